@@ -1,0 +1,1 @@
+"""Exact units: what they are, how they are read, and how they are named."""

@@ -1,0 +1,38 @@
+"""The unit value: four exact parts, and the text that it is shown as."""
+
+import enum
+from fractions import Fraction
+
+import attrs
+
+from unitsentinel.units.dimension import Dimension
+from unitsentinel.units.scale import Scale
+
+
+class Kind(enum.StrEnum):
+    """What a quantity is. It is `linear` exactly when its dimension is not temperature."""
+
+    LINEAR = "linear"
+    ABSOLUTE = "absolute-temperature"
+    DIFFERENCE = "temperature-difference"
+
+
+@attrs.frozen(cache_hash=True, repr=False)
+class Unit:
+    """A physical unit: value in SI = `scale` × number + `offset`.
+
+    Get one from `unit()`. Units are equal when their four parts are, however they are spelled.
+    """
+
+    dimension: Dimension
+    scale: Scale
+    offset: Fraction
+    kind: Kind
+    text: str = attrs.field(default="", eq=False)
+    """A spelling that `unit()` reads back as an equal unit."""
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"unit({self.text!r})"
