@@ -1,0 +1,146 @@
+"""The registry's data file, indexed by symbol and by name. Nothing here is evaluated."""
+
+import functools
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_DATA_FILE = Path(__file__).with_name("registry-1.toml")
+_JOINERS = re.compile(r"\. ?|[ _-]+")
+_RESPELLINGS = (("metre", "meter"), ("litre", "liter"), ("gramme", "gram"), ("deka", "deca"))
+_PLURAL_ENDINGS = (
+    ("feet", "foot"),
+    ("inches", "inch"),
+    ("masses", "mas"),
+    ("radii", "radiu"),
+    ("ies", "y"),
+    ("s", ""),
+)
+_SHORTEST_PLURAL = 4
+
+
+class Entry(NamedTuple):
+    """A row of the data, by its key, and the name of a prefix or `""`."""
+
+    row: str
+    prefix: str = ""
+
+    @property
+    def name(self) -> str:
+        """The full name, such as `kilowatt`."""
+        return self.prefix + self.row
+
+
+@functools.lru_cache(maxsize=4096)
+def name_key(name: str) -> str:
+    """What the spellings of a name share, whatever their case, number, country and joiners."""
+    name = name.lower()
+    for other, ours in _RESPELLINGS:
+        name = name.replace(other, ours)
+    return "_".join(map(_stem, _JOINERS.split(name)))
+
+
+def _stem(word: str) -> str:
+    if len(word) >= _SHORTEST_PLURAL and word.endswith(("s", "t", "i")):
+        for plural, singular in _PLURAL_ENDINGS:
+            if word.endswith(plural):
+                return word.removesuffix(plural) + singular
+    return word
+
+
+def _by_word(table: dict[str, str]) -> dict[str, str]:
+    return {word: key for key, words in table.items() for word in words.split()}
+
+
+class Catalog:
+    """Finds the rows that a word may stand for."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.data = data
+        self.rows: dict[str, dict[str, Any]] = data["units"]
+        self.prefixes: dict[str, dict[str, str]] = data["prefixes"]
+        self.ids: list[str] = data["ids"].split()
+        self.everyday = frozenset(data["everyday"].split())
+        self.fused = frozenset(data["fused"].split())
+        self.refused = _by_word(data["refused"])
+        self.refused_alone = _by_word(data["refused_alone"])
+        self.phrases = {name_key(word): text for word, text in _by_word(data["phrases"]).items()}
+        self.symbols = _by_word({key: row.get("symbols", "") for key, row in self.rows.items()})
+        # A key with `per` is left to the grammar: `kg per meter per second` holds no speed.
+        self.names = {key: key for key in self.rows if "_per_" not in key}
+        self.names |= _by_word({key: row.get("names", "") for key, row in self.rows.items()})
+        self._name_keys = {name_key(name): row for name, row in self.names.items()}
+        self._prefix_symbols = _by_word({k: row["symbols"] for k, row in self.prefixes.items()})
+
+    def by_symbol(self, word: str) -> Entry | None:
+        """The row with exactly this symbol, or else with this symbol after a prefix."""
+        if word in self.symbols:
+            return Entry(self.symbols[word])
+        for cut in (1, 2):
+            prefix, row = self._prefix_symbols.get(word[:cut]), self.symbols.get(word[cut:])
+            if prefix and row and self._takes(row, prefix):
+                return Entry(row, prefix)
+        return None
+
+    def by_name(self, word: str) -> Entry | None:
+        """The row with this name, or else with this name after a prefix."""
+        key = name_key(word)
+        if key in self._name_keys:
+            return Entry(self._name_keys[key])
+        for prefix in self.prefixes:
+            if key.startswith(prefix):
+                row = self._name_keys.get(key.removeprefix(prefix).removeprefix("_"))
+                if row and "prefixes" in self.rows[row]:
+                    return Entry(row, prefix)
+        return None
+
+    def recased(self, word: str) -> Iterator[tuple[str, Entry]]:
+        """Every symbol that differs from the word in case at most."""
+        word = word.lower()
+        for cut in (0, 1, 2):
+            heads = [head for head in ("", *self._prefix_symbols) if head.lower() == word[:cut]]
+            for tail in self._lowered_symbols.get(word[cut:], ()):
+                for head in heads:
+                    if entry := self.by_symbol(head + tail):
+                        yield head + tail, entry
+
+    def refusal_in_any_case(self, word: str) -> str | None:
+        """Why a word is refused, if it is a refused word in another case or in the plural."""
+        return self._refused_keys.get(name_key(word))
+
+    def spellings(self, entry: Entry) -> tuple[str, str]:
+        """The symbol and the name that an entry is printed as."""
+        name = entry.name
+        symbols = self.rows[entry.row].get("symbols")
+        if not symbols or (entry.prefix and not self._takes(entry.row, entry.prefix)):
+            return name, name
+        head = self._prefix_symbol(entry.prefix) if entry.prefix else ""
+        return head + symbols.split()[0], name
+
+    def _prefix_symbol(self, prefix: str) -> str:
+        return self.prefixes[prefix]["symbols"].split()[0]
+
+    def _takes(self, row: str, prefix: str) -> bool:
+        allowed = self.rows[row].get("prefixes", "")
+        if allowed == "SI":
+            return self.prefixes[prefix]["is"].startswith("1e")
+        return self._prefix_symbol(prefix) in allowed.split()
+
+    @functools.cached_property
+    def _lowered_symbols(self) -> dict[str, list[str]]:
+        lowered: dict[str, list[str]] = {}
+        for symbol in self.symbols:
+            lowered.setdefault(symbol.lower(), []).append(symbol)
+        return lowered
+
+    @functools.cached_property
+    def _refused_keys(self) -> dict[str, str]:
+        return {name_key(word): reason for word, reason in self.refused.items()}
+
+
+@functools.cache
+def built_in_catalog() -> Catalog:
+    """The catalog that ships with the package."""
+    return Catalog(tomllib.loads(_DATA_FILE.read_text(encoding="utf-8")))

@@ -1,0 +1,91 @@
+"""Exact numbers as scales: prime factors, found quickly or not at all."""
+
+import functools
+import itertools
+import math
+from fractions import Fraction
+
+from unitsentinel.errors import UnitError
+from unitsentinel.units.dimension import Rational
+from unitsentinel.units.scale import MAX_BITS, Scale
+
+MAX_SIGNIFICANT_DIGITS = 18
+
+# As Miller–Rabin witnesses, these decide every number below 2**64.
+_SMALL_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
+_STEPS_PER_GCD = 64
+
+
+@functools.lru_cache(maxsize=1024)
+def scale_of(number: Fraction) -> Scale:
+    """The scale that equals a positive number.
+
+    Without their factors of 2 and 5, its numerator and denominator may have 18 digits each.
+    """
+    if number <= 0:
+        raise UnitError("a factor must be positive")
+    powers: dict[int, Rational] = dict(_factors(number.numerator))
+    powers.update((prime, -power) for prime, power in _factors(number.denominator).items())
+    return Scale.of(powers)
+
+
+def _factors(whole: int) -> dict[int, int]:
+    if whole.bit_length() > MAX_BITS:
+        raise UnitError(f"a factor may have at most {MAX_BITS} bits")
+    powers: dict[int, int] = {}
+    whole = _divide_out(whole, (2, 5), powers)
+    if whole >= 10**MAX_SIGNIFICANT_DIGITS:
+        raise UnitError(f"a factor may have at most {MAX_SIGNIFICANT_DIGITS} significant digits")
+    whole = _divide_out(whole, _SMALL_PRIMES, powers)
+    pending = [whole] if whole > 1 else []
+    while pending:
+        part = pending.pop()
+        if _is_prime(part):
+            powers[part] = powers.get(part, 0) + 1
+        else:
+            divisor = _divisor(part)
+            pending += divisor, part // divisor
+    return powers
+
+
+def _divide_out(whole: int, primes: tuple[int, ...], powers: dict[int, int]) -> int:
+    for prime in primes:
+        while whole % prime == 0:
+            whole //= prime
+            powers[prime] = powers.get(prime, 0) + 1
+    return whole
+
+
+def _is_prime(whole: int) -> bool:
+    """Miller–Rabin, for a number above 1 that has no small factor."""
+    twos = ((whole - 1) & (1 - whole)).bit_length() - 1
+    odd = (whole - 1) >> twos
+    for witness in _SMALL_PRIMES:
+        power = pow(witness, odd, whole)
+        if power != 1 and all(pow(power, 1 << i, whole) != whole - 1 for i in range(twos)):
+            return False
+    return True
+
+
+def _divisor(composite: int) -> int:
+    """A proper divisor. A batch of steps may hold every factor at once: then go singly."""
+    divisor = _rho(composite, 1, _STEPS_PER_GCD)
+    shifts = itertools.count(1)
+    while divisor == composite:
+        divisor = _rho(composite, next(shifts), 1)
+    return divisor
+
+
+def _rho(composite: int, shift: int, batch: int) -> int:
+    """Pollard's rho with Brent's cycle search: a divisor above 1, perhaps the number itself."""
+    runner, stretch = 2, 1
+    while True:
+        anchor = runner
+        for _ in range(stretch):
+            product = 1
+            for _ in range(batch):
+                runner = (runner * runner + shift) % composite
+                product = product * (runner - anchor) % composite
+            if (divisor := math.gcd(product, composite)) > 1:
+                return divisor
+        stretch *= 2

@@ -1,0 +1,65 @@
+"""Text to units and back, in one vocabulary."""
+
+import functools
+from collections.abc import Iterator
+
+import attrs
+
+from unitsentinel.errors import UnitError
+from unitsentinel.units.catalog import built_in_catalog
+from unitsentinel.units.lexicon import Lexicon
+from unitsentinel.units.parsing import parse
+from unitsentinel.units.printing import product_text, si_text
+from unitsentinel.units.product import Product
+from unitsentinel.units.unit import Unit
+
+_CACHED_TEXTS = 4096
+_MOST_ATOMS_TRIED = 8
+
+
+class Reader:
+    """Reads texts, and writes only what it has itself read back."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self.product = functools.lru_cache(_CACHED_TEXTS)(self._product)
+        self.unit = functools.lru_cache(_CACHED_TEXTS)(self._unit)
+
+    def means(self, text: str, unit: Unit) -> bool:
+        """Whether a text reads as this unit."""
+        try:
+            return self.product(text).unit() == unit
+        except UnitError:
+            return False
+
+    def written(self, product: Product) -> Unit:
+        """The unit of a product, with the shortest of its spellings that reads back."""
+        unit = product.unit()
+        text = next((text for text in _spellings(product) if self.means(text, unit)), None)
+        return attrs.evolve(unit, text=text or si_text(unit))
+
+    def _product(self, text: str) -> Product:
+        return parse(text, self.lexicon)
+
+    def _unit(self, text: str) -> Unit:
+        return self.written(self.product(text))
+
+
+def _spellings(product: Product) -> Iterator[str]:
+    """All symbols; then one name among symbols, as in `coulomb/min`; then all names."""
+    if product.factor.is_bounded:
+        atoms = [atom for atom, _ in product.terms]
+        yield product_text(product)
+        yield from (product_text(product, [atom]) for atom in atoms[:_MOST_ATOMS_TRIED])
+        yield product_text(product, atoms)
+
+
+def new_lexicon() -> Lexicon:
+    """The built-in words, to which a user's can be added."""
+    return Lexicon(built_in_catalog(), lambda text: built_in_reader().product(text))
+
+
+@functools.cache
+def built_in_reader() -> Reader:
+    """The reader that knows no user's units."""
+    return Reader(new_lexicon())

@@ -1,0 +1,117 @@
+"""The registry: every unit that has a name, under one version and one fingerprint."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+
+import attrs
+
+from unitsentinel.errors import UnitError, quote
+from unitsentinel.units.catalog import built_in_catalog
+from unitsentinel.units.definitions import define_all
+from unitsentinel.units.parsing import broken_limit
+from unitsentinel.units.printing import si_text
+from unitsentinel.units.reading import Reader, built_in_reader, new_lexicon
+from unitsentinel.units.unit import Unit
+
+_ID = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*")
+
+
+@attrs.frozen(init=False, repr=False)
+class Registry:
+    """The built-in units, and any of your own: `Registry({"bale": "480 lb"})`.
+
+    Registries are immutable, and equal when their fingerprints are.
+    """
+
+    version: str = attrs.field(eq=False)
+    sha256: str
+    """The fingerprint of the built-in data and of what each user's unit resolves to."""
+    reader: Reader = attrs.field(eq=False)
+    _definitions: dict[str, str] = attrs.field(eq=False)
+
+    def __init__(self, units: Mapping[str, str] | None = None) -> None:
+        if units is None or units == {}:
+            reader, fingerprint = built_in_reader(), _built_in_fingerprint()
+        else:
+            reader = Reader(new_lexicon())
+            fingerprint = _fingerprint(define_all(units, reader.lexicon))
+        version = built_in_catalog().data["version"]
+        self.__attrs_init__(version, fingerprint, reader, dict(units or {}))
+
+    def unit(self, spec: object) -> Unit:
+        """The unit that a text, a `Unit`, or a pint, astropy or SymPy unit stands for."""
+        if isinstance(spec, str):
+            return self.reader.unit(spec)
+        if isinstance(spec, Unit):
+            if cause := broken_limit(spec):
+                raise UnitError(f"cannot use the unit {quote(spec.text)}: {cause}")
+            reads_back = self.reader.means(spec.text, spec)
+            return spec if reads_back else attrs.evolve(spec, text=si_text(spec))
+        from unitsentinel.units.foreign import foreign_product
+
+        return self.reader.written(foreign_product(spec, built_in_reader()))
+
+    def by_id(self, unit_id: str) -> Unit | None:
+        """The unit with exactly this id: its full name in lower case, with `-` between words."""
+        if unit_id not in built_in_catalog().ids and not self._is_further_id(unit_id):
+            return None
+        try:
+            return self.reader.unit(unit_id)
+        except UnitError:
+            return None
+
+    def id_of(self, unit: Unit) -> str | None:
+        """The id of an equal unit, among those that every reader of graph/v1 knows."""
+        ids = _common_ids().get(unit, {})
+        return ids.get(unit.text) or next(reversed(ids.values()), None)
+
+    def _is_further_id(self, unit_id: str) -> bool:
+        if not _ID.fullmatch(unit_id):
+            return False
+        name = unit_id.replace("-", "_")
+        if name in self._definitions:
+            return self.reader.means(unit_id, self.reader.unit(name))
+        catalog = built_in_catalog()
+        entry = catalog.by_name(name)
+        return name in catalog.rows or (entry is not None and entry.name.lower() == name)
+
+    def __reduce__(self) -> tuple[type[Registry], tuple[dict[str, str]]]:
+        return Registry, (self._definitions,)
+
+    def __repr__(self) -> str:
+        return f"Registry({self._definitions or ''})"
+
+
+def _fingerprint(user_units: Mapping[str, Unit]) -> str:
+    resolved = {
+        name: {
+            "dimension": [str(exponent) for exponent in unit.dimension],
+            "kind": unit.kind.value,
+            "offset": str(unit.offset),
+            "scale": str(unit.scale),
+        }
+        for name, unit in user_units.items()
+    }
+    document = {"built_in": built_in_catalog().data, "user": resolved}
+    canonical = json.dumps(document, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+@functools.cache
+def _built_in_fingerprint() -> str:
+    return _fingerprint({})
+
+
+@functools.cache
+def _common_ids() -> dict[Unit, dict[str, str]]:
+    """For each unit that has a common id, its ids by their symbols."""
+    ids: dict[Unit, dict[str, str]] = {}
+    for unit_id in built_in_catalog().ids:
+        unit = built_in_reader().unit(unit_id)
+        ids.setdefault(unit, {})[unit.text] = unit_id
+    return ids
