@@ -51,7 +51,7 @@ class Scale:
         return (
             len(self.powers) <= MAX_BASES
             and all(power.denominator <= MAX_ROOT for _, power in self.powers)
-            and sum(abs(power) * max(base, 2).bit_length() for base, power in self.powers)
+            and sum(max(power, -power) * max(base, 2).bit_length() for base, power in self.powers)
             <= MAX_BITS
         )
 

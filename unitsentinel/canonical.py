@@ -1,0 +1,129 @@
+"""Canonical JSON: writing it, and reading JSON with errors that name the place."""
+
+import hashlib
+import json
+import re
+from collections.abc import Set
+from typing import Any, NoReturn, TypeVar
+
+import attrs
+
+from unitsentinel.errors import quote
+
+MAX_DEPTH = 32
+MAX_ITEMS = 20_000_000
+
+T = TypeVar("T")
+_STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
+_TYPE_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "text", int: "an integer"}
+
+
+class DocumentError(Exception):
+    """A fault in a JSON document. Each format's reader turns it into its own error."""
+
+
+@attrs.frozen
+class _Refused:
+    """Stands in for JSON that we never accept, until a reader meets it and knows its path."""
+
+    what: str
+
+
+def dumps(document: object) -> bytes:
+    """UTF-8 with sorted keys, no spaces, no escapes for non-ASCII and no final newline."""
+    return json.dumps(
+        document, sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
+    ).encode()
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def loads(data: bytes, max_bytes: int) -> object:
+    """Parse JSON. Pass every part of the result through `expect` or `fields` before use."""
+    if len(data) > max_bytes:
+        raise DocumentError(f"{len(data):,} bytes, over the limit of {max_bytes:,}")
+    if sum(map(data.count, (b",", b"[", b"{"))) > MAX_ITEMS:
+        raise DocumentError(f"over the limit of {MAX_ITEMS:,} JSON items")
+    try:
+        return json.loads(data, object_pairs_hook=_object, parse_int=_integer)
+    except json.JSONDecodeError as error:
+        cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+        cause = "the document ends too soon" if cut else error.msg.removesuffix(" at").lower()
+        raise DocumentError(f"line {error.lineno}, column {error.colno}: {cause}") from None
+    except UnicodeDecodeError as error:
+        raise DocumentError(f"byte {error.start}: not {error.encoding.upper()} text") from None
+    except RecursionError:
+        raise DocumentError(
+            f"byte {_too_deep_at(data)}: nested more than {MAX_DEPTH} levels deep"
+        ) from None
+
+
+def expect(item: object, kind: type[T], place: str) -> T:
+    """Return `item` if it has exactly this JSON type."""
+    if type(item) is not kind:
+        _refuse(item, _TYPE_NAMES[kind], place)
+    return item
+
+
+def fields(item: object, names: Set[str], place: str) -> dict[str, Any]:
+    """Return `item` if it is an object with these fields and no others."""
+    found = expect(item, dict, place)
+    if found.keys() != names:
+        faults = [f"unknown field {quote(name)}" for name in sorted(found.keys() - names)[:3]]
+        faults += [f"missing field {quote(name)}" for name in sorted(names - found.keys())]
+        raise DocumentError(f"{place}: {', '.join(faults)}")
+    return found
+
+
+def texts(item: object, place: str) -> tuple[str, ...]:
+    """Return `item` as a tuple if it is a list of text."""
+    found = expect(item, list, place)
+    for index, entry in enumerate(found):
+        if type(entry) is not str:
+            _refuse(entry, "text", f"{place}[{index}]")
+    return tuple(found)
+
+
+def require_canonical(data: bytes, canonical: bytes) -> None:
+    """Refuse `data` unless it is `canonical`, naming the first byte that is not."""
+    if data != canonical:
+        pairs = enumerate(zip(data, canonical, strict=False))
+        at = next((i for i, (a, b) in pairs if a != b), min(len(data), len(canonical)))
+        raise DocumentError(
+            f"byte {at}: not canonical: found {_excerpt(data, at)}, "
+            f"where the canonical form has {_excerpt(canonical, at)}"
+        )
+
+
+def _excerpt(data: bytes, start: int) -> str:
+    return repr(data[start : start + 16])[1:] if start < len(data) else "nothing more"
+
+
+def _refuse(item: object, wanted: str, place: str) -> NoReturn:
+    if isinstance(item, _Refused):
+        raise DocumentError(f"{place}: {item.what}")
+    found = _TYPE_NAMES[type(item)] if isinstance(item, dict | list) else quote(item)
+    raise DocumentError(f"{place}: expected {wanted}, found {'null' if item is None else found}")
+
+
+def _object(pairs: list[tuple[str, object]]) -> object:
+    found = dict(pairs)
+    if len(found) == len(pairs):
+        return found
+    repeated = next(key for key, _ in pairs if found.pop(key, _object) is _object)
+    return _Refused(f"duplicate key {quote(repeated)}")
+
+
+def _integer(digits: str) -> object:
+    return int(digits) if len(digits) <= 18 else _Refused("an integer of more than 18 digits")
+
+
+def _too_deep_at(data: bytes) -> int:
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(data):
+        depth += (token[0] in b"[{") - (token[0] in b"]}")
+        if depth > MAX_DEPTH:
+            return token.start()
+    return 0

@@ -1,0 +1,1 @@
+"""Computation graphs: the model, its operations, and its documents."""

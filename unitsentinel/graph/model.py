@@ -1,0 +1,168 @@
+"""The immutable graph, and its canonical document."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+import attrs
+
+from unitsentinel import canonical
+from unitsentinel.errors import GraphError, UnitError, quote
+from unitsentinel.graph.operations import V1_OPERANDS
+from unitsentinel.graph.parts import Node, Value, check_name, check_node, check_value
+from unitsentinel.graph.topology import check_wiring, leading_to
+from unitsentinel.units.registry import Registry
+from unitsentinel.units.unit import Unit
+
+V1 = "unitsentinel.graph/v1"
+V2 = "unitsentinel.graph/v2"
+
+MAX_BYTES = 128 * 2**20
+MAX_NODES = 250_000
+MAX_VALUES = 3 * MAX_NODES
+MAX_SPELLINGS = 10_000
+
+_V1_ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+
+
+def _by_id(values: Iterable[Value]) -> tuple[Value, ...]:
+    return tuple(sorted(values, key=operator.attrgetter("value_id")))
+
+
+def check_size(nodes: int, values: int) -> None:
+    for what, count, limit in (("nodes", nodes, MAX_NODES), ("values", values, MAX_VALUES)):
+        if count > limit:
+            raise GraphError(f"{what}: {count:,} of them, over the limit of {limit:,}")
+
+
+@attrs.frozen(repr=False)
+class Graph:
+    """A well-formed computation. Get one from `Builder`, `from_sympy` or `decode_graph`."""
+
+    graph_id: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    values: tuple[Value, ...] = attrs.field(converter=_by_id)
+    nodes: tuple[Node, ...]
+    registry: Registry = attrs.field(eq=False)
+    """Gives the unit texts their meaning. It is not part of the document."""
+
+    def __attrs_post_init__(self) -> None:
+        check_size(len(self.nodes), len(self.values))
+        check_name(self.graph_id, "graph")
+        for value in self.values:
+            check_value(value)
+        for node in self.nodes:
+            check_node(node)
+        check_wiring(self.values, self.inputs, self.nodes, self.outputs)
+        _ = self._units
+
+    def __repr__(self) -> str:
+        return f"<Graph {self.graph_id!r}: {len(self.inputs)} inputs, {len(self.nodes)} nodes>"
+
+    @property
+    def schema(self) -> str:
+        """The oldest format that can hold this graph, which is the one that it is written in."""
+        return V2 if self._beyond_v1 else V1
+
+    @functools.cached_property
+    def sha256(self) -> str:
+        """The digest of the canonical document."""
+        return canonical.sha256(self._encoded)
+
+    @functools.cached_property
+    def _units(self) -> Mapping[str, Unit]:
+        units: dict[str, Unit] = {}
+        for what, owner, text in _spellings(self):
+            if text not in units:
+                if len(units) == MAX_SPELLINGS:
+                    raise GraphError(f"more than {MAX_SPELLINGS:,} different units")
+                try:
+                    units[text] = self.registry.by_id(text) or self.registry.unit(text)
+                except UnitError as error:
+                    raise GraphError(f"{what} {quote(owner)}: {error}") from None
+        return units
+
+    @functools.cached_property
+    def _beyond_v1(self) -> str | None:
+        return next(_v1_faults(self), None)
+
+    @functools.cached_property
+    def _encoded(self) -> bytes:
+        unit_key = "unit_id" if self.schema == V1 else "unit"
+        values = [
+            {"dtype": it.dtype, "shape": it.shape, unit_key: it.unit, "value_id": it.value_id}
+            for it in self.values
+        ]
+        nodes = [
+            {
+                "attributes": (
+                    {unit_key: it.attribute} if it.operation == "convert" else dict(it.attributes)
+                ),
+                "inputs": it.inputs,
+                "node_id": it.node_id,
+                "operation": it.operation,
+                "output": it.output,
+            }
+            for it in self.nodes
+        ]
+        head = {"schema": self.schema, "graph_id": self.graph_id}
+        wiring = {"inputs": self.inputs, "outputs": self.outputs}
+        data = canonical.dumps({**head, **wiring, "values": values, "nodes": nodes})
+        if len(data) > MAX_BYTES:
+            raise GraphError(f"{len(data):,} bytes when written, over the limit of {MAX_BYTES:,}")
+        return data
+
+
+def encode_graph(graph: Graph) -> bytes:
+    """The canonical bytes of a graph: v1 if it fits, else v2."""
+    return graph._encoded
+
+
+def units_of(graph: Graph) -> Mapping[str, Unit]:
+    """The meaning of each unit text in the graph's declarations and conversions."""
+    return graph._units
+
+
+def beyond_v1(graph: Graph) -> str | None:
+    """The first thing in the graph that v1 cannot say, with its place."""
+    return graph._beyond_v1
+
+
+def _spellings(graph: Graph) -> Iterator[tuple[str, str, str]]:
+    for value in graph.values:
+        if value.unit is not None:
+            yield "value", value.value_id, value.unit
+    for node in graph.nodes:
+        if node.operation == "convert":
+            yield "node", node.node_id, node.attribute
+
+
+def _v1_faults(graph: Graph) -> Iterator[str]:
+    for node in graph.nodes:
+        if V1_OPERANDS.get(node.operation) != len(node.inputs):
+            usage = f"{node.operation} of {len(node.inputs)} input(s)"
+            yield f"node {quote(node.node_id)}: v1 has no {usage}"
+    axes = {axis for value in graph.values for axis in value.shape if isinstance(axis, str)}
+    for what, names in (
+        ("graph", [graph.graph_id]),
+        ("value", [value.value_id for value in graph.values]),
+        ("node", [node.node_id for node in graph.nodes]),
+        ("axis", sorted(axes)),
+    ):
+        for name in names:
+            if not _V1_ID.fullmatch(name):
+                yield f"{what} {quote(name)}: a v1 id is lower-case words and digits joined by '-'"
+    no_ids = {text for text in graph._units if graph.registry.by_id(text) is None}
+    for what, owner, text in _spellings(graph) if no_ids else ():
+        if text in no_ids:
+            known = graph.registry.id_of(graph._units[text])
+            hint = f" (write {known!r})" if known else ""
+            yield f"{what} {quote(owner)}: {quote(text)} is not a registry id{hint}"
+    needed = leading_to(graph.outputs, graph.nodes)
+    for value in graph.values:
+        if value.value_id not in needed:
+            yield f"value {quote(value.value_id)}: leads to no output"

@@ -1,0 +1,114 @@
+"""The parts of a graph, and the checks that each can pass alone."""
+
+import re
+from fractions import Fraction
+
+import attrs
+
+from unitsentinel.errors import GraphError, quote
+from unitsentinel.graph.operations import MANY, OPERATIONS, RELATIONS
+
+DTYPES = ("float16", "bfloat16", "float32", "float64")
+MAX_AXES = 8
+MAX_NAME = 256
+MAX_DIGITS = 40
+
+_RATIONAL = re.compile(rf"-?\d{{1,{MAX_DIGITS}}}(/[1-9]\d{{0,{MAX_DIGITS - 1}}})?", re.ASCII)
+# Controls, line breaks, surrogates and direction overrides could forge a report's lines.
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@attrs.frozen
+class Value:
+    """A tensor, with the unit declared for it, if any."""
+
+    value_id: str
+    unit: str | None
+    dtype: str
+    shape: tuple[int | str, ...]
+
+
+@attrs.frozen
+class Node:
+    """One operation, from the values `inputs` to the value `output`."""
+
+    node_id: str
+    operation: str
+    inputs: tuple[str, ...]
+    output: str
+    attributes: tuple[tuple[str, str | tuple[str, ...]], ...] = ()
+    """Pairs of name and content, sorted by name."""
+
+    @property
+    def attribute(self) -> str:
+        """The text of the operation's attribute; empty if it has none, or a list."""
+        content = self.attributes[0][1] if self.attributes else ""
+        return content if isinstance(content, str) else ""
+
+
+def check_name(name: object, what: str) -> None:
+    if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME or _NOT_TEXT.search(name):
+        raise GraphError(
+            f"{what} {quote(name)}: a name is 1 to {MAX_NAME} characters with no control codes"
+        )
+
+
+def check_value(value: Value) -> None:
+    check_name(value.value_id, "value")
+    if value.dtype not in DTYPES:
+        raise GraphError(
+            f"value {quote(value.value_id)}: dtype {quote(value.dtype)} "
+            f"is not one of {', '.join(DTYPES)}"
+        )
+    if len(value.shape) > MAX_AXES:
+        raise GraphError(f"value {quote(value.value_id)}: more than {MAX_AXES} axes")
+    for axis in value.shape:
+        if isinstance(axis, str):
+            check_name(axis, "axis")
+        elif type(axis) is not int or not 0 < axis < 10**18:
+            raise GraphError(
+                f"value {quote(value.value_id)}: each axis of a shape is a positive integer "
+                "of up to 18 digits, or a name"
+            )
+
+
+def check_node(node: Node) -> None:
+    check_name(node.node_id, "node")
+    if fault := _node_fault(node):
+        raise GraphError(f"node {quote(node.node_id)}: {fault}")
+
+
+def _node_fault(node: Node) -> str | None:
+    operation = OPERATIONS.get(node.operation)
+    if operation is None:
+        return f"unknown operation {quote(node.operation)}; there are {', '.join(OPERATIONS)}"
+    fewest, most = operation.fewest, operation.most
+    if not fewest <= len(node.inputs) <= most:
+        limit = "" if fewest == most else " or more" if most == MANY else f" or {most}"
+        return f"{node.operation} takes {fewest}{limit} input(s), not {len(node.inputs)}"
+    if operation.attribute is None:
+        return f"{node.operation} takes no attributes" if node.attributes else None
+    if len(node.attributes) != 1 or node.attributes[0][0] != operation.attribute:
+        return f"{node.operation} takes one attribute, {operation.attribute!r}"
+    return _attribute_fault(*node.attributes[0], len(node.inputs))
+
+
+def _attribute_fault(name: str, content: str | tuple[str, ...], operands: int) -> str | None:
+    if name == "weights":
+        if not isinstance(content, tuple) or len(content) != operands:
+            return "'weights' is a list with one number for each input"
+        return next(filter(None, map(_rational_fault, content)), None)
+    if not isinstance(content, str) or not content or _NOT_TEXT.search(content):
+        return f"{name!r} is text with no control codes"
+    if name == "relation" and content not in RELATIONS:
+        return f"the relation {quote(content)} is not one of {' '.join(RELATIONS)}"
+    return _rational_fault(content) if name == "exponent" else None
+
+
+def _rational_fault(text: str) -> str | None:
+    if not isinstance(text, str) or not _RATIONAL.fullmatch(text):
+        return (
+            f"{quote(text)} is not a fraction such as '2' or '-1/2', of up to {MAX_DIGITS} digits"
+        )
+    reduced = str(Fraction(text))
+    return None if reduced == text else f"write {text!r} in lowest terms, as {reduced!r}"
