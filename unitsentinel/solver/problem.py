@@ -1,0 +1,88 @@
+"""A graph in the solver's terms: numbered values, and numbered constraints on them.
+
+Inputs come first, then each node's output in graph order, so a value's number also names its node.
+"""
+
+from __future__ import annotations
+
+import enum
+import functools
+from fractions import Fraction
+
+import attrs
+
+from unitsentinel.graph.model import Graph, units_of
+from unitsentinel.graph.operations import OPERATIONS, Operation
+from unitsentinel.graph.parts import Node
+from unitsentinel.units.dimension import Rational, plain
+from unitsentinel.units.unit import Unit
+
+
+class Aspect(enum.IntEnum):
+    """A constraint's key is `ASPECTS * value + aspect`, so keys sort in graph order."""
+
+    UNIT = 0
+    DIMENSION = 1
+    SCALE = 2
+    KIND = 3
+    OFFSET = 4
+
+
+ASPECTS = len(Aspect)
+
+
+@attrs.define
+class Step:
+    node: Node
+    operation: Operation
+    operands: tuple[int, ...]
+    output: int
+    weights: tuple[Rational, ...]
+    target: Unit | None
+
+
+@attrs.frozen
+class Problem:
+    value_ids: list[str]
+    declared: dict[int, Unit]
+    steps: list[Step]
+
+    @classmethod
+    def of(cls, graph: Graph) -> Problem:
+        value_ids = [*graph.inputs, *(node.output for node in graph.nodes)]
+        number = {value_id: index for index, value_id in enumerate(value_ids)}
+        units = units_of(graph)
+        declared = {number[it.value_id]: units[it.unit] for it in graph.values if it.unit}
+        steps = []
+        for output, node in enumerate(graph.nodes, len(graph.inputs)):
+            operation = OPERATIONS[node.operation]
+            weights: tuple[Rational, ...] = operation.weights
+            if operation.attribute in ("exponent", "weights"):
+                weights = _numbers(node.attributes[0][1])
+            target = units[node.attribute] if operation.attribute == "unit" else None
+            operands = tuple(map(number.__getitem__, node.inputs))
+            steps.append(Step(node, operation, operands, output, weights, target))
+        return cls(value_ids, declared, steps)
+
+    def producer(self, value: int) -> Step | None:
+        index = value - len(self.value_ids) + len(self.steps)
+        return self.steps[index] if index >= 0 else None
+
+    def before(self, end: int, undeclared: int) -> Problem:
+        """The part of the problem on the values below `end`, less one declaration."""
+        declared = {v: unit for v, unit in self.declared.items() if v < end and v != undeclared}
+        steps = [step for step in self.steps if step.output < end]
+        return Problem(self.value_ids[:end], declared, steps)
+
+    def constraint_id(self, key: int) -> str:
+        value, aspect = divmod(key, ASPECTS)
+        step = self.producer(value)
+        if step is None or aspect == Aspect.UNIT:
+            return f"declaration/{self.value_ids[value]}/unit"
+        return f"operation/{step.node.node_id}/{Aspect(aspect).name.lower()}"
+
+
+@functools.lru_cache(maxsize=256)
+def _numbers(content: str | tuple[str, ...]) -> tuple[Rational, ...]:
+    texts = (content,) if isinstance(content, str) else content
+    return tuple(plain(Fraction(text)) for text in texts)

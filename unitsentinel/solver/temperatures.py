@@ -1,0 +1,160 @@
+"""Deciding the kind and offset of each temperature, once dimensions are known."""
+
+from collections.abc import Collection, Sequence
+from fractions import Fraction
+
+from unitsentinel.graph.operations import Rule
+from unitsentinel.limits import Meter
+from unitsentinel.solver.problem import Problem
+from unitsentinel.solver.propagation import Decision, Network
+from unitsentinel.solver.temperature_rules import (
+    ABSOLUTE,
+    DIFFERENCE,
+    Constraint,
+    States,
+    constraints,
+)
+from unitsentinel.units.dimension import TEMPERATURE, Dimension
+from unitsentinel.units.unit import Kind
+
+_SMALL_GROUP = 200
+_LINEAR = (Fraction(0), Kind.LINEAR)
+
+
+class Temperatures:
+    """Solves on construction, supposing that the values in `annotated` will get a unit."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        dimensions: Sequence[Dimension | None],
+        annotated: Collection[int],
+        meter: Meter,
+    ) -> None:
+        self._problem, self._meter, self._annotated = problem, meter, set(annotated)
+        self._states = States(problem)
+        thermal = [value for value, found in enumerate(dimensions) if found == TEMPERATURE]
+        self._network = Network(thermal, self._states.every, meter)
+        self._factors: dict[int, frozenset[int]] = {}
+        self._by_key: dict[int, list[Constraint]] = {}
+        self.open: list[int] = []
+        """Further sources that have more than one possible state."""
+        self.culprits = self._solve() if thermal else None
+        """The keys of constraints that cannot all hold, if there are any."""
+
+    def state(self, value: int) -> int | None:
+        return self._network.states.get(value)
+
+    def meaning(self, value: int) -> tuple[Fraction, Kind]:
+        states = self.state(value)
+        return _LINEAR if states is None else self._states.meaning(states)
+
+    def retry(self, keys: Collection[int]) -> tuple[set[int], set[int]] | None:
+        """Solve these constraints alone. Return a conflict among them, and its doubtful members."""
+        chosen = [constraint for key in sorted(keys) for constraint in self._by_key[key]]
+        values = sorted({value for constraint in chosen for value in constraint.values})
+        network = Network(values, self._states.every, self._meter)
+        for constraint in chosen:
+            if culprits := network.post(constraint):
+                return culprits, set(culprits)
+        for group, touched in network.groups():
+            if network.search(group, lambda _: ABSOLUTE) is None:
+                culprits = network.blame(touched)
+                return culprits, set(culprits)
+        return None
+
+    def _solve(self) -> set[int] | None:
+        network = self._network
+        for constraint in constraints(self._problem, self._states, network.states):
+            self._by_key.setdefault(constraint.key, []).append(constraint)
+            if culprits := network.post(constraint):
+                return culprits
+        self._find_factors()
+        for group, touched in network.groups():
+            if not self._decide(group):
+                return network.blame(touched)
+        return None
+
+    def _find_factors(self) -> None:
+        """Note the temperatures behind each product, looking through products of other kinds."""
+        thermal = self._network.states
+        for step in self._problem.steps:
+            if step.operation.rule is Rule.PRODUCT:
+                parts = [
+                    frozenset({operand}) if operand in thermal else self._factors[operand]
+                    for operand in step.operands
+                    if operand in thermal or operand in self._factors
+                ]
+                if parts:
+                    self._factors[step.output] = self._union(parts)
+
+    def _union(self, parts: list[frozenset[int]]) -> frozenset[int]:
+        """Keep only what a default depends on: an absolute factor, else those still open."""
+        states = self._network.states
+        self._meter.spend(sum(map(len, parts)))
+        factors = [factor for part in parts for factor in part if states[factor] & ABSOLUTE]
+        absolute = [factor for factor in factors if not states[factor] & DIFFERENCE]
+        return frozenset(absolute[:1] or factors)
+
+    def _is_source(self, value: int) -> bool:
+        step = self._problem.producer(value)
+        return step is None or step.node.operation in ("assume", "opaque")
+
+    def _default(self, value: int) -> int | None:
+        """Absolute if a factor is, else a difference. None while that cannot be told yet."""
+        step = self._problem.producer(value)
+        if step is None or self._is_source(value):
+            return None
+        if step.operation.rule is Rule.FREE:
+            return DIFFERENCE
+        if step.operation.rule is Rule.PRODUCT:
+            factors = [self._network.states[factor] for factor in self._factors.get(value, ())]
+            self._meter.spend(len(factors))
+            if any(not states & DIFFERENCE for states in factors):
+                return ABSOLUTE
+            return None if any(states & ABSOLUTE for states in factors) else DIFFERENCE
+        return None if any(map(self._is_open_temperature, step.operands)) else ABSOLUTE
+
+    def _is_open_temperature(self, value: int) -> bool:
+        return value in self._network.states and self._network.is_open(value)
+
+    def _decide(self, group: list[int]) -> bool:
+        """Apply the defaults that are ready, then choose for the rest, sources in graph order."""
+        order = [*group, *(value for value in group if value in self._annotated), *group]
+
+        def prefer(position: int) -> int | None:
+            default = self._default(order[position])
+            return default if default or position < len(group) else ABSOLUTE
+
+        decisions = self._network.search(order, prefer)
+        if decisions is None:
+            return False
+        chosen = [it for it in decisions if self._is_arbitrary(order[it.position])]
+        if chosen:
+            solution = {value: self._network.states[value] for value in group}
+            self._find_open(chosen, order, group)
+            self._network.states.update(solution)
+        return True
+
+    def _is_arbitrary(self, value: int) -> bool:
+        """Whether no rule chose this decided state. A bare zero has a default kind, no offset."""
+        step = self._problem.producer(value)
+        if step is not None and step.node.operation == "constant":
+            return self._network.states[value] != DIFFERENCE
+        return self._is_source(value)
+
+    def _find_open(self, chosen: list[Decision], order: list[int], group: list[int]) -> None:
+        """Take back each choice of a source's state, and see whether another would have done."""
+        network = self._network
+        for decision in reversed(chosen):
+            value = order[decision.position]
+            network.undo(decision.mark)
+            if value in self._annotated or not decision.untried:
+                continue
+            # One full search proves the verdict. In a large group, narrowing alone then picks
+            # the further suggestions, as a search for each would take quadratic time.
+            trusted = len(group) > _SMALL_GROUP and bool(self.open or self._annotated)
+            if network.restrict(value, decision.untried) and (
+                trusted or network.search(group, lambda _: ABSOLUTE) is not None
+            ):
+                self.open.append(value)
