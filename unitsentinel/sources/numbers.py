@@ -1,0 +1,44 @@
+"""Numbers in formulas, read as their authors meant them."""
+
+import math
+import numbers
+from decimal import Decimal
+from fractions import Fraction
+
+from unitsentinel.graph.parts import MAX_DIGITS
+
+_SIMPLE_DENOMINATOR = 1000
+
+
+def is_number(thing: object) -> bool:
+    return isinstance(thing, numbers.Real | Decimal)
+
+
+def exact(number: object) -> Fraction | None:
+    """The number as a fraction short enough for a graph, or None.
+
+    A float is the simple fraction that rounds to it (`1/3`), or else its shortest decimal.
+    """
+    if isinstance(number, numbers.Rational):
+        found = Fraction(int(number.numerator), int(number.denominator))
+    elif isinstance(number, numbers.Real | Decimal) and math.isfinite(number):
+        found = Fraction(float(number)).limit_denominator(_SIMPLE_DENOMINATOR)
+        if float(found) != float(number):
+            found = Fraction(repr(float(number)))
+    else:
+        return None
+    return found if max(abs(found.numerator), found.denominator) < 10**MAX_DIGITS else None
+
+
+def written(number: object) -> str:
+    """The text of a constant."""
+    if isinstance(number, numbers.Rational):
+        # Through `Decimal`, as `str` refuses integers of thousands of digits.
+        top, bottom = Decimal(int(number.numerator)), Decimal(int(number.denominator))
+        return f"{top}" if bottom == 1 else f"{top}/{bottom}"
+    return str(number)
+
+
+def fits_any_unit(number: object) -> bool:
+    """Zero, the infinities and NaN are the same in every unit."""
+    return number in (0, math.inf, -math.inf) or number != number
