@@ -1,0 +1,1 @@
+"""Checking the solver, and certificates that let others check it again."""

@@ -1,0 +1,147 @@
+"""Certificates: a verified result, bound to everything that it depends on. They are not signed."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from unitsentinel import canonical
+from unitsentinel.canonical import DocumentError, expect, fields, texts
+from unitsentinel.errors import CertificateError, quote
+from unitsentinel.files import write_new_file
+from unitsentinel.graph.model import Graph
+from unitsentinel.result import Result, contracts
+from unitsentinel.version import __version__
+
+SCHEMA = "unitsentinel.certificate/v1"
+MAX_BYTES = 256 * 2**20
+TOOLCHAIN = {"solver": "exact-elimination/1", "verifier": __version__}
+
+_FIXED = {"schema": SCHEMA, "authentication": "not-provided", "status": "verified"}
+_SECTIONS: dict[str, dict[str, type]] = {
+    "graph": {"graph_id": str, "schema": str, "sha256": str},
+    "registry": {"sha256": str, "version": str},
+    "toolchain": {"solver": str, "verifier": str},
+    "limits": {"max_work": int, "timeout_ms": int},
+}
+_LISTS: dict[str, dict[str, type]] = {
+    "assumptions": {"code": str, "subject": str},
+    "contracts": dict.fromkeys(("value_id", "unit", "scale", "offset", "kind"), str)
+    | {"dimension": list},
+}
+_ROOT = frozenset({*_FIXED, *_SECTIONS, *_LISTS, "constraints", "result_sha256"})
+_UNCONSTRAINED = ("constant", "assume")
+
+
+@attrs.frozen(repr=False)
+class Certificate:
+    """The canonical bytes of a certificate. Get one from `certify`."""
+
+    data: bytes
+
+    def __repr__(self) -> str:
+        return f"<Certificate {self.sha256}>"
+
+    @property
+    def sha256(self) -> str:
+        """The digest to pin when replaying."""
+        return canonical.sha256(self.data)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(json.loads(self.data))
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Create a file that only its owner can read. An existing file is never replaced."""
+        write_new_file(Path(path), self.data)
+
+
+def certify(result: Result) -> Certificate:
+    """Issue a certificate for a verified result. The same result always gives the same bytes."""
+    if not isinstance(result, Result):
+        raise CertificateError(f"certify takes the result of verify, not {type(result).__name__}")
+    if not result:
+        raise CertificateError(f"no certificate for the verdict {result.status}: {result.message}")
+    registry = result.graph.registry
+    claims = {
+        **_FIXED,
+        "graph": graph_binding(result.graph),
+        "registry": {"sha256": registry.sha256, "version": registry.version},
+        "toolchain": TOOLCHAIN,
+        "limits": attrs.asdict(result.limits),
+        "contracts": contracts(result.units),
+        "constraints": catalog(result.graph),
+        "assumptions": assumption_claims(result),
+    }
+    # Keys are sorted, so the digest's field goes between those before it and those after.
+    head = canonical.dumps({key: it for key, it in claims.items() if key < "result_sha256"})[:-1]
+    tail = canonical.dumps({key: it for key, it in claims.items() if key > "result_sha256"})[1:]
+    digest = canonical.sha256(b"%b,%b" % (head, tail)).encode()
+    data = b'%b,"result_sha256":"%b",%b' % (head, digest, tail)
+    if len(data) > MAX_BYTES:
+        raise CertificateError(f"the certificate would be over the limit of {MAX_BYTES:,} bytes")
+    return Certificate(data)
+
+
+def graph_binding(graph: Graph) -> dict[str, str]:
+    return {"graph_id": graph.graph_id, "schema": graph.schema, "sha256": graph.sha256}
+
+
+def catalog(graph: Graph) -> list[str]:
+    """The ids of a graph's constraints: declarations by value, then each node's in order."""
+    ids = [f"declaration/{value.value_id}/unit" for value in graph.values if value.unit]
+    ids += [
+        f"operation/{node.node_id}/{aspect}"
+        for node in graph.nodes
+        if node.operation not in _UNCONSTRAINED
+        for aspect in ("dimension", "scale", "offset", "kind")
+    ]
+    return ids
+
+
+def assumption_claims(result: Result) -> list[dict[str, str]]:
+    return [{"code": note.code, "subject": note.subject} for note in result.assumptions]
+
+
+def result_digest(claims: dict[str, Any]) -> str:
+    """What `result_sha256` must be: the digest of the certificate without that field."""
+    return canonical.sha256(
+        canonical.dumps({key: claim for key, claim in claims.items() if key != "result_sha256"})
+    )
+
+
+def decode_claims(data: bytes) -> dict[str, Any]:
+    """Read a certificate's canonical bytes. This checks their form, and not their truth."""
+    try:
+        claims = _claims(canonical.loads(data, MAX_BYTES))
+        canonical.require_canonical(data, canonical.dumps(claims))
+    except DocumentError as error:
+        raise CertificateError(str(error)) from None
+    except UnicodeEncodeError:
+        raise CertificateError("it holds half of a surrogate pair, which is not text") from None
+    return claims
+
+
+def _claims(document: object) -> dict[str, Any]:
+    root = expect(document, dict, "top level")
+    for key, wanted in _FIXED.items():
+        if expect(root.get(key), str, key) != wanted:
+            raise DocumentError(f"{key}: expected {wanted!r}, found {quote(root[key])}")
+    fields(root, _ROOT, "top level")
+    for key, types in _SECTIONS.items():
+        _record(root[key], types, key)
+    for key, types in _LISTS.items():
+        for index, item in enumerate(expect(root[key], list, key)):
+            _record(item, types, f"{key}[{index}]")
+    texts(root["constraints"], "constraints")
+    expect(root["result_sha256"], str, "result_sha256")
+    return root
+
+
+def _record(item: object, types: dict[str, type], place: str) -> None:
+    for key, content in fields(item, types.keys(), place).items():
+        if types[key] is list:
+            texts(content, f"{place}.{key}")
+        elif type(content) is not types[key]:
+            expect(content, types[key], f"{place}.{key}")

@@ -1,0 +1,146 @@
+"""Checks claimed units against a graph, one node at a time.
+
+This is the second opinion on every `verified`. It solves nothing, and it uses neither the solver,
+the table of operations nor the arithmetic of scales, so that one mistake cannot pass both.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from unitsentinel.graph.model import Graph, units_of
+from unitsentinel.units.unit import Kind, Unit
+
+Check: TypeAlias = Callable[[Sequence[Unit], Unit, Any], bool]
+"""Takes the operands' units, the result's, and the attribute (for a conversion, its unit)."""
+
+
+def recheck(graph: Graph, units: Mapping[str, Unit]) -> str | None:
+    """Return the first way in which `units` break the rules, or None if they keep them all."""
+    if units.keys() != {value.value_id for value in graph.values}:
+        return "the contracts are not for exactly the graph's values"
+    for unit in dict.fromkeys(units.values()):
+        if not _is_well_formed(unit):
+            return f"{unit} has a kind or an offset that its dimension does not allow"
+    spelled = units_of(graph)
+    for value in graph.values:
+        if value.unit is not None and units[value.value_id] != spelled[value.unit]:
+            return f"`{value.value_id}` is declared {value.unit}, not {units[value.value_id]}"
+    passed = set()
+    for node in graph.nodes:
+        operands = tuple(map(units.__getitem__, node.inputs))
+        attribute = node.attributes[0][1] if node.attributes else None
+        case = (node.operation, operands, units[node.output], attribute)
+        if case not in passed:
+            check = _CHECKS.get(node.operation)
+            argument = spelled[node.attribute] if node.operation == "convert" else attribute
+            if check is None or not check(operands, units[node.output], argument):
+                return f"node `{node.node_id}` does not give {units[node.output]}"
+            passed.add(case)
+    return None
+
+
+def _is_well_formed(unit: Unit) -> bool:
+    is_temperature = unit.dimension == (0, 0, 0, 0, 1, 0, 0)
+    return is_temperature != (unit.kind is Kind.LINEAR) and (_is_absolute(unit) or not unit.offset)
+
+
+def _is_absolute(unit: Unit) -> bool:
+    return unit.kind is Kind.ABSOLUTE
+
+
+def _are_plain(*units: Unit) -> bool:
+    return not any(any(unit.dimension) or unit.scale.powers for unit in units)
+
+
+def _are_equal(*units: Unit) -> bool:
+    return len(set(units)) == 1
+
+
+def _are_alike(*units: Unit) -> bool:
+    return len({(unit.dimension, unit.scale.powers) for unit in units}) == 1
+
+
+def _keeps(operands: Sequence[Unit], result: Unit, _: object) -> bool:
+    return _are_equal(*operands, result)
+
+
+def _keeps_true_zero(operands: Sequence[Unit], result: Unit, _: object) -> bool:
+    return _are_equal(*operands, result) and not result.offset
+
+
+def _is_function(operands: Sequence[Unit], result: Unit, _: object) -> bool:
+    return _are_plain(*operands, result)
+
+
+def _compares(operands: Sequence[Unit], result: Unit, _: object) -> bool:
+    return _are_equal(*operands) and _are_plain(result)
+
+
+def _compares_to_zero(operands: Sequence[Unit], result: Unit, _: object) -> bool:
+    return _are_equal(*operands) and _are_plain(result) and not operands[0].offset
+
+
+def _selects(operands: Sequence[Unit], result: Unit, _: object) -> bool:
+    return _are_plain(operands[0]) and _are_equal(*operands[1:], result)
+
+
+def _totals(operands: Sequence[Unit], result: Unit, _: object) -> bool:
+    return _are_equal(*operands, result) and not _is_absolute(result)
+
+
+def _spreads(operands: Sequence[Unit], result: Unit, _: object) -> bool:
+    return _are_alike(*operands, result) and not _is_absolute(result)
+
+
+def _converts(operands: Sequence[Unit], result: Unit, target: Unit) -> bool:
+    (source,) = operands
+    return result == target and source.dimension == target.dimension and source.kind is target.kind
+
+
+def _adds(operands: Sequence[Unit], result: Unit, weights: Sequence[str | int]) -> bool:
+    offsets = {unit.offset for unit in (*operands, result) if _is_absolute(unit)}
+    if not _are_alike(*operands, result) or len(offsets) > 1:
+        return False
+    terms = [Fraction(w) for w, unit in zip(weights, operands, strict=True) if _is_absolute(unit)]
+    if sum(terms) in (0, 1) or any(offsets):
+        return sum(terms) == _is_absolute(result)
+    # From absolute zero, a scaled temperature may count as an absolute or as a difference.
+    missing = _is_absolute(result) - terms.count(Fraction(1)) + terms.count(Fraction(-1))
+    return sum(abs(term) != 1 and term * missing > 0 for term in terms) >= abs(missing)
+
+
+def _multiplies(operands: Sequence[Unit], result: Unit, powers: Sequence[int | Fraction]) -> bool:
+    if any(unit.offset for unit in (*operands, result)):
+        return False
+    if _is_absolute(result) and any(unit.kind is Kind.DIFFERENCE for unit in operands):
+        return False
+    balance: dict[int, int | Fraction] = {}
+    for unit, power in zip((*operands, result), (*powers, -1), strict=True):
+        for base, exponent in (*enumerate(unit.dimension, -7), *unit.scale.powers):
+            if exponent:
+                balance[base] = balance.get(base, 0) + power * exponent
+    return not any(balance.values())
+
+
+_CHECKS: dict[str, Check] = {
+    **dict.fromkeys(("identity", "minimum", "maximum", "mean", "median", "equate"), _keeps),
+    **dict.fromkeys(("round", "floor", "ceil"), _keeps),
+    **dict.fromkeys(("abs", "hypot", "remainder"), _keeps_true_zero),
+    **dict.fromkeys(("exp", "log", "sigmoid", "softmax", "function"), _is_function),
+    **dict.fromkeys(("sign", "atan2"), _compares_to_zero),
+    **dict.fromkeys(("std", "range", "diff"), _spreads),
+    **dict.fromkeys(("constant", "assume"), lambda *_: True),
+    "compare": _compares,
+    "select": _selects,
+    "sum": _totals,
+    "convert": _converts,
+    "add": lambda operands, result, _: _adds(operands, result, (1, 1)),
+    "subtract": lambda operands, result, _: _adds(operands, result, (1, -1)),
+    "weighted-sum": _adds,
+    "multiply": lambda operands, result, _: _multiplies(operands, result, (1, 1)),
+    "matmul": lambda operands, result, _: _multiplies(operands, result, (1, 1)),
+    "divide": lambda operands, result, _: _multiplies(operands, result, (1, -1)),
+    "negate": lambda operands, result, _: _multiplies(operands, result, (1,)),
+    "power": lambda operands, result, power: _multiplies(operands, result, (Fraction(power),)),
+}

@@ -1,0 +1,174 @@
+"""Checking a certificate against a graph, trusting nothing that it says."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from unitsentinel.canonical import sha256
+from unitsentinel.errors import CertificateError, UnitError, quote
+from unitsentinel.files import read_file
+from unitsentinel.graph.model import Graph
+from unitsentinel.limits import Limits, UndecidedError
+from unitsentinel.proof import certificate as certificates
+from unitsentinel.proof.certificate import Certificate
+from unitsentinel.proof.recheck import recheck
+from unitsentinel.proof.verifier import verify_graph
+from unitsentinel.result import Status, unit_parts
+from unitsentinel.sources.loading import Source, load, registry_of
+from unitsentinel.units.registry import Registry
+from unitsentinel.units.unit import Unit
+
+SCHEMA = "unitsentinel.replay/v1"
+WRONG_PIN = "certificate-digest"
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Replay:
+    """Whether a certificate holds. It is true only when reproduced."""
+
+    status: Literal["reproduced", "mismatch", "unknown"]
+    reason: str | None
+    message: str
+    certificate_sha256: str
+
+    def __bool__(self) -> bool:
+        return self.status == "reproduced"
+
+    def __repr__(self) -> str:
+        return f"{self.status}: {self.message}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `--json` prints."""
+        return {"schema": SCHEMA, "authentication": "not-provided", **attrs.asdict(self)}
+
+
+class _MismatchError(Exception):
+    """Holds a reason code and a sentence."""
+
+
+def is_digest(text: object) -> bool:
+    return isinstance(text, str) and re.fullmatch("[0-9a-fA-F]{64}", text) is not None
+
+
+def replay(
+    certificate: Certificate | bytes | str | os.PathLike[str],
+    graph: Source,
+    *,
+    expect_sha256: str | None = None,
+    strict_toolchain: bool = False,
+    registry: Registry | None = None,
+    limits: Limits | None = None,
+    canonical: bool = False,
+) -> Replay:
+    """Check a certificate's digest, bindings and contracts, then verify `graph` afresh.
+
+    `expect_sha256` pins the certificate's bytes. `strict_toolchain` requires that this very
+    release issued it. A certificate or graph that is malformed raises an error.
+    """
+    if expect_sha256 is not None and not is_digest(expect_sha256):
+        raise CertificateError(f"a SHA-256 digest is 64 hex digits, not {quote(expect_sha256)}")
+    name, data = _read(certificate)
+    digest = sha256(data)
+    try:
+        if expect_sha256 is not None:
+            _require(WRONG_PIN, f"the digest of {name}", digest, expect_sha256.lower(), "the pin")
+        claims = _decode(name, data)
+        registry = registry_of(graph, registry)
+        _check_issue(claims, registry)
+        loaded = load(graph, registry, canonical=canonical)
+        _check_bindings(claims, loaded, strict_toolchain)
+        _check_contracts(claims, loaded, limits or Limits())
+    except _MismatchError as error:
+        reason, message = error.args
+        return Replay(status="mismatch", reason=reason, message=message, certificate_sha256=digest)
+    except UndecidedError as error:
+        return Replay(
+            status="unknown", reason=error.reason, message=str(error), certificate_sha256=digest
+        )
+    message = f"a fresh verification of {loaded.graph_id} gives the certified contracts"
+    return Replay(status="reproduced", reason=None, message=message, certificate_sha256=digest)
+
+
+def _read(certificate: object) -> tuple[str, bytes]:
+    if isinstance(certificate, str | os.PathLike):
+        return os.fspath(certificate), read_file(Path(certificate), certificates.MAX_BYTES)
+    data = certificate.data if isinstance(certificate, Certificate) else certificate
+    if not isinstance(data, bytes):
+        raise CertificateError(
+            f"expected a certificate, bytes or a path, not {type(data).__name__}"
+        )
+    return "the certificate", data
+
+
+def _decode(name: str, data: bytes) -> dict[str, Any]:
+    try:
+        return certificates.decode_claims(data)
+    except CertificateError as error:
+        raise CertificateError(f"{name}: {error}") from None
+
+
+def _require(
+    reason: str, what: str, found: object, claimed: object, source: str = "the certificate"
+) -> None:
+    if found != claimed:
+        raise _MismatchError(reason, f"{what} is {quote(found)}, but {source} has {quote(claimed)}")
+
+
+def _check_issue(claims: dict[str, Any], registry: Registry) -> None:
+    digest = certificates.result_digest(claims)
+    _require("result-digest", "the digest of the claims", digest, claims["result_sha256"])
+    _require("registry", "the registry version", registry.version, claims["registry"]["version"])
+    what = "the fingerprint of the registry, with your own units,"
+    _require("registry", what, registry.sha256, claims["registry"]["sha256"])
+
+
+def _check_bindings(claims: dict[str, Any], graph: Graph, strict_toolchain: bool) -> None:
+    for key, found in sorted(certificates.graph_binding(graph).items(), reverse=True):
+        _require("graph", f"the graph's {key}", found, claims["graph"][key])
+    if strict_toolchain:
+        for key, found in certificates.TOOLCHAIN.items():
+            _require("toolchain", f"this {key}", found, claims["toolchain"][key])
+    if claims["constraints"] != certificates.catalog(graph):
+        raise _MismatchError("constraints", "the listed constraints are not the graph's")
+
+
+def _check_contracts(claims: dict[str, Any], graph: Graph, limits: Limits) -> None:
+    if [it["value_id"] for it in claims["contracts"]] != [it.value_id for it in graph.values]:
+        raise _MismatchError("contracts", "the contracts are not one for each value, in order")
+    units = _claimed_units(claims["contracts"], graph.registry)
+    if fault := recheck(graph, units):
+        raise _MismatchError("contracts", f"the contracts break the rules: {fault}")
+    fresh = verify_graph(graph, limits)
+    if fresh.status is Status.UNKNOWN:
+        raise UndecidedError(str(fresh.reason), fresh.message)
+    if not fresh:
+        raise _MismatchError("verdict", f"verified afresh, it is {fresh.status}: {fresh.message}")
+    for value_id, unit in fresh.units.items():
+        if unit != units[value_id]:
+            raise _MismatchError("contracts", f"`{value_id}` is {unit}, not {units[value_id]}")
+    if claims["assumptions"] != certificates.assumption_claims(fresh):
+        raise _MismatchError("assumptions", "the listed assumptions are not the graph's")
+
+
+def _claimed_units(contracts: list[dict[str, Any]], registry: Registry) -> dict[str, Unit]:
+    """Read each contract's unit from its text, and hold its four parts to that."""
+    read: dict[str, tuple[Unit, dict[str, Any]]] = {}
+    units = {}
+    for contract in contracts:
+        value_id, text = contract["value_id"], contract["unit"]
+        if text not in read:
+            try:
+                unit = registry.unit(text)
+            except UnitError as error:
+                raise _MismatchError(
+                    "contracts", f"the contract of `{value_id}`: {error}"
+                ) from None
+            read[text] = unit, unit_parts(unit)
+        units[value_id], parts = read[text]
+        for key, part in parts.items():
+            if part != contract[key]:
+                _require("contracts", f"the {key} of `{value_id}`'s unit", part, contract[key])
+    return units

@@ -1,0 +1,65 @@
+"""The solver's answer becomes a verdict here, and `verified` only after the re-check."""
+
+import functools
+from collections.abc import Mapping
+
+from unitsentinel.graph.model import Graph
+from unitsentinel.limits import Limits, Meter, UndecidedError
+from unitsentinel.proof.recheck import recheck
+from unitsentinel.result import Note, Result, Status
+from unitsentinel.solver.solve import Conflict, Gap, solve
+from unitsentinel.units.unit import Unit
+
+_MOST_NAMED = 5
+
+
+def verify_graph(graph: Graph, limits: Limits) -> Result:
+    result = functools.partial(Result, graph=graph, limits=limits)
+    meter = Meter(limits)
+    try:
+        outcome = solve(graph, meter)
+        if isinstance(outcome, Conflict):
+            explanation = outcome.explanation
+            return result(
+                status=Status.CONFLICT,
+                message=explanation.message,
+                hint=explanation.hint,
+                core=tuple(sorted(explanation.sentences)),
+                core_minimal=outcome.minimal,
+                explanation=explanation.sentences,
+            )
+        if isinstance(outcome, Gap):
+            message = _request(outcome.suggestions)
+            return result(
+                status=Status.UNDERCONSTRAINED, message=message, suggestions=outcome.suggestions
+            )
+        if fault := recheck(graph, outcome.units):
+            raise UndecidedError("recheck-failed", f"the solver's answer was rejected: {fault}")
+        meter.check()
+    except UndecidedError as error:
+        return result(status=Status.UNKNOWN, message=str(error), reason=error.reason)
+    return result(
+        status=Status.VERIFIED,
+        message="every value has exactly one unit that fits",
+        units=outcome.units,
+        assumptions=_assumptions(graph, outcome.units),
+    )
+
+
+def _request(suggestions: tuple[str, ...]) -> str:
+    names = ", ".join(f"`{value_id}`" for value_id in suggestions[:_MOST_NAMED])
+    rest = len(suggestions) - _MOST_NAMED
+    return f"declare a unit for {names}" + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _assumptions(graph: Graph, units: Mapping[str, Unit]) -> tuple[Note, ...]:
+    return tuple(
+        Note(
+            "assumed-unit",
+            node.output,
+            f"`{node.output}` is taken to be {units[node.output]}, "
+            f"though it is computed as {units[node.inputs[0]]}",
+        )
+        for node in graph.nodes
+        if node.operation == "assume"
+    )
