@@ -1,0 +1,3 @@
+from unitsentinel.cli import main
+
+raise SystemExit(main())

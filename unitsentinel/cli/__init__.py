@@ -1,0 +1,31 @@
+"""The `unitsentinel` command."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+from unitsentinel.cli.exits import Exit, Finished, fail
+from unitsentinel.errors import UnitSentinelError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code. No failure shows a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        from unitsentinel.cli.commands import app
+
+        app(arguments, prog_name="unitsentinel")
+    except Finished as finished:
+        return finished.code
+    except SystemExit as stop:
+        # Typer's own codes for bad usage and for giving up would read as verdicts.
+        codes = {0: Exit.OK, 2: Exit.USAGE, 130: Exit.INTERRUPTED}
+        return codes.get(stop.code if isinstance(stop.code, int) else 0, Exit.BAD_INPUT)
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+    except UnitSentinelError as error:
+        return fail(Exit.BAD_INPUT, str(error))
+    except Exception as error:
+        return fail(Exit.INTERNAL, f"internal error, please report it: {error!r}")
+    return fail(Exit.INTERNAL, "internal error, please report it: the command gave no verdict")
