@@ -19,6 +19,8 @@ _PLURAL_ENDINGS = (
     ("s", ""),
 )
 _SHORTEST_PLURAL = 4
+# All that an informal symbol takes: `msec` and `klux` are units, but `ramp` and `flux` are not.
+_USUAL_PREFIXES = "p n µ m k M G"
 
 
 class Entry(NamedTuple):
@@ -80,7 +82,7 @@ class Catalog:
             return Entry(self.symbols[word])
         for cut in (1, 2):
             prefix, row = self._prefix_symbols.get(word[:cut]), self.symbols.get(word[cut:])
-            if prefix and row and self._takes(row, prefix):
+            if prefix and row and self._takes(row, prefix, word[cut:]):
                 return Entry(row, prefix)
         return None
 
@@ -113,19 +115,21 @@ class Catalog:
     def spellings(self, entry: Entry) -> tuple[str, str]:
         """The symbol and the name that an entry is printed as."""
         name = entry.name
-        symbols = self.rows[entry.row].get("symbols")
-        if not symbols or (entry.prefix and not self._takes(entry.row, entry.prefix)):
+        symbols = self.rows[entry.row].get("symbols", "").split()
+        if not symbols or (entry.prefix and not self._takes(entry.row, entry.prefix, symbols[0])):
             return name, name
         head = self._prefix_symbol(entry.prefix) if entry.prefix else ""
-        return head + symbols.split()[0], name
+        return head + symbols[0], name
 
     def _prefix_symbol(self, prefix: str) -> str:
         return self.prefixes[prefix]["symbols"].split()[0]
 
-    def _takes(self, row: str, prefix: str) -> bool:
+    def _takes(self, row: str, prefix: str, symbol: str) -> bool:
         allowed = self.rows[row].get("prefixes", "")
         if allowed == "SI":
-            return self.prefixes[prefix]["is"].startswith("1e")
+            if symbol == self.rows[row]["symbols"].split()[0]:
+                return self.prefixes[prefix]["is"].startswith("1e")
+            allowed = _USUAL_PREFIXES
         return self._prefix_symbol(prefix) in allowed.split()
 
     @functools.cached_property
@@ -137,7 +141,11 @@ class Catalog:
 
     @functools.cached_property
     def _refused_keys(self) -> dict[str, str]:
-        return {name_key(word): reason for word, reason in self.refused.items()}
+        return {
+            name_key(word): why
+            for word, why in self.refused.items()
+            if not word.istitle() or len(word) == 1
+        }
 
 
 @functools.cache

@@ -20,8 +20,9 @@ def define_all(definitions: Mapping[str, str], lexicon: Lexicon) -> dict[str, Un
     built_in = {name: _built_in(name) for name in definitions}
     for name in definitions:
         if built_in[name] is None:
-            # Were `mg_dL` matched over a space, it would take `mg dL` away from the product.
-            lexicon.declare(name, loosely=_built_in(name.replace("_", " ")) is None)
+            # Matched over spaces, `mg_dL` would capture a product and `bale_per_day` a quotient.
+            captures = "_per_" in name or _built_in(name.replace("_", " "))
+            lexicon.declare(name, loosely=not captures)
     units: dict[str, Unit] = {}
     for name in definitions:
         _resolve(name, definitions, lexicon, units)
@@ -55,8 +56,9 @@ def _check_row(name: object, definition: object) -> None:
 
 
 def _built_in(name: str) -> Unit | None:
+    lexicon = built_in_reader().lexicon
     try:
-        return parse(name, built_in_reader().lexicon, as_typed_only=True).unit()
+        return parse(name, lexicon, as_typed_only=not lexicon.catalog.by_name(name)).unit()
     except UnitError:
         return None
 

@@ -11,6 +11,7 @@ from unitsentinel.units.product import Atom, Product, Terms
 _CURRENT = BASES.index("current")
 _MECHANICAL = {"m", "cm", "N", "J"}
 _SPECIFIC = {"kg", "g", "mol", "s"}
+_BULK = {"ha", "acre", "h", "day", "kg"}
 
 
 def _is_electrical(atom: Atom) -> bool:
@@ -44,6 +45,14 @@ def _may_be_a_mass(power: Rational, others: Terms) -> bool:
     return any(atom.unit.dimension[0] * p == -3 for atom, p in others)
 
 
+def _may_be_a_tonne(power: Rational, others: Terms) -> bool:
+    return _may_be_a_mass(power, others) or any(atom.symbol in _BULK for atom, _ in others)
+
+
+def _may_be_a_gallon(power: Rational, others: Terms) -> bool:
+    return power < 0 or any(atom.symbol not in _MECHANICAL for atom, _ in others)
+
+
 def _lacks_an_energy(power: Rational, others: Terms) -> bool:
     return not any(atom.symbol.endswith(("eV", "ħ")) for atom, _ in others)
 
@@ -65,11 +74,15 @@ _DOUBTS: dict[str, tuple[Callable[[Rational, Terms], bool], str]] = {
     "F": (_may_be_a_degree, "`degF` or `farad`"),
     "S": (_may_be_a_time, "`second`, `siemens` or `degrees_south`"),
     "H": (_may_be_a_time, "`hour` or `henry`"),
+    "D": (_may_be_a_time, "`day` or `debye`"),
+    "T": (_may_be_a_tonne, "`tonne` or `tesla`"),
+    "Gal": (_may_be_a_gallon, "`gallon` or `galileo`"),
     "M": (_may_be_a_length, "`meter` or `molar`"),
     "G": (_may_be_a_mass, "`gram` or `gauss`"),
     "c": (_lacks_an_energy, "`degC`, `coulomb` or `speed_of_light`"),
     "e": (_may_be_an_exponent, "`elementary_charge` or part of a number"),
     "mK": (_beside_watts, "`(m·K)` or `millikelvin`"),
+    "MK": (_beside_watts, "`(m·K)` or `megakelvin`"),
     "ms": (_under_kilograms, "`(m·s)` or `millisecond`"),
 }
 

@@ -12,7 +12,7 @@ from typing import Any
 from unitsentinel.errors import UnitError, quote
 from unitsentinel.units.dimension import Rational, plain
 from unitsentinel.units.factoring import scale_of
-from unitsentinel.units.parsing import broken_limit
+from unitsentinel.units.parsing import broken_limit, parse
 from unitsentinel.units.printing import si_text
 from unitsentinel.units.product import Product
 from unitsentinel.units.reading import Reader
@@ -38,6 +38,7 @@ _SYMPY_ROOTS = {
     "amount_of_substance": "mol",
     "luminous_intensity": "cd",
     "information": "bit",
+    "angle": "rad",
 }
 
 
@@ -152,7 +153,7 @@ def _agreed(
     causes = []
     for name in names:
         try:
-            product = reader.product(name)
+            product = parse(name, reader.lexicon, as_typed_only=True)
         except UnitError as error:
             causes.append(str(error))
             continue

@@ -27,7 +27,7 @@ def either(readings: Iterable[str]) -> str:
 
 def choice(entries: Iterable[Entry]) -> str:
     """Why a word with these readings is refused."""
-    return f"could be {either(entry.name for entry in entries)}"
+    return f"could be {either(sorted(entry.name for entry in entries))}"
 
 
 class Lexicon:

@@ -45,6 +45,8 @@ _BEFORE = re.compile(rf"({'|'.join(_POWER_BEFORE)})(?:\. ?|[ _-]+|(?<=√)|(?=\(
 _DELTA = re.compile(r"Δ[ _]?|delta[ _-]+", _CASELESS)
 _DIVIDE = re.compile(r"\.? */ *|[ _-]*(?<![a-z])(per)(?:[ _-]+|(?=\())", _CASELESS)
 _PER_NAME = re.compile(r"per[ _-](?:cent|mil|mille)(?![a-z])", _CASELESS)
+_JOINED_PER = re.compile(r"[_-]per[_-]", _CASELESS)
+_IDENTIFIER = re.compile(rf"(?<![_-]){WORD.pattern}(?:-{WORD.pattern})*")
 _TIMES = re.compile(r" *[*·] *| *\.(?![0-9]|$) *")
 _HYPHEN = re.compile(r"-(?=[^\W\d]|[°%(])")
 _BESIDE = re.compile(r" *(?=[^\W_]|[°%‰℃℉$€£¥√(\[])")
@@ -97,7 +99,9 @@ class _Parser:
     def __init__(self, scanner: Scanner, lexicon: Lexicon, *, any_case: bool) -> None:
         self._scanner = scanner
         self._words = Words(scanner, lexicon, any_case=any_case)
+        self._rows = lexicon.catalog.rows
         self._depth = 0
+        self._seeks_identifiers = bool(_JOINED_PER.search(scanner.text))
 
     def unit(self) -> Product:
         """unit = quotient ["@" offset] ["."]"""
@@ -206,12 +210,14 @@ class _Parser:
         return True
 
     def _power(self) -> Product:
-        """power = ("square" | "cubic" | "sqrt" | …) power | primary [exponent | "squared" | …]"""
+        """power = identifier | ("square" | "sqrt" | …) power | primary [exponent | "squared"]"""
         scanner = self._scanner
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise scanner.error(f"a unit may be nested at most {MAX_NESTING} deep")
-        if before := scanner.take(_BEFORE):
+        if self._seeks_identifiers and (identifier := self._identifier()):
+            result = identifier
+        elif before := scanner.take(_BEFORE):
             result = self._power() ** _POWER_BEFORE[before[1].lower()]
         else:
             head, result = self._primary()
@@ -222,6 +228,25 @@ class _Parser:
             result = head * result if head.terms else result
         self._depth -= 1
         return result
+
+    def _identifier(self) -> Product | None:
+        """identifier = quotient with "per" and only "_" or "-" between its words [exponent]
+
+        It binds as one unit, so `kg/mile_per_hour` is what pint means by it.
+        """
+        scanner, text = self._scanner, self._scanner.text
+        match = scanner.peek(_IDENTIFIER)
+        if not match or not _JOINED_PER.search(match[0]):
+            return None
+        scanner.text, self._seeks_identifiers = text[: match.end()], False
+        result = self._quotient()
+        scanner.text, self._seeks_identifiers = text, True
+        power = scanner.exponent(bare=True)
+        if power is None:
+            return result
+        if not result.sole_atom and match[0] not in self._rows:
+            raise scanner.error("the exponent could be on the last word or on all", match.end())
+        return result**power
 
     def _primary(self) -> tuple[Product, Product]:
         """primary = "(" quotient ")" | number | "π" | ("Δ" | "delta") word | word

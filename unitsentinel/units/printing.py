@@ -1,6 +1,5 @@
 """Products as text, in the way that people print units."""
 
-import math
 from collections.abc import Container, Iterable
 from fractions import Fraction
 
@@ -90,10 +89,9 @@ def _decimal(number: Fraction) -> str | None:
     digits, remainder = divmod(number.numerator * 10**places, number.denominator)
     if remainder:
         return None
-    zeros = round(math.log2(digits & -digits))
-    while digits % 10**zeros:
-        zeros -= 1
-    digits, exponent = digits // 10**zeros, zeros - places
+    exponent = -places
+    while digits % 10 == 0:
+        digits, exponent = digits // 10, exponent + 1
     if digits >= _TOO_LONG:
         return None
     text = str(digits)

@@ -21,7 +21,7 @@ _INNER_END = re.compile(r"(?<![0-9_])[0-9]|_(?i:per|squared|cubed)(?![^_])")
 _JOINER = re.compile(r"[ .-]+")
 _MOST_WORDS = 6
 LONGEST_NAME = 64
-_FUSED_TAILS = ("m", "cm", "s", "h", "hr", "d", "day", "K", "kg", "L", "l", "mol", "sr")
+_FUSED_TAILS = ("mm", "cm", "m", "s", "h", "hr", "d", "day", "K", "kg", "L", "l", "mol", "sr")
 
 
 class Words:
@@ -112,9 +112,8 @@ class Words:
         for tail in _FUSED_TAILS:
             head = word.removesuffix(tail)
             if head != word and head in catalog.everyday:
-                first, last = self._lexicon.as_typed(head), self._lexicon.as_typed(tail)
-                assert first
-                assert last
+                entries = filter(None, map(catalog.by_symbol, (head, tail)))
+                first, last = map(self._lexicon.product, entries)
                 if whole is None:
                     return first, last
                 readings = product_text(first * last**power), product_text(whole**power)
@@ -136,10 +135,18 @@ class Words:
 
     def _in_any_case(self, word: str, end: int) -> Product | None:
         scanner = self._scanner
+        catalog = self._lexicon.catalog
         if word.isupper() and scanner.at == scanner.start and scanner.text[end:].startswith("/"):
-            # Seconds are rarely a numerator, so `US/CM` is as likely to be a conductivity.
-            entries = dict.fromkeys(entry for _, entry in self._lexicon.catalog.recased(word))
-            if {"second", "siemens"} <= {entry.row for entry in entries}:
+            # A time is rarely a numerator, so `US/CM` is as likely to be a conductivity.
+            entries = dict.fromkeys(entry for _, entry in catalog.recased(word))
+            rows = {entry.row for entry in entries}
+            if {"second", "siemens"} <= rows or {"hour", "henry"} <= rows:
                 raise RefusedWordError(choice(entries))
         trust_capitals = not self._all_capitals or self._is_whole_text(end)
-        return self._lexicon.in_any_case(word, trust_capitals=trust_capitals)
+        found = self._lexicon.in_any_case(word, trust_capitals=trust_capitals)
+        for symbol, entry in catalog.recased(word):
+            if symbol in catalog.fused and found == self._lexicon.product(entry):
+                # `MS-1` and `KG/MS` are in as much doubt as `ms-1` and `kg/ms`.
+                self._unfused(symbol, end, found)
+                self._seen.append((symbol, scanner.at))
+        return found
