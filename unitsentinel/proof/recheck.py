@@ -113,7 +113,8 @@ def _adds(operands: Sequence[Unit], result: Unit, weights: Sequence[str | int]) 
 def _multiplies(operands: Sequence[Unit], result: Unit, powers: Sequence[int | Fraction]) -> bool:
     if any(unit.offset for unit in (*operands, result)):
         return False
-    if _is_absolute(result) and any(unit.kind is Kind.DIFFERENCE for unit in operands):
+    scaled = [unit.kind for unit, power in zip(operands, powers, strict=True) if power == 1]
+    if _is_absolute(result) and Kind.DIFFERENCE in scaled:
         return False
     balance: dict[int, int | Fraction] = {}
     for unit, power in zip((*operands, result), (*powers, -1), strict=True):

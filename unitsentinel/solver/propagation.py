@@ -24,6 +24,11 @@ class Network:
         self._watchers: defaultdict[int, list[Constraint]] = defaultdict(list)
         self._trail: list[tuple[int, int, Constraint | None]] = []
 
+    @property
+    def mark(self) -> int:
+        """What to give `undo` to come back to the present states."""
+        return len(self._trail)
+
     def is_open(self, value: int) -> bool:
         return self.states[value].bit_count() > 1
 
@@ -81,7 +86,7 @@ class Network:
         while position < len(order):
             self._meter.spend(1)
             if self.is_open(order[position]) and prefer(position) is not None:
-                decisions.append(Decision(position, len(self._trail), self.states[order[position]]))
+                decisions.append(Decision(position, self.mark, self.states[order[position]]))
                 while not self._try_next(decisions[-1], order, prefer):
                     decisions.pop()
                     if not decisions:

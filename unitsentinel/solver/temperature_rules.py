@@ -83,7 +83,9 @@ def _of_step(
     elif rule in (Rule.TOTAL, Rule.SPREAD):
         yield Aspect.KIND, values if rule is Rule.TOTAL else values[-1:], _only(DIFFERENCE)
     elif rule is Rule.PRODUCT and output in thermal and len(values) == 2:
-        yield Aspect.KIND, values, _scaled_difference
+        # A temperature that divides, as in K²/ΔK, is not merely scaled.
+        if step.weights[step.operands.index(values[0])] == 1:
+            yield Aspect.KIND, values, _scaled_difference
     elif step.target:
         target = state_of[step.target]
         yield Aspect.KIND, values, _only(DIFFERENCE if target == DIFFERENCE else ABSOLUTE)

@@ -1,7 +1,9 @@
 """Deciding the kind and offset of each temperature, once dimensions are known."""
 
-from collections.abc import Collection, Sequence
+import itertools
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
+from typing import TypeAlias
 
 from unitsentinel.graph.operations import Rule
 from unitsentinel.limits import Meter
@@ -19,6 +21,8 @@ from unitsentinel.units.unit import Kind
 
 _SMALL_GROUP = 200
 _LINEAR = (Fraction(0), Kind.LINEAR)
+
+_Choice: TypeAlias = tuple[int, Decision]
 
 
 class Temperatures:
@@ -65,10 +69,13 @@ class Temperatures:
 
     def _solve(self) -> set[int] | None:
         network = self._network
-        for constraint in constraints(self._problem, self._states, network.states):
-            self._by_key.setdefault(constraint.key, []).append(constraint)
-            if culprits := network.post(constraint):
-                return culprits
+        found = constraints(self._problem, self._states, network.states)
+        for key, parts in itertools.groupby(found, lambda constraint: constraint.key):
+            # A key stands for all of its parts, even when the first is enough for a conflict.
+            self._by_key[key] = list(parts)
+            for constraint in self._by_key[key]:
+                if culprits := network.post(constraint):
+                    return culprits
         self._find_factors()
         for group, touched in network.groups():
             if not self._decide(group):
@@ -119,22 +126,45 @@ class Temperatures:
         return value in self._network.states and self._network.is_open(value)
 
     def _decide(self, group: list[int]) -> bool:
-        """Apply the defaults that are ready, then choose for the rest, sources in graph order."""
-        order = [*group, *(value for value in group if value in self._annotated), *group]
+        """Give each value a state, and note the sources that could have had another."""
+        network, start = self._network, self._network.mark
+        chosen = self._choose(group)
+        if chosen:
+            solution = {value: network.states[value] for value in group}
+            found = list(self._find_open(chosen, group))
+            if len(group) <= _SMALL_GROUP:
+                self._drop_spares(found, solution, start)
+            self.open += found
+            network.states.update(solution)
+        return chosen is not None
+
+    def _choose(self, group: list[int]) -> list[_Choice] | None:
+        """Apply the defaults, then choose for the rest, sources in graph order.
+
+        Return the choices that no rule made, or None if there is no solution.
+        """
+        defaults = [*self._ready_in_turn(group), *group]
+        order = [*defaults, *(value for value in group if value in self._annotated), *group]
 
         def prefer(position: int) -> int | None:
             default = self._default(order[position])
-            return default if default or position < len(group) else ABSOLUTE
+            return default if default or position < len(defaults) else ABSOLUTE
 
         decisions = self._network.search(order, prefer)
         if decisions is None:
-            return False
-        chosen = [it for it in decisions if self._is_arbitrary(order[it.position])]
-        if chosen:
-            solution = {value: self._network.states[value] for value in group}
-            self._find_open(chosen, order, group)
-            self._network.states.update(solution)
-        return True
+            return None
+        return [
+            (order[it.position], it) for it in decisions if self._is_arbitrary(order[it.position])
+        ]
+
+    def _ready_in_turn(self, group: list[int]) -> list[int]:
+        """The order in which defaults apply. One may settle the factor of an earlier product."""
+        network, start = self._network, self._network.mark
+        ready: list[int] = []
+        while decisions := network.search(group, lambda position: self._default(group[position])):
+            ready += (group[it.position] for it in decisions)
+        network.undo(start)
+        return ready
 
     def _is_arbitrary(self, value: int) -> bool:
         """Whether no rule chose this decided state. A bare zero has a default kind, no offset."""
@@ -143,18 +173,31 @@ class Temperatures:
             return self._network.states[value] != DIFFERENCE
         return self._is_source(value)
 
-    def _find_open(self, chosen: list[Decision], order: list[int], group: list[int]) -> None:
+    def _find_open(self, chosen: list[_Choice], group: list[int]) -> Iterator[int]:
         """Take back each choice of a source's state, and see whether another would have done."""
         network = self._network
-        for decision in reversed(chosen):
-            value = order[decision.position]
+        # One full search proves the verdict. In a large group, narrowing alone then picks
+        # the further suggestions, as a search for each would take quadratic time.
+        proven = bool(self.open or self._annotated)
+        for value, decision in reversed(chosen):
             network.undo(decision.mark)
             if value in self._annotated or not decision.untried:
                 continue
-            # One full search proves the verdict. In a large group, narrowing alone then picks
-            # the further suggestions, as a search for each would take quadratic time.
-            trusted = len(group) > _SMALL_GROUP and bool(self.open or self._annotated)
+            trusted = proven and len(group) > _SMALL_GROUP
             if network.restrict(value, decision.untried) and (
                 trusted or network.search(group, lambda _: ABSOLUTE) is not None
             ):
-                self.open.append(value)
+                proven = True
+                yield value
+
+    def _drop_spares(self, found: list[int], solution: dict[int, int], start: int) -> None:
+        """Remove from `found` each source that annotating the others would settle."""
+        network, group = self._network, list(solution)
+        annotated = [value for value in group if value in self._annotated]
+        for value in found[:]:
+            if others := annotated + [other for other in found if other != value]:
+                network.undo(start)
+                for other in others:
+                    network.restrict(other, solution[other])
+                if next(self._find_open(self._choose(group) or [], group), None) is None:
+                    found.remove(value)
