@@ -1,10 +1,13 @@
 """Canonical JSON: writing it, and reading JSON with errors that name the place."""
 
 import hashlib
+import itertools
 import json
+import operator
 import re
-from collections.abc import Set
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Callable, Sequence, Set
+from types import NoneType
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import attrs
 
@@ -13,9 +16,19 @@ from unitsentinel.errors import quote
 MAX_DEPTH = 32
 MAX_ITEMS = 20_000_000
 
+Columns: TypeAlias = dict[str, tuple[type, ...] | list[type]]
+"""For each field, a tuple of the types that it may have, or a list of those of its entries."""
+TEXT = (str,)
+
 T = TypeVar("T")
 _STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
-_TYPE_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "text", int: "an integer"}
+_TYPE_NAMES: dict[type, str] = {
+    dict: "an object",
+    list: "a list",
+    str: "text",
+    int: "an integer",
+    NoneType: "null",
+}
 
 
 class DocumentError(Exception):
@@ -41,7 +54,7 @@ def sha256(data: bytes) -> str:
 
 
 def loads(data: bytes, max_bytes: int) -> object:
-    """Parse JSON. Pass every part of the result through `expect` or `fields` before use."""
+    """Parse JSON. Pass every part of the result through a check below before use."""
     if len(data) > max_bytes:
         raise DocumentError(f"{len(data):,} bytes, over the limit of {max_bytes:,}")
     if sum(map(data.count, (b",", b"[", b"{"))) > MAX_ITEMS:
@@ -79,11 +92,44 @@ def fields(item: object, names: Set[str], place: str) -> dict[str, Any]:
 
 def texts(item: object, place: str) -> tuple[str, ...]:
     """Return `item` as a tuple if it is a list of text."""
-    found = expect(item, list, place)
-    for index, entry in enumerate(found):
-        if type(entry) is not str:
-            _refuse(entry, "text", f"{place}[{index}]")
-    return tuple(found)
+    return tuple(_require_types(expect(item, list, place), TEXT, lambda at: f"{place}[{at}]"))
+
+
+def columns(items: list[Any], types: Columns, place: str) -> list[list[Any]]:
+    """Check a list of objects with the same fields, and return each field's contents in turn.
+
+    This looks at whole columns, which is several times faster than one object at a time.
+    """
+    _require_types(items, (dict,), lambda at: f"{place}[{at}]")
+    try:
+        found = [list(map(operator.itemgetter(name), items)) for name in types]
+    except KeyError:
+        found = []
+    if not found or sum(map(len, items)) != len(items) * len(types):
+        for index, item in enumerate(items):
+            fields(item, types.keys(), f"{place}[{index}]")
+    for column, (name, allowed) in zip(found, types.items(), strict=True):
+        _check_column(column, allowed, place, name)
+    return found
+
+
+def _check_column(
+    column: list[Any], allowed: tuple[type, ...] | list[type], place: str, name: str
+) -> None:
+    is_list = isinstance(allowed, list)
+    _require_types(column, (list,) if is_list else allowed, lambda at: f"{place}[{at}].{name}")
+    if is_list and not set(map(type, itertools.chain.from_iterable(column))) <= set(allowed):
+        for index, entries in enumerate(column):
+            _require_types(entries, allowed, f"{place}[{index}].{name}[{{}}]".format)
+
+
+def _require_types(
+    items: list[Any], allowed: Sequence[type], place: Callable[[int], str]
+) -> list[Any]:
+    if not set(map(type, items)) <= set(allowed):
+        index = next(at for at, item in enumerate(items) if type(item) not in allowed)
+        _refuse(items[index], " or ".join(_TYPE_NAMES[kind] for kind in allowed), place(index))
+    return items
 
 
 def require_canonical(data: bytes, canonical: bytes) -> None:

@@ -1,19 +1,36 @@
 """Reading graph documents."""
 
 from pathlib import Path
+from types import NoneType
 
-from unitsentinel.canonical import DocumentError, expect, fields, loads, require_canonical, texts
+from unitsentinel.canonical import (
+    TEXT,
+    Columns,
+    DocumentError,
+    columns,
+    expect,
+    fields,
+    loads,
+    require_canonical,
+    texts,
+)
 from unitsentinel.errors import GraphError, quote
 from unitsentinel.files import read_file
 from unitsentinel.graph.model import MAX_BYTES, V1, V2, Graph, beyond_v1, check_size, encode_graph
 from unitsentinel.graph.parts import Node, Value
+from unitsentinel.memory import collector_paused
 from unitsentinel.settings import project_registry
 from unitsentinel.units.registry import Registry
 
 _ROOT = frozenset({"graph_id", "inputs", "nodes", "outputs", "schema", "values"})
-_NODE = frozenset({"attributes", "inputs", "node_id", "operation", "output"})
+_NODE: Columns = {
+    "node_id": TEXT,
+    "operation": TEXT,
+    "inputs": [str],
+    "output": TEXT,
+    "attributes": (dict,),
+}
 _UNIT_KEY = {V1: "unit_id", V2: "unit"}
-_VALUE = {key: frozenset({"dtype", "shape", key, "value_id"}) for key in _UNIT_KEY.values()}
 
 
 def decode_graph(data: bytes, *, registry: Registry | None = None) -> Graph:
@@ -32,6 +49,7 @@ def read_graph(path: Path, registry: Registry, *, canonical: bool) -> Graph:
         raise GraphError(f"{path}: {error}") from None
 
 
+@collector_paused()
 def _decode(data: bytes, registry: Registry, *, canonical: bool) -> Graph:
     try:
         graph = _graph(loads(data, MAX_BYTES), registry)
@@ -50,19 +68,12 @@ def _graph(document: object, registry: Registry) -> Graph:
     values, nodes = expect(root["values"], list, "values"), expect(root["nodes"], list, "nodes")
     check_size(len(nodes), len(values))
     unit_key = _UNIT_KEY[schema]
-    # Replacing each object as it is read keeps only one copy of a large graph in memory.
-    for place, items, read in (("values", values, _value), ("nodes", nodes, _node)):
-        for index, item in enumerate(items):
-            try:
-                items[index] = read(item, unit_key)
-            except DocumentError as error:
-                raise DocumentError(f"{place}[{index}]{error}") from None
     graph = Graph(
         expect(root["graph_id"], str, "graph_id"),
         texts(root["inputs"], "inputs"),
         texts(root["outputs"], "outputs"),
-        values,
-        tuple(nodes),
+        _values(values, unit_key),
+        _nodes(nodes, unit_key),
         registry,
     )
     if schema == V1 and (fault := beyond_v1(graph)):
@@ -70,34 +81,35 @@ def _graph(document: object, registry: Registry) -> Graph:
     return graph
 
 
-def _value(item: object, unit_key: str) -> Value:
-    found = fields(item, _VALUE[unit_key], "")
-    unit = found[unit_key]
-    return Value(
-        expect(found["value_id"], str, ".value_id"),
-        None if unit is None else expect(unit, str, f".{unit_key}"),
-        expect(found["dtype"], str, ".dtype"),
-        tuple(expect(found["shape"], list, ".shape")),
-    )
+def _values(items: list[object], unit_key: str) -> list[Value]:
+    types: Columns = {
+        "value_id": TEXT,
+        unit_key: (str, NoneType),
+        "dtype": TEXT,
+        "shape": [int, str],
+    }
+    ids, units, dtypes, shapes = columns(items, types, "values")
+    return list(map(Value, ids, units, dtypes, map(tuple, shapes)))
 
 
-def _node(item: object, unit_key: str) -> Node:
-    found = fields(item, _NODE, "")
-    operation = expect(found["operation"], str, ".operation")
-    attributes = expect(found["attributes"], dict, ".attributes")
+def _nodes(items: list[object], unit_key: str) -> tuple[Node, ...]:
+    ids, operations, inputs, outputs, attributes = columns(items, _NODE, "nodes")
+    pairs = [
+        _attributes(found, operation, unit_key, f"nodes[{index}].attributes")
+        if found or operation == "convert"
+        else ()
+        for index, (found, operation) in enumerate(zip(attributes, operations, strict=True))
+    ]
+    return tuple(map(Node, ids, operations, map(tuple, inputs), outputs, pairs))
+
+
+def _attributes(
+    found: dict[str, object], operation: str, unit_key: str, place: str
+) -> tuple[tuple[str, str | tuple[str, ...]], ...]:
     if operation == "convert":
-        target = fields(attributes, {unit_key}, ".attributes")[unit_key]
-        attributes = {"unit": expect(target, str, f".attributes.{unit_key}")}
-    return Node(
-        expect(found["node_id"], str, ".node_id"),
-        operation,
-        texts(found["inputs"], ".inputs"),
-        expect(found["output"], str, ".output"),
-        tuple(map(_attribute, sorted(attributes.items()))) if attributes else (),
+        target = fields(found, {unit_key}, place)[unit_key]
+        return (("unit", expect(target, str, f"{place}.{unit_key}")),)
+    return tuple(
+        (name, texts(content, place) if name == "weights" else expect(content, str, place))
+        for name, content in sorted(found.items())
     )
-
-
-def _attribute(pair: tuple[str, object]) -> tuple[str, str | tuple[str, ...]]:
-    name, content = pair
-    place = f".attributes[{quote(name)}]"
-    return name, texts(content, place) if name == "weights" else expect(content, str, place)

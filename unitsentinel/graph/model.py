@@ -12,7 +12,7 @@ import attrs
 from unitsentinel import canonical
 from unitsentinel.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import V1_OPERANDS
-from unitsentinel.graph.parts import Node, Value, check_name, check_node, check_value
+from unitsentinel.graph.parts import Node, Value, check_name, check_parts
 from unitsentinel.graph.topology import check_wiring, leading_to
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
@@ -53,10 +53,7 @@ class Graph:
     def __attrs_post_init__(self) -> None:
         check_size(len(self.nodes), len(self.values))
         check_name(self.graph_id, "graph")
-        for value in self.values:
-            check_value(value)
-        for node in self.nodes:
-            check_node(node)
+        check_parts(self.values, self.nodes)
         check_wiring(self.values, self.inputs, self.nodes, self.outputs)
         _ = self._units
 

@@ -1,6 +1,7 @@
 """The parts of a graph, and the checks that each can pass alone."""
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 
 import attrs
@@ -53,8 +54,24 @@ def check_name(name: object, what: str) -> None:
         )
 
 
-def check_value(value: Value) -> None:
-    check_name(value.value_id, "value")
+def check_parts(values: Sequence[Value], nodes: Sequence[Node]) -> None:
+    """Check every id, and one of each group of parts that differ in nothing else."""
+    for what, names in (
+        ("value", [value.value_id for value in values]),
+        ("node", [node.node_id for node in nodes]),
+    ):
+        if not (all(names) and "".join(names).isprintable()) or (
+            max(map(len, names), default=0) > MAX_NAME
+        ):
+            for name in names:
+                check_name(name, what)
+    for value in {(it.dtype, it.shape): it for it in reversed(values)}.values():
+        _check_value(value)
+    for node in {(it.operation, len(it.inputs), it.attributes): it for it in nodes[::-1]}.values():
+        check_node(node)
+
+
+def _check_value(value: Value) -> None:
     if value.dtype not in DTYPES:
         raise GraphError(
             f"value {quote(value.value_id)}: dtype {quote(value.dtype)} "
@@ -65,7 +82,7 @@ def check_value(value: Value) -> None:
     for axis in value.shape:
         if isinstance(axis, str):
             check_name(axis, "axis")
-        elif type(axis) is not int or not 0 < axis < 10**18:
+        elif not 0 < axis < 10**18:
             raise GraphError(
                 f"value {quote(value.value_id)}: each axis of a shape is a positive integer "
                 "of up to 18 digits, or a name"
@@ -73,7 +90,6 @@ def check_value(value: Value) -> None:
 
 
 def check_node(node: Node) -> None:
-    check_name(node.node_id, "node")
     if fault := _node_fault(node):
         raise GraphError(f"node {quote(node.node_id)}: {fault}")
 

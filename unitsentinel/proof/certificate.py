@@ -8,10 +8,11 @@ from typing import Any
 import attrs
 
 from unitsentinel import canonical
-from unitsentinel.canonical import DocumentError, expect, fields, texts
+from unitsentinel.canonical import TEXT, Columns, DocumentError, columns, expect, fields, texts
 from unitsentinel.errors import CertificateError, quote
 from unitsentinel.files import write_new_file
 from unitsentinel.graph.model import Graph
+from unitsentinel.memory import collector_paused
 from unitsentinel.result import Result, contracts
 from unitsentinel.version import __version__
 
@@ -26,10 +27,12 @@ _SECTIONS: dict[str, dict[str, type]] = {
     "toolchain": {"solver": str, "verifier": str},
     "limits": {"max_work": int, "timeout_ms": int},
 }
-_LISTS: dict[str, dict[str, type]] = {
-    "assumptions": {"code": str, "subject": str},
-    "contracts": dict.fromkeys(("value_id", "unit", "scale", "offset", "kind"), str)
-    | {"dimension": list},
+_LISTS: dict[str, Columns] = {
+    "assumptions": {"code": TEXT, "subject": TEXT},
+    "contracts": {
+        **dict.fromkeys(("value_id", "unit", "scale", "offset", "kind"), TEXT),
+        "dimension": [str],
+    },
 }
 _ROOT = frozenset({*_FIXED, *_SECTIONS, *_LISTS, "constraints", "result_sha256"})
 _UNCONSTRAINED = ("constant", "assume")
@@ -57,6 +60,7 @@ class Certificate:
         write_new_file(Path(path), self.data)
 
 
+@collector_paused()
 def certify(result: Result) -> Certificate:
     """Issue a certificate for a verified result. The same result always gives the same bytes."""
     if not isinstance(result, Result):
@@ -130,18 +134,10 @@ def _claims(document: object) -> dict[str, Any]:
             raise DocumentError(f"{key}: expected {wanted!r}, found {quote(root[key])}")
     fields(root, _ROOT, "top level")
     for key, types in _SECTIONS.items():
-        _record(root[key], types, key)
-    for key, types in _LISTS.items():
-        for index, item in enumerate(expect(root[key], list, key)):
-            _record(item, types, f"{key}[{index}]")
+        for name, content in fields(root[key], types.keys(), key).items():
+            expect(content, types[name], f"{key}.{name}")
+    for key, spec in _LISTS.items():
+        columns(expect(root[key], list, key), spec, key)
     texts(root["constraints"], "constraints")
     expect(root["result_sha256"], str, "result_sha256")
     return root
-
-
-def _record(item: object, types: dict[str, type], place: str) -> None:
-    for key, content in fields(item, types.keys(), place).items():
-        if types[key] is list:
-            texts(content, f"{place}.{key}")
-        elif type(content) is not types[key]:
-            expect(content, types[key], f"{place}.{key}")

@@ -12,6 +12,7 @@ from unitsentinel.errors import CertificateError, UnitError, quote
 from unitsentinel.files import read_file
 from unitsentinel.graph.model import Graph
 from unitsentinel.limits import Limits, UndecidedError
+from unitsentinel.memory import collector_paused
 from unitsentinel.proof import certificate as certificates
 from unitsentinel.proof.certificate import Certificate
 from unitsentinel.proof.recheck import recheck
@@ -53,6 +54,7 @@ def is_digest(text: object) -> bool:
     return isinstance(text, str) and re.fullmatch("[0-9a-fA-F]{64}", text) is not None
 
 
+@collector_paused()
 def replay(
     certificate: Certificate | bytes | str | os.PathLike[str],
     graph: Source,

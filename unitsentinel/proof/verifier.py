@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from unitsentinel.graph.model import Graph
 from unitsentinel.limits import Limits, Meter, UndecidedError
+from unitsentinel.memory import collector_paused
 from unitsentinel.proof.recheck import recheck
 from unitsentinel.result import Note, Result, Status
 from unitsentinel.solver.solve import Conflict, Gap, solve
@@ -13,6 +14,7 @@ from unitsentinel.units.unit import Unit
 _MOST_NAMED = 5
 
 
+@collector_paused()
 def verify_graph(graph: Graph, limits: Limits) -> Result:
     result = functools.partial(Result, graph=graph, limits=limits)
     meter = Meter(limits)

@@ -43,9 +43,12 @@ class System:
         That is empty if they imply it. If not, it contradicts them and is left out.
         """
         used: list[Number] = []
-        self._refresh(row)
         row = self._substitute(row, used)
-        pivot = max(row, default=-1)
+        pivot = max(row) if row else -1
+        if pivot >= 0 and not self._solved.keys().isdisjoint(row):
+            self._refresh(row)
+            row = self._substitute(row, used)
+            pivot = max(row) if row else -1
         if pivot in self._wide:
             pivot = self._open_wide(row, used)
         if pivot < 0:
@@ -67,7 +70,7 @@ class System:
         Call `settle` first.
         """
         row = self._solved.get(unknown)
-        return row if row is not None and max(row, default=-1) < 0 else None
+        return row if row is not None and (not row or max(row) < 0) else None
 
     def settle(self) -> None:
         """Substitute back, from the lowest pivot up."""

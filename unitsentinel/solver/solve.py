@@ -1,6 +1,7 @@
 """The solver's three outcomes. Limits and unsupported constructs raise `UndecidedError`."""
 
 import functools
+from collections.abc import Sequence
 
 import attrs
 
@@ -9,8 +10,9 @@ from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.limits import Meter, UndecidedError
 from unitsentinel.solver.cores import shrink
 from unitsentinel.solver.explain import Explanation, explain
-from unitsentinel.solver.linear import Linear, retry
+from unitsentinel.solver.linear import Clash, Linear, retry
 from unitsentinel.solver.problem import Problem
+from unitsentinel.solver.substitution import substitute
 from unitsentinel.solver.temperatures import Temperatures
 from unitsentinel.units.dimension import MAX_DENOMINATOR, MAX_NUMERATOR, Dimension, is_bounded
 from unitsentinel.units.naming import Namer
@@ -34,26 +36,40 @@ class Gap:
     suggestions: tuple[str, ...]
 
 
+@attrs.frozen
+class _Measured:
+    """Dimensions and scales by value, with None where they wait on the `free` values."""
+
+    dimensions: Sequence[Dimension | None]
+    scales: Sequence[Scale | None]
+    free: list[int]
+
+
 def solve(graph: Graph, meter: Meter) -> Solution | Conflict | Gap:
     problem = Problem.of(graph)
     namer = Namer(graph.registry, units_of(graph).values())
-    linear = Linear(problem, meter)
-    if clash := linear.clash:
-        del linear
-        again = functools.partial(retry, problem, clash.aspect, meter)
-        core, minimal = shrink(clash.culprits, again, meter)
-        return Conflict(explain(problem, core, clash, namer, meter), minimal)
-    dimensions, scales, free = linear.dimensions(), linear.scales(), linear.free()
-    del linear
-    temperatures = Temperatures(problem, dimensions, free, meter)
+    found = _measure(problem, meter)
+    if isinstance(found, Clash):
+        again = functools.partial(retry, problem, found.aspect, meter)
+        core, minimal = shrink(found.culprits, again, meter)
+        return Conflict(explain(problem, core, found, namer, meter), minimal)
+    temperatures = Temperatures(problem, found.dimensions, found.free, meter)
     if temperatures.culprits:
         core, minimal = shrink(temperatures.culprits, temperatures.retry, meter)
         return Conflict(explain(problem, core, None, namer, meter), minimal)
     _require_rules(graph)
-    _require_bounds(problem, dimensions, scales)
-    if free or temperatures.open:
-        return Gap(tuple(sorted(problem.value_ids[value] for value in free + temperatures.open)))
-    return Solution(_named(problem, dimensions, scales, temperatures, namer, meter))
+    if open_values := found.free + temperatures.open:
+        _require_bounds(problem, found)
+        return Gap(tuple(sorted(problem.value_ids[value] for value in open_values)))
+    units = _named(problem, found, temperatures, namer, meter)
+    return Solution({value.value_id: units[value.value_id] for value in graph.values})
+
+
+def _measure(problem: Problem, meter: Meter) -> _Measured | Clash:
+    if pairs := substitute(problem, meter):
+        return _Measured([pair[0] for pair in pairs], [pair[1] for pair in pairs], [])
+    linear = Linear(problem, meter)
+    return linear.clash or _Measured(linear.dimensions(), linear.scales(), linear.free())
 
 
 def _require_rules(graph: Graph) -> None:
@@ -65,43 +81,39 @@ def _require_rules(graph: Graph) -> None:
             )
 
 
-def _require_bounds(
-    problem: Problem, dimensions: list[Dimension | None], scales: list[Scale | None]
-) -> None:
-    for dimension in dict.fromkeys(dimensions):
-        if dimension is not None and not all(map(is_bounded, dimension)):
-            raise UndecidedError(
-                "exponent-range",
-                f"the dimension of `{problem.value_ids[dimensions.index(dimension)]}` has an "
-                f"exponent with a numerator over {MAX_NUMERATOR} "
-                f"or a denominator over {MAX_DENOMINATOR}",
-            )
-    for scale in dict.fromkeys(scales):
-        if scale is not None and not scale.is_bounded:
-            value_id = problem.value_ids[scales.index(scale)]
-            raise UndecidedError("scale-range", f"the scale of `{value_id}` is too long to write")
+def _require_bounds(problem: Problem, found: _Measured) -> None:
+    pairs = list(zip(found.dimensions, found.scales, strict=True))
+    for pair, value_id in dict(zip(pairs[::-1], problem.value_ids[::-1], strict=True)).items():
+        _require_bounded(value_id, *pair)
+
+
+def _require_bounded(value_id: str, dimension: Dimension | None, scale: Scale | None) -> None:
+    if dimension is not None and not all(map(is_bounded, dimension)):
+        raise UndecidedError(
+            "exponent-range",
+            f"the dimension of `{value_id}` has an exponent with a numerator "
+            f"over {MAX_NUMERATOR} or a denominator over {MAX_DENOMINATOR}",
+        )
+    if scale is not None and not scale.is_bounded:
+        raise UndecidedError("scale-range", f"the scale of `{value_id}` is too long to write")
 
 
 def _named(
-    problem: Problem,
-    dimensions: list[Dimension | None],
-    scales: list[Scale | None],
-    temperatures: Temperatures,
-    namer: Namer,
-    meter: Meter,
+    problem: Problem, found: _Measured, temperatures: Temperatures, namer: Namer, meter: Meter
 ) -> dict[str, Unit]:
-    """Each value's unit, sorted by id. A declared one keeps its spelling."""
-    units: dict[str, Unit] = {}
+    """Each value's unit. A declared one keeps its spelling."""
+    units = {problem.value_ids[value]: unit for value, unit in problem.declared.items()}
     inferred: dict[object, Unit] = {}
-    for value, (dimension, scale) in enumerate(zip(dimensions, scales, strict=True)):
-        assert dimension is not None
-        assert scale is not None
-        unit = problem.declared.get(value)
-        if unit is None:
-            key = (dimension, scale, temperatures.state(value))
-            if key not in inferred:
-                meter.check()
-                inferred[key] = namer.name(Unit(dimension, scale, *temperatures.meaning(value)))
-            unit = inferred[key]
-        units[problem.value_ids[value]] = unit
-    return {value_id: units[value_id] for value_id in sorted(units)}
+    rows = zip(problem.value_ids, found.dimensions, found.scales, strict=True)
+    for value, (value_id, dimension, scale) in enumerate(rows):
+        if value_id in units:
+            continue
+        key = (dimension, scale, temperatures.state(value))
+        if (unit := inferred.get(key)) is None:
+            assert dimension is not None
+            assert scale is not None
+            meter.check()
+            _require_bounded(value_id, dimension, scale)
+            unit = inferred[key] = namer.name(Unit(dimension, scale, *temperatures.meaning(value)))
+        units[value_id] = unit
+    return units

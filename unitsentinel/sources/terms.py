@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias
 
 import attrs
 
-from unitsentinel.errors import GraphError
+from unitsentinel.errors import GraphError, quote
 from unitsentinel.graph.parts import check_name
 from unitsentinel.sources.numbers import exact, is_number
 
@@ -78,6 +78,8 @@ class Term:
     ) -> Term:
         """This value under an id, and with a declared unit if one is given. `node` ids its node."""
         check_name(name, "value")
+        if node is not None:
+            check_name(node, "node")
         spelling = self._maker._spelling(unit, name)
         taken = self._name is not None or (spelling is not None and self._unit is not None)
         base = self._maker.apply("identity", self) if taken else self
@@ -135,7 +137,10 @@ class Term:
 
 
 def as_shape(shape: Shape) -> tuple[int | str, ...]:
-    return (shape,) if isinstance(shape, int | str) else tuple(shape)
+    axes = shape if isinstance(shape, list | tuple) else (shape,)
+    if not all(type(axis) in (int, str) for axis in axes):
+        raise GraphError(f"each axis of a shape is a positive integer or a name: {quote(shape)}")
+    return tuple(axes)
 
 
 def _as_average(term: Term, left: Operand, right: Operand) -> Term:

@@ -193,7 +193,8 @@ def _multiply(pieces: Iterable[_Piece]) -> Product:
     powers: dict[Atom, Rational] = {}
     factor = UNSCALED
     for piece, power in pieces:
-        factor *= piece.factor**power
+        if piece.factor.powers:
+            factor *= piece.factor**power
         for atom, exponent in piece.terms:
             powers[atom] = powers.get(atom, 0) + exponent * power
     return Product(tuple((atom, plain(power)) for atom, power in powers.items() if power), factor)

@@ -23,12 +23,13 @@ class Reader:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
         self.product = functools.lru_cache(_CACHED_TEXTS)(self._product)
+        self._meaning = functools.lru_cache(_CACHED_TEXTS)(lambda text: self.product(text).unit())
         self.unit = functools.lru_cache(_CACHED_TEXTS)(self._unit)
 
     def means(self, text: str, unit: Unit) -> bool:
         """Whether a text reads as this unit."""
         try:
-            return self.product(text).unit() == unit
+            return self._meaning(text) == unit
         except UnitError:
             return False
 
