@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios to a peer in one run. Start them with `nox -s benchmarks`."""

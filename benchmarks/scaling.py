@@ -1,0 +1,58 @@
+"""Time and peak memory at 10,000 and 100,000 nodes, each in a process of its own."""
+
+import functools
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import graphs
+from benchmarks.timing import best_of
+
+CASES = {
+    "mixed": graphs.mixed,
+    "mixed, with a conflict": functools.partial(graphs.mixed, verdict="conflict"),
+    "mixed, with gaps": functools.partial(graphs.mixed, verdict="underconstrained"),
+    "temperatures": graphs.temperatures,
+    "one long product": graphs.long_product,
+}
+
+
+def measure(path: str) -> None:
+    data = Path(path).read_bytes()
+    status = graphs.run(data).status
+    seconds = best_of(3, graphs.run, data)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(status, seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def write(name: str, size: str, path: str) -> None:
+    Path(path).write_bytes(CASES[name](int(size)))
+
+
+def _child(*arguments: str) -> list[str]:
+    """A child starts from its parent's peak memory, so the parent builds no graph itself."""
+    command = [sys.executable, "-m", "benchmarks.scaling", *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+
+
+def main() -> None:
+    print("| Graph | Verdict | 10,000 nodes, s | 100,000 nodes, s | Ratio | Peak, MB |")
+    print("|---|---|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder, "graph.json"))
+        for name in CASES:
+            times = []
+            for size in ("10000", "100000"):
+                _child("write", name, size, path)
+                status, seconds, peak = _child("measure", path)
+                times.append(float(seconds))
+            small, large = times
+            figures = f"{small:.2f} | {large:.2f} | {large / small:.1f}× | {float(peak):.0f}"
+            print(f"| {name} | {status} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    task, *arguments = sys.argv[1:] or ["main"]
+    {"main": main, "write": write, "measure": measure}[task](*arguments)
