@@ -1,0 +1,140 @@
+import hashlib
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import unitsentinel as us
+from tests.solver import generators
+from tests.wheel import DIGEST, wheel
+from unitsentinel import canonical
+from unitsentinel.graph import codec, model
+
+DATA = us.encode_graph(wheel())
+V2 = "unitsentinel.graph/v2"
+
+
+def edited(*changes):
+    """The wheel example with each `(key, ..., key, new)` applied. `...` as `new` deletes."""
+    document = json.loads(DATA)
+    for *keys, last, new in changes:
+        place = document
+        for key in keys:
+            place = place[key]
+        if new is ...:
+            del place[last]
+        else:
+            place[last] = new
+    return json.dumps(document, sort_keys=True, separators=(",", ":")).encode()
+
+
+def one_node(operation, inputs, **attributes):
+    values = [{"value_id": it, "unit": "m/s", "dtype": "float32", "shape": []} for it in "xy"]
+    node = {"node_id": "n", "operation": operation, "inputs": inputs, "output": "y"}
+    root = {"schema": V2, "graph_id": "g", "inputs": ["x"], "outputs": ["y"], "values": values}
+    return canonical.dumps(root | {"nodes": [node | {"attributes": attributes}]})
+
+
+@given(generators.cases(generators.mechanical))
+def test_round_trip(case):
+    graph = case.graph()
+    data = us.encode_graph(graph)
+    assert us.decode_graph(data) == graph
+    assert graph.sha256 == hashlib.sha256(data).hexdigest()
+
+
+@given(st.integers(0, len(DATA) - 1), st.binary(max_size=3))
+def test_damage_is_refused_or_is_another_graph(at, junk):
+    data = DATA[:at] + junk + DATA[at + 1 :]
+    try:
+        written = us.encode_graph(us.decode_graph(data))
+    except us.GraphError:
+        written = None
+    assert written in (None, data)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "line 1, column 1: the document ends too soon"),
+        (DATA[:900], "line 1, column .*: the document ends too soon"),
+        (b"{,}", "line 1, column 2: expecting"),
+        (b'{"schema":"\xff"}', "byte 11: not UTF-8"),
+        (b"[" * 100_000, "byte 32: nested more than 32"),
+        (b"[]", "top level: expected an object, found a list"),
+        (DATA + b"\n", "byte 2072: not canonical"),
+        (DATA.replace(b'{"graph_id"', b'{"inputs":1,"graph_id"'), "duplicate key 'inputs'"),
+        (DATA.decode(), "bytes, not str"),
+        (edited(("schema", "unitsentinel.graph/v3")), "schema: expected"),
+        (edited(("extra", 1), ("inputs", ...)), "unknown field 'extra', missing field 'inputs'"),
+        (edited(("values", 2, "dtype", ...)), r"values\[2\]: missing field 'dtype'"),
+        (edited(("values", 1, "shape", [2.0])), r"values\[1\].shape\[0\]: expected an integer"),
+        (edited(("values", 1, "shape", [True])), "found True"),
+        (edited(("values", 1, "shape", [10**30])), "more than 18 digits"),
+        (edited(("values", 1, "shape", [0])), "positive integer"),
+        (edited(("values", 1, "shape", [1] * 9)), "more than 8 axes"),
+        (edited(("values", 1, "dtype", "int8")), "dtype 'int8' is not one of"),
+        (edited(("values", 0, "unit_id", "m/s")), "write 'meter-per-second'"),
+        (edited(("values", 0, "unit_id", "km^999999999")), "value 'acceleration-reference'"),
+        (edited(("values", 0, "value_id", "acceleration-si")), "listed twice"),
+        (edited(("graph_id", "Wheel")), "a v1 id is lower-case"),
+        (edited(("nodes", 0, "node_id", "a\x1b[2J")), r"'a\\x1b\[2J': a name is"),
+        (edited(("nodes", 0, "node_id", "anomaly-score")), "a value has the same id"),
+        (edited(("nodes", 0, "operation", "hypot")), "v1 has no hypot"),
+        (edited(("nodes", 0, "inputs", ["wheel-speed-kph"])), "takes 2 input"),
+        (edited(("nodes", 0, "attributes", {"a": "b"})), "takes no attributes"),
+        (edited(("nodes", 1, "attributes", {})), "missing field 'unit_id'"),
+        (edited(("nodes", 0, "inputs", 0, "nothing")), "'nothing' is not among the values"),
+        (edited(("nodes", 0, "inputs", 0, "anomaly-score")), "part of a cycle"),
+        (edited(("nodes", 0, "inputs", 0, "sample-period-si")), "out of order"),
+        (edited(("nodes", 0, "output", "wheel-speed-kph")), "already an input"),
+        (edited(("inputs", 0, ...)), "no node produces it"),
+        (edited(("nodes", 5, ...)), "'anomaly-score': no input, and no node produces it"),
+        (edited(("outputs", ["acceleration-si"])), "leads to no output"),
+        (edited(("outputs", ["nothing"])), "outputs: 'nothing' is not among"),
+        (one_node("power", ["x"]), "takes one attribute, 'exponent'"),
+        (one_node("power", ["x"], exponent="2/4"), "lowest terms, as '1/2'"),
+        (one_node("power", ["x"], exponent="0.5"), "not a fraction"),
+        (one_node("weighted-sum", ["x"], weights=["1", "2"]), "one number for each input"),
+        (one_node("compare", ["x", "x"], relation="=<"), "the relation '=<'"),
+        (one_node("function", ["x"], name="a\n"), "no control codes"),
+    ],
+    ids=lambda it: it if isinstance(it, str) and len(it) < 99 else "",
+)
+def test_refusal_names_the_place(data, message):
+    with pytest.raises(us.GraphError, match=message):
+        us.decode_graph(data)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"),
+    [
+        (model, "MAX_NODES"),
+        (model, "MAX_VALUES"),
+        (model, "MAX_SPELLINGS"),
+        (model, "MAX_BYTES"),
+        (codec, "MAX_BYTES"),
+        (canonical, "MAX_ITEMS"),
+    ],
+)
+def test_limits(module, limit, monkeypatch):
+    monkeypatch.setattr(module, limit, 3)
+    with pytest.raises(us.GraphError, match=r"(limit of|more than) 3"):
+        us.decode_graph(DATA)
+
+
+def test_a_file_may_be_laid_out_freely_unless_it_must_be_canonical(tmp_path):
+    document = json.loads(DATA)
+    document["values"].reverse()
+    path = tmp_path / "wheel.json"
+    path.write_text(json.dumps(document, indent=2), encoding="utf-8-sig", newline="\r\n")
+    assert us.verify(path).graph.sha256 == DIGEST
+    with pytest.raises(us.GraphError, match=r"wheel\.json: byte 0: not canonical"):
+        us.verify(path, canonical=True)
+
+
+def test_a_graph_that_fits_v1_is_written_as_v1(tmp_path):
+    path = tmp_path / "wheel.json"
+    path.write_bytes(DATA.replace(b"graph/v1", b"graph/v2").replace(b'"unit_id"', b'"unit"'))
+    assert us.encode_graph(us.verify(path).graph) == DATA

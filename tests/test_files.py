@@ -1,0 +1,63 @@
+import os
+import stat
+
+import pytest
+
+from unitsentinel import FileError
+from unitsentinel.files import read_file, write_new_file
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
+
+
+def test_a_write_never_replaces_and_leaves_no_draft(tmp_path):
+    path = tmp_path / "a"
+    write_new_file(path, b"first")
+    with pytest.raises(FileError, match="already exists"):
+        write_new_file(path, b"second")
+    assert (read_file(path, 5), list(tmp_path.iterdir())) == (b"first", [path])
+
+
+def test_a_failed_write_leaves_nothing(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(FileError, match="a: cannot write: no space left"):
+        write_new_file(tmp_path / "a", b"data")
+    assert list(tmp_path.iterdir()) == []
+
+
+@posix
+def test_a_written_file_is_private(tmp_path):
+    write_new_file(tmp_path / "a", b"")
+    assert stat.S_IMODE((tmp_path / "a").stat().st_mode) == 0o600
+
+
+@posix
+@pytest.mark.parametrize("name", ["file-link", "folder-link/a"])
+def test_a_link_is_refused_with_the_real_path(tmp_path, name):
+    real = tmp_path.resolve() / "folder" / "a"
+    real.parent.mkdir()
+    real.write_bytes(b"")
+    (tmp_path / "file-link").symlink_to(real)
+    (tmp_path / "folder-link").symlink_to(real.parent)
+    for use in (lambda path: read_file(path, 9), lambda path: write_new_file(path, b"x")):
+        with pytest.raises(FileError, match=f"symbolic link; use {real}"):
+            use(tmp_path / name)
+
+
+@posix
+def test_only_regular_files_are_read(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for path in (tmp_path, tmp_path / "pipe"):
+        with pytest.raises(FileError, match="not a regular file"):
+            read_file(path, 9)
+
+
+def test_reads_are_bounded_and_need_no_posix_flags(tmp_path, monkeypatch):
+    monkeypatch.delattr(os, "O_NOFOLLOW", raising=False)
+    monkeypatch.delattr(os, "O_NONBLOCK", raising=False)
+    (tmp_path / "a").write_bytes(b"1234")
+    assert read_file(tmp_path / "a", 4) == b"1234"
+    with pytest.raises(FileError, match="4 bytes, over the limit of 3"):
+        read_file(tmp_path / "a", 3)
