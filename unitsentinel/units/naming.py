@@ -139,7 +139,9 @@ class Namer:
         pieces: dict[Product, None] = {}
         for unit, text in itertools.islice(self._declared.items(), _MOST_PIECES):
             if self._reader.means(text, unit):
-                product = self._reader.product(text)
+                # Inside a product, °C⁴ would suggest that the offset takes part.
+                kelvin = unit.offset and unit.scale == UNSCALED
+                product = self._reader.product("K" if kelvin else text)
                 pieces.update((Product.of(atom), None) for atom, _ in product.terms)
                 pieces[Product(product.terms, product.factor)] = None
         return list(pieces)[:_MOST_PIECES]
