@@ -147,3 +147,57 @@ def test_depth_costs_no_stack():
 def test_bad_input(expr, given, message):
     with pytest.raises(us.UnitSentinelError, match=message):
         us.from_sympy(expr, given)
+
+
+@pytest.mark.parametrize(
+    ("expr", "expected"),
+    [
+        (sp.Piecewise((x, t > 0), (0, True)), "m"),
+        (sp.Integral(f(x), (x, 0, y), (t, 0, sp.oo)), "J*s"),
+        (sp.Integral(f(x), (x, -sp.oo, sp.oo), (t, -sp.oo, sp.oo)), "J*s"),
+        (sp.Max(x, 0) / sp.Max(t, 0), "m/s"),
+    ],
+)
+def test_each_zero_and_infinity_has_its_own_unit(expr, expected):
+    assert verify(expr, result=expected)
+
+
+def test_the_dummies_of_the_chain_rule_are_separate_variables():
+    g, v, w = sp.Function("g"), sp.Symbol("v"), sp.Symbol("w")
+    expr = (f(x - v * t) + g(w * t)).diff(t)
+    assert verify(expr, UNITS | {"w": "Hz"}, "N/s").units["g"] == us.unit("N")
+
+
+def test_a_dummy_is_one_variable_in_all_formulas():
+    dummy = sp.Dummy("d")
+    assert verify([dummy + x, dummy]).units["result-1"] == us.unit("m")
+
+
+@pytest.mark.parametrize(
+    "expr",
+    [
+        sp.IndexedBase("y")[x + t],
+        sp.IndexedBase("y")[t + 1],
+        sp.Heaviside(x, t),
+        x + sp.Float("1e-400"),
+        x + sp.Float("1e400"),
+        x + sp.Float("1e-400") * t,
+    ],
+)
+def test_no_part_of_an_expression_goes_unchecked(expr):
+    assert verify(expr).status == "conflict"
+
+
+def test_an_idx_is_an_index():
+    j, series = sp.Idx("j"), sp.IndexedBase("x")
+    assert verify(sp.Sum(series[j + 1] - series[j], (j, 0, n)), result="m")
+
+
+def test_an_equation_of_matrices_holds_for_each_entry():
+    left = sp.Matrix([x, t])
+    assert verify(sp.Eq(left, sp.Matrix([y, n * t]))).units["result-1"] == us.unit("s")
+    assert verify(sp.Eq(left, sp.Matrix([y, x]))).status == "conflict"
+
+
+def test_a_conflict_names_only_the_limits_that_disagree():
+    assert verify(sp.Integral(x, (t, 0, y))).message == "cannot equate s and m"

@@ -140,10 +140,24 @@ def _wrong_operands(
         hints = (_conversion(scene.label(it), unit, _ONE) for it, unit in known.items())
         return f"{message}: it needs a plain number", next(filter(None, hints), None)
     if len(set(known.values())) > 1:
+        if hint := _bare_number_hint(scene, known):
+            return message, hint
         (_, wanted), *others = known.items()
         hints = (_conversion(scene.label(it), unit, wanted) for it, unit in others)
         return message, next(filter(None, hints), None)
     return message + (_leftover(clash) if _UNKNOWN in message else ""), None
+
+
+def _bare_number_hint(scene: _Scene, known: dict[int, Unit]) -> str | None:
+    """The 360 of `heading % 360` lacks a unit: to convert it would change the formula."""
+    steps = {it: scene.problem.producer(it) for it, unit in known.items() if unit == _ONE}
+    bare = [it for it, step in steps.items() if step and step.node.operation == "constant"]
+    if not bare:
+        return None
+    other, unit = next(pair for pair in known.items() if pair[1] != _ONE)
+    if conversion := _conversion(scene.label(other), unit, _ONE):
+        return f"if {scene.label(bare[0])} is in {unit}, give it that unit; otherwise {conversion}"
+    return None
 
 
 def _representatives(
@@ -153,6 +167,8 @@ def _representatives(
     first: dict[str, int] = {}
     for operand in operands:
         first.setdefault(scene.shown(operand), operand)
+    if len(first) > 2:
+        first.pop(_UNKNOWN, None)
     return tuple(first.values()) if clash or len(first) > 1 else operands
 
 

@@ -4,6 +4,7 @@ import math
 import numbers
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from unitsentinel.graph.parts import MAX_DIGITS
 
@@ -22,12 +23,22 @@ def exact(number: object) -> Fraction | None:
     if isinstance(number, numbers.Rational):
         found = Fraction(int(number.numerator), int(number.denominator))
     elif isinstance(number, numbers.Real | Decimal) and math.isfinite(number):
-        found = Fraction(float(number)).limit_denominator(_SIMPLE_DENOMINATOR)
-        if float(found) != float(number):
-            found = Fraction(repr(float(number)))
+        if number and not float(number):
+            return None
+        found = _as_meant(number)
     else:
         return None
     return found if max(abs(found.numerator), found.denominator) < 10**MAX_DIGITS else None
+
+
+def _as_meant(number: Any) -> Fraction:
+    # numpy's floats round, and print their shortest decimal, at their own precision.
+    kind = type(number) if hasattr(number, "dtype") else float
+    simple = Fraction(float(number)).limit_denominator(_SIMPLE_DENOMINATOR)
+    if kind(float(simple)) == kind(number):
+        # At low precision several simple fractions round alike, so a shorter decimal wins.
+        return min(simple, Fraction(str(kind(number))), key=lambda it: it.denominator)
+    return Fraction(str(kind(number)))
 
 
 def written(number: object) -> str:

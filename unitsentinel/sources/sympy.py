@@ -1,7 +1,8 @@
 """SymPy expressions and equations as graphs. Anything without a rule here becomes `opaque`."""
 
 from collections.abc import Callable, Generator, Iterable, Mapping
-from typing import Any, TypeAlias
+from decimal import Decimal
+from typing import Any, TypeAlias, cast
 
 import sympy
 from sympy.core.function import AppliedUndef, UndefinedFunction
@@ -50,6 +51,8 @@ def lower(
 ) -> Graph:
     builder = Builder(name, registry=registry)
     lowerer = _Lowerer(builder, _by_name(units))
+    if isinstance(expr, sympy.Equality) and _are_matching_matrices(*expr.args):
+        expr = [sympy.Eq(*sides, evaluate=False) for sides in zip(*expr.args, strict=True)]
     several = isinstance(expr, list | tuple | sympy.Tuple | sympy.MatrixBase)
     formulas: Iterable[object] = expr if several else [expr]  # type: ignore[assignment]
     try:
@@ -59,6 +62,11 @@ def lower(
     except RecursionError:
         raise GraphError("the expression is nested too deeply for SymPy itself") from None
     return builder.build()
+
+
+def _are_matching_matrices(left: Expr, right: Expr) -> bool:
+    both = isinstance(left, sympy.MatrixBase) and isinstance(right, sympy.MatrixBase)
+    return both and left.shape == right.shape
 
 
 def _sympified(formula: object) -> Expr:
@@ -101,6 +109,7 @@ class _Lowerer:
         self._apply = builder.apply
         self._inputs: dict[str, Term] = {}
         self._terms: dict[Expr, Term] = {}
+        self._dummies = 0
         self._first_arguments: dict[tuple[str, int], tuple[Expr, ...]] = {}
         self._rules: list[tuple[Any, Callable[[Expr], Lowering]]] = [
             (sympy.Add, self._add),
@@ -113,6 +122,7 @@ class _Lowerer:
             ((sympy.Subs, sympy.Limit), self._at_point),
             ((sympy.Heaviside, sympy.DiracDelta, sympy.SingularityFunction), self._singular),
             (AppliedUndef, self._undefined),
+            (sympy.Indexed, self._indexed),
             (object, self._function),
         ]
 
@@ -122,6 +132,8 @@ class _Lowerer:
         return self._term(expr)
 
     def _term(self, root: Expr) -> Term:
+        if root in self._terms:
+            return self._terms[root]
         stack: list[tuple[Expr, Lowering]] = [(root, self._lowering(root))]
         term: Any = None
         while stack:
@@ -129,12 +141,15 @@ class _Lowerer:
             try:
                 needed = lowering.send(term)
             except StopIteration as finished:
-                term = self._terms[expr] = finished.value
+                term = finished.value
+                # Each zero or infinity takes the unit of the place where it stands.
+                if not (expr.is_Number and numbers.fits_any_unit(_number(expr))):
+                    self._terms[expr] = term
                 stack.pop()
             else:
                 if (term := self._terms.get(needed)) is None:
                     stack.append((needed, self._lowering(needed)))
-        return self._terms[root]
+        return cast(Term, term)
 
     def _lowering(self, expr: Expr) -> Lowering:
         if (leaf := self._leaf(expr)) is not None:
@@ -143,12 +158,15 @@ class _Lowerer:
         return (yield from rule(expr))
 
     def _leaf(self, expr: Expr) -> Term | None:
-        if isinstance(expr, sympy.Symbol | sympy.Indexed):
-            return self._input(_name(expr))
-        if isinstance(expr, sympy.Rational):
-            return self._builder.constant(expr)
+        if isinstance(expr, sympy.Dummy):
+            # Dummies of one name are different variables: the chain rule calls each `xi_1`.
+            self._dummies += 1
+            value_id = f"{expr.name} (dummy {self._dummies})"
+            return self._builder.input(value_id, self._units.get(expr.name))
+        if isinstance(expr, sympy.Symbol | sympy.Idx):
+            return self._input(expr.name)
         if isinstance(expr, sympy.Number):
-            return self._builder.constant(float(expr))
+            return self._builder.constant(_number(expr))
         if isinstance(expr, sympy.NumberSymbol | BooleanAtom) or expr is sympy.I:
             return self._named_constant(str(expr), "one")
         if type(expr).__module__ == "sympy.physics.units.quantities":
@@ -248,6 +266,14 @@ class _Lowerer:
         usual, arguments = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         return (yield from self._given(self._input(expr.name), usual, arguments))
 
+    def _indexed(self, expr: Expr) -> Lowering:
+        """`x[i]` has the unit given for `x`. An index that is computed must be a plain number."""
+        term = self._input(_name(expr))
+        if computed := [index for index in expr.indices if not index.is_Atom]:
+            within = self._apply("function", *(yield from _each(computed)), name="index")
+            term = self._apply("select", within, term)
+        return term
+
     def _given(self, term: Term, variables: Iterable[Expr], point: Iterable[Expr]) -> Lowering:
         for pair in zip(variables, point, strict=True):
             equal = self._apply("compare", *(yield from _each(pair)), relation="==")
@@ -257,7 +283,9 @@ class _Lowerer:
     def _singular(self, expr: Expr) -> Lowering:
         term = yield expr.args[0]
         if isinstance(expr, sympy.Heaviside):
-            return self._apply("compare", term, 0, relation=">=")
+            step = self._apply("compare", term, 0, relation=">=")
+            at_zero = expr.args[1]
+            return step if at_zero.is_Number else self._apply("equate", step, (yield at_zero))
         if isinstance(expr, sympy.DiracDelta):
             return self._raised(term, -1 - sum(expr.args[1:]))
         return self._raised(term - (yield expr.args[1]), expr.args[2])
@@ -284,6 +312,16 @@ def _each(exprs: Iterable[Expr]) -> Generator[Expr, Term, list[Term]]:
     for expr in exprs:
         terms.append((yield expr))
     return terms
+
+
+def _number(expr: Expr) -> object:
+    """A `Float` past the range of Python's must not become the zero or infinity that fits all."""
+    if expr.is_Rational:
+        return expr
+    rounded = float(expr)
+    if expr.is_Float and not expr.is_zero and numbers.fits_any_unit(rounded):
+        return Decimal(str(expr))
+    return rounded
 
 
 def _unit_of_quantity(quantity: Expr) -> object:
