@@ -110,3 +110,22 @@ def test_misuse(misuse, message):
     builder = us.Builder()
     with pytest.raises(us.UnitSentinelError, match=message):
         misuse(builder, builder.input("x", "m"))
+
+
+@pytest.mark.parametrize("condition", ["x == {}", "x != {}", "~(x < {})"])
+def test_the_operands_of_a_condition_are_checked(condition):
+    assert verify(f"x.where({condition.format('y')}, y)")
+    assert verify(f"x.where({condition.format('t')}, y)").status == "conflict"
+
+
+def test_a_reduction_takes_the_options_that_leave_units_alone():
+    assert verify("x.sum(0) + y.std(axis=1, ddof=1)").units["r"] == us.unit("m")
+    with pytest.raises(us.GraphError, match="no unit rule for maximum with 'initial'"):
+        verify("x.max(initial=t)")
+
+
+def test_a_bare_number_is_not_told_to_convert():
+    builder = us.Builder()
+    builder.output("wrapped", builder.input("heading", "deg") % 360)
+    hint = us.verify(builder).hint
+    assert hint.startswith("if `360` is in deg, give it that unit; otherwise convert `heading`")

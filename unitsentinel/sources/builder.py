@@ -87,7 +87,7 @@ class Builder:
         for term in terms:
             value_id, node_id = ids[term]
             shape = self._shape if term._shape is None else term._shape
-            values.append(Value(value_id, term._unit, term._dtype or self._dtype, shape))
+            values.append(Value(value_id, term._unit, str(term._dtype or self._dtype), shape))
             if term._operation is not None:
                 operands = tuple(ids[operand][0] for operand in term._operands)
                 nodes.append(Node(node_id, term._operation, operands, value_id, term._attributes))

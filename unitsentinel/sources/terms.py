@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import attrs
 
@@ -17,6 +17,15 @@ Operand: TypeAlias = "Term | float | Fraction"
 Weighted: TypeAlias = "tuple[tuple[Term, Fraction], ...]"
 
 _MOST_AVERAGED = 64
+_REDUCTIONS = {
+    **{name: name for name in ("sum", "mean", "median", "std", "diff")},
+    **dict.fromkeys(("min", "amin"), "minimum"),
+    **dict.fromkeys(("max", "amax"), "maximum"),
+    "cumsum": "sum",
+    "ptp": "range",
+    "norm": "hypot",
+}
+_OPTIONS_WITHOUT_UNITS = frozenset({"axis", "ddof", "dtype", "keepdims"})
 
 
 class Maker(Protocol):
@@ -30,6 +39,15 @@ class Maker(Protocol):
 def _unary(operation: str, **attributes: object) -> Callable[[Term], Term]:
     def method(self: Term) -> Term:
         return self._maker.apply(operation, self, **attributes)
+
+    return method
+
+
+def _reduction(operation: str) -> Callable[..., Term]:
+    def method(self: Term, axis: object = None, **options: object) -> Term:
+        if unknown := sorted(options.keys() - _OPTIONS_WITHOUT_UNITS):
+            raise GraphError(f"there is no unit rule for {operation} with {quote(unknown[0])}")
+        return self._maker.apply(operation, self)
 
     return method
 
@@ -66,6 +84,33 @@ class Term:
 
     def __bool__(self) -> bool:
         raise GraphError("a term has no truth value: use .minimum(), .maximum() or .where()")
+
+    def __eq__(self, other: object) -> Term:  # type: ignore[override]
+        return self._compared("==", other)
+
+    def __ne__(self, other: object) -> Term:  # type: ignore[override]
+        return self._compared("!=", other)
+
+    __hash__ = object.__hash__
+    # A numpy scalar on the left then reaches us as it is, and not widened to a Python float.
+    __array_priority__ = 1
+
+    def _compared(self, relation: str, other: Any) -> Term:
+        """A term, since Python's own `False` would pass as a condition with nothing checked."""
+        return self._maker.apply("compare", self, other, relation=relation)
+
+    def __array_function__(
+        self, function: Any, _types: object, operands: Sequence[Any], options: Mapping[str, object]
+    ) -> Term:
+        """Left alone, numpy takes a term for one element, and `np.prod(x)` would be `x`."""
+        name = function.__name__
+        if name in _REDUCTIONS and len(operands) == 1:
+            return _reduction(_REDUCTIONS[name])(self, **options)
+        if not options and (name, len(operands)) in (("where", 3), ("dot", 2)):
+            return self._maker.apply("select" if name == "where" else "matmul", *operands)
+        if name in _REDUCTIONS:
+            raise GraphError(f"give the options of numpy's {name} by name, as in axis=0")
+        raise GraphError(f"there is no unit rule for numpy's {name}")
 
     def named(
         self,
@@ -121,6 +166,7 @@ class Term:
     __lt__, __le__ = _binary("compare", relation="<"), _binary("compare", relation="<=")
     __gt__, __ge__ = _binary("compare", relation=">"), _binary("compare", relation=">=")
     __and__, __or__ = _binary("function", name="and"), _binary("function", name="or")
+    __invert__ = _unary("function", name="not")
     __neg__, __abs__, __pos__ = _unary("negate"), _unary("abs"), _unary("identity")
 
     # Under these names, numpy's functions (`np.sqrt(term)`) find them too.
@@ -132,8 +178,9 @@ class Term:
     arctan2, hypot = _binary("atan2"), _binary("hypot")
     sigmoid, softmax = _unary("sigmoid"), _unary("softmax")
     minimum, maximum = _binary("minimum"), _binary("maximum")
-    min, max, sum = _unary("minimum"), _unary("maximum"), _unary("sum")
-    mean, median, std, diff = _unary("mean"), _unary("median"), _unary("std"), _unary("diff")
+    min, max, sum = _reduction("minimum"), _reduction("maximum"), _reduction("sum")
+    mean, median = _reduction("mean"), _reduction("median")
+    std, diff = _reduction("std"), _reduction("diff")
 
 
 def as_shape(shape: Shape) -> tuple[int | str, ...]:
