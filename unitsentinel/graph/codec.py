@@ -61,10 +61,12 @@ def _decode(data: bytes, registry: Registry, *, canonical: bool) -> Graph:
 
 
 def _graph(document: object, registry: Registry) -> Graph:
-    schema = expect(expect(document, dict, "top level").get("schema"), str, "schema")
+    if "schema" not in (root := expect(document, dict, "top level")):
+        raise DocumentError(f"top level: missing field 'schema', which is {V1!r} or {V2!r}")
+    schema = expect(root["schema"], str, "schema")
     if schema not in _UNIT_KEY:
         raise DocumentError(f"schema: expected {V1!r} or {V2!r}, found {quote(schema)}")
-    root = fields(document, _ROOT, "top level")
+    fields(root, _ROOT, "top level")
     values, nodes = expect(root["values"], list, "values"), expect(root["nodes"], list, "nodes")
     check_size(len(nodes), len(values))
     unit_key = _UNIT_KEY[schema]
@@ -110,6 +112,14 @@ def _attributes(
         target = fields(found, {unit_key}, place)[unit_key]
         return (("unit", expect(target, str, f"{place}.{unit_key}")),)
     return tuple(
-        (name, texts(content, place) if name == "weights" else expect(content, str, place))
+        (name, _attribute(name, content, f"{place}[{quote(name)}]"))
         for name, content in sorted(found.items())
     )
+
+
+def _attribute(name: str, content: object, place: str) -> str | tuple[str, ...]:
+    if name == "weights":
+        return texts(content, place)
+    if type(content) in (int, float):
+        raise DocumentError(f'{place}: write a number as text, such as "2" or "1/2"')
+    return expect(content, str, place)
