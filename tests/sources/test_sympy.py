@@ -201,3 +201,19 @@ def test_an_equation_of_matrices_holds_for_each_entry():
 
 def test_a_conflict_names_only_the_limits_that_disagree():
     assert verify(sp.Integral(x, (t, 0, y))).message == "cannot equate s and m"
+
+
+def test_a_zero_argument_does_not_loosen_the_others():
+    assert verify([f(0), f(sp.oo), f(x), f(y)])
+    assert verify([f(0), f(x), f(t)]).status == "conflict"
+
+
+def test_an_entry_that_is_zero_on_both_sides_is_left_out():
+    graph = us.from_sympy(sp.Eq(sp.Matrix([0, x]), sp.Matrix([0, y])), UNITS)
+    assert graph.outputs == ("result-1",)
+    assert us.verify(graph)
+
+
+def test_a_conversion_by_hand_carries_its_units():
+    assert verify(sp.sin(x * sp.pi / 180), {"x": "deg"}).status == "conflict"
+    assert verify(sp.sin(x * sp.pi / 180 * su.radian / su.degree), {"x": "deg"})

@@ -57,6 +57,8 @@ def lower(
     formulas: Iterable[object] = expr if several else [expr]  # type: ignore[assignment]
     try:
         for index, formula in enumerate(formulas):
+            if several and _equates_zeros(formula):
+                continue
             term = lowerer.formula(_sympified(formula))
             builder.output(f"{_RESULT}-{index}" if several else _RESULT, term, result)
     except RecursionError:
@@ -67,6 +69,11 @@ def lower(
 def _are_matching_matrices(left: Expr, right: Expr) -> bool:
     both = isinstance(left, sympy.MatrixBase) and isinstance(right, sympy.MatrixBase)
     return both and left.shape == right.shape
+
+
+def _equates_zeros(formula: object) -> bool:
+    """An entry such as `0 = 0` has no unit to find."""
+    return isinstance(formula, sympy.Equality) and all(map(_fits_any_unit, formula.args))
 
 
 def _sympified(formula: object) -> Expr:
@@ -110,7 +117,7 @@ class _Lowerer:
         self._inputs: dict[str, Term] = {}
         self._terms: dict[Expr, Term] = {}
         self._dummies = 0
-        self._first_arguments: dict[tuple[str, int], tuple[Expr, ...]] = {}
+        self._first_arguments: dict[tuple[str, int, int], Expr] = {}
         self._rules: list[tuple[Any, Callable[[Expr], Lowering]]] = [
             (sympy.Add, self._add),
             (sympy.Mul, self._multiply),
@@ -143,7 +150,7 @@ class _Lowerer:
             except StopIteration as finished:
                 term = finished.value
                 # Each zero or infinity takes the unit of the place where it stands.
-                if not (expr.is_Number and numbers.fits_any_unit(_number(expr))):
+                if not _fits_any_unit(expr):
                     self._terms[expr] = term
                 stack.pop()
             else:
@@ -257,12 +264,13 @@ class _Lowerer:
 
     def _undefined(self, expr: Expr) -> Lowering:
         """`f(t)` has the unit given for `f`, and all its uses take arguments in the same units."""
-        first = self._first_arguments.setdefault((expr.name, len(expr.args)), expr.args)
-        pairs = [
-            (usual, argument)
-            for usual, argument in zip(first, expr.args, strict=True)
-            if usual != argument or not argument.is_Atom
-        ]
+        pairs = []
+        for position, argument in enumerate(expr.args):
+            if not _fits_any_unit(argument):
+                key = expr.name, len(expr.args), position
+                first = self._first_arguments.setdefault(key, argument)
+                if first != argument or not argument.is_Atom:
+                    pairs.append((first, argument))
         usual, arguments = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         return (yield from self._given(self._input(expr.name), usual, arguments))
 
@@ -312,6 +320,10 @@ def _each(exprs: Iterable[Expr]) -> Generator[Expr, Term, list[Term]]:
     for expr in exprs:
         terms.append((yield expr))
     return terms
+
+
+def _fits_any_unit(expr: Expr) -> bool:
+    return isinstance(expr, sympy.Number) and numbers.fits_any_unit(_number(expr))
 
 
 def _number(expr: Expr) -> object:
