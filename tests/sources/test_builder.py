@@ -129,3 +129,18 @@ def test_a_bare_number_is_not_told_to_convert():
     builder.output("wrapped", builder.input("heading", "deg") % 360)
     hint = us.verify(builder).hint
     assert hint.startswith("if `360` is in deg, give it that unit; otherwise convert `heading`")
+
+
+@pytest.mark.parametrize("formula", ["-a + b", "b + -a", "-a.to('K') + b.to('K')"])
+def test_adding_a_negated_temperature_gives_a_difference(formula):
+    assert verify(formula).units["r"] == us.unit("delta_K")
+
+
+def test_a_second_value_is_not_taken_for_an_axis():
+    with pytest.raises(us.GraphError, match="is not an axis"):
+        verify("x.max(t)")
+
+
+def test_a_builder_must_be_built_before_it_is_encoded():
+    with pytest.raises(us.GraphError, match=r"as from Builder\.build\(\), not Builder"):
+        us.encode_graph(us.Builder())

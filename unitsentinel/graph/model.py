@@ -116,6 +116,8 @@ class Graph:
 
 def encode_graph(graph: Graph) -> bytes:
     """The canonical bytes of a graph: v1 if it fits, else v2."""
+    if not isinstance(graph, Graph):
+        raise GraphError(f"expected a graph, as from Builder.build(), not {type(graph).__name__}")
     return graph._encoded
 
 

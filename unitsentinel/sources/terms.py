@@ -45,6 +45,10 @@ def _unary(operation: str, **attributes: object) -> Callable[[Term], Term]:
 
 def _reduction(operation: str) -> Callable[..., Term]:
     def method(self: Term, axis: object = None, **options: object) -> Term:
+        if isinstance(axis, Term | float):
+            raise GraphError(
+                f"{quote(axis)} is not an axis: for two values, use .minimum() or .maximum()"
+            )
         if unknown := sorted(options.keys() - _OPTIONS_WITHOUT_UNITS):
             raise GraphError(f"there is no unit rule for {operation} with {quote(unknown[0])}")
         return self._maker.apply(operation, self)
@@ -156,7 +160,15 @@ class Term:
             return self._maker.apply("power", self, exponent=exponent)
         return self._maker.apply("function", self, exponent, name="pow")
 
-    __add__, __radd__ = _binary("add"), _binary("add", swapped=True)
+    def __add__(self, other: Operand) -> Term:
+        """`-a + b` is `b - a`: a difference, where a product plus an absolute would be absolute."""
+        if isinstance(other, Term):
+            for first, second in ((self, other), (other, self)):
+                if second._operation == "negate" and second._name is None:
+                    return first - second._operands[0]
+        return self._add(other)
+
+    _add, __radd__ = _binary("add"), _binary("add", swapped=True)
     __sub__, __rsub__ = _binary("subtract"), _binary("subtract", swapped=True)
     __mul__, __rmul__ = _binary("multiply"), _binary("multiply", swapped=True)
     __truediv__, __rtruediv__ = _binary("divide"), _binary("divide", swapped=True)
