@@ -1,0 +1,64 @@
+"""Bounded reads, and writes that are whole or absent."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from harness.errors import HarnessError
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            # A pipe has no size, and is read up to the limit.
+            size = os.fstat(file.fileno()).st_size
+            data = b"" if size > max_bytes else file.read((size or max_bytes) + 1)
+    except OSError as error:
+        raise HarnessError(f"{path}: cannot read: {_cause(error)}") from None
+    if max(size, len(data)) > max_bytes:
+        raise HarnessError(f"{path}: over the limit of {max_bytes:,} bytes")
+    return data
+
+
+def prepare_to_write(path: Path) -> None:
+    """Make the folder, and find out before a long run that the file cannot go there."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            raise HarnessError(f"{path}: cannot write: it exists, and is not a regular file")
+        _draft(path).touch()
+        _draft(path).unlink()
+    except FileExistsError:
+        raise HarnessError(f"{path}: cannot write: {path.parent} is not a folder") from None
+    except OSError as error:
+        raise HarnessError(f"{path}: cannot write: {_cause(error)}") from None
+
+
+def write_files(files: Mapping[Path, bytes | None]) -> None:
+    """Replace files, and remove those given None. None changes until all are safely on disk."""
+    drafts = {path: _draft(path) for path, data in files.items() if data is not None}
+    try:
+        for path, draft in drafts.items():
+            with draft.open("wb") as file:
+                file.write(files[path] or b"")
+                file.flush()
+                os.fsync(file.fileno())
+        for path in files:
+            if path in drafts:
+                drafts[path].replace(path.resolve())
+            else:
+                path.unlink(missing_ok=True)
+    except OSError as error:
+        raise HarnessError(f"{path}: cannot write: {_cause(error)}") from None
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def _draft(path: Path) -> Path:
+    real = path.resolve()
+    return real.with_name(f".{real.name[:100]}.{len(real.name)}.{os.getpid()}.draft")
+
+
+def _cause(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()

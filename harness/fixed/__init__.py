@@ -1,0 +1,1 @@
+"""Arithmetic on integers alone: fixed point, packed lanes and binary32."""

@@ -1,0 +1,28 @@
+"""IEEE 754 binary32 numbers, held as their 32 bits."""
+
+from harness.fixed.q16 import rounded
+
+FRACTION_BITS = 149
+"""Every finite binary32 is a whole multiple of 2 to the minus this."""
+
+_SIGN = 1 << 31
+_HIDDEN = 1 << 23
+
+
+def from_fixed(raw: int, fraction_bits: int) -> int:
+    """The nearest binary32 to a 32-bit fixed-point number, and the even one of two."""
+    if raw == 0:
+        return 0
+    length = abs(raw).bit_length()
+    mantissa = rounded(abs(raw) << 24, 1 << length)
+    # A mantissa that rounds up to 2**24 carries into the exponent, as it should.
+    return _SIGN * (raw < 0) + (length - fraction_bits + 125) * _HIDDEN + mantissa
+
+
+def exact(bits: int) -> int | None:
+    """The value with `FRACTION_BITS` fraction bits, or None for an infinity or a NaN."""
+    exponent, mantissa = divmod(bits % _SIGN, _HIDDEN)
+    if exponent == 255:
+        return None
+    size = (mantissa + _HIDDEN) << (exponent - 1) if exponent else mantissa
+    return -size if bits & _SIGN else size

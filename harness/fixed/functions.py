@@ -1,0 +1,41 @@
+"""The exponential and the logarithm. Their last bits are part of the specification."""
+
+from harness.fixed.q16 import ONE, rounded
+
+LN2 = 2977044472
+"""The natural logarithm of 2, with 32 fraction bits."""
+
+_TABLE_BITS = 20
+_SERIES_BITS = 96
+
+
+def _decay(raw: int) -> int:
+    """e to the minus a Q16.16 number, correctly rounded to `_TABLE_BITS`."""
+    total, term, order = 0, 1 << _SERIES_BITS, 0
+    while term:
+        total, order = total + term, order + 1
+        term = term * raw // (order * ONE)
+    return rounded(1 << (_SERIES_BITS + _TABLE_BITS), total)
+
+
+_WHOLE = [_decay(at << 16) for at in range(16)]
+_COARSE = [_decay(at << 8) for at in range(256)]
+_FINE = [_decay(at) for at in range(256)]
+
+
+def exp_minus(raw: int) -> int:
+    """e to the minus a non-negative Q16.16 number, with 24 fraction bits."""
+    if raw >= 16 * ONE:
+        return 0
+    return rounded(_WHOLE[raw >> 16] * _COARSE[raw >> 8 & 255] * _FINE[raw & 255], 1 << 36)
+
+
+def log2(number: int) -> int:
+    """The base-2 logarithm of a positive integer with 32 fraction bits, by repeated squaring."""
+    result = number.bit_length() - 1
+    mantissa = (number << 62) >> result
+    for _ in range(32):
+        mantissa = mantissa * mantissa >> 62
+        bit = mantissa >> 63
+        result, mantissa = 2 * result + bit, mantissa >> bit
+    return result

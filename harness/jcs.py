@@ -1,0 +1,61 @@
+"""JSON: the canonical form of RFC 8785, and reading with no floats."""
+
+import json
+from decimal import Decimal
+from typing import Any
+
+from harness.errors import HarnessError
+from unitsentinel.errors import quote
+
+_LARGEST = 2**53 - 1
+
+
+def dumps(document: object) -> bytes:
+    """The canonical bytes of a document whose only numbers are integers that a double can hold."""
+    return json.dumps(_ordered(document), separators=(",", ":"), ensure_ascii=False).encode()
+
+
+def _ordered(item: object) -> object:
+    if isinstance(item, dict):
+        keys = sorted(item, key=lambda key: key.encode("utf-16-be"))
+        return {key: _ordered(item[key]) for key in keys}
+    if isinstance(item, list | tuple):
+        return list(map(_ordered, item))
+    if item is None or isinstance(item, str) or (isinstance(item, int) and abs(item) <= _LARGEST):
+        return item
+    raise HarnessError(f"{show(item)} has no canonical form")
+
+
+def loads(data: bytes) -> Any:
+    """Parse JSON. A number with a point or an exponent becomes an exact `Decimal`."""
+    try:
+        return json.loads(
+            data, object_pairs_hook=_object, parse_float=Decimal, parse_constant=Decimal
+        )
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").lower()
+        raise HarnessError(f"line {error.lineno}, column {error.colno}: {cause}") from None
+    except UnicodeDecodeError as error:
+        raise HarnessError(f"byte {error.start}: not {error.encoding.upper()} text") from None
+    except RecursionError:
+        raise HarnessError("nested too deeply") from None
+    except (ValueError, ArithmeticError):
+        raise HarnessError("it holds a number too long to read") from None
+
+
+def show(item: object) -> str:
+    """A part of a document, for a message."""
+    if isinstance(item, dict | list):
+        return "an object" if isinstance(item, dict) else "a list"
+    if isinstance(item, Decimal):
+        return str(item)[:80]
+    return json.dumps(item) if item is None or isinstance(item, bool) else quote(item)
+
+
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for key, content in pairs:
+        if key in found:
+            raise HarnessError(f"duplicate key {quote(key)}")
+        found[key] = content
+    return found
