@@ -1,0 +1,1 @@
+"""What users bring: a table of samples, and a policy."""

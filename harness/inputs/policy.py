@@ -1,0 +1,119 @@
+"""The monitor's policy: limits, and what to do when one is passed."""
+
+import enum
+import re
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from harness import jcs
+from harness.errors import HarnessError
+from harness.files import read_bytes
+from harness.fixed import q16
+from harness.fixed.drift import MEASURES
+from harness.hashing import digest, sized
+from unitsentinel.errors import quote
+
+SCHEMA = "harness.policy/v1"
+MAX_BYTES = 2**20
+ACTIONS = ("log", "warn", "halt")
+VIOLATIONS = ("input_range", "output_range", "fault_budget", "drift")
+
+Policy: TypeAlias = Mapping[str, int | str]
+"""Settings by dotted path, such as `input_range.min`. Real numbers are raw Q16.16."""
+
+_DECIMAL = re.compile(r"[+-]?(\d{1,40}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?", re.ASCII)
+
+
+class _Kind(enum.Enum):
+    """Each says what it expects."""
+
+    REAL = "a number from -32768 to 32767.99998"
+    DISTANCE = "a number from 0 to 32767.99998"
+    COUNT = "a whole number from 0 to 2147483647"
+    LENGTH = "a whole number from 1 to 2147483647"
+    ACTION = "one of the actions " + ", ".join(ACTIONS)
+    SCHEMA = repr(SCHEMA)
+
+
+_LEAST = {_Kind.REAL: q16.MIN, _Kind.DISTANCE: 0, _Kind.COUNT: 0, _Kind.LENGTH: 1}
+_REALS = (_Kind.REAL, _Kind.DISTANCE)
+_KINDS = {
+    "schema": _Kind.SCHEMA,
+    **{f"{side}_range.{end}": _Kind.REAL for side in ("input", "output") for end in ("min", "max")},
+    "fault_budget": _Kind.COUNT,
+    "drift.window": _Kind.LENGTH,
+    **{f"drift.{side}.{it}": _Kind.DISTANCE for side in ("input", "output") for it in MEASURES},
+    **{f"reactions.{violation}": _Kind.ACTION for violation in VIOLATIONS},
+}
+
+
+def read_policy(path: Path | None) -> Policy:
+    """What the file sets. With no file, nothing."""
+    if path is None:
+        return {}
+    data = read_bytes(path, MAX_BYTES)
+    try:
+        return from_document(jcs.loads(data))
+    except HarnessError as error:
+        raise HarnessError(f"{path}: {error}") from None
+
+
+def from_document(document: object) -> Policy:
+    policy: dict[str, int | str] = {}
+    for path, content in _leaves(document, ""):
+        if (setting := _setting(_KINDS[path], content)) is None:
+            raise HarnessError(f"{path}: expected {_KINDS[path].value}, found {jcs.show(content)}")
+        policy[path] = setting
+    policy.pop("schema", None)
+    for name in ("input_range", "output_range"):
+        if int(policy.get(f"{name}.min", q16.MIN)) > int(policy.get(f"{name}.max", q16.MAX)):
+            raise HarnessError(f"{name}: min is above max")
+    return policy
+
+
+def to_document(policy: Policy) -> dict[str, Any]:
+    """Real numbers become decimal text, so that the document holds no float."""
+    document: dict[str, Any] = {"schema": SCHEMA}
+    for path, setting in policy.items():
+        *parents, key = path.split(".")
+        place = document
+        for parent in parents:
+            place = place.setdefault(parent, {})
+        place[key] = q16.to_text(int(setting)) if _KINDS[path] in _REALS else setting
+    return document
+
+
+def sha256(policy: Policy) -> bytes:
+    return digest("CM:POLICY:v1", sized(jcs.dumps(to_document(policy))))
+
+
+def _leaves(document: object, prefix: str) -> Iterator[tuple[str, object]]:
+    keys = {it.removeprefix(prefix).split(".")[0]: None for it in _KINDS if it.startswith(prefix)}
+    place, known = prefix.rstrip(".") or "top level", ", ".join(keys)
+    if not isinstance(document, dict):
+        raise HarnessError(f"{place}: expected an object with {known}, found {jcs.show(document)}")
+    seen = set()
+    for written, content in document.items():
+        key = written.strip().lower()
+        if key not in keys:
+            raise HarnessError(f"{place}: unknown key {quote(written)}; there are {known}")
+        if key in seen:
+            raise HarnessError(f"{place}: duplicate key {quote(written)}")
+        seen.add(key)
+        if prefix + key in _KINDS:
+            yield prefix + key, content
+        else:
+            yield from _leaves(content, f"{prefix}{key}.")
+
+
+def _setting(kind: _Kind, content: object) -> int | str | None:
+    text = str(content).strip().lower()
+    if kind not in _LEAST:
+        return text if text in (ACTIONS if kind is _Kind.ACTION else [SCHEMA]) else None
+    if not _DECIMAL.fullmatch(text):
+        return None
+    number = Decimal(text)
+    raw = q16.from_decimal(number) if kind in _REALS else int(number)
+    return raw if _LEAST[kind] <= raw <= q16.MAX and (kind in _REALS or raw == number) else None
