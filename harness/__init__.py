@@ -1,0 +1,42 @@
+"""A seven-stage ML pipeline in integers, whose commitments are the same on every machine.
+
+These names are the whole public API. They load on first use, because pytest imports this package
+at every start for its plugin.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+_HOMES = {
+    "api": ("compare", "run", "run_stage"),
+    "artifacts": ("Audit", "verify"),
+    "comparison": ("Comparison",),
+    "config": ("Config",),
+    "errors": ("HarnessError",),
+    "formats.record": ("STAGES",),
+    "results": ("Result", "StageResult"),
+}
+
+if TYPE_CHECKING:
+    from harness.api import compare as compare
+    from harness.api import run as run
+    from harness.api import run_stage as run_stage
+    from harness.artifacts import Audit as Audit
+    from harness.artifacts import verify as verify
+    from harness.comparison import Comparison as Comparison
+    from harness.config import Config as Config
+    from harness.errors import HarnessError as HarnessError
+    from harness.formats.record import STAGES as STAGES
+    from harness.results import Result as Result
+    from harness.results import StageResult as StageResult
+else:
+    __all__ = sorted(name for names in _HOMES.values() for name in names)
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"harness.{module}"), name)
+        raise AttributeError(f"module 'harness' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,162 @@
+"""The `certifiable-harness` command."""
+
+import contextlib
+import io
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import typer
+
+import harness
+from harness.comparison import verdict
+from harness.errors import HarnessError
+from harness.pipeline import Progress, golden_path
+from harness.results import describe
+from unitsentinel import FileError, __version__
+from unitsentinel.cli.exits import report
+from unitsentinel.report.terminal import as_text
+
+FAILED, BAD_INPUT, INTERNAL, INTERRUPTED = 1, 2, 70, 130
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_DEFAULT = harness.Config()
+
+
+def _path(text: str, metavar: str = "PATH") -> object:
+    return typer.Option(metavar=metavar, help=text)
+
+
+def _number(text: str) -> object:
+    return typer.Option(metavar="N", help=text)
+
+
+@app.callback(invoke_without_command=True, subcommand_metavar="[compare | verify ...]")
+def _run(
+    context: typer.Context,
+    data: Annotated[str | None, _path("A CSV of a label and pixels. Default: MNIST.")] = None,
+    policy: Annotated[str | None, _path("The monitor's policy, in JSON.")] = None,
+    golden: Annotated[str | None, _path("Compare with this golden file.")] = None,
+    output: Annotated[str | None, _path("Write the JSON report here.")] = None,
+    generate_golden: Annotated[
+        bool, typer.Option("--generate-golden", help="Also write OUTPUT.golden.")
+    ] = False,
+    artifacts: Annotated[str | None, _path("Save all that an audit needs.", "DIR")] = None,
+    samples: Annotated[int, _number("How many rows to draw; 0 for all.")] = _DEFAULT.samples,
+    batch_size: Annotated[int, _number("Samples in a batch.")] = _DEFAULT.batch_size,
+    epochs: Annotated[int, _number("Passes over the training data.")] = _DEFAULT.epochs,
+    seed: Annotated[int, _number("Decides the draw and the first weights.")] = _DEFAULT.seed,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Show checks and times.")] = False,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Run a seven-stage ML pipeline in integers, and commit to each stage with SHA-256.
+
+    Exits 0 on success, 1 on a mismatch or a failed stage, 2 on bad input.
+    """
+    if version:
+        _finish([f"certifiable-harness {__version__}"], True)
+    config = harness.Config(
+        data=data,
+        policy=policy,
+        golden=golden,
+        output=output,
+        generate_golden=generate_golden,
+        artifacts=artifacts,
+        samples=samples,
+        batch_size=batch_size,
+        epochs=epochs,
+        seed=seed,
+    )
+    if context.invoked_subcommand:
+        if config != _DEFAULT:
+            raise HarnessError(f"the options of a run do not apply to {context.invoked_subcommand}")
+        return
+    with _progress_line() as progress:
+        result = harness.run(config, progress=progress)
+    _finish([*describe(result, verbose=verbose), *_written(result)], bool(result))
+
+
+@app.command()
+def compare(
+    runs: Annotated[
+        list[str],
+        typer.Argument(metavar="A B ...", help="Reports, golden files or folders of artifacts."),
+    ],
+) -> None:
+    """Compare each run with the first."""
+    if len(runs) < 2:
+        raise HarnessError("compare takes at least two runs")
+    comparisons = [harness.compare(runs[0], other) for other in runs[1:]]
+    lines = [line for comparison in comparisons for line in comparison.lines()]
+    _finish([*lines, verdict(all(comparisons))], all(comparisons))
+
+
+@app.command()
+def verify(
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="What --artifacts saved.")],
+) -> None:
+    """Audit saved artifacts."""
+    audit = harness.verify(folder)
+    _finish(repr(audit).split("\n"), bool(audit))
+
+
+def _written(result: harness.Result) -> Iterator[str]:
+    config = result.config
+    if config.artifacts:
+        yield f"Artifacts: {config.artifacts}"
+    if config.output:
+        yield f"Report: {config.output}"
+        if config.generate_golden:
+            path = golden_path(config.output)
+            yield f"Golden: {path if result.all_passed else 'not written, as a stage failed'}"
+
+
+def _finish(lines: Sequence[str], success: bool) -> None:
+    report(lines)
+    raise typer.Exit(0 if success else FAILED)
+
+
+@contextlib.contextmanager
+def _progress_line() -> Iterator[Progress]:
+    """One line on a terminal, rewritten when it changes and wiped at the end."""
+    shown = ""
+
+    def show(text: str) -> None:
+        nonlocal shown
+        if text != shown and sys.stderr.isatty():
+            print(f"\r{text:<{len(shown)}}\r", end="", file=sys.stderr, flush=True)
+        shown = text
+
+    def progress(stage: str, done: int, total: int) -> None:
+        place = f"[{harness.STAGES.index(stage) + 1}/{len(harness.STAGES)}] {stage}"
+        show(place + (f" {100 * done // total}%" if total > 1 else ""))
+
+    try:
+        yield progress
+    finally:
+        show("")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code. No failure shows a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="certifiable-harness")
+        raise AssertionError("the command gave no verdict")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except (HarnessError, FileError) as error:
+        code, message = BAD_INPUT, str(error)
+    except Exception as error:
+        code, message = INTERNAL, f"internal error, please report it: {error!r}"
+    print(as_text([f"error: {message}"]), file=sys.stderr)
+    return code

@@ -1,0 +1,1 @@
+"""The bytes of each artifact, the golden file and the report."""

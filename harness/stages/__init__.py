@@ -1,0 +1,1 @@
+"""The seven stages. Each reads artifacts, writes others, and leaves a commitment."""

@@ -1,0 +1,124 @@
+"""Stage 6: work out every commitment and binding again, from the artifacts' bytes."""
+
+from collections.abc import Callable, Iterator
+
+from harness import jcs
+from harness.config import batch_sizes, config_bytes
+from harness.errors import HarnessError, StageError
+from harness.formats import batches, bundle, ledger, steps
+from harness.formats.batches import Batches
+from harness.formats.bundle import Bundle, config_digest
+from harness.formats.record import STAGES
+from harness.formats.steps import Log, state_digest
+from harness.formats.weights import Format, Weights
+from harness.hashing import digest, sized
+from harness.inputs import policy as policies
+from harness.network.model import initial_weights
+from harness.stages import deploy, inference, monitor, quant, training
+from harness.stages.work import Work
+
+NAME = "verification.json"
+SCHEMA = "harness.verification/v1"
+
+
+def run(work: Work, _job: object = None) -> None:
+    commitments: list[bytes] = []
+    try:
+        for commitment in recompute(work):
+            commitments.append(commitment)
+    except HarnessError as error:
+        raise StageError(f"the {STAGES[len(commitments)]} stage does not verify: {error}") from None
+    conclude(work, commitments)
+
+
+def conclude(work: Work, commitments: list[bytes]) -> None:
+    """The report leaves out which checks were made, so that adding one changes no golden."""
+    report = {
+        "schema": SCHEMA,
+        "config_hash": config_digest(Bundle.from_bytes(work.read(bundle.NAME)).config).hex(),
+        "commitments": {name: it.hex() for name, it in zip(STAGES, commitments, strict=False)},
+        "pipeline_valid": True,
+    }
+    work.artifacts[NAME] = jcs.dumps(report)
+    work.commitment = digest("CV:REPORT:v1", sized(work.artifacts[NAME]))
+
+
+def recompute(work: Work) -> Iterator[bytes]:
+    """The commitments of the first six stages in turn. An error is the fault of the next one."""
+    data = Batches.from_bytes(work.read(batches.NAME))
+    yield data.root
+    log = Log.from_bytes(work.read(steps.NAME))
+    _check_training(work, data, log)
+    yield log.chain()
+    yield _redo(work, quant.run)
+    deployed = Bundle.from_bytes(work.read(bundle.NAME))
+    _check_config(work, deployed, data, log)
+    yield _redo(work, lambda again: deploy.package(again, deployed.config))
+    yield _redo(work, inference.run)
+    start = next(ledger.entries(work.read(ledger.NAME)))
+    try:
+        given = policies.from_document(start.get("policy"))
+    except HarnessError as error:
+        raise StageError(f"{ledger.NAME}: line 1: policy: {error}") from None
+    yield _redo(work, lambda again: monitor.watch(again, given))
+
+
+def require_stored(work: Work, made: Work) -> None:
+    """Hold the stored artifacts to those that were just made again."""
+    for name, data in made.artifacts.items():
+        _require_same(work, name, data)
+
+
+def _require_same(work: Work, name: str, data: bytes) -> None:
+    stored, at = work.read(name), 0
+    if stored != data:
+        pairs = enumerate(zip(stored, data, strict=False))
+        at = next((at for at, (a, b) in pairs if a != b), min(len(stored), len(data)))
+    work.check(stored == data, f"{name}: byte {at:,}: not what the stage's inputs give")
+
+
+def _redo(work: Work, stage: Callable[[Work], None]) -> bytes:
+    again = Work(work.inputs, work.kernels)
+    stage(again)
+    require_stored(work, again)
+    return again.commitment
+
+
+def _check_training(work: Work, data: Batches, log: Log) -> None:
+    plan, count = log.plan, len(data.training)
+    work.check(log.data_root == data.root, f"{steps.NAME} is the log of other batches")
+    work.check(
+        len(log.steps) == plan.epochs * count
+        and all((it.epoch, it.batch) == divmod(at, count) for at, it in enumerate(log.steps)),
+        f"{steps.NAME} does not take each batch once an epoch, in order",
+    )
+    stored = work.read(Format.Q24.file)
+    work.check(
+        state_digest(stored, log.faults) == log.steps[-1].state,
+        f"{Format.Q24.file} and the fault flags are not those of the last step in {steps.NAME}",
+    )
+    trained = Weights.from_bytes(stored, Format.Q24)
+    work.check(tuple(trained.sizes) == plan.sizes, f"{steps.NAME} plans other layers")
+    first = Weights(Format.Q24, initial_weights(plan.sizes, plan.seed)).to_bytes()
+    work.check(
+        state_digest(first, 0) == log.initial_state,
+        f"{steps.NAME} does not start from the weights that its seed gives",
+    )
+    _require_same(work, Format.F32.file, training.to_binary32(work, trained))
+
+
+def _check_config(work: Work, deployed: Bundle, data: Batches, log: Log) -> None:
+    config = deployed.document("config")
+    sizes = tuple([len(batch.labels) for batch in part] for part in (data.training, data.held_out))
+    samples, size = sum(map(sum, sizes)), config.get("batch_size", 0)
+    work.check(
+        type(size) is int and size > 0 and batch_sizes(samples, size) == sizes,
+        f"{bundle.NAME}: its config does not describe the batches",
+    )
+    work.check(
+        deployed.config
+        == config_bytes(
+            str(config.get("data")), str(config.get("policy")), samples, size, log.plan
+        ),
+        f"{bundle.NAME}: its config does not describe the training",
+    )
