@@ -8,23 +8,23 @@ from unitsentinel.graph.model import Graph
 from unitsentinel.limits import Limits
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.result import Result
-from unitsentinel.settings import project_registry
+from unitsentinel.settings import chosen_registry
 from unitsentinel.sources.loading import Source, load, registry_of
 from unitsentinel.units.conversion import convert_value
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
 
 
-def unit(spec: object, registry: Registry | None = None) -> Unit:
+def unit(spec: object, *, registry: Registry | None = None) -> Unit:
     """Read a unit from text such as `"km/h"`, or from a pint, astropy or SymPy unit."""
-    return (registry or project_registry()).unit(spec)
+    return chosen_registry(registry).unit(spec)
 
 
 def convert(
-    value: Any, source: object, target: object, registry: Registry | None = None
+    value: Any, source: object, target: object, *, registry: Registry | None = None
 ) -> Fraction | float:
     """Convert a number between units: exactly, unless π or a root makes that impossible."""
-    registry = registry or project_registry()
+    registry = chosen_registry(registry)
     return convert_value(value, registry.unit(source), registry.unit(target))
 
 
@@ -58,4 +58,4 @@ def from_sympy(
     """
     from unitsentinel.sources.sympy import lower
 
-    return lower(expr, units or {}, result, name, registry or project_registry())
+    return lower(expr, units or {}, result, name, chosen_registry(registry))

@@ -12,6 +12,13 @@ MAX_FILE_BYTES = 1 << 20
 _TABLE = ("tool", "unitsentinel", "units")
 
 
+def chosen_registry(given: Registry | None) -> Registry:
+    """The one that a caller gave, or else the project's."""
+    if not isinstance(given, Registry | None):
+        raise UnitError(f"expected a Registry, not {type(given).__name__}; write Registry({{…}})")
+    return given or project_registry()
+
+
 def project_registry(folder: Path | None = None) -> Registry:
     """The registry of the nearest `pyproject.toml` at or above a folder, or the built-in one."""
     path = Path(folder or ".")

@@ -103,6 +103,7 @@ def test_generated_ids_avoid_the_given_ones():
         (lambda b, x: b.apply("frobnicate", x), "unknown operation"),
         (lambda b, x: b.build(), "at least one"),
         (lambda b, x: (b.output("y", x + b.input("x")), b.build()), "two values or nodes"),
+        (lambda b, x: us.verify(b, registry={"bale": "480 lb"}), "expected a Registry"),
         (lambda b, x: us.verify(3), "expected a graph"),
     ],
 )

@@ -1,8 +1,7 @@
+import numpy as np
 import pytest
 
 import unitsentinel as us
-
-np = pytest.importorskip("numpy")
 
 INPUTS = {"x": "m", "y": "m", "t": "s", "a": "degC", "b": "degC"}
 

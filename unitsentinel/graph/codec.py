@@ -19,7 +19,7 @@ from unitsentinel.files import read_file
 from unitsentinel.graph.model import MAX_BYTES, V1, V2, Graph, beyond_v1, check_size, encode_graph
 from unitsentinel.graph.parts import Node, Value
 from unitsentinel.memory import collector_paused
-from unitsentinel.settings import project_registry
+from unitsentinel.settings import chosen_registry
 from unitsentinel.units.registry import Registry
 
 _ROOT = frozenset({"graph_id", "inputs", "nodes", "outputs", "schema", "values"})
@@ -37,7 +37,7 @@ def decode_graph(data: bytes, *, registry: Registry | None = None) -> Graph:
     """Read a graph from its canonical bytes, and from no other spelling of them."""
     if not isinstance(data, bytes | bytearray):
         raise GraphError(f"a graph document is bytes, not {type(data).__name__}")
-    return _decode(data, registry or project_registry(), canonical=True)
+    return _decode(data, chosen_registry(registry), canonical=True)
 
 
 def read_graph(path: Path, registry: Registry, *, canonical: bool) -> Graph:

@@ -8,7 +8,7 @@ import attrs
 from unitsentinel.errors import GraphError, UnitError, quote
 from unitsentinel.graph.model import MAX_NODES, Graph
 from unitsentinel.graph.parts import MAX_NAME, Node, Value, check_name, check_node
-from unitsentinel.settings import project_registry
+from unitsentinel.settings import chosen_registry
 from unitsentinel.sources import numbers
 from unitsentinel.sources.terms import Operand, Shape, Term, as_shape
 from unitsentinel.units.registry import Registry
@@ -29,7 +29,7 @@ class Builder:
         registry: Registry | None = None,
     ) -> None:
         check_name(name, "graph")
-        self.registry = registry or project_registry()
+        self.registry = chosen_registry(registry)
         self._name, self._dtype, self._shape = name, dtype, as_shape(shape)
         self._inputs: dict[str, Term] = {}
         self._outputs: dict[str, Term] = {}

@@ -9,7 +9,7 @@ import attrs
 from unitsentinel.errors import GraphError
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import Graph
-from unitsentinel.settings import project_registry
+from unitsentinel.settings import chosen_registry, project_registry
 from unitsentinel.sources.builder import Builder
 from unitsentinel.units.registry import Registry
 
@@ -21,7 +21,7 @@ def registry_of(source: Source, registry: Registry | None) -> Registry:
     if not isinstance(source, Graph | Builder | str | os.PathLike):
         raise GraphError(f"expected a graph, a builder or a path, not {type(source).__name__}")
     if registry is not None:
-        return registry
+        return chosen_registry(registry)
     if isinstance(source, Graph | Builder):
         return source.registry
     return project_registry(Path(source).parent)
