@@ -85,7 +85,8 @@ def _limit(row: int, found: int, limit: int, what: str) -> None:
 
 def _separator(line: str) -> str | None:
     """A comma comes last, as it may be a decimal mark. None stands for runs of spaces."""
-    return next((mark for mark in ";|\t," if mark in line.rstrip()), None)
+    marks = line.strip().replace(",\t", ",")
+    return next((mark for mark in ";|\t," if mark in marks), None)
 
 
 def _cells(line: _Line, separator: str | None) -> list[str]:
@@ -108,7 +109,7 @@ def _names(cells: list[str]) -> list[str]:
 
 
 def _is_header(cells: list[str]) -> bool:
-    """It names the label, or only numbers more columns than a pixel has values."""
+    """It names the label, or it numbers more columns than a pixel has values."""
     numbered = len(cells) > 256 and cells == list(map(str, range(len(cells))))
     return len(cells) > 1 and (numbered or not _LABEL_NAMES.isdisjoint(_names(cells)))
 
@@ -139,16 +140,18 @@ def _find_layout(lines: Iterator[_Line]) -> tuple[_Layout, _Line]:
     raise HarnessError("found no rows of numbers: expected a label from 0 to 9, then the pixels")
 
 
-def _layout(headings: list[tuple[int, list[str]]], found: _Layout) -> _Layout:
+def _layout(headings: list[tuple[int, list[str]]], first_row: _Layout) -> _Layout:
+    """What the header says, if there is one. A damaged row must not pass for a title."""
+    found = first_row
     for number, cells in headings:
-        numbers, is_header = _count_numbers(cells), _is_header(cells)
-        if is_header and (len(cells) == found.columns or len(cells) > found.columns // 2 + 2):
+        if _is_header(cells) and 2 * len(cells) > first_row.columns:
             names = _names(cells)
             label = next((at for at, name in enumerate(names) if name in _LABEL_NAMES), None)
             has_index = bool(label) and names[0] in _INDEX_NAMES
             found = _Layout(found.separator, len(cells), number, label, has_index)
-        elif numbers and not is_header and len(cells) in (numbers, found.columns):
-            # A damaged first row must not pass for a title.
+        elif found is not first_row or (
+            _count_numbers(cells) and len(cells) in (_count_numbers(cells), found.columns)
+        ):
             raise _row_error(number, cells, found)
     return found
 

@@ -1,0 +1,157 @@
+import gzip
+import json
+from collections import Counter
+
+import pytest
+
+from harness import HarnessError
+from harness.inputs import policy, table
+from harness.inputs.table import read_table
+from tests.harness.small import DATA
+
+TEXT = DATA.read_text()
+HEADER, *LINES = TEXT.splitlines()
+BARE = "\n".join(LINES)
+
+
+def each_cell(change, separator=","):
+    return "\n".join(separator.join(map(change, line.split(","))) for line in LINES)
+
+
+def label_last(lines):
+    return "\n".join("{2},{0}".format(*line.partition(",")) for line in lines)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, reader=read_table):
+        path = tmp_path / "given"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return reader(path)
+
+    return read
+
+
+SAME = {
+    "no header": BARE,
+    "gzip": gzip.compress(TEXT.encode()),
+    "crlf": TEXT.replace("\n", "\r\n"),
+    "cr": TEXT.replace("\n", "\r"),
+    "mark": "\ufeff" + BARE,
+    **{f"separator {it!r}": TEXT.replace(",", it) for it in (";", "\t", "|", " ", ", ", ",\t")},
+    "blank rows": "\n\n" + TEXT.replace("\n", "\n,,,,\n \n"),
+    "trailing separator": TEXT.replace("\n", ",\n"),
+    "titles": "Digits, export of 2024\n2024 survey\nsep=,\n" + TEXT,
+    "title in another encoding": b"Donn\xe9es\n" + TEXT.encode(),
+    "capitals": TEXT.upper(),
+    "other names": "y,x1,x2,x3,x4\n" + BARE,
+    "numbered pixels": "label,0,1,2,3\n" + BARE,
+    "commented header": "# " + TEXT,
+    "quotes": each_cell('"{}"'.format),
+    "floats": each_cell(lambda it: f"{int(it):.18e}"),
+    "decimal commas": each_cell("{},0".format, ";"),
+    "label last": label_last([HEADER, *LINES]),
+    "index": "\n".join([f",{HEADER}", *(f"{at + 990},{line}" for at, line in enumerate(LINES))]),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_a_table_is_the_same_however_it_was_saved(read, name):
+    assert read(SAME[name]) == read_table(DATA)
+
+
+def test_a_header_of_column_numbers_that_cannot_be_data(read):
+    rows = [",".join(map(str, range(300))), *[",".join([str(at)] * 300) for at in range(5)]]
+    assert read("\n".join(rows)).labels == bytes(range(5))
+
+
+def test_the_shipped_digits():
+    digits = read_table(None)
+    assert (digits.width, Counter(digits.labels)) == (784, dict.fromkeys(range(10), 100))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (TEXT + "1,2,3\n", "row 22, column 4: this row has 3 cells, but row 1 has 5"),
+        (TEXT + "\n1,2,3,4,5,6\n", "row 23, column 6: this row has 6 cells"),
+        (f"{HEADER}\n1,2,3,4\n{BARE}", "row 2, column 5: this row has 4 cells, but row 1 has 5"),
+        (f"{HEADER}\n1,2,3,4,5,6\n{BARE}", "row 2, column 6: this row has 6 cells"),
+        (f"{HEADER}\n1,a,b,c\n{BARE}", "row 2, column 5"),
+        (f"{HEADER}\na,b,c,d,e\n{BARE}", "row 2, column 1"),
+        (f"7\n{BARE}", "row 1, column 2"),
+        (f"x,1,2,3,4\n{BARE}", "row 1, column 1: a label .* not 'x'"),
+        (f"1,a,b,c,d\n{BARE}", "row 1, column 2: a pixel"),
+        (TEXT + "10,0,0,0,0", "row 22, column 1: a label is a whole number from 0 to 9, not '10'"),
+        (TEXT + "1,0,,0,0", "row 22, column 3: .* not an empty cell"),
+        *[
+            (TEXT + f'1,0,0,"{it}",0', "row 22, column 4: a pixel is a whole number from 0 to 255")
+            for it in ("256", "-1", "0.5", "NaN", "1_0", "1e999", "1,000", "٣", "9" * 5000)
+        ],
+        (TEXT + '1,"' + "9" * 200_000, "row 22: field larger"),
+        (label_last("{},0,{}".format(*it.split(",", 1)) for it in LINES), "looks like the labels"),
+        ("", "no rows of numbers"),
+        (",label\n" + "1,1\n" * 5, "no columns of pixels"),
+        ("\n".join(LINES[:4]), "4 rows of data"),
+        (TEXT.encode("utf-16"), "row 1: not UTF-8"),
+        (gzip.compress(TEXT.encode())[:-9], "cannot read: compressed file ended"),
+    ],
+    ids=lambda it: it if isinstance(it, str) and 0 < len(it) < 80 else "",
+)
+def test_a_bad_table_is_refused_by_row_and_column(read, content, message):
+    with pytest.raises(HarnessError, match=f"given: .*{message}"):
+        read(content)
+
+
+@pytest.mark.parametrize("limit", ["MAX_LINES", "MAX_COLUMNS", "MAX_CELLS", "MAX_LINE", "MAX_TEXT"])
+def test_limits(monkeypatch, limit):
+    monkeypatch.setattr(table, limit, 4)
+    with pytest.raises(HarnessError, match="over the limit of 4 "):
+        read_table(DATA)
+
+
+def test_a_policy_is_the_same_however_it_was_written(read):
+    plain = '{"input_range": {"max": 0.5}, "fault_budget": 2, "reactions": {"drift": "halt"}}'
+    typed = {
+        "Reactions": {"DRIFT": " Halt"},
+        "schema": "harness.policy/v1",
+        "fault_budget": 2.0,
+        "output_range": {},
+        "input_range": {"max": "5e-1"},
+    }
+    expected = {"input_range.max": 32768, "fault_budget": 2, "reactions.drift": "halt"}
+    assert read(plain, policy.read_policy) == expected
+    assert read("\ufeff" + json.dumps(typed, indent=2), policy.read_policy) == expected
+    assert policy.from_document(policy.to_document(expected)) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"inputs": {}}', "top level: unknown key 'inputs'; there are schema, input_range"),
+        ('{"drift": {"input": {"kl": 1}}}', "drift.input: unknown key 'kl'"),
+        ('{"drift.window": 1}', "unknown key"),
+        ('{"reactions": {"drift": "panic"}}', "expected one of the actions log, warn, halt"),
+        ('{"drift": 3}', "drift: expected an object with window, input, output, found 3"),
+        ('{"drift": {"window": 0}}', "drift.window: expected a whole number from 1"),
+        ('{"fault_budget": 1.5}', "found 1.5"),
+        ('{"fault_budget": true}', "found true"),
+        ('{"input_range": {"max": 40000}}', "input_range.max: expected a number from -32768"),
+        ('{"input_range": {"max": NaN}}', "found NaN"),
+        ('{"input_range": {"max": 1e999999999}}', "input_range.max"),
+        ('{"input_range": {"min": 1, "max": 0}}', "min is above max"),
+        ('{"schema": "harness.policy/v2"}', "schema: expected 'harness.policy/v1'"),
+        ('{"drift": {}, "drift": {}}', "duplicate key"),
+        ('{"drift": {}, "Drift": {}}', "duplicate key"),
+        ("[]", "found a list"),
+        ('{\n"a": }', "line 2, column 6"),
+        (b'"\xff"', "byte 1: not UTF-8"),
+        ("[" * 100_000, "nested too deeply"),
+        ("9" * 5000, "too long"),
+        (" " * (2**20 + 1), "over the limit"),
+    ],
+    ids=lambda it: it if isinstance(it, str) and len(it) < 80 else "",
+)
+def test_a_bad_policy_is_refused(read, content, message):
+    with pytest.raises(HarnessError, match=f"given: .*{message}"):
+        read(content, policy.read_policy)
