@@ -32,7 +32,13 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def platforms(session: nox.Session) -> None:
+    """The default golden on other CPUs. Name interpreters after `--` to use those instead."""
+    session.run(sys.executable, "-m", "tests.platforms.table", *session.posargs)
+
+
+@nox.session
 def benchmarks(session: nox.Session) -> None:
     """Speed and memory beside peers. Name some after `--` to run only those."""
-    for name in session.posargs or ["versus_z3", "scaling", "startup"]:
+    for name in session.posargs or ["versus_z3", "scaling", "startup", "pipeline"]:
         session.run(sys.executable, "-m", f"benchmarks.{name}")

@@ -5,10 +5,10 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from benchmarks import graphs
-from benchmarks.timing import best_of
 
 CASES = {
     "mixed": graphs.mixed,
@@ -20,9 +20,11 @@ CASES = {
 
 
 def measure(path: str) -> None:
-    data = Path(path).read_bytes()
+    """Once only: a second run of a small graph would reuse memory that a large one gives back."""
+    graphs.run(graphs.mixed(64))
+    data, start = Path(path).read_bytes(), time.perf_counter()
     status = graphs.run(data).status
-    seconds = best_of(3, graphs.run, data)
+    seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(status, seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
@@ -46,8 +48,9 @@ def main() -> None:
             times = []
             for size in ("10000", "100000"):
                 _child("write", name, size, path)
-                status, seconds, peak = _child("measure", path)
-                times.append(float(seconds))
+                runs = [_child("measure", path) for _ in range(3)]
+                status, _, peak = runs[0]
+                times.append(min(float(seconds) for _, seconds, _ in runs))
             small, large = times
             figures = f"{small:.2f} | {large:.2f} | {large / small:.1f}× | {float(peak):.0f}"
             print(f"| {name} | {status} | {figures} |", flush=True)

@@ -1,0 +1,73 @@
+"""The harness beside its plain kernels and beside numpy, and with ten times the samples."""
+
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import harness
+from benchmarks.timing import best_of
+from harness import pipeline
+from harness.config import Job
+from harness.formats.batches import Batches
+from harness.inputs.table import read_table
+from harness.network.plain import PlainLayer
+from harness.stages.training import train
+from harness.stages.work import Work
+
+
+def row(what: str, ours: float, peer: str, theirs: float) -> None:
+    print(f"| {what} | {ours:.2f} | {peer} | {theirs:.2f} | {theirs / ours:.2f}× |", flush=True)
+
+
+def beside_peers() -> None:
+    from benchmarks import numpy_peer
+
+    print("| What | Ours, s | Peer, with the same commitments | Peer, s | Peer / ours |")
+    print("|---|--:|---|--:|--:|")
+    packed, start = harness.run(), time.perf_counter()
+    plain = pipeline.run(harness.Config(), lambda *_: None, PlainLayer)
+    seconds = time.perf_counter() - start
+    assert plain.commitments == packed.commitments
+    row("the default run", best_of(3, harness.run), "the plain kernels", seconds)
+    data = Batches.from_bytes(packed.artifacts["batches.bin"])
+    plan = Job(harness.Config()).plan(data.width, len(data.training))
+    assert numpy_peer.train(data, plan).chain().hex() == packed.commitments["training"]
+    turns = [
+        (best_of(1, train, Work({}), data, plan), best_of(1, numpy_peer.train, data, plan))
+        for _ in range(7)
+    ]
+    ours, theirs = map(min, zip(*turns, strict=True))
+    row("its training", ours, "numpy int64", theirs)
+
+
+def measure(path: str) -> None:
+    seconds = best_of(2, harness.run, harness.Config(data=path, samples=0))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def scaling() -> None:
+    """The shipped digits once and ten times over, each in a process of its own."""
+    digits, times = read_table(None), []
+    rows = zip(digits.labels, digits.rows, strict=True)
+    text = "".join(",".join(map(str, (label, *pixels))) + "\n" for label, pixels in rows)
+    print("| Samples | Seconds | Ratio | Peak, MB |\n|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "digits.csv")
+        for copies in (1, 10):
+            path.write_text(text * copies)
+            command = [sys.executable, "-m", "benchmarks.pipeline", str(path)]
+            seconds, peak = map(float, subprocess.check_output(command).split())
+            times.append(seconds)
+            print(f"| {1000 * copies:,} | {seconds:.2f} | {seconds / times[0]:.1f}× | {peak:.0f} |")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        measure(sys.argv[1])
+    else:
+        scaling()
+        beside_peers()

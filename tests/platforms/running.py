@@ -1,0 +1,36 @@
+"""Running the harness on another interpreter, with this environment's pure-Python packages."""
+
+import os
+import subprocess
+import sysconfig
+import tempfile
+from pathlib import Path
+
+import harness
+
+ROOT = Path(__file__).parents[2]
+GOLDEN = ROOT / "fixtures" / "harness" / "default.golden"
+
+
+def python(command, *arguments, **environment):
+    """The output of an interpreter, which writes its bytecode apart from ours."""
+    with tempfile.TemporaryDirectory() as cache:
+        paths = os.pathsep.join([str(ROOT), sysconfig.get_path("purelib")])
+        environment |= {"PYTHONPATH": paths, "PYTHONPYCACHEPREFIX": cache}
+        done = subprocess.run(
+            [*map(str, command), *map(str, arguments)],
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+        )
+    if done.returncode not in (0, 1) or (done.returncode and not done.stdout):
+        raise RuntimeError(f"{command} exits {done.returncode}: {done.stderr}")
+    return done.stdout
+
+
+def against_golden(command, **environment):
+    """The default run over there, compared with the stored golden over here."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        python(command, "-m", "harness", "--output", report, **environment)
+        return harness.compare(GOLDEN, report)
