@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import harness
-from benchmarks.timing import best_of
+from benchmarks.timing import medians, timed
 from harness import pipeline
 from harness.config import Job
 from harness.formats.batches import Batches
@@ -31,20 +31,18 @@ def beside_peers() -> None:
     plain = pipeline.run(harness.Config(), lambda *_: None, PlainLayer)
     seconds = time.perf_counter() - start
     assert plain.commitments == packed.commitments
-    row("the default run", best_of(3, harness.run), "the plain kernels", seconds)
+    row("the default run", medians(3, timed(harness.run))[0], "the plain kernels", seconds)
     data = Batches.from_bytes(packed.artifacts["batches.bin"])
     plan = Job(harness.Config()).plan(data.width, len(data.training))
     assert numpy_peer.train(data, plan).chain().hex() == packed.commitments["training"]
-    turns = [
-        (best_of(1, train, Work({}), data, plan), best_of(1, numpy_peer.train, data, plan))
-        for _ in range(7)
-    ]
-    ours, theirs = map(min, zip(*turns, strict=True))
+    ours, theirs = medians(
+        9, timed(train, Work({}), data, plan), timed(numpy_peer.train, data, plan)
+    )
     row("its training", ours, "numpy int64", theirs)
 
 
 def measure(path: str) -> None:
-    seconds = best_of(2, harness.run, harness.Config(data=path, samples=0))
+    seconds = medians(3, timed(harness.run, harness.Config(data=path, samples=0)))[0]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
 

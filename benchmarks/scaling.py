@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks import graphs
+from benchmarks.timing import medians
 
 CASES = {
     "mixed": graphs.mixed,
@@ -39,21 +40,27 @@ def _child(*arguments: str) -> list[str]:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
 
 
+def _row(name: str, folder: str) -> str:
+    last: list[str] = []
+
+    def once(path: str) -> float:
+        last[:] = _child("measure", path)
+        return float(last[1])
+
+    paths = {size: str(Path(folder, size)) for size in ("10000", "100000")}
+    for size, path in paths.items():
+        _child("write", name, size, path)
+    small, large = medians(5, *(functools.partial(once, path) for path in paths.values()))
+    figures = f"{small:.2f} | {large:.2f} | {large / small:.1f}× | {float(last[2]):.0f}"
+    return f"| {name} | {last[0]} | {figures} |"
+
+
 def main() -> None:
     print("| Graph | Verdict | 10,000 nodes, s | 100,000 nodes, s | Ratio | Peak, MB |")
     print("|---|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        path = str(Path(folder, "graph.json"))
         for name in CASES:
-            times = []
-            for size in ("10000", "100000"):
-                _child("write", name, size, path)
-                runs = [_child("measure", path) for _ in range(3)]
-                status, _, peak = runs[0]
-                times.append(min(float(seconds) for _, seconds, _ in runs))
-            small, large = times
-            figures = f"{small:.2f} | {large:.2f} | {large / small:.1f}× | {float(peak):.0f}"
-            print(f"| {name} | {status} | {figures} |", flush=True)
+            print(_row(name, folder), flush=True)
 
 
 if __name__ == "__main__":

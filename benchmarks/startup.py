@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import unitsentinel as us
-from benchmarks.timing import best_of
+from benchmarks.timing import medians, timed
 
 WHEEL = Path(__file__).parents[1] / "fixtures" / "wheel" / "verified.json"
 PINT = "import pint, timeit; print(timeit.timeit(pint.UnitRegistry, 'gc.enable()', number=1))"
@@ -20,11 +20,16 @@ def python(*arguments: str) -> str:
 def main() -> None:
     # An installed package has its bytecode, as pint does.
     compileall.compile_dir(Path(us.__file__).parent, quiet=1)
-    ours = best_of(10, python, "-m", "unitsentinel", "verify", str(WHEEL))
+    ours, call, process = medians(
+        15,
+        timed(python, "-m", "unitsentinel", "verify", str(WHEEL)),
+        lambda: float(python("-c", PINT)),
+        timed(python, "-c", PINT),
+    )
     rows = {
         "`unitsentinel verify`, the whole process": ours,
-        "`pint.UnitRegistry()`, that call alone": min(float(python("-c", PINT)) for _ in range(10)),
-        "`pint.UnitRegistry()`, the whole process": best_of(10, python, "-c", PINT),
+        "`pint.UnitRegistry()`, that call alone": call,
+        "`pint.UnitRegistry()`, the whole process": process,
     }
     print("| What | ms | Ratio to ours |\n|---|--:|--:|")
     for name, seconds in rows.items():

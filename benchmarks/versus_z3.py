@@ -1,8 +1,8 @@
-"""Decode, verify and certify, beside Z3 on the same graphs. Each time is the best of several."""
+"""Decode, verify and certify, beside Z3 on the same graphs."""
 
 import unitsentinel as us
 from benchmarks import graphs
-from benchmarks.timing import best_of
+from benchmarks.timing import medians, timed
 from benchmarks.z3_peer import is_unique
 
 
@@ -15,11 +15,12 @@ def main() -> None:
         data = build(size)
         graph = us.decode_graph(data)
         assert graphs.run(data)
-        ours = best_of(20, graphs.run, data)
+        assert is_unique(graph, tracked=True)
+        assert is_unique(graph, tracked=False)
+        peers = (timed(is_unique, graph, tracked=tracked) for tracked in (True, False))
+        ours, *theirs = medians(7, timed(graphs.run, data), *peers)
         cells = [build.__name__, str(len(graph.nodes)), f"{ours * 1000:.2f}"]
-        for tracked in (True, False):
-            assert is_unique(graph, tracked=tracked)
-            peer = best_of(2, is_unique, graph, tracked=tracked)
+        for peer in theirs:
             cells += f"{peer * 1000:,.0f}", f"{peer / ours:.0f}×"
         print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -49,6 +49,12 @@ def dumps(document: object) -> bytes:
     ).encode()
 
 
+def join(written: dict[str, bytes]) -> bytes:
+    """The canonical object whose fields have these canonical bytes."""
+    parts = [part for key in sorted(written) for part in (b",", dumps(key), b":", written[key])]
+    return b"".join([b"{", *parts[1:], b"}"])
+
+
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 

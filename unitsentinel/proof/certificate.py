@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from unitsentinel.errors import CertificateError, quote
 from unitsentinel.files import write_new_file
 from unitsentinel.graph.model import Graph
 from unitsentinel.memory import collector_paused
-from unitsentinel.result import Result, contracts
+from unitsentinel.result import Result, unit_parts
+from unitsentinel.units.unit import Unit
 from unitsentinel.version import __version__
 
 SCHEMA = "unitsentinel.certificate/v1"
@@ -74,18 +76,32 @@ def certify(result: Result) -> Certificate:
         "registry": {"sha256": registry.sha256, "version": registry.version},
         "toolchain": TOOLCHAIN,
         "limits": attrs.asdict(result.limits),
-        "contracts": contracts(result.units),
+        "contracts": _written_contracts(result.units),
         "constraints": catalog(result.graph),
         "assumptions": assumption_claims(result),
     }
-    # Keys are sorted, so the digest's field goes between those before it and those after.
-    head = canonical.dumps({key: it for key, it in claims.items() if key < "result_sha256"})[:-1]
-    tail = canonical.dumps({key: it for key, it in claims.items() if key > "result_sha256"})[1:]
-    digest = canonical.sha256(b"%b,%b" % (head, tail)).encode()
-    data = b'%b,"result_sha256":"%b",%b' % (head, digest, tail)
+    written = {
+        key: it if isinstance(it, bytes) else canonical.dumps(it) for key, it in claims.items()
+    }
+    digest = canonical.dumps(canonical.sha256(canonical.join(written)))
+    data = canonical.join(written | {"result_sha256": digest})
     if len(data) > MAX_BYTES:
         raise CertificateError(f"the certificate would be over the limit of {MAX_BYTES:,} bytes")
     return Certificate(data)
+
+
+def _written_contracts(units: Mapping[str, Unit]) -> bytes:
+    """The canonical list of contracts. The value's id sorts last, so each unit is written once."""
+    distinct = {unit.text: unit for unit in units.values()}
+    starts = {
+        text: canonical.dumps({"unit": text, **unit_parts(unit)}).decode()[:-1] + ',"value_id":'
+        for text, unit in distinct.items()
+    }
+    quoted = map(json.encoder.encode_basestring, units)
+    items = (
+        f"{starts[unit.text]}{name}}}" for unit, name in zip(units.values(), quoted, strict=True)
+    )
+    return f"[{','.join(items)}]".encode()
 
 
 def graph_binding(graph: Graph) -> dict[str, str]:

@@ -124,6 +124,10 @@ def _multiplies(operands: Sequence[Unit], result: Unit, powers: Sequence[int | F
     return not any(balance.values())
 
 
+def _raises(operands: Sequence[Unit], result: Unit, exponent: str) -> bool:
+    return _multiplies(operands, result, [Fraction(exponent) if "/" in exponent else int(exponent)])
+
+
 _CHECKS: dict[str, Check] = {
     **dict.fromkeys(("identity", "minimum", "maximum", "mean", "median", "equate"), _keeps),
     **dict.fromkeys(("round", "floor", "ceil"), _keeps),
@@ -143,5 +147,5 @@ _CHECKS: dict[str, Check] = {
     "matmul": lambda operands, result, _: _multiplies(operands, result, (1, 1)),
     "divide": lambda operands, result, _: _multiplies(operands, result, (1, -1)),
     "negate": lambda operands, result, _: _multiplies(operands, result, (1,)),
-    "power": lambda operands, result, power: _multiplies(operands, result, (Fraction(power),)),
+    "power": _raises,
 }
