@@ -42,25 +42,29 @@ def beside_peers() -> None:
 
 
 def measure(path: str) -> None:
-    seconds = medians(3, timed(harness.run, harness.Config(data=path, samples=0)))[0]
+    seconds = timed(harness.run, harness.Config(data=path, samples=0))()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def scaling() -> None:
-    """The shipped digits once and ten times over, each in a process of its own."""
-    digits, times = read_table(None), []
+    """The shipped digits once and ten times over, each run in a process of its own."""
+    digits, peaks = read_table(None), {}
     rows = zip(digits.labels, digits.rows, strict=True)
     text = "".join(",".join(map(str, (label, *pixels))) + "\n" for label, pixels in rows)
-    print("| Samples | Seconds | Ratio | Peak, MB |\n|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "digits.csv")
-        for copies in (1, 10):
+
+    def once(copies: int) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "digits.csv")
             path.write_text(text * copies)
             command = [sys.executable, "-m", "benchmarks.pipeline", str(path)]
-            seconds, peak = map(float, subprocess.check_output(command).split())
-            times.append(seconds)
-            print(f"| {1000 * copies:,} | {seconds:.2f} | {seconds / times[0]:.1f}× | {peak:.0f} |")
+            seconds, peaks[copies] = map(float, subprocess.check_output(command).split())
+        return seconds
+
+    times = medians(5, lambda: once(1), lambda: once(10))
+    print("| Samples | Seconds | Ratio | Peak, MB |\n|--:|--:|--:|--:|")
+    for (copies, peak), seconds in zip(peaks.items(), times, strict=True):
+        print(f"| {1000 * copies:,} | {seconds:.2f} | {seconds / times[0]:.1f}× | {peak:.0f} |")
 
 
 if __name__ == "__main__":

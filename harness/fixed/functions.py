@@ -27,7 +27,9 @@ def exp_minus(raw: int) -> int:
     """e to the minus a non-negative Q16.16 number, with 24 fraction bits."""
     if raw >= 16 * ONE:
         return 0
-    return rounded(_WHOLE[raw >> 16] * _COARSE[raw >> 8 & 255] * _FINE[raw & 255], 1 << 36)
+    product = _WHOLE[raw >> 16] * _COARSE[raw >> 8 & 255] * _FINE[raw & 255]
+    # This is `rounded(product, 2**36)`, without the cost of a division.
+    return (product + (2**35 - 1) + (product >> 36 & 1)) >> 36
 
 
 def log2(number: int) -> int:

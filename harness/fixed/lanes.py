@@ -1,7 +1,8 @@
 """Many numbers in one big integer, so that one multiplication or addition serves them all.
 
 A packed row is the sum of `number[j] << (j * width)`. Sums of multiples of packed rows are packed
-rows again, as long as every lane stays within the `bound` that the width was chosen for.
+rows again, as long as every lane stays within the `bound` that the width was chosen for. A lifted
+row has 2**31 added to each lane, so that no 32-bit number borrows from its neighbour.
 """
 
 import array
@@ -13,59 +14,63 @@ from harness.fixed.q16 import Arithmetic
 
 _WORD = 32
 _MOST_SHIFT = 24
+_FLIP_TOP_BIT = bytes(byte ^ 128 for byte in range(256))
 
 
 class Lanes:
     """One layout: how many lanes, and how many 32-bit words wide."""
 
     def __init__(self, count: int, words: int) -> None:
-        self._count, self._words, self._width = count, words, words * _WORD
-        self._size = count * words * 4
+        self._words, self._size = words, count * words * 4
         self._layout = struct.Struct("<" + f"i{words * 4 - 4}x" * count)
         self._ones = int.from_bytes(self._layout.pack(*[1] * count), "little")
-        self._signs = self._ones << 31
         self._low = (self._ones << _WORD) - self._ones
         self._rounding = {shift: self._constants(shift) for shift in (16, _MOST_SHIFT)}
+        self.lift = self._ones << 31
+        """What lifts a packed row."""
 
     def holds(self, bound: int) -> bool:
         return _words_for(bound) <= self._words
 
-    def pack(self, numbers: Sequence[int]) -> int:
-        """Pack 32-bit numbers."""
-        return (int.from_bytes(self._layout.pack(*numbers), "little") ^ self._signs) - self._signs
+    def lifted(self, numbers: Sequence[int]) -> int:
+        """A lifted row of 32-bit numbers."""
+        return int.from_bytes(self._layout.pack(*numbers), "little") ^ self.lift
 
-    def unpack(self, row: int) -> tuple[int, ...]:
-        """Unpack 32-bit numbers."""
-        return self._layout.unpack(self.spread(row))
+    def packed(self, numbers: Sequence[int]) -> int:
+        return self.lifted(numbers) - self.lift
 
-    def spread(self, row: int) -> bytes:
-        """Each 32-bit lane as little-endian two's complement, then padding."""
-        return ((row + self._signs) ^ self._signs).to_bytes(self._size, "little")
+    def numbers(self, lifted: int) -> tuple[int, ...]:
+        return self._layout.unpack(self.spread(lifted ^ self.lift))
+
+    def spread(self, lifted: int) -> bytes:
+        return lifted.to_bytes(self._size, "little")
 
     def gather(self, spread: Iterable[bytes]) -> bytes:
-        """Spread rows without their padding. Whole words move, so byte order plays no part."""
-        return array.array("I", b"".join(spread))[:: self._words].tobytes()
+        """Spread rows as little-endian 32-bit numbers. Whole words move, in any byte order."""
+        words = bytearray(array.array("I", b"".join(spread))[:: self._words])
+        words[3::4] = words[3::4].translate(_FLIP_TOP_BIT)
+        return bytes(words)
 
-    def narrow(self, row: int, shift: int, arithmetic: Arithmetic) -> int:
-        """`arithmetic.shift` in every lane, by 16 or 24 bits."""
-        offset, almost_half, outside = self._rounding[shift]
-        # The offset makes each lane that fits 32 bits non-negative. Any other lane sets a high
-        # bit, by its own size or by borrowing, either before or after rounding.
-        moved = row + offset
-        nudged = moved + almost_half + ((moved >> shift) & self._ones)
-        if (moved | nudged) & outside:
-            return self.pack([arithmetic.shift(lane, shift) for lane in self._wide_lanes(row)])
-        return ((nudged >> shift) & self._low) - self._signs
+    def narrow(self, total: int, shift: int, arithmetic: Arithmetic) -> int:
+        """`arithmetic.shift` by 16 or 24 bits in every lane, as a lifted row.
 
-    def _constants(self, shift: int) -> tuple[int, int, int]:
+        `total` is a packed row plus `lift << shift`. A lane that does not fit 32 bits then sets a
+        high bit, by its own size or by borrowing, either before or after it is rounded.
+        """
+        almost_half, outside = self._rounding[shift]
+        nudged = total + almost_half + ((total >> shift) & self._ones)
+        if (total | nudged) & outside:
+            sums = self._wide_lanes(total - (self.lift << shift))
+            return self.lifted([arithmetic.shift(lane, shift) for lane in sums])
+        return (nudged >> shift) & self._low
+
+    def _constants(self, shift: int) -> tuple[int, int]:
         inside = (self._ones << (_WORD + shift)) - self._ones
-        almost_half = (self._ones << shift >> 1) - self._ones
-        return self._signs << shift, almost_half, inside ^ ((1 << 8 * self._size) - 1)
+        return (self._ones << shift >> 1) - self._ones, inside ^ ((1 << 8 * self._size) - 1)
 
     def _wide_lanes(self, row: int) -> list[int]:
-        half, step = 1 << (self._width - 1), self._words * 4
-        data = (row + half * self._ones).to_bytes(self._size, "little")
-        starts = range(0, self._size, step)
+        half, step = 1 << (self._words * _WORD - 1), self._words * 4
+        data, starts = self.spread(row + half * self._ones), range(0, self._size, step)
         return [int.from_bytes(data[at : at + step], "little") - half for at in starts]
 
 
@@ -78,5 +83,5 @@ _lanes = functools.lru_cache(maxsize=64)(Lanes)
 
 
 def _words_for(bound: int) -> int:
-    """Room for a sign, and for the offset and the nudge that `narrow` adds."""
+    """Room for a sign, and for the lift and the nudge in `narrow`."""
     return (bound + (1 << (_WORD + _MOST_SHIFT))).bit_length() // _WORD + 1

@@ -80,4 +80,5 @@ def _output_errors(outputs: Sequence[int], label: int, rate: int, count: int) ->
     shortfalls = [-exp_minus(top - output) for output in outputs]
     total = -sum(shortfalls)
     shortfalls[label] += total
-    return [rounded(it * rate << 8, total * count) for it in shortfalls]
+    factor, divisor = rate << 8, total * count
+    return [it and rounded(it * factor, divisor) for it in shortfalls]

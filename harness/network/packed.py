@@ -1,37 +1,62 @@
 """The fast kernels. A row of weights is one big integer, and inputs of zero are skipped."""
 
 import functools
-import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
 from operator import itemgetter, mul
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from harness.fixed.lanes import lanes_for
 from harness.fixed.q16 import MIN, ONE, Arithmetic
 from harness.network.plain import Matrix
 
 _Picker: TypeAlias = Callable[[list[int]], Sequence[int]]
-_Sparse: TypeAlias = tuple[int, tuple[int, ...], _Picker]
-"""A vector's index, its entries that are not zero, and what picks the rows that they multiply."""
 
 _LARGEST = -MIN
 
 
+class _Sample(NamedTuple):
+    values: tuple[int, ...]
+    """Its inputs that are not zero, and the one for the bias."""
+    pick: _Picker
+    """Picks the rows that they multiply."""
+    total: int
+
+
+class _Products(NamedTuple):
+    """A sample's inputs repeat, so each distinct one is multiplied by its error only once."""
+
+    values: list[int]
+    pick_errors: _Picker
+    features: list[tuple[int, _Picker]]
+    """Each row of weights that changes, and what picks the products to add to it."""
+
+
 class Batch:
-    """Inputs by sample and by feature. Each view is made when first used, and lasts all epochs."""
+    """A batch's inputs, arranged once for all epochs."""
 
     def __init__(self, inputs: Matrix) -> None:
-        self._width = len(inputs[0]) + 1
-        self.samples, self.sample_reach = _sparse(((*row, ONE) for row in inputs), self._width)
+        self._places = _indices(len(inputs[0]) + 1)
+        self.samples = []
+        for row in inputs:
+            values, used = (*filter(None, row), ONE), [*compress(self._places, row), len(row)]
+            self.samples.append(_Sample(values, _picker(used), sum(values)))
+        self.reach = max(sum(map(abs, sample.values)) for sample in self.samples)
+        """The largest sum of magnitudes in one sample."""
 
     @functools.cached_property
-    def features(self) -> tuple[list[_Sparse], int]:
-        dense = [[0] * self._width for _ in self.samples]
-        places = _indices(self._width)
-        for row, (_, values, pick) in zip(dense, self.samples, strict=True):
-            for place, value in zip(pick(places), values, strict=True):
-                row[place] = value
-        return _sparse(zip(*dense, strict=True), len(dense))
+    def products(self) -> _Products:
+        distinct: list[int] = []
+        owners: list[int] = []
+        uses: list[list[int]] = [[] for _ in self._places]
+        for owner, (values, pick, _) in enumerate(self.samples):
+            slots = {value: at for at, value in enumerate(dict.fromkeys(values), len(distinct))}
+            distinct += slots
+            owners += [owner] * len(slots)
+            for place, value in zip(pick(self._places), values, strict=True):
+                uses[place].append(slots[value])
+        features = [(place, _picker(used)) for place, used in enumerate(uses) if used]
+        return _Products(distinct, _picker(owners), features)
 
 
 class PackedLayer:
@@ -45,59 +70,51 @@ class PackedLayer:
         return Batch(inputs)
 
     def forward(self, batch: Batch, weight_bits: int, arithmetic: Arithmetic) -> Matrix:
-        self._make_room(batch.sample_reach * _LARGEST)
-        rows, narrow, unpack = self._rows, self._lanes.narrow, self._lanes.unpack
-        return [
-            unpack(narrow(sum(map(mul, values, pick(rows))), weight_bits, arithmetic))
-            for _, values, pick in batch.samples
-        ]
+        self._make_room(batch.reach * _LARGEST)
+        rows, lanes, outputs = self._rows, self._lanes, []
+        for values, pick, total in batch.samples:
+            # Lifted rows bring `total` lifts to the sum, where `narrow` wants 2**weight_bits.
+            sums = sum(map(mul, values, pick(rows)), ((1 << weight_bits) - total) * lanes.lift)
+            outputs.append(lanes.numbers(lanes.narrow(sums, weight_bits, arithmetic)))
+        return outputs
 
     def backward(self, errors: Matrix, arithmetic: Arithmetic) -> Matrix:
-        reach = max(sum(map(abs, row)) for row in errors)
-        lanes = lanes_for(len(self._rows) - 1, reach * _LARGEST)
-        columns = list(map(lanes.pack, zip(*map(self._lanes.unpack, self._rows[:-1]), strict=True)))
+        lanes = lanes_for(len(self._rows) - 1, max(sum(map(abs, it)) for it in errors) * _LARGEST)
+        weights = map(self._lanes.numbers, self._rows[:-1])
+        columns, lift = list(map(lanes.packed, zip(*weights, strict=True))), lanes.lift << 24
         return [
-            lanes.unpack(lanes.narrow(sum(map(mul, row, columns)), 24, arithmetic))
+            lanes.numbers(lanes.narrow(sum(map(mul, row, columns), lift), 24, arithmetic))
             for row in errors
         ]
 
     def update(self, batch: Batch, errors: Matrix, arithmetic: Arithmetic) -> None:
-        features, reach = batch.features
-        self._make_room((reach + ONE) * _LARGEST)
+        values, pick_errors, features = batch.products
+        largest_error = max(max(map(max, errors)), -min(map(min, errors)))
+        self._make_room(len(errors) * batch.reach * largest_error + ONE * _LARGEST)
         rows, spread_rows = self._rows, self._spread
         narrow, spread = self._lanes.narrow, self._lanes.spread
-        packed = list(map(self._lanes.pack, errors))
-        for at, values, pick in features:
-            total = sum(map(mul, values, pick(packed)), rows[at] << 16)
-            rows[at] = row = narrow(total, 16, arithmetic)
+        products = list(map(mul, values, pick_errors(list(map(self._lanes.packed, errors)))))
+        for at, pick in features:
+            rows[at] = row = narrow(sum(pick(products), rows[at] << 16), 16, arithmetic)
             spread_rows[at] = spread(row)
 
     def to_bytes(self) -> bytes:
         return self._lanes.gather(self._spread)
 
     def _store(self, weights: Matrix) -> None:
-        self._rows = list(map(self._lanes.pack, weights))
+        self._rows = list(map(self._lanes.lifted, weights))
         self._spread = list(map(self._lanes.spread, self._rows))
 
     def _make_room(self, bound: int) -> None:
         if not self._lanes.holds(bound):
-            weights = list(map(self._lanes.unpack, self._rows))
+            weights = list(map(self._lanes.numbers, self._rows))
             self._lanes = lanes_for(self._outputs, bound)
             self._store(weights)
 
 
-def _sparse(vectors: Iterable[Sequence[int]], length: int) -> tuple[list[_Sparse], int]:
-    """The vectors that are not all zero, and the largest sum of magnitudes among them."""
-    found: list[_Sparse] = []
-    reach, places = 0, _indices(length)
-    for at, vector in enumerate(vectors):
-        if values := tuple(filter(None, vector)):
-            used = list(itertools.compress(places, vector))
-            # With one index, `itemgetter` would give an item and not a sequence.
-            pick = itemgetter(*used) if used[1:] else itemgetter(slice(used[0], used[0] + 1))
-            found.append((at, values, pick))
-            reach = max(reach, sum(map(abs, values)))
-    return found, reach
+def _picker(indices: list[int]) -> _Picker:
+    """With one index, a plain `itemgetter` would give an item and not a sequence."""
+    return itemgetter(*indices) if indices[1:] else itemgetter(slice(indices[0], indices[0] + 1))
 
 
 @functools.lru_cache(maxsize=16)

@@ -81,10 +81,10 @@ def wide_sums(draw):
 def test_lanes_narrow_as_scalars_do(case):
     shift, sums = case
     lanes = lanes_for(len(sums), max(map(abs, sums)))
-    units = [lanes.pack([int(at == j) for j in range(len(sums))]) for at in range(len(sums))]
+    units = [lanes.packed([int(at == j) for j in range(len(sums))]) for at in range(len(sums))]
     packed, plain = Arithmetic(), Arithmetic()
-    row = lanes.narrow(sum(map(int.__mul__, sums, units)), shift, packed)
-    assert list(lanes.unpack(row)) == [plain.shift(it, shift) for it in sums]
+    row = lanes.narrow(sum(map(int.__mul__, sums, units), lanes.lift << shift), shift, packed)
+    assert list(lanes.numbers(row)) == [plain.shift(it, shift) for it in sums]
     assert packed.faults == plain.faults
 
 
