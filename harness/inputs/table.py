@@ -29,7 +29,9 @@ MAX_TEXT = 2 * 2**30
 _MOST_HEADINGS = 100
 _NUMBER = re.compile(r"\s*[+-]?(\d{1,40}([.,]\d{0,40})?|[.,]\d{1,40})([eE][+-]?\d{1,3})?\s*", re.A)
 _LABEL_NAMES = frozenset({"label", "labels", "class", "digit", "target"})
-_INDEX_NAMES = frozenset({"", "unnamed: 0", "index", "id"})
+_INDEX_NAME = re.compile(r"unnamed: 0(\.\d+)?|level_\d+|index|id")
+# A longer row of 0, 1, 2, ... is the header that pandas gives unnamed columns.
+_LONGEST_CHANCE_COUNT = 10
 
 _Line: TypeAlias = tuple[int, str]
 
@@ -108,10 +110,20 @@ def _names(cells: list[str]) -> list[str]:
     return [cell.strip("# \t").lower() for cell in cells]
 
 
+def _names_label(cells: list[str]) -> bool:
+    return len(cells) > 1 and not _LABEL_NAMES.isdisjoint(_names(cells))
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """Whether it reads 0, 1, 2 and so on, after any unnamed columns."""
+    names = list(itertools.dropwhile(lambda name: not name, _names(cells)))
+    return len(names) > 1 and names == list(map(str, range(len(names))))
+
+
 def _is_header(cells: list[str]) -> bool:
-    """It names the label, or it numbers more columns than a pixel has values."""
-    numbered = len(cells) > 256 and cells == list(map(str, range(len(cells))))
-    return len(cells) > 1 and (numbered or not _LABEL_NAMES.isdisjoint(_names(cells)))
+    return _names_label(cells) or (
+        _counts_up(cells) and (len(cells) > _LONGEST_CHANCE_COUNT or not cells[0].strip())
+    )
 
 
 def _count_numbers(cells: list[str]) -> int:
@@ -126,17 +138,35 @@ class _Layout:
     """The row that gave the number of columns."""
     label: int | None = None
     """The column that the header calls the label."""
-    has_index: bool = False
+    indexes: tuple[int, ...] = ()
+    """The columns that the header calls row numbers."""
+
+    @property
+    def kept(self) -> list[int]:
+        return [at for at in range(self.columns) if at not in self.indexes]
+
+    @property
+    def label_column(self) -> int:
+        return self.kept[0] if self.label is None else self.label
 
 
 def _find_layout(lines: Iterator[_Line]) -> tuple[_Layout, _Line]:
     """Read past titles and the header, to the first row of data."""
     headings: list[tuple[int, list[str]]] = []
     for line in itertools.islice(lines, _MOST_HEADINGS):
-        cells = _cells(line, _separator(line[1]))
-        if _count_numbers(cells) > max(1, len(cells) // 2) and not _is_header(cells):
-            return _layout(headings, _Layout(_separator(line[1]), len(cells), line[0])), line
-        headings.append((line[0], cells))
+        (number, text), separator = line, _separator(line[1])
+        cells = _cells(line, separator)
+        headed = any(len(above) == len(cells) for _, above in headings)
+        is_header = _names_label(cells) if headed else _is_header(cells)
+        if _count_numbers(cells) > max(1, len(cells) // 2) and not is_header:
+            if _counts_up(cells) and not headed:
+                raise HarnessError(
+                    f"row {number}: {quote(text.strip())} may be column numbers or a sample; "
+                    "remove it, or add a header above it that starts with `label`"
+                )
+            return _layout(headings, _Layout(separator, len(cells), number)), line
+        # numpy starts a header with "# ", which is no column.
+        headings.append((number, cells[1:] if separator is None and cells[:1] == ["#"] else cells))
     raise HarnessError("found no rows of numbers: expected a label from 0 to 9, then the pixels")
 
 
@@ -145,15 +175,25 @@ def _layout(headings: list[tuple[int, list[str]]], first_row: _Layout) -> _Layou
     found = first_row
     for number, cells in headings:
         if _is_header(cells) and 2 * len(cells) > first_row.columns:
-            names = _names(cells)
-            label = next((at for at, name in enumerate(names) if name in _LABEL_NAMES), None)
-            has_index = bool(label) and names[0] in _INDEX_NAMES
-            found = _Layout(found.separator, len(cells), number, label, has_index)
+            found = _from_header(number, _names(cells), found.separator)
         elif found is not first_row or (
             _count_numbers(cells) and len(cells) in (_count_numbers(cells), found.columns)
         ):
             raise _row_error(number, cells, found)
     return found
+
+
+def _from_header(number: int, names: list[str], separator: str | None) -> _Layout:
+    labels = [at for at, name in enumerate(names) if name in _LABEL_NAMES]
+    if len(labels) > 1:
+        first, second = labels[:2]
+        raise HarnessError(
+            f"row {number}, column {second + 1}: both {quote(names[first])} and "
+            f"{quote(names[second])} name a label; remove or rename one"
+        )
+    unnamed = next(at for at, name in enumerate(names) if name)
+    indexes = tuple(at for at, it in enumerate(names) if at < unnamed or _INDEX_NAME.fullmatch(it))
+    return _Layout(separator, len(names), number, labels[0] if labels else None, indexes)
 
 
 class _Bytes(dict[str, int]):
@@ -172,14 +212,15 @@ class _Bytes(dict[str, int]):
 
 def _parse(lines: Iterator[_Line]) -> Table:
     layout, first = _find_layout(lines)
-    label_at = (layout.label or 0) - layout.has_index
-    if layout.columns - layout.has_index < 2:
+    label_at = layout.kept.index(layout.label_column)
+    if len(layout.kept) < 2:
         raise HarnessError(f"row {layout.set_by}: there are no columns of pixels")
     read, labels, rows = _Bytes().__getitem__, bytearray(), []
+    is_kept = [at not in layout.indexes for at in range(layout.columns)]
     for line in itertools.chain([first], lines):
         cells = _cells(line, layout.separator)
         try:
-            row = bytes(map(read, cells[layout.has_index :]))
+            row = bytes(map(read, itertools.compress(cells, is_kept)))
         except KeyError:
             row = b""
         if not row or len(cells) != layout.columns or row[label_at] >= CLASSES:
@@ -190,15 +231,24 @@ def _parse(lines: Iterator[_Line]) -> Table:
     if len(rows) < FEWEST_ROWS:
         raise HarnessError(f"{len(rows)} rows of data; holding out a fifth takes {FEWEST_ROWS}")
     if layout.label is None:
-        _refuse_label_last(labels, {row[-1] for row in rows})
+        _refuse_doubtful_labels(set(labels), {row[-1] for row in rows}, layout.label_column + 1)
     return Table(bytes(labels), rows)
 
 
-def _refuse_label_last(labels: bytearray, last_column: set[int]) -> None:
-    if len(set(labels)) == 1 < len(last_column) and max(last_column) < CLASSES:
+def _refuse_doubtful_labels(labels: set[int], last_column: set[int], column: int) -> None:
+    """With no header to say so, the first column may be a pixel and not the label."""
+    alike = len(labels) == 1
+    found = f"every label is {min(labels)}" if alike else f"there are {len(labels)} classes only"
+    more_varied = max(last_column) < CLASSES and len(last_column) > len(labels)
+    if more_varied and (alike or len(last_column) == CLASSES):
         raise HarnessError(
-            f"column 1: every label is {labels[0]}, and the last column looks like the labels; "
-            "move it first, or add a header that calls it `label`"
+            f"column {column}: {found}, and the last column looks like the labels; "
+            "move it first, or add a header that calls the right one `label`"
+        )
+    if alike:
+        raise HarnessError(
+            f"column {column}: {found}, so it may be a pixel; "
+            "put the labels first, or add a header that calls the right column `label`"
         )
 
 
@@ -208,9 +258,9 @@ def _row_error(number: int, cells: list[str], layout: _Layout) -> HarnessError:
             f"row {number}, column {min(len(cells), layout.columns) + 1}: this row has "
             f"{len(cells)} cells, but row {layout.set_by} has {layout.columns}"
         )
-    known = _Bytes()
-    for at in range(layout.has_index, len(cells)):
-        what, most = ("label", CLASSES - 1) if at == (layout.label or 0) else ("pixel", 255)
+    known, label = _Bytes(), layout.label_column
+    for at in layout.kept:
+        what, most = ("label", CLASSES - 1) if at == label else ("pixel", 255)
         try:
             if known[cells[at]] > most:
                 break

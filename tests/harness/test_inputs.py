@@ -22,6 +22,11 @@ def label_last(lines):
     return "\n".join("{2},{0}".format(*line.partition(",")) for line in lines)
 
 
+def indexed(header, row):
+    """`row` lays out a row's number, its label and its pixels."""
+    return "\n".join([header, *(row.format(at, *it.split(",", 1)) for at, it in enumerate(LINES))])
+
+
 @pytest.fixture
 def read(tmp_path):
     def read(content, reader=read_table):
@@ -52,6 +57,12 @@ SAME = {
     "decimal commas": each_cell("{},0".format, ";"),
     "label last": label_last([HEADER, *LINES]),
     "index": "\n".join([f",{HEADER}", *(f"{at + 990},{line}" for at, line in enumerate(LINES))]),
+    "index saved twice": indexed(f",Unnamed: 0,{HEADER}", "{0},{0},{1},{2}"),
+    "index of two levels": indexed(f",,{HEADER}", "{0},{0},{1},{2}"),
+    "index after the label": indexed("label,ID,a,b,c,d", "{1},{0},{2}"),
+    "index and numbered columns": indexed(",0,1,2,3,4", "{0},{1},{2}"),
+    "numpy's header": "# " + TEXT.replace(",", " "),
+    "numpy's header, label last": "# " + label_last([HEADER, *LINES]).replace(",", " "),
 }
 
 
@@ -60,9 +71,16 @@ def test_a_table_is_the_same_however_it_was_saved(read, name):
     assert read(SAME[name]) == read_table(DATA)
 
 
-def test_a_header_of_column_numbers_that_cannot_be_data(read):
-    rows = [",".join(map(str, range(300))), *[",".join([str(at)] * 300) for at in range(5)]]
+@pytest.mark.parametrize("size", [11, 65, 300])
+def test_a_header_of_column_numbers_is_no_sample(read, size):
+    rows = [",".join(map(str, range(size))), *[",".join([str(at)] * size) for at in range(5)]]
     assert read("\n".join(rows)).labels == bytes(range(5))
+
+
+@pytest.mark.parametrize("size", [3, 65])
+def test_a_header_settles_what_would_be_in_doubt(read, size):
+    rows = ["label" + ",x" * (size - 1), *[",".join(map(str, range(size)))] * 5]
+    assert read("\n".join(rows)).labels == bytes(5)
 
 
 def test_the_shipped_digits():
@@ -90,6 +108,11 @@ def test_the_shipped_digits():
         ],
         (TEXT + '1,"' + "9" * 200_000, "row 22: field larger"),
         (label_last("{},0,{}".format(*it.split(",", 1)) for it in LINES), "looks like the labels"),
+        ("".join(f"{at % 2},1,{at}\n" for at in range(10)), "2 classes only, and the last column"),
+        ("\n".join(f"0{it[1:]}" for it in LINES), "every label is 0, so it may be a pixel"),
+        (f"0,1,2,3,4\n{BARE}", "row 1: '0,1,2,3,4' may be column numbers or a sample"),
+        (f"label,a,b,c,target\n{BARE}", "row 1, column 5: both 'label' and 'target'"),
+        (indexed(f",index,{HEADER}", "{0},{0},1{1},{2}"), "row 2, column 3: a label"),
         ("", "no rows of numbers"),
         (",label\n" + "1,1\n" * 5, "no columns of pixels"),
         ("\n".join(LINES[:4]), "4 rows of data"),
