@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Annotated
@@ -118,7 +119,8 @@ def _written(result: harness.Result) -> Iterator[str]:
 
 
 def _finish(lines: Sequence[str], success: bool) -> None:
-    report(lines)
+    if sys.stdout:  # It is None when closed, and the exit code is still wanted.
+        report(lines)
     raise typer.Exit(0 if success else FAILED)
 
 
@@ -129,7 +131,7 @@ def _progress_line() -> Iterator[Progress]:
 
     def show(text: str) -> None:
         nonlocal shown
-        if text != shown and sys.stderr.isatty():
+        if text != shown and sys.stderr and sys.stderr.isatty():
             print(f"\r{text:<{len(shown)}}\r", end="", file=sys.stderr, flush=True)
         shown = text
 
@@ -158,5 +160,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         code, message = BAD_INPUT, str(error)
     except Exception as error:
         code, message = INTERNAL, f"internal error, please report it: {error!r}"
-    print(as_text([f"error: {message}"]), file=sys.stderr)
+    _complain(message)
     return code
+
+
+def _complain(message: str) -> None:
+    """A stderr that is closed or full must not turn the exit code into that of a mismatch."""
+    try:
+        if sys.stderr:
+            print(as_text([f"error: {message}"]), file=sys.stderr, flush=True)
+    except OSError:
+        # Python flushes again at exit, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

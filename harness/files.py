@@ -1,6 +1,8 @@
 """Bounded reads, and writes that are whole or absent."""
 
+import contextlib
 import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -26,6 +28,8 @@ def prepare_to_write(path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and not path.is_file():
             raise HarnessError(f"{path}: cannot write: it exists, and is not a regular file")
+        with contextlib.suppress(FileNotFoundError):
+            path.stat()  # A loop of links fails here, and not in `exists`.
         _draft(path).touch()
         _draft(path).unlink()
     except FileExistsError:
@@ -40,6 +44,8 @@ def write_files(files: Mapping[Path, bytes | None]) -> None:
     try:
         for path, draft in drafts.items():
             with draft.open("wb") as file:
+                with contextlib.suppress(OSError):
+                    shutil.copymode(path, draft)
                 file.write(files[path] or b"")
                 file.flush()
                 os.fsync(file.fileno())

@@ -15,7 +15,7 @@ from harness.comparison import compare_records, load
 from harness.config import Config, Job
 from harness.errors import HarnessError, StageError
 from harness.files import prepare_to_write, write_files
-from harness.formats import golden
+from harness.formats import batches, golden
 from harness.formats.bundle import config_digest
 from harness.formats.record import STAGES
 from harness.formats.report import Code
@@ -109,11 +109,25 @@ def _prepare_outputs(config: Config) -> None:
         outputs += [config.output, *[golden_path(config.output)] * config.generate_golden]
     inputs = {"the data": config.data, "the policy": config.policy, "the golden": config.golden}
     taken = {path.resolve(): role for role, path in inputs.items() if path}
+    if config.golden and config.golden.is_dir():
+        taken |= {(config.golden / it).resolve(): "part of the golden" for it in folders.NAMES}
     for path in outputs:
         prepare_to_write(path)
         if path.resolve() in taken:
             raise HarnessError(f"{path}: cannot write: it is also {taken[path.resolve()]}")
         taken[path.resolve()] = "an artifact"
+    if config.artifacts:
+        _refuse_strangers(config.artifacts)
+
+
+def _refuse_strangers(folder: Path) -> None:
+    """Every run saves its batches. Without them, a file with an artifact's name is the user's."""
+    present = [name for name in folders.NAMES if (folder / name).exists()]
+    if present and batches.NAME not in present:
+        raise HarnessError(
+            f"{folder / present[0]}: cannot write: it exists, and is not from an earlier run; "
+            "move it, or save the artifacts in another folder"
+        )
 
 
 def _save(result: Result) -> None:

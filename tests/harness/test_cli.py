@@ -69,6 +69,8 @@ def test_reports_go_to_stdout(run, line, code, text):
         (f"{SMALL} --output small", "not a regular file"),
         (f"{SMALL} --artifacts small.csv", "small.csv is not a folder"),
         (f"{SMALL} --golden default.golden --generate-golden --output default", "also the golden"),
+        (f"{SMALL} --seed 1 --golden small --artifacts small", "also part of the golden"),
+        (f"{SMALL} --golden small --output small/policy.json", "also part of the golden"),
         ("--epochs 1 verify small", "do not apply"),
         ("verify missing", "not a folder of artifacts"),
         ("compare small.json", "at least two"),
@@ -80,6 +82,37 @@ def test_bad_input_is_exit_2_and_changes_nothing(run, line, text):
     assert (code, out) == (2, "")
     assert text in err
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_artifacts_replace_an_earlier_runs_files_and_no_others(run):
+    assert run(f"{SMALL} --seed 1 --artifacts small")[0] == 0
+    Path("policy.json").write_text("mine")
+    code, _, err = run(f"{SMALL} --artifacts .")
+    assert (code, "policy.json: cannot write: it exists" in err) == (2, True)
+    assert Path("policy.json").read_text() == "mine"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and modes")
+def test_an_output_keeps_its_mode_and_a_loop_of_links_is_bad_input(run):
+    Path("small.json").chmod(0o600)
+    assert run(f"{SMALL} --output small.json")[0] == 0
+    assert Path("small.json").stat().st_mode & 0o777 == 0o600
+    Path("loop").symlink_to("loop")
+    code, _, err = run(f"{SMALL} --output loop")
+    assert (code, "loop: cannot write: too many levels" in err) == (2, True)
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_closed_stream_changes_no_exit_code(run, monkeypatch, stream):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, stream, None)
+        assert (run(SMALL)[0], run("--data missing.csv")[:2]) == (0, (2, ""))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_stderr_changes_no_exit_code():
+    with Path("/dev/full").open("w") as full:
+        assert subprocess.call([sys.executable, "-m", "harness", "--epochs=0"], stderr=full) == 2
 
 
 def test_a_damaged_artifact_fails_an_audit_and_cannot_be_compared(run):
