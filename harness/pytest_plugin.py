@@ -41,6 +41,8 @@ def harness_golden(request: pytest.FixtureRequest) -> Callable[..., harness.Resu
             hint = "If the change is meant, pytest --harness-update writes the golden anew."
             pytest.fail(f"{difference}\n{hint}", pytrace=False)
         prepare_to_write(file)
+        if file.exists() and not golden.MAGIC.startswith(file.read_bytes()[: len(golden.MAGIC)]):
+            pytest.fail(f"{file} is not a golden file, so it is not replaced", pytrace=False)
         write_files({file: golden.encode(record_of(result))})
         return result
 

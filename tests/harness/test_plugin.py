@@ -27,6 +27,13 @@ def test_the_manuals_example_is_written_checked_and_updated(pytester):
     run(changed).assert_outcomes(passed=1)
 
 
+def test_an_update_replaces_no_other_kind_of_file(pytester):
+    notes = pytester.makefile(".txt", notes="mine")
+    pytester.makepyfile(test_bits=EXAMPLE.replace("goldens/small.golden", "notes.txt"))
+    pytester.runpytest("--harness-update").stdout.fnmatch_lines(["*not replaced", "*1 failed*"])
+    assert notes.read_text() == "mine"
+
+
 def test_a_failed_run_is_never_stored(pytester):
     pytester.makefile(
         ".json", p='{"input_range": {"max": 0}, "reactions": {"input_range": "halt"}}'
