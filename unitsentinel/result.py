@@ -8,9 +8,11 @@ import attrs
 
 from unitsentinel.graph.model import Graph
 from unitsentinel.limits import Limits
+from unitsentinel.places import Finding, Place
 from unitsentinel.units.unit import Unit
 
 SCHEMA = "unitsentinel.result/v1"
+REPORT_SCHEMA = "unitsentinel.check/v1"
 
 
 class Status(enum.StrEnum):
@@ -31,9 +33,14 @@ class Note:
     subject: str
     """The id of the value that it is about."""
     message: str
+    place: Place | None = None
 
     def __str__(self) -> str:
         return self.message
+
+    def to_dict(self) -> dict[str, Any]:
+        words = {"code": self.code, "subject": self.subject, "message": self.message}
+        return words | (self.place.to_dict() if self.place else {})
 
 
 @attrs.frozen(kw_only=True, repr=False, eq=False)
@@ -59,6 +66,12 @@ class Result:
     """When unknown: a code for why."""
     assumptions: tuple[Note, ...] = ()
     warnings: tuple[Note, ...] = ()
+    place: Place | None = None
+    """For a function: where it is defined. Its name is the graph's id."""
+    findings: tuple[Finding, ...] = ()
+    """For a function: every independent conflict, or what is missing, and then each warning."""
+    partial_units: Mapping[str, Unit] = attrs.Factory(dict)
+    """For a conflict: the units that values have on the way to it, as far as they are known."""
 
     def __bool__(self) -> bool:
         return self.status is Status.VERIFIED
@@ -70,7 +83,14 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` prints."""
-        return {
+        origin = self.place and {
+            "path": self.place.path,
+            "name": self.graph.graph_id,
+            "line": self.place.line,
+            "cell": self.place.cell,
+            "findings": list(map(Finding.to_dict, self.findings)),
+        }
+        return (origin or {}) | {
             "schema": SCHEMA,
             "status": self.status.value,
             "message": self.message,
@@ -84,8 +104,40 @@ class Result:
             "hint": self.hint,
             "suggestions": list(self.suggestions),
             "reason": self.reason,
-            "assumptions": list(map(attrs.asdict, self.assumptions)),
-            "warnings": list(map(attrs.asdict, self.warnings)),
+            "assumptions": list(map(Note.to_dict, self.assumptions)),
+            "warnings": list(map(Note.to_dict, self.warnings)),
+        }
+
+
+@attrs.frozen(kw_only=True, repr=False, eq=False)
+class Report:
+    """What a check of files found. It is true only if all could be read, and all is verified."""
+
+    results: tuple[Result, ...]
+    errors: tuple[Finding, ...]
+    files: int
+
+    def __bool__(self) -> bool:
+        return not self.errors and all(self.results)
+
+    def __repr__(self) -> str:
+        from unitsentinel.report.terminal import render_report
+
+        return render_report(self)
+
+    def findings(self) -> list[Finding]:
+        """In the order of the source. One in a helper is listed once, however many call it."""
+        found = [*self.errors, *(it for result in self.results for it in result.findings)]
+        distinct = {(it.place, it.message): it for it in found}.values()
+        return sorted(distinct, key=lambda it: (it.place.path, it.place.cell or 0, it.place.line))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `check --json` prints."""
+        return {
+            "schema": REPORT_SCHEMA,
+            "files": self.files,
+            "results": [result.to_dict() for result in self.results],
+            "errors": list(map(Finding.to_dict, self.errors)),
         }
 
 

@@ -2,38 +2,83 @@
 
 from collections.abc import Iterable, Mapping
 
-from unitsentinel.result import Result
+from unitsentinel.places import Finding
+from unitsentinel.report import content
+from unitsentinel.report.excerpt import excerpt
+from unitsentinel.report.text import visible, width
+from unitsentinel.result import Note, Report, Result
+from unitsentinel.units.unit import Unit
 
 _MOST_ROWS = 40
 _WIDEST_COLUMN = 48
 
 
-def render_result(result: Result) -> str:
-    lines = [f"{result.status}: {result.message}"]
-    if result.reason:
-        lines[0] += f" [{result.reason}]"
-    units = result.units
-    if len(units) > _MOST_ROWS:
-        public = (*result.graph.outputs, *result.graph.inputs)
-        units = {value_id: units[value_id] for value_id in public}
-    lines += _table(units, len(result.units))
-    lines += _table(result.explanation, len(result.explanation))
-    if result.core_minimal is False:
-        lines.append("  note: the budget ran out before this core was shown to be minimal")
-    if result.hint:
-        lines.append(f"  help: {result.hint}")
-    for heading, notes in (("assumed", result.assumptions), ("warning", result.warnings)):
-        lines += (f"  {heading}: {note}" for note in notes)
+def render_finding(finding: Finding) -> str:
+    lines = [f"{finding.place}: {finding.level}: {finding.message}"]
+    lines += (row.gutter + row.text for row in excerpt(finding))
+    if finding.hint:
+        lines.append(f"  help: {finding.hint}")
     return as_text(lines)
+
+
+def render_result(result: Result) -> str:
+    """A function's findings, under its units if it is verified; or a graph's evidence."""
+    if result.place is None:
+        return as_text(_evidence(result, result.units))
+    blocks = list(map(render_finding, result.findings))
+    if not content.is_explained(result):
+        blocks.insert(0, as_text(_evidence(result, content.named_units(result))))
+    elif notes := _notes(result.assumptions, content.other_warnings(result)):
+        blocks.append(as_text(notes))
+    return "\n\n".join(blocks)
+
+
+def render_report(report: Report, *, verbose: bool = False) -> str:
+    """Each finding, then a summary. With `verbose`, each function and what it assumes, too."""
+    findings = report.findings()
+    blocks = list(map(render_finding, findings))
+    if verbose and report.results:
+        blocks.append(as_text(line for result in report.results for line in _listed(result)))
+    blocks.append(content.summary(report, findings))
+    if not report.results and not report.errors:
+        blocks[-1] += f"\n  help: {content.HOW_TO_START}"
+    return "\n\n".join(blocks)
 
 
 def as_text(lines: Iterable[str]) -> str:
     """Join lines, escaping whatever in them a terminal would obey instead of show."""
-    return "\n".join(line if line.isprintable() else "".join(map(_escaped, line)) for line in lines)
+    return "\n".join(map(visible, lines))
 
 
-def _escaped(character: str) -> str:
-    return character if character.isprintable() else ascii(character)[1:-1]
+def _listed(result: Result) -> list[str]:
+    return [_verdict(result), *_notes(result.assumptions, ())]
+
+
+def _verdict(result: Result) -> str:
+    where = f"{result.place}: " if result.place else ""
+    return f"{where}{result.status}: `{result.graph.graph_id}`"
+
+
+def _evidence(result: Result, units: Mapping[str, Unit]) -> list[str]:
+    lines = [f"{_verdict(result) if result.place else result.status}: {result.message}"]
+    if result.reason:
+        lines[0] += f" [{result.reason}]"
+    total = len(units)
+    if total > _MOST_ROWS:
+        units = {it: units[it] for it in (*result.graph.outputs, *result.graph.inputs)}
+    lines += _table(units, total)
+    lines += _table(result.explanation, len(result.explanation))
+    if result.core_minimal is False:
+        lines.append(f"  note: {content.NOT_MINIMAL}")
+    if result.hint:
+        lines.append(f"  help: {result.hint}")
+    warnings = content.other_warnings(result) if result.place else result.warnings
+    return lines + _notes(result.assumptions, warnings)
+
+
+def _notes(assumptions: Iterable[Note], warnings: Iterable[Note]) -> list[str]:
+    groups = (("assumed", assumptions), ("warning", warnings))
+    return [f"  {heading}: {note}" for heading, notes in groups for note in notes]
 
 
 def _table(rows: Mapping[str, object], total: int) -> list[str]:
@@ -42,8 +87,8 @@ def _table(rows: Mapping[str, object], total: int) -> list[str]:
     half = _MOST_ROWS // 2
     if len(names) > _MOST_ROWS:
         names = names[:half] + names[-half:]
-    width = min(max(map(len, names), default=0), _WIDEST_COLUMN)
-    lines = [f"  {name:<{width}}  {rows[name]}" for name in names]
+    column = min(max(map(width, names), default=0), _WIDEST_COLUMN)
+    lines = [f"  {name}{' ' * (column - width(name))}  {rows[name]}" for name in names]
     if total > len(names):
         gap = half if len(rows) > _MOST_ROWS else len(lines)
         lines.insert(gap, f"  … and {total - len(names):,} more, which the JSON form lists")
