@@ -81,6 +81,11 @@ class Result:
 
         return render_result(self)
 
+    def _repr_html_(self) -> str:
+        from unitsentinel.report.html import fragment
+
+        return fragment(self)
+
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` prints."""
         origin = self.place and {
@@ -124,6 +129,11 @@ class Report:
         from unitsentinel.report.terminal import render_report
 
         return render_report(self)
+
+    def _repr_html_(self) -> str:
+        from unitsentinel.report.html import fragment
+
+        return fragment(self)
 
     def findings(self) -> list[Finding]:
         """In the order of the source. One in a helper is listed once, however many call it."""

@@ -4,6 +4,7 @@ import attrs
 
 from tests.report import samples
 from tests.report.samples import CONFLICT, CONVERSION, ERROR, TRUST, WARNING, report
+from tests.solver.cases import parse
 from unitsentinel.report.terminal import render_finding, render_report
 from unitsentinel.result import Note
 
@@ -40,6 +41,12 @@ def test_a_verdict_without_findings_gives_its_evidence():
     assert text.startswith("features.py:7:1: conflict: `excess`: cannot subtract m/s from km/h")
     assert "declaration/gust/unit" in text
     assert "note: the budget ran out" in text
+
+
+def test_of_many_named_values_the_inputs_and_outputs_are_shown():
+    links = "; ".join(f"v{i + 1} = identity v{i}" for i in range(100))
+    result = attrs.evolve(parse(f"v0: m; {links}").verify(), place=samples.DEFINITION)
+    assert [line.split()[0] for line in repr(result).splitlines()[1:]] == ["v100", "v0", "…"]
 
 
 def test_a_graph_lists_every_value():

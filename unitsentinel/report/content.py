@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.graph.parts import Node
 from unitsentinel.places import Finding
 from unitsentinel.report.text import counted
@@ -20,12 +21,18 @@ def is_unnamed(node: Node) -> bool:
     return stem == node.operation and number.isdigit()
 
 
+def declared_units(graph: Graph) -> dict[str, Unit]:
+    meanings = units_of(graph)
+    return {it.value_id: meanings[it.unit] for it in graph.values if it.unit is not None}
+
+
 def named_units(result: Result) -> dict[str, Unit]:
-    """The units of the outputs and of the values that have names, in the order of the graph."""
+    """The known units of the outputs and of the values with names, in the order of the graph."""
     graph = result.graph
+    units = result.units or {**result.partial_units, **declared_units(graph)}
     outputs = set(graph.outputs)
     computed = (it.output for it in graph.nodes if it.output in outputs or not is_unnamed(it))
-    return {it: result.units[it] for it in (*graph.inputs, *computed) if it in result.units}
+    return {it: units[it] for it in (*graph.inputs, *computed) if it in units}
 
 
 def is_explained(result: Result) -> bool:

@@ -27,7 +27,8 @@ def render_result(result: Result) -> str:
         return as_text(_evidence(result, result.units))
     blocks = list(map(render_finding, result.findings))
     if not content.is_explained(result):
-        blocks.insert(0, as_text(_evidence(result, content.named_units(result))))
+        units = content.named_units(result) if result else {}
+        blocks.insert(0, as_text(_evidence(result, units)))
     elif notes := _notes(result.assumptions, content.other_warnings(result)):
         blocks.append(as_text(notes))
     return "\n\n".join(blocks)

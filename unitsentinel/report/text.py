@@ -1,5 +1,6 @@
 """Users' text, made safe to show and measured as a fixed-width font sets it."""
 
+import html
 import unicodedata
 
 
@@ -8,6 +9,11 @@ def visible(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(it if it.isprintable() else ascii(it)[1:-1] for it in text)
+
+
+def as_html(text: str) -> str:
+    """Safe as the content of an element, or of a quoted attribute."""
+    return html.escape(visible(text))
 
 
 def width(text: str) -> int:

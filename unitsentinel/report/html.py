@@ -1,0 +1,176 @@
+"""Self-contained HTML, for a notebook or a file."""
+
+import re
+from collections.abc import Sequence
+
+from unitsentinel.memory import collector_paused
+from unitsentinel.places import Finding, Place
+from unitsentinel.report import content
+from unitsentinel.report.excerpt import Row, excerpt
+from unitsentinel.report.picture import picture
+from unitsentinel.report.scene import Role, scene_of
+from unitsentinel.report.style import PAGE_STYLE, STYLE
+from unitsentinel.report.text import as_html
+from unitsentinel.result import Note, Report, Result
+
+_MOST_ROWS = 200
+_MOST_PICTURES = 50
+_QUOTED = re.compile("`([^`]+)`")
+_SIGNS = {
+    "verified": "✓",
+    "conflict": "✗",
+    "error": "✗",
+    "underconstrained": "?",
+    "unknown": "?",
+    "warning": "!",
+}
+_LEGEND = {
+    Role.FAULT: "Heavy outlines cannot all hold, and ✗ is where they clash.",
+    Role.SUGGESTED: "Dashed outlines need a unit.",
+    Role.OPAQUE: "Dotted outlines have no rule.",
+}
+
+
+@collector_paused()
+def fragment(subject: Result | Report) -> str:
+    """An element to put in a page, whose colours it takes."""
+    body = _result(subject) if isinstance(subject, Result) else _report(subject)
+    # A notebook would otherwise set whatever lies between two dollar signs as mathematics.
+    classes = "us-report tex2jax_ignore mathjax_ignore"
+    return f'<div class="{classes}"><style>{STYLE}</style>{body}</div>'
+
+
+def page(subject: Result | Report) -> str:
+    """A whole document, to be saved as UTF-8."""
+    title = (
+        f"{subject.graph.graph_id}: {subject.status}" if isinstance(subject, Result) else "check"
+    )
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>unitsentinel: {as_html(title)}</title><style>{PAGE_STYLE}</style></head>\n"
+        f"<body>{fragment(subject)}</body></html>\n"
+    )
+
+
+def _report(report: Report) -> str:
+    findings = report.findings()
+    parts = [f'<p class="us-heading">{as_html(content.summary(report, findings))}</p>']
+    if not report.results and not report.errors:
+        parts.append(_help(content.HOW_TO_START))
+    parts += map(_finding, findings)
+    for index, result in enumerate(sorted(report.results, key=bool)):
+        parts.append(
+            f'<details class="us-{result.status}"><summary>{_verdict(result)}</summary>'
+            f"{_evidence(result, pictured=index < _MOST_PICTURES)}</details>"
+        )
+    return "".join(parts)
+
+
+def _result(result: Result) -> str:
+    findings = _abridged(list(map(_finding, result.findings)), "<p>{}</p>")
+    return (
+        f'<div class="us-{result.status}"><p>{_verdict(result)}</p>'
+        f"{findings}{_evidence(result, pictured=True)}</div>"
+    )
+
+
+def _verdict(result: Result) -> str:
+    name = f"<code>{as_html(result.graph.graph_id)}</code>" if result.place else ""
+    message = result.message + (f" [{result.reason}]" if result.reason else "")
+    words = filter(None, (name, "" if content.is_explained(result) else _prose(message)))
+    return f"{_level(result.status)} {': '.join(words)}{_where(result.place)}"
+
+
+def _finding(finding: Finding) -> str:
+    source = "\n".join(map(_source_row, excerpt(finding)))
+    return (
+        f'<div class="us-finding us-{finding.level}">'
+        f"<p>{_level(finding.level)} {_prose(finding.message)}{_where(finding.place)}</p>"
+        f"{source and f'<pre>{source}</pre>'}{_help(finding.hint)}</div>"
+    )
+
+
+def _source_row(row: Row) -> str:
+    text = (
+        as_html(row.text) if row.is_source else f'<span class="us-marks">{as_html(row.text)}</span>'
+    )
+    return f'<span class="us-quiet">{as_html(row.gutter)}</span>{text}'
+
+
+def _evidence(result: Result, *, pictured: bool) -> str:
+    """Everything but the verdict and the findings."""
+    omitted = f'<p class="us-quiet">Only the first {_MOST_PICTURES} functions are drawn.</p>'
+    figure = _figure(result) if pictured else omitted
+    parts = [f'<div class="us-body">{_units(result)}{figure}</div>']
+    if not content.is_explained(result):
+        parts.insert(0, _help(result.hint))
+        parts.append(_list("These cannot all hold", list(map(_prose, result.explanation.values()))))
+    if result.core_minimal is False:
+        parts.append(f"<p><b>note:</b> {content.NOT_MINIMAL}</p>")
+    parts.append(_notes("Warnings", content.other_warnings(result)))
+    parts.append(_notes("Assumptions", result.assumptions))
+    return "".join(parts)
+
+
+def _units(result: Result) -> str:
+    rows = [
+        f"<tr><td><code>{as_html(name)}</code></td><td>{as_html(unit.text)}</td></tr>"
+        for name, unit in content.named_units(result).items()
+    ]
+    if not rows:
+        return ""
+    body = _abridged(rows, '<tr><td colspan="2">{}</td></tr>')
+    return (
+        '<div class="us-rows"><table><thead><tr><th>Value</th><th>Unit</th></tr></thead>'
+        f"<tbody>{body}</tbody></table></div>"
+    )
+
+
+def _figure(result: Result) -> str:
+    scene = scene_of(result)
+    roles = {box.role for box in scene.boxes.values()}
+    caption = [sentence for role, sentence in _LEGEND.items() if role in roles]
+    if scene.note:
+        caption.append(f"{scene.note} A dotted tail leads to more.")
+    drawing = picture(scene, f"The values of {result.graph.graph_id}, with their units")
+    return (
+        f'<figure><figcaption class="us-quiet">{" ".join(caption)}</figcaption>'
+        f'<div class="us-canvas">{drawing}</div></figure>'
+    )
+
+
+def _notes(heading: str, notes: Sequence[Note]) -> str:
+    return _list(heading, [_prose(note.message) + _where(note.place) for note in notes])
+
+
+def _list(heading: str, items: list[str]) -> str:
+    if not items:
+        return ""
+    body = _abridged([f"<li>{item}</li>" for item in items], "<li>{}</li>")
+    return f'<p class="us-heading">{heading}</p><ul class="us-rows">{body}</ul>'
+
+
+def _abridged(items: list[str], gap: str) -> str:
+    """Of many, the first and the last: a core ends at its fault, and a graph at its outputs."""
+    if len(items) > _MOST_ROWS:
+        half = _MOST_ROWS // 2
+        more = gap.format(f"… and {len(items) - _MOST_ROWS:,} more")
+        items = [*items[:half], more, *items[-half:]]
+    return "".join(items)
+
+
+def _level(level: str) -> str:
+    return f'<b class="us-level">{_SIGNS[level]} {level}</b>'
+
+
+def _where(place: Place | None) -> str:
+    return f' <span class="us-quiet">at {as_html(str(place))}</span>' if place else ""
+
+
+def _help(hint: str | None) -> str:
+    return f"<p><b>help:</b> {_prose(hint)}</p>" if hint else ""
+
+
+def _prose(text: str) -> str:
+    return _QUOTED.sub(r"<code>\1</code>", as_html(text))
