@@ -15,7 +15,7 @@ from unitsentinel.graph.operations import V1_OPERANDS
 from unitsentinel.graph.parts import Node, Value, check_name, check_parts
 from unitsentinel.graph.topology import check_wiring, leading_to
 from unitsentinel.units.registry import Registry
-from unitsentinel.units.unit import Unit
+from unitsentinel.units.unit import Kind, Unit
 
 V1 = "unitsentinel.graph/v1"
 V2 = "unitsentinel.graph/v2"
@@ -56,6 +56,7 @@ class Graph:
         check_parts(self.values, self.nodes)
         check_wiring(self.values, self.inputs, self.nodes, self.outputs)
         _ = self._units
+        _check_declared(self)
 
     def __repr__(self) -> str:
         return f"<Graph {self.graph_id!r}: {len(self.inputs)} inputs, {len(self.nodes)} nodes>"
@@ -129,6 +130,22 @@ def units_of(graph: Graph) -> Mapping[str, Unit]:
 def beyond_v1(graph: Graph) -> str | None:
     """The first thing in the graph that v1 cannot say, with its place."""
     return graph._beyond_v1
+
+
+def _check_declared(graph: Graph) -> None:
+    nodes = [node for node in graph.nodes if node.operation in ("call", "shift")]
+    declared = {value.value_id: value.unit for value in graph.values} if nodes else {}
+    for node in nodes:
+        if (unit := graph._units.get(declared[node.output] or "")) is None:
+            raise GraphError(
+                f"node {quote(node.node_id)}: the output of a {node.operation} needs a unit"
+            )
+        is_fit = unit.kind is Kind.ABSOLUTE and unit.scale.as_fraction() is not None
+        if node.operation == "shift" and not is_fit:
+            raise GraphError(
+                f"node {quote(node.node_id)}: the output of a shift is declared "
+                "as an absolute temperature, with a rational scale"
+            )
 
 
 def _spellings(graph: Graph) -> Iterator[tuple[str, str, str]]:

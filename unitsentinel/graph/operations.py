@@ -28,6 +28,10 @@ class Rule(enum.Enum):
     """Operands and result are plain numbers."""
     CONVERT = enum.auto()
     """The result is the target unit. The operand has its dimension and kind."""
+    RESCALE = enum.auto()
+    """The numbers are multiplied by a factor, so the unit is that much smaller."""
+    SHIFT = enum.auto()
+    """A number is added to an absolute temperature, which moves its zero."""
     FREE = enum.auto()
     """Nothing ties the result to the operands."""
 
@@ -89,7 +93,10 @@ OPERATIONS = {
     "equate": Operation(Rule.SAME, 2, MANY, "equate {all}"),
     "select": Operation(Rule.SELECT, 2, 3, "choose between {all}"),
     "function": Operation(Rule.PLAIN, 1, MANY, "take {it} of {all}", "{it}({all})", "name"),
-    "assume": Operation(Rule.FREE, 1, 1, "assume a unit for {0}"),
+    "rescale": Operation(Rule.RESCALE, 1, 1, "convert {0} by {it}", "{0}*{it}", "factor"),
+    "shift": Operation(Rule.SHIFT, 1, 1, "convert {0} by adding {it}", "{0} + {it}", "offset"),
+    "assume": Operation(Rule.FREE, 0, 1, "assume a unit", "assume({all})"),
+    "call": Operation(Rule.FREE, 0, MANY, "call {it}", "{it}({all})", "name"),
     "opaque": Operation(Rule.FREE, 0, MANY, "apply {it}", "{it}({all})", "name"),
 }
 

@@ -6,8 +6,9 @@ from fractions import Fraction
 
 import attrs
 
-from unitsentinel.errors import GraphError, quote
+from unitsentinel.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import MANY, OPERATIONS, RELATIONS
+from unitsentinel.units.factoring import read_scale
 
 DTYPES = ("float16", "bfloat16", "float32", "float64")
 MAX_AXES = 8
@@ -118,7 +119,17 @@ def _attribute_fault(name: str, content: str | tuple[str, ...], operands: int) -
         return f"{name!r} is text with no control codes"
     if name == "relation" and content not in RELATIONS:
         return f"the relation {quote(content)} is not one of {' '.join(RELATIONS)}"
-    return _rational_fault(content) if name == "exponent" else None
+    if name == "factor":
+        return _factor_fault(content)
+    return _rational_fault(content) if name in ("exponent", "offset") else None
+
+
+def _factor_fault(text: str) -> str | None:
+    try:
+        read_scale(text)
+    except UnitError as error:
+        return f"the factor {quote(text)}: {error}"
+    return None
 
 
 def _rational_fault(text: str) -> str | None:

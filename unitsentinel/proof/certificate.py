@@ -37,7 +37,7 @@ _LISTS: dict[str, Columns] = {
     },
 }
 _ROOT = frozenset({*_FIXED, *_SECTIONS, *_LISTS, "constraints", "result_sha256"})
-_UNCONSTRAINED = ("constant", "assume")
+_UNCONSTRAINED = ("constant", "assume", "call")
 
 
 @attrs.frozen(repr=False)

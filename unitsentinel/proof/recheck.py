@@ -4,11 +4,14 @@ This is the second opinion on every `verified`. It solves nothing, and it uses n
 the table of operations nor the arithmetic of scales, so that one mistake cannot pass both.
 """
 
+import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 from unitsentinel.graph.model import Graph, units_of
+from unitsentinel.units.factoring import read_scale
 from unitsentinel.units.unit import Kind, Unit
 
 Check: TypeAlias = Callable[[Sequence[Unit], Unit, Any], bool]
@@ -124,6 +127,22 @@ def _multiplies(operands: Sequence[Unit], result: Unit, powers: Sequence[int | F
     return not any(balance.values())
 
 
+def _rescales(operands: Sequence[Unit], result: Unit, factor: str) -> bool:
+    (source,) = operands
+    balance = Counter(dict(result.scale.powers))
+    balance.update(dict(read_scale(factor).powers))
+    balance.subtract(dict(source.scale.powers))
+    rest = [(unit.dimension, unit.offset, unit.kind) for unit in (source, result)]
+    return rest[0] == rest[1] and not any(balance.values())
+
+
+def _shifts(operands: Sequence[Unit], result: Unit, added: str) -> bool:
+    (source,) = operands
+    degree = math.prod(Fraction(base) ** int(power) for base, power in result.scale.powers)
+    moved = source.offset == result.offset + degree * Fraction(added)
+    return moved and _are_alike(source, result) and _is_absolute(source) and _is_absolute(result)
+
+
 def _raises(operands: Sequence[Unit], result: Unit, exponent: str) -> bool:
     return _multiplies(operands, result, [Fraction(exponent) if "/" in exponent else int(exponent)])
 
@@ -135,7 +154,7 @@ _CHECKS: dict[str, Check] = {
     **dict.fromkeys(("exp", "log", "sigmoid", "softmax", "function"), _is_function),
     **dict.fromkeys(("sign", "atan2"), _compares_to_zero),
     **dict.fromkeys(("std", "range", "diff"), _spreads),
-    **dict.fromkeys(("constant", "assume"), lambda *_: True),
+    **dict.fromkeys(("constant", "assume", "call"), lambda *_: True),
     "compare": _compares,
     "select": _selects,
     "sum": _totals,
@@ -148,4 +167,6 @@ _CHECKS: dict[str, Check] = {
     "divide": lambda operands, result, _: _multiplies(operands, result, (1, -1)),
     "negate": lambda operands, result, _: _multiplies(operands, result, (1,)),
     "power": _raises,
+    "rescale": _rescales,
+    "shift": _shifts,
 }

@@ -29,6 +29,7 @@ def verify_graph(graph: Graph, limits: Limits) -> Result:
                 core=tuple(sorted(explanation.sentences)),
                 core_minimal=outcome.minimal,
                 explanation=explanation.sentences,
+                partial_units=explanation.units,
             )
         if isinstance(outcome, Gap):
             message = _request(outcome.suggestions)
@@ -55,13 +56,16 @@ def _request(suggestions: tuple[str, ...]) -> str:
 
 
 def _assumptions(graph: Graph, units: Mapping[str, Unit]) -> tuple[Note, ...]:
-    return tuple(
-        Note(
-            "assumed-unit",
-            node.output,
-            f"`{node.output}` is taken to be {units[node.output]}, "
-            f"though it is computed as {units[node.inputs[0]]}",
-        )
-        for node in graph.nodes
-        if node.operation == "assume"
-    )
+    notes = []
+    for node in graph.nodes:
+        if node.operation in ("assume", "rescale", "shift"):
+            name, unit = node.output, units[node.output]
+            before = [units[operand] for operand in node.inputs]
+            if node.operation == "assume":
+                computed = "".join(f", though it is computed as {it}" for it in before)
+                notes.append(
+                    Note("assumed-unit", name, f"`{name}` is taken to be {unit}{computed}")
+                )
+            else:
+                notes.append(Note("conversion", name, f"`{name}` converts {before[0]} to {unit}"))
+    return tuple(notes)

@@ -36,6 +36,8 @@ class System:
         self._wide: dict[int, Row] = {}
         self._steps: list[_Step] = []
         self._step_of: dict[int, int] = {}
+        self.latest: tuple[int, Row] = (-1, {})
+        """The pivot of the last new equation, and the terms that it equals."""
 
     def add(self, row: Row, label: int) -> Row | None:
         """Add an equation. Return None if it is new, else what the earlier ones reduce it to.
@@ -58,6 +60,7 @@ class System:
         if divisor != 1:
             row = {key: _divide(number, divisor) for key, number in row.items()}
         self._store(pivot, row, (label, divisor, *used))
+        self.latest = pivot, row
         return None
 
     def is_free(self, unknown: int) -> bool:

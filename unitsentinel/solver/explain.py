@@ -31,6 +31,8 @@ class Explanation:
     hint: str | None
     sentences: dict[str, str]
     """What each constraint of the core says, by its id, in graph order."""
+    units: dict[str, Unit]
+    """The units that the core's values have on the way to the fault, where they are known."""
 
 
 def explain(
@@ -47,7 +49,10 @@ def explain(
     else:
         message, hint = _wrong_operands(scene, step, Aspect(last % ASPECTS), clash, core)
     sentences = {problem.constraint_id(key): _sentence(scene, key) for key in sorted(core)}
-    return Explanation(message, hint, sentences)
+    steps = filter(None, (problem.producer(key // ASPECTS) for key in core))
+    involved = {key // ASPECTS for key in core}.union(*(it.operands for it in steps))
+    units = {problem.value_ids[it]: unit for it in sorted(involved) if (unit := scene.unit(it))}
+    return Explanation(message, hint, sentences, units)
 
 
 class _Scene:
@@ -82,8 +87,7 @@ class _Scene:
     def action(self, step: Step, operands: tuple[int, ...]) -> str:
         units = [self.shown(operand) for operand in operands[:_MOST_LISTED]]
         listed = " and ".join(filter(None, (", ".join(units[:-1]), units[-1])))
-        attribute = step.target or step.node.attribute
-        return step.operation.action.format(*units, all=listed, it=attribute)
+        return step.operation.action.format(*units, all=listed, it=step.attribute)
 
 
 def _shown(unit: Unit) -> str:

@@ -1,5 +1,7 @@
 """What to call a value in a message: its name, or the formula behind an unnamed one."""
 
+from fractions import Fraction
+
 from unitsentinel.solver.problem import Problem, Step
 
 _DEEPEST = 4
@@ -7,8 +9,8 @@ _MOST_OPERANDS = 4
 _LONGEST = 60
 _BINDING = {
     **dict.fromkeys(("compare",), 0),
-    **dict.fromkeys(("add", "subtract", "weighted-sum"), 1),
-    **dict.fromkeys(("multiply", "divide", "matmul", "negate"), 2),
+    **dict.fromkeys(("add", "subtract", "weighted-sum", "shift"), 1),
+    **dict.fromkeys(("multiply", "divide", "matmul", "negate", "rescale"), 2),
     "power": 3,
 }
 _ATOM = 4
@@ -42,7 +44,7 @@ def _written(problem: Problem, value: int, depth: int) -> tuple[str, int]:
 
 def _formula(problem: Problem, step: Step, depth: int) -> tuple[str, int]:
     """The text, and how tightly it binds."""
-    name, attribute = step.node.operation, str(step.target or step.node.attribute)
+    name, attribute = step.node.operation, step.attribute
     binding = _BINDING.get(name, _ATOM)
     parts = []
     for index, operand in enumerate(step.operands[:_MOST_OPERANDS]):
@@ -59,7 +61,9 @@ def _formula(problem: Problem, step: Step, depth: int) -> tuple[str, int]:
         return " + ".join(terms + more).replace("+ -", "- "), binding
     if name == "constant" and "/" in attribute:
         binding = _BINDING["divide"]
+    if name == "shift":
+        attribute = f"{float(Fraction(attribute)):g}"
     if name == "power" and "/" in attribute:
         attribute = f"({attribute})"
     text = step.operation.formula.format(*parts, op=name, all=", ".join(parts + more), it=attribute)
-    return text, binding
+    return text.replace("+ -", "- "), binding

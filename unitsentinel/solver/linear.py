@@ -16,6 +16,7 @@ from unitsentinel.limits import Meter
 from unitsentinel.solver.elimination import Row, System
 from unitsentinel.solver.problem import ASPECTS, Aspect, Problem, Step
 from unitsentinel.units.dimension import BASES, Dimension
+from unitsentinel.units.factoring import read_scale
 from unitsentinel.units.scale import Scale
 from unitsentinel.units.unit import Unit
 
@@ -42,13 +43,16 @@ class Linear:
     def _fill(self, problem: Problem) -> Clash | None:
         systems = ((Aspect.DIMENSION, self._dimensions), (Aspect.SCALE, self._scales))
         for aspect, system in systems:
-            constants = {unit: _constants(unit, aspect) for unit in set(problem.declared.values())}
+            constants = {
+                unit: constants_of(unit, aspect) for unit in set(problem.declared.values())
+            }
             for value, unit in problem.declared.items():
                 system.add({value: -1, **constants[unit]}, ASPECTS * value)
         for step in problem.steps:
-            shared = None if step.target else _rows(step, Aspect.DIMENSION)
+            differ = step.operation.rule in (Rule.CONVERT, Rule.RESCALE)
+            shared = None if differ else rows_of(step, Aspect.DIMENSION)
             for aspect, system in systems:
-                for row in _rows(step, aspect) if shared is None else shared:
+                for row in rows_of(step, aspect) if shared is None else shared:
                     if leftover := system.add(row, ASPECTS * step.output + aspect):
                         return Clash(aspect, system.culprits(), leftover)
         return None
@@ -117,17 +121,17 @@ def _rows_of_key(problem: Problem, key: int, aspect: Aspect) -> list[Row]:
     value = key // ASPECTS
     step = problem.producer(value)
     if step is None or key % ASPECTS == Aspect.UNIT:
-        return [{value: -1, **_constants(problem.declared[value], aspect)}]
-    return _rows(step, aspect)
+        return [{value: -1, **constants_of(problem.declared[value], aspect)}]
+    return rows_of(step, aspect)
 
 
-def _constants(unit: Unit, aspect: Aspect) -> Row:
+def constants_of(unit: Unit, aspect: Aspect) -> Row:
     if aspect is Aspect.DIMENSION:
         return {-1 - index: power for index, power in enumerate(unit.dimension) if power}
     return {-base: power for base, power in unit.scale.powers}
 
 
-def _rows(step: Step, aspect: Aspect) -> list[Row]:
+def rows_of(step: Step, aspect: Aspect) -> list[Row]:
     rule, operands, output = step.operation.rule, step.operands, step.output
     if rule is Rule.PRODUCT:
         row: Row = {output: -1}
@@ -135,9 +139,12 @@ def _rows(step: Step, aspect: Aspect) -> list[Row]:
             if total := row.pop(operand, 0) + weight:
                 row[operand] = total
         return [row]
-    if step.target:
+    if rule is Rule.RESCALE and aspect is Aspect.SCALE:
+        factor = read_scale(step.node.attribute)
+        return [{output: -1, operands[0]: 1, **{-base: -power for base, power in factor.powers}}]
+    if rule is Rule.CONVERT and step.target:
         fixed = (*operands, output) if aspect is Aspect.DIMENSION else (output,)
-        return [{value: -1, **_constants(step.target, aspect)} for value in fixed]
+        return [{value: -1, **constants_of(step.target, aspect)} for value in fixed]
     if rule is Rule.PLAIN:
         return [{value: -1} for value in dict.fromkeys((*operands, output))]
     if rule is Rule.COMPARE:

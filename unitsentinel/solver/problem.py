@@ -12,7 +12,7 @@ from fractions import Fraction
 import attrs
 
 from unitsentinel.graph.model import Graph, units_of
-from unitsentinel.graph.operations import OPERATIONS, Operation
+from unitsentinel.graph.operations import OPERATIONS, Operation, Rule
 from unitsentinel.graph.parts import Node
 from unitsentinel.units.dimension import Rational, plain
 from unitsentinel.units.unit import Unit
@@ -39,6 +39,12 @@ class Step:
     output: int
     weights: tuple[Rational, ...]
     target: Unit | None
+    """What a conversion converts to, or a shift shifts from."""
+
+    @property
+    def attribute(self) -> str:
+        """As a message shows it."""
+        return (self.target and self.target.text) or self.node.attribute
 
 
 @attrs.frozen
@@ -60,6 +66,8 @@ class Problem:
             if operation.attribute in ("exponent", "weights"):
                 weights = _numbers(node.attributes[0][1])
             target = units[node.attribute] if operation.attribute == "unit" else None
+            if operation.rule is Rule.SHIFT:
+                target = _before_shift(declared[output], Fraction(node.attribute))
             operands = tuple(map(number.__getitem__, node.inputs))
             steps.append(Step(node, operation, operands, output, weights, target))
         return cls(value_ids, declared, steps)
@@ -80,6 +88,11 @@ class Problem:
         if step is None or aspect == Aspect.UNIT:
             return f"declaration/{self.value_ids[value]}/unit"
         return f"operation/{step.node.node_id}/{Aspect(aspect).name.lower()}"
+
+
+def _before_shift(after: Unit, added: Fraction) -> Unit:
+    offset = after.offset + added * after.scale.split()[0]
+    return attrs.evolve(after, offset=offset, text="")
 
 
 @functools.lru_cache(maxsize=256)

@@ -10,10 +10,11 @@ from unitsentinel.graph.operations import Rule
 from unitsentinel.limits import Meter
 from unitsentinel.solver.problem import Problem, Step
 from unitsentinel.units.dimension import DIMENSIONLESS, Dimension, Rational, is_bounded, plain
+from unitsentinel.units.factoring import read_scale
 from unitsentinel.units.scale import UNSCALED, Scale
 
 _PLAIN = 0
-_ALL_ALIKE = (Rule.SAME, Rule.SUM, Rule.TOTAL, Rule.SPREAD)
+_ALL_ALIKE = (Rule.SAME, Rule.SUM, Rule.TOTAL, Rule.SPREAD, Rule.SHIFT)
 
 
 def substitute(problem: Problem, meter: Meter) -> list[tuple[Dimension, Scale]] | None:
@@ -54,8 +55,12 @@ class _Measures:
             return self._unify(operands) and self._unify((output,), _PLAIN)
         if rule is Rule.SELECT:
             return self._unify(operands[:1], _PLAIN) and self._unify((*operands[1:], output))
+        source = self.known[operands[0]] if operands else None
+        if rule is Rule.RESCALE and source is not None:
+            dimension, scale = self.by_number[source]
+            scale /= read_scale(step.node.attribute)
+            return scale.is_bounded and self._unify((output,), self._number(dimension, scale))
         if target := step.target:
-            source = self.known[operands[0]]
             fits = source is not None and self.by_number[source][0] == target.dimension
             return fits and self._unify((output,), self._number(target.dimension, target.scale))
         return rule is Rule.FREE

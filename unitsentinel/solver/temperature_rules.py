@@ -72,7 +72,7 @@ def _of_step(
         return
     if step.operation.needs_true_zero:
         yield Aspect.OFFSET, values, _only(NO_OFFSET)
-    if rule in (Rule.SAME, Rule.COMPARE, Rule.SELECT):
+    if rule in (Rule.SAME, Rule.COMPARE, Rule.SELECT, Rule.RESCALE):
         yield Aspect.KIND, values, _same_kind
         yield Aspect.OFFSET, values, _same_offset
     elif rule is Rule.SUM and len(values) == len(step.operands) + 1:
@@ -86,6 +86,8 @@ def _of_step(
         # A temperature that divides, as in K²/ΔK, is not merely scaled.
         if step.weights[step.operands.index(values[0])] == 1:
             yield Aspect.KIND, values, _scaled_difference
+    elif rule is Rule.SHIFT and step.target:
+        yield Aspect.OFFSET, step.operands, _only(state_of[step.target])
     elif step.target:
         target = state_of[step.target]
         yield Aspect.KIND, values, _only(DIFFERENCE if target == DIFFERENCE else ABSOLUTE)

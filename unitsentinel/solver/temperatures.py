@@ -105,7 +105,7 @@ class Temperatures:
 
     def _is_source(self, value: int) -> bool:
         step = self._problem.producer(value)
-        return step is None or step.node.operation in ("assume", "opaque")
+        return step is None or step.node.operation in ("assume", "call", "opaque")
 
     def _default(self, value: int) -> int | None:
         """Absolute if a factor is, else a difference. None while that cannot be told yet."""

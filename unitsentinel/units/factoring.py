@@ -3,17 +3,20 @@
 import functools
 import itertools
 import math
+import re
 from fractions import Fraction
 
 from unitsentinel.errors import UnitError
 from unitsentinel.units.dimension import Rational
-from unitsentinel.units.scale import MAX_BITS, Scale
+from unitsentinel.units.scale import MAX_BASES, MAX_BITS, PI, Scale
 
 MAX_SIGNIFICANT_DIGITS = 18
 
 # As Miller–Rabin witnesses, these decide every number below 2**64.
 _SMALL_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
 _STEPS_PER_GCD = 64
+_FRACTION = r"\d{1,400}(?:/[1-9]\d{0,399})?"
+_FACTOR = re.compile(rf"(pi|{_FRACTION})(?:\^\((-?\d{{1,4}}(?:/[1-9]\d{{0,2}})?)\))?", re.ASCII)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -27,6 +30,32 @@ def scale_of(number: Fraction) -> Scale:
     powers: dict[int, Rational] = dict(_factors(number.numerator))
     powers.update((prime, -power) for prime, power in _factors(number.denominator).items())
     return Scale.of(powers)
+
+
+@functools.lru_cache(maxsize=1024)
+def factor_text(scale: Scale) -> str:
+    """The scale's own spelling or, if that has too many digits to factor, its powers of primes."""
+    whole = scale.split()[0]
+    rests = (_divide_out(it, (2, 5), {}) for it in (whole.numerator, whole.denominator))
+    if max(rests) < 10**MAX_SIGNIFICANT_DIGITS and max(whole, 1 / whole) < 10**300:
+        return str(scale)
+    return "*".join(f"{'pi' if base == PI else base}^({power})" for base, power in scale.powers)
+
+
+@functools.lru_cache(maxsize=1024)
+def read_scale(text: str) -> Scale:
+    """The scale whose `factor_text` this is."""
+    scale = Scale()
+    for part in text.split("*", MAX_BASES):
+        if not (found := _FACTOR.fullmatch(part)):
+            raise UnitError("expected the form of '5/18' or '1/180*pi'")
+        base = Scale(((PI, 1),)) if found[1] == "pi" else scale_of(Fraction(found[1]))
+        scale *= base ** Fraction(found[2] or 1)
+    if not scale.is_bounded:
+        raise UnitError("it is too long to write out")
+    if factor_text(scale) != text:
+        raise UnitError(f"write it as {factor_text(scale)!r}")
+    return scale
 
 
 def _factors(whole: int) -> dict[int, int]:
