@@ -4,17 +4,18 @@ These names are the whole public API. They load on first use, because pytest imp
 at every start for its plugin.
 """
 
-import importlib
 from typing import TYPE_CHECKING
 
+from unitsentinel.exports import lazily
+
 _HOMES = {
-    "api": ("compare", "run", "run_stage"),
-    "artifacts": ("Audit", "verify"),
-    "comparison": ("Comparison",),
-    "config": ("Config",),
-    "errors": ("HarnessError",),
-    "formats.record": ("STAGES",),
-    "results": ("Result", "StageResult"),
+    "api": "compare run run_stage",
+    "artifacts": "Audit verify",
+    "comparison": "Comparison",
+    "config": "Config",
+    "errors": "HarnessError",
+    "formats.record": "STAGES",
+    "results": "Result StageResult",
 }
 
 if TYPE_CHECKING:
@@ -30,13 +31,4 @@ if TYPE_CHECKING:
     from harness.results import Result as Result
     from harness.results import StageResult as StageResult
 else:
-    __all__ = sorted(name for names in _HOMES.values() for name in names)
-
-    def __getattr__(name: str) -> object:
-        for module, names in _HOMES.items():
-            if name in names:
-                return getattr(importlib.import_module(f"harness.{module}"), name)
-        raise AttributeError(f"module 'harness' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return __all__
+    __all__, __getattr__, __dir__ = lazily(__name__, _HOMES)

@@ -55,7 +55,7 @@ def test_reports_go_to_stdout(run, line, code, text):
         (f"replay certificate.json --graph verified.json --expect-sha256 {DIGEST}", 5, "the pin"),
         ("replay certificate.json --graph verified.json --expect-sha256 12", 64, "64 hex"),
         ("verify verified.json --timeout-ms 0", 64, "timeout_ms must be"),
-        ("verify", 64, "GRAPH"),
+        ("verify", 64, "SOURCE"),
         ("frobnicate", 64, "frobnicate"),
     ],
 )

@@ -1,47 +1,54 @@
-"""Exact checks that a computation's physical units agree. These names are the whole public API."""
+"""Exact checks that a computation's physical units agree.
 
-from unitsentinel.api import convert, from_sympy, unit, verify
-from unitsentinel.errors import (
-    CertificateError,
-    FileError,
-    GraphError,
-    UnitError,
-    UnitSentinelError,
-)
-from unitsentinel.graph.codec import decode_graph
-from unitsentinel.graph.model import Graph, encode_graph
-from unitsentinel.limits import Limits
-from unitsentinel.proof.certificate import Certificate, certify
-from unitsentinel.proof.replay import Replay, replay
-from unitsentinel.result import Result
-from unitsentinel.sources.builder import Builder
-from unitsentinel.sources.terms import Term
-from unitsentinel.units.registry import Registry
-from unitsentinel.units.unit import Unit
-from unitsentinel.version import __version__
+These names are the whole public API. They load on first use, because pytest imports this package
+at every start for its plugin.
+"""
 
-__all__ = [
-    "Builder",
-    "Certificate",
-    "CertificateError",
-    "FileError",
-    "Graph",
-    "GraphError",
-    "Limits",
-    "Registry",
-    "Replay",
-    "Result",
-    "Term",
-    "Unit",
-    "UnitError",
-    "UnitSentinelError",
-    "__version__",
-    "certify",
-    "convert",
-    "decode_graph",
-    "encode_graph",
-    "from_sympy",
-    "replay",
-    "unit",
-    "verify",
-]
+from typing import TYPE_CHECKING
+
+from unitsentinel.exports import lazily
+
+_HOMES = {
+    "api": "check convert from_sympy replay unit verify",
+    "errors": "CertificateError FileError GraphError UnitError UnitSentinelError",
+    "graph.codec": "decode_graph",
+    "graph.model": "Graph encode_graph",
+    "limits": "Limits",
+    "proof.certificate": "Certificate certify",
+    "proof.replay": "Replay",
+    "result": "Report Result",
+    "sources.builder": "Builder",
+    "sources.terms": "Term",
+    "units.registry": "Registry",
+    "units.unit": "Unit",
+    "version": "__version__",
+}
+
+if TYPE_CHECKING:
+    from unitsentinel.api import check as check
+    from unitsentinel.api import convert as convert
+    from unitsentinel.api import from_sympy as from_sympy
+    from unitsentinel.api import replay as replay
+    from unitsentinel.api import unit as unit
+    from unitsentinel.api import verify as verify
+    from unitsentinel.errors import CertificateError as CertificateError
+    from unitsentinel.errors import FileError as FileError
+    from unitsentinel.errors import GraphError as GraphError
+    from unitsentinel.errors import UnitError as UnitError
+    from unitsentinel.errors import UnitSentinelError as UnitSentinelError
+    from unitsentinel.graph.codec import decode_graph as decode_graph
+    from unitsentinel.graph.model import Graph as Graph
+    from unitsentinel.graph.model import encode_graph as encode_graph
+    from unitsentinel.limits import Limits as Limits
+    from unitsentinel.proof.certificate import Certificate as Certificate
+    from unitsentinel.proof.certificate import certify as certify
+    from unitsentinel.proof.replay import Replay as Replay
+    from unitsentinel.result import Report as Report
+    from unitsentinel.result import Result as Result
+    from unitsentinel.sources.builder import Builder as Builder
+    from unitsentinel.sources.terms import Term as Term
+    from unitsentinel.units.registry import Registry as Registry
+    from unitsentinel.units.unit import Unit as Unit
+    from unitsentinel.version import __version__ as __version__
+else:
+    __all__, __getattr__, __dir__ = lazily(__name__, _HOMES)

@@ -1,15 +1,19 @@
 """The public functions that join several layers."""
 
+import os
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
+from unitsentinel.checking import check_paths
+from unitsentinel.errors import GraphError
 from unitsentinel.graph.model import Graph
 from unitsentinel.limits import Limits
-from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.result import Result
+from unitsentinel.loading import Source, judged, load, registry_of
+from unitsentinel.proof.certificate import Certificate
+from unitsentinel.proof.replay import Replay, replay_graph
+from unitsentinel.result import Report, Result
 from unitsentinel.settings import chosen_registry
-from unitsentinel.sources.loading import Source, load, registry_of
 from unitsentinel.units.conversion import convert_value
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
@@ -35,12 +39,53 @@ def verify(
     limits: Limits | None = None,
     canonical: bool = False,
 ) -> Result:
-    """Check the units of a graph, a builder or a graph file.
+    """Check the units of a function, a builder, a graph, a graph file or `"file.py:function"`.
 
     With `canonical`, a file must hold the canonical bytes. Bad input raises; any verdict returns.
     """
-    graph = load(source, registry_of(source, registry), canonical=canonical)
-    return verify_graph(graph, limits or Limits())
+    return judged(source, registry_of(source, registry), limits or Limits(), canonical=canonical)
+
+
+def check(
+    *paths: str | os.PathLike[str],
+    strict: bool | None = None,
+    registry: Registry | None = None,
+    limits: Limits | None = None,
+) -> Report:
+    """Verify each function with a unit in its signature, in files, folders and notebooks.
+
+    `paths` and `strict` default to the project's settings. A file that cannot be read is reported.
+    """
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):
+            raise GraphError(f"check takes paths, not {type(path).__name__}; verify takes the rest")
+    return check_paths(paths, registry and chosen_registry(registry), limits or Limits(), strict)
+
+
+def replay(
+    certificate: Certificate | bytes | str | os.PathLike[str],
+    graph: Source,
+    *,
+    expect_sha256: str | None = None,
+    strict_toolchain: bool = False,
+    registry: Registry | None = None,
+    limits: Limits | None = None,
+    canonical: bool = False,
+) -> Replay:
+    """Check a certificate's digest, bindings and contracts, then verify `graph` afresh.
+
+    `expect_sha256` pins the certificate's bytes. `strict_toolchain` requires that this very
+    release issued it. A certificate or graph that is malformed raises an error.
+    """
+    units, allowed = registry_of(graph, registry), limits or Limits()
+    return replay_graph(
+        certificate,
+        lambda: load(graph, units, allowed, canonical=canonical),
+        units,
+        allowed,
+        expect_sha256=expect_sha256,
+        strict_toolchain=strict_toolchain,
+    )
 
 
 def from_sympy(

@@ -1,4 +1,4 @@
-"""Bounded reads and private, atomic writes of the files that digests cover."""
+"""Bounded reads and atomic writes."""
 
 import contextlib
 import os
@@ -10,6 +10,8 @@ from unitsentinel.errors import FileError
 
 # Without O_NONBLOCK, opening a named pipe would wait for a writer.
 _READ_FLAGS = ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK")
+# As in `check --html a.py b.py`, where the option's own path was forgotten.
+_SOURCES = (".py", ".ipynb", ".toml")
 
 
 def read_file(path: Path, max_bytes: int) -> bytes:
@@ -56,6 +58,24 @@ def write_new_file(path: Path, data: bytes) -> None:
     except (OSError, ValueError) as error:
         raise FileError(f"{path}: cannot write: {_cause(error)}") from None
     _sync_folder(path.parent)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Write a file that can be made again. It changes whole or not at all."""
+    if path.suffix.lower() in _SOURCES:
+        raise FileError(f"{path}: has the name of a source file, and is not written")
+    try:
+        target = path.resolve()
+        if target.exists() and not target.is_file():
+            raise FileError(f"{path}: cannot write: not a regular file")
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".unitsentinel-") as folder:
+            with Path(folder, "draft").open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            Path(file.name).replace(target)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise FileError(f"{path}: cannot write: {_cause(error)}") from None
 
 
 def _refuse_links(path: Path) -> None:

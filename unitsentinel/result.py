@@ -121,9 +121,13 @@ class Report:
     results: tuple[Result, ...]
     errors: tuple[Finding, ...]
     files: int
+    strict: bool = False
+    """Whether a warning makes it false too."""
 
     def __bool__(self) -> bool:
-        return not self.errors and all(self.results)
+        return not self.errors and all(
+            it and not (self.strict and it.warnings) for it in self.results
+        )
 
     def __repr__(self) -> str:
         from unitsentinel.report.terminal import render_report

@@ -1,15 +1,51 @@
-"""A project's own units, from `[tool.unitsentinel.units]` in its `pyproject.toml`."""
+"""A project's settings, from `[tool.unitsentinel]` in its `pyproject.toml`."""
 
+import fnmatch
 import functools
+import os
 import tomllib
 from pathlib import Path
+from typing import Any
 
-from unitsentinel.errors import FileError, UnitError
+import attrs
+
+from unitsentinel.errors import FileError, UnitError, quote
 from unitsentinel.units.registry import Registry
 
 MAX_FILE_BYTES = 1 << 20
 
-_TABLE = ("tool", "unitsentinel", "units")
+_TABLE = ("tool", "unitsentinel")
+_KINDS = {"exclude": list, "import-roots": list, "paths": list, "strict": bool, "units": dict}
+_KIND_NAMES = {list: "a list of strings", bool: "true or false", dict: "a table"}
+
+
+@attrs.frozen
+class Settings:
+    folder: Path = Path()
+    registry: Registry = attrs.Factory(Registry)
+    table: dict[str, Any] = attrs.Factory(dict)
+
+    @property
+    def strict(self) -> bool:
+        return bool(self.table.get("strict"))
+
+    @property
+    def paths(self) -> list[Path]:
+        """What `check` reads when it is given nothing."""
+        found = [Path(os.path.relpath(self.folder / it)) for it in self.table.get("paths", ())]
+        return found or [Path()]
+
+    @property
+    def import_roots(self) -> list[Path]:
+        return [self.folder / it for it in self.table.get("import-roots", ())]
+
+    def excludes(self, path: Path) -> bool:
+        """A pattern may match the name, or the path in the project, of it or of a folder above."""
+        if not (patterns := self.table.get("exclude")):
+            return False
+        inner = Path(os.path.relpath(path.parent.resolve() / path.name, self.folder))
+        texts = [*inner.parts, *(it.as_posix() for it in (inner, *inner.parents[:-1]))]
+        return any(fnmatch.filter(texts, Path(it).as_posix()) for it in patterns)
 
 
 def chosen_registry(given: Registry | None) -> Registry:
@@ -20,7 +56,11 @@ def chosen_registry(given: Registry | None) -> Registry:
 
 
 def project_registry(folder: Path | None = None) -> Registry:
-    """The registry of the nearest `pyproject.toml` at or above a folder, or the built-in one."""
+    return project_settings(folder).registry
+
+
+def project_settings(folder: Path | None = None) -> Settings:
+    """Those of the nearest `pyproject.toml` at or above a folder, or the defaults."""
     path = Path(folder or ".")
     try:
         start = path.resolve()
@@ -28,14 +68,15 @@ def project_registry(folder: Path | None = None) -> Registry:
             path = parent / "pyproject.toml"
             if path.is_file():
                 with path.open("rb") as file:
-                    return _registry_of(path, file.read(MAX_FILE_BYTES + 1))
-    except (OSError, RuntimeError) as error:  # Python 3.11 reports a loop of links as the latter.
+                    return _settings_of(path, file.read(MAX_FILE_BYTES + 1))
+    # Python 3.11 reports a loop of links as a RuntimeError.
+    except (OSError, RuntimeError) as error:
         raise FileError(f"{path}: cannot read: {getattr(error, 'strerror', error)}") from None
-    return Registry()
+    return Settings()
 
 
 @functools.lru_cache(maxsize=32)
-def _registry_of(path: Path, content: bytes) -> Registry:
+def _settings_of(path: Path, content: bytes) -> Settings:
     """Cached by content, since an edit may change neither a file's size nor its time."""
     if len(content) > MAX_FILE_BYTES:
         raise FileError(f"{path}: is larger than {MAX_FILE_BYTES} bytes")
@@ -47,7 +88,19 @@ def _registry_of(path: Path, content: bytes) -> Registry:
         table = table.get(key, {})
         if not isinstance(table, dict):
             raise UnitError(f"{path}: `{'.'.join(_TABLE[:depth])}` must be a table")
+    for key, value in table.items():
+        _check_setting(path, key, value)
     try:
-        return Registry(table)
+        return Settings(path.parent, Registry(table.get("units", {})), table)
     except UnitError as error:
-        raise UnitError(f"{path}: [{'.'.join(_TABLE)}]: {error}") from None
+        raise UnitError(f"{path}: [tool.unitsentinel.units]: {error}") from None
+
+
+def _check_setting(path: Path, key: str, value: Any) -> None:
+    if key not in _KINDS:
+        known = ", ".join(_KINDS)
+        raise UnitError(f"{path}: [tool.unitsentinel] has no setting {quote(key)}, only {known}")
+    kind = _KINDS[key]
+    entries = value if isinstance(value, list) else []
+    if not isinstance(value, kind) or not all(isinstance(it, str) for it in entries):
+        raise UnitError(f"{path}: `tool.unitsentinel.{key}` must be {_KIND_NAMES[kind]}")

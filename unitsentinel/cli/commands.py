@@ -7,75 +7,102 @@ import typer
 
 import unitsentinel as us
 from unitsentinel.canonical import dumps
-from unitsentinel.cli.exits import EXIT_OF, Exit, Finished, fail, report
-from unitsentinel.proof.replay import WRONG_PIN, is_digest
-
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+from unitsentinel.cli.exits import EXIT_OF, Exit, Finished, exit_of, fail, report
+from unitsentinel.cli.options import (
+    DEFAULT,
+    SOURCE_HELP,
+    UNSIGNED,
+    Canonical,
+    Html,
+    Json,
+    MaxWork,
+    Source,
+    Strict,
+    TimeoutMs,
+    app,
+    check_digest,
+    limits_of,
 )
+from unitsentinel.files import replace_file
+from unitsentinel.loading import split
+from unitsentinel.proof.replay import WRONG_PIN
+from unitsentinel.report import ci
+from unitsentinel.report.terminal import render_report
+from unitsentinel.settings import project_settings
 
-_DEFAULT = us.Limits()
-_UNSIGNED = "authentication: not-provided"
-
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON record.")]
-Canonical = Annotated[
-    bool, typer.Option("--canonical", help="Refuse a graph file that is not canonical bytes.")
-]
-TimeoutMs = Annotated[int, typer.Option(metavar="N", help="The solver's deadline.")]
-MaxWork = Annotated[int, typer.Option(metavar="N", help="The most steps it may take.")]
+__all__ = ["app"]
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        report([f"unitsentinel {us.__version__}"])
-        raise Finished(Exit.OK)
+def _write_page(path: str | None, shown: us.Result | us.Report) -> None:
+    if path is not None:
+        from unitsentinel.report.html import page
+
+        replace_file(Path(path), page(shown).encode())
 
 
-def _check_digest(text: str | None) -> str | None:
-    if text is not None and not is_digest(text):
-        raise typer.BadParameter("a SHA-256 digest is 64 hex digits")
-    return text
-
-
-def _limits(timeout_ms: int, max_work: int) -> us.Limits:
-    try:
-        return us.Limits(timeout_ms=timeout_ms, max_work=max_work)
-    except us.UnitSentinelError as error:
-        raise typer.BadParameter(str(error)) from None
-
-
-@app.callback()
-def _root(
-    _version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+@app.command()
+def check(
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH]...", help="Files, folders and notebooks.")
+    ] = None,
+    strict: Strict = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="List each function and what it assumes.")
     ] = False,
+    json: Json = False,
+    github: Annotated[bool, typer.Option("--github", help="Add GitHub's annotations.")] = False,
+    sarif: Annotated[str | None, typer.Option(metavar="PATH", help="Also write SARIF.")] = None,
+    html: Html = None,
+    timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
+    max_work: MaxWork = DEFAULT.max_work,
 ) -> None:
-    """Check exactly that a computation's physical units agree."""
+    """Check every function whose signature has a unit. Nothing is imported or run.
+
+    Exits 4 on bad input, else 1 on a conflict, else 3 if unknown, else 2 if underconstrained.
+    """
+    if json and github:
+        raise typer.BadParameter("--json and --github both print to stdout; give one")
+    found = us.check(*paths or (), strict=strict, limits=limits_of(timeout_ms, max_work))
+    _write_page(html, found)
+    if sarif is not None:
+        replace_file(Path(sarif), dumps(ci.sarif(found)))
+    if json:
+        report(dumps(found.to_dict()))
+    else:
+        report(
+            [
+                *(ci.github(found) if github else ()),
+                *render_report(found, verbose=verbose).split("\n"),
+            ]
+        )
+    raise Finished(Exit.BAD_INPUT if found.errors else exit_of(found.results, strict=found.strict))
 
 
 @app.command()
 def verify(
-    graph: Annotated[str, typer.Argument(metavar="GRAPH", help="A graph file.")],
+    source: Source,
     certificate: Annotated[
         str | None, typer.Option(metavar="PATH", help="If verified, write a certificate here.")
     ] = None,
     json: Json = False,
+    html: Html = None,
+    strict: Strict = None,
     canonical: Canonical = False,
-    timeout_ms: TimeoutMs = _DEFAULT.timeout_ms,
-    max_work: MaxWork = _DEFAULT.max_work,
+    timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
+    max_work: MaxWork = DEFAULT.max_work,
 ) -> None:
-    """Check the units of a graph.
+    """Check the units of one graph or function.
 
     Exits 0 if verified, 1 on a conflict, 2 if underconstrained, 3 if unknown, 4 on bad input.
     """
-    limits = _limits(timeout_ms, max_work)
-    result = us.verify(Path(graph), limits=limits, canonical=canonical)
+    limits = limits_of(timeout_ms, max_work)
+    result = us.verify(source, limits=limits, canonical=canonical)
+    if strict is None:
+        strict = project_settings(split(source)[0].parent).strict
+    code = exit_of([result], strict=strict)
+    _write_page(html, result)
     digest = None
-    if certificate is not None and result:
+    if certificate is not None and code is Exit.OK:
         issued = us.certify(result)
         issued.write(certificate)
         digest = issued.sha256
@@ -90,28 +117,29 @@ def verify(
             f"sha256 {result.graph.registry.sha256}",
         ]
         if digest:
-            lines += [f"certificate: {certificate}, sha256 {digest}", _UNSIGNED]
+            lines += [f"certificate: {certificate}, sha256 {digest}", UNSIGNED]
         elif certificate is not None:
-            lines.append("certificate: not written, as the graph is not verified")
+            why = "has warnings" if result else "is not verified"
+            lines.append(f"certificate: not written, as the graph {why}")
         report(lines)
-    raise Finished(EXIT_OF[result.status])
+    raise Finished(code)
 
 
 @app.command()
 def replay(
     certificate: Annotated[str, typer.Argument(metavar="CERT", help="A certificate file.")],
-    graph: Annotated[str, typer.Option("--graph", metavar="GRAPH", help="The graph it is for.")],
+    graph: Annotated[str, typer.Option("--graph", metavar="SOURCE", help=SOURCE_HELP)],
     expect_sha256: Annotated[
         str | None,
-        typer.Option(metavar="HEX", callback=_check_digest, help="The digest that CERT must have."),
+        typer.Option(metavar="HEX", callback=check_digest, help="The digest that CERT must have."),
     ] = None,
     strict_toolchain: Annotated[
         bool, typer.Option("--strict-toolchain", help="Require that this release issued CERT.")
     ] = False,
     json: Json = False,
     canonical: Canonical = False,
-    timeout_ms: TimeoutMs = _DEFAULT.timeout_ms,
-    max_work: MaxWork = _DEFAULT.max_work,
+    timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
+    max_work: MaxWork = DEFAULT.max_work,
 ) -> None:
     """Check a certificate against its graph, and verify the graph afresh.
 
@@ -119,10 +147,10 @@ def replay(
     """
     outcome = us.replay(
         Path(certificate),
-        Path(graph),
+        graph,
         expect_sha256=expect_sha256,
         strict_toolchain=strict_toolchain,
-        limits=_limits(timeout_ms, max_work),
+        limits=limits_of(timeout_ms, max_work),
         canonical=canonical,
     )
     if outcome.reason == WRONG_PIN:
@@ -131,5 +159,22 @@ def replay(
         report(dumps(outcome.to_dict()))
     else:
         digest = f"certificate: {certificate}, sha256 {outcome.certificate_sha256}"
-        report([f"{outcome}", digest, _UNSIGNED])
+        report([f"{outcome}", digest, UNSIGNED])
     raise Finished(EXIT_OF[outcome.status])
+
+
+@app.command()
+def export(
+    source: Source,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="PATH", help="Instead of stdout.")
+    ] = None,
+) -> None:
+    """Write the canonical graph, whatever its verdict."""
+    graph = us.verify(source).graph
+    if output is None:
+        report(us.encode_graph(graph), end=b"")
+    else:
+        replace_file(Path(output), us.encode_graph(graph))
+        report([f"graph: {output}, sha256 {graph.sha256}"])
+    raise Finished(Exit.OK)

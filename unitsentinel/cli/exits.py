@@ -3,10 +3,11 @@
 import enum
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from unitsentinel.errors import FileError
 from unitsentinel.report.terminal import as_text
+from unitsentinel.result import Result
 
 
 class Exit(enum.IntEnum):
@@ -38,16 +39,23 @@ class Finished(BaseException):
         self.code = code
 
 
+def exit_of(results: Sequence[Result], *, strict: bool) -> Exit:
+    """The worst of the verdicts."""
+    codes = {Exit.CONFLICT if strict and it.warnings else EXIT_OF[it.status] for it in results}
+    worst_first = (Exit.CONFLICT, Exit.UNKNOWN, Exit.UNDERCONSTRAINED)
+    return next((it for it in worst_first if it in codes), Exit.OK)
+
+
 def fail(code: Exit, message: str) -> Exit:
     print(as_text([f"error: {message}"]), file=sys.stderr)
     return code
 
 
-def report(content: bytes | Iterable[str]) -> None:
+def report(content: bytes | Iterable[str], end: bytes = b"\n") -> None:
     """Print JSON bytes, or lines of text, to stdout."""
     try:
         if isinstance(content, bytes):
-            sys.stdout.buffer.write(content + b"\n")
+            sys.stdout.buffer.write(content + end)
         else:
             print(as_text(content))
         sys.stdout.flush()

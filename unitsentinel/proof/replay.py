@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,7 +19,6 @@ from unitsentinel.proof.certificate import Certificate
 from unitsentinel.proof.recheck import recheck
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.result import Status, unit_parts
-from unitsentinel.sources.loading import Source, load, registry_of
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
 
@@ -55,21 +55,16 @@ def is_digest(text: object) -> bool:
 
 
 @collector_paused()
-def replay(
-    certificate: Certificate | bytes | str | os.PathLike[str],
-    graph: Source,
+def replay_graph(
+    certificate: object,
+    load: Callable[[], Graph],
+    registry: Registry,
+    limits: Limits,
     *,
-    expect_sha256: str | None = None,
-    strict_toolchain: bool = False,
-    registry: Registry | None = None,
-    limits: Limits | None = None,
-    canonical: bool = False,
+    expect_sha256: str | None,
+    strict_toolchain: bool,
 ) -> Replay:
-    """Check a certificate's digest, bindings and contracts, then verify `graph` afresh.
-
-    `expect_sha256` pins the certificate's bytes. `strict_toolchain` requires that this very
-    release issued it. A certificate or graph that is malformed raises an error.
-    """
+    """The graph is loaded only once the certificate has passed its own checks."""
     if expect_sha256 is not None and not is_digest(expect_sha256):
         raise CertificateError(f"a SHA-256 digest is 64 hex digits, not {quote(expect_sha256)}")
     name, data = _read(certificate)
@@ -78,11 +73,10 @@ def replay(
         if expect_sha256 is not None:
             _require(WRONG_PIN, f"the digest of {name}", digest, expect_sha256.lower(), "the pin")
         claims = _decode(name, data)
-        registry = registry_of(graph, registry)
         _check_issue(claims, registry)
-        loaded = load(graph, registry, canonical=canonical)
+        loaded = load()
         _check_bindings(claims, loaded, strict_toolchain)
-        _check_contracts(claims, loaded, limits or Limits())
+        _check_contracts(claims, loaded, limits)
     except _MismatchError as error:
         reason, message = error.args
         return Replay(status="mismatch", reason=reason, message=message, certificate_sha256=digest)

@@ -1,0 +1,159 @@
+"""The pytest plugin's fixture, and its tests of annotated functions."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from unitsentinel import api
+from unitsentinel.checking import Survey
+from unitsentinel.errors import UnitSentinelError
+from unitsentinel.files import replace_file
+from unitsentinel.limits import Limits
+from unitsentinel.loading import Source
+from unitsentinel.proof.certificate import SCHEMA, certify
+from unitsentinel.python.scopes import Definition
+from unitsentinel.python.source import SourceError
+from unitsentinel.report.content import named_units
+from unitsentinel.report.terminal import as_text, render_finding
+from unitsentinel.result import Result, Status
+from unitsentinel.settings import project_settings
+
+_UPDATE = "pytest --unitsentinel-update"
+
+
+class UnitsWarning(UserWarning):
+    """Verified, but it looks like a mistake."""
+
+
+def _require(holds: object, message: str) -> None:
+    __tracebackhide__ = True
+    if not holds:
+        pytest.fail(as_text(message.split("\n")), pytrace=False)
+
+
+def _require_verified(result: Result, node: pytest.Item, *, strict: bool) -> None:
+    __tracebackhide__ = True
+    _require(result and not (strict and result.warnings), repr(result))
+    for finding in result.findings:
+        node.warn(UnitsWarning(render_finding(finding)))
+
+
+class UnitContracts:
+    """Each method takes what `unitsentinel.verify` takes, and returns the result."""
+
+    def __init__(self, request: pytest.FixtureRequest) -> None:
+        self._request = request
+
+    def assert_verified(self, source: Source, *, strict: bool | None = None) -> Result:
+        """With `strict`, which defaults to the project's setting, a warning fails too."""
+        __tracebackhide__ = True
+        result = self._verify(source)
+        if strict is None:
+            strict = project_settings(self._request.path.parent).strict
+        _require_verified(result, self._request.node, strict=strict)
+        return result
+
+    def assert_conflict(self, source: Source, *, match: str = "") -> Result:
+        """`match` is text that the report of the conflict must hold."""
+        __tracebackhide__ = True
+        result = self._verify(source)
+        _require(result.status is Status.CONFLICT, f"expected a conflict, but found\n{result!r}")
+        _require(match in repr(result), f"expected {match!r} in\n{result!r}")
+        return result
+
+    def assert_unit(self, source: Source, value: str, unit: object) -> Result:
+        """`value` is a variable, `return`, or the id of a graph's value."""
+        __tracebackhide__ = True
+        result = self._verify(source)
+        _require(result, repr(result))
+        _require(
+            value in result.units, f"no value {value!r} among {', '.join(named_units(result))}"
+        )
+        found, wanted = result.units[value], api.unit(unit, registry=result.graph.registry)
+        _require(found == wanted, f"`{value}` is {found}, not {wanted}\n{result!r}")
+        return result
+
+    def assert_certificate(self, source: Source, path: str | os.PathLike[str]) -> Result:
+        """The stored certificate must replay. Its path is relative to the test's file."""
+        __tracebackhide__ = True
+        result, file = self._verify(source), self._request.path.parent.resolve() / path
+        _require(result, repr(result))
+        if (difference := _difference(file, result)) is None:
+            return result
+        _require(self._request.config.getoption("unitsentinel_update"), difference)
+        is_ours = not file.exists() or SCHEMA.partition("/")[0].encode() in file.read_bytes()
+        _require(is_ours, f"{file} is not a certificate, so it is not replaced")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(file, certify(result).data)
+        return result
+
+    def _verify(self, source: Source) -> Result:
+        __tracebackhide__ = True
+        try:
+            return api.verify(source)
+        except UnitSentinelError as error:
+            message = _explained(error)
+        pytest.fail(message, pytrace=False)
+
+
+def _explained(error: UnitSentinelError) -> str:
+    return (
+        render_finding(error.finding) if isinstance(error, SourceError) else as_text([f"{error}"])
+    )
+
+
+def _difference(file: Path, result: Result) -> str | None:
+    if not file.exists():
+        return f"{file} does not exist; {_UPDATE} writes it"
+    try:
+        outcome = api.replay(file, result.graph)
+    except UnitSentinelError as error:
+        return f"{error}\n{_UPDATE} writes it anew."
+    return (
+        None if outcome else f"{file}: {outcome}\nIf the change is meant, {_UPDATE} writes it anew."
+    )
+
+
+class AnnotatedFile(pytest.File):
+    """It is read, and not imported."""
+
+    def collect(self) -> Iterator[pytest.Item]:
+        survey = self.config.stash.setdefault(_SURVEY, Survey(None, Limits()))
+        path = Path(os.path.relpath(self.path, self.config.invocation_params.dir))
+        try:
+            found = [] if survey.settings(path.parent).excludes(path) else [*survey.annotated(path)]
+        except UnitSentinelError as error:
+            raise self.CollectError(_explained(error)) from None
+        for it in found:
+            name = it.name if isinstance(it, Definition) else f"line {it.finding.place.line}"
+            yield AnnotatedFunction.from_parent(self, name=f"units[{name}]", subject=it)
+
+
+class AnnotatedFunction(pytest.Item):
+    def __init__(self, *, subject: Definition | SourceError, **given: Any) -> None:
+        super().__init__(**given)
+        self._subject = subject
+        self.add_marker("unitsentinel")
+
+    def runtest(self) -> None:
+        if isinstance(self._subject, SourceError):
+            raise self._subject
+        survey = self.config.stash[_SURVEY]
+        result = survey.checker(self.path).result(self._subject)
+        _require_verified(result, self, strict=survey.settings(self.path.parent).strict)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, UnitSentinelError):
+            return _explained(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        it = self._subject
+        line = it.node.lineno if isinstance(it, Definition) else it.finding.place.line
+        return self.path, line - 1, self.name
+
+
+_SURVEY = pytest.StashKey[Survey]()

@@ -1,0 +1,103 @@
+"""Finding the annotated functions in files and folders, and checking each."""
+
+import functools
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from unitsentinel.limits import Limits
+from unitsentinel.loading import function_in, split
+from unitsentinel.places import Finding, Place
+from unitsentinel.python.checker import Checker
+from unitsentinel.python.project import Project
+from unitsentinel.python.scopes import Definition
+from unitsentinel.python.source import SourceError
+from unitsentinel.result import Report, Result
+from unitsentinel.settings import project_settings
+from unitsentinel.units.registry import Registry
+
+SUFFIXES = (".py", ".ipynb")
+_FOREIGN = ("__pycache__", "node_modules", "site-packages")
+
+
+class Survey:
+    """Checks files that share their imports. Each has the units of its own project."""
+
+    def __init__(self, registry: Registry | None, limits: Limits) -> None:
+        self._registry, self._project = registry, Project()
+        self._checker = functools.cache(lambda registry: Checker(registry, limits))
+        self.settings = functools.cache(project_settings)
+
+    def checker(self, path: Path) -> Checker:
+        return self._checker(self._registry or self.settings(path.parent).registry)
+
+    def annotated(self, path: Path, name: str | None = None) -> Iterator[Definition | SourceError]:
+        """The functions to check, and what could not be read."""
+        if name:
+            yield function_in(self._project, path, name)
+            return
+        module = self._project.module(path, keep=False)
+        yield from module.errors
+        for function in module.functions():
+            try:
+                if self.checker(path).is_annotated(function):
+                    yield function
+            except SourceError as error:
+                yield error
+
+    def outcomes(self, path: Path, name: str | None) -> Iterator[Result | Finding]:
+        for found in self.annotated(path, name):
+            try:
+                if isinstance(found, SourceError):
+                    raise found
+                yield self.checker(path).named(found)
+            except SourceError as error:
+                yield error.finding
+
+    def files(self, path: Path) -> Iterator[Path | Finding]:
+        if not os.path.isdir(path):  # noqa: PTH112, as Path raises on long names
+            yield from [path] * (not self.settings(path.parent).excludes(path))
+            return
+        faults: list[OSError] = []
+        for top, folders, names in os.walk(path, onerror=faults.append):
+            excludes = self.settings(Path(top)).excludes
+            inner = (Path(top, it) for it in sorted(folders))
+            folders[:] = [it.name for it in inner if not (is_foreign(it) or excludes(it))]
+            found = (Path(top, it) for it in sorted(names) if not it.startswith("."))
+            yield from (it for it in found if it.suffix.lower() in SUFFIXES and not excludes(it))
+        for fault in faults:
+            message = f"cannot read: {fault.strerror}"
+            yield Finding("error", "unreadable", message, Place(fault.filename))
+
+
+def is_foreign(folder: Path) -> bool:
+    """Whether it is hidden, or holds installed packages."""
+    marks = (folder / "pyvenv.cfg", folder / "conda-meta")
+    return folder.name.startswith(".") or folder.name in _FOREIGN or any(map(os.path.exists, marks))
+
+
+def check_paths(
+    paths: Iterable[str | os.PathLike[str]],
+    registry: Registry | None,
+    limits: Limits,
+    strict: bool | None,
+) -> Report:
+    survey, seen = Survey(registry, limits), set[tuple[str, str | None]]()
+    found: list[Result | Finding] = []
+    given = [split(it) for it in paths] or [(it, None) for it in survey.settings(Path()).paths]
+    for start, name in given:
+        for path in [start] if name else survey.files(start):
+            if isinstance(path, Finding):
+                found.append(path)
+            elif (key := (os.path.realpath(path), name)) not in seen:
+                seen.add(key)
+                found += survey.outcomes(path, name)
+    if strict is None:
+        homes = (it if os.path.isdir(it) else it.parent for it, _ in given)  # noqa: PTH112
+        strict = any(survey.settings(it).strict for it in homes)
+    return Report(
+        results=tuple(it for it in found if isinstance(it, Result)),
+        errors=tuple(dict.fromkeys(it for it in found if isinstance(it, Finding))),
+        files=len({path for path, _ in seen}),
+        strict=strict,
+    )

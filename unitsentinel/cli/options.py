@@ -1,0 +1,62 @@
+"""The app, and the options that its commands share."""
+
+from typing import Annotated
+
+import typer
+
+import unitsentinel as us
+from unitsentinel.cli.exits import Exit, Finished, report
+from unitsentinel.proof.replay import is_digest
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+DEFAULT = us.Limits()
+UNSIGNED = "authentication: not-provided"
+SOURCE_HELP = "A graph file, or file.py:function."
+
+Source = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON record.")]
+Html = Annotated[str | None, typer.Option(metavar="PATH", help="Also write a page to view.")]
+Strict = Annotated[
+    bool | None,
+    typer.Option("--strict/--no-strict", help="Exit 1 on a warning.", show_default=False),
+]
+Canonical = Annotated[
+    bool, typer.Option("--canonical", help="Refuse a graph file that is not canonical bytes.")
+]
+TimeoutMs = Annotated[int, typer.Option(metavar="N", help="The solver's deadline.")]
+MaxWork = Annotated[int, typer.Option(metavar="N", help="The most steps it may take.")]
+
+
+def check_digest(text: str | None) -> str | None:
+    if text is not None and not is_digest(text):
+        raise typer.BadParameter("a SHA-256 digest is 64 hex digits")
+    return text
+
+
+def limits_of(timeout_ms: int, max_work: int) -> us.Limits:
+    try:
+        return us.Limits(timeout_ms=timeout_ms, max_work=max_work)
+    except us.UnitSentinelError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        report([f"unitsentinel {us.__version__}"])
+        raise Finished(Exit.OK)
+
+
+@app.callback()
+def _root(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Check exactly that a computation's physical units agree."""

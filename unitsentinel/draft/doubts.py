@@ -1,0 +1,125 @@
+"""What is verified, but looks like a mistake."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+from unitsentinel.draft import known
+from unitsentinel.draft.reading import Attempt, addition, factor_of, is_offset, tellers
+from unitsentinel.draft.values import Site, Step
+from unitsentinel.places import Finding
+from unitsentinel.units.scale import PI
+from unitsentinel.units.unit import Kind, Unit
+
+Doubt = tuple[Step, Finding]
+
+_PER_TIME = (0, 0, -1, 0, 0, 0, 0)
+_ANGLE = re.compile(r"rpm|rps|rad|deg|°|rev|turn")
+_SILENCE = 'if it is meant, declare its unit, as in `k: Annotated[float, "{}"] = {}`'
+
+
+def doubts(attempt: Attempt, steps: Sequence[Step]) -> Iterator[Doubt]:
+    units = {step: attempt.result.units[it] for step, it in attempt.emission.id_of.items()}
+    for product in attempt.products:
+        yield from _of_product(attempt, product, units)
+    for step in steps:
+        if found := addition(step):
+            yield from _of_addition(attempt, step, *found, units[step])
+    yield from _of_rates(steps, units)
+
+
+def is_angular(unit: Unit | None) -> bool:
+    return unit is not None and unit.dimension == _PER_TIME and bool(_ANGLE.search(unit.text))
+
+
+def is_hertz(unit: Unit | None) -> bool:
+    return unit is not None and unit.dimension == _PER_TIME and unit.text.endswith("Hz")
+
+
+def _doubt(step: Step, site: Site, code: str, message: str, hint: str) -> Doubt:
+    return step, Finding("warning", code, message, site.place(), hint=hint)
+
+
+def _of_product(attempt: Attempt, product: list[Step], units: dict[Step, Unit]) -> Iterator[Doubt]:
+    scales = attempt.readings.scales
+    pure = [step for step in product if step not in scales]
+    for step in product:
+        factor = factor_of(step)
+        if step in scales and not known.is_exactly(factor, scales[step]):
+            exact = known.shown(scales[step])
+            message = f"{factor.size:.12g} is read as the conversion {exact}, rounded"
+            yield _doubt(step, factor.site, "rounded-conversion", message, f"write {exact}")
+        elif (
+            len(product) > len(pure)
+            and step not in scales
+            and known.power_of_ten(factor.size) in (1, -1)
+        ):
+            message = f"a factor of {factor.size:g} is left over beside a conversion"
+            yield _doubt(
+                step,
+                factor.site,
+                "spare-power-of-ten",
+                message,
+                _SILENCE.format(1, f"{factor.size:g}"),
+            )
+    for group in tellers(pure):
+        site, size = factor_of(group[0]).site, factor_of(group[0]).size
+        if not group[1:] and not known.is_rounding(size):
+            continue
+        written = " and ".join(f"`{factor_of(it).site.text()}`" for it in group)
+        message = (
+            f"{written} {'look' if group[1:] else 'looks'} like a conversion, but none is needed: "
+            f"the value stays {_shown(units[group[-1]])}"
+        )
+        hint = "check that it is not converted twice; " + _SILENCE.format(1, f"{size:.12g}")
+        yield _doubt(group[0], site, "needless-conversion", message, hint)
+
+
+def _of_addition(
+    attempt: Attempt, step: Step, constant: Step, number: float, unit: Unit
+) -> Iterator[Doubt]:
+    assert constant.number is not None
+    size, site = f"{abs(number):.12g}", constant.site
+    if shift := attempt.readings.shifts.get(step):
+        if not math.isclose(number, shift.added, rel_tol=constant.number.tolerance):
+            exact = f"{abs(float(shift.added)):.12g}"
+            message = f"{size} is read as the offset {exact}, rounded"
+            yield _doubt(step, site, "rounded-conversion", message, f"write {exact}")
+        return
+    hint = _SILENCE.format(attempt.result.units[attempt.emission.id_of[constant]], size)
+    if unit.kind is not Kind.LINEAR and is_offset(number):
+        message = (
+            f"{size} looks like a temperature offset, but none is needed: the value stays {unit}"
+        )
+        yield _doubt(step, site, "needless-offset", message, hint)
+    elif abs(number) == 1 and (any(unit.dimension) or unit.scale.powers):
+        message = f"this 1 is read as 1 {unit}, and not as a plain number"
+        yield _doubt(step, site, "one-with-a-unit", message, hint)
+
+
+def _of_rates(steps: Sequence[Step], units: dict[Step, Unit]) -> Iterator[Doubt]:
+    """Radians per second are hertz, as units. Only dividing by 2π makes them cycles."""
+    source: dict[Step, Unit] = {}
+    for step in steps:
+        if units.get(step) is None or units[step].dimension != _PER_TIME:
+            continue
+        before = next((source[it] for it in step.operands if it in source), None)
+        if step.unit and is_angular(step.unit):
+            source[step] = step.unit
+        elif before and is_hertz(step.unit):
+            message = f"an angular rate in {before} ends up as {step.unit}, which counts cycles"
+            hint = "divide rad/s by 2*pi; or declare a count of turns as `1/min`, not `rpm`"
+            yield _doubt(step, step.site, "angular-rate-as-hertz", message, hint)
+        elif before and not _divides_by_pi(step):
+            source[step] = before
+
+
+def _divides_by_pi(step: Step) -> bool:
+    look = step.factor and known.familiar(step.factor.size)
+    if not (step.factor and look):
+        return False
+    return dict(look.powers).get(PI) == (1 if step.factor.divides else -1)
+
+
+def _shown(unit: Unit) -> str:
+    return "a plain number" if unit.text == "1" else f"in {unit}"

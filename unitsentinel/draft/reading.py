@@ -1,0 +1,182 @@
+"""Reading a draft's numbers, and verifying the graph that this gives."""
+
+import functools
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+from fractions import Fraction
+
+from unitsentinel.draft import known
+from unitsentinel.draft.arithmetic import Draft
+from unitsentinel.draft.conversions import Conversions, Equation, equations
+from unitsentinel.draft.emitting import Emission, Readings, Shift
+from unitsentinel.draft.values import Factor, Step
+from unitsentinel.limits import Limits, Meter
+from unitsentinel.proof.verifier import verify_graph
+from unitsentinel.result import Result
+from unitsentinel.solver.elimination import System
+from unitsentinel.solver.linear import as_dimension, constants_of, rows_of
+from unitsentinel.solver.problem import Aspect, Problem
+from unitsentinel.units.dimension import TEMPERATURE
+from unitsentinel.units.factoring import scale_of
+from unitsentinel.units.naming import Namer
+from unitsentinel.units.unit import Kind, Unit
+
+_MULTIPLYING = ("scale", "multiply", "divide")
+_FAHRENHEIT = (scale_of(Fraction(9, 5)), scale_of(Fraction(5, 9)))
+
+
+def factor_of(step: Step) -> Factor:
+    assert step.factor is not None
+    return step.factor
+
+
+def addition(step: Step) -> tuple[Step, float] | None:
+    """If the step is a sum with a bare number: the constant that holds it, and its signed value."""
+    if step.operation in ("add", "subtract"):
+        for at, constant in enumerate(step.operands):
+            if constant.number and constant.unit is None and constant.number.value:
+                sign = -1 if at and step.operation == "subtract" else 1
+                return constant, sign * constant.number.value
+    return None
+
+
+def products(steps: Sequence[Step]) -> list[list[Step]]:
+    """The steps that apply a bare number, grouped by the product that they are written in."""
+    group_of: dict[Step, Step] = {}
+    for step in reversed(steps):
+        if step.operation in _MULTIPLYING:
+            for operand in step.operands:
+                if operand.name is None:
+                    group_of[operand] = group_of.get(step, step)
+    groups: dict[Step, list[Step]] = {}
+    for step in steps:
+        if step.factor:
+            groups.setdefault(group_of.get(step, step), []).append(step)
+    return list(groups.values())
+
+
+def tellers(product: Sequence[Step]) -> Iterator[tuple[Step, ...]]:
+    for group in known.tellers(list(map(factor_of, product))):
+        yield tuple(product[at] for at in group)
+
+
+class Attempt:
+    """Reads the numbers and verifies, on construction."""
+
+    def __init__(
+        self,
+        draft: Draft,
+        steps: Sequence[Step],
+        cut: Collection[Step],
+        limits: Limits,
+        meter: Meter,
+    ) -> None:
+        self._draft, self._meter, self.readings = draft, meter, Readings()
+        self.emission = Emission(draft, steps, self.readings, cut)
+        live = [step for step in steps if step not in cut]
+        self.products = products(live)
+        self.numbers = [it for product in self.products for it in product if factor_of(it).fixed]
+        self.unmet: Equation | None = None
+        self._read_scales()
+        self._read_shifts(live)
+        changed = self.readings != Readings()
+        while True:
+            if changed:
+                self.emission = Emission(draft, steps, self.readings, cut)
+            meter.spend(len(steps))
+            self.result: Result = verify_graph(self.emission.graph, limits)
+            # An offset conversion that is part of a conflict was not needed after all.
+            if not (wrong := [it for it in self.core_steps() if it in self.readings.shifts]):
+                break
+            del self.readings.shifts[wrong[-1]]
+            changed = True
+
+    def core_steps(self) -> list[Step]:
+        """The steps behind a conflict's core, in graph order."""
+        ids = (key.partition("/")[2].rpartition("/")[0] for key in self.result.explanation)
+        return [self.emission.step_of[it.removeprefix("compute-")] for it in ids]
+
+    def _read_scales(self) -> None:
+        if not self.numbers:
+            return
+        index = {step: at for at, step in enumerate(self.numbers)}
+        groups = [it for product in self.products for it in tellers(product) if it[0] in index]
+        constants = [self._value_of[self.emission.constant_of[it]] for it in self.numbers]
+        found = Conversions(
+            list(map(factor_of, self.numbers)),
+            [tuple(index[it] for it in group if it in index) for group in groups],
+            list(equations(self._problem, constants, self._meter)),
+            self._meter,
+        )
+        if found.unmet is None:
+            found.add_optional(index[it[0]] for it in groups if self._is_degree_change(it))
+        self.unmet = found.unmet
+        self.readings.scales.update((self.numbers[at], it) for at, it in found.exact.items())
+
+    def _is_degree_change(self, group: tuple[Step, ...]) -> bool:
+        """A temperature times 9/5 is a conversion, even where no unit is declared after it."""
+        sizes = [factor_of(step).size for step in group]
+        ratio = known.telling(sizes[0] / sizes[1] if sizes[1:] else sizes[0])
+        return ratio in _FAHRENHEIT and self._is_temperature(group[-1])
+
+    def _read_shifts(self, steps: Sequence[Step]) -> None:
+        """A number that moves one named zero to another is taken to, until a conflict says no."""
+        for step in steps:
+            constant, number = addition(step) or (step, 0)
+            if not (shift := _shift_by(number)) or not self._is_temperature(step):
+                continue
+            operand = step.operands[constant is step.operands[0]]
+            if step.operation == "add" or operand is step.operands[0]:
+                self.readings.shifts[step] = Shift(shift[0], operand, self._namer.name(shift[1]))
+
+    def _is_temperature(self, step: Step) -> bool:
+        row = self._dimensions.value(self._value_of[self.emission.id_of[step]])
+        return row is not None and as_dimension(row) == TEMPERATURE
+
+    @functools.cached_property
+    def _namer(self) -> Namer:
+        return Namer(self._draft.registry)
+
+    @functools.cached_property
+    def _problem(self) -> Problem:
+        return Problem.of(self.emission.graph)
+
+    @functools.cached_property
+    def _value_of(self) -> dict[str, int]:
+        return {value_id: at for at, value_id in enumerate(self._problem.value_ids)}
+
+    @functools.cached_property
+    def _dimensions(self) -> System:
+        return dimensions(self._problem, self._meter)
+
+
+def dimensions(problem: Problem, meter: Meter, undeclared: int | None = None) -> System:
+    """The solved system of dimensions, without the equations that contradict those before."""
+    system = System(meter)
+    for value, unit in problem.declared.items():
+        if value != undeclared:
+            system.add({value: -1, **constants_of(unit, Aspect.DIMENSION)}, 0)
+    for step in problem.steps:
+        for row in rows_of(step, Aspect.DIMENSION):
+            system.add(row, 0)
+    system.settle()
+    return system
+
+
+@functools.lru_cache(maxsize=1024)
+def _shift_by(number: float) -> tuple[Fraction, Unit] | None:
+    """The exact number that this one stands for, and the unit that adding it leads to."""
+    if not 17 < abs(number) < 500:
+        return None
+    for degree, (before, after) in itertools.product(
+        known.DEGREES, itertools.permutations(known.ZEROS, 2)
+    ):
+        added = (before - after) / degree
+        if abs(number / added - 1) <= known.ROUNDED:
+            return added, Unit(TEMPERATURE, scale_of(degree), after, Kind.ABSOLUTE)
+    return None
+
+
+def is_offset(number: float) -> bool:
+    """Whether adding or subtracting this number is a conversion between temperature scales."""
+    return _shift_by(number) is not None

@@ -1,0 +1,96 @@
+"""Whatever a command is given: a graph, a builder, a function, or the path of one."""
+
+import difflib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import attrs
+
+from unitsentinel.errors import GraphError, quote
+from unitsentinel.graph.codec import read_graph
+from unitsentinel.graph.model import Graph
+from unitsentinel.limits import Limits, UndecidedError
+from unitsentinel.proof.verifier import verify_graph
+from unitsentinel.python import live
+from unitsentinel.python.checker import Checker
+from unitsentinel.python.project import Project
+from unitsentinel.python.scopes import Definition
+from unitsentinel.result import Result
+from unitsentinel.settings import chosen_registry, project_registry
+from unitsentinel.sources.builder import Builder
+from unitsentinel.units.registry import Registry
+
+Source: TypeAlias = Graph | Builder | str | os.PathLike[str] | Callable[..., Any]
+
+_CODE = re.compile(r"(.*\.(?:py|ipynb))(?:::?([\w.]+))?", re.IGNORECASE | re.DOTALL)
+
+
+def split(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    """The file, and the function if it is written `file.py:function`."""
+    found = _CODE.fullmatch(os.fspath(path))
+    return (Path(found[1]), found[2]) if found else (Path(path), None)
+
+
+def registry_of(source: Source, registry: Registry | None) -> Registry:
+    """The registry that was asked for, else the source's own, else that of a file's project."""
+    if not (isinstance(source, Graph | Builder | str | os.PathLike | property) or callable(source)):
+        raise GraphError(
+            f"expected a graph, a builder, a function or a path, not {type(source).__name__}"
+        )
+    if registry is not None:
+        return chosen_registry(registry)
+    if isinstance(source, Graph | Builder):
+        return source.registry
+    path = split(source)[0] if isinstance(source, str | os.PathLike) else live.file_of(source)
+    return project_registry(path and path.parent)
+
+
+def judged(
+    source: Source, registry: Registry, limits: Limits, *, canonical: bool = False
+) -> Result:
+    if function := function_of(source):
+        return Checker(registry, limits).named(function)
+    return verify_graph(load(source, registry, limits, canonical=canonical), limits)
+
+
+def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool = False) -> Graph:
+    """A function's graph depends on how its numbers are read, which may spend the limits."""
+    if isinstance(source, Builder):
+        source = source.build()
+    if isinstance(source, Graph):
+        return source if source.registry == registry else attrs.evolve(source, registry=registry)
+    if isinstance(source, str | os.PathLike) and not _CODE.fullmatch(os.fspath(source)):
+        return read_graph(Path(source), registry, canonical=canonical)
+    result = judged(source, registry, limits)
+    if result.reason in ("deadline", "work-limit"):
+        raise UndecidedError(result.reason, result.message)
+    return result.graph
+
+
+def function_of(source: Source) -> Definition | None:
+    if isinstance(source, Graph | Builder):
+        return None
+    if not isinstance(source, str | os.PathLike):
+        return live.definition_of(source, Project.of_program())
+    return function_in(Project(), *split(source)) if _CODE.fullmatch(os.fspath(source)) else None
+
+
+def function_in(project: Project, path: Path, name: str | None) -> Definition:
+    module = project.module(path)
+    functions = {it.name: it for it in module.functions()}
+    if name in functions:
+        return functions[name]
+    for error in module.errors:
+        raise error
+    if name is None:
+        raise GraphError(
+            f"{path}: name a function, as in `{path}:{next(iter(functions), 'function')}`; "
+            "`check` takes whole files"
+        )
+    close = [it for it in functions if it.endswith(f".{name}")]
+    close += difflib.get_close_matches(name, functions, 1)
+    hint = f"; did you mean {quote(close[0])}?" if close else ""
+    raise GraphError(f"{path}: defines no function {quote(name)}{hint}")

@@ -1,0 +1,43 @@
+"""`--unitsentinel` and the `unit_contracts` fixture. Nothing else loads until one is used."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from unitsentinel.assertions import UnitContracts
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("unitsentinel")
+    group.addoption(
+        "--unitsentinel", action="store_true", help="test the units of each annotated function"
+    )
+    group.addoption(
+        "--unitsentinel-update", action="store_true", help="write assert_certificate's files"
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "unitsentinel: a test that --unitsentinel has made")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if not parent.config.getoption("unitsentinel"):
+        return None
+    from unitsentinel.assertions import AnnotatedFile
+    from unitsentinel.checking import SUFFIXES
+
+    is_code = file_path.suffix.lower() in SUFFIXES
+    return AnnotatedFile.from_parent(parent, path=file_path) if is_code else None
+
+
+@pytest.fixture
+def unit_contracts(request: pytest.FixtureRequest) -> UnitContracts:
+    """Assertions on the units of functions and graphs."""
+    from unitsentinel.assertions import UnitContracts
+
+    return UnitContracts(request)

@@ -1,0 +1,93 @@
+"""Attributes of modules, objects, arrays and tables."""
+
+from unitsentinel.draft.arithmetic import COUNT
+from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
+from unitsentinel.python import classes
+from unitsentinel.python.frames import Frame, Run, no_rule
+from unitsentinel.python.names import meaning
+from unitsentinel.python.objects import Indexer, Instance, Super, Text, some
+from unitsentinel.python.scopes import Definition, External, Scope, member
+from unitsentinel.python.source import At
+
+_COUNTS = ("size", "ndim", "indices", "empty")
+_LABELS = ("dtype", "device", "name", "requires_grad", "is_cuda")
+_SAME = ("values", "data", "real", "imag", "array")
+
+
+def attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
+    run = frame.run
+    if isinstance(holder, External | Scope):
+        return meaning(run, member(holder, name), site)
+    if isinstance(holder, Instance | Definition | Super):
+        return classes.attribute(frame, holder, name, site)
+    if isinstance(holder, Columns) and name in holder.names:
+        return holder.items[holder.names.index(name)]
+    if isinstance(holder, Columns) and holder.layout is Layout.NAMED:
+        if name in holder.items and name not in (*_COUNTS, *_SAME):
+            return holder.items[name]
+        if name == "columns":
+            return (
+                some(Text())
+                if holder.is_open or REST in holder.items
+                else Columns.of(Layout.SEQUENCE, map(Text, holder.items))
+            )
+    if name in ("shape", *_COUNTS):
+        return some(count(run, site)) if name == "shape" else count(run, site)
+    if holder is None or isinstance(holder, Unknown):
+        return holder
+    return (
+        _of_array(run, holder, name, site)
+        if isinstance(holder, Step | Number | Columns)
+        else no_rule(site)
+    )
+
+
+def _of_array(run: Run, holder: Value, name: str, site: At) -> Value:
+    if name in _LABELS:
+        return Text()
+    if name in ("loc", "iloc", "at", "iat"):
+        return Indexer(holder, name)
+    if name in ("T", "mT"):
+        return transposed(holder, site)
+    if name == "flat":
+        return run.table.uniform(holder, site)
+    if name in _SAME:
+        return as_array(holder, site)
+    return Unknown(f"`{site.text()}` has no declared unit", site)
+
+
+def count(run: Run, site: At) -> Step:
+    return run.draft.constant(COUNT, run.draft.one, site)
+
+
+def as_array(value: Value, site: At) -> Value:
+    if not isinstance(value, Columns) or value.layout not in (Layout.NAMED, Layout.SEQUENCE):
+        return value
+    if value.is_open:
+        reason = f"the order of the columns in `{site.text()}` is not declared; select them by name"
+        return Unknown(reason, site)
+    if REST in value.items:
+        inner = as_array(value.items[REST], site)
+        return Columns(Layout.LAST, inner.items, True) if isinstance(inner, Columns) else inner
+    if value.layout is Layout.NAMED:
+        return Columns.of(Layout.LAST, value.items.values(), value.has_rows)
+    return Columns(Layout.LOOSE, {key: as_array(it, site) for key, it in value.items.items()})
+
+
+def transposed(value: Value, site: At) -> Value:
+    if not isinstance(value, Columns):
+        return value
+    if value.layout is Layout.NAMED:
+        return no_rule(site)
+    rows = value.positions or [None]
+    if all(isinstance(it, Columns) and it.positions for it in rows):
+        if len({len(it.items) for it in rows}) > 1:
+            return no_rule(site)
+        return Columns.of(
+            Layout.LOOSE,
+            (
+                Columns.of(Layout.LOOSE, it)
+                for it in zip(*(row.positions for row in rows), strict=True)
+            ),
+        )
+    return Columns(Layout.FIRST if value.layout is Layout.LAST else Layout.LAST, value.items, True)

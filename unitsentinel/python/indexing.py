@@ -1,0 +1,358 @@
+"""Subscripts and iteration."""
+
+from typing import Any
+
+from unitsentinel.draft.arithmetic import any_of
+from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
+from unitsentinel.python import classes
+from unitsentinel.python.contracts import part_of
+from unitsentinel.python.frames import Frame, Run, no_rule
+from unitsentinel.python.objects import (
+    WHOLE,
+    Indexer,
+    Instance,
+    Span,
+    Text,
+    integer,
+    key_of,
+    sequence,
+    some,
+)
+from unitsentinel.python.source import At
+
+MOST_UNROLLED = 64
+
+
+class Axes(tuple[Value, ...]):
+    """An index with a part for each axis."""
+
+
+def is_inferred(value: Value) -> bool:
+    return isinstance(value, Step) and value.operation is None and value.unit is None
+
+
+def entries(frame: Frame, value: Value, site: At) -> list[Value] | None:
+    """What iterating gives, if each is known."""
+    if isinstance(value, Instance) and classes.outline(value.kind).is_tuple:
+        return list(classes.tuple_fields(frame, value, site))
+    if (
+        not isinstance(value, Columns)
+        or value.layout is Layout.LAST
+        or value.positions is None
+        or value.is_rough
+    ):
+        return None
+    return (
+        [key_value(it, site) for it in value.items]
+        if value.layout is Layout.NAMED
+        else value.positions
+    )
+
+
+def key_value(key: Any, site: At) -> Value:
+    return Text(key) if isinstance(key, str) else Number.of(float(key), site)
+
+
+def element(frame: Frame, value: Value, site: At) -> Value:
+    """Any one of the things that iterating gives."""
+    if isinstance(value, Columns):
+        if value.layout is Layout.LAST:
+            return Columns(Layout.LAST, value.items)
+        return Text() if value.layout is Layout.NAMED else frame.run.table.element(value, site)
+    if isinstance(value, Number):
+        return value
+    if isinstance(value, Text):
+        return Text()
+    if found := entries(frame, value, site):
+        return frame.run.table.either(found, site)
+    return value if value is None or isinstance(value, Step | Unknown) else no_rule(site)
+
+
+def unpacked(frame: Frame, value: Value, count: int, site: At) -> list[Value]:
+    found = entries(frame, value, site)
+    if isinstance(value, Columns) and value.layout is Layout.LAST and not value.has_rows:
+        found = value.positions
+    if found is not None and len(found) == count:
+        return found
+    if is_inferred(value):
+        return [part_of(frame.run, value, at, site) for at in range(count)]
+    return [element(frame, value, site)] * count
+
+
+def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
+    run = frame.run
+    if isinstance(holder, Indexer):
+        return _through(frame, holder, index, site)
+    if isinstance(holder, Instance):
+        found = entries(frame, holder, site)
+        return no_rule(site) if found is None else get_item(frame, sequence(found), index, site)
+    if not isinstance(holder, Columns):
+        if is_inferred(holder) and isinstance(index, Text):
+            return part_of(run, holder, index.value, site) if index.value else no_rule(site)
+        if isinstance(holder, Step) and _is_picking(index):
+            return run.draft.copy(holder, site)
+        return element(frame, holder, site)
+    if holder.layout is Layout.NAMED:
+        return _by_name(run, holder, index, site)
+    return _by_position(frame, holder, index, site)
+
+
+def _is_picking(index: Value) -> bool:
+    """Whether it gives a copy, where a slice or a row is a view."""
+    return isinstance(index, Columns) or (
+        isinstance(index, Step) and index.operation in ("compare", "function")
+    )
+
+
+def _through(frame: Frame, indexer: Indexer, index: Value, site: At) -> Value:
+    holder = indexer.holder
+    if not (isinstance(holder, Columns) and holder.layout is Layout.NAMED):
+        return (
+            Indexer(holder, "at", index)
+            if indexer.kind == "at" and not isinstance(index, Text)
+            else get_item(frame, holder, index, site)
+        )
+    if not holder.has_rows:
+        index = Axes((WHOLE, index))
+    if not isinstance(index, Axes) or (isinstance(index[-1], Span) and index[-1].is_whole):
+        return holder.like(holder.items)
+    if indexer.kind in ("loc", "at"):
+        return (
+            _by_name(frame.run, holder, index[-1], site)
+            if not isinstance(index[-1], Span)
+            else no_rule(site)
+        )
+    if holder.is_open:
+        return Unknown(f"the order of the columns in `{site.text()}` is not declared", site)
+    keys = _picked(list(holder.items), index[-1])
+    if isinstance(keys, list):
+        return holder.like({key: holder.items[key] for key in keys})
+    return no_rule(site) if keys is None else holder.items[keys]
+
+
+def _by_name(run: Run, holder: Columns, index: Value, site: At) -> Value:
+    if (key := key_of(index)) is not None:
+        missing = Unknown(f"`{site.text()}` has no declared unit", site)
+        return holder.items.get(key, holder.items.get(REST, missing))
+    names = (
+        index.positions if isinstance(index, Columns) and index.layout is not Layout.NAMED else None
+    )
+    if names and all(isinstance(it, Text) and it.value for it in names):
+        return Columns(
+            Layout.NAMED, {it.value: _by_name(run, holder, it, site) for it in names}, True
+        )
+    if holder.has_rows and (
+        isinstance(index, Span) or (isinstance(index, Step) and not is_inferred(index))
+    ):
+        return holder.like(holder.items)
+    return run.table.element(holder, site)
+
+
+def column_index(holder: Columns, index: Value) -> Value:
+    """The part of an index that picks columns: `WHOLE` if none does, None if that is unsure."""
+    parts = list(index) if isinstance(index, Axes) else [index]
+    if holder.layout is not Layout.LAST:
+        return WHOLE if parts[0] is ... and parts[1:] else None if parts[0] is ... else parts[0]
+    real = [it for it in parts if it is not None]
+    if not real or real[-1] is ...:
+        return WHOLE
+    if real[1:]:
+        holder.has_rows |= ... not in real
+        return real[-1]
+    # One index may pick rows, or the columns of a single row.
+    found = _picked(list(holder.items), real[0])
+    if holder.has_rows or found is None:
+        return WHOLE
+    if isinstance(real[0], Span):
+        ends = [integer(it) or 0 for it in (real[0].start, real[0].stop)]
+        return WHOLE if max(ends) > len(holder.items) else None if min(ends) < 0 else real[0]
+    return real[0]
+
+
+def _picked(keys: list[Any], index: Value) -> Any:
+    """A key or a list of keys, if the index is made of literals."""
+    if (at := integer(index)) is not None:
+        return keys[at] if -len(keys) <= at < len(keys) else None
+    if isinstance(index, Span):
+        parts = (index.start, index.stop, index.step)
+        is_known = (
+            all(it is None or integer(it) is not None for it in parts) and integer(index.step) != 0
+        )
+        return keys[slice(*map(integer, parts))] if is_known else None
+    if (
+        isinstance(index, Columns)
+        and index.positions
+        and not isinstance(index.positions[0], Columns)
+    ):
+        found = [_picked(keys, it) for it in index.positions]
+        return None if None in found else found
+    return None
+
+
+def _by_position(frame: Frame, holder: Columns, index: Value, site: At) -> Value:
+    table, part = frame.run.table, column_index(holder, index)
+    if holder.is_rough and part != WHOLE:
+        return table.uniform(holder, site)
+    parts = index if isinstance(index, Axes) else (index,)
+    if part is None or (holder.layout is Layout.LAST and parts[-1] is None and parts[1:]):
+        if holder.layout is Layout.LOOSE and parts[0] is None:
+            return Columns(Layout.LAST, holder.items, True)
+        if part is None or isinstance(part, Span):
+            return _unsure(table.uniform(holder, site), site)
+    if isinstance(part, Span) and part.is_whole:
+        return _rows(frame, holder, parts, site)
+    keys = None if REST in holder.items else _picked(list(holder.items), part)
+    if isinstance(keys, list):
+        is_guess = holder.layout is Layout.LAST and len(parts) == 1
+        return Columns.of(
+            Layout.LOOSE if is_guess else holder.layout,
+            map(holder.items.get, keys),
+            holder.has_rows,
+        )
+    found = table.element(holder, site) if keys is None else holder.items[keys]
+    if isinstance(part, Span) and holder.layout is Layout.SEQUENCE:
+        return some(found)
+    if isinstance(found, Columns) and parts[1:] and holder.layout is not Layout.LAST:
+        return get_item(frame, found, Axes(parts[1:]), site)
+    return found
+
+
+def _rows(frame: Frame, holder: Columns, parts: tuple[Value, ...], site: At) -> Value:
+    if holder.layout is Layout.LAST:
+        if integer(parts[0]) is not None:
+            return Columns(Layout.LAST, holder.items)
+        return (
+            holder
+            if all(it is ... or isinstance(it, Span) for it in parts)
+            else holder.like(holder.items)
+        )
+    if not parts[1:]:
+        return holder.like(holder.items)
+    inner = Axes(parts[1:])
+    picked = {
+        key: get_item(frame, it, inner, site) if parts[1] is not None else it
+        for key, it in holder.items.items()
+    }
+    return Columns(Layout.FIRST if parts[-1] is None else holder.layout, picked)
+
+
+def _unsure(value: Value, site: At) -> Value:
+    reason = f"`{site.text()}` may pick rows or columns; index every axis, as in `[1:, :]`"
+    return Unknown(reason, site) if isinstance(value, Unknown) else value
+
+
+def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> Value:
+    """What the holder becomes when the value is stored in it."""
+    parts = index if isinstance(index, Axes) else (index,)
+    if isinstance(holder, Number) and (shape := run.shapes.get(holder)):
+        holder = _opened(holder, shape, parts)
+    if isinstance(holder, Columns):
+        if holder.layout is Layout.NAMED:
+            return _with_name(run, holder, index, value, site)
+        return _with_position(run, holder, parts, value, site)
+    if is_inferred(holder) and isinstance(index, Text) and index.value:
+        known = {key: it for (whole, key), it in run.parts.items() if whole is holder}
+        return Columns(Layout.NAMED, known | {index.value: value}, True, True)
+    is_whole = all(it is ... or (isinstance(it, Span) and it.is_whole) for it in parts)
+    return value if is_whole else mixed(run, holder, value, site)
+
+
+def mixed(run: Run, old: Value, new: Value, site: At) -> Value:
+    """An array of which some entries are replaced."""
+
+    def single(old: Value, new: Value) -> Value:
+        if isinstance(old, Number) and isinstance(new, Number):
+            return any_of([old, new])
+        if all(isinstance(it, Step | Number) for it in (old, new)):
+            made = run.draft.apply("equate", (old, new), site)
+            made.scalar = False
+            return made
+        if isinstance(old, Step) and isinstance(new, Unknown):
+            return run.draft.apply("equate", (old, run.draft.term(new, site)), site)
+        return run.table.either([old, new], site)
+
+    return run.table.each(single, (old, new), site)
+
+
+def _opened(blank: Number, shape: list[int | None], parts: tuple[Value, ...]) -> Value:
+    """An array of zeros gets columns when one is filled by its number."""
+    is_column = integer(parts[-1]) is not None or (
+        isinstance(parts[-1], Span)
+        and not parts[-1].is_whole
+        and _picked([], parts[-1]) is not None
+    )
+    width = shape[-1]
+    if (
+        is_column
+        and width
+        and 1 < width <= MOST_UNROLLED
+        and (len(parts) == len(shape) or ... in parts)
+    ):
+        return Columns.of(
+            Layout.LAST if shape[1:] else Layout.LOOSE,
+            [Number(blank.value) for _ in range(width)],
+            bool(shape[1:]),
+        )
+    return blank
+
+
+def _with_name(run: Run, holder: Columns, index: Value, value: Value, site: At) -> Columns:
+    rows, part = (index[0], index[-1]) if isinstance(index, Axes) else (WHOLE, index)
+    names = (
+        part.positions if isinstance(part, Columns) and part.layout is Layout.SEQUENCE else [part]
+    )
+    keys = list(map(key_of, names or [None]))
+    if None in keys:
+        if holder.has_rows and isinstance(part, Step | Span):
+            return holder.like(
+                {key: mixed(run, it, value, site) for key, it in holder.items.items()}
+            )
+        entries = [*holder.items.values(), value]
+        return holder.like(
+            {REST: no_rule(site) if holder.has_rows else run.table.either(entries, site)}
+        )
+    items = dict(holder.items)
+    for key, entry in zip(
+        keys,
+        _spread(run, value, len(keys), site) if isinstance(part, Columns) else [value],
+        strict=True,
+    ):
+        is_all = isinstance(rows, Span) and rows.is_whole
+        old = items.get(key, no_rule(site) if holder.is_open else None)
+        items[key] = entry if is_all or old is None else mixed(run, old, entry, site)
+    return holder.like(items)
+
+
+def _spread(run: Run, value: Value, count: int, site: At) -> list[Value]:
+    found = (
+        value.positions if isinstance(value, Columns) and value.layout is not Layout.FIRST else None
+    )
+    return found if found and len(found) == count else [run.table.element(value, site)] * count
+
+
+def _with_position(
+    run: Run, holder: Columns, parts: tuple[Value, ...], value: Value, site: At
+) -> Columns:
+    part = column_index(holder, Axes(parts))
+    keys = None if REST in holder.items else _picked(list(holder.items), part)
+    if keys is None and holder.layout is Layout.SEQUENCE:
+        new = run.table.element(value, site) if isinstance(part, Span) else value
+        return some(run.table.either([*holder.items.values(), new], site))
+    others = [it for it in parts if it is not part]
+    is_all = keys is not None and all(
+        it is ... or (isinstance(it, Span) and it.is_whole) for it in others
+    )
+    if keys is None:
+        keys, value = list(holder.items), run.table.flat(value, site)
+    chosen = (
+        dict(zip(keys, _spread(run, value, len(keys), site), strict=True))
+        if isinstance(keys, list)
+        else {keys: value}
+    )
+    return holder.like(
+        holder.items
+        | {
+            key: it if is_all else mixed(run, holder.items[key], it, site)
+            for key, it in chosen.items()
+        }
+    )

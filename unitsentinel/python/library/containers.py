@@ -1,0 +1,264 @@
+"""Rules for Python's own containers, iterators and objects."""
+
+import attrs
+
+from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Value
+from unitsentinel.python import classes, operators
+from unitsentinel.python.attributes import attribute, count
+from unitsentinel.python.indexing import MOST_UNROLLED, element, entries, get_item, key_value
+from unitsentinel.python.library.arrays import spaced
+from unitsentinel.python.library.call import Call, Rule
+from unitsentinel.python.library.tables import is_named
+from unitsentinel.python.objects import (
+    Instance,
+    Partial,
+    Slots,
+    Super,
+    Text,
+    integer,
+    key_of,
+    sequence,
+    some,
+)
+from unitsentinel.python.scopes import External
+
+
+def _listed(call: Call, value: Value) -> Columns:
+    found = entries(call.frame, value, call.site)
+    return some(element(call.frame, value, call.site)) if found is None else sequence(found)
+
+
+def listed(call: Call) -> Value:
+    value = call.take(default=sequence([]))
+    return (
+        value.like(value.items)
+        if isinstance(value, Columns) and value.layout is Layout.LAST
+        else _listed(call, value)
+    )
+
+
+def shuffled(call: Call) -> Value:
+    """The same entries, or some of them, in an order that is not known."""
+    function = call.take() if call.name == "builtins.filter" else call.option("key")
+    if not call.args:
+        return sequence([])
+    one = element(call.frame, call.take(), call.site)
+    call.rest()
+    if function is not None:
+        call.frame.call(function, [one], call.site)
+    return some(one)
+
+
+def reverse(call: Call) -> Value:
+    found = _listed(call, call.first())
+    return sequence(reversed(found.positions)) if found.positions else found
+
+
+def following(call: Call) -> Value:
+    return call.table.either([element(call.frame, call.first(), call.site), call.take()], call.site)
+
+
+def _zipped(call: Call, sources: list[Value]) -> Columns:
+    found = [entries(call.frame, it, call.site) for it in sources]
+    sizes = {len(it) for it in found if it is not None}
+    for at, source in enumerate(sources):
+        # Beside a list of its width, an array with columns is one row.
+        if (
+            isinstance(source, Columns)
+            and source.layout is Layout.LAST
+            and not source.has_rows
+            and sizes == {len(source.items)}
+        ):
+            found[at] = source.positions
+    if None in found:
+        return some(sequence(element(call.frame, it, call.site) for it in sources))
+    return sequence(map(sequence, zip(*found, strict=False)))
+
+
+def zipped(call: Call) -> Value:
+    return _zipped(call, call.rest())
+
+
+def pairwise(call: Call) -> Value:
+    return some(sequence([element(call.frame, call.first(), call.site)] * 2))
+
+
+def numbered(call: Call) -> Value:
+    found, start = _listed(call, call.first()), integer(call.take("start", default=Number(0.0)))
+    if found.positions is None or start is None:
+        return some(sequence([count(call.run, call.site), call.table.element(found, call.site)]))
+    return sequence(
+        sequence([Number.of(float(at), call.site), it])
+        for at, it in enumerate(found.positions, start)
+    )
+
+
+def counted(call: Call) -> Value:
+    """A short `range` is its numbers, since they may pick columns."""
+    ends = list(map(integer, call.args))
+    if (
+        ends
+        and len(ends) < 4
+        and all(it is not None and abs(it) <= MOST_UNROLLED for it in ends)
+        and ends[2:] != [0]
+    ):
+        numbers = range(*ends)  # type: ignore[arg-type]
+        if 0 < len(numbers) <= 4:
+            call.rest()
+            return sequence(Number(float(it)) for it in numbers)
+    return some(spaced("start", "stop", "step")(call))
+
+
+def mapped(call: Call) -> Value:
+    function, rows = call.first(), _zipped(call, call.rest())
+    return rows.like(
+        {
+            key: call.frame.call(function, row.positions, call.site)
+            for key, row in rows.items.items()
+        }
+    )
+
+
+def mapping(call: Call) -> Value:
+    source = call.take(default=sequence([]))
+    if is_named(source):
+        items = dict(source.items)
+    else:
+        pairs = [entries(call.frame, it, call.site) for it in _listed(call, source).items.values()]
+        if not all(it and len(it) == 2 for it in pairs):
+            return call.unknown()
+        items = {key_of(it[0]): it[1] for it in pairs if it}
+        if None in items:
+            items = {REST: call.table.either([it[1] for it in pairs if it], call.site)}
+    return Columns(Layout.NAMED, items | {key: call.option(key) for key in list(call.keywords)})
+
+
+def views(call: Call) -> Value:
+    """`keys`, `values` and `items`."""
+    holder = call.first()
+    if not is_named(holder):
+        return call.unknown()
+    if holder.positions is None:
+        pairs = {REST: (Text(), call.table.element(holder, call.site))}
+    else:
+        pairs = dict(enumerate((key_value(key, call.site), it) for key, it in holder.items.items()))  # type: ignore[arg-type]
+    at = {".keys": 0, ".values": 1}.get(call.name)
+    return Columns(
+        Layout.SEQUENCE, {key: sequence(it) if at is None else it[at] for key, it in pairs.items()}
+    )
+
+
+def get(call: Call) -> Value:
+    holder, key, default = call.first(), call.take("key"), call.take("default")
+    if isinstance(holder, Columns) and call.name == ".pop" and not is_named(holder):
+        found = get_item(call.frame, holder, key or Number(-1.0), call.site)
+        call.run.alter(holder, some(call.table.element(holder, call.site)))
+        return found
+    if (
+        is_named(holder)
+        and holder.positions is not None
+        and key_of(key) not in (None, *holder.items)
+    ):
+        return default
+    found = get_item(call.frame, holder, key, call.site)
+    if is_named(holder) and call.name == ".pop":
+        call.run.store.update(
+            holder, {at: it for at, it in holder.items.items() if at != key_of(key)}
+        )
+    return call.table.either([found, default], call.site)
+
+
+def grow(call: Call) -> Value:
+    """`append`, `extend`, `insert` and `update`."""
+    holder, given = call.first(), call.rest()
+    if call.name == ".update" and is_named(holder) and not holder.has_rows:
+        call.args = given
+        if not is_named(new := mapping(call)) or REST in new.items:
+            return call.unknown()
+        call.run.store.update(holder, holder.items | new.items)
+        return None
+    if not given or not (
+        isinstance(holder, Step) or getattr(holder, "layout", None) is Layout.SEQUENCE
+    ):
+        return call.unknown()
+    new = _listed(call, given[-1]) if call.name in (".extend", ".update") else sequence(given[-1:])
+    whole = operators.joined(call.run, [_listed(call, holder), new], call.site)
+    is_ordered = call.name in (".append", ".extend")
+    call.run.alter(holder, whole if is_ordered else some(call.table.element(whole, call.site)))
+    return None
+
+
+def reorder(call: Call) -> Value:
+    """A list's `sort` and its like, in place."""
+    holder = call.first()
+    call.rest()
+    call.keywords.clear()
+    if isinstance(holder, Columns):
+        call.run.alter(holder, some(call.table.element(holder, call.site)))
+    return with_values(holder)
+
+
+def with_values(holder: Value) -> Value:
+    return holder if isinstance(holder, Step) else None
+
+
+def text(call: Call) -> Value:
+    call.rest()
+    call.keywords.clear()
+    return Text()
+
+
+def nothing(call: Call) -> Value:
+    text(call)
+    return None
+
+
+def parent(call: Call) -> Value:
+    call.rest()
+    method = call.frame.scope.definition
+    if not (method and method.owner and method.node.args.args):
+        return call.unknown()
+    return Super(call.frame.names.get(method.node.args.args[0].arg), method.owner)
+
+
+def named_attribute(call: Call) -> Value:
+    holder, name, default = call.first(), key_of(call.take()), call.take()
+    if not isinstance(name, str):
+        return call.unknown()
+    return call.table.either([attribute(call.frame, holder, name, call.site), default], call.site)
+
+
+def set_attribute(call: Call) -> Value:
+    holder, name, value = call.first(), key_of(call.take("name")), call.take("tensor")
+    if not (isinstance(holder, Instance) and isinstance(name, str)):
+        return call.unknown()
+    classes.set_field(call.frame, holder, name, value, call.site)
+    return None
+
+
+def replaced(call: Call) -> Value:
+    old = call.first()
+    if not isinstance(old, Instance):
+        return call.unknown()
+    made = attrs.evolve(old, name=None, fields=Slots(), options=[old])
+    for name in classes.outline(old.kind).fields:
+        made.fields[name] = attribute(call.frame, old, name, call.site)
+    for name in list(call.keywords):
+        classes.set_field(call.frame, made, name, call.option(name), call.site)
+    return made
+
+
+def partial(call: Call) -> Value:
+    return Partial(
+        call.first(), call.rest(), {key: call.option(key) for key in list(call.keywords)}
+    )
+
+
+def stands_for(name: str) -> Rule:
+    """A layer or a generator that behaves as this function or module does."""
+
+    def rule(call: Call) -> Value:
+        text(call)
+        return External(name)
+
+    return rule

@@ -1,0 +1,243 @@
+"""Rules for functions that work entry by entry."""
+
+import functools
+
+from unitsentinel.draft.arithmetic import any_of
+from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
+from unitsentinel.python import operators
+from unitsentinel.python.attributes import as_array
+from unitsentinel.python.indexing import mixed
+from unitsentinel.python.library.call import Call, Rule
+from unitsentinel.python.objects import Text, key_of, sequence
+
+_SECOND = ("other", "y", "b", "x2", "exponent", "target")
+
+
+def same(operation: str, count: int = 1) -> Rule:
+    """The operands and the result have one unit."""
+    return lambda call: call.apply(
+        operation, [call.first(), *(call.take(*_SECOND) for _ in range(count - 1))]
+    )
+
+
+def rounded(call: Call) -> Value:
+    value = call.first()
+    call.take("decimals", "ndigits")
+    return call.apply("round", [value])
+
+
+def hypot(call: Call) -> Value:
+    return call.apply("hypot", call.rest()) if call.args else call.unknown()
+
+
+def needs_one(call: Call) -> Value:
+    """Plain numbers in, and a plain number out."""
+    name = call.name.rpartition(".")[2]
+    values = [call.first()]
+    if name in ("softmax", "log_softmax", "logsumexp", "cumprod"):
+        call.rest()
+    elif call.name in ("math.log", "math.comb") or name in ("logaddexp", "xlogy"):
+        values += call.rest()
+
+    def single(*row: Value) -> Value:
+        if all(isinstance(it, Number) for it in row):
+            return Number(None)
+        if name in ("exp", "log", "sigmoid", "softmax") and len(row) == 1:
+            return call.draft.apply(name, row, call.at(*values))
+        return call.draft.apply("function", row, call.at(*values), name.replace("arc", "a"))
+
+    return call.table.each(single, values, call.site)
+
+
+def to_plain(operation: str, count: int) -> Rule:
+    """Operands in one unit, and a plain result."""
+
+    def rule(call: Call) -> Value:
+        found = same(operation, count)(call)
+        return Number(None) if isinstance(found, Number) else found
+
+    return rule
+
+
+def power(exponent: float) -> Rule:
+    return lambda call: call.binary("power", call.first(), Number(exponent))
+
+
+def arithmetic(operation: str) -> Rule:
+    def rule(call: Call) -> Value:
+        left, right = call.first(), call.take(*_SECOND)
+        return call.binary(
+            operation, as_array(left, call.site) if not call.is_method else left, right
+        )
+
+    return rule
+
+
+def divmod_(call: Call) -> Value:
+    left, right = call.first(), call.take()
+    return sequence(call.binary(it, left, right) for it in ("floor-divide", "remainder"))
+
+
+def negative(call: Call) -> Value:
+    return operators.negated(call.run, call.first(), call.site)
+
+
+def angle(factor: str, unit: str) -> Rule:
+    """A conversion by an exact factor. Of a bare number, it gives a value in `unit`."""
+
+    def rule(call: Call) -> Value:
+        def single(value: Value) -> Value:
+            if isinstance(value, Number):
+                return call.draft.constant(
+                    f"{unit} of {value}", call.draft.registry.unit(unit), call.site
+                )
+            return call.draft.apply("rescale", (value,), call.site, factor)
+
+        return call.table.each(single, [call.first()], call.site)
+
+    return rule
+
+
+def compare(relation: str) -> Rule:
+    def rule(call: Call) -> Value:
+        left, right = call.first(), call.take(*_SECOND)
+        return operators.compared(call.run, left, right, relation, call.at(left, right))
+
+    return rule
+
+
+def close(call: Call) -> Value:
+    left, right = call.first("actual"), call.take(*_SECOND, "desired")
+    call.take("rtol", "rel_tol")
+    if isinstance(margin := call.take("atol", "abs_tol"), Step):
+        left, right = call.binary("subtract", left, right), margin
+    return operators.compared(call.run, left, right, "==", call.at(left, right))
+
+
+def between(call: Call) -> Value:
+    value = call.first()
+    for bound in (call.take("left", "v", "bins"), call.take("right")):
+        operators.compared(
+            call.run, value, call.table.flat(bound, call.site), "<", call.at(value, bound)
+        )
+    return call.plain()
+
+
+def logical(call: Call) -> Value:
+    steps = [
+        it for it in call.rest() if isinstance(it, Step) and it.operation in ("compare", "function")
+    ]
+    name = call.name.rpartition("_")[2]
+    return operators.logical(call.run, name, call.site, *steps) if steps else call.plain()
+
+
+def clip(call: Call) -> Value:
+    value = call.first()
+    low, high = call.take("min", "a_min", "lower"), call.take("max", "a_max", "upper")
+    for operation, bound in (("maximum", low), ("minimum", high)):
+        value = value if bound is None else call.apply(operation, [value, bound])
+    return value
+
+
+def rectify(call: Call) -> Value:
+    value = call.first()
+    call.take("negative_slope")
+    return call.apply("maximum", [value, Number(0.0)])
+
+
+def copysign(call: Call) -> Value:
+    value = call.first()
+    call.take()
+    return call.apply("abs", [value])
+
+
+def lerp(call: Call) -> Value:
+    start, end, weight = call.first(), call.take("end"), call.take("weight")
+    return call.binary(
+        "add", start, call.binary("multiply", call.binary("subtract", end, start), weight)
+    )
+
+
+def where(call: Call) -> Value:
+    if call.is_method:
+        chosen, test = call.first(), call.take("cond", "condition", "mask")
+        other = call.take("other", "value", default=Number(float("nan")))
+    else:
+        test, chosen, other = (
+            call.take("condition"),
+            call.take("x", "input"),
+            call.take("y", "other"),
+        )
+        if chosen is None and other is None:
+            return call.plain()
+    return _chosen(call, test, chosen, other)
+
+
+def select(call: Call) -> Value:
+    call.take("condlist")
+    choices, other = call.take("choicelist"), call.take("default", default=Number(0.0))
+    if not isinstance(choices, Columns):
+        return call.unknown()
+    return functools.reduce(
+        lambda found, it: _chosen(call, None, it, found), choices.items.values(), other
+    )
+
+
+def _chosen(call: Call, test: Value, *sides: Value) -> Value:
+    site = call.at(None, *sides)
+    if not (isinstance(test, Step) and test.operation in ("compare", "function")):
+        test = call.plain()
+
+    def single(*row: Value) -> Value:
+        if all(isinstance(it, Number) for it in row):
+            return any_of(row)
+        if all(isinstance(it, Step | Number) for it in row):
+            return call.draft.apply("select", (test, *row), site)
+        return call.table.either(row, site)
+
+    return call.table.each(single, sides, site)
+
+
+def fill(call: Call) -> Value:
+    """Missing entries are replaced by values that must have the unit of the rest."""
+    value = call.first()
+    fills = [call.take("value", "nan", "other"), call.option("posinf"), call.option("neginf")]
+    for new in fills:
+        if isinstance(value, Columns) and isinstance(new, Columns) and new.layout is Layout.NAMED:
+            value = value.like(
+                {
+                    key: mixed(call.run, it, new.items[key], call.site) if key in new.items else it
+                    for key, it in value.items.items()
+                }
+            )
+        elif isinstance(new, Step | Columns | Unknown):
+            value = mixed(call.run, value, new, call.at(value, new))
+    return kept(call, value)
+
+
+def kept(call: Call, value: Value) -> Value:
+    """A copy, which changing the original in place leaves alone."""
+    call.run.meter.spend(1)
+    if isinstance(value, Columns):
+        return value.like({key: kept(call, it) for key, it in value.items.items()})
+    if isinstance(value, Number):
+        return Number(value.value, value.factors, value.tolerance)
+    return call.draft.copy(value, call.site) if isinstance(value, Step) else value
+
+
+def number(call: Call) -> Value:
+    """`float` and `int`."""
+    value = call.take(default=Number(0.0))
+    if isinstance(value, Text):
+        special = str(key_of(value)).lstrip("+-").lower() in ("inf", "infinity", "nan")
+        return Number(float(str(value.value))) if special else call.unknown()
+    if (
+        isinstance(value, Number)
+        and call.name.endswith("int")
+        and not (value.value or 0.0).is_integer()
+    ):
+        return Number(None)
+    made = kept(call, call.table.flat(value, call.site))
+    if isinstance(made, Step):
+        made.scalar = True
+    return made if isinstance(made, Step | Number | Unknown) else call.unknown()

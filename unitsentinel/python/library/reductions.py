@@ -1,0 +1,232 @@
+"""Rules for functions that combine many entries."""
+
+import functools
+
+from unitsentinel.draft.values import Columns, Layout, Number, Step, Value
+from unitsentinel.python import operators
+from unitsentinel.python.attributes import as_array
+from unitsentinel.python.indexing import element, entries, mixed
+from unitsentinel.python.library.call import Call, Rule
+from unitsentinel.python.objects import Text, integer, sequence
+
+
+def crosses(value: Columns, axis: Value) -> bool:
+    """Whether the axis runs across the columns. One that is not a literal is taken to."""
+    if value.layout is Layout.NAMED:
+        return not value.has_rows or not (
+            axis is None or integer(axis) == 0 or axis == Text("index")
+        )
+    axes = [integer(it) for it in (axis.items.values() if isinstance(axis, Columns) else [axis])]
+    if value.layout is Layout.LAST:
+        return any(it not in (0, -2) for it in axes) and axes != [0, 1]
+    return any(
+        it is None or it == 0 or (it < 0 and value.layout is not Layout.FIRST) for it in axes
+    )
+
+
+def reduced(call: Call, operation: str, value: Value, axis: Value) -> Value:
+    if isinstance(value, Columns) and value.layout is Layout.SEQUENCE and axis is not None:
+        value = as_array(value, call.site)
+    if isinstance(value, Columns) and crosses(value, axis):
+        terms = value.positions
+        if operation == "sum" and terms:
+            total = functools.reduce(lambda a, b: call.binary("add", a, b), terms)
+            return (
+                total
+                if axis is not None or not isinstance(total, Columns)
+                else reduced(call, "sum", total, None)
+            )
+        value = (
+            call.table.flat(value, call.site)
+            if axis is None
+            else call.table.element(value, call.site)
+        )
+    found = call.apply(operation, [value])
+    if isinstance(found, Number):
+        return found if found.value == 0 else Number(None)
+    if isinstance(found, Columns) and found.layout is Layout.NAMED:
+        # A table's means have its columns, and so have those of its groups or windows.
+        found.has_rows = value.has_rows
+    return found
+
+
+def reduce(operation: str, *between: str) -> Rule:
+    """`between` names a parameter that comes before the axis, and has no bearing on the unit."""
+
+    def rule(call: Call) -> Value:
+        value = call.first()
+        if between:
+            call.take(*between)
+        axis = call.take("axis", "dim")
+        call.rest()
+        return reduced(call, operation, value, axis)
+
+    return rule
+
+
+def variance(call: Call) -> Value:
+    return call.binary("power", reduce("std")(call), Number(2.0))
+
+
+def average(call: Call) -> Value:
+    call.option("weights")
+    return reduce("mean")(call)
+
+
+def difference(call: Call) -> Value:
+    value = call.first()
+    call.take("n", "periods")
+    is_table = isinstance(value, Columns) and value.layout is Layout.NAMED
+    axis = call.take("axis", "dim", default=None if is_table else Number(-1.0))
+    for end in filter(None, (call.option("prepend"), call.option("append"))):
+        value = mixed(call.run, value, end, call.site)
+    return reduced(call, "diff", value, axis)
+
+
+def extreme(operation: str) -> Rule:
+    """In torch, `max` of two tensors is entry by entry, and along an axis it gives indices too."""
+
+    def rule(call: Call) -> Value:
+        is_torch = call.name.startswith("torch") or isinstance(call.keywords.get("dim"), Number)
+        value, axis = call.first(), call.take("axis", "dim", "other")
+        if (is_torch or call.is_method) and (
+            (isinstance(axis, Step) and axis.unit != call.draft.one)
+            or (is_torch and isinstance(axis, Columns))
+        ):
+            return call.apply(operation, [value, axis])
+        call.rest()
+        found = reduced(call, operation, value, axis)
+        return with_indices(call, found) if is_torch and axis is not None else found
+
+    return rule
+
+
+def with_indices(call: Call, values: Value) -> Columns:
+    return Columns(Layout.SEQUENCE, {0: values, 1: call.plain()}, names=("values", "indices"))
+
+
+def builtin_extreme(operation: str) -> Rule:
+    def rule(call: Call) -> Value:
+        values, key, default = call.rest(), call.option("key"), call.option("default")
+        if len(values) == 1:
+            values = entries(call.frame, values[0], call.site) or [
+                element(call.frame, values[0], call.site)
+            ]
+        values += filter(None, [default])
+        if key is not None or not values:
+            found = call.table.either(values, call.site)
+            call.frame.call(key, [found], call.site)
+            return found
+        return call.apply(operation, values)
+
+    return rule
+
+
+def builtin_sum(call: Call) -> Value:
+    source, start = call.first(), call.take("start")
+    if terms := entries(call.frame, source, call.site):
+        total = functools.reduce(lambda a, b: call.binary("add", a, b), terms)
+    else:
+        total = call.apply("sum", [element(call.frame, source, call.site)])
+        total = Number(None) if isinstance(total, Number) and total.value != 0 else total
+    return total if start is None else call.binary("add", start, total)
+
+
+def product(call: Call) -> Value:
+    value, axis = call.first(), call.take("axis", "dim")
+    if (
+        isinstance(value, Columns)
+        and value.positions
+        and crosses(value, axis)
+        and (axis is not None or all(getattr(it, "scalar", True) for it in value.positions))
+    ):
+        return functools.reduce(lambda a, b: call.binary("multiply", a, b), value.positions)
+    value = call.table.flat(value, call.site)
+    return Number(None) if isinstance(value, Number) else call.apply("function", [value], "prod")
+
+
+def norm(call: Call) -> Value:
+    value, order = call.first(), call.take("ord", "p")
+    return (
+        call.unknown()
+        if integer(order) == 0
+        else reduced(call, "hypot", value, call.take("axis", "dim"))
+    )
+
+
+def distance(call: Call) -> Value:
+    gap = call.binary(
+        "subtract", as_array(call.first(), call.site), as_array(call.take(), call.site)
+    )
+    return reduced(call, "hypot", gap, None)
+
+
+def loss(exponent: float) -> Rule:
+    def rule(call: Call) -> Value:
+        gap = call.apply("abs", [call.binary("subtract", call.first(), call.take("target"))])
+        return reduced(call, "mean", call.binary("power", gap, Number(exponent)), None)
+
+    return rule
+
+
+def dot(call: Call) -> Value:
+    left, right = (as_array(it, call.site) for it in (call.first(), call.take("b", "other")))
+    return operators.matmul(call.run, left, right, call.at(left, right))
+
+
+def multilinear(call: Call) -> Value:
+    """Sums of products, with one factor from each array."""
+    given = call.rest()
+    arrays = given[1:] if call.name.endswith("einsum") else given[:2]
+    factors = [call.table.uniform(it, call.site) for it in arrays] or [call.unknown()]
+    return functools.reduce(lambda a, b: call.binary("multiply", a, b), factors)
+
+
+def solve(call: Call) -> Value:
+    matrix = call.table.uniform(call.first(), call.site)
+    return call.binary(
+        "divide", call.table.uniform(call.take("b", default=Number(1.0)), call.site), matrix
+    )
+
+
+def gradient(call: Call) -> Value:
+    value, steps = call.first("f"), [*call.rest(), *filter(None, [call.option("spacing")])]
+    change = reduced(call, "diff", value, call.option("axis", "dim"))
+    slopes = [call.binary("divide", change, _spacing(call, it)) for it in steps]
+    found = sequence(slopes) if slopes[1:] else slopes[0] if slopes else change
+    return sequence([found]) if call.name.startswith("torch") and not slopes[1:] else found
+
+
+def integral(call: Call) -> Value:
+    value, points, step = call.first("y"), call.take("x"), call.take("dx", default=Number(1.0))
+    call.option("initial")
+    height = reduced(call, "mean", value, call.take("axis", "dim", default=Number(-1.0)))
+    return call.binary("multiply", height, _spacing(call, step if points is None else points))
+
+
+def _spacing(call: Call, points: Value) -> Value:
+    points = call.table.flat(points, call.site)
+    return points if isinstance(points, Number) else call.apply("diff", [points])
+
+
+def interpolate(call: Call) -> Value:
+    at, known, values = call.first(), call.take("xp"), call.take("fp")
+    for other in filter(None, (known, call.option("period"))):
+        operators.compared(call.run, at, call.table.flat(other, call.site), "<", call.at(at, other))
+    ends = filter(None, (call.take("left"), call.take("right")))
+    found = call.apply("mean", [call.table.flat(values, call.site), *ends])
+    return Number(None) if isinstance(found, Number) else found
+
+
+def polynomial(call: Call) -> Value:
+    coefficients, at = call.first("p"), call.take("x")
+    terms = entries(call.frame, coefficients, call.site) or [coefficients] * 2
+    return functools.reduce(
+        lambda total, it: call.binary("add", call.binary("multiply", total, at), it), terms
+    )
+
+
+def relative_change(call: Call) -> Value:
+    value = call.first()
+    call.take("periods")
+    return call.binary("divide", value, value)

@@ -1,0 +1,211 @@
+"""Which function follows which rule.
+
+A bare name holds for every array library and as a method. One with a leading dot is a method only,
+and any other holds for that dotted name only.
+"""
+
+from unitsentinel.python.library import arrays, containers, elementwise, reductions, tables
+from unitsentinel.python.library.call import Rule
+
+ARRAY_LIBRARIES = """
+    math cmath statistics numpy numpy.linalg numpy.ma jax.numpy jax.numpy.linalg jax.nn
+    torch torch.linalg torch.special torch.nn.functional scipy.special scipy.linalg scipy.integrate
+    pandas
+"""
+
+HARMLESS_KEYWORDS = """
+    axis dim dtype device keepdims keepdim copy order ddof correction unbiased skipna numeric_only
+    requires_grad non_blocking size num steps endpoint shape ndmin method interpolation mode side
+    edge_order equal_nan strict reverse descending kind stable index name errors ignore_index
+    reduction min_count indexing shift repeats reps pad_width k rounding_mode persistent inclusive
+    generator start_dim end_dim in_axes out_axes static_argnums otypes limit maxlen newshape axes
+"""
+
+_ROWS: list[tuple[Rule, str]] = [
+    (elementwise.same("abs"), "abs fabs absolute builtins.abs"),
+    (elementwise.same("floor"), "floor trunc fix"),
+    (elementwise.same("ceil"), "ceil"),
+    (elementwise.rounded, "round around rint builtins.round"),
+    (elementwise.same("maximum", 2), "maximum fmax clamp_min"),
+    (elementwise.same("minimum", 2), "minimum fmin clamp_max"),
+    (elementwise.hypot, "hypot"),
+    (elementwise.to_plain("sign", 1), "sign sgn"),
+    (elementwise.to_plain("atan2", 2), "atan2 arctan2"),
+    (
+        elementwise.needs_one,
+        """
+        exp exp2 expm1 log log2 log10 log1p logaddexp xlogy sin cos tan sinh cosh tanh sinc
+        asin acos atan asinh acosh atanh arcsin arccos arctan arcsinh arccosh arctanh
+        erf erfc erfinv gamma lgamma gammaln factorial comb sigmoid expit logit softmax log_softmax
+        logsumexp softplus gelu silu elu cumprod unwrap lambertw
+        """,
+    ),
+    (elementwise.power(1 / 2), "sqrt"),
+    (elementwise.power(1 / 3), "cbrt"),
+    (elementwise.power(2), "square"),
+    (elementwise.power(-1), "reciprocal"),
+    (elementwise.power(-1 / 2), "rsqrt"),
+    (elementwise.arithmetic("add"), "add operator.add"),
+    (elementwise.arithmetic("subtract"), "subtract sub operator.sub"),
+    (elementwise.arithmetic("multiply"), "multiply mul operator.mul"),
+    (elementwise.arithmetic("divide"), "divide div true_divide truediv operator.truediv"),
+    (elementwise.arithmetic("floor-divide"), "floor_divide floordiv"),
+    (elementwise.arithmetic("remainder"), "remainder mod fmod"),
+    (elementwise.arithmetic("power"), "power pow float_power builtins.pow"),
+    (elementwise.divmod_, "divmod builtins.divmod"),
+    (elementwise.negative, "negative neg"),
+    (elementwise.angle("1/180*pi", "rad"), "radians deg2rad"),
+    (elementwise.angle("180*pi^(-1)", "deg"), "degrees rad2deg"),
+    (elementwise.compare("<"), "less lt"),
+    (elementwise.compare("<="), "less_equal le"),
+    (elementwise.compare(">"), "greater gt"),
+    (elementwise.compare(">="), "greater_equal ge"),
+    (elementwise.compare("=="), "equal eq array_equal"),
+    (elementwise.compare("!="), "not_equal ne"),
+    (elementwise.close, "isclose allclose numpy.testing.assert_allclose"),
+    (elementwise.between, "between searchsorted digitize bucketize"),
+    (elementwise.logical, "logical_and logical_or logical_xor logical_not"),
+    (elementwise.clip, "clip clamp"),
+    (elementwise.rectify, "relu leaky_relu"),
+    (elementwise.copysign, "copysign"),
+    (elementwise.lerp, "lerp"),
+    (elementwise.where, "where .mask .masked_fill"),
+    (elementwise.select, "numpy.select jax.numpy.select"),
+    (elementwise.fill, "nan_to_num .fillna .combine_first"),
+    (elementwise.number, "builtins.float builtins.int .item"),
+    (reductions.reduce("sum"), "sum nansum fsum cumsum nancumsum trace"),
+    (reductions.reduce("mean"), "mean nanmean fmean"),
+    (reductions.reduce("median"), "median nanmedian median_low median_high"),
+    (reductions.reduce("median", "q"), "percentile quantile nanpercentile nanquantile"),
+    (reductions.reduce("hypot"), "geometric_mean harmonic_mean"),
+    (reductions.reduce("maximum"), "amax nanmax .cummax numpy.maximum.accumulate"),
+    (reductions.reduce("minimum"), "amin nanmin .cummin numpy.minimum.accumulate"),
+    (reductions.reduce("std"), "std nanstd stdev pstdev .sem"),
+    (reductions.reduce("range"), "ptp"),
+    (reductions.extreme("maximum"), "max"),
+    (reductions.extreme("minimum"), "min"),
+    (reductions.builtin_extreme("maximum"), "builtins.max"),
+    (reductions.builtin_extreme("minimum"), "builtins.min"),
+    (reductions.builtin_sum, "builtins.sum"),
+    (reductions.variance, "var nanvar variance pvariance"),
+    (reductions.average, "average"),
+    (reductions.difference, "diff ediff1d"),
+    (reductions.product, "prod nanprod"),
+    (reductions.norm, "norm vector_norm"),
+    (reductions.distance, "dist"),
+    (reductions.loss(2), "mse_loss"),
+    (reductions.loss(1), "l1_loss"),
+    (reductions.dot, "dot vdot matmul mm bmm mv sumprod"),
+    (reductions.multilinear, "inner outer cross kron tensordot convolve correlate einsum"),
+    (reductions.solve, "solve inv pinv"),
+    (reductions.gradient, "gradient"),
+    (reductions.integral, "trapz trapezoid cumulative_trapezoid simpson"),
+    (reductions.interpolate, "numpy.interp jax.numpy.interp"),
+    (reductions.polynomial, "polyval"),
+    (arrays.copy, "copy clone .astype copy.copy copy.deepcopy conj pandas.to_numeric"),
+    (
+        arrays.view,
+        """
+        .to .type .type_as .float .double .half .long .int .cpu .cuda .detach .contiguous .eval
+        .train .requires_grad_ torch.nn.Parameter torch.nn.functional.dropout jax.lax.stop_gradient
+        jax.jit jax.vmap numpy.vectorize
+        """,
+    ),
+    (arrays.array(arrays.copy), "array tensor .tolist float16 float32 float64 int32 int64"),
+    (
+        arrays.array(arrays.view),
+        """
+        asarray asanyarray ascontiguousarray as_tensor from_numpy atleast_1d real imag
+        .numpy .to_numpy
+        """,
+    ),
+    (
+        arrays.plain,
+        """
+        isnan isinf isfinite isna isnull notna notnull isin isscalar signbit any all argmax argmin
+        argsort nanargmax nanargmin argwhere nonzero flatnonzero count_nonzero corrcoef correlation
+        ndim shape .corr .count .nunique .rank .duplicated .is_integer .dim .bool .startswith
+        .endswith .index builtins.bool builtins.any builtins.all builtins.isinstance
+        builtins.hasattr builtins.callable builtins.id
+        """,
+    ),
+    (reductions.relative_change, ".pct_change"),
+    (arrays.length, "builtins.len size numel"),
+    (arrays.filled(0.0), "zeros zeros_like empty empty_like .new_zeros"),
+    (arrays.filled(1.0), "ones ones_like .new_ones"),
+    (arrays.filled(None), "full full_like .new_full"),
+    (
+        arrays.any_number,
+        """
+        eye identity rand randn rand_like randn_like random.random numpy.random.rand
+        numpy.random.randn numpy.random.random numpy.random.standard_normal jax.random.normal
+        """,
+    ),
+    (arrays.spaced("start", "stop"), "linspace geomspace"),
+    (arrays.spaced("low", "high"), "random.uniform numpy.random.uniform"),
+    (arrays.spaced("start", "stop", "step"), "arange"),
+    (arrays.normal, "torch.normal random.gauss numpy.random.normal"),
+    (
+        arrays.rearrange,
+        """
+        reshape .view ravel flatten squeeze unsqueeze expand_dims atleast_2d broadcast_to .expand
+        .expand_as repeat repeat_interleave tile roll flip flipud fliplr sort topk unique take
+        take_along_axis gather index_select delete compress pad diag diagonal triu tril moveaxis
+        numpy.random.choice numpy.random.permutation numpy.lib.stride_tricks.sliding_window_view
+        """,
+    ),
+    (arrays.transpose, "transpose swapaxes permute t"),
+    (arrays.stack, "stack"),
+    (arrays.vstack, "vstack"),
+    (arrays.join(0.0), "concatenate concat cat numpy.append jax.numpy.append"),
+    (arrays.join(-1.0), "hstack"),
+    (arrays.join(None), "column_stack"),
+    (arrays.split, "split array_split hsplit chunk unbind"),
+    (arrays.each_its_own, "meshgrid broadcast_arrays broadcast_tensors"),
+    (arrays.updated, ".set"),
+    (
+        tables.rows,
+        """
+        .head .tail .sample .query .dropna .drop_duplicates .sort_values .sort_index .reset_index
+        .reindex .shift .ffill .bfill .interpolate .asfreq .groupby .rolling .expanding .ewm
+        .resample .first .last .nlargest .nsmallest
+        """,
+    ),
+    (tables.frame, "pandas.DataFrame"),
+    (tables.series, "pandas.Series"),
+    (tables.assign, ".assign"),
+    (tables.rename, ".rename"),
+    (tables.drop, ".drop"),
+    (tables.set_index, ".set_index"),
+    (tables.merge, "merge .join"),
+    (tables.apply, ".apply .map .agg .aggregate .transform .pipe"),
+    (tables.each_row, ".iterrows .itertuples"),
+    (containers.listed, "builtins.list builtins.tuple builtins.iter collections.deque"),
+    (containers.shuffled, "builtins.sorted builtins.set builtins.filter itertools.islice"),
+    (containers.reverse, "builtins.reversed"),
+    (containers.following, "builtins.next random.choice"),
+    (containers.zipped, "builtins.zip"),
+    (containers.pairwise, "itertools.pairwise"),
+    (containers.numbered, "builtins.enumerate"),
+    (containers.counted, "builtins.range"),
+    (containers.mapped, "builtins.map"),
+    (containers.mapping, "builtins.dict"),
+    (containers.views, ".keys .values .items"),
+    (containers.get, ".get .pop"),
+    (containers.grow, ".append .extend .insert .update"),
+    (containers.reorder, ".sort .reverse .remove"),
+    (containers.text, "builtins.str builtins.repr builtins.format builtins.type"),
+    (containers.nothing, "builtins.print warnings.warn"),
+    (containers.parent, "builtins.super"),
+    (containers.named_attribute, "builtins.getattr"),
+    (containers.set_attribute, "builtins.setattr .register_buffer"),
+    (containers.replaced, "dataclasses.replace attrs.evolve ._replace"),
+    (containers.partial, "functools.partial"),
+    (containers.stands_for("numpy.random"), "numpy.random.default_rng numpy.random.RandomState"),
+    (containers.stands_for("torch.relu"), "torch.nn.ReLU torch.nn.LeakyReLU"),
+    (containers.stands_for("torch.sigmoid"), "torch.nn.Sigmoid"),
+    (containers.stands_for("torch.tanh"), "torch.nn.Tanh"),
+    (containers.stands_for("torch.clone"), "torch.nn.Identity torch.nn.Dropout"),
+]
+
+RULES = {name: rule for rule, names in _ROWS for name in names.split()}
