@@ -130,6 +130,9 @@ def _unfollowed(
     why = f"`{definition.name}` {obstacle}"
     specs = run.specs.signature(definition)
     if obstacle.startswith(("calls", "is more")):
+        for name in (it for it in values if specs[it] is Bare.INTEGER):
+            label = f"{definition.name}({name})"
+            values[name] = run.draft.declared(values[name], run.draft.one, label, site)
         if not _is_signature_enough(run, definition, specs, values):
             return Unknown(
                 f"{why}; declare the units of its parameters and its result", site, "recursion"
