@@ -1,0 +1,93 @@
+import subprocess
+import sys
+
+import pytest
+
+MODEL = """
+    from typing import Annotated
+    Kph, Mps = Annotated[float, "km/h"], Annotated[float, "m/s"]
+    def good(v: Kph) -> Mps:
+        si = v / 3.6
+        return si
+    def bad(gust: Kph, wind: Mps): return gust - wind
+    def doubtful(v: Mps) -> Mps: return v / 3.6
+    def plain(v): return v
+"""
+
+
+@pytest.fixture
+def run(pytester):
+    pytester.makepyfile(model=MODEL)
+
+    def run(body, *options):
+        lines = "".join(
+            f"def test_{at}(unit_contracts): unit_contracts.{it}\n" for at, it in enumerate(body)
+        )
+        pytester.makepyfile(test_it=f"from model import *\n{lines}")
+        return pytester.runpytest("-W", "default", *options)
+
+    return run
+
+
+def test_assertions_that_hold(run):
+    body = [
+        "assert_verified(good)",
+        "assert_verified('model.py:doubtful')",
+        "assert_conflict(bad, match='m/s from km/h')",
+        "assert_unit(good, 'si', 'meter/second')",
+        "assert_unit(good, 'return', 'm/s')",
+    ]
+    run(body).assert_outcomes(passed=5, warnings=1)
+
+
+@pytest.mark.parametrize(
+    ("call", "line"),
+    [
+        ("assert_verified(bad)", "*help: divide `gust` by 3.6"),
+        ("assert_verified(doubtful, strict=True)", "*looks like a conversion*"),
+        ("assert_verified(plain)", "*declares no unit*"),
+        ("assert_verified('no.json')", "*no.json: cannot read*"),
+        ("assert_conflict(good)", "*expected a conflict*"),
+        ("assert_conflict(bad, match='kg')", "*expected 'kg' in*"),
+        ("assert_unit(good, 'si', 'km/h')", "*`si` is m/s, not km/h*"),
+        ("assert_unit(good, 'speed', 'm/s')", "*no value 'speed' among v, si, return*"),
+        ("assert_certificate(good, 'c.json')", "*--unitsentinel-update writes it*"),
+    ],
+)
+def test_a_failure_shows_the_message(run, call, line):
+    result = run([call])
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines([line])
+    result.stdout.no_fnmatch_line("*assertions.py*")
+
+
+def test_a_stored_certificate(run, pytester):
+    body = ["assert_certificate('model.py:good', 'proofs/good.json')"]
+    run(body, "--unitsentinel-update").assert_outcomes(passed=1)
+    run(body).assert_outcomes(passed=1)
+    pytester.makepyfile(model=MODEL.replace("return si", "return 2 * si"))
+    run(body).stdout.fnmatch_lines(["*mismatch: the graph's sha256*"])
+    run(body, "--unitsentinel-update").assert_outcomes(passed=1)
+    other = pytester.makefile(".txt", notes="mine")
+    run(["assert_certificate(good, 'notes.txt')"], "--unitsentinel-update").assert_outcomes(
+        failed=1
+    )
+    assert other.read_text() == "mine"
+
+
+def test_the_flag_makes_a_test_of_each_annotated_function(run, pytester):
+    pytester.makepyfile(broken="def f(", never_imported="raise SystemExit")
+    result = run(["assert_verified(good)"], "--unitsentinel", "-v")
+    result.assert_outcomes(passed=3, failed=2, warnings=1)
+    result.stdout.fnmatch_lines(["model.py::units?bad? FAILED*", "*^^^^   ^^^^ m/s, declared on*"])
+    pytester.makepyprojecttoml('[tool.unitsentinel]\nstrict = true\nexclude = ["broken.py"]')
+    run([], "--unitsentinel", "-m", "unitsentinel").assert_outcomes(passed=1, failed=2)
+    pytester.makepyprojecttoml("[tool.unitsentinel]\nstrict = 1")
+    run([], "--unitsentinel").stdout.fnmatch_lines(["*must be true or false"])
+
+
+def test_an_unrelated_run_loads_next_to_nothing():
+    code = "import sys, unitsentinel.pytest_plugin; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    ours = {it for it in loaded if it.startswith(("unitsentinel.", "sympy", "typer"))}
+    assert ours == {"unitsentinel.exports", "unitsentinel.pytest_plugin"}
