@@ -15,8 +15,9 @@ MAX_SIGNIFICANT_DIGITS = 18
 # As Miller–Rabin witnesses, these decide every number below 2**64.
 _SMALL_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
 _STEPS_PER_GCD = 64
-_FRACTION = r"\d{1,400}(?:/[1-9]\d{0,399})?"
-_FACTOR = re.compile(rf"(pi|{_FRACTION})(?:\^\((-?\d{{1,4}}(?:/[1-9]\d{{0,2}})?)\))?", re.ASCII)
+# Enough digits for the whole part and the exponents of every bounded scale.
+_FRACTION = r"\d{1,1234}(?:/[1-9]\d{0,1233})?"
+_FACTOR = re.compile(rf"(pi|{_FRACTION})(?:\^\((-?\d{{1,6}}(?:/[1-9]\d{{0,2}})?)\))?", re.ASCII)
 
 
 @functools.lru_cache(maxsize=1024)
