@@ -39,6 +39,21 @@ from tests.solver.cases import parse
             "cannot raise °C to the power 4: °C does not count from absolute zero",
             "convert `a` to K first",
         ),
+        (
+            "a: degF; r = shift[45967/100] a: K",
+            "cannot convert °F by adding 45967/100 and get K: that converts from K @ 459.67 K",
+            None,
+        ),
+        (
+            "a: K; r = shift[5463/20] a: K",
+            "cannot convert K by adding 5463/20 and get K: that converts from °C",
+            None,
+        ),
+        (
+            "a: delta_K; r = shift[5463/20] a: K",
+            "cannot convert ΔK by adding 5463/20 and get K: that converts from °C",
+            None,
+        ),
         ("c: m; a: s; r = select c a a", "a condition must be a plain number, not m", None),
         ("a: m; b: m; c: s; r = mean a b c", "cannot take the mean of m and s", None),
     ],

@@ -41,7 +41,8 @@ def explain(
     last = max(key for key in core if key % ASPECTS)
     step = problem.producer(last // ASPECTS)
     assert step is not None
-    blames_result = ASPECTS * step.output in core
+    # Without its declaration, the result of a shift has no unit to hold against that.
+    blames_result = ASPECTS * step.output in core and step.operation.rule is not Rule.SHIFT
     part = problem.before(step.output + blames_result, undeclared=step.output)
     scene = _Scene(problem, part, namer, meter)
     if blames_result and scene.unit(step.output) not in (None, problem.declared[step.output]):
@@ -134,8 +135,10 @@ def _wrong_operands(
     if len(operands) > 2:
         operands = _representatives(scene, operands, clash)
     message = f"cannot {scene.action(step, operands)}"
-    if ASPECTS * step.output in core:
+    if ASPECTS * step.output in core or rule is Rule.SHIFT:
         message += f" and get {_shown(scene.problem.declared[step.output])}"
+    if rule is Rule.SHIFT and step.target:
+        return f"{message}: that converts from {scene.namer.name(step.target)}", None
     known = {operand: unit for operand in operands if (unit := scene.unit(operand))}
     if clash is None:
         reason, hint = _temperature_fault(scene, step, aspect, known)

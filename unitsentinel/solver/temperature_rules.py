@@ -87,7 +87,8 @@ def _of_step(
         if step.weights[step.operands.index(values[0])] == 1:
             yield Aspect.KIND, values, _scaled_difference
     elif rule is Rule.SHIFT and step.target:
-        yield Aspect.OFFSET, step.operands, _only(state_of[step.target])
+        yield Aspect.KIND, values, _only(ABSOLUTE)
+        yield Aspect.OFFSET, step.operands, _only(_offset_class(state_of[step.target]))
     elif step.target:
         target = state_of[step.target]
         yield Aspect.KIND, values, _only(DIFFERENCE if target == DIFFERENCE else ABSOLUTE)
