@@ -29,8 +29,9 @@ def edited(*changes):
     return json.dumps(document, sort_keys=True, separators=(",", ":")).encode()
 
 
-def one_node(operation, inputs, **attributes):
+def one_node(operation, inputs, result="m/s", **attributes):
     values = [{"value_id": it, "unit": "m/s", "dtype": "float32", "shape": []} for it in "xy"]
+    values[1]["unit"] = result
     node = {"node_id": "n", "operation": operation, "inputs": inputs, "output": "y"}
     root = {"schema": V2, "graph_id": "g", "inputs": ["x"], "outputs": ["y"], "values": values}
     return canonical.dumps(root | {"nodes": [node | {"attributes": attributes}]})
@@ -101,6 +102,25 @@ def test_damage_is_refused_or_is_another_graph(at, junk):
         (one_node("weighted-sum", ["x"], weights=["1", "2"]), "one number for each input"),
         (one_node("compare", ["x", "x"], relation="=<"), "the relation '=<'"),
         (one_node("function", ["x"], name="a\n"), "no control codes"),
+        (one_node("rescale", ["x"]), "takes one attribute, 'factor'"),
+        (one_node("rescale", ["x"], factor="3.6"), "the factor '3.6': expected the form"),
+        (one_node("rescale", ["x"], factor="-2"), "the factor '-2': expected the form"),
+        (one_node("rescale", ["x"], factor="0"), "the factor '0': a factor must be positive"),
+        (one_node("rescale", ["x"], factor="10/36"), "write it as '5/18'"),
+        (one_node("rescale", ["x"], factor="10^(9999)"), "too long to write out"),
+        (one_node("rescale", ["x"], factor=["2"]), "expected text, found a list"),
+        (one_node("shift", ["x"], "K"), "takes one attribute, 'offset'"),
+        (one_node("shift", ["x"], "K", offset="273.15"), "'273.15' is not a fraction"),
+        (one_node("shift", ["x"], "K", offset="1/0"), "'1/0' is not a fraction"),
+        (one_node("shift", ["x"], "K", offset="9" * 41), "of up to 40 digits"),
+        (one_node("shift", ["x"], "K", offset="27315/100"), "lowest terms, as '5463/20'"),
+        (one_node("shift", ["x"], None, offset="32"), "node 'n': the output of a shift needs"),
+        (one_node("shift", ["x"], "m/s", offset="32"), "as an absolute temperature"),
+        (one_node("shift", ["x"], "delta_K", offset="32"), "as an absolute temperature"),
+        (one_node("shift", ["x"], "pi K", offset="32"), "with a rational scale"),
+        (one_node("call", ["x"]), "takes one attribute, 'name'"),
+        (one_node("call", ["x"], None, name="f"), "node 'n': the output of a call needs a unit"),
+        (one_node("assume", ["x", "x"]), "assume takes 0 or 1 input"),
     ],
     ids=lambda it: it if isinstance(it, str) and len(it) < 99 else "",
 )

@@ -8,6 +8,7 @@ from hypothesis import given
 
 import unitsentinel as us
 from tests.solver import generators
+from tests.solver.cases import parse
 from tests.wheel import DIGEST, wheel
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -107,6 +108,31 @@ def test_one_solution_of_several_does_not_replay():
     claims["graph"]["sha256"] = graph(None).sha256
     claims["constraints"].remove("declaration/x/unit")
     assert us.replay(resealed(claims), graph(None)).reason == "verdict"
+
+
+def conversions(factor="9/5", offset="32"):
+    return parse(
+        f"a = call[probe]: degC; b = rescale[{factor}] a; c = shift[{offset}] b: degF"
+    ).graph()
+
+
+def test_conversions_replay_and_are_listed_as_assumptions():
+    certificate = us.certify(us.verify(conversions()))
+    assert us.replay(certificate, us.decode_graph(us.encode_graph(conversions())))
+    assert certificate.to_dict()["assumptions"] == [
+        {"code": "conversion", "subject": name} for name in "bc"
+    ]
+
+
+@pytest.mark.parametrize(("change", "node"), [({"factor": "2"}, "b"), ({"offset": "30"}, "c")])
+def test_a_changed_factor_or_offset_does_not_replay(change, node):
+    certificate, other = us.certify(us.verify(conversions())), conversions(**change)
+    assert us.replay(certificate, other).reason == "graph"
+    claims = certificate.to_dict()
+    claims["graph"]["sha256"] = other.sha256
+    outcome = us.replay(resealed(claims), other)
+    assert (outcome.status, outcome.reason) == ("mismatch", "contracts")
+    assert f"node `make-{node}`" in outcome.message
 
 
 def test_another_graph_registry_or_toolchain():

@@ -14,6 +14,9 @@ ATTRIBUTES = {
     "weighted-sum": "weights",
     "compare": "relation",
     "function": "name",
+    "rescale": "factor",
+    "shift": "offset",
+    "call": "name",
     "opaque": "name",
 }
 

@@ -2,7 +2,9 @@
 
 import itertools
 from collections import Counter
+from fractions import Fraction
 
+import attrs
 from hypothesis import strategies as st
 
 from tests.solver import oracle, rules
@@ -14,8 +16,10 @@ MECHANICAL = ("m", "km", "s", "ms", "h", "kg", "g", "m/s", "km/h", "N", "one", "
 DEGREES = ("K", "degC", "degF", "delta_K", "delta_degF", "degR")
 THERMAL = (*DEGREES, "K", "K", "degC", "delta_K", "delta_K", "one", "one", "percent", "s", "K/s")
 THERMAL_OPERATIONS = (*rules.SUMS * 6, *rules.PRODUCTS * 2, *("multiply", "divide", "convert") * 3)
+THERMAL_OPERATIONS += ("rescale", "shift") * 2
 THERMAL_OPERATIONS += tuple(it for it in rules.ALL if it not in (*rules.PLAIN, "opaque"))
 TANGLING = (*rules.SUMS * 2, *("multiply", "maximum") * 3, "divide", "constant", "assume")
+TANGLING += ("rescale", "shift")
 
 WEIGHTS = ("1/2,1/2", "1/3,1/3,1/3", "2,-1", "1,1,-1", "1,-1,1/2", "1/2,-1/2", "2", "1/2", "1,2")
 WEIGHTS += ("1,1,-2", "1,1,1/2", "-1,3", "-1,-2", "1,0", "1", "-1", "1,1,-1/2", "2,3", "-1,-1,3")
@@ -24,12 +28,16 @@ CHOICES = {
     "constant": ("0",),
     "compare": ("<", "=="),
     "function": ("erf",),
+    "rescale": ("1000", "1/1000", "5/18", "9/5", "5/9", "100", "1", "1/180*pi", "2^(1/2)"),
+    "shift": ("5463/20", "-5463/20", "45967/100", "-45967/100", "32", "0"),
+    "call": ("helper",),
     "opaque": ("mystery",),
     "weighted-sum": tuple(tuple(it.split(",")) for it in WEIGHTS),
 }
 ARITIES = {
     "constant": (0,),
-    "opaque": (0, 1, 2),
+    "assume": (1, 0),
+    **dict.fromkeys(("call", "opaque"), (0, 1, 2)),
     "select": (2, 3),
     "equate": (2, 3),
     **dict.fromkeys(("add", "subtract", "multiply", "matmul", "divide"), (2,)),
@@ -56,7 +64,7 @@ def thermal(rng):
 def tangled(rng):
     """Hardly annotated temperatures in one scale, so that defaults and search decide."""
     inputs = tuple(f"x{index}" for index in range(rng.randint(1, 3)))
-    hot, steps = [*inputs, "k"], []
+    hot, steps, shifted = [*inputs, "k"], [], {}
     for index in range(rng.randint(2, 6)):
         operation = rng.choice(TANGLING)
         attribute = rng.choice(CHOICES.get(operation, (None,)))
@@ -64,6 +72,12 @@ def tangled(rng):
         operands = tuple(rng.choices(hot, k=count))
         if operation == "multiply":
             operands = (operands[0], "n")
+        if operation == "rescale":
+            steps.append(Step(f"milli{index}", "rescale", operands, "1000"))
+            operands, attribute = (f"milli{index}",), "1/1000"
+        if operation == "shift":
+            attribute, result = rng.choice((("5463/20", "K"), ("-5463/20", "degC"), ("0", "K")))
+            shifted[f"v{index}"] = unit(result)
         if operation == "divide":
             steps.append(Step(f"square{index}", "multiply", operands))
             operands = (f"square{index}", rng.choice(hot))
@@ -77,7 +91,7 @@ def tangled(rng):
             # This gives the scale away, but neither kind nor offset.
             steps.append(Step(f"spread-{name}", "std", (name,)))
             declared[f"spread-{name}"] = unit("delta_K")
-    return Case((*inputs, "k", "n"), tuple(steps), declared)
+    return Case((*inputs, "k", "n"), tuple(steps), declared | shifted)
 
 
 def wide(rng):
@@ -119,11 +133,14 @@ def _grow(rng, operations, spellings, size):
     inputs = tuple(name for name in truth if name.startswith("x"))
     of_inputs, of_others = rng.choice(((1, 0), (1, 0.3), (0.7, 0.2), (0.4, 0.4), (0.2, 0.6)))
     shown = [it for it in truth if rng.random() < (of_inputs if it in inputs else of_others)]
+    shown += [it.output for it in steps if it.operation in rules.DECLARED]
     declared = {name: truth[name] for name in shown}
     if rng.random() < 0.35:
         name = rng.choice(list(truth))
         near = [it for it in palette if it.dimension == truth[name].dimension]
-        declared[name] = rng.choice(near if near and rng.random() < 0.7 else palette)
+        wrong = rng.choice(near if near and rng.random() < 0.7 else palette)
+        if all(rules.may_be_declared(it, wrong) for it in steps if it.output == name):
+            declared[name] = wrong
     return Case(inputs, tuple(steps), declared)
 
 
@@ -135,6 +152,8 @@ def _next_step(rng, operation, truth, palette, careless):
             attribute = rng.choice(palette).text.replace(" ", "*")
         arities = (len(attribute),) if operation == "weighted-sum" else ARITIES.get(operation, (1,))
         units = {**truth, f"x{len(truth)}": rng.choice(palette)}
+        if operation == "shift":
+            units[f"x{len(truth)}"] = unit(rng.choice(DEGREES))
         operands = tuple(rng.choices(list(units), k=rng.choice(arities)))
         step = Step(f"v{len(truth)}", operation, operands, attribute)
         for result in _results(rng, step, units, palette):
@@ -147,8 +166,23 @@ def _next_step(rng, operation, truth, palette, careless):
 def _results(rng, step, units, palette):
     if step.operation in rules.PRODUCTS:
         return [it] if (it := _product(step, units, rng.choice(oracle.STATES[::4]))) else []
+    if step.operation in ("rescale", "shift"):
+        moved = _moved(step, units[step.operands[0]])
+        found = [moved, *rng.sample(palette, len(palette))]
+        return [it for it in found if it and rules.may_be_declared(step, it)]
     found = [*palette, *(units[name] for name in step.operands), rules.ONE]
     return list(dict.fromkeys(rng.sample(found, len(found))))
+
+
+def _moved(step, source):
+    """The unit that a rescale or a shift leads to, if there is one."""
+    if step.operation == "rescale":
+        scale = source.scale / rules.factor_unit(step.attribute).scale
+        return unit(attrs.evolve(source, scale=scale, text=""))
+    if not rules.may_be_declared(step, source):
+        return None
+    offset = source.offset - Fraction(step.attribute) * source.scale.as_fraction()
+    return unit(attrs.evolve(source, offset=offset, text=""))
 
 
 def _product(step, units, state=None):

@@ -56,6 +56,15 @@ def solve_linear(case, aspect, only=None):
     return Space(point, [dict(zip(names, map(_exact, it), strict=True)) for it in vectors])
 
 
+def states_of(case):
+    """`STATES`, and the offsets that only this case's declarations and shifts bring in."""
+    shifts = [it for it in case.steps if it.operation == "shift"]
+    offsets = [it.offset for it in case.declared.values()]
+    offsets += [rules.offset_before(it, case.declared[it.output]) for it in shifts]
+    absolutes = dict.fromkeys((ABSOLUTE, offset) for offset in (*OFFSETS, *offsets))
+    return (*absolutes, (DIFFERENCE, 0))
+
+
 def enumerate_states(case, dimensions, only=None):
     """Every assignment of kinds and offsets that the rules allow.
 
@@ -63,7 +72,7 @@ def enumerate_states(case, dimensions, only=None):
     """
     fixed = {name: it for name, it in dimensions.point.items() if dimensions.fixes(name)}
     numbers = {name for name, it in fixed.items() if not it}
-    producers = {step.output: step for step in case.steps}
+    producers, possible = {step.output: step for step in case.steps}, states_of(case)
 
     def holds(name, states):
         declared = name in case.declared and _kept(f"declaration/{name}/unit", only)
@@ -73,14 +82,14 @@ def enumerate_states(case, dimensions, only=None):
             return True
         kind, offset = (_kept(f"operation/{step.node}/{it}", only) for it in ("kind", "offset"))
         return (not kind or rules.kinds_hold(step, states, numbers)) and (
-            not offset or rules.offsets_hold(step, states)
+            not offset or rules.offsets_hold(step, states, case.declared)
         )
 
     def extend(states, names):
         if not names:
             yield states
             return
-        for state in STATES if fixed.get(names[0]) == {4: 1} else [(LINEAR, 0)]:
+        for state in possible if fixed.get(names[0]) == {4: 1} else [(LINEAR, 0)]:
             longer = {**states, names[0]: state}
             if holds(names[0], longer):
                 yield from extend(longer, names[1:])
@@ -158,7 +167,8 @@ def a_solution(case, preferred):
     """Units for every value, with each of `preferred` absolute where it can be."""
     dimensions, scales = solve_linear(case, "dimension"), solve_linear(case, "scale")
     solutions = with_defaults(case, list(enumerate_states(case, dimensions)))
-    states = min(solutions, key=lambda it: [STATES.index(it[name]) for name in _hot(it, preferred)])
+    rank = states_of(case).index
+    states = min(solutions, key=lambda it: [rank(it[name]) for name in _hot(it, preferred)])
     # An open dimension gains a power of the candela, so that it is no temperature by accident.
     point = {name: dict(it) for name, it in dimensions.point.items()}
     for index, vector in enumerate(dimensions.nullspace):

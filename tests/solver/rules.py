@@ -4,10 +4,16 @@ A value's state is its kind and its offset. Rules about dimension and scale are 
 rules about states are predicates.
 """
 
+import functools
 import itertools
 from collections import Counter
+from fractions import Fraction
+
+import attrs
+import sympy
 
 from tests.solver.cases import unit
+from unitsentinel.units.scale import PI, Scale
 
 LINEAR, ABSOLUTE, DIFFERENCE = "linear", "absolute-temperature", "temperature-difference"
 TEMPERATURE = (0, 0, 0, 0, 1, 0, 0)
@@ -20,13 +26,40 @@ SUMS = ("add", "subtract", "weighted-sum")
 SPREADS = ("std", "range", "diff")
 PRODUCTS = ("multiply", "matmul", "divide", "power", "negate")
 PLAIN = ("exp", "log", "sigmoid", "softmax", "function")
-FREE = ("constant", "assume", "opaque")
+FREE = ("constant", "assume", "call", "opaque")
+CONVERSIONS = ("convert", "rescale", "shift")
+DECLARED = ("call", "shift")
 NO_OFFSET = (*PRODUCTS, "abs", "hypot", "remainder", "sign", "atan2")
-ALL = (*SAME, *COMPARISONS, *SUMS, *SPREADS, *PRODUCTS, *PLAIN, *FREE, "sum", "select", "convert")
+ALL = (*SAME, *COMPARISONS, *SUMS, *SPREADS, *PRODUCTS, *PLAIN, *FREE, *CONVERSIONS)
+ALL += ("sum", "select")
 
 
 def state_of(it):
     return it.kind.value, it.offset
+
+
+@functools.cache
+def factor_unit(text):
+    """The unit with no dimension whose scale is this factor."""
+    powers = Counter()
+    for part in text.split("*"):
+        base, _, exponent = part.partition("^")
+        primes = {PI: 1} if base == "pi" else sympy.factorrat(sympy.Rational(base))
+        for prime, count in primes.items():
+            powers[int(prime)] += int(count) * Fraction(exponent.strip("()") or 1)
+    return attrs.evolve(ONE, scale=Scale.of(powers), text="")
+
+
+def offset_before(step, result):
+    """Where a shift's operand has its zero: at the temperature that comes out as the addend."""
+    return Fraction(step.attribute) * result.scale.as_fraction() + result.offset
+
+
+def may_be_declared(step, result):
+    """Whether a graph can hold this step, with `result` declared for its output."""
+    if step.operation != "shift":
+        return True
+    return result.kind.value == ABSOLUTE and result.scale.as_fraction() is not None
 
 
 def alike(step):
@@ -35,7 +68,7 @@ def alike(step):
         return step.operands
     if step.operation == "select":
         return step.values[1:]
-    return step.values if step.operation in (*SAME, *SUMS, *SPREADS, "sum") else ()
+    return step.values if step.operation in (*SAME, *SUMS, *SPREADS, "sum", "shift") else ()
 
 
 def plain(step):
@@ -52,6 +85,9 @@ def equations(step, aspect):
     if step.operation == "convert":
         fixed = step.values if aspect == "dimension" else (step.output,)
         return [({name: 1}, unit(step.attribute)) for name in fixed]
+    if step.operation == "rescale":
+        ratio = {step.operands[0]: 1, step.output: -1}
+        return [(ratio, factor_unit(step.attribute))]
     if step.operation in PRODUCTS:
         row = Counter({step.output: -1})
         for name, weight in zip(step.operands, step.weights, strict=True):
@@ -66,6 +102,10 @@ def kinds_hold(step, states, numbers):
     kinds = [states[name][0] for name in step.values]
     if step.operation == "convert":
         return kinds[0] == kinds[1] == unit(step.attribute).kind.value
+    if step.operation == "rescale":
+        return kinds[0] == kinds[1]
+    if step.operation == "shift":
+        return kinds[0] == kinds[1] == ABSOLUTE
     if step.operation in SUMS:
         return (kinds[-1] == ABSOLUTE) in sum_totals(step, states)
     if step.operation == "sum":
@@ -77,7 +117,13 @@ def kinds_hold(step, states, numbers):
     return len({states[name][0] for name in alike(step)}) <= 1
 
 
-def offsets_hold(step, states):
+def offsets_hold(step, states, declared):
+    """Whether the offsets fit. The unit `declared` for a shift is part of its rule."""
+    if step.operation == "shift":
+        return states[step.operands[0]][1] == offset_before(step, declared[step.output])
+    if step.operation == "rescale":
+        # A reading of zero stays zero, so both units count from the same temperature.
+        return states[step.operands[0]][1] == states[step.output][1]
     if step.operation == "convert":
         return states[step.output][1] == unit(step.attribute).offset
     if step.operation in NO_OFFSET:
@@ -118,7 +164,10 @@ def accepts(case, units):
     states = {name: state_of(it) for name, it in units.items()}
     numbers = {name for name, it in units.items() if not any(it.dimension)}
     return all(units[name] == it for name, it in case.declared.items()) and all(
-        _balances(step, units) and kinds_hold(step, states, numbers) and offsets_hold(step, states)
+        may_be_declared(step, units[step.output])
+        and _balances(step, units)
+        and kinds_hold(step, states, numbers)
+        and offsets_hold(step, states, units)
         for step in case.steps
     )
 

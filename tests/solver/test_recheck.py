@@ -28,19 +28,31 @@ def steps_of(operation):
             yield Step("r", operation, tuple("abc"[:count]), attribute)
 
 
+def cases_of(step, spellings):
+    """The step alone or, if its output must be declared, with each unit that can be."""
+    case = Case(step.operands, (step,), {})
+    if step.operation not in rules.DECLARED:
+        return [case]
+    results = [it for it in map(unit, spellings) if rules.may_be_declared(step, it)]
+    return [case.annotated({step.output: it}) for it in results]
+
+
 @pytest.mark.parametrize("operation", sorted(set(OPERATIONS) - {"opaque"}))
 def test_truth_table(operation):
     accepted = 0
     for step in steps_of(operation):
-        case = Case(step.operands, (step,), {})
-        graph, spellings = case.graph(), (MANY, MANY, SOME, FEW)[len(step.operands)]
+        spellings = (MANY, MANY, SOME, FEW)[len(step.operands)]
         if operation == "weighted-sum":
             spellings = ("m", *DEGREES[: 7 - len(step.operands)])
-        for row in itertools.product(map(unit, spellings), repeat=len(step.values)):
-            units = dict(zip(step.values, row, strict=True))
-            expected = rules.accepts(case, units)
-            assert (recheck(graph, units) is None) == expected, (case, units)
-            accepted += expected
+        if operation == "call":
+            spellings = FEW
+        for case in cases_of(step, spellings):
+            graph = case.graph()
+            for row in itertools.product(map(unit, spellings), repeat=len(step.values)):
+                units = dict(zip(step.values, row, strict=True))
+                expected = rules.accepts(case, units)
+                assert (recheck(graph, units) is None) == expected, (case, units)
+                accepted += expected
     assert accepted
 
 
