@@ -80,6 +80,8 @@ def transposed(value: Value, site: At) -> Value:
     if value.layout is Layout.NAMED:
         return no_rule(site)
     rows = value.positions or [None]
+    if value.layout is Layout.LOOSE and all(getattr(it, "scalar", False) for it in rows):
+        return value
     if all(isinstance(it, Columns) and it.positions for it in rows):
         if len({len(it.items) for it in rows}) > 1:
             return no_rule(site)

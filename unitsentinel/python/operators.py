@@ -3,6 +3,7 @@
 import ast
 import functools
 
+from unitsentinel.draft.arithmetic import not_a_number
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python.frames import Run, no_rule
 from unitsentinel.python.objects import Text, integer, sequence, some
@@ -35,6 +36,8 @@ def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Val
     if type(left) is Step and type(right) in (Step, Number):
         return _single(run, operation, site, left, right)
     if isinstance(left, Text) or isinstance(right, Text):
+        if operation not in ("multiply", "remainder") and Step in (type(left), type(right)):
+            return not_a_number(site) if _is_declared(left) or _is_declared(right) else Text()
         parts = [getattr(it, "value", None) for it in (left, right)]
         is_known = operation == "add" and all(
             isinstance(it, str) and len(it) < 1000 for it in parts
@@ -45,6 +48,11 @@ def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Val
     if (found := _of_lists(run, operation, left, right, site)) is not None:
         return found
     return run.table.each(functools.partial(_single, run, operation, site), (left, right), site)
+
+
+def _is_declared(value: Value) -> bool:
+    """Whether it is surely a quantity, where a parameter without a unit may be a string."""
+    return isinstance(value, Step) and value.unit is not None
 
 
 def _single(run: Run, operation: str, site: At, left: Value, right: Value) -> Value:
@@ -78,10 +86,14 @@ def _of_lists(run: Run, operation: str, left: Value, right: Value, site: At) -> 
     if len(lists) != 1 or operation != "multiply":
         return None
     other = right if lists[0] is left else left
+    if isinstance(other, Number) and other in run.shapes:
+        return None
     count, positions = integer(other), lists[0].positions
     if count is not None and positions is not None and count * len(positions) <= _MOST_REPEATED:
         return sequence(positions * count)
-    is_count = isinstance(other, Number) or (isinstance(other, Step) and other.scalar)
+    is_count = isinstance(other, Number) or (
+        isinstance(other, Step) and other.scalar and other.unit in (None, run.draft.one)
+    )
     return some(run.table.element(lists[0], site)) if is_count else None
 
 

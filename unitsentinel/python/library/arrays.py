@@ -8,28 +8,58 @@ from unitsentinel.python.indexing import mixed, with_item
 from unitsentinel.python.library.call import Call, Rule
 from unitsentinel.python.library.elementwise import kept
 from unitsentinel.python.library.reductions import crosses, with_indices
-from unitsentinel.python.objects import Indexer, integer, sequence, some
+from unitsentinel.python.objects import Indexer, Text, integer, sequence, some
+from unitsentinel.python.scopes import External
+
+_DEVICES = ("cpu", "cuda", "mps", "xpu", "meta")
+_NO_QUANTITY = ("time", "str", "<m8", "m8", "category")
 
 
 def copy(call: Call) -> Value:
-    value = call.first()
-    call.rest()
-    return kept(call, value)
+    return kept(call, view(call))
 
 
 def view(call: Call) -> Value:
-    """The same array, or one that may share its memory."""
+    """The same array, or one that may share its memory. Its type may change."""
     value = call.first()
-    call.rest()
+    for option in (*call.rest(), call.option("dtype")):
+        kind = _type_name(option)
+        if kind.startswith("bool"):
+            return call.plain()
+        # Such as pint's `to("km")`.
+        is_other = call.name == ".to" and isinstance(option, Text) and kind
+        if kind.startswith(_NO_QUANTITY) or (is_other and not kind.startswith(_DEVICES)):
+            return call.unknown()
     return value
+
+
+def _type_name(value: Value) -> str:
+    if isinstance(value, External):
+        return value.name.rpartition(".")[2].lower().removeprefix("date")
+    return (value.value or "").lower().removeprefix("date") if isinstance(value, Text) else ""
+
+
+def evaluating(call: Call) -> Value:
+    """A module's `eval`, which takes no arguments."""
+    return call.first()
 
 
 def array(rule: Rule) -> Rule:
     def made(call: Call) -> Value:
         found = as_array(rule(call), call.site)
+        if isinstance(found, Number) and found not in call.run.shapes and "tensor" in call.name:
+            return _blank(call, found, sequence([]))
         return found if isinstance(found, Step | Number | Columns | Unknown) else call.unknown()
 
     return made
+
+
+def _many(call: Call, value: Value) -> Value:
+    """An array that is made from single numbers."""
+    found = kept(call, value)
+    if isinstance(found, Step):
+        found.scalar = False
+    return found
 
 
 def plain(call: Call) -> Value:
@@ -52,7 +82,7 @@ def length(call: Call) -> Value:
 
 def _blank(call: Call, value: Value, shape: Value) -> Value:
     if not isinstance(value, Number):
-        return kept(call, value)
+        return _many(call, as_array(value, call.site))
     made = Number(value.value, value.factors)
     sizes = shape.items.values() if isinstance(shape, Columns) else [shape]
     call.run.shapes[made] = list(map(integer, sizes))
@@ -69,6 +99,8 @@ def filled(number: float | None) -> Rule:
         value = call.take("fill_value") if number is None else Number(number)
         rest = call.rest()
         if call.name.endswith("_like"):
+            if isinstance(value, Columns):
+                return _blank(call, value, None)
             if (
                 isinstance(shape, Columns)
                 and shape.layout is not Layout.SEQUENCE
@@ -94,11 +126,13 @@ def spaced(*ends: str) -> Rule:
     def rule(call: Call) -> Value:
         start, stop = call.take(ends[0]), call.take(ends[1], "end")
         step = call.take("step") if ends[2:] else None
+        if call.bare == "linspace" and call.args[2:]:
+            return call.unknown()
         call.rest()
         found = call.apply("equate", [start or Number(0.0), stop or Number(0.0)])
         if step is not None:
             found = call.binary("add", found, step)
-        return Number(None) if isinstance(found, Number) else found
+        return Number(None) if isinstance(found, Number) else _many(call, found)
 
     return rule
 
@@ -114,20 +148,22 @@ def rearrange(call: Call) -> Value:
     """The entries keep their units and may change columns."""
     value = call.first()
     given = call.rest()
-    name, axis = call.name.rpartition(".")[2], call.option("axis", "dim", "dims")
-    if (
-        isinstance(value, Columns)
-        and value.layout is Layout.NAMED
-        and call.is_method
-        and name != "stack"
-    ):
-        return value.like(value.items)
+    name, has_indices = call.bare, call.name.startswith("torch") or "dim" in call.keywords
+    axis = call.option("axis", "dim", "dims")
+    if (name == "unique" and given) or any(isinstance(it, External) for it in given):
+        # It gives counts too, or reads the bits as another type.
+        return call.unknown()
+    if isinstance(value, Columns) and value.layout is Layout.NAMED and call.is_method:
+        return call.unknown() if integer(axis) else value.like(value.items)
     if isinstance(value, Columns) and _keeps_columns(value, name, given, axis):
-        return Columns(Layout.LAST, value.items, name != "squeeze")
+        value = Columns(Layout.LAST, value.items, name != "squeeze")
+        return with_indices(call, value) if name == "sort" and has_indices else value
     found = call.table.uniform(value, call.site)
-    if name == "pad" and (end := call.option("constant_values", "value")):
+    if name == "pad" and (
+        end := call.option("constant_values", "value") or (given[2:] and given[2])
+    ):
         found = mixed(call.run, found, call.table.flat(end, call.site), call.site)
-    if name in ("sort", "topk") and call.name.startswith("torch"):
+    if name == "topk" or (name == "sort" and has_indices):
         return with_indices(call, found)
     return found
 
@@ -149,8 +185,8 @@ def _keeps_columns(value: Columns, name: str, given: list[Value], axis: Value) -
     return (
         name == "atleast_2d"
         or (name == "squeeze" and axis is None)
-        or (axis is not None and not crosses(value, axis))
-        or (is_row and integer(axis) == 0 and name != "sort")
+        or (axis is not None and not is_row and not crosses(value, axis) and name != "topk")
+        or (is_row and integer(axis) == 0 and name in ("unsqueeze", "expand_dims"))
     )
 
 
@@ -162,6 +198,10 @@ def transpose(call: Call) -> Value:
         for it in (part.items.values() if isinstance(part, Columns) else [part])
     ]
     is_swap = set(axes) in (set(), {0, 1}, {-1, -2}) and "axes" not in call.keywords
+    if call.bare == "permute" or (
+        call.bare == "transpose" and call.name.startswith(("numpy", "jax"))
+    ):
+        is_swap &= axes in ([], [1, 0])
     return (
         transposed(as_array(value, call.site), call.site)
         if is_swap
@@ -179,6 +219,8 @@ def _parts(call: Call) -> Value:
 def stack(call: Call) -> Value:
     parts = _parts(call)
     axis = integer(call.take("axis", "dim", default=Number(0.0)))
+    if call.is_method:
+        return call.unknown()
     if not (isinstance(parts, Columns) and parts.positions) or any(
         isinstance(it, Columns) for it in parts.positions
     ):
@@ -242,6 +284,7 @@ def join(default_axis: float | None) -> Rule:
         axis = call.take(
             "axis", "dim", default=Number(1.0 if default_axis is None else default_axis)
         )
+        axis = {Text("index"): Number(0.0), Text("columns"): Number(1.0)}.get(axis, axis)
         if not (isinstance(parts, Columns) and (pieces := parts.positions)):
             return _rows(call, parts)
         wide = [it for it in pieces if isinstance(it, Columns)]
@@ -294,7 +337,7 @@ def _tables(call: Call, pieces: list[Value], axis: Value) -> Value:
 
 
 def split(call: Call) -> Value:
-    value, name = call.first(), call.name.rpartition(".")[2]
+    value, name = call.first(), call.bare
     sizes = (
         Number(1.0)
         if name == "unbind"

@@ -26,6 +26,10 @@ class Call:
     def is_method(self) -> bool:
         return self.name.startswith(".")
 
+    @property
+    def bare(self) -> str:
+        return self.name.rpartition(".")[2]
+
     def take(self, *keywords: str, default: Value = None) -> Value:
         """The next positional argument, or else the one of these keywords that is given."""
         return self.args.pop(0) if self.args else self.option(*keywords, default=default)

@@ -6,8 +6,10 @@ from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Value
 from unitsentinel.python import classes, operators
 from unitsentinel.python.attributes import attribute, count
 from unitsentinel.python.indexing import MOST_UNROLLED, element, entries, get_item, key_value
-from unitsentinel.python.library.arrays import spaced
+from unitsentinel.python.library.arrays import rearrange, spaced
 from unitsentinel.python.library.call import Call, Rule
+from unitsentinel.python.library.elementwise import arithmetic
+from unitsentinel.python.library.reductions import with_indices
 from unitsentinel.python.library.tables import is_named
 from unitsentinel.python.objects import (
     Instance,
@@ -150,8 +152,9 @@ def views(call: Call) -> Value:
 
 def get(call: Call) -> Value:
     holder, key, default = call.first(), call.take("key"), call.take("default")
-    if isinstance(holder, Columns) and call.name == ".pop" and not is_named(holder):
-        found = get_item(call.frame, holder, key or Number(-1.0), call.site)
+    if isinstance(holder, Columns) and call.name != ".get" and not is_named(holder):
+        end = Number(-1.0 if call.name == ".pop" else 0.0)
+        found = get_item(call.frame, holder, key or end, call.site)
         call.run.alter(holder, some(call.table.element(holder, call.site)))
         return found
     if (
@@ -188,18 +191,34 @@ def grow(call: Call) -> Value:
     return None
 
 
+def add(call: Call) -> Value:
+    """A set's `add`, or an array's."""
+    is_set = getattr(call.args[0] if call.args else None, "layout", None) is Layout.SEQUENCE
+    return grow(call) if is_set else arithmetic("add")(call)
+
+
 def reorder(call: Call) -> Value:
-    """A list's `sort` and its like, in place."""
-    holder = call.first()
-    call.rest()
-    call.keywords.clear()
-    if isinstance(holder, Columns):
-        call.run.alter(holder, some(call.table.element(holder, call.site)))
-    return with_values(holder)
+    """A list's `sort` and its like, in place. A tensor's gives values and indices instead."""
+    if "dim" in call.keywords:
+        return rearrange(call)
+    holder, key, axis = call.first(), call.option("key"), call.take("axis")
+    if not isinstance(holder, Columns):
+        return with_indices(call, holder) if isinstance(holder, Step) else call.unknown()
+    if holder.layout is not Layout.SEQUENCE:
+        return call.unknown() if integer(axis) != 0 or holder.layout is not Layout.LAST else holder
+    one = call.table.element(holder, call.site)
+    if key is not None:
+        call.frame.call(key, [one], call.site)
+    call.run.alter(holder, some(one))
+    return None
 
 
-def with_values(holder: Value) -> Value:
-    return holder if isinstance(holder, Step) else None
+def chained(call: Call) -> Value:
+    return operators.joined(call.run, [_listed(call, it) for it in call.rest()], call.site)
+
+
+def running_total(call: Call) -> Value:
+    return some(call.apply("sum", [element(call.frame, call.first(), call.site)]))
 
 
 def text(call: Call) -> Value:

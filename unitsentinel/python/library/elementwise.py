@@ -5,10 +5,10 @@ import functools
 from unitsentinel.draft.arithmetic import any_of
 from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python import operators
-from unitsentinel.python.attributes import as_array
-from unitsentinel.python.indexing import mixed
+from unitsentinel.python.indexing import get_item, mixed, with_item
 from unitsentinel.python.library.call import Call, Rule
-from unitsentinel.python.objects import Text, key_of, sequence
+from unitsentinel.python.objects import Function, Indexer, Text, key_of, sequence
+from unitsentinel.python.scopes import External
 
 _SECOND = ("other", "y", "b", "x2", "exponent", "target")
 
@@ -32,11 +32,11 @@ def hypot(call: Call) -> Value:
 
 def needs_one(call: Call) -> Value:
     """Plain numbers in, and a plain number out."""
-    name = call.name.rpartition(".")[2]
+    name = call.bare
     values = [call.first()]
     if name in ("softmax", "log_softmax", "logsumexp", "cumprod"):
         call.rest()
-    elif call.name in ("math.log", "math.comb") or name in ("logaddexp", "xlogy"):
+    elif call.name == "math.log" or name in ("comb", "perm", "logaddexp", "xlogy", "logspace"):
         values += call.rest()
 
     def single(*row: Value) -> Value:
@@ -47,6 +47,18 @@ def needs_one(call: Call) -> Value:
         return call.draft.apply("function", row, call.at(*values), name.replace("arc", "a"))
 
     return call.table.each(single, values, call.site)
+
+
+def unwrap(call: Call) -> Value:
+    if (period := call.option("period")) is None:
+        return needs_one(call)
+    return call.apply("equate", [call.first("p"), period])
+
+
+def step(call: Call) -> Value:
+    """`heaviside`: zero, one, or the second argument."""
+    sign = to_plain("sign", 1)(call)
+    return mixed(call.run, sign, call.take("x2", "values"), call.site)
 
 
 def to_plain(operation: str, count: int) -> Rule:
@@ -63,12 +75,22 @@ def power(exponent: float) -> Rule:
     return lambda call: call.binary("power", call.first(), Number(exponent))
 
 
-def arithmetic(operation: str) -> Rule:
+def arithmetic(operation: str, *, is_reflected: bool = False) -> Rule:
     def rule(call: Call) -> Value:
         left, right = call.first(), call.take(*_SECOND)
-        return call.binary(
-            operation, as_array(left, call.site) if not call.is_method else left, right
-        )
+        if isinstance(left, Indexer) and left.index is not None:
+            # JAX's `array.at[index].add(value)`.
+            new = call.binary(
+                operation, get_item(call.frame, left.holder, left.index, call.site), right
+            )
+            return with_item(call.run, left.holder, left.index, new, call.site)
+        if call.name.startswith("operator."):
+            return operators.binary(call.run, operation, left, right, call.at(left, right))
+        if call.is_method and getattr(left, "layout", None) is Layout.SEQUENCE:
+            return call.unknown()
+        if isinstance(call.keywords.get("fill_value"), Number):
+            call.option("fill_value")
+        return call.binary(operation, *((right, left) if is_reflected else (left, right)))
 
     return rule
 
@@ -116,7 +138,11 @@ def close(call: Call) -> Value:
 
 def between(call: Call) -> Value:
     value = call.first()
-    for bound in (call.take("left", "v", "bins"), call.take("right")):
+    call.option("invert", "sorter")
+    for bound in (
+        call.take("left", "v", "bins", "boundaries", "values", "test_elements"),
+        call.take("right"),
+    ):
         operators.compared(
             call.run, value, call.table.flat(bound, call.site), "<", call.at(value, bound)
         )
@@ -183,6 +209,19 @@ def select(call: Call) -> Value:
     )
 
 
+def piecewise(call: Call) -> Value:
+    """Zero is for the entries that no condition covers."""
+    value, _, pieces = call.first(), call.take("condlist"), call.take("funclist")
+    if not isinstance(pieces, Columns):
+        return call.unknown()
+    found: Value = Number(0.0)
+    for piece in pieces.items.values():
+        is_function = isinstance(piece, Function | External)
+        result = call.frame.call(piece, [value], call.site) if is_function else piece
+        found = _chosen(call, None, result, found)
+    return found
+
+
 def _chosen(call: Call, test: Value, *sides: Value) -> Value:
     site = call.at(None, *sides)
     if not (isinstance(test, Step) and test.operation in ("compare", "function")):
@@ -215,6 +254,16 @@ def fill(call: Call) -> Value:
     return kept(call, value)
 
 
+def substitute(call: Call) -> Value:
+    """pandas' `replace`, of a number by another value."""
+    value, old, new = call.first(), call.take("to_replace"), call.take("value")
+    if new is None or Layout.NAMED in (getattr(it, "layout", None) for it in (old, new)):
+        return call.unknown()
+    for other in (call.table.flat(it, call.site) for it in (old, new)):
+        value = value if isinstance(other, Number) else mixed(call.run, value, other, call.site)
+    return kept(call, value)
+
+
 def kept(call: Call, value: Value) -> Value:
     """A copy, which changing the original in place leaves alone."""
     call.run.meter.spend(1)
@@ -241,3 +290,19 @@ def number(call: Call) -> Value:
     if isinstance(made, Step):
         made.scalar = True
     return made if isinstance(made, Step | Number | Unknown) else call.unknown()
+
+
+def time_in(unit: str) -> Rule:
+    """A clock's reading, or the length of a `timedelta`."""
+
+    def rule(call: Call) -> Value:
+        call.rest()
+        return call.draft.constant(call.site.text(), call.draft.registry.unit(unit), call.site)
+
+    return rule
+
+
+def sleep(call: Call) -> Value:
+    seconds = call.draft.registry.unit("s")
+    call.draft.declared(call.first("delay"), seconds, f"{call.name}(seconds)", call.site)
+    return None

@@ -2,12 +2,14 @@
 
 import functools
 
-from unitsentinel.draft.values import Columns, Layout, Number, Step, Value
+from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python import operators
 from unitsentinel.python.attributes import as_array
 from unitsentinel.python.indexing import element, entries, mixed
 from unitsentinel.python.library.call import Call, Rule
-from unitsentinel.python.objects import Text, integer, sequence
+from unitsentinel.python.objects import Text, integer
+
+_WITH_INDICES = ("median", "nanmedian", "cummax", "cummin")
 
 
 def crosses(value: Columns, axis: Value) -> bool:
@@ -57,11 +59,25 @@ def reduce(operation: str, *between: str) -> Rule:
         value = call.first()
         if between:
             call.take(*between)
-        axis = call.take("axis", "dim")
+        has_indices = call.bare in _WITH_INDICES and _is_torch(call)
+        axis = None if call.name.startswith("statistics") else call.take("axis", "dim")
+        if (centre := _centre(call, operation)) is not None:
+            value = call.binary("subtract", value, centre)
         call.rest()
-        return reduced(call, operation, value, axis)
+        found = reduced(call, operation, value, axis)
+        return with_indices(call, found) if has_indices and axis is not None else found
 
     return rule
+
+
+def _is_torch(call: Call) -> bool:
+    return call.name.startswith("torch") or "dim" in call.keywords
+
+
+def _centre(call: Call, operation: str) -> Value:
+    """A mean that is worked out already."""
+    is_spread = operation == "std" and call.name.startswith("statistics")
+    return call.take("xbar", "mu") if is_spread else None
 
 
 def variance(call: Call) -> Value:
@@ -70,7 +86,8 @@ def variance(call: Call) -> Value:
 
 def average(call: Call) -> Value:
     call.option("weights")
-    return reduce("mean")(call)
+    # A fourth is `returned`.
+    return call.unknown() if call.args[3:] else reduce("mean")(call)
 
 
 def difference(call: Call) -> Value:
@@ -87,18 +104,26 @@ def extreme(operation: str) -> Rule:
     """In torch, `max` of two tensors is entry by entry, and along an axis it gives indices too."""
 
     def rule(call: Call) -> Value:
-        is_torch = call.name.startswith("torch") or isinstance(call.keywords.get("dim"), Number)
+        is_torch, is_named = _is_torch(call), bool({"axis", "dim"} & call.keywords.keys())
         value, axis = call.first(), call.take("axis", "dim", "other")
-        if (is_torch or call.is_method) and (
-            (isinstance(axis, Step) and axis.unit != call.draft.one)
-            or (is_torch and isinstance(axis, Columns))
-        ):
+        if not is_named and (is_torch or call.is_method) and _is_array(call, axis):
             return call.apply(operation, [value, axis])
+        if isinstance(axis, Unknown) and not is_named and (is_torch or call.is_method):
+            return axis
         call.rest()
         found = reduced(call, operation, value, axis)
         return with_indices(call, found) if is_torch and axis is not None else found
 
     return rule
+
+
+def _is_array(call: Call, value: Value) -> bool:
+    """Where it might be an axis instead."""
+    if isinstance(value, Step):
+        return not (value.scalar and value.unit == call.draft.one)
+    if isinstance(value, Columns):
+        return value.layout is not Layout.SEQUENCE
+    return isinstance(value, Number) and (value in call.run.shapes or integer(value) is None)
 
 
 def with_indices(call: Call, values: Value) -> Columns:
@@ -156,8 +181,10 @@ def norm(call: Call) -> Value:
 
 def distance(call: Call) -> Value:
     gap = call.binary(
-        "subtract", as_array(call.first(), call.site), as_array(call.take(), call.site)
+        "subtract", as_array(call.first(), call.site), as_array(call.take("other", "x2"), call.site)
     )
+    if integer(call.take("p")) == 0:
+        return call.unknown()
     return reduced(call, "hypot", gap, None)
 
 
@@ -177,6 +204,8 @@ def dot(call: Call) -> Value:
 def multilinear(call: Call) -> Value:
     """Sums of products, with one factor from each array."""
     given = call.rest()
+    if call.bare == "einsum" and not (given and isinstance(given[0], Text)):
+        return call.unknown()
     arrays = given[1:] if call.name.endswith("einsum") else given[:2]
     factors = [call.table.uniform(it, call.site) for it in arrays] or [call.unknown()]
     return functools.reduce(lambda a, b: call.binary("multiply", a, b), factors)
@@ -189,44 +218,16 @@ def solve(call: Call) -> Value:
     )
 
 
-def gradient(call: Call) -> Value:
-    value, steps = call.first("f"), [*call.rest(), *filter(None, [call.option("spacing")])]
-    change = reduced(call, "diff", value, call.option("axis", "dim"))
-    slopes = [call.binary("divide", change, _spacing(call, it)) for it in steps]
-    found = sequence(slopes) if slopes[1:] else slopes[0] if slopes else change
-    return sequence([found]) if call.name.startswith("torch") and not slopes[1:] else found
-
-
-def integral(call: Call) -> Value:
-    value, points, step = call.first("y"), call.take("x"), call.take("dx", default=Number(1.0))
-    call.option("initial")
-    height = reduced(call, "mean", value, call.take("axis", "dim", default=Number(-1.0)))
-    return call.binary("multiply", height, _spacing(call, step if points is None else points))
-
-
-def _spacing(call: Call, points: Value) -> Value:
-    points = call.table.flat(points, call.site)
-    return points if isinstance(points, Number) else call.apply("diff", [points])
-
-
-def interpolate(call: Call) -> Value:
-    at, known, values = call.first(), call.take("xp"), call.take("fp")
-    for other in filter(None, (known, call.option("period"))):
-        operators.compared(call.run, at, call.table.flat(other, call.site), "<", call.at(at, other))
-    ends = filter(None, (call.take("left"), call.take("right")))
-    found = call.apply("mean", [call.table.flat(values, call.site), *ends])
-    return Number(None) if isinstance(found, Number) else found
-
-
-def polynomial(call: Call) -> Value:
-    coefficients, at = call.first("p"), call.take("x")
-    terms = entries(call.frame, coefficients, call.site) or [coefficients] * 2
-    return functools.reduce(
-        lambda total, it: call.binary("add", call.binary("multiply", total, at), it), terms
-    )
-
-
 def relative_change(call: Call) -> Value:
     value = call.first()
     call.take("periods")
     return call.binary("divide", value, value)
+
+
+def direction(call: Call) -> Value:
+    """A plain result, from arrays that each have one unit."""
+    for value in (call.first(), *([call.take("x2")] if call.bare != "normalize" else [])):
+        call.draft.term(reduced(call, "hypot", value, None), call.site)
+    call.rest()
+    call.option("p", "eps")
+    return call.plain()

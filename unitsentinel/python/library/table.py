@@ -4,13 +4,21 @@ A bare name holds for every array library and as a method. One with a leading do
 and any other holds for that dotted name only.
 """
 
-from unitsentinel.python.library import arrays, containers, elementwise, reductions, tables
+from unitsentinel.python.library import (
+    arrays,
+    changes,
+    containers,
+    elementwise,
+    fitting,
+    reductions,
+    tables,
+)
 from unitsentinel.python.library.call import Rule
 
 ARRAY_LIBRARIES = """
     math cmath statistics numpy numpy.linalg numpy.ma jax.numpy jax.numpy.linalg jax.nn
     torch torch.linalg torch.special torch.nn.functional scipy.special scipy.linalg scipy.integrate
-    pandas
+    pandas numpy.fft jax.numpy.fft torch.fft scipy.fft
 """
 
 HARMLESS_KEYWORDS = """
@@ -19,7 +27,13 @@ HARMLESS_KEYWORDS = """
     edge_order equal_nan strict reverse descending kind stable index name errors ignore_index
     reduction min_count indexing shift repeats reps pad_width k rounding_mode persistent inclusive
     generator start_dim end_dim in_axes out_axes static_argnums otypes limit maxlen newshape axes
+    largest sorted periods min_periods verify_integrity
 """
+
+CHANGE_THEIR_FIRST = {
+    *("fill", "put", "putmask", "copyto", "at", "place", "insert", "update", "shuffle", "sort"),
+    *("fill_diagonal", "put_along_axis", "partition", "resize", "heappush", "insort"),
+}
 
 _ROWS: list[tuple[Rule, str]] = [
     (elementwise.same("abs"), "abs fabs absolute builtins.abs"),
@@ -29,7 +43,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (elementwise.same("maximum", 2), "maximum fmax clamp_min"),
     (elementwise.same("minimum", 2), "minimum fmin clamp_max"),
     (elementwise.hypot, "hypot"),
-    (elementwise.to_plain("sign", 1), "sign sgn"),
+    (elementwise.to_plain("sign", 1), "sign sgn angle"),
     (elementwise.to_plain("atan2", 2), "atan2 arctan2"),
     (
         elementwise.needs_one,
@@ -37,23 +51,29 @@ _ROWS: list[tuple[Rule, str]] = [
         exp exp2 expm1 log log2 log10 log1p logaddexp xlogy sin cos tan sinh cosh tanh sinc
         asin acos atan asinh acosh atanh arcsin arccos arctan arcsinh arccosh arctanh
         erf erfc erfinv gamma lgamma gammaln factorial comb sigmoid expit logit softmax log_softmax
-        logsumexp softplus gelu silu elu cumprod unwrap lambertw
+        logsumexp softplus gelu silu elu cumprod lambertw
+        perm logspace ndtr erfcx i0 j0 j1 ellipk ellipe
         """,
     ),
-    (elementwise.power(1 / 2), "sqrt"),
+    (elementwise.unwrap, "unwrap"),
+    (elementwise.step, "heaviside"),
+    (elementwise.power(1 / 2), "sqrt isqrt"),
     (elementwise.power(1 / 3), "cbrt"),
     (elementwise.power(2), "square"),
     (elementwise.power(-1), "reciprocal"),
     (elementwise.power(-1 / 2), "rsqrt"),
-    (elementwise.arithmetic("add"), "add operator.add"),
+    (elementwise.arithmetic("add"), "add radd operator.add"),
+    (containers.add, ".add"),
     (elementwise.arithmetic("subtract"), "subtract sub operator.sub"),
-    (elementwise.arithmetic("multiply"), "multiply mul operator.mul"),
+    (elementwise.arithmetic("multiply"), "multiply mul rmul operator.mul"),
+    (elementwise.arithmetic("subtract", is_reflected=True), "rsub"),
+    (elementwise.arithmetic("divide", is_reflected=True), "rdiv rtruediv"),
     (elementwise.arithmetic("divide"), "divide div true_divide truediv operator.truediv"),
     (elementwise.arithmetic("floor-divide"), "floor_divide floordiv"),
     (elementwise.arithmetic("remainder"), "remainder mod fmod"),
     (elementwise.arithmetic("power"), "power pow float_power builtins.pow"),
     (elementwise.divmod_, "divmod builtins.divmod"),
-    (elementwise.negative, "negative neg"),
+    (elementwise.negative, "negative neg operator.neg"),
     (elementwise.angle("1/180*pi", "rad"), "radians deg2rad"),
     (elementwise.angle("180*pi^(-1)", "deg"), "degrees rad2deg"),
     (elementwise.compare("<"), "less lt"),
@@ -63,7 +83,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (elementwise.compare("=="), "equal eq array_equal"),
     (elementwise.compare("!="), "not_equal ne"),
     (elementwise.close, "isclose allclose numpy.testing.assert_allclose"),
-    (elementwise.between, "between searchsorted digitize bucketize"),
+    (elementwise.between, "between searchsorted digitize bucketize isin"),
     (elementwise.logical, "logical_and logical_or logical_xor logical_not"),
     (elementwise.clip, "clip clamp"),
     (elementwise.rectify, "relu leaky_relu"),
@@ -71,15 +91,29 @@ _ROWS: list[tuple[Rule, str]] = [
     (elementwise.lerp, "lerp"),
     (elementwise.where, "where .mask .masked_fill"),
     (elementwise.select, "numpy.select jax.numpy.select"),
+    (elementwise.piecewise, "piecewise"),
+    (elementwise.substitute, ".replace"),
+    (elementwise.time_in("s"), ".total_seconds time.time time.monotonic time.perf_counter"),
+    (elementwise.time_in("ns"), "time.time_ns time.monotonic_ns time.perf_counter_ns"),
+    (elementwise.sleep, "time.sleep asyncio.sleep"),
     (elementwise.fill, "nan_to_num .fillna .combine_first"),
     (elementwise.number, "builtins.float builtins.int .item"),
-    (reductions.reduce("sum"), "sum nansum fsum cumsum nancumsum trace"),
+    (reductions.reduce("sum"), "sum nansum fsum cumsum nancumsum cumulative_sum trace"),
     (reductions.reduce("mean"), "mean nanmean fmean"),
-    (reductions.reduce("median"), "median nanmedian median_low median_high"),
+    (
+        reductions.reduce("median"),
+        "median nanmedian median_low median_high statistics.mode statistics.quantiles",
+    ),
     (reductions.reduce("median", "q"), "percentile quantile nanpercentile nanquantile"),
     (reductions.reduce("hypot"), "geometric_mean harmonic_mean"),
-    (reductions.reduce("maximum"), "amax nanmax .cummax numpy.maximum.accumulate"),
-    (reductions.reduce("minimum"), "amin nanmin .cummin numpy.minimum.accumulate"),
+    (
+        reductions.reduce("maximum"),
+        "amax nanmax cummax numpy.maximum.accumulate numpy.maximum.reduce",
+    ),
+    (
+        reductions.reduce("minimum"),
+        "amin nanmin cummin numpy.minimum.accumulate numpy.minimum.reduce",
+    ),
     (reductions.reduce("std"), "std nanstd stdev pstdev .sem"),
     (reductions.reduce("range"), "ptp"),
     (reductions.extreme("maximum"), "max"),
@@ -92,26 +126,40 @@ _ROWS: list[tuple[Rule, str]] = [
     (reductions.difference, "diff ediff1d"),
     (reductions.product, "prod nanprod"),
     (reductions.norm, "norm vector_norm"),
-    (reductions.distance, "dist"),
+    (reductions.distance, "dist cdist"),
+    (reductions.direction, "torch.nn.functional.normalize cosine_similarity"),
     (reductions.loss(2), "mse_loss"),
     (reductions.loss(1), "l1_loss"),
     (reductions.dot, "dot vdot matmul mm bmm mv sumprod"),
     (reductions.multilinear, "inner outer cross kron tensordot convolve correlate einsum"),
     (reductions.solve, "solve inv pinv"),
-    (reductions.gradient, "gradient"),
-    (reductions.integral, "trapz trapezoid cumulative_trapezoid simpson"),
-    (reductions.interpolate, "numpy.interp jax.numpy.interp"),
-    (reductions.polynomial, "polyval"),
-    (arrays.copy, "copy clone .astype copy.copy copy.deepcopy conj pandas.to_numeric"),
+    (fitting.gradient, "gradient"),
+    (fitting.integral, "trapz trapezoid cumulative_trapezoid simpson"),
+    (fitting.interpolate, "numpy.interp jax.numpy.interp"),
+    (fitting.polynomial, "polyval"),
+    (fitting.polynomial_fit, "polyfit"),
+    (fitting.regression, "statistics.linear_regression"),
+    (fitting.covariance, "cov covariance"),
+    (fitting.histogram, "numpy.histogram jax.numpy.histogram"),
+    (fitting.spectrum, "fft ifft rfft irfft"),
+    (fitting.frequencies, "fftfreq rfftfreq"),
+    (changes.in_place(changes.overwrite), ".fill .fill_ .zero_ .copy_ numpy.copyto"),
+    (changes.in_place(changes.put), "numpy.put numpy.putmask numpy.place"),
+    (changes.put, "numpy.insert jax.numpy.insert"),
+    (arrays.copy, "copy clone .astype copy.copy copy.deepcopy conj positive pandas.to_numeric"),
     (
         arrays.view,
         """
-        .to .type .type_as .float .double .half .long .int .cpu .cuda .detach .contiguous .eval
+        .to .type .type_as .float .double .half .long .int .cpu .cuda .detach .contiguous
         .train .requires_grad_ torch.nn.Parameter torch.nn.functional.dropout jax.lax.stop_gradient
         jax.jit jax.vmap numpy.vectorize
         """,
     ),
-    (arrays.array(arrays.copy), "array tensor .tolist float16 float32 float64 int32 int64"),
+    (arrays.evaluating, ".eval"),
+    (
+        arrays.array(arrays.copy),
+        "array tensor .tolist .to_list float16 float32 float64 int32 int64",
+    ),
     (
         arrays.array(arrays.view),
         """
@@ -122,8 +170,9 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         arrays.plain,
         """
-        isnan isinf isfinite isna isnull notna notnull isin isscalar signbit any all argmax argmin
+        isnan isinf isfinite isna isnull notna notnull isscalar signbit any all argmax argmin
         argsort nanargmax nanargmin argwhere nonzero flatnonzero count_nonzero corrcoef correlation
+        isreal iscomplex isposinf isneginf is_tensor
         ndim shape .corr .count .nunique .rank .duplicated .is_integer .dim .bool .startswith
         .endswith .index builtins.bool builtins.any builtins.all builtins.isinstance
         builtins.hasattr builtins.callable builtins.id
@@ -137,12 +186,13 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         arrays.any_number,
         """
-        eye identity rand randn rand_like randn_like random.random numpy.random.rand
+        eye identity hanning hamming rand randn rand_like randn_like random.random numpy.random.rand
         numpy.random.randn numpy.random.random numpy.random.standard_normal jax.random.normal
         """,
     ),
     (arrays.spaced("start", "stop"), "linspace geomspace"),
     (arrays.spaced("low", "high"), "random.uniform numpy.random.uniform"),
+    (arrays.spaced("low", "high"), "random.randint numpy.random.randint numpy.random.integers"),
     (arrays.spaced("start", "stop", "step"), "arange"),
     (arrays.normal, "torch.normal random.gauss numpy.random.normal"),
     (
@@ -151,6 +201,7 @@ _ROWS: list[tuple[Rule, str]] = [
         reshape .view ravel flatten squeeze unsqueeze expand_dims atleast_2d broadcast_to .expand
         .expand_as repeat repeat_interleave tile roll flip flipud fliplr sort topk unique take
         take_along_axis gather index_select delete compress pad diag diagonal triu tril moveaxis
+        fftshift ifftshift masked_select
         numpy.random.choice numpy.random.permutation numpy.lib.stride_tricks.sliding_window_view
         """,
     ),
@@ -168,10 +219,10 @@ _ROWS: list[tuple[Rule, str]] = [
         """
         .head .tail .sample .query .dropna .drop_duplicates .sort_values .sort_index .reset_index
         .reindex .shift .ffill .bfill .interpolate .asfreq .groupby .rolling .expanding .ewm
-        .resample .first .last .nlargest .nsmallest
+        .resample .tz_localize .tz_convert .between_time .first .last .nlargest .nsmallest
         """,
     ),
-    (tables.frame, "pandas.DataFrame"),
+    (tables.frame, "pandas.DataFrame pandas.DataFrame.from_dict"),
     (tables.series, "pandas.Series"),
     (tables.assign, ".assign"),
     (tables.rename, ".rename"),
@@ -179,11 +230,15 @@ _ROWS: list[tuple[Rule, str]] = [
     (tables.set_index, ".set_index"),
     (tables.merge, "merge .join"),
     (tables.apply, ".apply .map .agg .aggregate .transform .pipe"),
+    (tables.to_frame, ".to_frame"),
+    (tables.to_dict, ".to_dict"),
     (tables.each_row, ".iterrows .itertuples"),
     (containers.listed, "builtins.list builtins.tuple builtins.iter collections.deque"),
     (containers.shuffled, "builtins.sorted builtins.set builtins.filter itertools.islice"),
     (containers.reverse, "builtins.reversed"),
     (containers.following, "builtins.next random.choice"),
+    (containers.chained, "itertools.chain"),
+    (containers.running_total, "itertools.accumulate"),
     (containers.zipped, "builtins.zip"),
     (containers.pairwise, "itertools.pairwise"),
     (containers.numbered, "builtins.enumerate"),
@@ -191,11 +246,11 @@ _ROWS: list[tuple[Rule, str]] = [
     (containers.mapped, "builtins.map"),
     (containers.mapping, "builtins.dict"),
     (containers.views, ".keys .values .items"),
-    (containers.get, ".get .pop"),
-    (containers.grow, ".append .extend .insert .update"),
+    (containers.get, ".get .pop .popleft"),
+    (containers.grow, ".append .appendleft .extend .insert .update"),
     (containers.reorder, ".sort .reverse .remove"),
     (containers.text, "builtins.str builtins.repr builtins.format builtins.type"),
-    (containers.nothing, "builtins.print warnings.warn"),
+    (containers.nothing, "builtins.print warnings.warn .backward"),
     (containers.parent, "builtins.super"),
     (containers.named_attribute, "builtins.getattr"),
     (containers.set_attribute, "builtins.setattr .register_buffer"),
@@ -209,3 +264,6 @@ _ROWS: list[tuple[Rule, str]] = [
 ]
 
 RULES = {name: rule for rule, names in _ROWS for name in names.split()}
+
+FOR_ANY_OBJECT = {RULES[it] for it in ("isnan", "size", ".assign", ".total_seconds")}
+"""The rules of methods whose result does not depend on the unit of their object."""

@@ -2,6 +2,7 @@
 
 from unitsentinel.draft.values import REST, Columns, Layout, Step, Unknown, Value
 from unitsentinel.python.attributes import as_array
+from unitsentinel.python.frames import Arguments
 from unitsentinel.python.indexing import mixed
 from unitsentinel.python.library.call import Call
 from unitsentinel.python.library.elementwise import kept
@@ -23,16 +24,20 @@ def rows(call: Call) -> Value:
     """Rows are picked, ordered or grouped."""
     value = call.first()
     call.rest()
-    in_place, axis, drops = call.option("inplace"), call.option("axis"), call.option("drop")
+    axis, drops = call.option("axis"), call.option("drop")
     if fill := call.option("fill_value"):
         value = mixed(call.run, value, fill, call.site)
-    call.keywords.clear()
-    if axis is not None and integer(axis) != 0:
+    # A series gains its index as a column.
+    is_new_table = call.name == ".reset_index" and not is_named(value) and not integer(drops)
+    if is_new_table or "columns" in call.keywords:
+        return call.unknown()
+    call.keywords = {key: it for key, it in call.keywords.items() if key == "inplace"}
+    if axis is not None and integer(axis) != 0 and axis != Text("index"):
         return call.table.uniform(value, call.site)
     found = kept(call, value)
     if call.name == ".reset_index" and is_named(found):
         found.is_open |= not integer(drops)
-    return None if in_place else found
+    return found
 
 
 def frame(call: Call) -> Value:
@@ -82,13 +87,6 @@ def assign(call: Call) -> Value:
     return table
 
 
-def _changed(call: Call, table: Columns, items: dict[object, Value]) -> Value:
-    if call.option("inplace"):
-        call.run.store.update(table, items)
-        return None
-    return table.like(items)
-
-
 def rename(call: Call) -> Value:
     table, mapping = call.first(), call.option("columns")
     if not is_named(table) or (mapping is None and "axis" not in call.keywords):
@@ -101,7 +99,7 @@ def rename(call: Call) -> Value:
     ):
         return call.unknown()
     new = {key: key_of(it) for key, it in mapping.items.items()}
-    return _changed(call, table, {new.get(key, key): it for key, it in table.items.items()})
+    return table.like({new.get(key, key): it for key, it in table.items.items()})
 
 
 def drop(call: Call) -> Value:
@@ -112,7 +110,7 @@ def drop(call: Call) -> Value:
         return table
     keys = names_of(call.option("columns"))
     return (
-        _changed(call, table, {key: it for key, it in table.items.items() if key not in keys})
+        table.like({key: it for key, it in table.items.items() if key not in keys})
         if keys
         else call.unknown()
     )
@@ -122,13 +120,14 @@ def merge(call: Call) -> Value:
     """Columns that both sides have are renamed, unless they are what the rows are matched on."""
     left, right = call.first("left"), call.take("right", "other")
     on = call.option("on")
+    is_natural = on is None and call.bare == "merge" and call.keywords.keys() <= {"how", "sort"}
     call.keywords.clear()
     if not (is_named(left) and is_named(right)):
         return call.unknown()
     shared = left.items.keys() & right.items.keys()
     items = {key: it for key, it in (left.items | right.items).items() if key not in shared}
     for key in left.items:
-        if key in shared and (on is None or key in (names_of(on) or ())):
+        if key in shared and (is_natural or key in (names_of(on) or ())):
             items[key] = mixed(call.run, left.items[key], right.items[key], call.site)
     return Columns(Layout.NAMED, items, True, True)
 
@@ -136,11 +135,14 @@ def merge(call: Call) -> Value:
 def apply(call: Call) -> Value:
     """`apply`, `map`, `agg` and their like, with a function or the name of a method."""
     value, function = call.first(), call.take("func", "arg")
-    if isinstance(function, Text):
-        function = External(f".{function.value}")
     axis = call.option("axis")
     if call.name == ".pipe":
-        return call.frame.call(function, [value, *call.rest()], call.site)
+        given = Arguments([value, *call.rest()], call.keywords)
+        call.keywords = {}
+        return call.run.call(call.frame, function, given, call.site)
+    if is_named(value) and (function is None or is_named(function)):
+        return _aggregated(call, value, function)
+    function = _method(function)
     if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
         return call.frame.call(
             function, [Columns(Layout.NAMED, value.items, False, value.is_open)], call.site
@@ -151,6 +153,39 @@ def apply(call: Call) -> Value:
     return call.table.each(
         lambda it: call.frame.call(function, [it], call.site), [value], call.site
     )
+
+
+def _method(function: Value) -> Value:
+    return External(f".{function.value}") if isinstance(function, Text) else function
+
+
+def _aggregated(call: Call, table: Columns, functions: Value) -> Value:
+    """`agg({"a": "sum"})`, or `agg(total=("a", "sum"))`."""
+    if functions is None:
+        plan = {key: getattr(call.option(key), "positions", None) for key in list(call.keywords)}
+    else:
+        plan = {key: [Text(key), it] for key, it in functions.items.items()}
+    items = {}
+    for key, pair in plan.items():
+        if not (pair and len(pair) == 2 and key_of(pair[0]) in table.items):
+            return call.unknown()
+        items[key] = call.frame.call(_method(pair[1]), [table.items[key_of(pair[0])]], call.site)
+    return Columns(Layout.NAMED, items, True) if items else call.unknown()
+
+
+def to_frame(call: Call) -> Value:
+    value, name = call.first(), key_of(call.take("name"))
+    is_known = isinstance(value, Step) and name is not None
+    return Columns(Layout.NAMED, {name: value}, True) if is_known else call.unknown()
+
+
+def to_dict(call: Call) -> Value:
+    value, orient = call.first(), key_of(call.take("orient", default=Text("dict")))
+    if orient not in ("dict", "list", "series", "records"):
+        return call.unknown()
+    found = value.items if is_named(value) else {REST: value}
+    made = Columns(Layout.NAMED, dict(found), is_open=getattr(value, "is_open", False))
+    return some(made) if orient == "records" else made
 
 
 def each_row(call: Call) -> Value:
@@ -166,4 +201,4 @@ def set_index(call: Call) -> Value:
     table, keys = call.first(), names_of(call.take("keys"))
     if not (is_named(table) and keys):
         return table if isinstance(table, Step) else call.unknown()
-    return _changed(call, table, {key: it for key, it in table.items.items() if key not in keys})
+    return table.like({key: it for key, it in table.items.items() if key not in keys})
