@@ -18,9 +18,11 @@ from unitsentinel.python.objects import (
     sequence,
     some,
 )
+from unitsentinel.python.scopes import External
 from unitsentinel.python.source import At
 
 MOST_UNROLLED = 64
+_JOINERS = {"numpy.c_": "numpy.column_stack", "numpy.r_": "numpy.concatenate"}
 
 
 class Axes(tuple[Value, ...]):
@@ -83,6 +85,10 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
     run = frame.run
     if isinstance(holder, Indexer):
         return _through(frame, holder, index, site)
+    if isinstance(holder, External) and holder.name in _JOINERS:
+        parts = index if isinstance(index, Axes) else (index,)
+        if not any(isinstance(it, Span | Text) for it in parts):
+            return frame.call(External(_JOINERS[holder.name]), [sequence(parts)], site)
     if isinstance(holder, Instance):
         found = entries(frame, holder, site)
         return no_rule(site) if found is None else get_item(frame, sequence(found), index, site)

@@ -354,3 +354,11 @@ def bad_clock(dt: Time):
 
 def bad_sleep(d: Length) -> None:
     time.sleep(d)
+
+
+def ok_folded(xs: list[Length], dt: Time) -> Ms:
+    return functools.reduce(operator.add, xs, 0) * functools.reduce(operator.mul, [dt, 2])
+
+
+def bad_folded(xs: list[Length]) -> M:
+    return functools.reduce(operator.mul, xs)

@@ -271,7 +271,7 @@ def unk_scaled_by_another_name(d: Length, dt: Time) -> M:
 
 
 def unk_extra_keyword(x: M, t: S) -> M:
-    return np.sum(x, initial=t)
+    return np.sum(x, scale=t)
 
 
 def ok_jax(x: M, t: S) -> M:
@@ -300,3 +300,15 @@ def unk_set(x: M, d: Length) -> M:
 
 def unk_jax_gradient(x: M) -> M:
     return jax.grad(jnp.sum)(x)
+
+
+def ok_tiny(x: M, xs: list[Length]) -> M:
+    return np.maximum(x, np.finfo(x.dtype).tiny) + np.fromiter(xs, float)
+
+
+def ok_masked(x: M, t: S) -> M:
+    return np.ma.masked_where(t > 0, x).filled(0) + np.ma.masked_invalid(x)
+
+
+def ok_conversion_as_array(x: M) -> Km:
+    return np.divide(x, np.float64(1000))

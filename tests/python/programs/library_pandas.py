@@ -297,3 +297,11 @@ def unk_inserted(t: S, df: Log) -> Log:
 
 def ok_duration(df: Log) -> Mps:
     return df.x / df["when"].diff().dt.total_seconds()
+
+
+def unk_column_as_flags(df: Log) -> Log:
+    return df.astype({"x": bool})
+
+
+def ok_column_types(df: Log) -> Log:
+    return df.astype({"x": float})

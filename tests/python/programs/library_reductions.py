@@ -221,3 +221,20 @@ def bad_frequencies(x: M) -> Hz:
 
 def ok_plain(x: M, t: S) -> One:
     return np.argmax(x) + np.count_nonzero(x) + np.corrcoef(x, t) + x.size + x.shape[0]
+
+
+def ok_initial(x: M, t: S, d: Length) -> M:
+    return np.sum(x, where=t > 0, initial=d) + np.max(x, initial=0)
+
+
+def bad_initial(x: M, dt: Time):
+    return np.max(x, initial=dt)
+
+
+def unk_positional_out(y: M, t: S) -> M:
+    np.mean(t, None, None, y)
+    return y
+
+
+def bad_spectrum_of_temperatures(c: Celsius):
+    return np.fft.fft(c)

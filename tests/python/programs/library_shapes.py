@@ -227,3 +227,19 @@ def ok_stored_in_list(n: int, xs: list[Length], d: Length) -> M:
 
 def ok_as_lists(rows: Rows, xs: list[Length], d: Length, dt: Time) -> S:
     return rows.tolist()[1] + tuple(rows)[1] + np.array([(d, dt) for _ in xs])[:, 1]
+
+
+def ok_rows_repeated(n: int, rows: Rows, d: Length, dt: Time) -> Rows:
+    return np.tile(np.array([d, dt]), (n, 1)) + np.repeat(rows, 2, 0) + np.flipud(rows)
+
+
+def unk_columns_rolled(rows: Rows) -> Rows:
+    return np.roll(rows, 1, 1)
+
+
+def ok_joined_by_subscript(x: M, t: S) -> Rows:
+    return np.c_[np.r_[0, x], t]
+
+
+def unk_range_by_subscript(x: M, d: Length) -> M:
+    return x * np.r_[0:d]

@@ -2,21 +2,20 @@
 
 from typing import Annotated
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 
-M = Annotated[np.ndarray, "m"]
-Km = Annotated[np.ndarray, "km"]
-S = Annotated[np.ndarray, "s"]
-Mps = Annotated[np.ndarray, "m/s"]
-One = Annotated[np.ndarray, "1"]
-M2 = Annotated[np.ndarray, "m^2"]
-Ms = Annotated[np.ndarray, "m*s"]
+M = Annotated[torch.Tensor, "m"]
+Km = Annotated[torch.Tensor, "km"]
+S = Annotated[torch.Tensor, "s"]
+Mps = Annotated[torch.Tensor, "m/s"]
+One = Annotated[torch.Tensor, "1"]
+M2 = Annotated[torch.Tensor, "m^2"]
+Ms = Annotated[torch.Tensor, "m*s"]
 Length = Annotated[float, "m"]
 Time = Annotated[float, "s"]
-Rows = Annotated[np.ndarray, ["m", "s"]]
-Wide = Annotated[np.ndarray, ["m", "s", "m/s"]]
+Rows = Annotated[torch.Tensor, ["m", "s"]]
+Wide = Annotated[torch.Tensor, ["m", "s", "m/s"]]
 
 
 def ok_moved(x: M, t: S) -> M:
@@ -224,3 +223,11 @@ def bad_layer(x: M):
 
 def unk_learned_layer(x: M) -> M:
     return torch.nn.Linear(2, 2)(x)
+
+
+def bad_indices_by_position(x: M) -> M:
+    return x.max(1)[1]
+
+
+def ok_scaled_sum(x: M, v: Mps, dt: Time) -> M:
+    return torch.add(x, v, alpha=dt) + F.avg_pool1d(x, 2)

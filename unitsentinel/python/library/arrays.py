@@ -12,6 +12,10 @@ from unitsentinel.python.objects import Indexer, Text, integer, sequence, some
 from unitsentinel.python.scopes import External
 
 _DEVICES = ("cpu", "cuda", "mps", "xpu", "meta")
+_AXIS_POSITIONS = {
+    **dict.fromkeys(("squeeze", "unsqueeze", "expand_dims", "flip", "sort", "index_select"), 0),
+    **dict.fromkeys(("repeat", "repeat_interleave", "roll", "take", "delete"), 1),
+}
 _NO_QUANTITY = ("time", "str", "<m8", "m8", "category")
 
 
@@ -23,6 +27,10 @@ def view(call: Call) -> Value:
     """The same array, or one that may share its memory. Its type may change."""
     value = call.first()
     for option in (*call.rest(), call.option("dtype")):
+        if isinstance(option, Columns) and call.name == ".astype":
+            kinds = map(_type_name, option.items.values())
+            if any(it.startswith(("bool", *_NO_QUANTITY)) for it in kinds):
+                return call.unknown()
         kind = _type_name(option)
         if kind.startswith("bool"):
             return call.plain()
@@ -155,6 +163,8 @@ def rearrange(call: Call) -> Value:
         return call.unknown()
     if isinstance(value, Columns) and value.layout is Layout.NAMED and call.is_method:
         return call.unknown() if integer(axis) else value.like(value.items)
+    if axis is None:
+        axis = _implied_axis(call, given)
     if isinstance(value, Columns) and _keeps_columns(value, name, given, axis):
         value = Columns(Layout.LAST, value.items, name != "squeeze")
         return with_indices(call, value) if name == "sort" and has_indices else value
@@ -166,6 +176,14 @@ def rearrange(call: Call) -> Value:
     if name == "topk" or (name == "sort" and has_indices):
         return with_indices(call, found)
     return found
+
+
+def _implied_axis(call: Call, given: list[Value]) -> Value:
+    if call.bare == "flipud":
+        return Number(0.0)
+    # Torch's `repeat` takes sizes instead.
+    at = None if call.name == ".repeat" else _AXIS_POSITIONS.get(call.bare)
+    return given[at] if at is not None and given[at:] else None
 
 
 def _keeps_columns(value: Columns, name: str, given: list[Value], axis: Value) -> bool:
@@ -180,8 +198,9 @@ def _keeps_columns(value: Columns, name: str, given: list[Value], axis: Value) -
         return bool(sizes[1:]) and (
             sizes[-1] == len(value.items) or (sizes == [1, -1] and not value.has_rows)
         )
-    if name in ("squeeze", "unsqueeze", "expand_dims") and given:
-        axis = given[0]
+    if name == "tile":
+        counts = getattr(given[0], "positions", None) if given else None
+        return bool(counts and counts[1:] and integer(counts[-1]) == 1)
     return (
         name == "atleast_2d"
         or (name == "squeeze" and axis is None)

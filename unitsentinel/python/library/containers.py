@@ -1,5 +1,7 @@
 """Rules for Python's own containers, iterators and objects."""
 
+import functools
+
 import attrs
 
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Value
@@ -215,6 +217,18 @@ def reorder(call: Call) -> Value:
 
 def chained(call: Call) -> Value:
     return operators.joined(call.run, [_listed(call, it) for it in call.rest()], call.site)
+
+
+def folded(call: Call) -> Value:
+    """`reduce`. Over any number of entries, each step must keep the unit."""
+    function, source, start = call.take(), _listed(call, call.first()), call.rest()
+    terms = [*start, *source.items.values()]
+    if source.positions is not None and terms:
+        return functools.reduce(lambda *pair: call.frame.call(function, [*pair], call.site), terms)
+    one = call.table.element(source, call.site)
+    once = call.frame.call(function, [start[0] if start else one, one], call.site)
+    twice = call.frame.call(function, [once, one], call.site)
+    return call.table.either([once, twice], call.site)
 
 
 def running_total(call: Call) -> Value:

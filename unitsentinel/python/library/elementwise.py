@@ -88,6 +88,8 @@ def arithmetic(operation: str, *, is_reflected: bool = False) -> Rule:
             return operators.binary(call.run, operation, left, right, call.at(left, right))
         if call.is_method and getattr(left, "layout", None) is Layout.SEQUENCE:
             return call.unknown()
+        if (weight := call.option("alpha")) is not None:
+            right = call.binary("multiply", right, weight)
         if isinstance(call.keywords.get("fill_value"), Number):
             call.option("fill_value")
         return call.binary(operation, *((right, left) if is_reflected else (left, right)))
@@ -240,7 +242,11 @@ def _chosen(call: Call, test: Value, *sides: Value) -> Value:
 def fill(call: Call) -> Value:
     """Missing entries are replaced by values that must have the unit of the rest."""
     value = call.first()
-    fills = [call.take("value", "nan", "other"), call.option("posinf"), call.option("neginf")]
+    fills = [
+        call.take("value", "nan", "other", "fill_value"),
+        call.option("posinf"),
+        call.option("neginf"),
+    ]
     for new in fills:
         if isinstance(value, Columns) and isinstance(new, Columns) and new.layout is Layout.NAMED:
             value = value.like(
@@ -262,6 +268,18 @@ def substitute(call: Call) -> Value:
     for other in (call.table.flat(it, call.site) for it in (old, new)):
         value = value if isinstance(other, Number) else mixed(call.run, value, other, call.site)
     return kept(call, value)
+
+
+def masked(call: Call) -> Value:
+    call.take("condition")
+    return kept(call, call.first())
+
+
+def limits(call: Call) -> Value:
+    """`finfo`."""
+    call.take("dtype")
+    names = ("eps", "tiny", "smallest_normal", "resolution", "min", "max")
+    return Columns(Layout.SEQUENCE, {at: Number(None) for at in range(len(names))}, names=names)
 
 
 def kept(call: Call, value: Value) -> Value:

@@ -98,7 +98,7 @@ def spectrum(call: Call) -> Value:
     call.take("n")
     axis = call.take("axis", "dim", default=Number(-1.0))
     call.take("norm")
-    return reduced(call, "mean", value, axis)
+    return reduced(call, "sum", value, axis)
 
 
 def frequencies(call: Call) -> Value:

@@ -8,7 +8,9 @@ from unitsentinel.python.attributes import as_array
 from unitsentinel.python.indexing import element, entries, mixed
 from unitsentinel.python.library.call import Call, Rule
 from unitsentinel.python.objects import Text, integer
+from unitsentinel.python.scopes import External
 
+_ARRAY_MODULES = ("torch", "numpy", "np", "pandas", "pd", "jnp")
 _WITH_INDICES = ("median", "nanmedian", "cummax", "cummin")
 
 
@@ -63,15 +65,32 @@ def reduce(operation: str, *between: str) -> Rule:
         axis = None if call.name.startswith("statistics") else call.take("axis", "dim")
         if (centre := _centre(call, operation)) is not None:
             value = call.binary("subtract", value, centre)
-        call.rest()
-        found = reduced(call, operation, value, axis)
+        found = _finished(call, operation, value, axis)
         return with_indices(call, found) if has_indices and axis is not None else found
 
     return rule
 
 
+def _finished(call: Call, operation: str, value: Value, axis: Value) -> Value:
+    """An array among the remaining arguments is an `out`, and is left over."""
+    call.args = [it for it in call.args if isinstance(it, Step) and not it.scalar]
+    call.option("where")
+    found = reduced(call, operation, value, axis)
+    if operation not in ("sum", "maximum", "minimum") or (start := call.option("initial")) is None:
+        return found
+    if operation == "sum":
+        return call.binary("add", start, found)
+    return call.apply(operation, [found, start])
+
+
 def _is_torch(call: Call) -> bool:
-    return call.name.startswith("torch") or "dim" in call.keywords
+    """A method is taken to be torch's in a module that knows no other arrays."""
+    if call.name.startswith("torch") or "dim" in call.keywords:
+        return True
+    if not call.is_method or "axis" in call.keywords:
+        return False
+    known = [it for it in _ARRAY_MODULES if isinstance(call.frame.scope.lookup(it), External)]
+    return known == ["torch"]
 
 
 def _centre(call: Call, operation: str) -> Value:
@@ -86,8 +105,11 @@ def variance(call: Call) -> Value:
 
 def average(call: Call) -> Value:
     call.option("weights")
-    # A fourth is `returned`.
-    return call.unknown() if call.args[3:] else reduce("mean")(call)
+    if call.args[3:]:
+        # That is `returned`.
+        return call.unknown()
+    del call.args[2 if call.bare == "average" else 1 :]
+    return reduce("mean")(call)
 
 
 def difference(call: Call) -> Value:
@@ -110,8 +132,7 @@ def extreme(operation: str) -> Rule:
             return call.apply(operation, [value, axis])
         if isinstance(axis, Unknown) and not is_named and (is_torch or call.is_method):
             return axis
-        call.rest()
-        found = reduced(call, operation, value, axis)
+        found = _finished(call, operation, value, axis)
         return with_indices(call, found) if is_torch and axis is not None else found
 
     return rule

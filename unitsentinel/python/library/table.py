@@ -27,7 +27,7 @@ HARMLESS_KEYWORDS = """
     edge_order equal_nan strict reverse descending kind stable index name errors ignore_index
     reduction min_count indexing shift repeats reps pad_width k rounding_mode persistent inclusive
     generator start_dim end_dim in_axes out_axes static_argnums otypes limit maxlen newshape axes
-    largest sorted periods min_periods verify_integrity
+    largest sorted periods min_periods verify_integrity overwrite_input na_value
 """
 
 CHANGE_THEIR_FIRST = {
@@ -96,10 +96,12 @@ _ROWS: list[tuple[Rule, str]] = [
     (elementwise.time_in("s"), ".total_seconds time.time time.monotonic time.perf_counter"),
     (elementwise.time_in("ns"), "time.time_ns time.monotonic_ns time.perf_counter_ns"),
     (elementwise.sleep, "time.sleep asyncio.sleep"),
-    (elementwise.fill, "nan_to_num .fillna .combine_first"),
+    (elementwise.fill, "nan_to_num .fillna .combine_first filled"),
+    (elementwise.masked, "masked_where"),
+    (elementwise.limits, "finfo iinfo"),
     (elementwise.number, "builtins.float builtins.int .item"),
     (reductions.reduce("sum"), "sum nansum fsum cumsum nancumsum cumulative_sum trace"),
-    (reductions.reduce("mean"), "mean nanmean fmean"),
+    (reductions.reduce("mean"), "mean nanmean"),
     (
         reductions.reduce("median"),
         "median nanmedian median_low median_high statistics.mode statistics.quantiles",
@@ -122,7 +124,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (reductions.builtin_extreme("minimum"), "builtins.min"),
     (reductions.builtin_sum, "builtins.sum"),
     (reductions.variance, "var nanvar variance pvariance"),
-    (reductions.average, "average"),
+    (reductions.average, "average fmean"),
     (reductions.difference, "diff ediff1d"),
     (reductions.product, "prod nanprod"),
     (reductions.norm, "norm vector_norm"),
@@ -146,7 +148,10 @@ _ROWS: list[tuple[Rule, str]] = [
     (changes.in_place(changes.overwrite), ".fill .fill_ .zero_ .copy_ numpy.copyto"),
     (changes.in_place(changes.put), "numpy.put numpy.putmask numpy.place"),
     (changes.put, "numpy.insert jax.numpy.insert"),
-    (arrays.copy, "copy clone .astype copy.copy copy.deepcopy conj positive pandas.to_numeric"),
+    (
+        arrays.copy,
+        "copy clone .astype copy.copy copy.deepcopy conj masked_invalid pandas.to_numeric",
+    ),
     (
         arrays.view,
         """
@@ -155,10 +160,11 @@ _ROWS: list[tuple[Rule, str]] = [
         jax.jit jax.vmap numpy.vectorize
         """,
     ),
+    (arrays.copy, "positive operator.pos"),
     (arrays.evaluating, ".eval"),
     (
         arrays.array(arrays.copy),
-        "array tensor .tolist .to_list float16 float32 float64 int32 int64",
+        "array fromiter tensor .tolist .to_list float16 float32 float64 int32 int64",
     ),
     (
         arrays.array(arrays.view),
@@ -201,7 +207,7 @@ _ROWS: list[tuple[Rule, str]] = [
         reshape .view ravel flatten squeeze unsqueeze expand_dims atleast_2d broadcast_to .expand
         .expand_as repeat repeat_interleave tile roll flip flipud fliplr sort topk unique take
         take_along_axis gather index_select delete compress pad diag diagonal triu tril moveaxis
-        fftshift ifftshift masked_select
+        fftshift ifftshift masked_select avg_pool1d avg_pool2d max_pool1d max_pool2d
         numpy.random.choice numpy.random.permutation numpy.lib.stride_tricks.sliding_window_view
         """,
     ),
@@ -239,6 +245,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (containers.following, "builtins.next random.choice"),
     (containers.chained, "itertools.chain"),
     (containers.running_total, "itertools.accumulate"),
+    (containers.folded, "functools.reduce"),
     (containers.zipped, "builtins.zip"),
     (containers.pairwise, "itertools.pairwise"),
     (containers.numbered, "builtins.enumerate"),

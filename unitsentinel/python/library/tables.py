@@ -42,6 +42,8 @@ def rows(call: Call) -> Value:
 
 def frame(call: Call) -> Value:
     data = call.take("data", default=Columns(Layout.NAMED, {}))
+    if call.bare == "from_dict" and call.args:
+        return call.unknown()
     call.take("index")
     names = call.take("columns")
     if isinstance(data, Columns) and data.layout is Layout.SEQUENCE:
