@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from unitsentinel.draft import known
+from unitsentinel.draft.conversions import Equation
 from unitsentinel.draft.doubts import is_angular, is_hertz
 from unitsentinel.draft.emitting import AGAIN
 from unitsentinel.draft.reading import Attempt, addition, dimensions, factor_of
-from unitsentinel.draft.values import Step
+from unitsentinel.draft.values import Factor, Step
 from unitsentinel.graph.operations import OPERATIONS, Rule
 from unitsentinel.limits import Meter
 from unitsentinel.places import Finding, Place
@@ -17,7 +18,7 @@ from unitsentinel.solver.linear import Linear, as_dimension
 from unitsentinel.solver.problem import Problem
 from unitsentinel.units.dimension import is_bounded
 from unitsentinel.units.naming import Namer
-from unitsentinel.units.scale import UNSCALED, Scale
+from unitsentinel.units.scale import PI, UNSCALED
 from unitsentinel.units.unit import Kind, Unit
 
 _MOST_MARKS = 4
@@ -29,20 +30,11 @@ def in_source_terms(text: str) -> str:
     )
 
 
-def faulty_step(attempt: Attempt) -> Step:
-    """The last operation of the core."""
-    keys = zip(attempt.result.explanation, attempt.core_steps(), strict=True)
-    return [step for key, step in keys if key.startswith("operation/")][-1]
-
-
 class Conflict:
     def __init__(self, attempt: Attempt, meter: Meter) -> None:
         self._attempt, self._meter, self._result = attempt, meter, attempt.result
-        self._core, self._step = attempt.core_steps(), faulty_step(attempt)
-        ids = attempt.emission.id_of
-        self._units = [
-            self._result.partial_units.get(ids.get(it, "")) for it in self._step.operands
-        ]
+        self._core, self._step = attempt.core_steps(), attempt.faulty_step()
+        self._units = list(map(attempt.partial_unit, self._step.operands))
         self._aspects = {key.rpartition("/")[2] for key in self._result.core}
 
     def finding(self) -> Finding:
@@ -53,7 +45,7 @@ class Conflict:
         elif wrong := self._wrong_factor() if aspect == "scale" else self._wrong_offset():
             message, hint = f"{message}: {wrong[0]}", wrong[1]
         else:
-            hint = self._missing_conversion()
+            hint = self._temperature_formula() or self._missing_conversion()
         declared = [step.unit for step in self._core]
         if aspect == "scale" and any(map(is_angular, declared)) and any(map(is_hertz, declared)):
             hint = "a revolution is 2*pi here; if the rate only counts turns, declare it `1/min`"
@@ -92,21 +84,7 @@ class Conflict:
         if unmet is None or not unmet.powers or not unmet.wanted.is_bounded:
             return None
         factors = {at: factor_of(self._attempt.numbers[at]) for at in sorted(unmet.powers)}
-        goal = known.logarithm(unmet.wanted)
-        meant = [
-            at for at, it in factors.items() if _is_near_miss(it.size, goal / unmet.powers[at])
-        ]
-        if len(meant) != 1 or sum(bool(known.telling(it.size)) for it in factors.values()) > 1:
-            large = [
-                at for at, it in factors.items() if known.telling(it.size) or not 0.1 < it.size < 10
-            ]
-            alone = [
-                at for at, it in factors.items() if len(factors) == 1 and it.size not in (2, 0.5)
-            ]
-            meant = (
-                large if any(known.telling(factors[at].size) for at in large) else meant or alone
-            )
-        if not meant:
+        if not (meant := _meant_to_convert(factors, unmet)):
             return None
         power = unmet.powers[meant[0]]
         found = sum(unmet.powers[at] / power * math.log(factors[at].size) for at in meant)
@@ -120,20 +98,34 @@ class Conflict:
             f"check {written}, on line {factors[meant[0]].site.place().line}",
         )
 
+    def _temperature_ends(self) -> tuple[Unit, Unit] | None:
+        """The two scales, if the conflict is about getting from one to the other."""
+        declared = (it.unit for it in self._core if it.unit and it.unit.kind is Kind.ABSOLUTE)
+        units = list(dict.fromkeys(declared))
+        return (units[0], units[1]) if len(units) == 2 else None
+
     def _wrong_offset(self) -> tuple[str, str] | None:
-        sums = [found for step in self._core if (found := addition(step))]
-        units = [it.unit for it in self._core if it.unit and it.unit.kind is Kind.ABSOLUTE]
-        if not sums or len({unit.offset for unit in units}) != 2:
+        sums = [(step, *found) for step in self._core if (found := addition(step))]
+        if not sums or not (ends := self._temperature_ends()):
             return None
-        constant, number = sums[-1]
-        after = next(it for it in units if it.offset != units[0].offset)
-        needed = float(units[0].offset - after.offset) / float(after.scale)
-        if min(abs(abs(number / needed) - 1), abs(math.log10(abs(number / needed)) % 1)) > 0.25:
+        step, constant, number = sums[-1]
+        if step.operation == "subtract" and step.operands[0] is constant:
             return None
-        return (
-            f"the code adds {number:.12g}, and the conversion needs {needed:.12g}",
-            f"check `{constant.site.text()}`, on line {constant.site.place().line}",
-        )
+        for needed in (float(ends[0].offset - ends[1].offset) / float(it.scale) for it in ends):
+            ratio = abs(number / needed) if needed and number != needed else math.inf
+            if abs(ratio - 1) < 0.25 or (ratio < math.inf and known.power_of_ten(ratio, 0.01)):
+                return (
+                    f"the code adds {number:.12g}, and the conversion needs {needed:.12g}",
+                    f"check `{constant.site.text()}`, on line {constant.site.place().line}",
+                )
+        return None
+
+    def _temperature_formula(self) -> str | None:
+        """Where part of the conversion is there, adding to it would be the wrong mend."""
+        ends = self._temperature_ends()
+        if not ends or not any(it.factor or addition(it) for it in self._core):
+            return None
+        return f"to get {ends[1]}, {_recipe(f'the value in {ends[0]}', *ends)}"
 
     def _missing_conversion(self) -> str | None:
         step, pairs = self._step, [(at, it) for at, it in enumerate(self._units) if it]
@@ -189,6 +181,20 @@ def _is_measured(step: Step) -> bool:
     return not plain and not math.isclose(size / math.pi, round(size / math.pi))
 
 
+def _meant_to_convert(factors: dict[int, Factor], unmet: Equation) -> list[int]:
+    goal, order = known.logarithm(unmet.wanted), list(factors)
+    groups = [[order[at] for at in it] for it in known.tellers(list(factors.values()))]
+    near = [at for at, it in factors.items() if _is_near_miss(it.size, goal / unmet.powers[at])]
+    if len(near) == 1 and all(it == near for it in groups):
+        return near
+    told = {at for group in groups for at in group}
+    if PI in dict(unmet.wanted.powers):
+        told.update(at for at, it in factors.items() if PI in dict(known.look(it).powers))
+    if told:
+        return [at for at, it in factors.items() if at in told or not 0.1 < it.size < 10]
+    return near or [at for at in order if len(order) == 1 and factors[at].size not in (2, 0.5)]
+
+
 def _is_near_miss(size: float, wanted_log: float) -> bool:
     """Off by a power of ten, upside down, or by a few percent."""
     gap = (math.log(size) - wanted_log) / math.log(10)
@@ -198,16 +204,19 @@ def _is_near_miss(size: float, wanted_log: float) -> bool:
 
 
 def _recipe(subject: str, source: Unit, target: Unit) -> str:
-    steps = []
+    """It adds before it scales if that number is the shorter, as in `(f - 32) / 1.8`."""
+    before, after = (
+        float(source.offset - target.offset) / float(it.scale) for it in (source, target)
+    )
+    adds_first = len(f"{before:.12g}") < len(f"{after:.12g}")
+    phrases = []
     if (factor := source.scale / target.scale) != UNSCALED:
-        steps.append(_scaling(subject, factor))
-    if added := float(source.offset - target.offset) / float(target.scale):
+        times, over = known.shown(factor), known.shown(factor**-1)
+        divide = len(over) < len(times) and "/" not in over and "pi" not in times
+        verb, size = ("divide", over) if divide else ("multiply", times)
+        phrases.append((f"{verb} {subject} by {size}", f"{verb} by {size}"))
+    if added := before if adds_first else after:
         verb, joint = ("add", "to") if added > 0 else ("subtract", "from")
-        steps.append(f"{verb} {abs(added):.12g}" + ("" if steps else f" {joint} {subject}"))
-    return ", then ".join(steps)
-
-
-def _scaling(subject: str, factor: Scale) -> str:
-    times, over = known.shown(factor), known.shown(factor**-1)
-    divide = len(over) < len(times) and "pi" not in times
-    return f"divide {subject} by {over}" if divide else f"multiply {subject} by {times}"
+        short = f"{verb} {abs(added):.12g}"
+        phrases.insert(0 if adds_first else 1, (f"{short} {joint} {subject}", short))
+    return ", then ".join(it[at > 0] for at, it in enumerate(phrases))

@@ -65,7 +65,7 @@ class Conversions:
         meter: Meter,
     ) -> None:
         self._factors, self._meter = factors, meter
-        self._tellers = [{at: _look(factors[at]) for at in group} for group in tellers]
+        self._tellers = [{at: known.look(factors[at]) for at in group} for group in tellers]
         self._looks = {at: look for group in self._tellers for at, look in group.items()}
         self._watchers: defaultdict[int, list[Equation]] = defaultdict(list)
         self.exact: Choice = {}
@@ -139,7 +139,3 @@ class Conversions:
             yield obvious
         if search and powers and left.is_bounded:
             yield from choices(self._factors, powers, left, self._meter)
-
-
-def _look(factor: Factor) -> Scale:
-    return known.familiar(factor.size) or known.as_written(factor.size)

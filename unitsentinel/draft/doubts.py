@@ -8,7 +8,8 @@ from unitsentinel.draft import known
 from unitsentinel.draft.reading import Attempt, addition, factor_of, is_offset, tellers
 from unitsentinel.draft.values import Site, Step
 from unitsentinel.places import Finding
-from unitsentinel.units.scale import PI
+from unitsentinel.units.factoring import scale_of
+from unitsentinel.units.scale import PI, Scale
 from unitsentinel.units.unit import Kind, Unit
 
 Doubt = tuple[Step, Finding]
@@ -20,8 +21,8 @@ _SILENCE = 'if it is meant, declare its unit, as in `k: Annotated[float, "{}"] =
 
 def doubts(attempt: Attempt, steps: Sequence[Step]) -> Iterator[Doubt]:
     units = {step: attempt.result.units[it] for step, it in attempt.emission.id_of.items()}
-    for product in attempt.products:
-        yield from _of_product(attempt, product, units)
+    if attempt.products:
+        yield from _of_products(attempt, steps, units)
     for step in steps:
         if found := addition(step):
             yield from _of_addition(attempt, step, *found, units[step])
@@ -40,39 +41,54 @@ def _doubt(step: Step, site: Site, code: str, message: str, hint: str) -> Doubt:
     return step, Finding("warning", code, message, site.place(), hint=hint)
 
 
-def _of_product(attempt: Attempt, product: list[Step], units: dict[Step, Unit]) -> Iterator[Doubt]:
+def _of_products(
+    attempt: Attempt, steps: Sequence[Step], units: dict[Step, Unit]
+) -> Iterator[Doubt]:
     scales = attempt.readings.scales
-    pure = [step for step in product if step not in scales]
+    own = known.Ratios({it.unit for it in steps if it.unit})
+    halves: list[Step] = []
+    for product in attempt.products:
+        yield from _beside_conversions(product, scales)
+        pure = [step for step in product if step not in scales]
+        groups = [it for it in tellers(pure) if it[1:] or known.is_rounding(factor_of(it[0]).size)]
+        told = {step for group in groups for step in group}
+        groups += [(it,) for it in pure if it not in told and own.include(factor_of(it))]
+        yield from (_needless(group, units) for group in groups)
+        # Of `* 5 / 9` done twice, the first 5 and the second 9 may be the ones read.
+        for pair in tellers(product):
+            if any(it in scales for it in pair):
+                halves += [it for it in pair if it not in scales and it not in told]
+    yield from (_needless(group, units) for group in tellers(halves))
+
+
+def _beside_conversions(product: list[Step], scales: dict[Step, Scale]) -> Iterator[Doubt]:
+    if scales.keys().isdisjoint(product):
+        return
     for step in product:
         factor = factor_of(step)
         if step in scales and not known.is_exactly(factor, scales[step]):
             exact = known.shown(scales[step])
             message = f"{factor.size:.12g} is read as the conversion {exact}, rounded"
-            yield _doubt(step, factor.site, "rounded-conversion", message, f"write {exact}")
-        elif (
-            len(product) > len(pure)
-            and step not in scales
-            and known.power_of_ten(factor.size) in (1, -1)
-        ):
+            hint = f"write ({exact})" if factor.divides and "/" in exact else f"write {exact}"
+            yield _doubt(step, factor.site, "rounded-conversion", message, hint)
+        elif step not in scales and known.power_of_ten(factor.size) in (1, -1):
             message = f"a factor of {factor.size:g} is left over beside a conversion"
-            yield _doubt(
-                step,
-                factor.site,
-                "spare-power-of-ten",
-                message,
-                _SILENCE.format(1, f"{factor.size:g}"),
-            )
-    for group in tellers(pure):
-        site, size = factor_of(group[0]).site, factor_of(group[0]).size
-        if not group[1:] and not known.is_rounding(size):
-            continue
-        written = " and ".join(f"`{factor_of(it).site.text()}`" for it in group)
-        message = (
-            f"{written} {'look' if group[1:] else 'looks'} like a conversion, but none is needed: "
-            f"the value stays {_shown(units[group[-1]])}"
-        )
-        hint = "check that it is not converted twice; " + _SILENCE.format(1, f"{size:.12g}")
-        yield _doubt(group[0], site, "needless-conversion", message, hint)
+            hint = _SILENCE.format(1, f"{factor.size:g}")
+            yield _doubt(step, factor.site, "spare-power-of-ten", message, hint)
+
+
+def _needless(group: tuple[Step, ...], units: dict[Step, Unit]) -> Doubt:
+    first, *others = factors = list(map(factor_of, group))
+    written = " and ".join(f"`{it.site.text()}`" for it in factors)
+    message = (
+        f"{written} {'look' if others else 'looks'} like a conversion, but none is needed: "
+        f"the value stays {_shown(units[group[-1]])}"
+    )
+    value = f"{first.size:.12g}" + "".join(
+        f" {'*' if it.divides == first.divides else '/'} {it.size:.12g}" for it in others
+    )
+    hint = "check that it is not converted twice; " + _SILENCE.format(1, value)
+    return _doubt(group[0], first.site, "needless-conversion", message, hint)
 
 
 def _of_addition(
@@ -82,7 +98,7 @@ def _of_addition(
     size, site = f"{abs(number):.12g}", constant.site
     if shift := attempt.readings.shifts.get(step):
         if not math.isclose(number, shift.added, rel_tol=constant.number.tolerance):
-            exact = f"{abs(float(shift.added)):.12g}"
+            exact = known.shown(scale_of(abs(shift.added)))
             message = f"{size} is read as the offset {exact}, rounded"
             yield _doubt(step, site, "rounded-conversion", message, f"write {exact}")
         return

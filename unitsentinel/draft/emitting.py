@@ -151,7 +151,10 @@ class Emission:
 
     def _spelling(self, unit: Unit) -> str:
         if unit.text not in self._spellings:
-            self._spellings[unit.text] = self._registry.id_of(unit) or unit.text
+            # The id of an equal unit would have messages call rad/s `Hz`.
+            found = self._registry.id_of(unit)
+            is_same = found and self._registry.unit(found).text == unit.text
+            self._spellings[unit.text] = found if found and is_same else unit.text
         return self._spellings[unit.text]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from unitsentinel.draft.arithmetic import Draft
-from unitsentinel.draft.conflicts import Conflict, faulty_step, in_source_terms
+from unitsentinel.draft.conflicts import Conflict, in_source_terms
 from unitsentinel.draft.doubts import doubts
 from unitsentinel.draft.emitting import Emission, Readings, needed
 from unitsentinel.draft.reading import Attempt, addition
@@ -59,8 +59,9 @@ def _conflicts(
     """After each conflict its step is tied to nothing, so the next one does not follow from it."""
     cut: set[Step] = set()
     while attempt.result.status is Status.CONFLICT and len(cut) < MOST_CONFLICTS:
+        attempt = attempt.with_missing_conversion() or attempt
         yield Conflict(attempt, meter).finding()
-        cut.add(faulty_step(attempt))
+        cut.add(attempt.faulty_step())
         try:
             attempt = Attempt(draft, steps, cut, limits, meter)
         except UndecidedError:
@@ -78,7 +79,9 @@ def _gaps(attempt: Attempt, steps: Sequence[Step], site: Site) -> Iterator[Findi
         for step in {
             (it.site.place(), it.note): it for it in steps if it.operation == "opaque"
         }.values():
-            yield Finding("unknown", step.attribute, str(step.note), step.site.place(), hint=hint)
+            code, place = step.attribute, step.site.place()
+            helps = code == "unsupported-operation"
+            yield Finding("unknown", code, str(step.note), place, hint=hint if helps else None)
     elif result.reason:
         yield Finding("unknown", result.reason, in_source_terms(result.message), site.place())
 

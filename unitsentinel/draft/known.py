@@ -2,14 +2,17 @@
 
 import bisect
 import functools
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from unitsentinel.draft.values import Factor
+from unitsentinel.units.dimension import Dimension
 from unitsentinel.units.factoring import read_scale, scale_of
 from unitsentinel.units.registry import Registry
-from unitsentinel.units.scale import PI, Scale
+from unitsentinel.units.scale import PI, UNSCALED, Scale
+from unitsentinel.units.unit import Unit
 
 ROUNDED = 1e-3
 """How far, relatively, a number rounded by hand may be from the conversion that it stands for."""
@@ -24,6 +27,7 @@ _TELLING = """
 """
 # These are often one part of a conversion, and as often pure.
 _PARTS = "2 5 9 10 12 24 180 360 pi 2*pi 1/2*pi 196133/20000"
+_MOST_UNITS = 64
 _ABSOLUTE_ZERO_F = Fraction("459.67")
 
 ZEROS = (Fraction(0), Fraction("273.15"), _ABSOLUTE_ZERO_F * Fraction(5, 9))
@@ -51,6 +55,24 @@ class _Table:
             key=lambda row: row[0],
         )
         return scale if gap <= ROUNDED else None
+
+
+class Ratios:
+    """The conversions that some units call for: between two of them, or to SI."""
+
+    def __init__(self, units: Iterable[Unit]) -> None:
+        alike: dict[Dimension, set[Scale]] = {}
+        for unit in sorted(units, key=lambda it: it.text)[:_MOST_UNITS]:
+            alike.setdefault(unit.dimension, {UNSCALED}).add(unit.scale)
+        pairs = (it for scales in alike.values() for it in itertools.combinations(scales, 2))
+        self._table = _Table([UNSCALED, *(one / other for one, other in pairs)])
+
+    def include(self, factor: Factor) -> bool:
+        """Whether it is one of them, and has too many digits to be so by chance."""
+        scale = self._table.near(factor.size)
+        if scale is None or not is_exactly(factor, scale):
+            return False
+        return all(len(digits(it)) > 2 for it in (factor.size, 1 / factor.size))
 
 
 @functools.cache
@@ -127,7 +149,7 @@ def tellers(factors: Sequence[Factor]) -> Iterator[tuple[int, ...]]:
 
 
 def shown(scale: Scale) -> str:
-    """A factor as one would write it in code."""
+    """A factor as one would write it in code, with nothing rounded off."""
     whole, rest = scale.split()
     if rest in (((PI, 1),), ((PI, -1),)) and max(whole.numerator, whole.denominator) < 10**6:
         top, bottom = [whole.numerator], [whole.denominator]
@@ -135,4 +157,17 @@ def shown(scale: Scale) -> str:
         above, below = ("*".join(str(it) for it in side if it != 1) for side in (top, bottom))
         return (above or "1") + (f"/({below})" if "*" in below else f"/{below}" * bool(below))
     log = logarithm(scale)
-    return f"{math.exp(log):.12g}" if abs(log) < 700 else str(scale)
+    if abs(log) > 700:
+        return str(scale)
+    if not rest:
+        for prefix, size in (("", whole), ("1/", 1 / whole)):
+            if Fraction(text := f"{float(size):.15g}") == size:
+                return prefix + text
+        if len(str(whole)) < 16:
+            return str(whole)
+    return repr(float(scale))
+
+
+def look(factor: Factor) -> Scale:
+    """The exact number that the factor seems to stand for."""
+    return familiar(factor.size) or as_written(factor.size)

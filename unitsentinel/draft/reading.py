@@ -10,15 +10,16 @@ from unitsentinel.draft.arithmetic import Draft
 from unitsentinel.draft.conversions import Conversions, Equation, equations
 from unitsentinel.draft.emitting import Emission, Readings, Shift
 from unitsentinel.draft.values import Factor, Step
-from unitsentinel.limits import Limits, Meter
+from unitsentinel.limits import Limits, Meter, UndecidedError
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.result import Result
+from unitsentinel.result import Result, Status
 from unitsentinel.solver.elimination import System
 from unitsentinel.solver.linear import as_dimension, constants_of, rows_of
 from unitsentinel.solver.problem import Aspect, Problem
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.naming import Namer
+from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Kind, Unit
 
 _MULTIPLYING = ("scale", "multiply", "divide")
@@ -55,6 +56,16 @@ def products(steps: Sequence[Step]) -> list[list[Step]]:
     return list(groups.values())
 
 
+def _behind(step: Step) -> set[Step]:
+    """The step, and all that it is computed from."""
+    found, pending = {step}, [step]
+    while pending:
+        fresh = set(pending.pop().operands) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
 def tellers(product: Sequence[Step]) -> Iterator[tuple[Step, ...]]:
     for group in known.tellers(list(map(factor_of, product))):
         yield tuple(product[at] for at in group)
@@ -70,12 +81,17 @@ class Attempt:
         cut: Collection[Step],
         limits: Limits,
         meter: Meter,
+        presumed: Collection[Step] = (),
     ) -> None:
-        self._draft, self._meter, self.readings = draft, meter, Readings()
+        self._draft, self._meter = draft, meter
+        self._again = functools.partial(Attempt, draft, steps, cut, limits, meter)
+        self._steps = steps
+        self.readings = Readings({it: known.look(factor_of(it)) for it in presumed})
         self.emission = Emission(draft, steps, self.readings, cut)
         live = [step for step in steps if step not in cut]
         self.products = products(live)
-        self.numbers = [it for product in self.products for it in product if factor_of(it).fixed]
+        unread = (it for product in self.products for it in product if it not in presumed)
+        self.numbers = [it for it in unread if factor_of(it).fixed]
         self.unmet: Equation | None = None
         self._read_scales()
         self._read_shifts(live)
@@ -95,6 +111,37 @@ class Attempt:
         """The steps behind a conflict's core, in graph order."""
         ids = (key.partition("/")[2].rpartition("/")[0] for key in self.result.explanation)
         return [self.emission.step_of[it.removeprefix("compute-")] for it in ids]
+
+    def faulty_step(self) -> Step:
+        """The last operation of the core."""
+        keys = zip(self.result.explanation, self.core_steps(), strict=True)
+        return [step for key, step in keys if key.startswith("operation/")][-1]
+
+    def partial_unit(self, step: Step) -> Unit | None:
+        return self.result.partial_units.get(self.emission.id_of.get(step, ""))
+
+    def with_missing_conversion(self) -> "Attempt | None":
+        """The conflict read anew, if one operand converts rightly and another fails to.
+
+        In `km * 1000 + other_km`, the 1000 is not at fault, though no reading makes use of it.
+        """
+        if self.unmet is None:
+            return None
+        behind = _behind(self.faulty_step())
+        groups = (group for product in self.products for group in tellers(product))
+        presumed = {it for group in groups for it in group if factor_of(it).fixed}
+        if not (presumed := (presumed & behind) - self.readings.scales.keys()):
+            return None
+        try:
+            other = self._again(presumed)
+        except UndecidedError:
+            return None
+        if other.result.status is not Status.CONFLICT:
+            return None
+        operands, declared = other.faulty_step().operands, {it.unit for it in self._steps}
+        units = [other.partial_unit(it) for it in operands if presumed & _behind(it)]
+        is_usual = all(it and (it.scale == UNSCALED or it in declared) for it in units)
+        return other if units and operands[1:] and is_usual else None
 
     def _read_scales(self) -> None:
         if not self.numbers:

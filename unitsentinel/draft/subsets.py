@@ -111,7 +111,7 @@ def _exact_parts(
     *sure, last = sorted(subset, key=doubt)
     choice, product = {}, UNSCALED
     for at in sure:
-        choice[at] = looks[at] or known.as_written(factors[at].size)
+        choice[at] = known.look(factors[at])
         product *= choice[at] ** powers[at]
     choice[last] = (wanted / product) ** (1 / Fraction(powers[last]))
     return choice if choice[last].is_bounded else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import itertools
 import math
+import struct
 from typing import Any, Protocol, TypeAlias
 
 import attrs
@@ -53,6 +54,7 @@ class Number:
 
     @classmethod
     def of(cls, value: float, site: Site, tolerance: float = DOUBLE) -> Number:
+        tolerance = SINGLE if _is_widened(value) else tolerance
         matters = math.isfinite(value) and abs(value) not in (0, 1)
         return cls(value, (Factor(abs(value), site, False, tolerance),) * matters, tolerance)
 
@@ -66,6 +68,13 @@ class Number:
 
     def __str__(self) -> str:
         return "number" if self.value is None else repr(self.value).removesuffix(".0")
+
+
+def _is_widened(value: float) -> bool:
+    """Whether it is a float32 written out as a float64, as 273.1499938964844 is."""
+    if not 1e-30 < abs(value) < 1e30 or value % 1 == 0 or float(f"{value:.9g}") == value:
+        return False
+    return bool(struct.unpack("f", struct.pack("f", value))[0] == value)
 
 
 @attrs.define(eq=False, repr=False)

@@ -1,0 +1,129 @@
+import math
+from typing import Annotated
+
+import numpy as np
+
+M = Annotated[float, "m"]
+Km = Annotated[float, "km"]
+Kph = Annotated[float, "km/h"]
+One = Annotated[float, "1"]
+Deg = Annotated[float, "deg"]
+Rad = Annotated[float, "rad"]
+Rpm = Annotated[float, "rpm"]
+Radps = Annotated[float, "rad/s"]
+Hz = Annotated[float, "Hz"]
+PerMin = Annotated[float, "1/min"]
+
+TO_RADIANS = math.pi / 180
+
+
+def ok_by_hand(a: Deg) -> One:
+    return math.sin(a * math.pi / 180)
+
+
+def ok_divided_first(a: Deg) -> Rad:
+    return a / 180 * np.pi
+
+
+def ok_whole_turn(a: Deg) -> Rad:
+    return 2 * math.pi * a / 360
+
+
+def ok_named(a: Deg) -> Rad:
+    return a * TO_RADIANS
+
+
+def ok_back(y: M, x: M) -> Deg:
+    return math.atan2(y, x) * 180 / math.pi
+
+
+def ok_library(a: Deg) -> Deg:
+    return np.degrees(np.arcsin(np.sin(np.radians(a))))
+
+
+def ok_arc(r: Km, a: Deg) -> M:
+    return r * 1000 * a * math.pi / 180
+
+
+def ok_wrapped(a: Deg) -> Deg:
+    return (a + 180) % 360 - 180
+
+
+def ok_circle(r: M) -> M:
+    return 2 * math.pi * r
+
+
+def ok_rpm(n: Rpm) -> Radps:
+    return n * 2 * math.pi / 60
+
+
+def ok_rpm_short(n: Rpm) -> Radps:
+    return n * math.pi / 30
+
+
+def ok_to_rpm(w: Radps) -> Rpm:
+    return w * 60 / (2 * math.pi)
+
+
+def ok_rim_speed(n: Rpm, r: M) -> Kph:
+    return n * math.tau / 60 * r * 3.6
+
+
+def ok_counted_turns(n: PerMin) -> Hz:
+    return n / 60
+
+
+def ok_cycles(w: Radps) -> Hz:
+    return w / (2 * math.pi)
+
+
+def ok_angular(f: Hz) -> Radps:
+    return 2 * math.pi * f
+
+
+def warn_rounded_pi(a: Deg) -> Rad:
+    return a * 3.14 / 180
+
+
+def warn_rounded_degrees(a: Rad) -> Deg:
+    return a * 57.3
+
+
+def warn_radians_again(a: Rad) -> One:
+    return math.cos(a * math.pi / 180)
+
+
+def warn_radians_as_hertz(w: Radps) -> Hz:
+    return w
+
+
+def warn_rpm_as_hertz(n: Rpm) -> Hz:
+    return n * 2 * math.pi / 60
+
+
+def bad_degrees_in_sine(a: Deg) -> One:
+    return math.sin(a)
+
+
+def bad_upside_down(a: Deg) -> Rad:
+    return a * 180 / math.pi
+
+
+def bad_half(a: Deg) -> Rad:
+    return a * math.pi / 360
+
+
+def bad_library_twice(a: Deg) -> One:
+    return np.sin(np.radians(np.radians(a)))
+
+
+def bad_library_on_radians(a: Rad) -> One:
+    return np.sin(np.radians(a))
+
+
+def bad_rpm_to_hertz(n: Rpm) -> Hz:
+    return n / 60
+
+
+def bad_rpm_without_pi(n: Rpm) -> Radps:
+    return n / 60
