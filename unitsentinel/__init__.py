@@ -9,13 +9,18 @@ from typing import TYPE_CHECKING
 from unitsentinel.exports import lazily
 
 _HOMES = {
-    "api": "check convert from_sympy replay unit verify",
-    "errors": "CertificateError FileError GraphError UnitError UnitSentinelError",
+    "api": "check compare convert from_sympy plan repair replay unit verify",
+    "comparing.plan": "Plan",
+    "comparing.record": "Comparison decode_comparison",
+    "errors": """CertificateError FileError GraphError MismatchError PlanError UnitError
+        UnitSentinelError""",
     "graph.codec": "decode_graph",
     "graph.model": "Graph encode_graph",
     "limits": "Limits",
     "proof.certificate": "Certificate certify",
     "proof.replay": "Replay",
+    "repairing.budget": "RepairLimits",
+    "repairing.record": "Repair",
     "result": "Report Result",
     "sources.builder": "Builder",
     "sources.terms": "Term",
@@ -26,14 +31,22 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from unitsentinel.api import check as check
+    from unitsentinel.api import compare as compare
     from unitsentinel.api import convert as convert
     from unitsentinel.api import from_sympy as from_sympy
+    from unitsentinel.api import plan as plan
+    from unitsentinel.api import repair as repair
     from unitsentinel.api import replay as replay
     from unitsentinel.api import unit as unit
     from unitsentinel.api import verify as verify
+    from unitsentinel.comparing.plan import Plan as Plan
+    from unitsentinel.comparing.record import Comparison as Comparison
+    from unitsentinel.comparing.record import decode_comparison as decode_comparison
     from unitsentinel.errors import CertificateError as CertificateError
     from unitsentinel.errors import FileError as FileError
     from unitsentinel.errors import GraphError as GraphError
+    from unitsentinel.errors import MismatchError as MismatchError
+    from unitsentinel.errors import PlanError as PlanError
     from unitsentinel.errors import UnitError as UnitError
     from unitsentinel.errors import UnitSentinelError as UnitSentinelError
     from unitsentinel.graph.codec import decode_graph as decode_graph
@@ -43,6 +56,8 @@ if TYPE_CHECKING:
     from unitsentinel.proof.certificate import Certificate as Certificate
     from unitsentinel.proof.certificate import certify as certify
     from unitsentinel.proof.replay import Replay as Replay
+    from unitsentinel.repairing.budget import RepairLimits as RepairLimits
+    from unitsentinel.repairing.record import Repair as Repair
     from unitsentinel.result import Report as Report
     from unitsentinel.result import Result as Result
     from unitsentinel.sources.builder import Builder as Builder

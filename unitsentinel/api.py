@@ -6,12 +6,17 @@ from fractions import Fraction
 from typing import Any
 
 from unitsentinel.checking import check_paths
-from unitsentinel.errors import GraphError
+from unitsentinel.comparing import engine
+from unitsentinel.comparing.plan import Plan
+from unitsentinel.comparing.record import Comparison
+from unitsentinel.errors import GraphError, PlanError
 from unitsentinel.graph.model import Graph
 from unitsentinel.limits import Limits
 from unitsentinel.loading import Source, judged, load, registry_of
 from unitsentinel.proof.certificate import Certificate
 from unitsentinel.proof.replay import Replay, replay_graph
+from unitsentinel.repairing.budget import RepairLimits
+from unitsentinel.repairing.record import Repair
 from unitsentinel.result import Report, Result
 from unitsentinel.settings import chosen_registry
 from unitsentinel.units.conversion import convert_value
@@ -85,6 +90,52 @@ def replay(
         allowed,
         expect_sha256=expect_sha256,
         strict_toolchain=strict_toolchain,
+    )
+
+
+def repair(
+    source: Source, *, registry: Registry | None = None, limits: RepairLimits | None = None
+) -> Repair:
+    """Find verified changes that end a conflict. The source is never edited."""
+    from unitsentinel.repairing.search import repair_source
+
+    return repair_source(source, registry_of(source, registry), limits or RepairLimits())
+
+
+def plan(
+    training: Source,
+    serving: Source,
+    *,
+    renames: Mapping[str, str] | None = None,
+    registry: Registry | None = None,
+) -> Plan:
+    """Pair inputs and outputs of equal names. `renames` maps training's names to serving's."""
+    sources = (training, serving)
+    return engine.plan_for(
+        sources, renames or {}, engine.shared_registry(sources, registry), Limits()
+    )
+
+
+def compare(
+    training: Source,
+    serving: Source,
+    *,
+    renames: Mapping[str, str] | None = None,
+    plan: Plan | bytes | str | os.PathLike[str] | None = None,
+    expect_plan_sha256: str | None = None,
+    registry: Registry | None = None,
+    limits: Limits | None = None,
+) -> Comparison:
+    """Verify both afresh, and compare their inputs, outputs and normalizations.
+
+    Without a `plan`, one is drafted. A plan or a graph with the wrong digest raises an error.
+    """
+    if (renames and plan is not None) or (expect_plan_sha256 is not None and plan is None):
+        raise PlanError("give `renames`, or else a `plan` and its `expect_plan_sha256`")
+    pairing = (renames or {}) if plan is None else engine.read_plan(plan, expect_plan_sha256)
+    sources = (training, serving)
+    return engine.compare_sources(
+        sources, pairing, engine.shared_registry(sources, registry), limits or Limits()
     )
 
 

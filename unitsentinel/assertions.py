@@ -1,26 +1,30 @@
 """The pytest plugin's fixture, and its tests of annotated functions."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import pytest
 
 from unitsentinel import api
 from unitsentinel.checking import Survey
+from unitsentinel.comparing.record import Comparison
 from unitsentinel.errors import UnitSentinelError
-from unitsentinel.files import replace_file
+from unitsentinel.files import replace_document
 from unitsentinel.limits import Limits
 from unitsentinel.loading import Source
 from unitsentinel.proof.certificate import SCHEMA, certify
 from unitsentinel.python.scopes import Definition
 from unitsentinel.python.source import SourceError
+from unitsentinel.repairing.record import Repair
 from unitsentinel.report.content import named_units
 from unitsentinel.report.terminal import as_text, render_finding
 from unitsentinel.result import Result, Status
 from unitsentinel.settings import project_settings
 
+P = ParamSpec("P")
+T = TypeVar("T")
 _UPDATE = "pytest --unitsentinel-update"
 
 
@@ -50,7 +54,7 @@ class UnitContracts:
     def assert_verified(self, source: Source, *, strict: bool | None = None) -> Result:
         """With `strict`, which defaults to the project's setting, a warning fails too."""
         __tracebackhide__ = True
-        result = self._verify(source)
+        result = _called(api.verify, source)
         if strict is None:
             strict = project_settings(self._request.path.parent).strict
         _require_verified(result, self._request.node, strict=strict)
@@ -59,7 +63,7 @@ class UnitContracts:
     def assert_conflict(self, source: Source, *, match: str = "") -> Result:
         """`match` is text that the report of the conflict must hold."""
         __tracebackhide__ = True
-        result = self._verify(source)
+        result = _called(api.verify, source)
         _require(result.status is Status.CONFLICT, f"expected a conflict, but found\n{result!r}")
         _require(match in repr(result), f"expected {match!r} in\n{result!r}")
         return result
@@ -67,7 +71,7 @@ class UnitContracts:
     def assert_unit(self, source: Source, value: str, unit: object) -> Result:
         """`value` is a variable, `return`, or the id of a graph's value."""
         __tracebackhide__ = True
-        result = self._verify(source)
+        result = _called(api.verify, source)
         _require(result, repr(result))
         _require(
             value in result.units, f"no value {value!r} among {', '.join(named_units(result))}"
@@ -79,24 +83,55 @@ class UnitContracts:
     def assert_certificate(self, source: Source, path: str | os.PathLike[str]) -> Result:
         """The stored certificate must replay. Its path is relative to the test's file."""
         __tracebackhide__ = True
-        result, file = self._verify(source), self._request.path.parent.resolve() / path
+        result, file = _called(api.verify, source), self._request.path.parent.resolve() / path
         _require(result, repr(result))
         if (difference := _difference(file, result)) is None:
             return result
         _require(self._request.config.getoption("unitsentinel_update"), difference)
-        is_ours = not file.exists() or SCHEMA.partition("/")[0].encode() in file.read_bytes()
-        _require(is_ours, f"{file} is not a certificate, so it is not replaced")
         file.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(file, certify(result).data)
+        replace_document(file, certify(result).data, SCHEMA)
         return result
 
-    def _verify(self, source: Source) -> Result:
+    def assert_compatible(
+        self, training: Source, serving: Source, *, renames: Mapping[str, str] | None = None
+    ) -> Comparison:
+        """`renames` maps training's names to serving's, where they differ."""
         __tracebackhide__ = True
-        try:
-            return api.verify(source)
-        except UnitSentinelError as error:
-            message = _explained(error)
-        pytest.fail(message, pytrace=False)
+        found = _called(api.compare, training, serving, renames=renames)
+        _require(found, repr(found))
+        return found
+
+    def assert_drift(
+        self,
+        training: Source,
+        serving: Source,
+        *codes: str,
+        renames: Mapping[str, str] | None = None,
+    ) -> Comparison:
+        """There is drift, with at least these codes."""
+        __tracebackhide__ = True
+        found = _called(api.compare, training, serving, renames=renames)
+        has_all = found.drifts and {it.code for it in found.drifts} >= set(codes)
+        _require(has_all, f"expected {', '.join(codes) or 'drift'}, but found\n{found!r}")
+        return found
+
+    def assert_repair(self, source: Source, value: str, unit: object) -> Repair:
+        """The one proposal is to declare `value` in this unit."""
+        __tracebackhide__ = True
+        found = _called(api.repair, source)
+        wanted = [(value, api.unit(unit, registry=found.source.graph.registry))]
+        proposed = [(it.value_id, it.after) for it in found.candidates]
+        _require(proposed == wanted, f"expected `{value}` as {unit}, but found\n{found!r}")
+        return found
+
+
+def _called(function: Callable[P, T], *args: P.args, **keywords: P.kwargs) -> T:
+    __tracebackhide__ = True
+    try:
+        return function(*args, **keywords)
+    except UnitSentinelError as error:
+        message = _explained(error)
+    pytest.fail(message, pytrace=False)
 
 
 def _explained(error: UnitSentinelError) -> str:

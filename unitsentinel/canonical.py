@@ -59,6 +59,10 @@ def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+def is_digest(text: object) -> bool:
+    return isinstance(text, str) and re.fullmatch("[0-9a-fA-F]{64}", text) is not None
+
+
 def loads(data: bytes, max_bytes: int) -> object:
     """Parse JSON. Pass every part of the result through a check below before use."""
     if len(data) > max_bytes:

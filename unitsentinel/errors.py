@@ -19,6 +19,14 @@ class CertificateError(UnitSentinelError, ValueError):
     """A certificate is malformed, or was asked for without a verified result."""
 
 
+class PlanError(UnitSentinelError, ValueError):
+    """A plan or a stored comparison is malformed, or does not fit its graphs."""
+
+
+class MismatchError(PlanError):
+    """A plan is not the pinned one, or a graph or the registry is not the planned one."""
+
+
 class FileError(UnitSentinelError):
     """A file cannot be read or written safely."""
 

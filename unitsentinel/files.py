@@ -78,6 +78,14 @@ def replace_file(path: Path, data: bytes) -> None:
         raise FileError(f"{path}: cannot write: {_cause(error)}") from None
 
 
+def replace_document(path: Path, data: bytes, schema: str) -> None:
+    """Likewise, but only over a document of the same kind."""
+    kind = schema.partition("/")[0]
+    if os.path.lexists(path) and f'"{kind}/'.encode() not in read_file(path, 2**28):
+        raise FileError(f"{path}: is no {kind.partition('.')[2]}, so it is not replaced")
+    replace_file(path, data)
+
+
 def _refuse_links(path: Path) -> None:
     for part, what in ((path, "is"), (path.parent, "its folder is")):
         if part.is_symlink():

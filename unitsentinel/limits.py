@@ -7,10 +7,12 @@ import attrs
 from unitsentinel.errors import UnitSentinelError, quote
 
 MAX_LIMIT = 10**15
+SPENT = ("deadline", "work-limit")
+"""The reasons for `unknown` that a higher limit may lift."""
 _STEPS_BETWEEN_CLOCKS = 2048
 
 
-def _check_limit(_limits: object, field: "attrs.Attribute[int]", limit: object) -> None:
+def check_limit(_limits: object, field: "attrs.Attribute[int]", limit: object) -> None:
     if type(limit) is not int or not 0 < limit <= MAX_LIMIT:
         raise UnitSentinelError(
             f"{field.name} must be a whole number from 1 to {MAX_LIMIT:,}, not {quote(limit)}"
@@ -21,8 +23,8 @@ def _check_limit(_limits: object, field: "attrs.Attribute[int]", limit: object) 
 class Limits:
     """How long the solver may take. Past either limit the verdict is `unknown`."""
 
-    timeout_ms: int = attrs.field(default=120_000, validator=_check_limit)
-    max_work: int = attrs.field(default=50_000_000, validator=_check_limit)
+    timeout_ms: int = attrs.field(default=120_000, validator=check_limit)
+    max_work: int = attrs.field(default=50_000_000, validator=check_limit)
     """In solver steps, which count the same on every machine."""
 
 

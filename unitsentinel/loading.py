@@ -12,11 +12,11 @@ import attrs
 from unitsentinel.errors import GraphError, quote
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import Graph
-from unitsentinel.limits import Limits, UndecidedError
+from unitsentinel.limits import SPENT, Limits, UndecidedError
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.python import live
 from unitsentinel.python.checker import Checker
-from unitsentinel.python.project import Project
+from unitsentinel.python.project import Edits, Project, program_roots
 from unitsentinel.python.scopes import Definition
 from unitsentinel.result import Result
 from unitsentinel.settings import chosen_registry, project_registry
@@ -48,34 +48,50 @@ def registry_of(source: Source, registry: Registry | None) -> Registry:
     return project_registry(path and path.parent)
 
 
-def judged(
-    source: Source, registry: Registry, limits: Limits, *, canonical: bool = False
-) -> Result:
-    if function := function_of(source):
-        return Checker(registry, limits).named(function)
-    return verify_graph(load(source, registry, limits, canonical=canonical), limits)
+def is_graph_file(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike) and not _CODE.fullmatch(os.fspath(source))
 
 
-def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool = False) -> Graph:
-    """A function's graph depends on how its numbers are read, which may spend the limits."""
+def opened(
+    source: Source,
+    registry: Registry,
+    limits: Limits,
+    *,
+    canonical: bool = False,
+    whole: bool = False,
+) -> Graph | Result:
+    """A graph; or a function's result, since its graph depends on how its numbers are read.
+
+    A `whole` graph holds the bodies of the functions that are called, not just their signatures.
+    """
     if isinstance(source, Builder):
         source = source.build()
     if isinstance(source, Graph):
         return source if source.registry == registry else attrs.evolve(source, registry=registry)
-    if isinstance(source, str | os.PathLike) and not _CODE.fullmatch(os.fspath(source)):
-        return read_graph(Path(source), registry, canonical=canonical)
-    result = judged(source, registry, limits)
-    if result.reason in ("deadline", "work-limit"):
-        raise UndecidedError(result.reason, result.message)
-    return result.graph
+    if function := function_of(source):
+        return Checker(registry, limits, expands=whole).named(function)
+    assert isinstance(source, str | os.PathLike)
+    return read_graph(Path(source), registry, canonical=canonical)
 
 
-def function_of(source: Source) -> Definition | None:
-    if isinstance(source, Graph | Builder):
+def judged(source: Source, registry: Registry, limits: Limits, *, canonical: bool) -> Result:
+    found = opened(source, registry, limits, canonical=canonical)
+    return verify_graph(found, limits) if isinstance(found, Graph) else found
+
+
+def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool) -> Graph:
+    found = opened(source, registry, limits, canonical=canonical)
+    if isinstance(found, Result) and found.reason in SPENT:
+        raise UndecidedError(str(found.reason), found.message)
+    return found if isinstance(found, Graph) else found.graph
+
+
+def function_of(source: Source, edits: Edits | None = None) -> Definition | None:
+    if isinstance(source, Graph | Builder) or is_graph_file(source):
         return None
-    if not isinstance(source, str | os.PathLike):
-        return live.definition_of(source, Project.of_program())
-    return function_in(Project(), *split(source)) if _CODE.fullmatch(os.fspath(source)) else None
+    if isinstance(source, str | os.PathLike):
+        return function_in(Project(edits=edits), *split(source))
+    return live.definition_of(source, Project(program_roots(), edits))
 
 
 def function_in(project: Project, path: Path, name: str | None) -> Definition:

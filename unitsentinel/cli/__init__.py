@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from unitsentinel.cli.exits import Exit, Finished, fail
-from unitsentinel.errors import UnitSentinelError
+from unitsentinel.errors import MismatchError, UnitSentinelError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -13,7 +13,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        from unitsentinel.cli.commands import app
+        from unitsentinel.cli import changes, checks  # noqa: F401
+        from unitsentinel.cli.options import app
 
         app(arguments, prog_name="unitsentinel")
     except Finished as finished:
@@ -24,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return codes.get(stop.code if isinstance(stop.code, int) else 0, Exit.BAD_INPUT)
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
+    except MismatchError as error:
+        return fail(Exit.MISMATCH, str(error))
     except UnitSentinelError as error:
         return fail(Exit.BAD_INPUT, str(error))
     except Exception as error:

@@ -17,6 +17,7 @@ class Exit(enum.IntEnum):
     UNKNOWN = 3
     BAD_INPUT = 4
     MISMATCH = 5
+    ABSTAINED = 6
     USAGE = 64
     INTERNAL = 70
     INTERRUPTED = 130
@@ -29,6 +30,11 @@ EXIT_OF = {
     "underconstrained": Exit.UNDERCONSTRAINED,
     "unknown": Exit.UNKNOWN,
     "mismatch": Exit.MISMATCH,
+    "compatible": Exit.OK,
+    "drift": Exit.MISMATCH,
+    "indeterminate": Exit.UNKNOWN,
+    "proposed": Exit.OK,
+    "abstained": Exit.ABSTAINED,
 }
 
 

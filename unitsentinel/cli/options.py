@@ -1,12 +1,14 @@
 """The app, and the options that its commands share."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 import unitsentinel as us
+from unitsentinel.canonical import is_digest
 from unitsentinel.cli.exits import Exit, Finished, report
-from unitsentinel.proof.replay import is_digest
 
 app = typer.Typer(
     add_completion=False,
@@ -39,11 +41,18 @@ def check_digest(text: str | None) -> str | None:
     return text
 
 
-def limits_of(timeout_ms: int, max_work: int) -> us.Limits:
+@contextlib.contextmanager
+def usage() -> Iterator[None]:
+    """What the API refuses here is an option's fault."""
     try:
-        return us.Limits(timeout_ms=timeout_ms, max_work=max_work)
+        yield
     except us.UnitSentinelError as error:
         raise typer.BadParameter(str(error)) from None
+
+
+def limits_of(timeout_ms: int, max_work: int) -> us.Limits:
+    with usage():
+        return us.Limits(timeout_ms=timeout_ms, max_work=max_work)
 
 
 def _show_version(asked: bool) -> None:

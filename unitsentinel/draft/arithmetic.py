@@ -117,7 +117,7 @@ class Draft:
             return _folded(operation, left, right, site)
         if not (isinstance(left, Step | Number) and isinstance(right, Step | Number)):
             return _no_result((left, right), site)
-        if operation in ("multiply", "divide"):
+        if operation in ("multiply", "divide", "matmul"):
             # Zero, and a missing value, fit any unit.
             for it in (left, right) if operation == "multiply" else (left,):
                 if isinstance(it, Number) and it.value is not None and not abs(it.value) > 0:
@@ -163,6 +163,8 @@ class Draft:
 
     def _scaled(self, term: Step, number: Number, site: Site) -> Step:
         made = term
+        if number.factors and (number.value or 0) < 0:
+            made = self.step("multiply", (term, self.constant("-1", self.one, site)), site)
         for factor in number.factors:
             made = self.step("scale", (made,), site)
             made.factor = factor
@@ -210,7 +212,9 @@ def any_of(numbers: Sequence[Number]) -> Number:
     if len({it.value for it in numbers}) == 1 and numbers[0].value in (0, 1, None):
         return max(numbers, key=lambda it: len(it.factors))
     factors = dict.fromkeys(attrs.evolve(it, fixed=False) for one in numbers for it in one.factors)
-    return Number(None, tuple(factors)[:_MOST_FACTORS])
+    options = {it for one in numbers for it in ([one.value] if not one.options else one.options)}
+    known = () if None in options or len(options) > _MOST_FACTORS else sorted(options)  # type: ignore[type-var]
+    return Number(None, tuple(factors)[:_MOST_FACTORS], options=tuple(known))
 
 
 def _no_result(values: Sequence[Value], site: Site) -> Unknown | None:

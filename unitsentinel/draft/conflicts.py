@@ -184,7 +184,7 @@ def _is_measured(step: Step) -> bool:
 def _meant_to_convert(factors: dict[int, Factor], unmet: Equation) -> list[int]:
     goal, order = known.logarithm(unmet.wanted), list(factors)
     groups = [[order[at] for at in it] for it in known.tellers(list(factors.values()))]
-    near = [at for at, it in factors.items() if _is_near_miss(it.size, goal / unmet.powers[at])]
+    near = [at for at, it in factors.items() if is_near_miss(it.size, goal / unmet.powers[at])]
     if len(near) == 1 and all(it == near for it in groups):
         return near
     told = {at for group in groups for at in group}
@@ -195,7 +195,7 @@ def _meant_to_convert(factors: dict[int, Factor], unmet: Equation) -> list[int]:
     return near or [at for at in order if len(order) == 1 and factors[at].size not in (2, 0.5)]
 
 
-def _is_near_miss(size: float, wanted_log: float) -> bool:
+def is_near_miss(size: float, wanted_log: float) -> bool:
     """Off by a power of ten, upside down, or by a few percent."""
     gap = (math.log(size) - wanted_log) / math.log(10)
     return (

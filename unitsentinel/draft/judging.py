@@ -19,23 +19,29 @@ MOST_CONFLICTS = 20
 
 def judge(draft: Draft, site: Site, limits: Limits, meter: Meter) -> Result:
     """`site` is where the computation is defined."""
+    return judge_with_emission(draft, site, limits, meter)[0]
+
+
+def judge_with_emission(
+    draft: Draft, site: Site, limits: Limits, meter: Meter
+) -> tuple[Result, Emission | None]:
     steps = needed(draft) or [draft.constant("nothing", draft.one, site)]
     try:
         attempt = Attempt(draft, steps, (), limits, meter)
         result = attrs.evolve(attempt.result, place=site.place())
         if result.status is Status.VERIFIED:
-            return _with_notes(result, attempt, steps)
+            return _with_notes(result, attempt, steps), attempt.emission
         if result.status is Status.CONFLICT:
             findings = tuple(_conflicts(attempt, draft, steps, limits, meter))
         else:
             findings = tuple(_gaps(attempt, steps, site))
     except UndecidedError as error:
-        return undecided(draft, site, error, limits)
+        return undecided(draft, site, error, limits), None
     first = findings[0]
     reason = first.code if result.reason else None
     return attrs.evolve(
         result, message=first.message, hint=first.hint, reason=reason, findings=findings
-    )
+    ), attempt.emission
 
 
 def undecided(draft: Draft, site: Site, error: UndecidedError, limits: Limits) -> Result:

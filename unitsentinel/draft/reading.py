@@ -22,7 +22,7 @@ from unitsentinel.units.naming import Namer
 from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Kind, Unit
 
-_MULTIPLYING = ("scale", "multiply", "divide")
+_MULTIPLYING = ("scale", "multiply", "divide", "matmul")
 _FAHRENHEIT = (scale_of(Fraction(9, 5)), scale_of(Fraction(5, 9)))
 
 

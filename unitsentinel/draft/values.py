@@ -51,6 +51,8 @@ class Number:
     value: float | None
     factors: tuple[Factor, ...] = ()
     tolerance: float = DOUBLE
+    options: tuple[Any, ...] = ()
+    """With no `value`: the few that it may have, if they are known."""
 
     @classmethod
     def of(cls, value: float, site: Site, tolerance: float = DOUBLE) -> Number:
@@ -67,7 +69,9 @@ class Number:
         return Number.of(self.value, site, self.tolerance)
 
     def __str__(self) -> str:
-        return "number" if self.value is None else repr(self.value).removesuffix(".0")
+        if self.value is not None:
+            return repr(self.value).removesuffix(".0")
+        return " or ".join(str(Number(it)) for it in self.options) or "number"
 
 
 def _is_widened(value: float) -> bool:

@@ -1,14 +1,13 @@
 """Checking a certificate against a graph, trusting nothing that it says."""
 
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
 import attrs
 
-from unitsentinel.canonical import sha256
+from unitsentinel.canonical import is_digest, sha256
 from unitsentinel.errors import CertificateError, UnitError, quote
 from unitsentinel.files import read_file
 from unitsentinel.graph.model import Graph
@@ -48,10 +47,6 @@ class Replay:
 
 class _MismatchError(Exception):
     """Holds a reason code and a sentence."""
-
-
-def is_digest(text: object) -> bool:
-    return isinstance(text, str) and re.fullmatch("[0-9a-fA-F]{64}", text) is not None
 
 
 @collector_paused()

@@ -92,15 +92,25 @@ class Checker:
             self._alone[function] = self._judged(function, ())
         return self._alone[function]
 
+    def draft(self, function: Definition) -> Draft:
+        """Of a function that has been found to get a verdict within the limits."""
+        lower(run := self._run(function, ()), function)
+        return run.draft
+
+    def _run(self, function: Definition, doubted: Collection[Definition]) -> Run:
+        effort = attrs.evolve(self._limits, max_work=min(self._limits.max_work, MOST_EFFORT))
+        draft = Draft(function.name, self._registry)
+        run = Run(draft, self._specs, Meter(effort), HANDLERS, calls.call)
+        run.doubted, run.expands = doubted, self._expands
+        return run
+
     @collector_paused()
     def _judged(
         self, function: Definition, doubted: Collection[Definition]
     ) -> tuple[Result, list[Definition]]:
         limits, site = self._limits, At(function.source, function.node)
-        draft, meter = Draft(function.name, self._registry), Meter(limits)
-        effort = Meter(attrs.evolve(limits, max_work=min(limits.max_work, MOST_EFFORT)))
-        run = Run(draft, self._specs, effort, HANDLERS, calls.call)
-        run.doubted, run.expands = doubted, self._expands
+        run, meter = self._run(function, doubted), Meter(limits)
+        draft = run.draft
         try:
             lower(run, function)
         except UndecidedError as error:

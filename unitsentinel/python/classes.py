@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import attrs
 
-from unitsentinel.draft.values import Number, Step, Unknown, Value
+from unitsentinel.draft.values import Columns, Number, Step, Unknown, Value
 from unitsentinel.python.contracts import conformed, received
 from unitsentinel.python.frames import Arguments, Frame, Run
 from unitsentinel.python.names import meaning
@@ -140,13 +140,15 @@ def _field_from_outside(frame: Frame, instance: Instance, name: str, site: At) -
     """It is what its annotation says, or else what `__init__` makes it."""
     run, shape = frame.run, outline(instance.kind)
     spec, declared = _spec(run, instance.kind, name)
-    if declared and (is_complete(spec) or has_unit(spec) or name not in shape.setters):
-        return received(run, spec, f"{instance.name}.{name}", declared)
-    if instance.built is None:
+    is_settled = shape.setters.get(name, set()) <= {"__init__", *_AFTER_INIT}
+    is_declared = declared and (is_complete(spec) or has_unit(spec) or name not in shape.setters)
+    wants_value = run.expands and is_settled and name not in shape.fields
+    if instance.built is None and (wants_value or not is_declared):
         instance.built = Instance(instance.kind)
         _initialise(frame, instance, site)
-    value = instance.built.fields.get(name)
-    is_settled = shape.setters.get(name, set()) <= {"__init__", *_AFTER_INIT}
+    value = instance.built and instance.built.fields.get(name)
+    if declared and is_declared and not (wants_value and isinstance(value, Step | Columns)):
+        return received(run, spec, f"{instance.name}.{name}", declared)
     return (
         value
         if value is not None and (is_settled or isinstance(value, Step | Instance))

@@ -76,7 +76,9 @@ def _cell_name(filename: str, text: str, namespace: Mapping[str, Any]) -> str:
 
 def _cell(text: str, name: str, namespace: Mapping[str, Any], project: Project) -> Scope:
     if (name, text) not in project.cells:
-        project.cells[name, text] = _Session(parse_cell(text, name, None), namespace, project)
+        project.cells[name, text] = _Session(
+            project.edited(parse_cell(text, name, None)), namespace, project
+        )
     return project.cells[name, text]
 
 

@@ -6,20 +6,13 @@ import math
 import attrs
 
 from unitsentinel.draft.values import Columns, Number, Step, Unknown, Value
+from unitsentinel.python.constants import NUMBERS, QUANTITIES
 from unitsentinel.python.contracts import conformed, promised, received
 from unitsentinel.python.frames import Frame, Run
 from unitsentinel.python.objects import Function
 from unitsentinel.python.scopes import Assigned, Definition, External
 from unitsentinel.python.source import At
 from unitsentinel.python.specs import INFERRED, Quantity, is_complete
-
-_HOMES = ("math", "numpy", "torch", "jax.numpy", "scipy.constants", "cmath")
-_NUMBERS = {"pi": math.pi, "e": math.e, "tau": math.tau, "inf": math.inf, "nan": math.nan}
-_NUMBERS |= {"NaN": math.nan, "Inf": math.inf}
-_CONSTANTS = {f"{home}.{name}": it for home in _HOMES for name, it in _NUMBERS.items()}
-del _CONSTANTS["scipy.constants.e"]  # That is the elementary charge.
-_CONSTANTS |= {"pandas.NA": math.nan, "sys.float_info.max": math.inf}
-_CONSTANTS |= {"sys.float_info.epsilon": 2.0**-52}
 
 
 def read_name(frame: Frame, node: ast.Name) -> Value:
@@ -51,8 +44,12 @@ def meaning(run: Run, found: object, site: At) -> Value:
     if found is None:
         return Unknown(f"`{site.text()}` is not defined where the checker can see it", site)
     if isinstance(found, External):
-        if found.name in _CONSTANTS:
-            return Number.of(_CONSTANTS[found.name], site)
+        if found.name in NUMBERS:
+            return Number.of(NUMBERS[found.name], site)
+        if found.name in QUANTITIES:
+            return run.draft.constant(
+                found.name, run.draft.registry.unit(QUANTITIES[found.name]), site
+            )
         return None if found.name.endswith(".newaxis") else found
     if isinstance(found, Definition):
         return found if found.is_class else Function(found)

@@ -25,6 +25,7 @@ NAMES = {
     ast.RShift: "shift",
 }
 _MOST_REPEATED = 64
+_MOST_LISTED = 4096
 
 
 def condition(run: Run, site: At) -> Step:
@@ -102,7 +103,7 @@ def joined(run: Run, lists: list[Columns], site: At) -> Columns:
     run.meter.spend(len(entries) // 16)
     return (
         some(run.table.either(entries, site))
-        if any(REST in it.items for it in lists)
+        if len(entries) > _MOST_LISTED or any(REST in it.items for it in lists)
         else sequence(entries)
     )
 
@@ -148,4 +149,6 @@ def matmul(run: Run, left: Value, right: Value, site: At) -> Value:
                 for pair in zip(columns, rows, strict=True)
             ]
             return functools.reduce(lambda a, b: binary(run, "add", a, b, site), terms)
-    return run.draft.binary("multiply", table.uniform(left, site), table.uniform(right, site), site)
+    pair = table.uniform(left, site), table.uniform(right, site)
+    is_product = all(isinstance(it, Step) for it in pair)
+    return run.draft.binary("matmul" if is_product else "multiply", *pair, site)

@@ -5,15 +5,27 @@ from __future__ import annotations
 import os
 import sys
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 from unitsentinel.python.scopes import External, Scope
-from unitsentinel.python.source import read
+from unitsentinel.python.source import Source, parse_cell, read
 from unitsentinel.settings import project_settings
 
 LIBRARIES = ("numpy", "scipy", "pandas", "torch", "jax", "numba", "attr", "attrs", "pydantic")
 _SAME_AS = {"typing_extensions": "typing", "cupy": "numpy", "attr": "attrs"}
+
+
+Edits: TypeAlias = Mapping[tuple[str, int | None], str]
+"""Texts to read in place of those of files and cells."""
+
+
+def program_roots() -> list[Path]:
+    """Where the running program finds the user's own modules."""
+    folders = (Path(it).absolute() for it in sys.path if isinstance(it, str))
+    own = (it for it in folders if not {"site-packages", "dist-packages"} & {*it.parts})
+    return [it for it in own if not it.is_relative_to(Path(os.__file__).parent)]
 
 
 class Module(Scope):
@@ -23,24 +35,20 @@ class Module(Scope):
         is_folder = os.path.isdir(path)  # noqa: PTH112, as Path raises on long names
         sources, self.errors = ([], []) if is_folder else read(path)
         imports = Finder(project, path / "__init__.py" if is_folder else path)
-        super().__init__([(it, it.tree.body) for it in sources], imports)
+        super().__init__([(it, it.tree.body) for it in map(project.edited, sources)], imports)
 
 
 class Project:
-    def __init__(self, roots: Iterable[Path] = ()) -> None:
-        self.roots = list(roots)
+    def __init__(self, roots: Iterable[Path] = (), edits: Edits | None = None) -> None:
+        self.roots, self._edits = list(roots), edits or {}
         self.cells: dict[tuple[str, str], Scope] = {}
         """Those of a running notebook, by name and text."""
         self._modules = weakref.WeakValueDictionary[str, Module]()
         self._kept: set[Module] = set()
 
-    @classmethod
-    def of_program(cls) -> Project:
-        """It finds the user's modules where the running program does."""
-        folders = (Path(it).absolute() for it in sys.path if isinstance(it, str))
-        homes = tuple(map(Path, (sys.prefix, sys.base_prefix)))
-        own = (it for it in folders if not {"site-packages", "dist-packages"} & {*it.parts})
-        return cls(it for it in own if not any(it.is_relative_to(home / "lib") for home in homes))
+    def edited(self, source: Source) -> Source:
+        text = self._edits.get((source.path, source.cell))
+        return source if text is None else parse_cell(text, source.path, source.cell)
 
     def module(self, path: Path, *, keep: bool = True) -> Module:
         """Without `keep`, it is forgotten once nothing refers to it."""

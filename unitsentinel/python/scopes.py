@@ -218,6 +218,8 @@ class Scope:
             return self._bound(bindings[-1])
         # An import with a fallback, such as from `typing_extensions` or to None.
         found = [self._bound(it) for it in bindings if not _is_none(it.detail)]
+        if found and isinstance(found[0], External):
+            found = [it for it in found if not _stands_in_for(found[0], it)] or found[:1]
         return found[0] if found and all(it == found[0] for it in found) else None
 
     def _bound(self, binding: _Binding) -> Any:
@@ -336,6 +338,13 @@ def _changed_within(definition: ast.stmt, is_module: bool) -> Iterable[tuple[str
     inner = (it for it, _ in statements([definition], deep=True))
     kind = ast.Global if is_module else ast.Nonlocal
     return [(name, it) for it in inner if isinstance(it, kind) for name in it.names]
+
+
+def _stands_in_for(first: External, other: object) -> bool:
+    """Such as `cmath.log` for `math.log`, or a `def log` for when that import fails."""
+    name = other.name if isinstance(other, External | Definition) else ""
+    is_maths = first.name.startswith(("math.", "cmath.", "numpy.", "scipy."))
+    return is_maths and name.rpartition(".")[2] == first.name.rpartition(".")[2]
 
 
 def _is_none(node: object) -> bool:

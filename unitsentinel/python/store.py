@@ -84,5 +84,6 @@ def _put(holder: Slots | Columns, key: Any, value: Value) -> None:
             del holder[key]
     elif isinstance(value, Columns):
         holder.layout, holder.items, holder.is_open = value.layout, value.items, value.is_open
+        holder.has_rows, holder.is_rough, holder.names = value.has_rows, value.is_rough, value.names
     else:
         holder.items = {REST: value}

@@ -1,29 +1,19 @@
 """Self-contained HTML, for a notebook or a file."""
 
-import re
 from collections.abc import Sequence
 
 from unitsentinel.memory import collector_paused
 from unitsentinel.places import Finding, Place
 from unitsentinel.report import content
 from unitsentinel.report.excerpt import Row, excerpt
+from unitsentinel.report.markup import abridged, framed, level, listed, prose, table
 from unitsentinel.report.picture import picture
 from unitsentinel.report.scene import Role, scene_of
-from unitsentinel.report.style import PAGE_STYLE, STYLE
+from unitsentinel.report.style import PAGE_STYLE
 from unitsentinel.report.text import as_html
 from unitsentinel.result import Note, Report, Result
 
-_MOST_ROWS = 200
 _MOST_PICTURES = 50
-_QUOTED = re.compile("`([^`]+)`")
-_SIGNS = {
-    "verified": "✓",
-    "conflict": "✗",
-    "error": "✗",
-    "underconstrained": "?",
-    "unknown": "?",
-    "warning": "!",
-}
 _LEGEND = {
     Role.FAULT: "Heavy outlines cannot all hold, and ✗ is where they clash.",
     Role.SUGGESTED: "Dashed outlines need a unit.",
@@ -35,9 +25,7 @@ _LEGEND = {
 def fragment(subject: Result | Report) -> str:
     """An element to put in a page, whose colours it takes."""
     body = _result(subject) if isinstance(subject, Result) else _report(subject)
-    # A notebook would otherwise set whatever lies between two dollar signs as mathematics.
-    classes = "us-report tex2jax_ignore mathjax_ignore"
-    return f'<div class="{classes}"><style>{STYLE}</style>{body}</div>'
+    return framed(body)
 
 
 def page(subject: Result | Report) -> str:
@@ -68,7 +56,7 @@ def _report(report: Report) -> str:
 
 
 def _result(result: Result) -> str:
-    findings = _abridged(list(map(_finding, result.findings)), "<p>{}</p>")
+    findings = abridged(list(map(_finding, result.findings)), "<p>{}</p>")
     return (
         f'<div class="us-{result.status}"><p>{_verdict(result)}</p>'
         f"{findings}{_evidence(result, pictured=True)}</div>"
@@ -78,15 +66,15 @@ def _result(result: Result) -> str:
 def _verdict(result: Result) -> str:
     name = f"<code>{as_html(result.graph.graph_id)}</code>" if result.place else ""
     message = result.message + (f" [{result.reason}]" if result.reason else "")
-    words = filter(None, (name, "" if content.is_explained(result) else _prose(message)))
-    return f"{_level(result.status)} {': '.join(words)}{_where(result.place)}"
+    words = filter(None, (name, "" if content.is_explained(result) else prose(message)))
+    return f"{level(result.status)} {': '.join(words)}{_where(result.place)}"
 
 
 def _finding(finding: Finding) -> str:
     source = "\n".join(map(_source_row, excerpt(finding)))
     return (
         f'<div class="us-finding us-{finding.level}">'
-        f"<p>{_level(finding.level)} {_prose(finding.message)}{_where(finding.place)}</p>"
+        f"<p>{level(finding.level)} {prose(finding.message)}{_where(finding.place)}</p>"
         f"{source and f'<pre>{source}</pre>'}{_help(finding.hint)}</div>"
     )
 
@@ -105,7 +93,7 @@ def _evidence(result: Result, *, pictured: bool) -> str:
     parts = [f'<div class="us-body">{_units(result)}{figure}</div>']
     if not content.is_explained(result):
         parts.insert(0, _help(result.hint))
-        parts.append(_list("These cannot all hold", list(map(_prose, result.explanation.values()))))
+        parts.append(listed("These cannot all hold", list(map(prose, result.explanation.values()))))
     if result.core_minimal is False:
         parts.append(f"<p><b>note:</b> {content.NOT_MINIMAL}</p>")
     parts.append(_notes("Warnings", content.other_warnings(result)))
@@ -115,16 +103,10 @@ def _evidence(result: Result, *, pictured: bool) -> str:
 
 def _units(result: Result) -> str:
     rows = [
-        f"<tr><td><code>{as_html(name)}</code></td><td>{as_html(unit.text)}</td></tr>"
+        (f"<code>{as_html(name)}</code>", as_html(unit.text))
         for name, unit in content.named_units(result).items()
     ]
-    if not rows:
-        return ""
-    body = _abridged(rows, '<tr><td colspan="2">{}</td></tr>')
-    return (
-        '<div class="us-rows"><table><thead><tr><th>Value</th><th>Unit</th></tr></thead>'
-        f"<tbody>{body}</tbody></table></div>"
-    )
+    return table(("Value", "Unit"), rows)
 
 
 def _figure(result: Result) -> str:
@@ -141,27 +123,7 @@ def _figure(result: Result) -> str:
 
 
 def _notes(heading: str, notes: Sequence[Note]) -> str:
-    return _list(heading, [_prose(note.message) + _where(note.place) for note in notes])
-
-
-def _list(heading: str, items: list[str]) -> str:
-    if not items:
-        return ""
-    body = _abridged([f"<li>{item}</li>" for item in items], "<li>{}</li>")
-    return f'<p class="us-heading">{heading}</p><ul class="us-rows">{body}</ul>'
-
-
-def _abridged(items: list[str], gap: str) -> str:
-    """Of many, the first and the last: a core ends at its fault, and a graph at its outputs."""
-    if len(items) > _MOST_ROWS:
-        half = _MOST_ROWS // 2
-        more = gap.format(f"… and {len(items) - _MOST_ROWS:,} more")
-        items = [*items[:half], more, *items[-half:]]
-    return "".join(items)
-
-
-def _level(level: str) -> str:
-    return f'<b class="us-level">{_SIGNS[level]} {level}</b>'
+    return listed(heading, [prose(note.message) + _where(note.place) for note in notes])
 
 
 def _where(place: Place | None) -> str:
@@ -169,8 +131,4 @@ def _where(place: Place | None) -> str:
 
 
 def _help(hint: str | None) -> str:
-    return f"<p><b>help:</b> {_prose(hint)}</p>" if hint else ""
-
-
-def _prose(text: str) -> str:
-    return _QUOTED.sub(r"<code>\1</code>", as_html(text))
+    return f"<p><b>help:</b> {prose(hint)}</p>" if hint else ""

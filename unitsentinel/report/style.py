@@ -10,10 +10,10 @@ STYLE = """
   font: 14px/1.5 system-ui, sans-serif; text-align: left; overflow-wrap: anywhere;
   min-width: 0; max-width: 100%; scrollbar-color: #8888 transparent;
 }
-.us-report .us-verified { --us-hue: #12a150; }
-.us-report :is(.us-conflict, .us-error) { --us-hue: #f0343c; }
+.us-report :is(.us-verified, .us-compatible) { --us-hue: #12a150; }
+.us-report :is(.us-conflict, .us-error, .us-drift) { --us-hue: #f0343c; }
 .us-report :is(.us-underconstrained, .us-warning) { --us-hue: #c98200; }
-.us-report .us-unknown { --us-hue: #8b63f0; }
+.us-report :is(.us-unknown, .us-indeterminate) { --us-hue: #8b63f0; }
 .us-report * { --us-accent: color-mix(in srgb, var(--us-hue, gray) 72%, currentColor); }
 .us-report :is(p, ul, pre, figure, .us-rows) { margin: 0 0 8px; }
 .us-report ul { padding-left: 22px; }

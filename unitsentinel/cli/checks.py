@@ -1,4 +1,4 @@
-"""Commands and their options. Each is one call to the API, and a report."""
+"""The commands that give verdicts and proofs. Each is one call to the API, and a report."""
 
 from pathlib import Path
 from typing import Annotated
@@ -29,8 +29,6 @@ from unitsentinel.proof.replay import WRONG_PIN
 from unitsentinel.report import ci
 from unitsentinel.report.terminal import render_report
 from unitsentinel.settings import project_settings
-
-__all__ = ["app"]
 
 
 def _write_page(path: str | None, shown: us.Result | us.Report) -> None:

@@ -1,0 +1,155 @@
+"""Plans: which input or output of one graph is which of the other."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from types import NoneType
+from typing import Any, NamedTuple
+
+import attrs
+
+from unitsentinel import canonical
+from unitsentinel.canonical import DocumentError, expect, fields
+from unitsentinel.errors import PlanError, quote
+from unitsentinel.files import replace_document
+from unitsentinel.graph.model import Graph
+
+SCHEMA = "unitsentinel.plan/v1"
+MAX_BYTES = 128 * 2**20
+SIDES = ("training", "serving")
+ROLES = ("input", "output")
+
+
+class Port(NamedTuple):
+    """A value as an input or as an output. It may be both."""
+
+    role: str
+    value_id: str
+
+    def __str__(self) -> str:
+        return f"{self.role} `{self.value_id}`"
+
+
+class Binding(NamedTuple):
+    training: Port | None
+    serving: Port | None
+
+
+@attrs.frozen(repr=False)
+class Plan:
+    """The canonical bytes of a plan. Get one from `plan`."""
+
+    data: bytes
+    bindings: tuple[Binding, ...]
+    digests: Mapping[str, str]
+    """Of `training`, `serving` and `registry`."""
+
+    def __repr__(self) -> str:
+        from unitsentinel.report.comparisons import render_plan
+
+        return render_plan(self)
+
+    @property
+    def sha256(self) -> str:
+        """The digest to pin when comparing."""
+        return canonical.sha256(self.data)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Of existing files, it replaces only a plan."""
+        replace_document(Path(path), self.data, SCHEMA)
+
+
+def ports(graph: Graph) -> list[Port]:
+    return [Port("input", it) for it in graph.inputs] + [Port("output", it) for it in graph.outputs]
+
+
+def draft_plan(training: Graph, serving: Graph, renames: Mapping[str, str]) -> Plan:
+    """Pair what `renames` says, then equal names."""
+    ours, spare = ports(training), dict.fromkeys(ports(serving))
+    mapped = dict(_mapped(renames, ours, list(spare)))
+    partner: dict[Port, Port] = {}
+    for is_mapped, is_same_role in ((True, True), (True, False), (False, True), (False, False)):
+        for port in ours:
+            role = port.role if is_same_role else ROLES[port.role == "input"]
+            other = Port(role, mapped.get(port.value_id, port.value_id))
+            if port not in partner and (port.value_id in mapped) == is_mapped and other in spare:
+                partner[port] = other
+                del spare[other]
+    bindings = [Binding(it, partner.get(it)) for it in ours] + [Binding(None, it) for it in spare]
+    digests = {
+        "training": training.sha256,
+        "serving": serving.sha256,
+        "registry": training.registry.sha256,
+    }
+    return _plan(tuple(bindings), digests)
+
+
+def _mapped(
+    renames: Mapping[str, str], ours: list[Port], theirs: list[Port]
+) -> Iterator[tuple[str, str]]:
+    """The name of an array or a table stands for each of its columns."""
+    if repeated := [name for name, count in Counter(renames.values()).items() if count > 1]:
+        raise PlanError(f"two names are mapped to {quote(repeated[0])}")
+    for side, names, found in zip(SIDES, (renames, renames.values()), (ours, theirs), strict=True):
+        known = {
+            name: None for it in found for name in (it.value_id.partition("[")[0], it.value_id)
+        }
+        for name in names:
+            if name not in known:
+                listed = ", ".join(list(known)[:20])
+                raise PlanError(f"{side} has no input or output {quote(name)}; it has {listed}")
+    for _, name in ours:
+        whole, bracket, rest = name.partition("[")
+        if name in renames or whole in renames:
+            yield name, renames.get(name) or renames[whole] + bracket + rest
+
+
+def _plan(bindings: tuple[Binding, ...], digests: Mapping[str, str]) -> Plan:
+    written = [
+        {side: port and port._asdict() for side, port in it._asdict().items()} for it in bindings
+    ]
+    data = canonical.dumps({"schema": SCHEMA, "sha256": digests, "bindings": written})
+    return Plan(data, bindings, digests)
+
+
+def decode_plan(data: bytes, name: str) -> Plan:
+    try:
+        root = expect(canonical.loads(data, MAX_BYTES), dict, "top level")
+        if root.get("schema") != SCHEMA:
+            raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(root.get('schema'))}")
+        fields(root, {"schema", "sha256", "bindings"}, "top level")
+        digests = fields(root["sha256"], {*SIDES, "registry"}, "sha256")
+        for key, digest in digests.items():
+            expect(digest, str, f"sha256.{key}")
+        listed = expect(root["bindings"], list, "bindings")
+        sides = canonical.columns(listed, dict.fromkeys(SIDES, (dict, NoneType)), "bindings")
+        plan = _plan(tuple(map(_binding, range(len(listed)), *sides)), digests)
+        canonical.require_canonical(data, plan.data)
+    except (DocumentError, UnicodeEncodeError) as error:
+        raise PlanError(f"{name}: {error}") from None
+    return plan
+
+
+def _binding(at: int, *sides: dict[str, Any] | None) -> Binding:
+    found: list[Port | None] = []
+    for side, given in zip(SIDES, sides, strict=True):
+        place = f"bindings[{at}].{side}"
+        if given is not None:
+            expect(fields(given, {*Port._fields}, place)["value_id"], str, f"{place}.value_id")
+            if given["role"] not in ROLES:
+                raise DocumentError(f"{place}.role: expected 'input' or 'output'")
+        found.append(Port(**given) if given else None)
+    if not any(found):
+        raise DocumentError(f"bindings[{at}]: binds nothing")
+    return Binding(*found)
+
+
+def check_coverage(plan: Plan, side: str, graph: Graph) -> None:
+    """Each input and output is bound exactly once."""
+    counts = Counter(filter(None, (getattr(it, side) for it in plan.bindings)))
+    for port in ports(graph):
+        if (count := counts.pop(port, 0)) != 1:
+            raise PlanError(f"the plan binds the {side} {port} {count} times, and must do so once")
+    for port in counts:
+        raise PlanError(f"the plan binds the {port}, which {side} does not have")

@@ -1,0 +1,1 @@
+"""Verified repairs: another unit for one annotation, or one conversion."""

@@ -1,0 +1,112 @@
+"""Sources in which one annotation can be changed, in memory."""
+
+from typing import Protocol
+
+import attrs
+
+from unitsentinel.draft.arithmetic import Draft
+from unitsentinel.draft.emitting import AGAIN, Emission
+from unitsentinel.draft.judging import judge, judge_with_emission
+from unitsentinel.draft.values import Site, Step
+from unitsentinel.errors import GraphError
+from unitsentinel.graph.model import Graph, units_of
+from unitsentinel.limits import Limits, Meter
+from unitsentinel.places import Place
+from unitsentinel.proof.verifier import verify_graph
+from unitsentinel.python.scopes import Definition
+from unitsentinel.result import Result
+from unitsentinel.units.unit import Unit
+
+
+class Subject(Protocol):
+    def verified(self, limits: Limits) -> Result: ...
+
+    def sites(self, conflict: Result) -> dict[str, Unit]:
+        """The annotations in the core, by the name of their value."""
+
+    def changed(self, name: str, unit: Unit | None, limits: Limits) -> Result | None:
+        """The verdict with another unit, or with none. None if the source may not say that."""
+
+    def place(self, name: str) -> Place | None: ...
+
+
+def declared_in_core(conflict: Result) -> dict[str, Unit]:
+    graph, core = conflict.graph, set(conflict.core)
+    found = (it for it in graph.values if f"declaration/{it.value_id}/unit" in core)
+    return {it.value_id: units_of(graph)[str(it.unit)] for it in found}
+
+
+def spelled(graph: Graph, unit: Unit | None) -> str | None:
+    return (graph.registry.id_of(unit) or unit.text) if unit else None
+
+
+@attrs.frozen
+class GraphSubject:
+    graph: Graph
+
+    def verified(self, limits: Limits) -> Result:
+        return verify_graph(self.graph, limits)
+
+    def sites(self, conflict: Result) -> dict[str, Unit]:
+        """The numbers in a formula are plain by rule, and not by an annotation."""
+        found = declared_in_core(conflict)
+        for node in self.graph.nodes:
+            is_plain = node.output in found and found[node.output].text == "1"
+            if node.operation == "constant" and is_plain and node.output.startswith("constant-"):
+                del found[node.output]
+        return found
+
+    def changed(self, name: str, unit: Unit | None, limits: Limits) -> Result | None:
+        text = spelled(self.graph, unit)
+        values = [
+            attrs.evolve(it, unit=text) if it.value_id == name else it for it in self.graph.values
+        ]
+        try:
+            return verify_graph(attrs.evolve(self.graph, values=values), limits)
+        except GraphError:
+            return None
+
+    def place(self, name: str) -> None:
+        return None
+
+
+class DraftSubject:
+    """Its numbers are read afresh for each change."""
+
+    def __init__(self, draft: Draft, site: Site, function: Definition | None = None) -> None:
+        self._draft, self._site, self.function = draft, site, function
+        self.emission: Emission | None = None
+        """How the unchanged draft was written as a graph."""
+        self._steps: dict[str, list[Step]] = {}
+
+    def verified(self, limits: Limits) -> Result:
+        result, self.emission = judge_with_emission(self._draft, self._site, limits, Meter(limits))
+        return result
+
+    def sites(self, conflict: Result) -> dict[str, Unit]:
+        """Not those of a function that it calls, which that function's own body answers for."""
+        assert self.emission is not None
+        found = {}
+        for value_id, unit in declared_in_core(conflict).items():
+            step = self.emission.step_of[value_id]
+            if step.name and "(" not in step.name and step.operation not in ("assume", "call"):
+                alike = (
+                    it for it in self.emission.id_of if (it.name, it.unit) == (step.name, unit)
+                )
+                name = value_id.partition(AGAIN)[0]
+                self._steps[name], found[name] = list(alike), unit
+        return found
+
+    def changed(self, name: str, unit: Unit | None, limits: Limits) -> Result:
+        steps = self._steps[name]
+        before = steps[0].unit
+        try:
+            for step in steps:
+                step.unit = unit
+            return judge(self._draft, self._site, limits, Meter(limits))
+        finally:
+            for step in steps:
+                step.unit = before
+
+    def place(self, name: str) -> Place:
+        return self._steps[name][0].site.place()

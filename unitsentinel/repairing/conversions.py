@@ -1,0 +1,121 @@
+"""Where in a graph one conversion would end its conflict."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import attrs
+
+from unitsentinel.errors import GraphError
+from unitsentinel.graph.model import Graph, units_of
+from unitsentinel.graph.parts import MAX_NAME, Node
+from unitsentinel.proof.verifier import verify_graph
+from unitsentinel.repairing.annotations import spelled
+from unitsentinel.repairing.budget import Budget, decided
+from unitsentinel.repairing.record import Candidate
+from unitsentinel.result import Result
+from unitsentinel.units.unit import Unit
+
+
+class Spot(NamedTuple):
+    """A value on its way into some nodes; or with no `users`, on its way out of its own."""
+
+    value_id: str
+    users: tuple[Node, ...]
+    is_everywhere: bool = True
+
+
+def spots(conflict: Result) -> Iterator[Spot]:
+    """From the fault backwards."""
+    graph, core = conflict.graph, {it.rpartition("/")[0] for it in conflict.core}
+    users = defaultdict[str, list[Node]](list)
+    for node in graph.nodes:
+        for operand in dict.fromkeys(node.inputs):
+            users[operand].append(node)
+    seen = set()
+    for node in reversed(graph.nodes):
+        if f"operation/{node.node_id}" not in core:
+            continue
+        if f"declaration/{node.output}" in core or node.operation == "convert":
+            yield Spot(node.output, ())
+        for operand in dict.fromkeys(node.inputs):
+            if users[operand][1:]:
+                yield Spot(operand, (node,), is_everywhere=False)
+            if operand not in seen:
+                seen.add(operand)
+                yield Spot(operand, tuple(users[operand]))
+
+
+def needed(graph: Graph, spot: Spot, budget: Budget) -> tuple[Unit, Unit] | None:
+    """The unit at the spot and the one that it should have, if a conversion leads there."""
+    budget.spend("work_items")
+    try:
+        cut, before, after = _with_node(graph, spot, None)
+    except GraphError:
+        return None
+    if not (found := decided(verify_graph(cut, budget.call()))):
+        return None
+    return (
+        (found.units[before], found.units[after])
+        if converts(found.units[before], found.units[after])
+        else None
+    )
+
+
+def converts(before: Unit, after: Unit) -> bool:
+    return before != after and (before.dimension, before.kind) == (after.dimension, after.kind)
+
+
+def graph_conversions(conflict: Result, budget: Budget) -> Iterator[Candidate]:
+    graph = conflict.graph
+    producers = {it.output: it for it in graph.nodes}
+    for spot in spots(conflict):
+        producer = producers.get(spot.value_id)
+        is_conversion = producer is not None and producer.operation == "convert"
+        if (is_conversion and spot.users and spot.is_everywhere) or not (
+            units := needed(graph, spot, budget)
+        ):
+            continue
+        if result := decided(verify_graph(_with_node(graph, spot, units[1])[0], budget.call())):
+            where = "" if spot.is_everywhere else f" where `{spot.users[0].node_id}` uses it"
+            message = f"convert `{spot.value_id}` from {units[0]} to {units[1]}{where}"
+            if producer and is_conversion and not spot.users:
+                old = units_of(graph)[producer.attribute]
+                message = f"make `{producer.node_id}` convert to {units[1]}, and not to {old}"
+            yield Candidate(spot.value_id, *units, message, result)
+
+
+def _with_node(graph: Graph, spot: Spot, target: Unit | None) -> tuple[Graph, str, str]:
+    """With a conversion at the spot, or else a gap; and the values before and after that."""
+    taken = {*(it.value_id for it in graph.values), *(it.node_id for it in graph.nodes)}
+    old, new = (
+        spot.value_id,
+        f"{spot.value_id[: MAX_NAME - 64]}-{'converted' if spot.users else 'raw'}",
+    )
+    while {new, f"convert-{new}"} & taken:
+        new += "-2"
+    value = next(it for it in graph.values if it.value_id == old)
+    values = [*graph.values, attrs.evolve(value, value_id=new, unit=None)]
+    unit = spelled(graph, target)
+    operation, attributes = ("convert", (("unit", unit),)) if unit else ("assume", ())
+    before, after = (old, new) if spot.users else (new, old)
+    nodes, users = list[Node](), {it.node_id for it in spot.users}
+    for node in graph.nodes:
+        if node.node_id in users:
+            nodes += [Node(f"convert-{new}", operation, (old,), new, attributes)] * (
+                node is spot.users[0]
+            )
+            nodes.append(
+                attrs.evolve(node, inputs=tuple(new if it == old else it for it in node.inputs))
+            )
+        elif node.output != old or users:
+            nodes.append(node)
+        elif node.operation == "convert":
+            before, values = node.inputs[0], [*graph.values]
+            nodes.append(attrs.evolve(node, operation=operation, attributes=attributes))
+        else:
+            nodes += [
+                attrs.evolve(node, output=new),
+                Node(f"convert-{new}", operation, (new,), old, attributes),
+            ]
+    return attrs.evolve(graph, values=values, nodes=tuple(nodes)), before, after

@@ -1,0 +1,78 @@
+"""What a search for repairs found."""
+
+from typing import Any, Literal
+
+import attrs
+
+from unitsentinel.places import Place
+from unitsentinel.result import Result
+from unitsentinel.units.unit import Unit
+
+SCHEMA = "unitsentinel.repair/v1"
+
+
+@attrs.frozen(eq=False)
+class Candidate:
+    """One change, and the fresh verification of the source with that change made."""
+
+    value_id: str
+    before: Unit
+    after: Unit
+    message: str
+    result: Result = attrs.field(repr=False)
+    place: Place | None = None
+    diff: str | None = None
+    """For a conversion in Python: the change, as a unified diff."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "value_id": self.value_id,
+            "before": self.before.text,
+            "after": self.after.text,
+            "message": self.message,
+            "graph_sha256": self.result.graph.sha256,
+            "warnings": [it.message for it in self.result.warnings],
+            "place": self.place and self.place.to_dict(),
+            "diff": self.diff,
+        }
+
+
+@attrs.frozen(kw_only=True, repr=False, eq=False)
+class Repair:
+    """It is true only if exactly one annotation can be changed so that the source verifies."""
+
+    status: Literal["proposed", "abstained", "indeterminate"]
+    reason: str | None
+    message: str
+    source: Result
+    """The verdict on the source as it is."""
+    candidates: tuple[Candidate, ...] = ()
+    """Changes of one annotation."""
+    conversions: tuple[Candidate, ...] = ()
+    """Changes of the computation, which leave every annotation as it is."""
+    complete: bool = True
+    """False if a limit ended the search, for either."""
+
+    def __bool__(self) -> bool:
+        return self.status == "proposed"
+
+    def __repr__(self) -> str:
+        from unitsentinel.report.repairs import render_repair
+
+        return render_repair(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `--json` prints."""
+        graph = self.source.graph
+        return {
+            "schema": SCHEMA,
+            "application": "not-performed",
+            **{key: getattr(self, key) for key in ("status", "reason", "message", "complete")},
+            "graph_id": graph.graph_id,
+            "graph_sha256": graph.sha256,
+            "registry_sha256": graph.registry.sha256,
+            "source_status": self.source.status.value,
+            "core": list(self.source.core),
+            "candidates": [it.to_dict() for it in self.candidates],
+            "conversions": [it.to_dict() for it in self.conversions],
+        }

@@ -1,0 +1,113 @@
+"""The search for repairs. It changes nothing but copies in memory."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+from unitsentinel.limits import Limits, UndecidedError
+from unitsentinel.loading import Source, function_of, opened
+from unitsentinel.memory import collector_paused
+from unitsentinel.python.checker import Checker
+from unitsentinel.python.source import At
+from unitsentinel.repairing.annotations import DraftSubject, GraphSubject, Subject
+from unitsentinel.repairing.budget import Budget, RepairLimits, decided
+from unitsentinel.repairing.conversions import graph_conversions
+from unitsentinel.repairing.patches import Patcher
+from unitsentinel.repairing.record import Candidate, Repair
+from unitsentinel.result import Result, Status
+from unitsentinel.units.registry import Registry
+
+_NO_CONFLICT = {
+    Status.VERIFIED: "it verifies as it is",
+    Status.UNDERCONSTRAINED: "it has no conflict, and lacks annotations: {}",
+    Status.UNKNOWN: "it has no verdict: {}",
+}
+
+
+@collector_paused()
+def repair_source(source: Source, registry: Registry, limits: RepairLimits) -> Repair:
+    budget = Budget(limits)
+    first = Limits(timeout_ms=limits.total_timeout_ms)
+    budget.spend("verifier_calls")
+    found = opened(source, registry, first)
+    subject: Subject
+    if not isinstance(found, Result):
+        subject = GraphSubject(found)
+        found = subject.verified(first)
+    elif found.status is Status.CONFLICT and (function := function_of(source)):
+        subject = DraftSubject(
+            Checker(registry, first).draft(function), At(function.source, function.node), function
+        )
+        found = subject.verified(first)
+    outcome = functools.partial(Repair, source=found)
+    if found.status is not Status.CONFLICT:
+        message = _NO_CONFLICT[found.status].format(found.message)
+        is_unknown = found.status is Status.UNKNOWN
+        status: Any = "indeterminate" if is_unknown else "abstained"
+        return outcome(
+            status=status, reason=f"source-{found.status}", message=message, complete=not is_unknown
+        )
+    try:
+        candidates = tuple(_candidates(subject, found, budget))
+    except UndecidedError as error:
+        return outcome(
+            status="indeterminate", reason=error.reason, message=str(error), complete=False
+        )
+    conversions, complete = list[Candidate](), True
+    try:
+        conversions.extend(_conversions(source, subject, found, budget))
+    except UndecidedError:
+        complete = False
+    reason, message = _verdict(candidates)
+    return outcome(
+        status="abstained" if reason else "proposed",
+        reason=reason,
+        message=message,
+        candidates=candidates,
+        conversions=tuple(conversions),
+        complete=complete,
+    )
+
+
+def _conversions(
+    source: Source, subject: Subject, conflict: Result, budget: Budget
+) -> Iterator[Candidate]:
+    if not any(it.endswith(("/scale", "/offset")) for it in conflict.core):
+        return iter(())
+    if not (
+        isinstance(subject, DraftSubject) and subject.emission and (function := subject.function)
+    ):
+        return graph_conversions(conflict, budget)
+
+    def verified(text: str) -> Result:
+        changed = function_of(source, {(function.source.path, function.source.cell): text})
+        assert changed is not None
+        return Checker(conflict.graph.registry, budget.call()).result(changed)
+
+    return Patcher(function, subject.emission, conflict, budget).candidates(verified)
+
+
+def _candidates(subject: Subject, conflict: Result, budget: Budget) -> Iterator[Candidate]:
+    budget.spend("work_items", len(conflict.core))
+    for name, before in subject.sites(conflict).items():
+        budget.spend("sites")
+        relaxed = subject.changed(name, None, budget.call())
+        if relaxed is None or not decided(relaxed) or name not in relaxed.units:
+            continue
+        budget.spend("candidates")
+        after = relaxed.units[name]
+        result = subject.changed(name, after, budget.call())
+        if result is not None and decided(result):
+            message = f"declare `{name}` as {after}, and not as {before}"
+            yield Candidate(name, before, after, message, result, subject.place(name))
+
+
+def _verdict(candidates: tuple[Candidate, ...]) -> tuple[str | None, str]:
+    if len(candidates) == 1:
+        return None, candidates[0].message
+    if candidates:
+        return (
+            "several-candidates",
+            f"any one of {len(candidates)} annotations could be the wrong one",
+        )
+    return "no-candidate", "no change to one annotation makes it verify"
