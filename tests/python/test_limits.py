@@ -22,7 +22,11 @@ OUTCOMES = {
     "long list": (f"{DEF} return sum([x] * 10**12)", "verified"),
     "long range": (f"{DEF} return sum(x for _ in range(10**15))", "verified"),
     "squares": (DEF + " x = x * x\n" * 3000 + " return x", "unknown"),
-    "doubling list": (f"{DEF} a = [x]\n" + " a = a + a\n" * 80 + " return a[0]", "unknown"),
+    "doubling list": (f"{DEF} a = [x]\n" + " a = a + a\n" * 80 + " return a[0]", "verified"),
+    "doubling list of two units": (
+        f"{DEF} a = [x, x * x]\n" + " a = a + a\n" * 80 + " return a[1]",
+        "conflict",
+    ),
     "doubling tuple": (f"{DEF} a = x\n" + " a = a, a\n" * 80 + " return a", "verified"),
     "list in itself": (f"{DEF} a = [x]\n a[0] = a\n return a", "unknown"),
     "recursion": (f"def g(x): return h(x)\ndef h(x): return g(x)\n{DEF} return g(x)", "unknown"),
