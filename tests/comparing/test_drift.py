@@ -82,7 +82,11 @@ def compare(write):
             "abs(abs(abs(abs(v - B)))) / w",
             "has 30 m/s where serving has 31 m/s",
         ),
-        ("round(v) / A", "round(kph(v)) / SAME", "has other units"),
+        (
+            "round(v) / A",
+            "round(kph(v)) / SAME",
+            "round(v in m/s) by 30 m/s, serving divides round(v in km/h)",
+        ),
     ],
 )
 def test_lineage_is_put_in_words(compare, training, serving, words):

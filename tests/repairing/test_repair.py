@@ -153,3 +153,18 @@ def test_an_annotation_in_python(write):
     assert (
         us.repair(write("a.py", "def f(d: M): return smooth(d)") + ":f").status == "indeterminate"
     )
+
+
+@pytest.mark.parametrize(
+    ("units", "body", "offered"),
+    [
+        ("m/s s kg", "a * a", {"return": "m²/s²"}),
+        ("km/h s m", "a * b", {"a": "m/s"}),
+        ("km/h s m", "a / 3.6 * b + a * b", {}),
+        ("degC K degF", "a * 5 / 9 + 32", {}),
+        ("kW h m", "a * b", {"return": "kWh", "a": "m/h", "b": "m/kW"}),
+    ],
+)
+def test_only_plausible_annotations_are_offered(write, units, body, offered):
+    found = us.repair(write("a.py", function(units, body)) + ":f")
+    assert {it.value_id: it.after.text for it in found.candidates} == offered

@@ -45,6 +45,8 @@ class Spelling:
             return "…"
         parts = [self._operand(node, it, depth - 1) for it in node.inputs[:_MOST_OPERANDS]]
         listed = ", ".join(parts + ["…"] * (len(node.inputs) > _MOST_OPERANDS))
+        if node.operation in ("round", "floor", "ceil"):
+            listed += f" in {self._result.units[node.output]}"
         formula = OPERATIONS[node.operation].formula
         return formula.format(*parts, op=node.operation, all=listed, it=node.attribute)
 

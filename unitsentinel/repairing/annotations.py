@@ -74,13 +74,13 @@ class DraftSubject:
     """Its numbers are read afresh for each change."""
 
     def __init__(self, draft: Draft, site: Site, function: Definition | None = None) -> None:
-        self._draft, self._site, self.function = draft, site, function
+        self.draft, self._site, self.function = draft, site, function
         self.emission: Emission | None = None
         """How the unchanged draft was written as a graph."""
         self._steps: dict[str, list[Step]] = {}
 
     def verified(self, limits: Limits) -> Result:
-        result, self.emission = judge_with_emission(self._draft, self._site, limits, Meter(limits))
+        result, self.emission = judge_with_emission(self.draft, self._site, limits, Meter(limits))
         return result
 
     def sites(self, conflict: Result) -> dict[str, Unit]:
@@ -103,7 +103,7 @@ class DraftSubject:
         try:
             for step in steps:
                 step.unit = unit
-            return judge(self._draft, self._site, limits, Meter(limits))
+            return judge(self.draft, self._site, limits, Meter(limits))
         finally:
             for step in steps:
                 step.unit = before

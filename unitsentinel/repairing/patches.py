@@ -3,19 +3,22 @@
 import ast
 import difflib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from unitsentinel.draft import known
+from unitsentinel.draft.arithmetic import Draft
 from unitsentinel.draft.conflicts import is_near_miss
 from unitsentinel.draft.emitting import Emission
 from unitsentinel.draft.reading import addition, is_offset
 from unitsentinel.draft.values import Step
 from unitsentinel.python.scopes import Definition, External
 from unitsentinel.python.source import At, SourceError, parse_cell
+from unitsentinel.repairing import gaps
 from unitsentinel.repairing.budget import Budget, decided
-from unitsentinel.repairing.conversions import Spot, converts, needed, spots
+from unitsentinel.repairing.conversions import Spot, converts, spots
+from unitsentinel.repairing.plausibility import is_mended
 from unitsentinel.repairing.record import Candidate
 from unitsentinel.result import Result
 from unitsentinel.units.scale import PI, Scale
@@ -36,24 +39,29 @@ class Edit(NamedTuple):
 
 class Patcher:
     def __init__(
-        self, function: Definition, emission: Emission, conflict: Result, budget: Budget
+        self,
+        function: Definition,
+        draft: Draft,
+        emission: Emission,
+        conflict: Result,
+        budget: Budget,
     ) -> None:
-        self._function, self._emission, self._conflict = function, emission, conflict
-        self._budget, self._lines = budget, function.source.lines
+        self._function, self._draft, self._emission = function, draft, emission
+        self._conflict, self._budget, self._lines = conflict, budget, function.source.lines
 
     def candidates(self, verify: Callable[[str], Result]) -> Iterator[Candidate]:
         """Once a wrong number is mended, a second number that undoes it is not offered."""
         edits = {it.text: it for it in self._edits()}.values()
-        is_mended = False
+        is_replaced = False
         for edit in sorted(edits, key=lambda it: not it.replaces):
-            if is_mended and not edit.replaces:
+            if is_replaced and not edit.replaces:
                 return
             try:
                 result = decided(verify(edit.text))
             except SourceError:
                 continue
-            if result and not result.warnings:
-                is_mended = edit.replaces
+            if is_mended(result):
+                is_replaced = edit.replaces
                 verb = "mend the conversion in `{}`, from" if edit.replaces else "convert `{}` from"
                 message = f"{verb.format(edit.site.text())} {edit.units[0]} to {edit.units[1]}"
                 yield Candidate(
@@ -70,35 +78,35 @@ class Patcher:
             step = self._emission.step_of[spot.value_id]
             if not spot.users or spot.value_id != self._emission.id_of[step]:
                 continue
-            for units in dict.fromkeys(self._units(spot)):
-                yield from self._replacing(spot, step, units)
+            yield from self._replacing(spot, step)
+            for units in dict.fromkeys(self._units(spot, step)):
                 yield from self._adding(spot, step, units)
 
-    def _units(self, spot: Spot) -> Iterator[tuple[Unit, Unit]]:
-        """Numbers after a conflict are not yet read, so the graph alone may not tell."""
-        conflict = self._conflict
-        if found := needed(conflict.graph, spot, self._budget):
+    def _units(self, spot: Spot, step: Step) -> Iterator[tuple[Unit, Unit]]:
+        """Where a gap leaves the unit open, those beside it are tried."""
+        conflict, users = self._conflict, [self._emission.step_of[it.output] for it in spot.users]
+        if found := gaps.missing(self._draft, step, users, self._budget):
             yield found
         elif before := conflict.partial_units.get(spot.value_id):
             user = spot.users[0]
-            beside = (conflict.partial_units.get(it) for it in (*user.inputs, user.output))
+            beside = [conflict.partial_units.get(it) for it in (*user.inputs, user.output)]
+            beside.append(conflict.graph.registry.unit("K") if before.offset else None)
             yield from ((before, it) for it in beside if it and converts(before, it))
 
-    def _replacing(self, spot: Spot, step: Step, units: tuple[Unit, Unit]) -> Iterator[Edit]:
+    def _replacing(self, spot: Spot, step: Step) -> Iterator[Edit]:
         """In place of the numbers that the value was last multiplied by, or had added."""
-        outer = step.site
-        while self._is_own(outer) and (number := _number_in(step, units)):
-            sides = [it for at in (0, 1) if isinstance(it := step.site.part(at), At)]
-            rest = [it for it in sides if not _holds(it, number)]
-            if len(rest) != 1 or not isinstance(getattr(step.site, "node", None), ast.BinOp):
-                return
-            assert isinstance(outer, At)
-            written, step = step.site, next(it for it in step.operands if it.number is None)
-            if step.site is written:
+        outer, chain = step.site, list[Step]()
+        while isinstance(outer, At) and self._is_own(outer) and (kept := _beside_number(step)):
+            chain.insert(0, step)
+            step = next((it for it in step.operands if it.unit or not it.number), step.operands[0])
+            if step.site is chain[0].site:
                 continue  # In `x * (2 * 3.6)` and `x * -3.6`, more than a conversion would go.
-            before = self._conflict.partial_units.get(self._emission.id_of[step], units[0])
-            text = self._replaced(outer, rest[0], self._conversion(before, units[1]))
-            yield Edit(spot.value_id, (before, units[1]), outer, text, replaces=True)
+            if not _holds(outer, kept):
+                return
+            units = gaps.instead(self._draft, step, chain, self._budget)
+            if units and _seem_to_convert(chain, units):
+                text = self._replaced(outer, kept, self._conversion(*units))
+                yield Edit(spot.value_id, units, outer, text, replaces=True)
 
     def _adding(self, spot: Spot, step: Step, units: tuple[Unit, Unit]) -> Iterator[Edit]:
         conversion = self._conversion(*units)
@@ -180,18 +188,33 @@ class Patcher:
         return "\n".join(difflib.unified_diff(old, new, name, name, n=1, lineterm="")) + "\n"
 
 
-def _number_in(step: Step, units: tuple[Unit, Unit]) -> object:
-    """The site of the step's bare number, if that seems meant to convert."""
-    if factor := step.factor:
-        wanted = known.logarithm(units[0].scale / units[1].scale)
-        is_part = known.familiar(factor.size) and factor.size not in (2, 0.5)
-        is_near = is_near_miss(factor.size, wanted) or is_near_miss(factor.size, -wanted)
-        return factor.site if is_part or is_near else None
-    if found := addition(step):
-        wanted = abs(float(units[0].offset - units[1].offset) / float(units[1].scale))
-        is_near = math.isclose(abs(found[1]), wanted, rel_tol=0.25)
-        return found[0].site if is_offset(found[1]) or is_near else None
-    return None
+def _beside_number(step: Step) -> At | None:
+    """If the step is written as arithmetic with a bare number: its other operand."""
+    number = step.factor or (addition(step) or (None,))[0]
+    if not (number and isinstance(getattr(step.site, "node", None), ast.BinOp)):
+        return None
+    sides = [it for at in (0, 1) if isinstance(it := step.site.part(at), At)]
+    rest = [it for it in sides if not _holds(it, number.site)]
+    return rest[0] if len(rest) == 1 else None
+
+
+def _seem_to_convert(chain: Sequence[Step], units: tuple[Unit, Unit]) -> bool:
+    """Whether each number is known from conversions, or is near what this one needs."""
+    before, after = units
+    scaling = known.logarithm(before.scale / after.scale)
+    shifts = [abs(float(before.offset - after.offset) / float(it.scale)) for it in units]
+    for step in chain:
+        if step.factor:
+            size = step.factor.size
+            is_near = scaling and (is_near_miss(size, scaling) or is_near_miss(size, -scaling))
+            is_meant = is_near or (known.familiar(size) and size not in (2, 0.5))
+        else:
+            added = (addition(step) or (step, 0))[1]
+            is_near = any(math.isclose(abs(added), it, rel_tol=0.25) for it in shifts)
+            is_meant = is_near or is_offset(added)
+        if not is_meant:
+            return False
+    return True
 
 
 def _holds(outer: object, inner: object) -> bool:

@@ -13,6 +13,7 @@ from unitsentinel.repairing.annotations import DraftSubject, GraphSubject, Subje
 from unitsentinel.repairing.budget import Budget, RepairLimits, decided
 from unitsentinel.repairing.conversions import graph_conversions
 from unitsentinel.repairing.patches import Patcher
+from unitsentinel.repairing.plausibility import is_mended, is_usual
 from unitsentinel.repairing.record import Candidate, Repair
 from unitsentinel.result import Result, Status
 from unitsentinel.units.registry import Registry
@@ -84,7 +85,7 @@ def _conversions(
         assert changed is not None
         return Checker(conflict.graph.registry, budget.call()).result(changed)
 
-    return Patcher(function, subject.emission, conflict, budget).candidates(verified)
+    return Patcher(function, subject.draft, subject.emission, conflict, budget).candidates(verified)
 
 
 def _candidates(subject: Subject, conflict: Result, budget: Budget) -> Iterator[Candidate]:
@@ -94,10 +95,11 @@ def _candidates(subject: Subject, conflict: Result, budget: Budget) -> Iterator[
         relaxed = subject.changed(name, None, budget.call())
         if relaxed is None or not decided(relaxed) or name not in relaxed.units:
             continue
+        if not is_usual(after := relaxed.units[name], conflict.graph):
+            continue
         budget.spend("candidates")
-        after = relaxed.units[name]
         result = subject.changed(name, after, budget.call())
-        if result is not None and decided(result):
+        if result is not None and is_mended(decided(result)):
             message = f"declare `{name}` as {after}, and not as {before}"
             yield Candidate(name, before, after, message, result, subject.place(name))
 
@@ -110,4 +112,4 @@ def _verdict(candidates: tuple[Candidate, ...]) -> tuple[str | None, str]:
             "several-candidates",
             f"any one of {len(candidates)} annotations could be the wrong one",
         )
-    return "no-candidate", "no change to one annotation makes it verify"
+    return "no-candidate", "no plausible change to one annotation makes it verify"
