@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from unitsentinel.exports import lazily
 
 _HOMES = {
-    "api": "check compare convert from_sympy plan repair replay unit verify",
+    "api": "check compare convert from_onnx from_sympy plan repair replay unit verify",
     "comparing.plan": "Plan",
     "comparing.record": "Comparison decode_comparison",
     "errors": """CertificateError FileError GraphError MismatchError PlanError UnitError
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from unitsentinel.api import check as check
     from unitsentinel.api import compare as compare
     from unitsentinel.api import convert as convert
+    from unitsentinel.api import from_onnx as from_onnx
     from unitsentinel.api import from_sympy as from_sympy
     from unitsentinel.api import plan as plan
     from unitsentinel.api import repair as repair

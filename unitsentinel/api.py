@@ -13,6 +13,7 @@ from unitsentinel.errors import GraphError, PlanError
 from unitsentinel.graph.model import Graph
 from unitsentinel.limits import Limits
 from unitsentinel.loading import Source, judged, load, registry_of
+from unitsentinel.models import open_model
 from unitsentinel.proof.certificate import Certificate
 from unitsentinel.proof.replay import Replay, replay_graph
 from unitsentinel.repairing.budget import RepairLimits
@@ -44,7 +45,7 @@ def verify(
     limits: Limits | None = None,
     canonical: bool = False,
 ) -> Result:
-    """Check the units of a function, a builder, a graph, a graph file or `"file.py:function"`.
+    """Check the units of a function, builder, graph or model, its file, or `"file.py:function"`.
 
     With `canonical`, a file must hold the canonical bytes. Bad input raises; any verdict returns.
     """
@@ -137,6 +138,22 @@ def compare(
     return engine.compare_sources(
         sources, pairing, engine.shared_registry(sources, registry), limits or Limits()
     )
+
+
+def from_onnx(
+    model: object,
+    units: Mapping[str, Any] | str | os.PathLike[str] | None = None,
+    *,
+    registry: Registry | None = None,
+    limits: Limits | None = None,
+) -> Graph:
+    """Turn an ONNX model, or its path, into a graph that stays bound to the model's bytes.
+
+    `units` is a units file or its content. It defaults to `NAME.units.json`, then to embedded units.
+    """
+    is_path = isinstance(model, str | os.PathLike)
+    registry = registry_of(model, registry) if is_path else chosen_registry(registry)  # type: ignore[arg-type]
+    return open_model(model, units, registry).result(limits or Limits()).graph
 
 
 def from_sympy(

@@ -83,6 +83,10 @@ def loads(data: bytes, max_bytes: int) -> object:
         ) from None
 
 
+def is_refused(item: object) -> bool:
+    return isinstance(item, _Refused)
+
+
 def expect(item: object, kind: type[T], place: str) -> T:
     """Return `item` if it has exactly this JSON type."""
     if type(item) is not kind:

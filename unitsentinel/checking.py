@@ -1,12 +1,14 @@
-"""Finding the annotated functions in files and folders, and checking each."""
+"""Finding the annotated functions and the models in files and folders, and checking each."""
 
 import functools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from unitsentinel.errors import UnitSentinelError
 from unitsentinel.limits import Limits
 from unitsentinel.loading import function_in, split
+from unitsentinel.models import has_units, is_model, open_model
 from unitsentinel.places import Finding, Place
 from unitsentinel.python.checker import Checker
 from unitsentinel.python.project import Project
@@ -24,7 +26,7 @@ class Survey:
     """Checks files that share their imports. Each has the units of its own project."""
 
     def __init__(self, registry: Registry | None, limits: Limits) -> None:
-        self._registry, self._project = registry, Project()
+        self._registry, self._limits, self._project = registry, limits, Project()
         self._checker = functools.cache(lambda registry: Checker(registry, limits))
         self.settings = functools.cache(project_settings)
 
@@ -46,6 +48,9 @@ class Survey:
                 yield error
 
     def outcomes(self, path: Path, name: str | None) -> Iterator[Result | Finding]:
+        if is_model(path):
+            yield self._model(path)
+            return
         for found in self.annotated(path, name):
             try:
                 if isinstance(found, SourceError):
@@ -53,6 +58,14 @@ class Survey:
                 yield self.checker(path).named(found)
             except SourceError as error:
                 yield error.finding
+
+    def _model(self, path: Path) -> Result | Finding:
+        registry = self._registry or self.settings(path.parent).registry
+        try:
+            return open_model(path, None, registry).result(self._limits)
+        except UnitSentinelError as error:
+            message = str(error).removeprefix(f"{path}: ")
+            return Finding("error", "model", message, Place(str(path), node=""))
 
     def files(self, path: Path) -> Iterator[Path | Finding]:
         if not os.path.isdir(path):  # noqa: PTH112, as Path raises on long names
@@ -64,10 +77,14 @@ class Survey:
             inner = (Path(top, it) for it in sorted(folders))
             folders[:] = [it.name for it in inner if not (is_foreign(it) or excludes(it))]
             found = (Path(top, it) for it in sorted(names) if not it.startswith("."))
-            yield from (it for it in found if it.suffix.lower() in SUFFIXES and not excludes(it))
+            yield from (it for it in found if _is_checked(it) and not excludes(it))
         for fault in faults:
             message = f"cannot read: {fault.strerror}"
             yield Finding("error", "unreadable", message, Place(fault.filename))
+
+
+def _is_checked(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES or (is_model(path) and has_units(path))
 
 
 def is_foreign(folder: Path) -> bool:

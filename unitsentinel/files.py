@@ -14,12 +14,13 @@ _READ_FLAGS = ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK")
 _SOURCES = (".py", ".ipynb", ".toml")
 
 
-def read_file(path: Path, max_bytes: int) -> bytes:
-    """Read a regular file that is no symbolic link and whose folder is none."""
+def read_file(path: Path, max_bytes: int, *, follow_links: bool = False) -> bytes:
+    """Read a regular file. By default, neither it nor its folder may be a symbolic link."""
     try:
-        _refuse_links(path)
+        if not follow_links:
+            _refuse_links(path)
         flags = os.O_RDONLY | sum(getattr(os, name, 0) for name in _READ_FLAGS)
-        descriptor = os.open(path, flags)
+        descriptor = os.open(os.path.realpath(path) if follow_links else path, flags)
         try:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):

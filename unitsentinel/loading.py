@@ -1,4 +1,4 @@
-"""Whatever a command is given: a graph, a builder, a function, or the path of one."""
+"""Whatever a command is given: a graph, a builder, a function, a model, or the path of one."""
 
 import difflib
 import os
@@ -13,6 +13,7 @@ from unitsentinel.errors import GraphError, quote
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import Graph
 from unitsentinel.limits import SPENT, Limits, UndecidedError
+from unitsentinel.models import is_model, model_of
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.python import live
 from unitsentinel.python.checker import Checker
@@ -36,20 +37,26 @@ def split(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
 
 def registry_of(source: Source, registry: Registry | None) -> Registry:
     """The registry that was asked for, else the source's own, else that of a file's project."""
-    if not (isinstance(source, Graph | Builder | str | os.PathLike | property) or callable(source)):
+    is_function = isinstance(source, property) or callable(source)
+    if not (
+        is_function or is_model(source) or isinstance(source, Graph | Builder | str | os.PathLike)
+    ):
         raise GraphError(
-            f"expected a graph, a builder, a function or a path, not {type(source).__name__}"
+            f"expected a graph, a builder, a function, a model or a path, not {type(source).__name__}"
         )
     if registry is not None:
         return chosen_registry(registry)
     if isinstance(source, Graph | Builder):
         return source.registry
-    path = split(source)[0] if isinstance(source, str | os.PathLike) else live.file_of(source)
+    if isinstance(source, str | os.PathLike):
+        return project_registry(split(source)[0].parent)
+    path = live.file_of(source) if is_function else None
     return project_registry(path and path.parent)
 
 
 def is_graph_file(source: Source) -> bool:
-    return isinstance(source, str | os.PathLike) and not _CODE.fullmatch(os.fspath(source))
+    is_path = isinstance(source, str | os.PathLike) and not _CODE.fullmatch(os.fspath(source))
+    return is_path and not is_model(source)
 
 
 def opened(
@@ -60,10 +67,12 @@ def opened(
     canonical: bool = False,
     whole: bool = False,
 ) -> Graph | Result:
-    """A graph; or a function's result, since its graph depends on how its numbers are read.
+    """A graph; or the result for a function or a model, whose graph depends on how it is read.
 
     A `whole` graph holds the bodies of the functions that are called, not just their signatures.
     """
+    if model := model_of(source, registry):
+        return model.result(limits)
     if isinstance(source, Builder):
         source = source.build()
     if isinstance(source, Graph):
@@ -87,7 +96,7 @@ def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool)
 
 
 def function_of(source: Source, edits: Edits | None = None) -> Definition | None:
-    if isinstance(source, Graph | Builder) or is_graph_file(source):
+    if isinstance(source, Graph | Builder) or is_graph_file(source) or is_model(source):
         return None
     if isinstance(source, str | os.PathLike):
         return function_in(Project(edits=edits), *split(source))

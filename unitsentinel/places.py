@@ -21,10 +21,19 @@ class Place:
     """The whole of its first line."""
     cell: int | None = None
     """In a notebook: the cell, counting from 1. Lines then count within it."""
+    node: str | None = None
+    """In a model: the name of the node, input or output. Its line is then its position."""
 
     def __str__(self) -> str:
+        if self.node is not None:
+            return self.path
         cell = "" if self.cell is None else f":cell {self.cell}"
         return f"{self.path}{cell}:{self.line}:{self.column}"
+
+    @property
+    def is_in_text(self) -> bool:
+        """Whether its lines are those of its file."""
+        return self.cell is None and self.node is None
 
     def to_dict(self) -> dict[str, Any]:
         return attrs.asdict(self, filter=lambda field, _: field.name != "text")

@@ -17,6 +17,9 @@ ATTRIBUTES = {
     "rescale": "factor",
     "shift": "offset",
     "call": "name",
+    "column": "index",
+    "scaler": "line",
+    "fitted": "name",
     "opaque": "name",
 }
 

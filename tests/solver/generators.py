@@ -31,13 +31,16 @@ CHOICES = {
     "rescale": ("1000", "1/1000", "5/18", "9/5", "5/9", "100", "1", "1/180*pi", "2^(1/2)"),
     "shift": ("5463/20", "-5463/20", "45967/100", "-45967/100", "32", "0"),
     "call": ("helper",),
+    "column": ("2",),
+    "scaler": ("1/4 -2.5",),
+    "fitted": ("weights",),
     "opaque": ("mystery",),
     "weighted-sum": tuple(tuple(it.split(",")) for it in WEIGHTS),
 }
 ARITIES = {
     "constant": (0,),
     "assume": (1, 0),
-    **dict.fromkeys(("call", "opaque"), (0, 1, 2)),
+    **dict.fromkeys(("call", "fitted", "opaque"), (0, 1, 2)),
     "select": (2, 3),
     "equate": (2, 3),
     **dict.fromkeys(("add", "subtract", "multiply", "matmul", "divide"), (2,)),

@@ -45,7 +45,7 @@ def test_each_verdict_is_generated_often(name):
 
 
 def test_every_operation_is_generated():
-    generated = [generators.mechanical(random.Random(seed)) for seed in range(150)]
+    generated = [generators.mechanical(random.Random(seed)) for seed in range(300)]
     assert {step.operation for case in generated for step in case.steps} == set(OPERATIONS)
     assert set(rules.ALL) == set(OPERATIONS)
     assert set(generators.V1) == set(V1_OPERANDS)

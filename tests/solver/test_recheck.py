@@ -44,7 +44,7 @@ def test_truth_table(operation):
         spellings = (MANY, MANY, SOME, FEW)[len(step.operands)]
         if operation == "weighted-sum":
             spellings = ("m", *DEGREES[: 7 - len(step.operands)])
-        if operation == "call":
+        if operation in ("call", "scaler", "fitted"):
             spellings = FEW
         for case in cases_of(step, spellings):
             graph = case.graph()

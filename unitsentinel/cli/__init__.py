@@ -13,7 +13,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        from unitsentinel.cli import changes, checks  # noqa: F401
+        from unitsentinel.cli import changes, checks, models  # noqa: F401
         from unitsentinel.cli.options import app
 
         app(arguments, prog_name="unitsentinel")

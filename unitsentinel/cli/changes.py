@@ -16,10 +16,12 @@ from unitsentinel.cli.options import (
     MaxWork,
     Source,
     TimeoutMs,
+    Units,
     app,
     check_digest,
     limits_of,
     usage,
+    with_units,
 )
 
 _REPAIR = us.RepairLimits()
@@ -28,6 +30,7 @@ _REPAIR = us.RepairLimits()
 @app.command()
 def repair(
     source: Source,
+    units: Units = None,
     json: Json = False,
     max_sites: Annotated[
         int, typer.Option(metavar="N", help="Annotations to relax.")
@@ -57,7 +60,7 @@ def repair(
             max_work_items=max_work_items,
             total_timeout_ms=total_timeout_ms,
         )
-    found = us.repair(source, limits=limits)
+    found = us.repair(with_units(source, units), limits=limits)
     report(dumps(found.to_dict()) if json else f"{found}".split("\n"))
     raise Finished(EXIT_OF[found.status])
 
@@ -79,9 +82,15 @@ def plan(
     pairs: Annotated[
         list[str] | None, typer.Option("--map", metavar="A=B", help="Training's A is serving's B.")
     ] = None,
+    training_units: Units = None,
+    serving_units: Units = None,
 ) -> None:
     """Draft a plan that pairs inputs and outputs, and print its SHA-256."""
-    drafted = us.plan(training, serving, renames=_renames(pairs or []))
+    drafted = us.plan(
+        with_units(training, training_units),
+        with_units(serving, serving_units),
+        renames=_renames(pairs or []),
+    )
     drafted.write(output)
     words = [
         "unitsentinel",
@@ -91,6 +100,8 @@ def plan(
         training,
         "--serving-graph",
         serving,
+        *(("--training-units", training_units) if training_units else ()),
+        *(("--serving-units", serving_units) if serving_units else ()),
     ]
     report(
         [
@@ -109,6 +120,8 @@ def compare(
     expect_plan_sha256: Annotated[
         str, typer.Option(metavar="HEX", callback=check_digest, help="The digest of PLAN.")
     ],
+    training_units: Units = None,
+    serving_units: Units = None,
     result: Annotated[
         str | None, typer.Option(metavar="PATH", help="Write the result here.")
     ] = None,
@@ -122,8 +135,8 @@ def compare(
     """
     limits = limits_of(timeout_ms, max_work)
     found = us.compare(
-        training_graph,
-        serving_graph,
+        with_units(training_graph, training_units, limits),
+        with_units(serving_graph, serving_units, limits),
         plan=plan,
         expect_plan_sha256=expect_plan_sha256,
         limits=limits,

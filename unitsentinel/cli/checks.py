@@ -19,9 +19,11 @@ from unitsentinel.cli.options import (
     Source,
     Strict,
     TimeoutMs,
+    Units,
     app,
     check_digest,
     limits_of,
+    with_units,
 )
 from unitsentinel.files import replace_file
 from unitsentinel.loading import split
@@ -41,7 +43,8 @@ def _write_page(path: str | None, shown: us.Result | us.Report) -> None:
 @app.command()
 def check(
     paths: Annotated[
-        list[str] | None, typer.Argument(metavar="[PATH]...", help="Files, folders and notebooks.")
+        list[str] | None,
+        typer.Argument(metavar="[PATH]...", help="Files, notebooks, models, folders."),
     ] = None,
     strict: Strict = None,
     verbose: Annotated[
@@ -54,7 +57,7 @@ def check(
     timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
     max_work: MaxWork = DEFAULT.max_work,
 ) -> None:
-    """Check every function whose signature has a unit. Nothing is imported or run.
+    """Check every function whose signature has a unit, and every model. Nothing is run.
 
     Exits 4 on bad input, else 1 on a conflict, else 3 if unknown, else 2 if underconstrained.
     """
@@ -79,6 +82,7 @@ def check(
 @app.command()
 def verify(
     source: Source,
+    units: Units = None,
     certificate: Annotated[
         str | None, typer.Option(metavar="PATH", help="If verified, write a certificate here.")
     ] = None,
@@ -89,12 +93,12 @@ def verify(
     timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
     max_work: MaxWork = DEFAULT.max_work,
 ) -> None:
-    """Check the units of one graph or function.
+    """Check the units of one graph, function or model.
 
     Exits 0 if verified, 1 on a conflict, 2 if underconstrained, 3 if unknown, 4 on bad input.
     """
     limits = limits_of(timeout_ms, max_work)
-    result = us.verify(source, limits=limits, canonical=canonical)
+    result = us.verify(with_units(source, units, limits), limits=limits, canonical=canonical)
     if strict is None:
         strict = project_settings(split(source)[0].parent).strict
     code = exit_of([result], strict=strict)
@@ -127,6 +131,7 @@ def verify(
 def replay(
     certificate: Annotated[str, typer.Argument(metavar="CERT", help="A certificate file.")],
     graph: Annotated[str, typer.Option("--graph", metavar="SOURCE", help=SOURCE_HELP)],
+    units: Units = None,
     expect_sha256: Annotated[
         str | None,
         typer.Option(metavar="HEX", callback=check_digest, help="The digest that CERT must have."),
@@ -143,12 +148,13 @@ def replay(
 
     Exits 0 if reproduced, 5 on a mismatch, 3 if unknown, 4 on bad input.
     """
+    limits = limits_of(timeout_ms, max_work)
     outcome = us.replay(
         Path(certificate),
-        graph,
+        with_units(graph, units, limits),
         expect_sha256=expect_sha256,
         strict_toolchain=strict_toolchain,
-        limits=limits_of(timeout_ms, max_work),
+        limits=limits,
         canonical=canonical,
     )
     if outcome.reason == WRONG_PIN:
@@ -164,12 +170,13 @@ def replay(
 @app.command()
 def export(
     source: Source,
+    units: Units = None,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="PATH", help="Instead of stdout.")
     ] = None,
 ) -> None:
     """Write the canonical graph, whatever its verdict."""
-    graph = us.verify(source).graph
+    graph = us.verify(with_units(source, units)).graph
     if output is None:
         report(us.encode_graph(graph), end=b"")
     else:

@@ -19,7 +19,7 @@ app = typer.Typer(
 
 DEFAULT = us.Limits()
 UNSIGNED = "authentication: not-provided"
-SOURCE_HELP = "A graph file, or file.py:function."
+SOURCE_HELP = "A graph file, file.py:function, or an ONNX model."
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON record.")]
@@ -30,6 +30,9 @@ Strict = Annotated[
 ]
 Canonical = Annotated[
     bool, typer.Option("--canonical", help="Refuse a graph file that is not canonical bytes.")
+]
+Units = Annotated[
+    str | None, typer.Option(metavar="PATH", help="A model's units, if not in NAME.units.json.")
 ]
 TimeoutMs = Annotated[int, typer.Option(metavar="N", help="The solver's deadline.")]
 MaxWork = Annotated[int, typer.Option(metavar="N", help="The most steps it may take.")]
@@ -53,6 +56,10 @@ def usage() -> Iterator[None]:
 def limits_of(timeout_ms: int, max_work: int) -> us.Limits:
     with usage():
         return us.Limits(timeout_ms=timeout_ms, max_work=max_work)
+
+
+def with_units(source: str, units: str | None, limits: us.Limits | None = None) -> str | us.Graph:
+    return source if units is None else us.from_onnx(source, units, limits=limits)
 
 
 def _show_version(asked: bool) -> None:

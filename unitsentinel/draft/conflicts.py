@@ -10,7 +10,7 @@ from unitsentinel.draft.conversions import Equation
 from unitsentinel.draft.doubts import is_angular, is_hertz
 from unitsentinel.draft.emitting import AGAIN
 from unitsentinel.draft.reading import Attempt, addition, dimensions, factor_of
-from unitsentinel.draft.values import Factor, Step
+from unitsentinel.draft.values import Factor, Site, Step, declaration
 from unitsentinel.graph.operations import OPERATIONS, Rule
 from unitsentinel.limits import Meter
 from unitsentinel.places import Finding, Place
@@ -73,6 +73,7 @@ class Conflict:
                 if (
                     operand.unit
                     and operand.name
+                    and origin.node is None
                     and (origin.path, origin.cell) == (here.path, here.cell)
                 ):
                     label += f", declared on line {origin.line}"
@@ -95,7 +96,7 @@ class Conflict:
         written = ", ".join(f"`{factors[at].site.text()}`" for at in meant[:_MOST_MARKS])
         return (
             f"the code {verb} by {math.exp(found):.12g}, and the conversion needs {needed}",
-            f"check {written}, on line {factors[meant[0]].site.place().line}",
+            f"check {written}, {_whereabouts(factors[meant[0]].site)}",
         )
 
     def _temperature_ends(self) -> tuple[Unit, Unit] | None:
@@ -116,7 +117,7 @@ class Conflict:
             if abs(ratio - 1) < 0.25 or (ratio < math.inf and known.power_of_ten(ratio, 0.01)):
                 return (
                     f"the code adds {number:.12g}, and the conversion needs {needed:.12g}",
-                    f"check `{constant.site.text()}`, on line {constant.site.place().line}",
+                    f"check `{constant.site.text()}`, {_whereabouts(constant.site)}",
                 )
         return None
 
@@ -169,10 +170,13 @@ class Conflict:
         )
         named = Namer(emission.graph.registry, problem.declared.values()).name(unit)
         name = factor.site.text() if factor.site.text().isidentifier() else "K"
-        return (
-            f"if {factor.size:.12g} has a unit, declare it; here that would be "
-            f'`{name}: Annotated[float, "{named}"] = {factor.size:.12g}`'
-        )
+        written = declaration(factor.site, name, named, f"{factor.size:.12g}")
+        return f"if {factor.size:.12g} has a unit, declare it; here that would be `{written}`"
+
+
+def _whereabouts(site: Site) -> str:
+    place = site.place()
+    return f"on line {place.line}" if place.node is None else f"in node `{place.node}`"
 
 
 def _is_measured(step: Step) -> bool:

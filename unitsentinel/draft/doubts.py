@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from unitsentinel.draft import known
 from unitsentinel.draft.reading import Attempt, addition, factor_of, is_offset, tellers
-from unitsentinel.draft.values import Site, Step
+from unitsentinel.draft.values import Site, Step, declaration
 from unitsentinel.places import Finding
 from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.scale import PI, Scale
@@ -16,7 +16,6 @@ Doubt = tuple[Step, Finding]
 
 _PER_TIME = (0, 0, -1, 0, 0, 0, 0)
 _ANGLE = re.compile(r"rpm|rps|rad|deg|°|rev|turn")
-_SILENCE = 'if it is meant, declare its unit, as in `k: Annotated[float, "{}"] = {}`'
 
 
 def doubts(attempt: Attempt, steps: Sequence[Step]) -> Iterator[Doubt]:
@@ -39,6 +38,10 @@ def is_hertz(unit: Unit | None) -> bool:
 
 def _doubt(step: Step, site: Site, code: str, message: str, hint: str) -> Doubt:
     return step, Finding("warning", code, message, site.place(), hint=hint)
+
+
+def _silence(site: Site, unit: object, value: str) -> str:
+    return f"if it is meant, declare its unit, as in `{declaration(site, 'k', unit, value)}`"
 
 
 def _of_products(
@@ -73,7 +76,7 @@ def _beside_conversions(product: list[Step], scales: dict[Step, Scale]) -> Itera
             yield _doubt(step, factor.site, "rounded-conversion", message, hint)
         elif step not in scales and known.power_of_ten(factor.size) in (1, -1):
             message = f"a factor of {factor.size:g} is left over beside a conversion"
-            hint = _SILENCE.format(1, f"{factor.size:g}")
+            hint = _silence(factor.site, 1, f"{factor.size:g}")
             yield _doubt(step, factor.site, "spare-power-of-ten", message, hint)
 
 
@@ -87,7 +90,7 @@ def _needless(group: tuple[Step, ...], units: dict[Step, Unit]) -> Doubt:
     value = f"{first.size:.12g}" + "".join(
         f" {'*' if it.divides == first.divides else '/'} {it.size:.12g}" for it in others
     )
-    hint = "check that it is not converted twice; " + _SILENCE.format(1, value)
+    hint = "check that it is not converted twice; " + _silence(first.site, 1, value)
     return _doubt(group[0], first.site, "needless-conversion", message, hint)
 
 
@@ -102,7 +105,7 @@ def _of_addition(
             message = f"{size} is read as the offset {exact}, rounded"
             yield _doubt(step, site, "rounded-conversion", message, f"write {exact}")
         return
-    hint = _SILENCE.format(attempt.result.units[attempt.emission.id_of[constant]], size)
+    hint = _silence(site, attempt.result.units[attempt.emission.id_of[constant]], size)
     if unit.kind is not Kind.LINEAR and is_offset(number):
         message = (
             f"{size} looks like a temperature offset, but none is needed: the value stays {unit}"

@@ -128,7 +128,7 @@ class Emission:
         if named and self._reserved.get(step.name) is step and step.name not in self.step_of:
             value_id = _printable(str(step.name))[:MAX_NAME]
         self.step_of[value_id] = step
-        self._values.append(Value(value_id, self._spelling(unit) if unit else None, "float64", ()))
+        self._values.append(Value(value_id, self._spelling(unit) if unit else None, *step.form))
         if operation is not None:
             key = OPERATIONS[operation].attribute
             content = _printable(attribute) if isinstance(attribute, str) else attribute

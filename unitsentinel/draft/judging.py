@@ -107,6 +107,8 @@ def _assumption(note: Note, attempt: Attempt) -> Note:
     step = attempt.emission.step_of[note.subject]
     if step.note:
         return attrs.evolve(note, message=step.note, place=step.site.place())
+    if note.code != "conversion":
+        return attrs.evolve(note, place=step.site.place())
     shift = attempt.readings.shifts.get(step)
     before = attempt.result.units[
         attempt.emission.id_of[shift.operand if shift else step.operands[0]]

@@ -32,6 +32,12 @@ class Site(Protocol):
         """Where one of its operands was written."""
 
 
+def declaration(site: Site, name: str, unit: object, value: str) -> str:
+    """How to give a unit to the number at a site. A source that is not Python has its own way."""
+    own = getattr(site, "declaration", None)
+    return str(own(unit)) if own else f'{name}: Annotated[float, "{unit}"] = {value}'
+
+
 @attrs.frozen
 class Factor:
     """One bare number in a product. `size` is its magnitude."""
@@ -104,6 +110,8 @@ class Step:
     """For an assumption, what to tell the user."""
     weighted: tuple[tuple[Step, float], ...] | None = None
     """The step as a sum of others with literal weights, where it is one."""
+    form: tuple[str, tuple[int | str, ...]] = ("float64", ())
+    """Its dtype and shape, where the source gives them."""
 
 
 @attrs.frozen(eq=False)

@@ -6,13 +6,14 @@ import functools
 import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import attrs
 
 from unitsentinel import canonical
 from unitsentinel.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import V1_OPERANDS
-from unitsentinel.graph.parts import Node, Value, check_name, check_parts
+from unitsentinel.graph.parts import FLOATS, Node, Value, check_name, check_parts
 from unitsentinel.graph.topology import check_wiring, leading_to
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Kind, Unit
@@ -25,6 +26,7 @@ MAX_NODES = 250_000
 MAX_VALUES = 3 * MAX_NODES
 MAX_SPELLINGS = 10_000
 
+_DECLARED = ("call", "shift", "scaler", "fitted")
 _V1_ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
 
@@ -40,7 +42,7 @@ def check_size(nodes: int, values: int) -> None:
 
 @attrs.frozen(repr=False)
 class Graph:
-    """A well-formed computation. Get one from `Builder`, `from_sympy` or `decode_graph`."""
+    """A well-formed computation. Get one from `Builder`, `from_sympy`, `from_onnx` or `decode_graph`."""
 
     graph_id: str
     inputs: tuple[str, ...]
@@ -49,6 +51,8 @@ class Graph:
     nodes: tuple[Node, ...]
     registry: Registry = attrs.field(eq=False)
     """Gives the unit texts their meaning. It is not part of the document."""
+    origin: Any = attrs.field(init=False, eq=False, default=None)
+    """The model that it was made from, which a certificate also binds. A changed copy has none."""
 
     def __attrs_post_init__(self) -> None:
         check_size(len(self.nodes), len(self.values))
@@ -133,7 +137,7 @@ def beyond_v1(graph: Graph) -> str | None:
 
 
 def _check_declared(graph: Graph) -> None:
-    nodes = [node for node in graph.nodes if node.operation in ("call", "shift")]
+    nodes = [node for node in graph.nodes if node.operation in _DECLARED]
     declared = {value.value_id: value.unit for value in graph.values} if nodes else {}
     for node in nodes:
         if (unit := graph._units.get(declared[node.output] or "")) is None:
@@ -162,6 +166,9 @@ def _v1_faults(graph: Graph) -> Iterator[str]:
         if V1_OPERANDS.get(node.operation) != len(node.inputs):
             usage = f"{node.operation} of {len(node.inputs)} input(s)"
             yield f"node {quote(node.node_id)}: v1 has no {usage}"
+    for value in graph.values:
+        if value.dtype not in FLOATS:
+            yield f"value {quote(value.value_id)}: v1 has no dtype {quote(value.dtype)}"
     axes = {axis for value in graph.values for axis in value.shape if isinstance(axis, str)}
     for what, names in (
         ("graph", [graph.graph_id]),

@@ -97,8 +97,14 @@ OPERATIONS = {
     "shift": Operation(Rule.SHIFT, 1, 1, "convert {0} by adding {it}", "{0} + {it}", "offset"),
     "assume": Operation(Rule.FREE, 0, 1, "assume a unit", "assume({all})"),
     "call": Operation(Rule.FREE, 0, MANY, "call {it}", "{it}({all})", "name"),
+    "column": Operation(Rule.SAME, 1, 1, "take column {it} of {0}", "{0}[{it}]", "index"),
+    "scaler": Operation(Rule.FREE, 1, 1, "scale {0}", "scaler({0})", "line"),
+    "fitted": Operation(Rule.FREE, 0, MANY, "apply {it}", "{it}({all})", "name"),
     "opaque": Operation(Rule.FREE, 0, MANY, "apply {it}", "{it}({all})", "name"),
 }
+
+GIVEN = ("assume", "call", "scaler", "fitted")
+"""The operations whose result has a unit because it is said to."""
 
 V1_OPERANDS = {
     **dict.fromkeys(("add", "subtract", "multiply", "matmul", "divide", "minimum", "maximum"), 2),

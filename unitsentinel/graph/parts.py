@@ -10,12 +10,19 @@ from unitsentinel.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import MANY, OPERATIONS, RELATIONS
 from unitsentinel.units.factoring import read_scale
 
-DTYPES = ("float16", "bfloat16", "float32", "float64")
+FLOATS = ("float16", "bfloat16", "float32", "float64")
+_INTEGERS = (f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+DTYPES = (*FLOATS, *_INTEGERS, "bool", "string", "other")
 MAX_AXES = 8
 MAX_NAME = 256
 MAX_DIGITS = 40
 
 _RATIONAL = re.compile(rf"-?\d{{1,{MAX_DIGITS}}}(/[1-9]\d{{0,{MAX_DIGITS - 1}}})?", re.ASCII)
+_NUMBER = r"-?\d{1,200}(/[1-9]\d{0,199}|(\.\d{1,200})?(e[-+]?\d{1,3})?)"
+_PATTERNS = {
+    "index": (re.compile(r"0|[1-9]\d{0,17}", re.ASCII), "a position, counting from 0"),
+    "line": (re.compile(f"{_NUMBER} {_NUMBER}", re.ASCII), "a gain and an offset, as '1/4 -2.5'"),
+}
 # Controls, line breaks, surrogates and direction overrides could forge a report's lines.
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -119,6 +126,8 @@ def _attribute_fault(name: str, content: str | tuple[str, ...], operands: int) -
         return f"{name!r} is text with no control codes"
     if name == "relation" and content not in RELATIONS:
         return f"the relation {quote(content)} is not one of {' '.join(RELATIONS)}"
+    if name in _PATTERNS and not _PATTERNS[name][0].fullmatch(content):
+        return f"the {name} {quote(content)} is not {_PATTERNS[name][1]}"
     if name == "factor":
         return _factor_fault(content)
     return _rational_fault(content) if name in ("exponent", "offset") else None

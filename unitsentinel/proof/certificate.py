@@ -13,6 +13,7 @@ from unitsentinel.canonical import TEXT, Columns, DocumentError, columns, expect
 from unitsentinel.errors import CertificateError, quote
 from unitsentinel.files import write_new_file
 from unitsentinel.graph.model import Graph
+from unitsentinel.graph.operations import GIVEN
 from unitsentinel.memory import collector_paused
 from unitsentinel.result import Result, unit_parts
 from unitsentinel.units.unit import Unit
@@ -37,7 +38,7 @@ _LISTS: dict[str, Columns] = {
     },
 }
 _ROOT = frozenset({*_FIXED, *_SECTIONS, *_LISTS, "constraints", "result_sha256"})
-_UNCONSTRAINED = ("constant", "assume", "call")
+_UNCONSTRAINED = ("constant", *GIVEN)
 
 
 @attrs.frozen(repr=False)
@@ -80,6 +81,8 @@ def certify(result: Result) -> Certificate:
         "constraints": catalog(result.graph),
         "assumptions": assumption_claims(result),
     }
+    if result.graph.origin:
+        claims["model"] = result.graph.origin.digests()
     written = {
         key: it if isinstance(it, bytes) else canonical.dumps(it) for key, it in claims.items()
     }
@@ -148,7 +151,12 @@ def _claims(document: object) -> dict[str, Any]:
     for key, wanted in _FIXED.items():
         if expect(root.get(key), str, key) != wanted:
             raise DocumentError(f"{key}: expected {wanted!r}, found {quote(root[key])}")
-    fields(root, _ROOT, "top level")
+    fields(root, _ROOT | (root.keys() & {"model"}), "top level")
+    if "model" in root:
+        model = fields(root["model"], {"sha256", "external_data"}, "model")
+        expect(model["sha256"], str, "model.sha256")
+        files = expect(model["external_data"], list, "model.external_data")
+        columns(files, {"location": TEXT, "sha256": TEXT}, "model.external_data")
     for key, types in _SECTIONS.items():
         for name, content in fields(root[key], types.keys(), key).items():
             expect(content, types[name], f"{key}.{name}")

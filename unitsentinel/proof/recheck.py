@@ -149,12 +149,12 @@ def _raises(operands: Sequence[Unit], result: Unit, exponent: str) -> bool:
 
 _CHECKS: dict[str, Check] = {
     **dict.fromkeys(("identity", "minimum", "maximum", "mean", "median", "equate"), _keeps),
-    **dict.fromkeys(("round", "floor", "ceil"), _keeps),
+    **dict.fromkeys(("round", "floor", "ceil", "column"), _keeps),
     **dict.fromkeys(("abs", "hypot", "remainder"), _keeps_true_zero),
     **dict.fromkeys(("exp", "log", "sigmoid", "softmax", "function"), _is_function),
     **dict.fromkeys(("sign", "atan2"), _compares_to_zero),
     **dict.fromkeys(("std", "range", "diff"), _spreads),
-    **dict.fromkeys(("constant", "assume", "call"), lambda *_: True),
+    **dict.fromkeys(("constant", "assume", "call", "scaler", "fitted"), lambda *_: True),
     "compare": _compares,
     "select": _selects,
     "sum": _totals,

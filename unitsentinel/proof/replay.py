@@ -117,6 +117,8 @@ def _check_issue(claims: dict[str, Any], registry: Registry) -> None:
 
 
 def _check_bindings(claims: dict[str, Any], graph: Graph, strict_toolchain: bool) -> None:
+    if "model" in claims:
+        _check_model(claims["model"], graph)
     for key, found in sorted(certificates.graph_binding(graph).items(), reverse=True):
         _require("graph", f"the graph's {key}", found, claims["graph"][key])
     if strict_toolchain:
@@ -124,6 +126,15 @@ def _check_bindings(claims: dict[str, Any], graph: Graph, strict_toolchain: bool
             _require("toolchain", f"this {key}", found, claims["toolchain"][key])
     if claims["constraints"] != certificates.catalog(graph):
         raise _MismatchError("constraints", "the listed constraints are not the graph's")
+
+
+def _check_model(claimed: dict[str, Any], graph: Graph) -> None:
+    if graph.origin is None:
+        raise _MismatchError("model", "the certificate binds a model's bytes, so give that model")
+    found = graph.origin.digests()
+    _require("model", "the model's sha256", found["sha256"], claimed["sha256"])
+    if found != claimed:
+        raise _MismatchError("model", "the model's external data is not what was certified")
 
 
 def _check_contracts(claims: dict[str, Any], graph: Graph, limits: Limits) -> None:

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Mapping
 
 from unitsentinel.graph.model import Graph
+from unitsentinel.graph.parts import Node
 from unitsentinel.limits import Limits, Meter, UndecidedError
 from unitsentinel.memory import collector_paused
 from unitsentinel.proof.recheck import recheck
@@ -12,6 +13,7 @@ from unitsentinel.solver.solve import Conflict, Gap, solve
 from unitsentinel.units.unit import Unit
 
 _MOST_NAMED = 5
+_ASSUMING = ("assume", "rescale", "shift", "scaler", "fitted")
 
 
 @collector_paused()
@@ -56,16 +58,18 @@ def _request(suggestions: tuple[str, ...]) -> str:
 
 
 def _assumptions(graph: Graph, units: Mapping[str, Unit]) -> tuple[Note, ...]:
-    notes = []
-    for node in graph.nodes:
-        if node.operation in ("assume", "rescale", "shift"):
-            name, unit = node.output, units[node.output]
-            before = [units[operand] for operand in node.inputs]
-            if node.operation == "assume":
-                computed = "".join(f", though it is computed as {it}" for it in before)
-                notes.append(
-                    Note("assumed-unit", name, f"`{name}` is taken to be {unit}{computed}")
-                )
-            else:
-                notes.append(Note("conversion", name, f"`{name}` converts {before[0]} to {unit}"))
-    return tuple(notes)
+    return tuple(_note(it, units) for it in graph.nodes if it.operation in _ASSUMING)
+
+
+def _note(node: Node, units: Mapping[str, Unit]) -> Note:
+    name, unit = node.output, units[node.output]
+    before = [units[operand] for operand in node.inputs]
+    if node.operation == "assume":
+        computed = "".join(f", though it is computed as {it}" for it in before)
+        return Note("assumed-unit", name, f"`{name}` is taken to be {unit}{computed}")
+    if node.operation in ("rescale", "shift"):
+        return Note("conversion", name, f"`{name}` converts {before[0]} to {unit}")
+    fed = [f"`{operand}` in {units[operand]}" for operand in node.inputs[:_MOST_NAMED]]
+    rest = len(before) - _MOST_NAMED
+    listed = ", ".join(fed) + (f" and {rest:,} more" if rest > 0 else "")
+    return Note("fitted", name, f"`{name}` was fitted to {listed or 'nothing'}")

@@ -46,7 +46,7 @@ def sarif(report: Report) -> dict[str, Any]:
 def _annotation(finding: Finding) -> str:
     place = finding.place
     properties: dict[str, object] = {"file": _path(place).as_posix()}
-    if place.cell is None:
+    if place.is_in_text:
         properties |= {"line": place.line, "endLine": max(place.line, place.end_line)}
         # GitHub takes columns only within one line, and counts the last one in.
         if place.end_line == place.line and place.end_column > place.column:
@@ -89,11 +89,11 @@ def _sarif_text(text: str) -> dict[str, str]:
 
 
 def _location(place: Place) -> dict[str, Any]:
-    """A notebook's lines count within a cell and not within its file, so it has no region."""
+    """A place in a notebook or a model has no region."""
     path = _path(place)
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
     location: dict[str, Any] = {"artifactLocation": {"uri": uri}}
-    if place.cell is None:
+    if place.is_in_text:
         location["region"] = {"startLine": max(place.line, 1), "startColumn": max(place.column, 1)}
         if (place.end_line, place.end_column) > (place.line, place.column):
             location["region"] |= {"endLine": place.end_line, "endColumn": place.end_column}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
-from unitsentinel.graph.operations import Rule
+from unitsentinel.graph.operations import GIVEN, Rule
 from unitsentinel.limits import Meter
 from unitsentinel.solver.problem import Problem
 from unitsentinel.solver.propagation import Decision, Network
@@ -105,7 +105,7 @@ class Temperatures:
 
     def _is_source(self, value: int) -> bool:
         step = self._problem.producer(value)
-        return step is None or step.node.operation in ("assume", "call", "opaque")
+        return step is None or step.node.operation in (*GIVEN, "opaque")
 
     def _default(self, value: int) -> int | None:
         """Absolute if a factor is, else a difference. None while that cannot be told yet."""

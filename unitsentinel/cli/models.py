@@ -1,0 +1,39 @@
+"""The commands that give a model its units: `units` and `embed`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from unitsentinel.cli.exits import Exit, Finished, report
+from unitsentinel.cli.options import Units, app
+from unitsentinel.loading import registry_of
+from unitsentinel.models import write_embedded, write_template
+
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="An ONNX file.", readable=False)]
+
+
+@app.command()
+def units(
+    model: Model,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="PATH", help="Instead of NAME.units.json."),
+    ] = None,
+) -> None:
+    """Write a units file to fill in, from a model's inputs and outputs."""
+    written = write_template(model, None if output is None else Path(output))
+    report([f"units: {written}", 'next: put a unit, such as "km/h" or "1", in place of each null'])
+    raise Finished(Exit.OK)
+
+
+@app.command()
+def embed(
+    model: Model,
+    output: Annotated[str, typer.Option("--output", "-o", metavar="COPY", help="The new model.")],
+    units: Units = None,
+) -> None:
+    """Write a copy of a model that holds its units."""
+    write_embedded(model, units, Path(output), registry_of(model, None))
+    report([f"model: {output}"])
+    raise Finished(Exit.OK)

@@ -1,0 +1,91 @@
+"""ONNX models as sources. The `onnx` package is an extra, so it is imported only for one."""
+
+from __future__ import annotations
+
+import importlib.util
+import mmap
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from unitsentinel.errors import FileError, UnitSentinelError
+from unitsentinel.files import replace_file
+from unitsentinel.graph.model import Graph
+from unitsentinel.onnx import METADATA_KEY, SUFFIX, units_path
+from unitsentinel.units.registry import Registry
+
+if TYPE_CHECKING:
+    from unitsentinel.onnx.files import ModelFile
+    from unitsentinel.onnx.model import Model
+
+
+def is_model(source: object) -> bool:
+    if isinstance(source, str | os.PathLike):
+        return Path(source).suffix.lower() == SUFFIX
+    return type(source).__name__ == "ModelProto"
+
+
+def has_units(path: Path) -> bool:
+    return os.path.lexists(units_path(path)) or _embeds_units(path)
+
+
+def model_of(source: object, registry: Registry) -> Model | None:
+    """The model that a source is, or that a graph was made from."""
+    if isinstance(source, Graph):
+        return source.origin and source.origin.under(registry)
+    return open_model(source, None, registry) if is_model(source) else None
+
+
+def open_model(source: object, units: object, registry: Registry) -> Model:
+    file = _read(source)
+    from unitsentinel.onnx.model import Model
+
+    return Model(file, units, registry)
+
+
+def write_template(model: Path, target: Path | None) -> Path:
+    """A units file to fill in. One that exists is kept, as it may have been filled in."""
+    file, target = _read(model), target or units_path(model)
+    from unitsentinel.onnx.declarations import template
+
+    if os.path.lexists(target):
+        raise FileError(f"{target}: already exists, and is never overwritten")
+    replace_file(target, template(file))
+    return target
+
+
+def write_embedded(model: Path, units: object, target: Path, registry: Registry) -> None:
+    """A copy with the units in it. Only an earlier such copy is replaced."""
+    found = open_model(model, units, registry)
+    from unitsentinel.onnx.declarations import embedded
+
+    if found.units.origin is None:
+        raise FileError(f"{model}: no units to embed; fill in {units_path(model)}, or give --units")
+    if os.path.lexists(target) and (not _embeds_units(target) or target.samefile(model)):
+        raise FileError(f"{target}: already exists, and is no earlier copy, so it is not replaced")
+    if found.file.data_files() and model.parent.resolve() != target.parent.resolve():
+        raise FileError(
+            f"{target}: the model has external data, so put its copy in the same folder"
+        )
+    replace_file(target, embedded(found.file, found.units))
+
+
+def _read(source: object) -> ModelFile:
+    if importlib.util.find_spec("onnx") is None:
+        raise UnitSentinelError(
+            f"{source}: reading a model needs the onnx package: pip install 'unitsentinel[onnx]'"
+        )
+    from unitsentinel.onnx.files import read_model
+
+    return read_model(source)
+
+
+def _embeds_units(path: Path) -> bool:
+    """Found without the `onnx` package, which a project with other models need not have."""
+    if not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            return data.rfind(METADATA_KEY.encode()) >= 0
+    except (OSError, ValueError):
+        return False

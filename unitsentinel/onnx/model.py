@@ -1,0 +1,99 @@
+"""The verdict on a model with its units."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from unitsentinel.draft.arithmetic import Draft
+from unitsentinel.draft.emitting import Emission
+from unitsentinel.draft.judging import judge_with_emission, undecided
+from unitsentinel.draft.values import Step
+from unitsentinel.limits import Limits, Meter, UndecidedError
+from unitsentinel.memory import collector_paused
+from unitsentinel.onnx.declarations import Declarations, declarations
+from unitsentinel.onnx.files import ModelFile
+from unitsentinel.onnx.lowering import Lowering
+from unitsentinel.onnx.sites import At, Where
+from unitsentinel.onnx.wording import Wording
+from unitsentinel.result import Result, Status
+from unitsentinel.units.registry import Registry
+
+_MOST_ROUNDS = 8
+
+
+class Model:
+    """A model is read once, and never run."""
+
+    def __init__(self, file: ModelFile, units: object, registry: Registry) -> None:
+        self.file, self.registry = file, registry
+        self.units: Declarations = declarations(file, units, registry)
+        self._results: dict[Limits, Result] = {}
+
+    @property
+    def site(self) -> At:
+        return At(Where(str(self.file), 1, self._name))
+
+    @property
+    def _name(self) -> str:
+        """scikit-learn's exporter names each graph at random."""
+        name = str(self.file.proto.graph.name)
+        return "model" if re.fullmatch("|[0-9a-f]{32}", name) else name
+
+    def under(self, registry: Registry) -> "Model":
+        if registry == self.registry:
+            return self
+        return Model(self.file, self.units.to_dict(), registry)
+
+    def digests(self) -> dict[str, Any]:
+        return self.file.digests()
+
+    def result(self, limits: Limits) -> Result:
+        if limits not in self._results:
+            self._results[limits] = found = self.judged(limits)[0]
+            object.__setattr__(found.graph, "origin", self)
+        return self._results[limits]
+
+    @collector_paused()
+    def judged(self, limits: Limits) -> tuple[Result, Draft]:
+        draft, meter = Draft(self._name, self.registry), Meter(limits)
+        try:
+            lowering = Lowering(self.file, self.units, draft, meter)
+        except UndecidedError as error:
+            return undecided(draft, self.site, error, limits), draft
+        doubts = lowering.cells.provisional
+        _give_up(_after_open_inputs(draft).intersection(lowering.unruled), doubts)
+        for rounds_left in reversed(range(_MOST_ROUNDS + 1)):
+            result, emission = judge_with_emission(draft, self.site, limits, meter)
+            if not (emission and (doubted := _doubted(result, emission, doubts))):
+                break
+            _give_up(doubted if rounds_left > 1 else list(doubts), doubts)
+        return Wording(self.file, self.units, lowering.sites, emission).of(result), draft
+
+
+def _after_open_inputs(draft: Draft) -> set[Step]:
+    """The steps that an undeclared input reaches, whose unit might be anything."""
+    found = set()
+    for step in draft.steps:
+        if step.unit is None and (step.operation is None or not found.isdisjoint(step.operands)):
+            found.add(step)
+    return found
+
+
+def _doubted(result: Result, emission: Emission, doubts: dict[Step, str]) -> list[Step]:
+    """The steps in a conflict whose rule asks for more than the operator may need."""
+    if result.status is not Status.CONFLICT:
+        return []
+    core = {it.rpartition("/")[0] for it in result.core}
+    faults = {it.place for it in result.findings}
+    return [
+        step
+        for step in doubts
+        if step in emission.id_of
+        and (f"operation/compute-{emission.id_of[step]}" in core or step.site.place() in faults)
+    ]
+
+
+def _give_up(steps: Iterable[Step], doubts: dict[Step, str]) -> None:
+    for step in steps:
+        step.operation, step.attribute = "opaque", "unsupported-operation"
+        step.note = doubts.pop(step)

@@ -1,0 +1,1 @@
+"""What each operator does to units and columns. `table` lists them all."""

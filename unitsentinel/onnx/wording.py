@@ -1,0 +1,124 @@
+"""Findings in a model's terms: the node, the module, the columns, and what the exporter did."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+
+import attrs
+
+from unitsentinel.draft.emitting import Emission
+from unitsentinel.draft.values import Step, Value
+from unitsentinel.onnx.declarations import UNFOLDED, Declarations
+from unitsentinel.onnx.files import ModelFile
+from unitsentinel.onnx.sites import At
+from unitsentinel.places import Finding, Place
+from unitsentinel.result import Note, Result
+
+_MOST_NAMED = 4
+_NAMELESS = re.compile(r"val_\d+|scalar_tensor_default\w*|onnx::\w+|(.*/)?Constant\w*|mul(_\d+)?")
+_FOLDED = f"the exporter folds and merges constants. Register each as a buffer, and {UNFOLDED}"
+
+
+@attrs.frozen
+class Wording:
+    file: ModelFile
+    units: Declarations
+    sites: Mapping[Place, At]
+    emission: Emission | None
+
+    def of(self, result: Result) -> Result:
+        findings = tuple(map(self._finding, result.findings))
+        worded = {
+            (old.place, old.message): new
+            for old, new in zip(result.findings, findings, strict=True)
+        }
+        warnings = tuple(
+            attrs.evolve(it, message=worded[it.place, it.message].message)
+            for it in result.warnings
+            if it.place
+        )
+        result = attrs.evolve(
+            result,
+            findings=findings,
+            warnings=warnings,
+            assumptions=tuple(self._assumption(it, result) for it in result.assumptions),
+        )
+        if result:
+            return result
+        return attrs.evolve(result, message=findings[0].message, hint=findings[0].hint)
+
+    def _finding(self, finding: Finding) -> Finding:
+        if (site := self.sites.get(finding.place)) is None:
+            return finding
+        message = finding.message
+        if site.where.operator:
+            sources = _listed(f"`{it}`" for it in _sources(site.cells) if f"`{it}`" not in message)
+            message += f", in {site.where}" + (f", fed by {sources}" if sources else "")
+        return attrs.evolve(finding, message=message, hint=self._hint(finding))
+
+    def _hint(self, finding: Finding) -> str | None:
+        if finding.level == "underconstrained":
+            if self.units.origin or not self.file.path:
+                return None
+            return (
+                f"`unitsentinel units {shlex.quote(str(self.file.path))}` writes a file to fill in"
+            )
+        if finding.code == "unsupported-operation":
+            return None
+        if self.file.proto.producer_name != "pytorch" or finding.level != "conflict":
+            return finding.hint
+        suggested = re.search(r'"constants": {"(.*)": ', finding.hint or "")
+        if suggested and _NAMELESS.fullmatch(suggested[1]):
+            return f"{finding.hint}. If it is a buffer, or a product of some, {_FOLDED}"
+        if self._shared_constants(finding):
+            cause = f"if one use of `{self._shared_constants(finding)[0]}` is a literal, {_FOLDED}"
+            return f"{finding.hint}; {cause}" if finding.hint else cause
+        return finding.hint
+
+    def _shared_constants(self, finding: Finding) -> list[str]:
+        """The declared constants behind a finding that several nodes use."""
+        uses = [name for node in self.file.proto.graph.node for name in node.input]
+        behind = _sources(self.sites[finding.place].cells, "constant")
+        return [it for it in behind if it in self.units.constants and uses.count(it) > 1]
+
+    def _assumption(self, note: Note, result: Result) -> Note:
+        site = note.place and self.sites.get(note.place)
+        if not (site and self.emission):
+            return note
+        step, ids = self.emission.step_of[note.subject], self.emission.id_of
+        if note.code == "assumed-unit":
+            message = (
+                f"the fitted result at {site.where} is taken to be {result.units[note.subject]}"
+            )
+            return attrs.evolve(note, message=message)
+        if note.code == "conversion":
+            return attrs.evolve(note, message=f"{note.message}, in {site.where}")
+        fed = _listed(_described(it, result.units[ids[it]].text) for it in step.operands)
+        return attrs.evolve(note, message=f"{site.where} was fitted to {fed}")
+
+
+def _described(step: Step, unit: str) -> str:
+    sources = _listed(f"`{it}`" for it in _sources([step]))
+    if step.operation == "scaler":
+        return f"scaled {sources}"
+    subject = sources if step.operation in (None, "column") else f"a value from {sources}"
+    return subject if unit == "1" else f"{subject} in {unit}"
+
+
+def _sources(cells: Iterable[Value], kind: str | None = None) -> list[str]:
+    """The names of the input columns that the cells come from, or those of the constants."""
+    pending = [it for it in cells if isinstance(it, Step)]
+    seen, found = set(pending), list[Step]()
+    while pending and len(found) <= 64:
+        step = pending.pop()
+        if step.name and step.operation in (kind, kind or "column"):
+            found.append(step)
+        else:
+            pending += [it for it in step.operands if it not in seen]
+            seen.update(step.operands)
+    return [str(it.name) for it in sorted(found, key=lambda it: it.serial)]
+
+
+def _listed(items: Iterable[str]) -> str:
+    items = list(dict.fromkeys(items))
+    return ", ".join(items[:_MOST_NAMED]) + " and others" * (len(items) > _MOST_NAMED)
