@@ -2,12 +2,12 @@
 
 import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from unitsentinel.canonical import is_digest, sha256
-from unitsentinel.comparing import interface
-from unitsentinel.comparing.lineage import lineage_drifts
+from unitsentinel.comparing import interface, options
+from unitsentinel.comparing.lineage import Lineages
 from unitsentinel.comparing.plan import (
     MAX_BYTES,
     SIDES,
@@ -16,12 +16,12 @@ from unitsentinel.comparing.plan import (
     decode_plan,
     draft_plan,
 )
-from unitsentinel.comparing.record import CODES, Comparison, Side
+from unitsentinel.comparing.record import CODES, Comparison, Drift, Side
 from unitsentinel.errors import GraphError, MismatchError, PlanError, quote
 from unitsentinel.files import read_file
 from unitsentinel.graph.model import Graph
 from unitsentinel.limits import SPENT, Limits, Meter, UndecidedError
-from unitsentinel.loading import Source, is_graph_file, opened, registry_of
+from unitsentinel.loading import Source, function_of, is_graph_file, opened, registry_of
 from unitsentinel.memory import collector_paused
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.result import Result
@@ -93,24 +93,59 @@ def compare_sources(
                     f"{side}-{result.status}",
                     f"{side} is not verified: {result.status}: {result.message}",
                 )
-        drifts, unseen = lineage_drifts(results, plan.bindings, Meter(limits))
+        drifts, warnings, assumptions = _findings(sources, results, plan, Meter(limits))
     except UndecidedError as error:
         return outcome(status="indeterminate", reason=error.reason, message=str(error))
-    ours, theirs = map(interface.contracts, results)
-    for it in plan.bindings:
-        drifts += interface.drifts(
-            it, it.training and ours[it.training], it.serving and theirs[it.serving]
-        )
-    drifts.sort(key=lambda it: CODES.index(it.code))
     verb = "differs from" if drifts else "has the inputs, outputs and normalizations of"
     return outcome(
         status="drift" if drifts else "compatible",
         message=f"serving (`{serving.graph_id}`) {verb} training (`{training.graph_id}`)",
-        drifts=tuple(drifts),
-        assumptions=tuple(
-            f"`{it}` is not seen, and is taken to be the same on both sides" for it in unseen
-        ),
+        drifts=tuple(sorted(drifts, key=lambda it: CODES.index(it.code))),
+        warnings=tuple(warnings),
+        assumptions=tuple(assumptions),
     )
+
+
+def _findings(
+    sources: Sequence[Source], results: Sequence[Result], plan: Plan, meter: Meter
+) -> tuple[list[Drift], list[str], Iterator[str]]:
+    """Drifts, warnings and assumptions. With no drift, a change out of sight leaves no verdict."""
+    lineages = Lineages(results, plan.bindings, meter)
+    ours, theirs = map(interface.contracts, results)
+    drifts = [
+        drift
+        for it in plan.bindings
+        for drift in interface.drifts(
+            it, it.training and ours[it.training], it.serving and theirs[it.serving]
+        )
+    ]
+    drifts += lineages.drifts
+    changed, lone = _options(sources, results[0].graph.registry, plan, meter)
+    changed += lineages.changed_tests()
+    if changed and not drifts:
+        more = f" (and {len(changed) - 1} more)" * (len(changed) > 1)
+        raise UndecidedError(
+            "unseen-difference",
+            f"{changed[0]}{more}; what that does to the outputs is not followed",
+        )
+    return drifts, [*lineages.warnings, *changed, *lone], lineages.assumptions()
+
+
+def _options(
+    sources: Sequence[Source], registry: Registry, plan: Plan, meter: Meter
+) -> tuple[list[str], list[str]]:
+    functions = list(map(function_of, sources))
+    if not any(functions):
+        return [], []
+    renames = {ours.value_id: theirs.value_id for ours, theirs in plan.bindings if ours and theirs}
+    try:
+        found = [
+            options.options_of(it, registry, names, meter) if it else {}
+            for it, names in zip(functions, (renames, {}), strict=True)
+        ]
+    except RecursionError:
+        raise UndecidedError("nesting", "it is nested too deeply to compare") from None
+    return options.differences(found)
 
 
 def _graph(found: Graph | Result) -> Graph:

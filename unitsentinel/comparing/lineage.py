@@ -1,128 +1,110 @@
-"""The normalizations behind each output: divisions that give a dimensionless result."""
+"""How two graphs differ in what is behind each pair of outputs."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from unitsentinel.comparing.interface import drift
-from unitsentinel.comparing.plan import Binding, Port
+from unitsentinel.comparing.plan import Binding
 from unitsentinel.comparing.record import Drift
-from unitsentinel.comparing.terms import Terms, is_number
-from unitsentinel.comparing.wording import Spelling, difference
+from unitsentinel.comparing.sites import Lineage, Site, reached
+from unitsentinel.comparing.terms import Terms
+from unitsentinel.comparing.wording import Contrast
 from unitsentinel.graph.parts import Node
-from unitsentinel.limits import Meter, UndecidedError
+from unitsentinel.limits import Meter
 from unitsentinel.result import Result
 
 
-class Site(NamedTuple):
-    node: Node
-    outputs: int
-    """A bit for each pair of outputs that it reaches."""
-
-
-class Lineage:
-    """One side's sites, by their term."""
+class Lineages:
+    """Of training and serving, which have both verified."""
 
     def __init__(
-        self,
-        result: Result,
-        ports: Sequence[Port | None],
-        ends: Sequence[str],
-        terms: Terms,
-        meter: Meter,
+        self, results: Sequence[Result], bindings: Sequence[Binding], meter: Meter
     ) -> None:
-        roots = {it.value_id: at for at, it in enumerate(ports) if it and it.role == "input"}
-        self._result, self.term_of = result, terms.of(result, roots)
-        self.sites: defaultdict[int, list[Site]] = defaultdict(list)
-        self.unseen: list[str] = []
-        """What feeds a site, and has a value that the graph does not hold."""
-        reach = {value_id: 1 << at for at, value_id in enumerate(ends)}
-        feeding, assumed = set[str](), set[str]()
-        meter.spend(len(result.graph.nodes) * (1 + len(ends) // 64))
-        for node in reversed(result.graph.nodes):
-            if not (outputs := reach.pop(node.output, 0)):
-                continue
-            for operand in node.inputs:
-                reach[operand] = reach.get(operand, 0) | outputs
-            if is_site := self._is_site(node):
-                self.sites[self.term_of[node.output]].append(Site(node, outputs))
-            if is_site or node.output in feeding:
-                feeding.update(node.inputs)
-                self._note(node)
-            if node.operation == "assume":
-                assumed.update(node.inputs)
-            elif node.operation == "call":
-                self._note_call(node, node.output in assumed)
-
-    def _is_site(self, node: Node) -> bool:
-        """Multiplying by a reciprocal is a division too."""
-        units = self._result.units
-        if node.operation == "multiply":
-            is_division = any(units[node.inputs[0]].dimension)
-        else:
-            is_power = node.operation == "power" and node.attribute.startswith("-")
-            is_division = node.operation == "divide" or is_power
-        return is_division and not any(units[node.output].dimension)
-
-    def _note(self, node: Node) -> None:
-        is_constant = node.operation == "constant" and not all(
-            map(is_number, node.attribute.split(" or "))
-        )
-        if is_constant and node.attribute not in ("count", "condition", "inf", "-inf", "nan"):
-            self.unseen.append(node.attribute)
-        elif node.operation == "assume" and not node.inputs:
-            self.unseen.append(node.output)
-
-    def _note_call(self, node: Node, is_trusted: bool) -> None:
-        if not is_trusted:
-            raise UndecidedError(
-                "unseen-call",
-                f"`{self._result.graph.graph_id}` calls `{node.attribute}`, whose body is not in "
-                "the graph; compare the functions, not their exports, and trust any that recurs",
+        self._pairs = [it for it in bindings if all(port and port.role == "output" for port in it)]
+        self._terms, self._meter, self._sides = Terms(meter), meter, list[Lineage]()
+        for at, result in enumerate(results):
+            ends = [port.value_id for it in self._pairs if (port := it[at])]
+            self._sides.append(
+                Lineage(result, [it[at] for it in bindings], ends, self._terms, meter)
             )
-        self.unseen.append(node.attribute)
+        self._words = Contrast(self._sides, meter)
+        self._ends = list(zip(*(it.ends for it in self._sides), strict=True))
+        self.drifts: list[Drift] = []
+        self.warnings: list[str] = []
+        """Outputs that are computed differently, though their normalizations agree."""
+        self._explain(self._causes())
+
+    def assumptions(self) -> Iterator[str]:
+        for name in sorted(self._sides[0].unseen | self._sides[1].unseen):
+            yield f"`{name}` is not seen, and is taken to be the same on both sides"
+        if any(it.has_weights for it in self._sides):
+            yield "the weights of fitted layers are not compared"
+
+    def changed_tests(self) -> Iterator[str]:
+        """Where both sides test one value in one direction, against different constants."""
+        found = [defaultdict[tuple[int, ...], set[int]](set) for _ in self._sides]
+        for side, tests in zip(self._sides, found, strict=True):
+            for term in (side.term_of[it.output] for it in side.tests):
+                _, relation, operands = self._terms[term]
+                varying = [-1 if self._terms[it].operation == "constant" else it for it in operands]
+                if varying.count(-1) == 1:
+                    tests[relation in ("<", "<="), *varying].add(term)
+        for key, ours in found[0].items():
+            if (only := ours - (theirs := found[1].get(key, ours))) and theirs - ours:
+                said = self._words.texts(min(only), min(theirs - ours))
+                yield "training tests {}, serving {}".format(*said)
+
+    def _causes(self) -> dict[int, list[Node | None]]:
+        """For each pair of outputs, the first site that each side has more of."""
+        ours, theirs = (it.sites for it in self._sides)
+        unequal = sum(1 << at for at, ends in enumerate(self._ends) if ends[0] != ends[1])
+        found = defaultdict[int, list[Node | None]](lambda: [None, None])
+        left = [(1 << len(self._pairs)) - 1] * 2
+        for term in sorted(ours.keys() | theirs.keys()):
+            if not any(left):
+                break
+            sites = ours.get(term, []), theirs.get(term, [])
+            for at, outputs in enumerate(_surplus(sites, self._meter)):
+                if outputs := outputs & left[at]:
+                    # Where the outputs are equal, a site on one side only is another grouping.
+                    outputs &= unequal | reached(sites[1 - at])
+                    left[at] &= ~outputs
+                    for pair in _bits(outputs):
+                        found[pair][at] = sites[at][-1].node
+        return found
+
+    def _explain(self, causes: dict[int, list[Node | None]]) -> None:
+        unequal = [at for at, ends in enumerate(self._ends) if ends[0] != ends[1]]
+        moved = {self._ends[at][1]: self._pairs[at].serving for at in unequal}
+        for at in sorted({*unequal, *causes}):
+            pair, ends = self._pairs[at], self._ends[at]
+            if at in causes:
+                words = self._words.of_sites(*causes[at])
+                self.drifts.append(drift("normalization-lineage-drift", pair, words))
+            elif port := moved.get(ends[0]):
+                said = (*self._words.texts(*ends), port.value_id)
+                words = "training has {} here, serving has {}, and has training's value as `{}`"
+                self.drifts.append(drift("position-drift", pair, words.format(*said)))
+            else:
+                subject = drift("", pair, "").subject
+                words = self._words.of_terms(*ends)
+                self.warnings.append(f"{subject} differs outside its normalizations: {words}")
 
 
-def lineage_drifts(
-    results: Sequence[Result], bindings: Sequence[Binding], meter: Meter
-) -> tuple[list[Drift], list[str]]:
-    """One for each pair of outputs whose sites differ; and the names of what was not seen."""
-    pairs = [it for it in bindings if all(port and port.role == "output" for port in it)]
-    terms, sides = Terms(), list[Lineage]()
-    for at, result in enumerate(results):
-        ends = [port.value_id for it in pairs if (port := it[at])]
-        sides.append(Lineage(result, [it[at] for it in bindings], ends, terms, meter))
-    # Of the sites that one side has more of, the first is the cause of those after it.
-    first: list[dict[int, Node]] = [{}, {}]
-    explained = [0, 0]
-    for term in sorted(sides[0].sites.keys() | sides[1].sites.keys()):
-        sites = [it.sites.get(term, []) for it in sides]
-        for at, outputs in enumerate(_surplus(sites, meter)):
-            for pair in _bits(outputs & ~explained[at]):
-                first[at][pair] = sites[at][-1].node
-            explained[at] |= outputs
-    spellings = [Spelling(it, side.term_of, terms) for it, side in zip(results, sides, strict=True)]
-    found, said = [], dict[tuple[Node | None, Node | None], str]()
-    for pair in _bits(explained[0] | explained[1]):
-        nodes = first[0].get(pair), first[1].get(pair)
-        if nodes not in said:
-            said[nodes] = difference(spellings, nodes, meter)
-        found.append(drift("normalization-lineage-drift", pairs[pair], said[nodes]))
-    return found, sorted({name for it in sides for name in it.unseen})
-
-
-def _surplus(sites: list[list[Site]], meter: Meter) -> list[int]:
+def _surplus(sites: Sequence[list[Site]], meter: Meter) -> tuple[int, ...]:
     """For each side, the outputs that more of its sites reach than of the other's."""
+    if len(sites[0]) < 2 and len(sites[1]) < 2:
+        ours, theirs = (it[0].outputs if it else 0 for it in sites)
+        return (0, 0) if ours == theirs else (ours & ~theirs, theirs & ~ours)
     masks = [sorted(it.outputs for it in side) for side in sites]
     if masks[0] == masks[1]:
-        return [0, 0]
-    if max(map(len, masks)) == 1:
-        ours, theirs = map(sum, masks)
-        return [ours & ~theirs, theirs & ~ours]
+        return 0, 0
     meter.spend(sum(it.bit_count() for side in masks for it in side))
     counts = [Counter(bit for it in side for bit in _bits(it)) for side in masks]
-    return [sum(1 << bit for bit in counts[at] - counts[1 - at]) for at in (0, 1)]
+    return tuple(sum(1 << bit for bit in counts[at] - counts[1 - at]) for at in (0, 1))
 
 
 def _bits(mask: int) -> Iterator[int]:
-    return (at for at, digit in enumerate(reversed(f"{mask:b}")) if digit == "1")
+    digits, at = f"{mask:b}"[::-1], -1
+    while (at := digits.find("1", at + 1)) >= 0:
+        yield at

@@ -64,6 +64,8 @@ class Comparison:
     reason: str | None = None
     """When indeterminate: a code for why."""
     drifts: tuple[Drift, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """Differences that have no drift code, and may still change the numbers."""
     assumptions: tuple[str, ...] = ()
     training: Side
     serving: Side
@@ -88,7 +90,7 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` prints."""
         claims = _FIXED | attrs.asdict(self)
-        claims |= {key: list(claims[key]) for key in ("drifts", "assumptions")}
+        claims |= {key: list(claims[key]) for key in ("drifts", "warnings", "assumptions")}
         return claims | {"result_sha256": canonical.sha256(canonical.dumps(claims))}
 
     @property
@@ -133,6 +135,7 @@ def _comparison(root: dict[str, Any]) -> Comparison:
         **given,
         reason=None if root["reason"] is None else expect(root["reason"], str, "reason"),
         drifts=tuple(map(Drift, *listed)),
+        warnings=texts(root["warnings"], "warnings"),
         assumptions=texts(root["assumptions"], "assumptions"),
         training=Side(**_record(root, "training", Side, str)),
         serving=Side(**_record(root, "serving", Side, str)),

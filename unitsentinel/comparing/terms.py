@@ -2,24 +2,30 @@
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
+from unitsentinel.comparing.scalers import Line
 from unitsentinel.graph.parts import Node
+from unitsentinel.limits import Meter
 from unitsentinel.result import Result
+from unitsentinel.units.dimension import Rational, plain
 from unitsentinel.units.unit import Unit
 
-# A verified conversion changes the numbers, and not the quantity.
-_TRANSPARENT = frozenset({"identity", "convert", "rescale", "shift"})
-_COMMUTATIVE = frozenset(
-    {"add", "multiply", "minimum", "maximum", "mean", "median", "hypot", "equate"}
-)
-_DEPENDS_ON_UNITS = frozenset({"round", "floor", "ceil", "assume", "call"})
+TRANSPARENT = frozenset({"identity", "convert", "rescale", "shift"})
+"""A verified conversion changes the numbers, and not the quantity."""
+PRODUCTS = frozenset({"multiply", "divide", "negate", "power"})
+
+_COMMUTATIVE = frozenset({"add", "minimum", "maximum", "mean", "median", "hypot", "equate"})
+_DEPENDS_ON_UNITS = frozenset({"round", "floor", "ceil", "assume", "call", "fitted"})
 _MIRRORED = {">": "<", ">=": "<="}
 _SYMMETRIC = ("==", "!=", "and", "or", "xor")
 _NUMBER = re.compile(r"-?\d+(/[1-9]\d*|\.\d*)?([eE][-+]?\d{1,3})?", re.ASCII)
 _MOST_BITS = 256
+_MOST_FACTORS = 8
+_WHOLE_POWERS = {str(it): it for it in range(-4, 5) if it}
 
 
 class Term(NamedTuple):
@@ -28,65 +34,121 @@ class Term(NamedTuple):
     operands: tuple[int, ...]
 
 
+Product = tuple[Rational, tuple[int, ...], tuple[int, ...]]
+"""A plain number, the terms that it is multiplied by, and those that it is divided by."""
+
+
 class Terms:
     """Numbers each distinct term, once. Names, and the order of commuting operands, are lost."""
 
-    def __init__(self) -> None:
-        self.terms: list[Term] = []
+    def __init__(self, meter: Meter) -> None:
+        self.terms: list[tuple[str, Hashable, tuple[int, ...]]] = []
+        self._meter = meter
         self._numbers: dict[tuple[str, Hashable, tuple[int, ...]], int] = {}
+        self._products: dict[int, Product] = {}
+        self._lines = defaultdict[Hashable, list[Line]](list)
+
+    def __getitem__(self, term: int) -> Term:
+        return Term(*self.terms[term])
+
+    def is_scaled(self, term: int) -> bool:
+        """Whether it is something times a plain number other than 1 or -1."""
+        factor, above, below = self._products.get(term, (1, (), ()))
+        return abs(factor) != 1 and bool(above or below)
 
     def of(self, result: Result, roots: Mapping[str, int]) -> dict[str, int]:
         """The term of each value. `roots` tells apart the inputs, alike for both graphs."""
         found = {it: self._number("input", roots[it], ()) for it in result.graph.inputs}
         term_of, units = found.__getitem__, result.units
         for node in result.graph.nodes:
-            if node.operation in _TRANSPARENT:
-                found[node.output] = found[node.inputs[0]]
+            operation, inputs = node.operation, node.inputs
+            if operation in TRANSPARENT:
+                found[node.output] = found[inputs[0]]
+            elif operation in ("multiply", "divide"):
+                found[node.output] = self._times(found[inputs[0]], found[inputs[1]], operation)
             else:
-                found[node.output] = self._of_node(node, tuple(map(term_of, node.inputs)), units)
+                found[node.output] = self._of_node(node, tuple(map(term_of, inputs)), units)
         return found
 
     def _of_node(self, node: Node, operands: tuple[int, ...], units: Mapping[str, Unit]) -> int:
         operation = node.operation
         detail: Hashable = node.attributes[0][1] if node.attributes else None
-        if operation == "constant":
-            detail = _quantity(node.attribute, units[node.output])
+        if operation in _COMMUTATIVE or (
+            operation in ("compare", "function") and detail in _SYMMETRIC
+        ):
+            operands = tuple(sorted(operands))
+        elif operation == "constant":
+            if isinstance(detail := _quantity(node.attribute, units[node.output]), Fraction):
+                return self._product(plain(detail), (), ())
+        elif operation == "negate":
+            return self._times(operands[0], self._product(-1, (), ()), "multiply")
+        elif operation == "power" and detail in _WHOLE_POWERS:
+            return self._raised(operands[0], _WHOLE_POWERS[node.attribute])
+        elif operation == "scaler":
+            ends = units[node.inputs[0]], units[node.output]
+            detail = (self._line(Line.read(node.attribute), (operands, ends)), *ends)
         elif operation in _DEPENDS_ON_UNITS:
-            detail = (detail, *(units[it] for it in (*node.inputs, node.output)))
+            name = None if operation == "fitted" else detail
+            detail = (name, *(units[it] for it in (*node.inputs, node.output)))
         elif operation == "weighted-sum":
             weights = map(Fraction, node.attributes[0][1])
             operands, detail = zip(*sorted(zip(operands, weights, strict=True)), strict=True)
         elif operation == "compare" and detail in _MIRRORED:
             operands, detail = operands[::-1], _MIRRORED[node.attribute]
-        elif operation in _COMMUTATIVE or detail in _SYMMETRIC:
-            operands = tuple(sorted(operands))
-        if operation == "negate":
-            return self._product((*operands, self._number("constant", Fraction(-1), ())))
-        if operation == "multiply":
-            return self._product(operands)
         return self._number(operation, detail, operands)
 
-    def _product(self, operands: tuple[int, ...]) -> int:
-        """Plain numbers that multiply one value are gathered, as their order is no matter."""
-        for at, other in (operands, operands[::-1]):
-            number, base = self.terms[at], self.terms[other]
-            if number.operation == "constant" and isinstance(factor := number.detail, Fraction):
-                if isinstance(base.detail, Fraction) and _is_short(factor * base.detail):
-                    if base.operation == "constant":
-                        return self._number("constant", factor * base.detail, ())
-                    factor, other = factor * base.detail, base.operands[0]
-                return other if factor == 1 else self._number("multiply", factor, (other,))
-        return self._number("multiply", None, operands)
+    def _line(self, line: Line, fed: Hashable) -> Line:
+        """The first line that was applied to the same thing, and differs only by rounding."""
+        self._meter.spend(len(known := self._lines[fed]))
+        if found := next(filter(line.is_near, known), None):
+            return found
+        known.append(line)
+        return line
+
+    def _raised(self, base: int, exponent: int) -> int:
+        found = self._product(1, (), ())
+        for _ in range(abs(exponent)):
+            found = self._times(found, base, "multiply" if exponent > 0 else "divide")
+        return found
+
+    def _times(self, left: int, right: int, operation: str) -> int:
+        """A short product is one term however it is grouped. Nothing in it cancels."""
+        factor, above, below = self._products.get(left) or (1, (left,), ())
+        other, over, under = self._products.get(right) or (1, (right,), ())
+        is_division = operation == "divide"
+        if other != 1 and (other or not is_division):
+            factor = plain(Fraction(factor) / other if is_division else factor * other)
+        above, below = (
+            (above + under, below + over) if is_division else (above + over, below + under)
+        )
+        is_long = len(above) + len(below) > _MOST_FACTORS or (factor != 1 and _is_long(factor))
+        if is_long or (is_division and not other):
+            return self._number(
+                operation, None, (left, right) if is_division else _sorted(left, right)
+            )
+        return self._product(factor, tuple(sorted(above)), tuple(sorted(below)))
+
+    def _product(self, factor: Rational, above: tuple[int, ...], below: tuple[int, ...]) -> int:
+        if factor == 1 and len(above) == 1 and not below:
+            return above[0]
+        operands = above + below
+        number = self._number("product" if operands else "constant", (factor, len(above)), operands)
+        self._products[number] = factor, above, below
+        return number
 
     def _number(self, operation: str, detail: Hashable, operands: tuple[int, ...]) -> int:
-        number = self._numbers.setdefault((operation, detail, operands), len(self.terms))
-        if number == len(self.terms):
-            self.terms.append(Term(operation, detail, operands))
+        term = operation, detail, operands
+        if (number := self._numbers.setdefault(term, len(self.terms))) == len(self.terms):
+            self.terms.append(term)
         return number
 
 
-def _is_short(number: Fraction) -> bool:
-    return max(number.numerator.bit_length(), number.denominator.bit_length()) <= _MOST_BITS
+def _sorted(left: int, right: int) -> tuple[int, int]:
+    return (left, right) if left < right else (right, left)
+
+
+def _is_long(number: Rational) -> bool:
+    return max(number.numerator.bit_length(), number.denominator.bit_length()) > _MOST_BITS
 
 
 def is_number(text: str) -> bool:

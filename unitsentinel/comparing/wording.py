@@ -1,108 +1,131 @@
-"""How two normalizations differ, in words."""
+"""How two computations differ, in words."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from unitsentinel.comparing.terms import Terms
-from unitsentinel.graph.operations import OPERATIONS
+from unitsentinel.comparing.plan import SIDES
+from unitsentinel.comparing.scalers import Line, contrast
+from unitsentinel.comparing.sites import LEARNED, Lineage
+from unitsentinel.comparing.spelling import Spelling
 from unitsentinel.graph.parts import Node
 from unitsentinel.limits import Meter
-from unitsentinel.result import Result
-
-_DEEPEST = 3
-_MOST_OPERANDS = 4
-_INFIX = ("add", "subtract", "multiply", "matmul", "divide", "power", "compare")
 
 
-class Spelling:
-    """Writes one side's values as formulas of its inputs and constants."""
+class Contrast:
+    def __init__(self, sides: Sequence[Lineage], meter: Meter) -> None:
+        self._sides = self._training, self._serving = Spelling(sides[0]), Spelling(sides[1])
+        self._terms, self._meter = sides[0].terms, meter
+        self._said: dict[tuple[str | None, ...], str] = {}
+        self._partings: dict[tuple[int, int], tuple[int, int]] = {}
 
-    def __init__(self, result: Result, term_of: Mapping[str, int], terms: Terms) -> None:
-        self._result, self.term_of, self.terms = result, term_of, terms.terms
+    def texts(self, ours: int, theirs: int) -> tuple[str, str]:
+        return self._training.text(ours), self._serving.text(theirs)
 
-    @functools.cached_property
-    def _producers(self) -> dict[str, Node]:
-        return {it.output: it for it in self._result.graph.nodes}
+    def of_terms(self, ours: int, theirs: int) -> str:
+        """The place where two unequal terms part."""
+        said = self.texts(*self._parting(ours, theirs))
+        if said[0] == said[1]:
+            return f"`{said[0]}` is another input, or has other units, in serving"
+        return "training has {} where serving has {}".format(*said)
 
-    @functools.cached_property
-    def _first(self) -> dict[int, str]:
-        return {term: value_id for value_id, term in reversed(list(self.term_of.items()))}
+    def of_sites(self, ours: Node | None, theirs: Node | None) -> str:
+        """Each node is a site that its side has in excess."""
+        if (key := (ours and ours.output, theirs and theirs.output)) not in self._said:
+            if ours and theirs:
+                self._said[key] = self._of_both(ours, theirs)
+            else:
+                self._said[key] = self._of_one(0 if ours else 1, ours or theirs)
+        return self._said[key]
 
-    def node(self, term: int) -> Node | None:
-        return self._producers.get(self._first.get(term, ""))
-
-    def text(self, term: int, depth: int = _DEEPEST) -> str:
-        if term not in self._first:
-            return "…"
-        if (node := self.node(term)) is None:
-            return self._first[term]
-        if node.operation == "constant":
-            unit = self._result.units[node.output].text
-            return node.attribute if unit == "1" else f"{node.attribute} {unit}"
-        if not node.inputs:
-            return node.attribute or node.output
-        if not depth:
-            return "…"
-        parts = [self._operand(node, it, depth - 1) for it in node.inputs[:_MOST_OPERANDS]]
-        listed = ", ".join(parts + ["…"] * (len(node.inputs) > _MOST_OPERANDS))
-        if node.operation in ("round", "floor", "ceil"):
-            listed += f" in {self._result.units[node.output]}"
-        formula = OPERATIONS[node.operation].formula
-        return formula.format(*parts, op=node.operation, all=listed, it=node.attribute)
-
-    def _operand(self, node: Node, value_id: str, depth: int) -> str:
-        text = self.text(self.term_of[value_id], depth)
-        inner = self.node(self.term_of[value_id])
-        is_compound = " " in text or (inner and inner.operation in _INFIX and depth)
-        return f"({text})" if node.operation in _INFIX[2:6] and is_compound else text
-
-    def action(self, node: Node) -> str:
-        parts = [self.text(self.term_of[it]) for it in node.inputs]
-        if node.operation == "power":
-            return f"raises {parts[0]} to {node.attribute}"
-        return (
-            f"{'divides' if node.operation == 'divide' else 'multiplies'} {parts[0]} by {parts[1]}"
-        )
-
-
-def difference(sides: Sequence[Spelling], nodes: Sequence[Node | None], meter: Meter) -> str:
-    """Each node is a site that its side has in excess."""
-    (training, serving), (ours, theirs) = sides, nodes
-    if not (ours and theirs):
-        at = 0 if ours else 1
-        node, names = nodes[at], ("training", "serving")
+    def _of_one(self, at: int, node: Node | None) -> str:
         assert node is not None
-        has_it = sides[1 - at].node(sides[at].term_of[node.output])
-        rest = f" more often than {names[1 - at]}" if has_it else f", and {names[1 - at]} does not"
-        return f"{names[at]} {sides[at].action(node)}{rest}"
-    left, right = (
-        [training.term_of[it] for it in ours.inputs],
-        [serving.term_of[it] for it in theirs.inputs],
-    )
-    if ours.operation == theirs.operation == "divide" and left[0] == right[0]:
-        said = training.text(left[1]), serving.text(right[1])
-        words = "training divides by {}, serving by {}".format(*said)
-    else:
-        said = training.action(ours), serving.action(theirs)
-        words = "training {}, serving {}".format(*said)
-    if said[0] != said[1] and "…" not in words:
-        return words
-    terms = _parting(training, training.term_of[ours.output], serving.term_of[theirs.output], meter)
-    said = training.text(terms[0]), serving.text(terms[1])
-    if said[0] == said[1]:
-        return f"{words}; `{said[0]}` is another input, or has other units, in serving"
-    return f"{words}; within that, training has {said[0]} where serving has {said[1]}"
+        side, other = self._sides[at], SIDES[1 - at]
+        is_shared = side.term_of[node.output] in self._sides[1 - at].side.sites
+        rest = f" more often than {other}" if is_shared else f", and {other} does not"
+        return f"{SIDES[at]} {side.action(node)}{rest}"
+
+    def _of_both(self, ours: Node, theirs: Node) -> str:
+        training, serving = self._sides
+        left = training.operands(ours)
+        if ours.operation == "scaler":
+            theirs = self._other_scalers.get(left[0], theirs)
+        right = serving.operands(theirs)
+        if ours.operation == theirs.operation == "fitted":
+            return self._of_layers(ours, theirs)
+        if ours.operation == theirs.operation == "scaler" and left == right:
+            return self._of_scalers(ours, theirs)
+        if ours.operation in LEARNED and theirs.operation in LEARNED:
+            for at, node in enumerate((ours, theirs)):
+                if node.operation == "scaler" and ours.operation != theirs.operation:
+                    return self._of_one(at, node)
+        if ours.operation == theirs.operation == "divide" and left[0] == right[0]:
+            said = self.texts(left[1], right[1])
+            words = "training divides by {}, serving by {}".format(*said)
+        else:
+            said = training.action(ours), serving.action(theirs)
+            words = "training {}, serving {}".format(*said)
+        if said[0] != said[1] and "…" not in words:
+            return words
+        within = self.of_terms(training.term_of[ours.output], serving.term_of[theirs.output])
+        return f"{words}; within that, {within}"
+
+    @functools.cached_property
+    def _other_scalers(self) -> dict[int, Node]:
+        """Those that only serving has, by what they scale."""
+        serving, shared = self._serving, self._training.side.sites
+        nodes = (it[0].node for term, it in serving.side.sites.items() if term not in shared)
+        return {serving.operands(it)[0]: it for it in nodes if it.operation == "scaler"}
+
+    def _of_scalers(self, ours: Node, theirs: Node) -> str:
+        subject = self._training.subject(self._training.operands(ours)[0])
+        lines = Line.read(ours.attribute), Line.read(theirs.attribute)
+        units = self._training.fed(ours)[0], self._serving.fed(theirs)[0]
+        words = []
+        if units[0] != units[1]:
+            words.append(
+                "the scaler of {} is fed {} in training, {} in serving".format(subject, *units)
+            )
+        if not lines[0].is_near(lines[1]):
+            said = contrast(*lines)
+            words.append("{} is scaled by {} in training, {} in serving".format(subject, *said))
+        return "; ".join(words) or f"{subject} is scaled to another unit in serving"
+
+    def _of_layers(self, ours: Node, theirs: Node) -> str:
+        training, serving = self._sides
+        terms = training.operands(ours), serving.operands(theirs)
+        if len(terms[0]) != len(terms[1]):
+            counts = map(len, terms)
+            return "a fitted layer is fed {} values in training, {} in serving".format(*counts)
+        rows = zip(*terms, training.fed(ours), serving.fed(theirs), strict=True)
+        for at, (left, right, *units) in enumerate(rows, 1):
+            said = training.subject(left), serving.subject(right)
+            if left != right:
+                words = "input {} of a fitted layer is {} in training, {} in serving".format(
+                    at, *said
+                )
+                is_clear = said[0] != said[1] and "…" not in words
+                return words if is_clear else f"{words}; within that, {self.of_terms(left, right)}"
+            if units[0] != units[1]:
+                words = "from {}, a fitted layer is fed {} in training, {} in serving"
+                return words.format(said[0], *units)
+        return "a fitted layer gives another unit in serving"
+
+    def _parting(self, ours: int, theirs: int) -> tuple[int, int]:
+        """Go down both terms for as long as they are alike. No pair is walked twice."""
+        path = []
+        while (pair := (ours, theirs)) not in self._partings:
+            self._meter.spend(1)
+            path.append(pair)
+            left, right = self._terms[ours], self._terms[theirs]
+            only = _without(left.operands, right.operands), _without(right.operands, left.operands)
+            if left[:2] != right[:2] or not all(only):
+                self._partings[pair] = pair
+            else:
+                ours, theirs = only[0][0], only[1][0]
+        self._partings.update(dict.fromkeys(path, self._partings[pair]))
+        return self._partings[pair]
 
 
-def _parting(side: Spelling, ours: int, theirs: int, meter: Meter) -> tuple[int, int]:
-    """Go down both terms for as long as they are alike."""
-    while True:
-        meter.spend(1)
-        left, right = side.terms[ours], side.terms[theirs]
-        only = [
-            [it for it in a.operands if it not in b.operands]
-            for a, b in ((left, right), (right, left))
-        ]
-        if left[:2] != right[:2] or not all(only):
-            return ours, theirs
-        ours, theirs = only[0][0], only[1][0]
+def _without(terms: Sequence[int], others: Sequence[int]) -> list[int]:
+    spared = set(others)
+    return [it for it in terms if it not in spared]

@@ -32,6 +32,7 @@ def render_plan(plan: Plan) -> str:
 def render_comparison(comparison: Comparison) -> str:
     reason = f" [{comparison.reason}]" if comparison.reason else ""
     lines = [f"  {it.code}: {it.subject}: {it.message}" for it in comparison.drifts]
+    lines += (f"  warning: {it}" for it in comparison.warnings)
     lines += (f"  assumed: {it}" for it in comparison.assumptions)
     return as_text([f"{comparison.status}: {comparison.message}{reason}", *_abridged(lines)])
 
@@ -45,5 +46,6 @@ def comparison_html(comparison: Comparison) -> str:
         f'<div class="us-{comparison.status}">'
         f"<p>{markup.level(comparison.status)} {markup.prose(comparison.message)}</p>"
         f"{markup.table(('Drift', 'Value', 'What differs'), rows)}"
+        f"{markup.listed('Warnings', list(map(markup.prose, comparison.warnings)))}"
         f"{markup.listed('Assumptions', list(map(markup.prose, comparison.assumptions)))}</div>"
     )

@@ -1,0 +1,115 @@
+"""One graph's normalizations, and the outputs that each reaches."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from unitsentinel.comparing.plan import Port
+from unitsentinel.comparing.terms import PRODUCTS, TRANSPARENT, Terms, is_number
+from unitsentinel.graph.parts import Node
+from unitsentinel.limits import Meter, UndecidedError
+from unitsentinel.result import Result
+
+LEARNED = ("scaler", "fitted")
+
+_NOTED = frozenset({"constant", "assume", "call", "fitted"})
+_NO_VALUE = ("count", "condition", "inf", "-inf", "nan")
+
+
+class Site(NamedTuple):
+    node: Node
+    outputs: int
+    """A bit for each pair of outputs that it reaches."""
+
+
+class Lineage:
+    """`ports` are the side's share of a plan, and `ends` its outputs that have a partner."""
+
+    def __init__(
+        self,
+        result: Result,
+        ports: Sequence[Port | None],
+        ends: Sequence[str],
+        terms: Terms,
+        meter: Meter,
+    ) -> None:
+        roots = {it.value_id: at for at, it in enumerate(ports) if it and it.role == "input"}
+        self.result, self.terms, self.term_of = result, terms, terms.of(result, roots)
+        self.ends = [self.term_of[it] for it in ends]
+        self.sites: defaultdict[int, list[Site]] = defaultdict(list)
+        """By their term."""
+        self.unseen: set[str] = set()
+        """What feeds an output, and has a value that the graph does not hold."""
+        self.has_weights = False
+        self.tests: list[Node] = []
+        """Comparisons that lead to no output, as that of an `if` does."""
+        nodes = result.graph.nodes
+        self._reciprocals = {
+            it.output for it in nodes if it.operation == "power" and it.attribute.startswith("-")
+        }
+        meter.spend(len(nodes) * (1 + len(ends) // 64))
+        self._walk(ends)
+
+    def _walk(self, ends: Sequence[str]) -> None:
+        reach = {value_id: 1 << at for at, value_id in enumerate(ends)}
+        whole, assumed, scalings = set(ends), set[str](), list[Site]()
+        for node in reversed(self.result.graph.nodes):
+            operation, output = node.operation, node.output
+            if not (outputs := reach.pop(output, 0)):
+                self.tests += [node] * (operation == "compare")
+                continue
+            for operand in node.inputs:
+                reach[operand] = reach[operand] | outputs if operand in reach else outputs
+            if operation in LEARNED or (operation in PRODUCTS and self._is_ratio(node)):
+                self.sites[self.term_of[output]].append(Site(node, outputs))
+            elif operation in PRODUCTS and output in whole:
+                if self.terms.is_scaled(self.term_of[output]):
+                    scalings.append(Site(node, outputs))
+            if operation not in PRODUCTS and (operation not in TRANSPARENT or output in whole):
+                whole.update(node.inputs)
+            if operation in _NOTED:
+                self._note(node, is_assumed=output in assumed)
+                assumed.update(node.inputs if operation == "assume" else ())
+        self._add_scalings(scalings)
+
+    def _is_ratio(self, node: Node) -> bool:
+        """A division with a dimensionless result. Multiplying by a reciprocal is one too."""
+        units = self.result.units
+        if any(units[node.output].dimension):
+            return False
+        if node.operation == "multiply":
+            has_dimension = any(units[node.inputs[0]].dimension)
+            return has_dimension or not self._reciprocals.isdisjoint(node.inputs)
+        return node.operation == "divide" or node.output in self._reciprocals
+
+    def _add_scalings(self, scalings: Sequence[Site]) -> None:
+        """Whole products with a plain number in them, as in `(x - 12.1) / 3.4`. Each counts once."""
+        counted: dict[int, int] = {}
+        for node, outputs in scalings:
+            if (term := self.term_of[node.output]) not in counted:
+                counted[term] = reached(self.sites[term])
+            if fresh := outputs & ~counted[term]:
+                self.sites[term].append(Site(node, fresh))
+                counted[term] |= fresh
+
+    def _note(self, node: Node, *, is_assumed: bool) -> None:
+        name = node.attribute
+        if node.operation == "fitted":
+            self.has_weights = True
+        elif node.operation == "assume":
+            self.unseen.update(() if node.inputs else [node.output])
+        elif node.operation == "call" and not is_assumed:
+            raise UndecidedError(
+                "unseen-call",
+                f"`{self.result.graph.graph_id}` calls `{name}`, whose body is not in "
+                "the graph; compare the functions, not their exports, and trust any that recurs",
+            )
+        elif name not in _NO_VALUE and not all(map(is_number, name.split(" or "))):
+            self.unseen.add(name)
+
+
+def reached(sites: Sequence[Site]) -> int:
+    found = 0
+    for it in sites:
+        found |= it.outputs
+    return found
