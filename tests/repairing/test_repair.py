@@ -168,3 +168,22 @@ def test_an_annotation_in_python(write):
 def test_only_plausible_annotations_are_offered(write, units, body, offered):
     found = us.repair(write("a.py", function(units, body)) + ":f")
     assert {it.value_id: it.after.text for it in found.candidates} == offered
+
+
+def test_no_conversion_leads_to_an_unusual_unit(write):
+    found = us.repair(write("a.py", function("km/h s m", "a / 3.6 * b + a * b")) + ":f")
+    assert [it.after.text for it in found.conversions] == ["m", "m/s"]
+
+
+@pytest.mark.parametrize(
+    ("operation", "attribute"),
+    [("scaler", {"line": "2 1"}), ("fitted", {"name": "dense"}), ("column", {"index": "0"})],
+)
+def test_the_units_that_a_model_has_by_rule_are_not_relaxed(operation, attribute):
+    b = us.Builder()
+    made = b.apply(operation, b.input("x", "1"), **attribute).named("made", "m")
+    b.output("y", made + b.input("z", "s"))
+    found = us.repair(b, limits=us.RepairLimits(max_sites=1))
+    assert found.status != "indeterminate"
+    assert "made" not in [it.value_id for it in found.candidates]
+    assert found.to_dict()["limits"]["max_sites"] == 1

@@ -17,6 +17,9 @@ from unitsentinel.python.scopes import Definition
 from unitsentinel.result import Result
 from unitsentinel.units.unit import Unit
 
+_BY_RULE = ("scaler", "fitted", "column")
+"""Their results get a unit from how a model is read, and not from its author."""
+
 
 class Subject(Protocol):
     def verified(self, limits: Limits) -> Result: ...
@@ -32,8 +35,9 @@ class Subject(Protocol):
 
 def declared_in_core(conflict: Result) -> dict[str, Unit]:
     graph, core = conflict.graph, set(conflict.core)
+    ruled = {it.output for it in graph.nodes if it.operation in _BY_RULE}
     found = (it for it in graph.values if f"declaration/{it.value_id}/unit" in core)
-    return {it.value_id: units_of(graph)[str(it.unit)] for it in found}
+    return {it.value_id: units_of(graph)[str(it.unit)] for it in found if it.value_id not in ruled}
 
 
 def spelled(graph: Graph, unit: Unit | None) -> str | None:

@@ -12,6 +12,7 @@ from unitsentinel.graph.parts import MAX_NAME, Node
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.repairing.annotations import spelled
 from unitsentinel.repairing.budget import Budget, decided
+from unitsentinel.repairing.plausibility import is_usual
 from unitsentinel.repairing.record import Candidate
 from unitsentinel.result import Result
 from unitsentinel.units.unit import Unit
@@ -28,11 +29,7 @@ class Spot(NamedTuple):
 def spots(conflict: Result) -> Iterator[Spot]:
     """From the fault backwards."""
     graph, core = conflict.graph, {it.rpartition("/")[0] for it in conflict.core}
-    users = defaultdict[str, list[Node]](list)
-    for node in graph.nodes:
-        for operand in dict.fromkeys(node.inputs):
-            users[operand].append(node)
-    seen = set()
+    users, seen = _users(graph), set()
     for node in reversed(graph.nodes):
         if f"operation/{node.node_id}" not in core:
             continue
@@ -46,6 +43,24 @@ def spots(conflict: Result) -> Iterator[Spot]:
                 yield Spot(operand, tuple(users[operand]))
 
 
+def other_uses(conflict: Result) -> Iterator[Spot]:
+    """Of the core's inputs. Where numbers are not yet read, the core may blame the wrong use."""
+    graph, core = conflict.graph, {it.rpartition("/")[0] for it in conflict.core}
+    users = _users(graph)
+    for value_id in (it for it in graph.inputs if f"declaration/{it}" in core):
+        for node in users[value_id]:
+            if f"operation/{node.node_id}" not in core:
+                yield Spot(value_id, (node,), is_everywhere=False)
+
+
+def _users(graph: Graph) -> defaultdict[str, list[Node]]:
+    users = defaultdict[str, list[Node]](list)
+    for node in graph.nodes:
+        for operand in dict.fromkeys(node.inputs):
+            users[operand].append(node)
+    return users
+
+
 def needed(graph: Graph, spot: Spot, budget: Budget) -> tuple[Unit, Unit] | None:
     """The unit at the spot and the one that it should have, if a conversion leads there."""
     budget.spend("work_items")
@@ -55,11 +70,8 @@ def needed(graph: Graph, spot: Spot, budget: Budget) -> tuple[Unit, Unit] | None
         return None
     if not (found := decided(verify_graph(cut, budget.call()))):
         return None
-    return (
-        (found.units[before], found.units[after])
-        if converts(found.units[before], found.units[after])
-        else None
-    )
+    units = found.units[before], found.units[after]
+    return units if converts(*units) and is_usual(units[1], graph) else None
 
 
 def converts(before: Unit, after: Unit) -> bool:

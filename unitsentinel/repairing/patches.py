@@ -17,8 +17,8 @@ from unitsentinel.python.scopes import Definition, External
 from unitsentinel.python.source import At, SourceError, parse_cell
 from unitsentinel.repairing import gaps
 from unitsentinel.repairing.budget import Budget, decided
-from unitsentinel.repairing.conversions import Spot, converts, spots
-from unitsentinel.repairing.plausibility import is_mended
+from unitsentinel.repairing.conversions import Spot, converts, other_uses, spots
+from unitsentinel.repairing.plausibility import is_mended, is_usual
 from unitsentinel.repairing.record import Candidate
 from unitsentinel.result import Result
 from unitsentinel.units.scale import PI, Scale
@@ -51,7 +51,8 @@ class Patcher:
 
     def candidates(self, verify: Callable[[str], Result]) -> Iterator[Candidate]:
         """Once a wrong number is mended, a second number that undoes it is not offered."""
-        edits = {it.text: it for it in self._edits()}.values()
+        graph = self._conflict.graph
+        edits = {it.text: it for it in self._edits() if is_usual(it.units[1], graph)}.values()
         is_replaced = False
         for edit in sorted(edits, key=lambda it: not it.replaces):
             if is_replaced and not edit.replaces:
@@ -74,7 +75,7 @@ class Patcher:
                 )
 
     def _edits(self) -> Iterator[Edit]:
-        for spot in spots(self._conflict):
+        for spot in (*spots(self._conflict), *other_uses(self._conflict)):
             step = self._emission.step_of[spot.value_id]
             if not spot.users or spot.value_id != self._emission.id_of[step]:
                 continue

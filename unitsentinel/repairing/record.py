@@ -5,6 +5,7 @@ from typing import Any, Literal
 import attrs
 
 from unitsentinel.places import Place
+from unitsentinel.repairing.budget import RepairLimits
 from unitsentinel.result import Result
 from unitsentinel.units.unit import Unit
 
@@ -46,6 +47,7 @@ class Repair:
     message: str
     source: Result
     """The verdict on the source as it is."""
+    limits: RepairLimits
     candidates: tuple[Candidate, ...] = ()
     """Changes of one annotation."""
     conversions: tuple[Candidate, ...] = ()
@@ -71,6 +73,7 @@ class Repair:
             "graph_id": graph.graph_id,
             "graph_sha256": graph.sha256,
             "registry_sha256": graph.registry.sha256,
+            "limits": attrs.asdict(self.limits),
             "source_status": self.source.status.value,
             "core": list(self.source.core),
             "candidates": [it.to_dict() for it in self.candidates],

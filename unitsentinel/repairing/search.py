@@ -40,7 +40,7 @@ def repair_source(source: Source, registry: Registry, limits: RepairLimits) -> R
             Checker(registry, first).draft(function), At(function.source, function.node), function
         )
         found = subject.verified(first)
-    outcome = functools.partial(Repair, source=found)
+    outcome = functools.partial(Repair, source=found, limits=limits)
     if found.status is not Status.CONFLICT:
         message = _NO_CONFLICT[found.status].format(found.message)
         is_unknown = found.status is Status.UNKNOWN
