@@ -12,6 +12,7 @@ MODEL = """
     def bad(gust: Kph, wind: Mps): return gust - wind
     def doubtful(v: Mps) -> Mps: return v / 3.6
     def mislabelled(v: Mps) -> Annotated[float, "kg"]: return v * v
+    def capped(v: Kph) -> Mps: return min(v / 3.6, 50)
     def plain(v): return v
 """
 
@@ -38,10 +39,11 @@ def test_assertions_that_hold(run):
         "assert_unit(good, 'si', 'meter/second')",
         "assert_unit(good, 'return', 'm/s')",
         "assert_compatible(good, good)",
+        "assert_compatible(good, capped)",
         "assert_drift(good, doubtful, 'scale-drift')",
         "assert_repair(mislabelled, 'return', 'm^2/s^2')",
     ]
-    run(body).assert_outcomes(passed=8, warnings=1)
+    run(body).assert_outcomes(passed=9, warnings=2)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +58,7 @@ def test_assertions_that_hold(run):
         ("assert_unit(good, 'si', 'km/h')", "*`si` is m/s, not km/h*"),
         ("assert_unit(good, 'speed', 'm/s')", "*no value 'speed' among v, si, return*"),
         ("assert_compatible(good, doubtful)", "*scale-drift: `v`: training has km/h*"),
+        ("assert_compatible(good, capped, strict=True)", "*warning: `return` differs outside*"),
         ("assert_drift(good, good)", "*expected drift, but found*"),
         ("assert_repair(bad, 'gust', 'm/s')", "*any one of 2 annotations*"),
         ("assert_certificate(good, 'c.json')", "*--unitsentinel-update writes it*"),
@@ -85,10 +88,10 @@ def test_a_stored_certificate(run, pytester):
 def test_the_flag_makes_a_test_of_each_annotated_function(run, pytester):
     pytester.makepyfile(broken="def f(", never_imported="raise SystemExit")
     result = run(["assert_verified(good)"], "--unitsentinel", "-v")
-    result.assert_outcomes(passed=3, failed=3, warnings=1)
+    result.assert_outcomes(passed=4, failed=3, warnings=1)
     result.stdout.fnmatch_lines(["model.py::units?bad? FAILED*", "*^^^^   ^^^^ m/s, declared on*"])
     pytester.makepyprojecttoml('[tool.unitsentinel]\nstrict = true\nexclude = ["broken.py"]')
-    run([], "--unitsentinel", "-m", "unitsentinel").assert_outcomes(passed=1, failed=3)
+    run([], "--unitsentinel", "-m", "unitsentinel").assert_outcomes(passed=2, failed=3)
     pytester.makepyprojecttoml("[tool.unitsentinel]\nstrict = 1")
     run([], "--unitsentinel").stdout.fnmatch_lines(["*must be true or false"])
 

@@ -55,9 +55,7 @@ class UnitContracts:
         """With `strict`, which defaults to the project's setting, a warning fails too."""
         __tracebackhide__ = True
         result = _called(api.verify, source)
-        if strict is None:
-            strict = project_settings(self._request.path.parent).strict
-        _require_verified(result, self._request.node, strict=strict)
+        _require_verified(result, self._request.node, strict=self._is_strict(strict))
         return result
 
     def assert_conflict(self, source: Source, *, match: str = "") -> Result:
@@ -93,12 +91,19 @@ class UnitContracts:
         return result
 
     def assert_compatible(
-        self, training: Source, serving: Source, *, renames: Mapping[str, str] | None = None
+        self,
+        training: Source,
+        serving: Source,
+        *,
+        renames: Mapping[str, str] | None = None,
+        strict: bool | None = None,
     ) -> Comparison:
-        """`renames` maps training's names to serving's, where they differ."""
+        """`renames` maps training's names to serving's. With `strict`, a warning fails too."""
         __tracebackhide__ = True
         found = _called(api.compare, training, serving, renames=renames)
-        _require(found, repr(found))
+        _require(found and not (found.warnings and self._is_strict(strict)), repr(found))
+        for warning in found.warnings:
+            self._request.node.warn(UnitsWarning(as_text([warning])))
         return found
 
     def assert_drift(
@@ -123,6 +128,9 @@ class UnitContracts:
         proposed = [(it.value_id, it.after) for it in found.candidates]
         _require(proposed == wanted, f"expected `{value}` as {unit}, but found\n{found!r}")
         return found
+
+    def _is_strict(self, asked: bool | None) -> bool:
+        return project_settings(self._request.path.parent).strict if asked is None else asked
 
 
 def _called(function: Callable[P, T], *args: P.args, **keywords: P.kwargs) -> T:

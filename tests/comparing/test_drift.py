@@ -75,6 +75,11 @@ def compare(write):
         ("v * (1 / A)", "v * (1 / B)", "training multiplies v by"),
         ("v / A / 2", "v / A", "training divides v/(30 m/s) by 2, and serving does not"),
         ("v / A * 2 * (v / A)", "(v / A) ** 2", "training divides v by 30 m/s more often than"),
+        ("(v - 12.1) / 3.4", "(v - 12.1) / 4", "training divides by 3.4, serving by 4"),
+        ("(v - 12.1) * 0.3", "(v - 12) * 0.3", "serving multiplies v - 12 m/s by 0.3"),
+        ("v / A * 0.5", "v / A * 0.25", "serving multiplies v/(30 m/s) by 0.25"),
+        ("v / A * (w / A) ** -1", "v / B * (w / A) ** -1", "serving by 31 m/s"),
+        ("(v - (w - A)) / A", "(v - w - A) / A", "training divides v - (w - 30 m/s) by"),
         ("-2 * v / A", "2 * v / A", "serving divides v*2 by"),
         ("(v @ w) / A**2", "(w @ v) / A**2", "serving divides w @ v"),
         (
@@ -99,6 +104,11 @@ def test_lineage_is_put_in_words(compare, training, serving, words):
     ("training", "serving"),
     [
         ("(v + w) / A", "np.copy(w + v) / A"),
+        ("v / A", "v * A**-1"),
+        ("v / A / 2", "v * (1 / A) * 0.5"),
+        ("v / A / (w / A)", "v / A * (w / A) ** -1"),
+        ("0.5 * w * v**2", "v * v * w / 2"),
+        ("-(v / A)", "v / -A"),
         ("v / A * 1.0", "float(v) / A"),
         ("2 * 0.7 * v / A", "v * 0.7 * 2 / A"),
         ("(v + w) / 2 / A", "(0.5 * w + 0.5 * v) / A"),
@@ -108,12 +118,80 @@ def test_lineage_is_put_in_words(compare, training, serving, words):
 )
 def test_what_is_no_drift(compare, training, serving):
     found = compare(training, serving)
-    assert found, found
+    assert (found.status, found.warnings) == ("compatible", ())
+
+
+@pytest.mark.parametrize(
+    ("training", "serving", "words"),
+    [
+        ("np.clip(v / A, 0, 1)", "np.clip(v / A, 0, 2)", "training has 1 where serving has 2"),
+        ("np.tanh(v / 2 / A)", "np.sin(v / 2 / A)", "where serving has sin("),
+        ("v.fillna(0) / A", "v / A", "only training has `fillna(0)` at t.py:12:"),
+        ("v / v.std()", "v / v.std(ddof=0, axis=0)", "only serving has `std(ddof=0)`"),
+        ("v.astype(int) / A", "v / A", "only training has `v.astype(int)`"),
+        ("v[:-1] / A", "v / A", "only training has `v[:-1]`"),
+        ("v / v.mean()", "v / np.average(v, weights=w)", "only serving has `np.average("),
+    ],
+)
+def test_a_difference_with_no_code_is_a_warning(compare, training, serving, words):
+    found = compare(training, serving)
+    assert found.status == "compatible"
+    assert words in found.warnings[0]
+    assert found.warnings[0] in repr(found)
+    assert us.decode_comparison(found.data) == found
+
+
+@pytest.mark.parametrize(
+    ("training", "serving", "words"),
+    [
+        ("v / np.percentile(v, 90)", "v / np.percentile(v, q=99)", "serving `percentile(q=99)`"),
+        ("v / v.rolling(5).mean()", "v / v.rolling(2 * 5).mean()", "serving `rolling(10)`"),
+        ("v.fillna(0) / A", "v.fillna(5) / A", "`fillna(5)`"),
+        ("np.interp(v, [0, 30], [0, 1])", "np.interp(v, [0, 31], [0, 1])", "[0, 31]"),
+        ("v[v > 5] / A", "v[6 < v] / A", "training tests v > 5 m/s, serving 6 m/s < v"),
+        ("v.rank()", "w.rank()", "serving `w.rank()`"),
+        ("np.concatenate([v, w])", "np.concatenate([w, v])", "training has v where serving has w"),
+        ("v if v > w else w", "w if v > w else v", "of branches or joined arrays"),
+    ],
+)
+def test_a_change_that_is_not_followed_leaves_no_verdict(compare, training, serving, words):
+    found = compare(training, serving)
+    assert (found.reason, found.drifts, found.warnings) == ("unseen-difference", (), ())
+    assert words in found.message
+    same = compare(training, training)
+    assert (same.status, same.warnings) == ("compatible", ())
+
+
+def test_drift_outweighs_a_change_that_is_not_followed(compare):
+    found = compare("v.shift(1) / A", "v.shift(2) / B")
+    assert (found.status, len(found.warnings)) == ("drift", 1)
+
+
+def test_defaults_and_the_options_of_helpers_are_compared(write):
+    text = """\
+        WINDOW = {}
+        def shift(x, n): return x.rolling(WINDOW).mean()
+        def f(v: Kph, {}: Kph = {}): return shift(v, 1) / {}
+    """
+    write("t.py", text.format(5, "top", 90, "top"))
+    for window, default, words in ((5, 90, "compatible"), (6, 90, "(6)"), (5, 80, "`limit=80`")):
+        write("s.py", text.format(window, "limit", default, "limit"))
+        found = us.compare("t.py:f", "s.py:f", renames={"top": "limit"})
+        assert words in repr(found)
+        assert (bool(found), found.warnings) == (words == "compatible", ())
+
+
+def test_swapped_outputs_drift_with_no_normalization(compare):
+    first, second = compare("np.column_stack([v, w])", "np.column_stack([w, v])").drifts
+    assert first.code == second.code == "position-drift"
+    assert first.message == "training gives v here, and serving gives that as `return[1]`"
 
 
 def test_only_the_output_that_a_site_reaches_drifts(compare):
     found = compare("v / A, w / A, v / A + w / A", "v / A, w / B, v / A + w / A")
     assert [it.training for it in found.drifts] == ["return[1]"]
+    (drift,) = compare("v / A, v / A", "v / A, np.sign(v)").drifts
+    assert drift.message == "training divides v by 30 m/s, and serving does not"
 
 
 def test_what_is_not_seen_is_said(compare):

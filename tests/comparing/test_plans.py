@@ -55,12 +55,13 @@ def test_each_check_comes_before_the_next_file_is_read(run):
     line = comparing("reversed.json")
     assert run(comparing("renamed.json"))[0] == 5
     Path("reversed.json").write_text("{")
-    assert "serving is not the graph that the plan binds" in run(line)[2]
+    assert "serving has changed" in run(line)[2]
     Path("pyproject.toml").write_text('[tool.unitsentinel.units]\npace = "0.75 m"')
     assert "the registry is" in run(line)[2]
     Path("plan.json").write_text("{")
     assert run(line)[::2] == (5, run(line)[2])
     assert "but the pin has" in run(line)[2]
+    assert "but the pin has" in run(f"{line} --serving-units none.json")[2]
     assert run(f"{line} --timeout-ms 0")[0] == 64
 
 
@@ -138,3 +139,28 @@ def test_names_stay_text_in_a_notebook():
     shown = us.compare(b, FIXTURES / "ratio/training.json")._repr_html_()
     assert "&lt;script&gt;" in shown
     assert "<script>" not in shown
+
+
+def test_a_plan_pins_the_bytes_of_a_graph_file(run):
+    run("plan training.json reversed.json -o plan.json")
+    indented = json.dumps(json.loads(Path("reversed.json").read_bytes()), indent=2)
+    Path("reversed.json").write_text(indented)
+    assert "serving has changed" in run(comparing("reversed.json"))[2]
+    run("plan training.json reversed.json -o plan.json")
+    assert "normalization-lineage-drift" in run(comparing("reversed.json"))[1]
+
+
+def test_a_plan_that_gained_a_newline_is_said_to_have(run):
+    run("plan training.json reversed.json -o plan.json")
+    line = comparing("reversed.json")
+    Path("plan.json").write_bytes(Path("plan.json").read_bytes() + b"\r\n")
+    code, _, err = run(line)
+    assert (code, "added a final newline" in err) == (5, True)
+
+
+def test_a_warning_fails_only_a_strict_comparison(run, write):
+    write("a.py", "def f(v: Kph): return min(v, 50)\ndef g(v: Kph): return min(v, 60)")
+    line = run("plan a.py:f a.py:g -o plan.json")[1].rpartition("next: unitsentinel")[2]
+    assert (run(line)[0], run(f"{line} --strict")[0]) == (0, 5)
+    write("pyproject.toml", "[tool.unitsentinel]\nstrict = true")
+    assert (run(line)[0], run(f"{line} --no-strict")[0]) == (5, 0)

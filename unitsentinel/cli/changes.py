@@ -23,6 +23,9 @@ from unitsentinel.cli.options import (
     usage,
     with_units,
 )
+from unitsentinel.comparing.engine import read_plan
+from unitsentinel.loading import split
+from unitsentinel.settings import project_settings
 
 _REPAIR = us.RepairLimits()
 
@@ -126,6 +129,10 @@ def compare(
         str | None, typer.Option(metavar="PATH", help="Write the result here.")
     ] = None,
     json: Json = False,
+    strict: Annotated[
+        bool | None,
+        typer.Option("--strict/--no-strict", help="Exit 5 on a warning.", show_default=False),
+    ] = None,
     timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
     max_work: MaxWork = DEFAULT.max_work,
 ) -> None:
@@ -134,16 +141,18 @@ def compare(
     Exits 0 if compatible, 5 on drift or a wrong digest, 3 if indeterminate, 4 on bad input.
     """
     limits = limits_of(timeout_ms, max_work)
+    pinned = read_plan(plan, expect_plan_sha256)  # Before any model is opened.
     found = us.compare(
         with_units(training_graph, training_units, limits),
         with_units(serving_graph, serving_units, limits),
-        plan=plan,
-        expect_plan_sha256=expect_plan_sha256,
+        plan=pinned,
         limits=limits,
     )
+    if strict is None:
+        strict = project_settings(split(serving_graph)[0].parent).strict
     data = found.data
     if result is not None:
         found.write(result)
     written = [f"result: {result}, sha256 {sha256(data)}", UNSIGNED] * (result is not None)
     report(data if json else [*f"{found}".split("\n"), *written])
-    raise Finished(EXIT_OF[found.status])
+    raise Finished(Exit.MISMATCH if strict and found.warnings else EXIT_OF[found.status])

@@ -1,9 +1,11 @@
 """A comparison, check by check. Nothing is decoded before its digest is known to be right."""
 
+import codecs
 import functools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from unitsentinel.canonical import is_digest, sha256
 from unitsentinel.comparing import interface, options
@@ -17,18 +19,28 @@ from unitsentinel.comparing.plan import (
     draft_plan,
 )
 from unitsentinel.comparing.record import CODES, Comparison, Drift, Side
-from unitsentinel.errors import GraphError, MismatchError, PlanError, quote
+from unitsentinel.errors import FileError, MismatchError, PlanError, quote
 from unitsentinel.files import read_file
+from unitsentinel.graph.codec import read_graph
+from unitsentinel.graph.model import MAX_BYTES as MAX_GRAPH_BYTES
 from unitsentinel.graph.model import Graph
 from unitsentinel.limits import SPENT, Limits, Meter, UndecidedError
 from unitsentinel.loading import Source, function_of, is_graph_file, opened, registry_of
 from unitsentinel.memory import collector_paused
 from unitsentinel.proof.verifier import verify_graph
+from unitsentinel.python.scopes import Definition
 from unitsentinel.result import Result
 from unitsentinel.units.registry import Registry
 from unitsentinel.version import __version__
 
-_AGAIN = "if the change is meant, draft the plan again"
+_AGAIN = "draft the plan again, and compare will say whether they still agree"
+
+
+class _Opened(NamedTuple):
+    graph: Graph
+    digest: str
+    result: Result | None
+    """Reading a function or a model verifies it."""
 
 
 def shared_registry(sources: Sequence[Source], given: Registry | None) -> Registry:
@@ -41,8 +53,7 @@ def shared_registry(sources: Sequence[Source], given: Registry | None) -> Regist
 def plan_for(
     sources: Sequence[Source], renames: Mapping[str, str], registry: Registry, limits: Limits
 ) -> Plan:
-    training, serving = (_graph(opened(it, registry, limits, whole=True)) for it in sources)
-    return draft_plan(training, serving, renames)
+    return _drafted([_opened(it, registry, limits) for it in sources], renames)
 
 
 def read_plan(plan: object, pin: str | None) -> Plan:
@@ -54,7 +65,9 @@ def read_plan(plan: object, pin: str | None) -> Plan:
     if not isinstance(data, bytes):
         raise PlanError(f"expected a plan, bytes or a path, not {type(plan).__name__}")
     if pin is not None and sha256(data) != pin.lower():
-        raise MismatchError(f"the digest of {name} is {sha256(data)}, but the pin has {pin}")
+        is_resaved = sha256(data.removeprefix(codecs.BOM_UTF8).strip()) == pin.lower()
+        cause = "; an editor or a hook has added a final newline or a byte-order mark" * is_resaved
+        raise MismatchError(f"the digest of {name} is {sha256(data)}, but the pin has {pin}{cause}")
     return decode_plan(data, name)
 
 
@@ -71,9 +84,9 @@ def compare_sources(
             for side, it in zip(SIDES, sources, strict=True)
         ]
     else:
-        found = [opened(it, registry, limits, whole=True) for it in sources]
-        plan = draft_plan(_graph(found[0]), _graph(found[1]), plan)
-    results = [verify_graph(it, limits) if isinstance(it, Graph) else it for it in found]
+        found = [_opened(it, registry, limits) for it in sources]
+        plan = _drafted(found, plan)
+    results = [verify_graph(it.graph, limits) if it.result is None else it.result for it in found]
     training, serving = (
         Side(it.graph.graph_id, it.graph.sha256, it.status.value) for it in results
     )
@@ -120,8 +133,10 @@ def _findings(
         )
     ]
     drifts += lineages.drifts
-    changed, lone = _options(sources, results[0].graph.registry, plan, meter)
-    changed += lineages.changed_tests()
+    changed, lone = list(lineages.changed_tests()), list[str]()
+    if any(functions := list(map(function_of, sources))):
+        others, lone = _options(functions, results[0].graph.registry, plan, meter)
+        changed += [*others, *lineages.changed_joins()]
     if changed and not drifts:
         more = f" (and {len(changed) - 1} more)" * (len(changed) > 1)
         raise UndecidedError(
@@ -132,11 +147,8 @@ def _findings(
 
 
 def _options(
-    sources: Sequence[Source], registry: Registry, plan: Plan, meter: Meter
+    functions: Sequence[Definition | None], registry: Registry, plan: Plan, meter: Meter
 ) -> tuple[list[str], list[str]]:
-    functions = list(map(function_of, sources))
-    if not any(functions):
-        return [], []
     renames = {ours.value_id: theirs.value_id for ours, theirs in plan.bindings if ours and theirs}
     try:
         found = [
@@ -148,25 +160,43 @@ def _options(
     return options.differences(found)
 
 
-def _graph(found: Graph | Result) -> Graph:
-    return found if isinstance(found, Graph) else found.graph
+def _drafted(found: Sequence[_Opened], renames: Mapping[str, str]) -> Plan:
+    return draft_plan([it.graph for it in found], [it.digest for it in found], renames)
 
 
-def _planned(
-    plan: Plan, side: str, source: Source, registry: Registry, limits: Limits
-) -> Graph | Result:
-    """A graph file may be laid out in any way, so its digest is that of its canonical bytes."""
-    try:
-        found = opened(source, registry, limits, whole=True)
-    except GraphError as error:
-        if is_graph_file(source):
-            raise MismatchError(f"{side} is not the graph that the plan binds: {error}") from None
-        raise
-    if isinstance(found, Result) and found.reason in SPENT:
-        return found
-    if (digest := _graph(found).sha256) != plan.digests[side]:
-        raise MismatchError(
-            f"the {side} graph is {digest}, but the plan has {plan.digests[side]}; {_AGAIN}"
-        )
-    check_coverage(plan, side, _graph(found))
+def _opened(
+    source: Source,
+    registry: Registry,
+    limits: Limits,
+    check: Callable[[str], None] = lambda _: None,
+) -> _Opened:
+    """`check` gets the digest: for a graph file that of its bytes, before they are decoded."""
+    if isinstance(source, str | os.PathLike) and is_graph_file(source):
+        path = Path(source)
+        check(digest := sha256(read_file(path, MAX_GRAPH_BYTES)))
+        graph = read_graph(path, registry, canonical=False)
+        if digest not in (graph.sha256, sha256(read_file(path, MAX_GRAPH_BYTES))):
+            raise FileError(f"{path}: changed while it was being read")
+        return _Opened(graph, digest, None)
+    found = opened(source, registry, limits, whole=True)
+    graph, result = (found, None) if isinstance(found, Graph) else (found.graph, found)
+    if not _is_spent(result):
+        check(graph.sha256)
+    return _Opened(graph, graph.sha256, result)
+
+
+def _is_spent(result: Result | None) -> bool:
+    return result is not None and result.reason in SPENT
+
+
+def _planned(plan: Plan, side: str, source: Source, registry: Registry, limits: Limits) -> _Opened:
+    def check(digest: str) -> None:
+        if digest != (planned := plan.digests[side]):
+            raise MismatchError(
+                f"{side} has changed: its graph is {digest}, but the plan has {planned}; {_AGAIN}"
+            )
+
+    found = _opened(source, registry, limits, check)
+    if not _is_spent(found.result):
+        check_coverage(plan, side, found.graph)
     return found

@@ -54,6 +54,16 @@ class Lineages:
                 said = self._words.texts(min(only), min(theirs - ours))
                 yield "training tests {}, serving {}".format(*said)
 
+    def changed_joins(self) -> Iterator[str]:
+        """Where both sides join the same values in another order. A graph does not say how."""
+        ours, theirs = (it.joins for it in self._sides)
+        for term in sorted(ours.keys() & theirs.keys()):
+            if moved := [it for it in zip(ours[term], theirs[term], strict=True) if it[0] != it[1]]:
+                said = self._words.texts(*moved[0])
+                yield "of branches or joined arrays, training has {} where serving has {}".format(
+                    *said
+                )
+
     def _causes(self) -> dict[int, list[Node | None]]:
         """For each pair of outputs, the first site that each side has more of."""
         ours, theirs = (it.sites for it in self._sides)
@@ -79,11 +89,11 @@ class Lineages:
         for at in sorted({*unequal, *causes}):
             pair, ends = self._pairs[at], self._ends[at]
             if at in causes:
-                words = self._words.of_sites(*causes[at])
+                words = self._words.of_sites(causes[at], at)
                 self.drifts.append(drift("normalization-lineage-drift", pair, words))
             elif port := moved.get(ends[0]):
-                said = (*self._words.texts(*ends), port.value_id)
-                words = "training has {} here, serving has {}, and has training's value as `{}`"
+                said = self._words.texts(*ends)[0], port.value_id
+                words = "training gives {} here, and serving gives that as `{}`"
                 self.drifts.append(drift("position-drift", pair, words.format(*said)))
             else:
                 subject = drift("", pair, "").subject

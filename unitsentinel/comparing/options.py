@@ -5,7 +5,7 @@ The graph has one `mean` for every window and one `median` for every percentile,
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from unitsentinel.comparing.plan import SIDES
@@ -15,7 +15,7 @@ from unitsentinel.limits import Meter
 from unitsentinel.python import calls
 from unitsentinel.python.frames import Frame, Run
 from unitsentinel.python.lowering import HANDLERS, lower
-from unitsentinel.python.objects import Text
+from unitsentinel.python.objects import Function, Text
 from unitsentinel.python.scopes import Definition
 from unitsentinel.python.source import At
 from unitsentinel.python.specs import Specs
@@ -37,6 +37,7 @@ _UNSEEN = """
 """
 _NEEDS_OPTIONS = dict.fromkeys(_WITH_OPTIONS.split(), True) | dict.fromkeys(_UNSEEN.split(), False)
 _LAYOUT = ("axis", "dim", "dtype", "device", "keepdims", "keepdim", "copy", "inplace", "out")
+_SUMMARIES = ("count", "condition")
 _ROWS = "[]"
 
 
@@ -52,9 +53,12 @@ Options = Mapping[str, Mapping[str, Option]]
 class _Recorder:
     """Follows a function as the checker does, and keeps the latest value of each expression."""
 
-    def __init__(self) -> None:
+    def __init__(self, renames: Mapping[str, str], meter: Meter) -> None:
         self.found = defaultdict[str, dict[str, Option]](dict)
+        self._renames, self._meter = renames, meter
         self._values: dict[ast.AST, Value] = {}
+        self._summaries: dict[Step, tuple[At, list[Value]]] = {}
+        """Counts, ranks and flags, each a constant in the graph, and what each was taken of."""
 
     def watching(self, handler: Callable[[Frame, Any], Any]) -> Callable[[Frame, Any], Any]:
         def watched(frame: Frame, node: ast.AST) -> Any:
@@ -67,39 +71,83 @@ class _Recorder:
 
         return watched
 
+    def add_summaries(self, outputs: Sequence[Step]) -> None:
+        """Those that reach an output. Others only check the input."""
+        for step in self._behind(outputs):
+            if step in self._summaries:
+                self._add_inputs(*self._summaries[step])
+
+    def add_default(self, name: str, site: At) -> None:
+        if (value := self._literal(site.node)) not in (None, "None"):
+            option = Option(site, f"`{name}={value}` by default")
+            self.found[f"{self._renames.get(name, name)}="][str(value)] = option
+
     def _call(self, site: At, node: ast.Call) -> None:
-        name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        if isinstance(self._values.get(node.func), Function):
+            return
+        name, made = _name(node), self._values[node]
+        keywords = sorted((it for it in node.keywords if it.arg not in _LAYOUT), key=_keyword)
+        given = [(None, it) for it in node.args] + [(it.arg, it.value) for it in keywords]
+        operands = [self._values.get(it) for _, it in given]
+        if isinstance(made, Step) and made.operation == "constant" and made.attribute in _SUMMARIES:
+            receiver = self._values.get(getattr(node.func, "value", node.func))
+            self._summaries.setdefault(made, (site, [receiver, *operands]))
+        if name == "average" and operands[1:]:
+            self._add_inputs(site, operands[1:])
         if name == "astype" and "int" in "".join(map(ast.unparse, node.args)).lower():
             self.found["int"].setdefault("", Option(site, f"`{site.text()}`"))
         elif name in _NEEDS_OPTIONS:
-            words = sorted((it.arg or "", at, it.value) for at, it in enumerate(node.keywords))
-            given = [*node.args, *(it for key, _, it in words if key not in _LAYOUT)]
-            values = ", ".join(filter(None, map(self._literal, given)))
+            values = [(key, text) for key, it in given if (text := self._literal(it))]
             if values or not _NEEDS_OPTIONS[name]:
-                words_of = f"`{name}`" + f" with {values}" * bool(values)
-                self.found[name].setdefault(values, Option(site, words_of))
+                shown = ", ".join(f"{key}={it}" if key else it for key, it in values)
+                option = Option(site, f"`{name}({shown})`" if shown else f"`{name}`")
+                self.found[name].setdefault(", ".join(it for _, it in values), option)
 
     def _rows(self, site: At, index: ast.expr) -> None:
         first = index.elts[0] if isinstance(index, ast.Tuple) and index.elts else index
         parts = (first.lower, first.upper, first.step) if isinstance(first, ast.Slice) else (first,)
-        if (rows := ":".join(it and self._literal(it) or "" for it in parts).rstrip(":")) not in (
-            "",
-            "None",
-        ):
+        rows = ":".join((it and self._literal(it)) or "" for it in parts).rstrip(":")
+        if rows not in ("", "None", "Ellipsis"):
             self.found[_ROWS].setdefault(rows, Option(site, f"`{site.text()}`"))
+
+    def _add_inputs(self, site: At, values: Sequence[Value]) -> None:
+        inputs = (str(it.name) for it in self._behind(values) if it.operation is None)
+        if names := sorted(self._renames.get(it, it) for it in inputs):
+            option = Option(site, f"`{site.text()}`")
+            self.found[f"{_name(site.node)} of"].setdefault(", ".join(names), option)
+
+    def _behind(self, values: Sequence[Value]) -> list[Step]:
+        found, tables, pending = dict[Step, None](), set[Columns](), list(values)
+        while pending:
+            self._meter.spend(1)
+            if isinstance(value := pending.pop(), Columns) and value not in tables:
+                tables.add(value)
+                pending += value.items.values()
+            elif isinstance(value, Step) and value not in found:
+                found[value] = None
+                pending += value.operands
+        return list(found)
 
     def _literal(self, node: ast.expr) -> str | None:
         found = _written(self._values.get(node))
         return found or (repr(node.value) if isinstance(node, ast.Constant) else None)
 
 
-def _written(value: Value) -> str | None:
+def _name(call: ast.Call) -> str:
+    return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
+
+
+def _keyword(keyword: ast.keyword) -> str:
+    return keyword.arg or ""
+
+
+def _written(value: Value, depth: int = 3) -> str | None:
     """The value as text, if it is the same at each call."""
     if isinstance(value, Step):
         step = original(value)
         return f"{step.number} {step.unit}" if step.number and step.unit else None
-    if isinstance(value, Columns):
-        entries = [_written(it) for it in value.items.values()]
+    if isinstance(value, Columns) and depth:
+        entries = [_written(it, depth - 1) for it in value.items.values()]
         return f"[{', '.join(map(str, entries))}]" if entries and all(entries) else None
     if isinstance(value, Text):
         return None if value.value is None else repr(value.value)
@@ -110,21 +158,21 @@ def options_of(
     function: Definition, registry: Registry, renames: Mapping[str, str], meter: Meter
 ) -> Options:
     """Of a function that has verified. `renames` gives its parameters the other side's names."""
-    recorder = _Recorder()
+    recorder = _Recorder(renames, meter)
     handlers = {kind: recorder.watching(it) for kind, it in HANDLERS.items()}
     run = Run(Draft(function.name, registry), Specs(registry), meter, handlers, calls.call)
     run.expands = True
     lower(run, function)
+    recorder.add_summaries(run.draft.outputs)
     formal, home = function.node.args, Frame(run, function.scope, function.source)
     positional = reversed([*formal.posonlyargs, *formal.args])
     for parameter, default in (
         *zip(positional, reversed(formal.defaults), strict=False),
         *zip(formal.kwonlyargs, formal.kw_defaults, strict=True),
     ):
-        if default and (value := _written(home.value(default))):
-            words = f"`{parameter.arg}={value}` by default"
-            name = renames.get(parameter.arg, parameter.arg)
-            recorder.found[f"{name}="][value] = Option(home.at(default), words)
+        if default:
+            home.value(default)
+            recorder.add_default(parameter.arg, home.at(default))
     return recorder.found
 
 

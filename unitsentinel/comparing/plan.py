@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from types import NoneType
 from typing import Any, NamedTuple
@@ -64,8 +64,9 @@ def ports(graph: Graph) -> list[Port]:
     return [Port("input", it) for it in graph.inputs] + [Port("output", it) for it in graph.outputs]
 
 
-def draft_plan(training: Graph, serving: Graph, renames: Mapping[str, str]) -> Plan:
+def draft_plan(graphs: Sequence[Graph], digests: Sequence[str], renames: Mapping[str, str]) -> Plan:
     """Pair what `renames` says, then equal names."""
+    training, serving = graphs
     ours, spare = ports(training), dict.fromkeys(ports(serving))
     mapped = dict(_mapped(renames, ours, list(spare)))
     partner: dict[Port, Port] = {}
@@ -77,12 +78,8 @@ def draft_plan(training: Graph, serving: Graph, renames: Mapping[str, str]) -> P
                 partner[port] = other
                 del spare[other]
     bindings = [Binding(it, partner.get(it)) for it in ours] + [Binding(None, it) for it in spare]
-    digests = {
-        "training": training.sha256,
-        "serving": serving.sha256,
-        "registry": training.registry.sha256,
-    }
-    return _plan(tuple(bindings), digests)
+    bound = dict(zip(SIDES, digests, strict=True), registry=training.registry.sha256)
+    return _plan(tuple(bindings), bound)
 
 
 def _mapped(

@@ -22,7 +22,7 @@ class Line(NamedTuple):
     def is_near(self, other: "Line") -> bool:
         """An offset near zero may be what is left of a subtraction, so it has a floor."""
         gain = max(abs(self.gain), abs(other.gain))
-        offset = max(abs(self.offset), abs(other.offset), min(gain, 1))
+        offset = max(abs(self.offset), abs(other.offset), min(gain, Fraction(1)))
         return (
             abs(self.gain - other.gain) <= gain * _ROUNDING
             and abs(self.offset - other.offset) <= offset * _ROUNDING

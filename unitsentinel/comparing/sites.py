@@ -12,7 +12,7 @@ from unitsentinel.result import Result
 
 LEARNED = ("scaler", "fitted")
 
-_NOTED = frozenset({"constant", "assume", "call", "fitted"})
+_NOTED = frozenset({"constant", "assume", "call", "fitted", "equate"})
 _NO_VALUE = ("count", "condition", "inf", "-inf", "nan")
 
 
@@ -43,6 +43,8 @@ class Lineage:
         self.has_weights = False
         self.tests: list[Node] = []
         """Comparisons that lead to no output, as that of an `if` does."""
+        self.joins: dict[int, list[int]] = {}
+        """The operands in their order, by the term of each `equate` behind an output."""
         nodes = result.graph.nodes
         self._reciprocals = {
             it.output for it in nodes if it.operation == "power" and it.attribute.startswith("-")
@@ -60,12 +62,12 @@ class Lineage:
                 continue
             for operand in node.inputs:
                 reach[operand] = reach[operand] | outputs if operand in reach else outputs
-            if operation in LEARNED or (operation in PRODUCTS and self._is_ratio(node)):
-                self.sites[self.term_of[output]].append(Site(node, outputs))
-            elif operation in PRODUCTS and output in whole:
-                if self.terms.is_scaled(self.term_of[output]):
-                    scalings.append(Site(node, outputs))
-            if operation not in PRODUCTS and (operation not in TRANSPARENT or output in whole):
+            term, is_product = self.term_of[output], operation in PRODUCTS
+            if operation in LEARNED or (is_product and self._is_ratio(node)):
+                self.sites[term].append(Site(node, outputs))
+            elif is_product and output in whole and self.terms.is_scaled(term):
+                scalings.append(Site(node, outputs))
+            if not is_product and (operation not in TRANSPARENT or output in whole):
                 whole.update(node.inputs)
             if operation in _NOTED:
                 self._note(node, is_assumed=output in assumed)
@@ -83,7 +85,7 @@ class Lineage:
         return node.operation == "divide" or node.output in self._reciprocals
 
     def _add_scalings(self, scalings: Sequence[Site]) -> None:
-        """Whole products with a plain number in them, as in `(x - 12.1) / 3.4`. Each counts once."""
+        """Whole products with a plain number, as in `(x - 12.1) / 3.4`. Each counts once."""
         counted: dict[int, int] = {}
         for node, outputs in scalings:
             if (term := self.term_of[node.output]) not in counted:
@@ -96,6 +98,8 @@ class Lineage:
         name = node.attribute
         if node.operation == "fitted":
             self.has_weights = True
+        elif node.operation == "equate":
+            self.joins[self.term_of[node.output]] = [self.term_of[it] for it in node.inputs]
         elif node.operation == "assume":
             self.unseen.update(() if node.inputs else [node.output])
         elif node.operation == "call" and not is_assumed:

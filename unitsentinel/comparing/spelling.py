@@ -1,6 +1,7 @@
 """One graph's values as short formulas of its inputs and constants."""
 
 import functools
+import re
 
 from unitsentinel.comparing.scalers import Line
 from unitsentinel.comparing.sites import Lineage
@@ -8,6 +9,7 @@ from unitsentinel.graph.operations import OPERATIONS
 from unitsentinel.graph.parts import Node
 from unitsentinel.units.unit import Unit
 
+_COLUMN = re.compile(r"(.*)\[(\d+)\]")
 _DEEPEST = 3
 _MOST_OPERANDS = 4
 _TIGHT = ("multiply", "matmul", "divide", "power")
@@ -46,12 +48,12 @@ class Spelling:
         if not node.inputs:
             return node.attribute or node.output
         if node.operation == "column":
-            return f"{self.text(self.operands(node)[0], depth - 1)}[:, {node.attribute}]"
+            return f"{self.text(self.operands(node)[0], depth - 1)}[{node.attribute}]"
         if depth < 1:
             return "…"
         parts = [self._operand(node, it, depth - 1) for it in self.operands(node)[:_MOST_OPERANDS]]
         listed = ", ".join(parts + ["…"] * (len(node.inputs) > _MOST_OPERANDS))
-        if node.operation in ("round", "floor", "ceil"):
+        if node.operation in ("round", "floor", "ceil") and unit.text != "1":
             listed += f" in {unit}"
         it = "fitted" if node.operation == "fitted" else node.attribute
         it = f"({it})" if node.operation == "power" and "/" in it else it
@@ -75,8 +77,9 @@ class Spelling:
             inner = self.node(source := self.operands(node)[0])
             if not (inner and inner.operation == "scaler"):
                 return f"scaled {self.subject(source)}"
-        is_column = node.operation == "column" if node else self.text(term).endswith("]")
-        return "column " * is_column + self.text(term)
+        found = _COLUMN.fullmatch(text := self.text(term))
+        is_column = node is None or node.operation == "column"
+        return f"column {found[1]}[:, {found[2]}]" if found and is_column else text
 
     def action(self, node: Node) -> str:
         operands = self.operands(node)

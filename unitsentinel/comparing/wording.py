@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from unitsentinel.comparing.plan import SIDES
 from unitsentinel.comparing.scalers import Line, contrast
-from unitsentinel.comparing.sites import LEARNED, Lineage
+from unitsentinel.comparing.sites import LEARNED, Lineage, reached
 from unitsentinel.comparing.spelling import Spelling
 from unitsentinel.graph.parts import Node
 from unitsentinel.limits import Meter
@@ -15,7 +15,7 @@ class Contrast:
     def __init__(self, sides: Sequence[Lineage], meter: Meter) -> None:
         self._sides = self._training, self._serving = Spelling(sides[0]), Spelling(sides[1])
         self._terms, self._meter = sides[0].terms, meter
-        self._said: dict[tuple[str | None, ...], str] = {}
+        self._said: dict[tuple[str, str], str] = {}
         self._partings: dict[tuple[int, int], tuple[int, int]] = {}
 
     def texts(self, ours: int, theirs: int) -> tuple[str, str]:
@@ -28,21 +28,21 @@ class Contrast:
             return f"`{said[0]}` is another input, or has other units, in serving"
         return "training has {} where serving has {}".format(*said)
 
-    def of_sites(self, ours: Node | None, theirs: Node | None) -> str:
-        """Each node is a site that its side has in excess."""
-        if (key := (ours and ours.output, theirs and theirs.output)) not in self._said:
-            if ours and theirs:
+    def of_sites(self, nodes: Sequence[Node | None], output: int) -> str:
+        """Each node is a site that its side has in excess, behind that pair of outputs."""
+        ours, theirs = nodes
+        if ours and theirs:
+            if (key := (ours.output, theirs.output)) not in self._said:
                 self._said[key] = self._of_both(ours, theirs)
-            else:
-                self._said[key] = self._of_one(0 if ours else 1, ours or theirs)
-        return self._said[key]
+            return self._said[key]
+        at, node = next((at, it) for at, it in enumerate(nodes) if it)
+        others = self._sides[1 - at].side.sites.get(self._sides[at].term_of[node.output], [])
+        return self._of_one(at, node, is_shared=bool(reached(others) >> output & 1))
 
-    def _of_one(self, at: int, node: Node | None) -> str:
-        assert node is not None
-        side, other = self._sides[at], SIDES[1 - at]
-        is_shared = side.term_of[node.output] in self._sides[1 - at].side.sites
+    def _of_one(self, at: int, node: Node, *, is_shared: bool = False) -> str:
+        other = SIDES[1 - at]
         rest = f" more often than {other}" if is_shared else f", and {other} does not"
-        return f"{SIDES[at]} {side.action(node)}{rest}"
+        return f"{SIDES[at]} {self._sides[at].action(node)}{rest}"
 
     def _of_both(self, ours: Node, theirs: Node) -> str:
         training, serving = self._sides
