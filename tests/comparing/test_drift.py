@@ -127,8 +127,9 @@ def test_what_is_no_drift(compare, training, serving):
         ("np.clip(v / A, 0, 1)", "np.clip(v / A, 0, 2)", "training has 1 where serving has 2"),
         ("np.tanh(v / 2 / A)", "np.sin(v / 2 / A)", "where serving has sin("),
         ("v.fillna(0) / A", "v / A", "only training has `fillna(0)` at t.py:12:"),
-        ("v / v.std()", "v / v.std(ddof=0, axis=0)", "only serving has `std(ddof=0)`"),
+        ("v / v.std()", "v / v.std(ddof=0)", "only serving has `std(ddof=0)`"),
         ("v.astype(int) / A", "v / A", "only training has `v.astype(int)`"),
+        ("v / v.mean(axis=0)", "v / v.mean(axis=1)", "only training has `mean` along axis 0"),
         ("v[:-1] / A", "v / A", "only training has `v[:-1]`"),
         ("v / v.mean()", "v / np.average(v, weights=w)", "only serving has `np.average("),
     ],
@@ -149,6 +150,12 @@ def test_a_difference_with_no_code_is_a_warning(compare, training, serving, word
         ("v.fillna(0) / A", "v.fillna(5) / A", "`fillna(5)`"),
         ("np.interp(v, [0, 30], [0, 1])", "np.interp(v, [0, 31], [0, 1])", "[0, 31]"),
         ("v[v > 5] / A", "v[6 < v] / A", "training tests v > 5 m/s, serving 6 m/s < v"),
+        ("v / 2 if v > w else v", "v / 2 if v < w else v", "training tests v > w, serving v < w"),
+        ("v / (3 if v > w else 4)", "v / (4 if v > w else 3)", "serving `4 if v > w else 3`"),
+        ("v / np.log(2)", "v / np.log(3)", "serving `np.log(3)`"),
+        ("v / max(2, 3)", "v / min(2, 3)", "serving `min(2, 3)`"),
+        ("v, np.where(v > w, 1, 0)", "v, np.where(v > w, 0, 1)", "`np.where(v > w, 0, 1)`"),
+        ("v, 1.0", "v, 2.0", "serving `return[1]` = 2"),
         ("v.rank()", "w.rank()", "serving `w.rank()`"),
         ("np.concatenate([v, w])", "np.concatenate([w, v])", "training has v where serving has w"),
         ("v if v > w else w", "w if v > w else v", "of branches or joined arrays"),
@@ -179,6 +186,28 @@ def test_defaults_and_the_options_of_helpers_are_compared(write):
         found = us.compare("t.py:f", "s.py:f", renames={"top": "limit"})
         assert words in repr(found)
         assert (bool(found), found.warnings) == (words == "compatible", ())
+
+
+@pytest.mark.parametrize(
+    ("text", "ours", "theirs"),
+    [
+        ("K: Kph = np.array({})\ndef f(v: Kph): return v / K", [3.4, 8], [8, 3.4]),
+        ("K: Kph = np.array({})\ndef f(v: Kph): return v / K", [*range(20)], [*range(19), 7]),
+        ("def f(v: Kph, k: str): return v / {}[k]", {"a": 7, "b": 9}, {"b": 7, "a": 9}),
+        ("def f(v: Kph, k: str): return v / 7 if k == {!r} else v", "a", "b"),
+    ],
+)
+def test_constants_that_the_graph_blurs_are_compared(write, text, ours, theirs):
+    for name, it in (("t.py", ours), ("s.py", theirs)):
+        write(name, f"import numpy as np\n{text.format(it)}")
+    assert us.compare("t.py:f", "s.py:f").reason == "unseen-difference"
+    assert us.compare("t.py:f", "t.py:f")
+
+
+def test_a_named_column_has_no_position_to_differ_in(write):
+    write("t.py", 'def f(df: Annotated[DataFrame, {"d": "m", "t": "s"}]): return df["d"] / df["t"]')
+    write("s.py", "def f(d: M, t: S): return d / t")
+    assert codes("t.py:f", "s.py:f", renames={"df['d']": "d", "df['t']": "t"}) == []
 
 
 def test_swapped_outputs_drift_with_no_normalization(compare):

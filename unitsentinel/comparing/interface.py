@@ -18,6 +18,7 @@ _BY_NAME = re.compile(r"""\[['"].*|(?<=\w)\.[^\W\d].*""")
 class Contract(NamedTuple):
     port: Port
     position: int
+    is_named: bool
     dtype: str
     shape: tuple[int | str, ...]
     declared: Unit | None
@@ -31,9 +32,9 @@ def contracts(result: Result) -> dict[Port, Contract]:
         positions: dict[str, int] = {}
         for value in map(values.__getitem__, ids):
             port, declared = Port(role, value.value_id), meanings.get(value.unit or "")
-            at = positions.setdefault(_BY_NAME.sub("", value.value_id), len(positions))
-            unit = result.units[value.value_id]
-            found[port] = Contract(port, at, value.dtype, value.shape, declared, unit)
+            whole, unit = _BY_NAME.sub("", value.value_id), result.units[value.value_id]
+            place = positions.setdefault(whole, len(positions)), whole != value.value_id
+            found[port] = Contract(port, *place, value.dtype, value.shape, declared, unit)
     return found
 
 
@@ -58,7 +59,7 @@ def _differences(ours: Contract, theirs: Contract) -> Iterator[tuple[str, ...]]:
     pair = (ours, theirs)
     if ours.port.role != theirs.port.role:
         yield "role-drift", *(f"has an {it.port.role}" for it in pair)
-    elif ours.position != theirs.position:
+    elif ours.position != theirs.position and ours.is_named == theirs.is_named:
         yield "position-drift", *(f"has it as {it.port.role} {it.position + 1}" for it in pair)
     if ours.dtype != theirs.dtype:
         yield "dtype-drift", *(f"has {it.dtype}" for it in pair)

@@ -36,23 +36,28 @@ class Lineages:
 
     def assumptions(self) -> Iterator[str]:
         for name in sorted(self._sides[0].unseen | self._sides[1].unseen):
-            yield f"`{name}` is not seen, and is taken to be the same on both sides"
+            what = "a number that the code works out" if name == "number" else f"`{name}`"
+            yield f"{what} is not seen, and is taken to be the same on both sides"
         if any(it.has_weights for it in self._sides):
             yield "the weights of fitted layers are not compared"
 
     def changed_tests(self) -> Iterator[str]:
-        """Where both sides test one value in one direction, against different constants."""
-        found = [defaultdict[tuple[int, ...], set[int]](set) for _ in self._sides]
+        """Where both sides test the same values, in another relation or to another constant."""
+        found = [defaultdict[tuple[object, ...], set[int]](set) for _ in self._sides]
         for side, tests in zip(self._sides, found, strict=True):
             for term in (side.term_of[it.output] for it in side.tests):
                 _, relation, operands = self._terms[term]
-                varying = [-1 if self._terms[it].operation == "constant" else it for it in operands]
-                if varying.count(-1) == 1:
+                varying = [self._terms[it].operation != "constant" and it + 1 for it in operands]
+                if any(varying):
                     tests[relation in ("<", "<="), *varying].add(term)
-        for key, ours in found[0].items():
-            if (only := ours - (theirs := found[1].get(key, ours))) and theirs - ours:
-                said = self._words.texts(min(only), min(theirs - ours))
-                yield "training tests {}, serving {}".format(*said)
+                    tests[*sorted(operands)].add(term)
+        pairs = (
+            (min(ours - theirs), min(theirs - ours))
+            for key, ours in found[0].items()
+            if not (ours <= (theirs := found[1].get(key, ours)) or theirs <= ours)
+        )
+        for pair in dict.fromkeys(pairs):
+            yield "training tests {}, serving {}".format(*self._words.texts(*pair))
 
     def changed_joins(self) -> Iterator[str]:
         """Where both sides join the same values in another order. A graph does not say how."""

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from unitsentinel.comparing.plan import SIDES
 from unitsentinel.draft.arithmetic import Draft, original
-from unitsentinel.draft.values import Columns, Number, Step, Value
+from unitsentinel.draft.values import Columns, Layout, Number, Step, Value
 from unitsentinel.limits import Meter
 from unitsentinel.python import calls
+from unitsentinel.python.contracts import entry_name
 from unitsentinel.python.frames import Frame, Run
 from unitsentinel.python.lowering import HANDLERS, lower
 from unitsentinel.python.objects import Function, Text
@@ -36,9 +37,14 @@ _UNSEEN = """
     avg_pool1d avg_pool2d max_pool1d max_pool2d
 """
 _NEEDS_OPTIONS = dict.fromkeys(_WITH_OPTIONS.split(), True) | dict.fromkeys(_UNSEEN.split(), False)
-_LAYOUT = ("axis", "dim", "dtype", "device", "keepdims", "keepdim", "copy", "inplace", "out")
+_REDUCTIONS = ("mean", "median", "std", "var", "sum", "min", "max", "norm", "softmax")
+_BLANKS = ("reshape", "eye", "identity", "rand", "randn")
+"""Their numbers are sizes."""
+_AXES = ("axis", "dim")
+_LAYOUT = (*_AXES, "dtype", "device", "keepdims", "keepdim", "copy", "inplace", "out")
 _SUMMARIES = ("count", "condition")
 _ROWS = "[]"
+"""Rows and axes. A batch and a single sample rightly differ in them."""
 
 
 class Option(NamedTuple):
@@ -57,25 +63,38 @@ class _Recorder:
         self.found = defaultdict[str, dict[str, Option]](dict)
         self._renames, self._meter = renames, meter
         self._values: dict[ast.AST, Value] = {}
+        self._lists: dict[str, Option] = {}
+        """Of numbers. Where one stands for any of its entries, the graph loses their order."""
         self._summaries: dict[Step, tuple[At, list[Value]]] = {}
         """Counts, ranks and flags, each a constant in the graph, and what each was taken of."""
 
     def watching(self, handler: Callable[[Frame, Any], Any]) -> Callable[[Frame, Any], Any]:
         def watched(frame: Frame, node: ast.AST) -> Any:
             self._values[node] = value = handler(frame, node)
+            site = frame.at(node)
             if isinstance(node, ast.Call):
-                self._call(frame.at(node), node)
+                self._call(site, node)
             elif isinstance(node, ast.Subscript) and isinstance(self._values.get(node.value), Step):
-                self._rows(frame.at(node), node.slice)
+                self._rows(site, node.slice)
+            elif isinstance(node, ast.IfExp) and _is_vague(value):
+                self._picked(site, "if", [node.body, node.orelse])
+            elif isinstance(node, ast.List | ast.Tuple | ast.Dict):
+                self._listed(site, value)
+            elif isinstance(node, ast.Compare):
+                self._text_test(site, [node.left, *node.comparators])
+            elif isinstance(node, ast.Return) and node.value and not frame.prefix:
+                self._returned(site, self._values.get(node.value))
             return value
 
         return watched
 
-    def add_summaries(self, outputs: Sequence[Step]) -> None:
-        """Those that reach an output. Others only check the input."""
+    def finish(self, outputs: Sequence[Step]) -> None:
+        """Add what matters only if it reaches an output."""
         for step in self._behind(outputs):
             if step in self._summaries:
                 self._add_inputs(*self._summaries[step])
+            if _is_vague(step.number) or (step.factor and not step.factor.fixed):
+                self.found["numbers"] = self._lists
 
     def add_default(self, name: str, site: At) -> None:
         if (value := self._literal(site.node)) not in (None, "None"):
@@ -92,6 +111,12 @@ class _Recorder:
         if isinstance(made, Step) and made.operation == "constant" and made.attribute in _SUMMARIES:
             receiver = self._values.get(getattr(node.func, "value", node.func))
             self._summaries.setdefault(made, (site, [receiver, *operands]))
+        if _is_vague(made) and name not in _NEEDS_OPTIONS:
+            self._picked(site, name, [it for _, it in given])
+        for axis in (it.value for it in node.keywords if it.arg in _AXES and name in _REDUCTIONS):
+            if (along := self._literal(axis)) is not None:
+                option = Option(site, f"`{name}` along axis {along}")
+                self.found[_ROWS].setdefault(f"{name} {along}", option)
         if name == "average" and operands[1:]:
             self._add_inputs(site, operands[1:])
         if name == "astype" and "int" in "".join(map(ast.unparse, node.args)).lower():
@@ -102,6 +127,35 @@ class _Recorder:
                 shown = ", ".join(f"{key}={it}" if key else it for key, it in values)
                 option = Option(site, f"`{name}({shown})`" if shown else f"`{name}`")
                 self.found[name].setdefault(", ".join(it for _, it in values), option)
+
+    def _picked(self, site: At, name: str, parts: Sequence[ast.expr]) -> None:
+        """A number that is worked out of others, or chosen among them."""
+        numbers = [it for it in map(self._values.get, parts) if isinstance(it, Number | Columns)]
+        if name not in _BLANKS and (given := list(filter(None, map(_written, numbers)))):
+            option = Option(site, f"`{site.text()}`")
+            self.found["picked"].setdefault(f"{name} {given}", option)
+
+    def _listed(self, site: At, value: Value) -> None:
+        """A tuple of whole numbers is most often a shape."""
+        text = _written(value) or ""
+        is_shape = isinstance(site.node, ast.Tuple) and "." not in text
+        if "," in text and any(map(str.isdigit, text)) and not is_shape:
+            self._lists.setdefault(text, Option(site, f"`{site.text()}`"))
+
+    def _text_test(self, site: At, parts: Sequence[ast.expr]) -> None:
+        names = [it.id for it in parts if isinstance(it, ast.Name) and not self._literal(it)]
+        texts = [it for it in map(self._literal, parts) if it and "'" in it]
+        if names and texts:
+            option = Option(site, f"`{site.text()}`")
+            tested = self._renames.get(names[0], names[0])
+            self.found[f"{tested}=="].setdefault(f"{type(site.node.ops[0])} {texts}", option)
+
+    def _returned(self, site: At, value: Value) -> None:
+        """A bare number has no unit, so it is no output of the graph."""
+        for key, entry in value.items.items() if isinstance(value, Columns) else ():
+            if isinstance(entry, Number) and entry.value is not None:
+                option = Option(site, f"`{entry_name('return', key)}` = {entry}")
+                self.found[f"return {key}"].setdefault(str(entry), option)
 
     def _rows(self, site: At, index: ast.expr) -> None:
         first = index.elts[0] if isinstance(index, ast.Tuple) and index.elts else index
@@ -133,6 +187,10 @@ class _Recorder:
         return found or (repr(node.value) if isinstance(node, ast.Constant) else None)
 
 
+def _is_vague(value: Value) -> bool:
+    return isinstance(value, Number) and value.value is None
+
+
 def _name(call: ast.Call) -> str:
     return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
 
@@ -148,6 +206,8 @@ def _written(value: Value, depth: int = 3) -> str | None:
         return f"{step.number} {step.unit}" if step.number and step.unit else None
     if isinstance(value, Columns) and depth:
         entries = [_written(it, depth - 1) for it in value.items.values()]
+        if value.layout is Layout.NAMED and all(entries):
+            entries = [*sorted(map("{!r}: {}".format, value.items, entries))]
         return f"[{', '.join(map(str, entries))}]" if entries and all(entries) else None
     if isinstance(value, Text):
         return None if value.value is None else repr(value.value)
@@ -163,7 +223,7 @@ def options_of(
     run = Run(Draft(function.name, registry), Specs(registry), meter, handlers, calls.call)
     run.expands = True
     lower(run, function)
-    recorder.add_summaries(run.draft.outputs)
+    recorder.finish(run.draft.outputs)
     formal, home = function.node.args, Frame(run, function.scope, function.source)
     positional = reversed([*formal.posonlyargs, *formal.args])
     for parameter, default in (

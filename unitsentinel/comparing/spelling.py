@@ -55,6 +55,8 @@ class Spelling:
         listed = ", ".join(parts + ["…"] * (len(node.inputs) > _MOST_OPERANDS))
         if node.operation in ("round", "floor", "ceil") and unit.text != "1":
             listed += f" in {unit}"
+        if node.operation == "equate":
+            return f"either({listed})"
         it = "fitted" if node.operation == "fitted" else node.attribute
         it = f"({it})" if node.operation == "power" and "/" in it else it
         return OPERATIONS[node.operation].formula.format(
