@@ -149,7 +149,7 @@ def from_onnx(
 ) -> Graph:
     """Turn an ONNX model, or its path, into a graph that stays bound to the model's bytes.
 
-    `units` is a units file or its content. It defaults to `NAME.units.json`, then to embedded units.
+    `units` is a units file or its content. The default is `NAME.units.json`, or embedded units.
     """
     is_path = isinstance(model, str | os.PathLike)
     registry = registry_of(model, registry) if is_path else chosen_registry(registry)  # type: ignore[arg-type]

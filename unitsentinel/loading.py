@@ -42,7 +42,7 @@ def registry_of(source: Source, registry: Registry | None) -> Registry:
         is_function or is_model(source) or isinstance(source, Graph | Builder | str | os.PathLike)
     ):
         raise GraphError(
-            f"expected a graph, a builder, a function, a model or a path, not {type(source).__name__}"
+            f"expected a graph, builder, function, model or path, not {type(source).__name__}"
         )
     if registry is not None:
         return chosen_registry(registry)

@@ -32,7 +32,8 @@ def has_units(path: Path) -> bool:
 def model_of(source: object, registry: Registry) -> Model | None:
     """The model that a source is, or that a graph was made from."""
     if isinstance(source, Graph):
-        return source.origin and source.origin.under(registry)
+        origin: Model | None = source.origin
+        return origin.under(registry) if origin else None
     return open_model(source, None, registry) if is_model(source) else None
 
 

@@ -182,7 +182,7 @@ def _whereabouts(site: Site) -> str:
 def _is_measured(step: Step) -> bool:
     size = factor_of(step).size
     plain = (size <= 10 and (size * 12).is_integer()) or known.telling(size)
-    return not plain and not math.isclose(size / math.pi, round(size / math.pi))
+    return not plain and not math.isclose(size / math.pi, round(size / math.pi), rel_tol=1e-6)
 
 
 def _meant_to_convert(factors: dict[int, Factor], unmet: Equation) -> list[int]:

@@ -42,7 +42,7 @@ def check_size(nodes: int, values: int) -> None:
 
 @attrs.frozen(repr=False)
 class Graph:
-    """A well-formed computation. Get one from `Builder`, `from_sympy`, `from_onnx` or `decode_graph`."""
+    """A well-formed computation, from `Builder`, `from_sympy`, `from_onnx` or `decode_graph`."""
 
     graph_id: str
     inputs: tuple[str, ...]

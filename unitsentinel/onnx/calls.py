@@ -115,6 +115,9 @@ class Call:
         results = dict(zip(unique, found.items.values(), strict=False))
         return Tensor(grid_of([results[it] for it in rows], shape), broadcast(tensors))
 
+    def binary(self, operation: str, left: Tensor, right: Tensor) -> Tensor:
+        return self.each(lambda site, a, b: self.cells.binary(operation, a, b, site), left, right)
+
     def joined(
         self, tensor: Tensor, axes: Iterable[int] | None, join: Callable[[At, list[Value]], Value]
     ) -> Tensor:

@@ -74,7 +74,7 @@ def declarations(model: ModelFile, given: object, registry: Registry) -> Declara
 
 
 def _sections(document: object, model: onnx.ModelProto, registry: Registry) -> dict[str, Any]:
-    sections, names = {}, _names(model.graph)
+    sections, names = dict[str, dict[str, Declared]](), _names(model.graph)
     for written, content in _mapping(document, "top level").items():
         if (key := str(written).strip().lower()) == "schema":
             if content != SCHEMA:

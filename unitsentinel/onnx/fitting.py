@@ -28,6 +28,7 @@ class Learned:
 
 
 WEIGHTS = Learned()
+_LINEAR = ("add", "subtract", "weighted-sum", "sum", "mean", "equate", "maximum", "minimum")
 
 
 class Line(NamedTuple):
@@ -55,6 +56,8 @@ class Cells:
         """Conditions and indices that choose between values, where no step records that."""
         self.provisional: dict[Step, str] = {}
         """Steps whose rule only suffices. In a conflict they are unknown, for this reason."""
+        self._linear: set[Step] = set()
+        """Scalers, and sums of their results: a linear model, written weight by weight."""
         self._entries: dict[Step, frozenset[Step]] = {}
         self._steps: dict[frozenset[Step], Step] = {}
 
@@ -77,8 +80,12 @@ class Cells:
             return cell
         step = self.plain(cell, site)
         line = self.lines.get(step, Line(step)).then(operation, number, is_first=first)
-        made = self.draft.step("scaler", (line.base,), site, f"{line.gain:.9g} {line.offset:.9g}")
+        if not (math.isfinite(line.gain) and math.isfinite(line.offset)):
+            return self.layer([cell], site)
+        written = f"{line.gain + 0:.9g} {line.offset + 0:.9g}"
+        made = self.draft.step("scaler", (line.base,), site, written)
         made.unit, self.lines[made] = self.draft.one, line
+        self._linear.add(made)
         return Learned(cell.entries, made) if isinstance(cell, Learned) else made
 
     def plain(self, cell: Value, site: Site) -> Value:
@@ -98,7 +105,7 @@ class Cells:
     def fitting(self, cell: Value, site: Site, unit: Unit | None = None) -> Value:
         """A learned value in the unit that fits, or in this one."""
         step = self.plain(cell, site)
-        is_scaler = unit and isinstance(cell, Step) and cell.operation == "scaler"
+        is_scaler = unit and cell in self._linear
         if unit == self.draft.one or not (is_scaler or (step is not cell and cell != WEIGHTS)):
             return step
         made = self.draft.step("assume", (step,), site)
@@ -185,4 +192,7 @@ class Cells:
     def _noted(self, made: Value, cells: Sequence[Value]) -> Value:
         if isinstance(made, Step) and (entries := self._behind(cells)):
             self._entries[made] = entries
+        if isinstance(made, Step) and made.operation in _LINEAR:
+            terms = [it for it in cells if not isinstance(it, Number)]
+            self._linear.update([made] * self._linear.issuperset(terms))
         return made

@@ -72,7 +72,7 @@ class Model:
 
 def _after_open_inputs(draft: Draft) -> set[Step]:
     """The steps that an undeclared input reaches, whose unit might be anything."""
-    found = set()
+    found = set[Step]()
     for step in draft.steps:
         if step.unit is None and (step.operation is None or not found.isdisjoint(step.operands)):
             found.add(step)

@@ -1,5 +1,6 @@
 """Where declared units enter a model and leave it: inputs, constants and outputs."""
 
+import attrs
 import numpy as np
 import onnx
 
@@ -136,9 +137,8 @@ def _declared(call: Call, row: list[Value], name: str, unit: Unit | None) -> Ste
     if cells.controls:
         control = draft.step("function", tuple(cells.controls), site, "an index or condition")
         found = draft.step("select", (control, draft.term(found, site)), site)
-    made = draft.step(
-        "identity", (draft.term(found, site),), At(site.where, (site.text(),), (found,))
-    )
+    result = attrs.evolve(site, cells=(found,), index=None, is_result=True)
+    made = draft.step("identity", (draft.term(found, site),), result)
     made.name, made.unit = name, unit
     return made
 

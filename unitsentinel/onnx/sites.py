@@ -40,8 +40,12 @@ class At:
     index: int | None = None
     constant: str = ""
     """For a bare number, the name of the constant that holds it."""
+    is_result: bool = False
+    """Whether it stands for what the node gives, as where that is an output."""
 
     def part(self, index: int) -> At | None:
+        if self.is_result:
+            return self
         is_shown = self.index is None and index < min(len(self.labels), _MOST_SHOWN)
         return attrs.evolve(self, index=index) if is_shown else None
 
@@ -59,7 +63,9 @@ class At:
         head = f"{where.output} = {where.operator}("
         text = head + ", ".join(labels + ("…",) * (labels != self.labels)) + ")"
         start, end = len(where.output) + 3, len(text)
-        if self.index is not None:
+        if self.is_result:
+            start, end = 0, len(where.output)
+        elif self.index is not None:
             start = len(head) + sum(len(it) + 2 for it in labels[: self.index])
             end = start + len(self.labels[self.index])
         text = text if where.operator else ""

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 import attrs
@@ -15,6 +16,7 @@ from unitsentinel.places import Finding, Place
 from unitsentinel.result import Note, Result
 
 _MOST_NAMED = 4
+_MOST_FOLLOWED = 256
 _NAMELESS = re.compile(r"val_\d+|scalar_tensor_default\w*|onnx::\w+|(.*/)?Constant\w*|mul(_\d+)?")
 _FOLDED = f"the exporter folds and merges constants. Register each as a buffer, and {UNFOLDED}"
 
@@ -65,21 +67,30 @@ class Wording:
             )
         if finding.code == "unsupported-operation":
             return None
-        if self.file.proto.producer_name != "pytorch" or finding.level != "conflict":
+        if finding.level != "conflict":
+            return finding.hint
+        behind = _behind(self.sites[finding.place].cells)
+        fitted = next((it for it in behind if it.operation in ("scaler", "fitted")), None)
+        if fitted and not finding.hint and isinstance(fitted.site, At):
+            return (
+                f"the constants of {fitted.site.where} count as fitted, so its result is plain; "
+                'if they have a unit, give it under "constants"'
+            )
+        if self.file.proto.producer_name != "pytorch":
             return finding.hint
         suggested = re.search(r'"constants": {"(.*)": ', finding.hint or "")
         if suggested and _NAMELESS.fullmatch(suggested[1]):
             return f"{finding.hint}. If it is a buffer, or a product of some, {_FOLDED}"
-        if self._shared_constants(finding):
-            cause = f"if one use of `{self._shared_constants(finding)[0]}` is a literal, {_FOLDED}"
+        if shared := self._shared_constant(behind):
+            cause = f"if `{shared}` stands for two equal constants, {_FOLDED}"
             return f"{finding.hint}; {cause}" if finding.hint else cause
         return finding.hint
 
-    def _shared_constants(self, finding: Finding) -> list[str]:
-        """The declared constants behind a finding that several nodes use."""
-        uses = [name for node in self.file.proto.graph.node for name in node.input]
-        behind = _sources(self.sites[finding.place].cells, "constant")
-        return [it for it in behind if it in self.units.constants and uses.count(it) > 1]
+    def _shared_constant(self, steps: Iterable[Step]) -> str | None:
+        """A declared constant that several nodes use."""
+        uses = Counter(name for node in self.file.proto.graph.node for name in node.input)
+        names = (it.name or "" for it in steps if it.operation == "constant")
+        return next((it for it in names if it in self.units.constants and uses[it] > 1), None)
 
     def _assumption(self, note: Note, result: Result) -> Note:
         site = note.place and self.sites.get(note.place)
@@ -98,25 +109,31 @@ class Wording:
 
 
 def _described(step: Step, unit: str) -> str:
-    sources = _listed(f"`{it}`" for it in _sources([step]))
     if step.operation == "scaler":
-        return f"scaled {sources}"
-    subject = sources if step.operation in (None, "column") else f"a value from {sources}"
-    return subject if unit == "1" else f"{subject} in {unit}"
+        return "scaled values"
+    sources = _listed(f"`{it}`" for it in _sources([step]))
+    if step.operation in (None, "column"):
+        return sources if unit == "1" else f"{sources} in {unit}"
+    value = "a plain number" if unit == "1" else f"a value in {unit}"
+    return f"{value} (from {sources})" if sources else value
 
 
-def _sources(cells: Iterable[Value], kind: str | None = None) -> list[str]:
-    """The names of the input columns that the cells come from, or those of the constants."""
-    pending = [it for it in cells if isinstance(it, Step)]
-    seen, found = set(pending), list[Step]()
-    while pending and len(found) <= 64:
-        step = pending.pop()
-        if step.name and step.operation in (kind, kind or "column"):
-            found.append(step)
-        else:
-            pending += [it for it in step.operands if it not in seen]
-            seen.update(step.operands)
-    return [str(it.name) for it in sorted(found, key=lambda it: it.serial)]
+def _behind(cells: Iterable[Value]) -> list[Step]:
+    """The nearest steps that the cells come from, as far back as the columns."""
+    found = [it for it in cells if isinstance(it, Step)][:_MOST_FOLLOWED]
+    seen = set(found)
+    for step in found:
+        if step.operation != "column" and len(found) < _MOST_FOLLOWED:
+            fresh = [it for it in dict.fromkeys(step.operands[:_MOST_FOLLOWED]) if it not in seen]
+            seen.update(fresh)
+            found += fresh
+    return found
+
+
+def _sources(cells: Iterable[Value]) -> list[str]:
+    """The names of the input columns behind the cells."""
+    columns = (it for it in _behind(cells) if it.operation in (None, "column"))
+    return [str(it.name) for it in sorted(columns, key=lambda it: it.serial)]
 
 
 def _listed(items: Iterable[str]) -> str:

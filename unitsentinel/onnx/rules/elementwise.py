@@ -77,7 +77,7 @@ def is_literal(operation: str, constant: Tensor) -> bool:
 def combined(
     call: Call, operation: str, left: Tensor, right: Tensor, fitted: bool = False
 ) -> Tensor:
-    """Add, subtract, multiply or divide. `fitted` says that a constant is known to be a scaler's."""
+    """Add, subtract, multiply or divide. With `fitted`, a constant is known to be a scaler's."""
     if found := folded(_FOLDS[operation], left, right):
         return found
     cells = call.cells
@@ -85,7 +85,7 @@ def combined(
     if operation == "divide" and right.is_size and not left.is_constant:
         right = Tensor.of(cells.draft.constant(COUNT, cells.draft.one, call.site()), right.shape)
     if other.is_constant or not constant.is_constant or constant.is_size:
-        return call.each(lambda site, *pair: cells.binary(operation, *pair, site), left, right)
+        return call.binary(operation, left, right)
     is_learned = all(isinstance(it, Learned) for it in other.grid.flat)
     if is_learned and constant.size > _MOST_TARGETS:
         return Tensor(other.grid, broadcast((left, right)))
@@ -103,7 +103,9 @@ def _with_constant(
 ) -> Value:
     cells, (number, cell) = call.cells, pair if first else pair[::-1]
     if number.value is None or (first and operation == "divide"):
-        return cells.layer([cell], site) if fitted else cells.binary(operation, *pair, site)
+        return (
+            cells.layer([cell], site) if fitted else cells.binary(operation, pair[0], pair[1], site)
+        )
     may_pair = may_pair and isinstance(cell, Step) and not is_conversion(operation, number.value)
     if cell in cells.lines and cell.operation != "scaler":
         fitted = fitted or (may_pair and (cell.operation in _SUMS) != (operation in _SUMS))
@@ -111,7 +113,7 @@ def _with_constant(
         fitted = True
     if fitted:
         return cells.scaled(cell, operation, number.value, site, first)
-    made = cells.binary(operation, *pair, site)
+    made = cells.binary(operation, pair[0], pair[1], site)
     if may_pair and isinstance(made, Step):
         cells.lines[made] = Line(cell).then(operation, number.value, is_first=first)
     return made
@@ -167,7 +169,7 @@ def raised(call: Call, tensor: Tensor, exponent: float) -> Tensor:
 
 
 def power(call: Call) -> Tensor:
-    return call.each(lambda site, *pair: call.cells.power(*pair, site), *call.operands)
+    return call.each(lambda site, base, it: call.cells.power(base, it, site), *call.operands)
 
 
 def remainder(call: Call) -> Tensor:

@@ -90,8 +90,8 @@ def matmul(call: Call, left: Tensor, right: Tensor) -> Tensor:
         right = right.like(right.grid.T, right.sizes[::-1])
     rows = left.sizes if left.sizes[1:] else (1, *left.sizes)
     columns = right.sizes if right.sizes[1:] else (*right.sizes, 1)
-    products = call.each(
-        lambda site, *pair: call.cells.binary("multiply", *pair, site),
+    products = call.binary(
+        "multiply",
         reshaped(left, (*rows, 1)),
         reshaped(right, (*columns[:-2], 1, *columns[-2:])),
     )

@@ -24,7 +24,7 @@ from unitsentinel.onnx.tensors import (
 
 
 def moving(rule: Rule, *more: str) -> Rule:
-    """The first input is moved, with `more`; the others say where. If that is lost, all must agree."""
+    """The first input moves, with `more`; the others say where. If that is lost, all must agree."""
 
     def moved(call: Call) -> Tensor | list[Tensor]:
         data = [call.first, *filter(None, map(call.input, more))]
@@ -84,7 +84,8 @@ def reshaped(source: Tensor, shape: Shape) -> Tensor:
         for step, size in zip(_strides(shape), shape, strict=True)
     ]
     flat = widened(np.zeros((), np.int64), [size for _, size in new])
-    for (step, _), positions in zip(new, np.indices(flat.shape, sparse=True), strict=True):
+    axes: tuple[np.ndarray, ...] = np.indices(flat.shape, sparse=True)
+    for (step, _), positions in zip(new, axes, strict=True):
         flat = flat + step * positions
     index = tuple(flat // low % width if width > 1 else flat * 0 for low, width in old)
     return source.like(source.grid[index], shape)
@@ -190,7 +191,7 @@ def pad(call: Call) -> Tensor:
             )
             options = {"constant_values": size} if mode == "constant" else {}
             filled = np.concatenate([grid, np.full_like(grid.take([0], axis), fill)], axis)
-            grid = filled.take(np.pad(kept, margins, mode, **options), axis)  # type: ignore[call-overload]
+            grid = filled.take(np.pad(kept, margins, mode, **options), axis)
     return Tensor(grid, call.shape)
 
 

@@ -38,7 +38,7 @@ def range_(call: Call) -> Tensor:
     if not all(it.is_constant for it in call.operands):
         start, limit, step = call.operands
         ends = call.each(lambda site, *pair: call.cells.either(pair, site), start, limit)
-        found = call.each(lambda site, *pair: call.cells.binary("add", *pair, site), ends, step)
+        found = call.binary("add", ends, step)
         return (
             Tensor.of(Number(None))
             if found.grid.item().__class__ is Number
@@ -47,7 +47,7 @@ def range_(call: Call) -> Tensor:
     start, limit, step = (it.grid.item() for it in call.operands)
     if not step or not (limit - start) / step < MOST_CELLS:
         return Tensor.of(Number(None))
-    grid = np.arange(start, limit, step, call.first.grid.dtype)
+    grid = np.arange(start, limit, step, dtype=call.first.grid.dtype)
     return Tensor(grid, grid.shape, is_size=True)
 
 
