@@ -17,6 +17,8 @@ from unitsentinel.units.unit import Unit
 
 COUNT = "count"
 """The attribute of a constant that is the length of something."""
+TALLY, POSITION = "a count", "an index"
+"""The attributes of a function that only says that its operand is used as one."""
 
 _FOLDS: dict[str, Callable[[float, float], float]] = {
     "add": operator.add,

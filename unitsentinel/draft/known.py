@@ -140,12 +140,16 @@ def tellers(factors: Sequence[Factor]) -> Iterator[tuple[int, ...]]:
         pair = factors[at : at + 2]
         if telling(pair[0].size):
             yield (at,)
-        elif len(pair) == 2 and all(familiar(it.size) and not telling(it.size) for it in pair):
+        elif len(pair) == 2 and all(map(_is_part, pair)):
             size = math.prod(1 / it.size if it.divides else it.size for it in pair)
             if telling(size):
                 yield at, at + 1
                 at += 1
         at += 1
+
+
+def _is_part(factor: Factor) -> bool:
+    return factor.fixed and bool(familiar(factor.size)) and not telling(factor.size)
 
 
 def shown(scale: Scale) -> str:

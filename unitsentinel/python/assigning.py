@@ -4,11 +4,19 @@ import ast
 
 from unitsentinel.draft import known
 from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
-from unitsentinel.python import classes, operators
+from unitsentinel.python import classes, labels, operators
 from unitsentinel.python.contracts import conformed
 from unitsentinel.python.frames import Frame
-from unitsentinel.python.indexing import Axes, element, entries, get_item, unpacked, with_item
-from unitsentinel.python.objects import Indexer, Instance, Text, sequence, some
+from unitsentinel.python.indexing import (
+    Axes,
+    check_index,
+    element,
+    entries,
+    get_item,
+    unpacked,
+    with_item,
+)
+from unitsentinel.python.objects import INDEX, Indexer, Instance, Label, Text, sequence, some
 from unitsentinel.python.source import At
 
 
@@ -29,6 +37,8 @@ def assign(frame: Frame, target: ast.expr, value: Value, site: At) -> None:
         holder = frame.value(target.value)
         if isinstance(holder, Instance):
             classes.set_field(frame, holder, target.attr, value, site)
+        elif target.attr == INDEX and isinstance(holder, Step | Columns):
+            frame.run.alter(holder, labels.labelled(frame.run, holder, Label(value, None), site))
         elif isinstance(holder, Columns) and target.attr in holder.items:
             _store(frame, target, holder, Text(target.attr), value)
         elif isinstance(holder, Step | Columns) and target.attr in ("data", "columns", "values"):
@@ -73,6 +83,7 @@ def _store(
     frame: Frame, target: ast.Subscript | ast.Attribute, holder: Value, index: Value, value: Value
 ) -> None:
     run, site, node = frame.run, frame.at(target), target.value
+    check_index(run, holder, index, site)
     if isinstance(holder, Indexer):
         is_table = isinstance(holder.holder, Columns) and holder.holder.has_rows
         if is_table and holder.kind in ("iloc", "iat"):

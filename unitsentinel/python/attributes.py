@@ -2,16 +2,17 @@
 
 from unitsentinel.draft.arithmetic import COUNT
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
-from unitsentinel.python import classes
+from unitsentinel.python import classes, labels
 from unitsentinel.python.frames import Frame, Run, no_rule
 from unitsentinel.python.names import meaning
-from unitsentinel.python.objects import Indexer, Instance, Super, Text, some
+from unitsentinel.python.objects import INDEX, Duration, Indexer, Instance, Super, Text, some
 from unitsentinel.python.scopes import Definition, External, Scope, member
 from unitsentinel.python.source import At
 
 _COUNTS = ("size", "ndim", "indices", "empty")
 _LABELS = ("dtype", "device", "name", "requires_grad", "is_cuda")
 _SAME = ("values", "data", "real", "imag", "array")
+_DURATIONS = {"days": "day", "seconds": "s", "microseconds": "us"}
 
 
 def attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
@@ -22,15 +23,8 @@ def attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
         return classes.attribute(frame, holder, name, site)
     if isinstance(holder, Columns) and name in holder.names:
         return holder.items[holder.names.index(name)]
-    if isinstance(holder, Columns) and holder.layout is Layout.NAMED:
-        if name in holder.items and name not in (*_COUNTS, *_SAME):
-            return holder.items[name]
-        if name == "columns":
-            return (
-                some(Text())
-                if holder.is_open or REST in holder.items
-                else Columns.of(Layout.SEQUENCE, map(Text, holder.items))
-            )
+    if found := _of_table(run, holder, name, site) or _of_time(run, holder, name, site):
+        return found
     if name in ("shape", *_COUNTS):
         return some(count(run, site)) if name == "shape" else count(run, site)
     if holder is None or isinstance(holder, Unknown):
@@ -40,6 +34,27 @@ def attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
         if isinstance(holder, Step | Number | Columns)
         else no_rule(site)
     )
+
+
+def _of_table(run: Run, holder: Value, name: str, site: At) -> Value:
+    if name == INDEX and (isinstance(holder, Step) or labels.is_table(holder)):
+        return labels.index_values(run, holder, site)
+    if not (isinstance(holder, Columns) and holder.layout is Layout.NAMED):
+        return None
+    if name in holder.items and name not in (*_COUNTS, *_SAME):
+        return holder.items[name]
+    if name != "columns":
+        return None
+    is_known = not holder.is_open and REST not in holder.items
+    return Columns.of(Layout.SEQUENCE, map(Text, holder.items)) if is_known else some(Text())
+
+
+def _of_time(run: Run, holder: Value, name: str, site: At) -> Value:
+    if name == "dt" and isinstance(holder, Duration | Text):
+        return holder
+    if name in _DURATIONS and isinstance(holder, Duration | Text):
+        return run.draft.constant(site.text(), run.draft.registry.unit(_DURATIONS[name]), site)
+    return None
 
 
 def _of_array(run: Run, holder: Value, name: str, site: At) -> Value:

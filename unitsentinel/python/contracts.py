@@ -5,7 +5,8 @@ from typing import Any
 
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python.frames import Run
-from unitsentinel.python.objects import Instance, Text
+from unitsentinel.python.labels import label_of
+from unitsentinel.python.objects import INDEX, Instance, Label, Text
 from unitsentinel.python.scopes import Definition, External
 from unitsentinel.python.source import At
 from unitsentinel.python.specs import INFERRED, Bare, Quantity, Shaped, Spec, has_unit
@@ -26,6 +27,8 @@ def promised(run: Run, spec: Spec, name: str, make: Maker) -> Value:
         items = {
             key: promised(run, it, entry_name(name, key), make) for key, it in spec.items.items()
         }
+        if spec.is_table and INDEX in items:
+            run.labels |= dict.fromkeys(items.values(), Label(items[INDEX], INDEX))
         return Columns(
             spec.layout,
             items,
@@ -153,7 +156,8 @@ def _entry(run: Run, value: Value, spec: Shaped, key: Any, site: At) -> Value:
         )
     if spec.layout is Layout.NAMED:
         missing = Unknown(f"`{site.text()}` is not known to have a column {key!r}", site)
-        return value.items.get(key, missing)
+        label = label_of(run, value) if key == INDEX else None
+        return label.values if label else value.items.get(key, missing)
     if (value.layout, spec.layout) == (Layout.LAST, Layout.SEQUENCE) and value.has_rows:
         return value
     if (positions := value.positions) is None or len(positions) != len(spec.items):

@@ -10,6 +10,7 @@ from unitsentinel.python.assigning import assign, index_of
 from unitsentinel.python.attributes import attribute
 from unitsentinel.python.branches import branches, decided
 from unitsentinel.python.contracts import conformed
+from unitsentinel.python.counts import require_repeats
 from unitsentinel.python.frames import Frame, Handlers
 from unitsentinel.python.indexing import MOST_UNROLLED, element, entries, get_item
 from unitsentinel.python.names import read_name
@@ -136,6 +137,7 @@ def _comprehension(frame: Frame, node: Any) -> Value:
         found = entries(inner, source, site)
         if found is None or len(found) > MOST_UNROLLED:
             found, is_sized = [element(inner, source, site)], False
+            require_repeats(frame, part, found[0], [node])
         for value in found:
             assign(inner, part.target, value, site)
             for test in part.ifs:

@@ -13,7 +13,7 @@ from unitsentinel.draft.arithmetic import Draft
 from unitsentinel.draft.columns import Table
 from unitsentinel.draft.values import REST, Columns, Number, Step, Unknown, Value
 from unitsentinel.limits import Meter
-from unitsentinel.python.objects import Slots
+from unitsentinel.python.objects import Label, Slots
 from unitsentinel.python.scopes import Assigned, Definition, Scope
 from unitsentinel.python.source import At, Source
 from unitsentinel.python.specs import Bare, Spec, Specs
@@ -54,6 +54,10 @@ class Run:
         """The inputs that stand for entries of a parameter without a unit."""
         self.shapes: dict[Number, list[int | None]] = {}
         """Of arrays such as `zeros((n, 3))`, which may yet be filled column by column."""
+        self.labels: dict[Step, Label | None] = {}
+        """The index that a column was given. None is for one that is not known."""
+        self.headings: dict[Step, object] = {}
+        """The name of such a column."""
         self.successors = Slots()
         """What has become of each value that was changed in place."""
         self.reads: set[tuple[int, str, int]] | None = None

@@ -4,8 +4,9 @@ from typing import Any
 
 from unitsentinel.draft.arithmetic import any_of
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
-from unitsentinel.python import classes
+from unitsentinel.python import classes, labels
 from unitsentinel.python.contracts import part_of
+from unitsentinel.python.counts import is_product, require_index
 from unitsentinel.python.frames import Frame, Run, no_rule
 from unitsentinel.python.objects import (
     WHOLE,
@@ -42,6 +43,7 @@ def entries(frame: Frame, value: Value, site: At) -> list[Value] | None:
         or value.layout is Layout.LAST
         or value.positions is None
         or value.is_rough
+        or labels.grouping(frame.run, value)
     ):
         return None
     return (
@@ -57,6 +59,8 @@ def key_value(key: Any, site: At) -> Value:
 
 def element(frame: Frame, value: Value, site: At) -> Value:
     """Any one of the things that iterating gives."""
+    if frame.run.labels and (key := labels.grouping(frame.run, value)):
+        return sequence([key.values, labels.labelled(frame.run, value, None, site)])
     if isinstance(value, Columns):
         if value.layout is Layout.LAST:
             return Columns(Layout.LAST, value.items)
@@ -95,12 +99,38 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
     if not isinstance(holder, Columns):
         if is_inferred(holder) and isinstance(index, Text):
             return part_of(run, holder, index.value, site) if index.value else no_rule(site)
+        check_index(run, holder, index, site)
         if isinstance(holder, Step) and _is_picking(index):
             return run.draft.copy(holder, site)
-        return element(frame, holder, site)
+        return holder if isinstance(holder, Step) else element(frame, holder, site)
+    check_index(run, holder, index, site)
     if holder.layout is Layout.NAMED:
         return _by_name(run, holder, index, site)
     return _by_position(frame, holder, index, site)
+
+
+def check_index(run: Run, holder: Value, index: Value, site: At) -> None:
+    """A position is plain, and a label has the unit of the index. A key may have any."""
+    if isinstance(holder, Indexer):
+        if holder.kind == "loc" or (holder.kind == "at" and labels.is_table(holder.holder)):
+            labels.look_up(run, holder.holder, index[0] if isinstance(index, Axes) else index, site)
+        else:
+            require_index(run, index, site)
+    elif isinstance(index, Step) and isinstance(holder, Step) and labels.label_of(run, holder):
+        labels.look_up(run, holder, index, site)
+    elif not _may_be_key(holder, index):
+        require_index(run, index, site)
+
+
+def _may_be_key(holder: Value, index: Value) -> bool:
+    """Of a mapping, or of a table of bare numbers such as a tariff for each hour."""
+    if isinstance(index, Span):
+        return isinstance(holder, External)
+    if isinstance(holder, Columns):
+        is_listed = all(isinstance(it, Number | Text) for it in holder.items.values())
+        return holder.layout is Layout.NAMED or (is_listed and not is_product(index))
+    is_array = isinstance(holder, Step | Number) and not is_inferred(holder)
+    return not is_array and not is_product(index)
 
 
 def _is_picking(index: Value) -> bool:
@@ -112,6 +142,9 @@ def _is_picking(index: Value) -> bool:
 
 def _through(frame: Frame, indexer: Indexer, index: Value, site: At) -> Value:
     holder = indexer.holder
+    check_index(frame.run, indexer, index, site)
+    if indexer.kind == "loc" and isinstance(holder, Step) and not is_inferred(holder):
+        return frame.run.draft.copy(holder, site)
     if not (isinstance(holder, Columns) and holder.layout is Layout.NAMED):
         return (
             Indexer(holder, "at", index)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from unitsentinel.draft.arithmetic import any_of
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python.assigning import assign
+from unitsentinel.python.counts import require_repeats
 from unitsentinel.python.frames import Frame, Loop, Run
 from unitsentinel.python.indexing import MOST_UNROLLED, element, entries
 from unitsentinel.python.objects import Instance, Text, some
@@ -30,6 +31,7 @@ def follow_for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
                 return False
         return frame.follow(node.orelse)
     one = element(frame, source, site)
+    require_repeats(frame, node, one, node.body)
     return _repeat(frame, node, lambda: assign(frame, node.target, one, site))
 
 

@@ -30,6 +30,34 @@ class Text:
 
 
 @attrs.frozen
+class Duration:
+    """A `timedelta`. It has a `unit` if it is exactly one of that unit."""
+
+    unit: str | None = None
+    is_written: bool = False
+    """Whether it is made of bare numbers."""
+
+    def either(self, found: Sequence[Value], *_: object) -> Duration | None:
+        return Duration() if all(isinstance(it, Duration) for it in found) else None
+
+
+INDEX = "index"
+"""Among the declared columns of a table, the name of its index."""
+
+
+@attrs.frozen(eq=False)
+class Label:
+    """The index of a table or a series."""
+
+    values: Value
+    name: object
+    is_grouping: bool = False
+    """Whether it is the key of a `groupby`, and becomes the index once the groups are reduced."""
+    is_column: bool = False
+    """Whether it becomes a column instead."""
+
+
+@attrs.frozen
 class Function:
     """A function of the project's, with the frame that it closes over and what it is bound to."""
 

@@ -5,8 +5,9 @@ import functools
 
 from unitsentinel.draft.arithmetic import not_a_number
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
+from unitsentinel.python.counts import has_measure, require_count
 from unitsentinel.python.frames import Run, no_rule
-from unitsentinel.python.objects import Text, integer, sequence, some
+from unitsentinel.python.objects import Duration, Text, integer, sequence, some
 from unitsentinel.python.source import At
 
 NAMES = {
@@ -36,6 +37,8 @@ def condition(run: Run, site: At) -> Step:
 def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Value:
     if type(left) is Step and type(right) in (Step, Number):
         return _single(run, operation, site, left, right)
+    if isinstance(left, Duration) or isinstance(right, Duration):
+        return _of_durations(run, operation, left, right, site)
     if isinstance(left, Text) or isinstance(right, Text):
         if operation not in ("multiply", "remainder") and Step in (type(left), type(right)):
             return not_a_number(site) if _is_declared(left) or _is_declared(right) else Text()
@@ -49,6 +52,20 @@ def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Val
     if (found := _of_lists(run, operation, left, right, site)) is not None:
         return found
     return run.table.each(functools.partial(_single, run, operation, site), (left, right), site)
+
+
+def _of_durations(run: Run, operation: str, left: Value, right: Value, site: At) -> Value:
+    """Divided by one hour, a duration gives hours. With a quantity, it has no rule."""
+    other = right if isinstance(left, Duration) else left
+    if isinstance(other, Columns) or has_measure(run, other):
+        return no_rule(site)
+    if operation in ("divide", "floor-divide") and isinstance(right, Duration):
+        if right.is_written and not right.unit:
+            # It may count steps of that length, or give a unit such as `24h`.
+            return run.draft.constant(site.text(), None, site)
+        return run.draft.constant(site.text(), run.draft.registry.unit(right.unit or "1"), site)
+    is_length = isinstance(other, Duration) or operation in ("multiply", "divide")
+    return Duration() if is_length else Text()
 
 
 def _is_declared(value: Value) -> bool:
@@ -92,10 +109,10 @@ def _of_lists(run: Run, operation: str, left: Value, right: Value, site: At) -> 
     count, positions = integer(other), lists[0].positions
     if count is not None and positions is not None and count * len(positions) <= _MOST_REPEATED:
         return sequence(positions * count)
-    is_count = isinstance(other, Number) or (
-        isinstance(other, Step) and other.scalar and other.unit in (None, run.draft.one)
-    )
-    return some(run.table.element(lists[0], site)) if is_count else None
+    if not (isinstance(other, Number) or (isinstance(other, Step) and other.scalar)):
+        return None
+    require_count(run, other, At(site.source, site.node, site.parts[lists[0] is left :]))
+    return some(run.table.element(lists[0], site))
 
 
 def joined(run: Run, lists: list[Columns], site: At) -> Columns:
@@ -119,7 +136,10 @@ def negated(run: Run, value: Value, site: At) -> Value:
 
 def compared(run: Run, left: Value, right: Value, relation: str, site: At) -> Value:
     if not all(isinstance(it, Step | Number | Unknown | Columns) for it in (left, right)):
-        if any(it is None or isinstance(it, Text) for it in (left, right)):
+        is_time = Duration in (type(left), type(right)) and not any(
+            has_measure(run, it) for it in (left, right)
+        )
+        if is_time or any(it is None or isinstance(it, Text) for it in (left, right)):
             return condition(run, site)
         left, right = (
             it if isinstance(it, Step | Number | Columns) else no_rule(site) for it in (left, right)

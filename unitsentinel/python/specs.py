@@ -26,6 +26,7 @@ _SEQUENCES |= {"List", "Set", "Collection", "MutableSequence"}
 _MAPPINGS = {"dict", "Dict", "Mapping", "MutableMapping", "defaultdict"}
 _WRAPPERS = {"Optional", "Union", "Final", "ClassVar", "Required", "NotRequired", "InitVar"}
 _TEXTS = {"str", "bytes", "Path", "Literal", "LiteralString", "UUID", "datetime", "date"}
+_TEXTS |= {"timedelta", "Timedelta", "Timestamp"}
 
 
 class Bare(enum.Enum):

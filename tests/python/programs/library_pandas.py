@@ -52,7 +52,7 @@ def unk_reindexed(df: Log) -> Rows:
     return df[["x", "t"]].reindex(columns=["t", "x"]).to_numpy()
 
 
-def unk_evaluated(df: Log) -> Log:
+def bad_evaluated(df: Log) -> Log:
     return df.eval("x = x * t")
 
 
@@ -190,7 +190,7 @@ def bad_merged(df: Log, other: Masses):
     return df.merge(other.rename(columns={"mass": "x"}), on="x")
 
 
-def unk_merged_with_suffixes(df: Log, other: Masses) -> S:
+def ok_merged_with_suffixes(df: Log, other: Masses) -> S:
     return df.join(other, rsuffix="_other").t
 
 
@@ -226,11 +226,11 @@ def bad_applied(df: Log) -> M:
     return df.x.apply(np.square)
 
 
-def unk_applied_to_groups(df: Log) -> M:
+def ok_applied_to_groups(df: Log) -> M:
     return df.groupby("t").apply(lambda it: it.x)
 
 
-def unk_groups_one_by_one(df: Log, d: Length):
+def ok_groups_one_by_one(df: Log, d: Length):
     return sum(group["x"].sum() + d for _, group in df.groupby("t"))
 
 
@@ -290,7 +290,7 @@ def unk_stored_anywhere(t: S, df: Log, free) -> Log:
     return df
 
 
-def unk_inserted(t: S, df: Log) -> Log:
+def ok_inserted(t: S, df: Log) -> Log:
     df.insert(0, "a", t)
     return df
 

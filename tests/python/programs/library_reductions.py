@@ -47,7 +47,7 @@ def ok_variance(x: M) -> M2:
     return np.var(x, ddof=1) + np.cov(x)
 
 
-def unk_covariance_matrix(x: M, t: S) -> Ms:
+def bad_covariance_matrix(x: M, t: S) -> Ms:
     return np.cov(x, t)
 
 

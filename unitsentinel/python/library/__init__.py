@@ -1,14 +1,19 @@
 """The unit rules of builtins, math, statistics, numpy, torch, jax.numpy and pandas."""
 
 from unitsentinel.draft.values import Columns, Layout, Step, Unknown, Value
+from unitsentinel.python.counts import require_count
 from unitsentinel.python.frames import Arguments, Frame, no_rule
-from unitsentinel.python.library import changes
+from unitsentinel.python.library import changes, groups
 from unitsentinel.python.library.call import Call, Rule
 from unitsentinel.python.library.table import (
     ARRAY_LIBRARIES,
     CHANGE_THEIR_FIRST,
+    COUNTING_KEYWORDS,
+    COUNTS,
     FOR_ANY_OBJECT,
+    FOR_TIMES,
     HARMLESS_KEYWORDS,
+    NAMING,
     RULES,
 )
 from unitsentinel.python.objects import Text
@@ -16,6 +21,7 @@ from unitsentinel.python.source import At
 
 _LIBRARIES = {"", *ARRAY_LIBRARIES.split()}
 _HARMLESS = set(HARMLESS_KEYWORDS.split())
+_COUNTING = set(COUNTING_KEYWORDS.split())
 
 
 def call(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
@@ -24,18 +30,34 @@ def call(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
     if rule is None and made.is_method and name.endswith("_") and (rule := _rule(name[:-1])):
         made.name, rule = name[:-1], changes.in_place(rule)
     receiver = arguments.args[0] if made.is_method and arguments.args else None
-    if isinstance(receiver, Text):
+    if isinstance(receiver, Text) and rule not in FOR_TIMES:
         return Text()
     if rule is None:
         return unruled(frame, name, arguments, site)
     if isinstance(receiver, Unknown) and rule not in FOR_ANY_OBJECT:
         return receiver
-    found = changes.with_effects(rule, made)
+    _check_counts(made)
+    found = changes.with_effects(_keeping_index(rule) if frame.run.labels else rule, made)
     is_unfinished = isinstance(found, Unknown) and found.site is site
     if made.args or not made.keywords.keys() <= _HARMLESS or is_unfinished:
         lost = unruled(frame, name, arguments, site)
         return found if is_unfinished else lost
     return found
+
+
+def _check_counts(call: Call) -> None:
+    places = COUNTS.get(call.name) or COUNTS.get(call.bare, slice(0))
+    given = (it for key, it in call.keywords.items() if key in _COUNTING)
+    for value in (*call.args[places], *(given if call.name not in NAMING else ())):
+        require_count(call.run, value, call.at(value))
+
+
+def _keeping_index(rule: Rule) -> Rule:
+    def indexed(call: Call) -> Value:
+        receiver, renumbers = next(iter(call.args), None), "ignore_index" in call.keywords
+        return groups.with_index(call, receiver, rule(call), renumbers=renumbers)
+
+    return indexed
 
 
 def _rule(name: str) -> Rule | None:

@@ -47,11 +47,6 @@ def _type_name(value: Value) -> str:
     return (value.value or "").lower().removeprefix("date") if isinstance(value, Text) else ""
 
 
-def evaluating(call: Call) -> Value:
-    """A module's `eval`, which takes no arguments."""
-    return call.first()
-
-
 def array(rule: Rule) -> Rule:
     def made(call: Call) -> Value:
         found = as_array(rule(call), call.site)

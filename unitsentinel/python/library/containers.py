@@ -5,9 +5,17 @@ import functools
 import attrs
 
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Value
-from unitsentinel.python import classes, operators
+from unitsentinel.python import classes, labels, operators
 from unitsentinel.python.attributes import attribute, count
-from unitsentinel.python.indexing import MOST_UNROLLED, element, entries, get_item, key_value
+from unitsentinel.python.counts import is_product, require_count
+from unitsentinel.python.indexing import (
+    MOST_UNROLLED,
+    element,
+    entries,
+    get_item,
+    key_value,
+    with_item,
+)
 from unitsentinel.python.library.arrays import rearrange, spaced
 from unitsentinel.python.library.call import Call, Rule
 from unitsentinel.python.library.elementwise import arithmetic
@@ -110,6 +118,8 @@ def counted(call: Call) -> Value:
         if 0 < len(numbers) <= 4:
             call.rest()
             return sequence(Number(float(it)) for it in numbers)
+    for end in filter(is_product, call.args if len(ends) < 3 else ()):
+        require_count(call.run, end, call.at(end))
     return some(spaced("start", "stop", "step")(call))
 
 
@@ -181,6 +191,11 @@ def grow(call: Call) -> Value:
         if not is_named(new := mapping(call)) or REST in new.items:
             return call.unknown()
         call.run.store.update(holder, holder.items | new.items)
+        return None
+    if call.name == ".insert" and labels.is_table(holder) and len(given) == 3:
+        made = with_item(call.run, holder, given[1], given[2], call.site)
+        made.is_open = True
+        call.run.alter(holder, made)
         return None
     if not given or not (
         isinstance(holder, Step) or getattr(holder, "layout", None) is Layout.SEQUENCE
@@ -293,5 +308,15 @@ def stands_for(name: str) -> Rule:
     def rule(call: Call) -> Value:
         text(call)
         return External(name)
+
+    return rule
+
+
+def layer(function: str) -> Rule:
+    """A torch module that calls this function with the options that it was made with."""
+
+    def rule(call: Call) -> Value:
+        call.args.insert(0, External(f"torch.nn.functional.{function}"))
+        return call.unknown() if call.args[1:] else partial(call)
 
     return rule

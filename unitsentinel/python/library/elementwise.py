@@ -7,8 +7,10 @@ from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Va
 from unitsentinel.python import operators
 from unitsentinel.python.indexing import get_item, mixed, with_item
 from unitsentinel.python.library.call import Call, Rule
-from unitsentinel.python.objects import Function, Indexer, Text, key_of, sequence
+from unitsentinel.python.objects import Function, Indexer, Text, integer, key_of, sequence
 from unitsentinel.python.scopes import External
+
+TO_RADIANS, TO_DEGREES = "1/180*pi", "180*pi^(-1)"
 
 _SECOND = ("other", "y", "b", "x2", "exponent", "target")
 
@@ -69,6 +71,15 @@ def to_plain(operation: str, count: int) -> Rule:
         return Number(None) if isinstance(found, Number) else found
 
     return rule
+
+
+def phase(call: Call) -> Value:
+    value, in_degrees = call.first("z"), call.take("deg", default=Number(0.0))
+    if (flag := integer(in_degrees)) is None:
+        return call.unknown()
+    found = call.apply("atan2", [value, value])
+    found = found if isinstance(found, Step | Columns) else call.plain()
+    return call.apply("rescale", [found], TO_DEGREES) if flag else found
 
 
 def power(exponent: float) -> Rule:
@@ -308,19 +319,3 @@ def number(call: Call) -> Value:
     if isinstance(made, Step):
         made.scalar = True
     return made if isinstance(made, Step | Number | Unknown) else call.unknown()
-
-
-def time_in(unit: str) -> Rule:
-    """A clock's reading, or the length of a `timedelta`."""
-
-    def rule(call: Call) -> Value:
-        call.rest()
-        return call.draft.constant(call.site.text(), call.draft.registry.unit(unit), call.site)
-
-    return rule
-
-
-def sleep(call: Call) -> Value:
-    seconds = call.draft.registry.unit("s")
-    call.draft.declared(call.first("delay"), seconds, f"{call.name}(seconds)", call.site)
-    return None

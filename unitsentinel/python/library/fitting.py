@@ -2,10 +2,10 @@
 
 import functools
 
-from unitsentinel.draft.values import Columns, Number, Step, Value
+from unitsentinel.draft.values import Columns, Layout, Number, Step, Value
 from unitsentinel.python import operators
 from unitsentinel.python.indexing import entries
-from unitsentinel.python.library.call import Call
+from unitsentinel.python.library.call import Call, Rule
 from unitsentinel.python.library.reductions import reduced
 from unitsentinel.python.objects import Text, integer, sequence
 
@@ -77,11 +77,46 @@ def regression(call: Call) -> Value:
 
 def covariance(call: Call) -> Value:
     """In numpy, that of two arrays is a matrix that holds their variances too."""
-    first = call.table.uniform(call.first(), call.site)
-    call.option("rowvar", "bias")
-    is_matrix = not (call.is_method or call.name.startswith("statistics"))
-    second = first if is_matrix else call.table.uniform(call.take("other") or first, call.site)
-    return call.binary("multiply", _spacing(call, first), _spacing(call, second))
+    first, second = (
+        _spacing(call, call.table.uniform(it, call.site))
+        for it in (call.first(), call.take("other", "y"))
+    )
+    call.option("rowvar")
+    call.option("bias")
+    if second is None or call.is_method or call.name.startswith("statistics"):
+        return call.binary("multiply", first, second or first)
+    pair = (first, second)
+    rows = (Columns.of(Layout.LOOSE, [call.binary("multiply", a, b) for b in pair]) for a in pair)
+    return Columns.of(Layout.LOOSE, rows)
+
+
+def root(*starts: str) -> Rule:
+    """The solution has the unit of the values that the search starts from."""
+
+    def rule(call: Call) -> Value:
+        function = call.take("f", "func")
+        ends = [call.table.flat(call.take(it), call.site) for it in starts]
+        found = call.apply("equate", [*ends, call.draft.term(Number(None), call.site)])
+        _sampled(call, function, found)
+        return found
+
+    return rule
+
+
+def quadrature(call: Call) -> Value:
+    function, ends = call.take("func"), [call.take("a"), call.take("b")]
+    point = call.apply("equate", [*ends, call.draft.term(Number(None), call.site)])
+    area = call.binary("multiply", _sampled(call, function, point), _spacing(call, point))
+    return sequence([area, area])
+
+
+def _sampled(call: Call, function: Value, point: Value) -> Value:
+    given = call.option("args", default=sequence([]))
+    for tolerance in ("xtol", "rtol", "tol", "maxiter", "epsabs", "epsrel"):
+        call.option(tolerance)
+    more = entries(call.frame, given, call.site)
+    found = call.frame.call(function, [point, *([given] if more is None else more)], call.site)
+    return call.draft.term(call.table.flat(found, call.site), call.site)
 
 
 def histogram(call: Call) -> Value:

@@ -209,9 +209,13 @@ def distance(call: Call) -> Value:
     return reduced(call, "hypot", gap, None)
 
 
-def loss(exponent: float) -> Rule:
+def loss(exponent: float, *threshold: str) -> Rule:
+    """`threshold` names a parameter that the error is compared with."""
+
     def rule(call: Call) -> Value:
         gap = call.apply("abs", [call.binary("subtract", call.first(), call.take("target"))])
+        if isinstance(limit := call.option(*threshold), Step | Unknown):
+            gap = call.apply("minimum", [gap, limit])
         return reduced(call, "mean", call.binary("power", gap, Number(exponent)), None)
 
     return rule

@@ -10,15 +10,18 @@ from unitsentinel.python.library import (
     containers,
     elementwise,
     fitting,
+    groups,
+    queries,
     reductions,
     tables,
+    times,
 )
 from unitsentinel.python.library.call import Rule
 
 ARRAY_LIBRARIES = """
     math cmath statistics numpy numpy.linalg numpy.ma jax.numpy jax.numpy.linalg jax.nn
     torch torch.linalg torch.special torch.nn.functional scipy.special scipy.linalg scipy.integrate
-    pandas numpy.fft jax.numpy.fft torch.fft scipy.fft
+    pandas mpmath numpy.fft jax.numpy.fft torch.fft scipy.fft
 """
 
 HARMLESS_KEYWORDS = """
@@ -29,6 +32,33 @@ HARMLESS_KEYWORDS = """
     generator start_dim end_dim in_axes out_axes static_argnums otypes limit maxlen newshape axes
     largest sorted periods min_periods verify_integrity overwrite_input na_value
 """
+
+COUNTING_KEYWORDS = """
+    size num steps shape newshape shift shifts repeats reps pad_width k n periods min_periods maxlen
+    limit window span halflife com kernel_size
+"""
+NAMING = {
+    *(".assign", ".agg", ".aggregate", ".pipe", ".update", "._replace", "builtins.dict"),
+    *("dataclasses.replace", "attrs.evolve", "functools.partial"),
+}
+"""Their keywords are the user's own names."""
+
+_COUNT_ROWS = [
+    (slice(0, 1), "zeros ones empty full eye identity hanning hamming fftfreq rfftfreq"),
+    (slice(0, None), "rand randn torch.zeros torch.ones standard_normal numpy.random.random"),
+    (
+        slice(1, 2),
+        """
+        repeat repeat_interleave tile roll pad diff take topk fft ifft rfft irfft delete
+        sliding_window_view avg_pool1d max_pool1d split array_split chunk .head .tail .sample .shift
+        .rolling .ewm .pct_change .nlargest .nsmallest collections.deque
+        """,
+    ),
+    (slice(1, None), "reshape itertools.islice"),
+    (slice(2, 3), "linspace geomspace logspace numpy.random.normal numpy.random.uniform"),
+]
+COUNTS = {name: places for places, names in _COUNT_ROWS for name in names.split()}
+"""The positional arguments that count entries. A method's object is its first."""
 
 CHANGE_THEIR_FIRST = {
     *("fill", "put", "putmask", "copyto", "at", "place", "insert", "update", "shuffle", "sort"),
@@ -43,7 +73,8 @@ _ROWS: list[tuple[Rule, str]] = [
     (elementwise.same("maximum", 2), "maximum fmax clamp_min"),
     (elementwise.same("minimum", 2), "minimum fmin clamp_max"),
     (elementwise.hypot, "hypot"),
-    (elementwise.to_plain("sign", 1), "sign sgn angle"),
+    (elementwise.to_plain("sign", 1), "sign sgn"),
+    (elementwise.phase, "angle cmath.phase"),
     (elementwise.to_plain("atan2", 2), "atan2 arctan2"),
     (
         elementwise.needs_one,
@@ -74,8 +105,8 @@ _ROWS: list[tuple[Rule, str]] = [
     (elementwise.arithmetic("power"), "power pow float_power builtins.pow"),
     (elementwise.divmod_, "divmod builtins.divmod"),
     (elementwise.negative, "negative neg operator.neg"),
-    (elementwise.angle("1/180*pi", "rad"), "radians deg2rad"),
-    (elementwise.angle("180*pi^(-1)", "deg"), "degrees rad2deg"),
+    (elementwise.angle(elementwise.TO_RADIANS, "rad"), "radians deg2rad"),
+    (elementwise.angle(elementwise.TO_DEGREES, "deg"), "degrees rad2deg"),
     (elementwise.compare("<"), "less lt"),
     (elementwise.compare("<="), "less_equal le"),
     (elementwise.compare(">"), "greater gt"),
@@ -93,13 +124,22 @@ _ROWS: list[tuple[Rule, str]] = [
     (elementwise.select, "numpy.select jax.numpy.select"),
     (elementwise.piecewise, "piecewise"),
     (elementwise.substitute, ".replace"),
-    (elementwise.time_in("s"), ".total_seconds time.time time.monotonic time.perf_counter"),
-    (elementwise.time_in("ns"), "time.time_ns time.monotonic_ns time.perf_counter_ns"),
-    (elementwise.sleep, "time.sleep asyncio.sleep"),
+    (times.time_in("s"), ".total_seconds .timestamp time.time time.monotonic time.perf_counter"),
+    (times.time_in("ns"), "time.time_ns time.monotonic_ns time.perf_counter_ns"),
+    (times.sleep, "time.sleep asyncio.sleep"),
+    (times.duration, "datetime.timedelta pandas.Timedelta pandas.to_timedelta numpy.timedelta64"),
+    (
+        times.moment,
+        """
+        pandas.to_datetime pandas.Timestamp datetime.datetime.fromtimestamp
+        datetime.datetime.utcfromtimestamp time.gmtime time.localtime
+        """,
+    ),
+    (times.now, "datetime.datetime.now datetime.datetime.utcnow pandas.Timestamp.now"),
     (elementwise.fill, "nan_to_num .fillna .combine_first filled"),
     (elementwise.masked, "masked_where"),
     (elementwise.limits, "finfo iinfo"),
-    (elementwise.number, "builtins.float builtins.int .item"),
+    (elementwise.number, "builtins.float builtins.int .item mpmath.mpf"),
     (reductions.reduce("sum"), "sum nansum fsum cumsum nancumsum cumulative_sum trace"),
     (reductions.reduce("mean"), "mean nanmean"),
     (
@@ -132,6 +172,8 @@ _ROWS: list[tuple[Rule, str]] = [
     (reductions.direction, "torch.nn.functional.normalize cosine_similarity"),
     (reductions.loss(2), "mse_loss"),
     (reductions.loss(1), "l1_loss"),
+    (reductions.loss(2, "delta"), "huber_loss"),
+    (reductions.loss(1, "beta"), "smooth_l1_loss"),
     (reductions.dot, "dot vdot matmul mm bmm mv sumprod"),
     (reductions.multilinear, "inner outer cross kron tensordot convolve correlate einsum"),
     (reductions.solve, "solve inv pinv"),
@@ -142,6 +184,9 @@ _ROWS: list[tuple[Rule, str]] = [
     (fitting.polynomial_fit, "polyfit"),
     (fitting.regression, "statistics.linear_regression"),
     (fitting.covariance, "cov covariance"),
+    (fitting.root("a", "b"), "scipy.optimize.brentq scipy.optimize.brenth scipy.optimize.bisect"),
+    (fitting.root("x0"), "scipy.optimize.newton scipy.optimize.fsolve"),
+    (fitting.quadrature, "scipy.integrate.quad"),
     (fitting.histogram, "numpy.histogram jax.numpy.histogram"),
     (fitting.spectrum, "fft ifft rfft irfft"),
     (fitting.frequencies, "fftfreq rfftfreq"),
@@ -161,7 +206,8 @@ _ROWS: list[tuple[Rule, str]] = [
         """,
     ),
     (arrays.copy, "positive operator.pos"),
-    (arrays.evaluating, ".eval"),
+    (queries.evaluate, ".eval"),
+    (queries.query, ".query"),
     (
         arrays.array(arrays.copy),
         "array fromiter tensor .tolist .to_list float16 float32 float64 int32 int64",
@@ -180,6 +226,7 @@ _ROWS: list[tuple[Rule, str]] = [
         argsort nanargmax nanargmin argwhere nonzero flatnonzero count_nonzero corrcoef correlation
         isreal iscomplex isposinf isneginf is_tensor
         ndim shape .corr .count .nunique .rank .duplicated .is_integer .dim .bool .startswith
+        .cumcount .ngroup pandas.qcut
         .endswith .index builtins.bool builtins.any builtins.all builtins.isinstance
         builtins.hasattr builtins.callable builtins.id
         """,
@@ -223,8 +270,8 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         tables.rows,
         """
-        .head .tail .sample .query .dropna .drop_duplicates .sort_values .sort_index .reset_index
-        .reindex .shift .ffill .bfill .interpolate .asfreq .groupby .rolling .expanding .ewm
+        .head .tail .sample .dropna .drop_duplicates .sort_values .sort_index
+        .reindex .shift .ffill .bfill .interpolate .asfreq .rolling .expanding .ewm
         .resample .tz_localize .tz_convert .between_time .first .last .nlargest .nsmallest
         """,
     ),
@@ -233,8 +280,12 @@ _ROWS: list[tuple[Rule, str]] = [
     (tables.assign, ".assign"),
     (tables.rename, ".rename"),
     (tables.drop, ".drop"),
-    (tables.set_index, ".set_index"),
-    (tables.merge, "merge .join"),
+    (groups.set_index, ".set_index"),
+    (groups.reset_index, ".reset_index"),
+    (groups.group, ".groupby"),
+    (groups.position, ".idxmax .idxmin .first_valid_index .last_valid_index"),
+    (tables.merge, "merge .join pandas.merge_asof pandas.merge_ordered"),
+    (tables.cut, "pandas.cut"),
     (tables.apply, ".apply .map .agg .aggregate .transform .pipe"),
     (tables.to_frame, ".to_frame"),
     (tables.to_dict, ".to_dict"),
@@ -268,9 +319,15 @@ _ROWS: list[tuple[Rule, str]] = [
     (containers.stands_for("torch.sigmoid"), "torch.nn.Sigmoid"),
     (containers.stands_for("torch.tanh"), "torch.nn.Tanh"),
     (containers.stands_for("torch.clone"), "torch.nn.Identity torch.nn.Dropout"),
+    (containers.layer("mse_loss"), "torch.nn.MSELoss"),
+    (containers.layer("l1_loss"), "torch.nn.L1Loss"),
+    (containers.layer("huber_loss"), "torch.nn.HuberLoss"),
+    (containers.layer("smooth_l1_loss"), "torch.nn.SmoothL1Loss"),
 ]
 
 RULES = {name: rule for rule, names in _ROWS for name in names.split()}
 
 FOR_ANY_OBJECT = {RULES[it] for it in ("isnan", "size", ".assign", ".total_seconds")}
 """The rules of methods whose result does not depend on the unit of their object."""
+FOR_TIMES = {RULES[".total_seconds"]}
+"""Those that apply to dates, which are otherwise followed no more than strings are."""

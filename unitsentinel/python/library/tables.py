@@ -1,12 +1,22 @@
 """Rules for pandas' tables and series."""
 
 from unitsentinel.draft.values import REST, Columns, Layout, Step, Unknown, Value
+from unitsentinel.python import labels, operators
 from unitsentinel.python.attributes import as_array
 from unitsentinel.python.frames import Arguments
-from unitsentinel.python.indexing import mixed
+from unitsentinel.python.indexing import get_item, mixed
 from unitsentinel.python.library.call import Call
 from unitsentinel.python.library.elementwise import kept
-from unitsentinel.python.objects import Function, Partial, Text, integer, key_of, sequence, some
+from unitsentinel.python.objects import (
+    Function,
+    Label,
+    Partial,
+    Text,
+    integer,
+    key_of,
+    sequence,
+    some,
+)
 from unitsentinel.python.scopes import External
 
 
@@ -24,28 +34,33 @@ def rows(call: Call) -> Value:
     """Rows are picked, ordered or grouped."""
     value = call.first()
     call.rest()
-    axis, drops = call.option("axis"), call.option("drop")
+    axis = call.option("axis")
     if fill := call.option("fill_value"):
         value = mixed(call.run, value, fill, call.site)
-    # A series gains its index as a column.
-    is_new_table = call.name == ".reset_index" and not is_named(value) and not integer(drops)
-    if is_new_table or "columns" in call.keywords:
+    if "columns" in call.keywords:
         return call.unknown()
     call.keywords = {key: it for key, it in call.keywords.items() if key == "inplace"}
     if axis is not None and integer(axis) != 0 and axis != Text("index"):
         return call.table.uniform(value, call.site)
-    found = kept(call, value)
-    if call.name == ".reset_index" and is_named(found):
-        found.is_open |= not integer(drops)
-    return found
+    return kept(call, value)
+
+
+def _indexed(call: Call, value: Value, index: Value) -> Value:
+    if index is None and not call.run.labels:
+        return value
+    label = Label(call.table.flat(index, call.site), None) if index else None
+    return labels.labelled(call.run, value, label, call.site)
 
 
 def frame(call: Call) -> Value:
     data = call.take("data", default=Columns(Layout.NAMED, {}))
     if call.bare == "from_dict" and call.args:
         return call.unknown()
-    call.take("index")
-    names = call.take("columns")
+    index = call.take("index")
+    return _indexed(call, _framed(call, data, call.take("columns")), index)
+
+
+def _framed(call: Call, data: Value, names: Value) -> Value:
     if isinstance(data, Columns) and data.layout is Layout.SEQUENCE:
         data = call.table.element(data, call.site)
     if names is None:
@@ -70,9 +85,11 @@ def frame(call: Call) -> Value:
 
 
 def series(call: Call) -> Value:
-    data = call.first()
+    data, index = call.first(), call.take("index")
     call.rest()
-    return kept(call, data) if is_named(data) else call.table.flat(data, call.site)
+    if is_named(data):
+        return kept(call, data)
+    return _indexed(call, call.table.flat(data, call.site), index)
 
 
 def assign(call: Call) -> Value:
@@ -105,9 +122,9 @@ def rename(call: Call) -> Value:
 
 
 def drop(call: Call) -> Value:
-    table, labels, axis = call.first(), call.take("labels"), call.option("axis")
+    table, names, axis = call.first(), call.take("labels"), call.option("axis")
     if integer(axis) == 1 or axis == Text("columns"):
-        call.keywords["columns"] = labels
+        call.keywords["columns"] = names
     if not is_named(table) or "columns" not in call.keywords:
         return table
     keys = names_of(call.option("columns"))
@@ -121,8 +138,17 @@ def drop(call: Call) -> Value:
 def merge(call: Call) -> Value:
     """Columns that both sides have are renamed, unless they are what the rows are matched on."""
     left, right = call.first("left"), call.take("right", "other")
-    on = call.option("on")
-    is_natural = on is None and call.bare == "merge" and call.keywords.keys() <= {"how", "sort"}
+    on, tolerance = call.option("on"), call.option("tolerance")
+    keys = [names_of(call.option(it, default=on)) or [] for it in ("left_on", "right_on")]
+    ends = names_of(call.option("suffixes", default=sequence(map(Text, ("_x", "_y")))))
+    if call.bare == "join":
+        ends = [key_of(call.option(it, default=Text(""))) for it in ("lsuffix", "rsuffix")]
+    is_natural = (
+        on is None
+        and call.bare == "merge"
+        and not keys[0]
+        and call.keywords.keys() <= {"how", "sort"}
+    )
     call.keywords.clear()
     if not (is_named(left) and is_named(right)):
         return call.unknown()
@@ -131,7 +157,31 @@ def merge(call: Call) -> Value:
     for key in left.items:
         if key in shared and (is_natural or key in (names_of(on) or ())):
             items[key] = mixed(call.run, left.items[key], right.items[key], call.site)
+        elif key in shared and ends and None not in ends:
+            sides = zip(ends, (left, right), strict=False)
+            items |= {f"{key}{end}": it.items[key] for end, it in sides}
+    for one, other in zip(*keys, strict=False):
+        if one in left.items and other in right.items:
+            gap = call.binary("subtract", left.items[one], right.items[other])
+            if isinstance(tolerance, Step):
+                operators.compared(call.run, gap, tolerance, "<=", call.at(None, tolerance))
     return Columns(Layout.NAMED, items, True, True)
+
+
+def cut(call: Call) -> Value:
+    """The edges of the bins have the unit of the values."""
+    value, bins = call.first(), call.take("bins")
+    names = call.option("labels")
+    if call.args[1:] or "retbins" in call.keywords:
+        return call.unknown()
+    call.rest()
+    call.keywords.clear()
+    if not (isinstance(bins, Step) and bins.scalar):
+        edges = call.table.flat(bins, call.site)
+        operators.compared(call.run, value, edges, "<", call.at(value, bins))
+    if integer(names) == 0:
+        return call.plain()
+    return Text() if names is None else call.table.flat(names, call.site)
 
 
 def apply(call: Call) -> Value:
@@ -144,13 +194,24 @@ def apply(call: Call) -> Value:
         return call.run.call(call.frame, function, given, call.site)
     if is_named(value) and (function is None or is_named(function)):
         return _aggregated(call, value, function)
+    if (
+        isinstance(value, Step)
+        and call.bare.startswith("agg")
+        and (function is None or isinstance(function, Columns))
+    ):
+        return _summaries(call, value, function)
+    if call.name == ".apply" and labels.is_table(value) and labels.grouping(call.run, value):
+        call.option("include_groups")
+        group = labels.labelled(call.run, value, None, call.site)
+        found = call.frame.call(function, [group], call.site)
+        return Columns(Layout.NAMED, found.items, True, found.is_open) if is_named(found) else found
     function = _method(function)
     if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
         return call.frame.call(
             function, [Columns(Layout.NAMED, value.items, False, value.is_open)], call.site
         )
     if is_named(value) and call.name == ".apply" and not isinstance(function, External):
-        # Of a table this gets each column, and of its groups each whole group.
+        # It may be a window or a resampling, which passes more than one column.
         return call.unknown()
     return call.table.each(
         lambda it: call.frame.call(function, [it], call.site), [value], call.site
@@ -161,6 +222,17 @@ def _method(function: Value) -> Value:
     return External(f".{function.value}") if isinstance(function, Text) else function
 
 
+def _summaries(call: Call, column: Step, functions: Value) -> Value:
+    """`agg(["min", "max"])`, or `agg(top="max")`."""
+    plan: dict[object, Value] = {key: call.option(key) for key in list(call.keywords)}
+    if functions is not None:
+        plan = {key_of(it): it for it in functions.items.values()}
+    if not plan or None in plan:
+        return call.unknown()
+    items = {key: call.frame.call(_method(it), [column], call.site) for key, it in plan.items()}
+    return Columns(Layout.NAMED, items, True)
+
+
 def _aggregated(call: Call, table: Columns, functions: Value) -> Value:
     """`agg({"a": "sum"})`, or `agg(total=("a", "sum"))`."""
     if functions is None:
@@ -169,9 +241,10 @@ def _aggregated(call: Call, table: Columns, functions: Value) -> Value:
         plan = {key: [Text(key), it] for key, it in functions.items.items()}
     items = {}
     for key, pair in plan.items():
-        if not (pair and len(pair) == 2 and key_of(pair[0]) in table.items):
+        if not (pair and len(pair) == 2 and key_of(pair[0]) is not None):
             return call.unknown()
-        items[key] = call.frame.call(_method(pair[1]), [table.items[key_of(pair[0])]], call.site)
+        column = get_item(call.frame, table, pair[0], call.site)
+        items[key] = call.frame.call(_method(pair[1]), [column], call.site)
     return Columns(Layout.NAMED, items, True) if items else call.unknown()
 
 
@@ -197,10 +270,3 @@ def each_row(call: Call) -> Value:
     call.option("index", "name")
     row = Columns(Layout.NAMED, table.items, False, True)
     return some(sequence([call.unknown(), row]) if call.name == ".iterrows" else row)
-
-
-def set_index(call: Call) -> Value:
-    table, keys = call.first(), names_of(call.take("keys"))
-    if not (is_named(table) and keys):
-        return table if isinstance(table, Step) else call.unknown()
-    return table.like({key: it for key, it in table.items.items() if key not in keys})

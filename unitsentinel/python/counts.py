@@ -1,0 +1,97 @@
+"""Counts and indices, which are plain numbers."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from unitsentinel.draft import known
+from unitsentinel.draft.arithmetic import POSITION, TALLY
+from unitsentinel.draft.values import Columns, Step, Value
+from unitsentinel.python.frames import Frame, Run
+from unitsentinel.python.objects import Span
+from unitsentinel.python.scopes import External
+from unitsentinel.python.source import At
+
+_PLAIN_RESULT = {"compare", "function", "exp", "log", "sigmoid", "softmax", "sign", "atan2"}
+_ADJUSTING = {"identity", "floor", "ceil", "round", "abs", "negate", "scale", "remainder"}
+_ADJUSTING |= {"add", "subtract", "minimum", "maximum", "equate"}
+_FURTHEST = 200
+
+
+def has_measure(run: Run, value: Value) -> bool:
+    """Whether a declared unit may reach it. Arithmetic on plain numbers alone gives none."""
+    pending = [value] if isinstance(value, Step) else []
+    seen = set(pending)
+    while pending and len(seen) < _FURTHEST:
+        step = pending.pop()
+        if step.unit and step.unit != run.draft.one:
+            return True
+        if not step.unit and step.operation not in _PLAIN_RESULT:
+            pending += [it for it in step.operands if it not in seen]
+            seen.update(step.operands)
+    return bool(pending)
+
+
+def require_count(run: Run, value: Value, site: At, role: str = TALLY) -> None:
+    """The value must be plain, as must each part of a shape, a slice or an index."""
+    if isinstance(value, Step):
+        if has_measure(run, value) and not _is_bin(value):
+            run.draft.step("function", (value,), site, role)
+    else:
+        for part in _parts(value):
+            require_count(run, part, site, role)
+
+
+def require_index(run: Run, value: Value, site: At) -> None:
+    where = getattr(site.node, "slice", site.node)
+    require_count(run, value, At(site.source, where, (where,)), POSITION)
+
+
+def require_repeats(
+    frame: Frame,
+    loop: ast.For | ast.AsyncFor | ast.comprehension,
+    one: Value,
+    body: Sequence[ast.AST],
+) -> None:
+    """`range(hours)` may list hours. If nothing reads them, it only counts rounds."""
+    call, target = loop.iter, loop.target
+    if not (isinstance(call, ast.Call) and isinstance(target, ast.Name) and len(call.args) < 3):
+        return
+    if has_measure(frame.run, one) and frame.scope.resolve(call.func) == External("builtins.range"):
+        names = (it for part in body for it in ast.walk(part) if isinstance(it, ast.Name))
+        if not any(it.id == target.id and it is not target for it in names):
+            require_count(frame.run, one, frame.at(call, *call.args[-1:]))
+
+
+def is_product(value: Value) -> bool:
+    """Whether it is worked out from two values, as `int(duration / step) + 1` is."""
+    return isinstance(value, Step) and [*_adjusted(value)][-1].operation in ("multiply", "divide")
+
+
+def _parts(value: Value) -> Sequence[Value]:
+    if isinstance(value, Span):
+        return value.start, value.stop, value.step
+    if isinstance(value, Columns):
+        return [it for it in value.items.values() if isinstance(it, Step)]
+    return value if isinstance(value, tuple) else ()
+
+
+def _adjusted(step: Step) -> Iterator[Step]:
+    """The step, and those that it is rounded, scaled or clamped from."""
+    yield step
+    for _ in range(_FURTHEST):
+        if step.unit or step.operation not in _ADJUSTING:
+            return
+        step = next((it for it in step.operands if it.operation != "constant"), step.operands[0])
+        yield step
+
+
+def _is_bin(step: Step) -> bool:
+    """In `heading // 45`, the number is the width of a bin."""
+    chain = list(_adjusted(step))
+    return not is_product(step) and any(
+        it.factor.divides
+        and it.factor.size != 2
+        and (user.operation == "floor" or not known.telling(it.factor.size))
+        for user, it in zip([step, *chain], chain, strict=False)
+        if it.factor
+    )
