@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
@@ -29,32 +29,34 @@ class Wording:
     emission: Emission | None
 
     def of(self, result: Result) -> Result:
-        findings = tuple(map(self._finding, result.findings))
-        worded = {
-            (old.place, old.message): new
-            for old, new in zip(result.findings, findings, strict=True)
-        }
-        warnings = tuple(
-            attrs.evolve(it, message=worded[it.place, it.message].message)
-            for it in result.warnings
-            if it.place
-        )
+        """The same finding in many columns of a node is said once."""
+        groups = defaultdict[object, list[Finding]](list)
+        for finding in result.findings:
+            site = self.sites.get(finding.place)
+            is_node = site and site.where.operator and not site.is_result
+            groups[(site.where, finding.message) if site and is_node else finding].append(finding)
+        worded = {group[0]: self._finding(group) for group in groups.values()}
+        by_text = {(old.place, old.message): new.message for old, new in worded.items()}
         result = attrs.evolve(
             result,
-            findings=findings,
-            warnings=warnings,
+            findings=tuple(worded.values()),
+            warnings=tuple(
+                attrs.evolve(it, message=by_text[it.place, it.message])
+                for it in result.warnings
+                if it.place and (it.place, it.message) in by_text
+            ),
             assumptions=tuple(self._assumption(it, result) for it in result.assumptions),
         )
-        if result:
-            return result
-        return attrs.evolve(result, message=findings[0].message, hint=findings[0].hint)
+        first = result.findings[0] if not result else result
+        return attrs.evolve(result, message=first.message, hint=first.hint)
 
-    def _finding(self, finding: Finding) -> Finding:
+    def _finding(self, group: Sequence[Finding]) -> Finding:
+        finding, message = group[0], group[0].message
         if (site := self.sites.get(finding.place)) is None:
             return finding
-        message = finding.message
         if site.where.operator:
-            sources = _listed(f"`{it}`" for it in _sources(site.cells) if f"`{it}`" not in message)
+            cells = (cell for it in group for cell in self.sites[it.place].cells)
+            sources = _listed(f"`{it}`" for it in _sources(cells) if f"`{it}`" not in message)
             message += f", in {site.where}" + (f", fed by {sources}" if sources else "")
         return attrs.evolve(finding, message=message, hint=self._hint(finding))
 
