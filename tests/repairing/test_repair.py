@@ -187,3 +187,32 @@ def test_the_units_that_a_model_has_by_rule_are_not_relaxed(operation, attribute
     assert found.status != "indeterminate"
     assert "made" not in [it.value_id for it in found.candidates]
     assert found.to_dict()["limits"]["max_sites"] == 1
+
+
+def test_a_named_result_of_a_conversion_is_no_annotation(write):
+    text = function("km/h ms m/s^2", "si / b").replace("    return", "    si = a / 3.6\n    return")
+    found = us.repair(write("a.py", text) + ":f")
+    assert "si" not in [it.value_id for it in found.candidates]
+    assert "+    return si / (b / 1000)" in repr(found)
+
+
+def test_an_angle_becomes_radians(write):
+    found = us.repair(write("a.py", function("deg m m", "b * math.sin(a) * math.cos(a)")) + ":f")
+    assert found.message == "declare `a` as rad, and not as deg"
+    assert found.conversions[0].message == "convert `a` from deg to rad"
+
+
+def test_a_rounded_number_elsewhere_does_not_hide_a_conversion(write):
+    found = us.repair(write("a.py", function("km/h mph m/s", "a * 0.2778 + b")) + ":f")
+    assert "a * 0.2778 + b * 0.44704" in found.conversions[0].diff
+
+
+def test_a_field_that_is_changed_in_a_method(write):
+    text = """\
+        class Odometer:
+            def __init__(self, start: M): self.total = start
+            def advance(self, v: Kph, t: S):
+                self.total += v * t
+    """
+    found = us.repair(write("a.py", text) + ":Odometer.advance")
+    assert "+        self.total += v / 3.6 * t" in repr(found)

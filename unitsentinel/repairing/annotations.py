@@ -93,6 +93,8 @@ class DraftSubject:
         found = {}
         for value_id, unit in declared_in_core(conflict).items():
             step = self.emission.step_of[value_id]
+            if step.unit != unit:
+                continue  # It is the unit of a bare number, or of a shift, which no one wrote.
             if step.name and "(" not in step.name and step.operation not in ("assume", "call"):
                 alike = (
                     it for it in self.emission.id_of if (it.name, it.unit) == (step.name, unit)

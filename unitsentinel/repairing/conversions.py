@@ -12,7 +12,7 @@ from unitsentinel.graph.parts import MAX_NAME, Node
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.repairing.annotations import spelled
 from unitsentinel.repairing.budget import Budget, decided
-from unitsentinel.repairing.plausibility import is_usual
+from unitsentinel.repairing.plausibility import is_familiar
 from unitsentinel.repairing.record import Candidate
 from unitsentinel.result import Result
 from unitsentinel.units.unit import Unit
@@ -71,7 +71,7 @@ def needed(graph: Graph, spot: Spot, budget: Budget) -> tuple[Unit, Unit] | None
     if not (found := decided(verify_graph(cut, budget.call()))):
         return None
     units = found.units[before], found.units[after]
-    return units if converts(*units) and is_usual(units[1], graph) else None
+    return units if converts(*units) and is_familiar(units[1], graph) else None
 
 
 def converts(before: Unit, after: Unit) -> bool:

@@ -17,12 +17,17 @@ def missing(
     draft: Draft, step: Step, users: Collection[Step], budget: Budget
 ) -> tuple[Unit, Unit] | None:
     """The unit that the step has, and the one in which these users need it."""
+    return _across(*with_gap(draft, step, users), budget)
+
+
+def with_gap(draft: Draft, step: Step, users: Collection[Step]) -> tuple[Draft, Step]:
+    """A copy, in which these users take the step through one that ties no units."""
     copy, twins = _copied(draft)
     gap = Step(twins[step].serial + 1, "assume", (twins[step],), step.site)
     copy.steps.append(gap)
     for user in users:
         twins[user].operands = tuple(gap if it is step else twins[it] for it in user.operands)
-    return _across(copy, gap, budget)
+    return copy, gap
 
 
 def instead(
@@ -40,11 +45,15 @@ def instead(
 def _copied(draft: Draft) -> tuple[Draft, dict[Step, Step]]:
     """With room for one more step after each."""
     copy, twins = Draft(draft.name, draft.registry), dict[Step, Step]()
-    for step in draft.steps:
-        twins[step] = attrs.evolve(step, serial=2 * step.serial)
+    pending = [*draft.outputs, *draft.steps]
+    while pending:
+        if (step := pending.pop()) not in twins:
+            twins[step] = attrs.evolve(step, serial=2 * step.serial)
+            pending += step.operands
     for twin in twins.values():
         twin.operands = tuple(twins[it] for it in twin.operands)
-    copy.steps, copy.outputs = list(twins.values()), [twins[it] for it in draft.outputs]
+    copy.steps = [twins[it] for it in draft.steps]
+    copy.outputs = [twins[it] for it in draft.outputs]
     return copy, twins
 
 

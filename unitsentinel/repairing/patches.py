@@ -18,7 +18,7 @@ from unitsentinel.python.source import At, SourceError, parse_cell
 from unitsentinel.repairing import gaps
 from unitsentinel.repairing.budget import Budget, decided
 from unitsentinel.repairing.conversions import Spot, converts, other_uses, spots
-from unitsentinel.repairing.plausibility import is_mended, is_usual
+from unitsentinel.repairing.plausibility import in_place_of, is_familiar, is_mended
 from unitsentinel.repairing.record import Candidate
 from unitsentinel.result import Result
 from unitsentinel.units.scale import PI, Scale
@@ -34,7 +34,9 @@ class Edit(NamedTuple):
     text: str
     """The whole of the changed file or cell."""
     replaces: bool = False
-    """Whether it takes the place of a wrong conversion."""
+    """Whether it takes the place of numbers that were meant to convert."""
+    was_right: bool = False
+    """Whether those do convert to SI, so that the fault is more likely elsewhere."""
 
 
 class Patcher:
@@ -52,9 +54,9 @@ class Patcher:
     def candidates(self, verify: Callable[[str], Result]) -> Iterator[Candidate]:
         """Once a wrong number is mended, a second number that undoes it is not offered."""
         graph = self._conflict.graph
-        edits = {it.text: it for it in self._edits() if is_usual(it.units[1], graph)}.values()
+        edits = {it.text: it for it in self._edits() if is_familiar(it.units[1], graph)}.values()
         is_replaced = False
-        for edit in sorted(edits, key=lambda it: not it.replaces):
+        for edit in sorted(edits, key=lambda it: (it.was_right, not it.replaces)):
             if is_replaced and not edit.replaces:
                 return
             try:
@@ -64,10 +66,12 @@ class Patcher:
             if is_mended(result):
                 is_replaced = edit.replaces
                 verb = "mend the conversion in `{}`, from" if edit.replaces else "convert `{}` from"
-                message = f"{verb.format(edit.site.text())} {edit.units[0]} to {edit.units[1]}"
+                units = edit.units[0], in_place_of(*edit.units, graph)
+                name = edit.value_id if isinstance(edit.site.node, ast.arg) else edit.site.text()
+                message = f"{verb.format(name)} {units[0]} to {units[1]}"
                 yield Candidate(
                     edit.value_id,
-                    *edit.units,
+                    *units,
                     message,
                     result,
                     edit.site.place(),
@@ -107,7 +111,14 @@ class Patcher:
             units = gaps.instead(self._draft, step, chain, self._budget)
             if units and _seem_to_convert(chain, units):
                 text = self._replaced(outer, kept, self._conversion(*units))
-                yield Edit(spot.value_id, units, outer, text, replaces=True)
+                yield Edit(
+                    spot.value_id,
+                    units,
+                    outer,
+                    text,
+                    replaces=True,
+                    was_right=_gives_si(chain, units[0]),
+                )
 
     def _adding(self, spot: Spot, step: Step, units: tuple[Unit, Unit]) -> Iterator[Edit]:
         conversion = self._conversion(*units)
@@ -216,6 +227,13 @@ def _seem_to_convert(chain: Sequence[Step], units: tuple[Unit, Unit]) -> bool:
         if not is_meant:
             return False
     return True
+
+
+def _gives_si(chain: Sequence[Step], before: Unit) -> bool:
+    factors = [it.factor for it in chain if it.factor]
+    applied = sum(math.log(it.size) * (-1 if it.divides else 1) for it in factors)
+    is_scaling = len(factors) == len(chain) and not before.offset
+    return is_scaling and math.isclose(applied, known.logarithm(before.scale), abs_tol=1e-3)
 
 
 def _holds(outer: object, inner: object) -> bool:

@@ -3,18 +3,29 @@
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.result import Result
 from unitsentinel.units.naming import QUANTITIES
+from unitsentinel.units.scale import PI, UNSCALED
 from unitsentinel.units.unit import Unit
 
 _IDLE_NUMBERS = ("needless-conversion", "needless-offset", "spare-power-of-ten")
 
 
+def is_familiar(unit: Unit, graph: Graph) -> bool:
+    """Whether it is coherent SI or customary, or the source declares it."""
+    is_whole = all(it.denominator == 1 for it in unit.dimension)
+    customary = QUANTITIES.get(unit.dimension, ("", ""))[1].split()
+    return (
+        (is_whole and unit.scale == UNSCALED and not unit.offset)
+        or unit.text in customary
+        or unit in units_of(graph).values()
+    )
+
+
 def is_usual(unit: Unit, graph: Graph) -> bool:
-    """Whether the source declares it, or it is whole powers of named units, one to a dimension.
+    """Whether it is familiar, or whole powers of named units, one to a dimension.
 
     Nearly any conflict ends if an annotation may be `kg^(1/2)` or `m·h/km`.
     """
-    customary = QUANTITIES.get(unit.dimension, ("", ""))[1].split()
-    if unit.text in customary or unit in units_of(graph).values():
+    if is_familiar(unit, graph):
         return True
     product = graph.registry.reader.product(unit.text)
     return (
@@ -23,6 +34,12 @@ def is_usual(unit: Unit, graph: Graph) -> bool:
         and all(power.denominator == 1 for _, power in product.terms)
         and len({atom.unit.dimension for atom, _ in product.terms}) == len(product.terms)
     )
+
+
+def in_place_of(before: Unit, after: Unit, graph: Graph) -> Unit:
+    """`after`, spelled `rad` if it is the plain number that an angle becomes."""
+    is_angle = not any(before.dimension) and PI in dict(before.scale.powers)
+    return graph.registry.unit("rad") if is_angle and after.text == "1" else after
 
 
 def is_mended(result: Result) -> bool:

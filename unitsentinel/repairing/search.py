@@ -7,13 +7,15 @@ from typing import Any
 from unitsentinel.limits import Limits, UndecidedError
 from unitsentinel.loading import Source, function_of, opened
 from unitsentinel.memory import collector_paused
+from unitsentinel.models import model_of
 from unitsentinel.python.checker import Checker
 from unitsentinel.python.source import At
 from unitsentinel.repairing.annotations import DraftSubject, GraphSubject, Subject
 from unitsentinel.repairing.budget import Budget, RepairLimits, decided
 from unitsentinel.repairing.conversions import graph_conversions
+from unitsentinel.repairing.models import model_conversions
 from unitsentinel.repairing.patches import Patcher
-from unitsentinel.repairing.plausibility import is_mended, is_usual
+from unitsentinel.repairing.plausibility import in_place_of, is_mended, is_usual
 from unitsentinel.repairing.record import Candidate, Repair
 from unitsentinel.result import Result, Status
 from unitsentinel.units.registry import Registry
@@ -30,11 +32,15 @@ def repair_source(source: Source, registry: Registry, limits: RepairLimits) -> R
     budget = Budget(limits)
     first = Limits(timeout_ms=limits.total_timeout_ms)
     budget.spend("verifier_calls")
-    found = opened(source, registry, first)
+    model = model_of(source, registry)
+    found = model.result(first) if model else opened(source, registry, first)
     subject: Subject
     if not isinstance(found, Result):
         subject = GraphSubject(found)
         found = subject.verified(first)
+    elif found.status is Status.CONFLICT and model:
+        subject = DraftSubject(model.judged(first)[1], model.site)
+        subject.verified(first)
     elif found.status is Status.CONFLICT and (function := function_of(source)):
         subject = DraftSubject(
             Checker(registry, first).draft(function), At(function.source, function.node), function
@@ -75,10 +81,10 @@ def _conversions(
 ) -> Iterator[Candidate]:
     if not any(it.endswith(("/scale", "/offset")) for it in conflict.core):
         return iter(())
-    if not (
-        isinstance(subject, DraftSubject) and subject.emission and (function := subject.function)
-    ):
+    if not (isinstance(subject, DraftSubject) and subject.emission):
         return graph_conversions(conflict, budget)
+    if not (function := subject.function):
+        return model_conversions(subject.draft, subject.emission, conflict, budget)
 
     def verified(text: str) -> Result:
         changed = function_of(source, {(function.source.path, function.source.cell): text})
@@ -95,7 +101,8 @@ def _candidates(subject: Subject, conflict: Result, budget: Budget) -> Iterator[
         relaxed = subject.changed(name, None, budget.call())
         if relaxed is None or not decided(relaxed) or name not in relaxed.units:
             continue
-        if not is_usual(after := relaxed.units[name], conflict.graph):
+        after = in_place_of(before, relaxed.units[name], conflict.graph)
+        if not is_usual(after, conflict.graph):
             continue
         budget.spend("candidates")
         result = subject.changed(name, after, budget.call())
