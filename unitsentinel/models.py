@@ -15,7 +15,6 @@ from unitsentinel.onnx import METADATA_KEY, SUFFIX, units_path
 from unitsentinel.units.registry import Registry
 
 if TYPE_CHECKING:
-    from unitsentinel.onnx.files import ModelFile
     from unitsentinel.onnx.model import Model
 
 
@@ -38,17 +37,19 @@ def model_of(source: object, registry: Registry) -> Model | None:
 
 
 def open_model(source: object, units: object, registry: Registry) -> Model:
-    file = _read(source)
+    _require_extra(source)
     from unitsentinel.onnx.model import Model
 
-    return Model(file, units, registry)
+    return Model(source, units, registry)
 
 
 def write_template(model: Path, target: Path | None) -> Path:
     """A units file to fill in. One that exists is kept, as it may have been filled in."""
-    file, target = _read(model), target or units_path(model)
+    _require_extra(model)
     from unitsentinel.onnx.declarations import template
+    from unitsentinel.onnx.files import read_model
 
+    file, target = read_model(model), target or units_path(model)
     if os.path.lexists(target):
         raise FileError(f"{target}: already exists, and is never overwritten")
     replace_file(target, template(file))
@@ -57,28 +58,27 @@ def write_template(model: Path, target: Path | None) -> Path:
 
 def write_embedded(model: Path, units: object, target: Path, registry: Registry) -> None:
     """A copy with the units in it. Only an earlier such copy is replaced."""
-    found = open_model(model, units, registry)
-    from unitsentinel.onnx.declarations import embedded
+    _require_extra(model)
+    from unitsentinel.onnx.declarations import declarations, embedded
+    from unitsentinel.onnx.files import read_model
 
-    if found.units.origin is None:
+    file = read_model(model)
+    if (declared := declarations(file, units, registry)).origin is None:
         raise FileError(f"{model}: no units to embed; fill in {units_path(model)}, or give --units")
     if os.path.lexists(target) and (not _embeds_units(target) or target.samefile(model)):
         raise FileError(f"{target}: already exists, and is no earlier copy, so it is not replaced")
-    if found.file.data_files() and model.parent.resolve() != target.parent.resolve():
+    if file.data_files() and model.parent.resolve() != target.parent.resolve():
         raise FileError(
             f"{target}: the model has external data, so put its copy in the same folder"
         )
-    replace_file(target, embedded(found.file, found.units))
+    replace_file(target, embedded(file, declared))
 
 
-def _read(source: object) -> ModelFile:
+def _require_extra(source: object) -> None:
     if importlib.util.find_spec("onnx") is None:
         raise UnitSentinelError(
             f"{source}: reading a model needs the onnx package: pip install 'unitsentinel[onnx]'"
         )
-    from unitsentinel.onnx.files import read_model
-
-    return read_model(source)
 
 
 def _embeds_units(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """A model's file, and the files of data beside it."""
 
-import hashlib
 import math
 import os
 from collections.abc import Iterator
@@ -12,7 +11,6 @@ import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
-from unitsentinel.canonical import sha256
 from unitsentinel.errors import FileError, GraphError, quote
 from unitsentinel.files import read_file
 
@@ -24,7 +22,6 @@ class ModelFile:
     proto: onnx.ModelProto
     path: Path | None
     """None for a model in memory."""
-    sha256: str
 
     def __str__(self) -> str:
         return str(self.path or "the model")
@@ -34,14 +31,6 @@ class ModelFile:
         tensors = filter(onnx.external_data_helper.uses_external_data, tensors_of(self.proto))
         locations = {_entries(it).get("location", "") for it in tensors}
         return {it: self._data_file(it) for it in sorted(locations, key=str)}
-
-    def digests(self) -> dict[str, Any]:
-        """What a certificate binds."""
-        external = [
-            {"location": location, "sha256": self._digest(path)}
-            for location, path in self.data_files().items()
-        ]
-        return {"sha256": self.sha256, "external_data": external}
 
     def array(self, tensor: onnx.TensorProto) -> np.ndarray:
         """The tensor's values. Of external data, only the bytes that it needs are read."""
@@ -58,25 +47,15 @@ class ModelFile:
         entries = _entries(tensor)
         path = self._data_file(entries.get("location", ""))
         width = onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
+        if not path.is_file():
+            raise FileError(f"{self}: its external data, {path}, is missing or no regular file")
         most = math.prod(tensor.dims) * width
         try:
-            with self._opened(path) as file:
+            with path.open("rb") as file:
                 file.seek(int(entries.get("offset", 0)))
                 return bytes(file.read(min(most, max(int(entries.get("length", most)), 0))))
         except OSError as error:
             raise FileError(f"{path}: cannot read: {error.strerror}") from None
-
-    def _digest(self, path: Path) -> str:
-        try:
-            with self._opened(path) as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-        except OSError as error:
-            raise FileError(f"{path}: cannot read: {error.strerror}") from None
-
-    def _opened(self, path: Path) -> Any:
-        if not path.is_file():
-            raise FileError(f"{self}: its external data, {path}, is missing or no regular file")
-        return path.open("rb")
 
     def _data_file(self, location: object) -> Path:
         if self.path is None:
@@ -99,7 +78,7 @@ def read_model(model: object) -> ModelFile:
     else:
         raise GraphError(f"expected an ONNX model or its path, not {type(model).__name__}")
     try:
-        found = ModelFile(onnx.ModelProto.FromString(data), path, sha256(data))
+        found = ModelFile(onnx.ModelProto.FromString(data), path)
     except DecodeError:
         raise GraphError(f"{path or 'the model'}: not an ONNX model, or a damaged one") from None
     if not (found.proto.graph.output and found.proto.opset_import):

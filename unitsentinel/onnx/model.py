@@ -10,10 +10,11 @@ from unitsentinel.draft.judging import judge_with_emission, undecided
 from unitsentinel.draft.values import Step
 from unitsentinel.limits import Limits, Meter, UndecidedError
 from unitsentinel.memory import collector_paused
-from unitsentinel.onnx.declarations import Declarations, declarations
-from unitsentinel.onnx.files import ModelFile
+from unitsentinel.onnx.declarations import declarations
+from unitsentinel.onnx.files import read_model
 from unitsentinel.onnx.lowering import Lowering
 from unitsentinel.onnx.sites import At, Where
+from unitsentinel.onnx.stored import Stored
 from unitsentinel.onnx.wording import Wording
 from unitsentinel.result import Result, Status
 from unitsentinel.units.registry import Registry
@@ -22,30 +23,25 @@ _MOST_ROUNDS = 8
 
 
 class Model:
-    """A model is read once, and never run."""
+    """A model is never run. Its result keeps hold of where it is stored, and not of its weights."""
 
-    def __init__(self, file: ModelFile, units: object, registry: Registry) -> None:
-        self.file, self.registry = file, registry
-        self.units: Declarations = declarations(file, units, registry)
+    def __init__(self, source: object, units: object, registry: Registry) -> None:
+        self._stored, file = Stored.read(source)
+        self._unused = [file]
+        self._registry, self._units = registry, declarations(file, units, registry)
         self._results: dict[Limits, Result] = {}
-
-    @property
-    def site(self) -> At:
-        return At(Where(str(self.file), 1, self._name))
-
-    @property
-    def _name(self) -> str:
-        """scikit-learn's exporter names each graph at random."""
-        name = str(self.file.proto.graph.name)
-        return "model" if re.fullmatch("|[0-9a-f]{32}", name) else name
+        # scikit-learn's exporter names each graph at random.
+        name = str(file.proto.graph.name)
+        self._name = "model" if re.fullmatch("|[0-9a-f]{32}", name) else name
+        self.site = At(Where(str(file), 1, self._name))
 
     def under(self, registry: Registry) -> "Model":
-        if registry == self.registry:
+        if registry == self._registry:
             return self
-        return Model(self.file, self.units.to_dict(), registry)
+        return Model(self._stored.source(), self._units.to_dict(), registry)
 
     def digests(self) -> dict[str, Any]:
-        return self.file.digests()
+        return self._stored.digests()
 
     def result(self, limits: Limits) -> Result:
         if limits not in self._results:
@@ -55,9 +51,10 @@ class Model:
 
     @collector_paused()
     def judged(self, limits: Limits) -> tuple[Result, Draft]:
-        draft, meter = Draft(self._name, self.registry), Meter(limits)
+        file = self._unused.pop() if self._unused else read_model(self._stored.source())
+        draft, meter = Draft(self._name, self._registry), Meter(limits)
         try:
-            lowering = Lowering(self.file, self.units, draft, meter)
+            lowering = Lowering(file, self._units, draft, meter)
         except UndecidedError as error:
             return undecided(draft, self.site, error, limits), draft
         doubts = lowering.cells.provisional
@@ -67,7 +64,7 @@ class Model:
             if not (emission and (doubted := _doubted(result, emission, doubts))):
                 break
             _give_up(doubted if rounds_left > 1 else list(doubts), doubts)
-        return Wording(self.file, self.units, lowering.sites, emission).of(result), draft
+        return Wording(file, self._units, lowering.sites, emission).of(result), draft
 
 
 def _after_open_inputs(draft: Draft) -> set[Step]:

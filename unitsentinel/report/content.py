@@ -68,4 +68,8 @@ def summary(report: Report, findings: list[Finding]) -> str:
     if trusted:
         others.append(f"{counted(len(trusted), 'assumption')} taken on trust")
     counts = "; ".join(", ".join(group) for group in (by_verdict, others) if group)
-    return f"checked {counted(len(report.results), 'function')} in {files}: {counts}"
+    kinds = Counter(
+        "model" if it.place and it.place.node is not None else "function" for it in report.results
+    )
+    checked = " and ".join(counted(kinds[it], it) for it in sorted(kinds) or ["function"])
+    return f"checked {checked} in {files}: {counts}"
