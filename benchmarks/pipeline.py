@@ -10,9 +10,9 @@ from pathlib import Path
 import harness
 from benchmarks.timing import medians, timed
 from harness import pipeline
-from harness.config import Job
 from harness.formats.batches import Batches
 from harness.inputs.table import read_table
+from harness.job import Job
 from harness.network.plain import PlainLayer
 from harness.stages.training import train
 from harness.stages.work import Work
@@ -33,7 +33,7 @@ def beside_peers() -> None:
     assert plain.commitments == packed.commitments
     row("the default run", medians(3, timed(harness.run))[0], "the plain kernels", seconds)
     data = Batches.from_bytes(packed.artifacts["batches.bin"])
-    plan = Job(harness.Config()).plan(data.width, len(data.training))
+    plan = Job(harness.Config()).plan(data.width, data.outputs, len(data.training))
     assert numpy_peer.train(data, plan).chain().hex() == packed.commitments["training"]
     ours, theirs = medians(
         9, timed(train, Work({}), data, plan), timed(numpy_peer.train, data, plan)

@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING
 from unitsentinel.exports import lazily
 
 _HOMES = {
-    "api": "compare run run_stage",
+    "api": "compare export_c predict run run_stage",
     "artifacts": "Audit verify",
     "comparison": "Comparison",
     "config": "Config",
     "errors": "HarnessError",
     "formats.record": "STAGES",
+    "predicting": "Predictions",
     "results": "Result StageResult",
 }
 
 if TYPE_CHECKING:
     from harness.api import compare as compare
+    from harness.api import export_c as export_c
+    from harness.api import predict as predict
     from harness.api import run as run
     from harness.api import run_stage as run_stage
     from harness.artifacts import Audit as Audit
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from harness.config import Config as Config
     from harness.errors import HarnessError as HarnessError
     from harness.formats.record import STAGES as STAGES
+    from harness.predicting import Predictions as Predictions
     from harness.results import Result as Result
     from harness.results import StageResult as StageResult
 else:

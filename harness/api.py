@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 
-from harness import pipeline
+from harness import pipeline, predicting
 from harness.artifacts import read_folder
 from harness.comparison import Comparison, compare_records, load
-from harness.config import Config, Job, PathLike, as_path
+from harness.config import Config, PathLike, as_path, optional_path
 from harness.errors import HarnessError
+from harness.export import sources
 from harness.formats.record import STAGES
+from harness.job import Job
+from harness.predicting import Predictions
 from harness.results import Result, StageResult, record_of
 from harness.stages.work import Work
 from unitsentinel.errors import quote
@@ -37,6 +40,31 @@ def compare(reference: Result | PathLike, other: Result | PathLike) -> Compariso
     a, b = (record_of(it) if isinstance(it, Result) else load(it) for it in (reference, other))
     x, y = (it.artifacts if isinstance(it, Result) else None for it in (reference, other))
     return compare_records(a, b, (x, y))
+
+
+def predict(
+    bundle: PathLike,
+    data: PathLike,
+    *,
+    units: PathLike | None = None,
+    policy: PathLike | None = None,
+) -> Predictions:
+    """Run a bundle on a file's rows, under its own policy or another.
+
+    Columns are found by name and converted to the bundle's units. A halt gives a false result.
+    """
+    with predicting.loaded(as_path(bundle)) as deployed:
+        rows = predicting.read_rows(deployed, as_path(data), optional_path(units))
+        return predicting.predict(deployed, rows, optional_path(policy))
+
+
+def export_c(
+    bundle: PathLike, data: PathLike, folder: PathLike, *, units: PathLike | None = None
+) -> str:
+    """Write a bundle as C99, with a self-test on a file's rows. Return the hash that it prints."""
+    with predicting.loaded(as_path(bundle)) as deployed:
+        rows = predicting.read_rows(deployed, as_path(data), optional_path(units))
+        return sources.export(deployed, rows, as_path(folder))
 
 
 def _checked(config: Config | None) -> Config:

@@ -8,7 +8,7 @@ import attrs
 from harness.config import PathLike, as_path
 from harness.errors import HarnessError
 from harness.files import read_bytes
-from harness.formats import batches, bundle, ledger, predictions, steps
+from harness.formats import batches, bundle, imported, ledger, predictions, steps
 from harness.formats.record import STAGES
 from harness.formats.weights import Format
 from harness.stages import monitor, quant
@@ -20,6 +20,7 @@ MAX_BYTES = 2**30
 NAMES = (
     batches.NAME,
     steps.NAME,
+    imported.NAME,
     *(it.file for it in Format),
     quant.NAME,
     bundle.NAME,

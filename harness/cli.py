@@ -2,10 +2,11 @@
 
 import contextlib
 import io
+import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import typer
 
@@ -38,10 +39,22 @@ def _number(text: str) -> object:
     return typer.Option(metavar="N", help=text)
 
 
-@app.callback(invoke_without_command=True, subcommand_metavar="[compare | verify ...]")
+_Bundle: TypeAlias = Annotated[
+    str, typer.Argument(metavar="BUNDLE", help="A model.bundle, or its folder.")
+]
+_Rows: TypeAlias = Annotated[str, _path("A CSV with the model's columns.")]
+_Units: TypeAlias = Annotated[str | None, _path("Units that the header lacks, in JSON.")]
+
+
+@app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND ...]")
 def _run(
     context: typer.Context,
-    data: Annotated[str | None, _path("A CSV of a label and pixels. Default: MNIST.")] = None,
+    data: Annotated[str | None, _path("A CSV of measurements or pixels. Default: MNIST.")] = None,
+    label: Annotated[str | None, _path("The column of measurements to predict.", "COLUMN")] = None,
+    task: Annotated[str | None, _path("classification or regression.", "TASK")] = None,
+    ignore: Annotated[list[str] | None, _path("Not an input. May be repeated.", "COLUMN")] = None,
+    units: _Units = None,
+    model: Annotated[str | None, _path("An ONNX model, in place of training.")] = None,
     policy: Annotated[str | None, _path("The monitor's policy, in JSON.")] = None,
     golden: Annotated[str | None, _path("Compare with this golden file.")] = None,
     output: Annotated[str | None, _path("Write the JSON report here.")] = None,
@@ -49,9 +62,11 @@ def _run(
         bool, typer.Option("--generate-golden", help="Also write OUTPUT.golden.")
     ] = False,
     artifacts: Annotated[str | None, _path("Save all that an audit needs.", "DIR")] = None,
-    samples: Annotated[int, _number("How many rows to draw; 0 for all.")] = _DEFAULT.samples,
+    samples: Annotated[int | None, _number("How many rows to draw; 0 for all.")] = None,
     batch_size: Annotated[int, _number("Samples in a batch.")] = _DEFAULT.batch_size,
-    epochs: Annotated[int, _number("Passes over the training data.")] = _DEFAULT.epochs,
+    epochs: Annotated[int | None, _number("Passes over the training data.")] = None,
+    hidden: Annotated[str | None, _path("Hidden layers; 0 for none. Default: 32.", "N,N")] = None,
+    learning_rate: Annotated[str | None, _path("That of the first step.", "RATE")] = None,
     seed: Annotated[int, _number("Decides the draw and the first weights.")] = _DEFAULT.seed,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show checks and times.")] = False,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
@@ -64,6 +79,11 @@ def _run(
         _finish([f"certifiable-harness {__version__}"], True)
     config = harness.Config(
         data=data,
+        label=label,
+        task=task,
+        ignore=ignore or (),
+        units=units,
+        model=model,
         policy=policy,
         golden=golden,
         output=output,
@@ -72,6 +92,8 @@ def _run(
         samples=samples,
         batch_size=batch_size,
         epochs=epochs,
+        hidden=hidden,
+        learning_rate=learning_rate,
         seed=seed,
     )
     if context.invoked_subcommand:
@@ -105,6 +127,37 @@ def verify(
     """Audit saved artifacts."""
     audit = harness.verify(folder)
     _finish(repr(audit).split("\n"), bool(audit))
+
+
+@app.command()
+def predict(
+    bundle: _Bundle,
+    data: _Rows,
+    units: _Units = None,
+    policy: Annotated[str | None, _path("A policy, in place of the bundle's own.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not CSV.")] = False,
+) -> None:
+    """Predict for new rows, in any units that fit."""
+    found = harness.predict(bundle, data, units=units, policy=policy)
+    if sys.stdout and as_json:
+        report(json.dumps(found.to_dict()).encode())
+    elif sys.stdout and found:
+        report(found.to_csv().encode(), end=b"")
+    if not (as_json and found):
+        _complain(*found.notes())
+    raise typer.Exit(0 if found else FAILED)
+
+
+@app.command("export-c")
+def export_c(
+    bundle: _Bundle,
+    data: _Rows,
+    folder: Annotated[str, typer.Option("-o", "--output", metavar="DIR", help="Where to write.")],
+    units: _Units = None,
+) -> None:
+    """Write the model as C99, with a self-test on the rows."""
+    sha256 = harness.export_c(bundle, data, folder, units=units)
+    _finish([f"Wrote model.h, model.c and selftest.c in {folder}", f"SHA-256: {sha256}"], True)
 
 
 def _written(result: harness.Result) -> Iterator[str]:
@@ -160,15 +213,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         code, message = BAD_INPUT, str(error)
     except Exception as error:
         code, message = INTERNAL, f"internal error, please report it: {error!r}"
-    _complain(message)
+    _complain(f"error: {message}")
     return code
 
 
-def _complain(message: str) -> None:
+def _complain(*lines: str) -> None:
     """A stderr that is closed or full must not turn the exit code into that of a mismatch."""
     try:
         if sys.stderr:
-            print(as_text([f"error: {message}"]), file=sys.stderr, flush=True)
+            print(as_text(lines), file=sys.stderr, flush=True)
     except OSError:
         # Python flushes again at exit, and would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

@@ -12,7 +12,7 @@ import attrs
 from harness import artifacts as folders
 from harness import jcs
 from harness.comparison import compare_records, load
-from harness.config import Config, Job
+from harness.config import Config
 from harness.errors import HarnessError, StageError
 from harness.files import prepare_to_write, write_files
 from harness.formats import batches, golden
@@ -20,6 +20,7 @@ from harness.formats.bundle import config_digest
 from harness.formats.record import STAGES
 from harness.formats.report import Code
 from harness.identity import platform_name, self_hash
+from harness.job import Job
 from harness.network.packed import PackedLayer
 from harness.network.plain import Layer
 from harness.results import Result, StageResult, record_of
@@ -107,7 +108,8 @@ def _prepare_outputs(config: Config) -> None:
     outputs = [config.artifacts / name for name in folders.NAMES] if config.artifacts else []
     if config.output:
         outputs += [config.output, *[golden_path(config.output)] * config.generate_golden]
-    inputs = {"the data": config.data, "the policy": config.policy, "the golden": config.golden}
+    roles = ("data", "units", "model", "policy", "golden")
+    inputs = {f"the {role}": getattr(config, role) for role in roles}
     taken = {path.resolve(): role for role, path in inputs.items() if path}
     if config.golden and config.golden.is_dir():
         taken |= {(config.golden / it).resolve(): "part of the golden" for it in folders.NAMES}

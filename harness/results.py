@@ -13,8 +13,12 @@ from harness.config import Config
 from harness.formats import report
 from harness.formats.record import STAGES, Record
 from harness.formats.report import Code
-from harness.stages.quant import ERROR_BITS
+from harness.inputs.headings import listed
+from harness.network.errors import ERROR_BITS
 from unitsentinel.report.terminal import as_text
+
+_ERRORS = ("output_error_bound", "output_error")
+_LABEL_ERRORS = ("label_error_bound", "label_error")
 
 
 @attrs.frozen(kw_only=True)
@@ -69,10 +73,7 @@ class Result:
     @property
     def summary(self) -> dict[str, Any]:
         """Counts and measurements. No commitment covers them."""
-        found = {key: fact for stage in self.stages for key, fact in stage.summary.items()}
-        if "held_out" in found:
-            found["accuracy"] = found["correct"] / found["held_out"]
-        return found
+        return {key: fact for stage in self.stages for key, fact in stage.summary.items()}
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report."""
@@ -164,19 +165,49 @@ def describe(result: Result, *, verbose: bool) -> Iterator[str]:
 
 
 def _findings(summary: Mapping[str, Any]) -> Iterator[str]:
-    if "accuracy" in summary:
-        yield "Data: {samples:,} of {rows:,} rows; {steps:,} training steps".format_map(summary)
-        yield "Held-out accuracy: {accuracy:.1%} ({correct:,} of {held_out:,})".format_map(summary)
-        bound = summary["output_error_bound"]
-        yield f"Quantisation error: weights {_size(summary['max_error'])}, outputs " + (
-            "not bounded" if bound is None else f"at most {_size(bound)}"
-        )
+    if "held_out" in summary:
+        layers = "-".join(map(str, summary.get("imported_layers", ())))
+        origin = f"imported layers {layers}" if layers else f"{summary['steps']:,} training steps"
+        yield f"Data: {summary['samples']:,} of {summary['rows']:,} rows; {origin}"
+        if "inputs" in summary:
+            yield f"Inputs: {listed(summary['inputs'])}"
+        yield from _quality(summary)
     if summary.get("training_faults"):
         yield f"warning: training saturated: {', '.join(summary['training_faults'])}"
     if "violations" in summary:
-        counts = ", ".join(f"{count:,} {kind}" for kind, count in summary["violations"].items())
-        yield f"Monitor: {counts or 'no'} violations; {summary['drift_windows']:,} drift windows"
+        yield monitor_line(summary)
         yield from (f"warning: {text}" for text in summary["warnings"])
+
+
+def monitor_line(summary: Mapping[str, Any]) -> str:
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in summary["violations"].items())
+    return f"Monitor: {counts or 'no'} violations; {summary['drift_windows']:,} drift windows"
+
+
+def _quality(summary: Mapping[str, Any]) -> Iterator[str]:
+    start = f"Quantisation error: weights {_size(summary['max_error'])}, outputs "
+    if "rmse" in summary:
+        unit = "" if summary["unit"] in (None, "1") else f" {summary['unit']}"
+        ours, trivial = (f"{summary[key]:.4g}{unit}" for key in ("rmse", "baseline_rmse"))
+        yield f"Held-out RMSE: {ours} (baseline {trivial}, from always giving the mean)"
+        learnt = summary["rmse"] < summary["baseline_rmse"]
+        bound, error = (it and it + unit for it in map(summary.get, _LABEL_ERRORS))
+    else:
+        line = "Held-out accuracy: {accuracy:.1%} ({correct:,} of {held_out:,}"
+        if "inputs" in summary:
+            line += "; baseline {baseline_accuracy:.1%}, from always giving the commonest class"
+        yield line.format_map(summary) + ")"
+        learnt = summary["accuracy"] > summary["baseline_accuracy"]
+        bound, error = (None if it is None else _size(it) for it in map(summary.get, _ERRORS))
+    proven = "not bounded" if bound is None else f"at most {bound}"
+    yield start + proven + (f", and {error} as measured" if error else "")
+    if "inputs" in summary and not learnt:
+        advice = (
+            "check the order and units of its columns"
+            if "imported_layers" in summary
+            else "try more rows, or another learning rate"
+        )
+        yield f"warning: the model does no better than the baseline; {advice}"
 
 
 def _size(error: int) -> str:

@@ -35,6 +35,8 @@ def _first(a: Iterable[Any], b: Iterable[Any]) -> tuple[int, Any, Any] | None:
 
 
 def _fields(a: object, b: object) -> str:
+    if isinstance(a, list) and isinstance(b, list) and (found := _first(a, b)):
+        return f"item {found[0]}: {_fields(*found[1:])}"
     if not (isinstance(a, dict) and isinstance(b, dict)):
         return f"{jcs.show(a)} against {jcs.show(b)}"
     key = next((key for key in {**a, **b} if a.get(key) != b.get(key)), None)
@@ -42,7 +44,12 @@ def _fields(a: object, b: object) -> str:
 
 
 def _data(*files: bytes) -> str | None:
-    if not (found := _first(*(Batches.from_bytes(it).all for it in files))):
+    runs = list(map(Batches.from_bytes, files))
+    if runs[0].interface != runs[1].interface:
+        return (
+            f"the columns: {_fields(*(it.interface and it.interface.to_document() for it in runs))}"
+        )
+    if not (found := _first(*(it.all for it in runs))):
         return None
     at, a, b = found
     if a is None or b is None:

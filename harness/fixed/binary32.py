@@ -26,3 +26,10 @@ def exact(bits: int) -> int | None:
         return None
     size = (mantissa + _HIDDEN) << (exponent - 1) if exponent else mantissa
     return -size if bits & _SIGN else size
+
+
+def from_exact(value: int) -> int:
+    """The nearest binary32 to a value with `FRACTION_BITS` fraction bits, below 2**127."""
+    if abs(value) < _HIDDEN:
+        return _SIGN * (value < 0) + abs(value)
+    return from_fixed(value, FRACTION_BITS)

@@ -1,4 +1,6 @@
-"""The exponential and the logarithm. Their last bits are part of the specification."""
+"""The exponential, the logarithm and the activations. The specification fixes their last bits."""
+
+from collections.abc import Callable
 
 from harness.fixed.q16 import ONE, rounded
 
@@ -32,6 +34,26 @@ def exp_minus(raw: int) -> int:
     return (product + (2**35 - 1) + (product >> 36 & 1)) >> 36
 
 
+def sigmoid(raw: int) -> int:
+    """In Q16.16, and like `tanh` within three quarters of a step."""
+    upper = rounded(ONE << 24, (1 << 24) + exp_minus(abs(raw)))
+    return upper if raw >= 0 else ONE - upper
+
+
+def tanh(raw: int) -> int:
+    decay = exp_minus(2 * abs(raw))
+    size = rounded(ONE * ((1 << 24) - decay), (1 << 24) + decay)
+    return size if raw >= 0 else -size
+
+
+ACTIVATIONS: dict[str, Callable[[int], int]] = {
+    "identity": int,
+    "relu": lambda raw: raw if raw > 0 else 0,
+    "sigmoid": sigmoid,
+    "tanh": tanh,
+}
+
+
 def log2(number: int) -> int:
     """The base-2 logarithm of a positive integer with 32 fraction bits, by repeated squaring."""
     result = number.bit_length() - 1
@@ -41,3 +63,8 @@ def log2(number: int) -> int:
         bit = mantissa >> 63
         result, mantissa = 2 * result + bit, mantissa >> bit
     return result
+
+
+def exp_tables() -> dict[str, list[int]]:
+    """The three factors of `exp_minus`, for another implementation to use."""
+    return {"whole": _WHOLE, "coarse": _COARSE, "fine": _FINE}

@@ -5,21 +5,19 @@ import struct
 from harness.errors import StageError
 from harness.hashing import u32
 
-VERSION = 1
 
-
-def header(magic: bytes) -> bytes:
-    return magic + u32(VERSION)
+def header(magic: bytes, version: int = 1) -> bytes:
+    return magic + u32(version)
 
 
 class Reader:
     """Takes fields from the front. Every fault names the file and the byte."""
 
-    def __init__(self, name: str, data: bytes, magic: bytes) -> None:
+    def __init__(self, name: str, data: bytes, magic: bytes, latest: int = 1) -> None:
         self._name, self._data, self._at = name, data, 0
         self.require(self.take(4) == magic, f"it does not begin with {magic.decode()}")
-        version = self.u32()
-        self.require(version == VERSION, f"version {version}, where {VERSION} was expected")
+        self.version = self.u32()
+        self.require(0 < self.version <= latest, f"version {self.version}; the latest is {latest}")
 
     def require(self, holds: object, fault: str) -> None:
         if not holds:

@@ -9,6 +9,7 @@ from harness.formats.binary import Reader, header
 from harness.hashing import digest, u32
 
 NAME = "predictions.bin"
+TAG = "CI:INFERENCE:v1"
 
 _MAGIC = b"CHPR"
 
@@ -23,7 +24,7 @@ class Prediction:
 
 
 def commitment(predictions: Sequence[Prediction]) -> bytes:
-    return digest("CI:INFERENCE:v1", _body(predictions))
+    return digest(TAG, _body(predictions))
 
 
 def to_bytes(predictions: Sequence[Prediction]) -> bytes:

@@ -2,17 +2,20 @@
 
 import enum
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from harness import jcs
+from harness.columns import Interface
 from harness.errors import HarnessError
 from harness.files import read_bytes
-from harness.fixed import q16
+from harness.fixed import exact, q16
 from harness.fixed.drift import MEASURES
 from harness.hashing import digest, sized
+from harness.inputs import ranges
 from unitsentinel.errors import quote
 
 SCHEMA = "harness.policy/v1"
@@ -20,8 +23,11 @@ MAX_BYTES = 2**20
 ACTIONS = ("log", "warn", "halt")
 VIOLATIONS = ("input_range", "output_range", "fault_budget", "drift")
 
-Policy: TypeAlias = Mapping[str, int | str]
-"""Settings by dotted path, such as `input_range.min`. Real numbers are raw Q16.16."""
+Policy: TypeAlias = Mapping[str, int | str | Fraction]
+"""Settings by dotted path, such as `input_range.min`. Real numbers are raw Q16.16.
+
+For a table, the ends of ranges are exact in their column's unit, as at `input_range.speed.min`.
+"""
 
 _DECIMAL = re.compile(r"[+-]?(\d{1,40}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?", re.ASCII)
 
@@ -49,27 +55,30 @@ _KINDS = {
 }
 
 
-def read_policy(path: Path | None) -> Policy:
+def read_policy(path: Path | None, interface: Interface | None = None) -> Policy:
     """What the file sets. With no file, nothing."""
     if path is None:
         return {}
     data = read_bytes(path, MAX_BYTES)
     try:
-        return from_document(jcs.loads(data))
+        return from_document(jcs.loads(data), interface)
     except HarnessError as error:
         raise HarnessError(f"{path}: {error}") from None
 
 
-def from_document(document: object) -> Policy:
-    policy: dict[str, int | str] = {}
-    for path, content in _leaves(document, ""):
-        if (setting := _setting(_KINDS[path], content)) is None:
+def from_document(document: object, interface: Interface | None = None) -> Policy:
+    policy: dict[str, Any] = {}
+    for path, content in _leaves(document, "", ranges.SIDES if interface else ()):
+        if interface and path in ranges.SIDES:
+            policy |= ranges.read(path, content, interface)
+        elif (setting := _setting(_KINDS[path], content)) is None:
             raise HarnessError(f"{path}: expected {_KINDS[path].value}, found {jcs.show(content)}")
-        policy[path] = setting
+        else:
+            policy[path] = setting
     policy.pop("schema", None)
-    for name in ("input_range", "output_range"):
-        if int(policy.get(f"{name}.min", q16.MIN)) > int(policy.get(f"{name}.max", q16.MAX)):
-            raise HarnessError(f"{name}: min is above max")
+    for path, least in policy.items():
+        if path.endswith(".min") and least > policy.get(f"{path[:-4]}.max", least):
+            raise HarnessError(f"{path[:-4]}: min is above max")
     return policy
 
 
@@ -77,11 +86,14 @@ def to_document(policy: Policy) -> dict[str, Any]:
     """Real numbers become decimal text, so that the document holds no float."""
     document: dict[str, Any] = {"schema": SCHEMA}
     for path, setting in policy.items():
-        *parents, key = path.split(".")
+        above, _, key = path.rpartition(".")
         place = document
-        for parent in parents:
+        for parent in filter(None, above.split(".", 1)):  # A column's name may have dots.
             place = place.setdefault(parent, {})
-        place[key] = q16.to_text(int(setting)) if _KINDS[path] in _REALS else setting
+        if isinstance(setting, Fraction):
+            place[key] = exact.to_text(setting)
+        else:
+            place[key] = q16.to_text(int(setting)) if _KINDS[path] in _REALS else setting
     return document
 
 
@@ -89,7 +101,9 @@ def sha256(policy: Policy) -> bytes:
     return digest("CM:POLICY:v1", sized(jcs.dumps(to_document(policy))))
 
 
-def _leaves(document: object, prefix: str) -> Iterator[tuple[str, object]]:
+def _leaves(
+    document: object, prefix: str, whole: Sequence[str] = ()
+) -> Iterator[tuple[str, object]]:
     keys = {it.removeprefix(prefix).split(".")[0]: None for it in _KINDS if it.startswith(prefix)}
     place, known = prefix.rstrip(".") or "top level", ", ".join(keys)
     if not isinstance(document, dict):
@@ -102,7 +116,7 @@ def _leaves(document: object, prefix: str) -> Iterator[tuple[str, object]]:
         if key in seen:
             raise HarnessError(f"{place}: duplicate key {quote(written)}")
         seen.add(key)
-        if prefix + key in _KINDS:
+        if prefix + key in _KINDS or key in whole:
             yield prefix + key, content
         else:
             yield from _leaves(content, f"{prefix}{key}.")

@@ -1,11 +1,8 @@
 """Reading a CSV file of labels and pixels, however it was saved."""
 
 import csv
-import gzip
-import io
 import itertools
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from importlib import resources
@@ -16,15 +13,13 @@ import attrs
 
 from harness.errors import HarnessError
 from harness.hashing import digest, u32
+from harness.inputs.text import limit, lines_of
 from unitsentinel.errors import quote
 
 CLASSES = 10
 FEWEST_ROWS = 5
-MAX_LINES = 2_000_000
 MAX_COLUMNS = 65_536
 MAX_CELLS = 64_000_000
-MAX_LINE = 4 * 2**20
-MAX_TEXT = 2 * 2**30
 
 _MOST_HEADINGS = 100
 _NUMBER = re.compile(r"\s*[+-]?(\d{1,40}([.,]\d{0,40})?|[.,]\d{1,40})([eE][+-]?\d{1,3})?\s*", re.A)
@@ -52,37 +47,28 @@ class Table:
 
 def read_table(path: Path | None) -> Table:
     """Read a plain or gzipped file, or with no path the digits that come with the package."""
-    source = path or resources.files("harness") / "digits" / "mnist-1000.csv.gz"
-    try:
-        with source.open("rb") as file:
-            assert isinstance(file, io.BufferedReader)
-            unzipped = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            with io.TextIOWrapper(unzipped, encoding="utf-8-sig", errors="replace") as text:
-                return _parse(_lines(text))
-    except HarnessError as error:
-        raise HarnessError(f"{source}: {error}") from None
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or str(error)
-        raise HarnessError(f"{source}: cannot read: {cause.lower()}") from None
+    with lines_of(path or resources.files("harness") / "digits" / "mnist-1000.csv.gz") as lines:
+        layout, table = _parse(_filled(lines), None)
+        if (rows := len(table.rows)) < FEWEST_ROWS:
+            raise HarnessError(f"{rows} rows of data; holding out a fifth takes {FEWEST_ROWS}")
+        if layout.label is None:
+            last_column = {row[-1] for row in table.rows}
+            _refuse_doubtful_labels(set(table.labels), last_column, layout.label_column + 1)
+        return table
 
 
-def _lines(text: io.TextIOBase) -> Iterator[_Line]:
+def read_pixels(path: Path, width: int) -> Sequence[bytes]:
+    """Rows to predict for, which need no label."""
+    with lines_of(path) as lines:
+        table = _parse(_filled(lines), width)[1]
+        if table.width != width:
+            raise HarnessError(f"a row has {table.width} pixels, and the model takes {width}")
+        return table.rows
+
+
+def _filled(lines: Iterator[str]) -> Iterator[_Line]:
     """The lines that hold more than separators, each with its number."""
-    size = 0
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
-        size += len(line)
-        _limit(number, len(line), MAX_LINE, "characters in a row")
-        _limit(number, size, MAX_TEXT, "characters")
-        _limit(number, number, MAX_LINES, "rows")
-        if "\0" in line:
-            raise HarnessError(f"row {number}: not UTF-8 text; save the file as CSV UTF-8")
-        if line.strip(' \t\n,;|"'):
-            yield number, line
-
-
-def _limit(row: int, found: int, limit: int, what: str) -> None:
-    if found > limit:
-        raise HarnessError(f"row {row}: over the limit of {limit:,} {what}")
+    return (it for it in enumerate(lines, 1) if it[1].strip(' \t\n,;|"'))
 
 
 def _separator(line: str) -> str | None:
@@ -102,7 +88,7 @@ def _cells(line: _Line, separator: str | None) -> list[str]:
             raise HarnessError(f"row {number}: {error}") from None
     while cells and not cells[-1].strip():
         cells.pop()
-    _limit(number, len(cells), MAX_COLUMNS, "columns")
+    limit(number, len(cells), MAX_COLUMNS, "columns")
     return cells
 
 
@@ -210,11 +196,14 @@ class _Bytes(dict[str, int]):
         return int(number)
 
 
-def _parse(lines: Iterator[_Line]) -> Table:
+def _parse(lines: Iterator[_Line], width: int | None) -> tuple[_Layout, Table]:
+    """A row of just `width` cells has no label."""
     layout, first = _find_layout(lines)
-    label_at = layout.kept.index(layout.label_column)
     if len(layout.kept) < 2:
         raise HarnessError(f"row {layout.set_by}: there are no columns of pixels")
+    if layout.label is None and len(layout.kept) == width:
+        layout = attrs.evolve(layout, label=layout.columns)
+    label_at = [*layout.kept, layout.columns].index(layout.label_column)
     read, labels, rows = _Bytes().__getitem__, bytearray(), []
     is_kept = [at not in layout.indexes for at in range(layout.columns)]
     for line in itertools.chain([first], lines):
@@ -223,16 +212,13 @@ def _parse(lines: Iterator[_Line]) -> Table:
             row = bytes(map(read, itertools.compress(cells, is_kept)))
         except KeyError:
             row = b""
-        if not row or len(cells) != layout.columns or row[label_at] >= CLASSES:
+        label = row[label_at : label_at + 1]
+        if not row or len(cells) != layout.columns or sum(label) >= CLASSES:
             raise _row_error(line[0], cells, layout)
-        labels.append(row[label_at])
+        labels += label
         rows.append(row[:label_at] + row[label_at + 1 :])
-        _limit(line[0], len(rows) * layout.columns, MAX_CELLS, "cells")
-    if len(rows) < FEWEST_ROWS:
-        raise HarnessError(f"{len(rows)} rows of data; holding out a fifth takes {FEWEST_ROWS}")
-    if layout.label is None:
-        _refuse_doubtful_labels(set(labels), {row[-1] for row in rows}, layout.label_column + 1)
-    return Table(bytes(labels), rows)
+        limit(line[0], len(rows) * layout.columns, MAX_CELLS, "cells")
+    return layout, Table(bytes(labels), rows)
 
 
 def _refuse_doubtful_labels(labels: set[int], last_column: set[int], column: int) -> None:

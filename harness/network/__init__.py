@@ -1,1 +1,1 @@
-"""A dense ReLU network, on kernels that are plain or packed and give the same bits."""
+"""A dense network, on kernels that are plain or packed and give the same bits."""

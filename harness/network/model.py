@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from harness.draws import Draws
-from harness.fixed.functions import exp_minus
-from harness.fixed.q16 import Arithmetic, rounded
+from harness.fixed.functions import ACTIVATIONS, exp_minus
+from harness.fixed.q16 import ONE, Arithmetic, rounded
 from harness.network.plain import Layer, Matrix
 
 TRAINING_BITS = 24
@@ -16,16 +16,24 @@ DEPLOYED_BITS = 16
 _FEWEST_AVERAGED = 32
 """A smaller batch takes a smaller step, so that no sample weighs more than in one of this size."""
 
+_LARGEST_MISS = 2 * ONE
+"""A regression counts a miss as no more than this, so that an outlier cannot throw it off."""
 
-def initial_weights(sizes: Sequence[int], seed: int) -> list[Matrix]:
-    """Q8.24 weights, uniform within ±√(6 / inputs), and biases of zero."""
+
+def initial_weights(sizes: Sequence[int], seed: int, *, table: bool = False) -> list[Matrix]:
+    """Q8.24 weights, uniform within ±√(6 / inputs), and biases of zero.
+
+    A table may have few columns, so its biases are drawn too, or every ReLU would bend at the
+    origin. Its last layer starts at zero.
+    """
     draws = Draws(seed, "weights")
     layers: list[Matrix] = []
     for inputs, outputs in itertools.pairwise(sizes):
         square = (6 << 2 * TRAINING_BITS) // inputs
         limit = bisect.bisect(range(4 << TRAINING_BITS), square, key=lambda root: root * root) - 1
-        rows = [[draws.below(2 * limit + 1) - limit for _ in range(outputs)] for _ in range(inputs)]
-        layers.append([*rows, [0] * outputs])
+        drawn = inputs if not table else (inputs + 1) * (len(layers) < len(sizes) - 2)
+        rows = [[draws.below(2 * limit + 1) - limit for _ in range(outputs)] for _ in range(drawn)]
+        layers.append(rows + [[0] * outputs] * (inputs + 1 - drawn))
     return layers
 
 
@@ -34,23 +42,43 @@ def predicted_class(outputs: Sequence[int]) -> int:
     return outputs.index(max(outputs))
 
 
+def relus(layers: int) -> list[str]:
+    """The activations of a network that is trained here."""
+    return ["relu"] * (layers - 1) + ["identity"]
+
+
 class Network:
-    def __init__(self, weights: Sequence[Matrix], weight_bits: int, kernels: type[Layer]) -> None:
+    def __init__(
+        self,
+        weights: Sequence[Matrix],
+        weight_bits: int,
+        kernels: type[Layer],
+        activations: Sequence[str] = (),
+    ) -> None:
         self._layers = [kernels(matrix) for matrix in weights]
         self._weight_bits = weight_bits
+        self._activations = activations or relus(len(weights))
         self.prepare = kernels.prepare
 
     def predict(self, inputs: Matrix, arithmetic: Arithmetic) -> Matrix:
-        return self._forward(self.prepare(inputs), arithmetic)[1][-1]
+        outputs = self._forward(self.prepare(inputs), arithmetic)[1][-1]
+        return _activated(outputs, self._activations[-1])
 
-    def learn(self, batch: Any, labels: Sequence[int], rate: int, arithmetic: Arithmetic) -> None:
-        """One step against softmax cross-entropy, at a Q16.16 rate, on a prepared batch."""
+    def learn(self, batch: Any, labels: Sequence[int], rate: int, arithmetic: Arithmetic) -> int:
+        """One step of a ReLU network at a Q16.16 rate, on a prepared batch.
+
+        Several outputs learn classes by softmax cross-entropy. One learns a Q16.16 label by
+        Huber's loss, and then the result is the sum of its squared misses.
+        """
         batches, outputs = self._forward(batch, arithmetic)
         count = max(len(labels), _FEWEST_AVERAGED)
-        errors: Matrix = [
-            _output_errors(row, label, rate, count)
-            for row, label in zip(outputs.pop(), labels, strict=True)
-        ]
+        pairs = list(zip(outputs.pop(), labels, strict=True))
+        errors: Matrix
+        if len(pairs[0][0]) > 1:
+            misses, errors = [], [_output_errors(row, label, rate, count) for row, label in pairs]
+        else:
+            misses = [max(-_LARGEST_MISS, min(y - z, _LARGEST_MISS)) for (z,), y in pairs]
+            errors = [[rounded(it * rate, count << 8)] for it in misses]
         for layer in self._layers[:0:-1]:
             passed_back = layer.backward(errors, arithmetic)
             layer.update(batches.pop(), errors, arithmetic)
@@ -59,19 +87,24 @@ class Network:
                 for rows in zip(passed_back, outputs.pop(), strict=True)
             ]
         self._layers[0].update(batch, errors, arithmetic)
+        return sum(it * it for it in misses)
 
     def to_bytes(self) -> bytes:
         return b"".join(layer.to_bytes() for layer in self._layers)
 
     def _forward(self, batch: Any, arithmetic: Arithmetic) -> tuple[list[Any], list[Matrix]]:
-        """What each layer took, and what it gave before the ReLU."""
+        """What each layer took, and what it gave before its activation."""
         batches, outputs = [batch], [self._layers[0].forward(batch, self._weight_bits, arithmetic)]
-        for layer in self._layers[1:]:
-            batches.append(
-                self.prepare([[it if it > 0 else 0 for it in row] for row in outputs[-1]])
-            )
+        for layer, activation in zip(self._layers[1:], self._activations, strict=False):
+            batches.append(self.prepare(_activated(outputs[-1], activation)))
             outputs.append(layer.forward(batches[-1], self._weight_bits, arithmetic))
         return batches, outputs
+
+
+def _activated(rows: Matrix, name: str) -> Matrix:
+    if name == "relu":  # Training spends its time here, so there is no call for each value.
+        return [[it if it > 0 else 0 for it in row] for row in rows]
+    return [list(map(ACTIVATIONS[name], row)) for row in rows]
 
 
 def _output_errors(outputs: Sequence[int], label: int, rate: int, count: int) -> list[int]:

@@ -1,38 +1,95 @@
 """Stage 0: select, shuffle, normalise and batch the samples."""
 
 import itertools
+import struct
+from collections.abc import Iterator, Sequence
 
-from harness.config import Job, batch_sizes
+import attrs
+
+from harness.columns import Column, Interface
 from harness.draws import Draws
-from harness.fixed.q16 import ONE, rounded
+from harness.fixed.q16 import MAX, MIN, ONE, rounded
 from harness.formats import batches
 from harness.formats.batches import Batch, Batches
 from harness.hashing import u32
+from harness.inputs.dense import Dense
+from harness.inputs.measurements import Measurements
+from harness.job import Job, batch_sizes
 from harness.stages.work import Work
 
-_NORMALISED = u32(*(rounded(pixel * ONE, 255) for pixel in range(256)))
+NORMALISED = [rounded(pixel * ONE, 255) for pixel in range(256)]
+
+_WORDS = u32(*NORMALISED)
 
 
 def run(work: Work, job: Job) -> None:
-    table = job.table
-    order = Draws(job.config.seed, "samples").choose(job.samples, len(table.rows))
+    order = Draws(job.config.seed, "samples").choose(job.samples, job.rows)
     work.check(len(set(order)) == job.samples, "a sample was drawn twice")
-    made, remaining = [], iter(order)
-    for held_out, sizes in enumerate(batch_sizes(job.samples, job.config.batch_size)):
-        for size in sizes:
-            chosen = list(itertools.islice(remaining, size))
-            pixels = b"".join(table.rows[at] for at in chosen)
-            work.check(len(pixels) == size * table.width, "a batch is short of pixels")
-            labels = tuple(table.labels[at] for at in chosen)
-            made.append(Batch(bool(held_out), table.width, labels, _normalise(pixels)))
-    found = Batches.of(made)
+    sizes, table = batch_sizes(job.samples, job.config.batch_size), job.table
+    if isinstance(table, Measurements):
+        interface = _fitted(table, job.model, order, sum(sizes[0]))
+        samples = _standardised(table, interface, order)
+        work.summary |= {
+            "task": interface.task,
+            "inputs": [it.heading for it in interface.inputs],
+            "label": interface.label.name,
+            "unit": interface.label.unit and interface.label.unit.text,
+        }
+    else:
+        interface = None
+        samples = ((table.labels[at], _normalised(table.rows[at])) for at in order)
+    made = []
+    for held_out, part in enumerate(sizes):
+        for size in part:
+            labels, rows = zip(*itertools.islice(samples, size), strict=True)
+            made.append(Batch(bool(held_out), job.width, labels, b"".join(rows)))
+            work.check(len(made[-1].values) == 4 * size * job.width, "a batch is short of inputs")
+    found = Batches.of(made, interface)
     work.artifacts[batches.NAME], work.commitment = found.to_bytes(), found.root
-    work.summary |= {"rows": len(table.rows), "samples": job.samples}
+    work.summary |= {"rows": job.rows, "samples": job.samples}
 
 
-def _normalise(pixels: bytes) -> bytes:
+def _normalised(pixels: bytes) -> bytes:
     """Each pixel over 255 as a Q16.16 word, looked up one byte of the word at a time."""
     words = bytearray(4 * len(pixels))
     for byte in range(4):
-        words[byte::4] = pixels.translate(_NORMALISED[byte::4])
+        words[byte::4] = pixels.translate(_WORDS[byte::4])
     return bytes(words)
+
+
+def _fitted(table: Measurements, model: Dense | None, order: list[int], known: int) -> Interface:
+    """Constants to train with come from the training rows alone."""
+    interface, rows = table.interface, order[:known]
+    pairs = enumerate(zip(interface.inputs, table.series, strict=False))
+    if model:
+        return attrs.evolve(
+            interface, inputs=tuple(model.balanced(at, *pair, order) for at, pair in pairs)
+        )
+    label = interface.label if interface.classes else interface.label.fitted(table.series[-1], rows)
+    inputs = tuple(column.fitted(series, rows) for _, (column, series) in pairs)
+    return Interface(inputs, label, interface.classes)
+
+
+def _standardised(
+    table: Measurements, interface: Interface, order: Sequence[int]
+) -> Iterator[tuple[int, bytes]]:
+    inputs = [_column(table, at, it, order) for at, it in enumerate(interface.inputs)]
+    if interface.classes:
+        labels = [table.series[-1].counts[at] for at in order]
+    else:
+        labels = _column(table, -1, interface.label, order)
+    rows = itertools.starmap(struct.Struct(f"<{len(inputs)}i").pack, zip(*inputs, strict=True))
+    return zip(labels, rows, strict=True)
+
+
+def _column(table: Measurements, at: int, column: Column, order: Sequence[int]) -> list[int]:
+    values = column.standardised(table.series[at])
+    if outside := [row for row in order if not MIN <= values[row] <= MAX]:
+        row = min(outside)
+        raise table.sheet.fault(
+            table.headings[at],
+            row,
+            f"{column.shown(values[row])} cannot fit Q16.16, which holds this column from "
+            f"{column.shown(MIN)} to {column.shown(MAX)}",
+        )
+    return [values[row] for row in order]

@@ -1,44 +1,59 @@
-"""Stage 3: one bundle of the weights, their certificate, the config and a manifest."""
+"""Stage 3: one bundle of the weights, their certificate, the config, a manifest and a claim."""
 
 import itertools
 from collections import Counter
 from collections.abc import Sequence
-
-import attrs
+from typing import Any
 
 from harness import jcs
-from harness.config import Job
 from harness.fixed.q16 import Arithmetic
-from harness.formats import batches, bundle, steps
+from harness.formats import batches, bundle, claim
 from harness.formats.batches import Batches
 from harness.formats.bundle import Bundle
-from harness.formats.profile import Profile, histogram, tally
-from harness.formats.steps import Log
+from harness.formats.profile import Profile, Span
 from harness.formats.weights import Format, Weights
-from harness.network.model import DEPLOYED_BITS, Network, predicted_class
-from harness.stages import quant
+from harness.inputs import policy as policies
+from harness.inputs.policy import Policy
+from harness.job import Job
+from harness.network.model import DEPLOYED_BITS, Network
+from harness.stages import quant, training
 from harness.stages.work import Work
 
 
 def run(work: Work, job: Job) -> None:
-    package(work, job.to_bytes())
+    package(work, job.to_bytes(), job.policy)
 
 
-def package(work: Work, config: bytes) -> None:
+def package(work: Work, config: bytes, policy: Policy) -> None:
+    """A table's bundle holds its policy, and one for pixels only the digest in its config."""
     data = Batches.from_bytes(work.read(batches.NAME))
     quantised = work.read(Format.Q16.file)
     model = Weights.from_bytes(quantised, Format.Q16)
-    work.check(model.sizes[0] == data.width, "the weights are for samples of another width")
-    manifest = {
-        "schema": bundle.SCHEMA,
+    work.check(
+        (model.sizes[0], model.sizes[-1]) == (data.width, data.outputs),
+        "the weights are for samples of another width",
+    )
+    activations = training.activations(work, len(model.layers))
+    profile = _profile(data, Network(model.layers, DEPLOYED_BITS, work.kernels, activations))
+    manifest: dict[str, Any] = {
         "layers": model.sizes,
-        "activation": "relu",
         "number_format": "Q16.16",
         "data": data.root.hex(),
-        "training": Log.from_bytes(work.read(steps.NAME)).chain().hex(),
-        "profile": attrs.asdict(_profile(work, data, model)),
+        "training": training.commitment(work).hex(),
+        "profile": profile.to_document(pixels=data.interface is None),
     }
-    made = Bundle(jcs.dumps(manifest), quantised, work.read(quant.NAME), config)
+    units = None
+    if data.interface is None:
+        manifest |= {"schema": bundle.SCHEMA, "activation": "relu"}
+    else:
+        manifest |= {
+            "schema": bundle.TABLE_SCHEMA,
+            "activations": activations,
+            "interface": data.interface.to_document(),
+            "policy": policies.to_document(policy),
+        }
+        units = claim.prove(data.interface, model.sizes, activations)
+    made = Bundle(jcs.dumps(manifest), quantised, work.read(quant.NAME), config, units)
     packed = made.to_bytes()
     work.check(
         Bundle.from_bytes(packed).model() == model, "the bundle does not load as it was made"
@@ -46,21 +61,17 @@ def package(work: Work, config: bytes) -> None:
     work.artifacts[bundle.NAME], work.commitment = packed, made.root()
 
 
-def _profile(work: Work, data: Batches, model: Weights) -> Profile:
-    network = Network(model.layers, DEPLOYED_BITS, work.kernels)
-    values = Counter[int]()
+def _profile(data: Batches, network: Network) -> Profile:
+    columns = [Counter[int]() for _ in range(data.width if data.interface else 1)]
     outputs: list[Sequence[int]] = []
     for batch in data.training:
         rows = batch.rows()
-        values.update(filter(None, itertools.chain(*rows)))
         outputs += network.predict(rows, Arithmetic())
-    if zeros := len(outputs) * data.width - values.total():
-        values[0] = zeros
-    return Profile(
-        input_min=min(values),
-        input_max=max(values),
-        output_min=min(map(min, outputs)),
-        output_max=max(map(max, outputs)),
-        input_histogram=histogram(values, min(values), max(values)),
-        class_histogram=tally(map(predicted_class, outputs), model.sizes[-1]),
-    )
+        if data.interface:
+            for seen, values in zip(columns, zip(*rows, strict=True), strict=True):
+                seen.update(values)
+        else:
+            columns[0].update(filter(None, itertools.chain(*rows)))
+    if not data.interface and (zeros := len(outputs) * data.width - columns[0].total()):
+        columns[0][0] = zeros
+    return Profile(list(map(Span.of, columns)), Span.of_outputs(outputs))

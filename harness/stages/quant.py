@@ -2,25 +2,33 @@
 
 import itertools
 from collections.abc import Sequence
-from operator import mul
+from fractions import Fraction
+from typing import Any
 
 from harness import jcs
+from harness.columns import Column, Interface
 from harness.errors import StageError
 from harness.fixed import binary32, q16
-from harness.formats import weights
+from harness.fixed.exact import decimal_text, magnitude
+from harness.formats import batches, imported, weights
+from harness.formats.batches import Batches
 from harness.formats.bundle import certificate_digest
+from harness.formats.profile import widened
 from harness.formats.weights import Format, Weights
+from harness.network.errors import ERROR_BITS, HALF_STEP, UNIT, measured, output_bound, up
+from harness.network.model import DEPLOYED_BITS, Network
 from harness.network.plain import Matrix
+from harness.stages import training
 from harness.stages.work import Work
 
 NAME = "certificate.json"
 SCHEMA = "harness.certificate/v1"
-ERROR_BITS = 32
-"""Errors and bounds are whole multiples of 2 to the minus this, rounded up."""
+TABLE_SCHEMA = "harness.certificate/v2"
+MOST_MEASURED = 256
 
 _EXACT = binary32.FRACTION_BITS
 _STEP = 1 << (_EXACT - 16)
-_UNIT = 1 << ERROR_BITS
+_SUMMARY = ("max_error", "output_error_bound", "output_error", "label_error_bound", "label_error")
 
 
 def run(work: Work, _job: object = None) -> None:
@@ -34,20 +42,83 @@ def run(work: Work, _job: object = None) -> None:
         work.check(fits, f"{Format.F32.file}: layer {at} has a weight that Q16.16 cannot hold")
         work.check(2 * max(map(max, errors[at])) <= _STEP, f"layer {at} is not rounded to nearest")
     quantised = Weights(Format.Q16, fixed).to_bytes()
-    claims = {
-        "schema": SCHEMA,
+    claims: dict[str, Any] = {
         "model_hash": weights.sha256(source).hex(),
         "quant_hash": weights.sha256(quantised).hex(),
         "error_bits": ERROR_BITS,
         **_measure(list(itertools.chain(*errors))),
         "layer_errors": list(map(_measure, errors)),
-        "input_bound": _UNIT,
-        "output_error_bound": _output_bound(fixed, errors),
     }
+    steps = list(zip(fixed, errors, training.activations(work, len(layers)), strict=True))
+    # Pixels lie within ±1, so their certificate needs no data.
+    data = Batches.from_bytes(work.read(batches.NAME)) if batches.NAME in work.inputs else None
+    if data and data.interface:
+        claims |= _for_table(work, data, data.interface, exact, steps)
+    else:
+        width = len(fixed[0]) - 1
+        bound, _ = output_bound(steps, [UNIT] * width, [0] * width)
+        claims |= {"schema": SCHEMA, "input_bound": UNIT, "output_error_bound": bound}
     certificate = jcs.dumps(claims)
     work.artifacts |= {Format.Q16.file: quantised, NAME: certificate}
     work.commitment = certificate_digest(certificate)
-    work.summary |= {key: claims[key] for key in ("max_error", "output_error_bound")}
+    work.summary |= {key: claims[key] for key in _SUMMARY if key in claims}
+
+
+def _for_table(
+    work: Work,
+    data: Batches,
+    interface: Interface,
+    exact: Sequence[Matrix],
+    steps: Sequence[tuple[Matrix, Matrix, str]],
+) -> dict[str, Any]:
+    """The bound covers every row here, and any other that the default policy would pass."""
+    fixed, _, activations = zip(*steps, strict=True)
+    work.check(
+        [len(fixed[0]) - 1, len(fixed[-1][0])] == interface.sizes(),
+        "the weights are for other columns",
+    )
+    known = zip(*(row for batch in data.training for row in batch.rows()), strict=True)
+    held_out = list(data.held_out_rows())
+    sizes = [
+        (max(map(abs, (*widened(min(a), max(a)), *b))) << 16) + HALF_STEP
+        for a, b in zip(known, zip(*held_out, strict=True), strict=True)
+    ]
+    floats = imported.NAME in work.inputs
+    slack = [floats * _scaler_slack(*it) for it in zip(interface.inputs, sizes, strict=True)]
+    reach = list(map(sum, zip(sizes, slack, strict=True)))
+    bound, largest = output_bound(steps, reach, [HALF_STEP + it for it in slack], floats=floats)
+    rows = held_out[:MOST_MEASURED]
+    network = Network(fixed, DEPLOYED_BITS, work.kernels, activations)
+    error = measured(exact, activations, rows, network.predict(rows, q16.Arithmetic()))
+    work.check(bound is None or error <= bound, "the measured error is above its bound")
+    claims = {
+        "schema": TABLE_SCHEMA,
+        "input_bounds": sizes,
+        "output_error_bound": bound,
+        "output_error": error,
+        "measured_rows": len(rows),
+    }
+    if interface.classes:
+        return claims
+    label, total = interface.label, None
+    if bound is not None:
+        bound += floats * _scaler_slack(label, largest)
+        total = _rounded_up(label.spread * bound / UNIT + Fraction(10) ** label.exponent / 2)
+    found = _rounded_up(label.spread * error / UNIT)
+    return claims | {"label_error_bound": total, "label_error": found}
+
+
+def _scaler_slack(column: Column, size: int) -> int:
+    """What a binary32 runtime may lose on a scaler: four roundings, of the value or the centre."""
+    return up(size + int(2 * UNIT * abs(column.centre) / column.spread), 2**22)
+
+
+def _rounded_up(number: Fraction) -> str:
+    """To three digits."""
+    if not number:
+        return "0"
+    exponent = magnitude(number) - 2
+    return decimal_text(-(-number // Fraction(10) ** exponent), exponent)
 
 
 def _exact(layer: Matrix, at: int) -> Matrix:
@@ -64,30 +135,6 @@ def _errors(exact: Sequence[int], fixed: Sequence[int]) -> list[int]:
 def _measure(errors: Matrix) -> dict[str, int]:
     unit = 1 << (_EXACT - ERROR_BITS)
     return {
-        "max_error": _up(max(map(max, errors)), unit),
-        "mean_error": _up(sum(map(sum, errors)), unit * sum(map(len, errors))),
+        "max_error": up(max(map(max, errors)), unit),
+        "mean_error": up(sum(map(sum, errors)), unit * sum(map(len, errors))),
     }
-
-
-def _output_bound(layers: Sequence[Matrix], errors: Sequence[Matrix]) -> int | None:
-    """How far an output can be from exact arithmetic on the binary32 weights, for inputs in ±1.
-
-    With x the exact input and x' ours, w' x' - w x = w' (x' - x) + (w' - w) x. Rounding adds half
-    a step, and the ReLU widens no gap. There is no bound if saturation cannot be ruled out.
-    """
-    sizes = [_UNIT] * (len(layers[0]) - 1)
-    gaps = [0] * len(sizes)
-    for layer, error in zip(layers, errors, strict=True):
-        inputs, input_gaps, sizes, gaps = [*sizes, _UNIT], [*gaps, 0], [], []
-        for column, slips in zip(zip(*layer, strict=True), zip(*error, strict=True), strict=True):
-            magnitudes = [abs(it) * _STEP for it in column]
-            slip = sum(map(mul, slips, inputs))
-            sizes.append(_up(sum(map(mul, magnitudes, inputs)) + slip, 1 << _EXACT))
-            gaps.append(_up(sum(map(mul, magnitudes, input_gaps)) + slip, 1 << _EXACT) + 2**15)
-            if sizes[-1] + gaps[-1] > q16.MAX << 16:
-                return None
-    return max(gaps)
-
-
-def _up(numerator: int, denominator: int) -> int:
-    return -(-numerator // denominator)

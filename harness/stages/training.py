@@ -1,20 +1,34 @@
-"""Stage 1: mini-batch gradient descent on Q8.24 weights, with a hash after every step."""
+"""Stage 1: mini-batch gradient descent on Q8.24 weights, with a hash after every step.
+
+Or, for a model that was trained elsewhere, a commitment to its weights.
+"""
 
 import itertools
+from collections.abc import Sequence
 
-from harness.config import Job
+from harness.errors import HarnessError
 from harness.fixed import binary32, q16
-from harness.formats import batches, steps, weights
+from harness.fixed.functions import ACTIVATIONS
+from harness.formats import batches, imported, steps, weights
 from harness.formats.batches import Batches
 from harness.formats.steps import Log, Plan, Step, state_digest
 from harness.formats.weights import Format, Weights
-from harness.network.model import TRAINING_BITS, Network, initial_weights
+from harness.inputs.dense import Dense
+from harness.job import Job
+from harness.network.model import DEPLOYED_BITS, TRAINING_BITS, Network, initial_weights, relus
+from harness.network.plain import Matrix
 from harness.stages.work import Work
+from unitsentinel.errors import quote
+
+_PRIOR, _FEWEST_ROWS = 20, 160
 
 
 def run(work: Work, job: Job) -> None:
     data = Batches.from_bytes(work.read(batches.NAME))
-    log, trained = train(work, data, job.plan(data.width, len(data.training)))
+    if job.model:
+        _import(work, data, job.model)
+        return
+    log, trained = train(work, data, job.plan(data.width, data.outputs, len(data.training)))
     work.artifacts |= {
         steps.NAME: log.to_bytes(),
         Format.Q24.file: trained,
@@ -24,20 +38,88 @@ def run(work: Work, job: Job) -> None:
     work.summary |= {"steps": len(log.steps), "training_faults": q16.names(log.faults)}
 
 
+def commitment(work: Work) -> bytes:
+    """This stage's, from its artifacts."""
+    if imported.NAME in work.inputs:
+        return imported.commitment(work.read(imported.NAME))
+    return Log.from_bytes(work.read(steps.NAME)).chain()
+
+
+def activations(work: Work, layers: int) -> list[str]:
+    if imported.NAME in work.inputs:
+        return imported.activations(work.read(imported.NAME), layers)
+    return relus(layers)
+
+
 def train(work: Work, data: Batches, plan: Plan) -> tuple[Log, bytes]:
     """The log, and the final weights. The rate falls in a straight line towards zero."""
-    network = Network(initial_weights(plan.sizes, plan.seed), TRAINING_BITS, work.kernels)
+    first = initial_weights(plan.sizes, plan.seed, table=data.interface is not None)
+    network = Network(first, TRAINING_BITS, work.kernels)
     preamble, arithmetic = weights.preamble(Format.Q24, plan.sizes), q16.Arithmetic()
     prepared = [(network.prepare(batch.rows()), batch.labels) for batch in data.training]
-    current = preamble + network.to_bytes()
+    current, misses = preamble + network.to_bytes(), 0
     initial, taken, total = state_digest(current, 0), [], plan.epochs * len(prepared)
     for done in range(total):
         epoch, at = divmod(done, len(prepared))
-        network.learn(*prepared[at], q16.rounded(plan.rate * (total - done), total), arithmetic)
+        rate = q16.rounded(plan.rate * (total - done), total)
+        misses = misses * (at > 0) + network.learn(*prepared[at], rate, arithmetic)
         current = preamble + network.to_bytes()
+        if misses and at == len(prepared) - 1 and 4 * epoch >= plan.epochs:
+            shrunk = _decayed(Weights.from_bytes(current, Format.Q24), data, rate, misses)
+            network = Network(shrunk, TRAINING_BITS, work.kernels)
+            current = preamble + network.to_bytes()
         taken.append(Step(epoch, at, state_digest(current, arithmetic.faults)))
         work.progress(done + 1, total)
     return Log(data.root, plan, initial, taken, arithmetic.faults), current
+
+
+def _decayed(trained: Weights, data: Batches, rate: int, misses: int) -> list[Matrix]:
+    """An epoch's weight decay for a regression: more for noisy labels, and less for many rows."""
+    rows, size = sum(len(it.labels) for it in data.training), len(data.training[0].labels)
+    divisor = max(size, 32) * max(rows, _FEWEST_ROWS) << 24
+    whole = 1 << TRAINING_BITS
+    kept = whole - min(q16.rounded(_PRIOR * rate * misses, divisor), whole // 2)
+    return [
+        [*([q16.rounded(it * kept, whole) for it in row] for row in layer[:-1]), layer[-1]]
+        for layer in trained.layers
+    ]
+
+
+def _import(work: Work, data: Batches, model: Dense) -> None:
+    work.check(
+        data.interface
+        and (len(model.feeds), len(model.layers[-1].weights[0])) == (data.width, data.outputs),
+        "the model is for other columns",
+    )
+    assert data.interface is not None
+    layers = model.weights_for(data.interface)
+    _require_room(work, data, model, layers)
+    stored = Weights(Format.F32, layers).to_bytes()
+    record = imported.to_bytes(data.root, stored, [it.activation for it in model.layers])
+    work.artifacts |= {Format.F32.file: stored, imported.NAME: record}
+    work.commitment = imported.commitment(record)
+    work.summary["imported_layers"] = [data.width, *(len(it[0]) for it in layers)]
+
+
+def _require_room(work: Work, data: Batches, model: Dense, layers: Sequence[Matrix]) -> None:
+    """Run every row, and refuse the model if any sum saturates."""
+    step = 1 << (binary32.FRACTION_BITS - DEPLOYED_BITS)
+    kernels = [
+        work.kernels([[q16.rounded(binary32.exact(it) or 0, step) for it in row] for row in layer])
+        for layer in layers
+    ]
+    for batch in data.all:
+        values: Matrix = batch.rows()
+        for kernel, layer in zip(kernels, model.layers, strict=True):
+            arithmetic = q16.Arithmetic()
+            sums = kernel.forward(work.kernels.prepare(values), DEPLOYED_BITS, arithmetic)
+            if arithmetic.faults:
+                raise HarnessError(
+                    f"{model.origin}: the activation {quote(layer.output_name)}, from the weights "
+                    f"{quote(layer.weights_name)}, cannot fit Q16.16: it passes ±32768 on this "
+                    "data; train the model on scaled inputs and labels"
+                )
+            values = [list(map(ACTIVATIONS[layer.activation], row)) for row in sums]
 
 
 def to_binary32(work: Work, trained: Weights) -> bytes:

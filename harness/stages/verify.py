@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator
 
 from harness import jcs
-from harness.config import batch_sizes, config_bytes
 from harness.errors import HarnessError, StageError
-from harness.formats import batches, bundle, ledger, steps
+from harness.formats import batches, bundle, imported, ledger, steps
 from harness.formats.batches import Batches
 from harness.formats.bundle import Bundle, config_digest
 from harness.formats.record import STAGES
-from harness.formats.steps import Log, state_digest
+from harness.formats.steps import Log, Plan, state_digest
 from harness.formats.weights import Format, Weights
 from harness.hashing import digest, sized
 from harness.inputs import policy as policies
+from harness.inputs.policy import Policy
+from harness.job import batch_sizes, config_bytes
 from harness.network.model import initial_weights
 from harness.stages import deploy, inference, monitor, quant, training
 from harness.stages.work import Work
@@ -47,20 +48,42 @@ def recompute(work: Work) -> Iterator[bytes]:
     """The commitments of the first six stages in turn. An error is the fault of the next one."""
     data = Batches.from_bytes(work.read(batches.NAME))
     yield data.root
-    log = Log.from_bytes(work.read(steps.NAME))
-    _check_training(work, data, log)
-    yield log.chain()
+    plan = None
+    if imported.NAME in work.inputs and steps.NAME not in work.inputs:
+        _check_import(work, data)
+    else:
+        log = Log.from_bytes(work.read(steps.NAME))
+        _check_training(work, data, log)
+        plan = log.plan
+    yield training.commitment(work)
     yield _redo(work, quant.run)
     deployed = Bundle.from_bytes(work.read(bundle.NAME))
-    _check_config(work, deployed, data, log)
-    yield _redo(work, lambda again: deploy.package(again, deployed.config))
+    _check_config(work, deployed, data, plan)
+    bundled = _bundled_policy(work, deployed, data)
+    # This solves the graph of the bundle's claim afresh, and requires the same contracts.
+    yield _redo(work, lambda again: deploy.package(again, deployed.config, bundled))
     yield _redo(work, inference.run)
     start = next(ledger.entries(work.read(ledger.NAME)))
-    try:
-        given = policies.from_document(start.get("policy"))
-    except HarnessError as error:
-        raise StageError(f"{ledger.NAME}: line 1: policy: {error}") from None
+    given = _policy(start.get("policy"), data, f"{ledger.NAME}: line 1")
     yield _redo(work, lambda again: monitor.watch(again, given))
+
+
+def _policy(document: object, data: Batches, place: str) -> Policy:
+    try:
+        return policies.from_document(document, data.interface)
+    except HarnessError as error:
+        raise StageError(f"{place}: policy: {error}") from None
+
+
+def _bundled_policy(work: Work, deployed: Bundle, data: Batches) -> Policy:
+    if data.interface is None:
+        return {}
+    policy = _policy(deployed.document("manifest").get("policy"), data, bundle.NAME)
+    work.check(
+        policies.sha256(policy).hex() == deployed.document("config").get("policy"),
+        f"{bundle.NAME}: its config is for another policy than its manifest holds",
+    )
+    return policy
 
 
 def require_stored(work: Work, made: Work) -> None:
@@ -84,7 +107,23 @@ def _redo(work: Work, stage: Callable[[Work], None]) -> bytes:
     return again.commitment
 
 
+def _check_import(work: Work, data: Batches) -> None:
+    stored = work.read(Format.F32.file)
+    sizes = Weights.from_bytes(stored, Format.F32).sizes
+    work.check(
+        data.interface and [sizes[0], sizes[-1]] == data.interface.sizes(),
+        f"{Format.F32.file} is for other columns",
+    )
+    work.check(Format.Q24.file not in work.inputs, f"{Format.Q24.file} is from another run")
+    record = imported.to_bytes(data.root, stored, training.activations(work, len(sizes) - 1))
+    work.check(
+        record == work.read(imported.NAME),
+        f"{imported.NAME} is not the record of {Format.F32.file} and these batches",
+    )
+
+
 def _check_training(work: Work, data: Batches, log: Log) -> None:
+    work.check(imported.NAME not in work.inputs, f"{imported.NAME} is from another run")
     plan, count = log.plan, len(data.training)
     work.check(log.data_root == data.root, f"{steps.NAME} is the log of other batches")
     work.check(
@@ -99,7 +138,8 @@ def _check_training(work: Work, data: Batches, log: Log) -> None:
     )
     trained = Weights.from_bytes(stored, Format.Q24)
     work.check(tuple(trained.sizes) == plan.sizes, f"{steps.NAME} plans other layers")
-    first = Weights(Format.Q24, initial_weights(plan.sizes, plan.seed)).to_bytes()
+    drawn = initial_weights(plan.sizes, plan.seed, table=data.interface is not None)
+    first = Weights(Format.Q24, drawn).to_bytes()
     work.check(
         state_digest(first, 0) == log.initial_state,
         f"{steps.NAME} does not start from the weights that its seed gives",
@@ -107,7 +147,7 @@ def _check_training(work: Work, data: Batches, log: Log) -> None:
     _require_same(work, Format.F32.file, training.to_binary32(work, trained))
 
 
-def _check_config(work: Work, deployed: Bundle, data: Batches, log: Log) -> None:
+def _check_config(work: Work, deployed: Bundle, data: Batches, plan: Plan | None) -> None:
     config = deployed.document("config")
     sizes = tuple([len(batch.labels) for batch in part] for part in (data.training, data.held_out))
     samples, size = sum(map(sum, sizes)), config.get("batch_size", 0)
@@ -116,9 +156,6 @@ def _check_config(work: Work, deployed: Bundle, data: Batches, log: Log) -> None
         f"{bundle.NAME}: its config does not describe the batches",
     )
     work.check(
-        deployed.config
-        == config_bytes(
-            str(config.get("data")), str(config.get("policy")), samples, size, log.plan
-        ),
+        deployed.config == config_bytes(config, samples, size, plan),
         f"{bundle.NAME}: its config does not describe the training",
     )

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from harness import HarnessError
-from harness.inputs import policy, table
+from harness.inputs import policy, table, text
 from harness.inputs.table import read_table
 from tests.harness.small import DATA
 
@@ -128,7 +128,7 @@ def test_a_bad_table_is_refused_by_row_and_column(read, content, message):
 
 @pytest.mark.parametrize("limit", ["MAX_LINES", "MAX_COLUMNS", "MAX_CELLS", "MAX_LINE", "MAX_TEXT"])
 def test_limits(monkeypatch, limit):
-    monkeypatch.setattr(table, limit, 4)
+    monkeypatch.setattr(table if hasattr(table, limit) else text, limit, 4)
     with pytest.raises(HarnessError, match="over the limit of 4 "):
         read_table(DATA)
 

@@ -49,4 +49,9 @@ def test_the_plugin_loads_nothing_else_of_either_package():
         "print(*sorted(it for it in sys.modules if it.startswith(('harness', 'unitsentinel'))))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert loaded.split() == ["harness", "harness.pytest_plugin"]
+    assert loaded.split() == [
+        "harness",
+        "harness.pytest_plugin",
+        "unitsentinel",
+        "unitsentinel.exports",
+    ]

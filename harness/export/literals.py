@@ -1,0 +1,42 @@
+"""Numbers and users' text, written as C."""
+
+import re
+from collections.abc import Iterable
+
+_LINE = 96
+
+
+def integer(number: int) -> str:
+    """C has no negative literals, and the magnitude of the least int32_t does not fit one."""
+    return "INT32_MIN" if number == -(2**31) else str(number)
+
+
+def word(number: int) -> str:
+    return f"0x{number:08x}u"
+
+
+def words(number: int, count: int) -> str:
+    """In two's complement, low words first."""
+    return "{" + ", ".join(word(number >> 32 * at & 0xFFFFFFFF) for at in range(count)) + "}"
+
+
+def string(text: str) -> str:
+    """A literal in which no byte can end it, or form an escape or a trigraph."""
+    plain = re.compile(rb"[A-Za-z0-9 _.,:;+=()-]")
+    parts = (chr(it) if plain.match(bytes([it])) else f"\\{it:03o}" for it in text.encode())
+    return f'"{"".join(parts)}"'
+
+
+def comment(text: str) -> str:
+    """Text for the middle of a comment's line, which it can neither end, nest nor splice."""
+    safe = "".join(it if it.isprintable() and it != "\\" else "_" for it in text)
+    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", safe)
+
+
+def array(declaration: str, items: Iterable[str]) -> str:
+    lines = [""]
+    for item in items:
+        if lines[-1] and len(lines[-1]) + len(item) >= _LINE - 1:
+            lines.append("")
+        lines[-1] += f" {item},"
+    return "\n".join([f"{declaration} = {{", *(f"   {it}" for it in lines), "};"])

@@ -1,0 +1,36 @@
+"""`import.json`: what stands for the log of training when the weights come from elsewhere."""
+
+from collections.abc import Sequence
+
+from harness import jcs
+from harness.errors import HarnessError, StageError
+from harness.formats import weights
+from harness.formats.bundle import checked_activations
+from harness.hashing import digest, sized
+
+NAME = "import.json"
+SCHEMA = "harness.import/v1"
+
+
+def to_bytes(data_root: bytes, binary32_weights: bytes, activations: Sequence[str]) -> bytes:
+    return jcs.dumps(
+        {
+            "schema": SCHEMA,
+            "data": data_root.hex(),
+            "model_hash": weights.sha256(binary32_weights).hex(),
+            "activations": activations,
+        }
+    )
+
+
+def commitment(record: bytes) -> bytes:
+    return digest("CT:IMPORT:v1", sized(record))
+
+
+def activations(record: bytes, layers: int) -> list[str]:
+    try:
+        document = jcs.loads(record)
+    except HarnessError as error:
+        raise StageError(f"{NAME}: {error}") from None
+    names = document.get("activations") if isinstance(document, dict) else None
+    return checked_activations(names, layers, NAME)

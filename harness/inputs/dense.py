@@ -1,0 +1,178 @@
+"""A dense network that was trained elsewhere, and how a table's columns feed it."""
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+
+import attrs
+
+from harness import jcs
+from harness.columns import TASKS, Column, Interface, Series
+from harness.errors import HarnessError
+from harness.fixed import binary32, q16
+from harness.fixed.exact import Line
+from harness.hashing import digest, sized, u32
+from harness.inputs import measurements
+from harness.inputs.headings import Heading, listed
+from harness.inputs.measurements import Measurements
+from harness.inputs.sheet import Sheet
+from unitsentinel.errors import quote
+from unitsentinel.units.unit import Unit
+
+_LEAST_SHIFT = 3
+
+
+@attrs.frozen(repr=False)
+class DenseLayer:
+    weights: Sequence[Sequence[int]]
+    """The bits of binary32 numbers: a row for each input, and then the biases."""
+    weights_name: str
+    output_name: str
+    activation: str = "identity"
+
+
+@attrs.frozen
+class Feed:
+    """One input of the first layer: a line through one of the model's own inputs."""
+
+    source: int
+    line: Line = attrs.Factory(Line)
+
+
+@attrs.frozen(repr=False)
+class Dense:
+    origin: str
+    sources: Sequence[tuple[str, Unit | None]]
+    """For each column that the model takes, its tensor's name and its declared unit."""
+    feeds: Sequence[Feed]
+    layers: Sequence[DenseLayer]
+    output_line: Line
+    output_unit: Unit | None
+    task: str | None
+    """None if the model could serve either."""
+    classes: tuple[str, ...] | None
+
+    def for_task(self, task: str) -> "Dense":
+        """A classifier's scores are its last sums, and a single one is set against zero."""
+        last, outputs = self.layers[-1], len(self.layers[-1].weights[0])
+        if self.task not in (None, task):
+            raise HarnessError(f"{self.origin}: it is made for {self.task}, not {task}")
+        if task == TASKS[1]:
+            if outputs > 1:
+                raise HarnessError(f"{self.origin}: it has {outputs} outputs; a regression has one")
+            return self
+        if outputs == 1 and last.activation == "relu":
+            raise HarnessError(f"{self.origin}: one output after a ReLU tells no classes apart")
+        if outputs == 1 and self.output_line != Line():
+            raise HarnessError(f"{self.origin}: its one output is scaled, so it is no classifier")
+        weights = [(0, *row) for row in last.weights] if outputs == 1 else last.weights
+        activation = "relu" if last.activation == "relu" else "identity"
+        scores = attrs.evolve(last, weights=weights, activation=activation)
+        return attrs.evolve(self, layers=[*self.layers[:-1], scores])
+
+    def sha256(self) -> bytes:
+        """Of its values alone. The table's digest covers its scalers and units."""
+        shape = [[len(it.weights), it.activation] for it in self.layers]
+        signs = [it.line.gain < 0 for it in self.feeds]
+        words = (u32(*row) for layer in self.layers for row in layer.weights)
+        return digest("CH:MODEL:v1", sized(jcs.dumps([shape, signs])), *words)
+
+    def balanced(self, at: int, column: Column, series: Series, rows: Sequence[int]) -> Column:
+        """With a spread that makes the input about as large as its weights, by a power of two.
+
+        That changes no product, and lets both 101325 and its weight of 0.00001 fit Q16.16.
+        """
+        counts = [series.counts[row] for row in rows]
+        size = max(abs(series.line(it) - column.centre) for it in (min(counts), max(counts)))
+        size /= column.spread
+        if not size:
+            return column
+        largest = max(abs(binary32.exact(it) or 0) for it in self.layers[0].weights[at])
+        ratio = size / max(Fraction(largest, 1 << binary32.FRACTION_BITS), 1 / (1024 * size))
+        shift = (ratio.numerator.bit_length() - ratio.denominator.bit_length()) // 2
+        if abs(shift) < _LEAST_SHIFT:
+            return column
+        return attrs.evolve(column, spread=column.spread * Fraction(2) ** shift)
+
+    def weights_for(self, interface: Interface) -> list[Sequence[Sequence[int]]]:
+        """Each layer's, with the first making up for how the columns were balanced."""
+        first, rows = self.layers[0], []
+        for feed, column, row in zip(self.feeds, interface.inputs, first.weights, strict=False):
+            factor = column.spread * feed.line.gain
+            scaled = [round((binary32.exact(it) or 0) * factor) for it in row]
+            if not all(map(fits, scaled)):
+                raise HarnessError(
+                    f"{self.origin}: the weights {quote(first.weights_name)} times the input "
+                    f"{quote(column.name)} cannot fit Q16.16; is the column in the model's unit?"
+                )
+            rows.append(list(map(binary32.from_exact, scaled)))
+        return [[*rows, first.weights[-1]], *(it.weights for it in self.layers[1:])]
+
+
+def fits(weight: int) -> bool:
+    """Whether Q16.16 holds a number that has binary32's fraction bits."""
+    return q16.MIN <= q16.rounded(weight, 1 << (binary32.FRACTION_BITS - 16)) <= q16.MAX
+
+
+def for_model(
+    model: Dense, sheet: Sheet, label: Heading, inputs: Sequence[Heading], task: str | None
+) -> tuple[Dense, Measurements]:
+    """The model's own units and scalers decide the interface. The header's fill any gaps."""
+    task = task or model.task or measurements.task_of(sheet, label)
+    model, sources = model.for_task(task), _sources(model, sheet, inputs)
+    columns = []
+    for feed in model.feeds:
+        heading, unit, line = sources[feed.source], model.sources[feed.source][1], feed.line
+        centre, spread = -line.offset / line.gain, 1 / abs(line.gain)
+        columns.append(Column(heading.name, unit or sheet.unit(heading), centre, spread))
+    if task == TASKS[0]:
+        column, classes = measurements.class_column(sheet, label), _classes(model, sheet, label)
+    else:
+        unit, line, classes = model.output_unit or sheet.unit(label), model.output_line, ()
+        column = Column(label.name, unit, line.offset, line.gain)
+    headings = [*(sources[it.source] for it in model.feeds), label]
+    return model, measurements.measure(sheet, Interface(tuple(columns), column, classes), headings)
+
+
+def _sources(model: Dense, sheet: Sheet, inputs: Sequence[Heading]) -> Sequence[Heading]:
+    """In the file's order, unless the model has several inputs, which are named for columns."""
+    names = [name for name, _ in model.sources]
+    present = listed(quote(it.name) for it in inputs)
+    if len(set(names)) == 1:
+        if len(inputs) != len(names):
+            raise HarnessError(
+                f"{model.origin} takes {len(names)} columns, and {sheet.path} has {len(inputs)}: "
+                f"{present}; ignore any that are not its inputs"
+            )
+        return inputs
+    found = []
+    for name in names:
+        same = [it for it in inputs if _words(name) in (_words(it.written), _words(it.name))]
+        if len(same) != 1 or same[0] in found:
+            raise HarnessError(
+                f"{model.origin} has several inputs, so each must be one column of its name, "
+                f"and {quote(name)} is not: {sheet.path} has {present}"
+            )
+        found += same
+    return found
+
+
+def _words(name: str) -> list[str]:
+    """Exporters write `_` for each character that an identifier cannot have."""
+    return re.findall(r"[^\W_]+", name.lower())
+
+
+def _classes(model: Dense, sheet: Sheet, label: Heading) -> tuple[str, ...]:
+    """A model that names none has its outputs' indexes, or else the table's classes in order."""
+    count, present = len(model.layers[-1].weights[0]), set(sheet.texts(label))
+    indexes = tuple(map(str, range(count)))
+    named = model.classes or indexes
+    if present <= set(named) or named != indexes:
+        return named
+    classes = measurements.classes_of(sheet, label)
+    if len(classes) != count:
+        raise HarnessError(
+            f"{model.origin} tells {count} classes apart, and {sheet.path} has {len(classes):,} "
+            f"in {label}; give a row of each, or number them from 0"
+        )
+    return classes

@@ -1,0 +1,138 @@
+"""A user's table as a run uses it: its label, its inputs, and their values."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import attrs
+
+from harness import jcs
+from harness.columns import TASKS, Column, Interface, Series
+from harness.errors import HarnessError
+from harness.fixed import exact
+from harness.fixed.exact import Line
+from harness.hashing import digest, sized
+from harness.inputs import headings as header
+from harness.inputs.headings import Heading
+from harness.inputs.sheet import Sheet
+from harness.inputs.table import FEWEST_ROWS
+from unitsentinel.errors import quote
+
+MAX_CLASSES = 1000
+
+
+@attrs.frozen(repr=False)
+class Measurements:
+    sheet: Sheet
+    interface: Interface
+    """Its centres and spreads are yet to be chosen, unless they are an imported model's."""
+    headings: Sequence[Heading]
+    """Those of the inputs, and then that of the label."""
+    series: Sequence[Series]
+    """Likewise. A class is its index."""
+
+    def sha256(self) -> bytes:
+        """Each column is whole numbers from its first value, so no spelling of them shows."""
+        parts = []
+        for series in self.series:
+            first, step = series.counts[0], 0
+            for count in set(series.counts):
+                step = exact.common_divisor(step, abs(count - first))
+            line = [exact.to_text(it) for it in (series.line(first), series.line.gain * step)]
+            counts = (str((it - first) // (step or 1)) for it in series.counts)
+            parts.append(sized(",".join([*line, *counts]).encode()))
+        return digest("CH:TABLE:v2", sized(jcs.dumps(self.interface.to_document())), *parts)
+
+
+def input_headings(sheet: Sheet, label: Heading, ignored: Sequence[str]) -> list[Heading]:
+    """All others, but for pandas' unnamed index and empty columns."""
+    dropped = {label}
+    for names in ignored:
+        for name in [names] if header.matching(sheet.headings, names) else names.split(","):
+            dropped.update(header.matching(sheet.headings, name) or [sheet.find(name)])
+    first = next(it.at for it in sheet.headings if it.name)
+    kept: list[Heading] = []
+    for heading in sheet.headings[first:]:
+        if heading in dropped or not (heading.name or any(sheet.cells[heading.at])):
+            continue
+        with sheet.about(heading):
+            if not heading.name:
+                raise HarnessError("it has no name; give it one, or remove it")
+            if twin := next((it for it in (label, *kept) if it.name == heading.name), None):
+                raise HarnessError(f"{twin} has the same name; rename or ignore one")
+        kept.append(heading)
+    if not kept:
+        raise HarnessError(f"{sheet.path}: no column is left to be an input")
+    if (rows := len(sheet.rows)) < FEWEST_ROWS:
+        raise HarnessError(
+            f"{sheet.path}: {rows} rows of data; holding out a fifth takes {FEWEST_ROWS}"
+        )
+    return kept
+
+
+def task_of(sheet: Sheet, label: Heading) -> str:
+    """Words are classes, and fractions or a unit mean a quantity. Whole numbers may be either."""
+    if not sheet.is_numeric(label):
+        if sheet.unit(label) is None and not sheet.has_numbers(label, truths=False):
+            return TASKS[0]
+    elif sheet.unit(label) or any("." in it for it in set(sheet.texts(label))):
+        return TASKS[1]
+    raise HarnessError(
+        f"{sheet.path}: {label}: it may hold classes or quantities; give the task, "
+        f"{' or '.join(TASKS)}"
+    )
+
+
+def classes_of(sheet: Sheet, label: Heading) -> tuple[str, ...]:
+    """Numbers in their order, and words by their code points."""
+    names = sorted(set(sheet.texts(label)))
+    with sheet.about(label):
+        if not 1 < len(names) <= MAX_CLASSES:
+            raise HarnessError(
+                f"a classification has 2 to {MAX_CLASSES:,} classes, not {len(names):,}"
+            )
+        spelled: dict[str, str] = {}
+        for name in names:
+            if len(name) > 1 and (twin := spelled.setdefault(name.lower(), name)) != name:
+                raise HarnessError(
+                    f"the classes {quote(twin)} and {quote(name)} differ only in letter case; "
+                    "spell them alike, or further apart"
+                )
+    return tuple(sorted(names, key=Fraction) if sheet.is_numeric(label) else names)
+
+
+def for_training(
+    sheet: Sheet, label: Heading, inputs: Sequence[Heading], task: str | None
+) -> Measurements:
+    columns = tuple(Column(it.name, sheet.unit(it)) for it in inputs)
+    if (task or task_of(sheet, label)) == TASKS[0]:
+        interface = Interface(columns, class_column(sheet, label), classes_of(sheet, label))
+    else:
+        interface = Interface(columns, Column(label.name, sheet.unit(label)), ())
+    return measure(sheet, interface, [*inputs, label])
+
+
+def class_column(sheet: Sheet, label: Heading) -> Column:
+    with sheet.about(label):
+        header.check_text(label.written, "a name")
+    return Column(label.name, None)
+
+
+def measure(sheet: Sheet, interface: Interface, headings: Sequence[Heading]) -> Measurements:
+    """Read the inputs and then the label, in the interface's units."""
+    pairs = list(zip(headings, (*interface.inputs, interface.label), strict=True))
+    for heading, _ in pairs[:-1]:
+        if not sheet.has_numbers(heading):
+            cause = (
+                f"{quote(sheet.cells[heading.at][0])} is not a plain number, nor is any below it"
+            )
+            raise sheet.fault(heading, 0, f"{cause}; ignore the column, or write it as numbers")
+    if not interface.classes:
+        return Measurements(sheet, interface, headings, sheet.series(pairs))
+    series, names = sheet.series(pairs[:-1]), sheet.texts(headings[-1])
+    indexes = {name: at for at, name in enumerate(interface.classes)}
+    if (row := next((at for at, it in enumerate(names) if it not in indexes), None)) is not None:
+        known = header.listed(map(quote, interface.classes))
+        cause = f"the model has no class {quote(names[row])}; it has {known}"
+        raise sheet.fault(headings[-1], row, cause)
+    labels = Series([indexes[it] for it in names], Line())
+    return Measurements(sheet, interface, headings, [*series, labels])

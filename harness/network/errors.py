@@ -1,0 +1,91 @@
+"""How far Q16.16 inference is from the binary32 weights that it stands for: proven and measured."""
+
+from collections.abc import Callable, Sequence
+from operator import mul
+
+from harness.fixed import binary32, q16
+from harness.network.plain import Matrix
+
+ERROR_BITS = 32
+"""Sizes, errors and bounds are whole multiples of 2 to the minus this, rounded up."""
+UNIT = 1 << ERROR_BITS
+HALF_STEP = UNIT >> 17
+
+_EXACT = binary32.FRACTION_BITS
+_STEP = 1 << (_EXACT - 16)
+_FINE_BITS = 96
+_FINE = 1 << _FINE_BITS
+_FLATTEST = {"sigmoid": 4, "tanh": 1}
+"""One over the steepest slope."""
+
+
+def up(numerator: int, denominator: int) -> int:
+    return -(-numerator // denominator)
+
+
+def output_bound(
+    layers: Sequence[tuple[Matrix, Matrix, str]],
+    sizes: Sequence[int],
+    gaps: Sequence[int],
+    *,
+    floats: bool = False,
+) -> tuple[int | None, int]:
+    """How far an output can be from exact arithmetic, for inputs within `sizes` and off by `gaps`.
+
+    A layer is its Q16.16 weights, their errors, and its activation. With x the exact input and x'
+    ours, w' x' - w x = w' (x' - x) + (w' - w) x. Rounding adds half a step, and the ReLU widens no
+    gap. With `floats` the other side may also round to binary32 after each operation, in any order.
+    There is no bound if saturation cannot be ruled out. The second result is the outputs' size.
+    """
+    for layer, error, activation in layers:
+        inputs, input_gaps, sizes, gaps = [*sizes, UNIT], [*gaps, 0], [], []
+        for column, slips in zip(zip(*layer, strict=True), zip(*error, strict=True), strict=True):
+            magnitudes = [abs(it) * _STEP for it in column]
+            slip = sum(map(mul, slips, inputs))
+            size = up(sum(map(mul, magnitudes, inputs)) + slip, 1 << _EXACT)
+            # Higham's γ: one rounding for each term, and one for weights that were doubles.
+            rounding = floats * up(size * (len(column) + 1), 2**24 - len(column) - 1)
+            gap = up(sum(map(mul, magnitudes, input_gaps)) + slip, 1 << _EXACT)
+            size, gap = size + rounding, gap + HALF_STEP + rounding
+            if size + gap > q16.MAX << 16:
+                return None, 0
+            if activation in _FLATTEST:
+                size, gap = UNIT + HALF_STEP, up(gap, _FLATTEST[activation]) + 2 * HALF_STEP
+            sizes.append(size)
+            gaps.append(gap)
+    return max(gaps), max(sizes)
+
+
+def measured(
+    layers: Sequence[Matrix], activations: Sequence[str], inputs: Matrix, outputs: Matrix
+) -> int:
+    """The largest distance of Q16.16 `outputs` from those of the exact weights, at 96 bits."""
+    columns, worst = [list(zip(*layer, strict=True)) for layer in layers], 0
+    for row, ours in zip(inputs, outputs, strict=True):
+        values = [it << (_FINE_BITS - 16) for it in row]
+        for layer, name in zip(columns, activations, strict=True):
+            fed = [*values, _FINE]
+            values = [_FINELY[name](sum(map(mul, fed, it)) >> _EXACT) for it in layer]
+        pairs = zip(values, ours, strict=True)
+        worst = max(worst, *(abs(a - (b << (_FINE_BITS - 16))) for a, b in pairs))
+    return up(worst, _FINE >> ERROR_BITS)
+
+
+def _sigmoid(value: int) -> int:
+    """Through the series of exp at a 256th of the value, squared eight times."""
+    growth, term, order, small = 0, _FINE, 0, min(abs(value), 64 * _FINE) >> 8
+    while term:
+        growth, order = growth + term, order + 1
+        term = (term * small >> _FINE_BITS) // order
+    for _ in range(8):
+        growth = growth * growth >> _FINE_BITS
+    lower = _FINE * _FINE // (_FINE + growth)
+    return lower if value < 0 else _FINE - lower
+
+
+_FINELY: dict[str, Callable[[int], int]] = {
+    "identity": int,
+    "relu": lambda value: max(value, 0),
+    "sigmoid": _sigmoid,
+    "tanh": lambda value: 2 * _sigmoid(2 * value) - _FINE,
+}
