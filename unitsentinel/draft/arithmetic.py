@@ -9,6 +9,8 @@ from typing import Any
 
 import attrs
 
+from unitsentinel.draft.identities import retire, rewritten
+from unitsentinel.draft.origins import original as original
 from unitsentinel.draft.values import Factor, Number, Site, Step, Unknown, Value
 from unitsentinel.graph.model import MAX_NODES
 from unitsentinel.limits import UndecidedError
@@ -127,6 +129,8 @@ class Draft:
             return self._product(operation, left, right, site)
         made = self.apply(operation, (left, right), site)
         if operation != "remainder" and isinstance(left, Step) and isinstance(right, Step):
+            if (other := rewritten(made, self.step)) is not made:
+                return other
             weights = _weights(left, 1) + _weights(right, 1 if operation == "add" else -1)
             return self._as_average(made, weights)
         return made
@@ -161,7 +165,8 @@ class Draft:
         ):
             total.optional = True
             return self.step("mean", total.operands, site)
-        return self.step(operation, (left, right), site)
+        made = self.step(operation, (left, right), site)
+        return rewritten(made, self.step) if operation == "divide" else made
 
     def _scaled(self, term: Step, number: Number, site: Site) -> Step:
         made = term
@@ -190,19 +195,8 @@ class Draft:
         is_average = min(exact) > 0 or all(it.denominator <= 2 and abs(it) <= 2 for it in exact)
         if not is_average or sum(exact) != 1 or all(abs(it) == 1 for it in exact):
             return made
-        terms, pending = tuple(term for term, _ in weights), [made]
-        while pending:
-            if (part := pending.pop()) not in terms:
-                part.optional = True
-                pending += part.operands
+        retire(made, terms := tuple(term for term, _ in weights))
         return self.step("weighted-sum", terms, made.site, tuple(map(str, exact)))
-
-
-def original(step: Step) -> Step:
-    """What the step is a plain copy of."""
-    while step.operation == "identity" and step.unit is None:
-        step = step.operands[0]
-    return step
 
 
 def not_a_number(site: Site) -> Unknown:

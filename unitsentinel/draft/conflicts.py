@@ -6,22 +6,23 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from unitsentinel.draft import known
+from unitsentinel.draft.arithmetic import POSITION, TALLY
 from unitsentinel.draft.conversions import Equation
 from unitsentinel.draft.doubts import is_angular, is_hertz
 from unitsentinel.draft.emitting import AGAIN
-from unitsentinel.draft.reading import Attempt, addition, dimensions, factor_of
-from unitsentinel.draft.values import Factor, Site, Step, declaration
+from unitsentinel.draft.identities import WEIGHT
+from unitsentinel.draft.reading import Attempt, addition, factor_of
+from unitsentinel.draft.undeclared import undeclared_number
+from unitsentinel.draft.values import Factor, Site, Step
 from unitsentinel.graph.operations import OPERATIONS, Rule
 from unitsentinel.limits import Meter
 from unitsentinel.places import Finding, Place
-from unitsentinel.solver.linear import Linear, as_dimension
-from unitsentinel.solver.problem import Problem
-from unitsentinel.units.dimension import is_bounded
-from unitsentinel.units.naming import Namer
 from unitsentinel.units.scale import PI, UNSCALED
 from unitsentinel.units.unit import Kind, Unit
 
 _MOST_MARKS = 4
+_INTERNAL = re.compile(r"(?<![^ ])`(?! )[^`]*\b(?:equate|select|assume)\([^`]*`")
+"""A quoted formula with an operation that only the graph has."""
 
 
 def in_source_terms(text: str) -> str:
@@ -39,9 +40,16 @@ class Conflict:
 
     def finding(self) -> Finding:
         aspect = next(it for it in ("dimension", "scale", "offset", "kind") if it in self._aspects)
-        message, hint = self._result.message, None
-        if aspect == "dimension":
-            hint = self._undeclared_number()
+        message, hint = self._message(), None
+        if power := self._fitted_power():
+            unit, exponent = (
+                self._attempt.partial_unit(power.operands[0]),
+                Fraction(power.attribute),
+            )
+            message = f"no unit fits {unit} to the power {float(exponent):.4g} here"
+            hint = "divide it by a reference value first" + self._or_trust()
+        elif aspect == "dimension":
+            hint = undeclared_number(self._attempt, self._core, self._meter) or self._not_plain()
         elif wrong := self._wrong_factor() if aspect == "scale" else self._wrong_offset():
             message, hint = f"{message}: {wrong[0]}", wrong[1]
         else:
@@ -49,7 +57,7 @@ class Conflict:
         declared = [step.unit for step in self._core]
         if aspect == "scale" and any(map(is_angular, declared)) and any(map(is_hertz, declared)):
             hint = "a revolution is 2*pi here; if the rate only counts turns, declare it `1/min`"
-        hint = hint or self._result.hint
+        hint = hint or self._product_of_temperature(aspect) or self._result.hint
         place, marks = self._step.site.place(), tuple(self._marks())[:_MOST_MARKS]
         return Finding(
             "conflict",
@@ -57,8 +65,49 @@ class Conflict:
             in_source_terms(message),
             place,
             marks,
-            hint and in_source_terms(hint),
+            hint and in_source_terms(_INTERNAL.sub("the value", hint)),
         )
+
+    def _message(self) -> str:
+        """With the source's own text, where the graph's names would mean nothing to its author."""
+        step, message = self._step, self._result.message
+        written = f"`{step.site.text()}`"
+        if found := re.fullmatch(r"cannot copy (.*) and get ([^:]*)(.*)", message):
+            name = f"`{step.name}`" if step.name else "the result"
+            return f"{name} is declared {found[2]}, but {written} is {found[1]}{found[3]}"
+        if step.operation == "function" and step.attribute in (TALLY, POSITION, WEIGHT):
+            role = step.attribute
+            return re.sub(rf"take {role} of ([^:]*)", rf"use \1 as {role}", message)
+        return _INTERNAL.sub(lambda _: written, message)
+
+    def _fitted_power(self) -> Step | None:
+        """A power such as 0.19 of a value with a unit: the mark of an empirical formula."""
+        for step in self._core:
+            if step.operation == "power" and Fraction(step.attribute).denominator > 4:
+                unit = self._attempt.partial_unit(step.operands[0])
+                if unit and unit.text != "1" and any(it.unit == unit for it in self._core):
+                    return step
+        return None
+
+    def _or_trust(self) -> str:
+        is_python = self._step.site.place().node is None
+        return (
+            "; or if the formula is empirical, put `# unitsentinel: trust` on its `def`" * is_python
+        )
+
+    def _not_plain(self) -> str | None:
+        if self._step.operation == "function" and self._step.attribute in (TALLY, POSITION):
+            return "divide it by the step from one entry to the next, or multiply it by their rate"
+        if self._step.operation in ("log", "exp", "function"):
+            return "divide it by a reference value first" + self._or_trust()
+        return None
+
+    def _product_of_temperature(self, aspect: str) -> str | None:
+        is_product = self._step.operation in ("multiply", "matmul", "scale")
+        if not (is_product and aspect == "offset" and self._result.hint):
+            return None
+        mean = "or for a weighted mean, write `a + w * (b - a)`"
+        return f"{self._result.hint}; {mean}{self._or_trust()}"
 
     def _marks(self) -> Iterator[tuple[Place, str]]:
         step = self._step
@@ -150,39 +199,10 @@ class Conflict:
                 return _recipe(f"`{site.text()}`", unit, target)
         return None
 
-    def _undeclared_number(self) -> str | None:
-        """A number such as 9.81, whose dimension would settle the conflict."""
-        emission = self._attempt.emission
-        bare = [it for it in self._core if it in emission.constant_of and _is_measured(it)]
-        if not bare:
-            return None
-        problem, factor = Problem.of(emission.graph), factor_of(bare[-1])
-        value = problem.value_ids.index(emission.constant_of[bare[-1]])
-        row = dimensions(problem, self._meter, value).value(value)
-        if not row or not all(map(is_bounded, row.values())):
-            return None
-        freed = problem.before(len(problem.value_ids), undeclared=value)
-        scale = Linear(freed, self._meter).scales()[value]
-        dimension = as_dimension(row)
-        kind = Kind.DIFFERENCE if dimension == (0, 0, 0, 0, 1, 0, 0) else Kind.LINEAR
-        unit = Unit(
-            dimension, scale if scale and scale.is_bounded else UNSCALED, known.ZEROS[0], kind
-        )
-        named = Namer(emission.graph.registry, problem.declared.values()).name(unit)
-        name = factor.site.text() if factor.site.text().isidentifier() else "K"
-        written = declaration(factor.site, name, named, f"{factor.size:.12g}")
-        return f"if {factor.size:.12g} has a unit, declare it; here that would be `{written}`"
-
 
 def _whereabouts(site: Site) -> str:
     place = site.place()
     return f"on line {place.line}" if place.node is None else f"in node `{place.node}`"
-
-
-def _is_measured(step: Step) -> bool:
-    size = factor_of(step).size
-    plain = (size <= 10 and (size * 12).is_integer()) or known.telling(size)
-    return not plain and not math.isclose(size / math.pi, round(size / math.pi), rel_tol=1e-6)
 
 
 def _meant_to_convert(factors: dict[int, Factor], unmet: Equation) -> list[int]:

@@ -92,6 +92,10 @@ class Conversions:
         for group in itertools.islice(bound, _MOST_OPTIONAL):
             self._try(group, search=False)
 
+    def is_unbound(self, at: int) -> bool:
+        """Whether the number is still pure, and no equation has a say in that."""
+        return at not in self.exact and not self._watchers[at]
+
     def _watch(self, equation: Equation) -> None:
         for at in equation.powers:
             self._watchers[at].append(equation)

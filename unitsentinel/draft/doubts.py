@@ -5,7 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from unitsentinel.draft import known
+from unitsentinel.draft.identities import is_logarithm
+from unitsentinel.draft.origins import is_measured
 from unitsentinel.draft.reading import Attempt, addition, factor_of, is_offset, tellers
+from unitsentinel.draft.telltales import telltales
 from unitsentinel.draft.values import Site, Step, declaration
 from unitsentinel.places import Finding
 from unitsentinel.units.factoring import scale_of
@@ -19,13 +22,16 @@ _ANGLE = re.compile(r"rpm|rps|rad|deg|°|rev|turn")
 
 
 def doubts(attempt: Attempt, steps: Sequence[Step]) -> Iterator[Doubt]:
-    units = {step: attempt.result.units[it] for step, it in attempt.emission.id_of.items()}
+    units = attempt.units()
     if attempt.products:
         yield from _of_products(attempt, steps, units)
     for step in steps:
         if found := addition(step):
             yield from _of_addition(attempt, step, *found, units[step])
     yield from _of_rates(steps, units)
+    for constant, message in telltales(steps, units):
+        hint = _silence(constant.site, units[constant], str(constant.number))
+        yield _doubt(constant, constant.site, "number-in-another-unit", message, hint)
 
 
 def is_angular(unit: Unit | None) -> bool:
@@ -56,12 +62,26 @@ def _of_products(
         groups = [it for it in tellers(pure) if it[1:] or known.is_rounding(factor_of(it[0]).size)]
         told = {step for group in groups for step in group}
         groups += [(it,) for it in pure if it not in told and own.include(factor_of(it))]
-        yield from (_needless(group, units) for group in groups)
+        yield from (_needless(it, units) for it in groups if not _is_coefficient(it, product))
         # Of `* 5 / 9` done twice, the first 5 and the second 9 may be the ones read.
         for pair in tellers(product):
             if any(it in scales for it in pair):
                 halves += [it for it in pair if it not in scales and it not in told]
     yield from (_needless(group, units) for group in tellers(halves))
+
+
+def _is_coefficient(group: tuple[Step, ...], product: list[Step]) -> bool:
+    """The 3.6 of `3.6 * log(x)` has no speed to convert. An angle or a percentage may be plain."""
+    size, operand = factor_of(group[0]).size, product[0].operands[0]
+    if (
+        group[1:]
+        or known.power_of_ten(size) is not None
+        or PI in dict(known.look(factor_of(group[0])).powers)
+    ):
+        return False
+    while operand.operation == "multiply" and operand.operands[1].attribute == "-1":
+        operand = operand.operands[0]
+    return is_logarithm(operand) and not is_measured(product[-1])
 
 
 def _beside_conversions(product: list[Step], scales: dict[Step, Scale]) -> Iterator[Doubt]:

@@ -92,7 +92,11 @@ def telling(size: float) -> Scale | None:
     """The conversion that this number is, or is rounded from, if it is hardly ever pure."""
     if (power := power_of_ten(size)) is not None:
         return scale_of(Fraction(10)) ** power if abs(power) > 1 else None
-    return _tables()[0].near(size) if max(size, 1 / size) > 1.1 else None
+    scale = _tables()[0].near(size) if max(size, 1 / size) > 1.1 else None
+    # Two digits fall within the rounding by chance, as 6.9 does for psi in kPa.
+    is_short = any(len(digits(it)) < 3 for it in (size, 1 / size))
+    is_chance = scale and is_short and abs(math.log(size) - logarithm(scale)) > 1e-6
+    return None if is_chance else scale
 
 
 @functools.lru_cache(maxsize=4096)

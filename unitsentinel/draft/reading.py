@@ -9,6 +9,8 @@ from unitsentinel.draft import known
 from unitsentinel.draft.arithmetic import Draft
 from unitsentinel.draft.conversions import Conversions, Equation, equations
 from unitsentinel.draft.emitting import Emission, Readings, Shift
+from unitsentinel.draft.origins import is_shifted
+from unitsentinel.draft.spare import read_spare
 from unitsentinel.draft.values import Factor, Step
 from unitsentinel.limits import Limits, Meter, UndecidedError
 from unitsentinel.proof.verifier import verify_graph
@@ -66,6 +68,21 @@ def _behind(step: Step) -> set[Step]:
     return found
 
 
+def _with_neighbours(steps: Sequence[Step], cut: Collection[Step]) -> Collection[Step]:
+    """A formula in °C is one mistake, however many of the operations on its line are refused."""
+
+    def line(step: Step) -> tuple[object, ...]:
+        place = step.site.place()
+        return place.path, place.cell, place.node, place.line
+
+    def is_formula(step: Step) -> bool:
+        return not step.unit and any(map(is_shifted, step.operands))
+
+    if not (lines := {line(it) for it in cut if is_formula(it)}):
+        return cut
+    return {*cut, *(it for it in steps if it.operands and line(it) in lines and is_formula(it))}
+
+
 def tellers(product: Sequence[Step]) -> Iterator[tuple[Step, ...]]:
     for group in known.tellers(list(map(factor_of, product))):
         yield tuple(product[at] for at in group)
@@ -85,7 +102,9 @@ class Attempt:
     ) -> None:
         self._draft, self._meter = draft, meter
         self._again = functools.partial(Attempt, draft, steps, cut, limits, meter)
-        self._steps = steps
+        self._steps, self._limits = steps, limits
+        self._unbound: Collection[Step] = ()
+        cut = _with_neighbours(steps, cut)
         self.readings = Readings({it: known.look(factor_of(it)) for it in presumed})
         self.emission = Emission(draft, steps, self.readings, cut)
         live = [step for step in steps if step not in cut]
@@ -106,6 +125,8 @@ class Attempt:
                 break
             del self.readings.shifts[wrong[-1]]
             changed = True
+        if self.result.status is Status.VERIFIED and not (cut or presumed):
+            self._read_spare()
 
     def core_steps(self) -> list[Step]:
         """The steps behind a conflict's core, in graph order."""
@@ -116,6 +137,10 @@ class Attempt:
         """The last operation of the core."""
         keys = zip(self.result.explanation, self.core_steps(), strict=True)
         return [step for key, step in keys if key.startswith("operation/")][-1]
+
+    def units(self) -> dict[Step, Unit]:
+        """Of an attempt that is verified."""
+        return {step: self.result.units[it] for step, it in self.emission.id_of.items()}
 
     def partial_unit(self, step: Step) -> Unit | None:
         return self.result.partial_units.get(self.emission.id_of.get(step, ""))
@@ -158,7 +183,30 @@ class Attempt:
         if found.unmet is None:
             found.add_optional(index[it[0]] for it in groups if self._is_degree_change(it))
         self.unmet = found.unmet
+        self._unbound = {it for it, at in index.items() if found.is_unbound(at)}
         self.readings.scales.update((self.numbers[at], it) for at, it in found.exact.items())
+
+    def _read_spare(self) -> None:
+        options = []
+        for product in self.products:
+            free = [it for it in product if it in self._unbound]
+            if told := [it for group in tellers(free) for it in group]:
+                parts = [it for it in free if known.familiar(factor_of(it).size)]
+                options.append([told, parts] if parts != told else [told])
+        if not options:
+            return
+        first = self.readings, self.emission, self.result
+
+        def units_with(chosen: list[Step]) -> dict[Step, Unit] | None:
+            scales = first[0].scales | {it: known.look(factor_of(it)) for it in chosen}
+            self.readings = Readings(scales, first[0].shifts)
+            self.emission = Emission(self._draft, self._steps, self.readings, ())
+            self._meter.spend(len(self._steps))
+            self.result = verify_graph(self.emission.graph, self._limits)
+            return self.units() if self.result.status is Status.VERIFIED else None
+
+        if not read_spare(self._steps, options, self.units(), units_with):
+            self.readings, self.emission, self.result = first
 
     def _is_degree_change(self, group: tuple[Step, ...]) -> bool:
         """A temperature times 9/5 is a conversion, even where no unit is declared after it."""

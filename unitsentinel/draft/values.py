@@ -103,6 +103,8 @@ class Step:
     """Whether it is left out of the graph unless another step uses it."""
     scalar: bool = False
     """Whether it is known to be one number, which no other name can change in place."""
+    is_guard: bool = False
+    """Whether it is a comparison that only turns away impossible input."""
     factor: Factor | None = None
     number: Number | None = None
     """For a constant, the bare number behind it."""

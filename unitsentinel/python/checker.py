@@ -15,6 +15,7 @@ from unitsentinel.python.lowering import HANDLERS, lower
 from unitsentinel.python.scopes import Definition
 from unitsentinel.python.source import At, SourceError
 from unitsentinel.python.specs import Specs, has_unit
+from unitsentinel.python.unseen import unseen_aliases
 from unitsentinel.result import Result
 from unitsentinel.units.registry import Registry
 
@@ -40,8 +41,10 @@ class Checker:
 
     def is_annotated(self, function: Definition) -> bool:
         try:
-            is_stub = "typing.overload" in function.decorators
-            return not is_stub and any(map(has_unit, self._specs.signature(function).values()))
+            if "typing.overload" in function.decorators:
+                return False
+            specs = self._specs.signature(function)
+            return any(map(has_unit, specs.values())) or any(unseen_aliases(function, specs))
         except RecursionError:
             place = At(function.source, function.node).place()
             raise SourceError("nesting", "its annotations are nested too deeply", place) from None

@@ -5,36 +5,26 @@ from collections.abc import Iterator, Sequence
 
 from unitsentinel.draft import known
 from unitsentinel.draft.arithmetic import POSITION, TALLY
+from unitsentinel.draft.origins import is_measured
 from unitsentinel.draft.values import Columns, Step, Value
 from unitsentinel.python.frames import Frame, Run
 from unitsentinel.python.objects import Span
 from unitsentinel.python.scopes import External
 from unitsentinel.python.source import At
 
-_PLAIN_RESULT = {"compare", "function", "exp", "log", "sigmoid", "softmax", "sign", "atan2"}
 _ADJUSTING = {"identity", "floor", "ceil", "round", "abs", "negate", "scale", "remainder"}
 _ADJUSTING |= {"add", "subtract", "minimum", "maximum", "equate"}
 _FURTHEST = 200
 
 
-def has_measure(run: Run, value: Value) -> bool:
-    """Whether a declared unit may reach it. Arithmetic on plain numbers alone gives none."""
-    pending = [value] if isinstance(value, Step) else []
-    seen = set(pending)
-    while pending and len(seen) < _FURTHEST:
-        step = pending.pop()
-        if step.unit and step.unit != run.draft.one:
-            return True
-        if not step.unit and step.operation not in _PLAIN_RESULT:
-            pending += [it for it in step.operands if it not in seen]
-            seen.update(step.operands)
-    return bool(pending)
+def has_measure(value: Value) -> bool:
+    return isinstance(value, Step) and is_measured(value)
 
 
 def require_count(run: Run, value: Value, site: At, role: str = TALLY) -> None:
     """The value must be plain, as must each part of a shape, a slice or an index."""
     if isinstance(value, Step):
-        if has_measure(run, value) and not _is_bin(value):
+        if has_measure(value) and not _is_bin(value):
             run.draft.step("function", (value,), site, role)
     else:
         for part in _parts(value):
@@ -56,7 +46,7 @@ def require_repeats(
     call, target = loop.iter, loop.target
     if not (isinstance(call, ast.Call) and isinstance(target, ast.Name) and len(call.args) < 3):
         return
-    if has_measure(frame.run, one) and frame.scope.resolve(call.func) == External("builtins.range"):
+    if has_measure(one) and frame.scope.resolve(call.func) == External("builtins.range"):
         names = (it for part in body for it in ast.walk(part) if isinstance(it, ast.Name))
         if not any(it.id == target.id and it is not target for it in names):
             require_count(frame.run, one, frame.at(call, *call.args[-1:]))

@@ -69,7 +69,7 @@ def index_values(run: Run, value: Value, site: At) -> Value:
 def look_up(run: Run, holder: Value, rows: Value, site: At) -> None:
     """Labels, as in `loc[start:stop]`, must have the unit of the index."""
     for bound in (rows.start, rows.stop) if isinstance(rows, Span) else (rows,):
-        if has_measure(run, bound):
+        if has_measure(bound):
             compared(run, index_values(run, holder, site), bound, "==", site)
 
 

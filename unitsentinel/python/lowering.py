@@ -12,6 +12,7 @@ from unitsentinel.python.objects import Instance
 from unitsentinel.python.scopes import Definition, parameters
 from unitsentinel.python.source import At
 from unitsentinel.python.specs import INFERRED, Bare, Shaped, Spec, has_unit
+from unitsentinel.python.unseen import unseen_aliases
 
 HANDLERS: Handlers = {**expressions.HANDLERS, **statements.HANDLERS, ast.Call: calls.follow_call}
 
@@ -26,6 +27,8 @@ def lower(run: Run, definition: Definition) -> None:
         frame.names[parameter.arg] = _parameter(
             run, definition, at, parameter, specs[parameter.arg]
         )
+    for unseen in unseen_aliases(definition, specs):
+        run.draft.term(unseen, site)
     if definition.is_trusted:
         spec, why = frame.returns, f"`{definition.name}` is trusted"
         value = asserted(run, None, spec, "return", site, why) if has_unit(spec) else None

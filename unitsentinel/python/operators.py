@@ -57,7 +57,7 @@ def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Val
 def _of_durations(run: Run, operation: str, left: Value, right: Value, site: At) -> Value:
     """Divided by one hour, a duration gives hours. With a quantity, it has no rule."""
     other = right if isinstance(left, Duration) else left
-    if isinstance(other, Columns) or has_measure(run, other):
+    if isinstance(other, Columns) or has_measure(other):
         return no_rule(site)
     if operation in ("divide", "floor-divide") and isinstance(right, Duration):
         if right.is_written and not right.unit:
@@ -137,7 +137,7 @@ def negated(run: Run, value: Value, site: At) -> Value:
 def compared(run: Run, left: Value, right: Value, relation: str, site: At) -> Value:
     if not all(isinstance(it, Step | Number | Unknown | Columns) for it in (left, right)):
         is_time = Duration in (type(left), type(right)) and not any(
-            has_measure(run, it) for it in (left, right)
+            has_measure(it) for it in (left, right)
         )
         if is_time or any(it is None or isinstance(it, Text) for it in (left, right)):
             return condition(run, site)

@@ -60,12 +60,31 @@ def _kept(frame: Frame, value: Value) -> Value:
     return value
 
 
+def _test(frame: Frame, node: ast.expr, *, is_guard: bool) -> None:
+    steps = frame.run.draft.steps
+    start = len(steps)
+    frame.value(node)
+    for step in steps[start:] if is_guard else ():
+        step.is_guard = True
+
+
+def _gives_up(last: ast.stmt) -> bool:
+    """Whether it raises, or returns None or NaN."""
+    if isinstance(last, ast.Return):
+        value = last.value
+        if isinstance(value, ast.Call) and value.args:
+            value = value.args[0]
+        word = value.value if isinstance(value, ast.Constant) else getattr(value, "attr", value)
+        return word in (None, "nan")
+    return isinstance(last, ast.Raise)
+
+
 def _if(frame: Frame, node: ast.If) -> bool:
     blocks, rest = [], list[ast.stmt]([node])
     while len(rest) == 1 and isinstance(link := rest[0], ast.If):
         known = decided(frame, link.test)
         if known is None:
-            frame.value(link.test)
+            _test(frame, link.test, is_guard=_gives_up(link.body[-1]))
             blocks.append(link.body)
         rest = link.orelse
         if known:
@@ -174,10 +193,6 @@ def _global(frame: Frame, node: ast.Global | ast.Nonlocal) -> None:
                 frame.declared[name] = spec
 
 
-def _evaluate(frame: Frame, node: ast.Expr | ast.Assert) -> None:
-    frame.value(node.value if isinstance(node, ast.Expr) else node.test)
-
-
 HANDLERS: Handlers = {
     ast.Assign: _assign,
     ast.AnnAssign: _annotated,
@@ -188,11 +203,12 @@ HANDLERS: Handlers = {
     ast.Match: _match,
     ast.While: loops.follow_while,
     ast.Delete: _delete,
+    ast.Expr: lambda frame, node: _test(frame, node.value, is_guard=False),
+    ast.Assert: lambda frame, node: _test(frame, node.test, is_guard=True),
     **dict.fromkeys((ast.For, ast.AsyncFor), loops.follow_for),
     **dict.fromkeys((ast.Break, ast.Continue), loops.leave),
     **dict.fromkeys((ast.Try, ast.TryStar), _try),
     **dict.fromkeys((ast.With, ast.AsyncWith), _with),
-    **dict.fromkeys((ast.Expr, ast.Assert), _evaluate),
     **dict.fromkeys((*DEFS, ast.ClassDef), _define),
     **dict.fromkeys((ast.Import, ast.ImportFrom), _import),
     **dict.fromkeys((ast.Global, ast.Nonlocal), _global),

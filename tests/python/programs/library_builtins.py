@@ -81,7 +81,7 @@ def ok_special_numbers(d: Length) -> M:
     return min(d, float("inf")) * int(2.5) * float(2)
 
 
-def unk_parsed(d: Length) -> M:
+def warn_parsed(d: Length) -> M:
     return d * float("3.6")
 
 

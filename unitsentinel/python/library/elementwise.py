@@ -1,17 +1,23 @@
 """Rules for functions that work entry by entry."""
 
 import functools
+import itertools
 
+from unitsentinel.draft import known
 from unitsentinel.draft.arithmetic import any_of
+from unitsentinel.draft.telltales import TRIGONOMETRY, is_like_degrees
 from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python import operators
 from unitsentinel.python.indexing import get_item, mixed, with_item
 from unitsentinel.python.library.call import Call, Rule
-from unitsentinel.python.objects import Function, Indexer, Text, integer, key_of, sequence
+from unitsentinel.python.objects import Function, Indexer, Text, integer, sequence
 from unitsentinel.python.scopes import External
+from unitsentinel.units.scale import PI
 
 TO_RADIANS, TO_DEGREES = "1/180*pi", "180*pi^(-1)"
 
+_ARITHMETIC = ("identity", "negate", "scale", "multiply", "divide", "add", "subtract")
+_MOST_PARTS = 64
 _SECOND = ("other", "y", "b", "x2", "exponent", "target")
 
 
@@ -43,7 +49,10 @@ def needs_one(call: Call) -> Value:
 
     def single(*row: Value) -> Value:
         if all(isinstance(it, Number) for it in row):
-            return Number(None)
+            if not (name in TRIGONOMETRY and is_like_degrees(row[0].value or 0)):
+                return Number(None)
+            angle = call.draft.term(row[0], call.at(*values).part(0) or call.site)
+            return call.draft.step("function", (angle,), call.site, name)
         if name in ("exp", "log", "sigmoid", "softmax") and len(row) == 1:
             return call.draft.apply(name, row, call.at(*values))
         return call.draft.apply("function", row, call.at(*values), name.replace("arc", "a"))
@@ -126,11 +135,34 @@ def angle(factor: str, unit: str) -> Rule:
                 return call.draft.constant(
                     f"{unit} of {value}", call.draft.registry.unit(unit), call.site
                 )
+            if unit == "rad" and isinstance(value, Step) and _is_written_in_degrees(value):
+                note = f"the numbers in `{call.site.text()}` are taken to be in degrees"
+                plain = call.draft.apply("function", (value,), call.site, call.bare)
+                return call.draft.assumed(call.draft.registry.unit(unit), note, call.site, plain)
             return call.draft.apply("rescale", (value,), call.site, factor)
 
         return call.table.each(single, [call.first()], call.site)
 
     return rule
+
+
+def _is_written_in_degrees(step: Step) -> bool:
+    """As `23.45 * sin(x)` and `360 / 365 * day` are, where nothing but a number can be an angle."""
+    pending, sizes = [step], list[float]()
+    for part in itertools.islice(pending, _MOST_PARTS):
+        if part.factor or part.number:
+            sizes += [
+                it.size for it in (part.number.factors if part.number else [part.factor]) if it
+            ]
+        if part.operation in _ARITHMETIC and not part.unit:
+            pending += part.operands
+        elif not (
+            part.number or part.attribute in TRIGONOMETRY or getattr(part.unit, "text", "") == "1"
+        ):
+            return False
+    looks = filter(None, map(known.familiar, sizes))
+    has_pi = any(PI in dict(it.powers) for it in looks)
+    return len(pending) <= _MOST_PARTS and not has_pi and not set(sizes) <= {2, 0.5}
 
 
 def compare(relation: str) -> Rule:
@@ -306,9 +338,11 @@ def kept(call: Call, value: Value) -> Value:
 def number(call: Call) -> Value:
     """`float` and `int`."""
     value = call.take(default=Number(0.0))
-    if isinstance(value, Text):
-        special = str(key_of(value)).lstrip("+-").lower() in ("inf", "infinity", "nan")
-        return Number(float(str(value.value))) if special else call.unknown()
+    if isinstance(value, Text) and not call.args:
+        try:
+            return Number.of(float(str(value.value)), call.site)
+        except ValueError:
+            return call.unknown()
     if (
         isinstance(value, Number)
         and call.name.endswith("int")

@@ -2,6 +2,8 @@
 
 import functools
 
+from unitsentinel.draft.identities import is_logarithm, log_ratio
+from unitsentinel.draft.origins import original
 from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python import operators
 from unitsentinel.python.attributes import as_array
@@ -119,7 +121,10 @@ def difference(call: Call) -> Value:
     axis = call.take("axis", "dim", default=None if is_table else Number(-1.0))
     for end in filter(None, (call.option("prepend"), call.option("append"))):
         value = mixed(call.run, value, end, call.site)
-    return reduced(call, "diff", value, axis)
+    found = reduced(call, "diff", value, axis)
+    if isinstance(value, Step) and is_logarithm(log := original(value)):
+        return log_ratio(found, log, log, call.draft.step) or found
+    return found
 
 
 def extreme(operation: str) -> Rule:

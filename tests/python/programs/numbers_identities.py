@@ -1,0 +1,76 @@
+"""Formulas that are sound as a whole though their parts are not."""
+
+from typing import Annotated
+
+import numpy as np
+
+from .units import Celsius, Kg, Km, M, Metres, One, S
+
+Kelvin = Annotated[float, "K"]
+Temperatures = Annotated[np.ndarray, "degC"]
+
+
+def ok_blend(a: Celsius, b: Celsius, w: One) -> Celsius:
+    return w * a + b * (1 - w)
+
+
+def ok_smoothed(readings: list[Celsius], alpha: float) -> Celsius:
+    level = readings[0]
+    for it in readings:
+        level = (1 - alpha) * level + alpha * it
+    return level
+
+
+def bad_blend_of_two_scales(a: Celsius, b: Kelvin, w: One) -> Celsius:
+    return w * a + (1 - w) * b
+
+
+def bad_blend_in_percent(a: Celsius, b: Celsius, w: Annotated[float, "%"]) -> Celsius:
+    return w * a + (1 - w) * b
+
+
+def bad_blend_of_two_weights(a: Celsius, b: Celsius, u: One, w: One) -> Celsius:
+    return u * a + (1 - w) * b
+
+
+def ok_mixed(a: Celsius, b: Celsius, m: Kg, n: Kg, c: One) -> Celsius:
+    heat = m * c * a + n * b
+    return heat / (n + c * m)
+
+
+def bad_mixed_by_other_weights(a: Celsius, b: Celsius, m: Kg, n: Kg) -> Celsius:
+    return (m * a + n * b) / (m + m)
+
+
+def bad_mixed_by_unlike_weights(a: Celsius, b: Celsius, m: M, n: Km) -> Celsius:
+    return (m * a + n * b) / (m + n)
+
+
+def bad_part_used_alone(a: Celsius, b: Celsius, m: Kg, n: Kg):
+    heat = m * a + n * b
+    return heat / (m + n), heat
+
+
+def ok_weighted(t: Temperatures, w: Metres) -> tuple[Celsius, Celsius]:
+    return (t * w).sum() / w.sum(), np.dot(w, t) / np.sum(w)
+
+
+def bad_not_summed(t: Temperatures, w: Metres) -> Celsius:
+    return t * w / w.sum()
+
+
+def ok_logarithms(p: M, q: Km, x: Metres) -> One:
+    return np.log(p) - np.log(q * 1000) + np.diff(np.log10(x))
+
+
+def bad_logarithms(p: M, q: Km) -> One:
+    return np.log(p) - np.log(q)
+
+
+def bad_two_bases(p: M, q: M) -> One:
+    return np.log(p) - np.log10(q)
+
+
+def bad_logarithm_used_alone(p: S, q: S):
+    first = np.log(p)
+    return first - np.log(q), first

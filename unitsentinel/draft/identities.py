@@ -1,0 +1,109 @@
+"""Formulas that are sound as a whole though their parts are not, each as an equal one that is."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeAlias
+
+from unitsentinel.draft.origins import is_measured, is_shifted, original
+from unitsentinel.draft.values import Site, Step
+
+Maker: TypeAlias = Callable[[str, tuple[Step, ...], Site, Any], Step]
+
+WEIGHT = "a weight"
+"""The attribute of a function that only says that its operand is used as one."""
+
+_PRODUCTS = ("multiply", "matmul")
+_MOST_PARTS = 16
+
+
+def rewritten(made: Step, make: Maker) -> Step:
+    """The sum, difference or quotient, or what takes its place."""
+    left, right = original(made.operands[0]), original(made.operands[1])
+    if made.operation == "add" and left.operation == right.operation == "multiply":
+        return _blend(made, left, right, make) or _blend(made, right, left, make) or made
+    if made.operation == "divide" and right.operation in ("add", "sum"):
+        return _weighted_mean(made, left, right, make) or made
+    if made.operation == "subtract" and is_logarithm(left):
+        return log_ratio(made, left, right, make) or made
+    return made
+
+
+def is_logarithm(step: Step) -> bool:
+    is_other = step.operation == "function" and step.attribute in ("log2", "log10")
+    return step.operation == "log" or is_other
+
+
+def log_ratio(made: Step, left: Step, right: Step, make: Maker) -> Step | None:
+    """`log(p) - log(q)` is `log(p / q)`."""
+    if (left.operation, left.attribute) != (right.operation, right.attribute):
+        return None
+    pair = (*left.operands, *right.operands)
+    if not any(map(is_measured, pair)):
+        return None
+    retire(made, pair)
+    ratio = make("divide", pair, made.site, None)
+    return make(str(left.operation), (ratio,), made.site, left.attribute)
+
+
+def retire(made: Step, kept: Collection[Step]) -> None:
+    """Leave out the steps from those that are kept up to this one, unless they have other uses."""
+    pending = [made]
+    while pending:
+        if (part := pending.pop()) not in kept:
+            part.optional = True
+            pending += part.operands
+
+
+def _blend(made: Step, one: Step, other: Step, make: Maker) -> Step | None:
+    """`w * a + (1 - w) * b` is a mean of `a` and `b`."""
+    for rest, second in (other.operands, other.operands[::-1]):
+        rest = original(rest)
+        whole = rest.operands[0].number if rest.operation == "subtract" else None
+        if not (whole and whole.value == 1):
+            continue
+        for weight, first in (one.operands, one.operands[::-1]):
+            is_complement = original(weight) is original(rest.operands[1])
+            if is_complement and (is_shifted(first) or is_shifted(second)):
+                retire(made, (weight, rest, first, second))
+                make("function", (weight,), made.site, WEIGHT)
+                return make("mean", (first, second), made.site, None)
+    return None
+
+
+def _weighted_mean(made: Step, top: Step, bottom: Step, make: Maker) -> Step | None:
+    """So are `(u * a + w * b) / (u + w)` and `sum(w * a) / sum(w)`."""
+    values, kept, weights = list[Step](), [bottom], list[tuple[bool, Sequence[Step]]]()
+    for term in _parts(top, ("add",)):
+        is_summed, factors = _factors(term)
+        if len(shifted := list(filter(is_shifted, factors))) != 1:
+            return None
+        values += shifted
+        kept += factors
+        weights.append((is_summed, [it for it in factors if it not in shifted]))
+    if _tally(weights) != _tally(list(map(_factors, _parts(bottom, ("add",))))):
+        return None
+    retire(made, kept)
+    return make("mean", tuple(values), made.site, None)
+
+
+def _factors(term: Step) -> tuple[bool, Sequence[Step]]:
+    """Whether it is summed over an array, and its factors."""
+    inner = term.operands[0] if term.operation == "sum" and not term.unit else term
+    return term.operation in ("sum", "matmul"), _parts(inner, _PRODUCTS)
+
+
+def _tally(terms: Sequence[tuple[bool, Sequence[Step]]]) -> Counter[tuple[int, ...]]:
+    return Counter(
+        (is_summed, *sorted(it.serial for it in factors)) for is_summed, factors in terms
+    )
+
+
+def _parts(step: Step, operations: Collection[str]) -> list[Step]:
+    found, pending = list[Step](), [step]
+    while pending:
+        step = original(pending.pop())
+        if step.operation in operations and len(found) + len(pending) < _MOST_PARTS:
+            pending += reversed(step.operands)
+        else:
+            found.append(step)
+    return found
