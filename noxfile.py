@@ -40,6 +40,15 @@ def platforms(session: nox.Session) -> None:
 @nox.session
 def benchmarks(session: nox.Session) -> None:
     """Speed and memory beside peers. Name some after `--` to run only those."""
-    names = ["versus_z3", "scaling", "startup", "source", "comparison", "faults", "pipeline"]
+    names = [
+        "versus_z3",
+        "scaling",
+        "startup",
+        "source",
+        "comparison",
+        "faults",
+        "models",
+        "pipeline",
+    ]
     for name in session.posargs or names:
         session.run(sys.executable, "-m", f"benchmarks.{name}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib.util
+import importlib
 import mmap
 import os
 from pathlib import Path
@@ -75,10 +75,12 @@ def write_embedded(model: Path, units: object, target: Path, registry: Registry)
 
 
 def _require_extra(source: object) -> None:
-    if importlib.util.find_spec("onnx") is None:
+    try:
+        importlib.import_module("onnx")
+    except ImportError:
         raise UnitSentinelError(
             f"{source}: reading a model needs the onnx package: pip install 'unitsentinel[onnx]'"
-        )
+        ) from None
 
 
 def _embeds_units(path: Path) -> bool:
