@@ -1,6 +1,9 @@
 """Comparing two graphs of 10,000 nodes with heavy sharing, beside verifying both."""
 
 import random
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
 
 import unitsentinel as us
 from benchmarks.timing import medians, timed
@@ -21,21 +24,28 @@ def shared(scale: int, outputs: int) -> bytes:
     return us.encode_graph(b.build())
 
 
+def row(name: str, sources: Sequence[us.Graph | Path]) -> str:
+    verify, compare = medians(
+        7, timed(lambda: [*map(us.verify, sources)]), timed(us.compare, *sources)
+    )
+    return f"| {name} | {verify * 1000:,.0f} | {compare * 1000:,.0f} | {compare / verify:.1f}× |"
+
+
 def main() -> None:
-    print("| Serving | Outputs | Verify both, ms | Compare, ms | Ratio |\n|---|--:|--:|--:|--:|")
-    for name, scale, outputs in (
-        ("the same", 30, 1),
-        ("every site differs", 31, 1),
-        ("every site differs", 31, 1000),
-    ):
-        graphs = [us.decode_graph(shared(it, outputs)) for it in (30, scale)]
-        verify, compare = medians(
-            7, timed(lambda both: [*map(us.verify, both)], graphs), timed(us.compare, *graphs)
-        )
-        print(
-            f"| {name} | {outputs} | {verify * 1000:.0f} | {compare * 1000:.0f} "
-            f"| {compare / verify:.1f}× |"
-        )
+    print("| Serving | Outputs | From | Verify both, ms | Compare, ms | Ratio |")
+    print("|---|--:|---|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, it) for it in ("training.json", "serving.json")]
+        for name, scale, outputs in (
+            ("the same", 30, 1),
+            ("every site differs", 31, 1),
+            ("every site differs", 31, 1000),
+        ):
+            for path, it in zip(paths, (30, scale), strict=True):
+                path.write_bytes(shared(it, outputs))
+            graphs = [us.decode_graph(it.read_bytes()) for it in paths]
+            print(row(f"{name} | {outputs:,} | memory", graphs))
+            print(row(f"{name} | {outputs:,} | files", paths))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import attrs
 
@@ -18,12 +19,12 @@ SOURCES = {
     "s": ("ms", "min", "s"),
     "Pa": ("hPa", "bar", "Pa"),
 }
-OUTCOMES = ("caught", "abstained", "missed")
+OUTCOMES = ("caught", "abstained", "warned", "missed", "false alarms")
 
 
 @attrs.frozen
 class Feature:
-    """`(x - centre) / spread`, after `x` is converted from `given` to `unit`."""
+    """`min((x - centre) / spread, cap)`, after `x` is converted from `given` to `unit`."""
 
     label: str | None
     given: str
@@ -31,6 +32,7 @@ class Feature:
     centre: float
     spread: float
     spread_unit: str
+    cap: int = 5
     is_commuted: bool = False
     is_reciprocal: bool = False
 
@@ -62,7 +64,8 @@ def as_graph(features: Pipeline, _: Path) -> us.Builder:
         x = b.input(f"x{at}", it.label)
         x = (x if it.given == it.unit else x.to(it.unit)) - b.constant(it.centre, it.unit)
         spread = b.constant(it.spread, it.spread_unit)
-        terms.append(x * spread**-1 if it.is_reciprocal else x / spread)
+        scaled = x * spread**-1 if it.is_reciprocal else x / spread
+        terms.append(b.apply("minimum", scaled, b.constant(it.cap, "1")))
     total = terms[0]
     for term, it in zip(terms[1:], features[1:], strict=True):
         total = term + total if it.is_commuted else total + term
@@ -82,6 +85,7 @@ def as_function(features: Pipeline, path: Path) -> str:
             else f" * {float(Fraction(us.convert(1, it.given, it.unit)))!r}"
         )
         term = f"(x{at}{factor} - C{at}) " + (f"* S{at}**-1" if it.is_reciprocal else f"/ S{at}")
+        term = f"min({term}, {it.cap})"
         total = term if not at else f"{term} + ({total})" if it.is_commuted else f"{total} + {term}"
     lines.append(
         f"def f({', '.join(parameters)}) -> Annotated[float, '1']: return math.tanh({total})"
@@ -90,7 +94,7 @@ def as_function(features: Pipeline, path: Path) -> str:
     return f"{path}:f"
 
 
-def at(index: int, **changes: object) -> Change:
+def at(index: int, **changes: Any) -> Change:
     return lambda old, _: [
         attrs.evolve(it, **changes) if n == index else it for n, it in enumerate(old)
     ]
@@ -101,7 +105,7 @@ def rescaled(old: Pipeline, rng: random.Random) -> Pipeline:
     return at(index, spread=old[index].spread * rng.choice((1.03, 3.6, 10)))(old, rng)
 
 
-def everywhere(**changes: object) -> Change:
+def everywhere(**changes: Any) -> Change:
     return lambda old, _: [attrs.evolve(it, **changes) for it in old]
 
 
@@ -115,6 +119,7 @@ FAULTS: dict[str, list[Change]] = {
     "A constant of another scale": [rescaled, at(0, spread_unit="km/h")],
     "Another dimension": [at(0, label="m"), at(0, label="m", given="m", unit="m", spread_unit="m")],
     "Contracts lost": [at(0, label=None), everywhere(label=None)],
+    "A cap after the normalization": [at(0, cap=6)],
     "Only the data changes": [lambda old, _: old],
 }
 HARMLESS: dict[str, list[Change]] = {
@@ -126,7 +131,7 @@ HARMLESS: dict[str, list[Change]] = {
 def outcome(found: us.Comparison) -> str:
     if found.status == "drift" or found.reason == "serving-conflict":
         return "caught"
-    return "missed" if found else "abstained"
+    return "abstained" if not found else "warned" if found.warnings else "missed"
 
 
 def tally(changes: list[Change], count: int, folder: Path) -> Counter[str]:
@@ -137,20 +142,19 @@ def tally(changes: list[Change], count: int, folder: Path) -> Counter[str]:
         for form in (as_graph, as_function):
             ours = form(training, folder / "training.py")
             counts[outcome(us.compare(ours, form(serving, folder / "serving.py")))] += 1
-            counts["false alarms"] += not us.compare(ours, form(training, folder / "serving.py"))
+            unchanged = us.compare(ours, form(training, folder / "serving.py"))
+            counts["false alarms"] += outcome(unchanged) != "missed"
     return counts
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         print(
-            "| Bug | Caught | Abstained | Missed | False alarms without it |\n|---|--:|--:|--:|--:|"
+            f"| Bug | {' | '.join(map(str.capitalize, OUTCOMES))} |\n|---|{'--:|' * len(OUTCOMES)}"
         )
         for kind, changes in FAULTS.items():
             counts = tally(changes, PIPELINES, Path(name))
-            print(
-                f"| {kind} | {' | '.join(str(counts[it]) for it in (*OUTCOMES, 'false alarms'))} |"
-            )
+            print(f"| {kind} | {' | '.join(str(counts[it]) for it in OUTCOMES)} |")
         print("\n| Harmless change | False alarms |\n|---|--:|")
         for kind, changes in HARMLESS.items():
             print(f"| {kind} | {2 * PIPELINES - tally(changes, PIPELINES, Path(name))['missed']} |")
