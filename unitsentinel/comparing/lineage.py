@@ -108,8 +108,8 @@ class Lineages:
 
 def _surplus(sites: Sequence[list[Site]], meter: Meter) -> tuple[int, ...]:
     """For each side, the outputs that more of its sites reach than of the other's."""
-    if len(sites[0]) < 2 and len(sites[1]) < 2:
-        ours, theirs = (it[0].outputs if it else 0 for it in sites)
+    if not all(sites) or len(sites[0]) == len(sites[1]) == 1:
+        ours, theirs = map(reached, sites)
         return (0, 0) if ours == theirs else (ours & ~theirs, theirs & ~ours)
     masks = [sorted(it.outputs for it in side) for side in sites]
     if masks[0] == masks[1]:
