@@ -164,3 +164,16 @@ def test_a_warning_fails_only_a_strict_comparison(run, write):
     assert (run(line)[0], run(f"{line} --strict")[0]) == (0, 5)
     write("pyproject.toml", "[tool.unitsentinel]\nstrict = true")
     assert (run(line)[0], run(f"{line} --no-strict")[0]) == (5, 0)
+
+
+def test_what_the_api_refuses(write):
+    ours, theirs = (write(f"{it}/a.py", "def f(d: M): return d") + ":f" for it in "ts")
+    with pytest.raises(us.PlanError, match="64 hex digits"):
+        us.compare(ours, theirs, plan=b"{}", expect_plan_sha256="abc")
+    with pytest.raises(us.PlanError, match="bytes or a path, not dict"):
+        us.compare(ours, theirs, plan={})
+    with pytest.raises(us.PlanError, match="is bytes, not str"):
+        us.decode_comparison("{}")
+    write("s/pyproject.toml", '[tool.unitsentinel.units]\npace = "0.75 m"')
+    with pytest.raises(us.PlanError, match="share one table"):
+        us.plan(ours, theirs)

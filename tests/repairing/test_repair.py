@@ -1,6 +1,8 @@
+import itertools
 import json
 import math
 from pathlib import Path
+from types import SimpleNamespace
 
 import attrs
 import pytest
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 
 import unitsentinel as us
 from unitsentinel.cli import main
+from unitsentinel.repairing import budget
 
 WHEEL = Path(__file__).parents[2] / "fixtures" / "wheel"
 TIGHT = {"max_sites": 1, "max_candidates": 1, "max_verifier_calls": 3, "max_work_items": 64}
@@ -216,3 +219,10 @@ def test_a_field_that_is_changed_in_a_method(write):
     """
     found = us.repair(write("a.py", text) + ":Odometer.advance")
     assert "+        self.total += v / 3.6 * t" in repr(found)
+
+
+def test_a_deadline_that_has_passed_proposes_nothing(monkeypatch):
+    clock = itertools.count(step=60)
+    monkeypatch.setattr(budget, "time", SimpleNamespace(monotonic=clock.__next__))
+    found = us.repair(mixed())
+    assert (found.status, found.reason, found.candidates) == ("indeterminate", "deadline", ())
