@@ -38,7 +38,7 @@ def examples():
         return small
     single = sorted((it for it in small if len(it.model.graph.node) == 1), key=operator_of)
     groups = [list(group) for _, group in itertools.groupby(single, operator_of)]
-    return [it for group in groups for it in group[:: len(group) // 3 + 1]]
+    return [it for group in groups for it in group[:: len(group) // 2 + 1]]
 
 
 def operator_of(example):

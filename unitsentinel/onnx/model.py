@@ -8,6 +8,7 @@ from unitsentinel.draft.arithmetic import Draft
 from unitsentinel.draft.emitting import Emission
 from unitsentinel.draft.judging import judge_with_emission, undecided
 from unitsentinel.draft.values import Step
+from unitsentinel.graph.operations import GIVEN
 from unitsentinel.limits import Limits, Meter, UndecidedError
 from unitsentinel.memory import collector_paused
 from unitsentinel.onnx.declarations import declarations
@@ -58,12 +59,12 @@ class Model:
         except UndecidedError as error:
             return undecided(draft, self.site, error, limits), draft
         doubts = lowering.cells.provisional
-        _give_up(_after_open_inputs(draft).intersection(lowering.unruled), doubts)
+        _give_up(draft, _after_open_inputs(draft).intersection(lowering.unruled), doubts)
         for rounds_left in reversed(range(_MOST_ROUNDS + 1)):
             result, emission = judge_with_emission(draft, self.site, limits, meter)
             if not (emission and (doubted := _doubted(result, emission, doubts))):
                 break
-            _give_up(doubted if rounds_left > 1 else list(doubts), doubts)
+            _give_up(draft, doubted if rounds_left > 1 else list(doubts), doubts)
         return Wording(file, self._units, lowering.sites, emission).of(result), draft
 
 
@@ -90,7 +91,12 @@ def _doubted(result: Result, emission: Emission, doubts: dict[Step, str]) -> lis
     ]
 
 
-def _give_up(steps: Iterable[Step], doubts: dict[Step, str]) -> None:
-    for step in steps:
-        step.operation, step.attribute = "opaque", "unsupported-operation"
-        step.note = doubts.pop(step)
+def _give_up(draft: Draft, steps: Iterable[Step], doubts: dict[Step, str]) -> None:
+    """One step may stand for columns of several units, so all that follows is unknown too."""
+    cause = {it: (it.site, doubts[it]) for it in steps}
+    for step in draft.steps if cause else ():
+        earlier = next((cause[it] for it in step.operands if it in cause), None)
+        if step.operation not in GIVEN and (found := earlier or cause.get(step)):
+            step.site, step.note = cause[step] = found
+            step.operation, step.attribute, step.factor = "opaque", "unsupported-operation", None
+            doubts.pop(step, None)

@@ -1,5 +1,6 @@
 """Operators with weights: dense, convolution, normalisation, scalers and whole models."""
 
+import functools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -102,7 +103,29 @@ def matmul(call: Call, left: Tensor, right: Tensor) -> Tensor:
 def einsum(call: Call) -> Tensor | list[Tensor]:
     if call.operands[1:] and any(map(_is_weights, call.operands)):
         return fitted(call)
-    return blended(call, *call.operands)
+    try:
+        return _contracted(call, call.setting("equation").decode().replace(" ", ""))
+    except LostError:
+        return blended(call, *call.operands)
+
+
+def _contracted(call: Call, equation: str) -> Tensor:
+    """With its result written out, and no letter twice in one operand."""
+    given, arrow, kept = equation.partition("->")
+    terms = given.split(",")
+    if not arrow or "." in equation or any(len(set(it)) < len(it) for it in terms):
+        raise LostError
+    order = list(dict.fromkeys(kept + "".join(terms)))
+    factors = []
+    for term, tensor in zip(terms, call.operands, strict=True):
+        sizes = dict(zip(term, tensor.sizes, strict=True))
+        grid = call.grid(tensor).transpose([term.index(it) for it in order if it in term])
+        absent = tuple(at for at, it in enumerate(order) if it not in term)
+        factors.append(Tensor(np.expand_dims(grid, absent), [sizes.get(it, 1) for it in order]))
+    found = functools.reduce(functools.partial(call.binary, "multiply"), factors)
+    summed = range(len(kept), len(order))
+    grid = reductions.along(call, found, summed, reductions.total).grid
+    return Tensor(grid.squeeze(tuple(summed)), found.sizes[: len(kept)])
 
 
 def attention(call: Call) -> list[Tensor]:

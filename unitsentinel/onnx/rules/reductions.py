@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from unitsentinel.draft.values import Number, Value
+from unitsentinel.draft.values import Number, Step, Value
 from unitsentinel.onnx.calls import Call
 from unitsentinel.onnx.fitting import Cells
 from unitsentinel.onnx.rules.elementwise import Rule
@@ -25,6 +25,9 @@ def among(operation: str) -> Join:
 
 def total(cells: Cells, site: At, row: list[Value], each: int | None) -> Value:
     terms = distinct(row)
+    if terms[2:] and all(isinstance(it, Step) and it.operation == "column" for it in terms):
+        # As one sum, a division by the count makes it a mean, which temperatures may have.
+        return cells.agreeing("sum", [cells.either(terms, site)], site)
     found = functools.reduce(lambda a, b: cells.binary("add", a, b, site), terms)
     if each == 1 and len(terms) == len(row):
         return found
