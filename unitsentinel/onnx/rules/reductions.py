@@ -25,7 +25,8 @@ def among(operation: str) -> Join:
 
 def total(cells: Cells, site: At, row: list[Value], each: int | None) -> Value:
     terms = distinct(row)
-    if terms[2:] and all(isinstance(it, Step) and it.operation == "column" for it in terms):
+    wholes = {isinstance(it, Step) and it.operation == "column" and it.operands for it in terms}
+    if terms[2:] and len(wholes) == 1 and all(wholes):
         # As one sum, a division by the count makes it a mean, which temperatures may have.
         return cells.agreeing("sum", [cells.either(terms, site)], site)
     found = functools.reduce(lambda a, b: cells.binary("add", a, b, site), terms)
