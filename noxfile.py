@@ -38,17 +38,26 @@ def platforms(session: nox.Session) -> None:
 
 
 @nox.session
+def packages(session: nox.Session) -> None:
+    """The wheel, the sdist and the last commit, each in an empty environment of each Python."""
+    session.run(sys.executable, "-m", "tests.platforms.packages")
+
+
+@nox.session
+def fuzz(session: nox.Session) -> None:
+    """A minute on each reader, with the `fuzz` extra. Name some after `--` to run only those."""
+    listing = "from tests.fuzzing.targets import TARGETS; print(*TARGETS)"
+    names = session.posargs or str(session.run(sys.executable, "-c", listing, silent=True)).split()
+    failures: list[Path] = []
+    for name in names:
+        folder = Path(".nox", "fuzz", name)
+        session.run(sys.executable, "-m", "tests.fuzzing", name, str(folder), "-max_total_time=60")
+        failures += folder.glob("failure-*.txt")
+    if failures:
+        session.error(f"errors that are not ours came out: {', '.join(map(str, failures))}")
+
+
+@nox.session
 def benchmarks(session: nox.Session) -> None:
-    """Speed and memory beside peers. Name some after `--` to run only those."""
-    names = [
-        "versus_z3",
-        "scaling",
-        "startup",
-        "source",
-        "comparison",
-        "faults",
-        "models",
-        "pipeline",
-    ]
-    for name in session.posargs or names:
-        session.run(sys.executable, "-m", f"benchmarks.{name}")
+    """Rewrite the tables and plots of docs/benchmarks.md. Name some after `--` for only those."""
+    session.run(sys.executable, "-m", "docs.tools", "--measure", *session.posargs)

@@ -1,0 +1,266 @@
+"""Each reader that we wrote, with valid samples to start from.
+
+A target takes bytes and a scratch folder. It mends the digests and the canonical form of what it
+is given, or damage would never reach the code behind those checks.
+"""
+
+import contextlib
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import attrs
+import onnx
+
+import harness
+import unitsentinel as us
+from harness.formats.bundle import Bundle
+from harness.hashing import digest
+from tests.fuzzing import mutations
+from unitsentinel import canonical
+from unitsentinel.models import write_embedded, write_template
+from unitsentinel.proof.certificate import result_digest
+from unitsentinel.report.html import page
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+OUR_ERRORS = (us.UnitSentinelError, harness.HarnessError)
+
+_PAIR = FIXTURES / "ratio/training.json", FIXTURES / "ratio/reversed.json"
+_DRONE = FIXTURES / "onnx/drone_legacy.onnx"
+_PIXELS, _TABLE = FIXTURES / "harness/small.csv", FIXTURES / "air/readings.csv"
+_REPAIR = us.RepairLimits(max_verifier_calls=12)
+
+
+class Target(NamedTuple):
+    read: Callable[[bytes, Path], object]
+    samples: Callable[[], list[bytes]]
+    mutate: Callable[..., bytes]
+
+
+TARGETS: dict[str, Target] = {}
+
+
+def target(mutate, samples):
+    def register(read):
+        TARGETS[read.__name__] = Target(read, samples, mutate)
+
+    return register
+
+
+def _stored(*patterns):
+    return [path.read_bytes() for it in patterns for path in sorted(FIXTURES.glob(it))]
+
+
+def _saved(path, data):
+    path.write_bytes(data)
+    return path
+
+
+def _canonical(data, *, sealed=False):
+    with contextlib.suppress(ValueError, RecursionError):
+        document = json.loads(data)
+        if sealed and isinstance(document, dict):
+            document["result_sha256"] = result_digest(document)
+        return canonical.dumps(document)
+    return data
+
+
+def _show(outcome):
+    """Whatever is accepted must also be printable."""
+    return repr(outcome), canonical.dumps(outcome.to_dict())
+
+
+def _exercise(source):
+    result = us.verify(source)
+    _show(result)
+    page(result).encode()
+    assert us.decode_graph(us.encode_graph(result.graph)) == result.graph
+    assert result.reason != "recheck-failed", result
+    if result:
+        assert us.replay(us.certify(result), source)
+    elif result.status == "conflict":
+        _show(us.repair(source, limits=_REPAIR))
+    return result
+
+
+_UNITS = (
+    *("km/h", "kg·m²/s⁻³", "J/(kg*K)", "degF", "delta_degC/min", "m^(1/2) s**-1.5", "1e-3 mol/L"),
+    *("metres per second squared", "µg/m3", "pi*rad", "%", "°C", "square feet", "L/(100 km)"),
+)
+
+
+@target(mutations.of_cells, lambda: [it.encode() for it in _UNITS])
+def unit(data, _):
+    found = us.unit(data.decode(errors="surrogateescape"))
+    assert us.unit(found.text) == found, found
+    us.convert(1, found, found)
+    return repr(found)
+
+
+@functools.cache
+def _graphs():
+    sources = (_DRONE, f"{FIXTURES}/python/braking.py:stopping_distance")
+    return [
+        *_stored("wheel/verified.json", "wheel/conflict.json", "radiator/graph.json", "ratio/*"),
+        *(us.encode_graph(us.verify(it).graph) for it in (*sources, *_certified())),
+    ]
+
+
+@target(mutations.of_json, _graphs)
+def graph(data, folder):
+    with contextlib.suppress(us.GraphError):
+        us.decode_graph(data)
+    result = _exercise(_saved(folder / "graph.json", data))
+    _show(us.compare(result.graph, _PAIR[0]))
+
+
+@functools.cache
+def _certified():
+    model = us.from_onnx(FIXTURES / "onnx/fuel_training.onnx")
+    return model, us.verify(FIXTURES / "radiator/graph.json").graph
+
+
+@target(mutations.of_json, lambda: [us.certify(us.verify(it)).data for it in _certified()])
+def certificate(data, _):
+    for it in _certified():
+        _show(us.replay(_canonical(data, sealed=True), it))
+
+
+@target(mutations.of_json, lambda: [us.plan(*_PAIR).data])
+def plan(data, _):
+    _show(us.compare(*_PAIR, plan=_canonical(data)))
+
+
+def _comparisons():
+    others = (*_PAIR, FIXTURES / "ratio/underconstrained.json")
+    return [us.compare(_PAIR[0], it).data for it in others]
+
+
+@target(mutations.of_json, _comparisons)
+def comparison(data, _):
+    found = us.decode_comparison(_canonical(data, sealed=True))
+    _show(found)
+    found._repr_html_()
+
+
+@target(mutations.of_json, lambda: _stored("onnx/drone_legacy.units.json"))
+def units_file(data, folder):
+    _exercise(us.from_onnx(_DRONE, _saved(folder / "units.json", data)))
+
+
+def _models():
+    for path in sorted(FIXTURES.glob("onnx/*.onnx")):
+        proto = onnx.load(path)
+        onnx.helper.set_model_props(
+            proto, {"unitsentinel.units": path.with_suffix(".units.json").read_text("utf-8")}
+        )
+        yield proto.SerializeToString()
+
+
+@target(mutations.of_model, lambda: list(_models()))
+def model(data, folder):
+    path = _saved(folder / "model.onnx", data)
+    for it in ("blank.json", "copy.onnx"):
+        (folder / it).unlink(missing_ok=True)
+    write_template(path, folder / "blank.json")
+    with contextlib.suppress(us.FileError):
+        write_embedded(path, None, folder / "copy.onnx", us.Registry())
+    result = _exercise(path)
+    _show(us.compare(result.graph, _certified()[0]))
+    _show(us.compare(result.graph, result.graph))
+
+
+@target(mutations.of_json, lambda: _stored("harness/*.golden", "harness/c-tool.json"))
+def golden(data, folder):
+    """Or a report, which is read by the same function. One of the C tool's has no hash to mend."""
+    if data.startswith(b"CHGR"):
+        data = data[:-32] + digest("", data[:-32])
+    path = _saved(folder / "run.golden", data)
+    repr(harness.compare(path, FIXTURES / "harness/small.json")).encode()
+
+
+def _config(**given):
+    return harness.Config(epochs=1, hidden=2, samples=10, **given)
+
+
+@functools.cache
+def _bundles():
+    """Their sections as one JSON list, with the weights in hex."""
+    runs = (
+        _config(data=_PIXELS),
+        _config(data=_TABLE, label="density", ignore="air"),
+        _config(data=_TABLE, label="air", ignore="density"),
+    )
+    found = [Bundle.from_bytes(harness.run(it).artifacts["model.bundle"]) for it in runs]
+    return [
+        canonical.dumps(
+            [
+                it.document("manifest"),
+                it.weights.hex(),
+                it.document("config"),
+                it.claim and "claim",
+            ]
+        )
+        for it in found
+    ]
+
+
+def _packed(data):
+    try:
+        manifest, written, config, claim = json.loads(data)
+        weights = bytes.fromhex(written)
+        sections = Bundle(json.dumps(manifest).encode(), weights, b"", json.dumps(config).encode())
+    except (ValueError, TypeError, RecursionError):
+        return data
+    certificate = {"quant_hash": harness.formats.weights.sha256(weights).hex()}
+    return attrs.evolve(
+        sections, certificate=canonical.dumps(certificate), claim=b"{}" if claim else None
+    ).to_bytes()
+
+
+@target(mutations.of_json, _bundles)
+def bundle(data, folder):
+    path = _saved(folder / "model.bundle", _packed(data))
+    rows = FIXTURES / "air/today-us.csv" if b"interface" in data else _PIXELS
+    found = harness.predict(path, rows)
+    _show(found)
+    found.to_csv().encode()
+    harness.export_c(path, rows, folder / "c")
+
+
+def _run(**given):
+    result = harness.run(_config(**given))
+    _show(result)
+    assert not result.all_passed or harness.verify(result.artifacts)
+
+
+@target(mutations.of_cells, lambda: [_PIXELS.read_bytes()])
+def pixels(data, folder):
+    _run(data=_saved(folder / "pixels.csv", data))
+
+
+def _tables():
+    head = b"\n".join(_TABLE.read_bytes().split(b"\n")[:12])
+    return [head, b"Readings\n\n" + head.replace(b",", b";").replace(b".", b",")]
+
+
+@target(mutations.of_cells, _tables)
+def table(data, folder):
+    path = _saved(folder / "table.csv", data)
+    with contextlib.suppress(harness.HarnessError):
+        _run(data=path, label="air")
+    _run(data=path, label="density", ignore="air")
+
+
+_RANGES = b'{"input_range":{"pressure":{"min":"900 hPa","max":1e5}},"output_range":{"min":1}}'
+
+
+@target(mutations.of_json, lambda: [*_stored("harness/small/policy.json"), _RANGES])
+def policy(data, folder):
+    path = _saved(folder / "policy.json", data)
+    if b"pressure" in data:
+        _run(data=_TABLE, label="density", ignore="air", policy=path)
+    else:
+        _run(data=_PIXELS, policy=path)

@@ -1,0 +1,19 @@
+"""The fuzzing targets without atheris, so that they keep working between its runs."""
+
+import contextlib
+import random
+
+import pytest
+
+from tests.fuzzing.targets import OUR_ERRORS, TARGETS
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_samples_are_accepted_and_damage_gives_only_our_errors(name, tmp_path):
+    target, draw = TARGETS[name], random.Random(0)
+    samples = target.samples()
+    for sample in samples:
+        target.read(sample, tmp_path)
+    for _ in range(20):
+        with contextlib.suppress(*OUR_ERRORS):
+            target.read(target.mutate(draw.choice(samples), draw), tmp_path)
