@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from unitsentinel.draft.identities import retire, rewritten
+from unitsentinel.draft.identities import retire, rewritten, summed
 from unitsentinel.draft.origins import original as original
 from unitsentinel.draft.values import Factor, Number, Site, Step, Unknown, Value
 from unitsentinel.graph.model import MAX_NODES
@@ -151,6 +151,9 @@ class Draft:
     def _product(
         self, operation: str, left: Step | Number, right: Step | Number, site: Site
     ) -> Step:
+        is_mean = operation == "divide" and _may_be_count(right)
+        if is_mean and isinstance(left, Step) and (term := summed(left, self.steps)):
+            return self.step("mean", (term,), site)
         if isinstance(right, Number):
             assert isinstance(left, Step)
             return self._scaled(left, right if operation == "multiply" else _inverse(right), site)
@@ -197,6 +200,13 @@ class Draft:
             return made
         retire(made, terms := tuple(term for term, _ in weights))
         return self.step("weighted-sum", terms, made.site, tuple(map(str, exact)))
+
+
+def _may_be_count(value: Step | Number) -> bool:
+    if isinstance(value, Number):
+        return value.value is None or (value.value > 1 and value.value % 1 == 0)
+    unit = original(value).unit
+    return unit is not None and unit.text == "1"
 
 
 def not_a_number(site: Site) -> Unknown:

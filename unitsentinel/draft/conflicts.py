@@ -8,9 +8,9 @@ from fractions import Fraction
 from unitsentinel.draft import known
 from unitsentinel.draft.arithmetic import POSITION, TALLY
 from unitsentinel.draft.conversions import Equation
-from unitsentinel.draft.doubts import is_angular, is_hertz
 from unitsentinel.draft.emitting import AGAIN
 from unitsentinel.draft.identities import WEIGHT
+from unitsentinel.draft.rates import is_angular, is_hertz
 from unitsentinel.draft.reading import Attempt, addition, factor_of
 from unitsentinel.draft.undeclared import undeclared_number
 from unitsentinel.draft.values import Factor, Site, Step

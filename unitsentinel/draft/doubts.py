@@ -1,14 +1,14 @@
 """What is verified, but looks like a mistake."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 
 from unitsentinel.draft import known
 from unitsentinel.draft.identities import is_logarithm
 from unitsentinel.draft.origins import is_measured
+from unitsentinel.draft.rates import angles_as_cycles, cycles_as_angles
 from unitsentinel.draft.reading import Attempt, addition, factor_of, is_offset, tellers
-from unitsentinel.draft.telltales import telltales
+from unitsentinel.draft.telltales import mixed_counts, telltales
 from unitsentinel.draft.values import Site, Step, declaration
 from unitsentinel.places import Finding
 from unitsentinel.units.factoring import scale_of
@@ -16,9 +16,6 @@ from unitsentinel.units.scale import PI, Scale
 from unitsentinel.units.unit import Kind, Unit
 
 Doubt = tuple[Step, Finding]
-
-_PER_TIME = (0, 0, -1, 0, 0, 0, 0)
-_ANGLE = re.compile(r"rpm|rps|rad|deg|°|rev|turn")
 
 
 def doubts(attempt: Attempt, steps: Sequence[Step]) -> Iterator[Doubt]:
@@ -28,18 +25,14 @@ def doubts(attempt: Attempt, steps: Sequence[Step]) -> Iterator[Doubt]:
     for step in steps:
         if found := addition(step):
             yield from _of_addition(attempt, step, *found, units[step])
-    yield from _of_rates(steps, units)
+    yield from _of_angles(steps, units)
     for constant, message in telltales(steps, units):
         hint = _silence(constant.site, units[constant], str(constant.number))
         yield _doubt(constant, constant.site, "number-in-another-unit", message, hint)
-
-
-def is_angular(unit: Unit | None) -> bool:
-    return unit is not None and unit.dimension == _PER_TIME and bool(_ANGLE.search(unit.text))
-
-
-def is_hertz(unit: Unit | None) -> bool:
-    return unit is not None and unit.dimension == _PER_TIME and unit.text.endswith("Hz")
+    for step in mixed_counts(steps, units):
+        message = f"this whole number is in {units[step]}, and is not a plain count"
+        hint = "convert both sides of the ratio to one unit first"
+        yield _doubt(step, step.site, "count-with-a-unit", message, hint)
 
 
 def _doubt(step: Step, site: Site, code: str, message: str, hint: str) -> Doubt:
@@ -136,28 +129,19 @@ def _of_addition(
         yield _doubt(step, site, "one-with-a-unit", message, hint)
 
 
-def _of_rates(steps: Sequence[Step], units: dict[Step, Unit]) -> Iterator[Doubt]:
-    """Radians per second are hertz, as units. Only dividing by 2π makes them cycles."""
-    source: dict[Step, Unit] = {}
-    for step in steps:
-        if units.get(step) is None or units[step].dimension != _PER_TIME:
-            continue
-        before = next((source[it] for it in step.operands if it in source), None)
-        if step.unit and is_angular(step.unit):
-            source[step] = step.unit
-        elif before and is_hertz(step.unit):
-            message = f"an angular rate in {before} ends up as {step.unit}, which counts cycles"
-            hint = "divide rad/s by 2*pi; or declare a count of turns as `1/min`, not `rpm`"
-            yield _doubt(step, step.site, "angular-rate-as-hertz", message, hint)
-        elif before and not _divides_by_pi(step):
-            source[step] = before
-
-
-def _divides_by_pi(step: Step) -> bool:
-    look = step.factor and known.familiar(step.factor.size)
-    if not (step.factor and look):
-        return False
-    return dict(look.powers).get(PI) == (1 if step.factor.divides else -1)
+def _of_angles(steps: Sequence[Step], units: dict[Step, Unit]) -> Iterator[Doubt]:
+    for step, before in angles_as_cycles(steps, units):
+        message = f"an angular rate in {before} ends up as {step.unit}, which counts cycles"
+        hint = "divide rad/s by 2*pi; or declare a count of turns as `1/min`, not `rpm`"
+        yield _doubt(step, step.site, "angular-rate-as-hertz", message, hint)
+    for step in cycles_as_angles(steps, units):
+        message = "a frequency in hertz counts cycles, and ends up here as radians"
+        hint = "multiply it by 2*pi; or if it is an angular rate, declare it `rad/s`"
+        yield _doubt(step, step.site, "hertz-as-angular-rate", message, hint)
+    for step in (it for it in steps if it.operation == "rescale"):
+        if dict(units[step].scale.powers).get(PI) in (2, -1):
+            message = f"`{step.site.text()}` converts an angle that is in that unit already"
+            yield _doubt(step, step.site, "needless-conversion", message, "remove the call")
 
 
 def _shown(unit: Unit) -> str:

@@ -1,10 +1,11 @@
 """Formulas that are sound as a whole though their parts are not, each as an equal one that is."""
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeAlias
 
-from unitsentinel.draft.origins import is_measured, is_shifted, original
+from unitsentinel.draft.origins import is_measured, is_reading, is_shifted, original
 from unitsentinel.draft.values import Site, Step
 
 Maker: TypeAlias = Callable[[str, tuple[Step, ...], Site, Any], Step]
@@ -25,7 +26,39 @@ def rewritten(made: Step, make: Maker) -> Step:
         return _weighted_mean(made, left, right, make) or made
     if made.operation == "subtract" and is_logarithm(left):
         return log_ratio(made, left, right, make) or made
+    if made.operation == "subtract" and left.factor and right.factor:
+        return _decibels(made, left, right, make) or made
     return made
+
+
+def _decibels(made: Step, left: Step, right: Step, make: Maker) -> Step | None:
+    """`10 * log(p) - 10 * log(q)`."""
+    logs = original(left.operands[0]), original(right.operands[0])
+    factors = {(it.factor.size, it.factor.divides) for it in (left, right) if it.factor}
+    if len(factors) > 1 or not is_logarithm(logs[0]) or not (found := log_ratio(made, *logs, make)):
+        return None
+    scaled = make("scale", (found,), made.site, None)
+    scaled.factor = left.factor
+    return scaled
+
+
+def summed(total: Step, steps: Sequence[Step]) -> Step | None:
+    """The temperature that it is a sum of, by `sum` or in a loop. The sum itself is left out."""
+    total = original(total)
+    if total.operation == "sum" and is_reading(total.operands[0]):
+        total.optional = True
+        return total.operands[0]
+    if total.operation != "equate":
+        return None
+    for start, end in itertools.permutations(total.operands[:2]):
+        is_zero = start.number and start.number.value == 0 and len(total.operands) == 2
+        is_sum = is_zero and end.operation == "add" and end.operands[0] is start
+        if is_sum and is_reading(end.operands[1]):
+            ties = (it for it in steps if it.operation == "equate" and it.operands == (start, end))
+            for step in (end, *ties):
+                step.optional = True
+            return end.operands[1]
+    return None
 
 
 def is_logarithm(step: Step) -> bool:

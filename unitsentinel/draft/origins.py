@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 
 from unitsentinel.draft.values import Step
-from unitsentinel.units.unit import Unit
+from unitsentinel.units.unit import Kind
 
 _PLAIN_RESULT = {"compare", "function", "exp", "log", "sigmoid", "softmax", "sign", "atan2"}
 _FURTHEST = 200
@@ -11,19 +11,34 @@ _FURTHEST = 200
 
 def is_measured(step: Step) -> bool:
     """Whether a declared unit may reach it. Arithmetic on plain numbers alone gives none."""
-    return _is_reached(step, lambda it: any(it.dimension) or bool(it.scale.powers), _PLAIN_RESULT)
+    return _is_reached(step, _has_measure, _PLAIN_RESULT)
 
 
 def is_shifted(step: Step) -> bool:
     """Whether it may be computed from a temperature in °C or °F."""
-    return _is_reached(step, lambda it: bool(it.offset), ())
+    return _is_reached(step, lambda it: bool(it.unit and it.unit.offset), ())
 
 
-def _is_reached(step: Step, is_sought: Callable[[Unit], bool], ends: Collection[str]) -> bool:
+def is_reading(step: Step) -> bool:
+    """Whether it is surely an absolute temperature, as it was declared."""
+    unit = original(step).unit
+    return unit is not None and unit.kind is Kind.ABSOLUTE
+
+
+def uses(step: Step, other: Step) -> bool:
+    """Whether it may be computed from the other."""
+    return _is_reached(step, lambda it: it is other, ())
+
+
+def _has_measure(step: Step) -> bool:
+    return bool(step.unit and (any(step.unit.dimension) or step.unit.scale.powers))
+
+
+def _is_reached(step: Step, is_sought: Callable[[Step], bool], ends: Collection[str]) -> bool:
     pending, seen = [step], {step}
     while pending and len(seen) < _FURTHEST:
         step = pending.pop()
-        if step.unit and is_sought(step.unit):
+        if is_sought(step):
             return True
         if not step.unit and step.operation not in ends:
             pending += [it for it in step.operands if it not in seen]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from unitsentinel.draft.values import Step
 from unitsentinel.units.factoring import read_scale
+from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Kind, Unit
 
 TRIGONOMETRY = ("sin", "cos", "tan")
@@ -28,7 +29,9 @@ def telltales(steps: Sequence[Step], units: Mapping[Step, Unit]) -> Iterator[tup
     for step in steps:
         if step in units and _is_in_radians(step, units, radians):
             radians.add(step)
-        if step.operation not in _MEETING or (step.operation == "function" and not _is_trig(step)):
+        if step.operation not in _MEETING or (
+            step.operation == "function" and not is_trigonometric(step)
+        ):
             continue
         for constant in step.operands:
             number = constant.number.value if constant.number and not constant.unit else None
@@ -36,7 +39,7 @@ def telltales(steps: Sequence[Step], units: Mapping[Step, Unit]) -> Iterator[tup
                 continue
             unit, is_angle = (
                 units[constant],
-                _is_trig(step) or not radians.isdisjoint(step.operands),
+                is_trigonometric(step) or not radians.isdisjoint(step.operands),
             )
             others = [units[it] for it in step.operands if it is not constant]
             odd = _of_angle(number, unit, is_angle) or (
@@ -50,7 +53,7 @@ def telltales(steps: Sequence[Step], units: Mapping[Step, Unit]) -> Iterator[tup
                 yield constant, odd
 
 
-def _is_trig(step: Step) -> bool:
+def is_trigonometric(step: Step) -> bool:
     return step.operation == "function" and step.attribute in TRIGONOMETRY
 
 
@@ -110,3 +113,18 @@ def _of_ratio(step: Step, number: float, unit: Unit, is_declared: bool) -> str |
     if is_capped or (not is_named and 0 < abs(number) <= 1):
         return f"{number:g} looks like a plain ratio, but is read as {number:g} {unit}"
     return None
+
+
+def mixed_counts(steps: Sequence[Step], units: Mapping[Step, Unit]) -> Iterator[Step]:
+    """Ratios that are cut to a whole number while they hold a scale, as `seconds // ms` is."""
+    named = {
+        UNSCALED,
+        _DEGREE,
+        _PERCENT,
+        *(it.unit.scale for it in steps if it.unit and not any(it.unit.dimension)),
+    }
+    for step in steps:
+        if step.operation in ("floor", "ceil"):
+            unit = units[step]
+            if not any(unit.dimension) and unit.scale not in named:
+                yield step

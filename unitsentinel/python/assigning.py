@@ -6,18 +6,12 @@ from unitsentinel.draft import known
 from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python import classes, labels, operators
 from unitsentinel.python.contracts import conformed
-from unitsentinel.python.frames import Frame
-from unitsentinel.python.indexing import (
-    Axes,
-    check_index,
-    element,
-    entries,
-    get_item,
-    unpacked,
-    with_item,
-)
-from unitsentinel.python.objects import INDEX, Indexer, Instance, Label, Text, sequence, some
+from unitsentinel.python.frames import Frame, no_rule
+from unitsentinel.python.holders import admitted
+from unitsentinel.python.indexing import Axes, check_index, element, entries, get_item, unpacked
+from unitsentinel.python.objects import INDEX, Indexer, Instance, Label, Span, Text, sequence, some
 from unitsentinel.python.source import At
+from unitsentinel.python.storing import with_item
 
 
 def index_of(frame: Frame, node: ast.Subscript) -> Value:
@@ -93,6 +87,8 @@ def _store(
         holder, node = holder.holder, getattr(node, "value", node)
     if not isinstance(holder, Step | Number | Columns):
         return
+    if not isinstance(index, Span):
+        value = admitted(run, holder, value, site)
     new = with_item(run, holder, index, value, site)
     if isinstance(new, Number) and isinstance(holder, Number) and holder in run.shapes:
         new = Number(new.value, new.factors)
@@ -105,17 +101,27 @@ def _store(
         assign(frame, node, new, site)
 
 
+def operated(frame: Frame, operator: ast.operator, left: Value, right: Value, site: At) -> Value:
+    name = operators.NAMES[type(operator)]
+    if type(left) is Instance or type(right) is Instance:
+        return classes.special(frame, name, [left, right], site) or no_rule(site)
+    return operators.binary(frame.run, name, left, right, site)
+
+
 def update(frame: Frame, node: ast.AugAssign) -> None:
     run, target, operation = frame.run, node.target, operators.NAMES[type(node.op)]
     site = frame.at(node, target, node.value)
     if isinstance(target, ast.Subscript):
         holder, index = frame.value(target.value), index_of(frame, target)
         old = get_item(frame, holder, index, frame.at(target))
-        new = operators.binary(run, operation, old, frame.value(node.value), site)
+        new = operated(frame, node.op, old, frame.value(node.value), site)
         _store(frame, target, holder, index, new)
         return
     old, other = frame.value(target), frame.value(node.value)
-    new = operators.binary(run, operation, old, other, site)
+    if isinstance(other, Columns) and other.layout is Layout.SEQUENCE:
+        other = other.like({key: admitted(run, old, it, site) for key, it in other.items.items()})
+    new = classes.special(frame, operation, [old, other], site, ("i",))
+    new = new or operated(frame, node.op, old, other, site)
     if isinstance(old, Columns) and isinstance(new, Columns):
         is_list = old.layout is Layout.SEQUENCE
         run.alter(old, new)

@@ -7,9 +7,9 @@ from unitsentinel.python import classes, library
 from unitsentinel.python.attributes import attribute
 from unitsentinel.python.contracts import asserted
 from unitsentinel.python.frames import Arguments, Frame
-from unitsentinel.python.functions import call_function
+from unitsentinel.python.functions import call_back, call_function
 from unitsentinel.python.indexing import entries
-from unitsentinel.python.objects import Function, Instance, Partial, Super
+from unitsentinel.python.objects import Callback, Function, Instance, Partial, Super
 from unitsentinel.python.scopes import Definition, External, Scope
 from unitsentinel.python.source import At
 from unitsentinel.python.specs import has_unit
@@ -106,6 +106,8 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
         return library.call(frame, callee.name, arguments, site)
     if isinstance(callee, Definition):
         return classes.construct(frame, callee, arguments, site)
+    if isinstance(callee, Callback) and not arguments.keywords:
+        return call_back(frame, callee, arguments, site)
     if isinstance(callee, Partial):
         merged = Arguments([*callee.args, *arguments.args], callee.keywords | arguments.keywords)
         return call(frame, callee.callee, merged, site)

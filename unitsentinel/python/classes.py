@@ -27,6 +27,7 @@ _RECORDS = ("dataclass", "define", "frozen", "mutable", "s", "NamedTuple", "Base
 _PROPERTIES = ("builtins.property", "functools.cached_property")
 _AFTER_INIT = ("__post_init__", "__attrs_post_init__")
 _FIELD_MAKERS = ("field", "ib", "Field")
+_SPECIAL = {"subtract": "sub", "multiply": "mul", "divide": "truediv", "power": "pow"}
 
 
 @attrs.frozen
@@ -240,6 +241,18 @@ def _default(frame: Frame, kind: Definition, name: str) -> Value:
     if factory := words.get("default_factory") or words.get("factory"):
         return home.call(home.value(factory), [], home.at(node))
     return home.value(words.get("default") or next(iter(node.args), None))
+
+
+def special(
+    frame: Frame, name: str, operands: list[Value], site: At, prefixes: tuple[str, ...] = ("", "r")
+) -> Value:
+    """An operator on an object, by a method such as `__add__`. None if it has no such method."""
+    for prefix in prefixes:
+        holder, *others = operands[::-1] if prefix == "r" else operands
+        method = f"__{prefix}{_SPECIAL.get(name, name)}__"
+        if isinstance(holder, Instance) and inherited(holder.kind, method):
+            return frame.call(attribute(frame, holder, method, site), others, site)
+    return None
 
 
 def tuple_fields(frame: Frame, instance: Instance, site: At) -> Iterator[Value]:

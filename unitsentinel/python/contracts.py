@@ -6,10 +6,10 @@ from typing import Any
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python.frames import Run
 from unitsentinel.python.labels import label_of
-from unitsentinel.python.objects import INDEX, Instance, Label, Text
+from unitsentinel.python.objects import INDEX, Callback, Instance, Label, Text
 from unitsentinel.python.scopes import Definition, External
 from unitsentinel.python.source import At
-from unitsentinel.python.specs import INFERRED, Bare, Quantity, Shaped, Spec, has_unit
+from unitsentinel.python.specs import INFERRED, Bare, Quantity, Shaped, Signature, Spec, has_unit
 from unitsentinel.units.unit import Unit
 
 Maker = Callable[[str, Unit | None], Value]
@@ -29,13 +29,12 @@ def promised(run: Run, spec: Spec, name: str, make: Maker) -> Value:
         }
         if spec.is_table and INDEX in items:
             run.labels |= dict.fromkeys(items.values(), Label(items[INDEX], INDEX))
-        return Columns(
-            spec.layout,
-            items,
-            spec.is_table,
-            is_open=spec.layout is Layout.NAMED and REST not in items,
-            born=0,
+        is_open = spec.layout is Layout.NAMED and REST not in items
+        return _holding(
+            run, Columns(spec.layout, items, spec.is_table, is_open, born=0), spec, name
         )
+    if isinstance(spec, Signature):
+        return Callback(spec, name)
     if isinstance(spec, Definition):
         instance = Instance(spec, name)
         instance.fields.born = 0
@@ -52,6 +51,12 @@ def promised(run: Run, spec: Spec, name: str, make: Maker) -> Value:
             made.optional |= is_plain
         return made
     return {Bare.TEXT: Text(), Bare.RANDOM: External("numpy.random")}.get(spec)
+
+
+def _holding(run: Run, made: Columns, spec: Shaped, name: str) -> Columns:
+    if REST in spec.items and has_unit(spec):
+        run.entry_specs[made] = spec.items[REST], name
+    return made
 
 
 def received(run: Run, spec: Spec, name: str, site: At) -> Value:
@@ -124,9 +129,12 @@ def _shaped(run: Run, value: Value, spec: Shaped, name: str, site: At, trusting:
             entries = {
                 REST: value.like(value.items) if value.has_rows else run.table.element(value, site)
             }
-        return Columns(
+        made = Columns(
             spec.layout, {key: part(key, it, spec.items[REST]) for key, it in entries.items()}
         )
+        if isinstance(value, Columns) and value in run.defaults:
+            run.defaults[made] = run.defaults[value]
+        return _holding(run, made, spec, name)
     items = {
         key: part(key, _entry(run, value, spec, key, site), it) for key, it in spec.items.items()
     }

@@ -1,6 +1,7 @@
 """Counts and indices, which are plain numbers."""
 
 import ast
+import math
 from collections.abc import Iterator, Sequence
 
 from unitsentinel.draft import known
@@ -15,6 +16,8 @@ from unitsentinel.python.source import At
 _ADJUSTING = {"identity", "floor", "ceil", "round", "abs", "negate", "scale", "remainder"}
 _ADJUSTING |= {"add", "subtract", "minimum", "maximum", "equate"}
 _FURTHEST = 200
+_TIME = (0, 0, 1, 0, 0, 0, 0)
+_HOUR = math.log(3599)
 
 
 def has_measure(value: Value) -> bool:
@@ -33,7 +36,9 @@ def require_count(run: Run, value: Value, site: At, role: str = TALLY) -> None:
 
 def require_index(run: Run, value: Value, site: At) -> None:
     where = getattr(site.node, "slice", site.node)
-    require_count(run, value, At(site.source, where, (where,)), POSITION)
+    for part in value if isinstance(value, tuple) else (value,):
+        if not _is_calendar(part):
+            require_count(run, part, At(site.source, where, (where,)), POSITION)
 
 
 def require_repeats(
@@ -48,7 +53,9 @@ def require_repeats(
         return
     if has_measure(one) and frame.scope.resolve(call.func) == External("builtins.range"):
         names = (it for part in body for it in ast.walk(part) if isinstance(it, ast.Name))
-        if not any(it.id == target.id and it is not target for it in names):
+        if not _is_calendar(one) and not any(
+            it.id == target.id and it is not target for it in names
+        ):
             require_count(frame.run, one, frame.at(call, *call.args[-1:]))
 
 
@@ -62,7 +69,7 @@ def _parts(value: Value) -> Sequence[Value]:
         return value.start, value.stop, value.step
     if isinstance(value, Columns):
         return [it for it in value.items.values() if isinstance(it, Step)]
-    return value if isinstance(value, tuple) else ()
+    return ()
 
 
 def _adjusted(step: Step) -> Iterator[Step]:
@@ -73,6 +80,13 @@ def _adjusted(step: Step) -> Iterator[Step]:
             return
         step = next((it for it in step.operands if it.operation != "constant"), step.operands[0])
         yield step
+
+
+def _is_calendar(value: Value) -> bool:
+    """Hours and days are numbered one by one, as in `load[hour]` and `range(days)`."""
+    chain = list(_adjusted(value)) if isinstance(value, Step) else []
+    unit = chain[-1].unit if chain and not any(it.factor for it in chain) else None
+    return unit is not None and unit.dimension == _TIME and known.logarithm(unit.scale) >= _HOUR
 
 
 def _is_bin(step: Step) -> bool:

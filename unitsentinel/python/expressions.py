@@ -6,13 +6,14 @@ from typing import Any
 
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python import operators
-from unitsentinel.python.assigning import assign, index_of
+from unitsentinel.python.assigning import assign, index_of, operated
 from unitsentinel.python.attributes import attribute
 from unitsentinel.python.branches import branches, decided
+from unitsentinel.python.classes import special
 from unitsentinel.python.contracts import conformed
-from unitsentinel.python.counts import require_repeats
+from unitsentinel.python.counts import has_measure, require_repeats
 from unitsentinel.python.frames import Frame, Handlers
-from unitsentinel.python.indexing import MOST_UNROLLED, element, entries, get_item
+from unitsentinel.python.indexing import MOST_UNROLLED, element, entries, get_item, is_inferred
 from unitsentinel.python.names import read_name
 from unitsentinel.python.objects import Function, Span, Text, key_of, sequence, some
 from unitsentinel.python.specs import Shaped
@@ -39,16 +40,14 @@ def _binary(frame: Frame, node: ast.BinOp) -> Value:
     value = frame.value(chain[-1].left)
     for link in reversed(chain):
         site = frame.at(link, link.left, link.right)
-        value = operators.binary(
-            frame.run, operators.NAMES[type(link.op)], value, frame.value(link.right), site
-        )
+        value = operated(frame, link.op, value, frame.value(link.right), site)
     return value
 
 
 def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
     value, site = frame.value(node.operand), frame.at(node, node.operand)
     if isinstance(node.op, ast.USub):
-        return operators.negated(frame.run, value, site)
+        return special(frame, "neg", [value], site) or operators.negated(frame.run, value, site)
     if isinstance(node.op, ast.Invert) and isinstance(value, Step):
         return operators.logical(frame.run, "not", site, value)
     return value if isinstance(node.op, ast.UAdd) else operators.condition(frame.run, site)
@@ -67,6 +66,10 @@ def _compare(frame: Frame, node: ast.Compare) -> Value:
             found = operators.compared(
                 frame.run, values[at], values[at + 1], _RELATIONS[type(relation)], site
             )
+        elif isinstance(relation, ast.In | ast.NotIn) and has_measure(values[at]):
+            among = element(frame, values[at + 1], site)
+            if isinstance(among, Step) and not is_inferred(among):
+                found = operators.compared(frame.run, values[at], among, "==", site)
     return found or operators.condition(frame.run, frame.at(node))
 
 

@@ -58,6 +58,10 @@ class Run:
         """The index that a column was given. None is for one that is not known."""
         self.headings: dict[Step, object] = {}
         """The name of such a column."""
+        self.entry_specs: dict[Columns, tuple[Spec, str]] = {}
+        """For a container such as a `list[Metres]`: what its entries are declared, and its name."""
+        self.defaults: dict[Columns, Value] = {}
+        """What each `defaultdict` gives for a new key."""
         self.successors = Slots()
         """What has become of each value that was changed in place."""
         self.reads: set[tuple[int, str, int]] | None = None

@@ -6,7 +6,7 @@ import functools
 from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python.contracts import asserted, conformed, promised
 from unitsentinel.python.frames import Arguments, Frame, Run
-from unitsentinel.python.objects import Function, Instance, Text, sequence, some
+from unitsentinel.python.objects import Callback, Function, Instance, Text, sequence, some
 from unitsentinel.python.scopes import Definition, changed_in_place, statements
 from unitsentinel.python.source import At
 from unitsentinel.python.specs import Bare, Quantity, Spec, has_unit, is_complete
@@ -57,6 +57,18 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     if value is None and has_unit(inner.returns):
         return _by_signature(run, definition, inner.returns, values, site)
     return value
+
+
+def call_back(frame: Frame, callee: Callback, arguments: Arguments, site: At) -> Value:
+    run, name, signature = frame.run, callee.name, callee.signature
+    for at, (value, spec) in enumerate(
+        zip(arguments.args, signature.parameters or (), strict=False)
+    ):
+        where = frame.at(arguments.nodes.get(at, site.node))
+        conformed(run, value, spec, f"{name}(argument {at + 1})", where)
+    if signature.result is Bare.NONE:
+        return None
+    return asserted(run, None, signature.result, f"{name}()", site, "its type says so")
 
 
 def followed(frame: Frame, definition: Definition) -> Value:

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from unitsentinel.draft.arithmetic import any_of
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python import classes, labels
 from unitsentinel.python.contracts import part_of
 from unitsentinel.python.counts import is_product, require_index
 from unitsentinel.python.frames import Frame, Run, no_rule
+from unitsentinel.python.holders import or_default
 from unitsentinel.python.objects import (
     WHOLE,
+    Function,
     Indexer,
     Instance,
     Span,
@@ -86,9 +87,11 @@ def unpacked(frame: Frame, value: Value, count: int, site: At) -> list[Value]:
 
 
 def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
-    run = frame.run
+    run, index = frame.run, _called(frame, holder, index, site)
     if isinstance(holder, Indexer):
         return _through(frame, holder, index, site)
+    if isinstance(holder, Columns) and holder in run.defaults:
+        return or_default(run, holder, index, run.defaults[holder], site)
     if isinstance(holder, External) and holder.name in _JOINERS:
         parts = index if isinstance(index, Axes) else (index,)
         if not any(isinstance(it, Span | Text) for it in parts):
@@ -107,6 +110,15 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
     if holder.layout is Layout.NAMED:
         return _by_name(run, holder, index, site)
     return _by_position(frame, holder, index, site)
+
+
+def _called(frame: Frame, holder: Value, index: Value, site: At) -> Value:
+    """pandas calls an index that is a function, as in `df.loc[lambda it: it.x > 0]`."""
+    if isinstance(index, Axes):
+        return Axes(_called(frame, holder, it, site) for it in index)
+    whole = holder.holder if isinstance(holder, Indexer) else holder
+    is_pandas = isinstance(whole, Step) or labels.is_table(whole)
+    return frame.call(index, [whole], site) if is_pandas and isinstance(index, Function) else index
 
 
 def check_index(run: Run, holder: Value, index: Value, site: At) -> None:
@@ -163,7 +175,7 @@ def _through(frame: Frame, indexer: Indexer, index: Value, site: At) -> Value:
         )
     if holder.is_open:
         return Unknown(f"the order of the columns in `{site.text()}` is not declared", site)
-    keys = _picked(list(holder.items), index[-1])
+    keys = picked_keys(list(holder.items), index[-1])
     if isinstance(keys, list):
         return holder.like({key: holder.items[key] for key in keys})
     return no_rule(site) if keys is None else holder.items[keys]
@@ -199,7 +211,7 @@ def column_index(holder: Columns, index: Value) -> Value:
         holder.has_rows |= ... not in real
         return real[-1]
     # One index may pick rows, or the columns of a single row.
-    found = _picked(list(holder.items), real[0])
+    found = picked_keys(list(holder.items), real[0])
     if holder.has_rows or found is None:
         return WHOLE
     if isinstance(real[0], Span):
@@ -208,7 +220,7 @@ def column_index(holder: Columns, index: Value) -> Value:
     return real[0]
 
 
-def _picked(keys: list[Any], index: Value) -> Any:
+def picked_keys(keys: list[Any], index: Value) -> Any:
     """A key or a list of keys, if the index is made of literals."""
     if (at := integer(index)) is not None:
         return keys[at] if -len(keys) <= at < len(keys) else None
@@ -223,7 +235,7 @@ def _picked(keys: list[Any], index: Value) -> Any:
         and index.positions
         and not isinstance(index.positions[0], Columns)
     ):
-        found = [_picked(keys, it) for it in index.positions]
+        found = [picked_keys(keys, it) for it in index.positions]
         return None if None in found else found
     return None
 
@@ -240,7 +252,7 @@ def _by_position(frame: Frame, holder: Columns, index: Value, site: At) -> Value
             return _unsure(table.uniform(holder, site), site)
     if isinstance(part, Span) and part.is_whole:
         return _rows(frame, holder, parts, site)
-    keys = None if REST in holder.items else _picked(list(holder.items), part)
+    keys = None if REST in holder.items else picked_keys(list(holder.items), part)
     if isinstance(keys, list):
         is_guess = holder.layout is Layout.LAST and len(parts) == 1
         return Columns.of(
@@ -278,120 +290,3 @@ def _rows(frame: Frame, holder: Columns, parts: tuple[Value, ...], site: At) -> 
 def _unsure(value: Value, site: At) -> Value:
     reason = f"`{site.text()}` may pick rows or columns; index every axis, as in `[1:, :]`"
     return Unknown(reason, site) if isinstance(value, Unknown) else value
-
-
-def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> Value:
-    """What the holder becomes when the value is stored in it."""
-    parts = index if isinstance(index, Axes) else (index,)
-    if isinstance(holder, Number) and (shape := run.shapes.get(holder)):
-        holder = _opened(holder, shape, parts)
-    if isinstance(holder, Columns):
-        if holder.layout is Layout.NAMED:
-            return _with_name(run, holder, index, value, site)
-        return _with_position(run, holder, parts, value, site)
-    if is_inferred(holder) and isinstance(index, Text) and index.value:
-        known = {key: it for (whole, key), it in run.parts.items() if whole is holder}
-        return Columns(Layout.NAMED, known | {index.value: value}, True, True)
-    is_whole = all(it is ... or (isinstance(it, Span) and it.is_whole) for it in parts)
-    return value if is_whole else mixed(run, holder, value, site)
-
-
-def mixed(run: Run, old: Value, new: Value, site: At) -> Value:
-    """An array of which some entries are replaced."""
-
-    def single(old: Value, new: Value) -> Value:
-        if isinstance(old, Number) and isinstance(new, Number):
-            return any_of([old, new])
-        if all(isinstance(it, Step | Number) for it in (old, new)):
-            made = run.draft.apply("equate", (old, new), site)
-            made.scalar = False
-            return made
-        if isinstance(old, Step) and isinstance(new, Unknown):
-            return run.draft.apply("equate", (old, run.draft.term(new, site)), site)
-        return run.table.either([old, new], site)
-
-    return run.table.each(single, (old, new), site)
-
-
-def _opened(blank: Number, shape: list[int | None], parts: tuple[Value, ...]) -> Value:
-    """An array of zeros gets columns when one is filled by its number."""
-    is_column = integer(parts[-1]) is not None or (
-        isinstance(parts[-1], Span)
-        and not parts[-1].is_whole
-        and _picked([], parts[-1]) is not None
-    )
-    width = shape[-1]
-    if (
-        is_column
-        and width
-        and 1 < width <= MOST_UNROLLED
-        and (len(parts) == len(shape) or ... in parts)
-    ):
-        return Columns.of(
-            Layout.LAST if shape[1:] else Layout.LOOSE,
-            [Number(blank.value) for _ in range(width)],
-            bool(shape[1:]),
-        )
-    return blank
-
-
-def _with_name(run: Run, holder: Columns, index: Value, value: Value, site: At) -> Columns:
-    rows, part = (index[0], index[-1]) if isinstance(index, Axes) else (WHOLE, index)
-    names = (
-        part.positions if isinstance(part, Columns) and part.layout is Layout.SEQUENCE else [part]
-    )
-    keys = list(map(key_of, names or [None]))
-    if None in keys:
-        if holder.has_rows and isinstance(part, Step | Span):
-            return holder.like(
-                {key: mixed(run, it, value, site) for key, it in holder.items.items()}
-            )
-        entries = [*holder.items.values(), value]
-        return holder.like(
-            {REST: no_rule(site) if holder.has_rows else run.table.either(entries, site)}
-        )
-    items = dict(holder.items)
-    for key, entry in zip(
-        keys,
-        _spread(run, value, len(keys), site) if isinstance(part, Columns) else [value],
-        strict=True,
-    ):
-        is_all = isinstance(rows, Span) and rows.is_whole
-        old = items.get(key, no_rule(site) if holder.is_open else None)
-        items[key] = entry if is_all or old is None else mixed(run, old, entry, site)
-    return holder.like(items)
-
-
-def _spread(run: Run, value: Value, count: int, site: At) -> list[Value]:
-    found = (
-        value.positions if isinstance(value, Columns) and value.layout is not Layout.FIRST else None
-    )
-    return found if found and len(found) == count else [run.table.element(value, site)] * count
-
-
-def _with_position(
-    run: Run, holder: Columns, parts: tuple[Value, ...], value: Value, site: At
-) -> Columns:
-    part = column_index(holder, Axes(parts))
-    keys = None if REST in holder.items else _picked(list(holder.items), part)
-    if keys is None and holder.layout is Layout.SEQUENCE:
-        new = run.table.element(value, site) if isinstance(part, Span) else value
-        return some(run.table.either([*holder.items.values(), new], site))
-    others = [it for it in parts if it is not part]
-    is_all = keys is not None and all(
-        it is ... or (isinstance(it, Span) and it.is_whole) for it in others
-    )
-    if keys is None:
-        keys, value = list(holder.items), run.table.flat(value, site)
-    chosen = (
-        dict(zip(keys, _spread(run, value, len(keys), site), strict=True))
-        if isinstance(keys, list)
-        else {keys: value}
-    )
-    return holder.like(
-        holder.items
-        | {
-            key: it if is_all else mixed(run, holder.items[key], it, site)
-            for key, it in chosen.items()
-        }
-    )

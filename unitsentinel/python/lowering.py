@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from unitsentinel.draft.values import REST, Columns, Layout, Step, Unknown, Value
 from unitsentinel.python import calls, expressions, statements
-from unitsentinel.python.contracts import asserted, entry_name, received
+from unitsentinel.python.contracts import asserted, conformed, entry_name, received
 from unitsentinel.python.frames import Frame, Handlers, Run
 from unitsentinel.python.functions import followed
 from unitsentinel.python.objects import Instance
 from unitsentinel.python.scopes import Definition, parameters
 from unitsentinel.python.source import At
-from unitsentinel.python.specs import INFERRED, Bare, Shaped, Spec, has_unit
+from unitsentinel.python.specs import INFERRED, Bare, Quantity, Shaped, Spec, has_unit
 from unitsentinel.python.unseen import unseen_aliases
 
 HANDLERS: Handlers = {**expressions.HANDLERS, **statements.HANDLERS, ast.Call: calls.follow_call}
@@ -55,14 +55,19 @@ def _parameter(run: Run, definition: Definition, at: int, parameter: ast.arg, sp
         spec = definition.owner
     elif parameter in (formal.vararg, formal.kwarg):
         spec = Shaped(Layout.SEQUENCE if parameter is formal.vararg else Layout.NAMED, {REST: spec})
-    elif spec is Bare.UNSEEN:
-        names = (*formal.posonlyargs, *formal.args, *formal.kwonlyargs)
-        defaults = dict(
-            zip(reversed(names), reversed([*formal.defaults, *formal.kw_defaults]), strict=False)
-        )
-        if isinstance(default := defaults.get(parameter), ast.Constant):
-            spec = _BY_DEFAULT.get(type(default.value), spec)
+    elif isinstance(default := _default(formal, parameter), ast.Constant):
+        spec = _BY_DEFAULT.get(type(default.value), spec) if spec is Bare.UNSEEN else spec
+    elif isinstance(default, ast.Name | ast.Attribute) and isinstance(spec, Quantity):
+        home = Frame(run, definition.scope, definition.source, before=1e18)
+        if isinstance(value := home.value(default), Step):
+            conformed(run, value, spec, f"{parameter.arg}'s default", home.at(default))
     return received(run, spec, parameter.arg, site)
+
+
+def _default(formal: ast.arguments, parameter: ast.arg) -> ast.expr | None:
+    names = (*formal.posonlyargs, *formal.args, *formal.kwonlyargs)
+    pairs = zip(reversed(names), reversed([*formal.defaults, *formal.kw_defaults]), strict=False)
+    return dict(pairs).get(parameter)
 
 
 def _outputs(run: Run, value: Value, name: str, site: At, matters: bool) -> Iterator[Step]:

@@ -9,6 +9,7 @@ import attrs
 
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Value, births
 from unitsentinel.python.scopes import Definition
+from unitsentinel.python.specs import Signature
 
 if TYPE_CHECKING:
     from unitsentinel.python.frames import Frame
@@ -64,6 +65,14 @@ class Function:
     definition: Definition
     closure: Frame | None = None
     receiver: Value = None
+
+
+@attrs.frozen(eq=False)
+class Callback:
+    """A function from outside, of which only the type is known."""
+
+    signature: Signature
+    name: str
 
 
 @attrs.frozen(eq=False)

@@ -60,7 +60,15 @@ class Shaped:
     is_table: bool = False
 
 
-Spec: TypeAlias = Quantity | Shaped | Bare | Definition
+@attrs.frozen(eq=False)
+class Signature:
+    """A `Callable` with a unit in it."""
+
+    parameters: tuple[Spec, ...] | None
+    result: Spec
+
+
+Spec: TypeAlias = Quantity | Shaped | Signature | Bare | Definition
 """A `Definition` is a class of the project's."""
 
 INFERRED = (Bare.NUMERIC, Bare.SCALAR, Bare.UNSEEN)
@@ -76,7 +84,7 @@ def is_complete(spec: Spec) -> bool:
     """Whether it leaves no unit to infer."""
     if isinstance(spec, Shaped):
         return all(map(is_complete, spec.items.values()))
-    return spec not in INFERRED
+    return spec not in INFERRED and not isinstance(spec, Signature)
 
 
 class Specs:
@@ -185,6 +193,8 @@ class Specs:
             return Bare.RANDOM
         if name == "Annotated" and given:
             return self._annotated(given, scope, site)
+        if name == "Callable" and len(given) == 2:
+            return self._callable(given[0], given[1], scope, site)
         if name in _WRAPPERS and given:
             return self._union(given, scope, site)
         if name in ("tuple", "Tuple") and given and getattr(given[-1], "value", 0) is not ...:
@@ -202,6 +212,13 @@ class Specs:
         ):
             return attrs.evolve(inner, scalar=False)
         return _bare(name, given)
+
+    def _callable(self, given: ast.expr, result: ast.expr, scope: Scope, site: At) -> Spec:
+        found = tuple(self._part(it, scope, site) for it in getattr(given, "elts", ()))
+        made = Signature(
+            found if isinstance(given, ast.List) else None, self._part(result, scope, site)
+        )
+        return made if any(map(has_unit, (*found, made.result))) else Bare.UNSEEN
 
     def _annotated(self, given: list[ast.expr], scope: Scope, site: At) -> Spec:
         base = self._part(given[0], scope, site)

@@ -11,11 +11,12 @@ from unitsentinel.python import loops
 from unitsentinel.python.assigning import assign, bind, index_of, update
 from unitsentinel.python.branches import branches, decided
 from unitsentinel.python.contracts import conformed
+from unitsentinel.python.counts import is_product
 from unitsentinel.python.frames import Frame, Handlers
 from unitsentinel.python.names import meaning
 from unitsentinel.python.objects import Function, Instance, Slots, key_of, some
 from unitsentinel.python.scopes import DEFS, Assigned, bound_name
-from unitsentinel.python.specs import has_unit
+from unitsentinel.python.specs import Bare, has_unit
 
 
 def _assign(frame: Frame, node: ast.Assign) -> None:
@@ -41,6 +42,8 @@ def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
 def leave_with(frame: Frame, node: ast.expr | None) -> bool:
     run, value = frame.run, frame.value(node)
     if node:
+        if frame.returns is Bare.INTEGER and is_product(value):
+            value = run.draft.step("floor", (value,), frame.at(node))
         value = conformed(run, value, frame.returns, f"{frame.prefix}return", frame.at(node))
     changes = run.store.changes(frame.entry) if frame.entry else {}
     frame.exits.append((_kept(frame, value), changes))
@@ -98,12 +101,13 @@ def _if(frame: Frame, node: ast.If) -> bool:
 
 
 def _match(frame: Frame, node: ast.Match) -> bool:
-    frame.value(node.subject)
+    subject = frame.value(node.subject)
 
     def follow(case: ast.match_case) -> bool:
         for part in ast.walk(case.pattern):
             if name := getattr(part, "name", None) or getattr(part, "rest", None):
-                bind(frame, name, frame.unknown(part), frame.at(part))
+                value = subject if part is case.pattern else frame.unknown(part)
+                bind(frame, name, value, frame.at(part))
         frame.value(case.guard)
         return frame.follow(case.body)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from unitsentinel.draft.values import Unknown
 from unitsentinel.python.project import LIBRARIES
-from unitsentinel.python.scopes import Assigned, Definition, External, parameters
+from unitsentinel.python.scopes import Assigned, Def, Definition, External, parameters, statements
 from unitsentinel.python.source import At
 from unitsentinel.python.specs import Bare, Spec
 
@@ -49,13 +49,12 @@ def _is_installed(package: str) -> bool:
     return bool(package and importlib.machinery.PathFinder.find_spec(package, folders))
 
 
-def _computed(function: ast.AST) -> set[str]:
+def _computed(function: Def) -> set[str]:
     """The names in arithmetic, and `return` if its value is some."""
-    found = set()
+    exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
+    found = {"return" for it in exits if _is_arithmetic(it.value)}
     for node in ast.walk(function):
-        if isinstance(node, ast.Return) and _is_arithmetic(node.value):
-            found.add("return")
-        elif _is_arithmetic(node):
+        if _is_arithmetic(node):
             found.update(it.id for it in ast.iter_child_nodes(node) if isinstance(it, ast.Name))
     return found
 

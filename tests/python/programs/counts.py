@@ -114,3 +114,27 @@ def bad_capacity(total: S):
 
 def ok_own_keywords(d: M) -> M:
     return dict({}, size=d)["size"]
+
+
+def bad_samples(total: Ms, rate: Hz):
+    return np.arange(int(total * rate)).size
+
+
+def warn_whole_periods(total: S, period: Ms) -> int:
+    return round(total / period)
+
+
+def ok_whole_periods(total: S, period: Ms) -> int:
+    return total * 1000 // period
+
+
+def ok_whole_seconds_returned(d: M, v: Mps) -> int:
+    return int(d / v)
+
+
+def ok_calendar(x: Metres, hour: Hours, days: Annotated[int, "day"]) -> list[M]:
+    return [x[hour % 24, 0] for _ in range(days)]
+
+
+def bad_hours_as_a_length(x: Metres, span: Hours) -> Metres:
+    return x[:span]

@@ -293,7 +293,7 @@ def ok_queue(d: Length, dt: Time) -> M:
 
 
 def unk_changed_without_rule(dt: Time, parts: dict[str, Length]) -> M:
-    parts.setdefault("a", dt)
+    parts.absorb("a", dt)
     return parts["a"]
 
 

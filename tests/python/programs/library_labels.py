@@ -153,3 +153,15 @@ def bad_cut(df: Log, edge: Km):
 def ok_inserted(df: Log) -> Mps:
     df.insert(0, "v", df["x"] / df["t"])
     return df["v"]
+
+
+def bad_rows_by_a_function(df: Log, far: Km) -> Metres:
+    return df.loc[lambda it: it.x > far, "x"]
+
+
+def bad_groups_by_a_function(df: Log, far: Km) -> Log:
+    return df.groupby("trip").filter(lambda it: it.x.sum() > far)
+
+
+def bad_kept_by_a_function(df: Log, far: Km) -> Metres:
+    return df["x"].where(lambda it: it > far)

@@ -238,3 +238,15 @@ def unk_positional_out(y: M, t: S) -> M:
 
 def bad_spectrum_of_temperatures(c: Celsius):
     return np.fft.fft(c)
+
+
+def ok_shares(x: M, p: Annotated[float, "%"], q: Annotated[float, "1"], n: int) -> M:
+    return np.quantile(x, p / 100) + np.percentile(x, [p, 100 * q]) + np.percentile(x, n)
+
+
+def bad_percent_as_a_quantile(x: M, p: Annotated[float, "%"]) -> M:
+    return np.quantile(x, p)
+
+
+def bad_fraction_as_a_percentile(x: M, q: Annotated[float, "1"]) -> M:
+    return np.percentile(x, q)

@@ -74,3 +74,39 @@ def bad_two_bases(p: M, q: M) -> One:
 def bad_logarithm_used_alone(p: S, q: S):
     first = np.log(p)
     return first - np.log(q), first
+
+
+def ok_decibels(p: M, q: M) -> One:
+    return 20 * np.log10(p) - 20 * np.log10(q)
+
+
+def bad_decibels(p: M, q: M) -> One:
+    return 20 * np.log10(p) - 10 * np.log10(q)
+
+
+def ok_mean_in_a_loop(readings: list[Celsius]) -> Celsius:
+    total, count = 0, 0
+    for it in readings:
+        total += it
+        count += 1
+    return total / count
+
+
+def bad_total_used_alone(readings: list[Celsius]):
+    total = 0
+    for it in readings:
+        total += it
+    return total / len(readings), total
+
+
+def ok_moving_means(t: Temperatures, n: int) -> tuple[Temperatures, Temperatures, Temperatures]:
+    ones = np.ones(n)
+    return np.convolve(t, ones / n), np.convolve(t, ones) / n, np.convolve(t, np.ones(4) / 4)
+
+
+def bad_moving_difference(t: Temperatures) -> Temperatures:
+    return np.convolve(t, [1, -1])
+
+
+def ok_sum_converted(a: Temperatures, b: Temperatures, k: Annotated[float, "m/K"]) -> Km:
+    return np.sum(k * (a - b)) / 1000

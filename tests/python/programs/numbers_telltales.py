@@ -125,3 +125,27 @@ def bad_day_in_radians_already(day: int) -> Rad:
 
 def bad_angle_in_radians_already(x: One) -> Rad:
     return np.radians(3 * np.arcsin(x))
+
+
+Hz = Annotated[float, "Hz"]
+TURN: Rad = 6.283185
+
+
+def warn_hertz_as_a_rate(f: Hz) -> Annotated[float, "rad/s"]:
+    return f
+
+
+def warn_sine_of_cycles(f: Hz, t: Annotated[float, "ms"]):
+    return np.sin(f * t / 1000)
+
+
+def ok_sines(f: Hz, rate: Hz, t: S):
+    return np.sin(2 * np.pi * t * f), np.cos(f * TURN * t), np.tan(np.pi * f / rate)
+
+
+def warn_degrees_of_degrees(a: Deg):
+    return np.degrees(a)
+
+
+def warn_radians_of_radians(a: Rad):
+    return math.radians(a)

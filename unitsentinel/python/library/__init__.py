@@ -1,6 +1,7 @@
-"""The unit rules of builtins, math, statistics, numpy, torch, jax.numpy and pandas."""
+"""The unit rules of the standard library, numpy, scipy, torch, jax.numpy and pandas."""
 
 from unitsentinel.draft.values import Columns, Layout, Step, Unknown, Value
+from unitsentinel.python import classes
 from unitsentinel.python.counts import require_count
 from unitsentinel.python.frames import Arguments, Frame, no_rule
 from unitsentinel.python.library import changes, groups
@@ -20,6 +21,7 @@ from unitsentinel.python.objects import Text
 from unitsentinel.python.source import At
 
 _LIBRARIES = {"", *ARRAY_LIBRARIES.split()}
+_SPECIAL = ("builtins.abs", "builtins.float")
 _HARMLESS = set(HARMLESS_KEYWORDS.split())
 _COUNTING = set(COUNTING_KEYWORDS.split())
 
@@ -32,6 +34,12 @@ def call(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
     receiver = arguments.args[0] if made.is_method and arguments.args else None
     if isinstance(receiver, Text) and rule not in FOR_TIMES:
         return Text()
+    if (
+        name in _SPECIAL
+        and made.args
+        and (own := classes.special(frame, made.bare, made.args[:1], site))
+    ):
+        return own
     if rule is None:
         return unruled(frame, name, arguments, site)
     if isinstance(receiver, Unknown) and rule not in FOR_ANY_OBJECT:

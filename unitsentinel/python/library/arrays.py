@@ -4,12 +4,13 @@ import functools
 
 from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python.attributes import as_array, count, transposed
-from unitsentinel.python.indexing import mixed, with_item
+from unitsentinel.python.counts import is_product, require_count
 from unitsentinel.python.library.call import Call, Rule
 from unitsentinel.python.library.elementwise import kept
 from unitsentinel.python.library.reductions import crosses, with_indices
 from unitsentinel.python.objects import Indexer, Text, integer, sequence, some
 from unitsentinel.python.scopes import External
+from unitsentinel.python.storing import mixed, with_item
 
 _DEVICES = ("cpu", "cuda", "mps", "xpu", "meta")
 _AXIS_POSITIONS = {
@@ -132,6 +133,8 @@ def spaced(*ends: str) -> Rule:
         if call.bare == "linspace" and call.args[2:]:
             return call.unknown()
         call.rest()
+        if ends[2:] and stop is None and is_product(start):
+            require_count(call.run, start, call.at(start))
         found = call.apply("equate", [start or Number(0.0), stop or Number(0.0)])
         if step is not None:
             found = call.binary("add", found, step)

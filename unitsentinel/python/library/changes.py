@@ -4,9 +4,9 @@ import ast
 
 from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python.assigning import assign
-from unitsentinel.python.indexing import mixed
 from unitsentinel.python.library.call import Call, Rule
 from unitsentinel.python.library.elementwise import kept
+from unitsentinel.python.storing import mixed
 
 _KEEP_THE_UNIT = {
     *("add", "sub", "subtract", "abs", "neg", "clip", "clamp", "clamp_min", "clamp_max", "relu"),

@@ -8,14 +8,8 @@ from unitsentinel.draft.values import REST, Columns, Layout, Number, Step, Value
 from unitsentinel.python import classes, labels, operators
 from unitsentinel.python.attributes import attribute, count
 from unitsentinel.python.counts import is_product, require_count
-from unitsentinel.python.indexing import (
-    MOST_UNROLLED,
-    element,
-    entries,
-    get_item,
-    key_value,
-    with_item,
-)
+from unitsentinel.python.holders import admitted, or_default
+from unitsentinel.python.indexing import MOST_UNROLLED, element, entries, get_item, key_value
 from unitsentinel.python.library.arrays import rearrange, spaced
 from unitsentinel.python.library.call import Call, Rule
 from unitsentinel.python.library.elementwise import arithmetic
@@ -33,6 +27,7 @@ from unitsentinel.python.objects import (
     some,
 )
 from unitsentinel.python.scopes import External
+from unitsentinel.python.storing import with_item
 
 
 def _listed(call: Call, value: Value) -> Columns:
@@ -118,7 +113,7 @@ def counted(call: Call) -> Value:
         if 0 < len(numbers) <= 4:
             call.rest()
             return sequence(Number(float(it)) for it in numbers)
-    for end in filter(is_product, call.args if len(ends) < 3 else ()):
+    for end in filter(is_product, call.args if len(ends) == 2 else ()):
         require_count(call.run, end, call.at(end))
     return some(spaced("start", "stop", "step")(call))
 
@@ -145,6 +140,29 @@ def mapping(call: Call) -> Value:
         if None in items:
             items = {REST: call.table.either([it[1] for it in pairs if it], call.site)}
     return Columns(Layout.NAMED, items | {key: call.option(key) for key in list(call.keywords)})
+
+
+def with_default(call: Call) -> Value:
+    """`defaultdict` and `Counter`, while they are empty."""
+    maker = call.take() if call.bare == "defaultdict" else External("builtins.int")
+    made = Columns(Layout.NAMED, {})
+    call.run.defaults[made] = call.frame.call(maker, [], call.site)
+    return made
+
+
+def set_default(call: Call) -> Value:
+    holder, key, default = call.first(), call.take(), call.take()
+    return (
+        or_default(call.run, holder, key, default, call.site)
+        if is_named(holder)
+        else call.unknown()
+    )
+
+
+def largest(call: Call) -> Value:
+    """heapq's `nlargest` and `nsmallest`."""
+    require_count(call.run, call.take("n"), call.site)
+    return shuffled(call)
 
 
 def views(call: Call) -> Value:
@@ -190,7 +208,8 @@ def grow(call: Call) -> Value:
         call.args = given
         if not is_named(new := mapping(call)) or REST in new.items:
             return call.unknown()
-        call.run.store.update(holder, holder.items | new.items)
+        added = {key: admitted(call.run, holder, it, call.site) for key, it in new.items.items()}
+        call.run.store.update(holder, holder.items | added)
         return None
     if call.name == ".insert" and labels.is_table(holder) and len(given) == 3:
         made = with_item(call.run, holder, given[1], given[2], call.site)
@@ -202,6 +221,8 @@ def grow(call: Call) -> Value:
     ):
         return call.unknown()
     new = _listed(call, given[-1]) if call.name in (".extend", ".update") else sequence(given[-1:])
+    where = call.at(given[-1]).part(0) or call.site
+    new = new.like({key: admitted(call.run, holder, it, where) for key, it in new.items.items()})
     whole = operators.joined(call.run, [_listed(call, holder), new], call.site)
     is_ordered = call.name in (".append", ".extend")
     call.run.alter(holder, whole if is_ordered else some(call.table.element(whole, call.site)))

@@ -8,10 +8,11 @@ from unitsentinel.draft.arithmetic import any_of
 from unitsentinel.draft.telltales import TRIGONOMETRY, is_like_degrees
 from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python import operators
-from unitsentinel.python.indexing import get_item, mixed, with_item
+from unitsentinel.python.indexing import get_item
 from unitsentinel.python.library.call import Call, Rule
 from unitsentinel.python.objects import Function, Indexer, Text, integer, sequence
 from unitsentinel.python.scopes import External
+from unitsentinel.python.storing import mixed, with_item
 from unitsentinel.units.scale import PI
 
 TO_RADIANS, TO_DEGREES = "1/180*pi", "180*pi^(-1)"
@@ -182,7 +183,7 @@ def close(call: Call) -> Value:
 
 
 def between(call: Call) -> Value:
-    value = call.first()
+    value = call.table.uniform(call.first(), call.site) if "bisect" in call.name else call.first()
     call.option("invert", "sorter")
     for bound in (
         call.take("left", "v", "bins", "boundaries", "values", "test_elements"),
@@ -233,6 +234,10 @@ def where(call: Call) -> Value:
     if call.is_method:
         chosen, test = call.first(), call.take("cond", "condition", "mask")
         other = call.take("other", "value", default=Number(float("nan")))
+        test, other = (
+            call.frame.call(it, [chosen], call.site) if isinstance(it, Function) else it
+            for it in (test, other)
+        )
     else:
         test, chosen, other = (
             call.take("condition"),

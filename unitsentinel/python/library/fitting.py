@@ -70,9 +70,10 @@ def polynomial_fit(call: Call) -> Value:
 def regression(call: Call) -> Value:
     x, y = (call.table.uniform(call.take(), call.site) for _ in "xy")
     slope = call.binary("divide", _spacing(call, y), _spacing(call, x))
-    found = sequence([slope, call.apply("mean", [y])])
-    found.names = ("slope", "intercept")
-    return found
+    parts = {"slope": slope, "intercept": call.apply("mean", [y])}
+    if call.bare == "linregress":
+        parts |= {"rvalue": call.plain(), "pvalue": call.plain(), "stderr": slope}
+    return Columns(Layout.SEQUENCE, dict(enumerate(parts.values())), names=tuple(parts))
 
 
 def covariance(call: Call) -> Value:

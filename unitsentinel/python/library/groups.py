@@ -55,6 +55,16 @@ def group(call: Call) -> Value:
     return labels.labelled(call.run, value, label, call.site)
 
 
+def chosen(call: Call) -> Value:
+    """The groups for which a function holds."""
+    value, test = call.first(), call.take("func")
+    if not labels.grouping(call.run, value):
+        return call.unknown()
+    rows = labels.labelled(call.run, value, None, call.site)
+    call.frame.call(test, [rows], call.site)
+    return rows
+
+
 def position(call: Call) -> Value:
     """`idxmax` and its like."""
     return labels.index_values(call.run, call.first(), call.site)

@@ -6,12 +6,13 @@ import warnings
 
 from unitsentinel.draft.values import Unknown, Value
 from unitsentinel.python.frames import Frame
-from unitsentinel.python.indexing import get_item, with_item
+from unitsentinel.python.indexing import get_item
 from unitsentinel.python.library.call import Call
 from unitsentinel.python.library.elementwise import kept
 from unitsentinel.python.objects import Text
 from unitsentinel.python.scopes import External
 from unitsentinel.python.source import At
+from unitsentinel.python.storing import with_item
 
 _TOKEN = re.compile(
     r"""'[^']*'|"[^"]*"|`(?P<quoted>[^`]*)`|@(?P<variable>\w+)|(?P<joint>[&|])|\.\w+|\d\w*"""

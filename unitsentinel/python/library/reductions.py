@@ -3,14 +3,16 @@
 import functools
 
 from unitsentinel.draft.identities import is_logarithm, log_ratio
-from unitsentinel.draft.origins import original
+from unitsentinel.draft.origins import is_measured, is_reading, original
 from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python import operators
 from unitsentinel.python.attributes import as_array
-from unitsentinel.python.indexing import element, entries, mixed
+from unitsentinel.python.counts import has_measure
+from unitsentinel.python.indexing import element, entries
 from unitsentinel.python.library.call import Call, Rule
 from unitsentinel.python.objects import Text, integer
 from unitsentinel.python.scopes import External
+from unitsentinel.python.storing import mixed
 
 _ARRAY_MODULES = ("torch", "numpy", "np", "pandas", "pd", "jnp")
 _WITH_INDICES = ("median", "nanmedian", "cummax", "cummin")
@@ -57,12 +59,12 @@ def reduced(call: Call, operation: str, value: Value, axis: Value) -> Value:
 
 
 def reduce(operation: str, *between: str) -> Rule:
-    """`between` names a parameter that comes before the axis, and has no bearing on the unit."""
+    """`between` names a parameter that comes before the axis, and has no bearing on the result."""
 
     def rule(call: Call) -> Value:
         value = call.first()
         if between:
-            call.take(*between)
+            _check_share(call, call.table.flat(call.take(*between), call.site))
         has_indices = call.bare in _WITH_INDICES and _is_torch(call)
         axis = None if call.name.startswith("statistics") else call.take("axis", "dim")
         if (centre := _centre(call, operation)) is not None:
@@ -71,6 +73,14 @@ def reduce(operation: str, *between: str) -> Rule:
         return with_indices(call, found) if has_indices and axis is not None else found
 
     return rule
+
+
+def _check_share(call: Call, share: Value) -> None:
+    """A quantile takes a plain number and a percentile percent, which an `int` may be too."""
+    is_declared = isinstance(share, Step) and share.unit is not None and not share.optional
+    if is_declared or has_measure(share):
+        unit = call.draft.registry.unit("%" if "percentile" in call.bare else "1")
+        call.draft.declared(share, unit, f"{call.bare}(q)", call.at(share).part(0) or call.site)
 
 
 def _finished(call: Call, operation: str, value: Value, axis: Value) -> Value:
@@ -237,8 +247,20 @@ def multilinear(call: Call) -> Value:
     if call.bare == "einsum" and not (given and isinstance(given[0], Text)):
         return call.unknown()
     arrays = given[1:] if call.name.endswith("einsum") else given[:2]
+    if call.bare == "convolve" and len(arrays) == 2 and (operation := _window(*arrays)):
+        return call.apply(operation, arrays[:1])
     factors = [call.table.uniform(it, call.site) for it in arrays] or [call.unknown()]
     return functools.reduce(lambda a, b: call.binary("multiply", a, b), factors)
+
+
+def _window(value: Value, kernel: Value) -> str | None:
+    """`ones(n) / n` takes a moving mean and `ones(n)` a moving sum, which matters only in °C."""
+    if not (isinstance(value, Step) and is_reading(value)):
+        return None
+    if isinstance(kernel, Number):
+        return "sum" if kernel.value == 1 else "mean" if 0 < (kernel.value or 0) < 1 else None
+    step = original(kernel) if isinstance(kernel, Step) and not is_measured(kernel) else None
+    return "mean" if step and (step.operation, step.attribute) == ("power", "-1") else None
 
 
 def solve(call: Call) -> Value:

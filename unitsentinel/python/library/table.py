@@ -13,6 +13,7 @@ from unitsentinel.python.library import (
     groups,
     queries,
     reductions,
+    signals,
     tables,
     times,
 )
@@ -30,7 +31,7 @@ HARMLESS_KEYWORDS = """
     edge_order equal_nan strict reverse descending kind stable index name errors ignore_index
     reduction min_count indexing shift repeats reps pad_width k rounding_mode persistent inclusive
     generator start_dim end_dim in_axes out_axes static_argnums otypes limit maxlen newshape axes
-    largest sorted periods min_periods verify_integrity overwrite_input na_value
+    largest sorted periods min_periods verify_integrity overwrite_input na_value raw
 """
 
 COUNTING_KEYWORDS = """
@@ -115,6 +116,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (elementwise.compare("!="), "not_equal ne"),
     (elementwise.close, "isclose allclose numpy.testing.assert_allclose"),
     (elementwise.between, "between searchsorted digitize bucketize isin"),
+    (elementwise.between, "bisect.bisect bisect.bisect_left bisect.bisect_right"),
     (elementwise.logical, "logical_and logical_or logical_xor logical_not"),
     (elementwise.clip, "clip clamp"),
     (elementwise.rectify, "relu leaky_relu"),
@@ -144,7 +146,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (reductions.reduce("mean"), "mean nanmean"),
     (
         reductions.reduce("median"),
-        "median nanmedian median_low median_high statistics.mode statistics.quantiles",
+        "median nanmedian median_low median_high .mode statistics.mode statistics.quantiles",
     ),
     (reductions.reduce("median", "q"), "percentile quantile nanpercentile nanquantile"),
     (reductions.reduce("hypot"), "geometric_mean harmonic_mean"),
@@ -182,12 +184,32 @@ _ROWS: list[tuple[Rule, str]] = [
     (fitting.interpolate, "numpy.interp jax.numpy.interp"),
     (fitting.polynomial, "polyval"),
     (fitting.polynomial_fit, "polyfit"),
-    (fitting.regression, "statistics.linear_regression"),
+    (fitting.regression, "statistics.linear_regression scipy.stats.linregress"),
     (fitting.covariance, "cov covariance"),
     (fitting.root("a", "b"), "scipy.optimize.brentq scipy.optimize.brenth scipy.optimize.bisect"),
     (fitting.root("x0"), "scipy.optimize.newton scipy.optimize.fsolve"),
     (fitting.quadrature, "scipy.integrate.quad"),
     (fitting.histogram, "numpy.histogram jax.numpy.histogram"),
+    (signals.design, "scipy.signal.butter scipy.signal.bessel scipy.signal.firwin"),
+    (signals.filtering("b", "a"), "scipy.signal.lfilter scipy.signal.filtfilt"),
+    (signals.filtering("sos"), "scipy.signal.sosfilt scipy.signal.sosfiltfilt"),
+    (signals.smoothing("window_length", "polyorder"), "scipy.signal.savgol_filter"),
+    (
+        signals.smoothing("sigma"),
+        """
+        scipy.signal.medfilt scipy.signal.resample scipy.signal.decimate
+        scipy.ndimage.gaussian_filter scipy.ndimage.gaussian_filter1d scipy.ndimage.median_filter
+        scipy.ndimage.uniform_filter scipy.ndimage.uniform_filter1d
+        """,
+    ),
+    (signals.peaks, "scipy.signal.find_peaks"),
+    (
+        signals.interpolator,
+        """
+        scipy.interpolate.interp1d scipy.interpolate.CubicSpline scipy.interpolate.PchipInterpolator
+        """,
+    ),
+    (signals.standardised, "scipy.stats.zscore"),
     (fitting.spectrum, "fft ifft rfft irfft"),
     (fitting.frequencies, "fftfreq rfftfreq"),
     (changes.in_place(changes.overwrite), ".fill .fill_ .zero_ .copy_ numpy.copyto"),
@@ -226,7 +248,7 @@ _ROWS: list[tuple[Rule, str]] = [
         argsort nanargmax nanargmin argwhere nonzero flatnonzero count_nonzero corrcoef correlation
         isreal iscomplex isposinf isneginf is_tensor
         ndim shape .corr .count .nunique .rank .duplicated .is_integer .dim .bool .startswith
-        .cumcount .ngroup pandas.qcut
+        .value_counts .cumcount .ngroup pandas.qcut
         .endswith .index builtins.bool builtins.any builtins.all builtins.isinstance
         builtins.hasattr builtins.callable builtins.id
         """,
@@ -283,6 +305,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (groups.set_index, ".set_index"),
     (groups.reset_index, ".reset_index"),
     (groups.group, ".groupby"),
+    (groups.chosen, ".filter"),
     (groups.position, ".idxmax .idxmin .first_valid_index .last_valid_index"),
     (tables.merge, "merge .join pandas.merge_asof pandas.merge_ordered"),
     (tables.cut, "pandas.cut"),
@@ -303,6 +326,9 @@ _ROWS: list[tuple[Rule, str]] = [
     (containers.counted, "builtins.range"),
     (containers.mapped, "builtins.map"),
     (containers.mapping, "builtins.dict"),
+    (containers.with_default, "collections.defaultdict collections.Counter"),
+    (containers.set_default, ".setdefault"),
+    (containers.largest, "heapq.nlargest heapq.nsmallest"),
     (containers.views, ".keys .values .items"),
     (containers.get, ".get .pop .popleft"),
     (containers.grow, ".append .appendleft .extend .insert .update"),

@@ -4,7 +4,7 @@ from unitsentinel.draft.values import REST, Columns, Layout, Step, Unknown, Valu
 from unitsentinel.python import labels, operators
 from unitsentinel.python.attributes import as_array
 from unitsentinel.python.frames import Arguments
-from unitsentinel.python.indexing import get_item, mixed
+from unitsentinel.python.indexing import get_item
 from unitsentinel.python.library.call import Call
 from unitsentinel.python.library.elementwise import kept
 from unitsentinel.python.objects import (
@@ -18,6 +18,7 @@ from unitsentinel.python.objects import (
     some,
 )
 from unitsentinel.python.scopes import External
+from unitsentinel.python.storing import mixed
 
 
 def is_named(value: Value) -> bool:

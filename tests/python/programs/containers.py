@@ -1,0 +1,162 @@
+"""Containers that are filled in place, callbacks, defaults and operators of objects."""
+
+import bisect
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .units import Km, M, Metres, Mps, S
+
+FAR: Km = 5.0
+
+
+@dataclass
+class Point:
+    x: M
+    y: M
+
+    def __sub__(self, other):
+        return Point(self.x - other.x, self.y - other.y)
+
+    def __rmul__(self, factor):
+        return Point(self.x * factor, self.y * factor)
+
+    def __iadd__(self, step):
+        self.x += step
+        return self
+
+    def __neg__(self):
+        return -1 * self
+
+    def __abs__(self):
+        return math.hypot(self.x, self.y)
+
+
+def ok_operators(a: Point, b: Point, t: S) -> Mps:
+    return abs(-a - 2 * b) / t
+
+
+def bad_operator(a: Point, t: S):
+    return t * a
+
+
+def bad_operator_in_place(a: Point, d: Km):
+    a += d
+
+
+def unk_operator(a: Point, b: Point) -> M:
+    return (a + b).x
+
+
+def ok_appended(out: list[M], d: Km):
+    out.append(d * 1000)
+
+
+def bad_appended(out: list[M], d: Km):
+    out.append(d)
+
+
+def bad_extended(d: Km):
+    out: list[M] = []
+    out += [d]
+
+
+def bad_stored(out: dict[str, M], d: Km):
+    out["far"] = d
+
+
+def bad_updated(out: dict[str, M], d: Km):
+    out.update(far=d)
+
+
+def bad_filled(out: Metres, d: Km):
+    out[:] = d
+
+
+def ok_totals(legs: list[tuple[str, Km]]) -> dict[str, M]:
+    totals = defaultdict(float)
+    for name, length in legs:
+        totals[name] += length * 1000
+    return dict(totals)
+
+
+def bad_totals(legs: list[tuple[str, Km]]) -> dict[str, M]:
+    totals = Counter()
+    for name, length in legs:
+        totals[name] += length
+    return totals
+
+
+def ok_grouped(legs: list[tuple[str, M]]) -> dict[str, Km]:
+    found = {}
+    for name, length in legs:
+        found.setdefault(name, []).append(length)
+    return {name: sum(it) / 1000 for name, it in found.items()}
+
+
+def bad_grouped(legs: list[tuple[str, M]]) -> dict[str, Km]:
+    found = defaultdict(list)
+    for name, length in legs:
+        found[name].append(length)
+    return {name: sum(it) for name, it in found.items()}
+
+
+def ok_history(legs: list[tuple[M, S]]) -> Mps:
+    found = defaultdict(list)
+    for d, t in legs:
+        found["d"].append(d)
+        found["t"].append(t)
+    return sum(found["d"]) / sum(found["t"])
+
+
+def unk_any_entry(d: M, t: S, name: str) -> M:
+    found = defaultdict(list)
+    found["d"].append(d)
+    found[name].append(t)
+    return found["d"][-1]
+
+
+def ok_searched(marks: list[M], d: Km) -> M:
+    return heapq.nlargest(3, marks)[bisect.bisect(marks, d * 1000)]
+
+
+def bad_searched(marks: list[M], d: Km):
+    return bisect.bisect_left(marks, d)
+
+
+def bad_member(marks: list[M], d: Km):
+    return d in marks
+
+
+def bad_captured(d: M):
+    match d:
+        case length if length > FAR:
+            return 1
+
+
+def ok_default(limit: Km = FAR) -> Km:
+    return limit
+
+
+def bad_default(limit: M = FAR) -> M:
+    return limit
+
+
+def ok_callback(height: Callable[[S], M], tell: Callable[[M], None], t: S) -> Km:
+    tell(height(t))
+    return height(2 * t) / 1000
+
+
+def bad_callback(height: Callable[[S], M], d: M) -> M:
+    return height(d)
+
+
+def bad_function_given(t: S) -> Km:
+    return ok_callback(lambda it: it, print, t)
+
+
+def bad_set_by_default(d: M, t: S) -> M:
+    found = {"d": d}
+    return found.setdefault("d", t)
