@@ -1,17 +1,23 @@
-"""Verifying ONNX models, beside `onnx.checker` with shape inference. Name more files to add them."""
+"""Verifying ONNX models, beside `onnx.checker` with shape inference. MORE_MODELS adds files."""
 
-import sys
+import os
 import tempfile
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import onnx
 
 import unitsentinel as us
+from benchmarks.startup import python
 from benchmarks.timing import medians, timed
 
 LAYERS = 50
+# Unlike `ru_maxrss`, Linux's VmHWM does not start from the parent's peak.
+PEAK = """
+import sys, onnx, unitsentinel as us
+{}(sys.argv[1])
+print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+"""
 
 
 def network(folder: Path, width: int) -> Path:
@@ -41,22 +47,21 @@ def row(path: Path) -> str:
         timed(us.verify, path),
         timed(onnx.checker.check_model, model, full_check=True),
     )
-    tracemalloc.start()
-    us.verify(model)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peaks = [int(python("-c", PEAK.format(it), str(path))) for it in ("us.verify", "onnx.load")]
     sizes = f"{path.stat().st_size / 1e6:.0f} | {len(model.graph.node)} | {status}"
     times = " | ".join(f"{it * 1000:.0f}" for it in (load, ours - load, peer))
-    return f"| {path.stem} | {sizes} | {times} | {(ours - load) / peer:.2f}× | {peak / 1e6:.1f} |"
+    memory = f"{(peaks[0] - peaks[1]) / 1000:+.0f}"
+    return f"| {path.stem} | {sizes} | {times} | {(ours - load) / peer:.2f}× | {memory} |"
 
 
 def main() -> None:
     print(
         "| Model | MB | Nodes | Verdict | Load, ms | Ours beyond it, ms | Checker, ms | Ratio "
-        "| Python's peak, MB |\n|---|--:|--:|---|--:|--:|--:|--:|--:|"
+        "| Peak beyond it, MB |\n|---|--:|--:|---|--:|--:|--:|--:|--:|"
     )
     with tempfile.TemporaryDirectory() as folder:
-        for path in [*(network(Path(folder), it) for it in (100, 1000)), *map(Path, sys.argv[1:])]:
+        more = filter(None, os.environ.get("MORE_MODELS", "").split(os.pathsep))
+        for path in [*(network(Path(folder), it) for it in (100, 1000)), *map(Path, more)]:
             print(row(path))
 
 

@@ -1,0 +1,1 @@
+"""Keeps the manual's transcripts, tables and pictures true to real runs."""
