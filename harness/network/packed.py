@@ -1,7 +1,7 @@
-"""The fast kernels. A row of weights is one big integer, and inputs of zero are skipped."""
+"""The fast kernels. A row of weights is one big integer, and zeros among many inputs are skipped."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from operator import itemgetter, mul
 from typing import NamedTuple, TypeAlias
@@ -11,6 +11,9 @@ from harness.fixed.q16 import MIN, ONE, Arithmetic
 from harness.network.plain import Matrix
 
 _Picker: TypeAlias = Callable[[list[int]], Sequence[int]]
+
+SPARSE_FROM = 64
+"""With fewer inputs, finding the zeros and the repeats costs more than it saves."""
 
 _LARGEST = -MIN
 
@@ -37,15 +40,28 @@ class Batch:
 
     def __init__(self, inputs: Matrix) -> None:
         self._places = _indices(len(inputs[0]) + 1)
+        self.is_sparse = len(inputs[0]) >= SPARSE_FROM
         self.samples = []
         for row in inputs:
-            values, used = (*filter(None, row), ONE), [*compress(self._places, row), len(row)]
-            self.samples.append(_Sample(values, _picker(used), sum(values)))
+            if self.is_sparse:
+                values, used = (*filter(None, row), ONE), [*compress(self._places, row), len(row)]
+                self.samples.append(_Sample(values, _picker(used), sum(values)))
+            else:
+                self.samples.append(_Sample((*row, ONE), tuple, sum(row) + ONE))
         self.reach = max(sum(map(abs, sample.values)) for sample in self.samples)
         """The largest sum of magnitudes in one sample."""
 
+    def terms(self, errors: list[int]) -> Iterable[tuple[int, Iterable[int]]]:
+        """Each row of weights that changes, and its inputs times their samples' packed errors."""
+        if not self.is_sparse:
+            columns = zip(*(it.values for it in self.samples), strict=True)
+            return enumerate(map(mul, column, errors) for column in columns)
+        values, pick_errors, features = self._products
+        products = list(map(mul, values, pick_errors(errors)))
+        return ((at, pick(products)) for at, pick in features)
+
     @functools.cached_property
-    def products(self) -> _Products:
+    def _products(self) -> _Products:
         distinct: list[int] = []
         owners: list[int] = []
         uses: list[list[int]] = [[] for _ in self._places]
@@ -88,14 +104,12 @@ class PackedLayer:
         ]
 
     def update(self, batch: Batch, errors: Matrix, arithmetic: Arithmetic) -> None:
-        values, pick_errors, features = batch.products
         largest_error = max(max(map(max, errors)), -min(map(min, errors)))
         self._make_room(len(errors) * batch.reach * largest_error + ONE * _LARGEST)
         rows, spread_rows = self._rows, self._spread
         narrow, spread = self._lanes.narrow, self._lanes.spread
-        products = list(map(mul, values, pick_errors(list(map(self._lanes.packed, errors)))))
-        for at, pick in features:
-            rows[at] = row = narrow(sum(pick(products), rows[at] << 16), 16, arithmetic)
+        for at, terms in batch.terms(list(map(self._lanes.packed, errors))):
+            rows[at] = row = narrow(sum(terms, rows[at] << 16), 16, arithmetic)
             spread_rows[at] = spread(row)
 
     def to_bytes(self) -> bytes:

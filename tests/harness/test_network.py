@@ -1,6 +1,7 @@
 import itertools
 import json
 import random
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import harness
 from harness import pipeline
 from harness.fixed.q16 import MAX, MIN, ONE, Arithmetic
 from harness.formats.weights import Format, Weights
+from harness.network import packed
 from harness.network.model import Network, initial_weights
 from harness.network.packed import PackedLayer
 from harness.network.plain import PlainLayer
@@ -50,7 +52,8 @@ def test_packed_kernels_equal_plain_ones_at_saturation_too(rng):
             layer.update(batch, errors, flags[3])
             yield layer.to_bytes(), [it.faults for it in flags]
 
-    assert list(exercise(PackedLayer)) == list(exercise(PlainLayer))
+    with mock.patch.object(packed, "SPARSE_FROM", rng.choice([0, 64])):
+        assert list(exercise(PackedLayer)) == list(exercise(PlainLayer))
 
 
 def test_a_whole_run_is_the_same_on_plain_kernels():

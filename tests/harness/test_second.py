@@ -185,7 +185,8 @@ def test_the_report_hash_is_as_documented(tmp_path, policy):
 
 
 def test_the_harness_hash_is_as_documented(tmp_path):
-    sources = {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.py")}
+    paths = [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.in")]
+    sources = {path.relative_to(PACKAGE).as_posix(): path for path in paths}
     fields = (
         sized(name.encode()) + sized(b"\n".join(path.read_bytes().splitlines()))
         for name, path in sorted(sources.items())
