@@ -1,6 +1,7 @@
 """The examples in the manual: `pycon` blocks as doctests, and `console` blocks as commands."""
 
 import doctest
+import inspect
 import os
 import re
 import shutil
@@ -9,6 +10,13 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
+
+import harness
+import unitsentinel
+from harness.cli import app as harness_app
+from unitsentinel.cli import changes, checks, models  # noqa: F401
+from unitsentinel.cli.options import app as unitsentinel_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -54,3 +62,26 @@ def test_commands(page):
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("package", [unitsentinel, harness], ids=lambda it: it.__name__)
+def test_the_api_page_has_each_name_and_argument(package):
+    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    section = next(it for it in text.split("\n## ") if it.startswith(f"`import {package.__name__}"))
+    for name in package.__all__:
+        if inspect.isfunction(found := getattr(package, name)):
+            bare = [
+                it.replace(default=it.empty, annotation=it.empty)
+                for it in inspect.signature(found).parameters.values()
+            ]
+            name += str(inspect.Signature(bare))
+        assert f"`{name}`" in section
+
+
+@pytest.mark.parametrize("app", [unitsentinel_app, harness_app], ids=["unitsentinel", "harness"])
+def test_each_option_is_in_the_manual(app):
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    root = typer.main.get_command(app)
+    options = [it.opts for command in (root, *root.commands.values()) for it in command.params]
+    flags = [names for names in options if names[0].startswith("-")]
+    assert [names for names in flags if not any(it in text for it in names)] == []
