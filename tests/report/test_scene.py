@@ -1,5 +1,7 @@
 """What a picture shows, and what it leaves out."""
 
+from pathlib import Path
+
 import unitsentinel as us
 from tests.solver.cases import parse
 from unitsentinel.report.scene import scene_of
@@ -70,3 +72,9 @@ def test_a_large_graph_is_cut_to_its_suggestions():
     found = scene(f"v0; {chain(0, 100)}")
     assert found.note.endswith("near those that need a unit.")
     assert list(roles(found).values()) == ["suggested"]
+
+
+def test_the_picture_has_the_units_of_the_message():
+    result = us.verify(f"{Path(__file__).parents[2]}/fixtures/python/braking.py:stopping_distance")
+    assert result.message.endswith("to m")
+    assert scene_of(result).boxes["braking"].unit == "m"

@@ -1,6 +1,6 @@
 """The verdict on a draft, with each finding at its place in the source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import attrs
 
@@ -27,7 +27,7 @@ def judge_with_emission(
 ) -> tuple[Result, Emission | None]:
     steps = needed(draft) or [draft.constant("nothing", draft.one, site)]
     try:
-        attempt = Attempt(draft, steps, (), limits, meter)
+        attempt = _attempt(draft, steps, (), limits, meter)
         result = attrs.evolve(attempt.result, place=site.place())
         if result.status is Status.VERIFIED:
             return _with_notes(result, attempt, steps), attempt.emission
@@ -59,17 +59,24 @@ def undecided(draft: Draft, site: Site, error: UndecidedError, limits: Limits) -
     )
 
 
+def _attempt(
+    draft: Draft, steps: Sequence[Step], cut: Collection[Step], limits: Limits, meter: Meter
+) -> Attempt:
+    attempt = Attempt(draft, steps, cut, limits, meter)
+    is_conflict = attempt.result.status is Status.CONFLICT
+    return (is_conflict and attempt.with_missing_conversion()) or attempt
+
+
 def _conflicts(
     attempt: Attempt, draft: Draft, steps: Sequence[Step], limits: Limits, meter: Meter
 ) -> Iterator[Finding]:
     """After each conflict its step is tied to nothing, so the next one does not follow from it."""
     cut: set[Step] = set()
     while attempt.result.status is Status.CONFLICT and len(cut) < MOST_CONFLICTS:
-        attempt = attempt.with_missing_conversion() or attempt
         yield Conflict(attempt, meter).finding()
         cut.add(attempt.faulty_step())
         try:
-            attempt = Attempt(draft, steps, cut, limits, meter)
+            attempt = _attempt(draft, steps, cut, limits, meter)
         except UndecidedError:
             return
 
