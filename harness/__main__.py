@@ -1,3 +1,14 @@
-from harness.cli import main
+"""Where the command starts. Loading it takes long enough for Ctrl-C to come first."""
 
-raise SystemExit(main())
+
+def start() -> int:
+    try:
+        from harness.cli import main
+
+        return main()
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    raise SystemExit(start())

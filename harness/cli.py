@@ -1,9 +1,7 @@
 """The `certifiable-harness` command."""
 
 import contextlib
-import io
 import json
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Annotated, TypeAlias
@@ -16,8 +14,7 @@ from harness.errors import HarnessError
 from harness.pipeline import Progress, golden_path
 from harness.results import describe
 from unitsentinel import FileError, __version__
-from unitsentinel.cli.exits import report
-from unitsentinel.report.terminal import as_text
+from unitsentinel.cli.exits import complain, guarded_streams, report
 
 FAILED, BAD_INPUT, INTERNAL, INTERRUPTED = 1, 2, 70, 130
 
@@ -139,12 +136,12 @@ def predict(
 ) -> None:
     """Predict for new rows, in any units that fit."""
     found = harness.predict(bundle, data, units=units, policy=policy)
-    if sys.stdout and as_json:
+    if as_json:
         report(json.dumps(found.to_dict()).encode())
-    elif sys.stdout and found:
+    elif found:
         report(found.to_csv().encode(), end=b"")
     if not (as_json and found):
-        _complain(*found.notes())
+        complain(*found.notes())
     raise typer.Exit(0 if found else FAILED)
 
 
@@ -172,8 +169,7 @@ def _written(result: harness.Result) -> Iterator[str]:
 
 
 def _finish(lines: Sequence[str], success: bool) -> None:
-    if sys.stdout:  # It is None when closed, and the exit code is still wanted.
-        report(lines)
+    report(lines)
     raise typer.Exit(0 if success else FAILED)
 
 
@@ -200,10 +196,9 @@ def _progress_line() -> Iterator[Progress]:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. No failure shows a traceback."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="certifiable-harness")
+        with guarded_streams():
+            app(arguments, prog_name="certifiable-harness")
         raise AssertionError("the command gave no verdict")
     except SystemExit as stop:
         return int(stop.code or 0)
@@ -213,15 +208,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         code, message = BAD_INPUT, str(error)
     except Exception as error:
         code, message = INTERNAL, f"internal error, please report it: {error!r}"
-    _complain(f"error: {message}")
+    complain(f"error: {message}")
     return code
-
-
-def _complain(*lines: str) -> None:
-    """A stderr that is closed or full must not turn the exit code into that of a mismatch."""
-    try:
-        if sys.stderr:
-            print(as_text(lines), file=sys.stderr, flush=True)
-    except OSError:
-        # Python flushes again at exit, and would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

@@ -1,22 +1,19 @@
 """The `unitsentinel` command."""
 
-import io
-import sys
 from collections.abc import Sequence
 
-from unitsentinel.cli.exits import Exit, Finished, fail
+from unitsentinel.cli.exits import Exit, Finished, fail, guarded_streams
 from unitsentinel.errors import MismatchError, UnitSentinelError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. No failure shows a traceback."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         from unitsentinel.cli import changes, checks, models  # noqa: F401
         from unitsentinel.cli.options import app
 
-        app(arguments, prog_name="unitsentinel")
+        with guarded_streams():
+            app(arguments, prog_name="unitsentinel")
     except Finished as finished:
         return finished.code
     except SystemExit as stop:

@@ -1,13 +1,19 @@
 """How a command ends: its exit code, and what it prints."""
 
+import contextlib
 import enum
+import errno
+import io
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TextIO
 
 from unitsentinel.errors import FileError
 from unitsentinel.report.terminal import as_text
 from unitsentinel.result import Result
+
+_OUTPUT_FAULTS = (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 class Exit(enum.IntEnum):
@@ -53,19 +59,57 @@ def exit_of(results: Sequence[Result], *, strict: bool) -> Exit:
 
 
 def fail(code: Exit, message: str) -> Exit:
-    print(as_text([f"error: {message}"]), file=sys.stderr)
+    complain(f"error: {message}")
     return code
 
 
+def complain(*lines: str) -> None:
+    """A stderr that is closed or full must not turn the exit code into that of a verdict."""
+    try:
+        if sys.stderr:
+            print(as_text(lines), file=sys.stderr, flush=True)
+    except OSError:
+        _abandon(sys.stderr)
+
+
 def report(content: bytes | Iterable[str], end: bytes = b"\n") -> None:
-    """Print JSON bytes, or lines of text, to stdout."""
+    """Print bytes, or lines of text, to stdout. If it is closed, the exit code is still wanted."""
+    if not sys.stdout:
+        return
     try:
         if isinstance(content, bytes):
-            sys.stdout.buffer.write(content + end)
+            # With PYTHONUNBUFFERED, a write may stop short and raise nothing.
+            rest = memoryview(content + end)
+            while rest:
+                rest = rest[sys.stdout.buffer.write(rest) :]
         else:
             print(as_text(content))
         sys.stdout.flush()
     except OSError as error:
-        # Python flushes again at exit, and would report the same failure with a traceback.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise FileError(f"stdout: cannot write: {error.strerror}") from None
+        raise _unwritable(error) from None
+
+
+@contextlib.contextmanager
+def guarded_streams() -> Iterator[None]:
+    """Escape what the terminal cannot show, and own the failures of typer's help and usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        yield
+    except (OSError, SystemExit) as stop:
+        # Typer answers a closed pipe with exit code 1, which would read as a verdict.
+        error = stop if isinstance(stop, OSError) else stop.__context__
+        if isinstance(error, OSError) and error.errno in _OUTPUT_FAULTS:
+            raise _unwritable(error) from None
+        raise
+
+
+def _unwritable(error: OSError) -> FileError:
+    if sys.stdout:
+        _abandon(sys.stdout)
+    return FileError(f"stdout: cannot write: {error.strerror}")
+
+
+def _abandon(stream: TextIO) -> None:
+    """Python flushes again at exit, and would report the same failure with a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
