@@ -46,15 +46,7 @@ def packages(session: nox.Session) -> None:
 @nox.session
 def fuzz(session: nox.Session) -> None:
     """A minute on each reader, with the `fuzz` extra. Name some after `--` to run only those."""
-    listing = "from tests.fuzzing.targets import TARGETS; print(*TARGETS)"
-    names = session.posargs or str(session.run(sys.executable, "-c", listing, silent=True)).split()
-    failures: list[Path] = []
-    for name in names:
-        folder = Path(".nox", "fuzz", name)
-        session.run(sys.executable, "-m", "tests.fuzzing", name, str(folder), "-max_total_time=60")
-        failures += folder.glob("failure-*.txt")
-    if failures:
-        session.error(f"errors that are not ours came out: {', '.join(map(str, failures))}")
+    session.run(sys.executable, "-m", "tests.fuzzing", *session.posargs)
 
 
 @nox.session

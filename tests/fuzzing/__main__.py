@@ -1,36 +1,39 @@
-"""Fuzz one target with atheris: `python -m tests.fuzzing NAME FOLDER [libFuzzer's options]`.
+"""Fuzz the readers with atheris, one after another.
 
-The corpus grows in FOLDER. A run goes on past a failure, and keeps the first input for each place
-that fails as FOLDER/failure-*, with its traceback. The next run tries those again.
+Each target's corpus grows in a folder of its own. A run goes on past a failure, and keeps the
+first input for each place that fails, with its traceback. The next run tries those again.
 """
 
+import argparse
+import multiprocessing
 import random
-import sys
 import traceback
 from pathlib import Path
 
 import atheris
 
+# The checker of Python source is half of the code, and no target feeds it.
+with atheris.instrument_imports(["unitsentinel", "harness"], exclude=["unitsentinel.python"]):
+    from tests.fuzzing.targets import OUR_ERRORS, TARGETS, load_everything
 
-def fuzz(name: str, folder: Path, options: list[str], scratch: Path) -> None:
-    from tests.fuzzing.targets import OUR_ERRORS, TARGETS
+    load_everything()
 
-    target, corpus, seen = TARGETS[name], folder / "corpus", set()
-    corpus.mkdir(parents=True, exist_ok=True)
+
+def fuzz(name, folder, seconds):
+    target, corpus, scratch, seen = TARGETS[name], folder / "corpus", folder / "scratch", set()
+    for it in (corpus, scratch):
+        it.mkdir(parents=True, exist_ok=True)
     for earlier in list(folder.glob("failure-*")):
-        if not earlier.suffix:
-            (corpus / earlier.name).write_bytes(earlier.read_bytes())
-        earlier.unlink()
+        earlier.unlink() if earlier.suffix else earlier.replace(corpus / earlier.name)
     for at, sample in enumerate(target.samples()):
         (corpus / f"sample-{at}").write_bytes(sample)
-        target.read(sample, scratch)  # Lazy imports are slow, and would count as a hang.
 
-    def mutate(data: bytes, most: int, seed: int) -> bytes:
+    def mutate(data, most, seed):
         draw = random.Random(seed)
         changed = target.mutate(data, draw) if draw.randrange(4) else data
         return atheris.Mutate(data, most) if changed == data else changed[:most]
 
-    def run(data: bytes) -> None:
+    def run(data):
         try:
             target.read(data, scratch)
         except OUR_ERRORS:
@@ -44,14 +47,35 @@ def fuzz(name: str, folder: Path, options: list[str], scratch: Path) -> None:
                     traceback.format_exc(), "utf-8", "backslashreplace"
                 )
 
-    defaults = ["-max_len=32768", "-timeout=20", f"-artifact_prefix={folder}/failure-"]
-    atheris.Setup([name, str(corpus), *defaults, *options], run, custom_mutator=mutate)
+    options = {
+        "max_total_time": seconds,
+        "max_len": 32768,
+        "timeout": 30,
+        "artifact_prefix": folder / "failure-",
+    }
+    arguments = [name, str(corpus), *(f"-{key}={it}" for key, it in options.items())]
+    atheris.Setup(arguments, run, custom_mutator=mutate)
     atheris.Fuzz()
 
 
-if __name__ == "__main__":
-    with atheris.instrument_imports(include=["unitsentinel", "harness"]):
-        name, folder, *options = sys.argv[1:]
-        scratch = Path(folder, "scratch")
-        scratch.mkdir(parents=True, exist_ok=True)
-        fuzz(name, Path(folder), options, scratch)
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.fuzzing", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(TARGETS))
+    parser.add_argument("--seconds", type=int, default=60, help="for each target")
+    parser.add_argument("--folder", type=Path, default=Path(".nox", "fuzz"))
+    given = parser.parse_args()
+    failed = []
+    for name in given.names or TARGETS:
+        print(f"fuzzing {name}", flush=True)
+        # libFuzzer ends its process, and a fork spares instrumenting the code again.
+        child = multiprocessing.get_context("fork").Process(
+            target=fuzz, args=(name, given.folder / name, given.seconds)
+        )
+        child.start()
+        child.join()
+        if child.exitcode or any((given.folder / name).glob("failure-*")):
+            failed.append(str(given.folder / name))
+    return f"failures: see {', '.join(failed)}" if failed else 0
+
+
+raise SystemExit(main())

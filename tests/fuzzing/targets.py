@@ -6,7 +6,10 @@ is given, or damage would never reach the code behind those checks.
 
 import contextlib
 import functools
+import importlib
 import json
+import pkgutil
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -47,6 +50,14 @@ def target(mutate, samples):
         TARGETS[read.__name__] = Target(read, samples, mutate)
 
     return register
+
+
+def load_everything():
+    """What is imported lazily would escape atheris."""
+    for package in (us, harness):
+        for it in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if not re.search("__main__|cli|pytest|sympy|importing", it.name):
+                importlib.import_module(it.name)
 
 
 def _stored(*patterns):
