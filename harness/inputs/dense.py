@@ -88,7 +88,9 @@ class Dense:
         if not size:
             return column
         largest = max(abs(binary32.exact(it) or 0) for it in self.layers[0].weights[at])
-        ratio = size / max(Fraction(largest, 1 << binary32.FRACTION_BITS), 1 / (1024 * size))
+        weight = Fraction(largest, 1 << binary32.FRACTION_BITS)
+        # Whatever the weights are, the input ends up between about 1/32 and 4096.
+        ratio = size / max(1 / (2**10 * size), min(weight, 2**24 / size))
         shift = (ratio.numerator.bit_length() - ratio.denominator.bit_length()) // 2
         if abs(shift) < _LEAST_SHIFT:
             return column

@@ -235,5 +235,7 @@ def _find_header(lines: Sequence[str], wanted: Sequence[str]) -> tuple[int, str]
     if not count:
         if any(_NUMBER.fullmatch(it) for it in cells):
             raise HarnessError(f"found no header with a column called {quote(wanted[0])}")
-        raise HarnessError(header.lacking(wanted[0], [it for it in cells if it]))
+        raise HarnessError(
+            header.lacking(wanted[0], [min(header.spellings(it), key=len) for it in cells if it])
+        )
     return -at, separator

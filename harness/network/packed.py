@@ -1,4 +1,4 @@
-"""The fast kernels. A row of weights is one big integer, and zeros among many inputs are skipped."""
+"""The fast kernels. A row of weights is one big integer, and zeros in a wide input are skipped."""
 
 import functools
 from collections.abc import Callable, Iterable, Sequence

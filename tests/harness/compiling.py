@@ -1,0 +1,56 @@
+"""Exports that strain the generated C, and how to build them."""
+
+import subprocess
+
+import numpy as np
+
+import harness
+from tests.harness import air, networks, small
+from tests.harness.air import AIR, saved
+
+STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic", "-Werror"]
+EXTREMES = (
+    "1e90,-1e90,0\n-1e9,1e-300,7e7\n3.00000000000000000000001e8,-0.1234567890123456789012,1\n"
+)
+
+
+def saturating(folder):
+    """Weights at the ends of Q16.16, so that sums pass 64 bits and then cancel, or do not."""
+    top, signs = 32767.998, np.array([1] * 4 + [-1] * 4)
+    last = np.c_[np.full(8, top), np.full(8, -32768), top * signs, 0.5 * (np.arange(8) == 0)]
+    steps = [("MatMul", ..., [[100] * 8, (0.001 * signs).tolist()]), ("MatMul", ..., last.tolist())]
+    model = networks.model(folder / "m.onnx", steps)
+    calm = networks.table(folder / "calm.csv", np.zeros((5, 2)))
+    result = harness.run(harness.Config(data=calm, label="y", task="classification", model=model))
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 2)) * 10.0 ** rng.integers(-6, 7, (200, 2))
+    return result, networks.table(folder / "wild.csv", x)
+
+
+def readings(folder):
+    header, *rows = (it.rsplit(",", 2)[0] for it in air.TEXT.splitlines())
+    return saved(folder, "rows.csv", "\n".join([header, *rows, EXTREMES]))
+
+
+CASES = {
+    "trained": lambda folder: (air.run(), readings(folder)),
+    "tanh": lambda folder: (air.run(model=AIR / "density_torch.onnx"), readings(folder)),
+    "sigmoid": lambda folder: (air.run("air", model=AIR / "air_sklearn.onnx"), readings(folder)),
+    "saturating": saturating,
+    "pixels": lambda _: (small.run(policy=None), small.DATA),
+}
+
+
+def export(name, folder):
+    """Write the case's C to `folder / "c"`, and give what Python predicts."""
+    result, data = CASES[name](folder)
+    bundle = saved(folder, "bundle", result)
+    found = harness.predict(bundle, data)
+    assert harness.export_c(bundle, data, folder / "c") == found.sha256
+    return found
+
+
+def build_and_run(compiler, sources, program, runner=(), **options):
+    subprocess.run([*compiler, *STRICT, *sources, "-o", program], check=True, **options)
+    done = subprocess.run([*runner, program], capture_output=True, timeout=120)
+    return done.returncode, done.stdout.decode(), done.stderr.decode()

@@ -1,0 +1,146 @@
+"""The exported C, against Python, on each compiler that is installed."""
+
+import ctypes
+import functools
+import random
+import re
+import shutil
+import subprocess
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from onnx import TensorProto
+
+import harness
+from harness.fixed import functions
+from harness.fixed.q16 import MAX, MIN, ONE
+from harness.network.plain import PlainLayer
+from harness.stages.deployed import Deployed
+from tests.harness import air, compiling, networks
+from tests.harness.air import AIR, saved
+from tests.harness.compiling import STRICT, build_and_run
+
+pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+
+# Trapping needs no run-time library, which clang may lack.
+UBSAN = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
+BUILDS = [["-O0", *UBSAN], ["-O3"], ["-O3", *UBSAN]]
+
+
+class Decimal(ctypes.Structure):
+    _fields_ = [("digits", ctypes.c_int64), ("exponent", ctypes.c_int32)]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("name", compiling.CASES)
+def test_the_self_test_prints_pythons_hash(tmp_path, name, compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"needs {compiler}")
+    found = compiling.export(name, tmp_path)
+    assert name == "pixels" or found.violations["fault_budget"] > 1
+    for flags in BUILDS:
+        done = build_and_run([compiler, *flags], tmp_path.glob("c/*.c"), tmp_path / "program")
+        assert done == (0, found.sha256 + "\n", "")
+
+
+def test_the_hash_is_computed_and_a_changed_weight_fails(tmp_path):
+    found, source = compiling.export("trained", tmp_path), tmp_path / "c" / "model.c"
+    source.write_text(re.sub(r"(weights_1\[\] = \{\s*)-?\d+", r"\g<1>12345", source.read_text()))
+    code, out, err = build_and_run(["gcc"], tmp_path.glob("c/*.c"), tmp_path / "program")
+    assert (code, len(out), out.strip() != found.sha256, "failed" in err) == (1, 65, True, True)
+
+
+def test_the_model_needs_no_library_and_no_floats(tmp_path):
+    compiling.export("tanh", tmp_path)
+    source, built = tmp_path / "c" / "model.c", tmp_path / "model.o"
+    subprocess.run(["gcc", *STRICT, "-ffreestanding", "-c", source, "-o", built], check=True)
+    needed = subprocess.check_output(["nm", "-uj", built], text=True).split()
+    assert [it for it in needed if not re.search("memset|stack_chk|GLOBAL_OFFSET", it)] == []
+    assert not re.search(r"\b(float|double)\b", source.read_text())
+
+
+def library(folder, result, data):
+    harness.export_c(saved(folder, "bundle", result), data, folder)
+    flags = [*STRICT, *UBSAN, "-O1", "-shared", "-fPIC"]
+    subprocess.run(["gcc", *flags, folder / "model.c", "-o", folder / "model.so"], check=True)
+    return ctypes.CDLL(str(folder / "model.so"))
+
+
+@pytest.mark.parametrize("scale", [1, 1e-7, 3e40])
+def test_any_decimal_is_standardised_exactly(tmp_path, scale):
+    """The network passes its input on, so each output is what the standardising gave."""
+    centre, gain = 3.25 * scale, 0.5 / scale
+    steps = [("Sub", ..., np.array(centre)), ("Mul", ..., np.array(gain))]
+    steps += [("MatMul", ..., np.eye(1)), ("Div", ..., np.array(7.0))]
+    model = networks.model(tmp_path / "m.onnx", steps, ("rows", 1), TensorProto.DOUBLE)
+    data = networks.table(tmp_path / "t.csv", [[scale * it] for it in range(5)])
+    result = harness.run(harness.Config(data=data, label="y", task="regression", model=model))
+    built, rng = library(tmp_path, result, data), random.Random(0)
+    built.model_value.restype = Decimal
+    most = int(re.search(r"MAX_EXPONENT (\d+)", (tmp_path / "model.h").read_text())[1])
+    near = round(np.log10(scale))
+    cases = [(it, power) for it in (-(2**63), 2**63 - 1, 0, 1) for power in (-most, 0, most)]
+    cases += [(5**16 * it, -16) for it in range(-50, 50)]
+    for _ in range(2000):
+        digits = rng.randint(-(10 ** (size := rng.randrange(19))), 10**size)
+        cases.append((digits, near - size + rng.randint(-6, 6)))
+    output = ctypes.pointer(ctypes.c_int32())
+    for digits, power in cases:
+        raw = round((digits * Fraction(10) ** power - Fraction(centre)) * Fraction(gain) * ONE)
+        faults = built.model_predict(ctypes.pointer(Decimal(digits, power)), output)
+        assert (output[0], faults) == (max(MIN, min(raw, MAX)), (raw > MAX) + 2 * (raw < MIN))
+        value = built.model_value(output)
+        assert value.digits == round(Fraction(output[0], 7 * ONE) / Fraction(10) ** value.exponent)
+    for power in (most + 1, MIN):
+        assert built.model_predict(ctypes.pointer(Decimal(1, power)), output) == 8
+
+
+@pytest.mark.parametrize("name", ["Sigmoid", "Tanh"])
+def test_the_curves_are_pythons(tmp_path, name):
+    model = networks.model(tmp_path / "m.onnx", [("MatMul", ..., [[1]]), (name, ...)], ("rows", 1))
+    data = networks.table(tmp_path / "t.csv", [[it] for it in range(5)])
+    result = harness.run(harness.Config(data=data, label="y", task="regression", model=model))
+    network, output = (
+        library(tmp_path, result, data).model_network,
+        ctypes.pointer(ctypes.c_int32()),
+    )
+    for raw in [*range(-17 * ONE, 17 * ONE, 97), 0, 8 * ONE, 16 * ONE, MIN, MAX]:
+        network(ctypes.pointer(ctypes.c_int32(raw)), output)
+        assert output[0] == functions.ACTIVATIONS[name.lower()](raw)
+
+
+def test_the_network_is_the_plain_one_at_the_ends_of_the_range(tmp_path):
+    result, data = compiling.saturating(tmp_path)
+    network, rng = library(tmp_path, result, data).model_network, random.Random(0)
+    plain, outputs = Deployed(result.artifacts["model.bundle"], PlainLayer), (ctypes.c_int32 * 4)()
+    draws = [functools.partial(rng.randint, -it, it) for it in (3, ONE, MAX)]
+    for _ in range(2000):
+        row = [rng.choice([MIN, MAX, *(it() for it in draws)]) for _ in range(2)]
+        faults, expected = network((ctypes.c_int32 * 2)(*row), outputs), plain.predict(row)
+        assert (faults, tuple(outputs)) == (expected.faults, expected.outputs)
+
+
+def test_users_text_stays_text(tmp_path):
+    classes = {"thin": 'a"; int b; /*', "dense": "??/ \\x41 %s 1", "normal": "é $x */"}
+    text = air.TEXT.replace("pressure", "*/ #error /* ??/").replace("humidity [%]", "h\\")
+    for name, odd in classes.items():
+        text = text.replace(name, '"{}"'.format(odd.replace('"', '""')))
+    data = saved(tmp_path, "t.csv", text)
+    built = library(tmp_path, air.run("air", data=data), data)
+    names = (ctypes.c_char_p * 3).in_dll(built, "model_class_names")
+    assert [it.decode() for it in names] == sorted(classes.values())
+
+
+def test_other_units_give_the_same_files_and_no_other_file_is_replaced(tmp_path):
+    bundle, folder = saved(tmp_path, "bundle", air.run()), tmp_path / "c"
+    files = []
+    for name in ("today.csv", "today-us.csv"):
+        harness.export_c(bundle, AIR / name, folder)
+        files.append({it.name: it.read_bytes() for it in folder.iterdir()})
+    assert files[0] == files[1]
+    assert b"{{102387, 0}, {127, -1}, {13, 0}}" in files[0]["selftest.c"]
+    (folder / "model.c").write_text("mine")
+    with pytest.raises(harness.HarnessError, match=r"model.c: cannot write: it exists"):
+        harness.export_c(bundle, AIR / "today.csv", folder)
+    assert (folder / "model.c").read_text() == "mine"

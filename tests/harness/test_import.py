@@ -1,0 +1,300 @@
+"""Imported models, against onnxruntime."""
+
+import shutil
+from fractions import Fraction
+
+import numpy as np
+import onnxruntime
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from onnx import TensorProto
+
+import harness
+from harness.fixed import binary32, functions
+from harness.fixed.q16 import MAX, MIN, ONE
+from tests.harness import air, networks
+from tests.harness.air import AIR, READINGS, saved
+
+X = np.array([it.split(",")[:3] for it in air.LINES], "f4")
+ROWS = np.random.default_rng(0).normal(size=(10, 2)).round(3)
+W, V = [[1, -2], [0.5, 3]], [[1], [2]]
+
+
+def ints(*numbers):
+    return np.array(numbers, "i8")
+
+
+def runtime(path, x):
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level, options.intra_op_num_threads = 3, 1
+    session = onnxruntime.InferenceSession(path, options)
+    ports = session.get_inputs()
+    if ports[0].shape[0] in (1, x.shape[1]):
+        rows = (session.run(None, {"x": it.reshape(ports[0].shape)})[0] for it in x)
+        return np.array([it.ravel() for it in rows])
+    parts = np.split(x, len(ports), 1)
+    return np.array(
+        session.run(None, {it.name: part for it, part in zip(ports, parts, strict=True)})[0]
+    )
+
+
+def imported(folder, model, data, **changes):
+    result = harness.run(harness.Config(**{"label": "y", "data": data, "model": model} | changes))
+    return result, harness.predict(saved(folder, "b", result), data).values
+
+
+def assert_within_bound(result, ours, theirs):
+    certificate = air.section(result, "certificate")
+    assert np.abs(ours - theirs.ravel()).max() <= float(certificate["label_error_bound"])
+    assert certificate["output_error"] <= certificate["output_error_bound"]
+
+
+@pytest.mark.parametrize("name", ["density_sklearn", "density_frame", "density_torch"])
+def test_exported_regressors_agree_within_the_certified_bound(tmp_path, name):
+    model = AIR / f"{name}.onnx"
+    result, ours = imported(tmp_path, model, READINGS, label="density", ignore="air")
+    assert_within_bound(result, ours, runtime(model, X))
+    certificate = air.section(result, "certificate")
+    assert float(certificate["label_error_bound"]) < 1e-3
+    assert (
+        0.1 < float(certificate["label_error"]) / np.abs(ours - runtime(model, X).ravel()).max() < 2
+    )
+
+
+@pytest.mark.parametrize("name", ["air_sklearn", "air_binary", "air_linear", "air_torch"])
+def test_exported_classifiers_give_the_same_classes(tmp_path, name):
+    text = air.TEXT.replace("thin", "normal") if name == "air_binary" else air.TEXT
+    model, data = AIR / f"{name}.onnx", saved(tmp_path, "t.csv", text)
+    result, ours = imported(tmp_path, model, data, label="air", ignore="density")
+    theirs = runtime(model, X)
+    if name == "air_torch":
+        theirs = np.array(["dense", "normal", "thin"])[theirs.argmax(1)]
+    assert list(ours) == theirs.tolist()
+    assert result.summary["accuracy"] > 0.9
+
+
+@settings(max_examples=40)
+@given(
+    st.integers(0, 2**32),
+    st.lists(st.sampled_from(["Relu", "Sigmoid", "Tanh", "Identity"]), min_size=1, max_size=4),
+    st.sampled_from(["Scaler", "Sub", "Mul", None]),
+    st.booleans(),
+)
+def test_any_chain_agrees_within_the_certified_bound(tmp_path_factory, seed, chain, scaler, scaled):
+    rng, folder = np.random.default_rng(seed), tmp_path_factory.mktemp("chain")
+    sizes = [*rng.integers(1, 6, len(chain)).tolist(), 1]
+    spread = 10.0 ** rng.integers(-4, 6, sizes[0]) * rng.choice([-1, 1], sizes[0])
+    centre = spread * rng.choice([0, 1, 300 if scaler else 3], sizes[0])
+    x = centre + spread * rng.normal(size=(15, sizes[0]))
+    steps = {
+        "Scaler": [("Scaler", ..., {"offset": centre.tolist(), "scale": (1 / spread).tolist()})],
+        "Sub": [("Sub", centre.tolist(), ...), ("Div", ..., spread.tolist())],
+        "Mul": [("Mul", (1 / spread).tolist(), ...), ("Add", ..., (-centre / spread).tolist())],
+        None: [],
+    }[scaler]
+    for at, activation in enumerate(chain):
+        weights, biases = rng.normal(size=sizes[at : at + 2]), rng.normal(size=sizes[at + 1])
+        weights /= 1 if steps else spread[:, None]
+        if rng.random() < 0.5:
+            steps += [("Gemm", ..., weights.T.tolist(), biases.tolist(), {"transB": 1})]
+        else:
+            steps += [("MatMul", ..., weights.tolist()), ("Add", biases.tolist(), ...)]
+        steps += [(activation, ...)]
+    steps += [("Mul", ..., 250), ("Sub", ..., -101325)] * scaled
+    model = networks.model(folder / "m.onnx", steps, ("rows", sizes[0]))
+    result, ours = imported(folder, model, networks.table(folder / "t.csv", x), task="regression")
+    assert_within_bound(result, ours, runtime(model, x.astype("f4")))
+
+
+@pytest.mark.parametrize(
+    ("steps", "shape"),
+    [
+        ([("MatMul", ..., V)], (2,)),
+        ([("Unsqueeze", ..., ints(0)), ("MatMul", ..., V), ("Squeeze", ...)], (2,)),
+        ([("Mul", ..., 2), ("Flatten", ...), ("MatMul", ..., V)], (1, 1, 2, 1)),
+        (
+            [("Reshape", ..., ints(1, -1)), ("Transpose", [[1, 2]]), ("MatMul", "v0", ...)],
+            (1, 2, 1),
+        ),
+        ([("Gather", ..., ints(-1, 0), {"axis": 1}), ("Dropout", ...), ("MatMul", ..., V)], (1, 2)),
+        ([("Gather", ..., ints(1), {"axis": 1}), ("MatMul", ..., [[3]]), ("Sub", ..., 2)], (1, 2)),
+        (
+            [
+                ("Constant", {"value_ints": [3, 4]}),
+                ("Cast", ..., {"to": 1}),
+                ("Div", "x", ...),
+                ("MatMul", ..., V),
+            ],
+            (1, 2),
+        ),
+        ([("LinearRegressor", ..., {"coefficients": [2.0, 3.0], "intercepts": [0.5]})], (1, 2)),
+    ],
+)
+def test_other_ways_to_write_a_chain(tmp_path, steps, shape):
+    model = networks.model(tmp_path / "m.onnx", steps, shape)
+    data = networks.table(tmp_path / "t.csv", ROWS)
+    result, ours = imported(tmp_path, model, data, task="regression")
+    assert_within_bound(result, ours, runtime(model, ROWS.astype("f4")))
+
+
+def test_doubles_are_within_the_bound_too(tmp_path):
+    steps = [("MatMul", ..., np.array([[20_000.001], [1e-60]]) / 3)]
+    model = networks.model(tmp_path / "m.onnx", steps, kind=TensorProto.DOUBLE)
+    data = networks.table(tmp_path / "t.csv", ROWS)
+    assert_within_bound(*imported(tmp_path, model, data, task="regression"), runtime(model, ROWS))
+
+
+@pytest.mark.parametrize(
+    ("steps", "choose"),
+    [
+        ([("MatMul", ..., V), ("Sigmoid", ...)], lambda it: it[:, 0] > 0.5),
+        ([("MatMul", ..., V)], lambda it: it[:, 0] > 0),
+        ([("MatMul", ..., W), ("Relu", ...)], lambda it: it.argmax(1)),
+        ([("MatMul", ..., W), ("LogSoftmax", ...)], lambda it: it.argmax(1)),
+        ([("MatMul", ..., W), ("ArgMax", ..., {"axis": 1})], lambda it: it[:, 0]),
+    ],
+)
+def test_a_model_that_names_no_classes_gives_indexes(tmp_path, steps, choose):
+    model, data = networks.model(tmp_path / "m.onnx", steps), networks.table(tmp_path / "t", ROWS)
+    ours = imported(tmp_path, model, data, task="classification")[1]
+    assert list(ours) == choose(runtime(model, ROWS.astype("f4"))).tolist()
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        ([("MatMul", ..., W), ("LeakyRelu", ...)], "node 'v1': the operator 'LeakyRelu' is not"),
+        ([("MatMul", ..., [[1], [40_000]])], "the weight 40000 in 'c0_1' cannot fit"),
+        ([("Gemm", ..., V, [-1e30])], r"the weight -1e\+30 in 'c0_2' cannot fit"),
+        ([("MatMul", ..., [[1], [np.nan]])], "'c0_1' has an infinity or a NaN"),
+        (
+            [("MatMul", ..., W), ("MatMul", ..., [[3e4], [3e4]])],
+            "the activation 'v1', from .*'c1_1'",
+        ),
+        (
+            [("Mul", ..., 1e12), ("MatMul", ..., V)],
+            "weights 'c1_1' times the input 'x0' cannot fit",
+        ),
+        ([("MatMul", ..., W)], "it has 2 outputs; a regression has one"),
+        ([("MatMul", ..., W), ("Softmax", ...)], "made for classification, not regression"),
+        ([("MatMul", ..., W), ("Softmax", ..., {"axis": 0})], "does not work along"),
+        ([("MatMul", ..., W), ("ArgMax", ...)], "does not work along"),
+        ([("MatMul", ..., W), ("Softmax", ...), ("MatMul", ..., V)], "is not the data"),
+        ([("MatMul", ..., W), ("Add", ..., "x")], r"node 'v1' \(Add\): .* not a constant"),
+        ([("MatMul", ..., W), ("Mul", ..., 2), ("MatMul", ..., V)], "only the inputs and the last"),
+        ([("MatMul", ..., V), ("Mul", ..., 2), ("Relu", ...)], "only the inputs and the last"),
+        ([("MatMul", ..., V), ("Mul", ..., -1)], "only the inputs and the last"),
+        ([("MatMul", ..., V), ("Relu", ...), ("Tanh", ...)], "follows no dense layer"),
+        (
+            [("MatMul", ..., V), ("Sigmoid", ...), ("Sub", 1, ...)],
+            "not all the result of one chain",
+        ),
+        ([("Relu", ...)], "follows no dense layer"),
+        ([("Mul", ..., 2)], "does not come from a dense layer"),
+        ([("Mul", ..., [1, 0])], "multiplies by zero"),
+        ([("Div", 1, ...)], "divides by the data"),
+        ([("Add", ..., [[1], [2]])], "one for each of 2 columns"),
+        ([("Gemm", ..., V, {"alpha": 2.0})], "alpha and beta must be 1"),
+        ([("MatMul", V, ...)], "is not the data"),
+        ([("MatMul", ..., [[1]])], "a row for each of 2 columns"),
+        ([("MatMul", ..., "nothing")], "is malformed"),
+        ([("Cast", ..., {"to": TensorProto.INT64})], "other than float or double"),
+        ([("Reshape", ..., ints(-1, 1))], "one row of columns for each row"),
+        ([("Flatten", ..., {"axis": 0})], "one row of columns for each row"),
+        ([("Gather", ..., ints(0, 1))], "only pick a list of columns"),
+        ([("Concat", ..., ..., {"axis": 0})], "side by side"),
+        ([("Gather", ..., ints(0, 0), {"axis": 1}), ("MatMul", ..., V)], "a column .* twice"),
+        ([("Dropout", ..., 0.5, np.array(True))], "training mode"),
+        ([("Normalizer", ..., {"norm": "L1"})], "probabilities sum to one"),
+    ],
+)
+def test_what_cannot_be_imported_is_refused_by_name(tmp_path, steps, message):
+    model, data = networks.model(tmp_path / "m.onnx", steps), networks.table(tmp_path / "t", ROWS)
+    with pytest.raises(harness.HarnessError, match=f"m.onnx: .*{message}"):
+        imported(tmp_path, model, data, task="regression")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"kind": TensorProto.FLOAT16}, "not of floats, doubles or integers"),
+        ({"kind": TensorProto.INT64}, "whole numbers"),
+        ({"shape": ("rows", "columns")}, "fixed number of columns"),
+        ({"outputs": ["v0", "v1"]}, "not all the result of one chain"),
+    ],
+)
+def test_bad_inputs_and_outputs(tmp_path, options, message):
+    model = networks.model(tmp_path / "m.onnx", [("MatMul", ..., W), ("MatMul", ..., V)], **options)
+    with pytest.raises(harness.HarnessError, match=message):
+        imported(tmp_path, model, networks.table(tmp_path / "t", ROWS), task="regression")
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "text", "changes", "message"),
+    [
+        ("air_linear", "air", air.TEXT, {"ignore": ()}, "takes 3 columns, and .* has 4"),
+        ("air_linear", "air", air.TEXT.replace("thin", "rare"), {}, "row 6, .* no class 'rare'"),
+        (
+            "air_torch",
+            "air",
+            air.TEXT.replace("thin", "dense"),
+            {},
+            "3 classes apart, and .* has 2",
+        ),
+        (
+            "density_frame",
+            "density",
+            air.TEXT.replace("humid", "wet"),
+            {},
+            "one column of its name",
+        ),
+        ("readings", "air", air.TEXT, {}, "readings.onnx: cannot read"),
+    ],
+    ids=range(5),
+)
+def test_a_table_that_does_not_fit_the_model(tmp_path, name, label, text, changes, message):
+    with pytest.raises(harness.HarnessError, match=message):
+        air.run(label, model=AIR / f"{name}.onnx", data=saved(tmp_path, "t.csv", text), **changes)
+
+
+def test_columns_are_converted_to_the_units_that_the_model_declares(tmp_path):
+    model = shutil.copy(AIR / "density_sklearn.onnx", tmp_path / "m.onnx")
+    expected = air.run(model=model).commitments
+    rows = (it.split(",", 1) for it in air.LINES)
+    text = "\n".join([air.HEADER.replace("Pa", "kPa"), *(f"{p}e-3,{rest}" for p, rest in rows)])
+    data = saved(tmp_path, "t.csv", text)
+    assert "check the order and units" in repr(harness.run(air.config(model=model, data=data)))
+    units = {"inputs": {"X": ["Pa", None, "%"]}, "outputs": {"variable": "kg/m^3"}}
+    given = air.config(model=model, data=data, units=saved(tmp_path, "u.json", units))
+    assert harness.run(given).commitments == expected
+    saved(tmp_path, "m.units.json", units)
+    bare = saved(tmp_path, "bare.csv", text.replace(" [kPa]", ""))
+    by_column = saved(tmp_path, "c.json", {"inputs": {"pressure": "kPa"}})
+    assert harness.run(air.config(model=model, data=bare, units=by_column)).commitments == expected
+    with pytest.raises(harness.HarnessError, match=r"column 1 .* cannot convert kg to Pa"):
+        air.run(model=model, data=saved(tmp_path, "kg.csv", text.replace("kPa", "kg")))
+
+
+def test_the_training_stage_commits_to_every_weight(tmp_path):
+    data, found = networks.table(tmp_path / "t", ROWS), []
+    for weight in (1, 1 + 2**-23):
+        model = networks.model(tmp_path / "m.onnx", [("MatMul", ..., [[weight], [2]])])
+        found.append(imported(tmp_path, model, data, task="regression")[0])
+    comparison = harness.compare(*found)
+    assert (comparison.config_differs, comparison.mismatches[0].stage) == (True, "training")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [(functions.sigmoid, lambda x: (1 + np.tanh(x / 2)) / 2), (functions.tanh, np.tanh)],
+)
+def test_a_curve_is_within_three_quarters_of_a_step(ours, theirs):
+    raws = [*range(0, 16 * ONE + 2, 5), *range(0, -17 * ONE, -997), MIN, MAX]
+    assert np.abs(np.array(list(map(ours, raws))) - ONE * theirs(np.array(raws) / ONE)).max() < 0.75
+
+
+@given(st.floats(width=32, allow_nan=False, allow_infinity=False))
+def test_an_exact_binary32_keeps_its_bits(number):
+    bits = int(np.float32(number + 0).view("u4"))
+    assert binary32.from_exact(int(Fraction(number) * 2**149)) == bits
