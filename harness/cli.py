@@ -14,7 +14,7 @@ from harness.errors import HarnessError
 from harness.pipeline import Progress, golden_path
 from harness.results import describe
 from unitsentinel import FileError, __version__
-from unitsentinel.cli.exits import complain, guarded_streams, report
+from unitsentinel.cli.exits import NO_MEMORY, complain, guarded_streams, report
 
 FAILED, BAD_INPUT, INTERNAL, INTERRUPTED = 1, 2, 70, 130
 
@@ -206,6 +206,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     except (HarnessError, FileError) as error:
         code, message = BAD_INPUT, str(error)
+    except MemoryError:
+        code, message = BAD_INPUT, NO_MEMORY
     except Exception as error:
         code, message = INTERNAL, f"internal error, please report it: {error!r}"
     complain(f"error: {message}")

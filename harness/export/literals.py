@@ -1,7 +1,7 @@
 """Numbers and users' text, written as C."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _LINE = 96
 
@@ -31,6 +31,14 @@ def comment(text: str) -> str:
     """Text for the middle of a comment's line, which it can neither end, nest nor splice."""
     safe = "".join(it if it.isprintable() and it != "\\" else "_" for it in text)
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", safe)
+
+
+def identifiers(names: Sequence[str]) -> list[str]:
+    """In capitals. If that makes two alike, all end in their position."""
+    plain = ["_".join(re.findall("[A-Z0-9]+", it.upper()))[:40] for it in names]
+    if all(plain) and len(set(plain)) == len(plain):
+        return plain
+    return [f"{it or 'COLUMN'}_{at}" for at, it in enumerate(plain)]
 
 
 def array(declaration: str, items: Iterable[str]) -> str:

@@ -73,9 +73,12 @@ def _max_exponent(interface: Interface | None) -> int:
 
 def _header(deployed: Deployed) -> str:
     interface, sizes = deployed.interface, deployed.model.sizes
-    columns = [" *   each pixel, from 0 to 255"]
+    columns = ["/* A row is the pixels in order, each from 0 to 255. */"]
     if interface:
-        columns = [f' *   {at}: "{comment(it.heading)}"' for at, it in enumerate(interface.inputs)]
+        names = literals.identifiers([it.name for it in interface.inputs])
+        columns = ["/* Where each measurement goes in a row, and the unit that it must be in. */"]
+        for at, (name, it) in enumerate(zip(names, interface.inputs, strict=True)):
+            columns.append(f'#define MODEL_IN_{name} {at} /* "{comment(it.heading)}" */')
     return _filled(
         "model.h",
         root=deployed.bundle.root().hex(),

@@ -1,5 +1,7 @@
 """A user's table as a run uses it: its label, its inputs, and their values."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -92,10 +94,11 @@ def classes_of(sheet: Sheet, label: Heading) -> tuple[str, ...]:
             )
         spelled: dict[str, str] = {}
         for name in names:
-            if len(name) > 1 and (twin := spelled.setdefault(name.lower(), name)) != name:
+            plain = unicodedata.normalize("NFKC", name).lower().rstrip(".")
+            if len(name) > 1 and (twin := spelled.setdefault(plain, name)) != name:
                 raise HarnessError(
-                    f"the classes {quote(twin)} and {quote(name)} differ only in letter case; "
-                    "spell them alike, or further apart"
+                    f"the classes {quote(twin)} and {quote(name)} differ only in letter case, "
+                    "width or a full stop; spell them alike, or further apart"
                 )
     return tuple(sorted(names, key=Fraction) if sheet.is_numeric(label) else names)
 
@@ -103,12 +106,19 @@ def classes_of(sheet: Sheet, label: Heading) -> tuple[str, ...]:
 def for_training(
     sheet: Sheet, label: Heading, inputs: Sequence[Heading], task: str | None
 ) -> Measurements:
+    """The inputs are sorted by name, so that the file's order of columns changes nothing."""
+    inputs = sorted(inputs, key=lambda it: (re.sub("[0-9]+", _padded, it.name), it.name))
     columns = tuple(Column(it.name, sheet.unit(it)) for it in inputs)
     if (task or task_of(sheet, label)) == TASKS[0]:
         interface = Interface(columns, class_column(sheet, label), classes_of(sheet, label))
     else:
         interface = Interface(columns, Column(label.name, sheet.unit(label)), ())
     return measure(sheet, interface, [*inputs, label])
+
+
+def _padded(digits: re.Match[str]) -> str:
+    """So that x2 comes before x10."""
+    return digits[0].zfill(header.MAX_NAME)
 
 
 def class_column(sheet: Sheet, label: Heading) -> Column:
@@ -121,7 +131,7 @@ def measure(sheet: Sheet, interface: Interface, headings: Sequence[Heading]) -> 
     """Read the inputs and then the label, in the interface's units."""
     pairs = list(zip(headings, (*interface.inputs, interface.label), strict=True))
     for heading, _ in pairs[:-1]:
-        if not sheet.has_numbers(heading):
+        if sheet.cells[heading.at][0] and not sheet.has_numbers(heading):
             cause = (
                 f"{quote(sheet.cells[heading.at][0])} is not a plain number, nor is any below it"
             )

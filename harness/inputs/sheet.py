@@ -30,7 +30,7 @@ _SEPARATORS = ",;\t|"
 _NUMBER = re.compile(
     r"([+-]?)(?=[.,]?\d)(\d{0,80})(?:[.,](\d{0,80}))?(?:[eE]([+-]?\d{1,3}))?", re.A
 )
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _TRUTHS = {"false": (0, 0), "true": (1, 0)}
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
 
@@ -38,6 +38,7 @@ _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
 @attrs.define(repr=False)
 class Sheet:
     path: Path
+    separator: str
     headings: Sequence[Heading]
     rows: Sequence[int]
     """Where each row of data stands in the file."""
@@ -126,15 +127,23 @@ class Sheet:
         def having(mark: str) -> Iterator[tuple[Heading, str]]:
             return ((it, cell) for it in headings for cell in self.cells[it.at] if mark in cell)
 
-        if not (comma := next(having(","), None)):
-            return
-        if point := next(having("."), None):
+        def may_group(mark: str) -> bool:
+            return all(_THOUSANDS.fullmatch(_plain(cell)) for _, cell in having(mark))
+
+        comma, point = next(having(","), None), next(having("."), None)
+        if comma and point:
             cause = f"{quote(comma[1])} has a comma, and {quote(point[1])} in {point[0]} a point"
-        elif all(_THOUSANDS.fullmatch(_plain(cell)) for _, cell in having(",")):
-            cause = f"the comma in {quote(comma[1])} may mark decimals or thousands"
-        else:
-            return
-        raise self.fault(*comma, f"{cause}; use a decimal point, and no mark for thousands")
+            raise self.fault(*comma, f"{cause}; use one decimal mark, and none for thousands")
+        # Those who put semicolons between cells may put points between thousands.
+        doubt = comma if comma and may_group(",") else None
+        if point and self.separator == ";" and may_group("."):
+            doubt = point
+        if doubt:
+            raise self.fault(
+                *doubt,
+                f"the mark in {quote(doubt[1])} may be for decimals or thousands; "
+                "remove it if for thousands, and else add a final 0",
+            )
 
 
 def class_names(cells: Sequence[str]) -> list[str]:
@@ -195,7 +204,9 @@ def read_sheet(path: Path, wanted: Sequence[str]) -> Sheet:
             limit(number, len(rows) * len(names), MAX_CELLS, "cells")
         if not rows:
             raise HarnessError(f"there are no rows below the header in row {first}")
-    return Sheet(path, header.read_headings(names), numbers, list(zip(*rows, strict=True)))
+    return Sheet(
+        path, separator, header.read_headings(names), numbers, list(zip(*rows, strict=True))
+    )
 
 
 def _records(lines: Iterator[str], separator: str, above: int) -> Iterator[tuple[int, list[str]]]:

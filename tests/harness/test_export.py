@@ -123,7 +123,7 @@ def test_the_network_is_the_plain_one_at_the_ends_of_the_range(tmp_path):
 
 def test_users_text_stays_text(tmp_path):
     classes = {"thin": 'a"; int b; /*', "dense": "??/ \\x41 %s 1", "normal": "é $x */"}
-    text = air.TEXT.replace("pressure", "*/ #error /* ??/").replace("humidity [%]", "h\\")
+    text = air.TEXT.replace("pressure", "*/ #error /* ??/").replace("humidity [%]", "error\\")
     for name, odd in classes.items():
         text = text.replace(name, '"{}"'.format(odd.replace('"', '""')))
     data = saved(tmp_path, "t.csv", text)
@@ -139,7 +139,8 @@ def test_other_units_give_the_same_files_and_no_other_file_is_replaced(tmp_path)
         harness.export_c(bundle, AIR / name, folder)
         files.append({it.name: it.read_bytes() for it in folder.iterdir()})
     assert files[0] == files[1]
-    assert b"{{102387, 0}, {127, -1}, {13, 0}}" in files[0]["selftest.c"]
+    assert b"{{13, 0}, {102387, 0}, {127, -1}}" in files[0]["selftest.c"]
+    assert b'#define MODEL_IN_PRESSURE 1 /* "pressure [Pa]" */' in files[0]["model.h"]
     (folder / "model.c").write_text("mine")
     with pytest.raises(harness.HarnessError, match=r"model.c: cannot write: it exists"):
         harness.export_c(bundle, AIR / "today.csv", folder)

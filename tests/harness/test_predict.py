@@ -51,7 +51,7 @@ def test_the_held_out_rows_give_the_inference_commitment_and_its_score(predict, 
 def test_other_units_give_the_same_bits_even_on_a_tie(tmp_path_factory, raws, halves):
     folder, columns = tmp_path_factory.mktemp("ties"), air.section(air.run(), "manifest")
     with localcontext(prec=70):
-        p, t, h = (
+        h, p, t = (
             Decimal(it["centre"]) + Decimal(it["spread"]) * (2 * raw + halves) / 2**17
             for it, raw in zip(columns["interface"]["inputs"], raws, strict=True)
         )
@@ -113,7 +113,7 @@ def test_a_label_and_other_columns_are_ignored_and_missing_units_noted(predict):
         ("[Pa]", "[m/s]", r"column 1 \('pressure \[m/s\]'\): cannot convert m/s to Pa"),
         ("[°C]", "[delta_degC]", r"column 2 \('temperature .* a temperature difference"),
         ("humidity", "damp", "no column is called 'humidity'"),
-        ("humidity [%]", "pressure [hPa]", "have the same name"),
+        ("temperature [°C]", "pressure [hPa]", "have the same name"),
         ("12.7", "", "row 2, column 2 .* the cell is empty"),
     ],
 )
@@ -177,9 +177,8 @@ def test_one_drifting_column_is_named(predict):
 
 def test_classes_stay_text_in_a_csv(predict, tmp_path):
     text = air.TEXT.replace("thin", "=1+1").replace("dense", '"@a,""b"""').replace("normal", "-1")
-    found = predict(
-        text, air.run("air", data=saved(tmp_path, "t.csv", text), task="classification")
-    )
+    data = saved(tmp_path, "t.csv", text)
+    found = predict(text, air.run("air", data=data, task="classification", epochs=30))
     assert set(found.values) == {"=1+1", '@a,"b"', "-1"}
     cells = {cell for (cell,) in csv.reader(found.to_csv().splitlines())}
     assert cells == {"air", "'=1+1", '\'@a,"b"', "-1"}

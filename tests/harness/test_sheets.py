@@ -60,6 +60,7 @@ SAME = {
     "numpy's header": "# " + TEXT,
     "pandas' index": "\n".join([f",{HEADER}", *(f"{at},{it}" for at, it in enumerate(LINES))]),
     "an empty column": TEXT.replace(",", ",,"),
+    "columns reversed": "\n".join(",".join(it.split(",")[::-1]) for it in [HEADER, *LINES]),
     "label first": "\n".join("{2},{0}".format(*it.rpartition(",")) for it in [HEADER, *LINES]),
 }
 
@@ -91,9 +92,9 @@ def test_any_change_of_a_value_changes_the_config(job):
 @pytest.mark.parametrize(
     ("header", "expected"),
     [
-        ("x[0],x[1],x[2]", ["x[0]", "x[1]", "x[2]"]),
-        ("t (min),t (max),t (s) [K]", ["t (min)", "t (max)", "t (s) [K]"]),
-        ("price (USD),run (2),c (J/(kg*K))", ["price (usd)", "run (2)", "c [J/(kg·K)]"]),
+        ("x[10],x[1],x[2]", ["x[1]", "x[2]", "x[10]"]),
+        ("t (min),t (max),t (s) [K]", ["t (max)", "t (min)", "t (s) [K]"]),
+        ("price (USD),run (2),c (J/(kg*K))", ["c [J/(kg·K)]", "price (usd)", "run (2)"]),
         ("a [-],b [],C  d [1]", ["a [1]", "b", "c d [1]"]),
     ],
 )
@@ -106,7 +107,7 @@ def test_what_is_a_unit_and_what_a_name(job, header, expected):
 def test_ignored_columns_are_not_read(job, ignore):
     spoilt = with_cell(3, "?").replace("[Pa]", "[USD]")
     inputs = job(spoilt, ignore=ignore).table.interface.inputs
-    assert [it.name for it in inputs] == ["temperature", "density"]
+    assert [it.name for it in inputs] == ["density", "temperature"]
 
 
 @pytest.mark.parametrize(
@@ -142,6 +143,8 @@ def test_classes(job, labels, task, classes):
         (with_cell(5, '"thin'), {}, "row 4: a quote is left open"),
         (TEXT + '1,"' + "9" * 200_000, {}, "row 14: field larger"),
         (with_cell(5, "DENSE"), {}, "'DENSE' and 'dense' differ only in letter case"),
+        *[(with_cell(5, it), {}, "differ only in") for it in ("dense.", "ｄｅｎｓｅ")],
+        ("x;air\n" + "1.250;a\n2;b\n" * 3, {}, "row 2, column 1 .* decimals or thousands"),
         (with_cell(5, "a\x1b[2J"), {}, "row 4, column 5 .* no control codes"),
         (TEXT.replace("[Pa]", "[parsnips]"), {}, "column 1 .*parsnips"),
         (TEXT.replace("°C", "C"), {}, "column 2 .*degC"),
@@ -211,14 +214,14 @@ def test_a_policy_is_the_same_in_any_units(job, tmp_path, ranges):
         "input_range.temperature.max": 30,
         "input_range.humidity.max": 50,
     }
-    assert list(read({"min": 0, "temperature": {"min": -40}}).values()) == [0, -40, 0, 0]
+    assert list(read({"min": 0, "temperature": {"min": -40}}).values()) == [0, 0, 0, -40]
 
 
 @pytest.mark.parametrize(
     ("ranges", "message"),
     [
         ({"pressure": {"max": "3 m/s"}}, "input_range.pressure.max: cannot convert m/s to Pa"),
-        ({"max": "3 bar"}, "input_range.temperature.max: cannot convert bar to °C"),
+        ({"max": "3 bar"}, "input_range.density.max: cannot convert bar to kg/m³"),
         ({"temperature": {"max": "5 delta_degC"}}, "a temperature difference"),
         ({"pressure": {"min": "1 bar", "max": "9 kPa"}}, "input_range.pressure: min is above max"),
         *[
