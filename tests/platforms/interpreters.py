@@ -36,14 +36,14 @@ def output(*command):
     return subprocess.check_output(list(map(str, command)), text=True).strip()
 
 
-def debian(cache, release, architecture, package):
-    """A folder with the package and all that it depends on."""
+def debian(cache, release, architecture, package, *others):
+    """A folder with the packages and all that they depend on."""
     root, work = cache / f"{package}-{release}-{architecture}", cache / "apt"
     if not root.exists():
         shutil.rmtree(work, ignore_errors=True)
         apt = private_apt(work, release, architecture)
         output(*apt, "update")
-        output(*apt, "--download-only", "--no-install-recommends", "install", package)
+        output(*apt, "--download-only", "--no-install-recommends", "install", package, *others)
         for archive in work.glob("archives/*.deb"):
             output("dpkg-deb", "--extract", archive, work / "root")
         if not (work / "root/lib").exists():

@@ -10,6 +10,8 @@ import harness
 
 ROOT = Path(__file__).parents[2]
 GOLDEN = ROOT / "fixtures" / "harness" / "default.golden"
+AIR = ROOT / "fixtures" / "air"
+TABLE = ["--label", "density", "--ignore", "air", "--hidden", "6", "--epochs", "4"]
 
 
 def python(command, *arguments, **environment):
@@ -28,9 +30,14 @@ def python(command, *arguments, **environment):
     return done.stdout
 
 
-def against_golden(command, **environment):
-    """The default run over there, compared with the stored golden over here."""
+def against_golden(command, golden=GOLDEN, options=(), **environment):
+    """A run over there, compared with its stored golden over here."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
-        python(command, "-m", "harness", "--output", report, **environment)
-        return harness.compare(GOLDEN, report)
+        python(command, "-m", "harness", *options, "--output", report, **environment)
+        return harness.compare(golden, report)
+
+
+def against_table_golden(command, **environment):
+    options = ["--data", AIR / "readings.csv", *TABLE]
+    return against_golden(command, AIR / "density.golden", options, **environment)

@@ -1,4 +1,4 @@
-"""The stored golden holds on each Python here, whatever its hash seed and locale."""
+"""The stored goldens hold on each Python here, whatever its hash seed and locale."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.platforms.running import against_golden
+from tests.platforms.running import against_golden, against_table_golden
 
 PROBE = "import sys; assert sys.version_info >= (3, 11); print(sys.implementation.cache_tag)"
 
@@ -37,5 +37,6 @@ PYTHONS = local_pythons()
 
 @pytest.mark.parametrize("name", PYTHONS)
 @pytest.mark.parametrize(("seed", "locale"), [("0", "C"), ("4242", unusual_locale())])
-def test_the_default_golden(name, seed, locale):
-    assert against_golden([PYTHONS[name]], PYTHONHASHSEED=seed, LC_ALL=locale, PYTHONUTF8="0")
+@pytest.mark.parametrize("compare", [against_golden, against_table_golden])
+def test_the_stored_goldens(compare, name, seed, locale):
+    assert compare([PYTHONS[name]], PYTHONHASHSEED=seed, LC_ALL=locale, PYTHONUTF8="0")
