@@ -133,6 +133,13 @@ def test_ctrl_c_while_the_command_loads(program):
     assert (done.returncode, done.stderr) == (130, b"")
 
 
+@pytest.mark.parametrize("line", [WRITERS[3], WRITERS[10]])
+def test_running_out_of_memory_is_no_bug(line, monkeypatch, capsys):
+    monkeypatch.setattr(os, "fsync", lambda _: bytes(sys.maxsize // 2))
+    assert (run(line), left()) == (bad_output(line), [])
+    assert "out of memory" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("line", PRINTERS)
 def test_a_closed_pipe_is_no_verdict(line, capsys):
     with closed_pipe() as pipe, contextlib.redirect_stdout(pipe):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from unitsentinel.cli.exits import Exit, Finished, fail, guarded_streams
+from unitsentinel.cli.exits import NO_MEMORY, Exit, Finished, fail, guarded_streams
 from unitsentinel.errors import MismatchError, UnitSentinelError
 
 
@@ -26,6 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return fail(Exit.MISMATCH, str(error))
     except UnitSentinelError as error:
         return fail(Exit.BAD_INPUT, str(error))
+    except MemoryError:
+        return fail(Exit.BAD_INPUT, NO_MEMORY)
     except Exception as error:
         return fail(Exit.INTERNAL, f"internal error, please report it: {error!r}")
     return fail(Exit.INTERNAL, "internal error, please report it: the command gave no verdict")

@@ -13,6 +13,8 @@ from unitsentinel.errors import FileError
 from unitsentinel.report.terminal import as_text
 from unitsentinel.result import Result
 
+NO_MEMORY = "out of memory: the input is too large for what this process may use"
+
 _OUTPUT_FAULTS = (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 

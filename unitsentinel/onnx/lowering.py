@@ -44,6 +44,7 @@ class Lowering:
         self._functions = {(it.domain, it.name, it.overload): it for it in model.proto.functions}
         self._opsets = schemas.opsets(model.proto.opset_import)
         graph, scope = model.proto.graph, dict[str, Tensor]()
+        self._limit_nodes(len(graph.node))
         self._constants(graph, scope)
         for value in graph.input:
             if value.name not in scope:
@@ -57,6 +58,10 @@ class Lowering:
             ports.output(call, tensor, value, units)
         for step in draft.steps:
             step.optional = step.operation is not None or step.unit is None
+
+    def _limit_nodes(self, count: int) -> None:
+        if count > MOST_NODES:
+            raise GraphError(f"{self._model}: more than {MOST_NODES:,} nodes")
 
     def _port(self, name: str) -> Where:
         return Where(str(self._model), 1, str(name), sites=self.sites)
@@ -96,8 +101,7 @@ class Lowering:
         for node in nodes:
             self._count += 1
             self._meter.spend(16)
-            if self._count > MOST_NODES:
-                raise GraphError(f"{self._model}: more than {MOST_NODES:,} nodes")
+            self._limit_nodes(self._count)
             first = str(next(filter(None, node.output), ""))
             name, operator = str(node.name or first), str(node.op_type)
             where = Where(

@@ -13,6 +13,7 @@ from typing import Any
 import attrs
 
 from unitsentinel.errors import GraphError
+from unitsentinel.memory import collector_paused
 from unitsentinel.places import Finding, Place
 
 MAX_SOURCE_BYTES = 8 * 2**20
@@ -79,6 +80,7 @@ def _column(line: str, offset: int) -> int:
     return 1 + (offset if line.isascii() else len(line.encode()[:offset].decode(errors="ignore")))
 
 
+@collector_paused()
 def parse(text: str, path: str, cell: int | None = None) -> Source:
     lines = text.split("\n")
     try:
@@ -90,8 +92,8 @@ def parse(text: str, path: str, cell: int | None = None) -> Source:
         raise SourceError("syntax", f"invalid Python: {error.msg}", place) from None
     except ValueError as error:
         raise SourceError("syntax", f"invalid Python: {error}", Place(path, cell=cell)) from None
-    except (RecursionError, MemoryError):
-        message = "it is nested too deeply for Python to parse"
+    except (RecursionError, MemoryError):  # The parser's own stack overflows with the latter.
+        message = "it is nested too deeply, or too large, for Python to parse"
         raise SourceError("nesting", message, Place(path, cell=cell)) from None
 
 
