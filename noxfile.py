@@ -33,7 +33,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def platforms(session: nox.Session) -> None:
-    """The default golden on other CPUs. Name interpreters after `--` to use those instead."""
+    """Goldens and exported C on other CPUs. Name interpreters after `--` to use those instead."""
     session.run(sys.executable, "-m", "tests.platforms.table", *session.posargs)
 
 

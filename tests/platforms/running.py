@@ -1,6 +1,7 @@
 """Running the harness on another interpreter, with this environment's pure-Python packages."""
 
 import os
+import shutil
 import subprocess
 import sysconfig
 import tempfile
@@ -39,5 +40,6 @@ def against_golden(command, golden=GOLDEN, options=(), **environment):
 
 
 def against_table_golden(command, **environment):
-    options = ["--data", AIR / "readings.csv", *TABLE]
-    return against_golden(command, AIR / "density.golden", options, **environment)
+    with tempfile.TemporaryDirectory() as folder:  # WebAssembly sees no other.
+        options = ["--data", shutil.copy(AIR / "readings.csv", folder), *TABLE]
+        return against_golden(command, AIR / "density.golden", options, **environment)
