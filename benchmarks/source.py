@@ -19,7 +19,7 @@ def f(
 """
 PEER = "from impunity import impunity\n@impunity(rewrite=False)"
 # impunity overflows its stack on a chain of products, so the chain is of sums.
-FORMS = ("{x} + d", "{x} - v * t", "{x} + d", "{x} - d / v * v")
+FORMS = ("{x} + d", "{x} - v * t", "{x} + d", "{x} - d * t / t")
 CONVERSIONS = ("km * 1000", "kph / 3.6 * t", "ft * 0.3048")
 PURE = ("d * 1.5", "v / 2.5 * t", "d * 0.75")
 

@@ -193,10 +193,12 @@ class Draft:
             # A difference stays one term: its parts may be in another unit than the rest.
             made.weighted = weights if abs(total) > 1e-12 else None
             return made
+        if all(abs(weight) == 1 for _, weight in weights):
+            return made
         exact = [Fraction(weight).limit_denominator(10**6) for _, weight in weights]
         # In `c + a / 3.6 - b / 3.6` the weights also total one, but they convert.
         is_average = min(exact) > 0 or all(it.denominator <= 2 and abs(it) <= 2 for it in exact)
-        if not is_average or sum(exact) != 1 or all(abs(it) == 1 for it in exact):
+        if not is_average or sum(exact) != 1:
             return made
         retire(made, terms := tuple(term for term, _ in weights))
         return self.step("weighted-sum", terms, made.site, tuple(map(str, exact)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from unitsentinel.draft import known
 from unitsentinel.draft.identities import is_logarithm
 from unitsentinel.draft.origins import is_measured
-from unitsentinel.draft.rates import angles_as_cycles, cycles_as_angles
+from unitsentinel.draft.rates import angles_as_cycles, cycles_as_angles, is_hertz
 from unitsentinel.draft.reading import Attempt, addition, factor_of, is_offset, tellers
 from unitsentinel.draft.telltales import mixed_counts, telltales
 from unitsentinel.draft.values import Site, Step, declaration
@@ -130,11 +130,12 @@ def _of_addition(
 
 
 def _of_angles(steps: Sequence[Step], units: dict[Step, Unit]) -> Iterator[Doubt]:
-    for step, before in angles_as_cycles(steps, units):
+    has_hertz = any(map(is_hertz, {it.unit.text: it.unit for it in steps if it.unit}.values()))
+    for step, before in angles_as_cycles(steps, units) if has_hertz else ():
         message = f"an angular rate in {before} ends up as {step.unit}, which counts cycles"
         hint = "divide rad/s by 2*pi; or declare a count of turns as `1/min`, not `rpm`"
         yield _doubt(step, step.site, "angular-rate-as-hertz", message, hint)
-    for step in cycles_as_angles(steps, units):
+    for step in cycles_as_angles(steps, units) if has_hertz else ():
         message = "a frequency in hertz counts cycles, and ends up here as radians"
         hint = "multiply it by 2*pi; or if it is an angular rate, declare it `rad/s`"
         yield _doubt(step, step.site, "hertz-as-angular-rate", message, hint)

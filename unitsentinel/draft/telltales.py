@@ -25,6 +25,8 @@ def is_like_degrees(number: float) -> bool:
 
 def telltales(steps: Sequence[Step], units: Mapping[Step, Unit]) -> Iterator[tuple[Step, str]]:
     """Each such constant, and what is odd about it."""
+    if not any(it.number for it in steps):
+        return
     radians, declared = set[Step](), {it.unit for it in steps if it.unit}
     for step in steps:
         if step in units and _is_in_radians(step, units, radians):

@@ -306,7 +306,9 @@ def changed_in_place(statement: ast.AST) -> Iterator[ast.expr]:
 
 
 def bound_by(statement: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(statement, ast.Import | ast.ImportFrom):
+    if name := _only_name(statement):
+        yield name, statement.value
+    elif isinstance(statement, ast.Import | ast.ImportFrom):
         yield from ((bound_name(alias), alias) for alias in statement.names)
     elif isinstance(statement, (*DEFS, ast.ClassDef)):
         if not any(
@@ -323,10 +325,16 @@ def bound_by(statement: Any) -> Iterator[tuple[str, Any]]:
         yield from ((it.id, None) for it in changed_in_place(statement) if isinstance(it, ast.Name))
 
 
+def _only_name(statement: Any) -> str | None:
+    """Most statements assign one name."""
+    if type(statement) is ast.AnnAssign:
+        return getattr(statement.target, "id", None)
+    is_single = type(statement) is ast.Assign and len(statement.targets) == 1
+    return getattr(statement.targets[0], "id", None) if is_single else None
+
+
 def _pairs(statement: ast.AST) -> Iterator[tuple[ast.expr, ast.expr | None]]:
-    if isinstance(statement, ast.AnnAssign):
-        yield statement.target, statement.value
-    elif isinstance(statement, ast.Assign):
+    if isinstance(statement, ast.Assign):
         for target in statement.targets:
             yield target, statement.value
             names, values = (getattr(it, "elts", ()) for it in (target, statement.value))

@@ -72,6 +72,13 @@ Spec: TypeAlias = Quantity | Shaped | Signature | Bare | Definition
 """A `Definition` is a class of the project's."""
 
 INFERRED = (Bare.NUMERIC, Bare.SCALAR, Bare.UNSEEN)
+_KINDS = {
+    **dict.fromkeys(_TEXTS, Bare.TEXT),
+    **dict.fromkeys((*_ARRAYS, *_SEQUENCES, "tuple"), Bare.NUMERIC),
+    **dict.fromkeys(_SCALARS, Bare.SCALAR),
+    "int": Bare.INTEGER,
+    "bool": Bare.FLAG,
+}
 
 
 def has_unit(spec: Spec) -> bool:
@@ -95,6 +102,9 @@ class Specs:
         self._known: dict[ast.expr, Spec] = {}
         self._open: set[object] = set()
         self._parts = 0
+        self._scope: Scope | None = None
+        self._meanings: dict[str, Any] = {}
+        """Of names in the scope that was last read."""
 
     def of(self, node: ast.expr | None, scope: Scope, site: At) -> Spec:
         if node is None:
@@ -124,7 +134,7 @@ class Specs:
         head, given = node, list[ast.expr]()
         if isinstance(node, ast.Subscript):
             head, given = node.value, getattr(node.slice, "elts", [node.slice])
-        found = scope.resolve(head)
+        found = self._resolved(head, scope)
         if isinstance(found, External):
             return self._library(found.name, given, scope, site)
         if found is None or found in self._open:
@@ -135,6 +145,15 @@ class Specs:
             return self._defined(found)
         finally:
             self._open.discard(found)
+
+    def _resolved(self, node: ast.expr, scope: Scope) -> Any:
+        if type(node) is not ast.Name:
+            return scope.resolve(node)
+        if self._scope is not scope:
+            self._scope, self._meanings = scope, {}
+        if node.id not in self._meanings:
+            self._meanings[node.id] = scope.resolve(node)
+        return self._meanings[node.id]
 
     def _defined(self, found: Any) -> Spec:
         if isinstance(found, Definition) and found.is_class:
@@ -295,14 +314,7 @@ def _bare(name: str, given: list[ast.expr]) -> Spec:
         return Shaped(Layout.NAMED, {REST: Bare.NUMERIC})
     if name == "Literal" and not all(isinstance(getattr(it, "value", 0), str) for it in given):
         return Bare.INTEGER
-    kinds = (
-        (Bare.INTEGER, ("int",)),
-        (Bare.FLAG, ("bool",)),
-        (Bare.SCALAR, _SCALARS),
-        (Bare.NUMERIC, {*_ARRAYS, *_SEQUENCES, "tuple"}),
-        (Bare.TEXT, _TEXTS),
-    )
-    return next((kind for kind, names in kinds if name in names), Bare.UNSEEN)
+    return _KINDS.get(name, Bare.UNSEEN)
 
 
 def _is_numeric(*specs: Spec) -> bool:

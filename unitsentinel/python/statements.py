@@ -32,7 +32,8 @@ def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
         if node.value is None and has_unit(spec):
             frame.declared[target.id] = spec
     if node.value:
-        name, site = frame.at(target).text(), frame.at(node.value)
+        name = target.id if isinstance(target, ast.Name) else frame.at(target).text()
+        site = frame.at(node.value)
         value = conformed(
             frame.run, frame.value(node.value), spec, frame.prefix + name, site, trusting=True
         )
