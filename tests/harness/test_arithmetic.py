@@ -1,3 +1,4 @@
+import itertools
 import json
 import math
 import struct
@@ -8,9 +9,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from harness.fixed import binary32, drift, functions, q16
+from harness.fixed import binary32, drift, exact, functions, q16
 from harness.fixed.lanes import lanes_for
 from harness.fixed.q16 import MAX, MIN, ONE, Arithmetic
+from tests.harness import second as specified
 from tests.harness.small import FIXTURES
 
 raws = (
@@ -39,11 +41,24 @@ def test_the_vectors_of_the_c_libraries():
 @pytest.mark.parametrize("name", EXACT)
 @given(raws, raws.filter(bool))
 def test_operations_round_as_fractions_do(name, a, b):
-    arithmetic, exact = Arithmetic(), round(EXACT[name](a, b))
-    assert getattr(arithmetic, name)(a, b) == min(max(exact, MIN), MAX)
-    assert q16.names(arithmetic.faults) == ["overflow"] * (exact > MAX) + ["underflow"] * (
-        exact < MIN
+    arithmetic, true = Arithmetic(), round(EXACT[name](a, b))
+    assert getattr(arithmetic, name)(a, b) == min(max(true, MIN), MAX)
+    assert q16.names(arithmetic.faults) == ["overflow"] * (true > MAX) + ["underflow"] * (
+        true < MIN
     )
+
+
+@pytest.mark.parametrize(
+    ("bits", "expected"),
+    [(-1, (0, ["domain"])), (0, (5, [])), (62, (0, [])), (63, (0, ["domain"]))],
+)
+def test_a_shift_is_by_0_to_62_bits(bits, expected):
+    arithmetic = Arithmetic()
+    assert (arithmetic.shift(5, bits), q16.names(arithmetic.faults)) == expected
+
+
+def test_division_by_the_smallest_steps():
+    assert [Arithmetic().div(3, b) for b in (1, -1)] == [3 * ONE, -3 * ONE]
 
 
 def test_faults_are_sticky():
@@ -58,6 +73,10 @@ def test_text_reads_back_and_is_shortest(raw):
     assert q16.from_decimal(number) == raw
     places = -number.as_tuple().exponent
     assert places == 0 or q16.from_decimal(round(Decimal(raw) / ONE, places - 1)) != raw
+
+
+def test_only_text_below_zero_has_a_sign():
+    assert [q16.to_text(raw) for raw in (-1, 0, 1)] == ["-0.00002", "0", "0.00002"]
 
 
 @st.composite
@@ -86,12 +105,45 @@ def test_lanes_narrow_as_scalars_do(case):
     row = lanes.narrow(sum(map(int.__mul__, sums, units), lanes.lift << shift), shift, packed)
     assert list(lanes.numbers(row)) == [plain.shift(it, shift) for it in sums]
     assert packed.faults == plain.faults
+    assert row == lanes.lifted(lanes.numbers(row))
+
+
+@pytest.mark.parametrize("shift", [16, 24])
+@pytest.mark.parametrize("size", [2**55, 2**56, 2**63 - 2**56 - 1, 2**63 - 1, 2**64, 2**95 - 1])
+def test_a_lane_that_saturates_leaves_its_neighbours_alone(shift, size):
+    lanes = lanes_for(3, size)
+    for sums in itertools.product((-size, 5 << shift, size), repeat=3):
+        units = map(lanes.packed, ([1, 0, 0], [0, 1, 0], [0, 0, 1]))
+        total = sum(map(int.__mul__, sums, units), lanes.lift << shift)
+        expected = [min(max(round(Fraction(it, 2**shift)), MIN), MAX) for it in sums]
+        assert lanes.narrow(total, shift, Arithmetic()) == lanes.lifted(expected)
+
+
+@pytest.mark.parametrize("shift", [16, 24])
+def test_lanes_that_fit_are_narrowed_all_at_once(shift):
+    lanes, numbers = lanes_for(5, 2**60), [MIN, -1, 0, 1, MAX]
+    assert lanes.narrow(lanes.lifted(numbers) << shift, shift, None) == lanes.lifted(numbers)
+
+
+def test_a_layout_holds_no_more_than_its_width_allows():
+    lanes = lanes_for(3, 2**40)
+    assert len(lanes.spread(lanes.lift)) == 3 * 8
+    assert [lanes.holds(it) for it in (0, 2**63 - 2**56 - 1, 2**63 - 2**56)] == [True, True, False]
+
+
+@pytest.mark.parametrize("bound", [0, 2**70])
+def test_rows_are_gathered_as_little_endian_words(bound):
+    rows = [[MIN, -1, 0], [1, MAX, 0x12345678]]
+    lanes = lanes_for(3, bound)
+    found = lanes.gather(lanes.spread(lanes.lifted(row)) for row in rows)
+    assert found == struct.pack("<6i", *rows[0], *rows[1])
 
 
 @given(raws, st.sampled_from([16, 24]))
 @example(2**24 + 1, 24)
 @example(2**24 + 3, 24)
 @example(2**25 - 1, 24)
+@example(-1, 16)
 def test_binary32_rounds_as_the_hardware_does(raw, bits):
     assert struct.pack("<I", binary32.from_fixed(raw, bits)) == struct.pack("<f", raw / 2**bits)
 
@@ -102,13 +154,53 @@ def test_binary32_reads_exactly(bits):
     assert binary32.exact(bits) == (Fraction(number) * 2**149 if math.isfinite(number) else None)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_binary32_rounds_exact_values_down_to_the_subnormals(sign):
+    for size in (0, 1, 5, 2**23 - 1, 2**23, 2**23 + 1, 2**24 + 1, 2**24 + 3, 3 << 149, 2**275):
+        found = struct.pack("<I", binary32.from_exact(sign * size))
+        assert found == struct.pack("<f", math.ldexp(sign * size, -149))
+
+
 @given(st.integers(0, 20 * ONE) | st.integers(0, ONE))
 def test_exp(raw):
     assert functions.exp_minus(raw) / 2**24 == pytest.approx(math.exp(-raw / ONE), abs=2**-19)
 
 
+def test_the_tables_of_exp_are_the_specified_ones():
+    assert functions.exp_tables() == {
+        "whole": [specified.F(at << 16) for at in range(16)],
+        "coarse": [specified.F(at << 8) for at in range(256)],
+        "fine": [specified.F(at) for at in range(256)],
+    }
+
+
+def test_the_last_bit_of_exp_is_the_specified_one():
+    # Where the finest factor is exactly 1, the product often falls on a tie.
+    for raw in (*range(0, 16 * ONE + 1, 256), *range(1, 17 * ONE, 997), 16 * ONE - 1, MAX):
+        assert functions.exp_minus(raw) == specified.exp(raw), raw
+
+
+@pytest.mark.parametrize(
+    ("name", "curve"),
+    [
+        ("identity", lambda x: x),
+        ("relu", lambda x: max(x, 0)),
+        ("sigmoid", lambda x: (1 + math.tanh(x / 2)) / 2),
+        ("tanh", math.tanh),
+    ],
+)
+def test_activations_agree_with_floats(name, curve):
+    for raw in (MIN, MAX, *range(-4, 5), *range(-17 * ONE, 17 * ONE, 4999)):
+        assert abs(functions.ACTIVATIONS[name](raw) - curve(raw / ONE) * ONE) <= 0.75, raw
+
+
+def test_ln2_is_correctly_rounded():
+    assert round(Decimal(2).ln() * 2**32) == functions.LN2
+
+
 @given(st.integers(1, 2**80))
 def test_log2(number):
+    assert functions.log2(number) == specified.lg(number)
     assert functions.log2(number) / 2**32 == pytest.approx(math.log2(number), abs=2**-31)
 
 
@@ -129,3 +221,56 @@ def test_distances_agree_with_floats(pairs):
     }
     found = {name: measure(first, second) / ONE for name, measure in drift.MEASURES.items()}
     assert found == pytest.approx(expected, abs=0.51 / ONE)
+
+
+fractions = st.fractions(-1000, 1000, max_denominator=60)
+
+
+@given(fractions, fractions, fractions, fractions, raws)
+def test_lines_compose_and_round_as_fractions_do(a, b, c, d, x):
+    line = exact.Line(a, b).then(exact.Line()).then(exact.Line(c, d))
+    expected = c * (a * x + b) + d
+    gain, offset, divisor = line.integers()
+    assert line(x) == Fraction(gain * x + offset, divisor) == expected
+    assert (math.gcd(gain, offset, divisor), divisor > 0) == (1, True)
+    assert line.nearest([x]) == [round(expected)]
+
+
+@given(st.integers(0, 2**70), st.integers(2, 5))
+def test_a_root_steps_up_at_each_perfect_power(base, degree):
+    assert exact.root(base**degree, degree) == base
+    assert exact.root((base + 1) ** degree - 1, degree) == base
+    assert exact.root(base) == math.isqrt(base)
+
+
+@given(st.integers(0, 10**9), st.integers(0, 10**9), st.integers(1, 999))
+def test_common_divisor(a, b, shared):
+    assert exact.common_divisor(a * shared, b * shared) == math.gcd(a, b) * shared
+
+
+@pytest.mark.parametrize("exponent", [-30, -2, -1, 0, 1, 2, 30])
+def test_magnitude_steps_up_at_each_power_of_ten(exponent):
+    power = Fraction(10) ** exponent
+    factors = (Fraction(999, 1000), Fraction(11, 12), 1, Fraction(22, 21), 9)
+    found = [exact.magnitude(power * it) - exponent for it in factors]
+    assert found == [-1, -1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("digits", [-1200, -1, 0, 1, 105, 1200])
+def test_decimal_text_is_that_of_the_decimal_module(digits):
+    for exponent in range(-6, 4):
+        expected = f"{Decimal(digits).scaleb(exponent).normalize():f}"
+        assert exact.decimal_text(digits, exponent) == expected
+
+
+@pytest.mark.parametrize("text", ["0", "-7", "1200", "0.2", "-0.0009765625", "1/3", "-7/30", "1/6"])
+def test_a_rational_has_one_text(text):
+    assert exact.to_text(Fraction(text)) == text
+    assert exact.from_text(text) == Fraction(text)
+
+
+@pytest.mark.parametrize(
+    "text", [None, 1, "", "x", "1e3", " 1", "01", "-0", "1.0", "1/2", "2/6", "1/0", "1/00", "٣"]
+)
+def test_any_other_text_is_no_rational(text):
+    assert exact.from_text(text) is None
