@@ -56,6 +56,26 @@ def test_truth_table(operation):
     assert accepted
 
 
+@pytest.mark.parametrize("count", [1, 2, 3, 4])
+def test_every_small_weighted_sum_of_kelvins(count):
+    names = tuple("abcd"[:count])
+    for weights in itertools.combinations_with_replacement(("-2", "-1", "0", "1/2", "1"), count):
+        case = Case(names, (Step("r", "weighted-sum", names, weights),), {})
+        for result in ("K", "delta_K"):
+            units = {**dict.fromkeys(names, unit("K")), "r": unit(result)}
+            expected = rules.accepts(case, units)
+            assert (recheck(case.graph(), units) is None) == expected, (case, result)
+            assert bool(case.annotated(units).verify()) == expected, (case, result)
+
+
+def test_no_base_quantity_or_factor_stands_in_for_another():
+    factors = [rules.factor_unit(it) for it in ("pi", "2", "3", "5", "7", "11", "13")]
+    bases = [*map(unit, ("m", "kg", "s", "A", "K", "mol", "cd")), *factors]
+    graph = parse("a; r = negate a").graph()
+    for a, r in itertools.product(bases, repeat=2):
+        assert (recheck(graph, {"a": a, "r": r}) is None) == (a is r), (a, r)
+
+
 @settings(max_examples=150)
 @given(generators.cases(generators.thermal), st.data())
 def test_a_solution_with_one_unit_replaced(case, data):
