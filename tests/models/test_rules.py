@@ -65,7 +65,7 @@ PICK = "c = Gather<axis = 1>(x, at)"
             "verified",
         ),
         ('y = Einsum<equation = "bc,bc->b">(x, x)', "", ["m", "s", "1"], None, "conflict"),
-        ('y = Einsum<equation = "...c->...c">(x)', "", MIXED, MIXED, "unknown"),
+        ('y = Einsum<equation = "...c->...c">(x)', "", MIXED, MIXED, "verified"),
         ("y = own.Magic(x)", "", MIXED, MIXED, "unknown"),
         ("y = Sin(x)", "", "deg", None, "conflict"),
         ("y = Relu(x)", "", None, None, "underconstrained"),

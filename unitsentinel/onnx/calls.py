@@ -24,6 +24,11 @@ from unitsentinel.onnx.tensors import (
     widened,
 )
 
+_MOST_SHOWN = 16
+"""Operands that are named beside a bare number."""
+_MOST_PAIRS = 2**15
+"""Cells of an outer product that are worked out one by one."""
+
 
 class Call:
     def __init__(
@@ -39,10 +44,9 @@ class Call:
         self.cells, self.meter = cells, meter
         self.shapes: list[Shape | None] = [None] * len(node.output)
         """Those of the outputs, as the schema infers them."""
-
-    @property
-    def operands(self) -> list[Tensor]:
-        return [it for it in self.inputs if it is not None]
+        self.operands = [it for it in inputs if it is not None]
+        self._labels = tuple(map(str, filter(None, node.input)))
+        self._names = dict(zip(inputs[::-1], map(str, node.input[::-1]), strict=True))
 
     @property
     def first(self) -> Tensor:
@@ -79,7 +83,7 @@ class Call:
     def site(self, cells: Sequence[Value] = (), tensors: Sequence[Tensor] = ()) -> At:
         names = [self._name(it) for it in tensors] or [self._name(it) for it in self.inputs[:1]]
         labels = tuple(_label(it, names[min(at, len(names) - 1)]) for at, it in enumerate(cells))
-        return At(self.where, labels or tuple(map(str, filter(None, self.node.input))), (*cells,))
+        return At(self.where, labels or self._labels, (*cells,))
 
     def grid(self, tensor: Tensor) -> np.ndarray:
         """Its cells, with a bare number for each of a constant's."""
@@ -103,7 +107,11 @@ class Call:
     def each(self, operation: Callable[..., Value], *tensors: Tensor) -> Tensor:
         """Broadcast, and apply `operation(site, *cells)` once to each column."""
         grids = list(map(self.grid, tensors))
-        shape = np.broadcast_shapes(*(it.shape for it in grids))
+        for at, tensor in enumerate(tensors):
+            shape = np.broadcast_shapes(*(it.shape for it in grids))
+            if math.prod(shape) <= max(_MOST_PAIRS, *(it.size for it in grids)):
+                break
+            grids[at] = self.mixed(tensor).grid
         rows = list(zip(*(widened(it, shape).flat for it in grids), strict=True))
         self.meter.spend(len(rows))
         unique = distinct(rows)
@@ -143,19 +151,17 @@ class Call:
         return self.joined(tensor, axes, lambda site, row: self.cells.either(row, site, doubt))
 
     def _name(self, tensor: Tensor | None) -> str:
-        names = (
-            name for name, it in zip(self.node.input, self.inputs, strict=True) if it is tensor
-        )
-        return str(next(names, "…"))
+        return self._names.get(tensor, "…")
 
     def _number(self, tensor: Tensor, number: np.generic) -> Number:
         if tensor.grid.dtype.kind in "SU":
             return Number(None)
         value, tolerance = as_written(number)
-        labels = [str(Number(value)) if it is tensor else self._name(it) for it in self.operands]
-        if tensor not in self.operands:
+        shown = self.operands[:_MOST_SHOWN]
+        labels = [str(Number(value)) if it is tensor else self._name(it) for it in shown]
+        if tensor not in shown:
             labels.append(str(Number(value)))
-        at = [*self.operands, tensor].index(tensor)
+        at = [*shown, tensor].index(tensor)
         return Number.of(value, At(self.where, tuple(labels), (), at, tensor.name), tolerance)
 
 

@@ -54,6 +54,7 @@ class Cells:
         """Each scaler; and each step that would become one, given its other half."""
         self.controls: dict[Step, None] = {}
         """Conditions and indices that choose between values, where no step records that."""
+        self._control: Step | None = None
         self.provisional: dict[Step, str] = {}
         """Steps whose rule only suffices. In a conflict they are unknown, for this reason."""
         self._linear: set[Step] = set()
@@ -156,6 +157,15 @@ class Cells:
         if not isinstance(cell := self.plain(cell, site), Number):
             self.controls[self.draft.term(cell, site)] = None
 
+    def controlled(self, cell: Value, site: Site) -> Value:
+        """An output, which depends on every control. One step stands for them all."""
+        if self.controls and not self._control:
+            terms = tuple(self.controls)
+            self._control = self.draft.step("function", terms, site, "an index or condition")
+        if not self._control:
+            return cell
+        return self.draft.step("select", (self._control, self.draft.term(cell, site)), site)
+
     def either(self, cells: Sequence[Value], site: Site, doubt: str | None = None) -> Value:
         """Any one of the cells. With a `doubt`, it may be right for them to differ."""
         first, *rest = cells = distinct(cells) or [Number(0.0)]
@@ -163,7 +173,9 @@ class Cells:
             return first
         if all(isinstance(it, Number) for it in cells):
             return any_of(cells)
-        made = self.agreeing("equate", cells, site)
+        return self.doubted(self.agreeing("equate", cells, site), doubt)
+
+    def doubted(self, made: Value, doubt: str | None) -> Value:
         if doubt and isinstance(made, Step):
             self.provisional[made] = doubt
         return made

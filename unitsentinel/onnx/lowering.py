@@ -208,14 +208,17 @@ class Lowering:
 
     def _unruled(self, call: Call, scope: Scope, types: Any = ()) -> list[Tensor]:
         """Plain numbers give plain numbers. Anything else makes the step unknown, later."""
-        captured = [scope[it] for it in _captured(call.node) if it in scope]
-        cells, site = call.flat([*call.operands, *captured]), call.site()
+        given = [*call.operands, *(scope[it] for it in _captured(call.node) if it in scope)]
+        cells, site = call.flat(given), call.site()
         terms = [self.cells.plain(it, site) for it in cells]
         steps = tuple(
             self.cells.draft.term(it, site) for it in terms if isinstance(it, Step | Unknown)
         )
         name = ".".join(filter(None, (str(call.node.domain), call.where.operator))) or "?"
-        cell: Any = WEIGHTS
+        has_weights = WEIGHTS in cells or any(
+            it.is_constant and it.size > 1 and not it.is_size for it in given
+        )
+        cell: Any = WEIGHTS if has_weights else Number(None)
         if steps:
             cell = self.cells.draft.step("function", steps, site, name)
             is_known = (schemas.domain_of(call.node.domain), call.node.op_type) in RULES
@@ -229,7 +232,7 @@ class Lowering:
 def _settled(call: Call, tensor: Tensor, inferred: tuple[int, Any]) -> Tensor:
     """With its type and shape, and no more cells than it needs."""
     element_type, shape = inferred
-    if tensor.parts is not None or (tensor.is_constant and tensor in call.inputs):
+    if tensor.parts is not None or (tensor.is_constant and tensor.element_type):
         return tensor
     grid = tensor.grid if tensor.is_constant else narrowed(tensor.grid)
     shape = tensor.shape if tensor.shape is not None else shape
@@ -242,7 +245,7 @@ def _settled(call: Call, tensor: Tensor, inferred: tuple[int, Any]) -> Tensor:
         raise LostError
     if wide := [at for at, it in enumerate(made.grid.shape) if it > MOST_COLUMNS]:
         made = made if made.is_constant else call.mixed(made, wide)
-    made.element_type = element_type or tensor.element_type
+    made.element_type, made.quantized = element_type or tensor.element_type, tensor.quantized
     return made
 
 
@@ -279,6 +282,9 @@ def _bound(
         if value := given.get(attribute.ref_attr_name) if attribute.ref_attr_name else attribute:
             made.attribute.add().CopyFrom(value)
             made.attribute[-1].name = attribute.name
+        if attribute.HasField("g"):
+            del made.attribute[-1].g.node[:]
+            made.attribute[-1].g.node.extend(_bound(it, given, omitted) for it in attribute.g.node)
     return made
 
 

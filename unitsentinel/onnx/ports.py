@@ -134,9 +134,7 @@ def _declared(call: Call, row: list[Value], name: str, unit: Unit | None) -> Ste
     found = cells.either(terms, site, None if unit else "it has values of different units")
     if isinstance(found, Number):
         found = draft.constant(str(found), unit or draft.one, site)
-    if cells.controls:
-        control = draft.step("function", tuple(cells.controls), site, "an index or condition")
-        found = draft.step("select", (control, draft.term(found, site)), site)
+    found = cells.controlled(found, site)
     result = attrs.evolve(site, cells=(found,), index=None, is_result=True)
     made = draft.step("identity", (draft.term(found, site),), result)
     made.name, made.unit = name, unit

@@ -1,5 +1,6 @@
 """What is known of a tensor: its shape, and which value stands at each position."""
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
@@ -11,13 +12,15 @@ from unitsentinel.draft.values import DOUBLE, SINGLE, Value
 MOST_COLUMNS = 10_000
 """Positions along one axis that may have values of their own."""
 MOST_CELLS = 2**22
+MOST_FOLDED = 2**18
+"""Entries of a constant that is worked out, each of which is kept to the end."""
 ANY = 20_011
 """Stands in for the size of each open axis, so that shapes are plain arithmetic. It is a prime, so
 no reshape fits it by chance, and even half of it is too wide to have columns."""
 
 Shape: TypeAlias = tuple[int, ...]
 
-_TOLERANCES = {"float32": SINGLE, "float16": 2.0**-12, "bfloat16": 2.0**-9}
+_TOLERANCES = {"float32": SINGLE, "float16": 2.0**-11, "bfloat16": 2.0**-8}
 
 
 class LostError(Exception):
@@ -47,6 +50,8 @@ class Tensor:
         self.element_type = 0
         self.parts: list[Tensor] | None = None
         """The tensors of a sequence."""
+        self.quantized: list[Tensor | None] | None = None
+        """The inputs of the `QuantizeLinear` that gave it."""
 
     @classmethod
     def of(cls, cell: Value, shape: Sequence[int] | None = None) -> "Tensor":
@@ -85,6 +90,12 @@ class Tensor:
     def like(self, grid: Any, shape: Sequence[int] | None = None) -> "Tensor":
         grid = grid if isinstance(grid, np.ndarray) else np.asarray(grid, self.grid.dtype)
         return Tensor(grid, shape, name=self.name, is_size=self.is_size)
+
+    def retyped(self, element_type: int) -> "Tensor":
+        """The same numbers, which stay unread if they are."""
+        made = copy.copy(self)
+        made.element_type = element_type
+        return made
 
     def spread(self, axes: Iterable[int] | None = None) -> np.ndarray:
         """The grid at full width along these axes, or along all."""

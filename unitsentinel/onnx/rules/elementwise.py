@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -15,7 +15,7 @@ from unitsentinel.draft.values import Number, Step, Value
 from unitsentinel.onnx.calls import Call, broadcast
 from unitsentinel.onnx.fitting import Learned, Line
 from unitsentinel.onnx.sites import At
-from unitsentinel.onnx.tensors import MOST_CELLS, MOST_COLUMNS, Tensor, as_written, narrowed
+from unitsentinel.onnx.tensors import MOST_COLUMNS, MOST_FOLDED, Tensor, as_written, narrowed
 
 Rule: TypeAlias = Callable[[Call], Tensor | list[Tensor]]
 
@@ -40,7 +40,7 @@ _FOLDS: dict[str, Callable[..., np.ndarray]] = {
 
 def folded(function: Callable[..., np.ndarray], *tensors: Tensor) -> Tensor | None:
     """Work out sizes, indices and vectors. Single floats stay bare numbers, which may convert."""
-    if not all(it.is_constant and it.size <= MOST_CELLS for it in tensors):
+    if not all(it.is_constant and it.size <= MOST_FOLDED for it in tensors):
         return None
     is_size = any(it.is_size for it in tensors)
     if not is_size and any(it.size > MOST_COLUMNS for it in tensors):
@@ -48,10 +48,35 @@ def folded(function: Callable[..., np.ndarray], *tensors: Tensor) -> Tensor | No
     grids = [it.grid for it in tensors]
     shape = np.broadcast_shapes(*(it.shape for it in grids))
     is_single = math.prod(shape) == 1 and any(it.dtype.kind not in "iub" for it in grids)
-    if (is_single and not is_size) or math.prod(shape) > MOST_CELLS:
+    if (is_single and not is_size) or math.prod(shape) > MOST_FOLDED:
         return None
     with np.errstate(all="ignore"):
-        return Tensor(np.asarray(function(*grids)), broadcast(tensors), is_size=is_size)
+        grid = np.asarray(function(*grids))
+    if _hides_stand_in(grid, tensors):
+        return None
+    return Tensor(grid, broadcast(tensors), is_size=is_size)
+
+
+def _hides_stand_in(result: np.ndarray, operands: Sequence[Tensor]) -> bool:
+    """Whether a small result, such as `n % 3` or `n > 1`, may depend on an open axis's size."""
+    size = np.abs(result.astype(float))
+    for tensor in (it for it in operands if it.is_size):
+        given = np.abs(tensor.grid.astype(float))
+        hidden = (given > MOST_COLUMNS) & (size <= MOST_COLUMNS) & (2 * size < given)
+        for other in operands if result.dtype == bool else ():
+            # Every size compares alike with a negative number.
+            hidden = hidden & (other is tensor or other.grid >= 0)
+        if hidden.any():
+            return True
+    return False
+
+
+def _converts(operation: str, tensor: Tensor) -> bool:
+    """Whether it is a single float that may convert, and so must not be folded into a size."""
+    is_single = tensor.is_constant and tensor.size == 1 and not tensor.is_size
+    if not is_single or tensor.grid.dtype.kind in "iub":
+        return False
+    return is_conversion(operation, as_written(tensor.grid.flat[0])[0])
 
 
 def folding(function: Callable[..., np.ndarray], rule: Rule) -> Rule:
@@ -78,7 +103,9 @@ def combined(
     call: Call, operation: str, left: Tensor, right: Tensor, fitted: bool = False
 ) -> Tensor:
     """Add, subtract, multiply or divide. With `fitted`, a constant is known to be a scaler's."""
-    if found := folded(_FOLDS[operation], left, right):
+    pairs = ((left, right), (right, left))
+    is_kept = any(size.is_size and _converts(operation, it) for size, it in pairs)
+    if not is_kept and (found := folded(_FOLDS[operation], left, right)):
         return found
     cells = call.cells
     constant, other = (left, right) if left.is_constant else (right, left)
@@ -245,7 +272,7 @@ def cast(call: Call) -> Tensor:
         # A float keeps its type, which says how exactly it was written.
         is_kept = source.size > MOST_COLUMNS or source.grid.dtype.kind not in "iub"
         if is_kept and not source.is_size and dtype.kind not in "iub":
-            return source
+            return source.retyped(target)
         with np.errstate(all="ignore"):
             return source.like(source.grid.astype(dtype), source.shape)
     if dtype.kind == "b":

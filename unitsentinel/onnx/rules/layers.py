@@ -1,6 +1,7 @@
 """Operators with weights: dense, convolution, normalisation, scalers and whole models."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -40,6 +41,37 @@ def fitted(call: Call) -> list[Tensor]:
     return [Tensor.of(cell, it) for it in call.shapes]
 
 
+def integer_layer(call: Call) -> list[Tensor]:
+    """With no weights, nothing is fitted."""
+    pair = call.operands[:2]
+    if not (any(map(_is_weights, pair)) or _is_learned(call, pair)):
+        raise LostError
+    return fitted(call)
+
+
+def quantize(call: Call) -> list[Tensor]:
+    (found,) = fitted(call)
+    found.quantized = call.inputs
+    return [found]
+
+
+def dequantize(call: Call) -> Tensor | list[Tensor]:
+    """It undoes a quantization with its scale and zero, but for rounding, so the units stay."""
+    source, *settings = call.operands
+    original, *used = filter(None, source.quantized or [source])
+    if len(used) == len(settings) and all(map(_is_same, used, settings)):
+        return original.retyped(settings[0].element_type) if original.is_constant else original
+    if all(it.is_constant and it.size == 1 and not it.is_size for it in call.operands):
+        code, scale, zero, *_ = (*(float(it.grid.flat[0]) for it in call.operands), 0.0)
+        return Tensor(np.array((code - zero) * scale, settings[0].grid.dtype), source.shape)
+    return fitted(call)
+
+
+def _is_same(one: Tensor, other: Tensor) -> bool:
+    is_read = one.is_constant and other.is_constant
+    return one is other or (is_read and np.array_equal(one.grid, other.grid))
+
+
 def classifier(call: Call) -> list[Tensor]:
     """Labels, scores and probabilities are plain."""
     cell = call.cells.function("function", [_layer(call, call.operands)], call.site(), "classes")
@@ -47,7 +79,7 @@ def classifier(call: Call) -> list[Tensor]:
 
 
 def regressor(call: Call) -> list[Tensor]:
-    if call.setting("post_transform") not in (b"NONE", 0):
+    if call.setting("post_transform") not in (b"NONE", 0) or call.setting("one_class"):
         return classifier(call)
     targets, shape = call.setting("targets") or call.setting("n_targets") or 1, call.first.shape
     rows = shape and (shape[0] if shape[1:] else 1, targets)
@@ -66,14 +98,22 @@ def weighted(product: Callable[[Call, Tensor, Tensor], Tensor]) -> Rule:
                 found = product(call, left, right)
             except LostError:
                 found = blended(call, left, right)
+            found = _times(call, found, "alpha")
         for tensor in bias:
             if call.node.op_type != "Gemm":
                 tensor = lost(call, [tensor]) if not tensor.is_constant else Tensor.of(WEIGHTS)
             if not _is_weights(tensor):
-                found = combined(call, "add", found, tensor)
+                found = combined(call, "add", found, _times(call, tensor, "beta"))
         return Tensor(found.grid, call.shapes[0])
 
     return rule
+
+
+def _times(call: Call, tensor: Tensor, name: str) -> Tensor:
+    factor = call.numbers(name)
+    if factor is None or factor.grid.item() == 1:
+        return tensor
+    return combined(call, "multiply", tensor, factor)
 
 
 def blended(call: Call, *tensors: Tensor) -> Tensor:
@@ -101,7 +141,7 @@ def matmul(call: Call, left: Tensor, right: Tensor) -> Tensor:
 
 
 def einsum(call: Call) -> Tensor | list[Tensor]:
-    if call.operands[1:] and any(map(_is_weights, call.operands)):
+    if any(_is_weights(it) and (call.operands[1:] or it.size > 1) for it in call.operands):
         return fitted(call)
     try:
         return _contracted(call, call.setting("equation").decode().replace(" ", ""))
@@ -110,10 +150,9 @@ def einsum(call: Call) -> Tensor | list[Tensor]:
 
 
 def _contracted(call: Call, equation: str) -> Tensor:
-    """With its result written out, and no letter twice in one operand."""
-    given, arrow, kept = equation.partition("->")
-    terms = given.split(",")
-    if not arrow or "." in equation or any(len(set(it)) < len(it) for it in terms):
+    """With no letter twice in one operand."""
+    terms, kept = _spelled_out(equation, [len(it.sizes) for it in call.operands])
+    if any(len(set(it)) < len(it) for it in terms):
         raise LostError
     order = list(dict.fromkeys(kept + "".join(terms)))
     factors = []
@@ -126,6 +165,21 @@ def _contracted(call: Call, equation: str) -> Tensor:
     summed = range(len(kept), len(order))
     grid = reductions.along(call, found, summed, reductions.total).grid
     return Tensor(grid.squeeze(tuple(summed)), found.sizes[: len(kept)])
+
+
+def _spelled_out(equation: str, ranks: Sequence[int]) -> tuple[list[str], str]:
+    """The operands' letters and the result's, with one for each axis under an ellipsis."""
+    given, arrow, kept = equation.partition("->")
+    terms = given.split(",")
+    if not arrow:
+        once = (it for it, count in Counter(given).items() if count == 1 and it.isalpha())
+        kept = "..." + "".join(sorted(once))
+    hidden = [rank - len(it.replace("...", "")) for it, rank in zip(terms, ranks, strict=True)]
+    extra = "".join(chr(ord("α") + at) for at in range(max(hidden)))
+    terms = [
+        it.replace("...", extra[len(extra) - at :]) for it, at in zip(terms, hidden, strict=True)
+    ]
+    return terms, kept.replace("...", extra)
 
 
 def attention(call: Call) -> list[Tensor]:
@@ -159,17 +213,29 @@ def normalizing(spread: str, axes: Callable[[Call], Sequence[int] | None]) -> Ru
             chosen = axes(call)
         except LostError:
             source, chosen = call.mixed(source), None
+        if call.setting("num_groups", 1) > 1 and chosen:
+            source = call.mixed(source, [1])
         mean = reductions.along(call, source, chosen, reductions.among("mean"))
         size = call.each(lambda site, it: call.cells.agreeing(spread, [it], site), mean)
         centred = combined(call, "subtract", source, mean) if spread == "std" else source
         found = combined(call, "divide", centred, size)
-        if weights := call.operands[1:]:
-            found = Tensor.of(_layer(call, [found, *weights]))
-        return [Tensor(found.grid, source.shape), mean, raised(call, size, -1.0)][
-            : len(call.shapes)
-        ]
+        results = (_stretched(call, found), mean, raised(call, size, -1.0))
+        shapes = (source.shape, *call.shapes[1:])
+        return [Tensor(it.grid, shape) for it, shape in zip(results, shapes, strict=False)]
 
     return rule
+
+
+def _stretched(call: Call, found: Tensor) -> Tensor:
+    """By a gain and a bias, which are checked if they are declared."""
+    parameters = call.operands[1:]
+    if parameters and _is_weights(parameters[0]):
+        found = Tensor.of(_layer(call, [found]))
+    for operation, tensor in zip(("multiply", "add"), parameters, strict=False):
+        if not _is_weights(tensor):
+            is_aligned = "axis" in call.schema.attributes
+            found = combined(call, operation, found, tensor if is_aligned else lost(call, [tensor]))
+    return found
 
 
 def from_axis(call: Call) -> Sequence[int]:
@@ -183,9 +249,12 @@ def after(count: int) -> Callable[[Call], Sequence[int]]:
 def batch_normalization(call: Call) -> Tensor | list[Tensor]:
     """Its running mean and variance are a scaler's constants, one for each channel."""
     source, *parameters = call.operands
-    if _is_learned(call, call.operands) or source.shape is None or len(call.shapes) > 1:
+    is_followed = source.shape is not None and len(call.shapes) == 1
+    if _is_learned(call, call.operands if is_followed else parameters):
         return fitted(call)
-    trailing = (1,) * (len(source.shape) - 2)
+    if not is_followed:
+        raise LostError
+    trailing = (1,) * (len(source.sizes) - 2)
     gain, bias, mean, variance = (reshaped(it, (*it.sizes, *trailing)) for it in parameters)
     if variance.is_constant:
         grid = np.sqrt(

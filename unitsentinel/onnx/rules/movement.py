@@ -7,11 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unitsentinel.draft.values import Number
+from unitsentinel.draft.values import Number, Step, Value
 from unitsentinel.onnx.calls import Call
 from unitsentinel.onnx.fitting import WEIGHTS
 from unitsentinel.onnx.rules.elementwise import Rule
+from unitsentinel.onnx.sites import At
 from unitsentinel.onnx.tensors import (
+    ANY,
     MOST_COLUMNS,
     LostError,
     Shape,
@@ -21,6 +23,9 @@ from unitsentinel.onnx.tensors import (
     narrowed,
     widened,
 )
+
+_TO_THE_END = 2**31 - 1
+"""A bound from here up is no size, but how exporters write an open end."""
 
 
 def moving(rule: Rule, *more: str) -> Rule:
@@ -49,13 +54,26 @@ def lost(call: Call, tensors: Sequence[Tensor] = ()) -> Tensor:
     return call.mixed(Tensor(grid_of(cells, [len(cells)]), None))
 
 
+def zeroing(rule: Rule) -> Rule:
+    """Zeros may come in. They fit any unit, but a bare number is no longer known."""
+
+    def zeroed(call: Call) -> Tensor:
+        def single(site: At, cell: Value) -> Value:
+            is_number = isinstance(cell, Number)
+            return call.cells.either([cell, Number(0.0)], site) if is_number else cell
+
+        found = rule(call)
+        return call.each(single, found[0] if isinstance(found, list) else found)
+
+    return zeroed
+
+
 def shuffle(_call: Call) -> Tensor:
     raise LostError
 
 
 def masked(call: Call) -> Tensor:
-    """Some values become zeros, which fit any unit."""
-    return Tensor(call.grid(call.first), call.first.shape)
+    return call.first
 
 
 def expand(call: Call) -> Tensor:
@@ -96,23 +114,32 @@ def _strides(shape: Shape) -> list[int]:
 
 
 def slice_(call: Call) -> Tensor:
-    source = call.first
+    source, axes = call.first, call.setting("axes")
     try:
         starts, ends = call.setting("starts"), call.setting("ends")
         steps = call.setting("steps") or [1] * len(starts)
     except LostError:
-        return call.mixed(source, call.setting("axes"))
-    index = [slice(None)] * len(source.sizes)
-    for axis, start, end, step in zip(
-        call.setting("axes") or range(len(starts)), starts, ends, steps, strict=True
-    ):
+        return _cut_at_run_time(call, axes or range(len(source.sizes)))
+    axes, index = axes or range(len(starts)), [slice(None)] * len(source.sizes)
+    is_sized = not source.is_constant and any(it.is_size for it in call.operands)
+    for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
         if source.grid.shape[axis] > 1:
+            if is_sized and any(MOST_COLUMNS < abs(it) < _TO_THE_END for it in (start, end)):
+                return _cut_at_run_time(call, axes)
             index[axis] = slice(max(start, -source.sizes[axis]), end, step)
     return source.like(source.grid[tuple(index)], call.shape)
 
 
+def _cut_at_run_time(call: Call, axes: Sequence[int]) -> Tensor:
+    cut = set(map(call.first.axis, axes))
+    shape = [ANY if at in cut else size for at, size in enumerate(call.first.sizes)]
+    return Tensor(call.mixed(call.first, cut).grid, shape)
+
+
 def split(call: Call) -> list[Tensor]:
     axis = call.first.axis(call.setting("axis"))
+    if None in call.shapes and (widths := call.input("split")) and widths.is_constant:
+        return pieces(call.first, axis, call.setting("split"))
     if call.first.grid.shape[axis] == 1:
         return [call.first.like(call.first.grid, it) for it in call.shapes]
     shapes = [it for it in call.shapes if it is not None]
@@ -122,9 +149,11 @@ def split(call: Call) -> list[Tensor]:
 def pieces(source: Tensor, axis: int, widths: Sequence[int]) -> list[Tensor]:
     if sum(widths) != source.sizes[axis]:
         raise LostError
-    grids = np.split(source.spread([axis]), list(itertools.accumulate(widths[:-1])), axis)
+    grids = [source.grid] * len(widths)
+    if source.grid.shape[axis] > 1:
+        grids = np.split(source.grid, list(itertools.accumulate(widths[:-1])), axis)
     before, after = source.sizes[:axis], source.sizes[axis + 1 :]
-    return [source.like(it, (*before, it.shape[axis], *after)) for it in grids]
+    return [source.like(it, (*before, at, *after)) for it, at in zip(grids, widths, strict=True)]
 
 
 def concat(call: Call) -> Tensor:
@@ -141,14 +170,18 @@ def side_by_side(call: Call, tensors: Sequence[Tensor], axis: int) -> Tensor:
         if not is_constant and len(cells := call.flat(tensors)) == 1:
             return Tensor.of(cells[0], shape)
         widths = [max(it) for it in zip(*(it.grid.shape for it in tensors), strict=True)]
-        widened(np.zeros(()), [*widths[:axis], shape[axis], *widths[axis + 1 :]])
+        # Positions along an open axis are not followed, so there is no need to lay them out.
+        is_open = not is_constant and shape[axis] > MOST_COLUMNS
+        lengths = [(it.grid.shape if is_open else it.sizes)[axis] for it in tensors]
+        widened(np.zeros(()), [*widths[:axis], sum(lengths), *widths[axis + 1 :]])
         grids = [
-            widened(it.grid, [*widths[:axis], it.sizes[axis], *widths[axis + 1 :]])
-            for it in tensors
+            widened(it.grid, [*widths[:axis], length, *widths[axis + 1 :]])
+            for it, length in zip(tensors, lengths, strict=True)
         ]
     except LostError:
         return Tensor.of(lost(call, tensors).grid.item(), call.shapes[0])
-    return Tensor(np.concatenate(grids, axis), shape, is_size=any(it.is_size for it in tensors))
+    found = Tensor(np.concatenate(grids, axis), shape, is_size=any(it.is_size for it in tensors))
+    return call.mixed(found, [axis]) if is_open else found
 
 
 def tile(call: Call) -> Tensor:
@@ -179,7 +212,8 @@ def pad(call: Call) -> Tensor:
     if mode == "constant" and any(
         max(widths[at]) > 0 and source.grid.shape[at] == 1 for at in widths
     ):
-        source = call.each(lambda site, it: call.cells.either([it, fill], site), source)
+        doubt = "a filling in another unit is not followed" if isinstance(fill, Step) else None
+        source = call.each(lambda site, it: call.cells.either([it, fill], site, doubt), source)
     grid = source.grid
     for axis, (before, after) in widths.items():
         if (size := grid.shape[axis]) > 1:
@@ -196,11 +230,16 @@ def pad(call: Call) -> Tensor:
 
 
 def resize(call: Call) -> Tensor:
-    """Values are blended only along the axes whose size changes."""
-    if call.setting("coordinate_transformation_mode") == b"tf_crop_and_resize":
+    """Values are blended only along the axes that are scaled, though their size may stay."""
+    source, policy = call.first, call.setting("keep_aspect_ratio_policy", b"stretch")
+    if call.setting("coordinate_transformation_mode", b"").startswith(b"tf_"):
         raise LostError
-    pairs = enumerate(zip(call.first.sizes, call.shape, strict=True))
-    return Tensor(call.mixed(call.first, [at for at, (a, b) in pairs if a != b]).grid, call.shape)
+    axes, scales = call.setting("axes") or range(len(source.sizes)), call.setting("scales")
+    if scales:
+        scaled = [at for at, it in zip(axes, scales, strict=True) if it != 1]
+    else:
+        scaled = [at for at in axes if policy != b"stretch" or source.sizes[at] != call.shape[at]]
+    return Tensor(call.mixed(source, scaled).grid, call.shape)
 
 
 def looking_up(rule: Rule) -> Rule:

@@ -37,7 +37,8 @@ def total(cells: Cells, site: At, row: list[Value], each: int | None) -> Value:
 
 def product(cells: Cells, site: At, row: list[Value], each: int | None) -> Value:
     if each is None:
-        return cells.function("function", distinct(row), site, "a product over an open axis")
+        made = cells.function("function", distinct(row), site, "a product over an open axis")
+        return cells.doubted(made, "the number of factors in this product is not followed")
     powers = [
         it if count * each == 1 else cells.power(it, Number(float(count * each)), site)
         for it, count in Counter(row).items()
@@ -133,6 +134,9 @@ def pooling(join: Join) -> Rule:
                 for at in range(2, len(shape))
                 if not kernel or kernel[at - 2] > 1 or shape[at] != source.shape[at]
             ]
+            # A window may hold only columns that agree.
+            windowed = [at for at in axes if kernel and kernel[at - 2] < source.sizes[at]]
+            source = call.mixed(source, windowed) if windowed else source
         else:
             source = call.mixed(source)
         joins = [join, position][: len(call.shapes)]

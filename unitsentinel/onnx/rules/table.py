@@ -8,7 +8,7 @@ from unitsentinel.onnx.rules import elementwise as each
 from unitsentinel.onnx.rules import layers, movement, reductions, sizes
 from unitsentinel.onnx.rules.elementwise import Rule, folding, keeping, plain, unbounded
 from unitsentinel.onnx.rules.layers import normalizing
-from unitsentinel.onnx.rules.movement import looking_up, moving, scattering
+from unitsentinel.onnx.rules.movement import looking_up, moving, scattering, zeroing
 from unitsentinel.onnx.rules.reductions import among, of_plain, pooling, reducing, running
 
 NEWEST = {"": 29, "ai.onnx.ml": 5}
@@ -84,10 +84,11 @@ _STANDARD: dict[str, Rule] = {
     "Slice": moving(movement.slice_),
     "Split": moving(movement.split),
     "Tile": moving(movement.tile),
-    "Pad": moving(movement.pad, "constant_value"),
+    "Pad": zeroing(moving(movement.pad, "constant_value")),
     "Resize Upsample": moving(movement.resize),
-    "Trilu": moving(movement.masked),
-    "Compress DepthToSpace SpaceToDepth ReverseSequence CenterCropPad": moving(movement.shuffle),
+    "Trilu": zeroing(moving(movement.masked)),
+    "CenterCropPad": zeroing(moving(movement.shuffle)),
+    "Compress DepthToSpace SpaceToDepth ReverseSequence": moving(movement.shuffle),
     "Concat": movement.concat,
     "Gather": looking_up(movement.gather),
     "GatherND": looking_up(movement.gather_nd),
@@ -109,8 +110,10 @@ _STANDARD: dict[str, Rule] = {
     "Conv ConvTranspose": layers.weighted(layers.blended),
     "Einsum": layers.einsum,
     "Attention": layers.attention,
-    """RNN GRU LSTM QuantizeLinear DequantizeLinear DynamicQuantizeLinear
-    MatMulInteger ConvInteger QLinearMatMul QLinearConv""": layers.fitted,
+    "RNN GRU LSTM DynamicQuantizeLinear QLinearMatMul QLinearConv": layers.fitted,
+    "MatMulInteger ConvInteger": layers.integer_layer,
+    "QuantizeLinear": layers.quantize,
+    "DequantizeLinear": layers.dequantize,
     "BatchNormalization": layers.batch_normalization,
     "LayerNormalization": normalizing("std", layers.from_axis),
     "RMSNormalization": normalizing("hypot", layers.from_axis),
