@@ -3,6 +3,7 @@
 import ast
 
 from unitsentinel.draft import known
+from unitsentinel.draft.origins import uses
 from unitsentinel.draft.values import Columns, Layout, Number, Step, Unknown, Value
 from unitsentinel.python import classes, labels, operators
 from unitsentinel.python.contracts import conformed
@@ -46,6 +47,8 @@ def bind(frame: Frame, name: str, value: Value, site: At) -> None:
         value = conformed(
             frame.run, value, frame.declared[name], frame.prefix + name, site, trusting=True
         )
+    elif name in frame.noted and _replaces(value, frame.noted[name][0], frame.names.get(name)):
+        value = conformed(frame.run, value, frame.noted[name][1], frame.prefix + name, site)
     elif (
         type(value) is Step
         and value.operands
@@ -59,6 +62,11 @@ def bind(frame: Frame, name: str, value: Value, site: At) -> None:
         frame = frame.closure
     frame.settled.discard(name)
     frame.run.store.set(frame.names, name, value)
+
+
+def _replaces(new: Value, noted: Step, current: Value) -> bool:
+    """An annotated variable may be converted, as in `v = v / 3.6`, but not given something else."""
+    return current is noted and isinstance(new, Step) and not uses(new, noted)
 
 
 def _shares(frame: Frame, parts: list[ast.expr], value: Value, site: At) -> list[Value]:

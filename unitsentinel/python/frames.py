@@ -124,6 +124,8 @@ class Frame:
     """Variables that hold a literal which is sure, so that a test on them can be decided."""
     declared: dict[str, Spec] = attrs.Factory(dict)
     """Variables that were annotated before they had a value."""
+    noted: dict[str, tuple[Step, Spec]] = attrs.Factory(dict)
+    """The values that variables were given with their annotations."""
     nonlocals: set[str] = attrs.Factory(set)
     exits: list[tuple[Value, Changes]] = attrs.Factory(list)
     yields: list[Value] = attrs.Factory(list)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import attrs
 
-from unitsentinel.draft.values import Columns, Layout, Value
+from unitsentinel.draft.values import Columns, Layout, Step, Value
 from unitsentinel.python import loops
 from unitsentinel.python.assigning import assign, bind, index_of, update
 from unitsentinel.python.branches import branches, decided
@@ -37,7 +37,10 @@ def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
         value = conformed(
             frame.run, frame.value(node.value), spec, frame.prefix + name, site, trusting=True
         )
+        frame.noted.pop(name, None)
         assign(frame, target, value, site)
+        if isinstance(value, Step) and has_unit(spec):
+            frame.noted[name] = value, spec
 
 
 def leave_with(frame: Frame, node: ast.expr | None) -> bool:

@@ -160,3 +160,19 @@ def bad_function_given(t: S) -> Km:
 def bad_set_by_default(d: M, t: S) -> M:
     found = {"d": d}
     return found.setdefault("d", t)
+
+
+def bad_annotated_variable_replaced(d: Km):
+    gap: M = 0.0
+    gap = d
+    return 2 * gap
+
+
+def ok_annotated_variable_converted(d: Km) -> M:
+    gap: Km = d
+    gap = in_metres(gap)
+    return 2 * gap
+
+
+def in_metres(d: Km) -> M:
+    return d * 1000
