@@ -120,7 +120,7 @@ def for_model(
     model: Dense, sheet: Sheet, label: Heading, inputs: Sequence[Heading], task: str | None
 ) -> tuple[Dense, Measurements]:
     """The model's own units and scalers decide the interface. The header's fill any gaps."""
-    task = task or model.task or measurements.task_of(sheet, label)
+    task = task or model.task or _task(model, sheet, label)
     model, sources = model.for_task(task), _sources(model, sheet, inputs)
     columns = []
     for feed in model.feeds:
@@ -134,6 +134,15 @@ def for_model(
         column = Column(label.name, unit, line.offset, line.gain)
     headings = [*(sources[it.source] for it in model.feeds), label]
     return model, measurements.measure(sheet, Interface(tuple(columns), column, classes), headings)
+
+
+def _task(model: Dense, sheet: Sheet, label: Heading) -> str:
+    """Several outputs can only be scores, and one cannot tell three classes apart."""
+    if len(model.layers[-1].weights[0]) > 1:
+        return TASKS[0]
+    if sheet.is_numeric(label) and len(set(sheet.texts(label))) > 2:
+        return TASKS[1]
+    return measurements.task_of(sheet, label)
 
 
 def _sources(model: Dense, sheet: Sheet, inputs: Sequence[Heading]) -> Sequence[Heading]:

@@ -175,8 +175,8 @@ def test_the_tables_of_exp_are_the_specified_ones():
 
 
 def test_the_last_bit_of_exp_is_the_specified_one():
-    # Where the finest factor is exactly 1, the product often falls on a tie.
-    for raw in (*range(0, 16 * ONE + 1, 256), *range(1, 17 * ONE, 997), 16 * ONE - 1, MAX):
+    ties = (576, 2320, 2352, 6916, 6924, 6932, 22544, 22576, 40512, 524352)
+    for raw in (*ties, *range(0, 17 * ONE, 997), 16 * ONE - 1, 16 * ONE, MAX):
         assert functions.exp_minus(raw) == specified.exp(raw), raw
 
 

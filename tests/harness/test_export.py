@@ -60,9 +60,9 @@ def test_the_model_needs_no_library_and_no_floats(tmp_path):
     assert not re.search(r"\b(float|double)\b", source.read_text())
 
 
-def library(folder, result, data):
+def library(folder, result, data, *sources):
     harness.export_c(saved(folder, "bundle", result), data, folder)
-    flags = [*STRICT, *UBSAN, "-O1", "-shared", "-fPIC"]
+    flags = [*STRICT, *UBSAN, "-O1", "-shared", "-fPIC", *sources]
     subprocess.run(["gcc", *flags, folder / "model.c", "-o", folder / "model.so"], check=True)
     return ctypes.CDLL(str(folder / "model.so"))
 
@@ -145,3 +145,13 @@ def test_other_units_give_the_same_files_and_no_other_file_is_replaced(tmp_path)
     with pytest.raises(harness.HarnessError, match=r"model.c: cannot write: it exists"):
         harness.export_c(bundle, AIR / "today.csv", folder)
     assert (folder / "model.c").read_text() == "mine"
+
+
+def test_the_manuals_example_gives_pythons_value(tmp_path):
+    page = (AIR.parents[1] / "docs" / "harness" / "c.md").read_text(encoding="utf-8")
+    example = saved(tmp_path, "example.c", re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
+    built = library(tmp_path, air.run(), AIR / "today.csv", example)
+    value = Decimal()
+    assert built.density(13, 102387, 127, ctypes.pointer(value)) == 0
+    expected = harness.predict(tmp_path / "bundle", AIR / "today.csv").values[0]
+    assert float(f"{value.digits}e{value.exponent}") == expected

@@ -298,3 +298,16 @@ def test_a_curve_is_within_three_quarters_of_a_step(ours, theirs):
 def test_an_exact_binary32_keeps_its_bits(number):
     bits = int(np.float32(number + 0).view("u4"))
     assert binary32.from_exact(int(Fraction(number) * 2**149)) == bits
+
+
+@pytest.mark.parametrize(
+    ("weights", "classes", "task"), [(W, 2, "classification"), (V, 3, "regression"), (V, 2, None)]
+)
+def test_the_models_shape_tells_the_task_where_it_can(tmp_path, weights, classes, task):
+    model = networks.model(tmp_path / "m.onnx", [("MatMul", ..., weights)])
+    data = networks.table(tmp_path / "t", ROWS, np.arange(10) % classes)
+    if task:
+        assert imported(tmp_path, model, data)[0].summary["task"] == task
+    else:
+        with pytest.raises(harness.HarnessError, match="give the task"):
+            imported(tmp_path, model, data)
