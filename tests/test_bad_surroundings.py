@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import os
 import shutil
 import signal
@@ -180,3 +181,11 @@ def test_an_ascii_terminal_or_none_changes_no_verdict(line, capsys):
         with contextlib.redirect_stdout(stream):
             codes.add(run(line))
     assert (len(codes), "error" in capsys.readouterr().err) == (1, False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@pytest.mark.parametrize("command", ["check", "verify", "repair"])
+def test_a_file_name_that_is_not_utf8_is_escaped_in_json(command, capsys):
+    name = Path("braking.py").rename("caf\udce9.py")
+    assert run(f"unitsentinel {command} {name}:stopping_distance --json") in (1, 6)
+    assert "caf\\udce9.py" in json.dumps(json.loads(capsys.readouterr().out))

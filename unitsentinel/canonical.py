@@ -42,11 +42,16 @@ class _Refused:
     what: str
 
 
-def dumps(document: object) -> bytes:
+def dumps(document: object, errors: str = "strict") -> bytes:
     """UTF-8 with sorted keys, no spaces, no escapes for non-ASCII and no final newline."""
     return json.dumps(
         document, sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
-    ).encode()
+    ).encode(errors=errors)
+
+
+def printed(record: object) -> bytes:
+    """Likewise, for a record with paths. A name that is not UTF-8 gets JSON's own escapes."""
+    return dumps(record, "backslashreplace")
 
 
 def join(written: dict[str, bytes]) -> bytes:

@@ -63,16 +63,35 @@ def of_cells(data, draw):
     return b"".join([*parts[:at], new, *parts[at + 1 :]])
 
 
+def of_words(data, draw):
+    """For binary files of little-endian fields, and those that are JSON."""
+    if (changed := of_json(data, draw)) != data:
+        return changed
+    at = draw.randrange(min(len(data), draw.choice((64, len(data)))) // 4 + 1) * 4
+    return data[:at] + struct.pack("<q", draw.choice(_INTEGERS))[:4] + data[at + 4 :]
+
+
 def of_model(data, draw):
     try:
         model = onnx.ModelProto.FromString(data)
-        if draw.randrange(3) == 0 and model.graph.node:
-            _change_operator(model, draw)
-        else:
-            _change_field(model, draw)
+        changes = (_change_field, _change_field, _change_operator, _change_operator, _rename)
+        (draw.choice(changes) if model.graph.node else _change_field)(model, draw)
     except (DecodeError, ValueError, TypeError):  # Protobuf refuses what does not fit a field.
         return data
     return model.SerializeToString().replace(_NOT_UTF8.encode(), b"\xff?\xfe")
+
+
+def _rename(model, draw):
+    """Everywhere, so that the graph stays connected."""
+    node = draw.choice(model.graph.node)
+    old = draw.choice((node.name, model.graph.name, *node.input, *node.output))
+    new = draw.choice(draw.choice(([_NOT_UTF8], _TEXTS)))
+    for message in _messages(model):
+        if getattr(message, "name", None) == old:
+            message.name = new
+        if isinstance(message, onnx.NodeProto):
+            for names in (message.input, message.output):
+                names[:] = [new if it == old else it for it in names]
 
 
 def _change_operator(model, draw):
@@ -98,7 +117,8 @@ def _change_operator(model, draw):
 
 def _change_field(model, draw):
     messages = list(_messages(model))
-    message = draw.choice(messages)
+    kind = draw.choice(sorted({it.DESCRIPTOR.name for it in messages}))
+    message = draw.choice([it for it in messages if it.DESCRIPTOR.name == kind])
     present = [field for field, _ in message.ListFields()]
     field = draw.choice(present if present and draw.randrange(5) else message.DESCRIPTOR.fields)
     content = getattr(message, field.name)

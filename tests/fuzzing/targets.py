@@ -13,12 +13,16 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import attrs
 import onnx
 
 import harness
 import unitsentinel as us
+from harness.artifacts import NAMES
+from harness.formats import weights
+from harness.formats.binary import Reader
 from harness.formats.bundle import Bundle
 from harness.hashing import digest
 from tests.fuzzing import mutations
@@ -56,7 +60,7 @@ def load_everything():
     """What is imported lazily would escape atheris."""
     for package in (us, harness):
         for it in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            if not re.search("__main__|cli|pytest|sympy|importing", it.name):
+            if not re.search("__main__|cli|pytest|sympy", it.name):
                 importlib.import_module(it.name)
 
 
@@ -176,18 +180,22 @@ def model(data, folder):
     for it in ("blank.json", "copy.onnx"):
         (folder / it).unlink(missing_ok=True)
     write_template(path, folder / "blank.json")
-    with contextlib.suppress(us.FileError):
+    try:
         write_embedded(path, None, folder / "copy.onnx", us.Registry())
+    except us.UnitSentinelError:  # The damage has parted the model from its units.
+        path = us.from_onnx(path, {})
     result = _exercise(path)
     _show(us.compare(result.graph, _certified()[0]))
     _show(us.compare(result.graph, result.graph))
 
 
-@target(mutations.of_json, lambda: _stored("harness/*.golden", "harness/c-tool.json"))
+@target(mutations.of_json, lambda: _stored("harness/*.golden", "harness/[cs]*l.json"))
 def golden(data, folder):
-    """Or a report, which is read by the same function. One of the C tool's has no hash to mend."""
+    """Or a report, which the same function reads. One without a hash is read unchecked."""
     if data.startswith(b"CHGR"):
         data = data[:-32] + digest("", data[:-32])
+    elif len(data) % 2:
+        data = data.replace(b'"report_hash"', b'"unread"')
     path = _saved(folder / "run.golden", data)
     repr(harness.compare(path, FIXTURES / "harness/small.json")).encode()
 
@@ -197,14 +205,35 @@ def _config(**given):
 
 
 @functools.cache
-def _bundles():
-    """Their sections as one JSON list, with the weights in hex."""
-    runs = (
+def _runs():
+    configs = (
         _config(data=_PIXELS),
         _config(data=_TABLE, label="density", ignore="air"),
         _config(data=_TABLE, label="air", ignore="density"),
     )
-    found = [Bundle.from_bytes(harness.run(it).artifacts["model.bundle"]) for it in runs]
+    return [harness.run(it).artifacts for it in configs]
+
+
+def _artifacts():
+    """Each after a byte for its run, and one for its name."""
+    return [
+        bytes([run, NAMES.index(name)]) + data
+        for run, files in enumerate(_runs())
+        for name, data in files.items()
+    ]
+
+
+@target(lambda data, draw: data[:2] + mutations.of_words(data[2:], draw), _artifacts)
+def artifact(data, _):
+    run, name = data[:2].ljust(2)
+    files = _runs()[run % len(_runs())] | {NAMES[name % len(NAMES)]: data[2:]}
+    with mock.patch.object(Reader, "seal"):
+        repr(harness.verify(files)).encode()
+
+
+def _bundles():
+    """Their sections as one JSON list, with the weights in hex."""
+    found = [Bundle.from_bytes(it["model.bundle"]) for it in _runs()]
     return [
         canonical.dumps(
             [
@@ -221,11 +250,11 @@ def _bundles():
 def _packed(data):
     try:
         manifest, written, config, claim = json.loads(data)
-        weights = bytes.fromhex(written)
-        sections = Bundle(json.dumps(manifest).encode(), weights, b"", json.dumps(config).encode())
+        numbers = bytes.fromhex(written)
+        sections = Bundle(json.dumps(manifest).encode(), numbers, b"", json.dumps(config).encode())
     except (ValueError, TypeError, RecursionError):
         return data
-    certificate = {"quant_hash": harness.formats.weights.sha256(weights).hex()}
+    certificate = {"quant_hash": weights.sha256(numbers).hex()}
     return attrs.evolve(
         sections, certificate=canonical.dumps(certificate), claim=b"{}" if claim else None
     ).to_bytes()
@@ -275,3 +304,13 @@ def policy(data, folder):
         _run(data=_TABLE, label="density", ignore="air", policy=path)
     else:
         _run(data=_PIXELS, policy=path)
+
+
+@target(mutations.of_model, lambda: _stored("air/density_*.onnx"))
+def imported_model(data, folder):
+    path = _saved(folder / "model.onnx", data)
+    _show(
+        harness.run(
+            harness.Config(data=_TABLE, label="density", ignore="air", model=path, samples=10)
+        )
+    )

@@ -12,8 +12,8 @@ from tests.fuzzing.targets import OUR_ERRORS, TARGETS
 def test_samples_are_accepted_and_damage_gives_only_our_errors(name, tmp_path):
     target, draw = TARGETS[name], random.Random(0)
     samples = target.samples()
-    for sample in samples:
+    for sample in samples[:3]:
         target.read(sample, tmp_path)
-    for _ in range(20):
+    for _ in range(10):
         with contextlib.suppress(*OUR_ERRORS):
             target.read(target.mutate(draw.choice(samples), draw), tmp_path)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import unitsentinel as us
-from unitsentinel.canonical import dumps, sha256
+from unitsentinel.canonical import printed, sha256
 from unitsentinel.cli.exits import EXIT_OF, Exit, Finished, report
 from unitsentinel.cli.options import (
     DEFAULT,
@@ -64,7 +64,7 @@ def repair(
             total_timeout_ms=total_timeout_ms,
         )
     found = us.repair(with_units(source, units), limits=limits)
-    report(dumps(found.to_dict()) if json else f"{found}".split("\n"))
+    report(printed(found.to_dict()) if json else f"{found}".split("\n"))
     raise Finished(EXIT_OF[found.status])
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import unitsentinel as us
-from unitsentinel.canonical import dumps
+from unitsentinel.canonical import printed
 from unitsentinel.cli.exits import EXIT_OF, Exit, Finished, exit_of, fail, report
 from unitsentinel.cli.options import (
     DEFAULT,
@@ -66,9 +66,9 @@ def check(
     found = us.check(*paths or (), strict=strict, limits=limits_of(timeout_ms, max_work))
     _write_page(html, found)
     if sarif is not None:
-        replace_file(Path(sarif), dumps(ci.sarif(found)))
+        replace_file(Path(sarif), printed(ci.sarif(found)))
     if json:
-        report(dumps(found.to_dict()))
+        report(printed(found.to_dict()))
     else:
         report(
             [
@@ -110,7 +110,7 @@ def verify(
         digest = issued.sha256
     if json:
         signing = {"authentication": "not-provided", "certificate_sha256": digest}
-        report(dumps(result.to_dict() | signing))
+        report(printed(result.to_dict() | signing))
     else:
         lines = [
             *f"{result}".split("\n"),
@@ -160,7 +160,7 @@ def replay(
     if outcome.reason == WRONG_PIN:
         raise Finished(fail(Exit.MISMATCH, outcome.message))
     if json:
-        report(dumps(outcome.to_dict()))
+        report(printed(outcome.to_dict()))
     else:
         digest = f"certificate: {certificate}, sha256 {outcome.certificate_sha256}"
         report([f"{outcome}", digest, UNSIGNED])

@@ -121,6 +121,7 @@ def read(path: Path) -> tuple[list[Source], list[SourceError]]:
         errors.append(error)
     except (OSError, ValueError, SyntaxError, LookupError, RecursionError) as error:
         cause = getattr(error, "strerror", None) or getattr(error, "msg", None) or str(error)
+        cause = f"not JSON: {cause}" if isinstance(error, json.JSONDecodeError) else cause
         place = Place(str(path), getattr(error, "lineno", None) or 1)
         errors.append(SourceError("unreadable", f"cannot read: {cause}", place))
     return sources, errors
@@ -139,7 +140,7 @@ def _cells(path: Path) -> list[tuple[int, str]]:
     document = json.loads(_content(path, MAX_NOTEBOOK_BYTES))
     try:
         kernel = document.get("metadata", {}).get("kernelspec", {})
-        if kernel.get("language", "python").lower() != "python":
+        if "python" not in kernel.get("language", "python").lower():
             return []
         cells = enumerate(document["cells"], 1)
         texts = [(at, "".join(it["source"])) for at, it in cells if it["cell_type"] == "code"]
