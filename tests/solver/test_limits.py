@@ -157,6 +157,15 @@ def test_a_long_product_of_unknowns():
     assert len(result.suggestions) == LONG
 
 
+@pytest.mark.parametrize("length", [3, 60])
+def test_a_conflict_is_found_behind_long_products_that_cancel(length):
+    link = "x{i}; {next} = multiply {last} x{i}; w{next} = multiply w{last} x{i}"
+    tail = "; n = divide {last} w{last}; d: delta_K; t: K; p = multiply n d; r = maximum p t"
+    result = chain("v0; wv0 = identity v0", link, length, tail).verify()
+    assert result.status == "conflict"
+    assert "operation/make-p/kind" in result.core
+
+
 def test_a_long_chain_of_open_temperatures():
     case = chain("v0", "x{i}; {next} = subtract x{i} {last}; s{i} = std {next}: delta_K", 300)
     suggestions = case.verify().suggestions

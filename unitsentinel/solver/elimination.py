@@ -23,6 +23,7 @@ _Step: TypeAlias = tuple[int | None, Number, *tuple[Number, ...]]
 multiples of earlier steps, all over the divisor. A pivot's step yields `its row - pivot`."""
 
 _WIDE = 48
+_PRIME = 2**61 - 1
 _MAX_BITS = 512
 _HUGE = 1 << _MAX_BITS
 
@@ -82,6 +83,8 @@ class System:
             row = self._solved[pivot] if wide is None else wide
             if wide is not None or not self._solved.keys().isdisjoint(row):
                 self._rewrite(pivot, row)
+        if self._wide:
+            self._cancel_wide()
 
     def culprits(self) -> set[int]:
         """The labels behind the reduced row that `add` has just returned.
@@ -167,6 +170,28 @@ class System:
                     row[other] = total
         return -1
 
+    def _cancel_wide(self) -> None:
+        """Solve the pivots in which the free unknowns of wide rows cancel, as in p/p.
+
+        To open every row would take quadratic time. But such a pivot is zero all over the
+        nullspace, so one scattered point of that, modulo a prime, tells which rows to open.
+        """
+        point: dict[int, int] = {}
+        for pivot in sorted(self._step_of):
+            row = self._wide.get(pivot) or self._solved[pivot]
+            self._meter.spend(len(row))
+            terms = [
+                _residue(number) * (point[key] if key in point else pow(key + 2, 65537, _PRIME))
+                for key, number in row.items()
+                if key >= 0
+            ]
+            point[pivot] = sum(terms) % _PRIME
+            if terms and not point[pivot]:
+                used: list[Number] = [1, self._step_of[pivot]]
+                self._wide.pop(pivot, None)
+                self._open_wide(row, used)
+                self._store(pivot, row, (None, 1, *used))
+
     def _store(self, pivot: int, row: Row, step: _Step) -> None:
         _check_size(row)
         if len(row) > _WIDE and max(row) >= 0:
@@ -186,6 +211,12 @@ def _check_size(row: Row) -> None:
                 raise UndecidedError("exponent-range", f"an exponent grew past {_MAX_BITS} bits")
             if number.denominator == 1:
                 row[key] = number.numerator
+
+
+def _residue(number: Number) -> int:
+    if type(number) is int:
+        return number
+    return number.numerator * pow(number.denominator, _PRIME - 2, _PRIME)
 
 
 def _divide(number: Number, divisor: Number) -> Number:
