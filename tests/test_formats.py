@@ -1,0 +1,77 @@
+"""What an earlier release wrote must still open. See fixtures/formats/README.md."""
+
+from pathlib import Path
+
+import pytest
+
+import harness
+import unitsentinel as us
+
+STORED = Path(__file__).parents[1] / "fixtures" / "formats"
+READINGS, PIXELS = STORED / "readings.csv", STORED.parent / "harness"
+
+
+@pytest.fixture(autouse=True)
+def beside_the_samples(monkeypatch):
+    monkeypatch.chdir(STORED)
+
+
+@pytest.mark.parametrize(
+    ("path", "version"), [("../wheel/verified.json", "v1"), ("../radiator/graph.json", "v2")]
+)
+def test_a_graph_and_its_certificate(path, version):
+    graph = us.decode_graph(Path(path).read_bytes())
+    assert graph.schema == f"unitsentinel.graph/{version}"
+    assert us.replay(Path(path).with_name("certificate.json"), graph)
+
+
+@pytest.mark.parametrize("units", [None, "fuel.units.json"])
+def test_a_models_units_and_its_certificate(units):
+    assert us.replay("fuel-certificate.json", us.from_onnx("fuel-embedded.onnx", units))
+
+
+def test_a_plan_and_its_comparison():
+    stored = us.decode_comparison(Path("comparison.json").read_bytes())
+    fresh = us.compare(
+        "../ratio/training.json",
+        "../ratio/reversed.json",
+        plan="plan.json",
+        expect_plan_sha256=stored.plan_sha256,
+    )
+    for it in (stored, fresh):
+        assert [drift.code for drift in it.drifts] == ["normalization-lineage-drift"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "data", "policy", "digest"),
+    [
+        (PIXELS / "small", PIXELS / "small.csv", PIXELS / "small-policy.json", "6460d11b3d06e140"),
+        ("table", READINGS, None, "7849acf4ae14541e"),
+        ("imported", READINGS, None, "4dc9ddb2b88d7ca7"),
+    ],
+    ids=["pixels", "table", "imported"],
+)
+def test_artifacts_pass_an_audit_and_their_bundle_predicts_the_same(folder, data, policy, digest):
+    assert harness.verify(folder)
+    assert harness.predict(folder, data, policy=policy).sha256.startswith(digest)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("table.json", "table"),
+        ("table.json.golden", "table"),
+        (PIXELS / "small.json", PIXELS / "small"),
+        (PIXELS / "c-tool.json", PIXELS / "c-tool.json.golden"),
+    ],
+)
+def test_reports_and_goldens(first, second):
+    assert harness.compare(first, second)
+
+
+def test_a_table_with_its_units_and_policy_still_gives_its_golden():
+    files = {"units": "readings.units.json", "policy": "policy.json", "golden": "table.json.golden"}
+    config = harness.Config(
+        data=READINGS, label="density", ignore="air", hidden=2, epochs=2, **files
+    )
+    assert harness.run(config).bit_identical
