@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterator
 from importlib.resources.abc import Traversable
@@ -20,6 +21,8 @@ def lines_of(source: Traversable) -> Iterator[Iterator[str]]:
     try:
         with source.open("rb") as file:
             assert isinstance(file, io.BufferedReader)
+            if os.fstat(file.fileno()).st_size > MAX_TEXT:
+                raise HarnessError(f"over the limit of {MAX_TEXT:,} bytes")
             unzipped = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
             with io.TextIOWrapper(unzipped, encoding="utf-8-sig", errors="replace") as text:
                 yield _lines(text)

@@ -294,6 +294,11 @@ def table(data, folder):
     _run(data=path, label="density", ignore="air")
 
 
+@target(mutations.of_json, lambda: _stored("formats/readings.units.json"))
+def column_units(data, folder):
+    _run(data=_TABLE, label="density", ignore="air", units=_saved(folder / "units.json", data))
+
+
 _RANGES = b'{"input_range":{"pressure":{"min":"900 hPa","max":1e5}},"output_range":{"min":1}}'
 
 

@@ -1,10 +1,13 @@
 """What fuzzing, respelt files and input past the limits once showed to be wrong."""
 
+import gzip
 import json
 
 import pytest
 
+import harness
 import unitsentinel as us
+from harness.inputs import text
 from tests.models.building import model, table
 from unitsentinel.onnx import lowering
 
@@ -25,3 +28,13 @@ def test_any_spelling_of_a_notebooks_language_is_checked(write, language, count)
 
 def test_a_notebook_that_is_not_json_says_so(write):
     assert "not JSON: Expecting value" in us.check(write("a.ipynb")).errors[0].message
+
+
+@pytest.mark.parametrize(("pack", "unit"), [(bytes, "bytes"), (gzip.compress, "characters")])
+def test_too_much_text_is_refused_by_its_size_unless_it_is_zipped(
+    tmp_path, monkeypatch, pack, unit
+):
+    monkeypatch.setattr(text, "MAX_TEXT", 100)
+    (tmp_path / "rows").write_bytes(pack(b"1,2\n" * 26))
+    with pytest.raises(harness.HarnessError, match=f"rows: .*over the limit of 100 {unit}"):
+        harness.run(harness.Config(data=tmp_path / "rows"))
