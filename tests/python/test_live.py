@@ -1,6 +1,7 @@
 """`verify` on functions of a running program, and in a real Jupyter kernel."""
 
 import functools
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -115,3 +116,13 @@ def test_names_mean_what_they_hold_in_the_kernel_now():
         "In[2]:5:30: unknown",
     ]
     assert [it[: len(start)] for it, start in zip(found, starts, strict=True)] == starts
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="it needs the `type` statement")
+def test_a_type_statement_in_an_earlier_cell():
+    cells = [
+        'from typing import Annotated\nimport unitsentinel as us\ntype M = Annotated[float, "m"]',
+        "def f(d: M) -> M: return d * d\nus.verify(f)",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    assert "conflict" in outputs(notebook)[0]["text/plain"]

@@ -155,13 +155,27 @@ def _comprehension(frame: Frame, node: Any) -> Value:
 
 
 def _formatted(frame: Frame, node: ast.JoinedStr) -> Value:
-    parts = [
-        frame.value(it.value if isinstance(it, ast.FormattedValue) else it) for it in node.values
-    ]
+    parts = [_piece(frame, it) for it in node.values]
     is_known = all(
         isinstance(it, Text) and it.value is not None and len(it.value) < 1000 for it in parts
     )
     return Text("".join(it.value for it in parts) if is_known else None)
+
+
+def _piece(frame: Frame, node: Any) -> Value:
+    """Of an f-string or a t-string: text, or a field and its format."""
+    if isinstance(node, ast.Constant):
+        return frame.value(node)
+    value = frame.value(node.value)
+    if node.format_spec:
+        frame.value(node.format_spec)
+    return value
+
+
+def _template(frame: Frame, node: Any) -> Value:
+    for piece in node.values:
+        _piece(frame, piece)
+    return Unknown("there is no unit rule for a t-string", frame.at(node))
 
 
 def _named(frame: Frame, node: ast.NamedExpr) -> Value:
@@ -192,6 +206,7 @@ HANDLERS: Handlers = {
     ast.IfExp: _conditional,
     ast.Dict: _dict,
     ast.JoinedStr: _formatted,
+    **({ast.TemplateStr: _template} if hasattr(ast, "TemplateStr") else {}),
     ast.NamedExpr: _named,
     ast.Await: lambda frame, node: frame.value(node.value),
     ast.Attribute: lambda frame, node: attribute(

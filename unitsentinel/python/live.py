@@ -1,6 +1,7 @@
 """The source of a function in a running program. Nothing of the program's is called."""
 
 import ast
+import contextlib
 import inspect
 import linecache
 import math
@@ -8,13 +9,13 @@ import numbers
 import sys
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from unitsentinel.errors import GraphError
 from unitsentinel.python.project import LIBRARIES, Finder, Project
-from unitsentinel.python.scopes import Assigned, Definition, External, Scope
+from unitsentinel.python.scopes import Assigned, Definition, External, Scope, bound_by
 from unitsentinel.python.source import At, Source, SourceError, parse_cell
 
 _HOMES = ("typing", "math", "numpy", "numpy.typing", "torch", "jax.numpy", "pandas", "statistics")
@@ -95,15 +96,40 @@ class _Session(Scope):
             return None
         if name not in self._made:
             held = self._namespace[name]
-            note = self._namespace.get("__annotations__", {}).get(name)
-            self._made[name] = self._named(held) or Assigned(
-                name,
-                self._literal(held),
-                self._type(note) if note else self._class_of(held),
-                self,
-                self._site,
-            )
+            found = self._alias(name, held) or self._named(held)
+            self._made[name] = found or self._assigned(name, held)
         return self._made[name]
+
+    def _assigned(self, name: str, held: Any) -> Assigned:
+        value, site = self._literal(held), self._site
+        if note := self._namespace.get("__annotations__", {}).get(name):
+            return Assigned(name, value, self._type(note), self, site)
+        # From Python 3.14 a namespace keeps no annotations, so they are read as they were typed.
+        for source, statement in self._typed(name) if sys.version_info >= (3, 14) else ():
+            if isinstance(statement, ast.AnnAssign):
+                return Assigned(name, value, statement.annotation, self, At(source, statement))
+        return Assigned(name, value, self._class_of(held), self, site)
+
+    def _alias(self, name: str, held: Any) -> Any:
+        """What a `type` statement gave. It is read, since asking for its value would run it."""
+        if type(held).__name__ != "TypeAliasType":
+            return None
+        if held.__module__ != self._namespace.get("__name__"):
+            return self._class(held)
+        for source, statement in self._typed(held.__name__):
+            if type(statement).__name__ == "TypeAlias":
+                return Assigned(name, statement.value, None, self, At(source, statement))
+        return None
+
+    def _typed(self, name: str) -> Iterator[tuple[Source, Any]]:
+        """The session's statements that bind a name, latest first."""
+        for at, text in reversed(list(enumerate(self._namespace.get("_ih", ())))):
+            with contextlib.suppress(SourceError):
+                if name in text:
+                    source = parse_cell(f"{text}\n", f"In[{at}]", None)
+                    for statement in reversed(source.tree.body):
+                        if name in dict(bound_by(statement)):
+                            yield source, statement
 
     def _named(self, held: Any) -> Any:
         """A module, a function or a class."""
