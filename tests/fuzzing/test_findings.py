@@ -9,13 +9,16 @@ import harness
 import unitsentinel as us
 from harness.inputs import text
 from tests.models.building import model, table
-from unitsentinel.onnx import lowering
 
 
-def test_too_many_nodes_are_refused_before_any_is_read(monkeypatch):
-    monkeypatch.setattr(lowering, "MOST_NODES", 1)
-    with pytest.raises(us.GraphError, match="more than 1 nodes"):
-        us.verify(model(table("z = Neg(absent) y = Neg(z)")))
+def test_too_many_nodes_are_refused_before_any_is_read():
+    head = '<domain: "own", opset_import: ["own": 1]>'
+    doubling = "".join(
+        f"{head} f{at} (a) => (c) {{ b = own.f{at + 1}(a) c = own.f{at + 1}(b) }}\n"
+        for at in range(17)
+    )
+    with pytest.raises(us.GraphError, match="more than 200,000 nodes"):
+        us.verify(model(table("y = own.f0(absent)"), functions=doubling))
 
 
 @pytest.mark.parametrize(("language", "count"), [("python3", 1), (" Python ", 1), ("julia", 0)])

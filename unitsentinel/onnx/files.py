@@ -1,8 +1,9 @@
 """A model's file, and the files of data beside it."""
 
+import functools
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -100,6 +101,25 @@ def tensors_of(model: onnx.ModelProto) -> Iterator[onnx.TensorProto]:
                     yield attribute.t
                 elif attribute.type == attribute.GRAPH:
                     graphs.append(attribute.g)
+
+
+def node_count(model: onnx.ModelProto, depth: int) -> int:
+    """With a local function's nodes at each call of it, down to this depth."""
+    bodies = {(it.domain, it.name, it.overload): it.node for it in model.functions}
+
+    @functools.cache
+    def called(key: tuple[str, str, str], left: int) -> int:
+        return count(bodies[key], left - 1) if left > 0 and key in bodies else 0
+
+    def count(nodes: Iterable[onnx.NodeProto], left: int) -> int:
+        return sum(
+            1
+            + called((node.domain, node.op_type, node.overload), left)
+            + sum(count(it.g.node, left - 1) for it in node.attribute if it.type == it.GRAPH)
+            for node in nodes
+        )
+
+    return count(model.graph.node, depth)
 
 
 def _entries(tensor: onnx.TensorProto) -> dict[str, str]:

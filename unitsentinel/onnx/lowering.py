@@ -16,7 +16,7 @@ from unitsentinel.limits import Meter, UndecidedError
 from unitsentinel.onnx import ports, schemas
 from unitsentinel.onnx.calls import Call
 from unitsentinel.onnx.declarations import Declarations
-from unitsentinel.onnx.files import ModelFile
+from unitsentinel.onnx.files import ModelFile, node_count
 from unitsentinel.onnx.fitting import WEIGHTS, Cells
 from unitsentinel.onnx.rules import movement
 from unitsentinel.onnx.rules.table import NEWEST, RULES
@@ -44,7 +44,7 @@ class Lowering:
         self._functions = {(it.domain, it.name, it.overload): it for it in model.proto.functions}
         self._opsets = schemas.opsets(model.proto.opset_import)
         graph, scope = model.proto.graph, dict[str, Tensor]()
-        self._limit_nodes(len(graph.node))
+        self._limit_nodes(node_count(model.proto, MOST_DEPTH))
         self._constants(graph, scope)
         for value in graph.input:
             if value.name not in scope:
