@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.solver.cases import parse
+from tests.solver.cases import parse, unit
 from unitsentinel.solver.formulas import label
 from unitsentinel.solver.problem import Problem
 
@@ -166,6 +166,26 @@ def test_message_and_hint(text, message, hint):
 def test_a_hint_gives_the_exact_factor(source, target, factor):
     hint = parse(f"a: {source}; r = identity a: {target}").verify().hint
     assert hint.endswith(f"convert it to {target}, which multiplies it by {factor}")
+
+
+def test_a_number_is_not_called_plain_while_its_scale_is_open():
+    result = parse("x; k = convert[one] x; s: s; r = add x s").verify()
+    assert result.message == "cannot add s to a number of unknown scale"
+
+
+def test_suggestions_are_in_alphabetical_order():
+    assert parse("z; a; m").verify().suggestions == ("a", "m", "z")
+
+
+@pytest.mark.parametrize("tail", ["", "; x"])
+def test_the_first_value_past_a_limit_is_named(tail):
+    result = parse("a: m; b = power[65] a; c = identity b; d: s" + tail).verify()
+    assert result.message.startswith("the dimension of `b` has an exponent")
+
+
+def test_a_declared_unit_keeps_its_spelling():
+    units = parse("a: N*m; b: J; r = add a b").verify().units
+    assert (units["a"].text, units["b"].text) == (unit("N*m").text, "J")
 
 
 def test_each_member_of_a_core_has_a_sentence_in_graph_order():

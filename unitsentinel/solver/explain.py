@@ -80,6 +80,8 @@ class _Scene:
         if unit := self.unit(value):
             return _shown(unit)
         dimension = self._dimensions[value] if value < len(self._dimensions) else None
+        if dimension == DIMENSIONLESS:
+            return "a number of unknown scale"
         return _UNKNOWN if dimension is None else describe(dimension)
 
     def label(self, value: int) -> str:
