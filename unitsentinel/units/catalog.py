@@ -108,6 +108,14 @@ class Catalog:
                     if entry := self.by_symbol(head + tail):
                         yield head + tail, entry
 
+    def other_prefix(self, word: str) -> Entry | None:
+        """What a word in mixed case spells, if its twin is a rare unit: `Mbarn` beside `mbarn`."""
+        prefix, twin = self._prefix_symbols.get(word[:1]), word[:1].swapcase() + word[1:]
+        if not prefix or word.islower() or word.isupper() or twin in self.everyday:
+            return None
+        entry = self.by_symbol(twin)
+        return Entry(entry.row, prefix) if entry and entry.prefix else None
+
     def refusal_in_any_case(self, word: str) -> str | None:
         """Why a word is refused, if it is a refused word in another case or in the plural."""
         return self._refused_keys.get(name_key(word))

@@ -80,6 +80,8 @@ class Lexicon:
         readings = self._recased(word, trust_capitals)
         if entry and word[1:].islower():
             readings[self.product(entry).unit()] = entry
+        if readings and not entry and (spelled := self.catalog.other_prefix(word)):
+            readings[self.product(spelled).unit()] = spelled
         if len(readings) > 1:
             raise RefusedWordError(choice(readings.values()))
         return self.product(*readings.values()) if readings else typed
