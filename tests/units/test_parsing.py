@@ -98,6 +98,7 @@ REFUSED = {
     "`(m·K)` or": ["W/mK", "mK/W", "W/MK"],
     "`(m·s)` or": ["kg/ms", "KG/MS"],
     "`megawatt` or `milliwatt`": ["mw", "MW/CM2"],
+    "bits or bytes": ["Mib", "Tib/s"],
     "`megabarn` or `millibarn`": ["Mbarn"],
     "`petaelectron_volt` or `picoelectron_volt`": ["peV"],
     "`pascal` or `petaampere`": ["PA"],

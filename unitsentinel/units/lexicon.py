@@ -82,6 +82,8 @@ class Lexicon:
             readings[self.product(entry).unit()] = entry
         if readings and not entry and (spelled := self.catalog.other_prefix(word)):
             readings[self.product(spelled).unit()] = spelled
+        if readings and word[0].isupper() and word[1:] == "ib":
+            raise RefusedWordError(f"could be bits or bytes: write `{word[0]}iB` for bytes")
         if len(readings) > 1:
             raise RefusedWordError(choice(readings.values()))
         return self.product(*readings.values()) if readings else typed
