@@ -105,7 +105,24 @@ from unitsentinel.solver.problem import Problem
             None,
         ),
         ("x; k = convert[m] x; s: s; r = add x s", "cannot add s to length", None),
-        ("a: m; r = convert[s] a", "cannot convert m to s", None),
+        ("a: m; r = convert[sec] a", "cannot convert m to s", None),
+        ("a: m; r = identity a: K", "`r` is declared K, but `a` is m", None),
+        (
+            "a: percent; k: one; r = add a k",
+            "cannot add a plain number to %",
+            "convert `k` to %, which multiplies it by 100",
+        ),
+        (
+            "a: K; b: degC; r = mean a b",
+            "cannot take the mean of K and °C: they count from different zeros",
+            "convert `b` to the unit of the other",
+        ),
+        (
+            "a: percent; b = power[1000] a; x; p = multiply x b; r = add x p",
+            "cannot add an unknown unit to an unknown unit: "
+            "whatever the units are, a factor of a constant is left over",
+            None,
+        ),
         (
             "x; s: s; p = divide x s; r = add x p",
             "cannot add an unknown unit to an unknown unit: "
@@ -261,6 +278,17 @@ LONG_NAME = "n" * 56
 )
 def test_an_unnamed_value_is_called_by_its_formula(expression, text):
     assert written(expression) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a", "-abs(mean(a))*a"), ("n" * 29, f"-abs(…)*{'n' * 29}")],
+    ids=["short", "long"],
+)
+def test_a_message_spells_out_as_much_of_a_formula_as_fits(name, text):
+    steps = f"mean-1 = mean {name}; abs-2 = abs mean-1; negate-3 = negate abs-2"
+    result = parse(f"{name}: m; {steps}; r = multiply negate-3 {name}: s").verify()
+    assert result.message == f"`r` is declared s, but `{text}` is m²"
 
 
 def test_a_long_report_keeps_both_ends():

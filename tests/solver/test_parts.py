@@ -61,6 +61,31 @@ def test_elimination_agrees_with_matrix_ranks(seed, wide, monkeypatch):
         assert value is None or rank([*kept.values(), {unknown: -1, **value}], every) == len(kept)
 
 
+def test_unknowns_cancel_between_wide_rows():
+    system, terms = elimination.System(meter()), {it: Fraction(it + 1, 7) for it in range(60)}
+    system.add({60: -1, -1: 1, **terms}, 0)
+    system.add({61: -1, **{key: 3 * it / 5 for key, it in terms.items()}}, 1)
+    system.add({62: -1, 60: 3, 61: -5}, 2)
+    assert system.latest == (62, {60: 3, 61: -5})
+    system.add({63: -1, 62: 1, 0: 1}, 3)
+    system.settle()
+    assert list(map(system.value, range(60, 64))) == [None, None, {-1: 3}, None]
+    assert system.add({62: 1}, 4) == {-1: 3}
+    assert system.culprits() == {0, 1, 2, 4}
+
+
+def test_a_long_product_of_unknowns_takes_linear_work():
+    def work(length):
+        spent = meter()
+        system = elimination.System(spent)
+        for at in range(length):
+            system.add({length + at + 1: -1, length + at: 1, at: 1}, at)
+        system.settle()
+        return spent.spent
+
+    assert 1.5 * work(300) < work(600) < 2.5 * work(300)
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("shape", [int, lambda it: Fraction(1, it), lambda it: Fraction(it, 7)])
 def test_a_coefficient_may_have_512_bits(sign, shape):
@@ -173,6 +198,24 @@ def test_a_network_agrees_with_trying_every_assignment(seed):
             assert not solutions(network.blame(touched))
             return
     assert tuple(network.states.values()) in expected
+
+
+def test_a_search_takes_back_earlier_choices_and_counts_its_work():
+    def network_needing(wanted, limits):
+        def narrow(states):
+            # Nothing is ruled out until every value is chosen.
+            fits = states == wanted or any(it.bit_count() > 1 for it in states)
+            return [-1 if fits else 0] * len(states)
+
+        network = Network(range(len(wanted)), sum(STATES), Meter(limits))
+        network.post(Constraint(0, tuple(network.states), narrow))
+        return network
+
+    network = network_needing([4, 1, 4, 2], Limits())
+    assert network.search(range(4), lambda _: 1)
+    assert list(network.states.values()) == [4, 1, 4, 2]
+    with pytest.raises(UndecidedError, match="2,000 steps"):
+        network_needing([4] * 6, Limits(max_work=2000)).search(range(6), lambda _: 1)
 
 
 def test_a_network_blames_only_what_led_to_the_contradiction():

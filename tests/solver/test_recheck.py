@@ -59,7 +59,8 @@ def test_truth_table(operation):
 @pytest.mark.parametrize("count", [1, 2, 3, 4])
 def test_every_small_weighted_sum_of_kelvins(count):
     names = tuple("abcd"[:count])
-    for weights in itertools.combinations_with_replacement(("-2", "-1", "0", "1/2", "1"), count):
+    choices = ("-2", "-1", "-1/2", "0", "1/2", "1")
+    for weights in itertools.combinations_with_replacement(choices, count):
         case = Case(names, (Step("r", "weighted-sum", names, weights),), {})
         for result in ("K", "delta_K"):
             units = {**dict.fromkeys(names, unit("K")), "r": unit(result)}

@@ -41,6 +41,9 @@ VERIFIED = [
     ("t: K; d: delta_K; q = multiply t d; r = divide q d", "K"),
     ("v: K/s; s: s; r = multiply v s", "delta_K"),
     ("d: delta_K; q = power[2] d; r = power[1/2] q", "delta_K"),
+    ("v: K/s; s: s; p = multiply v s; q = power[2] p; r = power[1/2] q", "delta_K"),
+    ("t: K; q = power[2] t; u = identity q; r = power[1/2] u", "delta_K"),
+    ("t: K; v: K/s; s: s; p = multiply v s; q = multiply p t; r = divide q p", "K"),
     ("t: K; n: one; r; p = multiply t n; m = maximum p r", "K"),
     # A later default settles the factor of an earlier product, whose default settles an input.
     (
@@ -54,6 +57,8 @@ VERIFIED = [
     ("a: degC; d: delta_K; r = weighted-sum[1,1/2] a d", "degC"),
     ("a: degC; b: degC; r = weighted-sum[1/2,-1/2] a b", "delta_K"),
     ("a: K; b: K; r = weighted-sum[2,3] a b", "K"),
+    ("t: K; r; w = weighted-sum[1,1,-2] t r r: K", "delta_K"),
+    ("a: K; b: K; r; w = weighted-sum[2,3] a b; m = maximum w r", "K"),
     ("a: K; b: K; r = weighted-sum[2,3] a b; s = add a r", "delta_K"),
     *[(f"a: degF; r = {it} a", "delta_degF") for it in ("std", "range", "diff")],
     ("d: delta_K; r = sum d", "delta_K"),
@@ -101,6 +106,7 @@ CONFLICTS = [
     ("a: K; r = sum a", "a r/kind"),
     # No single step shows this one: it takes a search.
     ("x; r = subtract x x: K", "r r/kind"),
+    ("x; y = maximum x x; z = identity y; r = add x y: K", "r y/kind r/kind"),
 ]
 
 OPEN = [
@@ -138,6 +144,28 @@ def test_conflict(text, core):
 @pytest.mark.parametrize("text", OPEN)
 def test_an_open_kind_or_offset_is_underconstrained(text):
     assert len(check(parse(text)).suggestions) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "suggested"),
+    [
+        ("x; y = assume x; r = subtract x y" + SCALED, "y"),
+        ("x; y; a = add x x; p = multiply a y; r = divide p y" + SCALED, "y"),
+        ("x; y; k: K; q = multiply x k; p = divide q x; r = add x p" + SCALED, "y"),
+        ("x; y; a = add y x; b = add a a; r = subtract b x" + SCALED, ""),
+        ("x; y; a = add x y; r = add x x" + SCALED, "y"),
+        ("x; y; r = subtract x y: delta_K; s = subtract y x", "x"),
+    ],
+)
+def test_only_sources_that_could_be_otherwise_are_suggested(text, suggested):
+    assert check(parse(text)).suggestions == tuple(suggested.split())
+
+
+@pytest.mark.parametrize("copies", [1, 250])
+def test_a_kind_that_only_a_search_rules_out_is_not_open(copies):
+    links = "".join(f"; x{i + 1} = identity x{i}" for i in range(copies))
+    units = parse(f"x0; y; r = weighted-sum[1,1,1] x0 y y: K{links}").verify().units
+    assert (units["x0"], units["y"]) == (unit("K"), unit("delta_K"))
 
 
 def test_the_earlier_of_two_defaults_wins():
