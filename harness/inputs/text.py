@@ -24,6 +24,8 @@ def lines_of(source: Traversable) -> Iterator[Iterator[str]]:
             if os.fstat(file.fileno()).st_size > MAX_TEXT:
                 raise HarnessError(f"over the limit of {MAX_TEXT:,} bytes")
             unzipped = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            if file.seekable():
+                _measure(unzipped)
             with io.TextIOWrapper(unzipped, encoding="utf-8-sig", errors="replace") as text:
                 yield _lines(text)
     except HarnessError as error:
@@ -31,6 +33,16 @@ def lines_of(source: Traversable) -> Iterator[Iterator[str]]:
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise HarnessError(f"{source}: cannot read: {cause.lower()}") from None
+
+
+def _measure(file: io.BufferedIOBase) -> None:
+    """Counting is far quicker than parsing, so too much is refused before any is parsed."""
+    size = rows = 0
+    while chunk := file.read(2**20):
+        size, rows = size + len(chunk), rows + chunk.count(b"\n")
+        limit(rows + 1, size, MAX_TEXT, "characters")
+        limit(MAX_LINES + 1, rows, MAX_LINES, "rows")
+    file.seek(0)
 
 
 def _lines(text: io.TextIOBase) -> Iterator[str]:
