@@ -102,7 +102,8 @@ class Dense:
         for feed, column, row in zip(self.feeds, interface.inputs, first.weights, strict=False):
             factor = column.spread * feed.line.gain
             scaled = [round((binary32.exact(it) or 0) * factor) for it in row]
-            if not all(map(fits, scaled)):
+            # A larger factor would magnify what tiny doubles lost in becoming binary32.
+            if not all(map(fits, scaled)) or abs(factor) > 2**64:
                 raise HarnessError(
                     f"{self.origin}: the weights {quote(first.weights_name)} times the input "
                     f"{quote(column.name)} cannot fit Q16.16; is the column in the model's unit?"

@@ -1,6 +1,7 @@
 """The names and units in a table's header, and a file of units for them."""
 
 import difflib
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -36,6 +37,10 @@ class Heading:
     """Folded, and without the unit. It is empty for a column with no name."""
     spelling: str | None = None
     """Of its unit."""
+
+    @functools.cached_property
+    def folded(self) -> str:
+        return fold(self.written)
 
     def __str__(self) -> str:
         return f"column {self.at + 1}" + (f" ({quote(self.written)})" if self.written else "")
@@ -95,7 +100,7 @@ def _is_unit(text: str) -> bool:
 def matching(headings: Sequence[Heading], name: str) -> list[Heading]:
     """Those that are written so, or else those that have the name."""
     name = fold(name)
-    whole = [it for it in headings if fold(it.written) == name]
+    whole = [it for it in headings if it.folded == name]
     named = [it for it in headings if it.name == name]
     return whole if whole and not (named and whole[0] in named) else named
 

@@ -176,6 +176,7 @@ def test_a_model_that_names_no_classes_gives_indexes(tmp_path, steps, choose):
             [("Mul", ..., 1e12), ("MatMul", ..., V)],
             "weights 'c1_1' times the input 'x0' cannot fit",
         ),
+        ([("Mul", ..., 1e30), ("MatMul", ..., [[0], [0]])], "times the input 'x0' cannot fit"),
         ([("MatMul", ..., W)], "it has 2 outputs; a regression has one"),
         ([("MatMul", ..., W), ("Softmax", ...)], "made for classification, not regression"),
         ([("MatMul", ..., W), ("Softmax", ..., {"axis": 0})], "does not work along"),
