@@ -1,8 +1,15 @@
 """Where the command starts. Loading it takes long enough for Ctrl-C to come first."""
 
+import atexit
+import gc
+
 
 def start() -> int:
     try:
+        if hasattr(gc, "freeze"):
+            # CPython's collector would walk each graph several times over, and again at the exit.
+            gc.set_threshold(300_000)
+            atexit.register(gc.freeze)
         from unitsentinel.cli import main
 
         return main()

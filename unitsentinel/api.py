@@ -1,12 +1,10 @@
-"""The public functions that join several layers."""
+"""The public functions that join several layers. Each imports the larger ones only when called."""
 
 import os
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-from unitsentinel.checking import check_paths
-from unitsentinel.comparing import engine
 from unitsentinel.comparing.plan import Plan
 from unitsentinel.comparing.record import Comparison
 from unitsentinel.errors import GraphError, PlanError
@@ -62,6 +60,8 @@ def check(
 
     `paths` and `strict` default to the project's settings. A file that cannot be read is reported.
     """
+    from unitsentinel.checking import check_paths
+
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             raise GraphError(f"check takes paths, not {type(path).__name__}; verify takes the rest")
@@ -111,6 +111,8 @@ def plan(
     registry: Registry | None = None,
 ) -> Plan:
     """Pair inputs and outputs of equal names. `renames` maps training's names to serving's."""
+    from unitsentinel.comparing import engine
+
     sources = (training, serving)
     return engine.plan_for(
         sources, renames or {}, engine.shared_registry(sources, registry), Limits()
@@ -131,6 +133,8 @@ def compare(
 
     Without a `plan`, one is drafted. A plan or a graph with the wrong digest raises an error.
     """
+    from unitsentinel.comparing import engine
+
     if (renames and plan is not None) or (expect_plan_sha256 is not None and plan is None):
         raise PlanError("give `renames`, or else a `plan` and its `expect_plan_sha256`")
     pairing = (renames or {}) if plan is None else engine.read_plan(plan, expect_plan_sha256)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from unitsentinel.errors import UnitSentinelError
 from unitsentinel.limits import Limits
-from unitsentinel.loading import function_in, split
+from unitsentinel.loading import split
 from unitsentinel.models import has_units, is_model, open_model
 from unitsentinel.places import Finding, Place
 from unitsentinel.python.checker import Checker
+from unitsentinel.python.finding import function_in
 from unitsentinel.python.project import Project
 from unitsentinel.python.scopes import Definition
 from unitsentinel.python.source import SourceError

@@ -1,28 +1,32 @@
-"""Whatever a command is given: a graph, a builder, a function, a model, or the path of one."""
+"""Whatever a command is given: a graph, a builder, a function, a model, or the path of one.
 
-import difflib
+The reader of Python is imported late, as it would slow the start of every other command.
+"""
+
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 
-from unitsentinel.errors import GraphError, quote
+from unitsentinel.errors import GraphError
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import Graph
 from unitsentinel.limits import SPENT, Limits, UndecidedError
 from unitsentinel.models import is_model, model_of
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.python import live
-from unitsentinel.python.checker import Checker
-from unitsentinel.python.project import Edits, Project, program_roots
-from unitsentinel.python.scopes import Definition
 from unitsentinel.result import Result
 from unitsentinel.settings import chosen_registry, project_registry
 from unitsentinel.sources.builder import Builder
 from unitsentinel.units.registry import Registry
+
+if TYPE_CHECKING:
+    from unitsentinel.python.project import Edits
+    from unitsentinel.python.scopes import Definition
 
 Source: TypeAlias = Graph | Builder | str | os.PathLike[str] | Callable[..., Any]
 
@@ -50,6 +54,8 @@ def registry_of(source: Source, registry: Registry | None) -> Registry:
         return source.registry
     if isinstance(source, str | os.PathLike):
         return project_registry(split(source)[0].parent)
+    from unitsentinel.python import live
+
     path = live.file_of(source) if is_function else None
     return project_registry(path and path.parent)
 
@@ -78,6 +84,8 @@ def opened(
     if isinstance(source, Graph):
         return source if source.registry == registry else attrs.evolve(source, registry=registry)
     if function := function_of(source):
+        from unitsentinel.python.checker import Checker
+
         return Checker(registry, limits, expands=whole).named(function)
     assert isinstance(source, str | os.PathLike)
     return read_graph(Path(source), registry, canonical=canonical)
@@ -98,24 +106,10 @@ def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool)
 def function_of(source: Source, edits: Edits | None = None) -> Definition | None:
     if isinstance(source, Graph | Builder) or is_graph_file(source) or is_model(source):
         return None
+    from unitsentinel.python import live
+    from unitsentinel.python.finding import function_in
+    from unitsentinel.python.project import Project, program_roots
+
     if isinstance(source, str | os.PathLike):
         return function_in(Project(edits=edits), *split(source))
     return live.definition_of(source, Project(program_roots(), edits))
-
-
-def function_in(project: Project, path: Path, name: str | None) -> Definition:
-    module = project.module(path)
-    functions = {it.name: it for it in module.functions()}
-    if name in functions:
-        return functions[name]
-    for error in module.errors:
-        raise error
-    if name is None:
-        raise GraphError(
-            f"{path}: name a function, as in `{path}:{next(iter(functions), 'function')}`; "
-            "`check` takes whole files"
-        )
-    close = [it for it in functions if it.endswith(f".{name}")]
-    close += difflib.get_close_matches(name, functions, 1)
-    hint = f"; did you mean {quote(close[0])}?" if close else ""
-    raise GraphError(f"{path}: defines no function {quote(name)}{hint}")

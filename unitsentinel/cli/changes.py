@@ -23,7 +23,6 @@ from unitsentinel.cli.options import (
     usage,
     with_units,
 )
-from unitsentinel.comparing.engine import read_plan
 from unitsentinel.loading import split
 from unitsentinel.settings import project_settings
 
@@ -140,6 +139,8 @@ def compare(
 
     Exits 0 if compatible, 5 on drift or a wrong digest, 3 if indeterminate, 4 on bad input.
     """
+    from unitsentinel.comparing.engine import read_plan
+
     limits = limits_of(timeout_ms, max_work)
     pinned = read_plan(plan, expect_plan_sha256)  # Before any model is opened.
     found = us.compare(

@@ -47,7 +47,7 @@ class Wording:
             ),
             assumptions=tuple(self._assumption(it, result) for it in result.assumptions),
         )
-        first = result.findings[0] if not result else result
+        first = result or result.findings[0]
         return attrs.evolve(result, message=first.message, hint=first.hint)
 
     def _finding(self, group: Sequence[Finding]) -> Finding:
