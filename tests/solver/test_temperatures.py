@@ -154,6 +154,7 @@ def test_an_open_kind_or_offset_is_underconstrained(text):
         ("x; y; k: K; q = multiply x k; p = divide q x; r = add x p" + SCALED, "y"),
         ("x; y; a = add y x; b = add a a; r = subtract b x" + SCALED, ""),
         ("x; y; a = add x y; r = add x x" + SCALED, "y"),
+        ("x; y; a = add y y; r = multiply a x" + SCALED, "x"),
         ("x; y; r = subtract x y: delta_K; s = subtract y x", "x"),
     ],
 )
