@@ -2,7 +2,6 @@
 
 import doctest
 import inspect
-import os
 import re
 import shutil
 import subprocess
@@ -14,13 +13,13 @@ import typer
 
 import harness
 import unitsentinel
+from docs.tools.transcripts import FLAGS
 from harness.cli import app as harness_app
 from unitsentinel.cli import changes, checks, models  # noqa: F401
 from unitsentinel.cli.options import app as unitsentinel_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
 def pages_with(text):
@@ -37,7 +36,6 @@ def blocks(page, language):
 def _in_a_copy(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "fixtures", tmp_path / "fixtures")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("PYTHONIOENCODING", "utf-8")
 
 
@@ -49,13 +47,10 @@ def test_python_examples(page):
     assert doctest.DocTestRunner(optionflags=FLAGS).run(test).failed == 0
 
 
-@pages_with("```console")
-def test_commands(page):
-    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
-        command, _, expected = example.partition("\n")
-        done = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
-        found = done.stdout + done.stderr
-        assert doctest.OutputChecker().check_output(expected, found, FLAGS), f"{command}\n{found}"
+def test_transcripts_and_pictures_are_those_of_real_runs():
+    command = [sys.executable, "-m", "docs.tools", "--check"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pages_with("](")
