@@ -24,7 +24,9 @@ def commands(cache):
     qemu = debian(cache, "trixie", host, "qemu-user") / "usr/bin"
     for cpu, source in EMULATED.items():
         root = debian(cache, *source, "python3")
-        yield [qemu / f"qemu-{cpu}", "-L", root, root / "usr/bin/python3"]
+        # Otherwise the host's own libraries for that CPU, if it has any, would come first.
+        libraries = f"LD_LIBRARY_PATH={next(root.glob('usr/lib/*-linux-*'))}"
+        yield [qemu / f"qemu-{cpu}", "-L", root, "-E", libraries, root / "usr/bin/python3"]
     root = debian(cache, "trixie", host, "pypy3")
     loader = next(root.glob("usr/lib/*/ld-linux-*"))
     yield [loader, "--library-path", f"{loader.parent}:{root}/usr/lib", root / "usr/bin/pypy3"]
