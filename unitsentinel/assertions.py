@@ -101,7 +101,9 @@ class UnitContracts:
         """`renames` maps training's names to serving's. With `strict`, a warning fails too."""
         __tracebackhide__ = True
         found = _called(api.compare, training, serving, renames=renames)
-        _require(found and not (found.warnings and self._is_strict(strict)), repr(found))
+        _require(found, repr(found))
+        is_refused = found.warnings and self._is_strict(strict)
+        _require(not is_refused, f"a warning fails a strict comparison\n{found!r}")
         for warning in found.warnings:
             self._request.node.warn(UnitsWarning(as_text([warning])))
         return found

@@ -177,3 +177,30 @@ def test_what_the_api_refuses(write):
     write("s/pyproject.toml", '[tool.unitsentinel.units]\npace = "0.75 m"')
     with pytest.raises(us.PlanError, match="share one table"):
         us.plan(ours, theirs)
+
+
+TABLES = """
+    from dataclasses import dataclass
+    import pandas as pd
+
+    @dataclass
+    class Request:
+        far: M
+        long: S
+
+    def batch(df: Annotated[pd.DataFrame, {"far": "m", "long": "s"}]):
+        return df[["far", "long"]]
+
+    def single(request: Request):
+        return {"far": request.far, "long": request.long}
+
+    def turned(request: Request):
+        return {"long": request.long, "far": request.far}
+"""
+
+
+@pytest.mark.parametrize(("serving", "warnings"), [("single", 0), ("turned", 1)])
+def test_a_table_against_a_request(write, serving, warnings):
+    path = write("tables.py", TABLES)
+    found = us.compare(f"{path}:batch", f"{path}:{serving}", renames={"df": "request"})
+    assert (found.status, len(found.warnings)) == ("compatible", warnings), found

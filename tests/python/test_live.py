@@ -103,6 +103,7 @@ def g(d: M) -> M: return d * DATA
     "FACTOR = 1000\nus.verify(f)",
     "def fall(height): return height\nus.verify(f)",
     "us.verify(g)",
+    "def h(t: S) -> M: return G * t**2\nG = G * 100\nus.verify(h)",
 ]
 
 
@@ -114,6 +115,7 @@ def test_names_mean_what_they_hold_in_the_kernel_now():
         "In[2]:2:1: verified",
         "In[2]:3:12: conflict",
         "In[2]:5:30: unknown",
+        "In[7]:1:26: conflict",
     ]
     assert [it[: len(start)] for it, start in zip(found, starts, strict=True)] == starts
 

@@ -143,7 +143,8 @@ def _findings(
             "unseen-difference",
             f"{changed[0]}{more}; what that does to the outputs is not followed",
         )
-    return drifts, [*lineages.warnings, *changed, *lone], lineages.assumptions()
+    order = interface.reordered(plan.bindings, [it.graph for it in results])
+    return drifts, [*lineages.warnings, *changed, *lone, *order], lineages.assumptions()
 
 
 def _options(

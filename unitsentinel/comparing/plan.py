@@ -1,6 +1,7 @@
 """Plans: which input or output of one graph is which of the other."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -85,21 +86,28 @@ def draft_plan(graphs: Sequence[Graph], digests: Sequence[str], renames: Mapping
 def _mapped(
     renames: Mapping[str, str], ours: list[Port], theirs: list[Port]
 ) -> Iterator[tuple[str, str]]:
-    """The name of an array or a table stands for each of its columns."""
+    """The name of an array, a table or an object stands for each of its columns or fields."""
     if repeated := [name for name, count in Counter(renames.values()).items() if count > 1]:
         raise PlanError(f"two names are mapped to {quote(repeated[0])}")
     for side, names, found in zip(SIDES, (renames, renames.values()), (ours, theirs), strict=True):
-        known = {
-            name: None for it in found for name in (it.value_id.partition("[")[0], it.value_id)
-        }
+        known = {name: None for it in found for name in (parts(it.value_id)[0], it.value_id)}
         for name in names:
             if name not in known:
                 listed = ", ".join(list(known)[:20])
                 raise PlanError(f"{side} has no input or output {quote(name)}; it has {listed}")
+    by_parts = {parts(it.value_id): it.value_id for it in theirs}
     for _, name in ours:
-        whole, bracket, rest = name.partition("[")
-        if name in renames or whole in renames:
-            yield name, renames.get(name) or renames[whole] + bracket + rest
+        whole, entry = parts(name)
+        if name in renames:
+            yield name, renames[name]
+        elif whole in renames:
+            yield name, by_parts.get((renames[whole], entry), renames[whole] + name[len(whole) :])
+
+
+def parts(name: str) -> tuple[str, str]:
+    """The whole, and the entry of it. `df['a']` and `request.a` have the same entry."""
+    whole = re.split(r"\[|(?<=\w)\.(?=[^\W\d]\w*$)", name, maxsplit=1)[0]
+    return whole, re.sub(r"^\.(\w+)$", r"['\1']", name[len(whole) :])
 
 
 def _plan(bindings: tuple[Binding, ...], digests: Mapping[str, str]) -> Plan:

@@ -11,11 +11,13 @@ from unitsentinel.draft.reading import Attempt, addition, factor_of, is_offset, 
 from unitsentinel.draft.telltales import mixed_counts, telltales
 from unitsentinel.draft.values import Site, Step, declaration
 from unitsentinel.places import Finding
-from unitsentinel.units.factoring import scale_of
-from unitsentinel.units.scale import PI, Scale
+from unitsentinel.units.factoring import read_scale, scale_of
+from unitsentinel.units.scale import PI, UNSCALED, Scale
 from unitsentinel.units.unit import Kind, Unit
 
 Doubt = tuple[Step, Finding]
+
+_PERCENT, _DEGREE = read_scale("1/100"), read_scale("1/180*pi")
 
 
 def doubts(attempt: Attempt, steps: Sequence[Step]) -> Iterator[Doubt]:
@@ -26,6 +28,7 @@ def doubts(attempt: Attempt, steps: Sequence[Step]) -> Iterator[Doubt]:
         if found := addition(step):
             yield from _of_addition(attempt, step, *found, units[step])
     yield from _of_angles(steps, units)
+    yield from (_hidden(it, units[it]) for it in hiding_inputs(steps, units))
     for constant, message in telltales(steps, units):
         hint = _silence(constant.site, units[constant], str(constant.number))
         yield _doubt(constant, constant.site, "number-in-another-unit", message, hint)
@@ -41,6 +44,23 @@ def _doubt(step: Step, site: Site, code: str, message: str, hint: str) -> Doubt:
 
 def _silence(site: Site, unit: object, value: str) -> str:
     return f"if it is meant, declare its unit, as in `{declaration(site, 'k', unit, value)}`"
+
+
+def hiding_inputs(steps: Sequence[Step], units: dict[Step, Unit]) -> list[Step]:
+    """A coefficient with no declared unit swallows any conversion, missing or not."""
+    inferred = [it for it in steps if not (it.operation or it.unit or any(units[it].dimension))]
+    declared = (it.unit for it in steps if it.unit and not any(it.unit.dimension))
+    usual = {UNSCALED, _PERCENT, _DEGREE, *(it.scale for it in declared if inferred)}
+    return [it for it in inferred if units[it].scale not in usual]
+
+
+def _hidden(step: Step, unit: Unit) -> Doubt:
+    message = (
+        f"`{step.name}` has no declared unit, and fits only as {unit}, "
+        f"which hides a factor of {known.shown(unit.scale)}"
+    )
+    hint = f'declare `{step.name}` as "1" if it is a plain number, or else as "{unit}"'
+    return _doubt(step, step.site, "hidden-conversion", message, hint)
 
 
 def _of_products(

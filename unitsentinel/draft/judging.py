@@ -6,7 +6,7 @@ import attrs
 
 from unitsentinel.draft.arithmetic import Draft
 from unitsentinel.draft.conflicts import Conflict, in_source_terms
-from unitsentinel.draft.doubts import doubts
+from unitsentinel.draft.doubts import doubts, hiding_inputs
 from unitsentinel.draft.emitting import Emission, Readings, needed
 from unitsentinel.draft.reading import Attempt, addition
 from unitsentinel.draft.values import Site, Step, Unknown
@@ -63,6 +63,15 @@ def _attempt(
     draft: Draft, steps: Sequence[Step], cut: Collection[Step], limits: Limits, meter: Meter
 ) -> Attempt:
     attempt = Attempt(draft, steps, cut, limits, meter)
+    if attempt.result and (hiding := hiding_inputs(steps, attempt.units())):
+        try:
+            for step in hiding:
+                step.unit = draft.one
+            as_plain = Attempt(draft, steps, cut, limits, meter)
+        finally:
+            for step in hiding:
+                step.unit = None
+        return as_plain if as_plain.result else attempt
     is_conflict = attempt.result.status is Status.CONFLICT
     return (is_conflict and attempt.with_missing_conversion()) or attempt
 

@@ -168,6 +168,9 @@ def _entry(run: Run, value: Value, spec: Shaped, key: Any, site: At) -> Value:
         return label.values if label else value.items.get(key, missing)
     if (value.layout, spec.layout) == (Layout.LAST, Layout.SEQUENCE) and value.has_rows:
         return value
+    rows = (spec.layout is Layout.LAST is not value.layout and value.positions) or ()
+    if rows and all(isinstance(it, Columns) for it in rows):
+        return run.table.either([_entry(run, it, spec, key, site) for it in rows], site)
     if (positions := value.positions) is None or len(positions) != len(spec.items):
         if value.is_rough:
             return run.table.uniform(value, site)

@@ -43,8 +43,8 @@ def definition_of(function: Any, project: Project) -> Definition:
         if (found.first_line, found.node.name) == (code.co_firstlineno, code.co_name):
             return found
     raise GraphError(
-        f"cannot find the source of `{function.__qualname__}`: it must be a `def` "
-        "in a notebook, or in a file that has not changed since it was imported"
+        f"cannot find the source of `{function.__qualname__}`: it must be a `def` in a "
+        "cell with no magic such as %%time, or in a file that has not changed since it was imported"
     )
 
 
@@ -102,13 +102,26 @@ class _Session(Scope):
 
     def _assigned(self, name: str, held: Any) -> Assigned:
         value, site = self._literal(held), self._site
-        if note := self._namespace.get("__annotations__", {}).get(name):
+        note = self._namespace.get("__annotations__", {}).get(name)
+        if (note or sys.version_info >= (3, 14)) and self._is_recomputed(name, held):
+            return Assigned(name, value, None, self, site)
+        if note:
             return Assigned(name, value, self._type(note), self, site)
         # From Python 3.14 a namespace keeps no annotations, so they are read as they were typed.
         for source, statement in self._typed(name) if sys.version_info >= (3, 14) else ():
             if isinstance(statement, ast.AnnAssign):
                 return Assigned(name, value, statement.annotation, self, At(source, statement))
         return Assigned(name, value, self._class_of(held), self, site)
+
+    def _is_recomputed(self, name: str, held: Any) -> bool:
+        """After `G = G * 100`, the annotation that the namespace keeps may no longer hold."""
+        for _, statement in self._typed(name) if isinstance(held, numbers.Real) else ():
+            if not isinstance(statement, ast.Assign | ast.AugAssign):
+                return False
+            used = {it.id for it in ast.walk(statement.value) if isinstance(it, ast.Name)}
+            if isinstance(statement, ast.AugAssign) or name in used:
+                return True
+        return False
 
     def _alias(self, name: str, held: Any) -> Any:
         """What a `type` statement gave. It is read, since asking for its value would run it."""

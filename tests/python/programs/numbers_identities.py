@@ -110,3 +110,23 @@ def bad_moving_difference(t: Temperatures) -> Temperatures:
 
 def ok_sum_converted(a: Temperatures, b: Temperatures, k: Annotated[float, "m/K"]) -> Km:
     return np.sum(k * (a - b)) / 1000
+
+
+def warn_a_coefficient_hides_a_conversion(d: Km, share=0.95) -> M:
+    return share * d
+
+
+def ok_a_coefficient_is_plain(d: Km, share=0.95) -> M:
+    return share * d * 1000
+
+
+def ok_one_row(d: M, t: S) -> Annotated[np.ndarray, ["m", "s"]]:
+    return np.array([[d, t]])
+
+
+def bad_one_row(d: M, t: S) -> Annotated[np.ndarray, ["m", "s"]]:
+    return np.array([[t, d]])
+
+
+def bad_rows_are_not_columns(d: M, t: S) -> Annotated[np.ndarray, ["m", "s"]]:
+    return np.array([[d, d], [t, t]])
