@@ -14,6 +14,7 @@ ONLY_CONFLICT = {
     "(a: C, b: C, c: C, d: C): return (a + b + c + d) * 2": ("cannot add °C to °C", "change in"),
     "(a: C, b: C, u: One): return u * a + u * b + u * a": ("cannot multiply", "a + w * (b - a)"),
     "(t: C): return np.exp(17.6 * t / (243.1 + t))": ("cannot multiply °C", "trust"),
+    '(p: Annotated[float, "kPa"]) -> Pa: return 0.95 * p': ("declared Pa", "by 1000"),
     "(p: Pa): return np.log(p)": ("cannot take the log of Pa", "unitsentinel: trust"),
     "(p: Pa) -> M: return 4946.6 * p**0.1903": ("Pa to the power 0.1903", "unitsentinel: trust"),
     "(p: Pa) -> One: return p / 101325": ("declared a plain number", '"Pa"] = 101325'),

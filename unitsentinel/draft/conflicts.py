@@ -216,7 +216,11 @@ def _meant_to_convert(factors: dict[int, Factor], unmet: Equation) -> list[int]:
         told.update(at for at, it in factors.items() if PI in dict(known.look(it).powers))
     if told:
         return [at for at, it in factors.items() if at in told or not 0.1 < it.size < 10]
-    return near or [at for at in order if len(order) == 1 and factors[at].size not in (2, 0.5)]
+    if near or len(order) != 1 or (size := factors[order[0]].size) in (2, 0.5):
+        return near
+    # An efficiency of 0.95 is no attempt at dividing by 1000.
+    is_coefficient = 0.1 < size < 10 and abs(math.log(size) - goal / unmet.powers[order[0]]) > 1
+    return [] if is_coefficient else order
 
 
 def is_near_miss(size: float, wanted_log: float) -> bool:
