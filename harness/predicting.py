@@ -46,7 +46,10 @@ class Predictions:
     label: str
     unit: str | None
     violations: Mapping[str, int]
+    first_violations: Mapping[str, str]
+    """The first of each kind in words, whatever the policy does about it."""
     drift_windows: int
+    """How many were checked. Those that drifted are among the violations."""
     warnings: tuple[str, ...]
     halt: str | None
     _texts: Sequence[str]
@@ -66,6 +69,7 @@ class Predictions:
             "unit": self.unit,
             "predictions": list(self.values),
             "violations": dict(self.violations),
+            "first_violations": dict(self.first_violations),
             "drift_windows": self.drift_windows,
             "warnings": list(self.warnings),
             "halt": self.halt,
@@ -81,6 +85,7 @@ class Predictions:
     def notes(self) -> Iterator[str]:
         yield from (f"warning: {text}" for text in self.warnings)
         yield monitor_line({"violations": self.violations, "drift_windows": self.drift_windows})
+        yield from (f"  first {text}" for text in self.first_violations.values())
         yield f"SHA-256: {self.sha256}" if self else f"The policy halts: {self.halt}"
 
     @property
@@ -164,6 +169,7 @@ def predict(deployed: Deployed, rows: Rows, policy: Path | None) -> Predictions:
         label=interface.label.name if interface else "label",
         unit=interface.label.unit.text if interface and interface.label.unit else None,
         violations=dict(watcher.violations),
+        first_violations=watcher.explained,
         drift_windows=watcher.windows,
         warnings=(*rows.warnings, *watcher.summary["warnings"]),
         halt=watcher.halt,

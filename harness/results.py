@@ -177,11 +177,15 @@ def _findings(summary: Mapping[str, Any]) -> Iterator[str]:
     if "violations" in summary:
         yield monitor_line(summary)
         yield from (f"warning: {text}" for text in summary["warnings"])
+    yield from (f"warning: {text}" for text in summary.get("unit_warnings", ()))
+    if "held_out" in summary and "inputs" in summary:
+        yield from _against_baseline(summary)
 
 
 def monitor_line(summary: Mapping[str, Any]) -> str:
     counts = ", ".join(f"{count:,} {kind}" for kind, count in summary["violations"].items())
-    return f"Monitor: {counts or 'no'} violations; {summary['drift_windows']:,} drift windows"
+    windows = f"{summary['drift_windows']:,} window{'s' * (summary['drift_windows'] != 1)}"
+    return f"Monitor: {counts or 'no'} violations; {windows} checked for drift"
 
 
 def _quality(summary: Mapping[str, Any]) -> Iterator[str]:
@@ -190,18 +194,24 @@ def _quality(summary: Mapping[str, Any]) -> Iterator[str]:
         unit = "" if summary["unit"] in (None, "1") else f" {summary['unit']}"
         ours, trivial = (f"{summary[key]:.4g}{unit}" for key in ("rmse", "baseline_rmse"))
         yield f"Held-out RMSE: {ours} (baseline {trivial}, from always giving the mean)"
-        learnt = summary["rmse"] < summary["baseline_rmse"]
         bound, error = (it and it + unit for it in map(summary.get, _LABEL_ERRORS))
     else:
         line = "Held-out accuracy: {accuracy:.1%} ({correct:,} of {held_out:,}"
         if "inputs" in summary:
             line += "; baseline {baseline_accuracy:.1%}, from always giving the commonest class"
         yield line.format_map(summary) + ")"
-        learnt = summary["accuracy"] > summary["baseline_accuracy"]
         bound, error = (None if it is None else _size(it) for it in map(summary.get, _ERRORS))
     proven = "not bounded" if bound is None else f"at most {bound}"
     yield start + proven + (f", and {error} as measured" if error else "")
-    if "inputs" in summary and not learnt:
+
+
+def _against_baseline(summary: Mapping[str, Any]) -> Iterator[str]:
+    """The stages certify bits and not quality, so this stands next to their verdict."""
+    if "rmse" in summary:
+        learnt = summary["rmse"] < summary["baseline_rmse"]
+    else:
+        learnt = summary["accuracy"] > summary["baseline_accuracy"]
+    if not learnt:
         advice = (
             "check the order and units of its columns"
             if "imported_layers" in summary

@@ -26,6 +26,9 @@ _BRACKETS = re.compile(r"(.*\S) ?\[([^\[\]]*)\]")
 _PARENTHESES = re.compile(r"(.*?\S) ?\((.*)\)")
 _SUBSCRIPT = re.compile(r".*\S\[\d+\]|.*\([\d ,.]+\)")
 _PANDAS_INDEX = re.compile(r"unnamed: \d+(\.\d+)?")
+_ACCELERATION = re.compile(
+    r"(?<![a-z])(accel|vibrat|(acc?[xyz]|acc|a[xyz]|g.?force|gravity|shock)(?![a-z]))"
+)
 _MOST_LISTED = 12
 
 
@@ -53,6 +56,25 @@ class Heading:
         if other not in (None, own):
             raise HarnessError(f"the header says {own}, and the units file {other}")
         return own
+
+    def unread(self) -> str | None:
+        """Why the parentheses that end its name hold no unit."""
+        if self.spelling is None and (found := _PARENTHESES.fullmatch(self.written[:MAX_NAME])):
+            try:
+                read_unit(found[2])
+            except HarnessError as error:
+                return str(error)
+        return None
+
+    def doubt(self, unit: Unit | None) -> str | None:
+        """A warning, if the unit that the column ended up with may not be what was meant."""
+        if unit is None and " could be " in (cause := self.unread() or ""):
+            return f"{self} is taken to have no unit: {cause}"
+        if unit and unit.text in ("g", "mg", "G", "mG") and _ACCELERATION.search(self.name):
+            read = "grams" if unit.text.endswith("g") else "gauss"
+            meant = "g_n" if len(unit.text) == 1 else "0.001 g_n"
+            return f"{self}: `{unit.text[-1]}` is read as {read}; for g-force, write `{meant}`"
+        return None
 
 
 def check_text(text: str, what: str) -> None:
@@ -108,6 +130,12 @@ def matching(headings: Sequence[Heading], name: str) -> list[Heading]:
 def find(headings: Sequence[Heading], name: str) -> Heading:
     found = matching(headings, name)
     if not found:
+        for it in headings:
+            if fold(name) in spellings(it.written) and (cause := it.unread()):
+                raise HarnessError(
+                    f"no column is called {quote(name)}, as the parentheses of {it} "
+                    f"are part of its name: {cause}"
+                )
         raise HarnessError(lacking(name, [it.name for it in headings if it.name]))
     if found[1:]:
         raise HarnessError(f"{found[0]} and {found[1]} have the same name")

@@ -32,6 +32,12 @@ class Measurements:
     series: Sequence[Series]
     """Likewise. A class is its index."""
 
+    def doubts(self) -> list[str]:
+        """About the units of its columns. Classes have none."""
+        label = () if self.interface.classes else (self.interface.label,)
+        pairs = zip(self.headings, (*self.interface.inputs, *label), strict=False)
+        return list(dict.fromkeys(filter(None, (it.doubt(column.unit) for it, column in pairs))))
+
     def sha256(self) -> bytes:
         """Each column is whole numbers from its first value, so no spelling of them shows."""
         parts = []
@@ -73,10 +79,16 @@ def input_headings(sheet: Sheet, label: Heading, ignored: Sequence[str]) -> list
 
 def task_of(sheet: Sheet, label: Heading) -> str:
     """Words are classes, and fractions or a unit mean a quantity. Whole numbers may be either."""
-    if not sheet.is_numeric(label):
+    if (word := sheet.first_word(label)) is not None:
         if sheet.unit(label) is None and not sheet.has_numbers(label, truths=False):
             return TASKS[0]
-    elif sheet.unit(label) or any("." in it for it in set(sheet.texts(label))):
+        raise sheet.fault(
+            label,
+            word,
+            f"{quote(word)} is not a plain number; write numbers alone, with any unit in the "
+            f"header, or if these are classes give the task, {TASKS[0]}",
+        )
+    if sheet.unit(label) or any("." in it for it in set(sheet.texts(label))):
         return TASKS[1]
     raise HarnessError(
         f"{sheet.path}: {label}: it may hold classes or quantities; give the task, "

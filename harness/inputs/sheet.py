@@ -74,8 +74,12 @@ class Sheet:
             return heading.unit(self.declared)
 
     def is_numeric(self, heading: Heading) -> bool:
-        cells = set(self.cells[heading.at])
-        return all(_NUMBER.fullmatch(_plain(it)) or it.lower() in _MISSING for it in cells)
+        return self.first_word(heading) is None
+
+    def first_word(self, heading: Heading) -> str | None:
+        """The first cell that is neither a number nor missing."""
+        cells = (it for it in dict.fromkeys(self.cells[heading.at]) if it.lower() not in _MISSING)
+        return next((it for it in cells if not _NUMBER.fullmatch(_plain(it))), None)
 
     def has_numbers(self, heading: Heading, *, truths: bool = True) -> bool:
         """Whether any cell is one. In an input, `true` and `false` are."""

@@ -31,6 +31,10 @@ _LONGEST_CHANCE_COUNT = 10
 _Line: TypeAlias = tuple[int, str]
 
 
+class _NotPixelsError(HarnessError):
+    """Not even one row is a sample, so the file may be another kind of table."""
+
+
 @attrs.frozen(repr=False)
 class Table:
     labels: bytes
@@ -48,7 +52,12 @@ class Table:
 def read_table(path: Path | None) -> Table:
     """Read a plain or gzipped file, or with no path the digits that come with the package."""
     with lines_of(path or resources.files("harness") / "digits" / "mnist-1000.csv.gz") as lines:
-        layout, table = _parse(_filled(lines), None)
+        try:
+            layout, table = _parse(_filled(lines), None)
+        except _NotPixelsError as error:
+            raise HarnessError(
+                f"{error}; if this is a table of measurements, name what to predict with --label"
+            ) from None
         if (rows := len(table.rows)) < FEWEST_ROWS:
             raise HarnessError(f"{rows} rows of data; holding out a fifth takes {FEWEST_ROWS}")
         if layout.label is None:
@@ -153,7 +162,7 @@ def _find_layout(lines: Iterator[_Line]) -> tuple[_Layout, _Line]:
             return _layout(headings, _Layout(separator, len(cells), number)), line
         # numpy starts a header with "# ", which is no column.
         headings.append((number, cells[1:] if separator is None and cells[:1] == ["#"] else cells))
-    raise HarnessError("found no rows of numbers: expected a label from 0 to 9, then the pixels")
+    raise _NotPixelsError("found no rows of numbers: expected a label from 0 to 9, then the pixels")
 
 
 def _layout(headings: list[tuple[int, list[str]]], first_row: _Layout) -> _Layout:
@@ -165,7 +174,7 @@ def _layout(headings: list[tuple[int, list[str]]], first_row: _Layout) -> _Layou
         elif found is not first_row or (
             _count_numbers(cells) and len(cells) in (_count_numbers(cells), found.columns)
         ):
-            raise _row_error(number, cells, found)
+            raise _NotPixelsError(_row_error(number, cells, found))
     return found
 
 
@@ -204,7 +213,8 @@ def _parse(lines: Iterator[_Line], width: int | None) -> tuple[_Layout, Table]:
     if layout.label is None and len(layout.kept) == width:
         layout = attrs.evolve(layout, label=layout.columns)
     label_at = [*layout.kept, layout.columns].index(layout.label_column)
-    read, labels, rows = _Bytes().__getitem__, bytearray(), []
+    read, labels = _Bytes().__getitem__, bytearray()
+    rows: list[bytes] = []
     is_kept = [at not in layout.indexes for at in range(layout.columns)]
     for line in itertools.chain([first], lines):
         cells = _cells(line, layout.separator)
@@ -214,7 +224,8 @@ def _parse(lines: Iterator[_Line], width: int | None) -> tuple[_Layout, Table]:
             row = b""
         label = row[label_at : label_at + 1]
         if not row or len(cells) != layout.columns or sum(label) >= CLASSES:
-            raise _row_error(line[0], cells, layout)
+            error = _row_error(line[0], cells, layout)
+            raise error if rows else _NotPixelsError(error)
         labels += label
         rows.append(row[:label_at] + row[label_at + 1 :])
         limit(line[0], len(rows) * layout.columns, MAX_CELLS, "cells")

@@ -35,6 +35,8 @@ def run(work: Work, job: Job) -> None:
             "label": interface.label.name,
             "unit": interface.label.unit and interface.label.unit.text,
         }
+        if doubts := table.doubts():
+            work.summary["unit_warnings"] = doubts
     else:
         interface = None
         samples = ((table.labels[at], _normalised(table.rows[at])) for at in order)

@@ -101,6 +101,8 @@ class Watcher:
         self.violations = Counter[str]()
         self.first: dict[str, str] = {}
         """The first violation of each kind, in words."""
+        self.explained: dict[str, str] = {}
+        """Likewise, with the whole range that a value left."""
         self.halt: str | None = None
 
     @property
@@ -126,10 +128,16 @@ class Watcher:
             text = "{} at {}: {subject} is {value}, past {limit}".format(
                 kind, self._places[sample], **details
             )
-            self.first.setdefault(kind, text)
+            if kind not in self.first:
+                self.first[kind] = text
+                self.explained[kind] = text + self._allowed(kind, details["subject"])
             if action == "halt":
                 self.halt = text
                 return
+
+    def _allowed(self, kind: str, subject: str) -> str:
+        it = next((it for it in self._ranges.get(kind, ()) if it.subject == subject), None)
+        return f"; its range is {it.shown(it.least)} to {it.shown(it.most)}" if it else ""
 
     def _violations(self, row: Sequence[int], prediction: Prediction) -> Iterator[_Violation]:
         for side, values in zip(SIDES, (row, prediction.outputs), strict=True):
