@@ -49,15 +49,16 @@ def row(path: Path) -> str:
     )
     peaks = [int(python("-c", PEAK.format(it), str(path))) for it in ("us.verify", "onnx.load")]
     sizes = f"{path.stat().st_size / 1e6:.0f} | {len(model.graph.node)} | {status}"
-    times = " | ".join(f"{it * 1000:.0f}" for it in (load, ours - load, peer))
+    times = " | ".join(f"{it * 1000:.0f}" for it in (load, ours, peer))
     memory = f"{(peaks[0] - peaks[1]) / 1000:+.0f}"
     return f"| {path.stem} | {sizes} | {times} | {(ours - load) / peer:.2f}× | {memory} |"
 
 
 def main() -> None:
     print(
-        "| Model | MB | Nodes | Verdict | Load, ms | Ours beyond it, ms | Checker, ms | Ratio "
-        "| Peak beyond it, MB |\n|---|--:|--:|---|--:|--:|--:|--:|--:|"
+        "| Model | MB | Nodes | Verdict | Load, ms | Ours with loading, ms | Checker, ms "
+        "| (Ours − load) / checker | Peak beyond loading, MB |"
+        "\n|---|--:|--:|---|--:|--:|--:|--:|--:|"
     )
     with tempfile.TemporaryDirectory() as folder:
         more = filter(None, os.environ.get("MORE_MODELS", "").split(os.pathsep))

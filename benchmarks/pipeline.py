@@ -25,7 +25,7 @@ def row(what: str, ours: float, peer: str, theirs: float) -> None:
 def beside_peers() -> None:
     from benchmarks import numpy_peer
 
-    print("| What | Ours, s | Peer, with the same commitments | Peer, s | Peer / ours |")
+    print("\n| What | Ours, s | Peer, with the same commitments | Peer, s | Peer / ours |")
     print("|---|--:|---|--:|--:|")
     packed, start = harness.run(), time.perf_counter()
     plain = pipeline.run(harness.Config(), lambda *_: None, PlainLayer)

@@ -21,7 +21,7 @@ PLOTS = {
     "versus_z3": (("Graph", "Nodes"), ("Ours, ms", "Z3 with cores, ms", "Z3 without, ms")),
     "scaling": (("Graph",), ("10,000 nodes, s", "100,000 nodes, s")),
     "source": (("Locals",), ("Ours, s", "impunity, s")),
-    "models": (("Model",), ("Ours beyond it, ms", "Checker, ms")),
+    "models": (("Model",), ("Load, ms", "Ours with loading, ms", "Checker, ms")),
 }
 """For each benchmark: the columns that name a row, and those that are plotted."""
 
