@@ -9,6 +9,7 @@ MIXED = ["km/h", "kg", "degC"]
 DENSE = "float[3, 1] w = {0.3, -1.2, 0.7}"
 SCALER = "float[3] mean = {31.5, 1210, 14.2}, float[3] spread = {8.1, 140, 6.3}"
 SCALED = "d = Sub(x, mean) y = Div(d, spread)"
+ACROSS = "int64[1] a = {{1}}, float k = {{{}}}"
 FIRST = "int64[1] at = {0}"
 PICK = "c = Gather<axis = 1>(x, at)"
 
@@ -53,6 +54,8 @@ PICK = "c = Gather<axis = 1>(x, at)"
             "degC",
             "verified",
         ),
+        ("s = ReduceSum(x, a) y = Div(s, k)", ACROSS.format(3), "degC", "degC", "verified"),
+        ("s = ReduceSum(x, a) y = Div(s, k)", ACROSS.format(4), "degC", "degC", "conflict"),
         ("y = ReduceMean(x)", "", "degC", "degC", "verified"),
         ("y = ReduceProd(x, a)", "int64[1] a = {1}", ["m", "kg", "m"], "kg*m^2", "verified"),
         ("y = LayerNormalization(x, spread)", SCALER, MIXED, None, "conflict"),

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from unitsentinel.draft.arithmetic import Draft, any_of
+from unitsentinel.draft.arithmetic import COUNT, Draft, any_of
 from unitsentinel.draft.values import Number, Site, Step, Unknown, Value
 from unitsentinel.onnx.tensors import distinct
-from unitsentinel.units.unit import Unit
+from unitsentinel.units.unit import Kind, Unit
 
 
 @attrs.frozen(cache_hash=True)
@@ -57,6 +57,7 @@ class Cells:
         self._control: Step | None = None
         self.provisional: dict[Step, str] = {}
         """Steps whose rule only suffices. In a conflict they are unknown, for this reason."""
+        self._counts: dict[Step, int] = {}
         self._linear: set[Step] = set()
         """Scalers, and sums of their results: a linear model, written weight by weight."""
         self._entries: dict[Step, frozenset[Step]] = {}
@@ -128,7 +129,19 @@ class Cells:
         terms = [(self.fitting if is_mixed else self.plain)(cell, site) for cell in cells]
         return self._noted(self.draft.apply(operation, terms, site, it), cells)
 
+    def summed(self, cell: Value, count: int | None, site: Site) -> Value:
+        """Temperatures over their count are a mean. Of other sums, that number may convert."""
+        made = self.agreeing("sum", [cell], site)
+        while isinstance(cell, Step) and cell.operation in ("equate", "column"):
+            cell = cell.operands[0]
+        if count and isinstance(cell, Step) and cell.unit and cell.unit.kind is Kind.ABSOLUTE:
+            self._counts[made] = count
+        return made
+
     def binary(self, operation: str, left: Value, right: Value, site: Site) -> Value:
+        count = self._counts.get(left) if operation == "divide" else None
+        if count and isinstance(right, Number) and right.value == count:
+            right = self.draft.constant(COUNT, self.draft.one, site)
         pair = (left, right)
         if WEIGHTS in pair:
             return self.layer(pair, site)

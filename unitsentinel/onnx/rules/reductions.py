@@ -27,12 +27,12 @@ def total(cells: Cells, site: At, row: list[Value], each: int | None) -> Value:
     terms = distinct(row)
     wholes = {isinstance(it, Step) and it.operation == "column" and it.operands for it in terms}
     if terms[2:] and len(wholes) == 1 and all(wholes):
-        # As one sum, a division by the count makes it a mean, which temperatures may have.
-        return cells.agreeing("sum", [cells.either(terms, site)], site)
+        return cells.summed(cells.either(terms, site), each and each * len(row), site)
     found = functools.reduce(lambda a, b: cells.binary("add", a, b, site), terms)
     if each == 1 and len(terms) == len(row):
         return found
-    return Number(None) if isinstance(found, Number) else cells.agreeing("sum", [found], site)
+    count = None if terms[1:] else each and each * len(row)
+    return Number(None) if isinstance(found, Number) else cells.summed(found, count, site)
 
 
 def product(cells: Cells, site: At, row: list[Value], each: int | None) -> Value:
