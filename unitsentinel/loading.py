@@ -54,9 +54,11 @@ def registry_of(source: Source, registry: Registry | None) -> Registry:
         return source.registry
     if isinstance(source, str | os.PathLike):
         return project_registry(split(source)[0].parent)
+    if not is_function:
+        return project_registry(None)
     from unitsentinel.python import live
 
-    path = live.file_of(source) if is_function else None
+    path = live.file_of(source)
     return project_registry(path and path.parent)
 
 

@@ -19,12 +19,11 @@ from unitsentinel.cli.options import (
     Units,
     app,
     check_digest,
+    is_strict,
     limits_of,
     usage,
     with_units,
 )
-from unitsentinel.loading import split
-from unitsentinel.settings import project_settings
 
 _REPAIR = us.RepairLimits()
 
@@ -149,8 +148,7 @@ def compare(
         plan=pinned,
         limits=limits,
     )
-    if strict is None:
-        strict = project_settings(split(serving_graph)[0].parent).strict
+    strict = is_strict(strict, serving_graph)
     data = found.data
     if result is not None:
         found.write(result)

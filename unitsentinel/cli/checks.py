@@ -22,15 +22,14 @@ from unitsentinel.cli.options import (
     Units,
     app,
     check_digest,
+    is_strict,
     limits_of,
     with_units,
 )
 from unitsentinel.files import replace_file
-from unitsentinel.loading import split
 from unitsentinel.proof.replay import WRONG_PIN
 from unitsentinel.report import ci
 from unitsentinel.report.terminal import render_report
-from unitsentinel.settings import project_settings
 
 
 def _write_page(path: str | None, shown: us.Result | us.Report) -> None:
@@ -99,8 +98,7 @@ def verify(
     """
     limits = limits_of(timeout_ms, max_work)
     result = us.verify(with_units(source, units, limits), limits=limits, canonical=canonical)
-    if strict is None:
-        strict = project_settings(split(source)[0].parent).strict
+    strict = is_strict(strict, source)
     code = exit_of([result], strict=strict)
     _write_page(html, result)
     digest = None

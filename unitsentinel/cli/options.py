@@ -9,6 +9,8 @@ import typer
 import unitsentinel as us
 from unitsentinel.canonical import is_digest
 from unitsentinel.cli.exits import Exit, Finished, report
+from unitsentinel.loading import split
+from unitsentinel.settings import project_settings
 
 app = typer.Typer(
     add_completion=False,
@@ -56,6 +58,11 @@ def usage() -> Iterator[None]:
 def limits_of(timeout_ms: int, max_work: int) -> us.Limits:
     with usage():
         return us.Limits(timeout_ms=timeout_ms, max_work=max_work)
+
+
+def is_strict(asked: bool | None, source: str) -> bool:
+    """As the option says, or else as the source's project does."""
+    return project_settings(split(source)[0].parent).strict if asked is None else asked
 
 
 def with_units(source: str, units: str | None, limits: us.Limits | None = None) -> str | us.Graph:

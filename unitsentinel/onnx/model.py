@@ -12,7 +12,7 @@ from unitsentinel.graph.operations import GIVEN
 from unitsentinel.limits import Limits, Meter, UndecidedError
 from unitsentinel.memory import collector_paused
 from unitsentinel.onnx.declarations import declarations
-from unitsentinel.onnx.files import read_model
+from unitsentinel.onnx.files import ModelFile, read_model
 from unitsentinel.onnx.lowering import Lowering
 from unitsentinel.onnx.sites import At, Where
 from unitsentinel.onnx.stored import Stored
@@ -28,7 +28,8 @@ class Model:
 
     def __init__(self, source: object, units: object, registry: Registry) -> None:
         self._stored, file = Stored.read(source)
-        self._unused = [file]
+        self._file: ModelFile | None = file
+        """Let go of after its first use."""
         self._registry, self._units = registry, declarations(file, units, registry)
         self._results: dict[Limits, Result] = {}
         # scikit-learn's exporter names each graph at random.
@@ -52,7 +53,7 @@ class Model:
 
     @collector_paused()
     def judged(self, limits: Limits) -> tuple[Result, Draft]:
-        file = self._unused.pop() if self._unused else read_model(self._stored.source())
+        file, self._file = self._file or read_model(self._stored.source()), None
         draft, meter = Draft(self._name, self._registry), Meter(limits)
         try:
             lowering = Lowering(file, self._units, draft, meter)
