@@ -6,7 +6,7 @@ at every start for its plugin.
 
 from typing import TYPE_CHECKING
 
-from unitsentinel.exports import lazily
+from unitsentinel.base.exports import lazily
 
 _HOMES = {
     "api": "compare export_c predict run run_stage",

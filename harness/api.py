@@ -13,7 +13,7 @@ from harness.job import Job
 from harness.predicting import Predictions
 from harness.results import Result, StageResult, record_of
 from harness.stages.work import Work
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 
 
 def run(config: Config | None = None, *, progress: pipeline.Progress | None = None) -> Result:

@@ -12,7 +12,7 @@ from harness import jcs, units
 from harness.errors import HarnessError, StageError
 from harness.fixed import exact, q16
 from harness.fixed.exact import Line
-from unitsentinel.errors import UnitSentinelError
+from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.units.unit import Unit
 
 SCHEMA = "harness.interface/v1"

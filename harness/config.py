@@ -13,7 +13,7 @@ from harness.columns import TASKS
 from harness.errors import HarnessError
 from harness.fixed import q16
 from harness.inputs.table import FEWEST_ROWS
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 
 MAX_HIDDEN_LAYERS = 16
 MAX_HIDDEN_WIDTH = 4096

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from harness.errors import HarnessError
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 
 _LARGEST = 2**53 - 1
 

@@ -26,7 +26,7 @@ from harness.network.plain import Layer
 from harness.results import Result, StageResult, record_of
 from harness.stages import data, deploy, inference, monitor, quant, training, verify
 from harness.stages.work import Work
-from unitsentinel.memory import collector_paused
+from unitsentinel.base.memory import collector_paused
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Takes a stage's name, how much of it is done, and how much there is."""

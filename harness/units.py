@@ -5,7 +5,7 @@ from typing import Any
 
 from harness.errors import HarnessError
 from harness.fixed.exact import Line, root
-from unitsentinel.errors import UnitSentinelError
+from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.result import unit_parts
 from unitsentinel.settings import project_registry
 from unitsentinel.units.conversion import convert_value

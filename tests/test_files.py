@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from unitsentinel import FileError
-from unitsentinel.files import read_file, write_new_file
+from unitsentinel.base.files import read_file, write_new_file
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
 

@@ -6,27 +6,27 @@ at every start for its plugin.
 
 from typing import TYPE_CHECKING
 
-from unitsentinel.exports import lazily
+from unitsentinel.base.exports import lazily
 
 _HOMES = {
     "api": "check compare convert from_onnx from_sympy plan repair replay unit verify",
     "comparing.plan": "Plan",
     "comparing.record": "Comparison decode_comparison",
-    "errors": """CertificateError FileError GraphError MismatchError PlanError UnitError
+    "base.errors": """CertificateError FileError GraphError MismatchError PlanError UnitError
         UnitSentinelError""",
     "graph.codec": "decode_graph",
     "graph.model": "Graph encode_graph",
-    "limits": "Limits",
+    "base.budgets": "Limits",
     "proof.certificate": "Certificate certify",
     "proof.replay": "Replay",
     "repairing.budget": "RepairLimits",
     "repairing.record": "Repair",
     "result": "Report Result",
-    "sources.builder": "Builder",
-    "sources.terms": "Term",
+    "frontends.symbolic.builder": "Builder",
+    "frontends.symbolic.terms": "Term",
     "units.registry": "Registry",
     "units.unit": "Unit",
-    "version": "__version__",
+    "base.version": "__version__",
 }
 
 if TYPE_CHECKING:
@@ -40,20 +40,23 @@ if TYPE_CHECKING:
     from unitsentinel.api import replay as replay
     from unitsentinel.api import unit as unit
     from unitsentinel.api import verify as verify
+    from unitsentinel.base.budgets import Limits as Limits
+    from unitsentinel.base.errors import CertificateError as CertificateError
+    from unitsentinel.base.errors import FileError as FileError
+    from unitsentinel.base.errors import GraphError as GraphError
+    from unitsentinel.base.errors import MismatchError as MismatchError
+    from unitsentinel.base.errors import PlanError as PlanError
+    from unitsentinel.base.errors import UnitError as UnitError
+    from unitsentinel.base.errors import UnitSentinelError as UnitSentinelError
+    from unitsentinel.base.version import __version__ as __version__
     from unitsentinel.comparing.plan import Plan as Plan
     from unitsentinel.comparing.record import Comparison as Comparison
     from unitsentinel.comparing.record import decode_comparison as decode_comparison
-    from unitsentinel.errors import CertificateError as CertificateError
-    from unitsentinel.errors import FileError as FileError
-    from unitsentinel.errors import GraphError as GraphError
-    from unitsentinel.errors import MismatchError as MismatchError
-    from unitsentinel.errors import PlanError as PlanError
-    from unitsentinel.errors import UnitError as UnitError
-    from unitsentinel.errors import UnitSentinelError as UnitSentinelError
+    from unitsentinel.frontends.symbolic.builder import Builder as Builder
+    from unitsentinel.frontends.symbolic.terms import Term as Term
     from unitsentinel.graph.codec import decode_graph as decode_graph
     from unitsentinel.graph.model import Graph as Graph
     from unitsentinel.graph.model import encode_graph as encode_graph
-    from unitsentinel.limits import Limits as Limits
     from unitsentinel.proof.certificate import Certificate as Certificate
     from unitsentinel.proof.certificate import certify as certify
     from unitsentinel.proof.replay import Replay as Replay
@@ -61,10 +64,7 @@ if TYPE_CHECKING:
     from unitsentinel.repairing.record import Repair as Repair
     from unitsentinel.result import Report as Report
     from unitsentinel.result import Result as Result
-    from unitsentinel.sources.builder import Builder as Builder
-    from unitsentinel.sources.terms import Term as Term
     from unitsentinel.units.registry import Registry as Registry
     from unitsentinel.units.unit import Unit as Unit
-    from unitsentinel.version import __version__ as __version__
 else:
     __all__, __getattr__, __dir__ = lazily(__name__, _HOMES)

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
+from unitsentinel.base.budgets import Limits
+from unitsentinel.base.errors import GraphError, PlanError
 from unitsentinel.comparing.plan import Plan
 from unitsentinel.comparing.record import Comparison
-from unitsentinel.errors import GraphError, PlanError
 from unitsentinel.graph.model import Graph
-from unitsentinel.limits import Limits
 from unitsentinel.loading import Source, judged, load, registry_of
 from unitsentinel.models import open_model
 from unitsentinel.proof.certificate import Certificate
@@ -60,7 +60,7 @@ def check(
 
     `paths` and `strict` default to the project's settings. A file that cannot be read is reported.
     """
-    from unitsentinel.checking import check_paths
+    from unitsentinel.session import check_paths
 
     for path in paths:
         if not isinstance(path, str | os.PathLike):
@@ -173,6 +173,6 @@ def from_sympy(
     `units` maps symbols and undefined functions, or their names, to units; the rest are inferred.
     `result` is the unit that the expression, or each side of the equation, should have.
     """
-    from unitsentinel.sources.sympy import lower
+    from unitsentinel.frontends.symbolic.sympy import lower
 
     return lower(expr, units or {}, result, name, chosen_registry(registry))

@@ -8,19 +8,19 @@ from typing import Any, ParamSpec, TypeVar
 import pytest
 
 from unitsentinel import api
-from unitsentinel.checking import Survey
+from unitsentinel.base.budgets import Limits
+from unitsentinel.base.errors import UnitSentinelError
+from unitsentinel.base.files import replace_document
 from unitsentinel.comparing.record import Comparison
-from unitsentinel.errors import UnitSentinelError
-from unitsentinel.files import replace_document
-from unitsentinel.limits import Limits
+from unitsentinel.frontends.python.scopes import Definition
+from unitsentinel.frontends.python.source import SourceError
 from unitsentinel.loading import Source
 from unitsentinel.proof.certificate import SCHEMA, certify
-from unitsentinel.python.scopes import Definition
-from unitsentinel.python.source import SourceError
 from unitsentinel.repairing.record import Repair
 from unitsentinel.report.content import named_units
 from unitsentinel.report.terminal import as_text, render_finding
 from unitsentinel.result import Result, Status
+from unitsentinel.session import Session
 from unitsentinel.settings import project_settings
 
 P = ParamSpec("P")
@@ -166,7 +166,7 @@ class AnnotatedFile(pytest.File):
     """It is read, and not imported."""
 
     def collect(self) -> Iterator[pytest.Item]:
-        survey = self.config.stash.setdefault(_SURVEY, Survey(None, Limits()))
+        survey = self.config.stash.setdefault(_SURVEY, Session(None, Limits()))
         path = Path(os.path.relpath(self.path, self.config.invocation_params.dir))
         try:
             found = [] if survey.settings(path.parent).excludes(path) else [*survey.annotated(path)]
@@ -201,4 +201,4 @@ class AnnotatedFunction(pytest.Item):
         return self.path, line - 1, self.name
 
 
-_SURVEY = pytest.StashKey[Survey]()
+_SURVEY = pytest.StashKey[Session]()

@@ -13,20 +13,20 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 
-from unitsentinel.errors import GraphError
+from unitsentinel.base.budgets import SPENT, Limits, UndecidedError
+from unitsentinel.base.errors import GraphError
+from unitsentinel.frontends.symbolic.builder import Builder
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import Graph
-from unitsentinel.limits import SPENT, Limits, UndecidedError
 from unitsentinel.models import is_model, model_of
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.result import Result
 from unitsentinel.settings import chosen_registry, project_registry
-from unitsentinel.sources.builder import Builder
 from unitsentinel.units.registry import Registry
 
 if TYPE_CHECKING:
-    from unitsentinel.python.project import Edits
-    from unitsentinel.python.scopes import Definition
+    from unitsentinel.frontends.python.project import Edits
+    from unitsentinel.frontends.python.scopes import Definition
 
 Source: TypeAlias = Graph | Builder | str | os.PathLike[str] | Callable[..., Any]
 
@@ -56,7 +56,7 @@ def registry_of(source: Source, registry: Registry | None) -> Registry:
         return project_registry(split(source)[0].parent)
     if not is_function:
         return project_registry(None)
-    from unitsentinel.python import live
+    from unitsentinel.frontends.python import live
 
     path = live.file_of(source)
     return project_registry(path and path.parent)
@@ -86,7 +86,7 @@ def opened(
     if isinstance(source, Graph):
         return source if source.registry == registry else attrs.evolve(source, registry=registry)
     if function := function_of(source):
-        from unitsentinel.python.checker import Checker
+        from unitsentinel.frontends.python.checker import Checker
 
         return Checker(registry, limits, expands=whole).named(function)
     assert isinstance(source, str | os.PathLike)
@@ -108,9 +108,9 @@ def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool)
 def function_of(source: Source, edits: Edits | None = None) -> Definition | None:
     if isinstance(source, Graph | Builder) or is_graph_file(source) or is_model(source):
         return None
-    from unitsentinel.python import live
-    from unitsentinel.python.finding import function_in
-    from unitsentinel.python.project import Project, program_roots
+    from unitsentinel.frontends.python import live
+    from unitsentinel.frontends.python.lookup import function_in
+    from unitsentinel.frontends.python.project import Project, program_roots
 
     if isinstance(source, str | os.PathLike):
         return function_in(Project(edits=edits), *split(source))

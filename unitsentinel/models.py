@@ -8,14 +8,14 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from unitsentinel.errors import FileError, UnitSentinelError
-from unitsentinel.files import replace_file
+from unitsentinel.base.errors import FileError, UnitSentinelError
+from unitsentinel.base.files import replace_file
+from unitsentinel.frontends.onnx import METADATA_KEY, SUFFIX, units_path
 from unitsentinel.graph.model import Graph
-from unitsentinel.onnx import METADATA_KEY, SUFFIX, units_path
 from unitsentinel.units.registry import Registry
 
 if TYPE_CHECKING:
-    from unitsentinel.onnx.model import Model
+    from unitsentinel.frontends.onnx.model import Model
 
 
 def is_model(source: object) -> bool:
@@ -38,7 +38,7 @@ def model_of(source: object, registry: Registry) -> Model | None:
 
 def open_model(source: object, units: object, registry: Registry) -> Model:
     _require_extra(source)
-    from unitsentinel.onnx.model import Model
+    from unitsentinel.frontends.onnx.model import Model
 
     return Model(source, units, registry)
 
@@ -46,8 +46,8 @@ def open_model(source: object, units: object, registry: Registry) -> Model:
 def write_template(model: Path, target: Path | None) -> Path:
     """A units file to fill in. One that exists is kept, as it may have been filled in."""
     _require_extra(model)
-    from unitsentinel.onnx.declarations import template
-    from unitsentinel.onnx.files import read_model
+    from unitsentinel.frontends.onnx.declarations import template
+    from unitsentinel.frontends.onnx.files import read_model
 
     file, target = read_model(model), target or units_path(model)
     if os.path.lexists(target):
@@ -59,8 +59,8 @@ def write_template(model: Path, target: Path | None) -> Path:
 def write_embedded(model: Path, units: object, target: Path, registry: Registry) -> None:
     """A copy with the units in it. Only an earlier such copy is replaced."""
     _require_extra(model)
-    from unitsentinel.onnx.declarations import declarations, embedded
-    from unitsentinel.onnx.files import read_model
+    from unitsentinel.frontends.onnx.declarations import declarations, embedded
+    from unitsentinel.frontends.onnx.files import read_model
 
     file = read_model(model)
     if (declared := declarations(file, units, registry)).origin is None:

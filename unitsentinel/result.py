@@ -6,9 +6,9 @@ from typing import Any
 
 import attrs
 
+from unitsentinel.base.budgets import Limits
+from unitsentinel.base.spans import Finding, Place
 from unitsentinel.graph.model import Graph
-from unitsentinel.limits import Limits
-from unitsentinel.places import Finding, Place
 from unitsentinel.units.unit import Unit
 
 SCHEMA = "unitsentinel.result/v1"

@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from unitsentinel.errors import FileError, UnitError, quote
+from unitsentinel.base.errors import FileError, UnitError, quote
 from unitsentinel.units.registry import Registry
 
 MAX_FILE_BYTES = 1 << 20

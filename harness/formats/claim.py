@@ -11,9 +11,9 @@ from harness.columns import Column, Interface
 from harness.errors import StageError
 from harness.fixed import exact
 from harness.fixed.exact import Line
+from unitsentinel.base.budgets import MAX_LIMIT, Limits
 from unitsentinel.graph.model import Graph, encode_graph
 from unitsentinel.graph.parts import Node, Value
-from unitsentinel.limits import MAX_LIMIT, Limits
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.result import unit_parts
 from unitsentinel.units.printing import si_text

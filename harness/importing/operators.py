@@ -13,7 +13,7 @@ from harness.fixed import q16
 from harness.fixed.exact import Line
 from harness.importing.values import Call, Choice, Constant, Rows, Value, require
 from harness.inputs.dense import DenseLayer, Feed
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 
 REALS = (TensorProto.FLOAT, TensorProto.DOUBLE)
 WHOLES = (TensorProto.INT32, TensorProto.INT64)

@@ -14,9 +14,9 @@ from harness.importing.values import Call, Choice, Constant, Rows, Value, requir
 from harness.inputs.dense import Dense, Feed
 from harness.inputs.headings import check_text
 from harness.inputs.sheet import MAX_COLUMNS, class_names
-from unitsentinel.errors import UnitSentinelError, quote
-from unitsentinel.onnx.declarations import Declarations, Declared, declarations, shape_of
-from unitsentinel.onnx.files import ModelFile, read_model, tensors_of
+from unitsentinel.base.errors import UnitSentinelError, quote
+from unitsentinel.frontends.onnx.declarations import Declarations, Declared, declarations, shape_of
+from unitsentinel.frontends.onnx.files import ModelFile, read_model, tensors_of
 from unitsentinel.settings import project_registry
 from unitsentinel.units.unit import Unit
 

@@ -11,7 +11,7 @@ import onnx
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
 from harness.inputs.dense import DenseLayer, Feed
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 
 
 @attrs.frozen(eq=False)

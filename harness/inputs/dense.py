@@ -16,7 +16,7 @@ from harness.inputs import measurements
 from harness.inputs.headings import Heading, listed
 from harness.inputs.measurements import Measurements
 from harness.inputs.sheet import Sheet
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 
 _LEAST_SHIFT = 3

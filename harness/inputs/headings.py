@@ -15,7 +15,7 @@ from harness.columns import fold
 from harness.errors import HarnessError
 from harness.files import read_bytes
 from harness.units import read_unit
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 
 UNITS_SCHEMA = "unitsentinel.units/v1"

@@ -17,7 +17,7 @@ from harness.inputs import headings as header
 from harness.inputs.headings import Heading
 from harness.inputs.sheet import Sheet
 from harness.inputs.table import FEWEST_ROWS
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 
 MAX_CLASSES = 1000
 

@@ -16,7 +16,7 @@ from harness.fixed import exact, q16
 from harness.fixed.drift import MEASURES
 from harness.hashing import digest, sized
 from harness.inputs import ranges
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 
 SCHEMA = "harness.policy/v1"
 MAX_BYTES = 2**20

@@ -10,7 +10,7 @@ from harness.errors import HarnessError
 from harness.fixed import exact
 from harness.inputs.headings import lacking
 from harness.units import conversion, read_unit
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 
 SIDES = ("input_range", "output_range")
 ENDS = ("min", "max")

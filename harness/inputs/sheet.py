@@ -18,7 +18,7 @@ from harness.inputs import headings as header
 from harness.inputs.headings import Heading
 from harness.inputs.text import limit, lines_of
 from harness.units import conversion
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 
 MAX_COLUMNS = 4096

@@ -14,7 +14,7 @@ import attrs
 from harness.errors import HarnessError
 from harness.hashing import digest, u32
 from harness.inputs.text import limit, lines_of
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 
 CLASSES = 10
 FEWEST_ROWS = 5

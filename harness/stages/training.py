@@ -18,7 +18,7 @@ from harness.job import Job
 from harness.network.model import DEPLOYED_BITS, TRAINING_BITS, Network, initial_weights, relus
 from harness.network.plain import Matrix
 from harness.stages.work import Work
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 
 _PRIOR, _FEWEST_ROWS = 20, 160
 

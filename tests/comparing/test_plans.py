@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import unitsentinel as us
-from unitsentinel.canonical import dumps
+from unitsentinel.base.canonical import dumps
 from unitsentinel.cli import main
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"

@@ -13,7 +13,9 @@ from pathlib import Path
 import atheris
 
 # The checker of Python source is half of the code, and no target feeds it.
-UNFED = [".".join(it.with_suffix("").parts) for it in Path("unitsentinel/python").rglob("*.py")]
+UNFED = [
+    ".".join(it.with_suffix("").parts) for it in Path("unitsentinel/frontends/python").rglob("*.py")
+]
 
 with atheris.instrument_imports(["unitsentinel", "harness"], exclude=UNFED):
     from tests.fuzzing.targets import OUR_ERRORS, TARGETS, load_everything

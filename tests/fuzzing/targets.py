@@ -26,7 +26,7 @@ from harness.formats.binary import Reader
 from harness.formats.bundle import Bundle
 from harness.hashing import digest
 from tests.fuzzing import mutations
-from unitsentinel import canonical
+from unitsentinel.base import canonical
 from unitsentinel.models import write_embedded, write_template
 from unitsentinel.proof.certificate import result_digest
 from unitsentinel.report.html import page

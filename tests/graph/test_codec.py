@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import unitsentinel as us
 from tests.solver import generators
 from tests.wheel import DIGEST, wheel
-from unitsentinel import canonical
+from unitsentinel.base import canonical
 from unitsentinel.graph import codec, model
 
 DATA = us.encode_graph(wheel())

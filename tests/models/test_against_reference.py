@@ -16,7 +16,7 @@ from onnx.backend.test.case.node import collect_testcases
 from onnx.reference import ReferenceEvaluator
 
 import unitsentinel as us
-from unitsentinel.onnx.rules.table import NEWEST, RULES
+from unitsentinel.frontends.onnx.rules.table import NEWEST, RULES
 
 BASES = ("m", "kg", "s", "A")
 FACTORS = (2.0, 4.0, 0.5, 0.25)

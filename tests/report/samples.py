@@ -3,7 +3,7 @@
 import attrs
 
 import unitsentinel as us
-from unitsentinel.places import Finding, Place
+from unitsentinel.base.spans import Finding, Place
 from unitsentinel.result import Note, Report
 
 LINE = "    return gust - wind"

@@ -6,7 +6,7 @@ import pytest
 
 from tests.report import samples
 from tests.report.samples import ERROR, at, finding, report
-from unitsentinel.places import Place
+from unitsentinel.base.spans import Place
 from unitsentinel.report.ci import github, sarif
 
 FULL = report(samples.conflicting(), samples.warned(), errors=(ERROR,))

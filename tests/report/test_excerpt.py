@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.report.samples import CONFLICT, ERROR, at, finding
-from unitsentinel.places import Place
+from unitsentinel.base.spans import Place
 from unitsentinel.report.terminal import render_finding
 
 

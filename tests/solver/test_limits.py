@@ -8,7 +8,7 @@ import pytest
 import unitsentinel as us
 from tests.solver import oracle
 from tests.solver.cases import parse, unit
-from unitsentinel import limits
+from unitsentinel.base import budgets
 from unitsentinel.proof import verifier
 from unitsentinel.solver import cores
 from unitsentinel.solver.solve import Solution
@@ -79,7 +79,7 @@ def test_a_conflict_stands_though_its_units_are_too_large_to_write(base, exponen
     ],
 )
 def test_a_work_limit_gives_the_whole_verdict_or_none(text, monkeypatch):
-    monkeypatch.setattr(limits, "_STEPS_BETWEEN_CLOCKS", 1)
+    monkeypatch.setattr(budgets, "_STEPS_BETWEEN_CLOCKS", 1)
     case = parse(text)
     assert_unknown(case.verify(max_work=1), "work-limit")
     for budget in itertools.count(2):
@@ -97,7 +97,7 @@ def test_the_work_limit_stops_a_long_graph(tail):
 @pytest.mark.parametrize("tail", ["", ": s", "; x"])
 def test_the_deadline(tail, monkeypatch):
     seconds = itertools.count()
-    monkeypatch.setattr(limits, "time", types.SimpleNamespace(monotonic=lambda: next(seconds)))
+    monkeypatch.setattr(budgets, "time", types.SimpleNamespace(monotonic=lambda: next(seconds)))
     case = chain("v0: m", "{next} = identity {last}", 1000, tail)
     assert_unknown(case.verify(timeout_ms=2500), "deadline")
     assert case.verify(timeout_ms=10**9).status != "unknown"

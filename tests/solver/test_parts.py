@@ -11,7 +11,7 @@ from sympy.polys.matrices import DomainMatrix
 
 from tests.solver import generators, oracle
 from tests.solver.cases import Case, parse, unit
-from unitsentinel.limits import Limits, Meter, UndecidedError
+from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.solver import elimination
 from unitsentinel.solver.cores import shrink
 from unitsentinel.solver.linear import Linear, retry
@@ -25,7 +25,7 @@ CONSTANTS = (-1, -2)
 
 
 def meter():
-    return Meter(Limits())
+    return Budget(Limits())
 
 
 def rank(rows, keys):
@@ -207,7 +207,7 @@ def test_a_search_takes_back_earlier_choices_and_counts_its_work():
             fits = states == wanted or any(it.bit_count() > 1 for it in states)
             return [-1 if fits else 0] * len(states)
 
-        network = Network(range(len(wanted)), sum(STATES), Meter(limits))
+        network = Network(range(len(wanted)), sum(STATES), Budget(limits))
         network.post(Constraint(0, tuple(network.states), narrow))
         return network
 

@@ -7,7 +7,7 @@ import sympy
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from unitsentinel.errors import UnitError
+from unitsentinel.base.errors import UnitError
 from unitsentinel.units.factoring import factor_text, read_scale, scale_of
 from unitsentinel.units.scale import MAX_BASES, MAX_ROOT, PI, Scale
 

@@ -10,7 +10,7 @@ import sympy
 import sympy.physics.units as su
 from astropy.units import imperial
 
-from unitsentinel.errors import UnitError
+from unitsentinel.base.errors import UnitError
 from unitsentinel.units.registry import Registry
 
 unit = Registry().unit

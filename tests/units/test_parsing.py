@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from unitsentinel.errors import UnitError
+from unitsentinel.base.errors import UnitError
 from unitsentinel.units.catalog import built_in_catalog
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Kind

@@ -7,7 +7,7 @@ from importlib import resources
 import attrs
 import pytest
 
-from unitsentinel.errors import UnitError
+from unitsentinel.base.errors import UnitError
 from unitsentinel.units.catalog import built_in_catalog
 from unitsentinel.units.registry import Registry
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from unitsentinel.errors import FileError, UnitError
+from unitsentinel.base.errors import FileError, UnitError
 from unitsentinel.settings import project_registry
 from unitsentinel.units.registry import Registry
 

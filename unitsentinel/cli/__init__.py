@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from unitsentinel.base.errors import MismatchError, UnitSentinelError
 from unitsentinel.cli.exits import NO_MEMORY, Exit, Finished, fail, guarded_streams
-from unitsentinel.errors import MismatchError, UnitSentinelError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

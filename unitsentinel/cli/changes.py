@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import unitsentinel as us
-from unitsentinel.canonical import printed, sha256
+from unitsentinel.base.canonical import printed, sha256
 from unitsentinel.cli.exits import EXIT_OF, Exit, Finished, report
 from unitsentinel.cli.options import (
     DEFAULT,

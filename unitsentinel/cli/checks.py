@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 import unitsentinel as us
-from unitsentinel.canonical import printed
+from unitsentinel.base.canonical import printed
+from unitsentinel.base.files import replace_file
 from unitsentinel.cli.exits import EXIT_OF, Exit, Finished, exit_of, fail, report
 from unitsentinel.cli.options import (
     DEFAULT,
@@ -26,7 +27,6 @@ from unitsentinel.cli.options import (
     limits_of,
     with_units,
 )
-from unitsentinel.files import replace_file
 from unitsentinel.proof.replay import WRONG_PIN
 from unitsentinel.report import ci
 from unitsentinel.report.terminal import render_report

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
-from unitsentinel.errors import FileError
+from unitsentinel.base.errors import FileError
 from unitsentinel.report.terminal import as_text
 from unitsentinel.result import Result
 

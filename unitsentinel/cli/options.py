@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import unitsentinel as us
-from unitsentinel.canonical import is_digest
+from unitsentinel.base.canonical import is_digest
 from unitsentinel.cli.exits import Exit, Finished, report
 from unitsentinel.loading import split
 from unitsentinel.settings import project_settings

@@ -7,7 +7,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from unitsentinel.canonical import is_digest, sha256
+from unitsentinel.base.budgets import SPENT, Budget, Limits, UndecidedError
+from unitsentinel.base.canonical import is_digest, sha256
+from unitsentinel.base.errors import FileError, MismatchError, PlanError, quote
+from unitsentinel.base.files import read_file
+from unitsentinel.base.memory import collector_paused
+from unitsentinel.base.version import __version__
 from unitsentinel.comparing import interface, options
 from unitsentinel.comparing.lineage import Lineages
 from unitsentinel.comparing.plan import (
@@ -19,19 +24,14 @@ from unitsentinel.comparing.plan import (
     draft_plan,
 )
 from unitsentinel.comparing.record import CODES, Comparison, Drift, Side
-from unitsentinel.errors import FileError, MismatchError, PlanError, quote
-from unitsentinel.files import read_file
+from unitsentinel.frontends.python.scopes import Definition
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import MAX_BYTES as MAX_GRAPH_BYTES
 from unitsentinel.graph.model import Graph
-from unitsentinel.limits import SPENT, Limits, Meter, UndecidedError
 from unitsentinel.loading import Source, function_of, is_graph_file, opened, registry_of
-from unitsentinel.memory import collector_paused
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.python.scopes import Definition
 from unitsentinel.result import Result
 from unitsentinel.units.registry import Registry
-from unitsentinel.version import __version__
 
 _AGAIN = "draft the plan again, and compare will say whether they still agree"
 
@@ -106,7 +106,7 @@ def compare_sources(
                     f"{side}-{result.status}",
                     f"{side} is not verified: {result.status}: {result.message}",
                 )
-        drifts, warnings, assumptions = _findings(sources, results, plan, Meter(limits))
+        drifts, warnings, assumptions = _findings(sources, results, plan, Budget(limits))
     except UndecidedError as error:
         return outcome(status="indeterminate", reason=error.reason, message=str(error))
     verb = "differs from" if drifts else "has the inputs, outputs and normalizations of"
@@ -120,10 +120,10 @@ def compare_sources(
 
 
 def _findings(
-    sources: Sequence[Source], results: Sequence[Result], plan: Plan, meter: Meter
+    sources: Sequence[Source], results: Sequence[Result], plan: Plan, budget: Budget
 ) -> tuple[list[Drift], list[str], Iterator[str]]:
     """Drifts, warnings and assumptions. With no drift, a change out of sight leaves no verdict."""
-    lineages = Lineages(results, plan.bindings, meter)
+    lineages = Lineages(results, plan.bindings, budget)
     ours, theirs = map(interface.contracts, results)
     drifts = [
         drift
@@ -135,7 +135,7 @@ def _findings(
     drifts += lineages.drifts
     changed, lone = list(lineages.changed_tests()), list[str]()
     if any(functions := list(map(function_of, sources))):
-        others, lone = _options(functions, results[0].graph.registry, plan, meter)
+        others, lone = _options(functions, results[0].graph.registry, plan, budget)
         changed += [*others, *lineages.changed_joins()]
     if changed and not drifts:
         more = f" (and {len(changed) - 1} more)" * (len(changed) > 1)
@@ -148,12 +148,12 @@ def _findings(
 
 
 def _options(
-    functions: Sequence[Definition | None], registry: Registry, plan: Plan, meter: Meter
+    functions: Sequence[Definition | None], registry: Registry, plan: Plan, budget: Budget
 ) -> tuple[list[str], list[str]]:
     renames = {ours.value_id: theirs.value_id for ours, theirs in plan.bindings if ours and theirs}
     try:
         found = [
-            options.options_of(it, registry, names, meter) if it else {}
+            options.options_of(it, registry, names, budget) if it else {}
             for it, names in zip(functions, (renames, {}), strict=True)
         ]
     except RecursionError:

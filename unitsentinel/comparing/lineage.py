@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from unitsentinel.base.budgets import Budget
 from unitsentinel.comparing.interface import drift
 from unitsentinel.comparing.plan import Binding
 from unitsentinel.comparing.record import Drift
@@ -10,7 +11,6 @@ from unitsentinel.comparing.sites import Lineage, Site, reached
 from unitsentinel.comparing.terms import Terms
 from unitsentinel.comparing.wording import Contrast
 from unitsentinel.graph.parts import Node
-from unitsentinel.limits import Meter
 from unitsentinel.result import Result
 
 
@@ -18,16 +18,16 @@ class Lineages:
     """Of training and serving, which have both verified."""
 
     def __init__(
-        self, results: Sequence[Result], bindings: Sequence[Binding], meter: Meter
+        self, results: Sequence[Result], bindings: Sequence[Binding], budget: Budget
     ) -> None:
         self._pairs = [it for it in bindings if all(port and port.role == "output" for port in it)]
-        self._terms, self._meter, self._sides = Terms(meter), meter, list[Lineage]()
+        self._terms, self._budget, self._sides = Terms(budget), budget, list[Lineage]()
         for at, result in enumerate(results):
             ends = [port.value_id for it in self._pairs if (port := it[at])]
             self._sides.append(
-                Lineage(result, [it[at] for it in bindings], ends, self._terms, meter)
+                Lineage(result, [it[at] for it in bindings], ends, self._terms, budget)
             )
-        self._words = Contrast(self._sides, meter)
+        self._words = Contrast(self._sides, budget)
         self._ends = list(zip(*(it.ends for it in self._sides), strict=True))
         self.drifts: list[Drift] = []
         self.warnings: list[str] = []
@@ -79,7 +79,7 @@ class Lineages:
             if not any(left):
                 break
             sites = ours.get(term, []), theirs.get(term, [])
-            for at, outputs in enumerate(_surplus(sites, self._meter)):
+            for at, outputs in enumerate(_surplus(sites, self._budget)):
                 if outputs := outputs & left[at]:
                     # Where the outputs are equal, a site on one side only is another grouping.
                     outputs &= unequal | reached(sites[1 - at])
@@ -106,7 +106,7 @@ class Lineages:
                 self.warnings.append(f"{subject} differs outside its normalizations: {words}")
 
 
-def _surplus(sites: Sequence[list[Site]], meter: Meter) -> tuple[int, ...]:
+def _surplus(sites: Sequence[list[Site]], budget: Budget) -> tuple[int, ...]:
     """For each side, the outputs that more of its sites reach than of the other's."""
     if not all(sites) or len(sites[0]) == len(sites[1]) == 1:
         ours, theirs = map(reached, sites)
@@ -114,7 +114,7 @@ def _surplus(sites: Sequence[list[Site]], meter: Meter) -> tuple[int, ...]:
     masks = [sorted(it.outputs for it in side) for side in sites]
     if masks[0] == masks[1]:
         return 0, 0
-    meter.spend(sum(it.bit_count() for side in masks for it in side))
+    budget.spend(sum(it.bit_count() for side in masks for it in side))
     counts = [Counter(bit for it in side for bit in _bits(it)) for side in masks]
     return tuple(sum(1 << bit for bit in counts[at] - counts[1 - at]) for at in (0, 1))
 

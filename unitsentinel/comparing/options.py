@@ -8,18 +8,18 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from unitsentinel.base.budgets import Budget
 from unitsentinel.comparing.plan import SIDES
-from unitsentinel.draft.arithmetic import Draft, original
-from unitsentinel.draft.values import Columns, Layout, Number, Step, Value
-from unitsentinel.limits import Meter
-from unitsentinel.python import calls
-from unitsentinel.python.contracts import entry_name
-from unitsentinel.python.frames import Frame, Run
-from unitsentinel.python.lowering import HANDLERS, lower
-from unitsentinel.python.objects import Function, Text
-from unitsentinel.python.scopes import Definition
-from unitsentinel.python.source import At
-from unitsentinel.python.specs import Specs
+from unitsentinel.frontends.python import calls
+from unitsentinel.frontends.python.contracts import entry_name
+from unitsentinel.frontends.python.frames import Frame, Run
+from unitsentinel.frontends.python.lowering import HANDLERS, lower
+from unitsentinel.frontends.python.objects import Function, Text
+from unitsentinel.frontends.python.scopes import Definition
+from unitsentinel.frontends.python.source import At
+from unitsentinel.frontends.python.specs import Specs
+from unitsentinel.ir.arithmetic import Draft, original
+from unitsentinel.ir.values import Columns, Layout, Number, Op, Value
 from unitsentinel.units.registry import Registry
 
 # These are in the graph, and their options are not.
@@ -59,13 +59,13 @@ Options = Mapping[str, Mapping[str, Option]]
 class _Recorder:
     """Follows a function as the checker does, and keeps the latest value of each expression."""
 
-    def __init__(self, renames: Mapping[str, str], meter: Meter) -> None:
+    def __init__(self, renames: Mapping[str, str], budget: Budget) -> None:
         self.found = defaultdict[str, dict[str, Option]](dict)
-        self._renames, self._meter = renames, meter
+        self._renames, self._budget = renames, budget
         self._values: dict[ast.AST, Value] = {}
         self._lists: dict[str, Option] = {}
         """Of numbers. Where one stands for any of its entries, the graph loses their order."""
-        self._summaries: dict[Step, tuple[At, list[Value]]] = {}
+        self._summaries: dict[Op, tuple[At, list[Value]]] = {}
         """Counts, ranks and flags, each a constant in the graph, and what each was taken of."""
 
     def watching(self, handler: Callable[[Frame, Any], Any]) -> Callable[[Frame, Any], Any]:
@@ -74,7 +74,7 @@ class _Recorder:
             site = frame.at(node)
             if isinstance(node, ast.Call):
                 self._call(site, node)
-            elif isinstance(node, ast.Subscript) and isinstance(self._values.get(node.value), Step):
+            elif isinstance(node, ast.Subscript) and isinstance(self._values.get(node.value), Op):
                 self._rows(site, node.slice)
             elif isinstance(node, ast.IfExp) and _is_vague(value):
                 self._picked(site, "if", [node.body, node.orelse])
@@ -88,7 +88,7 @@ class _Recorder:
 
         return watched
 
-    def finish(self, outputs: Sequence[Step]) -> None:
+    def finish(self, outputs: Sequence[Op]) -> None:
         """Add what matters only if it reaches an output."""
         for step in self._behind(outputs):
             if step in self._summaries:
@@ -108,7 +108,7 @@ class _Recorder:
         keywords = sorted((it for it in node.keywords if it.arg not in _LAYOUT), key=_keyword)
         given = [(None, it) for it in node.args] + [(it.arg, it.value) for it in keywords]
         operands = [self._values.get(it) for _, it in given]
-        if isinstance(made, Step) and made.operation == "constant" and made.attribute in _SUMMARIES:
+        if isinstance(made, Op) and made.operation == "constant" and made.attribute in _SUMMARIES:
             receiver = self._values.get(getattr(node.func, "value", node.func))
             self._summaries.setdefault(made, (site, [receiver, *operands]))
         if _is_vague(made) and name not in _NEEDS_OPTIONS:
@@ -170,14 +170,14 @@ class _Recorder:
             option = Option(site, f"`{site.text()}`")
             self.found[f"{_name(site.node)} of"].setdefault(", ".join(names), option)
 
-    def _behind(self, values: Sequence[Value]) -> list[Step]:
-        found, tables, pending = dict[Step, None](), set[Columns](), list(values)
+    def _behind(self, values: Sequence[Value]) -> list[Op]:
+        found, tables, pending = dict[Op, None](), set[Columns](), list(values)
         while pending:
-            self._meter.spend(1)
+            self._budget.spend(1)
             if isinstance(value := pending.pop(), Columns) and value not in tables:
                 tables.add(value)
                 pending += value.items.values()
-            elif isinstance(value, Step) and value not in found:
+            elif isinstance(value, Op) and value not in found:
                 found[value] = None
                 pending += value.operands
         return list(found)
@@ -201,7 +201,7 @@ def _keyword(keyword: ast.keyword) -> str:
 
 def _written(value: Value, depth: int = 3) -> str | None:
     """The value as text, if it is the same at each call."""
-    if isinstance(value, Step):
+    if isinstance(value, Op):
         step = original(value)
         return f"{step.number} {step.unit}" if step.number and step.unit else None
     if isinstance(value, Columns) and depth:
@@ -215,12 +215,12 @@ def _written(value: Value, depth: int = 3) -> str | None:
 
 
 def options_of(
-    function: Definition, registry: Registry, renames: Mapping[str, str], meter: Meter
+    function: Definition, registry: Registry, renames: Mapping[str, str], budget: Budget
 ) -> Options:
     """Of a function that has verified. `renames` gives its parameters the other side's names."""
-    recorder = _Recorder(renames, meter)
+    recorder = _Recorder(renames, budget)
     handlers = {kind: recorder.watching(it) for kind, it in HANDLERS.items()}
-    run = Run(Draft(function.name, registry), Specs(registry), meter, handlers, calls.call)
+    run = Run(Draft(function.name, registry), Specs(registry), budget, handlers, calls.call)
     run.expands = True
     lower(run, function)
     recorder.finish(run.draft.outputs)

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from unitsentinel import canonical
-from unitsentinel.canonical import DocumentError, expect, fields
-from unitsentinel.errors import PlanError, quote
-from unitsentinel.files import replace_document
+from unitsentinel.base import canonical
+from unitsentinel.base.canonical import DocumentError, expect, fields
+from unitsentinel.base.errors import PlanError, quote
+from unitsentinel.base.files import replace_document
 from unitsentinel.graph.model import Graph
 
 SCHEMA = "unitsentinel.plan/v1"

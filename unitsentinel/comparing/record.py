@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import attrs
 
-from unitsentinel import canonical
-from unitsentinel.canonical import TEXT, DocumentError, columns, expect, fields, texts
-from unitsentinel.errors import PlanError, quote
-from unitsentinel.files import write_new_file
-from unitsentinel.limits import MAX_LIMIT, Limits
+from unitsentinel.base import canonical
+from unitsentinel.base.budgets import MAX_LIMIT, Limits
+from unitsentinel.base.canonical import TEXT, DocumentError, columns, expect, fields, texts
+from unitsentinel.base.errors import PlanError, quote
+from unitsentinel.base.files import write_new_file
 
 SCHEMA = "unitsentinel.comparison/v1"
 MAX_BYTES = 32 * 2**20

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from unitsentinel.base.budgets import Budget, UndecidedError
 from unitsentinel.comparing.plan import Port
 from unitsentinel.comparing.terms import PRODUCTS, TRANSPARENT, Terms, is_number
 from unitsentinel.graph.parts import Node
-from unitsentinel.limits import Meter, UndecidedError
 from unitsentinel.result import Result
 
 LEARNED = ("scaler", "fitted")
@@ -31,7 +31,7 @@ class Lineage:
         ports: Sequence[Port | None],
         ends: Sequence[str],
         terms: Terms,
-        meter: Meter,
+        budget: Budget,
     ) -> None:
         roots = {it.value_id: at for at, it in enumerate(ports) if it and it.role == "input"}
         self.result, self.terms, self.term_of = result, terms, terms.of(result, roots)
@@ -49,7 +49,7 @@ class Lineage:
         self._reciprocals = {
             it.output for it in nodes if it.operation == "power" and it.attribute.startswith("-")
         }
-        meter.spend(len(nodes) * (1 + len(ends) // 64))
+        budget.spend(len(nodes) * (1 + len(ends) // 64))
         self._walk(ends)
 
     def _walk(self, ends: Sequence[str]) -> None:

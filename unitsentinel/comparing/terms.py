@@ -7,9 +7,9 @@ from collections.abc import Hashable, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
+from unitsentinel.base.budgets import Budget
 from unitsentinel.comparing.scalers import Line
 from unitsentinel.graph.parts import Node
-from unitsentinel.limits import Meter
 from unitsentinel.result import Result
 from unitsentinel.units.dimension import Rational, plain
 from unitsentinel.units.unit import Unit
@@ -41,9 +41,9 @@ Product = tuple[Rational, tuple[int, ...], tuple[int, ...]]
 class Terms:
     """Numbers each distinct term, once. Names, and the order of commuting operands, are lost."""
 
-    def __init__(self, meter: Meter) -> None:
+    def __init__(self, budget: Budget) -> None:
         self.terms: list[tuple[str, Hashable, tuple[int, ...]]] = []
-        self._meter = meter
+        self._budget = budget
         self._numbers: dict[tuple[str, Hashable, tuple[int, ...]], int] = {}
         self._products: dict[int, Product] = {}
         self._lines = defaultdict[Hashable, list[Line]](list)
@@ -99,7 +99,7 @@ class Terms:
 
     def _line(self, line: Line, fed: Hashable) -> Line:
         """The first line that was applied to the same thing, and differs only by rounding."""
-        self._meter.spend(len(known := self._lines[fed]))
+        self._budget.spend(len(known := self._lines[fed]))
         if found := next(filter(line.is_near, known), None):
             return found
         known.append(line)

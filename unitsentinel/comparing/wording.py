@@ -3,18 +3,18 @@
 import functools
 from collections.abc import Sequence
 
+from unitsentinel.base.budgets import Budget
 from unitsentinel.comparing.plan import SIDES
 from unitsentinel.comparing.scalers import Line, contrast
 from unitsentinel.comparing.sites import LEARNED, Lineage, reached
 from unitsentinel.comparing.spelling import Spelling
 from unitsentinel.graph.parts import Node
-from unitsentinel.limits import Meter
 
 
 class Contrast:
-    def __init__(self, sides: Sequence[Lineage], meter: Meter) -> None:
+    def __init__(self, sides: Sequence[Lineage], budget: Budget) -> None:
         self._sides = self._training, self._serving = Spelling(sides[0]), Spelling(sides[1])
-        self._terms, self._meter = sides[0].terms, meter
+        self._terms, self._budget = sides[0].terms, budget
         self._said: dict[tuple[str, str], str] = {}
         self._partings: dict[tuple[int, int], tuple[int, int]] = {}
 
@@ -114,7 +114,7 @@ class Contrast:
         """Go down both terms for as long as they are alike. No pair is walked twice."""
         path = []
         while (pair := (ours, theirs)) not in self._partings:
-            self._meter.spend(1)
+            self._budget.spend(1)
             path.append(pair)
             left, right = self._terms[ours], self._terms[theirs]
             only = _without(left.operands, right.operands), _without(right.operands, left.operands)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from types import NoneType
 
-from unitsentinel.canonical import (
+from unitsentinel.base.canonical import (
     TEXT,
     Columns,
     DocumentError,
@@ -14,11 +14,11 @@ from unitsentinel.canonical import (
     require_canonical,
     texts,
 )
-from unitsentinel.errors import GraphError, quote
-from unitsentinel.files import read_file
+from unitsentinel.base.errors import GraphError, quote
+from unitsentinel.base.files import read_file
+from unitsentinel.base.memory import collector_paused
 from unitsentinel.graph.model import MAX_BYTES, V1, V2, Graph, beyond_v1, check_size, encode_graph
 from unitsentinel.graph.parts import Node, Value
-from unitsentinel.memory import collector_paused
 from unitsentinel.settings import chosen_registry
 from unitsentinel.units.registry import Registry
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import attrs
 
-from unitsentinel import canonical
-from unitsentinel.errors import GraphError, UnitError, quote
+from unitsentinel.base import canonical
+from unitsentinel.base.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import V1_OPERANDS
 from unitsentinel.graph.parts import FLOATS, Node, Value, check_name, check_parts
 from unitsentinel.graph.topology import check_wiring, leading_to

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import attrs
 
-from unitsentinel.errors import GraphError, UnitError, quote
+from unitsentinel.base.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import MANY, OPERATIONS, RELATIONS
 from unitsentinel.units.factoring import read_scale
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 
-from unitsentinel.errors import GraphError, quote
+from unitsentinel.base.errors import GraphError, quote
 from unitsentinel.graph.parts import Node, Value
 
 

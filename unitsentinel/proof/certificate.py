@@ -8,16 +8,16 @@ from typing import Any
 
 import attrs
 
-from unitsentinel import canonical
-from unitsentinel.canonical import TEXT, Columns, DocumentError, columns, expect, fields, texts
-from unitsentinel.errors import CertificateError, quote
-from unitsentinel.files import write_new_file
+from unitsentinel.base import canonical
+from unitsentinel.base.canonical import TEXT, Columns, DocumentError, columns, expect, fields, texts
+from unitsentinel.base.errors import CertificateError, quote
+from unitsentinel.base.files import write_new_file
+from unitsentinel.base.memory import collector_paused
+from unitsentinel.base.version import __version__
 from unitsentinel.graph.model import Graph
 from unitsentinel.graph.operations import GIVEN
-from unitsentinel.memory import collector_paused
 from unitsentinel.result import Result, unit_parts
 from unitsentinel.units.unit import Unit
-from unitsentinel.version import __version__
 
 SCHEMA = "unitsentinel.certificate/v1"
 MAX_BYTES = 256 * 2**20

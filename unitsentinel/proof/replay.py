@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 import attrs
 
-from unitsentinel.canonical import is_digest, sha256
-from unitsentinel.errors import CertificateError, UnitError, quote
-from unitsentinel.files import read_file
+from unitsentinel.base.budgets import Limits, UndecidedError
+from unitsentinel.base.canonical import is_digest, sha256
+from unitsentinel.base.errors import CertificateError, UnitError, quote
+from unitsentinel.base.files import read_file
+from unitsentinel.base.memory import collector_paused
 from unitsentinel.graph.model import Graph
-from unitsentinel.limits import Limits, UndecidedError
-from unitsentinel.memory import collector_paused
 from unitsentinel.proof import certificate as certificates
 from unitsentinel.proof.certificate import Certificate
 from unitsentinel.proof.recheck import recheck

@@ -3,10 +3,10 @@
 import functools
 from collections.abc import Mapping
 
+from unitsentinel.base.budgets import Budget, Limits, UndecidedError
+from unitsentinel.base.memory import collector_paused
 from unitsentinel.graph.model import Graph
 from unitsentinel.graph.parts import Node
-from unitsentinel.limits import Limits, Meter, UndecidedError
-from unitsentinel.memory import collector_paused
 from unitsentinel.proof.recheck import recheck
 from unitsentinel.result import Note, Result, Status
 from unitsentinel.solver.solve import Conflict, Gap, solve
@@ -19,9 +19,9 @@ _ASSUMING = ("assume", "rescale", "shift", "scaler", "fitted")
 @collector_paused()
 def verify_graph(graph: Graph, limits: Limits) -> Result:
     result = functools.partial(Result, graph=graph, limits=limits)
-    meter = Meter(limits)
+    budget = Budget(limits)
     try:
-        outcome = solve(graph, meter)
+        outcome = solve(graph, budget)
         if isinstance(outcome, Conflict):
             explanation = outcome.explanation
             return result(
@@ -40,7 +40,7 @@ def verify_graph(graph: Graph, limits: Limits) -> Result:
             )
         if fault := recheck(graph, outcome.units):
             raise UndecidedError("recheck-failed", f"the solver's answer was rejected: {fault}")
-        meter.check()
+        budget.check()
     except UndecidedError as error:
         return result(status=Status.UNKNOWN, message=str(error), reason=error.reason)
     return result(

@@ -4,16 +4,16 @@ from typing import Protocol
 
 import attrs
 
-from unitsentinel.draft.arithmetic import Draft
-from unitsentinel.draft.emitting import AGAIN, Emission
-from unitsentinel.draft.judging import judge, judge_with_emission
-from unitsentinel.draft.values import Site, Step
-from unitsentinel.errors import GraphError
+from unitsentinel.base.budgets import Budget, Limits
+from unitsentinel.base.errors import GraphError
+from unitsentinel.base.spans import Place
+from unitsentinel.frontends.python.scopes import Definition
+from unitsentinel.frontends.verdicts import judge, judge_with_emission
 from unitsentinel.graph.model import Graph, units_of
-from unitsentinel.limits import Limits, Meter
-from unitsentinel.places import Place
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.emission import AGAIN, Emission
+from unitsentinel.ir.values import Op, Site
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.python.scopes import Definition
 from unitsentinel.result import Result
 from unitsentinel.units.unit import Unit
 
@@ -81,10 +81,10 @@ class DraftSubject:
         self.draft, self._site, self.function = draft, site, function
         self.emission: Emission | None = None
         """How the unchanged draft was written as a graph."""
-        self._steps: dict[str, list[Step]] = {}
+        self._ops: dict[str, list[Op]] = {}
 
     def verified(self, limits: Limits) -> Result:
-        result, self.emission = judge_with_emission(self.draft, self._site, limits, Meter(limits))
+        result, self.emission = judge_with_emission(self.draft, self._site, limits, Budget(limits))
         return result
 
     def sites(self, conflict: Result) -> dict[str, Unit]:
@@ -92,27 +92,25 @@ class DraftSubject:
         assert self.emission is not None
         found = {}
         for value_id, unit in declared_in_core(conflict).items():
-            step = self.emission.step_of[value_id]
-            if step.unit != unit:
+            op = self.emission.op_of[value_id]
+            if op.unit != unit:
                 continue  # It is the unit of a bare number, or of a shift, which no one wrote.
-            if step.name and "(" not in step.name and step.operation not in ("assume", "call"):
-                alike = (
-                    it for it in self.emission.id_of if (it.name, it.unit) == (step.name, unit)
-                )
+            if op.name and "(" not in op.name and op.operation not in ("assume", "call"):
+                alike = (it for it in self.emission.id_of if (it.name, it.unit) == (op.name, unit))
                 name = value_id.partition(AGAIN)[0]
-                self._steps[name], found[name] = list(alike), unit
+                self._ops[name], found[name] = list(alike), unit
         return found
 
     def changed(self, name: str, unit: Unit | None, limits: Limits) -> Result:
-        steps = self._steps[name]
-        before = steps[0].unit
+        ops = self._ops[name]
+        before = ops[0].unit
         try:
-            for step in steps:
-                step.unit = unit
-            return judge(self.draft, self._site, limits, Meter(limits))
+            for op in ops:
+                op.unit = unit
+            return judge(self.draft, self._site, limits, Budget(limits))
         finally:
-            for step in steps:
-                step.unit = before
+            for op in ops:
+                op.unit = before
 
     def place(self, name: str) -> Place:
-        return self._steps[name][0].site.place()
+        return self._ops[name][0].site.place()

@@ -5,7 +5,7 @@ from collections import Counter
 
 import attrs
 
-from unitsentinel.limits import SPENT, Limits, UndecidedError, check_limit
+from unitsentinel.base.budgets import SPENT, Limits, UndecidedError, check_limit
 from unitsentinel.result import Result
 
 
@@ -23,7 +23,7 @@ class RepairLimits:
     total_timeout_ms: int = attrs.field(default=120_000, validator=check_limit)
 
 
-class Budget:
+class SearchBudget:
     def __init__(self, limits: RepairLimits) -> None:
         self._limits, self._spent = limits, Counter[str]()
         self._deadline = time.monotonic() + limits.total_timeout_ms / 1000

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import attrs
 
-from unitsentinel.errors import GraphError
+from unitsentinel.base.errors import GraphError
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.graph.parts import MAX_NAME, Node
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.repairing.annotations import spelled
-from unitsentinel.repairing.budget import Budget, decided
+from unitsentinel.repairing.budget import SearchBudget, decided
 from unitsentinel.repairing.plausibility import is_familiar
 from unitsentinel.repairing.record import Candidate
 from unitsentinel.result import Result
@@ -61,7 +61,7 @@ def _users(graph: Graph) -> defaultdict[str, list[Node]]:
     return users
 
 
-def needed(graph: Graph, spot: Spot, budget: Budget) -> tuple[Unit, Unit] | None:
+def needed(graph: Graph, spot: Spot, budget: SearchBudget) -> tuple[Unit, Unit] | None:
     """The unit at the spot and the one that it should have, if a conversion leads there."""
     budget.spend("work_items")
     try:
@@ -78,7 +78,7 @@ def converts(before: Unit, after: Unit) -> bool:
     return before != after and (before.dimension, before.kind) == (after.dimension, after.kind)
 
 
-def graph_conversions(conflict: Result, budget: Budget) -> Iterator[Candidate]:
+def graph_conversions(conflict: Result, budget: SearchBudget) -> Iterator[Candidate]:
     graph = conflict.graph
     producers = {it.output: it for it in graph.nodes}
     for spot in spots(conflict):

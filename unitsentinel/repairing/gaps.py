@@ -1,66 +1,66 @@
-"""Which conversion a draft needs at a step. Its other numbers are read afresh to find out."""
+"""Which conversion a draft needs at an op. Its other numbers are read afresh to find out."""
 
 from collections.abc import Collection, Sequence
 
 import attrs
 
-from unitsentinel.draft.arithmetic import Draft
-from unitsentinel.draft.judging import judge_with_emission
-from unitsentinel.draft.values import Step
-from unitsentinel.limits import Meter
-from unitsentinel.repairing.budget import Budget, decided
+from unitsentinel.base.budgets import Budget
+from unitsentinel.frontends.verdicts import judge_with_emission
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.values import Op
+from unitsentinel.repairing.budget import SearchBudget, decided
 from unitsentinel.repairing.conversions import converts
 from unitsentinel.units.unit import Unit
 
 
 def missing(
-    draft: Draft, step: Step, users: Collection[Step], budget: Budget
+    draft: Draft, op: Op, users: Collection[Op], budget: SearchBudget
 ) -> tuple[Unit, Unit] | None:
-    """The unit that the step has, and the one in which these users need it."""
-    return _across(*with_gap(draft, step, users), budget)
+    """The unit that the op has, and the one in which these users need it."""
+    return _across(*with_gap(draft, op, users), budget)
 
 
-def with_gap(draft: Draft, step: Step, users: Collection[Step]) -> tuple[Draft, Step]:
-    """A copy, in which these users take the step through one that ties no units."""
+def with_gap(draft: Draft, op: Op, users: Collection[Op]) -> tuple[Draft, Op]:
+    """A copy, in which these users take the op through one that ties no units."""
     copy, twins = _copied(draft)
-    gap = Step(twins[step].serial + 1, "assume", (twins[step],), step.site)
-    copy.steps.append(gap)
+    gap = Op(twins[op].serial + 1, "assume", (twins[op],), op.site)
+    copy.ops.append(gap)
     for user in users:
-        twins[user].operands = tuple(gap if it is step else twins[it] for it in user.operands)
+        twins[user].operands = tuple(gap if it is op else twins[it] for it in user.operands)
     return copy, gap
 
 
 def instead(
-    draft: Draft, source: Step, chain: Sequence[Step], budget: Budget
+    draft: Draft, source: Op, chain: Sequence[Op], budget: SearchBudget
 ) -> tuple[Unit, Unit] | None:
-    """The unit of `source`, and the one that the chain of steps after it should end in."""
+    """The unit of `source`, and the one that the chain of ops after it should end in."""
     copy, twins = _copied(draft)
-    for step in chain:
-        twins[step].optional = True
+    for op in chain:
+        twins[op].optional = True
     gap = twins[chain[-1]]
     gap.operation, gap.operands, gap.factor, gap.optional = "assume", (twins[source],), None, False
     return _across(copy, gap, budget)
 
 
-def _copied(draft: Draft) -> tuple[Draft, dict[Step, Step]]:
-    """With room for one more step after each."""
-    copy, twins = Draft(draft.name, draft.registry), dict[Step, Step]()
-    pending = [*draft.outputs, *draft.steps]
+def _copied(draft: Draft) -> tuple[Draft, dict[Op, Op]]:
+    """With room for one more op after each."""
+    copy, twins = Draft(draft.name, draft.registry), dict[Op, Op]()
+    pending = [*draft.outputs, *draft.ops]
     while pending:
-        if (step := pending.pop()) not in twins:
-            twins[step] = attrs.evolve(step, serial=2 * step.serial)
-            pending += step.operands
+        if (op := pending.pop()) not in twins:
+            twins[op] = attrs.evolve(op, serial=2 * op.serial)
+            pending += op.operands
     for twin in twins.values():
         twin.operands = tuple(twins[it] for it in twin.operands)
-    copy.steps = [twins[it] for it in draft.steps]
+    copy.ops = [twins[it] for it in draft.ops]
     copy.outputs = [twins[it] for it in draft.outputs]
     return copy, twins
 
 
-def _across(draft: Draft, gap: Step, budget: Budget) -> tuple[Unit, Unit] | None:
+def _across(draft: Draft, gap: Op, budget: SearchBudget) -> tuple[Unit, Unit] | None:
     budget.spend("work_items")
     limits = budget.call()
-    result, emission = judge_with_emission(draft, gap.site, limits, Meter(limits))
+    result, emission = judge_with_emission(draft, gap.site, limits, Budget(limits))
     if not (decided(result) and emission and gap in emission.id_of):
         return None
     before, after = (result.units[emission.id_of[it]] for it in (gap.operands[0], gap))

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from unitsentinel.draft import known
-from unitsentinel.draft.arithmetic import Draft
-from unitsentinel.draft.conflicts import is_near_miss
-from unitsentinel.draft.emitting import Emission
-from unitsentinel.draft.reading import addition, is_offset
-from unitsentinel.draft.values import Step
-from unitsentinel.python.scopes import Definition, External
-from unitsentinel.python.source import At, SourceError, parse_cell
+from unitsentinel.frontends.conflicts import is_near_miss
+from unitsentinel.frontends.python.scopes import Definition, External
+from unitsentinel.frontends.python.source import At, SourceError, parse_cell
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.emission import Emission
+from unitsentinel.ir.values import Op
+from unitsentinel.literals import known
+from unitsentinel.literals.inference import addition, is_offset
 from unitsentinel.repairing import gaps
-from unitsentinel.repairing.budget import Budget, decided
+from unitsentinel.repairing.budget import SearchBudget, decided
 from unitsentinel.repairing.conversions import Spot, converts, other_uses, spots
 from unitsentinel.repairing.plausibility import in_place_of, is_familiar, is_mended
 from unitsentinel.repairing.record import Candidate
@@ -46,7 +46,7 @@ class Patcher:
         draft: Draft,
         emission: Emission,
         conflict: Result,
-        budget: Budget,
+        budget: SearchBudget,
     ) -> None:
         self._function, self._draft, self._emission = function, draft, emission
         self._conflict, self._budget, self._lines = conflict, budget, function.source.lines
@@ -80,17 +80,17 @@ class Patcher:
 
     def _edits(self) -> Iterator[Edit]:
         for spot in (*spots(self._conflict), *other_uses(self._conflict)):
-            step = self._emission.step_of[spot.value_id]
-            if not spot.users or spot.value_id != self._emission.id_of[step]:
+            op = self._emission.op_of[spot.value_id]
+            if not spot.users or spot.value_id != self._emission.id_of[op]:
                 continue
-            yield from self._replacing(spot, step)
-            for units in dict.fromkeys(self._units(spot, step)):
-                yield from self._adding(spot, step, units)
+            yield from self._replacing(spot, op)
+            for units in dict.fromkeys(self._units(spot, op)):
+                yield from self._adding(spot, op, units)
 
-    def _units(self, spot: Spot, step: Step) -> Iterator[tuple[Unit, Unit]]:
+    def _units(self, spot: Spot, op: Op) -> Iterator[tuple[Unit, Unit]]:
         """Where a gap leaves the unit open, those beside it are tried."""
-        conflict, users = self._conflict, [self._emission.step_of[it.output] for it in spot.users]
-        if found := gaps.missing(self._draft, step, users, self._budget):
+        conflict, users = self._conflict, [self._emission.op_of[it.output] for it in spot.users]
+        if found := gaps.missing(self._draft, op, users, self._budget):
             yield found
         elif before := conflict.partial_units.get(spot.value_id):
             user = spot.users[0]
@@ -98,17 +98,17 @@ class Patcher:
             beside.append(conflict.graph.registry.unit("K") if before.offset else None)
             yield from ((before, it) for it in beside if it and converts(before, it))
 
-    def _replacing(self, spot: Spot, step: Step) -> Iterator[Edit]:
+    def _replacing(self, spot: Spot, op: Op) -> Iterator[Edit]:
         """In place of the numbers that the value was last multiplied by, or had added."""
-        outer, chain = step.site, list[Step]()
-        while isinstance(outer, At) and self._is_own(outer) and (kept := _beside_number(step)):
-            chain.insert(0, step)
-            step = next((it for it in step.operands if it.unit or not it.number), step.operands[0])
-            if step.site is chain[0].site:
+        outer, chain = op.site, list[Op]()
+        while isinstance(outer, At) and self._is_own(outer) and (kept := _beside_number(op)):
+            chain.insert(0, op)
+            op = next((it for it in op.operands if it.unit or not it.number), op.operands[0])
+            if op.site is chain[0].site:
                 continue  # In `x * (2 * 3.6)` and `x * -3.6`, more than a conversion would go.
             if not _holds(outer, kept):
                 return
-            units = gaps.instead(self._draft, step, chain, self._budget)
+            units = gaps.instead(self._draft, op, chain, self._budget)
             if units and _seem_to_convert(chain, units):
                 text = self._replaced(outer, kept, self._conversion(*units))
                 yield Edit(
@@ -120,10 +120,10 @@ class Patcher:
                     was_right=_gives_si(chain, units[0]),
                 )
 
-    def _adding(self, spot: Spot, step: Step, units: tuple[Unit, Unit]) -> Iterator[Edit]:
+    def _adding(self, spot: Spot, op: Op, units: tuple[Unit, Unit]) -> Iterator[Edit]:
         conversion = self._conversion(*units)
         if not spot.users[1:]:
-            user = self._emission.step_of[spot.users[0].output]
+            user = self._emission.op_of[spot.users[0].output]
             at = spot.users[0].inputs.index(spot.value_id)
             site = user.site if user.operation == "identity" and user.unit else user.site.part(at)
             if user.factor:
@@ -132,8 +132,8 @@ class Patcher:
             if isinstance(site, At) and self._is_own(site):
                 yield Edit(spot.value_id, units, site, self._replaced(site, site, conversion))
         elif (
-            isinstance(site := step.site, At)
-            and step.operation is None
+            isinstance(site := op.site, At)
+            and op.operation is None
             and spot.value_id.isidentifier()
         ):
             body = self._function.node.body
@@ -200,28 +200,28 @@ class Patcher:
         return "\n".join(difflib.unified_diff(old, new, name, name, n=1, lineterm="")) + "\n"
 
 
-def _beside_number(step: Step) -> At | None:
-    """If the step is written as arithmetic with a bare number: its other operand."""
-    number = step.factor or (addition(step) or (None,))[0]
-    if not (number and isinstance(getattr(step.site, "node", None), ast.BinOp)):
+def _beside_number(op: Op) -> At | None:
+    """If the op is written as arithmetic with a bare number: its other operand."""
+    number = op.factor or (addition(op) or (None,))[0]
+    if not (number and isinstance(getattr(op.site, "node", None), ast.BinOp)):
         return None
-    sides = [it for at in (0, 1) if isinstance(it := step.site.part(at), At)]
+    sides = [it for at in (0, 1) if isinstance(it := op.site.part(at), At)]
     rest = [it for it in sides if not _holds(it, number.site)]
     return rest[0] if len(rest) == 1 else None
 
 
-def _seem_to_convert(chain: Sequence[Step], units: tuple[Unit, Unit]) -> bool:
+def _seem_to_convert(chain: Sequence[Op], units: tuple[Unit, Unit]) -> bool:
     """Whether each number is known from conversions, or is near what this one needs."""
     before, after = units
     scaling = known.logarithm(before.scale / after.scale)
     shifts = [abs(float(before.offset - after.offset) / float(it.scale)) for it in units]
-    for step in chain:
-        if step.factor:
-            size = step.factor.size
+    for op in chain:
+        if op.factor:
+            size = op.factor.size
             is_near = scaling and (is_near_miss(size, scaling) or is_near_miss(size, -scaling))
             is_meant = is_near or (known.familiar(size) and size not in (2, 0.5))
         else:
-            added = (addition(step) or (step, 0))[1]
+            added = (addition(op) or (op, 0))[1]
             is_near = any(math.isclose(abs(added), it, rel_tol=0.25) for it in shifts)
             is_meant = is_near or is_offset(added)
         if not is_meant:
@@ -229,7 +229,7 @@ def _seem_to_convert(chain: Sequence[Step], units: tuple[Unit, Unit]) -> bool:
     return True
 
 
-def _gives_si(chain: Sequence[Step], before: Unit) -> bool:
+def _gives_si(chain: Sequence[Op], before: Unit) -> bool:
     factors = [it.factor for it in chain if it.factor]
     applied = sum(math.log(it.size) * (-1 if it.divides else 1) for it in factors)
     is_scaling = len(factors) == len(chain) and not before.offset

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import attrs
 
-from unitsentinel.places import Place
+from unitsentinel.base.spans import Place
 from unitsentinel.repairing.budget import RepairLimits
 from unitsentinel.result import Result
 from unitsentinel.units.unit import Unit

@@ -4,14 +4,14 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
-from unitsentinel.limits import Limits, UndecidedError
+from unitsentinel.base.budgets import Limits, UndecidedError
+from unitsentinel.base.memory import collector_paused
+from unitsentinel.frontends.python.checker import Checker
+from unitsentinel.frontends.python.source import At
 from unitsentinel.loading import Source, function_of, opened
-from unitsentinel.memory import collector_paused
 from unitsentinel.models import model_of
-from unitsentinel.python.checker import Checker
-from unitsentinel.python.source import At
 from unitsentinel.repairing.annotations import DraftSubject, GraphSubject, Subject
-from unitsentinel.repairing.budget import Budget, RepairLimits, decided
+from unitsentinel.repairing.budget import RepairLimits, SearchBudget, decided
 from unitsentinel.repairing.conversions import graph_conversions
 from unitsentinel.repairing.models import model_conversions
 from unitsentinel.repairing.patches import Patcher
@@ -29,7 +29,7 @@ _NO_CONFLICT = {
 
 @collector_paused()
 def repair_source(source: Source, registry: Registry, limits: RepairLimits) -> Repair:
-    budget = Budget(limits)
+    budget = SearchBudget(limits)
     first = Limits(timeout_ms=limits.total_timeout_ms)
     budget.spend("verifier_calls")
     model = model_of(source, registry)
@@ -77,7 +77,7 @@ def repair_source(source: Source, registry: Registry, limits: RepairLimits) -> R
 
 
 def _conversions(
-    source: Source, subject: Subject, conflict: Result, budget: Budget
+    source: Source, subject: Subject, conflict: Result, budget: SearchBudget
 ) -> Iterator[Candidate]:
     if not any(it.endswith(("/scale", "/offset")) for it in conflict.core):
         return iter(())
@@ -94,7 +94,7 @@ def _conversions(
     return Patcher(function, subject.draft, subject.emission, conflict, budget).candidates(verified)
 
 
-def _candidates(subject: Subject, conflict: Result, budget: Budget) -> Iterator[Candidate]:
+def _candidates(subject: Subject, conflict: Result, budget: SearchBudget) -> Iterator[Candidate]:
     budget.spend("work_items", len(conflict.core))
     for name, before in subject.sites(conflict).items():
         budget.spend("sites")

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from unitsentinel.places import Finding, Place
+from unitsentinel.base.spans import Finding, Place
+from unitsentinel.base.version import __version__
 from unitsentinel.report.text import visible
 from unitsentinel.result import Report
-from unitsentinel.version import __version__
 
 SARIF_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from unitsentinel.base.spans import Finding
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.graph.parts import Node
-from unitsentinel.places import Finding
 from unitsentinel.report.text import counted
 from unitsentinel.result import Note, Report, Result, Status
 from unitsentinel.units.unit import Unit

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from unitsentinel.places import Finding, Place
+from unitsentinel.base.spans import Finding, Place
 from unitsentinel.report.text import visible, width
 
 _GUTTER = 5

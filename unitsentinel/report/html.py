@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from unitsentinel.memory import collector_paused
-from unitsentinel.places import Finding, Place
+from unitsentinel.base.memory import collector_paused
+from unitsentinel.base.spans import Finding, Place
 from unitsentinel.report import content
 from unitsentinel.report.excerpt import Row, excerpt
 from unitsentinel.report.markup import abridged, framed, level, listed, prose, table

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from unitsentinel.places import Finding
+from unitsentinel.base.spans import Finding
 from unitsentinel.report import content
 from unitsentinel.report.excerpt import excerpt
 from unitsentinel.report.text import visible, width

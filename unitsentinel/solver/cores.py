@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import TypeAlias
 
-from unitsentinel.limits import Meter
+from unitsentinel.base.budgets import Budget
 from unitsentinel.solver.problem import ASPECTS, Aspect
 
 Retry: TypeAlias = Callable[[Collection[int]], tuple[set[int], set[int]] | None]
@@ -13,12 +13,12 @@ _MAX_RETRIED = 250_000
 _MIN_RETRIES = 4
 
 
-def shrink(conflict: set[int], retry: Retry, meter: Meter) -> tuple[set[int], bool]:
-    """Return a conflict within `conflict`, and whether it was shown minimal within the budget.
+def shrink(conflict: set[int], retry: Retry, budget: Budget) -> tuple[set[int], bool]:
+    """Return a conflict within `conflict`, and whether it was shown minimal within the allowance.
 
-    The budget counts constraints solved again, so that shrinking stays linear in a large graph.
+    The allowance counts constraints solved again, so that shrinking stays linear in a large graph.
     """
-    budget = _MAX_RETRIED + _MIN_RETRIES * len(conflict)
+    allowance = _MAX_RETRIED + _MIN_RETRIES * len(conflict)
     core, doubtful = retry(conflict) or (conflict, set(conflict))
     needed: set[int] = set()
     # Along a chain of temperatures, every kind or every offset is often beside the point.
@@ -27,10 +27,10 @@ def shrink(conflict: set[int], retry: Retry, meter: Meter) -> tuple[set[int], bo
     ]
     batches = [batch for batch in batches if len(batch) > 1]
     while doubtful := doubtful - needed:
-        if not batches and len(doubtful) * len(core) > 4 * budget:
+        if not batches and len(doubtful) * len(core) > 4 * allowance:
             return core, False
-        meter.check()
-        budget -= len(core)
+        budget.check()
+        allowance -= len(core)
         dropped = batches.pop(0) if batches else {min(doubtful)}
         if smaller := retry(core - dropped):
             core, doubtful = smaller

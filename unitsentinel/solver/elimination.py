@@ -14,7 +14,7 @@ import heapq
 from fractions import Fraction
 from typing import TypeAlias
 
-from unitsentinel.limits import Meter, UndecidedError
+from unitsentinel.base.budgets import Budget, UndecidedError
 
 Number: TypeAlias = int | Fraction
 Row: TypeAlias = dict[int, Number]
@@ -31,8 +31,8 @@ _HUGE = 1 << _MAX_BITS
 class System:
     """A growing set of labelled linear equations."""
 
-    def __init__(self, meter: Meter) -> None:
-        self._meter = meter
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self._solved: dict[int, Row] = {}
         self._wide: dict[int, Row] = {}
         self._steps: list[_Step] = []
@@ -100,7 +100,7 @@ class System:
                 continue
             label, divisor, *used = self._steps[index]
             size = weight.numerator.bit_length() + weight.denominator.bit_length()
-            self._meter.spend(len(used) + size // 64)
+            self._budget.spend(len(used) + size // 64)
             if label is not None:
                 labels.add(label)
             weight = _divide(weight, divisor)
@@ -123,7 +123,7 @@ class System:
             work += len(terms)
             for other, number in terms.items():
                 result[other] = result.get(other, 0) + factor * number
-        self._meter.spend(work + len(row))
+        self._budget.spend(work + len(row))
         if all(result.values()):
             return result
         return {key: number for key, number in result.items() if number}
@@ -162,7 +162,7 @@ class System:
             factor = row.pop(key)
             _check_size({key: factor})
             used += factor, self._step_of[key]
-            self._meter.spend(1 + len(terms))
+            self._budget.spend(1 + len(terms))
             for other, number in terms.items():
                 if other not in row:
                     heapq.heappush(heap, -other)
@@ -179,7 +179,7 @@ class System:
         point: dict[int, int] = {}
         for pivot in sorted(self._step_of):
             row = self._wide.get(pivot) or self._solved[pivot]
-            self._meter.spend(len(row))
+            self._budget.spend(len(row))
             terms = [
                 _residue(number) * (point[key] if key in point else pow(key + 2, 65537, _PRIME))
                 for key, number in row.items()

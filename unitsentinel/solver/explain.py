@@ -8,8 +8,8 @@ from fractions import Fraction
 
 import attrs
 
+from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import Rule
-from unitsentinel.limits import Meter
 from unitsentinel.solver.formulas import formula, label
 from unitsentinel.solver.linear import Clash, Linear, as_dimension, as_scale
 from unitsentinel.solver.problem import ASPECTS, Aspect, Problem, Step
@@ -36,7 +36,7 @@ class Explanation:
 
 
 def explain(
-    problem: Problem, core: set[int], clash: Clash | None, namer: Namer, meter: Meter
+    problem: Problem, core: set[int], clash: Clash | None, namer: Namer, budget: Budget
 ) -> Explanation:
     last = max(key for key in core if key % ASPECTS)
     step = problem.producer(last // ASPECTS)
@@ -44,7 +44,7 @@ def explain(
     # Without its declaration, the result of a shift has no unit to hold against that.
     blames_result = ASPECTS * step.output in core and step.operation.rule is not Rule.SHIFT
     part = problem.before(step.output + blames_result, undeclared=step.output)
-    scene = _Scene(problem, part, namer, meter)
+    scene = _Scene(problem, part, namer, budget)
     if blames_result and scene.unit(step.output) not in (None, problem.declared[step.output]):
         message, hint = _wrong_result(scene, step)
     else:
@@ -59,11 +59,11 @@ def explain(
 class _Scene:
     """What is known of each value in a part of the problem."""
 
-    def __init__(self, problem: Problem, part: Problem, namer: Namer, meter: Meter) -> None:
-        linear = Linear(part, meter)
+    def __init__(self, problem: Problem, part: Problem, namer: Namer, budget: Budget) -> None:
+        linear = Linear(part, budget)
         self.problem, self.namer, self._declared = problem, namer, part.declared
         self._dimensions, self._scales = linear.dimensions(), linear.scales()
-        self._temperatures = Temperatures(part, self._dimensions, (), meter)
+        self._temperatures = Temperatures(part, self._dimensions, (), budget)
 
     def unit(self, value: int) -> Unit | None:
         if value in self._declared or value >= len(self._scales):

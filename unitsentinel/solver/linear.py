@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import attrs
 
+from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import Rule
-from unitsentinel.limits import Meter
 from unitsentinel.solver.elimination import Row, System
 from unitsentinel.solver.problem import ASPECTS, Aspect, Problem, Step
 from unitsentinel.units.dimension import BASES, Dimension
@@ -35,9 +35,9 @@ class Clash:
 class Linear:
     """Both systems, filled with the declarations and then the nodes in order, up to a clash."""
 
-    def __init__(self, problem: Problem, meter: Meter) -> None:
+    def __init__(self, problem: Problem, budget: Budget) -> None:
         self._size = len(problem.value_ids)
-        self._dimensions, self._scales = System(meter), System(meter)
+        self._dimensions, self._scales = System(budget), System(budget)
         self.clash = self._fill(problem)
 
     def _fill(self, problem: Problem) -> Clash | None:
@@ -92,14 +92,14 @@ def as_scale(row: Row) -> Scale:
 
 
 def retry(
-    problem: Problem, aspect: Aspect, meter: Meter, keys: Collection[int]
+    problem: Problem, aspect: Aspect, budget: Budget, keys: Collection[int]
 ) -> tuple[set[int], set[int]] | None:
     """Solve these constraints alone. Return a conflict among them, and its doubtful members.
 
     A contradiction is a combination of rows in which the unknowns cancel. A constraint with a
     part in one such combination and in no other cannot be spared, so it is not doubtful.
     """
-    system = System(meter)
+    system = System(budget)
     conflicts: list[set[int]] = []
     doubtful: set[int] = set()
     for key in sorted(keys):

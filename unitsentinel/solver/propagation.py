@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import attrs
 
-from unitsentinel.limits import Meter
+from unitsentinel.base.budgets import Budget
 from unitsentinel.solver.temperature_rules import Constraint
 
 
@@ -18,9 +18,9 @@ class Decision:
 
 
 class Network:
-    def __init__(self, values: Iterable[int], every_state: int, meter: Meter) -> None:
+    def __init__(self, values: Iterable[int], every_state: int, budget: Budget) -> None:
         self.states = dict.fromkeys(values, every_state)
-        self._meter = meter
+        self._budget = budget
         self._watchers: defaultdict[int, list[Constraint]] = defaultdict(list)
         self._trail: list[tuple[int, int, Constraint | None]] = []
 
@@ -84,7 +84,7 @@ class Network:
         decisions: list[Decision] = []
         position = 0
         while position < len(order):
-            self._meter.spend(1)
+            self._budget.spend(1)
             if self.is_open(order[position]) and prefer(position) is not None:
                 decisions.append(Decision(position, self.mark, self.states[order[position]]))
                 while not self._try_next(decisions[-1], order, prefer):
@@ -115,7 +115,7 @@ class Network:
             constraint = queue.popleft()
             queued.remove(constraint)
             values = constraint.values
-            self._meter.spend(len(values))
+            self._budget.spend(len(values))
             masks = constraint.narrow([states[value] for value in values])
             for value, mask in zip(values, masks, strict=True):
                 before = states[value]

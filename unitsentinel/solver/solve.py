@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import attrs
 
-from unitsentinel.errors import quote
+from unitsentinel.base.budgets import Budget, UndecidedError
+from unitsentinel.base.errors import quote
 from unitsentinel.graph.model import Graph, units_of
-from unitsentinel.limits import Meter, UndecidedError
 from unitsentinel.solver.cores import shrink
 from unitsentinel.solver.explain import Explanation, explain
 from unitsentinel.solver.linear import Clash, Linear, retry
@@ -45,30 +45,30 @@ class _Measured:
     free: list[int]
 
 
-def solve(graph: Graph, meter: Meter) -> Solution | Conflict | Gap:
+def solve(graph: Graph, budget: Budget) -> Solution | Conflict | Gap:
     problem = Problem.of(graph)
     namer = Namer(graph.registry, units_of(graph).values())
-    found = _measure(problem, meter)
+    found = _measure(problem, budget)
     if isinstance(found, Clash):
-        again = functools.partial(retry, problem, found.aspect, meter)
-        core, minimal = shrink(found.culprits, again, meter)
-        return Conflict(explain(problem, core, found, namer, meter), minimal)
-    temperatures = Temperatures(problem, found.dimensions, found.free, meter)
+        again = functools.partial(retry, problem, found.aspect, budget)
+        core, minimal = shrink(found.culprits, again, budget)
+        return Conflict(explain(problem, core, found, namer, budget), minimal)
+    temperatures = Temperatures(problem, found.dimensions, found.free, budget)
     if temperatures.culprits:
-        core, minimal = shrink(temperatures.culprits, temperatures.retry, meter)
-        return Conflict(explain(problem, core, None, namer, meter), minimal)
+        core, minimal = shrink(temperatures.culprits, temperatures.retry, budget)
+        return Conflict(explain(problem, core, None, namer, budget), minimal)
     _require_rules(graph)
     if open_values := found.free + temperatures.open:
         _require_bounds(problem, found)
         return Gap(tuple(sorted(problem.value_ids[value] for value in open_values)))
-    units = _named(problem, found, temperatures, namer, meter)
+    units = _named(problem, found, temperatures, namer, budget)
     return Solution({value.value_id: units[value.value_id] for value in graph.values})
 
 
-def _measure(problem: Problem, meter: Meter) -> _Measured | Clash:
-    if pairs := substitute(problem, meter):
+def _measure(problem: Problem, budget: Budget) -> _Measured | Clash:
+    if pairs := substitute(problem, budget):
         return _Measured([pair[0] for pair in pairs], [pair[1] for pair in pairs], [])
-    linear = Linear(problem, meter)
+    linear = Linear(problem, budget)
     return linear.clash or _Measured(linear.dimensions(), linear.scales(), linear.free())
 
 
@@ -99,7 +99,7 @@ def _require_bounded(value_id: str, dimension: Dimension | None, scale: Scale | 
 
 
 def _named(
-    problem: Problem, found: _Measured, temperatures: Temperatures, namer: Namer, meter: Meter
+    problem: Problem, found: _Measured, temperatures: Temperatures, namer: Namer, budget: Budget
 ) -> dict[str, Unit]:
     """Each value's unit. A declared one keeps its spelling."""
     units = {problem.value_ids[value]: unit for value, unit in problem.declared.items()}
@@ -112,7 +112,7 @@ def _named(
         if (unit := inferred.get(key)) is None:
             assert dimension is not None
             assert scale is not None
-            meter.check()
+            budget.check()
             _require_bounded(value_id, dimension, scale)
             unit = inferred[key] = namer.name(Unit(dimension, scale, *temperatures.meaning(value)))
         units[value_id] = unit

@@ -6,8 +6,8 @@ faster than elimination. Any gap or contradiction is left to the elimination, wh
 
 import operator
 
+from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import Rule
-from unitsentinel.limits import Meter
 from unitsentinel.solver.problem import Problem, Step
 from unitsentinel.units.dimension import DIMENSIONLESS, Dimension, Rational, is_bounded, plain
 from unitsentinel.units.factoring import read_scale
@@ -17,10 +17,10 @@ _PLAIN = 0
 _ALL_ALIKE = (Rule.SAME, Rule.SUM, Rule.TOTAL, Rule.SPREAD, Rule.SHIFT)
 
 
-def substitute(problem: Problem, meter: Meter) -> list[tuple[Dimension, Scale]] | None:
+def substitute(problem: Problem, budget: Budget) -> list[tuple[Dimension, Scale]] | None:
     """The dimension and scale of every value, or None if this way does not find them all."""
     measures = _Measures(problem)
-    meter.spend(sum(1 + len(step.operands) for step in problem.steps))
+    budget.spend(sum(1 + len(step.operands) for step in problem.steps))
     if not all(map(measures.follow, problem.steps)):
         return None
     found = [measures.by_number[number] for number in measures.known if number is not None]

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
+from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import GIVEN, Rule
-from unitsentinel.limits import Meter
 from unitsentinel.solver.problem import Problem
 from unitsentinel.solver.propagation import Decision, Network
 from unitsentinel.solver.temperature_rules import (
@@ -33,12 +33,12 @@ class Temperatures:
         problem: Problem,
         dimensions: Sequence[Dimension | None],
         annotated: Collection[int],
-        meter: Meter,
+        budget: Budget,
     ) -> None:
-        self._problem, self._meter, self._annotated = problem, meter, set(annotated)
+        self._problem, self._budget, self._annotated = problem, budget, set(annotated)
         self._states = States(problem)
         thermal = [value for value, found in enumerate(dimensions) if found == TEMPERATURE]
-        self._network = Network(thermal, self._states.every, meter)
+        self._network = Network(thermal, self._states.every, budget)
         self._factors: dict[int, frozenset[int]] = {}
         self._by_key: dict[int, list[Constraint]] = {}
         self.open: list[int] = []
@@ -57,7 +57,7 @@ class Temperatures:
         """Solve these constraints alone. Return a conflict among them, and its doubtful members."""
         chosen = [constraint for key in sorted(keys) for constraint in self._by_key[key]]
         values = sorted({value for constraint in chosen for value in constraint.values})
-        network = Network(values, self._states.every, self._meter)
+        network = Network(values, self._states.every, self._budget)
         for constraint in chosen:
             if culprits := network.post(constraint):
                 return culprits, set(culprits)
@@ -98,7 +98,7 @@ class Temperatures:
     def _union(self, parts: list[frozenset[int]]) -> frozenset[int]:
         """Keep only what a default depends on: an absolute factor, else those still open."""
         states = self._network.states
-        self._meter.spend(sum(map(len, parts)))
+        self._budget.spend(sum(map(len, parts)))
         factors = [factor for part in parts for factor in part if states[factor] & ABSOLUTE]
         absolute = [factor for factor in factors if not states[factor] & DIFFERENCE]
         return frozenset(absolute[:1] or factors)
@@ -116,7 +116,7 @@ class Temperatures:
             return DIFFERENCE
         if step.operation.rule is Rule.PRODUCT:
             factors = [self._network.states[factor] for factor in self._factors.get(value, ())]
-            self._meter.spend(len(factors))
+            self._budget.spend(len(factors))
             if any(not states & DIFFERENCE for states in factors):
                 return ABSOLUTE
             return None if any(states & ABSOLUTE for states in factors) else DIFFERENCE

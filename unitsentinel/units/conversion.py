@@ -5,7 +5,7 @@ import numbers
 from decimal import Decimal
 from fractions import Fraction
 
-from unitsentinel.errors import UnitError, quote
+from unitsentinel.base.errors import UnitError, quote
 from unitsentinel.units.naming import describe
 from unitsentinel.units.scale import PI
 from unitsentinel.units.unit import Kind, Unit

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from unitsentinel.errors import UnitError, quote
+from unitsentinel.base.errors import UnitError, quote
 from unitsentinel.units.lexicon import Lexicon, PendingUnitError
 from unitsentinel.units.parsing import KEYWORDS, parse
 from unitsentinel.units.reading import built_in_reader

@@ -6,7 +6,7 @@ import math
 import re
 from fractions import Fraction
 
-from unitsentinel.errors import UnitError
+from unitsentinel.base.errors import UnitError
 from unitsentinel.units.dimension import Rational
 from unitsentinel.units.scale import MAX_BASES, MAX_BITS, PI, Scale
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
-from unitsentinel.errors import UnitError, quote
+from unitsentinel.base.errors import UnitError, quote
 from unitsentinel.units.dimension import Rational, plain
 from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.parsing import broken_limit, parse

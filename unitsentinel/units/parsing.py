@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import attrs
 
-from unitsentinel.errors import UnitError, quote
+from unitsentinel.base.errors import UnitError, quote
 from unitsentinel.units.catalog import name_key
 from unitsentinel.units.dimension import (
     MAX_DENOMINATOR,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import attrs
 
-from unitsentinel.errors import UnitError
+from unitsentinel.base.errors import UnitError
 from unitsentinel.units.catalog import built_in_catalog
 from unitsentinel.units.lexicon import Lexicon
 from unitsentinel.units.parsing import parse

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 import attrs
 
-from unitsentinel.errors import UnitError, quote
+from unitsentinel.base.errors import UnitError, quote
 from unitsentinel.units.catalog import built_in_catalog
 from unitsentinel.units.definitions import define_all
 from unitsentinel.units.parsing import broken_limit

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from fractions import Fraction
 
-from unitsentinel.errors import UnitError, quote
+from unitsentinel.base.errors import UnitError, quote
 from unitsentinel.units.dimension import Rational, plain
 from unitsentinel.units.scale import MAX_BITS, MAX_ROOT
 

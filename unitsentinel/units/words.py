@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from unitsentinel.errors import quote
+from unitsentinel.base.errors import quote
 from unitsentinel.units.doubts import doubt
 from unitsentinel.units.lexicon import Lexicon, RefusedWordError, choice, either
 from unitsentinel.units.printing import product_text

@@ -1,0 +1,1 @@
+"""Plumbing that both packages use: errors, budgets, files, strict JSON and spans."""

@@ -1,0 +1,59 @@
+"""The limits of one verification, and the budget that enforces them."""
+
+import time
+
+import attrs
+
+from unitsentinel.base.errors import UnitSentinelError, quote
+
+MAX_LIMIT = 10**15
+SPENT = ("deadline", "work-limit")
+"""The reasons for `unknown` that a higher limit may lift."""
+_STEPS_BETWEEN_CLOCKS = 2048
+
+
+def check_limit(_limits: object, field: "attrs.Attribute[int]", limit: object) -> None:
+    if type(limit) is not int or not 0 < limit <= MAX_LIMIT:
+        raise UnitSentinelError(
+            f"{field.name} must be a whole number from 1 to {MAX_LIMIT:,}, not {quote(limit)}"
+        )
+
+
+@attrs.frozen(kw_only=True)
+class Limits:
+    """How long the solver may take. Past either limit the verdict is `unknown`."""
+
+    timeout_ms: int = attrs.field(default=120_000, validator=check_limit)
+    max_work: int = attrs.field(default=50_000_000, validator=check_limit)
+    """In solver steps, which count the same on every machine."""
+
+
+class UndecidedError(Exception):
+    """Ends a verification with the verdict `unknown`."""
+
+    def __init__(self, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class Budget:
+    """Counts steps against the limits."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.spent = 0
+        self._limits = limits
+        self._deadline = time.monotonic() + limits.timeout_ms / 1000
+        self._next_check = 0
+
+    def spend(self, steps: int) -> None:
+        self.spent += steps
+        if self.spent >= self._next_check:
+            self.check()
+
+    def check(self) -> None:
+        limits = self._limits
+        if self.spent > limits.max_work:
+            raise UndecidedError("work-limit", f"no verdict within {limits.max_work:,} steps")
+        if time.monotonic() > self._deadline:
+            raise UndecidedError("deadline", f"no verdict within {limits.timeout_ms:,} ms")
+        self._next_check = self.spent + _STEPS_BETWEEN_CLOCKS

@@ -1,0 +1,194 @@
+"""Canonical JSON: writing it, and reading JSON with errors that name the place."""
+
+import hashlib
+import itertools
+import json
+import operator
+import re
+from collections.abc import Callable, Sequence, Set
+from types import NoneType
+from typing import Any, NoReturn, TypeAlias, TypeVar
+
+import attrs
+
+from unitsentinel.base.errors import quote
+
+MAX_DEPTH = 32
+MAX_ITEMS = 20_000_000
+
+Columns: TypeAlias = dict[str, tuple[type, ...] | list[type]]
+"""For each field, a tuple of the types that it may have, or a list of those of its entries."""
+TEXT = (str,)
+
+T = TypeVar("T")
+_STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
+_TYPE_NAMES: dict[type, str] = {
+    dict: "an object",
+    list: "a list",
+    str: "text",
+    int: "an integer",
+    NoneType: "null",
+}
+
+
+class DocumentError(Exception):
+    """A fault in a JSON document. Each format's reader turns it into its own error."""
+
+
+@attrs.frozen
+class _Refused:
+    """Stands in for JSON that we never accept, until a reader meets it and knows its path."""
+
+    what: str
+
+
+def dumps(document: object, errors: str = "strict") -> bytes:
+    """UTF-8 with sorted keys, no spaces, no escapes for non-ASCII and no final newline."""
+    return json.dumps(
+        document, sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
+    ).encode(errors=errors)
+
+
+def printed(record: object) -> bytes:
+    """Likewise, for a record with paths. A name that is not UTF-8 gets JSON's own escapes."""
+    return dumps(record, "backslashreplace")
+
+
+def join(written: dict[str, bytes]) -> bytes:
+    """The canonical object whose fields have these canonical bytes."""
+    parts = [part for key in sorted(written) for part in (b",", dumps(key), b":", written[key])]
+    return b"".join([b"{", *parts[1:], b"}"])
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def is_digest(text: object) -> bool:
+    return isinstance(text, str) and re.fullmatch("[0-9a-fA-F]{64}", text) is not None
+
+
+def loads(data: bytes, max_bytes: int) -> object:
+    """Parse JSON. Pass every part of the result through a check below before use."""
+    if len(data) > max_bytes:
+        raise DocumentError(f"{len(data):,} bytes, over the limit of {max_bytes:,}")
+    if sum(map(data.count, (b",", b"[", b"{"))) > MAX_ITEMS:
+        raise DocumentError(f"over the limit of {MAX_ITEMS:,} JSON items")
+    try:
+        return json.loads(data, object_pairs_hook=_object, parse_int=_integer)
+    except json.JSONDecodeError as error:
+        cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+        cause = "the document ends too soon" if cut else error.msg.removesuffix(" at").lower()
+        raise DocumentError(f"line {error.lineno}, column {error.colno}: {cause}") from None
+    except UnicodeDecodeError as error:
+        raise DocumentError(f"byte {error.start}: not {error.encoding.upper()} text") from None
+    except RecursionError:
+        raise DocumentError(
+            f"byte {_too_deep_at(data)}: nested more than {MAX_DEPTH} levels deep"
+        ) from None
+
+
+def is_refused(item: object) -> bool:
+    return isinstance(item, _Refused)
+
+
+def expect(item: object, kind: type[T], place: str) -> T:
+    """Return `item` if it has exactly this JSON type."""
+    if type(item) is not kind:
+        _refuse(item, _TYPE_NAMES[kind], place)
+    return item
+
+
+def fields(item: object, names: Set[str], place: str) -> dict[str, Any]:
+    """Return `item` if it is an object with these fields and no others."""
+    found = expect(item, dict, place)
+    if found.keys() != names:
+        faults = [f"unknown field {quote(name)}" for name in sorted(found.keys() - names)[:3]]
+        faults += [f"missing field {quote(name)}" for name in sorted(names - found.keys())]
+        raise DocumentError(f"{place}: {', '.join(faults)}")
+    return found
+
+
+def texts(item: object, place: str) -> tuple[str, ...]:
+    """Return `item` as a tuple if it is a list of text."""
+    return tuple(_require_types(expect(item, list, place), TEXT, lambda at: f"{place}[{at}]"))
+
+
+def columns(items: list[Any], types: Columns, place: str) -> list[list[Any]]:
+    """Check a list of objects with the same fields, and return each field's contents in turn.
+
+    This looks at whole columns, which is several times faster than one object at a time.
+    """
+    _require_types(items, (dict,), lambda at: f"{place}[{at}]")
+    try:
+        found = [list(map(operator.itemgetter(name), items)) for name in types]
+    except KeyError:
+        found = []
+    if not found or sum(map(len, items)) != len(items) * len(types):
+        for index, item in enumerate(items):
+            fields(item, types.keys(), f"{place}[{index}]")
+    for column, (name, allowed) in zip(found, types.items(), strict=True):
+        _check_column(column, allowed, place, name)
+    return found
+
+
+def _check_column(
+    column: list[Any], allowed: tuple[type, ...] | list[type], place: str, name: str
+) -> None:
+    is_list = isinstance(allowed, list)
+    _require_types(column, (list,) if is_list else allowed, lambda at: f"{place}[{at}].{name}")
+    if is_list and not set(map(type, itertools.chain.from_iterable(column))) <= set(allowed):
+        for index, entries in enumerate(column):
+            _require_types(entries, allowed, f"{place}[{index}].{name}[{{}}]".format)
+
+
+def _require_types(
+    items: list[Any], allowed: Sequence[type], place: Callable[[int], str]
+) -> list[Any]:
+    if not set(map(type, items)) <= set(allowed):
+        index = next(at for at, item in enumerate(items) if type(item) not in allowed)
+        _refuse(items[index], " or ".join(_TYPE_NAMES[kind] for kind in allowed), place(index))
+    return items
+
+
+def require_canonical(data: bytes, canonical: bytes) -> None:
+    """Refuse `data` unless it is `canonical`, naming the first byte that is not."""
+    if data != canonical:
+        pairs = enumerate(zip(data, canonical, strict=False))
+        at = next((i for i, (a, b) in pairs if a != b), min(len(data), len(canonical)))
+        raise DocumentError(
+            f"byte {at}: not canonical: found {_excerpt(data, at)}, "
+            f"where the canonical form has {_excerpt(canonical, at)}"
+        )
+
+
+def _excerpt(data: bytes, start: int) -> str:
+    return repr(data[start : start + 16])[1:] if start < len(data) else "nothing more"
+
+
+def _refuse(item: object, wanted: str, place: str) -> NoReturn:
+    if isinstance(item, _Refused):
+        raise DocumentError(f"{place}: {item.what}")
+    found = _TYPE_NAMES[type(item)] if isinstance(item, dict | list) else quote(item)
+    raise DocumentError(f"{place}: expected {wanted}, found {'null' if item is None else found}")
+
+
+def _object(pairs: list[tuple[str, object]]) -> object:
+    found = dict(pairs)
+    if len(found) == len(pairs):
+        return found
+    repeated = next(key for key, _ in pairs if found.pop(key, _object) is _object)
+    return _Refused(f"duplicate key {quote(repeated)}")
+
+
+def _integer(digits: str) -> object:
+    return int(digits) if len(digits) <= 18 else _Refused("an integer of more than 18 digits")
+
+
+def _too_deep_at(data: bytes) -> int:
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(data):
+        depth += (token[0] in b"[{") - (token[0] in b"]}")
+        if depth > MAX_DEPTH:
+            return token.start()
+    return 0

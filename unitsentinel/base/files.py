@@ -1,0 +1,107 @@
+"""Bounded reads and atomic writes."""
+
+import contextlib
+import os
+import stat
+import tempfile
+from pathlib import Path
+
+from unitsentinel.base.errors import FileError
+
+# Without O_NONBLOCK, opening a named pipe would wait for a writer.
+_READ_FLAGS = ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK")
+# As in `check --html a.py b.py`, where the option's own path was forgotten.
+_SOURCES = (".py", ".ipynb", ".toml")
+
+
+def read_file(path: Path, max_bytes: int, *, follow_links: bool = False) -> bytes:
+    """Read a regular file. By default, neither it nor its folder may be a symbolic link."""
+    try:
+        if not follow_links:
+            _refuse_links(path)
+        flags = os.O_RDONLY | sum(getattr(os, name, 0) for name in _READ_FLAGS)
+        descriptor = os.open(os.path.realpath(path) if follow_links else path, flags)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise FileError(f"{path}: not a regular file")
+            if status.st_size > max_bytes:
+                raise FileError(
+                    f"{path}: {status.st_size:,} bytes, over the limit of {max_bytes:,}"
+                )
+            with os.fdopen(descriptor, "rb", closefd=False) as file:
+                data = file.read(status.st_size + 1)
+        finally:
+            os.close(descriptor)
+    except (OSError, ValueError) as error:
+        raise FileError(f"{path}: cannot read: {_cause(error)}") from None
+    if len(data) != status.st_size:
+        raise FileError(f"{path}: changed size while it was being read")
+    return data
+
+
+def write_new_file(path: Path, data: bytes) -> None:
+    """Create `path` for its owner alone. It appears whole or not at all, and never over a file."""
+    try:
+        _refuse_links(path)
+        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".unitsentinel-")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            # Unlike a rename, a hard link fails when its target exists.
+            os.link(draft, path)
+        finally:
+            Path(draft).unlink()
+    except FileExistsError:
+        raise FileError(f"{path}: already exists, and is never overwritten") from None
+    except (OSError, ValueError) as error:
+        raise FileError(f"{path}: cannot write: {_cause(error)}") from None
+    _sync_folder(path.parent)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Write a file that can be made again. It changes whole or not at all."""
+    if path.suffix.lower() in _SOURCES:
+        raise FileError(f"{path}: has the name of a source file, and is not written")
+    try:
+        target = path.resolve()
+        if target.exists() and not target.is_file():
+            raise FileError(f"{path}: cannot write: not a regular file")
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".unitsentinel-") as folder:
+            with Path(folder, "draft").open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            Path(file.name).replace(target)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise FileError(f"{path}: cannot write: {_cause(error)}") from None
+
+
+def replace_document(path: Path, data: bytes, schema: str) -> None:
+    """Likewise, but only over a document of the same kind."""
+    kind = schema.partition("/")[0]
+    if os.path.lexists(path) and f'"{kind}/'.encode() not in read_file(path, 2**28):
+        raise FileError(f"{path}: is no {kind.partition('.')[2]}, so it is not replaced")
+    replace_file(path, data)
+
+
+def _refuse_links(path: Path) -> None:
+    for part, what in ((path, "is"), (path.parent, "its folder is")):
+        if part.is_symlink():
+            raise FileError(f"{path}: {what} a symbolic link; use {os.path.realpath(path)}")
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make a new entry survive a power cut, on systems that can open a folder."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _cause(error: Exception) -> str:
+    return (getattr(error, "strerror", None) or str(error)).lower()

@@ -1,0 +1,1 @@
+"""Readers that turn Python source, ONNX models and SymPy formulas into graphs."""

@@ -1,0 +1,103 @@
+"""The verdict on a model with its units."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from unitsentinel.base.budgets import Budget, Limits, UndecidedError
+from unitsentinel.base.memory import collector_paused
+from unitsentinel.frontends.onnx.declarations import declarations
+from unitsentinel.frontends.onnx.files import ModelFile, read_model
+from unitsentinel.frontends.onnx.lowering import Lowering
+from unitsentinel.frontends.onnx.sites import At, Where
+from unitsentinel.frontends.onnx.stored import Stored
+from unitsentinel.frontends.onnx.wording import Wording
+from unitsentinel.frontends.verdicts import judge_with_emission, undecided
+from unitsentinel.graph.operations import GIVEN
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.emission import Emission
+from unitsentinel.ir.values import Op
+from unitsentinel.result import Result, Status
+from unitsentinel.units.registry import Registry
+
+_MOST_ROUNDS = 8
+
+
+class Model:
+    """A model is never run. Its result keeps hold of where it is stored, and not of its weights."""
+
+    def __init__(self, source: object, units: object, registry: Registry) -> None:
+        self._stored, file = Stored.read(source)
+        self._file: ModelFile | None = file
+        """Let go of after its first use."""
+        self._registry, self._units = registry, declarations(file, units, registry)
+        self._results: dict[Limits, Result] = {}
+        # scikit-learn's exporter names each graph at random.
+        name = str(file.proto.graph.name)
+        self._name = "model" if re.fullmatch("|[0-9a-f]{32}", name) else name
+        self.site = At(Where(str(file), 1, self._name))
+
+    def under(self, registry: Registry) -> "Model":
+        if registry == self._registry:
+            return self
+        return Model(self._stored.source(), self._units.to_dict(), registry)
+
+    def digests(self) -> dict[str, Any]:
+        return self._stored.digests()
+
+    def result(self, limits: Limits) -> Result:
+        if limits not in self._results:
+            self._results[limits] = found = self.judged(limits)[0]
+            object.__setattr__(found.graph, "origin", self)
+        return self._results[limits]
+
+    @collector_paused()
+    def judged(self, limits: Limits) -> tuple[Result, Draft]:
+        file, self._file = self._file or read_model(self._stored.source()), None
+        draft, budget = Draft(self._name, self._registry), Budget(limits)
+        try:
+            lowering = Lowering(file, self._units, draft, budget)
+        except UndecidedError as error:
+            return undecided(draft, self.site, error, limits), draft
+        doubts = lowering.cells.provisional
+        _give_up(draft, _after_open_inputs(draft).intersection(lowering.unruled), doubts)
+        for rounds_left in reversed(range(_MOST_ROUNDS + 1)):
+            result, emission = judge_with_emission(draft, self.site, limits, budget)
+            if not (emission and (doubted := _doubted(result, emission, doubts))):
+                break
+            _give_up(draft, doubted if rounds_left > 1 else list(doubts), doubts)
+        return Wording(file, self._units, lowering.sites, emission).of(result), draft
+
+
+def _after_open_inputs(draft: Draft) -> set[Op]:
+    """The ops that an undeclared input reaches, whose unit might be anything."""
+    found = set[Op]()
+    for op in draft.ops:
+        if op.unit is None and (op.operation is None or not found.isdisjoint(op.operands)):
+            found.add(op)
+    return found
+
+
+def _doubted(result: Result, emission: Emission, doubts: dict[Op, str]) -> list[Op]:
+    """The ops in a conflict whose rule asks for more than the operator may need."""
+    if result.status is not Status.CONFLICT:
+        return []
+    core = {it.rpartition("/")[0] for it in result.core}
+    faults = {it.place for it in result.findings}
+    return [
+        op
+        for op in doubts
+        if op in emission.id_of
+        and (f"operation/compute-{emission.id_of[op]}" in core or op.site.place() in faults)
+    ]
+
+
+def _give_up(draft: Draft, ops: Iterable[Op], doubts: dict[Op, str]) -> None:
+    """One op may stand for columns of several units, so all that follows is unknown too."""
+    cause = {it: (it.site, doubts[it]) for it in ops}
+    for op in draft.ops if cause else ():
+        earlier = next((cause[it] for it in op.operands if it in cause), None)
+        if op.operation not in GIVEN and (found := earlier or cause.get(op)):
+            op.site, op.note = cause[op] = found
+            op.operation, op.attribute, op.factor = "opaque", "unsupported-operation", None
+            doubts.pop(op, None)

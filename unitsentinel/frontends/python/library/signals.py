@@ -1,0 +1,73 @@
+"""Rules for scipy's filters, peaks and interpolators."""
+
+from unitsentinel.frontends.python import operators
+from unitsentinel.frontends.python.counts import has_measure, require_count
+from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.objects import Partial, sequence
+from unitsentinel.frontends.python.scopes import External
+from unitsentinel.ir.values import Number, Op, Unknown, Value
+
+
+def design(call: Call) -> Value:
+    """A cut-off is in the unit of `fs`, or else is a plain share of the Nyquist frequency."""
+    require_count(call.run, call.take("N", "numtaps"), call.site)
+    given, rate = call.take("Wn", "cutoff"), call.option("fs")
+    cutoff = call.table.flat(given, call.site)
+    call.take("btype")
+    call.option("output")
+    call.option("pass_zero")
+    if isinstance(call.keywords.get("analog"), Number) and not call.keywords["analog"].value:
+        call.option("analog")
+    if rate is not None:
+        operators.compared(call.run, cutoff, rate, "<", call.at(given, rate))
+    elif isinstance(cutoff, Op | Unknown) and "analog" not in call.keywords:
+        call.apply("function", [call.draft.term(cutoff, call.site)], call.bare)
+    return Number(None)
+
+
+def filtering(*coefficients: str) -> Rule:
+    """Plain coefficients keep the unit of what they filter."""
+
+    def rule(call: Call) -> Value:
+        given = [call.table.flat(call.take(it), call.site) for it in coefficients]
+        value = call.first()
+        return call.unknown() if any(map(has_measure, given)) else call.apply("mean", [value])
+
+    return rule
+
+
+def smoothing(*widths: str) -> Rule:
+    def rule(call: Call) -> Value:
+        value = call.first()
+        for width in map(call.take, widths):
+            require_count(call.run, width, call.at(width))
+        return call.apply("mean", [value])
+
+    return rule
+
+
+def peaks(call: Call) -> Value:
+    value, height = call.first(), call.take("height")
+    change = call.apply("diff", [value])
+    pairs = [(value, height), *((change, call.option(it)) for it in ("threshold", "prominence"))]
+    for measured, limit in pairs:
+        bound = call.table.flat(limit, call.site)
+        operators.compared(call.run, measured, bound, "<", call.at(measured, limit))
+    for width in map(call.option, ("distance", "width", "wlen")):
+        require_count(call.run, width, call.at(width))
+    return sequence([call.plain(), call.unknown()])
+
+
+def interpolator(call: Call) -> Value:
+    points = {"xp": call.take("x"), "fp": call.take("y")}
+    for harmless in ("bounds_error", "assume_sorted", "extrapolate"):
+        call.option(harmless)
+    if isinstance(fill := call.option("fill_value"), Op):
+        points["left"] = fill
+    return Partial(External("numpy.interp"), [], points)
+
+
+def standardised(call: Call) -> Value:
+    """`zscore`."""
+    change = call.apply("diff", [call.first()])
+    return call.binary("divide", change, change)

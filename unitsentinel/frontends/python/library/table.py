@@ -1,0 +1,359 @@
+"""Which function follows which rule.
+
+A bare name holds for every array library and as a method. One with a leading dot is a method only,
+and any other holds for that dotted name only.
+"""
+
+from unitsentinel.frontends.python.library import (
+    arrays,
+    changes,
+    containers,
+    elementwise,
+    fitting,
+    groups,
+    queries,
+    reductions,
+    signals,
+    tables,
+    times,
+)
+from unitsentinel.frontends.python.library.call import Rule
+
+ARRAY_LIBRARIES = """
+    math cmath statistics numpy numpy.linalg numpy.ma jax.numpy jax.numpy.linalg jax.nn
+    torch torch.linalg torch.special torch.nn.functional scipy.special scipy.linalg scipy.integrate
+    pandas mpmath numpy.fft jax.numpy.fft torch.fft scipy.fft
+"""
+
+HARMLESS_KEYWORDS = """
+    axis dim dtype device keepdims keepdim copy order ddof correction unbiased skipna numeric_only
+    requires_grad non_blocking size num steps endpoint shape ndmin method interpolation mode side
+    edge_order equal_nan strict reverse descending kind stable index name errors ignore_index
+    reduction min_count indexing shift repeats reps pad_width k rounding_mode persistent inclusive
+    generator start_dim end_dim in_axes out_axes static_argnums otypes limit maxlen newshape axes
+    largest sorted periods min_periods verify_integrity overwrite_input na_value raw
+"""
+
+COUNTING_KEYWORDS = """
+    size num steps shape newshape shift shifts repeats reps pad_width k n periods min_periods maxlen
+    limit window span halflife com kernel_size
+"""
+NAMING = {
+    *(".assign", ".agg", ".aggregate", ".pipe", ".update", "._replace", "builtins.dict"),
+    *("dataclasses.replace", "attrs.evolve", "functools.partial"),
+}
+"""Their keywords are the user's own names."""
+
+_COUNT_ROWS = [
+    (slice(0, 1), "zeros ones empty full eye identity hanning hamming fftfreq rfftfreq"),
+    (slice(0, None), "rand randn torch.zeros torch.ones standard_normal numpy.random.random"),
+    (
+        slice(1, 2),
+        """
+        repeat repeat_interleave tile roll pad diff take topk fft ifft rfft irfft delete
+        sliding_window_view avg_pool1d max_pool1d split array_split chunk .head .tail .sample .shift
+        .rolling .ewm .pct_change .nlargest .nsmallest collections.deque
+        """,
+    ),
+    (slice(1, None), "reshape itertools.islice"),
+    (slice(2, 3), "linspace geomspace logspace numpy.random.normal numpy.random.uniform"),
+]
+COUNTS = {name: places for places, names in _COUNT_ROWS for name in names.split()}
+"""The positional arguments that count entries. A method's object is its first."""
+
+CHANGE_THEIR_FIRST = {
+    *("fill", "put", "putmask", "copyto", "at", "place", "insert", "update", "shuffle", "sort"),
+    *("fill_diagonal", "put_along_axis", "partition", "resize", "heappush", "insort"),
+}
+
+_ROWS: list[tuple[Rule, str]] = [
+    (elementwise.same("abs"), "abs fabs absolute builtins.abs"),
+    (elementwise.same("floor"), "floor trunc fix"),
+    (elementwise.same("ceil"), "ceil"),
+    (elementwise.rounded, "round around rint builtins.round"),
+    (elementwise.same("maximum", 2), "maximum fmax clamp_min"),
+    (elementwise.same("minimum", 2), "minimum fmin clamp_max"),
+    (elementwise.hypot, "hypot"),
+    (elementwise.to_plain("sign", 1), "sign sgn"),
+    (elementwise.phase, "angle cmath.phase"),
+    (elementwise.to_plain("atan2", 2), "atan2 arctan2"),
+    (
+        elementwise.needs_one,
+        """
+        exp exp2 expm1 log log2 log10 log1p logaddexp xlogy sin cos tan sinh cosh tanh sinc
+        asin acos atan asinh acosh atanh arcsin arccos arctan arcsinh arccosh arctanh
+        erf erfc erfinv gamma lgamma gammaln factorial comb sigmoid expit logit softmax log_softmax
+        logsumexp softplus gelu silu elu cumprod lambertw
+        perm logspace ndtr erfcx i0 j0 j1 ellipk ellipe
+        """,
+    ),
+    (elementwise.unwrap, "unwrap"),
+    (elementwise.step, "heaviside"),
+    (elementwise.power(1 / 2), "sqrt isqrt"),
+    (elementwise.power(1 / 3), "cbrt"),
+    (elementwise.power(2), "square"),
+    (elementwise.power(-1), "reciprocal"),
+    (elementwise.power(-1 / 2), "rsqrt"),
+    (elementwise.arithmetic("add"), "add radd operator.add"),
+    (containers.add, ".add"),
+    (elementwise.arithmetic("subtract"), "subtract sub operator.sub"),
+    (elementwise.arithmetic("multiply"), "multiply mul rmul operator.mul"),
+    (elementwise.arithmetic("subtract", is_reflected=True), "rsub"),
+    (elementwise.arithmetic("divide", is_reflected=True), "rdiv rtruediv"),
+    (elementwise.arithmetic("divide"), "divide div true_divide truediv operator.truediv"),
+    (elementwise.arithmetic("floor-divide"), "floor_divide floordiv"),
+    (elementwise.arithmetic("remainder"), "remainder mod fmod"),
+    (elementwise.arithmetic("power"), "power pow float_power builtins.pow"),
+    (elementwise.divmod_, "divmod builtins.divmod"),
+    (elementwise.negative, "negative neg operator.neg"),
+    (elementwise.angle(elementwise.TO_RADIANS, "rad"), "radians deg2rad"),
+    (elementwise.angle(elementwise.TO_DEGREES, "deg"), "degrees rad2deg"),
+    (elementwise.compare("<"), "less lt"),
+    (elementwise.compare("<="), "less_equal le"),
+    (elementwise.compare(">"), "greater gt"),
+    (elementwise.compare(">="), "greater_equal ge"),
+    (elementwise.compare("=="), "equal eq array_equal"),
+    (elementwise.compare("!="), "not_equal ne"),
+    (elementwise.close, "isclose allclose numpy.testing.assert_allclose"),
+    (elementwise.between, "between searchsorted digitize bucketize isin"),
+    (elementwise.between, "bisect.bisect bisect.bisect_left bisect.bisect_right"),
+    (elementwise.logical, "logical_and logical_or logical_xor logical_not"),
+    (elementwise.clip, "clip clamp"),
+    (elementwise.rectify, "relu leaky_relu"),
+    (elementwise.copysign, "copysign"),
+    (elementwise.lerp, "lerp"),
+    (elementwise.where, "where .mask .masked_fill"),
+    (elementwise.select, "numpy.select jax.numpy.select"),
+    (elementwise.piecewise, "piecewise"),
+    (elementwise.substitute, ".replace"),
+    (times.time_in("s"), ".total_seconds .timestamp time.time time.monotonic time.perf_counter"),
+    (times.time_in("ns"), "time.time_ns time.monotonic_ns time.perf_counter_ns"),
+    (times.sleep, "time.sleep asyncio.sleep"),
+    (times.duration, "datetime.timedelta pandas.Timedelta pandas.to_timedelta numpy.timedelta64"),
+    (
+        times.moment,
+        """
+        pandas.to_datetime pandas.Timestamp datetime.datetime.fromtimestamp
+        datetime.datetime.utcfromtimestamp time.gmtime time.localtime
+        """,
+    ),
+    (times.now, "datetime.datetime.now datetime.datetime.utcnow pandas.Timestamp.now"),
+    (elementwise.fill, "nan_to_num .fillna .combine_first filled"),
+    (elementwise.masked, "masked_where"),
+    (elementwise.limits, "finfo iinfo"),
+    (elementwise.number, "builtins.float builtins.int .item mpmath.mpf"),
+    (reductions.reduce("sum"), "sum nansum fsum cumsum nancumsum cumulative_sum trace"),
+    (reductions.reduce("mean"), "mean nanmean"),
+    (
+        reductions.reduce("median"),
+        "median nanmedian median_low median_high .mode statistics.mode statistics.quantiles",
+    ),
+    (reductions.reduce("median", "q"), "percentile quantile nanpercentile nanquantile"),
+    (reductions.reduce("hypot"), "geometric_mean harmonic_mean"),
+    (
+        reductions.reduce("maximum"),
+        "amax nanmax cummax numpy.maximum.accumulate numpy.maximum.reduce",
+    ),
+    (
+        reductions.reduce("minimum"),
+        "amin nanmin cummin numpy.minimum.accumulate numpy.minimum.reduce",
+    ),
+    (reductions.reduce("std"), "std nanstd stdev pstdev .sem"),
+    (reductions.reduce("range"), "ptp"),
+    (reductions.extreme("maximum"), "max"),
+    (reductions.extreme("minimum"), "min"),
+    (reductions.builtin_extreme("maximum"), "builtins.max"),
+    (reductions.builtin_extreme("minimum"), "builtins.min"),
+    (reductions.builtin_sum, "builtins.sum"),
+    (reductions.variance, "var nanvar variance pvariance"),
+    (reductions.average, "average fmean"),
+    (reductions.difference, "diff ediff1d"),
+    (reductions.product, "prod nanprod"),
+    (reductions.norm, "norm vector_norm"),
+    (reductions.distance, "dist cdist"),
+    (reductions.direction, "torch.nn.functional.normalize cosine_similarity"),
+    (reductions.loss(2), "mse_loss"),
+    (reductions.loss(1), "l1_loss"),
+    (reductions.loss(2, "delta"), "huber_loss"),
+    (reductions.loss(1, "beta"), "smooth_l1_loss"),
+    (reductions.dot, "dot vdot matmul mm bmm mv sumprod"),
+    (reductions.multilinear, "inner outer cross kron tensordot convolve correlate einsum"),
+    (reductions.solve, "solve inv pinv"),
+    (fitting.gradient, "gradient"),
+    (fitting.integral, "trapz trapezoid cumulative_trapezoid simpson"),
+    (fitting.interpolate, "numpy.interp jax.numpy.interp"),
+    (fitting.polynomial, "polyval"),
+    (fitting.polynomial_fit, "polyfit"),
+    (fitting.regression, "statistics.linear_regression scipy.stats.linregress"),
+    (fitting.covariance, "cov covariance"),
+    (fitting.root("a", "b"), "scipy.optimize.brentq scipy.optimize.brenth scipy.optimize.bisect"),
+    (fitting.root("x0"), "scipy.optimize.newton scipy.optimize.fsolve"),
+    (fitting.quadrature, "scipy.integrate.quad"),
+    (fitting.histogram, "numpy.histogram jax.numpy.histogram"),
+    (signals.design, "scipy.signal.butter scipy.signal.bessel scipy.signal.firwin"),
+    (signals.filtering("b", "a"), "scipy.signal.lfilter scipy.signal.filtfilt"),
+    (signals.filtering("sos"), "scipy.signal.sosfilt scipy.signal.sosfiltfilt"),
+    (signals.smoothing("window_length", "polyorder"), "scipy.signal.savgol_filter"),
+    (
+        signals.smoothing("sigma"),
+        """
+        scipy.signal.medfilt scipy.signal.resample scipy.signal.decimate
+        scipy.ndimage.gaussian_filter scipy.ndimage.gaussian_filter1d scipy.ndimage.median_filter
+        scipy.ndimage.uniform_filter scipy.ndimage.uniform_filter1d
+        """,
+    ),
+    (signals.peaks, "scipy.signal.find_peaks"),
+    (
+        signals.interpolator,
+        """
+        scipy.interpolate.interp1d scipy.interpolate.CubicSpline scipy.interpolate.PchipInterpolator
+        """,
+    ),
+    (signals.standardised, "scipy.stats.zscore"),
+    (fitting.spectrum, "fft ifft rfft irfft"),
+    (fitting.frequencies, "fftfreq rfftfreq"),
+    (changes.in_place(changes.overwrite), ".fill .fill_ .zero_ .copy_ numpy.copyto"),
+    (changes.in_place(changes.put), "numpy.put numpy.putmask numpy.place"),
+    (changes.put, "numpy.insert jax.numpy.insert"),
+    (
+        arrays.copy,
+        "copy clone .astype copy.copy copy.deepcopy conj masked_invalid pandas.to_numeric",
+    ),
+    (
+        arrays.view,
+        """
+        .to .type .type_as .float .double .half .long .int .cpu .cuda .detach .contiguous
+        .train .requires_grad_ torch.nn.Parameter torch.nn.functional.dropout jax.lax.stop_gradient
+        jax.jit jax.vmap numpy.vectorize
+        """,
+    ),
+    (arrays.copy, "positive operator.pos"),
+    (queries.evaluate, ".eval"),
+    (queries.query, ".query"),
+    (
+        arrays.array(arrays.copy),
+        "array fromiter tensor .tolist .to_list float16 float32 float64 int32 int64",
+    ),
+    (
+        arrays.array(arrays.view),
+        """
+        asarray asanyarray ascontiguousarray as_tensor from_numpy atleast_1d real imag
+        .numpy .to_numpy
+        """,
+    ),
+    (
+        arrays.plain,
+        """
+        isnan isinf isfinite isna isnull notna notnull isscalar signbit any all argmax argmin
+        argsort nanargmax nanargmin argwhere nonzero flatnonzero count_nonzero corrcoef correlation
+        isreal iscomplex isposinf isneginf is_tensor
+        ndim shape .corr .count .nunique .rank .duplicated .is_integer .dim .bool .startswith
+        .value_counts .cumcount .ngroup pandas.qcut
+        .endswith .index builtins.bool builtins.any builtins.all builtins.isinstance
+        builtins.hasattr builtins.callable builtins.id
+        """,
+    ),
+    (reductions.relative_change, ".pct_change"),
+    (arrays.length, "builtins.len size numel"),
+    (arrays.filled(0.0), "zeros zeros_like empty empty_like .new_zeros"),
+    (arrays.filled(1.0), "ones ones_like .new_ones"),
+    (arrays.filled(None), "full full_like .new_full"),
+    (
+        arrays.any_number,
+        """
+        eye identity hanning hamming rand randn rand_like randn_like random.random numpy.random.rand
+        numpy.random.randn numpy.random.random numpy.random.standard_normal jax.random.normal
+        """,
+    ),
+    (arrays.spaced("start", "stop"), "linspace geomspace"),
+    (arrays.spaced("low", "high"), "random.uniform numpy.random.uniform"),
+    (arrays.spaced("low", "high"), "random.randint numpy.random.randint numpy.random.integers"),
+    (arrays.spaced("start", "stop", "step"), "arange"),
+    (arrays.normal, "torch.normal random.gauss numpy.random.normal"),
+    (
+        arrays.rearrange,
+        """
+        reshape .view ravel flatten squeeze unsqueeze expand_dims atleast_2d broadcast_to .expand
+        .expand_as repeat repeat_interleave tile roll flip flipud fliplr sort topk unique take
+        take_along_axis gather index_select delete compress pad diag diagonal triu tril moveaxis
+        fftshift ifftshift masked_select avg_pool1d avg_pool2d max_pool1d max_pool2d
+        numpy.random.choice numpy.random.permutation numpy.lib.stride_tricks.sliding_window_view
+        """,
+    ),
+    (arrays.transpose, "transpose swapaxes permute t"),
+    (arrays.stack, "stack"),
+    (arrays.vstack, "vstack"),
+    (arrays.join(0.0), "concatenate concat cat numpy.append jax.numpy.append"),
+    (arrays.join(-1.0), "hstack"),
+    (arrays.join(None), "column_stack"),
+    (arrays.split, "split array_split hsplit chunk unbind"),
+    (arrays.each_its_own, "meshgrid broadcast_arrays broadcast_tensors"),
+    (arrays.updated, ".set"),
+    (
+        tables.rows,
+        """
+        .head .tail .sample .dropna .drop_duplicates .sort_values .sort_index
+        .reindex .shift .ffill .bfill .interpolate .asfreq .rolling .expanding .ewm
+        .resample .tz_localize .tz_convert .between_time .first .last .nlargest .nsmallest
+        """,
+    ),
+    (tables.frame, "pandas.DataFrame pandas.DataFrame.from_dict"),
+    (tables.series, "pandas.Series"),
+    (tables.assign, ".assign"),
+    (tables.rename, ".rename"),
+    (tables.drop, ".drop"),
+    (groups.set_index, ".set_index"),
+    (groups.reset_index, ".reset_index"),
+    (groups.group, ".groupby"),
+    (groups.chosen, ".filter"),
+    (groups.position, ".idxmax .idxmin .first_valid_index .last_valid_index"),
+    (tables.merge, "merge .join pandas.merge_asof pandas.merge_ordered"),
+    (tables.cut, "pandas.cut"),
+    (tables.apply, ".apply .map .agg .aggregate .transform .pipe"),
+    (tables.to_frame, ".to_frame"),
+    (tables.to_dict, ".to_dict"),
+    (tables.each_row, ".iterrows .itertuples"),
+    (containers.listed, "builtins.list builtins.tuple builtins.iter collections.deque"),
+    (containers.shuffled, "builtins.sorted builtins.set builtins.filter itertools.islice"),
+    (containers.reverse, "builtins.reversed"),
+    (containers.following, "builtins.next random.choice"),
+    (containers.chained, "itertools.chain"),
+    (containers.running_total, "itertools.accumulate"),
+    (containers.folded, "functools.reduce"),
+    (containers.zipped, "builtins.zip"),
+    (containers.pairwise, "itertools.pairwise"),
+    (containers.numbered, "builtins.enumerate"),
+    (containers.counted, "builtins.range"),
+    (containers.mapped, "builtins.map"),
+    (containers.mapping, "builtins.dict"),
+    (containers.with_default, "collections.defaultdict collections.Counter"),
+    (containers.set_default, ".setdefault"),
+    (containers.largest, "heapq.nlargest heapq.nsmallest"),
+    (containers.views, ".keys .values .items"),
+    (containers.get, ".get .pop .popleft"),
+    (containers.grow, ".append .appendleft .extend .insert .update"),
+    (containers.reorder, ".sort .reverse .remove"),
+    (containers.text, "builtins.str builtins.repr builtins.format builtins.type"),
+    (containers.nothing, "builtins.print warnings.warn .backward"),
+    (containers.parent, "builtins.super"),
+    (containers.named_attribute, "builtins.getattr"),
+    (containers.set_attribute, "builtins.setattr .register_buffer"),
+    (containers.replaced, "dataclasses.replace attrs.evolve ._replace"),
+    (containers.partial, "functools.partial"),
+    (containers.stands_for("numpy.random"), "numpy.random.default_rng numpy.random.RandomState"),
+    (containers.stands_for("torch.relu"), "torch.nn.ReLU torch.nn.LeakyReLU"),
+    (containers.stands_for("torch.sigmoid"), "torch.nn.Sigmoid"),
+    (containers.stands_for("torch.tanh"), "torch.nn.Tanh"),
+    (containers.stands_for("torch.clone"), "torch.nn.Identity torch.nn.Dropout"),
+    (containers.layer("mse_loss"), "torch.nn.MSELoss"),
+    (containers.layer("l1_loss"), "torch.nn.L1Loss"),
+    (containers.layer("huber_loss"), "torch.nn.HuberLoss"),
+    (containers.layer("smooth_l1_loss"), "torch.nn.SmoothL1Loss"),
+]
+
+RULES = {name: rule for rule, names in _ROWS for name in names.split()}
+
+FOR_ANY_OBJECT = {RULES[it] for it in ("isnan", "size", ".assign", ".total_seconds")}
+"""The rules of methods whose result does not depend on the unit of their object."""
+FOR_TIMES = {RULES[".total_seconds"]}
+"""Those that apply to dates, which are otherwise followed no more than strings are."""

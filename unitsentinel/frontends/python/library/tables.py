@@ -1,0 +1,273 @@
+"""Rules for pandas' tables and series."""
+
+from unitsentinel.frontends.python import labels, operators
+from unitsentinel.frontends.python.attributes import as_array
+from unitsentinel.frontends.python.frames import Arguments
+from unitsentinel.frontends.python.indexing import get_item
+from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.library.elementwise import kept
+from unitsentinel.frontends.python.objects import (
+    Function,
+    Label,
+    Partial,
+    Text,
+    integer,
+    key_of,
+    sequence,
+    some,
+)
+from unitsentinel.frontends.python.scopes import External
+from unitsentinel.frontends.python.storing import mixed
+from unitsentinel.ir.values import REST, Columns, Layout, Op, Unknown, Value
+
+
+def is_named(value: Value) -> bool:
+    return isinstance(value, Columns) and value.layout is Layout.NAMED
+
+
+def names_of(value: Value) -> list[object] | None:
+    found = value.positions if isinstance(value, Columns) else [value]
+    keys = list(map(key_of, found or [None]))
+    return None if None in keys else list(keys)
+
+
+def rows(call: Call) -> Value:
+    """Rows are picked, ordered or grouped."""
+    value = call.first()
+    call.rest()
+    axis = call.option("axis")
+    if fill := call.option("fill_value"):
+        value = mixed(call.run, value, fill, call.site)
+    if "columns" in call.keywords:
+        return call.unknown()
+    call.keywords = {key: it for key, it in call.keywords.items() if key == "inplace"}
+    if axis is not None and integer(axis) != 0 and axis != Text("index"):
+        return call.table.uniform(value, call.site)
+    return kept(call, value)
+
+
+def _indexed(call: Call, value: Value, index: Value) -> Value:
+    if index is None and not call.run.labels:
+        return value
+    label = Label(call.table.flat(index, call.site), None) if index else None
+    return labels.labelled(call.run, value, label, call.site)
+
+
+def frame(call: Call) -> Value:
+    data = call.take("data", default=Columns(Layout.NAMED, {}))
+    if call.bare == "from_dict" and call.args:
+        return call.unknown()
+    index = call.take("index")
+    return _indexed(call, _framed(call, data, call.take("columns")), index)
+
+
+def _framed(call: Call, data: Value, names: Value) -> Value:
+    if isinstance(data, Columns) and data.layout is Layout.SEQUENCE:
+        data = call.table.element(data, call.site)
+    if names is None:
+        if is_named(data):
+            items = {key: call.table.flat(it, call.site) for key, it in data.items.items()}
+            return Columns(Layout.NAMED, items, True, data.is_open)
+        return as_array(data, call.site)
+    keys = names_of(names)
+    if keys and is_named(data):
+        return Columns(
+            Layout.NAMED, {key: data.items.get(key, call.unknown()) for key in keys}, True
+        )
+    columns = data.positions if isinstance(data, Columns) else keys and [data] * len(keys)
+    if (
+        not keys
+        or not columns
+        or len(keys) != len(columns)
+        or getattr(data, "layout", None) is Layout.FIRST
+    ):
+        return call.unknown()
+    return Columns(Layout.NAMED, dict(zip(keys, columns, strict=True)), True)
+
+
+def series(call: Call) -> Value:
+    data, index = call.first(), call.take("index")
+    call.rest()
+    if is_named(data):
+        return kept(call, data)
+    return _indexed(call, call.table.flat(data, call.site), index)
+
+
+def assign(call: Call) -> Value:
+    table = call.first()
+    if not is_named(table):
+        if not isinstance(table, Op | Unknown):
+            return call.unknown()
+        table = Columns(Layout.NAMED, {}, True, True)
+    for key in list(call.keywords):
+        value = call.option(key)
+        if isinstance(value, Function | Partial):
+            value = call.frame.call(value, [table], call.site)
+        table = table.like(table.items | {key: value})
+    return table
+
+
+def rename(call: Call) -> Value:
+    table, mapping = call.first(), call.option("columns")
+    if not is_named(table) or (mapping is None and "axis" not in call.keywords):
+        call.rest()
+        return table if isinstance(table, Op | Columns) else call.unknown()
+    if (
+        not is_named(mapping)
+        or None in map(key_of, mapping.items.values())
+        or REST in mapping.items
+    ):
+        return call.unknown()
+    new = {key: key_of(it) for key, it in mapping.items.items()}
+    return table.like({new.get(key, key): it for key, it in table.items.items()})
+
+
+def drop(call: Call) -> Value:
+    table, names, axis = call.first(), call.take("labels"), call.option("axis")
+    if integer(axis) == 1 or axis == Text("columns"):
+        call.keywords["columns"] = names
+    if not is_named(table) or "columns" not in call.keywords:
+        return table
+    keys = names_of(call.option("columns"))
+    return (
+        table.like({key: it for key, it in table.items.items() if key not in keys})
+        if keys
+        else call.unknown()
+    )
+
+
+def merge(call: Call) -> Value:
+    """Columns that both sides have are renamed, unless they are what the rows are matched on."""
+    left, right = call.first("left"), call.take("right", "other")
+    on, tolerance = call.option("on"), call.option("tolerance")
+    keys = [names_of(call.option(it, default=on)) or [] for it in ("left_on", "right_on")]
+    ends = names_of(call.option("suffixes", default=sequence(map(Text, ("_x", "_y")))))
+    if call.bare == "join":
+        ends = [key_of(call.option(it, default=Text(""))) for it in ("lsuffix", "rsuffix")]
+    is_natural = (
+        on is None
+        and call.bare == "merge"
+        and not keys[0]
+        and call.keywords.keys() <= {"how", "sort"}
+    )
+    call.keywords.clear()
+    if not (is_named(left) and is_named(right)):
+        return call.unknown()
+    shared = left.items.keys() & right.items.keys()
+    items = {key: it for key, it in (left.items | right.items).items() if key not in shared}
+    for key in left.items:
+        if key in shared and (is_natural or key in (names_of(on) or ())):
+            items[key] = mixed(call.run, left.items[key], right.items[key], call.site)
+        elif key in shared and ends and None not in ends:
+            sides = zip(ends, (left, right), strict=False)
+            items |= {f"{key}{end}": it.items[key] for end, it in sides}
+    for one, other in zip(*keys, strict=False):
+        if one in left.items and other in right.items:
+            gap = call.binary("subtract", left.items[one], right.items[other])
+            if isinstance(tolerance, Op):
+                operators.compared(call.run, gap, tolerance, "<=", call.at(None, tolerance))
+    return Columns(Layout.NAMED, items, True, True)
+
+
+def cut(call: Call) -> Value:
+    """The edges of the bins have the unit of the values."""
+    value, bins = call.first(), call.take("bins")
+    names = call.option("labels")
+    if call.args[1:] or "retbins" in call.keywords:
+        return call.unknown()
+    call.rest()
+    call.keywords.clear()
+    if not (isinstance(bins, Op) and bins.scalar):
+        edges = call.table.flat(bins, call.site)
+        operators.compared(call.run, value, edges, "<", call.at(value, bins))
+    if integer(names) == 0:
+        return call.plain()
+    return Text() if names is None else call.table.flat(names, call.site)
+
+
+def apply(call: Call) -> Value:
+    """`apply`, `map`, `agg` and their like, with a function or the name of a method."""
+    value, function = call.first(), call.take("func", "arg")
+    axis = call.option("axis")
+    if call.name == ".pipe":
+        given = Arguments([value, *call.rest()], call.keywords)
+        call.keywords = {}
+        return call.run.call(call.frame, function, given, call.site)
+    if is_named(value) and (function is None or is_named(function)):
+        return _aggregated(call, value, function)
+    if (
+        isinstance(value, Op)
+        and call.bare.startswith("agg")
+        and (function is None or isinstance(function, Columns))
+    ):
+        return _summaries(call, value, function)
+    if call.name == ".apply" and labels.is_table(value) and labels.grouping(call.run, value):
+        call.option("include_groups")
+        group = labels.labelled(call.run, value, None, call.site)
+        found = call.frame.call(function, [group], call.site)
+        return Columns(Layout.NAMED, found.items, True, found.is_open) if is_named(found) else found
+    function = _method(function)
+    if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
+        return call.frame.call(
+            function, [Columns(Layout.NAMED, value.items, False, value.is_open)], call.site
+        )
+    if is_named(value) and call.name == ".apply" and not isinstance(function, External):
+        # It may be a window or a resampling, which passes more than one column.
+        return call.unknown()
+    return call.table.each(
+        lambda it: call.frame.call(function, [it], call.site), [value], call.site
+    )
+
+
+def _method(function: Value) -> Value:
+    return External(f".{function.value}") if isinstance(function, Text) else function
+
+
+def _summaries(call: Call, column: Op, functions: Value) -> Value:
+    """`agg(["min", "max"])`, or `agg(top="max")`."""
+    plan: dict[object, Value] = {key: call.option(key) for key in list(call.keywords)}
+    if functions is not None:
+        plan = {key_of(it): it for it in functions.items.values()}
+    if not plan or None in plan:
+        return call.unknown()
+    items = {key: call.frame.call(_method(it), [column], call.site) for key, it in plan.items()}
+    return Columns(Layout.NAMED, items, True)
+
+
+def _aggregated(call: Call, table: Columns, functions: Value) -> Value:
+    """`agg({"a": "sum"})`, or `agg(total=("a", "sum"))`."""
+    if functions is None:
+        plan = {key: getattr(call.option(key), "positions", None) for key in list(call.keywords)}
+    else:
+        plan = {key: [Text(key), it] for key, it in functions.items.items()}
+    items = {}
+    for key, pair in plan.items():
+        if not (pair and len(pair) == 2 and key_of(pair[0]) is not None):
+            return call.unknown()
+        column = get_item(call.frame, table, pair[0], call.site)
+        items[key] = call.frame.call(_method(pair[1]), [column], call.site)
+    return Columns(Layout.NAMED, items, True) if items else call.unknown()
+
+
+def to_frame(call: Call) -> Value:
+    value, name = call.first(), key_of(call.take("name"))
+    is_known = isinstance(value, Op) and name is not None
+    return Columns(Layout.NAMED, {name: value}, True) if is_known else call.unknown()
+
+
+def to_dict(call: Call) -> Value:
+    value, orient = call.first(), key_of(call.take("orient", default=Text("dict")))
+    if orient not in ("dict", "list", "series", "records"):
+        return call.unknown()
+    found = value.items if is_named(value) else {REST: value}
+    made = Columns(Layout.NAMED, dict(found), is_open=getattr(value, "is_open", False))
+    return some(made) if orient == "records" else made
+
+
+def each_row(call: Call) -> Value:
+    table = call.first()
+    if not is_named(table):
+        return call.unknown()
+    call.option("index", "name")
+    row = Columns(Layout.NAMED, table.items, False, True)
+    return some(sequence([call.unknown(), row]) if call.name == ".iterrows" else row)

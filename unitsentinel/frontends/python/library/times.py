@@ -1,0 +1,80 @@
+"""Rules for clocks, dates and durations."""
+
+from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.objects import Duration, Text, key_of
+from unitsentinel.ir.values import Number, Op, Unknown, Value
+
+_SPELLINGS = {
+    "week": "weeks W w",
+    "day": "days day D d",
+    "h": "hours hour hr h H",
+    "min": "minutes minute min m T",
+    "s": "seconds second sec s S",
+    "ms": "milliseconds millisecond ms",
+    "us": "microseconds microsecond us",
+    "ns": "nanoseconds nanosecond ns",
+}
+_UNITS = {name: unit for unit, names in _SPELLINGS.items() for name in names.split()}
+_POSITIONS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
+
+
+def time_in(unit: str) -> Rule:
+    """A clock's reading, or the length of a `timedelta`."""
+
+    def rule(call: Call) -> Value:
+        call.rest()
+        made = call.draft.constant(call.site.text(), call.draft.registry.unit(unit), call.site)
+        made.scalar = not call.is_method
+        return made
+
+    return rule
+
+
+def sleep(call: Call) -> Value:
+    _require(call, call.first("delay"), "seconds")
+    return None
+
+
+def duration(call: Call) -> Value:
+    """`timedelta(minutes=x)`, `Timedelta(x, unit="min")` and `Timedelta("1h")`."""
+    if call.name.startswith("datetime"):
+        parts = dict(zip(_POSITIONS, call.rest(), strict=False))
+    else:
+        value, unit = call.take("value", "arg"), call.take("unit", default=Text("ns"))
+        if isinstance(value, Text):
+            word = (value.value or "").removeprefix("1").strip()
+            return Duration(_UNITS.get(word), is_written=value.value is not None)
+        if key_of(unit) not in _UNITS:
+            return call.unknown()
+        parts = {} if value is None else {unit.value: value}
+    parts |= {key: call.option(key) for key in list(call.keywords) if key in _UNITS}
+    for key, part in parts.items():
+        _require(call, part, key)
+    ones = [_UNITS[key] for key, it in parts.items() if isinstance(it, Number) and it.value == 1]
+    is_written = all(isinstance(it, Number) for it in parts.values())
+    return Duration(ones[0] if ones and len(parts) == 1 else None, is_written)
+
+
+def moment(call: Call) -> Value:
+    """A date, perhaps from the time since an epoch."""
+    value = call.take("arg", "ts_input", "timestamp")
+    unit = key_of(call.option("unit", default=Text("ns" if "pandas" in call.name else "s")))
+    if "unit" in call.keywords or unit not in _UNITS:
+        return call.unknown()
+    if isinstance(value, Op) and (value.operation or value.unit):
+        _require(call, value, str(unit))
+    return now(call)
+
+
+def now(call: Call) -> Value:
+    call.rest()
+    call.keywords.clear()
+    return Text()
+
+
+def _require(call: Call, value: Value, word: str) -> None:
+    node, unit = call.node_of(value), call.draft.registry.unit(_UNITS[word])
+    value = call.table.flat(value, call.site)
+    if isinstance(value, Op | Unknown):
+        name = f"{call.bare}({_SPELLINGS[_UNITS[word]].split()[0]})"
+        call.draft.declared(value, unit, name, call.frame.at(node) if node else call.site)

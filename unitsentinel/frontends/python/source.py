@@ -1,0 +1,151 @@
+"""Source text, its syntax tree, and places in it."""
+
+from __future__ import annotations
+
+import ast
+import importlib.util
+import json
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from unitsentinel.base.errors import GraphError
+from unitsentinel.base.memory import collector_paused
+from unitsentinel.base.spans import Finding, Place
+
+MAX_SOURCE_BYTES = 8 * 2**20
+MAX_NOTEBOOK_BYTES = 256 * 2**20
+_LONGEST_QUOTE = 60
+
+# IPython's own lines: `%magic`, `!shell`, `name = %magic` and `name?`.
+_MAGIC = re.compile(
+    r"^([ \t]*)(?:([\w, ]+=)[ \t]*[%!].*|[%!?](?!=)\S.*|[\w.]+\?\??)$", re.MULTILINE
+)
+_OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture|prun)")
+
+
+class SourceError(GraphError):
+    """Bad input at a place in source code."""
+
+    def __init__(self, code: str, message: str, place: Place) -> None:
+        super().__init__(f"{place}: {message}")
+        self.finding = Finding("error", code, message, place)
+
+
+@attrs.frozen(eq=False)
+class Source:
+    """A file, or one cell of a notebook."""
+
+    path: str
+    lines: list[str]
+    tree: ast.Module
+    cell: int | None = None
+
+
+@attrs.define(eq=False)
+class At:
+    """The site of a node. `parts` are the nodes of its operands."""
+
+    source: Source
+    node: Any
+    parts: tuple[ast.AST | None, ...] = ()
+
+    def place(self) -> Place:
+        node, source = self.node, self.source
+        if not hasattr(node, "lineno"):
+            return Place(source.path, cell=source.cell)
+        text = source.lines[node.lineno - 1]
+        column = _column(text, node.col_offset)
+        end = node.end_lineno, _column(source.lines[node.end_lineno - 1], node.end_col_offset)
+        if hasattr(node, "body") and isinstance(node, ast.stmt):
+            end = node.lineno, len(text.rstrip()) + 1
+        return Place(source.path, node.lineno, column, *end, text, source.cell)
+
+    def text(self) -> str:
+        place = self.place()
+        is_whole = place.end_line == place.line
+        text = place.text[place.column - 1 : place.end_column - 1 if is_whole else None]
+        return text if is_whole and len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+
+    def part(self, index: int) -> At | None:
+        node = self.parts[index] if index < len(self.parts) else None
+        return At(self.source, node) if node else None
+
+
+def _column(line: str, offset: int) -> int:
+    """The tree counts UTF-8 bytes."""
+    return 1 + (offset if line.isascii() else len(line.encode()[:offset].decode(errors="ignore")))
+
+
+@collector_paused()
+def parse(text: str, path: str, cell: int | None = None) -> Source:
+    lines = text.split("\n")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return Source(path, lines, ast.parse(text), cell)
+    except SyntaxError as error:
+        line, column = min(error.lineno or 1, len(lines)), max(error.offset or 1, 1)
+        place = Place(path, line, column, line, column + 1, lines[line - 1], cell)
+        raise SourceError("syntax", f"invalid Python: {error.msg}", place) from None
+    except ValueError as error:
+        raise SourceError("syntax", f"invalid Python: {error}", Place(path, cell=cell)) from None
+    except (RecursionError, MemoryError):  # The parser's own stack overflows with the latter.
+        message = "it is nested too deeply, or too large, for Python to parse"
+        raise SourceError("nesting", message, Place(path, cell=cell)) from None
+
+
+def parse_cell(text: str, path: str, cell: int | None) -> Source:
+    try:
+        return parse(text, path, cell)
+    except SourceError:
+        plain = _MAGIC.sub(lambda it: it[1] + (f"{it[2]} __magic__" if it[2] else "pass"), text)
+        return parse(plain, path, cell)
+
+
+def read(path: Path) -> tuple[list[Source], list[SourceError]]:
+    """A file's sources, and what of it could not be read."""
+    sources, errors = [], []
+    try:
+        if path.suffix.lower() != ".ipynb":
+            text = importlib.util.decode_source(_content(path, MAX_SOURCE_BYTES))
+            return [parse(text, str(path))], []
+        for number, text in _cells(path):
+            try:
+                sources.append(parse_cell(text, str(path), number))
+            except SourceError as error:
+                errors.append(error)
+    except SourceError as error:
+        errors.append(error)
+    except (OSError, ValueError, SyntaxError, LookupError, RecursionError) as error:
+        cause = getattr(error, "strerror", None) or getattr(error, "msg", None) or str(error)
+        cause = f"not JSON: {cause}" if isinstance(error, json.JSONDecodeError) else cause
+        place = Place(str(path), getattr(error, "lineno", None) or 1)
+        errors.append(SourceError("unreadable", f"cannot read: {cause}", place))
+    return sources, errors
+
+
+def _content(path: Path, limit: int) -> bytes:
+    if (size := path.stat().st_size) > limit:
+        raise ValueError(f"{size:,} bytes, over the limit of {limit:,}")
+    if not path.is_file():
+        raise ValueError("not a regular file")
+    return path.read_bytes()
+
+
+def _cells(path: Path) -> list[tuple[int, str]]:
+    """The cells that hold Python, each with its position among all."""
+    document = json.loads(_content(path, MAX_NOTEBOOK_BYTES))
+    try:
+        kernel = document.get("metadata", {}).get("kernelspec", {})
+        if "python" not in kernel.get("language", "python").lower():
+            return []
+        cells = enumerate(document["cells"], 1)
+        texts = [(at, "".join(it["source"])) for at, it in cells if it["cell_type"] == "code"]
+    except (AttributeError, KeyError, TypeError):
+        raise ValueError("not a notebook of format 4, with a list of `cells`") from None
+    if sum(len(text) for _, text in texts) > MAX_SOURCE_BYTES:
+        raise ValueError(f"its code is over the limit of {MAX_SOURCE_BYTES:,} characters")
+    return [(at, re.sub("\r\n?", "\n", it)) for at, it in texts if not _OTHER_LANGUAGE.match(it)]

@@ -1,0 +1,142 @@
+"""Formulas that are sound as a whole though their parts are not, each as an equal one that is."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, TypeAlias
+
+from unitsentinel.ir.origins import is_measured, is_reading, is_shifted, original
+from unitsentinel.ir.values import Op, Site
+
+Maker: TypeAlias = Callable[[str, tuple[Op, ...], Site, Any], Op]
+
+WEIGHT = "a weight"
+"""The attribute of a function that only says that its operand is used as one."""
+
+_PRODUCTS = ("multiply", "matmul")
+_MOST_PARTS = 16
+
+
+def rewritten(made: Op, make: Maker) -> Op:
+    """The sum, difference or quotient, or what takes its place."""
+    left, right = original(made.operands[0]), original(made.operands[1])
+    if made.operation == "add" and left.operation == right.operation == "multiply":
+        return _blend(made, left, right, make) or _blend(made, right, left, make) or made
+    if made.operation == "divide" and right.operation in ("add", "sum"):
+        return _weighted_mean(made, left, right, make) or made
+    if made.operation == "subtract" and is_logarithm(left):
+        return log_ratio(made, left, right, make) or made
+    if made.operation == "subtract" and left.factor and right.factor:
+        return _decibels(made, left, right, make) or made
+    return made
+
+
+def _decibels(made: Op, left: Op, right: Op, make: Maker) -> Op | None:
+    """`10 * log(p) - 10 * log(q)`."""
+    logs = original(left.operands[0]), original(right.operands[0])
+    factors = {(it.factor.size, it.factor.divides) for it in (left, right) if it.factor}
+    if len(factors) > 1 or not is_logarithm(logs[0]) or not (found := log_ratio(made, *logs, make)):
+        return None
+    scaled = make("scale", (found,), made.site, None)
+    scaled.factor = left.factor
+    return scaled
+
+
+def summed(total: Op, ops: Sequence[Op]) -> Op | None:
+    """The temperature that it is a sum of, by `sum` or in a loop. The sum itself is left out."""
+    total = original(total)
+    if total.operation == "sum" and is_reading(total.operands[0]):
+        total.optional = True
+        return total.operands[0]
+    if total.operation != "equate":
+        return None
+    for start, end in itertools.permutations(total.operands[:2]):
+        is_zero = start.number and start.number.value == 0 and len(total.operands) == 2
+        is_sum = is_zero and end.operation == "add" and end.operands[0] is start
+        if is_sum and is_reading(end.operands[1]):
+            ties = (it for it in ops if it.operation == "equate" and it.operands == (start, end))
+            for op in (end, *ties):
+                op.optional = True
+            return end.operands[1]
+    return None
+
+
+def is_logarithm(op: Op) -> bool:
+    is_other = op.operation == "function" and op.attribute in ("log2", "log10")
+    return op.operation == "log" or is_other
+
+
+def log_ratio(made: Op, left: Op, right: Op, make: Maker) -> Op | None:
+    """`log(p) - log(q)` is `log(p / q)`."""
+    if (left.operation, left.attribute) != (right.operation, right.attribute):
+        return None
+    pair = (*left.operands, *right.operands)
+    if not any(map(is_measured, pair)):
+        return None
+    retire(made, pair)
+    ratio = make("divide", pair, made.site, None)
+    return make(str(left.operation), (ratio,), made.site, left.attribute)
+
+
+def retire(made: Op, kept: Collection[Op]) -> None:
+    """Leave out the ops from those that are kept up to this one, unless they have other uses."""
+    pending = [made]
+    while pending:
+        if (part := pending.pop()) not in kept:
+            part.optional = True
+            pending += part.operands
+
+
+def _blend(made: Op, one: Op, other: Op, make: Maker) -> Op | None:
+    """`w * a + (1 - w) * b` is a mean of `a` and `b`."""
+    for rest, second in (other.operands, other.operands[::-1]):
+        rest = original(rest)
+        whole = rest.operands[0].number if rest.operation == "subtract" else None
+        if not (whole and whole.value == 1):
+            continue
+        for weight, first in (one.operands, one.operands[::-1]):
+            is_complement = original(weight) is original(rest.operands[1])
+            if is_complement and (is_shifted(first) or is_shifted(second)):
+                retire(made, (weight, rest, first, second))
+                make("function", (weight,), made.site, WEIGHT)
+                return make("mean", (first, second), made.site, None)
+    return None
+
+
+def _weighted_mean(made: Op, top: Op, bottom: Op, make: Maker) -> Op | None:
+    """So are `(u * a + w * b) / (u + w)` and `sum(w * a) / sum(w)`."""
+    values, kept, weights = list[Op](), [bottom], list[tuple[bool, Sequence[Op]]]()
+    for term in _parts(top, ("add",)):
+        is_summed, factors = _factors(term)
+        if len(shifted := list(filter(is_shifted, factors))) != 1:
+            return None
+        values += shifted
+        kept += factors
+        weights.append((is_summed, [it for it in factors if it not in shifted]))
+    if _tally(weights) != _tally(list(map(_factors, _parts(bottom, ("add",))))):
+        return None
+    retire(made, kept)
+    return make("mean", tuple(values), made.site, None)
+
+
+def _factors(term: Op) -> tuple[bool, Sequence[Op]]:
+    """Whether it is summed over an array, and its factors."""
+    inner = term.operands[0] if term.operation == "sum" and not term.unit else term
+    return term.operation in ("sum", "matmul"), _parts(inner, _PRODUCTS)
+
+
+def _tally(terms: Sequence[tuple[bool, Sequence[Op]]]) -> Counter[tuple[int, ...]]:
+    return Counter(
+        (is_summed, *sorted(it.serial for it in factors)) for is_summed, factors in terms
+    )
+
+
+def _parts(op: Op, operations: Collection[str]) -> list[Op]:
+    found, pending = list[Op](), [op]
+    while pending:
+        op = original(pending.pop())
+        if op.operation in operations and len(found) + len(pending) < _MOST_PARTS:
+            pending += reversed(op.operands)
+        else:
+            found.append(op)
+    return found

@@ -1,0 +1,1 @@
+"""Warnings about computations that verify, but look like mistakes."""

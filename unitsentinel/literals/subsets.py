@@ -1,0 +1,117 @@
+"""Which of the numbers behind one mismatch multiply to exactly the ratio that is left over."""
+
+import bisect
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import TypeAlias
+
+from unitsentinel.base.budgets import Budget, UndecidedError
+from unitsentinel.ir.values import Factor
+from unitsentinel.literals import known
+from unitsentinel.units.dimension import Rational
+from unitsentinel.units.scale import UNSCALED, Scale
+
+Choice: TypeAlias = dict[int, Scale]
+"""The exact conversion that each of some numbers stands for."""
+_Subset: TypeAlias = tuple[int, ...]
+
+_MOST_SUMS = 4096
+_MOST_TRIED = 25_000
+_MOST_ALIKE = 3
+
+
+def choices(
+    factors: Sequence[Factor], powers: Mapping[int, Rational], wanted: Scale, budget: Budget
+) -> Iterator[Choice]:
+    """Ways for some of the factors, each to its power, to give `wanted`: exact and small first.
+
+    Any number of familiar factors may act together with at least two others.
+    """
+    logs = {at: float(power) * math.log(factors[at].size) for at, power in powers.items()}
+    weights = {at: abs(float(power)) for at, power in powers.items()}
+    goal = known.logarithm(wanted)
+
+    def is_exact(subset: _Subset) -> bool:
+        slack = sum(
+            factors[at].tolerance * (4 + abs(logs[at])) * max(1, weights[at]) for at in subset
+        )
+        return abs(sum(logs[at] for at in subset) - goal) <= slack
+
+    def is_rounded(subset: _Subset) -> bool:
+        """Within 0.1% is easy to hit by chance, so unfamiliar numbers get little company."""
+        sizes = [factors[at].size for at in subset]
+        strangers = sum(not known.familiar(size) for size in sizes)
+        roundable = [weights[at] for at in subset if len(known.digits(factors[at].size)) > 1]
+        gap = abs(sum(logs[at] for at in subset) - goal)
+        return gap <= known.ROUNDED * max(roundable, default=0) and strangers <= (len(subset) <= 3)
+
+    singles = [(at,) for at in logs if is_exact((at,))]
+    yield from filter(None, (_exact_parts(factors, powers, it, wanted) for it in singles))
+    order = sorted(logs, key=lambda at: not known.familiar(factors[at].size))
+    window = known.ROUNDED * max(weights.values(), default=0)
+    near, left_out = _near(order, logs, goal, window, budget)
+    near.sort(key=len)
+    exact = (it for it in near if len(it) > 1 and is_exact(it))
+    for subset in itertools.chain(
+        exact, (it for it in near if not is_exact(it) and is_rounded(it))
+    ):
+        if choice := _exact_parts(factors, powers, subset, wanted):
+            yield choice
+    if len(left_out) > 200 or sum(bool(known.telling(factors[at].size)) for at in left_out) > 2:
+        raise UndecidedError(
+            "conversion-search", "too many numbers could be the conversion; declare some units"
+        )
+
+
+def _near(
+    order: list[int], logs: Mapping[int, float], goal: float, window: float, budget: Budget
+) -> tuple[list[_Subset], list[int]]:
+    """Subsets whose logarithms sum to near the goal, and the numbers not tried in every way.
+
+    It meets in the middle: a table of all sums of the first numbers, and small sets of the rest.
+    """
+    sums: dict[float, list[_Subset]] = {0.0: [()]}
+    taken = 0
+    while taken < len(order) and len(sums) < _MOST_SUMS and taken < 64:
+        at, taken = order[taken], taken + 1
+        budget.spend(len(sums))
+        for total, subsets in [(total, [*subsets]) for total, subsets in sums.items()]:
+            alike = sums.setdefault(round(total + logs[at], 9), [])
+            alike[:] = sorted([*alike, *((*it, at) for it in subsets)], key=len)[:_MOST_ALIKE]
+    totals, rest, found = sorted(sums), order[taken:], []
+    extras = (it for size in range(len(rest) + 1) for it in itertools.combinations(rest, size))
+    for extra in itertools.islice(extras, _MOST_TRIED):
+        need = goal - sum([logs[at] for at in extra])
+        # Past two extras, only an exact match could be believed.
+        reach = window if len(extra) < 2 else 1e-6
+        hits = totals[bisect.bisect(totals, need - reach) : bisect.bisect(totals, need + reach)]
+        budget.spend(1 + len(hits))
+        found += [(*subset, *extra) for total in hits for subset in sums[total] if subset or extra]
+        if len(found) > _MOST_TRIED:
+            break
+    return found, [] if next(extras, None) is None else rest
+
+
+def _exact_parts(
+    factors: Sequence[Factor], powers: Mapping[int, Rational], subset: _Subset, wanted: Scale
+) -> Choice | None:
+    """Each factor is what it looks like, and the least familiar one takes up the difference."""
+    looks = {at: known.familiar(factors[at].size) for at in subset}
+
+    def doubt(at: int) -> tuple[bool, bool, int]:
+        look = looks[at]
+        return (
+            not (look and known.is_exactly(factors[at], look)),
+            not look,
+            len(known.digits(factors[at].size)),
+        )
+
+    *sure, last = sorted(subset, key=doubt)
+    choice, product = {}, UNSCALED
+    for at in sure:
+        choice[at] = known.look(factors[at])
+        product *= choice[at] ** powers[at]
+    choice[last] = (wanted / product) ** (1 / Fraction(powers[last]))
+    return choice if choice[last].is_bounded else None

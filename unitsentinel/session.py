@@ -1,0 +1,121 @@
+"""Finding the annotated functions and the models in files and folders, and checking each."""
+
+import functools
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from unitsentinel.base.budgets import Limits
+from unitsentinel.base.errors import UnitSentinelError
+from unitsentinel.base.spans import Finding, Place
+from unitsentinel.frontends.python.checker import Checker
+from unitsentinel.frontends.python.lookup import function_in
+from unitsentinel.frontends.python.project import Project
+from unitsentinel.frontends.python.scopes import Definition
+from unitsentinel.frontends.python.source import SourceError
+from unitsentinel.loading import split
+from unitsentinel.models import has_units, is_model, open_model
+from unitsentinel.result import Report, Result
+from unitsentinel.settings import project_settings
+from unitsentinel.units.registry import Registry
+
+SUFFIXES = (".py", ".ipynb")
+_FOREIGN = ("__pycache__", "node_modules", "site-packages")
+
+
+class Session:
+    """Checks files that share their imports. Each has the units of its own project."""
+
+    def __init__(self, registry: Registry | None, limits: Limits) -> None:
+        self._registry, self._limits, self._project = registry, limits, Project()
+        self._checker = functools.cache(lambda registry: Checker(registry, limits))
+        self.settings = functools.cache(project_settings)
+
+    def checker(self, path: Path) -> Checker:
+        return self._checker(self._registry or self.settings(path.parent).registry)
+
+    def annotated(self, path: Path, name: str | None = None) -> Iterator[Definition | SourceError]:
+        """The functions to check, and what could not be read."""
+        if name:
+            yield function_in(self._project, path, name)
+            return
+        module = self._project.module(path, keep=False)
+        yield from module.errors
+        for function in module.functions():
+            try:
+                if self.checker(path).is_annotated(function):
+                    yield function
+            except SourceError as error:
+                yield error
+
+    def outcomes(self, path: Path, name: str | None) -> Iterator[Result | Finding]:
+        if is_model(path):
+            yield self._model(path)
+            return
+        for found in self.annotated(path, name):
+            try:
+                if isinstance(found, SourceError):
+                    raise found
+                yield self.checker(path).named(found)
+            except SourceError as error:
+                yield error.finding
+
+    def _model(self, path: Path) -> Result | Finding:
+        registry = self._registry or self.settings(path.parent).registry
+        try:
+            return open_model(path, None, registry).result(self._limits)
+        except UnitSentinelError as error:
+            message = str(error).removeprefix(f"{path}: ")
+            return Finding("error", "model", message, Place(str(path), node=""))
+
+    def files(self, path: Path) -> Iterator[Path | Finding]:
+        if not os.path.isdir(path):  # noqa: PTH112, as Path raises on long names
+            yield from [path] * (not self.settings(path.parent).excludes(path))
+            return
+        faults: list[OSError] = []
+        for top, folders, names in os.walk(path, onerror=faults.append):
+            excludes = self.settings(Path(top)).excludes
+            inner = (Path(top, it) for it in sorted(folders))
+            folders[:] = [it.name for it in inner if not (is_foreign(it) or excludes(it))]
+            found = (Path(top, it) for it in sorted(names) if not it.startswith("."))
+            yield from (it for it in found if _is_checked(it) and not excludes(it))
+        for fault in faults:
+            message = f"cannot read: {fault.strerror}"
+            yield Finding("error", "unreadable", message, Place(fault.filename))
+
+
+def _is_checked(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES or (is_model(path) and has_units(path))
+
+
+def is_foreign(folder: Path) -> bool:
+    """Whether it is hidden, or holds installed packages."""
+    marks = (folder / "pyvenv.cfg", folder / "conda-meta")
+    return folder.name.startswith(".") or folder.name in _FOREIGN or any(map(os.path.exists, marks))
+
+
+def check_paths(
+    paths: Iterable[str | os.PathLike[str]],
+    registry: Registry | None,
+    limits: Limits,
+    strict: bool | None,
+) -> Report:
+    survey, seen = Session(registry, limits), set[tuple[str, str | None]]()
+    found: list[Result | Finding] = []
+    given = [split(it) for it in paths] or [(it, None) for it in survey.settings(Path()).paths]
+    for start, name in given:
+        for path in [start] if name else survey.files(start):
+            if isinstance(path, Finding):
+                found.append(path)
+            elif (key := (os.path.realpath(path), name)) not in seen:
+                seen.add(key)
+                found += survey.outcomes(path, name)
+    if strict is None:
+        homes = (it if os.path.isdir(it) else it.parent for it, _ in given)  # noqa: PTH112
+        strict = any(survey.settings(it).strict for it in homes)
+    return Report(
+        results=tuple(it for it in found if isinstance(it, Result)),
+        errors=tuple(dict.fromkeys(it for it in found if isinstance(it, Finding))),
+        files=len({path for path, _ in seen}),
+        strict=strict,
+    )
