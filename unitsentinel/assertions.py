@@ -12,8 +12,8 @@ from unitsentinel.base.budgets import Limits
 from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.base.files import replace_document
 from unitsentinel.comparing.record import Comparison
-from unitsentinel.frontends.python.scopes import Definition
-from unitsentinel.frontends.python.source import SourceError
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.loading import Source
 from unitsentinel.proof.certificate import SCHEMA, certify
 from unitsentinel.repairing.record import Repair

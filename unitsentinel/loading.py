@@ -25,8 +25,8 @@ from unitsentinel.settings import chosen_registry, project_registry
 from unitsentinel.units.registry import Registry
 
 if TYPE_CHECKING:
-    from unitsentinel.frontends.python.project import Edits
-    from unitsentinel.frontends.python.scopes import Definition
+    from unitsentinel.frontends.python.modules.project import Edits
+    from unitsentinel.frontends.python.modules.scopes import Definition
 
 Source: TypeAlias = Graph | Builder | str | os.PathLike[str] | Callable[..., Any]
 
@@ -56,7 +56,7 @@ def registry_of(source: Source, registry: Registry | None) -> Registry:
         return project_registry(split(source)[0].parent)
     if not is_function:
         return project_registry(None)
-    from unitsentinel.frontends.python import live
+    from unitsentinel.frontends.python.modules import live
 
     path = live.file_of(source)
     return project_registry(path and path.parent)
@@ -108,9 +108,9 @@ def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool)
 def function_of(source: Source, edits: Edits | None = None) -> Definition | None:
     if isinstance(source, Graph | Builder) or is_graph_file(source) or is_model(source):
         return None
-    from unitsentinel.frontends.python import live
-    from unitsentinel.frontends.python.lookup import function_in
-    from unitsentinel.frontends.python.project import Project, program_roots
+    from unitsentinel.frontends.python.modules import live
+    from unitsentinel.frontends.python.modules.lookup import function_in
+    from unitsentinel.frontends.python.modules.project import Project, program_roots
 
     if isinstance(source, str | os.PathLike):
         return function_in(Project(edits=edits), *split(source))

@@ -9,10 +9,10 @@ from unitsentinel.base.budgets import Limits
 from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.base.spans import Finding, Place
 from unitsentinel.frontends.python.checker import Checker
-from unitsentinel.frontends.python.lookup import function_in
-from unitsentinel.frontends.python.project import Project
-from unitsentinel.frontends.python.scopes import Definition
-from unitsentinel.frontends.python.source import SourceError
+from unitsentinel.frontends.python.modules.lookup import function_in
+from unitsentinel.frontends.python.modules.project import Project
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.loading import split
 from unitsentinel.models import has_units, is_model, open_model
 from unitsentinel.result import Report, Result

@@ -3,7 +3,7 @@
 import pytest
 
 import unitsentinel as us
-from unitsentinel.frontends.python import source
+from unitsentinel.frontends.python.modules import source
 
 HEAD = 'from typing import Annotated\nM = Annotated[float, "m"]\n'
 DEF = "def f(x: M) -> M:\n"

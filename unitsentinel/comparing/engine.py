@@ -24,7 +24,8 @@ from unitsentinel.comparing.plan import (
     draft_plan,
 )
 from unitsentinel.comparing.record import CODES, Comparison, Drift, Side
-from unitsentinel.frontends.python.scopes import Definition
+from unitsentinel.frontends.python.checker import Checker
+from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import MAX_BYTES as MAX_GRAPH_BYTES
 from unitsentinel.graph.model import Graph
@@ -135,7 +136,7 @@ def _findings(
     drifts += lineages.drifts
     changed, lone = list(lineages.changed_tests()), list[str]()
     if any(functions := list(map(function_of, sources))):
-        others, lone = _options(functions, results[0].graph.registry, plan, budget)
+        others, lone = _options(functions, results[0].graph.registry, plan, results[0].limits)
         changed += [*others, *lineages.changed_joins()]
     if changed and not drifts:
         more = f" (and {len(changed) - 1} more)" * (len(changed) > 1)
@@ -148,16 +149,14 @@ def _findings(
 
 
 def _options(
-    functions: Sequence[Definition | None], registry: Registry, plan: Plan, budget: Budget
+    functions: Sequence[Definition | None], registry: Registry, plan: Plan, limits: Limits
 ) -> tuple[list[str], list[str]]:
     renames = {ours.value_id: theirs.value_id for ours, theirs in plan.bindings if ours and theirs}
-    try:
-        found = [
-            options.options_of(it, registry, names, budget) if it else {}
-            for it, names in zip(functions, (renames, {}), strict=True)
-        ]
-    except RecursionError:
-        raise UndecidedError("nesting", "it is nested too deeply to compare") from None
+    checker = Checker(registry, limits, expands=True)
+    found = [
+        options.options_of(checker.draft(it), names) if it else {}
+        for it, names in zip(functions, (renames, {}), strict=True)
+    ]
     return options.differences(found)
 
 

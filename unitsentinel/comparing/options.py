@@ -1,26 +1,16 @@
-"""What a function's source says and its graph does not: options of calls, rows and defaults.
+"""What a function's draft says and its graph does not: options of calls, rows and defaults.
 
 The graph has one `mean` for every window and one `median` for every percentile, as units go.
 """
 
-import ast
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from unitsentinel.base.budgets import Budget
 from unitsentinel.comparing.plan import SIDES
-from unitsentinel.frontends.python import calls
-from unitsentinel.frontends.python.contracts import entry_name
-from unitsentinel.frontends.python.frames import Frame, Run
-from unitsentinel.frontends.python.lowering import HANDLERS, lower
-from unitsentinel.frontends.python.objects import Function, Text
-from unitsentinel.frontends.python.scopes import Definition
-from unitsentinel.frontends.python.source import At
-from unitsentinel.frontends.python.specs import Specs
-from unitsentinel.ir.arithmetic import Draft, original
-from unitsentinel.ir.values import Columns, Layout, Number, Op, Value
-from unitsentinel.units.registry import Registry
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.origins import behind
+from unitsentinel.ir.values import Application, Argument, Number, Op, Operand, Site
 
 # These are in the graph, and their options are not.
 _WITH_OPTIONS = """
@@ -47,8 +37,9 @@ _ROWS = "[]"
 """Rows and axes. A batch and a single sample rightly differ in them."""
 
 
+
 class Option(NamedTuple):
-    site: At
+    site: Site
     words: str
 
 
@@ -56,184 +47,112 @@ Options = Mapping[str, Mapping[str, Option]]
 """By what they belong to, such as `rolling`, and then by their values."""
 
 
-class _Recorder:
-    """Follows a function as the checker does, and keeps the latest value of each expression."""
+def options_of(draft: Draft, renames: Mapping[str, str]) -> Options:
+    """Return the options of a function. `renames` gives its parameters the other side's names."""
+    reader = _Reader(renames)
+    for application in draft.applications:
+        reader.read(application)
+    reader.finish(draft.outputs)
+    return reader.options
 
-    def __init__(self, renames: Mapping[str, str], budget: Budget) -> None:
-        self.found = defaultdict[str, dict[str, Option]](dict)
-        self._renames, self._budget = renames, budget
-        self._values: dict[ast.AST, Value] = {}
+
+class _Reader:
+    def __init__(self, renames: Mapping[str, str]) -> None:
+        self.options = defaultdict[str, dict[str, Option]](dict)
+        self._renames = renames
         self._lists: dict[str, Option] = {}
-        """Of numbers. Where one stands for any of its entries, the graph loses their order."""
-        self._summaries: dict[Op, tuple[At, list[Value]]] = {}
-        """Counts, ranks and flags, each a constant in the graph, and what each was taken of."""
+        """Lists of numbers. Where one stands for any of its entries, the graph loses their order."""
+        self._summaries: dict[Op, Application] = {}
+        """Counts, ranks and flags. Each is a constant in the graph, whatever it was taken of."""
 
-    def watching(self, handler: Callable[[Frame, Any], Any]) -> Callable[[Frame, Any], Any]:
-        def watched(frame: Frame, node: ast.AST) -> Any:
-            self._values[node] = value = handler(frame, node)
-            site = frame.at(node)
-            if isinstance(node, ast.Call):
-                self._call(site, node)
-            elif isinstance(node, ast.Subscript) and isinstance(self._values.get(node.value), Op):
-                self._rows(site, node.slice)
-            elif isinstance(node, ast.IfExp) and _is_vague(value):
-                self._picked(site, "if", [node.body, node.orelse])
-            elif isinstance(node, ast.List | ast.Tuple | ast.Dict):
-                self._listed(site, value)
-            elif isinstance(node, ast.Compare):
-                self._text_test(site, [node.left, *node.comparators])
-            elif isinstance(node, ast.Return) and node.value and not frame.prefix:
-                self._returned(site, self._values.get(node.value))
-            return value
-
-        return watched
+    def read(self, application: Application) -> None:
+        kind, name, site = application.kind, application.name, application.site
+        literal = next((it.literal for it in application.arguments), None)
+        if kind == "call":
+            self._call(application)
+        elif kind == "index" and application.receiver and application.receiver.is_array:
+            self._rows(application)
+        elif kind == "choice" and _is_vague(application.result):
+            self._picked(application, application.arguments)
+        elif kind == "display" and literal:
+            # A tuple of whole numbers is most often a shape.
+            is_shape = name == "tuple" and "." not in literal
+            if "," in literal and any(map(str.isdigit, literal)) and not is_shape:
+                self._lists.setdefault(literal, _quoted(site))
+        elif kind == "test":
+            self._text_test(application)
+        elif kind == "return" and literal:
+            self._add(name, literal, Option(site, f"`{name}` = {literal}"))
+        elif kind == "default" and literal not in (None, "None"):
+            option = Option(site, f"`{name}={literal}` by default")
+            self._add(f"{self._renames.get(name, name)}=", str(literal), option)
 
     def finish(self, outputs: Sequence[Op]) -> None:
         """Add what matters only if it reaches an output."""
-        for step in self._behind(outputs):
-            if step in self._summaries:
-                self._add_inputs(*self._summaries[step])
-            if _is_vague(step.number) or (step.factor and not step.factor.fixed):
-                self.found["numbers"] = self._lists
+        for op in behind(outputs):
+            if summary := self._summaries.get(op):
+                self._inputs(summary, filter(None, (summary.receiver, *summary.arguments)))
+            if _is_vague(op.number) or (op.factor and not op.factor.fixed):
+                self.options["numbers"] = self._lists
 
-    def add_default(self, name: str, site: At) -> None:
-        if (value := self._literal(site.node)) not in (None, "None"):
-            option = Option(site, f"`{name}={value}` by default")
-            self.found[f"{self._renames.get(name, name)}="][str(value)] = option
+    def _add(self, owner: str, value: str, option: Option) -> None:
+        self.options[owner].setdefault(value, option)
 
-    def _call(self, site: At, node: ast.Call) -> None:
-        if isinstance(self._values.get(node.func), Function):
-            return
-        name, made = _name(node), self._values[node]
-        keywords = sorted((it for it in node.keywords if it.arg not in _LAYOUT), key=_keyword)
-        given = [(None, it) for it in node.args] + [(it.arg, it.value) for it in keywords]
-        operands = [self._values.get(it) for _, it in given]
-        if isinstance(made, Op) and made.operation == "constant" and made.attribute in _SUMMARIES:
-            receiver = self._values.get(getattr(node.func, "value", node.func))
-            self._summaries.setdefault(made, (site, [receiver, *operands]))
-        if _is_vague(made) and name not in _NEEDS_OPTIONS:
-            self._picked(site, name, [it for _, it in given])
-        for axis in (it.value for it in node.keywords if it.arg in _AXES and name in _REDUCTIONS):
-            if (along := self._literal(axis)) is not None:
-                option = Option(site, f"`{name}` along axis {along}")
-                self.found[_ROWS].setdefault(f"{name} {along}", option)
-        if name == "average" and operands[1:]:
-            self._add_inputs(site, operands[1:])
-        if name == "astype" and "int" in "".join(map(ast.unparse, node.args)).lower():
-            self.found["int"].setdefault("", Option(site, f"`{site.text()}`"))
+    def _call(self, call: Application) -> None:
+        name, site, result = call.name, call.site, call.result
+        given = [it for it in call.arguments if it.keyword not in _LAYOUT]
+        given.sort(key=lambda it: it.keyword or "")
+        if isinstance(result, Op) and result.operation == "constant" and result.attribute in _SUMMARIES:
+            self._summaries.setdefault(result, call)
+        if _is_vague(result) and name not in _NEEDS_OPTIONS:
+            self._picked(call, given)
+        for axis in call.arguments if name in _REDUCTIONS else ():
+            if axis.keyword in _AXES and axis.literal is not None:
+                option = Option(site, f"`{name}` along axis {axis.literal}")
+                self._add(_ROWS, f"{name} {axis.literal}", option)
+        if name == "average" and given[1:]:
+            self._inputs(call, given[1:])
+        if name == "astype" and any("int" in it.text.lower() for it in given if not it.keyword):
+            self._add("int", "", _quoted(site))
         elif name in _NEEDS_OPTIONS:
-            values = [(key, text) for key, it in given if (text := self._literal(it))]
-            if values or not _NEEDS_OPTIONS[name]:
-                shown = ", ".join(f"{key}={it}" if key else it for key, it in values)
+            fixed = [it for it in given if it.literal]
+            if fixed or not _NEEDS_OPTIONS[name]:
+                shown = ", ".join(f"{it.keyword}={it.literal}" if it.keyword else str(it.literal) for it in fixed)
                 option = Option(site, f"`{name}({shown})`" if shown else f"`{name}`")
-                self.found[name].setdefault(", ".join(it for _, it in values), option)
+                self._add(name, ", ".join(str(it.literal) for it in fixed), option)
 
-    def _picked(self, site: At, name: str, parts: Sequence[ast.expr]) -> None:
-        """A number that is worked out of others, or chosen among them."""
-        numbers = [it for it in map(self._values.get, parts) if isinstance(it, Number | Columns)]
-        if name not in _BLANKS and (given := list(filter(None, map(_written, numbers)))):
-            option = Option(site, f"`{site.text()}`")
-            self.found["picked"].setdefault(f"{name} {given}", option)
+    def _picked(self, application: Application, arguments: Sequence[Argument]) -> None:
+        """Add a number that is worked out of others, or chosen among them."""
+        numbers = [it.literal for it in arguments if it.is_numeric and it.literal]
+        if application.name not in _BLANKS and numbers:
+            self._add("picked", f"{application.name} {numbers}", _quoted(application.site))
 
-    def _listed(self, site: At, value: Value) -> None:
-        """A tuple of whole numbers is most often a shape."""
-        text = _written(value) or ""
-        is_shape = isinstance(site.node, ast.Tuple) and "." not in text
-        if "," in text and any(map(str.isdigit, text)) and not is_shape:
-            self._lists.setdefault(text, Option(site, f"`{site.text()}`"))
-
-    def _text_test(self, site: At, parts: Sequence[ast.expr]) -> None:
-        names = [it.id for it in parts if isinstance(it, ast.Name) and not self._literal(it)]
-        texts = [it for it in map(self._literal, parts) if it and "'" in it]
+    def _text_test(self, test: Application) -> None:
+        names = [it.keyword for it in test.arguments if it.keyword and not it.literal]
+        texts = [it.literal for it in test.arguments if it.literal and "'" in it.literal]
         if names and texts:
-            option = Option(site, f"`{site.text()}`")
             tested = self._renames.get(names[0], names[0])
-            self.found[f"{tested}=="].setdefault(f"{type(site.node.ops[0])} {texts}", option)
+            self._add(f"{tested}==", f"{test.name} {texts}", _quoted(test.site))
 
-    def _returned(self, site: At, value: Value) -> None:
-        """A bare number has no unit, so it is no output of the graph."""
-        for key, entry in value.items.items() if isinstance(value, Columns) else ():
-            if isinstance(entry, Number) and entry.value is not None:
-                option = Option(site, f"`{entry_name('return', key)}` = {entry}")
-                self.found[f"return {key}"].setdefault(str(entry), option)
-
-    def _rows(self, site: At, index: ast.expr) -> None:
-        first = index.elts[0] if isinstance(index, ast.Tuple) and index.elts else index
-        parts = (first.lower, first.upper, first.step) if isinstance(first, ast.Slice) else (first,)
-        rows = ":".join((it and self._literal(it)) or "" for it in parts).rstrip(":")
+    def _rows(self, index: Application) -> None:
+        bounds = {it.keyword: it.literal or "" for it in index.arguments}
+        rows = ":".join(bounds.get(it, "") for it in ("start", "stop", "step")).rstrip(":")
         if rows not in ("", "None", "Ellipsis"):
-            self.found[_ROWS].setdefault(rows, Option(site, f"`{site.text()}`"))
+            self._add(_ROWS, rows, _quoted(index.site))
 
-    def _add_inputs(self, site: At, values: Sequence[Value]) -> None:
-        inputs = (str(it.name) for it in self._behind(values) if it.operation is None)
+    def _inputs(self, application: Application, arguments: Iterable[Argument]) -> None:
+        ops = behind(op for it in arguments for op in it.ops)
+        inputs = (str(it.name) for it in ops if it.operation is None)
         if names := sorted(self._renames.get(it, it) for it in inputs):
-            option = Option(site, f"`{site.text()}`")
-            self.found[f"{_name(site.node)} of"].setdefault(", ".join(names), option)
-
-    def _behind(self, values: Sequence[Value]) -> list[Op]:
-        found, tables, pending = dict[Op, None](), set[Columns](), list(values)
-        while pending:
-            self._budget.spend(1)
-            if isinstance(value := pending.pop(), Columns) and value not in tables:
-                tables.add(value)
-                pending += value.items.values()
-            elif isinstance(value, Op) and value not in found:
-                found[value] = None
-                pending += value.operands
-        return list(found)
-
-    def _literal(self, node: ast.expr) -> str | None:
-        found = _written(self._values.get(node))
-        return found or (repr(node.value) if isinstance(node, ast.Constant) else None)
+            self._add(f"{application.name} of", ", ".join(names), _quoted(application.site))
 
 
-def _is_vague(value: Value) -> bool:
+def _quoted(site: Site) -> Option:
+    return Option(site, f"`{site.text()}`")
+
+
+def _is_vague(value: Operand | None) -> bool:
     return isinstance(value, Number) and value.value is None
-
-
-def _name(call: ast.Call) -> str:
-    return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
-
-
-def _keyword(keyword: ast.keyword) -> str:
-    return keyword.arg or ""
-
-
-def _written(value: Value, depth: int = 3) -> str | None:
-    """The value as text, if it is the same at each call."""
-    if isinstance(value, Op):
-        step = original(value)
-        return f"{step.number} {step.unit}" if step.number and step.unit else None
-    if isinstance(value, Columns) and depth:
-        entries = [_written(it, depth - 1) for it in value.items.values()]
-        if value.layout is Layout.NAMED and all(entries):
-            entries = [*sorted(map("{!r}: {}".format, value.items, entries))]
-        return f"[{', '.join(map(str, entries))}]" if entries and all(entries) else None
-    if isinstance(value, Text):
-        return None if value.value is None else repr(value.value)
-    return str(value) if isinstance(value, Number) and value.value is not None else None
-
-
-def options_of(
-    function: Definition, registry: Registry, renames: Mapping[str, str], budget: Budget
-) -> Options:
-    """Of a function that has verified. `renames` gives its parameters the other side's names."""
-    recorder = _Recorder(renames, budget)
-    handlers = {kind: recorder.watching(it) for kind, it in HANDLERS.items()}
-    run = Run(Draft(function.name, registry), Specs(registry), budget, handlers, calls.call)
-    run.expands = True
-    lower(run, function)
-    recorder.finish(run.draft.outputs)
-    formal, home = function.node.args, Frame(run, function.scope, function.source)
-    positional = reversed([*formal.posonlyargs, *formal.args])
-    for parameter, default in (
-        *zip(positional, reversed(formal.defaults), strict=False),
-        *zip(formal.kwonlyargs, formal.kw_defaults, strict=True),
-    ):
-        if default:
-            home.value(default)
-            recorder.add_default(parameter.arg, home.at(default))
-    return recorder.found
 
 
 def differences(sides: Sequence[Options]) -> tuple[list[str], list[str]]:

@@ -1,5 +1,5 @@
-"""A computation whose numbers are not yet read, and the way from it to a verdict.
+"""The intermediate representation: a computation whose bare numbers are not yet interpreted.
 
-Code and models convert by hand, so a bare number may be pure or a conversion. A source builds a
-`Draft`, and `judge` chooses the readings, makes the graph and says what is wrong where.
+Code and models convert by hand, so a bare number may be pure or a conversion. A front end fills a
+`Draft` with operations. Once `literals` has chosen the conversions, the draft becomes a graph.
 """

@@ -1,19 +1,30 @@
 """Operations on single values: ops, bare numbers, and values with no rule."""
 
+import contextlib
 import itertools
 import math
 import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
 
 import attrs
 
 from unitsentinel.base.budgets import UndecidedError
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.graph.model import MAX_NODES
 from unitsentinel.ir.identities import retire, rewritten, summed
-from unitsentinel.ir.origins import original as original
-from unitsentinel.ir.values import Factor, Number, Op, Site, Unknown, Value
+from unitsentinel.ir.origins import original
+from unitsentinel.ir.values import (
+    Application,
+    Attribute,
+    Condition,
+    Factor,
+    Number,
+    Op,
+    Operand,
+    Site,
+    Unknown,
+)
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
 
@@ -41,71 +52,95 @@ class Draft:
         self.name, self.registry = name, registry
         self.ops: list[Op] = []
         self.outputs: list[Op] = []
+        self.applications: list[Application] = []
+        self.condition: Condition | None = None
+        """The branch that the next ops are in."""
         self.one = registry.unit("1")
         self._serials = itertools.count()
 
     def op(
-        self, operation: str | None, operands: tuple[Op, ...], site: Site, attribute: Any = None
+        self,
+        operation: str | None,
+        operands: tuple[Op, ...],
+        site: Site,
+        attribute: Attribute = None,
     ) -> Op:
-        made = Op(next(self._serials), operation, operands, site, attribute)
+        op = Op(next(self._serials), operation, operands, site, attribute, self.condition)
         if len(self.ops) > _MOST_OPS:
             raise UndecidedError("too-large", f"it takes more than {_MOST_OPS:,} operations")
-        made.scalar = bool(operands) and operands[0].scalar and operands[-1].scalar
-        self.ops.append(made)
-        return made
+        if operands:
+            first, last = operands[0], operands[-1]
+            op.scalar, op.library = first.scalar and last.scalar, first.library or last.library
+        self.ops.append(op)
+        return op
+
+    def clone(self, op: Op, operands: tuple[Op, ...]) -> Op:
+        """Copy an op of another draft into this one, where it counts only if it is used."""
+        blank = self.op(op.operation, operands, op.site)
+        self.ops[-1] = copy = attrs.evolve(
+            op, serial=blank.serial, operands=operands, condition=self.condition
+        )
+        copy.optional, copy.weighted = True, None
+        return copy
 
     def input(self, name: str, unit: Unit | None, site: Site) -> Op:
-        made = self.op(None, (), site)
-        made.name, made.unit, made.optional = name, unit, unit is None
-        return made
+        result = self.op(None, (), site)
+        result.name, result.unit, result.optional = name, unit, unit is None
+        return result
 
     def constant(self, text: str, unit: Unit | None, site: Site) -> Op:
-        made = self.op("constant", (), site, text)
-        made.unit, made.optional, made.scalar = unit, True, True
-        return made
+        result = self.op("constant", (), site, text)
+        result.unit, result.optional, result.scalar = unit, True, True
+        return result
 
     def copy(self, op: Op, site: Site) -> Op:
-        made = self.op("identity", (op,), site)
-        made.optional, made.weighted = True, op.weighted
-        return made
+        result = self.op("identity", (op,), site)
+        result.optional, result.weighted = True, op.weighted
+        return result
 
     def assumed(self, unit: Unit, note: str, site: Site, *computed: Op) -> Op:
-        made = self.op("assume", computed, site)
-        made.unit, made.note = unit, note
-        return made
+        result = self.op("assume", computed, site)
+        result.unit, result.note = unit, note
+        return result
 
-    def term(self, value: Value, site: Site) -> Op:
+    def term(self, value: Operand, site: Site) -> Op:
         """The value as an op. A bare number takes whichever unit fits, and an unknown counts."""
         if isinstance(value, Op):
             return value
         if isinstance(value, Number):
-            made = self.constant(str(value), None, site)
-            made.number = value
-            return made
-        unknown = value if isinstance(value, Unknown) else not_a_number(site)
-        made = self.op("opaque", (), unknown.site, unknown.code)
-        made.note = unknown.reason
-        return made
+            result = self.constant(str(value), None, site)
+            result.number = value
+            return result
+        return self.opaque(value.reason.code, str(value), value.site)
 
-    def declared(self, value: Value, unit: Unit, name: str, site: Site) -> Op:
+    def opaque(self, code: str, note: str, site: Site) -> Op:
+        """An op with no rule, which keeps the draft from being verified."""
+        op = self.op("opaque", (), site, code)
+        op.note = note
+        return op
+
+    def declared(self, value: Operand, unit: Unit, name: str, site: Site) -> Op:
         """The value, which must have this unit."""
         term = self.term(value, site)
-        made = term if isinstance(value, Number) else self.op("identity", (term,), site)
-        made.unit, made.name = unit, name
-        return made
+        result = term if isinstance(value, Number) else self.op("identity", (term,), site)
+        result.unit, result.name = unit, name
+        return result
 
-    def apply(self, operation: str, values: Sequence[Value], site: Site, it: Any = None) -> Value:
+    def apply(
+        self, operation: str, values: Sequence[Operand], site: Site, attribute: Attribute = None
+    ) -> Operand:
         """An operation in which bare numbers take the unit that fits, as in a sum or a clamp."""
-        if all(type(value) is Op for value in values):
-            return self.op(operation, tuple(values), site, it)
-        if not all(isinstance(value, Op | Number) for value in values):
-            return _no_result(values, site)
-        if all(isinstance(value, Number) for value in values):
-            return any_of(values)
+        ops = [value for value in values if isinstance(value, Op)]
+        if len(ops) == len(values):
+            return self.op(operation, tuple(ops), site, attribute)
+        if unknown := next((value for value in values if isinstance(value, Unknown)), None):
+            return unknown
+        if not ops:
+            return any_of([value for value in values if isinstance(value, Number)])
         terms = tuple(self.term(value, site.part(at) or site) for at, value in enumerate(values))
-        return self.op(operation, terms, site, it)
+        return self.op(operation, terms, site, attribute)
 
-    def compare(self, left: Value, right: Value, relation: str, site: Site) -> Value:
+    def compare(self, left: Operand, right: Operand, relation: str, site: Site) -> Operand:
         """Its result is plain whatever is compared, but a unit against an unknown matters."""
         pair = (left, right)
         if any(isinstance(it, Op) and it.unit != self.one for it in pair):
@@ -113,38 +148,43 @@ class Draft:
         found = self.apply("compare", pair, site, relation)
         return found if isinstance(found, Op) else self.constant("condition", self.one, site)
 
-    def _counted(self, value: Value, site: Site) -> Value:
+    def _counted(self, value: Operand, site: Site) -> Operand:
         return self.term(value, site) if isinstance(value, Unknown) else value
 
-    def binary(self, operation: str, left: Value, right: Value, site: Site) -> Value:
+    def binary(self, operation: str, left: Operand, right: Operand, site: Site) -> Operand:
         if isinstance(left, Number) and isinstance(right, Number):
-            return _folded(operation, left, right, site)
-        if not (isinstance(left, Op | Number) and isinstance(right, Op | Number)):
-            return _no_result((left, right), site)
+            return _folded("multiply" if operation == "matmul" else operation, left, right, site)
+        if isinstance(left, Unknown):
+            return left
+        if isinstance(right, Unknown):
+            return right
         if operation in ("multiply", "divide", "matmul"):
             # Zero, and a missing value, fit any unit.
             for it in (left, right) if operation == "multiply" else (left,):
                 if isinstance(it, Number) and it.value is not None and not abs(it.value) > 0:
                     return Number(it.value)
             return self._product(operation, left, right, site)
-        made = self.apply(operation, (left, right), site)
+        result = self.apply(operation, (left, right), site)
         if operation != "remainder" and isinstance(left, Op) and isinstance(right, Op):
-            if (other := rewritten(made, self.op)) is not made:
+            assert isinstance(result, Op)
+            if (other := rewritten(result, self.op)) is not result:
                 return other
             weights = _weights(left, 1) + _weights(right, 1 if operation == "add" else -1)
-            return self._as_average(made, weights)
-        return made
+            return self._as_average(result, weights)
+        return result
 
-    def power(self, base: Value, exponent: Value, site: Site) -> Value:
-        if not (isinstance(base, Op | Number) and isinstance(exponent, Op | Number)):
-            return _no_result((base, exponent), site)
+    def power(self, base: Operand, exponent: Operand, site: Site) -> Operand:
+        if isinstance(base, Unknown):
+            return base
+        if isinstance(exponent, Unknown):
+            return exponent
         known = exponent.value if isinstance(exponent, Number) else None
         if isinstance(base, Number) and known is not None:
             return _raised(base, known, site)
-        if known is None or not abs(known) < 2**31:
+        if isinstance(exponent, Op) or known is None or not abs(known) < 2**31:
             return self.apply("function", (base, exponent), site, "pow")
         ratio = Fraction(known).limit_denominator(1000)
-        if not math.isclose(ratio, known, rel_tol=max(exponent.tolerance, 1e-4)):  # type: ignore[union-attr]
+        if not math.isclose(ratio, known, rel_tol=max(exponent.tolerance, 1e-4)):
             ratio = Fraction(known).limit_denominator(10**12)
         return self.apply("power", (base,), site, str(ratio))
 
@@ -166,40 +206,40 @@ class Draft:
         ):
             total.optional = True
             return self.op("mean", total.operands, site)
-        made = self.op(operation, (left, right), site)
-        return rewritten(made, self.op) if operation == "divide" else made
+        result = self.op(operation, (left, right), site)
+        return rewritten(result, self.op) if operation == "divide" else result
 
     def _scaled(self, term: Op, number: Number, site: Site) -> Op:
-        made = term
+        result = term
         if number.factors and (number.value or 0) < 0:
-            made = self.op("multiply", (term, self.constant("-1", self.one, site)), site)
+            result = self.op("multiply", (term, self.constant("-1", self.one, site)), site)
         for factor in number.factors:
-            made = self.op("scale", (made,), site)
-            made.factor = factor
-        if number.value == 1 and made is term:
+            result = self.op("scale", (result,), site)
+            result.factor = factor
+        if number.value == 1 and result is term:
             return self.op("identity", (term,), site)
-        if made is term:
-            made = self.op("multiply", (term, self.constant(str(number), self.one, site)), site)
-        return self._as_average(made, _weights(term, number.value)) if number.value else made
+        if result is term:
+            result = self.op("multiply", (term, self.constant(str(number), self.one, site)), site)
+        return self._as_average(result, _weights(term, number.value)) if number.value else result
 
-    def _as_average(self, made: Op, weights: tuple[tuple[Op, float], ...]) -> Op:
+    def _as_average(self, result: Op, weights: tuple[tuple[Op, float], ...]) -> Op:
         """Turn `(a + b) / 2` and its like into one weighted sum, which °C and °F may enter."""
         if len(weights) > _MOST_AVERAGED:
-            return made
+            return result
         total = sum([weight for _, weight in weights])
         if abs(total - 1) > 1e-12 or len(weights) == 1:
             # A difference stays one term: its parts may be in another unit than the rest.
-            made.weighted = weights if abs(total) > 1e-12 else None
-            return made
+            result.weighted = weights if abs(total) > 1e-12 else None
+            return result
         if all(abs(weight) == 1 for _, weight in weights):
-            return made
+            return result
         exact = [Fraction(weight).limit_denominator(10**6) for _, weight in weights]
         # In `c + a / 3.6 - b / 3.6` the weights also total one, but they convert.
         is_average = min(exact) > 0 or all(it.denominator <= 2 and abs(it) <= 2 for it in exact)
         if not is_average or sum(exact) != 1:
-            return made
-        retire(made, terms := tuple(term for term, _ in weights))
-        return self.op("weighted-sum", terms, made.site, tuple(map(str, exact)))
+            return result
+        retire(result, terms := tuple(term for term, _ in weights))
+        return self.op("weighted-sum", terms, result.site, tuple(map(str, exact)))
 
 
 def _may_be_count(value: Op | Number) -> bool:
@@ -209,26 +249,15 @@ def _may_be_count(value: Op | Number) -> bool:
     return unit is not None and unit.text == "1"
 
 
-def not_a_number(site: Site) -> Unknown:
-    return Unknown(f"`{site.text()}` is not known to be a number or an array", site)
-
-
 def any_of(numbers: Sequence[Number]) -> Number:
     """A bare number that is not known, and may be any of these."""
     if len({it.value for it in numbers}) == 1 and numbers[0].value in (0, 1, None):
         return max(numbers, key=lambda it: len(it.factors))
     factors = dict.fromkeys(attrs.evolve(it, fixed=False) for one in numbers for it in one.factors)
-    options = {it for one in numbers for it in ([one.value] if not one.options else one.options)}
-    known = () if None in options or len(options) > _MOST_FACTORS else sorted(options)  # type: ignore[type-var]
-    return Number(None, tuple(factors)[:_MOST_FACTORS], options=tuple(known))
-
-
-def _no_result(values: Sequence[Value], site: Site) -> Unknown | None:
-    """None raises in arithmetic, so code that gets there gives no value."""
-    odd = [it for it in values if not isinstance(it, Op | Number)]
-    if any(it is None for it in odd):
-        return None
-    return next((it for it in odd if isinstance(it, Unknown)), None) or not_a_number(site)
+    options = {it for one in numbers for it in one.options or [one.value]}
+    listed = sorted(it for it in options if it is not None)
+    is_listed = len(listed) == len(options) <= _MOST_FACTORS
+    return Number(None, tuple(factors)[:_MOST_FACTORS], options=tuple(listed) if is_listed else ())
 
 
 def _weights(term: Op, factor: float) -> tuple[tuple[Op, float], ...]:
@@ -246,10 +275,10 @@ def _inverse(number: Number) -> Number:
 
 def _folded(operation: str, left: Number, right: Number, site: Site) -> Number:
     tolerance = max(left.tolerance, right.tolerance)
-    try:
-        value = _FOLDS[operation](left.value, right.value)  # type: ignore[arg-type]
-    except (ArithmeticError, TypeError):
-        value = None
+    value = None
+    if left.value is not None and right.value is not None:
+        with contextlib.suppress(ArithmeticError):
+            value = _FOLDS[operation](left.value, right.value)
     if operation in ("multiply", "divide"):
         factors = left.factors + (right if operation == "multiply" else _inverse(right)).factors
         if value is None or len(factors) <= _MOST_FACTORS:
@@ -261,7 +290,7 @@ def _raised(base: Number, exponent: float, site: Site) -> Number | Unknown:
     try:
         value = None if base.value is None else math.pow(base.value, exponent)
     except OverflowError:
-        return Unknown(f"`{site.text()}` is too large to work out", site, "number-range")
+        return Unknown(Reason.LARGE_NUMBER, site)
     except ValueError:
         value = None
     return Number(None) if value is None else Number.of(value, site, base.tolerance)

@@ -1,14 +1,14 @@
-"""Formulas that are sound as a whole though their parts are not, each as an equal one that is."""
+"""Rewrites formulas such as `log(p) - log(q)`, which are sound though their parts are not."""
 
 import itertools
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from unitsentinel.ir.origins import is_measured, is_reading, is_shifted, original
-from unitsentinel.ir.values import Op, Site
+from unitsentinel.ir.values import Attribute, Op, Site
 
-Maker: TypeAlias = Callable[[str, tuple[Op, ...], Site, Any], Op]
+Maker: TypeAlias = Callable[[str, tuple[Op, ...], Site, Attribute], Op]
 
 WEIGHT = "a weight"
 """The attribute of a function that only says that its operand is used as one."""
@@ -17,33 +17,37 @@ _PRODUCTS = ("multiply", "matmul")
 _MOST_PARTS = 16
 
 
-def rewritten(made: Op, make: Maker) -> Op:
-    """The sum, difference or quotient, or what takes its place."""
-    left, right = original(made.operands[0]), original(made.operands[1])
-    if made.operation == "add" and left.operation == right.operation == "multiply":
-        return _blend(made, left, right, make) or _blend(made, right, left, make) or made
-    if made.operation == "divide" and right.operation in ("add", "sum"):
-        return _weighted_mean(made, left, right, make) or made
-    if made.operation == "subtract" and is_logarithm(left):
-        return log_ratio(made, left, right, make) or made
-    if made.operation == "subtract" and left.factor and right.factor:
-        return _decibels(made, left, right, make) or made
-    return made
+def rewritten(formula: Op, make: Maker) -> Op:
+    """Return a sound formula that equals this sum, difference or quotient, or else the op itself."""
+    left, right = original(formula.operands[0]), original(formula.operands[1])
+    if formula.operation == "add" and left.operation == right.operation == "multiply":
+        return _blend(formula, left, right, make) or _blend(formula, right, left, make) or formula
+    if formula.operation == "divide" and right.operation in ("add", "sum"):
+        return _weighted_mean(formula, left, right, make) or formula
+    if formula.operation == "subtract" and is_logarithm(left):
+        return log_ratio(formula, left, right, make) or formula
+    if formula.operation == "subtract" and left.factor and right.factor:
+        return _decibels(formula, left, right, make) or formula
+    return formula
 
 
-def _decibels(made: Op, left: Op, right: Op, make: Maker) -> Op | None:
+def _decibels(formula: Op, left: Op, right: Op, make: Maker) -> Op | None:
     """`10 * log(p) - 10 * log(q)`."""
     logs = original(left.operands[0]), original(right.operands[0])
     factors = {(it.factor.size, it.factor.divides) for it in (left, right) if it.factor}
-    if len(factors) > 1 or not is_logarithm(logs[0]) or not (found := log_ratio(made, *logs, make)):
+    if (
+        len(factors) > 1
+        or not is_logarithm(logs[0])
+        or not (found := log_ratio(formula, *logs, make))
+    ):
         return None
-    scaled = make("scale", (found,), made.site, None)
+    scaled = make("scale", (found,), formula.site, None)
     scaled.factor = left.factor
     return scaled
 
 
 def summed(total: Op, ops: Sequence[Op]) -> Op | None:
-    """The temperature that it is a sum of, by `sum` or in a loop. The sum itself is left out."""
+    """If `total` adds up temperatures, by `sum` or in a loop, retire it and return its term."""
     total = original(total)
     if total.operation == "sum" and is_reading(total.operands[0]):
         total.optional = True
@@ -66,28 +70,28 @@ def is_logarithm(op: Op) -> bool:
     return op.operation == "log" or is_other
 
 
-def log_ratio(made: Op, left: Op, right: Op, make: Maker) -> Op | None:
+def log_ratio(formula: Op, left: Op, right: Op, make: Maker) -> Op | None:
     """`log(p) - log(q)` is `log(p / q)`."""
     if (left.operation, left.attribute) != (right.operation, right.attribute):
         return None
     pair = (*left.operands, *right.operands)
     if not any(map(is_measured, pair)):
         return None
-    retire(made, pair)
-    ratio = make("divide", pair, made.site, None)
-    return make(str(left.operation), (ratio,), made.site, left.attribute)
+    retire(formula, pair)
+    ratio = make("divide", pair, formula.site, None)
+    return make(str(left.operation), (ratio,), formula.site, left.attribute)
 
 
-def retire(made: Op, kept: Collection[Op]) -> None:
+def retire(formula: Op, kept: Collection[Op]) -> None:
     """Leave out the ops from those that are kept up to this one, unless they have other uses."""
-    pending = [made]
+    pending = [formula]
     while pending:
         if (part := pending.pop()) not in kept:
             part.optional = True
             pending += part.operands
 
 
-def _blend(made: Op, one: Op, other: Op, make: Maker) -> Op | None:
+def _blend(formula: Op, one: Op, other: Op, make: Maker) -> Op | None:
     """`w * a + (1 - w) * b` is a mean of `a` and `b`."""
     for rest, second in (other.operands, other.operands[::-1]):
         rest = original(rest)
@@ -97,14 +101,14 @@ def _blend(made: Op, one: Op, other: Op, make: Maker) -> Op | None:
         for weight, first in (one.operands, one.operands[::-1]):
             is_complement = original(weight) is original(rest.operands[1])
             if is_complement and (is_shifted(first) or is_shifted(second)):
-                retire(made, (weight, rest, first, second))
-                make("function", (weight,), made.site, WEIGHT)
-                return make("mean", (first, second), made.site, None)
+                retire(formula, (weight, rest, first, second))
+                make("function", (weight,), formula.site, WEIGHT)
+                return make("mean", (first, second), formula.site, None)
     return None
 
 
-def _weighted_mean(made: Op, top: Op, bottom: Op, make: Maker) -> Op | None:
-    """So are `(u * a + w * b) / (u + w)` and `sum(w * a) / sum(w)`."""
+def _weighted_mean(formula: Op, top: Op, bottom: Op, make: Maker) -> Op | None:
+    """`(u * a + w * b) / (u + w)` and `sum(w * a) / sum(w)` are means of `a` and `b`."""
     values, kept, weights = list[Op](), [bottom], list[tuple[bool, Sequence[Op]]]()
     for term in _parts(top, ("add",)):
         is_summed, factors = _factors(term)
@@ -115,8 +119,8 @@ def _weighted_mean(made: Op, top: Op, bottom: Op, make: Maker) -> Op | None:
         weights.append((is_summed, [it for it in factors if it not in shifted]))
     if _tally(weights) != _tally(list(map(_factors, _parts(bottom, ("add",))))):
         return None
-    retire(made, kept)
-    return make("mean", tuple(values), made.site, None)
+    retire(formula, kept)
+    return make("mean", tuple(values), formula.site, None)
 
 
 def _factors(term: Op) -> tuple[bool, Sequence[Op]]:

@@ -1,6 +1,7 @@
 """What can be seen of an op's unit before anything is solved."""
 
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Iterable
 
 from unitsentinel.ir.values import Op
 from unitsentinel.units.unit import Kind
@@ -51,3 +52,15 @@ def original(op: Op) -> Op:
     while op.operation == "identity" and op.unit is None:
         op = op.operands[0]
     return op
+
+
+def behind(ops: Iterable[Op]) -> list[Op]:
+    """Return the ops and all that they are computed from, in the order in which they were made."""
+    reached = set(ops)
+    pending = list(reached)
+    while pending:
+        for operand in pending.pop().operands:
+            if operand not in reached:
+                reached.add(operand)
+                pending.append(operand)
+    return sorted(reached, key=operator.attrgetter("serial"))

@@ -1,24 +1,23 @@
-"""What an expression can stand for."""
+"""The operands of the IR: operations, bare numbers, and values with no rule."""
 
 from __future__ import annotations
 
-import enum
-import itertools
 import math
 import struct
-from typing import Any, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
 
 import attrs
 
 from unitsentinel.base.spans import Place
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.units.unit import Unit
 
 DOUBLE = 2.0**-48
 """How far, relatively, a few operations on float64 may stray. `SINGLE` is that for float32."""
 SINGLE = 2.0**-22
 
-births = itertools.count(1)
-"""Orders changeable values by when they were made."""
+Attribute: TypeAlias = str | tuple[str, ...] | None
+"""The content of an operation's one attribute, such as the exponent of `power`."""
 
 
 class Site(Protocol):
@@ -57,8 +56,14 @@ class Number:
     value: float | None
     factors: tuple[Factor, ...] = ()
     tolerance: float = DOUBLE
-    options: tuple[Any, ...] = ()
+    options: tuple[float, ...] = ()
     """With no `value`: the few that it may have, if they are known."""
+    shape: tuple[int | None, ...] | None = None
+    """The sizes of an array such as `zeros((n, 3))`, which may yet be filled column by column."""
+    name: str | None = None
+    """The global that it was read from, so that all uses of one threshold can be compared."""
+    may_be_none: bool = False
+    """Whether another branch gives None in its place, so that no test on it can be decided."""
 
     @classmethod
     def of(cls, value: float, site: Site, tolerance: float = DOUBLE) -> Number:
@@ -67,12 +72,12 @@ class Number:
         return cls(value, (Factor(abs(value), site, False, tolerance),) * matters, tolerance)
 
     def named(self, site: Site) -> Number:
-        """Under a name it is one number, however it was worked out."""
+        """Return it as a single factor written at `site`, however it was worked out."""
         if self.value is None or not all(it.fixed for it in self.factors):
             return self
         if len(self.factors) == 1:
             return attrs.evolve(self, factors=(attrs.evolve(self.factors[0], site=site),))
-        return Number.of(self.value, site, self.tolerance)
+        return attrs.evolve(self, factors=Number.of(self.value, site, self.tolerance).factors)
 
     def __str__(self) -> str:
         if self.value is not None:
@@ -87,90 +92,100 @@ def _is_widened(value: float) -> bool:
     return bool(struct.unpack("f", struct.pack("f", value))[0] == value)
 
 
+@attrs.frozen(eq=False)
+class Unknown:
+    """A value with no rule. It spreads to what is computed from it, and counts once it matters."""
+
+    reason: Reason
+    site: Site
+    subject: str = ""
+
+    def __str__(self) -> str:
+        return self.reason.template.format(text=self.site.text(), subject=self.subject)
+
+
+@attrs.frozen(eq=False)
+class Condition:
+    """One side of a branch. Code under it runs only if the test has this outcome."""
+
+    test: Op | None
+    """The comparison, or None if the test has no units, as a flag has none."""
+    holds: bool
+    site: Site
+    outer: Condition | None
+
+
 @attrs.define(eq=False, repr=False)
 class Op:
     """A value that has a unit, and how it is computed."""
 
     serial: int
     operation: str | None
-    """That of a graph; or None for an input; or `scale`, which applies `factor`."""
+    """An operation of the graph; or None for an input; or `scale`, which applies `factor`."""
     operands: tuple[Op, ...]
     site: Site
-    attribute: Any = None
+    attribute: Attribute = None
+    condition: Condition | None = None
+    """The innermost branch in which it is computed."""
     unit: Unit | None = None
     name: str | None = None
     optional: bool = False
     """Whether it is left out of the graph unless another op uses it."""
     scalar: bool = False
-    """Whether it is known to be one number, which no other name can change in place."""
+    """Whether it seems to be one number, which tells an axis from a tensor among arguments."""
+    library: str = ""
+    """The library whose array it is, such as `torch`, if that is known."""
     is_guard: bool = False
     """Whether it is a comparison that only turns away impossible input."""
     factor: Factor | None = None
     number: Number | None = None
     """For a constant, the bare number behind it."""
+    default: Number | None = None
+    """For a parameter with no declared unit, the bare number that is its default."""
     note: str | None = None
-    """For an assumption, what to tell the user."""
+    """For an assumption or an opaque op, what to tell the user."""
+    doubt: Unknown | None = None
+    """For a join of values that may never meet: what it becomes if they conflict."""
+    code: str | None = None
+    """The code of a conflict at this op, if it is more specific than the unit's part."""
     weighted: tuple[tuple[Op, float], ...] | None = None
     """The op as a sum of others with literal weights, where it is one."""
     form: tuple[str, tuple[int | str, ...]] = ("float64", ())
     """Its dtype and shape, where the source gives them."""
 
 
+Operand: TypeAlias = Op | Number | Unknown
+
+
+@attrs.frozen
+class Argument:
+    """One argument of an `Application`."""
+
+    keyword: str | None
+    ops: tuple[Op, ...]
+    """The quantities that it holds."""
+    literal: str | None
+    """Its value as text, if that is the same at each call."""
+    is_numeric: bool = False
+    """Whether it is a bare number or a container."""
+    is_array: bool = False
+    """Whether it is one quantity or an array of them, with no columns."""
+    text: str = ""
+
+
 @attrs.frozen(eq=False)
-class Unknown:
-    """A value with no rule. It spreads to what is computed from it, and counts once it matters."""
+class Application:
+    """An operation as it was written, with the options that make no difference to units.
 
-    reason: str
+    The graph has one `mean` for every window and one `median` for every percentile. Their
+    applications still tell `rolling(5)` from `rolling(50)`, and `where` from `mask`.
+    """
+
+    kind: str
+    """One of `call`, `index`, `choice`, `display`, `test`, `default` and `return`."""
+    name: str
+    arguments: tuple[Argument, ...]
+    result: Operand | None
     site: Site
-    code: str = "unsupported-operation"
-
-
-class Layout(enum.Enum):
-    LAST = enum.auto()
-    """An array with a unit for each position of its last axis."""
-    FIRST = enum.auto()
-    """Likewise for the first of several axes."""
-    LOOSE = enum.auto()
-    """Likewise for the first axis, which may be the only one."""
-    NAMED = enum.auto()
-    """A table or a mapping."""
-    SEQUENCE = enum.auto()
-    """A tuple or a list."""
-
-
-REST = ...
-"""The key of the entries that have no known position or name."""
-
-
-@attrs.define(eq=False)
-class Columns:
-    """Values side by side, by position or by name."""
-
-    layout: Layout
-    items: dict[Any, Any]
-    has_rows: bool = False
-    """Whether it is known to have another axis besides that of the columns."""
-    is_open: bool = False
-    """Whether a table may have more columns than these, in any order."""
-    is_rough: bool = False
-    """Whether an entry may stand for several columns, so that positions are not known."""
-    names: tuple[str, ...] = ()
-    """Attributes that give the entries of a sequence, as in a named tuple."""
-    born: int = attrs.Factory(births.__next__)
-
-    @classmethod
-    def of(cls, layout: Layout, items: Any, has_rows: bool = False) -> Columns:
-        return cls(layout, dict(enumerate(items)), has_rows)
-
-    def like(self, items: dict[Any, Any]) -> Columns:
-        return Columns(self.layout, items, self.has_rows, self.is_open, self.is_rough, self.names)
-
-    @property
-    def positions(self) -> list[Any] | None:
-        """The entries in order, if that is known."""
-        known = REST not in self.items and not self.is_open
-        return list(self.items.values()) if known else None
-
-
-Value: TypeAlias = Any
-"""A `Op`, `Number`, `Unknown` or `Columns`; None for no value; or an object of the source's."""
+    condition: Condition | None
+    receiver: Argument | None = None

@@ -7,7 +7,7 @@ import attrs
 from unitsentinel.base.budgets import Budget, Limits
 from unitsentinel.base.errors import GraphError
 from unitsentinel.base.spans import Place
-from unitsentinel.frontends.python.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.verdicts import judge, judge_with_emission
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.ir.arithmetic import Draft

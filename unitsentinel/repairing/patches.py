@@ -8,8 +8,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from unitsentinel.frontends.conflicts import is_near_miss
-from unitsentinel.frontends.python.scopes import Definition, External
-from unitsentinel.frontends.python.source import At, SourceError, parse_cell
+from unitsentinel.frontends.python.modules.scopes import Definition, External
+from unitsentinel.frontends.python.modules.source import At, SourceError, parse_cell
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Emission
 from unitsentinel.ir.values import Op

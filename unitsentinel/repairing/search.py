@@ -7,7 +7,7 @@ from typing import Any
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.frontends.python.checker import Checker
-from unitsentinel.frontends.python.source import At
+from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.loading import Source, function_of, opened
 from unitsentinel.models import model_of
 from unitsentinel.repairing.annotations import DraftSubject, GraphSubject, Subject

@@ -21,8 +21,7 @@ from unitsentinel.frontends.onnx.tensors import (
     narrowed,
     widened,
 )
-from unitsentinel.frontends.python.columns import Table
-from unitsentinel.ir.values import Columns, Layout, Number, Op, Value
+from unitsentinel.ir.values import Number, Op, Operand as Value
 
 _MOST_SHOWN = 16
 """Operands that are named beside a bare number."""
@@ -115,12 +114,7 @@ class Call:
         rows = list(zip(*(widened(it, shape).flat for it in grids), strict=True))
         self.budget.spend(len(rows))
         unique = distinct(rows)
-        found = Table(self.cells.draft, self.budget).each(
-            lambda *row: operation(self.site(row, tensors), *row),
-            [Columns.of(Layout.LAST, it) for it in zip(*unique or [[Number(0.0)]], strict=True)],
-            self.site(),
-        )
-        results = dict(zip(unique, found.items.values(), strict=False))
+        results = {row: operation(self.site(row, tensors), *row) for row in unique}
         return Tensor(grid_of([results[it] for it in rows], shape), broadcast(tensors))
 
     def binary(self, operation: str, left: Tensor, right: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ from unitsentinel.frontends.onnx.tensors import (
 )
 from unitsentinel.graph.parts import DTYPES, MAX_AXES
 from unitsentinel.ir.arithmetic import Draft
-from unitsentinel.ir.values import Number, Op, Value
+from unitsentinel.ir.values import Number, Op, Operand as Value
 from unitsentinel.units.unit import Unit
 
 _FLOATS = {1: "float32", 10: "float16", 11: "float64", 16: "bfloat16"}

@@ -7,7 +7,7 @@ import json
 import attrs
 
 from unitsentinel.base.spans import Place
-from unitsentinel.ir.values import Value
+from unitsentinel.ir.values import Operand as Value
 
 _MOST_SHOWN = 6
 

@@ -12,7 +12,7 @@ from unitsentinel.frontends.onnx.declarations import UNFOLDED, Declarations
 from unitsentinel.frontends.onnx.files import ModelFile
 from unitsentinel.frontends.onnx.sites import At
 from unitsentinel.ir.emission import Emission
-from unitsentinel.ir.values import Op, Value
+from unitsentinel.ir.values import Op, Operand as Value
 from unitsentinel.result import Note, Result
 
 _MOST_NAMED = 4

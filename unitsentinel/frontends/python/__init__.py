@@ -1,5 +1,12 @@
-"""Python source as drafts. It is read, and never run or imported.
+"""The Python front end. It reads source code, and never runs or imports it.
 
-`scopes` says what a name means before any function runs. `frames` holds what changes while one is
-followed, and `expressions` and `statements` follow it. `checker` joins them.
+Each package imports only those before it:
+
+- `modules` parses files, and says what a name means before any code runs.
+- `declarations` reads annotations and outlines classes.
+- `domain` has the abstract values and the heap that holds them.
+- `summaries` has what callers need to know about a function.
+- `semantics` says what operators, subscripts and attributes do to values.
+- `library` has the rules of numpy, pandas and the others.
+- `interpreter` walks the syntax tree and fills a draft, which `checker` turns into a verdict.
 """

@@ -1,4 +1,4 @@
-"""Verdicts on functions."""
+"""Verdicts on functions and on the bodies of modules."""
 
 from collections.abc import Collection
 
@@ -6,120 +6,182 @@ import attrs
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
-from unitsentinel.frontends.python import calls
-from unitsentinel.frontends.python.frames import Run
-from unitsentinel.frontends.python.lowering import HANDLERS, lower
-from unitsentinel.frontends.python.scopes import Definition
-from unitsentinel.frontends.python.source import At, SourceError
-from unitsentinel.frontends.python.specs import Specs, has_unit
-from unitsentinel.frontends.python.unresolved_annotations import unseen_aliases
+from unitsentinel.frontends.python.declarations.specs import mentions_unit
+from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
+from unitsentinel.frontends.python.interpreter.core import Interpreter
+from unitsentinel.frontends.python.interpreter.entry import lower
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import SourceError
+from unitsentinel.frontends.python.summaries.effects import PURE, Summary
 from unitsentinel.frontends.verdicts import judge, undecided
-from unitsentinel.graph.model import units_of
 from unitsentinel.ir.arithmetic import Draft
-from unitsentinel.result import Result
+from unitsentinel.ir.emission import needed
+from unitsentinel.result import Result, Status
+from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
-
-MOST_EFFORT = 1_000_000
-"""In expressions and statements followed, for one function."""
 
 _HOW = 'annotate a parameter, as in `speed: Annotated[float, "km/h"]`'
 
 
-def _has_units(result: Result) -> bool:
-    """Such as those of the fields that a method reads."""
-    return any(it.text != "1" for it in units_of(result.graph).values())
+@attrs.define
+class _Lowered:
+    """One function, followed by itself."""
+
+    draft: Draft | None
+    """It is dropped once it has been judged."""
+    callees: dict[Definition, Summary]
+    has_units: bool
+    error: UndecidedError | SourceError | None = None
+    result: Result | None = None
 
 
 class Checker:
     """Checks functions under one registry, and each of them once."""
 
     def __init__(self, registry: Registry, limits: Limits, *, expands: bool = False) -> None:
-        self._registry, self._limits, self._expands = registry, limits, expands
-        self._specs = Specs(registry)
-        self._alone: dict[Definition, tuple[Result, list[Definition]]] = {}
+        self._limits, self._expands = limits, expands
+        self._interpreter = Interpreter(registry, limits)
+        self._lowered: dict[Definition, _Lowered] = {}
         self._clean: set[Definition] = set()
 
     def is_annotated(self, function: Definition) -> bool:
+        """Return whether its own signature has a unit, so that nothing but a proof will do."""
         try:
-            if "typing.overload" in function.decorators:
-                return False
-            specs = self._specs.signature(function)
-            return any(map(has_unit, specs.values())) or any(unseen_aliases(function, specs))
+            specs = self._interpreter.annotations.signature(function)
+            return any(map(mentions_unit, specs.values())) or any(unresolved(function, specs))
         except RecursionError:
-            place = At(function.source, function.node).place()
-            raise SourceError("nesting", "its annotations are nested too deeply", place) from None
+            raise SourceError(
+                "nesting", "its annotations are nested too deeply", function.site.place()
+            ) from None
+
+    def has_units(self, function: Definition) -> bool:
+        """Return whether any unit reaches it, if only through a field, a global or a call."""
+        return self.is_annotated(function) or self._settled(function).has_units
 
     def named(self, function: Definition) -> Result:
-        """For a function that was asked for by name, which may have no units at all."""
-        if not self.is_annotated(function) and not _has_units(self.result(function)):
-            site = At(function.source, function.node)
-            raise SourceError(
-                "annotation", f"`{function.name}` declares no unit; {_HOW}", site.place()
-            )
+        """Return the result of a function that was asked for by name, and must have some unit."""
+        if not self.has_units(function):
+            message = f"`{function.name}` declares no unit; {_HOW}"
+            raise SourceError("annotation", message, function.site.place())
         return self.result(function)
 
     def result(self, function: Definition) -> Result:
-        """With the warnings of the annotated functions that it calls, and those that fail."""
-        result, callees = self._by_itself(function)
-        reached = {it: self._reached(it) for it in callees if it is not function}
-        if doubted := [it for it, found in reached.items() if not all(found)]:
-            result, _ = self._judged(function, doubted)
-        others = dict.fromkeys(it for found in reached.values() for it in found if it)
+        """Return its result, with the warnings of the functions that it takes at their signature."""
+        result = self._by_itself(function)
+        callees = self._lowered[function].callees
+        reached = {it: self._troubled(it) for it in callees if it is not function}
+        if doubted := [it for it, results in reached.items() if not all(results)]:
+            result = self._judged(function, self._lower(function, doubted))
+        others = dict.fromkeys(it for results in reached.values() for it in results if it)
         warnings = dict.fromkeys(note for it in (result, *others) for note in it.warnings)
         if not result or len(warnings) == len(result.warnings):
             return result
         findings = dict.fromkeys(finding for it in (result, *others) for finding in it.findings)
         return attrs.evolve(result, warnings=tuple(warnings), findings=tuple(findings))
 
-    def _reached(self, function: Definition) -> list[Result | None]:
-        """Of it and all that it calls, the results that fail or warn. None is for bad input."""
-        found: list[Result | None] = []
+    def draft(self, function: Definition) -> Draft:
+        """Return a fresh draft of a function that is known to get a verdict within the limits."""
+        self._settled(function)
+        draft = self._lower(function, ()).draft
+        assert draft is not None
+        return draft
+
+    def _troubled(self, function: Definition) -> list[Result | None]:
+        """Return the results that fail or warn, among its own and its callees'. None is bad input."""
+        results: list[Result | None] = []
         seen, pending = {function}, [function]
         while pending:
             if (callee := pending.pop()) in self._clean:
                 continue
             try:
-                result, callees = self._by_itself(callee)
+                result = self._by_itself(callee)
             except SourceError:
-                found.append(None)
+                results.append(None)
                 continue
-            found += [result] * (not result or bool(result.warnings))
+            if not result or result.warnings:
+                results.append(result)
+            callees = self._lowered[callee].callees
             pending += [it for it in callees if it not in seen]
             seen.update(callees)
-        if not found:
+        if not results:
             self._clean |= seen
-        return found
+        return results
 
-    def _by_itself(self, function: Definition) -> tuple[Result, list[Definition]]:
-        if function not in self._alone:
-            self._alone[function] = self._judged(function, ())
-        return self._alone[function]
+    def _by_itself(self, function: Definition) -> Result:
+        lowered = self._settled(function)
+        if lowered.result is None:
+            lowered.result, lowered.draft = self._judged(function, lowered), None
+        return lowered.result
 
-    def draft(self, function: Definition) -> Draft:
-        """Of a function that has been found to get a verdict within the limits."""
-        lower(run := self._run(function, ()), function)
-        return run.draft
+    def _settled(self, function: Definition) -> _Lowered:
+        """Follow it and its callees until each has assumed the right summary of the others.
 
-    def _run(self, function: Definition, doubted: Collection[Definition]) -> Run:
-        effort = attrs.evolve(self._limits, max_work=min(self._limits.max_work, MOST_EFFORT))
-        draft = Draft(function.name, self._registry)
-        run = Run(draft, self._specs, Budget(effort), HANDLERS, calls.call)
-        run.doubted, run.expands = doubted, self._expands
-        return run
+        A callee is first assumed to have no effects. Summaries only grow, so this ends.
+        """
+        summaries, fresh, pending = self._interpreter.summaries, [], [function]
+        while pending:
+            while pending:
+                if (next_one := pending.pop()) not in self._lowered:
+                    self._lowered[next_one] = self._lower(next_one, ())
+                    fresh.append(next_one)
+                    pending += self._lowered[next_one].callees
+            for caller in dict.fromkeys(fresh):
+                assumed = self._lowered[caller].callees
+                if any(summaries.get(it, PURE) != summary for it, summary in assumed.items()):
+                    del self._lowered[caller]
+                    pending.append(caller)
+        lowered = self._lowered[function]
+        if isinstance(lowered.error, SourceError):
+            raise lowered.error
+        return lowered
 
     @collector_paused()
-    def _judged(
-        self, function: Definition, doubted: Collection[Definition]
-    ) -> tuple[Result, list[Definition]]:
-        limits, site = self._limits, At(function.source, function.node)
-        run, budget = self._run(function, doubted), Budget(limits)
-        draft = run.draft
+    def _lower(
+        self, function: Definition, doubted: Collection[Definition], *, uses_schemes: bool = True
+    ) -> _Lowered:
+        run = self._interpreter.start(function)
+        run.doubted, run.expands, run.uses_schemes = doubted, self._expands, uses_schemes
+        error: UndecidedError | SourceError | None = None
         try:
-            lower(run, function)
-        except UndecidedError as error:
-            return undecided(draft, site, error, limits), []
+            lower(run, joins_results=self.is_annotated(function))
+        except (UndecidedError, SourceError) as raised:
+            error = raised
         except RecursionError:
-            return undecided(
-                draft, site, UndecidedError("nesting", "it is nested too deeply to follow"), limits
-            ), []
-        return judge(draft, site, limits, budget), list(run.callees)
+            error = UndecidedError("nesting", "it is nested too deeply to follow")
+        units = {it.unit for it in run.draft.ops if it.unit}
+        if run.has_used_scheme and any(it.dimension[_TEMPERATURE] for it in units):
+            return self._lower(function, doubted, uses_schemes=False)
+        summaries = self._interpreter.summaries
+        summaries[function] = summaries.get(function, PURE) | run.summary
+        has_units = _has_units(run.draft)
+        is_kept = has_units or error or self.is_annotated(function)
+        return _Lowered(
+            run.draft if is_kept else None, {} if error else run.callees, has_units, error
+        )
+
+    @collector_paused()
+    def _judged(self, function: Definition, lowered: _Lowered) -> Result:
+        limits, site = self._limits, function.site
+        draft = lowered.draft or self.draft(function)
+        if isinstance(lowered.error, SourceError):
+            raise lowered.error
+        if lowered.error:
+            return undecided(draft, site, lowered.error, limits)
+        result = judge(draft, site, limits, Budget(limits))
+        doubtful = (
+            [it for it in needed(draft) if it.doubt] if result.status is Status.CONFLICT else []
+        )
+        if not doubtful:
+            return result
+        for op in doubtful:
+            assert op.doubt is not None
+            op.operation, op.operands, op.site = "opaque", (), op.doubt.site
+            op.attribute, op.note = op.doubt.reason.code, str(op.doubt)
+        return judge(draft, site, limits, Budget(limits))
+
+
+_TEMPERATURE = TEMPERATURE.index(1)
+
+
+def _has_units(draft: Draft) -> bool:
+    return any(it.unit and it.unit.text != "1" for it in draft.ops)

@@ -19,7 +19,7 @@ from unitsentinel.frontends.onnx.tensors import (
     narrowed,
 )
 from unitsentinel.ir.arithmetic import COUNT
-from unitsentinel.ir.values import Number, Op, Value
+from unitsentinel.ir.values import Number, Op, Operand as Value
 from unitsentinel.literals import known
 from unitsentinel.literals.inference import is_offset
 

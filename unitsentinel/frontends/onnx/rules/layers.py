@@ -13,7 +13,7 @@ from unitsentinel.frontends.onnx.rules import reductions
 from unitsentinel.frontends.onnx.rules.elementwise import Rule, combined, is_literal, raised
 from unitsentinel.frontends.onnx.rules.movement import lost, reshaped, side_by_side
 from unitsentinel.frontends.onnx.tensors import LostError, Tensor
-from unitsentinel.ir.values import Value
+from unitsentinel.ir.values import Operand as Value
 
 
 def _is_weights(tensor: Tensor) -> bool:

@@ -1,26 +1,45 @@
 """One call of a library function, as a rule sees it."""
 
 import ast
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
 
-from unitsentinel.frontends.python import operators
-from unitsentinel.frontends.python.frames import Arguments, Frame, no_rule
-from unitsentinel.frontends.python.source import At
-from unitsentinel.ir.values import Unknown, Value
+from unitsentinel.frontends.python.domain.values import NONE, Value
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics.arrays import library_of
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
+from unitsentinel.frontends.python.semantics.indexing import get_item
+from unitsentinel.frontends.python.semantics.iteration import entries
+from unitsentinel.ir.values import Attribute, Number, Op, Unknown
 
 _FIRST = ("a", "x", "input", "data", "arr", "array", "m", "x1", "ary", "object", "tensor")
 
 
 class Call:
-    """A rule takes the arguments that it understands. Any left over make the result unknown."""
+    """A rule takes the arguments that it understands. Any left over make the result unknown.
 
-    def __init__(self, frame: Frame, name: str, arguments: Arguments, site: At) -> None:
+    A rule that only computes gets its arguments loaded, and its result is put on the heap for it.
+    A rule for containers and objects gets them as they are, since it must keep their identity.
+    """
+
+    def __init__(
+        self, frame: Frame, name: str, arguments: Arguments, site: At, *, loads: bool
+    ) -> None:
         self.frame, self.name, self.site = frame, name, site
         self.run, self.draft, self.table = frame.run, frame.run.draft, frame.run.table
-        self.args, self.keywords = list(arguments.args), dict(arguments.keywords)
-        given: dict[int | str, Value] = {**dict(enumerate(self.args)), **self.keywords}  # type: ignore[dict-item]
-        self._nodes = {id(given[key]): node for key, node in arguments.nodes.items()}
+        self.heap, self.snapshot, self._loads = frame.run.heap, frame.run.snapshot(site), loads
+        self.args = [self.snapshot.load(it) if loads else it for it in arguments.args]
+        self.keywords = {
+            key: self.snapshot.load(it) if loads else it for key, it in arguments.keywords.items()
+        }
+        given: dict[int | str, Value] = {**dict(enumerate(self.args))}
+        given.update(self.keywords.items())
+        self._nodes = {
+            id(given[key]): node for key, node in arguments.nodes.items() if key in given
+        }
+        self.library = library_of(self.args[0]) if self.is_method else name.partition(".")[0]
+        """The library of the function, or of the method's object. It is empty if not known."""
 
     @property
     def is_method(self) -> bool:
@@ -30,44 +49,90 @@ class Call:
     def bare(self) -> str:
         return self.name.rpartition(".")[2]
 
-    def take(self, *keywords: str, default: Value = None) -> Value:
-        """The next positional argument, or else the one of these keywords that is given."""
-        return self.args.pop(0) if self.args else self.option(*keywords, default=default)
+    def take(self, *keywords: str) -> Value | None:
+        """Return the next positional argument, or else the one of these keywords that is given.
+
+        An argument that is None counts as one that is left out.
+        """
+        if not self.args:
+            return self.option(*keywords)
+        value = self.args.pop(0)
+        return None if value is NONE else value
 
     def first(self, *keywords: str) -> Value:
-        return self.take(*keywords, *_FIRST, default=self.unknown())
+        """Take an argument that the function cannot do without."""
+        return self.args.pop(0) if self.args else self.option(*keywords, *_FIRST) or self.unknown()
 
-    def option(self, *keywords: str, default: Value = None) -> Value:
-        return next((self.keywords.pop(it) for it in keywords if it in self.keywords), default)
+    def option(self, *keywords: str) -> Value | None:
+        value = next((self.keywords.pop(it) for it in keywords if it in self.keywords), None)
+        return None if value is NONE else value
 
     def rest(self) -> list[Value]:
-        found, self.args = self.args, []
-        return found
+        values, self.args = self.args, []
+        return values
 
-    def node_of(self, value: Value) -> ast.AST | None:
+    def all_keywords(self) -> dict[str, Value]:
+        values, self.keywords = self.keywords, {}
+        return values
+
+    def node_of(self, value: Value | None) -> ast.AST | None:
         return self._nodes.get(id(value))
 
-    def at(self, *operands: Value) -> At:
+    def at(self, *operands: Value | None) -> At:
         return At(self.site.source, self.site.node, tuple(map(self.node_of, operands)))
 
     def unknown(self) -> Unknown:
         return no_rule(self.site)
 
-    def apply(self, operation: str, values: Sequence[Value], attribute: Any = None) -> Value:
-        """An operation of the graph, column by column."""
-        site = self.at(*values)
-        return self.table.each(
-            lambda *row: self.draft.apply(operation, row, site, attribute), values, site
-        )
-
-    def binary(self, operation: str, left: Value, right: Value) -> Value:
-        site = self.at(left, right)
-        return self.table.each(
-            lambda a, b: operators.binary(self.run, operation, a, b, site), (left, right), site
-        )
-
-    def plain(self) -> Value:
+    def plain(self) -> Op:
         return operators.condition(self.run, self.site)
+
+    def apply(
+        self, operation: str, values: Sequence[Value | None], attribute: Attribute = None
+    ) -> Value:
+        """Apply an operation of the graph, column by column."""
+        return self.table.apply(
+            operation, [it or self.unknown() for it in values], self.at(*values), attribute
+        )
+
+    def binary(self, operation: str, left: Value | None, right: Value | None) -> Value:
+        site = self.at(left, right)
+        pair = [it or self.unknown() for it in (left, right)]
+        return self.table.each(
+            lambda a, b: operators.binary(self.run, operation, a, b, site), pair, site
+        )
+
+    def flat(self, value: Value | None) -> Value:
+        """Return any one of the numbers in an argument. One that is left out is None."""
+        return self.table.flat(value or NONE, self.site)
+
+    def uniform(self, value: Value | None) -> Value:
+        """Return the one unit of an argument's columns, for a rule that loses track of them."""
+        return self.table.uniform(value or NONE, self.site)
+
+    def item(self, holder: Value, index: Value) -> Value:
+        return self.snapshot.load(get_item(self.frame, holder, index, self.site))
+
+    def entries(self, value: Value | None) -> list[Value] | None:
+        return entries(self.frame, value or NONE, self.site)
+
+    def invoke(
+        self,
+        function: Value | None,
+        args: Sequence[Value],
+        keywords: Mapping[str, Value] | None = None,
+    ) -> Value:
+        """Call a function that the library was given."""
+        if self._loads:
+            args = [self._stored(it) for it in args]
+            keywords = {key: self._stored(it) for key, it in (keywords or {}).items()}
+        given = Arguments(args, keywords or {})
+        result = self.run.interpreter.call(self.frame, function or self.unknown(), given, self.site)
+        return self.run.load(result, self.site) if self._loads else result
+
+    def _stored(self, value: Value) -> Value:
+        is_single = isinstance(value, Number) or (isinstance(value, Op) and value.scalar)
+        return value if is_single else self.snapshot.shared(value, is_array=False)
 
 
 Rule: TypeAlias = Callable[[Call], Value]

@@ -1,35 +1,30 @@
 """Calls that change an array in place."""
 
-import ast
-
-from unitsentinel.frontends.python.assigning import assign
+from unitsentinel.frontends.python.domain.values import ELLIPSIS, Value, integer
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import kept
-from unitsentinel.frontends.python.storing import mixed
-from unitsentinel.ir.values import Columns, Layout, Number, Op, Unknown, Value
-
-_KEEP_THE_UNIT = {
-    *("add", "sub", "subtract", "abs", "neg", "clip", "clamp", "clamp_min", "clamp_max", "relu"),
-    *("maximum", "minimum", "round", "lerp", "fillna", "nan_to_num", "masked_fill", "replace"),
-    *("where", "mask", "putmask", "place", "put", "zero_"),
-}
+from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
+from unitsentinel.ir.values import Number, Unknown
 
 
 def with_effects(rule: Rule, call: Call) -> Value:
-    """The rule's result, stored where `out` or `inplace` says."""
+    """Return the rule's result, after storing it where `out` or `inplace` says."""
     first = call.args[0] if call.args else None
     if (target := call.option("out")) is not None:
         is_partial = call.option("where") is not None
-        found = rule(call)
-        found = mixed(call.run, target, found, call.site) if is_partial else found
-        return _stored(call, target, found)
-    found = rule(call)
-    if (flag := call.keywords.get("inplace")) is None:
-        return found
-    if not (isinstance(flag, Number) and flag.value is not None):
-        return call.unknown()
-    call.option("inplace")
-    return _stored(call, first, found) if flag.value else found
+        result = rule(call)
+        return _stored(
+            call, target, mixed(call.run, target, result, call.site) if is_partial else result
+        )
+    is_in_place = call.bare == "nan_to_num" and integer(call.keywords.get("copy")) == 0
+    result = rule(call)
+    if (flag := call.keywords.get("inplace")) is not None:
+        if not (isinstance(flag, Number) and flag.value is not None):
+            return call.unknown()
+        is_in_place = bool(flag.value)
+        call.option("inplace")
+    return _stored(call, first, result) if is_in_place and first else result
 
 
 def in_place(rule: Rule) -> Rule:
@@ -42,40 +37,42 @@ def in_place(rule: Rule) -> Rule:
 
 
 def _stored(call: Call, target: Value, value: Value) -> Value:
-    node = call.node_of(target)
-    if isinstance(target, Columns):
-        if isinstance(value, Op | Number) and target.layout is not Layout.NAMED:
-            value = target.like({key: kept(call, value) for key in target.items})
-        call.run.alter(target, value)
-        value = target
-    elif not isinstance(node, ast.Subscript):
-        call.run.alter(target, _as_others_see(call, target, value))
-    is_attribute = isinstance(node, ast.Attribute) and node.attr not in ("data", "values")
-    if isinstance(node, ast.Name | ast.Subscript) or is_attribute:
-        assign(call.frame, node, value, call.site)  # type: ignore[arg-type]
-    return value
-
-
-def _as_others_see(call: Call, old: Value, new: Value) -> Value:
-    """Another name for the same value may be a copy of the array, or overlap it in part."""
-    if isinstance(old, Number):
-        return new
-    if call.bare in _KEEP_THE_UNIT:
-        return call.table.either([old, new], call.site)
-    reason = f"`{call.site.text()}` may change an array that is still used by another name"
-    return Unknown(reason, call.site)
+    if isinstance(value, Unknown) and value.site is call.site:
+        return value
+    reference = call.snapshot.origin(target)
+    if reference is None:
+        return call.unknown()
+    # Whatever a library writes into is an array, though it may have been taken for a number.
+    was_array, reference.location.is_array = reference.location.is_array, True
+    write_array(
+        call.run, reference, value, call.site, call.snapshot, replaces_columns=is_table(target)
+    )
+    reference.location.is_array = was_array
+    return reference
 
 
 def overwrite(call: Call) -> Value:
-    """`fill`, `copy_` and their like."""
-    call.first("dst")
-    return kept(call, call.take("value", "src", default=Number(0.0)))
+    """Follow `fill`, `copy_` and their like. An array that is only filled keeps its unit."""
+    target, value = call.first("dst"), call.take("value", "src") or Number(0.0)
+    if call.option("where") is not None:
+        return mixed(call.run, target, value, call.site)
+    return with_item(call.run, target, ELLIPSIS, kept(call, value), call.site)
 
 
 def put(call: Call) -> Value:
     """Some entries are replaced, or new ones come between them."""
-    holder = call.table.uniform(call.first(), call.site)
-    call.take("obj", "ind", "mask")
-    values = call.table.flat(call.take("values", "vals", "v"), call.site)
+    holder = call.uniform(call.first())
+    call.take("obj", "ind", "mask", "indices")
+    values = call.flat(call.first("values", "vals", "v", "b"))
     call.take("axis")
     return mixed(call.run, holder, values, call.site)
+
+
+def add_at(call: Call) -> Value:
+    """Follow `np.add.at(a, indices, b)` and torch's `a.index_add(dim, indices, b)`."""
+    holder = call.uniform(call.first())
+    for _ in range(2 if call.is_method else 1):
+        call.take("dim", "index")
+    return mixed(
+        call.run, holder, call.binary("add", holder, call.flat(call.first("source"))), call.site
+    )

@@ -1,349 +1,296 @@
-"""Rules for Python's own containers, iterators and objects."""
-
-import functools
+"""Rules for the methods of lists, dicts and sets, and for the functions that make them."""
 
 import attrs
 
-from unitsentinel.frontends.python import classes, labels, operators
-from unitsentinel.frontends.python.attributes import attribute, count
-from unitsentinel.frontends.python.counts import is_product, require_count
-from unitsentinel.frontends.python.holders import admitted, or_default
-from unitsentinel.frontends.python.indexing import (
-    MOST_UNROLLED,
-    element,
-    entries,
-    get_item,
-    key_value,
-)
-from unitsentinel.frontends.python.library.arrays import rearrange, spaced
-from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.library.elementwise import arithmetic
-from unitsentinel.frontends.python.library.reductions import with_indices
-from unitsentinel.frontends.python.library.tables import is_named
-from unitsentinel.frontends.python.objects import (
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
+from unitsentinel.frontends.python.domain.snapshots import boxed
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    CONTENT,
+    NONE,
+    Choice,
+    Columns,
     Instance,
-    Partial,
-    Slots,
-    Super,
-    Text,
-    integer,
+    Lazy,
+    Ref,
+    Value,
+    has_layout,
     key_of,
     sequence,
     some,
 )
-from unitsentinel.frontends.python.scopes import External
-from unitsentinel.frontends.python.storing import with_item
-from unitsentinel.ir.values import REST, Columns, Layout, Number, Op, Value
+from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.library.elementwise import kept
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.semantics import classes, operators
+from unitsentinel.frontends.python.semantics.arithmetic import compared, contains
+from unitsentinel.frontends.python.semantics.arrays import count
+from unitsentinel.frontends.python.semantics.contracts import admitted
+from unitsentinel.frontends.python.semantics.indexing import get_item, mapping_of, or_default
+from unitsentinel.frontends.python.semantics.iteration import element, iterated, key_value, listed
+from unitsentinel.frontends.python.semantics.storing import without
+from unitsentinel.ir.values import Number, Op
 
 
-def _listed(call: Call, value: Value) -> Columns:
-    found = entries(call.frame, value, call.site)
-    return some(element(call.frame, value, call.site)) if found is None else sequence(found)
+def _content(call: Call, holder: Value) -> Columns:
+    """Return a container's entries. A parameter of unknown type is taken for a list."""
+    content = call.heap.content(holder, call.site)
+    return content if isinstance(content, Columns) else some(content)
 
 
-def listed(call: Call) -> Value:
-    value = call.take(default=sequence([]))
-    return (
-        value.like(value.items)
-        if isinstance(value, Columns) and value.layout is Layout.LAST
-        else _listed(call, value)
-    )
+def _write(call: Call, holder: Value, content: Columns) -> Value:
+    if not isinstance(holder, Ref):
+        return call.unknown()
+    call.heap.write(holder.location, CONTENT, content, call.site)
+    return NONE
 
 
-def shuffled(call: Call) -> Value:
-    """The same entries, or some of them, in an order that is not known."""
-    function = call.take() if call.name == "builtins.filter" else call.option("key")
-    if not call.args:
-        return sequence([])
-    one = element(call.frame, call.take(), call.site)
-    call.rest()
-    if function is not None:
-        call.frame.call(function, [one], call.site)
-    return some(one)
+def new_list(call: Call) -> Value:
+    content = call.heap.content(source := call.take("iterable") or sequence(()), call.site)
+    if isinstance(content, Columns) and content.layout is Layout.LAST:
+        return call.snapshot.shared(call.snapshot.load(source), is_array=False)
+    entries = listed(call.frame, source, call.site)
+    if call.bare == "deque" and call.take("maxlen") is not None and entries.items:
+        entries = some(call.table.element(entries, call.site))
+    if call.bare == "deque" and not entries.items:
+        entries = some(BOTTOM)
+    return entries if call.bare == "tuple" else call.heap.allocate(entries)
 
 
-def reverse(call: Call) -> Value:
-    found = _listed(call, call.first())
-    return sequence(reversed(found.positions)) if found.positions else found
+def new_set(call: Call) -> Value:
+    entries = listed(call.frame, call.take() or sequence(()), call.site)
+    return call.heap.allocate(operators.as_set(call.run, list(entries.items.values()), call.site))
 
 
-def following(call: Call) -> Value:
-    return call.table.either([element(call.frame, call.first(), call.site), call.take()], call.site)
+def new_queue(call: Call) -> Value:
+    call.take("maxsize")
+    return call.heap.allocate(some(BOTTOM))
 
 
-def _zipped(call: Call, sources: list[Value]) -> Columns:
-    found = [entries(call.frame, it, call.site) for it in sources]
-    sizes = {len(it) for it in found if it is not None}
-    for at, source in enumerate(sources):
-        # Beside a list of its width, an array with columns is one row.
-        if (
-            isinstance(source, Columns)
-            and source.layout is Layout.LAST
-            and not source.has_rows
-            and sizes == {len(source.items)}
-        ):
-            found[at] = source.positions
-    if None in found:
-        return some(sequence(element(call.frame, it, call.site) for it in sources))
-    return sequence(map(sequence, zip(*found, strict=False)))
-
-
-def zipped(call: Call) -> Value:
-    return _zipped(call, call.rest())
-
-
-def pairwise(call: Call) -> Value:
-    return some(sequence([element(call.frame, call.first(), call.site)] * 2))
-
-
-def numbered(call: Call) -> Value:
-    found, start = _listed(call, call.first()), integer(call.take("start", default=Number(0.0)))
-    if found.positions is None or start is None:
-        return some(sequence([count(call.run, call.site), call.table.element(found, call.site)]))
-    return sequence(
-        sequence([Number.of(float(at), call.site), it])
-        for at, it in enumerate(found.positions, start)
-    )
-
-
-def counted(call: Call) -> Value:
-    """A short `range` is its numbers, since they may pick columns."""
-    ends = list(map(integer, call.args))
-    if (
-        ends
-        and len(ends) < 4
-        and all(it is not None and abs(it) <= MOST_UNROLLED for it in ends)
-        and ends[2:] != [0]
-    ):
-        numbers = range(*ends)  # type: ignore[arg-type]
-        if 0 < len(numbers) <= 4:
-            call.rest()
-            return sequence(Number(float(it)) for it in numbers)
-    for end in filter(is_product, call.args if len(ends) == 2 else ()):
-        require_count(call.run, end, call.at(end))
-    return some(spaced("start", "stop", "step")(call))
-
-
-def mapped(call: Call) -> Value:
-    function, rows = call.first(), _zipped(call, call.rest())
-    return rows.like(
-        {
-            key: call.frame.call(function, row.positions, call.site)
-            for key, row in rows.items.items()
-        }
-    )
-
-
-def mapping(call: Call) -> Value:
-    source = call.take(default=sequence([]))
-    if is_named(source):
-        items = dict(source.items)
-    else:
-        pairs = [entries(call.frame, it, call.site) for it in _listed(call, source).items.values()]
+def _mapping(call: Call) -> Columns | None:
+    """Return the dict that `dict(...)` makes of the remaining arguments."""
+    source = call.take() or sequence(())
+    content = call.heap.content(source, call.site)
+    if not (isinstance(content, Columns) and content.layout is Layout.NAMED):
+        rows = listed(call.frame, source, call.site)
+        pairs = [call.entries(iterated(call.frame, it, call.site)) for it in rows.items.values()]
         if not all(it and len(it) == 2 for it in pairs):
+            return None
+        content = mapping_of(call.run, [(it[0], it[1]) for it in pairs if it], call.site)
+        content = attrs.evolve(content, is_rough=REST in rows.items)
+    first = Columns(
+        Layout.NAMED,
+        content.items,
+        is_open=content.is_open and content.has_rows,
+        is_rough=content.is_rough,
+        key=content.key,
+    )
+    return operators.merged(
+        call.run, [first, Columns(Layout.NAMED, {**call.all_keywords()})], call.site
+    )
+
+
+def new_dict(call: Call) -> Value:
+    content = _mapping(call)
+    return call.unknown() if content is None else call.heap.allocate(content)
+
+
+def new_dict_with_default(call: Call) -> Value:
+    """Follow `defaultdict`, and `Counter`, which counts any keys that it is given."""
+    if call.bare == "defaultdict":
+        factory, content = call.take(), _mapping(call)
+    else:
+        factory, content = External("builtins.int"), Columns(Layout.NAMED, {})
+        if source := call.take():
+            if has_layout(call.heap.content(source, call.site), Layout.NAMED):
+                return call.unknown()
+            pair = element(call.frame, source, call.site), count(call.run, call.site)
+            content = mapping_of(call.run, [(call.plain(), pair[1]), pair], call.site)
+    return call.heap.allocate(attrs.evolve(content, factory=factory)) if content else call.unknown()
+
+
+def shallow_copy(call: Call) -> Value:
+    return copied(call, call.first(), None)
+
+
+def deep_copy(call: Call) -> Value:
+    return copied(call, call.first(), {})
+
+
+def copied(call: Call, value: Value, memo: dict[Value, Value] | None) -> Value:
+    """Return a copy. With a `memo` it is deep, and objects that were shared stay shared."""
+    heap, site = call.heap, call.site
+    call.run.budget.spend(1)
+    if memo is not None and value in memo:
+        return memo[value]
+
+    def inner(entry: Value) -> Value:
+        return entry if memo is None else copied(call, entry, memo)
+
+    content = heap.content(value, site)
+    if isinstance(value, Choice):
+        return call.run.join([copied(call, it, memo) for it in value.options], site)
+    if isinstance(value, Instance):
+        if any(outline(value.kind).lookup(it) for it in ("__copy__", "__deepcopy__")):
             return call.unknown()
-        items = {key_of(it[0]): it[1] for it in pairs if it}
-        if None in items:
-            items = {REST: call.table.either([it[1] for it in pairs if it], call.site)}
-    return Columns(Layout.NAMED, items | {key: call.option(key) for key in list(call.keywords)})
-
-
-def with_default(call: Call) -> Value:
-    """`defaultdict` and `Counter`, while they are empty."""
-    maker = call.take() if call.bare == "defaultdict" else External("builtins.int")
-    made = Columns(Layout.NAMED, {})
-    call.run.defaults[made] = call.frame.call(maker, [], call.site)
-    return made
+        duplicate: Value = classes.copy_of(call.run, value, inner, memo)
+    elif isinstance(content, Columns) and content.is_container:
+        duplicate = (
+            heap.allocate(content.map(inner)) if isinstance(value, Ref) else content.map(inner)
+        )
+    elif isinstance(value, Ref):
+        duplicate = boxed(
+            heap, kept(call, call.run.load(value, site)), is_array=value.location.is_array
+        )
+    else:
+        duplicate = call.draft.copy(value, site) if isinstance(value, Op) else value
+    if memo is not None:
+        memo[value] = duplicate
+    return duplicate
 
 
 def set_default(call: Call) -> Value:
-    holder, key, default = call.first(), call.take(), call.take()
-    return (
-        or_default(call.run, holder, key, default, call.site)
-        if is_named(holder)
-        else call.unknown()
-    )
-
-
-def largest(call: Call) -> Value:
-    """heapq's `nlargest` and `nsmallest`."""
-    require_count(call.run, call.take("n"), call.site)
-    return shuffled(call)
+    holder, key, default = call.first(), call.first(), call.take() or NONE
+    if not (
+        isinstance(holder, Ref) and has_layout(call.heap.content(holder, call.site), Layout.NAMED)
+    ):
+        return call.unknown()
+    return or_default(call.frame, holder, call.run.load(key, call.site), default, call.site)
 
 
 def views(call: Call) -> Value:
-    """`keys`, `values` and `items`."""
+    """Follow `keys`, `values` and `items`, which show the dict as it is when they are read."""
     holder = call.first()
-    if not is_named(holder):
+    if not has_layout(call.heap.content(holder, call.site), Layout.NAMED):
         return call.unknown()
-    if holder.positions is None:
-        pairs = {REST: (Text(), call.table.element(holder, call.site))}
-    else:
-        pairs = dict(enumerate((key_value(key, call.site), it) for key, it in holder.items.items()))  # type: ignore[arg-type]
-    at = {".keys": 0, ".values": 1}.get(call.name)
-    return Columns(
-        Layout.SEQUENCE, {key: sequence(it) if at is None else it[at] for key, it in pairs.items()}
-    )
+
+    def produce() -> Value:
+        content = call.heap.content(holder, call.site)
+        if not isinstance(content, Columns):
+            return some(call.unknown())
+        pairs: dict[Key, tuple[Value, Value]]
+        if content.positions is None or content.is_rough:
+            pairs = {
+                REST: (
+                    element(call.frame, holder, call.site),
+                    call.table.element(content, call.site),
+                )
+            }
+        else:
+            pairs = {
+                at: (key_value(key, call.site), it)
+                for at, (key, it) in enumerate(content.items.items())
+            }
+        at = {".keys": 0, ".values": 1}.get(call.name)
+        return Columns(
+            Layout.SEQUENCE,
+            {key: sequence(it) if at is None else it[at] for key, it in pairs.items()},
+        )
+
+    return Lazy(produce, None, (holder,))
 
 
 def get(call: Call) -> Value:
-    holder, key, default = call.first(), call.take("key"), call.take("default")
-    if isinstance(holder, Columns) and call.name != ".get" and not is_named(holder):
-        end = Number(-1.0 if call.name == ".pop" else 0.0)
-        found = get_item(call.frame, holder, key or end, call.site)
-        call.run.alter(holder, some(call.table.element(holder, call.site)))
-        return found
-    if (
-        is_named(holder)
-        and holder.positions is not None
-        and key_of(key) not in (None, *holder.items)
-    ):
-        return default
-    found = get_item(call.frame, holder, key, call.site)
-    if is_named(holder) and call.name == ".pop":
-        call.run.store.update(
-            holder, {at: it for at, it in holder.items.items() if at != key_of(key)}
-        )
-    return call.table.either([found, default], call.site)
+    """Follow a dict's `get`, and `pop` and its like, which also take the entry out."""
+    holder, key = call.first(), call.take("key", "index")
+    content = call.heap.content(holder, call.site)
+    if has_layout(content, Layout.SEQUENCE) or (call.name != ".get" and key is None):
+        is_end = call.name == ".pop" and call.library == ""
+        call.rest()
+        index = call.run.load(key, call.site) if key and is_end else Number(-1.0 if is_end else 0.0)
+        entry = get_item(call.frame, holder, index, call.site)
+        if isinstance(content, Columns):
+            _write(call, holder, without(call.run, content, index, call.site))
+        return entry
+    default, index = call.take("default"), call.run.load(key or NONE, call.site)
+    if isinstance(content, Columns):
+        if content.positions is not None and key_of(index) not in (None, *content.items):
+            return default or NONE
+        entry = get_item(call.frame, attrs.evolve(content, factory=None), index, call.site)
+        if call.name == ".pop":
+            _write(call, holder, without(call.run, content, index, call.site))
+    else:
+        entry = get_item(call.frame, holder, index, call.site)
+    return call.run.join([entry, default or NONE], call.site)
 
 
 def grow(call: Call) -> Value:
-    """`append`, `extend`, `insert` and `update`."""
+    """Follow `append`, `extend`, `insert` and the like, on a list, a set or a queue."""
     holder, given = call.first(), call.rest()
-    if call.name == ".update" and is_named(holder) and not holder.has_rows:
-        call.args = given
-        if not is_named(new := mapping(call)) or REST in new.items:
-            return call.unknown()
-        added = {key: admitted(call.run, holder, it, call.site) for key, it in new.items.items()}
-        call.run.store.update(holder, holder.items | added)
-        return None
-    if call.name == ".insert" and labels.is_table(holder) and len(given) == 3:
-        made = with_item(call.run, holder, given[1], given[2], call.site)
-        made.is_open = True
-        call.run.alter(holder, made)
-        return None
-    if not given or not (
-        isinstance(holder, Op) or getattr(holder, "layout", None) is Layout.SEQUENCE
-    ):
+    content = _content(call, holder)
+    if not given or content.layout is not Layout.SEQUENCE:
         return call.unknown()
-    new = _listed(call, given[-1]) if call.name in (".extend", ".update") else sequence(given[-1:])
-    where = call.at(given[-1]).part(0) or call.site
-    new = new.like({key: admitted(call.run, holder, it, where) for key, it in new.items.items()})
-    whole = operators.joined(call.run, [_listed(call, holder), new], call.site)
-    is_ordered = call.name in (".append", ".extend")
-    call.run.alter(holder, whole if is_ordered else some(call.table.element(whole, call.site)))
-    return None
+    is_many = call.bare in ("extend", "extendleft", "update")
+    item = given[0] if call.bare.startswith("put") else given[-1]
+    where = call.at(item).part(0) or call.site
+    new = listed(call.frame, item, call.site) if is_many else sequence([item])
+    new = new.map(lambda it: admitted(call.frame, holder, it, where))
+    whole = operators.concatenated(call.run, [content, new], call.site)
+    if call.bare in ("add", "update", "heappush", "insort"):
+        whole = operators.as_set(call.run, list(whole.items.values()), call.site)
+    elif call.bare not in ("append", "extend"):
+        whole = some(call.table.element(whole, call.site))
+    return _write(call, holder, whole)
 
 
-def add(call: Call) -> Value:
-    """A set's `add`, or an array's."""
-    is_set = getattr(call.args[0] if call.args else None, "layout", None) is Layout.SEQUENCE
-    return grow(call) if is_set else arithmetic("add")(call)
+def update(call: Call) -> Value:
+    content = call.heap.content(call.args[0], call.site)
+    if not (isinstance(content, Columns) and content.layout is Layout.NAMED):
+        return grow(call)
+    holder, new = call.first(), _mapping(call)
+    if new is None or content.factory == External("builtins.int"):
+        return call.unknown()
+    new = new.map(lambda it: admitted(call.frame, holder, it, call.site))
+    return _write(call, holder, operators.merged(call.run, [content, new], call.site))
+
+
+def clear(call: Call) -> Value:
+    holder = call.first()
+    return _write(call, holder, _content(call, holder).like({}))
+
+
+def search(call: Call) -> Value:
+    """Follow `index`, `count`, `remove` and `discard`, which compare a value with each entry."""
+    holder, sought = call.first(), call.first()
+    contains(call.frame, holder, sought, call.at(None, sought))
+    call.rest()
+    if call.bare in ("index", "count"):
+        return count(call.run, call.site)
+    return _write(call, holder, some(call.table.element(_content(call, holder), call.site)))
 
 
 def reorder(call: Call) -> Value:
-    """A list's `sort` and its like, in place. A tensor's gives values and indices instead."""
-    if "dim" in call.keywords:
-        return rearrange(call)
-    holder, key, axis = call.first(), call.option("key"), call.take("axis")
-    if not isinstance(holder, Columns):
-        return with_indices(call, holder) if isinstance(holder, Op) else call.unknown()
-    if holder.layout is not Layout.SEQUENCE:
-        return call.unknown() if integer(axis) != 0 or holder.layout is not Layout.LAST else holder
-    one = call.table.element(holder, call.site)
-    if key is not None:
-        call.frame.call(key, [one], call.site)
-    call.run.alter(holder, some(one))
-    return None
-
-
-def chained(call: Call) -> Value:
-    return operators.joined(call.run, [_listed(call, it) for it in call.rest()], call.site)
-
-
-def folded(call: Call) -> Value:
-    """`reduce`. Over any number of entries, each step must keep the unit."""
-    function, source, start = call.take(), _listed(call, call.first()), call.rest()
-    terms = [*start, *source.items.values()]
-    if source.positions is not None and terms:
-        return functools.reduce(lambda *pair: call.frame.call(function, [*pair], call.site), terms)
-    one = call.table.element(source, call.site)
-    once = call.frame.call(function, [start[0] if start else one, one], call.site)
-    twice = call.frame.call(function, [once, one], call.site)
-    return call.table.either([once, twice], call.site)
-
-
-def running_total(call: Call) -> Value:
-    return some(call.apply("sum", [element(call.frame, call.first(), call.site)]))
-
-
-def text(call: Call) -> Value:
+    """Follow `sort`, `reverse`, `rotate` and `shuffle`, in place."""
+    holder = call.first()
+    content = call.heap.content(holder, call.site)
+    if not has_layout(content, Layout.SEQUENCE):
+        return NONE if isinstance(content, Op | Number) else call.unknown()
+    assert isinstance(content, Columns)
     call.rest()
-    call.keywords.clear()
-    return Text()
+    if call.bare == "reverse" and content.positions is not None:
+        return _write(call, holder, sequence(reversed(content.positions)))
+    entry = call.table.element(content, call.site) if content.items else BOTTOM
+    if call.bare in ("sort", "heapify"):
+        ranked(call, entry, call.option("key"))
+    return _write(call, holder, some(entry))
 
 
-def nothing(call: Call) -> Value:
-    text(call)
-    return None
+def ranked(call: Call, entry: Value, key: Value | None) -> None:
+    """Entries that are sorted are compared with each other, by their keys if there are any."""
+    one = call.heap.one_of(entry)
+    rank = call.invoke(key, [one]) if key else one
+    if isinstance(rank, Instance | Choice):
+        compared(call.frame, rank, rank, "<", call.site)
+    else:
+        operators.require_agreement(call.run, rank, call.site)
 
 
-def parent(call: Call) -> Value:
-    call.rest()
-    method = call.frame.scope.definition
-    if not (method and method.owner and method.node.args.args):
-        return call.unknown()
-    return Super(call.frame.names.get(method.node.args.args[0].arg), method.owner)
-
-
-def named_attribute(call: Call) -> Value:
-    holder, name, default = call.first(), key_of(call.take()), call.take()
-    if not isinstance(name, str):
-        return call.unknown()
-    return call.table.either([attribute(call.frame, holder, name, call.site), default], call.site)
-
-
-def set_attribute(call: Call) -> Value:
-    holder, name, value = call.first(), key_of(call.take("name")), call.take("tensor")
-    if not (isinstance(holder, Instance) and isinstance(name, str)):
-        return call.unknown()
-    classes.set_field(call.frame, holder, name, value, call.site)
-    return None
-
-
-def replaced(call: Call) -> Value:
-    old = call.first()
-    if not isinstance(old, Instance):
-        return call.unknown()
-    made = attrs.evolve(old, name=None, fields=Slots(), options=[old])
-    for name in classes.outline(old.kind).fields:
-        made.fields[name] = attribute(call.frame, old, name, call.site)
-    for name in list(call.keywords):
-        classes.set_field(call.frame, made, name, call.option(name), call.site)
-    return made
-
-
-def partial(call: Call) -> Value:
-    return Partial(
-        call.first(), call.rest(), {key: call.option(key) for key in list(call.keywords)}
-    )
-
-
-def stands_for(name: str) -> Rule:
-    """A layer or a generator that behaves as this function or module does."""
-
-    def rule(call: Call) -> Value:
-        text(call)
-        return External(name)
-
-    return rule
-
-
-def layer(function: str) -> Rule:
-    """A torch module that calls this function with the options that it was made with."""
-
-    def rule(call: Call) -> Value:
-        call.args.insert(0, External(f"torch.nn.functional.{function}"))
-        return call.unknown() if call.args[1:] else partial(call)
-
-    return rule
+def take_first(call: Call) -> Value:
+    """Follow `heappop`."""
+    holder = call.first()
+    entry = element(call.frame, holder, call.site)
+    content = call.heap.content(holder, call.site)
+    if isinstance(content, Columns) and content.is_container:
+        _write(call, holder, some(call.table.element(content, call.site)))
+    return entry

@@ -3,14 +3,27 @@
 import functools
 import itertools
 
-from unitsentinel.frontends.python import operators
-from unitsentinel.frontends.python.indexing import get_item
+import attrs
+
+from unitsentinel.base.errors import UnitError
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.columns import raises
+from unitsentinel.frontends.python.domain.values import (
+    NONE,
+    Columns,
+    Function,
+    Indexer,
+    Text,
+    Value,
+    integer,
+    sequence,
+)
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.objects import Function, Indexer, Text, integer, sequence
-from unitsentinel.frontends.python.scopes import External
-from unitsentinel.frontends.python.storing import mixed, with_item
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics.storing import mixed, with_item
 from unitsentinel.ir.arithmetic import any_of
-from unitsentinel.ir.values import Columns, Layout, Number, Op, Unknown, Value
+from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.lints.suspicious_literals import TRIGONOMETRY, is_like_degrees
 from unitsentinel.literals import known
 from unitsentinel.units.scale import PI
@@ -49,14 +62,14 @@ def needs_one(call: Call) -> Value:
         values += call.rest()
 
     def single(*row: Value) -> Value:
-        if all(isinstance(it, Number) for it in row):
-            if not (name in TRIGONOMETRY and is_like_degrees(row[0].value or 0)):
+        if isinstance(first := row[0], Number) and all(isinstance(it, Number) for it in row):
+            if not (name in TRIGONOMETRY and is_like_degrees(first.value or 0)):
                 return Number(None)
-            angle = call.draft.term(row[0], call.at(*values).part(0) or call.site)
+            angle = call.draft.term(first, call.at(*values).part(0) or call.site)
             return call.draft.op("function", (angle,), call.site, name)
         if name in ("exp", "log", "sigmoid", "softmax") and len(row) == 1:
-            return call.draft.apply(name, row, call.at(*values))
-        return call.draft.apply("function", row, call.at(*values), name.replace("arc", "a"))
+            return call.table.apply(name, row, call.at(*values))
+        return call.table.apply("function", row, call.at(*values), name.replace("arc", "a"))
 
     return call.table.each(single, values, call.site)
 
@@ -70,26 +83,34 @@ def unwrap(call: Call) -> Value:
 def step(call: Call) -> Value:
     """`heaviside`: zero, one, or the second argument."""
     sign = to_plain("sign", 1)(call)
-    return mixed(call.run, sign, call.take("x2", "values"), call.site)
+    return mixed(call.run, sign, call.first("x2", "values"), call.site)
 
 
 def to_plain(operation: str, count: int) -> Rule:
     """Operands in one unit, and a plain result."""
 
     def rule(call: Call) -> Value:
-        found = same(operation, count)(call)
-        return Number(None) if isinstance(found, Number) else found
+        result = same(operation, count)(call)
+        return Number(None) if isinstance(result, Number) else result
 
     return rule
 
 
 def phase(call: Call) -> Value:
-    value, in_degrees = call.first("z"), call.take("deg", default=Number(0.0))
+    value, in_degrees = (
+        call.first("z"),
+        (
+            call.take(
+                "deg",
+            )
+            or Number(0.0)
+        ),
+    )
     if (flag := integer(in_degrees)) is None:
         return call.unknown()
-    found = call.apply("atan2", [value, value])
-    found = found if isinstance(found, Op | Columns) else call.plain()
-    return call.apply("rescale", [found], TO_DEGREES) if flag else found
+    result = call.apply("atan2", [value, value])
+    result = result if isinstance(result, Op | Columns) else call.plain()
+    return call.apply("rescale", [result], TO_DEGREES) if flag else result
 
 
 def power(exponent: float) -> Rule:
@@ -101,12 +122,8 @@ def arithmetic(operation: str, *, is_reflected: bool = False) -> Rule:
         left, right = call.first(), call.take(*_SECOND)
         if isinstance(left, Indexer) and left.index is not None:
             # JAX's `array.at[index].add(value)`.
-            new = call.binary(
-                operation, get_item(call.frame, left.holder, left.index, call.site), right
-            )
+            new = call.binary(operation, call.item(left.holder, left.index), right)
             return with_item(call.run, left.holder, left.index, new, call.site)
-        if call.name.startswith("operator."):
-            return operators.binary(call.run, operation, left, right, call.at(left, right))
         if call.is_method and getattr(left, "layout", None) is Layout.SEQUENCE:
             return call.unknown()
         if (weight := call.option("alpha")) is not None:
@@ -138,9 +155,9 @@ def angle(factor: str, unit: str) -> Rule:
                 )
             if unit == "rad" and isinstance(value, Op) and _is_written_in_degrees(value):
                 note = f"the numbers in `{call.site.text()}` are taken to be in degrees"
-                plain = call.draft.apply("function", (value,), call.site, call.bare)
+                plain = call.draft.op("function", (value,), call.site, call.bare)
                 return call.draft.assumed(call.draft.registry.unit(unit), note, call.site, plain)
-            return call.draft.apply("rescale", (value,), call.site, factor)
+            return call.table.apply("rescale", (value,), call.site, factor)
 
         return call.table.each(single, [call.first()], call.site)
 
@@ -183,15 +200,13 @@ def close(call: Call) -> Value:
 
 
 def between(call: Call) -> Value:
-    value = call.table.uniform(call.first(), call.site) if "bisect" in call.name else call.first()
+    value = call.uniform(call.first()) if "bisect" in call.name else call.first()
     call.option("invert", "sorter")
     for bound in (
         call.take("left", "v", "bins", "boundaries", "values", "test_elements"),
         call.take("right"),
     ):
-        operators.compared(
-            call.run, value, call.table.flat(bound, call.site), "<", call.at(value, bound)
-        )
+        operators.compared(call.run, value, call.flat(bound), "<", call.at(value, bound))
     return call.plain()
 
 
@@ -233,10 +248,12 @@ def lerp(call: Call) -> Value:
 def where(call: Call) -> Value:
     if call.is_method:
         chosen, test = call.first(), call.take("cond", "condition", "mask")
-        other = call.take("other", "value", default=Number(float("nan")))
+        other = call.take(
+            "other",
+            "value",
+        ) or Number(float("nan"))
         test, other = (
-            call.frame.call(it, [chosen], call.site) if isinstance(it, Function) else it
-            for it in (test, other)
+            call.invoke(it, [chosen]) if isinstance(it, Function) else it for it in (test, other)
         )
     else:
         test, chosen, other = (
@@ -246,16 +263,24 @@ def where(call: Call) -> Value:
         )
         if chosen is None and other is None:
             return call.plain()
-    return _chosen(call, test, chosen, other)
+    return _chosen(call, test, chosen or NONE, other or NONE)
 
 
 def select(call: Call) -> Value:
     call.take("condlist")
-    choices, other = call.take("choicelist"), call.take("default", default=Number(0.0))
+    choices, other = (
+        call.take("choicelist"),
+        (
+            call.take(
+                "default",
+            )
+            or Number(0.0)
+        ),
+    )
     if not isinstance(choices, Columns):
         return call.unknown()
     return functools.reduce(
-        lambda found, it: _chosen(call, None, it, found), choices.items.values(), other
+        lambda result, it: _chosen(call, None, it, result), choices.items.values(), other
     )
 
 
@@ -264,25 +289,25 @@ def piecewise(call: Call) -> Value:
     value, _, pieces = call.first(), call.take("condlist"), call.take("funclist")
     if not isinstance(pieces, Columns):
         return call.unknown()
-    found: Value = Number(0.0)
+    result: Value = Number(0.0)
     for piece in pieces.items.values():
         is_function = isinstance(piece, Function | External)
-        result = call.frame.call(piece, [value], call.site) if is_function else piece
-        found = _chosen(call, None, result, found)
-    return found
+        result = call.invoke(piece, [value]) if is_function else piece
+        result = _chosen(call, None, result, result)
+    return result
 
 
-def _chosen(call: Call, test: Value, *sides: Value) -> Value:
+def _chosen(call: Call, test: Value | None, *sides: Value) -> Value:
     site = call.at(None, *sides)
-    if not (isinstance(test, Op) and test.operation in ("compare", "function")):
-        test = call.plain()
+    is_mask = isinstance(test, Op) and test.operation in ("compare", "function")
+    condition = test if test and is_mask else call.plain()
 
     def single(*row: Value) -> Value:
-        if all(isinstance(it, Number) for it in row):
-            return any_of(row)
+        if len(numbers := [it for it in row if isinstance(it, Number)]) == len(row):
+            return any_of(numbers)
         if all(isinstance(it, Op | Number) for it in row):
-            return call.draft.apply("select", (test, *row), site)
-        return call.table.either(row, site)
+            return call.table.apply("select", (condition, *row), site)
+        return call.run.join(row, site)
 
     return call.table.each(single, sides, site)
 
@@ -313,7 +338,7 @@ def substitute(call: Call) -> Value:
     value, old, new = call.first(), call.take("to_replace"), call.take("value")
     if new is None or Layout.NAMED in (getattr(it, "layout", None) for it in (old, new)):
         return call.unknown()
-    for other in (call.table.flat(it, call.site) for it in (old, new)):
+    for other in (call.flat(it) for it in (old, new)):
         value = value if isinstance(other, Number) else mixed(call.run, value, other, call.site)
     return kept(call, value)
 
@@ -330,19 +355,43 @@ def limits(call: Call) -> Value:
     return Columns(Layout.SEQUENCE, {at: Number(None) for at in range(len(names))}, names=names)
 
 
+def nothing(call: Call) -> Value:
+    call.rest()
+    call.all_keywords()
+    return NONE
+
+
+def converted(call: Call) -> Value:
+    """Follow pint's and astropy's conversions to a unit that is written as text."""
+    value, target = call.first(), call.take("unit", "units", "other")
+    text = target.value if isinstance(target, Text) else None
+    if isinstance(target, External) and target.name.startswith("astropy.units."):
+        text = target.name.rpartition(".")[2]
+    try:
+        unit = call.draft.registry.unit(text or "?")
+    except UnitError:
+        return call.unknown()
+    if not isinstance(value, Op):
+        return call.unknown()
+    result = call.draft.op("convert", (value,), call.site, unit.text)
+    if call.bare not in ("to", "ito"):
+        result.library = ""
+    return result
+
+
 def kept(call: Call, value: Value) -> Value:
     """A copy, which changing the original in place leaves alone."""
     call.run.budget.spend(1)
     if isinstance(value, Columns):
         return value.like({key: kept(call, it) for key, it in value.items.items()})
     if isinstance(value, Number):
-        return Number(value.value, value.factors, value.tolerance)
+        return attrs.evolve(value)
     return call.draft.copy(value, call.site) if isinstance(value, Op) else value
 
 
 def number(call: Call) -> Value:
     """`float` and `int`."""
-    value = call.take(default=Number(0.0))
+    value = call.take() or Number(0.0)
     if isinstance(value, Text) and not call.args:
         try:
             return Number.of(float(str(value.value)), call.site)
@@ -354,7 +403,9 @@ def number(call: Call) -> Value:
         and not (value.value or 0.0).is_integer()
     ):
         return Number(None)
-    made = kept(call, call.table.flat(value, call.site))
-    if isinstance(made, Op):
-        made.scalar = True
-    return made if isinstance(made, Op | Number | Unknown) else call.unknown()
+    result = kept(call, call.flat(value))
+    if isinstance(result, Op):
+        result.scalar = True
+    if isinstance(result, Number):
+        return attrs.evolve(result, shape=None)
+    return result if isinstance(result, Op | Unknown) or raises([result]) else call.unknown()

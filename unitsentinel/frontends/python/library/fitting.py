@@ -2,12 +2,13 @@
 
 import functools
 
-from unitsentinel.frontends.python import operators
-from unitsentinel.frontends.python.indexing import entries
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.columns import operand
+from unitsentinel.frontends.python.domain.values import Columns, Text, Value, integer, sequence
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.reductions import reduced
-from unitsentinel.frontends.python.objects import Text, integer, sequence
-from unitsentinel.ir.values import Columns, Layout, Number, Op, Value
+from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.ir.values import Number, Op
 
 _HIGHEST_DEGREE = 16
 
@@ -16,59 +17,79 @@ def gradient(call: Call) -> Value:
     value, steps = call.first("f"), [*call.rest(), *filter(None, [call.option("spacing")])]
     change = reduced(call, "diff", value, call.option("axis", "dim"))
     slopes = [call.binary("divide", change, _spacing(call, it)) for it in steps]
-    found = sequence(slopes) if slopes[1:] else slopes[0] if slopes else change
-    return sequence([found]) if call.name.startswith("torch") and not slopes[1:] else found
+    result = sequence(slopes) if slopes[1:] else slopes[0] if slopes else change
+    return sequence([result]) if call.name.startswith("torch") and not slopes[1:] else result
 
 
 def integral(call: Call) -> Value:
-    value, points, step = call.first("y"), call.take("x"), call.take("dx", default=Number(1.0))
+    value, points, step = (
+        call.first("y"),
+        call.take("x"),
+        (
+            call.take(
+                "dx",
+            )
+            or Number(1.0)
+        ),
+    )
     call.option("initial")
-    height = reduced(call, "mean", value, call.take("axis", "dim", default=Number(-1.0)))
+    height = reduced(
+        call,
+        "mean",
+        value,
+        (
+            call.take(
+                "axis",
+                "dim",
+            )
+            or Number(-1.0)
+        ),
+    )
     return call.binary("multiply", height, _spacing(call, step if points is None else points))
 
 
 def _spacing(call: Call, points: Value) -> Value:
-    found = call.table.flat(points, call.site)
-    if isinstance(found, Number):
-        return Number(None) if isinstance(points, Columns) else found
-    return call.apply("diff", [found])
+    result = call.flat(points)
+    if isinstance(result, Number):
+        return Number(None) if isinstance(points, Columns) else result
+    return call.apply("diff", [result])
 
 
 def interpolate(call: Call) -> Value:
     at, known, values = call.first(), call.take("xp"), call.take("fp")
     for other in filter(None, (known, call.option("period"))):
-        operators.compared(call.run, at, call.table.flat(other, call.site), "<", call.at(at, other))
+        operators.compared(call.run, at, call.flat(other), "<", call.at(at, other))
     ends = filter(None, (call.take("left"), call.take("right")))
-    found = call.apply("mean", [call.table.flat(values, call.site), *ends])
-    return Number(None) if isinstance(found, Number) else found
+    result = call.apply("mean", [call.flat(values), *ends])
+    return Number(None) if isinstance(result, Number) else result
 
 
 def polynomial(call: Call) -> Value:
     coefficients, at = call.first("p"), call.take("x")
-    terms = entries(call.frame, coefficients, call.site)
+    terms = call.entries(coefficients)
     if not terms and not (isinstance(at, Op) and at.unit == call.draft.one):
         return call.unknown()
     return functools.reduce(
         lambda total, it: call.binary("add", call.binary("multiply", total, at), it),
-        terms or [call.table.flat(coefficients, call.site)] * 2,
+        terms or [call.flat(coefficients)] * 2,
     )
 
 
 def polynomial_fit(call: Call) -> Value:
-    x, y = (call.table.uniform(call.take(it), call.site) for it in "xy")
+    x, y = (call.uniform(call.take(it)) for it in "xy")
     degree = integer(call.take("deg"))
     call.option("w")
     if degree is None or not 0 <= degree <= _HIGHEST_DEGREE:
         return call.unknown()
-    found, change = [call.apply("mean", [y])], _spacing(call, y)
+    result, change = [call.apply("mean", [y])], _spacing(call, y)
     for _ in range(degree):
         change = call.binary("divide", change, _spacing(call, x))
-        found.insert(0, change)
-    return sequence(found)
+        result.insert(0, change)
+    return sequence(result)
 
 
 def regression(call: Call) -> Value:
-    x, y = (call.table.uniform(call.take(), call.site) for _ in "xy")
+    x, y = (call.uniform(call.take()) for _ in "xy")
     slope = call.binary("divide", _spacing(call, y), _spacing(call, x))
     parts = {"slope": slope, "intercept": call.apply("mean", [y])}
     if call.bare == "linregress":
@@ -78,10 +99,8 @@ def regression(call: Call) -> Value:
 
 def covariance(call: Call) -> Value:
     """In numpy, that of two arrays is a matrix that holds their variances too."""
-    first, second = (
-        _spacing(call, call.table.uniform(it, call.site))
-        for it in (call.first(), call.take("other", "y"))
-    )
+    one, other = call.first(), call.take("other", "y")
+    first, second = _spacing(call, call.uniform(one)), other and _spacing(call, call.uniform(other))
     call.option("rowvar")
     call.option("bias")
     if second is None or call.is_method or call.name.startswith("statistics"):
@@ -96,10 +115,10 @@ def root(*starts: str) -> Rule:
 
     def rule(call: Call) -> Value:
         function = call.take("f", "func")
-        ends = [call.table.flat(call.take(it), call.site) for it in starts]
-        found = call.apply("equate", [*ends, call.draft.term(Number(None), call.site)])
-        _sampled(call, function, found)
-        return found
+        ends = [call.flat(call.take(it)) for it in starts]
+        result = call.apply("equate", [*ends, call.draft.term(Number(None), call.site)])
+        _sampled(call, function, result)
+        return result
 
     return rule
 
@@ -112,31 +131,45 @@ def quadrature(call: Call) -> Value:
 
 
 def _sampled(call: Call, function: Value, point: Value) -> Value:
-    given = call.option("args", default=sequence([]))
+    given = call.option(
+        "args",
+    ) or sequence([])
     for tolerance in ("xtol", "rtol", "tol", "maxiter", "epsabs", "epsrel"):
         call.option(tolerance)
-    more = entries(call.frame, given, call.site)
-    found = call.frame.call(function, [point, *([given] if more is None else more)], call.site)
-    return call.draft.term(call.table.flat(found, call.site), call.site)
+    more = call.entries(given)
+    result = call.invoke(function, [point, *([given] if more is None else more)])
+    return call.draft.term(operand(call.flat(result), call.site), call.site)
 
 
 def histogram(call: Call) -> Value:
-    value = call.table.uniform(call.first(), call.site)
+    value = call.uniform(call.first())
     bins, ends = call.take("bins"), call.take("range")
     is_count = isinstance(bins, Text) or (isinstance(bins, Op) and bins.scalar)
     for edges in filter(None, (None if is_count else bins, ends)):
-        operators.compared(call.run, value, call.table.flat(edges, call.site), "<", call.site)
+        operators.compared(call.run, value, call.flat(edges), "<", call.site)
     return sequence([call.plain(), call.apply("maximum", [value])])
 
 
 def spectrum(call: Call) -> Value:
     value = call.first()
     call.take("n")
-    axis = call.take("axis", "dim", default=Number(-1.0))
+    axis = call.take(
+        "axis",
+        "dim",
+    ) or Number(-1.0)
     call.take("norm")
     return reduced(call, "sum", value, axis)
 
 
 def frequencies(call: Call) -> Value:
     call.take("n")
-    return call.binary("divide", call.plain(), call.take("d", default=Number(1.0)))
+    return call.binary(
+        "divide",
+        call.plain(),
+        (
+            call.take(
+                "d",
+            )
+            or Number(1.0)
+        ),
+    )

@@ -2,12 +2,13 @@
 
 import attrs
 
-from unitsentinel.frontends.python import labels
-from unitsentinel.frontends.python.indexing import get_item, is_inferred
+from unitsentinel.frontends.python.declarations.specs import Key, Layout
+from unitsentinel.frontends.python.domain.values import Columns, Value, integer, is_inferred, key_of
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.tables import is_named, names_of
-from unitsentinel.frontends.python.objects import Label, integer, key_of
-from unitsentinel.ir.values import Columns, Layout, Op, Value
+from unitsentinel.frontends.python.semantics import labels
+from unitsentinel.frontends.python.semantics.frames import Label
+from unitsentinel.ir.values import Op
 
 _ONE_ROW_EACH = """
     mean median sum min max std var sem first last agg aggregate count nunique prod
@@ -23,8 +24,8 @@ def set_index(call: Call) -> Value:
     keys = names_of(key) or []
     if not (keys or _label(call, table, key)):
         return call.unknown()
-    found = labels.labelled(call.run, table, _label(call, table, key), call.site)
-    return found.like({at: it for at, it in found.items.items() if stays or at not in keys})
+    result = labels.labelled(call.run, table, _label(call, table, key), call.site)
+    return result.like({at: it for at, it in result.items.items() if stays or at not in keys})
 
 
 def reset_index(call: Call) -> Value:
@@ -35,13 +36,13 @@ def reset_index(call: Call) -> Value:
         if heading is None:
             return call.unknown()
         value = Columns(Layout.NAMED, {heading: value}, True)
-    found = labels.labelled(call.run, value, None, call.site)
-    if not drops:
-        found.is_open = True
-        if label and label.name is not None:
-            column = labels.labelled(call.run, label.values, None, call.site)
-            found.items = {label.name: column} | found.items
-    return found
+    result = labels.labelled(call.run, value, None, call.site)
+    if drops or not isinstance(result, Columns):
+        return result
+    columns: dict[Key, Value] = {}
+    if label and label.name is not None:
+        columns[label.name] = labels.labelled(call.run, label.values, None, call.site)
+    return attrs.evolve(result, items={**columns, **result.items}, is_open=True)
 
 
 def group(call: Call) -> Value:
@@ -61,7 +62,7 @@ def chosen(call: Call) -> Value:
     if not labels.grouping(call.run, value):
         return call.unknown()
     rows = labels.labelled(call.run, value, None, call.site)
-    call.frame.call(test, [rows], call.site)
+    call.invoke(test, [rows])
     return rows
 
 
@@ -70,24 +71,24 @@ def position(call: Call) -> Value:
     return labels.index_values(call.run, call.first(), call.site)
 
 
-def with_index(call: Call, receiver: Value, found: Value, *, renumbers: bool) -> Value:
+def with_index(call: Call, receiver: Value, result: Value, *, renumbers: bool) -> Value:
     """The result of any call, with the index that the call leaves it."""
     run, site = call.run, call.site
     label = labels.grouping(run, receiver) if call.is_method else None
     if label is None or call.bare not in _ONE_ROW_EACH.split():
         is_lost = label or renumbers or call.bare in _RENUMBERING
-        return labels.labelled(run, found, None, site) if is_lost else found
+        return labels.labelled(run, result, None, site) if is_lost else result
     heading = run.headings.get(receiver)
     if not label.is_column:
-        found = labels.labelled(run, found, attrs.evolve(label, is_grouping=False), site)
-        if isinstance(found, Op):
-            run.headings[found] = heading
-        return found
-    if isinstance(found, Op):
-        found = Columns(Layout.NAMED, {heading: found}, True, True)
-    if is_named(found) and label.name is not None:
-        found = found.like(found.items | {label.name: label.values})
-    return labels.labelled(run, found, None, site)
+        result = labels.labelled(run, result, attrs.evolve(label, is_grouping=False), site)
+        if isinstance(result, Op):
+            run.headings[result] = heading
+        return result
+    if isinstance(result, Op):
+        result = Columns(Layout.NAMED, {heading: result}, True, True)
+    if is_named(result) and label.name is not None:
+        result = result.like({**result.items, label.name: label.values})
+    return labels.labelled(run, result, None, site)
 
 
 def _label(call: Call, table: Value, key: Value) -> Label | None:
@@ -98,4 +99,4 @@ def _label(call: Call, table: Value, key: Value) -> Label | None:
     if not (is_named(table) and keys and len(keys) == 1):
         return None
     name = key if key_of(key) is not None else key.items[0]
-    return Label(get_item(call.frame, table, name, call.site), keys[0])
+    return Label(call.item(table, name), keys[0])

@@ -4,15 +4,15 @@ import ast
 import re
 import warnings
 
-from unitsentinel.frontends.python.frames import Frame
-from unitsentinel.frontends.python.indexing import get_item
+from unitsentinel.frontends.python.domain.values import Text, Value
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.elementwise import kept
-from unitsentinel.frontends.python.objects import Text
-from unitsentinel.frontends.python.scopes import External
-from unitsentinel.frontends.python.source import At
-from unitsentinel.frontends.python.storing import with_item
-from unitsentinel.ir.values import Unknown, Value
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
+from unitsentinel.frontends.python.semantics.indexing import get_item
+from unitsentinel.frontends.python.semantics.storing import with_item
+from unitsentinel.ir.values import Unknown
 
 _TOKEN = re.compile(
     r"""'[^']*'|"[^"]*"|`(?P<quoted>[^`]*)`|@(?P<variable>\w+)|(?P<joint>[&|])|\.\w+|\d\w*"""
@@ -24,10 +24,10 @@ _WORDS = ("and", "or", "not", "in", "is", "True", "False", "None")
 
 def query(call: Call) -> Value:
     table = call.first()
-    _, found = _evaluated(call, table)
+    _, result = _evaluated(call, table)
     call.option("engine")
-    is_unread = isinstance(found, Unknown) and found.site is call.site
-    return found if is_unread else kept(call, table)
+    is_unread = isinstance(result, Unknown) and result.site is call.site
+    return result if is_unread else kept(call, table)
 
 
 def evaluate(call: Call) -> Value:
@@ -35,11 +35,11 @@ def evaluate(call: Call) -> Value:
     table = call.first()
     if not (call.args or call.keywords):
         return table
-    column, found = _evaluated(call, table)
+    column, result = _evaluated(call, table)
     call.option("engine")
     if column is None:
-        return found
-    return with_item(call.run, kept(call, table), Text(column), found, call.site)
+        return result
+    return with_item(call.run, kept(call, table), Text(column), result, call.site)
 
 
 def _evaluated(call: Call, table: Value) -> tuple[str | None, Value]:
@@ -59,11 +59,13 @@ def _evaluated(call: Call, table: Value) -> tuple[str | None, Value]:
     _locate(statement, frame.at(node), text, origins)
     for part in ast.walk(statement):
         if isinstance(part, ast.Name) and isinstance(column := columns.get(part.id), str):
-            frame.names[part.id] = get_item(frame, table, Text(column), frame.at(part))
+            frame.set(part.id, get_item(frame, table, Text(column), frame.at(part)))
         elif isinstance(part, ast.Name) and column:
-            frame.names[part.id] = column
+            frame.set(part.id, column)
     targets = (columns.get(getattr(it, "id", "")) for it in getattr(statement, "targets", ()))
-    return next((it for it in targets if isinstance(it, str)), None), frame.value(statement.value)
+    return next((it for it in targets if isinstance(it, str)), None), call.run.load(
+        frame.eval(statement.value), call.site
+    )
 
 
 def _text(frame: Frame, given: Value, node: ast.AST) -> str | None:
@@ -72,11 +74,11 @@ def _text(frame: Frame, given: Value, node: ast.AST) -> str | None:
         return given.value if isinstance(given, Text) else None
     parts = []
     for at, part in enumerate(node.values):
-        value = frame.value(part.value if isinstance(part, ast.FormattedValue) else part)
+        value = frame.eval(part.value if isinstance(part, ast.FormattedValue) else part)
         if isinstance(value, Text) and value.value is not None:
             parts.append(value.value)
         else:
-            frame.names[f"field_{at}_"] = frame.unknown(node) if isinstance(value, Text) else value
+            frame.set(f"field_{at}_", no_rule(frame.at(node)) if isinstance(value, Text) else value)
             parts.append(f"@field_{at}_")
     return "".join(parts)
 

@@ -2,20 +2,20 @@
 
 import functools
 
-from unitsentinel.frontends.python import operators
-from unitsentinel.frontends.python.attributes import as_array
-from unitsentinel.frontends.python.counts import has_measure
-from unitsentinel.frontends.python.indexing import element, entries
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.columns import operand
+from unitsentinel.frontends.python.domain.values import NONE, Columns, Text, Value, integer
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.objects import Text, integer
-from unitsentinel.frontends.python.scopes import External
-from unitsentinel.frontends.python.storing import mixed
+from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics.arrays import as_array
+from unitsentinel.frontends.python.semantics.counts import has_measure
+from unitsentinel.frontends.python.semantics.storing import mixed
 from unitsentinel.ir.identities import is_logarithm, log_ratio
 from unitsentinel.ir.origins import is_measured, is_reading, original
-from unitsentinel.ir.values import Columns, Layout, Number, Op, Unknown, Value
+from unitsentinel.ir.values import Number, Op, Unknown
 
-_ARRAY_MODULES = ("torch", "numpy", "np", "pandas", "pd", "jnp")
-_WITH_INDICES = ("median", "nanmedian", "cummax", "cummin")
+_WITH_INDICES = ("median", "nanmedian", "cummax", "cummin", "mode")
 
 
 def crosses(value: Columns, axis: Value) -> bool:
@@ -44,33 +44,28 @@ def reduced(call: Call, operation: str, value: Value, axis: Value) -> Value:
                 if axis is not None or not isinstance(total, Columns)
                 else reduced(call, "sum", total, None)
             )
-        value = (
-            call.table.flat(value, call.site)
-            if axis is None
-            else call.table.element(value, call.site)
-        )
-    found = call.apply(operation, [value])
-    if isinstance(found, Number):
-        return found if found.value == 0 else Number(None)
-    if isinstance(found, Columns) and found.layout is Layout.NAMED:
-        # A table's means have its columns, and so have those of its groups or windows.
-        found.has_rows = value.has_rows
-    return found
+        value = call.flat(value) if axis is None else call.table.element(value, call.site)
+    result = call.apply(operation, [value])
+    if isinstance(result, Number):
+        return result if result.value == 0 else Number(None)
+    return result
 
 
 def reduce(operation: str, *between: str) -> Rule:
     """`between` names a parameter that comes before the axis, and has no bearing on the result."""
 
     def rule(call: Call) -> Value:
+        if call.bare in _WITH_INDICES and _is_disputed(call):
+            return Unknown(Reason.WHICH_LIBRARY, call.site)
         value = call.first()
         if between:
-            _check_share(call, call.table.flat(call.take(*between), call.site))
+            _check_share(call, call.flat(call.take(*between)))
         has_indices = call.bare in _WITH_INDICES and _is_torch(call)
         axis = None if call.name.startswith("statistics") else call.take("axis", "dim")
         if (centre := _centre(call, operation)) is not None:
             value = call.binary("subtract", value, centre)
-        found = _finished(call, operation, value, axis)
-        return with_indices(call, found) if has_indices and axis is not None else found
+        result = _finished(call, operation, value, axis)
+        return with_indices(call, result) if has_indices and axis is not None else result
 
     return rule
 
@@ -87,22 +82,27 @@ def _finished(call: Call, operation: str, value: Value, axis: Value) -> Value:
     """An array among the remaining arguments is an `out`, and is left over."""
     call.args = [it for it in call.args if isinstance(it, Op) and not it.scalar]
     call.option("where")
-    found = reduced(call, operation, value, axis)
+    result = reduced(call, operation, value, axis)
     if operation not in ("sum", "maximum", "minimum") or (start := call.option("initial")) is None:
-        return found
+        return result
     if operation == "sum":
-        return call.binary("add", start, found)
-    return call.apply(operation, [found, start])
+        return call.binary("add", start, result)
+    return call.apply(operation, [result, start])
 
 
 def _is_torch(call: Call) -> bool:
-    """A method is taken to be torch's in a module that knows no other arrays."""
-    if call.name.startswith("torch") or "dim" in call.keywords:
-        return True
-    if not call.is_method or "axis" in call.keywords:
-        return False
-    known = [it for it in _ARRAY_MODULES if isinstance(call.frame.scope.lookup(it), External)]
-    return known == ["torch"]
+    return call.library == "torch" or "dim" in call.keywords
+
+
+def _is_disputed(call: Call) -> bool:
+    """Given an axis by position, torch's `max` and its like also give indices, and no other's do."""
+    is_known = call.library or call.keywords.keys() & {"axis", "dim"}
+    return (
+        call.is_method
+        and not is_known
+        and bool(call.args[1:])
+        and isinstance(call.args[0], Op | Columns)
+    )
 
 
 def _centre(call: Call, operation: str) -> Value:
@@ -128,27 +128,37 @@ def difference(call: Call) -> Value:
     value = call.first()
     call.take("n", "periods")
     is_table = isinstance(value, Columns) and value.layout is Layout.NAMED
-    axis = call.take("axis", "dim", default=None if is_table else Number(-1.0))
+    axis = (
+        call.take(
+            "axis",
+            "dim",
+        )
+        or None
+        if is_table
+        else Number(-1.0)
+    )
     for end in filter(None, (call.option("prepend"), call.option("append"))):
         value = mixed(call.run, value, end, call.site)
-    found = reduced(call, "diff", value, axis)
+    result = reduced(call, "diff", value, axis)
     if isinstance(value, Op) and is_logarithm(log := original(value)):
-        return log_ratio(found, log, log, call.draft.op) or found
-    return found
+        return log_ratio(result, log, log, call.draft.op) or result
+    return result
 
 
 def extreme(operation: str) -> Rule:
     """In torch, `max` of two tensors is entry by entry, and along an axis it gives indices too."""
 
     def rule(call: Call) -> Value:
+        if _is_disputed(call) and not _is_array(call, call.args[1]):
+            return Unknown(Reason.WHICH_LIBRARY, call.site)
         is_torch, is_named = _is_torch(call), bool({"axis", "dim"} & call.keywords.keys())
         value, axis = call.first(), call.take("axis", "dim", "other")
         if not is_named and (is_torch or call.is_method) and _is_array(call, axis):
             return call.apply(operation, [value, axis])
         if isinstance(axis, Unknown) and not is_named and (is_torch or call.is_method):
             return axis
-        found = _finished(call, operation, value, axis)
-        return with_indices(call, found) if is_torch and axis is not None else found
+        result = _finished(call, operation, value, axis)
+        return with_indices(call, result) if is_torch and axis is not None else result
 
     return rule
 
@@ -159,38 +169,11 @@ def _is_array(call: Call, value: Value) -> bool:
         return not (value.scalar and value.unit == call.draft.one)
     if isinstance(value, Columns):
         return value.layout is not Layout.SEQUENCE
-    return isinstance(value, Number) and (value in call.run.shapes or integer(value) is None)
+    return isinstance(value, Number) and (value.shape is not None or integer(value) is None)
 
 
 def with_indices(call: Call, values: Value) -> Columns:
     return Columns(Layout.SEQUENCE, {0: values, 1: call.plain()}, names=("values", "indices"))
-
-
-def builtin_extreme(operation: str) -> Rule:
-    def rule(call: Call) -> Value:
-        values, key, default = call.rest(), call.option("key"), call.option("default")
-        if len(values) == 1:
-            values = entries(call.frame, values[0], call.site) or [
-                element(call.frame, values[0], call.site)
-            ]
-        values += filter(None, [default])
-        if key is not None or not values:
-            found = call.table.either(values, call.site)
-            call.frame.call(key, [found], call.site)
-            return found
-        return call.apply(operation, values)
-
-    return rule
-
-
-def builtin_sum(call: Call) -> Value:
-    source, start = call.first(), call.take("start")
-    if terms := entries(call.frame, source, call.site):
-        total = functools.reduce(lambda a, b: call.binary("add", a, b), terms)
-    else:
-        total = call.apply("sum", [element(call.frame, source, call.site)])
-        total = Number(None) if isinstance(total, Number) and total.value != 0 else total
-    return total if start is None else call.binary("add", start, total)
 
 
 def product(call: Call) -> Value:
@@ -202,7 +185,7 @@ def product(call: Call) -> Value:
         and (axis is not None or all(getattr(it, "scalar", True) for it in value.positions))
     ):
         return functools.reduce(lambda a, b: call.binary("multiply", a, b), value.positions)
-    value = call.table.flat(value, call.site)
+    value = call.flat(value)
     return Number(None) if isinstance(value, Number) else call.apply("function", [value], "prod")
 
 
@@ -249,7 +232,7 @@ def multilinear(call: Call) -> Value:
     arrays = given[1:] if call.name.endswith("einsum") else given[:2]
     if call.bare == "convolve" and len(arrays) == 2 and (operation := _window(*arrays)):
         return call.apply(operation, arrays[:1])
-    factors = [call.table.uniform(it, call.site) for it in arrays] or [call.unknown()]
+    factors = [call.uniform(it) for it in arrays] or [call.unknown()]
     return functools.reduce(lambda a, b: call.binary("multiply", a, b), factors)
 
 
@@ -264,9 +247,18 @@ def _window(value: Value, kernel: Value) -> str | None:
 
 
 def solve(call: Call) -> Value:
-    matrix = call.table.uniform(call.first(), call.site)
+    matrix = call.uniform(call.first())
     return call.binary(
-        "divide", call.table.uniform(call.take("b", default=Number(1.0)), call.site), matrix
+        "divide",
+        call.uniform(
+            (
+                call.take(
+                    "b",
+                )
+                or Number(1.0)
+            )
+        ),
+        matrix,
     )
 
 
@@ -279,7 +271,7 @@ def relative_change(call: Call) -> Value:
 def direction(call: Call) -> Value:
     """A plain result, from arrays that each have one unit."""
     for value in (call.first(), *([call.take("x2")] if call.bare != "normalize" else [])):
-        call.draft.term(reduced(call, "hypot", value, None), call.site)
+        call.draft.term(operand(reduced(call, "hypot", value or NONE, None), call.site), call.site)
     call.rest()
     call.option("p", "eps")
     return call.plain()

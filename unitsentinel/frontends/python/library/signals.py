@@ -1,18 +1,18 @@
 """Rules for scipy's filters, peaks and interpolators."""
 
-from unitsentinel.frontends.python import operators
-from unitsentinel.frontends.python.counts import has_measure, require_count
+from unitsentinel.frontends.python.domain.values import Partial, Value, sequence
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.objects import Partial, sequence
-from unitsentinel.frontends.python.scopes import External
-from unitsentinel.ir.values import Number, Op, Unknown, Value
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
+from unitsentinel.ir.values import Number, Op, Unknown
 
 
 def design(call: Call) -> Value:
     """A cut-off is in the unit of `fs`, or else is a plain share of the Nyquist frequency."""
     require_count(call.run, call.take("N", "numtaps"), call.site)
     given, rate = call.take("Wn", "cutoff"), call.option("fs")
-    cutoff = call.table.flat(given, call.site)
+    cutoff = call.flat(given)
     call.take("btype")
     call.option("output")
     call.option("pass_zero")
@@ -29,7 +29,7 @@ def filtering(*coefficients: str) -> Rule:
     """Plain coefficients keep the unit of what they filter."""
 
     def rule(call: Call) -> Value:
-        given = [call.table.flat(call.take(it), call.site) for it in coefficients]
+        given = [call.flat(call.take(it)) for it in coefficients]
         value = call.first()
         return call.unknown() if any(map(has_measure, given)) else call.apply("mean", [value])
 
@@ -51,7 +51,7 @@ def peaks(call: Call) -> Value:
     change = call.apply("diff", [value])
     pairs = [(value, height), *((change, call.option(it)) for it in ("threshold", "prominence"))]
     for measured, limit in pairs:
-        bound = call.table.flat(limit, call.site)
+        bound = call.flat(limit)
         operators.compared(call.run, measured, bound, "<", call.at(measured, limit))
     for width in map(call.option, ("distance", "width", "wlen")):
         require_count(call.run, width, call.at(width))
@@ -59,12 +59,12 @@ def peaks(call: Call) -> Value:
 
 
 def interpolator(call: Call) -> Value:
-    points = {"xp": call.take("x"), "fp": call.take("y")}
+    points = {"xp": call.first("x"), "fp": call.first("y")}
     for harmless in ("bounds_error", "assume_sorted", "extrapolate"):
         call.option(harmless)
     if isinstance(fill := call.option("fill_value"), Op):
         points["left"] = fill
-    return Partial(External("numpy.interp"), [], points)
+    return Partial(External("numpy.interp"), (), points)
 
 
 def standardised(call: Call) -> Value:

@@ -11,6 +11,8 @@ from unitsentinel.frontends.python.library import (
     elementwise,
     fitting,
     groups,
+    iterators,
+    objects,
     queries,
     reductions,
     signals,
@@ -18,53 +20,7 @@ from unitsentinel.frontends.python.library import (
     times,
 )
 from unitsentinel.frontends.python.library.call import Rule
-
-ARRAY_LIBRARIES = """
-    math cmath statistics numpy numpy.linalg numpy.ma jax.numpy jax.numpy.linalg jax.nn
-    torch torch.linalg torch.special torch.nn.functional scipy.special scipy.linalg scipy.integrate
-    pandas mpmath numpy.fft jax.numpy.fft torch.fft scipy.fft
-"""
-
-HARMLESS_KEYWORDS = """
-    axis dim dtype device keepdims keepdim copy order ddof correction unbiased skipna numeric_only
-    requires_grad non_blocking size num steps endpoint shape ndmin method interpolation mode side
-    edge_order equal_nan strict reverse descending kind stable index name errors ignore_index
-    reduction min_count indexing shift repeats reps pad_width k rounding_mode persistent inclusive
-    generator start_dim end_dim in_axes out_axes static_argnums otypes limit maxlen newshape axes
-    largest sorted periods min_periods verify_integrity overwrite_input na_value raw
-"""
-
-COUNTING_KEYWORDS = """
-    size num steps shape newshape shift shifts repeats reps pad_width k n periods min_periods maxlen
-    limit window span halflife com kernel_size
-"""
-NAMING = {
-    *(".assign", ".agg", ".aggregate", ".pipe", ".update", "._replace", "builtins.dict"),
-    *("dataclasses.replace", "attrs.evolve", "functools.partial"),
-}
-"""Their keywords are the user's own names."""
-
-_COUNT_ROWS = [
-    (slice(0, 1), "zeros ones empty full eye identity hanning hamming fftfreq rfftfreq"),
-    (slice(0, None), "rand randn torch.zeros torch.ones standard_normal numpy.random.random"),
-    (
-        slice(1, 2),
-        """
-        repeat repeat_interleave tile roll pad diff take topk fft ifft rfft irfft delete
-        sliding_window_view avg_pool1d max_pool1d split array_split chunk .head .tail .sample .shift
-        .rolling .ewm .pct_change .nlargest .nsmallest collections.deque
-        """,
-    ),
-    (slice(1, None), "reshape itertools.islice"),
-    (slice(2, 3), "linspace geomspace logspace numpy.random.normal numpy.random.uniform"),
-]
-COUNTS = {name: places for places, names in _COUNT_ROWS for name in names.split()}
-"""The positional arguments that count entries. A method's object is its first."""
-
-CHANGE_THEIR_FIRST = {
-    *("fill", "put", "putmask", "copyto", "at", "place", "insert", "update", "shuffle", "sort"),
-    *("fill_diagonal", "put_along_axis", "partition", "resize", "heappush", "insort"),
-}
+from unitsentinel.frontends.python.semantics.arithmetic import RELATIONS
 
 _ROWS: list[tuple[Rule, str]] = [
     (elementwise.same("abs"), "abs fabs absolute builtins.abs"),
@@ -94,13 +50,12 @@ _ROWS: list[tuple[Rule, str]] = [
     (elementwise.power(2), "square"),
     (elementwise.power(-1), "reciprocal"),
     (elementwise.power(-1 / 2), "rsqrt"),
-    (elementwise.arithmetic("add"), "add radd operator.add"),
-    (containers.add, ".add"),
-    (elementwise.arithmetic("subtract"), "subtract sub operator.sub"),
-    (elementwise.arithmetic("multiply"), "multiply mul rmul operator.mul"),
+    (elementwise.arithmetic("add"), "add radd"),
+    (elementwise.arithmetic("subtract"), "subtract sub"),
+    (elementwise.arithmetic("multiply"), "multiply mul rmul"),
     (elementwise.arithmetic("subtract", is_reflected=True), "rsub"),
     (elementwise.arithmetic("divide", is_reflected=True), "rdiv rtruediv"),
-    (elementwise.arithmetic("divide"), "divide div true_divide truediv operator.truediv"),
+    (elementwise.arithmetic("divide"), "divide div true_divide truediv"),
     (elementwise.arithmetic("floor-divide"), "floor_divide floordiv"),
     (elementwise.arithmetic("remainder"), "remainder mod fmod"),
     (elementwise.arithmetic("power"), "power pow float_power builtins.pow"),
@@ -126,7 +81,10 @@ _ROWS: list[tuple[Rule, str]] = [
     (elementwise.select, "numpy.select jax.numpy.select"),
     (elementwise.piecewise, "piecewise"),
     (elementwise.substitute, ".replace"),
-    (times.time_in("s"), ".total_seconds .timestamp time.time time.monotonic time.perf_counter"),
+    (
+        times.time_in("s"),
+        ".total_seconds .timestamp time.time time.monotonic time.perf_counter time.process_time",
+    ),
     (times.time_in("ns"), "time.time_ns time.monotonic_ns time.perf_counter_ns"),
     (times.sleep, "time.sleep asyncio.sleep"),
     (times.duration, "datetime.timedelta pandas.Timedelta pandas.to_timedelta numpy.timedelta64"),
@@ -162,9 +120,6 @@ _ROWS: list[tuple[Rule, str]] = [
     (reductions.reduce("range"), "ptp"),
     (reductions.extreme("maximum"), "max"),
     (reductions.extreme("minimum"), "min"),
-    (reductions.builtin_extreme("maximum"), "builtins.max"),
-    (reductions.builtin_extreme("minimum"), "builtins.min"),
-    (reductions.builtin_sum, "builtins.sum"),
     (reductions.variance, "var nanvar variance pvariance"),
     (reductions.average, "average fmean"),
     (reductions.difference, "diff ediff1d"),
@@ -217,25 +172,25 @@ _ROWS: list[tuple[Rule, str]] = [
     (changes.put, "numpy.insert jax.numpy.insert"),
     (
         arrays.copy,
-        "copy clone .astype copy.copy copy.deepcopy conj masked_invalid pandas.to_numeric",
+        "copy clone .astype conj masked_invalid pandas.to_numeric",
     ),
     (
         arrays.view,
         """
-        .to .type .type_as .float .double .half .long .int .cpu .cuda .detach .contiguous
+        .to .type .type_as .float .double .half .long .int .cpu .cuda .detach torch.detach .contiguous
         .train .requires_grad_ torch.nn.Parameter torch.nn.functional.dropout jax.lax.stop_gradient
-        jax.jit jax.vmap numpy.vectorize
         """,
     ),
     (arrays.copy, "positive operator.pos"),
+    (elementwise.number, "decimal.Decimal fractions.Fraction"),
     (queries.evaluate, ".eval"),
     (queries.query, ".query"),
     (
-        arrays.array(arrays.copy),
+        arrays.new_array,
         "array fromiter tensor .tolist .to_list float16 float32 float64 int32 int64",
     ),
     (
-        arrays.array(arrays.view),
+        arrays.as_view,
         """
         asarray asanyarray ascontiguousarray as_tensor from_numpy atleast_1d real imag
         .numpy .to_numpy
@@ -249,12 +204,11 @@ _ROWS: list[tuple[Rule, str]] = [
         isreal iscomplex isposinf isneginf is_tensor
         ndim shape .corr .count .nunique .rank .duplicated .is_integer .dim .bool .startswith
         .value_counts .cumcount .ngroup pandas.qcut
-        .endswith .index builtins.bool builtins.any builtins.all builtins.isinstance
-        builtins.hasattr builtins.callable builtins.id
+        .endswith .index builtins.bool builtins.any builtins.all
         """,
     ),
     (reductions.relative_change, ".pct_change"),
-    (arrays.length, "builtins.len size numel"),
+    (arrays.length, "size numel"),
     (arrays.filled(0.0), "zeros zeros_like empty empty_like .new_zeros"),
     (arrays.filled(1.0), "ones ones_like .new_ones"),
     (arrays.filled(None), "full full_like .new_full"),
@@ -309,51 +263,104 @@ _ROWS: list[tuple[Rule, str]] = [
     (groups.position, ".idxmax .idxmin .first_valid_index .last_valid_index"),
     (tables.merge, "merge .join pandas.merge_asof pandas.merge_ordered"),
     (tables.cut, "pandas.cut"),
-    (tables.apply, ".apply .map .agg .aggregate .transform .pipe"),
+    (tables.apply, ".apply .map .agg .aggregate .transform"),
     (tables.to_frame, ".to_frame"),
     (tables.to_dict, ".to_dict"),
     (tables.each_row, ".iterrows .itertuples"),
-    (containers.listed, "builtins.list builtins.tuple builtins.iter collections.deque"),
-    (containers.shuffled, "builtins.sorted builtins.set builtins.filter itertools.islice"),
-    (containers.reverse, "builtins.reversed"),
-    (containers.following, "builtins.next random.choice"),
-    (containers.chained, "itertools.chain"),
-    (containers.running_total, "itertools.accumulate"),
-    (containers.folded, "functools.reduce"),
-    (containers.zipped, "builtins.zip"),
-    (containers.pairwise, "itertools.pairwise"),
-    (containers.numbered, "builtins.enumerate"),
-    (containers.counted, "builtins.range"),
-    (containers.mapped, "builtins.map"),
-    (containers.mapping, "builtins.dict"),
-    (containers.with_default, "collections.defaultdict collections.Counter"),
-    (containers.set_default, ".setdefault"),
-    (containers.largest, "heapq.nlargest heapq.nsmallest"),
-    (containers.views, ".keys .values .items"),
-    (containers.get, ".get .pop .popleft"),
-    (containers.grow, ".append .appendleft .extend .insert .update"),
-    (containers.reorder, ".sort .reverse .remove"),
-    (containers.text, "builtins.str builtins.repr builtins.format builtins.type"),
-    (containers.nothing, "builtins.print warnings.warn .backward"),
-    (containers.parent, "builtins.super"),
-    (containers.named_attribute, "builtins.getattr"),
-    (containers.set_attribute, "builtins.setattr .register_buffer"),
-    (containers.replaced, "dataclasses.replace attrs.evolve ._replace"),
-    (containers.partial, "functools.partial"),
-    (containers.stands_for("numpy.random"), "numpy.random.default_rng numpy.random.RandomState"),
-    (containers.stands_for("torch.relu"), "torch.nn.ReLU torch.nn.LeakyReLU"),
-    (containers.stands_for("torch.sigmoid"), "torch.nn.Sigmoid"),
-    (containers.stands_for("torch.tanh"), "torch.nn.Tanh"),
-    (containers.stands_for("torch.clone"), "torch.nn.Identity torch.nn.Dropout"),
-    (containers.layer("mse_loss"), "torch.nn.MSELoss"),
-    (containers.layer("l1_loss"), "torch.nn.L1Loss"),
-    (containers.layer("huber_loss"), "torch.nn.HuberLoss"),
-    (containers.layer("smooth_l1_loss"), "torch.nn.SmoothL1Loss"),
+    (arrays.counted, "builtins.range"),
+    (tables.insert, ".insert"),
+    (tables.get, ".get"),
+    (tables.views, ".keys .items"),
+    (changes.in_place(changes.add_at), "numpy.add.at"),
+    (changes.add_at, ".index_add"),
+    (arrays.sort, ".sort"),
+    (elementwise.nothing, ".backward"),
+    (elementwise.converted, ".to_value .m_as"),
+    (changes.in_place(elementwise.converted), ".ito"),
 ]
 
-RULES = {name: rule for rule, names in _ROWS for name in names.split()}
+_STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
+    (containers.new_list, "builtins.list builtins.tuple collections.deque"),
+    (containers.new_set, "builtins.set builtins.frozenset"),
+    (containers.new_queue, "queue.Queue queue.SimpleQueue queue.LifoQueue asyncio.Queue"),
+    (containers.new_dict, "builtins.dict collections.OrderedDict types.SimpleNamespace"),
+    (containers.new_dict_with_default, "collections.defaultdict collections.Counter"),
+    (containers.shallow_copy, "copy.copy"),
+    (containers.deep_copy, "copy.deepcopy"),
+    (containers.grow, "heapq.heappush bisect.insort"),
+    (containers.take_first, "heapq.heappop"),
+    (containers.reorder, "heapq.heapify random.shuffle"),
+    (iterators.lazily(iterators.same_entries), "builtins.iter tqdm.tqdm tqdm.auto.tqdm"),
+    (iterators.lazily(iterators.some_entries), "itertools.islice itertools.cycle"),
+    (
+        iterators.lazily(iterators.filtered),
+        "builtins.filter itertools.takewhile itertools.dropwhile",
+    ),
+    (iterators.lazily(iterators.reverse), "builtins.reversed"),
+    (iterators.lazily(iterators.chained), "itertools.chain itertools.chain.from_iterable"),
+    (iterators.lazily(iterators.running_total), "itertools.accumulate"),
+    (iterators.lazily(iterators.zipped), "builtins.zip"),
+    (iterators.lazily(iterators.pairwise), "itertools.pairwise"),
+    (iterators.lazily(iterators.product), "itertools.product"),
+    (iterators.lazily(iterators.numbered), "builtins.enumerate"),
+    (iterators.lazily(iterators.mapped), "builtins.map"),
+    (iterators.ordered, "builtins.sorted heapq.nlargest heapq.nsmallest"),
+    (iterators.following, "builtins.next random.choice"),
+    (iterators.folded, "functools.reduce"),
+    (iterators.length, "builtins.len"),
+    (iterators.extreme("maximum"), "builtins.max"),
+    (iterators.extreme("minimum"), "builtins.min"),
+    (iterators.total, "builtins.sum"),
+    (objects.parent, "builtins.super"),
+    (objects.class_of, "builtins.type"),
+    (
+        objects.question,
+        "builtins.isinstance builtins.issubclass builtins.hasattr builtins.callable builtins.id",
+    ),
+    (objects.named_attribute, "builtins.getattr"),
+    (objects.store_attribute, "builtins.setattr builtins.object.__setattr__"),
+    (objects.replaced, "dataclasses.replace attrs.evolve"),
+    (objects.as_dict, "dataclasses.asdict dataclasses.astuple attrs.asdict"),
+    (objects.partial, "functools.partial"),
+    (objects.unchanged, "jax.jit jax.vmap numpy.vectorize functools.cache functools.lru_cache"),
+    (objects.wraps, "functools.wraps"),
+    (objects.getter, "operator.itemgetter operator.attrgetter"),
+    (objects.got, "<item> <attribute> <method>"),
+    (objects.operator_("add"), "operator.add"),
+    (objects.operator_("subtract"), "operator.sub"),
+    (objects.operator_("multiply"), "operator.mul"),
+    (objects.operator_("divide"), "operator.truediv"),
+    *((objects.operator_(sign), f"operator.{name}") for sign, name in RELATIONS.items()),
+    (objects.stands_for("numpy.random"), "numpy.random.default_rng numpy.random.RandomState"),
+    (objects.stands_for("torch.relu"), "torch.nn.ReLU torch.nn.LeakyReLU"),
+    (objects.stands_for("torch.sigmoid"), "torch.nn.Sigmoid"),
+    (objects.stands_for("torch.tanh"), "torch.nn.Tanh"),
+    (objects.stands_for("torch.detach"), "torch.nn.Identity torch.nn.Dropout"),
+    (objects.layer("mse_loss"), "torch.nn.MSELoss"),
+    (objects.layer("l1_loss"), "torch.nn.L1Loss"),
+    (objects.layer("huber_loss"), "torch.nn.HuberLoss"),
+    (objects.layer("smooth_l1_loss"), "torch.nn.SmoothL1Loss"),
+]
+_CONTAINER_ROWS: list[tuple[Rule, str]] = [
+    (containers.shallow_copy, ".copy"),
+    (containers.set_default, ".setdefault"),
+    (containers.views, ".keys .values .items"),
+    (containers.get, ".get .pop .popleft .get_nowait"),
+    (containers.grow, ".append .appendleft .extend .extendleft .insert .add .put .put_nowait"),
+    (containers.update, ".update"),
+    (containers.clear, ".clear"),
+    (containers.search, ".index .count .remove .discard"),
+    (containers.reorder, ".sort .reverse .rotate"),
+]
 
-FOR_ANY_OBJECT = {RULES[it] for it in ("isnan", "size", ".assign", ".total_seconds")}
-"""The rules of methods whose result does not depend on the unit of their object."""
-FOR_TIMES = {RULES[".total_seconds"]}
-"""Those that apply to dates, which are otherwise followed no more than strings are."""
+
+def _by_name(rows: list[tuple[Rule, str]]) -> dict[str, Rule]:
+    return {name: rule for rule, names in rows for name in names.split()}
+
+
+RULES = _by_name(_ROWS)
+"""The rules that compute on arrays and numbers."""
+STRUCTURAL = _by_name(_STRUCTURAL_ROWS)
+"""The rules that pass containers, objects and functions around."""
+CONTAINER_METHODS = _by_name(_CONTAINER_ROWS)
+"""The methods of a list, a dict, a set or a queue."""

@@ -1,33 +1,41 @@
 """Rules for pandas' tables and series."""
 
-from unitsentinel.frontends.python import labels, operators
-from unitsentinel.frontends.python.attributes import as_array
-from unitsentinel.frontends.python.frames import Arguments
-from unitsentinel.frontends.python.indexing import get_item
-from unitsentinel.frontends.python.library.call import Call
-from unitsentinel.frontends.python.library.elementwise import kept
-from unitsentinel.frontends.python.objects import (
+from typing import TypeGuard
+
+import attrs
+
+from unitsentinel.frontends.python.declarations.specs import REST, Layout
+from unitsentinel.frontends.python.domain.values import (
+    NONE,
+    Columns,
     Function,
-    Label,
     Partial,
     Text,
+    Value,
     integer,
     key_of,
     sequence,
     some,
 )
-from unitsentinel.frontends.python.scopes import External
-from unitsentinel.frontends.python.storing import mixed
-from unitsentinel.ir.values import REST, Columns, Layout, Op, Unknown, Value
+from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.library.elementwise import kept
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.semantics import labels, operators
+from unitsentinel.frontends.python.semantics.arrays import as_array
+from unitsentinel.frontends.python.semantics.frames import Label
+from unitsentinel.frontends.python.semantics.iteration import key_value
+from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
+from unitsentinel.ir.values import Op, Unknown
 
 
-def is_named(value: Value) -> bool:
+def is_named(value: Value | None) -> TypeGuard[Columns]:
     return isinstance(value, Columns) and value.layout is Layout.NAMED
 
 
 def names_of(value: Value) -> list[object] | None:
-    found = value.positions if isinstance(value, Columns) else [value]
-    keys = list(map(key_of, found or [None]))
+    result = value.positions if isinstance(value, Columns) else [value]
+    keys = list(map(key_of, result or [None]))
     return None if None in keys else list(keys)
 
 
@@ -42,19 +50,21 @@ def rows(call: Call) -> Value:
         return call.unknown()
     call.keywords = {key: it for key, it in call.keywords.items() if key == "inplace"}
     if axis is not None and integer(axis) != 0 and axis != Text("index"):
-        return call.table.uniform(value, call.site)
+        return call.uniform(value)
     return kept(call, value)
 
 
 def _indexed(call: Call, value: Value, index: Value) -> Value:
     if index is None and not call.run.labels:
         return value
-    label = Label(call.table.flat(index, call.site), None) if index else None
+    label = Label(call.flat(index), None) if index else None
     return labels.labelled(call.run, value, label, call.site)
 
 
 def frame(call: Call) -> Value:
-    data = call.take("data", default=Columns(Layout.NAMED, {}))
+    data = call.take(
+        "data",
+    ) or Columns(Layout.NAMED, {})
     if call.bare == "from_dict" and call.args:
         return call.unknown()
     index = call.take("index")
@@ -66,7 +76,7 @@ def _framed(call: Call, data: Value, names: Value) -> Value:
         data = call.table.element(data, call.site)
     if names is None:
         if is_named(data):
-            items = {key: call.table.flat(it, call.site) for key, it in data.items.items()}
+            items = {key: call.flat(it) for key, it in data.items.items()}
             return Columns(Layout.NAMED, items, True, data.is_open)
         return as_array(data, call.site)
     keys = names_of(names)
@@ -90,7 +100,7 @@ def series(call: Call) -> Value:
     call.rest()
     if is_named(data):
         return kept(call, data)
-    return _indexed(call, call.table.flat(data, call.site), index)
+    return _indexed(call, call.flat(data), index)
 
 
 def assign(call: Call) -> Value:
@@ -102,8 +112,8 @@ def assign(call: Call) -> Value:
     for key in list(call.keywords):
         value = call.option(key)
         if isinstance(value, Function | Partial):
-            value = call.frame.call(value, [table], call.site)
-        table = table.like(table.items | {key: value})
+            value = call.invoke(value, [table])
+        table = table.like({**table.items, key: value or NONE})
     return table
 
 
@@ -140,10 +150,10 @@ def merge(call: Call) -> Value:
     """Columns that both sides have are renamed, unless they are what the rows are matched on."""
     left, right = call.first("left"), call.take("right", "other")
     on, tolerance = call.option("on"), call.option("tolerance")
-    keys = [names_of(call.option(it, default=on)) or [] for it in ("left_on", "right_on")]
-    ends = names_of(call.option("suffixes", default=sequence(map(Text, ("_x", "_y")))))
+    keys = [names_of(call.option(it) or on) or [] for it in ("left_on", "right_on")]
+    ends = names_of(call.option("suffixes") or sequence(map(Text, ("_x", "_y"))))
     if call.bare == "join":
-        ends = [key_of(call.option(it, default=Text(""))) for it in ("lsuffix", "rsuffix")]
+        ends = [key_of(call.option(it) or Text("")) for it in ("lsuffix", "rsuffix")]
     is_natural = (
         on is None
         and call.bare == "merge"
@@ -153,8 +163,10 @@ def merge(call: Call) -> Value:
     call.keywords.clear()
     if not (is_named(left) and is_named(right)):
         return call.unknown()
+    if call.bare == "join" and on is None:
+        labels.align(call.run, left, right, call.site)
     shared = left.items.keys() & right.items.keys()
-    items = {key: it for key, it in (left.items | right.items).items() if key not in shared}
+    items = {key: it for key, it in {**left.items, **right.items}.items() if key not in shared}
     for key in left.items:
         if key in shared and (is_natural or key in (names_of(on) or ())):
             items[key] = mixed(call.run, left.items[key], right.items[key], call.site)
@@ -178,21 +190,20 @@ def cut(call: Call) -> Value:
     call.rest()
     call.keywords.clear()
     if not (isinstance(bins, Op) and bins.scalar):
-        edges = call.table.flat(bins, call.site)
+        edges = call.flat(bins)
         operators.compared(call.run, value, edges, "<", call.at(value, bins))
     if integer(names) == 0:
         return call.plain()
-    return Text() if names is None else call.table.flat(names, call.site)
+    return Text() if names is None else call.flat(names)
 
 
 def apply(call: Call) -> Value:
     """`apply`, `map`, `agg` and their like, with a function or the name of a method."""
     value, function = call.first(), call.take("func", "arg")
     axis = call.option("axis")
-    if call.name == ".pipe":
-        given = Arguments([value, *call.rest()], call.keywords)
-        call.keywords = {}
-        return call.run.call(call.frame, function, given, call.site)
+    more = call.entries(call.option("args") or sequence(()))
+    if more is None:
+        return call.unknown()
     if is_named(value) and (function is None or is_named(function)):
         return _aggregated(call, value, function)
     if (
@@ -201,26 +212,29 @@ def apply(call: Call) -> Value:
         and (function is None or isinstance(function, Columns))
     ):
         return _summaries(call, value, function)
-    if call.name == ".apply" and labels.is_table(value) and labels.grouping(call.run, value):
+    if call.name == ".apply" and is_table(value) and labels.grouping(call.run, value):
         call.option("include_groups")
         group = labels.labelled(call.run, value, None, call.site)
-        found = call.frame.call(function, [group], call.site)
-        return Columns(Layout.NAMED, found.items, True, found.is_open) if is_named(found) else found
-    function = _method(function)
-    if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
-        return call.frame.call(
-            function, [Columns(Layout.NAMED, value.items, False, value.is_open)], call.site
+        result = call.invoke(function, [group])
+        return (
+            Columns(Layout.NAMED, result.items, True, result.is_open)
+            if is_named(result)
+            else result
         )
-    if is_named(value) and call.name == ".apply" and not isinstance(function, External):
+    is_library, function = isinstance(function, External | Text), _method(call, function)
+    if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
+        return call.invoke(function, [Columns(Layout.NAMED, value.items, False, value.is_open)])
+    if is_named(value) and call.name == ".apply" and not is_library:
         # It may be a window or a resampling, which passes more than one column.
         return call.unknown()
-    return call.table.each(
-        lambda it: call.frame.call(function, [it], call.site), [value], call.site
+    return call.table.each(lambda it: call.invoke(function, [it, *more]), [value], call.site)
+
+
+def _method(call: Call, function: Value | None) -> Value | None:
+    """A string names a method, as in `agg("max")`."""
+    return (
+        Partial(External("<method>"), (function,), {}) if isinstance(function, Text) else function
     )
-
-
-def _method(function: Value) -> Value:
-    return External(f".{function.value}") if isinstance(function, Text) else function
 
 
 def _summaries(call: Call, column: Op, functions: Value) -> Value:
@@ -230,7 +244,7 @@ def _summaries(call: Call, column: Op, functions: Value) -> Value:
         plan = {key_of(it): it for it in functions.items.values()}
     if not plan or None in plan:
         return call.unknown()
-    items = {key: call.frame.call(_method(it), [column], call.site) for key, it in plan.items()}
+    items = {key: call.invoke(_method(call, it), [column]) for key, it in plan.items()}
     return Columns(Layout.NAMED, items, True)
 
 
@@ -244,8 +258,8 @@ def _aggregated(call: Call, table: Columns, functions: Value) -> Value:
     for key, pair in plan.items():
         if not (pair and len(pair) == 2 and key_of(pair[0]) is not None):
             return call.unknown()
-        column = get_item(call.frame, table, pair[0], call.site)
-        items[key] = call.frame.call(_method(pair[1]), [column], call.site)
+        column = call.item(table, pair[0])
+        items[key] = call.invoke(_method(call, pair[1]), [column])
     return Columns(Layout.NAMED, items, True) if items else call.unknown()
 
 
@@ -256,12 +270,60 @@ def to_frame(call: Call) -> Value:
 
 
 def to_dict(call: Call) -> Value:
-    value, orient = call.first(), key_of(call.take("orient", default=Text("dict")))
+    value, orient = (
+        call.first(),
+        key_of(
+            (
+                call.take(
+                    "orient",
+                )
+                or Text("dict")
+            )
+        ),
+    )
     if orient not in ("dict", "list", "series", "records"):
         return call.unknown()
-    found = value.items if is_named(value) else {REST: value}
-    made = Columns(Layout.NAMED, dict(found), is_open=getattr(value, "is_open", False))
+    result = value.items if is_named(value) else {REST: value}
+    made = Columns(Layout.NAMED, dict(result), is_open=getattr(value, "is_open", False))
     return some(made) if orient == "records" else made
+
+
+def insert(call: Call) -> Value:
+    table, _, name, column = (
+        call.first(),
+        call.take("loc"),
+        call.first("column"),
+        call.first("value"),
+    )
+    reference = call.snapshot.origin(table)
+    if not (is_table(table) and reference):
+        return call.unknown()
+    changed = with_item(call.run, table, name, column, call.site)
+    assert isinstance(changed, Columns)
+    write_array(call.run, reference, attrs.evolve(changed, is_open=True), call.site, call.snapshot)
+    return NONE
+
+
+def get(call: Call) -> Value:
+    table, key, default = call.first(), call.first("key"), call.take("default")
+    if is_named(table) and table.positions is not None and key_of(key) not in (None, *table.items):
+        return default or NONE
+    return call.run.join([call.item(table, key), default or NONE], call.site)
+
+
+def views(call: Call) -> Value:
+    """Follow a table's `keys` and `items`."""
+    table = call.first()
+    if not is_named(table):
+        return call.unknown()
+    if table.positions is None:
+        return some(
+            Text()
+            if call.bare == "keys"
+            else sequence([Text(), call.table.element(table, call.site)])
+        )
+    pairs = [(key_value(key, call.site), it) for key, it in table.items.items()]
+    return sequence(it[0] if call.bare == "keys" else sequence(it) for it in pairs)
 
 
 def each_row(call: Call) -> Value:

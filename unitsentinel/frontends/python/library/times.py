@@ -1,8 +1,8 @@
 """Rules for clocks, dates and durations."""
 
+from unitsentinel.frontends.python.domain.values import NONE, Duration, Text, Value, key_of
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.objects import Duration, Text, key_of
-from unitsentinel.ir.values import Number, Op, Unknown, Value
+from unitsentinel.ir.values import Number, Op, Unknown
 
 _SPELLINGS = {
     "week": "weeks W w",
@@ -32,7 +32,7 @@ def time_in(unit: str) -> Rule:
 
 def sleep(call: Call) -> Value:
     _require(call, call.first("delay"), "seconds")
-    return None
+    return NONE
 
 
 def duration(call: Call) -> Value:
@@ -40,7 +40,15 @@ def duration(call: Call) -> Value:
     if call.name.startswith("datetime"):
         parts = dict(zip(_POSITIONS, call.rest(), strict=False))
     else:
-        value, unit = call.take("value", "arg"), call.take("unit", default=Text("ns"))
+        value, unit = (
+            call.take("value", "arg"),
+            (
+                call.take(
+                    "unit",
+                )
+                or Text("ns")
+            ),
+        )
         if isinstance(value, Text):
             word = (value.value or "").removeprefix("1").strip()
             return Duration(_UNITS.get(word), is_written=value.value is not None)
@@ -58,7 +66,14 @@ def duration(call: Call) -> Value:
 def moment(call: Call) -> Value:
     """A date, perhaps from the time since an epoch."""
     value = call.take("arg", "ts_input", "timestamp")
-    unit = key_of(call.option("unit", default=Text("ns" if "pandas" in call.name else "s")))
+    unit = key_of(
+        (
+            call.option(
+                "unit",
+            )
+            or Text("ns" if "pandas" in call.name else "s")
+        )
+    )
     if "unit" in call.keywords or unit not in _UNITS:
         return call.unknown()
     if isinstance(value, Op) and (value.operation or value.unit):
@@ -74,7 +89,7 @@ def now(call: Call) -> Value:
 
 def _require(call: Call, value: Value, word: str) -> None:
     node, unit = call.node_of(value), call.draft.registry.unit(_UNITS[word])
-    value = call.table.flat(value, call.site)
+    value = call.flat(value)
     if isinstance(value, Op | Unknown):
         name = f"{call.bare}({_SPELLINGS[_UNITS[word]].split()[0]})"
         call.draft.declared(value, unit, name, call.frame.at(node) if node else call.site)

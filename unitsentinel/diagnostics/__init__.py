@@ -1,0 +1,1 @@
+"""Codes and templates of findings."""

@@ -1,0 +1,96 @@
+"""Why a value is unknown. Each reason has a code from the registry and a template.
+
+In a template, `{text}` is the source text of the value, and `{subject}` is a name that it concerns.
+"""
+
+import enum
+
+_NO_RULE = "unsupported-operation"
+_STATE = "undeclared-state"
+_ANNOTATION = "unresolved-annotation"
+_CALL = "unmodelled-call"
+_STATEMENT = "unmodelled-statement"
+
+
+class Reason(enum.Enum):
+    NO_RULE = _NO_RULE, "there is no unit rule for `{text}`"
+    NOT_A_NUMBER = _NO_RULE, "`{text}` is not known to be a number or an array"
+    UNDEFINED = _NO_RULE, "`{text}` is not defined where the checker can see it"
+    UNDECLARED = _NO_RULE, "`{text}` has no declared unit"
+    UNDECLARED_PART = _NO_RULE, "`{subject}` has no declared unit"
+    SELF_DEFINED = _NO_RULE, "`{subject}` is defined in terms of itself"
+    MIXED_KINDS = _NO_RULE, "the branches here give different kinds of value"
+    UNKNOWN_ARGUMENTS = _NO_RULE, "the arguments of `{text}` are not all known"
+    MISFIT_ARGUMENTS = _NO_RULE, "the arguments of `{text}` do not fit its signature"
+    TRUSTED = _NO_RULE, "`{subject}` is trusted, and its result has no declared unit"
+    DECORATED = (
+        _NO_RULE,
+        "`{subject}` has a decorator that is not followed, and its result has no declared unit",
+    )
+    OPEN_COLUMNS = _NO_RULE, "`{text}` may have columns with no declared unit"
+    MISALIGNED_COLUMNS = _NO_RULE, "the columns in `{text}` do not line up"
+    MIXED_COLUMNS = _NO_RULE, "`{text}` mixes columns in a way that is not followed"
+    UNORDERED_COLUMNS = (
+        _NO_RULE,
+        "the order of the columns in `{text}` is not declared; select them by name",
+    )
+    ROWS_OR_COLUMNS = (
+        _NO_RULE,
+        "`{text}` may pick rows or columns; index every axis, as in `[1:, :]`",
+    )
+    MISSING_COLUMN = _NO_RULE, "`{text}` is not known to have a column {subject}"
+    WRONG_LENGTH = _NO_RULE, "`{text}` is not known to have the {subject} entries that are declared"
+    ANY_ENTRY = _NO_RULE, "`{text}` may be any of several entries, or a new one"
+    WHICH_LIBRARY = (
+        _NO_RULE,
+        "libraries differ on what `{text}` does; annotate its object with the array's type",
+    )
+    UNMODELLED_CALL = _CALL, "`{text}` is given a quantity, and has no unit rule"
+    UNMODELLED_CALLBACK = _CALL, "`{text}` is given a function with units, and has no unit rule"
+    UNMODELLED_STORE = _STATEMENT, "a quantity is stored in `{text}`, which is not followed"
+    UNMODELLED_STATEMENT = _STATEMENT, "`{text}` is not followed"
+    UNSTABLE_LOOP = _STATEMENT, "a value changes its form with each round of this loop"
+    TOO_MANY_OBJECTS = _STATEMENT, "a value here may be any of too many different objects"
+    MAY_BE_SHARED = (
+        _STATEMENT,
+        "`{text}` may change the unit of an array that is still in use; work on a copy",
+    )
+    MAY_BE_VIEW = (
+        _STATEMENT,
+        "`{text}` may be a view of an array whose unit changes afterwards; take a copy",
+    )
+    MAY_SWALLOW = (
+        _STATEMENT,
+        "`{text}` may swallow an exception, and then a value is left in another unit",
+    )
+    UNSET_FIELD = _STATE, "`{subject}` has no declared unit, and no value that is followed"
+    CHANGING_STATE = _STATE, "`{subject}` has no declared unit, and no single value here"
+    UNDECLARED_ARGUMENT = _STATE, "`{text}` has no declared unit, and is stored for later calls"
+    UNDECLARED_STORAGE = _STATE, "a quantity is left in `{subject}`, which has no declared unit"
+    NO_RESULT = "missing-value", "`{subject}` is declared to return a quantity, and never does"
+    RECURSION = (
+        "recursion",
+        "`{subject}` calls itself; declare the units of its parameters and its result",
+    )
+    TOO_DEEP = (
+        "recursion",
+        "`{subject}` is too many calls deep; declare the units of its parameters and its result",
+    )
+    UNDECLARED_INDEX = (
+        "undeclared-index",
+        "the index in `{text}` has no declared unit; use `set_index`, or declare it among "
+        'a table\'s columns, as in `{{"index": "s"}}`',
+    )
+    LARGE_NUMBER = "number-range", "`{text}` is too large to work out"
+    MISSING_MODULE = (
+        _ANNOTATION,
+        "`{text}` may hold a unit, but `{subject}` was not found; "
+        "if it is yours, add its folder to `import-roots`",
+    )
+    UNREAD_ANNOTATION = (
+        _ANNOTATION,
+        '`{text}` may hold a unit, but cannot be read; write one as in `Annotated[float, "km/h"]`',
+    )
+
+    def __init__(self, code: str, template: str) -> None:
+        self.code, self.template = code, template

@@ -1,0 +1,57 @@
+"""What the types of the standard library and of the array libraries are, by their last name."""
+
+from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Bare, Inferred, Spec
+
+ARRAYS = frozenset(
+    """
+    ndarray NDArray ArrayLike array Array Tensor FloatTensor Float Series DataFrame DataArray
+    Dataset Parameter MaskedArray Quantity
+    """.split()
+)
+SEQUENCES = frozenset(
+    """
+    list set frozenset deque List Set FrozenSet Deque Collection Sequence MutableSequence Iterable
+    Iterator Generator AsyncIterable AsyncIterator AsyncGenerator Queue SimpleQueue
+    """.split()
+)
+MAPPINGS = frozenset("dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict".split())
+WRAPPERS = frozenset(
+    "Optional Union Final ClassVar Required NotRequired ReadOnly InitVar Awaitable".split()
+)
+OTHER_TOOLS = frozenset(
+    """
+    annotated_types attrs beartype builtins cyclopts dataclasses fastapi jaxtyping msgspec pandera
+    pydantic sqlalchemy sqlmodel typer typing tyro
+    """.split()
+)
+"""The packages whose metadata in `Annotated` is never a unit."""
+
+_SCALARS = frozenset(
+    """
+    float complex Real Number Fraction Decimal SupportsFloat float16 float32 float64 floating
+    int16 int32 int64 integer
+    """.split()
+)
+_TEXTS = frozenset(
+    """
+    str bytes Path Literal LiteralString UUID datetime date timedelta Timedelta Timestamp
+    """.split()
+)
+_LIBRARIES = ("numpy", "torch", "pandas", "jax", "xarray", "polars", "pint", "astropy")
+
+
+def bare_type(dotted: str) -> Spec | None:
+    """Return what a library's type says when it holds no unit, or None if it is not known."""
+    package, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
+    if name in ("int", "bool"):
+        return Bare.INTEGER if name == "int" else Bare.FLAG
+    if name in _TEXTS:
+        return Bare.TEXT
+    if name in _SCALARS:
+        return Inferred(is_numeric=True, scalar=True)
+    if name in ARRAYS:
+        is_sure = package in _LIBRARIES and name != "ArrayLike"
+        return Inferred(is_numeric=True, library=package if is_sure else "")
+    if name in SEQUENCES or name in ("tuple", "Tuple"):
+        return Inferred(is_numeric=True)
+    return UNANNOTATED if name in ("Any", "object") else None

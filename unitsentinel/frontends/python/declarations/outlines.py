@@ -1,0 +1,130 @@
+"""What the source says of a class and of its bases."""
+
+import ast
+import functools
+from collections.abc import Iterator
+
+import attrs
+
+from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning, Scope
+from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor, is_stub, statements
+
+CONSTRUCTORS = ("__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
+PROPERTIES = ("builtins.property", "functools.cached_property")
+FIELD_MAKERS = ("field", "ib", "Field")
+
+_RECORDS = ("dataclass", "define", "frozen", "mutable", "s", "NamedTuple", "BaseModel", "Struct")
+_MOST_ANCESTORS = 200
+
+
+@attrs.frozen
+class Outline:
+    ancestry: list[Definition]
+    """The class and its bases in the project, in Python's order of lookup."""
+    library_bases: list[str]
+    """The dotted names of its other bases, and of its decorators."""
+    annotated: dict[str, tuple[ast.AnnAssign, Definition]] = attrs.Factory(dict)
+    """Each annotated attribute, and the class or method that annotates it."""
+    fields: list[str] = attrs.Factory(list)
+    """For a dataclass or its like: the parameters of its constructor."""
+    methods: list[Definition] = attrs.Factory(list)
+    setters: dict[str, Definition] = attrs.Factory(dict)
+    """The setter of each property that has one."""
+
+    @property
+    def is_tuple(self) -> bool:
+        return "typing.NamedTuple" in self.library_bases
+
+    @property
+    def is_record(self) -> bool:
+        """Whether its constructor is made from its annotations, as a dataclass's is."""
+        return any(it.rpartition(".")[2] in _RECORDS for it in self.library_bases)
+
+    def lookup(self, name: str, after: Definition | None = None) -> Meaning | None:
+        """Return the class attribute of that name, or with `after` the one that `super()` gives."""
+        start = self.ancestry.index(after) + 1 if after in self.ancestry else 0
+        return next(filter(None, (it.inner.own(name) for it in self.ancestry[start:])), None)
+
+    def method(self, name: str, after: Definition | None = None) -> Definition | None:
+        meaning = self.lookup(name, after)
+        return meaning if isinstance(meaning, Definition) and not meaning.is_class else None
+
+
+@functools.lru_cache(maxsize=1024)
+def outline(kind: Definition) -> Outline:
+    ancestry = _linearised(kind, ())
+    libraries = [it.name for known in ancestry for it in known.bases if isinstance(it, External)]
+    shape = Outline(ancestry, libraries + [it for known in ancestry for it in known.decorators])
+    for known in reversed(ancestry):
+        for statement, _ in statements(known.body):
+            if isinstance(statement, DEFS):
+                _add_method(shape, known.inner.define(statement, known.source), statement)
+            elif isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name):
+                name = statement.target.id
+                shape.annotated[name] = statement, known
+                if shape.is_record and name not in shape.fields and _is_parameter(statement):
+                    shape.fields.append(name)
+    return shape
+
+
+def _linearised(kind: Definition, below: tuple[Definition, ...]) -> list[Definition]:
+    """A base that several classes share comes after them all."""
+    bases = [it for it in kind.bases if isinstance(it, Definition) and it.is_class]
+    bases = [it for it in bases if it not in (kind, *below)][: _MOST_ANCESTORS >> len(below)]
+    order = [kind, *(it for base in bases for it in _linearised(base, (*below, kind)))]
+    return list(reversed(dict.fromkeys(reversed(order))))
+
+
+def _is_parameter(statement: ast.AnnAssign) -> bool:
+    keywords = statement.value.keywords if isinstance(statement.value, ast.Call) else ()
+    is_left_out = any(it.arg == "init" and not getattr(it.value, "value", 1) for it in keywords)
+    return not is_left_out and "ClassVar" not in ast.dump(statement.annotation)
+
+
+def _add_method(
+    shape: Outline, method: Definition, node: ast.FunctionDef | ast.AsyncFunctionDef
+) -> None:
+    shape.methods.append(method)
+    if is_accessor(node, ("setter",)):
+        shape.setters[node.name] = method
+    own = [it.arg for it in (*node.args.posonlyargs, *node.args.args)][:1]
+    for statement, _ in statements(node.body, deep=True):
+        if isinstance(statement, ast.AnnAssign) and isinstance(
+            target := statement.target, ast.Attribute
+        ):
+            if getattr(target.value, "id", None) in own:
+                shape.annotated[target.attr] = statement, method
+
+
+@functools.lru_cache(maxsize=256)
+def _families(module: Scope) -> dict[Definition, list[Definition]]:
+    families: dict[Definition, list[Definition]] = {}
+    for kind in (it for it in module.definitions() if it.is_class):
+        for ancestor in outline(kind).ancestry[1:]:
+            families.setdefault(ancestor, []).append(kind)
+    return families
+
+
+def subclasses(kind: Definition, seen_from: Scope) -> Iterator[Definition]:
+    """Yield those that are defined in the class's own module, or in the one that uses it."""
+    for module in dict.fromkeys((kind.scope.module, seen_from.module)):
+        yield from _families(module).get(kind, ())
+
+
+def is_property(method: Definition) -> bool:
+    return any(it in PROPERTIES for it in method.decorators)
+
+
+def takes_instance(method: Definition) -> bool:
+    """Return whether its first parameter is the object that it is called on."""
+    is_unbound = {"builtins.staticmethod", "builtins.classmethod"} & {*method.decorators}
+    return method.owner is not None and not is_unbound and method.own_name != "__new__"
+
+
+def is_abstract(function: Definition) -> bool:
+    """Return whether its body only stands in for the real one, as in an interface."""
+    body = [it for it in function.body if not is_stub([it])]
+    if len(body) == 1 and isinstance(body[0], ast.Raise):
+        return "NotImplemented" in ast.dump(body[0])
+    has_dots = any(getattr(getattr(it, "value", None), "value", 0) is ... for it in function.body)
+    return not body and (has_dots or "abc.abstractmethod" in function.decorators)

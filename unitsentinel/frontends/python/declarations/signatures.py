@@ -1,0 +1,77 @@
+"""A function's signature, with what it inherits from the function that it overrides."""
+
+import ast
+from collections.abc import Iterator
+
+import attrs
+
+from unitsentinel.frontends.python.declarations.annotations import Annotations
+from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, outline
+from unitsentinel.frontends.python.declarations.specs import Inferred, Spec, has_unit
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor
+
+
+@attrs.frozen
+class Inherited:
+    """The annotation that another function has in the place of one of this function's."""
+
+    name: str
+    """The parameter, or `return`."""
+    spec: Spec
+    source: Definition
+
+
+def signature(annotations: Annotations, function: Definition) -> dict[str, Spec]:
+    """Return the function's own annotations, and the inherited ones where it has none."""
+    specs = annotations.signature(function)
+    for it in inherited(annotations, function):
+        if isinstance(specs[it.name], Inferred):
+            specs[it.name] = it.spec
+    return specs
+
+
+def inherited(annotations: Annotations, function: Definition) -> Iterator[Inherited]:
+    """Yield the units that callers expect of an override, a setter or a registered overload."""
+    node, owner, own = function.node, function.owner, _positional(function)
+    if not isinstance(node, DEFS):
+        return
+    if owner and is_accessor(node, ("setter",)):
+        getter = outline(owner).method(node.name)
+        if getter and own[1:] and has_unit(spec := annotations.signature(getter)["return"]):
+            yield Inherited(own[1], spec, getter)
+        return
+    for base in _overridden(function):
+        specs = annotations.signature(base)
+        places = {it.arg: it.arg for it in function.arguments.kwonlyargs} | {"return": "return"}
+        places |= dict(zip(own, _positional(base), strict=False))
+        for name, theirs in places.items():
+            if theirs in specs and has_unit(specs[theirs]):
+                yield Inherited(name, specs[theirs], base)
+
+
+def _positional(function: Definition) -> list[str]:
+    return [it.arg for it in (*function.arguments.posonlyargs, *function.arguments.args)]
+
+
+def _overridden(function: Definition) -> Iterator[Definition]:
+    if dispatcher := dispatcher_of(function):
+        yield dispatcher
+    elif (owner := function.owner) and function.own_name not in (*CONSTRUCTORS, "__new__"):
+        methods = (it.inner.own(function.own_name) for it in outline(owner).ancestry[1:])
+        yield from (it for it in methods if isinstance(it, Definition) and not it.is_class)
+
+
+def dispatcher_of(function: Definition) -> Definition | None:
+    """Return the `singledispatch` function that it is registered with."""
+    for node in function.decorator_nodes:
+        head = node.func if isinstance(node, ast.Call) else node
+        if isinstance(head, ast.Attribute) and head.attr == "register":
+            target = function.scope.resolve(head.value)
+            if isinstance(target, Definition) and is_dispatcher(target):
+                return target
+    return None
+
+
+def is_dispatcher(function: Definition) -> bool:
+    return any(it.startswith("functools.singledispatch") for it in function.decorators)

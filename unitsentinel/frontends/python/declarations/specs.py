@@ -1,0 +1,150 @@
+"""What an annotation can say about units."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Mapping
+from types import EllipsisType
+from typing import Final, TypeAlias
+
+import attrs
+
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.ir.values import Unknown
+from unitsentinel.units.unit import Unit
+
+Key: TypeAlias = str | int | EllipsisType
+REST: Final = ...
+"""The key of the entries that have no known position or name."""
+
+
+class Layout(enum.Enum):
+    LAST = enum.auto()
+    """An array with a unit for each position of its last axis."""
+    FIRST = enum.auto()
+    """An array with a unit for each position of the first of several axes."""
+    LOOSE = enum.auto()
+    """An array with a unit for each position of its first axis, which may be the only one."""
+    NAMED = enum.auto()
+    """A table or a mapping."""
+    SEQUENCE = enum.auto()
+    """A tuple or a list."""
+
+
+class Bare(enum.Enum):
+    """A type that has no unit."""
+
+    INTEGER = enum.auto()
+    FLAG = enum.auto()
+    TEXT = enum.auto()
+    NONE = enum.auto()
+    RANDOM = enum.auto()
+    """A generator of random numbers."""
+
+
+@attrs.frozen
+class Inferred:
+    """A type that may be numeric and states no unit, so that its unit is inferred."""
+
+    is_numeric: bool = False
+    scalar: bool = False
+    library: str = ""
+    """The library whose array it is, such as `torch`."""
+
+
+@attrs.frozen
+class Quantity:
+    unit: Unit
+    scalar: bool
+    site: At
+    library: str = ""
+
+
+@attrs.frozen(eq=False)
+class Shaped:
+    """A container, a table or an array with columns."""
+
+    layout: Layout
+    items: Mapping[Key, Spec]
+    is_table: bool = False
+    key: Quantity | None = None
+    """For a mapping whose keys have a unit."""
+    sent: Spec | None = None
+    """For a `Generator`: the type of what `send` gives it."""
+
+
+@attrs.frozen(eq=False)
+class Signature:
+    """A `Callable` with a unit in it."""
+
+    parameters: tuple[Spec, ...] | None
+    result: Spec
+
+
+@attrs.frozen
+class Classes:
+    """An instance of one of these classes of the project's."""
+
+    kinds: tuple[Definition, ...]
+
+
+@attrs.frozen(eq=False)
+class Unreadable:
+    """An annotation that may hold a unit which cannot be read."""
+
+    cause: Unknown
+    is_suspect: bool = True
+    """False for a type from a module that is not read, which is most often just a class."""
+
+
+Spec: TypeAlias = Quantity | Shaped | Signature | Classes | Unreadable | Inferred | Bare
+
+UNANNOTATED: Final = Inferred()
+
+
+def has_unit(spec: Spec) -> bool:
+    """Return whether it gives a unit to the value or to one of its entries."""
+    if isinstance(spec, Shaped):
+        return spec.key is not None or any(map(has_unit, spec.items.values()))
+    return isinstance(spec, Quantity)
+
+
+def mentions_unit(spec: Spec) -> bool:
+    """Return whether a unit is, or may be, written anywhere in it."""
+    if isinstance(spec, Shaped):
+        parts = (*spec.items.values(), spec.key, spec.sent)
+        return any(mentions_unit(it) for it in parts if it)
+    if isinstance(spec, Unreadable):
+        return spec.is_suspect
+    return isinstance(spec, Quantity | Signature)
+
+
+def is_complete(spec: Spec) -> bool:
+    """Return whether it leaves no unit to infer."""
+    if isinstance(spec, Shaped):
+        return all(map(is_complete, spec.items.values()))
+    return not isinstance(spec, Inferred | Signature | Unreadable)
+
+
+def unreadable_parts(spec: Spec) -> list[Unreadable]:
+    parts: tuple[Spec, ...] = ()
+    if isinstance(spec, Shaped):
+        parts = tuple(spec.items.values())
+    elif isinstance(spec, Signature):
+        parts = (*(spec.parameters or ()), spec.result)
+    return (
+        [spec]
+        if isinstance(spec, Unreadable)
+        else [it for p in parts for it in unreadable_parts(p)]
+    )
+
+
+def entry_name(name: str, key: Key) -> str:
+    return name if key is REST else f"{name}[{key!r}]"
+
+
+def classes_in(spec: Spec) -> list[Definition]:
+    if isinstance(spec, Shaped):
+        return [kind for it in spec.items.values() for kind in classes_in(it)]
+    return list(spec.kinds) if isinstance(spec, Classes) else []

@@ -1,0 +1,1 @@
+"""The abstract values of Python expressions, and the heap that holds them."""

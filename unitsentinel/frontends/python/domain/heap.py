@@ -1,0 +1,260 @@
+"""The heap: what each location holds now, and how a write reaches its aliases.
+
+A write replaces the cell that it names. Every other location that may share that memory is updated
+weakly: it then holds the join of its old value and the new one.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import attrs
+
+from unitsentinel.base.budgets import Budget
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.domain.joins import Joiner
+from unitsentinel.frontends.python.domain.journal import Catcher, Cell, Changes, Journal
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    CONTENT,
+    NONE,
+    Columns,
+    Instance,
+    Location,
+    Ref,
+    Value,
+)
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.values import Site, Unknown
+
+_EXISTS = "<exists>"
+"""Set in a view or an object when it is made. A path on which it is not set never had it."""
+
+
+class Write(NamedTuple):
+    initial: Value
+    """What the cell held before the first write."""
+    site: Site
+    """Where the last one is."""
+
+
+class Heap:
+    def __init__(self, draft: Draft, budget: Budget) -> None:
+        self._budget = budget
+        self.journal = Journal(budget)
+        self.join = Joiner(draft, budget, self._join_references, self._join_instances).join
+        self.written: dict[Cell, Write] = {}
+        """The cells that existed before the checked call, and that it has written on any path."""
+
+    def location(self) -> Location:
+        return Location(self.journal.tick())
+
+    def variables(self) -> Location:
+        return Location(self.journal.tick(), holds_variables=True)
+
+    def new_object(self, class_attribute: Callable[[str], Value]) -> Location:
+        """Return the location of a new instance, whose fields start as its class's attributes."""
+        location = Location(self.journal.tick(), supply=class_attribute)
+        self.journal.set(location, _EXISTS, NONE)
+        return location
+
+    def allocate(self, content: Value, *, is_array: bool = False) -> Ref:
+        location = Location(self.journal.tick(), is_array=is_array)
+        self.journal.set(location, CONTENT, content)
+        return Ref(location)
+
+    def view(self, parents: Iterable[Location]) -> Location:
+        """Return a location that may be any of the parents, or a part of one."""
+        spliced = (
+            it
+            for parent in parents
+            for it in (parent.parents if _is_transparent(parent) else (parent,))
+        )
+        location = Location(self.journal.tick(), tuple(dict.fromkeys(spliced)))
+        self._budget.spend(len(location.parents) // 8)
+        location.is_array = all(it.is_array for it in location.parents)
+        self.journal.set(location, _EXISTS, NONE)
+        return location
+
+    def one_of(self, value: Value) -> Value:
+        """Return one of the many objects that the value stands for, as a list's entry does."""
+        if isinstance(value, Ref):
+            return Ref(self.view([value.location]))
+        if isinstance(value, Instance):
+            return attrs.evolve(value, location=self.view([value.location]))
+        if isinstance(value, Columns):
+            self._budget.spend(len(value.items))
+            return value.map(self.one_of)
+        return value
+
+    def content(self, value: Value, site: Site) -> Value:
+        """Return what a reference points to. Any other value is its own content."""
+        return self.read(value.location, CONTENT, site) if type(value) is Ref else value
+
+    def read(self, location: Location, key: str, site: Site) -> Value:
+        if (value := location.cells.get(key)) is not None:
+            return value
+        return self.read_on({}, location, key, site)
+
+    def read_on(self, path: Changes, location: Location, key: str, site: Site) -> Value:
+        """Return what the cell holds at the end of a path that has been undone."""
+        value = path.get((location, key)) or location.cells.get(key)
+        if value is not None:
+            return value
+        if not ((location.parents or location.supply) and _exists(path, location)):
+            return BOTTOM
+        if location.supply:
+            if key not in location.supplied:
+                location.supplied[key] = BOTTOM  # In case its value is defined by itself.
+                location.supplied[key] = location.supply(key)
+            return location.supplied[key]
+        value = self.join([self.read_on(path, it, key, site) for it in location.parents], site)
+        if location.taken and location.taken[0] is not value:
+            first, where = location.taken
+            return self.join([first, value], where, Unknown(Reason.MAY_BE_VIEW, where))
+        return self.one_of(value)
+
+    def refine(self, location: Location, key: str, value: Value) -> None:
+        """Replace a cell by a better description of what it holds. Aliases are left alone."""
+        self.journal.set(location, key, value)
+        self.register(location)
+
+    def register(self, location: Location) -> None:
+        """Let writes to the parents of a view find it."""
+        pending = [location]
+        while pending:
+            view = pending.pop()
+            for parent in view.parents:
+                if view not in parent.views:
+                    parent.views[view] = None
+                    pending.append(parent)
+
+    def write(
+        self, location: Location, key: str, value: Value, site: Site, doubt: Unknown | None = None
+    ) -> None:
+        """Store a value. With a `doubt`, the aliases may not be reached at run time."""
+        if location.parents or location.views:
+            aliases = [(it, self.read(it, key, site)) for it in self._aliases(location, key)]
+            for alias, old in aliases:
+                if old is not BOTTOM or key != CONTENT:
+                    self._replace(alias, key, self.join([old, value], site, doubt), site)
+        self._replace(location, key, value, site)
+
+    def _replace(self, location: Location, key: str, value: Value, site: Site) -> None:
+        if not location.born:
+            self.written[location, key] = Write(self.initial(location, key, site), site)
+        self.refine(location, key, value)
+
+    def initial(self, location: Location, key: str, site: Site) -> Value:
+        """Return what a cell from outside held before the checked call first wrote it."""
+        write = self.written.get((location, key))
+        return write.initial if write else self.read(location, key, site)
+
+    def _aliases(self, location: Location, key: str) -> list[Location]:
+        """Return those with a cell to update: the roots above it, and views with their own."""
+        pending = self.ancestry(location)
+        seen = dict.fromkeys(pending)
+        while pending:
+            fresh = [it for it in pending.pop().views if it not in seen]
+            seen.update(dict.fromkeys(fresh))
+            pending += fresh
+        self._budget.spend(len(seen))
+        return [it for it in seen if it is not location and (key in it.cells or not it.parents)]
+
+    def ancestry(self, location: Location) -> list[Location]:
+        """Return the location, and all that it is a view of."""
+        ancestors, seen = [location], {location}
+        for ancestor in ancestors:
+            fresh = [it for it in ancestor.parents if it not in seen]
+            seen.update(fresh)
+            ancestors += fresh
+        self._budget.spend(len(ancestors) // 8)
+        return ancestors
+
+    def keys(self, location: Location, path: Changes | None = None) -> list[str]:
+        """Return the names of the cells that it, or anything that it is a view of, has set."""
+        family = self.ancestry(location)
+        names = [key for it in family for key in (*it.supplied, *it.cells)]
+        names += [key for it, key in path or () if it in family]
+        return [key for key in dict.fromkeys(names) if key != _EXISTS]
+
+    def merge(self, paths: Sequence[Changes], site: Site, doubt: Unknown | None = None) -> None:
+        """Make each cell hold what any of the paths may have left. They must all be undone."""
+        if len(paths) == 1:
+            for (location, key), value in paths[0].items():
+                self.journal.set(location, key, value)
+            return
+        cells = dict.fromkeys(cell for path in paths for cell in path)
+        self._budget.spend(len(cells) * len(paths) // 8)
+        merged = [(cell, self._merged(paths, *cell, site, doubt)) for cell in cells]
+        for (location, key), value in merged:
+            self.journal.set(location, key, value)
+
+    def _merged(
+        self,
+        paths: Sequence[Changes],
+        location: Location,
+        key: str,
+        site: Site,
+        doubt: Unknown | None,
+    ) -> Value:
+        if key == _EXISTS:
+            return NONE
+        # The paths that changed the cell come first, which is the order of the graph's operands.
+        ordered = sorted(paths, key=lambda path: (location, key) not in path)
+        values = [self.read_on(path, location, key, site) for path in ordered]
+        value = self.join(values, site, doubt)
+        if isinstance(value, Ref) and value not in values:
+            # An array may have one unit on the path that picks it, and another on the other paths.
+            contents = [
+                self.read_on(path, it.location, CONTENT, site) if isinstance(it, Ref) else it
+                for path, it in zip(ordered, values, strict=True)
+            ]
+            self.refine(value.location, CONTENT, self.join(contents, site, doubt))
+        return value
+
+    def enter_handler(self, catcher: Catcher, site: Site, doubt: Unknown | None = None) -> None:
+        """Go from the catcher's mark to any state in which its block can have raised."""
+        merged = []
+        for (location, key), seen in catcher.values.items():
+            values = [it for it in seen.values() if it is not None]
+            if len(values) < len(seen) and key != _EXISTS:
+                values.insert(0, self._before(catcher, location, key, site))
+            merged.append((location, key, self.join(values, site, doubt)))
+        for location, key, value in merged:
+            if value is not BOTTOM:
+                self.journal.set(location, key, value)
+
+    def _before(self, catcher: Catcher, location: Location, key: str, site: Site) -> Value:
+        """Return what a cell held before the block first wrote it."""
+        if location.born < catcher.mark.born:
+            return self.read(location, key, site)
+        held = [
+            value
+            for parent in self.ancestry(location)[1:]
+            for value in (
+                self.read(parent, key, site),
+                *catcher.values.get((parent, key), {}).values(),
+            )
+        ]
+        return self.join([it for it in held if it is not None], site)
+
+    def _join_references(self, values: Sequence[Value], site: Site) -> Value:
+        boxed = (it if isinstance(it, Ref) else self.allocate(it) for it in values)
+        return Ref(self.view(it.location for it in boxed))
+
+    def _join_instances(self, instances: Sequence[Instance]) -> Instance:
+        locations = list(dict.fromkeys(it.location for it in instances))
+        return attrs.evolve(
+            instances[0],
+            location=self.view(locations) if locations[1:] else locations[0],
+            is_exact=all(it.is_exact for it in instances),
+        )
+
+
+def _exists(path: Changes, location: Location) -> bool:
+    return _EXISTS in location.cells or (location, _EXISTS) in path or not location.born
+
+
+def _is_transparent(location: Location) -> bool:
+    """Return whether it is a view that reads nothing but its parents."""
+    return bool(location.parents) and not location.taken and location.cells.keys() <= {_EXISTS}

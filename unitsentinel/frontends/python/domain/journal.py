@@ -1,0 +1,100 @@
+"""A record of every write to the heap, so that a branch can be followed and then undone."""
+
+import itertools
+from typing import NamedTuple, TypeAlias
+
+import attrs
+
+from unitsentinel.base.budgets import Budget
+from unitsentinel.frontends.python.domain.values import Location, Value
+
+Cell: TypeAlias = tuple[Location, str]
+Changes: TypeAlias = dict[Cell, Value]
+"""The state at the end of one path, as the cells in which it differs from a `Mark`."""
+
+
+class Mark(NamedTuple):
+    """A moment to go back to. A location that is born after it did not exist then."""
+
+    length: int
+    born: int
+
+
+@attrs.define(eq=False)
+class Catcher:
+    """Collects every state in which the body of a `try` or a `with` can raise."""
+
+    mark: Mark
+    cursor: int
+    """How many of the journal's touched cells it has looked at."""
+    can_raise: bool = False
+    values: dict[Cell, dict[int, Value | None]] = attrs.Factory(dict)
+    """What each changed cell held at some such point. None is for what it held at the mark."""
+
+
+class Journal:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._entries: list[tuple[Location, str, Value | None]] = []
+        self._births = itertools.count(1)
+        self._catchers: list[Catcher] = []
+        self._touched: list[Cell] = []
+
+    def tick(self) -> int:
+        return next(self._births)
+
+    def set(self, location: Location, key: str, value: Value) -> None:
+        cells = location.cells
+        self._entries.append((location, key, cells.get(key)))
+        cells[key] = value
+        if self._catchers:
+            self._touched.append((location, key))
+
+    def mark(self) -> Mark:
+        return Mark(len(self._entries), next(self._births))
+
+    def changes(self, mark: Mark) -> Changes:
+        entries = self._entries[mark.length :]
+        self._budget.spend(len(entries) // 8)
+        return {(location, key): location.cells[key] for location, key, _ in entries}
+
+    def undo(self, mark: Mark) -> None:
+        entries = self._entries
+        while len(entries) > mark.length:
+            location, key, old = entries.pop()
+            if old is None:
+                del location.cells[key]
+            else:
+                location.cells[key] = old
+            if self._catchers:
+                self._touched.append((location, key))
+
+    def backdate(self, mark: Mark) -> None:
+        """Treat what was allocated since the mark as storage that was there from the start."""
+        entries = self._entries[mark.length :]
+        self._entries[mark.length :] = [it for it in entries if it[0].born < mark.born]
+        for location, _, _ in entries:
+            if location.born > mark.born:
+                location.born = 0
+
+    def start_catching(self) -> Catcher:
+        self._catchers.append(Catcher(self.mark(), len(self._touched)))
+        return self._catchers[-1]
+
+    def stop_catching(self, catcher: Catcher) -> None:
+        """Stop it, and any later one that an error has left running."""
+        del self._catchers[self._catchers.index(catcher) :]
+        if not self._catchers:
+            self._touched.clear()
+
+    def may_raise(self) -> None:
+        """Tell the innermost catcher that an exception can leave from the present state."""
+        if not self._catchers:
+            return
+        catcher = self._catchers[-1]
+        for cell in self._touched[catcher.cursor :]:
+            if cell not in catcher.values:
+                catcher.values[cell] = {id(None): None} if catcher.can_raise else {}
+            value = cell[0].cells.get(cell[1])
+            catcher.values[cell][id(value)] = value
+        catcher.cursor, catcher.can_raise = len(self._touched), True

@@ -1,0 +1,329 @@
+"""Everything that a Python expression can stand for. `Value` is a closed union of these kinds.
+
+Values never change. Whatever a program can change in place lives at a `Location` of the heap, and
+the value is a `Ref` or an `Instance` that points there. A bare `Op` is therefore a plain number.
+"""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterable, Mapping
+from typing import Final, Literal, TypeAlias
+
+import attrs
+
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout, Signature, Spec
+from unitsentinel.frontends.python.modules.scopes import Definition, External, Scope
+from unitsentinel.ir.values import Number, Op, Site, Unknown
+
+
+class Singleton(enum.Enum):
+    BOTTOM = enum.auto()
+    """No value: the code that would give one raises, or has not run yet."""
+    NONE = enum.auto()
+    """Python's `None`."""
+
+
+BOTTOM: Final = Singleton.BOTTOM
+NONE: Final = Singleton.NONE
+
+CONTENT: Final = "<content>"
+"""The cell that holds the entries of an array or a container. No variable has this name."""
+INDEX: Final = "index"
+"""Among the declared columns of a table, the name of its index."""
+
+
+@attrs.define(eq=False)
+class Location:
+    """An array, a container, an object or the variables of a call, as a set of named cells.
+
+    A location with `parents` is a view: at run time it is one of them, or a part of one.
+    """
+
+    born: int
+    """When it was allocated. Storage that outlives the checked call has 0."""
+    parents: tuple[Location, ...] = ()
+    cells: dict[str, Value] = attrs.Factory(dict)
+    views: dict[Location, None] = attrs.Factory(dict)
+    """The views of it that have cells of their own, which a write to it must update."""
+    supply: Callable[[str], Value] | None = None
+    """Gives the value that a cell has until it is first written, as a field from outside has."""
+    supplied: dict[str, Value] = attrs.Factory(dict)
+    name: str | None = None
+    """For an object from outside: what the checked function calls it."""
+    holds_variables: bool = False
+    is_array: bool = False
+    """Whether it is surely an array. Otherwise `x *= 2` may only bind the name again."""
+    taken: tuple[Value, Site] | None = None
+    """For a view that may really be a copy: what it held at first, and where it was taken."""
+    declared: tuple[Spec, str] | None = None
+    """For a container such as a `list[Metres]`: its annotation and its name."""
+
+
+@attrs.frozen
+class Ref:
+    """An array or a container that can change in place."""
+
+    location: Location
+
+
+@attrs.frozen
+class Instance:
+    """An object of one of the project's classes."""
+
+    kind: Definition
+    location: Location
+    is_exact: bool = True
+    """False for one that came from outside, which may belong to a subclass."""
+    closure: Env | None = None
+
+
+@attrs.frozen(eq=False)
+class Columns:
+    """Values side by side, by position or by name. As a value by itself, it is a tuple."""
+
+    layout: Layout
+    items: Mapping[Key, Value]
+    has_rows: bool = False
+    """Whether it is known to have another axis besides that of the columns."""
+    is_open: bool = False
+    """Whether a table may have more columns than these, in any order."""
+    is_rough: bool = False
+    """Whether an entry may stand for several columns, so that positions are not known."""
+    names: tuple[str, ...] = ()
+    """Attributes that give the entries of a sequence, as in a named tuple."""
+    factory: Value | None = None
+    """For a `defaultdict`: the function that makes a missing entry."""
+    key: Op | None = None
+    """For a mapping whose keys are quantities: any one of them."""
+
+    @classmethod
+    def of(cls, layout: Layout, items: Iterable[Value], has_rows: bool = False) -> Columns:
+        return cls(layout, dict(enumerate(items)), has_rows)
+
+    def like(self, items: Mapping[Key, Value]) -> Columns:
+        return Columns(
+            self.layout,
+            items,
+            self.has_rows,
+            self.is_open,
+            self.is_rough,
+            self.names,
+            self.factory,
+            self.key,
+        )
+
+    def map(self, change: Callable[[Value], Value]) -> Columns:
+        return self.like({key: change(entry) for key, entry in self.items.items()})
+
+    @property
+    def positions(self) -> list[Value] | None:
+        """The entries in order, if that is known."""
+        is_known = REST not in self.items and not self.is_open
+        return list(self.items.values()) if is_known else None
+
+    @property
+    def is_container(self) -> bool:
+        """Whether it is a list, a tuple or a dict, which holds objects, and no array or table."""
+        return self.layout is Layout.SEQUENCE or (self.layout is Layout.NAMED and not self.has_rows)
+
+
+@attrs.frozen
+class Text:
+    """A string, a date, or anything else that has no unit and takes no part in arithmetic."""
+
+    value: str | None = None
+
+
+@attrs.frozen
+class Duration:
+    """A `timedelta`. It has a `unit` if it is exactly one of that unit."""
+
+    unit: str | None = None
+    is_written: bool = False
+    """Whether it is made of bare numbers."""
+
+
+@attrs.define(eq=False)
+class Env:
+    """The variables of one call, comprehension or module body."""
+
+    location: Location
+    scope: Scope
+    parent: Env | None = None
+    is_comprehension: bool = False
+    settled: set[str] = attrs.Factory(set)
+    """Variables that hold a literal argument, so that a test on them can be decided."""
+    declared: dict[str, Spec] = attrs.Factory(dict)
+    """Variables that were annotated before they had a value."""
+    annotated: dict[str, tuple[Value, Spec]] = attrs.Factory(dict)
+    """The values that variables were given together with their annotations."""
+
+
+@attrs.frozen
+class Function:
+    """A function of the project's, with the variables that it closes over."""
+
+    definition: Definition
+    closure: Env | None = None
+    receiver: Value | None = None
+    defaults: tuple[Value, ...] | None = None
+    """For a local function: its defaults, as they were when it was defined."""
+    is_undecorated: bool = False
+    """Whether it is the function that the project's decorators are given."""
+
+
+@attrs.frozen
+class Class:
+    definition: Definition
+    closure: Env | None = None
+
+
+@attrs.frozen
+class Module:
+    scope: Scope
+
+
+@attrs.frozen(eq=False)
+class Callback:
+    """A function from outside, of which only the type is known."""
+
+    signature: Signature
+    name: str
+
+
+@attrs.frozen
+class Method:
+    """An attribute that has no rule. It may be a library's method, such as `lengths.append`."""
+
+    name: str
+    receiver: Value
+    site: Site = attrs.field(eq=False)
+
+
+@attrs.frozen(eq=False)
+class Partial:
+    callee: Value
+    args: tuple[Value, ...]
+    keywords: Mapping[str, Value]
+
+
+@attrs.frozen(eq=False)
+class Lazy:
+    """A generator or an iterator. Its code runs when it is consumed, and not when it is made."""
+
+    produce: Callable[[], Value]
+    """Runs that code in the present state, and returns the entries as a sequence."""
+    location: Location | None
+    """Holds what it has given so far. A view of a dict has none, as it starts afresh each time."""
+    sources: tuple[Value, ...] = ()
+    """For one that runs no code, as `zip` runs none: the lists and dicts that it reads."""
+    swallows: bool = False
+    """For a `contextmanager`: whether it may catch an exception from the `with` block."""
+
+    @property
+    def is_passive(self) -> bool:
+        return bool(self.sources)
+
+
+@attrs.frozen
+class Choice:
+    """One of several values that have no common form, such as two different functions."""
+
+    options: tuple[Value, ...]
+
+
+@attrs.frozen
+class Super:
+    receiver: Value
+    after: Definition
+
+
+@attrs.frozen(eq=False)
+class Indexer:
+    """An accessor such as `table.loc`; or with an `index`, such as `array.at[i]`."""
+
+    holder: Value
+    kind: str
+    index: Value | None = None
+
+
+@attrs.frozen
+class Span:
+    """A slice. A part that is left out is None."""
+
+    start: Value | None
+    stop: Value | None
+    step: Value | None
+
+    @property
+    def is_whole(self) -> bool:
+        return self == WHOLE
+
+
+@attrs.frozen
+class Axes:
+    """An index with a part for each axis."""
+
+    parts: tuple[Value, ...]
+
+
+WHOLE: Final = Span(None, None, None)
+ELLIPSIS: Final = External("builtins.Ellipsis")
+
+Value: TypeAlias = (
+    Literal[Singleton.BOTTOM, Singleton.NONE]
+    | Op
+    | Number
+    | Unknown
+    | Columns
+    | Ref
+    | Instance
+    | Text
+    | Duration
+    | Function
+    | Class
+    | Module
+    | External
+    | Callback
+    | Method
+    | Partial
+    | Lazy
+    | Choice
+    | Super
+    | Indexer
+    | Span
+    | Axes
+)
+
+
+def sequence(items: Iterable[Value]) -> Columns:
+    return Columns.of(Layout.SEQUENCE, items)
+
+
+def some(item: Value) -> Columns:
+    """Return a sequence of unknown length whose entries are like this one."""
+    return Columns(Layout.SEQUENCE, {REST: item})
+
+
+def integer(value: Value | None) -> int | None:
+    number = value.value if isinstance(value, Number) else None
+    return int(number) if number is not None and float(number).is_integer() else None
+
+
+def key_of(value: Value | None) -> str | int | None:
+    """Return the string or the integer that the value surely is."""
+    return value.value if isinstance(value, Text) else integer(value)
+
+
+def parts_of(index: Value) -> tuple[Value, ...]:
+    return index.parts if isinstance(index, Axes) else (index,)
+
+
+def is_inferred(value: Value | None) -> bool:
+    """Return whether it is a parameter with no declared unit, which may be any kind of object."""
+    return isinstance(value, Op) and value.operation is None and value.unit is None
+
+
+def has_layout(value: Value | None, *layouts: Layout) -> bool:
+    return isinstance(value, Columns) and value.layout in layouts

@@ -1,0 +1,197 @@
+"""Following calls, whatever is called."""
+
+import ast
+
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.specs import REST, UNANNOTATED, Layout, has_unit
+from unitsentinel.frontends.python.domain.columns import raises
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    CONTENT,
+    NONE,
+    Callback,
+    Choice,
+    Class,
+    Columns,
+    Function,
+    Instance,
+    Method,
+    Module,
+    Partial,
+    Ref,
+    Super,
+    Value,
+)
+from unitsentinel.frontends.python.interpreter.functions import FOREIGN_WRAPPER, call_wrapped
+from unitsentinel.frontends.python.library import dispatch as library
+from unitsentinel.frontends.python.library.dispatch import call_function
+from unitsentinel.frontends.python.modules.scopes import Assigned, External
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import statements
+from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.attributes import get_attribute
+from unitsentinel.frontends.python.semantics.branches import for_each
+from unitsentinel.frontends.python.semantics.contracts import assume, declare
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
+from unitsentinel.frontends.python.semantics.iteration import iterated, spread
+from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
+from unitsentinel.ir.values import Unknown
+
+
+def follow_call(frame: Frame, node: ast.Call) -> Value:
+    site = frame.at(node)
+    callee = _callee(frame, node.func)
+    if callee == External("typing.cast") and len(node.args) == 2:
+        return _cast(frame, node.args[0], node.args[1], site)
+    if isinstance(node.func, ast.Name) and isinstance(callee, Unknown) and len(node.args) == 1:
+        if _is_new_type(frame, node.func):
+            return declare(
+                frame,
+                frame.eval(node.args[0]),
+                frame.spec(node.func),
+                node.func.id,
+                frame.at(node.args[0]),
+            )
+    arguments, is_known = _arguments(frame, node)
+    frame.run.heap.journal.may_raise()
+    if isinstance(callee, Method) and isinstance(node.func, ast.Attribute):
+        arguments = attrs.evolve(arguments, nodes={**arguments.nodes, -1: node.func.value})
+    frame.run.has_stopped = False
+    if is_known or library.is_sink_call(frame, callee, site):
+        result = call(frame, callee, arguments, site)
+    else:
+        unknown = Unknown(Reason.UNKNOWN_ARGUMENTS, site)
+        result = unmodelled_call(frame, [callee, *arguments.values], site, unknown)
+    frame.run.has_stopped = result is BOTTOM and _only_raises(callee)
+    return result
+
+
+def _callee(frame: Frame, node: ast.expr) -> Value:
+    if not isinstance(node, ast.Attribute):
+        return frame.eval(node)
+    holder, site = frame.eval(node.value), frame.at(node)
+    return for_each(frame.run, holder, lambda it: _member(frame, it, node.attr, site), site)
+
+
+def _member(frame: Frame, holder: Value, name: str, site: At) -> Value:
+    if isinstance(holder, External | Module | Class | Instance | Super):
+        return get_attribute(frame, holder, name, site)
+    return Method(name, holder, site)
+
+
+def _only_raises(callee: Value) -> bool:
+    if isinstance(callee, Function):
+        body = callee.definition.body
+        has_return = any(isinstance(it, ast.Return) for it, _ in statements(body))
+        return bool(body) and isinstance(body[-1], ast.Raise) and not has_return
+    return isinstance(callee, External)
+
+
+def _cast(frame: Frame, annotation: ast.expr, node: ast.expr, site: At) -> Value:
+    run, spec, calls = frame.run, frame.spec(annotation), len(frame.run.unmodelled)
+    value = frame.eval(node)
+    if not has_unit(spec):
+        return declare(frame, value, spec, site.text(), site, trusting=True)
+    if isinstance(value, Unknown):
+        del run.unmodelled[calls:]
+    result = assume(run, value, spec, f"cast({frame.at(node).text()})", site, "it is cast")
+    if isinstance(value, Ref) and isinstance(result, Ref):
+        # It is still the same array, so a change to it in place must reach its other names.
+        view = run.heap.view([value.location])
+        run.heap.refine(view, CONTENT, run.heap.content(result, site))
+        return Ref(view)
+    return result
+
+
+def _is_new_type(frame: Frame, node: ast.Name) -> bool:
+    alias = frame.scope.resolve(node)
+    maker = (
+        alias.value.func
+        if isinstance(alias, Assigned) and isinstance(alias.value, ast.Call)
+        else None
+    )
+    return (
+        isinstance(alias, Assigned)
+        and maker is not None
+        and alias.scope.resolve(maker) == External("typing.NewType")
+    )
+
+
+def _arguments(frame: Frame, node: ast.Call) -> tuple[Arguments, bool]:
+    """Return the arguments, and whether the position or keyword of each is known."""
+    args, keywords = list[Value](), dict[str, Value]()
+    nodes: dict[int | str, ast.AST] = {}
+    is_known = True
+    for part in node.args:
+        if isinstance(part, ast.Starred):
+            value = iterated(frame, frame.eval(part.value), frame.at(part))
+            known = spread(frame, value, frame.at(part))
+            is_known &= known is not None
+            args += [value] if known is None else known
+        else:
+            nodes[len(args)] = part
+            args.append(frame.eval(part))
+    for word in node.keywords:
+        value = frame.eval(word.value)
+        mapping = None if word.arg else frame.run.heap.content(value, frame.at(word))
+        if word.arg:
+            keywords[word.arg], nodes[word.arg] = value, word.value
+        elif (
+            isinstance(mapping, Columns)
+            and mapping.layout is Layout.NAMED
+            and REST not in mapping.items
+            and not mapping.is_rough
+        ):
+            keywords |= {str(key): it for key, it in mapping.items.items()}
+        else:
+            args.append(value)
+            is_known = False
+    return Arguments(args, keywords, nodes), is_known
+
+
+def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
+    frame.run.budget.spend(8)
+    match callee:
+        case Function():
+            return call_function(frame, callee, arguments, site)
+        case External(name) if name == FOREIGN_WRAPPER:
+            return call_wrapped(frame, arguments, site)
+        case External(name):
+            return library.call_function(frame, name, arguments, site)
+        case Method():
+            return library.call_method(frame, callee, arguments, site)
+        case Class():
+            return classes.construct(frame, callee, arguments, site)
+        case Choice():
+            return for_each(frame.run, callee, lambda it: call(frame, it, arguments, site), site)
+        case Callback() if _fits(callee, arguments):
+            return _call_back(frame, callee, arguments, site)
+        case Partial():
+            merged = Arguments(
+                [*callee.args, *arguments.args], {**callee.keywords, **arguments.keywords}
+            )
+            return call(frame, callee.callee, merged, site)
+        case Instance():
+            name = "__call__" if outline(callee.kind).lookup("__call__") else "forward"
+            return call(frame, get_attribute(frame, callee, name, site), arguments, site)
+        case _ if raises([callee]):
+            return BOTTOM
+        case _:
+            return unmodelled_call(frame, arguments.values, site)
+
+
+def _fits(callee: Callback, arguments: Arguments) -> bool:
+    listed = callee.signature.parameters
+    return not arguments.keywords and (listed is None or len(listed) == len(arguments.args))
+
+
+def _call_back(frame: Frame, callee: Callback, arguments: Arguments, site: At) -> Value:
+    name, signature = callee.name, callee.signature
+    for at, value in enumerate(arguments.args):
+        spec = signature.parameters[at] if signature.parameters else UNANNOTATED
+        where = frame.at(arguments.nodes.get(at, site.node))
+        declare(frame, value, spec, f"{name}(argument {at + 1})", where)
+    return assume(frame.run, NONE, signature.result, f"{name}()", site, "its type says so")

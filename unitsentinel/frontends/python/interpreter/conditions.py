@@ -1,0 +1,224 @@
+"""Tests, and the states in which each is true and false."""
+
+import ast
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import attrs
+
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.journal import Changes
+from unitsentinel.frontends.python.domain.values import (
+    NONE,
+    Choice,
+    Env,
+    Instance,
+    Text,
+    Value,
+    has_layout,
+)
+from unitsentinel.frontends.python.modules.scopes import Definition, Meaning
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.ir.values import Condition, Number, Op
+
+
+class Outcomes(NamedTuple):
+    """The path to each outcome of a test, or None for one that cannot happen."""
+
+    true: Changes | None
+    false: Changes | None
+    test: Op | None = None
+
+
+@attrs.frozen
+class Case:
+    """One link of an `if` chain or a `match`."""
+
+    test: Callable[[], Outcomes]
+    body: Callable[[], bool]
+    site: At
+
+
+def follow_cases(
+    frame: Frame, cases: Iterable[Case], otherwise: Callable[[], bool], site: At
+) -> bool:
+    """Follow the first case whose test holds, and return whether control goes on afterwards."""
+    run, journal, outer = frame.run, frame.run.heap.journal, frame.run.draft.condition
+    mark, paths = journal.mark(), []
+    for case in cases:
+        true, false, test = case.test()
+        before, untaken = journal.mark(), run.draft.condition
+        if true is not None:
+            run.heap.merge([true], site)
+            run.draft.condition = (
+                untaken if false is None else Condition(test, True, case.site, untaken)
+            )
+            if case.body():
+                paths.append(journal.changes(mark))
+            journal.undo(before)
+        if false is None:
+            break
+        run.heap.merge([false], site)
+        run.draft.condition = (
+            untaken if true is None else Condition(test, False, case.site, untaken)
+        )
+    else:
+        if otherwise():
+            paths.append(journal.changes(mark))
+    journal.undo(mark)
+    run.draft.condition = outer
+    run.heap.merge(paths, site)
+    return bool(paths)
+
+
+def split(frame: Frame, test: ast.expr) -> Outcomes:
+    """Evaluate a test, and undo it. `and` and `or` stop at the operand that settles them."""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        inner = split(frame, test.operand)
+        negation = inner.test and frame.run.draft.op(
+            "function", (inner.test,), frame.at(test), "not"
+        )
+        if negation:
+            negation.optional = True
+        return Outcomes(inner.false, inner.true, negation)
+    if isinstance(test, ast.BoolOp):
+        tests = [functools.partial(split, frame, it) for it in test.values]
+        return in_turn(frame.run, tests, frame.at(test), needs_all=isinstance(test.op, ast.And))
+    journal = frame.run.heap.journal
+    mark = journal.mark()
+    value, truth = evaluate_test(frame, test)
+    op = frame.run.heap.content(value, frame.at(test))
+    path = journal.changes(mark)
+    journal.undo(mark)
+    true, false = _narrowed(frame, test, path)
+    is_comparison = isinstance(op, Op) and op.operation in ("compare", "function")
+    return Outcomes(
+        None if truth is False else true,
+        None if truth else false,
+        op if isinstance(op, Op) and is_comparison else None,
+    )
+
+
+def in_turn(
+    run: Run, tests: Sequence[Callable[[], Outcomes]], site: At, *, needs_all: bool
+) -> Outcomes:
+    """Return the outcomes of tests joined by `and` if it `needs_all`, and otherwise by `or`."""
+    journal = run.heap.journal
+    mark, stopped, through, ops = journal.mark(), [], None, []
+    for test in tests:
+        true, false, op = test()
+        ops += [op] if op else []
+        stop, go_on = (false, true) if needs_all else (true, false)
+        if stop is not None:
+            stopped.append(journal.changes(mark) | stop)
+        if go_on is None:
+            break
+        run.heap.merge([go_on], site)
+    else:
+        through = journal.changes(mark)
+    journal.undo(mark)
+    run.heap.merge(stopped, site)
+    early = journal.changes(mark) if stopped else None
+    journal.undo(mark)
+    whole = (
+        run.draft.op("function", tuple(ops), site, "and" if needs_all else "or") if ops else None
+    )
+    if whole:
+        whole.optional = True
+    return Outcomes(through, early, whole) if needs_all else Outcomes(early, through, whole)
+
+
+def evaluate_test(frame: Frame, test: ast.expr) -> tuple[Value, bool | None]:
+    """Return a test's value, and its outcome if None or a helper's literal argument settles it."""
+    if isinstance(test, ast.Compare) and len(test.ops) == 1 and _is_none(test.comparators[0]):
+        value, is_negated = frame.eval(test.left), isinstance(test.ops[0], ast.IsNot | ast.NotEq)
+        if value is NONE:
+            return NONE, not is_negated
+        return NONE, is_negated if _literal(frame, test.left) is not None else None
+    value = frame.eval(test)
+    if isinstance(value, Instance):
+        classes.call_special(frame, value, "__bool__", [], frame.at(test))
+    if value is NONE:
+        return value, False
+    if isinstance(test, ast.Compare) and len(test.ops) == 1:
+        return value, compared_text(frame, test.left, test.ops[0], test.comparators[0])
+    literal = _literal(frame, test)
+    return value, None if literal is None else bool(literal)
+
+
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def _literal(frame: Frame, node: ast.expr) -> str | float | None:
+    """Return the string or the number that a variable was given as an argument, and still holds."""
+    env: Env | None = frame.env
+    while env and isinstance(node, ast.Name):
+        if (value := env.location.cells.get(node.id)) is not None:
+            is_sure = isinstance(value, Text) or (
+                isinstance(value, Number) and not value.may_be_none
+            )
+            return getattr(value, "value", None) if is_sure and node.id in env.settled else None
+        env = env.parent if env.is_comprehension else None
+    return None
+
+
+def compared_text(
+    frame: Frame, left: ast.expr, relation: ast.cmpop, right: ast.expr
+) -> bool | None:
+    """Decide a test such as `unit == "km"` in a helper that was given the string."""
+    text = _literal(frame, left)
+    if not isinstance(text, str) or isinstance(right, ast.Call):
+        return None
+    other = frame.run.load(frame.eval(right), frame.at(right))
+    options: Sequence[Value] | None = None
+    if isinstance(relation, ast.Eq | ast.NotEq):
+        options = [other]
+    elif isinstance(relation, ast.In | ast.NotIn) and has_layout(other, Layout.SEQUENCE):
+        options = getattr(other, "positions", None)
+    if options is None or not all(isinstance(it, Text) and it.value is not None for it in options):
+        return None
+    return (Text(text) in options) != isinstance(relation, ast.NotEq | ast.NotIn)
+
+
+def _narrowed(frame: Frame, test: ast.expr, path: Changes) -> tuple[Changes, Changes]:
+    """After `isinstance(x, Road)`, the variable holds only the objects that fit each outcome."""
+    is_check = isinstance(test, ast.Call) and getattr(test.func, "id", "") == "isinstance"
+    subject, *kinds = test.args if isinstance(test, ast.Call) and is_check and test.args else [test]
+    if not (kinds and isinstance(subject, ast.Name)):
+        return path, path
+    named = kinds[0].elts if isinstance(kinds[0], ast.Tuple) else kinds[:1]
+    sides = split_by_class(frame.get(subject.id), [frame.scope.resolve(it) for it in named])
+    cell = frame.env.location, subject.id
+    true, false = (path if it is None else path | {cell: it} for it in sides)
+    return true, false
+
+
+def split_by_class(
+    value: Value, kinds: Sequence[Meaning | None]
+) -> tuple[Value | None, Value | None]:
+    """Return what the value may be if it has one of the classes, and if it has none of them."""
+    wanted = [it for it in kinds if isinstance(it, Definition) and it.is_class]
+    if not isinstance(value, Instance | Choice) or len(wanted) < len(kinds):
+        return None, None
+    fitting, others = list[Value](), list[Value]()
+    for option in value.options if isinstance(value, Choice) else (value,):
+        if not isinstance(option, Instance):
+            fitting.append(option)
+            others.append(option)
+        elif any(it in outline(option.kind).ancestry for it in wanted):
+            fitting.append(option)
+        else:
+            below = [
+                it for it in wanted if option.kind in outline(it).ancestry and not option.is_exact
+            ]
+            fitting += [attrs.evolve(option, kind=it) for it in below]
+            others.append(option)
+    true, false = (
+        Choice(tuple(it)) if it[1:] else it[0] if it else None for it in (fitting, others)
+    )
+    return true, false

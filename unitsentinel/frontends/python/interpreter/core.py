@@ -1,0 +1,144 @@
+"""The interpreter: which handler follows each kind of node, and what its runs share."""
+
+import ast
+from collections.abc import Callable, Mapping, Sequence
+
+import attrs
+
+from unitsentinel.base.budgets import Budget, Limits
+from unitsentinel.frontends.python.declarations.annotations import Annotations
+from unitsentinel.frontends.python.domain.columns import Table
+from unitsentinel.frontends.python.domain.heap import Heap
+from unitsentinel.frontends.python.domain.values import Value
+from unitsentinel.frontends.python.interpreter import (
+    calls,
+    definitions,
+    exceptions,
+    exits,
+    expressions,
+    loops,
+    statements,
+)
+from unitsentinel.frontends.python.interpreter.comprehensions import comprehension
+from unitsentinel.frontends.python.interpreter.helpers import generalised, pattern_of
+from unitsentinel.frontends.python.interpreter.patterns import follow_match
+from unitsentinel.frontends.python.interpreter.recording import record
+from unitsentinel.frontends.python.interpreter.states import States
+from unitsentinel.frontends.python.library.containers import update
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import DEFS
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Helper, Run
+from unitsentinel.frontends.python.semantics.names import read_name
+from unitsentinel.frontends.python.summaries.effects import PURE, Summary
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.units.registry import Registry
+
+MOST_STEPS = 1_000_000
+"""In expressions and statements followed, for one function or module."""
+MOST_SCRATCH_STEPS = 200_000
+"""The same limit for working out a module's or a class's state, or a helper's scheme."""
+
+_EXPRESSIONS: dict[type[ast.AST], Callable[..., Value]] = {
+    ast.Constant: expressions.constant,
+    ast.Name: read_name,
+    ast.BinOp: expressions.binary,
+    ast.UnaryOp: expressions.unary,
+    ast.BoolOp: expressions.boolean,
+    ast.Compare: expressions.comparison,
+    ast.IfExp: expressions.conditional,
+    ast.Dict: expressions.dictionary,
+    ast.JoinedStr: expressions.formatted,
+    ast.NamedExpr: expressions.named,
+    ast.Await: expressions.awaited,
+    ast.Attribute: expressions.attribute,
+    ast.Subscript: expressions.subscript,
+    ast.Slice: expressions.span,
+    ast.Lambda: definitions.function_value,
+    ast.Call: calls.follow_call,
+    **dict.fromkeys((ast.Tuple, ast.List, ast.Set), expressions.display),
+    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp), comprehension),
+    **dict.fromkeys((ast.Yield, ast.YieldFrom), exits.follow_yield),
+}
+_STATEMENTS: dict[type[ast.AST], Callable[..., bool | None]] = {
+    ast.Assign: statements.assignment,
+    ast.AnnAssign: statements.annotated,
+    ast.AugAssign: update,
+    ast.Expr: statements.expression,
+    ast.Return: exits.follow_return,
+    ast.Raise: statements.follow_raise,
+    ast.Assert: statements.assertion,
+    ast.Delete: statements.delete,
+    ast.If: statements.follow_if,
+    ast.Match: follow_match,
+    ast.While: loops.follow_while,
+    ast.ClassDef: definitions.define_class,
+    **dict.fromkeys((ast.For, ast.AsyncFor), loops.follow_for),
+    **dict.fromkeys((ast.Break, ast.Continue), loops.jump),
+    **dict.fromkeys((ast.Try, ast.TryStar), exceptions.follow_try),
+    **dict.fromkeys((ast.With, ast.AsyncWith), exceptions.follow_with),
+    **dict.fromkeys(DEFS, definitions.define_function),
+    **dict.fromkeys((ast.Import, ast.ImportFrom), definitions.follow_import),
+    **dict.fromkeys((ast.Pass, ast.Global, ast.Nonlocal), statements.nothing),
+}
+
+
+class Interpreter:
+    """Follows code under one registry. It keeps the summaries and states that its runs share."""
+
+    def __init__(self, registry: Registry, limits: Limits) -> None:
+        self._registry, self._limits = registry, limits
+        self.annotations = Annotations(registry)
+        self.summaries: dict[Definition, Summary] = {}
+        self._helpers: dict[object, Helper | None] = {}
+        states = States(self._scratch)
+        self.global_value = states.global_value
+        self.instance_from_outside = states.instance_from_outside
+
+    def start(self, root: Definition, most_steps: int = MOST_STEPS) -> Run:
+        budget = Budget(attrs.evolve(self._limits, max_work=min(self._limits.max_work, most_steps)))
+        draft = Draft(root.name, self._registry)
+        heap = Heap(draft, budget)
+        return Run(self, root, draft, budget, heap, Table(draft, heap, budget))
+
+    def _scratch(self, root: Definition) -> Run:
+        run = self.start(root, MOST_SCRATCH_STEPS)
+        run.is_scratch, run.uses_schemes = True, False
+        return run
+
+    def eval(self, frame: Frame, node: ast.expr) -> Value:
+        run = frame.run
+        run.budget.spend(1)
+        value = _EXPRESSIONS.get(type(node), expressions.unmodelled)(frame, node)
+        if run.expands:
+            record(frame, node, value)
+        return value
+
+    def exec_block(self, frame: Frame, body: Sequence[ast.stmt]) -> bool:
+        frame.run.budget.spend(len(body))
+        for statement in body:
+            handler = _STATEMENTS.get(type(statement), statements.unmodelled_statement)
+            if handler(frame, statement) is False:
+                return False
+        return True
+
+    def call(self, frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
+        return calls.call(frame, callee, arguments, site)
+
+    def iterate(
+        self, frame: Frame, step: Callable[[Value], Value], start: Value, site: At
+    ) -> Value:
+        return loops.iterate(frame, step, start, site)
+
+    def summary(self, function: Definition) -> Summary:
+        return self.summaries.get(function, PURE)
+
+    def scheme(self, function: Definition, arguments: Mapping[str, Value]) -> Helper | None:
+        if (key := pattern_of(function, arguments)) is None:
+            return None
+        if key not in self._helpers:
+            self._helpers[key] = None
+            run = self._scratch(function)
+            run.uses_schemes = True
+            self._helpers[key] = generalised(run, arguments)
+        return self._helpers[key]

@@ -1,0 +1,104 @@
+"""`def`, `lambda`, `class` and `import`."""
+
+import ast
+
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.specs import Quantity, Spec, has_unit
+from unitsentinel.frontends.python.domain.values import Class, Env, Function
+from unitsentinel.frontends.python.interpreter.assigning import bind
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import DEFS, Def, bound_by, bound_name, defaults
+from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.contracts import check_against, declare
+from unitsentinel.frontends.python.semantics.frames import Frame
+from unitsentinel.frontends.python.semantics.names import constant_from_spec, value_of
+
+
+def closure_of(frame: Frame) -> Env | None:
+    """Return the variables that a function made here closes over. Globals are found by name."""
+    env = frame.env
+    return None if env.scope.definition is None and not env.is_comprehension else env
+
+
+def function_value(frame: Frame, node: Def | ast.Lambda) -> Function:
+    """Return the function. Its defaults are evaluated now, and not when it is called."""
+    definition = frame.scope.define(node, frame.source)
+    if (
+        frame.scope.is_runnable
+        and not isinstance(node, ast.Lambda)
+        and not frame.env.is_comprehension
+    ):
+        return Function(definition)
+    given = tuple(map(frame.eval, defaults(node.args).values()))
+    return Function(definition, closure_of(frame), defaults=given or None)
+
+
+def define_function(frame: Frame, node: Def) -> None:
+    bind(frame, node.name, function_value(frame, node), frame.at(node))
+
+
+def define_class(frame: Frame, node: ast.ClassDef) -> None:
+    kind = frame.scope.define(node, frame.source)
+    if not frame.run.is_scratch:
+        _check_class_body(frame, kind)
+    bind(frame, node.name, Class(kind, closure_of(frame)), frame.at(node))
+
+
+def _check_class_body(frame: Frame, kind: Definition) -> None:
+    """Hold each default and each class attribute to its annotation, its own or a base's."""
+    run = frame.run
+    body = Frame.within(run, kind.inner, kind.source, frame.env)
+    body.prefix = f"{frame.prefix}{kind.own_name}."
+    for statement in kind.body:
+        if isinstance(statement, DEFS):
+            continue
+        if not isinstance(statement, ast.Assign | ast.AnnAssign):
+            body.exec_block([statement])
+            continue
+        for name, _ in bound_by(statement):
+            _check_attribute(body, kind, name, statement)
+
+
+def _check_attribute(
+    body: Frame, kind: Definition, name: str, statement: ast.Assign | ast.AnnAssign
+) -> None:
+    run, site = body.run, body.at(statement.value or statement)
+    spec, _ = classes.field_spec(run, kind, name)
+    if isinstance(statement, ast.AnnAssign):
+        for base in outline(kind).ancestry[1:]:
+            theirs, _ = classes.field_spec(run, base, name)
+            require_same(
+                body, spec, theirs, f"{base.own_name}.{name}", body.at(statement.annotation)
+            )
+    if statement.value and (value := classes.field_default(body, kind, name)) is not None:
+        calls = len(run.unmodelled)
+        if has_unit(spec):
+            value = declare(body, value, spec, body.prefix + name, site, trusting=True)
+        body.set(name, value)
+        del run.unmodelled[calls:]
+
+
+def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -> None:
+    """Require an override's annotation to have the units of the one that it overrides."""
+    if has_unit(own) and has_unit(expected):
+        run, start = frame.run, len(frame.run.draft.ops)
+        value = run.load(constant_from_spec(run, own, site.text(), site), site)
+        if not (
+            isinstance(own, Quantity)
+            and isinstance(expected, Quantity)
+            and own.unit == expected.unit
+        ):
+            check_against(frame, value, expected, name, site)
+        for op in run.draft.ops[start:]:
+            op.code = "override"
+
+
+def follow_import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
+    frame.run.heap.journal.may_raise()
+    for alias in node.names:
+        name, site = bound_name(alias), frame.at(alias)
+        # A module's imports are looked up when they are used, so that no other file is read early.
+        is_rebound = frame.scope.is_runnable and frame.scope.is_bound_twice(name)
+        if name != "*" and (is_rebound or not frame.scope.is_runnable):
+            bind(frame, name, value_of(frame.run, frame.scope.imported(node, alias), site), site)

@@ -1,0 +1,207 @@
+"""Following the checked function or module on inputs, to fill a draft."""
+
+import ast
+from collections.abc import Mapping
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import (
+    CONSTRUCTORS,
+    outline,
+    takes_instance,
+)
+from unitsentinel.frontends.python.declarations.signatures import inherited, signature
+from unitsentinel.frontends.python.declarations.specs import (
+    UNANNOTATED,
+    Bare,
+    Inferred,
+    Quantity,
+    Signature,
+    Spec,
+    has_unit,
+)
+from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    NONE,
+    Class,
+    Function,
+    Instance,
+    Ref,
+    Value,
+)
+from unitsentinel.frontends.python.interpreter.definitions import require_same
+from unitsentinel.frontends.python.interpreter.exits import numbers_in
+from unitsentinel.frontends.python.interpreter.functions import (
+    default_of,
+    follow_body,
+    parameter_spec,
+)
+from unitsentinel.frontends.python.interpreter.recording import record_fixed
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import defaults, is_stub, parameters
+from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.contracts import (
+    assume,
+    check_against,
+    declare,
+    received,
+)
+from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, reachable
+from unitsentinel.ir.values import Number, Op, Operand, Unknown
+
+_BY_DEFAULT: dict[type, Spec] = {bool: Bare.FLAG, str: Bare.TEXT}
+
+
+def lower(run: Run, *, joins_results: bool = True) -> None:
+    """Fill the run's draft. Unless it `joins_results`, each `return` may have its own unit."""
+    if run.root.is_module:
+        follow_module(run)
+    else:
+        _follow_function(run, joins_results=joins_results)
+    flagged = {id(it.site) for it in run.draft.ops if it.operation == "opaque"}
+    for unknown in run.unmodelled:
+        if id(unknown.site) not in flagged:
+            run.count(unknown)
+
+
+def follow_module(run: Run) -> Frame:
+    """Follow a module's statements, or a notebook's cells, in order."""
+    module = run.root.scope
+    frame = Frame.within(run, module, run.root.source)
+    run.globals[module] = frame.env.location
+    for frame.source, body in module.blocks:
+        for statement in body:
+            # A notebook goes on after a cell that raises, and so does the search for findings.
+            frame.exec_block([statement])
+    return frame
+
+
+def _follow_function(run: Run, *, joins_results: bool) -> None:
+    definition, annotations = run.root, run.interpreter.annotations
+    specs, site = signature(annotations, definition), definition.site
+    frame = Frame.within(run, definition.inner, definition.source)
+    frame.returns = specs["return"]
+    for at, parameter in enumerate(parameters(definition.arguments)):
+        frame.set(parameter.arg, _parameter(frame, at, parameter, specs))
+    given = reachable(
+        run, [it for it in frame.env.location.cells.values() if not isinstance(it, Instance)], site
+    )
+    run.arguments = {it.location for it in given if isinstance(it, Ref)}
+    for unknown in unresolved(definition, specs):
+        run.count(unknown)
+    _check_override(frame, definition)
+    if definition.is_trusted:
+        _trust(frame, definition)
+    else:
+        follow_body(frame, definition)
+    if definition.own_name in CONSTRUCTORS:
+        frame.results.clear()
+    _add_outputs(frame, site, joins_results=joins_results)
+
+
+def _check_override(frame: Frame, definition: Definition) -> None:
+    own = frame.run.interpreter.annotations.signature(definition)
+    nodes = {it.arg: it.annotation for it in parameters(definition.arguments)}
+    for it in inherited(frame.run.interpreter.annotations, definition):
+        node = nodes.get(it.name) or getattr(definition.node, "returns", None) or definition.node
+        label = f"{it.source.name}()" if it.name == "return" else f"{it.source.name}({it.name})"
+        require_same(frame, own[it.name], it.spec, label, frame.at(node))
+
+
+def _trust(frame: Frame, definition: Definition) -> None:
+    run, site, why = frame.run, definition.site, f"`{definition.name}` is trusted"
+    if has_unit(frame.returns):
+        frame.results.append(
+            dict(numbers_in(frame, assume(run, NONE, frame.returns, "return", site, why), site))
+        )
+    else:
+        run.draft.assumed(run.draft.one, f"{why}, so its body is not checked", site)
+
+
+def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Spec]) -> Value:
+    run, definition, name, site = frame.run, frame.run.root, parameter.arg, frame.at(parameter)
+    spec, owner = parameter_spec(definition, specs, name), definition.owner
+    is_first = at == 0 and parameter not in (
+        definition.arguments.vararg,
+        definition.arguments.kwarg,
+    )
+    if is_first and owner and "builtins.staticmethod" not in definition.decorators:
+        return _receiver(frame, owner, name, site) if takes_instance(definition) else Class(owner)
+    default = defaults(definition.arguments).get(name)
+    if isinstance(default, ast.Constant) and spec == UNANNOTATED:
+        spec = _BY_DEFAULT.get(type(default.value), spec)
+    value = received(run, spec, name, site)
+    if default and run.expands:
+        record_fixed(
+            run, "default", name, default_of(run, Function(definition), name), frame.at(default)
+        )
+    if default is None or (isinstance(default, ast.Constant) and not isinstance(spec, Inferred)):
+        return value
+    given = run.load(default_of(run, Function(definition), name), site)
+    if isinstance(op := run.heap.content(value, site), Op) and isinstance(spec, Inferred):
+        if isinstance(given, Op):
+            run.draft.op("equate", (op, given), frame.at(default))
+        op.default = given if isinstance(given, Number) else None
+    elif holds_quantity(run, given, site):
+        check_against(frame, given, spec, f"{name}'s default", frame.at(default))
+    return value
+
+
+def _receiver(frame: Frame, kind: Definition, name: str, site: At) -> Value:
+    """A constructor starts from a new object, and any other method from one that has been used."""
+    run = frame.run
+    if run.root.own_name not in CONSTRUCTORS:
+        return run.interpreter.instance_from_outside(run, kind, name)
+    instance = classes.new_instance(run, Class(kind))
+    instance.location.name = name
+    if run.root.own_name != "__init__":
+        receive_fields(frame, instance, name)
+    return instance
+
+
+def receive_fields(frame: Frame, instance: Instance, name: str) -> None:
+    """Give a new record an input for each argument of its constructor."""
+    run, shape = frame.run, outline(instance.kind)
+    for field in shape.annotated if shape.is_record else ():
+        spec, site = classes.field_spec(run, instance.kind, field)
+        if field in shape.fields:
+            value: Value | None = received(run, spec, f"{name}.{field}", site or instance.kind.site)
+        else:
+            is_own = classes.class_attribute(run, instance.kind, field) is BOTTOM
+            value = classes.field_default(frame, instance.kind, field) if is_own else None
+            value = value and declare(
+                frame, value, spec, f"{name}.{field}", site or instance.kind.site, trusting=True
+            )
+        if value is not None:
+            run.heap.refine(instance.location, field, value)
+
+
+def _add_outputs(frame: Frame, site: At, *, joins_results: bool) -> None:
+    """A result with no rule matters, unless it is declared to be something like a string."""
+    run, definition, returns = frame.run, frame.run.root, frame.returns
+    by_name: dict[str, list[Operand]] = {}
+    for result in frame.results:
+        for name, value in result.items():
+            by_name.setdefault(name, []).append(value)
+    is_empty = (
+        frame.results and not by_name and not (is_stub(definition.body) or definition.is_generator)
+    )
+    if is_empty and isinstance(returns, Quantity):
+        run.count(Unknown(Reason.NO_RESULT, site, definition.name))
+    for name, values in by_name.items():
+        for value in [run.join(values, site)] if joins_results or has_unit(returns) else values:
+            if isinstance(value, Op):
+                run.draft.outputs.append(_named(run, value, name))
+            elif isinstance(value, Unknown) and not isinstance(returns, Bare | Signature):
+                run.draft.outputs.append(run.draft.term(value, site))
+
+
+def _named(run: Run, op: Op, name: str) -> Op:
+    if op.name == name:
+        return op
+    units = {it.unit for it in op.operands} if op.operation == "equate" else {None}
+    output = run.draft.op("identity", (op,), op.site)
+    output.name, output.unit = name, units.pop() if len(units) == 1 else None
+    return output

@@ -1,0 +1,175 @@
+"""`try` and `with`. A handler sees every state in which the block before it can raise."""
+
+import ast
+import functools
+import re
+from collections.abc import Callable
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.domain.journal import Catcher, Changes
+from unitsentinel.frontends.python.domain.values import NONE, Instance, Lazy, Value
+from unitsentinel.frontends.python.interpreter.assigning import bind
+from unitsentinel.frontends.python.library.tables import assign
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import statements
+from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.branches import branches, for_each
+from unitsentinel.frontends.python.semantics.frames import Cleanup, Frame, Loop, no_rule
+from unitsentinel.frontends.python.semantics.iteration import element
+from unitsentinel.frontends.python.semantics.sinks import is_sink
+from unitsentinel.ir.values import Unknown
+
+_NEVER_SWALLOWING = re.compile(
+    r"builtins\.open|\.open$|errstate|printoptions|no_grad|enable_grad|inference_mode|autocast"
+    r"|catch_warnings|^tempfile\.|^threading\.|Executor|Pool$|nullcontext|closing|redirect_std"
+)
+
+
+def follow_try(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
+    handled = functools.partial(_handled, frame, node)
+    if not node.finalbody:
+        return handled()
+    cleanup = Cleanup(functools.partial(frame.exec_block, node.finalbody))
+    return _with_cleanup(frame, handled, cleanup, frame.at(node))
+
+
+def _caught(frame: Frame, block: Callable[[], bool]) -> tuple[Catcher, Changes | None]:
+    """Follow a block and undo it. Return its raising states, and the path to its end if any."""
+    journal = frame.run.heap.journal
+    catcher = journal.start_catching()
+    try:
+        path = journal.changes(catcher.mark) if block() else None
+    finally:
+        journal.stop_catching(catcher)
+    journal.undo(catcher.mark)
+    return catcher, path
+
+
+def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
+    run, site = frame.run, frame.at(node)
+    if not node.handlers:
+        return frame.exec_block(node.body)
+    catcher, path = _caught(frame, functools.partial(frame.exec_block, node.body))
+
+    def completed() -> bool:
+        run.heap.merge([path or {}], site)
+        return path is not None and frame.exec_block(node.orelse)
+
+    def raised(handler: ast.ExceptHandler) -> bool:
+        run.heap.enter_handler(catcher, site)
+        if catcher.can_raise:
+            run.heap.journal.may_raise()  # No handler may match.
+        if handler.name:
+            bind(frame, handler.name, no_rule(frame.at(handler)), site)
+        return frame.exec_block(handler.body)
+
+    return branches(
+        run, [completed, *(functools.partial(raised, it) for it in node.handlers)], site
+    )
+
+
+def _with_cleanup(
+    frame: Frame,
+    block: Callable[[], bool],
+    cleanup: Cleanup,
+    site: At,
+    *,
+    swallows: bool = False,
+    doubt: Unknown | None = None,
+) -> bool:
+    """Follow a block, and then the cleanup on each way out of it."""
+    heap, journal = frame.run.heap, frame.run.heap.journal
+    frame.blocks.append(cleanup)
+    catcher, path = _caught(frame, block)
+    frame.blocks.pop()
+    paths = []
+    if path is not None:
+        heap.merge([path], site)
+        if cleanup.run():
+            paths.append(journal.changes(catcher.mark))
+        journal.undo(catcher.mark)
+    if catcher.can_raise:
+        heap.enter_handler(catcher, site, doubt)
+        if cleanup.run():
+            journal.may_raise()
+            if swallows:
+                paths.append(journal.changes(catcher.mark))
+        journal.undo(catcher.mark)
+    heap.merge(paths, site, doubt)
+    return bool(paths)
+
+
+def follow_with(frame: Frame, node: ast.With | ast.AsyncWith, at: int = 0) -> bool:
+    if at == len(node.items):
+        return frame.exec_block(node.body)
+    item, prefix = node.items[at], "__a" if isinstance(node, ast.AsyncWith) else "__"
+    manager, site = frame.eval(item.context_expr), frame.at(item.context_expr)
+    entered = for_each(frame.run, manager, lambda it: _entered(frame, it, prefix, site), site)
+    if item.optional_vars:
+        assign(frame, item.optional_vars, entered, site)
+    block = functools.partial(follow_with, frame, node, at + 1)
+    swallows = _swallows(frame, manager, item.context_expr, prefix)
+    if swallows is False and not isinstance(manager, Instance | Lazy):
+        return block()
+
+    def leave() -> bool:
+        for_each(frame.run, manager, lambda it: _left(frame, it, prefix, site), site)
+        return True
+
+    doubt = Unknown(Reason.MAY_SWALLOW, site) if swallows is None else None
+    return _with_cleanup(
+        frame, block, Cleanup(leave), frame.at(node), swallows=swallows is not False, doubt=doubt
+    )
+
+
+def _entered(frame: Frame, manager: Value, prefix: str, site: At) -> Value:
+    if isinstance(manager, Lazy):
+        return element(frame, manager, site)
+    if isinstance(manager, Instance):
+        return classes.call_special(frame, manager, f"{prefix}enter__", [], site) or no_rule(site)
+    return manager if isinstance(manager, Unknown | External) else no_rule(site)
+
+
+def _left(frame: Frame, manager: Value, prefix: str, site: At) -> Value:
+    if isinstance(manager, Lazy):
+        return element(frame, manager, site)
+    return (
+        classes.call_special(frame, manager, f"{prefix}exit__", [no_rule(site)] * 3, site) or NONE
+    )
+
+
+def _swallows(frame: Frame, manager: Value, node: ast.expr, prefix: str) -> bool | None:
+    """Return whether the manager can swallow an exception, or None if that is not known."""
+    if isinstance(manager, Lazy):
+        return manager.swallows
+    if isinstance(manager, Instance):
+        kinds = classes.possible_kinds(frame.run, manager)
+        methods = [outline(it).method(f"{prefix}exit__") for it in kinds]
+        exits = [it for method in methods if method for it, _ in statements(method.body)]
+        values = [it.value for it in exits if isinstance(it, ast.Return) and it.value]
+        return None if None in methods else any(getattr(it, "value", True) for it in values)
+    head = node.func if isinstance(node, ast.Call) else node
+    meaning = frame.scope.resolve(head)
+    name = meaning.name if isinstance(meaning, External) else f".{getattr(head, 'attr', '')}"
+    if name == "contextlib.suppress":
+        return True
+    return False if _NEVER_SWALLOWING.search(name) or is_sink(name) else None
+
+
+def unwound(frame: Frame, leave: Callable[[], None], *, to_loop: bool = False) -> bool:
+    """Run the cleanups between here and the loop or the caller, and then leave for it."""
+    blocks = frame.blocks
+    try:
+        for at in reversed(range(len(blocks))):
+            block = blocks[at]
+            if isinstance(block, Loop) and to_loop:
+                break
+            frame.blocks = blocks[:at]
+            if isinstance(block, Cleanup) and not block.run():
+                return False
+        leave()
+    finally:
+        frame.blocks = blocks
+    return False

@@ -1,0 +1,130 @@
+"""`return` and `yield`."""
+
+import ast
+from collections.abc import Iterator
+
+from unitsentinel.frontends.python.declarations.specs import (
+    REST,
+    UNANNOTATED,
+    Bare,
+    Shaped,
+    Signature,
+    Spec,
+    entry_name,
+    has_unit,
+)
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    NONE,
+    Choice,
+    Columns,
+    Function,
+    Instance,
+    Value,
+)
+from unitsentinel.frontends.python.interpreter.exceptions import unwound
+from unitsentinel.frontends.python.interpreter.recording import record_fixed
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import parameters
+from unitsentinel.frontends.python.semantics.branches import maybe
+from unitsentinel.frontends.python.semantics.contracts import declare, received
+from unitsentinel.frontends.python.semantics.counts import is_product
+from unitsentinel.frontends.python.semantics.frames import RESULT, Frame, no_rule
+from unitsentinel.frontends.python.semantics.iteration import element
+from unitsentinel.frontends.python.semantics.storage import check_storage
+from unitsentinel.ir.values import Number, Op, Operand, Unknown
+
+_DEEPEST = 12
+
+
+def follow_return(frame: Frame, node: ast.Return) -> bool:
+    return leave_with(frame, node.value, frame.at(node.value or node))
+
+
+def leave_with(frame: Frame, node: ast.expr | None, site: At) -> bool:
+    """Return the value of an expression. A `finally` may still change it, or never let it leave."""
+    run, value = frame.run, frame.eval(node) if node else NONE
+    if frame.returns is Bare.INTEGER and is_product(op := run.heap.content(value, site)):
+        assert isinstance(op, Op)
+        value = run.draft.op("floor", (op,), site)
+
+    def leave() -> None:
+        if frame.scope.definition and frame.scope.definition.is_generator:
+            _exit(frame, BOTTOM, site)
+        else:
+            _exit(frame, _declared(frame, value, frame.returns, "return", site), site)
+
+    return unwound(frame, leave)
+
+
+def follow_yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
+    """The consumer may stop at any `yield`, so each one is a way out of the call."""
+    value, site = frame.eval(node.value) if node.value else NONE, frame.at(node.value or node)
+    if isinstance(node, ast.YieldFrom):
+        value = element(frame, value, site)
+    spec, sent = frame.returns, None
+    if isinstance(spec, Shaped) and REST in spec.items:
+        spec, sent = spec.items[REST], spec.sent
+    _exit(frame, _declared(frame, value, spec, "yield", site), site, is_final=False)
+    frame.run.heap.journal.may_raise()
+    if sent is None or isinstance(node, ast.YieldFrom):
+        return no_rule(frame.at(node))
+    return received(frame.run, sent, f"{frame.prefix}sent", frame.at(node))
+
+
+def _declared(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> Value:
+    # The result of a helper that cannot be followed is its own check's to prove, and not this one's.
+    is_helper = frame.entry is not None and not frame.run.expands
+    is_checked_alone = is_helper and has_unit(spec) and frame.is_fully_declared
+    return declare(frame, value, spec, frame.prefix + name, site, trusting=is_checked_alone)
+
+
+def _exit(frame: Frame, value: Value, site: At, *, is_final: bool = True) -> None:
+    run = frame.run
+    if frame.entry:
+        if value is not BOTTOM:
+            frame.set(RESULT, value)
+        frame.exits.append(run.heap.journal.changes(frame.entry))
+        return
+    frame.results.append(numbers := dict(numbers_in(frame, value, site)))
+    for name, number in numbers.items() if run.expands else ():
+        if isinstance(number, Number) and name != "return":
+            record_fixed(run, "return", name, number, site)
+    if is_final:
+        check_storage(frame, value, site)
+
+
+def numbers_in(frame: Frame, result: Value, site: At) -> Iterator[tuple[str, Operand]]:
+    """Yield each number that the checked function hands out, with its name."""
+    return _numbers(frame, result, "return", site, set())
+
+
+def _numbers(
+    frame: Frame, value: Value, name: str, site: At, seen: set[Value]
+) -> Iterator[tuple[str, Operand]]:
+    run = frame.run
+    run.budget.spend(1)
+    if isinstance(value, Choice):
+        for option in value.options:
+            yield from _numbers(frame, option, name, site, seen)
+    elif isinstance(value, Instance) and value not in seen and len(seen) < _DEEPEST:
+        for key in run.heap.keys(value.location):
+            field = run.heap.read(value.location, key, site)
+            yield from _numbers(frame, field, f"{name}.{key}", site, seen | {value})
+    elif isinstance(value, Function) and not isinstance(frame.returns, Signature):
+        _check_lambda(frame, value, site)
+    elif isinstance(loaded := run.load(value, site), Columns):
+        for key, entry in loaded.items.items():
+            yield from _numbers(frame, entry, entry_name(name, key), site, seen)
+    elif isinstance(loaded, Op | Number | Unknown):
+        yield name, loaded
+
+
+def _check_lambda(frame: Frame, function: Function, site: At) -> None:
+    """A lambda that is handed out is checked here, since it is no function of its own."""
+    if isinstance(function.definition.node, ast.Lambda):
+        names = [it.arg for it in parameters(function.definition.arguments)]
+        formal = function.definition.arguments
+        count = len(formal.posonlyargs) + len(formal.args) - len(formal.defaults)
+        given = [received(frame.run, UNANNOTATED, it, site) for it in names[:count]]
+        maybe(frame.run, lambda: frame.call(function, given, site), site)

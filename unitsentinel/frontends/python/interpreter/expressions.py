@@ -1,0 +1,202 @@
+"""Evaluating expressions."""
+
+import ast
+import functools
+
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import REST, Layout
+from unitsentinel.frontends.python.domain.values import (
+    ELLIPSIS,
+    NONE,
+    Columns,
+    Span,
+    Text,
+    Value,
+    sequence,
+    some,
+)
+from unitsentinel.frontends.python.interpreter.assigning import bind, index_of
+from unitsentinel.frontends.python.interpreter.conditions import Case, evaluate_test, follow_cases
+from unitsentinel.frontends.python.library.arrays import split
+from unitsentinel.frontends.python.semantics import classes, operators
+from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
+from unitsentinel.frontends.python.semantics.attributes import get_attribute
+from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
+from unitsentinel.frontends.python.semantics.indexing import get_item, mapping_of
+from unitsentinel.frontends.python.semantics.iteration import listed
+from unitsentinel.frontends.python.semantics.names import read_name
+from unitsentinel.ir.values import Number, Op, Unknown
+
+_RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
+_VALUE = "<value>"
+_LONGEST_TEXT = 1000
+
+
+def constant(frame: Frame, node: ast.Constant) -> Value:
+    value = node.value
+    if isinstance(value, int | float | complex):
+        if abs(value) >= 2**1023 and not isinstance(value, float):
+            return Unknown(Reason.LARGE_NUMBER, frame.at(node))
+        return Number.of(abs(value) if isinstance(value, complex) else float(value), frame.at(node))
+    if isinstance(value, str | bytes):
+        return Text(value if isinstance(value, str) else None)
+    return NONE if value is None else ELLIPSIS
+
+
+def binary(frame: Frame, node: ast.BinOp) -> Value:
+    """A long sum is deep on its left, so that side is followed without recursion."""
+    chain = [node]
+    while type(left := chain[-1].left) is ast.BinOp:
+        chain.append(left)
+    value = frame.eval(chain[-1].left)
+    for link in reversed(chain):
+        operation, site = operators.NAMES[type(link.op)], frame.at(link, link.left, link.right)
+        value = operated(frame, operation, value, frame.eval(link.right), site)
+    return value
+
+
+def unary(frame: Frame, node: ast.UnaryOp) -> Value:
+    run, value, site = frame.run, frame.eval(node.operand), frame.at(node, node.operand)
+    if isinstance(node.op, ast.USub):
+        return negated(frame, value, site)
+    if isinstance(node.op, ast.UAdd):
+        snapshot = run.snapshot(site)
+        return classes.call_special(frame, value, "__pos__", [], site) or snapshot.fresh(
+            snapshot.load(value)
+        )
+    if isinstance(node.op, ast.Invert) and isinstance(mask := run.load(value, site), Op):
+        return run.heap.allocate(operators.logical(run, "not", site, mask))
+    return operators.condition(run, site)
+
+
+def boolean(frame: Frame, node: ast.BoolOp) -> Value:
+    """The value is that of the operand at which it stops. Those after it are not evaluated."""
+    heap, site, holder = frame.run.heap, frame.at(node), frame.run.heap.variables()
+    mark, paths, stops_at = heap.journal.mark(), [], isinstance(node.op, ast.Or)
+    for operand in node.values:
+        value, truth = evaluate_test(frame, operand)
+        heap.journal.set(holder, _VALUE, value)
+        if truth in (None, stops_at) or operand is node.values[-1]:
+            paths.append(heap.journal.changes(mark))
+        if truth is stops_at:
+            break
+    heap.journal.undo(mark)
+    heap.merge(paths, site)
+    return heap.read(holder, _VALUE, site)
+
+
+def comparison(frame: Frame, node: ast.Compare) -> Value:
+    nodes, result = [node.left, *node.comparators], None
+    values = list(map(frame.eval, nodes))
+    frame.run.heap.journal.may_raise()
+    for at, relation in enumerate(node.ops):
+        site, (left, right) = frame.at(node, *nodes[at : at + 2]), values[at : at + 2]
+        if type(relation) in _RELATIONS:
+            result = compared(frame, left, right, _RELATIONS[type(relation)], site)
+        elif isinstance(relation, ast.In | ast.NotIn):
+            result = contains(frame, right, left, site)
+    return result or operators.condition(frame.run, frame.at(node))
+
+
+def conditional(frame: Frame, node: ast.IfExp) -> Value:
+    heap, holder = frame.run.heap, frame.run.heap.variables()
+
+    def side(part: ast.expr) -> bool:
+        heap.journal.set(holder, _VALUE, frame.eval(part))
+        return True
+
+    site = frame.at(node, node.body, node.orelse)
+    case = Case(
+        functools.partial(split, frame, node.test),
+        functools.partial(side, node.body),
+        frame.at(node.test),
+    )
+    follow_cases(frame, [case], functools.partial(side, node.orelse), site)
+    return heap.read(holder, _VALUE, site)
+
+
+def display(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
+    run, site, items, is_sized = frame.run, frame.at(node), [], True
+    for part in node.elts:
+        if isinstance(part, ast.Starred):
+            more = listed(frame, frame.eval(part.value), frame.at(part))
+            run.budget.spend(len(more.items))
+            items += more.items.values()
+            is_sized &= REST not in more.items
+        else:
+            items.append(frame.eval(part))
+    if isinstance(node, ast.Set):
+        return run.heap.allocate(operators.as_set(run, items, site))
+    content = sequence(items) if is_sized else some(run.join(items, site))
+    return content if isinstance(node, ast.Tuple) else run.heap.allocate(content)
+
+
+def dictionary(frame: Frame, node: ast.Dict) -> Value:
+    run, site = frame.run, frame.at(node)
+    parts, pairs = list[Columns](), list[tuple[Value, Value]]()
+    for key, part in zip(node.keys, node.values, strict=True):
+        if key:
+            pairs.append((frame.eval(key), frame.eval(part)))
+            continue
+        other = run.heap.content(frame.eval(part), site)
+        if not (isinstance(other, Columns) and other.layout is Layout.NAMED):
+            other = Columns(Layout.NAMED, {REST: no_rule(frame.at(part))})
+        parts += [mapping_of(run, pairs, site), other]
+        pairs = []
+    last = mapping_of(run, pairs, site)
+    return run.heap.allocate(operators.merged(run, [*parts, last], site) if parts else last)
+
+
+def formatted(frame: Frame, node: ast.JoinedStr) -> Value:
+    parts = [_piece(frame, it) for it in node.values]
+    texts = [it.value for it in parts if isinstance(it, Text) and it.value is not None]
+    is_known = len(texts) == len(parts) and all(len(it) < _LONGEST_TEXT for it in texts)
+    return Text("".join(texts) if is_known else None)
+
+
+def _piece(frame: Frame, node: ast.expr) -> Value:
+    """Evaluate the text or the field of an f-string or a t-string."""
+    if isinstance(node, ast.Constant):
+        return frame.eval(node)
+    value, spec = frame.eval(vars(node)["value"]), vars(node)["format_spec"]
+    if spec:
+        frame.eval(spec)
+    return value if not spec and vars(node)["conversion"] == -1 else Text()
+
+
+def unmodelled(frame: Frame, node: ast.expr) -> Value:
+    """Evaluate an expression of a kind that has no rule, such as a t-string."""
+    if type(node).__name__ == "TemplateStr":
+        for piece in vars(node)["values"]:
+            _piece(frame, piece)
+        return no_rule(frame.at(node))
+    return frame.run.count(Unknown(Reason.UNMODELLED_STATEMENT, frame.at(node)))
+
+
+def named(frame: Frame, node: ast.NamedExpr) -> Value:
+    value, env = frame.eval(node.value), frame.env
+    while env.is_comprehension and env.parent:
+        env = env.parent
+    bind(attrs.evolve(frame, env=env), node.target.id, value, frame.at(node.value))
+    return value
+
+
+def subscript(frame: Frame, node: ast.Subscript) -> Value:
+    if node in frame.swept:
+        return read_name(frame, ast.Name(frame.swept[node]))
+    return get_item(frame, frame.eval(node.value), index_of(frame, node), frame.at(node))
+
+
+def attribute(frame: Frame, node: ast.Attribute) -> Value:
+    return get_attribute(frame, frame.eval(node.value), node.attr, frame.at(node))
+
+
+def span(frame: Frame, node: ast.Slice) -> Value:
+    parts = (it and frame.eval(it) for it in (node.lower, node.upper, node.step))
+    return Span(*(None if it is NONE else it for it in parts))
+
+
+def awaited(frame: Frame, node: ast.Await) -> Value:
+    return frame.eval(node.value)

@@ -1,0 +1,454 @@
+"""Calling one of the project's functions: by its summary, or by following its body."""
+
+import ast
+import sys
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, is_abstract
+from unitsentinel.frontends.python.declarations.signatures import (
+    dispatcher_of,
+    is_dispatcher,
+    signature,
+)
+from unitsentinel.frontends.python.declarations.specs import (
+    REST,
+    Bare,
+    Classes,
+    Layout,
+    Shaped,
+    Spec,
+    classes_in,
+    has_unit,
+    is_complete,
+)
+from unitsentinel.frontends.python.domain.columns import operand
+from unitsentinel.frontends.python.domain.values import (
+    CONTENT,
+    Choice,
+    Class,
+    Columns,
+    Function,
+    Instance,
+    Lazy,
+    Partial,
+    Ref,
+    Value,
+    sequence,
+    some,
+)
+from unitsentinel.frontends.python.interpreter.exits import leave_with
+from unitsentinel.frontends.python.modules.scopes import Definition, External
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import (
+    DEFS,
+    defaults,
+    is_accessor,
+    is_stub,
+    statements,
+)
+from unitsentinel.frontends.python.semantics.contracts import (
+    assume,
+    check_against,
+    declare,
+    value_from_spec,
+)
+from unitsentinel.frontends.python.semantics.frames import RESULT, Arguments, Frame, Run, no_rule
+from unitsentinel.frontends.python.semantics.names import constant_from_spec
+from unitsentinel.frontends.python.semantics.unmodelled import (
+    holds_quantity,
+    reachable,
+    unmodelled_call,
+)
+from unitsentinel.ir.values import Op, Operand, Unknown
+from unitsentinel.units.unit import Unit
+
+MOST_DEPTH = 40
+MOST_INLINED = 400
+"""A helper whose call takes more ops than this is given a scheme for its later calls."""
+
+FOREIGN_WRAPPER = "<decorated>"
+"""The name of a callee that stands for a decorator which could not be followed."""
+
+_TRANSPARENT = frozenset(
+    """
+    staticmethod classmethod property cached_property cache lru_cache wraps abstractmethod final
+    override jit njit vectorize vmap script compile no_grad inference_mode errstate contextmanager
+    asynccontextmanager singledispatch
+    """.split()
+)
+
+
+@attrs.frozen
+class Invocation:
+    """One call, with each argument matched to its parameter."""
+
+    frame: Frame
+    function: Function
+    specs: Mapping[str, Spec]
+    values: dict[str, Value]
+    sites: Mapping[str, At]
+    site: At
+
+    @property
+    def definition(self) -> Definition:
+        return self.function.definition
+
+    def label(self, parameter: str) -> str:
+        return f"{self.definition.name}({parameter})"
+
+
+def call_function(frame: Frame, function: Function, arguments: Arguments, site: At) -> Value:
+    run, definition = frame.run, function.definition
+    if function.receiver is not None:
+        arguments = arguments.after(function.receiver)
+    if not function.is_undecorated and (wrapper := _decorated(frame, function)):
+        return run.interpreter.call(frame, wrapper, arguments, site)
+    matched = _matched(frame, function, arguments, site)
+    if matched is None:
+        return unmodelled_call(
+            frame, arguments.values, site, Unknown(Reason.MISFIT_ARGUMENTS, site)
+        )
+    specs = signature(run.interpreter.annotations, definition)
+    call = Invocation(frame, function, specs, *matched, site)
+    if definition.is_trusted:
+        return _on_trust(call, Reason.TRUSTED, "is trusted")
+    if any(name and name.rpartition(".")[2] not in _TRANSPARENT for name in definition.decorators):
+        run.callees[definition] = run.interpreter.summary(definition)
+        return _on_trust(call, Reason.DECORATED, "has a decorator that is not followed")
+    if is_abstract(definition) or (is_stub(definition.body) and has_unit(specs["return"])):
+        return _by_signature(call) if _declares_units(call) else _unfollowed(call, no_rule(site))
+    if definition in run.stack or len(run.stack) > MOST_DEPTH:
+        return _recursive(call)
+    if not run.expands and not run.is_scratch and _is_summary_enough(call):
+        return _by_signature(call)
+    return _by_scheme(call) or inlined(call)
+
+
+def _decorated(frame: Frame, function: Function) -> Value | None:
+    """Return what the project's own decorators make of a function, if it has any."""
+    definition = function.definition
+    value: Value = attrs.evolve(function, receiver=None, is_undecorated=True)
+    if is_dispatcher(definition):
+        others = [it for it in definition.scope.functions() if dispatcher_of(it) is definition]
+        return Choice((value, *(Function(it, function.closure) for it in others)))
+    is_own = dispatcher_of(definition) or (
+        isinstance(definition.node, DEFS) and is_accessor(definition.node)
+    )
+    if is_own or "" not in definition.decorators:
+        return None
+    home = _home(frame.run, function)
+    for node, name in reversed(
+        list(zip(definition.decorator_nodes, definition.decorators, strict=True))
+    ):
+        if not name:
+            calls = len(frame.run.unmodelled)
+            wrapper = home.call(home.eval(node), [value], home.at(node))
+            if isinstance(wrapper, Unknown):
+                del frame.run.unmodelled[calls:]
+                return Partial(External(FOREIGN_WRAPPER), (value,), {})
+            value = wrapper
+    return value
+
+
+def call_wrapped(frame: Frame, arguments: Arguments, site: At) -> Value:
+    """Call a function through a decorator that could not be followed, as `@app.get(...)` is."""
+    function, *rest = arguments.args
+    given = Arguments(rest, arguments.keywords)
+    if (
+        not isinstance(function, Function)
+        or (matched := _matched(frame, function, given, site)) is None
+    ):
+        return unmodelled_call(frame, arguments.values, site)
+    specs = signature(frame.run.interpreter.annotations, function.definition)
+    frame.run.callees[function.definition] = frame.run.interpreter.summary(function.definition)
+    call = Invocation(frame, function, specs, *matched, site)
+    return _on_trust(call, Reason.DECORATED, "has a decorator that is not followed")
+
+
+def _home(run: Run, function: Function) -> Frame:
+    """Return a frame for what stands beside a `def`: its decorators and its defaults."""
+    definition = function.definition
+    home = Frame.within(run, definition.scope, definition.source, function.closure)
+    home.env.is_comprehension, home.before = True, sys.maxsize
+    return home
+
+
+def default_of(run: Run, function: Function, name: str) -> Value:
+    """Return a default. It is one object for all calls, so a list keeps what is put in it."""
+    nodes = defaults(function.definition.arguments)
+    if function.defaults:
+        return function.defaults[list(nodes).index(name)]
+    if (node := nodes[name]) not in run.constants:
+        with run.from_outside():
+            run.constants[node] = _home(run, function).eval(node)
+    return run.constants[node]
+
+
+def _matched(
+    frame: Frame, function: Function, arguments: Arguments, site: At
+) -> tuple[dict[str, Value], dict[str, At]] | None:
+    """Return each parameter's argument and where it is written, or None if they do not fit."""
+    formal, source = function.definition.arguments, function.definition.source
+    names = [it.arg for it in (*formal.posonlyargs, *formal.args)]
+    values = dict(zip(names, arguments.args, strict=False))
+    nodes = {name: arguments.nodes.get(at) for at, name in enumerate(values)}
+    extra, words, optional = (
+        arguments.args[len(names) :],
+        dict(arguments.keywords),
+        defaults(formal),
+    )
+    sites = {name: frame.at(node) if node else site for name, node in nodes.items()}
+    for name in (*names[len(values) :], *(it.arg for it in formal.kwonlyargs)):
+        if name in words:
+            node = arguments.nodes.get(name)
+            values[name], sites[name] = words.pop(name), frame.at(node) if node else site
+        elif name in optional:
+            values[name], sites[name] = (
+                default_of(frame.run, function, name),
+                At(source, optional[name]),
+            )
+        else:
+            return None
+    if (extra and not formal.vararg) or (words and not formal.kwarg):
+        return None
+    if formal.vararg:
+        values[formal.vararg.arg], sites[formal.vararg.arg] = sequence(extra), site
+    if formal.kwarg:
+        mapping = Columns(Layout.NAMED, {**words})
+        values[formal.kwarg.arg], sites[formal.kwarg.arg] = frame.run.heap.allocate(mapping), site
+    return values, sites
+
+
+def parameter_spec(definition: Definition, specs: Mapping[str, Spec], name: str) -> Spec:
+    """Return the spec of a parameter's value. That of `*args` is a sequence of its annotation."""
+    formal = definition.arguments
+    if formal.vararg and name == formal.vararg.arg:
+        return Shaped(Layout.SEQUENCE, {REST: specs[name]})
+    if formal.kwarg and name == formal.kwarg.arg:
+        return Shaped(Layout.NAMED, {REST: specs[name]})
+    return specs[name]
+
+
+def _declares_units(call: Invocation) -> bool:
+    return any(map(has_unit, call.specs.values()))
+
+
+def _is_signature_complete(call: Invocation) -> bool:
+    """Return whether the function's own check was made for arguments like these."""
+    result, definition, run = call.specs["return"], call.definition, call.frame.run
+    if not _declares_units(call) or not is_complete(result) or result is Bare.INTEGER:
+        return False
+    if classes_in(result) or definition.own_name in CONSTRUCTORS or call.function.closure:
+        return False
+    for at, (name, value) in enumerate(call.values.items()):
+        spec = call.specs[name]
+        if at == 0 and definition.owner and isinstance(value, Instance | Class):
+            spec = Classes((definition.owner,))
+        if kinds := classes_in(spec):
+            # Its own check knows only the objects of just that class that come from outside.
+            objects = (
+                it for it in reachable(run, [value], call.site) if isinstance(it, Instance | Class)
+            )
+            objects = [value] if isinstance(value, Instance | Class) else objects
+            if not all(_is_as_checked(it, kinds) for it in objects):
+                return False
+        elif not is_complete(spec) or (
+            isinstance(spec, Bare) and holds_quantity(run, value, call.site)
+        ):
+            return False
+        elif (
+            spec is Bare.INTEGER
+            and isinstance(op := run.load(value, call.site), Op)
+            and op.unit != run.draft.one
+        ):
+            return False
+    return True
+
+
+def _is_as_checked(value: Value, kinds: Sequence[Definition]) -> bool:
+    if isinstance(value, Class):
+        return value.definition in kinds
+    return isinstance(value, Instance) and not value.is_exact and value.kind in kinds
+
+
+def _is_summary_enough(call: Invocation) -> bool:
+    if not _is_signature_complete(call):
+        return False
+    run = call.frame.run
+    summary = run.interpreter.summary(call.definition)
+    sees_changes = summary.reads_state and (run.root.is_module or run.heap.written)
+    is_lazy = call.definition.is_generator and (
+        summary.reads_state
+        or any(isinstance(it, Ref | Lazy | Instance) for it in call.values.values())
+    )
+    return not (
+        summary.has_effects or summary.shares or summary.infers_state or sees_changes or is_lazy
+    )
+
+
+def _by_signature(call: Invocation) -> Value:
+    run, definition, site = call.frame.run, call.definition, call.site
+    summary = run.callees[definition] = run.interpreter.summary(definition)
+    run.note(reads_state=run.summary.reads_state or summary.reads_state)
+    result = _declared_result(call)
+    if definition in run.doubted:
+        why = f"`{definition.name}` is taken at its signature, and does not itself verify"
+        return assume(run, result, call.specs["return"], f"{definition.name}()", site, why)
+    return result
+
+
+def _declared_result(call: Invocation) -> Value:
+    """Hold the arguments to their annotations, and return a value that has the result's."""
+    frame, run, site = call.frame, call.frame.run, call.site
+    operands: dict[Op, None] = {}
+    for name, value in call.values.items():
+        spec = parameter_spec(call.definition, call.specs, name)
+        checked = check_against(
+            frame, run.load(value, site), spec, call.label(name), call.sites[name]
+        )
+        parts = checked.items.values() if isinstance(checked, Columns) else [checked]
+        operands |= {it: None for it in parts if isinstance(it, Op) and it.unit}
+
+    def make(name: str, unit: Unit | None) -> Operand:
+        if unit is None:
+            return Unknown(Reason.UNDECLARED_PART, site, name)
+        op = run.draft.op("call", tuple(operands), site, name)
+        op.unit = unit
+        return op
+
+    return value_from_spec(run, call.specs["return"], call.definition.name, make)
+
+
+def _filled(call: Invocation) -> None:
+    """A body that is not followed may put any value of the declared unit into an argument."""
+    run, site = call.frame.run, call.site
+    for name, value in call.values.items():
+        spec = call.specs[name]
+        if isinstance(value, Ref) and has_unit(spec):
+            declare(call.frame, value, spec, call.label(name), call.sites[name])
+            if isinstance(spec, Shaped) and REST in spec.items:
+                more = run.heap.content(constant_from_spec(run, spec, call.label(name), site), site)
+                content = run.join([run.heap.content(value, site), more], site)
+                run.heap.write(value.location, CONTENT, content, site)
+
+
+def _on_trust(call: Invocation, reason: Reason, why: str) -> Value:
+    definition, spec = call.definition, call.specs["return"]
+    result = _declared_result(call)
+    _filled(call)
+    if has_unit(spec):
+        label = f"{definition.name}()"
+        return assume(call.frame.run, result, spec, label, call.site, f"`{definition.name}` {why}")
+    unknown = Unknown(reason, call.site, definition.name)
+    return unknown if definition.is_trusted else _unfollowed(call, unknown)
+
+
+def _unfollowed(call: Invocation, result: Unknown) -> Value:
+    """The arguments that have no annotation could be wanted in any unit."""
+    undeclared = [it for name, it in call.values.items() if not has_unit(call.specs[name])]
+    is_method = call.definition.owner and undeclared and isinstance(undeclared[0], Instance)
+    return unmodelled_call(
+        call.frame, undeclared[1:] if is_method else undeclared, call.site, result
+    )
+
+
+def _recursive(call: Invocation) -> Value:
+    run, definition = call.frame.run, call.definition
+    for name in (it for it in call.values if call.specs[it] is Bare.INTEGER):
+        count = operand(run.load(call.values[name], call.site), call.site)
+        call.values[name] = run.draft.declared(count, run.draft.one, call.label(name), call.site)
+    if _is_signature_complete(call) and not run.interpreter.summary(definition).converts:
+        result = _by_signature(call)
+        _filled(call)
+        if not (run.callees[definition].shares and isinstance(result, Ref)):
+            return result
+        return run.join(
+            [result, *(it for it in call.values.values() if isinstance(it, Ref))], call.site
+        )
+    reason = Reason.RECURSION if definition in run.stack else Reason.TOO_DEEP
+    result = Unknown(reason, call.site, definition.name)
+    if call.function.closure or any(
+        isinstance(it, ast.Global) for it in definition.inner.outer_names.values()
+    ):
+        run.unmodelled.append(result)
+    return unmodelled_call(call.frame, call.values.values(), call.site, result)
+
+
+def _by_scheme(call: Invocation) -> Value | None:
+    run, site = call.frame.run, call.site
+    if call.definition not in run.large or call.function.closure or not run.uses_schemes:
+        return None
+    snapshot = run.snapshot(site)
+    loaded = {name: snapshot.load(it) for name, it in call.values.items()}
+    helper = run.interpreter.scheme(call.definition, loaded)
+    if helper is None or (helper.summary.reads_state and (run.root.is_module or run.heap.written)):
+        return None
+    run.has_used_scheme = True
+    run.note(reads_state=run.summary.reads_state or helper.summary.reads_state)
+    arguments = [it for it in loaded.values() if isinstance(it, Op)]
+    results = helper.scheme.instantiate(run.draft, arguments, site)
+    values = [snapshot.fresh(it, is_array=False) for it in results]
+    arrays = [it.location for it in call.values.values() if isinstance(it, Ref)]
+    for at, op in enumerate(results if helper.summary.shares and arrays else ()):
+        values[at] = Ref(view := run.heap.view(arrays))
+        view.is_array = False
+        run.heap.refine(view, CONTENT, op)
+    return sequence(values) if helper.is_tuple else values[0]
+
+
+def inlined(call: Invocation) -> Value:
+    run, definition = call.frame.run, call.definition
+    for name, value in call.values.items():
+        spec = parameter_spec(definition, call.specs, name)
+        call.values[name] = declare(call.frame, value, spec, call.label(name), call.sites[name])
+    if definition.is_generator:
+        is_manager = any(it.endswith("contextmanager") for it in definition.decorators)
+        swallows = is_manager and any(
+            isinstance(it, ast.ExceptHandler) for it, _ in statements(definition.body)
+        )
+        return Lazy(lambda: _generated(call), run.heap.variables(), swallows=swallows)
+    start = len(run.draft.ops)
+    result = followed(call)
+    if len(run.draft.ops) - start > MOST_INLINED and not run.expands:
+        run.large.add(definition)
+    return result
+
+
+def _generated(call: Invocation) -> Value:
+    if call.definition in call.frame.run.stack:
+        return some(_recursive(call))
+    return some(followed(call))
+
+
+def followed(call: Invocation) -> Value:
+    """Follow the body, and return its result. The state is then that of any of its exits."""
+    run, definition = call.frame.run, call.definition
+    entry = run.heap.journal.mark()
+    frame = Frame.within(run, definition.inner, definition.source, call.function.closure)
+    frame.prefix, frame.returns, frame.entry = f"{definition.name}.", call.specs["return"], entry
+    frame.is_fully_declared = _is_signature_complete(call)
+    for name, value in call.values.items():
+        frame.set(name, value)
+    frame.env.settled.update(call.values)
+    follow_body(frame, definition)
+    run.heap.journal.undo(entry)
+    own, paths = frame.env.location, frame.exits
+    if paths[1:] and not definition.has_closures:
+        paths = [
+            {cell: it for cell, it in path.items() if cell[0] is not own or cell[1] == RESULT}
+            for path in paths
+        ]
+    run.heap.merge(paths, definition.site)
+    return frame.get(RESULT)
+
+
+def follow_body(frame: Frame, definition: Definition) -> None:
+    frame.run.stack.append(definition)
+    if isinstance(definition.node, ast.Lambda):
+        leave_with(frame, definition.node.body, frame.at(definition.node.body))
+    elif frame.exec_block(definition.body):
+        leave_with(frame, None, definition.site)
+    frame.run.stack.pop()

@@ -1,0 +1,195 @@
+"""Loops. Whatever one round leaves for the next must keep its unit."""
+
+import ast
+from collections.abc import Callable, Sequence
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.domain.values import CONTENT, Lazy, Ref, Text, Value
+from unitsentinel.frontends.python.interpreter.exceptions import unwound
+from unitsentinel.frontends.python.interpreter.sweeps import Sweep
+from unitsentinel.frontends.python.interpreter.widening import Widening
+from unitsentinel.frontends.python.library.arrays import split
+from unitsentinel.frontends.python.library.tables import assign
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import statements
+from unitsentinel.frontends.python.semantics.counts import require_repeats
+from unitsentinel.frontends.python.semantics.frames import Frame, Loop
+from unitsentinel.frontends.python.semantics.iteration import (
+    MOST_UNROLLED,
+    element,
+    entries,
+    iterated,
+)
+from unitsentinel.ir.values import Condition, Unknown
+
+_MOST_ROUNDS = 8
+
+
+def follow_for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
+    source, site = frame.eval(node.iter), frame.at(node.iter)
+    jumps = any(isinstance(it, ast.Break | ast.Continue) for it, _ in statements(node.body))
+    if not isinstance(source, Lazy) or source.is_passive:
+        known = iterated(frame, source, site)
+        source = source if isinstance(source, Lazy) else known
+        items = entries(frame, known, site)
+        if items is not None and len(items) <= MOST_UNROLLED and not jumps:
+            return _unrolled(frame, node, source, items)
+    if not jumps and (sweep := Sweep.of(frame, node)):
+        return _swept(frame, node, sweep)
+    return _for_any(frame, node, source)
+
+
+def _unrolled(
+    frame: Frame, node: ast.For | ast.AsyncFor, source: Value, items: Sequence[Value]
+) -> bool:
+    site, heap = frame.at(node.iter), frame.run.heap
+    watched = [source] if isinstance(source, Ref) else getattr(source, "sources", ())
+    before = [heap.content(it, site) for it in watched]
+    for at in range(len(items)):
+        assign(frame, node.target, items[at], site)
+        if isinstance(node.target, ast.Name) and isinstance(items[at], Text):
+            frame.env.settled.add(node.target.id)
+        if not frame.exec_block(node.body):
+            return False
+        if (now := [heap.content(it, site) for it in watched]) != before:
+            # The body has changed what it loops over.
+            fresh = source.produce() if isinstance(source, Lazy) else source
+            changed, before = entries(frame, fresh, site), now
+            if changed is None or len(changed) != len(items):
+                return _for_any(frame, node, source)
+            items = changed
+    return frame.exec_block(node.orelse)
+
+
+def _for_any(frame: Frame, node: ast.For | ast.AsyncFor, source: Value) -> bool:
+    site = frame.at(node.iter)
+
+    def round_() -> bool:
+        one = element(frame, source, site)
+        require_repeats(frame, node, one, node.body)
+        assign(frame, node.target, one, site)
+        return frame.exec_block(node.body)
+
+    def exhausted() -> bool:
+        if isinstance(source, Lazy) and not source.is_passive:
+            element(frame, source, site)
+        return frame.exec_block(node.orelse)
+
+    _unsettle(frame, node)
+    return repeat(frame, round_, exhausted, frame.at(node))
+
+
+def _swept(frame: Frame, node: ast.For | ast.AsyncFor, sweep: Sweep) -> bool:
+    def round_() -> bool:
+        sweep.begin_round()
+        goes_on = frame.exec_block(node.body)
+        sweep.end_round()
+        return goes_on
+
+    def exhausted() -> bool:
+        sweep.finish()
+        return frame.exec_block(node.orelse)
+
+    _unsettle(frame, node)
+    sweep.start()
+    return repeat(frame, round_, exhausted, frame.at(node))
+
+
+def follow_while(frame: Frame, node: ast.While) -> bool:
+    heap, site = frame.run.heap, frame.at(node)
+    is_endless = isinstance(node.test, ast.Constant) and bool(node.test.value)
+    has_effects = any(isinstance(it, ast.NamedExpr | ast.Call) for it in ast.walk(node.test))
+
+    def round_() -> bool:
+        true, _, test = split(frame, node.test)
+        heap.merge([true or {}], site)
+        frame.run.draft.condition = Condition(
+            test, True, frame.at(node.test), frame.run.draft.condition
+        )
+        return true is not None and frame.exec_block(node.body)
+
+    def exhausted() -> bool:
+        if has_effects:
+            heap.merge([split(frame, node.test).false or {}], site)
+        return not is_endless and frame.exec_block(node.orelse)
+
+    _unsettle(frame, node)
+    return repeat(frame, round_, exhausted, site)
+
+
+def _unsettle(frame: Frame, loop: ast.stmt) -> None:
+    """A variable that the loop binds no longer surely holds the argument that it was given."""
+    if frame.env.settled:
+        stored = (it for it in ast.walk(loop) if isinstance(getattr(it, "ctx", None), ast.Store))
+        frame.env.settled -= {getattr(it, "id", "") for it in stored}
+
+
+def jump(frame: Frame, node: ast.Break | ast.Continue) -> bool:
+    loop = next((it for it in reversed(frame.blocks) if isinstance(it, Loop)), None)
+
+    def leave() -> None:
+        if loop:
+            paths = loop.breaks if isinstance(node, ast.Break) else loop.continues
+            paths.append(frame.run.heap.journal.changes(loop.mark))
+
+    return unwound(frame, leave, to_loop=True)
+
+
+def iterate(frame: Frame, step: Callable[[Value], Value], start: Value, site: At) -> Value:
+    """Apply a step any number of times, each time to its last result, and return any of them."""
+    run, holder = frame.run, frame.run.heap.location()
+
+    def round_() -> bool:
+        run.heap.journal.set(holder, CONTENT, step(run.heap.read(holder, CONTENT, site)))
+        return True
+
+    run.heap.journal.set(holder, CONTENT, start)
+    repeat(frame, round_, lambda: True, site)
+    return run.heap.read(holder, CONTENT, site)
+
+
+def repeat(
+    frame: Frame, round_: Callable[[], bool], exhausted: Callable[[], bool], site: At
+) -> bool:
+    """Follow a round until the state that it starts from stands for all, and keep that last pass.
+
+    `exhausted` follows what happens when the loop ends without a `break`.
+    """
+    run, journal, draft = frame.run, frame.run.heap.journal, frame.run.draft
+    outer_reads, condition, widening = run.reads, draft.condition, Widening(run, site)
+    logs: list[list[object]] = [
+        draft.ops,
+        draft.applications,
+        run.unmodelled,
+        frame.exits,
+        frame.results,
+    ]
+    lengths = list(map(len, logs))
+    for rounds_left in reversed(range(_MOST_ROUNDS)):
+        loop, run.reads = Loop(journal.mark()), set()
+        frame.blocks.append(loop)
+        if round_():
+            loop.continues.append(journal.changes(loop.mark))
+        frame.blocks.pop()
+        journal.undo(loop.mark)
+        draft.condition = condition
+        if outer_reads is not None:
+            outer_reads |= run.reads
+        if (
+            not widening.widen(loop.continues, loop.mark, gives_up=rounds_left < 2)
+            or not rounds_left
+        ):
+            break
+        for log, length in zip(logs, lengths, strict=True):
+            del log[length:]
+    widening.tie(loop.continues, loop.mark, lengths[0])
+    run.reads = outer_reads
+    if widening.is_unstable:
+        run.count(Unknown(Reason.UNSTABLE_LOOP, site))
+    mark = journal.mark()
+    run.heap.merge([{}, *loop.continues], site)
+    if exhausted():
+        loop.breaks.append(journal.changes(mark))
+    journal.undo(mark)
+    run.heap.merge(loop.breaks, site)
+    return bool(loop.breaks)

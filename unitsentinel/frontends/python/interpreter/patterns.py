@@ -1,0 +1,107 @@
+"""The `match` statement."""
+
+import ast
+import functools
+
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.domain.journal import Changes
+from unitsentinel.frontends.python.domain.values import Value
+from unitsentinel.frontends.python.interpreter.assigning import bind, shares
+from unitsentinel.frontends.python.interpreter.conditions import (
+    Case,
+    Outcomes,
+    compared_text,
+    follow_cases,
+    in_turn,
+    split_by_class,
+)
+from unitsentinel.frontends.python.library.arrays import split
+from unitsentinel.frontends.python.modules.scopes import Definition, External
+from unitsentinel.frontends.python.semantics.arithmetic import compared
+from unitsentinel.frontends.python.semantics.attributes import get_attribute
+from unitsentinel.frontends.python.semantics.branches import branches
+from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
+from unitsentinel.frontends.python.semantics.indexing import get_item
+from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
+
+
+def follow_match(frame: Frame, node: ast.Match) -> bool:
+    subject = frame.eval(node.subject)
+
+    def case_of(case: ast.match_case) -> Case:
+        site = frame.at(case.pattern)
+        tests = [functools.partial(_matched, frame, node.subject, subject, case.pattern)]
+        if case.guard:
+            tests.append(functools.partial(split, frame, case.guard))
+        test = functools.partial(in_turn, frame.run, tests, site, needs_all=True)
+        return Case(test, functools.partial(frame.exec_block, case.body), site)
+
+    return follow_cases(frame, map(case_of, node.cases), lambda: True, frame.at(node))
+
+
+def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern) -> Outcomes:
+    journal, truth = frame.run.heap.journal, None
+    if isinstance(pattern, ast.MatchValue):
+        truth = compared_text(frame, node, ast.Eq(), pattern.value)
+    elif isinstance(pattern, ast.MatchAs) and not pattern.pattern:
+        truth = True
+    mark, rest = journal.mark(), Changes()
+    if isinstance(pattern, ast.MatchClass) and isinstance(node, ast.Name):
+        fitting, other = split_by_class(frame.get(node.id), [frame.scope.resolve(pattern.cls)])
+        if fitting:
+            frame.set(node.id, fitting)
+        if other and not (pattern.patterns or pattern.kwd_patterns):
+            rest[frame.env.location, node.id] = other
+    _capture(frame, pattern, subject)
+    path = journal.changes(mark)
+    journal.undo(mark)
+    return Outcomes(None if truth is False else path, None if truth else rest)
+
+
+def _capture(frame: Frame, pattern: ast.pattern, value: Value) -> None:
+    """Bind the names of a pattern, given that the value matches it."""
+    site = frame.at(pattern)
+    match pattern:
+        case ast.MatchValue():
+            compared(frame, value, frame.eval(pattern.value), "==", site)
+        case ast.MatchOr(options):
+            sides = [functools.partial(_captured, frame, it, value) for it in options]
+            branches(frame.run, sides, site)
+        case ast.MatchSequence(parts):
+            for part, entry in zip(parts, shares(frame, parts, value, site), strict=True):
+                _capture(frame, part, entry)
+        case ast.MatchMapping(keys, parts, rest):
+            for key, part in zip(keys, parts, strict=True):
+                _capture(frame, part, get_item(frame, value, frame.eval(key), site))
+            if rest:
+                bind(frame, rest, unmodelled_call(frame, [value], site), site)
+        case ast.MatchClass():
+            _capture_fields(frame, pattern, value)
+        case ast.MatchAs(name=name) | ast.MatchStar(name=name):
+            if inner := getattr(pattern, "pattern", None):
+                _capture(frame, inner, value)
+            if name:
+                bind(frame, name, value, site)
+
+
+def _captured(frame: Frame, pattern: ast.pattern, value: Value) -> bool:
+    _capture(frame, pattern, value)
+    return True
+
+
+def _capture_fields(frame: Frame, pattern: ast.MatchClass, value: Value) -> None:
+    kind, site = frame.scope.resolve(pattern.cls), frame.at(pattern)
+    value = split_by_class(value, [kind])[0] or value
+    is_record = isinstance(kind, Definition) and not outline(kind).lookup("__match_args__")
+    names = outline(kind).fields if isinstance(kind, Definition) and is_record else []
+    for at, part in enumerate(pattern.patterns):
+        if isinstance(kind, External) and kind.name.startswith("builtins."):
+            _capture(frame, part, value)
+        else:
+            _capture(
+                frame,
+                part,
+                get_attribute(frame, value, names[at], site) if names[at:] else no_rule(site),
+            )
+    for name, part in zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True):
+        _capture(frame, part, get_attribute(frame, value, name, site))

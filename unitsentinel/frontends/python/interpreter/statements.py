@@ -1,0 +1,162 @@
+"""Following simple statements and `if`. A handler returns False if control does not pass it."""
+
+import ast
+import functools
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import Bare, Classes, has_unit, mentions_unit
+from unitsentinel.frontends.python.domain.values import BOTTOM, Instance, Method, Value
+from unitsentinel.frontends.python.interpreter.assigning import index_of
+from unitsentinel.frontends.python.interpreter.conditions import Case, Outcomes, follow_cases
+from unitsentinel.frontends.python.library.arrays import split
+from unitsentinel.frontends.python.library.tables import assign
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import targets
+from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.contracts import declare
+from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.storing import delete_item
+from unitsentinel.frontends.python.semantics.unmodelled import reachable
+from unitsentinel.ir.values import Unknown
+
+
+def assignment(frame: Frame, node: ast.Assign) -> None:
+    run, calls = frame.run, len(frame.run.unmodelled)
+    value, site = frame.eval(node.value), frame.at(node.value)
+    if len(run.unmodelled) > calls and any(_is_declared(frame, it) for it in node.targets):
+        _vouch(run, value, calls, site)
+    for target in node.targets:
+        assign(frame, target, value, site)
+
+
+def _is_declared(frame: Frame, target: ast.expr) -> bool:
+    """Return whether the target is a variable or a field whose annotation stands elsewhere."""
+    if isinstance(target, ast.Name):
+        return target.id in frame.env.declared
+    holder = frame.get(getattr(getattr(target, "value", None), "id", ""))
+    if not (isinstance(target, ast.Attribute) and isinstance(holder, Instance)):
+        return False
+    return has_unit(classes.field_spec(frame.run, holder.kind, target.attr)[0])
+
+
+def _vouch(run: Run, value: Value, calls: int, site: At) -> None:
+    """An annotation on a result with no rule vouches for the calls that gave that result."""
+    parts = reachable(run, [value], site)
+    if any(isinstance(it, Unknown | Method) for it in parts):
+        for call in run.unmodelled[calls:]:
+            if call.reason in (Reason.UNMODELLED_CALL, Reason.UNMODELLED_CALLBACK) and not _gives(
+                value, call
+            ):
+                note = f"`{call.site.text()}` has no rule; it is taken to accept these units"
+                run.draft.assumed(run.draft.one, note, call.site)
+        del run.unmodelled[calls:]
+
+
+def _gives(value: Value, call: Unknown) -> bool:
+    return isinstance(value, Unknown) and value.site is call.site
+
+
+def annotated(frame: Frame, node: ast.AnnAssign) -> None:
+    run, env, spec, target = frame.run, frame.env, frame.spec(node.annotation), node.target
+    name = target.id if isinstance(target, ast.Name) else frame.at(target).text()
+    env.declared.pop(name, None)
+    env.annotated.pop(name, None)
+    if node.value is None:
+        if isinstance(target, ast.Name) and mentions_unit(spec):
+            env.declared[name] = spec
+        return
+    site, calls = frame.at(node.value), len(run.unmodelled)
+    value = frame.eval(node.value)
+    if len(run.unmodelled) > calls and (has_unit(spec) or isinstance(spec, Classes | Bare)):
+        _vouch(run, value, calls, site)
+    value = declare(frame, value, spec, frame.prefix + name, site, trusting=True)
+    assign(frame, target, value, site)
+    if has_unit(spec):
+        env.annotated[name] = run.heap.content(value, site), spec
+
+
+def expression(frame: Frame, node: ast.Expr) -> bool:
+    """A call that never returns, such as `sys.exit()`, ends the path."""
+    frame.run.has_stopped = False
+    frame.eval(node.value)
+    return not (isinstance(node.value, ast.Call) and frame.run.has_stopped)
+
+
+def _guarding(frame: Frame, test: ast.expr) -> Outcomes:
+    """Evaluate a test that only turns away impossible input."""
+    ops = frame.run.draft.ops
+    start = len(ops)
+    outcomes = split(frame, test)
+    for op in ops[start:]:
+        op.is_guard = True
+    return outcomes
+
+
+def _gives_up(last: ast.stmt) -> bool:
+    """Return whether a statement raises, or returns None or NaN."""
+    if isinstance(last, ast.Return):
+        value = last.value
+        if isinstance(value, ast.Call) and value.args:
+            value = value.args[0]
+        word = value.value if isinstance(value, ast.Constant) else getattr(value, "attr", value)
+        return word in (None, "nan")
+    return isinstance(last, ast.Raise)
+
+
+def follow_if(frame: Frame, node: ast.If) -> bool:
+    cases, rest = [], list[ast.stmt]([node])
+    while len(rest) == 1 and isinstance(link := rest[0], ast.If):
+        test = functools.partial(_guarding if _gives_up(link.body[-1]) else split, frame, link.test)
+        cases.append(
+            Case(test, functools.partial(frame.exec_block, link.body), frame.at(link.test))
+        )
+        rest = link.orelse
+    return follow_cases(frame, cases, functools.partial(frame.exec_block, rest), frame.at(node))
+
+
+def assertion(frame: Frame, node: ast.Assert) -> bool:
+    def fail() -> bool:
+        return follow_raise(frame, ast.Raise(node.msg, None))
+
+    case = Case(functools.partial(_guarding, frame, node.test), lambda: True, frame.at(node.test))
+    return follow_cases(frame, [case], fail, frame.at(node))
+
+
+def follow_raise(frame: Frame, node: ast.Raise) -> bool:
+    for part in filter(None, (node.exc, node.cause)):
+        calls = len(frame.run.unmodelled)
+        frame.eval(part)
+        if isinstance(part, ast.Call):
+            # An exception only carries what it is given.
+            others = [
+                it
+                for it in frame.run.unmodelled[calls:]
+                if getattr(it.site, "node", None) is not part
+            ]
+            frame.run.unmodelled[calls:] = others
+    frame.run.heap.journal.may_raise()
+    return False
+
+
+def delete(frame: Frame, node: ast.Delete) -> None:
+    for target in targets(node):
+        site = frame.at(target)
+        if isinstance(target, ast.Subscript):
+            delete_item(frame, frame.eval(target.value), index_of(frame, target), site)
+        elif isinstance(target, ast.Name):
+            frame.set(target.id, BOTTOM)
+        elif isinstance(target, ast.Attribute) and isinstance(
+            holder := frame.eval(target.value), Instance
+        ):
+            # The class's attribute of that name shows again, if there is one.
+            shown = classes.class_attribute(frame.run, holder.kind, target.attr)
+            frame.run.heap.write(holder.location, target.attr, shown, site)
+
+
+def nothing(frame: Frame, node: ast.stmt) -> None:
+    """Follow `pass`, `global`, `nonlocal` and `type`, which compute nothing."""
+
+
+def unmodelled_statement(frame: Frame, node: ast.stmt) -> None:
+    if type(node).__name__ != "TypeAlias":
+        frame.run.count(Unknown(Reason.UNMODELLED_STATEMENT, frame.at(node)))

@@ -1,0 +1,147 @@
+"""Loops that replace every entry in turn, as `for i in range(len(x)): x[i] *= 1000` does.
+
+Halfway through, such a list holds two units. The loop is followed for one entry by itself, and the
+list gets that entry's new unit at the end. Meanwhile, its other names see an unknown.
+"""
+
+import ast
+
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import REST, Layout
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    CONTENT,
+    Columns,
+    Ref,
+    Text,
+    Value,
+    has_layout,
+    is_inferred,
+    sequence,
+)
+from unitsentinel.frontends.python.library.tables import assign
+from unitsentinel.frontends.python.modules.syntax import DEFS
+from unitsentinel.frontends.python.semantics.arrays import count
+from unitsentinel.frontends.python.semantics.contracts import admitted
+from unitsentinel.frontends.python.semantics.frames import Frame
+from unitsentinel.frontends.python.semantics.storing import write_array
+from unitsentinel.ir.values import Op, Unknown
+
+
+@attrs.define
+class Sweep:
+    frame: Frame
+    loop: ast.For | ast.AsyncFor
+    holder: Ref
+    subscripts: list[ast.Subscript]
+    content: Value
+    hidden: Unknown
+    entry: Value = BOTTOM
+
+    @classmethod
+    def of(cls, frame: Frame, loop: ast.For | ast.AsyncFor) -> "Sweep | None":
+        """Return the sweep that a loop is, if it touches nothing but its own entry."""
+        name, style = _swept_name(frame, loop.iter)
+        target = (
+            loop.target.elts[0]
+            if isinstance(loop.target, ast.Tuple) and loop.target.elts
+            else loop.target
+        )
+        holder, site = frame.get(name), frame.at(loop.iter)
+        content = frame.run.heap.content(holder, site)
+        if not (isinstance(holder, Ref) and isinstance(target, ast.Name) and _fits(content, style)):
+            return None
+        if (target is loop.target) != (style in ("range", "keys")):
+            return None
+        nodes = [it for statement in loop.body for it in ast.walk(statement)]
+        subscripts = [
+            it
+            for it in nodes
+            if isinstance(it, ast.Subscript)
+            and (getattr(it.value, "id", ""), getattr(it.slice, "id", "")) == (name, target.id)
+        ]
+        names = [it for it in nodes if isinstance(it, ast.Name)]
+        is_plain = (
+            sum(it.id == name for it in names) == len(subscripts)
+            and any(isinstance(it.ctx, ast.Store) for it in subscripts)
+            and not any(it.id == target.id and isinstance(it.ctx, ast.Store) for it in names)
+            and not any(
+                isinstance(it, (ast.Delete, ast.Lambda, ast.GeneratorExp, *DEFS)) for it in nodes
+            )
+        )
+        hidden = Unknown(Reason.UNMODELLED_STATEMENT, frame.at(loop))
+        return cls(frame, loop, holder, subscripts, content, hidden) if is_plain else None
+
+    @property
+    def _current(self) -> str:
+        return f"<entry {self.loop.lineno}>"
+
+    @property
+    def _done(self) -> str:
+        return f"<entries {self.loop.lineno}>"
+
+    def start(self) -> None:
+        frame, site = self.frame, self.frame.at(self.loop.iter)
+        self.entry = frame.run.table.element(self.content, site)
+        frame.swept.update(dict.fromkeys(self.subscripts, self._current))
+        frame.set(self._done, BOTTOM)
+        frame.run.heap.refine(self.holder.location, CONTENT, self.hidden)
+
+    def begin_round(self) -> None:
+        frame, site = self.frame, self.frame.at(self.loop.iter)
+        entry = frame.run.heap.one_of(self.entry)
+        is_mapping = has_layout(self.content, Layout.NAMED)
+        key = (
+            (getattr(self.content, "key", None) or Text()) if is_mapping else count(frame.run, site)
+        )
+        frame.set(self._current, entry)
+        assign(
+            frame,
+            self.loop.target,
+            key if isinstance(self.loop.target, ast.Name) else sequence([key, entry]),
+            site,
+        )
+
+    def end_round(self) -> None:
+        self.frame.set(self._done, self.frame.get(self._current))
+
+    def finish(self) -> None:
+        run, site = self.frame.run, self.frame.at(self.loop)
+        for node in self.subscripts:
+            del self.frame.swept[node]
+        done = self.frame.get(self._done)
+        if run.heap.content(self.holder, site) is not self.hidden:
+            return
+        run.heap.refine(self.holder.location, CONTENT, self.content)
+        if isinstance(self.content, Columns):
+            entry = (
+                admitted(self.frame, self.holder, done, site) if self.holder.location.born else done
+            )
+            run.heap.write(self.holder.location, CONTENT, self.content.like({REST: entry}), site)
+        else:
+            write_array(run, self.holder, run.load(done, site), site)
+
+
+def _swept_name(frame: Frame, node: ast.expr) -> tuple[str, str]:
+    """Return the variable whose every index or key a loop takes, and how it takes them."""
+    match node:
+        case ast.Call(ast.Name("range"), [ast.Call(ast.Name("len"), [ast.Name(name)], [])], []):
+            return name, "range"
+        case ast.Call(ast.Name("enumerate"), [ast.Name(name)], []):
+            return name, "enumerate"
+        case ast.Call(ast.Attribute(ast.Name(name), "keys" | "items" as style), [], []):
+            return name, style
+        case ast.Name(name):
+            return name, "keys"
+    return "", ""
+
+
+def _fits(content: Value, style: str) -> bool:
+    if not isinstance(content, Columns):
+        return (
+            isinstance(content, Op) and not is_inferred(content) and style in ("range", "enumerate")
+        )
+    layout = Layout.NAMED if style in ("keys", "items") else Layout.SEQUENCE
+    return content.is_container and content.layout is layout and REST in content.items

@@ -1,0 +1,228 @@
+"""Choosing the rule for a library's function or method, and applying it."""
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.columns import raises
+from unitsentinel.frontends.python.domain.snapshots import boxed
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    CONTENT,
+    Callback,
+    Class,
+    Columns,
+    Duration,
+    Function,
+    Instance,
+    Lazy,
+    Method,
+    Partial,
+    Ref,
+    Super,
+    Text,
+    Value,
+    has_layout,
+    is_inferred,
+    sequence,
+)
+from unitsentinel.frontends.python.library import changes, groups, objects, traits
+from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.library.table import CONTAINER_METHODS, RULES, STRUCTURAL
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.counts import require_count
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
+from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
+from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
+from unitsentinel.frontends.python.semantics.storing import write_array
+from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
+from unitsentinel.ir.values import Op, Unknown
+
+
+def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
+    """Call a function by its dotted name."""
+    if name in traits.NEVER_RETURNING:
+        return BOTTOM
+    if is_sink(name):
+        return _sink(frame, name, arguments, site)
+    if name in traits.SPECIAL_METHODS and arguments.args:
+        first, *others = arguments.args
+        if result := classes.call_special(frame, first, traits.SPECIAL_METHODS[name], others, site):
+            return result
+    if rule := STRUCTURAL.get(name):
+        return _structural(frame, rule, name, arguments, site)
+    home, _, bare = name.rpartition(".")
+    if rule := RULES.get(name) or (RULES.get(bare) if home in traits.ARRAY_MODULES else None):
+        return _numeric(frame, rule, name, arguments, site)
+    return _unruled(frame, name, arguments, site)
+
+
+def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) -> Value:
+    """Call a method by the kind of its object: a container, an array, a text or an unknown."""
+    run, receiver, name = frame.run, method.receiver, f".{method.name}"
+    given = arguments.after(receiver, arguments.nodes.get(-1))
+    content = run.heap.content(receiver, site)
+    if isinstance(receiver, Instance | Super | Class):
+        return objects.inherited(Call(frame, name, given, site, loads=False))
+    if raises([content]):
+        return BOTTOM
+    if is_sink_call(frame, method, site):
+        return _sink(frame, name, arguments, site)
+    if isinstance(content, Text | Duration) and name not in traits.OF_TIMES:
+        return (
+            Text()
+            if _are_plain(frame, arguments, site)
+            else unmodelled_call(frame, arguments.values, site)
+        )
+    is_container = isinstance(content, Columns) and content.is_container
+    is_list = has_layout(content, Layout.SEQUENCE) or isinstance(content, Lazy)
+    may_be_container = (
+        isinstance(content, Op) and not content.library and name in traits.ONLY_OF_CONTAINERS
+    )
+    if (rule := CONTAINER_METHODS.get(name)) and (is_container or is_list or may_be_container):
+        return _structural(frame, rule, name, given, site)
+    if name == ".pipe":
+        return _structural(frame, objects.piped, name, given, site)
+    rule = RULES.get(name) or RULES.get(method.name)
+    if (
+        rule is None
+        and name.endswith("_")
+        and (rule := RULES.get(name[:-1]) or RULES.get(method.name[:-1]))
+    ):
+        name, rule = name[:-1], changes.in_place(rule)
+    if isinstance(content, Unknown) and name not in traits.OF_ANY_OBJECT:
+        unmodelled_call(frame, arguments.values, site)
+        return content
+    if rule is None or is_list or isinstance(content, Function | Method | Callback | Partial):
+        return _unruled(frame, name, given, site)
+    return _numeric(frame, rule, name, given, site)
+
+
+def is_sink_call(frame: Frame, callee: Value, site: At) -> bool:
+    if isinstance(callee, Method):
+        is_text = isinstance(callee.receiver, Text) and callee.name == "join"
+        return is_text or (
+            callee.name in SINK_METHODS and not isinstance(callee.receiver, Instance)
+        )
+    return isinstance(callee, External) and is_sink(callee.name)
+
+
+def _are_plain(frame: Frame, arguments: Arguments, site: At) -> bool:
+    return not holds_quantity(frame.run, frame.run.load(sequence(arguments.values), site), site)
+
+
+def _sink(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
+    """What a sink is given is still computed, and a generator among it is run."""
+    for value in arguments.values:
+        if isinstance(value, Lazy):
+            frame.run.load(value, site)
+        elif isinstance(value, Function) and not name.startswith("builtins."):
+            unmodelled_call(frame, [value], site)
+    if name.startswith("builtins.") or name in (".format", ".join"):
+        return Text()
+    return External(
+        name if not name.startswith(".") and is_sink(f"{name}.result") else "logging.result"
+    )
+
+
+def _structural(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
+    call = Call(frame, name, arguments, site, loads=False)
+    _check_counts(call)
+    return _finished(call, rule(call), arguments)
+
+
+def _finished(call: Call, result: Value, arguments: Arguments) -> Value:
+    """A rule that gives up, or leaves an argument over, has not said what the call does."""
+    has_given_up = isinstance(result, Unknown) and result.site is call.site
+    if has_given_up or call.args or not call.keywords.keys() <= traits.HARMLESS_KEYWORDS:
+        cause = result if isinstance(result, Unknown) and has_given_up else None
+        return _unruled(call.frame, call.name, arguments, call.site, cause)
+    return result
+
+
+def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
+    call = Call(frame, name, arguments, site, loads=True)
+    if call.is_method and not traits.applies(name, call.library):
+        return _unruled(frame, name, arguments, site)
+    start, package = len(call.draft.ops), call.library
+    _check_counts(call)
+    is_copy = traits.copies(call)
+    result = changes.with_effects(_keeping_index(rule) if frame.run.labels else rule, call)
+    if (finished := _finished(call, result, arguments)) is not result or isinstance(result, Ref):
+        return finished
+    _set_library(call, result, "numpy" if name in traits.GIVING_NUMPY else package, start)
+    return _stored(call, rule, result, is_copy=is_copy)
+
+
+def _set_library(call: Call, result: Value, library: str, start: int) -> None:
+    """The array that a function makes belongs to that function's library."""
+    if library in traits.ARRAY_LIBRARIES:
+        for op in call.draft.ops[start:]:
+            op.library = (
+                op.library if op.library in SELF_CONVERTING and library == "numpy" else library
+            )
+
+
+def _stored(call: Call, rule: Rule, result: Value, *, is_copy: bool) -> Value:
+    """Put the result on the heap. It may share memory with an argument unless it is a copy."""
+    snapshot = call.snapshot
+    makes_array = rule in traits.MAKING_ARRAYS
+    is_single = call.name.startswith(traits.GIVING_NUMBERS) or not (
+        makes_array or snapshot.has_array
+    )
+    if is_single and not isinstance(result, Columns):
+        return result
+    is_array = makes_array or (snapshot.is_array and rule in traits.KEEPING_ARRAYS)
+    if is_copy:
+        return boxed(call.heap, result, is_array=is_array)
+    stored = snapshot.shared(result, is_array=is_array)
+    if isinstance(stored, Ref) and isinstance(result, Op) and call.name in traits.CHANGING_LIBRARY:
+        relabelled = call.draft.copy(result, call.site)
+        relabelled.library = traits.CHANGING_LIBRARY[call.name]
+        call.heap.refine(stored.location, CONTENT, relabelled)
+    return stored
+
+
+def _check_counts(call: Call) -> None:
+    places = traits.COUNTS.get(call.name) or traits.COUNTS.get(call.bare, slice(0))
+    named = (it for key, it in call.keywords.items() if key in traits.COUNTING_KEYWORDS)
+    for value in (*call.args[places], *(named if call.name not in traits.NAMING else ())):
+        require_count(call.run, call.run.load(value, call.site), call.at(value))
+
+
+def _keeping_index(rule: Rule) -> Rule:
+    def indexed(call: Call) -> Value:
+        receiver, renumbers = next(iter(call.args), None), "ignore_index" in call.keywords
+        return groups.with_index(call, receiver, rule(call), renumbers=renumbers)
+
+    return indexed
+
+
+def _unruled(
+    frame: Frame, name: str, arguments: Arguments, site: At, cause: Unknown | None = None
+) -> Unknown:
+    """The result is unknown, and so is whatever the call seems to change in place."""
+    run, bare = frame.run, name.rpartition(".")[2]
+    if name in traits.RUNNING_TEXT:
+        run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
+    unknown = unmodelled_call(frame, arguments.values, site, cause)
+    changed = [arguments.keywords.get("out")]
+    for first in arguments.args[:1]:
+        content = run.heap.content(first, site)
+        is_own = name.startswith(".") and isinstance(content, Columns) and content.is_container
+        if (
+            is_own
+            or "inplace" in arguments.keywords
+            or bare.endswith("_")
+            or bare in traits.CHANGING_FIRST
+        ):
+            changed.append(first)
+    if name.startswith("numpy.") and bare in RULES and arguments.args[1:]:
+        changed.append(arguments.args[-1])  # It may be a positional `out`.
+    for value in changed:
+        if isinstance(value, Ref) and not is_inferred(content := run.heap.content(value, site)):
+            if isinstance(content, Columns) and content.is_container:
+                run.heap.write(value.location, CONTENT, unknown, site)
+            else:
+                write_array(run, value, unknown, site)
+    return unknown

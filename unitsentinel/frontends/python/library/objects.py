@@ -1,0 +1,227 @@
+"""Rules for functions that work on the project's objects and functions."""
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.specs import Key, Layout
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    NONE,
+    Choice,
+    Class,
+    Columns,
+    Function,
+    Instance,
+    Method,
+    Partial,
+    Super,
+    Text,
+    Value,
+    key_of,
+    sequence,
+)
+from unitsentinel.frontends.python.library import containers
+from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.arithmetic import RELATIONS, compared, operated
+from unitsentinel.frontends.python.semantics.attributes import get_attribute, set_attribute
+from unitsentinel.frontends.python.semantics.frames import Arguments
+from unitsentinel.frontends.python.semantics.indexing import get_item
+from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_call
+from unitsentinel.ir.values import Unknown
+
+_KEEPING_THE_OBJECT = (".to", ".eval", ".train", ".cpu", ".cuda", ".float", ".double")
+_REPLACING = ("._replace", ".model_copy")
+
+
+def parent(call: Call) -> Value:
+    """Follow `super()`."""
+    given, env = call.rest(), call.frame.env
+    while env.parent and not (
+        env.scope.definition and env.scope.definition.owner and not env.is_comprehension
+    ):
+        env = env.parent
+    if given[1:] and isinstance(given[0], Class):
+        return Super(given[1], given[0].definition)
+    method = env.scope.definition
+    if not (method and method.owner and method.arguments.args):
+        return call.unknown()
+    return Super(env.location.cells.get(method.arguments.args[0].arg, BOTTOM), method.owner)
+
+
+def class_of(call: Call) -> Value:
+    value = call.first()
+    return Class(value.kind, value.closure) if isinstance(value, Instance) else Text()
+
+
+def question(call: Call) -> Value:
+    """Follow `isinstance` and its like, which look at no number."""
+    call.rest()
+    return call.plain()
+
+
+def named_attribute(call: Call) -> Value:
+    holder, name, default = call.first(), key_of(call.take()), call.rest()
+    if not isinstance(name, str):
+        return call.unknown()
+    return call.run.join([get_attribute(call.frame, holder, name, call.site), *default], call.site)
+
+
+def store_attribute(call: Call) -> Value:
+    """Follow `setattr`, `object.__setattr__` and torch's `register_buffer`."""
+    holder, name, value = call.first(), key_of(call.take("name")), call.first("value", "param")
+    holder = holder.receiver if isinstance(holder, Super) else holder
+    if not isinstance(name, str):
+        return call.unknown()
+    site = call.at(value).part(0) or call.site
+    if call.bare == "__setattr__" and isinstance(holder, Instance):
+        classes.set_field(call.frame, holder, name, value, site)
+        return NONE
+    return set_attribute(call.frame, holder, name, value, site)
+
+
+def replaced(call: Call) -> Value:
+    """Follow `dataclasses.replace` and its like, which construct a record again."""
+    old, given = call.first(), call.all_keywords()
+    if not isinstance(old, Instance):
+        return call.unknown()
+    if call.name == ".model_copy":
+        changes = call.heap.content(given.pop("update", Columns(Layout.NAMED, {})), call.site)
+        if given or not isinstance(changes, Columns) or changes.positions is None:
+            return call.unknown()
+        given = {str(key): it for key, it in changes.items.items()}
+    nodes = {key: node for key, it in given.items() if (node := call.node_of(it))}
+    fields = {
+        it: get_attribute(call.frame, old, it, call.site)
+        for it in outline(old.kind).fields
+        if it not in given
+    }
+    arguments = Arguments([], fields | given, {**nodes})
+    return classes.construct(call.frame, Class(old.kind, old.closure), arguments, call.site)
+
+
+def as_dict(call: Call) -> Value:
+    """Follow `dataclasses.asdict`, `astuple` and their like."""
+    record = call.first()
+    if not (isinstance(record, Instance) and outline(record.kind).is_record):
+        return call.unknown()
+    items: dict[Key, Value] = {}
+    for name in outline(record.kind).fields:
+        field = get_attribute(call.frame, record, name, call.site)
+        is_nested = any(isinstance(it, Instance) for it in reachable(call.run, [field], call.site))
+        items[name] = (
+            Unknown(Reason.UNDECLARED, call.site)
+            if is_nested
+            else containers.copied(call, field, None if call.bare == "_asdict" else {})
+        )
+    if call.bare == "astuple":
+        return sequence(items.values())
+    return call.heap.allocate(Columns(Layout.NAMED, items))
+
+
+def inherited(call: Call) -> Value:
+    """Follow a method that one of the project's classes gets from a library's."""
+    receiver = call.args[0]
+    instance = receiver.receiver if isinstance(receiver, Super) else receiver
+    if call.name == ".__init__" and isinstance(instance, Instance):
+        classes.initialise(
+            call.frame, instance, Arguments(call.rest()[1:], call.all_keywords()), call.site
+        )
+        return NONE
+    given = [*call.args[1:], *call.keywords.values()]
+    if call.name in _KEEPING_THE_OBJECT:
+        return instance
+    rules = {
+        **dict.fromkeys(_REPLACING, replaced),
+        **dict.fromkeys(
+            (".register_buffer", ".register_parameter", ".__setattr__"), store_attribute
+        ),
+        **dict.fromkeys(("._asdict", ".model_dump"), as_dict),
+    }
+    result = rules[call.name](call) if call.name in rules else call.unknown()
+    if isinstance(result, Unknown) or call.args or call.keywords.keys() - {"persistent"}:
+        return unmodelled_call(call.frame, given, call.site)
+    return result
+
+
+def partial(call: Call) -> Value:
+    return Partial(call.first(), tuple(call.rest()), call.all_keywords())
+
+
+def piped(call: Call) -> Value:
+    value, function = call.first(), call.first("func")
+    return call.invoke(function, [value, *call.rest()], call.all_keywords())
+
+
+def unchanged(call: Call) -> Value:
+    """Follow a wrapper such as `jax.jit`, whose result behaves as the function that it is given."""
+    function = call.take("fun", "pyfunc", "user_function")
+    call.all_keywords()
+    return (
+        function
+        if isinstance(function, Function | Partial | External | Choice)
+        else External(UNCHANGED)
+    )
+
+
+UNCHANGED = "functools.cache"
+"""A wrapper that stands for what `lru_cache(maxsize=8)` or `wraps(f)` gives."""
+
+
+def wraps(call: Call) -> Value:
+    call.rest()
+    return External(UNCHANGED)
+
+
+def getter(call: Call) -> Value:
+    """Follow `operator.itemgetter` and `operator.attrgetter`, with one key."""
+    name = "<item>" if call.bare == "itemgetter" else "<attribute>"
+    return Partial(External(name), (call.first(),), {})
+
+
+def got(call: Call) -> Value:
+    key, holder = call.first(), call.first()
+    if call.name == "<method>":
+        return call.invoke(Method(str(key_of(key)), holder, call.site), call.rest())
+    if call.name == "<item>":
+        return get_item(call.frame, holder, key, call.site)
+    name = key_of(key)
+    return (
+        get_attribute(call.frame, holder, name, call.site)
+        if isinstance(name, str)
+        else call.unknown()
+    )
+
+
+def operator_(operation: str) -> Rule:
+    """Follow a function of the `operator` module."""
+
+    def rule(call: Call) -> Value:
+        left, right = call.first(), call.first()
+        if operation in RELATIONS:
+            return compared(call.frame, left, right, operation, call.at(left, right))
+        return operated(call.frame, operation, left, right, call.at(left, right))
+
+    return rule
+
+
+def stands_for(name: str) -> Rule:
+    """The result is a layer or a generator that behaves as this function or module does."""
+
+    def rule(call: Call) -> Value:
+        call.rest()
+        call.all_keywords()
+        return External(name)
+
+    return rule
+
+
+def layer(function: str) -> Rule:
+    """The result is a torch module that calls this function with the options that it was given."""
+
+    def rule(call: Call) -> Value:
+        if call.args:
+            return call.unknown()
+        return Partial(External(f"torch.nn.functional.{function}"), (), call.all_keywords())
+
+    return rule

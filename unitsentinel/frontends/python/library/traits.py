@@ -1,0 +1,142 @@
+"""What library functions do besides computing units: what they count, copy and change."""
+
+from unitsentinel.frontends.python.domain.values import integer
+from unitsentinel.frontends.python.library import arrays, elementwise
+from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.library.table import RULES
+from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+ARRAY_MODULES = _names("""
+    math cmath statistics numpy numpy.linalg numpy.ma jax.numpy jax.numpy.linalg jax.nn
+    torch torch.linalg torch.special torch.nn.functional scipy.special scipy.linalg scipy.integrate
+    pandas mpmath numpy.fft jax.numpy.fft torch.fft scipy.fft
+""")
+"""The modules whose functions follow the rule of their bare name."""
+ARRAY_LIBRARIES = ("numpy", "torch", "pandas", "jax")
+
+HARMLESS_KEYWORDS = _names("""
+    axis dim dtype device keepdims keepdim copy order ddof correction unbiased skipna numeric_only
+    requires_grad non_blocking size num steps endpoint shape ndmin method interpolation mode side
+    edge_order equal_nan strict reverse descending kind stable index name errors ignore_index
+    reduction min_count indexing shift repeats reps pad_width k rounding_mode persistent inclusive
+    generator start_dim end_dim in_axes out_axes static_argnums otypes limit maxlen newshape axes
+    largest sorted periods min_periods verify_integrity overwrite_input na_value raw
+""")
+COUNTING_KEYWORDS = _names("""
+    size num steps shape newshape shift shifts repeats reps pad_width k n periods min_periods maxlen
+    limit window span halflife com kernel_size
+""")
+NAMING = _names("""
+    .assign .agg .aggregate .pipe .update builtins.dict types.SimpleNamespace dataclasses.replace
+    attrs.evolve functools.partial collections.OrderedDict
+""")
+"""The functions whose keywords are the user's own names."""
+
+_COUNT_ROWS = [
+    (slice(0, 1), "zeros ones empty full eye identity hanning hamming fftfreq rfftfreq"),
+    (slice(0, None), "rand randn torch.zeros torch.ones standard_normal numpy.random.random"),
+    (
+        slice(1, 2),
+        """
+        repeat repeat_interleave tile roll pad diff take topk fft ifft rfft irfft delete
+        sliding_window_view avg_pool1d max_pool1d split array_split chunk .head .tail .sample .shift
+        .rolling .ewm .pct_change .nlargest .nsmallest collections.deque
+        """,
+    ),
+    (slice(1, None), "reshape itertools.islice"),
+    (slice(2, 3), "linspace geomspace logspace numpy.random.normal numpy.random.uniform"),
+]
+COUNTS = {name: places for places, names in _COUNT_ROWS for name in names.split()}
+"""The positional arguments that count entries. A method's object is its first."""
+
+
+CHANGING_FIRST = _names("""
+    fill put putmask copyto at place insert update shuffle sort fill_diagonal put_along_axis
+    partition resize heappush insort
+""")
+NEVER_RETURNING = _names("sys.exit builtins.exit builtins.quit os._exit os.abort")
+RUNNING_TEXT = _names("builtins.exec builtins.eval builtins.locals builtins.globals")
+"""These can read or change any variable."""
+SPECIAL_METHODS = {
+    f"builtins.{name}": f"__{name}__" for name in ("abs", "float", "int", "len", "round", "next")
+}
+
+OF_TIMES = (".total_seconds", ".timestamp")
+"""The methods with a rule for dates, which are otherwise followed no more than strings are."""
+OF_ANY_OBJECT = _names(
+    ".isna .isnull .notna .notnull .any .all .count .size .assign .total_seconds .startswith .endswith"
+)
+"""The methods whose result does not depend on the unit of their object."""
+ONLY_OF_CONTAINERS = _names(
+    ".append .appendleft .extend .get .pop .popleft .remove .reverse .clear"
+)
+"""A parameter that has one of these methods called on it is a list or a dict."""
+
+_AGREED = _names("""
+    .sum .mean .median .std .var .min .max .abs .round .copy .clone .astype .item .reshape .ravel
+    .flatten .squeeze .cumsum .clip .any .all .argmax .argmin .tolist .to_list .to_numpy .dot
+""")
+_OF_QUANTITIES = (".to", ".ito", ".to_value", ".m_as")
+
+
+def applies(method: str, library: str) -> bool:
+    """Return whether a method's rule holds for the arrays of a library.
+
+    The rules are written for numpy, torch, JAX and pandas. For the arrays of any other library,
+    only the methods on which all agree have one. For an unknown library each rule decides.
+    """
+    if library in SELF_CONVERTING:
+        return method in _AGREED or method in _OF_QUANTITIES
+    if method in _OF_QUANTITIES[1:]:
+        return False
+    return not library or library in ARRAY_LIBRARIES or method in _AGREED
+
+
+GIVING_NUMBERS = (
+    "builtins.float",
+    "builtins.int",
+    "builtins.bool",
+    "builtins.any",
+    "builtins.all",
+    "math.",
+    "cmath.",
+    "statistics.",
+    "time.",
+    "decimal.",
+    ".item",
+)
+"""The beginnings of the names whose result is a single number, whatever they are given."""
+GIVING_NUMPY = (".numpy", ".to_numpy")
+CHANGING_LIBRARY = {"torch.from_numpy": "torch", "torch.as_tensor": "torch", ".numpy": "numpy"}
+
+MAKING_ARRAYS = frozenset(
+    RULES[it]
+    for it in """
+    array asarray zeros ones full eye linspace arange numpy.random.uniform numpy.random.normal
+    reshape stack vstack concatenate hstack column_stack meshgrid fftfreq pandas.DataFrame
+    pandas.Series
+    """.split()
+)
+KEEPING_ARRAYS = frozenset(
+    {rule for rule in RULES.values() if rule.__module__ == elementwise.__name__}
+    | {arrays.copy, arrays.view, arrays.transpose, arrays.split}
+)
+"""The rules that give an array for an array, where a reduction may give a number."""
+
+_COPYING = _names("""
+    array tensor stack vstack hstack column_stack concatenate concat cat append repeat tile roll
+    repeat_interleave unique take take_along_axis gather index_select delete compress pad tolist
+    to_list assign to_dict merge join choice permutation masked_select sort topk set insert
+""")
+
+
+def copies(call: Call) -> bool:
+    """Return whether the result surely has memory of its own, though its rule passes ops on."""
+    if "copy" in call.keywords:
+        return integer(call.keywords["copy"]) == 1
+    return call.bare in _COPYING or (call.bare == "flatten" and call.library == "numpy")

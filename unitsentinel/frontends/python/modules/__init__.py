@@ -1,0 +1,1 @@
+"""Source files, their imports, and what a name means before any code runs."""

@@ -1,0 +1,76 @@
+"""Which functions may change a global or a field.
+
+The answer errs on the safe side: any use of a name counts unless it can only read a number. The
+functions that it names are then followed, to see what they really do.
+"""
+
+import ast
+import functools
+from collections import defaultdict
+from collections.abc import Iterable
+
+import attrs
+
+from unitsentinel.frontends.python.modules.scopes import Definition, Scope
+
+CLASS = "<class>"
+"""Comes before an attribute's name where it may be stored on the class and not on an object."""
+
+_READING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.FormattedValue, ast.Slice, ast.Assert)
+
+
+@attrs.frozen
+class Mentions:
+    """For each name, the functions that use it in some way. An attribute's name starts with `.`."""
+
+    stores: dict[str, list[Definition]] = attrs.Factory(lambda: defaultdict(list))
+    """Those that bind it."""
+    escapes: dict[str, list[Definition]] = attrs.Factory(lambda: defaultdict(list))
+    """Those that may change the object in place, or pass it on to something that does."""
+
+    def writers(self, name: str, *, is_mutable: bool) -> list[Definition]:
+        escapes = self.escapes.get(name, ()) if is_mutable else ()
+        return list(dict.fromkeys((*self.stores.get(name, ()), *escapes)))
+
+
+def mentions_in(functions: Iterable[Definition]) -> Mentions:
+    """A function answers for the functions and lambdas that are nested in it."""
+    mentions = Mentions()
+    for function in functions:
+        stores, escapes, shared = set[str](), set[str](), set[str]()
+        pending: list[tuple[ast.AST, bool]] = [(it, False) for it in function.body]
+        while pending:
+            node, is_read = pending.pop()
+            if isinstance(node, ast.Name | ast.Attribute):
+                name = node.id if isinstance(node, ast.Name) else f".{node.attr}"
+                if not isinstance(node.ctx, ast.Load):
+                    stores.add(name)
+                    if isinstance(node, ast.Attribute) and _may_be_class(node.value):
+                        stores.add(f"{CLASS}{name}")
+                elif not is_read:
+                    escapes.add(name)
+            elif isinstance(node, ast.Global):
+                shared.update(node.names)
+            elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "setattr":
+                stores.add(f".{getattr(node.args[1], 'value', '*')}" if node.args[1:] else ".*")
+            # An entry may be an array too, so a subscript only reads if its own result is only read.
+            is_read = isinstance(node, _READING) or (is_read and isinstance(node, ast.Subscript))
+            if not isinstance(node, ast.Name):
+                pending += [(it, is_read) for it in ast.iter_child_nodes(node)]
+        for name in stores:
+            if "." in name or name in shared:
+                mentions.stores[name].append(function)
+        for name in escapes:
+            mentions.escapes[name].append(function)
+    return mentions
+
+
+@functools.lru_cache(maxsize=256)
+def mentions_of(module: Scope) -> Mentions:
+    """Return the mentions in a module's functions and methods."""
+    return mentions_in(it for it in module.functions() if not it.scope.definition or it.owner)
+
+
+def _may_be_class(holder: ast.expr) -> bool:
+    name = getattr(holder, "id", None) or getattr(holder, "attr", "")
+    return isinstance(holder, ast.Call) or name in ("cls", "__class__") or name[:1].isupper()

@@ -1,0 +1,106 @@
+"""The modules of the checked project, found by reading files."""
+
+from __future__ import annotations
+
+import os
+import sys
+import weakref
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+from unitsentinel.frontends.python.modules.scopes import External, Scope
+from unitsentinel.frontends.python.modules.source import Source, parse_cell, read
+from unitsentinel.settings import project_settings
+
+LIBRARIES = ("numpy", "scipy", "pandas", "torch", "jax", "numba", "attr", "attrs", "pydantic")
+_SAME_AS = {"typing_extensions": "typing", "cupy": "numpy", "attr": "attrs"}
+
+
+Edits: TypeAlias = Mapping[tuple[str, int | None], str]
+"""Texts to read in place of those of files and cells."""
+
+
+def program_roots() -> list[Path]:
+    """Where the running program finds the user's own modules."""
+    folders = (Path(it).absolute() for it in sys.path if isinstance(it, str))
+    own = (it for it in folders if not {"site-packages", "dist-packages"} & {*it.parts})
+    return [it for it in own if not it.is_relative_to(Path(os.__file__).parent)]
+
+
+class ModuleFile(Scope):
+    """A file or a package's folder. One that cannot be read is empty."""
+
+    is_runnable = True
+
+    def __init__(self, project: Project, path: Path) -> None:
+        is_folder = os.path.isdir(path)  # noqa: PTH112, as Path raises on long names
+        sources, self.errors = ([], []) if is_folder else read(path)
+        imports = Finder(project, path / "__init__.py" if is_folder else path)
+        super().__init__([(it, it.tree.body) for it in map(project.edited, sources)], imports)
+
+
+class Project:
+    def __init__(self, roots: Iterable[Path] = (), edits: Edits | None = None) -> None:
+        self.roots, self._edits = list(roots), edits or {}
+        self.cells: dict[tuple[str, str], Scope] = {}
+        """Those of a running notebook, by name and text."""
+        self._modules = weakref.WeakValueDictionary[str, ModuleFile]()
+        self._kept: set[ModuleFile] = set()
+
+    def edited(self, source: Source) -> Source:
+        text = self._edits.get((source.path, source.cell))
+        return source if text is None else parse_cell(text, source.path, source.cell)
+
+    def module(self, path: Path, *, keep: bool = True) -> ModuleFile:
+        """Without `keep`, it is forgotten once nothing refers to it."""
+        if os.path.isfile(path / "__init__.py"):  # noqa: PTH113
+            path /= "__init__.py"
+        key = os.path.realpath(path)
+        found = self._modules[key] = self._modules.get(key) or ModuleFile(self, path)
+        if keep:
+            self._kept.add(found)
+        return found
+
+
+class Finder:
+    """Imports as one file sees them."""
+
+    def __init__(self, project: Project, path: Path) -> None:
+        self._project, self._path = project, path
+        self._found: dict[tuple[str, int], Scope | External] = {}
+
+    def module(self, name: str, level: int = 0) -> Scope | External:
+        if (name, level) not in self._found:
+            first, dot, rest = name.partition(".")
+            first = _SAME_AS.get(first, first)
+            folders: list[Path] = []
+            if level:
+                folders = [Path(os.path.normpath(self._path.joinpath(*[os.pardir] * level)))]
+            elif first not in LIBRARIES and first not in sys.stdlib_module_names:
+                folders = self._roots()
+            found = self._first([it.joinpath(*name.split(".")) for it in folders])
+            self._found[name, level] = found or External("." * level + first + dot + rest)
+        return self._found[name, level]
+
+    def submodule(self, name: str) -> Scope | None:
+        return self._first([self._path.parent / name]) if self._path.stem == "__init__" else None
+
+    def _first(self, stems: list[Path]) -> Scope | None:
+        """As in Python, a folder without `__init__.py` is the last resort."""
+        files = (it for stem in stems for it in (stem / "__init__.py", Path(f"{stem}.py")))
+        found = next(filter(os.path.isfile, files), None) or next(
+            filter(os.path.isdir, stems), None
+        )
+        return self._project.module(found) if found else None
+
+    def _roots(self) -> list[Path]:
+        """The folder above the file's package, then the project's, and each of their `src`."""
+        folder = top = self._path.absolute().parent
+        while os.path.isfile(top / "__init__.py") and top != top.parent:  # noqa: PTH113
+            top = top.parent
+        settings = project_settings(folder)
+        above = [it for it in top.parents if it.is_relative_to(settings.folder.absolute())]
+        homes = [top, *settings.import_roots, *above, *self._project.roots]
+        found = [*homes, *(it / "src" for it in homes), folder]
+        return found if self._path.is_absolute() else [Path(os.path.relpath(it)) for it in found]

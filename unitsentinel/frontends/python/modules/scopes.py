@@ -1,0 +1,387 @@
+"""What a name means in a module, a class or an enclosing function, before any code runs."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import functools
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Protocol, TypeAlias
+
+import attrs
+
+from unitsentinel.frontends.python.modules.source import At, Source
+from unitsentinel.frontends.python.modules.syntax import (
+    DEFS,
+    SCOPES,
+    Def,
+    bound_by,
+    bound_name,
+    own_nodes,
+    parameters,
+    statements,
+)
+
+MODULE_BODY = "<module>"
+"""The name under which a module's own statements are checked."""
+
+_TRUST = re.compile(r"#\s*unitsentinel\s*:\s*trust\b", re.IGNORECASE)
+_NO_ARGUMENTS = ast.arguments([], [], None, [], [], None, [])
+
+
+@attrs.frozen
+class External:
+    """Something outside the project, by its dotted name."""
+
+    name: str
+
+
+@attrs.frozen(eq=False)
+class Assigned:
+    """A variable. Without a `value`, it is a parameter or is bound in more than one way."""
+
+    name: str
+    value: ast.expr | None
+    annotation: ast.expr | None
+    scope: Scope
+    site: At
+    order: float = math.inf
+    """The position of its last binding among the statements of its scope."""
+    is_parameter: bool = False
+    options: tuple[ast.expr, ...] = ()
+    """The expressions of all its bindings."""
+
+
+class Resolved(ast.expr):
+    """Stands in a tree for something that a running program holds, and needs no looking up."""
+
+    def __init__(self, meaning: Meaning) -> None:
+        super().__init__()
+        self.meaning = meaning
+
+
+@attrs.define(eq=False, slots=False)
+class Definition:
+    """A `def`, `lambda` or `class` in the scope where it stands, or the body of a module."""
+
+    node: Def | ast.Lambda | ast.ClassDef | ast.Module
+    source: Source
+    scope: Scope
+
+    @functools.cached_property
+    def inner(self) -> Scope:
+        if self.is_module:
+            return self.scope
+        return Scope([(self.source, self.body)], self.scope.imports, self)
+
+    @property
+    def site(self) -> At:
+        return At(self.source, self.node)
+
+    @property
+    def body(self) -> list[ast.stmt]:
+        return [] if isinstance(self.node, ast.Lambda) else self.node.body
+
+    @property
+    def arguments(self) -> ast.arguments:
+        return getattr(self.node, "args", _NO_ARGUMENTS)
+
+    @property
+    def is_class(self) -> bool:
+        return isinstance(self.node, ast.ClassDef)
+
+    @property
+    def is_module(self) -> bool:
+        return isinstance(self.node, ast.Module)
+
+    @property
+    def owner(self) -> Definition | None:
+        """The class of a method."""
+        around = self.scope.definition
+        return around if around and around.is_class and isinstance(self.node, DEFS) else None
+
+    @property
+    def own_name(self) -> str:
+        return getattr(self.node, "name", MODULE_BODY if self.is_module else "lambda")
+
+    @functools.cached_property
+    def name(self) -> str:
+        """Its own name, after those of the classes and functions around it."""
+        around = self.scope.definition
+        return f"{around.name}.{self.own_name}" if around else self.own_name
+
+    @property
+    def decorator_nodes(self) -> list[ast.expr]:
+        return getattr(self.node, "decorator_list", [])
+
+    @property
+    def line(self) -> int:
+        return getattr(self.node, "lineno", 1)
+
+    @property
+    def first_line(self) -> int:
+        return min([self.line, *(it.lineno for it in self.decorator_nodes)])
+
+    @functools.cached_property
+    def decorators(self) -> list[str]:
+        """The dotted name of each. That of one of the project's own is empty."""
+        heads = (it.func if isinstance(it, ast.Call) else it for it in self.decorator_nodes)
+        return [
+            it.name if isinstance(it, External) else "" for it in map(self.scope.resolve, heads)
+        ]
+
+    @functools.cached_property
+    def bases(self) -> list[Meaning | None]:
+        nodes = self.node.bases if isinstance(self.node, ast.ClassDef) else []
+        return [
+            self.scope.resolve(it.value if isinstance(it, ast.Subscript) else it) for it in nodes
+        ]
+
+    @functools.cached_property
+    def is_generator(self) -> bool:
+        lines = self.source.lines[self.line - 1 : getattr(self.node, "end_lineno", 0)]
+        return any("yield" in it for it in lines) and any(
+            isinstance(it, ast.Yield | ast.YieldFrom) for it in own_nodes(self.body)
+        )
+
+    @functools.cached_property
+    def has_closures(self) -> bool:
+        """Whether something that it makes may read its variables after it has returned."""
+        lasting = (*SCOPES, ast.Lambda, ast.GeneratorExp)
+        return any(isinstance(it, lasting) for it in own_nodes(self.body))
+
+    @functools.cached_property
+    def is_trusted(self) -> bool:
+        if not isinstance(self.node, DEFS):
+            return False
+        first, body = self.first_line - 1, self.node.body[0]
+        start = min(it.lineno for it in (body, *getattr(body, "decorator_list", ())))
+        header = self.source.lines[first : max(start - 1, self.node.lineno)]
+        if hasattr(body, "decorator_list") and _is_comment(header[-1]):
+            header.pop()
+        above = filter(_is_comment, self.source.lines[max(first - 1, 0) : first])
+        return any(map(_TRUST.search, (*above, *header)))
+
+
+class Imports(Protocol):
+    def module(self, name: str, level: int = 0) -> Scope | External:
+        """Return what `import` finds from one module."""
+
+    def submodule(self, name: str) -> Scope | None: ...
+
+
+@attrs.frozen
+class _Binding:
+    order: int
+    source: Source
+    statement: ast.AST
+    detail: ast.expr | ast.alias | None
+    """The assigned expression or the imported alias; None if the name is bound in another way."""
+    is_certain: bool
+
+
+class Scope:
+    is_runnable = False
+    """Whether its variables get their values from following its statements in order."""
+
+    def __init__(
+        self,
+        blocks: Sequence[tuple[Source, Sequence[ast.stmt]]],
+        imports: Imports,
+        definition: Definition | None = None,
+    ) -> None:
+        self.blocks, self.imports, self.definition = blocks, imports, definition
+        self._definitions: dict[ast.AST, Definition] = {}
+        self._meanings: dict[tuple[str, float], Meaning] = {}
+        self._seeking: set[str] = set()
+
+    @property
+    def module(self) -> Scope:
+        return self.definition.scope.module if self.definition else self
+
+    def lookup(self, name: str, before: float = math.inf) -> Meaning | None:
+        """Return what the name means here, given the statements up to a position."""
+        return self.own(name, before) or self.outer_lookup(name)
+
+    def outer_lookup(self, name: str) -> Meaning | None:
+        """Return what the name means in the scopes around this one."""
+        if self.definition:
+            outer = self.definition.scope
+            while outer.definition and outer.definition.is_class:
+                outer = outer.definition.scope
+            return outer.lookup(name)
+        if hasattr(builtins, name):
+            return External(f"builtins.{name}")
+        stars = [it for it in self._starred if isinstance(it, External)]
+        return External(f"{stars[-1].name}.{name}") if stars else None
+
+    def resolve(self, node: ast.expr) -> Meaning | None:
+        """Return what a dotted name means, through any plain aliases."""
+        scope, seen = self, set()
+        while isinstance(meaning := scope.dotted(node), Assigned) and meaning not in seen:
+            if not isinstance(meaning.value, ast.Name | ast.Attribute) or meaning.annotation:
+                break
+            seen.add(meaning)
+            scope, node = meaning.scope, meaning.value
+        return meaning
+
+    def dotted(self, node: ast.expr) -> Meaning | None:
+        if isinstance(node, ast.Name):
+            return self.lookup(node.id)
+        if isinstance(node, ast.Attribute):
+            return member(self.resolve(node.value), node.attr)
+        return node.meaning if isinstance(node, Resolved) else None
+
+    def own(self, name: str, before: float = math.inf) -> Meaning | None:
+        """Return what the scope itself binds to the name."""
+        if name in self._seeking:
+            return None
+        self._seeking.add(name)
+        try:
+            if bindings := [it for it in self._bindings.get(name, ()) if it.order < before]:
+                return self._meaning(name, bindings)
+            starred = (it.own(name) for it in self._starred if isinstance(it, Scope))
+            return next(filter(None, starred), None)
+        finally:
+            self._seeking.discard(name)
+
+    def binds(self, name: str) -> bool:
+        return name in self._bindings
+
+    def is_bound_twice(self, name: str) -> bool:
+        """Return whether its bindings give it different meanings, or it has no single one."""
+        bindings = self._bindings.get(name, [])
+        return len(bindings) > 1 and not isinstance(self.own(name), External)
+
+    def is_bound_after(self, name: str, line: int) -> bool:
+        """Return whether a statement below this line, or an inner function, binds the name."""
+        return any(
+            isinstance(it.statement, ast.Nonlocal) or getattr(it.statement, "lineno", 0) > line
+            for it in self._bindings.get(name, ())[1:]
+        )
+
+    @functools.cached_property
+    def outer_names(self) -> dict[str, ast.Global | ast.Nonlocal]:
+        """The names that a `global` or `nonlocal` statement leaves to a scope further out."""
+        walked = (it for _, body in self.blocks for it, _ in statements(body))
+        declaring = [it for it in walked if isinstance(it, ast.Global | ast.Nonlocal)]
+        return {name: it for it in declaring for name in it.names} if self.definition else {}
+
+    def define(
+        self, node: Def | ast.Lambda | ast.ClassDef | ast.Module, source: Source
+    ) -> Definition:
+        if node not in self._definitions:
+            self._definitions[node] = Definition(node, source, self)
+        return self._definitions[node]
+
+    def definitions(self) -> Iterator[Definition]:
+        """Yield every `def` and `class`, at any depth."""
+        for source, body in self.blocks:
+            for statement, _ in statements(body):
+                if isinstance(statement, SCOPES):
+                    yield (definition := self.define(statement, source))
+                    yield from definition.inner.definitions()
+
+    def functions(self) -> Iterator[Definition]:
+        return (it for it in self.definitions() if not it.is_class)
+
+    def imported(self, statement: ast.AST, alias: ast.alias) -> Meaning | None:
+        if isinstance(statement, ast.ImportFrom):
+            return member(self.imports.module(statement.module or "", statement.level), alias.name)
+        return self.imports.module(alias.name if alias.asname else bound_name(alias))
+
+    @property
+    def _starred(self) -> list[Scope | External]:
+        imports = (it.statement for it in self._bindings.get("*", ()))
+        return [
+            self.imports.module(it.module or "", it.level)
+            for it in imports
+            if isinstance(it, ast.ImportFrom)
+        ]
+
+    def _meaning(self, name: str, bindings: list[_Binding]) -> Meaning:
+        last = bindings[-1]
+        if (name, last.order) not in self._meanings:
+            notes = [getattr(it.statement, "annotation", None) for it in bindings]
+            settled = self._settled(bindings)
+            self._meanings[name, last.order] = (
+                Assigned(
+                    name,
+                    settled,
+                    next(filter(None, reversed(notes)), None),
+                    self,
+                    At(last.source, last.statement),
+                    last.order,
+                    is_parameter=len(bindings) == 1 and isinstance(last.statement, ast.arg),
+                    options=tuple(it.detail for it in bindings if isinstance(it.detail, ast.expr)),
+                )
+                if settled is None or isinstance(settled, ast.expr)
+                else settled
+            )
+        return self._meanings[name, last.order]
+
+    def _settled(self, bindings: list[_Binding]) -> Meaning | ast.expr | None:
+        """Return the one thing that the bindings leave, if there is one."""
+        if any(isinstance(it.statement, ast.Global | ast.Nonlocal) for it in bindings):
+            return None
+        if bindings[-1].is_certain or len(bindings) == 1:
+            return self._bound(bindings[-1])
+        # An import may have a fallback, such as from `typing_extensions` or to None.
+        options = [self._bound(it) for it in bindings if not _is_none(it.detail)]
+        if options and isinstance(first := options[0], External):
+            options = [it for it in options if not _stands_in_for(first, it)] or options[:1]
+        return options[0] if options and all(it == options[0] for it in options) else None
+
+    def _bound(self, binding: _Binding) -> Meaning | ast.expr | None:
+        if isinstance(binding.detail, ast.alias):
+            return self.imported(binding.statement, binding.detail)
+        if isinstance(binding.statement, SCOPES):
+            return self.define(binding.statement, binding.source)
+        return binding.detail
+
+    @functools.cached_property
+    def _bindings(self) -> dict[str, list[_Binding]]:
+        bindings: defaultdict[str, list[_Binding]] = defaultdict(list)
+        if self.definition:
+            for it in parameters(self.definition.arguments):
+                bindings[it.arg].append(_Binding(-1, self.definition.source, it, None, True))
+        reaching = ast.Nonlocal if self.definition else ast.Global
+        walked = ((source, *it) for source, body in self.blocks for it in statements(body))
+        for order, (source, statement, is_certain) in enumerate(walked):
+            for name, detail in bound_by(statement):
+                bindings[name].append(_Binding(order, source, statement, detail, is_certain))
+            for inner, _ in (
+                statements([statement], deep=True) if isinstance(statement, SCOPES) else ()
+            ):
+                for name in inner.names if isinstance(inner, reaching) else ():
+                    bindings[name].append(_Binding(order, source, inner, None, False))
+        return {name: it for name, it in bindings.items() if name not in self.outer_names}
+
+
+Meaning: TypeAlias = External | Assigned | Definition | Scope
+
+
+def member(holder: Meaning | None, name: str) -> Meaning | None:
+    if isinstance(holder, External):
+        return External(f"{holder.name}.{name}")
+    if isinstance(holder, Scope):
+        return holder.own(name) or holder.imports.submodule(name)
+    return holder.inner.own(name) if isinstance(holder, Definition) and holder.is_class else None
+
+
+def _stands_in_for(first: External, other: object) -> bool:
+    """Return whether `other` is a fallback, as `cmath.log` or a `def log` is for `math.log`."""
+    name = other.name if isinstance(other, External | Definition) else ""
+    is_maths = first.name.startswith(("math.", "cmath.", "numpy.", "scipy."))
+    return is_maths and name.rpartition(".")[2] == first.name.rpartition(".")[2]
+
+
+def _is_none(node: object) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#")

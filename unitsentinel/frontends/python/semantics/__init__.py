@@ -1,0 +1,1 @@
+"""What operators, subscripts, attributes and annotations do to abstract values."""

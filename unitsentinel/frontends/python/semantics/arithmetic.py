@@ -1,0 +1,161 @@
+"""Python's operators, on values that may be references or objects."""
+
+from collections.abc import Sequence
+
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    CONTENT,
+    Choice,
+    Columns,
+    Instance,
+    Ref,
+    Text,
+    Value,
+    has_layout,
+    is_inferred,
+)
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics import classes, labels, operators
+from unitsentinel.frontends.python.semantics.branches import for_each
+from unitsentinel.frontends.python.semantics.contracts import admitted
+from unitsentinel.frontends.python.semantics.frames import Frame
+from unitsentinel.frontends.python.semantics.iteration import element, listed
+from unitsentinel.frontends.python.semantics.storing import write_array
+from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
+from unitsentinel.ir.values import Number, Op, Unknown
+
+_DUNDERS = {
+    "subtract": "sub",
+    "multiply": "mul",
+    "divide": "truediv",
+    "floor-divide": "floordiv",
+    "remainder": "mod",
+    "power": "pow",
+}
+RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">=": "ge", ">": "gt"}
+_MIRRORED = {"<": ">", "<=": ">=", "==": "==", "!=": "==", ">=": "<=", ">": "<"}
+
+
+def operated(frame: Frame, operation: str, left: Value, right: Value, site: At) -> Value:
+    """Return `left` and `right` combined by a binary operator."""
+    run = frame.run
+    if _may_raise(operation, left, right):
+        run.heap.journal.may_raise()
+    if type(left) in (Op, Number) and type(right) in (Op, Number):
+        return operators.binary(run, operation, left, right, site)
+    if isinstance(left, Choice):
+        return for_each(run, left, lambda it: operated(frame, operation, it, right, site), site)
+    if isinstance(right, Choice):
+        return for_each(run, right, lambda it: operated(frame, operation, left, it, site), site)
+    if isinstance(left, Instance) or isinstance(right, Instance):
+        name = _DUNDERS.get(operation, operation)
+        result = classes.call_special(frame, left, f"__{name}__", [right], site)
+        result = result or classes.call_special(frame, right, f"__r{name}__", [left], site)
+        return result or (
+            Text() if isinstance(left, Text) else unmodelled_call(frame, (left, right), site)
+        )
+    one, other = run.heap.content(left, site), run.heap.content(right, site)
+    if (container := operators.of_containers(run, operation, one, other, site)) is not None:
+        return run.heap.allocate(container)
+    snapshot = run.snapshot(site)
+    loaded = snapshot.load(left), snapshot.load(right)
+    return snapshot.fresh(_keeping_shape(operators.binary(run, operation, *loaded, site), loaded))
+
+
+def _may_raise(operation: str, left: Value, right: Value) -> bool:
+    """Scaling or shifting by a literal does not, so a handler never sees it half done."""
+    if isinstance(right, Number):
+        return not (right.value and isinstance(left, Op | Number | Ref))
+    is_mild = operation in ("add", "subtract", "multiply") and isinstance(right, Op | Ref)
+    return not (is_mild and isinstance(left, Number))
+
+
+def _keeping_shape(result: Value, operands: Sequence[Value]) -> Value:
+    shapes = [it.shape for it in operands if isinstance(it, Number) and it.shape is not None]
+    if shapes and isinstance(result, Number):
+        return attrs.evolve(result, shape=max(shapes, key=len))
+    if shapes and isinstance(result, Op):
+        result.scalar = False
+    return result
+
+
+def updated(frame: Frame, operation: str, target: Value, other: Value, site: At) -> Value:
+    """Follow `target op= other`, and return what the target is then bound to."""
+    run = frame.run
+    if isinstance(target, Choice):
+        return for_each(run, target, lambda it: updated(frame, operation, it, other, site), site)
+    name = f"__i{_DUNDERS.get(operation, operation)}__"
+    if result := classes.call_special(frame, target, name, [other], site):
+        return result
+    if not isinstance(target, Ref):
+        return operated(frame, operation, target, other, site)
+    content = run.heap.content(target, site)
+    if has_layout(content, Layout.SEQUENCE) and operation == "add":
+        other = listed(frame, other, site).map(lambda it: admitted(frame, target, it, site))
+    result = operated(frame, operation, target, other, site)
+    new = run.heap.content(result, site)
+    if (
+        isinstance(content, Columns)
+        and content.is_container
+        and getattr(new, "is_container", False)
+    ):
+        run.heap.write(target.location, CONTENT, new, site)
+    elif target.location.is_array or isinstance(content, Columns):
+        write_array(run, target, run.load(result, site), site)
+    elif new is not BOTTOM:
+        # A number is bound afresh, and an array changes for all its names. It may be either.
+        changed = run.heap.view([target.location])
+        run.heap.write(changed, CONTENT, new, site, Unknown(Reason.MAY_BE_SHARED, site))
+        return Ref(changed)
+    return target
+
+
+def negated(frame: Frame, value: Value, site: At) -> Value:
+    if result := classes.call_special(frame, value, "__neg__", [], site):
+        return result
+    snapshot = frame.run.snapshot(site)
+    return snapshot.fresh(operators.negated(frame.run, snapshot.load(value), site))
+
+
+def compared(frame: Frame, left: Value, right: Value, relation: str, site: At) -> Value:
+    run = frame.run
+    if isinstance(left, Instance) or isinstance(right, Instance):
+        result = classes.call_special(frame, left, f"__{RELATIONS[relation]}__", [right], site)
+        mirrored = f"__{RELATIONS[_MIRRORED[relation]]}__"
+        if result := result or classes.call_special(frame, right, mirrored, [left], site):
+            return result
+        if isinstance(left, Instance) and isinstance(right, Instance):
+            return _compared_fields(frame, left, right, site)
+    snapshot = run.snapshot(site)
+    loaded = snapshot.load(left), snapshot.load(right)
+    labels.align(run, *loaded, site)
+    return snapshot.fresh(operators.compared(run, *loaded, relation, site))
+
+
+def _compared_fields(frame: Frame, left: Instance, right: Instance, site: At) -> Value:
+    """Records of one class are compared field by field, and other objects by identity."""
+    run = frame.run
+    for name in outline(left.kind).fields if left.kind is right.kind else ():
+        one, other = (
+            run.load(run.heap.read(it.location, name, site), site) for it in (left, right)
+        )
+        operators.compared(run, one, other, "==", site)
+    return operators.condition(run, site)
+
+
+def contains(frame: Frame, container: Value, member: Value, site: At) -> Value:
+    """Follow `member in container`, which compares the member with each entry or key."""
+    run = frame.run
+    if result := classes.call_special(frame, container, "__contains__", [member], site):
+        return result
+    loaded = run.load(member, site)
+    among = run.load(element(frame, container, site), site)
+    if holds_quantity(run, loaded, site) and isinstance(among, Op | Columns | Unknown):
+        if not is_inferred(among):
+            return operators.compared(run, loaded, among, "==", site)
+    return operators.condition(run, site)

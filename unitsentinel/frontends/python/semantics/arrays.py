@@ -1,0 +1,57 @@
+"""Changes of form that keep every entry's unit."""
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import REST, Layout
+from unitsentinel.frontends.python.domain.values import BOTTOM, Columns, Indexer, Value
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.frames import Run, no_rule
+from unitsentinel.ir.arithmetic import COUNT
+from unitsentinel.ir.values import Op, Unknown
+
+
+def count(run: Run, site: At) -> Op:
+    """Return the length of something."""
+    return run.draft.constant(COUNT, run.draft.one, site)
+
+
+def as_array(value: Value, site: At) -> Value:
+    """Return a loaded list or table as the array that a library would make of it."""
+    if not isinstance(value, Columns) or value.layout not in (Layout.NAMED, Layout.SEQUENCE):
+        return value
+    if value.is_open or (value.layout is Layout.NAMED and value.is_rough):
+        return Unknown(Reason.UNORDERED_COLUMNS, site)
+    if REST in value.items:
+        inner = as_array(value.items[REST], site)
+        return Columns(Layout.LAST, inner.items, True) if isinstance(inner, Columns) else inner
+    if value.layout is Layout.NAMED:
+        return Columns.of(Layout.LAST, value.items.values(), value.has_rows)
+    return Columns(Layout.LOOSE, value.map(lambda it: as_array(it, site)).items)
+
+
+def transposed(value: Value, site: At) -> Value:
+    if not isinstance(value, Columns):
+        return value
+    if value.layout is Layout.NAMED:
+        return no_rule(site)
+    entries = value.positions or [BOTTOM]
+    if value.layout is Layout.LOOSE and all(isinstance(it, Op) and it.scalar for it in entries):
+        return value
+    rows = [it.positions for it in entries if isinstance(it, Columns) and it.positions]
+    if len(rows) < len(entries):
+        return Columns(
+            Layout.FIRST if value.layout is Layout.LAST else Layout.LAST, value.items, True
+        )
+    if len(set(map(len, rows))) > 1:
+        return no_rule(site)
+    return Columns.of(
+        Layout.LOOSE, (Columns.of(Layout.LOOSE, it) for it in zip(*rows, strict=True))
+    )
+
+
+def library_of(value: Value | None) -> str:
+    """Return the library whose array or table a loaded value is, if that is known."""
+    if isinstance(value, Indexer):
+        return library_of(value.holder)
+    if isinstance(value, Columns):
+        return next(filter(None, map(library_of, value.items.values())), "")
+    return value.library if isinstance(value, Op) else ""

@@ -1,0 +1,157 @@
+"""Attributes of modules, objects, arrays and tables."""
+
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.columns import raises
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    INDEX,
+    NONE,
+    Choice,
+    Class,
+    Columns,
+    Duration,
+    Function,
+    Indexer,
+    Instance,
+    Method,
+    Module,
+    Ref,
+    Super,
+    Text,
+    Value,
+    has_layout,
+    is_inferred,
+    sequence,
+    some,
+)
+from unitsentinel.frontends.python.modules.scopes import Assigned, External, member
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics import classes, labels
+from unitsentinel.frontends.python.semantics.arrays import as_array, count, transposed
+from unitsentinel.frontends.python.semantics.branches import for_each
+from unitsentinel.frontends.python.semantics.frames import Frame, Label, Run, no_rule
+from unitsentinel.frontends.python.semantics.iteration import key_value
+from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.frontends.python.semantics.names import set_global, value_of
+from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
+from unitsentinel.frontends.python.semantics.sinks import is_sink
+from unitsentinel.frontends.python.semantics.storing import set_item, write_array
+from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_store
+from unitsentinel.ir.values import Number, Op, Unknown
+
+_COUNTS = ("size", "ndim", "indices", "empty", "nbytes", "itemsize")
+_LABELS = ("dtype", "device", "name", "requires_grad", "is_cuda")
+_SAME = ("values", "data", "real", "imag", "array")
+_MAGNITUDES = ("magnitude", "m", "value")
+_INDEXERS = ("loc", "iloc", "at", "iat")
+_DURATIONS = {"days": "day", "seconds": "s", "microseconds": "us"}
+
+
+def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
+    run = frame.run
+    run.heap.journal.may_raise()
+    match holder:
+        case External():
+            return value_of(run, External(f"{holder.name}.{name}"), site)
+        case Module(scope):
+            return value_of(run, member(scope, name), site)
+        case Instance() | Class() | Super():
+            return classes.get_attribute(frame, holder, name, site)
+        case Choice():
+            return for_each(run, holder, lambda it: get_attribute(frame, it, name, site), site)
+        case Function() if name.startswith("__"):
+            return Text()
+    content = run.heap.content(holder, site)
+    if isinstance(content, Columns) and name in content.names:
+        return content.items[content.names.index(name)]
+    if name in _INDEXERS and isinstance(content, Op | Number | Columns):
+        return Indexer(holder, name)
+    if isinstance(content, Columns) and content.is_container and name in content.items:
+        return content.items[name]
+    snapshot = run.snapshot(site)
+    loaded = snapshot.load(holder)
+    result = _of_table(run, loaded, name, site) or _of_time(run, loaded, name, site)
+    if result is None and name in ("shape", *_COUNTS):
+        return some(count(run, site)) if name == "shape" else count(run, site)
+    result = result or _of_array(run, loaded, name, site)
+    if result is None:
+        return Method(name, holder, site)
+    if not snapshot.has_array:
+        return result
+    return snapshot.shared(result, is_array=snapshot.is_array and not is_table(loaded))
+
+
+def _of_table(run: Run, holder: Value, name: str, site: At) -> Value | None:
+    if name == INDEX and (isinstance(holder, Op) or is_table(holder)):
+        return labels.index_values(run, holder, site)
+    if not (isinstance(holder, Columns) and holder.layout is Layout.NAMED):
+        return None
+    if name in holder.items and name not in (*_COUNTS, *_SAME):
+        return holder.items[name]
+    if name != "columns":
+        return None
+    is_known = holder.positions is not None
+    return sequence(key_value(it, site) for it in holder.items) if is_known else some(Text())
+
+
+def _of_time(run: Run, holder: Value, name: str, site: At) -> Value | None:
+    if name == "dt" and isinstance(holder, Duration | Text):
+        return holder
+    if name in _DURATIONS and isinstance(holder, Duration | Text):
+        return run.draft.constant(site.text(), run.draft.registry.unit(_DURATIONS[name]), site)
+    return None
+
+
+def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:
+    """None is for what may be a method, or else has no rule."""
+    if isinstance(holder, Unknown) or raises([holder]):
+        return holder if isinstance(holder, Unknown) else BOTTOM
+    if isinstance(holder, Number | Text) and name == "value":
+        return holder  # That is the value of a member of an `Enum`.
+    if not isinstance(holder, Op | Number | Columns) or has_layout(holder, Layout.SEQUENCE):
+        return None
+    if name in _LABELS:
+        return Text()
+    if name in ("T", "mT"):
+        return transposed(holder, site)
+    if name == "flat":
+        return run.table.uniform(holder, site)
+    if name in _MAGNITUDES and isinstance(holder, Op) and holder.library in SELF_CONVERTING:
+        number = run.draft.copy(holder, site)
+        number.library = ""
+        return number
+    return as_array(holder, site) if name in _SAME else None
+
+
+def set_attribute(frame: Frame, holder: Value, name: str, value: Value, site: At) -> Value:
+    """Follow `holder.name = value`. `site` is that of the value."""
+    run = frame.run
+    content = run.heap.content(holder, site)
+    if isinstance(holder, Choice):
+        for_each(run, holder, lambda it: set_attribute(frame, it, name, value, site), site)
+    elif isinstance(holder, Instance):
+        classes.set_attribute(frame, holder, name, value, site)
+    elif isinstance(holder, Class):
+        classes.set_class_attribute(frame, holder.definition, name, value, site)
+    elif isinstance(holder, Module) and isinstance(variable := holder.scope.own(name), Assigned):
+        set_global(frame, variable, value, site)
+    elif isinstance(holder, Ref) and isinstance(content, Op | Columns) and not is_inferred(content):
+        _set_on_array(frame, holder, name, value, site)
+    elif not (isinstance(holder, External) and is_sink(holder.name)):
+        unmodelled_store(run, value, site)
+    return NONE
+
+
+def _set_on_array(frame: Frame, holder: Ref, name: str, value: Value, site: At) -> None:
+    run, content = frame.run, frame.run.heap.content(holder, site)
+    if name == INDEX:
+        label = Label(run.load(value, site), None)
+        changed = labels.labelled(run, run.load(holder, site), label, site)
+        write_array(run, holder, changed, site, replaces_columns=True)
+    elif isinstance(content, Columns) and (name in content.items or content.is_container):
+        set_item(frame, holder, Text(name), value, site)
+    elif name in (*_SAME, "columns", "flat"):
+        write_array(run, holder, no_rule(site), site)
+        unmodelled_store(run, value, site)
+    else:
+        unmodelled_store(run, value, site)

@@ -1,0 +1,313 @@
+"""The project's classes: their fields, their methods and their instances."""
+
+import ast
+import functools
+from collections.abc import Callable, Sequence
+
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import (
+    CONSTRUCTORS,
+    FIELD_MAKERS,
+    Outline,
+    is_abstract,
+    is_property,
+    outline,
+    subclasses,
+    takes_instance,
+)
+from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Spec, has_unit
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    NONE,
+    Class,
+    Columns,
+    Function,
+    Instance,
+    Method,
+    Ref,
+    Super,
+    Text,
+    Value,
+)
+from unitsentinel.frontends.python.modules.mentions import mentions_in
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.branches import chosen
+from unitsentinel.frontends.python.semantics.contracts import declare
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
+from unitsentinel.frontends.python.semantics.names import value_of
+from unitsentinel.frontends.python.semantics.sinks import is_exception
+from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call, unmodelled_store
+from unitsentinel.ir.values import Number, Unknown
+
+_MOST_COPIED = 32
+
+
+def field_spec(run: Run, kind: Definition, name: str) -> tuple[Spec, At | None]:
+    """Return the annotation of a field, and where it stands."""
+    if name not in outline(kind).annotated:
+        return UNANNOTATED, None
+    statement, home = outline(kind).annotated[name]
+    site = At(home.source, statement)
+    return run.interpreter.annotations.of(statement.annotation, home.inner, site), site
+
+
+def possible_kinds(run: Run, instance: Instance) -> list[Definition]:
+    """Return the classes that the object may belong to."""
+    if instance.is_exact:
+        return [instance.kind]
+    return [instance.kind, *subclasses(instance.kind, run.root.scope)]
+
+
+def _by_meaning(run: Run, instance: Instance, key: Callable[[Outline], object]) -> list[Instance]:
+    """Return the object once for each group of its possible classes that agree on the key."""
+    kinds: dict[object, Definition] = {}
+    for kind in possible_kinds(run, instance):
+        kinds.setdefault(key(outline(kind)), kind)
+    return [attrs.evolve(instance, kind=it) for it in kinds.values()]
+
+
+def get_attribute(frame: Frame, holder: Instance | Class | Super, name: str, site: At) -> Value:
+    run = frame.run
+    if isinstance(holder, Super):
+        return _of_super(frame, holder, name, site)
+    if isinstance(holder, Class):
+        meaning = outline(holder.definition).lookup(name)
+        if isinstance(meaning, Definition) and not meaning.is_class:
+            return _bound(frame, holder, meaning, site)
+        if meaning is None:
+            return (
+                Text()
+                if name.startswith("__") and name != "__init__"
+                else Method(name, holder, site)
+            )
+        return value_of(run, meaning, site)
+    if name == "__class__":
+        return Class(holder.kind, holder.closure)
+    if name == "__dict__":
+        return unmodelled_call(frame, [holder], site)
+    options = _by_meaning(run, holder, lambda shape: shape.method(name))
+    method = outline(holder.kind).method(name)
+    if method and is_abstract(method):
+        options = options[1:] or options
+    elif options[1:] and not method and run.heap.read(holder.location, name, site) is BOTTOM:
+        options = options[1:]  # The code has made sure that it is one of the subclasses.
+    return chosen(
+        run, [functools.partial(_of_instance, frame, it, name, site) for it in options], site
+    )
+
+
+def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value:
+    run, shape = frame.run, outline(instance.kind)
+    method = shape.method(name)
+    if method and is_property(method):
+        return _bound(frame, instance, method, site)
+    value = run.heap.read(instance.location, name, site)
+    if isinstance(value, Number) and value.shape is None:
+        return value.named(site)
+    if value is not BOTTOM:
+        is_descriptor = isinstance(shape.lookup(name), Assigned)
+        given = [instance, Class(instance.kind)]
+        return (is_descriptor and call_special(frame, value, "__get__", given, site)) or value
+    if method:
+        return _bound(frame, instance, method, site)
+    if meaning := shape.lookup(name):
+        return value_of(run, meaning, site)
+    return call_special(frame, instance, "__getattr__", [Text(name)], site) or Method(
+        name, instance, site
+    )
+
+
+def _of_super(frame: Frame, holder: Super, name: str, site: At) -> Value:
+    receiver = holder.receiver
+    if not isinstance(receiver, Instance | Class):
+        return Method(name, receiver, site)
+    kind = receiver.kind if isinstance(receiver, Instance) else receiver.definition
+    meaning = outline(kind).lookup(name, holder.after)
+    if isinstance(meaning, Definition) and not meaning.is_class:
+        return _bound(frame, receiver, meaning, site)
+    return value_of(frame.run, meaning, site) if meaning else Method(name, holder, site)
+
+
+def _bound(frame: Frame, holder: Instance | Class, method: Definition, site: At) -> Value:
+    closure = holder.closure
+    if "builtins.classmethod" in method.decorators:
+        kind = Class(holder.kind, closure) if isinstance(holder, Instance) else holder
+        return Function(method, closure, kind)
+    if isinstance(holder, Class) or not takes_instance(method):
+        return Function(method, closure)
+    bound = Function(method, closure, holder)
+    return frame.call(bound, [], site) if is_property(method) else bound
+
+
+def call_special(
+    frame: Frame, holder: Value, name: str, args: Sequence[Value], site: At
+) -> Value | None:
+    """Call a method such as `__add__`, or return None if the value is no object that has it."""
+    if not (isinstance(holder, Instance) and outline(holder.kind).lookup(name)):
+        return None
+    return frame.call(get_attribute(frame, holder, name, site), args, site)
+
+
+def set_attribute(frame: Frame, instance: Instance, name: str, value: Value, site: At) -> None:
+    """Follow `instance.name = value`, through a setter if there is one."""
+
+    def store(option: Instance) -> Value:
+        shape = outline(option.kind)
+        hook = shape.method("__setattr__")
+        if hook and hook not in frame.run.stack:
+            return frame.call(Function(hook, option.closure, option), [Text(name), value], site)
+        set_field(frame, option, name, value, site)
+        return NONE
+
+    options = _by_meaning(
+        frame.run, instance, lambda it: (it.setters.get(name), it.method("__setattr__"))
+    )
+    chosen(frame.run, [functools.partial(store, it) for it in options], site)
+
+
+def set_field(frame: Frame, instance: Instance, name: str, value: Value, site: At) -> None:
+    """Follow what `object.__setattr__` does."""
+    run, shape = frame.run, outline(instance.kind)
+    if setter := shape.setters.get(name):
+        frame.call(Function(setter, instance.closure, instance), [value], site)
+        return
+    spec, declared = field_spec(run, instance.kind, name)
+    if isinstance(meaning := shape.lookup(name), Assigned) and isinstance(meaning.value, ast.Call):
+        if name not in shape.fields and not (declared and has_unit(spec)):
+            descriptor = value_of(run, meaning, site)
+            if call_special(frame, descriptor, "__set__", [instance, value], site):
+                return
+            if isinstance(descriptor, Unknown):
+                unmodelled_store(run, value, site)
+    label = f"{instance.location.name or instance.kind.own_name}.{name}"
+    _store(
+        run, instance, name, declare(frame, value, spec, label, site, trusting=True), label, site
+    )
+
+
+def _store(run: Run, instance: Instance, name: str, value: Value, label: str, site: At) -> None:
+    spec, _ = field_spec(run, instance.kind, name)
+    run.heap.write(instance.location, name, value, site)
+    if has_unit(spec) and isinstance(value, Ref | Columns):
+        run.declared_fields[instance.location, name] = spec, label, site
+
+
+def set_class_attribute(frame: Frame, kind: Definition, name: str, value: Value, site: At) -> None:
+    spec, _ = field_spec(frame.run, kind, name)
+    declare(frame, value, spec, f"{kind.own_name}.{name}", site, trusting=True)
+    if not has_unit(spec):
+        unmodelled_store(frame.run, value, site)
+
+
+def new_instance(run: Run, kind: Class) -> Instance:
+    """Return an object that has no fields of its own yet."""
+    supply = functools.partial(class_attribute, run, kind.definition)
+    return Instance(kind.definition, run.heap.new_object(supply), closure=kind.closure)
+
+
+def copy_of(
+    run: Run,
+    original: Instance,
+    copy_field: Callable[[Value], Value],
+    memo: dict[Value, Value] | None,
+) -> Instance:
+    """Return a new object with the fields that another has now."""
+    heap, site = run.heap, original.kind.site
+    duplicate = attrs.evolve(
+        new_instance(run, Class(original.kind, original.closure)), is_exact=original.is_exact
+    )
+    if memo is not None:
+        memo[original] = duplicate
+    # An object from outside has the fields that its class may set, whether or not they were read.
+    stored = (it[1:] for it in mentions_in(outline(original.kind).methods).stores if it[0] == ".")
+    unread = () if original.is_exact else (*outline(original.kind).annotated, *sorted(stored))
+    for name in dict.fromkeys((*heap.keys(original.location), *unread)):
+        if (field := heap.read(original.location, name, site)) is not BOTTOM:
+            is_nested = (
+                isinstance(field, Instance)
+                and not field.is_exact
+                and len(memo or ()) > _MOST_COPIED
+            )
+            heap.refine(duplicate.location, name, no_rule(site) if is_nested else copy_field(field))
+    return duplicate
+
+
+def class_attribute(run: Run, kind: Definition, name: str) -> Value:
+    """Return the variable of the class that an object shows until it sets its own."""
+    meaning = outline(kind).lookup(name)
+    if not isinstance(meaning, Assigned) or name in outline(kind).fields or not meaning.options:
+        return BOTTOM
+    return BOTTOM if _field_options(meaning) is not None else value_of(run, meaning, meaning.site)
+
+
+def construct(frame: Frame, kind: Class, arguments: Arguments, site: At) -> Value:
+    run, shape = frame.run, outline(kind.definition)
+    if shape.method("__new__") or any(it.startswith("enum.") for it in shape.library_bases):
+        return unmodelled_call(frame, arguments.values, site)
+    instance = new_instance(run, kind)
+    if constructor := shape.method("__init__"):
+        run.interpreter.call(frame, Function(constructor, kind.closure, instance), arguments, site)
+    else:
+        initialise(frame, instance, arguments, site)
+    return instance
+
+
+def initialise(frame: Frame, instance: Instance, arguments: Arguments, site: At) -> None:
+    """Follow the constructor that a dataclass gets, or that a library's base class has."""
+    kind, shape = instance.kind, outline(instance.kind)
+    given = {**dict(zip(shape.fields, arguments.args, strict=False)), **arguments.keywords}
+    names = {*shape.fields, *(it.lstrip("_") for it in shape.fields)}
+    is_misfit = len(arguments.args) > len(shape.fields) or not given.keys() <= names
+    if is_misfit and not any(map(is_exception, shape.library_bases)):
+        unmodelled_call(frame, arguments.values, site, Unknown(Reason.MISFIT_ARGUMENTS, site))
+    for name in shape.annotated if shape.is_record else ():
+        key = name if name in given else name.lstrip("_")
+        position = shape.fields.index(name) if name in shape.fields else -1
+        node = arguments.nodes.get(key) or arguments.nodes.get(position)
+        value = given.get(key) or field_default(frame, kind, name)
+        if value is not None and (
+            name in shape.fields or class_attribute(frame.run, kind, name) is BOTTOM
+        ):
+            spec, label = field_spec(frame.run, kind, name)[0], f"{kind.own_name}.{name}"
+            where = frame.at(node) if node else site
+            value = declare(frame, value, spec, label, where, trusting=key not in given)
+            _store(frame.run, instance, name, value, label, site)
+    finish(frame, instance, site)
+
+
+def finish(frame: Frame, instance: Instance, site: At) -> None:
+    """Call `__post_init__` or its like. It is given the fields that are only its arguments."""
+    for name in CONSTRUCTORS[1:]:
+        if method := outline(instance.kind).method(name):
+            names = [it.arg for it in method.arguments.args[1:]]
+            given = [frame.run.heap.read(instance.location, it, site) for it in names]
+            frame.call(Function(method, instance.closure, instance), given, site)
+
+
+def field_default(frame: Frame, kind: Definition, name: str) -> Value | None:
+    """Return the default of a record's field, or None if it has none."""
+    variable = outline(kind).lookup(name)
+    if not (isinstance(variable, Assigned) and variable.value):
+        return None
+    home = Frame.within(frame.run, variable.scope, variable.site.source)
+    home.prefix, home.before = f"{name}.", variable.order
+    if (options := _field_options(variable)) is None:
+        return home.eval(variable.value)
+    if factory := options.get("default_factory") or options.get("factory"):
+        return home.call(home.eval(factory), [], home.at(variable.value))
+    default = options.get("default")
+    return None if default is None or getattr(default, "value", 0) is ... else home.eval(default)
+
+
+def _field_options(variable: Assigned) -> dict[str | None, ast.expr] | None:
+    """Return the keywords of `field(...)` or its like, if the variable is made by that."""
+    node = variable.value
+    if not isinstance(node, ast.Call):
+        return None
+    maker = variable.scope.resolve(node.func)
+    if not (isinstance(maker, External) and maker.name.rpartition(".")[2] in FIELD_MAKERS):
+        return None
+    return {"default": it for it in node.args[:1]} | {it.arg: it.value for it in node.keywords}

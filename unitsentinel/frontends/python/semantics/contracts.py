@@ -1,0 +1,321 @@
+"""Values that annotations promise, and values held to them."""
+
+from collections.abc import Callable, Mapping
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.specs import (
+    REST,
+    UNANNOTATED,
+    Bare,
+    Classes,
+    Inferred,
+    Key,
+    Layout,
+    Quantity,
+    Shaped,
+    Signature,
+    Spec,
+    Unreadable,
+    entry_name,
+    has_unit,
+)
+from unitsentinel.frontends.python.domain.columns import operand, raises
+from unitsentinel.frontends.python.domain.snapshots import boxed
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    CONTENT,
+    INDEX,
+    NONE,
+    Callback,
+    Choice,
+    Columns,
+    Instance,
+    Lazy,
+    Method,
+    Ref,
+    Text,
+    Value,
+    has_layout,
+    is_inferred,
+    sequence,
+)
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.branches import maybe
+from unitsentinel.frontends.python.semantics.frames import Frame, Label, Run
+from unitsentinel.frontends.python.semantics.labels import label_of
+from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
+from unitsentinel.ir.values import Number, Op, Operand, Unknown
+from unitsentinel.units.unit import Unit
+
+Maker = Callable[[str, Unit | None], Operand]
+"""Makes the value of one name, given its unit if that is declared."""
+
+
+def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
+    """Return a value of which only the annotation is known."""
+    run.budget.spend(1)
+    match spec:
+        case Shaped():
+            return _shaped_from_spec(run, spec, name, make)
+        case Signature():
+            return Callback(spec, name)
+        case Classes(kinds):
+            instances = [run.interpreter.instance_from_outside(run, it, name) for it in kinds]
+            return Choice(tuple(instances)) if instances[1:] else instances[0]
+        case Unreadable(cause):
+            return cause
+        case Quantity() | Inferred():
+            value = make(name, spec.unit if isinstance(spec, Quantity) else None)
+            if isinstance(value, Op):
+                value.scalar, value.library = spec.scalar, spec.library
+            return value if spec.scalar else run.heap.allocate(value, is_array=bool(spec.library))
+        case Bare.INTEGER | Bare.FLAG:
+            if isinstance(value := make(name, run.draft.one), Op):
+                value.scalar = value.optional = True
+            return value
+        case Bare.TEXT:
+            return Text()
+        case Bare.RANDOM:
+            return External("numpy.random")
+        case Bare.NONE:
+            return NONE
+
+
+def _shaped_from_spec(run: Run, spec: Shaped, name: str, make: Maker) -> Ref:
+    items = {
+        key: value_from_spec(run, it, entry_name(name, key), make) for key, it in spec.items.items()
+    }
+    if spec.is_table and INDEX in items:
+        columns = {key: run.heap.content(it, run.root.site) for key, it in items.items()}
+        label = Label(columns[INDEX], INDEX)
+        run.labels |= {it: label for it in columns.values() if isinstance(it, Op)}
+    key = spec.key and make(f"{name}.key", spec.key.unit)
+    content = Columns(
+        spec.layout,
+        items,
+        has_rows=spec.is_table,
+        is_open=spec.layout is Layout.NAMED and REST not in items,
+        key=key if isinstance(key, Op) else None,
+    )
+    reference = run.heap.allocate(content, is_array=not content.is_container)
+    reference.location.declared = (spec, name) if has_unit(spec) else None
+    return reference
+
+
+def received(run: Run, spec: Spec, name: str, site: At) -> Value:
+    """Return an input: a value that was there before the checked call."""
+    with run.from_outside():
+        return value_from_spec(
+            run, spec, name, lambda name, unit: run.draft.input(name, unit, site)
+        )
+
+
+def assume(run: Run, value: Value, spec: Spec, name: str, site: At, why: str) -> Value:
+    """Return the value with the annotation's units, whichever it had. Each is an assumption."""
+    loaded = run.load(value, site)
+    computed = (loaded,) if isinstance(loaded, Op) else ()
+
+    def make(entry: str, unit: Unit | None) -> Operand:
+        if unit is None:
+            return Unknown(Reason.UNDECLARED_PART, site, entry)
+        op = run.draft.assumed(unit, f"`{entry}` is taken to be {unit}: {why}", site, *computed)
+        op.name = entry
+        return op
+
+    return value_from_spec(run, spec, name, make)
+
+
+def declare(
+    frame: Frame, value: Value, spec: Spec, name: str, site: At, *, trusting: bool = False
+) -> Value:
+    """Hold a value to an annotation, and return the same object with the declared units.
+
+    If `trusting`, the annotation vouches for whatever part of the value has no rule.
+    """
+    run = frame.run
+    if isinstance(spec, Unreadable) and spec.is_suspect:
+        return run.count(spec.cause)
+    if isinstance(spec, Signature):
+        return _declare_callable(frame, value, spec, name, site)
+    if not has_unit(spec):
+        is_vouched = isinstance(spec, Classes) or spec in (Bare.FLAG, Bare.TEXT)
+        is_unknown = isinstance(value, Unknown | Method)
+        return received(run, spec, name, site) if trusting and is_vouched and is_unknown else value
+    checked = check_against(frame, run.load(value, site), spec, name, site, trusting=trusting)
+    return _refined(run, value, checked, spec, name, site)
+
+
+def _refined(run: Run, value: Value, checked: Value, spec: Spec, name: str, site: At) -> Value:
+    """Give the checked units to the value's own storage, so that it keeps its aliases."""
+    run.budget.spend(1)
+    content = run.heap.content(value, site)
+    if isinstance(content, Columns):
+        if isinstance(checked, Columns) and isinstance(spec, Shaped):
+            content = _refined_entries(run, content, checked, spec, name, site)
+    elif isinstance(value, Instance | Lazy | Choice) or raises([content, checked]):
+        return value
+    elif isinstance(checked, Columns):
+        content = run.heap.content(boxed(run.heap, checked), site)
+    else:
+        content = checked
+    if not isinstance(value, Ref):
+        is_single = isinstance(content, Op) and (content.scalar or isinstance(value, Op | Number))
+        if is_single or isinstance(value, Columns):
+            return content
+        value = run.heap.allocate(content)
+    elif content is not value.location.cells.get(CONTENT):
+        run.heap.refine(value.location, CONTENT, content)
+    value.location.is_array |= bool(getattr(spec, "library", ""))
+    if isinstance(spec, Shaped) and not value.location.declared:
+        value.location.declared = spec, name
+    return value
+
+
+def _refined_entries(
+    run: Run, content: Columns, checked: Columns, spec: Shaped, name: str, site: At
+) -> Columns:
+    if content.items.keys() != checked.items.keys():
+        return content
+    items = dict(content.items)
+    for key, entry in content.items.items():
+        wanted = spec.items.get(key) or spec.items.get(REST)
+        if wanted and has_unit(wanted):
+            items[key] = _refined(
+                run, entry, checked.items[key], wanted, entry_name(name, key), site
+            )
+    return content.like(items)
+
+
+def _declare_callable(frame: Frame, value: Value, spec: Signature, name: str, site: At) -> Value:
+    """A function that stands for a `Callable` must give its result for its arguments."""
+    run = frame.run
+    if isinstance(value, Unknown):
+        return run.count(value)
+    if value is NONE or value is BOTTOM:
+        return value
+    if spec.parameters is None:
+        unmodelled_call(frame, [value], site)
+        return value
+
+    def make(entry: str, unit: Unit | None) -> Operand:
+        op = run.draft.constant(entry, unit, site)
+        op.name = entry
+        return op
+
+    def called() -> Value:
+        given = [
+            value_from_spec(run, it, f"{name}(argument {at})", make)
+            for at, it in enumerate(spec.parameters or (), 1)
+        ]
+        return declare(frame, frame.call(value, given, site), spec.result, f"{name}()", site)
+
+    maybe(run, called, site)
+    return value
+
+
+def check_against(
+    frame: Frame, value: Value, spec: Spec, name: str, site: At, *, trusting: bool = False
+) -> Value:
+    """Hold a loaded value to an annotation, and return it with the declared units."""
+    run = frame.run
+    run.budget.spend(1)
+    if isinstance(spec, Signature | Unreadable):
+        return declare(frame, value, spec, name, site)
+    if value is NONE or value is BOTTOM or not has_unit(spec):
+        return value
+    if isinstance(value, Instance) and outline(value.kind).is_tuple:
+        fields = outline(value.kind).fields
+        value = run.load(sequence(run.heap.read(value.location, it, site) for it in fields), site)
+    if trusting and not isinstance(value, Op | Number | Columns):
+        why = str(value) if isinstance(value, Unknown) else f"`{site.text()}` has no known unit"
+        return run.load(assume(run, value, spec, name, site, why), site)
+    if isinstance(spec, Shaped):
+        return _check_shaped(frame, value, spec, name, site, trusting)
+    assert isinstance(spec, Quantity)
+    if isinstance(value, Columns):
+        if value.layout is Layout.NAMED and not value.is_open:
+            return value.map(
+                lambda it: check_against(frame, it, spec, name, site, trusting=trusting)
+            )
+        return check_against(
+            frame, run.table.flat(value, site), spec, name, site, trusting=trusting
+        )
+    op = run.draft.declared(operand(value, site), spec.unit, name, site)
+    op.scalar, op.library = spec.scalar, op.library or spec.library
+    return op
+
+
+def _check_shaped(
+    frame: Frame, value: Value, spec: Shaped, name: str, site: At, trusting: bool
+) -> Value:
+    run = frame.run
+    written = getattr(site.node, "elts", ())
+    positions = value.positions if isinstance(value, Columns) else None
+    is_written_out = has_layout(value, Layout.SEQUENCE) and len(written) == len(positions or ())
+
+    def part(key: Key, entry: Value, wanted: Spec) -> Value:
+        where = At(site.source, written[key]) if is_written_out and written else site
+        label = entry_name(name, REST if REST in spec.items else key)
+        return check_against(frame, entry, wanted, label, where, trusting=trusting)
+
+    if spec.key and isinstance(value, Columns) and value.key:
+        run.draft.declared(value.key, spec.key.unit, f"{name}.key", site)
+    if REST in spec.items:
+        entries: Mapping[Key, Value] = value.items if isinstance(value, Columns) else {REST: value}
+        if isinstance(value, Columns) and (value.is_open or value.layout is Layout.LAST):
+            entries = {REST: value if value.has_rows else run.table.element(value, site)}
+        return Columns(
+            spec.layout, {key: part(key, it, spec.items[REST]) for key, it in entries.items()}
+        )
+    items = {
+        key: part(key, _entry(run, value, spec, key, site), it) for key, it in spec.items.items()
+    }
+    if isinstance(value, Columns) and value.layout is spec.layout:
+        return value.like({**value.items, **items} if spec.layout is Layout.NAMED else items)
+    return Columns(spec.layout, items, spec.is_table, is_open=spec.layout is Layout.NAMED)
+
+
+def _entry(run: Run, value: Value, spec: Shaped, key: Key, site: At) -> Value:
+    """Return the part of the value that stands where the annotation has this key."""
+    if isinstance(value, Op) and is_inferred(value):
+        return run.load(part_of(run, value, key, site), site)
+    if not isinstance(value, Columns):
+        return value
+    if REST in value.items or (value.layout, spec.layout) == (Layout.FIRST, Layout.LAST):
+        is_named = key in value.items and REST in value.items
+        return value.items[key] if is_named else run.table.element(value, site)
+    if spec.layout is Layout.NAMED:
+        label = label_of(run, value) if key == INDEX else None
+        missing = Unknown(Reason.MISSING_COLUMN, site, repr(key))
+        return label.values if label else value.items.get(key, missing)
+    if (value.layout, spec.layout) == (Layout.LAST, Layout.SEQUENCE) and value.has_rows:
+        return value
+    rows = (spec.layout is Layout.LAST is not value.layout and value.positions) or ()
+    if rows and all(isinstance(it, Columns) for it in rows):
+        return run.join([_entry(run, it, spec, key, site) for it in rows], site)
+    positions = value.positions
+    if positions is not None and len(positions) == len(spec.items) and isinstance(key, int):
+        return positions[key]
+    if value.is_rough:
+        return run.table.uniform(value, site)
+    return Unknown(Reason.WRONG_LENGTH, site, str(len(spec.items)))
+
+
+def part_of(run: Run, whole: Op, key: Key, site: At) -> Value:
+    """Return an entry of a parameter without a unit. Each entry is inferred by itself."""
+    if (whole, key) not in run.parts:
+        run.parts[whole, key] = received(run, UNANNOTATED, entry_name(str(whole.name), key), site)
+    return run.parts[whole, key]
+
+
+def admitted(frame: Frame, holder: Value, value: Value, site: At) -> Value:
+    """Hold what goes into a container to its annotation: a `list[Metres]` takes only metres."""
+    if isinstance(holder, Ref):
+        for location in frame.run.heap.ancestry(holder.location):
+            if location.declared and REST in getattr(location.declared[0], "items", ()):
+                spec, name = location.declared
+                assert isinstance(spec, Shaped)
+                return declare(frame, value, spec.items[REST], f"{name}[…]", site)
+    return value

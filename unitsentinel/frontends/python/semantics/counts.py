@@ -1,0 +1,102 @@
+"""Counts and indices, which are plain numbers."""
+
+import ast
+import math
+from collections.abc import Iterator, Sequence
+
+from unitsentinel.frontends.python.domain.values import Columns, Span, Value, parts_of
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.ir.arithmetic import POSITION, TALLY
+from unitsentinel.ir.origins import is_measured
+from unitsentinel.ir.values import Op
+from unitsentinel.literals import known
+
+_ADJUSTING = {"identity", "floor", "ceil", "round", "abs", "negate", "scale", "remainder"}
+_ADJUSTING |= {"add", "subtract", "minimum", "maximum", "equate"}
+_FURTHEST = 200
+_TIME = (0, 0, 1, 0, 0, 0, 0)
+_HOUR = math.log(3599)
+
+
+def has_measure(value: Value | None) -> bool:
+    return isinstance(value, Op) and is_measured(value)
+
+
+def require_count(run: Run, value: Value | None, site: At, role: str = TALLY) -> None:
+    """The value must be plain, as must each part of a shape, a slice or an index."""
+    if isinstance(value, Op):
+        if has_measure(value) and not _is_bin(value):
+            run.draft.op("function", (value,), site, role)
+    else:
+        for part in _parts(value):
+            require_count(run, part, site, role)
+
+
+def require_index(run: Run, value: Value, site: At) -> None:
+    where = getattr(site.node, "slice", site.node)
+    for part in parts_of(value):
+        if not _is_calendar(part):
+            require_count(run, part, At(site.source, where, (where,)), POSITION)
+
+
+def require_repeats(
+    frame: Frame,
+    loop: ast.For | ast.AsyncFor | ast.comprehension,
+    one: Value,
+    body: Sequence[ast.AST],
+) -> None:
+    """`range(hours)` may list hours. If nothing reads them, it only counts rounds."""
+    call, target = loop.iter, loop.target
+    one = frame.run.heap.content(one, frame.at(call))
+    if not (isinstance(call, ast.Call) and isinstance(target, ast.Name) and len(call.args) < 3):
+        return
+    if has_measure(one) and frame.scope.resolve(call.func) == External("builtins.range"):
+        names = (it for part in body for it in ast.walk(part) if isinstance(it, ast.Name))
+        if not _is_calendar(one) and not any(
+            it.id == target.id and it is not target for it in names
+        ):
+            require_count(frame.run, one, frame.at(call, *call.args[-1:]))
+
+
+def is_product(value: Value | None) -> bool:
+    """Return whether it is worked out from two values, as `int(duration / step) + 1` is."""
+    return isinstance(value, Op) and [*_adjusted(value)][-1].operation in ("multiply", "divide")
+
+
+def _parts(value: Value | None) -> Sequence[Value | None]:
+    if isinstance(value, Span):
+        return value.start, value.stop, value.step
+    if isinstance(value, Columns):
+        return [it for it in value.items.values() if isinstance(it, Op)]
+    return ()
+
+
+def _adjusted(op: Op) -> Iterator[Op]:
+    """Yield the op, and those that it is rounded, scaled or clamped from."""
+    yield op
+    for _ in range(_FURTHEST):
+        if op.unit or op.operation not in _ADJUSTING:
+            return
+        op = next((it for it in op.operands if it.operation != "constant"), op.operands[0])
+        yield op
+
+
+def _is_calendar(value: Value) -> bool:
+    """Hours and days are numbered one by one, as in `load[hour]` and `range(days)`."""
+    chain = list(_adjusted(value)) if isinstance(value, Op) else []
+    unit = chain[-1].unit if chain and not any(it.factor for it in chain) else None
+    return unit is not None and unit.dimension == _TIME and known.logarithm(unit.scale) >= _HOUR
+
+
+def _is_bin(op: Op) -> bool:
+    """In `heading // 45`, the number is the width of a bin."""
+    chain = list(_adjusted(op))
+    return not is_product(op) and any(
+        it.factor.divides
+        and it.factor.size != 2
+        and (user.operation == "floor" or not known.telling(it.factor.size))
+        for user, it in zip([op, *chain], chain, strict=False)
+        if it.factor
+    )

@@ -1,0 +1,252 @@
+"""The state of one run of the interpreter, and of each call within it."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Protocol
+
+import attrs
+
+from unitsentinel.base.budgets import Budget
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.annotations import Annotations
+from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Key, Spec
+from unitsentinel.frontends.python.domain.columns import Table
+from unitsentinel.frontends.python.domain.heap import Heap
+from unitsentinel.frontends.python.domain.journal import Cell, Changes, Mark
+from unitsentinel.frontends.python.domain.snapshots import Snapshot
+from unitsentinel.frontends.python.domain.values import BOTTOM, Env, Instance, Location, Value
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
+from unitsentinel.frontends.python.modules.source import At, Source
+from unitsentinel.frontends.python.summaries.effects import PURE, Summary
+from unitsentinel.frontends.python.summaries.schemes import Scheme
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.values import Op, Operand, Site, Unknown
+
+RESULT = "<result>"
+"""The variable that holds what a call returns or yields."""
+
+
+@attrs.frozen(eq=False)
+class Arguments:
+    """The arguments of a call, and the node of each by its position or keyword."""
+
+    args: Sequence[Value]
+    keywords: Mapping[str, Value] = attrs.Factory(dict)
+    nodes: Mapping[int | str, ast.AST] = attrs.Factory(dict)
+
+    def after(self, first: Value, node: ast.AST | None = None) -> Arguments:
+        nodes = {key + 1 if isinstance(key, int) else key: it for key, it in self.nodes.items()}
+        return Arguments([first, *self.args], self.keywords, nodes | ({0: node} if node else {}))
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        return (*self.args, *self.keywords.values())
+
+
+class Services(Protocol):
+    """The parts of the interpreter that the rules below it call back."""
+
+    annotations: Annotations
+
+    def eval(self, frame: Frame, node: ast.expr) -> Value: ...
+
+    def exec_block(self, frame: Frame, body: Sequence[ast.stmt]) -> bool:
+        """Follow statements, and return whether control reaches their end."""
+
+    def call(self, frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value: ...
+
+    def iterate(
+        self, frame: Frame, step: Callable[[Value], Value], start: Value, site: At
+    ) -> Value:
+        """Apply a step any number of times, each time to its last result, and return any of them."""
+
+    def summary(self, function: Definition) -> Summary: ...
+
+    def scheme(self, function: Definition, arguments: Mapping[str, Value]) -> Helper | None:
+        """Return the scheme of a helper for arguments like these, if it has one."""
+
+    def global_value(self, run: Run, variable: Assigned) -> Value:
+        """Return what a module's variable may hold whenever a function is called."""
+
+    def instance_from_outside(self, run: Run, kind: Definition, name: str) -> Instance:
+        """Return an object whose fields are as they may be whenever a function is called."""
+
+
+@attrs.frozen
+class Helper:
+    scheme: Scheme
+    is_tuple: bool
+    """Whether it returns a tuple of the scheme's results, and not the only one."""
+    summary: Summary
+
+
+@attrs.define(eq=False)
+class Run:
+    interpreter: Services
+    root: Definition
+    """The function or module that is being checked."""
+    draft: Draft
+    budget: Budget
+    heap: Heap
+    table: Table
+    expands: bool = False
+    """Whether to follow every call and record every option, as a comparison needs."""
+    uses_schemes: bool = True
+    is_scratch: bool = False
+    """Whether it only works out state for other runs, so that its own findings are dropped."""
+    doubted: Collection[Definition] = ()
+    """The functions that are taken at their signatures, and do not verify."""
+    stack: list[Definition] = attrs.Factory(list)
+    callees: dict[Definition, Summary] = attrs.Factory(dict)
+    """The functions that were taken at their signatures, with what was assumed of each."""
+    large: set[Definition] = attrs.Factory(set)
+    """The helpers whose first call took so many ops that later ones use a scheme."""
+    has_used_scheme: bool = False
+    has_stopped: bool = False
+    """Whether the latest call can only raise."""
+    summary: Summary = PURE
+    declared_fields: dict[Cell, tuple[Spec, str, At]] = attrs.Factory(dict)
+    """The fields that were given an array or a container: their annotation, name and place."""
+    unmodelled: list[Unknown] = attrs.Factory(list)
+    """The calls and stores that were given a quantity, have no rule, and are not vouched for."""
+    constants: dict[Assigned | ast.expr, Value] = attrs.Factory(dict)
+    """The values of defaults, and of variables that are worked out where they are first read."""
+    globals: dict[Scope, Location] = attrs.Factory(dict)
+    parts: dict[tuple[Op, Key], Value] = attrs.Factory(dict)
+    """The inputs that stand for the entries of a parameter without a unit."""
+    labels: dict[Op, Label | None] = attrs.Factory(dict)
+    """The pandas index that a column was given. None is for one that is not known."""
+    headings: dict[Op, Key | None] = attrs.Factory(dict)
+    """The name of such a column."""
+    arguments: set[Location] = attrs.Factory(set)
+    """The arrays and containers that the checked function was given."""
+    importers: dict[object, object] = attrs.Factory(dict)
+    """What copies each frozen state into this run."""
+    settling: tuple[Scope, tuple[Definition, ...]] | None = None
+    """For a scratch run: the module and the functions whose changes to it are being followed."""
+    evaluated: dict[ast.AST, Value] = attrs.Factory(dict)
+    """If it `expands`: the latest value of each expression."""
+    reads: set[tuple[Location, str, int]] | None = None
+    """In a loop: the identity of each value that was read from a variable."""
+
+    def load(self, value: Value, site: At) -> Value:
+        """Return the value as it is now, with no references in it."""
+        return value if type(value) is Op else Snapshot(self.heap, self.budget, site).load(value)
+
+    def snapshot(self, site: At) -> Snapshot:
+        return Snapshot(self.heap, self.budget, site)
+
+    def join(self, values: Sequence[Value], site: At) -> Value:
+        return self.heap.join(values, site)
+
+    def count(self, unknown: Unknown) -> Unknown:
+        """Make the verdict `unknown`, whether or not the value is ever used."""
+        self.draft.term(unknown, unknown.site)
+        return unknown
+
+    def note(self, **facts: bool) -> None:
+        """Add to the summary of the function that is being checked."""
+        self.summary = attrs.evolve(self.summary, **facts)
+
+    @contextlib.contextmanager
+    def from_outside(self) -> Iterator[None]:
+        """Whatever is allocated meanwhile existed before the checked call, on every path."""
+        mark, reads, condition = self.heap.journal.mark(), self.reads, self.draft.condition
+        self.reads = self.draft.condition = None
+        yield
+        self.heap.journal.backdate(mark)
+        self.reads, self.draft.condition = reads, condition
+
+
+@attrs.frozen(eq=False)
+class Label:
+    """The index of a table or a series."""
+
+    values: Value
+    name: Key | None
+    is_grouping: bool = False
+    """Whether it is the key of a `groupby`, and becomes the index once the groups are reduced."""
+    is_column: bool = False
+    """Whether it becomes a column instead."""
+
+
+@attrs.define(eq=False)
+class Loop:
+    mark: Mark
+    breaks: list[Changes] = attrs.Factory(list)
+    continues: list[Changes] = attrs.Factory(list)
+
+
+@attrs.frozen(eq=False)
+class Cleanup:
+    """A `finally` block or the end of a `with`. It says whether control goes on after it."""
+
+    run: Callable[[], bool]
+
+
+@attrs.define(eq=False)
+class Frame:
+    run: Run
+    env: Env
+    source: Source
+    prefix: str = ""
+    """Goes before the names of its values. It is empty for the checked function."""
+    before: float = math.inf
+    """For a constant's expression: its position in the scope."""
+    returns: Spec = UNANNOTATED
+    is_fully_declared: bool = False
+    """Whether the function has a unit on every parameter, so that its own check covers it."""
+    entry: Mark | None = None
+    """The moment of the call. The checked function itself has none."""
+    exits: list[Changes] = attrs.Factory(list)
+    """For a call: the state at each `return` and `yield`."""
+    results: list[dict[str, Operand]] = attrs.Factory(list)
+    """For the checked function: the numbers that each `return` and `yield` gives, by name."""
+    blocks: list[Loop | Cleanup] = attrs.Factory(list)
+    """What a `break` or a `return` would have to leave, the innermost last."""
+    swept: dict[ast.AST, str] = attrs.Factory(dict)
+    """In a loop that replaces each entry in turn: the variable that stands for a subscript."""
+
+    @classmethod
+    def within(cls, run: Run, scope: Scope, source: Source, closure: Env | None = None) -> Frame:
+        """Return a frame with no variables yet."""
+        return cls(run, Env(run.heap.variables(), scope, closure), source)
+
+    @property
+    def scope(self) -> Scope:
+        return self.env.scope
+
+    def at(self, node: ast.AST, *parts: ast.AST | None) -> At:
+        return At(self.source, node, parts)
+
+    def eval(self, node: ast.expr) -> Value:
+        return self.run.interpreter.eval(self, node)
+
+    def exec_block(self, body: Sequence[ast.stmt]) -> bool:
+        return self.run.interpreter.exec_block(self, body)
+
+    def call(self, callee: Value, args: Sequence[Value], site: At) -> Value:
+        return self.run.interpreter.call(self, callee, Arguments(args), site)
+
+    def set(self, name: str, value: Value) -> None:
+        """Bind a variable of this frame, with no check."""
+        self.run.heap.journal.set(self.env.location, name, value)
+
+    def get(self, name: str) -> Value:
+        return self.env.location.cells.get(name, BOTTOM)
+
+    def spec(self, node: ast.expr | None) -> Spec:
+        return self.run.interpreter.annotations.of(node, self.scope, At(self.source, node))
+
+    def inner(self) -> Frame:
+        """Return the frame of a comprehension."""
+        env = Env(self.run.heap.variables(), self.scope, self.env, is_comprehension=True)
+        return Frame(self.run, env, self.source, self.prefix, self.before, swept=self.swept)
+
+
+def no_rule(site: Site) -> Unknown:
+    return Unknown(Reason.NO_RULE, site)

@@ -1,0 +1,196 @@
+"""The values of names."""
+
+import ast
+import math
+
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import Spec, has_unit, is_complete
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    NONE,
+    Class,
+    Env,
+    Function,
+    Location,
+    Module,
+    Ref,
+    Value,
+)
+from unitsentinel.frontends.python.modules.mentions import CLASS, mentions_in, mentions_of
+from unitsentinel.frontends.python.modules.scopes import (
+    Assigned,
+    Definition,
+    External,
+    Meaning,
+    Scope,
+)
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.constants import NUMBERS, QUANTITIES
+from unitsentinel.frontends.python.semantics.contracts import declare, received, value_from_spec
+from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_store
+from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.units.unit import Unit
+
+
+def read_name(frame: Frame, node: ast.Name) -> Value:
+    run, name = frame.run, node.id
+    env: Env | None = frame.env
+    while env:
+        value = env.location.cells.get(name)
+        if value is None and env.location.supply and env.scope.binds(name):
+            value = run.heap.read(env.location, name, frame.at(node))
+        if value is None and _is_local(frame, env, name):
+            value = BOTTOM
+        if value is not None:
+            if run.reads is not None:
+                run.reads.add((env.location, name, id(value)))
+            return (
+                _named(value, name, frame.at(node))
+                if env.scope.is_runnable and not env.is_comprehension
+                else value
+            )
+        last, env = env, env.parent
+    return value_of(run, _outside(frame, last.scope, name), frame.at(node))
+
+
+def _is_local(frame: Frame, env: Env, name: str) -> bool:
+    """Return whether it is a variable of a call that has not bound it yet."""
+    definition = env.scope.definition
+    is_call = definition is not None and not definition.is_class and frame.before == math.inf
+    return is_call and not env.is_comprehension and env.scope.binds(name)
+
+
+def _outside(frame: Frame, scope: Scope, name: str) -> Meaning | None:
+    if frame.before < math.inf or not scope.definition or scope.definition.is_class:
+        return scope.lookup(name, frame.before)
+    if isinstance(scope.outer_names.get(name), ast.Global):
+        return scope.module.lookup(name)
+    return scope.outer_lookup(name)
+
+
+def value_of(run: Run, meaning: Meaning | None, site: At) -> Value:
+    """Return the value of what a scope has found, as it is used at `site`."""
+    match meaning:
+        case None:
+            return Unknown(Reason.UNDEFINED, site)
+        case External(name):
+            if name in NUMBERS:
+                return Number.of(NUMBERS[name], site)
+            if name in QUANTITIES:
+                return run.draft.constant(name, run.draft.registry.unit(QUANTITIES[name]), site)
+            return NONE if name.endswith(".newaxis") else meaning
+        case Definition():
+            return Class(meaning) if meaning.is_class else Function(meaning)
+        case Scope():
+            return Module(meaning)
+        case Assigned():
+            return _named(_variable(run, meaning, site), meaning.name, site)
+
+
+def _named(value: Value, name: str, site: At) -> Value:
+    """A number or an unknown is shown where its name is used, and not where it is defined."""
+    if isinstance(value, Number) and value.shape is None:
+        return attrs.evolve(value.named(site), name=name)
+    if isinstance(value, Unknown) and value.reason is Reason.CHANGING_STATE:
+        return attrs.evolve(value, site=site)
+    return value
+
+
+def _variable(run: Run, variable: Assigned, use: At) -> Value:
+    if variable.scope.is_runnable:
+        location = globals_of(run, variable.scope)
+        value = run.heap.read(location, variable.name, use)
+        if run.reads is None:
+            return Unknown(Reason.UNDEFINED, use) if value is BOTTOM else value
+        run.reads.add((location, variable.name, id(value)))
+        return value
+    if variable not in run.constants:
+        run.constants[variable] = Unknown(Reason.SELF_DEFINED, use, variable.name)
+        with run.from_outside():
+            run.constants[variable] = evaluated(run, variable, use)
+    return run.constants[variable]
+
+
+def globals_of(run: Run, module: Scope) -> Location:
+    """Return the location of a module's variables, which are filled in as they are first used."""
+    if module not in run.globals:
+
+        def supply(name: str) -> Value:
+            variable = module.own(name)
+            if not isinstance(variable, Assigned):
+                return value_of(run, variable, run.root.site)
+            with run.from_outside():
+                return run.interpreter.global_value(run, variable)
+
+        run.globals[module] = Location(0, supply=supply)
+    return run.globals[module]
+
+
+def set_global(frame: Frame, variable: Assigned, value: Value, site: At) -> None:
+    """Follow a store to a module's variable from a function."""
+    run, module = frame.run, variable.scope
+    spec = run.interpreter.annotations.of(variable.annotation, module, variable.site)
+    value = declare(frame, value, spec, variable.name, site, trusting=True)
+    if module.is_runnable:
+        run.heap.write(globals_of(run, module), variable.name, value, site)
+    elif not has_unit(spec):
+        unmodelled_store(run, value, site)
+
+
+def evaluated(run: Run, variable: Assigned, use: At) -> Value:
+    """Return a variable of a class, of an enclosing function or of a running notebook."""
+    site = variable.site if variable.site.source.lines else use
+    spec = run.interpreter.annotations.of(variable.annotation, variable.scope, site)
+    is_fixed = not _may_change(run, variable)
+    if variable.is_parameter and (is_fixed or has_unit(spec)):
+        return received(run, spec, variable.name, site)
+    if variable.value is None or not is_fixed:
+        if variable.annotation and is_complete(spec):
+            return constant_from_spec(run, spec, variable.name, site)
+        return Unknown(Reason.CHANGING_STATE, use, variable.name)
+    frame = Frame.within(run, variable.scope, variable.site.source)
+    frame.prefix, frame.before = f"{variable.name}.", variable.order
+    unmodelled = len(run.unmodelled)
+    value = frame.eval(variable.value)
+    del run.unmodelled[unmodelled:]
+    where = frame.at(variable.value) if variable.site.source.lines else use
+    value = declare(frame, value, spec, variable.name, where, trusting=True)
+    if isinstance(op := run.heap.content(value, site), Op):
+        op.name = op.name or variable.name
+    if isinstance(value, Ref):
+        run.note(reads_state=True)
+    if isinstance(value, Ref) and not has_unit(spec) and _may_be_filled(variable):
+        return Unknown(Reason.CHANGING_STATE, use, variable.name)
+    return Unknown(Reason.CHANGING_STATE, use, variable.name) if value is NONE else value
+
+
+def _may_change(run: Run, variable: Assigned) -> bool:
+    """Return whether it may be bound again after the checked function is defined."""
+    around = variable.scope.definition
+    if around is None:
+        return False
+    if around.is_class:
+        return f"{CLASS}.{variable.name}" in mentions_of(variable.scope.module).stores
+    return variable.scope.is_bound_after(variable.name, run.root.line)
+
+
+def _may_be_filled(variable: Assigned) -> bool:
+    """Return whether the function around it may change an array or a list in place."""
+    around = variable.scope.definition
+    if around is None or around.is_class:
+        return False
+    return variable.name in mentions_in([around]).escapes
+
+
+def constant_from_spec(run: Run, spec: Spec, name: str, site: At) -> Value:
+    """Return a variable of which only the annotation is known."""
+
+    def make(entry: str, unit: Unit | None) -> Op:
+        op = run.draft.constant(entry, unit, site)
+        op.name = entry
+        return op
+
+    return value_from_spec(run, spec, name, make)

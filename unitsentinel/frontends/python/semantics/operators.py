@@ -1,0 +1,265 @@
+"""Python's operators, on loaded values."""
+
+import ast
+import functools
+from collections.abc import Sequence
+
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
+from unitsentinel.frontends.python.domain.columns import operand, raises
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    Columns,
+    Duration,
+    Text,
+    Value,
+    integer,
+    sequence,
+    some,
+)
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics import labels
+from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
+from unitsentinel.frontends.python.semantics.frames import Run, no_rule
+from unitsentinel.ir.origins import is_measured
+from unitsentinel.ir.values import Number, Op, Operand, Unknown
+
+NAMES: dict[type[ast.operator], str] = {
+    ast.Add: "add",
+    ast.Sub: "subtract",
+    ast.Mult: "multiply",
+    ast.Div: "divide",
+    ast.FloorDiv: "floor-divide",
+    ast.Mod: "remainder",
+    ast.Pow: "power",
+    ast.MatMult: "matmul",
+    ast.BitAnd: "and",
+    ast.BitOr: "or",
+    ast.BitXor: "xor",
+    ast.LShift: "shift",
+    ast.RShift: "shift",
+}
+SELF_CONVERTING = ("pint", "astropy")
+"""The libraries whose values carry their own unit, which no bare factor can change."""
+
+_MOST_REPEATED = 64
+_MOST_LISTED = 1024
+_LONGEST_TEXT = 1000
+
+
+def condition(run: Run, site: At) -> Op:
+    """Return a plain value of which nothing more is followed."""
+    return run.draft.constant("condition", run.draft.one, site)
+
+
+def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Value:
+    if run.labels:
+        labels.align(run, left, right, site)
+    if type(left) is Op and type(right) in (Op, Number):
+        return _single(run, operation, site, left, right)
+    if isinstance(left, Duration) or isinstance(right, Duration):
+        return _of_durations(run, operation, left, right, site)
+    if isinstance(left, Text) or isinstance(right, Text):
+        return _of_texts(operation, left, right, site)
+    if operation == "matmul":
+        return matmul(run, left, right, site)
+    return run.table.each(functools.partial(_single, run, operation, site), (left, right), site)
+
+
+def _of_texts(operation: str, left: Value, right: Value, site: At) -> Value:
+    """A parameter without a unit may be a string, but a quantity with a date has no rule."""
+    if operation not in ("multiply", "remainder") and any(
+        isinstance(it, Unknown) or (isinstance(it, Op) and (it.unit or is_measured(it)))
+        for it in (left, right)
+    ):
+        return Unknown(Reason.NOT_A_NUMBER, site)
+    parts = [it.value for it in (left, right) if isinstance(it, Text) and it.value is not None]
+    is_known = operation == "add" and len(parts) == 2 and max(map(len, parts)) < _LONGEST_TEXT
+    return Text("".join(parts) if is_known else None)
+
+
+def _of_durations(run: Run, operation: str, left: Value, right: Value, site: At) -> Value:
+    """Divided by one hour, a duration gives hours. With a quantity, it has no rule."""
+    other = right if isinstance(left, Duration) else left
+    if isinstance(other, Columns) or has_measure(other):
+        run.unmodelled.append(unknown := no_rule(site))
+        return unknown
+    if operation in ("divide", "floor-divide") and isinstance(right, Duration):
+        if right.is_written and not right.unit:
+            # It may count steps of that length, or give a unit such as `24h`.
+            return run.draft.constant(site.text(), None, site)
+        return run.draft.constant(site.text(), run.draft.registry.unit(right.unit or "1"), site)
+    is_length = isinstance(other, Duration) or operation in ("multiply", "divide")
+    return Duration() if is_length else Text()
+
+
+def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> Value:
+    if raises((first, second)):
+        return BOTTOM
+    draft, left, right = run.draft, operand(first, site), operand(second, site)
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return _with_unknown(run, operation, left, right, site)
+    if operation == "power":
+        return draft.power(left, right, site)
+    if operation in ("and", "or", "xor"):
+        return logical(run, operation, site, left, right)
+    if operation == "shift":
+        return no_rule(site)
+    if any(isinstance(it, Op) and it.library in SELF_CONVERTING for it in (left, right)):
+        left, right = _never_converting(left), _never_converting(right)
+    if operation != "floor-divide":
+        return draft.binary(operation, left, right, site)
+    quotient = draft.binary("divide", left, right, site)
+    if isinstance(quotient, Number):
+        return Number(None) if quotient.value is None else Number.of(quotient.value // 1, site)
+    return draft.apply("floor", (quotient,), site)
+
+
+def _with_unknown(run: Run, operation: str, left: Operand, right: Operand, site: At) -> Unknown:
+    """The result is unknown. A sum also claims that the unknown has the quantity's unit."""
+    unknown = left if isinstance(left, Unknown) else right
+    assert isinstance(unknown, Unknown)
+    if operation in ("add", "subtract", "remainder") and (has_measure(left) or has_measure(right)):
+        run.unmodelled.append(unknown)
+    return unknown
+
+
+def _never_converting(value: Op | Number) -> Op | Number:
+    if isinstance(value, Op):
+        return value
+    return attrs.evolve(value, factors=tuple(attrs.evolve(it, fixed=False) for it in value.factors))
+
+
+def logical(run: Run, name: str, site: At, *operands: Operand) -> Operand:
+    ops = [it for it in operands if isinstance(it, Op)]
+    if ops and all(
+        it.operation in ("compare", "function") or it.unit == run.draft.one for it in ops
+    ):
+        return run.draft.op("function", tuple(ops), site, name)
+    return run.draft.apply("function", operands, site, name)
+
+
+def of_containers(run: Run, operation: str, left: Value, right: Value, site: At) -> Columns | None:
+    """Lists are joined and repeated, and dicts merged, where arrays are added and multiplied.
+
+    The operands are the contents of the two values. None is for any other operation.
+    """
+    containers = [it for it in (left, right) if isinstance(it, Columns) and it.is_container]
+    lists = [it for it in containers if it.layout is Layout.SEQUENCE]
+    if len(lists) == 2 and operation == "add":
+        return concatenated(run, lists, site)
+    if len(lists) == 2 and operation in ("subtract", "and", "or", "xor"):
+        return as_set(run, [entry for it in lists for entry in it.items.values()], site)
+    if len(containers) == 2 and not lists and operation == "or":
+        return merged(run, containers, site)
+    if len(lists) != 1 or operation != "multiply":
+        return None
+    other = right if lists[0] is left else left
+    count, positions = integer(other), lists[0].positions
+    if isinstance(other, Number) and other.shape is not None:
+        return None
+    if count is not None and positions is not None and count * len(positions) <= _MOST_REPEATED:
+        return sequence(positions * count)
+    if not (isinstance(other, Number) or (isinstance(other, Op) and other.scalar)):
+        return None
+    require_count(run, other, At(site.source, site.node, site.parts[lists[0] is left :]))
+    return some(run.table.element(lists[0], site))
+
+
+def concatenated(run: Run, lists: Sequence[Columns], site: At) -> Columns:
+    entries = [entry for it in lists for entry in it.items.values()]
+    run.budget.spend(len(entries) // 16)
+    if len(entries) > _MOST_LISTED or any(REST in it.items for it in lists):
+        return some(run.join(entries, site))
+    return sequence(entries)
+
+
+def as_set(run: Run, entries: Sequence[Value], site: At) -> Columns:
+    """The entries of a set are compared with each other, so they must have one unit."""
+    entry = run.join(entries, site)
+    require_agreement(run, entry, site)
+    return some(entry) if entries else sequence(())
+
+
+def require_agreement(run: Run, joined: Value, site: At) -> None:
+    """Hold the values of a join to one unit, even if nothing uses it."""
+    loaded = run.load(joined, site)
+    for op in loaded.items.values() if isinstance(loaded, Columns) else [loaded]:
+        if isinstance(op, Op) and op.operation == "equate":
+            run.draft.op("identity", (op,), site)
+
+
+def merged(run: Run, mappings: Sequence[Columns], site: At) -> Columns:
+    """Return a dict with the entries of all, where a later one replaces an earlier one."""
+    items: dict[Key, Value] = {}
+    for mapping in mappings:
+        if mapping.is_open:
+            items = dict.fromkeys(items, Unknown(Reason.OPEN_COLUMNS, site))
+        elif REST in mapping.items:
+            items = {key: run.join([it, mapping.items[REST]], site) for key, it in items.items()}
+        for key, entry in mapping.items.items():
+            is_sure = key is not REST and not mapping.is_rough
+            items[key] = entry if is_sure else run.join([items.get(key, BOTTOM), entry], site)
+    keys = run.join([it.key for it in mappings if it.key], site)
+    require_agreement(run, keys, site)
+    return attrs.evolve(
+        mappings[0],
+        items=items,
+        is_open=any(it.is_open for it in mappings),
+        is_rough=any(it.is_rough for it in mappings),
+        key=keys if isinstance(keys, Op) else None,
+    )
+
+
+def negated(run: Run, value: Value, site: At) -> Value:
+    def single(entry: Value) -> Value:
+        if isinstance(entry, Number):
+            return Number(entry.value and -entry.value, entry.factors, entry.tolerance)
+        return run.table.apply("negate", (entry,), site)
+
+    return value if isinstance(value, Duration) else run.table.each(single, (value,), site)
+
+
+def compared(run: Run, left: Value | None, right: Value | None, relation: str, site: At) -> Value:
+    """The result is plain. Anything but a number beside a quantity makes the verdict unknown."""
+    if left is None or right is None or raises((left, right)):
+        return condition(run, site)
+    if Text in (type(left), type(right)):
+        return condition(run, site)
+    is_numeric = all(isinstance(it, Op | Number | Unknown | Columns) for it in (left, right))
+    if not is_numeric and not any(
+        has_measure(it) or isinstance(it, Columns) for it in (left, right)
+    ):
+        return condition(run, site)
+
+    def single(one: Value, other: Value) -> Value:
+        if raises((one, other)) or Text in (type(one), type(other)):
+            return condition(run, site)
+        return run.draft.compare(operand(one, site), operand(other, site), relation, site)
+
+    result = run.table.each(single, (left, right), site)
+    return (
+        result if isinstance(result, Op | Columns) else run.draft.term(operand(result, site), site)
+    )
+
+
+def matmul(run: Run, left: Value, right: Value, site: At) -> Value:
+    """Columns meet the first axis of the other side, one by one."""
+    table = run.table
+    if isinstance(left, Columns) and isinstance(right, Columns):
+        has_rows = right.layout is Layout.NAMED or (right.layout is Layout.LAST and right.has_rows)
+        rows = None if has_rows else right.positions
+        columns = left.positions if left.layout is not Layout.FIRST else None
+        if rows and columns and len(rows) == len(columns):
+            if isinstance(columns[0], Columns):
+                return Columns.of(Layout.LOOSE, [matmul(run, it, right, site) for it in columns])
+            terms = [
+                table.each(functools.partial(_single, run, "multiply", site), pair, site)
+                for pair in zip(columns, rows, strict=True)
+            ]
+            return functools.reduce(lambda a, b: binary(run, "add", a, b, site), terms)
+    pair = table.uniform(left, site), table.uniform(right, site)
+    is_product = all(isinstance(it, Op) for it in pair)
+    return _single(run, "matmul" if is_product else "multiply", site, *pair)

@@ -1,0 +1,326 @@
+"""Storing to subscripts, and changing arrays in place."""
+
+from collections.abc import Mapping
+
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
+from unitsentinel.frontends.python.domain.columns import raises
+from unitsentinel.frontends.python.domain.snapshots import Snapshot, boxed
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    CONTENT,
+    ELLIPSIS,
+    NONE,
+    WHOLE,
+    Axes,
+    Choice,
+    Columns,
+    Indexer,
+    Ref,
+    Span,
+    Text,
+    Value,
+    has_layout,
+    integer,
+    is_inferred,
+    key_of,
+    parts_of,
+    sequence,
+    some,
+)
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics import classes, labels, operators
+from unitsentinel.frontends.python.semantics.arrays import as_array
+from unitsentinel.frontends.python.semantics.branches import for_each
+from unitsentinel.frontends.python.semantics.contracts import admitted
+from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
+from unitsentinel.frontends.python.semantics.indexing import (
+    check_index,
+    column_index,
+    loaded_index,
+    picked_keys,
+    with_key,
+)
+from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED, listed
+from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.frontends.python.semantics.sinks import is_sink
+from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_store
+from unitsentinel.ir.arithmetic import any_of
+from unitsentinel.ir.origins import uses
+from unitsentinel.ir.values import Number, Op, Unknown
+
+
+def set_item(frame: Frame, holder: Value, index: Value, value: Value, site: At) -> Value:
+    """Follow `holder[index] = value`."""
+    run = frame.run
+    run.heap.journal.may_raise()
+    if isinstance(holder, Choice):
+        return for_each(run, holder, lambda it: set_item(frame, it, index, value, site), site)
+    given = sequence(index.parts) if isinstance(index, Axes) else index
+    if classes.call_special(frame, holder, "__setitem__", [given, value], site):
+        return NONE
+    index = loaded_index(frame, holder, index, site)
+    target = holder.holder if isinstance(holder, Indexer) else holder
+    content = run.heap.content(target, site)
+    if not isinstance(target, Ref) or isinstance(content, Unknown):
+        if not (raises([target]) or (isinstance(target, External) and is_sink(target.name))):
+            unmodelled_store(run, value, site)
+    elif isinstance(content, Columns) and content.is_container:
+        check_index(run, content, index, site)
+        changed = _container_with(frame, target, content, index, value, site)
+        run.heap.write(target.location, CONTENT, changed, site)
+    else:
+        _store_in_array(run, holder, target, index, value, site)
+    return NONE
+
+
+def _container_with(
+    frame: Frame, holder: Ref, content: Columns, index: Value, value: Value, site: At
+) -> Columns:
+    run = frame.run
+    if isinstance(index, Span):
+        new = [
+            admitted(frame, holder, it, site) for it in listed(frame, value, site).items.values()
+        ]
+        kept = () if index.is_whole else content.items.values()
+        return some(run.join([*kept, *new], site))
+    value = admitted(frame, holder, value, site)
+    if content.layout is Layout.NAMED:
+        key: Key | list[Key] | None = key_of(index)
+    else:
+        key = None if REST in content.items else picked_keys(list(content.items), index)
+    if key is not None and not isinstance(key, list):
+        return content.like({**content.items, key: value})
+    if content.layout is Layout.SEQUENCE:
+        return some(run.join([*content.items.values(), value], site))
+    items = {at: run.join([it, value], site) for at, it in content.items.items()}
+    return with_key(run, content.like({REST: value, **items}), index, site)
+
+
+def _store_in_array(
+    run: Run, holder: Value, target: Ref, index: Value, value: Value, site: At
+) -> None:
+    snapshot = run.snapshot(site)
+    old, new = snapshot.load(target), snapshot.load(value)
+    check_index(run, snapshot.load(holder), index, site)
+    if isinstance(holder, Indexer) and is_table(old):
+        if holder.kind in ("iloc", "iat"):
+            index, new = Text(), no_rule(site)
+            unmodelled_store(run, value, site)
+        elif not isinstance(index, Axes):
+            index = operators.condition(run, site)
+    elif is_table(old):
+        labels.align(run, old, new, site)
+    replaces_columns = is_table(old) and (
+        not isinstance(holder, Indexer) or parts_of(index)[0] == WHOLE
+    )
+    changed = with_item(run, old, index, new, site)
+    write_array(run, target, changed, site, snapshot, replaces_columns=replaces_columns)
+
+
+def write_array(
+    run: Run,
+    target: Ref,
+    new: Value,
+    site: At,
+    before: Snapshot | None = None,
+    *,
+    replaces_columns: bool = False,
+) -> None:
+    """Make an array or a table hold a loaded value, so that each of its views sees the change.
+
+    `before` has loaded the target, and tells the columns that are unchanged. A table that
+    `replaces_columns` gets new ones, and the old ones keep their values.
+    """
+    heap, before = run.heap, before or run.snapshot(site)
+    content = heap.content(target, site)
+    if new is BOTTOM:
+        return
+    if not isinstance(content, Columns):
+        doubt = None if target.location.is_array else Unknown(Reason.MAY_BE_SHARED, site)
+        heap.write(target.location, CONTENT, heap.content(boxed(heap, new), site), site, doubt)
+        return
+    if not isinstance(new, Columns):
+        new = content.map(lambda _: new)
+    is_reshaped = new.layout is not Layout.NAMED and new.items.keys() != content.items.keys()
+    items: dict[Key, Value] = {}
+    for key, entry in new.items.items():
+        column = None if is_reshaped else content.items.get(key)
+        if column is not None and before.load(column) is entry:
+            items[key] = column
+        elif isinstance(column, Ref) and not replaces_columns:
+            write_array(run, column, entry, site, before)
+            items[key] = column
+        else:
+            items[key] = boxed(heap, entry)
+    for column in content.items.values() if is_reshaped else ():
+        if isinstance(column, Ref):
+            write_array(run, column, run.table.flat(new, site), site)
+    if (
+        items != content.items
+        or list(items) != list(content.items)
+        or new.is_open != content.is_open
+    ):
+        shape = new if is_reshaped or new.layout is Layout.NAMED else content
+        heap.write(target.location, CONTENT, shape.like(items), site)
+
+
+def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> Value:
+    """Return what a loaded array or table becomes when the value is stored in it."""
+    parts = parts_of(index)
+    if isinstance(holder, Number) and holder.shape:
+        holder = _opened(holder, holder.shape, parts)
+    if isinstance(holder, Columns):
+        if holder.layout is Layout.NAMED:
+            return _with_name(run, holder, index, value, site)
+        return _with_position(run, holder, parts, value, site)
+    if is_inferred(holder) and isinstance(index, Text) and index.value:
+        known = {
+            key: run.load(it, site) for (whole, key), it in run.parts.items() if whole is holder
+        }
+        return Columns(Layout.NAMED, {**known, index.value: value}, True, True)
+    # An array may be converted in place, but one that is only filled keeps its declared unit.
+    is_filled = (
+        isinstance(holder, Op)
+        and holder.unit
+        and not (isinstance(value, Op) and uses(value, holder))
+    )
+    if all(map(_is_whole, parts)) and not is_filled and not isinstance(value, Number):
+        return as_array(value, site)
+    changed = mixed(run, holder, value, site)
+    if isinstance(changed, Number) and isinstance(holder, Number):
+        return attrs.evolve(changed, shape=holder.shape)
+    return changed
+
+
+def _is_whole(part: Value) -> bool:
+    return part in (ELLIPSIS, WHOLE)
+
+
+def mixed(run: Run, old: Value, new: Value, site: At) -> Value:
+    """Return an array of which some entries are replaced."""
+
+    def single(old: Value, new: Value) -> Value:
+        if isinstance(old, Number) and isinstance(new, Number):
+            return any_of([old, new])
+        if isinstance(old, Op | Number) and isinstance(new, Op | Number):
+            op = run.draft.apply("equate", (old, new), site)
+        elif isinstance(old, Op) and isinstance(new, Unknown):
+            op = run.draft.apply("equate", (old, run.draft.term(new, site)), site)
+        else:
+            return run.join([old, new], site)
+        if isinstance(op, Op):
+            op.scalar = False
+        return op
+
+    return run.table.each(single, (old, new), site)
+
+
+def _opened(blank: Number, shape: tuple[int | None, ...], parts: tuple[Value, ...]) -> Value:
+    """An array of zeros gets columns when one is filled by its number."""
+    last, width = parts[-1], shape[-1]
+    is_range = isinstance(last, Span) and not last.is_whole and picked_keys([], last) is not None
+    is_column = (integer(last) is not None or is_range) and (
+        len(parts) == len(shape) or ELLIPSIS in parts
+    )
+    if not (is_column and width and 1 < width <= MOST_UNROLLED):
+        return blank
+    columns = [Number(blank.value, blank.factors) for _ in range(width)]
+    return Columns.of(Layout.LAST if shape[1:] else Layout.LOOSE, columns, bool(shape[1:]))
+
+
+def _with_name(run: Run, holder: Columns, index: Value, value: Value, site: At) -> Columns:
+    rows, part = (index.parts[0], index.parts[-1]) if isinstance(index, Axes) else (WHOLE, index)
+    names = (
+        part.positions if isinstance(part, Columns) and part.layout is Layout.SEQUENCE else [part]
+    )
+    keys = [key for key in map(key_of, names or ()) if key is not None]
+    if not names or len(keys) < len(names):
+        if holder.has_rows and isinstance(part, Op | Span):
+            return _with_row(run, holder, value, site)
+        if holder.has_rows:
+            return holder.like({REST: no_rule(site)})
+        return holder.like({REST: run.join([*holder.items.values(), value], site)})
+    items = dict(holder.items)
+    values = _spread(run, value, len(keys), site) if isinstance(part, Columns) else [value]
+    for key, entry in zip(keys, values, strict=True):
+        entry = run.table.flat(entry, site) if has_layout(entry, Layout.SEQUENCE) else entry
+        old = items.get(key, no_rule(site) if holder.is_open else None)
+        items[key] = entry if rows == WHOLE or old is None else mixed(run, old, entry, site)
+    return holder.like(items)
+
+
+def _with_row(run: Run, table: Columns, row: Value, site: At) -> Columns:
+    """A row is matched with the columns by name, or else by position if their order is known."""
+    if not isinstance(row, Columns) or REST in row.items:
+        entry = run.table.element(row, site)
+        return table.map(lambda it: mixed(run, it, entry, site))
+    entries: Mapping[Key, Value] = row.items
+    if row.layout is not Layout.NAMED:
+        is_ordered = not table.is_open and len(row.items) == len(table.items)
+        unordered = Unknown(Reason.UNORDERED_COLUMNS, site)
+        values = row.items.values() if is_ordered else [unordered] * len(table.items)
+        entries = dict(zip(table.items, values, strict=True))
+    return table.like(
+        {key: mixed(run, it, entries.get(key, BOTTOM), site) for key, it in table.items.items()}
+    )
+
+
+def _spread(run: Run, value: Value, count: int, site: At) -> list[Value]:
+    is_row = isinstance(value, Columns) and value.layout is not Layout.FIRST
+    positions = value.positions if isinstance(value, Columns) and is_row else None
+    if positions and len(positions) == count:
+        return positions
+    return [run.table.element(value, site)] * count
+
+
+def _with_position(
+    run: Run, holder: Columns, parts: tuple[Value, ...], value: Value, site: At
+) -> Columns:
+    part = column_index(holder, Axes(parts))
+    keys = None if REST in holder.items else picked_keys(list(holder.items), part)
+    others = list(parts)
+    if part is not None and part in others:
+        others.remove(part)
+    is_all = keys is not None and all(map(_is_whole, others))
+    if keys is None:
+        keys, value = list(holder.items), run.table.flat(value, site)
+    if isinstance(keys, list):
+        stored = dict(zip(keys, _spread(run, value, len(keys), site), strict=True))
+    else:
+        stored = {keys: value}
+    items = dict(holder.items)
+    for key, entry in stored.items():
+        if others and isinstance(old := items[key], Columns) and holder.layout is not Layout.LAST:
+            items[key] = with_item(run, old, Axes(tuple(others)), entry, site)
+        else:
+            items[key] = entry if is_all else mixed(run, items[key], entry, site)
+    return holder.like(items)
+
+
+def delete_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
+    """Follow `del holder[index]`."""
+    run = frame.run
+    if isinstance(holder, Choice):
+        return for_each(run, holder, lambda it: delete_item(frame, it, index, site), site)
+    content, index = run.heap.content(holder, site), run.load(index, site)
+    if isinstance(holder, Ref) and isinstance(content, Columns):
+        check_index(run, content, index, site)
+        run.heap.write(holder.location, CONTENT, without(run, content, index, site), site)
+    return classes.call_special(frame, holder, "__delitem__", [index], site) or NONE
+
+
+def without(run: Run, content: Columns, index: Value, site: At) -> Columns:
+    """Return a container or a table with the entries at an index taken out."""
+    if content.layout is Layout.NAMED:
+        if (key := key_of(index)) is None:
+            return attrs.evolve(content, is_rough=True, is_open=content.is_open or content.has_rows)
+        return content.like({at: it for at, it in content.items.items() if at != key})
+    keys = None if REST in content.items else picked_keys(list(content.items), index)
+    if keys is None:
+        return some(run.table.element(content, site))
+    removed = keys if isinstance(keys, list) else [keys]
+    return sequence(it for at, it in content.items.items() if at not in removed)

@@ -1,0 +1,190 @@
+"""Calls and stores that have no rule. Whatever they can touch becomes unknown."""
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.signatures import signature
+from unitsentinel.frontends.python.declarations.specs import REST, classes_in, mentions_unit
+from unitsentinel.frontends.python.domain.values import (
+    CONTENT,
+    Axes,
+    Callback,
+    Choice,
+    Class,
+    Columns,
+    Function,
+    Indexer,
+    Instance,
+    Lazy,
+    Method,
+    Partial,
+    Ref,
+    Span,
+    Super,
+    Value,
+    is_inferred,
+    sequence,
+)
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.branches import maybe
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
+from unitsentinel.ir.origins import is_measured, original
+from unitsentinel.ir.values import Op, Unknown
+
+_FURTHEST = 200
+
+
+def is_quantity(op: Op) -> bool:
+    """Return whether a declared unit may reach it. An angle in radians counts, and a length."""
+    unit = original(op).unit
+    return is_measured(op) or (unit is not None and unit.text != "1")
+
+
+def reachable(run: Run, values: Iterable[Value], site: At) -> Iterator[Value]:
+    """Yield the values, and all that they hold or point to. A generator is not run."""
+    pending = list(values)
+    seen = set(pending)
+    while pending:
+        yield (value := pending.pop())
+        fresh = [it for it in _held(run, value, site) if it not in seen]
+        run.budget.spend(1 + len(fresh) // 8)
+        seen.update(fresh)
+        pending += fresh
+
+
+def _held(run: Run, value: Value, site: At) -> Iterable[Value]:
+    match value:
+        case Ref():
+            return [run.heap.content(value, site)]
+        case Instance():
+            roots = [it for it in run.heap.ancestry(value.location) if not it.parents]
+            return [held for it in roots for held in (it.supplied | it.cells).values()]
+        case Columns():
+            return [*value.items.values(), *filter(None, [value.key])]
+        case Choice(parts) | Axes(parts) | Lazy(sources=parts):
+            return parts
+        case Partial():
+            return [value.callee, *value.args, *value.keywords.values()]
+        case Method(receiver=held) | Indexer(holder=held) | Super(receiver=held):
+            return [held]
+        case Span():
+            return filter(None, (value.start, value.stop, value.step))
+        case _:
+            return ()
+
+
+def holds_quantity(run: Run, value: Value, site: At) -> bool:
+    return any(
+        is_quantity(it) if isinstance(it, Op) else _declares_units(run, it.kind, set())
+        for it in reachable(run, [value], site)
+        if isinstance(it, Op | Instance)
+    )
+
+
+def _declares_units(run: Run, kind: Definition, seen: set[Definition]) -> bool:
+    """Return whether a class annotates a field or an argument of its constructor with a unit."""
+    seen.add(kind)
+    annotations, shape = run.interpreter.annotations, outline(kind)
+    specs = [
+        annotations.of(it.annotation, home.inner, home.site)
+        for it, home in shape.annotated.values()
+    ]
+    if constructor := shape.method("__init__"):
+        specs += annotations.signature(constructor).values()
+    inner = (it for spec in specs for it in classes_in(spec) if it not in seen)
+    return any(map(mentions_unit, specs)) or any(_declares_units(run, it, seen) for it in inner)
+
+
+def unmodelled_call(
+    frame: Frame, arguments: Iterable[Value], site: At, result: Unknown | None = None
+) -> Unknown:
+    """Return the result of a call that has no rule.
+
+    It could want a quantity in any unit, so giving it one makes the verdict `unknown`. It could
+    fill an array or a list that has no unit yet, and it could call any function that it is given.
+    """
+    run, result, cause = frame.run, result or no_rule(site), None
+    for argument in arguments:
+        if isinstance(argument, Lazy):
+            argument = run.load(argument, site)
+        has_quantity = holds_quantity(run, argument, site)
+        if has_quantity:
+            cause = cause or Reason.UNMODELLED_CALL
+        for value in list(reachable(run, [argument], site)):
+            if isinstance(value, Function | Callback | Class) and _uses_units(frame, value, site):
+                cause = cause or Reason.UNMODELLED_CALLBACK
+            elif isinstance(value, Ref) and (run.is_scratch or not has_quantity):
+                _forget_undeclared(run, value, result, site)
+    if cause:
+        is_generic = result.reason is Reason.NO_RULE
+        run.unmodelled.append(Unknown(cause, site) if is_generic else result)
+    return result
+
+
+def _forget_undeclared(run: Run, reference: Ref, unknown: Unknown, site: At) -> None:
+    content = run.heap.content(reference, site)
+    is_declared = reference.location.declared or (isinstance(content, Op) and content.unit)
+    if not (is_declared or is_inferred(content) or isinstance(content, Unknown)):
+        is_array = isinstance(content, Columns) and not content.is_container
+        if not (is_array or _is_table_of_numbers(reference, content)):
+            run.heap.write(reference.location, CONTENT, unknown, site)
+
+
+def _is_table_of_numbers(reference: Ref, content: Value) -> bool:
+    """A list that is written out in full, such as a shape or a set of options, is only read."""
+    is_listed = isinstance(content, Columns) and bool(content.items) and REST not in content.items
+    return is_listed and not any(
+        isinstance(it, Op) for it in getattr(content, "items", {}).values()
+    )
+
+
+def _uses_units(frame: Frame, callee: Function | Callback | Class, site: At) -> bool:
+    """Follow a function that a library may call, and return whether it deals in quantities."""
+    run = frame.run
+    if not isinstance(callee, Function):
+        return isinstance(callee, Callback) or _declares_units(run, callee.definition, set())
+    definition = callee.definition
+    if any(map(mentions_unit, signature(run.interpreter.annotations, definition).values())):
+        return True
+    if definition in run.stack:
+        return False
+    formal, start, calls = definition.arguments, len(run.draft.ops), len(run.unmodelled)
+    positional = [*formal.posonlyargs, *formal.args][callee.receiver is not None :]
+    unknown = no_rule(site)
+    given = Arguments([unknown] * len(positional), {it.arg: unknown for it in formal.kwonlyargs})
+    mark = run.heap.journal.mark()
+    result = maybe(run, lambda: run.interpreter.call(frame, callee, given, site), site)
+    stored = [it for (at, _), it in run.heap.journal.changes(mark).items() if at.born < mark.born]
+    # It has seen only unknown arguments, so any quantity that it touched came from around it.
+    return (
+        len(run.unmodelled) > calls
+        or any(
+            it.operation != "equate" and is_quantity(it) for it in run.draft.ops[start:][:_FURTHEST]
+        )
+        or holds_quantity(run, sequence([run.load(result, site), *stored]), site)
+        or _closes_over_quantity(run, callee, site)
+    )
+
+
+def _closes_over_quantity(run: Run, function: Function, site: At) -> bool:
+    """Arithmetic with an unknown leaves no op, so the names that it reads are looked at too."""
+    nodes = [it for it in ast.walk(function.definition.node) if isinstance(it, ast.Name)]
+    names = {it.id for it in nodes if not function.definition.inner.binds(it.id)}
+    held = [*filter(None, [function.receiver]), *(function.defaults or ())]
+    env = function.closure
+    while env:
+        held += [env.location.cells[it] for it in sorted(names & env.location.cells.keys())]
+        env = env.parent
+    for location in run.globals.values():
+        known = location.supplied | location.cells
+        held += [known[it] for it in sorted(names & known.keys())]
+    return holds_quantity(run, sequence(held), site)
+
+
+def unmodelled_store(run: Run, value: Value, site: At) -> None:
+    """Account for a store into something that is not followed, such as a library's object."""
+    if holds_quantity(run, run.load(value, site), site):
+        run.unmodelled.append(Unknown(Reason.UNMODELLED_STORE, site))

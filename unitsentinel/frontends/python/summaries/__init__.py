@@ -1,0 +1,1 @@
+"""What a caller needs to know about a function, without following its body again."""
