@@ -10,13 +10,13 @@ from unitsentinel.base.errors import GraphError, PlanError
 from unitsentinel.comparing.plan import Plan
 from unitsentinel.comparing.record import Comparison
 from unitsentinel.graph.model import Graph
-from unitsentinel.loading import Source, judged, load, registry_of
-from unitsentinel.models import open_model
 from unitsentinel.proof.certificate import Certificate
 from unitsentinel.proof.replay import Replay, replay_graph
 from unitsentinel.repairing.budget import RepairLimits
 from unitsentinel.repairing.record import Repair
 from unitsentinel.result import Report, Result
+from unitsentinel.session.loading import Source, judged, load, registry_of
+from unitsentinel.session.models import open_model
 from unitsentinel.settings import chosen_registry
 from unitsentinel.units.conversion import convert_value
 from unitsentinel.units.registry import Registry
@@ -60,7 +60,7 @@ def check(
 
     `paths` and `strict` default to the project's settings. A file that cannot be read is reported.
     """
-    from unitsentinel.session import check_paths
+    from unitsentinel.session.checking import check_paths
 
     for path in paths:
         if not isinstance(path, str | os.PathLike):

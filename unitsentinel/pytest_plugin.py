@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from unitsentinel.assertions import UnitContracts
+    from unitsentinel.cli.assertions import UnitContracts
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -28,8 +28,8 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not parent.config.getoption("unitsentinel"):
         return None
-    from unitsentinel.assertions import AnnotatedFile
-    from unitsentinel.session import SUFFIXES
+    from unitsentinel.cli.assertions import AnnotatedFile
+    from unitsentinel.session.checking import SUFFIXES
 
     is_code = file_path.suffix.lower() in SUFFIXES
     return AnnotatedFile.from_parent(parent, path=file_path) if is_code else None
@@ -38,6 +38,6 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 @pytest.fixture
 def unit_contracts(request: pytest.FixtureRequest) -> UnitContracts:
     """Assertions on the units of functions and graphs."""
-    from unitsentinel.assertions import UnitContracts
+    from unitsentinel.cli.assertions import UnitContracts
 
     return UnitContracts(request)

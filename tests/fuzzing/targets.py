@@ -27,9 +27,9 @@ from harness.formats.bundle import Bundle
 from harness.hashing import digest
 from tests.fuzzing import mutations
 from unitsentinel.base import canonical
-from unitsentinel.models import write_embedded, write_template
 from unitsentinel.proof.certificate import result_digest
 from unitsentinel.report.html import page
+from unitsentinel.session.models import write_embedded, write_template
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 OUR_ERRORS = (us.UnitSentinelError, harness.HarnessError)

@@ -7,8 +7,8 @@ import typer
 
 from unitsentinel.cli.exits import Exit, Finished, report
 from unitsentinel.cli.options import Units, app
-from unitsentinel.loading import registry_of
-from unitsentinel.models import write_embedded, write_template
+from unitsentinel.session.loading import registry_of
+from unitsentinel.session.models import write_embedded, write_template
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="An ONNX file.", readable=False)]
 

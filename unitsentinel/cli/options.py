@@ -9,7 +9,7 @@ import typer
 import unitsentinel as us
 from unitsentinel.base.canonical import is_digest
 from unitsentinel.cli.exits import Exit, Finished, report
-from unitsentinel.loading import split
+from unitsentinel.session.loading import split
 from unitsentinel.settings import project_settings
 
 app = typer.Typer(

@@ -28,9 +28,9 @@ from unitsentinel.frontends.python.scopes import Definition
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import MAX_BYTES as MAX_GRAPH_BYTES
 from unitsentinel.graph.model import Graph
-from unitsentinel.loading import Source, function_of, is_graph_file, opened, registry_of
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.result import Result
+from unitsentinel.session.loading import Source, function_of, is_graph_file, opened, registry_of
 from unitsentinel.units.registry import Registry
 
 _AGAIN = "draft the plan again, and compare will say whether they still agree"

@@ -9,17 +9,17 @@ _ROUNDING = Fraction(1, 2**20)
 _FEWEST_DIGITS, _MOST_DIGITS = 4, 12
 
 
-class Line(NamedTuple):
+class Scaler(NamedTuple):
     """The map `x * gain + offset`."""
 
     gain: Fraction
     offset: Fraction
 
     @classmethod
-    def read(cls, text: str) -> "Line":
+    def read(cls, text: str) -> "Scaler":
         return cls(*map(Fraction, text.split()))
 
-    def is_near(self, other: "Line") -> bool:
+    def is_near(self, other: "Scaler") -> bool:
         """An offset near zero may be what is left of a subtraction, so it has a floor."""
         gain = max(abs(self.gain), abs(other.gain))
         offset = max(abs(self.offset), abs(other.offset), min(gain, Fraction(1)))
@@ -35,7 +35,7 @@ class Line(NamedTuple):
         return f"mean {_shown(mean, digits)}", f"spread {_shown(spread, digits)}"
 
 
-def contrast(ours: Line, theirs: Line) -> tuple[str, str]:
+def contrast(ours: Scaler, theirs: Scaler) -> tuple[str, str]:
     """Both in words, with enough digits to tell them apart."""
     digits = _FEWEST_DIGITS
     while digits < _MOST_DIGITS and ours.constants(digits) == theirs.constants(digits):

@@ -3,7 +3,7 @@
 import functools
 import re
 
-from unitsentinel.comparing.scalers import Line
+from unitsentinel.comparing.scalers import Scaler
 from unitsentinel.comparing.sites import Lineage
 from unitsentinel.graph.operations import OPERATIONS
 from unitsentinel.graph.parts import Node
@@ -90,7 +90,7 @@ class Spelling:
             listed = ", ".join(parts + ["…"] * (len(operands) > _MOST_OPERANDS))
             return f"feeds {listed or 'nothing'} to a fitted layer"
         if node.operation == "scaler":
-            constants = " and ".join(Line.read(node.attribute).constants())
+            constants = " and ".join(Scaler.read(node.attribute).constants())
             return f"scales {self.subject(operands[0])} by {constants}"
         if node.operation in ("power", "negate"):
             return f"computes {self.text(self.term_of[node.output])}"

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from unitsentinel.base.budgets import Budget
-from unitsentinel.comparing.scalers import Line
+from unitsentinel.comparing.scalers import Scaler
 from unitsentinel.graph.parts import Node
 from unitsentinel.result import Result
 from unitsentinel.units.dimension import Rational, plain
@@ -46,7 +46,7 @@ class Terms:
         self._budget = budget
         self._numbers: dict[tuple[str, Hashable, tuple[int, ...]], int] = {}
         self._products: dict[int, Product] = {}
-        self._lines = defaultdict[Hashable, list[Line]](list)
+        self._lines = defaultdict[Hashable, list[Scaler]](list)
 
     def __getitem__(self, term: int) -> Term:
         return Term(*self.terms[term])
@@ -86,7 +86,7 @@ class Terms:
             return self._raised(operands[0], _WHOLE_POWERS[node.attribute])
         elif operation == "scaler":
             ends = units[node.inputs[0]], units[node.output]
-            detail = (self._line(Line.read(node.attribute), (operands, ends)), *ends)
+            detail = (self._line(Scaler.read(node.attribute), (operands, ends)), *ends)
         elif operation in _DEPENDS_ON_UNITS:
             name = None if operation == "fitted" else detail
             detail = (name, *(units[it] for it in (*node.inputs, node.output)))
@@ -97,7 +97,7 @@ class Terms:
             operands, detail = operands[::-1], _MIRRORED[node.attribute]
         return self._number(operation, detail, operands)
 
-    def _line(self, line: Line, fed: Hashable) -> Line:
+    def _line(self, line: Scaler, fed: Hashable) -> Scaler:
         """The first line that was applied to the same thing, and differs only by rounding."""
         self._budget.spend(len(known := self._lines[fed]))
         if found := next(filter(line.is_near, known), None):

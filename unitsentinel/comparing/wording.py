@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.comparing.plan import SIDES
-from unitsentinel.comparing.scalers import Line, contrast
+from unitsentinel.comparing.scalers import Scaler, contrast
 from unitsentinel.comparing.sites import LEARNED, Lineage, reached
 from unitsentinel.comparing.spelling import Spelling
 from unitsentinel.graph.parts import Node
@@ -78,7 +78,7 @@ class Contrast:
 
     def _of_scalers(self, ours: Node, theirs: Node) -> str:
         subject = self._training.subject(self._training.operands(ours)[0])
-        lines = Line.read(ours.attribute), Line.read(theirs.attribute)
+        lines = Scaler.read(ours.attribute), Scaler.read(theirs.attribute)
         units = self._training.fed(ours)[0], self._serving.fed(theirs)[0]
         words = []
         if units[0] != units[1]:

@@ -8,8 +8,6 @@ from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.frontends.python.checker import Checker
 from unitsentinel.frontends.python.source import At
-from unitsentinel.loading import Source, function_of, opened
-from unitsentinel.models import model_of
 from unitsentinel.repairing.annotations import DraftSubject, GraphSubject, Subject
 from unitsentinel.repairing.budget import RepairLimits, SearchBudget, decided
 from unitsentinel.repairing.conversions import graph_conversions
@@ -18,6 +16,8 @@ from unitsentinel.repairing.patches import Patcher
 from unitsentinel.repairing.plausibility import in_place_of, is_mended, is_usual
 from unitsentinel.repairing.record import Candidate, Repair
 from unitsentinel.result import Result, Status
+from unitsentinel.session.loading import Source, function_of, opened
+from unitsentinel.session.models import model_of
 from unitsentinel.units.registry import Registry
 
 _NO_CONFLICT = {

@@ -26,7 +26,7 @@ class _Slot(NamedTuple):
 _Links: TypeAlias = dict[_Slot, list[_Slot]]
 
 
-class Layout(NamedTuple):
+class Placement(NamedTuple):
     layers: dict[str, int]
     centres: dict[str, float]
     waypoints: dict[Edge, list[float]]
@@ -34,7 +34,7 @@ class Layout(NamedTuple):
     width: float
 
 
-def lay_out(widths: Mapping[str, float], edges: Sequence[Edge]) -> Layout:
+def lay_out(widths: Mapping[str, float], edges: Sequence[Edge]) -> Placement:
     """`widths` lists each box after those that feed it."""
     layers = _layers(widths, edges)
     boxes = {_Slot(name, layers[name]): width for name, width in widths.items()}
@@ -53,7 +53,7 @@ def lay_out(widths: Mapping[str, float], edges: Sequence[Edge]) -> Layout:
                 below[upper].append(lower)
     centres = _centres(_ordered(_first_rows(above, below), above, below), slots, above, below)
     left = min(centres[slot] - width / 2 for slot, width in slots.items())
-    return Layout(
+    return Placement(
         layers,
         {slot.name: centres[slot] - left for slot in boxes},
         {edge: [centres[slot] - left for slot in route] for edge, route in between.items()},

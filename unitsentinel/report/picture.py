@@ -1,6 +1,6 @@
 """A scene as SVG. It is drawn in `currentColor`, and has no ids to clash with another picture's."""
 
-from unitsentinel.report.layout import Layout, lay_out
+from unitsentinel.report.layout import Placement, lay_out
 from unitsentinel.report.scene import Box, Role, Scene
 from unitsentinel.report.text import as_html, clipped, visible, width
 
@@ -100,7 +100,7 @@ def _box(box: Box, centre: float, top: int, across: float) -> str:
     )
 
 
-def _edge(scene: Scene, layout: Layout, widths: dict[str, float], edge: tuple[str, str]) -> str:
+def _edge(scene: Scene, layout: Placement, widths: dict[str, float], edge: tuple[str, str]) -> str:
     source, target = edge
     y = _top(layout.layers[source]) + _HEIGHT
     x = layout.centres[source]
@@ -114,7 +114,7 @@ def _edge(scene: Scene, layout: Layout, widths: dict[str, float], edge: tuple[st
     return f'<path d="{path}" fill="none" stroke="currentColor"/><path d="{head}"/>'
 
 
-def _port(scene: Scene, layout: Layout, across: float, edge: tuple[str, str]) -> float:
+def _port(scene: Scene, layout: Placement, across: float, edge: tuple[str, str]) -> float:
     """Edges meet a box side by side, in the order in which they come."""
     arriving = [it for it in scene.edges if it[1] == edge[1]]
     arriving.sort(key=lambda it: [layout.centres[it[0]], *layout.waypoints[it]][-1])

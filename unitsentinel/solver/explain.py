@@ -12,7 +12,7 @@ from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import Rule
 from unitsentinel.solver.formulas import formula, label
 from unitsentinel.solver.linear import Clash, Linear, as_dimension, as_scale
-from unitsentinel.solver.problem import ASPECTS, Aspect, Problem, Step
+from unitsentinel.solver.problem import ASPECTS, Aspect, IndexedNode, Problem
 from unitsentinel.solver.temperatures import Temperatures
 from unitsentinel.units.dimension import DIMENSIONLESS, is_bounded
 from unitsentinel.units.naming import Namer, describe
@@ -87,7 +87,7 @@ class _Scene:
     def label(self, value: int) -> str:
         return label(self.problem, value)
 
-    def action(self, step: Step, operands: tuple[int, ...]) -> str:
+    def action(self, step: IndexedNode, operands: tuple[int, ...]) -> str:
         units = [self.shown(operand) for operand in operands[:_MOST_LISTED]]
         listed = " and ".join(filter(None, (", ".join(units[:-1]), units[-1])))
         return step.operation.action.format(*units, all=listed, it=step.attribute)
@@ -111,7 +111,7 @@ def _sentence(scene: _Scene, key: int) -> str:
     return f"{subject}, where {' and '.join(dict.fromkeys(operands))}"
 
 
-def _wrong_result(scene: _Scene, step: Step) -> tuple[str, str | None]:
+def _wrong_result(scene: _Scene, step: IndexedNode) -> tuple[str, str | None]:
     declared, found = scene.problem.declared[step.output], scene.unit(step.output)
     assert found is not None
     wanted, got = _shown(declared), _shown(found)
@@ -127,7 +127,7 @@ def _wrong_result(scene: _Scene, step: Step) -> tuple[str, str | None]:
 
 
 def _wrong_operands(
-    scene: _Scene, step: Step, aspect: Aspect, clash: Clash | None, core: set[int]
+    scene: _Scene, step: IndexedNode, aspect: Aspect, clash: Clash | None, core: set[int]
 ) -> tuple[str, str | None]:
     rule, operands = step.operation.rule, step.operands
     if rule is Rule.SELECT:
@@ -190,7 +190,7 @@ def _leftover(clash: Clash) -> str:
 
 
 def _temperature_fault(
-    scene: _Scene, step: Step, aspect: Aspect, known: dict[int, Unit]
+    scene: _Scene, step: IndexedNode, aspect: Aspect, known: dict[int, Unit]
 ) -> tuple[str, str | None]:
     rule = step.operation.rule
     shifted = [operand for operand, unit in known.items() if unit.offset]

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from unitsentinel.solver.problem import Problem, Step
+from unitsentinel.solver.problem import IndexedNode, Problem
 
 _DEEPEST = 4
 _MOST_OPERANDS = 4
@@ -25,7 +25,7 @@ def label(problem: Problem, value: int) -> str:
     return f"`{problem.value_ids[value]}`"
 
 
-def formula(problem: Problem, step: Step) -> str:
+def formula(problem: Problem, step: IndexedNode) -> str:
     """The step's computation in backquotes."""
     for depth in range(_DEEPEST, -1, -1):
         text, _ = _formula(problem, step, depth)
@@ -42,7 +42,7 @@ def _written(problem: Problem, value: int, depth: int) -> tuple[str, int]:
     return _formula(problem, step, depth - 1) if depth or not step.operands else ("…", _ATOM)
 
 
-def _formula(problem: Problem, step: Step, depth: int) -> tuple[str, int]:
+def _formula(problem: Problem, step: IndexedNode, depth: int) -> tuple[str, int]:
     """The text, and how tightly it binds."""
     name, attribute = step.node.operation, step.attribute
     binding = _BINDING.get(name, _ATOM)

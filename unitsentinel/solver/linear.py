@@ -14,7 +14,7 @@ import attrs
 from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import Rule
 from unitsentinel.solver.elimination import Row, System
-from unitsentinel.solver.problem import ASPECTS, Aspect, Problem, Step
+from unitsentinel.solver.problem import ASPECTS, Aspect, IndexedNode, Problem
 from unitsentinel.units.dimension import BASES, Dimension
 from unitsentinel.units.factoring import read_scale
 from unitsentinel.units.scale import Scale
@@ -131,7 +131,7 @@ def constants_of(unit: Unit, aspect: Aspect) -> Row:
     return {-base: power for base, power in unit.scale.powers}
 
 
-def rows_of(step: Step, aspect: Aspect) -> list[Row]:
+def rows_of(step: IndexedNode, aspect: Aspect) -> list[Row]:
     rule, operands, output = step.operation.rule, step.operands, step.output
     if rule is Rule.PRODUCT:
         row: Row = {output: -1}

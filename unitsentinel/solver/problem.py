@@ -32,7 +32,7 @@ ASPECTS = len(Aspect)
 
 
 @attrs.define
-class Step:
+class IndexedNode:
     node: Node
     operation: Operation
     operands: tuple[int, ...]
@@ -51,7 +51,7 @@ class Step:
 class Problem:
     value_ids: list[str]
     declared: dict[int, Unit]
-    steps: list[Step]
+    steps: list[IndexedNode]
 
     @classmethod
     def of(cls, graph: Graph) -> Problem:
@@ -69,10 +69,10 @@ class Problem:
             if operation.rule is Rule.SHIFT:
                 target = _before_shift(declared[output], Fraction(node.attribute))
             operands = tuple(map(number.__getitem__, node.inputs))
-            steps.append(Step(node, operation, operands, output, weights, target))
+            steps.append(IndexedNode(node, operation, operands, output, weights, target))
         return cls(value_ids, declared, steps)
 
-    def producer(self, value: int) -> Step | None:
+    def producer(self, value: int) -> IndexedNode | None:
         index = value - len(self.value_ids) + len(self.steps)
         return self.steps[index] if index >= 0 else None
 

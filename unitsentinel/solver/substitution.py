@@ -8,7 +8,7 @@ import operator
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import Rule
-from unitsentinel.solver.problem import Problem, Step
+from unitsentinel.solver.problem import IndexedNode, Problem
 from unitsentinel.units.dimension import DIMENSIONLESS, Dimension, Rational, is_bounded, plain
 from unitsentinel.units.factoring import read_scale
 from unitsentinel.units.scale import UNSCALED, Scale
@@ -38,7 +38,7 @@ class _Measures:
         for value, unit in problem.declared.items():
             self.known[value] = self._number(unit.dimension, unit.scale)
 
-    def follow(self, step: Step) -> bool:
+    def follow(self, step: IndexedNode) -> bool:
         """Note what the step forces. False if it contradicts that, or leaves something open."""
         rule, operands, output = step.operation.rule, step.operands, step.output
         if rule in _ALL_ALIKE:

@@ -13,7 +13,7 @@ from typing import TypeAlias
 import attrs
 
 from unitsentinel.graph.operations import Rule
-from unitsentinel.solver.problem import ASPECTS, Aspect, Problem, Step
+from unitsentinel.solver.problem import ASPECTS, Aspect, IndexedNode, Problem
 from unitsentinel.units.dimension import Rational
 from unitsentinel.units.unit import Kind, Unit
 
@@ -64,7 +64,7 @@ def constraints(problem: Problem, states: States, thermal: Container[int]) -> It
 
 
 def _of_step(
-    step: Step, state_of: dict[Unit, int], thermal: Container[int]
+    step: IndexedNode, state_of: dict[Unit, int], thermal: Container[int]
 ) -> Iterator[tuple[Aspect, tuple[int, ...], Narrow]]:
     rule, output = step.operation.rule, step.output
     values = tuple(value for value in (*step.operands, output) if value in thermal)

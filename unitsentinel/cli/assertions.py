@@ -14,13 +14,13 @@ from unitsentinel.base.files import replace_document
 from unitsentinel.comparing.record import Comparison
 from unitsentinel.frontends.python.scopes import Definition
 from unitsentinel.frontends.python.source import SourceError
-from unitsentinel.loading import Source
 from unitsentinel.proof.certificate import SCHEMA, certify
 from unitsentinel.repairing.record import Repair
 from unitsentinel.report.content import named_units
 from unitsentinel.report.terminal import as_text, render_finding
 from unitsentinel.result import Result, Status
-from unitsentinel.session import Session
+from unitsentinel.session.checking import Session
+from unitsentinel.session.loading import Source
 from unitsentinel.settings import project_settings
 
 P = ParamSpec("P")

@@ -13,9 +13,9 @@ from unitsentinel.frontends.python.lookup import function_in
 from unitsentinel.frontends.python.project import Project
 from unitsentinel.frontends.python.scopes import Definition
 from unitsentinel.frontends.python.source import SourceError
-from unitsentinel.loading import split
-from unitsentinel.models import has_units, is_model, open_model
 from unitsentinel.result import Report, Result
+from unitsentinel.session.loading import split
+from unitsentinel.session.models import has_units, is_model, open_model
 from unitsentinel.settings import project_settings
 from unitsentinel.units.registry import Registry
 

@@ -1,0 +1,1 @@
+"""Loading sources, and keeping what has been read while files are checked."""
