@@ -1,89 +1,28 @@
 """What a verification found."""
 
-import enum
 from collections.abc import Mapping
 from typing import Any
 
 import attrs
 
-from unitsentinel.base.budgets import Limits
-from unitsentinel.base.spans import Finding, Place
-from unitsentinel.graph.model import Graph
+from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.verdict import Verdict
+from unitsentinel.report.html import fragment
+from unitsentinel.report.terminal import render_report, render_result
 from unitsentinel.units.unit import Unit
 
 SCHEMA = "unitsentinel.result/v1"
 REPORT_SCHEMA = "unitsentinel.check/v1"
 
 
-class Status(enum.StrEnum):
-    VERIFIED = "verified"
-    CONFLICT = "conflict"
-    UNDERCONSTRAINED = "underconstrained"
-    UNKNOWN = "unknown"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
-
-
-@attrs.frozen
-class Note:
-    """Something taken on trust, or worth a second look."""
-
-    code: str
-    subject: str
-    """The id of the value that it is about."""
-    message: str
-    place: Place | None = None
-
-    def __str__(self) -> str:
-        return self.message
-
-    def to_dict(self) -> dict[str, Any]:
-        words = {"code": self.code, "subject": self.subject, "message": self.message}
-        return words | (self.place.to_dict() if self.place else {})
-
-
 @attrs.frozen(kw_only=True, repr=False, eq=False)
-class Result:
+class Result(Verdict):
     """A verdict and its evidence. It is true only when verified."""
 
-    status: Status
-    message: str
-    graph: Graph
-    limits: Limits
-    units: Mapping[str, Unit] = attrs.Factory(dict)
-    """When verified: the unit of every value, by id."""
-    core: tuple[str, ...] = ()
-    """For a conflict: the sorted ids of constraints that cannot all hold."""
-    core_minimal: bool | None = None
-    """Whether it was shown, within the budget, that none of the core can be spared."""
-    explanation: Mapping[str, str] = attrs.Factory(dict)
-    """What each constraint of the core says, in graph order."""
-    hint: str | None = None
-    suggestions: tuple[str, ...] = ()
-    """When underconstrained: the ids of the values to annotate."""
-    reason: str | None = None
-    """When unknown: a code for why."""
-    assumptions: tuple[Note, ...] = ()
-    warnings: tuple[Note, ...] = ()
-    place: Place | None = None
-    """For a function: where it is defined. Its name is the graph's id."""
-    findings: tuple[Finding, ...] = ()
-    """For a function: every independent conflict, or what is missing, and then each warning."""
-    partial_units: Mapping[str, Unit] = attrs.Factory(dict)
-    """For a conflict: the units that values have on the way to it, as far as they are known."""
-
-    def __bool__(self) -> bool:
-        return self.status is Status.VERIFIED
-
     def __repr__(self) -> str:
-        from unitsentinel.report.terminal import render_result
-
         return render_result(self)
 
     def _repr_html_(self) -> str:
-        from unitsentinel.report.html import fragment
-
         return fragment(self)
 
     def to_dict(self) -> dict[str, Any]:
@@ -130,13 +69,9 @@ class Report:
         )
 
     def __repr__(self) -> str:
-        from unitsentinel.report.terminal import render_report
-
         return render_report(self)
 
     def _repr_html_(self) -> str:
-        from unitsentinel.report.html import fragment
-
         return fragment(self)
 
     def findings(self) -> list[Finding]:

@@ -3,8 +3,11 @@
 import attrs
 
 import unitsentinel as us
-from unitsentinel.base.spans import Finding, Place
-from unitsentinel.result import Note, Report
+from unitsentinel.base.spans import Place
+from unitsentinel.diagnostics.codes import Code
+from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.messages import VERBATIM
+from unitsentinel.result import Report
 
 LINE = "    return gust - wind"
 
@@ -16,7 +19,12 @@ def at(part, text=LINE, line=14, path="features.py", **changes):
 
 
 def finding(place, *marks, level="conflict", code="mismatch", message="wrong", hint=None):
-    return Finding(level, code, message, place, marks, hint)
+    advice = hint and VERBATIM(text=hint)
+    return Finding(Code(code, level, "", ""), VERBATIM(text=message), place, marks, advice)
+
+
+def note(code, subject, message, place=None):
+    return Note(Code(code, "assumption", "", ""), subject, VERBATIM(text=message), place)
 
 
 DEFINITION = at("excess", "def excess(gust, wind):", 7, column=1)
@@ -29,8 +37,8 @@ CONFLICT = finding(
 )
 WARNING = finding(at("wind", line=12), level="warning", code="odd-factor", message="3.5 is odd")
 ERROR = finding(Place("broken.py"), level="error", code="syntax", message="invalid syntax")
-TRUST = Note("assumed-unit", "wind", "`wind` is taken to be m/s", at("wind"))
-CONVERSION = Note("conversion", "gust", "`gust` converts km/h to m/s")
+TRUST = note("assumed-unit", "wind", "`wind` is taken to be m/s", at("wind"))
+CONVERSION = note("conversion", "gust", "`gust` converts km/h to m/s")
 
 
 def graph_result(gust="m/s", wind="m/s"):
@@ -44,8 +52,8 @@ def verified(**changes):
 
 
 def warned(**changes):
-    note = Note(WARNING.code, "wind", WARNING.message, WARNING.place)
-    return verified(warnings=(note,), findings=(WARNING,), **changes)
+    warning = Note(WARNING.code, "wind", WARNING.claim, WARNING.place)
+    return verified(warnings=(warning,), findings=(WARNING,), **changes)
 
 
 def conflicting(**changes):

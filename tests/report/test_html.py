@@ -12,7 +12,6 @@ from tests.report.samples import CONFLICT, ERROR, TRUST, WARNING, at, finding, r
 from tests.solver.cases import parse
 from unitsentinel.report.html import fragment, page
 from unitsentinel.report.style import STYLE
-from unitsentinel.result import Note
 
 MARKUP = "<script>\"'&{0}`<img src=x>`"
 GRAPHS = {
@@ -111,9 +110,9 @@ def test_users_text_is_never_markup():
     b.output(f"{MARKUP}2", term)
     graph = us.verify(b)
     text = f"{MARKUP}\x1b\u202e\udcff"
-    place, note = at("script", text, path=text), Note(text, text, text)
+    place, note = at("script", text, path=text), samples.note(text, text, text)
     found = finding(place, (place, text), code=text, message=text, hint=text)
-    notes = {"assumptions": (note,), "warnings": (attrs.evolve(note, message=MARKUP),)}
+    notes = {"assumptions": (note,), "warnings": (samples.note(text, text, MARKUP),)}
     function = attrs.evolve(graph, place=place, findings=(found,), **notes)
     for subject in (graph, function, report(function)):
         assert MARKUP in words(subject, ".//{*}title")[0]

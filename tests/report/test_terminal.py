@@ -6,7 +6,6 @@ from tests.report import samples
 from tests.report.samples import CONFLICT, CONVERSION, ERROR, TRUST, WARNING, report
 from tests.solver.cases import parse
 from unitsentinel.report.terminal import render_finding, render_report
-from unitsentinel.result import Note
 
 
 def test_a_function_in_conflict_shows_its_findings():
@@ -31,7 +30,7 @@ def test_a_warning_is_shown_once():
 
 
 def test_a_warning_that_is_no_finding_is_not_lost():
-    warnings = (Note("odd", "gust", "look again"),)
+    warnings = (samples.note("odd", "gust", "look again"),)
     for build in (samples.verified, samples.conflicting):
         assert repr(build(warnings=warnings)).endswith("  warning: look again")
 
@@ -94,6 +93,6 @@ def test_errors_alone_are_not_called_nothing():
 
 
 def test_notes_stay_text():
-    result = samples.verified(assumptions=(Note("assumed-unit", "x", "\x1b[2J"),))
+    result = samples.verified(assumptions=(samples.note("assumed-unit", "x", "\x1b[2J"),))
     for text in (repr(result), render_report(report(result), verbose=True)):
         assert "\\x1b[2J" in text

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.solver.cases import parse, unit
-from unitsentinel.solver.formulas import label
+from unitsentinel.diagnostics.formulas import Formulas
 from unitsentinel.solver.problem import Problem
 
 
@@ -238,7 +238,7 @@ def written(expression):
 
     define(expression)
     problem = Problem.of(parse("; ".join(("a; b; c", LONG_NAME, *lines))).graph())
-    return label(problem, len(problem.value_ids) - 1).strip("`")
+    return Formulas(problem).label(len(problem.value_ids) - 1)
 
 
 SUM, PRODUCT = ("add", "a", "b"), ("multiply", "a", "b")

@@ -25,7 +25,7 @@ class Limits:
 
     timeout_ms: int = attrs.field(default=120_000, validator=check_limit)
     max_work: int = attrs.field(default=50_000_000, validator=check_limit)
-    """In solver steps, which count the same on every machine."""
+    """Work is measured in solver steps, which count the same on every machine."""
 
 
 class UndecidedError(Exception):

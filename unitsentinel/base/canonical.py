@@ -43,19 +43,19 @@ class _Refused:
 
 
 def dumps(document: object, errors: str = "strict") -> bytes:
-    """UTF-8 with sorted keys, no spaces, no escapes for non-ASCII and no final newline."""
+    """Write UTF-8 with sorted keys, no spaces, no escapes for non-ASCII and no final newline."""
     return json.dumps(
         document, sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
     ).encode(errors=errors)
 
 
 def printed(record: object) -> bytes:
-    """Likewise, for a record with paths. A name that is not UTF-8 gets JSON's own escapes."""
+    """Write a record as `dumps` does, but give JSON's escapes to a path that is not UTF-8."""
     return dumps(record, "backslashreplace")
 
 
 def join(written: dict[str, bytes]) -> bytes:
-    """The canonical object whose fields have these canonical bytes."""
+    """Return the canonical object whose fields have these canonical bytes."""
     parts = [part for key in sorted(written) for part in (b",", dumps(key), b":", written[key])]
     return b"".join([b"{", *parts[1:], b"}"])
 
@@ -101,12 +101,12 @@ def expect(item: object, kind: type[T], place: str) -> T:
 
 def fields(item: object, names: Set[str], place: str) -> dict[str, Any]:
     """Return `item` if it is an object with these fields and no others."""
-    found = expect(item, dict, place)
-    if found.keys() != names:
-        faults = [f"unknown field {quote(name)}" for name in sorted(found.keys() - names)[:3]]
-        faults += [f"missing field {quote(name)}" for name in sorted(names - found.keys())]
+    record = expect(item, dict, place)
+    if record.keys() != names:
+        faults = [f"unknown field {quote(name)}" for name in sorted(record.keys() - names)[:3]]
+        faults += [f"missing field {quote(name)}" for name in sorted(names - record.keys())]
         raise DocumentError(f"{place}: {', '.join(faults)}")
-    return found
+    return record
 
 
 def texts(item: object, place: str) -> tuple[str, ...]:
@@ -121,15 +121,15 @@ def columns(items: list[Any], types: Columns, place: str) -> list[list[Any]]:
     """
     _require_types(items, (dict,), lambda at: f"{place}[{at}]")
     try:
-        found = [list(map(operator.itemgetter(name), items)) for name in types]
+        table = [list(map(operator.itemgetter(name), items)) for name in types]
     except KeyError:
-        found = []
-    if not found or sum(map(len, items)) != len(items) * len(types):
+        table = []
+    if not table or sum(map(len, items)) != len(items) * len(types):
         for index, item in enumerate(items):
             fields(item, types.keys(), f"{place}[{index}]")
-    for column, (name, allowed) in zip(found, types.items(), strict=True):
+    for column, (name, allowed) in zip(table, types.items(), strict=True):
         _check_column(column, allowed, place, name)
-    return found
+    return table
 
 
 def _check_column(
@@ -169,15 +169,15 @@ def _excerpt(data: bytes, start: int) -> str:
 def _refuse(item: object, wanted: str, place: str) -> NoReturn:
     if isinstance(item, _Refused):
         raise DocumentError(f"{place}: {item.what}")
-    found = _TYPE_NAMES[type(item)] if isinstance(item, dict | list) else quote(item)
-    raise DocumentError(f"{place}: expected {wanted}, found {'null' if item is None else found}")
+    actual = _TYPE_NAMES[type(item)] if isinstance(item, dict | list) else quote(item)
+    raise DocumentError(f"{place}: expected {wanted}, found {'null' if item is None else actual}")
 
 
 def _object(pairs: list[tuple[str, object]]) -> object:
-    found = dict(pairs)
-    if len(found) == len(pairs):
-        return found
-    repeated = next(key for key, _ in pairs if found.pop(key, _object) is _object)
+    record = dict(pairs)
+    if len(record) == len(pairs):
+        return record
+    repeated = next(key for key, _ in pairs if record.pop(key, _object) is _object)
     return _Refused(f"duplicate key {quote(repeated)}")
 
 

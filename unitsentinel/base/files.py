@@ -80,7 +80,7 @@ def replace_file(path: Path, data: bytes) -> None:
 
 
 def replace_document(path: Path, data: bytes, schema: str) -> None:
-    """Likewise, but only over a document of the same kind."""
+    """Write a document as `replace_file` does, but only over one of the same schema's kind."""
     kind = schema.partition("/")[0]
     if os.path.lexists(path) and f'"{kind}/'.encode() not in read_file(path, 2**28):
         raise FileError(f"{path}: is no {kind.partition('.')[2]}, so it is not replaced")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def collector_paused() -> Iterator[None]:
-    """A graph is millions of objects with no cycles, which the collector would walk many times."""
+    """Pause the collector, which would walk a graph's millions of acyclic objects many times."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

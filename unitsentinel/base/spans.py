@@ -1,11 +1,6 @@
-"""Places in source code, and what is said about them. No digest covers these."""
-
-from typing import Any, Literal, TypeAlias
+"""Places in source code and in models. No digest covers these."""
 
 import attrs
-
-Level: TypeAlias = Literal["error", "conflict", "unknown", "underconstrained", "warning"]
-"""An `error` is bad input, such as a syntax error."""
 
 
 @attrs.frozen
@@ -32,25 +27,8 @@ class Place:
 
     @property
     def is_in_text(self) -> bool:
-        """Whether its lines are those of its file."""
+        """Whether its line numbers count in its file, and not in a cell or a model."""
         return self.cell is None and self.node is None
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         return attrs.asdict(self, filter=lambda field, _: field.name != "text")
-
-
-@attrs.frozen
-class Finding:
-    """One thing for the author to look at."""
-
-    level: Level
-    code: str
-    message: str
-    place: Place
-    marks: tuple[tuple[Place, str], ...] = ()
-    """Spans to underline, each with a label."""
-    hint: str | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        words = {key: getattr(self, key) for key in ("level", "code", "message", "hint")}
-        return words | self.place.to_dict()

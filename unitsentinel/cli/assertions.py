@@ -12,13 +12,14 @@ from unitsentinel.base.budgets import Limits
 from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.base.files import replace_document
 from unitsentinel.comparing.record import Comparison
+from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.scopes import Definition
 from unitsentinel.frontends.python.source import SourceError
 from unitsentinel.proof.certificate import SCHEMA, certify
 from unitsentinel.repairing.record import Repair
 from unitsentinel.report.content import named_units
 from unitsentinel.report.terminal import as_text, render_finding
-from unitsentinel.result import Result, Status
+from unitsentinel.result import Result
 from unitsentinel.session.checking import Session
 from unitsentinel.session.loading import Source
 from unitsentinel.settings import project_settings

@@ -7,7 +7,7 @@ from unitsentinel.base.budgets import Budget
 from unitsentinel.comparing.interface import drift
 from unitsentinel.comparing.plan import Binding
 from unitsentinel.comparing.record import Drift
-from unitsentinel.comparing.sites import Lineage, Site, reached
+from unitsentinel.comparing.sites import Lineage, Normalization, reached
 from unitsentinel.comparing.terms import Terms
 from unitsentinel.comparing.wording import Contrast
 from unitsentinel.graph.parts import Node
@@ -106,7 +106,7 @@ class Lineages:
                 self.warnings.append(f"{subject} differs outside its normalizations: {words}")
 
 
-def _surplus(sites: Sequence[list[Site]], budget: Budget) -> tuple[int, ...]:
+def _surplus(sites: Sequence[list[Normalization]], budget: Budget) -> tuple[int, ...]:
     """For each side, the outputs that more of its sites reach than of the other's."""
     if not all(sites) or len(sites[0]) == len(sites[1]) == 1:
         ours, theirs = map(reached, sites)

@@ -15,6 +15,7 @@ from unitsentinel.base.canonical import DocumentError, expect, fields
 from unitsentinel.base.errors import PlanError, quote
 from unitsentinel.base.files import replace_document
 from unitsentinel.graph.model import Graph
+from unitsentinel.report.terminal import as_text, first_lines
 
 SCHEMA = "unitsentinel.plan/v1"
 MAX_BYTES = 128 * 2**20
@@ -36,6 +37,12 @@ class Binding(NamedTuple):
     training: Port | None
     serving: Port | None
 
+    def __str__(self) -> str:
+        training, serving = self
+        if training and serving:
+            return str(training) if training == serving else f"{training} → {serving}"
+        return f"{training or serving}: only in {'training' if training else 'serving'}"
+
 
 @attrs.frozen(repr=False)
 class Plan:
@@ -47,9 +54,11 @@ class Plan:
     """Of `training`, `serving` and `registry`."""
 
     def __repr__(self) -> str:
-        from unitsentinel.report.comparisons import render_plan
-
-        return render_plan(self)
+        lines = first_lines([f"  {binding}" for binding in self.bindings])
+        lacks_training = any(binding.training is None for binding in self.bindings)
+        if lacks_training and any(binding.serving is None for binding in self.bindings):
+            lines.append("  help: pair values that were renamed with a map, as in --map old=new")
+        return as_text([f"plan: sha256 {self.sha256}", *lines])
 
     @property
     def sha256(self) -> str:

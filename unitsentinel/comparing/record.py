@@ -12,6 +12,9 @@ from unitsentinel.base.budgets import MAX_LIMIT, Limits
 from unitsentinel.base.canonical import TEXT, DocumentError, columns, expect, fields, texts
 from unitsentinel.base.errors import PlanError, quote
 from unitsentinel.base.files import write_new_file
+from unitsentinel.report import markup
+from unitsentinel.report.terminal import as_text, first_lines
+from unitsentinel.report.text import as_html
 
 SCHEMA = "unitsentinel.comparison/v1"
 MAX_BYTES = 32 * 2**20
@@ -78,14 +81,24 @@ class Comparison:
         return self.status == "compatible"
 
     def __repr__(self) -> str:
-        from unitsentinel.report.comparisons import render_comparison
-
-        return render_comparison(self)
+        reason = f" [{self.reason}]" if self.reason else ""
+        lines = [f"  {drift.code}: {drift.subject}: {drift.message}" for drift in self.drifts]
+        lines += (f"  warning: {warning}" for warning in self.warnings)
+        lines += (f"  assumed: {assumption}" for assumption in self.assumptions)
+        return as_text([f"{self.status}: {self.message}{reason}", *first_lines(lines)])
 
     def _repr_html_(self) -> str:
-        from unitsentinel.report.comparisons import comparison_html
-
-        return comparison_html(self)
+        rows = [
+            (as_html(drift.code), markup.prose(drift.subject), markup.prose(drift.message))
+            for drift in self.drifts
+        ]
+        return markup.framed(
+            f'<div class="us-{self.status}">'
+            f"<p>{markup.level(self.status)} {markup.prose(self.message)}</p>"
+            f"{markup.table(('Drift', 'Value', 'What differs'), rows)}"
+            f"{markup.listed('Warnings', list(map(markup.prose, self.warnings)))}"
+            f"{markup.listed('Assumptions', list(map(markup.prose, self.assumptions)))}</div>"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` prints."""

@@ -16,7 +16,7 @@ _NOTED = frozenset({"constant", "assume", "call", "fitted", "equate"})
 _NO_VALUE = ("count", "condition", "inf", "-inf", "nan")
 
 
-class Site(NamedTuple):
+class Normalization(NamedTuple):
     node: Node
     outputs: int
     """A bit for each pair of outputs that it reaches."""
@@ -36,7 +36,7 @@ class Lineage:
         roots = {it.value_id: at for at, it in enumerate(ports) if it and it.role == "input"}
         self.result, self.terms, self.term_of = result, terms, terms.of(result, roots)
         self.ends = [self.term_of[it] for it in ends]
-        self.sites: defaultdict[int, list[Site]] = defaultdict(list)
+        self.sites: defaultdict[int, list[Normalization]] = defaultdict(list)
         """By their term."""
         self.unseen: set[str] = set()
         """What feeds an output, and has a value that the graph does not hold."""
@@ -54,7 +54,7 @@ class Lineage:
 
     def _walk(self, ends: Sequence[str]) -> None:
         reach = {value_id: 1 << at for at, value_id in enumerate(ends)}
-        whole, assumed, scalings = set(ends), set[str](), list[Site]()
+        whole, assumed, scalings = set(ends), set[str](), list[Normalization]()
         for node in reversed(self.result.graph.nodes):
             operation, output = node.operation, node.output
             if not (outputs := reach.pop(output, 0)):
@@ -64,9 +64,9 @@ class Lineage:
                 reach[operand] = reach[operand] | outputs if operand in reach else outputs
             term, is_product = self.term_of[output], operation in PRODUCTS
             if operation in LEARNED or (is_product and self._is_ratio(node)):
-                self.sites[term].append(Site(node, outputs))
+                self.sites[term].append(Normalization(node, outputs))
             elif is_product and output in whole and self.terms.is_scaled(term):
-                scalings.append(Site(node, outputs))
+                scalings.append(Normalization(node, outputs))
             if not is_product and (operation not in TRANSPARENT or output in whole):
                 whole.update(node.inputs)
             if operation in _NOTED:
@@ -84,14 +84,14 @@ class Lineage:
             return has_dimension or not self._reciprocals.isdisjoint(node.inputs)
         return node.operation == "divide" or node.output in self._reciprocals
 
-    def _add_scalings(self, scalings: Sequence[Site]) -> None:
+    def _add_scalings(self, scalings: Sequence[Normalization]) -> None:
         """Whole products with a plain number, as in `(x - 12.1) / 3.4`. Each counts once."""
         counted: dict[int, int] = {}
         for node, outputs in scalings:
             if (term := self.term_of[node.output]) not in counted:
                 counted[term] = reached(self.sites[term])
             if fresh := outputs & ~counted[term]:
-                self.sites[term].append(Site(node, fresh))
+                self.sites[term].append(Normalization(node, fresh))
                 counted[term] |= fresh
 
     def _note(self, node: Node, *, is_assumed: bool) -> None:
@@ -112,7 +112,7 @@ class Lineage:
             self.unseen.add(name)
 
 
-def reached(sites: Sequence[Site]) -> int:
+def reached(sites: Sequence[Normalization]) -> int:
     found = 0
     for it in sites:
         found |= it.outputs

@@ -28,7 +28,7 @@ _MOST_FACTORS = 8
 _WHOLE_POWERS = {str(it): it for it in range(-4, 5) if it}
 
 
-class Term(NamedTuple):
+class Expression(NamedTuple):
     operation: str
     detail: Hashable
     operands: tuple[int, ...]
@@ -48,8 +48,8 @@ class Terms:
         self._products: dict[int, Product] = {}
         self._lines = defaultdict[Hashable, list[Scaler]](list)
 
-    def __getitem__(self, term: int) -> Term:
-        return Term(*self.terms[term])
+    def __getitem__(self, term: int) -> Expression:
+        return Expression(*self.terms[term])
 
     def is_scaled(self, term: int) -> bool:
         """Whether it is something times a plain number other than 1 or -1."""

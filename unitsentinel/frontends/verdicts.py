@@ -1,134 +1,201 @@
 """The verdict on a draft, with each finding at its place in the source."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import attrs
 
-from unitsentinel.base.budgets import Budget, Limits, UndecidedError
-from unitsentinel.base.spans import Finding
-from unitsentinel.frontends.conflicts import Conflict, in_source_terms
+from unitsentinel.base.budgets import SPENT, Budget, Limits, UndecidedError
+from unitsentinel.base.errors import GraphError
+from unitsentinel.diagnostics import codes, messages
+from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.verdict import Status
+from unitsentinel.diagnostics.wording import out_of_range
+from unitsentinel.frontends.conflicts import Diagnosis
+from unitsentinel.frontends.hints import Hint, possible_hints
+from unitsentinel.frontends.quoting import is_python, quotes, wording_of
 from unitsentinel.ir.arithmetic import Draft
-from unitsentinel.ir.emission import Emission, Readings, needed
+from unitsentinel.ir.emission import Emission, Fix, Readings, needed
 from unitsentinel.ir.values import Op, Site, Unknown
-from unitsentinel.lints.conversions import doubts, hiding_inputs
+from unitsentinel.lints.catalog import run_lints
+from unitsentinel.lints.hidden_scales import absorbing_inputs
 from unitsentinel.literals.inference import LiteralInference, addition
-from unitsentinel.result import Note, Result, Status
+from unitsentinel.result import Result
 
 MOST_CONFLICTS = 20
 
 
+class _Pending(NamedTuple):
+    """A conflict whose hints are still to be verified."""
+
+    finding: Finding
+    core: set[Op]
+    hints: list[Hint]
+
+
 def judge(draft: Draft, site: Site, limits: Limits, budget: Budget) -> Result:
-    """`site` is where the computation is defined."""
+    """Return the verdict on a draft. `site` is where the computation is defined."""
     return judge_with_emission(draft, site, limits, budget)[0]
 
 
 def judge_with_emission(
     draft: Draft, site: Site, limits: Limits, budget: Budget
 ) -> tuple[Result, Emission | None]:
+    """Return the verdict, and how the draft became its graph. That is None if a limit ran out."""
     ops = needed(draft) or [draft.constant("nothing", draft.one, site)]
+
+    def infer(cut: Collection[Op]) -> LiteralInference:
+        return _inference(draft, ops, cut, limits, budget)
+
     try:
-        inference = _inference(draft, ops, (), limits, budget)
-        result = attrs.evolve(inference.result, place=site.place())
+        inference = infer(())
+        emission = inference.emission
+        written = quotes(emission) if is_python(site) else {}
+        result = attrs.evolve(inference.result, place=site.place(), quotes=written)
         if result.status is Status.VERIFIED:
-            return _with_notes(result, inference, ops), inference.emission
-        if result.status is Status.CONFLICT:
-            findings = tuple(_conflicts(inference, draft, ops, limits, budget))
+            return _with_notes(result, inference), emission
+        if result.conflict:
+            sentences = wording_of(result.conflict, emission, site).sentences()
+            result = attrs.evolve(result, explanation=sentences)
+            findings = tuple(_conflicts(inference, infer, budget))
         else:
-            findings = tuple(_gaps(inference, ops, site))
+            findings = (*_open_units(inference), *_unknowns(inference, site))
     except UndecidedError as error:
         return undecided(draft, site, error, limits), None
     first = findings[0]
-    reason = first.code if result.reason else None
+    reason = str(first.code) if result.reason else None
     return attrs.evolve(
         result, message=first.message, hint=first.hint, reason=reason, findings=findings
-    ), inference.emission
+    ), emission
 
 
 def undecided(draft: Draft, site: Site, error: UndecidedError, limits: Limits) -> Result:
-    """The graph holds only the fact that there is none, so that nothing can verify it."""
+    """Return the verdict `unknown`, with a graph of one opaque node that nothing can verify."""
     empty = Draft(draft.name, draft.registry)
     ops = [empty.term(Unknown(str(error), site, error.reason), site)]
+    emission, claim = Emission(empty, ops, Readings(), ()), messages.VERBATIM(text=str(error))
     return Result(
         status=Status.UNKNOWN,
         message=str(error),
         reason=error.reason,
-        graph=Emission(empty, ops, Readings(), ()).graph,
+        graph=emission.graph,
         limits=limits,
         place=site.place(),
-        findings=(Finding("unknown", error.reason, str(error), site.place()),),
+        findings=(Finding(codes.REGISTRY[error.reason], claim, site.place()),),
+        quotes=quotes(emission) if is_python(site) else {},
     )
 
 
 def _inference(
     draft: Draft, ops: Sequence[Op], cut: Collection[Op], limits: Limits, budget: Budget
 ) -> LiteralInference:
+    """Infer the literals. An input that absorbs a conversion is read as plain if that verifies."""
     inference = LiteralInference(draft, ops, cut, limits, budget)
-    if inference.result and (hiding := hiding_inputs(ops, inference.units())):
+    if inference.result and (absorbing := absorbing_inputs(ops, inference.units())):
         try:
-            for op in hiding:
+            for op in absorbing:
                 op.unit = draft.one
             as_plain = LiteralInference(draft, ops, cut, limits, budget)
         finally:
-            for op in hiding:
+            for op in absorbing:
                 op.unit = None
         return as_plain if as_plain.result else inference
-    is_conflict = inference.result.status is Status.CONFLICT
-    return (is_conflict and inference.with_missing_conversion()) or inference
+    if inference.result.status is Status.CONFLICT:
+        return inference.with_missing_conversion() or inference
+    return inference
 
 
 def _conflicts(
-    inference: LiteralInference, draft: Draft, ops: Sequence[Op], limits: Limits, budget: Budget
+    first: LiteralInference, infer: Callable[[Collection[Op]], LiteralInference], budget: Budget
 ) -> Iterator[Finding]:
-    """After each conflict its op is tied to nothing, so the next one does not follow from it."""
-    cut: set[Op] = set()
-    while inference.result.status is Status.CONFLICT and len(cut) < MOST_CONFLICTS:
-        yield Conflict(inference, budget).finding()
-        cut.add(inference.faulty_op())
+    """Yield each independent conflict, with the first of its hints that holds.
+
+    After each conflict its op is tied to nothing, so that the next does not follow from it.
+    """
+    inference, faults = first, dict[Op, _Pending]()
+    for _ in range(MOST_CONFLICTS):
+        conflict = Diagnosis(inference)
+        hints = list(possible_hints(conflict, budget))
+        faults[conflict.op] = _Pending(conflict.finding(), set(conflict.core), hints)
         try:
-            inference = _inference(draft, ops, cut, limits, budget)
+            inference = infer(set(faults))
         except UndecidedError:
-            return
+            break
+        if inference.result.status is not Status.CONFLICT:
+            break
+    for op, (finding, core, hints) in faults.items():
+        others = faults.keys() - {op}
+        verified = (
+            advice for advice, fix in hints if fix is None or _settles(first, fix, core, others)
+        )
+        yield attrs.evolve(finding, advice=next(verified, None))
 
 
-def _gaps(inference: LiteralInference, ops: Sequence[Op], site: Site) -> Iterator[Finding]:
+def _settles(inference: LiteralInference, fix: Fix, core: set[Op], others: set[Op]) -> bool:
+    """Return whether the fix leaves the core's ops with no conflict and no suspicious literal.
+
+    `others` are the faults of the other conflicts, which the fix need not settle.
+    """
+    try:
+        trial = inference.with_fix(fix, others)
+    except (UndecidedError, GraphError):
+        return False
+    if trial.result.status is Status.CONFLICT:
+        return core.isdisjoint(op for op in trial.core_ops() if op.operation)
+    if not trial.result or fix.declared:  # The lints would still see the old declarations.
+        return trial.result.reason not in SPENT
+    nearby = core.union(*(op.operands for op in core))
+    warnings = (finding.code for op, finding in run_lints(trial) if op in nearby)
+    return all(code == codes.ROUNDED_CONVERSION for code in warnings)
+
+
+def _label(inference: LiteralInference, value_id: str) -> str:
+    op = inference.emission.op_of[value_id]
+    return f"`{op.name or op.site.text()}`"
+
+
+def _open_units(inference: LiteralInference) -> Iterator[Finding]:
+    for value_id in inference.result.suggestions:
+        claim = messages.DECLARE_UNIT(names=_label(inference, value_id))
+        yield Finding(codes.OPEN_UNIT, claim, inference.emission.op_of[value_id].site.place())
+
+
+def _unknowns(inference: LiteralInference, site: Site) -> Iterator[Finding]:
     result = inference.result
-    for value_id in result.suggestions:
-        op = inference.emission.op_of[value_id]
-        message = f"declare a unit for `{op.name or op.site.text()}`"
-        yield Finding("underconstrained", "open-unit", message, op.site.place())
-    if result.reason == "unsupported-operation":
-        hint = 'assign it to a name with a unit, as in `y: Annotated[float, "m"] = ...`'
-        for op in {
-            (it.site.place(), it.note): it for it in ops if it.operation == "opaque"
-        }.values():
-            code, place = op.attribute, op.site.place()
-            helps = code == "unsupported-operation"
-            yield Finding("unknown", code, str(op.note), place, hint=hint if helps else None)
+    if result.reason == codes.UNSUPPORTED_OPERATION:
+        opaque = (op for op in inference.ops if op.operation == "opaque")
+        for op in {(op.site.place(), op.note): op for op in opaque}.values():
+            code, claim = codes.REGISTRY[op.attribute], messages.VERBATIM(text=op.note)
+            advice = messages.ASSIGN_WITH_UNIT() if code == codes.UNSUPPORTED_OPERATION else None
+            yield Finding(code, claim, op.site.place(), advice=advice)
     elif result.reason:
-        yield Finding("unknown", result.reason, in_source_terms(result.message), site.place())
+        claim = messages.VERBATIM(text=result.message)
+        if result.out_of_range:
+            claim = out_of_range(result.reason, _label(inference, result.out_of_range))
+        yield Finding(codes.REGISTRY[result.reason], claim, site.place())
 
 
-def _with_notes(result: Result, inference: LiteralInference, ops: Sequence[Op]) -> Result:
-    ids = inference.emission.id_of
-    found = {(it.place, it.message): (op, it) for op, it in doubts(inference, ops)}.values()
+def _with_notes(result: Result, inference: LiteralInference) -> Result:
+    ids, lints = inference.emission.id_of, run_lints(inference)
     return attrs.evolve(
         result,
         assumptions=tuple(_assumption(note, inference) for note in result.assumptions),
-        warnings=tuple(Note(it.code, ids[op], it.message, it.place) for op, it in found),
-        findings=tuple(it for _, it in found),
+        warnings=tuple(
+            Note(finding.code, ids[op], finding.claim, finding.place) for op, finding in lints
+        ),
+        findings=tuple(lint.finding for lint in lints),
     )
 
 
 def _assumption(note: Note, inference: LiteralInference) -> Note:
-    op = inference.emission.op_of[note.subject]
+    """Reword an assumption about the graph as one about the source."""
+    op, units = inference.emission.op_of[note.subject], inference.result.units
     if op.note:
-        return attrs.evolve(note, message=op.note, place=op.site.place())
-    if note.code != "conversion":
+        return attrs.evolve(note, claim=messages.VERBATIM(text=op.note), place=op.site.place())
+    if note.code != codes.CONVERSION:
         return attrs.evolve(note, place=op.site.place())
     shift = inference.readings.shifts.get(op)
-    before = inference.result.units[
-        inference.emission.id_of[shift.operand if shift else op.operands[0]]
-    ]
+    before = units[inference.emission.id_of[shift.operand if shift else op.operands[0]]]
     site = op.factor.site if op.factor else (addition(op) or (op,))[0].site
-    message = f"`{site.text()}` converts {before} to {inference.result.units[note.subject]}"
-    return attrs.evolve(note, message=message, place=site.place())
+    claim = messages.CONVERTS(subject=f"`{site.text()}`", before=before, after=units[note.subject])
+    return attrs.evolve(note, claim=claim, place=site.place())

@@ -54,6 +54,15 @@ class Node:
         content = self.attributes[0][1] if self.attributes else ""
         return content if isinstance(content, str) else ""
 
+    @property
+    def is_unnamed(self) -> bool:
+        """Whether the output's id is only the operation and a count, like `divide-3`.
+
+        A graph's document has no other way to say that its author gave the value no name.
+        """
+        count = self.output[len(self.operation) + 1 :]
+        return count.isdigit() and self.output == f"{self.operation}-{count}"
+
 
 def check_name(name: object, what: str) -> None:
     if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME or _NOT_TEXT.search(name):

@@ -1,10 +1,9 @@
-"""A draft as a graph, under one choice of readings."""
+"""Writing a draft as a graph, once it is chosen which of its literals are conversions."""
 
 import operator
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
 
 import attrs
 
@@ -17,12 +16,14 @@ from unitsentinel.units.factoring import factor_text
 from unitsentinel.units.scale import Scale
 from unitsentinel.units.unit import Unit
 
-AGAIN = "#"
-"""Comes before the count in the id of a name that is bound again, as in `v#2`."""
+_AGAIN = "#"
+"""This comes before the count in the id of a name that is bound again, as in `v#2`."""
 
 
 @attrs.frozen
 class Shift:
+    """A sum whose literal converts between temperature scales, and the unit that it leads to."""
+
     added: Fraction
     operand: Op
     unit: Unit
@@ -30,22 +31,38 @@ class Shift:
 
 @attrs.frozen
 class Readings:
-    """The ops whose number is a conversion, with the exact size of that number."""
+    """The ops whose literal is read as a conversion, with the exact size of each."""
 
     scales: dict[Op, Scale] = attrs.Factory(dict)
     shifts: dict[Op, Shift] = attrs.Factory(dict)
 
 
+@attrs.frozen(kw_only=True)
+class Fix:
+    """A change that is made only in the graph, to find out whether a hint would hold."""
+
+    declared: Mapping[Op, Unit] = attrs.Factory(dict)
+    """Units to declare in place of the ops' own."""
+    literal_units: Mapping[Op, Unit] = attrs.Factory(dict)
+    """Units for the literals that these ops multiply or divide by."""
+    user: Op | None = None
+    conversions: Mapping[Op, tuple[Unit, Unit]] = attrs.Factory(dict)
+    """The operands to convert on their way into `user`, from one unit to another."""
+
+
+NO_FIX = Fix()
+
+
 def needed(draft: Draft) -> list[Op]:
-    """The ops to check, in order: those that are linked to a declared unit or to an output."""
-    found = {op for op in draft.ops if not op.optional}.union(draft.outputs)
-    pending = list(found)
+    """Return the ops to check, in order: those linked to a declared unit or to an output."""
+    used = {op for op in draft.ops if not op.optional}.union(draft.outputs)
+    pending = list(used)
     while pending:
         for operand in pending.pop().operands:
-            if operand not in found:
-                found.add(operand)
+            if operand not in used:
+                used.add(operand)
                 pending.append(operand)
-    ops = sorted(found, key=operator.attrgetter("serial"))
+    ops = sorted(used, key=operator.attrgetter("serial"))
     if all(op.unit or op.operation for op in ops):
         return ops
     linked = _linked(ops, draft)
@@ -53,12 +70,12 @@ def needed(draft: Draft) -> list[Op]:
 
 
 def _linked(ops: Sequence[Op], draft: Draft) -> set[Op]:
-    """Arithmetic on parameters that never meet a unit, such as a flag's, needs none itself."""
+    """Return the ops that are connected to a unit. Arithmetic on a flag, for one, needs none."""
     users: dict[Op, list[Op]] = {op: [] for op in ops}
     for op in ops:
         for operand in op.operands:
             users[operand].append(op)
-    pending = [it for it in ops if it.unit or it.operation == "opaque"] + draft.outputs
+    pending = [op for op in ops if op.unit or op.operation == "opaque"] + draft.outputs
     linked = set(pending)
     while pending:
         op = pending.pop()
@@ -72,8 +89,14 @@ class Emission:
     """The graph, and which op each of its values is. A `cut` op is tied to nothing."""
 
     def __init__(
-        self, draft: Draft, ops: Sequence[Op], readings: Readings, cut: Collection[Op]
+        self,
+        draft: Draft,
+        ops: Sequence[Op],
+        readings: Readings,
+        cut: Collection[Op],
+        fix: Fix = NO_FIX,
     ) -> None:
+        self._fix = fix
         self._registry, self._counts = draft.registry, Counter[str]()
         self._spellings: dict[str, str] = {}
         self._values: list[Value] = []
@@ -81,17 +104,17 @@ class Emission:
         self.id_of: dict[Op, str] = {}
         self.op_of: dict[str, Op] = {}
         self.constant_of: dict[Op, str] = {}
-        """For an op that scales by a pure number, the value that holds the number."""
-        self._reserved = {it.name: it for it in draft.outputs}
+        """For each op that scales by a pure literal, the id of the value that holds the literal."""
+        self._reserved = {op.name: op for op in draft.outputs}
         shifts = readings.shifts.items()
-        unused = {it for op, shift in shifts for it in op.operands if it is not shift.operand}
+        unused = {term for op, shift in shifts for term in op.operands if term is not shift.operand}
         for op in ops:
             if op in cut:
                 self.id_of[op] = self._add(op, "constant", (), "?", op.unit)
             elif op not in unused:
                 self.id_of[op] = self._emit(op, readings.scales, readings.shifts, draft.one)
         inputs = tuple(self.id_of[op] for op in ops if op.operation is None)
-        outputs = tuple(dict.fromkeys(self.id_of[it] for it in draft.outputs or ops[-1:]))
+        outputs = tuple(dict.fromkeys(self.id_of[op] for op in draft.outputs or ops[-1:]))
         name = _printable(draft.name)[:MAX_NAME]
         self.graph = Graph(name, inputs, outputs, self._values, tuple(self._nodes), draft.registry)
 
@@ -100,31 +123,49 @@ class Emission:
     ) -> str:
         if shift := shifts.get(op):
             return self._add(
-                op, "shift", (self.id_of[shift.operand],), str(shift.added), shift.unit
+                op, "shift", self._operands(op, (shift.operand,)), str(shift.added), shift.unit
             )
-        operands = tuple(map(self.id_of.__getitem__, op.operands))
+        operands = self._operands(op, op.operands)
         if (factor := op.factor) is None:
-            return self._add(op, op.operation, operands, op.attribute, op.unit)
+            return self._add(
+                op, op.operation, operands, op.attribute, self._fix.declared.get(op, op.unit)
+            )
         if scale := scales.get(op):
             return self._add(
                 op, "rescale", operands, factor_text(scale**-1 if factor.divides else scale)
             )
-        text = repr(factor.size).removesuffix(".0")
-        self.constant_of[op] = number = self._add(op, "constant", (), text, one, named=False)
+        text, unit = repr(factor.size).removesuffix(".0"), self._fix.literal_units.get(op, one)
+        self.constant_of[op] = number = self._add(op, "constant", (), text, unit, named=False)
         return self._add(op, "divide" if factor.divides else "multiply", (*operands, number))
+
+    def _operands(self, op: Op, operands: tuple[Op, ...]) -> tuple[str, ...]:
+        if op is not self._fix.user:
+            return tuple(map(self.id_of.__getitem__, operands))
+        return tuple(self._converted(op, operand) for operand in operands)
+
+    def _converted(self, user: Op, operand: Op) -> str:
+        """Return the id of the operand, after the fix's conversion if it has one."""
+        value_id = self.id_of[operand]
+        if operand not in self._fix.conversions:
+            return value_id
+        source, target = self._fix.conversions[operand]
+        if source.offset or target.offset:
+            return self._add(user, "convert", (value_id,), target.text, named=False)
+        factor = factor_text(source.scale / target.scale)
+        return self._add(user, "rescale", (value_id,), factor, named=False)
 
     def _add(
         self,
         op: Op,
         operation: str | None,
         operands: tuple[str, ...],
-        attribute: Any = None,
+        attribute: str | tuple[str, ...] | None = None,
         unit: Unit | None = None,
         *,
         named: bool = True,
     ) -> str:
         is_taken = self._reserved.get(op.name, op) is not op
-        value_id = self._fresh(op.name if named else None, operation, 1 + is_taken)
+        value_id = self._fresh(op.name if named else None, operation, 2 if is_taken else 1)
         if named and self._reserved.get(op.name) is op and op.name not in self.op_of:
             value_id = _printable(str(op.name))[:MAX_NAME]
         self.op_of[value_id] = op
@@ -132,7 +173,7 @@ class Emission:
         if operation is not None:
             key = OPERATIONS[operation].attribute
             content = _printable(attribute) if isinstance(attribute, str) else attribute
-            attributes = ((key, content),) if key else ()
+            attributes = ((key, content),) if key and content is not None else ()
             self._nodes.append(
                 Node(f"compute-{value_id}", operation, operands, value_id, attributes)
             )
@@ -144,7 +185,7 @@ class Emission:
         while True:
             self._counts[stem] = count = max(self._counts[stem] + 1, least)
             value_id = (
-                f"{stem}{count}" if not name else stem if count == 1 else f"{stem}{AGAIN}{count}"
+                f"{stem}{count}" if not name else stem if count == 1 else f"{stem}{_AGAIN}{count}"
             )
             if value_id not in self.op_of:
                 return value_id
@@ -152,9 +193,9 @@ class Emission:
     def _spelling(self, unit: Unit) -> str:
         if unit.text not in self._spellings:
             # The id of an equal unit would have messages call rad/s `Hz`.
-            found = self._registry.id_of(unit)
-            is_same = found and self._registry.unit(found).text == unit.text
-            self._spellings[unit.text] = found if found and is_same else unit.text
+            unit_id = self._registry.id_of(unit)
+            is_same = unit_id and self._registry.unit(unit_id).text == unit.text
+            self._spellings[unit.text] = unit_id if unit_id and is_same else unit.text
         return self._spellings[unit.text]
 
 

@@ -1,65 +1,87 @@
-"""Radians per second are hertz, as units. Only a factor of 2π tells cycles from radians."""
+"""Warnings that tell cycles from radians. As units, rad/s and Hz are equal."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
+from unitsentinel.diagnostics import codes, messages
 from unitsentinel.ir.arithmetic import COUNT
 from unitsentinel.ir.values import Op
+from unitsentinel.lints.context import Lint, LintContext
 from unitsentinel.lints.suspicious_literals import is_trigonometric
 from unitsentinel.literals import known
 from unitsentinel.units.scale import PI
 from unitsentinel.units.unit import Unit
 
 _PER_TIME = (0, 0, -1, 0, 0, 0, 0)
-_ANGLE = re.compile(r"rpm|rps|rad|deg|°|rev|turn")
+_TURNS = re.compile(r"rpm|rps|rev|turn")
+_ANGLES = re.compile(r"rad|deg|°")
 _CARRYING = ("identity", "multiply", "divide", "scale", "negate", "equate", "add", "subtract")
 
 
+def counts_turns(unit: Unit) -> bool:
+    """Return whether the unit is spelled with revolutions, as `rpm` is."""
+    return bool(_TURNS.search(unit.text))
+
+
+def names_angle(unit: Unit) -> bool:
+    """Return whether the unit is spelled with radians or degrees."""
+    return bool(_ANGLES.search(unit.text))
+
+
 def is_angular(unit: Unit | None) -> bool:
-    return unit is not None and unit.dimension == _PER_TIME and bool(_ANGLE.search(unit.text))
+    if unit is None or unit.dimension != _PER_TIME:
+        return False
+    return counts_turns(unit) or names_angle(unit)
 
 
 def is_hertz(unit: Unit | None) -> bool:
     return unit is not None and unit.dimension == _PER_TIME and unit.text.endswith("Hz")
 
 
-def angles_as_cycles(ops: Sequence[Op], units: Mapping[Op, Unit]) -> Iterator[tuple[Op, Unit]]:
-    """Each op in hertz that comes from an angular rate, and the unit of that."""
-    source: dict[Op, Unit] = {}
-    for op in ops:
-        if units.get(op) is None or units[op].dimension != _PER_TIME:
+def angular_rate_as_hertz(context: LintContext) -> Iterator[Lint]:
+    """Warn of a value in hertz that comes from an angular rate, and was not divided by 2π."""
+    if not any(map(is_hertz, context.declared)):
+        return
+    rate_behind: dict[Op, Unit] = {}
+    for op in context.ops:
+        if op not in context.units or context.units[op].dimension != _PER_TIME:
             continue
-        before = next((source[it] for it in op.operands if it in source), None)
+        rate = next(filter(None, map(rate_behind.get, op.operands)), None)
         if op.unit and is_angular(op.unit):
-            source[op] = op.unit
-        elif before and is_hertz(op.unit):
-            yield op, before
-        elif before and _power_of_pi(op) != -1:
-            source[op] = before
+            rate_behind[op] = op.unit
+        elif rate and is_hertz(op.unit):
+            claim = messages.ANGULAR_RATE_AS_HERTZ(rate=rate, unit=op.unit)
+            advice = messages.DIVIDE_BY_TURN()
+            yield context.warn(codes.ANGULAR_RATE_AS_HERTZ, op, op.site, claim, advice)
+        elif rate and _power_of_pi(op) != -1:
+            rate_behind[op] = rate
 
 
-def cycles_as_angles(ops: Sequence[Op], units: Mapping[Op, Unit]) -> Iterator[Op]:
-    """Each angular rate or sine that comes from hertz, with nothing in it that could be 2π."""
-    cycles, turned = set[Op](), set[Op]()
-    for op in ops:
-        if op not in units:
-            continue
-        is_counted = not cycles.isdisjoint(op.operands) and turned.isdisjoint(op.operands)
-        if is_counted and (is_angular(op.unit) or is_trigonometric(op)):
-            yield op
+def hertz_as_angular_rate(context: LintContext) -> Iterator[Lint]:
+    """Warn of an angular rate or a sine that comes from hertz, with no factor that could be 2π."""
+    if not any(map(is_hertz, context.declared)):
+        return
+    in_cycles, may_hold_pi = set[Op](), set[Op]()
+    for op in filter(context.units.__contains__, context.ops):
+        takes_pi = not may_hold_pi.isdisjoint(op.operands)
+        takes_cycles = not takes_pi and not in_cycles.isdisjoint(op.operands)
+        if takes_cycles and (is_angular(op.unit) or is_trigonometric(op)):
+            claim, advice = messages.HERTZ_AS_ANGULAR_RATE(), messages.MULTIPLY_BY_TURN()
+            yield context.warn(codes.HERTZ_AS_ANGULAR_RATE, op, op.site, claim, advice)
         elif is_hertz(op.unit):
-            cycles.add(op)
+            in_cycles.add(op)
         elif op.unit or op.operation not in _CARRYING:
-            is_bare = (op.number and not op.unit) or op.attribute == COUNT
-            is_plain = not (is_bare or any(units[op].dimension))
-            turned.update([op] * (is_plain or is_angular(op.unit)))
-        elif _power_of_pi(op) or not turned.isdisjoint(op.operands):
-            turned.add(op)
-        elif is_counted:
-            cycles.add(op)
+            is_literal = (op.number and not op.unit) or op.attribute == COUNT
+            if is_angular(op.unit) or not (is_literal or any(context.units[op].dimension)):
+                may_hold_pi.add(op)
+        elif takes_pi or _power_of_pi(op):
+            may_hold_pi.add(op)
+        elif takes_cycles:
+            in_cycles.add(op)
 
 
 def _power_of_pi(op: Op) -> int:
-    if not (op.factor and (look := known.familiar(op.factor.size))):
+    if not (op.factor and (exact := known.familiar(op.factor.size))):
         return 0
-    return int(dict(look.powers).get(PI, 0)) * (-1 if op.factor.divides else 1)
+    power = int(dict(exact.powers).get(PI, 0))
+    return -power if op.factor.divides else power

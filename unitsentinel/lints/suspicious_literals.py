@@ -1,58 +1,55 @@
-"""Bare numbers that take the unit beside them, but whose size belongs to another."""
+"""The warning about a literal that takes the unit beside it, but has the size of another."""
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
+from unitsentinel.diagnostics import codes, messages
+from unitsentinel.diagnostics.messages import Message
 from unitsentinel.ir.values import Op
-from unitsentinel.units.factoring import read_scale
-from unitsentinel.units.scale import UNSCALED
+from unitsentinel.lints.context import Lint, LintContext, if_meant
+from unitsentinel.literals.known import DEGREE, PERCENT
+from unitsentinel.units.scale import Scale
 from unitsentinel.units.unit import Kind, Unit
 
 TRIGONOMETRY = ("sin", "cos", "tan")
 
-_MEETING = {"add", "subtract", "compare", "remainder", "minimum", "maximum", "function"}
+_MEETING = {"add", "subtract", "compare", "remainder", "minimum", "maximum"}
 _KEEPING = {"identity", "negate", "abs", "select", "equate", "mean", "diff", "weighted-sum"}
-_KEEPING |= _MEETING - {"compare", "function"}
+_KEEPING |= _MEETING - {"compare"}
 _RADIANS = re.compile(r"rad(ians?)?\b")
-_DEGREE = read_scale("1/180*pi")
-_PERCENT = read_scale("1/100")
 
 
 def is_like_degrees(number: float) -> bool:
+    """Return whether a number is a round angle in degrees, such as 45 or 360."""
     return 15 <= abs(number) <= 720 and number % 15 == 0
 
 
-def telltales(ops: Sequence[Op], units: Mapping[Op, Unit]) -> Iterator[tuple[Op, str]]:
-    """Each such constant, and what is odd about it."""
-    if not any(it.number for it in ops):
+def number_in_another_unit(context: LintContext) -> Iterator[Lint]:
+    """Warn of `90 - radians`, `celsius < 273.15` and `metres / kilometres > 1`."""
+    if not any(op.number for op in context.ops):
         return
-    radians, declared = set[Op](), {it.unit for it in ops if it.unit}
-    for op in ops:
+    units, radians, declared = context.units, set[Op](), set(context.declared)
+    for op in context.ops:
         if op in units and _is_in_radians(op, units, radians):
             radians.add(op)
-        if op.operation not in _MEETING or (
-            op.operation == "function" and not is_trigonometric(op)
-        ):
+        if op.operation not in _MEETING and not is_trigonometric(op):
             continue
         for constant in op.operands:
             number = constant.number.value if constant.number and not constant.unit else None
             if number is None or constant not in units or not math.isfinite(number):
                 continue
-            unit, is_angle = (
-                units[constant],
-                is_trigonometric(op) or not radians.isdisjoint(op.operands),
-            )
-            others = [units[it] for it in op.operands if it is not constant]
-            odd = _of_angle(number, unit, is_angle) or (
-                others
-                and (
-                    _of_temperature(op, number, others[0])
-                    or _of_ratio(op, number, unit, unit in declared)
-                )
-            )
-            if odd:
-                yield constant, odd
+            unit = units[constant]
+            is_angle = is_trigonometric(op) or not radians.isdisjoint(op.operands)
+            others = [units[operand] for operand in op.operands if operand is not constant]
+            claim = _odd_angle(number, unit, is_angle)
+            if others and not claim:
+                claim = _odd_temperature(op, number, others[0])
+                claim = claim or _odd_ratio(op, number, unit, unit in declared)
+            if claim:
+                site = constant.site
+                advice = if_meant(site, unit, str(constant.number))
+                yield context.warn(codes.NUMBER_IN_ANOTHER_UNIT, constant, site, claim, advice)
 
 
 def is_trigonometric(op: Op) -> bool:
@@ -60,73 +57,58 @@ def is_trigonometric(op: Op) -> bool:
 
 
 def _is_in_radians(op: Op, units: Mapping[Op, Unit], radians: set[Op]) -> bool:
-    """As a unit the radian is 1, so only where a value comes from tells that it is an angle."""
+    """Return whether the op is an angle. As a unit the radian is 1, so only its origin tells."""
     if op.unit:
         return bool(_RADIANS.match(op.unit.text))
     if op.operation == "atan2" or op.operation == "function":
         return op.operation == "atan2" or op.attribute in ("asin", "acos", "atan")
-    if op.operation in ("rescale", "scale") and _is(units[op.operands[0]], _DEGREE):
+    if op.operation in ("rescale", "scale") and _is_ratio(units[op.operands[0]], DEGREE):
         return not units[op].scale.powers
     is_kept = op.operation in _KEEPING or (op.factor and op.factor.size in (2, 0.5))
     is_kept = is_kept or (
         op.operation == "multiply"
         and not units[op].scale.powers
-        and any(any(units[it].dimension) for it in op.operands)
+        and any(any(units[operand].dimension) for operand in op.operands)
     )
     return bool(is_kept) and not radians.isdisjoint(op.operands)
 
 
-def _is(unit: Unit, scale: object) -> bool:
+def _is_ratio(unit: Unit, scale: Scale) -> bool:
     return unit.scale == scale and not any(unit.dimension)
 
 
-def _of_angle(number: float, unit: Unit, is_angle: bool) -> str | None:
+def _odd_angle(number: float, unit: Unit, is_angle: bool) -> Message | None:
     if is_angle and not (any(unit.dimension) or unit.scale.powers) and is_like_degrees(number):
-        return f"{number:g} looks like degrees, but is read as radians"
+        return messages.LIKE_DEGREES(number=number)
     quarters = abs(number) / (math.pi / 4)
-    if _is(unit, _DEGREE) and any(
-        math.isclose(quarters, it, rel_tol=1e-3) for it in (1, 2, 4, 6, 8)
+    if _is_ratio(unit, DEGREE) and any(
+        math.isclose(quarters, count, rel_tol=1e-3) for count in (1, 2, 4, 6, 8)
     ):
-        return f"{number:g} looks like radians, but is read as degrees"
+        return messages.LIKE_RADIANS(number=number)
     return None
 
 
-def _of_temperature(op: Op, number: float, unit: Unit) -> str | None:
-    """Adding 273.15 itself is either a conversion or a needless one."""
+def _odd_temperature(op: Op, number: float, unit: Unit) -> Message | None:
+    """Describe a literal on the wrong temperature scale. Adding 273.15 has its own warning."""
     if unit.kind is not Kind.ABSOLUTE:
         return None
     is_bound = op.operation not in ("add", "subtract")
     is_kelvin = 200 < number < 500 and math.isclose(number % 1, 0.15, abs_tol=1e-4)
     if unit.offset and (is_kelvin or number == 273) and (is_bound or round(number) != 273):
-        return f"{number:g} looks like kelvins, but is read as {unit}"
+        return messages.LIKE_KELVINS(number=number, unit=unit)
     is_zero = number == 0 and op.operation == "compare" and not op.is_guard
     is_zero &= op.attribute not in ("==", "!=")
     if not unit.offset and (is_zero or (is_bound and number < 0 and not op.is_guard)):
-        return f"{number:g} looks like °C, but is read as {unit}, which is never below zero"
+        return messages.LIKE_CELSIUS(number=number, unit=unit)
     return None
 
 
-def _of_ratio(op: Op, number: float, unit: Unit, is_declared: bool) -> str | None:
-    """Such as `metres / kilometres > 1`, or a percentage that is clipped to 1."""
+def _odd_ratio(op: Op, number: float, unit: Unit, is_declared: bool) -> Message | None:
+    """Describe the 1 in `metres / kilometres > 1`, or in a percentage that is clipped to 1."""
     if any(unit.dimension) or not unit.scale.powers or op.operation in ("add", "subtract"):
         return None
-    is_named = is_declared or unit.scale in (_DEGREE, _PERCENT)
-    is_capped = unit.scale == _PERCENT and op.operation == "minimum" and number == 1
+    is_named = is_declared or unit.scale in (DEGREE, PERCENT)
+    is_capped = unit.scale == PERCENT and op.operation == "minimum" and number == 1
     if is_capped or (not is_named and 0 < abs(number) <= 1):
-        return f"{number:g} looks like a plain ratio, but is read as {number:g} {unit}"
+        return messages.LIKE_RATIO(number=number, unit=unit)
     return None
-
-
-def mixed_counts(ops: Sequence[Op], units: Mapping[Op, Unit]) -> Iterator[Op]:
-    """Ratios that are cut to a whole number while they hold a scale, as `seconds // ms` is."""
-    named = {
-        UNSCALED,
-        _DEGREE,
-        _PERCENT,
-        *(it.unit.scale for it in ops if it.unit and not any(it.unit.dimension)),
-    }
-    for op in ops:
-        if op.operation in ("floor", "ceil"):
-            unit = units[op]
-            if not any(unit.dimension) and unit.scale not in named:
-                yield op

@@ -1,7 +1,8 @@
-"""Which bare numbers in products are conversions.
+"""Which literals in products are conversions.
 
-Each number gets an unknown scale, numbered below all others, so that eliminating the graph's values
-leaves equations among the numbers alone. A number is pure unless one of these needs it.
+Each literal gets an unknown scale. Solving for these shows which are conversions, such as the 3.6
+in `kph / 3.6`. Their unknowns are numbered below all others, so that eliminating the graph's values
+leaves equations among the literals alone. A literal is pure unless one of these needs it.
 """
 
 import itertools
@@ -26,14 +27,14 @@ _MOST_OPTIONAL = 100
 
 @attrs.frozen(eq=False)
 class Equation:
-    """The conversions among these numbers, each to its power, multiply to `wanted`."""
+    """The conversions among these literals, each to its power, multiply to `wanted`."""
 
     powers: dict[int, Rational]
     wanted: Scale
 
 
 def equations(problem: Problem, constants: Sequence[int], budget: Budget) -> Iterator[Equation]:
-    """In graph order. `constants` are the values that hold the numbers."""
+    """Yield the equations among the literals in graph order. `constants` hold the literals."""
     count = len(constants)
     unknown_of = [count + value for value in range(len(problem.value_ids))]
     for at, value in enumerate(constants):
@@ -42,43 +43,47 @@ def equations(problem: Problem, constants: Sequence[int], budget: Budget) -> Ite
     for value, unit in problem.declared.items():
         if unknown_of[value] >= count:
             system.add({unknown_of[value]: -1, **constants_of(unit, Aspect.SCALE)}, 0)
-    for op in problem.steps:
-        for row in rows_of(op, Aspect.SCALE):
-            leftover = system.add({k if k < 0 else unknown_of[k]: it for k, it in row.items()}, 0)
+    for step in problem.steps:
+        for row in rows_of(step, Aspect.SCALE):
+            leftover = system.add(
+                {k if k < 0 else unknown_of[k]: weight for k, weight in row.items()}, 0
+            )
             if leftover:
                 yield Equation({}, as_scale(leftover))
             elif leftover is None and system.latest[0] < count:
                 pivot, rest = system.latest
                 # A number that converts by f has the scale 1/f.
-                powers = {pivot: 1, **{key: -it for key, it in rest.items() if key >= 0}}
-                yield Equation(powers, as_scale({k: -it for k, it in rest.items() if k < 0}))
+                powers = {pivot: 1, **{key: -weight for key, weight in rest.items() if key >= 0}}
+                yield Equation(
+                    powers, as_scale({k: -weight for k, weight in rest.items() if k < 0})
+                )
 
 
 class Conversions:
-    """Chooses on construction. `tellers` are the groups of factors that look like a conversion."""
+    """Chooses the conversions when it is built. `groups` are the factors that look like one."""
 
     def __init__(
         self,
         factors: Sequence[Factor],
-        tellers: Sequence[tuple[int, ...]],
-        found: Sequence[Equation],
+        groups: Sequence[tuple[int, ...]],
+        system: Sequence[Equation],
         budget: Budget,
     ) -> None:
         self._factors, self._budget = factors, budget
-        self._tellers = [{at: known.look(factors[at]) for at in group} for group in tellers]
-        self._looks = {at: look for group in self._tellers for at, look in group.items()}
+        self._groups = [{at: known.exact_value(factors[at]) for at in group} for group in groups]
+        self._apparent = {at: apparent for group in self._groups for at, apparent in group.items()}
         self._watchers: defaultdict[int, list[Equation]] = defaultdict(list)
         self.exact: Choice = {}
         self.unmet: Equation | None = None
         """The first equation that no reading meets, less the conversions that were read."""
-        for equation in found:
+        for equation in system:
             self._watch(equation)
-        if all(map(self._meet, sorted(found, key=lambda it: len(it.powers)))):
+        if all(map(self._meet, sorted(system, key=lambda equation: len(equation.powers)))):
             return
         # Go again in graph order, so that the conflict is the first that is real.
         self._watchers.clear()
         self.exact.clear()
-        for equation in found:
+        for equation in system:
             self._watch(equation)
             if not self._meet(equation):
                 self.unmet = Equation(self._open(equation), self._left(equation))
@@ -87,13 +92,15 @@ class Conversions:
     def add_optional(self, welcome: Iterable[int]) -> None:
         """Also read as conversions those that undo each other, and any among the `welcome`."""
         welcome = set(welcome)
-        spare = (it for it in self._tellers if self.exact.keys().isdisjoint(it))
-        bound = (it for it in spare if any(at in welcome or self._watchers[at] for at in it))
+        unread = (group for group in self._groups if self.exact.keys().isdisjoint(group))
+        bound = (
+            group for group in unread if any(at in welcome or self._watchers[at] for at in group)
+        )
         for group in itertools.islice(bound, _MOST_OPTIONAL):
             self._try(group, search=False)
 
     def is_unbound(self, at: int) -> bool:
-        """Whether the number is still pure, and no equation has a say in that."""
+        """Return whether the literal is still pure, and no equation constrains it."""
         return at not in self.exact and not self._watchers[at]
 
     def _watch(self, equation: Equation) -> None:
@@ -113,14 +120,14 @@ class Conversions:
     def _meet(self, equation: Equation) -> bool:
         if not (left := self._left(equation)).powers:
             return True
-        found = itertools.islice(self._choices(equation, left, search=True), _MOST_CHOICES)
-        return any(self._try(choice, search=True) for choice in found)
+        candidates = itertools.islice(self._choices(equation, left, search=True), _MOST_CHOICES)
+        return any(self._try(choice, search=True) for choice in candidates)
 
     def _try(self, choice: Choice, *, search: bool) -> bool:
         """Take the choice and what it forces in other equations, or else change nothing."""
         before = len(self.exact)
         self.exact.update(choice)
-        pending = {it: None for at in choice for it in self._watchers[at]}
+        pending = {watcher: None for at in choice for watcher in self._watchers[at]}
         while pending:
             equation, _ = pending.popitem()
             if (left := self._left(equation)).powers:
@@ -129,16 +136,16 @@ class Conversions:
                         self.exact.popitem()
                     return False
                 self.exact.update(forced)
-                pending.update((it, None) for at in forced for it in self._watchers[at])
+                pending.update((watcher, None) for at in forced for watcher in self._watchers[at])
         return True
 
     def _choices(self, equation: Equation, left: Scale, *, search: bool) -> Iterator[Choice]:
-        """Usually, every number that looks like a conversion is one."""
+        """Yield ways to meet the equation, first with all literals that look like conversions."""
         powers = self._open(equation)
-        obvious = {at: self._looks[at] for at in powers if at in self._looks}
+        obvious = {at: self._apparent[at] for at in powers if at in self._apparent}
         product = UNSCALED
-        for at, look in obvious.items():
-            product *= look ** powers[at]
+        for at, apparent in obvious.items():
+            product *= apparent ** powers[at]
         if product == left:
             yield obvious
         if search and powers and left.is_bounded:

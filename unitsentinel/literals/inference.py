@@ -1,4 +1,4 @@
-"""Reading a draft's numbers, and verifying the graph that this gives."""
+"""Choosing which of a draft's literals are conversions, and verifying the resulting graph."""
 
 import functools
 import itertools
@@ -6,15 +6,16 @@ from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
+from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.ir.arithmetic import Draft
-from unitsentinel.ir.emission import Emission, Readings, Shift
+from unitsentinel.ir.emission import NO_FIX, Emission, Fix, Readings, Shift
 from unitsentinel.ir.origins import is_shifted
 from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
 from unitsentinel.literals.conversions import Conversions, Equation, equations
-from unitsentinel.literals.unconstrained_literals import read_spare
+from unitsentinel.literals.unconstrained_literals import choose_conversions
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.result import Result, Status
+from unitsentinel.result import Result
 from unitsentinel.solver.elimination import System
 from unitsentinel.solver.linear import as_dimension, constants_of, rows_of
 from unitsentinel.solver.problem import Aspect, Problem
@@ -34,7 +35,7 @@ def factor_of(op: Op) -> Factor:
 
 
 def addition(op: Op) -> tuple[Op, float] | None:
-    """If the op is a sum with a bare number: the constant that holds it, and its signed value."""
+    """For a sum with a literal, return the constant that holds it and its signed value."""
     if op.operation in ("add", "subtract"):
         for at, constant in enumerate(op.operands):
             if constant.number and constant.unit is None and constant.number.value:
@@ -44,7 +45,7 @@ def addition(op: Op) -> tuple[Op, float] | None:
 
 
 def products(ops: Sequence[Op]) -> list[list[Op]]:
-    """The ops that apply a bare number, grouped by the product that they are written in."""
+    """Return the ops that apply a literal, grouped by the product that they are written in."""
     group_of: dict[Op, Op] = {}
     for op in reversed(ops):
         if op.operation in _MULTIPLYING:
@@ -59,17 +60,17 @@ def products(ops: Sequence[Op]) -> list[list[Op]]:
 
 
 def _behind(op: Op) -> set[Op]:
-    """The op, and all that it is computed from."""
-    found, pending = {op}, [op]
+    """Return the op and all that it is computed from."""
+    ancestors, pending = {op}, [op]
     while pending:
-        fresh = set(pending.pop().operands) - found
-        found |= fresh
+        fresh = set(pending.pop().operands) - ancestors
+        ancestors |= fresh
         pending += fresh
-    return found
+    return ancestors
 
 
 def _with_neighbours(ops: Sequence[Op], cut: Collection[Op]) -> Collection[Op]:
-    """A formula in °C is one mistake, however many of the operations on its line are refused."""
+    """Also cut the other ops in °C on the line of a cut one, since that formula is one mistake."""
 
     def line(op: Op) -> tuple[object, ...]:
         place = op.site.place()
@@ -78,18 +79,22 @@ def _with_neighbours(ops: Sequence[Op], cut: Collection[Op]) -> Collection[Op]:
     def is_formula(op: Op) -> bool:
         return not op.unit and any(map(is_shifted, op.operands))
 
-    if not (lines := {line(it) for it in cut if is_formula(it)}):
+    if not (lines := {line(op) for op in cut if is_formula(op)}):
         return cut
-    return {*cut, *(it for it in ops if it.operands and line(it) in lines and is_formula(it))}
+    return {*cut, *(op for op in ops if op.operands and line(op) in lines and is_formula(op))}
 
 
-def tellers(product: Sequence[Op]) -> Iterator[tuple[Op, ...]]:
-    for group in known.tellers(list(map(factor_of, product))):
+def conversion_groups(product: Sequence[Op]) -> Iterator[tuple[Op, ...]]:
+    """Yield the ops of a product whose literals look like a conversion, alone or in pairs."""
+    for group in known.conversion_groups(list(map(factor_of, product))):
         yield tuple(product[at] for at in group)
 
 
 class LiteralInference:
-    """Reads the numbers and verifies, on construction."""
+    """Reads the literals and verifies the graph when it is built.
+
+    A `cut` op is tied to nothing. The literal of a `presumed` op is taken to be a conversion.
+    """
 
     def __init__(
         self,
@@ -99,62 +104,66 @@ class LiteralInference:
         limits: Limits,
         budget: Budget,
         presumed: Collection[Op] = (),
+        fix: Fix = NO_FIX,
     ) -> None:
-        self._draft, self._budget = draft, budget
+        self.draft, self._budget = draft, budget
         self._again = functools.partial(LiteralInference, draft, ops, cut, limits, budget)
-        self._ops, self._limits = ops, limits
+        self.ops, self._limits = ops, limits
         self._unbound: Collection[Op] = ()
         cut = _with_neighbours(ops, cut)
-        self.readings = Readings({it: known.look(factor_of(it)) for it in presumed})
-        self.emission = Emission(draft, ops, self.readings, cut)
-        live = [op for op in ops if op not in cut]
+        self.readings = Readings({op: known.exact_value(factor_of(op)) for op in presumed})
+        self.emission = Emission(draft, ops, self.readings, cut, fix)
+        live = [op for op in ops if op not in cut and op not in fix.literal_units]
         self.products = products(live)
-        unread = (it for product in self.products for it in product if it not in presumed)
-        self.numbers = [it for it in unread if factor_of(it).fixed]
+        unread = (op for product in self.products for op in product if op not in presumed)
+        self.literals = [op for op in unread if factor_of(op).fixed]
         self.unmet: Equation | None = None
         self._read_scales()
         self._read_shifts(live)
         changed = self.readings != Readings()
         while True:
             if changed:
-                self.emission = Emission(draft, ops, self.readings, cut)
+                self.emission = Emission(draft, ops, self.readings, cut, fix)
             budget.spend(len(ops))
             self.result: Result = verify_graph(self.emission.graph, limits)
             # An offset conversion that is part of a conflict was not needed after all.
-            if not (wrong := [it for it in self.core_ops() if it in self.readings.shifts]):
+            if not (wrong := [op for op in self.core_ops() if op in self.readings.shifts]):
                 break
             del self.readings.shifts[wrong[-1]]
             changed = True
-        if self.result.status is Status.VERIFIED and not (cut or presumed):
-            self._read_spare()
+        if self.result.status is Status.VERIFIED and not (cut or presumed) and fix is NO_FIX:
+            self._read_unconstrained()
 
     def core_ops(self) -> list[Op]:
-        """The ops behind a conflict's core, in graph order."""
-        ids = (key.partition("/")[2].rpartition("/")[0] for key in self.result.explanation)
-        return [self.emission.op_of[it.removeprefix("compute-")] for it in ids]
+        """Return the ops behind a conflict's core, in graph order."""
+        return [self.emission.op_of[member.value_id] for member in self.result.constraints]
 
     def faulty_op(self) -> Op:
-        """The last operation of the core."""
-        keys = zip(self.result.explanation, self.core_ops(), strict=True)
-        return [op for key, op in keys if key.startswith("operation/")][-1]
+        """Return the last operation of a conflict's core."""
+        assert self.result.conflict is not None
+        return self.emission.op_of[self.result.conflict.fault.step.node.output]
+
+    def with_fix(self, fix: Fix, cut: Collection[Op]) -> "LiteralInference":
+        """Infer the literals afresh, for the computation with this change made."""
+        return LiteralInference(self.draft, self.ops, cut, self._limits, self._budget, fix=fix)
 
     def units(self) -> dict[Op, Unit]:
-        """Of an inference that is verified."""
-        return {op: self.result.units[it] for op, it in self.emission.id_of.items()}
+        """Return the unit of each op. The inference must have verified."""
+        return {op: self.result.units[value_id] for op, value_id in self.emission.id_of.items()}
 
     def partial_unit(self, op: Op) -> Unit | None:
         return self.result.partial_units.get(self.emission.id_of.get(op, ""))
 
     def with_missing_conversion(self) -> "LiteralInference | None":
-        """The conflict read anew, if one operand converts rightly and another fails to.
+        """Return the conflict read anew, if one operand converts rightly and another fails to.
 
         In `km * 1000 + other_km`, the 1000 is not at fault, though no reading makes use of it.
         """
         if self.unmet is None:
             return None
         behind = _behind(self.faulty_op())
-        groups = (group for product in self.products for group in tellers(product))
-        presumed = {it for group in groups for it in group if factor_of(it).fixed}
+        groups = (group for product in self.products for group in conversion_groups(product))
+        presumed = {op for group in groups for op in group if factor_of(op).fixed}
         if not (presumed := (presumed & behind) - self.readings.scales.keys()):
             return None
         try:
@@ -163,59 +172,68 @@ class LiteralInference:
             return None
         if other.result.status is not Status.CONFLICT:
             return None
-        operands, declared = other.faulty_op().operands, {it.unit for it in self._ops}
-        units = [other.partial_unit(it) for it in operands if presumed & _behind(it)]
-        is_usual = all(it and (it.scale == UNSCALED or it in declared) for it in units)
+        operands, declared = other.faulty_op().operands, {op.unit for op in self.ops}
+        units = [other.partial_unit(op) for op in operands if presumed & _behind(op)]
+        is_usual = all(unit and (unit.scale == UNSCALED or unit in declared) for unit in units)
         return other if units and operands[1:] and is_usual else None
 
     def _read_scales(self) -> None:
-        if not self.numbers:
+        if not self.literals:
             return
-        index = {op: at for at, op in enumerate(self.numbers)}
-        groups = [it for product in self.products for it in tellers(product) if it[0] in index]
-        constants = [self._value_of[self.emission.constant_of[it]] for it in self.numbers]
-        found = Conversions(
-            list(map(factor_of, self.numbers)),
-            [tuple(index[it] for it in group if it in index) for group in groups],
+        index = {op: at for at, op in enumerate(self.literals)}
+        groups = [
+            group
+            for product in self.products
+            for group in conversion_groups(product)
+            if group[0] in index
+        ]
+        constants = [self._value_of[self.emission.constant_of[op]] for op in self.literals]
+        conversions = Conversions(
+            list(map(factor_of, self.literals)),
+            [tuple(index[op] for op in group if op in index) for group in groups],
             list(equations(self._problem, constants, self._budget)),
             self._budget,
         )
-        if found.unmet is None:
-            found.add_optional(index[it[0]] for it in groups if self._is_degree_change(it))
-        self.unmet = found.unmet
-        self._unbound = {it for it, at in index.items() if found.is_unbound(at)}
-        self.readings.scales.update((self.numbers[at], it) for at, it in found.exact.items())
+        if conversions.unmet is None:
+            conversions.add_optional(
+                index[group[0]] for group in groups if self._is_degree_change(group)
+            )
+        self.unmet = conversions.unmet
+        self._unbound = {op for op, at in index.items() if conversions.is_unbound(at)}
+        self.readings.scales.update(
+            (self.literals[at], exact) for at, exact in conversions.exact.items()
+        )
 
-    def _read_spare(self) -> None:
+    def _read_unconstrained(self) -> None:
         options = []
         for product in self.products:
-            free = [it for it in product if it in self._unbound]
-            if told := [it for group in tellers(free) for it in group]:
-                parts = [it for it in free if known.familiar(factor_of(it).size)]
-                options.append([told, parts] if parts != told else [told])
+            free = [op for op in product if op in self._unbound]
+            if likely := [op for group in conversion_groups(free) for op in group]:
+                parts = [op for op in free if known.familiar(factor_of(op).size)]
+                options.append([likely, parts] if parts != likely else [likely])
         if not options:
             return
         first = self.readings, self.emission, self.result
 
         def units_with(chosen: list[Op]) -> dict[Op, Unit] | None:
-            scales = first[0].scales | {it: known.look(factor_of(it)) for it in chosen}
+            scales = first[0].scales | {op: known.exact_value(factor_of(op)) for op in chosen}
             self.readings = Readings(scales, first[0].shifts)
-            self.emission = Emission(self._draft, self._ops, self.readings, ())
-            self._budget.spend(len(self._ops))
+            self.emission = Emission(self.draft, self.ops, self.readings, ())
+            self._budget.spend(len(self.ops))
             self.result = verify_graph(self.emission.graph, self._limits)
             return self.units() if self.result.status is Status.VERIFIED else None
 
-        if not read_spare(self._ops, options, self.units(), units_with):
+        if not choose_conversions(self.ops, options, self.units(), units_with):
             self.readings, self.emission, self.result = first
 
     def _is_degree_change(self, group: tuple[Op, ...]) -> bool:
-        """A temperature times 9/5 is a conversion, even where no unit is declared after it."""
+        """Return whether these scale a temperature by 9/5, which converts whatever follows."""
         sizes = [factor_of(op).size for op in group]
         ratio = known.telling(sizes[0] / sizes[1] if sizes[1:] else sizes[0])
         return ratio in _FAHRENHEIT and self._is_temperature(group[-1])
 
     def _read_shifts(self, ops: Sequence[Op]) -> None:
-        """A number that moves one named zero to another is taken to, until a conflict says no."""
+        """Read each literal such as 273.15 as an offset. A conflict may undo that later."""
         for op in ops:
             constant, number = addition(op) or (op, 0)
             if not (shift := _shift_by(number)) or not self._is_temperature(op):
@@ -230,7 +248,7 @@ class LiteralInference:
 
     @functools.cached_property
     def _namer(self) -> Namer:
-        return Namer(self._draft.registry)
+        return Namer(self.draft.registry)
 
     @functools.cached_property
     def _problem(self) -> Problem:
@@ -246,13 +264,13 @@ class LiteralInference:
 
 
 def dimensions(problem: Problem, budget: Budget, undeclared: int | None = None) -> System:
-    """The solved system of dimensions, without the equations that contradict those before."""
+    """Solve for the dimensions, leaving out each equation that contradicts those before it."""
     system = System(budget)
     for value, unit in problem.declared.items():
         if value != undeclared:
             system.add({value: -1, **constants_of(unit, Aspect.DIMENSION)}, 0)
-    for op in problem.steps:
-        for row in rows_of(op, Aspect.DIMENSION):
+    for step in problem.steps:
+        for row in rows_of(step, Aspect.DIMENSION):
             system.add(row, 0)
     system.settle()
     return system
@@ -260,7 +278,7 @@ def dimensions(problem: Problem, budget: Budget, undeclared: int | None = None) 
 
 @functools.lru_cache(maxsize=1024)
 def _shift_by(number: float) -> tuple[Fraction, Unit] | None:
-    """The exact number that this one stands for, and the unit that adding it leads to."""
+    """Return the exact offset that a number stands for, and the unit that adding it leads to."""
     if not 17 < abs(number) < 500:
         return None
     for degree, (before, after) in itertools.product(
@@ -273,5 +291,5 @@ def _shift_by(number: float) -> tuple[Fraction, Unit] | None:
 
 
 def is_offset(number: float) -> bool:
-    """Whether adding or subtracting this number is a conversion between temperature scales."""
+    """Return whether adding or subtracting this number converts between temperature scales."""
     return _shift_by(number) is not None

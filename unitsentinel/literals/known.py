@@ -33,16 +33,25 @@ _ABSOLUTE_ZERO_F = Fraction("459.67")
 ZEROS = (Fraction(0), Fraction("273.15"), _ABSOLUTE_ZERO_F * Fraction(5, 9))
 """The offsets, in kelvins, of the named temperature scales."""
 DEGREES = (Fraction(1), Fraction(5, 9))
+"""The sizes, in kelvins, of their degrees."""
+PERCENT, DEGREE = read_scale("1/100"), read_scale("1/180*pi")
+
+
+def has_pi(scale: Scale) -> bool:
+    return any(base == PI for base, _ in scale.powers)
 
 
 def logarithm(scale: Scale) -> float:
+    """Return the natural logarithm of a scale, which may itself be too large for a float."""
     return sum(power * math.log(math.pi if base == PI else base) for base, power in scale.powers)
 
 
 class _Table:
+    """Some scales and their reciprocals, to look up by size."""
+
     def __init__(self, scales: Sequence[Scale]) -> None:
         self._rows = sorted(
-            ((logarithm(it), it) for scale in scales for it in (scale, scale**-1)),
+            ((logarithm(way), way) for scale in scales for way in (scale, scale**-1)),
             key=lambda row: row[0],
         )
         self._logs = [log for log, _ in self._rows]
@@ -51,7 +60,7 @@ class _Table:
         log = math.log(size)
         at = bisect.bisect(self._logs, log)
         gap, scale = min(
-            ((abs(it - log), scale) for it, scale in self._rows[max(at - 1, 0) : at + 1]),
+            ((abs(other - log), scale) for other, scale in self._rows[max(at - 1, 0) : at + 1]),
             key=lambda row: row[0],
         )
         return scale if gap <= ROUNDED else None
@@ -62,17 +71,17 @@ class Ratios:
 
     def __init__(self, units: Iterable[Unit]) -> None:
         alike: dict[Dimension, set[Scale]] = {}
-        for unit in sorted(units, key=lambda it: it.text)[:_MOST_UNITS]:
+        for unit in sorted(units, key=lambda unit: unit.text)[:_MOST_UNITS]:
             alike.setdefault(unit.dimension, {UNSCALED}).add(unit.scale)
-        pairs = (it for scales in alike.values() for it in itertools.combinations(scales, 2))
+        pairs = (pair for scales in alike.values() for pair in itertools.combinations(scales, 2))
         self._table = _Table([UNSCALED, *(one / other for one, other in pairs)])
 
     def include(self, factor: Factor) -> bool:
-        """Whether it is one of them, and has too many digits to be so by chance."""
+        """Return whether the factor is one of them, with too many digits to be so by chance."""
         scale = self._table.near(factor.size)
         if scale is None or not is_exactly(factor, scale):
             return False
-        return all(len(digits(it)) > 2 for it in (factor.size, 1 / factor.size))
+        return all(len(digits(size)) > 2 for size in (factor.size, 1 / factor.size))
 
 
 @functools.cache
@@ -89,19 +98,22 @@ def power_of_ten(size: float, tolerance: float = 1e-6) -> int | None:
 
 @functools.lru_cache(maxsize=4096)
 def telling(size: float) -> Scale | None:
-    """The conversion that this number is, or is rounded from, if it is hardly ever pure."""
+    """Return the conversion that a number is or is rounded from, if it is hardly ever pure.
+
+    3.6 and 0.3048 are such numbers. 2 and 12 are not, since they are as often pure.
+    """
     if (power := power_of_ten(size)) is not None:
         return scale_of(Fraction(10)) ** power if abs(power) > 1 else None
     scale = _tables()[0].near(size) if max(size, 1 / size) > 1.1 else None
     # Two digits fall within the rounding by chance, as 6.9 does for psi in kPa.
-    is_short = any(len(digits(it)) < 3 for it in (size, 1 / size))
+    is_short = any(len(digits(way)) < 3 for way in (size, 1 / size))
     is_chance = scale and is_short and abs(math.log(size) - logarithm(scale)) > 1e-6
     return None if is_chance else scale
 
 
 @functools.lru_cache(maxsize=4096)
 def familiar(size: float) -> Scale | None:
-    """Likewise, for any number that conversions are commonly made of."""
+    """Return the exact value of a conversion, or of a common part of one, such as 12 or π."""
     return telling(size) or _tables()[1].near(size)
 
 
@@ -111,18 +123,19 @@ def is_exactly(factor: Factor, scale: Scale) -> bool:
 
 
 def is_rounding(size: float) -> bool:
-    """Whether it, or its reciprocal, has the first digits of a conversion, rounded or cut."""
+    """Return whether a number or its reciprocal has the first digits of a conversion."""
     if not (scale := telling(size)):
         return False
     exact = math.exp(logarithm(scale))
     return any(
-        -0.51 < (wanted - found) / _last_place(found) < 1
-        or math.isclose(found, wanted, rel_tol=1e-5)
-        for found, wanted in ((size, exact), (1 / size, 1 / exact))
+        -0.51 < (wanted - written) / _last_place(written) < 1
+        or math.isclose(written, wanted, rel_tol=1e-5)
+        for written, wanted in ((size, exact), (1 / size, 1 / exact))
     )
 
 
 def digits(size: float) -> str:
+    """Return the significant digits of a number, such as "36" for 3600."""
     return f"{size:.14e}".partition("e")[0].replace(".", "").rstrip("0")
 
 
@@ -137,15 +150,15 @@ def as_written(size: float) -> Scale:
     )
 
 
-def tellers(factors: Sequence[Factor]) -> Iterator[tuple[int, ...]]:
-    """Which factors of one product are a conversion: alone, or beside the next as in `pi / 180`."""
+def conversion_groups(factors: Sequence[Factor]) -> Iterator[tuple[int, ...]]:
+    """Yield the positions of factors that look like a conversion, alone or as in `pi / 180`."""
     at = 0
     while at < len(factors):
         pair = factors[at : at + 2]
         if telling(pair[0].size):
             yield (at,)
         elif len(pair) == 2 and all(map(_is_part, pair)):
-            size = math.prod(1 / it.size if it.divides else it.size for it in pair)
+            size = math.prod(1 / factor.size if factor.divides else factor.size for factor in pair)
             if telling(size):
                 yield at, at + 1
                 at += 1
@@ -156,14 +169,16 @@ def _is_part(factor: Factor) -> bool:
     return factor.fixed and bool(familiar(factor.size)) and not telling(factor.size)
 
 
-def shown(scale: Scale) -> str:
-    """A factor as one would write it in code, with nothing rounded off."""
+def as_code(scale: Scale) -> str:
+    """Write a factor as one would in code, with nothing rounded off."""
     whole, rest = scale.split()
     if rest in (((PI, 1),), ((PI, -1),)) and max(whole.numerator, whole.denominator) < 10**6:
-        top, bottom = [whole.numerator], [whole.denominator]
-        (top if rest[0][1] == 1 else bottom).append("pi")  # type: ignore[arg-type]
-        above, below = ("*".join(str(it) for it in side if it != 1) for side in (top, bottom))
-        return (above or "1") + (f"/({below})" if "*" in below else f"/{below}" * bool(below))
+        top, bottom = [str(whole.numerator)], [str(whole.denominator)]
+        (top if rest[0][1] == 1 else bottom).append("pi")
+        above, below = ("*".join(part for part in side if part != "1") for side in (top, bottom))
+        if not below:
+            return above
+        return (above or "1") + (f"/({below})" if "*" in below else f"/{below}")
     log = logarithm(scale)
     if abs(log) > 700:
         return str(scale)
@@ -176,6 +191,6 @@ def shown(scale: Scale) -> str:
     return repr(float(scale))
 
 
-def look(factor: Factor) -> Scale:
-    """The exact number that the factor seems to stand for."""
+def exact_value(factor: Factor) -> Scale:
+    """Return the exact number that the factor seems to stand for."""
     return familiar(factor.size) or as_written(factor.size)

@@ -1,4 +1,4 @@
-"""Which of the numbers behind one mismatch multiply to exactly the ratio that is left over."""
+"""Which of the literals behind one mismatch multiply to exactly the ratio that is left over."""
 
 import bisect
 import itertools
@@ -25,8 +25,9 @@ _MOST_ALIKE = 3
 def choices(
     factors: Sequence[Factor], powers: Mapping[int, Rational], wanted: Scale, budget: Budget
 ) -> Iterator[Choice]:
-    """Ways for some of the factors, each to its power, to give `wanted`: exact and small first.
+    """Yield ways for some of the factors, each to its power, to multiply to `wanted`.
 
+    Exact ways come before rounded ones, and small sets before large ones.
     Any number of familiar factors may act together with at least two others.
     """
     logs = {at: float(power) * math.log(factors[at].size) for at, power in powers.items()}
@@ -40,7 +41,7 @@ def choices(
         return abs(sum(logs[at] for at in subset) - goal) <= slack
 
     def is_rounded(subset: _Subset) -> bool:
-        """Within 0.1% is easy to hit by chance, so unfamiliar numbers get little company."""
+        """Allow one unfamiliar literal, among three at most, since 0.1% is easily hit by chance."""
         sizes = [factors[at].size for at in subset]
         strangers = sum(not known.familiar(size) for size in sizes)
         roundable = [weights[at] for at in subset if len(known.digits(factors[at].size)) > 1]
@@ -48,14 +49,14 @@ def choices(
         return gap <= known.ROUNDED * max(roundable, default=0) and strangers <= (len(subset) <= 3)
 
     singles = [(at,) for at in logs if is_exact((at,))]
-    yield from filter(None, (_exact_parts(factors, powers, it, wanted) for it in singles))
+    yield from filter(None, (_exact_parts(factors, powers, subset, wanted) for subset in singles))
     order = sorted(logs, key=lambda at: not known.familiar(factors[at].size))
     window = known.ROUNDED * max(weights.values(), default=0)
     near, left_out = _near(order, logs, goal, window, budget)
     near.sort(key=len)
-    exact = (it for it in near if len(it) > 1 and is_exact(it))
+    exact = (subset for subset in near if len(subset) > 1 and is_exact(subset))
     for subset in itertools.chain(
-        exact, (it for it in near if not is_exact(it) and is_rounded(it))
+        exact, (subset for subset in near if not is_exact(subset) and is_rounded(subset))
     ):
         if choice := _exact_parts(factors, powers, subset, wanted):
             yield choice
@@ -68,9 +69,9 @@ def choices(
 def _near(
     order: list[int], logs: Mapping[int, float], goal: float, window: float, budget: Budget
 ) -> tuple[list[_Subset], list[int]]:
-    """Subsets whose logarithms sum to near the goal, and the numbers not tried in every way.
+    """Return the subsets whose logarithms sum to near the goal, and the literals not fully tried.
 
-    It meets in the middle: a table of all sums of the first numbers, and small sets of the rest.
+    The search meets in the middle, between all sums of the first literals and a few of the rest.
     """
     sums: dict[float, list[_Subset]] = {0.0: [()]}
     taken = 0
@@ -79,39 +80,45 @@ def _near(
         budget.spend(len(sums))
         for total, subsets in [(total, [*subsets]) for total, subsets in sums.items()]:
             alike = sums.setdefault(round(total + logs[at], 9), [])
-            alike[:] = sorted([*alike, *((*it, at) for it in subsets)], key=len)[:_MOST_ALIKE]
-    totals, rest, found = sorted(sums), order[taken:], []
-    extras = (it for size in range(len(rest) + 1) for it in itertools.combinations(rest, size))
+            alike[:] = sorted([*alike, *((*subset, at) for subset in subsets)], key=len)[
+                :_MOST_ALIKE
+            ]
+    totals, rest, matches = sorted(sums), order[taken:], []
+    extras = (
+        extra for size in range(len(rest) + 1) for extra in itertools.combinations(rest, size)
+    )
     for extra in itertools.islice(extras, _MOST_TRIED):
         need = goal - sum([logs[at] for at in extra])
         # Past two extras, only an exact match could be believed.
         reach = window if len(extra) < 2 else 1e-6
         hits = totals[bisect.bisect(totals, need - reach) : bisect.bisect(totals, need + reach)]
         budget.spend(1 + len(hits))
-        found += [(*subset, *extra) for total in hits for subset in sums[total] if subset or extra]
-        if len(found) > _MOST_TRIED:
+        matches += [
+            (*subset, *extra) for total in hits for subset in sums[total] if subset or extra
+        ]
+        if len(matches) > _MOST_TRIED:
             break
-    return found, [] if next(extras, None) is None else rest
+    return matches, [] if next(extras, None) is None else rest
 
 
 def _exact_parts(
     factors: Sequence[Factor], powers: Mapping[int, Rational], subset: _Subset, wanted: Scale
 ) -> Choice | None:
-    """Each factor is what it looks like, and the least familiar one takes up the difference."""
-    looks = {at: known.familiar(factors[at].size) for at in subset}
+    """Give each factor the exact value that it looks like. The least familiar takes the rest."""
+    apparent = {at: known.familiar(factors[at].size) for at in subset}
 
-    def doubt(at: int) -> tuple[bool, bool, int]:
-        look = looks[at]
+    def unfamiliarity(at: int) -> tuple[bool, bool, int]:
+        exact = apparent[at]
         return (
-            not (look and known.is_exactly(factors[at], look)),
-            not look,
+            not (exact and known.is_exactly(factors[at], exact)),
+            not exact,
             len(known.digits(factors[at].size)),
         )
 
-    *sure, last = sorted(subset, key=doubt)
+    *sure, last = sorted(subset, key=unfamiliarity)
     choice, product = {}, UNSCALED
     for at in sure:
-        choice[at] = known.look(factors[at])
+        choice[at] = known.exact_value(factors[at])
         product *= choice[at] ** powers[at]
     choice[last] = (wanted / product) ** (1 / Fraction(powers[last]))
     return choice if choice[last].is_bounded else None

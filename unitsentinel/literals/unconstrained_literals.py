@@ -19,14 +19,17 @@ _MOST_ROUNDS = 4
 _MORE = "week acre ha gal oz kcal cal Btu eV hp atm mbar mmHg inHg kHz MHz GHz ppm mm/h mm/day"
 
 
-def read_spare(
+def choose_conversions(
     ops: Sequence[Op],
     options: Iterable[list[list[Op]]],
     before: Units,
     units_with: Callable[[list[Op]], Units | None],
 ) -> list[Op]:
-    """The numbers to read so. Each product has `options`, of which the first that fits is taken."""
-    declared, pending = {it.unit for it in ops if it.unit}, list(options)
+    """Choose which unconstrained literals to treat as conversions.
+
+    Each product has a list of `options`, of which the first that gives a usual unit is taken.
+    """
+    declared, pending = {op.unit for op in ops if op.unit}, list(options)
     users = {
         operand: op
         for op in ops
@@ -34,14 +37,18 @@ def read_spare(
         for operand in op.operands
     }
     for _ in range(_MOST_ROUNDS):
-        chosen = [op for it in pending for op in it[0]]
+        chosen = [op for product in pending for op in product[0]]
         if not chosen or (after := units_with(chosen)) is None:
             break
-        unfit = [it for it in pending if not _fits(it[0][-1], users, before, after, declared)]
+        unfit = [
+            product
+            for product in pending
+            if not _fits(product[0][-1], users, before, after, declared)
+        ]
         if not unfit:
             return chosen
-        for it in unfit:
-            del it[0]
+        for product in unfit:
+            del product[0]
         pending = list(filter(None, pending))
     return []
 
@@ -49,12 +56,15 @@ def read_spare(
 def _fits(
     last: Op, users: Mapping[Op, Op], before: Units, after: Units, declared: set[Unit]
 ) -> bool:
-    """Whether the value is in a usual unit after the number, or at the end of its product."""
+    """Return whether the value has a usual unit after the literal, or at its product's end."""
     end = last
     while end.name is None and end in users:
         end = users[end]
-    units = (after[it] for it in (last, end) if after[it] != before[it])
-    return any(it in declared or not it.scale.powers or it in _usual(it.dimension) for it in units)
+    units = (after[op] for op in (last, end) if after[op] != before[op])
+    return any(
+        unit in declared or not unit.scale.powers or unit in _usual(unit.dimension)
+        for unit in units
+    )
 
 
 @functools.cache

@@ -1,10 +1,11 @@
-"""Which bare number, such as 9.81, has the dimension that would settle a conflict."""
+"""Which literal, such as 9.81, has the dimension that would settle a conflict."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from unitsentinel.base.budgets import Budget
-from unitsentinel.ir.values import Factor, Op, declaration
+from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
 from unitsentinel.literals.inference import LiteralInference, dimensions, factor_of
 from unitsentinel.solver.linear import Linear, as_dimension
@@ -14,45 +15,54 @@ from unitsentinel.units.naming import QUANTITIES, Namer
 from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Kind, Unit
 
-_MOST_NAMED = 3
+
+class Undeclared(NamedTuple):
+    op: Op
+    """The op that applies the likeliest literal."""
+    unit: Unit
+    rivals: list[Factor]
+    """The other literals that might have a unit instead."""
 
 
-def undeclared_number(
+def undeclared_literal(
     inference: LiteralInference, core: Sequence[Op], budget: Budget
-) -> str | None:
-    """A hint that names the likeliest, and any others that it might be."""
-    numbers = filter(inference.emission.constant_of.__contains__, reversed(core))
-    bare = [it for it in numbers if not _is_pure(factor_of(it))]
-    if not bare:
+) -> Undeclared | None:
+    """Find the literal in a conflict of dimensions that most likely has a unit."""
+    literals = filter(inference.emission.constant_of.__contains__, reversed(core))
+    suspects = [op for op in literals if not is_mathematical(factor_of(op).size)]
+    if not suspects:
         return None
-    best, *others = sorted(bare, key=lambda it: _likelihood(factor_of(it)), reverse=True)
-    factor, unit = factor_of(best), _needed_unit(inference, best, budget)
-    if unit is None or (known.telling(factor.size) and not _is_everyday(unit)):
+    best, *others = sorted(suspects, key=lambda op: _likelihood(factor_of(op)), reverse=True)
+    unit = _needed_unit(inference, best, budget)
+    if unit is None or (known.telling(factor_of(best).size) and not _is_everyday(unit)):
         return None
-    name = factor.site.text() if factor.site.text().isidentifier() else "K"
-    size = f"{factor.size:.12g}"
-    written = declaration(factor.site, name, unit, size)
-    rivals = [
-        it for it in dict.fromkeys(f"{factor_of(it).size:.12g}" for it in others) if it != size
-    ]
-    unless = f", unless {' or '.join(rivals[:_MOST_NAMED])} has one" * bool(rivals)
-    return f"if {size} has a unit, declare it; here that would be `{written}`{unless}"
+    return Undeclared(best, unit, list(map(factor_of, others)))
 
 
-def _is_pure(factor: Factor) -> bool:
-    size = factor.size
-    is_small_ratio = size <= 10 and (size * 12).is_integer()
-    return is_small_ratio or math.isclose(size / math.pi, round(size / math.pi), rel_tol=1e-6)
+def is_mathematical(size: float) -> bool:
+    """Return whether a number comes from mathematics, as 1/2, √2, 4π and √(2π) do."""
+    return _is_simple(size) or (size < 10 and _is_simple(size**2))
+
+
+def _is_simple(size: float) -> bool:
+    multiples = [size / math.pi, size * 12] if size <= 10 else [size / math.pi]
+    return any(
+        0.5 < multiple < 1e4 and math.isclose(multiple, round(multiple), rel_tol=1e-6)
+        for multiple in multiples
+    )
 
 
 def _likelihood(factor: Factor) -> tuple[bool, bool, int]:
-    """A conversion is least likely, and then a coefficient such as 0.85 or 1.5."""
+    """Rank a conversion lowest, then a fraction such as 0.85, and then by the count of digits."""
     size = factor.size
     return not known.telling(size), not 0.01 <= size < 1, len(known.digits(size))
 
 
 def _is_everyday(unit: Unit) -> bool:
-    """Not a time, by which a formula is more often short than a number is."""
+    """Return whether it is a named quantity with a length or a mass in it.
+
+    If only a time is missing, the formula more likely lacks a factor than the literal a unit.
+    """
     return unit.dimension in QUANTITIES and any(unit.dimension[:2])
 
 

@@ -12,12 +12,13 @@ from unitsentinel.base.canonical import is_digest, sha256
 from unitsentinel.base.errors import CertificateError, UnitError, quote
 from unitsentinel.base.files import read_file
 from unitsentinel.base.memory import collector_paused
+from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.graph.model import Graph
 from unitsentinel.proof import certificate as certificates
 from unitsentinel.proof.certificate import Certificate
 from unitsentinel.proof.recheck import recheck
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.result import Status, unit_parts
+from unitsentinel.result import unit_parts
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
 

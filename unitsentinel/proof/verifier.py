@@ -5,11 +5,15 @@ from collections.abc import Mapping
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
+from unitsentinel.diagnostics import codes, messages
+from unitsentinel.diagnostics.findings import Note
+from unitsentinel.diagnostics.verdict import Status
+from unitsentinel.diagnostics.wording import GraphWording, out_of_range
 from unitsentinel.graph.model import Graph
 from unitsentinel.graph.parts import Node
 from unitsentinel.proof.recheck import recheck
-from unitsentinel.result import Note, Result, Status
-from unitsentinel.solver.solve import Conflict, Gap, solve
+from unitsentinel.result import Result
+from unitsentinel.solver.solve import Conflict, Gap, OutOfRangeError, solve
 from unitsentinel.units.unit import Unit
 
 _MOST_NAMED = 5
@@ -23,53 +27,63 @@ def verify_graph(graph: Graph, limits: Limits) -> Result:
     try:
         outcome = solve(graph, budget)
         if isinstance(outcome, Conflict):
-            explanation = outcome.explanation
+            wording = GraphWording(outcome.explanation)
+            hint, sentences = wording.hint(), wording.sentences()
             return result(
                 status=Status.CONFLICT,
-                message=explanation.message,
-                hint=explanation.hint,
-                core=tuple(sorted(explanation.sentences)),
+                message=str(wording.message()),
+                hint=str(hint) if hint else None,
+                core=tuple(sorted(sentences)),
                 core_minimal=outcome.minimal,
-                explanation=explanation.sentences,
-                partial_units=explanation.units,
+                explanation=sentences,
+                partial_units=outcome.explanation.units(),
+                conflict=outcome.explanation,
             )
         if isinstance(outcome, Gap):
-            message = _request(outcome.suggestions)
+            names = _listed([f"`{value_id}`" for value_id in outcome.suggestions])
+            message = str(messages.DECLARE_UNIT(names=names))
             return result(
                 status=Status.UNDERCONSTRAINED, message=message, suggestions=outcome.suggestions
             )
         if fault := recheck(graph, outcome.units):
             raise UndecidedError("recheck-failed", f"the solver's answer was rejected: {fault}")
         budget.check()
+    except OutOfRangeError as error:
+        return result(
+            status=Status.UNKNOWN,
+            message=str(out_of_range(error.reason, f"`{error.value_id}`")),
+            reason=error.reason,
+            out_of_range=error.value_id,
+        )
     except UndecidedError as error:
         return result(status=Status.UNKNOWN, message=str(error), reason=error.reason)
     return result(
         status=Status.VERIFIED,
-        message="every value has exactly one unit that fits",
+        message=str(messages.VERIFIED()),
         units=outcome.units,
         assumptions=_assumptions(graph, outcome.units),
     )
 
 
-def _request(suggestions: tuple[str, ...]) -> str:
-    names = ", ".join(f"`{value_id}`" for value_id in suggestions[:_MOST_NAMED])
-    rest = len(suggestions) - _MOST_NAMED
-    return f"declare a unit for {names}" + (f" and {rest:,} more" if rest > 0 else "")
+def _listed(items: list[str]) -> str:
+    rest = len(items) - _MOST_NAMED
+    return ", ".join(items[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _assumptions(graph: Graph, units: Mapping[str, Unit]) -> tuple[Note, ...]:
-    return tuple(_note(it, units) for it in graph.nodes if it.operation in _ASSUMING)
+    return tuple(_note(node, units) for node in graph.nodes if node.operation in _ASSUMING)
 
 
 def _note(node: Node, units: Mapping[str, Unit]) -> Note:
-    name, unit = node.output, units[node.output]
-    before = [units[operand] for operand in node.inputs]
+    subject, unit = f"`{node.output}`", units[node.output]
     if node.operation == "assume":
-        computed = "".join(f", though it is computed as {it}" for it in before)
-        return Note("assumed-unit", name, f"`{name}` is taken to be {unit}{computed}")
+        claim = messages.TAKEN_TO_BE(subject=subject, unit=unit)
+        if node.inputs:
+            claim = messages.THOUGH_COMPUTED(claim=claim, unit=units[node.inputs[0]])
+        return Note(codes.ASSUMED_UNIT, node.output, claim)
     if node.operation in ("rescale", "shift"):
-        return Note("conversion", name, f"`{name}` converts {before[0]} to {unit}")
-    fed = [f"`{operand}` in {units[operand]}" for operand in node.inputs[:_MOST_NAMED]]
-    rest = len(before) - _MOST_NAMED
-    listed = ", ".join(fed) + (f" and {rest:,} more" if rest > 0 else "")
-    return Note("fitted", name, f"`{name}` was fitted to {listed or 'nothing'}")
+        claim = messages.CONVERTS(subject=subject, before=units[node.inputs[0]], after=unit)
+        return Note(codes.CONVERSION, node.output, claim)
+    inputs = _listed([f"`{operand}` in {units[operand]}" for operand in node.inputs])
+    claim = messages.FITTED_TO(subject=subject, inputs=inputs or "nothing")
+    return Note(codes.FITTED, node.output, claim)

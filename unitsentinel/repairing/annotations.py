@@ -11,7 +11,7 @@ from unitsentinel.frontends.python.scopes import Definition
 from unitsentinel.frontends.verdicts import judge, judge_with_emission
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.ir.arithmetic import Draft
-from unitsentinel.ir.emission import AGAIN, Emission
+from unitsentinel.ir.emission import Emission
 from unitsentinel.ir.values import Op, Site
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.result import Result
@@ -33,10 +33,15 @@ class Subject(Protocol):
     def place(self, name: str) -> Place | None: ...
 
 
+def core_declarations(conflict: Result) -> set[str]:
+    """Return the ids of the values whose declarations are in the core."""
+    return {member.value_id for member in conflict.constraints if member.is_declaration}
+
+
 def declared_in_core(conflict: Result) -> dict[str, Unit]:
-    graph, core = conflict.graph, set(conflict.core)
+    graph, declarations = conflict.graph, core_declarations(conflict)
     ruled = {it.output for it in graph.nodes if it.operation in _BY_RULE}
-    found = (it for it in graph.values if f"declaration/{it.value_id}/unit" in core)
+    found = (it for it in graph.values if it.value_id in declarations)
     return {it.value_id: units_of(graph)[str(it.unit)] for it in found if it.value_id not in ruled}
 
 
@@ -56,7 +61,7 @@ class GraphSubject:
         found = declared_in_core(conflict)
         for node in self.graph.nodes:
             is_plain = node.output in found and found[node.output].text == "1"
-            if node.operation == "constant" and is_plain and node.output.startswith("constant-"):
+            if node.operation == "constant" and is_plain and node.is_unnamed:
                 del found[node.output]
         return found
 
@@ -97,8 +102,7 @@ class DraftSubject:
                 continue  # It is the unit of a bare number, or of a shift, which no one wrote.
             if op.name and "(" not in op.name and op.operation not in ("assume", "call"):
                 alike = (it for it in self.emission.id_of if (it.name, it.unit) == (op.name, unit))
-                name = value_id.partition(AGAIN)[0]
-                self._ops[name], found[name] = list(alike), unit
+                self._ops[op.name], found[op.name] = list(alike), unit
         return found
 
     def changed(self, name: str, unit: Unit | None, limits: Limits) -> Result:

@@ -10,11 +10,12 @@ from unitsentinel.base.errors import GraphError
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.graph.parts import MAX_NAME, Node
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.repairing.annotations import spelled
+from unitsentinel.repairing.annotations import core_declarations, spelled
 from unitsentinel.repairing.budget import SearchBudget, decided
 from unitsentinel.repairing.plausibility import is_familiar
 from unitsentinel.repairing.record import Candidate
 from unitsentinel.result import Result
+from unitsentinel.solver.explain import converts
 from unitsentinel.units.unit import Unit
 
 
@@ -28,12 +29,13 @@ class Spot(NamedTuple):
 
 def spots(conflict: Result) -> Iterator[Spot]:
     """From the fault backwards."""
-    graph, core = conflict.graph, {it.rpartition("/")[0] for it in conflict.core}
+    graph, declarations = conflict.graph, core_declarations(conflict)
+    core_nodes = {member.node_id for member in conflict.constraints}
     users, seen = _users(graph), set()
     for node in reversed(graph.nodes):
-        if f"operation/{node.node_id}" not in core:
+        if node.node_id not in core_nodes:
             continue
-        if f"declaration/{node.output}" in core or node.operation == "convert":
+        if node.output in declarations or node.operation == "convert":
             yield Spot(node.output, ())
         for operand in dict.fromkeys(node.inputs):
             if users[operand][1:]:
@@ -45,11 +47,12 @@ def spots(conflict: Result) -> Iterator[Spot]:
 
 def other_uses(conflict: Result) -> Iterator[Spot]:
     """Of the core's inputs. Where numbers are not yet read, the core may blame the wrong use."""
-    graph, core = conflict.graph, {it.rpartition("/")[0] for it in conflict.core}
+    graph, declarations = conflict.graph, core_declarations(conflict)
+    core_nodes = {member.node_id for member in conflict.constraints}
     users = _users(graph)
-    for value_id in (it for it in graph.inputs if f"declaration/{it}" in core):
+    for value_id in (it for it in graph.inputs if it in declarations):
         for node in users[value_id]:
-            if f"operation/{node.node_id}" not in core:
+            if node.node_id not in core_nodes:
                 yield Spot(value_id, (node,), is_everywhere=False)
 
 
@@ -72,10 +75,6 @@ def needed(graph: Graph, spot: Spot, budget: SearchBudget) -> tuple[Unit, Unit] 
         return None
     units = found.units[before], found.units[after]
     return units if converts(*units) and is_familiar(units[1], graph) else None
-
-
-def converts(before: Unit, after: Unit) -> bool:
-    return before != after and (before.dimension, before.kind) == (after.dimension, after.kind)
 
 
 def graph_conversions(conflict: Result, budget: SearchBudget) -> Iterator[Candidate]:

@@ -9,7 +9,7 @@ from unitsentinel.frontends.verdicts import judge_with_emission
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.values import Op
 from unitsentinel.repairing.budget import SearchBudget, decided
-from unitsentinel.repairing.conversions import converts
+from unitsentinel.solver.explain import converts
 from unitsentinel.units.unit import Unit
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from unitsentinel.frontends.conflicts import is_near_miss
 from unitsentinel.frontends.python.scopes import Definition, External
 from unitsentinel.frontends.python.source import At, SourceError, parse_cell
 from unitsentinel.ir.arithmetic import Draft
@@ -15,12 +14,14 @@ from unitsentinel.ir.emission import Emission
 from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
 from unitsentinel.literals.inference import addition, is_offset
+from unitsentinel.literals.mistaken import is_near_miss
 from unitsentinel.repairing import gaps
 from unitsentinel.repairing.budget import SearchBudget, decided
-from unitsentinel.repairing.conversions import Spot, converts, other_uses, spots
+from unitsentinel.repairing.conversions import Spot, other_uses, spots
 from unitsentinel.repairing.plausibility import in_place_of, is_familiar, is_mended
 from unitsentinel.repairing.record import Candidate
 from unitsentinel.result import Result
+from unitsentinel.solver.explain import converts
 from unitsentinel.units.scale import PI, Scale
 from unitsentinel.units.unit import Unit
 

@@ -1,12 +1,13 @@
 """Which changes that verify are worth offering."""
 
+from unitsentinel.diagnostics import codes
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.result import Result
 from unitsentinel.units.naming import QUANTITIES
 from unitsentinel.units.scale import PI, UNSCALED
 from unitsentinel.units.unit import Unit
 
-_IDLE_NUMBERS = ("needless-conversion", "needless-offset", "spare-power-of-ten")
+_IDLE_NUMBERS = (codes.NEEDLESS_CONVERSION, codes.NEEDLESS_OFFSET, codes.SPARE_POWER_OF_TEN)
 
 
 def is_familiar(unit: Unit, graph: Graph) -> bool:

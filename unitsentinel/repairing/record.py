@@ -6,6 +6,7 @@ import attrs
 
 from unitsentinel.base.spans import Place
 from unitsentinel.repairing.budget import RepairLimits
+from unitsentinel.report.terminal import as_text
 from unitsentinel.result import Result
 from unitsentinel.units.unit import Unit
 
@@ -59,9 +60,19 @@ class Repair:
         return self.status == "proposed"
 
     def __repr__(self) -> str:
-        from unitsentinel.report.repairs import render_repair
-
-        return render_repair(self)
+        reason = f" [{self.reason}]" if self.reason else ""
+        lines = [f"{self.status}: {self.message}{reason}"]
+        if self.source.core:
+            lines.append(f"  conflict: {self.source.message}")
+        for kind, changes in (("annotation", self.candidates), ("conversion", self.conversions)):
+            for change in changes:
+                where = f"{change.place}: " if change.place else ""
+                lines.append(f"  verified {kind}: {where}{change.message}")
+                lines += (f"    warning: {warning}" for warning in change.result.warnings)
+                lines += (change.diff or "").splitlines()
+        if self.status != "indeterminate" and not self.complete:
+            lines.append("  note: a limit ended the search for conversions")
+        return as_text([*lines, "application: not-performed"])
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` prints."""

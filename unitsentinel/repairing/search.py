@@ -6,6 +6,7 @@ from typing import Any
 
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
+from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.checker import Checker
 from unitsentinel.frontends.python.source import At
 from unitsentinel.repairing.annotations import DraftSubject, GraphSubject, Subject
@@ -15,9 +16,10 @@ from unitsentinel.repairing.models import model_conversions
 from unitsentinel.repairing.patches import Patcher
 from unitsentinel.repairing.plausibility import in_place_of, is_mended, is_usual
 from unitsentinel.repairing.record import Candidate, Repair
-from unitsentinel.result import Result, Status
+from unitsentinel.result import Result
 from unitsentinel.session.loading import Source, function_of, opened
 from unitsentinel.session.models import model_of
+from unitsentinel.solver.problem import Aspect
 from unitsentinel.units.registry import Registry
 
 _NO_CONFLICT = {
@@ -79,7 +81,7 @@ def repair_source(source: Source, registry: Registry, limits: RepairLimits) -> R
 def _conversions(
     source: Source, subject: Subject, conflict: Result, budget: SearchBudget
 ) -> Iterator[Candidate]:
-    if not any(it.endswith(("/scale", "/offset")) for it in conflict.core):
+    if not any(member.aspect in (Aspect.SCALE, Aspect.OFFSET) for member in conflict.constraints):
         return iter(())
     if not (isinstance(subject, DraftSubject) and subject.emission):
         return graph_conversions(conflict, budget)

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from unitsentinel.base.spans import Finding, Place
+from unitsentinel.base.spans import Place
 from unitsentinel.base.version import __version__
+from unitsentinel.diagnostics.findings import Finding
+from unitsentinel.report.content import ReportView
 from unitsentinel.report.text import visible
-from unitsentinel.result import Report
 
 SARIF_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -15,21 +16,14 @@ SARIF_SCHEMA = (
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
-_RULES = {
-    "error": "The input cannot be checked",
-    "conflict": "No choice of units fits",
-    "unknown": "The check of units did not finish",
-    "underconstrained": "Several choices of units fit",
-    "warning": "The units fit, but this is worth a second look",
-}
 
 
-def github(report: Report) -> list[str]:
+def github(report: ReportView) -> list[str]:
     """One workflow command for each finding, to print on a line of its own."""
     return list(map(_annotation, report.findings()))
 
 
-def sarif(report: Report) -> dict[str, Any]:
+def sarif(report: ReportView) -> dict[str, Any]:
     """A SARIF 2.1.0 log of one run."""
     findings = report.findings()
     examples = {finding.code: finding for finding in reversed(findings)}
@@ -60,8 +54,10 @@ def _annotation(finding: Finding) -> str:
 
 def _rule(finding: Finding) -> dict[str, Any]:
     return {
-        "id": finding.code,
-        "shortDescription": {"text": f"{_RULES[finding.level]} ({finding.code})"},
+        "id": str(finding.code),
+        "shortDescription": {"text": finding.code.summary},
+        "fullDescription": {"text": finding.code.explanation},
+        "help": {"text": finding.code.explanation},
         "defaultConfiguration": {"level": _severity(finding)},
     }
 
@@ -73,7 +69,7 @@ def _result(finding: Finding, rule: int) -> dict[str, Any]:
         if label
     ]
     return {
-        "ruleId": finding.code,
+        "ruleId": str(finding.code),
         "ruleIndex": rule,
         "level": _severity(finding),
         "message": _sarif_text(_message(finding)),

@@ -1,12 +1,14 @@
 """What is worth saying of a result or a report, whatever the medium."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import Protocol
 
-from unitsentinel.base.spans import Finding
+from unitsentinel.diagnostics import codes
+from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.verdict import Status, Verdict
 from unitsentinel.graph.model import Graph, units_of
-from unitsentinel.graph.parts import Node
 from unitsentinel.report.text import counted
-from unitsentinel.result import Note, Report, Result, Status
 from unitsentinel.units.unit import Unit
 
 NOT_MINIMAL = "the budget ran out before this core was shown to be minimal"
@@ -15,10 +17,19 @@ HOW_TO_START = (
 )
 
 
-def is_unnamed(node: Node) -> bool:
-    """Whether the id of the node's output is only like `multiply-3`."""
-    stem, _, number = node.output.rpartition("-")
-    return stem == node.operation and number.isdigit()
+class ReportView(Protocol):
+    """What the renderers read of a check of files."""
+
+    @property
+    def results(self) -> Sequence[Verdict]: ...
+
+    @property
+    def errors(self) -> Sequence[Finding]: ...
+
+    @property
+    def files(self) -> int: ...
+
+    def findings(self) -> list[Finding]: ...
 
 
 def declared_units(graph: Graph) -> dict[str, Unit]:
@@ -26,27 +37,42 @@ def declared_units(graph: Graph) -> dict[str, Unit]:
     return {it.value_id: meanings[it.unit] for it in graph.values if it.unit is not None}
 
 
-def named_units(result: Result) -> dict[str, Unit]:
+def named_units(result: Verdict) -> dict[str, Unit]:
     """The known units of the outputs and of the values with names, in the order of the graph."""
     graph = result.graph
     units = result.units or {**result.partial_units, **declared_units(graph)}
     outputs = set(graph.outputs)
-    computed = (it.output for it in graph.nodes if it.output in outputs or not is_unnamed(it))
+    computed = (it.output for it in graph.nodes if it.output in outputs or not it.is_unnamed)
     return {it: units[it] for it in (*graph.inputs, *computed) if it in units}
 
 
-def is_explained(result: Result) -> bool:
+def listed_units(result: Verdict) -> dict[str, Unit]:
+    """Return `named_units` under the author's own names. One that is bound again gets its line."""
+    rows: dict[str, Unit] = {}
+    for value_id, unit in named_units(result).items():
+        label = value_id
+        if quote := result.quotes.get(value_id):
+            label = quote.name or quote.text
+            if label != value_id and (label in rows or label in result.quotes):
+                label = f"{label} (line {quote.line})"
+            if rows.get(label, unit) != unit:
+                label = f"{label}, in {unit}"
+        rows[label] = unit
+    return rows
+
+
+def is_explained(result: Verdict) -> bool:
     """Whether the findings give the reason for the verdict, so that the message adds nothing."""
     return any(finding.level != "warning" for finding in result.findings)
 
 
-def other_warnings(result: Result) -> list[Note]:
+def other_warnings(result: Verdict) -> list[Note]:
     """Those that are not also findings."""
     shown = {finding.message for finding in result.findings}
     return [note for note in result.warnings if note.message not in shown]
 
 
-def summary(report: Report, findings: list[Finding]) -> str:
+def summary(report: ReportView, findings: list[Finding]) -> str:
     """One line of counts."""
     files = counted(report.files, "file")
     if not report.results and not report.errors:
@@ -57,7 +83,7 @@ def summary(report: Report, findings: list[Finding]) -> str:
         (note.place or result, note.message)
         for result in report.results
         for note in result.assumptions
-        if note.code == "assumed-unit"
+        if note.code == codes.ASSUMED_UNIT
     }
     by_verdict = [
         f"{verdicts[it]:,} {'in conflict' if it is Status.CONFLICT else it}"

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from unitsentinel.base.spans import Finding, Place
+from unitsentinel.base.spans import Place
+from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.report.text import visible, width
 
 _GUTTER = 5

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 from unitsentinel.base.memory import collector_paused
-from unitsentinel.base.spans import Finding, Place
+from unitsentinel.base.spans import Place
+from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.verdict import Verdict
 from unitsentinel.report import content
+from unitsentinel.report.content import ReportView
 from unitsentinel.report.excerpt import Row, excerpt
 from unitsentinel.report.markup import abridged, framed, level, listed, prose, table
 from unitsentinel.report.picture import picture
 from unitsentinel.report.scene import Role, scene_of
 from unitsentinel.report.style import PAGE_STYLE
 from unitsentinel.report.text import as_html
-from unitsentinel.result import Note, Report, Result
 
 _MOST_PICTURES = 50
 _LEGEND = {
@@ -22,16 +24,16 @@ _LEGEND = {
 
 
 @collector_paused()
-def fragment(subject: Result | Report) -> str:
+def fragment(subject: Verdict | ReportView) -> str:
     """An element to put in a page, whose colours it takes."""
-    body = _result(subject) if isinstance(subject, Result) else _report(subject)
+    body = _result(subject) if isinstance(subject, Verdict) else _report(subject)
     return framed(body)
 
 
-def page(subject: Result | Report) -> str:
+def page(subject: Verdict | ReportView) -> str:
     """A whole document, to be saved as UTF-8."""
     title = (
-        f"{subject.graph.graph_id}: {subject.status}" if isinstance(subject, Result) else "check"
+        f"{subject.graph.graph_id}: {subject.status}" if isinstance(subject, Verdict) else "check"
     )
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
@@ -41,7 +43,7 @@ def page(subject: Result | Report) -> str:
     )
 
 
-def _report(report: Report) -> str:
+def _report(report: ReportView) -> str:
     findings = report.findings()
     parts = [f'<p class="us-heading">{as_html(content.summary(report, findings))}</p>']
     if not report.results and not report.errors:
@@ -55,7 +57,7 @@ def _report(report: Report) -> str:
     return "".join(parts)
 
 
-def _result(result: Result) -> str:
+def _result(result: Verdict) -> str:
     findings = abridged(list(map(_finding, result.findings)), "<p>{}</p>")
     return (
         f'<div class="us-{result.status}"><p>{_verdict(result)}</p>'
@@ -63,7 +65,7 @@ def _result(result: Result) -> str:
     )
 
 
-def _verdict(result: Result) -> str:
+def _verdict(result: Verdict) -> str:
     name = f"<code>{as_html(result.graph.graph_id)}</code>" if result.place else ""
     message = result.message + (f" [{result.reason}]" if result.reason else "")
     words = filter(None, (name, "" if content.is_explained(result) else prose(message)))
@@ -86,7 +88,7 @@ def _source_row(row: Row) -> str:
     return f'<span class="us-quiet">{as_html(row.gutter)}</span>{text}'
 
 
-def _evidence(result: Result, *, pictured: bool) -> str:
+def _evidence(result: Verdict, *, pictured: bool) -> str:
     """Everything but the verdict and the findings."""
     omitted = f'<p class="us-quiet">Only the first {_MOST_PICTURES} functions are drawn.</p>'
     figure = _figure(result) if pictured else omitted
@@ -101,15 +103,15 @@ def _evidence(result: Result, *, pictured: bool) -> str:
     return "".join(parts)
 
 
-def _units(result: Result) -> str:
+def _units(result: Verdict) -> str:
     rows = [
         (f"<code>{as_html(name)}</code>", as_html(unit.text))
-        for name, unit in content.named_units(result).items()
+        for name, unit in content.listed_units(result).items()
     ]
     return table(("Value", "Unit"), rows)
 
 
-def _figure(result: Result) -> str:
+def _figure(result: Verdict) -> str:
     scene = scene_of(result)
     roles = {box.role for box in scene.boxes.values()}
     caption = [sentence for role, sentence in _LEGEND.items() if role in roles]

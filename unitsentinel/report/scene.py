@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from unitsentinel.graph.model import Graph
+from unitsentinel.diagnostics.formulas import Formulas
+from unitsentinel.diagnostics.verdict import Verdict
 from unitsentinel.graph.parts import Node
-from unitsentinel.report.content import declared_units, is_unnamed
-from unitsentinel.result import Result
-from unitsentinel.solver.formulas import formula
+from unitsentinel.report.content import declared_units
 from unitsentinel.solver.problem import Problem
 from unitsentinel.units.unit import Unit
 
@@ -38,8 +37,9 @@ class Box(NamedTuple):
     name: str
     """Empty for a value without one."""
     operation: str
+    """Empty for an input, and where the formula is quoted from source code."""
     formula: str
-    """Empty for an input, as is `operation`."""
+    """Empty for an input."""
     unit: str
     """Empty if it is not known."""
     declared: str
@@ -57,7 +57,7 @@ class Scene(NamedTuple):
     """What was left out."""
 
 
-def scene_of(result: Result) -> Scene:
+def scene_of(result: Verdict) -> Scene:
     graph = result.graph
     producers = {node.output: node for node in graph.nodes}
     users: dict[str, list[str]] = {it: [] for it in (*graph.inputs, *producers)}
@@ -79,16 +79,16 @@ def scene_of(result: Result) -> Scene:
         kept = _near(seeds, producers, users, roles)
         around = _FOCUS[focus] if focus else "the outputs"
         note = f"Showing {len(kept):,} of {len(graph.values):,} values, near {around}."
-    formulas = _formulas(graph, kept)
+    titles = _titles(result, kept)
     boxes, edges = {}, []
     for value in filter(kept.__contains__, users):
         source = producers.get(value)
         operands = [it for it in dict.fromkeys(source.inputs if source else ()) if it in users]
         edges += [(operand, value) for operand in operands if operand in kept]
         boxes[value] = Box(
-            name="" if source and is_unnamed(source) else value,
-            operation=source.operation if source else "",
-            formula=formulas.get(value, ""),
+            name=titles[value][0],
+            operation=source.operation if source and not result.quotes else "",
+            formula=titles[value][1],
             unit=str(units.get(value, "")),
             declared=str(declared.get(value, "")),
             role=roles.get(value, Role.PLAIN),
@@ -98,23 +98,16 @@ def scene_of(result: Result) -> Scene:
     return Scene(boxes, edges, {it for it in edges if it[0] in roles and it[1] in blamed}, note)
 
 
-def _roles(result: Result) -> tuple[dict[str, Role], set[str]]:
+def _roles(result: Verdict) -> tuple[dict[str, Role], set[str]]:
     """The values to highlight, and those of them whose operation is in the core."""
     nodes = result.graph.nodes
-    outputs = {node.node_id: node.output for node in nodes} if result.core else {}
-    blamed = [outputs[it] for it in _subjects(result.explanation, "operation") if it in outputs]
-    roles = dict.fromkeys((*_subjects(result.core, "declaration"), *blamed), Role.CORE)
+    blamed = [member.value_id for member in result.constraints if not member.is_declaration]
+    roles = {member.value_id: Role.CORE for member in result.constraints}
     roles |= dict.fromkeys(blamed[-1:], Role.FAULT)
     roles |= dict.fromkeys(result.suggestions, Role.SUGGESTED)
     if result.reason:
         roles |= {node.output: Role.OPAQUE for node in nodes if node.operation == "opaque"}
     return roles, set(blamed)
-
-
-def _subjects(constraints: Iterable[str], kind: str) -> list[str]:
-    """The middle of each `<kind>/<subject>/<aspect>`. A subject may have slashes of its own."""
-    parts = (constraint.partition("/") for constraint in constraints)
-    return [rest.rpartition("/")[0] for head, _, rest in parts if head == kind]
 
 
 def _near(
@@ -136,15 +129,20 @@ def _near(
     return set(kept)
 
 
-def _formulas(graph: Graph, values: set[str]) -> dict[str, str]:
-    """As messages write them."""
-    problem = Problem.of(graph)
-    steps = (step for step in problem.steps if step.node.output in values)
-    return {step.node.output: formula(problem, step)[1:-1] for step in steps}
+def _titles(result: Verdict, values: set[str]) -> dict[str, tuple[str, str]]:
+    """Return the name and the formula of each value, as messages write them."""
+    if quotes := result.quotes:
+        return {value: (quotes[value].name, quotes[value].text) for value in values}
+    problem = Problem.of(result.graph)
+    formulas, titles = Formulas(problem), {value: (value, "") for value in values}
+    for step in problem.steps:
+        if step.node.output in values:
+            titles[step.node.output] = formulas.name(step.output) or "", formulas.formula(step)
+    return titles
 
 
 def _is_number(node: Node) -> bool:
-    return node.operation == "constant" and is_unnamed(node)
+    return node.operation == "constant" and node.is_unnamed
 
 
 def _is_one(unit: Unit | None) -> bool:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 
-from unitsentinel.base.spans import Finding
+from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.verdict import Verdict
 from unitsentinel.report import content
+from unitsentinel.report.content import ReportView
 from unitsentinel.report.excerpt import excerpt
 from unitsentinel.report.text import visible, width
-from unitsentinel.result import Note, Report, Result
 from unitsentinel.units.unit import Unit
 
 _MOST_ROWS = 40
+_MOST_LINES = 200
 _WIDEST_COLUMN = 48
 
 
@@ -21,20 +23,20 @@ def render_finding(finding: Finding) -> str:
     return as_text(lines)
 
 
-def render_result(result: Result) -> str:
+def render_result(result: Verdict) -> str:
     """A function's findings, under its units if it is verified; or a graph's evidence."""
     if result.place is None:
         return as_text(_evidence(result, result.units))
     blocks = list(map(render_finding, result.findings))
     if not content.is_explained(result):
-        units = content.named_units(result) if result else {}
+        units = content.listed_units(result) if result else {}
         blocks.insert(0, as_text(_evidence(result, units)))
     elif notes := _notes(result.assumptions, content.other_warnings(result)):
         blocks.append(as_text(notes))
     return "\n\n".join(blocks)
 
 
-def render_report(report: Report, *, verbose: bool = False) -> str:
+def render_report(report: ReportView, *, verbose: bool = False) -> str:
     """Each finding, then a summary. With `verbose`, each function and what it assumes, too."""
     findings = report.findings()
     blocks = list(map(render_finding, findings))
@@ -51,22 +53,30 @@ def as_text(lines: Iterable[str]) -> str:
     return "\n".join(map(visible, lines))
 
 
-def _listed(result: Result) -> list[str]:
+def first_lines(lines: list[str]) -> list[str]:
+    """Cut a long list short, and say how much is left out."""
+    if (more := len(lines) - _MOST_LINES) <= 0:
+        return lines
+    return [*lines[:_MOST_LINES], f"  … and {more:,} more, which the JSON form lists"]
+
+
+def _listed(result: Verdict) -> list[str]:
     return [_verdict(result), *_notes(result.assumptions, ())]
 
 
-def _verdict(result: Result) -> str:
+def _verdict(result: Verdict) -> str:
     where = f"{result.place}: " if result.place else ""
     return f"{where}{result.status}: `{result.graph.graph_id}`"
 
 
-def _evidence(result: Result, units: Mapping[str, Unit]) -> list[str]:
+def _evidence(result: Verdict, units: Mapping[str, Unit]) -> list[str]:
     lines = [f"{_verdict(result) if result.place else result.status}: {result.message}"]
     if result.reason:
         lines[0] += f" [{result.reason}]"
     total = len(units)
     if total > _MOST_ROWS:
-        units = {it: units[it] for it in (*result.graph.outputs, *result.graph.inputs)}
+        ports = (*result.graph.outputs, *result.graph.inputs)
+        units = {port: units[port] for port in ports if port in units}
     lines += _table(units, total)
     lines += _table(result.explanation, len(result.explanation))
     if result.core_minimal is False:

@@ -7,7 +7,10 @@ from pathlib import Path
 
 from unitsentinel.base.budgets import Limits
 from unitsentinel.base.errors import UnitSentinelError
-from unitsentinel.base.spans import Finding, Place
+from unitsentinel.base.spans import Place
+from unitsentinel.diagnostics import codes
+from unitsentinel.diagnostics.findings import Finding
+from unitsentinel.diagnostics.messages import VERBATIM
 from unitsentinel.frontends.python.checker import Checker
 from unitsentinel.frontends.python.lookup import function_in
 from unitsentinel.frontends.python.project import Project
@@ -66,7 +69,7 @@ class Session:
             return open_model(path, None, registry).result(self._limits)
         except UnitSentinelError as error:
             message = str(error).removeprefix(f"{path}: ")
-            return Finding("error", "model", message, Place(str(path), node=""))
+            return Finding(codes.MODEL, VERBATIM(text=message), Place(str(path), node=""))
 
     def files(self, path: Path) -> Iterator[Path | Finding]:
         if not os.path.isdir(path):  # noqa: PTH112, as Path raises on long names
@@ -81,7 +84,7 @@ class Session:
             yield from (it for it in found if _is_checked(it) and not excludes(it))
         for fault in faults:
             message = f"cannot read: {fault.strerror}"
-            yield Finding("error", "unreadable", message, Place(fault.filename))
+            yield Finding(codes.UNREADABLE, VERBATIM(text=message), Place(fault.filename))
 
 
 def _is_checked(path: Path) -> bool:

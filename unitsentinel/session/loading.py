@@ -34,13 +34,13 @@ _CODE = re.compile(r"(.*\.(?:py|ipynb))(?:::?([\w.]+))?", re.IGNORECASE | re.DOT
 
 
 def split(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
-    """The file, and the function if it is written `file.py:function`."""
-    found = _CODE.fullmatch(os.fspath(path))
-    return (Path(found[1]), found[2]) if found else (Path(path), None)
+    """Return the file, and the function if the path is written `file.py:function`."""
+    match = _CODE.fullmatch(os.fspath(path))
+    return (Path(match[1]), match[2]) if match else (Path(path), None)
 
 
 def registry_of(source: Source, registry: Registry | None) -> Registry:
-    """The registry that was asked for, else the source's own, else that of a file's project."""
+    """Return the registry that was asked for, else the source's own, else its project's."""
     is_function = isinstance(source, property) or callable(source)
     if not (
         is_function or is_model(source) or isinstance(source, Graph | Builder | str | os.PathLike)
@@ -75,7 +75,7 @@ def opened(
     canonical: bool = False,
     whole: bool = False,
 ) -> Graph | Result:
-    """A graph; or the result for a function or a model, whose graph depends on how it is read.
+    """Return a graph; or for a function or a model, whose graph depends on it, the verdict.
 
     A `whole` graph holds the bodies of the functions that are called, not just their signatures.
     """
@@ -94,15 +94,15 @@ def opened(
 
 
 def judged(source: Source, registry: Registry, limits: Limits, *, canonical: bool) -> Result:
-    found = opened(source, registry, limits, canonical=canonical)
-    return verify_graph(found, limits) if isinstance(found, Graph) else found
+    loaded = opened(source, registry, limits, canonical=canonical)
+    return verify_graph(loaded, limits) if isinstance(loaded, Graph) else loaded
 
 
 def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool) -> Graph:
-    found = opened(source, registry, limits, canonical=canonical)
-    if isinstance(found, Result) and found.reason in SPENT:
-        raise UndecidedError(str(found.reason), found.message)
-    return found if isinstance(found, Graph) else found.graph
+    loaded = opened(source, registry, limits, canonical=canonical)
+    if isinstance(loaded, Result) and loaded.reason in SPENT:
+        raise UndecidedError(str(loaded.reason), loaded.message)
+    return loaded if isinstance(loaded, Graph) else loaded.graph
 
 
 def function_of(source: Source, edits: Edits | None = None) -> Definition | None:

@@ -29,7 +29,7 @@ def has_units(path: Path) -> bool:
 
 
 def model_of(source: object, registry: Registry) -> Model | None:
-    """The model that a source is, or that a graph was made from."""
+    """Return the model that a source is, or that a graph was made from."""
     if isinstance(source, Graph):
         origin: Model | None = source.origin
         return origin.under(registry) if origin else None
@@ -44,7 +44,7 @@ def open_model(source: object, units: object, registry: Registry) -> Model:
 
 
 def write_template(model: Path, target: Path | None) -> Path:
-    """A units file to fill in. One that exists is kept, as it may have been filled in."""
+    """Write a units file to fill in. One that exists is kept, as it may have been filled in."""
     _require_extra(model)
     from unitsentinel.frontends.onnx.declarations import template
     from unitsentinel.frontends.onnx.files import read_model
@@ -57,7 +57,7 @@ def write_template(model: Path, target: Path | None) -> Path:
 
 
 def write_embedded(model: Path, units: object, target: Path, registry: Registry) -> None:
-    """A copy with the units in it. Only an earlier such copy is replaced."""
+    """Write a copy of the model with the units in it. Only an earlier such copy is replaced."""
     _require_extra(model)
     from unitsentinel.frontends.onnx.declarations import declarations, embedded
     from unitsentinel.frontends.onnx.files import read_model
@@ -84,7 +84,7 @@ def _require_extra(source: object) -> None:
 
 
 def _embeds_units(path: Path) -> bool:
-    """Found without the `onnx` package, which a project with other models need not have."""
+    """Return whether a model holds units, without the `onnx` package, which may be missing."""
     if not path.is_file():
         return False
     try:

@@ -1,38 +1,108 @@
-"""A conflict in sentences.
+"""Why a core cannot hold, as data. `diagnostics.wording` turns it into sentences.
 
-The fault is laid at the last node of the core. The graph up to there is solved again, so that the
-sentences can give the units that the values have when they reach it.
+The fault is laid at the last node of the core. The graph up to there is solved again, to find the
+units that the values have when they reach it.
 """
 
+import enum
+from collections.abc import Mapping
 from fractions import Fraction
+from typing import NamedTuple
 
 import attrs
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import Rule
-from unitsentinel.solver.formulas import formula, label
 from unitsentinel.solver.linear import Clash, Linear, as_dimension, as_scale
-from unitsentinel.solver.problem import ASPECTS, Aspect, IndexedNode, Problem
+from unitsentinel.solver.problem import ASPECTS, Aspect, Constraint, IndexedNode, Problem
 from unitsentinel.solver.temperatures import Temperatures
-from unitsentinel.units.dimension import DIMENSIONLESS, is_bounded
-from unitsentinel.units.naming import Namer, describe
+from unitsentinel.units.dimension import DIMENSIONLESS, Dimension, is_bounded
+from unitsentinel.units.naming import Namer
 from unitsentinel.units.scale import UNSCALED, Scale
 from unitsentinel.units.unit import Kind, Unit
 
-_MOST_LISTED = 4
-_KINDS = {Kind.ABSOLUTE: "an absolute temperature", Kind.DIFFERENCE: "a temperature difference"}
-_ONE = Unit(DIMENSIONLESS, UNSCALED, Fraction(0), Kind.LINEAR, "1")
-_UNKNOWN = "an unknown unit"
+MOST_LISTED = 4
+"""How many operands of one node a sentence names."""
+PLAIN = Unit(DIMENSIONLESS, UNSCALED, Fraction(0), Kind.LINEAR, "1")
+
+
+class Cause(enum.Enum):
+    WRONG_RESULT = enum.auto()
+    """The node computes another unit than its output is declared."""
+    WRONG_CONDITION = enum.auto()
+    WRONG_SHIFT = enum.auto()
+    """The number that is added converts from `Fault.unit`, which the operand is not in."""
+    NOT_PLAIN = enum.auto()
+    OPERANDS_DIFFER = enum.auto()
+    LEFTOVER = enum.auto()
+    """The operands' units are open, and differ by `Fault.leftover` whatever they are."""
+    UNKNOWN_ZEROS = enum.auto()
+    DIFFERENT_ZEROS = enum.auto()
+    FALSE_ZERO = enum.auto()
+    """The operation needs a true zero, which `Fault.unit` lacks."""
+    ABSOLUTE_SUM = enum.auto()
+    ABSOLUTE_SUBTRACTED = enum.auto()
+    MIXED_KINDS = enum.auto()
+
+
+class Cure(enum.Enum):
+    CONVERT = enum.auto()
+    REDECLARE = enum.auto()
+    DECLARE_LITERAL = enum.auto()
+    """Give `Remedy.literal` the unit of the value, or else convert the value."""
+    MATCH_ZERO = enum.auto()
+    TO_KELVINS = enum.auto()
+    AS_DIFFERENCE = enum.auto()
+
+
+class Known(NamedTuple):
+    """As much of a value's unit as is known on the way to the fault."""
+
+    unit: Unit | None
+    dimension: Dimension | None
+
+
+@attrs.frozen
+class Remedy:
+    """A change to one value that would settle the faulty node. Nothing has verified it."""
+
+    cure: Cure
+    value: int
+    target: Unit | None = None
+    literal: int | None = None
+
+
+@attrs.frozen
+class Fault:
+    cause: Cause
+    step: IndexedNode
+    operands: tuple[int, ...]
+    """The operands to name. Of many, they are the first to have each unit."""
+    declared: Unit | None = None
+    """The declared unit of the output, if that is part of the conflict."""
+    remedy: Remedy | None = None
+    unit: Unit | None = None
+    leftover: Dimension | Scale | None = None
 
 
 @attrs.frozen
 class Explanation:
-    message: str
-    hint: str | None
-    sentences: dict[str, str]
-    """What each constraint of the core says, by its id, in graph order."""
-    units: dict[str, Unit]
-    """The units that the core's values have on the way to the fault, where they are known."""
+    problem: Problem
+    core: tuple[Constraint, ...]
+    """In graph order."""
+    fault: Fault
+    known: Mapping[int, Known]
+    """For each value that the core constrains or uses, by its number."""
+
+    def units(self) -> dict[str, Unit]:
+        """Return the known units by value id."""
+        ids = self.problem.value_ids
+        return {ids[value]: known.unit for value, known in self.known.items() if known.unit}
+
+
+def converts(source: Unit, target: Unit) -> bool:
+    """Return whether the units differ, and a conversion leads from one to the other."""
+    return source != target and (source.dimension, source.kind) == (target.dimension, target.kind)
 
 
 def explain(
@@ -41,193 +111,125 @@ def explain(
     last = max(key for key in core if key % ASPECTS)
     step = problem.producer(last // ASPECTS)
     assert step is not None
+    is_shift, is_declared = step.operation.rule is Rule.SHIFT, ASPECTS * step.output in core
     # Without its declaration, the result of a shift has no unit to hold against that.
-    blames_result = ASPECTS * step.output in core and step.operation.rule is not Rule.SHIFT
+    blames_result = is_declared and not is_shift
     part = problem.before(step.output + blames_result, undeclared=step.output)
-    scene = _Scene(problem, part, namer, budget)
-    if blames_result and scene.unit(step.output) not in (None, problem.declared[step.output]):
-        message, hint = _wrong_result(scene, step)
-    else:
-        message, hint = _wrong_operands(scene, step, Aspect(last % ASPECTS), clash, core)
-    sentences = {problem.constraint_id(key): _sentence(scene, key) for key in sorted(core)}
     steps = filter(None, (problem.producer(key // ASPECTS) for key in core))
-    involved = {key // ASPECTS for key in core}.union(*(it.operands for it in steps))
-    units = {problem.value_ids[it]: unit for it in sorted(involved) if (unit := scene.unit(it))}
-    return Explanation(message, hint, sentences, units)
+    involved = {key // ASPECTS for key in core}.union(*(member.operands for member in steps))
+    known = _solved(part, sorted(involved), namer, budget)
+    declared = problem.declared[step.output] if is_declared or is_shift else None
+    fault = Fault(Cause.OPERANDS_DIFFER, step, _named_operands(step, known, clash), declared)
+    computed = known[step.output].unit
+    if blames_result and declared and computed and computed != declared:
+        remedy = Remedy(Cure.REDECLARE, step.output, computed)
+        is_curable = computed.dimension == declared.dimension
+        fault = attrs.evolve(fault, cause=Cause.WRONG_RESULT, remedy=remedy if is_curable else None)
+    elif step.operation.rule is Rule.SELECT and known[step.operands[0]].unit not in (None, PLAIN):
+        fault = attrs.evolve(fault, cause=Cause.WRONG_CONDITION, operands=step.operands[:1])
+    elif is_shift and step.target:
+        fault = attrs.evolve(fault, cause=Cause.WRONG_SHIFT, unit=namer.name(step.target))
+    elif clash:
+        fault = _linear_fault(fault, problem, known, clash)
+    elif last % ASPECTS == Aspect.OFFSET:
+        fault = _offset_fault(fault, known)
+    else:
+        fault = _kind_fault(fault, known, namer)
+    return Explanation(problem, tuple(map(problem.constraint, sorted(core))), fault, known)
 
 
-class _Scene:
-    """What is known of each value in a part of the problem."""
+def _solved(part: Problem, values: list[int], namer: Namer, budget: Budget) -> dict[int, Known]:
+    linear = Linear(part, budget)
+    dimensions, scales = linear.dimensions(), linear.scales()
+    temperatures = Temperatures(part, dimensions, (), budget)
 
-    def __init__(self, problem: Problem, part: Problem, namer: Namer, budget: Budget) -> None:
-        linear = Linear(part, budget)
-        self.problem, self.namer, self._declared = problem, namer, part.declared
-        self._dimensions, self._scales = linear.dimensions(), linear.scales()
-        self._temperatures = Temperatures(part, self._dimensions, (), budget)
-
-    def unit(self, value: int) -> Unit | None:
-        if value in self._declared or value >= len(self._scales):
-            return self._declared.get(value)
-        dimension, scale = self._dimensions[value], self._scales[value]
+    def known(value: int) -> Known:
+        if declared := part.declared.get(value):
+            return Known(declared, declared.dimension)
+        if value >= len(scales):
+            return Known(None, None)
+        dimension, scale = dimensions[value], scales[value]
         if dimension is None or scale is None:
-            return None
+            return Known(None, dimension)
         if not (scale.is_bounded and all(map(is_bounded, dimension))):
-            return None
-        return self.namer.name(Unit(dimension, scale, *self._temperatures.meaning(value)))
+            return Known(None, dimension)
+        return Known(namer.name(Unit(dimension, scale, *temperatures.meaning(value))), dimension)
 
-    def shown(self, value: int) -> str:
-        """The value's unit, or as much of it as is known."""
-        if unit := self.unit(value):
-            return _shown(unit)
-        dimension = self._dimensions[value] if value < len(self._dimensions) else None
-        if dimension == DIMENSIONLESS:
-            return "a number of unknown scale"
-        return _UNKNOWN if dimension is None else describe(dimension)
-
-    def label(self, value: int) -> str:
-        return label(self.problem, value)
-
-    def action(self, step: IndexedNode, operands: tuple[int, ...]) -> str:
-        units = [self.shown(operand) for operand in operands[:_MOST_LISTED]]
-        listed = " and ".join(filter(None, (", ".join(units[:-1]), units[-1])))
-        return step.operation.action.format(*units, all=listed, it=step.attribute)
+    return {value: known(value) for value in values}
 
 
-def _shown(unit: Unit) -> str:
-    return "a plain number" if unit.text == "1" else unit.text
-
-
-def _sentence(scene: _Scene, key: int) -> str:
-    value, aspect = divmod(key, ASPECTS)
-    step = scene.problem.producer(value)
-    if step is None or aspect == Aspect.UNIT:
-        verb = "is" if step and step.node.operation == "constant" else "is declared"
-        return f"{scene.label(value)} {verb} {_shown(scene.problem.declared[value])}"
-    name, computed = scene.label(value), formula(scene.problem, step)
-    subject = computed if name == computed else f"{name} = {computed}"
-    if unit := scene.unit(value):
-        return f"{subject} is {_shown(unit)}"
-    operands = [f"{scene.label(it)} is {scene.shown(it)}" for it in step.operands[:_MOST_LISTED]]
-    return f"{subject}, where {' and '.join(dict.fromkeys(operands))}"
-
-
-def _wrong_result(scene: _Scene, step: IndexedNode) -> tuple[str, str | None]:
-    declared, found = scene.problem.declared[step.output], scene.unit(step.output)
-    assert found is not None
-    wanted, got = _shown(declared), _shown(found)
-    if declared.dimension == found.dimension and declared.kind != found.kind:
-        wanted, got = f"{wanted} ({_KINDS[declared.kind]})", f"{got} ({_KINDS[found.kind]})"
-    name, computed = scene.label(step.output), formula(scene.problem, step)
-    subject = "the result" if name == computed else name
-    message = f"{subject} is declared {wanted}, but {computed} is {got}"
-    if declared.dimension != found.dimension:
-        return message, None
-    conversion = _conversion("it", found, declared)
-    return message, f"declare {subject} as {found}" + (f", or {conversion}" if conversion else "")
-
-
-def _wrong_operands(
-    scene: _Scene, step: IndexedNode, aspect: Aspect, clash: Clash | None, core: set[int]
-) -> tuple[str, str | None]:
-    rule, operands = step.operation.rule, step.operands
-    if rule is Rule.SELECT:
-        if scene.unit(operands[0]) not in (None, _ONE):
-            return f"a condition must be a plain number, not {scene.shown(operands[0])}", None
-        operands = operands[1:]
-    if len(operands) > 2:
-        operands = _representatives(scene, operands, clash)
-    message = f"cannot {scene.action(step, operands)}"
-    if ASPECTS * step.output in core or rule is Rule.SHIFT:
-        message += f" and get {_shown(scene.problem.declared[step.output])}"
-    if rule is Rule.SHIFT and step.target:
-        return f"{message}: that converts from {scene.namer.name(step.target)}", None
-    known = {operand: unit for operand in operands if (unit := scene.unit(operand))}
-    if clash is None:
-        reason, hint = _temperature_fault(scene, step, aspect, known)
-        return f"{message}: {reason}", hint
-    if rule is Rule.PLAIN:
-        hints = (_conversion(scene.label(it), unit, _ONE) for it, unit in known.items())
-        return f"{message}: it needs a plain number", next(filter(None, hints), None)
-    if len(set(known.values())) > 1:
-        if hint := _bare_number_hint(scene, known):
-            return message, hint
-        (_, wanted), *others = known.items()
-        hints = (_conversion(scene.label(it), unit, wanted) for it, unit in others)
-        return message, next(filter(None, hints), None)
-    return message + (_leftover(clash) if _UNKNOWN in message else ""), None
-
-
-def _bare_number_hint(scene: _Scene, known: dict[int, Unit]) -> str | None:
-    """The 360 of `heading % 360` lacks a unit: to convert it would change the formula."""
-    steps = {it: scene.problem.producer(it) for it, unit in known.items() if unit == _ONE}
-    bare = [it for it, step in steps.items() if step and step.node.operation == "constant"]
-    if not bare:
-        return None
-    other, unit = next(pair for pair in known.items() if pair[1] != _ONE)
-    if conversion := _conversion(scene.label(other), unit, _ONE):
-        return f"if {scene.label(bare[0])} is in {unit}, give it that unit; otherwise {conversion}"
-    return None
-
-
-def _representatives(
-    scene: _Scene, operands: tuple[int, ...], clash: Clash | None
+def _named_operands(
+    step: IndexedNode, known: Mapping[int, Known], clash: Clash | None
 ) -> tuple[int, ...]:
-    """Of many operands, the first to have each unit. Temperatures may clash in one unit."""
-    first: dict[str, int] = {}
+    """Of many operands, keep the first to have each unit. Temperatures may clash in one unit."""
+    operands = step.operands[1:] if step.operation.rule is Rule.SELECT else step.operands
+    if len(operands) <= 2:
+        return operands
+    first: dict[str | Dimension | None, int] = {}
     for operand in operands:
-        first.setdefault(scene.shown(operand), operand)
+        unit, dimension = known[operand]
+        first.setdefault(unit.text if unit else dimension, operand)
     if len(first) > 2:
-        first.pop(_UNKNOWN, None)
+        first.pop(None, None)
     return tuple(first.values()) if clash or len(first) > 1 else operands
 
 
-def _leftover(clash: Clash) -> str:
-    if clash.aspect is Aspect.DIMENSION:
-        ratio = describe(as_dimension(clash.leftover))
-    else:
-        ratio = _number(as_scale(clash.leftover)) or "a constant"
-    return f": whatever the units are, a factor of {ratio} is left over"
+def _operand_units(fault: Fault, known: Mapping[int, Known]) -> dict[int, Unit]:
+    return {operand: unit for operand in fault.operands if (unit := known[operand].unit)}
 
 
-def _temperature_fault(
-    scene: _Scene, step: IndexedNode, aspect: Aspect, known: dict[int, Unit]
-) -> tuple[str, str | None]:
-    rule = step.operation.rule
-    shifted = [operand for operand, unit in known.items() if unit.offset]
-    absolutes = [operand for operand, unit in known.items() if unit.kind is Kind.ABSOLUTE]
-    if aspect is Aspect.OFFSET:
-        if not shifted:
-            return "the temperatures count from different zeros", None
-        if len({known[operand].offset for operand in absolutes}) > 1:
-            hint = f"convert {scene.label(shifted[0])} to the unit of the other"
-            return "they count from different zeros", hint
-        reason = f"{known[shifted[0]]} does not count from absolute zero"
-        return reason, f"convert {scene.label(shifted[0])} to K first"
-    if rule in (Rule.SUM, Rule.TOTAL) and absolutes:
-        reason = "a sum of absolute temperatures has no meaning"
-        if len(absolutes) == 1 and len(known) > 1:
-            reason = "an absolute temperature can only be subtracted from another"
-        change = attrs.evolve(
-            known[absolutes[-1]], offset=Fraction(0), kind=Kind.DIFFERENCE, text=""
-        )
-        name = scene.label(absolutes[-1])
-        return reason, f"if {name} is a change in temperature, make it {scene.namer.name(change)}"
-    return "an absolute temperature and a difference cannot stand for each other", None
+def _linear_fault(
+    fault: Fault, problem: Problem, known: Mapping[int, Known], clash: Clash
+) -> Fault:
+    units = _operand_units(fault, known)
+    if fault.step.operation.rule is Rule.PLAIN:
+        return attrs.evolve(fault, cause=Cause.NOT_PLAIN, remedy=_conversion(units, PLAIN))
+    if len(set(units.values())) > 1:
+        remedy = _literal_remedy(problem, units) or _conversion(units, next(iter(units.values())))
+        return attrs.evolve(fault, remedy=remedy)
+    if any(known[operand].dimension is None for operand in fault.operands[:MOST_LISTED]):
+        is_dimension = clash.aspect is Aspect.DIMENSION
+        leftover = as_dimension(clash.leftover) if is_dimension else as_scale(clash.leftover)
+        return attrs.evolve(fault, cause=Cause.LEFTOVER, leftover=leftover)
+    return fault
 
 
-def _conversion(subject: str, source: Unit, target: Unit) -> str | None:
-    if source == target or (source.dimension, source.kind) != (target.dimension, target.kind):
-        return None
-    factor = None if source.offset or target.offset else _number(source.scale / target.scale)
-    effect = f", which multiplies it by {factor}" if factor else ""
-    return f"convert {subject} to {_shown(target)}{effect}"
+def _conversion(units: Mapping[int, Unit], target: Unit) -> Remedy | None:
+    values = (value for value, unit in units.items() if converts(unit, target))
+    return next((Remedy(Cure.CONVERT, value, target) for value in values), None)
 
 
-def _number(scale: Scale) -> str | None:
-    """The exact factor, as a decimal if that is short."""
-    if not scale.is_bounded:
-        return None
-    exact = scale.as_fraction()
-    if exact is not None and exact < 10**6 and 10**6 % exact.denominator == 0:
-        return f"{float(exact):.6f}".rstrip("0").rstrip(".")
-    return str(scale)
+def _literal_remedy(problem: Problem, units: Mapping[int, Unit]) -> Remedy | None:
+    """The 360 of `heading % 360` lacks a unit: to convert it would change the formula."""
+    steps = (problem.producer(value) for value, unit in units.items() if unit == PLAIN)
+    literals = [step.output for step in steps if step and step.node.operation == "constant"]
+    other = next(value for value, unit in units.items() if unit != PLAIN)
+    if literals and converts(units[other], PLAIN):
+        return Remedy(Cure.DECLARE_LITERAL, other, PLAIN, literals[0])
+    return None
+
+
+def _offset_fault(fault: Fault, known: Mapping[int, Known]) -> Fault:
+    units = _operand_units(fault, known)
+    shifted = next((operand for operand, unit in units.items() if unit.offset), None)
+    if shifted is None:
+        return attrs.evolve(fault, cause=Cause.UNKNOWN_ZEROS)
+    if len({unit.offset for unit in units.values() if unit.kind is Kind.ABSOLUTE}) > 1:
+        remedy = Remedy(Cure.MATCH_ZERO, shifted)
+        return attrs.evolve(fault, cause=Cause.DIFFERENT_ZEROS, remedy=remedy)
+    remedy = Remedy(Cure.TO_KELVINS, shifted)
+    return attrs.evolve(fault, cause=Cause.FALSE_ZERO, unit=units[shifted], remedy=remedy)
+
+
+def _kind_fault(fault: Fault, known: Mapping[int, Known], namer: Namer) -> Fault:
+    units = _operand_units(fault, known)
+    absolutes = [operand for operand, unit in units.items() if unit.kind is Kind.ABSOLUTE]
+    if not absolutes or fault.step.operation.rule not in (Rule.SUM, Rule.TOTAL):
+        return attrs.evolve(fault, cause=Cause.MIXED_KINDS)
+    is_subtracted = len(absolutes) == 1 and len(units) > 1
+    change = attrs.evolve(units[absolutes[-1]], offset=Fraction(0), kind=Kind.DIFFERENCE, text="")
+    return attrs.evolve(
+        fault,
+        cause=Cause.ABSOLUTE_SUBTRACTED if is_subtracted else Cause.ABSOLUTE_SUM,
+        remedy=Remedy(Cure.AS_DIFFERENCE, absolutes[-1], namer.name(change)),
+    )

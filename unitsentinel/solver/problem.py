@@ -8,6 +8,7 @@ from __future__ import annotations
 import enum
 import functools
 from fractions import Fraction
+from typing import NamedTuple
 
 import attrs
 
@@ -31,8 +32,31 @@ class Aspect(enum.IntEnum):
 ASPECTS = len(Aspect)
 
 
+class Constraint(NamedTuple):
+    """One member of a core: a value's declaration, or one aspect of the node that computes it."""
+
+    aspect: Aspect
+    value: int
+    value_id: str
+    node_id: str | None
+    """None for a declaration."""
+
+    @property
+    def is_declaration(self) -> bool:
+        return self.node_id is None
+
+    @property
+    def id(self) -> str:
+        """The name that results and JSON give it."""
+        if self.is_declaration:
+            return f"declaration/{self.value_id}/unit"
+        return f"operation/{self.node_id}/{self.aspect.name.lower()}"
+
+
 @attrs.define
 class IndexedNode:
+    """A node of the graph, with its values as numbers."""
+
     node: Node
     operation: Operation
     operands: tuple[int, ...]
@@ -82,12 +106,11 @@ class Problem:
         steps = [step for step in self.steps if step.output < end]
         return Problem(self.value_ids[:end], declared, steps)
 
-    def constraint_id(self, key: int) -> str:
+    def constraint(self, key: int) -> Constraint:
         value, aspect = divmod(key, ASPECTS)
-        step = self.producer(value)
-        if step is None or aspect == Aspect.UNIT:
-            return f"declaration/{self.value_ids[value]}/unit"
-        return f"operation/{step.node.node_id}/{Aspect(aspect).name.lower()}"
+        step = None if aspect == Aspect.UNIT else self.producer(value)
+        node_id = step.node.node_id if step else None
+        return Constraint(Aspect(aspect), value, self.value_ids[value], node_id)
 
 
 def _before_shift(after: Unit, added: Fraction) -> Unit:

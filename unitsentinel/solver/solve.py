@@ -14,10 +14,18 @@ from unitsentinel.solver.linear import Clash, Linear, retry
 from unitsentinel.solver.problem import Problem
 from unitsentinel.solver.substitution import substitute
 from unitsentinel.solver.temperatures import Temperatures
-from unitsentinel.units.dimension import MAX_DENOMINATOR, MAX_NUMERATOR, Dimension, is_bounded
+from unitsentinel.units.dimension import Dimension, is_bounded
 from unitsentinel.units.naming import Namer
 from unitsentinel.units.scale import Scale
 from unitsentinel.units.unit import Unit
+
+
+class OutOfRangeError(UndecidedError):
+    """The unit that one value needs is past the limits of a unit."""
+
+    def __init__(self, reason: str, value_id: str) -> None:
+        super().__init__(reason, f"the unit of `{value_id}` is out of range")
+        self.value_id = value_id
 
 
 @attrs.frozen
@@ -89,13 +97,9 @@ def _require_bounds(problem: Problem, found: _Measured) -> None:
 
 def _require_bounded(value_id: str, dimension: Dimension | None, scale: Scale | None) -> None:
     if dimension is not None and not all(map(is_bounded, dimension)):
-        raise UndecidedError(
-            "exponent-range",
-            f"the dimension of `{value_id}` has an exponent with a numerator "
-            f"over {MAX_NUMERATOR} or a denominator over {MAX_DENOMINATOR}",
-        )
+        raise OutOfRangeError("exponent-range", value_id)
     if scale is not None and not scale.is_bounded:
-        raise UndecidedError("scale-range", f"the scale of `{value_id}` is too long to write")
+        raise OutOfRangeError("scale-range", value_id)
 
 
 def _named(

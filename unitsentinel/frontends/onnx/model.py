@@ -6,18 +6,19 @@ from typing import Any
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
+from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.onnx.declarations import declarations
 from unitsentinel.frontends.onnx.files import ModelFile, read_model
 from unitsentinel.frontends.onnx.lowering import Lowering
 from unitsentinel.frontends.onnx.sites import At, Where
 from unitsentinel.frontends.onnx.stored import Stored
-from unitsentinel.frontends.onnx.wording import Wording
+from unitsentinel.frontends.onnx.wording import ModelWording
 from unitsentinel.frontends.verdicts import judge_with_emission, undecided
 from unitsentinel.graph.operations import GIVEN
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Emission
 from unitsentinel.ir.values import Op
-from unitsentinel.result import Result, Status
+from unitsentinel.result import Result
 from unitsentinel.units.registry import Registry
 
 _MOST_ROUNDS = 8
@@ -59,14 +60,16 @@ class Model:
             lowering = Lowering(file, self._units, draft, budget)
         except UndecidedError as error:
             return undecided(draft, self.site, error, limits), draft
-        doubts = lowering.cells.provisional
-        _give_up(draft, _after_open_inputs(draft).intersection(lowering.unruled), doubts)
+        provisional = lowering.cells.provisional
+        _give_up(draft, _after_open_inputs(draft).intersection(lowering.unruled), provisional)
         for rounds_left in reversed(range(_MOST_ROUNDS + 1)):
             result, emission = judge_with_emission(draft, self.site, limits, budget)
-            if not (emission and (doubted := _doubted(result, emission, doubts))):
+            if not (
+                emission and (blamed := _provisional_in_conflict(result, emission, provisional))
+            ):
                 break
-            _give_up(draft, doubted if rounds_left > 1 else list(doubts), doubts)
-        return Wording(file, self._units, lowering.sites, emission).of(result), draft
+            _give_up(draft, blamed if rounds_left > 1 else list(provisional), provisional)
+        return ModelWording(file, self._units, lowering.sites, emission).of(result), draft
 
 
 def _after_open_inputs(draft: Draft) -> set[Op]:
@@ -78,26 +81,28 @@ def _after_open_inputs(draft: Draft) -> set[Op]:
     return found
 
 
-def _doubted(result: Result, emission: Emission, doubts: dict[Op, str]) -> list[Op]:
-    """The ops in a conflict whose rule asks for more than the operator may need."""
+def _provisional_in_conflict(
+    result: Result, emission: Emission, provisional: dict[Op, str]
+) -> list[Op]:
+    """Return the ops in a conflict whose rule asks for more than the operator may need."""
     if result.status is not Status.CONFLICT:
         return []
-    core = {it.rpartition("/")[0] for it in result.core}
-    faults = {it.place for it in result.findings}
+    computed = (member for member in result.constraints if not member.is_declaration)
+    in_core = {member.value_id for member in computed}
+    faults = {finding.place for finding in result.findings}
     return [
         op
-        for op in doubts
-        if op in emission.id_of
-        and (f"operation/compute-{emission.id_of[op]}" in core or op.site.place() in faults)
+        for op in provisional
+        if op in emission.id_of and (emission.id_of[op] in in_core or op.site.place() in faults)
     ]
 
 
-def _give_up(draft: Draft, ops: Iterable[Op], doubts: dict[Op, str]) -> None:
+def _give_up(draft: Draft, ops: Iterable[Op], provisional: dict[Op, str]) -> None:
     """One op may stand for columns of several units, so all that follows is unknown too."""
-    cause = {it: (it.site, doubts[it]) for it in ops}
+    cause = {it: (it.site, provisional[it]) for it in ops}
     for op in draft.ops if cause else ():
         earlier = next((cause[it] for it in op.operands if it in cause), None)
         if op.operation not in GIVEN and (found := earlier or cause.get(op)):
             op.site, op.note = cause[op] = found
             op.operation, op.attribute, op.factor = "opaque", "unsupported-operation", None
-            doubts.pop(op, None)
+            provisional.pop(op, None)

@@ -7,22 +7,25 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
-from unitsentinel.base.spans import Finding, Place
+from unitsentinel.base.spans import Place
+from unitsentinel.diagnostics import codes, messages
+from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.messages import Message
 from unitsentinel.frontends.onnx.declarations import UNFOLDED, Declarations
 from unitsentinel.frontends.onnx.files import ModelFile
 from unitsentinel.frontends.onnx.sites import At
 from unitsentinel.ir.emission import Emission
 from unitsentinel.ir.values import Op, Value
-from unitsentinel.result import Note, Result
+from unitsentinel.result import Result
 
 _MOST_NAMED = 4
 _MOST_FOLLOWED = 256
 _NAMELESS = re.compile(r"val_\d+|scalar_tensor_default\w*|onnx::\w+|(.*/)?Constant\w*|mul(_\d+)?")
-_FOLDED = f"the exporter folds and merges constants. Register each as a buffer, and {UNFOLDED}"
+_FOLDED = messages.FOLDED(how=UNFOLDED)
 
 
 @attrs.frozen
-class Wording:
+class ModelWording:
     file: ModelFile
     units: Declarations
     sites: Mapping[Place, At]
@@ -34,16 +37,16 @@ class Wording:
         for finding in result.findings:
             site = self.sites.get(finding.place)
             is_node = site and site.where.operator and not site.is_result
-            groups[(site.where, finding.message) if site and is_node else finding].append(finding)
+            groups[(site.where, finding.claim) if site and is_node else finding].append(finding)
         worded = {group[0]: self._finding(group) for group in groups.values()}
-        by_text = {(old.place, old.message): new.message for old, new in worded.items()}
+        claims = {(old.place, old.claim): new.claim for old, new in worded.items()}
         result = attrs.evolve(
             result,
             findings=tuple(worded.values()),
             warnings=tuple(
-                attrs.evolve(it, message=by_text[it.place, it.message])
-                for it in result.warnings
-                if it.place and (it.place, it.message) in by_text
+                attrs.evolve(note, claim=claims[note.place, note.claim])
+                for note in result.warnings
+                if note.place and (note.place, note.claim) in claims
             ),
             assumptions=tuple(self._assumption(it, result) for it in result.assumptions),
         )
@@ -51,42 +54,42 @@ class Wording:
         return attrs.evolve(result, message=first.message, hint=first.hint)
 
     def _finding(self, group: Sequence[Finding]) -> Finding:
-        finding, message = group[0], group[0].message
+        finding, claim = group[0], group[0].claim
         if (site := self.sites.get(finding.place)) is None:
             return finding
         if site.where.operator:
-            cells = (cell for it in group for cell in self.sites[it.place].cells)
-            sources = _listed(f"`{it}`" for it in _sources(cells) if f"`{it}`" not in message)
-            message += f", in {site.where}" + (f", fed by {sources}" if sources else "")
-        return attrs.evolve(finding, message=message, hint=self._hint(finding))
+            cells = (cell for member in group for cell in self.sites[member.place].cells)
+            quoted = (f"`{name}`" for name in _sources(cells))
+            sources = _listed(name for name in quoted if not claim.mentions(name))
+            claim = messages.IN_NODE(claim=claim, node=site.where)
+            if sources:
+                claim = messages.FED_BY(claim=claim, sources=sources)
+        return attrs.evolve(finding, claim=claim, advice=self._advice(finding))
 
-    def _hint(self, finding: Finding) -> str | None:
+    def _advice(self, finding: Finding) -> Message | None:
+        advice = finding.advice
         if finding.level == "underconstrained":
             if self.units.origin or not self.file.path:
                 return None
-            return (
-                f"`unitsentinel units {shlex.quote(str(self.file.path))}` writes a file to fill in"
-            )
-        if finding.code == "unsupported-operation":
+            return messages.WRITE_UNITS_FILE(path=shlex.quote(str(self.file.path)))
+        if finding.code == codes.UNSUPPORTED_OPERATION:
             return None
         if finding.level != "conflict":
-            return finding.hint
+            return advice
         behind = _behind(self.sites[finding.place].cells)
-        fitted = next((it for it in behind if it.operation in ("scaler", "fitted")), None)
-        if fitted and not finding.hint and isinstance(fitted.site, At):
-            return (
-                f"the constants of {fitted.site.where} count as fitted, so its result is plain; "
-                'if they have a unit, give it under "constants"'
-            )
+        fitted = next((op for op in behind if op.operation in ("scaler", "fitted")), None)
+        if fitted and not advice and isinstance(fitted.site, At):
+            return messages.COUNTS_AS_FITTED(node=fitted.site.where)
         if self.file.proto.producer_name != "pytorch":
-            return finding.hint
-        suggested = re.search(r'"constants": {"(.*)": ', finding.hint or "")
-        if suggested and _NAMELESS.fullmatch(suggested[1]):
-            return f"{finding.hint}. If it is a buffer, or a product of some, {_FOLDED}"
+            return advice
+        if advice and advice.template is messages.DECLARE_LITERAL:
+            literal = advice.arguments["site"]
+            if isinstance(literal, At) and _NAMELESS.fullmatch(literal.constant):
+                return messages.IF_BUFFER(hint=advice, folded=_FOLDED)
         if shared := self._shared_constant(behind):
-            cause = f"if `{shared}` stands for two equal constants, {_FOLDED}"
-            return f"{finding.hint}; {cause}" if finding.hint else cause
-        return finding.hint
+            cause = messages.IF_MERGED(name=shared, folded=_FOLDED)
+            return messages.BOTH(first=advice, second=cause) if advice else cause
+        return advice
 
     def _shared_constant(self, ops: Iterable[Op]) -> str | None:
         """A declared constant that several nodes use."""
@@ -99,15 +102,15 @@ class Wording:
         if not (site and self.emission):
             return note
         op, ids = self.emission.op_of[note.subject], self.emission.id_of
-        if note.code == "assumed-unit":
-            message = (
-                f"the fitted result at {site.where} is taken to be {result.units[note.subject]}"
-            )
-            return attrs.evolve(note, message=message)
-        if note.code == "conversion":
-            return attrs.evolve(note, message=f"{note.message}, in {site.where}")
-        fed = _listed(_described(it, result.units[ids[it]].text) for it in op.operands)
-        return attrs.evolve(note, message=f"{site.where} was fitted to {fed}")
+        if note.code == codes.ASSUMED_UNIT:
+            subject = f"the fitted result at {site.where}"
+            claim = messages.TAKEN_TO_BE(subject=subject, unit=result.units[note.subject])
+        elif note.code == codes.CONVERSION:
+            claim = messages.IN_NODE(claim=note.claim, node=site.where)
+        else:
+            fed = (_described(operand, result.units[ids[operand]].text) for operand in op.operands)
+            claim = messages.FITTED_TO(subject=site.where, inputs=_listed(fed))
+        return attrs.evolve(note, claim=claim)
 
 
 def _described(op: Op, unit: str) -> str:

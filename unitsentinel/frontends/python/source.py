@@ -14,7 +14,10 @@ import attrs
 
 from unitsentinel.base.errors import GraphError
 from unitsentinel.base.memory import collector_paused
-from unitsentinel.base.spans import Finding, Place
+from unitsentinel.base.spans import Place
+from unitsentinel.diagnostics.codes import REGISTRY
+from unitsentinel.diagnostics.findings import Finding
+from unitsentinel.diagnostics.messages import VERBATIM
 
 MAX_SOURCE_BYTES = 8 * 2**20
 MAX_NOTEBOOK_BYTES = 256 * 2**20
@@ -32,7 +35,7 @@ class SourceError(GraphError):
 
     def __init__(self, code: str, message: str, place: Place) -> None:
         super().__init__(f"{place}: {message}")
-        self.finding = Finding("error", code, message, place)
+        self.finding = Finding(REGISTRY[code], VERBATIM(text=message), place, level="error")
 
 
 @attrs.frozen(eq=False)

@@ -1,0 +1,186 @@
+"""The templates of all messages and hints. Calling a template fills it in, as a `Message`."""
+
+import functools
+from collections.abc import Iterable, Mapping
+
+import attrs
+
+from unitsentinel.units.unit import Unit
+
+
+@attrs.frozen
+class Template:
+    text: str
+
+    def __call__(self, **arguments: object) -> "Message":
+        return Message(self, arguments)
+
+
+@attrs.frozen(eq=False)
+class Message:
+    """A template and its arguments, which may be messages too. `str` makes the sentence."""
+
+    template: Template
+    arguments: Mapping[str, object]
+
+    @functools.cached_property
+    def _sentence(self) -> str:
+        return self.template.text.format_map(self.arguments)
+
+    def mentions(self, argument: object) -> bool:
+        """Return whether this is one of its arguments, or of those of a message inside it."""
+        return any(
+            given.mentions(argument) if isinstance(given, Message) else given == argument
+            for given in self.arguments.values()
+        )
+
+    def __str__(self) -> str:
+        return self._sentence
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Message) and self._sentence == other._sentence
+
+    def __hash__(self) -> int:
+        return hash(self._sentence)
+
+
+def unit_name(unit: Unit) -> str:
+    """Return the unit as a sentence names it."""
+    return "a plain number" if unit.text == "1" else unit.text
+
+
+def either(options: Iterable[Message | None]) -> Message | None:
+    """Join the hints that are not None into one, as alternatives."""
+    present = [option for option in options if option]
+    if not present:
+        return None
+    return functools.reduce(lambda first, second: EITHER(first=first, second=second), present)
+
+
+VERBATIM = Template("{text}")
+"""For a sentence that was made elsewhere, such as that of an exception."""
+BECAUSE = Template("{claim}: {reason}")
+EITHER = Template("{first}; or {second}")
+BOTH = Template("{first}; {second}")
+THEN = Template("{first}, then {second}")
+
+# Verdicts.
+VERIFIED = Template("every value has exactly one unit that fits")
+DECLARE_UNIT = Template("declare a unit for {names}")
+ASSIGN_WITH_UNIT = Template(
+    'assign it to a name with a unit, as in `y: Annotated[float, "m"] = ...`'
+)
+EXPONENT_RANGE = Template(
+    "the dimension of {value} has an exponent with a numerator over {numerator} "
+    "or a denominator over {denominator}"
+)
+SCALE_RANGE = Template("the scale of {value} is too long to write")
+
+# Conflicts.
+CANNOT = Template("cannot {action}")
+CANNOT_GET = Template("cannot {action} and get {unit}")
+WRONG_RESULT = Template("{subject} is declared {declared}, but {formula} is {computed}")
+WRONG_CONDITION = Template("a condition must be a plain number, not {unit}")
+FITTED_POWER = Template("no unit fits {unit} to the power {exponent:.4g} here")
+CONVERTS_FROM = Template("that converts from {unit}")
+NEEDS_PLAIN = Template("it needs a plain number")
+LEFTOVER = Template("whatever the units are, a factor of {ratio} is left over")
+UNKNOWN_ZEROS = Template("the temperatures count from different zeros")
+DIFFERENT_ZEROS = Template("they count from different zeros")
+FALSE_ZERO = Template("{unit} does not count from absolute zero")
+ABSOLUTE_SUM = Template("a sum of absolute temperatures has no meaning")
+ABSOLUTE_SUBTRACTED = Template("an absolute temperature can only be subtracted from another")
+MIXED_KINDS = Template("an absolute temperature and a difference cannot stand for each other")
+WRONG_FACTOR = Template("the code {verb} by {written:.12g}, and the conversion needs {needed}")
+WRONG_OFFSET = Template("the code adds {written:.12g}, and the conversion needs {needed:.12g}")
+DECLARED_ON_LINE = Template("{unit}, declared on line {line}")
+
+# The members of a core.
+IS = Template("{subject} is {unit}")
+IS_DECLARED = Template("{subject} is declared {unit}")
+WHERE = Template("{subject}, where {operands}")
+
+# Hints for conflicts.
+CONVERT = Template("convert {subject} to {unit}")
+CONVERT_BY = Template("convert {subject} to {unit}, which multiplies it by {factor}")
+REDECLARE = Template("declare {subject} as {unit}")
+REDECLARE_OR_CONVERT = Template("declare {subject} as {unit}, or {conversion}")
+DECLARE_OR_CONVERT = Template(
+    "if {literal} is in {unit}, give it that unit; otherwise {conversion}"
+)
+MATCH_ZERO = Template("convert {subject} to the unit of the other")
+TO_KELVINS = Template("convert {subject} to K first")
+AS_DIFFERENCE = Template("if {subject} is a change in temperature, make it {unit}")
+WEIGHTED_MEAN = Template("for a weighted mean, write `a + w * (b - a)`")
+TRUST = Template("if the formula is empirical, put `# unitsentinel: trust` on its `def`")
+DIVIDE_BY_REFERENCE = Template("divide it by a reference value first")
+DIVIDE_BY_STEP = Template(
+    "divide it by the step from one entry to the next, or multiply it by their rate"
+)
+COUNT_TURNS = Template(
+    "a revolution is 2*pi here; if {subject} only counts turns, declare it `{unit}`"
+)
+CHECK_ON_LINE = Template("check {literals}, on line {line}")
+CHECK_IN_NODE = Template("check {literals}, in node `{node}`")
+TO_GET = Template("to get {unit}, {recipe}")
+SCALE = Template("{verb} {subject} by {size}")
+SCALE_NEXT = Template("{verb} by {size}")
+SHIFT = Template("{verb} {size:.12g} {preposition} {subject}")
+SHIFT_NEXT = Template("{verb} {size:.12g}")
+DECLARE_LITERAL = Template(
+    "if {size} has a unit, declare it; here that would be `{declaration}`{unless}"
+)
+"""It also takes the literal's `site`, so that a model's wording can tell which constant it is."""
+UNLESS = Template(", unless {rivals} has one")
+
+# Warnings, each with its hint.
+IF_MEANT = Template("if it is meant, declare its unit, as in `{declaration}`")
+NEEDLESS_CONVERSION = Template(
+    "{literals} {look} like a conversion, but none is needed: the value stays {unit}"
+)
+CONVERTED_TWICE = Template("check that it is not converted twice")
+NEEDLESS_ANGLE_CALL = Template("`{call}` converts an angle that is in that unit already")
+REMOVE_CALL = Template("remove the call")
+NEEDLESS_OFFSET = Template(
+    "{size} looks like a temperature offset, but none is needed: the value stays {unit}"
+)
+ROUNDED_FACTOR = Template("{size:.12g} is read as the conversion {exact}, rounded")
+ROUNDED_OFFSET = Template("{size:.12g} is read as the offset {exact}, rounded")
+WRITE = Template("write {exact}")
+SPARE_POWER_OF_TEN = Template("a factor of {size:g} is left over beside a conversion")
+ONE_WITH_A_UNIT = Template("this 1 is read as 1 {unit}, and not as a plain number")
+LIKE_DEGREES = Template("{number:g} looks like degrees, but is read as radians")
+LIKE_RADIANS = Template("{number:g} looks like radians, but is read as degrees")
+LIKE_KELVINS = Template("{number:g} looks like kelvins, but is read as {unit}")
+LIKE_CELSIUS = Template(
+    "{number:g} looks like °C, but is read as {unit}, which is never below zero"
+)
+LIKE_RATIO = Template("{number:g} looks like a plain ratio, but is read as {number:g} {unit}")
+HIDDEN_CONVERSION = Template(
+    "`{name}` has no declared unit, and fits only as {unit}, which hides a factor of {factor}"
+)
+DECLARE_PLAIN = Template('declare `{name}` as "1" if it is a plain number, or else as "{unit}"')
+COUNT_WITH_A_UNIT = Template("this whole number is in {unit}, and is not a plain count")
+CONVERT_RATIO = Template("convert both sides of the ratio to one unit first")
+ANGULAR_RATE_AS_HERTZ = Template("an angular rate in {rate} ends up as {unit}, which counts cycles")
+DIVIDE_BY_TURN = Template("divide rad/s by 2*pi; or declare a count of turns as `1/min`, not `rpm`")
+HERTZ_AS_ANGULAR_RATE = Template("a frequency in hertz counts cycles, and ends up here as radians")
+MULTIPLY_BY_TURN = Template("multiply it by 2*pi; or if it is an angular rate, declare it `rad/s`")
+
+# Assumptions.
+TAKEN_TO_BE = Template("{subject} is taken to be {unit}")
+THOUGH_COMPUTED = Template("{claim}, though it is computed as {unit}")
+CONVERTS = Template("{subject} converts {before} to {after}")
+FITTED_TO = Template("{subject} was fitted to {inputs}")
+
+# Models.
+IN_NODE = Template("{claim}, in {node}")
+FED_BY = Template("{claim}, fed by {sources}")
+WRITE_UNITS_FILE = Template("`unitsentinel units {path}` writes a file to fill in")
+COUNTS_AS_FITTED = Template(
+    "the constants of {node} count as fitted, so its result is plain; "
+    'if they have a unit, give it under "constants"'
+)
+FOLDED = Template("the exporter folds and merges constants. Register each as a buffer, and {how}")
+IF_BUFFER = Template("{hint}. If it is a buffer, or a product of some, {folded}")
+IF_MERGED = Template("if `{name}` stands for two equal constants, {folded}")

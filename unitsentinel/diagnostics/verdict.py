@@ -1,0 +1,78 @@
+"""A verdict as plain data, which is all that the renderers need of a `Result`."""
+
+import enum
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import attrs
+
+from unitsentinel.base.budgets import Limits
+from unitsentinel.base.spans import Place
+from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.graph.model import Graph
+from unitsentinel.solver.explain import Explanation
+from unitsentinel.solver.problem import Constraint
+from unitsentinel.units.unit import Unit
+
+
+class Status(enum.StrEnum):
+    VERIFIED = "verified"
+    CONFLICT = "conflict"
+    UNDERCONSTRAINED = "underconstrained"
+    UNKNOWN = "unknown"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Quote(NamedTuple):
+    """A value in its author's words."""
+
+    name: str
+    """Empty for a value without one."""
+    text: str
+    """The source that computes it. Empty for an input."""
+    line: int
+
+
+@attrs.frozen(kw_only=True, repr=False, eq=False)
+class Verdict:
+    status: Status
+    message: str
+    graph: Graph
+    limits: Limits
+    units: Mapping[str, Unit] = attrs.Factory(dict)
+    """When verified: the unit of every value, by id."""
+    core: tuple[str, ...] = ()
+    """For a conflict: the sorted ids of constraints that cannot all hold."""
+    core_minimal: bool | None = None
+    """Whether it was shown, within the budget, that none of the core can be spared."""
+    explanation: Mapping[str, str] = attrs.Factory(dict)
+    """What each constraint of the core says, in graph order."""
+    hint: str | None = None
+    suggestions: tuple[str, ...] = ()
+    """When underconstrained: the ids of the values to annotate."""
+    reason: str | None = None
+    """When unknown: a code for why."""
+    assumptions: tuple[Note, ...] = ()
+    warnings: tuple[Note, ...] = ()
+    place: Place | None = None
+    """For a function: where it is defined. Its name is the graph's id."""
+    findings: tuple[Finding, ...] = ()
+    """For a function: every independent conflict, or what is missing, and then each warning."""
+    partial_units: Mapping[str, Unit] = attrs.Factory(dict)
+    """For a conflict: the units that values have on the way to it, as far as they are known."""
+    conflict: Explanation | None = None
+    """For a conflict: the constraints of the core and the fault, as data."""
+    out_of_range: str | None = None
+    """When unknown because an inferred unit is past the limits: the id of that value."""
+    quotes: Mapping[str, Quote] = attrs.Factory(dict)
+    """For Python source: how the author wrote each value, by id."""
+
+    @property
+    def constraints(self) -> tuple[Constraint, ...]:
+        """The members of the core, in graph order."""
+        return self.conflict.core if self.conflict else ()
+
+    def __bool__(self) -> bool:
+        return self.status is Status.VERIFIED

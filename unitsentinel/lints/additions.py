@@ -1,0 +1,28 @@
+"""Warnings about a literal that is added or subtracted."""
+
+from collections.abc import Iterator
+
+from unitsentinel.diagnostics import codes, messages
+from unitsentinel.lints.context import Lint, LintContext, if_meant
+from unitsentinel.literals.inference import is_offset
+from unitsentinel.units.unit import Kind
+
+
+def needless_offset(context: LintContext) -> Iterator[Lint]:
+    """Warn of `kelvins + 273.15`, which stays in kelvins."""
+    for op, constant, number in context.plain_additions():
+        if context.units[op].kind is not Kind.LINEAR and is_offset(number):
+            size = f"{abs(number):.12g}"
+            claim = messages.NEEDLESS_OFFSET(size=size, unit=context.units[op])
+            advice = if_meant(constant.site, context.units[constant], size)
+            yield context.warn(codes.NEEDLESS_OFFSET, op, constant.site, claim, advice)
+
+
+def one_with_a_unit(context: LintContext) -> Iterator[Lint]:
+    """Warn of `1 - humidity` in percent, where the 1 is read as 1%."""
+    for op, constant, number in context.plain_additions():
+        unit = context.units[op]
+        if abs(number) == 1 and (any(unit.dimension) or unit.scale.powers):
+            claim = messages.ONE_WITH_A_UNIT(unit=unit)
+            advice = if_meant(constant.site, context.units[constant], "1")
+            yield context.warn(codes.ONE_WITH_A_UNIT, op, constant.site, claim, advice)

@@ -1,0 +1,29 @@
+"""Every lint, by the code of its warning."""
+
+from collections.abc import Callable, Iterator
+
+from unitsentinel.diagnostics import codes
+from unitsentinel.diagnostics.codes import Code
+from unitsentinel.lints import additions, factors, hidden_scales, rates, suspicious_literals
+from unitsentinel.lints.context import Lint, LintContext
+from unitsentinel.literals.inference import LiteralInference
+
+LINTS: dict[Code, Callable[[LintContext], Iterator[Lint]]] = {
+    codes.ROUNDED_CONVERSION: factors.rounded_conversion,
+    codes.SPARE_POWER_OF_TEN: factors.spare_power_of_ten,
+    codes.NEEDLESS_CONVERSION: factors.needless_conversion,
+    codes.NEEDLESS_OFFSET: additions.needless_offset,
+    codes.ONE_WITH_A_UNIT: additions.one_with_a_unit,
+    codes.ANGULAR_RATE_AS_HERTZ: rates.angular_rate_as_hertz,
+    codes.HERTZ_AS_ANGULAR_RATE: rates.hertz_as_angular_rate,
+    codes.HIDDEN_CONVERSION: hidden_scales.hidden_conversion,
+    codes.NUMBER_IN_ANOTHER_UNIT: suspicious_literals.number_in_another_unit,
+    codes.COUNT_WITH_A_UNIT: hidden_scales.count_with_a_unit,
+}
+
+
+def run_lints(inference: LiteralInference) -> list[Lint]:
+    """Return the warnings about an inference that has verified, each of them once."""
+    context = LintContext(inference)
+    warnings = (warning for lint in LINTS.values() for warning in lint(context))
+    return list({(lint.finding.place, lint.finding.claim): lint for lint in warnings}.values())

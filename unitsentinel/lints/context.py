@@ -1,0 +1,50 @@
+"""What every lint is given, and what it gives back."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from unitsentinel.diagnostics import messages
+from unitsentinel.diagnostics.codes import Code
+from unitsentinel.diagnostics.findings import Finding
+from unitsentinel.diagnostics.messages import Message
+from unitsentinel.ir.values import Op, Site, declaration
+from unitsentinel.literals.inference import LiteralInference, addition
+
+
+class Lint(NamedTuple):
+    """A warning, and the op that it is about."""
+
+    op: Op
+    finding: Finding
+
+
+class Addition(NamedTuple):
+    """A sum with a literal, such as `t - 273.15`."""
+
+    op: Op
+    constant: Op
+    number: float
+    """It is negative if the literal is subtracted."""
+
+
+class LintContext:
+    """A computation that has verified, with the unit of each op."""
+
+    def __init__(self, inference: LiteralInference) -> None:
+        self.ops, self.units = inference.ops, inference.units()
+        self.products, self.readings = inference.products, inference.readings
+        self.declared = {op.unit.text: op.unit for op in self.ops if op.unit}.values()
+        self.additions = [Addition(op, *term) for op in self.ops if (term := addition(op))]
+
+    def plain_additions(self) -> Iterator[Addition]:
+        """Yield the sums whose literal is not read as a temperature offset."""
+        return (added for added in self.additions if added.op not in self.readings.shifts)
+
+    def warn(self, code: Code, op: Op, site: Site, claim: Message, advice: Message) -> Lint:
+        units = (self.units[op],)
+        return Lint(op, Finding(code, claim, site.place(), advice=advice, units=units))
+
+
+def if_meant(site: Site, unit: object, value: str) -> Message:
+    """Return the hint that says how to silence a warning about the literal at this site."""
+    return messages.IF_MEANT(declaration=declaration(site, "k", unit, value))

@@ -1,0 +1,110 @@
+"""Warnings about literals that convert, or that look as if they did."""
+
+import math
+from collections.abc import Iterator
+
+from unitsentinel.diagnostics import codes, messages
+from unitsentinel.ir.identities import is_logarithm
+from unitsentinel.ir.origins import is_measured
+from unitsentinel.ir.values import Op
+from unitsentinel.lints.context import Lint, LintContext, if_meant
+from unitsentinel.literals import known
+from unitsentinel.literals.inference import conversion_groups, factor_of
+from unitsentinel.units.factoring import scale_of
+from unitsentinel.units.scale import PI
+
+
+def rounded_conversion(context: LintContext) -> Iterator[Lint]:
+    """Warn of `kph * 0.2778` and `celsius + 273`, which are read as the exact conversions."""
+    scales = context.readings.scales
+    for op in (op for product in context.products for op in product if op in scales):
+        if not known.is_exactly(factor := factor_of(op), scales[op]):
+            exact = known.as_code(scales[op])
+            claim = messages.ROUNDED_FACTOR(size=factor.size, exact=exact)
+            advice = messages.WRITE(
+                exact=f"({exact})" if factor.divides and "/" in exact else exact
+            )
+            yield context.warn(codes.ROUNDED_CONVERSION, op, factor.site, claim, advice)
+    for op, constant, number in context.additions:
+        assert constant.number is not None
+        shift = context.readings.shifts.get(op)
+        if shift and not math.isclose(number, shift.added, rel_tol=constant.number.tolerance):
+            exact = known.as_code(scale_of(abs(shift.added)))
+            claim = messages.ROUNDED_OFFSET(size=abs(number), exact=exact)
+            advice = messages.WRITE(exact=exact)
+            yield context.warn(codes.ROUNDED_CONVERSION, op, constant.site, claim, advice)
+
+
+def spare_power_of_ten(context: LintContext) -> Iterator[Lint]:
+    """Warn of the 10 in `kph * 10 / 3.6`."""
+    scales = context.readings.scales
+    for product in context.products:
+        if scales.keys().isdisjoint(product):
+            continue
+        for op in product:
+            factor = factor_of(op)
+            if op not in scales and known.power_of_ten(factor.size) in (1, -1):
+                claim = messages.SPARE_POWER_OF_TEN(size=factor.size)
+                advice = if_meant(factor.site, 1, f"{factor.size:g}")
+                yield context.warn(codes.SPARE_POWER_OF_TEN, op, factor.site, claim, advice)
+
+
+def needless_conversion(context: LintContext) -> Iterator[Lint]:
+    """Warn of `mps / 3.6` and `np.radians(radians)`, the usual signs of converting twice."""
+    if context.products:
+        yield from (_needless(context, group) for group in _unused_conversions(context))
+    for op in context.ops:
+        if op.operation == "rescale" and dict(context.units[op].scale.powers).get(PI) in (2, -1):
+            claim = messages.NEEDLESS_ANGLE_CALL(call=op.site.text())
+            advice = messages.REMOVE_CALL()
+            yield context.warn(codes.NEEDLESS_CONVERSION, op, op.site, claim, advice)
+
+
+def _unused_conversions(context: LintContext) -> Iterator[tuple[Op, ...]]:
+    """Yield each group of literals that looks like a conversion, and is read as pure."""
+    scales, ratios = context.readings.scales, known.Ratios(set(context.declared))
+    halves: list[Op] = []
+    for product in context.products:
+        pure = [op for op in product if op not in scales]
+        groups = [
+            group
+            for group in conversion_groups(pure)
+            if len(group) > 1 or known.is_rounding(factor_of(group[0]).size)
+        ]
+        grouped = {op for group in groups for op in group}
+        groups += [(op,) for op in pure if op not in grouped and ratios.include(factor_of(op))]
+        yield from (group for group in groups if not _is_coefficient(group, product))
+        # Of `* 5 / 9` done twice, the first 5 and the second 9 may be the ones read.
+        for pair in conversion_groups(product):
+            if any(op in scales for op in pair):
+                halves += [op for op in pair if op not in scales and op not in grouped]
+    yield from conversion_groups(halves)
+
+
+def _is_coefficient(group: tuple[Op, ...], product: list[Op]) -> bool:
+    """Return whether the literal scales a logarithm, as in `3.6 * log(x)`, so converts nothing.
+
+    Powers of ten and multiples of π are excepted, since a percentage or an angle may be plain.
+    """
+    factor, operand = factor_of(group[0]), product[0].operands[0]
+    is_angular = known.has_pi(known.exact_value(factor))
+    if len(group) > 1 or is_angular or known.power_of_ten(factor.size) is not None:
+        return False
+    while operand.operation == "multiply" and operand.operands[1].attribute == "-1":
+        operand = operand.operands[0]
+    return is_logarithm(operand) and not is_measured(product[-1])
+
+
+def _needless(context: LintContext, group: tuple[Op, ...]) -> Lint:
+    first, *others = factors = list(map(factor_of, group))
+    unit = context.units[group[-1]]
+    claim = messages.NEEDLESS_CONVERSION(
+        literals=" and ".join(f"`{factor.site.text()}`" for factor in factors),
+        look="look" if others else "looks",
+        unit="a plain number" if unit.text == "1" else f"in {unit}",
+    )
+    value = f"{first.size:.12g}" + "".join(
+        f" {'*' if other.divides == first.divides else '/'} {other.size:.12g}" for other in others
+    )
+    advice = messages.BOTH(first=messages.CONVERTED_TWICE(), second=if_meant(first.site, 1, value))
+    return context.warn(codes.NEEDLESS_CONVERSION, group[0], first.site, claim, advice)

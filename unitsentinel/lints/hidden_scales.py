@@ -1,0 +1,44 @@
+"""Warnings about a value that looks like a plain number, but holds a scale."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from unitsentinel.diagnostics import codes, messages
+from unitsentinel.ir.values import Op
+from unitsentinel.lints.context import Lint, LintContext
+from unitsentinel.literals import known
+from unitsentinel.units.scale import UNSCALED, Scale
+from unitsentinel.units.unit import Unit
+
+
+def hidden_conversion(context: LintContext) -> Iterator[Lint]:
+    """Warn of `efficiency * volts * milliamps` as W, where `efficiency` absorbs the 1000."""
+    for op in absorbing_inputs(context.ops, context.units):
+        unit = context.units[op]
+        factor = known.as_code(unit.scale)
+        claim = messages.HIDDEN_CONVERSION(name=op.name, unit=unit, factor=factor)
+        advice = messages.DECLARE_PLAIN(name=op.name, unit=unit)
+        yield context.warn(codes.HIDDEN_CONVERSION, op, op.site, claim, advice)
+
+
+def count_with_a_unit(context: LintContext) -> Iterator[Lint]:
+    """Warn of `seconds // milliseconds`, which is cut to a whole number while it holds a scale."""
+    usual = _usual_scales(context.ops)
+    for op in context.ops:
+        if op.operation in ("floor", "ceil"):
+            unit = context.units[op]
+            if not any(unit.dimension) and unit.scale not in usual:
+                claim, advice = messages.COUNT_WITH_A_UNIT(unit=unit), messages.CONVERT_RATIO()
+                yield context.warn(codes.COUNT_WITH_A_UNIT, op, op.site, claim, advice)
+
+
+def absorbing_inputs(ops: Sequence[Op], units: Mapping[Op, Unit]) -> list[Op]:
+    """Return the undeclared inputs that fit only as a dimensionless unit with an odd scale."""
+    inferred = [op for op in ops if not (op.operation or op.unit or any(units[op].dimension))]
+    usual = _usual_scales(ops) if inferred else set()
+    return [op for op in inferred if units[op].scale not in usual]
+
+
+def _usual_scales(ops: Sequence[Op]) -> set[Scale]:
+    """Return the scales that a dimensionless value may have without surprising its author."""
+    declared = {op.unit.scale for op in ops if op.unit and not any(op.unit.dimension)}
+    return {UNSCALED, known.PERCENT, known.DEGREE, *declared}
