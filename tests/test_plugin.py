@@ -100,4 +100,4 @@ def test_an_unrelated_run_loads_next_to_nothing():
     code = "import sys, unitsentinel.pytest_plugin; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     ours = {it for it in loaded if it.startswith(("unitsentinel.", "sympy", "typer"))}
-    assert ours == {"unitsentinel.base.exports", "unitsentinel.pytest_plugin"}
+    assert ours == {"unitsentinel.base", "unitsentinel.base.exports", "unitsentinel.pytest_plugin"}

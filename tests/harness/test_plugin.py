@@ -53,5 +53,6 @@ def test_the_plugin_loads_nothing_else_of_either_package():
         "harness",
         "harness.pytest_plugin",
         "unitsentinel",
+        "unitsentinel.base",
         "unitsentinel.base.exports",
     ]
