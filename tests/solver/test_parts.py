@@ -153,7 +153,7 @@ def test_all_the_constraints_of_a_conflict_shrink_to_a_minimal_core(seed):
     keys = {ASPECTS * value + Aspect.UNIT for value in problem.declared}
     keys |= {ASPECTS * step.output + clash.aspect for step in problem.steps}
     core, minimal = shrink(keys, functools.partial(retry, problem, clash.aspect, meter()), meter())
-    ids, aspect = set(map(problem.constraint_id, core)), clash.aspect.name.lower()
+    ids, aspect = {problem.constraint(key).id for key in core}, clash.aspect.name.lower()
     assert minimal
     assert oracle.solve_linear(case, aspect, ids) is None
     assert all(oracle.solve_linear(case, aspect, ids - {it}) for it in ids)
