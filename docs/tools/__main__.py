@@ -1,4 +1,4 @@
-"""Rewrite the manual's transcripts and pictures from real runs: `python -m docs.tools`."""
+"""Rewrite the manual's transcripts, pictures and page of codes: `python -m docs.tools`."""
 
 import argparse
 import difflib
@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from docs.tools import pictures, tables, transcripts
+from docs.tools import codes, pictures, tables, transcripts
 
 DOCS = Path(__file__).parents[1]
 BENCHMARKS = DOCS / "benchmarks.md"
@@ -18,6 +18,7 @@ def read(path: Path) -> str:
 
 def fresh(measured: list[str] | None) -> Iterator[tuple[Path, str]]:
     if measured is None:
+        yield DOCS / "codes.md", codes.page()
         for page in [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]:
             yield page, transcripts.refreshed(read(page))
     else:
