@@ -1,1 +1,1 @@
-"""Codes and templates of findings."""
+"""What a check has to say, as data, and the templates that turn it into sentences."""
