@@ -8,6 +8,9 @@ import nox
 nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "types", "tests"]
 
+# Each worker starts with neighbouring tests, so that few fixtures are built twice.
+PARALLEL = ["-n", "logical", "--maxprocesses=8", "--dist=worksteal"]
+
 
 @nox.session
 def lint(session: nox.Session) -> None:
@@ -25,7 +28,13 @@ def types(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """The tests and the examples in the docs, with branch coverage."""
+    """The tests and the examples in the docs, in parallel."""
+    session.run(sys.executable, "-m", "pytest", "-q", *PARALLEL, *session.posargs)
+
+
+@nox.session
+def coverage(session: nox.Session) -> None:
+    """The tests in one process, with branch coverage and its floor."""
     session.run(sys.executable, "-m", "coverage", "run", "-m", "pytest", "-q", *session.posargs)
     if not session.posargs:
         session.run(sys.executable, "-m", "coverage", "report")
