@@ -41,6 +41,13 @@ def coverage(session: nox.Session) -> None:
 
 
 @nox.session
+def pythons(session: nox.Session) -> None:
+    """The stored goldens on each local Python. The other sessions use only the running one."""
+    every = ["-m", "", "tests/platforms/test_local_pythons.py"]
+    session.run(sys.executable, "-m", "pytest", "-q", *PARALLEL, *every, *session.posargs)
+
+
+@nox.session
 def platforms(session: nox.Session) -> None:
     """Goldens and exported C on other CPUs. Name interpreters after `--` to use those instead."""
     session.run(sys.executable, "-m", "tests.platforms.table", *session.posargs)

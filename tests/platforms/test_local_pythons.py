@@ -33,9 +33,13 @@ def unusual_locale():
 
 
 PYTHONS = local_pythons()
+NAMES = [
+    pytest.param(it, marks=() if it == sys.implementation.cache_tag else pytest.mark.pythons)
+    for it in PYTHONS
+]
 
 
-@pytest.mark.parametrize("name", PYTHONS)
+@pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(("seed", "locale"), [("0", "C"), ("4242", unusual_locale())])
 @pytest.mark.parametrize("compare", [against_golden, against_table_golden])
 def test_the_stored_goldens(compare, name, seed, locale):
