@@ -10,6 +10,7 @@ nox.options.sessions = ["lint", "types", "tests"]
 
 # Each worker starts with neighbouring tests, so that few fixtures are built twice.
 PARALLEL = ["-n", "logical", "--maxprocesses=8", "--dist=worksteal"]
+THOROUGH = "--hypothesis-profile=thorough"
 
 
 @nox.session
@@ -33,9 +34,16 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def thorough(session: nox.Session) -> None:
+    """The same tests, with all of their random examples and their largest inputs."""
+    session.run(sys.executable, "-m", "pytest", "-q", *PARALLEL, THOROUGH, *session.posargs)
+
+
+@nox.session
 def coverage(session: nox.Session) -> None:
-    """The tests in one process, with branch coverage and its floor."""
-    session.run(sys.executable, "-m", "coverage", "run", "-m", "pytest", "-q", *session.posargs)
+    """The thorough tests in one process, with branch coverage and its floor."""
+    pytest = ["-m", "pytest", "-q", THOROUGH, *session.posargs]
+    session.run(sys.executable, "-m", "coverage", "run", *pytest)
     if not session.posargs:
         session.run(sys.executable, "-m", "coverage", "report")
 

@@ -1,12 +1,12 @@
 import textwrap
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import settings
 
-settings.register_profile(
-    "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
-)
-settings.load_profile("repeatable")
+from tests import profiles
+
+profiles.register()
+settings.load_profile("quick")
 
 HEAD = """\
 from typing import Annotated

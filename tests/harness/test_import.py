@@ -15,6 +15,7 @@ from harness.fixed import binary32, functions
 from harness.fixed.q16 import MAX, MIN, ONE
 from tests.harness import air, networks
 from tests.harness.air import AIR, READINGS, saved
+from tests.profiles import examples
 
 X = np.array([it.split(",")[:3] for it in air.LINES], "f4")
 ROWS = np.random.default_rng(0).normal(size=(10, 2)).round(3)
@@ -74,7 +75,7 @@ def test_exported_classifiers_give_the_same_classes(tmp_path, name):
     assert result.summary["accuracy"] > 0.9
 
 
-@settings(max_examples=40)
+@settings(max_examples=examples(40))
 @given(
     st.integers(0, 2**32),
     st.lists(st.sampled_from(["Relu", "Sigmoid", "Tanh", "Identity"]), min_size=1, max_size=4),

@@ -17,6 +17,7 @@ from harness.network.model import Network, initial_weights
 from harness.network.packed import PackedLayer
 from harness.network.plain import PlainLayer
 from tests.harness import floats, small
+from tests.profiles import examples
 
 randoms = st.integers(0, 2**32).map(random.Random)
 
@@ -35,7 +36,7 @@ def matrix(rng, rows, columns):
     return [[draw() * (rng.random() < density) for _ in range(columns)] for _ in range(rows)]
 
 
-@settings(max_examples=300)
+@settings(max_examples=examples(300))
 @given(randoms)
 def test_packed_kernels_equal_plain_ones_at_saturation_too(rng):
     inputs, outputs, count = (rng.randint(1, 7) for _ in range(3))

@@ -19,6 +19,7 @@ from harness.draws import Draws
 from harness.formats.bundle import Bundle
 from tests.harness import air, small
 from tests.harness.air import AIR, HEADER, LINES, READINGS, saved
+from tests.profiles import examples
 
 TODAY = (AIR / "today.csv").read_text(encoding="utf-8")
 
@@ -46,7 +47,7 @@ def test_the_held_out_rows_give_the_inference_commitment_and_its_score(predict, 
         assert (squares / 40) ** 0.5 == pytest.approx(result.summary["rmse"], rel=1e-3)
 
 
-@settings(max_examples=40)
+@settings(max_examples=examples(40))
 @given(st.lists(st.integers(-(2**19), 2**19), min_size=3, max_size=3), st.integers(0, 1))
 def test_other_units_give_the_same_bits_even_on_a_tie(tmp_path_factory, raws, halves):
     folder, columns = tmp_path_factory.mktemp("ties"), air.section(air.run(), "manifest")

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import harness
 from tests.harness import second
 from tests.harness.second import H, pack, sized, u32
+from tests.profiles import examples
 
 PACKAGE = Path(harness.__file__).parent
 STAGES = ["data", "training", "quant", "deploy", "inference", "monitor", "verify"]
@@ -58,7 +59,7 @@ def entries(result, event):
 
 @seed(0)
 @settings(
-    max_examples=15,
+    max_examples=examples(15),
     deadline=None,
     database=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture],

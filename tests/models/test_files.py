@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import unitsentinel as us
 from tests.models.building import model, table
+from tests.profiles import examples
 from unitsentinel.cli import main
 
 EXPORTS = Path(__file__).parents[2] / "fixtures" / "onnx"
@@ -162,7 +163,7 @@ def test_a_model_that_breaks_the_format(body, text):
         us.verify(model(table(body)))
 
 
-@settings(max_examples=60)
+@settings(max_examples=examples(60))
 @given(st.sampled_from(["drone_legacy", "fuel_trees"]), st.integers(0, 2**32))
 def test_damage_gives_a_verdict_or_our_error(tmp_path_factory, name, seed):
     data = np.frombuffer((EXPORTS / f"{name}.onnx").read_bytes(), np.uint8).copy()

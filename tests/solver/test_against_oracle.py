@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 from hypothesis import given, settings
 
+from tests.profiles import examples
 from tests.solver import generators, rules
 from tests.solver.cases import parse
 from tests.solver.checks import check
@@ -13,25 +14,25 @@ from tests.solver.generators import cases
 from unitsentinel.graph.operations import OPERATIONS, V1_OPERANDS
 
 
-@settings(max_examples=300)
+@settings(max_examples=examples(300))
 @given(cases(generators.mechanical))
 def test_dimensions_and_scales(case):
     check(case)
 
 
-@settings(max_examples=6)
+@settings(max_examples=examples(6))
 @given(cases(generators.wide))
 def test_wide_products(case):
     check(case)
 
 
-@settings(max_examples=300)
+@settings(max_examples=examples(300))
 @given(cases(generators.thermal))
 def test_temperatures_among_other_units(case):
     check(case)
 
 
-@settings(max_examples=80)
+@settings(max_examples=examples(80))
 @given(cases(generators.tangled))
 def test_temperatures_left_to_defaults_and_search(case):
     check(case)

@@ -3,6 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.profiles import examples
 from tests.solver import generators
 from tests.solver.cases import Case
 from tests.solver.generators import cases
@@ -30,7 +31,7 @@ def reordered(case, rng):
     return Case(tuple(rng.sample(case.inputs, len(case.inputs))), tuple(steps), case.declared)
 
 
-@settings(max_examples=150)
+@settings(max_examples=examples(150))
 @given(ANY_CASE, RANDOM)
 def test_renaming_changes_nothing(case, rng):
     numbers = rng.sample(range(1000), len(case.values))
@@ -42,7 +43,7 @@ def test_renaming_changes_nothing(case, rng):
     assert len(after.core) == len(before.core)
 
 
-@settings(max_examples=300)
+@settings(max_examples=examples(300))
 @given(ANY_CASE, RANDOM)
 def test_reordering_changes_no_verdict(case, rng):
     before, after = case.verify(), reordered(case, rng).verify()

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.profiles import examples
 from tests.solver import generators, rules
 from tests.solver.cases import Case, Step, parse, unit
 from unitsentinel.graph.operations import OPERATIONS
@@ -77,7 +78,7 @@ def test_no_base_quantity_or_factor_stands_in_for_another():
         assert (recheck(graph, {"a": a, "r": r}) is None) == (a is r), (a, r)
 
 
-@settings(max_examples=150)
+@settings(max_examples=examples(150))
 @given(generators.cases(generators.thermal), st.data())
 def test_a_solution_with_one_unit_replaced(case, data):
     if units := dict(case.verify().units):

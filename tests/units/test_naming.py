@@ -8,6 +8,7 @@ import sympy
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from tests.profiles import examples
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.naming import QUANTITIES, Namer, describe
 from unitsentinel.units.registry import Registry
@@ -99,7 +100,7 @@ def units(draw):
     return Unit(dimension, scale, draw(st.fractions()), Kind.ABSOLUTE)
 
 
-@settings(max_examples=300)
+@settings(max_examples=examples(300))
 @given(units(), st.sampled_from([REGISTRY, SHADOWING]))
 def test_every_name_reads_back(unit, registry):
     named = Namer(registry, map(registry.unit, ["km/h", "coulomb/kg", "degF", "deg"])).name(unit)

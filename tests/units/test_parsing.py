@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.profiles import examples
 from unitsentinel.base.errors import UnitError
 from unitsentinel.units.catalog import built_in_catalog
 from unitsentinel.units.registry import Registry
@@ -226,7 +227,7 @@ MARKS = st.sampled_from(
 NEAR_MISSES = st.lists(WORDS | WORDS.map(str.upper) | MARKS | MARKS, max_size=7).map("".join)
 
 
-@settings(max_examples=400)
+@settings(max_examples=examples(400))
 @given(NEAR_MISSES | st.text(max_size=20))
 def test_any_text_is_refused_or_printed_so_that_it_reads_back(text):
     try:
