@@ -16,6 +16,7 @@ from onnx.backend.test.case.node import collect_testcases
 from onnx.reference import ReferenceEvaluator
 
 import unitsentinel as us
+from tests.profiles import is_thorough
 from unitsentinel.frontends.onnx.rules.table import NEWEST, RULES
 
 BASES = ("m", "kg", "s", "A")
@@ -26,6 +27,8 @@ STEPPED = ("floor", "ceil", "round")
 THRESHOLDS = {("MeanVarianceNormalization", "epsilon"), ("Resize", "extrapolation_value")}
 """Attributes that take the unit of the input, and are large in the examples."""
 RANDOM = ("Bernoulli", "Dropout", "RandomUniformLike")
+MANY_COLUMNS = 5000
+"""Only a thorough run gives each of so many columns its own unit. Mish's example has 10,000."""
 
 
 @functools.cache
@@ -71,10 +74,11 @@ def assignments(feeds):
     yield dict.fromkeys(floats, "m")
     yield {name: "1" if at else "m" for at, name in enumerate(floats)}
     yield {name: BASES[at % 4] for at, name in enumerate(floats)}
-    yield {
-        name: [BASES[at % 4] for at in range(it.shape[-1])] if it.ndim and it.size else "m"
-        for name, it in floats.items()
-    }
+    if is_thorough() or all(it.shape[-1] < MANY_COLUMNS for it in floats.values() if it.ndim):
+        yield {
+            name: [BASES[at % 4] for at in range(it.shape[-1])] if it.ndim and it.size else "m"
+            for name, it in floats.items()
+        }
 
 
 @functools.cache
