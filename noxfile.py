@@ -8,6 +8,10 @@ import nox
 nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "types", "tests"]
 
+# Each worker starts with neighbouring tests, so that few fixtures are built twice.
+PARALLEL = ["-n", "logical", "--maxprocesses=8", "--dist=worksteal"]
+THOROUGH = "--hypothesis-profile=thorough"
+
 
 @nox.session
 def lint(session: nox.Session) -> None:
@@ -25,10 +29,30 @@ def types(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """The tests and the examples in the docs, with branch coverage."""
-    session.run(sys.executable, "-m", "coverage", "run", "-m", "pytest", "-q", *session.posargs)
+    """The tests and the examples in the docs, in parallel."""
+    session.run(sys.executable, "-m", "pytest", "-q", *PARALLEL, *session.posargs)
+
+
+@nox.session
+def thorough(session: nox.Session) -> None:
+    """The same tests, with all of their random examples and their largest inputs."""
+    session.run(sys.executable, "-m", "pytest", "-q", *PARALLEL, THOROUGH, *session.posargs)
+
+
+@nox.session
+def coverage(session: nox.Session) -> None:
+    """The thorough tests in one process, with branch coverage and its floor."""
+    pytest = ["-m", "pytest", "-q", THOROUGH, *session.posargs]
+    session.run(sys.executable, "-m", "coverage", "run", *pytest)
     if not session.posargs:
         session.run(sys.executable, "-m", "coverage", "report")
+
+
+@nox.session
+def pythons(session: nox.Session) -> None:
+    """The stored goldens on each local Python. The other sessions use only the running one."""
+    every = ["-m", "", "tests/platforms/test_local_pythons.py"]
+    session.run(sys.executable, "-m", "pytest", "-q", *PARALLEL, *every, *session.posargs)
 
 
 @nox.session
