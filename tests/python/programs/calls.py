@@ -31,11 +31,11 @@ def ok_by_signature(v: Kph, t: S) -> M:
 
 
 def bad_argument(v: Mps) -> Mps:
-    return to_mps(speed=v)
+    return to_mps(speed=v)  # error: [scale]
 
 
 def bad_result(v: Kph) -> Kph:
-    return units.to_mps(v)
+    return units.to_mps(v)  # error: [scale]
 
 
 def ok_literal_argument(t: S) -> M:
@@ -47,7 +47,7 @@ def ok_generic(d: M, t: S) -> tuple[Mps, One]:
 
 
 def bad_generic(d: M, t: S) -> Mps:
-    return ratio(t, d)
+    return ratio(t, d)  # error: [dimension]
 
 
 def ok_local_import(v: Kph) -> Mps:
@@ -58,7 +58,7 @@ def ok_local_import(v: Kph) -> Mps:
 
 def scaled(x, factor=1000, *more, offset=None, **rest):
     if offset is not None:
-        x = x + offset
+        x = x + offset  # error: [dimension]
     return x * factor
 
 
@@ -67,7 +67,7 @@ def ok_default_converts(d: Km) -> M:
 
 
 def bad_given_factor(d: Km) -> M:
-    return scaled(d, 100)
+    return scaled(d, 100)  # error: [scale]
 
 
 def bad_keyword(d: Km, t: S) -> M:
@@ -75,11 +75,11 @@ def bad_keyword(d: Km, t: S) -> M:
 
 
 def unk_starred(d: Km, given) -> M:
-    return scaled(d, **given)
+    return scaled(d, **given)  # unknown: [unsupported-operation]
 
 
 def unk_misfit(d: M) -> M:
-    return ratio(d)
+    return ratio(d)  # unknown: [unsupported-operation]
 
 
 def in_unit(length, unit="m"):
@@ -95,7 +95,7 @@ def ok_chosen_by_text(d: M) -> tuple[Km, M]:
 
 
 def bad_chosen_by_text(d: M) -> Km:
-    return in_unit(d, "m")
+    return in_unit(d, "m")  # error: [scale]
 
 
 def halved(x, really=True):
@@ -118,11 +118,11 @@ def ok_partial(d: M, t: S) -> Mps:
 
 
 def unk_unruled(d: M) -> M:
-    return elsewhere.smooth(d)
+    return elsewhere.smooth(d)  # unknown: [unsupported-operation]
 
 
 def unk_unruled_compared(d: M) -> M:
-    return d if d > elsewhere.limit() else -d
+    return d if d > elsewhere.limit() else -d  # unknown: [unsupported-operation]
 
 
 def ok_unruled_annotated(d: M) -> M:
@@ -136,7 +136,7 @@ def ok_unruled_unused(d: M) -> M:
 
 
 def unk_callback(d: M, function) -> M:
-    return function(d)
+    return function(d)  # unknown: [unsupported-operation]
 
 
 def ok_constants(t: S) -> Mps:
@@ -144,7 +144,7 @@ def ok_constants(t: S) -> Mps:
 
 
 def unk_constant(d: M) -> M:
-    return d * UNDECLARED
+    return d * UNDECLARED  # unknown: [unsupported-operation]
 
 
 def ok_table_of_numbers(d: M, key: str) -> M:
@@ -160,7 +160,7 @@ def ok_trusted(t: Celsius) -> Annotated[float, "Pa"]:
 
 
 def bad_trusted_argument(t: Annotated[float, "K"]) -> Annotated[float, "hPa"]:
-    return magnus(t)
+    return magnus(t)  # error: [offset]
 
 
 # unitsentinel: trust
@@ -173,7 +173,7 @@ def ok_cast(d: M) -> S:
 
 
 def bad_cast_without_unit(d: M) -> S:
-    return cast(float, d)
+    return cast(float, d)  # error: [dimension]
 
 
 def ok_recursive(d: M, n: int) -> M:
@@ -181,7 +181,7 @@ def ok_recursive(d: M, n: int) -> M:
 
 
 def endless(x):
-    return endless(x * x)
+    return endless(x * x)  # unknown: [recursion]
 
 
 def unk_recursive(d: M) -> M:
@@ -199,7 +199,7 @@ def cached(x):
 
 
 def unk_decorated(d: M) -> M:
-    return decorated(d)
+    return decorated(d)  # unknown: [unsupported-operation]
 
 
 def ok_cached(d: M) -> M:
@@ -231,7 +231,7 @@ def ok_typed_dict(trip: Trip) -> Mps:
 
 
 def bad_typed_dict(d: M, t: S) -> Trip:
-    return {"length": t, "time": d}
+    return {"length": t, "time": d}  # error: [dimension]
 
 
 def ok_other_metadata(d: Annotated[float, elsewhere.Positive(), "m"]) -> M:
@@ -243,6 +243,6 @@ def outer(t: S):
         return d / t
 
     def bad_nested(d: M) -> M:
-        return d / t
+        return d / t  # error: [dimension]
 
     return ok_nested, bad_nested

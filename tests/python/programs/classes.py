@@ -27,10 +27,10 @@ class Car:
         return 0.5 * self.mass * self.mps**2 + self.mass * G * self.height
 
     def bad_energy(self) -> Joules:
-        return 0.5 * self.mass * self.speed**2
+        return 0.5 * self.mass * self.speed**2  # error: [scale]
 
     def bad_setter(self, speed: Mps) -> None:
-        self.speed = speed
+        self.speed = speed  # error: [scale]
 
     @staticmethod
     def ok_static(speed: Kph) -> Mps:
@@ -62,11 +62,11 @@ def ok_fields(car: Car, leg: Leg) -> Mps:
 
 
 def bad_fields(car: Car, leg: Leg) -> Mps:
-    return car.speed + leg.length / leg.time
+    return car.speed + leg.length / leg.time  # error: [scale]
 
 
 def bad_constructed(mass: Kg, speed: Mps) -> Car:
-    return Car(mass, speed=speed)
+    return Car(mass, speed=speed)  # error: [scale]
 
 
 def ok_constructed(mass: Kg) -> Joules:
@@ -79,11 +79,11 @@ def ok_named_tuple(point: Point) -> Mps:
 
 
 def bad_named_tuple(x: M, t: S) -> Point:
-    return Point(t, x)
+    return Point(t, x)  # error: [dimension]  # error: [dimension]
 
 
 def bad_replaced(leg: Leg, time: S) -> Leg:
-    return attrs.evolve(leg, length=time)
+    return attrs.evolve(leg, length=time)  # error: [dimension]
 
 
 def ok_either(first: Leg, second: Leg, flag: bool) -> M:
@@ -95,7 +95,7 @@ def ok_many(legs: list[Leg]) -> Mps:
 
 
 def unk_missing_field(leg: Leg) -> M:
-    return leg.width
+    return leg.width  # unknown: [unsupported-operation]
 
 
 class Odometer:
@@ -109,11 +109,11 @@ class Odometer:
         return self.position
 
     def bad_advance(self, speed: Kph) -> M:
-        self.position += speed * self.step
+        self.position += speed * self.step  # error: [scale]
         return self.position
 
     def bad_overwritten(self, time: S) -> None:
-        self.position = time
+        self.position = time  # error: [dimension]
 
 
 class Box:
@@ -130,7 +130,7 @@ def ok_generic_class(d: M, t: S) -> tuple[Mps, One]:
 
 def bad_field_changed(d: M, t: S, flag: bool) -> M:
     box = Box(d)
-    if flag:
+    if flag:  # error: [dimension]
         box.content = t
     return box.content
 
@@ -148,7 +148,7 @@ class Ramp:
 
 
 def bad_derived(d: M, t: S) -> M:
-    return Ramp(d, t).rate
+    return Ramp(d, t).rate  # error: [dimension]
 
 
 class Features(torch.nn.Module):
@@ -168,11 +168,11 @@ class Features(torch.nn.Module):
         return v * self.delay
 
     def bad_squashed(self, v: Annotated[torch.Tensor, "km/h"]):
-        return self.squash(v / self.reference)
+        return self.squash(v / self.reference)  # error: [scale]
 
     def unk_layer(self, v: Annotated[torch.Tensor, "km/h"]) -> Annotated[torch.Tensor, "m"]:
-        return self.head(v)
+        return self.head(v)  # unknown: [unsupported-operation]
 
 
 def bad_module_called(model: Features, v: Annotated[torch.Tensor, "m/s"]):
-    return model(v)
+    return model(v)  # error: [scale]

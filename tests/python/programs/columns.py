@@ -19,7 +19,7 @@ def ok_picked(x: Raw) -> Metres:
 
 
 def bad_picked(x: Raw):
-    return x[:, 0] + x[:, 1]
+    return x[:, 0] + x[:, 1]  # error: [dimension]
 
 
 def ok_stacked(x: Raw) -> Si:
@@ -27,7 +27,7 @@ def ok_stacked(x: Raw) -> Si:
 
 
 def bad_stacked_swapped(x: Raw) -> Si:
-    return np.column_stack([x[:, 1] / 1000, x[:, 0] / 3.6])
+    return np.column_stack([x[:, 1] / 1000, x[:, 0] / 3.6])  # error: [dimension]
 
 
 def ok_by_vector(x: Raw) -> Si:
@@ -35,7 +35,7 @@ def ok_by_vector(x: Raw) -> Si:
 
 
 def bad_by_one_number(x: Raw) -> Si:
-    return x / 3.6
+    return x / 3.6  # error: [scale]
 
 
 def ok_reordered(x: Raw) -> Annotated[np.ndarray, ["ms", "km/h"]]:
@@ -52,11 +52,11 @@ def ok_rows(x: Si) -> Si:
 
 
 def bad_across(x: Si):
-    return x.sum(axis=1)
+    return x.sum(axis=1)  # error: [dimension]
 
 
 def bad_all(x: Si):
-    return x.max()
+    return x.max()  # error: [dimension]
 
 
 def ok_each_row(x: Si) -> list[Annotated[float, "m"]]:
@@ -72,7 +72,7 @@ def ok_written(x: Raw) -> Si:
 
 def bad_partly_written(x: Raw) -> Si:
     y = x.copy()
-    y[:10, 0] /= 3.6
+    y[:10, 0] /= 3.6  # error: [scale]
     y[:, 1] /= 1000
     return y
 
@@ -109,7 +109,7 @@ def ok_assigned(log: Log) -> Trips:
 
 
 def bad_assigned(log: Log) -> Trips:
-    return log.assign(length=log.speed * log.time)
+    return log.assign(length=log.speed * log.time)  # error: [scale]
 
 
 def ok_set(log: Log) -> Trips:
@@ -120,7 +120,7 @@ def ok_set(log: Log) -> Trips:
 
 def bad_converted_column(log: Log) -> Log:
     log["speed"] = log["speed"] / 3.6 * log["time"]
-    return log
+    return log  # error: [dimension]
 
 
 def ok_located(log: Log) -> Seconds:
@@ -132,11 +132,11 @@ def ok_as_array(log: Log) -> Annotated[np.ndarray, ["s", "km/h"]]:
 
 
 def unk_order(log: Log) -> Annotated[np.ndarray, ["km/h", "s"]]:
-    return log.to_numpy()
+    return log.to_numpy()  # unknown: [unsupported-operation]
 
 
 def unk_undeclared(log: Log) -> Metres:
-    return log["length"]
+    return log["length"]  # unknown: [unsupported-operation]
 
 
 def not_missing_column(log: Log) -> Trips:
@@ -149,7 +149,7 @@ def add_length(table):
 
 def bad_helper_writes(log: Log) -> Trips:
     add_length(log)
-    return log
+    return log  # error: [scale]
 
 
 def ok_by_names(log: Log) -> Log:

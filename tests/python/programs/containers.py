@@ -21,10 +21,10 @@ class Point:
         return Point(self.x - other.x, self.y - other.y)
 
     def __rmul__(self, factor):
-        return Point(self.x * factor, self.y * factor)
+        return Point(self.x * factor, self.y * factor)  # error: [dimension]  # error: [dimension]
 
     def __iadd__(self, step):
-        self.x += step
+        self.x += step  # error: [scale]
         return self
 
     def __neg__(self):
@@ -47,7 +47,7 @@ def bad_operator_in_place(a: Point, d: Km):
 
 
 def unk_operator(a: Point, b: Point) -> M:
-    return (a + b).x
+    return (a + b).x  # unknown: [unsupported-operation]
 
 
 def ok_appended(out: list[M], d: Km):
@@ -55,24 +55,24 @@ def ok_appended(out: list[M], d: Km):
 
 
 def bad_appended(out: list[M], d: Km):
-    out.append(d)
+    out.append(d)  # error: [scale]
 
 
 def bad_extended(d: Km):
     out: list[M] = []
-    out += [d]
+    out += [d]  # error: [scale]
 
 
 def bad_stored(out: dict[str, M], d: Km):
-    out["far"] = d
+    out["far"] = d  # error: [scale]
 
 
 def bad_updated(out: dict[str, M], d: Km):
-    out.update(far=d)
+    out.update(far=d)  # error: [scale]
 
 
 def bad_filled(out: Metres, d: Km):
-    out[:] = d
+    out[:] = d  # error: [scale]
 
 
 def ok_totals(legs: list[tuple[str, Km]]) -> dict[str, M]:
@@ -86,7 +86,7 @@ def bad_totals(legs: list[tuple[str, Km]]) -> dict[str, M]:
     totals = Counter()
     for name, length in legs:
         totals[name] += length
-    return totals
+    return totals  # error: [scale]
 
 
 def ok_grouped(legs: list[tuple[str, M]]) -> dict[str, Km]:
@@ -100,7 +100,7 @@ def bad_grouped(legs: list[tuple[str, M]]) -> dict[str, Km]:
     found = defaultdict(list)
     for name, length in legs:
         found[name].append(length)
-    return {name: sum(it) for name, it in found.items()}
+    return {name: sum(it) for name, it in found.items()}  # error: [scale]
 
 
 def ok_history(legs: list[tuple[M, S]]) -> Mps:
@@ -114,7 +114,7 @@ def ok_history(legs: list[tuple[M, S]]) -> Mps:
 def unk_any_entry(d: M, t: S, name: str) -> M:
     found = defaultdict(list)
     found["d"].append(d)
-    found[name].append(t)
+    found[name].append(t)  # unknown: [unsupported-operation]
     return found["d"][-1]
 
 
@@ -123,16 +123,16 @@ def ok_searched(marks: list[M], d: Km) -> M:
 
 
 def bad_searched(marks: list[M], d: Km):
-    return bisect.bisect_left(marks, d)
+    return bisect.bisect_left(marks, d)  # error: [scale]
 
 
 def bad_member(marks: list[M], d: Km):
-    return d in marks
+    return d in marks  # error: [scale]
 
 
 def bad_captured(d: M):
     match d:
-        case length if length > FAR:
+        case length if length > FAR:  # error: [scale]
             return 1
 
 
@@ -140,17 +140,17 @@ def ok_default(limit: Km = FAR) -> Km:
     return limit
 
 
-def bad_default(limit: M = FAR) -> M:
+def bad_default(limit: M = FAR) -> M:  # error: [scale]
     return limit
 
 
 def ok_callback(height: Callable[[S], M], tell: Callable[[M], None], t: S) -> Km:
     tell(height(t))
-    return height(2 * t) / 1000
+    return height(2 * t) / 1000  # error: [dimension]
 
 
 def bad_callback(height: Callable[[S], M], d: M) -> M:
-    return height(d)
+    return height(d)  # error: [dimension]
 
 
 def bad_function_given(t: S) -> Km:
@@ -159,12 +159,12 @@ def bad_function_given(t: S) -> Km:
 
 def bad_set_by_default(d: M, t: S) -> M:
     found = {"d": d}
-    return found.setdefault("d", t)
+    return found.setdefault("d", t)  # error: [dimension]
 
 
 def bad_annotated_variable_replaced(d: Km):
     gap: M = 0.0
-    gap = d
+    gap = d  # error: [scale]
     return 2 * gap
 
 

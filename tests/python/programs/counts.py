@@ -19,27 +19,27 @@ def ok_slice(x: Metres, window: Ms, rate: Hz) -> Metres:
 
 
 def bad_slice_in_milliseconds(x: Metres, window: Ms, rate: Hz) -> Metres:
-    return x[: int(window * rate)]
+    return x[: int(window * rate)]  # error: [scale]
 
 
 def bad_slice_without_the_rate(x: Metres, window: S) -> Metres:
-    return x[: int(window) // 2]
+    return x[: int(window) // 2]  # error: [dimension]
 
 
 def bad_index(x: Metres, t: S) -> M:
-    return x[round(t), 0]
+    return x[round(t), 0]  # error: [dimension]
 
 
 def bad_index_of_anything(x, t: Ms, rate: Hz):
-    return x[int(t * rate)]
+    return x[int(t * rate)]  # error: [scale]
 
 
 def bad_stored_at(x: Metres, t: S):
-    x[int(t)] = 0
+    x[int(t)] = 0  # error: [dimension]
 
 
 def bad_position(x: Annotated[pd.Series, "m"], t: S) -> M:
-    return x.iloc[int(t)]
+    return x.iloc[int(t)]  # error: [dimension]
 
 
 def ok_mask(x: Metres, limit: M) -> Metres:
@@ -66,18 +66,18 @@ def ok_steps(v: Mps, total: S, dt: Ms) -> M:
 
 
 def bad_steps(total: S, dt: Ms):
-    return [2 * i for i in range(int(total / dt) + 1)]
+    return [2 * i for i in range(int(total / dt) + 1)]  # error: [scale]
 
 
 def bad_rounds(v: Mps, total: S, dt: S) -> M:
     x = 0.0
-    for _ in range(int(total)):
+    for _ in range(int(total)):  # error: [dimension]
         x += v * dt
     return x
 
 
 def bad_rounds_in_a_comprehension(d: M, total: S) -> list[M]:
-    return [d for _ in range(int(total))]
+    return [d for _ in range(int(total))]  # error: [dimension]
 
 
 def ok_whole_seconds(v: Mps, total: Annotated[int, "s"]) -> list[M]:
@@ -89,27 +89,27 @@ def ok_window(x: Annotated[pd.Series, "m"], span: S, dt: S) -> Metres:
 
 
 def bad_window(x: Annotated[pd.Series, "m"], span: S) -> Metres:
-    return x.rolling(window=int(span)).mean()
+    return x.rolling(window=int(span)).mean()  # error: [dimension]
 
 
 def bad_shift(x: Metres, lag: S) -> Metres:
-    return np.roll(x, int(lag))
+    return np.roll(x, int(lag))  # error: [dimension]
 
 
 def bad_size(total: S):
-    return np.zeros((int(total), 3))
+    return np.zeros((int(total), 3))  # error: [dimension]
 
 
 def bad_points(total: S, dt: Ms):
-    return np.linspace(0, total, int(total / dt))
+    return np.linspace(0, total, int(total / dt))  # error: [scale]
 
 
 def bad_repeats(d: M, total: S):
-    return [d] * int(total)
+    return [d] * int(total)  # error: [dimension]
 
 
 def bad_capacity(total: S):
-    return deque(maxlen=int(total))
+    return deque(maxlen=int(total))  # error: [dimension]
 
 
 def ok_own_keywords(d: M) -> M:
@@ -117,11 +117,11 @@ def ok_own_keywords(d: M) -> M:
 
 
 def bad_samples(total: Ms, rate: Hz):
-    return np.arange(int(total * rate)).size
+    return np.arange(int(total * rate)).size  # error: [scale]
 
 
 def warn_whole_periods(total: S, period: Ms) -> int:
-    return round(total / period)
+    return round(total / period)  # warning: [count-with-a-unit]
 
 
 def ok_whole_periods(total: S, period: Ms) -> int:
@@ -137,4 +137,4 @@ def ok_calendar(x: Metres, hour: Hours, days: Annotated[int, "day"]) -> list[M]:
 
 
 def bad_hours_as_a_length(x: Metres, span: Hours) -> Metres:
-    return x[:span]
+    return x[:span]  # error: [dimension]

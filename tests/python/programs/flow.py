@@ -23,7 +23,7 @@ def ok_in_place(v: Kph) -> Mps:
 
 def bad_sides_differ(d: M, t: S, flag: bool):
     x = t
-    if flag:
+    if flag:  # error: [dimension]
         x = d
     return x
 
@@ -52,21 +52,21 @@ def ok_chain(d: M, far: Km) -> M:
 
 def bad_early_return(d: M, t: S) -> M:
     if d > 0:
-        return t
+        return t  # error: [dimension]
     return d
 
 
 def bad_test(d: M, far: Km) -> M:
-    return d if d > far else 2 * d
+    return d if d > far else 2 * d  # error: [scale]
 
 
 def bad_chained_test(d: M, t: S) -> M:
-    assert 0 < d < t
+    assert 0 < d < t  # error: [dimension]
     return d
 
 
 def bad_or(d: M, t: S):
-    return d or t
+    return d or t  # error: [dimension]
 
 
 def ok_default_none(d: M, other: M | None = None) -> M:
@@ -86,22 +86,22 @@ def ok_euler(v: Mps, dt: S, steps: int) -> M:
 def bad_euler(v: Mps, dt: S, steps: int) -> M:
     x = 0.0
     for _ in range(steps):
-        v = v - G
+        v = v - G  # error: [dimension]
         x += v * dt
     return x
 
 
 def bad_growing(d: M, steps: int):
     x = d
-    for _ in range(steps):
-        x = x * d
+    for _ in range(steps):  # error: [dimension]
+        x = x * d  # error: [dimension]
     return x
 
 
 def bad_growing_from_one(d: M, steps: int):
     x = 1.0
-    for _ in range(steps):
-        x *= d
+    for _ in range(steps):  # error: [dimension]
+        x *= d  # error: [dimension]
     return x
 
 
@@ -118,7 +118,7 @@ def not_converted_each_round(v: Kph, steps: int) -> Mps:
     return v
 
 
-def bad_second_round(d: M, t: S, steps: int) -> M:
+def bad_second_round(d: M, t: S, steps: int) -> M:  # error: [dimension]
     a, b = d, d
     for _ in range(steps):
         a, b = b, t
@@ -154,7 +154,7 @@ def ok_newton(area: Annotated[float, "m^2"], guess: M) -> M:
 
 def bad_break(d: Metres, t: S) -> M:
     x = d[0]
-    for it in d:
+    for it in d:  # error: [dimension]
         if it > 1:
             x = t
             break
@@ -163,7 +163,7 @@ def bad_break(d: Metres, t: S) -> M:
 
 def bad_continue(d: Metres, t: S) -> M:
     x = d[0]
-    for it in d:
+    for it in d:  # error: [dimension]
         if it > 1:
             x = t
             continue
@@ -172,7 +172,7 @@ def bad_continue(d: Metres, t: S) -> M:
 
 
 def bad_loop_else(d: Metres, t: S) -> M:
-    for it in d:
+    for it in d:  # error: [dimension]
         if it > 1:
             break
     else:
@@ -191,7 +191,7 @@ def bad_collected(d: list[M], t: list[S]) -> list[Mps]:
     found = []
     for a, b in zip(d, t, strict=True):
         found.append(a * b)
-    return found
+    return found  # error: [dimension]
 
 
 def ok_filled(v: Mps, dt: S, n: int) -> Metres:
@@ -205,7 +205,7 @@ def bad_filled(v: Mps, dt: S, n: int) -> Metres:
     x = np.zeros(n)
     for i in range(1, n):
         x[i] = x[i - 1] + v
-    return x
+    return x  # error: [dimension]
 
 
 def ok_mean_by_hand(d: list[M]) -> M:
@@ -232,7 +232,7 @@ def ok_comprehensions(d: list[M], t: S) -> tuple[list[Mps], dict[str, M], M]:
 
 
 def bad_comprehension_test(d: list[M], t: S) -> list[M]:
-    return [x for x in d if x > t]
+    return [x for x in d if x > t]  # error: [dimension]
 
 
 def ok_unpacking(d: M, t: S) -> tuple[S, M]:
@@ -242,7 +242,7 @@ def ok_unpacking(d: M, t: S) -> tuple[S, M]:
 
 
 def bad_swapped(d: M, t: S) -> tuple[S, M]:
-    return d, t
+    return d, t  # error: [dimension]  # error: [dimension]
 
 
 def ok_starred(d: list[M], more: M) -> M:
@@ -255,7 +255,7 @@ def ok_walrus(d: M, t: S) -> Mps:
 
 
 def bad_handler(d: M, t: S) -> Mps:
-    try:
+    try:  # error: [dimension]
         v = d / t
     except ZeroDivisionError as error:
         print(error)
@@ -279,7 +279,7 @@ def ok_with(d: M, t: S) -> Mps:
 
 def unk_read(d: M, path: str) -> M:
     with open(path) as file:  # noqa: PTH123
-        return d + float(file.read())
+        return d + float(file.read())  # unknown: [unsupported-operation]
 
 
 def ok_match(d: M, far: Km, which: str) -> M:
@@ -293,7 +293,7 @@ def ok_match(d: M, far: Km, which: str) -> M:
 
 
 def bad_match(d: M, far: Km, which: str) -> M:
-    match which:
+    match which:  # error: [scale]
         case "near":
             d = far
     return d
@@ -301,7 +301,7 @@ def bad_match(d: M, far: Km, which: str) -> M:
 
 def unk_captured(d: M, what) -> M:
     match what:
-        case [x]:
+        case [x]:  # unknown: [unsupported-operation]
             return x
     return d
 
@@ -313,7 +313,7 @@ def ok_generator(d: list[M], t: S) -> Iterator[Mps]:
 
 
 def bad_generator(d: list[M], t: S) -> Iterator[Mps]:
-    yield from d
+    yield from d  # error: [dimension]
 
 
 async def ok_async(d: M, t: S) -> Mps:
@@ -321,20 +321,20 @@ async def ok_async(d: M, t: S) -> Mps:
 
 
 def bad_local(d: M, t: S) -> M:
-    v: Kph = d / t
-    return v * t
+    v: Kph = d / t  # error: [scale]
+    return v * t  # error: [scale]
 
 
 def bad_declared_ahead(d: M, t: S) -> M:
     v: Kph
-    v = d / t
+    v = d / t  # error: [scale]
     print(v)
     return d
 
 
 def bad_global(v: Kph) -> None:
     global LIMIT
-    LIMIT = v
+    LIMIT = v  # error: [scale]
 
 
 def bad_nonlocal(d: M, t: S) -> M:
@@ -345,7 +345,7 @@ def bad_nonlocal(d: M, t: S) -> M:
         x = t
 
     change()
-    return x
+    return x  # error: [dimension]
 
 
 def not_aliased(d: Metres, t: S) -> Metres:
@@ -376,7 +376,7 @@ def bad_shared_list(d: M, t: S) -> list[M]:
     first = [d]
     second = first
     second.append(t)
-    return first
+    return first  # error: [dimension]
 
 
 def ok_deleted(d: M, t: S) -> M:
@@ -387,7 +387,7 @@ def ok_deleted(d: M, t: S) -> M:
 
 def bad_deleted_entry(d: M, t: S) -> M:
     found = [d, t]
-    del found[0]
+    del found[0]  # error: [dimension]
     return found[0]
 
 
@@ -395,7 +395,7 @@ def ok_inferred(d: M, t) -> Mps:
     return d / t
 
 
-def open_inferred(d: M, a, b) -> Mps:
+def open_inferred(d: M, a, b) -> Mps:  # underconstrained: [open-unit]
     return d / a / b
 
 
@@ -406,4 +406,4 @@ def ok_options(d: M, verbose=False, label="x", digits: int = 2) -> M:
 
 
 def bad_int_has_no_unit(d: M, n: int) -> M:
-    return d + n
+    return d + n  # error: [dimension]

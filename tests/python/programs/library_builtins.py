@@ -42,7 +42,7 @@ def ok_signs(d: Length, dt: Time) -> M:
 
 
 def bad_hypot(d: Length, dt: Time):
-    return math.hypot(d, dt)
+    return math.hypot(d, dt)  # error: [dimension]
 
 
 def ok_powers(d: Length) -> M:
@@ -54,11 +54,11 @@ def ok_plain(n: int, d: Length) -> One:
 
 
 def bad_logarithm(d: Length):
-    return math.log(2, d)
+    return math.log(2, d)  # error: [dimension]
 
 
 def bad_atan2(d: Length, dt: Time):
-    return math.atan2(d, dt)
+    return math.atan2(d, dt)  # error: [dimension]
 
 
 def ok_angles(deg: Deg) -> Deg:
@@ -74,7 +74,7 @@ def ok_close(d: Length, dt: Time) -> bool:
 
 
 def bad_close(d: Length, dt: Time) -> bool:
-    return math.isclose(d, d, abs_tol=dt)
+    return math.isclose(d, d, abs_tol=dt)  # error: [dimension]
 
 
 def ok_special_numbers(d: Length) -> M:
@@ -82,7 +82,7 @@ def ok_special_numbers(d: Length) -> M:
 
 
 def warn_parsed(d: Length) -> M:
-    return d * float("3.6")
+    return d * float("3.6")  # warning: [needless-conversion]
 
 
 def ok_extremes(xs: list[Length], d: Length) -> M:
@@ -90,11 +90,11 @@ def ok_extremes(xs: list[Length], d: Length) -> M:
 
 
 def bad_extremes(d: Length, dt: Time):
-    return max(d, dt)
+    return max(d, dt)  # error: [dimension]
 
 
 def bad_default(xs: list[Length], dt: Time):
-    return min(xs, default=dt)
+    return min(xs, default=dt)  # error: [dimension]
 
 
 def ok_keyed(xs: list[Length], ts: list[Time]) -> S:
@@ -106,7 +106,7 @@ def ok_sums(xs: list[Length], d: Length) -> M:
 
 
 def bad_start(xs: list[Length], dt: Time):
-    return sum(xs, dt)
+    return sum(xs, dt)  # error: [dimension]
 
 
 def ok_product(d: Length, dt: Time) -> Ms:
@@ -114,7 +114,7 @@ def ok_product(d: Length, dt: Time) -> Ms:
 
 
 def bad_product(xs: list[Length]):
-    return math.prod(xs)
+    return math.prod(xs)  # error: [dimension]
 
 
 def ok_distance(d: Length) -> M:
@@ -122,7 +122,7 @@ def ok_distance(d: Length) -> M:
 
 
 def bad_distance(d: Length, dt: Time):
-    return math.dist((d, d), (d, dt))
+    return math.dist((d, d), (d, dt))  # error: [dimension]
 
 
 def ok_averages(xs: list[Length], ts: list[Time]) -> M:
@@ -138,7 +138,7 @@ def ok_spread(xs: list[Length], d: Length) -> M2:
 
 
 def bad_centre(xs: list[Length], dt: Time):
-    return statistics.stdev(xs, dt)
+    return statistics.stdev(xs, dt)  # error: [dimension]
 
 
 def ok_covariance(xs: list[Length], ts: list[Time]) -> Ms:
@@ -159,7 +159,7 @@ def ok_reversed(d: Length, dt: Time) -> S:
 
 
 def bad_sorted(d: Length, dt: Time) -> M:
-    return sorted([d, dt])[0]
+    return sorted([d, dt])[0]  # error: [dimension]
 
 
 def ok_filtered(xs: list[Length], d: Length) -> M:
@@ -167,7 +167,7 @@ def ok_filtered(xs: list[Length], d: Length) -> M:
 
 
 def bad_filtered(xs: list[Length], dt: Time):
-    return list(filter(lambda it: it > dt, xs))
+    return list(filter(lambda it: it > dt, xs))  # error: [dimension]
 
 
 def ok_zipped(xs: list[Length], ts: list[Time]) -> Mps:
@@ -191,7 +191,7 @@ def ok_chained(xs: list[Length], d: Length) -> M:
 
 
 def bad_chained(xs: list[Length], ts: list[Time]) -> M:
-    return max(itertools.chain(xs, ts))
+    return max(itertools.chain(xs, ts))  # error: [dimension]
 
 
 def ok_counted(n: int, xs: list[Length], d: Length) -> M:
@@ -220,7 +220,7 @@ def ok_dict_of_any_keys(xs: list[Length], free) -> M:
 
 
 def unk_dict_of_no_pairs(xs: list[Length]) -> M:
-    return dict(xs)["a"]
+    return dict(xs)["a"]  # unknown: [unsupported-operation]
 
 
 def ok_views(parts: dict[str, Length]) -> M:
@@ -228,11 +228,11 @@ def ok_views(parts: dict[str, Length]) -> M:
 
 
 def bad_values(d: Length, dt: Time) -> M:
-    return sum({"a": d, "b": dt}.values())
+    return sum({"a": d, "b": dt}.values())  # error: [dimension]
 
 
 def unk_values_of_no_mapping(xs: list[Length]) -> M:
-    return sum(xs.values())
+    return sum(xs.values())  # unknown: [unsupported-operation]
 
 
 def ok_missing_key(d: Length, dt: Time) -> S:
@@ -240,7 +240,7 @@ def ok_missing_key(d: Length, dt: Time) -> S:
 
 
 def bad_get(dt: Time, parts: dict[str, Length]) -> M:
-    return parts.get("a", dt)
+    return parts.get("a", dt)  # error: [dimension]
 
 
 def ok_popped(xs: list[Length], d: Length, dt: Time) -> M:
@@ -257,7 +257,7 @@ def ok_updated(d: Length, dt: Time) -> S:
 
 def unk_updated(d: Length, parts: dict[str, Length]) -> M:
     made = {"a": d}
-    made.update(parts)
+    made.update(parts)  # unknown: [unsupported-operation]
     return made["a"]
 
 
@@ -271,19 +271,19 @@ def ok_grown(xs: list[Length], d: Length) -> M:
 
 
 def bad_grown(xs: list[Length], dt: Time) -> M:
-    xs.append(dt)
+    xs.append(dt)  # error: [dimension]
     return sum(xs)
 
 
 def bad_set(dt: Time) -> M:
     made = set()
     made.add(dt)
-    return sum(made)
+    return sum(made)  # error: [dimension]
 
 
 def bad_reordered(d: Length, dt: Time) -> M:
     made = [d, dt]
-    made.reverse()
+    made.reverse()  # error: [dimension]
     return made[0]
 
 
@@ -293,7 +293,7 @@ def ok_queue(d: Length, dt: Time) -> M:
 
 
 def unk_changed_without_rule(dt: Time, parts: dict[str, Length]) -> M:
-    parts.absorb("a", dt)
+    parts.absorb("a", dt)  # unknown: [unsupported-operation]
     return parts["a"]
 
 
@@ -308,7 +308,7 @@ def ok_text(n: int, d: Length, dt: Time) -> str:
 
 
 def unk_text_as_number(d: Length, dt: Time):
-    return str(dt) + d
+    return str(dt) + d  # unknown: [unsupported-operation]
 
 
 def ok_attributes(d: Length, body: Body) -> Mps:
@@ -316,15 +316,15 @@ def ok_attributes(d: Length, body: Body) -> Mps:
 
 
 def bad_replaced(dt: Time, body: Body):
-    return dataclasses.replace(body, size=dt)
+    return dataclasses.replace(body, size=dt)  # error: [dimension]
 
 
 def unk_replaced(d: Length, free) -> M:
-    return dataclasses.replace(free, size=d).size * free.mass
+    return dataclasses.replace(free, size=d).size * free.mass  # unknown: [unsupported-operation]
 
 
 def unk_any_attribute(free, body: Body) -> M:
-    return getattr(body, free)
+    return getattr(body, free)  # unknown: [unsupported-operation]
 
 
 def ok_partial(d: Length, dt: Time) -> Mps:
@@ -336,7 +336,7 @@ def ok_random(xs: list[Length], d: Length) -> M:
 
 
 def bad_random(d: Length, dt: Time):
-    return random.gauss(d, dt)
+    return random.gauss(d, dt)  # error: [dimension]
 
 
 def ok_copies(xs: list[Length], d: Length) -> M:
@@ -349,11 +349,11 @@ def ok_clock(d: Length, dt: Time, free) -> Mps:
 
 
 def bad_clock(dt: Time):
-    return time.time_ns() - dt
+    return time.time_ns() - dt  # error: [scale]
 
 
 def bad_sleep(d: Length) -> None:
-    time.sleep(d)
+    time.sleep(d)  # error: [dimension]
 
 
 def ok_folded(xs: list[Length], dt: Time) -> Ms:
@@ -361,4 +361,4 @@ def ok_folded(xs: list[Length], dt: Time) -> Ms:
 
 
 def bad_folded(xs: list[Length]) -> M:
-    return functools.reduce(operator.mul, xs)
+    return functools.reduce(operator.mul, xs)  # error: [dimension]

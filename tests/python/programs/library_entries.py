@@ -27,11 +27,11 @@ def ok_bounds(x: M, y: M) -> M:
 
 
 def bad_maximum(x: M, km: Km):
-    return np.maximum(x, km)
+    return np.maximum(x, km)  # error: [scale]
 
 
 def bad_clip(x: M, t: S):
-    return np.clip(x, a_min=0, a_max=t)
+    return np.clip(x, a_min=0, a_max=t)  # error: [dimension]
 
 
 def ok_powers(x: M) -> M:
@@ -39,7 +39,7 @@ def ok_powers(x: M) -> M:
 
 
 def bad_power(x: M, r: One):
-    return np.power(x, r)
+    return np.power(x, r)  # error: [dimension]
 
 
 def ok_arithmetic(x: M, y: M, t: S, r: One) -> Mps:
@@ -59,11 +59,11 @@ def ok_plain(x: M, y: M, r: One) -> One:
 
 
 def bad_exp(x: M):
-    return np.exp(x)
+    return np.exp(x)  # error: [dimension]
 
 
 def bad_degrees_in_sine(deg: Deg):
-    return np.sin(deg)
+    return np.sin(deg)  # error: [scale]
 
 
 def ok_angles(deg: Deg) -> Deg:
@@ -79,7 +79,7 @@ def ok_heaviside(x: M, t: S) -> M:
 
 
 def bad_heaviside(x: M, t: S):
-    return np.heaviside(t, x)
+    return np.heaviside(t, x)  # error: [dimension]
 
 
 def ok_tests(x: M, y: M, t: S) -> One:
@@ -91,15 +91,15 @@ def ok_negated(r: One, free) -> One:
 
 
 def bad_greater(x: M, t: S):
-    return np.greater_equal(x, t)
+    return np.greater_equal(x, t)  # error: [dimension]
 
 
 def bad_close(x: M, km: Km):
-    return np.allclose(x, km)
+    return np.allclose(x, km)  # error: [scale]
 
 
 def bad_member(x: M, km: Km):
-    return np.isin(x, km)
+    return np.isin(x, km)  # error: [scale]
 
 
 def ok_bins(x: M, y: M, d: Length) -> One:
@@ -107,7 +107,7 @@ def ok_bins(x: M, y: M, d: Length) -> One:
 
 
 def bad_bins(x: M, t: S):
-    return np.digitize(x, t)
+    return np.digitize(x, t)  # error: [dimension]
 
 
 def ok_where(x: M, y: M, t: S, free) -> M:
@@ -115,11 +115,11 @@ def ok_where(x: M, y: M, t: S, free) -> M:
 
 
 def bad_where(x: M, t: S):
-    return np.where(t > 0, x, t)
+    return np.where(t > 0, x, t)  # error: [dimension]
 
 
 def unk_where(x: M, t: S) -> M:
-    return np.where(t > 0, x, np.roots(t))
+    return np.where(t > 0, x, np.roots(t))  # unknown: [unsupported-operation]
 
 
 def ok_select(x: M, y: M, t: S) -> M:
@@ -127,11 +127,11 @@ def ok_select(x: M, y: M, t: S) -> M:
 
 
 def bad_select(x: M, t: S):
-    return np.select([t < 0], [x], t)
+    return np.select([t < 0], [x], t)  # error: [dimension]
 
 
 def unk_select(x: M, t: S, free) -> M:
-    return np.select([t < 0], free) * x
+    return np.select([t < 0], free) * x  # unknown: [unsupported-operation]
 
 
 def ok_piecewise(x: M) -> M:
@@ -139,11 +139,11 @@ def ok_piecewise(x: M) -> M:
 
 
 def bad_piecewise(x: M):
-    return np.piecewise(x, [x < 0], [np.square, np.abs])
+    return np.piecewise(x, [x < 0], [np.square, np.abs])  # error: [dimension]
 
 
 def unk_piecewise(x: M, free) -> M:
-    return np.piecewise(x, [x < 0], free)
+    return np.piecewise(x, [x < 0], free)  # unknown: [unsupported-operation]
 
 
 def ok_filled(x: M, d: Length) -> M:
@@ -151,7 +151,7 @@ def ok_filled(x: M, d: Length) -> M:
 
 
 def bad_filled(x: M, dt: Time):
-    return np.nan_to_num(x, nan=dt)
+    return np.nan_to_num(x, nan=dt)  # error: [dimension]
 
 
 def ok_types(x: M, d: Length) -> M:
@@ -159,27 +159,27 @@ def ok_types(x: M, d: Length) -> M:
 
 
 def bad_as_flags(x: M) -> M:
-    return x.astype(bool)
+    return x.astype(bool)  # error: [dimension]
 
 
 def bad_made_as_flags(x: M) -> M:
-    return np.array(x, dtype="bool")
+    return np.array(x, dtype="bool")  # error: [dimension]
 
 
 def unk_as_duration(t: S) -> S:
-    return t.astype("timedelta64[ms]")
+    return t.astype("timedelta64[ms]")  # unknown: [unsupported-operation]
 
 
 def unk_as_bits(x: M) -> M:
-    return x.view(np.int64)
+    return x.view(np.int64)  # unknown: [unsupported-operation]
 
 
 def unk_converted_by_pint(x: M) -> M:
-    return x.to("km")
+    return x.to("km")  # unknown: [unsupported-operation]
 
 
 def unk_array_of_text(x: M) -> M:
-    return np.array("1") * x
+    return np.array("1") * x  # unknown: [unsupported-operation]
 
 
 def ok_out(x: M, t: S) -> Mps:
@@ -187,12 +187,12 @@ def ok_out(x: M, t: S) -> Mps:
 
 
 def bad_out_in_part(x: M, y: M, t: S):
-    return np.divide(x, t, out=y, where=t != 0)
+    return np.divide(x, t, out=y, where=t != 0)  # error: [dimension]
 
 
 def bad_out_is_changed(x: M, t: S) -> M:
     np.divide(x, t, out=x)
-    return x
+    return x  # error: [dimension]
 
 
 def ok_out_is_filled(x: M, t: S, n: int) -> Mps:
@@ -202,18 +202,18 @@ def ok_out_is_filled(x: M, t: S, n: int) -> Mps:
 
 
 def bad_out_is_a_slice(x: M, t: S) -> M:
-    np.multiply(x[1:], t, out=x[1:])
+    np.multiply(x[1:], t, out=x[1:])  # error: [dimension]
     return x
 
 
 def unk_out_has_another_name(x: M, t: S) -> M:
     alias = x
-    np.divide(x, t, out=x)
+    np.divide(x, t, out=x)  # unknown: [unsupported-operation]
     return alias
 
 
 def unk_positional_out(x: M, y: M, t: S) -> M:
-    np.divide(x, t, y)
+    np.divide(x, t, y)  # unknown: [unsupported-operation]
     return y
 
 
@@ -224,12 +224,12 @@ def ok_out_has_columns(rows: Rows) -> Rows:
 
 def bad_fill(x: M, dt: Time) -> M:
     x.fill(dt)
-    return x
+    return x  # error: [dimension]
 
 
 def bad_fill_columns(rows: Rows, dt: Time) -> Rows:
     rows.fill(dt)
-    return rows
+    return rows  # error: [dimension]
 
 
 def ok_copied_into(t: S, n: int) -> S:
@@ -244,34 +244,34 @@ def ok_put(x: M, y: M, d: Length) -> M:
 
 
 def bad_put(x: M, t: S) -> None:
-    np.put(x, [0], t)
+    np.put(x, [0], t)  # error: [dimension]
 
 
 def bad_inserted(x: M, dt: Time):
-    return np.insert(x, 0, dt)
+    return np.insert(x, 0, dt)  # error: [dimension]
 
 
 def unk_changed_at(x: M, t: S) -> M:
-    np.add.at(x, [0], t)
+    np.add.at(x, [0], t)  # unknown: [unsupported-operation]
     return x
 
 
 def bad_changed_by_another_name(n: int, d: Length, dt: Time) -> M:
     made = np.full(n, d)
     alias = made
-    alias += dt
+    alias += dt  # error: [dimension]
     return made
 
 
 def unk_scaled_by_another_name(d: Length, dt: Time) -> M:
     made = np.linspace(0, d)
     alias = made
-    alias *= dt
+    alias *= dt  # unknown: [unsupported-operation]
     return made
 
 
 def unk_extra_keyword(x: M, t: S) -> M:
-    return np.sum(x, scale=t)
+    return np.sum(x, scale=t)  # unknown: [unsupported-operation]
 
 
 def ok_jax(x: M, t: S) -> M:
@@ -283,11 +283,11 @@ def ok_jax_updates(x: M, d: Length) -> M:
 
 
 def bad_jax_set(x: M, dt: Time):
-    return x.at[0].set(dt)
+    return x.at[0].set(dt)  # error: [dimension]
 
 
 def bad_jax_multiply(x: M, dt: Time):
-    return x.at[0].multiply(dt)
+    return x.at[0].multiply(dt)  # error: [dimension]
 
 
 def ok_jax_column(t: S, rows: Rows) -> Rows:
@@ -295,11 +295,11 @@ def ok_jax_column(t: S, rows: Rows) -> Rows:
 
 
 def unk_set(x: M, d: Length) -> M:
-    return x.set(d)
+    return x.set(d)  # unknown: [unsupported-operation]
 
 
 def unk_jax_gradient(x: M) -> M:
-    return jax.grad(jnp.sum)(x)
+    return jax.grad(jnp.sum)(x)  # unknown: [unsupported-operation]
 
 
 def ok_tiny(x: M, xs: list[Length]) -> M:

@@ -17,11 +17,11 @@ def ok_losses(x: Metres, y: Metres, knee: M) -> tuple[Area, Area, M]:
 
 
 def bad_loss(x: Metres, y: Km):
-    return torch.nn.MSELoss()(x, y)
+    return torch.nn.MSELoss()(x, y)  # error: [scale]
 
 
 def bad_threshold(x: Metres, y: Metres, knee: Km):
-    return torch.nn.HuberLoss(delta=knee)(x, y)
+    return torch.nn.HuberLoss(delta=knee)(x, y)  # error: [scale]
 
 
 def ok_covariances(x: Metres, t: Seconds) -> Mps:
@@ -30,7 +30,7 @@ def ok_covariances(x: Metres, t: Seconds) -> Mps:
 
 
 def bad_covariances(x: Metres, t: Seconds) -> Mps:
-    return np.cov(x, t)[0, 1] / np.cov(x)
+    return np.cov(x, t)[0, 1] / np.cov(x)  # error: [dimension]
 
 
 def ok_phase(x: Metres) -> tuple[Annotated[float, "deg"], Annotated[float, "rad"]]:
@@ -38,7 +38,7 @@ def ok_phase(x: Metres) -> tuple[Annotated[float, "deg"], Annotated[float, "rad"
 
 
 def bad_phase(x: Metres) -> Annotated[float, "deg"]:
-    return np.angle(x)
+    return np.angle(x)  # error: [scale]
 
 
 def ok_root(height: M, latest: S) -> S:
@@ -46,7 +46,7 @@ def ok_root(height: M, latest: S) -> S:
 
 
 def bad_root(height: Km) -> S:
-    return optimize.newton(lambda t: height - G * t**2 / 2, 1.0)
+    return optimize.newton(lambda t: height - G * t**2 / 2, 1.0)  # error: [scale]
 
 
 def ok_integral(end: S) -> Mps:
@@ -54,4 +54,4 @@ def ok_integral(end: S) -> Mps:
 
 
 def bad_integral(end: S) -> Mps:
-    return integrate.quad(lambda t: G * t, 0, end)[0]
+    return integrate.quad(lambda t: G * t, 0, end)[0]  # error: [dimension]

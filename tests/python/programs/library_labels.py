@@ -17,24 +17,24 @@ def ok_query(df: Log, far: Km, v: Mps) -> Log:
 
 
 def bad_query(df: Log, far: Km) -> Log:
-    return df.query("t > 0 & x > @far")
+    return df.query("t > 0 & x > @far")  # error: [scale]
 
 
 def bad_query_by_fields(df: Log, far: Km) -> Log:
     column = "x"
-    return df.query(f"{column} > {far:.1f}")
+    return df.query(f"{column} > {far:.1f}")  # error: [scale]
 
 
 def unk_query_of_an_undeclared_column(df: Log, far: M) -> Log:
-    return df.query("y > @far")
+    return df.query("y > @far")  # unknown: [unsupported-operation]
 
 
 def unk_query_from_outside(df: Log, text: str) -> Log:
-    return df.query(text)
+    return df.query(text)  # unknown: [unsupported-operation]
 
 
 def unk_query_that_is_not_python(df: Log) -> Log:
-    return df.query("x >")
+    return df.query("x >")  # unknown: [unsupported-operation]
 
 
 def ok_eval(df: Log) -> tuple[Mps, Mps]:
@@ -43,7 +43,7 @@ def ok_eval(df: Log) -> tuple[Mps, Mps]:
 
 def bad_eval(df: Log) -> Metres:
     df.eval("x = x / t", inplace=True)
-    return df["x"]
+    return df["x"]  # error: [dimension]
 
 
 def ok_labels(df: Log, start: Ms) -> Metres:
@@ -51,19 +51,19 @@ def ok_labels(df: Log, start: Ms) -> Metres:
 
 
 def bad_labels(df: Log, start: Ms) -> Metres:
-    return (2 * df.set_index("t")["x"]).loc[start:]
+    return (2 * df.set_index("t")["x"]).loc[start:]  # error: [scale]
 
 
 def bad_label_stored_at(df: Timed, start: Ms):
-    df.loc[start:, "x"] = 0
+    df.loc[start:, "x"] = 0  # error: [scale]
 
 
 def bad_label_of_a_series(x: Metres, t: Seconds, at: Ms) -> M:
-    return pd.Series(x, index=t)[at]
+    return pd.Series(x, index=t)[at]  # error: [scale]
 
 
 def unk_labels(df: Log, start: S) -> Log:
-    return df.loc[start:]
+    return df.loc[start:]  # unknown: [undeclared-index]
 
 
 def ok_declared_index(df: Timed, start: S) -> tuple[Seconds, S]:
@@ -75,7 +75,7 @@ def ok_index_returned(df: Log) -> Timed:
 
 
 def bad_index_returned(df: Other) -> Annotated[pd.DataFrame, {"index": "s"}]:
-    return df.set_index("at")
+    return df.set_index("at")  # error: [scale]
 
 
 def ok_index_assigned(df: Timed, x: Metres) -> Metres:
@@ -84,11 +84,11 @@ def ok_index_assigned(df: Timed, x: Metres) -> Metres:
 
 
 def unk_index_dropped(df: Timed) -> S:
-    return df.reset_index(drop=True)["x"].idxmax()
+    return df.reset_index(drop=True)["x"].idxmax()  # unknown: [undeclared-index]
 
 
 def unk_index_renumbered(df: Timed) -> S:
-    return df.sort_values("x", ignore_index=True)["x"].idxmax()
+    return df.sort_values("x", ignore_index=True)["x"].idxmax()  # unknown: [undeclared-index]
 
 
 def ok_index_restored(df: Log) -> Log:
@@ -105,11 +105,11 @@ def ok_groups(df: Log) -> tuple[Metres, S]:
 
 
 def bad_key_of_groups(df: Log) -> Metres:
-    return df.groupby(["t"], as_index=False)["x"].max()["t"]
+    return df.groupby(["t"], as_index=False)["x"].max()["t"]  # error: [dimension]
 
 
 def unk_index_of_running_totals(df: Log) -> S:
-    return df.groupby("t")["x"].cumsum().idxmax()
+    return df.groupby("t")["x"].cumsum().idxmax()  # unknown: [undeclared-index]
 
 
 def ok_each_group(df: Log) -> list[Mps]:
@@ -131,11 +131,11 @@ def ok_nearest_rows(df: Log, other: Other, gap: S) -> Metres:
 
 
 def bad_tolerance(df: Log, other: Other, gap: Ms):
-    return pd.merge_asof(df, other, on="t", tolerance=gap)
+    return pd.merge_asof(df, other, on="t", tolerance=gap)  # error: [scale]
 
 
 def bad_matched_columns(df: Log, other: Other):
-    return df.merge(other, left_on="t", right_on="at")
+    return df.merge(other, left_on="t", right_on="at")  # error: [scale]
 
 
 def ok_suffixes(df: Log, other: Other) -> Km:
@@ -147,7 +147,7 @@ def ok_cut(df: Log, edge: M):
 
 
 def bad_cut(df: Log, edge: Km):
-    return pd.cut(df["x"], bins=[0, edge], labels=False)
+    return pd.cut(df["x"], bins=[0, edge], labels=False)  # error: [scale]
 
 
 def ok_inserted(df: Log) -> Mps:
@@ -156,12 +156,12 @@ def ok_inserted(df: Log) -> Mps:
 
 
 def bad_rows_by_a_function(df: Log, far: Km) -> Metres:
-    return df.loc[lambda it: it.x > far, "x"]
+    return df.loc[lambda it: it.x > far, "x"]  # error: [scale]
 
 
 def bad_groups_by_a_function(df: Log, far: Km) -> Log:
-    return df.groupby("trip").filter(lambda it: it.x.sum() > far)
+    return df.groupby("trip").filter(lambda it: it.x.sum() > far)  # error: [scale]
 
 
 def bad_kept_by_a_function(df: Log, far: Km) -> Metres:
-    return df["x"].where(lambda it: it > far)
+    return df["x"].where(lambda it: it > far)  # error: [scale]

@@ -37,27 +37,27 @@ def ok_series(df: Log, d: Length) -> M:
 
 
 def bad_shifted(df: Log, dt: Time):
-    return df.x.shift(1, fill_value=dt)
+    return df.x.shift(1, fill_value=dt)  # error: [dimension]
 
 
 def unk_shifted_across(df: Log) -> Log:
-    return df.shift(1, axis=1)
+    return df.shift(1, axis=1)  # unknown: [unsupported-operation]
 
 
 def unk_index_as_column(df: Log) -> M:
-    return df.x.reset_index()["index"]
+    return df.x.reset_index()["index"]  # unknown: [unsupported-operation]
 
 
 def unk_reindexed(df: Log) -> Rows:
-    return df[["x", "t"]].reindex(columns=["t", "x"]).to_numpy()
+    return df[["x", "t"]].reindex(columns=["t", "x"]).to_numpy()  # unknown: [unsupported-operation]
 
 
 def bad_evaluated(df: Log) -> Log:
-    return df.eval("x = x * t")
+    return df.eval("x = x * t")  # error: [dimension]
 
 
 def unk_stacked(df: Log) -> M:
-    return df.stack()
+    return df.stack()  # unknown: [unsupported-operation]
 
 
 def ok_differences(df: Log) -> Mps:
@@ -73,19 +73,19 @@ def ok_aggregated(df: Log) -> M2:
 
 
 def bad_aggregated(df: Log) -> M:
-    return df.agg({"x": "var"})["x"]
+    return df.agg({"x": "var"})["x"]  # error: [dimension]
 
 
 def unk_aggregated_undeclared(df: Log) -> M:
-    return df.agg({"height": "sum"})["height"]
+    return df.agg({"height": "sum"})["height"]  # unknown: [unsupported-operation]
 
 
 def bad_across(df: Log):
-    return df[["x", "t"]].sum(axis=1)
+    return df[["x", "t"]].sum(axis=1)  # error: [dimension]
 
 
 def unk_across_undeclared(df: Log) -> M:
-    return df.mean(axis=1)
+    return df.mean(axis=1)  # unknown: [unsupported-operation]
 
 
 def ok_arithmetic(x: M, df: Log) -> Mps:
@@ -105,11 +105,11 @@ def ok_replaced(x: M, df: Log) -> M:
 
 
 def bad_replaced(df: Log, dt: Time):
-    return df.x.replace(0, dt)
+    return df.x.replace(0, dt)  # error: [dimension]
 
 
 def unk_replaced_by_mapping(df: Log, dt: Time) -> M:
-    return df.x.replace({0: dt})
+    return df.x.replace({0: dt})  # unknown: [unsupported-operation]
 
 
 def ok_filled_by_name(df: Log, d: Length) -> Log:
@@ -117,11 +117,11 @@ def ok_filled_by_name(df: Log, d: Length) -> Log:
 
 
 def bad_filled_by_name(df: Log, d: Length):
-    return df.fillna({"t": d})
+    return df.fillna({"t": d})  # error: [dimension]
 
 
 def bad_between(df: Log, dt: Time):
-    return df.x.between(0, dt)
+    return df.x.between(0, dt)  # error: [dimension]
 
 
 def ok_made(x: M, ts: list[Time], free) -> Log:
@@ -141,11 +141,11 @@ def ok_made_of_one_unit(x: M) -> M:
 
 
 def bad_made_of_rows(rows: Rows) -> Log:
-    return pd.DataFrame(rows, columns=["t", "x"])
+    return pd.DataFrame(rows, columns=["t", "x"])  # error: [dimension]
 
 
 def unk_made_with_any_names(rows: Rows, free) -> Log:
-    return pd.DataFrame(rows, columns=free)
+    return pd.DataFrame(rows, columns=free)  # unknown: [unsupported-operation]
 
 
 def ok_assigned(v: Mps, df: Log) -> Mps:
@@ -158,11 +158,11 @@ def ok_renamed(df: Log) -> S:
 
 def bad_renamed_in_place(df: Log) -> Log:
     df.rename(columns={"x": "t", "t": "x"}, inplace=True)
-    return df
+    return df  # error: [dimension]
 
 
 def unk_renamed_by_function(df: Log) -> Log:
-    return df.rename(columns=str.upper)
+    return df.rename(columns=str.upper)  # unknown: [unsupported-operation]
 
 
 def ok_dropped(df: Log) -> M:
@@ -171,7 +171,7 @@ def ok_dropped(df: Log) -> M:
 
 def unk_dropped(df: Log) -> S:
     df.drop(columns=["t"], inplace=True)
-    return df.t
+    return df.t  # unknown: [unsupported-operation]
 
 
 def ok_indexed(df: Log) -> M:
@@ -179,7 +179,7 @@ def ok_indexed(df: Log) -> M:
 
 
 def unk_indexed_by_anything(df: Log, free) -> Log:
-    return df.set_index(free)
+    return df.set_index(free)  # unknown: [unsupported-operation]
 
 
 def ok_merged(df: Log, other: Masses) -> Kg:
@@ -187,7 +187,7 @@ def ok_merged(df: Log, other: Masses) -> Kg:
 
 
 def bad_merged(df: Log, other: Masses):
-    return df.merge(other.rename(columns={"mass": "x"}), on="x")
+    return df.merge(other.rename(columns={"mass": "x"}), on="x")  # error: [dimension]
 
 
 def ok_merged_with_suffixes(df: Log, other: Masses) -> S:
@@ -195,7 +195,7 @@ def ok_merged_with_suffixes(df: Log, other: Masses) -> S:
 
 
 def unk_merged_with_anything(df: Log, free) -> M:
-    return df.merge(free).x
+    return df.merge(free).x  # unknown: [unsupported-operation]
 
 
 def ok_joined(df: Log) -> Log:
@@ -207,11 +207,11 @@ def ok_joined_across(df: Log, other: Masses) -> Kg:
 
 
 def bad_joined(df: Log):
-    return pd.concat([df, df.rename(columns={"x": "t", "t": "x"})])
+    return pd.concat([df, df.rename(columns={"x": "t", "t": "x"})])  # error: [dimension]
 
 
 def unk_joined_with_series(x: M, df: Log) -> M:
-    return pd.concat([df, x]).x
+    return pd.concat([df, x]).x  # unknown: [unsupported-operation]
 
 
 def ok_applied(df: Log) -> Mps:
@@ -223,7 +223,7 @@ def ok_piped(df: Log, dt: Time) -> Mps:
 
 
 def bad_applied(df: Log) -> M:
-    return df.x.apply(np.square)
+    return df.x.apply(np.square)  # error: [dimension]
 
 
 def ok_applied_to_groups(df: Log) -> M:
@@ -239,7 +239,7 @@ def ok_each_row(df: Log) -> M:
 
 
 def unk_each_row(x: M) -> M:
-    return sum(row for _, row in x.iterrows())
+    return sum(row for _, row in x.iterrows())  # unknown: [unsupported-operation]
 
 
 def ok_converted(x: M, df: Log) -> M:
@@ -247,7 +247,7 @@ def ok_converted(x: M, df: Log) -> M:
 
 
 def unk_converted_by_index(df: Log) -> M:
-    return df.to_dict("index")["x"]
+    return df.to_dict("index")["x"]  # unknown: [unsupported-operation]
 
 
 def ok_located(df: Log) -> M:
@@ -260,15 +260,15 @@ def ok_by_position(t: S, df: Log) -> Mps:
 
 
 def unk_by_position(df: Log) -> M:
-    return df.iloc[:, 0]
+    return df.iloc[:, 0]  # unknown: [unsupported-operation]
 
 
 def unk_as_array(df: Log) -> Rows:
-    return df.values
+    return df.values  # unknown: [unsupported-operation]
 
 
 def unk_index(df: Log) -> S:
-    return df.index
+    return df.index  # unknown: [undeclared-index]
 
 
 def ok_stored(rows: Rows, df: Log, d: Length) -> Log:
@@ -278,16 +278,16 @@ def ok_stored(rows: Rows, df: Log, d: Length) -> Log:
 
 
 def bad_stored(df: Log, dt: Time) -> None:
-    df.loc[df.t > 0, "x"] = dt
+    df.loc[df.t > 0, "x"] = dt  # error: [dimension]
 
 
 def bad_stored_in_rows(df: Log, d: Length) -> None:
-    df[df.t > 0] = d
+    df[df.t > 0] = d  # error: [dimension]
 
 
 def unk_stored_anywhere(t: S, df: Log, free) -> Log:
-    df[f"{free}"] = t
-    return df
+    df[f"{free}"] = t  # unknown: [unsupported-operation]
+    return df  # unknown: [unsupported-operation]
 
 
 def ok_inserted(t: S, df: Log) -> Log:
@@ -300,7 +300,7 @@ def ok_duration(df: Log) -> Mps:
 
 
 def unk_column_as_flags(df: Log) -> Log:
-    return df.astype({"x": bool})
+    return df.astype({"x": bool})  # unknown: [unsupported-operation]
 
 
 def ok_column_types(df: Log) -> Log:

@@ -36,11 +36,11 @@ def ok_temperatures(c: Celsius) -> Celsius:
 
 
 def bad_spread_is_no_temperature(c: Celsius) -> Celsius:
-    return np.std(c)
+    return np.std(c)  # error: [kind]
 
 
 def bad_sum_of_temperatures(c: Celsius):
-    return np.sum(c)
+    return np.sum(c)  # error: [kind]
 
 
 def ok_variance(x: M) -> M2:
@@ -48,7 +48,7 @@ def ok_variance(x: M) -> M2:
 
 
 def bad_covariance_matrix(x: M, t: S) -> Ms:
-    return np.cov(x, t)
+    return np.cov(x, t)  # error: [dimension]
 
 
 def ok_average(x: M, t: S) -> M:
@@ -56,7 +56,7 @@ def ok_average(x: M, t: S) -> M:
 
 
 def unk_average_with_total(x: M, t: S) -> M:
-    return np.average(x, 0, t, True)[1]
+    return np.average(x, 0, t, True)[1]  # unknown: [unsupported-operation]
 
 
 def ok_down_the_rows(rows: Rows) -> Rows:
@@ -64,15 +64,15 @@ def ok_down_the_rows(rows: Rows) -> Rows:
 
 
 def bad_across_the_columns(rows: Rows):
-    return rows.sum(axis=1)
+    return rows.sum(axis=1)  # error: [dimension]
 
 
 def bad_all_the_columns(rows: Rows):
-    return np.mean(rows)
+    return np.mean(rows)  # error: [dimension]
 
 
 def bad_last_axis(rows: Rows):
-    return np.diff(rows)
+    return np.diff(rows)  # error: [dimension]
 
 
 def ok_lists(x: M, y: M, d: Length) -> M:
@@ -88,7 +88,7 @@ def ok_difference(x: M) -> M:
 
 
 def bad_prepended(x: M, dt: Time):
-    return np.diff(x, prepend=dt)
+    return np.diff(x, prepend=dt)  # error: [dimension]
 
 
 def ok_product(r: One, rows: Rows) -> Ms:
@@ -96,7 +96,7 @@ def ok_product(r: One, rows: Rows) -> Ms:
 
 
 def bad_product(x: M):
-    return np.prod(x)
+    return np.prod(x)  # error: [dimension]
 
 
 def ok_norm(x: M) -> M:
@@ -104,11 +104,11 @@ def ok_norm(x: M) -> M:
 
 
 def unk_norm_that_counts(x: M) -> M:
-    return np.linalg.norm(x, 0)
+    return np.linalg.norm(x, 0)  # unknown: [unsupported-operation]
 
 
 def bad_norm(rows: Rows):
-    return np.linalg.norm(rows, axis=1)
+    return np.linalg.norm(rows, axis=1)  # error: [dimension]
 
 
 def ok_products(x: M, t: S) -> Ms:
@@ -120,7 +120,7 @@ def ok_einsum(x: M, y: M) -> M3:
 
 
 def unk_einsum_by_numbers(x: M, t: S) -> Ms:
-    return np.einsum(x, [0], t, [0])
+    return np.einsum(x, [0], t, [0])  # unknown: [unsupported-operation]
 
 
 def ok_weights(rows: Rows, d: Length, dt: Time) -> M:
@@ -128,7 +128,7 @@ def ok_weights(rows: Rows, d: Length, dt: Time) -> M:
 
 
 def bad_weights(rows: Rows):
-    return rows.dot([1, 2])
+    return rows.dot([1, 2])  # error: [dimension]
 
 
 def ok_matrix(d: Length, dt: Time) -> Rows:
@@ -136,7 +136,7 @@ def ok_matrix(d: Length, dt: Time) -> Rows:
 
 
 def unk_columns_by_matrix(r: One, rows: Rows) -> M:
-    return rows @ r
+    return rows @ r  # unknown: [unsupported-operation]
 
 
 def ok_solve(x: M, t: S) -> Mps:
@@ -152,7 +152,7 @@ def ok_gradient_on_a_grid(x: M, y: M, t: S) -> tuple[Mps, One]:
 
 
 def bad_gradient_without_step(x: M) -> Mps:
-    return np.gradient(x)
+    return np.gradient(x)  # error: [dimension]
 
 
 def ok_integral(t: S, v: Mps, dt: Time) -> M:
@@ -164,7 +164,7 @@ def ok_running_integral(x: M, t: S, v: Mps) -> M:
 
 
 def bad_integral_without_step(v: Mps) -> M:
-    return np.trapezoid(v)
+    return np.trapezoid(v)  # error: [dimension]
 
 
 def ok_interpolated(x: M, t: S, d: Length, dt: Time) -> M:
@@ -172,7 +172,7 @@ def ok_interpolated(x: M, t: S, d: Length, dt: Time) -> M:
 
 
 def bad_interpolated(x: M, t: S, d: Length):
-    return np.interp(d, t, x)
+    return np.interp(d, t, x)  # error: [dimension]
 
 
 def ok_polynomial(x: M, t: S, v: Mps, r: One) -> M:
@@ -180,11 +180,11 @@ def ok_polynomial(x: M, t: S, v: Mps, r: One) -> M:
 
 
 def bad_polynomial(x: M, t: S, v: Mps):
-    return np.polyval([x, v], t)
+    return np.polyval([x, v], t)  # error: [dimension]
 
 
 def unk_polynomial_of_any_degree(x: M, n: int) -> M:
-    return np.polyval(np.ones(n), x)
+    return np.polyval(np.ones(n), x)  # unknown: [unsupported-operation]
 
 
 def ok_fit(x: M, t: S) -> M:
@@ -192,11 +192,11 @@ def ok_fit(x: M, t: S) -> M:
 
 
 def bad_fit(x: M, t: S) -> M:
-    return np.polyfit(t, x, 1)[0]
+    return np.polyfit(t, x, 1)[0]  # error: [dimension]
 
 
 def unk_fit_of_any_degree(x: M, t: S, n: int) -> M:
-    return np.polyfit(t, x, n)[0]
+    return np.polyfit(t, x, n)[0]  # unknown: [unsupported-operation]
 
 
 def ok_histogram(x: M, n: int, d: Length) -> tuple[One, M]:
@@ -204,11 +204,11 @@ def ok_histogram(x: M, n: int, d: Length) -> tuple[One, M]:
 
 
 def bad_histogram(x: M, t: S):
-    return np.histogram(x, t)
+    return np.histogram(x, t)  # error: [dimension]
 
 
 def unk_density(x: M) -> One:
-    return np.histogram(x, density=True)[0]
+    return np.histogram(x, density=True)[0]  # unknown: [unsupported-operation]
 
 
 def ok_spectrum(x: M, n: int, dt: Time) -> Mps:
@@ -216,7 +216,7 @@ def ok_spectrum(x: M, n: int, dt: Time) -> Mps:
 
 
 def bad_frequencies(x: M) -> Hz:
-    return np.fft.fftfreq(len(x))
+    return np.fft.fftfreq(len(x))  # error: [dimension]
 
 
 def ok_plain(x: M, t: S) -> One:
@@ -228,16 +228,16 @@ def ok_initial(x: M, t: S, d: Length) -> M:
 
 
 def bad_initial(x: M, dt: Time):
-    return np.max(x, initial=dt)
+    return np.max(x, initial=dt)  # error: [dimension]
 
 
 def unk_positional_out(y: M, t: S) -> M:
-    np.mean(t, None, None, y)
+    np.mean(t, None, None, y)  # unknown: [unsupported-operation]
     return y
 
 
 def bad_spectrum_of_temperatures(c: Celsius):
-    return np.fft.fft(c)
+    return np.fft.fft(c)  # error: [kind]
 
 
 def ok_shares(x: M, p: Annotated[float, "%"], q: Annotated[float, "1"], n: int) -> M:
@@ -245,8 +245,8 @@ def ok_shares(x: M, p: Annotated[float, "%"], q: Annotated[float, "1"], n: int) 
 
 
 def bad_percent_as_a_quantile(x: M, p: Annotated[float, "%"]) -> M:
-    return np.quantile(x, p)
+    return np.quantile(x, p)  # error: [scale]
 
 
 def bad_fraction_as_a_percentile(x: M, q: Annotated[float, "1"]) -> M:
-    return np.percentile(x, q)
+    return np.percentile(x, q)  # error: [scale]

@@ -23,7 +23,7 @@ def ok_blank_columns(n: int, rows: Rows, d: Length, dt: Time) -> Rows:
 
 
 def bad_full(x: M, dt: Time) -> M:
-    return np.full_like(x, fill_value=dt)
+    return np.full_like(x, fill_value=dt)  # error: [dimension]
 
 
 def ok_filled_by_column(x: M, t: S, n: int) -> Rows:
@@ -36,7 +36,7 @@ def ok_filled_by_column(x: M, t: S, n: int) -> Rows:
 def bad_filled_by_column(x: M, n: int) -> Rows:
     made = np.empty((n, 2))
     made[:, 1] = x
-    return made
+    return made  # error: [dimension]
 
 
 def ok_spaced(n: int, dt: Time) -> S:
@@ -44,15 +44,15 @@ def ok_spaced(n: int, dt: Time) -> S:
 
 
 def bad_spaced(d: Length, dt: Time):
-    return np.linspace(d, dt)
+    return np.linspace(d, dt)  # error: [dimension]
 
 
 def bad_step(d: Length, dt: Time):
-    return np.arange(0, d, step=dt)
+    return np.arange(0, d, step=dt)  # error: [dimension]
 
 
 def unk_spaced_with_step(n: int, d: Length):
-    return np.linspace(0, d, n, True, True)
+    return np.linspace(0, d, n, True, True)  # unknown: [unsupported-operation]
 
 
 def ok_random(n: int, d: Length) -> M:
@@ -61,7 +61,7 @@ def ok_random(n: int, d: Length) -> M:
 
 
 def bad_random(d: Length, dt: Time):
-    return np.random.normal(loc=d, scale=dt)
+    return np.random.normal(loc=d, scale=dt)  # error: [dimension]
 
 
 def ok_rearranged(x: M) -> M:
@@ -85,15 +85,15 @@ def not_row_flipped(d: Length, dt: Time) -> Rows:
 
 
 def unk_columns_flipped(rows: Rows) -> Rows:
-    return np.flip(rows, axis=1)
+    return np.flip(rows, axis=1)  # unknown: [unsupported-operation]
 
 
 def unk_flattened(rows: Rows) -> M:
-    return rows.flatten()
+    return rows.flatten()  # unknown: [unsupported-operation]
 
 
 def unk_unique_with_indices(x: M) -> M:
-    return np.unique(x, True)[1]
+    return np.unique(x, True)[1]  # unknown: [unsupported-operation]
 
 
 def ok_sorted_in_place(rows: Rows) -> Rows:
@@ -102,7 +102,7 @@ def ok_sorted_in_place(rows: Rows) -> Rows:
 
 
 def unk_columns_sorted_in_place(rows: Rows) -> Rows:
-    rows.sort()
+    rows.sort()  # unknown: [unsupported-operation]
     return rows
 
 
@@ -111,7 +111,7 @@ def ok_padded(x: M, d: Length) -> M:
 
 
 def bad_padded(x: M, dt: Time):
-    return np.pad(x, 1, constant_values=dt)
+    return np.pad(x, 1, constant_values=dt)  # error: [dimension]
 
 
 def ok_transposed(t: S, rows: Rows) -> Mps:
@@ -127,7 +127,7 @@ def ok_matrix_transposed(d: Length, dt: Time) -> S:
 
 
 def unk_not_transposed(rows: Rows) -> M:
-    return np.transpose(rows, (0, 1))[0]
+    return np.transpose(rows, (0, 1))[0]  # unknown: [unsupported-operation]
 
 
 def ok_stacked(x: M, t: S) -> Rows:
@@ -143,7 +143,7 @@ def ok_stacked_list(x: M, y: M, n: int, xs: list[Length]) -> M:
 
 
 def bad_stacked_rows(rows: Rows, d: Length, dt: Time):
-    return np.vstack([rows, [dt, d]])
+    return np.vstack([rows, [dt, d]])  # error: [dimension]
 
 
 def ok_beside(v: Mps, rows: Rows) -> Wide:
@@ -163,15 +163,15 @@ def ok_joined_vectors(d: Length, dt: Time) -> Wide:
 
 
 def bad_joined(x: M, t: S):
-    return np.concatenate([x, t])
+    return np.concatenate([x, t])  # error: [dimension]
 
 
 def bad_appended(x: M, dt: Time):
-    return np.append(x, values=dt)
+    return np.append(x, values=dt)  # error: [dimension]
 
 
 def bad_joined_on_any_axis(x: M, t: S, n: int):
-    return np.concatenate([x, t], axis=n)
+    return np.concatenate([x, t], axis=n)  # error: [dimension]
 
 
 def ok_split(v: Mps, rows: Rows) -> Mps:
@@ -180,7 +180,7 @@ def ok_split(v: Mps, rows: Rows) -> Mps:
 
 
 def unk_split_unevenly(rows: Rows) -> M:
-    return np.hsplit(rows, [1])[0]
+    return np.hsplit(rows, [1])[0]  # unknown: [unsupported-operation]
 
 
 def ok_grid(x: M, t: S) -> Mps:
@@ -197,11 +197,11 @@ def ok_rows_picked(n: int, rows: Rows) -> Rows:
 
 
 def bad_any_column(n: int, rows: Rows) -> M:
-    return rows[:, n]
+    return rows[:, n]  # error: [dimension]
 
 
 def unk_rows_or_columns(rows: Rows) -> Rows:
-    return rows[:-1]
+    return rows[:-1]  # unknown: [unsupported-operation]
 
 
 def ok_stored(t: S, rows: Rows, d: Length, dt: Time) -> Rows:
@@ -212,11 +212,11 @@ def ok_stored(t: S, rows: Rows, d: Length, dt: Time) -> Rows:
 
 
 def bad_stored(rows: Rows, dt: Time) -> None:
-    rows[0, 0] = dt
+    rows[0, 0] = dt  # error: [dimension]
 
 
 def bad_stored_anywhere(x: M, n: int, dt: Time) -> None:
-    x[n] = dt
+    x[n] = dt  # error: [dimension]
 
 
 def ok_stored_in_list(n: int, xs: list[Length], d: Length) -> M:
@@ -234,7 +234,7 @@ def ok_rows_repeated(n: int, rows: Rows, d: Length, dt: Time) -> Rows:
 
 
 def unk_columns_rolled(rows: Rows) -> Rows:
-    return np.roll(rows, 1, 1)
+    return np.roll(rows, 1, 1)  # unknown: [unsupported-operation]
 
 
 def ok_joined_by_subscript(x: M, t: S) -> Rows:
@@ -242,4 +242,4 @@ def ok_joined_by_subscript(x: M, t: S) -> Rows:
 
 
 def unk_range_by_subscript(x: M, d: Length) -> M:
-    return x * np.r_[0:d]
+    return x * np.r_[0:d]  # unknown: [unsupported-operation]

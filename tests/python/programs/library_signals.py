@@ -17,15 +17,15 @@ def ok_filtered(x: Metres, cut: Hz, rate: Khz) -> Metres:
 
 
 def bad_cut_off_in_hertz(x: Metres, cut: Hz) -> Metres:
-    return signal.sosfilt(signal.butter(4, cut, output="sos"), x)
+    return signal.sosfilt(signal.butter(4, cut, output="sos"), x)  # error: [dimension]
 
 
 def bad_rate(cut: Hz, rate: Khz):
-    return signal.butter(4, [cut, 2 * cut], fs=rate)
+    return signal.butter(4, [cut, 2 * cut], fs=rate)  # error: [scale]
 
 
 def unk_coefficients_with_a_unit(x: Metres, dt: S) -> Metres:
-    return signal.lfilter([dt], [1, -1], x)
+    return signal.lfilter([dt], [1, -1], x)  # unknown: [unsupported-operation]
 
 
 def ok_smoothed(x: Metres) -> Metres:
@@ -33,11 +33,11 @@ def ok_smoothed(x: Metres) -> Metres:
 
 
 def bad_width(x: Metres, width: S) -> Metres:
-    return ndimage.gaussian_filter1d(x, width)
+    return ndimage.gaussian_filter1d(x, width)  # error: [dimension]
 
 
 def unk_derivative(x: Metres, dt: S) -> Mps:
-    return signal.savgol_filter(x, 11, 2, deriv=1, delta=dt)
+    return signal.savgol_filter(x, 11, 2, deriv=1, delta=dt)  # unknown: [unsupported-operation]
 
 
 def ok_peaks(x: Metres, low: M, gap: S, rate: Hz) -> Seconds:
@@ -45,7 +45,7 @@ def ok_peaks(x: Metres, low: M, gap: S, rate: Hz) -> Seconds:
 
 
 def bad_prominence(x: Metres, low: Km):
-    return signal.find_peaks(x, prominence=low)[0]
+    return signal.find_peaks(x, prominence=low)[0]  # error: [scale]
 
 
 def ok_interpolated(t: Seconds, x: Metres, at: Ms, last: M) -> M:
@@ -53,7 +53,7 @@ def ok_interpolated(t: Seconds, x: Metres, at: Ms, last: M) -> M:
 
 
 def bad_interpolated(t: Seconds, x: Metres, at: Ms) -> M:
-    return interpolate.CubicSpline(t, x)(at)
+    return interpolate.CubicSpline(t, x)(at)  # error: [scale]
 
 
 def ok_statistics(t: Seconds, x: Metres) -> tuple[Mps, One]:

@@ -17,19 +17,19 @@ def ok_later(start: datetime, wait: Ms) -> datetime:
 
 
 def bad_later(start: datetime, wait: Ms) -> datetime:
-    return start + timedelta(seconds=wait)
+    return start + timedelta(seconds=wait)  # error: [scale]
 
 
 def bad_days_come_first(wait: S):
-    return timedelta(wait)
+    return timedelta(wait)  # error: [scale]
 
 
 def bad_nanoseconds_are_the_default(wait: S):
-    return pd.to_timedelta(wait)
+    return pd.to_timedelta(wait)  # error: [scale]
 
 
 def unk_unit(wait: S, unit: str):
-    return pd.to_timedelta(wait, unit)
+    return pd.to_timedelta(wait, unit)  # unknown: [unsupported-operation]
 
 
 def ok_elapsed(start: datetime, end: datetime) -> Hours:
@@ -37,7 +37,7 @@ def ok_elapsed(start: datetime, end: datetime) -> Hours:
 
 
 def bad_elapsed(start: datetime) -> Hours:
-    return (datetime.now() - start).total_seconds() / 60
+    return (datetime.now() - start).total_seconds() / 60  # error: [scale]
 
 
 def ok_in_hours(span: timedelta, times) -> tuple[Hours, Hours]:
@@ -45,7 +45,7 @@ def ok_in_hours(span: timedelta, times) -> tuple[Hours, Hours]:
 
 
 def bad_in_minutes(span: timedelta) -> Hours:
-    return span / np.timedelta64(1, "m")
+    return span / np.timedelta64(1, "m")  # error: [scale]
 
 
 def ok_number_of_steps(span: timedelta, step: S, d: M) -> M:
@@ -53,7 +53,7 @@ def ok_number_of_steps(span: timedelta, step: S, d: M) -> M:
 
 
 def unk_duration_with_a_quantity(wait: S):
-    return timedelta(seconds=1) + wait
+    return timedelta(seconds=1) + wait  # unknown: [unsupported-operation]
 
 
 def ok_epoch(stamp: Ms):
@@ -61,7 +61,7 @@ def ok_epoch(stamp: Ms):
 
 
 def bad_epoch(stamp: Ms):
-    return pd.to_datetime(stamp, unit="s")
+    return pd.to_datetime(stamp, unit="s")  # error: [scale]
 
 
 def ok_days_of_a_column(waits: Annotated[pd.Series, "s"]) -> Annotated[pd.Series, "day"]:

@@ -31,7 +31,7 @@ def ok_random(x: M, y: M, t: S, n: int, d: Length) -> M:
 
 
 def bad_as_flags(x: M) -> M:
-    return x.to(torch.bool)
+    return x.to(torch.bool)  # error: [dimension]
 
 
 def ok_bounds(x: M, y: M) -> M:
@@ -39,7 +39,7 @@ def ok_bounds(x: M, y: M) -> M:
 
 
 def bad_clamp(x: M, t: S):
-    return x.clamp(max=t)
+    return x.clamp(max=t)  # error: [dimension]
 
 
 def ok_extremes(x: M, y: M) -> M:
@@ -51,11 +51,11 @@ def ok_extreme_of_a_number(x: M, t: S) -> Ms:
 
 
 def bad_extremes(x: M, t: S):
-    return torch.max(x, t)
+    return torch.max(x, t)  # error: [dimension]
 
 
 def unk_extreme_of_unknown(x: M, r: One) -> M:
-    return torch.max(x, torch.special.zeta(r, r))
+    return torch.max(x, torch.special.zeta(r, r))  # unknown: [unsupported-operation]
 
 
 def ok_with_indices(x: M, n: int) -> M:
@@ -63,19 +63,19 @@ def ok_with_indices(x: M, n: int) -> M:
 
 
 def bad_indices(x: M) -> M:
-    return torch.max(x, dim=0)[1]
+    return torch.max(x, dim=0)[1]  # error: [dimension]
 
 
 def bad_median_indices(x: M) -> M:
-    return torch.median(x, 0)[1]
+    return torch.median(x, 0)[1]  # error: [dimension]
 
 
 def bad_top_indices(x: M) -> M:
-    return x.topk(3)[1]
+    return x.topk(3)[1]  # error: [dimension]
 
 
 def bad_sorted_indices(x: M) -> M:
-    return x.sort(descending=True)[1]
+    return x.sort(descending=True)[1]  # error: [dimension]
 
 
 def ok_columns_sorted(rows: Rows) -> Rows:
@@ -91,7 +91,7 @@ def ok_plain(x: M, y: M, r: One) -> One:
 
 
 def bad_softmax(x: M):
-    return torch.softmax(x, 0)
+    return torch.softmax(x, 0)  # error: [dimension]
 
 
 def ok_directions(x: M, t: S) -> One:
@@ -99,7 +99,7 @@ def ok_directions(x: M, t: S) -> One:
 
 
 def bad_direction(rows: Rows):
-    return F.normalize(rows)
+    return F.normalize(rows)  # error: [dimension]
 
 
 def ok_lerp(x: M, y: M, r: One) -> M:
@@ -107,7 +107,7 @@ def ok_lerp(x: M, y: M, r: One) -> M:
 
 
 def bad_lerp(x: M, y: M, t: S):
-    return torch.lerp(x, y, t)
+    return torch.lerp(x, y, t)  # error: [dimension]
 
 
 def ok_masked(x: M, y: M, t: S) -> M:
@@ -119,11 +119,11 @@ def ok_losses(x: M, y: M) -> M2:
 
 
 def bad_loss(x: M, km: Km):
-    return F.mse_loss(x, km)
+    return F.mse_loss(x, km)  # error: [scale]
 
 
 def unk_distance_that_counts(x: M, y: M) -> M:
-    return torch.dist(x, y, 0)
+    return torch.dist(x, y, 0)  # unknown: [unsupported-operation]
 
 
 def ok_products(x: M, t: S) -> Ms:
@@ -148,11 +148,11 @@ def ok_reshaped(rows: Rows) -> Rows:
 
 
 def unk_not_permuted(rows: Rows) -> M:
-    return rows.permute(0, 1)[0]
+    return rows.permute(0, 1)[0]  # unknown: [unsupported-operation]
 
 
 def bad_padded(x: M, dt: Time):
-    return F.pad(x, (1, 1), "constant", dt)
+    return F.pad(x, (1, 1), "constant", dt)  # error: [dimension]
 
 
 def ok_in_place(x: M, y: M, t: S) -> Mps:
@@ -167,7 +167,7 @@ def ok_chained_in_place(x: M, y: M, t: S) -> Mps:
 
 def bad_in_place(x: M, t: S) -> M:
     x.mul_(t)
-    return x
+    return x  # error: [dimension]
 
 
 def not_chained_in_place(x: M, y: M, t: S) -> M:
@@ -182,7 +182,7 @@ def not_data_in_place(x: M, t: S) -> M:
 
 def bad_copied_into(x: M, t: S) -> M:
     x.copy_(t)
-    return x
+    return x  # error: [dimension]
 
 
 def ok_zeroed(x: M, t: S) -> S:
@@ -197,11 +197,11 @@ def ok_column_in_place(x: M, rows: Rows) -> Rows:
 
 def bad_column_in_place(t: S, rows: Rows) -> Rows:
     rows[:, 0].mul_(t)
-    return rows
+    return rows  # error: [dimension]
 
 
 def unk_in_place_without_rule(x: M) -> M:
-    x.normal_()
+    x.normal_()  # unknown: [unsupported-operation]
     return x
 
 
@@ -210,7 +210,7 @@ def ok_in_place_by_keyword(x: M, y: M) -> M:
 
 
 def unk_perhaps_in_place(x: M, free) -> M:
-    return F.relu(x, inplace=free)
+    return F.relu(x, inplace=free)  # unknown: [unsupported-operation]
 
 
 def ok_layers(x: M) -> M:
@@ -218,15 +218,15 @@ def ok_layers(x: M) -> M:
 
 
 def bad_layer(x: M):
-    return torch.nn.Tanh()(x)
+    return torch.nn.Tanh()(x)  # error: [dimension]
 
 
 def unk_learned_layer(x: M) -> M:
-    return torch.nn.Linear(2, 2)(x)
+    return torch.nn.Linear(2, 2)(x)  # unknown: [unsupported-operation]
 
 
 def bad_indices_by_position(x: M) -> M:
-    return x.max(1)[1]
+    return x.max(1)[1]  # error: [dimension]
 
 
 def ok_scaled_sum(x: M, v: Mps, dt: Time) -> M:

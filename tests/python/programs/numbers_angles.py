@@ -82,48 +82,48 @@ def ok_angular(f: Hz) -> Radps:
 
 
 def warn_rounded_pi(a: Deg) -> Rad:
-    return a * 3.14 / 180
+    return a * 3.14 / 180  # warning: [rounded-conversion]
 
 
 def warn_rounded_degrees(a: Rad) -> Deg:
-    return a * 57.3
+    return a * 57.3  # warning: [rounded-conversion]
 
 
 def warn_radians_again(a: Rad) -> One:
-    return math.cos(a * math.pi / 180)
+    return math.cos(a * math.pi / 180)  # warning: [needless-conversion]
 
 
 def warn_radians_as_hertz(w: Radps) -> Hz:
-    return w
+    return w  # warning: [angular-rate-as-hertz]
 
 
 def warn_rpm_as_hertz(n: Rpm) -> Hz:
-    return n * 2 * math.pi / 60
+    return n * 2 * math.pi / 60  # warning: [angular-rate-as-hertz]
 
 
 def bad_degrees_in_sine(a: Deg) -> One:
-    return math.sin(a)
+    return math.sin(a)  # error: [scale]
 
 
 def bad_upside_down(a: Deg) -> Rad:
-    return a * 180 / math.pi
+    return a * 180 / math.pi  # error: [scale]
 
 
 def bad_half(a: Deg) -> Rad:
-    return a * math.pi / 360
+    return a * math.pi / 360  # error: [scale]
 
 
 def bad_library_twice(a: Deg) -> One:
-    return np.sin(np.radians(np.radians(a)))
+    return np.sin(np.radians(np.radians(a)))  # error: [scale]
 
 
 def bad_library_on_radians(a: Rad) -> One:
-    return np.sin(np.radians(a))
+    return np.sin(np.radians(a))  # error: [scale]
 
 
 def bad_rpm_to_hertz(n: Rpm) -> Hz:
-    return n / 60
+    return n / 60  # error: [scale]
 
 
 def bad_rpm_without_pi(n: Rpm) -> Radps:
-    return n / 60
+    return n / 60  # error: [scale]

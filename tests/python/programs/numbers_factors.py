@@ -202,47 +202,47 @@ def ok_declared_constant(m: Kg) -> N:
 
 
 def warn_rounded(v: Kph) -> Mps:
-    return v * 0.2778
+    return v * 0.2778  # warning: [rounded-conversion]
 
 
 def warn_rounded_miles(x: Km) -> Mi:
-    return x * 0.621371
+    return x * 0.621371  # warning: [rounded-conversion]
 
 
 def warn_rounded_under_square(v: Kph, m: Kg) -> J:
-    return 0.5 * m * (v * 0.2778) ** 2
+    return 0.5 * m * (v * 0.2778) ** 2  # warning: [rounded-conversion]
 
 
 def warn_rounded_in_company(v: Mph) -> Mps:
-    return v * 1609 / 3600
+    return v * 1609 / 3600  # warning: [rounded-conversion]
 
 
 def warn_twice(v: Kph) -> Mps:
-    return v / 3.6 / 3.6
+    return v / 3.6 / 3.6  # warning: [needless-conversion]
 
 
 def warn_hundred(x: M) -> M:
-    return x * 100
+    return x * 100  # warning: [needless-conversion]
 
 
 def warn_thousandth(x: M) -> M:
-    return x * 1e-3
+    return x * 1e-3  # warning: [needless-conversion]
 
 
 def warn_sixty(t: S) -> S:
-    return t / 60
+    return t / 60  # warning: [needless-conversion]
 
 
 def warn_day(t: S) -> S:
-    return t * 86400
+    return t * 86400  # warning: [needless-conversion]
 
 
 def warn_feet(x: M) -> M:
-    return x / 0.3048
+    return x / 0.3048  # warning: [needless-conversion]
 
 
 def warn_own_unit(x: Annotated[float, "yd"]) -> Annotated[float, "yd"]:
-    return x * 0.9144
+    return x * 0.9144  # warning: [needless-conversion]
 
 
 def ok_short_ratio(x: Ft, y: Annotated[float, "yd"]) -> Ft:
@@ -250,19 +250,19 @@ def ok_short_ratio(x: Ft, y: Annotated[float, "yd"]) -> Ft:
 
 
 def warn_spare_ten(v: Kph) -> Mps:
-    return v * 10 / 3.6
+    return v * 10 / 3.6  # warning: [spare-power-of-ten]
 
 
 def warn_spare_tenth(v: Kph) -> Mps:
-    return 0.1 * (v / 3.6)
+    return 0.1 * (v / 3.6)  # warning: [spare-power-of-ten]
 
 
 def warn_one_in_percent(h: Pct) -> Pct:
-    return 1 - h
+    return 1 - h  # warning: [one-with-a-unit]
 
 
 def warn_one_metre(x: M) -> M:
-    return x + 1
+    return x + 1  # warning: [one-with-a-unit]
 
 
 def not_humidity(h: Pct, p: Pa) -> Pa:
@@ -270,52 +270,52 @@ def not_humidity(h: Pct, p: Pa) -> Pa:
 
 
 def bad_missing(v: Kph) -> Mps:
-    return v
+    return v  # error: [scale]
 
 
 def bad_upside_down(v: Kph) -> Mps:
-    return v * 3.6
+    return v * 3.6  # error: [scale]
 
 
 def bad_tenfold(v: Kph) -> Mps:
-    return v / 36
+    return v / 36  # error: [scale]
 
 
 def bad_too_rough(v: Kph) -> Mps:
-    return v * 0.28
+    return v * 0.28  # error: [scale]
 
 
 def bad_one_term(a: Km, b: Km) -> M:
-    return a * 1000 + b
+    return a * 1000 + b  # error: [scale]
 
 
 def bad_not_squared(x: Cm) -> M2:
-    return x**2 / 100
+    return x**2 / 100  # error: [scale]
 
 
 def bad_outside_root(a: Km2) -> M:
-    return math.sqrt(a * 1000)
+    return math.sqrt(a * 1000)  # error: [scale]
 
 
 def bad_part_missing(t: Day) -> S:
-    return t * 24 * 60
+    return t * 24 * 60  # error: [scale]
 
 
 def bad_one_of_two(x: Km, far: bool) -> M:
-    return x * (1000 if far else 100)
+    return x * (1000 if far else 100)  # error: [scale]
 
 
 def bad_declared_pure(x: Km) -> M:
-    return x * SAMPLES
+    return x * SAMPLES  # error: [scale]
 
 
 def bad_undeclared_gravity(m: Kg) -> N:
-    return m * 9.81
+    return m * 9.81  # error: [dimension]
 
 
 def bad_named_gravity(h: M) -> Mps:
-    return (2 * GRAVITY * h) ** 0.5
+    return (2 * GRAVITY * h) ** 0.5  # error: [dimension]
 
 
 def bad_gas_constant(p: Pa, t: K) -> Density:
-    return p / (287.05 * t)
+    return p / (287.05 * t)  # error: [dimension]

@@ -22,15 +22,15 @@ def ok_smoothed(readings: list[Celsius], alpha: float) -> Celsius:
 
 
 def bad_blend_of_two_scales(a: Celsius, b: Kelvin, w: One) -> Celsius:
-    return w * a + (1 - w) * b
+    return w * a + (1 - w) * b  # error: [offset]
 
 
 def bad_blend_in_percent(a: Celsius, b: Celsius, w: Annotated[float, "%"]) -> Celsius:
-    return w * a + (1 - w) * b
+    return w * a + (1 - w) * b  # error: [scale]
 
 
 def bad_blend_of_two_weights(a: Celsius, b: Celsius, u: One, w: One) -> Celsius:
-    return u * a + (1 - w) * b
+    return u * a + (1 - w) * b  # error: [offset]
 
 
 def ok_mixed(a: Celsius, b: Celsius, m: Kg, n: Kg, c: One) -> Celsius:
@@ -39,15 +39,15 @@ def ok_mixed(a: Celsius, b: Celsius, m: Kg, n: Kg, c: One) -> Celsius:
 
 
 def bad_mixed_by_other_weights(a: Celsius, b: Celsius, m: Kg, n: Kg) -> Celsius:
-    return (m * a + n * b) / (m + m)
+    return (m * a + n * b) / (m + m)  # error: [offset]
 
 
 def bad_mixed_by_unlike_weights(a: Celsius, b: Celsius, m: M, n: Km) -> Celsius:
-    return (m * a + n * b) / (m + n)
+    return (m * a + n * b) / (m + n)  # error: [scale]
 
 
 def bad_part_used_alone(a: Celsius, b: Celsius, m: Kg, n: Kg):
-    heat = m * a + n * b
+    heat = m * a + n * b  # error: [offset]
     return heat / (m + n), heat
 
 
@@ -56,7 +56,7 @@ def ok_weighted(t: Temperatures, w: Metres) -> tuple[Celsius, Celsius]:
 
 
 def bad_not_summed(t: Temperatures, w: Metres) -> Celsius:
-    return t * w / w.sum()
+    return t * w / w.sum()  # error: [offset]
 
 
 def ok_logarithms(p: M, q: Km, x: Metres) -> One:
@@ -64,15 +64,15 @@ def ok_logarithms(p: M, q: Km, x: Metres) -> One:
 
 
 def bad_logarithms(p: M, q: Km) -> One:
-    return np.log(p) - np.log(q)
+    return np.log(p) - np.log(q)  # error: [scale]
 
 
 def bad_two_bases(p: M, q: M) -> One:
-    return np.log(p) - np.log10(q)
+    return np.log(p) - np.log10(q)  # error: [dimension]  # error: [dimension]
 
 
 def bad_logarithm_used_alone(p: S, q: S):
-    first = np.log(p)
+    first = np.log(p)  # error: [dimension]
     return first - np.log(q), first
 
 
@@ -81,7 +81,7 @@ def ok_decibels(p: M, q: M) -> One:
 
 
 def bad_decibels(p: M, q: M) -> One:
-    return 20 * np.log10(p) - 10 * np.log10(q)
+    return 20 * np.log10(p) - 10 * np.log10(q)  # error: [dimension]  # error: [dimension]
 
 
 def ok_mean_in_a_loop(readings: list[Celsius]) -> Celsius:
@@ -94,7 +94,7 @@ def ok_mean_in_a_loop(readings: list[Celsius]) -> Celsius:
 
 def bad_total_used_alone(readings: list[Celsius]):
     total = 0
-    for it in readings:
+    for it in readings:  # error: [kind]
         total += it
     return total / len(readings), total
 
@@ -105,14 +105,14 @@ def ok_moving_means(t: Temperatures, n: int) -> tuple[Temperatures, Temperatures
 
 
 def bad_moving_difference(t: Temperatures) -> Temperatures:
-    return np.convolve(t, [1, -1])
+    return np.convolve(t, [1, -1])  # error: [offset]
 
 
 def ok_sum_converted(a: Temperatures, b: Temperatures, k: Annotated[float, "m/K"]) -> Km:
     return np.sum(k * (a - b)) / 1000
 
 
-def warn_a_coefficient_hides_a_conversion(d: Km, share=0.95) -> M:
+def warn_a_coefficient_hides_a_conversion(d: Km, share=0.95) -> M:  # warning: [hidden-conversion]
     return share * d
 
 
@@ -125,8 +125,8 @@ def ok_one_row(d: M, t: S) -> Annotated[np.ndarray, ["m", "s"]]:
 
 
 def bad_one_row(d: M, t: S) -> Annotated[np.ndarray, ["m", "s"]]:
-    return np.array([[t, d]])
+    return np.array([[t, d]])  # error: [dimension]
 
 
 def bad_rows_are_not_columns(d: M, t: S) -> Annotated[np.ndarray, ["m", "s"]]:
-    return np.array([[d, d], [t, t]])
+    return np.array([[d, d], [t, t]])  # error: [dimension]

@@ -14,27 +14,27 @@ Percent = Annotated[float, "%"]
 
 
 def warn_right_angle(a: Rad) -> Rad:
-    return 90 - a
+    return 90 - a  # warning: [number-in-another-unit]
 
 
 def warn_full_turn(x: M, y: M) -> Rad:
-    return (-np.arctan2(y, x) / 2) % 360
+    return (-np.arctan2(y, x) / 2) % 360  # warning: [number-in-another-unit]
 
 
 def warn_after_converting(a: Deg):
-    return abs(np.radians(a)) > 45
+    return abs(np.radians(a)) > 45  # warning: [number-in-another-unit]
 
 
 def warn_turned(rate: Annotated[float, "rad/s"], t: S) -> Rad:
-    return rate * t % 360
+    return rate * t % 360  # warning: [number-in-another-unit]
 
 
 def warn_cosine_of_degrees(v: Mps) -> Mps:
-    return v * math.cos(45)
+    return v * math.cos(45)  # warning: [number-in-another-unit]
 
 
 def warn_half_turn(a: Deg) -> Deg:
-    return a + np.pi
+    return a + np.pi  # warning: [number-in-another-unit]
 
 
 def ok_angles(a: Rad, b: Deg, n: One) -> tuple[Rad, Deg, One]:
@@ -46,19 +46,19 @@ def ok_converted_by_hand(a: Rad):
 
 
 def warn_freezing_in_kelvins(t: Celsius):
-    return t < 273.15
+    return t < 273.15  # warning: [number-in-another-unit]
 
 
 def warn_reference_in_kelvins(t: Celsius):
-    return t - 298.15
+    return t - 298.15  # warning: [number-in-another-unit]
 
 
 def warn_freezing_in_celsius(t: Kelvin):
-    return t < 0
+    return t < 0  # warning: [number-in-another-unit]
 
 
 def warn_negative_kelvins(t: Kelvin) -> Kelvin:
-    return max(t, -40)
+    return max(t, -40)  # warning: [number-in-another-unit]
 
 
 def ok_guards(t: Kelvin) -> Kelvin:
@@ -75,7 +75,7 @@ def ok_oven(t: Celsius):
 
 
 def warn_ratio(a: M, b: Km):
-    return a / b > 1
+    return a / b > 1  # warning: [number-in-another-unit]
 
 
 def ok_ratio(a: M, b: Km):
@@ -87,7 +87,7 @@ def ok_dose(drug: Annotated[float, "mg"], body: Annotated[float, "kg"]):
 
 
 def warn_percentage_capped(p: Percent) -> Percent:
-    return np.clip(p, 0, 1)
+    return np.clip(p, 0, 1)  # warning: [number-in-another-unit]
 
 
 def ok_result_without_a_unit(v: Kph, t: S):
@@ -99,16 +99,16 @@ def ok_rate_without_a_unit(n: Annotated[float, "rpm"]):
 
 
 def warn_no_such_unit(v: Mps):
-    return v / 3.6
+    return v / 3.6  # warning: [needless-conversion]
 
 
 def warn_twice_without_a_unit(v: Kph):
     once = v / 3.6
-    return once / 3.6
+    return once / 3.6  # warning: [needless-conversion]
 
 
 def warn_parameter_without_a_unit(d) -> M:
-    return d * 1000
+    return d * 1000  # warning: [needless-conversion]
 
 
 def ok_coefficients(re: One) -> One:
@@ -120,11 +120,11 @@ def ok_declination(day: int) -> Rad:
 
 
 def bad_day_in_radians_already(day: int) -> Rad:
-    return np.radians(2 * np.pi * day / 365)
+    return np.radians(2 * np.pi * day / 365)  # error: [scale]
 
 
 def bad_angle_in_radians_already(x: One) -> Rad:
-    return np.radians(3 * np.arcsin(x))
+    return np.radians(3 * np.arcsin(x))  # error: [scale]
 
 
 Hz = Annotated[float, "Hz"]
@@ -132,11 +132,11 @@ TURN: Rad = 6.283185
 
 
 def warn_hertz_as_a_rate(f: Hz) -> Annotated[float, "rad/s"]:
-    return f
+    return f  # warning: [hertz-as-angular-rate]
 
 
 def warn_sine_of_cycles(f: Hz, t: Annotated[float, "ms"]):
-    return np.sin(f * t / 1000)
+    return np.sin(f * t / 1000)  # warning: [hertz-as-angular-rate]
 
 
 def ok_sines(f: Hz, rate: Hz, t: S):
@@ -144,8 +144,8 @@ def ok_sines(f: Hz, rate: Hz, t: S):
 
 
 def warn_degrees_of_degrees(a: Deg):
-    return np.degrees(a)
+    return np.degrees(a)  # warning: [needless-conversion]
 
 
 def warn_radians_of_radians(a: Rad):
-    return math.radians(a)
+    return math.radians(a)  # warning: [needless-conversion]

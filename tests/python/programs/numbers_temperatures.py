@@ -19,7 +19,7 @@ SIGMA: Sigma = 5.670374419e-8
 
 
 def kelvin(t):
-    return t + ZERO
+    return t + ZERO  # warning: [needless-offset]
 
 
 def fahrenheit(t):
@@ -139,11 +139,11 @@ def ok_not_a_temperature(x: M) -> M:
 
 
 def warn_rounded_offset(t: C) -> K:
-    return t + 273
+    return t + 273  # warning: [rounded-conversion]
 
 
 def warn_rounded_factor(t: F) -> C:
-    return (t - 32) * 0.5556
+    return (t - 32) * 0.5556  # warning: [rounded-conversion]
 
 
 def warn_offset_twice(t: C) -> K:
@@ -151,15 +151,15 @@ def warn_offset_twice(t: C) -> K:
 
 
 def warn_needless_offset(t: K) -> K:
-    return t + 273.15
+    return t + 273.15  # warning: [needless-offset]
 
 
 def warn_needless_32(t: F) -> F:
-    return t - 32
+    return t - 32  # warning: [needless-offset]
 
 
 def warn_factor_twice(t: R) -> K:
-    t = t * 5 / 9
+    t = t * 5 / 9  # warning: [needless-conversion]
     return t * 5 / 9
 
 
@@ -180,52 +180,52 @@ def not_kelvin_less_offset_in_radiation(t: K) -> Flux:
 
 
 def bad_no_offset(t: C) -> K:
-    return t
+    return t  # error: [offset]
 
 
 def bad_offset_sign(t: C) -> K:
-    return t - 273.15
+    return t - 273.15  # error: [offset]
 
 
 def bad_offset_reversed(t: K) -> C:
-    return 273.15 - t
+    return 273.15 - t  # error: [kind]
 
 
 def bad_offset_typo(t: C) -> K:
-    return t + 237.15
+    return t + 237.15  # error: [offset]
 
 
 def bad_no_32(t: C) -> F:
-    return t * 9 / 5
+    return t * 9 / 5  # error: [offset]
 
 
 def bad_no_factor(t: C) -> F:
-    return t + 32
+    return t + 32  # error: [scale]
 
 
 def bad_order(t: C) -> F:
-    return (t + 32) * 9 / 5
+    return (t + 32) * 9 / 5  # error: [offset]
 
 
 def bad_other_order(t: F) -> C:
-    return t * 5 / 9 - 32
+    return t * 5 / 9 - 32  # error: [offset]
 
 
 def bad_upside_down(t: F) -> C:
-    return (t - 32) * 9 / 5
+    return (t - 32) * 9 / 5  # error: [scale]
 
 
 def bad_helper(t: K) -> F:
-    return fahrenheit(t)
+    return fahrenheit(t)  # error: [offset]
 
 
 def bad_difference(a: F, b: F) -> Dc:
-    return a - b
+    return a - b  # error: [scale]
 
 
 def bad_celsius_in_radiation(t: C) -> Flux:
-    return SIGMA * t**4
+    return SIGMA * t**4  # error: [offset]
 
 
 def bad_celsius_ratio(a: C, b: C) -> One:
-    return a / b
+    return a / b  # error: [offset]
