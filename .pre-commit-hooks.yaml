@@ -1,7 +1,7 @@
 - id: unitsentinel
   name: unitsentinel
-  description: Check the physical units of annotated functions.
-  entry: unitsentinel check
+  description: Check the physical units of Python code.
+  entry: unitsentinel check --allow-empty
   language: python
   types_or: [python, jupyter]
   require_serial: true

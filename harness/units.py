@@ -6,13 +6,13 @@ from typing import Any
 from harness.errors import HarnessError
 from harness.fixed.exact import Line, root
 from unitsentinel.base.errors import UnitSentinelError
-from unitsentinel.result import unit_parts
-from unitsentinel.settings import project_registry
+from unitsentinel.proof.result import unit_parts
 from unitsentinel.units.conversion import convert_value
 from unitsentinel.units.dimension import DIMENSIONLESS
 from unitsentinel.units.printing import si_text
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.scale import PI, UNSCALED, Scale
+from unitsentinel.units.settings import project_registry
 from unitsentinel.units.unit import Kind, Unit
 
 PLAIN = Unit(DIMENSIONLESS, UNSCALED, Fraction(0), Kind.LINEAR, "1")

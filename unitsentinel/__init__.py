@@ -21,7 +21,7 @@ _HOMES = {
     "proof.replay": "Replay",
     "repairing.budget": "RepairLimits",
     "repairing.record": "Repair",
-    "result": "Report Result",
+    "proof.result": "Report Result",
     "frontends.symbolic.builder": "Builder",
     "frontends.symbolic.terms": "Term",
     "units.registry": "Registry",
@@ -60,10 +60,10 @@ if TYPE_CHECKING:
     from unitsentinel.proof.certificate import Certificate as Certificate
     from unitsentinel.proof.certificate import certify as certify
     from unitsentinel.proof.replay import Replay as Replay
+    from unitsentinel.proof.result import Report as Report
+    from unitsentinel.proof.result import Result as Result
     from unitsentinel.repairing.budget import RepairLimits as RepairLimits
     from unitsentinel.repairing.record import Repair as Repair
-    from unitsentinel.result import Report as Report
-    from unitsentinel.result import Result as Result
     from unitsentinel.units.registry import Registry as Registry
     from unitsentinel.units.unit import Unit as Unit
 else:

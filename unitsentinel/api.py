@@ -12,14 +12,14 @@ from unitsentinel.comparing.record import Comparison
 from unitsentinel.graph.model import Graph
 from unitsentinel.proof.certificate import Certificate
 from unitsentinel.proof.replay import Replay, replay_graph
+from unitsentinel.proof.result import Report, Result
 from unitsentinel.repairing.budget import RepairLimits
 from unitsentinel.repairing.record import Repair
-from unitsentinel.result import Report, Result
 from unitsentinel.session.loading import Source, judged, load, registry_of
 from unitsentinel.session.models import open_model
-from unitsentinel.settings import chosen_registry
 from unitsentinel.units.conversion import convert_value
 from unitsentinel.units.registry import Registry
+from unitsentinel.units.settings import chosen_registry
 from unitsentinel.units.unit import Unit
 
 
@@ -53,19 +53,22 @@ def verify(
 def check(
     *paths: str | os.PathLike[str],
     strict: bool | None = None,
+    allow_empty: bool = False,
     registry: Registry | None = None,
     limits: Limits | None = None,
 ) -> Report:
-    """Verify each function with a unit in its signature, in files, folders and notebooks.
+    """Verify all the code that a unit reaches, and each model, in files, folders and notebooks.
 
     `paths` and `strict` default to the project's settings. A file that cannot be read is reported.
+    A report with no result has proved nothing, and is false unless you `allow_empty`.
     """
     from unitsentinel.session.checking import check_paths
 
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             raise GraphError(f"check takes paths, not {type(path).__name__}; verify takes the rest")
-    return check_paths(paths, registry and chosen_registry(registry), limits or Limits(), strict)
+    units = registry and chosen_registry(registry)
+    return check_paths(paths, units, limits or Limits(), strict=strict, allow_empty=allow_empty)
 
 
 def replay(

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("unitsentinel")
     group.addoption(
-        "--unitsentinel", action="store_true", help="test the units of each annotated function"
+        "--unitsentinel", action="store_true", help="test the units of all code that a unit reaches"
     )
     group.addoption(
         "--unitsentinel-update", action="store_true", help="write assert_certificate's files"
@@ -28,11 +28,11 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not parent.config.getoption("unitsentinel"):
         return None
-    from unitsentinel.cli.assertions import AnnotatedFile
+    from unitsentinel.cli.assertions import SourceFile
     from unitsentinel.session.checking import SUFFIXES
 
     is_code = file_path.suffix.lower() in SUFFIXES
-    return AnnotatedFile.from_parent(parent, path=file_path) if is_code else None
+    return SourceFile.from_parent(parent, path=file_path) if is_code else None
 
 
 @pytest.fixture

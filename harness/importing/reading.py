@@ -17,7 +17,7 @@ from harness.inputs.sheet import MAX_COLUMNS, class_names
 from unitsentinel.base.errors import UnitSentinelError, quote
 from unitsentinel.frontends.onnx.declarations import Declarations, Declared, declarations, shape_of
 from unitsentinel.frontends.onnx.files import ModelFile, read_model, tensors_of
-from unitsentinel.settings import project_registry
+from unitsentinel.units.settings import project_registry
 from unitsentinel.units.unit import Unit
 
 MAX_NODES = 10_000

@@ -7,7 +7,7 @@ from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics.codes import Code
 from unitsentinel.diagnostics.findings import Finding, Note
 from unitsentinel.diagnostics.messages import VERBATIM
-from unitsentinel.result import Report
+from unitsentinel.proof.result import Report
 
 LINE = "    return gust - wind"
 

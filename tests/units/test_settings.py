@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from unitsentinel.base.errors import FileError, UnitError
-from unitsentinel.settings import project_registry
 from unitsentinel.units.registry import Registry
+from unitsentinel.units.settings import project_registry
 
 HEADER = b"[tool.unitsentinel.units]\n"
 

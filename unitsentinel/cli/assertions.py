@@ -1,4 +1,4 @@
-"""The pytest plugin's fixture, and its tests of annotated functions."""
+"""The pytest plugin's fixture, and its tests of the code that has units."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -16,13 +16,13 @@ from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.proof.certificate import SCHEMA, certify
+from unitsentinel.proof.result import Result
 from unitsentinel.repairing.record import Repair
 from unitsentinel.report.content import named_units
 from unitsentinel.report.terminal import as_text, render_finding
-from unitsentinel.result import Result
 from unitsentinel.session.checking import Session
 from unitsentinel.session.loading import Source
-from unitsentinel.settings import project_settings
+from unitsentinel.units.settings import project_settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -163,22 +163,24 @@ def _difference(file: Path, result: Result) -> str | None:
     )
 
 
-class AnnotatedFile(pytest.File):
+class SourceFile(pytest.File):
     """It is read, and not imported."""
 
     def collect(self) -> Iterator[pytest.Item]:
-        survey = self.config.stash.setdefault(_SURVEY, Session(None, Limits()))
+        session = self.config.stash.setdefault(_SESSION, Session(None, Limits()))
         path = Path(os.path.relpath(self.path, self.config.invocation_params.dir))
         try:
-            found = [] if survey.settings(path.parent).excludes(path) else [*survey.annotated(path)]
+            found = (
+                [] if session.settings(path.parent).excludes(path) else [*session.subjects(path)]
+            )
         except UnitSentinelError as error:
             raise self.CollectError(_explained(error)) from None
         for it in found:
             name = it.name if isinstance(it, Definition) else f"line {it.finding.place.line}"
-            yield AnnotatedFunction.from_parent(self, name=f"units[{name}]", subject=it)
+            yield UnitsItem.from_parent(self, name=f"units[{name}]", subject=it)
 
 
-class AnnotatedFunction(pytest.Item):
+class UnitsItem(pytest.Item):
     def __init__(self, *, subject: Definition | SourceError, **given: Any) -> None:
         super().__init__(**given)
         self._subject = subject
@@ -187,9 +189,11 @@ class AnnotatedFunction(pytest.Item):
     def runtest(self) -> None:
         if isinstance(self._subject, SourceError):
             raise self._subject
-        survey = self.config.stash[_SURVEY]
-        result = survey.checker(self.path).result(self._subject)
-        _require_verified(result, self, strict=survey.settings(self.path.parent).strict)
+        session = self.config.stash[_SESSION]
+        result = session.result(self.path, self._subject)
+        if not (result or result.fails(strict=False)):
+            pytest.skip(f"{result.status}: {result.message}")
+        _require_verified(result, self, strict=session.settings(self.path.parent).strict)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, UnitSentinelError):
@@ -198,8 +202,8 @@ class AnnotatedFunction(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         it = self._subject
-        line = it.node.lineno if isinstance(it, Definition) else it.finding.place.line
+        line = it.line if isinstance(it, Definition) else it.finding.place.line
         return self.path, line - 1, self.name
 
 
-_SURVEY = pytest.StashKey[Session]()
+_SESSION = pytest.StashKey[Session]()

@@ -47,7 +47,13 @@ def check(
     ] = None,
     strict: Strict = None,
     verbose: Annotated[
-        bool, typer.Option("--verbose", "-v", help="List each function and what it assumes.")
+        bool,
+        typer.Option(
+            "--verbose", "-v", help="List each function, what it assumes, and why it is not proved."
+        ),
+    ] = False,
+    allow_empty: Annotated[
+        bool, typer.Option("--allow-empty", help="Exit 0 even if nothing has a unit.")
     ] = False,
     json: Json = False,
     github: Annotated[bool, typer.Option("--github", help="Add GitHub's annotations.")] = False,
@@ -56,13 +62,16 @@ def check(
     timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
     max_work: MaxWork = DEFAULT.max_work,
 ) -> None:
-    """Check every function whose signature has a unit, and every model. Nothing is run.
+    """Check all the code that a unit reaches, and every model. Nothing is run.
 
-    Exits 4 on bad input, else 1 on a conflict, else 3 if unknown, else 2 if underconstrained.
+    Exits 4 on bad input, else 1 on a conflict. If a function with a unit in its signature is not
+    verified, it exits 3 if unknown, else 2. It also exits 3 if there is nothing to check.
     """
     if json and github:
         raise typer.BadParameter("--json and --github both print to stdout; give one")
-    found = us.check(*paths or (), strict=strict, limits=limits_of(timeout_ms, max_work))
+    found = us.check(
+        *paths or (), strict=strict, allow_empty=allow_empty, limits=limits_of(timeout_ms, max_work)
+    )
     _write_page(html, found)
     if sarif is not None:
         replace_file(Path(sarif), printed(ci.sarif(found)))
@@ -75,7 +84,11 @@ def check(
                 *render_report(found, verbose=verbose).split("\n"),
             ]
         )
-    raise Finished(Exit.BAD_INPUT if found.errors else exit_of(found.results, strict=found.strict))
+    if found.errors:
+        raise Finished(Exit.BAD_INPUT)
+    raise Finished(
+        exit_of(found.results, strict=found.strict) if found or found.results else Exit.UNKNOWN
+    )
 
 
 @app.command()
@@ -108,7 +121,7 @@ def verify(
         digest = issued.sha256
     if json:
         signing = {"authentication": "not-provided", "certificate_sha256": digest}
-        report(printed(result.to_dict() | signing))
+        report(printed(result.to_dict(strict=strict) | signing))
     else:
         lines = [
             *f"{result}".split("\n"),

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from unitsentinel.base.errors import FileError
+from unitsentinel.proof.result import Result
 from unitsentinel.report.terminal import as_text
-from unitsentinel.result import Result
 
 NO_MEMORY = "out of memory: the input is too large for what this process may use"
 
@@ -54,8 +54,9 @@ class Finished(BaseException):
 
 
 def exit_of(results: Sequence[Result], *, strict: bool) -> Exit:
-    """The worst of the verdicts."""
-    codes = {Exit.CONFLICT if strict and it.warnings else EXIT_OF[it.status] for it in results}
+    """Return the code of the worst verdict among those that fail."""
+    failures = (it for it in results if it.fails(strict=strict))
+    codes = {Exit.CONFLICT if it else EXIT_OF[it.status] for it in failures}
     worst_first = (Exit.CONFLICT, Exit.UNKNOWN, Exit.UNDERCONSTRAINED)
     return next((it for it in worst_first if it in codes), Exit.OK)
 

@@ -10,7 +10,7 @@ import unitsentinel as us
 from unitsentinel.base.canonical import is_digest
 from unitsentinel.cli.exits import Exit, Finished, report
 from unitsentinel.session.loading import split
-from unitsentinel.settings import project_settings
+from unitsentinel.units.settings import project_settings
 
 app = typer.Typer(
     add_completion=False,

@@ -29,8 +29,8 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import MAX_BYTES as MAX_GRAPH_BYTES
 from unitsentinel.graph.model import Graph
+from unitsentinel.proof.result import Result
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.result import Result
 from unitsentinel.session.loading import Source, function_of, is_graph_file, opened, registry_of
 from unitsentinel.units.registry import Registry
 

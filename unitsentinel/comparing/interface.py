@@ -7,7 +7,7 @@ from typing import NamedTuple
 from unitsentinel.comparing.plan import ROLES, Binding, Port
 from unitsentinel.comparing.record import Drift
 from unitsentinel.graph.model import Graph, units_of
-from unitsentinel.result import Result
+from unitsentinel.proof.result import Result
 from unitsentinel.units.naming import describe
 from unitsentinel.units.unit import Unit
 

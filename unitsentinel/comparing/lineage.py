@@ -11,7 +11,7 @@ from unitsentinel.comparing.sites import Lineage, Normalization, reached
 from unitsentinel.comparing.terms import Terms
 from unitsentinel.comparing.wording import Contrast
 from unitsentinel.graph.parts import Node
-from unitsentinel.result import Result
+from unitsentinel.proof.result import Result
 
 
 class Lineages:

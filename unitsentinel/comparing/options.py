@@ -37,7 +37,6 @@ _ROWS = "[]"
 """Rows and axes. A batch and a single sample rightly differ in them."""
 
 
-
 class Option(NamedTuple):
     site: Site
     words: str
@@ -102,7 +101,11 @@ class _Reader:
         name, site, result = call.name, call.site, call.result
         given = [it for it in call.arguments if it.keyword not in _LAYOUT]
         given.sort(key=lambda it: it.keyword or "")
-        if isinstance(result, Op) and result.operation == "constant" and result.attribute in _SUMMARIES:
+        if (
+            isinstance(result, Op)
+            and result.operation == "constant"
+            and result.attribute in _SUMMARIES
+        ):
             self._summaries.setdefault(result, call)
         if _is_vague(result) and name not in _NEEDS_OPTIONS:
             self._picked(call, given)
@@ -117,7 +120,9 @@ class _Reader:
         elif name in _NEEDS_OPTIONS:
             fixed = [it for it in given if it.literal]
             if fixed or not _NEEDS_OPTIONS[name]:
-                shown = ", ".join(f"{it.keyword}={it.literal}" if it.keyword else str(it.literal) for it in fixed)
+                shown = ", ".join(
+                    f"{it.keyword}={it.literal}" if it.keyword else str(it.literal) for it in fixed
+                )
                 option = Option(site, f"`{name}({shown})`" if shown else f"`{name}`")
                 self._add(name, ", ".join(str(it.literal) for it in fixed), option)
 

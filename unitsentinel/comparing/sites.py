@@ -8,7 +8,7 @@ from unitsentinel.base.budgets import Budget, UndecidedError
 from unitsentinel.comparing.plan import Port
 from unitsentinel.comparing.terms import PRODUCTS, TRANSPARENT, Terms, is_number
 from unitsentinel.graph.parts import Node
-from unitsentinel.result import Result
+from unitsentinel.proof.result import Result
 
 LEARNED = ("scaler", "fitted")
 

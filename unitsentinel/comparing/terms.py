@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unitsentinel.base.budgets import Budget
 from unitsentinel.comparing.scalers import Scaler
 from unitsentinel.graph.parts import Node
-from unitsentinel.result import Result
+from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import Rational, plain
 from unitsentinel.units.unit import Unit
 

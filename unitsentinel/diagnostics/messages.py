@@ -70,6 +70,9 @@ DECLARE_UNIT = Template("declare a unit for {names}")
 ASSIGN_WITH_UNIT = Template(
     'assign it to a name with a unit, as in `y: Annotated[float, "m"] = ...`'
 )
+VOUCH_FOR_CALL = Template(
+    "if its units are right, annotate its result, as in `done: bool = ...` or `_: None = ...`"
+)
 EXPONENT_RANGE = Template(
     "the dimension of {value} has an exponent with a numerator over {numerator} "
     "or a denominator over {denominator}"
@@ -81,6 +84,8 @@ CANNOT = Template("cannot {action}")
 CANNOT_GET = Template("cannot {action} and get {unit}")
 WRONG_RESULT = Template("{subject} is declared {declared}, but {formula} is {computed}")
 WRONG_CONDITION = Template("a condition must be a plain number, not {unit}")
+LEFT_CHANGED = Template("{subject} is declared {declared}, but `{change}` leaves it in {computed}")
+OVERRIDES = Template("{subject} is declared {declared}, but this override has {computed}")
 FITTED_POWER = Template("no unit fits {unit} to the power {exponent:.4g} here")
 CONVERTS_FROM = Template("that converts from {unit}")
 NEEDS_PLAIN = Template("it needs a plain number")
@@ -170,6 +175,15 @@ MULTIPLY_BY_TURN = Template("multiply it by 2*pi; or if it is an angular rate, d
 # Assumptions.
 TAKEN_TO_BE = Template("{subject} is taken to be {unit}")
 THOUGH_COMPUTED = Template("{claim}, though it is computed as {unit}")
+ACCEPTS_UNITS = Template("`{call}` has no rule; it is taken to accept these units")
+TAKEN_AS_DEGREES = Template("the numbers in `{call}` are taken to be in degrees")
+NO_KNOWN_UNIT = Template("`{text}` has no known unit")
+IS_CAST = Template("it is cast")
+TYPE_SAYS_SO = Template("its type says so")
+IS_TRUSTED = Template("`{name}` is trusted")
+BODY_NOT_CHECKED = Template("`{name}` is trusted, so its body is not checked")
+HAS_DECORATOR = Template("`{name}` has a decorator that is not followed")
+DOES_NOT_VERIFY = Template("`{name}` is taken at its signature, and does not itself verify")
 CONVERTS = Template("{subject} converts {before} to {after}")
 FITTED_TO = Template("{subject} was fitted to {inputs}")
 

@@ -5,11 +5,15 @@ In a template, `{text}` is the source text of the value, and `{subject}` is a na
 
 import enum
 
-_NO_RULE = "unsupported-operation"
-_STATE = "undeclared-state"
-_ANNOTATION = "unresolved-annotation"
-_CALL = "unmodelled-call"
-_STATEMENT = "unmodelled-statement"
+from unitsentinel.diagnostics import codes
+from unitsentinel.diagnostics.codes import Code
+from unitsentinel.diagnostics.messages import Template
+
+_NO_RULE = codes.UNSUPPORTED_OPERATION
+_STATE = codes.UNDECLARED_STATE
+_ANNOTATION = codes.UNRESOLVED_ANNOTATION
+_CALL = codes.UNMODELLED_CALL
+_STATEMENT = codes.UNMODELLED_STATEMENT
 
 
 class Reason(enum.Enum):
@@ -40,7 +44,6 @@ class Reason(enum.Enum):
     )
     MISSING_COLUMN = _NO_RULE, "`{text}` is not known to have a column {subject}"
     WRONG_LENGTH = _NO_RULE, "`{text}` is not known to have the {subject} entries that are declared"
-    ANY_ENTRY = _NO_RULE, "`{text}` may be any of several entries, or a new one"
     WHICH_LIBRARY = (
         _NO_RULE,
         "libraries differ on what `{text}` does; annotate its object with the array's type",
@@ -67,21 +70,21 @@ class Reason(enum.Enum):
     CHANGING_STATE = _STATE, "`{subject}` has no declared unit, and no single value here"
     UNDECLARED_ARGUMENT = _STATE, "`{text}` has no declared unit, and is stored for later calls"
     UNDECLARED_STORAGE = _STATE, "a quantity is left in `{subject}`, which has no declared unit"
-    NO_RESULT = "missing-value", "`{subject}` is declared to return a quantity, and never does"
+    NO_RESULT = codes.MISSING_VALUE, "`{subject}` is declared to return a quantity, and never does"
     RECURSION = (
-        "recursion",
+        codes.RECURSION,
         "`{subject}` calls itself; declare the units of its parameters and its result",
     )
     TOO_DEEP = (
-        "recursion",
+        codes.RECURSION,
         "`{subject}` is too many calls deep; declare the units of its parameters and its result",
     )
     UNDECLARED_INDEX = (
-        "undeclared-index",
+        codes.UNDECLARED_INDEX,
         "the index in `{text}` has no declared unit; use `set_index`, or declare it among "
         'a table\'s columns, as in `{{"index": "s"}}`',
     )
-    LARGE_NUMBER = "number-range", "`{text}` is too large to work out"
+    LARGE_NUMBER = codes.NUMBER_RANGE, "`{text}` is too large to work out"
     MISSING_MODULE = (
         _ANNOTATION,
         "`{text}` may hold a unit, but `{subject}` was not found; "
@@ -92,5 +95,5 @@ class Reason(enum.Enum):
         '`{text}` may hold a unit, but cannot be read; write one as in `Annotated[float, "km/h"]`',
     )
 
-    def __init__(self, code: str, template: str) -> None:
-        self.code, self.template = code, template
+    def __init__(self, code: Code, template: str) -> None:
+        self.code, self.template = code, Template(template)

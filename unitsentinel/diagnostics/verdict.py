@@ -14,6 +14,9 @@ from unitsentinel.solver.explain import Explanation
 from unitsentinel.solver.problem import Constraint
 from unitsentinel.units.unit import Unit
 
+MODULE_BODY = "<module>"
+"""The name under which a module's own statements are checked."""
+
 
 class Status(enum.StrEnum):
     VERIFIED = "verified"
@@ -68,11 +71,19 @@ class Verdict:
     """When unknown because an inferred unit is past the limits: the id of that value."""
     quotes: Mapping[str, Quote] = attrs.Factory(dict)
     """For Python source: how the author wrote each value, by id."""
+    needs_proof: bool = True
+    """Whether any verdict but `verified` fails a check. Otherwise only a conflict does."""
 
     @property
     def constraints(self) -> tuple[Constraint, ...]:
         """The members of the core, in graph order."""
         return self.conflict.core if self.conflict else ()
+
+    def fails(self, *, strict: bool) -> bool:
+        """Return whether it makes a check fail. With `strict`, a warning does too."""
+        if self.status is Status.VERIFIED:
+            return strict and bool(self.warnings)
+        return self.needs_proof or self.status is Status.CONFLICT
 
     def __bool__(self) -> bool:
         return self.status is Status.VERIFIED

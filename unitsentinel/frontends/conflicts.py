@@ -52,9 +52,19 @@ class Diagnosis:
 
     def _code(self) -> Code:
         """Choose the code of the conflict at `self.op`."""
-        return _CODES[self.aspect]
+        return self.op.code or _CODES[self.aspect]
 
     def _claim(self) -> Message:
+        if self.op.code and self.op.unit and (computed := self.operand_units[-1]):
+            template = (
+                messages.OVERRIDES if self.op.code == codes.OVERRIDE else messages.LEFT_CHANGED
+            )
+            return template(
+                subject=f"`{self.op.name}`",
+                declared=unit_name(self.op.unit),
+                change=self.op.site.text(),
+                computed=unit_name(computed),
+            )
         if self.fitted_power:
             unit, exponent = self.fitted_power
             return messages.FITTED_POWER(unit=unit, exponent=float(exponent))
@@ -73,7 +83,10 @@ class Diagnosis:
     def _fitted_power(self) -> tuple[Unit, Fraction] | None:
         """Find a power such as 0.19 of a value with a unit, which marks an empirical formula."""
         for op in self.core:
-            if op.operation == "power" and (exponent := Fraction(op.attribute)).denominator > 4:
+            if (
+                op.operation == "power"
+                and (exponent := Fraction(str(op.attribute))).denominator > 4
+            ):
                 unit = self.inference.partial_unit(op.operands[0])
                 if unit and unit.text != "1" and any(other.unit == unit for other in self.core):
                     return unit, exponent

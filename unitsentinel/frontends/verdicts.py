@@ -16,13 +16,18 @@ from unitsentinel.frontends.hints import Hint, possible_hints
 from unitsentinel.frontends.quoting import is_python, quotes, wording_of
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Emission, Fix, Readings, needed
-from unitsentinel.ir.values import Op, Site, Unknown
+from unitsentinel.ir.values import Op, Site
 from unitsentinel.lints.catalog import run_lints
 from unitsentinel.lints.hidden_scales import absorbing_inputs
 from unitsentinel.literals.inference import LiteralInference, addition
-from unitsentinel.result import Result
+from unitsentinel.proof.result import Result
 
 MOST_CONFLICTS = 20
+
+_ADVICE: dict[str, messages.Template] = {
+    codes.UNSUPPORTED_OPERATION: messages.ASSIGN_WITH_UNIT,
+    codes.UNMODELLED_CALL: messages.VOUCH_FOR_CALL,
+}
 
 
 class _Pending(NamedTuple):
@@ -71,9 +76,9 @@ def judge_with_emission(
 
 def undecided(draft: Draft, site: Site, error: UndecidedError, limits: Limits) -> Result:
     """Return the verdict `unknown`, with a graph of one opaque node that nothing can verify."""
-    empty = Draft(draft.name, draft.registry)
-    ops = [empty.term(Unknown(str(error), site, error.reason), site)]
-    emission, claim = Emission(empty, ops, Readings(), ()), messages.VERBATIM(text=str(error))
+    empty, claim = Draft(draft.name, draft.registry), messages.VERBATIM(text=str(error))
+    ops = [empty.opaque(error.reason, claim, site)]
+    emission = Emission(empty, ops, Readings(), ())
     return Result(
         status=Status.UNKNOWN,
         message=str(error),
@@ -164,10 +169,10 @@ def _unknowns(inference: LiteralInference, site: Site) -> Iterator[Finding]:
     result = inference.result
     if result.reason == codes.UNSUPPORTED_OPERATION:
         opaque = (op for op in inference.ops if op.operation == "opaque")
-        for op in {(op.site.place(), op.note): op for op in opaque}.values():
-            code, claim = codes.REGISTRY[op.attribute], messages.VERBATIM(text=op.note)
-            advice = messages.ASSIGN_WITH_UNIT() if code == codes.UNSUPPORTED_OPERATION else None
-            yield Finding(code, claim, op.site.place(), advice=advice)
+        causes = {(op.site.place(), op.note): str(op.attribute) for op in opaque if op.note}
+        for (place, claim), code in causes.items():
+            advice = _ADVICE.get(code)
+            yield Finding(codes.REGISTRY[code], claim, place, advice=advice() if advice else None)
     elif result.reason:
         claim = messages.VERBATIM(text=result.message)
         if result.out_of_range:
@@ -191,7 +196,7 @@ def _assumption(note: Note, inference: LiteralInference) -> Note:
     """Reword an assumption about the graph as one about the source."""
     op, units = inference.emission.op_of[note.subject], inference.result.units
     if op.note:
-        return attrs.evolve(note, claim=messages.VERBATIM(text=op.note), place=op.site.place())
+        return attrs.evolve(note, claim=op.note, place=op.site.place())
     if note.code != codes.CONVERSION:
         return attrs.evolve(note, place=op.site.place())
     shift = inference.readings.shifts.get(op)

@@ -19,8 +19,8 @@ from unitsentinel.base.files import read_file
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.graph.model import MAX_BYTES, V1, V2, Graph, beyond_v1, check_size, encode_graph
 from unitsentinel.graph.parts import Node, Value
-from unitsentinel.settings import chosen_registry
 from unitsentinel.units.registry import Registry
+from unitsentinel.units.settings import chosen_registry
 
 _ROOT = frozenset({"graph_id", "inputs", "nodes", "outputs", "schema", "values"})
 _NODE: Columns = {

@@ -10,6 +10,7 @@ from fractions import Fraction
 import attrs
 
 from unitsentinel.base.budgets import UndecidedError
+from unitsentinel.diagnostics.messages import Message
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.graph.model import MAX_NODES
 from unitsentinel.ir.identities import retire, rewritten, summed
@@ -98,7 +99,7 @@ class Draft:
         result.optional, result.weighted = True, op.weighted
         return result
 
-    def assumed(self, unit: Unit, note: str, site: Site, *computed: Op) -> Op:
+    def assumed(self, unit: Unit, note: Message, site: Site, *computed: Op) -> Op:
         result = self.op("assume", computed, site)
         result.unit, result.note = unit, note
         return result
@@ -111,9 +112,9 @@ class Draft:
             result = self.constant(str(value), None, site)
             result.number = value
             return result
-        return self.opaque(value.reason.code, str(value), value.site)
+        return self.opaque(value.reason.code, value.message, value.site)
 
-    def opaque(self, code: str, note: str, site: Site) -> Op:
+    def opaque(self, code: str, note: Message, site: Site) -> Op:
         """An op with no rule, which keeps the draft from being verified."""
         op = self.op("opaque", (), site, code)
         op.note = note

@@ -9,6 +9,8 @@ from typing import Protocol, TypeAlias
 import attrs
 
 from unitsentinel.base.spans import Place
+from unitsentinel.diagnostics.codes import Code
+from unitsentinel.diagnostics.messages import Message
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.units.unit import Unit
 
@@ -100,8 +102,9 @@ class Unknown:
     site: Site
     subject: str = ""
 
-    def __str__(self) -> str:
-        return self.reason.template.format(text=self.site.text(), subject=self.subject)
+    @property
+    def message(self) -> Message:
+        return self.reason.template(text=self.site.text(), subject=self.subject)
 
 
 @attrs.frozen(eq=False)
@@ -135,6 +138,8 @@ class Op:
     """Whether it seems to be one number, which tells an axis from a tensor among arguments."""
     library: str = ""
     """The library whose array it is, such as `torch`, if that is known."""
+    is_annotated: bool = False
+    """Whether its unit comes from the user's annotation, and not from a library's rule."""
     is_guard: bool = False
     """Whether it is a comparison that only turns away impossible input."""
     factor: Factor | None = None
@@ -142,11 +147,11 @@ class Op:
     """For a constant, the bare number behind it."""
     default: Number | None = None
     """For a parameter with no declared unit, the bare number that is its default."""
-    note: str | None = None
+    note: Message | None = None
     """For an assumption or an opaque op, what to tell the user."""
     doubt: Unknown | None = None
     """For a join of values that may never meet: what it becomes if they conflict."""
-    code: str | None = None
+    code: Code | None = None
     """The code of a conflict at this op, if it is more specific than the unit's part."""
     weighted: tuple[tuple[Op, float], ...] | None = None
     """The op as a sum of others with literal weights, where it is one."""

@@ -14,8 +14,8 @@ from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
 from unitsentinel.literals.conversions import Conversions, Equation, equations
 from unitsentinel.literals.unconstrained_literals import choose_conversions
+from unitsentinel.proof.result import Result
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.result import Result
 from unitsentinel.solver.elimination import System
 from unitsentinel.solver.linear import as_dimension, constants_of, rows_of
 from unitsentinel.solver.problem import Aspect, Problem

@@ -16,7 +16,7 @@ from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.version import __version__
 from unitsentinel.graph.model import Graph
 from unitsentinel.graph.operations import GIVEN
-from unitsentinel.result import Result, unit_parts
+from unitsentinel.proof.result import Result, unit_parts
 from unitsentinel.units.unit import Unit
 
 SCHEMA = "unitsentinel.certificate/v1"

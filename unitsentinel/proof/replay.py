@@ -17,8 +17,8 @@ from unitsentinel.graph.model import Graph
 from unitsentinel.proof import certificate as certificates
 from unitsentinel.proof.certificate import Certificate
 from unitsentinel.proof.recheck import recheck
+from unitsentinel.proof.result import unit_parts
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.result import unit_parts
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
 

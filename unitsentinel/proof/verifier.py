@@ -12,7 +12,7 @@ from unitsentinel.diagnostics.wording import GraphWording, out_of_range
 from unitsentinel.graph.model import Graph
 from unitsentinel.graph.parts import Node
 from unitsentinel.proof.recheck import recheck
-from unitsentinel.result import Result
+from unitsentinel.proof.result import Result
 from unitsentinel.solver.solve import Conflict, Gap, OutOfRangeError, solve
 from unitsentinel.units.unit import Unit
 

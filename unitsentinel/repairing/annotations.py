@@ -13,8 +13,8 @@ from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Emission
 from unitsentinel.ir.values import Op, Site
+from unitsentinel.proof.result import Result
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.result import Result
 from unitsentinel.units.unit import Unit
 
 _BY_RULE = ("scaler", "fitted", "column")

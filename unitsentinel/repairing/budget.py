@@ -6,7 +6,7 @@ from collections import Counter
 import attrs
 
 from unitsentinel.base.budgets import SPENT, Limits, UndecidedError, check_limit
-from unitsentinel.result import Result
+from unitsentinel.proof.result import Result
 
 
 @attrs.frozen(kw_only=True)

@@ -9,12 +9,12 @@ import attrs
 from unitsentinel.base.errors import GraphError
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.graph.parts import MAX_NAME, Node
+from unitsentinel.proof.result import Result
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.repairing.annotations import core_declarations, spelled
 from unitsentinel.repairing.budget import SearchBudget, decided
 from unitsentinel.repairing.plausibility import is_familiar
 from unitsentinel.repairing.record import Candidate
-from unitsentinel.result import Result
 from unitsentinel.solver.explain import converts
 from unitsentinel.units.unit import Unit
 

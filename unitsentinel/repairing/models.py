@@ -6,12 +6,12 @@ from unitsentinel.base.budgets import Budget
 from unitsentinel.frontends.verdicts import judge
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Emission
+from unitsentinel.proof.result import Result
 from unitsentinel.repairing.budget import SearchBudget, decided
 from unitsentinel.repairing.conversions import spots
 from unitsentinel.repairing.gaps import missing, with_gap
 from unitsentinel.repairing.plausibility import is_mended, is_usual
 from unitsentinel.repairing.record import Candidate
-from unitsentinel.result import Result
 
 
 def model_conversions(

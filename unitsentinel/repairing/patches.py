@@ -15,12 +15,12 @@ from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
 from unitsentinel.literals.inference import addition, is_offset
 from unitsentinel.literals.mistaken import is_near_miss
+from unitsentinel.proof.result import Result
 from unitsentinel.repairing import gaps
 from unitsentinel.repairing.budget import SearchBudget, decided
 from unitsentinel.repairing.conversions import Spot, other_uses, spots
 from unitsentinel.repairing.plausibility import in_place_of, is_familiar, is_mended
 from unitsentinel.repairing.record import Candidate
-from unitsentinel.result import Result
 from unitsentinel.solver.explain import converts
 from unitsentinel.units.scale import PI, Scale
 from unitsentinel.units.unit import Unit
@@ -137,8 +137,9 @@ class Patcher:
             and op.operation is None
             and spot.value_id.isidentifier()
         ):
-            body = self._function.node.body
-            first = body[ast.get_docstring(self._function.node) is not None]
+            head, *rest = self._function.body
+            is_docstring = isinstance(getattr(head, "value", None), ast.Constant)
+            first = rest[0] if rest and isinstance(head, ast.Expr) and is_docstring else head
             indent = self._lines[first.lineno - 1][: first.col_offset]
             if indent.isspace():
                 line = f"{indent}{spot.value_id} = {conversion.format(spot.value_id)}"
@@ -147,12 +148,11 @@ class Patcher:
 
     def _is_own(self, site: object) -> bool:
         """A helper has other callers, so it is left alone."""
-        node = self._function.node
+        body = self._function.body
         if not (isinstance(site, At) and site.source is self._function.source):
             return False
-        return (
-            isinstance(site.node, ast.expr)
-            and node.body[0].lineno <= site.node.lineno <= node.end_lineno
+        return isinstance(site.node, ast.expr) and body[0].lineno <= site.node.lineno <= (
+            body[-1].end_lineno or 0
         )
 
     def _replaced(self, site: At, kept: At, conversion: str) -> str:

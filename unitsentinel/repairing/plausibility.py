@@ -2,7 +2,7 @@
 
 from unitsentinel.diagnostics import codes
 from unitsentinel.graph.model import Graph, units_of
-from unitsentinel.result import Result
+from unitsentinel.proof.result import Result
 from unitsentinel.units.naming import QUANTITIES
 from unitsentinel.units.scale import PI, UNSCALED
 from unitsentinel.units.unit import Unit

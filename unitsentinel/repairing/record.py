@@ -5,9 +5,9 @@ from typing import Any, Literal
 import attrs
 
 from unitsentinel.base.spans import Place
+from unitsentinel.proof.result import Result
 from unitsentinel.repairing.budget import RepairLimits
 from unitsentinel.report.terminal import as_text
-from unitsentinel.result import Result
 from unitsentinel.units.unit import Unit
 
 SCHEMA = "unitsentinel.repair/v1"

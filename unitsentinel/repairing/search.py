@@ -9,6 +9,7 @@ from unitsentinel.base.memory import collector_paused
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.checker import Checker
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.proof.result import Result
 from unitsentinel.repairing.annotations import DraftSubject, GraphSubject, Subject
 from unitsentinel.repairing.budget import RepairLimits, SearchBudget, decided
 from unitsentinel.repairing.conversions import graph_conversions
@@ -16,7 +17,6 @@ from unitsentinel.repairing.models import model_conversions
 from unitsentinel.repairing.patches import Patcher
 from unitsentinel.repairing.plausibility import in_place_of, is_mended, is_usual
 from unitsentinel.repairing.record import Candidate, Repair
-from unitsentinel.result import Result
 from unitsentinel.session.loading import Source, function_of, opened
 from unitsentinel.session.models import model_of
 from unitsentinel.solver.problem import Aspect

@@ -6,14 +6,14 @@ from typing import Protocol
 
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.findings import Finding, Note
-from unitsentinel.diagnostics.verdict import Status, Verdict
+from unitsentinel.diagnostics.verdict import MODULE_BODY, Status, Verdict
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.report.text import counted
 from unitsentinel.units.unit import Unit
 
 NOT_MINIMAL = "the budget ran out before this core was shown to be minimal"
 HOW_TO_START = (
-    'a function is checked when its signature has a unit, such as `Annotated[float, "km/h"]`'
+    'give a parameter, a field or a constant its unit, as in `speed: Annotated[float, "km/h"]`'
 )
 
 
@@ -29,7 +29,10 @@ class ReportView(Protocol):
     @property
     def files(self) -> int: ...
 
-    def findings(self) -> list[Finding]: ...
+    @property
+    def without_units(self) -> int: ...
+
+    def findings(self, *, verbose: bool = False) -> list[Finding]: ...
 
 
 def declared_units(graph: Graph) -> dict[str, Unit]:
@@ -72,11 +75,33 @@ def other_warnings(result: Verdict) -> list[Note]:
     return [note for note in result.warnings if note.message not in shown]
 
 
-def summary(report: ReportView, findings: list[Finding]) -> str:
-    """One line of counts."""
-    files = counted(report.files, "file")
+def summary(report: ReportView, findings: list[Finding], *, verbose: bool = False) -> list[str]:
+    """Return lines that say how much was proved, how much was not and why, and what has no units."""
+    files, bare = counted(report.files, "file"), counted(report.without_units, "function")
     if not report.results and not report.errors:
-        return f"found nothing to check in {files}"
+        read = f": no unit reaches {'any of its' if report.files == 1 else 'any of their'} {bare}"
+        return [f"found nothing to check in {files}{read if report.without_units else ''}"]
+    lines = [_counts(report, findings)]
+    unproved = [it for it in report.results if not it and it.status is not Status.CONFLICT]
+    if unproved:
+        causes = Counter(it.findings[0].code if it.findings else it.reason for it in unproved)
+        listed = ", ".join(f"{count:,} {cause}" for cause, count in causes.most_common())
+        tolerated = sum(not it.needs_proof for it in unproved)
+        lines.append(f"not proved: {listed}")
+        if tolerated and not verbose:
+            lines[-1] += f"; {tolerated:,} of these need no proof, and --verbose shows why"
+    if report.without_units:
+        lines.append(f"no unit reaches {counted(report.without_units, 'other function')}")
+    return lines
+
+
+def _kind(result: Verdict) -> str:
+    if result.place and result.place.node is not None:
+        return "model"
+    return "module" if result.graph.graph_id == MODULE_BODY else "function"
+
+
+def _counts(report: ReportView, findings: list[Finding]) -> str:
     verdicts = Counter(result.status for result in report.results)
     levels = Counter(finding.level for finding in findings)
     trusted = {
@@ -94,8 +119,6 @@ def summary(report: ReportView, findings: list[Finding]) -> str:
     if trusted:
         others.append(f"{counted(len(trusted), 'assumption')} taken on trust")
     counts = "; ".join(", ".join(group) for group in (by_verdict, others) if group)
-    kinds = Counter(
-        "model" if it.place and it.place.node is not None else "function" for it in report.results
-    )
+    kinds = Counter(map(_kind, report.results))
     checked = " and ".join(counted(kinds[it], it) for it in sorted(kinds) or ["function"])
-    return f"checked {checked} in {files}: {counts}"
+    return f"checked {checked} in {counted(report.files, 'file')}: {counts}"

@@ -45,7 +45,9 @@ def page(subject: Verdict | ReportView) -> str:
 
 def _report(report: ReportView) -> str:
     findings = report.findings()
-    parts = [f'<p class="us-heading">{as_html(content.summary(report, findings))}</p>']
+    heading, *details = content.summary(report, findings, verbose=True)
+    parts = [f'<p class="us-heading">{as_html(heading)}</p>']
+    parts += (f"<p>{as_html(line)}</p>" for line in details)
     if not report.results and not report.errors:
         parts.append(_help(content.HOW_TO_START))
     parts += map(_finding, findings)

@@ -38,11 +38,11 @@ def render_result(result: Verdict) -> str:
 
 def render_report(report: ReportView, *, verbose: bool = False) -> str:
     """Each finding, then a summary. With `verbose`, each function and what it assumes, too."""
-    findings = report.findings()
+    findings = report.findings(verbose=verbose)
     blocks = list(map(render_finding, findings))
     if verbose and report.results:
         blocks.append(as_text(line for result in report.results for line in _listed(result)))
-    blocks.append(content.summary(report, findings))
+    blocks.append(as_text(content.summary(report, findings, verbose=verbose)))
     if not report.results and not report.errors:
         blocks[-1] += f"\n  help: {content.HOW_TO_START}"
     return "\n\n".join(blocks)

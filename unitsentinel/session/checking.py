@@ -1,9 +1,11 @@
-"""Finding the annotated functions and the models in files and folders, and checking each."""
+"""Finding the code and the models in files and folders, and checking each."""
 
 import functools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+import attrs
 
 from unitsentinel.base.budgets import Limits
 from unitsentinel.base.errors import UnitSentinelError
@@ -16,11 +18,11 @@ from unitsentinel.frontends.python.modules.lookup import function_in
 from unitsentinel.frontends.python.modules.project import Project
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import SourceError
-from unitsentinel.result import Report, Result
+from unitsentinel.proof.result import Report, Result
 from unitsentinel.session.loading import split
 from unitsentinel.session.models import has_units, is_model, open_model
-from unitsentinel.settings import project_settings
 from unitsentinel.units.registry import Registry
+from unitsentinel.units.settings import project_settings
 
 SUFFIXES = (".py", ".ipynb")
 _FOREIGN = ("__pycache__", "node_modules", "site-packages")
@@ -33,33 +35,48 @@ class Session:
         self._registry, self._limits, self._project = registry, limits, Project()
         self._checker = functools.cache(lambda registry: Checker(registry, limits))
         self.settings = functools.cache(project_settings)
+        self.without_units = 0
+        """How many functions it has read that no unit reaches."""
 
     def checker(self, path: Path) -> Checker:
         return self._checker(self._registry or self.settings(path.parent).registry)
 
-    def annotated(self, path: Path, name: str | None = None) -> Iterator[Definition | SourceError]:
-        """The functions to check, and what could not be read."""
+    def subjects(self, path: Path, name: str | None = None) -> Iterator[Definition | SourceError]:
+        """Yield what a file has to check, and what of it could not be read."""
         if name:
             yield function_in(self._project, path, name)
             return
-        module = self._project.module(path, keep=False)
+        module, checker = self._project.module(path, keep=False), self.checker(path)
         yield from module.errors
-        for function in module.functions():
+        for definition in (module.body(), *module.functions()) if module.blocks else ():
             try:
-                if self.checker(path).is_annotated(function):
-                    yield function
+                if "typing.overload" in definition.decorators:
+                    continue
+                if checker.is_listed(definition):
+                    yield definition
+                elif not definition.is_module:
+                    self.without_units += 1
             except SourceError as error:
                 yield error
+
+    def result(self, path: Path, definition: Definition, *, is_named: bool = False) -> Result:
+        """Return a verdict, with the standard that it is held to."""
+        checker = self.checker(path)
+        result = checker.named(definition) if is_named else checker.result(definition)
+        needs_proof = (
+            is_named or checker.is_annotated(definition) or self.settings(path.parent).proves(path)
+        )
+        return attrs.evolve(result, needs_proof=needs_proof)
 
     def outcomes(self, path: Path, name: str | None) -> Iterator[Result | Finding]:
         if is_model(path):
             yield self._model(path)
             return
-        for found in self.annotated(path, name):
+        for subject in self.subjects(path, name):
             try:
-                if isinstance(found, SourceError):
-                    raise found
-                yield self.checker(path).named(found)
+                if isinstance(subject, SourceError):
+                    raise subject
+                yield self.result(path, subject, is_named=bool(name))
             except SourceError as error:
                 yield error.finding
 
@@ -101,24 +118,28 @@ def check_paths(
     paths: Iterable[str | os.PathLike[str]],
     registry: Registry | None,
     limits: Limits,
+    *,
     strict: bool | None,
+    allow_empty: bool,
 ) -> Report:
-    survey, seen = Session(registry, limits), set[tuple[str, str | None]]()
+    session, seen = Session(registry, limits), set[tuple[str, str | None]]()
     found: list[Result | Finding] = []
-    given = [split(it) for it in paths] or [(it, None) for it in survey.settings(Path()).paths]
+    given = [split(it) for it in paths] or [(it, None) for it in session.settings(Path()).paths]
     for start, name in given:
-        for path in [start] if name else survey.files(start):
+        for path in [start] if name else session.files(start):
             if isinstance(path, Finding):
                 found.append(path)
             elif (key := (os.path.realpath(path), name)) not in seen:
                 seen.add(key)
-                found += survey.outcomes(path, name)
+                found += session.outcomes(path, name)
     if strict is None:
         homes = (it if os.path.isdir(it) else it.parent for it, _ in given)  # noqa: PTH112
-        strict = any(survey.settings(it).strict for it in homes)
+        strict = any(session.settings(it).strict for it in homes)
     return Report(
         results=tuple(it for it in found if isinstance(it, Result)),
         errors=tuple(dict.fromkeys(it for it in found if isinstance(it, Finding))),
         files=len({path for path, _ in seen}),
         strict=strict,
+        without_units=session.without_units,
+        allow_empty=allow_empty,
     )

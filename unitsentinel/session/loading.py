@@ -18,11 +18,11 @@ from unitsentinel.base.errors import GraphError
 from unitsentinel.frontends.symbolic.builder import Builder
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import Graph
+from unitsentinel.proof.result import Result
 from unitsentinel.proof.verifier import verify_graph
-from unitsentinel.result import Result
 from unitsentinel.session.models import is_model, model_of
-from unitsentinel.settings import chosen_registry, project_registry
 from unitsentinel.units.registry import Registry
+from unitsentinel.units.settings import chosen_registry, project_registry
 
 if TYPE_CHECKING:
     from unitsentinel.frontends.python.modules.project import Edits

@@ -21,7 +21,8 @@ from unitsentinel.frontends.onnx.tensors import (
     narrowed,
     widened,
 )
-from unitsentinel.ir.values import Number, Op, Operand as Value
+from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Operand as Value
 
 _MOST_SHOWN = 16
 """Operands that are named beside a bare number."""

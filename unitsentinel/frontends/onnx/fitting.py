@@ -13,7 +13,8 @@ import attrs
 
 from unitsentinel.frontends.onnx.tensors import distinct
 from unitsentinel.ir.arithmetic import COUNT, Draft, any_of
-from unitsentinel.ir.values import Number, Op, Site, Unknown, Operand as Value
+from unitsentinel.ir.values import Number, Op, Site, Unknown
+from unitsentinel.ir.values import Operand as Value
 from unitsentinel.units.unit import Kind, Unit
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
+from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.onnx.declarations import declarations
 from unitsentinel.frontends.onnx.files import ModelFile, read_model
@@ -18,7 +19,7 @@ from unitsentinel.graph.operations import GIVEN
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Emission
 from unitsentinel.ir.values import Op
-from unitsentinel.result import Result
+from unitsentinel.proof.result import Result
 from unitsentinel.units.registry import Registry
 
 _MOST_ROUNDS = 8
@@ -99,7 +100,7 @@ def _provisional_in_conflict(
 
 def _give_up(draft: Draft, ops: Iterable[Op], provisional: dict[Op, str]) -> None:
     """One op may stand for columns of several units, so all that follows is unknown too."""
-    cause = {it: (it.site, provisional[it]) for it in ops}
+    cause = {it: (it.site, messages.VERBATIM(text=provisional[it])) for it in ops}
     for op in draft.ops if cause else ():
         earlier = next((cause[it] for it in op.operands if it in cause), None)
         if op.operation not in GIVEN and (found := earlier or cause.get(op)):

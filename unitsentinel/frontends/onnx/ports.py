@@ -19,7 +19,8 @@ from unitsentinel.frontends.onnx.tensors import (
 )
 from unitsentinel.graph.parts import DTYPES, MAX_AXES
 from unitsentinel.ir.arithmetic import Draft
-from unitsentinel.ir.values import Number, Op, Operand as Value
+from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Operand as Value
 from unitsentinel.units.unit import Unit
 
 _FLOATS = {1: "float32", 10: "float16", 11: "float64", 16: "bfloat16"}

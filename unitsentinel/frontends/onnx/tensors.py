@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from unitsentinel.ir.values import DOUBLE, SINGLE, Operand as Value
+from unitsentinel.ir.values import DOUBLE, SINGLE
+from unitsentinel.ir.values import Operand as Value
 
 MOST_COLUMNS = 10_000
 """Positions along one axis that may have values of their own."""

@@ -15,8 +15,9 @@ from unitsentinel.frontends.onnx.declarations import UNFOLDED, Declarations
 from unitsentinel.frontends.onnx.files import ModelFile
 from unitsentinel.frontends.onnx.sites import At
 from unitsentinel.ir.emission import Emission
-from unitsentinel.ir.values import Op, Operand as Value
-from unitsentinel.result import Result
+from unitsentinel.ir.values import Op
+from unitsentinel.ir.values import Operand as Value
+from unitsentinel.proof.result import Result
 
 _MOST_NAMED = 4
 _MOST_FOLLOWED = 256

@@ -6,17 +6,21 @@ import attrs
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
+from unitsentinel.diagnostics import codes
+from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
 from unitsentinel.frontends.python.interpreter.core import Interpreter
 from unitsentinel.frontends.python.interpreter.entry import lower
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import SourceError
+from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
 from unitsentinel.frontends.verdicts import judge, undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import needed
-from unitsentinel.result import Result, Status
+from unitsentinel.ir.values import Op
+from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
 
@@ -31,6 +35,8 @@ class _Lowered:
     """It is dropped once it has been judged."""
     callees: dict[Definition, Summary]
     has_units: bool
+    computes: bool
+    """Whether it does more with a unit than declare it."""
     error: UndecidedError | SourceError | None = None
     result: Result | None = None
 
@@ -57,6 +63,18 @@ class Checker:
     def has_units(self, function: Definition) -> bool:
         """Return whether any unit reaches it, if only through a field, a global or a call."""
         return self.is_annotated(function) or self._settled(function).has_units
+
+    def is_listed(self, definition: Definition) -> bool:
+        """Return whether a check of its file gives it a result, or only counts it.
+
+        A module that only declares constants has none, unless something is wrong with one.
+        """
+        if not definition.is_module:
+            return self.has_units(definition)
+        lowered = self._settled(definition)
+        return lowered.has_units and (
+            lowered.computes or bool(self._by_itself(definition).findings)
+        )
 
     def named(self, function: Definition) -> Result:
         """Return the result of a function that was asked for by name, and must have some unit."""
@@ -153,10 +171,13 @@ class Checker:
             return self._lower(function, doubted, uses_schemes=False)
         summaries = self._interpreter.summaries
         summaries[function] = summaries.get(function, PURE) | run.summary
-        has_units = _has_units(run.draft)
+        has_units = any(
+            it.is_annotated or it.attribute == codes.UNRESOLVED_ANNOTATION for it in run.draft.ops
+        )
+        computes = has_units and any(_computes(it) for it in run.draft.ops)
         is_kept = has_units or error or self.is_annotated(function)
         return _Lowered(
-            run.draft if is_kept else None, {} if error else run.callees, has_units, error
+            run.draft if is_kept else None, {} if error else run.callees, has_units, computes, error
         )
 
     @collector_paused()
@@ -176,12 +197,13 @@ class Checker:
         for op in doubtful:
             assert op.doubt is not None
             op.operation, op.operands, op.site = "opaque", (), op.doubt.site
-            op.attribute, op.note = op.doubt.reason.code, str(op.doubt)
+            op.attribute, op.note = op.doubt.reason.code, op.doubt.message
         return judge(draft, site, limits, Budget(limits))
 
 
 _TEMPERATURE = TEMPERATURE.index(1)
 
 
-def _has_units(draft: Draft) -> bool:
-    return any(it.unit and it.unit.text != "1" for it in draft.ops)
+def _computes(op: Op) -> bool:
+    is_declaration = op.operation in ("identity", "constant", "assume") or op.optional
+    return not is_declaration and any(map(is_quantity, op.operands))

@@ -10,8 +10,8 @@ from unitsentinel.frontends.symbolic import numbers
 from unitsentinel.frontends.symbolic.terms import Operand, Shape, Term, as_shape
 from unitsentinel.graph.model import MAX_NODES, Graph
 from unitsentinel.graph.parts import MAX_NAME, Node, Value, check_name, check_node
-from unitsentinel.settings import chosen_registry
 from unitsentinel.units.registry import Registry
+from unitsentinel.units.settings import chosen_registry
 
 
 class Builder:

@@ -19,7 +19,8 @@ from unitsentinel.frontends.onnx.tensors import (
     narrowed,
 )
 from unitsentinel.ir.arithmetic import COUNT
-from unitsentinel.ir.values import Number, Op, Operand as Value
+from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Operand as Value
 from unitsentinel.literals import known
 from unitsentinel.literals.inference import is_offset
 

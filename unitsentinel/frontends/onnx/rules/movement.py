@@ -22,7 +22,8 @@ from unitsentinel.frontends.onnx.tensors import (
     narrowed,
     widened,
 )
-from unitsentinel.ir.values import Number, Op, Operand as Value
+from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Operand as Value
 
 _TO_THE_END = 2**31 - 1
 """A bound from here up is no size, but how exporters write an open end."""

@@ -13,7 +13,8 @@ from unitsentinel.frontends.onnx.fitting import Cells
 from unitsentinel.frontends.onnx.rules.elementwise import Rule
 from unitsentinel.frontends.onnx.sites import At
 from unitsentinel.frontends.onnx.tensors import MOST_COLUMNS, LostError, Tensor, distinct
-from unitsentinel.ir.values import Number, Op, Operand as Value
+from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Operand as Value
 
 Join: TypeAlias = Callable[[Cells, At, list[Value], int | None], Value]
 """Takes the cells, and how many positions each stands for, if that is known."""

@@ -4,6 +4,7 @@ import ast
 
 import attrs
 
+from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import REST, UNANNOTATED, Layout, has_unit
@@ -25,9 +26,12 @@ from unitsentinel.frontends.python.domain.values import (
     Super,
     Value,
 )
-from unitsentinel.frontends.python.interpreter.functions import FOREIGN_WRAPPER, call_wrapped
+from unitsentinel.frontends.python.interpreter.functions import (
+    FOREIGN_WRAPPER,
+    call_function,
+    call_wrapped,
+)
 from unitsentinel.frontends.python.library import dispatch as library
-from unitsentinel.frontends.python.library.dispatch import call_function
 from unitsentinel.frontends.python.modules.scopes import Assigned, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
@@ -97,7 +101,7 @@ def _cast(frame: Frame, annotation: ast.expr, node: ast.expr, site: At) -> Value
         return declare(frame, value, spec, site.text(), site, trusting=True)
     if isinstance(value, Unknown):
         del run.unmodelled[calls:]
-    result = assume(run, value, spec, f"cast({frame.at(node).text()})", site, "it is cast")
+    result = assume(run, value, spec, f"cast({frame.at(node).text()})", site, messages.IS_CAST())
     if isinstance(value, Ref) and isinstance(result, Ref):
         # It is still the same array, so a change to it in place must reach its other names.
         view = run.heap.view([value.location])
@@ -194,4 +198,4 @@ def _call_back(frame: Frame, callee: Callback, arguments: Arguments, site: At) -
         spec = signature.parameters[at] if signature.parameters else UNANNOTATED
         where = frame.at(arguments.nodes.get(at, site.node))
         declare(frame, value, spec, f"{name}(argument {at + 1})", where)
-    return assume(frame.run, NONE, signature.result, f"{name}()", site, "its type says so")
+    return assume(frame.run, NONE, signature.result, f"{name}()", site, messages.TYPE_SAYS_SO())

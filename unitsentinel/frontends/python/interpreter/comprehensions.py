@@ -16,10 +16,9 @@ from unitsentinel.frontends.python.domain.values import (
     sequence,
     some,
 )
-from unitsentinel.frontends.python.interpreter.conditions import Case, follow_cases, in_turn
+from unitsentinel.frontends.python.interpreter.assigning import assign
+from unitsentinel.frontends.python.interpreter.conditions import Case, follow_cases, in_turn, split
 from unitsentinel.frontends.python.interpreter.loops import repeat
-from unitsentinel.frontends.python.library.arrays import split
-from unitsentinel.frontends.python.library.tables import assign
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.counts import require_repeats
 from unitsentinel.frontends.python.semantics.frames import Frame

@@ -19,12 +19,12 @@ from unitsentinel.frontends.python.interpreter import (
     loops,
     statements,
 )
+from unitsentinel.frontends.python.interpreter.assigning import update
 from unitsentinel.frontends.python.interpreter.comprehensions import comprehension
 from unitsentinel.frontends.python.interpreter.helpers import generalised, pattern_of
 from unitsentinel.frontends.python.interpreter.patterns import follow_match
 from unitsentinel.frontends.python.interpreter.recording import record
 from unitsentinel.frontends.python.interpreter.states import States
-from unitsentinel.frontends.python.library.containers import update
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import DEFS

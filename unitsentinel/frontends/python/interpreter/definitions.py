@@ -2,6 +2,7 @@
 
 import ast
 
+from unitsentinel.diagnostics import codes
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Quantity, Spec, has_unit
 from unitsentinel.frontends.python.domain.values import Class, Env, Function
@@ -91,7 +92,7 @@ def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -
         ):
             check_against(frame, value, expected, name, site)
         for op in run.draft.ops[start:]:
-            op.code = "override"
+            op.code = codes.OVERRIDE
 
 
 def follow_import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Mapping
 
+from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import (
     CONSTRUCTORS,
@@ -111,13 +112,13 @@ def _check_override(frame: Frame, definition: Definition) -> None:
 
 
 def _trust(frame: Frame, definition: Definition) -> None:
-    run, site, why = frame.run, definition.site, f"`{definition.name}` is trusted"
+    run, site, why = frame.run, definition.site, messages.IS_TRUSTED(name=definition.name)
     if has_unit(frame.returns):
         frame.results.append(
             dict(numbers_in(frame, assume(run, NONE, frame.returns, "return", site, why), site))
         )
     else:
-        run.draft.assumed(run.draft.one, f"{why}, so its body is not checked", site)
+        run.draft.assumed(run.draft.one, messages.BODY_NOT_CHECKED(name=definition.name), site)
 
 
 def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Spec]) -> Value:
@@ -191,11 +192,12 @@ def _add_outputs(frame: Frame, site: At, *, joins_results: bool) -> None:
     if is_empty and isinstance(returns, Quantity):
         run.count(Unknown(Reason.NO_RESULT, site, definition.name))
     for name, values in by_name.items():
-        for value in [run.join(values, site)] if joins_results or has_unit(returns) else values:
-            if isinstance(value, Op):
-                run.draft.outputs.append(_named(run, value, name))
-            elif isinstance(value, Unknown) and not isinstance(returns, Bare | Signature):
-                run.draft.outputs.append(run.draft.term(value, site))
+        is_joined = joins_results or has_unit(returns)
+        for output in [run.join(values, site)] if is_joined else values:
+            if isinstance(output, Op):
+                run.draft.outputs.append(_named(run, output, name))
+            elif isinstance(output, Unknown) and not isinstance(returns, Bare | Signature):
+                run.draft.outputs.append(run.draft.term(output, site))
 
 
 def _named(run: Run, op: Op, name: str) -> Op:

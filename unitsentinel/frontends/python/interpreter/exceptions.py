@@ -9,8 +9,7 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.domain.journal import Catcher, Changes
 from unitsentinel.frontends.python.domain.values import NONE, Instance, Lazy, Value
-from unitsentinel.frontends.python.interpreter.assigning import bind
-from unitsentinel.frontends.python.library.tables import assign
+from unitsentinel.frontends.python.interpreter.assigning import assign, bind
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements

@@ -64,7 +64,7 @@ def follow_yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
         value = element(frame, value, site)
     spec, sent = frame.returns, None
     if isinstance(spec, Shaped) and REST in spec.items:
-        spec, sent = spec.items[REST], spec.sent
+        sent, spec = spec.sent, spec.items[REST]
     _exit(frame, _declared(frame, value, spec, "yield", site), site, is_final=False)
     frame.run.heap.journal.may_raise()
     if sent is None or isinstance(node, ast.YieldFrom):
@@ -108,9 +108,9 @@ def _numbers(
         for option in value.options:
             yield from _numbers(frame, option, name, site, seen)
     elif isinstance(value, Instance) and value not in seen and len(seen) < _DEEPEST:
-        for key in run.heap.keys(value.location):
-            field = run.heap.read(value.location, key, site)
-            yield from _numbers(frame, field, f"{name}.{key}", site, seen | {value})
+        for attribute in run.heap.keys(value.location):
+            field = run.heap.read(value.location, attribute, site)
+            yield from _numbers(frame, field, f"{name}.{attribute}", site, seen | {value})
     elif isinstance(value, Function) and not isinstance(frame.returns, Signature):
         _check_lambda(frame, value, site)
     elif isinstance(loaded := run.load(value, site), Columns):

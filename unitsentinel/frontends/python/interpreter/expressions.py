@@ -18,8 +18,12 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.interpreter.assigning import bind, index_of
-from unitsentinel.frontends.python.interpreter.conditions import Case, evaluate_test, follow_cases
-from unitsentinel.frontends.python.library.arrays import split
+from unitsentinel.frontends.python.interpreter.conditions import (
+    Case,
+    evaluate_test,
+    follow_cases,
+    split,
+)
 from unitsentinel.frontends.python.semantics import classes, operators
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
@@ -118,7 +122,7 @@ def conditional(frame: Frame, node: ast.IfExp) -> Value:
 
 
 def display(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
-    run, site, items, is_sized = frame.run, frame.at(node), [], True
+    run, site, items, is_sized = frame.run, frame.at(node), list[Value](), True
     for part in node.elts:
         if isinstance(part, ast.Starred):
             more = listed(frame, frame.eval(part.value), frame.at(part))
@@ -194,7 +198,7 @@ def attribute(frame: Frame, node: ast.Attribute) -> Value:
 
 
 def span(frame: Frame, node: ast.Slice) -> Value:
-    parts = (it and frame.eval(it) for it in (node.lower, node.upper, node.step))
+    parts = (frame.eval(it) if it else None for it in (node.lower, node.upper, node.step))
     return Span(*(None if it is NONE else it for it in parts))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
+from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, is_abstract
 from unitsentinel.frontends.python.declarations.signatures import (
@@ -17,6 +18,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     REST,
     Bare,
     Classes,
+    Key,
     Layout,
     Shaped,
     Spec,
@@ -114,10 +116,10 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     specs = signature(run.interpreter.annotations, definition)
     call = Invocation(frame, function, specs, *matched, site)
     if definition.is_trusted:
-        return _on_trust(call, Reason.TRUSTED, "is trusted")
+        return _on_trust(call, Reason.TRUSTED)
     if any(name and name.rpartition(".")[2] not in _TRANSPARENT for name in definition.decorators):
         run.callees[definition] = run.interpreter.summary(definition)
-        return _on_trust(call, Reason.DECORATED, "has a decorator that is not followed")
+        return _on_trust(call, Reason.DECORATED)
     if is_abstract(definition) or (is_stub(definition.body) and has_unit(specs["return"])):
         return _by_signature(call) if _declares_units(call) else _unfollowed(call, no_rule(site))
     if definition in run.stack or len(run.stack) > MOST_DEPTH:
@@ -165,7 +167,7 @@ def call_wrapped(frame: Frame, arguments: Arguments, site: At) -> Value:
     specs = signature(frame.run.interpreter.annotations, function.definition)
     frame.run.callees[function.definition] = frame.run.interpreter.summary(function.definition)
     call = Invocation(frame, function, specs, *matched, site)
-    return _on_trust(call, Reason.DECORATED, "has a decorator that is not followed")
+    return _on_trust(call, Reason.DECORATED)
 
 
 def _home(run: Run, function: Function) -> Frame:
@@ -217,7 +219,7 @@ def _matched(
     if formal.vararg:
         values[formal.vararg.arg], sites[formal.vararg.arg] = sequence(extra), site
     if formal.kwarg:
-        mapping = Columns(Layout.NAMED, {**words})
+        mapping = Columns(Layout.NAMED, dict[Key, Value](words.items()))
         values[formal.kwarg.arg], sites[formal.kwarg.arg] = frame.run.heap.allocate(mapping), site
     return values, sites
 
@@ -239,7 +241,8 @@ def _declares_units(call: Invocation) -> bool:
 def _is_signature_complete(call: Invocation) -> bool:
     """Return whether the function's own check was made for arguments like these."""
     result, definition, run = call.specs["return"], call.definition, call.frame.run
-    if not _declares_units(call) or not is_complete(result) or result is Bare.INTEGER:
+    is_annotated = any(map(has_unit, run.interpreter.annotations.signature(definition).values()))
+    if not is_annotated or not is_complete(result) or result is Bare.INTEGER:
         return False
     if classes_in(result) or definition.own_name in CONSTRUCTORS or call.function.closure:
         return False
@@ -249,10 +252,8 @@ def _is_signature_complete(call: Invocation) -> bool:
             spec = Classes((definition.owner,))
         if kinds := classes_in(spec):
             # Its own check knows only the objects of just that class that come from outside.
-            objects = (
-                it for it in reachable(run, [value], call.site) if isinstance(it, Instance | Class)
-            )
-            objects = [value] if isinstance(value, Instance | Class) else objects
+            held = [value] if isinstance(value, Instance | Class) else reachable(run, [value], call.site)
+            objects = [it for it in held if isinstance(it, Instance | Class)]
             if not all(_is_as_checked(it, kinds) for it in objects):
                 return False
         elif not is_complete(spec) or (
@@ -295,7 +296,7 @@ def _by_signature(call: Invocation) -> Value:
     run.note(reads_state=run.summary.reads_state or summary.reads_state)
     result = _declared_result(call)
     if definition in run.doubted:
-        why = f"`{definition.name}` is taken at its signature, and does not itself verify"
+        why = messages.DOES_NOT_VERIFY(name=definition.name)
         return assume(run, result, call.specs["return"], f"{definition.name}()", site, why)
     return result
 
@@ -335,13 +336,14 @@ def _filled(call: Invocation) -> None:
                 run.heap.write(value.location, CONTENT, content, site)
 
 
-def _on_trust(call: Invocation, reason: Reason, why: str) -> Value:
+def _on_trust(call: Invocation, reason: Reason) -> Value:
     definition, spec = call.definition, call.specs["return"]
     result = _declared_result(call)
     _filled(call)
     if has_unit(spec):
         label = f"{definition.name}()"
-        return assume(call.frame.run, result, spec, label, call.site, f"`{definition.name}` {why}")
+        why = messages.IS_TRUSTED if definition.is_trusted else messages.HAS_DECORATOR
+        return assume(call.frame.run, result, spec, label, call.site, why(name=definition.name))
     unknown = Unknown(reason, call.site, definition.name)
     return unknown if definition.is_trusted else _unfollowed(call, unknown)
 

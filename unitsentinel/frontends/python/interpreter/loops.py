@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.domain.values import CONTENT, Lazy, Ref, Text, Value
+from unitsentinel.frontends.python.interpreter.assigning import assign
+from unitsentinel.frontends.python.interpreter.conditions import split
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
 from unitsentinel.frontends.python.interpreter.sweeps import Sweep
 from unitsentinel.frontends.python.interpreter.widening import Widening
-from unitsentinel.frontends.python.library.arrays import split
-from unitsentinel.frontends.python.library.tables import assign
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
 from unitsentinel.frontends.python.semantics.counts import require_repeats
@@ -157,14 +157,14 @@ def repeat(
     """
     run, journal, draft = frame.run, frame.run.heap.journal, frame.run.draft
     outer_reads, condition, widening = run.reads, draft.condition, Widening(run, site)
-    logs: list[list[object]] = [
+    logs = [
         draft.ops,
         draft.applications,
         run.unmodelled,
         frame.exits,
         frame.results,
     ]
-    lengths = list(map(len, logs))
+    lengths = [len(log) for log in logs]
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         loop, run.reads = Loop(journal.mark()), set()
         frame.blocks.append(loop)

@@ -13,9 +13,9 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     compared_text,
     follow_cases,
     in_turn,
+    split,
     split_by_class,
 )
-from unitsentinel.frontends.python.library.arrays import split
 from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.semantics.arithmetic import compared
 from unitsentinel.frontends.python.semantics.attributes import get_attribute

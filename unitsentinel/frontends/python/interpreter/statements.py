@@ -3,13 +3,12 @@
 import ast
 import functools
 
+from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Bare, Classes, has_unit, mentions_unit
 from unitsentinel.frontends.python.domain.values import BOTTOM, Instance, Method, Value
-from unitsentinel.frontends.python.interpreter.assigning import index_of
-from unitsentinel.frontends.python.interpreter.conditions import Case, Outcomes, follow_cases
-from unitsentinel.frontends.python.library.arrays import split
-from unitsentinel.frontends.python.library.tables import assign
+from unitsentinel.frontends.python.interpreter.assigning import assign, index_of
+from unitsentinel.frontends.python.interpreter.conditions import Case, Outcomes, follow_cases, split
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import targets
 from unitsentinel.frontends.python.semantics import classes
@@ -39,21 +38,15 @@ def _is_declared(frame: Frame, target: ast.expr) -> bool:
     return has_unit(classes.field_spec(frame.run, holder.kind, target.attr)[0])
 
 
-def _vouch(run: Run, value: Value, calls: int, site: At) -> None:
+def _vouch(run: Run, value: Value, calls: int, site: At, *, gives_unit: bool = True) -> None:
     """An annotation on a result with no rule vouches for the calls that gave that result."""
     parts = reachable(run, [value], site)
     if any(isinstance(it, Unknown | Method) for it in parts):
         for call in run.unmodelled[calls:]:
-            if call.reason in (Reason.UNMODELLED_CALL, Reason.UNMODELLED_CALLBACK) and not _gives(
-                value, call
-            ):
-                note = f"`{call.site.text()}` has no rule; it is taken to accept these units"
+            if not (gives_unit and isinstance(value, Unknown) and value.site is call.site):
+                note = messages.ACCEPTS_UNITS(call=call.site.text())
                 run.draft.assumed(run.draft.one, note, call.site)
         del run.unmodelled[calls:]
-
-
-def _gives(value: Value, call: Unknown) -> bool:
-    return isinstance(value, Unknown) and value.site is call.site
 
 
 def annotated(frame: Frame, node: ast.AnnAssign) -> None:
@@ -68,7 +61,7 @@ def annotated(frame: Frame, node: ast.AnnAssign) -> None:
     site, calls = frame.at(node.value), len(run.unmodelled)
     value = frame.eval(node.value)
     if len(run.unmodelled) > calls and (has_unit(spec) or isinstance(spec, Classes | Bare)):
-        _vouch(run, value, calls, site)
+        _vouch(run, value, calls, site, gives_unit=has_unit(spec))
     value = declare(frame, value, spec, frame.prefix + name, site, trusting=True)
     assign(frame, target, value, site)
     if has_unit(spec):

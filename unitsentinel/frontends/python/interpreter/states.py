@@ -111,7 +111,7 @@ class States:
         return Unknown(Reason.CHANGING_STATE, site, name) if is_unset else value
 
     def _module(self, module: Scope) -> Frozen:
-        run = self._scratch(body_of(module))
+        run = self._scratch(module.body())
         frame = follow_module(run)
         return Frozen(run, dict(frame.env.location.cells), run.root.site)
 
@@ -122,7 +122,7 @@ class States:
             return None
 
         def work_out() -> Frozen:
-            run = self._scratch(body_of(module))
+            run = self._scratch(module.body())
             run.root, run.settling = writers[0], (module, writers)
             _follow_writers(run, writers, None)
             first, location = self._frozen[module], globals_of(run, module)
@@ -223,12 +223,6 @@ class States:
         run, instance = self._constructed(kind)
         _follow_writers(run, _field_writers(kind), instance)
         return _fields(run, instance)
-
-
-def body_of(module: Scope) -> Definition:
-    """Return a module's own statements, as one thing to check."""
-    source = module.blocks[0][0]
-    return module.define(source.tree, source)
 
 
 def _importer(run: Run, frozen: Frozen) -> Importer:

@@ -21,7 +21,7 @@ from unitsentinel.frontends.python.domain.values import (
     is_inferred,
     sequence,
 )
-from unitsentinel.frontends.python.library.tables import assign
+from unitsentinel.frontends.python.interpreter.assigning import assign
 from unitsentinel.frontends.python.modules.syntax import DEFS
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.contracts import admitted

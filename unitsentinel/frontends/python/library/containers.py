@@ -87,7 +87,9 @@ def _mapping(call: Call) -> Columns | None:
         key=content.key,
     )
     return operators.merged(
-        call.run, [first, Columns(Layout.NAMED, {**call.all_keywords()})], call.site
+        call.run,
+        [first, Columns(Layout.NAMED, dict[Key, Value](call.all_keywords().items()))],
+        call.site,
     )
 
 

@@ -7,6 +7,7 @@ from unitsentinel.frontends.python.domain.snapshots import boxed
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
+    NONE,
     Callback,
     Class,
     Columns,
@@ -192,7 +193,7 @@ def _check_counts(call: Call) -> None:
 
 def _keeping_index(rule: Rule) -> Rule:
     def indexed(call: Call) -> Value:
-        receiver, renumbers = next(iter(call.args), None), "ignore_index" in call.keywords
+        receiver, renumbers = next(iter(call.args), NONE), "ignore_index" in call.keywords
         return groups.with_index(call, receiver, rule(call), renumbers=renumbers)
 
     return indexed

@@ -6,6 +6,7 @@ import itertools
 import attrs
 
 from unitsentinel.base.errors import UnitError
+from unitsentinel.diagnostics import messages
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.values import (
@@ -154,7 +155,7 @@ def angle(factor: str, unit: str) -> Rule:
                     f"{unit} of {value}", call.draft.registry.unit(unit), call.site
                 )
             if unit == "rad" and isinstance(value, Op) and _is_written_in_degrees(value):
-                note = f"the numbers in `{call.site.text()}` are taken to be in degrees"
+                note = messages.TAKEN_AS_DEGREES(call=call.site.text())
                 plain = call.draft.op("function", (value,), call.site, call.bare)
                 return call.draft.assumed(call.draft.registry.unit(unit), note, call.site, plain)
             return call.table.apply("rescale", (value,), call.site, factor)

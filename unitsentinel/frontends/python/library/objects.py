@@ -1,5 +1,7 @@
 """Rules for functions that work on the project's objects and functions."""
 
+import ast
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Key, Layout
@@ -96,7 +98,7 @@ def replaced(call: Call) -> Value:
         for it in outline(old.kind).fields
         if it not in given
     }
-    arguments = Arguments([], fields | given, {**nodes})
+    arguments = Arguments([], fields | given, dict[int | str, ast.AST](nodes.items()))
     return classes.construct(call.frame, Class(old.kind, old.closure), arguments, call.site)
 
 

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from unitsentinel.frontends.python.modules.scopes import External, Scope
 from unitsentinel.frontends.python.modules.source import Source, parse_cell, read
-from unitsentinel.settings import project_settings
+from unitsentinel.units.settings import project_settings
 
 LIBRARIES = ("numpy", "scipy", "pandas", "torch", "jax", "numba", "attr", "attrs", "pydantic")
 _SAME_AS = {"typing_extensions": "typing", "cupy": "numpy", "attr": "attrs"}

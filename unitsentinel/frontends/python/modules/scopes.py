@@ -13,6 +13,7 @@ from typing import Protocol, TypeAlias
 
 import attrs
 
+from unitsentinel.diagnostics.verdict import MODULE_BODY
 from unitsentinel.frontends.python.modules.source import At, Source
 from unitsentinel.frontends.python.modules.syntax import (
     DEFS,
@@ -24,9 +25,6 @@ from unitsentinel.frontends.python.modules.syntax import (
     parameters,
     statements,
 )
-
-MODULE_BODY = "<module>"
-"""The name under which a module's own statements are checked."""
 
 _TRUST = re.compile(r"#\s*unitsentinel\s*:\s*trust\b", re.IGNORECASE)
 _NO_ARGUMENTS = ast.arguments([], [], None, [], [], None, [])
@@ -276,6 +274,11 @@ class Scope:
         if node not in self._definitions:
             self._definitions[node] = Definition(node, source, self)
         return self._definitions[node]
+
+    def body(self) -> Definition:
+        """Return a module's own statements, as one thing to check."""
+        source = self.blocks[0][0]
+        return self.define(source.tree, source)
 
     def definitions(self) -> Iterator[Definition]:
         """Yield every `def` and `class`, at any depth."""

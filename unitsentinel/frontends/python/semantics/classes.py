@@ -109,7 +109,7 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
         return value.named(site)
     if value is not BOTTOM:
         is_descriptor = isinstance(shape.lookup(name), Assigned)
-        given = [instance, Class(instance.kind)]
+        given: list[Value] = [instance, Class(instance.kind)]
         return (is_descriptor and call_special(frame, value, "__get__", given, site)) or value
     if method:
         return _bound(frame, instance, method, site)

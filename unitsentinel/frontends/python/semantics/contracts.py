@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
+from unitsentinel.diagnostics import messages
+from unitsentinel.diagnostics.messages import Message
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import (
@@ -70,6 +72,7 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
             value = make(name, spec.unit if isinstance(spec, Quantity) else None)
             if isinstance(value, Op):
                 value.scalar, value.library = spec.scalar, spec.library
+                value.is_annotated = isinstance(spec, Quantity)
             return value if spec.scalar else run.heap.allocate(value, is_array=bool(spec.library))
         case Bare.INTEGER | Bare.FLAG:
             if isinstance(value := make(name, run.draft.one), Op):
@@ -112,7 +115,7 @@ def received(run: Run, spec: Spec, name: str, site: At) -> Value:
         )
 
 
-def assume(run: Run, value: Value, spec: Spec, name: str, site: At, why: str) -> Value:
+def assume(run: Run, value: Value, spec: Spec, name: str, site: At, why: Message) -> Value:
     """Return the value with the annotation's units, whichever it had. Each is an assumption."""
     loaded = run.load(value, site)
     computed = (loaded,) if isinstance(loaded, Op) else ()
@@ -120,7 +123,8 @@ def assume(run: Run, value: Value, spec: Spec, name: str, site: At, why: str) ->
     def make(entry: str, unit: Unit | None) -> Operand:
         if unit is None:
             return Unknown(Reason.UNDECLARED_PART, site, entry)
-        op = run.draft.assumed(unit, f"`{entry}` is taken to be {unit}: {why}", site, *computed)
+        claim = messages.TAKEN_TO_BE(subject=f"`{entry}`", unit=unit)
+        op = run.draft.assumed(unit, messages.BECAUSE(claim=claim, reason=why), site, *computed)
         op.name = entry
         return op
 
@@ -229,7 +233,11 @@ def check_against(
         fields = outline(value.kind).fields
         value = run.load(sequence(run.heap.read(value.location, it, site) for it in fields), site)
     if trusting and not isinstance(value, Op | Number | Columns):
-        why = str(value) if isinstance(value, Unknown) else f"`{site.text()}` has no known unit"
+        why = (
+            value.message
+            if isinstance(value, Unknown)
+            else messages.NO_KNOWN_UNIT(text=site.text())
+        )
         return run.load(assume(run, value, spec, name, site, why), site)
     if isinstance(spec, Shaped):
         return _check_shaped(frame, value, spec, name, site, trusting)
@@ -243,7 +251,7 @@ def check_against(
             frame, run.table.flat(value, site), spec, name, site, trusting=trusting
         )
     op = run.draft.declared(operand(value, site), spec.unit, name, site)
-    op.scalar, op.library = spec.scalar, op.library or spec.library
+    op.scalar, op.library, op.is_annotated = spec.scalar, op.library or spec.library, True
     return op
 
 

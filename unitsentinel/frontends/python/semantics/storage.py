@@ -2,6 +2,7 @@
 
 import attrs
 
+from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Layout, Quantity, Spec, has_unit
 from unitsentinel.frontends.python.domain.values import (
@@ -21,7 +22,6 @@ from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, reachable
 from unitsentinel.ir.values import Number, Op, Unknown
 
-_CODE = "changed-in-place"
 _DEEPEST = 8
 
 
@@ -58,7 +58,7 @@ def _check_field(frame: Frame, value: Value, spec: Spec, name: str, site: At) ->
     start = len(ops)
     check_against(frame, loaded, spec, name, site)
     for op in ops[start:]:
-        op.code = _CODE
+        op.code = codes.CHANGED_IN_PLACE
 
 
 @attrs.frozen
@@ -111,6 +111,6 @@ class _Keeper:
         if not isinstance(new, Op | Unknown) or new is old:
             return
         if old.unit is None:
-            draft.op("equate", (old, draft.term(new, site)), site).code = _CODE
+            draft.op("equate", (old, draft.term(new, site)), site).code = codes.CHANGED_IN_PLACE
         elif isinstance(new, Unknown) or new.unit != old.unit:
-            draft.declared(new, old.unit, old.name or self.name, site).code = _CODE
+            draft.declared(new, old.unit, old.name or self.name, site).code = codes.CHANGED_IN_PLACE

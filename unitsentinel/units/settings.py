@@ -15,7 +15,14 @@ from unitsentinel.units.registry import Registry
 MAX_FILE_BYTES = 1 << 20
 
 _TABLE = ("tool", "unitsentinel")
-_KINDS = {"exclude": list, "import-roots": list, "paths": list, "strict": bool, "units": dict}
+_KINDS = {
+    "exclude": list,
+    "import-roots": list,
+    "paths": list,
+    "prove": list,
+    "strict": bool,
+    "units": dict,
+}
 _KIND_NAMES = {list: "a list of strings", bool: "true or false", dict: "a table"}
 
 
@@ -40,11 +47,18 @@ class Settings:
         return [self.folder / it for it in self.table.get("import-roots", ())]
 
     def excludes(self, path: Path) -> bool:
+        return self._lists("exclude", path)
+
+    def proves(self, path: Path) -> bool:
+        """Return whether all of a file's code must verify, and not only its annotated functions."""
+        return self._lists("prove", path)
+
+    def _lists(self, setting: str, path: Path) -> bool:
         """A pattern may match the name, or the path in the project, of it or of a folder above."""
-        if not (patterns := self.table.get("exclude")):
+        if not (patterns := self.table.get(setting)):
             return False
         inner = Path(os.path.relpath(path.parent.resolve() / path.name, self.folder))
-        texts = [*inner.parts, *(it.as_posix() for it in (inner, *inner.parents[:-1]))]
+        texts = [*inner.parts, *(it.as_posix() for it in (inner, *inner.parents))]
         return any(fnmatch.filter(texts, Path(it).as_posix()) for it in patterns)
 
 

@@ -25,8 +25,8 @@ class Result(Verdict):
     def _repr_html_(self) -> str:
         return fragment(self)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The record that `--json` prints."""
+    def to_dict(self, *, strict: bool = False) -> dict[str, Any]:
+        """Return the record that `--json` prints. With `strict`, a warning counts as `failed`."""
         origin = self.place and {
             "path": self.place.path,
             "name": self.graph.graph_id,
@@ -37,6 +37,7 @@ class Result(Verdict):
         return (origin or {}) | {
             "schema": SCHEMA,
             "status": self.status.value,
+            "failed": self.fails(strict=strict),
             "message": self.message,
             "graph_id": self.graph.graph_id,
             "graph_sha256": self.graph.sha256,
@@ -55,18 +56,24 @@ class Result(Verdict):
 
 @attrs.frozen(kw_only=True, repr=False, eq=False)
 class Report:
-    """What a check of files found. It is true only if all could be read, and all is verified."""
+    """What a check of files found. It is true if all could be read, and no result fails."""
 
     results: tuple[Result, ...]
     errors: tuple[Finding, ...]
     files: int
     strict: bool = False
     """Whether a warning makes it false too."""
+    without_units: int = 0
+    """How many functions were read, and have no result because no unit reaches them."""
+    allow_empty: bool = False
+    """Whether it is true even if it has no result, and so has proved nothing."""
 
     def __bool__(self) -> bool:
-        return not self.errors and all(
-            it and not (self.strict and it.warnings) for it in self.results
-        )
+        is_empty = not (self.results or self.allow_empty)
+        return not (self.errors or is_empty or self.failures())
+
+    def failures(self) -> list[Result]:
+        return [it for it in self.results if it.fails(strict=self.strict)]
 
     def __repr__(self) -> str:
         return render_report(self)
@@ -74,9 +81,13 @@ class Report:
     def _repr_html_(self) -> str:
         return fragment(self)
 
-    def findings(self) -> list[Finding]:
-        """In the order of the source. One in a helper is listed once, however many call it."""
-        found = [*self.errors, *(it for result in self.results for it in result.findings)]
+    def findings(self, *, verbose: bool = False) -> list[Finding]:
+        """Return them in the order of the source, and one in a helper only once.
+
+        Why a function is not proved is left out where it need not be, unless `verbose`.
+        """
+        shown = (it for it in self.results if verbose or it or it.fails(strict=self.strict))
+        found = [*self.errors, *(it for result in shown for it in result.findings)]
         distinct = {(it.place, it.message): it for it in found}.values()
         return sorted(distinct, key=lambda it: (it.place.path, it.place.cell or 0, it.place.line))
 
@@ -85,7 +96,8 @@ class Report:
         return {
             "schema": REPORT_SCHEMA,
             "files": self.files,
-            "results": [result.to_dict() for result in self.results],
+            "without_units": self.without_units,
+            "results": [result.to_dict(strict=self.strict) for result in self.results],
             "errors": list(map(Finding.to_dict, self.errors)),
         }
 
