@@ -41,7 +41,7 @@ class Budget:
 
     def __init__(self, limits: Limits) -> None:
         self.spent = 0
-        self._limits = limits
+        self._limits, self._most = limits, limits.max_work
         self._deadline = time.monotonic() + limits.timeout_ms / 1000
         self._next_check = 0
 
@@ -50,9 +50,13 @@ class Budget:
         if self.spent >= self._next_check:
             self.check()
 
+    def allow(self, steps: int) -> None:
+        """Let the next piece of work take this many steps, whatever has been spent so far."""
+        self._most = self.spent + min(steps, self._limits.max_work)
+
     def check(self) -> None:
         limits = self._limits
-        if self.spent > limits.max_work:
+        if self.spent > self._most:
             raise UndecidedError("work-limit", f"no verdict within {limits.max_work:,} steps")
         if time.monotonic() > self._deadline:
             raise UndecidedError("deadline", f"no verdict within {limits.timeout_ms:,} ms")

@@ -62,7 +62,7 @@ def judge_with_emission(
         if result.conflict:
             sentences = wording_of(result.conflict, emission, site).sentences()
             result = attrs.evolve(result, explanation=sentences)
-            findings = tuple(_conflicts(inference, infer, budget))
+            findings = tuple(dict.fromkeys(_conflicts(inference, infer, budget)))
         else:
             findings = (*_open_units(inference), *_unknowns(inference, site))
     except UndecidedError as error:

@@ -112,7 +112,8 @@ def _weighted_mean(formula: Op, top: Op, bottom: Op, make: Maker) -> Op | None:
     values, kept, weights = list[Op](), [bottom], list[tuple[bool, Sequence[Op]]]()
     for term in _parts(top, ("add",)):
         is_summed, factors = _factors(term)
-        if len(shifted := list(filter(is_shifted, factors))) != 1:
+        shifted = [it for it in factors if is_shifted(it) or (is_summed and is_reading(it))]
+        if len(shifted) != 1:
             return None
         values += shifted
         kept += factors

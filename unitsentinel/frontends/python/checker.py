@@ -4,26 +4,27 @@ from collections.abc import Collection
 
 import attrs
 
-from unitsentinel.base.budgets import Budget, Limits, UndecidedError
+from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.diagnostics import codes
-from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
+from unitsentinel.frontends.python.doubtful import judge_with_doubts
 from unitsentinel.frontends.python.interpreter.core import Interpreter
 from unitsentinel.frontends.python.interpreter.entry import lower
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
-from unitsentinel.frontends.verdicts import judge, undecided
+from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
-from unitsentinel.ir.emission import needed
+from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op
 from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
 
+_TEMPERATURE = TEMPERATURE.index(1)
 _HOW = 'annotate a parameter, as in `speed: Annotated[float, "km/h"]`'
 
 
@@ -32,7 +33,7 @@ class _Lowered:
     """One function, followed by itself."""
 
     draft: Draft | None
-    """It is dropped once it has been judged."""
+    """It is dropped once it has been judged, or if no unit reaches it."""
     callees: dict[Definition, Summary]
     has_units: bool
     computes: bool
@@ -151,6 +152,8 @@ class Checker:
         lowered = self._lowered[function]
         if isinstance(lowered.error, SourceError):
             raise lowered.error
+        if not lowered.has_units:
+            lowered.draft = None
         return lowered
 
     @collector_paused()
@@ -166,19 +169,16 @@ class Checker:
             error = raised
         except RecursionError:
             error = UndecidedError("nesting", "it is nested too deeply to follow")
-        units = {it.unit for it in run.draft.ops if it.unit}
-        if run.has_used_scheme and any(it.dimension[_TEMPERATURE] for it in units):
+        ops = behind(run.draft.ops)
+        if run.has_used_scheme and any(it.unit and it.unit.dimension[_TEMPERATURE] for it in ops):
             return self._lower(function, doubted, uses_schemes=False)
         summaries = self._interpreter.summaries
         summaries[function] = summaries.get(function, PURE) | run.summary
         has_units = any(
-            it.is_annotated or it.attribute == codes.UNRESOLVED_ANNOTATION for it in run.draft.ops
+            it.is_annotated or it.attribute == codes.UNRESOLVED_ANNOTATION for it in ops
         )
-        computes = has_units and any(_computes(it) for it in run.draft.ops)
-        is_kept = has_units or error or self.is_annotated(function)
-        return _Lowered(
-            run.draft if is_kept else None, {} if error else run.callees, has_units, computes, error
-        )
+        computes = has_units and any(map(_computes, ops))
+        return _Lowered(run.draft, {} if error else run.callees, has_units, computes, error)
 
     @collector_paused()
     def _judged(self, function: Definition, lowered: _Lowered) -> Result:
@@ -188,20 +188,7 @@ class Checker:
             raise lowered.error
         if lowered.error:
             return undecided(draft, site, lowered.error, limits)
-        result = judge(draft, site, limits, Budget(limits))
-        doubtful = (
-            [it for it in needed(draft) if it.doubt] if result.status is Status.CONFLICT else []
-        )
-        if not doubtful:
-            return result
-        for op in doubtful:
-            assert op.doubt is not None
-            op.operation, op.operands, op.site = "opaque", (), op.doubt.site
-            op.attribute, op.note = op.doubt.reason.code, op.doubt.message
-        return judge(draft, site, limits, Budget(limits))
-
-
-_TEMPERATURE = TEMPERATURE.index(1)
+        return judge_with_doubts(draft, site, limits)
 
 
 def _computes(op: Op) -> bool:

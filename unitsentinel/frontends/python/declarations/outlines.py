@@ -78,7 +78,11 @@ def _linearised(kind: Definition, below: tuple[Definition, ...]) -> list[Definit
 def _is_parameter(statement: ast.AnnAssign) -> bool:
     keywords = statement.value.keywords if isinstance(statement.value, ast.Call) else ()
     is_left_out = any(it.arg == "init" and not getattr(it.value, "value", 1) for it in keywords)
-    return not is_left_out and "ClassVar" not in ast.dump(statement.annotation)
+    return not is_left_out and not is_class_variable(statement)
+
+
+def is_class_variable(statement: ast.AnnAssign) -> bool:
+    return "ClassVar" in ast.dump(statement.annotation)
 
 
 def _add_method(

@@ -34,7 +34,8 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.ir.arithmetic import Draft, any_of
-from unitsentinel.ir.values import Number, Op, Site, Unknown
+from unitsentinel.ir.values import Factor, Number, Op, Site, Unknown
+from unitsentinel.literals import known
 
 _Family: TypeAlias = Literal["data", "inert", "object"]
 
@@ -222,10 +223,24 @@ def _optional(value: Value) -> Value:
     return Text() if isinstance(value, Text) else value
 
 
+def _with_conversion(joined: Number, numbers: Sequence[Number]) -> Number:
+    """Keep a conversion that each of the numbers is, or is twice or half of, as in `1000 or 500`."""
+    sizes = [abs(it.value or 0) for it in numbers]
+    for number in numbers:
+        if (
+            len(number.factors) == 1
+            and (factor := number.factors[0]).fixed
+            and known.telling(factor.size)
+        ):
+            if all(size / abs(number.value or 1) in (0.5, 1, 2) for size in sizes):
+                return attrs.evolve(joined, factors=(factor, Factor(2, factor.site, fixed=False)))
+    return joined
+
+
 def _number(numbers: Sequence[Number]) -> Number:
     first = numbers[0]
     is_same = first.value is not None and all(it.value == first.value for it in numbers)
-    number = first if is_same else any_of(numbers)
+    number = first if is_same else _with_conversion(any_of(numbers), numbers)
     shape = first.shape if all(it.shape == first.shape for it in numbers) else None
     may_be_none = any(it.may_be_none for it in numbers)
     if (number.shape, number.may_be_none) == (shape, may_be_none):

@@ -9,7 +9,7 @@ from unitsentinel.base.budgets import Budget, Limits
 from unitsentinel.frontends.python.declarations.annotations import Annotations
 from unitsentinel.frontends.python.domain.columns import Table
 from unitsentinel.frontends.python.domain.heap import Heap
-from unitsentinel.frontends.python.domain.values import Value
+from unitsentinel.frontends.python.domain.values import Instance, Value
 from unitsentinel.frontends.python.interpreter import (
     calls,
     definitions,
@@ -20,12 +20,14 @@ from unitsentinel.frontends.python.interpreter import (
     statements,
 )
 from unitsentinel.frontends.python.interpreter.assigning import update
+from unitsentinel.frontends.python.interpreter.class_states import instance_from_outside
 from unitsentinel.frontends.python.interpreter.comprehensions import comprehension
 from unitsentinel.frontends.python.interpreter.helpers import generalised, pattern_of
+from unitsentinel.frontends.python.interpreter.module_states import global_value
 from unitsentinel.frontends.python.interpreter.patterns import follow_match
 from unitsentinel.frontends.python.interpreter.recording import record
 from unitsentinel.frontends.python.interpreter.states import States
-from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import DEFS
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Helper, Run
@@ -91,9 +93,7 @@ class Interpreter:
         self.annotations = Annotations(registry)
         self.summaries: dict[Definition, Summary] = {}
         self._helpers: dict[object, Helper | None] = {}
-        states = States(self._scratch)
-        self.global_value = states.global_value
-        self.instance_from_outside = states.instance_from_outside
+        self._states = States(self._scratch)
 
     def start(self, root: Definition, most_steps: int = MOST_STEPS) -> Run:
         budget = Budget(attrs.evolve(self._limits, max_work=min(self._limits.max_work, most_steps)))
@@ -129,6 +129,12 @@ class Interpreter:
         self, frame: Frame, step: Callable[[Value], Value], start: Value, site: At
     ) -> Value:
         return loops.iterate(frame, step, start, site)
+
+    def global_value(self, run: Run, variable: Assigned) -> Value:
+        return global_value(self._states, run, variable)
+
+    def instance_from_outside(self, run: Run, kind: Definition, name: str) -> Instance:
+        return instance_from_outside(self._states, run, kind, name)
 
     def summary(self, function: Definition) -> Summary:
         return self.summaries.get(function, PURE)

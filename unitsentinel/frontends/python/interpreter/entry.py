@@ -58,7 +58,7 @@ _BY_DEFAULT: dict[type, Spec] = {bool: Bare.FLAG, str: Bare.TEXT}
 def lower(run: Run, *, joins_results: bool = True) -> None:
     """Fill the run's draft. Unless it `joins_results`, each `return` may have its own unit."""
     if run.root.is_module:
-        follow_module(run)
+        _follow_module(run)
     else:
         _follow_function(run, joins_results=joins_results)
     flagged = {id(it.site) for it in run.draft.ops if it.operation == "opaque"}
@@ -67,16 +67,20 @@ def lower(run: Run, *, joins_results: bool = True) -> None:
             run.count(unknown)
 
 
-def follow_module(run: Run) -> Frame:
+def module_frame(run: Run) -> Frame:
+    """Return the frame of a module's body, whose variables are the run's globals."""
+    frame = Frame.within(run, run.root.scope, run.root.source)
+    run.globals[run.root.scope] = frame.env.location
+    return frame
+
+
+def _follow_module(run: Run) -> None:
     """Follow a module's statements, or a notebook's cells, in order."""
-    module = run.root.scope
-    frame = Frame.within(run, module, run.root.source)
-    run.globals[module] = frame.env.location
-    for frame.source, body in module.blocks:
+    frame = module_frame(run)
+    for frame.source, body in run.root.scope.blocks:
         for statement in body:
             # A notebook goes on after a cell that raises, and so does the search for findings.
             frame.exec_block([statement])
-    return frame
 
 
 def _follow_function(run: Run, *, joins_results: bool) -> None:

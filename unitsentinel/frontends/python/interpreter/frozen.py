@@ -40,6 +40,10 @@ class Frozen:
     def __init__(self, run: Run, values: Mapping[str, Value], site: At) -> None:
         self.values = values
         self.cells: dict[Location, dict[str, Value]] = {}
+        self._names: dict[Value, list[str]] = {}
+        for name, value in values.items():
+            if isinstance(value, Ref | Instance):
+                self._names.setdefault(value, []).append(name)
         pending, seen = list(values.values()), set[Value]()
         while pending:
             if (value := pending.pop()) in seen:
@@ -52,6 +56,14 @@ class Frozen:
                     keys = [CONTENT] if isinstance(value, Ref) else run.heap.keys(location)
                     self.cells[location] = {key: run.heap.read(location, key, site) for key in keys}
                     pending += self.cells[location].values()
+
+    def content(self, name: str) -> Value:
+        value = self.values.get(name, BOTTOM)
+        return self.cells[value.location][CONTENT] if isinstance(value, Ref) else value
+
+    def names_of(self, value: Value) -> list[str]:
+        """Return the names of an array, a container or an object."""
+        return self._names.get(value, [])
 
 
 def _parts(value: Value) -> Iterable[Value]:

@@ -252,7 +252,11 @@ def _is_signature_complete(call: Invocation) -> bool:
             spec = Classes((definition.owner,))
         if kinds := classes_in(spec):
             # Its own check knows only the objects of just that class that come from outside.
-            held = [value] if isinstance(value, Instance | Class) else reachable(run, [value], call.site)
+            held = (
+                [value]
+                if isinstance(value, Instance | Class)
+                else reachable(run, [value], call.site)
+            )
             objects = [it for it in held if isinstance(it, Instance | Class)]
             if not all(_is_as_checked(it, kinds) for it in objects):
                 return False

@@ -38,7 +38,9 @@ _NO_QUANTITY = ("time", "str", "<m8", "m8", "category")
 
 
 def copy(call: Call) -> Value:
-    return kept(call, view(call))
+    """With any `copy` but True, it may be the same array."""
+    flag = call.keywords.get("copy")
+    return kept(call, view(call)) if flag is None or integer(flag) == 1 else view(call)
 
 
 def view(call: Call) -> Value:
@@ -269,16 +271,7 @@ def transpose(call: Call) -> Value:
 
 
 def _parts(call: Call) -> Value:
-    result = (
-        call.take(
-            "arrays",
-            "tensors",
-            "tup",
-            "objs",
-            "seq",
-        )
-        or call.unknown()
-    )
+    result = call.take("arrays", "tensors", "tup", "objs", "seq") or call.unknown()
     return (
         sequence(result.items.values())
         if isinstance(result, Columns) and result.positions
@@ -288,15 +281,7 @@ def _parts(call: Call) -> Value:
 
 def stack(call: Call) -> Value:
     parts = _parts(call)
-    axis = integer(
-        (
-            call.take(
-                "axis",
-                "dim",
-            )
-            or Number(0.0)
-        )
-    )
+    axis = integer((call.take("axis", "dim") or Number(0.0)))
     if call.is_method:
         return call.unknown()
     if not (isinstance(parts, Columns) and parts.positions) or any(
@@ -419,10 +404,7 @@ def split(call: Call) -> Value:
         if name == "unbind"
         else call.take("indices_or_sections", "split_size_or_sections", "chunks")
     )
-    axis = call.take(
-        "axis",
-        "dim",
-    ) or Number(1.0 if name == "hsplit" else 0.0)
+    axis = call.take("axis", "dim") or Number(1.0 if name == "hsplit" else 0.0)
     if not (isinstance(value, Columns) and crosses(value, axis)):
         return some(value)
     columns, is_torch = value.positions or [], not call.name.startswith(("numpy", "jax"))

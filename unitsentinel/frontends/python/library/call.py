@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.domain.values import NONE, Value
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import operators
@@ -83,6 +84,11 @@ class Call:
 
     def unknown(self) -> Unknown:
         return no_rule(self.site)
+
+    def has_given_up(self, result: Value) -> bool:
+        """Return whether the result says that the rule does not fit this call."""
+        is_own = isinstance(result, Unknown) and result.site is self.site
+        return is_own and getattr(result, "reason", None) in (Reason.NO_RULE, Reason.WHICH_LIBRARY)
 
     def plain(self) -> Op:
         return operators.condition(self.run, self.site)

@@ -5,7 +5,7 @@ from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
-from unitsentinel.ir.values import Number, Unknown
+from unitsentinel.ir.values import Number
 
 
 def with_effects(rule: Rule, call: Call) -> Value:
@@ -37,7 +37,7 @@ def in_place(rule: Rule) -> Rule:
 
 
 def _stored(call: Call, target: Value, value: Value) -> Value:
-    if isinstance(value, Unknown) and value.site is call.site:
+    if call.has_given_up(value):
         return value
     reference = call.snapshot.origin(target)
     if reference is None:

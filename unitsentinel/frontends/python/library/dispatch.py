@@ -134,7 +134,7 @@ def _structural(frame: Frame, rule: Rule, name: str, arguments: Arguments, site:
 
 def _finished(call: Call, result: Value, arguments: Arguments) -> Value:
     """A rule that gives up, or leaves an argument over, has not said what the call does."""
-    has_given_up = isinstance(result, Unknown) and result.site is call.site
+    has_given_up = call.has_given_up(result)
     if has_given_up or call.args or not call.keywords.keys() <= traits.HARMLESS_KEYWORDS:
         cause = result if isinstance(result, Unknown) and has_given_up else None
         return _unruled(call.frame, call.name, arguments, call.site, cause)

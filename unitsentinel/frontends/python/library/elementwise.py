@@ -100,12 +100,7 @@ def to_plain(operation: str, count: int) -> Rule:
 def phase(call: Call) -> Value:
     value, in_degrees = (
         call.first("z"),
-        (
-            call.take(
-                "deg",
-            )
-            or Number(0.0)
-        ),
+        (call.take("deg") or Number(0.0)),
     )
     if (flag := integer(in_degrees)) is None:
         return call.unknown()
@@ -169,6 +164,8 @@ def _is_written_in_degrees(step: Op) -> bool:
     """As `23.45 * sin(x)` and `360 / 365 * day` are, where nothing but a number can be an angle."""
     pending, sizes = [step], list[float]()
     for part in itertools.islice(pending, _MOST_PARTS):
+        if part.unit and part.unit.text != "1":
+            return False
         if part.factor or part.number:
             sizes += [
                 it.size for it in (part.number.factors if part.number else [part.factor]) if it
@@ -249,10 +246,7 @@ def lerp(call: Call) -> Value:
 def where(call: Call) -> Value:
     if call.is_method:
         chosen, test = call.first(), call.take("cond", "condition", "mask")
-        other = call.take(
-            "other",
-            "value",
-        ) or Number(float("nan"))
+        other = call.take("other", "value") or Number(float("nan"))
         test, other = (
             call.invoke(it, [chosen]) if isinstance(it, Function) else it for it in (test, other)
         )
@@ -271,12 +265,7 @@ def select(call: Call) -> Value:
     call.take("condlist")
     choices, other = (
         call.take("choicelist"),
-        (
-            call.take(
-                "default",
-            )
-            or Number(0.0)
-        ),
+        (call.take("default") or Number(0.0)),
     )
     if not isinstance(choices, Columns):
         return call.unknown()
@@ -293,8 +282,7 @@ def piecewise(call: Call) -> Value:
     result: Value = Number(0.0)
     for piece in pieces.items.values():
         is_function = isinstance(piece, Function | External)
-        result = call.invoke(piece, [value]) if is_function else piece
-        result = _chosen(call, None, result, result)
+        result = _chosen(call, None, call.invoke(piece, [value]) if is_function else piece, result)
     return result
 
 

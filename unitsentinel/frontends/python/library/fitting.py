@@ -25,25 +25,14 @@ def integral(call: Call) -> Value:
     value, points, step = (
         call.first("y"),
         call.take("x"),
-        (
-            call.take(
-                "dx",
-            )
-            or Number(1.0)
-        ),
+        (call.take("dx") or Number(1.0)),
     )
     call.option("initial")
     height = reduced(
         call,
         "mean",
         value,
-        (
-            call.take(
-                "axis",
-                "dim",
-            )
-            or Number(-1.0)
-        ),
+        (call.take("axis", "dim") or Number(-1.0)),
     )
     return call.binary("multiply", height, _spacing(call, step if points is None else points))
 
@@ -131,9 +120,7 @@ def quadrature(call: Call) -> Value:
 
 
 def _sampled(call: Call, function: Value, point: Value) -> Value:
-    given = call.option(
-        "args",
-    ) or sequence([])
+    given = call.option("args") or sequence([])
     for tolerance in ("xtol", "rtol", "tol", "maxiter", "epsabs", "epsrel"):
         call.option(tolerance)
     more = call.entries(given)
@@ -153,10 +140,7 @@ def histogram(call: Call) -> Value:
 def spectrum(call: Call) -> Value:
     value = call.first()
     call.take("n")
-    axis = call.take(
-        "axis",
-        "dim",
-    ) or Number(-1.0)
+    axis = call.take("axis", "dim") or Number(-1.0)
     call.take("norm")
     return reduced(call, "sum", value, axis)
 
@@ -166,10 +150,5 @@ def frequencies(call: Call) -> Value:
     return call.binary(
         "divide",
         call.plain(),
-        (
-            call.take(
-                "d",
-            )
-            or Number(1.0)
-        ),
+        (call.take("d") or Number(1.0)),
     )

@@ -5,7 +5,14 @@ import functools
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import operand
-from unitsentinel.frontends.python.domain.values import NONE, Columns, Text, Value, integer
+from unitsentinel.frontends.python.domain.values import (
+    NONE,
+    Columns,
+    Text,
+    Value,
+    has_layout,
+    integer,
+)
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
@@ -127,16 +134,7 @@ def average(call: Call) -> Value:
 def difference(call: Call) -> Value:
     value = call.first()
     call.take("n", "periods")
-    is_table = isinstance(value, Columns) and value.layout is Layout.NAMED
-    axis = (
-        call.take(
-            "axis",
-            "dim",
-        )
-        or None
-        if is_table
-        else Number(-1.0)
-    )
+    axis = call.take("axis", "dim") or (None if has_layout(value, Layout.NAMED) else Number(-1.0))
     for end in filter(None, (call.option("prepend"), call.option("append"))):
         value = mixed(call.run, value, end, call.site)
     result = reduced(call, "diff", value, axis)
@@ -250,14 +248,7 @@ def solve(call: Call) -> Value:
     matrix = call.uniform(call.first())
     return call.binary(
         "divide",
-        call.uniform(
-            (
-                call.take(
-                    "b",
-                )
-                or Number(1.0)
-            )
-        ),
+        call.uniform((call.take("b") or Number(1.0))),
         matrix,
     )
 

@@ -62,9 +62,7 @@ def _indexed(call: Call, value: Value, index: Value) -> Value:
 
 
 def frame(call: Call) -> Value:
-    data = call.take(
-        "data",
-    ) or Columns(Layout.NAMED, {})
+    data = call.take("data") or Columns(Layout.NAMED, {})
     if call.bare == "from_dict" and call.args:
         return call.unknown()
     index = call.take("index")
@@ -272,14 +270,7 @@ def to_frame(call: Call) -> Value:
 def to_dict(call: Call) -> Value:
     value, orient = (
         call.first(),
-        key_of(
-            (
-                call.take(
-                    "orient",
-                )
-                or Text("dict")
-            )
-        ),
+        key_of((call.take("orient") or Text("dict"))),
     )
     if orient not in ("dict", "list", "series", "records"):
         return call.unknown()

@@ -42,12 +42,7 @@ def duration(call: Call) -> Value:
     else:
         value, unit = (
             call.take("value", "arg"),
-            (
-                call.take(
-                    "unit",
-                )
-                or Text("ns")
-            ),
+            (call.take("unit") or Text("ns")),
         )
         if isinstance(value, Text):
             word = (value.value or "").removeprefix("1").strip()
@@ -66,14 +61,7 @@ def duration(call: Call) -> Value:
 def moment(call: Call) -> Value:
     """A date, perhaps from the time since an epoch."""
     value = call.take("arg", "ts_input", "timestamp")
-    unit = key_of(
-        (
-            call.option(
-                "unit",
-            )
-            or Text("ns" if "pandas" in call.name else "s")
-        )
-    )
+    unit = key_of((call.option("unit") or Text("ns" if "pandas" in call.name else "s")))
     if "unit" in call.keywords or unit not in _UNITS:
         return call.unknown()
     if isinstance(value, Op) and (value.operation or value.unit):

@@ -96,7 +96,7 @@ class Finder:
 
     def _roots(self) -> list[Path]:
         """The folder above the file's package, then the project's, and each of their `src`."""
-        folder = top = self._path.absolute().parent
+        folder = top = Path(os.path.abspath(self._path)).parent  # noqa: PTH100, as it drops `..`
         while os.path.isfile(top / "__init__.py") and top != top.parent:  # noqa: PTH113
             top = top.parent
         settings = project_settings(folder)

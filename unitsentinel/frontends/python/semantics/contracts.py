@@ -47,7 +47,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.frames import Frame, Label, Run
 from unitsentinel.frontends.python.semantics.labels import label_of
-from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
+from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_call
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 from unitsentinel.units.unit import Unit
 
@@ -158,23 +158,51 @@ def _refined(run: Run, value: Value, checked: Value, spec: Spec, name: str, site
     if isinstance(content, Columns):
         if isinstance(checked, Columns) and isinstance(spec, Shaped):
             content = _refined_entries(run, content, checked, spec, name, site)
+        elif isinstance(spec, Quantity):
+            content = _with_unit(run, content, checked, spec, name, site)
     elif isinstance(value, Instance | Lazy | Choice) or raises([content, checked]):
         return value
     elif isinstance(checked, Columns):
         content = run.heap.content(boxed(run.heap, checked), site)
-    else:
+    elif not (
+        isinstance(value, Ref) and not value.location.born and _is_same_unit(content, checked)
+    ):
         content = checked
     if not isinstance(value, Ref):
         is_single = isinstance(content, Op) and (content.scalar or isinstance(value, Op | Number))
         if is_single or isinstance(value, Columns):
             return content
         value = run.heap.allocate(content)
-    elif content is not value.location.cells.get(CONTENT):
+    elif content is not run.heap.content(value, site):
         run.heap.refine(value.location, CONTENT, content)
     value.location.is_array |= bool(getattr(spec, "library", ""))
-    if isinstance(spec, Shaped) and not value.location.declared:
+    if not value.location.declared and (
+        isinstance(spec, Shaped) or getattr(content, "is_container", False)
+    ):
         value.location.declared = spec, name
     return value
+
+
+def _is_same_unit(one: Value, other: Value) -> bool:
+    return isinstance(one, Op) and isinstance(other, Op) and one.unit == other.unit
+
+
+def _with_unit(
+    run: Run, content: Columns, checked: Value, spec: Quantity, name: str, site: At
+) -> Value:
+    """Give one declared unit to the bare numbers in an array or a list."""
+    entries = [it for it in reachable(run, [content], site) if not isinstance(it, Ref | Columns)]
+    if not content.is_container and not any(isinstance(it, Op) for it in entries):
+        return checked
+    if all(isinstance(it, Op) for it in entries):
+        return content
+    parts = checked.items if isinstance(checked, Columns) else {}
+    return content.like(
+        {
+            key: _refined(run, it, parts.get(key, checked), spec, name, site)
+            for key, it in content.items.items()
+        }
+    )
 
 
 def _refined_entries(
@@ -322,8 +350,8 @@ def admitted(frame: Frame, holder: Value, value: Value, site: At) -> Value:
     """Hold what goes into a container to its annotation: a `list[Metres]` takes only metres."""
     if isinstance(holder, Ref):
         for location in frame.run.heap.ancestry(holder.location):
-            if location.declared and REST in getattr(location.declared[0], "items", ()):
-                spec, name = location.declared
-                assert isinstance(spec, Shaped)
-                return declare(frame, value, spec.items[REST], f"{name}[…]", site)
+            spec, name = location.declared or (UNANNOTATED, "")
+            entry = spec.items.get(REST) if isinstance(spec, Shaped) else spec
+            if entry and has_unit(entry):
+                return declare(frame, value, entry, f"{name}[…]", site)
     return value

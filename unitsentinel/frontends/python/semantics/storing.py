@@ -188,7 +188,9 @@ def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> 
         and holder.unit
         and not (isinstance(value, Op) and uses(value, holder))
     )
-    if all(map(_is_whole, parts)) and not is_filled and not isinstance(value, Number):
+    if all(map(_is_whole, parts)) and (not is_filled or integer(value) == 0):
+        if isinstance(value, Number):
+            return attrs.evolve(value, shape=getattr(holder, "shape", None))
         return as_array(value, site)
     changed = mixed(run, holder, value, site)
     if isinstance(changed, Number) and isinstance(holder, Number):
