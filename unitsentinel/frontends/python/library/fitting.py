@@ -22,22 +22,14 @@ def gradient(call: Call) -> Value:
 
 
 def integral(call: Call) -> Value:
-    value, points, step = (
-        call.first("y"),
-        call.take("x"),
-        (call.take("dx") or Number(1.0)),
-    )
+    value, points, step = call.first("y"), call.take("x"), call.take("dx") or Number(1.0)
     call.option("initial")
-    height = reduced(
-        call,
-        "mean",
-        value,
-        (call.take("axis", "dim") or Number(-1.0)),
-    )
+    height = reduced(call, "mean", value, call.take("axis", "dim") or Number(-1.0))
     return call.binary("multiply", height, _spacing(call, step if points is None else points))
 
 
 def _spacing(call: Call, points: Value) -> Value:
+    """Return the distance between neighbouring points, which is a difference of their values."""
     result = call.flat(points)
     if isinstance(result, Number):
         return Number(None) if isinstance(points, Columns) else result
@@ -46,6 +38,8 @@ def _spacing(call: Call, points: Value) -> Value:
 
 def interpolate(call: Call) -> Value:
     at, known, values = call.first(), call.take("xp"), call.take("fp")
+    if known is None or values is None:
+        return call.unknown()
     for other in filter(None, (known, call.option("period"))):
         operators.compared(call.run, at, call.flat(other), "<", call.at(at, other))
     ends = filter(None, (call.take("left"), call.take("right")))
@@ -56,29 +50,29 @@ def interpolate(call: Call) -> Value:
 def polynomial(call: Call) -> Value:
     coefficients, at = call.first("p"), call.take("x")
     terms = call.entries(coefficients)
-    if not terms and not (isinstance(at, Op) and at.unit == call.draft.one):
+    if at is None or not (terms or (isinstance(at, Op) and at.unit == call.draft.one)):
         return call.unknown()
     return functools.reduce(
-        lambda total, it: call.binary("add", call.binary("multiply", total, at), it),
+        lambda total, term: call.binary("add", call.binary("multiply", total, at), term),
         terms or [call.flat(coefficients)] * 2,
     )
 
 
 def polynomial_fit(call: Call) -> Value:
-    x, y = (call.uniform(call.take(it)) for it in "xy")
+    x, y = (call.uniform(call.take(it) or call.unknown()) for it in "xy")
     degree = integer(call.take("deg"))
     call.option("w")
     if degree is None or not 0 <= degree <= _HIGHEST_DEGREE:
         return call.unknown()
-    result, change = [call.apply("mean", [y])], _spacing(call, y)
+    coefficients, change = [call.apply("mean", [y])], _spacing(call, y)
     for _ in range(degree):
         change = call.binary("divide", change, _spacing(call, x))
-        result.insert(0, change)
-    return sequence(result)
+        coefficients.insert(0, change)
+    return sequence(coefficients)
 
 
 def regression(call: Call) -> Value:
-    x, y = (call.uniform(call.take()) for _ in "xy")
+    x, y = (call.uniform(call.take() or call.unknown()) for _ in "xy")
     slope = call.binary("divide", _spacing(call, y), _spacing(call, x))
     parts = {"slope": slope, "intercept": call.apply("mean", [y])}
     if call.bare == "linregress":
@@ -87,7 +81,7 @@ def regression(call: Call) -> Value:
 
 
 def covariance(call: Call) -> Value:
-    """In numpy, that of two arrays is a matrix that holds their variances too."""
+    """Follow `cov`. For two arrays, numpy gives a matrix that holds their variances too."""
     one, other = call.first(), call.take("other", "y")
     first, second = _spacing(call, call.uniform(one)), other and _spacing(call, call.uniform(other))
     call.option("rowvar")
@@ -100,11 +94,11 @@ def covariance(call: Call) -> Value:
 
 
 def root(*starts: str) -> Rule:
-    """The solution has the unit of the values that the search starts from."""
+    """Return the rule for a root finder, whose result has the unit of the parameters `starts`."""
 
     def rule(call: Call) -> Value:
         function = call.take("f", "func")
-        ends = [call.flat(call.take(it)) for it in starts]
+        ends = [call.flat(call.take(it) or call.unknown()) for it in starts]
         result = call.apply("equate", [*ends, call.draft.term(Number(None), call.site)])
         _sampled(call, function, result)
         return result
@@ -119,7 +113,8 @@ def quadrature(call: Call) -> Value:
     return sequence([area, area])
 
 
-def _sampled(call: Call, function: Value, point: Value) -> Value:
+def _sampled(call: Call, function: Value | None, point: Value) -> Value:
+    """Return what the user's function gives at a point, with any `args` passed on to it."""
     given = call.option("args") or sequence([])
     for tolerance in ("xtol", "rtol", "tol", "maxiter", "epsabs", "epsrel"):
         call.option(tolerance)
@@ -147,8 +142,4 @@ def spectrum(call: Call) -> Value:
 
 def frequencies(call: Call) -> Value:
     call.take("n")
-    return call.binary(
-        "divide",
-        call.plain(),
-        (call.take("d") or Number(1.0)),
-    )
+    return call.binary("divide", call.plain(), call.take("d") or Number(1.0))

@@ -22,15 +22,18 @@ def set_index(call: Call) -> Value:
     if not is_named(table):
         return labels.labelled(call.run, table, None, call.site)
     keys = names_of(key) or []
-    if not (keys or _label(call, table, key)):
+    label = _label(call, table, key)
+    if not (keys or label):
         return call.unknown()
-    result = labels.labelled(call.run, table, _label(call, table, key), call.site)
+    result = labels.labelled(call.run, table, label, call.site)
+    if not isinstance(result, Columns):
+        return result
     return result.like({at: it for at, it in result.items.items() if stays or at not in keys})
 
 
 def reset_index(call: Call) -> Value:
     value, drops = call.first(), integer(call.option("drop"))
-    heading = key_of(call.option("name")) or call.run.headings.get(value)
+    heading = key_of(call.option("name")) or _heading(call, value)
     label = None if call.rest() or call.option("level") else labels.label_of(call.run, value)
     if not (drops or is_named(value)):
         if heading is None:
@@ -57,7 +60,7 @@ def group(call: Call) -> Value:
 
 
 def chosen(call: Call) -> Value:
-    """The groups for which a function holds."""
+    """Follow `filter`, which keeps the groups for which a function holds."""
     value, test = call.first(), call.take("func")
     if not labels.grouping(call.run, value):
         return call.unknown()
@@ -67,36 +70,42 @@ def chosen(call: Call) -> Value:
 
 
 def position(call: Call) -> Value:
-    """`idxmax` and its like."""
+    """Follow a method such as `idxmax`, which gives a value of the index."""
     return labels.index_values(call.run, call.first(), call.site)
 
 
 def with_index(call: Call, receiver: Value, result: Value, *, renumbers: bool) -> Value:
-    """The result of any call, with the index that the call leaves it."""
+    """Return the result of any library call, with the index that the call leaves it."""
     run, site = call.run, call.site
     label = labels.grouping(run, receiver) if call.is_method else None
     if label is None or call.bare not in _ONE_ROW_EACH.split():
         is_lost = label or renumbers or call.bare in _RENUMBERING
         return labels.labelled(run, result, None, site) if is_lost else result
-    heading = run.headings.get(receiver)
+    heading = _heading(call, receiver)
     if not label.is_column:
         result = labels.labelled(run, result, attrs.evolve(label, is_grouping=False), site)
         if isinstance(result, Op):
             run.headings[result] = heading
         return result
     if isinstance(result, Op):
-        result = Columns(Layout.NAMED, {heading: result}, True, True)
+        result = Columns(Layout.NAMED, {} if heading is None else {heading: result}, True, True)
     if is_named(result) and label.name is not None:
         result = result.like({**result.items, label.name: label.values})
     return labels.labelled(run, result, None, site)
 
 
-def _label(call: Call, table: Value, key: Value) -> Label | None:
+def _label(call: Call, table: Value, key: Value | None) -> Label | None:
+    """Return the index that a key gives, if it is a series or names one column of the table."""
     if isinstance(key, Op):
         # A parameter without a unit may be the name of a column.
         return None if is_inferred(key) else Label(key, None)
     keys = names_of(key)
-    if not (is_named(table) and keys and len(keys) == 1):
+    if key is None or not (is_named(table) and keys and len(keys) == 1):
         return None
-    name = key if key_of(key) is not None else key.items[0]
+    (name,) = key.items.values() if isinstance(key, Columns) else [key]
     return Label(call.item(table, name), keys[0])
+
+
+def _heading(call: Call, series: Value) -> Key | None:
+    """Return the name of the column that a series was taken from, if that is known."""
+    return call.run.headings.get(series) if isinstance(series, Op) else None

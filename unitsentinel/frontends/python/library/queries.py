@@ -31,7 +31,7 @@ def query(call: Call) -> Value:
 
 
 def evaluate(call: Call) -> Value:
-    """A table's `eval`, or a module's, which takes no arguments."""
+    """Follow a table's `eval`, or that of a torch module, which takes no arguments."""
     table = call.first()
     if not (call.args or call.keywords):
         return table
@@ -43,7 +43,7 @@ def evaluate(call: Call) -> Value:
 
 
 def _evaluated(call: Call, table: Value) -> tuple[str | None, Value]:
-    """The column that it assigns, if any, and its value."""
+    """Return the column that the text assigns to, if any, and the value of its expression."""
     given, frame = call.take("expr"), call.frame.inner()
     node = call.node_of(given) or call.site.node
     if (text := _text(frame, given, node)) is None:
@@ -52,7 +52,7 @@ def _evaluated(call: Call, table: Value) -> tuple[str | None, Value]:
     try:
         with warnings.catch_warnings(action="ignore"):
             (statement,) = ast.parse(code).body
-    except (SyntaxError, ValueError, MemoryError):
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
         return None, call.unknown()
     if not isinstance(statement, ast.Expr | ast.Assign):
         return None, call.unknown()
@@ -60,16 +60,16 @@ def _evaluated(call: Call, table: Value) -> tuple[str | None, Value]:
     for part in ast.walk(statement):
         if isinstance(part, ast.Name) and isinstance(column := columns.get(part.id), str):
             frame.set(part.id, get_item(frame, table, Text(column), frame.at(part)))
-        elif isinstance(part, ast.Name) and column:
+        elif isinstance(part, ast.Name) and isinstance(column, External):
             frame.set(part.id, column)
-    targets = (columns.get(getattr(it, "id", "")) for it in getattr(statement, "targets", ()))
-    return next((it for it in targets if isinstance(it, str)), None), call.run.load(
-        frame.eval(statement.value), call.site
-    )
+    targets = statement.targets if isinstance(statement, ast.Assign) else []
+    names = (columns.get(it.id) for it in targets if isinstance(it, ast.Name))
+    assigned = next((it for it in names if isinstance(it, str)), None)
+    return assigned, call.run.load(frame.eval(statement.value), call.site)
 
 
-def _text(frame: Frame, given: Value, node: ast.AST) -> str | None:
-    """The fields of an f-string become variables of the frame."""
+def _text(frame: Frame, given: Value | None, node: ast.AST) -> str | None:
+    """Return the expression's text, if known. An f-string's fields become the frame's variables."""
     if not isinstance(node, ast.JoinedStr):
         return given.value if isinstance(given, Text) else None
     parts = []
@@ -84,7 +84,11 @@ def _text(frame: Frame, given: Value, node: ast.AST) -> str | None:
 
 
 def _translated(text: str) -> tuple[str, list[int], dict[str, str | External]]:
-    """As Python; where in the text each character is from; and what each new name stands for."""
+    """Translate pandas' syntax into Python.
+
+    Return the code, the offset in the text of each of its bytes, and the column or function that
+    each new name stands for.
+    """
     pieces, origins, columns = list[str](), list[int](), dict[str, str | External]()
     for token in _TOKEN.finditer(text):
         piece, name = token[0], token["quoted"] or token["name"]
@@ -94,20 +98,21 @@ def _translated(text: str) -> tuple[str, list[int], dict[str, str | External]]:
         elif token["joint"]:
             piece = " and " if piece == "&" else " or "
         elif piece.isspace():
-            piece = " " * bool(pieces)
+            piece = " " if pieces else ""
         piece = token["variable"] or piece
-        pieces += [piece] * bool(piece)
+        if piece:
+            pieces.append(piece)
         origins += [token.start()] * len(piece.encode(errors="replace"))
     return "".join(pieces), [*origins, len(text)], columns
 
 
 def _locate(tree: ast.AST, site: At, text: str, origins: list[int]) -> None:
-    """Each node gets its place within the string, or that of all of it if it is not written out."""
+    """Give each node its place in the string, or the whole string's if it is not written out."""
     is_verbatim = text.isascii() and site.text()[1:-1] == text
     for part in ast.walk(tree):
         if isinstance(part, ast.expr):
             span = part.col_offset, part.end_col_offset or 0
             ast.copy_location(part, site.node)
-            if is_verbatim:
+            if is_verbatim and isinstance(site.node, ast.expr):
                 start = site.node.col_offset + 1
                 part.col_offset, part.end_col_offset = (start + origins[it] for it in span)

@@ -6,7 +6,6 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import operand
 from unitsentinel.frontends.python.domain.values import (
-    NONE,
     Columns,
     Text,
     Value,
@@ -25,8 +24,8 @@ from unitsentinel.ir.values import Number, Op, Unknown
 _WITH_INDICES = ("median", "nanmedian", "cummax", "cummin", "mode")
 
 
-def crosses(value: Columns, axis: Value) -> bool:
-    """Whether the axis runs across the columns. One that is not a literal is taken to."""
+def crosses(value: Columns, axis: Value | None) -> bool:
+    """Return whether the axis runs across the columns. One that is no literal is taken to."""
     if value.layout is Layout.NAMED:
         return not value.has_rows or not (
             axis is None or integer(axis) == 0 or axis == Text("index")
@@ -39,7 +38,8 @@ def crosses(value: Columns, axis: Value) -> bool:
     )
 
 
-def reduced(call: Call, operation: str, value: Value, axis: Value) -> Value:
+def reduced(call: Call, operation: str, value: Value, axis: Value | None) -> Value:
+    """Apply a reduction along an axis, or along all if it is None. Columns on it must agree."""
     if isinstance(value, Columns) and value.layout is Layout.SEQUENCE and axis is not None:
         value = as_array(value, call.site)
     if isinstance(value, Columns) and crosses(value, axis):
@@ -59,7 +59,7 @@ def reduced(call: Call, operation: str, value: Value, axis: Value) -> Value:
 
 
 def reduce(operation: str, *between: str) -> Rule:
-    """`between` names a parameter that comes before the axis, and has no bearing on the result."""
+    """Return the rule for a reduction. `between` names a parameter before the axis, such as `q`."""
 
     def rule(call: Call) -> Value:
         if call.bare in _WITH_INDICES and _is_disputed(call):
@@ -78,15 +78,16 @@ def reduce(operation: str, *between: str) -> Rule:
 
 
 def _check_share(call: Call, share: Value) -> None:
-    """A quantile takes a plain number and a percentile percent, which an `int` may be too."""
-    is_declared = isinstance(share, Op) and share.unit is not None and not share.optional
-    if is_declared or has_measure(share):
+    """Require the share of a quantile to be plain, and that of a percentile to be in percent."""
+    if not isinstance(share, Op):
+        return
+    if (share.unit is not None and not share.optional) or has_measure(share):
         unit = call.draft.registry.unit("%" if "percentile" in call.bare else "1")
         call.draft.declared(share, unit, f"{call.bare}(q)", call.at(share).part(0) or call.site)
 
 
-def _finished(call: Call, operation: str, value: Value, axis: Value) -> Value:
-    """An array among the remaining arguments is an `out`, and is left over."""
+def _finished(call: Call, operation: str, value: Value, axis: Value | None) -> Value:
+    """Reduce the value. A further array among the arguments is an `out`, and is left over."""
     call.args = [it for it in call.args if isinstance(it, Op) and not it.scalar]
     call.option("where")
     result = reduced(call, operation, value, axis)
@@ -102,7 +103,10 @@ def _is_torch(call: Call) -> bool:
 
 
 def _is_disputed(call: Call) -> bool:
-    """Given an axis by position, torch's `max` and its like also give indices, and no other's do."""
+    """Return whether the result depends on the array's library, which is not known.
+
+    Given an axis by position, torch's `max` and its like give indices too. No other library's do.
+    """
     is_known = call.library or call.keywords.keys() & {"axis", "dim"}
     return (
         call.is_method
@@ -112,8 +116,8 @@ def _is_disputed(call: Call) -> bool:
     )
 
 
-def _centre(call: Call, operation: str) -> Value:
-    """A mean that is worked out already."""
+def _centre(call: Call, operation: str) -> Value | None:
+    """Take the argument of `statistics.stdev` that gives a mean which is already worked out."""
     is_spread = operation == "std" and call.name.startswith("statistics")
     return call.take("xbar", "mu") if is_spread else None
 
@@ -138,13 +142,16 @@ def difference(call: Call) -> Value:
     for end in filter(None, (call.option("prepend"), call.option("append"))):
         value = mixed(call.run, value, end, call.site)
     result = reduced(call, "diff", value, axis)
-    if isinstance(value, Op) and is_logarithm(log := original(value)):
+    if isinstance(value, Op) and isinstance(result, Op) and is_logarithm(log := original(value)):
         return log_ratio(result, log, log, call.draft.op) or result
     return result
 
 
 def extreme(operation: str) -> Rule:
-    """In torch, `max` of two tensors is entry by entry, and along an axis it gives indices too."""
+    """Return the rule for `max` or `min`.
+
+    In torch, `max` of two tensors works entry by entry, and along an axis it gives indices too.
+    """
 
     def rule(call: Call) -> Value:
         if _is_disputed(call) and not _is_array(call, call.args[1]):
@@ -161,8 +168,8 @@ def extreme(operation: str) -> Rule:
     return rule
 
 
-def _is_array(call: Call, value: Value) -> bool:
-    """Where it might be an axis instead."""
+def _is_array(call: Call, value: Value | None) -> bool:
+    """Return whether an argument that may be an axis or a second array is an array."""
     if isinstance(value, Op):
         return not (value.scalar and value.unit == call.draft.one)
     if isinstance(value, Columns):
@@ -171,6 +178,7 @@ def _is_array(call: Call, value: Value) -> bool:
 
 
 def with_indices(call: Call, values: Value) -> Columns:
+    """Return the named pair of values and indices that torch's `max` and `sort` give."""
     return Columns(Layout.SEQUENCE, {0: values, 1: call.plain()}, names=("values", "indices"))
 
 
@@ -180,7 +188,7 @@ def product(call: Call) -> Value:
         isinstance(value, Columns)
         and value.positions
         and crosses(value, axis)
-        and (axis is not None or all(getattr(it, "scalar", True) for it in value.positions))
+        and (axis is not None or all(it.scalar for it in value.positions if isinstance(it, Op)))
     ):
         return functools.reduce(lambda a, b: call.binary("multiply", a, b), value.positions)
     value = call.flat(value)
@@ -197,16 +205,15 @@ def norm(call: Call) -> Value:
 
 
 def distance(call: Call) -> Value:
-    gap = call.binary(
-        "subtract", as_array(call.first(), call.site), as_array(call.take("other", "x2"), call.site)
-    )
+    start, end = call.first(), call.take("other", "x2") or call.unknown()
+    gap = call.binary("subtract", as_array(start, call.site), as_array(end, call.site))
     if integer(call.take("p")) == 0:
         return call.unknown()
     return reduced(call, "hypot", gap, None)
 
 
 def loss(exponent: float, *threshold: str) -> Rule:
-    """`threshold` names a parameter that the error is compared with."""
+    """Return the rule for a loss. `threshold` names a parameter that the error is compared with."""
 
     def rule(call: Call) -> Value:
         gap = call.apply("abs", [call.binary("subtract", call.first(), call.take("target"))])
@@ -218,12 +225,13 @@ def loss(exponent: float, *threshold: str) -> Rule:
 
 
 def dot(call: Call) -> Value:
-    left, right = (as_array(it, call.site) for it in (call.first(), call.take("b", "other")))
+    pair = call.first(), call.take("b", "other") or call.unknown()
+    left, right = (as_array(it, call.site) for it in pair)
     return operators.matmul(call.run, left, right, call.at(left, right))
 
 
 def multilinear(call: Call) -> Value:
-    """Sums of products, with one factor from each array."""
+    """Follow a function that gives sums of products, with one factor from each array."""
     given = call.rest()
     if call.bare == "einsum" and not (given and isinstance(given[0], Text)):
         return call.unknown()
@@ -235,22 +243,21 @@ def multilinear(call: Call) -> Value:
 
 
 def _window(value: Value, kernel: Value) -> str | None:
-    """`ones(n) / n` takes a moving mean and `ones(n)` a moving sum, which matters only in °C."""
+    """Return the reduction that a convolution amounts to, which matters only for a unit like °C.
+
+    The kernel `ones(n) / n` takes a moving mean, and `ones(n)` takes a moving sum.
+    """
     if not (isinstance(value, Op) and is_reading(value)):
         return None
     if isinstance(kernel, Number):
         return "sum" if kernel.value == 1 else "mean" if 0 < (kernel.value or 0) < 1 else None
-    step = original(kernel) if isinstance(kernel, Op) and not is_measured(kernel) else None
-    return "mean" if step and (step.operation, step.attribute) == ("power", "-1") else None
+    weights = original(kernel) if isinstance(kernel, Op) and not is_measured(kernel) else None
+    return "mean" if weights and (weights.operation, weights.attribute) == ("power", "-1") else None
 
 
 def solve(call: Call) -> Value:
     matrix = call.uniform(call.first())
-    return call.binary(
-        "divide",
-        call.uniform((call.take("b") or Number(1.0))),
-        matrix,
-    )
+    return call.binary("divide", call.uniform(call.take("b") or Number(1.0)), matrix)
 
 
 def relative_change(call: Call) -> Value:
@@ -260,9 +267,12 @@ def relative_change(call: Call) -> Value:
 
 
 def direction(call: Call) -> Value:
-    """A plain result, from arrays that each have one unit."""
-    for value in (call.first(), *([call.take("x2")] if call.bare != "normalize" else [])):
-        call.draft.term(operand(reduced(call, "hypot", value or NONE, None), call.site), call.site)
+    """Follow a function such as `normalize`, whose arrays each have one unit that cancels."""
+    arrays = [call.first()]
+    if call.bare != "normalize":
+        arrays.append(call.take("x2") or call.unknown())
+    for array in arrays:
+        call.draft.term(operand(reduced(call, "hypot", array, None), call.site), call.site)
     call.rest()
     call.option("p", "eps")
     return call.plain()

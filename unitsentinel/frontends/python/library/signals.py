@@ -9,14 +9,16 @@ from unitsentinel.ir.values import Number, Op, Unknown
 
 
 def design(call: Call) -> Value:
-    """A cut-off is in the unit of `fs`, or else is a plain share of the Nyquist frequency."""
+    """Follow a filter's design. Its cut-off is in the unit of `fs`, or without `fs` is plain."""
     require_count(call.run, call.take("N", "numtaps"), call.site)
     given, rate = call.take("Wn", "cutoff"), call.option("fs")
+    if given is None:
+        return call.unknown()
     cutoff = call.flat(given)
     call.take("btype")
     call.option("output")
     call.option("pass_zero")
-    if isinstance(call.keywords.get("analog"), Number) and not call.keywords["analog"].value:
+    if isinstance(analog := call.keywords.get("analog"), Number) and not analog.value:
         call.option("analog")
     if rate is not None:
         operators.compared(call.run, cutoff, rate, "<", call.at(given, rate))
@@ -26,7 +28,7 @@ def design(call: Call) -> Value:
 
 
 def filtering(*coefficients: str) -> Rule:
-    """Plain coefficients keep the unit of what they filter."""
+    """Return the rule for a filter. If its coefficients are plain, the signal keeps its unit."""
 
     def rule(call: Call) -> Value:
         given = [call.flat(call.take(it)) for it in coefficients]
@@ -37,6 +39,8 @@ def filtering(*coefficients: str) -> Rule:
 
 
 def smoothing(*widths: str) -> Rule:
+    """Return the rule for a moving window. `widths` names the parameters that count samples."""
+
     def rule(call: Call) -> Value:
         value = call.first()
         for width in map(call.take, widths):
@@ -59,6 +63,7 @@ def peaks(call: Call) -> Value:
 
 
 def interpolator(call: Call) -> Value:
+    """Follow a class such as `interp1d`, whose instances act as `numpy.interp` does."""
     points = {"xp": call.first("x"), "fp": call.first("y")}
     for harmless in ("bounds_error", "assume_sorted", "extrapolate"):
         call.option(harmless)
@@ -68,6 +73,6 @@ def interpolator(call: Call) -> Value:
 
 
 def standardised(call: Call) -> Value:
-    """`zscore`."""
+    """Follow `zscore`, which divides a difference by a spread in the same unit."""
     change = call.apply("diff", [call.first()])
     return call.binary("divide", change, change)

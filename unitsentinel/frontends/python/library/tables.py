@@ -1,10 +1,11 @@
 """Rules for pandas' tables and series."""
 
+from collections.abc import Sequence
 from typing import TypeGuard
 
 import attrs
 
-from unitsentinel.frontends.python.declarations.specs import REST, Layout
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.values import (
     NONE,
     Columns,
@@ -12,6 +13,7 @@ from unitsentinel.frontends.python.domain.values import (
     Partial,
     Text,
     Value,
+    has_layout,
     integer,
     key_of,
     sequence,
@@ -30,17 +32,19 @@ from unitsentinel.ir.values import Op, Unknown
 
 
 def is_named(value: Value | None) -> TypeGuard[Columns]:
+    """Return whether the value has named columns, as a table, a row or a dict has."""
     return isinstance(value, Columns) and value.layout is Layout.NAMED
 
 
-def names_of(value: Value) -> list[object] | None:
-    result = value.positions if isinstance(value, Columns) else [value]
-    keys = list(map(key_of, result or [None]))
-    return None if None in keys else list(keys)
+def names_of(value: Value | None) -> list[Key] | None:
+    """Return the columns that a literal or a list of literals names, if all are known."""
+    entries = value.positions if isinstance(value, Columns) else [value]
+    keys: list[Key] = [key for it in entries or () if (key := key_of(it)) is not None]
+    return keys if entries and len(keys) == len(entries) else None
 
 
 def rows(call: Call) -> Value:
-    """Rows are picked, ordered or grouped."""
+    """Follow a method that picks, orders or groups rows, and leaves the columns as they are."""
     value = call.first()
     call.rest()
     axis = call.option("axis")
@@ -54,7 +58,8 @@ def rows(call: Call) -> Value:
     return kept(call, value)
 
 
-def _indexed(call: Call, value: Value, index: Value) -> Value:
+def _indexed(call: Call, value: Value, index: Value | None) -> Value:
+    """Return the value with this index, or if there is none, with an index that is not known."""
     if index is None and not call.run.labels:
         return value
     label = Label(call.flat(index), None) if index else None
@@ -69,26 +74,22 @@ def frame(call: Call) -> Value:
     return _indexed(call, _framed(call, data, call.take("columns")), index)
 
 
-def _framed(call: Call, data: Value, names: Value) -> Value:
-    if isinstance(data, Columns) and data.layout is Layout.SEQUENCE:
+def _framed(call: Call, data: Value, names: Value | None) -> Value:
+    """Return the table that holds the data, under these names if they are given."""
+    if has_layout(data, Layout.SEQUENCE):
         data = call.table.element(data, call.site)
     if names is None:
         if is_named(data):
             items = {key: call.flat(it) for key, it in data.items.items()}
             return Columns(Layout.NAMED, items, True, data.is_open)
         return as_array(data, call.site)
-    keys = names_of(names)
-    if keys and is_named(data):
-        return Columns(
-            Layout.NAMED, {key: data.items.get(key, call.unknown()) for key in keys}, True
-        )
-    columns = data.positions if isinstance(data, Columns) else keys and [data] * len(keys)
-    if (
-        not keys
-        or not columns
-        or len(keys) != len(columns)
-        or getattr(data, "layout", None) is Layout.FIRST
-    ):
+    if (keys := names_of(names)) is None:
+        return call.unknown()
+    if is_named(data):
+        items = {key: data.items.get(key, call.unknown()) for key in keys}
+        return Columns(Layout.NAMED, items, True)
+    columns = data.positions if isinstance(data, Columns) else [data] * len(keys)
+    if not columns or len(keys) != len(columns) or has_layout(data, Layout.FIRST):
         return call.unknown()
     return Columns(Layout.NAMED, dict(zip(keys, columns, strict=True)), True)
 
@@ -102,16 +103,16 @@ def series(call: Call) -> Value:
 
 
 def assign(call: Call) -> Value:
-    table = call.first()
-    if not is_named(table):
-        if not isinstance(table, Op | Unknown):
-            return call.unknown()
+    receiver = call.first()
+    if is_named(receiver):
+        table = receiver
+    elif isinstance(receiver, Op | Unknown):
         table = Columns(Layout.NAMED, {}, True, True)
-    for key in list(call.keywords):
-        value = call.option(key)
-        if isinstance(value, Function | Partial):
-            value = call.invoke(value, [table])
-        table = table.like({**table.items, key: value or NONE})
+    else:
+        return call.unknown()
+    for key, value in call.all_keywords().items():
+        column = call.invoke(value, [table]) if isinstance(value, Function | Partial) else value
+        table = table.like({**table.items, key: column})
     return table
 
 
@@ -120,20 +121,18 @@ def rename(call: Call) -> Value:
     if not is_named(table) or (mapping is None and "axis" not in call.keywords):
         call.rest()
         return table if isinstance(table, Op | Columns) else call.unknown()
-    if (
-        not is_named(mapping)
-        or None in map(key_of, mapping.items.values())
-        or REST in mapping.items
-    ):
+    if not is_named(mapping) or REST in mapping.items:
         return call.unknown()
-    new = {key: key_of(it) for key, it in mapping.items.items()}
-    return table.like({new.get(key, key): it for key, it in table.items.items()})
+    renamed = {old: new for old, it in mapping.items.items() if (new := key_of(it)) is not None}
+    if len(renamed) < len(mapping.items):
+        return call.unknown()
+    return table.like({renamed.get(key, key): it for key, it in table.items.items()})
 
 
 def drop(call: Call) -> Value:
     table, names, axis = call.first(), call.take("labels"), call.option("axis")
     if integer(axis) == 1 or axis == Text("columns"):
-        call.keywords["columns"] = names
+        call.keywords["columns"] = names or NONE
     if not is_named(table) or "columns" not in call.keywords:
         return table
     keys = names_of(call.option("columns"))
@@ -145,11 +144,13 @@ def drop(call: Call) -> Value:
 
 
 def merge(call: Call) -> Value:
-    """Columns that both sides have are renamed, unless they are what the rows are matched on."""
+    """Follow a join of two tables. A column that both have gets suffixes, unless it is a key."""
     left, right = call.first("left"), call.take("right", "other")
     on, tolerance = call.option("on"), call.option("tolerance")
     keys = [names_of(call.option(it) or on) or [] for it in ("left_on", "right_on")]
-    ends = names_of(call.option("suffixes") or sequence(map(Text, ("_x", "_y"))))
+    ends: Sequence[Key | None] | None = names_of(
+        call.option("suffixes") or sequence(map(Text, ("_x", "_y")))
+    )
     if call.bare == "join":
         ends = [key_of(call.option(it) or Text("")) for it in ("lsuffix", "rsuffix")]
     is_natural = (
@@ -180,10 +181,10 @@ def merge(call: Call) -> Value:
 
 
 def cut(call: Call) -> Value:
-    """The edges of the bins have the unit of the values."""
+    """Follow `cut`. The edges of the bins must have the unit of the values."""
     value, bins = call.first(), call.take("bins")
     names = call.option("labels")
-    if call.args[1:] or "retbins" in call.keywords:
+    if bins is None or call.args[1:] or "retbins" in call.keywords:
         return call.unknown()
     call.rest()
     call.keywords.clear()
@@ -196,7 +197,7 @@ def cut(call: Call) -> Value:
 
 
 def apply(call: Call) -> Value:
-    """`apply`, `map`, `agg` and their like, with a function or the name of a method."""
+    """Follow `apply`, `map`, `agg` and their like, which take a function or a method's name."""
     value, function = call.first(), call.take("func", "arg")
     axis = call.option("axis")
     more = call.entries(call.option("args") or sequence(()))
@@ -219,7 +220,7 @@ def apply(call: Call) -> Value:
             if is_named(result)
             else result
         )
-    is_library, function = isinstance(function, External | Text), _method(call, function)
+    is_library, function = isinstance(function, External | Text), _method(function)
     if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
         return call.invoke(function, [Columns(Layout.NAMED, value.items, False, value.is_open)])
     if is_named(value) and call.name == ".apply" and not is_library:
@@ -228,55 +229,58 @@ def apply(call: Call) -> Value:
     return call.table.each(lambda it: call.invoke(function, [it, *more]), [value], call.site)
 
 
-def _method(call: Call, function: Value | None) -> Value | None:
-    """A string names a method, as in `agg("max")`."""
+def _method(function: Value | None) -> Value | None:
+    """Return the function to call. A string names a method, as in `agg("max")`."""
     return (
         Partial(External("<method>"), (function,), {}) if isinstance(function, Text) else function
     )
 
 
-def _summaries(call: Call, column: Op, functions: Value) -> Value:
-    """`agg(["min", "max"])`, or `agg(top="max")`."""
-    plan: dict[object, Value] = {key: call.option(key) for key in list(call.keywords)}
+def _summaries(call: Call, column: Op, functions: Columns | None) -> Value:
+    """Follow `agg(["min", "max"])` or `agg(top="max")` on a series."""
+    plan: dict[Key, Value] = {}
+    plan.update(call.all_keywords().items())
     if functions is not None:
-        plan = {key_of(it): it for it in functions.items.values()}
-    if not plan or None in plan:
-        return call.unknown()
-    items = {key: call.invoke(_method(call, it), [column]) for key, it in plan.items()}
-    return Columns(Layout.NAMED, items, True)
+        plan = {}
+        for function in functions.items.values():
+            if (name := key_of(function)) is None:
+                return call.unknown()
+            plan[name] = function
+    items = {key: call.invoke(_method(it), [column]) for key, it in plan.items()}
+    return Columns(Layout.NAMED, items, True) if items else call.unknown()
 
 
-def _aggregated(call: Call, table: Columns, functions: Value) -> Value:
-    """`agg({"a": "sum"})`, or `agg(total=("a", "sum"))`."""
+def _aggregated(call: Call, table: Columns, functions: Columns | None) -> Value:
+    """Follow `agg({"a": "sum"})` or `agg(total=("a", "sum"))` on a table."""
+    plan: dict[Key, list[Value] | None] = {}
     if functions is None:
-        plan = {key: getattr(call.option(key), "positions", None) for key in list(call.keywords)}
-    else:
-        plan = {key: [Text(key), it] for key, it in functions.items.items()}
-    items = {}
+        for name, given in call.all_keywords().items():
+            plan[name] = given.positions if isinstance(given, Columns) else None
+    elif REST not in functions.items:
+        plan = {key: [key_value(key, call.site), it] for key, it in functions.items.items()}
+    items: dict[Key, Value] = {}
     for key, pair in plan.items():
         if not (pair and len(pair) == 2 and key_of(pair[0]) is not None):
             return call.unknown()
         column = call.item(table, pair[0])
-        items[key] = call.invoke(_method(call, pair[1]), [column])
+        items[key] = call.invoke(_method(pair[1]), [column])
     return Columns(Layout.NAMED, items, True) if items else call.unknown()
 
 
 def to_frame(call: Call) -> Value:
     value, name = call.first(), key_of(call.take("name"))
-    is_known = isinstance(value, Op) and name is not None
-    return Columns(Layout.NAMED, {name: value}, True) if is_known else call.unknown()
+    if not isinstance(value, Op) or name is None:
+        return call.unknown()
+    return Columns(Layout.NAMED, {name: value}, True)
 
 
 def to_dict(call: Call) -> Value:
-    value, orient = (
-        call.first(),
-        key_of((call.take("orient") or Text("dict"))),
-    )
+    value, orient = call.first(), key_of(call.take("orient") or Text("dict"))
     if orient not in ("dict", "list", "series", "records"):
         return call.unknown()
-    result = value.items if is_named(value) else {REST: value}
-    made = Columns(Layout.NAMED, dict(result), is_open=getattr(value, "is_open", False))
-    return some(made) if orient == "records" else made
+    items: dict[Key, Value] = dict(value.items) if is_named(value) else {REST: value}
+    mapping = Columns(Layout.NAMED, items, is_open=isinstance(value, Columns) and value.is_open)
+    return some(mapping) if orient == "records" else mapping
 
 
 def insert(call: Call) -> Value:
@@ -290,7 +294,8 @@ def insert(call: Call) -> Value:
     if not (is_table(table) and reference):
         return call.unknown()
     changed = with_item(call.run, table, name, column, call.site)
-    assert isinstance(changed, Columns)
+    if not isinstance(changed, Columns):
+        return call.unknown()
     write_array(call.run, reference, attrs.evolve(changed, is_open=True), call.site, call.snapshot)
     return NONE
 

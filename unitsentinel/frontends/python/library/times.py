@@ -19,13 +19,13 @@ _POSITIONS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hou
 
 
 def time_in(unit: str) -> Rule:
-    """A clock's reading, or the length of a `timedelta`."""
+    """Return the rule for a clock's reading, or the length of a `timedelta`, in this unit."""
 
     def rule(call: Call) -> Value:
         call.rest()
-        made = call.draft.constant(call.site.text(), call.draft.registry.unit(unit), call.site)
-        made.scalar = not call.is_method
-        return made
+        reading = call.draft.constant(call.site.text(), call.draft.registry.unit(unit), call.site)
+        reading.scalar = not call.is_method
+        return reading
 
     return rule
 
@@ -36,21 +36,18 @@ def sleep(call: Call) -> Value:
 
 
 def duration(call: Call) -> Value:
-    """`timedelta(minutes=x)`, `Timedelta(x, unit="min")` and `Timedelta("1h")`."""
+    """Follow `timedelta(minutes=x)`, `Timedelta(x, unit="min")` and `Timedelta("1h")`."""
     if call.name.startswith("datetime"):
         parts = dict(zip(_POSITIONS, call.rest(), strict=False))
     else:
-        value, unit = (
-            call.take("value", "arg"),
-            (call.take("unit") or Text("ns")),
-        )
+        value, unit = call.take("value", "arg"), key_of(call.take("unit") or Text("ns"))
         if isinstance(value, Text):
             word = (value.value or "").removeprefix("1").strip()
             return Duration(_UNITS.get(word), is_written=value.value is not None)
-        if key_of(unit) not in _UNITS:
+        if not isinstance(unit, str) or unit not in _UNITS:
             return call.unknown()
-        parts = {} if value is None else {unit.value: value}
-    parts |= {key: call.option(key) for key in list(call.keywords) if key in _UNITS}
+        parts = {} if value is None else {unit: value}
+    parts |= {key: call.keywords.pop(key) for key in list(call.keywords) if key in _UNITS}
     for key, part in parts.items():
         _require(call, part, key)
     ones = [_UNITS[key] for key, it in parts.items() if isinstance(it, Number) and it.value == 1]
@@ -59,13 +56,13 @@ def duration(call: Call) -> Value:
 
 
 def moment(call: Call) -> Value:
-    """A date, perhaps from the time since an epoch."""
+    """Follow a function that makes a date, perhaps from the time since an epoch."""
     value = call.take("arg", "ts_input", "timestamp")
-    unit = key_of((call.option("unit") or Text("ns" if "pandas" in call.name else "s")))
-    if "unit" in call.keywords or unit not in _UNITS:
+    unit = key_of(call.option("unit") or Text("ns" if "pandas" in call.name else "s"))
+    if not isinstance(unit, str) or unit not in _UNITS:
         return call.unknown()
     if isinstance(value, Op) and (value.operation or value.unit):
-        _require(call, value, str(unit))
+        _require(call, value, unit)
     return now(call)
 
 
@@ -76,6 +73,7 @@ def now(call: Call) -> Value:
 
 
 def _require(call: Call, value: Value, word: str) -> None:
+    """Require the value to be in the unit of time that a word such as `minutes` names."""
     node, unit = call.node_of(value), call.draft.registry.unit(_UNITS[word])
     value = call.flat(value)
     if isinstance(value, Op | Unknown):

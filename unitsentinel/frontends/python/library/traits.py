@@ -1,7 +1,15 @@
 """What library functions do besides computing units: what they count, copy and change."""
 
 from unitsentinel.frontends.python.domain.values import integer
-from unitsentinel.frontends.python.library import arrays, elementwise
+from unitsentinel.frontends.python.library import (
+    angles,
+    arrays,
+    comparisons,
+    elementwise,
+    reshaping,
+    selection,
+    stacking,
+)
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.table import RULES
 from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
@@ -122,9 +130,10 @@ MAKING_ARRAYS = frozenset(
     pandas.Series
     """.split()
 )
+_ENTRY_BY_ENTRY = {it.__name__ for it in (angles, comparisons, elementwise, selection)}
 KEEPING_ARRAYS = frozenset(
-    {rule for rule in RULES.values() if rule.__module__ == elementwise.__name__}
-    | {arrays.copy, arrays.view, arrays.transpose, arrays.split}
+    {rule for rule in RULES.values() if rule.__module__ in _ENTRY_BY_ENTRY}
+    | {arrays.copy, arrays.view, reshaping.transpose, stacking.split}
 )
 """The rules that give an array for an array, where a reduction may give a number."""
 

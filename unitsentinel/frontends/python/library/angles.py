@@ -1,0 +1,77 @@
+"""Rules for functions that convert, measure or unwrap angles."""
+
+import itertools
+
+from unitsentinel.diagnostics import messages
+from unitsentinel.frontends.python.domain.values import (
+    Columns,
+    Value,
+    integer,
+)
+from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.library.elementwise import needs_one
+from unitsentinel.ir.values import Number, Op
+from unitsentinel.lints.suspicious_literals import TRIGONOMETRY
+from unitsentinel.literals import known
+from unitsentinel.units.scale import PI
+
+TO_RADIANS, TO_DEGREES = "1/180*pi", "180*pi^(-1)"
+_ARITHMETIC = ("identity", "negate", "scale", "multiply", "divide", "add", "subtract")
+_MOST_PARTS = 64
+
+
+def angle(factor: str, unit: str) -> Rule:
+    """Return the rule that converts an angle by `factor`. A bare number gets the unit `unit`."""
+
+    def rule(call: Call) -> Value:
+        def single(value: Value) -> Value:
+            if isinstance(value, Number):
+                return call.draft.constant(
+                    f"{unit} of {value}", call.draft.registry.unit(unit), call.site
+                )
+            if unit == "rad" and isinstance(value, Op) and _is_written_in_degrees(value):
+                note = messages.TAKEN_AS_DEGREES(call=call.site.text())
+                plain = call.draft.op("function", (value,), call.site, call.bare)
+                return call.draft.assumed(call.draft.registry.unit(unit), note, call.site, plain)
+            return call.table.apply("rescale", (value,), call.site, factor)
+
+        return call.table.each(single, [call.first()], call.site)
+
+    return rule
+
+
+def _is_written_in_degrees(op: Op) -> bool:
+    """Return whether only the literals in a product can make it an angle.
+
+    That is so in `23.45 * sin(x)` and `360 / 365 * day`, where the literals are in degrees.
+    """
+    pending, sizes = [op], list[float]()
+    for part in itertools.islice(pending, _MOST_PARTS):
+        if part.unit and part.unit.text != "1":
+            return False
+        if part.number:
+            sizes += [it.size for it in part.number.factors]
+        elif part.factor:
+            sizes.append(part.factor.size)
+        if part.operation in _ARITHMETIC and not part.unit:
+            pending += part.operands
+        elif not (part.number or part.attribute in TRIGONOMETRY or part.unit):
+            return False
+    familiar_scales = filter(None, map(known.familiar, sizes))
+    has_pi = any(PI in dict(it.powers) for it in familiar_scales)
+    return len(pending) <= _MOST_PARTS and not has_pi and not set(sizes) <= {2, 0.5}
+
+
+def phase(call: Call) -> Value:
+    value, in_degrees = call.first("z"), call.take("deg") or Number(0.0)
+    if (flag := integer(in_degrees)) is None:
+        return call.unknown()
+    result = call.apply("atan2", [value, value])
+    result = result if isinstance(result, Op | Columns) else call.plain()
+    return call.apply("rescale", [result], TO_DEGREES) if flag else result
+
+
+def unwrap(call: Call) -> Value:
+    if (period := call.option("period")) is None:
+        return needs_one(call)
+    return call.apply("equate", [call.first("p"), period])

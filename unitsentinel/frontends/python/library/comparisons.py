@@ -1,0 +1,49 @@
+"""Rules for functions that compare values, or combine the results of comparisons."""
+
+from typing import TypeGuard
+
+from unitsentinel.frontends.python.domain.values import (
+    Value,
+)
+from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.library.elementwise import SECOND_OPERAND
+from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.ir.values import Op
+
+
+def compare(relation: str) -> Rule:
+    def rule(call: Call) -> Value:
+        left, right = call.first(), call.first(*SECOND_OPERAND)
+        return operators.compared(call.run, left, right, relation, call.at(left, right))
+
+    return rule
+
+
+def close(call: Call) -> Value:
+    left, right = call.first("actual"), call.first(*SECOND_OPERAND, "desired")
+    call.take("rtol", "rel_tol")
+    if isinstance(margin := call.take("atol", "abs_tol"), Op):
+        left, right = call.binary("subtract", left, right), margin
+    return operators.compared(call.run, left, right, "==", call.at(left, right))
+
+
+def between(call: Call) -> Value:
+    value = call.uniform(call.first()) if "bisect" in call.name else call.first()
+    call.option("invert", "sorter")
+    for bound in (
+        call.take("left", "v", "bins", "boundaries", "values", "test_elements"),
+        call.take("right"),
+    ):
+        operators.compared(call.run, value, call.flat(bound), "<", call.at(value, bound))
+    return call.plain()
+
+
+def is_mask(value: Value | None) -> TypeGuard[Op]:
+    """Return whether the value may hold truth values, as the result of a comparison does."""
+    return isinstance(value, Op) and value.operation in ("compare", "function")
+
+
+def logical(call: Call) -> Value:
+    tests = [it for it in call.rest() if is_mask(it)]
+    name = call.name.rpartition("_")[2]
+    return operators.logical(call.run, name, call.site, *tests) if tests else call.plain()

@@ -1,0 +1,101 @@
+"""Rules for functions that make new arrays: constant, evenly spaced or random."""
+
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.values import (
+    NONE,
+    Columns,
+    Value,
+    integer,
+    sequence,
+    some,
+)
+from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.library.elementwise import kept
+from unitsentinel.frontends.python.semantics.arrays import as_array
+from unitsentinel.frontends.python.semantics.counts import is_product, require_count
+from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED
+from unitsentinel.ir.values import Number, Op
+
+
+def blank(call: Call, value: Value, shape: Value | None) -> Value:
+    """Return an array filled with a value. A bare number keeps the shape, for later stores."""
+    if not isinstance(value, Number):
+        return _many(call, as_array(value, call.site))
+    sizes = shape.items.values() if isinstance(shape, Columns) else [shape]
+    return Number(value.value, value.factors, shape=tuple(map(integer, sizes)))
+
+
+def _many(call: Call, value: Value) -> Value:
+    """Return an array that is filled with a value, which may be a single number."""
+    result = kept(call, value)
+    if isinstance(result, Op):
+        result.scalar = False
+    return result
+
+
+def filled(number: float | None) -> Rule:
+    """Return the rule for an array filled with this number, or if None, with an argument."""
+
+    def rule(call: Call) -> Value:
+        if call.is_method:
+            call.take()
+        shape = call.take("shape", "size", "a", "input")
+        value = (call.take("fill_value") or call.unknown()) if number is None else Number(number)
+        rest = call.rest()
+        if call.name.endswith("_like"):
+            if isinstance(value, Columns):
+                return blank(call, value, None)
+            if (
+                isinstance(shape, Columns)
+                and shape.layout is not Layout.SEQUENCE
+                and "shape" not in call.keywords
+            ):
+                return shape.like({key: kept(call, value) for key in shape.items})
+            shape = None
+        elif rest and all(isinstance(it, Number | Op) for it in rest):
+            shape = sequence([shape or NONE, *rest])
+        return blank(call, value, shape)
+
+    return rule
+
+
+def any_number(call: Call) -> Value:
+    call.rest()
+    return Number(None)
+
+
+def spaced(*ends: str) -> Rule:
+    """Return the rule for values between a start and a stop. `ends` names the parameters."""
+
+    def rule(call: Call) -> Value:
+        start, stop = call.take(ends[0]), call.take(ends[1], "end")
+        step = call.take("step") if ends[2:] else None
+        if call.bare == "linspace" and call.args[2:]:
+            return call.unknown()
+        call.rest()
+        if ends[2:] and stop is None and is_product(start):
+            require_count(call.run, start, call.at(start))
+        result = call.apply("equate", [start or Number(0.0), stop or Number(0.0)])
+        if step is not None:
+            result = call.binary("add", result, step)
+        return Number(None) if isinstance(result, Number) else _many(call, result)
+
+    return rule
+
+
+def counted(call: Call) -> Value:
+    """Follow `range`. A short one gives its very numbers, since they may pick columns."""
+    ends = [it for it in map(integer, call.args) if it is not None and abs(it) <= MOST_UNROLLED]
+    if 0 < len(ends) == len(call.args) < 4 and ends[2:] != [0] and 0 < len(range(*ends)) <= 4:
+        call.rest()
+        return sequence(Number(float(it)) for it in range(*ends))
+    for end in filter(is_product, call.args if len(call.args) == 2 else ()):
+        require_count(call.run, end, call.at(end))
+    return some(spaced("start", "stop", "step")(call))
+
+
+def normal(call: Call) -> Value:
+    centre, spread = call.take("loc", "mean", "mu"), call.take("scale", "std", "sigma")
+    call.rest()
+    result = call.binary("add", centre or Number(0.0), spread or Number(0.0))
+    return Number(None) if isinstance(result, Number) else result

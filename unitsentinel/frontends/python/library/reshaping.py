@@ -1,0 +1,115 @@
+"""Rules for functions that move the entries of an array and leave their units alone."""
+
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.values import (
+    NONE,
+    Columns,
+    Value,
+    integer,
+    sequence,
+)
+from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.library.reductions import crosses, with_indices
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.semantics.arrays import as_array, transposed
+from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.ir.values import Number, Op
+
+_AXIS_POSITIONS = {
+    **dict.fromkeys(("squeeze", "unsqueeze", "expand_dims", "flip", "sort", "index_select"), 0),
+    **dict.fromkeys(("repeat", "repeat_interleave", "roll", "take", "delete"), 1),
+}
+
+
+def rearrange(call: Call) -> Value:
+    """Follow a function such as `reshape`, whose entries keep their units but may move."""
+    if call.bare == "compress" and not call.is_method:
+        call.take("condition")
+    value = call.first()
+    given = call.rest()
+    name, has_indices = call.bare, call.name.startswith("torch") or "dim" in call.keywords
+    axis = call.option("axis", "dim", "dims")
+    if (name == "unique" and given) or any(isinstance(it, External) for it in given):
+        # It gives counts too, or reads the bits as another type.
+        return call.unknown()
+    if isinstance(value, Columns) and value.layout is Layout.NAMED and call.is_method:
+        return call.unknown() if integer(axis) else value.like(value.items)
+    if axis is None:
+        axis = _implied_axis(call, given)
+    if isinstance(value, Columns) and _keeps_columns(value, name, given, axis):
+        value = Columns(Layout.LAST, value.items, name != "squeeze")
+        return with_indices(call, value) if name == "sort" and has_indices else value
+    result = call.uniform(value)
+    if name == "pad" and (end := call.option("constant_values", "value") or _argument(given, 2)):
+        result = mixed(call.run, result, call.flat(end), call.site)
+    if name == "topk" or (name == "sort" and has_indices):
+        return with_indices(call, result)
+    return result
+
+
+def _implied_axis(call: Call, given: list[Value]) -> Value | None:
+    """Return the axis that is given by position, or that the function's name implies."""
+    if call.bare == "flipud":
+        return Number(0.0)
+    # Torch's `repeat` takes sizes instead.
+    position = None if call.name == ".repeat" else _AXIS_POSITIONS.get(call.bare)
+    return None if position is None else _argument(given, position)
+
+
+def _argument(given: list[Value], position: int) -> Value | None:
+    """Return a positional argument, unless it is left out or given as None."""
+    return given[position] if given[position:] and given[position] is not NONE else None
+
+
+def _keeps_columns(value: Columns, name: str, given: list[Value], axis: Value | None) -> bool:
+    """Return whether the named function leaves each column where it is on the last axis."""
+    is_row = value.layout is Layout.LOOSE and all(
+        entry.scalar for entry in value.items.values() if isinstance(entry, Op)
+    )
+    if value.layout is not Layout.LAST and not is_row:
+        return False
+    if name in ("reshape", "view"):
+        shape = (given[0].positions or []) if given and isinstance(given[0], Columns) else given
+        sizes = list(map(integer, shape))
+        return bool(sizes[1:]) and (
+            sizes[-1] == len(value.items) or (sizes == [1, -1] and not value.has_rows)
+        )
+    if name == "tile":
+        counts = given[0].positions if given and isinstance(given[0], Columns) else None
+        return bool(counts and counts[1:] and integer(counts[-1]) == 1)
+    return (
+        name == "atleast_2d"
+        or (name == "squeeze" and axis is None)
+        or (axis is not None and not is_row and not crosses(value, axis) and name != "topk")
+        or (is_row and integer(axis) == 0 and name in ("unsqueeze", "expand_dims"))
+    )
+
+
+def sort(call: Call) -> Value:
+    """Follow the method `sort`, which works in place in numpy and gives indices too in torch."""
+    if "dim" in call.keywords:
+        return rearrange(call)
+    value, axis = call.first(), call.take("axis")
+    if isinstance(value, Columns):
+        return value if integer(axis) == 0 and value.layout is Layout.LAST else call.unknown()
+    return with_indices(call, value)
+
+
+def transpose(call: Call) -> Value:
+    value, given = call.first(), call.rest()
+    axes = [
+        integer(axis)
+        for part in given
+        for axis in (part.items.values() if isinstance(part, Columns) else [part])
+    ]
+    is_swap = set(axes) in (set(), {0, 1}, {-1, -2}) and "axes" not in call.keywords
+    if call.bare == "permute" or (
+        call.bare == "transpose" and call.name.startswith(("numpy", "jax"))
+    ):
+        is_swap &= axes in ([], [1, 0])
+    return transposed(as_array(value, call.site), call.site) if is_swap else call.uniform(value)
+
+
+def each_its_own(call: Call) -> Value:
+    """Follow a function such as `meshgrid`, which gives one result for each argument."""
+    return sequence(call.uniform(it) for it in call.rest())
