@@ -13,14 +13,21 @@ from unitsentinel.ir.values import Op
 
 def compare(relation: str) -> Rule:
     def rule(call: Call) -> Value:
-        left, right = call.first(), call.first(*SECOND_OPERAND)
+        left, right = call.first(), _second(call)
         return operators.compared(call.run, left, right, relation, call.at(left, right))
 
     return rule
 
 
+def _second(call: Call, *keywords: str) -> Value:
+    """Take the right side of a comparison, which is required but may be the program's None."""
+    if call.args:
+        return call.first()
+    return call.option(*SECOND_OPERAND, *keywords) or call.unknown()
+
+
 def close(call: Call) -> Value:
-    left, right = call.first("actual"), call.first(*SECOND_OPERAND, "desired")
+    left, right = call.first("actual"), _second(call, "desired")
     call.take("rtol", "rel_tol")
     if isinstance(margin := call.take("atol", "abs_tol"), Op):
         left, right = call.binary("subtract", left, right), margin

@@ -100,7 +100,7 @@ def _label(call: Call, table: Value, key: Value | None) -> Label | None:
         # A parameter without a unit may be the name of a column.
         return None if is_inferred(key) else Label(key, None)
     keys = names_of(key)
-    if key is None or not (is_named(table) and keys and len(keys) == 1):
+    if key is None or is_named(key) or not (is_named(table) and keys and len(keys) == 1):
         return None
     (name,) = key.items.values() if isinstance(key, Columns) else [key]
     return Label(call.item(table, name), keys[0])

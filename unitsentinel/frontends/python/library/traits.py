@@ -76,9 +76,10 @@ SPECIAL_METHODS = {
 
 OF_TIMES = (".total_seconds", ".timestamp")
 """The methods with a rule for dates, which are otherwise followed no more than strings are."""
-OF_ANY_OBJECT = _names(
-    ".isna .isnull .notna .notnull .any .all .count .size .assign .total_seconds .startswith .endswith"
-)
+OF_ANY_OBJECT = _names("""
+    .isna .isnull .notna .notnull .any .all .count .size .assign .total_seconds .startswith
+    .endswith
+""")
 """The methods whose result does not depend on the unit of their object."""
 ONLY_OF_CONTAINERS = _names(
     ".append .appendleft .extend .get .pop .popleft .remove .reverse .clear"
@@ -124,11 +125,11 @@ CHANGING_LIBRARY = {"torch.from_numpy": "torch", "torch.as_tensor": "torch", ".n
 
 MAKING_ARRAYS = frozenset(
     RULES[it]
-    for it in """
+    for it in _names("""
     array asarray zeros ones full eye linspace arange numpy.random.uniform numpy.random.normal
     reshape stack vstack concatenate hstack column_stack meshgrid fftfreq pandas.DataFrame
     pandas.Series
-    """.split()
+    """)
 )
 _ENTRY_BY_ENTRY = {it.__name__ for it in (angles, comparisons, elementwise, selection)}
 KEEPING_ARRAYS = frozenset(
