@@ -9,6 +9,7 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 
 
 def function_in(project: Project, path: Path, name: str | None) -> Definition:
+    """Return the named function of a file, or raise an error that suggests a close name."""
     module = project.module(path)
     functions = {it.name: it for it in module.functions()}
     if name in functions:

@@ -18,18 +18,18 @@ _SAME_AS = {"typing_extensions": "typing", "cupy": "numpy", "attr": "attrs"}
 
 
 Edits: TypeAlias = Mapping[tuple[str, int | None], str]
-"""Texts to read in place of those of files and cells."""
+"""Maps a path and a cell's number to the text that is read in place of the stored one."""
 
 
 def program_roots() -> list[Path]:
-    """Where the running program finds the user's own modules."""
+    """Return the folders in which the running program finds the user's own modules."""
     folders = (Path(it).absolute() for it in sys.path if isinstance(it, str))
     own = (it for it in folders if not {"site-packages", "dist-packages"} & {*it.parts})
     return [it for it in own if not it.is_relative_to(Path(os.__file__).parent)]
 
 
 class ModuleFile(Scope):
-    """A file or a package's folder. One that cannot be read is empty."""
+    """The scope of a file or of a package's folder. It is empty if the file cannot be read."""
 
     is_runnable = True
 
@@ -41,10 +41,12 @@ class ModuleFile(Scope):
 
 
 class Project:
+    """The modules that have been read, each of which is parsed only once."""
+
     def __init__(self, roots: Iterable[Path] = (), edits: Edits | None = None) -> None:
         self.roots, self._edits = list(roots), edits or {}
         self.cells: dict[tuple[str, str], Scope] = {}
-        """Those of a running notebook, by name and text."""
+        """Holds the cells of a running notebook, by name and text."""
         self._modules = weakref.WeakValueDictionary[str, ModuleFile]()
         self._kept: set[ModuleFile] = set()
 
@@ -53,25 +55,25 @@ class Project:
         return source if text is None else parse_cell(text, source.path, source.cell)
 
     def module(self, path: Path, *, keep: bool = True) -> ModuleFile:
-        """Without `keep`, it is forgotten once nothing refers to it."""
+        """Return the module at a path. Without `keep`, it is forgotten once it is unused."""
         if os.path.isfile(path / "__init__.py"):  # noqa: PTH113
             path /= "__init__.py"
         key = os.path.realpath(path)
-        found = self._modules[key] = self._modules.get(key) or ModuleFile(self, path)
+        module = self._modules[key] = self._modules.get(key) or ModuleFile(self, path)
         if keep:
-            self._kept.add(found)
-        return found
+            self._kept.add(module)
+        return module
 
 
 class Finder:
-    """Imports as one file sees them."""
+    """Resolves the imports of one file."""
 
     def __init__(self, project: Project, path: Path) -> None:
         self._project, self._path = project, path
-        self._found: dict[tuple[str, int], Scope | External] = {}
+        self._imported: dict[tuple[str, int], Scope | External] = {}
 
     def module(self, name: str, level: int = 0) -> Scope | External:
-        if (name, level) not in self._found:
+        if (name, level) not in self._imported:
             first, dot, rest = name.partition(".")
             first = _SAME_AS.get(first, first)
             folders: list[Path] = []
@@ -79,28 +81,30 @@ class Finder:
                 folders = [Path(os.path.normpath(self._path.joinpath(*[os.pardir] * level)))]
             elif first not in LIBRARIES and first not in sys.stdlib_module_names:
                 folders = self._roots()
-            found = self._first([it.joinpath(*name.split(".")) for it in folders])
-            self._found[name, level] = found or External("." * level + first + dot + rest)
-        return self._found[name, level]
+            scope = self._first([it.joinpath(*name.split(".")) for it in folders])
+            self._imported[name, level] = scope or External("." * level + first + dot + rest)
+        return self._imported[name, level]
 
     def submodule(self, name: str) -> Scope | None:
         return self._first([self._path.parent / name]) if self._path.stem == "__init__" else None
 
     def _first(self, stems: list[Path]) -> Scope | None:
-        """As in Python, a folder without `__init__.py` is the last resort."""
+        """Return the first module that exists. A folder with no `__init__.py` comes last."""
         files = (it for stem in stems for it in (stem / "__init__.py", Path(f"{stem}.py")))
-        found = next(filter(os.path.isfile, files), None) or next(
-            filter(os.path.isdir, stems), None
-        )
-        return self._project.module(found) if found else None
+        path = next(filter(os.path.isfile, files), None) or next(filter(os.path.isdir, stems), None)
+        return self._project.module(path) if path else None
 
     def _roots(self) -> list[Path]:
-        """The folder above the file's package, then the project's, and each of their `src`."""
+        """Return the folders in which to look for an absolute import.
+
+        They are the folder above the file's package, the project's folders, the `src` in each of
+        those, and last the file's own folder.
+        """
         folder = top = Path(os.path.abspath(self._path)).parent  # noqa: PTH100, as it drops `..`
         while os.path.isfile(top / "__init__.py") and top != top.parent:  # noqa: PTH113
             top = top.parent
         settings = project_settings(folder)
         above = [it for it in top.parents if it.is_relative_to(settings.folder.absolute())]
         homes = [top, *settings.import_roots, *above, *self._project.roots]
-        found = [*homes, *(it / "src" for it in homes), folder]
-        return found if self._path.is_absolute() else [Path(os.path.relpath(it)) for it in found]
+        roots = [*homes, *(it / "src" for it in homes), folder]
+        return roots if self._path.is_absolute() else [Path(os.path.relpath(it)) for it in roots]

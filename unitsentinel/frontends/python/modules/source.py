@@ -6,9 +6,10 @@ import ast
 import importlib.util
 import json
 import re
+import sys
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import attrs
 
@@ -28,6 +29,23 @@ _MAGIC = re.compile(
     r"^([ \t]*)(?:([\w, ]+=)[ \t]*[%!].*|[%!?](?!=)\S.*|[\w.]+\?\??)$", re.MULTILINE
 )
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture|prun)")
+
+
+if sys.version_info >= (3, 12):
+    _TypeParameter: TypeAlias = ast.type_param
+else:
+    _TypeParameter: TypeAlias = ast.arg
+_Located: TypeAlias = (
+    ast.stmt
+    | ast.expr
+    | ast.arg
+    | ast.keyword
+    | ast.alias
+    | ast.excepthandler
+    | ast.pattern
+    | _TypeParameter
+)
+"""The parser gives a position to nodes of these kinds. A node that is made later may lack one."""
 
 
 class SourceError(GraphError):
@@ -53,16 +71,17 @@ class At:
     """The site of a node. `parts` are the nodes of its operands."""
 
     source: Source
-    node: Any
+    node: ast.AST
     parts: tuple[ast.AST | None, ...] = ()
 
     def place(self) -> Place:
         node, source = self.node, self.source
-        if not hasattr(node, "lineno"):
+        if not isinstance(node, _Located) or not hasattr(node, "lineno"):
             return Place(source.path, cell=source.cell)
         text = source.lines[node.lineno - 1]
         column = _column(text, node.col_offset)
-        end = node.end_lineno, _column(source.lines[node.end_lineno - 1], node.end_col_offset)
+        end_line = node.end_lineno or node.lineno
+        end = end_line, _column(source.lines[end_line - 1], node.end_col_offset or 0)
         if hasattr(node, "body") and isinstance(node, ast.stmt):
             end = node.lineno, len(text.rstrip()) + 1
         return Place(source.path, node.lineno, column, *end, text, source.cell)
@@ -79,7 +98,7 @@ class At:
 
 
 def _column(line: str, offset: int) -> int:
-    """The tree counts UTF-8 bytes."""
+    """Return the column, counted from 1, of an offset that the tree gives in UTF-8 bytes."""
     return 1 + (offset if line.isascii() else len(line.encode()[:offset].decode(errors="ignore")))
 
 
@@ -101,15 +120,18 @@ def parse(text: str, path: str, cell: int | None = None) -> Source:
 
 
 def parse_cell(text: str, path: str, cell: int | None) -> Source:
+    """Parse a notebook's cell, in which IPython's own lines such as `%time` are passed over."""
     try:
         return parse(text, path, cell)
     except SourceError:
-        plain = _MAGIC.sub(lambda it: it[1] + (f"{it[2]} __magic__" if it[2] else "pass"), text)
+        plain = _MAGIC.sub(
+            lambda line: line[1] + (f"{line[2]} __magic__" if line[2] else "pass"), text
+        )
         return parse(plain, path, cell)
 
 
 def read(path: Path) -> tuple[list[Source], list[SourceError]]:
-    """A file's sources, and what of it could not be read."""
+    """Return the sources in a file, and an error for each part that could not be read."""
     sources, errors = [], []
     try:
         if path.suffix.lower() != ".ipynb":
@@ -123,11 +145,19 @@ def read(path: Path) -> tuple[list[Source], list[SourceError]]:
     except SourceError as error:
         errors.append(error)
     except (OSError, ValueError, SyntaxError, LookupError, RecursionError) as error:
-        cause = getattr(error, "strerror", None) or getattr(error, "msg", None) or str(error)
-        cause = f"not JSON: {cause}" if isinstance(error, json.JSONDecodeError) else cause
-        place = Place(str(path), getattr(error, "lineno", None) or 1)
-        errors.append(SourceError("unreadable", f"cannot read: {cause}", place))
+        errors.append(_unreadable(path, error))
     return sources, errors
+
+
+def _unreadable(path: Path, error: Exception) -> SourceError:
+    cause, line = str(error), 1
+    if isinstance(error, OSError):
+        cause = error.strerror or cause
+    elif isinstance(error, json.JSONDecodeError):
+        cause, line = f"not JSON: {error.msg}", error.lineno
+    elif isinstance(error, SyntaxError):
+        cause, line = error.msg or cause, error.lineno or 1
+    return SourceError("unreadable", f"cannot read: {cause}", Place(str(path), line))
 
 
 def _content(path: Path, limit: int) -> bytes:
@@ -139,7 +169,7 @@ def _content(path: Path, limit: int) -> bytes:
 
 
 def _cells(path: Path) -> list[tuple[int, str]]:
-    """The cells that hold Python, each with its position among all."""
+    """Return the cells that hold Python, each with its position among all of the cells."""
     document = json.loads(_content(path, MAX_NOTEBOOK_BYTES))
     try:
         kernel = document.get("metadata", {}).get("kernelspec", {})
