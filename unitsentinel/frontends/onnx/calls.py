@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import onnx
+from onnx.defs import OpSchema
 
 from unitsentinel.base.budgets import Budget
-from unitsentinel.frontends.onnx.fitting import WEIGHTS, Cells
-from unitsentinel.frontends.onnx.sites import At, Where
+from unitsentinel.frontends.onnx.cells import WEIGHTS, Cell
+from unitsentinel.frontends.onnx.fitting import Cells
+from unitsentinel.frontends.onnx.sites import ModelSite, Where
 from unitsentinel.frontends.onnx.tensors import (
     MOST_COLUMNS,
     LostError,
@@ -22,19 +24,21 @@ from unitsentinel.frontends.onnx.tensors import (
     widened,
 )
 from unitsentinel.ir.values import Number, Op
-from unitsentinel.ir.values import Operand as Value
 
+_Kind = TypeVar("_Kind")
 _MOST_SHOWN = 16
 """Operands that are named beside a bare number."""
 _MOST_PAIRS = 2**15
 """Cells of an outer product that are worked out one by one."""
 
 
-class Call:
+class NodeCall:
+    """A node with its input tensors. `schema` is None for an unknown operator or an output."""
+
     def __init__(
         self,
         node: onnx.NodeProto,
-        schema: Any,
+        schema: OpSchema | None,
         inputs: list[Tensor | None],
         where: Where,
         cells: Cells,
@@ -43,7 +47,7 @@ class Call:
         self.node, self.schema, self.inputs, self.where = node, schema, inputs, where
         self.cells, self.budget = cells, budget
         self.shapes: list[Shape | None] = [None] * len(node.output)
-        """Those of the outputs, as the schema infers them."""
+        """The shapes of the outputs, as the schema infers them."""
         self.operands = [it for it in inputs if it is not None]
         self._labels = tuple(map(str, filter(None, node.input)))
         self._names = dict(zip(inputs[::-1], map(str, node.input[::-1]), strict=True))
@@ -59,34 +63,55 @@ class Call:
         return self.shapes[0]
 
     def input(self, name: str) -> Tensor | None:
-        pairs = zip(self.schema.inputs, self.inputs, strict=False)
+        pairs = zip(self.schema.inputs if self.schema else [], self.inputs, strict=False)
         return next((tensor for formal, tensor in pairs if formal.name == name), None)
 
-    def setting(self, name: str, default: Any = None) -> Any:
-        """An attribute, or the constant input that took its place in a later opset."""
+    def setting(self, name: str, default: object = None) -> object:
+        """Return an attribute, or the constant input that took its place in a later opset."""
         if (tensor := self.input(name)) is not None:
             if not tensor.is_constant:
                 raise LostError
             return tensor.spread().tolist()
-        found = [it for it in self.node.attribute if it.name == name]
-        if not found and name in (formals := self.schema.attributes):
-            found = [it for it in [formals[name].default_value] if it.type]
-        return onnx.helper.get_attribute_value(found[0]) if found else default
+        given = [it for it in self.node.attribute if it.name == name]
+        if not given and self.schema and name in (formals := self.schema.attributes):
+            given = [it for it in [formals[name].default_value] if it.type]
+        return onnx.helper.get_attribute_value(given[0]) if given else default
+
+    def integer(self, name: str, default: int | None = None) -> int:
+        """Return a setting that is one integer. Without a default, it must be there."""
+        return _checked(self.setting(name, default), int)
+
+    def integers(self, name: str) -> list[int]:
+        """Return a setting that is a list of integers, which is empty if it is left out."""
+        return [_checked(it, int) for it in _checked(self.setting(name) or [], list)]
+
+    def real(self, name: str) -> float:
+        return _checked(self.setting(name), float)
+
+    def reals(self, name: str) -> list[float]:
+        """Return a setting that is a list of numbers, which is empty if it is left out."""
+        return [float(it) for it in _checked(self.setting(name) or [], list)]
+
+    def text(self, name: str, default: bytes | None = None) -> bytes:
+        return _checked(self.setting(name, default), bytes)
+
+    def graph(self, name: str) -> onnx.GraphProto:
+        return _checked(self.setting(name), onnx.GraphProto)
 
     def numbers(self, name: str) -> Tensor | None:
-        """Likewise, as a tensor that need not be constant."""
-        if (tensor := self.input(name)) is not None or (found := self.setting(name)) is None:
+        """Return an attribute or an input as a tensor, which need not be constant."""
+        if (tensor := self.input(name)) is not None or (setting := self.setting(name)) is None:
             return tensor
-        grid = np.array(found, np.float32)
+        grid = np.array(setting, np.float32)
         return Tensor(grid, grid.shape)
 
-    def site(self, cells: Sequence[Value] = (), tensors: Sequence[Tensor] = ()) -> At:
+    def site(self, cells: Sequence[Cell] = (), tensors: Sequence[Tensor] = ()) -> ModelSite:
         names = [self._name(it) for it in tensors] or [self._name(it) for it in self.inputs[:1]]
         labels = tuple(_label(it, names[min(at, len(names) - 1)]) for at, it in enumerate(cells))
-        return At(self.where, labels or self._labels, (*cells,))
+        return ModelSite(self.where, labels or self._labels, (*cells,))
 
     def grid(self, tensor: Tensor) -> np.ndarray:
-        """Its cells, with a bare number for each of a constant's."""
+        """Return a tensor's cells, with a bare number for each entry of a constant."""
         if not tensor.is_constant:
             return tensor.grid
         if tensor.is_size:
@@ -95,16 +120,16 @@ class Call:
             return grid_of([WEIGHTS], (1,) * len(tensor.sizes))
         grid = narrowed(tensor.grid)
         self.budget.spend(grid.size)
-        made = {it: self._number(tensor, it) for it in set(grid.flat) if it == it}
-        return grid_of([made.get(it) or Number(math.nan) for it in grid.flat], grid.shape)
+        numbers = {it: self._number(tensor, it) for it in set(grid.flat) if it == it}
+        return grid_of([numbers.get(it) or Number(math.nan) for it in grid.flat], grid.shape)
 
-    def flat(self, tensors: Iterable[Tensor]) -> list[Value]:
-        """The distinct cells of all that are not constant."""
+    def flat(self, tensors: Iterable[Tensor]) -> list[Cell]:
+        """Return the distinct cells of those tensors that are not constant."""
         grids = [it.grid for it in tensors if not it.is_constant]
         self.budget.spend(sum(it.size for it in grids))
         return distinct(cell for it in grids for cell in it.flat)
 
-    def each(self, operation: Callable[..., Value], *tensors: Tensor) -> Tensor:
+    def each(self, operation: Callable[..., Cell], *tensors: Tensor) -> Tensor:
         """Broadcast, and apply `operation(site, *cells)` once to each column."""
         grids = list(map(self.grid, tensors))
         for at, tensor in enumerate(tensors):
@@ -122,9 +147,12 @@ class Call:
         return self.each(lambda site, a, b: self.cells.binary(operation, a, b, site), left, right)
 
     def joined(
-        self, tensor: Tensor, axes: Iterable[int] | None, join: Callable[[At, list[Value]], Value]
+        self,
+        tensor: Tensor,
+        axes: Iterable[int] | None,
+        join: Callable[[ModelSite, list[Cell]], Cell],
     ) -> Tensor:
-        """One cell for all along the axes, which it keeps. `join` gets them in order."""
+        """Join the cells along the axes into one, and keep the axes. `join` gets them in order."""
         grid = self.grid(tensor)
         if axes is None or grid.size == 1:
             along = list(range(grid.ndim))
@@ -141,7 +169,7 @@ class Call:
         return Tensor(grid_of([results[it] for it in rows], shape), tensor.shape)
 
     def mixed(self, tensor: Tensor, axes: Iterable[int] | None = None) -> Tensor:
-        """For an operation that loses track of columns, which is no matter if they agree."""
+        """Merge the columns along the axes, for an operation that loses track of them."""
         doubt = "columns of different units are mixed in a way that is not followed"
         return self.joined(tensor, axes, lambda site, row: self.cells.either(row, site, doubt))
 
@@ -157,7 +185,9 @@ class Call:
         if tensor not in shown:
             labels.append(str(Number(value)))
         at = [*shown, tensor].index(tensor)
-        return Number.of(value, At(self.where, tuple(labels), (), at, tensor.name), tolerance)
+        return Number.of(
+            value, ModelSite(self.where, tuple(labels), (), at, tensor.name), tolerance
+        )
 
 
 def broadcast(tensors: Sequence[Tensor]) -> Shape | None:
@@ -170,7 +200,14 @@ def broadcast(tensors: Sequence[Tensor]) -> Shape | None:
     return tuple(min(it, default=1) for it in sizes)
 
 
-def _label(cell: Value, name: str) -> str:
+def _checked(setting: object, kind: type[_Kind]) -> _Kind:
+    """Return a setting of this type. Any other raises, which leaves the node without a rule."""
+    if not isinstance(setting, kind):
+        raise TypeError(f"expected {kind.__name__}, not {type(setting).__name__}")
+    return setting
+
+
+def _label(cell: Cell, name: str) -> str:
     if isinstance(cell, Number) and cell.value is not None:
         return str(cell)
     return cell.name if isinstance(cell, Op) and cell.name else name

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import attrs
 import onnx
@@ -32,6 +32,10 @@ Declared: TypeAlias = Unit | tuple[Unit | None, ...]
 """One unit for a whole tensor, or one for each position of its last axis."""
 
 
+_Shapes: TypeAlias = dict[str, list[int | None] | None]
+"""The declared shape of each tensor, by name."""
+
+
 @attrs.frozen
 class Declarations:
     origin: str | None
@@ -40,21 +44,21 @@ class Declarations:
     constants: Mapping[str, Declared] = attrs.Factory(dict)
     outputs: Mapping[str, Declared] = attrs.Factory(dict)
 
-    def to_dict(self) -> dict[str, Any]:
-        sections = {key: getattr(self, key).items() for key in SECTIONS}
-        return {"schema": SCHEMA} | {
-            key: {name: _written(it) for name, it in items} for key, items in sections.items()
-        }
+    def to_dict(self) -> dict[str, object]:
+        document: dict[str, object] = {"schema": SCHEMA}
+        for key, section in zip(SECTIONS, (self.inputs, self.constants, self.outputs), strict=True):
+            document[key] = {name: _written(it) for name, it in section.items()}
+        return document
 
 
-def _written(declared: Declared | None) -> Any:
+def _written(declared: Declared) -> str | list[str | None]:
     if isinstance(declared, tuple):
-        return list(map(_written, declared))
-    return declared and declared.text
+        return [it.text if it else None for it in declared]
+    return declared.text
 
 
 def declarations(model: ModelFile, given: object, registry: Registry) -> Declarations:
-    """Those given, as a mapping or a path; else those beside the model; else those in it."""
+    """Read the units given as a mapping or a path, or else those beside or in the model."""
     if given is None and model.path and os.path.lexists(units_path(model.path)):
         given = units_path(model.path)
     embedded = [it.value for it in model.proto.metadata_props if it.key == METADATA_KEY]
@@ -73,7 +77,9 @@ def declarations(model: ModelFile, given: object, registry: Registry) -> Declara
         raise GraphError(f"{origin}: {error}") from None
 
 
-def _sections(document: object, model: onnx.ModelProto, registry: Registry) -> dict[str, Any]:
+def _sections(
+    document: object, model: onnx.ModelProto, registry: Registry
+) -> dict[str, dict[str, Declared]]:
     sections, names = dict[str, dict[str, Declared]](), _names(model.graph)
     for written, content in _mapping(document, "top level").items():
         if (key := str(written).strip().lower()) == "schema":
@@ -84,16 +90,16 @@ def _sections(document: object, model: onnx.ModelProto, registry: Registry) -> d
             raise DocumentError(
                 f"unknown or repeated field {quote(written)}; there are {', '.join(SECTIONS)}"
             )
-        sections[key] = found = {}
+        sections[key] = section = {}
         for name, spec in _mapping({} if content is None else content, key).items():
-            if name not in names[key]:
+            if not isinstance(name, str) or name not in names[key]:
                 raise DocumentError(_lacking(key, name, names, model))
             if declared := _declared(spec, f"{key}.{name}", names[key][name], registry):
-                found[name] = declared
+                section[name] = declared
     return sections
 
 
-def _mapping(item: object, place: str) -> Mapping[Any, Any]:
+def _mapping(item: object, place: str) -> Mapping[object, object]:
     return item if isinstance(item, Mapping) else expect(item, dict, place)
 
 
@@ -122,16 +128,16 @@ def _unit(spec: object, place: str, registry: Registry) -> Unit | None:
 
 
 def shape_of(value: onnx.ValueInfoProto) -> list[int | None] | None:
-    """As declared. None stands for a size, or a whole shape, that is left open."""
+    """Return the declared shape. None stands for a size, or a whole shape, that is left open."""
     tensor = value.type.tensor_type
     if not tensor.HasField("shape"):
         return None
     return [it.dim_value if it.dim_value > 0 else None for it in tensor.shape.dim]
 
 
-def _names(graph: onnx.GraphProto) -> dict[str, dict[str, Any]]:
-    """What each section may name, with its shape."""
-    constants: dict[str, Any] = {it.name: list(it.dims) for it in graph.initializer}
+def _names(graph: onnx.GraphProto) -> dict[str, _Shapes]:
+    """Return the tensors that each section may name, with their shapes."""
+    constants: _Shapes = {it.name: list(it.dims) for it in graph.initializer}
     for node in graph.node:
         if node.op_type == "Constant":
             constants.update(dict.fromkeys(node.output))
@@ -142,7 +148,7 @@ def _names(graph: onnx.GraphProto) -> dict[str, dict[str, Any]]:
     return dict(zip(SECTIONS, (inputs, constants, outputs), strict=True))
 
 
-def _lacking(key: str, name: object, names: dict[str, Any], model: onnx.ModelProto) -> str:
+def _lacking(key: str, name: object, names: dict[str, _Shapes], model: onnx.ModelProto) -> str:
     message = f"{key}: the model has no {key[:-1]} {quote(name)}"
     if other := next((it for it in SECTIONS if name in names[it]), None):
         return f"{message}; list it under {other!r}"
@@ -151,7 +157,7 @@ def _lacking(key: str, name: object, names: dict[str, Any], model: onnx.ModelPro
     if close := close or difflib.get_close_matches(str(name)[:100], known[:1000], 1, 0.8):
         message += f"; did you mean {quote(close[0])}?"
     elif known:
-        more = ", …" * (len(known) > _MOST_LISTED)
+        more = ", …" if len(known) > _MOST_LISTED else ""
         message += f"; it has {', '.join(map(quote, known[:_MOST_LISTED]))}{more}"
     if key == "constants" and model.producer_name == "pytorch":
         message += (
@@ -162,7 +168,7 @@ def _lacking(key: str, name: object, names: dict[str, Any], model: onnx.ModelPro
 
 
 def template(model: ModelFile) -> bytes:
-    """A units file with a blank for each input, output and named single number."""
+    """Return a units file with a blank for each input, output and named single number."""
     graph = model.proto.graph
     names = _names(graph)
     numbers = [
@@ -189,7 +195,7 @@ def _blank(shape: list[int | None] | None) -> list[None] | None:
 
 
 def embedded(model: ModelFile, units: Declarations) -> bytes:
-    """A copy of the model that holds the units."""
+    """Return the bytes of a copy of the model that holds the units."""
     copy = onnx.ModelProto()
     copy.CopyFrom(model.proto)
     kept = [it for it in model.proto.metadata_props if it.key != METADATA_KEY]

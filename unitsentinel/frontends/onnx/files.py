@@ -5,7 +5,6 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 import attrs
 import numpy as np
@@ -28,13 +27,13 @@ class ModelFile:
         return str(self.path or "the model")
 
     def data_files(self) -> dict[str, Path]:
-        """Where each location of external data is. One outside the model's folder is refused."""
+        """Return the file of each piece of external data. It must be in the model's folder."""
         tensors = filter(onnx.external_data_helper.uses_external_data, tensors_of(self.proto))
         locations = {_entries(it).get("location", "") for it in tensors}
         return {it: self._data_file(it) for it in sorted(locations, key=str)}
 
     def array(self, tensor: onnx.TensorProto) -> np.ndarray:
-        """The tensor's values. Of external data, only the bytes that it needs are read."""
+        """Return a tensor's values. Of external data, only the bytes that it needs are read."""
         try:
             if onnx.external_data_helper.uses_external_data(tensor):
                 tensor = onnx.TensorProto(
@@ -70,7 +69,7 @@ class ModelFile:
 
 
 def read_model(model: object) -> ModelFile:
-    """From a path, or a `ModelProto`. A link is followed, as model caches are made of links."""
+    """Read a path or a `ModelProto`. A link is followed, as model caches are made of links."""
     if isinstance(model, onnx.ModelProto):
         path, data = None, model.SerializeToString(deterministic=True)
     elif isinstance(model, str | os.PathLike):
@@ -79,22 +78,23 @@ def read_model(model: object) -> ModelFile:
     else:
         raise GraphError(f"expected an ONNX model or its path, not {type(model).__name__}")
     try:
-        found = ModelFile(onnx.ModelProto.FromString(data), path)
+        file = ModelFile(onnx.ModelProto.FromString(data), path)
     except DecodeError:
         raise GraphError(f"{path or 'the model'}: not an ONNX model, or a damaged one") from None
-    if not (found.proto.graph.output and found.proto.opset_import):
-        raise GraphError(f"{found}: not an ONNX model, or a damaged one: no outputs, or no opset")
-    found.data_files()
-    return found
+    if not (file.proto.graph.output and file.proto.opset_import):
+        raise GraphError(f"{file}: not an ONNX model, or a damaged one: no outputs, or no opset")
+    file.data_files()
+    return file
 
 
 def tensors_of(model: onnx.ModelProto) -> Iterator[onnx.TensorProto]:
-    graphs: list[Any] = [model.graph, *model.functions]
+    graphs: list[onnx.GraphProto | onnx.FunctionProto] = [model.graph, *model.functions]
     while graphs:
         graph = graphs.pop()
-        yield from getattr(graph, "initializer", ())
-        for sparse in getattr(graph, "sparse_initializer", ()):
-            yield from (sparse.values, sparse.indices)
+        if isinstance(graph, onnx.GraphProto):
+            yield from graph.initializer
+            for sparse in graph.sparse_initializer:
+                yield from (sparse.values, sparse.indices)
         for node in graph.node:
             for attribute in node.attribute:
                 if attribute.type == attribute.TENSOR:
@@ -104,7 +104,7 @@ def tensors_of(model: onnx.ModelProto) -> Iterator[onnx.TensorProto]:
 
 
 def node_count(model: onnx.ModelProto, depth: int) -> int:
-    """With a local function's nodes at each call of it, down to this depth."""
+    """Count the nodes, with those of a local function at each call, down to this depth."""
     bodies = {(it.domain, it.name, it.overload): it.node for it in model.functions}
 
     @functools.cache

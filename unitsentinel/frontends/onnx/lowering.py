@@ -3,8 +3,7 @@
 import contextlib
 import functools
 from collections import ChainMap
-from collections.abc import Iterable, Mapping, MutableMapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
 
 import numpy as np
 import onnx
@@ -13,13 +12,15 @@ from unitsentinel.base.budgets import Budget, UndecidedError
 from unitsentinel.base.errors import GraphError, UnitSentinelError, quote
 from unitsentinel.base.spans import Place
 from unitsentinel.frontends.onnx import ports, schemas
-from unitsentinel.frontends.onnx.calls import Call
+from unitsentinel.frontends.onnx.calls import NodeCall
+from unitsentinel.frontends.onnx.cells import WEIGHTS, Cell
 from unitsentinel.frontends.onnx.declarations import Declarations
 from unitsentinel.frontends.onnx.files import ModelFile, node_count
-from unitsentinel.frontends.onnx.fitting import WEIGHTS, Cells
+from unitsentinel.frontends.onnx.fitting import Cells
 from unitsentinel.frontends.onnx.rules import movement
 from unitsentinel.frontends.onnx.rules.table import NEWEST, RULES
-from unitsentinel.frontends.onnx.sites import At, Where
+from unitsentinel.frontends.onnx.schemas import TensorType
+from unitsentinel.frontends.onnx.sites import ModelSite, Where
 from unitsentinel.frontends.onnx.tensors import MOST_COLUMNS, LostError, Tensor, narrowed
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.values import Number, Op, Unknown
@@ -27,16 +28,17 @@ from unitsentinel.ir.values import Number, Op, Unknown
 MOST_NODES = 200_000
 MOST_DEPTH = 32
 
-Scope = MutableMapping[str, Tensor]
+Bindings = MutableMapping[str, Tensor]
+"""The tensors that a graph's nodes can refer to, by name."""
 
 
 class Lowering:
-    """Fills the draft on construction."""
+    """Turns a model's nodes into ops of the draft, which it does as it is constructed."""
 
     def __init__(self, model: ModelFile, units: Declarations, draft: Draft, budget: Budget) -> None:
         self._model, self._units, self._budget = model, units, budget
         self.cells = Cells(draft)
-        self.sites: dict[Place, At] = {}
+        self.sites: dict[Place, ModelSite] = {}
         self.unruled: list[Op] = []
         self._count, self._depth = 0, 0
         self._plain: dict[str, Tensor] = {}
@@ -53,11 +55,11 @@ class Lowering:
         self._walk(graph.node, scope)
         for value in graph.output:
             where = self._port(value.name)
-            call = Call(onnx.NodeProto(), None, [], where, self.cells, budget)
-            tensor = self._found(scope, value.name, where)
+            call = NodeCall(onnx.NodeProto(), None, [], where, self.cells, budget)
+            tensor = self._look_up(scope, value.name, where)
             ports.output(call, tensor, value, units)
-        for step in draft.ops:
-            step.optional = step.operation is not None or step.unit is None
+        for op in draft.ops:
+            op.optional = op.operation is not None or op.unit is None
 
     def _limit_nodes(self, count: int) -> None:
         if count > MOST_NODES:
@@ -66,7 +68,7 @@ class Lowering:
     def _port(self, name: str) -> Where:
         return Where(str(self._model), 1, str(name), sites=self.sites)
 
-    def _constants(self, graph: onnx.GraphProto, scope: Scope) -> None:
+    def _constants(self, graph: onnx.GraphProto, scope: Bindings) -> None:
         for sparse in graph.sparse_initializer:
             scope[sparse.values.name] = Tensor.of(WEIGHTS, sparse.dims)
         for proto in graph.initializer:
@@ -83,21 +85,21 @@ class Lowering:
         tensor.element_type = proto.data_type
         return tensor
 
-    def _bind(self, scope: Scope, name: str, tensor: Tensor) -> None:
+    def _bind(self, scope: Bindings, name: str, tensor: Tensor) -> None:
         if not self._depth and (declared := self._units.constants.get(name)):
             self._plain[name] = tensor
             where = self._port(name)
             tensor = ports.constant(self.cells.draft, tensor, declared, where, self._units)
         scope[name] = tensor
 
-    def _found(self, scope: Scope, name: str, where: Where) -> Tensor:
+    def _look_up(self, scope: Bindings, name: str, where: Where) -> Tensor:
         if name not in scope:
             raise GraphError(
                 f"{self._model}: {where}: damaged: nothing before it gives {quote(name)}"
             )
         return scope[name]
 
-    def _walk(self, nodes: Iterable[onnx.NodeProto], scope: Scope) -> None:
+    def _walk(self, nodes: Iterable[onnx.NodeProto], scope: Bindings) -> None:
         for node in nodes:
             self._count += 1
             self._budget.spend(16)
@@ -109,18 +111,18 @@ class Lowering:
             )
             outputs = self._outputs(node, scope, where)
             for name, tensor in zip(node.output, outputs, strict=False):
-                if name in getattr(scope, "maps", [scope])[0]:
+                if name in (scope.maps[0] if isinstance(scope, ChainMap) else scope):
                     raise GraphError(f"{self._model}: {where}: damaged: {quote(name)} is set twice")
                 if name:
                     self._bind(scope, name, tensor)
 
-    def _outputs(self, node: onnx.NodeProto, scope: Scope, where: Where) -> list[Tensor]:
-        inputs = [self._found(scope, it, where) if it else None for it in node.input]
+    def _outputs(self, node: onnx.NodeProto, scope: Bindings, where: Where) -> list[Tensor]:
+        inputs = [self._look_up(scope, it, where) if it else None for it in node.input]
         domain = schemas.domain_of(node.domain)
         if function := self._functions.get((node.domain, node.op_type, node.overload)):
             return self._inlined(node, function, inputs)
         schema = schemas.schema_of(node, self._opsets)
-        call = Call(node, schema, inputs, where, self.cells, self._budget)
+        call = NodeCall(node, schema, inputs, where, self.cells, self._budget)
         if schema is None:
             return self._unruled(call, scope)
         if schema.name == "Constant":
@@ -139,13 +141,13 @@ class Lowering:
         if rule and schema.since_version <= NEWEST[domain] and "broadcast" not in schema.attributes:
             # Settings that do not fit the shapes make numpy raise, and leave the node unknown.
             with contextlib.suppress(LostError), self._misfits():
-                found = rule(call)
-                tensors = found if isinstance(found, list) else [found]
+                result = rule(call)
+                tensors = result if isinstance(result, list) else [result]
                 return [_settled(call, *pair) for pair in zip(tensors, types, strict=True)]
         return self._unruled(call, scope, types)
 
     @contextlib.contextmanager
-    def _misfits(self) -> Any:
+    def _misfits(self) -> Iterator[None]:
         try:
             yield
         except UnitSentinelError:
@@ -154,14 +156,17 @@ class Lowering:
             raise LostError from error
 
     def _is_merged(self, node: onnx.NodeProto) -> bool:
-        """The legacy exporter stores equal buffers once, and names each other one by a copy."""
+        """Return whether an `Identity` gives a second name to a declared constant.
+
+        torch's legacy exporter stores equal buffers once, and names each of the others by a copy.
+        """
         is_copy = self._model.proto.producer_name == "pytorch" and str(node.name).startswith(
             "Identity_"
         )
         is_named = is_copy or not self._units.constants.keys().isdisjoint(node.output)
         return not self._depth and is_named and node.input[0] in self._plain
 
-    def _constant(self, call: Call) -> Tensor:
+    def _constant(self, call: NodeCall) -> Tensor:
         if len(call.node.attribute) != 1:
             raise GraphError(f"{self._model}: {call.where}: damaged: a constant has one value")
         (attribute,) = call.node.attribute
@@ -169,12 +174,14 @@ class Lowering:
             return self._stored(attribute.t, call.where.output)
         if attribute.type in (attribute.FLOAT, attribute.FLOATS, attribute.INT, attribute.INTS):
             is_float = attribute.type in (attribute.FLOAT, attribute.FLOATS)
-            grid = np.array(call.setting(attribute.name), np.float32 if is_float else np.int64)
+            grid = np.array(
+                onnx.helper.get_attribute_value(attribute), np.float32 if is_float else np.int64
+            )
             return self._stored(onnx.numpy_helper.from_array(grid), call.where.output)
         return Tensor.of(WEIGHTS)
 
     @contextlib.contextmanager
-    def _nested(self) -> Any:
+    def _nested(self) -> Iterator[None]:
         if self._depth == MOST_DEPTH:
             raise UndecidedError("nesting", f"its graphs are nested more than {MOST_DEPTH} deep")
         self._depth += 1
@@ -191,36 +198,36 @@ class Lowering:
         with self._nested():
             self._walk((_bound(it, given, omitted) for it in function.node), scope)
         self._opsets = outer
-        return [self._found(scope, it, self._port(function.name)) for it in function.output]
+        return [self._look_up(scope, it, self._port(function.name)) for it in function.output]
 
-    def _branches(self, call: Call, scope: Scope) -> list[Tensor]:
-        """Both are checked, and must agree."""
+    def _branches(self, call: NodeCall, scope: Bindings) -> list[Tensor]:
+        """Follow both branches of an `If`, whose results must agree."""
         sides = []
-        for graph in map(call.setting, ("then_branch", "else_branch")):
+        for graph in map(call.graph, ("then_branch", "else_branch")):
             inner = ChainMap[str, Tensor]({}, scope)
             with self._nested():
                 self._constants(graph, inner)
                 self._walk(graph.node, inner)
-            sides.append([self._found(inner, it.name, call.where) for it in graph.output])
+            sides.append([self._look_up(inner, it.name, call.where) for it in graph.output])
         for cell in call.flat([call.first]):
             self.cells.control(cell, call.site())
         return [_either(call, *pair) for pair in zip(*sides, strict=False)]
 
-    def _unruled(self, call: Call, scope: Scope, types: Any = ()) -> list[Tensor]:
-        """Plain numbers give plain numbers. Anything else makes the step unknown, later."""
+    def _unruled(
+        self, call: NodeCall, scope: Bindings, types: Sequence[TensorType] = ()
+    ) -> list[Tensor]:
+        """Follow a node with no rule. It is unknown if a unit reaches it, and else plain."""
         given = [*call.operands, *(scope[it] for it in _captured(call.node) if it in scope)]
         cells, site = call.flat(given), call.site()
         terms = [self.cells.plain(it, site) for it in cells]
-        steps = tuple(
-            self.cells.draft.term(it, site) for it in terms if isinstance(it, Op | Unknown)
-        )
+        ops = tuple(self.cells.draft.term(it, site) for it in terms if isinstance(it, Op | Unknown))
         name = ".".join(filter(None, (str(call.node.domain), call.where.operator))) or "?"
         has_weights = WEIGHTS in cells or any(
             it.is_constant and it.size > 1 and not it.is_size for it in given
         )
-        cell: Any = WEIGHTS if has_weights else Number(None)
-        if steps:
-            cell = self.cells.draft.op("function", steps, site, name)
+        cell: Cell = WEIGHTS if has_weights else Number(None)
+        if ops:
+            cell = self.cells.draft.op("function", ops, site, name)
             is_known = (schemas.domain_of(call.node.domain), call.node.op_type) in RULES
             fault = "is not followed with these settings" if is_known else "has no rule"
             self.cells.provisional[cell] = f"`{name}` {fault}, and a unit reaches it"
@@ -229,37 +236,37 @@ class Lowering:
         return [_settled(call, Tensor.of(cell), it) for it in types or blanks]
 
 
-def _settled(call: Call, tensor: Tensor, inferred: tuple[int, Any]) -> Tensor:
-    """With its type and shape, and no more cells than it needs."""
+def _settled(call: NodeCall, tensor: Tensor, inferred: TensorType) -> Tensor:
+    """Return the tensor with its inferred type and shape, and no more cells than it needs."""
     element_type, shape = inferred
     if tensor.parts is not None or (tensor.is_constant and tensor.element_type):
         return tensor
     grid = tensor.grid if tensor.is_constant else narrowed(tensor.grid)
     shape = tensor.shape if tensor.shape is not None else shape
-    made = tensor.like(grid, shape)
+    settled = tensor.like(grid, shape)
     if (
         shape
         and grid.size > 1
-        and any(a not in (1, b) for a, b in zip(made.grid.shape, shape, strict=True))
+        and any(a not in (1, b) for a, b in zip(settled.grid.shape, shape, strict=True))
     ):
         raise LostError
-    if wide := [at for at, it in enumerate(made.grid.shape) if it > MOST_COLUMNS]:
-        made = made if made.is_constant else call.mixed(made, wide)
-    made.element_type, made.quantized = element_type or tensor.element_type, tensor.quantized
-    return made
+    if wide := [at for at, it in enumerate(settled.grid.shape) if it > MOST_COLUMNS]:
+        settled = settled if settled.is_constant else call.mixed(settled, wide)
+    settled.element_type, settled.quantized = element_type or tensor.element_type, tensor.quantized
+    return settled
 
 
-def _either(call: Call, one: Tensor, other: Tensor) -> Tensor:
+def _either(call: NodeCall, one: Tensor, other: Tensor) -> Tensor:
     if one.shape is None or one.shape != other.shape:
-        found = Tensor.of(movement.lost(call, [one, other]).grid.item())
+        joined = Tensor.of(movement.lost(call, [one, other]).grid.item())
     else:
-        found = call.each(lambda site, *pair: call.cells.either(pair, site), one, other)
-    found.element_type = one.element_type
-    return found
+        joined = call.each(lambda site, *pair: call.cells.either(pair, site), one, other)
+    joined.element_type = one.element_type
+    return joined
 
 
 def _captured(node: onnx.NodeProto) -> Iterable[str]:
-    """The names that its graphs use, at any depth."""
+    """Return the names that the graphs within a node use, at any depth."""
     nodes, names = [node], dict[str, None]()
     while nodes:
         for attribute in nodes.pop().attribute:
@@ -273,23 +280,26 @@ def _captured(node: onnx.NodeProto) -> Iterable[str]:
 def _bound(
     node: onnx.NodeProto, given: Mapping[str, onnx.AttributeProto], omitted: set[str]
 ) -> onnx.NodeProto:
-    """A function's node, with the attributes and the omitted inputs of one call."""
-    made = onnx.NodeProto()
-    made.CopyFrom(node)
-    made.input[:] = ["" if it in omitted else it for it in node.input]
-    del made.attribute[:]
+    """Return a function's node with the attributes and the omitted inputs of one call."""
+    bound = onnx.NodeProto()
+    bound.CopyFrom(node)
+    bound.input[:] = ["" if it in omitted else it for it in node.input]
+    del bound.attribute[:]
     for attribute in node.attribute:
         if value := given.get(attribute.ref_attr_name) if attribute.ref_attr_name else attribute:
-            made.attribute.add().CopyFrom(value)
-            made.attribute[-1].name = attribute.name
+            bound.attribute.add().CopyFrom(value)
+            bound.attribute[-1].name = attribute.name
         if attribute.HasField("g"):
-            del made.attribute[-1].g.node[:]
-            made.attribute[-1].g.node.extend(_bound(it, given, omitted) for it in attribute.g.node)
-    return made
+            del bound.attribute[-1].g.node[:]
+            bound.attribute[-1].g.node.extend(_bound(it, given, omitted) for it in attribute.g.node)
+    return bound
 
 
 def _module(node: onnx.NodeProto) -> str:
-    """The legacy exporter puts the path in the node's name, and dynamo in its metadata."""
+    """Return the torch module that a node was exported from, or else an empty string.
+
+    The legacy exporter puts its path in the node's name, and dynamo puts it in the metadata.
+    """
     for entry in node.metadata_props:
         if entry.key == "namespace":
             return "".join(it.partition(":")[0] for it in str(entry.value).split("/")[-2:-1])

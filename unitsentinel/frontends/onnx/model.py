@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
@@ -11,7 +10,7 @@ from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.onnx.declarations import declarations
 from unitsentinel.frontends.onnx.files import ModelFile, read_model
 from unitsentinel.frontends.onnx.lowering import Lowering
-from unitsentinel.frontends.onnx.sites import At, Where
+from unitsentinel.frontends.onnx.sites import ModelSite, Where
 from unitsentinel.frontends.onnx.stored import Stored
 from unitsentinel.frontends.onnx.wording import ModelWording
 from unitsentinel.frontends.verdicts import judge_with_emission, undecided
@@ -31,26 +30,26 @@ class Model:
     def __init__(self, source: object, units: object, registry: Registry) -> None:
         self._stored, file = Stored.read(source)
         self._file: ModelFile | None = file
-        """Let go of after its first use."""
+        """The parsed model, which is released after its first use."""
         self._registry, self._units = registry, declarations(file, units, registry)
         self._results: dict[Limits, Result] = {}
         # scikit-learn's exporter names each graph at random.
         name = str(file.proto.graph.name)
         self._name = "model" if re.fullmatch("|[0-9a-f]{32}", name) else name
-        self.site = At(Where(str(file), 1, self._name))
+        self.site = ModelSite(Where(str(file), 1, self._name))
 
     def under(self, registry: Registry) -> "Model":
         if registry == self._registry:
             return self
         return Model(self._stored.source(), self._units.to_dict(), registry)
 
-    def digests(self) -> dict[str, Any]:
+    def digests(self) -> dict[str, object]:
         return self._stored.digests()
 
     def result(self, limits: Limits) -> Result:
         if limits not in self._results:
-            self._results[limits] = found = self.judged(limits)[0]
-            object.__setattr__(found.graph, "origin", self)
+            self._results[limits] = result = self.judged(limits)[0]
+            object.__setattr__(result.graph, "origin", self)
         return self._results[limits]
 
     @collector_paused()
@@ -74,12 +73,12 @@ class Model:
 
 
 def _after_open_inputs(draft: Draft) -> set[Op]:
-    """The ops that an undeclared input reaches, whose unit might be anything."""
-    found = set[Op]()
+    """Return the ops that an undeclared input reaches, whose unit might be anything."""
+    reached = set[Op]()
     for op in draft.ops:
-        if op.unit is None and (op.operation is None or not found.isdisjoint(op.operands)):
-            found.add(op)
-    return found
+        if op.unit is None and (op.operation is None or not reached.isdisjoint(op.operands)):
+            reached.add(op)
+    return reached
 
 
 def _provisional_in_conflict(
@@ -99,11 +98,11 @@ def _provisional_in_conflict(
 
 
 def _give_up(draft: Draft, ops: Iterable[Op], provisional: dict[Op, str]) -> None:
-    """One op may stand for columns of several units, so all that follows is unknown too."""
+    """Make the ops unknown, and all that follows, as one op may stand for several units."""
     cause = {it: (it.site, messages.VERBATIM(text=provisional[it])) for it in ops}
     for op in draft.ops if cause else ():
         earlier = next((cause[it] for it in op.operands if it in cause), None)
-        if op.operation not in GIVEN and (found := earlier or cause.get(op)):
-            op.site, op.note = cause[op] = found
+        if op.operation not in GIVEN and (blame := earlier or cause.get(op)):
+            op.site, op.note = cause[op] = blame
             op.operation, op.attribute, op.factor = "opaque", "unsupported-operation", None
             provisional.pop(op, None)

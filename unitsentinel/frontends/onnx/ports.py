@@ -5,10 +5,11 @@ import numpy as np
 import onnx
 
 from unitsentinel.base.errors import GraphError
-from unitsentinel.frontends.onnx.calls import Call
+from unitsentinel.frontends.onnx.calls import NodeCall
+from unitsentinel.frontends.onnx.cells import Cell
 from unitsentinel.frontends.onnx.declarations import Declarations, Declared, shape_of
 from unitsentinel.frontends.onnx.schemas import MOST_AXES
-from unitsentinel.frontends.onnx.sites import At, Where
+from unitsentinel.frontends.onnx.sites import ModelSite, Where
 from unitsentinel.frontends.onnx.tensors import (
     ANY,
     MOST_COLUMNS,
@@ -20,7 +21,6 @@ from unitsentinel.frontends.onnx.tensors import (
 from unitsentinel.graph.parts import DTYPES, MAX_AXES
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.values import Number, Op
-from unitsentinel.ir.values import Operand as Value
 from unitsentinel.units.unit import Unit
 
 _FLOATS = {1: "float32", 10: "float16", 11: "float64", 16: "bfloat16"}
@@ -29,7 +29,7 @@ _MOST_CHANNELS = 64
 
 
 def _form(value: onnx.ValueInfoProto, *, is_column: bool) -> tuple[str, tuple[int | str, ...]]:
-    """Its dtype and shape in the graph. Exporters name open axes as they like, so we do not."""
+    """Return a port's dtype and shape. Each open axis is `n`, as exporters name them freely."""
     code = value.type.tensor_type.elem_type
     name = (
         onnx.TensorProto.DataType.Name(code).lower()
@@ -44,16 +44,16 @@ def _form(value: onnx.ValueInfoProto, *, is_column: bool) -> tuple[str, tuple[in
 def input_(
     draft: Draft, value: onnx.ValueInfoProto, declared: Declared | None, where: Where
 ) -> Tensor:
-    """Integers, flags and text are plain unless they are declared."""
+    """Return the tensor of an input. Integers, flags and text are plain unless declared."""
     written, code = shape_of(value), value.type.tensor_type.elem_type
     shape = None if written is None or len(written) > MOST_AXES else [it or ANY for it in written]
     is_listed = isinstance(declared, tuple)
-    if is_listed and shape:
-        shape[-1] = len(declared)  # type: ignore[arg-type]
+    if isinstance(declared, tuple) and shape:
+        shape[-1] = len(declared)
     ops = []
     for name, unit in _named(where.name, declared):
         unit = unit or (draft.one if code and code not in _FLOATS else None)
-        ops.append(draft.input(name, unit, At(where, (name,))))
+        ops.append(draft.input(name, unit, ModelSite(where, (name,))))
         ops[-1].form = _form(value, is_column=is_listed)
     if (
         not is_listed
@@ -62,15 +62,15 @@ def input_(
     ):
         # Columns of one unit are still told apart, so that a comparison sees them swapped.
         ops = [_column(draft, ops[0], at) for at in range(shape[-1])]
-    tensor = Tensor(grid_of(ops, [len(ops)] * (len(ops) > 1)), shape)
+    tensor = Tensor(grid_of(ops, [len(ops)] if len(ops) > 1 else []), shape)
     tensor.element_type = code
     return tensor
 
 
 def _column(draft: Draft, whole: Op, at: int) -> Op:
-    made = draft.op("column", (whole,), whole.site, str(at))
-    made.name = f"{whole.name}[{at}]"
-    return made
+    column = draft.op("column", (whole,), whole.site, str(at))
+    column.name = f"{whole.name}[{at}]"
+    return column
 
 
 def _named(name: str, declared: Declared | None) -> list[tuple[str, Unit | None]]:
@@ -82,7 +82,7 @@ def _named(name: str, declared: Declared | None) -> list[tuple[str, Unit | None]
 def constant(
     draft: Draft, tensor: Tensor, declared: Declared, where: Where, units: Declarations
 ) -> Tensor:
-    """A comparison sees its numbers, unless it is a large matrix."""
+    """Return a constant with its declared unit. Its ops keep its numbers unless it is large."""
     named = _named(where.name, declared)
     if isinstance(declared, tuple) and len(named) != (width := (tensor.shape or [1])[-1]):
         raise _misfit(units, "constants", where, len(named), width)
@@ -100,15 +100,15 @@ def constant(
     for at, (text, column) in enumerate(zip(texts.flat, columns.flat, strict=True)):
         name, unit = named[column]
         name = f"{name}[{at}]" if texts.size > 1 and not named[1:] else name
-        ops.append(draft.constant(text, unit, At(where, (name,))))
+        ops.append(draft.constant(text, unit, ModelSite(where, (name,))))
         ops[-1].name = name
-    made = Tensor(grid_of(ops, texts.shape), tensor.shape)
-    made.element_type = tensor.element_type
-    return made
+    result = Tensor(grid_of(ops, texts.shape), tensor.shape)
+    result.element_type = tensor.element_type
+    return result
 
 
-def output(call: Call, tensor: Tensor, value: onnx.ValueInfoProto, units: Declarations) -> None:
-    """With no unit declared, each column that differs is an output of its own."""
+def output(call: NodeCall, tensor: Tensor, value: onnx.ValueInfoProto, units: Declarations) -> None:
+    """Add an output to the draft. With no declared unit, each distinct column is one output."""
     declared, where = units.outputs.get(value.name), call.where
     tensor = Tensor(call.grid(tensor), None) if tensor.parts is None else call.mixed(tensor)
     width = (tensor.grid.shape or [1])[-1]
@@ -129,24 +129,26 @@ def output(call: Call, tensor: Tensor, value: onnx.ValueInfoProto, units: Declar
         call.cells.draft.outputs.append(op)
 
 
-def _declared(call: Call, row: list[Value], name: str, unit: Unit | None) -> Op:
+def _declared(call: NodeCall, row: list[Cell], name: str, unit: Unit | None) -> Op:
     cells, draft = call.cells, call.cells.draft
     last = next((it.site for it in row if isinstance(it, Op) and it.operation), None)
     site = (
-        last if isinstance(last, At) and last.where.operator else At(call.where, (name,), (*row,))
+        last
+        if isinstance(last, ModelSite) and last.where.operator
+        else ModelSite(call.where, (name,), (*row,))
     )
     terms = [
-        cells.fitting(it, At(call.where, (name,)), unit) if unit else cells.plain(it, site)
+        cells.fitting(it, ModelSite(call.where, (name,)), unit) if unit else cells.plain(it, site)
         for it in dict.fromkeys(row)
     ]
-    found = cells.either(terms, site, None if unit else "it has values of different units")
-    if isinstance(found, Number):
-        found = draft.constant(str(found), unit or draft.one, site)
-    found = cells.controlled(found, site)
-    result = attrs.evolve(site, cells=(found,), index=None, is_result=True)
-    made = draft.op("identity", (draft.term(found, site),), result)
-    made.name, made.unit = name, unit
-    return made
+    value = cells.either(terms, site, None if unit else "it has values of different units")
+    if isinstance(value, Number):
+        value = draft.constant(str(value), unit or draft.one, site)
+    value = cells.controlled(value, site)
+    result = attrs.evolve(site, cells=(value,), index=None, is_result=True)
+    op = draft.op("identity", (draft.term(cells.plain(value, site), site),), result)
+    op.name, op.unit = name, unit
+    return op
 
 
 def _misfit(units: Declarations, section: str, where: Where, count: int, width: int) -> GraphError:

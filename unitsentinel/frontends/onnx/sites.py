@@ -7,7 +7,7 @@ import json
 import attrs
 
 from unitsentinel.base.spans import Place
-from unitsentinel.ir.values import Operand as Value
+from unitsentinel.frontends.onnx.cells import Cell
 
 _MOST_SHOWN = 6
 
@@ -22,7 +22,7 @@ class Where:
     operator: str = ""
     output: str = ""
     module: str = ""
-    sites: dict[Place, At] = attrs.Factory(dict)
+    sites: dict[Place, ModelSite] = attrs.Factory(dict)
     """The sites of the whole model whose place was asked for."""
 
     def __str__(self) -> str:
@@ -31,19 +31,19 @@ class Where:
 
 
 @attrs.frozen(eq=False)
-class At:
-    """One column's share of a node, or with `index` one of its operands."""
+class ModelSite:
+    """The site of one column's share of a node, or with `index`, of one of its operands."""
 
     where: Where
     labels: tuple[str, ...] = ()
-    cells: tuple[Value, ...] = ()
+    cells: tuple[Cell, ...] = ()
     index: int | None = None
     constant: str = ""
     """For a bare number, the name of the constant that holds it."""
     is_result: bool = False
     """Whether it stands for what the node gives, as where that is an output."""
 
-    def part(self, index: int) -> At | None:
+    def part(self, index: int) -> ModelSite | None:
         if self.is_result:
             return self
         is_shown = self.index is None and index < min(len(self.labels), _MOST_SHOWN)
@@ -61,7 +61,7 @@ class At:
     def place(self) -> Place:
         where, labels = self.where, self.labels[:_MOST_SHOWN]
         head = f"{where.output} = {where.operator}("
-        text = head + ", ".join(labels + ("…",) * (labels != self.labels)) + ")"
+        text = head + ", ".join(labels if labels == self.labels else (*labels, "…")) + ")"
         start, end = len(where.output) + 3, len(text)
         if self.is_result:
             start, end = 0, len(where.output)

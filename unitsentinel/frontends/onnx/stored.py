@@ -3,7 +3,6 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import Any
 
 import attrs
 
@@ -32,14 +31,14 @@ class Stored:
         return cls(paths[0] if paths else file, file.path, data, stamps), file
 
     def source(self) -> object:
-        """What gives the same model again."""
+        """Return a path or a proto from which the same model can be read again."""
         self._require_unchanged()
         if isinstance(self._file, ModelFile):
             return self._file.proto
         is_same = self._written and self._written.absolute() == self._file
         return self._written if is_same else self._file
 
-    def digests(self) -> dict[str, Any]:
+    def digests(self) -> dict[str, object]:
         if isinstance(self._file, Path):
             digest = _digest(self._file)
         else:

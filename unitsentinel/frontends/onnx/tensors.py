@@ -2,13 +2,13 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
+from unitsentinel.frontends.onnx.cells import Cell
 from unitsentinel.ir.values import DOUBLE, SINGLE
-from unitsentinel.ir.values import Operand as Value
 
 MOST_COLUMNS = 10_000
 """Positions along one axis that may have values of their own."""
@@ -21,6 +21,7 @@ no reshape fits it by chance, and even half of it is too wide to have columns.""
 
 Shape: TypeAlias = tuple[int, ...]
 
+_Item = TypeVar("_Item", bound=Hashable)
 _TOLERANCES = {"float32": SINGLE, "float16": 2.0**-11, "bfloat16": 2.0**-8}
 
 
@@ -29,9 +30,9 @@ class LostError(Exception):
 
 
 class Tensor:
-    """Its grid has its axes, but is one cell wide along any where nothing varies.
+    """A tensor as a grid that has its axes, but is one cell wide where nothing varies.
 
-    A constant's grid holds its numbers, and is read on first use. Any other holds a draft's values.
+    A constant's grid holds its numbers, and is read on first use. Any other holds cells.
     Where the shape is not known, the grid lines up with the last axes.
     """
 
@@ -55,7 +56,7 @@ class Tensor:
         """The inputs of the `QuantizeLinear` that gave it."""
 
     @classmethod
-    def of(cls, cell: Value, shape: Sequence[int] | None = None) -> "Tensor":
+    def of(cls, cell: Cell, shape: Sequence[int] | None = None) -> "Tensor":
         return cls(grid_of([cell], ()), shape)
 
     @property
@@ -75,7 +76,7 @@ class Tensor:
 
     @property
     def size(self) -> int:
-        """That of its grid, found without reading a constant."""
+        """The number of entries in its grid, which is found without reading a constant."""
         grid = self._grid
         return grid.size if isinstance(grid, np.ndarray) else math.prod(self.shape or ())
 
@@ -88,18 +89,20 @@ class Tensor:
     def axis(self, axis: int) -> int:
         return range(len(self.sizes))[axis]
 
-    def like(self, grid: Any, shape: Sequence[int] | None = None) -> "Tensor":
+    def like(
+        self, grid: np.ndarray | np.generic | Cell, shape: Sequence[int] | None = None
+    ) -> "Tensor":
         grid = grid if isinstance(grid, np.ndarray) else np.asarray(grid, self.grid.dtype)
         return Tensor(grid, shape, name=self.name, is_size=self.is_size)
 
     def retyped(self, element_type: int) -> "Tensor":
-        """The same numbers, which stay unread if they are."""
-        made = copy.copy(self)
-        made.element_type = element_type
-        return made
+        """Return the same numbers in another type, without reading them."""
+        tensor = copy.copy(self)
+        tensor.element_type = element_type
+        return tensor
 
     def spread(self, axes: Iterable[int] | None = None) -> np.ndarray:
-        """The grid at full width along these axes, or along all."""
+        """Return the grid at full width along these axes, or along all."""
         shape = list(self.sizes if axes is None else self.grid.shape)
         for axis in axes or ():
             shape[axis] = self.sizes[axis]
@@ -112,7 +115,7 @@ def widened(grid: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     return np.broadcast_to(grid, shape)
 
 
-def grid_of(cells: Sequence[Value], shape: Sequence[int]) -> np.ndarray:
+def grid_of(cells: Sequence[Cell | str], shape: Sequence[int]) -> np.ndarray:
     return np.fromiter(cells, object, len(cells)).reshape(shape)
 
 
@@ -121,19 +124,19 @@ def aligned(grid: np.ndarray, rank: int) -> np.ndarray:
 
 
 def narrowed(grid: np.ndarray) -> np.ndarray:
-    """One cell wide along each axis where nothing varies."""
+    """Return the grid, one cell wide along each axis where nothing varies."""
     for axis, size in enumerate(grid.shape):
         if size > 1 and (grid == (first := grid.take([0], axis))).all():
             grid = first
     return grid
 
 
-def distinct(cells: Iterable[Value]) -> list[Value]:
-    return list(dict.fromkeys(cells))
+def distinct(items: Iterable[_Item]) -> list[_Item]:
+    return list(dict.fromkeys(items))
 
 
 def as_written(number: np.generic) -> tuple[float, float]:
-    """The shortest decimal that gives this number in its type, and how far it may be off."""
+    """Return the shortest decimal that gives this number in its type, and its tolerance."""
     name = number.dtype.name
     if name == "float64" and 1e-30 < abs(float(number)) < 1e30:
         single = np.float32(number)

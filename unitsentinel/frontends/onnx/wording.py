@@ -11,12 +11,12 @@ from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.findings import Finding, Note
 from unitsentinel.diagnostics.messages import Message
+from unitsentinel.frontends.onnx.cells import Cell
 from unitsentinel.frontends.onnx.declarations import UNFOLDED, Declarations
 from unitsentinel.frontends.onnx.files import ModelFile
-from unitsentinel.frontends.onnx.sites import At
+from unitsentinel.frontends.onnx.sites import ModelSite
 from unitsentinel.ir.emission import Emission
 from unitsentinel.ir.values import Op
-from unitsentinel.ir.values import Operand as Value
 from unitsentinel.proof.result import Result
 
 _MOST_NAMED = 4
@@ -29,11 +29,11 @@ _FOLDED = messages.FOLDED(how=UNFOLDED)
 class ModelWording:
     file: ModelFile
     units: Declarations
-    sites: Mapping[Place, At]
+    sites: Mapping[Place, ModelSite]
     emission: Emission | None
 
     def of(self, result: Result) -> Result:
-        """The same finding in many columns of a node is said once."""
+        """Reword a result. A finding that many columns of one node share is given once."""
         groups = defaultdict[object, list[Finding]](list)
         for finding in result.findings:
             site = self.sites.get(finding.place)
@@ -79,13 +79,13 @@ class ModelWording:
             return advice
         behind = _behind(self.sites[finding.place].cells)
         fitted = next((op for op in behind if op.operation in ("scaler", "fitted")), None)
-        if fitted and not advice and isinstance(fitted.site, At):
+        if fitted and not advice and isinstance(fitted.site, ModelSite):
             return messages.COUNTS_AS_FITTED(node=fitted.site.where)
         if self.file.proto.producer_name != "pytorch":
             return advice
         if advice and advice.template is messages.DECLARE_LITERAL:
             literal = advice.arguments["site"]
-            if isinstance(literal, At) and _NAMELESS.fullmatch(literal.constant):
+            if isinstance(literal, ModelSite) and _NAMELESS.fullmatch(literal.constant):
                 return messages.IF_BUFFER(hint=advice, folded=_FOLDED)
         if shared := self._shared_constant(behind):
             cause = messages.IF_MERGED(name=shared, folded=_FOLDED)
@@ -93,7 +93,7 @@ class ModelWording:
         return advice
 
     def _shared_constant(self, ops: Iterable[Op]) -> str | None:
-        """A declared constant that several nodes use."""
+        """Return the name of a declared constant among the ops that several nodes use."""
         uses = Counter(name for node in self.file.proto.graph.node for name in node.input)
         names = (it.name or "" for it in ops if it.operation == "constant")
         return next((it for it in names if it in self.units.constants and uses[it] > 1), None)
@@ -124,24 +124,24 @@ def _described(op: Op, unit: str) -> str:
     return f"{value} (from {sources})" if sources else value
 
 
-def _behind(cells: Iterable[Value]) -> list[Op]:
-    """The nearest ops that the cells come from, as far back as the columns."""
-    found = [it for it in cells if isinstance(it, Op)][:_MOST_FOLLOWED]
-    seen = set(found)
-    for op in found:
-        if op.operation != "column" and len(found) < _MOST_FOLLOWED:
+def _behind(cells: Iterable[Cell]) -> list[Op]:
+    """Return the nearest ops that the cells come from, as far back as the input columns."""
+    ops = [it for it in cells if isinstance(it, Op)][:_MOST_FOLLOWED]
+    seen = set(ops)
+    for op in ops:
+        if op.operation != "column" and len(ops) < _MOST_FOLLOWED:
             fresh = [it for it in dict.fromkeys(op.operands[:_MOST_FOLLOWED]) if it not in seen]
             seen.update(fresh)
-            found += fresh
-    return found
+            ops += fresh
+    return ops
 
 
-def _sources(cells: Iterable[Value]) -> list[str]:
-    """The names of the input columns behind the cells."""
+def _sources(cells: Iterable[Cell]) -> list[str]:
+    """Return the names of the input columns that the cells come from."""
     columns = (it for it in _behind(cells) if it.operation in (None, "column"))
     return [str(it.name) for it in sorted(columns, key=lambda it: it.serial)]
 
 
 def _listed(items: Iterable[str]) -> str:
     items = list(dict.fromkeys(items))
-    return ", ".join(items[:_MOST_NAMED]) + " and others" * (len(items) > _MOST_NAMED)
+    return ", ".join(items[:_MOST_NAMED]) + (" and others" if len(items) > _MOST_NAMED else "")

@@ -8,9 +8,10 @@ from typing import TypeAlias
 import numpy as np
 import onnx
 
-from unitsentinel.frontends.onnx.calls import Call, broadcast
-from unitsentinel.frontends.onnx.fitting import Learned, Line
-from unitsentinel.frontends.onnx.sites import At
+from unitsentinel.frontends.onnx.calls import NodeCall, broadcast
+from unitsentinel.frontends.onnx.cells import Cell, Learned
+from unitsentinel.frontends.onnx.fitting import Affine
+from unitsentinel.frontends.onnx.sites import ModelSite
 from unitsentinel.frontends.onnx.tensors import (
     MOST_COLUMNS,
     MOST_FOLDED,
@@ -20,11 +21,10 @@ from unitsentinel.frontends.onnx.tensors import (
 )
 from unitsentinel.ir.arithmetic import COUNT
 from unitsentinel.ir.values import Number, Op
-from unitsentinel.ir.values import Operand as Value
 from unitsentinel.literals import known
 from unitsentinel.literals.inference import is_offset
 
-Rule: TypeAlias = Callable[[Call], Tensor | list[Tensor]]
+NodeRule: TypeAlias = Callable[[NodeCall], Tensor | list[Tensor]]
 
 _SUMS = ("add", "subtract")
 _MOST_TARGETS = 16
@@ -65,7 +65,7 @@ def folded(function: Callable[..., np.ndarray], *tensors: Tensor) -> Tensor | No
 
 
 def _hides_stand_in(result: np.ndarray, operands: Sequence[Tensor]) -> bool:
-    """Whether a small result, such as `n % 3` or `n > 1`, may depend on an open axis's size."""
+    """Return whether a small result, as of `n % 3`, may depend on an open axis's size."""
     size = np.abs(result.astype(float))
     for tensor in (it for it in operands if it.is_size):
         given = np.abs(tensor.grid.astype(float))
@@ -79,14 +79,14 @@ def _hides_stand_in(result: np.ndarray, operands: Sequence[Tensor]) -> bool:
 
 
 def _converts(operation: str, tensor: Tensor) -> bool:
-    """Whether it is a single float that may convert, and so must not be folded into a size."""
+    """Return whether it is one float that may convert, and so must not be folded into a size."""
     is_single = tensor.is_constant and tensor.size == 1 and not tensor.is_size
     if not is_single or tensor.grid.dtype.kind in "iub":
         return False
     return is_conversion(operation, as_written(tensor.grid.flat[0])[0])
 
 
-def folding(function: Callable[..., np.ndarray], rule: Rule) -> Rule:
+def folding(function: Callable[..., np.ndarray], rule: NodeRule) -> NodeRule:
     return lambda call: folded(function, *call.operands) or rule(call)
 
 
@@ -98,7 +98,11 @@ def is_conversion(operation: str, number: float) -> bool:
 
 
 def is_literal(operation: str, constant: Tensor) -> bool:
-    """One number; or mostly conversions and entries that do nothing, so that a typo shows."""
+    """Return whether a constant seems to be written by hand, and not fitted.
+
+    It is if it is one number, or if most of its entries are conversions or do nothing. A typo among
+    those then shows.
+    """
     if (grid := narrowed(constant.grid)).size == 1:
         return True
     numbers = [as_written(it)[0] for it in grid.flat]
@@ -107,13 +111,13 @@ def is_literal(operation: str, constant: Tensor) -> bool:
 
 
 def combined(
-    call: Call, operation: str, left: Tensor, right: Tensor, fitted: bool = False
+    call: NodeCall, operation: str, left: Tensor, right: Tensor, fitted: bool = False
 ) -> Tensor:
     """Add, subtract, multiply or divide. With `fitted`, a constant is known to be a scaler's."""
     pairs = ((left, right), (right, left))
     is_kept = any(size.is_size and _converts(operation, it) for size, it in pairs)
-    if not is_kept and (found := folded(_FOLDS[operation], left, right)):
-        return found
+    if not is_kept and (constant_result := folded(_FOLDS[operation], left, right)):
+        return constant_result
     cells = call.cells
     constant, other = (left, right) if left.is_constant else (right, left)
     if operation == "divide" and right.is_size and not left.is_constant:
@@ -133,62 +137,70 @@ def combined(
 
 
 def _with_constant(
-    call: Call, operation: str, first: bool, fitted: bool, may_pair: bool, site: At, *pair: Value
-) -> Value:
-    cells, (number, cell) = call.cells, pair if first else pair[::-1]
-    if number.value is None or (first and operation == "divide"):
+    call: NodeCall,
+    operation: str,
+    first: bool,
+    fitted: bool,
+    may_pair: bool,
+    site: ModelSite,
+    *pair: Cell,
+) -> Cell:
+    """Combine a cell with one number of a constant, as a literal or as half of a scaler."""
+    cells, (constant, cell) = call.cells, pair if first else pair[::-1]
+    number = constant.value if isinstance(constant, Number) else None
+    if number is None or (first and operation == "divide"):
         return (
             cells.layer([cell], site) if fitted else cells.binary(operation, pair[0], pair[1], site)
         )
-    may_pair = may_pair and isinstance(cell, Op) and not is_conversion(operation, number.value)
-    if cell in cells.lines and cell.operation != "scaler":
+    may_pair = may_pair and not is_conversion(operation, number)
+    if isinstance(cell, Op) and cell in cells.affine and cell.operation != "scaler":
         fitted = fitted or (may_pair and (cell.operation in _SUMS) != (operation in _SUMS))
-    elif isinstance(cell, Learned) or cell in cells.lines:
+    elif isinstance(cell, Learned) or cell in cells.affine:
         fitted = True
     if fitted:
-        return cells.scaled(cell, operation, number.value, site, first)
-    made = cells.binary(operation, pair[0], pair[1], site)
-    if may_pair and isinstance(made, Op):
-        cells.lines[made] = Line(cell).then(operation, number.value, is_first=first)
-    return made
+        return cells.scaled(cell, operation, number, site, first)
+    result = cells.binary(operation, pair[0], pair[1], site)
+    if may_pair and isinstance(cell, Op) and isinstance(result, Op):
+        cells.affine[result] = Affine(cell).then(operation, number, is_first=first)
+    return result
 
 
-def arithmetic(operation: str) -> Rule:
+def arithmetic(operation: str) -> NodeRule:
     return lambda call: functools.reduce(
         functools.partial(combined, call, operation), call.operands
     )
 
 
-def keeping(operation: str, name: str | None = None) -> Rule:
+def keeping(operation: str, name: str | None = None) -> NodeRule:
     return lambda call: call.each(
         lambda site, *row: call.cells.agreeing(operation, row, site, name), *call.operands
     )
 
 
-def plain(operation: str, name: str | None = None) -> Rule:
-    """With a plain result. A `function` is named after the operator."""
+def plain(operation: str, name: str | None = None) -> NodeRule:
+    """Return the rule for an operation with a plain result. A `function` gets the node's name."""
 
-    def rule(call: Call) -> Tensor:
-        it = name or (call.node.op_type if operation == "function" else None)
+    def rule(call: NodeCall) -> Tensor:
+        attribute = name or (call.node.op_type if operation == "function" else None)
         return call.each(
-            lambda site, *row: call.cells.function(operation, row, site, it), *call.operands
+            lambda site, *row: call.cells.function(operation, row, site, attribute), *call.operands
         )
 
     return rule
 
 
-def unbounded(rule: Rule) -> Rule:
-    """A function that does not fix the range of a learned value, which stays one."""
+def unbounded(rule: NodeRule) -> NodeRule:
+    """Wrap the rule of a function with no fixed range, so that a learned value stays learned."""
 
-    def kept(call: Call) -> Tensor | list[Tensor]:
+    def kept(call: NodeCall) -> Tensor | list[Tensor]:
         is_learned = all(isinstance(it, Learned) for it in call.grid(call.first).flat)
         return call.first if is_learned else rule(call)
 
     return kept
 
 
-def negate(call: Call) -> Tensor:
-    def single(site: At, cell: Value) -> Value:
+def negate(call: NodeCall) -> Tensor:
+    def single(site: ModelSite, cell: Cell) -> Cell:
         if isinstance(cell, Number):
             return Number(cell.value and -cell.value, cell.factors, cell.tolerance)
         return call.cells.agreeing("negate", [cell], site)
@@ -196,44 +208,44 @@ def negate(call: Call) -> Tensor:
     return call.each(single, call.first)
 
 
-def raised(call: Call, tensor: Tensor, exponent: float) -> Tensor:
+def raised(call: NodeCall, tensor: Tensor, exponent: float) -> Tensor:
     return folded(lambda it: it**exponent, tensor) or call.each(
         lambda site, it: call.cells.power(it, Number(exponent), site), tensor
     )
 
 
-def power(call: Call) -> Tensor:
+def power(call: NodeCall) -> Tensor:
     return call.each(lambda site, base, it: call.cells.power(base, it, site), *call.operands)
 
 
-def remainder(call: Call) -> Tensor:
+def remainder(call: NodeCall) -> Tensor:
     function = np.fmod if call.setting("fmod") else np.mod
     return folded(function, *call.operands) or call.each(
         lambda site, *pair: call.cells.agreeing("remainder", pair, site), *call.operands
     )
 
 
-def relu(call: Call) -> Tensor:
+def relu(call: NodeCall) -> Tensor:
     return call.each(
         lambda site, it: call.cells.agreeing("maximum", [it, Number(0.0)], site), call.first
     )
 
 
-def leaky(call: Call) -> Tensor:
-    """The slope is a plain number, learned or not."""
+def leaky(call: NodeCall) -> Tensor:
+    """Follow a leaky rectifier, whose slope is a plain number whether or not it is learned."""
     cells = call.cells
 
-    def single(site: At, cell: Value, *slope: Value) -> Value:
+    def single(site: ModelSite, cell: Cell, *slope: Cell) -> Cell:
         lower = cells.binary("multiply", cell, (*slope, Number(None))[0], site)
         return cells.agreeing("maximum", [cell, lower], site)
 
     return call.each(single, call.first, *(it for it in call.operands[1:] if call.flat([it])))
 
 
-def bounded(operation: str, *names: str) -> Rule:
-    """The first input meets each of these thresholds or fillings, which take its unit."""
+def bounded(operation: str, *names: str) -> NodeRule:
+    """Return the rule for an operator whose named thresholds or fillings have its input's unit."""
 
-    def rule(call: Call) -> Tensor:
+    def rule(call: NodeCall) -> Tensor:
         bounds = filter(None, map(call.numbers, names))
         return call.each(
             lambda site, *row: call.cells.agreeing(operation, row, site) if row[1:] else row[0],
@@ -244,7 +256,7 @@ def bounded(operation: str, *names: str) -> Rule:
     return rule
 
 
-def binarize(call: Call) -> Tensor:
+def binarize(call: NodeCall) -> Tensor:
     threshold = call.numbers("threshold")
     assert threshold is not None
     return call.each(
@@ -252,17 +264,17 @@ def binarize(call: Call) -> Tensor:
     )
 
 
-def tests_itself(call: Call) -> Tensor:
-    """Whether a value is missing or infinite does not depend on its unit."""
+def tests_itself(call: NodeCall) -> Tensor:
+    """Follow a test for missing or infinite values, which does not depend on their unit."""
     return call.each(
         lambda site, it: call.cells.function("compare", [it, it], site, "!="), call.first
     )
 
 
-def where(call: Call) -> Tensor:
+def where(call: NodeCall) -> Tensor:
     condition, *branches = call.operands
 
-    def single(site: At, test: Value, *pair: Value) -> Value:
+    def single(site: ModelSite, test: Cell, *pair: Cell) -> Cell:
         if isinstance(test, Number) and test.value is not None:
             return pair[not test.value]
         return call.cells.select(test, pair, site)
@@ -270,8 +282,8 @@ def where(call: Call) -> Tensor:
     return call.each(single, condition, *branches)
 
 
-def cast(call: Call) -> Tensor:
-    source, target = call.first, call.setting("to") or call.operands[-1].element_type
+def cast(call: NodeCall) -> Tensor:
+    source, target = call.first, call.integer("to", 0) or call.operands[-1].element_type
     if not target or target == source.element_type or target == onnx.TensorProto.STRING:
         return source
     dtype = onnx.helper.tensor_dtype_to_np_dtype(target)
@@ -292,15 +304,15 @@ def cast(call: Call) -> Tensor:
     return source
 
 
-def same(call: Call) -> list[Tensor]:
-    """Any further output is a mask."""
+def same(call: NodeCall) -> list[Tensor]:
+    """Pass the first input on unchanged. Any further output is a mask."""
     return [call.first, *(Tensor.of(Number(None)) for _ in call.shapes[1:])]
 
 
-def clip(call: Call) -> Tensor:
-    found = call.first
+def clip(call: NodeCall) -> Tensor:
+    clipped = call.first
     for operation, name in (("maximum", "min"), ("minimum", "max")):
         if bound := call.numbers(name):
             rule = functools.partial(call.cells.agreeing, operation)
-            found = call.each(lambda site, *pair, rule=rule: rule(pair, site), found, bound)
-    return found
+            clipped = call.each(lambda site, *pair, rule=rule: rule(pair, site), clipped, bound)
+    return clipped

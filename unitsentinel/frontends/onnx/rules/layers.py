@@ -7,56 +7,55 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import onnx
 
-from unitsentinel.frontends.onnx.calls import Call
-from unitsentinel.frontends.onnx.fitting import WEIGHTS, Learned
+from unitsentinel.frontends.onnx.calls import NodeCall
+from unitsentinel.frontends.onnx.cells import WEIGHTS, Cell, Learned
 from unitsentinel.frontends.onnx.rules import reductions
-from unitsentinel.frontends.onnx.rules.elementwise import Rule, combined, is_literal, raised
+from unitsentinel.frontends.onnx.rules.elementwise import NodeRule, combined, is_literal, raised
 from unitsentinel.frontends.onnx.rules.movement import lost, reshaped, side_by_side
 from unitsentinel.frontends.onnx.tensors import LostError, Tensor
-from unitsentinel.ir.values import Operand as Value
 
 
 def _is_weights(tensor: Tensor) -> bool:
     return not tensor.is_size and (tensor.is_constant or list(tensor.grid.flat) == [WEIGHTS])
 
 
-def _is_learned(call: Call, tensors: Sequence[Tensor]) -> bool:
+def _is_learned(call: NodeCall, tensors: Sequence[Tensor]) -> bool:
     return all(isinstance(it, Learned) for it in call.flat(tensors))
 
 
-def _layer(call: Call, tensors: Sequence[Tensor]) -> Value:
+def _layer(call: NodeCall, tensors: Sequence[Tensor]) -> Cell:
     cells = call.flat(tensors)
     return call.cells.layer(cells, call.site([it for it in cells if it != WEIGHTS]))
 
 
-def _floats(cell: Value, shape: Sequence[int] | None) -> Tensor:
-    """For an operator whose schema infers nothing."""
-    found = Tensor.of(cell, shape)
-    found.element_type = onnx.TensorProto.FLOAT
-    return found
+def _floats(cell: Cell, shape: Sequence[int] | None) -> Tensor:
+    """Return a tensor of floats, for an operator whose schema infers no type."""
+    tensor = Tensor.of(cell, shape)
+    tensor.element_type = onnx.TensorProto.FLOAT
+    return tensor
 
 
-def fitted(call: Call) -> list[Tensor]:
+def fitted(call: NodeCall) -> list[Tensor]:
     cell = _layer(call, call.operands)
     return [Tensor.of(cell, it) for it in call.shapes]
 
 
-def integer_layer(call: Call) -> list[Tensor]:
-    """With no weights, nothing is fitted."""
+def integer_layer(call: NodeCall) -> list[Tensor]:
+    """Follow a product of integers, which has a rule only if it is a fitted layer."""
     pair = call.operands[:2]
     if not (any(map(_is_weights, pair)) or _is_learned(call, pair)):
         raise LostError
     return fitted(call)
 
 
-def quantize(call: Call) -> list[Tensor]:
-    (found,) = fitted(call)
-    found.quantized = call.inputs
-    return [found]
+def quantize(call: NodeCall) -> list[Tensor]:
+    (tensor,) = fitted(call)
+    tensor.quantized = call.inputs
+    return [tensor]
 
 
-def dequantize(call: Call) -> Tensor | list[Tensor]:
-    """It undoes a quantization with its scale and zero, but for rounding, so the units stay."""
+def dequantize(call: NodeCall) -> Tensor | list[Tensor]:
+    """Follow a dequantization. If it undoes a quantization, the original units come back."""
     source, *settings = call.operands
     original, *used = filter(None, source.quantized or [source])
     if len(used) == len(settings) and all(map(_is_same, used, settings)):
@@ -72,59 +71,62 @@ def _is_same(one: Tensor, other: Tensor) -> bool:
     return one is other or (is_read and np.array_equal(one.grid, other.grid))
 
 
-def classifier(call: Call) -> list[Tensor]:
-    """Labels, scores and probabilities are plain."""
+def classifier(call: NodeCall) -> list[Tensor]:
+    """Follow a classifier, whose labels, scores and probabilities are plain."""
     cell = call.cells.function("function", [_layer(call, call.operands)], call.site(), "classes")
     return [Tensor.of(cell, it) for it in call.shapes]
 
 
-def regressor(call: Call) -> list[Tensor]:
+def regressor(call: NodeCall) -> list[Tensor]:
     if call.setting("post_transform") not in (b"NONE", 0) or call.setting("one_class"):
         return classifier(call)
-    targets, shape = call.setting("targets") or call.setting("n_targets") or 1, call.first.shape
+    targets, shape = (
+        call.integer("targets", 0) or call.integer("n_targets", 0) or 1,
+        call.first.shape,
+    )
     rows = shape and (shape[0] if shape[1:] else 1, targets)
     return [_floats(_layer(call, call.operands), rows or None)]
 
 
-def weighted(product: Callable[[Call, Tensor, Tensor], Tensor]) -> Rule:
-    """A product and a bias. It is checked like any other if neither side is undeclared weights."""
+def weighted(product: Callable[[NodeCall, Tensor, Tensor], Tensor]) -> NodeRule:
+    """Return the rule for a product plus a bias. It is a fitted layer if a side is weights."""
 
-    def rule(call: Call) -> Tensor:
+    def rule(call: NodeCall) -> Tensor:
         left, right, *bias = call.operands
         if _is_weights(left) or _is_weights(right) or _is_learned(call, [left, right]):
-            found = Tensor.of(_layer(call, [left, right]), call.shapes[0])
+            result = Tensor.of(_layer(call, [left, right]), call.shapes[0])
         else:
             try:
-                found = product(call, left, right)
+                result = product(call, left, right)
             except LostError:
-                found = blended(call, left, right)
-            found = _times(call, found, "alpha")
+                result = blended(call, left, right)
+            result = _times(call, result, "alpha")
         for tensor in bias:
             if call.node.op_type != "Gemm":
                 tensor = lost(call, [tensor]) if not tensor.is_constant else Tensor.of(WEIGHTS)
             if not _is_weights(tensor):
-                found = combined(call, "add", found, _times(call, tensor, "beta"))
-        return Tensor(found.grid, call.shapes[0])
+                result = combined(call, "add", result, _times(call, tensor, "beta"))
+        return Tensor(result.grid, call.shapes[0])
 
     return rule
 
 
-def _times(call: Call, tensor: Tensor, name: str) -> Tensor:
+def _times(call: NodeCall, tensor: Tensor, name: str) -> Tensor:
     factor = call.numbers(name)
     if factor is None or factor.grid.item() == 1:
         return tensor
     return combined(call, "multiply", tensor, factor)
 
 
-def blended(call: Call, *tensors: Tensor) -> Tensor:
-    """A sum of products, of which each may take any position of each tensor."""
-    found, *others = (lost(call, [it]) for it in tensors)
+def blended(call: NodeCall, *tensors: Tensor) -> Tensor:
+    """Return a sum of products, of which each may take any position of each tensor."""
+    product, *others = (lost(call, [it]) for it in tensors)
     for other in others:
-        found = combined(call, "multiply", found, other)
-    return Tensor.of(reductions.along(call, found, None, reductions.total).grid.item())
+        product = combined(call, "multiply", product, other)
+    return Tensor.of(reductions.along(call, product, None, reductions.total).grid.item())
 
 
-def matmul(call: Call, left: Tensor, right: Tensor) -> Tensor:
+def matmul(call: NodeCall, left: Tensor, right: Tensor) -> Tensor:
     if call.setting("transA"):
         left = left.like(left.grid.T, left.sizes[::-1])
     if call.setting("transB"):
@@ -136,21 +138,21 @@ def matmul(call: Call, left: Tensor, right: Tensor) -> Tensor:
         reshaped(left, (*rows, 1)),
         reshaped(right, (*columns[:-2], 1, *columns[-2:])),
     )
-    found = reductions.along(call, products, [-2], reductions.total)
-    return reshaped(Tensor(found.grid, (*found.sizes[:-2], 1, found.sizes[-1])), call.shape)
+    sums = reductions.along(call, products, [-2], reductions.total)
+    return reshaped(Tensor(sums.grid, (*sums.sizes[:-2], 1, sums.sizes[-1])), call.shape)
 
 
-def einsum(call: Call) -> Tensor | list[Tensor]:
+def einsum(call: NodeCall) -> Tensor | list[Tensor]:
     if any(_is_weights(it) and (call.operands[1:] or it.size > 1) for it in call.operands):
         return fitted(call)
     try:
-        return _contracted(call, call.setting("equation").decode().replace(" ", ""))
+        return _contracted(call, call.text("equation").decode().replace(" ", ""))
     except LostError:
         return blended(call, *call.operands)
 
 
-def _contracted(call: Call, equation: str) -> Tensor:
-    """With no letter twice in one operand."""
+def _contracted(call: NodeCall, equation: str) -> Tensor:
+    """Follow an `Einsum` by position, which needs each operand's letters to be distinct."""
     terms, kept = _spelled_out(equation, [len(it.sizes) for it in call.operands])
     if any(len(set(it)) < len(it) for it in terms):
         raise LostError
@@ -161,14 +163,14 @@ def _contracted(call: Call, equation: str) -> Tensor:
         grid = call.grid(tensor).transpose([term.index(it) for it in order if it in term])
         absent = tuple(at for at, it in enumerate(order) if it not in term)
         factors.append(Tensor(np.expand_dims(grid, absent), [sizes.get(it, 1) for it in order]))
-    found = functools.reduce(functools.partial(call.binary, "multiply"), factors)
+    products = functools.reduce(functools.partial(call.binary, "multiply"), factors)
     summed = range(len(kept), len(order))
-    grid = reductions.along(call, found, summed, reductions.total).grid
-    return Tensor(grid.squeeze(tuple(summed)), found.sizes[: len(kept)])
+    grid = reductions.along(call, products, summed, reductions.total).grid
+    return Tensor(grid.squeeze(tuple(summed)), products.sizes[: len(kept)])
 
 
 def _spelled_out(equation: str, ranks: Sequence[int]) -> tuple[list[str], str]:
-    """The operands' letters and the result's, with one for each axis under an ellipsis."""
+    """Return the letters of the operands and of the result, with each ellipsis written out."""
     given, arrow, kept = equation.partition("->")
     terms = given.split(",")
     if not arrow:
@@ -182,8 +184,8 @@ def _spelled_out(equation: str, ranks: Sequence[int]) -> tuple[list[str], str]:
     return terms, kept.replace("...", extra)
 
 
-def attention(call: Call) -> list[Tensor]:
-    """The scores go through a softmax, so they are plain. The result is a mean of the values."""
+def attention(call: NodeCall) -> list[Tensor]:
+    """Follow attention, whose scores are plain and whose result is a mean of the values."""
     if _is_learned(call, call.operands[:3]) and _is_learned(call, call.operands[4:]):
         for cell in call.flat(call.operands[3:4]):
             call.cells.control(cell, call.site())
@@ -202,10 +204,10 @@ def attention(call: Call) -> list[Tensor]:
     return [Tensor.of(cell, shape) for cell, shape in zip(cells, call.shapes, strict=False)]
 
 
-def normalizing(spread: str, axes: Callable[[Call], Sequence[int] | None]) -> Rule:
-    """Divides by a spread that it measures, so the values along the axes must agree."""
+def normalizing(spread: str, axes: Callable[[NodeCall], Sequence[int] | None]) -> NodeRule:
+    """Return the rule that divides by a measured spread, so units along the axes must agree."""
 
-    def rule(call: Call) -> list[Tensor]:
+    def rule(call: NodeCall) -> list[Tensor]:
         source = call.first
         if _is_learned(call, call.operands):
             return fitted(call)
@@ -213,41 +215,43 @@ def normalizing(spread: str, axes: Callable[[Call], Sequence[int] | None]) -> Ru
             chosen = axes(call)
         except LostError:
             source, chosen = call.mixed(source), None
-        if call.setting("num_groups", 1) > 1 and chosen:
+        if call.integer("num_groups", 1) > 1 and chosen:
             source = call.mixed(source, [1])
         mean = reductions.along(call, source, chosen, reductions.among("mean"))
         size = call.each(lambda site, it: call.cells.agreeing(spread, [it], site), mean)
         centred = combined(call, "subtract", source, mean) if spread == "std" else source
-        found = combined(call, "divide", centred, size)
-        results = (_stretched(call, found), mean, raised(call, size, -1.0))
+        normalized = combined(call, "divide", centred, size)
+        results = (_stretched(call, normalized), mean, raised(call, size, -1.0))
         shapes = (source.shape, *call.shapes[1:])
         return [Tensor(it.grid, shape) for it, shape in zip(results, shapes, strict=False)]
 
     return rule
 
 
-def _stretched(call: Call, found: Tensor) -> Tensor:
-    """By a gain and a bias, which are checked if they are declared."""
+def _stretched(call: NodeCall, result: Tensor) -> Tensor:
+    """Apply a normalization's gain and bias, which are checked if they are declared."""
     parameters = call.operands[1:]
     if parameters and _is_weights(parameters[0]):
-        found = Tensor.of(_layer(call, [found]))
+        result = Tensor.of(_layer(call, [result]))
     for operation, tensor in zip(("multiply", "add"), parameters, strict=False):
         if not _is_weights(tensor):
-            is_aligned = "axis" in call.schema.attributes
-            found = combined(call, operation, found, tensor if is_aligned else lost(call, [tensor]))
-    return found
+            is_aligned = call.schema is not None and "axis" in call.schema.attributes
+            result = combined(
+                call, operation, result, tensor if is_aligned else lost(call, [tensor])
+            )
+    return result
 
 
-def from_axis(call: Call) -> Sequence[int]:
-    return range(call.first.axis(call.setting("axis")), len(call.first.sizes))
+def from_axis(call: NodeCall) -> Sequence[int]:
+    return range(call.first.axis(call.integer("axis")), len(call.first.sizes))
 
 
-def after(count: int) -> Callable[[Call], Sequence[int]]:
+def after(count: int) -> Callable[[NodeCall], Sequence[int]]:
     return lambda call: range(min(count, len(call.first.sizes) - 1), len(call.first.sizes))
 
 
-def batch_normalization(call: Call) -> Tensor | list[Tensor]:
-    """Its running mean and variance are a scaler's constants, one for each channel."""
+def batch_normalization(call: NodeCall) -> Tensor | list[Tensor]:
+    """Treat the running mean and variance as a scaler's constants, one for each channel."""
     source, *parameters = call.operands
     is_followed = source.shape is not None and len(call.shapes) == 1
     if _is_learned(call, call.operands if is_followed else parameters):
@@ -257,9 +261,7 @@ def batch_normalization(call: Call) -> Tensor | list[Tensor]:
     trailing = (1,) * (len(source.sizes) - 2)
     gain, bias, mean, variance = (reshaped(it, (*it.sizes, *trailing)) for it in parameters)
     if variance.is_constant:
-        grid = np.sqrt(
-            np.abs(variance.grid.astype(np.float32)) + np.float32(call.setting("epsilon"))
-        )
+        grid = np.sqrt(np.abs(variance.grid.astype(np.float32)) + np.float32(call.real("epsilon")))
         spread = Tensor(grid, variance.shape)
     else:
         spread = raised(call, variance, 0.5)
@@ -273,22 +275,22 @@ def batch_normalization(call: Call) -> Tensor | list[Tensor]:
     return source
 
 
-def scaler(call: Call) -> Tensor:
+def scaler(call: NodeCall) -> Tensor:
     halves = [("subtract", call.numbers("offset")), ("multiply", call.numbers("scale"))]
     steps = [(operation, it) for operation, it in halves if it is not None]
     is_fitted = not all(it.size > 1 and is_literal(op, it) for op, it in steps) or all(
         len(set(it.grid.flat)) == 1 for _, it in steps
     )
-    found = call.first
+    scaled = call.first
     for operation, constant in steps:
-        found = combined(call, operation, found, constant, fitted=is_fitted)
-    found = Tensor(found.grid, call.first.shape)
-    found.element_type = onnx.TensorProto.FLOAT
-    return found
+        scaled = combined(call, operation, scaled, constant, fitted=is_fitted)
+    scaled = Tensor(scaled.grid, call.first.shape)
+    scaled.element_type = onnx.TensorProto.FLOAT
+    return scaled
 
 
-def vectorize(call: Call) -> Tensor:
+def vectorize(call: NodeCall) -> Tensor:
     tables = [it if it.sizes[1:] else reshaped(it, (1, *it.sizes)) for it in call.operands]
-    if [it.sizes[1:] for it in tables] != [(it,) for it in call.setting("inputdimensions", [])]:
+    if [it.sizes[1:] for it in tables] != [(it,) for it in call.integers("inputdimensions")]:
         return lost(call, call.operands)
     return side_by_side(call, tables, 1)

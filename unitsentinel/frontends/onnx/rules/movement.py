@@ -4,13 +4,14 @@ import functools
 import itertools
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
-from unitsentinel.frontends.onnx.calls import Call
-from unitsentinel.frontends.onnx.fitting import WEIGHTS
-from unitsentinel.frontends.onnx.rules.elementwise import Rule
-from unitsentinel.frontends.onnx.sites import At
+from unitsentinel.frontends.onnx.calls import NodeCall
+from unitsentinel.frontends.onnx.cells import WEIGHTS, Cell
+from unitsentinel.frontends.onnx.rules.elementwise import NodeRule
+from unitsentinel.frontends.onnx.sites import ModelSite
 from unitsentinel.frontends.onnx.tensors import (
     ANY,
     MOST_COLUMNS,
@@ -23,16 +24,25 @@ from unitsentinel.frontends.onnx.tensors import (
     widened,
 )
 from unitsentinel.ir.values import Number, Op
-from unitsentinel.ir.values import Operand as Value
 
 _TO_THE_END = 2**31 - 1
 """A bound from here up is no size, but how exporters write an open end."""
+_COPYING_MODES: dict[str, Literal["edge", "reflect", "wrap"]] = {
+    "edge": "edge",
+    "reflect": "reflect",
+    "wrap": "wrap",
+}
+"""numpy's name for each mode of `Pad` that copies values from the tensor itself."""
 
 
-def moving(rule: Rule, *more: str) -> Rule:
-    """The first input moves, with `more`; the others say where. If that is lost, all must agree."""
+def moving(rule: NodeRule, *more: str) -> NodeRule:
+    """Wrap a rule that moves the first input and those named in `more`.
 
-    def moved(call: Call) -> Tensor | list[Tensor]:
+    The other inputs say where the values go. If that cannot be followed, all of the values that
+    move must have one unit.
+    """
+
+    def moved(call: NodeCall) -> Tensor | list[Tensor]:
         data = [call.first, *filter(None, map(call.input, more))]
         others = [it for it in call.operands if it not in data]
         for cell in call.flat(others):
@@ -50,47 +60,54 @@ def moving(rule: Rule, *more: str) -> Rule:
     return moved
 
 
-def lost(call: Call, tensors: Sequence[Tensor] = ()) -> Tensor:
+def lost(call: NodeCall, tensors: Sequence[Tensor] = ()) -> Tensor:
     cells = [cell for it in tensors or [call.first] for cell in call.grid(it).flat]
     return call.mixed(Tensor(grid_of(cells, [len(cells)]), None))
 
 
-def zeroing(rule: Rule) -> Rule:
-    """Zeros may come in. They fit any unit, but a bare number is no longer known."""
+def zeroing(rule: NodeRule) -> NodeRule:
+    """Wrap a rule that may bring in zeros. They fit any unit, but blur a bare number's value."""
 
-    def zeroed(call: Call) -> Tensor:
-        def single(site: At, cell: Value) -> Value:
+    def zeroed(call: NodeCall) -> Tensor:
+        def single(site: ModelSite, cell: Cell) -> Cell:
             is_number = isinstance(cell, Number)
             return call.cells.either([cell, Number(0.0)], site) if is_number else cell
 
-        found = rule(call)
-        return call.each(single, found[0] if isinstance(found, list) else found)
+        outputs = rule(call)
+        return call.each(single, _first(outputs))
 
     return zeroed
 
 
-def shuffle(_call: Call) -> Tensor:
+def _first(outputs: Tensor | list[Tensor]) -> Tensor:
+    return outputs[0] if isinstance(outputs, list) else outputs
+
+
+def shuffle(_call: NodeCall) -> Tensor:
     raise LostError
 
 
-def masked(call: Call) -> Tensor:
+def masked(call: NodeCall) -> Tensor:
     return call.first
 
 
-def expand(call: Call) -> Tensor:
+def expand(call: NodeCall) -> Tensor:
     return call.first.like(call.first.grid, call.shapes[0])
 
 
-def transpose(call: Call) -> Tensor:
-    return call.first.like(call.first.grid.transpose(call.setting("perm")), call.shape)
+def transpose(call: NodeCall) -> Tensor:
+    return call.first.like(call.first.grid.transpose(call.integers("perm") or None), call.shape)
 
 
-def reshape(call: Call) -> Tensor:
+def reshape(call: NodeCall) -> Tensor:
     return reshaped(call.first, call.shape)
 
 
 def reshaped(source: Tensor, shape: Shape) -> Tensor:
-    """A new axis varies unless its digit of the flat index lies clear of those that did."""
+    """Return the tensor in another shape.
+
+    A new axis varies unless its digit of the flat index lies clear of the axes that varied.
+    """
     if math.prod(shape) != math.prod(source.sizes):
         raise LostError
     if source.grid.shape == source.sizes or not math.prod(shape):
@@ -114,11 +131,12 @@ def _strides(shape: Shape) -> list[int]:
     return [math.prod(shape[at + 1 :]) for at in range(len(shape))]
 
 
-def slice_(call: Call) -> Tensor:
-    source, axes = call.first, call.setting("axes")
+def slice_(call: NodeCall) -> Tensor:
+    source = call.first
+    axes: Sequence[int] = call.integers("axes")
     try:
-        starts, ends = call.setting("starts"), call.setting("ends")
-        steps = call.setting("steps") or [1] * len(starts)
+        starts, ends = call.integers("starts"), call.integers("ends")
+        steps = call.integers("steps") or [1] * len(starts)
     except LostError:
         return _cut_at_run_time(call, axes or range(len(source.sizes)))
     axes, index = axes or range(len(starts)), [slice(None)] * len(source.sizes)
@@ -131,16 +149,16 @@ def slice_(call: Call) -> Tensor:
     return source.like(source.grid[tuple(index)], call.shape)
 
 
-def _cut_at_run_time(call: Call, axes: Sequence[int]) -> Tensor:
+def _cut_at_run_time(call: NodeCall, axes: Sequence[int]) -> Tensor:
     cut = set(map(call.first.axis, axes))
     shape = [ANY if at in cut else size for at, size in enumerate(call.first.sizes)]
     return Tensor(call.mixed(call.first, cut).grid, shape)
 
 
-def split(call: Call) -> list[Tensor]:
-    axis = call.first.axis(call.setting("axis"))
+def split(call: NodeCall) -> list[Tensor]:
+    axis = call.first.axis(call.integer("axis"))
     if None in call.shapes and (widths := call.input("split")) and widths.is_constant:
-        return pieces(call.first, axis, call.setting("split"))
+        return pieces(call.first, axis, call.integers("split"))
     if call.first.grid.shape[axis] == 1:
         return [call.first.like(call.first.grid, it) for it in call.shapes]
     shapes = [it for it in call.shapes if it is not None]
@@ -157,11 +175,11 @@ def pieces(source: Tensor, axis: int, widths: Sequence[int]) -> list[Tensor]:
     return [source.like(it, (*before, at, *after)) for it, at in zip(grids, widths, strict=True)]
 
 
-def concat(call: Call) -> Tensor:
-    return side_by_side(call, call.operands, call.setting("axis", 1))
+def concat(call: NodeCall) -> Tensor:
+    return side_by_side(call, call.operands, call.integer("axis", 1))
 
 
-def side_by_side(call: Call, tensors: Sequence[Tensor], axis: int) -> Tensor:
+def side_by_side(call: NodeCall, tensors: Sequence[Tensor], axis: int) -> Tensor:
     is_constant = all(it.is_constant and (it.is_size or it.size <= MOST_COLUMNS) for it in tensors)
     if not is_constant:
         tensors = [Tensor(call.grid(it), it.shape) for it in tensors]
@@ -181,25 +199,25 @@ def side_by_side(call: Call, tensors: Sequence[Tensor], axis: int) -> Tensor:
         ]
     except LostError:
         return Tensor.of(lost(call, tensors).grid.item(), call.shapes[0])
-    found = Tensor(np.concatenate(grids, axis), shape, is_size=any(it.is_size for it in tensors))
-    return call.mixed(found, [axis]) if is_open else found
+    joined = Tensor(np.concatenate(grids, axis), shape, is_size=any(it.is_size for it in tensors))
+    return call.mixed(joined, [axis]) if is_open else joined
 
 
-def tile(call: Call) -> Tensor:
+def tile(call: NodeCall) -> Tensor:
     source = call.first
     counts = [
         count if width > 1 else 1
-        for count, width in zip(call.setting("repeats"), source.grid.shape, strict=True)
+        for count, width in zip(call.integers("repeats"), source.grid.shape, strict=True)
     ]
     widened(np.zeros(()), [a * b for a, b in zip(counts, source.grid.shape, strict=True)])
     return source.like(np.tile(source.grid, counts), call.shape)
 
 
-def pad(call: Call) -> Tensor:
-    """A filling that is not a column of its own takes the unit of the values beside it."""
-    source, amounts = call.first, call.setting("pads")
+def pad(call: NodeCall) -> Tensor:
+    """Follow `Pad`. A filling that is no column of its own takes the unit of its neighbours."""
+    source, amounts = call.first, call.integers("pads")
     filling = call.numbers("constant_value") or call.numbers("value")
-    axes = call.setting("axes") or range(len(source.sizes))
+    axes = call.integers("axes") or range(len(source.sizes))
     widths = dict(
         zip(
             map(source.axis, axes),
@@ -207,7 +225,7 @@ def pad(call: Call) -> Tensor:
             strict=True,
         )
     )
-    mode = call.setting("mode").decode()
+    mode = call.text("mode").decode()
     fill = call.grid(filling).item() if filling and filling.size else Number(0.0)
     source = Tensor(call.grid(source), source.shape)
     if mode == "constant" and any(
@@ -224,18 +242,21 @@ def pad(call: Call) -> Tensor:
                 grid.take([0], axis),
                 [*grid.shape[:axis], size + sum(margins), *grid.shape[axis + 1 :]],
             )
-            options = {"constant_values": size} if mode == "constant" else {}
+            if mode == "constant":
+                positions = np.pad(kept, margins, constant_values=size)
+            else:
+                positions = np.pad(kept, margins, _COPYING_MODES[mode])
             filled = np.concatenate([grid, np.full_like(grid.take([0], axis), fill)], axis)
-            grid = filled.take(np.pad(kept, margins, mode, **options), axis)
+            grid = filled.take(positions, axis)
     return Tensor(grid, call.shape)
 
 
-def resize(call: Call) -> Tensor:
-    """Values are blended only along the axes that are scaled, though their size may stay."""
+def resize(call: NodeCall) -> Tensor:
+    """Follow `Resize`, which blends values along each scaled axis, even if its size stays."""
     source, policy = call.first, call.setting("keep_aspect_ratio_policy", b"stretch")
-    if call.setting("coordinate_transformation_mode", b"").startswith(b"tf_"):
+    if call.text("coordinate_transformation_mode", b"").startswith(b"tf_"):
         raise LostError
-    axes, scales = call.setting("axes") or range(len(source.sizes)), call.setting("scales")
+    axes, scales = call.integers("axes") or range(len(source.sizes)), call.reals("scales")
     if scales:
         scaled = [at for at, it in zip(axes, scales, strict=True) if it != 1]
     else:
@@ -243,10 +264,10 @@ def resize(call: Call) -> Tensor:
     return Tensor(call.mixed(source, scaled).grid, call.shape)
 
 
-def looking_up(rule: Rule) -> Rule:
-    """A constant table that is indexed by data is an embedding."""
+def looking_up(rule: NodeRule) -> NodeRule:
+    """Wrap a rule so that a constant table which is indexed by data counts as an embedding."""
 
-    def looked_up(call: Call) -> Tensor | list[Tensor]:
+    def looked_up(call: NodeCall) -> Tensor | list[Tensor]:
         table, index = call.operands[:2]
         if table.is_constant and not table.is_size and not index.is_constant:
             return Tensor.of(call.cells.layer(call.flat([index]), call.site()), call.shapes[0])
@@ -255,44 +276,37 @@ def looking_up(rule: Rule) -> Rule:
     return looked_up
 
 
-def gather(call: Call) -> Tensor:
-    return gathered(call, call.first, call.operands[1], call.setting("axis"))
+def gather(call: NodeCall) -> Tensor:
+    return gathered(call, call.first, call.operands[1], call.integer("axis"))
 
 
-def gathered(call: Call, source: Tensor, index: Tensor, axis: int) -> Tensor:
+def gathered(call: NodeCall, source: Tensor, index: Tensor, axis: int) -> Tensor:
     axis = source.axis(axis)
     if not index.is_constant:
         source = call.mixed(source, [axis])
     before, after = source.grid.shape[:axis], source.grid.shape[axis + 1 :]
     shape = (*source.sizes[:axis], *index.sizes, *source.sizes[axis + 1 :])
     if source.grid.shape[axis] == 1:
-        return source.like(
-            source.grid.reshape(
-                *before,
-                *[1] * len(index.sizes),
-                *after,
-            ),
-            shape,
-        )
+        return source.like(source.grid.reshape(*before, *[1] * len(index.sizes), *after), shape)
     widened(np.zeros(()), [*before, index.size, *after])
     return source.like(source.grid.take(index.grid, axis), shape)
 
 
-def extract_features(call: Call) -> Tensor:
+def extract_features(call: NodeCall) -> Tensor:
     source, index = call.operands
     flat = reshaped(index, (math.prod(index.sizes),))
-    found = gathered(call, source, flat, -1)
-    return found if len(source.sizes) > 1 else reshaped(found, (1, *found.sizes))
+    features = gathered(call, source, flat, -1)
+    return features if len(source.sizes) > 1 else reshaped(features, (1, *features.sizes))
 
 
 def _positions(source: Tensor, index: Tensor) -> tuple[np.ndarray, ...]:
-    """For each leading axis of the source, the indices into it."""
+    """Return the indices into each leading axis of the source."""
     if not index.is_constant or index.sizes[-1] > len(source.sizes):
         raise LostError
     return tuple(np.moveaxis(index.spread([-1]), -1, 0))
 
 
-def gather_nd(call: Call) -> Tensor:
+def gather_nd(call: NodeCall) -> Tensor:
     source, index = call.operands
     if call.setting("batch_dims"):
         raise LostError
@@ -302,9 +316,9 @@ def gather_nd(call: Call) -> Tensor:
     return source.like(source.grid[positions], call.shape)
 
 
-def gather_elements(call: Call) -> Tensor:
+def gather_elements(call: NodeCall) -> Tensor:
     source, index = call.operands
-    axis = source.axis(call.setting("axis"))
+    axis = source.axis(call.integer("axis"))
     if not index.is_constant:
         source = call.mixed(source, [axis])
     cut = tuple(slice(None if at == axis else size) for at, size in enumerate(index.sizes))
@@ -315,14 +329,14 @@ def gather_elements(call: Call) -> Tensor:
     return source.like(grid, index.shape)
 
 
-def _scattered(call: Call) -> tuple[Tensor, Tensor, Tensor]:
+def _scattered(call: NodeCall) -> tuple[Tensor, Tensor, Tensor]:
     source, index, updates = call.operands
     if not index.is_constant or call.setting("reduction", b"none") != b"none":
         raise LostError
     return Tensor(call.grid(source), source.shape), index, Tensor(call.grid(updates), updates.shape)
 
 
-def scatter_nd(call: Call) -> Tensor:
+def scatter_nd(call: NodeCall) -> Tensor:
     source, index, updates = _scattered(call)
     depth, lead = index.sizes[-1], len(index.sizes) - 1
     positions = tuple(widened(it, index.sizes[:-1]) for it in _positions(source, index))
@@ -334,9 +348,9 @@ def scatter_nd(call: Call) -> Tensor:
     return Tensor(grid, source.shape)
 
 
-def scatter_elements(call: Call) -> Tensor:
+def scatter_elements(call: NodeCall) -> Tensor:
     source, index, updates = _scattered(call)
-    axis = source.axis(call.setting("axis"))
+    axis = source.axis(call.integer("axis"))
     widths = list(map(max, source.grid.shape, narrowed(index.grid).shape, updates.grid.shape))
     partial = [at for at, size in enumerate(index.sizes) if size != source.sizes[at] or at == axis]
     shape = [source.sizes[at] if at in partial else it for at, it in enumerate(widths)]
@@ -347,16 +361,16 @@ def scatter_elements(call: Call) -> Tensor:
     return Tensor(grid, source.shape)
 
 
-def scattering(rule: Rule) -> Rule:
-    """Updates that multiply are factors, so all must be plain."""
+def scattering(rule: NodeRule) -> NodeRule:
+    """Wrap the rule of a scatter. Updates that multiply are factors, so all must be plain."""
 
-    def scattered(call: Call) -> Tensor | list[Tensor]:
+    def scattered(call: NodeCall) -> Tensor | list[Tensor]:
         if call.setting("reduction") == b"mul":
             raise LostError
-        found = moving(rule, "updates")(call)
+        outputs = moving(rule, "updates")(call)
         if call.setting("reduction") != b"add":
-            return found
+            return outputs
         total = functools.partial(call.cells.agreeing, "sum")
-        return call.each(lambda site, it: total([it], site), found[0])  # type: ignore[index]
+        return call.each(lambda site, it: total([it], site), _first(outputs))
 
     return scattered

@@ -6,7 +6,13 @@ import numpy as np
 
 from unitsentinel.frontends.onnx.rules import elementwise as each
 from unitsentinel.frontends.onnx.rules import layers, movement, reductions, sizes
-from unitsentinel.frontends.onnx.rules.elementwise import Rule, folding, keeping, plain, unbounded
+from unitsentinel.frontends.onnx.rules.elementwise import (
+    NodeRule,
+    folding,
+    keeping,
+    plain,
+    unbounded,
+)
 from unitsentinel.frontends.onnx.rules.layers import normalizing
 from unitsentinel.frontends.onnx.rules.movement import looking_up, moving, scattering, zeroing
 from unitsentinel.frontends.onnx.rules.reductions import among, of_plain, pooling, reducing, running
@@ -14,7 +20,7 @@ from unitsentinel.frontends.onnx.rules.reductions import among, of_plain, poolin
 NEWEST = {"": 29, "ai.onnx.ml": 5}
 """The last opsets whose schemas the rules were checked against."""
 
-_STANDARD: dict[str, Rule] = {
+_STANDARD: dict[str, NodeRule] = {
     "Identity Dropout Optional OptionalGetElement": each.same,
     "Cast CastLike": each.cast,
     "Add Sum": each.arithmetic("add"),
@@ -119,10 +125,10 @@ _STANDARD: dict[str, Rule] = {
     "RMSNormalization": normalizing("hypot", layers.from_axis),
     "InstanceNormalization": normalizing("std", layers.after(2)),
     "GroupNormalization": normalizing("std", layers.after(1)),
-    "MeanVarianceNormalization": normalizing("std", lambda call: call.setting("axes")),
-    "LpNormalization": normalizing("hypot", lambda call: [call.setting("axis")]),
+    "MeanVarianceNormalization": normalizing("std", lambda call: call.integers("axes")),
+    "LpNormalization": normalizing("hypot", lambda call: [call.integer("axis")]),
 }
-_ML: dict[str, Rule] = {
+_ML: dict[str, NodeRule] = {
     "ZipMap": each.same,
     "ArrayFeatureExtractor": looking_up(movement.extract_features),
     "FeatureVectorizer": layers.vectorize,
