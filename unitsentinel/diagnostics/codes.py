@@ -79,6 +79,14 @@ OVERRIDE = _register(
     `Sensor.read` may get either. Declare the same units in both, and convert inside the
     override.""",
 )
+WRONG_CONSTANT = _register(
+    "wrong-constant",
+    "conflict",
+    "A constant that is declared as a conversion has the wrong value",
+    """`M_PER_FT: Annotated[float, "m/ft"] = 3.28084` holds the inverse of the conversion. Any
+    other wrong value conflicts too if the name says that it converts, as `FT_TO_M` does. Correct
+    the value, or name a real ratio for what it measures, as in `SLOPE_M_PER_KM`.""",
+)
 OPEN_UNIT = _register(
     "open-unit",
     "underconstrained",
@@ -248,6 +256,27 @@ NUMBER_IN_ANOTHER_UNIT = _register(
     """`90 - radians` and `celsius < 273.15` read the literal in the unit beside it. Convert the
     literal, or declare its unit if it is meant.""",
 )
+NUMBER_IN_TWO_UNITS = _register(
+    "number-in-two-units",
+    "warning",
+    "One named number is read in two units of one dimension",
+    """In `seconds > TIMEOUT or milliseconds > TIMEOUT`, the bare `TIMEOUT` stands for two
+    different times. Declare its unit, and convert the value that is in the other.""",
+)
+NUMBER_WITH_AN_ODD_UNIT = _register(
+    "number-with-an-odd-unit",
+    "warning",
+    "A literal takes a unit that nobody would write",
+    """In `40 + speed * diameter * viscosity`, the 40 is read as m⁴/s², because the viscosity
+    should have divided. Correct the formula, or declare the literal's unit if it is meant.""",
+)
+DEFAULT_WITH_A_UNIT = _register(
+    "default-with-a-unit",
+    "warning",
+    "A parameter with a bare default takes whichever unit makes a formula fit",
+    """With the parameter `g=9.81`, `speed / (2 * g)` fits metres only if `g` is in 1/s. Correct
+    the formula, or declare the parameter's unit.""",
+)
 HIDDEN_CONVERSION = _register(
     "hidden-conversion",
     "warning",
@@ -273,8 +302,8 @@ HERTZ_AS_ANGULAR_RATE = _register(
     "hertz-as-angular-rate",
     "warning",
     "A frequency in hertz ends up as radians",
-    """`sin(f * t)` lacks a factor of 2π if `f` is in Hz. Multiply by 2π, or declare `f` as
-    `rad/s`.""",
+    """`sin(f * t)` lacks a factor of 2π if `f` is in Hz or comes from `fftfreq`. Multiply by
+    2π, or declare `f` as `rad/s` if it is an angular rate.""",
 )
 SYNTAX = _register(
     "syntax",

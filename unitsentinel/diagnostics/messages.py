@@ -98,6 +98,12 @@ ABSOLUTE_SUBTRACTED = Template("an absolute temperature can only be subtracted f
 MIXED_KINDS = Template("an absolute temperature and a difference cannot stand for each other")
 WRONG_FACTOR = Template("the code {verb} by {written:.12g}, and the conversion needs {needed}")
 WRONG_OFFSET = Template("the code adds {written:.12g}, and the conversion needs {needed:.12g}")
+INVERTED_CONSTANT = Template(
+    "`{name}` is declared {unit}, but {value:.12g} is the inverse of that conversion"
+)
+WRONG_CONSTANT = Template(
+    "`{name}` is named as a conversion, but {value:.12g} is not the conversion {unit}"
+)
 DECLARED_ON_LINE = Template("{unit}, declared on line {line}")
 
 # The members of a core.
@@ -161,6 +167,14 @@ LIKE_CELSIUS = Template(
     "{number:g} looks like °C, but is read as {unit}, which is never below zero"
 )
 LIKE_RATIO = Template("{number:g} looks like a plain ratio, but is read as {number:g} {unit}")
+NUMBER_IN_TWO_UNITS = Template("`{name}` is read as {unit} here, and as {other} before")
+DECLARE_ONE_UNIT = Template("declare the unit of `{name}`, and convert where the other is needed")
+NUMBER_WITH_AN_ODD_UNIT = Template("{value} is read as {value} {unit}, which is an unlikely unit")
+CHECK_FORMULA = Template("check the formula beside it")
+DEFAULT_WITH_A_UNIT = Template(
+    "`{name}` has no declared unit, and its default of {value} fits only as {unit}"
+)
+CHECK_OR_DECLARE = Template("check the formula; if that unit is meant, write `{declaration}`")
 HIDDEN_CONVERSION = Template(
     "`{name}` has no declared unit, and fits only as {unit}, which hides a factor of {factor}"
 )
@@ -171,6 +185,8 @@ ANGULAR_RATE_AS_HERTZ = Template("an angular rate in {rate} ends up as {unit}, w
 DIVIDE_BY_TURN = Template("divide rad/s by 2*pi; or declare a count of turns as `1/min`, not `rpm`")
 HERTZ_AS_ANGULAR_RATE = Template("a frequency in hertz counts cycles, and ends up here as radians")
 MULTIPLY_BY_TURN = Template("multiply it by 2*pi; or if it is an angular rate, declare it `rad/s`")
+CYCLES_AS_RADIANS = Template("`{call}` counts cycles, and ends up here as radians")
+MULTIPLY_CYCLES = Template("multiply it by 2*pi")
 
 # Assumptions.
 TAKEN_TO_BE = Template("{subject} is taken to be {unit}")
