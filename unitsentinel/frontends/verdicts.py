@@ -19,6 +19,7 @@ from unitsentinel.ir.emission import Emission, Fix, Readings, needed
 from unitsentinel.ir.values import Op, Site
 from unitsentinel.lints.catalog import run_lints
 from unitsentinel.lints.hidden_scales import absorbing_inputs
+from unitsentinel.literals.declared import wrong_conversions
 from unitsentinel.literals.inference import LiteralInference, addition
 from unitsentinel.proof.result import Result
 
@@ -28,6 +29,7 @@ _ADVICE: dict[str, messages.Template] = {
     codes.UNSUPPORTED_OPERATION: messages.ASSIGN_WITH_UNIT,
     codes.UNMODELLED_CALL: messages.VOUCH_FOR_CALL,
 }
+_HARMLESS_TO_A_FIX = (codes.ROUNDED_CONVERSION, codes.DEFAULT_WITH_A_UNIT)
 
 
 class _Pending(NamedTuple):
@@ -57,12 +59,15 @@ def judge_with_emission(
         emission = inference.emission
         written = quotes(emission) if is_python(site) else {}
         result = attrs.evolve(inference.result, place=site.place(), quotes=written)
-        if result.status is Status.VERIFIED:
-            return _with_notes(result, inference), emission
+        findings = tuple(dict.fromkeys(wrong_conversions(draft)))
         if result.conflict:
             sentences = wording_of(result.conflict, emission, site).sentences()
             result = attrs.evolve(result, explanation=sentences)
-            findings = tuple(dict.fromkeys(_conflicts(inference, infer, budget)))
+            findings = (*dict.fromkeys(_conflicts(inference, infer, budget)), *findings)
+        elif findings:
+            result = _without_core(result)
+        elif result.status is Status.VERIFIED:
+            return _with_notes(result, inference), emission
         else:
             findings = (*_open_units(inference), *_unknowns(inference, site))
     except UndecidedError as error:
@@ -88,6 +93,19 @@ def undecided(draft: Draft, site: Site, error: UndecidedError, limits: Limits) -
         place=site.place(),
         findings=(Finding(codes.REGISTRY[error.reason], claim, site.place()),),
         quotes=quotes(emission) if is_python(site) else {},
+    )
+
+
+def _without_core(result: Result) -> Result:
+    """Return a conflict that lies in a constant's value, so that the graph has no core for it."""
+    return Result(
+        status=Status.CONFLICT,
+        message=result.message,
+        graph=result.graph,
+        limits=result.limits,
+        place=result.place,
+        quotes=result.quotes,
+        partial_units=result.units,
     )
 
 
@@ -151,7 +169,7 @@ def _settles(inference: LiteralInference, fix: Fix, core: set[Op], others: set[O
         return trial.result.reason not in SPENT
     nearby = core.union(*(op.operands for op in core))
     warnings = (finding.code for op, finding in run_lints(trial) if op in nearby)
-    return all(code == codes.ROUNDED_CONVERSION for code in warnings)
+    return all(code in _HARMLESS_TO_A_FIX for code in warnings)
 
 
 def _label(inference: LiteralInference, value_id: str) -> str:

@@ -16,6 +16,8 @@ from unitsentinel.units.unit import Unit
 
 ROUNDED = 1e-3
 """How far, relatively, a number rounded by hand may be from the conversion that it stands for."""
+CYCLES = "cycles"
+"""The attribute of the plain constant that `fftfreq` divides by its step."""
 
 # The size of each of these quotients is rarely anything but a conversion.
 _TELLING = """
@@ -128,10 +130,14 @@ def is_rounding(size: float) -> bool:
         return False
     exact = math.exp(logarithm(scale))
     return any(
-        -0.51 < (wanted - written) / _last_place(written) < 1
-        or math.isclose(written, wanted, rel_tol=1e-5)
+        has_digits_of(written, wanted) or math.isclose(written, wanted, rel_tol=1e-5)
         for written, wanted in ((size, exact), (1 / size, 1 / exact))
     )
+
+
+def has_digits_of(written: float, exact: float) -> bool:
+    """Return whether a number is the exact one, rounded or cut off at its own last digit."""
+    return -0.51 < (exact - written) / _last_place(written) < 1
 
 
 def digits(size: float) -> str:
