@@ -13,9 +13,11 @@ from unitsentinel.units.scale import PI
 from unitsentinel.units.unit import Unit
 
 _PER_TIME = (0, 0, -1, 0, 0, 0, 0)
+_PER_LENGTH = (-1, 0, 0, 0, 0, 0, 0)
 _TURNS = re.compile(r"rpm|rps|rev|turn")
 _ANGLES = re.compile(r"rad|deg|°")
-_CARRYING = ("identity", "multiply", "divide", "scale", "negate", "equate", "add", "subtract")
+_CARRYING = {"identity", "multiply", "divide", "scale", "negate", "equate", "add", "subtract"}
+_CARRYING |= {"abs"}
 
 
 def counts_turns(unit: Unit) -> bool:
@@ -58,26 +60,41 @@ def angular_rate_as_hertz(context: LintContext) -> Iterator[Lint]:
 
 
 def hertz_as_angular_rate(context: LintContext) -> Iterator[Lint]:
-    """Warn of an angular rate or a sine that comes from hertz, with no factor that could be 2π."""
-    if not any(map(is_hertz, context.declared)):
+    """Warn of an angular rate or a sine that comes from cycles, with no factor that could be 2π.
+
+    A value counts cycles if it is declared in hertz, or if it comes from `fftfreq`.
+    """
+    if not any(is_hertz(op.unit) or _is_spectral(op) for op in context.ops):
         return
-    in_cycles, may_hold_pi = set[Op](), set[Op]()
+    source_of, may_hold_pi = dict[Op, Op](), set[Op]()
     for op in filter(context.units.__contains__, context.ops):
         takes_pi = not may_hold_pi.isdisjoint(op.operands)
-        takes_cycles = not takes_pi and not in_cycles.isdisjoint(op.operands)
-        if takes_cycles and (is_angular(op.unit) or is_trigonometric(op)):
+        source = None if takes_pi else next(filter(None, map(source_of.get, op.operands)), None)
+        in_radians = is_angular(op.unit) or _is_wavenumber(op.unit)
+        if source and (in_radians or is_trigonometric(op)):
             claim, advice = messages.HERTZ_AS_ANGULAR_RATE(), messages.MULTIPLY_BY_TURN()
+            if _is_spectral(source):
+                claim = messages.CYCLES_AS_RADIANS(call=source.site.text())
+                advice = messages.MULTIPLY_CYCLES()
             yield context.warn(codes.HERTZ_AS_ANGULAR_RATE, op, op.site, claim, advice)
-        elif is_hertz(op.unit):
-            in_cycles.add(op)
+        elif is_hertz(op.unit) or _is_spectral(op):
+            source_of[op] = op
         elif op.unit or op.operation not in _CARRYING:
             is_literal = (op.number and not op.unit) or op.attribute == COUNT
-            if is_angular(op.unit) or not (is_literal or any(context.units[op].dimension)):
+            if in_radians or not (is_literal or any(context.units[op].dimension)):
                 may_hold_pi.add(op)
         elif takes_pi or _power_of_pi(op):
             may_hold_pi.add(op)
-        elif takes_cycles:
-            in_cycles.add(op)
+        elif source:
+            source_of[op] = source
+
+
+def _is_spectral(op: Op) -> bool:
+    return op.operation == "constant" and op.attribute == known.CYCLES and op.name is None
+
+
+def _is_wavenumber(unit: Unit | None) -> bool:
+    return unit is not None and unit.dimension == _PER_LENGTH and names_angle(unit)
 
 
 def _power_of_pi(op: Op) -> int:

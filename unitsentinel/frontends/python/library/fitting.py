@@ -9,6 +9,7 @@ from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.ir.values import Number, Op
+from unitsentinel.literals.known import CYCLES
 
 _HIGHEST_DEGREE = 16
 
@@ -149,6 +150,6 @@ def frequencies(call: Call) -> Value:
     call.take("n")
     return call.binary(
         "divide",
-        call.plain(),
+        call.draft.constant(CYCLES, call.draft.one, call.site),
         (call.take("d") or Number(1.0)),
     )
