@@ -4,7 +4,14 @@ from collections.abc import Callable, Iterator
 
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.codes import Code
-from unitsentinel.lints import additions, factors, hidden_scales, rates, suspicious_literals
+from unitsentinel.lints import (
+    absorbed,
+    additions,
+    factors,
+    hidden_scales,
+    rates,
+    suspicious_literals,
+)
 from unitsentinel.lints.context import Lint, LintContext
 from unitsentinel.literals.inference import LiteralInference
 
@@ -19,6 +26,9 @@ LINTS: dict[Code, Callable[[LintContext], Iterator[Lint]]] = {
     codes.HIDDEN_CONVERSION: hidden_scales.hidden_conversion,
     codes.NUMBER_IN_ANOTHER_UNIT: suspicious_literals.number_in_another_unit,
     codes.COUNT_WITH_A_UNIT: hidden_scales.count_with_a_unit,
+    codes.NUMBER_IN_TWO_UNITS: absorbed.number_in_two_units,
+    codes.DEFAULT_WITH_A_UNIT: absorbed.default_with_a_unit,
+    codes.NUMBER_WITH_AN_ODD_UNIT: absorbed.number_with_an_odd_unit,
 }
 
 
