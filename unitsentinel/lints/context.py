@@ -1,5 +1,6 @@
 """What every lint is given, and what it gives back."""
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -35,6 +36,16 @@ class LintContext:
         self.products, self.readings = inference.products, inference.readings
         self.declared = {op.unit.text: op.unit for op in self.ops if op.unit}.values()
         self.additions = [Addition(op, *term) for op in self.ops if (term := addition(op))]
+
+    @functools.cached_property
+    def terms(self) -> set[Op]:
+        """The ops that are added or subtracted, and the factors of those that are products."""
+        terms = set[Op]()
+        for op in reversed(self.ops):
+            is_product = op.operation in ("multiply", "divide") and op in terms
+            if is_product or op.operation in ("add", "subtract"):
+                terms.update(op.operands)
+        return terms
 
     def plain_additions(self) -> Iterator[Addition]:
         """Yield the sums whose literal is not read as a temperature offset."""

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.ir.identities import is_logarithm
-from unitsentinel.ir.origins import is_measured
+from unitsentinel.ir.origins import behind, is_measured
 from unitsentinel.ir.values import Op
 from unitsentinel.lints.context import Lint, LintContext, if_meant
+from unitsentinel.lints.rates import names_angle
 from unitsentinel.literals import known
 from unitsentinel.literals.inference import conversion_groups, factor_of
 from unitsentinel.units.factoring import scale_of
@@ -73,7 +74,11 @@ def _unused_conversions(context: LintContext) -> Iterator[tuple[Op, ...]]:
         ]
         grouped = {op for group in groups for op in group}
         groups += [(op,) for op in pure if op not in grouped and ratios.include(factor_of(op))]
-        yield from (group for group in groups if not _is_coefficient(group, product))
+        yield from (
+            group
+            for group in groups
+            if not (_is_coefficient(group, product) or _scales_plain(group, product, context))
+        )
         # Of `* 5 / 9` done twice, the first 5 and the second 9 may be the ones read.
         for pair in conversion_groups(product):
             if any(op in scales for op in pair):
@@ -93,6 +98,25 @@ def _is_coefficient(group: tuple[Op, ...], product: list[Op]) -> bool:
     while operand.operation == "multiply" and operand.operands[1].attribute == "-1":
         operand = operand.operands[0]
     return is_logarithm(operand) and not is_measured(product[-1])
+
+
+def _scales_plain(group: tuple[Op, ...], product: list[Op], context: LintContext) -> bool:
+    """Return whether the literal scales a plain number that it would make no sense to convert.
+
+    No plain number converts by 3.6. A power of ten may be meant for a percentage, so it passes
+    only as a small coefficient in a sum, as in `1 + 0.01 * x`.
+    """
+    factor, unit = factor_of(group[0]), context.units[product[-1]]
+    if group[1:] or any(unit.dimension) or unit.scale.powers:
+        return False
+    if known.power_of_ten(factor.size) is None:
+        is_pure = not (known.has_pi(known.exact_value(factor)) or is_measured(product[-1]))
+    else:
+        is_pure = factor.size < 1 and not factor.divides and product[-1] in context.terms
+    return is_pure and not any(
+        op in context.readings.scales or (names_angle(op.unit) if op.unit else not op.operation)
+        for op in behind(product)
+    )
 
 
 def _needless(context: LintContext, group: tuple[Op, ...]) -> Lint:
