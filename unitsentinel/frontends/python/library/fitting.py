@@ -9,6 +9,7 @@ from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.ir.values import Number, Op
+from unitsentinel.literals.known import CYCLES
 
 _HIGHEST_DEGREE = 16
 
@@ -142,4 +143,5 @@ def spectrum(call: Call) -> Value:
 
 def frequencies(call: Call) -> Value:
     call.take("n")
-    return call.binary("divide", call.plain(), call.take("d") or Number(1.0))
+    cycles = call.draft.constant(CYCLES, call.draft.one, call.site)
+    return call.binary("divide", cycles, call.take("d") or Number(1.0))
