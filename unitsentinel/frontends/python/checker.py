@@ -7,6 +7,7 @@ import attrs
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.diagnostics import codes
+from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
 from unitsentinel.frontends.python.doubtful import judge_with_doubts
@@ -48,6 +49,7 @@ class Checker:
     def __init__(self, registry: Registry, limits: Limits, *, expands: bool = False) -> None:
         self._limits, self._expands = limits, expands
         self._interpreter = Interpreter(registry, limits)
+        self._reach = Reach(self._interpreter.annotations)
         self._lowered: dict[Definition, _Lowered] = {}
         self._clean: set[Definition] = set()
 
@@ -63,19 +65,18 @@ class Checker:
 
     def has_units(self, function: Definition) -> bool:
         """Return whether any unit reaches it, if only through a field, a global or a call."""
-        return self.is_annotated(function) or self._settled(function).has_units
+        if self.is_annotated(function):
+            return True
+        return self._reach.may_have_units(function) and self._settled(function).has_units
 
     def is_listed(self, definition: Definition) -> bool:
         """Return whether a check of its file gives it a result, or only counts it.
 
         A module that only declares constants has none, unless something is wrong with one.
         """
-        if not definition.is_module:
-            return self.has_units(definition)
-        lowered = self._settled(definition)
-        return lowered.has_units and (
-            lowered.computes or bool(self._by_itself(definition).findings)
-        )
+        if not (has_units := self.has_units(definition)) or not definition.is_module:
+            return has_units
+        return self._lowered[definition].computes or bool(self._by_itself(definition).findings)
 
     def named(self, function: Definition) -> Result:
         """Return the result of a function that was asked for by name, and must have some unit."""

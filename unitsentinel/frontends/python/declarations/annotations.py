@@ -356,3 +356,14 @@ def _is_numeric(*specs: Spec) -> bool:
         else isinstance(it, Quantity) or it is Bare.INTEGER or getattr(it, "is_numeric", False)
         for it in specs
     )
+
+
+def annotation_in(call: ast.Call, scope: Scope) -> ast.expr | None:
+    """Return the type in `cast(Metres, x)`, or in `Metres(x)` where that is a `NewType`."""
+    callee = scope.resolve(call.func)
+    if callee == External("typing.cast"):
+        return call.args[0] if len(call.args) == 2 else None
+    if isinstance(callee, Assigned) and isinstance(callee.value, ast.Call) and len(call.args) == 1:
+        is_new_type = callee.scope.resolve(callee.value.func) == External("typing.NewType")
+        return call.func if is_new_type else None
+    return None

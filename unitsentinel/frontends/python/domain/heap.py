@@ -12,11 +12,13 @@ import attrs
 from unitsentinel.base.budgets import Budget
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.domain.joins import Joiner
-from unitsentinel.frontends.python.domain.journal import Catcher, Cell, Changes, Journal
+from unitsentinel.frontends.python.domain.journal import Catcher, Changes, Journal
+from unitsentinel.frontends.python.domain.liveness import live_cells
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
     NONE,
+    Cell,
     Columns,
     Instance,
     Location,
@@ -215,7 +217,9 @@ class Heap:
     def enter_handler(self, catcher: Catcher, site: Site, doubt: Unknown | None = None) -> None:
         """Go from the catcher's mark to any state in which its block can have raised."""
         merged = []
-        for (location, key), seen in catcher.values.items():
+        held = {cell: seen.values() for cell, seen in catcher.values.items()}
+        for location, key in live_cells(held, catcher.mark.born, self._budget):
+            seen = catcher.values[location, key]
             values = [it for it in seen.values() if it is not None]
             if len(values) < len(seen) and key != _EXISTS:
                 values.insert(0, self._before(catcher, location, key, site))

@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeAlias
 import attrs
 
 from unitsentinel.base.budgets import Budget
-from unitsentinel.frontends.python.domain.values import Location, Value
+from unitsentinel.frontends.python.domain.liveness import live_cells
+from unitsentinel.frontends.python.domain.values import Cell, Location, Value
 
-Cell: TypeAlias = tuple[Location, str]
 Changes: TypeAlias = dict[Cell, Value]
 """The state at the end of one path, as the cells in which it differs from a `Mark`."""
 
@@ -54,9 +54,11 @@ class Journal:
         return Mark(len(self._entries), next(self._births))
 
     def changes(self, mark: Mark) -> Changes:
+        """Return what has changed since the mark, as far as anything older can still see it."""
         entries = self._entries[mark.length :]
         self._budget.spend(len(entries) // 8)
-        return {(location, key): location.cells[key] for location, key, _ in entries}
+        held = {(location, key): (location.cells[key],) for location, key, _ in entries}
+        return {cell: held[cell][0] for cell in live_cells(held, mark.born, self._budget)}
 
     def undo(self, mark: Mark) -> None:
         entries = self._entries

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.heap import Heap
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
@@ -23,9 +24,11 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.ir.arithmetic import any_of
 from unitsentinel.ir.values import Number, Op, Site, Unknown
 
 _PASSIVE = (Op, Number, Unknown)
+_MOST_NUMBERS = 32
 
 
 def consumed(heap: Heap, lazy: Lazy, site: Site) -> Value:
@@ -74,8 +77,7 @@ class Snapshot:
                 return content
             case Columns():
                 self.has_array = True
-                self._budget.spend(len(value.items) // 8)
-                return value.map(self.load)
+                return value if value.is_plain else value.map(self.load)
             case Lazy():
                 return self.load(consumed(self._heap, value, site))
             case Choice(options):
@@ -109,6 +111,7 @@ class Snapshot:
 
     def shared(self, result: Value, *, is_array: bool) -> Value:
         """Put a result on the heap. A part that is an operand's own is a view of that operand."""
+        result = _collapsed(result)
         if isinstance(result, Columns):
             self._budget.spend(len(result.items) // 8)
             entries = result.map(lambda it: self.shared(it, is_array=is_array))
@@ -139,9 +142,29 @@ class Snapshot:
 
 def boxed(heap: Heap, value: Value, *, is_array: bool = True) -> Value:
     """Put a loaded value on the heap as new storage, with a location for each column."""
+    value = _collapsed(value)
     if isinstance(value, _PASSIVE):
         return heap.allocate(value, is_array=is_array)
     if not isinstance(value, Columns):
         return value
     entries = value.map(lambda it: boxed(heap, it, is_array=is_array and not value.is_container))
     return heap.allocate(entries, is_array=not value.is_container)
+
+
+def _collapsed(value: Value) -> Value:
+    """Return a large array of bare numbers, such as a table of coefficients, as any one of them."""
+    if not isinstance(value, Columns) or value.layout in (Layout.NAMED, Layout.SEQUENCE):
+        return value
+    numbers, pending = list[Number](), list(value.items.values())
+    while pending:
+        if isinstance(entry := pending.pop(), Columns):
+            pending += entry.items.values()
+        elif isinstance(entry, Number):
+            numbers.append(entry)
+        else:
+            return value
+    return (
+        any_of(numbers)
+        if len(numbers) > _MOST_NUMBERS and any(it.factors for it in numbers)
+        else value
+    )

@@ -7,6 +7,7 @@ the value is a `Ref` or an `Instance` that points there. A bare `Op` is therefor
 from __future__ import annotations
 
 import enum
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Final, Literal, TypeAlias
 
@@ -58,6 +59,9 @@ class Location:
     """For a view that may really be a copy: what it held at first, and where it was taken."""
     declared: tuple[Spec, str] | None = None
     """For a container such as a `list[Metres]`: its annotation and its name."""
+
+
+Cell: TypeAlias = tuple[Location, str]
 
 
 @attrs.frozen
@@ -121,6 +125,13 @@ class Columns:
         """The entries in order, if that is known."""
         is_known = REST not in self.items and not self.is_open
         return list(self.items.values()) if is_known else None
+
+    @functools.cached_property
+    def is_plain(self) -> bool:
+        """Whether it holds nothing but numbers and texts, so that it needs no loading."""
+        return self.factory is None and all(
+            isinstance(it, Op | Number | Unknown | Text) for it in self.items.values()
+        )
 
     @property
     def is_container(self) -> bool:

@@ -6,6 +6,7 @@ import attrs
 
 from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.annotations import annotation_in
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import REST, UNANNOTATED, Layout, has_unit
 from unitsentinel.frontends.python.domain.columns import raises
@@ -32,7 +33,7 @@ from unitsentinel.frontends.python.interpreter.functions import (
     call_wrapped,
 )
 from unitsentinel.frontends.python.library import dispatch as library
-from unitsentinel.frontends.python.modules.scopes import Assigned, External
+from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
 from unitsentinel.frontends.python.semantics import classes
@@ -48,17 +49,12 @@ from unitsentinel.ir.values import Unknown
 def follow_call(frame: Frame, node: ast.Call) -> Value:
     site = frame.at(node)
     callee = _callee(frame, node.func)
-    if callee == External("typing.cast") and len(node.args) == 2:
-        return _cast(frame, node.args[0], node.args[1], site)
-    if isinstance(node.func, ast.Name) and isinstance(callee, Unknown) and len(node.args) == 1:
-        if _is_new_type(frame, node.func):
-            return declare(
-                frame,
-                frame.eval(node.args[0]),
-                frame.spec(node.func),
-                node.func.id,
-                frame.at(node.args[0]),
-            )
+    may_be_type = callee == External("typing.cast") or isinstance(callee, Unknown)
+    if may_be_type and (annotation := annotation_in(node, frame.scope)):
+        if annotation is not node.func:
+            return _cast(frame, annotation, node.args[1], site)
+        value, name = frame.eval(node.args[0]), frame.at(annotation).text()
+        return declare(frame, value, frame.spec(annotation), name, frame.at(node.args[0]))
     arguments, is_known = _arguments(frame, node)
     frame.run.heap.journal.may_raise()
     if isinstance(callee, Method) and isinstance(node.func, ast.Attribute):
@@ -108,20 +104,6 @@ def _cast(frame: Frame, annotation: ast.expr, node: ast.expr, site: At) -> Value
         run.heap.refine(view, CONTENT, run.heap.content(result, site))
         return Ref(view)
     return result
-
-
-def _is_new_type(frame: Frame, node: ast.Name) -> bool:
-    alias = frame.scope.resolve(node)
-    maker = (
-        alias.value.func
-        if isinstance(alias, Assigned) and isinstance(alias.value, ast.Call)
-        else None
-    )
-    return (
-        isinstance(alias, Assigned)
-        and maker is not None
-        and alias.scope.resolve(maker) == External("typing.NewType")
-    )
 
 
 def _arguments(frame: Frame, node: ast.Call) -> tuple[Arguments, bool]:

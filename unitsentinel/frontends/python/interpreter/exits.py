@@ -82,9 +82,10 @@ def _declared(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> Va
 def _exit(frame: Frame, value: Value, site: At, *, is_final: bool = True) -> None:
     run = frame.run
     if frame.entry:
+        mark, result = frame.entry
         if value is not BOTTOM:
-            frame.set(RESULT, value)
-        frame.exits.append(run.heap.journal.changes(frame.entry))
+            run.heap.journal.set(result, RESULT, value)
+        frame.exits.append(run.heap.journal.changes(mark))
         return
     frame.results.append(numbers := dict(numbers_in(frame, value, site)))
     for name, number in numbers.items() if run.expands else ():

@@ -432,23 +432,22 @@ def _generated(call: Invocation) -> Value:
 def followed(call: Invocation) -> Value:
     """Follow the body, and return its result. The state is then that of any of its exits."""
     run, definition = call.frame.run, call.definition
+    result = run.heap.variables()
     entry = run.heap.journal.mark()
     frame = Frame.within(run, definition.inner, definition.source, call.function.closure)
-    frame.prefix, frame.returns, frame.entry = f"{definition.name}.", call.specs["return"], entry
+    frame.prefix, frame.returns, frame.entry = (
+        f"{definition.name}.",
+        call.specs["return"],
+        (entry, result),
+    )
     frame.is_fully_declared = _is_signature_complete(call)
     for name, value in call.values.items():
         frame.set(name, value)
     frame.env.settled.update(call.values)
     follow_body(frame, definition)
     run.heap.journal.undo(entry)
-    own, paths = frame.env.location, frame.exits
-    if paths[1:] and not definition.has_closures:
-        paths = [
-            {cell: it for cell, it in path.items() if cell[0] is not own or cell[1] == RESULT}
-            for path in paths
-        ]
-    run.heap.merge(paths, definition.site)
-    return frame.get(RESULT)
+    run.heap.merge(frame.exits, definition.site)
+    return run.heap.read(result, RESULT, definition.site)
 
 
 def follow_body(frame: Frame, definition: Definition) -> None:

@@ -148,6 +148,28 @@ def iterate(frame: Frame, step: Callable[[Value], Value], start: Value, site: At
     return run.heap.read(holder, CONTENT, site)
 
 
+class _Logs:
+    """What following a round adds to, so that all but the last pass can be taken back."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame, run = frame, frame.run
+        self.first_op, self._applications = len(run.draft.ops), len(run.draft.applications)
+        self._unmodelled, self._exits, self._results = (
+            len(run.unmodelled),
+            len(frame.exits),
+            len(frame.results),
+        )
+
+    def rewind(self) -> None:
+        frame, run = self._frame, self._frame.run
+        del run.draft.ops[self.first_op :], run.draft.applications[self._applications :]
+        del (
+            run.unmodelled[self._unmodelled :],
+            frame.exits[self._exits :],
+            frame.results[self._results :],
+        )
+
+
 def repeat(
     frame: Frame, round_: Callable[[], bool], exhausted: Callable[[], bool], site: At
 ) -> bool:
@@ -157,14 +179,7 @@ def repeat(
     """
     run, journal, draft = frame.run, frame.run.heap.journal, frame.run.draft
     outer_reads, condition, widening = run.reads, draft.condition, Widening(run, site)
-    logs = [
-        draft.ops,
-        draft.applications,
-        run.unmodelled,
-        frame.exits,
-        frame.results,
-    ]
-    lengths = [len(log) for log in logs]
+    logs = _Logs(frame)
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         loop, run.reads = Loop(journal.mark()), set()
         frame.blocks.append(loop)
@@ -180,9 +195,8 @@ def repeat(
             or not rounds_left
         ):
             break
-        for log, length in zip(logs, lengths, strict=True):
-            del log[length:]
-    widening.tie(loop.continues, loop.mark, lengths[0])
+        logs.rewind()
+    widening.tie(loop.continues, loop.mark, logs.first_op)
     run.reads = outer_reads
     if widening.is_unstable:
         run.count(Unknown(Reason.UNSTABLE_LOOP, site))

@@ -146,12 +146,6 @@ class Definition:
         )
 
     @functools.cached_property
-    def has_closures(self) -> bool:
-        """Whether something that it makes may read its variables after it has returned."""
-        lasting = (*SCOPES, ast.Lambda, ast.GeneratorExp)
-        return any(isinstance(it, lasting) for it in own_nodes(self.body))
-
-    @functools.cached_property
     def is_trusted(self) -> bool:
         if not isinstance(self.node, DEFS):
             return False

@@ -16,9 +16,9 @@ from unitsentinel.frontends.python.declarations.annotations import Annotations
 from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Key, Spec
 from unitsentinel.frontends.python.domain.columns import Table
 from unitsentinel.frontends.python.domain.heap import Heap
-from unitsentinel.frontends.python.domain.journal import Cell, Changes, Mark
+from unitsentinel.frontends.python.domain.journal import Changes, Mark
 from unitsentinel.frontends.python.domain.snapshots import Snapshot
-from unitsentinel.frontends.python.domain.values import BOTTOM, Env, Instance, Location, Value
+from unitsentinel.frontends.python.domain.values import BOTTOM, Cell, Env, Instance, Location, Value
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
 from unitsentinel.frontends.python.modules.source import At, Source
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
@@ -200,8 +200,8 @@ class Frame:
     returns: Spec = UNANNOTATED
     is_fully_declared: bool = False
     """Whether the function has a unit on every parameter, so that its own check covers it."""
-    entry: Mark | None = None
-    """The moment of the call. The checked function itself has none."""
+    entry: tuple[Mark, Location] | None = None
+    """The moment of the call, and where its result goes. The checked function has neither."""
     exits: list[Changes] = attrs.Factory(list)
     """For a call: the state at each `return` and `yield`."""
     results: list[dict[str, Operand]] = attrs.Factory(list)
@@ -240,7 +240,9 @@ class Frame:
         return self.env.location.cells.get(name, BOTTOM)
 
     def spec(self, node: ast.expr | None) -> Spec:
-        return self.run.interpreter.annotations.of(node, self.scope, At(self.source, node))
+        return self.run.interpreter.annotations.of(
+            node, self.scope, At(self.source, node or self.source.tree)
+        )
 
     def inner(self) -> Frame:
         """Return the frame of a comprehension."""

@@ -23,6 +23,7 @@ from unitsentinel.frontends.python.domain.values import (
     Ref,
     Span,
     Super,
+    Text,
     Value,
     is_inferred,
     sequence,
@@ -32,7 +33,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
 from unitsentinel.ir.origins import is_measured, original
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.ir.values import Number, Op, Unknown
 
 _FURTHEST = 200
 
@@ -63,7 +64,8 @@ def _held(run: Run, value: Value, site: At) -> Iterable[Value]:
             roots = [it for it in run.heap.ancestry(value.location) if not it.parents]
             return [held for it in roots for held in (it.supplied | it.cells).values()]
         case Columns():
-            return [*value.items.values(), *filter(None, [value.key])]
+            entries = (it for it in value.items.values() if not isinstance(it, Number | Text))
+            return [*entries, *filter(None, [value.key])]
         case Choice(parts) | Axes(parts) | Lazy(sources=parts):
             return parts
         case Partial():

@@ -1,0 +1,128 @@
+"""Whether any unit can reach a function, judged from the names in it without following it.
+
+The answer errs on the side of yes. A function leads to all that it names, a method to its class,
+a class to its relatives and its methods, and a global to its module's body and its writers.
+"""
+
+import ast
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from unitsentinel.frontends.python.declarations.annotations import Annotations, annotation_in
+from unitsentinel.frontends.python.declarations.outlines import subclasses
+from unitsentinel.frontends.python.declarations.signatures import dispatcher_of, is_dispatcher
+from unitsentinel.frontends.python.declarations.specs import Spec, classes_in, mentions_unit
+from unitsentinel.frontends.python.modules.mentions import mentions_of
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
+from unitsentinel.frontends.python.modules.source import At, SourceError
+from unitsentinel.frontends.python.modules.syntax import SCOPES, own_nodes
+
+_Node: TypeAlias = Definition | Assigned | Scope
+
+
+class Reach:
+    def __init__(self, annotations: Annotations) -> None:
+        self._annotations = annotations
+        self._answers: dict[_Node, bool] = {}
+        self._edges: dict[_Node, list[_Node] | None] = {}
+
+    def may_have_units(self, definition: Definition) -> bool:
+        came_from: dict[_Node, _Node | None] = {definition: None}
+        pending: list[_Node] = [definition]
+        for node in pending:
+            if self._answers.get(node) is False:
+                continue
+            if node not in self._edges:
+                self._edges[node] = self._leads_to(node)
+            if self._answers.get(node) or (edges := self._edges[node]) is None:
+                step: _Node | None = node
+                while step:
+                    self._answers[step], step = True, came_from[step]
+                return True
+            fresh = [it for it in edges if it not in came_from]
+            came_from.update(dict.fromkeys(fresh, node))
+            pending += fresh
+        self._answers.update(dict.fromkeys(pending, False))
+        return False
+
+    def _leads_to(self, node: _Node) -> list[_Node] | None:
+        """Return what it may use, or None if it has a unit of its own."""
+        try:
+            if isinstance(node, Scope):
+                return [*([node.body()] if node.blocks else ()), *node.definitions()]
+            if isinstance(node, Assigned):
+                writers = mentions_of(node.scope).writers(node.name, is_mutable=True)
+                return [node.scope.body(), *writers]
+            specs = self._specs(node)
+            if any(map(mentions_unit, specs)) or not node.scope.module.is_runnable:
+                return None
+            kinds = (kind for spec in specs for kind in classes_in(spec))
+            return list(dict.fromkeys((*kinds, *_relatives(node), *_named_in(node))))
+        except (SourceError, RecursionError):
+            return None
+
+    def _specs(self, definition: Definition) -> list[Spec]:
+        """Return those of its signature, of its variables, and of the types that it casts to."""
+        annotations, scope = self._annotations, definition.inner
+        notes = []
+        for source, body in scope.blocks:
+            for node in own_nodes(body):
+                if isinstance(node, ast.AnnAssign):
+                    notes.append(At(source, node.annotation))
+                elif (
+                    isinstance(node, ast.Call)
+                    and node.args
+                    and (note := annotation_in(node, scope))
+                ):
+                    notes.append(At(source, note))
+        specs = [
+            annotations.of(it.node, scope, it) for it in notes if isinstance(it.node, ast.expr)
+        ]
+        return [*annotations.signature(definition).values(), *specs]
+
+
+def _relatives(definition: Definition) -> Iterator[_Node]:
+    if around := definition.scope.definition:
+        yield around
+    if definition.is_class:
+        yield from subclasses(definition, definition.scope)
+    if not definition.is_module:
+        yield from definition.inner.definitions()
+    if dispatcher := dispatcher_of(definition):
+        yield dispatcher
+    if is_dispatcher(definition):
+        yield definition.scope.module
+
+
+def _named_in(definition: Definition) -> Iterator[_Node]:
+    """Yield what the names in its header and its body mean. Those in inner functions are theirs."""
+    header = [it for it in ast.iter_child_nodes(definition.node) if not isinstance(it, ast.stmt)]
+    pending: list[tuple[ast.AST, Scope]] = [(it, definition.scope) for it in header]
+    pending += [(it, definition.inner) for _, body in definition.inner.blocks for it in body]
+    seen: set[tuple[str, Scope]] = set()
+    while pending:
+        node, scope = pending.pop()
+        if isinstance(node, ast.Name):
+            if (node.id, scope) not in seen:
+                seen.add((node.id, scope))
+                yield from _in_project(scope.lookup(node.id))
+        elif isinstance(node, ast.Attribute) and _is_module(node.value, scope):
+            yield from _in_project(scope.dotted(node))
+        elif isinstance(node, ast.ImportFrom) and scope.definition:
+            for alias in node.names:
+                yield from _in_project(scope.imported(node, alias))
+        elif isinstance(node, ast.ClassDef) and definition.is_module:
+            yield scope.define(node, definition.source)
+        elif not isinstance(node, SCOPES):
+            pending += [(it, scope) for it in ast.iter_child_nodes(node)]
+
+
+def _is_module(node: ast.expr, scope: Scope) -> bool:
+    return isinstance(node, ast.Name | ast.Attribute) and isinstance(scope.resolve(node), Scope)
+
+
+def _in_project(meaning: Meaning | None) -> Iterator[_Node]:
+    if isinstance(meaning, Definition | Scope):
+        yield meaning
+    elif isinstance(meaning, Assigned) and meaning.scope.is_runnable:
+        yield meaning
