@@ -35,7 +35,7 @@ OUTCOMES = {
         lines(30, "def g{n}(x): return g{next}(x) + g{next}(x)")
         + "def g30(x): return x\n"
         + f"{DEF} return g0(x)",
-        "unknown",
+        "verified",
     ),
     "deep calls": (lines(500, "def g{n}(x): return g{next}(x)") + f"{DEF} return g0(x)", "unknown"),
     "constants of each other": (f"A = B\nB = A\n{DEF} return x * A", "unknown"),

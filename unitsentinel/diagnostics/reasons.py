@@ -66,6 +66,15 @@ class Reason(enum.Enum):
         _STATEMENT,
         "`{text}` may swallow an exception, and then a value is left in another unit",
     )
+    CHANGED_BEFORE_AWAIT = (
+        _STATEMENT,
+        "an argument of `{text}` is changed in place before the call is awaited",
+    )
+    REPLACED_METHOD = _STATEMENT, "`{subject}` may be replaced, as it is assigned to in its module"
+    UPSET_STATE = (
+        _STATE,
+        "`{subject}` has no declared unit, and other code stores `{text}` in it; declare its unit",
+    )
     UNSET_FIELD = _STATE, "`{subject}` has no declared unit, and no value that is followed"
     CHANGING_STATE = _STATE, "`{subject}` has no declared unit, and no single value here"
     UNDECLARED_ARGUMENT = _STATE, "`{text}` has no declared unit, and is stored for later calls"

@@ -33,13 +33,21 @@ class Session:
 
     def __init__(self, registry: Registry | None, limits: Limits) -> None:
         self._registry, self._limits, self._project = registry, limits, Project()
-        self._checker = functools.cache(lambda registry: Checker(registry, limits))
+        self._checkers: dict[Registry, Checker] = {}
         self.settings = functools.cache(project_settings)
         self.without_units = 0
         """How many functions it has read that no unit reaches."""
 
     def checker(self, path: Path) -> Checker:
-        return self._checker(self._registry or self.settings(path.parent).registry)
+        registry = self._registry or self.settings(path.parent).registry
+        if registry not in self._checkers:
+            self._checkers[registry] = Checker(registry, self._limits)
+        return self._checkers[registry]
+
+    @property
+    def retracted(self) -> int:
+        """How many of its results a later file has put in doubt, by storing into their state."""
+        return sum(it.retracted for it in self._checkers.values())
 
     def subjects(self, path: Path, name: str | None = None) -> Iterator[Definition | SourceError]:
         """Yield what a file has to check, and what of it could not be read."""
@@ -114,6 +122,22 @@ def is_foreign(folder: Path) -> bool:
     return folder.name.startswith(".") or folder.name in _FOREIGN or any(map(os.path.exists, marks))
 
 
+def _outcomes(
+    session: Session, given: Iterable[tuple[Path, str | None]]
+) -> tuple[list[Result | Finding], int]:
+    """Return what there is to say of some files and folders, and how many files they hold."""
+    found, seen = list[Result | Finding](), set[tuple[str, str | None]]()
+    session.without_units = 0
+    for start, name in given:
+        for path in [start] if name else session.files(start):
+            if isinstance(path, Finding):
+                found.append(path)
+            elif (key := (os.path.realpath(path), name)) not in seen:
+                seen.add(key)
+                found += session.outcomes(path, name)
+    return found, len({path for path, _ in seen})
+
+
 def check_paths(
     paths: Iterable[str | os.PathLike[str]],
     registry: Registry | None,
@@ -122,23 +146,18 @@ def check_paths(
     strict: bool | None,
     allow_empty: bool,
 ) -> Report:
-    session, seen = Session(registry, limits), set[tuple[str, str | None]]()
-    found: list[Result | Finding] = []
+    session = Session(registry, limits)
     given = [split(it) for it in paths] or [(it, None) for it in session.settings(Path()).paths]
-    for start, name in given:
-        for path in [start] if name else session.files(start):
-            if isinstance(path, Finding):
-                found.append(path)
-            elif (key := (os.path.realpath(path), name)) not in seen:
-                seen.add(key)
-                found += session.outcomes(path, name)
+    found, files = _outcomes(session, given)
+    if session.retracted:
+        found, files = _outcomes(session, given)
     if strict is None:
         homes = (it if os.path.isdir(it) else it.parent for it, _ in given)  # noqa: PTH112
         strict = any(session.settings(it).strict for it in homes)
     return Report(
         results=tuple(it for it in found if isinstance(it, Result)),
         errors=tuple(dict.fromkeys(it for it in found if isinstance(it, Finding))),
-        files=len({path for path, _ in seen}),
+        files=files,
         strict=strict,
         without_units=session.without_units,
         allow_empty=allow_empty,

@@ -130,7 +130,7 @@ def ok_unruled_annotated(d: M) -> M:
     return smooth
 
 
-def ok_unruled_unused(d: M) -> M:
+def unk_unruled_unused(d: M) -> M:
     elsewhere.log(d)
     return d
 

@@ -111,7 +111,7 @@ def ok_history(legs: list[tuple[M, S]]) -> Mps:
     return sum(found["d"]) / sum(found["t"])
 
 
-def unk_any_entry(d: M, t: S, name: str) -> M:
+def bad_any_entry(d: M, t: S, name: str) -> M:
     found = defaultdict(list)
     found["d"].append(d)
     found[name].append(t)  # unknown: [unsupported-operation]

@@ -299,7 +299,7 @@ def bad_match(d: M, far: Km, which: str) -> M:
     return d
 
 
-def unk_captured(d: M, what) -> M:
+def ok_captured(d: M, what) -> M:
     match what:
         case [x]:  # unknown: [unsupported-operation]
             return x

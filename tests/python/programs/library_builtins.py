@@ -255,7 +255,7 @@ def ok_updated(d: Length, dt: Time) -> S:
     return sum(made.values())
 
 
-def unk_updated(d: Length, parts: dict[str, Length]) -> M:
+def ok_updated(d: Length, parts: dict[str, Length]) -> M:
     made = {"a": d}
     made.update(parts)  # unknown: [unsupported-operation]
     return made["a"]

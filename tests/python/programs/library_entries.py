@@ -206,7 +206,7 @@ def bad_out_is_a_slice(x: M, t: S) -> M:
     return x
 
 
-def unk_out_has_another_name(x: M, t: S) -> M:
+def bad_out_has_another_name(x: M, t: S) -> M:
     alias = x
     np.divide(x, t, out=x)  # unknown: [unsupported-operation]
     return alias
@@ -251,7 +251,7 @@ def bad_inserted(x: M, dt: Time):
     return np.insert(x, 0, dt)  # error: [dimension]
 
 
-def unk_changed_at(x: M, t: S) -> M:
+def bad_changed_at(x: M, t: S) -> M:
     np.add.at(x, [0], t)  # unknown: [unsupported-operation]
     return x
 
@@ -263,7 +263,7 @@ def bad_changed_by_another_name(n: int, d: Length, dt: Time) -> M:
     return made
 
 
-def unk_scaled_by_another_name(d: Length, dt: Time) -> M:
+def bad_scaled_by_another_name(d: Length, dt: Time) -> M:
     made = np.linspace(0, d)
     alias = made
     alias *= dt  # unknown: [unsupported-operation]

@@ -1,26 +1,29 @@
 """Verdicts on functions and on the bodies of modules."""
 
-from collections.abc import Collection
+import contextlib
+from collections.abc import Collection, Mapping
 
 import attrs
 
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.diagnostics import codes
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
+from unitsentinel.frontends.python.domain.values import Location, Origin, SharedCell
 from unitsentinel.frontends.python.doubtful import judge_with_doubts
 from unitsentinel.frontends.python.interpreter.core import Interpreter
 from unitsentinel.frontends.python.interpreter.entry import lower
-from unitsentinel.frontends.python.modules.scopes import Definition
-from unitsentinel.frontends.python.modules.source import SourceError
+from unitsentinel.frontends.python.modules.scopes import Definition, Scope
+from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
 from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
-from unitsentinel.ir.values import Op
+from unitsentinel.ir.values import Op, Unknown
 from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
@@ -40,6 +43,7 @@ class _Lowered:
     computes: bool
     """Whether it does more with a unit than declare it."""
     error: UndecidedError | SourceError | None = None
+    relied_on: Mapping[SharedCell, str] = attrs.Factory(dict)
     result: Result | None = None
 
 
@@ -47,11 +51,18 @@ class Checker:
     """Checks functions under one registry, and each of them once."""
 
     def __init__(self, registry: Registry, limits: Limits, *, expands: bool = False) -> None:
-        self._limits, self._expands = limits, expands
-        self._interpreter = Interpreter(registry, limits)
+        self._limits = limits
+        self._interpreter = Interpreter(registry, limits, expands=expands)
         self._reach = Reach(self._interpreter.annotations)
         self._lowered: dict[Definition, _Lowered] = {}
         self._clean: set[Definition] = set()
+        self._upset: dict[SharedCell, At] = {}
+        """The undeclared state in which some function leaves what others do not expect."""
+        self._readers: dict[SharedCell, list[_Lowered]] = {}
+        """The functions that have been judged on the belief that nothing upsets each cell."""
+        self._surveyed: set[Scope] = set()
+        self.retracted = 0
+        """How many results have been given and have since turned out to rest on upset state."""
 
     def is_annotated(self, function: Definition) -> bool:
         """Return whether its own signature has a unit, so that nothing but a proof will do."""
@@ -130,8 +141,32 @@ class Checker:
     def _by_itself(self, function: Definition) -> Result:
         lowered = self._settled(function)
         if lowered.result is None:
+            for origin, _ in lowered.relied_on:
+                self._survey(_module_of(origin) or function.scope.module)
+                self._survey(function.scope.module)
             lowered.result, lowered.draft = self._judged(function, lowered), None
+            for cell in lowered.relied_on:
+                self._readers.setdefault(cell, []).append(lowered)
         return lowered.result
+
+    def _survey(self, module: Scope) -> None:
+        """Follow all of a module's code, to learn what it leaves in undeclared state."""
+        if module not in self._surveyed and module.is_runnable and module.blocks:
+            self._surveyed.add(module)
+            for definition in module.functions():
+                with contextlib.suppress(SourceError):
+                    self.has_units(definition)
+            with contextlib.suppress(SourceError):
+                self._settled(module.body())
+
+    def _learn(self, upset: Mapping[SharedCell, At]) -> None:
+        for cell, site in upset.items():
+            if self._upset.setdefault(cell, site) is not site:
+                continue
+            for reader in self._readers.pop(cell, ()):
+                reader.result = None
+                self.retracted += 1
+                self._clean.clear()
 
     def _settled(self, function: Definition) -> _Lowered:
         """Follow it and its callees until each has assumed the right summary of the others.
@@ -162,7 +197,7 @@ class Checker:
         self, function: Definition, doubted: Collection[Definition], *, uses_schemes: bool = True
     ) -> _Lowered:
         run = self._interpreter.start(function)
-        run.doubted, run.expands, run.uses_schemes = doubted, self._expands, uses_schemes
+        run.doubted, run.uses_schemes = doubted, uses_schemes
         error: UndecidedError | SourceError | None = None
         try:
             lower(run, joins_results=self.is_annotated(function))
@@ -173,13 +208,16 @@ class Checker:
         ops = behind(run.draft.ops)
         if run.has_used_scheme and any(it.unit and it.unit.dimension[_TEMPERATURE] for it in ops):
             return self._lower(function, doubted, uses_schemes=False)
+        self._learn(run.upset)
         summaries = self._interpreter.summaries
         summaries[function] = summaries.get(function, PURE) | run.summary
         has_units = any(
             it.is_annotated or it.attribute == codes.UNRESOLVED_ANNOTATION for it in ops
         )
         computes = has_units and any(map(_computes, ops))
-        return _Lowered(run.draft, {} if error else run.callees, has_units, computes, error)
+        return _Lowered(
+            run.draft, {} if error else run.callees, has_units, computes, error, run.relied_on
+        )
 
     @collector_paused()
     def _judged(self, function: Definition, lowered: _Lowered) -> Result:
@@ -187,9 +225,22 @@ class Checker:
         draft = lowered.draft or self.draft(function)
         if isinstance(lowered.error, SourceError):
             raise lowered.error
+        counted = {it.site.place() for it in draft.ops if it.operation == "opaque"}
+        upset = {
+            self._upset[it]: name for it, name in lowered.relied_on.items() if it in self._upset
+        }
+        for where, name in upset.items():
+            if where.place() not in counted:
+                draft.term(Unknown(Reason.UPSET_STATE, where, name), where)
         if lowered.error:
             return undecided(draft, site, lowered.error, limits)
         return judge_with_doubts(draft, site, limits)
+
+
+def _module_of(origin: Origin) -> Scope | None:
+    if isinstance(origin, Location):
+        return None
+    return origin.module if isinstance(origin, Scope) else origin.scope.module
 
 
 def _computes(op: Op) -> bool:

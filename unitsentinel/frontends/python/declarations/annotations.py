@@ -35,7 +35,7 @@ from unitsentinel.frontends.python.modules.scopes import (
     Scope,
 )
 from unitsentinel.frontends.python.modules.source import At, SourceError
-from unitsentinel.frontends.python.modules.syntax import parameters
+from unitsentinel.frontends.python.modules.syntax import is_stub, parameters
 from unitsentinel.ir.values import Unknown
 from unitsentinel.units.registry import Registry
 
@@ -115,13 +115,22 @@ class Annotations:
     def _defined(self, meaning: Meaning, use: At) -> Spec:
         if isinstance(meaning, Definition) and meaning.is_class:
             fields = self._typed_dict(meaning)
-            return Classes((meaning,)) if fields is None else Shaped(Layout.NAMED, fields)
+            if fields is not None:
+                return Shaped(Layout.NAMED, fields)
+            return self._generic_base(meaning, use) or Classes((meaning,))
         if not isinstance(meaning, Assigned):
             return UNANNOTATED
         if isinstance(statement := meaning.site.node, ast.ImportFrom):
             return _lost(f"{statement.module or ''}.{meaning.name}", use)
         options = [meaning.value] if meaning.value else meaning.options
         return self._union(options, meaning.scope, meaning.site) if options else UNANNOTATED
+
+    def _generic_base(self, kind: Definition, use: At) -> Spec | None:
+        """Return what a class is if a base gives it a unit, as in `class Legs(list[Metres])`."""
+        bases = [it for it in getattr(kind.node, "bases", ()) if isinstance(it, ast.Subscript)]
+        specs = (self._part(it, kind.scope, kind.site) for it in bases)
+        spec = next((it for it in specs if isinstance(it, Shaped) and has_unit(it)), None)
+        return spec and (spec if is_stub(kind.body) else _unread(use))
 
     def _typed_dict(self, kind: Definition) -> dict[Key, Spec] | None:
         fields: dict[Key, Spec] | None = None
@@ -224,8 +233,12 @@ class Annotations:
         if name in ("tuple", "Tuple") and getattr(given[-1], "value", 0) is not ...:
             return Shaped(Layout.SEQUENCE, {at: part(at) for at in range(len(given))})
         if name in types.SEQUENCES or name in ("tuple", "Tuple"):
-            sent = part(1) if name.endswith("Generator") and given[1:] else None
-            return Shaped(Layout.SEQUENCE, {REST: part(0)}, sent=sent)
+            sent, returned = (
+                part(at) if name.endswith("Generator") and given[at:] else None for at in (1, 2)
+            )
+            return Shaped(Layout.SEQUENCE, {REST: part(0)}, sent=sent, returned=returned)
+        if name in ("type", "Type") and isinstance(kinds := part(0), Classes):
+            return attrs.evolve(kinds, are_types=True)
         if name in types.MAPPINGS:
             key = part(0) if given[1:] else None
             return Shaped(

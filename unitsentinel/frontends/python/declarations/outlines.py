@@ -7,7 +7,13 @@ from collections.abc import Iterator
 import attrs
 
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning, Scope
-from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor, is_stub, statements
+from unitsentinel.frontends.python.modules.syntax import (
+    DEFS,
+    bound_by,
+    is_accessor,
+    is_stub,
+    statements,
+)
 
 CONSTRUCTORS = ("__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
 PROPERTIES = ("builtins.property", "functools.cached_property")
@@ -30,6 +36,15 @@ class Outline:
     methods: list[Definition] = attrs.Factory(list)
     setters: dict[str, Definition] = attrs.Factory(dict)
     """The setter of each property that has one."""
+
+    getters: dict[str, Definition] = attrs.Factory(dict)
+    """The getter of each property that is made by a call, as in `property(get_x, set_x)`."""
+    keyword_only: set[str] = attrs.Factory(set)
+    """The fields that take no position among those parameters."""
+
+    @property
+    def positional(self) -> list[str]:
+        return [it for it in self.fields if it not in self.keyword_only]
 
     @property
     def is_tuple(self) -> bool:
@@ -56,14 +71,21 @@ def outline(kind: Definition) -> Outline:
     libraries = [it.name for known in ancestry for it in known.bases if isinstance(it, External)]
     shape = Outline(ancestry, libraries + [it for known in ancestry for it in known.decorators])
     for known in reversed(ancestry):
+        by_keyword = any(_option(it, "kw_only") for it in known.decorator_nodes)
         for statement, _ in statements(known.body):
-            if isinstance(statement, DEFS):
+            if isinstance(statement, ast.AnnAssign) and "KW_ONLY" in ast.dump(statement.annotation):
+                by_keyword = True
+            elif isinstance(statement, ast.Assign):
+                _add_property(shape, known.inner, statement)
+            elif isinstance(statement, DEFS):
                 _add_method(shape, known.inner.define(statement, known.source), statement)
             elif isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name):
                 name = statement.target.id
                 shape.annotated[name] = statement, known
                 if shape.is_record and name not in shape.fields and _is_parameter(statement):
                     shape.fields.append(name)
+                if _option(statement.value, "kw_only", default=by_keyword):
+                    shape.keyword_only.add(name)
     return shape
 
 
@@ -76,13 +98,28 @@ def _linearised(kind: Definition, below: tuple[Definition, ...]) -> list[Definit
 
 
 def _is_parameter(statement: ast.AnnAssign) -> bool:
-    keywords = statement.value.keywords if isinstance(statement.value, ast.Call) else ()
-    is_left_out = any(it.arg == "init" and not getattr(it.value, "value", 1) for it in keywords)
-    return not is_left_out and not is_class_variable(statement)
+    return _option(statement.value, "init", default=True) and not is_class_variable(statement)
+
+
+def _option(call: ast.expr | None, name: str, *, default: bool = False) -> bool:
+    """Return a flag that is given to `field(...)` or to `dataclass(...)`."""
+    keywords = call.keywords if isinstance(call, ast.Call) else ()
+    given = (bool(getattr(it.value, "value", default)) for it in keywords if it.arg == name)
+    return next(given, default)
 
 
 def is_class_variable(statement: ast.AnnAssign) -> bool:
     return "ClassVar" in ast.dump(statement.annotation)
+
+
+def _add_property(shape: Outline, scope: Scope, statement: ast.Assign) -> None:
+    call = statement.value
+    if isinstance(call, ast.Call) and scope.resolve(call.func) == External(PROPERTIES[0]):
+        given = dict(zip(("fget", "fset"), call.args, strict=False))
+        given |= {str(it.arg): it.value for it in call.keywords}
+        for role, table in (("fget", shape.getters), ("fset", shape.setters)):
+            if role in given and isinstance(method := scope.resolve(given[role]), Definition):
+                table |= {name: method for name, _ in bound_by(statement)}
 
 
 def _add_method(

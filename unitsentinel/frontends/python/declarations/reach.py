@@ -10,7 +10,11 @@ from typing import TypeAlias
 
 from unitsentinel.frontends.python.declarations.annotations import Annotations, annotation_in
 from unitsentinel.frontends.python.declarations.outlines import subclasses
-from unitsentinel.frontends.python.declarations.signatures import dispatcher_of, is_dispatcher
+from unitsentinel.frontends.python.declarations.signatures import (
+    dispatcher_of,
+    is_dispatcher,
+    overloads_of,
+)
 from unitsentinel.frontends.python.declarations.specs import Spec, classes_in, mentions_unit
 from unitsentinel.frontends.python.modules.mentions import mentions_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
@@ -88,6 +92,7 @@ def _relatives(definition: Definition) -> Iterator[_Node]:
         yield from subclasses(definition, definition.scope)
     if not definition.is_module:
         yield from definition.inner.definitions()
+    yield from overloads_of(definition)
     if dispatcher := dispatcher_of(definition):
         yield dispatcher
     if is_dispatcher(definition):

@@ -6,8 +6,14 @@ from collections.abc import Iterator
 import attrs
 
 from unitsentinel.frontends.python.declarations.annotations import Annotations
-from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, outline
-from unitsentinel.frontends.python.declarations.specs import Inferred, Spec, has_unit
+from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, Outline, outline
+from unitsentinel.frontends.python.declarations.specs import (
+    UNANNOTATED,
+    Inferred,
+    Quantity,
+    Spec,
+    has_unit,
+)
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor
 
@@ -41,6 +47,7 @@ def inherited(annotations: Annotations, function: Definition) -> Iterator[Inheri
         if getter and own[1:] and has_unit(spec := annotations.signature(getter)["return"]):
             yield Inherited(own[1], spec, getter)
         return
+    yield from _from_overloads(annotations, function)
     for base in _overridden(function):
         specs = annotations.signature(base)
         places = {it.arg: it.arg for it in function.arguments.kwonlyargs} | {"return": "return"}
@@ -48,6 +55,37 @@ def inherited(annotations: Annotations, function: Definition) -> Iterator[Inheri
         for name, theirs in places.items():
             if theirs in specs and has_unit(specs[theirs]):
                 yield Inherited(name, specs[theirs], base)
+
+
+def _from_overloads(annotations: Annotations, function: Definition) -> Iterator[Inherited]:
+    """Yield the units on which all of a function's `@overload` signatures agree."""
+    overloads = overloads_of(function)
+    for name in annotations.signature(function) if overloads else ():
+        specs = [annotations.signature(it).get(name, UNANNOTATED) for it in overloads]
+        if isinstance(first := specs[0], Quantity):
+            if all(getattr(it, "unit", None) == first.unit for it in specs):
+                yield Inherited(name, attrs.evolve(first, scalar=False, library=""), overloads[0])
+
+
+def overloads_of(function: Definition) -> list[Definition]:
+    if "typing.overload" in function.decorators or not function.scope.is_bound_twice(
+        function.own_name
+    ):
+        return []
+    siblings = (it for it in function.scope.functions() if it.name == function.name)
+    return [it for it in siblings if "typing.overload" in it.decorators]
+
+
+def member_specs(annotations: Annotations, shape: Outline, name: str) -> dict[int, Spec]:
+    """Return the annotation of a field or a method's result, and then those of the parameters."""
+    if method := shape.method(name):
+        specs = signature(annotations, method)
+        places = ("return", *_positional(method))
+        return {at: specs[it] for at, it in enumerate(places)}
+    if name not in shape.annotated:
+        return {0: UNANNOTATED}
+    statement, home = shape.annotated[name]
+    return {0: annotations.of(statement.annotation, home.inner, home.site)}
 
 
 def _positional(function: Definition) -> list[str]:

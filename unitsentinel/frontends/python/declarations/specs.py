@@ -72,6 +72,8 @@ class Shaped:
     """For a mapping whose keys have a unit."""
     sent: Spec | None = None
     """For a `Generator`: the type of what `send` gives it."""
+    returned: Spec | None = None
+    """For a `Generator`: the type of what it returns at its end."""
 
 
 @attrs.frozen(eq=False)
@@ -87,6 +89,8 @@ class Classes:
     """An instance of one of these classes of the project's."""
 
     kinds: tuple[Definition, ...]
+    are_types: bool = False
+    """Whether it is the class itself, as in `type[Sensor]`."""
 
 
 @attrs.frozen(eq=False)
@@ -113,7 +117,7 @@ def has_unit(spec: Spec) -> bool:
 def mentions_unit(spec: Spec) -> bool:
     """Return whether a unit is, or may be, written anywhere in it."""
     if isinstance(spec, Shaped):
-        parts = (*spec.items.values(), spec.key, spec.sent)
+        parts = (*spec.items.values(), spec.key, spec.sent, spec.returned)
         return any(mentions_unit(it) for it in parts if it)
     if isinstance(spec, Unreadable):
         return spec.is_suspect

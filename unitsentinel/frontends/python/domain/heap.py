@@ -4,7 +4,7 @@ A write replaces the cell that it names. Every other location that may share tha
 weakly: it then holds the join of its old value and the new one.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -46,6 +46,8 @@ class Heap:
         self.join = Joiner(draft, budget, self._join_references, self._join_instances).join
         self.written: dict[Cell, Write] = {}
         """The cells that existed before the checked call, and that it has written on any path."""
+        self.changed: set[Location] = set()
+        """The locations of any age that it has written."""
 
     def location(self) -> Location:
         return Location(self.journal.tick())
@@ -64,8 +66,9 @@ class Heap:
         self.journal.set(location, CONTENT, content)
         return Ref(location)
 
-    def view(self, parents: Iterable[Location]) -> Location:
+    def view(self, parents: Sequence[Location]) -> Location:
         """Return a location that may be any of the parents, or a part of one."""
+        is_any = any(it.is_any for it in parents)
         spliced = (
             it
             for parent in parents
@@ -74,13 +77,16 @@ class Heap:
         location = Location(self.journal.tick(), tuple(dict.fromkeys(spliced)))
         self._budget.spend(len(location.parents) // 8)
         location.is_array = all(it.is_array for it in location.parents)
+        location.is_any = is_any
         self.journal.set(location, _EXISTS, NONE)
         return location
 
     def one_of(self, value: Value) -> Value:
         """Return one of the many objects that the value stands for, as a list's entry does."""
         if isinstance(value, Ref):
-            return Ref(self.view([value.location]))
+            entry = self.view([value.location])
+            entry.is_any = True
+            return Ref(entry)
         if isinstance(value, Instance):
             return attrs.evolve(value, location=self.view([value.location]))
         if isinstance(value, Columns):
@@ -136,12 +142,16 @@ class Heap:
         """Store a value. With a `doubt`, the aliases may not be reached at run time."""
         if location.parents or location.views:
             aliases = [(it, self.read(it, key, site)) for it in self._aliases(location, key)]
+            # A loop over a new list of arrays may well change each of them just once.
+            maybe = Unknown(Reason.MAY_BE_SHARED, site) if location.is_any else None
             for alias, old in aliases:
                 if old is not BOTTOM or key != CONTENT:
-                    self._replace(alias, key, self.join([old, value], site, doubt), site)
+                    joined = self.join([old, value], site, doubt or (maybe if alias.born else None))
+                    self._replace(alias, key, joined, site)
         self._replace(location, key, value, site)
 
     def _replace(self, location: Location, key: str, value: Value, site: Site) -> None:
+        self.changed.add(location)
         if not location.born:
             self.written[location, key] = Write(self.initial(location, key, site), site)
         self.refine(location, key, value)
@@ -244,7 +254,7 @@ class Heap:
 
     def _join_references(self, values: Sequence[Value], site: Site) -> Value:
         boxed = (it if isinstance(it, Ref) else self.allocate(it) for it in values)
-        return Ref(self.view(it.location for it in boxed))
+        return Ref(self.view([it.location for it in boxed]))
 
     def _join_instances(self, instances: Sequence[Instance]) -> Instance:
         locations = list(dict.fromkeys(it.location for it in instances))

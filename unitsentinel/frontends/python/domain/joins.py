@@ -133,7 +133,8 @@ class Joiner:
         if len(numbers) == len(operands):
             return _number(numbers)
         op = self.draft.op("equate", tuple(self.draft.term(it, site) for it in operands), site)
-        op.optional, op.doubt = True, doubt
+        doubts = (it.doubt for it in op.operands if it.doubt)
+        op.optional, op.doubt = True, doubt or next(doubts, None)
         return op
 
     def _columns(self, values: Sequence[Value], site: Site, doubt: Unknown | None) -> Value:

@@ -59,9 +59,18 @@ class Location:
     """For a view that may really be a copy: what it held at first, and where it was taken."""
     declared: tuple[Spec, str] | None = None
     """For a container such as a `list[Metres]`: its annotation and its name."""
+    origin: Origin | None = None
+    """For state that functions share: what it is known as in every run."""
+    is_part: bool = False
+    """Whether it is a view of only some entries of its parents, as a slice is."""
+    is_any: bool = False
+    """Whether it is one of the many objects that its parent stands for."""
 
 
 Cell: TypeAlias = tuple[Location, str]
+Origin: TypeAlias = Scope | Definition | Location
+"""The variables of a module or a class, any object of a class, or what one of those holds."""
+SharedCell: TypeAlias = tuple[Origin, str]
 
 
 @attrs.frozen

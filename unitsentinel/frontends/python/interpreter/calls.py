@@ -31,6 +31,7 @@ from unitsentinel.frontends.python.interpreter.functions import (
     FOREIGN_WRAPPER,
     call_function,
     call_wrapped,
+    check_known_arguments,
 )
 from unitsentinel.frontends.python.library import dispatch as library
 from unitsentinel.frontends.python.modules.scopes import External
@@ -42,6 +43,7 @@ from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import assume, declare
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
 from unitsentinel.frontends.python.semantics.iteration import iterated, spread
+from unitsentinel.frontends.python.semantics.storage import check_shared_state
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 from unitsentinel.ir.values import Unknown
 
@@ -63,6 +65,7 @@ def follow_call(frame: Frame, node: ast.Call) -> Value:
     if is_known or library.is_sink_call(frame, callee, site):
         result = call(frame, callee, arguments, site)
     else:
+        check_known_arguments(frame, callee, arguments, site)
         unknown = Unknown(Reason.UNKNOWN_ARGUMENTS, site)
         result = unmodelled_call(frame, [callee, *arguments.values], site, unknown)
     frame.run.has_stopped = result is BOTTOM and _only_raises(callee)
@@ -176,6 +179,7 @@ def _fits(callee: Callback, arguments: Arguments) -> bool:
 
 def _call_back(frame: Frame, callee: Callback, arguments: Arguments, site: At) -> Value:
     name, signature = callee.name, callee.signature
+    check_shared_state(frame, site)  # The function may read any field or global.
     for at, value in enumerate(arguments.args):
         spec = signature.parameters[at] if signature.parameters else UNANNOTATED
         where = frame.at(arguments.nodes.get(at, site.node))

@@ -11,6 +11,7 @@ from unitsentinel.frontends.python.declarations.outlines import (
 )
 from unitsentinel.frontends.python.declarations.specs import (
     Quantity,
+    Spec,
     has_unit,
     is_complete,
     mentions_unit,
@@ -23,11 +24,11 @@ from unitsentinel.frontends.python.domain.values import (
     Function,
     Instance,
     Location,
-    Ref,
     Value,
 )
 from unitsentinel.frontends.python.interpreter.entry import receive_fields
 from unitsentinel.frontends.python.interpreter.frozen import Frozen, Importer
+from unitsentinel.frontends.python.interpreter.functions import default_of
 from unitsentinel.frontends.python.interpreter.states import (
     States,
     arguments_for,
@@ -37,10 +38,12 @@ from unitsentinel.frontends.python.interpreter.states import (
 )
 from unitsentinel.frontends.python.modules.mentions import Mentions, mentions_in, mentions_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import defaults
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.contracts import received
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.ir.values import Number, Op, Unknown
 
 
 class _Fields:
@@ -49,7 +52,8 @@ class _Fields:
     def __init__(self, states: States, run: Run, kind: Definition, name: str) -> None:
         self._states, self._run, self._name = states, run, name
         self._importers: dict[Frozen, Importer] = {}
-        self.instance = Instance(kind, Location(0, supply=self._supply, name=name), is_exact=False)
+        location = Location(0, supply=self._supply, name=name, origin=kind)
+        self.instance = Instance(kind, location, is_exact=False)
 
     def _supply(self, field: str) -> Value:
         run, kind = self._run, self.instance.kind
@@ -58,7 +62,10 @@ class _Fields:
         if len(specs) == 1 and _is_declared(run, kind, field):
             kinds = [kind]
         with run.from_outside():
-            value = run.join([self._value(it, field) for it in kinds], kind.site)
+            value = run.join([self.value(it, field) for it in kinds], kind.site)
+        if not all(map(has_unit, specs)):
+            cells = ((it, field) for known in kinds for it in outline(known).ancestry)
+            run.relied_on |= dict.fromkeys(cells, f"{self._name}.{field}")
         if value is not BOTTOM and (is_mutable(value) or not all(map(has_unit, specs))):
             run.note(reads_state=True)
         return self._unset(field) if value is NONE else value
@@ -66,12 +73,12 @@ class _Fields:
     def _unset(self, field: str) -> Unknown:
         return Unknown(Reason.UNSET_FIELD, self.instance.kind.site, f"{self._name}.{field}")
 
-    def _value(self, kind: Definition, field: str) -> Value:
+    def value(self, kind: Definition, field: str) -> Value:
         """Return what the field may hold if the object has exactly this class."""
         if _is_declared(self._run, kind, field):
             return self._declared(kind, field)
         shown = classes.class_attribute(self._run, kind, field)
-        if not (_is_stored(kind, field) or field in outline(kind).fields or isinstance(shown, Ref)):
+        if not (_is_stored(kind, field) or field in outline(kind).fields):
             return shown
         source = self._source(kind, field, shown)
         if source is None:
@@ -116,6 +123,14 @@ def instance_from_outside(states: States, run: Run, kind: Definition, name: str)
     return _Fields(states, run, kind, name).instance
 
 
+def usual_field(states: States, run: Run, kind: Definition, field: str) -> Value:
+    relied_on, run.relied_on = run.relied_on, {}
+    with run.from_outside():
+        value = _Fields(states, run, kind, kind.own_name).value(kind, field)
+    run.relied_on = relied_on
+    return value
+
+
 def _constructed(states: States, kind: Definition) -> tuple[Run, Instance]:
     """Follow the class's constructor on inputs, in a scratch run."""
     run = states.start(kind)
@@ -123,14 +138,21 @@ def _constructed(states: States, kind: Definition) -> tuple[Run, Instance]:
     instance = classes.new_instance(run, Class(kind))
     instance.location.name = "self"
     if constructor := outline(kind).method("__init__"):
-        given = arguments_for(
-            run, constructor, lambda spec, name, site: received(run, spec, f"self.{name}", site)
-        )
+        given = arguments_for(run, constructor, functools.partial(_argument, run, constructor))
         run.interpreter.call(frame, Function(constructor, receiver=instance), given, kind.site)
     else:
         receive_fields(frame, instance, "self")
         classes.finish(frame, instance, kind.site)
     return run, instance
+
+
+def _argument(run: Run, constructor: Definition, spec: Spec, name: str, site: At) -> Value:
+    value = received(run, spec, f"self.{name}", site)
+    op = run.heap.content(value, site)
+    if isinstance(op, Op) and not op.unit and name in defaults(constructor.arguments):
+        default = default_of(run, Function(constructor), name)
+        op.default = default if isinstance(default, Number) else None
+    return value
 
 
 def _used(states: States, kind: Definition) -> Frozen:

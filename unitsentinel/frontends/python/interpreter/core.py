@@ -20,7 +20,10 @@ from unitsentinel.frontends.python.interpreter import (
     statements,
 )
 from unitsentinel.frontends.python.interpreter.assigning import update
-from unitsentinel.frontends.python.interpreter.class_states import instance_from_outside
+from unitsentinel.frontends.python.interpreter.class_states import (
+    instance_from_outside,
+    usual_field,
+)
 from unitsentinel.frontends.python.interpreter.comprehensions import comprehension
 from unitsentinel.frontends.python.interpreter.helpers import generalised, pattern_of
 from unitsentinel.frontends.python.interpreter.module_states import global_value
@@ -88,8 +91,8 @@ _STATEMENTS: dict[type[ast.AST], Callable[..., bool | None]] = {
 class Interpreter:
     """Follows code under one registry. It keeps the summaries and states that its runs share."""
 
-    def __init__(self, registry: Registry, limits: Limits) -> None:
-        self._registry, self._limits = registry, limits
+    def __init__(self, registry: Registry, limits: Limits, *, expands: bool) -> None:
+        self._registry, self._limits, self._expands = registry, limits, expands
         self.annotations = Annotations(registry)
         self.summaries: dict[Definition, Summary] = {}
         self._helpers: dict[object, Helper | None] = {}
@@ -99,7 +102,7 @@ class Interpreter:
         budget = Budget(attrs.evolve(self._limits, max_work=min(self._limits.max_work, most_steps)))
         draft = Draft(root.name, self._registry)
         heap = Heap(draft, budget)
-        return Run(self, root, draft, budget, heap, Table(draft, heap, budget))
+        return Run(self, root, draft, budget, heap, Table(draft, heap, budget), self._expands)
 
     def _scratch(self, root: Definition) -> Run:
         run = self.start(root, MOST_SCRATCH_STEPS)
@@ -135,6 +138,9 @@ class Interpreter:
 
     def instance_from_outside(self, run: Run, kind: Definition, name: str) -> Instance:
         return instance_from_outside(self._states, run, kind, name)
+
+    def usual_field(self, run: Run, kind: Definition, field: str) -> Value:
+        return usual_field(self._states, run, kind, field)
 
     def summary(self, function: Definition) -> Summary:
         return self.summaries.get(function, PURE)

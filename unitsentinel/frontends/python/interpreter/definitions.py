@@ -2,18 +2,17 @@
 
 import ast
 
-from unitsentinel.diagnostics import codes
 from unitsentinel.frontends.python.declarations.outlines import outline
-from unitsentinel.frontends.python.declarations.specs import Quantity, Spec, has_unit
+from unitsentinel.frontends.python.declarations.specs import has_unit
 from unitsentinel.frontends.python.domain.values import Class, Env, Function
 from unitsentinel.frontends.python.interpreter.assigning import bind
+from unitsentinel.frontends.python.interpreter.functions import decorated
 from unitsentinel.frontends.python.modules.scopes import Definition
-from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import DEFS, Def, bound_by, bound_name, defaults
 from unitsentinel.frontends.python.semantics import classes
-from unitsentinel.frontends.python.semantics.contracts import check_against, declare
+from unitsentinel.frontends.python.semantics.contracts import declare, require_same
 from unitsentinel.frontends.python.semantics.frames import Frame
-from unitsentinel.frontends.python.semantics.names import constant_from_spec, value_of
+from unitsentinel.frontends.python.semantics.names import shared_variables, value_of
 
 
 def closure_of(frame: Frame) -> Env | None:
@@ -36,13 +35,18 @@ def function_value(frame: Frame, node: Def | ast.Lambda) -> Function:
 
 
 def define_function(frame: Frame, node: Def) -> None:
-    bind(frame, node.name, function_value(frame, node), frame.at(node))
+    bind(frame, node.name, function := function_value(frame, node), frame.at(node))
+    if frame.run.is_scratch and frame.scope.is_runnable:
+        decorated(frame, function)  # A decorator may put the function into a global's table.
 
 
 def define_class(frame: Frame, node: ast.ClassDef) -> None:
     kind = frame.scope.define(node, frame.source)
     if not frame.run.is_scratch:
         _check_class_body(frame, kind)
+    elif frame.scope.is_runnable:
+        for variable in shared_variables(kind).values():
+            value_of(frame.run, variable, frame.at(node))
     bind(frame, node.name, Class(kind, closure_of(frame)), frame.at(node))
 
 
@@ -78,21 +82,6 @@ def _check_attribute(
             value = declare(body, value, spec, body.prefix + name, site, trusting=True)
         body.set(name, value)
         del run.unmodelled[calls:]
-
-
-def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -> None:
-    """Require an override's annotation to have the units of the one that it overrides."""
-    if has_unit(own) and has_unit(expected):
-        run, start = frame.run, len(frame.run.draft.ops)
-        value = run.load(constant_from_spec(run, own, site.text(), site), site)
-        if not (
-            isinstance(own, Quantity)
-            and isinstance(expected, Quantity)
-            and own.unit == expected.unit
-        ):
-            check_against(frame, value, expected, name, site)
-        for op in run.draft.ops[start:]:
-            op.code = codes.OVERRIDE
 
 
 def follow_import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:

@@ -25,12 +25,13 @@ from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     NONE,
     Class,
+    Columns,
     Function,
     Instance,
     Ref,
+    Text,
     Value,
 )
-from unitsentinel.frontends.python.interpreter.definitions import require_same
 from unitsentinel.frontends.python.interpreter.exits import numbers_in
 from unitsentinel.frontends.python.interpreter.functions import (
     default_of,
@@ -43,12 +44,15 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults, is_stub, parameters
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.contracts import (
+    any_class,
     assume,
     check_against,
     declare,
     received,
+    require_same,
 )
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.storage import check_shared_state
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, reachable
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 
@@ -81,6 +85,7 @@ def _follow_module(run: Run) -> None:
         for statement in body:
             # A notebook goes on after a cell that raises, and so does the search for findings.
             frame.exec_block([statement])
+    check_shared_state(frame, run.root.site)
 
 
 def _follow_function(run: Run, *, joins_results: bool) -> None:
@@ -90,9 +95,8 @@ def _follow_function(run: Run, *, joins_results: bool) -> None:
     frame.returns = specs["return"]
     for at, parameter in enumerate(parameters(definition.arguments)):
         frame.set(parameter.arg, _parameter(frame, at, parameter, specs))
-    given = reachable(
-        run, [it for it in frame.env.location.cells.values() if not isinstance(it, Instance)], site
-    )
+    run.given = list(frame.env.location.cells.values())
+    given = reachable(run, [it for it in run.given if not isinstance(it, Instance)], site)
     run.arguments = {it.location for it in given if isinstance(it, Ref)}
     for unknown in unresolved(definition, specs):
         run.count(unknown)
@@ -133,7 +137,11 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
         definition.arguments.kwarg,
     )
     if is_first and owner and "builtins.staticmethod" not in definition.decorators:
-        return _receiver(frame, owner, name, site) if takes_instance(definition) else Class(owner)
+        return (
+            _receiver(frame, owner, name, site)
+            if takes_instance(definition)
+            else any_class(run, [owner])
+        )
     default = defaults(definition.arguments).get(name)
     if isinstance(default, ast.Constant) and spec == UNANNOTATED:
         spec = _BY_DEFAULT.get(type(default.value), spec)
@@ -142,16 +150,29 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
         record_fixed(
             run, "default", name, default_of(run, Function(definition), name), frame.at(default)
         )
-    if default is None or (isinstance(default, ast.Constant) and not isinstance(spec, Inferred)):
+    if default is None or isinstance(spec, Bare):
         return value
-    given = run.load(default_of(run, Function(definition), name), site)
+    fallback = default_of(run, Function(definition), name)
+    given = run.load(fallback, site)
+    if isinstance(fallback, Ref) and spec == UNANNOTATED and _is_store(given):
+        return fallback
     if isinstance(op := run.heap.content(value, site), Op) and isinstance(spec, Inferred):
         if isinstance(given, Op):
             run.draft.op("equate", (op, given), frame.at(default))
         op.default = given if isinstance(given, Number) else None
-    elif holds_quantity(run, given, site):
+    elif isinstance(given, Number) and isinstance(spec, Quantity):
+        run.draft.declared(given, spec.unit, name, frame.at(default)).optional = True
+    elif holds_quantity(run, given, site) or isinstance(spec, Signature):
         check_against(frame, given, spec, f"{name}'s default", frame.at(default))
     return value
+
+
+def _is_store(default: Value) -> bool:
+    """Return whether a default is there to be filled, and keeps its entries for the next call."""
+    is_container = isinstance(default, Columns) and default.is_container
+    return is_container and not any(
+        isinstance(it, Number | Text) for it in getattr(default, "items", {}).values()
+    )
 
 
 def _receiver(frame: Frame, kind: Definition, name: str, site: At) -> Value:

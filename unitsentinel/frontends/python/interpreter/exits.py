@@ -1,6 +1,7 @@
 """`return` and `yield`."""
 
 import ast
+import operator
 from collections.abc import Iterator
 
 from unitsentinel.frontends.python.declarations.specs import (
@@ -24,8 +25,9 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
 from unitsentinel.frontends.python.interpreter.recording import record_fixed
+from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.modules.syntax import parameters
+from unitsentinel.frontends.python.modules.syntax import bound_by, own_nodes, parameters, statements
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import declare, received
 from unitsentinel.frontends.python.semantics.counts import is_product
@@ -50,6 +52,8 @@ def leave_with(frame: Frame, node: ast.expr | None, site: At) -> bool:
 
     def leave() -> None:
         if frame.scope.definition and frame.scope.definition.is_generator:
+            if isinstance(frame.returns, Shaped) and frame.returns.returned:
+                declare(frame, value, frame.returns.returned, f"{frame.prefix}return", site)
             _exit(frame, BOTTOM, site)
         else:
             _exit(frame, _declared(frame, value, frame.returns, "return", site), site)
@@ -62,14 +66,30 @@ def follow_yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     value, site = frame.eval(node.value) if node.value else NONE, frame.at(node.value or node)
     if isinstance(node, ast.YieldFrom):
         value = element(frame, value, site)
+    if frame.entry and frame.scope.definition and _is_reused(frame.scope.definition, node.value):
+        value = frame.run.lasting(value, site)
     spec, sent = frame.returns, None
     if isinstance(spec, Shaped) and REST in spec.items:
         sent, spec = spec.sent, spec.items[REST]
-    _exit(frame, _declared(frame, value, spec, "yield", site), site, is_final=False)
+    _exit(frame, _declared(frame, value, spec, "yield", site), site)
     frame.run.heap.journal.may_raise()
     if sent is None or isinstance(node, ast.YieldFrom):
         return no_rule(frame.at(node))
     return received(frame.run, sent, f"{frame.prefix}sent", frame.at(node))
+
+
+def _is_reused(generator: Definition, node: ast.expr | None) -> bool:
+    """Return whether a generator yields a variable that it will go on with, as it does a buffer."""
+    if not isinstance(node, ast.Name):
+        return False
+    loops = [it for it in own_nodes(generator.body) if isinstance(it, ast.For | ast.While)]
+    around = [it for it in loops if it.lineno <= node.lineno <= (it.end_lineno or 0)]
+    if not around:
+        names = (it for it in own_nodes(generator.body) if isinstance(it, ast.Name))
+        return any(it.id == node.id and it.lineno > node.lineno for it in names)
+    inside = (it for it, _ in statements([max(around, key=operator.attrgetter("lineno"))]))
+    fresh = (it for it in inside if not isinstance(it, ast.AugAssign))
+    return not any(name == node.id for it in fresh for name, _ in bound_by(it))
 
 
 def _declared(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> Value:
@@ -79,7 +99,7 @@ def _declared(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> Va
     return declare(frame, value, spec, frame.prefix + name, site, trusting=is_checked_alone)
 
 
-def _exit(frame: Frame, value: Value, site: At, *, is_final: bool = True) -> None:
+def _exit(frame: Frame, value: Value, site: At) -> None:
     run = frame.run
     if frame.entry:
         mark, result = frame.entry
@@ -91,8 +111,7 @@ def _exit(frame: Frame, value: Value, site: At, *, is_final: bool = True) -> Non
     for name, number in numbers.items() if run.expands else ():
         if isinstance(number, Number) and name != "return":
             record_fixed(run, "return", name, number, site)
-    if is_final:
-        check_storage(frame, value, site)
+    check_storage(frame, value, site)
 
 
 def numbers_in(frame: Frame, result: Value, site: At) -> Iterator[tuple[str, Operand]]:
@@ -115,7 +134,10 @@ def _numbers(
     elif isinstance(value, Function) and not isinstance(frame.returns, Signature):
         _check_lambda(frame, value, site)
     elif isinstance(loaded := run.load(value, site), Columns):
-        for key, entry in loaded.items.items():
+        entries = loaded.items
+        if name.count("[") > _DEEPEST // 2:  # `a = a, a` doubles the paths to the same few numbers.
+            entries = {key: it for it, key in {it: key for key, it in entries.items()}.items()}
+        for key, entry in entries.items():
             yield from _numbers(frame, entry, entry_name(name, key), site, seen)
     elif isinstance(loaded, Op | Number | Unknown):
         yield name, loaded

@@ -203,4 +203,14 @@ def span(frame: Frame, node: ast.Slice) -> Value:
 
 
 def awaited(frame: Frame, node: ast.Await) -> Value:
-    return frame.eval(node.value)
+    """A coroutine is followed where it is called, so its arguments must not change until now."""
+    run, earlier = frame.run, dict(frame.run.unawaited)
+    for site, held in earlier.values():
+        if any(run.heap.content(it, site) is not content for it, content in held.items()):
+            run.count(Unknown(Reason.CHANGED_BEFORE_AWAIT, site))
+    value = frame.eval(node.value)
+    run.unawaited = {
+        key: (site, {it: run.heap.content(it, site) for it in held})
+        for key, (site, held) in earlier.items()
+    }
+    return value

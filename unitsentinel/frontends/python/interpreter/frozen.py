@@ -1,11 +1,12 @@
 """State that one run has worked out, in a form that any other run can copy from."""
 
+import ast
 import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 import attrs
 
-from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
@@ -31,39 +32,70 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
-from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.ir.values import Application, Number, Op
+
+Written: TypeAlias = tuple[ast.stmt, Sequence[Application]]
+"""A statement, and the operations that were recorded while it was followed."""
 
 
 class Frozen:
     """Some named values, and the cells of every location that they can reach."""
 
-    def __init__(self, run: Run, values: Mapping[str, Value], site: At) -> None:
-        self.values = values
+    def __init__(
+        self, run: Run, values: Mapping[str, Value], site: At, written: Sequence[Written] = ()
+    ) -> None:
+        self.values, self.written, self.relied_on = values, written, run.relied_on
         self.cells: dict[Location, dict[str, Value]] = {}
-        self._names: dict[Value, list[str]] = {}
-        for name, value in values.items():
-            if isinstance(value, Ref | Instance):
-                self._names.setdefault(value, []).append(name)
-        pending, seen = list(values.values()), set[Value]()
-        while pending:
-            if (value := pending.pop()) in seen:
-                continue
-            run.budget.spend(1)
-            seen.add(value)
-            pending += _parts(value)
-            for location in _locations(run, value):
-                if location not in self.cells:
-                    keys = [CONTENT] if isinstance(value, Ref) else run.heap.keys(location)
-                    self.cells[location] = {key: run.heap.read(location, key, site) for key in keys}
-                    pending += self.cells[location].values()
+        self._groups = {name: [name] for name in values}
+        reached_by: dict[Location, str] = {}
+        for name, start in values.items():
+            pending, seen = [start], set[Value]()
+            while pending:
+                if (value := pending.pop()) in seen:
+                    continue
+                run.budget.spend(1)
+                seen.add(value)
+                pending += _parts(value)
+                for location in _locations(run, value):
+                    self._unite(name, reached_by.setdefault(location, name))
+                    if location not in self.cells:
+                        keys = [CONTENT] if isinstance(value, Ref) else run.heap.keys(location)
+                        self.cells[location] = {
+                            it: run.heap.read(location, it, site) for it in keys
+                        }
+                        pending += self.cells[location].values()
+
+    def _unite(self, one: str, other: str) -> None:
+        small, large = sorted((self._groups[one], self._groups[other]), key=len)
+        if small is not large:
+            large += small
+            self._groups.update(dict.fromkeys(small, large))
 
     def content(self, name: str) -> Value:
         value = self.values.get(name, BOTTOM)
         return self.cells[value.location][CONTENT] if isinstance(value, Ref) else value
 
-    def names_of(self, value: Value) -> list[str]:
-        """Return the names of an array, a container or an object."""
-        return self._names.get(value, [])
+    def sharing_with(self, name: str) -> list[str]:
+        """Return the name, and all others through which something that it holds can be changed."""
+        return self._groups.get(name, [name])
+
+    def applications(self, name: str) -> Iterator[Application]:
+        """Yield those of the statements that the value of a name may come from."""
+        wanted = set(name.split("."))
+        for statement, applications in reversed(self.written):
+            if wanted & _names_set(statement):
+                wanted |= {it.id for it in ast.walk(statement) if isinstance(it, ast.Name)}
+                yield from applications
+
+
+def _names_set(statement: ast.stmt) -> set[str]:
+    """Return the names that a statement binds, or may change an entry or an attribute of."""
+    if isinstance(statement, ast.Assign | ast.AnnAssign):
+        parts = [it for it in ast.iter_child_nodes(statement) if it is not statement.value]
+    else:
+        parts = [statement]
+    nodes = (it for part in parts for it in ast.walk(part))
+    return {getattr(it, "id", None) or getattr(it, "name", "") for it in nodes}
 
 
 def _parts(value: Value) -> Iterable[Value]:
@@ -72,6 +104,8 @@ def _parts(value: Value) -> Iterable[Value]:
             return [it for it in value.items.values() if not isinstance(it, Number | Text)]
         case Choice(options):
             return options
+        case Method(receiver=receiver):
+            return [receiver]
         case Partial():
             return [value.callee, *value.args, *value.keywords.values()]
         case Function():
@@ -105,9 +139,19 @@ class Importer:
         self._locations: dict[Location, Location] = {}
         self._envs: dict[Env, Env] = {}
         self._copies: dict[Value, Value] = {}
+        self._reading = name
 
     def named(self, name: str) -> Value:
+        self._run.relied_on |= self._frozen.relied_on
+        self._run.draft.applications += map(self._application, self._frozen.applications(name))
+        self._reading = name
         return self.value(self._frozen.values.get(name, BOTTOM))
+
+    def _application(self, original: Application) -> Application:
+        """Return it with its options, and without the ops of the run that recorded it."""
+        arguments = tuple(attrs.evolve(it, ops=()) for it in original.arguments)
+        receiver = original.receiver and attrs.evolve(original.receiver, ops=())
+        return attrs.evolve(original, arguments=arguments, receiver=receiver, condition=None)
 
     def value(self, value: Value) -> Value:
         if isinstance(value, Number | Text):
@@ -149,7 +193,7 @@ class Importer:
             case Class():
                 return attrs.evolve(value, closure=self._env(value.closure))
             case Method():
-                return Unknown(Reason.UNDECLARED, value.site)
+                return attrs.evolve(value, receiver=self.value(value.receiver))
             case Lazy() | Indexer() | Super() | Axes():
                 return no_rule(self._run.root.site)
             case _:
@@ -175,15 +219,17 @@ class Importer:
 
     def _location(self, original: Location, kind: Definition | None = None) -> Location:
         if original not in self._locations:
-            cells = self._frozen.cells.get(original, {})
+            cells, name = self._frozen.cells.get(original, {}), self._reading
+            origin = original.origin or original
 
             def supply(key: str) -> Value:
+                self._run.relied_on[origin, key] = name
                 if key in cells or kind is None:
                     return self.value(cells.get(key, BOTTOM))
                 return classes.class_attribute(self._run, kind, key)
 
             copy = self._locations[original] = Location(
-                0, supply=supply, is_array=original.is_array
+                0, supply=supply, is_array=original.is_array, origin=origin
             )
             copy.declared = original.declared
             if CONTENT in cells and original.parents:

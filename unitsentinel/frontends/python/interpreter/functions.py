@@ -1,6 +1,7 @@
 """Calling one of the project's functions: by its summary, or by following its body."""
 
 import ast
+import itertools
 import sys
 from collections.abc import Mapping, Sequence
 
@@ -8,7 +9,7 @@ import attrs
 
 from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, is_abstract
+from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, is_abstract, outline
 from unitsentinel.frontends.python.declarations.signatures import (
     dispatcher_of,
     is_dispatcher,
@@ -29,6 +30,7 @@ from unitsentinel.frontends.python.declarations.specs import (
 from unitsentinel.frontends.python.domain.columns import operand
 from unitsentinel.frontends.python.domain.values import (
     CONTENT,
+    NONE,
     Choice,
     Class,
     Columns,
@@ -54,11 +56,11 @@ from unitsentinel.frontends.python.modules.syntax import (
 from unitsentinel.frontends.python.semantics.contracts import (
     assume,
     check_against,
+    constant_from_spec,
     declare,
     value_from_spec,
 )
 from unitsentinel.frontends.python.semantics.frames import RESULT, Arguments, Frame, Run, no_rule
-from unitsentinel.frontends.python.semantics.names import constant_from_spec
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     reachable,
@@ -74,6 +76,7 @@ MOST_INLINED = 400
 FOREIGN_WRAPPER = "<decorated>"
 """The name of a callee that stands for a decorator which could not be followed."""
 
+_CACHING = (".cache", ".lru_cache", ".cached_property")
 _TRANSPARENT = frozenset(
     """
     staticmethod classmethod property cached_property cache lru_cache wraps abstractmethod final
@@ -106,7 +109,7 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     run, definition = frame.run, function.definition
     if function.receiver is not None:
         arguments = arguments.after(function.receiver)
-    if not function.is_undecorated and (wrapper := _decorated(frame, function)):
+    if not function.is_undecorated and (wrapper := decorated(frame, function)):
         return run.interpreter.call(frame, wrapper, arguments, site)
     matched = _matched(frame, function, arguments, site)
     if matched is None:
@@ -125,11 +128,43 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     if definition in run.stack or len(run.stack) > MOST_DEPTH:
         return _recursive(call)
     if not run.expands and not run.is_scratch and _is_summary_enough(call):
-        return _by_signature(call)
-    return _by_scheme(call) or inlined(call)
+        result = _by_signature(call)
+    else:
+        result = _by_scheme(call) or inlined(call)
+    if (
+        isinstance(definition.node, ast.AsyncFunctionDef)
+        and site.node
+        and not definition.is_generator
+    ):
+        held = (it for it in reachable(run, arguments.values, site) if isinstance(it, Ref))
+        run.unawaited[site.node] = site, {it: run.heap.content(it, site) for it in held}
+    return (
+        run.lasting(result, site)
+        if any(it.endswith(_CACHING) for it in definition.decorators)
+        else result
+    )
 
 
-def _decorated(frame: Frame, function: Function) -> Value | None:
+def check_known_arguments(frame: Frame, callee: Value, arguments: Arguments, site: At) -> None:
+    """Hold the arguments that come before a `*args` or by keyword to their annotations."""
+    if isinstance(callee, Class) and (constructor := outline(callee.definition).method("__init__")):
+        callee = Function(constructor, receiver=NONE)
+    if not isinstance(callee, Function):
+        return
+    definition, formal = callee.definition, callee.definition.arguments
+    specs = signature(frame.run.interpreter.annotations, definition)
+    names = [it.arg for it in (*formal.posonlyargs, *formal.args)][callee.receiver is not None :]
+    placed = itertools.takewhile(arguments.nodes.__contains__, range(len(names)))
+    known: list[tuple[str, int | str, Value]] = [
+        (names[at], at, arguments.args[at]) for at in placed
+    ]
+    known += [(name, name, it) for name, it in arguments.keywords.items() if name in specs]
+    for name, key, value in known:
+        where = frame.at(node) if (node := arguments.nodes.get(key)) else site
+        declare(frame, value, specs[name], f"{definition.name}({name})", where)
+
+
+def decorated(frame: Frame, function: Function) -> Value | None:
     """Return what the project's own decorators make of a function, if it has any."""
     definition = function.definition
     value: Value = attrs.evolve(function, receiver=None, is_undecorated=True)

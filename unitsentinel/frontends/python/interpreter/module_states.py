@@ -16,28 +16,41 @@ from unitsentinel.frontends.python.interpreter.states import (
     is_mutable,
     source_of,
 )
-from unitsentinel.frontends.python.modules.mentions import mentions_of
+from unitsentinel.frontends.python.modules.mentions import mentions_of, set_on_classes
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
-from unitsentinel.frontends.python.semantics.frames import Frame, Run
-from unitsentinel.frontends.python.semantics.names import constant_from_spec, evaluated, globals_of
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.frontends.python.semantics.contracts import constant_from_spec
+from unitsentinel.frontends.python.semantics.frames import Copier, Frame, Run
+from unitsentinel.frontends.python.semantics.names import (
+    evaluated,
+    globals_of,
+    shared_name,
+    shared_variables,
+)
+from unitsentinel.ir.values import Application, Op, Unknown
 
 _STEPS_FOR_A_STATEMENT = 50_000
 
 
 def global_value(states: States, run: Run, variable: Assigned) -> Value:
-    module, name, site = variable.scope, variable.name, variable.site
-    spec = run.interpreter.annotations.of(variable.annotation, module, site)
-    if variable.value and not module.is_bound_twice(name) and _is_literal(variable.value):
+    """Return what a variable of a module, or of one of its classes, may hold."""
+    scope, module, site = variable.scope, variable.scope.module, variable.site
+    name = shared_name(variable) or variable.name
+    if run.root is module.body():
+        return evaluated(run, variable, site)
+    spec = run.interpreter.annotations.of(variable.annotation, scope, site)
+    if not has_unit(spec):
+        run.relied_on[scope, variable.name] = name
+    is_rebound = _is_rebound(variable)
+    if variable.value and not is_rebound and _is_literal(variable.value):
         return evaluated(run, variable, site)
     first = states.once(module, lambda: _after_import(states, module))
+    if first is None and scope is not module and not is_rebound:
+        # The module's own statements are being followed, and have made an object of the class.
+        value = evaluated(run, variable, site)
+        return Unknown(Reason.CHANGING_STATE, site, name) if is_mutable(value) else value
     writers = _writers(module, first, name) if first else ()
-    if (
-        writers
-        or module.is_bound_twice(name)
-        or (first and is_mutable(first.values.get(name, NONE)))
-    ):
+    if writers or is_rebound or (first and is_mutable(first.values.get(name, NONE))):
         run.note(reads_state=True)
     is_settling = run.settling == (module, writers)
     source = first
@@ -61,6 +74,12 @@ def global_value(states: States, run: Run, variable: Assigned) -> Value:
     )
 
 
+def _is_rebound(variable: Assigned) -> bool:
+    if variable.scope.is_runnable:
+        return variable.scope.is_bound_twice(variable.name)
+    return variable.name in set_on_classes(variable.scope.module)
+
+
 def _is_literal(node: ast.expr) -> bool:
     """Return whether it is one number or string that depends on no other name."""
     simple = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop)
@@ -73,9 +92,10 @@ def _after_import(states: States, module: Scope) -> Frozen:
     """Follow the module's body. A statement that cannot be followed costs only what it names."""
     run = states.start(module.body())
     frame, journal = module_frame(run), run.heap.journal
+    written: list[tuple[ast.stmt, list[Application]]] = []
     for frame.source, body in module.blocks:
         for statement in body:
-            mark = journal.mark()
+            mark, recorded = journal.mark(), len(run.draft.applications)
             run.budget.allow(_STEPS_FOR_A_STATEMENT)
             try:
                 frame.exec_block([statement])
@@ -84,7 +104,17 @@ def _after_import(states: States, module: Scope) -> Frozen:
                 journal.undo(mark)
                 run.reads, run.stack, frame.blocks = None, [], []
                 _forget(frame, statement)
-    return Frozen(run, dict(frame.env.location.cells), run.root.site)
+            if applications := run.draft.applications[recorded:]:
+                written.append((statement, applications))
+    site = run.root.site
+    of_classes = {
+        name: run.heap.read(run.globals[it.scope], it.name, site)
+        for kind in module.definitions()
+        if kind.inner in run.globals
+        for name, it in shared_variables(kind).items()
+    }
+    run.relied_on.clear()
+    return Frozen(run, frame.env.location.cells | of_classes, site, written)
 
 
 def _forget(frame: Frame, statement: ast.stmt) -> None:
@@ -102,25 +132,31 @@ def _after_calls(
     follow_writers(run, writers, None)
     location, site = globals_of(run, module), run.root.site
     names = dict.fromkeys((*location.cells, *location.supplied, *first.values))
+
+    def held(name: str) -> Value:
+        head, _, own = name.rpartition(".")
+        kind = module.own(head) if head else None
+        home = globals_of(run, kind.inner) if isinstance(kind, Definition) else location
+        return run.heap.read(home, own, site)
+
     shared = [it for it in names if _writers(module, first, it) == writers]
-    return Frozen(run, {it: run.heap.read(location, it, site) for it in shared}, site)
+    return Frozen(run, {it: held(it) for it in shared}, site, first.written)
 
 
 def _writers(module: Scope, first: Frozen, name: str) -> tuple[Definition, ...]:
     """Return the functions that may change a global, through its own name or another."""
     held, mentions = first.values.get(name, BOTTOM), mentions_of(module)
-    may_change = is_mutable(held) or name in mentions.stores
-    aliases = first.names_of(held) or [name]
+    may_change = is_mutable(held) or bool(mentions.writers(name, is_mutable=False))
+    aliases = first.sharing_with(name)
     writers = {it for alias in aliases for it in mentions.writers(alias, is_mutable=may_change)}
     return tuple(sorted(writers, key=operator.attrgetter("line", "name")))
 
 
-def _importer(run: Run, frozen: Frozen) -> Importer:
+def _importer(run: Run, frozen: Frozen) -> Copier:
     """All values from one state share one importer, so that they stay aliases of each other."""
-    importer = run.importers.get(frozen)
-    if not isinstance(importer, Importer):
-        importer = run.importers[frozen] = Importer(run, frozen)
-    return importer
+    if frozen not in run.importers:
+        run.importers[frozen] = Importer(run, frozen)
+    return run.importers[frozen]
 
 
 def _with_declared(
@@ -128,7 +164,8 @@ def _with_declared(
 ) -> Value:
     """Functions can store anything of the declared unit in a global, or add it to a container."""
     site, content = variable.site, run.heap.content(value, variable.site)
-    is_bound = variable.name in mentions_of(variable.scope).stores
+    name = shared_name(variable) or variable.name
+    is_bound = bool(mentions_of(variable.scope.module).writers(name, is_mutable=False))
     is_unset = raises([value]) or isinstance(content, Unknown)
     if not (
         is_unset

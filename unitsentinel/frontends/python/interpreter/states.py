@@ -21,6 +21,8 @@ from unitsentinel.frontends.python.domain.values import (
     Function,
     Instance,
     Lazy,
+    Method,
+    Partial,
     Ref,
     Value,
     is_inferred,
@@ -30,8 +32,8 @@ from unitsentinel.frontends.python.interpreter.loops import repeat
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.semantics.branches import branches
+from unitsentinel.frontends.python.semantics.contracts import constant_from_spec
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
-from unitsentinel.frontends.python.semantics.names import constant_from_spec
 from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op, Unknown
 
@@ -54,8 +56,8 @@ class States:
 def is_mutable(value: Value) -> bool:
     if isinstance(value, Columns):
         return any(map(is_mutable, value.items.values()))
-    is_closure = isinstance(value, Function) and value.closure is not None
-    return is_closure or isinstance(value, Ref | Instance | Choice)
+    is_closure = isinstance(value, Function) and bool(value.closure or value.receiver)
+    return is_closure or isinstance(value, Ref | Instance | Choice | Method | Partial)
 
 
 def source_of(name: str, first: Frozen, settled: Frozen) -> Frozen:

@@ -1,7 +1,7 @@
 """Choosing the rule for a library's function or method, and applying it."""
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.declarations.specs import Layout, has_unit
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.snapshots import boxed
 from unitsentinel.frontends.python.domain.values import (
@@ -82,6 +82,8 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
     )
     if (rule := CONTAINER_METHODS.get(name)) and (is_container or is_list or may_be_container):
         return _structural(frame, rule, name, given, site)
+    if name == ".submit" and arguments.args and isinstance(arguments.args[0], Function):
+        return _structural(frame, objects.submitted, name, arguments, site)
     if name == ".pipe":
         return _structural(frame, objects.piped, name, given, site)
     rule = RULES.get(name) or RULES.get(method.name)
@@ -103,9 +105,21 @@ def is_sink_call(frame: Frame, callee: Value, site: At) -> bool:
     if isinstance(callee, Method):
         is_text = isinstance(callee.receiver, Text) and callee.name == "join"
         return is_text or (
-            callee.name in SINK_METHODS and not isinstance(callee.receiver, Instance)
+            callee.name in SINK_METHODS
+            and not isinstance(callee.receiver, Instance)
+            and not _may_be_own(frame, callee)
         )
     return isinstance(callee, External) and is_sink(callee.name)
+
+
+def _may_be_own(frame: Frame, method: Method) -> bool:
+    """Return whether an unannotated object may be of a class whose method of that name has units."""
+    annotations = frame.run.interpreter.annotations
+    own = (it for it in frame.scope.module.functions() if it.owner and it.own_name == method.name)
+    is_open = is_inferred(frame.run.heap.content(method.receiver, method.site))
+    return is_open and any(
+        has_unit(spec) for it in own for spec in annotations.signature(it).values()
+    )
 
 
 def _are_plain(frame: Frame, arguments: Arguments, site: At) -> bool:

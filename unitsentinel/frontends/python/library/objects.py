@@ -27,6 +27,7 @@ from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.arithmetic import RELATIONS, compared, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute, set_attribute
+from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.frames import Arguments
 from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_call
@@ -153,6 +154,27 @@ def partial(call: Call) -> Value:
 def piped(call: Call) -> Value:
     value, function = call.first(), call.first("func")
     return call.invoke(function, [value, *call.rest()], call.all_keywords())
+
+
+def called(call: Call) -> Value:
+    """Follow `asyncio.to_thread`, which calls a function with the other arguments."""
+    return call.invoke(call.first(), call.rest(), call.all_keywords())
+
+
+def submitted(call: Call) -> Value:
+    """Follow an executor's `submit`. The future is not followed, but the call is."""
+    called(call)
+    return Unknown(Reason.UNDECLARED, call.site)
+
+
+def blank_object(call: Call) -> Value:
+    kind = call.first()
+    return for_each(
+        call.run,
+        kind,
+        lambda it: classes.new_instance(call.run, it) if isinstance(it, Class) else call.unknown(),
+        call.site,
+    )
 
 
 def unchanged(call: Call) -> Value:

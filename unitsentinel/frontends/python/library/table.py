@@ -287,6 +287,8 @@ _ROWS: list[tuple[Rule, str]] = [
 ]
 
 _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
+    (objects.called, "asyncio.to_thread"),
+    (objects.blank_object, "builtins.object.__new__"),
     (containers.new_list, "builtins.list builtins.tuple collections.deque"),
     (containers.new_set, "builtins.set builtins.frozenset"),
     (containers.new_queue, "queue.Queue queue.SimpleQueue queue.LifoQueue asyncio.Queue"),

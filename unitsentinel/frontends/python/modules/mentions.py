@@ -29,8 +29,11 @@ class Mentions:
     """Those that may change the object in place, or pass it on to something that does."""
 
     def writers(self, name: str, *, is_mutable: bool) -> list[Definition]:
-        escapes = self.escapes.get(name, ()) if is_mutable else ()
-        return list(dict.fromkeys((*self.stores.get(name, ()), *escapes)))
+        """`name` is a global, a field such as `.speed`, or a class's such as `Car.fleet`."""
+        kind, dot, attribute = name.rpartition(".")
+        stores = self.stores.get(f"{CLASS}.{attribute}" if kind else name, ())
+        escapes = self.escapes.get(dot + attribute, ()) if is_mutable else ()
+        return list(dict.fromkeys((*stores, *escapes)))
 
 
 def mentions_in(functions: Iterable[Definition]) -> Mentions:
@@ -63,6 +66,19 @@ def mentions_in(functions: Iterable[Definition]) -> Mentions:
         for name in escapes:
             mentions.escapes[name].append(function)
     return mentions
+
+
+@functools.lru_cache(maxsize=256)
+def set_on_classes(module: Scope) -> frozenset[str]:
+    """Return the attributes that any code in the module may store on a class."""
+    nodes = (it for source, _ in module.blocks for it in ast.walk(source.tree))
+    return frozenset(
+        it.attr
+        for it in nodes
+        if isinstance(it, ast.Attribute)
+        and isinstance(it.ctx, ast.Store)
+        and _may_be_class(it.value)
+    )
 
 
 @functools.lru_cache(maxsize=256)

@@ -13,7 +13,18 @@ from unitsentinel.frontends.python.modules.scopes import External, Scope
 from unitsentinel.frontends.python.modules.source import Source, parse_cell, read
 from unitsentinel.units.settings import project_settings
 
-LIBRARIES = ("numpy", "scipy", "pandas", "torch", "jax", "numba", "attr", "attrs", "pydantic")
+LIBRARIES = (
+    "unitsentinel",
+    "numpy",
+    "scipy",
+    "pandas",
+    "torch",
+    "jax",
+    "numba",
+    "attr",
+    "attrs",
+    "pydantic",
+)
 _SAME_AS = {"typing_extensions": "typing", "cupy": "numpy", "attr": "attrs"}
 
 

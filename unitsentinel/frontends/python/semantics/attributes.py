@@ -106,7 +106,7 @@ def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:
     """None is for what may be a method, or else has no rule."""
     if isinstance(holder, Unknown) or raises([holder]):
         return holder if isinstance(holder, Unknown) else BOTTOM
-    if isinstance(holder, Number | Text) and name == "value":
+    if name == "value" and (isinstance(holder, Number | Text) or getattr(holder, "scalar", False)):
         return holder  # That is the value of a member of an `Enum`.
     if not isinstance(holder, Op | Number | Columns) or has_layout(holder, Layout.SEQUENCE):
         return None

@@ -31,13 +31,14 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
 )
-from unitsentinel.frontends.python.modules.mentions import mentions_in
+from unitsentinel.frontends.python.modules.mentions import mentions_in, set_on_classes
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import parameters
 from unitsentinel.frontends.python.semantics.branches import chosen
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
-from unitsentinel.frontends.python.semantics.names import value_of
+from unitsentinel.frontends.python.semantics.names import set_global, value_of
 from unitsentinel.frontends.python.semantics.sinks import is_exception
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call, unmodelled_store
 from unitsentinel.ir.values import Number, Unknown
@@ -75,6 +76,8 @@ def get_attribute(frame: Frame, holder: Instance | Class | Super, name: str, sit
         return _of_super(frame, holder, name, site)
     if isinstance(holder, Class):
         meaning = outline(holder.definition).lookup(name)
+        if name == "__new__" and meaning is None:
+            return External("builtins.object.__new__")
         if isinstance(meaning, Definition) and not meaning.is_class:
             return _bound(frame, holder, meaning, site)
         if meaning is None:
@@ -104,7 +107,12 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
     method = shape.method(name)
     if method and is_property(method):
         return _bound(frame, instance, method, site)
+    if not method and (getter := shape.getters.get(name)):
+        return frame.call(Function(getter, instance.closure, instance), [], site)
     value = run.heap.read(instance.location, name, site)
+    if isinstance(shown := shape.lookup(name), Assigned) and name not in instance.location.cells:
+        if shown.scope in run.globals and name in run.globals[shown.scope].cells:
+            value = run.join([value, value_of(run, shown, site)], site)  # The class's has been set.
     if isinstance(value, Number) and value.shape is None:
         return value.named(site)
     if value is not BOTTOM:
@@ -133,6 +141,8 @@ def _of_super(frame: Frame, holder: Super, name: str, site: At) -> Value:
 
 def _bound(frame: Frame, holder: Instance | Class, method: Definition, site: At) -> Value:
     closure = holder.closure
+    if method.own_name in set_on_classes(method.scope.module) and method.own_name[:2] != "__":
+        frame.run.count(Unknown(Reason.REPLACED_METHOD, site, method.name))
     if "builtins.classmethod" in method.decorators:
         kind = Class(holder.kind, closure) if isinstance(holder, Instance) else holder
         return Function(method, closure, kind)
@@ -186,6 +196,18 @@ def set_field(frame: Frame, instance: Instance, name: str, value: Value, site: A
     _store(
         run, instance, name, declare(frame, value, spec, label, site, trusting=True), label, site
     )
+    if not (has_unit(spec) or _is_own_store(frame, instance)):
+        run.foreign_stores[instance.location, name] = site
+
+
+def _is_own_store(frame: Frame, instance: Instance) -> bool:
+    """Return whether a method stores to `self`, in a class whose bases are all in one module."""
+    method, ancestry = frame.scope.definition, outline(instance.kind).ancestry
+    if not (method and method.owner in ancestry and takes_instance(method)):
+        return False
+    own = [frame.get(it.arg) for it in parameters(method.arguments)[:1]]
+    is_self = any(isinstance(it, Instance) and it.location is instance.location for it in own)
+    return is_self and len({it.scope for it in ancestry}) == 1
 
 
 def _store(run: Run, instance: Instance, name: str, value: Value, label: str, site: At) -> None:
@@ -197,8 +219,12 @@ def _store(run: Run, instance: Instance, name: str, value: Value, label: str, si
 
 def set_class_attribute(frame: Frame, kind: Definition, name: str, value: Value, site: At) -> None:
     spec, _ = field_spec(frame.run, kind, name)
-    declare(frame, value, spec, f"{kind.own_name}.{name}", site, trusting=True)
-    if not has_unit(spec):
+    value = declare(frame, value, spec, f"{kind.own_name}.{name}", site, trusting=True)
+    if isinstance(variable := outline(kind).lookup(name), Assigned):
+        if variable.scope is not kind.inner:  # The base's variable stands for the subclass's too.
+            value = frame.run.join([value_of(frame.run, variable, site), value], site)
+        set_global(frame, variable, value, site)
+    elif not has_unit(spec):
         unmodelled_store(frame.run, value, site)
 
 
@@ -245,27 +271,27 @@ def class_attribute(run: Run, kind: Definition, name: str) -> Value:
 
 def construct(frame: Frame, kind: Class, arguments: Arguments, site: At) -> Value:
     run, shape = frame.run, outline(kind.definition)
-    if shape.method("__new__") or any(it.startswith("enum.") for it in shape.library_bases):
+    if any(it.startswith("enum.") for it in shape.library_bases):
         return unmodelled_call(frame, arguments.values, site)
     instance = new_instance(run, kind)
     if constructor := shape.method("__init__"):
         run.interpreter.call(frame, Function(constructor, kind.closure, instance), arguments, site)
     else:
         initialise(frame, instance, arguments, site)
-    return instance
+    return unmodelled_call(frame, arguments.values, site) if shape.method("__new__") else instance
 
 
 def initialise(frame: Frame, instance: Instance, arguments: Arguments, site: At) -> None:
     """Follow the constructor that a dataclass gets, or that a library's base class has."""
     kind, shape = instance.kind, outline(instance.kind)
-    given = {**dict(zip(shape.fields, arguments.args, strict=False)), **arguments.keywords}
+    given = {**dict(zip(shape.positional, arguments.args, strict=False)), **arguments.keywords}
     names = {*shape.fields, *(it.lstrip("_") for it in shape.fields)}
-    is_misfit = len(arguments.args) > len(shape.fields) or not given.keys() <= names
+    is_misfit = len(arguments.args) > len(shape.positional) or not given.keys() <= names
     if is_misfit and not any(map(is_exception, shape.library_bases)):
         unmodelled_call(frame, arguments.values, site, Unknown(Reason.MISFIT_ARGUMENTS, site))
     for name in shape.annotated if shape.is_record else ():
         key = name if name in given else name.lstrip("_")
-        position = shape.fields.index(name) if name in shape.fields else -1
+        position = shape.positional.index(name) if name in shape.positional else -1
         node = arguments.nodes.get(key) or arguments.nodes.get(position)
         value = given.get(key) or field_default(frame, kind, name)
         if value is not None and (

@@ -1,11 +1,12 @@
 """Values that annotations promise, and values held to them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
-from unitsentinel.diagnostics import messages
+from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.messages import Message
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.outlines import outline, subclasses
+from unitsentinel.frontends.python.declarations.signatures import member_specs
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     UNANNOTATED,
@@ -19,6 +20,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Signature,
     Spec,
     Unreadable,
+    classes_in,
     entry_name,
     has_unit,
 )
@@ -31,6 +33,7 @@ from unitsentinel.frontends.python.domain.values import (
     NONE,
     Callback,
     Choice,
+    Class,
     Columns,
     Instance,
     Lazy,
@@ -42,7 +45,7 @@ from unitsentinel.frontends.python.domain.values import (
     is_inferred,
     sequence,
 )
-from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.frames import Frame, Label, Run
@@ -63,6 +66,8 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
             return _shaped_from_spec(run, spec, name, make)
         case Signature():
             return Callback(spec, name)
+        case Classes(kinds, are_types=True):
+            return any_class(run, kinds)
         case Classes(kinds):
             instances = [run.interpreter.instance_from_outside(run, it, name) for it in kinds]
             return Choice(tuple(instances)) if instances[1:] else instances[0]
@@ -84,6 +89,13 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
             return External("numpy.random")
         case Bare.NONE:
             return NONE
+
+
+def any_class(run: Run, kinds: Sequence[Definition]) -> Value:
+    """Return one of these classes or of their subclasses. Only their constructors may differ."""
+    family = (it for kind in kinds for it in (kind, *subclasses(kind, run.root.scope)))
+    options = tuple(map(Class, dict.fromkeys(family)))
+    return Choice(options) if options[1:] else options[0]
 
 
 def _shaped_from_spec(run: Run, spec: Shaped, name: str, make: Maker) -> Ref:
@@ -115,6 +127,17 @@ def received(run: Run, spec: Spec, name: str, site: At) -> Value:
         )
 
 
+def constant_from_spec(run: Run, spec: Spec, name: str, site: At) -> Value:
+    """Return a variable of which only the annotation is known."""
+
+    def make(entry: str, unit: Unit | None) -> Op:
+        op = run.draft.constant(entry, unit, site)
+        op.name = entry
+        return op
+
+    return value_from_spec(run, spec, name, make)
+
+
 def assume(run: Run, value: Value, spec: Spec, name: str, site: At, why: Message) -> Value:
     """Return the value with the annotation's units, whichever it had. Each is an assumption."""
     loaded = run.load(value, site)
@@ -143,12 +166,50 @@ def declare(
         return run.count(spec.cause)
     if isinstance(spec, Signature):
         return _declare_callable(frame, value, spec, name, site)
+    if kinds := classes_in(spec):
+        _check_stand_ins(frame, value, kinds, site)
     if not has_unit(spec):
         is_vouched = isinstance(spec, Classes) or spec in (Bare.FLAG, Bare.TEXT)
         is_unknown = isinstance(value, Unknown | Method)
         return received(run, spec, name, site) if trusting and is_vouched and is_unknown else value
     checked = check_against(frame, run.load(value, site), spec, name, site, trusting=trusting)
     return _refined(run, value, checked, spec, name, site)
+
+
+def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -> None:
+    """Require an override's annotation to have the units of the one that it overrides."""
+    if has_unit(own) and has_unit(expected):
+        run, start = frame.run, len(frame.run.draft.ops)
+        value = run.load(constant_from_spec(run, own, site.text(), site), site)
+        if not (
+            isinstance(own, Quantity)
+            and isinstance(expected, Quantity)
+            and own.unit == expected.unit
+        ):
+            check_against(frame, value, expected, name, site)
+        for op in run.draft.ops[start:]:
+            op.code = codes.OVERRIDE
+
+
+def _check_stand_ins(frame: Frame, value: Value, kinds: Sequence[Definition], site: At) -> None:
+    """An object that is given for a protocol must have the protocol's units."""
+    annotations, run = frame.run.interpreter.annotations, frame.run
+    held = [value] if isinstance(value, Instance) else reachable(run, [value], site)
+    given = dict.fromkeys(it.kind for it in held if isinstance(it, Instance))
+    for kind in given if len(kinds) == 1 else ():
+        shape, wanted = outline(kind), outline(kinds[0])
+        if kinds[0] in shape.ancestry or "typing.Protocol" not in wanted.library_bases:
+            continue
+        names = dict.fromkeys((*wanted.annotated, *(it.own_name for it in wanted.methods)))
+        for name in names:
+            own, theirs = (member_specs(annotations, it, name) for it in (shape, wanted))
+            for place in (it for it, spec in theirs.items() if has_unit(spec) and it in own):
+                if has_unit(own[place]):
+                    require_same(
+                        frame, own[place], theirs[place], f"{kinds[0].own_name}.{name}", site
+                    )
+                else:
+                    run.count(Unknown(Reason.UNDECLARED_PART, site, f"{kind.own_name}.{name}"))
 
 
 def _refined(run: Run, value: Value, checked: Value, spec: Spec, name: str, site: At) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 import attrs
@@ -18,7 +18,17 @@ from unitsentinel.frontends.python.domain.columns import Table
 from unitsentinel.frontends.python.domain.heap import Heap
 from unitsentinel.frontends.python.domain.journal import Changes, Mark
 from unitsentinel.frontends.python.domain.snapshots import Snapshot
-from unitsentinel.frontends.python.domain.values import BOTTOM, Cell, Env, Instance, Location, Value
+from unitsentinel.frontends.python.domain.values import (
+    BOTTOM,
+    Cell,
+    Columns,
+    Env,
+    Instance,
+    Location,
+    Ref,
+    SharedCell,
+    Value,
+)
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
 from unitsentinel.frontends.python.modules.source import At, Source
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
@@ -75,6 +85,14 @@ class Services(Protocol):
     def instance_from_outside(self, run: Run, kind: Definition, name: str) -> Instance:
         """Return an object whose fields are as they may be whenever a function is called."""
 
+    def usual_field(self, run: Run, kind: Definition, field: str) -> Value:
+        """Return what the methods of exactly this class take one of its fields to hold."""
+
+
+class Copier(Protocol):
+    def named(self, name: str) -> Value:
+        """Return this run's copy of one value of a frozen state."""
+
 
 @attrs.frozen
 class Helper:
@@ -111,6 +129,14 @@ class Run:
     summary: Summary = PURE
     declared_fields: dict[Cell, tuple[Spec, str, At]] = attrs.Factory(dict)
     """The fields that were given an array or a container: their annotation, name and place."""
+    foreign_stores: dict[Cell, At] = attrs.Factory(dict)
+    """The undeclared fields that were set by code which their class's methods know nothing of."""
+    relied_on: dict[SharedCell, str] = attrs.Factory(dict)
+    """The undeclared state that it has read, with the name of each part."""
+    upset: dict[SharedCell, At] = attrs.Factory(dict)
+    """The undeclared state in which it leaves something that other functions do not expect."""
+    unawaited: dict[ast.AST, tuple[At, dict[Ref, Value]]] = attrs.Factory(dict)
+    """The calls of coroutines that have not run yet, and what their arguments held then."""
     unmodelled: list[Unknown] = attrs.Factory(list)
     """The calls and stores that were given a quantity, have no rule, and are not vouched for."""
     constants: dict[Assigned | ast.expr, Value] = attrs.Factory(dict)
@@ -122,9 +148,11 @@ class Run:
     """The pandas index that a column was given. None is for one that is not known."""
     headings: dict[Op, Key | None] = attrs.Factory(dict)
     """The name of such a column."""
+    given: Sequence[Value] = ()
+    """The arguments of the checked function."""
     arguments: set[Location] = attrs.Factory(set)
     """The arrays and containers that the checked function was given."""
-    importers: dict[object, object] = attrs.Factory(dict)
+    importers: dict[Hashable, Copier] = attrs.Factory(dict)
     """What copies each frozen state into this run."""
     settling: tuple[Scope, tuple[Definition, ...]] | None = None
     """For a scratch run: the module and the functions whose changes to it are being followed."""
@@ -151,6 +179,21 @@ class Run:
     def note(self, **facts: bool) -> None:
         """Add to the summary of the function that is being checked."""
         self.summary = attrs.evolve(self.summary, **facts)
+
+    def lasting(self, value: Value, site: At) -> Value:
+        """Return a value whose arrays and containers are also kept for later, as a cache's are."""
+        if isinstance(value, Columns):
+            return value.map(lambda it: self.lasting(it, site))
+        if not isinstance(value, Ref):
+            return value
+        with self.from_outside():
+            kept = self.heap.allocate(self.heap.content(value, site))
+        kept.location.is_array = value.location.is_array
+        return (
+            Ref(self.heap.view([value.location, kept.location]))
+            if not value.location.born or value.location.parents
+            else kept
+        )
 
     @contextlib.contextmanager
     def from_outside(self) -> Iterator[None]:

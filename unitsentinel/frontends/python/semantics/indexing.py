@@ -68,6 +68,9 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
         return _of_container(frame, holder, content, index, site)
     if isinstance(content, Op) and is_inferred(content) and isinstance(index, Text):
         return part_of(run, content, index.value, site) if index.value else no_rule(site)
+    if isinstance(holder, Ref) and isinstance(content, Op) and content.library == "numpy":
+        if all(it in (WHOLE, ELLIPSIS) for it in parts_of(index)):
+            return holder
     snapshot = run.snapshot(site)
     loaded = snapshot.load(holder)
     result = pick(run, loaded, index, site)
@@ -76,7 +79,10 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
     is_slice = any(isinstance(it, Span) or it == ELLIPSIS for it in parts_of(index))
     if any(map(_is_picking, parts_of(index))):
         return snapshot.fresh(result)
-    return snapshot.shared(result, is_array=snapshot.is_array and is_slice)
+    part = snapshot.shared(result, is_array=snapshot.is_array and is_slice)
+    if isinstance(part, Ref) and isinstance(loaded, Op):
+        part.location.is_part = True
+    return part
 
 
 def _of_instance(frame: Frame, instance: Instance, index: Value, site: At) -> Value:

@@ -6,7 +6,7 @@ import math
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.specs import Spec, has_unit, is_complete
+from unitsentinel.frontends.python.declarations.specs import has_unit, is_complete
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     NONE,
@@ -18,7 +18,11 @@ from unitsentinel.frontends.python.domain.values import (
     Ref,
     Value,
 )
-from unitsentinel.frontends.python.modules.mentions import CLASS, mentions_in, mentions_of
+from unitsentinel.frontends.python.modules.mentions import (
+    mentions_in,
+    mentions_of,
+    set_on_classes,
+)
 from unitsentinel.frontends.python.modules.scopes import (
     Assigned,
     Definition,
@@ -27,12 +31,16 @@ from unitsentinel.frontends.python.modules.scopes import (
     Scope,
 )
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import bound_by, statements
 from unitsentinel.frontends.python.semantics.constants import NUMBERS, QUANTITIES
-from unitsentinel.frontends.python.semantics.contracts import declare, received, value_from_spec
+from unitsentinel.frontends.python.semantics.contracts import (
+    constant_from_spec,
+    declare,
+    received,
+)
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_store
 from unitsentinel.ir.values import Number, Op, Unknown
-from unitsentinel.units.unit import Unit
 
 
 def read_name(frame: Frame, node: ast.Name) -> Value:
@@ -100,7 +108,7 @@ def _named(value: Value, name: str, site: At) -> Value:
 
 
 def _variable(run: Run, variable: Assigned, use: At) -> Value:
-    if variable.scope.is_runnable:
+    if shared_name(variable):
         location = globals_of(run, variable.scope)
         value = run.heap.read(location, variable.name, use)
         if run.reads is None:
@@ -114,8 +122,26 @@ def _variable(run: Run, variable: Assigned, use: At) -> Value:
     return run.constants[variable]
 
 
+def shared_name(variable: Assigned) -> str | None:
+    """Return its name in its module's state: `LIMIT` for a global, `Car.fleet` for a class's."""
+    scope, kind = variable.scope, variable.scope.definition
+    if scope.is_runnable:
+        return variable.name
+    if not (kind and kind.is_class and kind.scope.is_runnable and variable.options):
+        return None
+    is_last = kind.scope.own(kind.own_name) is kind and scope.own(variable.name) is variable
+    return f"{kind.own_name}.{variable.name}" if is_last else None
+
+
+def shared_variables(kind: Definition) -> dict[str, Assigned]:
+    """Return the variables of a class that are part of its module's state."""
+    names = (name for it, _ in statements(kind.body) for name, _ in bound_by(it))
+    variables = (it for it in map(kind.inner.own, names) if isinstance(it, Assigned))
+    return {name: it for it in variables if (name := shared_name(it))}
+
+
 def globals_of(run: Run, module: Scope) -> Location:
-    """Return the location of a module's variables, which are filled in as they are first used."""
+    """Return the variables of a module or a class, which are filled in as they are first used."""
     if module not in run.globals:
 
         def supply(name: str) -> Value:
@@ -125,16 +151,16 @@ def globals_of(run: Run, module: Scope) -> Location:
             with run.from_outside():
                 return run.interpreter.global_value(run, variable)
 
-        run.globals[module] = Location(0, supply=supply)
+        run.globals[module] = Location(0, supply=supply, origin=module)
     return run.globals[module]
 
 
 def set_global(frame: Frame, variable: Assigned, value: Value, site: At) -> None:
-    """Follow a store to a module's variable from a function."""
+    """Follow a store to a module's variable from a function, or to a class's from anywhere."""
     run, module = frame.run, variable.scope
     spec = run.interpreter.annotations.of(variable.annotation, module, variable.site)
     value = declare(frame, value, spec, variable.name, site, trusting=True)
-    if module.is_runnable:
+    if shared_name(variable):
         run.heap.write(globals_of(run, module), variable.name, value, site)
     elif not has_unit(spec):
         unmodelled_store(run, value, site)
@@ -144,7 +170,8 @@ def evaluated(run: Run, variable: Assigned, use: At) -> Value:
     """Return a variable of a class, of an enclosing function or of a running notebook."""
     site = variable.site if variable.site.source.lines else use
     spec = run.interpreter.annotations.of(variable.annotation, variable.scope, site)
-    is_fixed = not _may_change(run, variable)
+    is_shared = shared_name(variable) is not None
+    is_fixed = is_shared or not _may_change(run, variable)
     if variable.is_parameter and (is_fixed or has_unit(spec)):
         return received(run, spec, variable.name, site)
     if variable.value is None or not is_fixed:
@@ -160,6 +187,8 @@ def evaluated(run: Run, variable: Assigned, use: At) -> Value:
     value = declare(frame, value, spec, variable.name, where, trusting=True)
     if isinstance(op := run.heap.content(value, site), Op):
         op.name = op.name or variable.name
+    if is_shared:
+        return value
     if isinstance(value, Ref):
         run.note(reads_state=True)
     if isinstance(value, Ref) and not has_unit(spec) and _may_be_filled(variable):
@@ -173,24 +202,15 @@ def _may_change(run: Run, variable: Assigned) -> bool:
     if around is None:
         return False
     if around.is_class:
-        return f"{CLASS}.{variable.name}" in mentions_of(variable.scope.module).stores
+        return variable.name in set_on_classes(variable.scope.module)
     return variable.scope.is_bound_after(variable.name, run.root.line)
 
 
 def _may_be_filled(variable: Assigned) -> bool:
     """Return whether the function around it may change an array or a list in place."""
     around = variable.scope.definition
-    if around is None or around.is_class:
+    if around is None:
         return False
+    if around.is_class:
+        return f".{variable.name}" in mentions_of(variable.scope.module).escapes
     return variable.name in mentions_in([around]).escapes
-
-
-def constant_from_spec(run: Run, spec: Spec, name: str, site: At) -> Value:
-    """Return a variable of which only the annotation is known."""
-
-    def make(entry: str, unit: Unit | None) -> Op:
-        op = run.draft.constant(entry, unit, site)
-        op.name = entry
-        return op
-
-    return value_from_spec(run, spec, name, make)

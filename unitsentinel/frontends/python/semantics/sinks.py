@@ -5,7 +5,7 @@ import builtins
 _PACKAGES = frozenset(
     """
     altair bokeh logging loguru matplotlib mlflow mpl_toolkits plotly pprint pylab rich seaborn
-    structlog tabulate traceback tqdm wandb warnings IPython
+    streamlit structlog tabulate traceback tqdm unitsentinel wandb warnings IPython
     """.split()
 )
 _FUNCTIONS = frozenset(

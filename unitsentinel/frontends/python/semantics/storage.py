@@ -1,51 +1,102 @@
 """A unit belongs to the storage. A call must leave arguments, fields and globals in theirs."""
 
+from collections.abc import Sequence
+
 import attrs
 
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import REST, Layout, Quantity, Spec, has_unit
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
     Columns,
     Instance,
+    Origin,
     Ref,
+    SharedCell,
+    Singleton,
     Text,
     Value,
     is_inferred,
 )
+from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.contracts import check_against
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, reachable
 from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.literals.known import telling
 
 _DEEPEST = 8
 
 
 def check_storage(frame: Frame, returned: Value, site: At) -> None:
-    """Check the state in which the checked function returns this value, and note its effects."""
+    """Check the state in which the checked function hands out this value, and note its effects."""
     run, heap = frame.run, frame.run.heap
     results = [it.location for it in reachable(run, [returned], site) if isinstance(it, Ref)]
-    shared = {it for location in results for it in heap.ancestry(location) if not it.born}
-    if shared:
+    if any(not it.born for location in results for it in heap.ancestry(location)):
         run.note(shares=True)
+    chains = (heap.ancestry(it) for it in results)
+    whole = {it for chain in chains if not any(it.is_part for it in chain) for it in chain}
     for (location, key), write in list(heap.written.items()):
         value = heap.read(location, key, site)
         where = write.site if isinstance(write.site, At) else site
         if key == CONTENT or not isinstance(value, Op | Number | Unknown | Text):
             run.note(has_effects=True)
-        if location in shared and has_unit(frame.returns) and location in run.arguments:
+        if location in whole and has_unit(frame.returns) and location in run.arguments:
             run.note(converts=True)
         elif not location.parents and value is not write.initial:
             name = key if key != CONTENT else where.text()
-            _Keeper(run, where, f"{location.name}.{key}" if location.name else name).keep(
-                write.initial, value
-            )
+            name = f"{location.name}.{key}" if location.name else name
+            _Keeper(run, where, name, _shared(location.origin, key)).keep(write.initial, value)
     for (location, key), (spec, name, where) in list(run.declared_fields.items()):
         _check_field(frame, heap.read(location, key, site), spec, name, where)
+    if heap.changed:
+        _check_objects(frame, returned, site)
+
+
+def check_shared_state(frame: Frame, site: At) -> None:
+    """Check the fields and globals that other code can read now. A module's own are its to set."""
+    run = frame.run
+    for (location, key), write in list(run.heap.written.items()):
+        if location.origin and getattr(location.origin, "module", None) is not run.root.scope:
+            where = write.site if isinstance(write.site, At) else site
+            keeper = _Keeper(
+                run, where, where.text(), _shared(location.origin, key), is_from_outside=False
+            )
+            keeper.keep(write.initial, run.heap.read(location, key, site))
+
+
+def _shared(origin: Origin | None, key: str) -> list[SharedCell]:
+    if isinstance(origin, Definition):
+        return [(it, key) for it in outline(origin).ancestry]
+    return [(origin, key)] if origin else []
+
+
+def _check_objects(frame: Frame, returned: Value, site: At) -> None:
+    """An object that outlives the call must hold what its class's methods take it to hold."""
+    run, heap = frame.run, frame.run.heap
+    kept = [returned, *run.given, *(heap.read(*cell, site) for cell in heap.written)]
+    kept += [it for variables in run.globals.values() for it in variables.supplied.values()]
+    for instance in [it for it in reachable(run, kept, site) if isinstance(it, Instance)]:
+        ancestry = outline(instance.kind).ancestry
+        kinds = [it for it in ancestry if it.scope is not instance.kind.scope][:1]
+        if not (isinstance(instance.location.origin, Definition) or instance in run.given):
+            kinds.append(instance.kind)
+        for key in heap.keys(instance.location) if kinds else ():
+            value = heap.read(instance.location, key, site)
+            where = run.foreign_stores.get((instance.location, key))
+            is_changed = isinstance(value, Ref) and value.location in heap.changed
+            if (where or is_changed) and not has_unit(
+                classes.field_spec(run, instance.kind, key)[0]
+            ):
+                for kind in kinds:
+                    name, cells = f"{kind.own_name}.{key}", _shared(kind, key)
+                    keeper = _Keeper(run, where or site, name, cells, is_from_outside=False)
+                    keeper.keep(run.interpreter.usual_field(run, kind, key), value)
 
 
 def _check_field(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> None:
@@ -68,6 +119,10 @@ class _Keeper:
     run: Run
     site: At
     name: str
+    cells: Sequence[SharedCell]
+    """What other functions know the cell as."""
+    is_from_outside: bool = True
+    """False for a field of an object that only this function has had so far."""
 
     def keep(self, initial: Value, value: Value, depth: int = 0) -> None:
         run, heap, site = self.run, self.run.heap, self.site
@@ -92,8 +147,20 @@ class _Keeper:
                     )
         elif isinstance(old, Columns):
             self._entries(old, old.map(lambda _: value), depth)
-        elif holds_quantity(run, value, site):
+        else:
+            self._unexpected(old, value)
+
+    def _unexpected(self, old: Value, value: Value) -> None:
+        """Account for a new value where other functions see a bare number, or none at all."""
+        run, site = self.run, self.site
+        is_quantity = holds_quantity(run, value, site)
+        if is_quantity and self.is_from_outside:
             run.count(Unknown(Reason.UNDECLARED_STORAGE, site, self.name))
+        was_conversion = isinstance(old, Number) and old.value and telling(abs(old.value))
+        is_other = was_conversion and getattr(value, "value", None) != getattr(old, "value", None)
+        is_unseen = isinstance(run.heap.content(value, site), Op | Unknown)
+        if is_quantity or is_other or (is_unseen and isinstance(old, Number | Singleton)):
+            run.upset |= dict.fromkeys(self.cells, site)
 
     def _entries(self, old: Columns, new: Columns, depth: int) -> None:
         if old.key and new.key:
