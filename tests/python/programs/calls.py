@@ -17,7 +17,7 @@ UNIT = "km/h"
 HEIGHT: Final[M] = 2.0
 TWICE = 2 * HEIGHT
 LOADED: M = elsewhere.load()
-UNDECLARED = elsewhere.load()
+UNDECLARED = elsewhere.load()  # unknown: [unsupported-operation]
 TABLE = {"low": 0.5, "high": 2.0}
 
 
@@ -107,7 +107,7 @@ def ok_chosen_by_flag(d: M) -> M:
 
 
 def ok_closure(d: M, t: S) -> Mps:
-    def per(x):
+    def per(x):  # underconstrained: [open-unit]
         return x / t
 
     return (lambda y: per(y) + per(d))(d)
@@ -131,7 +131,7 @@ def ok_unruled_annotated(d: M) -> M:
 
 
 def unk_unruled_unused(d: M) -> M:
-    elsewhere.log(d)
+    elsewhere.log(d)  # unknown: [unmodelled-call]
     return d
 
 
@@ -144,7 +144,7 @@ def ok_constants(t: S) -> Mps:
 
 
 def unk_constant(d: M) -> M:
-    return d * UNDECLARED  # unknown: [unsupported-operation]
+    return d * UNDECLARED
 
 
 def ok_table_of_numbers(d: M, key: str) -> M:

@@ -113,7 +113,7 @@ class Odometer:
         return self.position
 
     def bad_overwritten(self, time: S) -> None:
-        self.position = time  # error: [dimension]
+        self.position = time  # error: [changed-in-place]
 
 
 class Box:

@@ -18,6 +18,8 @@ class Point:
     y: M
 
     def __sub__(self, other):
+        # unknown: [unsupported-operation]
+        # unknown: [unsupported-operation]
         return Point(self.x - other.x, self.y - other.y)
 
     def __rmul__(self, factor):
@@ -114,7 +116,7 @@ def ok_history(legs: list[tuple[M, S]]) -> Mps:
 def bad_any_entry(d: M, t: S, name: str) -> M:
     found = defaultdict(list)
     found["d"].append(d)
-    found[name].append(t)  # unknown: [unsupported-operation]
+    found[name].append(t)  # error: [dimension]
     return found["d"][-1]
 
 
@@ -154,7 +156,7 @@ def bad_callback(height: Callable[[S], M], d: M) -> M:
 
 
 def bad_function_given(t: S) -> Km:
-    return ok_callback(lambda it: it, print, t)
+    return ok_callback(lambda it: it, print, t)  # error: [dimension]
 
 
 def bad_set_by_default(d: M, t: S) -> M:

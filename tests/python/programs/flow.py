@@ -278,8 +278,8 @@ def ok_with(d: M, t: S) -> Mps:
 
 
 def unk_read(d: M, path: str) -> M:
-    with open(path) as file:  # noqa: PTH123
-        return d + float(file.read())  # unknown: [unsupported-operation]
+    with open(path) as file:  # noqa: PTH123  # unknown: [unsupported-operation]
+        return d + float(file.read())
 
 
 def ok_match(d: M, far: Km, which: str) -> M:
@@ -301,7 +301,7 @@ def bad_match(d: M, far: Km, which: str) -> M:
 
 def ok_captured(d: M, what) -> M:
     match what:
-        case [x]:  # unknown: [unsupported-operation]
+        case [x]:
             return x
     return d
 
@@ -342,7 +342,7 @@ def bad_nonlocal(d: M, t: S) -> M:
 
     def change():
         nonlocal x
-        x = t
+        x = t  # unknown: [unmodelled-statement]
 
     change()
     return x  # error: [dimension]
@@ -387,8 +387,8 @@ def ok_deleted(d: M, t: S) -> M:
 
 def bad_deleted_entry(d: M, t: S) -> M:
     found = [d, t]
-    del found[0]  # error: [dimension]
-    return found[0]
+    del found[0]
+    return found[0]  # error: [dimension]
 
 
 def ok_inferred(d: M, t) -> Mps:

@@ -257,7 +257,7 @@ def ok_updated(d: Length, dt: Time) -> S:
 
 def ok_updated(d: Length, parts: dict[str, Length]) -> M:
     made = {"a": d}
-    made.update(parts)  # unknown: [unsupported-operation]
+    made.update(parts)
     return made["a"]
 
 
@@ -283,8 +283,8 @@ def bad_set(dt: Time) -> M:
 
 def bad_reordered(d: Length, dt: Time) -> M:
     made = [d, dt]
-    made.reverse()  # error: [dimension]
-    return made[0]
+    made.reverse()
+    return made[0]  # error: [dimension]
 
 
 def ok_queue(d: Length, dt: Time) -> M:
@@ -320,7 +320,9 @@ def bad_replaced(dt: Time, body: Body):
 
 
 def unk_replaced(d: Length, free) -> M:
-    return dataclasses.replace(free, size=d).size * free.mass  # unknown: [unsupported-operation]
+    # unknown: [unmodelled-call]
+    # unknown: [unsupported-operation]
+    return dataclasses.replace(free, size=d).size * free.mass
 
 
 def unk_any_attribute(free, body: Body) -> M:

@@ -208,8 +208,8 @@ def bad_out_is_a_slice(x: M, t: S) -> M:
 
 def bad_out_has_another_name(x: M, t: S) -> M:
     alias = x
-    np.divide(x, t, out=x)  # unknown: [unsupported-operation]
-    return alias
+    np.divide(x, t, out=x)
+    return alias  # error: [dimension]
 
 
 def unk_positional_out(x: M, y: M, t: S) -> M:
@@ -223,8 +223,8 @@ def ok_out_has_columns(rows: Rows) -> Rows:
 
 
 def bad_fill(x: M, dt: Time) -> M:
-    x.fill(dt)
-    return x  # error: [dimension]
+    x.fill(dt)  # error: [dimension]
+    return x
 
 
 def bad_fill_columns(rows: Rows, dt: Time) -> Rows:
@@ -252,7 +252,7 @@ def bad_inserted(x: M, dt: Time):
 
 
 def bad_changed_at(x: M, t: S) -> M:
-    np.add.at(x, [0], t)  # unknown: [unsupported-operation]
+    np.add.at(x, [0], t)  # error: [dimension]
     return x
 
 
@@ -266,8 +266,8 @@ def bad_changed_by_another_name(n: int, d: Length, dt: Time) -> M:
 def bad_scaled_by_another_name(d: Length, dt: Time) -> M:
     made = np.linspace(0, d)
     alias = made
-    alias *= dt  # unknown: [unsupported-operation]
-    return made
+    alias *= dt
+    return made  # error: [dimension]
 
 
 def unk_extra_keyword(x: M, t: S) -> M:

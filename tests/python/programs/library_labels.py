@@ -42,7 +42,7 @@ def ok_eval(df: Log) -> tuple[Mps, Mps]:
 
 
 def bad_eval(df: Log) -> Metres:
-    df.eval("x = x / t", inplace=True)
+    df.eval("x = x / t", inplace=True)  # error: [changed-in-place]
     return df["x"]  # error: [dimension]
 
 

@@ -181,8 +181,8 @@ def not_data_in_place(x: M, t: S) -> M:
 
 
 def bad_copied_into(x: M, t: S) -> M:
-    x.copy_(t)
-    return x  # error: [dimension]
+    x.copy_(t)  # error: [dimension]
+    return x
 
 
 def ok_zeroed(x: M, t: S) -> S:
@@ -196,8 +196,8 @@ def ok_column_in_place(x: M, rows: Rows) -> Rows:
 
 
 def bad_column_in_place(t: S, rows: Rows) -> Rows:
-    rows[:, 0].mul_(t)
-    return rows  # error: [dimension]
+    rows[:, 0].mul_(t)  # error: [dimension]
+    return rows
 
 
 def unk_in_place_without_rule(x: M) -> M:

@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
 )
 from unitsentinel.ir.arithmetic import Draft
-from unitsentinel.ir.values import Site, Unknown
+from unitsentinel.ir.values import Op, Site, Unknown
 
 _EXISTS = "<exists>"
 """Set in a view or an object when it is made. A path on which it is not set never had it."""
@@ -142,8 +142,9 @@ class Heap:
         """Store a value. With a `doubt`, the aliases may not be reached at run time."""
         if location.parents or location.views:
             aliases = [(it, self.read(it, key, site)) for it in self._aliases(location, key)]
+            is_array = location.is_any and isinstance(value, Op)
             # A loop over a new list of arrays may well change each of them just once.
-            maybe = Unknown(Reason.MAY_BE_SHARED, site) if location.is_any else None
+            maybe = Unknown(Reason.MAY_BE_SHARED, site) if is_array else None
             for alias, old in aliases:
                 if old is not BOTTOM or key != CONTENT:
                     joined = self.join([old, value], site, doubt or (maybe if alias.born else None))
