@@ -192,7 +192,8 @@ class UnitsItem(pytest.Item):
         session = self.config.stash[_SESSION]
         result = session.result(self.path, self._subject)
         if not (result or result.fails(strict=False)):
-            pytest.skip(f"{result.status}: {result.message}")
+            place = result.findings[0].place if result.findings else result.place
+            pytest.skip(as_text([f"{place}: {result.status}: {result.message}"]))
         _require_verified(result, self, strict=session.settings(self.path.parent).strict)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:

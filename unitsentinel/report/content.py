@@ -76,10 +76,10 @@ def other_warnings(result: Verdict) -> list[Note]:
 
 
 def summary(report: ReportView, findings: list[Finding], *, verbose: bool = False) -> list[str]:
-    """Return lines that say how much was proved, how much was not and why, and what has no units."""
-    files, bare = counted(report.files, "file"), counted(report.without_units, "function")
+    """Return lines that count what was proved, what was not and why, and what has no units."""
     if not report.results and not report.errors:
-        read = f": no unit reaches {'any of its' if report.files == 1 else 'any of their'} {bare}"
+        files, bare = counted(report.files, "file"), counted(report.without_units, "function")
+        read = f": no unit reaches {'its' if report.files == 1 else 'their'} {bare}"
         return [f"found nothing to check in {files}{read if report.without_units else ''}"]
     lines = [_counts(report, findings)]
     unproved = [it for it in report.results if not it and it.status is not Status.CONFLICT]
@@ -89,7 +89,8 @@ def summary(report: ReportView, findings: list[Finding], *, verbose: bool = Fals
         tolerated = sum(not it.needs_proof for it in unproved)
         lines.append(f"not proved: {listed}")
         if tolerated and not verbose:
-            lines[-1] += f"; {tolerated:,} of these need no proof, and --verbose shows why"
+            verb = "needs" if tolerated == 1 else "need"
+            lines[-1] += f"; {tolerated:,} of these {verb} no proof, and --verbose shows why"
     if report.without_units:
         lines.append(f"no unit reaches {counted(report.without_units, 'other function')}")
     return lines

@@ -51,9 +51,13 @@ def _report(report: ReportView) -> str:
     if not report.results and not report.errors:
         parts.append(_help(content.HOW_TO_START))
     parts += map(_finding, findings)
+    shown = {(it.place, it.message) for it in findings}
     for index, result in enumerate(sorted(report.results, key=bool)):
+        # Why a result is not proved is listed above only if that fails the check.
+        causes = (it for it in result.findings if (it.place, it.message) not in shown)
         parts.append(
             f'<details class="us-{result.status}"><summary>{_verdict(result)}</summary>'
+            f"{''.join(map(_finding, causes))}"
             f"{_evidence(result, pictured=index < _MOST_PICTURES)}</details>"
         )
     return "".join(parts)
