@@ -29,7 +29,8 @@ def run(write, capsys):
 @pytest.mark.parametrize(
     ("line", "code", "text"),
     [
-        ("check plain.py", 0, "found nothing to check in 1 file"),
+        ("check plain.py", 3, "found nothing to check in 1 file"),
+        ("check plain.py --allow-empty", 0, "found nothing to check in 1 file"),
         ("check good.py -v", 0, "assumed: `3.6` converts km/h to m/s"),
         ("check doubtful.py", 0, "1 warning"),
         ("check doubtful.py --strict", 1, "1 warning"),

@@ -101,7 +101,7 @@ def test_a_report_lists_failures_first_and_draws_only_so_many():
 
 
 def test_an_empty_report_says_how_to_start():
-    assert 'Annotated[float, "km/h"]' in words(report(), ".//code")
+    assert 'speed: Annotated[float, "km/h"]' in words(report(), ".//code")
 
 
 def test_users_text_is_never_markup():
