@@ -1,4 +1,7 @@
-"""The `console` blocks of a page, run in a copy of `fixtures`."""
+"""The `console` blocks of a page, run in a copy of `fixtures`.
+
+A `python` block whose first line is `# name.py` is saved there under that name.
+"""
 
 import doctest
 import os
@@ -13,6 +16,7 @@ FIXTURES = Path(__file__).parents[2] / "fixtures"
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 _BLOCK = re.compile(r"(?<=^```console\n).*?(?=^```)", re.DOTALL | re.MULTILINE)
+_FILE = re.compile(r"^```python\n(# (\w+\.py)\n.*?)^```", re.DOTALL | re.MULTILINE)
 _EXAMPLE = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 
@@ -35,4 +39,6 @@ def refreshed(text: str) -> str:
 
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(FIXTURES, Path(folder, "fixtures"))
+        for code, name in _FILE.findall(text):
+            Path(folder, name).write_text(code, encoding="utf-8")
         return _BLOCK.sub(lambda block: _EXAMPLE.sub(rerun, block[0]), text)
