@@ -60,7 +60,7 @@ class _Reader:
         self.options = defaultdict[str, dict[str, Option]](dict)
         self._renames = renames
         self._lists: dict[str, Option] = {}
-        """Lists of numbers. Where one stands for any of its entries, the graph loses their order."""
+        """Lists of numbers. The graph loses the order of one that stands for any entry."""
         self._summaries: dict[Op, Application] = {}
         """Counts, ranks and flags. Each is a constant in the graph, whatever it was taken of."""
 

@@ -113,8 +113,8 @@ UNDECLARED_STATE = _register(
     "undeclared-state",
     "unknown",
     "A field or global with no declared unit is changed in a way that is not followed",
-    """After `self.total += distance`, the unit of `total` depends on every earlier call. Declare
-    the field, as in `total: Metres`.""",
+    """After `trip.extra = distance`, the methods of `trip` cannot know the unit of `extra`. Declare
+    the field, as in `extra: Metres`.""",
 )
 UNMODELLED_STATEMENT = _register(
     "unmodelled-statement",

@@ -85,6 +85,10 @@ CANNOT_GET = Template("cannot {action} and get {unit}")
 WRONG_RESULT = Template("{subject} is declared {declared}, but {formula} is {computed}")
 WRONG_CONDITION = Template("a condition must be a plain number, not {unit}")
 LEFT_CHANGED = Template("{subject} is declared {declared}, but `{change}` leaves it in {computed}")
+CONVERTED_IN_PLACE = Template(
+    "{subject} is declared {declared}, but `{change}` converts it in place"
+)
+BIND_A_NEW_VALUE = Template("convert into a new variable, and leave {subject} as it is")
 OVERRIDES = Template("{subject} is declared {declared}, but this override has {computed}")
 FITTED_POWER = Template("no unit fits {unit} to the power {exponent:.4g} here")
 CONVERTS_FROM = Template("that converts from {unit}")

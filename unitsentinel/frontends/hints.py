@@ -10,7 +10,7 @@ from typing import NamedTuple
 import attrs
 
 from unitsentinel.base.budgets import Budget
-from unitsentinel.diagnostics import messages
+from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.messages import Message, either
 from unitsentinel.frontends.conflicts import MOST_MARKS, Diagnosis
 from unitsentinel.frontends.quoting import is_python
@@ -18,7 +18,7 @@ from unitsentinel.graph.operations import OPERATIONS, Rule
 from unitsentinel.ir.arithmetic import POSITION, TALLY
 from unitsentinel.ir.emission import Fix
 from unitsentinel.ir.origins import original
-from unitsentinel.ir.values import Site, declaration
+from unitsentinel.ir.values import Op, Site, declaration
 from unitsentinel.lints.rates import counts_turns, is_angular, is_hertz, names_angle
 from unitsentinel.lints.suspicious_literals import is_trigonometric
 from unitsentinel.literals import known
@@ -44,7 +44,10 @@ class Hint(NamedTuple):
 
 
 def possible_hints(conflict: Diagnosis, budget: Budget) -> Iterator[Hint]:
-    if conflict.fitted_power:
+    if conflict.op.code:
+        # The change is most likely meant, and undoing it would bring another conflict.
+        yield Hint(_keep_storage(conflict.op))
+    elif conflict.fitted_power:
         yield Hint(either([messages.DIVIDE_BY_REFERENCE(), _trust(conflict)]))
     elif conflict.aspect is Aspect.DIMENSION:
         yield from _declare_literal(conflict, budget)
@@ -59,6 +62,11 @@ def possible_hints(conflict: Diagnosis, budget: Budget) -> Iterator[Hint]:
             yield from _temperature_formula(conflict)
             yield from _missing_conversion(conflict)
             yield from _temperature_remedy(conflict)
+
+
+def _keep_storage(op: Op) -> Message | None:
+    is_in_place = op.code == codes.CHANGED_IN_PLACE and op.name
+    return messages.BIND_A_NEW_VALUE(subject=f"`{op.name}`") if is_in_place else None
 
 
 def _trust(conflict: Diagnosis) -> Message | None:

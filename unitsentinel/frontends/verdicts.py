@@ -16,8 +16,10 @@ from unitsentinel.frontends.hints import Hint, possible_hints
 from unitsentinel.frontends.quoting import is_python, quotes, wording_of
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Emission, Fix, Readings, needed
+from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op, Site
 from unitsentinel.lints.catalog import run_lints
+from unitsentinel.lints.context import Lint
 from unitsentinel.lints.hidden_scales import absorbing_inputs
 from unitsentinel.literals.declared import wrong_conversions
 from unitsentinel.literals.inference import LiteralInference, addition
@@ -59,7 +61,8 @@ def judge_with_emission(
         emission = inference.emission
         written = quotes(emission) if is_python(site) else {}
         result = attrs.evolve(inference.result, place=site.place(), quotes=written)
-        findings = tuple(dict.fromkeys(wrong_conversions(draft)))
+        lints = run_lints(inference) if result.status is Status.VERIFIED else []
+        findings = tuple(dict.fromkeys((*wrong_conversions(draft), *_in_place(ops, lints))))
         if result.conflict:
             sentences = wording_of(result.conflict, emission, site).sentences()
             result = attrs.evolve(result, explanation=sentences)
@@ -67,7 +70,7 @@ def judge_with_emission(
         elif findings:
             result = _without_core(result)
         elif result.status is Status.VERIFIED:
-            return _with_notes(result, inference), emission
+            return _with_notes(result, inference, lints), emission
         else:
             findings = (*_open_units(inference), *_unknowns(inference, site))
     except UndecidedError as error:
@@ -97,7 +100,7 @@ def undecided(draft: Draft, site: Site, error: UndecidedError, limits: Limits) -
 
 
 def _without_core(result: Result) -> Result:
-    """Return a conflict that lies in a constant's value, so that the graph has no core for it."""
+    """Return a conflict that lies in a number's value, so that the graph has no core for it."""
     return Result(
         status=Status.CONFLICT,
         message=result.message,
@@ -198,8 +201,27 @@ def _unknowns(inference: LiteralInference, site: Site) -> Iterator[Finding]:
         yield Finding(codes.REGISTRY[result.reason], claim, site.place())
 
 
-def _with_notes(result: Result, inference: LiteralInference) -> Result:
-    ids, lints = inference.emission.id_of, run_lints(inference)
+def _in_place(ops: Sequence[Op], lints: Sequence[Lint]) -> Iterator[Finding]:
+    """Yield a conflict for `speeds /= 3.6`, even if no later code needs it to be a conversion."""
+    converted = {it.op for it in lints if it.finding.code == codes.NEEDLESS_CONVERSION}
+    kept = [op for op in ops if converted and op.code == codes.CHANGED_IN_PLACE and op.unit]
+    for op in kept:
+        pending, seen = list(op.operands), set(op.operands)
+        for stored in pending:
+            if stored.operation in ("identity", "equate"):
+                pending += [it for it in stored.operands if it not in seen]
+                seen.update(stored.operands)
+            elif stored in converted and any(it.name == op.name for it in behind(stored.operands)):
+                subject, change = f"`{op.name}`", stored.site.text()
+                claim = messages.CONVERTED_IN_PLACE(
+                    subject=subject, declared=op.unit, change=change
+                )
+                advice = messages.BIND_A_NEW_VALUE(subject=subject)
+                yield Finding(codes.CHANGED_IN_PLACE, claim, stored.site.place(), advice=advice)
+
+
+def _with_notes(result: Result, inference: LiteralInference, lints: Sequence[Lint]) -> Result:
+    ids = inference.emission.id_of
     return attrs.evolve(
         result,
         assumptions=tuple(_assumption(note, inference) for note in result.assumptions),

@@ -18,7 +18,7 @@ _MOST_PARTS = 16
 
 
 def rewritten(formula: Op, make: Maker) -> Op:
-    """Return a sound formula that equals this sum, difference or quotient, or else the op itself."""
+    """Return a sound formula that equals this sum, difference or quotient, or else the op."""
     left, right = original(formula.operands[0]), original(formula.operands[1])
     if formula.operation == "add" and left.operation == right.operation == "multiply":
         return _blend(formula, left, right, make) or _blend(formula, right, left, make) or formula

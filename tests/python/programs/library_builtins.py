@@ -255,7 +255,7 @@ def ok_updated(d: Length, dt: Time) -> S:
     return sum(made.values())
 
 
-def ok_updated(d: Length, parts: dict[str, Length]) -> M:
+def ok_updated_from_mapping(d: Length, parts: dict[str, Length]) -> M:
     made = {"a": d}
     made.update(parts)
     return made["a"]

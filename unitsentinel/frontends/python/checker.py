@@ -97,7 +97,7 @@ class Checker:
         return self.result(function)
 
     def result(self, function: Definition) -> Result:
-        """Return its result, with the warnings of the functions that it takes at their signature."""
+        """Return its result, with the warnings of the callees that it takes at their signature."""
         result = self._by_itself(function)
         callees = self._lowered[function].callees
         reached = {it: self._troubled(it) for it in callees if it is not function}
@@ -118,7 +118,7 @@ class Checker:
         return draft
 
     def _troubled(self, function: Definition) -> list[Result | None]:
-        """Return the results that fail or warn, among its own and its callees'. None is bad input."""
+        """Return those of its and its callees' results that fail or warn. None is bad input."""
         results: list[Result | None] = []
         seen, pending = {function}, [function]
         while pending:

@@ -130,11 +130,12 @@ def _add_method(
         shape.setters[node.name] = method
     own = [it.arg for it in (*node.args.posonlyargs, *node.args.args)][:1]
     for statement, _ in statements(node.body, deep=True):
-        if isinstance(statement, ast.AnnAssign) and isinstance(
-            target := statement.target, ast.Attribute
+        if (
+            isinstance(statement, ast.AnnAssign)
+            and isinstance(target := statement.target, ast.Attribute)
+            and getattr(target.value, "id", None) in own
         ):
-            if getattr(target.value, "id", None) in own:
-                shape.annotated[target.attr] = statement, method
+            shape.annotated[target.attr] = statement, method
 
 
 @functools.lru_cache(maxsize=256)

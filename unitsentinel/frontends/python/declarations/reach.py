@@ -127,7 +127,7 @@ def _is_module(node: ast.expr, scope: Scope) -> bool:
 
 
 def _in_project(meaning: Meaning | None) -> Iterator[_Node]:
-    if isinstance(meaning, Definition | Scope):
-        yield meaning
-    elif isinstance(meaning, Assigned) and meaning.scope.is_runnable:
+    if isinstance(meaning, Definition | Scope) or (
+        isinstance(meaning, Assigned) and meaning.scope.is_runnable
+    ):
         yield meaning

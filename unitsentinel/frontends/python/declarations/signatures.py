@@ -62,9 +62,10 @@ def _from_overloads(annotations: Annotations, function: Definition) -> Iterator[
     overloads = overloads_of(function)
     for name in annotations.signature(function) if overloads else ():
         specs = [annotations.signature(it).get(name, UNANNOTATED) for it in overloads]
-        if isinstance(first := specs[0], Quantity):
-            if all(getattr(it, "unit", None) == first.unit for it in specs):
-                yield Inherited(name, attrs.evolve(first, scalar=False, library=""), overloads[0])
+        if isinstance(first := specs[0], Quantity) and all(
+            getattr(it, "unit", None) == first.unit for it in specs
+        ):
+            yield Inherited(name, attrs.evolve(first, scalar=False, library=""), overloads[0])
 
 
 def overloads_of(function: Definition) -> list[Definition]:

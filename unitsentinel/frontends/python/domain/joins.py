@@ -225,16 +225,16 @@ def _optional(value: Value) -> Value:
 
 
 def _with_conversion(joined: Number, numbers: Sequence[Number]) -> Number:
-    """Keep a conversion that each of the numbers is, or is twice or half of, as in `1000 or 500`."""
+    """Keep a conversion that each number is, or is twice or half of, as in `1000 or 500`."""
     sizes = [abs(it.value or 0) for it in numbers]
     for number in numbers:
         if (
             len(number.factors) == 1
             and (factor := number.factors[0]).fixed
             and known.telling(factor.size)
+            and all(size / abs(number.value or 1) in (0.5, 1, 2) for size in sizes)
         ):
-            if all(size / abs(number.value or 1) in (0.5, 1, 2) for size in sizes):
-                return attrs.evolve(joined, factors=(factor, Factor(2, factor.site, fixed=False)))
+            return attrs.evolve(joined, factors=(factor, Factor(2, factor.site, fixed=False)))
     return joined
 
 

@@ -67,9 +67,13 @@ def bind(frame: Frame, name: str, value: Value, site: At) -> None:
         env.annotated[name] = run.heap.content(value, site), env.annotated[name][1]
     elif isinstance(value, Number):
         value = value.named(site) if value.factors[1:] else value
-    elif type(op := run.heap.content(value, site)) is Op:
-        if op.operands and op.unit is None and (not op.name or "." in op.name):
-            op.name = label
+    elif (
+        type(op := run.heap.content(value, site)) is Op
+        and op.operands
+        and op.unit is None
+        and (not op.name or "." in op.name)
+    ):
+        op.name = label
     env.settled.discard(name)
     if env.location.born:
         run.heap.journal.set(env.location, name, value)

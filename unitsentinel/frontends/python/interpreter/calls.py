@@ -27,12 +27,9 @@ from unitsentinel.frontends.python.domain.values import (
     Super,
     Value,
 )
-from unitsentinel.frontends.python.interpreter.functions import (
-    FOREIGN_WRAPPER,
-    call_function,
-    call_wrapped,
-    check_known_arguments,
-)
+from unitsentinel.frontends.python.interpreter.binding import check_known_arguments
+from unitsentinel.frontends.python.interpreter.decorators import FOREIGN_WRAPPER
+from unitsentinel.frontends.python.interpreter.functions import call_function, call_wrapped
 from unitsentinel.frontends.python.library import dispatch as library
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
@@ -40,7 +37,8 @@ from unitsentinel.frontends.python.modules.syntax import statements
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import for_each
-from unitsentinel.frontends.python.semantics.contracts import assume, declare
+from unitsentinel.frontends.python.semantics.contracts import declare
+from unitsentinel.frontends.python.semantics.declared import assume
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
 from unitsentinel.frontends.python.semantics.iteration import iterated, spread
 from unitsentinel.frontends.python.semantics.storage import check_shared_state

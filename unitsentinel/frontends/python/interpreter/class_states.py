@@ -26,9 +26,9 @@ from unitsentinel.frontends.python.domain.values import (
     Location,
     Value,
 )
+from unitsentinel.frontends.python.interpreter.binding import default_of
 from unitsentinel.frontends.python.interpreter.entry import receive_fields
 from unitsentinel.frontends.python.interpreter.frozen import Frozen, Importer
-from unitsentinel.frontends.python.interpreter.functions import default_of
 from unitsentinel.frontends.python.interpreter.states import (
     States,
     arguments_for,
@@ -41,7 +41,7 @@ from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults
 from unitsentinel.frontends.python.semantics import classes
-from unitsentinel.frontends.python.semantics.contracts import received
+from unitsentinel.frontends.python.semantics.declared import received
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.ir.values import Number, Op, Unknown
 

@@ -103,9 +103,9 @@ class _Builder:
             value: Value = sequence([frame.eval(node.key), frame.eval(node.value)])
         else:
             value = frame.eval(node.elt)
-        if self._is_sized:
-            self._known.append(value)
-        elif isinstance(node, ast.DictComp) and self._is_unrolled and _is_plain_pair(value):
+        if self._is_sized or (
+            isinstance(node, ast.DictComp) and self._is_unrolled and _is_plain_pair(value)
+        ):
             self._known.append(value)
         else:
             frame.set(_PRODUCED, frame.run.join([frame.get(_PRODUCED), value], self._site))

@@ -6,7 +6,7 @@ from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import has_unit
 from unitsentinel.frontends.python.domain.values import Class, Env, Function
 from unitsentinel.frontends.python.interpreter.assigning import bind
-from unitsentinel.frontends.python.interpreter.functions import decorated
+from unitsentinel.frontends.python.interpreter.decorators import decorated
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.syntax import DEFS, Def, bound_by, bound_name, defaults
 from unitsentinel.frontends.python.semantics import classes

@@ -32,25 +32,16 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
 )
+from unitsentinel.frontends.python.interpreter.binding import default_of, parameter_spec
 from unitsentinel.frontends.python.interpreter.exits import numbers_in
-from unitsentinel.frontends.python.interpreter.functions import (
-    default_of,
-    follow_body,
-    parameter_spec,
-)
+from unitsentinel.frontends.python.interpreter.functions import follow_body
 from unitsentinel.frontends.python.interpreter.recording import record_fixed
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults, is_stub, parameters
 from unitsentinel.frontends.python.semantics import classes
-from unitsentinel.frontends.python.semantics.contracts import (
-    any_class,
-    assume,
-    check_against,
-    declare,
-    received,
-    require_same,
-)
+from unitsentinel.frontends.python.semantics.contracts import check_against, declare, require_same
+from unitsentinel.frontends.python.semantics.declared import any_class, assume, received
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.storage import check_shared_state
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, reachable

@@ -29,8 +29,9 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import bound_by, own_nodes, parameters, statements
 from unitsentinel.frontends.python.semantics.branches import maybe
-from unitsentinel.frontends.python.semantics.contracts import declare, received
+from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.counts import is_product
+from unitsentinel.frontends.python.semantics.declared import received
 from unitsentinel.frontends.python.semantics.frames import RESULT, Frame, no_rule
 from unitsentinel.frontends.python.semantics.iteration import element
 from unitsentinel.frontends.python.semantics.storage import check_storage
@@ -93,7 +94,7 @@ def _is_reused(generator: Definition, node: ast.expr | None) -> bool:
 
 
 def _declared(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> Value:
-    # The result of a helper that cannot be followed is its own check's to prove, and not this one's.
+    # Where a declared helper's result has no rule, its own check reports that.
     is_helper = frame.entry is not None and not frame.run.expands
     is_checked_alone = is_helper and has_unit(spec) and frame.is_fully_declared
     return declare(frame, value, spec, frame.prefix + name, site, trusting=is_checked_alone)
@@ -133,7 +134,9 @@ def _numbers(
             yield from _numbers(frame, field, f"{name}.{attribute}", site, seen | {value})
     elif isinstance(value, Function) and not isinstance(frame.returns, Signature):
         _check_lambda(frame, value, site)
-    elif isinstance(loaded := run.load(value, site), Columns):
+    elif isinstance(
+        loaded := value if isinstance(value, Columns) else run.load(value, site), Columns
+    ):
         entries = loaded.items
         if name.count("[") > _DEEPEST // 2:  # `a = a, a` doubles the paths to the same few numbers.
             entries = {key: it for it, key in {it: key for key, it in entries.items()}.items()}

@@ -1,26 +1,20 @@
 """Calling one of the project's functions: by its summary, or by following its body."""
 
 import ast
-import itertools
-import sys
 from collections.abc import Mapping, Sequence
 
 import attrs
 
 from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, is_abstract, outline
+from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, is_abstract
 from unitsentinel.frontends.python.declarations.signatures import (
-    dispatcher_of,
-    is_dispatcher,
     signature,
 )
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     Bare,
     Classes,
-    Key,
-    Layout,
     Shaped,
     Spec,
     classes_in,
@@ -30,37 +24,36 @@ from unitsentinel.frontends.python.declarations.specs import (
 from unitsentinel.frontends.python.domain.columns import operand
 from unitsentinel.frontends.python.domain.values import (
     CONTENT,
-    NONE,
-    Choice,
     Class,
     Columns,
     Function,
     Instance,
     Lazy,
-    Partial,
     Ref,
     Value,
     sequence,
     some,
 )
+from unitsentinel.frontends.python.interpreter.binding import matched_arguments, parameter_spec
+from unitsentinel.frontends.python.interpreter.decorators import (
+    decorated,
+    has_unknown_decorator,
+    is_cached,
+)
 from unitsentinel.frontends.python.interpreter.exits import leave_with
-from unitsentinel.frontends.python.modules.scopes import Definition, External
+from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
-    DEFS,
-    defaults,
-    is_accessor,
     is_stub,
     statements,
 )
-from unitsentinel.frontends.python.semantics.contracts import (
+from unitsentinel.frontends.python.semantics.contracts import check_against, declare
+from unitsentinel.frontends.python.semantics.declared import (
     assume,
-    check_against,
     constant_from_spec,
-    declare,
     value_from_spec,
 )
-from unitsentinel.frontends.python.semantics.frames import RESULT, Arguments, Frame, Run, no_rule
+from unitsentinel.frontends.python.semantics.frames import RESULT, Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     reachable,
@@ -72,18 +65,6 @@ from unitsentinel.units.unit import Unit
 MOST_DEPTH = 40
 MOST_INLINED = 400
 """A helper whose call takes more ops than this is given a scheme for its later calls."""
-
-FOREIGN_WRAPPER = "<decorated>"
-"""The name of a callee that stands for a decorator which could not be followed."""
-
-_CACHING = (".cache", ".lru_cache", ".cached_property")
-_TRANSPARENT = frozenset(
-    """
-    staticmethod classmethod property cached_property cache lru_cache wraps abstractmethod final
-    override jit njit vectorize vmap script compile no_grad inference_mode errstate contextmanager
-    asynccontextmanager singledispatch
-    """.split()
-)
 
 
 @attrs.frozen
@@ -111,7 +92,7 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
         arguments = arguments.after(function.receiver)
     if not function.is_undecorated and (wrapper := decorated(frame, function)):
         return run.interpreter.call(frame, wrapper, arguments, site)
-    matched = _matched(frame, function, arguments, site)
+    matched = matched_arguments(frame, function, arguments, site)
     if matched is None:
         return unmodelled_call(
             frame, arguments.values, site, Unknown(Reason.MISFIT_ARGUMENTS, site)
@@ -120,7 +101,7 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     call = Invocation(frame, function, specs, *matched, site)
     if definition.is_trusted:
         return _on_trust(call, Reason.TRUSTED)
-    if any(name and name.rpartition(".")[2] not in _TRANSPARENT for name in definition.decorators):
+    if has_unknown_decorator(definition):
         run.callees[definition] = run.interpreter.summary(definition)
         return _on_trust(call, Reason.DECORATED)
     if is_abstract(definition) or (is_stub(definition.body) and has_unit(specs["return"])):
@@ -138,56 +119,7 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     ):
         held = (it for it in reachable(run, arguments.values, site) if isinstance(it, Ref))
         run.unawaited[site.node] = site, {it: run.heap.content(it, site) for it in held}
-    return (
-        run.lasting(result, site)
-        if any(it.endswith(_CACHING) for it in definition.decorators)
-        else result
-    )
-
-
-def check_known_arguments(frame: Frame, callee: Value, arguments: Arguments, site: At) -> None:
-    """Hold the arguments that come before a `*args` or by keyword to their annotations."""
-    if isinstance(callee, Class) and (constructor := outline(callee.definition).method("__init__")):
-        callee = Function(constructor, receiver=NONE)
-    if not isinstance(callee, Function):
-        return
-    definition, formal = callee.definition, callee.definition.arguments
-    specs = signature(frame.run.interpreter.annotations, definition)
-    names = [it.arg for it in (*formal.posonlyargs, *formal.args)][callee.receiver is not None :]
-    placed = itertools.takewhile(arguments.nodes.__contains__, range(len(names)))
-    known: list[tuple[str, int | str, Value]] = [
-        (names[at], at, arguments.args[at]) for at in placed
-    ]
-    known += [(name, name, it) for name, it in arguments.keywords.items() if name in specs]
-    for name, key, value in known:
-        where = frame.at(node) if (node := arguments.nodes.get(key)) else site
-        declare(frame, value, specs[name], f"{definition.name}({name})", where)
-
-
-def decorated(frame: Frame, function: Function) -> Value | None:
-    """Return what the project's own decorators make of a function, if it has any."""
-    definition = function.definition
-    value: Value = attrs.evolve(function, receiver=None, is_undecorated=True)
-    if is_dispatcher(definition):
-        others = [it for it in definition.scope.functions() if dispatcher_of(it) is definition]
-        return Choice((value, *(Function(it, function.closure) for it in others)))
-    is_own = dispatcher_of(definition) or (
-        isinstance(definition.node, DEFS) and is_accessor(definition.node)
-    )
-    if is_own or "" not in definition.decorators:
-        return None
-    home = _home(frame.run, function)
-    for node, name in reversed(
-        list(zip(definition.decorator_nodes, definition.decorators, strict=True))
-    ):
-        if not name:
-            calls = len(frame.run.unmodelled)
-            wrapper = home.call(home.eval(node), [value], home.at(node))
-            if isinstance(wrapper, Unknown):
-                del frame.run.unmodelled[calls:]
-                return Partial(External(FOREIGN_WRAPPER), (value,), {})
-            value = wrapper
-    return value
+    return run.lasting(result, site) if is_cached(definition) else result
 
 
 def call_wrapped(frame: Frame, arguments: Arguments, site: At) -> Value:
@@ -196,77 +128,13 @@ def call_wrapped(frame: Frame, arguments: Arguments, site: At) -> Value:
     given = Arguments(rest, arguments.keywords)
     if (
         not isinstance(function, Function)
-        or (matched := _matched(frame, function, given, site)) is None
+        or (matched := matched_arguments(frame, function, given, site)) is None
     ):
         return unmodelled_call(frame, arguments.values, site)
     specs = signature(frame.run.interpreter.annotations, function.definition)
     frame.run.callees[function.definition] = frame.run.interpreter.summary(function.definition)
     call = Invocation(frame, function, specs, *matched, site)
     return _on_trust(call, Reason.DECORATED)
-
-
-def _home(run: Run, function: Function) -> Frame:
-    """Return a frame for what stands beside a `def`: its decorators and its defaults."""
-    definition = function.definition
-    home = Frame.within(run, definition.scope, definition.source, function.closure)
-    home.env.is_comprehension, home.before = True, sys.maxsize
-    return home
-
-
-def default_of(run: Run, function: Function, name: str) -> Value:
-    """Return a default. It is one object for all calls, so a list keeps what is put in it."""
-    nodes = defaults(function.definition.arguments)
-    if function.defaults:
-        return function.defaults[list(nodes).index(name)]
-    if (node := nodes[name]) not in run.constants:
-        with run.from_outside():
-            run.constants[node] = _home(run, function).eval(node)
-    return run.constants[node]
-
-
-def _matched(
-    frame: Frame, function: Function, arguments: Arguments, site: At
-) -> tuple[dict[str, Value], dict[str, At]] | None:
-    """Return each parameter's argument and where it is written, or None if they do not fit."""
-    formal, source = function.definition.arguments, function.definition.source
-    names = [it.arg for it in (*formal.posonlyargs, *formal.args)]
-    values = dict(zip(names, arguments.args, strict=False))
-    nodes = {name: arguments.nodes.get(at) for at, name in enumerate(values)}
-    extra, words, optional = (
-        arguments.args[len(names) :],
-        dict(arguments.keywords),
-        defaults(formal),
-    )
-    sites = {name: frame.at(node) if node else site for name, node in nodes.items()}
-    for name in (*names[len(values) :], *(it.arg for it in formal.kwonlyargs)):
-        if name in words:
-            node = arguments.nodes.get(name)
-            values[name], sites[name] = words.pop(name), frame.at(node) if node else site
-        elif name in optional:
-            values[name], sites[name] = (
-                default_of(frame.run, function, name),
-                At(source, optional[name]),
-            )
-        else:
-            return None
-    if (extra and not formal.vararg) or (words and not formal.kwarg):
-        return None
-    if formal.vararg:
-        values[formal.vararg.arg], sites[formal.vararg.arg] = sequence(extra), site
-    if formal.kwarg:
-        mapping = Columns(Layout.NAMED, dict[Key, Value](words.items()))
-        values[formal.kwarg.arg], sites[formal.kwarg.arg] = frame.run.heap.allocate(mapping), site
-    return values, sites
-
-
-def parameter_spec(definition: Definition, specs: Mapping[str, Spec], name: str) -> Spec:
-    """Return the spec of a parameter's value. That of `*args` is a sequence of its annotation."""
-    formal = definition.arguments
-    if formal.vararg and name == formal.vararg.arg:
-        return Shaped(Layout.SEQUENCE, {REST: specs[name]})
-    if formal.kwarg and name == formal.kwarg.arg:
-        return Shaped(Layout.NAMED, {REST: specs[name]})
-    return specs[name]
 
 
 def _declares_units(call: Invocation) -> bool:
@@ -295,14 +163,14 @@ def _is_signature_complete(call: Invocation) -> bool:
             objects = [it for it in held if isinstance(it, Instance | Class)]
             if not all(_is_as_checked(it, kinds) for it in objects):
                 return False
-        elif not is_complete(spec) or (
-            isinstance(spec, Bare) and holds_quantity(run, value, call.site)
-        ):
-            return False
         elif (
-            spec is Bare.INTEGER
-            and isinstance(op := run.load(value, call.site), Op)
-            and op.unit != run.draft.one
+            not is_complete(spec)
+            or (isinstance(spec, Bare) and holds_quantity(run, value, call.site))
+            or (
+                spec is Bare.INTEGER
+                and isinstance(op := run.load(value, call.site), Op)
+                and op.unit != run.draft.one
+            )
         ):
             return False
     return True

@@ -19,7 +19,7 @@ from unitsentinel.frontends.python.interpreter.states import (
 from unitsentinel.frontends.python.modules.mentions import mentions_of, set_on_classes
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
-from unitsentinel.frontends.python.semantics.contracts import constant_from_spec
+from unitsentinel.frontends.python.semantics.declared import constant_from_spec
 from unitsentinel.frontends.python.semantics.frames import Copier, Frame, Run
 from unitsentinel.frontends.python.semantics.names import (
     evaluated,

@@ -32,7 +32,7 @@ from unitsentinel.frontends.python.interpreter.loops import repeat
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.semantics.branches import branches
-from unitsentinel.frontends.python.semantics.contracts import constant_from_spec
+from unitsentinel.frontends.python.semantics.declared import constant_from_spec
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
 from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op, Unknown

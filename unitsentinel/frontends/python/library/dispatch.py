@@ -113,7 +113,7 @@ def is_sink_call(frame: Frame, callee: Value, site: At) -> bool:
 
 
 def _may_be_own(frame: Frame, method: Method) -> bool:
-    """Return whether an unannotated object may be of a class whose method of that name has units."""
+    """Return whether an unannotated object may be of a class whose own such method has units."""
     annotations = frame.run.interpreter.annotations
     own = (it for it in frame.scope.module.functions() if it.owner and it.own_name == method.name)
     is_open = is_inferred(frame.run.heap.content(method.receiver, method.site))
@@ -131,7 +131,7 @@ def _sink(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
     for value in arguments.values:
         if isinstance(value, Lazy):
             frame.run.load(value, site)
-        elif isinstance(value, Function) and not name.startswith("builtins."):
+        elif isinstance(value, Function) and not name.startswith(("builtins.", "unitsentinel.")):
             unmodelled_call(frame, [value], site)
     if name.startswith("builtins.") or name in (".format", ".join"):
         return Text()

@@ -40,32 +40,37 @@ def mentions_in(functions: Iterable[Definition]) -> Mentions:
     """A function answers for the functions and lambdas that are nested in it."""
     mentions = Mentions()
     for function in functions:
-        stores, escapes, shared = set[str](), set[str](), set[str]()
-        pending: list[tuple[ast.AST, bool]] = [(it, False) for it in function.body]
-        while pending:
-            node, is_read = pending.pop()
-            if isinstance(node, ast.Name | ast.Attribute):
-                name = node.id if isinstance(node, ast.Name) else f".{node.attr}"
-                if not isinstance(node.ctx, ast.Load):
-                    stores.add(name)
-                    if isinstance(node, ast.Attribute) and _may_be_class(node.value):
-                        stores.add(f"{CLASS}{name}")
-                elif not is_read:
-                    escapes.add(name)
-            elif isinstance(node, ast.Global):
-                shared.update(node.names)
-            elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "setattr":
-                stores.add(f".{getattr(node.args[1], 'value', '*')}" if node.args[1:] else ".*")
-            # An entry may be an array too, so a subscript only reads if its own result is only read.
-            is_read = isinstance(node, _READING) or (is_read and isinstance(node, ast.Subscript))
-            if not isinstance(node, ast.Name):
-                pending += [(it, is_read) for it in ast.iter_child_nodes(node)]
+        stores, escapes = _uses(function)
         for name in stores:
-            if "." in name or name in shared:
-                mentions.stores[name].append(function)
+            mentions.stores[name].append(function)
         for name in escapes:
             mentions.escapes[name].append(function)
     return mentions
+
+
+def _uses(function: Definition) -> tuple[list[str], set[str]]:
+    """Return the globals and attributes that it binds, and those that it may change in place."""
+    stores, escapes, shared = set[str](), set[str](), set[str]()
+    pending: list[tuple[ast.AST, bool]] = [(it, False) for it in function.body]
+    while pending:
+        node, is_read = pending.pop()
+        if isinstance(node, ast.Name | ast.Attribute):
+            name = node.id if isinstance(node, ast.Name) else f".{node.attr}"
+            if not isinstance(node.ctx, ast.Load):
+                stores.add(name)
+                if isinstance(node, ast.Attribute) and _may_be_class(node.value):
+                    stores.add(f"{CLASS}{name}")
+            elif not is_read:
+                escapes.add(name)
+        elif isinstance(node, ast.Global):
+            shared.update(node.names)
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "setattr":
+            stores.add(f".{getattr(node.args[1], 'value', '*')}" if node.args[1:] else ".*")
+        # An entry may be an array too, so a subscript only reads if its own result is only read.
+        is_read = isinstance(node, _READING) or (is_read and isinstance(node, ast.Subscript))
+        if not isinstance(node, ast.Name):
+            pending += [(it, is_read) for it in ast.iter_child_nodes(node)]
+    return [it for it in stores if "." in it or it in shared], escapes
 
 
 @functools.lru_cache(maxsize=256)

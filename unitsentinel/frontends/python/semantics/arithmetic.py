@@ -155,7 +155,10 @@ def contains(frame: Frame, container: Value, member: Value, site: At) -> Value:
         return result
     loaded = run.load(member, site)
     among = run.load(element(frame, container, site), site)
-    if holds_quantity(run, loaded, site) and isinstance(among, Op | Columns | Unknown):
-        if not is_inferred(among):
-            return operators.compared(run, loaded, among, "==", site)
+    if (
+        holds_quantity(run, loaded, site)
+        and isinstance(among, Op | Columns | Unknown)
+        and not is_inferred(among)
+    ):
+        return operators.compared(run, loaded, among, "==", site)
     return operators.condition(run, site)

@@ -110,9 +110,13 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
     if not method and (getter := shape.getters.get(name)):
         return frame.call(Function(getter, instance.closure, instance), [], site)
     value = run.heap.read(instance.location, name, site)
-    if isinstance(shown := shape.lookup(name), Assigned) and name not in instance.location.cells:
-        if shown.scope in run.globals and name in run.globals[shown.scope].cells:
-            value = run.join([value, value_of(run, shown, site)], site)  # The class's has been set.
+    if (
+        isinstance(shown := shape.lookup(name), Assigned)
+        and name not in instance.location.cells
+        and shown.scope in run.globals
+        and name in run.globals[shown.scope].cells
+    ):
+        value = run.join([value, value_of(run, shown, site)], site)  # The class's has been set.
     if isinstance(value, Number) and value.shape is None:
         return value.named(site)
     if value is not BOTTOM:
@@ -185,13 +189,17 @@ def set_field(frame: Frame, instance: Instance, name: str, value: Value, site: A
         frame.call(Function(setter, instance.closure, instance), [value], site)
         return
     spec, declared = field_spec(run, instance.kind, name)
-    if isinstance(meaning := shape.lookup(name), Assigned) and isinstance(meaning.value, ast.Call):
-        if name not in shape.fields and not (declared and has_unit(spec)):
-            descriptor = value_of(run, meaning, site)
-            if call_special(frame, descriptor, "__set__", [instance, value], site):
-                return
-            if isinstance(descriptor, Unknown):
-                unmodelled_store(run, value, site)
+    if (
+        isinstance(meaning := shape.lookup(name), Assigned)
+        and isinstance(meaning.value, ast.Call)
+        and name not in shape.fields
+        and not (declared and has_unit(spec))
+    ):
+        descriptor = value_of(run, meaning, site)
+        if call_special(frame, descriptor, "__set__", [instance, value], site):
+            return
+        if isinstance(descriptor, Unknown):
+            unmodelled_store(run, value, site)
     label = f"{instance.location.name or instance.kind.own_name}.{name}"
     _store(
         run, instance, name, declare(frame, value, spec, label, site, trusting=True), label, site
@@ -336,4 +344,5 @@ def _field_options(variable: Assigned) -> dict[str | None, ast.expr] | None:
     maker = variable.scope.resolve(node.func)
     if not (isinstance(maker, External) and maker.name.rpartition(".")[2] in FIELD_MAKERS):
         return None
-    return {"default": it for it in node.args[:1]} | {it.arg: it.value for it in node.keywords}
+    options = {it.arg: it.value for it in node.keywords}
+    return {"default": node.args[0], **options} if node.args else options

@@ -72,7 +72,7 @@ class Services(Protocol):
     def iterate(
         self, frame: Frame, step: Callable[[Value], Value], start: Value, site: At
     ) -> Value:
-        """Apply a step any number of times, each time to its last result, and return any of them."""
+        """Apply a step any number of times, each to the last result, and return any result."""
 
     def summary(self, function: Definition) -> Summary: ...
 

@@ -38,8 +38,9 @@ from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels
 from unitsentinel.frontends.python.semantics.branches import for_each
-from unitsentinel.frontends.python.semantics.contracts import admitted, part_of
+from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.counts import is_product, require_index
+from unitsentinel.frontends.python.semantics.declared import part_of
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.iteration import iterated
 from unitsentinel.frontends.python.semantics.labels import is_table
@@ -58,9 +59,12 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
         return for_each(run, holder, lambda it: get_item(frame, it, index, site), site)
     if isinstance(holder, Instance):
         return _of_instance(frame, holder, index, site)
-    if isinstance(holder, External) and holder.name in _JOINERS:
-        if not any(isinstance(it, Span | Text) for it in parts_of(index)):
-            return frame.call(External(_JOINERS[holder.name]), [sequence(parts_of(index))], site)
+    if (
+        isinstance(holder, External)
+        and holder.name in _JOINERS
+        and not any(isinstance(it, Span | Text) for it in parts_of(index))
+    ):
+        return frame.call(External(_JOINERS[holder.name]), [sequence(parts_of(index))], site)
     if isinstance(holder, Class) or (isinstance(holder, External) and is_sink(holder.name)):
         return holder
     content, index = run.heap.content(holder, site), loaded_index(frame, holder, index, site)
@@ -68,9 +72,14 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
         return _of_container(frame, holder, content, index, site)
     if isinstance(content, Op) and is_inferred(content) and isinstance(index, Text):
         return part_of(run, content, index.value, site) if index.value else no_rule(site)
-    if isinstance(holder, Ref) and isinstance(content, Op) and content.library == "numpy":
-        if all(it in (WHOLE, ELLIPSIS) for it in parts_of(index)):
-            return holder
+    return _of_array(run, holder, index, site)
+
+
+def _of_array(run: Run, holder: Value, index: Value, site: At) -> Value:
+    content = run.heap.content(holder, site)
+    is_whole = all(it in (WHOLE, ELLIPSIS) for it in parts_of(index))
+    if is_whole and isinstance(content, Op) and content.library == "numpy":
+        return holder
     snapshot = run.snapshot(site)
     loaded = snapshot.load(holder)
     result = pick(run, loaded, index, site)

@@ -21,7 +21,7 @@ from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels, operators
 from unitsentinel.frontends.python.semantics.branches import for_each, maybe
-from unitsentinel.frontends.python.semantics.contracts import part_of
+from unitsentinel.frontends.python.semantics.declared import part_of
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call

@@ -76,9 +76,14 @@ def align(run: Run, left: Value, right: Value, site: At) -> None:
     if not run.labels or any(isinstance(it, Op) and it.scalar for it in (left, right)):
         return
     one, other = label_of(run, left), label_of(run, right)
-    if one and other and isinstance(one.values, Op) and isinstance(other.values, Op):
-        if one.values is not other.values:
-            run.draft.compare(one.values, other.values, "==", At(site.source, site.node))
+    if (
+        one
+        and other
+        and isinstance(one.values, Op)
+        and isinstance(other.values, Op)
+        and one.values is not other.values
+    ):
+        run.draft.compare(one.values, other.values, "==", At(site.source, site.node))
 
 
 def _columns(value: Value | None) -> list[Op]:

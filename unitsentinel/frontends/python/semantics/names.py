@@ -33,11 +33,8 @@ from unitsentinel.frontends.python.modules.scopes import (
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import bound_by, statements
 from unitsentinel.frontends.python.semantics.constants import NUMBERS, QUANTITIES
-from unitsentinel.frontends.python.semantics.contracts import (
-    constant_from_spec,
-    declare,
-    received,
-)
+from unitsentinel.frontends.python.semantics.contracts import declare
+from unitsentinel.frontends.python.semantics.declared import constant_from_spec, received
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_store
 from unitsentinel.ir.values import Number, Op, Unknown

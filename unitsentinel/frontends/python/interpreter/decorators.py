@@ -1,0 +1,72 @@
+"""What decorators make of a function."""
+
+import attrs
+
+from unitsentinel.frontends.python.declarations.signatures import (
+    dispatcher_of,
+    is_dispatcher,
+)
+from unitsentinel.frontends.python.domain.values import (
+    Choice,
+    Function,
+    Partial,
+    Value,
+)
+from unitsentinel.frontends.python.interpreter.binding import beside
+from unitsentinel.frontends.python.modules.scopes import Definition, External
+from unitsentinel.frontends.python.modules.syntax import (
+    DEFS,
+    is_accessor,
+)
+from unitsentinel.frontends.python.semantics.frames import Frame
+from unitsentinel.ir.values import Unknown
+
+FOREIGN_WRAPPER = "<decorated>"
+"""The name of a callee that stands for a decorator which could not be followed."""
+
+
+_CACHING = (".cache", ".lru_cache", ".cached_property")
+
+
+_TRANSPARENT = frozenset(
+    """
+    staticmethod classmethod property cached_property cache lru_cache wraps abstractmethod final
+    override jit njit vectorize vmap script compile no_grad inference_mode errstate contextmanager
+    asynccontextmanager singledispatch
+    """.split()
+)
+
+
+def has_unknown_decorator(function: Definition) -> bool:
+    """Return whether one from a library may change its arguments or its result."""
+    return any(it and it.rpartition(".")[2] not in _TRANSPARENT for it in function.decorators)
+
+
+def is_cached(function: Definition) -> bool:
+    return any(it.endswith(_CACHING) for it in function.decorators)
+
+
+def decorated(frame: Frame, function: Function) -> Value | None:
+    """Return what the project's own decorators make of a function, if it has any."""
+    definition = function.definition
+    value: Value = attrs.evolve(function, receiver=None, is_undecorated=True)
+    if is_dispatcher(definition):
+        others = [it for it in definition.scope.functions() if dispatcher_of(it) is definition]
+        return Choice((value, *(Function(it, function.closure) for it in others)))
+    is_own = dispatcher_of(definition) or (
+        isinstance(definition.node, DEFS) and is_accessor(definition.node)
+    )
+    if is_own or "" not in definition.decorators:
+        return None
+    home = beside(frame.run, function)
+    for node, name in reversed(
+        list(zip(definition.decorator_nodes, definition.decorators, strict=True))
+    ):
+        if not name:
+            calls = len(frame.run.unmodelled)
+            wrapper = home.call(home.eval(node), [value], home.at(node))
+            if isinstance(wrapper, Unknown):
+                del frame.run.unmodelled[calls:]
+                return Partial(External(FOREIGN_WRAPPER), (value,), {})
+            value = wrapper
+    return value

@@ -1,0 +1,149 @@
+"""Values of which only the annotation is known."""
+
+from collections.abc import Callable, Sequence
+
+from unitsentinel.diagnostics import messages
+from unitsentinel.diagnostics.messages import Message
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import subclasses
+from unitsentinel.frontends.python.declarations.specs import (
+    REST,
+    UNANNOTATED,
+    Bare,
+    Classes,
+    Inferred,
+    Key,
+    Layout,
+    Quantity,
+    Shaped,
+    Signature,
+    Spec,
+    Unreadable,
+    entry_name,
+    has_unit,
+)
+from unitsentinel.frontends.python.domain.values import (
+    INDEX,
+    NONE,
+    Callback,
+    Choice,
+    Class,
+    Columns,
+    Ref,
+    Text,
+    Value,
+)
+from unitsentinel.frontends.python.modules.scopes import Definition, External
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.frames import Label, Run
+from unitsentinel.ir.values import Op, Operand, Unknown
+from unitsentinel.units.unit import Unit
+
+Maker = Callable[[str, Unit | None], Operand]
+"""Makes the value of one name, given its unit if that is declared."""
+
+
+_NOT_NUMBERS: dict[Bare, Value] = {
+    Bare.TEXT: Text(),
+    Bare.RANDOM: External("numpy.random"),
+    Bare.NONE: NONE,
+}
+
+
+def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
+    """Return a value of which only the annotation is known."""
+    run.budget.spend(1)
+    match spec:
+        case Shaped():
+            return _shaped_from_spec(run, spec, name, make)
+        case Signature():
+            return Callback(spec, name)
+        case Classes(kinds, are_types=True):
+            return any_class(run, kinds)
+        case Classes(kinds):
+            instances = [run.interpreter.instance_from_outside(run, it, name) for it in kinds]
+            return Choice(tuple(instances)) if instances[1:] else instances[0]
+        case Unreadable(cause):
+            return cause
+        case Quantity() | Inferred():
+            value = make(name, spec.unit if isinstance(spec, Quantity) else None)
+            if isinstance(value, Op):
+                value.scalar, value.library = spec.scalar, spec.library
+                value.is_annotated = isinstance(spec, Quantity)
+            return value if spec.scalar else run.heap.allocate(value, is_array=bool(spec.library))
+        case Bare.INTEGER | Bare.FLAG:
+            if isinstance(value := make(name, run.draft.one), Op):
+                value.scalar = value.optional = True
+            return value
+        case Bare.TEXT | Bare.RANDOM | Bare.NONE:
+            return _NOT_NUMBERS[spec]
+
+
+def any_class(run: Run, kinds: Sequence[Definition]) -> Value:
+    """Return one of these classes or of their subclasses. Only their constructors may differ."""
+    family = (it for kind in kinds for it in (kind, *subclasses(kind, run.root.scope)))
+    options = tuple(map(Class, dict.fromkeys(family)))
+    return Choice(options) if options[1:] else options[0]
+
+
+def _shaped_from_spec(run: Run, spec: Shaped, name: str, make: Maker) -> Ref:
+    items = {
+        key: value_from_spec(run, it, entry_name(name, key), make) for key, it in spec.items.items()
+    }
+    if spec.is_table and INDEX in items:
+        columns = {key: run.heap.content(it, run.root.site) for key, it in items.items()}
+        label = Label(columns[INDEX], INDEX)
+        run.labels |= {it: label for it in columns.values() if isinstance(it, Op)}
+    key = spec.key and make(f"{name}.key", spec.key.unit)
+    content = Columns(
+        spec.layout,
+        items,
+        has_rows=spec.is_table,
+        is_open=spec.layout is Layout.NAMED and REST not in items,
+        key=key if isinstance(key, Op) else None,
+    )
+    reference = run.heap.allocate(content, is_array=not content.is_container)
+    reference.location.declared = (spec, name) if has_unit(spec) else None
+    return reference
+
+
+def received(run: Run, spec: Spec, name: str, site: At) -> Value:
+    """Return an input: a value that was there before the checked call."""
+    with run.from_outside():
+        return value_from_spec(
+            run, spec, name, lambda name, unit: run.draft.input(name, unit, site)
+        )
+
+
+def constant_from_spec(run: Run, spec: Spec, name: str, site: At) -> Value:
+    """Return a variable of which only the annotation is known."""
+
+    def make(entry: str, unit: Unit | None) -> Op:
+        op = run.draft.constant(entry, unit, site)
+        op.name = entry
+        return op
+
+    return value_from_spec(run, spec, name, make)
+
+
+def assume(run: Run, value: Value, spec: Spec, name: str, site: At, why: Message) -> Value:
+    """Return the value with the annotation's units, whichever it had. Each is an assumption."""
+    loaded = run.load(value, site)
+    computed = (loaded,) if isinstance(loaded, Op) else ()
+
+    def make(entry: str, unit: Unit | None) -> Operand:
+        if unit is None:
+            return Unknown(Reason.UNDECLARED_PART, site, entry)
+        claim = messages.TAKEN_TO_BE(subject=f"`{entry}`", unit=unit)
+        op = run.draft.assumed(unit, messages.BECAUSE(claim=claim, reason=why), site, *computed)
+        op.name = entry
+        return op
+
+    return value_from_spec(run, spec, name, make)
+
+
+def part_of(run: Run, whole: Op, key: Key, site: At) -> Value:
+    """Return an entry of a parameter without a unit. Each entry is inferred by itself."""
+    if (whole, key) not in run.parts:
+        run.parts[whole, key] = received(run, UNANNOTATED, entry_name(str(whole.name), key), site)
+    return run.parts[whole, key]
