@@ -73,12 +73,15 @@ class Reason(enum.Enum):
     REPLACED_METHOD = _STATEMENT, "`{subject}` may be replaced, as it is assigned to in its module"
     UPSET_STATE = (
         _STATE,
-        "`{subject}` has no declared unit, and other code stores `{text}` in it; declare its unit",
+        "`{subject}` has no declared unit, and other code changes it at `{text}`; declare its unit",
     )
     UNSET_FIELD = _STATE, "`{subject}` has no declared unit, and no value that is followed"
     CHANGING_STATE = _STATE, "`{subject}` has no declared unit, and no single value here"
     UNDECLARED_ARGUMENT = _STATE, "`{text}` has no declared unit, and is stored for later calls"
-    UNDECLARED_STORAGE = _STATE, "a quantity is left in `{subject}`, which has no declared unit"
+    UNDECLARED_STORAGE = (
+        _STATE,
+        "`{text}` leaves a quantity in shared state that has no declared unit",
+    )
     NO_RESULT = codes.MISSING_VALUE, "`{subject}` is declared to return a quantity, and never does"
     RECURSION = (
         codes.RECURSION,

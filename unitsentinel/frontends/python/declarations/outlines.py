@@ -20,6 +20,7 @@ PROPERTIES = ("builtins.property", "functools.cached_property")
 FIELD_MAKERS = ("field", "ib", "Field")
 
 _RECORDS = ("dataclass", "define", "frozen", "mutable", "s", "NamedTuple", "BaseModel", "Struct")
+_ON_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
 _MOST_ANCESTORS = 200
 
 
@@ -160,7 +161,7 @@ def is_property(method: Definition) -> bool:
 def takes_instance(method: Definition) -> bool:
     """Return whether its first parameter is the object that it is called on."""
     is_unbound = {"builtins.staticmethod", "builtins.classmethod"} & {*method.decorators}
-    return method.owner is not None and not is_unbound and method.own_name != "__new__"
+    return method.owner is not None and not is_unbound and method.own_name not in _ON_THE_CLASS
 
 
 def is_abstract(function: Definition) -> bool:

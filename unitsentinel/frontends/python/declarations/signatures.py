@@ -6,7 +6,11 @@ from collections.abc import Iterator
 import attrs
 
 from unitsentinel.frontends.python.declarations.annotations import Annotations
-from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, Outline, outline
+from unitsentinel.frontends.python.declarations.outlines import (
+    CONSTRUCTORS,
+    outline,
+    takes_instance,
+)
 from unitsentinel.frontends.python.declarations.specs import (
     UNANNOTATED,
     Inferred,
@@ -14,7 +18,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Spec,
     has_unit,
 )
-from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
 from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor
 
 
@@ -77,16 +81,27 @@ def overloads_of(function: Definition) -> list[Definition]:
     return [it for it in siblings if "typing.overload" in it.decorators]
 
 
-def member_specs(annotations: Annotations, shape: Outline, name: str) -> dict[int, Spec]:
-    """Return the annotation of a field or a method's result, and then those of the parameters."""
-    if method := shape.method(name):
-        specs = signature(annotations, method)
-        places = ("return", *_positional(method))
-        return {at: specs[it] for at, it in enumerate(places)}
-    if name not in shape.annotated:
-        return {0: UNANNOTATED}
-    statement, home = shape.annotated[name]
-    return {0: annotations.of(statement.annotation, home.inner, home.site)}
+def member_specs(annotations: Annotations, holder: Definition | Scope, name: str) -> list[Spec]:
+    """Return the annotation of a field or a method's result, and then those of the parameters.
+
+    The holder is a class or a module, or a function whose only member is `__call__`.
+    """
+    member: Meaning | None
+    if isinstance(holder, Scope):
+        member = holder.own(name)
+    elif not holder.is_class:
+        member = holder if name == "__call__" else None
+    elif name in outline(holder).annotated and not outline(holder).method(name):
+        statement, home = outline(holder).annotated[name]
+        return [annotations.of(statement.annotation, home.inner, home.site)]
+    else:
+        member = outline(holder).lookup(name)
+    if isinstance(member, Assigned):
+        return [annotations.of(member.annotation, member.scope, member.site)]
+    if not isinstance(member, Definition):
+        return [UNANNOTATED]
+    specs, is_bound = signature(annotations, member), takes_instance(member)
+    return [specs[it] for it in ("return", *_positional(member)[is_bound:])]
 
 
 def _positional(function: Definition) -> list[str]:

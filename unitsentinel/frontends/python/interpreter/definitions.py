@@ -11,7 +11,7 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.syntax import DEFS, Def, bound_by, bound_name, defaults
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.contracts import declare, require_same
-from unitsentinel.frontends.python.semantics.frames import Frame
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
 from unitsentinel.frontends.python.semantics.names import shared_variables, value_of
 
 
@@ -47,7 +47,13 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
     elif frame.scope.is_runnable:
         for variable in shared_variables(kind).values():
             value_of(frame.run, variable, frame.at(node))
-    bind(frame, node.name, Class(kind, closure_of(frame)), frame.at(node))
+    made, site = Class(kind, closure_of(frame)), frame.at(node)
+    if keywords := {it.arg: it.value for it in node.keywords if it.arg not in (None, "metaclass")}:
+        given = {str(name): frame.eval(it) for name, it in keywords.items()}
+        arguments = Arguments([], given, {str(name): it for name, it in keywords.items()})
+        if hook := outline(kind).method("__init_subclass__", after=kind):
+            frame.run.interpreter.call(frame, Function(hook, receiver=made), arguments, site)
+    bind(frame, node.name, made, site)
 
 
 def _check_class_body(frame: Frame, kind: Definition) -> None:

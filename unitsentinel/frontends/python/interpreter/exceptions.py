@@ -56,16 +56,23 @@ def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
         run.heap.merge([path or {}], site)
         return path is not None and frame.exec_block(node.orelse)
 
-    def raised(handler: ast.ExceptHandler) -> bool:
-        run.heap.enter_handler(catcher, site)
-        if catcher.can_raise:
-            run.heap.journal.may_raise()  # No handler may match.
+    def handle(handler: ast.ExceptHandler) -> bool:
         if handler.name:
             bind(frame, handler.name, no_rule(frame.at(handler)), site)
         return frame.exec_block(handler.body)
 
+    def raised(at: int) -> bool:
+        run.heap.enter_handler(catcher, site)
+        if catcher.can_raise:
+            run.heap.journal.may_raise()  # No handler may match.
+        # One group of exceptions may run each of several `except*` handlers in turn.
+        later = node.handlers[at + 1 :] if isinstance(node, ast.TryStar) else []
+        return handle(node.handlers[at]) and all(
+            branches(run, [functools.partial(handle, it), lambda: True], site) for it in later
+        )
+
     return branches(
-        run, [completed, *(functools.partial(raised, it) for it in node.handlers)], site
+        run, [completed, *(functools.partial(raised, at) for at in range(len(node.handlers)))], site
     )
 
 

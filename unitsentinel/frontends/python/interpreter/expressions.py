@@ -165,6 +165,7 @@ def _piece(frame: Frame, node: ast.expr) -> Value:
     if isinstance(node, ast.Constant):
         return frame.eval(node)
     value, spec = frame.eval(vars(node)["value"]), vars(node)["format_spec"]
+    classes.as_text(frame, value, frame.at(node))
     if spec:
         frame.eval(spec)
     return value if not spec and vars(node)["conversion"] == -1 else Text()

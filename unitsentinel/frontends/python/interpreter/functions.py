@@ -29,6 +29,7 @@ from unitsentinel.frontends.python.domain.values import (
     Function,
     Instance,
     Lazy,
+    Module,
     Ref,
     Value,
     sequence,
@@ -160,7 +161,7 @@ def _is_signature_complete(call: Invocation) -> bool:
                 if isinstance(value, Instance | Class)
                 else reachable(run, [value], call.site)
             )
-            objects = [it for it in held if isinstance(it, Instance | Class)]
+            objects = [it for it in held if isinstance(it, Instance | Class | Function | Module)]
             if not all(_is_as_checked(it, kinds) for it in objects):
                 return False
         elif (

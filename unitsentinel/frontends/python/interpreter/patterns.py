@@ -93,7 +93,7 @@ def _capture_fields(frame: Frame, pattern: ast.MatchClass, value: Value) -> None
     kind, site = frame.scope.resolve(pattern.cls), frame.at(pattern)
     value = split_by_class(value, [kind])[0] or value
     is_record = isinstance(kind, Definition) and not outline(kind).lookup("__match_args__")
-    names = outline(kind).fields if isinstance(kind, Definition) and is_record else []
+    names = outline(kind).positional if isinstance(kind, Definition) and is_record else []
     for at, part in enumerate(pattern.patterns):
         if isinstance(kind, External) and kind.name.startswith("builtins."):
             _capture(frame, part, value)

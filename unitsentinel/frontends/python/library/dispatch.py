@@ -129,6 +129,7 @@ def _are_plain(frame: Frame, arguments: Arguments, site: At) -> bool:
 def _sink(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
     """What a sink is given is still computed, and a generator among it is run."""
     for value in arguments.values:
+        classes.as_text(frame, value, site)
         if isinstance(value, Lazy):
             frame.run.load(value, site)
         elif isinstance(value, Function) and not name.startswith(("builtins.", "unitsentinel.")):

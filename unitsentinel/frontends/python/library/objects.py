@@ -54,7 +54,7 @@ def parent(call: Call) -> Value:
 
 def class_of(call: Call) -> Value:
     value = call.first()
-    return Class(value.kind, value.closure) if isinstance(value, Instance) else Text()
+    return classes.class_of(call.run, value) if isinstance(value, Instance) else Text()
 
 
 def question(call: Call) -> Value:

@@ -35,8 +35,9 @@ from unitsentinel.frontends.python.modules.mentions import mentions_in, set_on_c
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import parameters
-from unitsentinel.frontends.python.semantics.branches import chosen
+from unitsentinel.frontends.python.semantics.branches import chosen, maybe
 from unitsentinel.frontends.python.semantics.contracts import declare
+from unitsentinel.frontends.python.semantics.declared import any_class
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.names import set_global, value_of
 from unitsentinel.frontends.python.semantics.sinks import is_exception
@@ -60,6 +61,21 @@ def possible_kinds(run: Run, instance: Instance) -> list[Definition]:
     if instance.is_exact:
         return [instance.kind]
     return [instance.kind, *subclasses(instance.kind, run.root.scope)]
+
+
+def class_of(run: Run, instance: Instance) -> Value:
+    if instance.is_exact:
+        return Class(instance.kind, instance.closure)
+    return any_class(run, [instance.kind])
+
+
+def as_text(frame: Frame, value: Value, site: At) -> None:
+    """Follow the methods that make a text of an object, as `print` and f-strings call them."""
+    if isinstance(value, Instance) and value.is_exact:
+        for name, args in (("__str__", []), ("__repr__", []), ("__format__", [Text()])):
+            if (method := outline(value.kind).method(name)) and method not in frame.run.stack:
+                bound = Function(method, value.closure, value)
+                maybe(frame.run, functools.partial(frame.call, bound, args, site), site)
 
 
 def _by_meaning(run: Run, instance: Instance, key: Callable[[Outline], object]) -> list[Instance]:
@@ -88,7 +104,9 @@ def get_attribute(frame: Frame, holder: Instance | Class | Super, name: str, sit
             )
         return value_of(run, meaning, site)
     if name == "__class__":
-        return Class(holder.kind, holder.closure)
+        return class_of(run, holder)
+    if outline(holder.kind).method("__getattribute__"):
+        return run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
     if name == "__dict__":
         return unmodelled_call(frame, [holder], site)
     options = _by_meaning(run, holder, lambda shape: shape.method(name))

@@ -1,10 +1,10 @@
 """Holding values to annotations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, outline
 from unitsentinel.frontends.python.declarations.signatures import member_specs
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
@@ -31,16 +31,18 @@ from unitsentinel.frontends.python.domain.values import (
     NONE,
     Choice,
     Columns,
+    Function,
     Instance,
     Lazy,
     Method,
+    Module,
     Ref,
     Value,
     has_layout,
     is_inferred,
     sequence,
 )
-from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.declared import (
@@ -95,24 +97,39 @@ def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -
 
 
 def _check_stand_ins(frame: Frame, value: Value, kinds: Sequence[Definition], site: At) -> None:
-    """An object that is given for a protocol must have the protocol's units."""
+    """Whatever is given for a class that it does not derive from must have that class's units."""
     annotations, run = frame.run.interpreter.annotations, frame.run
-    held = [value] if isinstance(value, Instance) else reachable(run, [value], site)
-    given = dict.fromkeys(it.kind for it in held if isinstance(it, Instance))
-    for kind in given if len(kinds) == 1 else ():
-        shape, wanted = outline(kind), outline(kinds[0])
-        if kinds[0] in shape.ancestry or "typing.Protocol" not in wanted.library_bases:
-            continue
-        names = dict.fromkeys((*wanted.annotated, *(it.own_name for it in wanted.methods)))
-        for name in names:
-            own, theirs = (member_specs(annotations, it, name) for it in (shape, wanted))
-            for place in (it for it, spec in theirs.items() if has_unit(spec) and it in own):
-                if has_unit(own[place]):
-                    require_same(
-                        frame, own[place], theirs[place], f"{kinds[0].own_name}.{name}", site
-                    )
-                else:
-                    run.count(Unknown(Reason.UNDECLARED_PART, site, f"{kind.own_name}.{name}"))
+    wanted = outline(kinds[0])
+    names = dict.fromkeys((*wanted.annotated, *(it.own_name for it in wanted.methods)))
+    for given in _stand_ins(run, value, kinds, site) if len(kinds) == 1 else ():
+        for name in (it for it in names if it not in CONSTRUCTORS):
+            own, theirs = (member_specs(annotations, it, name) for it in (given, kinds[0]))
+            for mine, expected in zip(own, theirs, strict=False):
+                if has_unit(mine):
+                    require_same(frame, mine, expected, f"{kinds[0].own_name}.{name}", site)
+                elif has_unit(expected):
+                    run.count(Unknown(Reason.UNDECLARED_PART, site, f"{site.text()}.{name}"))
+
+
+def _stand_ins(
+    run: Run, value: Value, kinds: Sequence[Definition], site: At
+) -> Iterable[Definition | Scope]:
+    """Return the other classes, the functions and the modules that a value is or has as entries."""
+    found: dict[Definition | Scope, None] = {}
+    pending, seen = [value], {value}
+    while pending:
+        match held := run.heap.content(pending.pop(), site):
+            case Instance(kind) if not {*kinds} & {*outline(kind).ancestry}:
+                found[kind] = None
+            case Function(definition):
+                found[definition] = None
+            case Module(scope):
+                found[scope] = None
+            case Columns() | Choice():
+                parts = held.options if isinstance(held, Choice) else held.items.values()
+                pending += [it for it in parts if it not in seen]
+                seen.update(parts)
+    return found
 
 
 def _refined(run: Run, value: Value, checked: Value, spec: Spec, name: str, site: At) -> Value:

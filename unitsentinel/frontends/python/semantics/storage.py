@@ -12,8 +12,10 @@ from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
     Columns,
+    Function,
     Instance,
     Origin,
+    Partial,
     Ref,
     SharedCell,
     Singleton,
@@ -155,11 +157,17 @@ class _Keeper:
         run, site = self.run, self.site
         is_quantity = holds_quantity(run, value, site)
         if is_quantity and self.is_from_outside:
-            run.count(Unknown(Reason.UNDECLARED_STORAGE, site, self.name))
+            run.count(Unknown(Reason.UNDECLARED_STORAGE, site))
         was_conversion = isinstance(old, Number) and old.value and telling(abs(old.value))
         is_other = was_conversion and getattr(value, "value", None) != getattr(old, "value", None)
         is_unseen = isinstance(run.heap.content(value, site), Op | Unknown)
-        if is_quantity or is_other or (is_unseen and isinstance(old, Number | Singleton)):
+        is_code = isinstance(value, Function | Partial)
+        if (
+            is_quantity
+            or is_other
+            or is_code
+            or (is_unseen and isinstance(old, Number | Singleton))
+        ):
             run.upset |= dict.fromkeys(self.cells, site)
 
     def _entries(self, old: Columns, new: Columns, depth: int) -> None:
