@@ -66,6 +66,7 @@ class Reason(enum.Enum):
         _STATEMENT,
         "`{text}` may swallow an exception, and then a value is left in another unit",
     )
+    MAY_STOP_EARLY = _STATEMENT, "`{text}` changes units, and may not be consumed to its end"
     CHANGED_BEFORE_AWAIT = (
         _STATEMENT,
         "an argument of `{text}` is changed in place before the call is awaited",

@@ -16,6 +16,7 @@ from unitsentinel.frontends.python.domain.values import Location, Origin, Shared
 from unitsentinel.frontends.python.doubtful import judge_with_doubts
 from unitsentinel.frontends.python.interpreter.core import Interpreter
 from unitsentinel.frontends.python.interpreter.entry import lower
+from unitsentinel.frontends.python.modules.mentions import stored_numbers
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
@@ -24,6 +25,7 @@ from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.literals.known import telling
 from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
@@ -78,7 +80,11 @@ class Checker:
         """Return whether any unit reaches it, if only through a field, a global or a call."""
         if self.is_annotated(function):
             return True
-        return self._reach.may_have_units(function) and self._settled(function).has_units
+        # One that sets a conversion factor has no unit itself, but may upset those that do.
+        matters = self._reach.may_have_units(function) or any(
+            map(telling, stored_numbers(function))
+        )
+        return matters and self._settled(function).has_units
 
     def is_listed(self, definition: Definition) -> bool:
         """Return whether a check of its file gives it a result, or only counts it.

@@ -46,6 +46,7 @@ class Heap:
         self.join = Joiner(draft, budget, self._join_references, self._join_instances).join
         self.written: dict[Cell, Write] = {}
         """The cells that existed before the checked call, and that it has written on any path."""
+        self.writes = 0
         self.changed: set[Location] = set()
         """The locations of any age that it has written."""
 
@@ -153,6 +154,7 @@ class Heap:
 
     def _replace(self, location: Location, key: str, value: Value, site: Site) -> None:
         self.changed.add(location)
+        self.writes += 1
         if not location.born:
             self.written[location, key] = Write(self.initial(location, key, site), site)
         self.refine(location, key, value)

@@ -7,7 +7,7 @@ import attrs
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.frontends.python.domain.liveness import live_cells
-from unitsentinel.frontends.python.domain.values import Cell, Location, Value
+from unitsentinel.frontends.python.domain.values import BOTTOM, Cell, Location, Value
 
 Changes: TypeAlias = dict[Cell, Value]
 """The state at the end of one path, as the cells in which it differs from a `Mark`."""
@@ -59,6 +59,13 @@ class Journal:
         self._budget.spend(len(entries) // 8)
         held = {(location, key): (location.cells[key],) for location, key, _ in entries}
         return {cell: held[cell][0] for cell in live_cells(held, mark.born, self._budget)}
+
+    def before(self, mark: Mark, location: Location, key: str) -> Value:
+        """Return what a cell that has changed since the mark held then."""
+        olds = (
+            old for at, name, old in self._entries[mark.length :] if (at, name) == (location, key)
+        )
+        return next(olds, None) or location.supplied.get(key, BOTTOM)
 
     def undo(self, mark: Mark) -> None:
         entries = self._entries

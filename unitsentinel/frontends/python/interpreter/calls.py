@@ -167,6 +167,7 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
         case _ if raises([callee]):
             return BOTTOM
         case _:
+            check_shared_state(frame, site)  # It may be a function that reads any field or global.
             return unmodelled_call(frame, arguments.values, site)
 
 

@@ -2,10 +2,13 @@
 
 import ast
 import functools
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import attrs
 
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.domain.journal import Changes
 from unitsentinel.frontends.python.domain.values import (
     Columns,
     Lazy,
@@ -29,7 +32,7 @@ from unitsentinel.frontends.python.semantics.iteration import (
     entries,
     iterated,
 )
-from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Number, Op, Unknown
 
 Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
@@ -69,8 +72,7 @@ class _Builder:
         source = iterated(frame, source, site) if is_passive else source
         items = entries(frame, source, site)
         if items is not None and len(items) <= MOST_UNROLLED:
-            for item in items:
-                self._round(level, item)
+            self._each(level, items)
             return
 
         def round_() -> bool:
@@ -80,6 +82,24 @@ class _Builder:
 
         self._is_sized = self._is_unrolled = False
         repeat(frame, round_, lambda: True, self._site)
+
+    def _each(self, level: int, items: Sequence[Value]) -> None:
+        """A generator's consumer may stop early, as `any` does, and leave later rounds undone."""
+        heap = self._frame.run.heap
+        mark, stops = heap.journal.mark(), list[Changes]()
+        for item in items:
+            writes = heap.writes
+            self._round(level, item)
+            if isinstance(self._node, ast.GeneratorExp) and (stops or heap.writes > writes):
+                stops.append(heap.journal.changes(mark))
+        doubt = Unknown(Reason.MAY_STOP_EARLY, self._site)
+        for location, key in stops[-1] if stops[1:] else ():
+            if location.born < mark.born and not location.holds_variables:
+                earlier = [
+                    it.get((location, key)) or heap.journal.before(mark, location, key)
+                    for it in stops
+                ]
+                heap.journal.set(location, key, heap.join(earlier, self._site, doubt))
 
     def _round(self, level: int, item: Value) -> bool:
         frame, part = self._frame, self._node.generators[level]

@@ -36,7 +36,7 @@ def function_value(frame: Frame, node: Def | ast.Lambda) -> Function:
 
 def define_function(frame: Frame, node: Def) -> None:
     bind(frame, node.name, function := function_value(frame, node), frame.at(node))
-    if frame.run.is_scratch and frame.scope.is_runnable:
+    if frame.scope.is_runnable:
         decorated(frame, function)  # A decorator may put the function into a global's table.
 
 
@@ -53,6 +53,9 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
         arguments = Arguments([], given, {str(name): it for name, it in keywords.items()})
         if hook := outline(kind).method("__init_subclass__", after=kind):
             frame.run.interpreter.call(frame, Function(hook, receiver=made), arguments, site)
+    for decorator, name in zip(kind.decorator_nodes, kind.decorators, strict=True):
+        if not name:  # One of the project's may set the class's attributes.
+            frame.call(frame.eval(decorator), [made], frame.at(decorator))
     bind(frame, node.name, made, site)
 
 

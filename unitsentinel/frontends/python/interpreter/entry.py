@@ -38,7 +38,7 @@ from unitsentinel.frontends.python.interpreter.functions import follow_body
 from unitsentinel.frontends.python.interpreter.recording import record_fixed
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.modules.syntax import defaults, is_stub, parameters
+from unitsentinel.frontends.python.modules.syntax import defaults, is_stub, parameters, statements
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.contracts import check_against, declare, require_same
 from unitsentinel.frontends.python.semantics.declared import any_class, assume, received
@@ -145,7 +145,7 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
         return value
     fallback = default_of(run, Function(definition), name)
     given = run.load(fallback, site)
-    if isinstance(fallback, Ref) and spec == UNANNOTATED and _is_store(given):
+    if isinstance(fallback, Ref) and spec == UNANNOTATED and _is_store(definition, name, given):
         return fallback
     if isinstance(op := run.heap.content(value, site), Op) and isinstance(spec, Inferred):
         if isinstance(given, Op):
@@ -158,12 +158,12 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
     return value
 
 
-def _is_store(default: Value) -> bool:
-    """Return whether a default is there to be filled, and keeps its entries for the next call."""
-    is_container = isinstance(default, Columns) and default.is_container
-    return is_container and not any(
-        isinstance(it, Number | Text) for it in getattr(default, "items", {}).values()
-    )
+def _is_store(function: Definition, name: str, default: Value) -> bool:
+    """Return whether a default may be changed in place, so that the next call finds it changed."""
+    if isinstance(default, Columns) and default.is_container:
+        return not any(isinstance(it, Number | Text) for it in default.items.values())
+    updates = (it for it, _ in statements(function.body) if isinstance(it, ast.AugAssign))
+    return any(getattr(it.target, "id", "") == name for it in updates)
 
 
 def _receiver(frame: Frame, kind: Definition, name: str, site: At) -> Value:

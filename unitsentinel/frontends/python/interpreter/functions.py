@@ -54,7 +54,7 @@ from unitsentinel.frontends.python.semantics.declared import (
     constant_from_spec,
     value_from_spec,
 )
-from unitsentinel.frontends.python.semantics.frames import RESULT, Arguments, Frame, no_rule
+from unitsentinel.frontends.python.semantics.frames import RESULT, Arguments, Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     reachable,
@@ -120,7 +120,16 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     ):
         held = (it for it in reachable(run, arguments.values, site) if isinstance(it, Ref))
         run.unawaited[site.node] = site, {it: run.heap.content(it, site) for it in held}
-    return run.lasting(result, site) if is_cached(definition) else result
+    return _from_cache(run, definition, result, site) if is_cached(definition) else result
+
+
+def _from_cache(run: Run, function: Definition, result: Value, site: At) -> Value:
+    """A cache keeps what it returns, and may return the same object again."""
+    if not isinstance(result, Instance):
+        return run.lasting(result, site)
+    earlier = run.heap.read(run.caches, function.name, site)
+    run.heap.journal.set(run.caches, function.name, result := run.join([earlier, result], site))
+    return result
 
 
 def call_wrapped(frame: Frame, arguments: Arguments, site: At) -> Value:

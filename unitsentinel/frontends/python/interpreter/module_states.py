@@ -16,7 +16,7 @@ from unitsentinel.frontends.python.interpreter.states import (
     is_mutable,
     source_of,
 )
-from unitsentinel.frontends.python.modules.mentions import mentions_of, set_on_classes
+from unitsentinel.frontends.python.modules.mentions import mentions_of, patches_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.semantics.declared import constant_from_spec
@@ -40,6 +40,8 @@ def global_value(states: States, run: Run, variable: Assigned) -> Value:
         return evaluated(run, variable, site)
     spec = run.interpreter.annotations.of(variable.annotation, scope, site)
     if not has_unit(spec):
+        if scope is module and patches_of(module).sets_any_global:
+            return Unknown(Reason.CHANGING_STATE, site, name)
         run.relied_on[scope, variable.name] = name
     is_rebound = _is_rebound(variable)
     if variable.value and not is_rebound and _is_literal(variable.value):
@@ -77,7 +79,7 @@ def global_value(states: States, run: Run, variable: Assigned) -> Value:
 def _is_rebound(variable: Assigned) -> bool:
     if variable.scope.is_runnable:
         return variable.scope.is_bound_twice(variable.name)
-    return variable.name in set_on_classes(variable.scope.module)
+    return variable.name in patches_of(variable.scope.module).on_others
 
 
 def _is_literal(node: ast.expr) -> bool:

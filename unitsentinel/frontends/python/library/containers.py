@@ -134,7 +134,8 @@ def copied(call: Call, value: Value, memo: dict[Value, Value] | None) -> Value:
     if isinstance(value, Choice):
         return call.run.join([copied(call, it, memo) for it in value.options], site)
     if isinstance(value, Instance):
-        if any(outline(value.kind).lookup(it) for it in ("__copy__", "__deepcopy__")):
+        hooks = ("copy", "deepcopy", "getstate", "setstate", "reduce", "reduce_ex")
+        if any(outline(value.kind).lookup(f"__{it}__") for it in hooks):
             return call.unknown()
         duplicate: Value = classes.copy_of(call.run, value, inner, memo)
     elif isinstance(content, Columns) and content.is_container:

@@ -7,11 +7,12 @@ functions that it names are then followed, to see what they really do.
 import ast
 import functools
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import attrs
 
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
+from unitsentinel.frontends.python.modules.syntax import statements
 
 CLASS = "<class>"
 """Comes before an attribute's name where it may be stored on the class and not on an object."""
@@ -73,17 +74,48 @@ def _uses(function: Definition) -> tuple[list[str], set[str]]:
     return [it for it in stores if "." in it or it in shared], escapes
 
 
+@attrs.frozen
+class Patches:
+    """What any code in a module, its own statements included, may set from outside."""
+
+    on_classes: set[str] = attrs.Factory(set)
+    """The attributes that it stores on what looks like a class."""
+    on_others: set[str] = attrs.Factory(set)
+    """Those that it stores on anything but `self`."""
+    sets_any_global: bool = False
+    """Whether it stores into `globals()`."""
+
+
 @functools.lru_cache(maxsize=256)
-def set_on_classes(module: Scope) -> frozenset[str]:
-    """Return the attributes that any code in the module may store on a class."""
-    nodes = (it for source, _ in module.blocks for it in ast.walk(source.tree))
-    return frozenset(
-        it.attr
-        for it in nodes
-        if isinstance(it, ast.Attribute)
-        and isinstance(it.ctx, ast.Store)
-        and _may_be_class(it.value)
-    )
+def patches_of(module: Scope) -> Patches:
+    nodes = [it for source, _ in module.blocks for it in ast.walk(source.tree)]
+    patches = Patches(sets_any_global=any(map(_sets_any_global, nodes)))
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            if _may_be_class(node.value):
+                patches.on_classes.add(node.attr)
+            if getattr(node.value, "id", "") != "self":
+                patches.on_others.add(node.attr)
+    return patches
+
+
+def _sets_any_global(node: ast.AST) -> bool:
+    is_store = isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
+    if not (is_store or getattr(node, "attr", "") in ("update", "setdefault")):
+        return False
+    holder = getattr(node, "value", None)
+    return isinstance(holder, ast.Call) and getattr(holder.func, "id", "") == "globals"
+
+
+def stored_numbers(function: Definition) -> Iterator[float]:
+    """Yield the literals in the statements that may change something other than a local or `self`."""
+    for statement, _ in statements(function.body):
+        targets = getattr(statement, "targets", [])
+        holders = [getattr(it, "value", None) for it in targets]
+        is_foreign = any(it and getattr(it, "id", "") != "self" for it in holders)
+        if is_foreign or isinstance(statement, ast.AugAssign | ast.Expr):
+            constants = (it.value for it in ast.walk(statement) if isinstance(it, ast.Constant))
+            yield from (it for it in constants if isinstance(it, int | float) and 0 < it < 1e300)
 
 
 @functools.lru_cache(maxsize=256)

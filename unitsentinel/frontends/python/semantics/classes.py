@@ -31,7 +31,7 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
 )
-from unitsentinel.frontends.python.modules.mentions import mentions_in, set_on_classes
+from unitsentinel.frontends.python.modules.mentions import mentions_in, patches_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import parameters
@@ -163,7 +163,10 @@ def _of_super(frame: Frame, holder: Super, name: str, site: At) -> Value:
 
 def _bound(frame: Frame, holder: Instance | Class, method: Definition, site: At) -> Value:
     closure = holder.closure
-    if method.own_name in set_on_classes(method.scope.module) and method.own_name[:2] != "__":
+    if (
+        method.own_name in patches_of(method.scope.module).on_classes
+        and method.own_name[:2] != "__"
+    ):
         frame.run.count(Unknown(Reason.REPLACED_METHOD, site, method.name))
     if "builtins.classmethod" in method.decorators:
         kind = Class(holder.kind, closure) if isinstance(holder, Instance) else holder
@@ -203,6 +206,8 @@ def set_attribute(frame: Frame, instance: Instance, name: str, value: Value, sit
 def set_field(frame: Frame, instance: Instance, name: str, value: Value, site: At) -> None:
     """Follow what `object.__setattr__` does."""
     run, shape = frame.run, outline(instance.kind)
+    if name in ("__dict__", "__class__"):
+        run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
     if setter := shape.setters.get(name):
         frame.call(Function(setter, instance.closure, instance), [value], site)
         return

@@ -135,6 +135,8 @@ class Run:
     """The undeclared state that it has read, with the name of each part."""
     upset: dict[SharedCell, At] = attrs.Factory(dict)
     """The undeclared state in which it leaves something that other functions do not expect."""
+    caches: Location = attrs.Factory(lambda: Location(0))
+    """Holds the objects that each cached function has returned."""
     unawaited: dict[ast.AST, tuple[At, dict[Ref, Value]]] = attrs.Factory(dict)
     """The calls of coroutines that have not run yet, and what their arguments held then."""
     unmodelled: list[Unknown] = attrs.Factory(list)

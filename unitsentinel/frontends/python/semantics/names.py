@@ -21,7 +21,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.mentions import (
     mentions_in,
     mentions_of,
-    set_on_classes,
+    patches_of,
 )
 from unitsentinel.frontends.python.modules.scopes import (
     Assigned,
@@ -199,7 +199,7 @@ def _may_change(run: Run, variable: Assigned) -> bool:
     if around is None:
         return False
     if around.is_class:
-        return variable.name in set_on_classes(variable.scope.module)
+        return variable.name in patches_of(variable.scope.module).on_others
     return variable.scope.is_bound_after(variable.name, run.root.line)
 
 

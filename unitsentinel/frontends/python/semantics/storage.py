@@ -133,6 +133,8 @@ class _Keeper:
             return
         old = heap.initial(initial.location, CONTENT, site) if isinstance(initial, Ref) else initial
         new = heap.content(value, site)
+        if is_inferred(old) and self.cells and holds_quantity(run, value, site):
+            run.upset |= dict.fromkeys(self.cells, site)  # Its readers infer a unit of their own.
         if isinstance(old, Unknown) or is_inferred(old):
             return
         if isinstance(old, Op):
@@ -155,19 +157,14 @@ class _Keeper:
     def _unexpected(self, old: Value, value: Value) -> None:
         """Account for a new value where other functions see a bare number, or none at all."""
         run, site = self.run, self.site
+        new = run.heap.content(value, site)
+        sizes = {it.value if isinstance(it, Number) else None for it in (old, new)}
+        is_reconverted = len(sizes) > 1 and any(it and telling(abs(it)) for it in sizes)
         is_quantity = holds_quantity(run, value, site)
-        if is_quantity and self.is_from_outside:
+        if self.is_from_outside and (is_quantity or (is_reconverted and not self.cells)):
             run.count(Unknown(Reason.UNDECLARED_STORAGE, site))
-        was_conversion = isinstance(old, Number) and old.value and telling(abs(old.value))
-        is_other = was_conversion and getattr(value, "value", None) != getattr(old, "value", None)
-        is_unseen = isinstance(run.heap.content(value, site), Op | Unknown)
-        is_code = isinstance(value, Function | Partial)
-        if (
-            is_quantity
-            or is_other
-            or is_code
-            or (is_unseen and isinstance(old, Number | Singleton))
-        ):
+        is_unseen = isinstance(new, Op | Unknown) and isinstance(old, Number | Singleton)
+        if is_quantity or is_reconverted or is_unseen or isinstance(new, Function | Partial):
             run.upset |= dict.fromkeys(self.cells, site)
 
     def _entries(self, old: Columns, new: Columns, depth: int) -> None:
