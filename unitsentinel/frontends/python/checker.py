@@ -1,7 +1,7 @@
 """Verdicts on functions and on the bodies of modules."""
 
 import contextlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import attrs
 
@@ -12,20 +12,19 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
-from unitsentinel.frontends.python.domain.values import Location, Origin, SharedCell
+from unitsentinel.frontends.python.domain.values import Origin, SharedCell
 from unitsentinel.frontends.python.doubtful import judge_with_doubts
 from unitsentinel.frontends.python.interpreter.core import Interpreter
 from unitsentinel.frontends.python.interpreter.entry import lower
-from unitsentinel.frontends.python.modules.mentions import stored_numbers
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
-from unitsentinel.frontends.python.modules.source import At, SourceError
+from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
+from unitsentinel.frontends.python.summaries.ledger import Ledger
 from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op, Unknown
-from unitsentinel.literals.known import telling
 from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
@@ -58,10 +57,7 @@ class Checker:
         self._reach = Reach(self._interpreter.annotations)
         self._lowered: dict[Definition, _Lowered] = {}
         self._clean: set[Definition] = set()
-        self._upset: dict[SharedCell, At] = {}
-        """The undeclared state in which some function leaves what others do not expect."""
-        self._readers: dict[SharedCell, list[_Lowered]] = {}
-        """The functions that have been judged on the belief that nothing upsets each cell."""
+        self._ledger = Ledger()
         self._surveyed: set[Scope] = set()
         self.retracted = 0
         """How many results have been given and have since turned out to rest on upset state."""
@@ -80,11 +76,11 @@ class Checker:
         """Return whether any unit reaches it, if only through a field, a global or a call."""
         if self.is_annotated(function):
             return True
-        # One that sets a conversion factor has no unit itself, but may upset those that do.
-        matters = self._reach.may_have_units(function) or any(
-            map(telling, stored_numbers(function))
-        )
-        return matters and self._settled(function).has_units
+        if self._reach.may_have_units(function):
+            return self._settled(function).has_units
+        if self._ledger.matters(function):
+            self._follow_quietly([function])
+        return False
 
     def is_listed(self, definition: Definition) -> bool:
         """Return whether a check of its file gives it a result, or only counts it.
@@ -150,29 +146,23 @@ class Checker:
             for origin, _ in lowered.relied_on:
                 self._survey(_module_of(origin) or function.scope.module)
                 self._survey(function.scope.module)
+            self._follow_quietly(self._ledger.watch(lowered.relied_on))
             lowered.result, lowered.draft = self._judged(function, lowered), None
-            for cell in lowered.relied_on:
-                self._readers.setdefault(cell, []).append(lowered)
         return lowered.result
 
     def _survey(self, module: Scope) -> None:
-        """Follow all of a module's code, to learn what it leaves in undeclared state."""
+        """Learn what a module's code leaves in undeclared state."""
         if module not in self._surveyed and module.is_runnable and module.blocks:
             self._surveyed.add(module)
-            for definition in module.functions():
+            for definition in (module.body(), *module.functions()):
                 with contextlib.suppress(SourceError):
                     self.has_units(definition)
-            with contextlib.suppress(SourceError):
-                self._settled(module.body())
 
-    def _learn(self, upset: Mapping[SharedCell, At]) -> None:
-        for cell, site in upset.items():
-            if self._upset.setdefault(cell, site) is not site:
-                continue
-            for reader in self._readers.pop(cell, ()):
-                reader.result = None
-                self.retracted += 1
-                self._clean.clear()
+    def _follow_quietly(self, definitions: Iterable[Definition]) -> None:
+        """Follow code for what it stores. Bad input is reported when its own file is checked."""
+        for definition in definitions:
+            with contextlib.suppress(SourceError):
+                self._settled(definition)
 
     def _settled(self, function: Definition) -> _Lowered:
         """Follow it and its callees until each has assumed the right summary of the others.
@@ -214,7 +204,10 @@ class Checker:
         ops = behind(run.draft.ops)
         if run.has_used_scheme and any(it.unit and it.unit.dimension[_TEMPERATURE] for it in ops):
             return self._lower(function, doubted, uses_schemes=False)
-        self._learn(run.upset)
+        for reader in filter(None, map(self._lowered.get, self._ledger.upset(run.upset))):
+            reader.result = None
+            self.retracted += 1
+            self._clean.clear()
         summaries = self._interpreter.summaries
         summaries[function] = summaries.get(function, PURE) | run.summary
         has_units = any(
@@ -232,10 +225,7 @@ class Checker:
         if isinstance(lowered.error, SourceError):
             raise lowered.error
         counted = {it.site.place() for it in draft.ops if it.operation == "opaque"}
-        upset = {
-            self._upset[it]: name for it, name in lowered.relied_on.items() if it in self._upset
-        }
-        for where, name in upset.items():
+        for where, name in self._ledger.rely(function, lowered.relied_on).items():
             if where.place() not in counted:
                 draft.term(Unknown(Reason.UPSET_STATE, where, name), where)
         if lowered.error:
@@ -243,10 +233,10 @@ class Checker:
         return judge_with_doubts(draft, site, limits)
 
 
-def _module_of(origin: Origin) -> Scope | None:
-    if isinstance(origin, Location):
-        return None
-    return origin.module if isinstance(origin, Scope) else origin.scope.module
+def _module_of(origin: Origin | None) -> Scope | None:
+    if isinstance(origin, Definition):
+        return origin.scope.module
+    return origin.module if isinstance(origin, Scope) else None
 
 
 def _computes(op: Op) -> bool:

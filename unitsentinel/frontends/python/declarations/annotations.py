@@ -22,6 +22,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Signature,
     Spec,
     Unreadable,
+    classes_in,
     has_unit,
     mentions_unit,
 )
@@ -249,7 +250,11 @@ class Annotations:
     def _annotated(self, given: list[ast.expr], scope: Scope, site: At) -> Spec:
         base = self._part(given[0], scope, site)
         if not (_is_numeric(base) or isinstance(base, Inferred | Unreadable)):
-            return base
+            texts = (_constant(it, scope) for it in given[1:])
+            is_lost = classes_in(base) and any(
+                isinstance(it, str) and self._is_unit(it) for it in texts
+            )
+            return _unread(site) if is_lost else base
         specs, faults = list[Quantity | Shaped](), []
         for note in given[1:]:
             try:
@@ -261,7 +266,14 @@ class Annotations:
         if len({getattr(it, "unit", it) for it in specs}) > 1:
             raise SourceError("annotation", "this gives one value several units", site.place())
         if not specs:
-            is_suspect = not has_unit(base) and any(_may_be_unit(it, scope) for it in given[1:])
+            markers = (
+                it.own_name.lower()
+                for it in map(scope.resolve, given[1:])
+                if isinstance(it, Definition)
+            )
+            is_suspect = not has_unit(base) and (
+                any(_may_be_unit(it, scope) for it in given[1:]) or any(map(self._is_unit, markers))
+            )
             return _unread(site) if is_suspect and not isinstance(base, Unreadable) else base
         if getattr(base, "layout", None) is Layout.NAMED and isinstance(specs[0], Quantity):
             return Shaped(Layout.NAMED, {REST: specs[0]})
@@ -313,10 +325,14 @@ class Annotations:
     def _may_name_unit(self, word: str) -> bool:
         if word.lower() in ("a", "as", "at", "in", "us"):
             return False
+        is_word = word.replace("-", "").replace("'", "").isalpha()
+        return self._is_unit(word) or not is_word or word == "per"
+
+    def _is_unit(self, text: str) -> bool:
         try:
-            self._registry.unit(word)
+            self._registry.unit(text)
         except UnitError:
-            return not word.replace("-", "").replace("'", "").isalpha() or word == "per"
+            return False
         return True
 
 

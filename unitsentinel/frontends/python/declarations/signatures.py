@@ -1,6 +1,7 @@
 """A function's signature, with what it inherits from the function that it overrides."""
 
 import ast
+import functools
 from collections.abc import Iterator
 
 import attrs
@@ -19,7 +20,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     has_unit,
 )
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
-from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor
+from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor, statements
 
 
 @attrs.frozen
@@ -100,7 +101,8 @@ def member_specs(annotations: Annotations, holder: Definition | Scope, name: str
         return [annotations.of(member.annotation, member.scope, member.site)]
     if not isinstance(member, Definition):
         return [UNANNOTATED]
-    specs, is_bound = signature(annotations, member), takes_instance(member)
+    specs = signature(annotations, member)
+    is_bound = takes_instance(member) or "builtins.classmethod" in member.decorators
     return [specs[it] for it in ("return", *_positional(member)[is_bound:])]
 
 
@@ -124,7 +126,24 @@ def dispatcher_of(function: Definition) -> Definition | None:
             target = function.scope.resolve(head.value)
             if isinstance(target, Definition) and is_dispatcher(target):
                 return target
-    return None
+    return _registered(function.scope).get(function) if function.scope.is_runnable else None
+
+
+@functools.lru_cache(maxsize=256)
+def _registered(module: Scope) -> dict[Definition, Definition]:
+    """Return the dispatcher of each function that a call registers: `area.register(list, f)`."""
+    values = (getattr(it, "value", None) for _, body in module.blocks for it, _ in statements(body))
+    dispatchers = {}
+    for call in (it for it in values if isinstance(it, ast.Call) and len(it.args) == 2):
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "register":
+            target, given = module.resolve(call.func.value), module.resolve(call.args[1])
+            if (
+                isinstance(target, Definition)
+                and isinstance(given, Definition)
+                and is_dispatcher(target)
+            ):
+                dispatchers[given] = target
+    return dispatchers
 
 
 def is_dispatcher(function: Definition) -> bool:

@@ -143,8 +143,9 @@ class Heap:
         """Store a value. With a `doubt`, the aliases may not be reached at run time."""
         if location.parents or location.views:
             aliases = [(it, self.read(it, key, site)) for it in self._aliases(location, key)]
-            is_array = location.is_any and isinstance(value, Op)
-            # A loop over a new list of arrays may well change each of them just once.
+            is_whole = location.is_any or (location.taken and not location.is_part)
+            is_array = is_whole and isinstance(value, Op)
+            # This may convert all of a new array, as it does through `ravel()`, or each of a list.
             maybe = Unknown(Reason.MAY_BE_SHARED, site) if is_array else None
             for alias, old in aliases:
                 if old is not BOTTOM or key != CONTENT:

@@ -70,7 +70,8 @@ class Location:
 Cell: TypeAlias = tuple[Location, str]
 Origin: TypeAlias = Scope | Definition | Location
 """The variables of a module or a class, any object of a class, or what one of those holds."""
-SharedCell: TypeAlias = tuple[Origin, str]
+SharedCell: TypeAlias = tuple[Origin | None, str]
+"""Without an origin, it is the attribute of that name of any object at all."""
 
 
 @attrs.frozen

@@ -30,6 +30,7 @@ from unitsentinel.frontends.python.modules.syntax import (
 )
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
+from unitsentinel.frontends.python.semantics.names import as_when_defined
 
 
 def check_known_arguments(frame: Frame, callee: Value, arguments: Arguments, site: At) -> None:
@@ -66,7 +67,8 @@ def default_of(run: Run, function: Function, name: str) -> Value:
         return function.defaults[list(nodes).index(name)]
     if (node := nodes[name]) not in run.constants:
         with run.from_outside():
-            run.constants[node] = beside(run, function).eval(node)
+            home = beside(run, function)
+            run.constants[node] = as_when_defined(home, node, home.eval(node))
     return run.constants[node]
 
 

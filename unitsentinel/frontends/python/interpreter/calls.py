@@ -8,7 +8,13 @@ from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.annotations import annotation_in
 from unitsentinel.frontends.python.declarations.outlines import outline
-from unitsentinel.frontends.python.declarations.specs import REST, UNANNOTATED, Layout, has_unit
+from unitsentinel.frontends.python.declarations.specs import (
+    REST,
+    UNANNOTATED,
+    Inferred,
+    Layout,
+    has_unit,
+)
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
@@ -183,4 +189,6 @@ def _call_back(frame: Frame, callee: Callback, arguments: Arguments, site: At) -
         spec = signature.parameters[at] if signature.parameters else UNANNOTATED
         where = frame.at(arguments.nodes.get(at, site.node))
         declare(frame, value, spec, f"{name}(argument {at + 1})", where)
+        if isinstance(spec, Inferred):  # The function that it stands for may want any unit there.
+            unmodelled_call(frame, [value], site)
     return assume(frame.run, NONE, signature.result, f"{name}()", site, messages.TYPE_SAYS_SO())

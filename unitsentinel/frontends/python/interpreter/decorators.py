@@ -15,8 +15,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.interpreter.binding import beside
 from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.syntax import (
-    DEFS,
-    is_accessor,
+    ACCESSORS,
 )
 from unitsentinel.frontends.python.semantics.frames import Frame
 from unitsentinel.ir.values import Unknown
@@ -53,20 +52,16 @@ def decorated(frame: Frame, function: Function) -> Value | None:
     if is_dispatcher(definition):
         others = [it for it in definition.scope.functions() if dispatcher_of(it) is definition]
         return Choice((value, *(Function(it, function.closure) for it in others)))
-    is_own = dispatcher_of(definition) or (
-        isinstance(definition.node, DEFS) and is_accessor(definition.node)
-    )
-    if is_own or "" not in definition.decorators:
+    pairs = zip(definition.decorator_nodes, definition.decorators, strict=True)
+    own = [it for it, name in pairs if not name and getattr(it, "attr", "") not in ACCESSORS]
+    if not own or dispatcher_of(definition):
         return None
     home = beside(frame.run, function)
-    for node, name in reversed(
-        list(zip(definition.decorator_nodes, definition.decorators, strict=True))
-    ):
-        if not name:
-            calls = len(frame.run.unmodelled)
-            wrapper = home.call(home.eval(node), [value], home.at(node))
-            if isinstance(wrapper, Unknown):
-                del frame.run.unmodelled[calls:]
-                return Partial(External(FOREIGN_WRAPPER), (value,), {})
-            value = wrapper
+    for node in reversed(own):
+        calls = len(frame.run.unmodelled)
+        wrapper = home.call(home.eval(node), [value], home.at(node))
+        if isinstance(wrapper, Unknown):
+            del frame.run.unmodelled[calls:]
+            return Partial(External(FOREIGN_WRAPPER), (value,), {})
+        value = wrapper
     return value

@@ -67,7 +67,7 @@ def _check_class_body(frame: Frame, kind: Definition) -> None:
     for statement in kind.body:
         if isinstance(statement, DEFS):
             continue
-        if not isinstance(statement, ast.Assign | ast.AnnAssign):
+        if not (isinstance(statement, ast.Assign | ast.AnnAssign) and any(bound_by(statement))):
             body.exec_block([statement])
             continue
         for name, _ in bound_by(statement):

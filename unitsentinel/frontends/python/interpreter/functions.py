@@ -46,7 +46,6 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
     is_stub,
-    statements,
 )
 from unitsentinel.frontends.python.semantics.contracts import check_against, declare
 from unitsentinel.frontends.python.semantics.declared import (
@@ -54,7 +53,7 @@ from unitsentinel.frontends.python.semantics.declared import (
     constant_from_spec,
     value_from_spec,
 )
-from unitsentinel.frontends.python.semantics.frames import RESULT, Arguments, Frame, Run, no_rule
+from unitsentinel.frontends.python.semantics.frames import RESULT, Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     reachable,
@@ -120,16 +119,18 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     ):
         held = (it for it in reachable(run, arguments.values, site) if isinstance(it, Ref))
         run.unawaited[site.node] = site, {it: run.heap.content(it, site) for it in held}
-    return _from_cache(run, definition, result, site) if is_cached(definition) else result
+    return _from_cache(call, arguments, result) if is_cached(definition) else result
 
 
-def _from_cache(run: Run, function: Definition, result: Value, site: At) -> Value:
-    """A cache keeps what it returns, and may return the same object again."""
-    if not isinstance(result, Instance):
-        return run.lasting(result, site)
-    earlier = run.heap.read(run.caches, function.name, site)
-    run.heap.journal.set(run.caches, function.name, result := run.join([earlier, result], site))
-    return result
+def _from_cache(call: Invocation, arguments: Arguments, result: Value) -> Value:
+    """A cache keeps what it returns, and may return an earlier result in place of this one."""
+    run, site = call.frame.run, call.site
+    owners = [it.location for it in arguments.values if isinstance(it, Instance)]
+    if isinstance(result, Instance) or len(owners) == len(arguments.values):
+        key = f"{call.definition.name} {[*map(id, owners)]}"
+        result = run.join([run.heap.read(run.caches, key, site), result], site)
+        run.heap.journal.set(run.caches, key, result)
+    return run.lasting(result, site)
 
 
 def call_wrapped(frame: Frame, arguments: Arguments, site: At) -> Value:
@@ -326,7 +327,9 @@ def inlined(call: Invocation) -> Value:
     if definition.is_generator:
         is_manager = any(it.endswith("contextmanager") for it in definition.decorators)
         swallows = is_manager and any(
-            isinstance(it, ast.ExceptHandler) for it, _ in statements(definition.body)
+            isinstance(it, ast.ExceptHandler)
+            or (isinstance(it, ast.withitem) and "suppress" in ast.dump(it))
+            for it in ast.walk(definition.node)
         )
         return Lazy(lambda: _generated(call), run.heap.variables(), swallows=swallows)
     start = len(run.draft.ops)

@@ -149,8 +149,14 @@ def _writers(module: Scope, first: Frozen, name: str) -> tuple[Definition, ...]:
     """Return the functions that may change a global, through its own name or another."""
     held, mentions = first.values.get(name, BOTTOM), mentions_of(module)
     may_change = is_mutable(held) or bool(mentions.writers(name, is_mutable=False))
+    content = first.content(name)
+    is_nested = isinstance(content, Columns) and content.is_container and is_mutable(content)
     aliases = first.sharing_with(name)
-    writers = {it for alias in aliases for it in mentions.writers(alias, is_mutable=may_change)}
+    writers = {
+        it
+        for alias in aliases
+        for it in mentions.writers(alias, is_mutable=may_change, is_nested=is_nested)
+    }
     return tuple(sorted(writers, key=operator.attrgetter("line", "name")))
 
 

@@ -40,11 +40,7 @@ def follow_match(frame: Frame, node: ast.Match) -> bool:
 
 
 def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern) -> Outcomes:
-    journal, truth = frame.run.heap.journal, None
-    if isinstance(pattern, ast.MatchValue):
-        truth = compared_text(frame, node, ast.Eq(), pattern.value)
-    elif isinstance(pattern, ast.MatchAs) and not pattern.pattern:
-        truth = True
+    journal, truth = frame.run.heap.journal, _truth(frame, node, pattern)
     mark, rest = journal.mark(), Changes()
     if isinstance(pattern, ast.MatchClass) and isinstance(node, ast.Name):
         fitting, other = split_by_class(frame.get(node.id), [frame.scope.resolve(pattern.cls)])
@@ -56,6 +52,25 @@ def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern)
     path = journal.changes(mark)
     journal.undo(mark)
     return Outcomes(None if truth is False else path, None if truth else rest)
+
+
+def _truth(frame: Frame, node: ast.expr, pattern: ast.pattern) -> bool | None:
+    """Return whether the pattern matches, if the texts that a helper was given settle that."""
+    if isinstance(pattern, ast.MatchValue):
+        return compared_text(frame, node, ast.Eq(), pattern.value)
+    if isinstance(pattern, ast.MatchOr):
+        truths = [_truth(frame, node, it) for it in pattern.patterns]
+        return any(truths) or (None if None in truths else False)
+    if isinstance(pattern, ast.MatchSequence) and len(parts := getattr(node, "elts", ())) == len(
+        pattern.patterns
+    ):
+        if not parts or any(
+            isinstance(it, ast.Starred | ast.MatchStar) for it in (*parts, *pattern.patterns)
+        ):
+            return None
+        truths = [_truth(frame, *pair) for pair in zip(parts, pattern.patterns, strict=True)]
+        return False not in truths and (None if None in truths else True)
+    return True if isinstance(pattern, ast.MatchAs) and not pattern.pattern else None
 
 
 def _capture(frame: Frame, pattern: ast.pattern, value: Value) -> None:

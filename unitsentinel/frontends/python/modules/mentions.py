@@ -7,15 +7,18 @@ functions that it names are then followed, to see what they really do.
 import ast
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 
 import attrs
 
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
-from unitsentinel.frontends.python.modules.syntax import statements
+from unitsentinel.frontends.python.modules.syntax import defaults, own_nodes, statements
 
 CLASS = "<class>"
 """Comes before an attribute's name where it may be stored on the class and not on an object."""
+
+ANYTHING = "*"
+"""Stands for what a module may change by the calls that it makes as it is imported."""
 
 _READING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.FormattedValue, ast.Slice, ast.Assert)
 
@@ -28,31 +31,39 @@ class Mentions:
     """Those that bind it."""
     escapes: dict[str, list[Definition]] = attrs.Factory(lambda: defaultdict(list))
     """Those that may change the object in place, or pass it on to something that does."""
+    operands: dict[str, list[Definition]] = attrs.Factory(lambda: defaultdict(list))
+    """Those that compute with it. The sum of two lists of arrays still has those arrays."""
 
-    def writers(self, name: str, *, is_mutable: bool) -> list[Definition]:
+    def writers(self, name: str, *, is_mutable: bool, is_nested: bool = False) -> list[Definition]:
         """`name` is a global, a field such as `.speed`, or a class's such as `Car.fleet`."""
         kind, dot, attribute = name.rpartition(".")
         stores = self.stores.get(f"{CLASS}.{attribute}" if kind else name, ())
         escapes = self.escapes.get(dot + attribute, ()) if is_mutable else ()
-        return list(dict.fromkeys((*stores, *escapes)))
+        operands = self.operands.get(dot + attribute, ()) if is_nested else ()
+        return list(dict.fromkeys((*stores, *escapes, *operands)))
 
 
 def mentions_in(functions: Iterable[Definition]) -> Mentions:
     """A function answers for the functions and lambdas that are nested in it."""
     mentions = Mentions()
     for function in functions:
-        stores, escapes = _uses(function)
-        for name in stores:
-            mentions.stores[name].append(function)
-        for name in escapes:
-            mentions.escapes[name].append(function)
+        tables = (mentions.stores, mentions.escapes, mentions.operands)
+        for table, names in zip(tables, _uses(function), strict=True):
+            for name in names:
+                table[name].append(function)
     return mentions
 
 
-def _uses(function: Definition) -> tuple[list[str], set[str]]:
-    """Return the globals and attributes that it binds, and those that it may change in place."""
-    stores, escapes, shared = set[str](), set[str](), set[str]()
-    pending: list[tuple[ast.AST, bool]] = [(it, False) for it in function.body]
+def _code_of(function: Definition) -> Sequence[ast.AST]:
+    """Return its body, and its defaults, through which it may reach a global too."""
+    body = [function.node.body] if isinstance(function.node, ast.Lambda) else function.body
+    return [*body, *defaults(function.arguments).values()]
+
+
+def _uses(function: Definition) -> tuple[set[str], set[str], set[str]]:
+    """Return the names that it binds, that it may change in place, and that it computes with."""
+    stores, escapes, operands, shared = set[str](), set[str](), set[str](), set[str]()
+    pending: list[tuple[ast.AST, bool]] = [(it, False) for it in _code_of(function)]
     while pending:
         node, is_read = pending.pop()
         if isinstance(node, ast.Name | ast.Attribute):
@@ -61,8 +72,8 @@ def _uses(function: Definition) -> tuple[list[str], set[str]]:
                 stores.add(name)
                 if isinstance(node, ast.Attribute) and _may_be_class(node.value):
                     stores.add(f"{CLASS}{name}")
-            elif not is_read:
-                escapes.add(name)
+            else:
+                (operands if is_read else escapes).add(name)
         elif isinstance(node, ast.Global):
             shared.update(node.names)
         elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "setattr":
@@ -71,7 +82,7 @@ def _uses(function: Definition) -> tuple[list[str], set[str]]:
         is_read = isinstance(node, _READING) or (is_read and isinstance(node, ast.Subscript))
         if not isinstance(node, ast.Name):
             pending += [(it, is_read) for it in ast.iter_child_nodes(node)]
-    return [it for it in stores if "." in it or it in shared], escapes
+    return {it for it in stores if "." in it or it in shared}, escapes, operands
 
 
 @attrs.frozen
@@ -107,21 +118,29 @@ def _sets_any_global(node: ast.AST) -> bool:
     return isinstance(holder, ast.Call) and getattr(holder.func, "id", "") == "globals"
 
 
-def stored_numbers(function: Definition) -> Iterator[float]:
-    """Yield the literals in the statements that may change something other than a local or `self`."""
-    for statement, _ in statements(function.body):
-        targets = getattr(statement, "targets", [])
-        holders = [getattr(it, "value", None) for it in targets]
-        is_foreign = any(it and getattr(it, "id", "") != "self" for it in holders)
-        if is_foreign or isinstance(statement, ast.AugAssign | ast.Expr):
-            constants = (it.value for it in ast.walk(statement) if isinstance(it, ast.Constant))
-            yield from (it for it in constants if isinstance(it, int | float) and 0 < it < 1e300)
+def changes_by(definition: Definition) -> set[str]:
+    """Return the attributes that it sets on others, as `.name`, and what it may change in place."""
+    _, escapes, _ = _uses(definition)
+    nodes = [it for statement in definition.body for it in ast.walk(statement)]
+    stored = [it for it in nodes if isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Store)]
+    names = {f".{it.attr}" for it in stored if getattr(it.value, "id", "") != "self"}
+    calls = [
+        it for it in nodes if isinstance(it, ast.Call) and getattr(it.func, "id", "") == "setattr"
+    ]
+    names |= {f".{getattr(it.args[1], 'value', '')}" for it in calls if it.args[1:]}
+    top = (it for it, _ in statements(definition.body) if definition.is_module)
+    if any(isinstance(it, ast.Expr) and isinstance(it.value, ast.Call) for it in top):
+        names.add(ANYTHING)
+    return names | {it.lstrip(".") for it in escapes}
 
 
 @functools.lru_cache(maxsize=256)
 def mentions_of(module: Scope) -> Mentions:
-    """Return the mentions in a module's functions and methods."""
-    return mentions_in(it for it in module.functions() if not it.scope.definition or it.owner)
+    """Return the mentions in a module's functions, methods and lambdas."""
+    functions = [it for it in module.functions() if not it.scope.definition or it.owner]
+    nodes = ((source, it) for source, body in module.blocks for it in own_nodes(body))
+    lambdas = (module.define(it, source) for source, it in nodes if isinstance(it, ast.Lambda))
+    return mentions_in((*functions, *lambdas))
 
 
 def _may_be_class(holder: ast.expr) -> bool:

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 Def: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
+ACCESSORS = ("setter", "deleter")
 SCOPES = (*DEFS, ast.ClassDef)
 
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
@@ -75,7 +76,7 @@ def bound_by(statement: ast.AST) -> Iterator[tuple[str, ast.expr | ast.alias | N
         )
 
 
-def is_accessor(node: Def | ast.ClassDef, kinds: Sequence[str] = ("setter", "deleter")) -> bool:
+def is_accessor(node: Def | ast.ClassDef, kinds: Sequence[str] = ACCESSORS) -> bool:
     """Return whether it is the setter or the deleter of a property."""
     return any(getattr(it, "attr", "") in kinds for it in node.decorator_list)
 

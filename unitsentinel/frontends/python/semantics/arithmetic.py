@@ -155,6 +155,8 @@ def contains(frame: Frame, container: Value, member: Value, site: At) -> Value:
         return result
     loaded = run.load(member, site)
     among = run.load(element(frame, container, site), site)
+    if isinstance(among, Instance) or isinstance(member, Instance):
+        compared(frame, among, member, "==", site)
     if (
         holds_quantity(run, loaded, site)
         and isinstance(among, Op | Columns | Unknown)

@@ -36,7 +36,11 @@ from unitsentinel.frontends.python.semantics.names import set_global, value_of
 from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.storing import set_item, write_array
-from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_store
+from unitsentinel.frontends.python.semantics.unmodelled import (
+    holds_quantity,
+    is_conversion,
+    unmodelled_store,
+)
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _COUNTS = ("size", "ndim", "indices", "empty", "nbytes", "itemsize")
@@ -139,6 +143,8 @@ def set_attribute(frame: Frame, holder: Value, name: str, value: Value, site: At
         _set_on_array(frame, holder, name, value, site)
     elif not (isinstance(holder, External) and is_sink(holder.name)):
         unmodelled_store(run, value, site)
+        if holds_quantity(run, value, site) or is_conversion(value):
+            run.upset[None, name] = site  # The object may be of any of the project's classes.
     return NONE
 
 

@@ -39,7 +39,7 @@ from unitsentinel.frontends.python.semantics.branches import chosen, maybe
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.declared import any_class
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
-from unitsentinel.frontends.python.semantics.names import set_global, value_of
+from unitsentinel.frontends.python.semantics.names import as_when_defined, set_global, value_of
 from unitsentinel.frontends.python.semantics.sinks import is_exception
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call, unmodelled_store
 from unitsentinel.ir.values import Number, Unknown
@@ -330,9 +330,21 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, site: At)
         ):
             spec, label = field_spec(frame.run, kind, name)[0], f"{kind.own_name}.{name}"
             where = frame.at(node) if node else site
+            value = _converted(frame, kind, name, value, where)
             value = declare(frame, value, spec, label, where, trusting=key not in given)
             _store(frame.run, instance, name, value, label, site)
     finish(frame, instance, site)
+
+
+def _converted(frame: Frame, kind: Definition, name: str, value: Value, site: At) -> Value:
+    """Follow the `converter` of an attrs field."""
+    variable = outline(kind).lookup(name)
+    if isinstance(variable, Assigned) and (
+        node := (_field_options(variable) or {}).get("converter")
+    ):
+        home = Frame.within(frame.run, variable.scope, variable.site.source)
+        return frame.call(home.eval(node), [value], site)
+    return value
 
 
 def finish(frame: Frame, instance: Instance, site: At) -> None:
@@ -352,7 +364,7 @@ def field_default(frame: Frame, kind: Definition, name: str) -> Value | None:
     home = Frame.within(frame.run, variable.scope, variable.site.source)
     home.prefix, home.before = f"{name}.", variable.order
     if (options := _field_options(variable)) is None:
-        return home.eval(variable.value)
+        return as_when_defined(home, variable.value, home.eval(variable.value))
     if factory := options.get("default_factory") or options.get("factory"):
         return home.call(home.eval(factory), [], home.at(variable.value))
     default = options.get("default")

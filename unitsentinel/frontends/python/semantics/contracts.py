@@ -30,12 +30,14 @@ from unitsentinel.frontends.python.domain.values import (
     INDEX,
     NONE,
     Choice,
+    Class,
     Columns,
     Function,
     Instance,
     Lazy,
     Method,
     Module,
+    Partial,
     Ref,
     Value,
     has_layout,
@@ -71,8 +73,8 @@ def declare(
         return run.count(spec.cause)
     if isinstance(spec, Signature):
         return _declare_callable(frame, value, spec, name, site)
-    if kinds := classes_in(spec):
-        _check_stand_ins(frame, value, kinds, site)
+    if classes_in(spec):
+        _check_stand_ins(frame, value, spec, site)
     if not has_unit(spec):
         is_vouched = isinstance(spec, Classes) or spec in (Bare.FLAG, Bare.TEXT)
         is_unknown = isinstance(value, Unknown | Method)
@@ -96,13 +98,14 @@ def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -
             op.code = codes.OVERRIDE
 
 
-def _check_stand_ins(frame: Frame, value: Value, kinds: Sequence[Definition], site: At) -> None:
+def _check_stand_ins(frame: Frame, value: Value, spec: Spec, site: At) -> None:
     """Whatever is given for a class that it does not derive from must have that class's units."""
     annotations, run = frame.run.interpreter.annotations, frame.run
+    kinds, are_types = classes_in(spec), getattr(spec, "are_types", False)
     wanted = outline(kinds[0])
     names = dict.fromkeys((*wanted.annotated, *(it.own_name for it in wanted.methods)))
     for given in _stand_ins(run, value, kinds, site) if len(kinds) == 1 else ():
-        for name in (it for it in names if it not in CONSTRUCTORS):
+        for name in (it for it in names if are_types or it not in CONSTRUCTORS):
             own, theirs = (member_specs(annotations, it, name) for it in (given, kinds[0]))
             for mine, expected in zip(own, theirs, strict=False):
                 if has_unit(mine):
@@ -119,7 +122,9 @@ def _stand_ins(
     pending, seen = [value], {value}
     while pending:
         match held := run.heap.content(pending.pop(), site):
-            case Instance(kind) if not {*kinds} & {*outline(kind).ancestry}:
+            case Partial():
+                run.count(Unknown(Reason.UNDECLARED, site))
+            case Instance(kind) | Class(kind) if not {*kinds} & {*outline(kind).ancestry}:
                 found[kind] = None
             case Function(definition):
                 found[definition] = None

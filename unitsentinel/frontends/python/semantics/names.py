@@ -90,6 +90,8 @@ def value_of(run: Run, meaning: Meaning | None, site: At) -> Value:
         case Definition():
             return Class(meaning) if meaning.is_class else Function(meaning)
         case Scope():
+            if meaning.is_runnable:
+                globals_of(run, meaning)
             return Module(meaning)
         case Assigned():
             return _named(_variable(run, meaning, site), meaning.name, site)
@@ -117,6 +119,24 @@ def _variable(run: Run, variable: Assigned, use: At) -> Value:
         with run.from_outside():
             run.constants[variable] = evaluated(run, variable, use)
     return run.constants[variable]
+
+
+def as_when_defined(frame: Frame, node: ast.expr, value: Value) -> Value:
+    """A default is worked out once, so its number is not known if what it names is set again."""
+    module = frame.scope.module
+    names = (it for it in ast.walk(node) if isinstance(it, ast.Name | ast.Attribute))
+    is_stale = module.is_runnable and any(
+        module.is_bound_twice(it.id)
+        if isinstance(it, ast.Name)
+        else it.attr in patches_of(module).on_others
+        for it in names
+    )
+    site = frame.at(node)
+    return (
+        Unknown(Reason.CHANGING_STATE, site, site.text())
+        if is_stale and isinstance(value, Number)
+        else value
+    )
 
 
 def shared_name(variable: Assigned) -> str | None:

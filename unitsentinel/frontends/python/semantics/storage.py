@@ -28,9 +28,12 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.contracts import check_against
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
-from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, reachable
+from unitsentinel.frontends.python.semantics.unmodelled import (
+    holds_quantity,
+    is_conversion,
+    reachable,
+)
 from unitsentinel.ir.values import Number, Op, Unknown
-from unitsentinel.literals.known import telling
 
 _DEEPEST = 8
 
@@ -142,6 +145,10 @@ class _Keeper:
         elif isinstance(old, Columns) and isinstance(new, Columns):
             self._entries(old, new, depth)
         elif isinstance(old, Instance) and isinstance(new, Instance):
+            if old.kind is not new.kind and (
+                old.is_exact or old.kind not in outline(new.kind).ancestry
+            ):
+                run.upset |= dict.fromkeys(self.cells, site)
             for key in heap.keys(new.location):
                 if not has_unit(classes.field_spec(run, new.kind, key)[0]):
                     self.keep(
@@ -152,22 +159,31 @@ class _Keeper:
         elif isinstance(old, Columns):
             self._entries(old, old.map(lambda _: value), depth)
         else:
-            self._unexpected(old, value)
+            self._unexpected(old, value, depth)
 
-    def _unexpected(self, old: Value, value: Value) -> None:
+    def _unexpected(self, old: Value, value: Value, depth: int) -> None:
         """Account for a new value where other functions see a bare number, or none at all."""
         run, site = self.run, self.site
         new = run.heap.content(value, site)
         sizes = {it.value if isinstance(it, Number) else None for it in (old, new)}
-        is_reconverted = len(sizes) > 1 and any(it and telling(abs(it)) for it in sizes)
+        is_reconverted = len(sizes) > 1 and (is_conversion(old) or is_conversion(new))
         is_quantity = holds_quantity(run, value, site)
         if self.is_from_outside and (is_quantity or (is_reconverted and not self.cells)):
             run.count(Unknown(Reason.UNDECLARED_STORAGE, site))
         is_unseen = isinstance(new, Op | Unknown) and isinstance(old, Number | Singleton)
-        if is_quantity or is_reconverted or is_unseen or isinstance(new, Function | Partial):
+        is_rekeyed = isinstance(old, Text) and old.value is not None and depth > 0
+        if (
+            is_quantity
+            or is_reconverted
+            or is_unseen
+            or is_rekeyed
+            or isinstance(new, Function | Partial)
+        ):
             run.upset |= dict.fromkeys(self.cells, site)
 
     def _entries(self, old: Columns, new: Columns, depth: int) -> None:
+        if old.layout is Layout.NAMED and old.items.keys() - new.items.keys():
+            self.run.upset |= dict.fromkeys(self.cells, self.site)
         if old.key and new.key:
             self._same_unit(old.key, new.key)
         for key, entry in new.items.items():

@@ -1,7 +1,8 @@
 """Calls and stores that have no rule. Whatever they can touch becomes unknown."""
 
 import ast
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
@@ -19,6 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
     Instance,
     Lazy,
     Method,
+    Module,
     Partial,
     Ref,
     Span,
@@ -30,10 +32,12 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import bound_by, statements
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
 from unitsentinel.ir.origins import is_measured, original
 from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.literals.known import telling
 
 _FURTHEST = 200
 
@@ -42,6 +46,12 @@ def is_quantity(op: Op) -> bool:
     """Return whether a declared unit may reach it. An angle in radians counts, and a length."""
     unit = original(op).unit
     return is_measured(op) or (unit is not None and unit.text != "1")
+
+
+def is_conversion(value: Value) -> bool:
+    """Return whether it is a bare number such as 3.6 or 1000, which is hardly ever pure."""
+    size = abs(value.value or 0) if isinstance(value, Number) else 0
+    return 0 < size < math.inf and telling(size) is not None
 
 
 def reachable(run: Run, values: Iterable[Value], site: At) -> Iterator[Value]:
@@ -109,7 +119,8 @@ def unmodelled_call(
     fill an array or a list that has no unit yet, and it could call any function that it is given.
     """
     run, result, cause = frame.run, result or no_rule(site), None
-    for argument in arguments:
+    for argument in (arguments := list(arguments)):
+        _forget_attributes(run, argument, arguments, result, site)
         if isinstance(argument, Lazy):
             argument = run.load(argument, site)
         has_quantity = holds_quantity(run, argument, site)
@@ -124,6 +135,24 @@ def unmodelled_call(
         is_generic = result.reason is Reason.NO_RULE
         run.unmodelled.append(Unknown(cause, site) if is_generic else result)
     return result
+
+
+def _forget_attributes(
+    run: Run, holder: Value, arguments: Sequence[Value], unknown: Unknown, site: At
+) -> None:
+    """A library may set an attribute that it is given the name of, or any of a bare namespace."""
+    if isinstance(holder, Module) and holder.scope in run.globals:
+        location = run.globals[holder.scope]
+    elif isinstance(holder, Instance) and holder.is_exact:
+        location = holder.location
+    else:
+        return
+    names = [it.value for it in arguments if isinstance(it, Text) and it.value]
+    if isinstance(holder, Instance) and not outline(holder.kind).methods:
+        names += [name for it, _ in statements(holder.kind.body) for name, _ in bound_by(it)]
+    for name in names:
+        if isinstance(run.heap.read(location, name, site), Number):
+            run.heap.write(location, name, unknown, site)
 
 
 def _forget_undeclared(run: Run, reference: Ref, unknown: Unknown, site: At) -> None:
