@@ -68,7 +68,10 @@ class Diagnosis:
         if self.fitted_power:
             unit, exponent = self.fitted_power
             return messages.FITTED_POWER(unit=unit, exponent=float(exponent))
-        if factor := self.wrong_factor:
+        factor = self.wrong_factor
+        if factor and not all(it.fixed for it in factor.factors) and factor.is_right_size:
+            reason = messages.VARYING_FACTOR(text=factor.factors[0].site.text())
+        elif factor:
             reason = messages.WRONG_FACTOR(
                 verb="divides" if factor.factors[0].divides else "multiplies",
                 written=factor.written,

@@ -22,6 +22,11 @@ class WrongFactor(NamedTuple):
     """Their product, as the first of them applies it: as a multiplier or as a divisor."""
     needed: Scale
 
+    @property
+    def is_right_size(self) -> bool:
+        """Whether it is the conversion or its inverse."""
+        return math.isclose(abs(math.log(self.written)), abs(known.logarithm(self.needed)))
+
 
 class WrongOffset(NamedTuple):
     site: Site

@@ -38,6 +38,8 @@ KmArr = Annotated[np.ndarray, "km"]
 SArr = Annotated[np.ndarray, "s"]
 """
 
+SILENT = ("verified", "skipped")
+
 
 class Pair(NamedTuple):
     name: str
@@ -65,7 +67,7 @@ class Pair(NamedTuple):
                     sys.modules.pop(path.stem, None)
 
     def outcome(self, folder):
-        """Return a conflict or a warning anywhere, or else the function's own verdict."""
+        """Return a conflict or a warning anywhere, or else the function's verdict or the run's."""
         report = us.check(folder)
         assert not report.errors
         if any(it.status == "conflict" for it in report.results):
@@ -73,7 +75,8 @@ class Pair(NamedTuple):
         if any(it.warnings for it in report.results):
             return "warning"
         own = (it for it in report.results if it.graph.graph_id.split(".")[-1] == self.name)
-        return next((str(it.status) for it in own), "skipped")
+        status = next((str(it.status) for it in own), "skipped")
+        return "unknown elsewhere" if status in SILENT and not report else status
 
 
 def pairs_in(text):
@@ -97,5 +100,5 @@ def test_the_bug_is_reported_and_the_fix_is_no_conflict(pair, tmp_path):
     assert pair.gives_the_right_number(fix)
     outcomes = [pair.outcome(bug), pair.outcome(fix)]
     assert outcomes == pair.outcomes
-    assert outcomes[0] not in ("verified", "skipped")
+    assert outcomes[0] not in SILENT
     assert outcomes[1] != "conflict"

@@ -18,6 +18,7 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
     has_layout,
     is_inferred,
+    some,
 )
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels, operators
@@ -60,6 +61,12 @@ def operated(frame: Frame, operation: str, left: Value, right: Value, site: At) 
             Text() if isinstance(left, Text) else unmodelled_call(frame, (left, right), site)
         )
     one, other = run.heap.content(left, site), run.heap.content(right, site)
+    if operation == "add" and any(has_layout(it, Layout.SEQUENCE) for it in (one, other)):
+        # The sum of a list and something unknown may be a list that shares the first one's arrays.
+        held = [entry for it in (one, other) for entry in getattr(it, "items", {}).values()]
+        unknown = [it for it in (one, other) if isinstance(it, Unknown)]
+        if unknown and any(isinstance(it, Ref | Instance) for it in held):
+            return run.heap.allocate(some(run.join([*held, *unknown], site)))
     if (container := operators.of_containers(run, operation, one, other, site)) is not None:
         return run.heap.allocate(container)
     snapshot = run.snapshot(site)
