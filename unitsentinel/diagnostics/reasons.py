@@ -71,6 +71,9 @@ class Reason(enum.Enum):
         _STATEMENT,
         "an argument of `{text}` is changed in place before the call is awaited",
     )
+    ONLY_IN_SUBCLASS = _STATEMENT, "`{text}` may call a `{subject}` that only a subclass has"
+    REPLACED_CLASS = _STATEMENT, "`{subject}` has a decorator that may replace it by another class"
+    MIXED_OVERLOADS = _STATEMENT, "the overloads of `{subject}` differ in their units"
     REPLACED_METHOD = _STATEMENT, "`{subject}` may be replaced, as it is assigned to in its module"
     UPSET_STATE = (
         _STATE,

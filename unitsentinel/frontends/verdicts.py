@@ -205,7 +205,7 @@ def _in_place(ops: Sequence[Op], lints: Sequence[Lint]) -> Iterator[Finding]:
     """Yield a conflict for `speeds /= 3.6`, even if no later code needs it to be a conversion."""
     converted = {it.op for it in lints if it.finding.code == codes.NEEDLESS_CONVERSION}
     kept = [op for op in ops if converted and op.code == codes.CHANGED_IN_PLACE and op.unit]
-    for op in kept:
+    for op in (it for it in kept if not it.doubt):
         pending, seen = list(op.operands), set(op.operands)
         for stored in pending:
             if stored.operation in ("identity", "equate"):

@@ -76,7 +76,7 @@ class Pair(NamedTuple):
             return "warning"
         own = (it for it in report.results if it.graph.graph_id.split(".")[-1] == self.name)
         status = next((str(it.status) for it in own), "skipped")
-        return "unknown elsewhere" if status in SILENT and not report else status
+        return "unknown elsewhere" if status in SILENT and report.failures() else status
 
 
 def pairs_in(text):

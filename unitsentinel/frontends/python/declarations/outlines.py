@@ -154,6 +154,13 @@ def subclasses(kind: Definition, seen_from: Scope) -> Iterator[Definition]:
         yield from _families(module).get(kind, ())
 
 
+def is_replaced(kind: Definition) -> bool:
+    """Return whether one of the project's decorators defines a class that may take its place."""
+    heads = (it.func if isinstance(it, ast.Call) else it for it in kind.decorator_nodes)
+    own = (it for it in map(kind.scope.resolve, heads) if isinstance(it, Definition))
+    return any(inner.is_class for it in own for inner in it.inner.definitions())
+
+
 def is_property(method: Definition) -> bool:
     return any(it in PROPERTIES for it in method.decorators)
 

@@ -9,6 +9,7 @@ import attrs
 from unitsentinel.frontends.python.declarations.annotations import Annotations
 from unitsentinel.frontends.python.declarations.outlines import (
     CONSTRUCTORS,
+    is_property,
     outline,
     takes_instance,
 )
@@ -52,6 +53,11 @@ def inherited(annotations: Annotations, function: Definition) -> Iterator[Inheri
         if getter and own[1:] and has_unit(spec := annotations.signature(getter)["return"]):
             yield Inherited(own[1], spec, getter)
         return
+    for base in outline(owner).ancestry[1:2] if owner and is_property(function) else ():
+        if node.name in outline(base).annotated:
+            spec = member_specs(annotations, base, node.name)[0]
+            if has_unit(spec):
+                yield Inherited("return", spec, base)
     yield from _from_overloads(annotations, function)
     for base in _overridden(function):
         specs = annotations.signature(base)

@@ -61,6 +61,8 @@ class Location:
     """For a container such as a `list[Metres]`: its annotation and its name."""
     origin: Origin | None = None
     """For state that functions share: what it is known as in every run."""
+    may_be_private: bool = False
+    """For a result that other code may have kept: whether it may as well be a new array."""
     is_part: bool = False
     """Whether it is a view of only some entries of its parents, as a slice is."""
     is_any: bool = False

@@ -203,7 +203,8 @@ def split_by_class(
 ) -> tuple[Value | None, Value | None]:
     """Return what the value may be if it has one of the classes, and if it has none of them."""
     wanted = [it for it in kinds if isinstance(it, Definition) and it.is_class]
-    if not isinstance(value, Instance | Choice) or len(wanted) < len(kinds):
+    is_structural = any("typing.Protocol" in outline(it).library_bases for it in wanted)
+    if not isinstance(value, Instance | Choice) or len(wanted) < len(kinds) or is_structural:
         return None, None
     fitting, others = list[Value](), list[Value]()
     for option in value.options if isinstance(value, Choice) else (value,):

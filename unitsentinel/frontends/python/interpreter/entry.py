@@ -1,6 +1,7 @@
 """Following the checked function or module on inputs, to fill a draft."""
 
 import ast
+import functools
 from collections.abc import Mapping
 
 from unitsentinel.diagnostics import messages
@@ -10,7 +11,7 @@ from unitsentinel.frontends.python.declarations.outlines import (
     outline,
     takes_instance,
 )
-from unitsentinel.frontends.python.declarations.signatures import inherited, signature
+from unitsentinel.frontends.python.declarations.signatures import inherited, overloads_of, signature
 from unitsentinel.frontends.python.declarations.specs import (
     UNANNOTATED,
     Bare,
@@ -40,9 +41,10 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults, is_stub, parameters, statements
 from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import check_against, declare, require_same
 from unitsentinel.frontends.python.semantics.declared import any_class, assume, received
-from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
 from unitsentinel.frontends.python.semantics.storage import check_shared_state
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, reachable
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
@@ -102,12 +104,34 @@ def _follow_function(run: Run, *, joins_results: bool) -> None:
 
 
 def _check_override(frame: Frame, definition: Definition) -> None:
-    own = frame.run.interpreter.annotations.signature(definition)
+    annotations = frame.run.interpreter.annotations
+    own = annotations.signature(definition)
     nodes = {it.arg: it.annotation for it in parameters(definition.arguments)}
-    for it in inherited(frame.run.interpreter.annotations, definition):
+    for it in inherited(annotations, definition):
         node = nodes.get(it.name) or getattr(definition.node, "returns", None) or definition.node
         label = f"{it.source.name}()" if it.name == "return" else f"{it.source.name}({it.name})"
         require_same(frame, own[it.name], it.spec, label, frame.at(node))
+        if it.name == "return" and "" in definition.decorators:
+            maybe(
+                frame.run,
+                functools.partial(_check_decorated, frame, it.spec, label),
+                definition.site,
+            )
+    results = [annotations.signature(it)["return"] for it in overloads_of(definition)]
+    if len({it.unit for it in results if isinstance(it, Quantity)}) > 1:
+        frame.run.count(Unknown(Reason.MIXED_OVERLOADS, definition.site, definition.name))
+
+
+def _check_decorated(frame: Frame, spec: Spec, label: str) -> Value:
+    """Callers of the base reach an override through its decorators, which must keep the unit."""
+    definition = frame.run.root
+    formal, site = definition.arguments, frame.at(definition.decorator_nodes[0])
+    given = Arguments(
+        [frame.get(it.arg) for it in (*formal.posonlyargs, *formal.args)],
+        {it.arg: frame.get(it.arg) for it in formal.kwonlyargs},
+    )
+    result = frame.run.interpreter.call(frame, Function(definition), given, site)
+    return declare(frame, result, spec, label, site)
 
 
 def _trust(frame: Frame, definition: Definition) -> None:

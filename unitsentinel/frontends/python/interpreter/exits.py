@@ -4,6 +4,7 @@ import ast
 import operator
 from collections.abc import Iterator
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     UNANNOTATED,
@@ -74,6 +75,8 @@ def follow_yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
         sent, spec = spec.sent, spec.items[REST]
     _exit(frame, _declared(frame, value, spec, "yield", site), site)
     frame.run.heap.journal.may_raise()
+    if sent and has_unit(sent) and isinstance(node, ast.YieldFrom):
+        frame.run.count(Unknown(Reason.UNMODELLED_STATEMENT, frame.at(node)))  # It is sent on.
     if sent is None or isinstance(node, ast.YieldFrom):
         return no_rule(frame.at(node))
     return received(frame.run, sent, f"{frame.prefix}sent", frame.at(node))

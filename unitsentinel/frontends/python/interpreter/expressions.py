@@ -27,6 +27,7 @@ from unitsentinel.frontends.python.interpreter.conditions import (
 from unitsentinel.frontends.python.semantics import classes, operators
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
+from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item, mapping_of
 from unitsentinel.frontends.python.semantics.iteration import listed
@@ -93,7 +94,7 @@ def boolean(frame: Frame, node: ast.BoolOp) -> Value:
 
 def comparison(frame: Frame, node: ast.Compare) -> Value:
     nodes, result = [node.left, *node.comparators], None
-    values = list(map(frame.eval, nodes))
+    values = [*map(frame.eval, nodes[:2]), *(_if_reached(frame, it) for it in nodes[2:])]
     frame.run.heap.journal.may_raise()
     for at, relation in enumerate(node.ops):
         site, (left, right) = frame.at(node, *nodes[at : at + 2]), values[at : at + 2]
@@ -102,6 +103,11 @@ def comparison(frame: Frame, node: ast.Compare) -> Value:
         elif isinstance(relation, ast.In | ast.NotIn):
             result = contains(frame, right, left, site)
     return result or operators.condition(frame.run, frame.at(node))
+
+
+def _if_reached(frame: Frame, node: ast.expr) -> Value:
+    """Evaluate the `c` of `a < b < c`, whose effects happen only if `a < b`."""
+    return maybe(frame.run, lambda: frame.eval(node), frame.at(node))
 
 
 def conditional(frame: Frame, node: ast.IfExp) -> Value:

@@ -105,7 +105,9 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
         run.callees[definition] = run.interpreter.summary(definition)
         return _on_trust(call, Reason.DECORATED)
     if is_abstract(definition) or (is_stub(definition.body) and has_unit(specs["return"])):
-        return _by_signature(call) if _declares_units(call) else _unfollowed(call, no_rule(site))
+        if not _declares_units(call):
+            return _unfollowed(call, no_rule(site))
+        return run.lasting(_by_signature(call), site, is_sure=False)
     if definition in run.stack or len(run.stack) > MOST_DEPTH:
         return _recursive(call)
     if not run.expands and not run.is_scratch and _is_summary_enough(call):
@@ -171,7 +173,9 @@ def _is_signature_complete(call: Invocation) -> bool:
                 if isinstance(value, Instance | Class)
                 else reachable(run, [value], call.site)
             )
-            objects = [it for it in held if isinstance(it, Instance | Class | Function | Module)]
+            objects = [
+                it for it in held if isinstance(it, Instance | Class | Function | Module | Lazy)
+            ]
             if not all(_is_as_checked(it, kinds) for it in objects):
                 return False
         elif (

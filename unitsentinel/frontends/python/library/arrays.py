@@ -10,6 +10,7 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
     integer,
     sequence,
+    some,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.creation import blank
@@ -78,6 +79,12 @@ def array(rule: Rule) -> Rule:
 
 
 new_array, as_view = array(copy), array(view)
+
+
+def as_list(call: Call) -> Value:
+    """Follow `tolist`. Its result is repeated by `*`, where the array was multiplied."""
+    result = new_array(call)
+    return some(result) if isinstance(result, Op) and not result.scalar else result
 
 
 def plain(call: Call) -> Value:

@@ -114,12 +114,12 @@ def is_sink_call(frame: Frame, callee: Value, site: At) -> bool:
 
 def _may_be_own(frame: Frame, method: Method) -> bool:
     """Return whether an unannotated object may be of a class whose own such method has units."""
-    annotations = frame.run.interpreter.annotations
-    own = (it for it in frame.scope.module.functions() if it.owner and it.own_name == method.name)
-    is_open = is_inferred(frame.run.heap.content(method.receiver, method.site))
-    return is_open and any(
-        has_unit(spec) for it in own for spec in annotations.signature(it).values()
-    )
+    if not is_inferred(frame.run.heap.content(method.receiver, method.site)):
+        return False
+    annotations, module = frame.run.interpreter.annotations, frame.scope.module
+    functions = (it for scope in (module, *module.imported_modules()) for it in scope.functions())
+    own = (it for it in functions if it.owner and it.own_name == method.name)
+    return any(has_unit(spec) for it in own for spec in annotations.signature(it).values())
 
 
 def _are_plain(frame: Frame, arguments: Arguments, site: At) -> bool:

@@ -178,12 +178,12 @@ _ROWS: list[tuple[Rule, str]] = [
     (changes.put, "numpy.insert jax.numpy.insert"),
     (
         arrays.copy,
-        "copy clone .astype conj masked_invalid pandas.to_numeric",
+        "copy clone .astype masked_invalid pandas.to_numeric",
     ),
     (
         arrays.view,
         """
-        .to .type .type_as .float .double .half .long .int .cpu .cuda .detach torch.detach
+        conj .to .type .type_as .float .double .half .long .int .cpu .cuda .detach torch.detach
         .contiguous .train .requires_grad_ torch.nn.Parameter torch.nn.functional.dropout
         jax.lax.stop_gradient
         """,
@@ -194,8 +194,10 @@ _ROWS: list[tuple[Rule, str]] = [
     (queries.query, ".query"),
     (
         arrays.new_array,
-        "array fromiter tensor .tolist .to_list float16 float32 float64 int32 int64",
+        "array fromiter tensor",
     ),
+    (arrays.as_view, "float16 float32 float64 int32 int64"),
+    (arrays.as_list, ".tolist .to_list"),
     (
         arrays.as_view,
         """

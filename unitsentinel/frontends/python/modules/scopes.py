@@ -290,6 +290,16 @@ class Scope:
             return member(self.imports.module(statement.module or "", statement.level), alias.name)
         return self.imports.module(alias.name if alias.asname else bound_name(alias))
 
+    def imported_modules(self) -> set[Scope]:
+        """Return the project's modules that its imports lead to."""
+        bindings = (it for row in self._bindings.values() for it in row)
+        meanings = (self._bound(it) for it in bindings if isinstance(it.detail, ast.alias))
+        return {
+            it if isinstance(it, Scope) else it.scope.module
+            for it in meanings
+            if isinstance(it, Scope | Definition)
+        }
+
     @property
     def _starred(self) -> list[Scope | External]:
         imports = (it.statement for it in self._bindings.get("*", ()))

@@ -13,6 +13,7 @@ from unitsentinel.frontends.python.declarations.outlines import (
     Outline,
     is_abstract,
     is_property,
+    is_replaced,
     outline,
     subclasses,
     takes_instance,
@@ -181,7 +182,11 @@ def call_special(
     frame: Frame, holder: Value, name: str, args: Sequence[Value], site: At
 ) -> Value | None:
     """Call a method such as `__add__`, or return None if the value is no object that has it."""
-    if not (isinstance(holder, Instance) and outline(holder.kind).lookup(name)):
+    if not isinstance(holder, Instance):
+        return None
+    if not outline(holder.kind).lookup(name):
+        if any(outline(it).lookup(name) for it in possible_kinds(frame.run, holder)):
+            frame.run.count(Unknown(Reason.ONLY_IN_SUBCLASS, site, name))
         return None
     return frame.call(get_attribute(frame, holder, name, site), args, site)
 
@@ -206,7 +211,7 @@ def set_attribute(frame: Frame, instance: Instance, name: str, value: Value, sit
 def set_field(frame: Frame, instance: Instance, name: str, value: Value, site: At) -> None:
     """Follow what `object.__setattr__` does."""
     run, shape = frame.run, outline(instance.kind)
-    if name in ("__dict__", "__class__"):
+    if name in ("__dict__", "__class__") or _is_mangled_twice(shape, name):
         run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
     if setter := shape.setters.get(name):
         frame.call(Function(setter, instance.closure, instance), [value], site)
@@ -229,6 +234,13 @@ def set_field(frame: Frame, instance: Instance, name: str, value: Value, site: A
     )
     if not (has_unit(spec) or _is_own_store(frame, instance)):
         run.foreign_stores[instance.location, name] = site
+
+
+def _is_mangled_twice(shape: Outline, name: str) -> bool:
+    """Return whether several of an object's classes each have a private field of this name."""
+    if not name.startswith("__") or name.endswith("__"):
+        return False
+    return len({it.owner for it in mentions_in(shape.methods).stores.get(f".{name}", ())}) > 1
 
 
 def _is_own_store(frame: Frame, instance: Instance) -> bool:
@@ -304,6 +316,8 @@ def construct(frame: Frame, kind: Class, arguments: Arguments, site: At) -> Valu
     run, shape = frame.run, outline(kind.definition)
     if any(it.startswith("enum.") for it in shape.library_bases):
         return unmodelled_call(frame, arguments.values, site)
+    if is_replaced(kind.definition):
+        run.count(Unknown(Reason.REPLACED_CLASS, site, kind.definition.name))
     instance = new_instance(run, kind)
     if constructor := shape.method("__init__"):
         run.interpreter.call(frame, Function(constructor, kind.closure, instance), arguments, site)
@@ -351,7 +365,9 @@ def finish(frame: Frame, instance: Instance, site: At) -> None:
     """Call `__post_init__` or its like. It is given the fields that are only its arguments."""
     for name in CONSTRUCTORS[1:]:
         if method := outline(instance.kind).method(name):
-            names = [it.arg for it in method.arguments.args[1:]]
+            annotated = outline(instance.kind).annotated.items()
+            names = [it for it, (node, _) in annotated if "InitVar" in ast.dump(node.annotation)]
+            names = names or [it.arg for it in method.arguments.args[1:]]
             given = [frame.run.heap.read(instance.location, it, site) for it in names]
             frame.call(Function(method, instance.closure, instance), given, site)
 

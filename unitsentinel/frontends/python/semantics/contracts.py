@@ -75,6 +75,8 @@ def declare(
         return _declare_callable(frame, value, spec, name, site)
     if classes_in(spec):
         _check_stand_ins(frame, value, spec, site)
+    if isinstance(value, Ref) and isinstance(spec, Shaped):
+        _declare_container(frame, value, spec, name, site)
     if not has_unit(spec):
         is_vouched = isinstance(spec, Classes) or spec in (Bare.FLAG, Bare.TEXT)
         is_unknown = isinstance(value, Unknown | Method)
@@ -96,6 +98,19 @@ def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -
             check_against(frame, value, expected, name, site)
         for op in run.draft.ops[start:]:
             op.code = codes.OVERRIDE
+
+
+def _declare_container(frame: Frame, value: Ref, spec: Shaped, name: str, site: At) -> None:
+    """Hold a container to what its annotation says of the entries that it does not have yet."""
+    location, content = value.location, frame.run.heap.content(value, site)
+    entry = spec.items.get(REST, UNANNOTATED)
+    if location.declared and isinstance(content, Columns) and not content.items:
+        require_same(frame, spec, *location.declared, site)  # As in `self.xs = self.ts = []`.
+    elif isinstance(entry, Classes | Signature):
+        location.declared = location.declared or (spec, name)
+    if isinstance(entry, Signature) and isinstance(content, Columns):
+        for function in content.items.values():
+            _declare_callable(frame, function, entry, name, site)
 
 
 def _check_stand_ins(frame: Frame, value: Value, spec: Spec, site: At) -> None:
@@ -122,6 +137,8 @@ def _stand_ins(
     pending, seen = [value], {value}
     while pending:
         match held := run.heap.content(pending.pop(), site):
+            case Lazy():
+                pending.append(run.load(held, site))
             case Partial():
                 run.count(Unknown(Reason.UNDECLARED, site))
             case Instance(kind) | Class(kind) if not {*kinds} & {*outline(kind).ancestry}:
@@ -331,6 +348,6 @@ def admitted(frame: Frame, holder: Value, value: Value, site: At) -> Value:
         for location in frame.run.heap.ancestry(holder.location):
             spec, name = location.declared or (UNANNOTATED, "")
             entry = spec.items.get(REST) if isinstance(spec, Shaped) else spec
-            if entry and has_unit(entry):
+            if entry and (has_unit(entry) or isinstance(entry, Classes | Signature)):
                 return declare(frame, value, entry, f"{name}[…]", site)
     return value

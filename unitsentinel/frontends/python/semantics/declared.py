@@ -19,8 +19,9 @@ from unitsentinel.frontends.python.declarations.specs import (
     Signature,
     Spec,
     Unreadable,
+    classes_in,
     entry_name,
-    has_unit,
+    mentions_unit,
 )
 from unitsentinel.frontends.python.domain.values import (
     INDEX,
@@ -103,7 +104,7 @@ def _shaped_from_spec(run: Run, spec: Shaped, name: str, make: Maker) -> Ref:
         key=key if isinstance(key, Op) else None,
     )
     reference = run.heap.allocate(content, is_array=not content.is_container)
-    reference.location.declared = (spec, name) if has_unit(spec) else None
+    reference.location.declared = (spec, name) if mentions_unit(spec) or classes_in(spec) else None
     return reference
 
 

@@ -182,15 +182,15 @@ class Run:
         """Add to the summary of the function that is being checked."""
         self.summary = attrs.evolve(self.summary, **facts)
 
-    def lasting(self, value: Value, site: At) -> Value:
+    def lasting(self, value: Value, site: At, *, is_sure: bool = True) -> Value:
         """Return a value whose arrays and containers are also kept for later, as a cache's are."""
         if isinstance(value, Columns):
-            return value.map(lambda it: self.lasting(it, site))
+            return value.map(lambda it: self.lasting(it, site, is_sure=is_sure))
         if not isinstance(value, Ref):
             return value
         with self.from_outside():
             kept = self.heap.allocate(self.heap.content(value, site))
-        kept.location.is_array = value.location.is_array
+        kept.location.is_array, kept.location.may_be_private = value.location.is_array, not is_sure
         return (
             Ref(self.heap.view([value.location, kept.location]))
             if not value.location.born or value.location.parents

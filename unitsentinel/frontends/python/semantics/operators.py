@@ -153,6 +153,9 @@ def of_containers(run: Run, operation: str, left: Value, right: Value, site: At)
     if len(lists) == 2 and operation in ("subtract", "and", "or", "xor"):
         return as_set(run, [entry for it in lists for entry in it.items.values()], site)
     if len(containers) == 2 and not lists and operation == "or":
+        if all(it.factory for it in containers):  # Two `Counter`s keep the larger of each count.
+            either = run.join(containers, site)
+            return either if isinstance(either, Columns) else None
         return merged(run, containers, site)
     if len(lists) != 1 or operation != "multiply":
         return None

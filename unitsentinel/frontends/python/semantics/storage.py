@@ -56,7 +56,10 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
         elif not location.parents and value is not write.initial:
             name = key if key != CONTENT else where.text()
             name = f"{location.name}.{key}" if location.name else name
+            start = len(run.draft.ops)
             _Keeper(run, where, name, _shared(location.origin, key)).keep(write.initial, value)
+            for op in run.draft.ops[start:] if location.may_be_private else ():
+                op.doubt = Unknown(Reason.MAY_BE_SHARED, where)
     for (location, key), (spec, name, where) in list(run.declared_fields.items()):
         _check_field(frame, heap.read(location, key, site), spec, name, where)
     if heap.changed:
