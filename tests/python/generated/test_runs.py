@@ -23,7 +23,7 @@ SETTINGS = settings(
     phases=[Phase.generate, Phase.shrink],
     report_multiple_bugs=False,
 )
-LEAST_SHARE_VERIFIED = 0.5
+LEAST_SHARE_VERIFIED = 0.6
 LEAST_SHARE_HARMFUL = 0.75
 
 
