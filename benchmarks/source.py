@@ -1,12 +1,14 @@
-"""Checking Python source: beside impunity, as functions grow, and as conversions are added."""
+"""Checking Python source: beside impunity, as code grows, through helpers, and with conversions."""
 
+import ast
 import compileall
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import unitsentinel as us
 from benchmarks.startup import python
-from benchmarks.timing import medians, timed
+from benchmarks.timing import cpu_timed, medians
 
 HEAD = """\
 from typing import Annotated
@@ -22,6 +24,15 @@ PEER = "from impunity import impunity\n@impunity(rewrite=False)"
 FORMS = ("{x} + d", "{x} - v * t", "{x} + d", "{x} - d * t / t")
 CONVERSIONS = ("km * 1000", "kph / 3.6 * t", "ft * 0.3048")
 PURE = ("d * 1.5", "v / 2.5 * t", "d * 0.75")
+METRES = 'Annotated[float, "m"]'
+CONSTANTS = """\
+from typing import Annotated
+d: Annotated[float, "m"] = 1.0
+t: Annotated[float, "s"] = 2.0
+v: Annotated[float, "m/s"] = 3.0
+x0 = d
+"""
+HELPERS = 18
 
 
 def function(expressions: list[str], *, declared: bool = False, prelude: str = "") -> str:
@@ -35,6 +46,37 @@ def function(expressions: list[str], *, declared: bool = False, prelude: str = "
 
 def assignments(count: int, *, declared: bool, prelude: str = "") -> str:
     return function([FORMS[at % 4] for at in range(count)], declared=declared, prelude=prelude)
+
+
+def module_body(count: int) -> str:
+    """The same assignments, outside any function."""
+    lines = [f"x{at + 1} = {FORMS[at % 4].format(x=f'x{at}')}\n" for at in range(count)]
+    return CONSTANTS + "".join(lines) + f"end: {METRES} = x{count}\n"
+
+
+def helpers(calls: int, *, declared: bool) -> str:
+    """Each helper calls the one before, so there are `calls ** HELPERS` paths to the first."""
+    signature = f"(x: {METRES}) -> {METRES}" if declared else "(x)"
+    lines = ["from typing import Annotated", f"def h0{signature}: return x + x"]
+    for at in range(HELPERS):
+        # The arguments differ, so that remembering the result for one value is no help.
+        body = " + ".join(f"h{at}({argument})" for argument in ("x", "x + x")[:calls])
+        lines.append(f"def h{at + 1}{signature}: return {body}")
+    lines.append(f"def f(x: {METRES}) -> {METRES}: return h{HELPERS}(x)")
+    return "\n".join(lines) + "\n"
+
+
+def package(folder: str, count: int) -> str:
+    """Write files of 20 assignments. Each but the first imports and calls an earlier one."""
+    root = Path(folder, f"package{count}")
+    root.mkdir()
+    written(str(root), "__init__", "")
+    written(str(root), "m0", assignments(20, declared=False))
+    for at in range(1, count):
+        expressions = [*(FORMS * 5)[:19], "{x} + earlier(d, t, v, km, kph, ft)"]
+        prelude = f"from .m{at // 2} import f as earlier"
+        written(str(root), f"m{at}", function(expressions, prelude=prelude))
+    return str(root)
 
 
 def literals(shape: str, conversions: int) -> str:
@@ -56,9 +98,18 @@ def written(folder: str, name: str, text: str) -> str:
 
 
 def check(path: str) -> None:
-    (result,) = us.check(path).results
-    if not result or result.warnings:
-        raise RuntimeError(str(result))
+    """Fail unless all of it verifies, since giving up early would look fast."""
+    results = us.check(path).results
+    if not results:
+        raise RuntimeError(f"nothing was checked in {path}")
+    for result in results:
+        if not result or result.warnings:
+            raise RuntimeError(str(result))
+
+
+def parse(path: str) -> None:
+    for file in [Path(path)] if path.endswith(".py") else Path(path).glob("*.py"):
+        ast.parse(file.read_bytes())
 
 
 def versus_impunity(folder: str) -> None:
@@ -67,24 +118,52 @@ def versus_impunity(folder: str) -> None:
         path = written(folder, "ours", assignments(10_000, declared=declared))
         other = written(folder, "peer", assignments(10_000, declared=declared, prelude=PEER))
         ours, peer = medians(
-            3, timed(python, "-m", "unitsentinel", "check", path), timed(python, other)
+            3, cpu_timed(python, "-m", "unitsentinel", "check", path), cpu_timed(python, other)
         )
         print(f"| {name} | {ours:.2f} | {peer:.2f} | {peer / ours:.1f}× |")
 
 
+def growth_rows(name: str, counts: tuple[int, ...], write: Callable[[int], str]) -> None:
+    paths = [write(count) for count in counts]
+    times = medians(3, *(cpu_timed(task, path) for path in paths for task in (check, parse)))
+    for count, ours, peer in zip(counts, times[::2], times[1::2], strict=True):
+        each = ours / count
+        print(
+            f"| {name} | {count:,} | {ours:.2f} | {ours / peer:.0f}× "
+            f"| {each * 1e6:,.0f} | {each / (times[0] / counts[0]):.2f}× |"
+        )
+
+
 def growth(folder: str) -> None:
-    print("\n| Assignments | Seconds | µs each |\n|--:|--:|--:|")
-    counts = (1_000, 3_000, 10_000, 20_000)
-    paths = [written(folder, f"f{it}", assignments(it, declared=False)) for it in counts]
-    for count, seconds in zip(counts, medians(3, *(timed(check, it) for it in paths)), strict=True):
-        print(f"| {count:,} | {seconds:.2f} | {seconds / count * 1e6:.0f} |")
+    print("\n| What grows | Count | Ours, s | Ours / `ast.parse` | µs each | Each / smallest |")
+    print("|---|--:|--:|--:|--:|--:|")
+    counts = (1_000, 5_000, 20_000)
+    growth_rows(
+        "statements in a function",
+        counts,
+        lambda count: written(folder, f"function{count}", assignments(count, declared=False)),
+    )
+    growth_rows(
+        "statements in a module body",
+        counts,
+        lambda count: written(folder, f"module{count}", module_body(count)),
+    )
+    growth_rows("files", (50, 200, 1_000), lambda count: package(folder, count))
+
+
+def nested_helpers(folder: str) -> None:
+    print(f"\n| {HELPERS} helpers | One call each, ms | Two, ms | Ratio |\n|---|--:|--:|--:|")
+    for name, declared in (("unannotated", False), ("annotated", True)):
+        paths = [written(folder, f"{name}{it}", helpers(it, declared=declared)) for it in (1, 2)]
+        once, twice = medians(15, *(cpu_timed(check, it) for it in paths))
+        print(f"| {name} | {once * 1000:.1f} | {twice * 1000:.1f} | {twice / once:.1f}× |")
 
 
 def conversions(folder: str) -> None:
     print("\n| 200 literals in | No conversion, ms | 20, ms | Ratio |\n|---|--:|--:|--:|")
     for shape in ("sum", "product"):
         paths = [written(folder, f"{shape}{it}", literals(shape, it)) for it in (0, 20)]
-        none, some = medians(15, *(timed(check, it) for it in paths))
+        none, some = medians(15, *(cpu_timed(check, it) for it in paths))
         print(f"| a {shape} | {none * 1000:.1f} | {some * 1000:.1f} | {some / none:.1f}× |")
 
 
@@ -94,6 +173,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         versus_impunity(folder)
         growth(folder)
+        nested_helpers(folder)
         conversions(folder)
 
 
