@@ -67,12 +67,13 @@ class Reason(enum.Enum):
         "`{text}` may swallow an exception, and then a value is left in another unit",
     )
     MAY_STOP_EARLY = _STATEMENT, "`{text}` changes units, and may not be consumed to its end"
+    NEVER_AWAITED = _STATEMENT, "`{text}` is never awaited, so it does not run"
     CHANGED_BEFORE_AWAIT = (
         _STATEMENT,
         "an argument of `{text}` is changed in place before the call is awaited",
     )
     ONLY_IN_SUBCLASS = _STATEMENT, "`{text}` may call a `{subject}` that only a subclass has"
-    REPLACED_CLASS = _STATEMENT, "`{subject}` has a decorator that may replace it by another class"
+    REPLACED_CLASS = _STATEMENT, "`{subject}` has a decorator or a metaclass that is not followed"
     MIXED_OVERLOADS = _STATEMENT, "the overloads of `{subject}` differ in their units"
     REPLACED_METHOD = _STATEMENT, "`{subject}` may be replaced, as it is assigned to in its module"
     UPSET_STATE = (

@@ -26,6 +26,8 @@ from unitsentinel.literals.inference import LiteralInference, addition
 from unitsentinel.proof.result import Result
 
 MOST_CONFLICTS = 20
+_MOST_OPS_SOLVED = 4000
+"""Each further conflict needs the whole graph solved again, so a large graph lists fewer."""
 
 _ADVICE: dict[str, messages.Template] = {
     codes.UNSUPPORTED_OPERATION: messages.ASSIGN_WITH_UNIT,
@@ -139,10 +141,12 @@ def _conflicts(
     After each conflict its op is tied to nothing, so that the next does not follow from it.
     """
     inference, faults = first, dict[Op, _Pending]()
-    for _ in range(MOST_CONFLICTS):
+    for left in reversed(range(min(MOST_CONFLICTS, 1 + _MOST_OPS_SOLVED // len(first.ops)))):
         conflict = Diagnosis(inference)
         hints = list(possible_hints(conflict, budget))
         faults[conflict.op] = _Pending(conflict.finding(), set(conflict.core), hints)
+        if not left:
+            break
         try:
             inference = infer(set(faults))
         except UndecidedError:

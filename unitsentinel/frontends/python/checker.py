@@ -14,7 +14,7 @@ from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
 from unitsentinel.frontends.python.domain.values import Origin, SharedCell
 from unitsentinel.frontends.python.doubtful import judge_with_doubts
-from unitsentinel.frontends.python.interpreter.core import Interpreter
+from unitsentinel.frontends.python.interpreter.core import MOST_STEPS, Interpreter
 from unitsentinel.frontends.python.interpreter.entry import lower
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
@@ -28,6 +28,9 @@ from unitsentinel.ir.values import Op, Unknown
 from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
+
+LEAST_STEPS, STEPS_FOR_A_LINE = 100_000, 100
+"""The limit for code with no unit in its signature."""
 
 _TEMPERATURE = TEMPERATURE.index(1)
 _HOW = 'annotate a parameter, as in `speed: Annotated[float, "km/h"]`'
@@ -103,7 +106,7 @@ class Checker:
         result = self._by_itself(function)
         callees = self._lowered[function].callees
         reached = {it: self._troubled(it) for it in callees if it is not function}
-        if doubted := [it for it, results in reached.items() if not all(results)]:
+        if result and (doubted := [it for it, results in reached.items() if not all(results)]):
             result = self._judged(function, self._lower(function, doubted))
         others = dict.fromkeys(it for results in reached.values() for it in results if it)
         warnings = dict.fromkeys(note for it in (result, *others) for note in it.warnings)
@@ -188,11 +191,20 @@ class Checker:
             lowered.draft = None
         return lowered
 
+    def _most_steps(self, function: Definition) -> int:
+        """A short script that drives a large package must not cost as much as a long proof."""
+        with contextlib.suppress(SourceError):
+            if self.is_annotated(function):
+                return MOST_STEPS
+        ends = (it.end_lineno or 0 for _, body in function.inner.blocks for it in body[-1:])
+        lines = max(sum(ends) - function.line, 0)
+        return min(MOST_STEPS, LEAST_STEPS + STEPS_FOR_A_LINE * lines)
+
     @collector_paused()
     def _lower(
         self, function: Definition, doubted: Collection[Definition], *, uses_schemes: bool = True
     ) -> _Lowered:
-        run = self._interpreter.start(function)
+        run = self._interpreter.start(function, self._most_steps(function))
         run.doubted, run.uses_schemes = doubted, uses_schemes
         error: UndecidedError | SourceError | None = None
         try:
@@ -210,10 +222,12 @@ class Checker:
             self._clean.clear()
         summaries = self._interpreter.summaries
         summaries[function] = summaries.get(function, PURE) | run.summary
-        has_units = any(
+        # Where it could not be followed to its end, it is not known that no unit reaches it.
+        is_cut_short = isinstance(error, UndecidedError) and self._reach.may_have_units(function)
+        has_units = is_cut_short or any(
             it.is_annotated or it.attribute == codes.UNRESOLVED_ANNOTATION for it in ops
         )
-        computes = has_units and any(map(_computes, ops))
+        computes = is_cut_short or (has_units and any(map(_computes, ops)))
         return _Lowered(
             run.draft, {} if error else run.callees, has_units, computes, error, run.relied_on
         )

@@ -242,6 +242,8 @@ class Annotations:
             return attrs.evolve(kinds, are_types=True)
         if name in types.MAPPINGS:
             key = part(0) if given[1:] else None
+            if key and has_unit(key) and not isinstance(key, Quantity):
+                return _unread(site)
             return Shaped(
                 Layout.NAMED, {REST: part(-1)}, key=key if isinstance(key, Quantity) else None
             )

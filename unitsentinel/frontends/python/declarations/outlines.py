@@ -15,7 +15,12 @@ from unitsentinel.frontends.python.modules.syntax import (
     statements,
 )
 
-CONSTRUCTORS = ("__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
+_FINISHERS = {
+    "__post_init__": {"dataclasses", "pydantic", "msgspec", "flax", "chex", "equinox"},
+    "__attrs_post_init__": {"attrs"},
+    "model_post_init": {"pydantic"},
+}
+CONSTRUCTORS = ("__init__", *_FINISHERS)
 PROPERTIES = ("builtins.property", "functools.cached_property")
 FIELD_MAKERS = ("field", "ib", "Field")
 
@@ -55,6 +60,26 @@ class Outline:
     def is_record(self) -> bool:
         """Whether its constructor is made from its annotations, as a dataclass's is."""
         return any(it.rpartition(".")[2] in _RECORDS for it in self.library_bases)
+
+    @property
+    def constructor(self) -> Definition | None:
+        """Its `__init__`, unless a decorator makes one from the fields in its place."""
+        for kind in self.ancestry:
+            if isinstance(method := kind.inner.own("__init__"), Definition):
+                return method
+            pairs = zip(kind.decorators, kind.decorator_nodes, strict=True)
+            if any(
+                it.rpartition(".")[2] in _RECORDS and _option(node, "init", default=True)
+                for it, node in pairs
+            ):
+                break
+        return None
+
+    @property
+    def finishers(self) -> list[str]:
+        """The names of the methods that its made constructor calls at the end."""
+        packages = {it.partition(".")[0] for it in self.library_bases}
+        return [name for name, known in _FINISHERS.items() if packages & known]
 
     def lookup(self, name: str, after: Definition | None = None) -> Meaning | None:
         """Return the class attribute of that name, or with `after` the one that `super()` gives."""
@@ -155,7 +180,11 @@ def subclasses(kind: Definition, seen_from: Scope) -> Iterator[Definition]:
 
 
 def is_replaced(kind: Definition) -> bool:
-    """Return whether one of the project's decorators defines a class that may take its place."""
+    """Return whether a decorator or a metaclass of the project's may construct something else."""
+    words = (it for known in outline(kind).ancestry for it in getattr(known.node, "keywords", ()))
+    metas = (kind.scope.resolve(it.value) for it in words if it.arg == "metaclass")
+    if any(isinstance(it, Definition) and it.inner.binds("__call__") for it in metas):
+        return True
     heads = (it.func if isinstance(it, ast.Call) else it for it in kind.decorator_nodes)
     own = (it for it in map(kind.scope.resolve, heads) if isinstance(it, Definition))
     return any(inner.is_class for it in own for inner in it.inner.definitions())

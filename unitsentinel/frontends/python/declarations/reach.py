@@ -1,25 +1,27 @@
 """Whether any unit can reach a function, judged from the names in it without following it.
 
-The answer errs on the side of yes. A function leads to all that it names, a method to its class,
-a class to its relatives and its methods, and a global to its module's body and its writers.
+The answer errs on the side of yes. A function leads to all that it names, a method to the members
+that it uses, a class to its relatives and its methods, and a global to its module's body and its
+writers.
 """
 
 import ast
+import functools
 from collections.abc import Iterator
 from typing import TypeAlias
 
 from unitsentinel.frontends.python.declarations.annotations import Annotations, annotation_in
-from unitsentinel.frontends.python.declarations.outlines import subclasses
+from unitsentinel.frontends.python.declarations.outlines import outline, subclasses
 from unitsentinel.frontends.python.declarations.signatures import (
     dispatcher_of,
     is_dispatcher,
     overloads_of,
 )
 from unitsentinel.frontends.python.declarations.specs import Spec, classes_in, mentions_unit
-from unitsentinel.frontends.python.modules.mentions import mentions_of
+from unitsentinel.frontends.python.modules.mentions import Mentions, mentions_in, mentions_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
 from unitsentinel.frontends.python.modules.source import At, SourceError
-from unitsentinel.frontends.python.modules.syntax import SCOPES, own_nodes
+from unitsentinel.frontends.python.modules.syntax import SCOPES, own_nodes, parameters
 
 _Node: TypeAlias = Definition | Assigned | Scope
 
@@ -85,8 +87,42 @@ class Reach:
         return [*annotations.signature(definition).values(), *specs]
 
 
+def _through_self(method: Definition, kind: Definition) -> Iterator[_Node]:
+    """Yield the methods that a method calls on `self`, and those that set the fields it reads."""
+    own = [it.arg for it in parameters(method.arguments)[:1]] + ["super"]
+    nodes = list(ast.walk(method.node))
+    members = [
+        it for it in nodes if isinstance(it, ast.Attribute) and getattr(it.value, "id", "") in own
+    ]
+    uses = sum(isinstance(it, ast.Name) and it.id in own for it in nodes)
+    names = {it.attr for it in members}
+    shapes = [outline(it) for it in (kind, *subclasses(kind, kind.scope))]
+    is_declared = any(
+        name in it.annotated or isinstance(it.lookup(name), Assigned)
+        for it in shapes
+        for name in names
+    )
+    if uses > len(members) or is_declared or any(it.method("__getattr__") for it in shapes):
+        yield kind
+        return
+    for shape in shapes:
+        yield from (it for it in shape.methods if it.own_name in names)
+        for name in (*names, "*"):
+            yield from _mentions(shape.ancestry[0]).writers(
+                f".{name}", is_mutable=not shape.method(name)
+            )
+
+
+@functools.lru_cache(maxsize=1024)
+def _mentions(kind: Definition) -> Mentions:
+    return mentions_in(outline(kind).methods)
+
+
 def _relatives(definition: Definition) -> Iterator[_Node]:
-    if around := definition.scope.definition:
+    if owner := definition.owner:
+        yield from _through_self(definition, owner)
+        yield from (it for it in outline(owner).methods if it.own_name == definition.own_name)
+    elif around := definition.scope.definition:
         yield around
     if definition.is_class:
         yield from subclasses(definition, definition.scope)

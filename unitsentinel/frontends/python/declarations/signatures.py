@@ -109,7 +109,8 @@ def member_specs(annotations: Annotations, holder: Definition | Scope, name: str
         return [UNANNOTATED]
     specs = signature(annotations, member)
     is_bound = takes_instance(member) or "builtins.classmethod" in member.decorators
-    return [specs[it] for it in ("return", *_positional(member)[is_bound:])]
+    rest = [it.arg for it in filter(None, [member.arguments.vararg])]
+    return [specs[it] for it in ("return", *_positional(member)[is_bound:], *rest)]
 
 
 def _positional(function: Definition) -> list[str]:

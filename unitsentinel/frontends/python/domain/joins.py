@@ -146,7 +146,10 @@ class Joiner:
             return Unknown(Reason.OPEN_COLUMNS, site)
         if any(REST in it.items for it in wide) or len({len(it.items) for it in wide}) > 1:
             entries = [entry for it in values for entry in _entries(it)]
-            return some(self.join(entries, site, doubt))
+            # A pair and a triple are most often records, whose entries are never mixed.
+            are_records = all(len(it.positions or ()) > 1 for it in wide)
+            maybe = Unknown(Reason.MIXED_KINDS, site) if are_records else None
+            return some(self.join(entries, site, doubt or maybe))
         rows = aligned(values, lead)
         if rows is None:
             return Unknown(Reason.MIXED_KINDS, site)

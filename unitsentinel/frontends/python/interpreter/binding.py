@@ -35,9 +35,9 @@ from unitsentinel.frontends.python.semantics.names import as_when_defined
 
 def check_known_arguments(frame: Frame, callee: Value, arguments: Arguments, site: At) -> None:
     """Hold the arguments that come before a `*args` or by keyword to their annotations."""
-    if isinstance(callee, Class) and (constructor := outline(callee.definition).method("__init__")):
+    if isinstance(callee, Class) and (constructor := outline(callee.definition).constructor):
         callee = Function(constructor, receiver=NONE)
-    if not isinstance(callee, Function):
+    if not isinstance(callee, Function) or "" in callee.definition.decorators:
         return
     definition, formal = callee.definition, callee.definition.arguments
     specs = signature(frame.run.interpreter.annotations, definition)

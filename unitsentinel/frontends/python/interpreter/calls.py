@@ -32,6 +32,7 @@ from unitsentinel.frontends.python.domain.values import (
     Ref,
     Super,
     Value,
+    sequence,
 )
 from unitsentinel.frontends.python.interpreter.binding import check_known_arguments
 from unitsentinel.frontends.python.interpreter.decorators import FOREIGN_WRAPPER
@@ -48,7 +49,11 @@ from unitsentinel.frontends.python.semantics.declared import assume
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
 from unitsentinel.frontends.python.semantics.iteration import iterated, spread
 from unitsentinel.frontends.python.semantics.storage import check_shared_state
-from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
+from unitsentinel.frontends.python.semantics.unmodelled import (
+    holds_quantity,
+    reachable,
+    unmodelled_call,
+)
 from unitsentinel.ir.values import Unknown
 
 
@@ -148,12 +153,14 @@ def _arguments(frame: Frame, node: ast.Call) -> tuple[Arguments, bool]:
 def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
     frame.run.budget.spend(8)
     match callee:
+        case Function() | Class() if _is_beside_the_point(frame, callee, arguments, site):
+            return unmodelled_call(frame, arguments.values, site)
         case Function():
             return call_function(frame, callee, arguments, site)
         case External(name) if name == FOREIGN_WRAPPER:
             return call_wrapped(frame, arguments, site)
         case External(name):
-            return library.call_function(frame, name, arguments, site)
+            return _call_library(frame, name, arguments, site)
         case Method():
             return library.call_method(frame, callee, arguments, site)
         case Class():
@@ -175,6 +182,41 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
         case _:
             check_shared_state(frame, site)  # It may be a function that reads any field or global.
             return unmodelled_call(frame, arguments.values, site)
+
+
+def _call_library(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
+    """The arguments that `partial` binds are checked now, as it may be called out of sight."""
+    if name == "functools.partial" and arguments.args:
+        nodes = {
+            key - 1 if isinstance(key, int) else key: it for key, it in arguments.nodes.items()
+        }
+        bound = Arguments(arguments.args[1:], arguments.keywords, nodes)
+        check_known_arguments(frame, arguments.args[0], bound, site)
+    return library.call_function(frame, name, arguments, site)
+
+
+def _is_beside_the_point(
+    frame: Frame, callee: Function | Class, arguments: Arguments, site: At
+) -> bool:
+    """A large part of the project that has no units, and is given none, is treated as a library.
+
+    That is not so where the state that it leaves in a module or in a new object is needed.
+    """
+    run, function = frame.run, callee.definition
+    if callee.closure or run.expands or run.settling or (run.is_scratch and run.root.is_module):
+        return False
+    if isinstance(callee, Class) and (constructor := outline(function).constructor):
+        function = constructor
+    if function.is_class or isinstance(function.node, ast.Lambda) or function in run.stack:
+        return False
+    given = sequence(arguments.values)
+    held = reachable(run, [given], site)
+    if any(
+        isinstance(it, Instance) and it.is_exact
+        for it in (getattr(callee, "receiver", None), *held)
+    ):
+        return False
+    return not holds_quantity(run, given, site) and run.interpreter.is_costly_and_bare(function)
 
 
 def _fits(callee: Callback, arguments: Arguments) -> bool:

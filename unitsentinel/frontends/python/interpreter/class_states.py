@@ -137,7 +137,7 @@ def _constructed(states: States, kind: Definition) -> tuple[Run, Instance]:
     frame = Frame.within(run, kind.scope, kind.source)
     instance = classes.new_instance(run, Class(kind))
     instance.location.name = "self"
-    if constructor := outline(kind).method("__init__"):
+    if constructor := outline(kind).constructor:
         given = arguments_for(run, constructor, functools.partial(_argument, run, constructor))
         run.interpreter.call(frame, Function(constructor, receiver=instance), given, kind.site)
     else:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
-from unitsentinel.base.budgets import Budget, Limits
+from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.frontends.python.declarations.annotations import Annotations
 from unitsentinel.frontends.python.domain.columns import Table
 from unitsentinel.frontends.python.domain.heap import Heap
@@ -25,6 +25,7 @@ from unitsentinel.frontends.python.interpreter.class_states import (
     usual_field,
 )
 from unitsentinel.frontends.python.interpreter.comprehensions import comprehension
+from unitsentinel.frontends.python.interpreter.entry import lower
 from unitsentinel.frontends.python.interpreter.helpers import generalised, pattern_of
 from unitsentinel.frontends.python.interpreter.module_states import global_value
 from unitsentinel.frontends.python.interpreter.patterns import follow_match
@@ -43,6 +44,8 @@ MOST_STEPS = 1_000_000
 """In expressions and statements followed, for one function or module."""
 MOST_SCRATCH_STEPS = 200_000
 """The same limit for working out a module's or a class's state, or a helper's scheme."""
+MOST_BARE_STEPS = 10_000
+"""A function that takes more steps and meets no unit is not followed again for each caller."""
 
 _EXPRESSIONS: dict[type[ast.AST], Callable[..., Value]] = {
     ast.Constant: expressions.constant,
@@ -94,6 +97,7 @@ class Interpreter:
     def __init__(self, registry: Registry, limits: Limits, *, expands: bool) -> None:
         self._registry, self._limits, self._expands = registry, limits, expands
         self.annotations = Annotations(registry)
+        self._costly: dict[Definition, bool] = {}
         self.summaries: dict[Definition, Summary] = {}
         self._helpers: dict[object, Helper | None] = {}
         self._states = States(self._scratch)
@@ -141,6 +145,17 @@ class Interpreter:
 
     def usual_field(self, run: Run, kind: Definition, field: str) -> Value:
         return usual_field(self._states, run, kind, field)
+
+    def is_costly_and_bare(self, function: Definition) -> bool:
+        if function not in self._costly:
+            self._costly[function] = False
+            run = self.start(function, MOST_BARE_STEPS)
+            run.is_scratch = True
+            try:
+                lower(run)
+            except UndecidedError:
+                self._costly[function] = not any(it.is_annotated for it in run.draft.ops)
+        return self._costly[function]
 
     def summary(self, function: Definition) -> Summary:
         return self.summaries.get(function, PURE)

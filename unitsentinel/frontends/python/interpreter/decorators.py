@@ -9,6 +9,7 @@ from unitsentinel.frontends.python.declarations.signatures import (
 from unitsentinel.frontends.python.domain.values import (
     Choice,
     Function,
+    Method,
     Partial,
     Value,
 )
@@ -45,6 +46,11 @@ def is_cached(function: Definition) -> bool:
     return any(it.endswith(_CACHING) for it in function.decorators)
 
 
+def _is_foreign(decorator: Value) -> bool:
+    options = decorator.options if isinstance(decorator, Choice) else (decorator,)
+    return any(isinstance(it, Unknown | Method) for it in options)
+
+
 def decorated(frame: Frame, function: Function) -> Value | None:
     """Return what the project's own decorators make of a function, if it has any."""
     definition = function.definition
@@ -59,8 +65,11 @@ def decorated(frame: Frame, function: Function) -> Value | None:
     home = beside(frame.run, function)
     for node in reversed(own):
         calls = len(frame.run.unmodelled)
-        wrapper = home.call(home.eval(node), [value], home.at(node))
-        if isinstance(wrapper, Unknown):
+        decorator = home.eval(node)
+        wrapper = (
+            decorator if _is_foreign(decorator) else home.call(decorator, [value], home.at(node))
+        )
+        if _is_foreign(wrapper):
             del frame.run.unmodelled[calls:]
             return Partial(External(FOREIGN_WRAPPER), (value,), {})
         value = wrapper

@@ -4,10 +4,11 @@ import ast
 
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import has_unit
-from unitsentinel.frontends.python.domain.values import Class, Env, Function
+from unitsentinel.frontends.python.domain.values import Class, Columns, Env, Function, Value
 from unitsentinel.frontends.python.interpreter.assigning import bind
 from unitsentinel.frontends.python.interpreter.decorators import decorated
 from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import DEFS, Def, bound_by, bound_name, defaults
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.contracts import declare, require_same
@@ -90,7 +91,21 @@ def _check_attribute(
         if has_unit(spec):
             value = declare(body, value, spec, body.prefix + name, site, trusting=True)
         body.set(name, value)
+        _check_member(body, kind, name, value, site)
         del run.unmodelled[calls:]
+
+
+def _check_member(body: Frame, kind: Definition, name: str, value: Value, site: At) -> None:
+    """The value of a member of an `Enum` is given to the class's constructor."""
+    shape = outline(kind)
+    if (
+        shape.constructor
+        and name[0] != "_"
+        and any(it.startswith("enum.") for it in shape.library_bases)
+    ):
+        member = classes.new_instance(body.run, Class(kind))
+        given = value.positions if isinstance(value, Columns) else None
+        body.call(Function(shape.constructor, receiver=member), given or [value], site)
 
 
 def follow_import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:

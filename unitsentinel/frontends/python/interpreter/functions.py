@@ -229,6 +229,8 @@ def _declared_result(call: Invocation) -> Value:
     operands: dict[Op, None] = {}
     for name, value in call.values.items():
         spec = parameter_spec(call.definition, call.specs, name)
+        if classes_in(spec):
+            declare(frame, value, spec, call.label(name), call.sites[name])
         checked = check_against(
             frame, run.load(value, site), spec, call.label(name), call.sites[name]
         )
@@ -338,7 +340,8 @@ def inlined(call: Invocation) -> Value:
         return Lazy(lambda: _generated(call), run.heap.variables(), swallows=swallows)
     start = len(run.draft.ops)
     result = followed(call)
-    if len(run.draft.ops) - start > MOST_INLINED and not run.expands:
+    # Within a scheme no finding has a place, so nothing is gained by inlining a helper twice.
+    if len(run.draft.ops) - start > (0 if run.is_scratch else MOST_INLINED) and not run.expands:
         run.large.add(definition)
     return result
 

@@ -72,6 +72,8 @@ def expression(frame: Frame, node: ast.Expr) -> bool:
     """A call that never returns, such as `sys.exit()`, ends the path."""
     frame.run.has_stopped = False
     frame.eval(node.value)
+    if node.value in frame.run.unawaited:
+        frame.run.count(Unknown(Reason.NEVER_AWAITED, frame.at(node.value)))
     return not (isinstance(node.value, ast.Call) and frame.run.has_stopped)
 
 

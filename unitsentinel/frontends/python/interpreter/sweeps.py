@@ -53,7 +53,8 @@ class Sweep:
         content = frame.run.heap.content(holder, site)
         if not (isinstance(holder, Ref) and isinstance(target, ast.Name) and _fits(content, style)):
             return None
-        if (target is loop.target) != (style in ("range", "keys")):
+        is_view = holder.location.taken is not None  # Its base could be read half converted.
+        if is_view or (target is loop.target) != (style in ("range", "keys")):
             return None
         nodes = [it for statement in loop.body for it in ast.walk(statement)]
         subscripts = [

@@ -227,7 +227,9 @@ def grow(call: Call) -> Value:
     is_many = call.bare in ("extend", "extendleft", "update")
     item = given[0] if call.bare.startswith("put") else given[-1]
     where = call.at(item).part(0) or call.site
-    new = listed(call.frame, item, call.site) if is_many else sequence([item])
+    sources = given if call.bare == "update" else [item]
+    parts = [listed(call.frame, it, call.site) if is_many else sequence([it]) for it in sources]
+    new = operators.concatenated(call.run, parts, call.site) if parts[1:] else parts[0]
     new = new.map(lambda it: admitted(call.frame, holder, it, where))
     whole = operators.concatenated(call.run, [content, new], call.site)
     if call.bare in ("add", "update", "heappush", "insort"):

@@ -133,7 +133,7 @@ def _sink(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
         if isinstance(value, Lazy):
             frame.run.load(value, site)
         elif isinstance(value, Function) and not name.startswith(("builtins.", "unitsentinel.")):
-            unmodelled_call(frame, [value], site)
+            unmodelled_call(frame, arguments.values, site)  # It may be called with the others.
     if name.startswith("builtins.") or name in (".format", ".join"):
         return Text()
     return External(

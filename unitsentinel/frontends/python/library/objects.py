@@ -192,6 +192,13 @@ UNCHANGED = "functools.cache"
 """A wrapper that stands for what `lru_cache(maxsize=8)` or `wraps(f)` gives."""
 
 
+def wrapper(call: Call) -> Value:
+    """Follow `update_wrapper`, which returns its first argument."""
+    function = call.first("wrapper")
+    call.take("wrapped")
+    return function
+
+
 def wraps(call: Call) -> Value:
     call.rest()
     return External(UNCHANGED)

@@ -131,7 +131,18 @@ def changes_by(definition: Definition) -> set[str]:
     top = (it for it, _ in statements(definition.body) if definition.is_module)
     if any(isinstance(it, ast.Expr) and isinstance(it.value, ast.Call) for it in top):
         names.add(ANYTHING)
-    return names | {it.lstrip(".") for it in escapes}
+    abroad = {
+        it.attr
+        for it in nodes
+        if isinstance(it, ast.Attribute) and getattr(it.value, "id", "") != "self"
+    }
+    shared = (
+        it
+        for it in escapes
+        if it[1:] in abroad
+        or (it[0] != "." and (definition.is_module or not definition.inner.binds(it)))
+    )
+    return names | {it.lstrip(".") for it in shared}
 
 
 @functools.lru_cache(maxsize=256)

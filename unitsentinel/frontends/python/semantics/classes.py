@@ -8,7 +8,6 @@ import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import (
-    CONSTRUCTORS,
     FIELD_MAKERS,
     Outline,
     is_abstract,
@@ -33,7 +32,7 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
 )
 from unitsentinel.frontends.python.modules.mentions import mentions_in, patches_of
-from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External, Meaning
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import parameters
 from unitsentinel.frontends.python.semantics.branches import chosen, maybe
@@ -72,7 +71,10 @@ def class_of(run: Run, instance: Instance) -> Value:
 
 def as_text(frame: Frame, value: Value, site: At) -> None:
     """Follow the methods that make a text of an object, as `print` and f-strings call them."""
-    if isinstance(value, Instance) and value.is_exact:
+    if isinstance(content := frame.run.heap.content(value, site), Columns):
+        for entry in (it for it in content.items.values() if isinstance(it, Instance)):
+            as_text(frame, entry, site)
+    elif isinstance(value, Instance) and value.is_exact:
         for name, args in (("__str__", []), ("__repr__", []), ("__format__", [Text()])):
             if (method := outline(value.kind).method(name)) and method not in frame.run.stack:
                 bound = Function(method, value.closure, value)
@@ -155,11 +157,19 @@ def _of_super(frame: Frame, holder: Super, name: str, site: At) -> Value:
     receiver = holder.receiver
     if not isinstance(receiver, Instance | Class):
         return Method(name, receiver, site)
-    kind = receiver.kind if isinstance(receiver, Instance) else receiver.definition
-    meaning = outline(kind).lookup(name, holder.after)
-    if isinstance(meaning, Definition) and not meaning.is_class:
-        return _bound(frame, receiver, meaning, site)
-    return value_of(frame.run, meaning, site) if meaning else Method(name, holder, site)
+    run = frame.run
+
+    def found(meaning: Meaning | None) -> Value:
+        if isinstance(meaning, Definition) and not meaning.is_class:
+            return _bound(frame, receiver, meaning, site)
+        return value_of(run, meaning, site) if meaning else Method(name, holder, site)
+
+    # A subclass with several bases may put another class next in line.
+    kinds = (
+        possible_kinds(run, receiver) if isinstance(receiver, Instance) else [receiver.definition]
+    )
+    meanings = dict.fromkeys(outline(it).lookup(name, holder.after) for it in kinds)
+    return chosen(run, [functools.partial(found, it) for it in meanings], site)
 
 
 def _bound(frame: Frame, holder: Instance | Class, method: Definition, site: At) -> Value:
@@ -170,7 +180,7 @@ def _bound(frame: Frame, holder: Instance | Class, method: Definition, site: At)
     ):
         frame.run.count(Unknown(Reason.REPLACED_METHOD, site, method.name))
     if "builtins.classmethod" in method.decorators:
-        kind = Class(holder.kind, closure) if isinstance(holder, Instance) else holder
+        kind = class_of(frame.run, holder) if isinstance(holder, Instance) else holder
         return Function(method, closure, kind)
     if isinstance(holder, Class) or not takes_instance(method):
         return Function(method, closure)
@@ -317,9 +327,9 @@ def construct(frame: Frame, kind: Class, arguments: Arguments, site: At) -> Valu
     if any(it.startswith("enum.") for it in shape.library_bases):
         return unmodelled_call(frame, arguments.values, site)
     if is_replaced(kind.definition):
-        run.count(Unknown(Reason.REPLACED_CLASS, site, kind.definition.name))
+        return run.count(Unknown(Reason.REPLACED_CLASS, site, kind.definition.name))
     instance = new_instance(run, kind)
-    if constructor := shape.method("__init__"):
+    if constructor := shape.constructor:
         run.interpreter.call(frame, Function(constructor, kind.closure, instance), arguments, site)
     else:
         initialise(frame, instance, arguments, site)
@@ -346,7 +356,10 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, site: At)
             where = frame.at(node) if node else site
             value = _converted(frame, kind, name, value, where)
             value = declare(frame, value, spec, label, where, trusting=key not in given)
-            _store(frame.run, instance, name, value, label, site)
+            if shape.method("__setattr__"):
+                set_attribute(frame, instance, name, value, where)
+            else:
+                _store(frame.run, instance, name, value, label, site)
     finish(frame, instance, site)
 
 
@@ -363,7 +376,7 @@ def _converted(frame: Frame, kind: Definition, name: str, value: Value, site: At
 
 def finish(frame: Frame, instance: Instance, site: At) -> None:
     """Call `__post_init__` or its like. It is given the fields that are only its arguments."""
-    for name in CONSTRUCTORS[1:]:
+    for name in outline(instance.kind).finishers:
         if method := outline(instance.kind).method(name):
             annotated = outline(instance.kind).annotated.items()
             names = [it for it, (node, _) in annotated if "InitVar" in ast.dump(node.annotation)]

@@ -247,6 +247,8 @@ def _declare_callable(frame: Frame, value: Value, spec: Signature, name: str, si
         return declare(frame, frame.call(value, given, site), spec.result, f"{name}()", site)
 
     maybe(run, called, site)
+    if isinstance(value, Function) and value.definition.inner.outer_names:
+        maybe(run, called, site)  # Its second call finds what its first has left.
     return value
 
 

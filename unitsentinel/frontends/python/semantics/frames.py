@@ -74,6 +74,9 @@ class Services(Protocol):
     ) -> Value:
         """Apply a step any number of times, each to the last result, and return any result."""
 
+    def is_costly_and_bare(self, function: Definition) -> bool:
+        """Return whether following it by itself takes long, and meets no unit on the way."""
+
     def summary(self, function: Definition) -> Summary: ...
 
     def scheme(self, function: Definition, arguments: Mapping[str, Value]) -> Helper | None:

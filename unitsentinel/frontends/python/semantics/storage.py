@@ -14,6 +14,7 @@ from unitsentinel.frontends.python.domain.values import (
     Columns,
     Function,
     Instance,
+    Location,
     Origin,
     Partial,
     Ref,
@@ -45,7 +46,7 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
     if any(not it.born for location in results for it in heap.ancestry(location)):
         run.note(shares=True)
     chains = (heap.ancestry(it) for it in results)
-    whole = {it for chain in chains if not any(it.is_part for it in chain) for it in chain}
+    whole = {it for chain in chains if _is_one_whole(chain) for it in chain}
     for (location, key), write in list(heap.written.items()):
         value = heap.read(location, key, site)
         where = write.site if isinstance(write.site, At) else site
@@ -64,6 +65,11 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
         _check_field(frame, heap.read(location, key, site), spec, name, where)
     if heap.changed:
         _check_objects(frame, returned, site)
+
+
+def _is_one_whole(ancestry: Sequence[Location]) -> bool:
+    """Return whether a location is all of one array, and neither a part nor one of several."""
+    return sum(not it.parents for it in ancestry) == 1 and not any(it.is_part for it in ancestry)
 
 
 def check_shared_state(frame: Frame, site: At) -> None:

@@ -112,6 +112,12 @@ def _store_in_array(
             unmodelled_store(run, value, site)
         elif not isinstance(index, Axes):
             index = operators.condition(run, site)
+        elif isinstance(names := index.parts[-1], Columns) and is_table(new):
+            # `loc` matches the columns of a table by name, where `[]` takes them in order.
+            keys = [it for it in map(key_of, names.items.values()) if it is not None]
+            new = (
+                sequence(new.items.get(it, no_rule(site)) for it in keys) if keys else no_rule(site)
+            )
     elif is_table(old):
         labels.align(run, old, new, site)
     replaces_columns = is_table(old) and (
