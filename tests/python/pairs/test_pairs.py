@@ -91,6 +91,7 @@ FILES = sorted(Path(__file__).parent.glob("*.txt"))
 PAIRS = [it for path in FILES for it in pairs_in(path.read_text(encoding="utf-8"))]
 
 
+@pytest.mark.filterwarnings("ignore")  # Python or pandas warns of some of the bugs.
 @pytest.mark.parametrize("pair", PAIRS, ids=lambda it: it.name)
 def test_the_bug_is_reported_and_the_fix_is_no_conflict(pair, tmp_path):
     bug, fix = tmp_path / "bug", tmp_path / "fix"
