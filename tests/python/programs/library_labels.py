@@ -78,8 +78,8 @@ def bad_index_returned(df: Other) -> Annotated[pd.DataFrame, {"index": "s"}]:
     return df.set_index("at")  # error: [scale]
 
 
-def ok_index_assigned(df: Timed, x: Metres) -> Metres:
-    df.index = x
+def bad_index_assigned(df: Timed, x: Metres) -> Metres:
+    df.index = x  # error: [changed-in-place]
     return df.index
 
 

@@ -81,6 +81,8 @@ class Annotations:
             return self._union([node.left, node.right], scope, site)
         if isinstance(node, ast.Call):
             return self._called(node, scope, site)
+        if isinstance(node, ast.Starred):
+            return self._keeping_units(UNANNOTATED, [node.value], scope, site)
         if isinstance(node, ast.IfExp):
             return self._union([node.body, node.orelse], scope, site)
         head, given = node, list[ast.expr]()
@@ -251,7 +253,8 @@ class Annotations:
 
     def _annotated(self, given: list[ast.expr], scope: Scope, site: At) -> Spec:
         base = self._part(given[0], scope, site)
-        if not (_is_numeric(base) or isinstance(base, Inferred | Unreadable)):
+        entries = base.items.values() if isinstance(base, Shaped) else [base]
+        if not (_is_numeric(base) or any(isinstance(it, Inferred | Unreadable) for it in entries)):
             texts = (_constant(it, scope) for it in given[1:])
             is_lost = classes_in(base) and any(
                 isinstance(it, str) and self._is_unit(it) for it in texts

@@ -3,6 +3,7 @@
 import ast
 import functools
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import attrs
 
@@ -17,11 +18,15 @@ from unitsentinel.frontends.python.declarations.specs import (
     UNANNOTATED,
     Inferred,
     Quantity,
+    Signature,
     Spec,
     has_unit,
 )
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
 from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor, statements
+
+Place: TypeAlias = int | str
+"""A position, a keyword, `*`, `**` or `return`."""
 
 
 @attrs.frozen
@@ -55,17 +60,17 @@ def inherited(annotations: Annotations, function: Definition) -> Iterator[Inheri
         return
     for base in outline(owner).ancestry[1:2] if owner and is_property(function) else ():
         if node.name in outline(base).annotated:
-            spec = member_specs(annotations, base, node.name)[0]
+            spec = member_specs(annotations, base, node.name)["return"]
             if has_unit(spec):
                 yield Inherited("return", spec, base)
     yield from _from_overloads(annotations, function)
     for base in _overridden(function):
         specs = annotations.signature(base)
-        places = {it.arg: it.arg for it in function.arguments.kwonlyargs} | {"return": "return"}
-        places |= dict(zip(own, _positional(base), strict=False))
-        for name, theirs in places.items():
-            if theirs in specs and has_unit(specs[theirs]):
-                yield Inherited(name, specs[theirs], base)
+        places = _places(base)
+        for place, name in _places(function).items():
+            spec = specs.get(places.get(place, name), UNANNOTATED)
+            if has_unit(spec) or isinstance(spec, Signature):
+                yield Inherited(name, spec, base)
 
 
 def _from_overloads(annotations: Annotations, function: Definition) -> Iterator[Inherited]:
@@ -88,8 +93,10 @@ def overloads_of(function: Definition) -> list[Definition]:
     return [it for it in siblings if "typing.overload" in it.decorators]
 
 
-def member_specs(annotations: Annotations, holder: Definition | Scope, name: str) -> list[Spec]:
-    """Return the annotation of a field or a method's result, and then those of the parameters.
+def member_specs(
+    annotations: Annotations, holder: Definition | Scope, name: str
+) -> dict[Place, Spec]:
+    """Return the annotations of a member. That of a field stands where a method's result does.
 
     The holder is a class or a module, or a function whose only member is `__call__`.
     """
@@ -100,17 +107,26 @@ def member_specs(annotations: Annotations, holder: Definition | Scope, name: str
         member = holder if name == "__call__" else None
     elif name in outline(holder).annotated and not outline(holder).method(name):
         statement, home = outline(holder).annotated[name]
-        return [annotations.of(statement.annotation, home.inner, home.site)]
+        return {"return": annotations.of(statement.annotation, home.inner, home.site)}
     else:
         member = outline(holder).lookup(name)
     if isinstance(member, Assigned):
-        return [annotations.of(member.annotation, member.scope, member.site)]
+        return {"return": annotations.of(member.annotation, member.scope, member.site)}
     if not isinstance(member, Definition):
-        return [UNANNOTATED]
+        return {}
     specs = signature(annotations, member)
-    is_bound = takes_instance(member) or "builtins.classmethod" in member.decorators
-    rest = [it.arg for it in filter(None, [member.arguments.vararg])]
-    return [specs[it] for it in ("return", *_positional(member)[is_bound:], *rest)]
+    return {place: specs[it] for place, it in _places(member).items()}
+
+
+def _places(function: Definition) -> dict[Place, str]:
+    """Return the name of the parameter at each place that a caller can give an argument."""
+    formal = function.arguments
+    is_bound = takes_instance(function) or "builtins.classmethod" in function.decorators
+    places: dict[Place, str] = {"return": "return"}
+    places.update(enumerate(_positional(function)[is_bound:]))
+    places.update((it.arg, it.arg) for it in formal.kwonlyargs)
+    places.update((mark, it.arg) for mark, it in (("*", formal.vararg), ("**", formal.kwarg)) if it)
+    return places
 
 
 def _positional(function: Definition) -> list[str]:

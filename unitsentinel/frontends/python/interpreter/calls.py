@@ -233,5 +233,6 @@ def _call_back(frame: Frame, callee: Callback, arguments: Arguments, site: At) -
         declare(frame, value, spec, f"{name}(argument {at + 1})", where)
         if isinstance(spec, Inferred):  # The function that it stands for may want any unit there.
             unmodelled_call(frame, [value], site)
+    frame.run.lend(arguments.args, site)
     result = assume(frame.run, NONE, signature.result, f"{name}()", site, messages.TYPE_SAYS_SO())
     return frame.run.lasting(result, site, is_sure=False)

@@ -22,8 +22,9 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import Definition, Meaning
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.declared import declared_instance
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
-from unitsentinel.ir.values import Condition, Number, Op
+from unitsentinel.ir.values import Condition, Number, Op, Unknown
 
 
 class Outcomes(NamedTuple):
@@ -140,8 +141,7 @@ def evaluate_test(frame: Frame, test: ast.expr) -> tuple[Value, bool | None]:
             return NONE, not is_negated
         return NONE, is_negated if _literal(frame, test.left) is not None else None
     value = frame.eval(test)
-    if isinstance(value, Instance):
-        classes.call_special(frame, value, "__bool__", [], frame.at(test))
+    classes.as_truth(frame, value, frame.at(test))
     if value is NONE:
         return value, False
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
@@ -192,7 +192,10 @@ def _narrowed(frame: Frame, test: ast.expr, path: Changes) -> tuple[Changes, Cha
     if not (kinds and isinstance(subject, ast.Name)):
         return path, path
     named = kinds[0].elts if isinstance(kinds[0], ast.Tuple) else kinds[:1]
-    sides = split_by_class(frame.get(subject.id), [frame.scope.resolve(it) for it in named])
+    value, meanings = frame.get(subject.id), [frame.scope.resolve(it) for it in named]
+    sides = split_by_class(value, meanings)
+    if isinstance(value, Unknown):
+        sides = declared_instance(frame.run, meanings, subject.id), None
     cell = frame.env.location, subject.id
     true, false = (path if it is None else path | {cell: it} for it in sides)
     return true, false

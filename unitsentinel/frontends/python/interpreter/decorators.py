@@ -56,7 +56,10 @@ def decorated(frame: Frame, function: Function) -> Value | None:
     definition = function.definition
     value: Value = attrs.evolve(function, receiver=None, is_undecorated=True)
     if is_dispatcher(definition):
-        others = [it for it in definition.scope.functions() if dispatcher_of(it) is definition]
+        scopes = dict.fromkeys((definition.scope, frame.scope.module, frame.run.root.scope.module))
+        others = [
+            it for scope in scopes for it in scope.functions() if dispatcher_of(it) is definition
+        ]
         return Choice((value, *(Function(it, function.closure) for it in others)))
     pairs = zip(definition.decorator_nodes, definition.decorators, strict=True)
     own = [it for it, name in pairs if not name and getattr(it, "attr", "") not in ACCESSORS]

@@ -15,6 +15,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.branches import branches, for_each
+from unitsentinel.frontends.python.semantics.declared import declared_instance
 from unitsentinel.frontends.python.semantics.frames import Cleanup, Frame, Loop, no_rule
 from unitsentinel.frontends.python.semantics.iteration import element
 from unitsentinel.frontends.python.semantics.sinks import is_sink
@@ -58,7 +59,11 @@ def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
 
     def handle(handler: ast.ExceptHandler) -> bool:
         if handler.name:
-            bind(frame, handler.name, no_rule(frame.at(handler)), site)
+            named = (
+                getattr(handler.type, "elts", [handler.type]) if isinstance(node, ast.Try) else []
+            )
+            error = declared_instance(run, list(map(frame.scope.resolve, named)), handler.name)
+            bind(frame, handler.name, error or no_rule(frame.at(handler)), site)
         return frame.exec_block(handler.body)
 
     def raised(at: int) -> bool:

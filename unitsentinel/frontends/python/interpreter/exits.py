@@ -74,6 +74,8 @@ def follow_yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     if isinstance(spec, Shaped) and REST in spec.items:
         sent, spec = spec.sent, spec.items[REST]
     _exit(frame, _declared(frame, value, spec, "yield", site), site)
+    if not frame.entry:
+        frame.run.lend([value], site)
     frame.run.heap.journal.may_raise()
     if sent and has_unit(sent) and isinstance(node, ast.YieldFrom):
         frame.run.count(Unknown(Reason.UNMODELLED_STATEMENT, frame.at(node)))  # It is sent on.

@@ -107,6 +107,7 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     if is_abstract(definition) or (is_stub(definition.body) and has_unit(specs["return"])):
         if not _declares_units(call):
             return _unfollowed(call, no_rule(site))
+        run.lend(call.values.values(), site)
         return run.lasting(_by_signature(call), site, is_sure=False)
     if definition in run.stack or len(run.stack) > MOST_DEPTH:
         return _recursive(call)

@@ -16,6 +16,7 @@ from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.creation import blank
 from unitsentinel.frontends.python.library.elementwise import converted, kept
 from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.arrays import as_array, count
 from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
 from unitsentinel.frontends.python.semantics.storing import with_item
@@ -89,7 +90,9 @@ def as_list(call: Call) -> Value:
 
 def plain(call: Call) -> Value:
     """Follow a function whose result is plain whatever it is given, such as `isnan`."""
-    call.rest()
+    for value in call.rest():
+        for entry in value.items.values() if isinstance(value, Columns) else [value]:
+            classes.as_truth(call.frame, entry, call.site)
     call.keywords.clear()
     return call.plain()
 

@@ -114,7 +114,8 @@ def is_sink_call(frame: Frame, callee: Value, site: At) -> bool:
 
 def _may_be_own(frame: Frame, method: Method) -> bool:
     """Return whether an unannotated object may be of a class whose own such method has units."""
-    if not is_inferred(frame.run.heap.content(method.receiver, method.site)):
+    content = frame.run.heap.content(method.receiver, method.site)
+    if not (is_inferred(content) or isinstance(content, Unknown | Method)):
         return False
     annotations, module = frame.run.interpreter.annotations, frame.scope.module
     functions = (it for scope in (module, *module.imported_modules()) for it in scope.functions())

@@ -53,6 +53,8 @@ def operated(frame: Frame, operation: str, left: Value, right: Value, site: At) 
         return for_each(run, left, lambda it: operated(frame, operation, it, right, site), site)
     if isinstance(right, Choice):
         return for_each(run, right, lambda it: operated(frame, operation, left, it, site), site)
+    if isinstance(left, Text):
+        classes.as_text(frame, right, site)
     if isinstance(left, Instance) or isinstance(right, Instance):
         name = _DUNDERS.get(operation, operation)
         result = classes.call_special(frame, left, f"__{name}__", [right], site)

@@ -21,6 +21,7 @@ from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Spec, 
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     NONE,
+    Choice,
     Class,
     Columns,
     Function,
@@ -37,6 +38,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import parameters
 from unitsentinel.frontends.python.semantics.branches import chosen, maybe
 from unitsentinel.frontends.python.semantics.contracts import declare
+from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.declared import any_class
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.names import as_when_defined, set_global, value_of
@@ -67,6 +69,14 @@ def class_of(run: Run, instance: Instance) -> Value:
     if instance.is_exact:
         return Class(instance.kind, instance.closure)
     return any_class(run, [instance.kind])
+
+
+def as_truth(frame: Frame, value: Value, site: At) -> None:
+    """Follow the method that decides whether an object is true."""
+    for option in value.options if isinstance(value, Choice) else (value,):
+        if call_special(frame, option, "__bool__", [], site) is None:
+            size = call_special(frame, option, "__len__", [], site)
+            require_count(frame.run, frame.run.load(size or NONE, site), site)
 
 
 def as_text(frame: Frame, value: Value, site: At) -> None:

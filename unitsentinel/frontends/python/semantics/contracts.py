@@ -1,5 +1,6 @@
 """Holding values to annotations."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 
 from unitsentinel.diagnostics import codes, messages
@@ -21,6 +22,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     classes_in,
     entry_name,
     has_unit,
+    mentions_unit,
 )
 from unitsentinel.frontends.python.domain.columns import operand, raises
 from unitsentinel.frontends.python.domain.snapshots import boxed
@@ -87,7 +89,11 @@ def declare(
 
 def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -> None:
     """Require an override's annotation to have the units of the one that it overrides."""
-    if has_unit(own) and has_unit(expected):
+    if isinstance(own, Signature) and isinstance(expected, Signature):
+        sides = ((it.result, *(it.parameters or ())) for it in (own, expected))
+        for mine, theirs in zip(*sides, strict=False):
+            require_same(frame, mine, theirs, name, site)
+    elif has_unit(own) and has_unit(expected):
         run, start = frame.run, len(frame.run.draft.ops)
         value = run.load(constant_from_spec(run, own, site.text(), site), site)
         if not (
@@ -108,24 +114,25 @@ def _declare_container(frame: Frame, value: Ref, spec: Shaped, name: str, site: 
         require_same(frame, spec, *location.declared, site)  # As in `self.xs = self.ts = []`.
     elif isinstance(entry, Classes | Signature):
         location.declared = location.declared or (spec, name)
-    if isinstance(entry, Signature) and isinstance(content, Columns):
-        for function in content.items.values():
-            _declare_callable(frame, function, entry, name, site)
+    for key, function in content.items.items() if isinstance(content, Columns) else ():
+        if isinstance(wanted := spec.items.get(key, entry), Signature):
+            _declare_callable(frame, function, wanted, entry_name(name, key), site)
 
 
 def _check_stand_ins(frame: Frame, value: Value, spec: Spec, site: At) -> None:
     """Whatever is given for a class that it does not derive from must have that class's units."""
     annotations, run = frame.run.interpreter.annotations, frame.run
     kinds, are_types = classes_in(spec), getattr(spec, "are_types", False)
-    wanted = outline(kinds[0])
-    names = dict.fromkeys((*wanted.annotated, *(it.own_name for it in wanted.methods)))
-    for given in _stand_ins(run, value, kinds, site) if len(kinds) == 1 else ():
+    for given, kind in itertools.product(_stand_ins(run, value, kinds, site), kinds):
+        wanted = outline(kind)
+        names = dict.fromkeys((*wanted.annotated, *(it.own_name for it in wanted.methods)))
         for name in (it for it in names if are_types or it not in CONSTRUCTORS):
-            own, theirs = (member_specs(annotations, it, name) for it in (given, kinds[0]))
-            for mine, expected in zip(own, theirs, strict=False):
-                if has_unit(mine):
-                    require_same(frame, mine, expected, f"{kinds[0].own_name}.{name}", site)
-                elif has_unit(expected):
+            own, theirs = (member_specs(annotations, it, name) for it in (given, kind))
+            # Among several classes, a missing member only shows that it stands for another.
+            for place in theirs if own or not kinds[1:] else ():
+                if mentions_unit(mine := own.get(place, UNANNOTATED)):
+                    require_same(frame, mine, theirs[place], f"{kind.own_name}.{name}", site)
+                elif has_unit(theirs[place]):
                     run.count(Unknown(Reason.UNDECLARED_PART, site, f"{site.text()}.{name}"))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.messages import Message
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.outlines import subclasses
+from unitsentinel.frontends.python.declarations.outlines import outline, subclasses
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     UNANNOTATED,
@@ -21,6 +21,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Unreadable,
     classes_in,
     entry_name,
+    is_complete,
     mentions_unit,
 )
 from unitsentinel.frontends.python.domain.values import (
@@ -34,7 +35,7 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
 )
-from unitsentinel.frontends.python.modules.scopes import Definition, External
+from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Label, Run
 from unitsentinel.ir.values import Op, Operand, Unknown
@@ -62,8 +63,7 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
         case Classes(kinds, are_types=True):
             return any_class(run, kinds)
         case Classes(kinds):
-            instances = [run.interpreter.instance_from_outside(run, it, name) for it in kinds]
-            return Choice(tuple(instances)) if instances[1:] else instances[0]
+            return any_instance(run, kinds, name)
         case Unreadable(cause):
             return cause
         case Quantity() | Inferred():
@@ -78,6 +78,21 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
             return value
         case Bare.TEXT | Bare.RANDOM | Bare.NONE:
             return _NOT_NUMBERS[spec]
+
+
+def any_instance(run: Run, kinds: Sequence[Definition], name: str) -> Value:
+    instances = [run.interpreter.instance_from_outside(run, it, name) for it in kinds]
+    return Choice(tuple(instances)) if instances[1:] else instances[0]
+
+
+def declared_instance(run: Run, kinds: Sequence[Meaning | None], name: str) -> Value | None:
+    """Return an object of one of these classes, if their constructors leave no unit open."""
+    own = [it for it in kinds if isinstance(it, Definition) and it.is_class]
+    for constructor in (outline(it).constructor for it in own):
+        specs = run.interpreter.annotations.signature(constructor) if constructor else {}
+        if not specs or not all(map(is_complete, list(specs.values())[1:-1])):
+            return None
+    return any_instance(run, own, name) if own and len(own) == len(kinds) else None
 
 
 def any_class(run: Run, kinds: Sequence[Definition]) -> Value:

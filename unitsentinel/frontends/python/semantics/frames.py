@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import math
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
 import attrs
@@ -138,6 +138,8 @@ class Run:
     """The undeclared state that it has read, with the name of each part."""
     upset: dict[SharedCell, At] = attrs.Factory(dict)
     """The undeclared state in which it leaves something that other functions do not expect."""
+    lent: dict[Ref, tuple[Op, At]] = attrs.Factory(dict)
+    """The arrays that were handed to code which may keep them, with what each held then."""
     caches: Location = attrs.Factory(lambda: Location(0))
     """Holds the objects that each cached function has returned."""
     unawaited: dict[ast.AST, tuple[At, dict[Ref, Value]]] = attrs.Factory(dict)
@@ -185,14 +187,23 @@ class Run:
         """Add to the summary of the function that is being checked."""
         self.summary = attrs.evolve(self.summary, **facts)
 
+    def lend(self, values: Iterable[Value], site: At) -> None:
+        """Note that code which is not followed may keep these, and take them for their unit."""
+        for value in values:
+            if isinstance(value, Ref) and isinstance(op := self.heap.content(value, site), Op):
+                self.lent.setdefault(value, (op, site))
+
     def lasting(self, value: Value, site: At, *, is_sure: bool = True) -> Value:
         """Return a value whose arrays and containers are also kept for later, as a cache's are."""
         if isinstance(value, Columns):
             return value.map(lambda it: self.lasting(it, site, is_sure=is_sure))
         if not isinstance(value, Ref):
             return value
+        content = self.heap.content(value, site)
+        if isinstance(content, Columns) and not content.is_container:
+            content = self.lasting(content, site, is_sure=is_sure)
         with self.from_outside():
-            kept = self.heap.allocate(self.heap.content(value, site))
+            kept = self.heap.allocate(content)
         kept.location.is_array, kept.location.may_be_private = value.location.is_array, not is_sure
         return (
             Ref(self.heap.view([value.location, kept.location]))

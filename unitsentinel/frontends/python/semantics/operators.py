@@ -7,12 +7,14 @@ from collections.abc import Sequence
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.columns import operand, raises
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     Columns,
     Duration,
+    Instance,
     Text,
     Value,
     integer,
@@ -183,6 +185,9 @@ def as_set(run: Run, entries: Sequence[Value], site: At) -> Columns:
     """The entries of a set are compared with each other, so they must have one unit."""
     entry = run.join(entries, site)
     require_agreement(run, entry, site)
+    if isinstance(entry, Instance) and entries[1:]:
+        for name in outline(entry.kind).fields:
+            require_agreement(run, run.heap.read(entry.location, name, site), site)
     return some(entry) if entries else sequence(())
 
 

@@ -7,10 +7,18 @@ import attrs
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
-from unitsentinel.frontends.python.declarations.specs import REST, Layout, Quantity, Spec, has_unit
+from unitsentinel.frontends.python.declarations.specs import (
+    REST,
+    Layout,
+    Quantity,
+    Shaped,
+    Spec,
+    has_unit,
+)
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
+    INDEX,
     Columns,
     Function,
     Instance,
@@ -22,13 +30,14 @@ from unitsentinel.frontends.python.domain.values import (
     Singleton,
     Text,
     Value,
+    has_layout,
     is_inferred,
 )
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics import classes, labels
 from unitsentinel.frontends.python.semantics.contracts import check_against
-from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     is_conversion,
@@ -43,7 +52,10 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
     """Check the state in which the checked function hands out this value, and note its effects."""
     run, heap = frame.run, frame.run.heap
     results = [it.location for it in reachable(run, [returned], site) if isinstance(it, Ref)]
-    if any(not it.born for location in results for it in heap.ancestry(location)):
+    parts = returned.items.values() if isinstance(returned, Columns) else ()
+    roots = [it for part in parts if isinstance(part, Ref) for it in heap.ancestry(part.location)]
+    is_old = any(not it.born for location in results for it in heap.ancestry(location))
+    if is_old or len(set(roots)) < len(roots):
         run.note(shares=True)
     chains = (heap.ancestry(it) for it in results)
     whole = {it for chain in chains if _is_one_whole(chain) for it in chain}
@@ -54,6 +66,7 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
             run.note(has_effects=True)
         if location in whole and has_unit(frame.returns) and location in run.arguments:
             run.note(converts=True)
+            _keep_other_columns(frame, write.initial, value, where)
         elif not location.parents and value is not write.initial:
             name = key if key != CONTENT else where.text()
             name = f"{location.name}.{key}" if location.name else name
@@ -63,8 +76,20 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
                 op.doubt = Unknown(Reason.MAY_BE_SHARED, where)
     for (location, key), (spec, name, where) in list(run.declared_fields.items()):
         _check_field(frame, heap.read(location, key, site), spec, name, where)
+    for array, (old, _) in run.lent.items():
+        if isinstance(new := heap.content(array, site), Op) and new is not old:
+            where = new.site if isinstance(new.site, At) else site
+            run.draft.op("equate", (old, new), where).doubt = Unknown(Reason.MAY_BE_SHARED, where)
     if heap.changed:
         _check_objects(frame, returned, site)
+
+
+def _keep_other_columns(frame: Frame, old: Value, new: Value, site: At) -> None:
+    """A table that is returned may change only the columns that the result declares anew."""
+    declared = frame.returns.items if isinstance(frame.returns, Shaped) else {REST: None}
+    if has_layout(old, Layout.NAMED) and isinstance(old, Columns) and REST not in declared:
+        others = {key: it for key, it in getattr(new, "items", {}).items() if key not in declared}
+        _Keeper(frame.run, site, site.text(), ()).keep(old, old.like(others))
 
 
 def _is_one_whole(ancestry: Sequence[Location]) -> bool:
@@ -193,6 +218,8 @@ class _Keeper:
     def _entries(self, old: Columns, new: Columns, depth: int) -> None:
         if old.layout is Layout.NAMED and old.items.keys() - new.items.keys():
             self.run.upset |= dict.fromkeys(self.cells, self.site)
+            if old.has_rows and INDEX in old.items.keys() - new.items.keys():
+                self._same_index(old, new)
         if old.key and new.key:
             self._same_unit(old.key, new.key)
         for key, entry in new.items.items():
@@ -202,6 +229,12 @@ class _Keeper:
                 before = [old.items.get(key) or old.items.get(REST, BOTTOM)]
             for initial in before if not old.is_open or key in old.items or key is REST else ():
                 self.keep(initial, entry, depth + 1)
+
+    def _same_index(self, old: Columns, new: Columns) -> None:
+        run, site = self.run, self.site
+        label = labels.label_of(run, run.load(new, site))
+        if isinstance(before := run.heap.content(old.items[INDEX], site), Op):
+            self._same_unit(before, label.values if label else no_rule(site))
 
     def _same_unit(self, old: Op, new: Value) -> None:
         draft, site = self.run.draft, self.site
