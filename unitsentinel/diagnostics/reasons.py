@@ -67,6 +67,7 @@ class Reason(enum.Enum):
         "`{text}` may swallow an exception, and then a value is left in another unit",
     )
     MAY_STOP_EARLY = _STATEMENT, "`{text}` changes units, and may not be consumed to its end"
+    RUNS_LATER = _STATEMENT, "`{text}` changes a value in place, and is not awaited here"
     NEVER_AWAITED = _STATEMENT, "`{text}` is never awaited, so it does not run"
     CHANGED_BEFORE_AWAIT = (
         _STATEMENT,

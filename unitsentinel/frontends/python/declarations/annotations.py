@@ -50,6 +50,8 @@ class Annotations:
         self._registry = registry
         self._specs: dict[ast.expr, Spec] = {}
         self._reading: set[object] = set()
+        self._recursive: set[Meaning | None] = set()
+        """The types that were met again within themselves, where they were not read."""
         self._parts = 0
         self._scope: Scope | None = None
         self._meanings: dict[str, Meaning | None] = {}
@@ -93,6 +95,7 @@ class Annotations:
         if isinstance(meaning, External):
             return self._library(meaning.name, given, scope, site)
         if meaning is None or meaning in self._reading:
+            self._recursive.add(meaning)
             name = getattr(head, "id", None) or getattr(head, "attr", "")
             return self._library(f"builtins.{name}", given, scope, site)
         self._reading.add(meaning)
@@ -119,7 +122,8 @@ class Annotations:
         if isinstance(meaning, Definition) and meaning.is_class:
             fields = self._typed_dict(meaning)
             if fields is not None:
-                return Shaped(Layout.NAMED, fields)
+                record = Shaped(Layout.NAMED, fields)
+                return _unread(use) if meaning in self._recursive and has_unit(record) else record
             return self._generic_base(meaning, use) or Classes((meaning,))
         if not isinstance(meaning, Assigned):
             return UNANNOTATED
@@ -253,8 +257,7 @@ class Annotations:
 
     def _annotated(self, given: list[ast.expr], scope: Scope, site: At) -> Spec:
         base = self._part(given[0], scope, site)
-        entries = base.items.values() if isinstance(base, Shaped) else [base]
-        if not (_is_numeric(base) or any(isinstance(it, Inferred | Unreadable) for it in entries)):
+        if not (_is_numeric(base) or _is_open(base)):
             texts = (_constant(it, scope) for it in given[1:])
             is_lost = classes_in(base) and any(
                 isinstance(it, str) and self._is_unit(it) for it in texts
@@ -381,6 +384,13 @@ def _within(site: At, node: ast.expr) -> At:
     """Nodes that were parsed from a string have no place of their own."""
     is_placeless = isinstance(site.node, ast.Constant) or not hasattr(node, "lineno")
     return site if is_placeless or isinstance(node, Resolved) else At(site.source, node)
+
+
+def _is_open(spec: Spec) -> bool:
+    """Return whether it, or an entry of it, may be anything at all."""
+    if isinstance(spec, Shaped):
+        return any(map(_is_open, spec.items.values()))
+    return isinstance(spec, Inferred | Unreadable)
 
 
 def _is_numeric(*specs: Spec) -> bool:

@@ -15,12 +15,15 @@ from unitsentinel.frontends.python.declarations.outlines import (
     takes_instance,
 )
 from unitsentinel.frontends.python.declarations.specs import (
+    REST,
     UNANNOTATED,
-    Inferred,
+    Layout,
     Quantity,
-    Signature,
+    Shaped,
     Spec,
+    Unreadable,
     has_unit,
+    mentions_unit,
 )
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
 from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor, statements
@@ -43,7 +46,7 @@ def signature(annotations: Annotations, function: Definition) -> dict[str, Spec]
     """Return the function's own annotations, and the inherited ones where it has none."""
     specs = annotations.signature(function)
     for it in inherited(annotations, function):
-        if isinstance(specs[it.name], Inferred):
+        if not mentions_unit(specs[it.name]):
             specs[it.name] = it.spec
     return specs
 
@@ -58,7 +61,7 @@ def inherited(annotations: Annotations, function: Definition) -> Iterator[Inheri
         if getter and own[1:] and has_unit(spec := annotations.signature(getter)["return"]):
             yield Inherited(own[1], spec, getter)
         return
-    for base in outline(owner).ancestry[1:2] if owner and is_property(function) else ():
+    for base in outline(owner).ancestry[1:] if owner and is_property(function) else ():
         if node.name in outline(base).annotated:
             spec = member_specs(annotations, base, node.name)["return"]
             if has_unit(spec):
@@ -69,7 +72,7 @@ def inherited(annotations: Annotations, function: Definition) -> Iterator[Inheri
         places = _places(base)
         for place, name in _places(function).items():
             spec = specs.get(places.get(place, name), UNANNOTATED)
-            if has_unit(spec) or isinstance(spec, Signature):
+            if mentions_unit(spec) and not isinstance(spec, Unreadable):
                 yield Inherited(name, spec, base)
 
 
@@ -77,11 +80,18 @@ def _from_overloads(annotations: Annotations, function: Definition) -> Iterator[
     """Yield the units on which all of a function's `@overload` signatures agree."""
     overloads = overloads_of(function)
     for name in annotations.signature(function) if overloads else ():
-        specs = [annotations.signature(it).get(name, UNANNOTATED) for it in overloads]
+        specs = [_innermost(annotations.signature(it).get(name, UNANNOTATED)) for it in overloads]
         if isinstance(first := specs[0], Quantity) and all(
             getattr(it, "unit", None) == first.unit for it in specs
         ):
             yield Inherited(name, attrs.evolve(first, scalar=False, library=""), overloads[0])
+
+
+def _innermost(spec: Spec) -> Spec:
+    """Return the spec of the numbers in a list, or in a list of lists."""
+    while isinstance(spec, Shaped) and spec.layout is Layout.SEQUENCE and REST in spec.items:
+        spec = spec.items[REST]
+    return spec
 
 
 def overloads_of(function: Definition) -> list[Definition]:

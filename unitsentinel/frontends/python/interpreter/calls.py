@@ -44,7 +44,7 @@ from unitsentinel.frontends.python.modules.syntax import statements
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import for_each
-from unitsentinel.frontends.python.semantics.contracts import declare
+from unitsentinel.frontends.python.semantics.contracts import declare, may_fill
 from unitsentinel.frontends.python.semantics.declared import assume
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
 from unitsentinel.frontends.python.semantics.iteration import iterated, spread
@@ -231,6 +231,7 @@ def _call_back(frame: Frame, callee: Callback, arguments: Arguments, site: At) -
         spec = signature.parameters[at] if signature.parameters else UNANNOTATED
         where = frame.at(arguments.nodes.get(at, site.node))
         declare(frame, value, spec, f"{name}(argument {at + 1})", where)
+        may_fill(frame, value, spec, f"{name}(argument {at + 1})", site)
         if isinstance(spec, Inferred):  # The function that it stands for may want any unit there.
             unmodelled_call(frame, [value], site)
     frame.run.lend(arguments.args, site)

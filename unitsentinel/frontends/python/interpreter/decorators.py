@@ -62,8 +62,13 @@ def decorated(frame: Frame, function: Function) -> Value | None:
         ]
         return Choice((value, *(Function(it, function.closure) for it in others)))
     pairs = zip(definition.decorator_nodes, definition.decorators, strict=True)
-    own = [it for it, name in pairs if not name and getattr(it, "attr", "") not in ACCESSORS]
-    if not own or dispatcher_of(definition):
+    skipped = (*ACCESSORS, "register") if dispatcher_of(definition) else ACCESSORS
+    own = [
+        it
+        for it, name in pairs
+        if not name and getattr(getattr(it, "func", it), "attr", "") not in skipped
+    ]
+    if not own:
         return None
     home = beside(frame.run, function)
     for node in reversed(own):

@@ -39,7 +39,13 @@ from unitsentinel.frontends.python.interpreter.functions import follow_body
 from unitsentinel.frontends.python.interpreter.recording import record_fixed
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.modules.syntax import defaults, is_stub, parameters, statements
+from unitsentinel.frontends.python.modules.syntax import (
+    defaults,
+    is_accessor,
+    is_stub,
+    parameters,
+    statements,
+)
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import check_against, declare, require_same
@@ -111,10 +117,11 @@ def _check_override(frame: Frame, definition: Definition) -> None:
         node = nodes.get(it.name) or getattr(definition.node, "returns", None) or definition.node
         label = f"{it.source.name}()" if it.name == "return" else f"{it.source.name}({it.name})"
         require_same(frame, own[it.name], it.spec, label, frame.at(node))
-        if it.name == "return" and "" in definition.decorators:
+        if "" in definition.decorators and not is_accessor(definition.node):
+            result = it.spec if it.name == "return" else UNANNOTATED
             maybe(
                 frame.run,
-                functools.partial(_check_decorated, frame, it.spec, label),
+                functools.partial(_check_decorated, frame, result, label),
                 definition.site,
             )
     results = [annotations.signature(it)["return"] for it in overloads_of(definition)]
@@ -177,7 +184,9 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
         op.default = given if isinstance(given, Number) else None
     elif isinstance(given, Number) and isinstance(spec, Quantity):
         run.draft.declared(given, spec.unit, name, frame.at(default)).optional = True
-    elif holds_quantity(run, given, site) or isinstance(spec, Signature):
+    elif not has_unit(spec):
+        declare(frame, fallback, spec, f"{name}'s default", frame.at(default))
+    elif holds_quantity(run, given, site):
         check_against(frame, given, spec, f"{name}'s default", frame.at(default))
     return value
 

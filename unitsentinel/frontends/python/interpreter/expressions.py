@@ -215,7 +215,9 @@ def awaited(frame: Frame, node: ast.Await) -> Value:
     for site, held in earlier.values():
         if any(run.heap.content(it, site) is not content for it, content in held.items()):
             run.count(Unknown(Reason.CHANGED_BEFORE_AWAIT, site))
+    run.awaits += 1
     value = frame.eval(node.value)
+    run.awaits -= 1
     run.unawaited = {
         key: (site, {it: run.heap.content(it, site) for it in held})
         for key, (site, held) in earlier.items()

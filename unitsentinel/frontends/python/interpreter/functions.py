@@ -12,16 +12,15 @@ from unitsentinel.frontends.python.declarations.signatures import (
     signature,
 )
 from unitsentinel.frontends.python.declarations.specs import (
-    REST,
     Bare,
     Classes,
-    Shaped,
     Spec,
     classes_in,
     has_unit,
     is_complete,
 )
 from unitsentinel.frontends.python.domain.columns import operand
+from unitsentinel.frontends.python.domain.journal import Mark
 from unitsentinel.frontends.python.domain.values import (
     CONTENT,
     Class,
@@ -47,13 +46,12 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
     is_stub,
 )
-from unitsentinel.frontends.python.semantics.contracts import check_against, declare
+from unitsentinel.frontends.python.semantics.contracts import check_against, declare, may_fill
 from unitsentinel.frontends.python.semantics.declared import (
     assume,
-    constant_from_spec,
     value_from_spec,
 )
-from unitsentinel.frontends.python.semantics.frames import RESULT, Arguments, Frame, no_rule
+from unitsentinel.frontends.python.semantics.frames import RESULT, Arguments, Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     reachable,
@@ -107,22 +105,31 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     if is_abstract(definition) or (is_stub(definition.body) and has_unit(specs["return"])):
         if not _declares_units(call):
             return _unfollowed(call, no_rule(site))
+        _filled(call)
         run.lend(call.values.values(), site)
         return run.lasting(_by_signature(call), site, is_sure=False)
     if definition in run.stack or len(run.stack) > MOST_DEPTH:
         return _recursive(call)
+    mark = run.heap.journal.mark()
     if not run.expands and not run.is_scratch and _is_summary_enough(call):
         result = _by_signature(call)
     else:
         result = _by_scheme(call) or inlined(call)
-    if (
-        isinstance(definition.node, ast.AsyncFunctionDef)
-        and site.node
-        and not definition.is_generator
+    is_implicit = definition.own_name.startswith("__a")  # `async for` and `async with` await these.
+    if isinstance(definition.node, ast.AsyncFunctionDef) and not (
+        definition.is_generator or is_implicit
     ):
-        held = (it for it in reachable(run, arguments.values, site) if isinstance(it, Ref))
-        run.unawaited[site.node] = site, {it: run.heap.content(it, site) for it in held}
+        _note_coroutine(run, arguments, mark, site)
     return _from_cache(call, arguments, result) if is_cached(definition) else result
+
+
+def _note_coroutine(run: Run, arguments: Arguments, mark: Mark, site: At) -> None:
+    """A coroutine is followed where it is called, though it runs only once it is awaited."""
+    changed = () if run.awaits else run.heap.journal.changes(mark)
+    if any(it.born < mark.born and it in run.heap.changed for it, _ in changed):
+        run.count(Unknown(Reason.RUNS_LATER, site))
+    held = (it for it in reachable(run, arguments.values, site) if isinstance(it, Ref))
+    run.unawaited[site.node] = site, {it: run.heap.content(it, site) for it in held}
 
 
 def _from_cache(call: Invocation, arguments: Arguments, result: Value) -> Value:
@@ -249,16 +256,10 @@ def _declared_result(call: Invocation) -> Value:
 
 
 def _filled(call: Invocation) -> None:
-    """A body that is not followed may put any value of the declared unit into an argument."""
-    run, site = call.frame.run, call.site
     for name, value in call.values.items():
-        spec = call.specs[name]
-        if isinstance(value, Ref) and has_unit(spec):
+        if isinstance(value, Ref) and has_unit(spec := call.specs[name]):
             declare(call.frame, value, spec, call.label(name), call.sites[name])
-            if isinstance(spec, Shaped) and REST in spec.items:
-                more = run.heap.content(constant_from_spec(run, spec, call.label(name), site), site)
-                content = run.join([run.heap.content(value, site), more], site)
-                run.heap.write(value.location, CONTENT, content, site)
+            may_fill(call.frame, value, spec, call.label(name), call.site)
 
 
 def _on_trust(call: Invocation, reason: Reason) -> Value:

@@ -14,6 +14,7 @@ from unitsentinel.frontends.python.modules.syntax import targets
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.storage import check_objects
 from unitsentinel.frontends.python.semantics.storing import delete_item
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.values import Unknown
@@ -120,7 +121,8 @@ def assertion(frame: Frame, node: ast.Assert) -> bool:
 def follow_raise(frame: Frame, node: ast.Raise) -> bool:
     for part in filter(None, (node.exc, node.cause)):
         calls = len(frame.run.unmodelled)
-        frame.eval(part)
+        if isinstance(error := frame.eval(part), Instance) and not frame.entry:
+            check_objects(frame, error, frame.at(part))
         if isinstance(part, ast.Call):
             # An exception only carries what it is given.
             others = [

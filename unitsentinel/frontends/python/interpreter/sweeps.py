@@ -53,7 +53,8 @@ class Sweep:
         content = frame.run.heap.content(holder, site)
         if not (isinstance(holder, Ref) and isinstance(target, ast.Name) and _fits(content, style)):
             return None
-        is_view = holder.location.taken is not None  # Its base could be read half converted.
+        # The base of a view, or one of several lists, could be read half converted.
+        is_view = holder.location.taken or holder.location.parents[1:]
         if is_view or (target is loop.target) != (style in ("range", "keys")):
             return None
         nodes = [it for statement in loop.body for it in ast.walk(statement)]

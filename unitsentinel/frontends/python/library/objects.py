@@ -57,6 +57,15 @@ def class_of(call: Call) -> Value:
     return classes.class_of(call.run, value) if isinstance(value, Instance) else Text()
 
 
+def variables(call: Call) -> Value:
+    holder = call.first()
+    return (
+        classes.exposed(call.frame, holder, call.site)
+        if isinstance(holder, Instance)
+        else call.unknown()
+    )
+
+
 def question(call: Call) -> Value:
     """Follow `isinstance` and its like, which look at no number."""
     call.rest()

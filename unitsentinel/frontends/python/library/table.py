@@ -290,6 +290,7 @@ _ROWS: list[tuple[Rule, str]] = [
 
 _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
     (objects.wrapper, "functools.update_wrapper"),
+    (objects.variables, "builtins.vars"),
     (objects.called, "asyncio.to_thread"),
     (objects.blank_object, "builtins.object.__new__"),
     (containers.new_list, "builtins.list builtins.tuple collections.deque"),

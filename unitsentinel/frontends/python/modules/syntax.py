@@ -76,9 +76,9 @@ def bound_by(statement: ast.AST) -> Iterator[tuple[str, ast.expr | ast.alias | N
         )
 
 
-def is_accessor(node: Def | ast.ClassDef, kinds: Sequence[str] = ACCESSORS) -> bool:
+def is_accessor(node: ast.AST, kinds: Sequence[str] = ACCESSORS) -> bool:
     """Return whether it is the setter or the deleter of a property."""
-    return any(getattr(it, "attr", "") in kinds for it in node.decorator_list)
+    return any(getattr(it, "attr", "") in kinds for it in getattr(node, "decorator_list", ()))
 
 
 def _pairs(statement: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:

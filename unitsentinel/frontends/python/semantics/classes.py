@@ -17,7 +17,13 @@ from unitsentinel.frontends.python.declarations.outlines import (
     subclasses,
     takes_instance,
 )
-from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Spec, has_unit
+from unitsentinel.frontends.python.declarations.specs import (
+    UNANNOTATED,
+    Signature,
+    Spec,
+    has_unit,
+    mentions_unit,
+)
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     NONE,
@@ -53,9 +59,15 @@ def field_spec(run: Run, kind: Definition, name: str) -> tuple[Spec, At | None]:
     """Return the annotation of a field, and where it stands."""
     if name not in outline(kind).annotated:
         return UNANNOTATED, None
-    statement, home = outline(kind).annotated[name]
-    site = At(home.source, statement)
-    return run.interpreter.annotations.of(statement.annotation, home.inner, site), site
+    # A subclass that annotates a field again, with no unit, keeps the unit of its base.
+    notes = [
+        it.annotated[name] for it in map(outline, outline(kind).ancestry) if name in it.annotated
+    ]
+    statement, home = notes[0]
+    specs = [
+        run.interpreter.annotations.of(it.annotation, home.inner, home.site) for it, home in notes
+    ]
+    return next(filter(mentions_unit, specs), specs[0]), At(home.source, statement)
 
 
 def possible_kinds(run: Run, instance: Instance) -> list[Definition]:
@@ -121,7 +133,7 @@ def get_attribute(frame: Frame, holder: Instance | Class | Super, name: str, sit
     if outline(holder.kind).method("__getattribute__"):
         return run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
     if name == "__dict__":
-        return unmodelled_call(frame, [holder], site)
+        return exposed(frame, holder, site)
     options = _by_meaning(run, holder, lambda shape: shape.method(name))
     method = outline(holder.kind).method(name)
     if method and is_abstract(method):
@@ -131,6 +143,15 @@ def get_attribute(frame: Frame, holder: Instance | Class | Super, name: str, sit
     return chosen(
         run, [functools.partial(_of_instance, frame, it, name, site) for it in options], site
     )
+
+
+def exposed(frame: Frame, instance: Instance, site: At) -> Value:
+    """Follow `vars(instance)`, through which any undeclared field may be set."""
+    run, unknown = frame.run, unmodelled_call(frame, [instance], site)
+    for name in run.heap.keys(instance.location) if instance.is_exact else ():
+        if not has_unit(field_spec(run, instance.kind, name)[0]):
+            run.heap.write(instance.location, name, unknown, site)
+    return unknown
 
 
 def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value:
@@ -276,7 +297,7 @@ def _is_own_store(frame: Frame, instance: Instance) -> bool:
 def _store(run: Run, instance: Instance, name: str, value: Value, label: str, site: At) -> None:
     spec, _ = field_spec(run, instance.kind, name)
     run.heap.write(instance.location, name, value, site)
-    if has_unit(spec) and isinstance(value, Ref | Columns):
+    if isinstance(spec, Signature) or (has_unit(spec) and isinstance(value, Ref | Columns)):
         run.declared_fields[instance.location, name] = spec, label, site
 
 

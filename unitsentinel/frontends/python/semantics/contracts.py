@@ -77,6 +77,8 @@ def declare(
         return _declare_callable(frame, value, spec, name, site)
     if classes_in(spec):
         _check_stand_ins(frame, value, spec, site)
+    if isinstance(spec, Shaped):
+        _declare_functions(frame, value, spec, name, site)
     if isinstance(value, Ref) and isinstance(spec, Shaped):
         _declare_container(frame, value, spec, name, site)
     if not has_unit(spec):
@@ -93,6 +95,9 @@ def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -
         sides = ((it.result, *(it.parameters or ())) for it in (own, expected))
         for mine, theirs in zip(*sides, strict=False):
             require_same(frame, mine, theirs, name, site)
+    elif isinstance(own, Shaped) and isinstance(expected, Shaped) and not has_unit(expected):
+        for key in (it for it in own.items if it in expected.items):
+            require_same(frame, own.items[key], expected.items[key], name, site)
     elif has_unit(own) and has_unit(expected):
         run, start = frame.run, len(frame.run.draft.ops)
         value = run.load(constant_from_spec(run, own, site.text(), site), site)
@@ -114,6 +119,11 @@ def _declare_container(frame: Frame, value: Ref, spec: Shaped, name: str, site: 
         require_same(frame, spec, *location.declared, site)  # As in `self.xs = self.ts = []`.
     elif isinstance(entry, Classes | Signature):
         location.declared = location.declared or (spec, name)
+
+
+def _declare_functions(frame: Frame, value: Value, spec: Shaped, name: str, site: At) -> None:
+    """Hold the functions in a tuple, a list or a dict to their `Callable` types."""
+    content, entry = frame.run.heap.content(value, site), spec.items.get(REST)
     for key, function in content.items.items() if isinstance(content, Columns) else ():
         if isinstance(wanted := spec.items.get(key, entry), Signature):
             _declare_callable(frame, function, wanted, entry_name(name, key), site)
@@ -183,6 +193,9 @@ def _refined(run: Run, value: Value, checked: Value, spec: Spec, name: str, site
         if is_single or isinstance(value, Columns):
             return content
         value = run.heap.allocate(content)
+    elif value.location.taken and isinstance(run.heap.content(value, site), Number):
+        # Its base gets the unit too, though another row of that may have a unit of its own.
+        run.heap.write(value.location, CONTENT, content, site, Unknown(Reason.MAY_BE_SHARED, site))
     elif content is not run.heap.content(value, site):
         run.heap.refine(value.location, CONTENT, content)
     value.location.is_array |= bool(getattr(spec, "library", ""))
@@ -349,6 +362,21 @@ def _entry(run: Run, value: Value, spec: Shaped, key: Key, site: At) -> Value:
     if value.is_rough:
         return run.table.uniform(value, site)
     return Unknown(Reason.WRONG_LENGTH, site, str(len(spec.items)))
+
+
+def may_fill(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> None:
+    """Code that is not followed may put any value of the declared unit into a container."""
+    run = frame.run
+    if (
+        isinstance(value, Ref)
+        and isinstance(spec, Shaped)
+        and REST in spec.items
+        and has_unit(spec)
+    ):
+        more = run.heap.content(constant_from_spec(run, spec, name, site), site)
+        run.heap.write(
+            value.location, CONTENT, run.join([run.heap.content(value, site), more], site), site
+        )
 
 
 def admitted(frame: Frame, holder: Value, value: Value, site: At) -> Value:

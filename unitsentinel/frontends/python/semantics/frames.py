@@ -142,6 +142,8 @@ class Run:
     """The arrays that were handed to code which may keep them, with what each held then."""
     caches: Location = attrs.Factory(lambda: Location(0))
     """Holds the objects that each cached function has returned."""
+    awaits: int = 0
+    """How many `await` expressions are being evaluated."""
     unawaited: dict[ast.AST, tuple[At, dict[Ref, Value]]] = attrs.Factory(dict)
     """The calls of coroutines that have not run yet, and what their arguments held then."""
     unmodelled: list[Unknown] = attrs.Factory(list)

@@ -9,6 +9,7 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
+    Inferred,
     Layout,
     Quantity,
     Shaped,
@@ -19,6 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
     INDEX,
+    Callback,
     Columns,
     Function,
     Instance,
@@ -53,7 +55,8 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
     run, heap = frame.run, frame.run.heap
     results = [it.location for it in reachable(run, [returned], site) if isinstance(it, Ref)]
     parts = returned.items.values() if isinstance(returned, Columns) else ()
-    roots = [it for part in parts if isinstance(part, Ref) for it in heap.ancestry(part.location)]
+    held = [part.location for part in parts if isinstance(part, Ref)]
+    roots = [it for part in (*held, *set(results).difference(held)) for it in heap.ancestry(part)]
     is_old = any(not it.born for location in results for it in heap.ancestry(location))
     if is_old or len(set(roots)) < len(roots):
         run.note(shares=True)
@@ -81,7 +84,7 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
             where = new.site if isinstance(new.site, At) else site
             run.draft.op("equate", (old, new), where).doubt = Unknown(Reason.MAY_BE_SHARED, where)
     if heap.changed:
-        _check_objects(frame, returned, site)
+        check_objects(frame, returned, site)
 
 
 def _keep_other_columns(frame: Frame, old: Value, new: Value, site: At) -> None:
@@ -115,7 +118,7 @@ def _shared(origin: Origin | None, key: str) -> list[SharedCell]:
     return [(origin, key)] if origin else []
 
 
-def _check_objects(frame: Frame, returned: Value, site: At) -> None:
+def check_objects(frame: Frame, returned: Value, site: At) -> None:
     """An object that outlives the call must hold what its class's methods take it to hold."""
     run, heap = frame.run, frame.run.heap
     kept = [returned, *run.given, *(heap.read(*cell, site) for cell in heap.written)]
@@ -129,6 +132,7 @@ def _check_objects(frame: Frame, returned: Value, site: At) -> None:
             value = heap.read(instance.location, key, site)
             where = run.foreign_stores.get((instance.location, key))
             is_changed = isinstance(value, Ref) and value.location in heap.changed
+            is_changed |= _takes_any_unit(run, instance) and holds_quantity(run, value, site)
             if (where or is_changed) and not has_unit(
                 classes.field_spec(run, instance.kind, key)[0]
             ):
@@ -136,6 +140,15 @@ def _check_objects(frame: Frame, returned: Value, site: At) -> None:
                     name, cells = f"{kind.own_name}.{key}", _shared(kind, key)
                     keeper = _Keeper(run, where or site, name, cells, is_from_outside=False)
                     keeper.keep(run.interpreter.usual_field(run, kind, key), value)
+
+
+def _takes_any_unit(run: Run, instance: Instance) -> bool:
+    """Return whether it was made in this call, by a constructor that leaves some unit open."""
+    constructor = outline(instance.kind).constructor
+    if not (constructor and instance.location.born):
+        return False
+    specs = list(run.interpreter.annotations.signature(constructor).values())
+    return any(isinstance(it, Inferred) for it in specs[1:-1])
 
 
 def _check_field(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> None:
@@ -204,14 +217,14 @@ class _Keeper:
         is_quantity = holds_quantity(run, value, site)
         if self.is_from_outside and (is_quantity or (is_reconverted and not self.cells)):
             run.count(Unknown(Reason.UNDECLARED_STORAGE, site))
-        is_unseen = isinstance(new, Op | Unknown) and isinstance(old, Number | Singleton)
+        is_unseen = isinstance(new, Op | Unknown) and isinstance(old, Number | Singleton | Function)
         is_rekeyed = isinstance(old, Text) and old.value is not None and depth > 0
         if (
             is_quantity
             or is_reconverted
             or is_unseen
             or is_rekeyed
-            or isinstance(new, Function | Partial)
+            or isinstance(new, Function | Partial | Callback)
         ):
             run.upset |= dict.fromkeys(self.cells, site)
 
