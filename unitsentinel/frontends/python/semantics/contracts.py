@@ -193,9 +193,6 @@ def _refined(run: Run, value: Value, checked: Value, spec: Spec, name: str, site
         if is_single or isinstance(value, Columns):
             return content
         value = run.heap.allocate(content)
-    elif value.location.taken and isinstance(run.heap.content(value, site), Number):
-        # Its base gets the unit too, though another row of that may have a unit of its own.
-        run.heap.write(value.location, CONTENT, content, site, Unknown(Reason.MAY_BE_SHARED, site))
     elif content is not run.heap.content(value, site):
         run.heap.refine(value.location, CONTENT, content)
     value.location.is_array |= bool(getattr(spec, "library", ""))
@@ -365,8 +362,15 @@ def _entry(run: Run, value: Value, spec: Shaped, key: Key, site: At) -> Value:
 
 
 def may_fill(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> None:
-    """Code that is not followed may put any value of the declared unit into a container."""
+    """Code that is not followed may put any value of the declared unit into an argument."""
     run = frame.run
+    if (
+        isinstance(value, Ref)
+        and value.location.taken
+        and isinstance(value.location.taken[0], Number)
+    ):
+        # The blank array that it is a view of gets the unit too.
+        run.heap.write(value.location, CONTENT, run.heap.content(value, site), site)
     if (
         isinstance(value, Ref)
         and isinstance(spec, Shaped)
