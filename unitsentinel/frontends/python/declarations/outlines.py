@@ -97,6 +97,10 @@ def outline(kind: Definition) -> Outline:
     libraries = [it.name for known in ancestry for it in known.bases if isinstance(it, External)]
     shape = Outline(ancestry, libraries + [it for known in ancestry for it in known.decorators])
     for known in reversed(ancestry):
+        # A plain base of a dataclass adds no parameters to its constructor.
+        bases = (it for base in _linearised(known, ()) for it in base.bases)
+        makers = (*known.decorators, *(it.name for it in bases if isinstance(it, External)))
+        is_record = any(it.rpartition(".")[2] in _RECORDS for it in makers)
         by_keyword = any(_option(it, "kw_only") for it in known.decorator_nodes)
         for statement, _ in statements(known.body):
             if isinstance(statement, ast.AnnAssign) and "KW_ONLY" in ast.dump(statement.annotation):
@@ -108,7 +112,7 @@ def outline(kind: Definition) -> Outline:
             elif isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name):
                 name = statement.target.id
                 shape.annotated[name] = statement, known
-                if shape.is_record and name not in shape.fields and _is_parameter(statement):
+                if is_record and name not in shape.fields and _is_parameter(statement):
                     shape.fields.append(name)
                 if _option(statement.value, "kw_only", default=by_keyword):
                     shape.keyword_only.add(name)

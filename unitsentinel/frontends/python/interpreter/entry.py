@@ -125,7 +125,7 @@ def _check_override(frame: Frame, definition: Definition) -> None:
                 definition.site,
             )
     results = [annotations.signature(it)["return"] for it in overloads_of(definition)]
-    if len({it.unit for it in results if isinstance(it, Quantity)}) > 1:
+    if any(map(has_unit, results)) and not has_unit(frame.returns):
         frame.run.count(Unknown(Reason.MIXED_OVERLOADS, definition.site, definition.name))
 
 

@@ -14,6 +14,7 @@ from unitsentinel.frontends.python.declarations.signatures import (
 from unitsentinel.frontends.python.declarations.specs import (
     Bare,
     Classes,
+    Shaped,
     Spec,
     classes_in,
     has_unit,
@@ -166,7 +167,7 @@ def _is_signature_complete(call: Invocation) -> bool:
     """Return whether the function's own check was made for arguments like these."""
     result, definition, run = call.specs["return"], call.definition, call.frame.run
     is_annotated = any(map(has_unit, run.interpreter.annotations.signature(definition).values()))
-    if not is_annotated or not is_complete(result) or result is Bare.INTEGER:
+    if not is_annotated or not is_complete(result) or _has_integer(result):
         return False
     if classes_in(result) or definition.own_name in CONSTRUCTORS or call.function.closure:
         return False
@@ -197,6 +198,13 @@ def _is_signature_complete(call: Invocation) -> bool:
         ):
             return False
     return True
+
+
+def _has_integer(result: Spec) -> bool:
+    """An `int` in a result may be a rounded quantity, whose unit only the body shows."""
+    if isinstance(result, Shaped):
+        return any(map(_has_integer, result.items.values()))
+    return result is Bare.INTEGER
 
 
 def _is_as_checked(value: Value, kinds: Sequence[Definition]) -> bool:

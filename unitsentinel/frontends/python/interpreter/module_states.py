@@ -40,7 +40,9 @@ def global_value(states: States, run: Run, variable: Assigned) -> Value:
         return evaluated(run, variable, site)
     spec = run.interpreter.annotations.of(variable.annotation, scope, site)
     if not has_unit(spec):
-        if scope is module and patches_of(module).sets_any_global:
+        if scope is module and (
+            patches_of(module).sets_any_global or module.is_imported_over(variable)
+        ):
             return Unknown(Reason.CHANGING_STATE, site, name)
         run.relied_on[scope, variable.name] = name
     is_rebound = _is_rebound(variable)

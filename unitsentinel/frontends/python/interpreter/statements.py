@@ -19,12 +19,18 @@ from unitsentinel.frontends.python.semantics.storing import delete_item
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.values import Unknown
 
+_READING_LATER = ("groupby", "rolling", "resample", "expanding", "ewm")
+"""What these methods return reads its table only once it is reduced."""
+
 
 def assignment(frame: Frame, node: ast.Assign) -> None:
     run, calls = frame.run, len(frame.run.unmodelled)
     value, site = frame.eval(node.value), frame.at(node.value)
     if len(run.unmodelled) > calls and any(_is_declared(frame, it) for it in node.targets):
         _vouch(run, value, calls, site)
+    match node.value:
+        case ast.Call(ast.Attribute(ast.Name(table), method)) if method in _READING_LATER:
+            run.lend([frame.get(table)], site)
     for target in node.targets:
         assign(frame, target, value, site)
 

@@ -99,12 +99,33 @@ class Sweep:
             (getattr(self.content, "key", None) or Text()) if is_mapping else count(frame.run, site)
         )
         frame.set(self._current, entry)
+        if self._may_outlive_its_store():
+            entry = Unknown(Reason.MAY_BE_VIEW, frame.at(self.loop.target))
         assign(
             frame,
             self.loop.target,
             key if isinstance(self.loop.target, ast.Name) else sequence([key, entry]),
             site,
         )
+
+    def _may_outlive_its_store(self) -> bool:
+        """Return whether an array's enumerated row is kept, or is read after it is replaced."""
+        names = [
+            it.id for it in getattr(self.loop.target, "elts", ())[1:] if isinstance(it, ast.Name)
+        ]
+        if not names or isinstance(self.content, Columns):
+            return False
+        nodes = [it for statement in self.loop.body for it in ast.walk(statement)]
+        stored = min(it.lineno for it in self.subscripts if isinstance(it.ctx, ast.Store))
+        last = max((it.end_lineno or 0 for it in self.loop.body if it.lineno <= stored), default=0)
+        kept = [
+            it
+            for node in nodes
+            if getattr(getattr(node, "func", None), "attr", "") == "append"
+            for it in getattr(node, "args", ())
+        ]
+        uses = (it for it in nodes if isinstance(it, ast.Name) and it.id in names)
+        return any(it.lineno > last or it in kept for it in uses)
 
     def end_round(self) -> None:
         self.frame.set(self._done, self.frame.get(self._current))

@@ -27,7 +27,7 @@ from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.arithmetic import RELATIONS, compared, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute, set_attribute
-from unitsentinel.frontends.python.semantics.branches import for_each
+from unitsentinel.frontends.python.semantics.branches import for_each, maybe
 from unitsentinel.frontends.python.semantics.frames import Arguments
 from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_call
@@ -121,11 +121,11 @@ def as_dict(call: Call) -> Value:
     for name in outline(record.kind).fields:
         field = get_attribute(call.frame, record, name, call.site)
         is_nested = any(isinstance(it, Instance) for it in reachable(call.run, [field], call.site))
-        items[name] = (
-            Unknown(Reason.UNDECLARED, call.site)
-            if is_nested
-            else containers.copied(call, field, None if call.bare == "_asdict" else {})
-        )
+        if call.bare == "_asdict":
+            items[name] = field
+        else:
+            unknown = Unknown(Reason.UNDECLARED, call.site)
+            items[name] = unknown if is_nested else containers.copied(call, field, {})
     if call.bare == "astuple":
         return sequence(items.values())
     return call.heap.allocate(Columns(Layout.NAMED, items))
@@ -141,6 +141,12 @@ def inherited(call: Call) -> Value:
         )
         return NONE
     given = [*call.args[1:], *call.keywords.values()]
+    if call.name == ".start":  # A thread or a process calls its `run`.
+        maybe(
+            call.run,
+            lambda: classes.call_special(call.frame, instance, "run", [], call.site) or NONE,
+            call.site,
+        )
     if call.name in _KEEPING_THE_OBJECT:
         return instance
     rules = {

@@ -314,7 +314,7 @@ _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
     (iterators.lazily(iterators.running_total), "itertools.accumulate"),
     (iterators.lazily(iterators.zipped), "builtins.zip"),
     (iterators.lazily(iterators.pairwise), "itertools.pairwise"),
-    (iterators.lazily(iterators.product), "itertools.product"),
+    (iterators.product, "itertools.product"),
     (iterators.lazily(iterators.numbered), "builtins.enumerate"),
     (iterators.lazily(iterators.mapped), "builtins.map"),
     (iterators.ordered, "builtins.sorted heapq.nlargest heapq.nsmallest"),

@@ -1,6 +1,6 @@
 """What library functions do besides computing units: what they count, copy and change."""
 
-from unitsentinel.frontends.python.domain.values import integer
+from unitsentinel.frontends.python.domain.values import NONE, integer
 from unitsentinel.frontends.python.library import (
     angles,
     arrays,
@@ -149,4 +149,7 @@ def copies(call: Call) -> bool:
     """Return whether the result surely has memory of its own, though its rule passes ops on."""
     if "copy" in call.keywords:
         return integer(call.keywords["copy"]) == 1
+    if call.bare == "DataFrame":
+        data = call.args[0] if call.args else call.keywords.get("data")
+        return getattr(call.run.heap.content(data or NONE, call.site), "is_container", False)
     return call.bare in _COPYING or (call.bare == "flatten" and call.library == "numpy")

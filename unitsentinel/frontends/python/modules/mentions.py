@@ -54,6 +54,15 @@ def mentions_in(functions: Iterable[Definition]) -> Mentions:
     return mentions
 
 
+def _set_by_call(node: ast.AST) -> str | None:
+    """Return the attribute that a call of `setattr` sets, or `*` if that is not known."""
+    if not isinstance(node, ast.Call) or not node.args[1:]:
+        return None
+    if (getattr(node.func, "id", "") or getattr(node.func, "attr", "")).strip("_") != "setattr":
+        return None
+    return str(node.args[-2].value) if isinstance(node.args[-2], ast.Constant) else "*"
+
+
 def _code_of(function: Definition) -> Sequence[ast.AST]:
     """Return its body, and its defaults, through which it may reach a global too."""
     body = [function.node.body] if isinstance(function.node, ast.Lambda) else function.body
@@ -76,13 +85,13 @@ def _uses(function: Definition) -> tuple[set[str], set[str], set[str]]:
                 (operands if is_read else escapes).add(name)
         elif isinstance(node, ast.Global):
             shared.update(node.names)
-        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "setattr":
-            stores.add(f".{getattr(node.args[1], 'value', '*')}" if node.args[1:] else ".*")
+        elif name_set := _set_by_call(node):
+            stores.add(f".{name_set}")
         # An entry may be an array too, so a subscript only reads if its own result is only read.
         is_read = isinstance(node, _READING) or (is_read and isinstance(node, ast.Subscript))
         if not isinstance(node, ast.Name):
             pending += [(it, is_read) for it in ast.iter_child_nodes(node)]
-    return {it for it in stores if "." in it or it in shared}, escapes, operands
+    return shared | {it for it in stores if "." in it}, escapes, operands
 
 
 @attrs.frozen
@@ -102,7 +111,14 @@ def patches_of(module: Scope) -> Patches:
     nodes = [it for source, _ in module.blocks for it in ast.walk(source.tree)]
     patches = Patches(sets_any_global=any(map(_sets_any_global, nodes)))
     for node in nodes:
-        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+        if (
+            isinstance(node, ast.Call)
+            and (name := _set_by_call(node))
+            and _may_be_class(node.args[0])
+        ):
+            patches.on_classes.add(name)
+            patches.on_others.add(name)
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             if _may_be_class(node.value):
                 patches.on_classes.add(node.attr)
             if getattr(node.value, "id", "") != "self":
@@ -124,10 +140,7 @@ def changes_by(definition: Definition) -> set[str]:
     nodes = [it for statement in definition.body for it in ast.walk(statement)]
     stored = [it for it in nodes if isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Store)]
     names = {f".{it.attr}" for it in stored if getattr(it.value, "id", "") != "self"}
-    calls = [
-        it for it in nodes if isinstance(it, ast.Call) and getattr(it.func, "id", "") == "setattr"
-    ]
-    names |= {f".{getattr(it.args[1], 'value', '')}" for it in calls if it.args[1:]}
+    names |= {f".{it}" for it in map(_set_by_call, nodes) if it}
     top = (it for it, _ in statements(definition.body) if definition.is_module)
     if any(isinstance(it, ast.Expr) and isinstance(it.value, ast.Call) for it in top):
         names.add(ANYTHING)

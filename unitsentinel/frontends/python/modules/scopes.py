@@ -248,6 +248,12 @@ class Scope:
         bindings = self._bindings.get(name, [])
         return len(bindings) > 1 and not isinstance(self.own(name), External)
 
+    def is_imported_over(self, variable: Assigned) -> bool:
+        """Return whether a later `from module import *` may bind the variable's name again."""
+        later = (it.order > variable.order for it in self._bindings.get("*", ()))
+        modules = (it for it, is_later in zip(self._starred, later, strict=True) if is_later)
+        return any(isinstance(it, Scope) and it.own(variable.name) for it in modules)
+
     def is_bound_after(self, name: str, line: int) -> bool:
         """Return whether a statement below this line, or an inner function, binds the name."""
         return any(

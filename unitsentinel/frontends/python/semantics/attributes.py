@@ -156,7 +156,7 @@ def _set_on_array(frame: Frame, holder: Ref, name: str, value: Value, site: At) 
         write_array(run, holder, changed, site, replaces_columns=True)
     elif isinstance(content, Columns) and (name in content.items or content.is_container):
         set_item(frame, holder, Text(name), value, site)
-    elif name in (*_SAME, "columns", "flat"):
+    elif name in (*_SAME, "columns", "flat") or (name == "shape" and isinstance(content, Columns)):
         write_array(run, holder, no_rule(site), site)
         unmodelled_store(run, value, site)
     else:

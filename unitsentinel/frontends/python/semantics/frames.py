@@ -138,8 +138,8 @@ class Run:
     """The undeclared state that it has read, with the name of each part."""
     upset: dict[SharedCell, At] = attrs.Factory(dict)
     """The undeclared state in which it leaves something that other functions do not expect."""
-    lent: dict[Ref, tuple[Op, At]] = attrs.Factory(dict)
-    """The arrays that were handed to code which may keep them, with what each held then."""
+    lent: dict[Ref, Value] = attrs.Factory(dict)
+    """The arrays and tables that were handed to code which may keep them, with what each held then."""
     caches: Location = attrs.Factory(lambda: Location(0))
     """Holds the objects that each cached function has returned."""
     awaits: int = 0
@@ -192,8 +192,9 @@ class Run:
     def lend(self, values: Iterable[Value], site: At) -> None:
         """Note that code which is not followed may keep these, and take them for their unit."""
         for value in values:
-            if isinstance(value, Ref) and isinstance(op := self.heap.content(value, site), Op):
-                self.lent.setdefault(value, (op, site))
+            content = self.heap.content(value, site)
+            if isinstance(value, Ref) and not getattr(content, "is_container", False):
+                self.lent.setdefault(value, self.load(value, site))
 
     def lasting(self, value: Value, site: At, *, is_sure: bool = True) -> Value:
         """Return a value whose arrays and containers are also kept for later, as a cache's are."""

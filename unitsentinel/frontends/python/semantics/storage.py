@@ -21,10 +21,12 @@ from unitsentinel.frontends.python.domain.values import (
     CONTENT,
     INDEX,
     Callback,
+    Class,
     Columns,
     Function,
     Instance,
     Location,
+    Module,
     Origin,
     Partial,
     Ref,
@@ -33,9 +35,11 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
     has_layout,
+    integer,
     is_inferred,
+    key_of,
 )
-from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels
 from unitsentinel.frontends.python.semantics.contracts import check_against
@@ -48,6 +52,7 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _DEEPEST = 8
+_SMALL = range(-4, 9)
 
 
 def check_storage(frame: Frame, returned: Value, site: At) -> None:
@@ -79,12 +84,19 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
                 op.doubt = Unknown(Reason.MAY_BE_SHARED, where)
     for (location, key), (spec, name, where) in list(run.declared_fields.items()):
         _check_field(frame, heap.read(location, key, site), spec, name, where)
-    for array, (old, _) in run.lent.items():
-        if isinstance(new := heap.content(array, site), Op) and new is not old:
-            where = new.site if isinstance(new.site, At) else site
-            run.draft.op("equate", (old, new), where).doubt = Unknown(Reason.MAY_BE_SHARED, where)
+    for array, old in run.lent.items():
+        _check_lent(run, old, run.load(array, site), site)
     if heap.changed:
         check_objects(frame, returned, site)
+
+
+def _check_lent(run: Run, old: Value, new: Value, site: At) -> None:
+    if isinstance(old, Columns) and isinstance(new, Columns):
+        for key in (it for it in old.items if it in new.items):
+            _check_lent(run, old.items[key], new.items[key], site)
+    elif isinstance(old, Op) and isinstance(new, Op) and new is not old:
+        where = new.site if isinstance(new.site, At) else site
+        run.draft.op("equate", (old, new), where).doubt = Unknown(Reason.MAY_BE_SHARED, where)
 
 
 def _keep_other_columns(frame: Frame, old: Value, new: Value, site: At) -> None:
@@ -218,14 +230,16 @@ class _Keeper:
         if self.is_from_outside and (is_quantity or (is_reconverted and not self.cells)):
             run.count(Unknown(Reason.UNDECLARED_STORAGE, site))
         is_unseen = isinstance(new, Op | Unknown) and isinstance(old, Number | Singleton | Function)
-        is_rekeyed = isinstance(old, Text) and old.value is not None and depth > 0
-        if (
-            is_quantity
-            or is_reconverted
-            or is_unseen
-            or is_rekeyed
-            or isinstance(new, Function | Partial | Callback)
-        ):
+        # A text or a small whole number may be a key, an index or an exponent.
+        keys = key_of(old), key_of(new)
+        is_rekeyed = (
+            None not in keys
+            and keys[0] != keys[1]
+            and (isinstance(old, Text) or integer(old) in _SMALL)
+        )
+        is_reordered = depth > 0 and isinstance(old, Text) and old.value is not None
+        is_code = isinstance(new, Function | Partial | Callback | Class | External | Module)
+        if is_quantity or is_reconverted or is_unseen or is_rekeyed or is_reordered or is_code:
             run.upset |= dict.fromkeys(self.cells, site)
 
     def _entries(self, old: Columns, new: Columns, depth: int) -> None:

@@ -10,6 +10,7 @@ from unitsentinel.frontends.python.declarations.signatures import signature
 from unitsentinel.frontends.python.declarations.specs import REST, classes_in, mentions_unit
 from unitsentinel.frontends.python.domain.values import (
     CONTENT,
+    NONE,
     Axes,
     Callback,
     Choice,
@@ -140,7 +141,7 @@ def unmodelled_call(
 def _forget_attributes(
     run: Run, holder: Value, arguments: Sequence[Value], unknown: Unknown, site: At
 ) -> None:
-    """A library may set an attribute that it is given the name of, or any of a bare namespace."""
+    """A callee may set an attribute that is None or that it is told of, or any of a namespace."""
     if isinstance(holder, Module) and holder.scope in run.globals:
         location = run.globals[holder.scope]
     elif isinstance(holder, Instance) and holder.is_exact:
@@ -150,8 +151,9 @@ def _forget_attributes(
     names = [it.value for it in arguments if isinstance(it, Text) and it.value]
     if isinstance(holder, Instance) and not outline(holder.kind).methods:
         names += [name for it, _ in statements(holder.kind.body) for name, _ in bound_by(it)]
-    for name in names:
-        if isinstance(run.heap.read(location, name, site), Number):
+    unset = [name for name, value in location.cells.items() if value is NONE and name[0] != "<"]
+    for name in (*names, *unset):
+        if name in unset or isinstance(run.heap.read(location, name, site), Number):
             run.heap.write(location, name, unknown, site)
 
 
