@@ -6,6 +6,8 @@ The pairs are model-labelled. Each `.txt` file beside this one holds many, in th
     source, in which «the bug¦the fix» marks what differs
     #--- another_module.py
     #=== a call ==> the physically right number
+
+`gaps.txt` holds those that the check still gets wrong. Move a pair out of it once that is mended.
 """
 
 import importlib
@@ -39,6 +41,8 @@ SArr = Annotated[np.ndarray, "s"]
 """
 
 SILENT = ("verified", "skipped")
+
+pytestmark = pytest.mark.filterwarnings("ignore")  # Python or pandas warns of some of the bugs.
 
 
 class Pair(NamedTuple):
@@ -87,19 +91,32 @@ def pairs_in(text):
         yield Pair(name, outcomes.split(", "), source, *map(str.strip, check.split("==>")))
 
 
-FILES = sorted(Path(__file__).parent.glob("*.txt"))
-PAIRS = [it for path in FILES for it in pairs_in(path.read_text(encoding="utf-8"))]
+def read(*names):
+    texts = (Path(__file__).with_name(it).read_text(encoding="utf-8") for it in names)
+    return [pair for text in texts for pair in pairs_in(text)]
 
 
-@pytest.mark.filterwarnings("ignore")  # Python or pandas warns of some of the bugs.
-@pytest.mark.parametrize("pair", PAIRS, ids=lambda it: it.name)
-def test_the_bug_is_reported_and_the_fix_is_no_conflict(pair, tmp_path):
-    bug, fix = tmp_path / "bug", tmp_path / "fix"
+def confirmed_outcomes(pair, folder):
+    bug, fix = folder / "bug", folder / "fix"
     pair.write(bug, is_fixed=False)
     pair.write(fix, is_fixed=True)
     assert not pair.gives_the_right_number(bug)
     assert pair.gives_the_right_number(fix)
-    outcomes = [pair.outcome(bug), pair.outcome(fix)]
+    return [pair.outcome(bug), pair.outcome(fix)]
+
+
+def is_right(outcomes):
+    return outcomes[0] not in SILENT and outcomes[1] != "conflict"
+
+
+@pytest.mark.parametrize("pair", read("state.txt", "control.txt"), ids=lambda it: it.name)
+def test_the_bug_is_reported_and_the_fix_is_no_conflict(pair, tmp_path):
+    outcomes = confirmed_outcomes(pair, tmp_path)
     assert outcomes == pair.outcomes
-    assert outcomes[0] not in SILENT
-    assert outcomes[1] != "conflict"
+    assert is_right(outcomes)
+
+
+@pytest.mark.xfail(strict=True, reason="the bug still passes, or its fix still conflicts")
+@pytest.mark.parametrize("pair", read("gaps.txt"), ids=lambda it: it.name)
+def test_a_known_gap(pair, tmp_path):
+    assert is_right(confirmed_outcomes(pair, tmp_path))

@@ -139,7 +139,7 @@ class Run:
     upset: dict[SharedCell, At] = attrs.Factory(dict)
     """The undeclared state in which it leaves something that other functions do not expect."""
     lent: dict[Ref, Value] = attrs.Factory(dict)
-    """The arrays and tables that were handed to code which may keep them, with what each held then."""
+    """The arrays and tables that other code may have kept, with what each held then."""
     caches: Location = attrs.Factory(lambda: Location(0))
     """Holds the objects that each cached function has returned."""
     awaits: int = 0
