@@ -1,6 +1,5 @@
 """Writing a draft as a graph, once it is chosen which of its literals are conversions."""
 
-import operator
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
@@ -11,6 +10,7 @@ from unitsentinel.graph.model import Graph
 from unitsentinel.graph.operations import OPERATIONS
 from unitsentinel.graph.parts import MAX_NAME, Node, Value
 from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op
 from unitsentinel.units.factoring import factor_text
 from unitsentinel.units.scale import Scale
@@ -55,14 +55,7 @@ NO_FIX = Fix()
 
 def needed(draft: Draft) -> list[Op]:
     """Return the ops to check, in order: those linked to a declared unit or to an output."""
-    used = {op for op in draft.ops if not op.optional}.union(draft.outputs)
-    pending = list(used)
-    while pending:
-        for operand in pending.pop().operands:
-            if operand not in used:
-                used.add(operand)
-                pending.append(operand)
-    ops = sorted(used, key=operator.attrgetter("serial"))
+    ops = behind({op for op in draft.ops if not op.optional}.union(draft.outputs))
     if all(op.unit or op.operation for op in ops):
         return ops
     linked = _linked(ops, draft)

@@ -9,7 +9,7 @@ from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import NO_FIX, Emission, Fix, Readings, Shift
-from unitsentinel.ir.origins import is_shifted
+from unitsentinel.ir.origins import behind, is_shifted
 from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
 from unitsentinel.literals.conversions import Conversions, Equation, equations
@@ -57,16 +57,6 @@ def products(ops: Sequence[Op]) -> list[list[Op]]:
         if op.factor:
             groups.setdefault(group_of.get(op, op), []).append(op)
     return list(groups.values())
-
-
-def _behind(op: Op) -> set[Op]:
-    """Return the op and all that it is computed from."""
-    ancestors, pending = {op}, [op]
-    while pending:
-        fresh = set(pending.pop().operands) - ancestors
-        ancestors |= fresh
-        pending += fresh
-    return ancestors
 
 
 def _with_neighbours(ops: Sequence[Op], cut: Collection[Op]) -> Collection[Op]:
@@ -161,10 +151,10 @@ class LiteralInference:
         """
         if self.unmet is None:
             return None
-        behind = _behind(self.faulty_op())
+        sources = set(behind([self.faulty_op()]))
         groups = (group for product in self.products for group in conversion_groups(product))
         presumed = {op for group in groups for op in group if factor_of(op).fixed}
-        if not (presumed := (presumed & behind) - self.readings.scales.keys()):
+        if not (presumed := (presumed & sources) - self.readings.scales.keys()):
             return None
         try:
             other = self._again(presumed)
@@ -173,7 +163,7 @@ class LiteralInference:
         if other.result.status is not Status.CONFLICT:
             return None
         operands, declared = other.faulty_op().operands, {op.unit for op in self.ops}
-        units = [other.partial_unit(op) for op in operands if presumed & _behind(op)]
+        units = [other.partial_unit(op) for op in operands if presumed.intersection(behind([op]))]
         is_usual = all(unit and (unit.scale == UNSCALED or unit in declared) for unit in units)
         return other if units and operands[1:] and is_usual else None
 

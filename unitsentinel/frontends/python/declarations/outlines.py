@@ -6,12 +6,14 @@ from collections.abc import Iterator
 
 import attrs
 
+from unitsentinel.frontends.python.modules.mentions import Mentions, mentions_in
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning, Scope
 from unitsentinel.frontends.python.modules.syntax import (
     DEFS,
     bound_by,
     is_accessor,
     is_stub,
+    positional,
     statements,
 )
 
@@ -158,7 +160,7 @@ def _add_method(
     shape.methods.append(method)
     if is_accessor(node, ("setter",)):
         shape.setters[node.name] = method
-    own = [it.arg for it in (*node.args.posonlyargs, *node.args.args)][:1]
+    own = [it.arg for it in positional(node.args)][:1]
     for statement, _ in statements(node.body, deep=True):
         if (
             isinstance(statement, ast.AnnAssign)
@@ -192,6 +194,12 @@ def is_replaced(kind: Definition) -> bool:
     heads = (it.func if isinstance(it, ast.Call) else it for it in kind.decorator_nodes)
     own = (it for it in map(kind.scope.resolve, heads) if isinstance(it, Definition))
     return any(inner.is_class for it in own for inner in it.inner.definitions())
+
+
+@functools.lru_cache(maxsize=1024)
+def method_mentions(kind: Definition) -> Mentions:
+    """Return the mentions in the methods of a class and of its bases."""
+    return mentions_in(outline(kind).methods)
 
 
 def is_property(method: Definition) -> bool:

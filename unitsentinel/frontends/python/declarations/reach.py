@@ -6,19 +6,18 @@ writers.
 """
 
 import ast
-import functools
 from collections.abc import Iterator
 from typing import TypeAlias
 
 from unitsentinel.frontends.python.declarations.annotations import Annotations, annotation_in
-from unitsentinel.frontends.python.declarations.outlines import outline, subclasses
+from unitsentinel.frontends.python.declarations.outlines import method_mentions, outline, subclasses
 from unitsentinel.frontends.python.declarations.signatures import (
     dispatcher_of,
     is_dispatcher,
     overloads_of,
 )
 from unitsentinel.frontends.python.declarations.specs import Spec, classes_in, mentions_unit
-from unitsentinel.frontends.python.modules.mentions import Mentions, mentions_in, mentions_of
+from unitsentinel.frontends.python.modules.mentions import mentions_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
 from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.modules.syntax import SCOPES, own_nodes, parameters
@@ -108,14 +107,9 @@ def _through_self(method: Definition, kind: Definition) -> Iterator[_Node]:
     for shape in shapes:
         yield from (it for it in shape.methods if it.own_name in names)
         for name in (*names, "*"):
-            yield from _mentions(shape.ancestry[0]).writers(
+            yield from method_mentions(shape.ancestry[0]).writers(
                 f".{name}", is_mutable=not shape.method(name)
             )
-
-
-@functools.lru_cache(maxsize=1024)
-def _mentions(kind: Definition) -> Mentions:
-    return mentions_in(outline(kind).methods)
 
 
 def _relatives(definition: Definition) -> Iterator[_Node]:

@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     mentions_unit,
 )
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
-from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor, statements
+from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor, positional, statements
 
 Place: TypeAlias = int | str
 """A position, a keyword, `*`, `**` or `return`."""
@@ -140,7 +140,7 @@ def _places(function: Definition) -> dict[Place, str]:
 
 
 def _positional(function: Definition) -> list[str]:
-    return [it.arg for it in (*function.arguments.posonlyargs, *function.arguments.args)]
+    return [it.arg for it in positional(function.arguments)]
 
 
 def _overridden(function: Definition) -> Iterator[Definition]:

@@ -27,6 +27,7 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
     defaults,
+    positional,
 )
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
@@ -41,7 +42,7 @@ def check_known_arguments(frame: Frame, callee: Value, arguments: Arguments, sit
         return
     definition, formal = callee.definition, callee.definition.arguments
     specs = signature(frame.run.interpreter.annotations, definition)
-    names = [it.arg for it in (*formal.posonlyargs, *formal.args)][callee.receiver is not None :]
+    names = [it.arg for it in positional(formal)][callee.receiver is not None :]
     placed = itertools.takewhile(arguments.nodes.__contains__, range(len(names)))
     known: list[tuple[str, int | str, Value]] = [
         (names[at], at, arguments.args[at]) for at in placed
@@ -77,7 +78,7 @@ def matched_arguments(
 ) -> tuple[dict[str, Value], dict[str, At]] | None:
     """Return each parameter's argument and where it is written, or None if they do not fit."""
     formal, source = function.definition.arguments, function.definition.source
-    names = [it.arg for it in (*formal.posonlyargs, *formal.args)]
+    names = [it.arg for it in positional(formal)]
     values = dict(zip(names, arguments.args, strict=False))
     nodes = {name: arguments.nodes.get(at) for at, name in enumerate(values)}
     extra, words, optional = (

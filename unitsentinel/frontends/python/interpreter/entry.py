@@ -44,6 +44,7 @@ from unitsentinel.frontends.python.modules.syntax import (
     is_accessor,
     is_stub,
     parameters,
+    positional,
     statements,
 )
 from unitsentinel.frontends.python.semantics import classes
@@ -134,7 +135,7 @@ def _check_decorated(frame: Frame, spec: Spec, label: str) -> Value:
     definition = frame.run.root
     formal, site = definition.arguments, frame.at(definition.decorator_nodes[0])
     given = Arguments(
-        [frame.get(it.arg) for it in (*formal.posonlyargs, *formal.args)],
+        [frame.get(it.arg) for it in positional(formal)],
         {it.arg: frame.get(it.arg) for it in formal.kwonlyargs},
     )
     result = frame.run.interpreter.call(frame, Function(definition), given, site)

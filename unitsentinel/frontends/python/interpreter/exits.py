@@ -28,7 +28,13 @@ from unitsentinel.frontends.python.interpreter.exceptions import unwound
 from unitsentinel.frontends.python.interpreter.recording import record_fixed
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.modules.syntax import bound_by, own_nodes, parameters, statements
+from unitsentinel.frontends.python.modules.syntax import (
+    bound_by,
+    own_nodes,
+    parameters,
+    positional,
+    statements,
+)
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.counts import is_product
@@ -156,6 +162,6 @@ def _check_lambda(frame: Frame, function: Function, site: At) -> None:
     if isinstance(function.definition.node, ast.Lambda):
         names = [it.arg for it in parameters(function.definition.arguments)]
         formal = function.definition.arguments
-        count = len(formal.posonlyargs) + len(formal.args) - len(formal.defaults)
+        count = len(positional(formal)) - len(formal.defaults)
         given = [received(frame.run, UNANNOTATED, it, site) for it in names[:count]]
         maybe(frame.run, lambda: frame.call(function, given, site), site)

@@ -31,6 +31,7 @@ from unitsentinel.frontends.python.interpreter.frozen import Frozen
 from unitsentinel.frontends.python.interpreter.loops import repeat
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At, SourceError
+from unitsentinel.frontends.python.modules.syntax import positional
 from unitsentinel.frontends.python.semantics.branches import branches
 from unitsentinel.frontends.python.semantics.declared import constant_from_spec
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
@@ -83,7 +84,7 @@ def arguments_for(
     def value(parameter: ast.arg) -> Value:
         return make(specs[parameter.arg], parameter.arg, At(function.source, parameter))
 
-    args = list(map(value, [*formal.posonlyargs, *formal.args][takes_instance(function) :]))
+    args = list(map(value, positional(formal)[takes_instance(function) :]))
     keywords = {it.arg: value(it) for it in formal.kwonlyargs}
     if formal.vararg:
         args.append(Unknown(Reason.UNDECLARED_ARGUMENT, At(function.source, formal.vararg)))

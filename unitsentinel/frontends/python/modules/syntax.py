@@ -12,15 +12,20 @@ SCOPES = (*DEFS, ast.ClassDef)
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
+def positional(arguments: ast.arguments) -> list[ast.arg]:
+    """Return the parameters that can be given by position."""
+    return [*arguments.posonlyargs, *arguments.args]
+
+
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
     starred = filter(None, (arguments.vararg, arguments.kwarg))
-    return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *starred]
+    return [*positional(arguments), *arguments.kwonlyargs, *starred]
 
 
 def defaults(arguments: ast.arguments) -> dict[str, ast.expr]:
     """Return the default of each parameter that has one, in the order of the parameters."""
-    positional = [*arguments.posonlyargs, *arguments.args]
-    optional = positional[len(positional) - len(arguments.defaults) :]
+    placed = positional(arguments)
+    optional = placed[len(placed) - len(arguments.defaults) :]
     pairs = (
         *zip(optional, arguments.defaults, strict=True),
         *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),

@@ -13,6 +13,7 @@ from unitsentinel.frontends.python.declarations.outlines import (
     is_abstract,
     is_property,
     is_replaced,
+    method_mentions,
     outline,
     subclasses,
     takes_instance,
@@ -38,7 +39,7 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
 )
-from unitsentinel.frontends.python.modules.mentions import mentions_in, patches_of
+from unitsentinel.frontends.python.modules.mentions import patches_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External, Meaning
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import parameters
@@ -281,7 +282,9 @@ def _is_mangled_twice(shape: Outline, name: str) -> bool:
     """Return whether several of an object's classes each have a private field of this name."""
     if not name.startswith("__") or name.endswith("__"):
         return False
-    return len({it.owner for it in mentions_in(shape.methods).stores.get(f".{name}", ())}) > 1
+    return (
+        len({it.owner for it in method_mentions(shape.ancestry[0]).stores.get(f".{name}", ())}) > 1
+    )
 
 
 def _is_own_store(frame: Frame, instance: Instance) -> bool:
@@ -332,7 +335,7 @@ def copy_of(
     if memo is not None:
         memo[original] = duplicate
     # An object from outside has the fields that its class may set, whether or not they were read.
-    stored = (it[1:] for it in mentions_in(outline(original.kind).methods).stores if it[0] == ".")
+    stored = (it[1:] for it in method_mentions(original.kind).stores if it[0] == ".")
     unread = () if original.is_exact else (*outline(original.kind).annotated, *sorted(stored))
     for name in dict.fromkeys((*heap.keys(original.location), *unread)):
         if (field := heap.read(original.location, name, site)) is not BOTTOM:

@@ -61,11 +61,10 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
     results = [it.location for it in reachable(run, [returned], site) if isinstance(it, Ref)]
     parts = returned.items.values() if isinstance(returned, Columns) else ()
     held = [part.location for part in parts if isinstance(part, Ref)]
-    roots = [it for part in (*held, *set(results).difference(held)) for it in heap.ancestry(part)]
-    is_old = any(not it.born for location in results for it in heap.ancestry(location))
-    if is_old or len(set(roots)) < len(roots):
+    chains = [heap.ancestry(it) for it in (*held, *set(results).difference(held))]
+    roots = [it for chain in chains for it in chain]
+    if any(not it.born for it in roots) or len(set(roots)) < len(roots):
         run.note(shares=True)
-    chains = (heap.ancestry(it) for it in results)
     whole = {it for chain in chains if _is_one_whole(chain) for it in chain}
     for (location, key), write in list(heap.written.items()):
         value = heap.read(location, key, site)

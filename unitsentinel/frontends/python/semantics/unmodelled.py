@@ -33,7 +33,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.modules.syntax import bound_by, statements
+from unitsentinel.frontends.python.modules.syntax import bound_by, positional, statements
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
 from unitsentinel.ir.origins import is_measured, original
@@ -185,9 +185,9 @@ def _uses_units(frame: Frame, callee: Function | Callback | Class, site: At) -> 
     if definition in run.stack:
         return False
     formal, start, calls = definition.arguments, len(run.draft.ops), len(run.unmodelled)
-    positional = [*formal.posonlyargs, *formal.args][callee.receiver is not None :]
+    placed = positional(formal)[callee.receiver is not None :]
     unknown = no_rule(site)
-    given = Arguments([unknown] * len(positional), {it.arg: unknown for it in formal.kwonlyargs})
+    given = Arguments([unknown] * len(placed), {it.arg: unknown for it in formal.kwonlyargs})
     mark = run.heap.journal.mark()
     result = maybe(run, lambda: run.interpreter.call(frame, callee, given, site), site)
     stored = [it for (at, _), it in run.heap.journal.changes(mark).items() if at.born < mark.born]
