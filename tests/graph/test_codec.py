@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import unitsentinel as us
 from tests.solver import generators
 from tests.wheel import DIGEST, wheel
-from unitsentinel.base import canonical
+from unitsentinel.base import canonical, strict_json
 from unitsentinel.graph import codec, model
 
 DATA = us.encode_graph(wheel())
@@ -58,11 +58,11 @@ def test_damage_is_refused_or_is_another_graph(at, junk):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"", "line 1, column 1: the document ends too soon"),
+        (b"", "line 1, column 1: the document is empty"),
         (DATA[:900], "line 1, column .*: the document ends too soon"),
-        (b"{,}", "line 1, column 2: expecting"),
-        (b'{"schema":"\xff"}', "byte 11: not UTF-8"),
-        (b"[" * 100_000, "byte 32: nested more than 32"),
+        (b"{:}", "line 1, column 2: expected a key"),
+        (b'{"schema":"\xff"}', "line 1, column 12: not UTF-8"),
+        (b"[" * 100_000, "column 33: nested more than 32"),
         (b"[]", "top level: expected an object, found a list"),
         (DATA + b"\n", "byte 2072: not canonical"),
         (DATA.replace(b'{"graph_id"', b'{"inputs":1,"graph_id"'), "duplicate key 'inputs'"),
@@ -138,7 +138,7 @@ def test_refusal_names_the_place(data, message):
         (model, "MAX_SPELLINGS"),
         (model, "MAX_BYTES"),
         (codec, "MAX_BYTES"),
-        (canonical, "MAX_ITEMS"),
+        (strict_json, "MAX_ITEMS"),
     ],
 )
 def test_limits(module, limit, monkeypatch):

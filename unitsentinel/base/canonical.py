@@ -1,4 +1,4 @@
-"""Canonical JSON: writing it, and reading JSON with errors that name the place."""
+"""Canonical JSON: writing it, and checking the shape of a document that was read."""
 
 import hashlib
 import itertools
@@ -9,19 +9,14 @@ from collections.abc import Callable, Sequence, Set
 from types import NoneType
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
-import attrs
-
 from unitsentinel.base.errors import quote
-
-MAX_DEPTH = 32
-MAX_ITEMS = 20_000_000
+from unitsentinel.base.strict_json import DocumentError
 
 Columns: TypeAlias = dict[str, tuple[type, ...] | list[type]]
 """For each field, a tuple of the types that it may have, or a list of those of its entries."""
 TEXT = (str,)
 
 T = TypeVar("T")
-_STRING_OR_BRACKET = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
 _TYPE_NAMES: dict[type, str] = {
     dict: "an object",
     list: "a list",
@@ -29,17 +24,6 @@ _TYPE_NAMES: dict[type, str] = {
     int: "an integer",
     NoneType: "null",
 }
-
-
-class DocumentError(Exception):
-    """A fault in a JSON document. Each format's reader turns it into its own error."""
-
-
-@attrs.frozen
-class _Refused:
-    """Stands in for JSON that we never accept, until a reader meets it and knows its path."""
-
-    what: str
 
 
 def dumps(document: object, errors: str = "strict") -> bytes:
@@ -66,30 +50,6 @@ def sha256(data: bytes) -> str:
 
 def is_digest(text: object) -> bool:
     return isinstance(text, str) and re.fullmatch("[0-9a-fA-F]{64}", text) is not None
-
-
-def loads(data: bytes, max_bytes: int) -> object:
-    """Parse JSON. Pass every part of the result through a check below before use."""
-    if len(data) > max_bytes:
-        raise DocumentError(f"{len(data):,} bytes, over the limit of {max_bytes:,}")
-    if sum(map(data.count, (b",", b"[", b"{"))) > MAX_ITEMS:
-        raise DocumentError(f"over the limit of {MAX_ITEMS:,} JSON items")
-    try:
-        return json.loads(data, object_pairs_hook=_object, parse_int=_integer)
-    except json.JSONDecodeError as error:
-        cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
-        cause = "the document ends too soon" if cut else error.msg.removesuffix(" at").lower()
-        raise DocumentError(f"line {error.lineno}, column {error.colno}: {cause}") from None
-    except UnicodeDecodeError as error:
-        raise DocumentError(f"byte {error.start}: not {error.encoding.upper()} text") from None
-    except RecursionError:
-        raise DocumentError(
-            f"byte {_too_deep_at(data)}: nested more than {MAX_DEPTH} levels deep"
-        ) from None
-
-
-def is_refused(item: object) -> bool:
-    return isinstance(item, _Refused)
 
 
 def expect(item: object, kind: type[T], place: str) -> T:
@@ -167,28 +127,5 @@ def _excerpt(data: bytes, start: int) -> str:
 
 
 def _refuse(item: object, wanted: str, place: str) -> NoReturn:
-    if isinstance(item, _Refused):
-        raise DocumentError(f"{place}: {item.what}")
     actual = _TYPE_NAMES[type(item)] if isinstance(item, dict | list) else quote(item)
     raise DocumentError(f"{place}: expected {wanted}, found {'null' if item is None else actual}")
-
-
-def _object(pairs: list[tuple[str, object]]) -> object:
-    record = dict(pairs)
-    if len(record) == len(pairs):
-        return record
-    repeated = next(key for key, _ in pairs if record.pop(key, _object) is _object)
-    return _Refused(f"duplicate key {quote(repeated)}")
-
-
-def _integer(digits: str) -> object:
-    return int(digits) if len(digits) <= 18 else _Refused("an integer of more than 18 digits")
-
-
-def _too_deep_at(data: bytes) -> int:
-    depth = 0
-    for token in _STRING_OR_BRACKET.finditer(data):
-        depth += (token[0] in b"[{") - (token[0] in b"]}")
-        if depth > MAX_DEPTH:
-            return token.start()
-    return 0

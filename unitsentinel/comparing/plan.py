@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import attrs
 
 from unitsentinel.base import canonical
-from unitsentinel.base.canonical import DocumentError, expect, fields
+from unitsentinel.base.canonical import expect, fields
 from unitsentinel.base.errors import PlanError, quote
 from unitsentinel.base.files import replace_document
+from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.graph.model import Graph
 from unitsentinel.report.terminal import as_text, first_lines
 
@@ -129,7 +130,7 @@ def _plan(bindings: tuple[Binding, ...], digests: Mapping[str, str]) -> Plan:
 
 def decode_plan(data: bytes, name: str) -> Plan:
     try:
-        root = expect(canonical.loads(data, MAX_BYTES), dict, "top level")
+        root = expect(loads(data, MAX_BYTES), dict, "top level")
         if root.get("schema") != SCHEMA:
             raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(root.get('schema'))}")
         fields(root, {"schema", "sha256", "bindings"}, "top level")

@@ -9,9 +9,10 @@ import attrs
 
 from unitsentinel.base import canonical
 from unitsentinel.base.budgets import MAX_LIMIT, Limits
-from unitsentinel.base.canonical import TEXT, DocumentError, columns, expect, fields, texts
+from unitsentinel.base.canonical import TEXT, columns, expect, fields, texts
 from unitsentinel.base.errors import PlanError, quote
 from unitsentinel.base.files import write_new_file
+from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.report import markup
 from unitsentinel.report.terminal import as_text, first_lines
 from unitsentinel.report.text import as_html
@@ -123,7 +124,7 @@ def decode_comparison(data: bytes) -> Comparison:
     if not isinstance(data, bytes):
         raise PlanError(f"a comparison is bytes, not {type(data).__name__}")
     try:
-        root = expect(canonical.loads(data, MAX_BYTES), dict, "top level")
+        root = expect(loads(data, MAX_BYTES), dict, "top level")
         found = _comparison(root)
         if root["result_sha256"] != found.to_dict()["result_sha256"]:
             raise DocumentError("result_sha256: is not the digest of the other fields")

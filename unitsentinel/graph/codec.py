@@ -6,17 +6,16 @@ from types import NoneType
 from unitsentinel.base.canonical import (
     TEXT,
     Columns,
-    DocumentError,
     columns,
     expect,
     fields,
-    loads,
     require_canonical,
     texts,
 )
 from unitsentinel.base.errors import GraphError, quote
 from unitsentinel.base.files import read_file
 from unitsentinel.base.memory import collector_paused
+from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.graph.model import MAX_BYTES, V1, V2, Graph, beyond_v1, check_size, encode_graph
 from unitsentinel.graph.parts import Node, Value
 from unitsentinel.units.registry import Registry

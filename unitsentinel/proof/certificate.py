@@ -9,10 +9,11 @@ from typing import Any
 import attrs
 
 from unitsentinel.base import canonical
-from unitsentinel.base.canonical import TEXT, Columns, DocumentError, columns, expect, fields, texts
+from unitsentinel.base.canonical import TEXT, Columns, columns, expect, fields, texts
 from unitsentinel.base.errors import CertificateError, quote
 from unitsentinel.base.files import write_new_file
 from unitsentinel.base.memory import collector_paused
+from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.base.version import __version__
 from unitsentinel.graph.model import Graph
 from unitsentinel.graph.operations import GIVEN
@@ -137,7 +138,7 @@ def result_digest(claims: dict[str, Any]) -> str:
 def decode_claims(data: bytes) -> dict[str, Any]:
     """Read a certificate's canonical bytes. This checks their form, and not their truth."""
     try:
-        claims = _claims(canonical.loads(data, MAX_BYTES))
+        claims = _claims(loads(data, MAX_BYTES))
         canonical.require_canonical(data, canonical.dumps(claims))
     except DocumentError as error:
         raise CertificateError(str(error)) from None

@@ -11,9 +11,10 @@ import attrs
 import onnx
 
 from unitsentinel.base import canonical
-from unitsentinel.base.canonical import DocumentError, expect
+from unitsentinel.base.canonical import expect
 from unitsentinel.base.errors import GraphError, UnitError, quote
 from unitsentinel.base.files import read_file
+from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.frontends.onnx import METADATA_KEY, units_path
 from unitsentinel.frontends.onnx.files import ModelFile
 from unitsentinel.frontends.onnx.tensors import MOST_COLUMNS
@@ -66,10 +67,10 @@ def declarations(model: ModelFile, given: object, registry: Registry) -> Declara
     try:
         if isinstance(given, str | os.PathLike):
             origin = os.fspath(given)
-            given = canonical.loads(read_file(Path(given), MAX_BYTES, follow_links=True), MAX_BYTES)
+            given = loads(read_file(Path(given), MAX_BYTES, follow_links=True), MAX_BYTES)
         elif given is None and embedded:
             text = embedded[-1]
-            given = canonical.loads(text if isinstance(text, bytes) else text.encode(), MAX_BYTES)
+            given = loads(text if isinstance(text, bytes) else text.encode(), MAX_BYTES)
         elif given is None:
             return Declarations(None)
         return Declarations(origin, **_sections(given, model.proto, registry))
@@ -119,7 +120,7 @@ def _declared(
 def _unit(spec: object, place: str, registry: Registry) -> Unit | None:
     if spec is None:
         return None
-    if isinstance(spec, dict | list | int | float) or canonical.is_refused(spec):
+    if isinstance(spec, dict | list | int | float):
         expect(spec, str, place)
     try:
         return registry.unit(spec)
