@@ -11,7 +11,7 @@ import harness
 from benchmarks.timing import medians, timed
 from harness import pipeline
 from harness.formats.batches import Batches
-from harness.inputs.table import read_table
+from harness.inputs.pixels import read_labelled
 from harness.job import Job
 from harness.network.plain import PlainLayer
 from harness.stages.training import train
@@ -49,7 +49,7 @@ def measure(path: str) -> None:
 
 def scaling() -> None:
     """The shipped digits once and ten times over, each run in a process of its own."""
-    digits, peaks = read_table(None), {}
+    digits, peaks = read_labelled(None), {}
     rows = zip(digits.labels, digits.rows, strict=True)
     text = "".join(",".join(map(str, (label, *pixels))) + "\n" for label, pixels in rows)
 

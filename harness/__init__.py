@@ -9,19 +9,22 @@ from typing import TYPE_CHECKING
 from unitsentinel.base.exports import lazily
 
 _HOMES = {
-    "api": "compare export_c predict run run_stage",
+    "answers": "Predictions",
+    "api": "compare export_c load predict run run_stage",
     "artifacts": "Audit verify",
     "comparison": "Comparison",
     "config": "Config",
     "errors": "HarnessError",
     "formats.record": "STAGES",
-    "predicting": "Predictions",
+    "predicting": "Model",
     "results": "Result StageResult",
 }
 
 if TYPE_CHECKING:
+    from harness.answers import Predictions as Predictions
     from harness.api import compare as compare
     from harness.api import export_c as export_c
+    from harness.api import load as load
     from harness.api import predict as predict
     from harness.api import run as run
     from harness.api import run_stage as run_stage
@@ -31,7 +34,7 @@ if TYPE_CHECKING:
     from harness.config import Config as Config
     from harness.errors import HarnessError as HarnessError
     from harness.formats.record import STAGES as STAGES
-    from harness.predicting import Predictions as Predictions
+    from harness.predicting import Model as Model
     from harness.results import Result as Result
     from harness.results import StageResult as StageResult
 else:

@@ -1,17 +1,21 @@
 """The public functions that join several layers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from harness import pipeline, predicting
+from harness.answers import Predictions
 from harness.artifacts import read_folder
-from harness.comparison import Comparison, compare_records, load
-from harness.config import Config, PathLike, as_path, optional_path
+from harness.comparison import Comparison, compare_records
+from harness.comparison import load as load_record
+from harness.config import Config, Name, PathLike, as_path
 from harness.errors import HarnessError
 from harness.export import sources
 from harness.formats.record import STAGES
+from harness.inputs.frames import Data
 from harness.job import Job
-from harness.predicting import Predictions
+from harness.predicting import Bundled, Model
 from harness.results import Result, StageResult, record_of
+from harness.rows import read_rows
 from harness.stages.work import Work
 from unitsentinel.base.errors import quote
 
@@ -37,34 +41,49 @@ def run_stage(
 
 def compare(reference: Result | PathLike, other: Result | PathLike) -> Comparison:
     """Compare two runs. Each is a result, a golden file, a report or a folder of artifacts."""
-    a, b = (record_of(it) if isinstance(it, Result) else load(it) for it in (reference, other))
+    a, b = (
+        record_of(it) if isinstance(it, Result) else load_record(it) for it in (reference, other)
+    )
     x, y = (it.artifacts if isinstance(it, Result) else None for it in (reference, other))
     return compare_records(a, b, (x, y))
 
 
-def predict(
-    bundle: PathLike,
-    data: PathLike,
-    *,
-    units: PathLike | None = None,
-    policy: PathLike | None = None,
-) -> Predictions:
-    """Run a bundle on a file's rows, under its own policy or another.
+def load(bundle: Bundled) -> Model:
+    """Load a bundle once, to predict with it many times.
 
-    Columns are found by name and converted to the bundle's units. A halt gives a false result.
+    The bundle is a `Result`, a `model.bundle`, its folder, or its bytes.
     """
-    with predicting.loaded(as_path(bundle)) as deployed:
-        rows = predicting.read_rows(deployed, as_path(data), optional_path(units))
-        return predicting.predict(deployed, rows, optional_path(policy))
+    return predicting.load(bundle)
+
+
+def predict(
+    bundle: Bundled,
+    data: PathLike | Data,
+    *,
+    units: PathLike | Mapping[str, object] | None = None,
+    policy: PathLike | Mapping[str, object] | None = None,
+    columns: Iterable[Name] = (),
+    assume_units: bool = False,
+) -> Predictions:
+    """Load a bundle, and run it on some rows as `Model.predict` does."""
+    return load(bundle).predict(
+        data, units=units, policy=policy, columns=columns, assume_units=assume_units
+    )
 
 
 def export_c(
-    bundle: PathLike, data: PathLike, folder: PathLike, *, units: PathLike | None = None
+    bundle: Bundled,
+    data: PathLike | Data,
+    folder: PathLike,
+    *,
+    units: PathLike | Mapping[str, object] | None = None,
+    columns: Iterable[Name] = (),
+    assume_units: bool = False,
 ) -> str:
-    """Write a bundle as C99, with a self-test on a file's rows. Return the hash that it prints."""
-    with predicting.loaded(as_path(bundle)) as deployed:
-        rows = predicting.read_rows(deployed, as_path(data), optional_path(units))
-        return sources.export(deployed, rows, as_path(folder))
+    """Write a bundle as C99, with a self-test on some rows. Return the hash that it prints."""
+    deployed = load(bundle).deployed
+    rows = read_rows(deployed, data, units, columns, assume_units)
+    return sources.export(deployed, rows, as_path(folder))
 
 
 def _checked(config: Config | None) -> Config:

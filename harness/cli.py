@@ -10,8 +10,10 @@ import typer
 
 import harness
 from harness.comparison import verdict
+from harness.doubts import CHECKS
 from harness.errors import HarnessError
-from harness.pipeline import Progress, golden_path
+from harness.outputs import golden_path
+from harness.pipeline import Progress
 from harness.results import describe
 from unitsentinel import FileError, __version__
 from unitsentinel.cli.exits import NO_MEMORY, complain, guarded_streams, report
@@ -32,6 +34,10 @@ def _path(text: str, metavar: str = "PATH") -> object:
     return typer.Option(metavar=metavar, help=text)
 
 
+def _flag(name: str, text: str) -> object:
+    return typer.Option(name, help=text)
+
+
 def _number(text: str) -> object:
     return typer.Option(metavar="N", help=text)
 
@@ -41,6 +47,9 @@ _Bundle: TypeAlias = Annotated[
 ]
 _Rows: TypeAlias = Annotated[str, _path("A CSV with the model's columns.")]
 _Units: TypeAlias = Annotated[str | None, _path("Units that the header lacks, in JSON.")]
+_Assume: TypeAlias = Annotated[
+    bool, _flag("--assume-units", "Take a column with no unit to be in the bundle's.")
+]
 
 
 @app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND ...]")
@@ -52,11 +61,22 @@ def _run(
     ignore: Annotated[list[str] | None, _path("Not an input. May be repeated.", "COLUMN")] = None,
     units: _Units = None,
     model: Annotated[str | None, _path("An ONNX model, in place of training.")] = None,
+    classes: Annotated[str | None, _path("The class of each of its outputs.", "A,B,C")] = None,
     policy: Annotated[str | None, _path("The monitor's policy, in JSON.")] = None,
+    test_data: Annotated[str | None, _path("Hold out this file's rows.")] = None,
+    group: Annotated[str | None, _path("Hold out whole groups of this.", "COLUMN")] = None,
+    time: Annotated[str | None, _path("Hold out the latest rows by this.", "COLUMN")] = None,
+    in_order: Annotated[bool, _flag("--in-order", "Hold out the file's last rows.")] = False,
+    min_score: Annotated[str | None, _path("Fail below this accuracy or R².", "SCORE")] = None,
+    require_bound: Annotated[bool, _flag("--require-bound", "Fail with no error bound.")] = False,
+    accept: Annotated[
+        list[str] | None, _path(f"Overrule one of: {', '.join(CHECKS)}.", "CHECK")
+    ] = None,
     golden: Annotated[str | None, _path("Compare with this golden file.")] = None,
     output: Annotated[str | None, _path("Write the JSON report here.")] = None,
+    html: Annotated[str | None, _path("Write a page for signing the model off.")] = None,
     generate_golden: Annotated[
-        bool, typer.Option("--generate-golden", help="Also write OUTPUT.golden.")
+        bool, _flag("--generate-golden", "Also write OUTPUT.golden.")
     ] = False,
     artifacts: Annotated[str | None, _path("Save all that an audit needs.", "DIR")] = None,
     samples: Annotated[int | None, _number("How many rows to draw; 0 for all.")] = None,
@@ -65,12 +85,12 @@ def _run(
     hidden: Annotated[str | None, _path("Hidden layers; 0 for none. Default: 32.", "N,N")] = None,
     learning_rate: Annotated[str | None, _path("That of the first step.", "RATE")] = None,
     seed: Annotated[int, _number("Decides the draw and the first weights.")] = _DEFAULT.seed,
-    verbose: Annotated[bool, typer.Option("--verbose", help="Show checks and times.")] = False,
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    verbose: Annotated[bool, _flag("--verbose", "Show checks and times.")] = False,
+    version: Annotated[bool, _flag("--version", "Show the version.")] = False,
 ) -> None:
     """Run a seven-stage ML pipeline in integers, and commit to each stage with SHA-256.
 
-    Exits 0 on success, 1 on a mismatch or a failed stage, 2 on bad input.
+    Exits 0 on success, 1 on a mismatch, a failed stage or a missed requirement, 2 on bad input.
     """
     if version:
         _finish([f"certifiable-harness {__version__}"], True)
@@ -81,7 +101,16 @@ def _run(
         ignore=ignore or (),
         units=units,
         model=model,
+        classes=classes,
         policy=policy,
+        test_data=test_data,
+        group=group,
+        time=time,
+        in_order=in_order,
+        min_score=min_score,
+        require_bound=require_bound,
+        accept=accept,
+        html=html,
         golden=golden,
         output=output,
         generate_golden=generate_golden,
@@ -120,9 +149,11 @@ def compare(
 @app.command()
 def verify(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="What --artifacts saved.")],
+    quick: Annotated[bool, _flag("--quick", "Do not train again.")] = False,
 ) -> None:
     """Audit saved artifacts."""
-    audit = harness.verify(folder)
+    with _progress_line() as progress:
+        audit = harness.verify(folder, quick=quick, progress=progress)
     _finish(repr(audit).split("\n"), bool(audit))
 
 
@@ -131,14 +162,15 @@ def predict(
     bundle: _Bundle,
     data: _Rows,
     units: _Units = None,
+    assume_units: _Assume = False,
     policy: Annotated[str | None, _path("A policy, in place of the bundle's own.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not CSV.")] = False,
+    as_json: Annotated[bool, _flag("--json", "Print JSON, not CSV.")] = False,
 ) -> None:
-    """Predict for new rows, in any units that fit."""
-    found = harness.predict(bundle, data, units=units, policy=policy)
+    """Predict for new rows, in any units that fit. Exits 1 if any row gets no answer."""
+    found = harness.predict(bundle, data, units=units, policy=policy, assume_units=assume_units)
     if as_json:
         report(json.dumps(found.to_dict()).encode())
-    elif found:
+    elif found.halt is None:
         report(found.to_csv().encode(), end=b"")
     if not (as_json and found):
         complain(*found.notes())
@@ -151,21 +183,27 @@ def export_c(
     data: _Rows,
     folder: Annotated[str, typer.Option("-o", "--output", metavar="DIR", help="Where to write.")],
     units: _Units = None,
+    assume_units: _Assume = False,
 ) -> None:
     """Write the model as C99, with a self-test on the rows."""
-    sha256 = harness.export_c(bundle, data, folder, units=units)
+    sha256 = harness.export_c(bundle, data, folder, units=units, assume_units=assume_units)
     _finish([f"Wrote model.h, model.c and selftest.c in {folder}", f"SHA-256: {sha256}"], True)
 
 
 def _written(result: harness.Result) -> Iterator[str]:
     config = result.config
-    if config.artifacts:
-        yield f"Artifacts: {config.artifacts}"
+    if result.saved_in:
+        yield f"Artifacts: {result.saved_in}"
+    elif config.artifacts:
+        advice = "; to keep them, give an empty folder" * (not result.shortfalls)
+        yield f"Artifacts: not saved in {config.artifacts}, as the run failed{advice}"
+    if config.html:
+        yield f"Page: {config.html}"
     if config.output:
         yield f"Report: {config.output}"
         if config.generate_golden:
             path = golden_path(config.output)
-            yield f"Golden: {path if result.all_passed else 'not written, as a stage failed'}"
+            yield f"Golden: {path if result.is_usable else 'not written, as the run failed'}"
 
 
 def _finish(lines: Sequence[str], success: bool) -> None:

@@ -135,8 +135,9 @@ def _artifacts_beside(path: Path) -> Path | None:
 
 
 def _audited(folder: Path) -> Record:
+    """This does not train again, so that a machine that trains otherwise can be compared."""
     artifacts = read_folder(folder)
-    if not (audit := verify(artifacts)):
+    if not (audit := verify(artifacts, quick=True)):
         raise HarnessError(f"{folder}: {audit.message}")
     return Record(
         name=str(folder),

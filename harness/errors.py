@@ -7,3 +7,7 @@ class HarnessError(Exception):
 
 class StageError(HarnessError):
     """A stage was given an artifact that is missing or damaged, or cannot do its work."""
+
+
+class HaltError(StageError):
+    """The monitor's policy stopped the run."""

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from harness.errors import HarnessError
@@ -16,7 +16,7 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
             size = os.fstat(file.fileno()).st_size
             data = b"" if size > max_bytes else file.read((size or max_bytes) + 1)
     except OSError as error:
-        raise HarnessError(f"{path}: cannot read: {_cause(error)}") from None
+        raise HarnessError(f"{path}: cannot read: {cause_of(error)}") from None
     if max(size, len(data)) > max_bytes:
         raise HarnessError(f"{path}: over the limit of {max_bytes:,} bytes")
     return data
@@ -35,30 +35,34 @@ def prepare_to_write(path: Path) -> None:
     except FileExistsError:
         raise HarnessError(f"{path}: cannot write: {path.parent} is not a folder") from None
     except OSError as error:
-        raise HarnessError(f"{path}: cannot write: {_cause(error)}") from None
+        raise HarnessError(f"{path}: cannot write: {cause_of(error)}") from None
 
 
-def write_files(files: Mapping[Path, bytes | None]) -> None:
-    """Replace files, and remove those given None. None changes until all are safely on disk."""
-    drafts = {path: _draft(path) for path, data in files.items() if data is not None}
+def write_files(files: Mapping[Path, bytes], meanwhile: Callable[[], None] | None = None) -> None:
+    """Replace files. None changes until all are safely on disk, and `meanwhile` has succeeded."""
+    drafts = {path: _draft(path) for path in files}
     try:
         for path, draft in drafts.items():
-            with draft.open("wb") as file:
-                with contextlib.suppress(OSError):
-                    shutil.copymode(path, draft)
-                file.write(files[path] or b"")
-                file.flush()
-                os.fsync(file.fileno())
-        for path in files:
-            if path in drafts:
-                drafts[path].replace(path.resolve())
-            else:
-                path.unlink(missing_ok=True)
+            write_durably(draft, files[path], like=path)
+        if meanwhile:
+            meanwhile()
+        for path, draft in drafts.items():
+            draft.replace(path.resolve())
     except OSError as error:
-        raise HarnessError(f"{path}: cannot write: {_cause(error)}") from None
+        raise HarnessError(f"{path}: cannot write: {cause_of(error)}") from None
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def write_durably(path: Path, data: bytes, *, like: Path) -> None:
+    """Write a file through to the disk, with the permissions of the one that it will replace."""
+    with path.open("wb") as file:
+        with contextlib.suppress(OSError):
+            shutil.copymode(like, path)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _draft(path: Path) -> Path:
@@ -66,5 +70,5 @@ def _draft(path: Path) -> Path:
     return real.with_name(f".{real.name[:100]}.{len(real.name)}.{os.getpid()}.draft")
 
 
-def _cause(error: OSError) -> str:
+def cause_of(error: OSError) -> str:
     return (error.strerror or str(error)).lower()

@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from harness.errors import HarnessError
+from unitsentinel.base import strict_json
 from unitsentinel.base.errors import quote
 
 _LARGEST = 2**53 - 1
@@ -29,18 +30,9 @@ def _ordered(item: object) -> object:
 def loads(data: bytes) -> Any:
     """Parse JSON. A number with a point or an exponent becomes an exact `Decimal`."""
     try:
-        return json.loads(
-            data, object_pairs_hook=_object, parse_float=Decimal, parse_constant=Decimal
-        )
-    except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at").lower()
-        raise HarnessError(f"line {error.lineno}, column {error.colno}: {cause}") from None
-    except UnicodeDecodeError as error:
-        raise HarnessError(f"byte {error.start}: not {error.encoding.upper()} text") from None
-    except RecursionError:
-        raise HarnessError("nested too deeply") from None
-    except (ValueError, ArithmeticError):
-        raise HarnessError("it holds a number too long to read") from None
+        return strict_json.loads(data, parse_float=Decimal)
+    except strict_json.DocumentError as error:
+        raise HarnessError(str(error)) from None
 
 
 def show(item: object) -> str:
@@ -50,12 +42,3 @@ def show(item: object) -> str:
     if isinstance(item, Decimal):
         return str(item)[:80]
     return json.dumps(item) if item is None or isinstance(item, bool) else quote(item)
-
-
-def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    found: dict[str, object] = {}
-    for key, content in pairs:
-        if key in found:
-            raise HarnessError(f"duplicate key {quote(key)}")
-        found[key] = content
-    return found

@@ -1,43 +1,35 @@
 """A configuration with its files read, and the part of both that decides the result."""
 
+import contextlib
 import functools
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from harness import jcs
 from harness.config import Config
+from harness.dataset import MAX_WEIGHTS, Dataset, read_dataset
+from harness.doubts import Doubt
 from harness.errors import HarnessError
 from harness.fixed import q16
+from harness.formats.bundle import config_digest
 from harness.formats.steps import Plan
-from harness.inputs import dense, measurements
 from harness.inputs import policy as policies
-from harness.inputs.dense import Dense
-from harness.inputs.headings import read_units_document
+from harness.inputs import splits
 from harness.inputs.measurements import Measurements
-from harness.inputs.sheet import read_sheet
-from harness.inputs.table import CLASSES, Table, read_table
+from harness.inputs.pixels import CLASSES
 
-SCHEMA = "harness.config/v1"
-IMPORT_SCHEMA = "harness.import-config/v1"
 MAX_STEPS = 4_000_000
-MAX_WEIGHTS = 4_000_000
 
 _HIDDEN = (32,)
 _EPOCHS = 10
-_PIXEL_SAMPLES = 1000
 _PIXEL_RATE = 3 * q16.ONE // 8
 _TABLE_TRAINING = {"classification": (1000, 12), "regression": (4000, 6)}
 """The fewest steps, and the rate times the width of the widest layer."""
 
 
-def batch_sizes(samples: int, batch_size: int) -> tuple[list[int], list[int]]:
-    """The sizes of the training batches, and of those that hold out the last fifth."""
-
-    def split(count: int) -> list[int]:
-        return [min(batch_size, count - start) for start in range(0, count, batch_size)]
-
-    return split(samples - samples // 5), split(samples // 5)
+def batch_sizes(rows: int, batch_size: int) -> list[int]:
+    return [min(batch_size, rows - start) for start in range(0, rows, batch_size)]
 
 
 def config_bytes(given: Mapping[str, Any], samples: int, size: int, plan: Plan | None) -> bytes:
@@ -47,8 +39,12 @@ def config_bytes(given: Mapping[str, Any], samples: int, size: int, plan: Plan |
     """
     keys = ("data", "policy") if plan else ("data", "policy", "model", "seed")
     document: dict[str, Any] = {key: str(given.get(key)) for key in keys}
+    version = 1
+    if "split" in given:
+        version = 2
+        document |= {key: str(given.get(key)) for key in ("split", "split_rows")}
     document |= {
-        "schema": SCHEMA if plan else IMPORT_SCHEMA,
+        "schema": f"harness.{'config' if plan else 'import-config'}/v{version}",
         "samples": samples,
         "batch_size": size,
     }
@@ -63,41 +59,47 @@ def config_bytes(given: Mapping[str, Any], samples: int, size: int, plan: Plan |
 
 
 class Job:
-    """Each file is read when it is first needed."""
+    """Each file is read when it is first needed.
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    A golden file that was made with this very config is a person's sign-off of it. The run that
+    checks it must reproduce it, so any doubts are then reported and do not stop the run.
+    """
 
-    @property
-    def table(self) -> Table | Measurements:
-        return self._inputs[1]
+    def __init__(self, config: Config, golden_hash: str | None = None) -> None:
+        self.config, self._golden_hash = config, golden_hash
+        self.accepted: list[str] = []
+        """The doubts that were overruled."""
 
-    @property
-    def model(self) -> Dense | None:
-        return self._inputs[0] if self.config.model else None
+    @functools.cached_property
+    def dataset(self) -> Dataset:
+        try:
+            dataset = read_dataset(self.config)
+        except HarnessError:
+            if dataset_of_golden := self._under_first_edition():
+                return dataset_of_golden
+            raise
+        if self._golden_hash is None or self._is_the_goldens(dataset):
+            return dataset
+        return self._under_first_edition() or dataset
 
     @functools.cached_property
     def policy(self) -> policies.Policy:
-        if self.config.label is None or not isinstance(self.table, Measurements):
-            return policies.read_policy(self.config.policy)
-        return policies.read_policy(self.config.policy, self.table.interface)
+        return self._policy(None if self.config.label is None else self.dataset)
+
+    @functools.cached_property
+    def config_bytes(self) -> bytes:
+        return self._bytes(self.dataset, self.policy)
 
     @property
-    def rows(self) -> int:
-        table = self.table
-        return len(table.sheet.rows if isinstance(table, Measurements) else table.rows)
+    def config_hash(self) -> str:
+        return config_digest(self.config_bytes).hex()
 
-    @property
-    def width(self) -> int:
-        table = self.table
-        return len(table.interface.inputs) if isinstance(table, Measurements) else table.width
-
-    @property
-    def samples(self) -> int:
-        wanted = self.config.samples
-        if wanted is None and self.config.label is None:
-            wanted = _PIXEL_SAMPLES
-        return min(wanted or self.rows, self.rows)
+    def settle(self, doubts: Iterable[Doubt]) -> None:
+        """Refuse the run at the first doubt that nobody has overruled."""
+        for doubt in doubts:
+            if doubt.check not in self.config.accept and self.config_hash != self._golden_hash:
+                raise HarnessError(str(doubt))
+            self.accepted.append(doubt.finding)
 
     def plan(self, width: int, outputs: int, batches: int) -> Plan:
         config = self.config
@@ -118,41 +120,34 @@ class Job:
             rate = q16.from_decimal(config.learning_rate)
         return Plan(config.seed, epochs, rate, sizes)
 
-    def to_bytes(self) -> bytes:
-        table, size, plan = self.table, self.config.batch_size, None
-        given = {"data": table.sha256().hex(), "policy": policies.sha256(self.policy).hex()}
-        if self.model:
-            given |= {"model": self.model.sha256().hex(), "seed": str(self.config.seed)}
+    def _policy(self, dataset: Dataset | None) -> policies.Policy:
+        table = dataset and dataset.table
+        interface = table.interface if isinstance(table, Measurements) else None
+        return policies.read_policy(self.config.policy, interface)
+
+    def _under_first_edition(self) -> Dataset | None:
+        """Return the data as the first rules for headers read it, if the golden was made so."""
+        if self._golden_hash and self.config.label is not None:
+            with contextlib.suppress(HarnessError):
+                dataset = read_dataset(self.config, first_edition=True)
+                return dataset if self._is_the_goldens(dataset) else None
+        return None
+
+    def _is_the_goldens(self, dataset: Dataset) -> bool:
+        with contextlib.suppress(HarnessError):
+            config = self._bytes(dataset, self._policy(dataset))
+            return config_digest(config).hex() == self._golden_hash
+        return False
+
+    def _bytes(self, dataset: Dataset, policy: policies.Policy) -> bytes:
+        table, split, size, plan = dataset.table, dataset.split, self.config.batch_size, None
+        given = {"data": table.sha256().hex(), "policy": policies.sha256(policy).hex()}
+        if split.kind != splits.RANDOM:
+            test = dataset.test.sha256() if dataset.test else b""
+            given |= {"split": split.kind, "split_rows": split.sha256(test).hex()}
+        if dataset.model:
+            given |= {"model": dataset.model.sha256().hex(), "seed": str(self.config.seed)}
         else:
             outputs = table.interface.outputs if isinstance(table, Measurements) else CLASSES
-            plan = self.plan(self.width, outputs, len(batch_sizes(self.samples, size)[0]))
-        return config_bytes(given, self.samples, size, plan)
-
-    @functools.cached_property
-    def _inputs(self) -> tuple[Dense | None, Table | Measurements]:
-        config, model = self.config, None
-        if config.label is None or config.data is None:
-            return None, read_table(config.data)
-        units = config.units and read_units_document(config.units)
-        is_for_columns = True
-        if config.model:
-            model, is_for_columns = _read_model(config, units)
-        sheet = read_sheet(config.data, [config.label])
-        if config.units and is_for_columns:
-            sheet.declare(units, config.units)
-        label = sheet.find(config.label)
-        inputs = measurements.input_headings(sheet, label, config.ignore)
-        if model:
-            return dense.for_model(model, sheet, label, inputs, config.task)
-        return None, measurements.for_training(sheet, label, inputs, config.task)
-
-
-def _read_model(config: Config, units: object) -> tuple[Dense, bool]:
-    try:
-        from harness.importing.reading import read_dense
-    except ImportError as error:
-        raise HarnessError(
-            f"reading a model needs {error.name or 'onnx'}: install this project's `onnx` extra"
-        ) from None
-    assert config.model is not None
-    return read_dense(config.model, config.units, units, MAX_WEIGHTS)
+            plan = self.plan(dataset.width, outputs, len(batch_sizes(len(split.training), size)))
+        return config_bytes(given, dataset.samples, size, plan)

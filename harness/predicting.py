@@ -1,191 +1,177 @@
 """Running a bundle on new rows."""
 
 import contextlib
-import csv
-import io
+import functools
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
-import attrs
-
+from harness import folders
+from harness.answers import Answer, Predictions
 from harness.artifacts import MAX_BYTES
-from harness.columns import Interface, Series
+from harness.columns import Interface
+from harness.config import Name, PathLike, as_document, as_path
 from harness.errors import HarnessError, StageError
 from harness.files import read_bytes
-from harness.fixed.exact import Line, decimal_text
+from harness.fixed.exact import decimal_text
+from harness.fixed.q16 import ONE
 from harness.formats import bundle, predictions
 from harness.formats.predictions import Prediction
 from harness.inputs import policy as policies
-from harness.inputs.headings import listed, read_units_document
-from harness.inputs.policy import Policy
-from harness.inputs.sheet import read_sheet
-from harness.inputs.table import read_pixels
+from harness.inputs.frames import Data
+from harness.inputs.headings import listed
+from harness.inputs.ranges import SIDES
 from harness.network.model import predicted_class
 from harness.network.packed import PackedLayer
-from harness.results import monitor_line
-from harness.stages.data import NORMALISED
+from harness.results import Result, limits_of
+from harness.rows import Rows, read_rows
 from harness.stages.deployed import Deployed
-from harness.stages.watcher import Watcher, in_force
-from unitsentinel.report.terminal import as_text
-
-SCHEMA = "harness.predictions/v1"
+from harness.stages.watcher import Limits, Watcher
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
-_FORMULA = re.compile(r"(?!-?[0-9]+(\.[0-9]+)?$)[=+\-@]")
+_VIOLATION_OF = {"saturated": "fault_budget"}
 
 
-@attrs.frozen(kw_only=True, repr=False)
-class Predictions:
-    """One for each row, in order. If the policy halts there are none, and this is false."""
+class Model:
+    """A bundle that is loaded, and can be used many times. `harness.load` makes one."""
 
-    sha256: str | None
-    values: tuple[float | int | str, ...]
-    """Numbers in `unit`, or classes. Those are integers if the model's all are."""
-    label: str
-    unit: str | None
-    violations: Mapping[str, int]
-    first_violations: Mapping[str, str]
-    """The first of each kind in words, whatever the policy does about it."""
-    drift_windows: int
-    """How many were checked. Those that drifted are among the violations."""
-    warnings: tuple[str, ...]
-    halt: str | None
-    _texts: Sequence[str]
-
-    def __bool__(self) -> bool:
-        return self.halt is None
+    def __init__(self, deployed: Deployed, origin: str, limits: Limits | None = None) -> None:
+        self.deployed, self._origin, self._known_limits = deployed, origin, limits
 
     def __repr__(self) -> str:
-        return as_text([f"{len(self.values):,} predictions of {self._heading}", *self.notes()])
+        if not (interface := self.deployed.interface):
+            return f"Model of a digit, from {self.deployed.model.sizes[0]:,} pixels"
+        inputs = listed(it.heading for it in interface.inputs)
+        return f"Model of {interface.label.heading}, from {inputs}"
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return {
-            "schema": SCHEMA,
-            "sha256": self.sha256,
-            "label": self.label,
-            "unit": self.unit,
-            "predictions": list(self.values),
-            "violations": dict(self.violations),
-            "first_violations": dict(self.first_violations),
-            "drift_windows": self.drift_windows,
-            "warnings": list(self.warnings),
-            "halt": self.halt,
-        }
+    def predict(
+        self,
+        data: PathLike | Data,
+        *,
+        units: PathLike | Mapping[str, object] | None = None,
+        policy: PathLike | Mapping[str, object] | None = None,
+        columns: Iterable[Name] = (),
+        assume_units: bool = False,
+    ) -> Predictions:
+        """Answer each row, under the bundle's own policy or another.
 
-    def to_csv(self) -> str:
-        """One column. Text that a spreadsheet would take for a formula gets an apostrophe."""
-        cells = ("'" * bool(_FORMULA.match(it)) + it for it in (self._heading, *self._texts))
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(zip(cells))
-        return text.getvalue()
+        Columns are found by name and converted to the bundle's units. A row that is empty,
+        saturates or is outside the monitor's ranges gets None, and makes the result false.
+        """
+        rows = read_rows(self.deployed, data, units, columns, assume_units)
+        with _about(self._origin):
+            if policy is None:
+                return _predictions(self._limits, rows)
+            given = policies.read_policy(as_document(policy), self.deployed.interface)
+            return _predictions(Limits(self.deployed, given), rows)
 
-    def notes(self) -> Iterator[str]:
-        yield from (f"warning: {text}" for text in self.warnings)
-        yield monitor_line({"violations": self.violations, "drift_windows": self.drift_windows})
-        yield from (f"  first {text}" for text in self.first_violations.values())
-        yield f"SHA-256: {self.sha256}" if self else f"The policy halts: {self.halt}"
+    @functools.cached_property
+    def _limits(self) -> Limits:
+        """Those of the policy that the bundle was made with."""
+        if self._known_limits:
+            return self._known_limits
+        deployed = self.deployed
+        document = deployed.bundle.document("manifest").get("policy", {})
+        try:
+            policy = policies.from_document(document, deployed.interface)
+        except HarnessError as error:
+            raise StageError(f"policy: {error}") from None
+        if policies.sha256(policy).hex() != deployed.bundle.document("config").get("policy"):
+            raise StageError("it was made with a policy that it does not hold, so give the policy")
+        return Limits(deployed, policy)
 
-    @property
-    def _heading(self) -> str:
-        return f"{self.label} [{self.unit}]" if self.unit else self.label
+
+Bundled: TypeAlias = Model | Result | PathLike | bytes
 
 
-@attrs.frozen(repr=False)
-class Rows:
-    """A file's rows for one bundle."""
-
-    standardised: Sequence[Sequence[int]]
-    """Not yet saturated."""
-    places: Sequence[str]
-    series: Sequence[Series]
-    """The columns, in the bundle's order and units."""
-    warnings: tuple[str, ...] = ()
+def load(source: Bundled) -> Model:
+    if isinstance(source, Model):
+        return source
+    if isinstance(source, Result):
+        if not source.is_usable:
+            cause = [*(it.message for it in source.stages if not it), *source.shortfalls][0]
+            raise HarnessError(f"the run failed, so it has no model to use: {cause}")
+        limits = limits_of(source.artifacts)
+        return Model(limits.deployed, "the bundle", limits)
+    origin = "the bundle"
+    if not isinstance(source, bytes):
+        path = as_path(source)
+        with contextlib.suppress(OSError):
+            path = folders.current(path) / bundle.NAME if path.is_dir() else path
+        source, origin = read_bytes(path, MAX_BYTES), str(path)
+    with _about(origin):
+        return Model(Deployed(source, PackedLayer), origin)
 
 
 @contextlib.contextmanager
-def loaded(path: Path) -> Iterator[Deployed]:
-    """A bundle, or the one in a folder of artifacts. A fault in it gets its path."""
-    with contextlib.suppress(OSError):
-        path = path / bundle.NAME if path.is_dir() else path
-    data = read_bytes(path, MAX_BYTES)
+def _about(origin: str) -> Iterator[None]:
+    """Give a fault in the bundle its path."""
     try:
-        yield Deployed(data, PackedLayer)
+        yield
     except StageError as error:
-        raise HarnessError(f"{path}: {str(error).removeprefix(f'{bundle.NAME}: ')}") from None
-
-
-def read_rows(deployed: Deployed, data: Path, units: Path | None) -> Rows:
-    if deployed.interface is None:
-        if units:
-            raise HarnessError(f"{units}: the bundle is for pixels, which have no units")
-        pixels = read_pixels(data, deployed.model.sizes[0])
-        rows = [list(map(NORMALISED.__getitem__, it)) for it in pixels]
-        series = [Series(it, Line()) for it in zip(*pixels, strict=True)]
-        return Rows(rows, [f"sample {at}" for at in range(len(rows))], series)
-    columns = deployed.interface.inputs
-    sheet = read_sheet(data, [it.name for it in columns])
-    if units:
-        sheet.declare(read_units_document(units), units, spare=deployed.interface.label.name)
-    pairs = [(sheet.find(it.name), it) for it in columns]
-    series = sheet.series(pairs)
-    raw = (column.standardised(it) for column, it in zip(columns, series, strict=True))
-    bare = [it.heading for heading, it in pairs if it.has_unit and not sheet.unit(heading)]
-    warnings = (f"{data} gives no unit, so the bundle's is assumed: {listed(bare)}",) * bool(bare)
-    return Rows(list(zip(*raw, strict=True)), [f"row {it}" for it in sheet.rows], series, warnings)
+        raise HarnessError(f"{origin}: {str(error).removeprefix(f'{bundle.NAME}: ')}") from None
 
 
 def answers(interface: Interface | None, found: Sequence[Prediction]) -> list[int]:
-    """Each one's class, or its value as a multiple of the label's power of ten."""
+    """Return each one's class, or its value as a multiple of the label's power of ten."""
     if interface is None or interface.classes:
         return [predicted_class(it.outputs) for it in found]
     return interface.label.to_digits.nearest(it.outputs[0] for it in found)
 
 
-def predict(deployed: Deployed, rows: Rows, policy: Path | None) -> Predictions:
-    watcher = Watcher(deployed, in_force(_policy(deployed, policy), deployed), rows.places)
-    found = []
-    for row in rows.standardised:
+def _predictions(limits: Limits, rows: Rows) -> Predictions:
+    deployed, interface = limits.deployed, limits.deployed.interface
+    watcher = Watcher(limits, [f"row {it}" for it in rows.numbers])
+    found: list[Prediction] = []
+    flags: dict[int, tuple[str, ...]] = dict.fromkeys(rows.empty, ("empty",))
+    for number, row in zip(rows.numbers, rows.standardised, strict=True):
         found.append(deployed.predict(row))
-        watcher.observe(row, found[-1])
+        ranges = [it for it in watcher.observe(row, found[-1]) if it in SIDES]
+        flags[number] = (*ranges, *["saturated"] * bool(found[-1].faults))
         if watcher.halt:
-            found.clear()
+            found, flags = [], {}
             break
-    interface, numbers = deployed.interface, answers(deployed.interface, found)
-    values: list[float | int | str]
-    if interface and not interface.classes:
-        exponent = interface.label.exponent
-        texts = [decimal_text(it, exponent) for it in numbers]
-        values = list(map(float, texts))
-    else:
-        classes = interface.classes if interface else [*map(str, range(deployed.model.sizes[-1]))]
-        texts = [classes[it] for it in numbers]
-        values = list(map(int if all(map(_WHOLE.fullmatch, classes)) else str, texts))
+    classes = interface.classes if interface else tuple(map(str, range(deployed.model.sizes[-1])))
+    # A reaction that the user gave is `log` or `warn` here, since `halt` leaves no rows.
+    outcomes = {
+        number: outcome
+        for number, outcome in zip(rows.numbers, _outcomes(interface, classes, found), strict=False)
+        if all(f"reactions.{_VIOLATION_OF.get(it, it)}" in limits.given for it in flags[number])
+    }
+    order = sorted(flags)
+    placed = [outcomes.get(it, ("", None, None)) for it in order]
     return Predictions(
         sha256=predictions.commitment(found).hex() if found else None,
-        values=tuple(values),
+        texts=[text for text, _, _ in placed],
+        values=tuple(value for _, value, _ in placed),
+        scores=tuple(scores for _, _, scores in placed),
+        flags=tuple(flags[it] for it in order),
         label=interface.label.name if interface else "label",
         unit=interface.label.unit.text if interface and interface.label.unit else None,
+        classes=classes,
+        unanswered=tuple(
+            f"row {it} ({', '.join(flags[it])})" for it in order if it not in outcomes
+        ),
         violations=dict(watcher.violations),
         first_violations=watcher.explained,
         drift_windows=watcher.windows,
         warnings=(*rows.warnings, *watcher.summary["warnings"]),
         halt=watcher.halt,
-        texts=texts,
     )
 
 
-def _policy(deployed: Deployed, path: Path | None) -> Policy:
-    """The file's, or else the one that the bundle was made with."""
-    if path:
-        return policies.read_policy(path, deployed.interface)
-    document = deployed.bundle.document("manifest").get("policy", {})
-    try:
-        policy = policies.from_document(document, deployed.interface)
-    except HarnessError as error:
-        raise StageError(f"policy: {error}") from None
-    if policies.sha256(policy).hex() != deployed.bundle.document("config").get("policy"):
-        raise StageError("it was made with a policy that it does not hold, so give the policy")
-    return policy
+def _outcomes(
+    interface: Interface | None, classes: Sequence[str], found: Sequence[Prediction]
+) -> Iterator[tuple[str, Answer, tuple[float, ...] | None]]:
+    """Yield each answer as text and as a value, with its scores."""
+    numbers = answers(interface, found)
+    if interface and not classes:
+        exponent = interface.label.exponent
+        for text in (decimal_text(it, exponent) for it in numbers):
+            yield text, float(text), (float(text),)
+        return
+    values: list[Answer] = [*classes]
+    if all(map(_WHOLE.fullmatch, classes)):
+        values = [*map(int, classes)]
+    for at, prediction in zip(numbers, found, strict=True):
+        yield classes[at], values[at], tuple(it / ONE for it in prediction.outputs)

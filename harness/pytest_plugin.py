@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable
 
@@ -32,8 +33,8 @@ def harness_golden(request: pytest.FixtureRequest) -> Callable[..., harness.Resu
         file, update = request.path.parent / path, request.config.getoption("harness_update")
         if not (update or file.exists()):
             pytest.fail(f"{file} does not exist; pytest --harness-update writes it", pytrace=False)
-        result = run if isinstance(run, harness.Result) else harness.run(run)
-        if not result.all_passed:
+        result = run if isinstance(run, harness.Result) else _run(run, file)
+        if not result.is_usable:
             pytest.fail(repr(result), pytrace=False)
         if (difference := _difference(file, result)) is None:
             return result
@@ -47,6 +48,19 @@ def harness_golden(request: pytest.FixtureRequest) -> Callable[..., harness.Resu
         return result
 
     return check
+
+
+def _run(config: harness.Config | None, file: os.PathLike[str]) -> harness.Result:
+    """A golden that was made with this config signs it off, as it does under `--golden`."""
+    from harness import pipeline
+    from harness.comparison import load
+
+    if not isinstance(config, harness.Config):
+        return harness.run(config)
+    signed_off = None
+    with contextlib.suppress(harness.HarnessError):
+        signed_off = load(file).config_hash
+    return pipeline.run(config, lambda *_: None, signed_off=signed_off)
 
 
 def _difference(file: os.PathLike[str], result: harness.Result) -> str | None:

@@ -1,8 +1,7 @@
 """What a run found, as objects, as a report and as text."""
 
 import os
-from collections.abc import Iterator, Mapping
-from decimal import ROUND_UP, Context
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +9,18 @@ import attrs
 
 from harness.comparison import Comparison
 from harness.config import Config
-from harness.formats import report
+from harness.formats import bundle, ledger, report
 from harness.formats.record import STAGES, Record
 from harness.formats.report import Code
-from harness.inputs.headings import listed
-from harness.network.errors import ERROR_BITS
+from harness.inputs import policy as policies
+from harness.network.packed import PackedLayer
+from harness.presenting import sentences
+from harness.presenting.page import Page
+from harness.stages import monitor
+from harness.stages.deployed import Deployed
+from harness.stages.watcher import Limits
+from harness.stages.work import Work
 from unitsentinel.report.terminal import as_text
-
-_ERRORS = ("output_error_bound", "output_error")
-_LABEL_ERRORS = ("label_error_bound", "label_error")
 
 
 @attrs.frozen(kw_only=True)
@@ -33,6 +35,8 @@ class StageResult:
     """Why it failed or was skipped."""
     artifacts: Mapping[str, bytes] = attrs.field(factory=dict, repr=False)
     summary: Mapping[str, Any] = attrs.field(factory=dict, repr=False)
+    scored: Sequence[tuple[int, int]] = attrs.field(default=(), repr=False)
+    """Each scored row's label and answer: classes, or a regression's Q16.16 values."""
 
     def __bool__(self) -> bool:
         return self.result is Code.OK
@@ -40,7 +44,7 @@ class StageResult:
 
 @attrs.frozen(kw_only=True, repr=False)
 class Result:
-    """A whole run. It is true only if every stage passed and the golden, if any, agrees."""
+    """A whole run. It is true only if its model is usable and the golden, if any, agrees."""
 
     config: Config
     platform: str
@@ -49,9 +53,20 @@ class Result:
     harness_hash: str
     stages: tuple[StageResult, ...]
     comparison: Comparison | None = None
+    accepted: tuple[str, ...] = ()
+    """The doubts that `accept` or the golden overruled."""
+    shortfalls: tuple[str, ...] = ()
+    """How the model misses `min_score` or `require_bound`."""
+    saved_in: Path | None = None
+    """The folder that holds its artifacts, if they were saved."""
 
     def __bool__(self) -> bool:
-        return self.all_passed and (self.comparison is None or self.bit_identical)
+        return self.is_usable and (self.comparison is None or self.bit_identical)
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether every stage passed, and the model meets what was required of it."""
+        return self.all_passed and not self.shortfalls
 
     @property
     def all_passed(self) -> bool:
@@ -73,7 +88,8 @@ class Result:
     @property
     def summary(self) -> dict[str, Any]:
         """Counts and measurements. No commitment covers them."""
-        return {key: fact for stage in self.stages for key, fact in stage.summary.items()}
+        facts = {key: fact for stage in self.stages for key, fact in stage.summary.items()}
+        return facts | {"accepted": list(self.accepted), "shortfalls": list(self.shortfalls)}
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report."""
@@ -89,12 +105,35 @@ class Result:
             "bit_identical": self.bit_identical,
             "golden_comparison": _comparison_document(self.comparison),
             "summary": self.summary,
-            "artifacts": _from_report(self.config),
+            "artifacts": _from_report(self.saved_in, self.config.output),
         }
-        return document | {"report_hash": report.report_hash(document)}
+        hashes = report.report_hash(document), report.summary_hash(document)
+        return document | {"report_hash": hashes[0], "summary_hash": hashes[1]}
+
+    def to_html(self) -> str:
+        """Return the page that `--html` writes."""
+        return self._page().document()
+
+    def _repr_html_(self) -> str:
+        return self._page().fragment()
+
+    def _page(self) -> Page:
+        data = self.config.data
+        source = data.name if isinstance(data, Path) else "a table in memory"
+        source = source if data else "the MNIST digits that come with the harness"
+        limits = limits_of(self.artifacts) if ledger.NAME in self.artifacts else None
+        scored = self.stages[STAGES.index("inference")].scored
+        return Page(self.to_dict(), bool(self), source, limits, scored)
 
     def __repr__(self) -> str:
         return as_text(describe(self, verbose=False))
+
+
+def limits_of(artifacts: Mapping[str, bytes]) -> Limits:
+    """Load a run's bundle, under the policy that the run was given."""
+    deployed = Deployed(artifacts[bundle.NAME], PackedLayer)
+    given = policies.from_document(monitor.given_policy(Work(artifacts)), deployed.interface)
+    return Limits(deployed, given)
 
 
 def record_of(result: Result) -> Record:
@@ -138,13 +177,13 @@ def _comparison_document(comparison: Comparison | None) -> dict[str, Any] | None
     }
 
 
-def _from_report(config: Config) -> str | None:
+def _from_report(saved_in: Path | None, output: Path | None) -> str | None:
     """The artifacts' folder as seen from the report, so that the two can be moved together."""
-    if config.artifacts is None or config.output is None:
+    if saved_in is None or output is None:
         return None
-    folder = config.artifacts.resolve()
+    folder = saved_in.resolve()
     try:
-        return Path(os.path.relpath(folder, config.output.parent.resolve())).as_posix()
+        return Path(os.path.relpath(folder, output.parent.resolve())).as_posix()
     except ValueError:  # They are on different drives.
         return folder.as_posix()
 
@@ -158,67 +197,11 @@ def describe(result: Result, *, verbose: bool) -> Iterator[str]:
         line = f"  {it.name:<10} {it.result.name}  {it.hash if it else it.message}"
         detail = f"  {it.tests_passed}/{it.tests_run} checks, {it.duration_us // 1000:,} ms"
         yield line + detail * verbose
-    yield from _findings(result.summary)
+    yield from sentences.findings(result.summary)
+    yield from (f"warning: {text}" for text in sentences.warnings(result.summary))
     yield f"All stages passed: {'YES' if result.all_passed else 'NO'}"
+    if result.config.min_score is not None or result.config.require_bound:
+        yield f"Requirements met: {'YES' if result.is_usable else 'NO'}"
+        yield from (f"  {text}" for text in result.shortfalls)
     if result.comparison is not None:
         yield from repr(result.comparison).split("\n")
-
-
-def _findings(summary: Mapping[str, Any]) -> Iterator[str]:
-    if "held_out" in summary:
-        layers = "-".join(map(str, summary.get("imported_layers", ())))
-        origin = f"imported layers {layers}" if layers else f"{summary['steps']:,} training steps"
-        yield f"Data: {summary['samples']:,} of {summary['rows']:,} rows; {origin}"
-        if "inputs" in summary:
-            yield f"Inputs: {listed(summary['inputs'])}"
-        yield from _quality(summary)
-    if summary.get("training_faults"):
-        yield f"warning: training saturated: {', '.join(summary['training_faults'])}"
-    if "violations" in summary:
-        yield monitor_line(summary)
-        yield from (f"warning: {text}" for text in summary["warnings"])
-    yield from (f"warning: {text}" for text in summary.get("unit_warnings", ()))
-    if "held_out" in summary and "inputs" in summary:
-        yield from _against_baseline(summary)
-
-
-def monitor_line(summary: Mapping[str, Any]) -> str:
-    counts = ", ".join(f"{count:,} {kind}" for kind, count in summary["violations"].items())
-    windows = f"{summary['drift_windows']:,} window{'s' * (summary['drift_windows'] != 1)}"
-    return f"Monitor: {counts or 'no'} violations; {windows} checked for drift"
-
-
-def _quality(summary: Mapping[str, Any]) -> Iterator[str]:
-    start = f"Quantisation error: weights {_size(summary['max_error'])}, outputs "
-    if "rmse" in summary:
-        unit = "" if summary["unit"] in (None, "1") else f" {summary['unit']}"
-        ours, trivial = (f"{summary[key]:.4g}{unit}" for key in ("rmse", "baseline_rmse"))
-        yield f"Held-out RMSE: {ours} (baseline {trivial}, from always giving the mean)"
-        bound, error = (it and it + unit for it in map(summary.get, _LABEL_ERRORS))
-    else:
-        line = "Held-out accuracy: {accuracy:.1%} ({correct:,} of {held_out:,}"
-        if "inputs" in summary:
-            line += "; baseline {baseline_accuracy:.1%}, from always giving the commonest class"
-        yield line.format_map(summary) + ")"
-        bound, error = (None if it is None else _size(it) for it in map(summary.get, _ERRORS))
-    proven = "not bounded" if bound is None else f"at most {bound}"
-    yield start + proven + (f", and {error} as measured" if error else "")
-
-
-def _against_baseline(summary: Mapping[str, Any]) -> Iterator[str]:
-    """The stages certify bits and not quality, so this stands next to their verdict."""
-    if "rmse" in summary:
-        learnt = summary["rmse"] < summary["baseline_rmse"]
-    else:
-        learnt = summary["accuracy"] > summary["baseline_accuracy"]
-    if not learnt:
-        advice = (
-            "check the order and units of its columns"
-            if "imported_layers" in summary
-            else "try more rows, or another learning rate"
-        )
-        yield f"warning: the model does no better than the baseline; {advice}"
-
-
-def _size(error: int) -> str:
-    return f"{Context(prec=2, rounding=ROUND_UP).divide(error, 1 << ERROR_BITS):f}"

@@ -1,5 +1,7 @@
 """Units as a bundle records them, and conversions that never touch a float."""
 
+import contextlib
+import re
 from fractions import Fraction
 from typing import Any
 
@@ -22,12 +24,41 @@ PLACES = 50
 _PI = Fraction("3.14159265358979323846264338327950288419716939937510")
 
 
-def read_unit(text: str) -> Unit:
-    """A unit that a user typed, which may be one of their project's own."""
+def read_unit(given: object) -> Unit:
+    """Read a user's unit: text, which may name one of their project's own, or a library's unit."""
+    given = given.strip() if isinstance(given, str) else given
     try:
-        return PLAIN if text.strip() in ("-", "–") else project_registry().unit(text.strip())
+        is_dash = isinstance(given, str) and given in ("-", "–")
+        return PLAIN if is_dash else project_registry().unit(given)
     except UnitSentinelError as error:
         raise HarnessError(str(error)) from None
+
+
+def is_convertible(source: Unit, target: Unit) -> bool:
+    return (source.dimension, source.kind) == (target.dimension, target.kind)
+
+
+def unit_like(text: str, target: Unit) -> Unit:
+    """Read a unit that should be of the target's kind, which settles capitals such as `PA`."""
+    with contextlib.suppress(HarnessError):
+        if is_convertible(as_typed := read_unit(text), target):
+            return as_typed
+    if text.isupper():
+        if text == target.text.upper():
+            return target
+        with contextlib.suppress(HarnessError):
+            if is_convertible(lower := read_unit(text.lower()), target) and not _may_be_mega(text):
+                return lower
+    return read_unit(text)
+
+
+def _may_be_mega(text: str) -> bool:
+    """`MA` may be milli- or megaamperes. `MS` as a time is no doubt, since `S` is no time."""
+    for word in re.findall(r"\bM[A-Z]+", text):
+        with contextlib.suppress(HarnessError):
+            if read_unit(word[1:]).dimension == read_unit(word.lower()).dimension:
+                return True
+    return False
 
 
 def conversion(source: Unit | None, target: Unit | None) -> Line:

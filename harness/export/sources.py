@@ -18,20 +18,23 @@ from harness.fixed.exact import Line
 from harness.fixed.functions import exp_tables
 from harness.formats import predictions
 from harness.formats.predictions import Prediction
-from harness.predicting import Rows, answers
+from harness.hashing import digest
+from harness.predicting import answers
+from harness.rows import Rows
 from harness.stages.deployed import Deployed
 
 BANNER = "Written by certifiable-harness export-c, as harness.c/v1."
 MAX_CELLS = 2_000_000
 
 _PIXEL = Column("pixel", None, spread=Fraction(255))
+_SEAL = b"/* SHA-256 of the above: "
 _DIGITS = 18
 _SPARE_EXPONENT = 30
 
 
 def export(deployed: Deployed, rows: Rows, folder: Path) -> str:
     """Write the files, and return the digest that the self-test must print."""
-    if (cells := len(rows.places) * deployed.model.sizes[0]) > MAX_CELLS:
+    if (cells := len(rows.numbers) * deployed.model.sizes[0]) > MAX_CELLS:
         raise HarnessError(f"{cells:,} values for the self-test: over the limit of {MAX_CELLS:,}")
     found = list(map(deployed.predict, rows.standardised))
     texts = {
@@ -41,13 +44,25 @@ def export(deployed: Deployed, rows: Rows, folder: Path) -> str:
     }
     for path in map(folder.joinpath, texts):
         prepare_to_write(path)
-        if path.exists() and not read_bytes(path, 2**31).startswith(f"/* {BANNER[:39]}".encode()):
+        if path.exists() and (fault := _reason_to_keep(read_bytes(path, 2**31))):
             raise HarnessError(
-                f"{path}: cannot write: it exists, and is not from an earlier export; "
-                "move it, or export to another folder"
+                f"{path}: cannot write: it exists, and {fault}; move it, or use another folder"
             )
-    write_files({folder / name: text.encode() for name, text in texts.items()})
+    write_files({folder / name: _sealed(text.encode()) for name, text in texts.items()})
     return predictions.commitment(found).hex()
+
+
+def _sealed(source: bytes) -> bytes:
+    """Add a last line by which a later export can tell that nobody has edited the file."""
+    return source + _SEAL + digest("", source).hex().encode() + b" */\n"
+
+
+def _reason_to_keep(content: bytes) -> str | None:
+    if not content.startswith(f"/* {BANNER[:39]}".encode()):
+        return "is not from an earlier export"
+    content = content.replace(b"\r\n", b"\n")
+    source, seal, _ = content.rpartition(_SEAL)
+    return "has been edited since its export" if seal and _sealed(source) != content else None
 
 
 def _filled(name: str, **fields: object) -> str:
@@ -142,12 +157,12 @@ def _selftest(deployed: Deployed, rows: Rows, found: Sequence[Prediction]) -> st
         known = {it: _decimal(series.line(it), column, most) for it in set(series.counts)}
         cells.append([known[it] for it in series.counts])
     lines = ["    {" + ", ".join(row) + "}," for row in zip(*cells, strict=True)]
-    digest = struct.unpack(">8I", predictions.commitment(found))
+    expected = struct.unpack(">8I", predictions.commitment(found))
     primes = [it for it in range(2, 312) if all(it % factor for factor in range(2, it))]
     tables = [
         "\n".join(["static const model_decimal rows[ROWS][MODEL_INPUTS] = {", *lines, "};"]),
         array("static const int64_t expected_answers[ROWS]", map(str, answers(interface, found))),
-        array("static const uint32_t expected_hash[8]", map(word, digest)),
+        array("static const uint32_t expected_hash[8]", map(word, expected)),
         array("static const uint32_t first_state[8]", _root_words(primes[:8], 2)),
         array("static const uint32_t round_constants[64]", _root_words(primes, 3)),
     ]

@@ -11,7 +11,8 @@ from harness.columns import Interface
 from harness.errors import HarnessError, StageError
 from harness.formats.binary import Reader, header
 from harness.hashing import merkle_root, sized, u32
-from harness.inputs.table import CLASSES, MAX_COLUMNS
+from harness.inputs.grid import MAX_COLUMNS
+from harness.inputs.pixels import CLASSES
 
 NAME = "batches.bin"
 

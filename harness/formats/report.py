@@ -2,6 +2,9 @@
 
 import enum
 import re
+import struct
+from collections.abc import Callable, Mapping
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,8 @@ from harness.formats.record import STAGES, Record, recorded
 from harness.hashing import digest, sized, u32, u64
 
 VERSION = "1.0.0"
+
+_UNCOVERED = ("artifacts", "report_hash", "summary_hash")
 
 
 class Code(enum.IntEnum):
@@ -43,6 +48,23 @@ def report_hash(report: dict[str, Any]) -> str:
     ).hex()
 
 
+def summary_hash(report: Mapping[str, object]) -> str:
+    """Cover all that `report_hash` leaves out, but for the path of the artifacts."""
+    covered = {key: it for key, it in report.items() if key not in _UNCOVERED}
+    return digest("CH:SUMMARY:v1", sized(jcs.dumps(_without_floats(covered)))).hex()
+
+
+def _without_floats(item: object) -> object:
+    """A number counts by its binary64 value, so a tool may write `1.0` as `1`."""
+    if isinstance(item, dict):
+        return {key: _without_floats(it) for key, it in item.items()}
+    if isinstance(item, list | tuple):
+        return list(map(_without_floats, item))
+    if isinstance(item, int | float | Decimal) and not isinstance(item, bool):
+        return {"binary64": struct.pack(">d", float(item) + 0).hex()}
+    return item.encode(errors="backslashreplace").decode() if isinstance(item, str) else item
+
+
 def decode(data: bytes, path: Path) -> Record:
     try:
         report = jcs.loads(data)
@@ -54,8 +76,9 @@ def decode(data: bytes, path: Path) -> Record:
     if not str(report.get("version")).startswith("1."):
         raise HarnessError(f"version: expected {VERSION}, found {jcs.show(report.get('version'))}")
     commitments = {name: _commitment(stages[at], at) for at, name in enumerate(STAGES)}
-    if "report_hash" in report and not _has_its_hash(report):
-        raise HarnessError("the report was changed or damaged: it does not have its report_hash")
+    for field, compute in (("report_hash", report_hash), ("summary_hash", summary_hash)):
+        if _should_have(report, field) and not _has(report, field, compute):
+            raise HarnessError(f"the report was changed or damaged: it does not have its {field}")
     timestamp, folder = report.get("timestamp"), report.get("artifacts")
     return Record(
         name=str(path),
@@ -81,8 +104,14 @@ def _digest(text: object, place: str) -> str | None:
     return recorded(bytes.fromhex(text))
 
 
-def _has_its_hash(report: dict[str, Any]) -> bool:
+def _should_have(report: dict[str, Any], field: str) -> bool:
+    """The C tool writes neither hash. A summary that names its split was written with both."""
+    summary = report.get("summary")
+    return field in report or (isinstance(summary, dict) and "split" in summary)
+
+
+def _has(report: dict[str, Any], field: str, compute: Callable[[dict[str, Any]], str]) -> bool:
     try:
-        return report_hash(report) == str(report["report_hash"]).lower()
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        return compute(report) == str(report[field]).lower()
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
         return False

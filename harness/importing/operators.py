@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import attrs
 import numpy as np
-import onnx
 from onnx import TensorProto
+from onnx.helper import tensor_dtype_to_np_dtype
 
 from harness.errors import HarnessError
 from harness.fixed import q16
@@ -82,9 +82,10 @@ def _linear_regressor(call: Call) -> Value:
     return _linear(call)
 
 
-def _linear_classifier(call: Call) -> Value:
+def _linear_classifier(call: Call) -> tuple[Value, Value]:
+    rows = _linear(call)
     classes = call.setting("classlabels_strings") or call.setting("classlabels_ints")
-    return Choice(_linear(call), "ranked", classes)
+    return Choice(rows, "label", classes), Choice(rows, "ranked", classes)
 
 
 def _activation(call: Call) -> Value:
@@ -206,8 +207,13 @@ def _same(call: Call) -> Value:
 def _cast(call: Call) -> Value:
     found, to = _same(call), call.setting("to")
     if isinstance(found, Constant):
-        return Constant(found.name, found.array.astype(onnx.helper.tensor_dtype_to_np_dtype(to)))
-    if isinstance(found, Choice) and to in WHOLES and found.form in ("index", "label"):
+        return Constant(found.name, found.array.astype(tensor_dtype_to_np_dtype(to)))
+    if isinstance(found, Choice) and to in WHOLES + REALS and found.form in ("index", "label"):
+        own = np.array(found.classes or ())
+        is_kept = (
+            own.dtype.kind in "fiu" and (own.astype(tensor_dtype_to_np_dtype(to)) == own).all()
+        )
+        require(is_kept, "it changes the classes that the model gives")
         return found
     require(to in REALS, "it casts to something other than float or double")
     return attrs.evolve(found, is_whole=False) if isinstance(found, Rows) else found
@@ -242,7 +248,7 @@ def _transpose(call: Call) -> Value:
     return Constant(found.name, found.array.transpose(call.setting("perm")))
 
 
-RULES: dict[str, Callable[[Call], Value]] = {
+RULES: dict[str, Callable[[Call], Value | tuple[Value, ...]]] = {
     "Gemm": _gemm,
     "MatMul": _matmul,
     **dict.fromkeys(("Relu", "Sigmoid", "Tanh"), _activation),

@@ -6,14 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+from google.protobuf.message import DecodeError
 
 from harness.columns import TASKS
 from harness.errors import HarnessError
 from harness.importing.operators import REALS, RULES, WHOLES
 from harness.importing.values import Call, Choice, Constant, Rows, Value, require
-from harness.inputs.dense import Dense, Feed
+from harness.inputs.cells import class_names
+from harness.inputs.declared import GivenUnits
+from harness.inputs.dense import Dense, Feed, ModelInput
 from harness.inputs.headings import check_text
-from harness.inputs.sheet import MAX_COLUMNS, class_names
+from harness.inputs.sheet import MAX_COLUMNS
 from unitsentinel.base.errors import UnitSentinelError, quote
 from unitsentinel.frontends.onnx.declarations import Declarations, Declared, declarations, shape_of
 from unitsentinel.frontends.onnx.files import ModelFile, read_model, tensors_of
@@ -23,18 +26,26 @@ from unitsentinel.units.unit import Unit
 MAX_NODES = 10_000
 
 
-def read_dense(path: Path, units: Path | None, document: object, most: int) -> tuple[Dense, bool]:
-    """The network, and whether the units file, read as `document`, is for the table instead."""
+def read_dense(source: Path | bytes, units: GivenUnits | None, most: int) -> tuple[Dense, bool]:
+    """Read a model. Also return whether the `units` are the table's instead."""
     try:
-        model = read_model(path)
-        is_for_columns = not _names_tensors(document, model.proto.graph)
-        declared = declarations(model, None if is_for_columns else units, project_registry())
+        model = read_model(source if isinstance(source, Path) else _parsed(source))
+        is_for_columns = not (units and _names_tensors(units.document, model.proto.graph))
+        given = None if is_for_columns or not units else units.given
+        declared = declarations(model, given, project_registry())
         try:
             return _Reader(model, declared, most).dense(), is_for_columns
         except HarnessError as error:
-            raise HarnessError(f"{path}: {error}") from None
+            raise HarnessError(f"{model}: {error}") from None
     except UnitSentinelError as error:
         raise HarnessError(str(error)) from None
+
+
+def _parsed(data: bytes) -> onnx.ModelProto:
+    try:
+        return onnx.load_model_from_string(data)
+    except DecodeError:
+        raise HarnessError("the model: not an ONNX model, or a damaged one") from None
 
 
 def _names_tensors(document: object, graph: onnx.GraphProto) -> bool:
@@ -54,7 +65,7 @@ class _Reader:
         size = sum(abs(math.prod(it.dims)) for it in tensors_of(model.proto))
         require(size <= most, f"{size:,} weights: over the limit of {most:,}")
         require(len(self._graph.node) <= MAX_NODES, f"over the limit of {MAX_NODES:,} nodes")
-        self._sources: list[tuple[str, Unit | None]] = []
+        self._sources: list[ModelInput] = []
         self._values: dict[str, Value] = {
             it.name: Constant(it.name, model.array(it)) for it in self._graph.initializer
         }
@@ -63,8 +74,9 @@ class _Reader:
         for port in self._graph.input:
             if port.name not in self._values:
                 self._values[port.name] = self._input(port)
+        used = {it.name for it in self._graph.output}.union(*(it.input for it in self._graph.node))
         for node in self._graph.node:
-            self._values |= dict.fromkeys(node.output, self._apply(node))
+            self._values |= self._outputs(node, used)
         outputs = [self._values.get(it.name) for it in self._graph.output]
         choices = [it for it in outputs if isinstance(it, Choice)]
         rows, *others = (it.scores if isinstance(it, Choice) else it for it in outputs)
@@ -78,8 +90,8 @@ class _Reader:
             and all(it.form != "complement" for it in choices),
             "its outputs are not all the result of one chain of layers",
         )
-        used = [it.source for it in rows.feeds]
-        require(len(set(used)) == len(used), "it feeds a column to its first layer twice")
+        fed = [it.source for it in rows.feeds]
+        require(len(set(fed)) == len(fed), "it feeds a column to its first layer twice")
         units = (self._declared.outputs.get(it.name) for it in self._graph.output)
         return Dense(
             origin=str(self._model),
@@ -104,11 +116,24 @@ class _Reader:
             0 < width <= MAX_COLUMNS - first,
             f"the input {name} does not have a fixed number of columns, up to {MAX_COLUMNS:,}",
         )
-        self._sources += [(port.name, _unit_at(declared, at)) for at in range(width)]
+        self._sources += [
+            ModelInput(port.name, _unit_at(declared, at), kind in WHOLES) for at in range(width)
+        ]
         feeds = tuple(map(Feed, range(first, first + width)))
         return Rows(feeds, rank, shape[0], is_whole=kind in WHOLES)
 
-    def _apply(self, node: onnx.NodeProto) -> Value:
+    def _outputs(self, node: onnx.NodeProto, used: set[str]) -> dict[str, Value]:
+        """A rule gives a node's first output. No other may be used, unless the rule gives it."""
+        found = self._apply(node)
+        values = found if isinstance(found, tuple) else (found,)
+        if extra := next((it for it in node.output[len(values) :] if it and it in used), None):
+            raise HarnessError(
+                f"node {quote(node.name or extra)} ({node.op_type}): its output {quote(extra)} "
+                "is not supported; export the model without it"
+            )
+        return dict(zip(node.output, values, strict=False))
+
+    def _apply(self, node: onnx.NodeProto) -> Value | tuple[Value, ...]:
         operator = (
             node.op_type if node.domain in ("", "ai.onnx") else f"{node.domain}.{node.op_type}"
         )
@@ -137,13 +162,17 @@ def _unit_at(declared: Declared | None, at: int) -> Unit | None:
 
 
 def _classes(choices: Sequence[Choice], count: int) -> tuple[str, ...] | None:
-    named = next((it.classes for it in choices if it.classes), None)
-    if named is None:
+    named = [_class_names(it.classes) for it in choices if it.classes]
+    if not named:
         return None
-    names = class_names(
-        [it.decode(errors="replace") if isinstance(it, bytes) else str(it) for it in named]
-    )
+    names = named[0]
+    require(all(it == names for it in named), "its outputs do not name the same classes")
     require(len(set(names)) == len(names) == count, f"it does not name {count} different classes")
     for name in names:
         check_text(name, "a class")
     return tuple(names)
+
+
+def _class_names(classes: Sequence[object]) -> list[str]:
+    texts = [it.decode(errors="replace") if isinstance(it, bytes) else str(it) for it in classes]
+    return class_names(texts)

@@ -8,12 +8,13 @@ import attrs
 
 from harness import jcs
 from harness.columns import TASKS, Column, Interface, Series
+from harness.doubts import Doubt
 from harness.errors import HarnessError
 from harness.fixed import binary32, q16
 from harness.fixed.exact import Line
 from harness.hashing import digest, sized, u32
-from harness.inputs import measurements
-from harness.inputs.headings import Heading, listed
+from harness.inputs import cells, measurements, scalers
+from harness.inputs.headings import Heading, check_text, listed
 from harness.inputs.measurements import Measurements
 from harness.inputs.sheet import Sheet
 from unitsentinel.base.errors import quote
@@ -39,11 +40,19 @@ class Feed:
     line: Line = attrs.Factory(Line)
 
 
+@attrs.frozen
+class ModelInput:
+    """One column that the model takes."""
+
+    tensor: str
+    unit: Unit | None
+    is_whole: bool
+
+
 @attrs.frozen(repr=False)
 class Dense:
     origin: str
-    sources: Sequence[tuple[str, Unit | None]]
-    """For each column that the model takes, its tensor's name and its declared unit."""
+    sources: Sequence[ModelInput]
     feeds: Sequence[Feed]
     layers: Sequence[DenseLayer]
     output_line: Line
@@ -117,24 +126,50 @@ def fits(weight: int) -> bool:
     return q16.MIN <= q16.rounded(weight, 1 << (binary32.FRACTION_BITS - 16)) <= q16.MAX
 
 
+@attrs.frozen(repr=False)
+class Imported:
+    """A model, and a table that is read as the model takes it."""
+
+    model: Dense
+    table: Measurements
+    doubts: Sequence[Doubt]
+
+
 def for_model(
-    model: Dense, sheet: Sheet, label: Heading, inputs: Sequence[Heading], task: str | None
-) -> tuple[Dense, Measurements]:
+    model: Dense,
+    sheet: Sheet,
+    label: Heading,
+    inputs: Sequence[Heading],
+    task: str | None,
+    given_classes: Sequence[str],
+) -> Imported:
     """The model's own units and scalers decide the interface. The header's fill any gaps."""
-    task = task or model.task or _task(model, sheet, label)
+    task = TASKS[0] if given_classes else task or model.task or _task(model, sheet, label)
     model, sources = model.for_task(task), _sources(model, sheet, inputs)
-    columns = []
+    columns, doubts = [], list[Doubt]()
     for feed in model.feeds:
-        heading, unit, line = sources[feed.source], model.sources[feed.source][1], feed.line
+        heading, unit, line = sources[feed.source], model.sources[feed.source].unit, feed.line
         centre, spread = -line.offset / line.gain, 1 / abs(line.gain)
         columns.append(Column(heading.name, unit or sheet.unit(heading), centre, spread))
     if task == TASKS[0]:
-        column, classes = measurements.class_column(sheet, label), _classes(model, sheet, label)
+        column = measurements.class_column(sheet, label)
+        classes, doubts = _classes(model, sheet, label, given_classes)
     else:
         unit, line, classes = model.output_unit or sheet.unit(label), model.output_line, ()
         column = Column(label.name, unit, line.offset, line.gain)
     headings = [*(sources[it.source] for it in model.feeds), label]
-    return model, measurements.measure(sheet, Interface(tuple(columns), column, classes), headings)
+    table = measurements.measure(sheet, Interface(tuple(columns), column, classes), headings)
+    _require_whole(model, table)
+    return Imported(model, table, [*doubts, *scalers.doubts(table, model.origin)])
+
+
+def _require_whole(model: Dense, table: Measurements) -> None:
+    """The original would be given 1 for 1.5, or nothing at all, where it takes integers."""
+    for feed, heading, series in zip(model.feeds, table.headings, table.series, strict=False):
+        if model.sources[feed.source].is_whole:
+            for at, count in enumerate(series.counts):
+                if series.line(count).denominator != 1:
+                    raise table.sheet.fault(heading, at, f"{model.origin} takes whole numbers here")
 
 
 def _task(model: Dense, sheet: Sheet, label: Heading) -> str:
@@ -148,12 +183,12 @@ def _task(model: Dense, sheet: Sheet, label: Heading) -> str:
 
 def _sources(model: Dense, sheet: Sheet, inputs: Sequence[Heading]) -> Sequence[Heading]:
     """In the file's order, unless the model has several inputs, which are named for columns."""
-    names = [name for name, _ in model.sources]
+    names = [it.tensor for it in model.sources]
     present = listed(quote(it.name) for it in inputs)
     if len(set(names)) == 1:
         if len(inputs) != len(names):
             raise HarnessError(
-                f"{model.origin} takes {len(names)} columns, and {sheet.path} has {len(inputs)}: "
+                f"{model.origin} takes {len(names)} columns, and {sheet.origin} has {len(inputs)}: "
                 f"{present}; ignore any that are not its inputs"
             )
         return inputs
@@ -163,7 +198,7 @@ def _sources(model: Dense, sheet: Sheet, inputs: Sequence[Heading]) -> Sequence[
         if len(same) != 1 or same[0] in found:
             raise HarnessError(
                 f"{model.origin} has several inputs, so each must be one column of its name, "
-                f"and {quote(name)} is not: {sheet.path} has {present}"
+                f"and {quote(name)} is not: {sheet.origin} has {present}"
             )
         found += same
     return found
@@ -174,17 +209,48 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", name.lower())
 
 
-def _classes(model: Dense, sheet: Sheet, label: Heading) -> tuple[str, ...]:
-    """A model that names none has its outputs' indexes, or else the table's classes in order."""
+def _classes(
+    model: Dense, sheet: Sheet, label: Heading, given: Sequence[str]
+) -> tuple[tuple[str, ...], list[Doubt]]:
+    """Return the class of each output, and the doubts about any guess that this took."""
     count, present = len(model.layers[-1].weights[0]), set(sheet.texts(label))
     indexes = tuple(map(str, range(count)))
-    named = model.classes or indexes
-    if present <= set(named) or named != indexes:
-        return named
+    if given:
+        return _given_classes(model, count, given), []
+    if model.classes and (model.classes != indexes or present <= set(indexes)):
+        return model.classes, []
+    place = f"{label} of {sheet.origin}"
+    naming = "name the class of each output, in order, as in `--classes "
+    if present <= set(indexes):
+        # An autoencoder has as many outputs as inputs, and nothing in it says that they are scores.
+        is_sparse = 2 * len(present) <= count or len(present) < count == len(model.feeds)
+        finding = f"{model.origin} has {count} outputs, and {place} only {len(present)} classes"
+        remedy = f"if it is a classifier, {naming}0,1,2`"
+        return indexes, [Doubt(finding, remedy)] * (is_sparse and model.task is None)
     classes = measurements.classes_of(sheet, label)
     if len(classes) != count:
         raise HarnessError(
-            f"{model.origin} tells {count} classes apart, and {sheet.path} has {len(classes):,} "
-            f"in {label}; give a row of each, or number them from 0"
+            f"{model.origin} has {count} outputs, and {place} has {len(classes):,} classes; "
+            f"if it is a classifier, {naming}a,b,c`"
         )
-    return classes
+    if sheet.is_numeric(label) or all(map(cells.is_truth, classes)):
+        return classes, []
+    finding = f"{model.origin} does not say which output is which of {listed(map(quote, classes))}"
+    return classes, [Doubt(finding, f"{naming}{','.join(classes[:6])}` if they are so sorted")]
+
+
+def _given_classes(model: Dense, count: int, given: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(cells.class_names(given))
+    if len(names) != count or len(set(names)) != count:
+        raise HarnessError(
+            f"{model.origin} has {count} outputs, so --classes takes {count} different names, "
+            f"not {listed(map(quote, names))}"
+        )
+    own = model.classes or names
+    if own != names and (set(own) & set(names) or not all(map(cells.is_number, own))):
+        raise HarnessError(
+            f"{model.origin} calls its classes {listed(map(quote, own))}; leave out --classes"
+        )
+    for name in names:
+        check_text(name, "a class")
+    return names

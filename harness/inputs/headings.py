@@ -1,34 +1,40 @@
-"""The names and units in a table's header, and a file of units for them."""
+"""The names and units in a table's header."""
 
 import difflib
 import functools
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import attrs
 
-from harness import jcs
 from harness.columns import fold
 from harness.errors import HarnessError
-from harness.files import read_bytes
-from harness.units import read_unit
+from harness.units import is_convertible, read_unit, unit_like
 from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 
-UNITS_SCHEMA = "unitsentinel.units/v1"
-MAX_UNITS_BYTES = 16 * 2**20
 MAX_NAME = 200
 
 _BRACKETS = re.compile(r"(.*\S) ?\[([^\[\]]*)\]")
 _PARENTHESES = re.compile(r"(.*?\S) ?\((.*)\)")
+_SLASH = re.compile(r"(.*?\S) / (\S.*)")
+_TIGHT_SLASH = re.compile(r"(.*?\S) ?/ ?(\S.*)")
 _SUBSCRIPT = re.compile(r".*\S\[\d+\]|.*\([\d ,.]+\)")
 _PANDAS_INDEX = re.compile(r"unnamed: \d+(\.\d+)?")
+_HUMIDITY = re.compile(r"%\s*r\.?\s?h\.?|rh\s*%", re.IGNORECASE)
 _ACCELERATION = re.compile(
-    r"(?<![a-z])(accel|vibrat|(acc?[xyz]|acc|a[xyz]|g.?force|gravity|shock)(?![a-z]))"
+    r"(?<![a-z])(accel|vibrat|(acc?[xyz]|acc|a[xyz]|[xyz]|axis|imu|vib|pga|g.?force|gravity|shock)"
+    r"(?![a-z]))"
 )
+_IN_CAPITALS = {
+    "S": ("siemens", "s"),
+    "M": ("molar", "m"),
+    "H": ("henry", "h"),
+    "T": ("tesla", "t"),
+    "G": ("gauss", "gram"),
+}
+"""Symbols that a header in capitals leaves in doubt: how each reads, and its everyday rival."""
 _MOST_LISTED = 12
 
 
@@ -48,17 +54,39 @@ class Heading:
     def __str__(self) -> str:
         return f"column {self.at + 1}" + (f" ({quote(self.written)})" if self.written else "")
 
-    def unit(self, declared: Mapping[str, Unit]) -> Unit | None:
-        """From the header, or else from a units file. If both give one, they must agree."""
+    def unit(self, declared: Unit | None, target: Unit | None = None) -> Unit | None:
+        """Return the header's unit, or else the declared one. If there are both, they must agree.
+
+        A declared unit settles an ambiguous header. The `target` that the column will be
+        converted to settles letter case, as in `PRESSURE [PA]`.
+        """
         check_text(self.written, "a name")
-        other = declared.get(self.name)
-        own = read_unit(self.spelling) if self.spelling else other
-        if other not in (None, own):
-            raise HarnessError(f"the header says {own}, and the units file {other}")
+        if not self.spelling or (declared and self.ambiguity()):
+            return declared
+        spelling = "%" if _HUMIDITY.fullmatch(self.spelling) else self.spelling
+        expected = declared or target
+        own = unit_like(spelling, expected) if expected else read_unit(spelling)
+        if declared not in (None, own):
+            raise HarnessError(f"the header says {own}, and the units file {declared}")
+        if target and not is_convertible(own, target) and (ambiguity := self.ambiguity()):
+            raise HarnessError("; ".join(ambiguity))
         return own
 
+    def ambiguity(self) -> tuple[str, str] | None:
+        """If the unit can be read but may well mean another, return why, and what to write."""
+        spelling = (self.spelling or "").strip()
+        if spelling in ("g", "mg", "G", "mG") and _ACCELERATION.search(self.name):
+            read = "gram" if spelling.endswith("g") else "gauss"
+            meant = "g_n" if len(spelling) == 1 else "0.001 g_n"
+            rival = "milli" * (len(spelling) == 2) + read
+            return f"`{spelling}` could be g-force or {rival}", f"write `{meant}` or `{rival}`"
+        if spelling in _IN_CAPITALS and self.written.isupper() and len(self.name) > 2:
+            read, rival = _IN_CAPITALS[spelling]
+            return f"in capitals, `{spelling}` could be `{rival}` or `{read}`", "write one of those"
+        return None
+
     def unread(self) -> str | None:
-        """Why the parentheses that end its name hold no unit."""
+        """Return why the parentheses that end its name hold no unit."""
         if self.spelling is None and (found := _PARENTHESES.fullmatch(self.written[:MAX_NAME])):
             try:
                 read_unit(found[2])
@@ -66,61 +94,61 @@ class Heading:
                 return str(error)
         return None
 
-    def doubt(self, unit: Unit | None) -> str | None:
-        """A warning, if the unit that the column ended up with may not be what was meant."""
-        if unit is None and " could be " in (cause := self.unread() or ""):
-            return f"{self} is taken to have no unit: {cause}"
-        if unit and unit.text in ("g", "mg", "G", "mG") and _ACCELERATION.search(self.name):
-            read = "grams" if unit.text.endswith("g") else "gauss"
-            meant = "g_n" if len(unit.text) == 1 else "0.001 g_n"
-            return f"{self}: `{unit.text[-1]}` is read as {read}; for g-force, write `{meant}`"
-        return None
+    def hidden_unit(self) -> str | None:
+        """Return the readings of an ambiguous unit, such as `(C)`, that was left in the name."""
+        cause = self.unread() or ""
+        return cause if " could be " in cause else None
 
 
 def check_text(text: str, what: str) -> None:
     if "\ufffd" in text:
-        raise HarnessError("not UTF-8 text; save the file as CSV UTF-8")
+        raise HarnessError("an earlier conversion damaged its text; save the file as CSV UTF-8")
     if len(text) > MAX_NAME or re.search("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", text):
         raise HarnessError(f"{what} has up to {MAX_NAME} characters, and no control codes")
 
 
 def spellings(cell: str) -> set[str]:
-    """The names that a header's cell may turn out to have."""
+    """Return the names that a header's cell may turn out to have."""
     text = fold(cell[: 4 * MAX_NAME].lstrip("# "))
-    stems = (it.fullmatch(text) for it in (_BRACKETS, _PARENTHESES))
+    stems = (it.fullmatch(text) for it in (_BRACKETS, _PARENTHESES, _TIGHT_SLASH))
     return {text, fold(cell), *(it[1] for it in stems if it)}
 
 
-def read_headings(cells: Sequence[str]) -> list[Heading]:
-    """Parentheses hold a unit if they can, unless only they tell two columns apart."""
+def read_headings(cells: Sequence[str], *, first_edition: bool = False) -> list[Heading]:
+    """Parentheses or a slash set off a unit if they can, unless only they tell two columns apart.
+
+    The `first_edition` of these rules leaves `/ hPa` and `(% RH)` in the name. A golden file
+    that was made under it has those names in its commitments.
+    """
     texts = [" ".join(it.split()) for it in cells]
-    texts[0] = texts[0].removeprefix("# ")  # numpy starts a header so.
     stems = Counter(it for text in texts for it in spellings(text))
-    return [_heading(at, text, stems) for at, text in enumerate(texts)]
+    return [_heading(at, text, stems, first_edition) for at, text in enumerate(texts)]
 
 
-def _heading(at: int, text: str, stems: Counter[str]) -> Heading:
+def _heading(at: int, text: str, stems: Counter[str], first_edition: bool) -> Heading:
     if _PANDAS_INDEX.fullmatch(fold(text)):
         return Heading(at, text, "")
     if len(text) <= MAX_NAME and not _SUBSCRIPT.fullmatch(text):
         if found := _BRACKETS.fullmatch(text):
             return Heading(at, text, fold(found[1]), found[2].strip() or None)
-        found = _PARENTHESES.fullmatch(text)
-        if found and stems[fold(found[1])] == 1 and _is_unit(found[2]):
-            return Heading(at, text, fold(found[1]), found[2])
+        for form in (_PARENTHESES,) if first_edition else (_SLASH, _PARENTHESES):
+            if (found := form.fullmatch(text)) and stems[fold(found[1])] == 1:
+                is_humidity = not first_edition and _HUMIDITY.fullmatch(found[2])
+                if is_humidity or is_unit(found[2]):
+                    return Heading(at, text, fold(found[1]), found[2])
     return Heading(at, text, fold(text))
 
 
-def _is_unit(text: str) -> bool:
+def is_unit(text: str) -> bool:
     try:
         read_unit(text)
     except HarnessError:
-        return "\ufffd" in text  # It may have been one, so the encoding must be reported.
+        return "\ufffd" in text  # It may have been one, so the damage must be reported.
     return True
 
 
 def matching(headings: Sequence[Heading], name: str) -> list[Heading]:
-    """Those that are written so, or else those that have the name."""
+    """Return those that are written so, or else those that have the name."""
     name = fold(name)
     whole = [it for it in headings if it.folded == name]
     named = [it for it in headings if it.name == name]
@@ -142,6 +170,17 @@ def find(headings: Sequence[Heading], name: str) -> Heading:
     return found[0]
 
 
+def find_input(headings: Sequence[Heading], name: str, unit: Unit | None) -> Heading:
+    """Find a column of a model, whose name and unit tell where the heading's name ends."""
+    if unit and not matching(headings, name):
+        for it in headings:
+            for form in (_PARENTHESES, _TIGHT_SLASH):
+                if (parts := form.fullmatch(it.written[:MAX_NAME])) and fold(parts[1]) == name:
+                    headings = [*headings, Heading(it.at, it.written, name, parts[2])]
+    found = find(headings, name)
+    return found if found.name == name else Heading(found.at, found.written, name)
+
+
 def lacking(name: str, names: Sequence[str]) -> str:
     close = difflib.get_close_matches(fold(name)[:MAX_NAME], names, 1)
     hint = f"did you mean {quote(close[0])}? It" if close else "it"
@@ -152,41 +191,3 @@ def listed(texts: Iterable[str]) -> str:
     texts = list(texts)
     rest = len(texts) - _MOST_LISTED
     return ", ".join(texts[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def read_units_document(path: Path) -> Any:
-    data = read_bytes(path, MAX_UNITS_BYTES)
-    try:
-        return jcs.loads(data)
-    except HarnessError as error:
-        raise HarnessError(f"{path}: {error}") from None
-
-
-def declared_units(document: object, headings: Sequence[Heading]) -> dict[str, Unit]:
-    """The units of a file by column. They stand at its top level, or in its sections."""
-    found: dict[str, Unit] = {}
-    for name, spelling in _entries(document):
-        try:
-            heading = find(headings, name)
-            if spelling is None or spelling == "":
-                continue
-            if not (isinstance(spelling, str) or (type(spelling) is int and spelling == 1)):
-                raise HarnessError(f"expected a unit as text, found {jcs.show(spelling)}")
-            if heading.name in found:
-                raise HarnessError("it is listed twice")
-            found[heading.name] = read_unit(str(spelling))
-        except HarnessError as error:
-            raise HarnessError(f"{quote(name)}: {error}") from None
-    return found
-
-
-def _entries(document: object) -> Iterable[tuple[str, object]]:
-    if not isinstance(document, dict):
-        raise HarnessError(f"expected an object of columns and units, found {jcs.show(document)}")
-    for key, content in document.items():
-        if fold(key) in ("inputs", "constants", "outputs") and isinstance(content, dict):
-            yield from content.items()
-        elif fold(key) != "schema":
-            yield key, content
-        elif content != UNITS_SCHEMA:
-            raise HarnessError(f"schema: expected {UNITS_SCHEMA!r}, found {jcs.show(content)}")

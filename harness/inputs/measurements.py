@@ -2,21 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import attrs
 
 from harness import jcs
 from harness.columns import TASKS, Column, Interface, Series
+from harness.doubts import Doubt
 from harness.errors import HarnessError
 from harness.fixed import exact
 from harness.fixed.exact import Line
 from harness.hashing import digest, sized
 from harness.inputs import headings as header
+from harness.inputs import totals
 from harness.inputs.headings import Heading
 from harness.inputs.sheet import Sheet
-from harness.inputs.table import FEWEST_ROWS
 from unitsentinel.base.errors import quote
 
 MAX_CLASSES = 1000
@@ -32,11 +33,39 @@ class Measurements:
     series: Sequence[Series]
     """Likewise. A class is its index."""
 
-    def doubts(self) -> list[str]:
-        """About the units of its columns. Classes have none."""
+    @property
+    def quantities(self) -> list[tuple[Heading, Column]]:
+        """The columns that hold numbers, which classes do not."""
         label = () if self.interface.classes else (self.interface.label,)
-        pairs = zip(self.headings, (*self.interface.inputs, *label), strict=False)
-        return list(dict.fromkeys(filter(None, (it.doubt(column.unit) for it, column in pairs))))
+        return list(zip(self.headings, (*self.interface.inputs, *label), strict=False))
+
+    def doubts(self) -> Iterator[Doubt]:
+        """Yield those about its units, and about rows that are no measurements."""
+        for heading, column in self.quantities:
+            if heading.name not in self.sheet.declared:
+                place, hidden = f"{self.sheet.origin}: {heading}", heading.hidden_unit()
+                if ambiguity := heading.ambiguity():
+                    yield Doubt(f"{place}: {ambiguity[0]}", f"{ambiguity[1]}, here or in --units")
+                elif hidden and column.has_unit:
+                    yield Doubt(f"{place}: {hidden}", "write one of those, here or in --units")
+        measured = list(zip(self.headings, self.series, strict=True))
+        yield from totals.doubts(self.sheet, measured[: len(self.quantities)])
+
+    def unit_warnings(self) -> list[str]:
+        causes = ((it, it.hidden_unit()) for it, column in self.quantities if not column.unit)
+        return [f"{it} is taken to have no unit: {cause}" for it, cause in causes if cause]
+
+    def alike(self, sheet: Sheet) -> "Measurements":
+        """Read the same columns from another table, in the same units."""
+        columns = (*self.interface.inputs, self.interface.label)
+        other = measure(sheet, self.interface, list(map(sheet.find_input, columns)))
+        known = set(self.sheet.bare(self.quantities))
+        if bare := [it.heading for it in sheet.bare(other.quantities) if it not in known]:
+            raise HarnessError(
+                f"{sheet.origin}: it gives no unit for {header.listed(bare)}; "
+                "put the units in its header, or in --units"
+            )
+        return other
 
     def sha256(self) -> bytes:
         """Each column is whole numbers from its first value, so no spelling of them shows."""
@@ -51,9 +80,11 @@ class Measurements:
         return digest("CH:TABLE:v2", sized(jcs.dumps(self.interface.to_document())), *parts)
 
 
-def input_headings(sheet: Sheet, label: Heading, ignored: Sequence[str]) -> list[Heading]:
-    """All others, but for pandas' unnamed index and empty columns."""
-    dropped = {label}
+def input_headings(
+    sheet: Sheet, label: Heading, ignored: Sequence[str], splitter: Heading | None
+) -> list[Heading]:
+    """Return all other columns, but for pandas' unnamed index and empty ones."""
+    dropped = {label, splitter}
     for names in ignored:
         for name in [names] if header.matching(sheet.headings, names) else names.split(","):
             dropped.update(header.matching(sheet.headings, name) or [sheet.find(name)])
@@ -69,11 +100,7 @@ def input_headings(sheet: Sheet, label: Heading, ignored: Sequence[str]) -> list
                 raise HarnessError(f"{twin} has the same name; rename or ignore one")
         kept.append(heading)
     if not kept:
-        raise HarnessError(f"{sheet.path}: no column is left to be an input")
-    if (rows := len(sheet.rows)) < FEWEST_ROWS:
-        raise HarnessError(
-            f"{sheet.path}: {rows} rows of data; holding out a fifth takes {FEWEST_ROWS}"
-        )
+        raise HarnessError(f"{sheet.origin}: no column is left to be an input")
     return kept
 
 
@@ -91,7 +118,7 @@ def task_of(sheet: Sheet, label: Heading) -> str:
     if sheet.unit(label) or any("." in it for it in set(sheet.texts(label))):
         return TASKS[1]
     raise HarnessError(
-        f"{sheet.path}: {label}: it may hold classes or quantities; give the task, "
+        f"{sheet.origin}: {label}: it may hold classes or quantities; give the task, "
         f"{' or '.join(TASKS)}"
     )
 

@@ -5,17 +5,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from harness import jcs
 from harness.columns import Interface
 from harness.errors import HarnessError
-from harness.files import read_bytes
 from harness.fixed import exact, q16
 from harness.fixed.drift import MEASURES
 from harness.hashing import digest, sized
-from harness.inputs import ranges
+from harness.inputs import documents, ranges
+from harness.inputs.documents import Document
 from unitsentinel.base.errors import quote
 
 SCHEMA = "harness.policy/v1"
@@ -55,15 +54,15 @@ _KINDS = {
 }
 
 
-def read_policy(path: Path | None, interface: Interface | None = None) -> Policy:
-    """What the file sets. With no file, nothing."""
-    if path is None:
+def read_policy(given: Document | None, interface: Interface | None = None) -> Policy:
+    """Return what the user sets, which is nothing if they gave no policy."""
+    if given is None:
         return {}
-    data = read_bytes(path, MAX_BYTES)
+    origin, document = documents.read(given, "policy", MAX_BYTES)
     try:
-        return from_document(jcs.loads(data), interface)
+        return from_document(document, interface)
     except HarnessError as error:
-        raise HarnessError(f"{path}: {error}") from None
+        raise HarnessError(f"{origin}: {error}") from None
 
 
 def from_document(document: object, interface: Interface | None = None) -> Policy:

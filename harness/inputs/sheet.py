@@ -1,43 +1,35 @@
-"""A CSV file of named columns, however it was saved, and the exact numbers in it."""
+"""A table of named columns, their units, and the exact numbers in them."""
 
 import contextlib
-import csv
 import itertools
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from pathlib import Path
 
 import attrs
 
-from harness.columns import Column, Series, fold
+from harness.columns import Column, Series
 from harness.errors import HarnessError
-from harness.fixed.exact import Line, decimal_text
+from harness.fixed.exact import Line
+from harness.inputs import cells
 from harness.inputs import headings as header
+from harness.inputs.declared import GivenUnits
+from harness.inputs.grid import Row, Source, opened
 from harness.inputs.headings import Heading
-from harness.inputs.text import limit, lines_of
+from harness.inputs.text import limit
 from harness.units import conversion
 from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 
 MAX_COLUMNS = 4096
 MAX_CELLS = 10_000_000
-EXPONENTS = range(-400, 100)
 
-_MOST_TITLES = 100
-_SEPARATORS = ",;\t|"
-_NUMBER = re.compile(
-    r"([+-]?)(?=[.,]?\d)(\d{0,80})(?:[.,](\d{0,80}))?(?:[eE]([+-]?\d{1,3}))?", re.A
-)
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_TRUTHS = {"false": (0, 0), "true": (1, 0)}
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
+_STARTS_AS_NUMBER = re.compile(r"(?!1/\D)[+\-−]?[.,]?\d")
 
 
-@attrs.define(repr=False)
+@attrs.frozen(repr=False)
 class Sheet:
-    path: Path
+    origin: str
     separator: str
     headings: Sequence[Heading]
     rows: Sequence[int]
@@ -53,44 +45,67 @@ class Sheet:
         try:
             yield
         except HarnessError as error:
-            raise HarnessError(f"{self.path}: {f'{heading}: ' if heading else ''}{error}") from None
+            place = f"{heading}: " if heading else ""
+            raise HarnessError(f"{self.origin}: {place}{error}") from None
 
     def find(self, name: str) -> Heading:
         with self.about():
             return header.find(self.headings, name)
 
-    def declare(self, document: object, origin: Path, spare: str = "") -> None:
-        """Take units from a file. It may name the `spare` column even if that is not here."""
-        headings = list(self.headings)
-        if spare and not header.matching(headings, spare):
-            headings.append(Heading(len(headings), spare, spare))
-        try:
-            self.declared = header.declared_units(document, headings)
-        except HarnessError as error:
-            raise HarnessError(f"{origin}: for {self.path}: {error}") from None
+    def find_input(self, column: Column) -> Heading:
+        with self.about():
+            return header.find_input(self.headings, column.name, column.unit)
 
-    def unit(self, heading: Heading) -> Unit | None:
+    def with_units(self, units: GivenUnits | None, spare: Sequence[str] = ()) -> "Sheet":
+        """Add declared units. They may name the `spare` columns even if those are not here."""
+        if units is None:
+            return self
+        try:
+            return attrs.evolve(self, declared=units.by_column(self.headings, spare))
+        except HarnessError as error:
+            raise HarnessError(f"{units.origin}: for {self.origin}: {error}") from None
+
+    def without_empty_rows(self, headings: Sequence[Heading] = ()) -> "Sheet":
+        """Leave out each row that has no value in these columns, or else in any."""
+        empty: Sequence[int] = range(len(self.rows))
+        for heading in headings or self.headings:
+            empty = [at for at in empty if cells.is_missing(self.cells[heading.at][at])]
+        if not empty:
+            return self
+        is_kept = [True] * len(self.rows)
+        for at in empty:
+            is_kept[at] = False
+        columns = [list(itertools.compress(it, is_kept)) for it in self.cells]
+        if not columns[0]:
+            raise HarnessError(f"{self.origin}: every row is empty")
+        return attrs.evolve(self, rows=list(itertools.compress(self.rows, is_kept)), cells=columns)
+
+    def unit(self, heading: Heading, target: Unit | None = None) -> Unit | None:
         with self.about(heading):
-            return heading.unit(self.declared)
+            return heading.unit(self.declared.get(heading.name), target)
+
+    def bare(self, pairs: Sequence[tuple[Heading, Column]]) -> list[Column]:
+        """Return the columns that have a unit in the model, and none here."""
+        return [it for heading, it in pairs if it.has_unit and not self.unit(heading, it.unit)]
 
     def is_numeric(self, heading: Heading) -> bool:
         return self.first_word(heading) is None
 
     def first_word(self, heading: Heading) -> str | None:
-        """The first cell that is neither a number nor missing."""
-        cells = (it for it in dict.fromkeys(self.cells[heading.at]) if it.lower() not in _MISSING)
-        return next((it for it in cells if not _NUMBER.fullmatch(_plain(it))), None)
+        """Return the first cell that is neither a number nor missing."""
+        present = itertools.filterfalse(cells.is_missing, dict.fromkeys(self.cells[heading.at]))
+        return next(itertools.filterfalse(cells.is_number, present), None)
 
     def has_numbers(self, heading: Heading, *, truths: bool = True) -> bool:
-        """Whether any cell is one. In an input, `true` and `false` are."""
-        cells = (it.lower() for it in self.cells[heading.at])
-        return any(_NUMBER.fullmatch(_plain(it)) or (truths and it in _TRUTHS) for it in cells)
+        """Return whether any cell is one. In an input, `true` and `false` are."""
+        column = self.cells[heading.at]
+        return any(cells.is_number(it) or (truths and cells.is_truth(it)) for it in column)
 
     def series(self, pairs: Sequence[tuple[Heading, Column]]) -> list[Series]:
-        """The numbers under each heading, in the unit of its column."""
+        """Return the numbers under each heading, in the unit of its column."""
         lines = []
         for heading, column in pairs:
-            unit = self.unit(heading)
+            unit = self.unit(heading, column.unit)
             with self.about(heading):
                 lines.append(conversion(unit, column.unit))
         found = [self._numbers(heading) for heading, _ in pairs]
@@ -98,27 +113,27 @@ class Sheet:
         return [Series(it.counts, it.line.then(to)) for it, to in zip(found, lines, strict=True)]
 
     def texts(self, heading: Heading) -> list[str]:
-        """The cells as the names of classes."""
-        cells = list(dict.fromkeys(self.cells[heading.at]))
-        for cell in cells:
+        """Return the cells as the names of classes."""
+        distinct = list(dict.fromkeys(self.cells[heading.at]))
+        for cell in distinct:
             try:
-                _require_present(cell)
-                header.check_text(class_names([cell])[0], "a class")
+                cells.require_present(cell)
+                header.check_text(cells.class_names([cell])[0], "a class")
             except HarnessError as error:
                 raise self.fault(heading, cell, str(error)) from None
-        names = dict(zip(cells, class_names(cells), strict=True))
+        names = dict(zip(distinct, cells.class_names(distinct), strict=True))
         return [names[it] for it in self.cells[heading.at]]
 
     def fault(self, heading: Heading, cell: int | str, cause: str) -> HarnessError:
-        """About a cell, given by its index or as the first with that text."""
+        """Describe a bad cell, given by its index or as the first with that text."""
         at = cell if isinstance(cell, int) else self.cells[heading.at].index(cell)
-        return HarnessError(f"{self.path}: row {self.rows[at]}, {heading}: {cause}")
+        return HarnessError(f"{self.origin}: row {self.rows[at]}, {heading}: {cause}")
 
     def _numbers(self, heading: Heading) -> Series:
         parsed = {}
         for cell in dict.fromkeys(self.cells[heading.at]):
             try:
-                parsed[cell] = _number(cell)
+                parsed[cell] = cells.number(cell)
             except HarnessError as error:
                 raise self.fault(heading, cell, str(error)) from None
         least = min(exponent for _, exponent in parsed.values())
@@ -132,7 +147,7 @@ class Sheet:
             return ((it, cell) for it in headings for cell in self.cells[it.at] if mark in cell)
 
         def may_group(mark: str) -> bool:
-            return all(_THOUSANDS.fullmatch(_plain(cell)) for _, cell in having(mark))
+            return all(cells.may_group_thousands(cell) for _, cell in having(mark))
 
         comma, point = next(having(","), None), next(having("."), None)
         if comma and point:
@@ -150,107 +165,44 @@ class Sheet:
             )
 
 
-def class_names(cells: Sequence[str]) -> list[str]:
-    """If all are numbers or truths, each gets one spelling, so that `1.0` is `1`."""
-    if all(_NUMBER.fullmatch(_plain(it)) for it in cells):
-        return [decimal_text(*_number(it)) for it in cells]
-    if all(it.lower() in _TRUTHS for it in cells):
-        return [it.lower() for it in cells]
-    return [" ".join(unicodedata.normalize("NFC", it).split()) for it in cells]
-
-
-def _plain(cell: str) -> str:
-    return cell.replace("−", "-")
-
-
-def _require_present(cell: str) -> None:
-    if cell.lower() in _MISSING:
-        found = f"{quote(cell)} marks a missing value" if cell else "the cell is empty"
-        raise HarnessError(f"{found}; fill it in, or remove the row")
-
-
-def _number(cell: str) -> tuple[int, int]:
-    """Its digits, and the power of ten that they count."""
-    if not (found := _NUMBER.fullmatch(_plain(cell))):
-        _require_present(cell)
-        if cell.lower() in _TRUTHS:
-            return _TRUTHS[cell.lower()]
-        raise HarnessError(f"{quote(cell)} is not a plain number")
-    sign, whole, part, power = found.groups("")
-    if int(power or 0) not in EXPONENTS:
-        raise HarnessError(f"{quote(cell)}: an exponent is from {EXPONENTS[0]} to {EXPONENTS[-1]}")
-    digits = (whole + part).rstrip("0")
-    return (int(sign + digits), int(power or 0) + len(whole) - len(digits)) if digits else (0, 0)
-
-
-def read_sheet(path: Path, wanted: Sequence[str]) -> Sheet:
-    """Read a file whose header should have the `wanted` names. They tell it from a title."""
-    with lines_of(path) as lines:
-        start = list(itertools.islice(lines, _MOST_TITLES))
-        at, separator = _find_header(start, wanted)
-        records = _records(itertools.chain(start[at:], lines), separator, at)
-        first, names = next(records)
-        while not names[-1]:
-            names.pop()
-        limit(first, len(names), MAX_COLUMNS, "columns")
-        numbers, rows = [], []
-        for number, cells in records:
-            # Among one column, a pair of quotes is how a missing value is written.
-            if not any(cells) and not (len(names) == 1 and cells == [""]):
-                continue
-            if len(cells) < len(names) or any(cells[len(names) :]):
-                raise HarnessError(
-                    f"row {number}, column {min(len(cells), len(names)) + 1}: this row has "
-                    f"{len(cells)} cells, but the header in row {first} has {len(names)}"
-                )
-            numbers.append(number)
-            rows.append(cells[: len(names)])
-            limit(number, len(rows) * len(names), MAX_CELLS, "cells")
+def read_sheet(source: Source, wanted: Sequence[str], *, first_edition: bool = False) -> Sheet:
+    """Read a table whose header should have the `wanted` names."""
+    with opened(source, wanted) as grid:
+        assert grid.header is not None
+        limit(grid.header.number, grid.width, MAX_COLUMNS, "columns")
+        rows: list[Row] = []
+        for row in grid.rows:
+            rows.append(row)
+            limit(row.number, len(rows) * grid.width, MAX_CELLS, "cells")
         if not rows:
-            raise HarnessError(f"there are no rows below the header in row {first}")
-    return Sheet(
-        path, separator, header.read_headings(names), numbers, list(zip(*rows, strict=True))
-    )
+            raise HarnessError(f"there are no rows below the header in row {grid.header.number}")
+        headings = header.read_headings(grid.header.cells, first_edition=first_edition)
+        filled = list(itertools.islice((it for it in rows if any(it.cells)), 2))
+        if len(filled) == 2 and (units := _row_of_units(*filled)):
+            headings = [_with_unit(it, units.get(it.at)) for it in headings]
+            rows = [it for it in rows if it.number > filled[0].number and it.cells != filled[0][1]]
+    numbers, values = zip(*rows, strict=True)
+    return Sheet(str(source), grid.separator, headings, numbers, list(zip(*values, strict=True)))
 
 
-def _records(lines: Iterator[str], separator: str, above: int) -> Iterator[tuple[int, list[str]]]:
-    if separator == " ":
-        for number, line in enumerate(lines, above + 1):
-            cells = re.findall(r'"[^"]*"|\S+(?:\s+[\[(][^\])]*[\])])?', line.removeprefix("#"))
-            yield number, [it.strip('"') for it in cells]
-        return
-    number = above + 1
-    reader = csv.reader(
-        (it if it.strip() else "" for it in lines), delimiter=separator, skipinitialspace=True
-    )
-    try:
-        for cells in reader:
-            if any(separator in it and it.count("\n") > 1 for it in cells):
-                raise HarnessError(f"row {number}: a quote is left open over several rows")
-            yield number, [it.strip() for it in cells]
-            number = above + reader.line_num + 1
-    except csv.Error as error:
-        raise HarnessError(f"row {number}: {error}") from None
+def _row_of_units(first: Row, second: Row) -> dict[int, str]:
+    """If the first row has words above the second's numbers, return them by column."""
+    units = {
+        at: cell[1:-1].strip() if cell[0] + cell[-1] in ("[]", "()") else cell
+        for at, (cell, below) in enumerate(zip(first.cells, second.cells, strict=True))
+        if cells.is_number(below) and not cells.is_missing(cell)
+    }
+    words = [it for it in units.values() if it not in ("1", "-", "–")]
+    # A damaged first row, such as `12 Pa`, must not pass for one of units.
+    if any(_STARTS_AS_NUMBER.match(it) or cells.is_truth(it) for it in words):
+        return {}
+    return units if any(map(header.is_unit, words)) or len(words) > 1 else {}
 
 
-def _find_header(lines: Sequence[str], wanted: Sequence[str]) -> tuple[int, str]:
-    """The line and separator that give the most of the wanted names, and then the most cells."""
-    names, spaced = set(map(fold, wanted)), not any(it in "".join(lines[1:]) for it in _SEPARATORS)
-    tried = []
-    for at, line in enumerate(lines):
-        for separator in _SEPARATORS + " " * spaced:
-            if separator in line or separator == ",":
-                with contextlib.suppress(HarnessError):
-                    _, cells = next(_records(iter(lines[at:]), separator, at))
-                    found = names & {it for cell in cells for it in header.spellings(cell)}
-                    tried.append((len(found), sum(map(bool, cells)), -at, separator, cells))
-    if not any(it[1] for it in tried):
-        raise HarnessError("found no header, and no rows")
-    count, _, at, separator, cells = max(tried, key=lambda it: it[:3])
-    if not count:
-        if any(_NUMBER.fullmatch(it) for it in cells):
-            raise HarnessError(f"found no header with a column called {quote(wanted[0])}")
-        raise HarnessError(
-            header.lacking(wanted[0], [min(header.spellings(it), key=len) for it in cells if it])
-        )
-    return -at, separator
+def _with_unit(heading: Heading, spelling: str | None) -> Heading:
+    if not spelling or not heading.name:
+        return heading
+    lower = attrs.evolve(heading, spelling=spelling)
+    if heading.spelling and heading.unit(None) != lower.unit(None):
+        raise HarnessError(f"{heading}: the row of units below it says {quote(spelling)}")
+    return lower

@@ -1,12 +1,14 @@
-"""The text of a data file, plain or gzipped, within limits."""
+"""The lines of a data file, plain or gzipped, within limits."""
 
-import contextlib
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from importlib.resources.abc import Traversable
+
+import charset_normalizer
 
 from harness.errors import HarnessError
 
@@ -14,10 +16,32 @@ MAX_LINES = 2_000_000
 MAX_LINE = 4 * 2**20
 MAX_TEXT = 2 * 2**30
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_LINE = re.compile(r"(?=(?s:.))\ufeff?([^\r\n]*+)(?:\r{0,2}\n|\r)?")
 
-@contextlib.contextmanager
-def lines_of(source: Traversable) -> Iterator[Iterator[str]]:
-    """Its lines. An error raised while they are read gets the file's name."""
+
+def read_lines(source: Traversable) -> Iterator[str]:
+    """Yield each line without its end, or the byte-order mark of a file that was joined on."""
+    text = decoded(_content(source))
+    for number, (line,) in enumerate(map(re.Match.groups, _LINE.finditer(text)), 1):
+        limit(number, len(line), MAX_LINE, "characters in a row")
+        limit(number, number, MAX_LINES, "rows")
+        if "\0" in line:
+            raise HarnessError(f"row {number}: not text; save the table as CSV")
+        yield line
+
+
+def decoded(data: bytes) -> str:
+    readings = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+    )
+    if not readings:
+        raise HarnessError("not text in UTF-8, UTF-16 or Windows-1252; save the table as CSV")
+    # The library's `best` ranks by how much a text looks like prose, and can take `Ω` for `Î©`.
+    return str(min(readings, key=lambda it: it.encoding == "cp1252"))
+
+
+def _content(source: Traversable) -> bytes:
     try:
         with source.open("rb") as file:
             assert isinstance(file, io.BufferedReader)
@@ -25,36 +49,23 @@ def lines_of(source: Traversable) -> Iterator[Iterator[str]]:
                 raise HarnessError(f"over the limit of {MAX_TEXT:,} bytes")
             unzipped = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
             if file.seekable():
-                _measure(unzipped)
-            with io.TextIOWrapper(unzipped, encoding="utf-8-sig", errors="replace") as text:
-                yield _lines(text)
-    except HarnessError as error:
-        raise HarnessError(f"{source}: {error}") from None
+                # Counting first refuses too large a file before any of it is held in memory.
+                for _ in _chunks(unzipped):
+                    pass
+                unzipped.seek(0)
+            return b"".join(_chunks(unzipped))
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or str(error)
-        raise HarnessError(f"{source}: cannot read: {cause.lower()}") from None
+        raise HarnessError(f"cannot read: {cause.lower()}") from None
 
 
-def _measure(file: io.BufferedIOBase) -> None:
-    """Counting is far quicker than parsing, so too much is refused before any is parsed."""
+def _chunks(file: io.BufferedIOBase) -> Iterator[bytes]:
     size = rows = 0
     while chunk := file.read(2**20):
         size, rows = size + len(chunk), rows + chunk.count(b"\n")
-        limit(rows + 1, size, MAX_TEXT, "characters")
+        limit(rows + 1, size, MAX_TEXT, "bytes")
         limit(MAX_LINES + 1, rows, MAX_LINES, "rows")
-    file.seek(0)
-
-
-def _lines(text: io.TextIOBase) -> Iterator[str]:
-    size = 0
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
-        size += len(line)
-        limit(number, len(line), MAX_LINE, "characters in a row")
-        limit(number, size, MAX_TEXT, "characters")
-        limit(number, number, MAX_LINES, "rows")
-        if "\0" in line:
-            raise HarnessError(f"row {number}: not UTF-8 text; save the file as CSV UTF-8")
-        yield line
+        yield chunk
 
 
 def limit(row: int, found: int, most: int, what: str) -> None:

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from harness.columns import Column, Interface
-from harness.draws import Draws
 from harness.fixed.q16 import MAX, MIN, ONE, rounded
 from harness.formats import batches
 from harness.formats.batches import Batch, Batches
 from harness.hashing import u32
 from harness.inputs.dense import Dense
 from harness.inputs.measurements import Measurements
+from harness.inputs.pixels import Pixels
 from harness.job import Job, batch_sizes
 from harness.stages.work import Work
 
@@ -23,32 +23,50 @@ _WORDS = u32(*NORMALISED)
 
 
 def run(work: Work, job: Job) -> None:
-    order = Draws(job.config.seed, "samples").choose(job.samples, job.rows)
-    work.check(len(set(order)) == job.samples, "a sample was drawn twice")
-    sizes, table = batch_sizes(job.samples, job.config.batch_size), job.table
+    dataset = job.dataset
+    job.settle(dataset.doubts())
+    table, split, interface = dataset.table, dataset.split, None
+    drawn = [*split.training, *(() if dataset.test else split.held_out)]
+    work.check(len(set(drawn)) == len(drawn), "a sample was drawn twice")
     if isinstance(table, Measurements):
-        interface = _fitted(table, job.model, order, sum(sizes[0]))
-        samples = _standardised(table, interface, order)
+        interface = _fitted(table, dataset.model, drawn, split.training)
         work.summary |= {
             "task": interface.task,
             "inputs": [it.heading for it in interface.inputs],
             "label": interface.label.name,
             "unit": interface.label.unit and interface.label.unit.text,
         }
-        if doubts := table.doubts():
-            work.summary["unit_warnings"] = doubts
-    else:
-        interface = None
-        samples = ((table.labels[at], _normalised(table.rows[at])) for at in order)
-    made = []
-    for held_out, part in enumerate(sizes):
-        for size in part:
+        if warnings := table.unit_warnings():
+            work.summary["unit_warnings"] = warnings
+    made, width = [], dataset.width
+    for held_out, (source, order) in enumerate(
+        ((table, split.training), (dataset.test or table, split.held_out))
+    ):
+        samples = _samples(source, interface, order)
+        for size in batch_sizes(len(order), job.config.batch_size):
             labels, rows = zip(*itertools.islice(samples, size), strict=True)
-            made.append(Batch(bool(held_out), job.width, labels, b"".join(rows)))
-            work.check(len(made[-1].values) == 4 * size * job.width, "a batch is short of inputs")
+            made.append(Batch(bool(held_out), width, labels, b"".join(rows)))
+            work.check(len(made[-1].values) == 4 * size * width, "a batch is short of inputs")
     found = Batches.of(made, interface)
     work.artifacts[batches.NAME], work.commitment = found.to_bytes(), found.root
-    work.summary |= {"rows": job.rows, "samples": job.samples}
+    work.summary |= {
+        "rows": dataset.rows,
+        "samples": len(drawn),
+        "split": split.kind,
+        "split_description": split.description,
+        "cautions": list(dataset.cautions()),
+        "assumptions": list(dataset.assumptions()),
+    }
+
+
+def _samples(
+    table: Pixels | Measurements, interface: Interface | None, order: Sequence[int]
+) -> Iterator[tuple[int, bytes]]:
+    """Yield each row's label and inputs."""
+    if isinstance(table, Pixels):
+        return ((table.labels[at], _normalised(table.rows[at])) for at in order)
+    assert interface is not None
+    return _standardised(table, interface, order)
 
 
 def _normalised(pixels: bytes) -> bytes:
@@ -59,9 +77,11 @@ def _normalised(pixels: bytes) -> bytes:
     return bytes(words)
 
 
-def _fitted(table: Measurements, model: Dense | None, order: list[int], known: int) -> Interface:
+def _fitted(
+    table: Measurements, model: Dense | None, order: Sequence[int], rows: Sequence[int]
+) -> Interface:
     """Constants to train with come from the training rows alone."""
-    interface, rows = table.interface, order[:known]
+    interface = table.interface
     pairs = enumerate(zip(interface.inputs, table.series, strict=False))
     if model:
         return attrs.evolve(

@@ -21,7 +21,7 @@ from harness.stages.work import Work
 
 
 def run(work: Work, job: Job) -> None:
-    package(work, job.to_bytes(), job.policy)
+    package(work, job.config_bytes, job.policy)
 
 
 def package(work: Work, config: bytes, policy: Policy) -> None:

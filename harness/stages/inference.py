@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 from harness.fixed import exact
 from harness.fixed.q16 import rounded
-from harness.formats import batches, bundle, predictions
+from harness.formats import batches, bundle, imported, predictions
 from harness.formats.batches import Batches
-from harness.formats.predictions import Prediction
 from harness.network.model import predicted_class
 from harness.network.plain import PlainLayer
 from harness.stages.deployed import Deployed
@@ -31,30 +29,46 @@ def run(work: Work, _job: object = None) -> None:
         work.check(prediction == reference.predict(row), "the plain kernels predict otherwise")
     work.artifacts[predictions.NAME] = predictions.to_bytes(found)
     work.commitment = predictions.commitment(found)
-    work.summary |= {"held_out": len(found), **_scores(data, found)}
+    known = [label for batch in data.training for label in batch.labels]
+    labels = [label for batch in data.held_out for label in batch.labels]
+    work.summary["held_out"] = len(labels)
+    # An imported model learnt nothing here, so all rows score it, unless the user chose which.
+    if imported.NAME in work.inputs and "split" not in deployed.bundle.document("config"):
+        rest = (deployed.predict(row) for batch in data.training for row in batch.rows())
+        found, labels = [*found, *rest], [*labels, *known]
+        known = labels
+    is_class = data.interface is None or bool(data.interface.classes)
+    answers = (predicted_class(it.outputs) if is_class else it.outputs[0] for it in found)
+    work.scored = list(zip(labels, answers, strict=True))
+    work.summary["scored"] = len(labels)
+    if data.interface and not is_class:
+        work.summary |= _errors(work.scored, known, data.interface.label.from_raw.gain)
+    else:
+        work.summary |= _accuracies(work.scored, known)
 
 
-def _scores(data: Batches, found: Sequence[Prediction]) -> dict[str, Any]:
-    """Beside those of always giving the training rows' commonest class, or their mean."""
-    known, labels = (
-        [y for it in part for y in it.labels] for part in (data.training, data.held_out)
-    )
-    pairs = list(zip((it.outputs for it in found), labels, strict=True))
-    if data.interface is None or data.interface.classes:
-        ((commonest, _),) = Counter(known).most_common(1)
-        correct = sum(predicted_class(outputs) == label for outputs, label in pairs)
-        return {
-            "correct": correct,
-            "accuracy": correct / len(labels),
-            "baseline_accuracy": labels.count(commonest) / len(labels),
-        }
-    mean, step = rounded(sum(known), len(known)), data.interface.label.from_raw.gain
-
-    def rms(misses: Sequence[int]) -> float:
-        square = (sum(it * it for it in misses) << 64) // len(misses)
-        return float(step * Fraction(exact.root(square), 1 << 32))
-
+def _accuracies(scored: Sequence[tuple[int, int]], known: Sequence[int]) -> dict[str, float]:
+    """The baseline always gives the commonest of the `known` classes."""
+    ((commonest, _),) = Counter(known).most_common(1)
+    correct = sum(label == answer for label, answer in scored)
     return {
-        "rmse": rms([output - label for (output,), label in pairs]),
-        "baseline_rmse": rms([mean - label for label in labels]),
+        "correct": correct,
+        "accuracy": correct / len(scored),
+        "baseline_accuracy": sum(label == commonest for label, _ in scored) / len(scored),
+        "score": correct / len(scored),
     }
+
+
+def _errors(
+    scored: Sequence[tuple[int, int]], known: Sequence[int], step: Fraction
+) -> dict[str, float | None]:
+    """The baseline always gives the mean of the `known` labels. `step` is the size of a count."""
+    mean = rounded(sum(known), len(known))
+    ours = sum((answer - label) ** 2 for label, answer in scored)
+    trivial = sum((mean - label) ** 2 for label, _ in scored)
+
+    def rms(squares: int) -> float:
+        return float(step * Fraction(exact.root((squares << 64) // len(scored)), 1 << 32))
+
+    score = (trivial - ours) / trivial if trivial else None
+    return {"rmse": rms(ours), "baseline_rmse": rms(trivial), "score": score}

@@ -1,13 +1,14 @@
 """Stage 5: hold each prediction to the policy, and keep a ledger of what happened."""
 
 from harness import jcs
+from harness.errors import HaltError
 from harness.formats import batches, bundle, ledger, predictions
 from harness.formats.batches import Batches
 from harness.inputs import policy as policies
 from harness.inputs.policy import Policy
 from harness.job import Job
 from harness.stages.deployed import Deployed
-from harness.stages.watcher import Watcher, in_force
+from harness.stages.watcher import Limits, Watcher
 from harness.stages.work import Work
 
 POLICY = "policy.json"
@@ -15,6 +16,11 @@ POLICY = "policy.json"
 
 def run(work: Work, job: Job) -> None:
     watch(work, job.policy)
+
+
+def given_policy(work: Work) -> object:
+    """Return the document of the user's policy, with which the ledger starts."""
+    return next(ledger.entries(work.read(ledger.NAME))).get("policy")
 
 
 def watch(work: Work, given: Policy) -> None:
@@ -31,7 +37,8 @@ def watch(work: Work, given: Policy) -> None:
         deployed.bundle.document("config").get("policy") == policies.sha256(given).hex(),
         "the bundle was made for another policy",
     )
-    policy = in_force(given, deployed)
+    limits = Limits(deployed, given)
+    policy = limits.policy
     book = ledger.Ledger(deployed.bundle.root(), policies.sha256(policy))
     book.append(
         "start",
@@ -39,7 +46,7 @@ def watch(work: Work, given: Policy) -> None:
         policy=policies.to_document(given),
         predictions=predictions.commitment(found).hex(),
     )
-    watcher = Watcher(deployed, policy, [f"sample {at}" for at in range(held_out)], book.append)
+    watcher = Watcher(limits, [f"sample {at}" for at in range(held_out)], book.append)
     for row, prediction in zip(data.held_out_rows(), found, strict=True):
         if watcher.halt is None:
             watcher.observe(row, prediction)
@@ -50,4 +57,4 @@ def watch(work: Work, given: Policy) -> None:
     }
     work.commitment = book.head
     work.summary |= watcher.summary
-    work.check(watcher.halt is None, f"the policy halts the run: {watcher.halt}")
+    work.check(watcher.halt is None, f"the policy halts the run: {watcher.halt}", HaltError)

@@ -25,8 +25,8 @@ _PRIOR, _FEWEST_ROWS = 20, 160
 
 def run(work: Work, job: Job) -> None:
     data = Batches.from_bytes(work.read(batches.NAME))
-    if job.model:
-        _import(work, data, job.model)
+    if job.config.model is not None and job.dataset.model:
+        _import(work, data, job.dataset.model)
         return
     log, trained = train(work, data, job.plan(data.width, data.outputs, len(data.training)))
     work.artifacts |= {

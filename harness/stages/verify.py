@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from harness import jcs
-from harness.errors import HarnessError, StageError
+from harness.errors import HaltError, HarnessError, StageError
 from harness.formats import batches, bundle, imported, ledger, steps
 from harness.formats.batches import Batches
 from harness.formats.bundle import Bundle, config_digest
@@ -63,8 +63,7 @@ def recompute(work: Work) -> Iterator[bytes]:
     # This solves the graph of the bundle's claim afresh, and requires the same contracts.
     yield _redo(work, lambda again: deploy.package(again, deployed.config, bundled))
     yield _redo(work, inference.run)
-    start = next(ledger.entries(work.read(ledger.NAME)))
-    given = _policy(start.get("policy"), data, f"{ledger.NAME}: line 1")
+    given = _policy(monitor.given_policy(work), data, f"{ledger.NAME}: line 1")
     yield _redo(work, lambda again: monitor.watch(again, given))
 
 
@@ -102,7 +101,11 @@ def _require_same(work: Work, name: str, data: bytes) -> None:
 
 def _redo(work: Work, stage: Callable[[Work], None]) -> bytes:
     again = Work(work.inputs, work.kernels)
-    stage(again)
+    try:
+        stage(again)
+    except HaltError:
+        require_stored(work, again)  # Damage is named before the halt.
+        raise
     require_stored(work, again)
     return again.commitment
 
@@ -145,14 +148,32 @@ def _check_training(work: Work, data: Batches, log: Log) -> None:
         f"{steps.NAME} does not start from the weights that its seed gives",
     )
     _require_same(work, Format.F32.file, training.to_binary32(work, trained))
+    if not work.trusts_log:
+        _train_again(work, data, log)
+
+
+def _train_again(work: Work, data: Batches, log: Log) -> None:
+    """The log's hashes can be made up for any weights. Only the training itself bears them out."""
+    sizes = log.plan.sizes
+    work.check(
+        (sizes[0], sizes[-1]) == (data.width, data.outputs), f"{steps.NAME} is for other columns"
+    )
+    again, _ = training.train(work, data, log.plan)
+    pairs = enumerate(zip(again.steps, log.steps, strict=True))
+    wrong = next((at for at, (ours, logged) in pairs if ours != logged), None)
+    work.check(wrong is None, f"{steps.NAME}: training again gives other weights at step {wrong}")
 
 
 def _check_config(work: Work, deployed: Bundle, data: Batches, plan: Plan | None) -> None:
     config = deployed.document("config")
     sizes = tuple([len(batch.labels) for batch in part] for part in (data.training, data.held_out))
-    samples, size = sum(map(sum, sizes)), config.get("batch_size", 0)
+    rows, size = list(map(sum, sizes)), config.get("batch_size", 0)
+    samples = sum(rows)
     work.check(
-        type(size) is int and size > 0 and batch_sizes(samples, size) == sizes,
+        type(size) is int
+        and size > 0
+        and tuple(batch_sizes(it, size) for it in rows) == sizes
+        and ("split" in config or rows[1] == samples // 5),
         f"{bundle.NAME}: its config does not describe the batches",
     )
     work.check(

@@ -34,7 +34,7 @@ class _Range(NamedTuple):
     shown: Callable[[int], str]
 
 
-def in_force(given: Policy, deployed: Deployed) -> Policy:
+def _in_force(given: Policy, deployed: Deployed) -> Policy:
     """By default, the training data's ranges with room to spare, and only logging."""
     interface, profile = deployed.interface, deployed.profile
     drift = {
@@ -75,27 +75,36 @@ def _range(deployed: Deployed, policy: Policy, side: str, at: int) -> _Range:
     return _Range(subject if is_score else column.name, least, most, column.shown)
 
 
+class Limits:
+    """The policy in force for a bundle, with its ranges in Q16.16."""
+
+    def __init__(self, deployed: Deployed, given: Policy) -> None:
+        self.deployed, self.given, self.policy = deployed, given, _in_force(given, deployed)
+        sizes = deployed.model.sizes
+        self.ranges = {
+            side: [_range(deployed, self.policy, side, at) for at in range(size)]
+            for side, size in zip(SIDES, (sizes[0], sizes[-1]), strict=True)
+        }
+        self.safe = {
+            side: (max(it.least for it in ranges), min(it.most for it in ranges))
+            for side, ranges in self.ranges.items()
+        }
+        """Values within this are within the range of every column."""
+
+
 class Watcher:
     """`record` takes each event for a ledger. `places` say where each row is, for messages."""
 
     def __init__(
         self,
-        deployed: Deployed,
-        policy: Policy,
+        limits: Limits,
         places: Sequence[str],
         record: Callable[..., None] = lambda event, **details: None,
     ) -> None:
-        self._deployed, self._policy, self._places, self._record = deployed, policy, places, record
-        sizes = deployed.model.sizes
-        self._ranges = {
-            side: [_range(deployed, policy, side, at) for at in range(size)]
-            for side, size in zip(SIDES, (sizes[0], sizes[-1]), strict=True)
-        }
-        self._safe = {
-            side: (max(it.least for it in ranges), min(it.most for it in ranges))
-            for side, ranges in self._ranges.items()
-        }
-        self._length = int(policy["drift.window"])
+        self._deployed, self._policy = limits.deployed, limits.policy
+        self._ranges, self._safe = limits.ranges, limits.safe
+        self._places, self._record = places, record
+        self._length = int(self._policy["drift.window"])
         self._window: deque[tuple[Sequence[int], Sequence[int]]] = deque(maxlen=self._length)
         self._faulty = self.seen = self.windows = 0
         self.violations = Counter[str]()
@@ -111,11 +120,13 @@ class Watcher:
         return {
             "drift_windows": self.windows,
             "violations": dict(self.violations),
+            "first_violations": dict(self.explained),
             "warnings": [self.first[kind] for kind in warned],
         }
 
-    def observe(self, row: Sequence[int], prediction: Prediction) -> None:
-        """The row is as it was standardised, before any saturation."""
+    def observe(self, row: Sequence[int], prediction: Prediction) -> list[str]:
+        """Return the kinds of violation. The row is as standardised, before any saturation."""
+        kinds = []
         sample, self.seen = self.seen, self.seen + 1
         held = row if not prediction.faults else list(map(q16.Arithmetic().saturate, row))
         packed = struct.pack(f"<{len(row)}i", *held)
@@ -125,6 +136,7 @@ class Watcher:
             action = self._policy[f"reactions.{kind}"]
             self._record("violation", sample=sample, kind=kind, action=action, **details)
             self.violations[kind] += 1
+            kinds.append(kind)
             text = "{} at {}: {subject} is {value}, past {limit}".format(
                 kind, self._places[sample], **details
             )
@@ -133,7 +145,8 @@ class Watcher:
                 self.explained[kind] = text + self._allowed(kind, details["subject"])
             if action == "halt":
                 self.halt = text
-                return
+                break
+        return kinds
 
     def _allowed(self, kind: str, subject: str) -> str:
         it = next((it for it in self._ranges.get(kind, ()) if it.subject == subject), None)

@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from harness import HarnessError
-from harness.inputs import policy, table, text
-from harness.inputs.table import read_table
+from harness.inputs import grid, pixels, policy, text
+from harness.inputs.pixels import read_labelled
 from tests.harness.small import DATA
 
 TEXT = DATA.read_text()
@@ -29,7 +29,7 @@ def indexed(header, row):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, reader=read_table):
+    def read(content, reader=read_labelled):
         path = tmp_path / "given"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return reader(path)
@@ -40,6 +40,9 @@ def read(tmp_path):
 SAME = {
     "no header": BARE,
     "gzip": gzip.compress(TEXT.encode()),
+    "utf-16": TEXT.encode("utf-16"),
+    "comments": "# made, with, care\n" + TEXT.replace("\n1,", "\n# next\n1,"),
+    "joined": "\n".join([HEADER, *LINES[:7], HEADER, *LINES[7:]]),
     "crlf": TEXT.replace("\n", "\r\n"),
     "cr": TEXT.replace("\n", "\r"),
     "mark": "\ufeff" + BARE,
@@ -68,7 +71,7 @@ SAME = {
 
 @pytest.mark.parametrize("name", SAME)
 def test_a_table_is_the_same_however_it_was_saved(read, name):
-    assert read(SAME[name]) == read_table(DATA)
+    assert read(SAME[name]) == read_labelled(DATA)
 
 
 @pytest.mark.parametrize("size", [11, 65, 300])
@@ -84,16 +87,16 @@ def test_a_header_settles_what_would_be_in_doubt(read, size):
 
 
 def test_the_shipped_digits():
-    digits = read_table(None)
+    digits = read_labelled(None)
     assert (digits.width, Counter(digits.labels)) == (784, dict.fromkeys(range(10), 100))
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (TEXT + "1,2,3\n", "row 22, column 4: this row has 3 cells, but row 1 has 5"),
+        (TEXT + "1,2,3\n", "row 22, column 4: this row has 3 cells, but the header in row 1 has 5"),
         (TEXT + "\n1,2,3,4,5,6\n", "row 23, column 6: this row has 6 cells"),
-        (f"{HEADER}\n1,2,3,4\n{BARE}", "row 2, column 5: this row has 4 cells, but row 1 has 5"),
+        (f"{HEADER}\n1,2,3,4\n{BARE}", "row 2, column 5: this row has 4 cells, but the header in row 1 has 5"),
         (f"{HEADER}\n1,2,3,4,5,6\n{BARE}", "row 2, column 6: this row has 6 cells"),
         (f"{HEADER}\n1,a,b,c\n{BARE}", "row 2, column 5"),
         (f"{HEADER}\na,b,c,d,e\n{BARE}", "row 2, column 1"),
@@ -115,8 +118,7 @@ def test_the_shipped_digits():
         (indexed(f",index,{HEADER}", "{0},{0},1{1},{2}"), "row 2, column 3: a label"),
         ("", "no rows of numbers"),
         (",label\n" + "1,1\n" * 5, "no columns of pixels"),
-        ("\n".join(LINES[:4]), "4 rows of data"),
-        (TEXT.encode("utf-16"), "row 1: not UTF-8"),
+        (TEXT.encode("utf-16-le"), "row 1: not text"),
         (gzip.compress(TEXT.encode())[:-9], "cannot read: compressed file ended"),
     ],
     ids=lambda it: it if isinstance(it, str) and 0 < len(it) < 80 else "",
@@ -128,9 +130,9 @@ def test_a_bad_table_is_refused_by_row_and_column(read, content, message):
 
 @pytest.mark.parametrize("limit", ["MAX_LINES", "MAX_COLUMNS", "MAX_CELLS", "MAX_LINE", "MAX_TEXT"])
 def test_limits(monkeypatch, limit):
-    monkeypatch.setattr(table if hasattr(table, limit) else text, limit, 4)
+    monkeypatch.setattr(next(it for it in (text, pixels, grid) if hasattr(it, limit)), limit, 4)
     with pytest.raises(HarnessError, match="over the limit of 4 "):
-        read_table(DATA)
+        read_labelled(DATA)
 
 
 def test_a_policy_is_the_same_however_it_was_written(read):
@@ -160,17 +162,19 @@ def test_a_policy_is_the_same_however_it_was_written(read):
         ('{"fault_budget": 1.5}', "found 1.5"),
         ('{"fault_budget": true}', "found true"),
         ('{"input_range": {"max": 40000}}', "input_range.max: expected a number from -32768"),
-        ('{"input_range": {"max": NaN}}', "found NaN"),
+        ('{"input_range": {"max": NaN}}', "line 1, column 25: JSON has no NaN"),
         ('{"input_range": {"max": 1e999999999}}', "input_range.max"),
         ('{"input_range": {"min": 1, "max": 0}}', "min is above max"),
         ('{"schema": "harness.policy/v2"}', "schema: expected 'harness.policy/v1'"),
         ('{"drift": {}, "drift": {}}', "duplicate key"),
         ('{"drift": {}, "Drift": {}}', "duplicate key"),
+        ('{"fault_budget": 1,}', "line 1, column 19: a trailing comma"),
+        ('{\n  // why\n}', "line 2, column 3: JSON has no comments"),
         ("[]", "found a list"),
         ('{\n"a": }', "line 2, column 6"),
-        (b'"\xff"', "byte 1: not UTF-8"),
-        ("[" * 100_000, "nested too deeply"),
-        ("9" * 5000, "too long"),
+        (b'"\xff"', "line 1, column 2: not UTF-8"),
+        ("[" * 100_000, "nested more than"),
+        ("9" * 5000, "more than 18 digits"),
         (" " * (2**20 + 1), "over the limit"),
     ],
     ids=lambda it: it if isinstance(it, str) and len(it) < 80 else "",

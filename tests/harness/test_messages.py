@@ -3,7 +3,7 @@
 import pytest
 
 import harness
-from harness.results import monitor_line
+from harness.presenting.sentences import monitor_line
 from tests.harness import air, small
 from tests.harness.air import AIR, TEXT, saved
 

@@ -67,7 +67,7 @@ SAME = {
 
 @pytest.mark.parametrize("name", SAME)
 def test_the_config_is_the_same_however_the_table_was_saved(job, name):
-    assert job(SAME[name]).to_bytes() == job(TEXT).to_bytes()
+    assert job(SAME[name]).config_bytes == job(TEXT).config_bytes
 
 
 @pytest.mark.parametrize(
@@ -79,14 +79,14 @@ def test_the_config_is_the_same_however_the_table_was_saved(job, name):
     ],
 )
 def test_a_units_file_stands_for_the_header(job, units):
-    expected = job(TEXT).to_bytes()
-    assert job(BARE, units).to_bytes() == job(TEXT, units).to_bytes() == expected
-    assert job(BARE).to_bytes() != expected
+    expected = job(TEXT).config_bytes
+    assert job(BARE, units).config_bytes == job(TEXT, units).config_bytes == expected
+    assert job(BARE).config_bytes != expected
 
 
 def test_any_change_of_a_value_changes_the_config(job):
     cells = ["1", "1.0000000000000000000001", "10", "-1"]
-    assert len({job(with_cell(2, it, row)).to_bytes() for it in cells for row in (2, 4)}) == 8
+    assert len({job(with_cell(2, it, row)).config_bytes for it in cells for row in (2, 4)}) == 8
 
 
 @pytest.mark.parametrize(
@@ -99,14 +99,14 @@ def test_any_change_of_a_value_changes_the_config(job):
     ],
 )
 def test_what_is_a_unit_and_what_a_name(job, header, expected):
-    inputs = job(f"{header},air\n" + "1,2,3,a\n1,2,3,b\n" * 3).table.interface.inputs
+    inputs = job(f"{header},air\n" + "1,2,3,a\n1,2,3,b\n" * 3).dataset.table.interface.inputs
     assert [it.heading for it in inputs] == expected
 
 
 @pytest.mark.parametrize("ignore", [["pressure", "HUMIDITY [%]"], "pressure, humidity"])
 def test_ignored_columns_are_not_read(job, ignore):
     spoilt = with_cell(3, "?").replace("[Pa]", "[USD]")
-    inputs = job(spoilt, ignore=ignore).table.interface.inputs
+    inputs = job(spoilt, ignore=ignore).dataset.table.interface.inputs
     assert [it.name for it in inputs] == ["density", "temperature"]
 
 
@@ -121,7 +121,7 @@ def test_ignored_columns_are_not_read(job, ignore):
 )
 def test_classes(job, labels, task, classes):
     text = "x,air\n" + "".join(f"TRUE,{it}\n" for it in labels.split())
-    assert job(text, task=task).table.interface.classes == classes
+    assert job(text, task=task).dataset.table.interface.classes == classes
 
 
 @pytest.mark.parametrize(
@@ -180,14 +180,14 @@ def test_classes(job, labels, task, classes):
 )
 def test_a_bad_table_is_refused_by_row_and_column(job, content, changes, message):
     with pytest.raises(HarnessError, match=f"given: .*{message}"):
-        job(content, **changes).to_bytes()
+        job(content, **changes).config_bytes
 
 
 @pytest.mark.parametrize("limit", ["MAX_COLUMNS", "MAX_CELLS"])
 def test_limits(job, monkeypatch, limit):
     monkeypatch.setattr(sheet, limit, 4)
     with pytest.raises(HarnessError, match="over the limit of 4 "):
-        job(TEXT).to_bytes()
+        job(TEXT).config_bytes
 
 
 @pytest.mark.parametrize(
@@ -237,4 +237,4 @@ def test_a_policy_is_the_same_in_any_units(job, tmp_path, ranges):
 )
 def test_a_bad_range_is_refused(job, tmp_path, ranges, message):
     with pytest.raises(HarnessError, match=f"policy.json: .*{message}"):
-        job(TEXT, policy=saved(tmp_path, "policy.json", {"input_range": ranges})).to_bytes()
+        job(TEXT, policy=saved(tmp_path, "policy.json", {"input_range": ranges})).config_bytes

@@ -1,0 +1,110 @@
+"""What a bundle answered for some rows."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias, overload
+
+import attrs
+
+from harness.inputs.headings import listed
+from harness.presenting.sentences import monitor_line
+from unitsentinel.report.terminal import as_text
+from unitsentinel.report.text import counted
+
+SCHEMA = "harness.predictions/v1"
+
+Answer: TypeAlias = float | int | str | None
+
+_FORMULA = re.compile(r"(?!-?[0-9]+(\.[0-9]+)?$)[=+\-@]")
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Predictions(Sequence[Answer]):
+    """One answer for each row, in order. This is true only if every row has one.
+
+    If the policy halts there are none at all.
+    """
+
+    sha256: str | None
+    values: tuple[Answer, ...]
+    """Numbers in `unit`, or classes, which are integers if the model's all are. A row that gets
+    no answer has None."""
+    scores: tuple[tuple[float, ...] | None, ...]
+    """Each row's outputs: one for each of the `classes`, before any softmax, or else its value."""
+    flags: tuple[tuple[str, ...], ...]
+    """What is wrong with each row: `empty`, `input_range`, `output_range` or `saturated`."""
+    label: str
+    unit: str | None
+    classes: tuple[str, ...]
+    unanswered: tuple[str, ...]
+    """Each row that gets no answer, in words."""
+    violations: Mapping[str, int]
+    first_violations: Mapping[str, str]
+    """The first of each kind in words, whatever the policy does about it."""
+    drift_windows: int
+    """How many were checked. Those that drifted are among the violations."""
+    warnings: tuple[str, ...]
+    halt: str | None
+    _texts: Sequence[str]
+
+    def __bool__(self) -> bool:
+        return self.halt is None and not self.unanswered
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @overload
+    def __getitem__(self, at: int) -> Answer: ...
+    @overload
+    def __getitem__(self, at: slice) -> Sequence[Answer]: ...
+    def __getitem__(self, at: int | slice) -> Answer | Sequence[Answer]:
+        return self.values[at]
+
+    def __repr__(self) -> str:
+        shown = listed(it or "None" for it in self._texts)
+        title = f"{counted(len(self), 'prediction')} of {self._heading}"
+        return as_text([f"{title}: {shown}" if shown else title, *self.notes()])
+
+    def to_dict(self) -> dict[str, object]:
+        """Return what `--json` prints."""
+        return {
+            "schema": SCHEMA,
+            "sha256": self.sha256,
+            "label": self.label,
+            "unit": self.unit,
+            "classes": list(self.classes),
+            "predictions": list(self.values),
+            "scores": [it and list(it) for it in self.scores],
+            "flags": list(map(list, self.flags)),
+            "unanswered": list(self.unanswered),
+            "violations": dict(self.violations),
+            "first_violations": dict(self.first_violations),
+            "drift_windows": self.drift_windows,
+            "warnings": list(self.warnings),
+            "halt": self.halt,
+        }
+
+    def to_csv(self) -> str:
+        """Return one column. Text that a spreadsheet would take for a formula starts with `'`."""
+        cells = ("'" * bool(_FORMULA.match(it)) + it for it in (self._heading, *self._texts))
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows(zip(cells))
+        return text.getvalue()
+
+    def notes(self) -> Iterator[str]:
+        yield from (f"warning: {text}" for text in self.warnings)
+        yield monitor_line({"violations": self.violations, "drift_windows": self.drift_windows})
+        yield from (f"  first {text}" for text in self.first_violations.values())
+        if self.unanswered:
+            yield f"No answer for {listed(self.unanswered)}"
+            yield (
+                "  Check those rows and their units. To answer beyond the ranges, "
+                "widen them in --policy, or give their reaction as `warn`"
+            )
+        yield f"The policy halts: {self.halt}" if self.halt else f"SHA-256: {self.sha256}"
+
+    @property
+    def _heading(self) -> str:
+        return f"{self.label} [{self.unit}]" if self.unit else self.label

@@ -1,0 +1,192 @@
+"""A configuration's data: read, split into training and held-out rows, and examined."""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+import attrs
+
+from harness.config import Config, with_names
+from harness.doubts import Doubt
+from harness.draws import Draws
+from harness.errors import HarnessError
+from harness.inputs import dense, measurements, splits, times
+from harness.inputs.declared import GivenUnits
+from harness.inputs.dense import Dense
+from harness.inputs.frames import Frame
+from harness.inputs.headings import Heading, listed
+from harness.inputs.leaks import Leaks
+from harness.inputs.measurements import Measurements
+from harness.inputs.pixels import Pixels, read_labelled
+from harness.inputs.sheet import Sheet, read_sheet
+from harness.inputs.splits import FEWEST_ROWS, Split
+
+MAX_WEIGHTS = 4_000_000
+
+_PIXEL_SAMPLES = 1000
+_MOST_OVERLAPPING, _MOST_REPEATED, _MOST_FOLLOWING = 0.25, 0.25, 0.5
+_SPLITS = "hold out whole recordings with --group, the latest rows with --time or --in-order, "
+_SPLITS += "or other data with --test-data"
+
+
+@attrs.frozen(repr=False, slots=False)
+class Dataset:
+    table: Pixels | Measurements
+    test: Pixels | Measurements | None
+    split: Split
+    model: Dense | None = None
+    model_doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def rows(self) -> int:
+        return _rows(self.table)
+
+    @property
+    def samples(self) -> int:
+        return len(self.split.training) + len(self.split.held_out)
+
+    @property
+    def width(self) -> int:
+        table = self.table
+        return len(table.interface.inputs) if isinstance(table, Measurements) else table.width
+
+    def doubts(self) -> Iterator[Doubt]:
+        for table in (self.table, self.test):
+            if isinstance(table, Measurements):
+                yield from table.doubts()
+        yield from self.model_doubts
+        if self._leaks and (share := self._leaks.overlapping()) > _MOST_OVERLAPPING:
+            assert isinstance(self.table, Measurements)
+            yield Doubt(
+                f"{self.table.sheet.origin}: the rows are windows that overlap: {share:.0%} of "
+                "those held out share readings with a training row, which inflates the score",
+                _SPLITS,
+                "overlap",
+            )
+
+    def cautions(self) -> Iterator[str]:
+        """Yield reasons to think that the score is too high, which may also be innocent."""
+        if not self._leaks:
+            return
+        if (share := self._leaks.repeated()) > _MOST_REPEATED:
+            yield f"{share:.0%} of the held-out rows repeat the inputs of a training row"
+        elif self.split.kind == splits.RANDOM and self._leaks.following() > _MOST_FOLLOWING:
+            yield (
+                "each row is much like the next, so new data may score lower; "
+                f"if they are recordings, {_SPLITS}"
+            )
+
+    def assumptions(self) -> Iterator[str]:
+        """Yield what the run took on trust."""
+        table = self.table
+        if not isinstance(table, Measurements):
+            yield "Pixels are from 0 to 255."
+            return
+        yield "Each column is in the unit that its header or the units file gives."
+        if self.model:
+            if len({it.tensor for it in self.model.sources}) == 1 < len(self.model.sources):
+                yield "The columns are in the order that the model was trained on."
+            if bare := table.sheet.bare(table.quantities):
+                yield f"These have the model's units: {listed(it.heading for it in bare)}."
+            if not any(it.unit for it in self.model.sources):
+                yield "The model declares no units, and was trained in those of the table."
+            yield "The model may have been trained on the rows that score it."
+
+    @functools.cached_property
+    def _leaks(self) -> Leaks | None:
+        """Nothing is known of the rows that an imported model was trained on."""
+        if self.model or self.test or not isinstance(self.table, Measurements):
+            return None
+        inputs = zip(self.table.headings[:-1], self.table.series, strict=False)
+        return Leaks([it for _, it in sorted(inputs, key=lambda pair: pair[0].at)], self.split)
+
+
+def read_dataset(config: Config, *, first_edition: bool = False) -> Dataset:
+    data, test = (it and with_names(it, config.columns) for it in (config.data, config.test_data))
+    if test and (test == data or _is_same_file(test, data)):
+        raise HarnessError(f"{test}: the test data is the training data")
+    if config.label is not None and data is not None:
+        return _measured(config, config.label, data, test, first_edition)
+    pixels, other = read_labelled(data), read_labelled(test) if test else None
+    if other and other.width != pixels.width:
+        raise HarnessError(f"{test}: a row has {other.width} pixels, and not {pixels.width}")
+    drawn = _drawn(config, pixels, str(data), _PIXEL_SAMPLES)
+    return Dataset(pixels, other, _split(config, drawn, pixels, other))
+
+
+def _is_same_file(a: Path | Frame, b: Path | Frame | None) -> bool:
+    return isinstance(a, Path) and isinstance(b, Path) and a.resolve() == b.resolve()
+
+
+def _rows(table: Pixels | Measurements) -> int:
+    return len(table.sheet.rows if isinstance(table, Measurements) else table.rows)
+
+
+def _drawn(config: Config, table: Pixels | Measurements, origin: str, default: int) -> list[int]:
+    if (rows := _rows(table)) < FEWEST_ROWS:
+        raise HarnessError(f"{origin}: {rows} rows of data; a run takes at least {FEWEST_ROWS}")
+    wanted = default if config.samples is None else config.samples
+    return Draws(config.seed, "samples").choose(min(wanted or rows, rows), rows)
+
+
+def _split(
+    config: Config,
+    drawn: list[int],
+    table: Pixels | Measurements,
+    test: Pixels | Measurements | None,
+    column: Heading | None = None,
+) -> Split:
+    if test:
+        origin = config.test_data if isinstance(config.test_data, Path) else "the test data"
+        return splits.by_test_data(drawn, _rows(test), str(origin))
+    if config.in_order:
+        return splits.by_time(drawn, range(_rows(table)), None)
+    if column is None or not isinstance(table, Measurements):
+        return splits.at_random(drawn)
+    sheet = table.sheet
+    if config.time:
+        ranks = times.ranks(sheet, column)
+        with sheet.about(column):
+            return splits.by_time(drawn, ranks, column.name)
+    groups = sheet.texts(column)
+    labels = table.series[-1].counts if table.interface.classes else [0] * len(groups)
+    with sheet.about(column):
+        return splits.by_group(drawn, groups, column.name, labels, config.seed)
+
+
+def _measured(
+    config: Config, label_name: str, data: Path | Frame, test: Path | Frame | None, old: bool
+) -> Dataset:
+    units, model = None if config.units is None else GivenUnits.read(config.units), None
+    if config.model is not None:
+        model, is_for_columns = _read_model(config.model, units)
+        units = units if is_for_columns else None
+
+    def sheet_of(source: Path | Frame, spare: list[str]) -> Sheet:
+        sheet = read_sheet(source, [label_name], first_edition=old)
+        return sheet.without_empty_rows().with_units(units, spare)
+
+    sheet, name = sheet_of(data, []), config.group or config.time
+    label, splitter = sheet.find(label_name), sheet.find(name) if name else None
+    if splitter == label:
+        raise HarnessError(f"{data}: {label} is the label, so it cannot split the rows too")
+    inputs = measurements.input_headings(sheet, label, config.ignore, splitter)
+    doubts: tuple[Doubt, ...] = ()
+    if model:
+        imported = dense.for_model(model, sheet, label, inputs, config.task, config.classes)
+        model, table, doubts = imported.model, imported.table, tuple(imported.doubts)
+    else:
+        table = measurements.for_training(sheet, label, inputs, config.task)
+    other = table.alike(sheet_of(test, list(sheet.declared))) if test else None
+    split = _split(config, _drawn(config, table, sheet.origin, 0), table, other, splitter)
+    return Dataset(table, other, split, model, doubts)
+
+
+def _read_model(model: Path | bytes, units: GivenUnits | None) -> tuple[Dense, bool]:
+    try:
+        from harness.importing.reading import read_dense
+    except ImportError as error:
+        raise HarnessError(
+            f"reading a model needs {error.name or 'onnx'}: install this project's `onnx` extra"
+        ) from None
+    return read_dense(model, units, MAX_WEIGHTS)

@@ -1,0 +1,157 @@
+"""A table in memory, such as a DataFrame, an array or a list of rows, as the text of its CSV.
+
+No library is imported: each kind of table is known by what it offers.
+"""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from typing import Protocol, TypeAlias, runtime_checkable
+
+import attrs
+
+from harness.errors import HarnessError
+from harness.inputs import cells
+from unitsentinel.base.errors import quote
+
+MAX_CELLS = 64_000_000
+
+_Columns: TypeAlias = tuple[Iterable[object] | None, Sequence[Iterable[object]]]
+"""The names of the columns, if they have any, and the values of each."""
+
+_NOT_A_VALUE = frozenset({"None", "nan", "NaN", "<NA>", "NaT", "--"})
+"""How Python, numpy, pandas and a masked array print a missing value."""
+
+
+@runtime_checkable
+class Tabular(Protocol):
+    """A DataFrame of pandas or polars."""
+
+    @property
+    def columns(self) -> Iterable[object]: ...
+
+    def __getitem__(self, name: str, /) -> object: ...
+
+
+@attrs.frozen(repr=False)
+class Frame:
+    """A copy of the table, which later changes to the original do not reach."""
+
+    names: tuple[str, ...] | None
+    columns: tuple[tuple[str, ...], ...]
+
+    def __str__(self) -> str:
+        return "the data"
+
+    def __repr__(self) -> str:
+        return f"<{len(self.columns[0]):,} rows of {len(self.columns):,} columns>"
+
+    @property
+    def header(self) -> list[str]:
+        """Columns with no names are numbered from 0, as pandas numbers them."""
+        return list(self.names or map(str, range(len(self.columns))))
+
+    def named(self, names: Sequence[str]) -> "Frame":
+        if len(names) != len(self.columns):
+            raise HarnessError(
+                f"{self}: it has {len(self.columns):,} columns, and {len(names):,} names are given"
+            )
+        return Frame(tuple(names), self.columns)
+
+
+Data: TypeAlias = Frame | Tabular | Iterable[object]
+
+
+def frame_of(data: Data) -> Frame:
+    if isinstance(data, Frame):
+        return data
+    names, columns = _columns(data)
+    size = len(columns[0]) if columns and isinstance(columns[0], Sized) else 0
+    if size * len(columns) > MAX_CELLS:
+        raise HarnessError(f"the data: over the limit of {MAX_CELLS:,} cells")
+    texts = tuple(tuple(map(_text, _scalars(it))) for it in columns)
+    if not (texts and texts[0]):
+        raise HarnessError("the data: it has no rows")
+    if len(lengths := sorted(set(map(len, texts)))) > 1:
+        raise HarnessError(f"the data: its columns have from {lengths[0]} to {lengths[-1]} rows")
+    if names is not None:
+        return Frame(tuple(map(_name, names)), texts)
+    first = tuple(it[0] for it in texts)
+    if any(first) and not any(cells.is_number(it) or cells.is_truth(it) for it in first):
+        return Frame(first, tuple(it[1:] for it in texts))
+    return Frame(None, texts)
+
+
+def _columns(data: object) -> _Columns:
+    if hasattr(data, "to_pydict"):  # Arrow
+        data = data.to_pydict()
+    if hasattr(data, "items"):  # A mapping, or a DataFrame or a row of pandas.
+        return _of_items(list(data.items()))
+    if isinstance(data, Tabular):
+        return _of_items([(it, data[str(it)]) for it in data.columns])
+    if hasattr(data, "dtype") and hasattr(data, "ndim") and hasattr(data, "__getitem__"):
+        if names := getattr(data.dtype, "names", None):
+            return _of_items([(it, data[it]) for it in names])
+        if data.ndim == 2 and hasattr(data, "shape"):
+            return None, [data[:, at] for at in range(data.shape[1])]
+        raise HarnessError(
+            f"the data: an array has two axes, for rows and columns, and this one has {data.ndim}"
+        )
+    if _is_many(data):
+        assert isinstance(data, Iterable)
+        return _of_rows(list(data))
+    raise HarnessError(f"expected a path, a DataFrame, an array or rows, not {quote(data)}")
+
+
+def _of_items(items: Sequence[tuple[object, object]]) -> _Columns:
+    """Each value is a column, or one cell if the table is a single row."""
+    columns = [it if isinstance(it, Iterable) and _is_many(it) else [it] for _, it in items]
+    return [name for name, _ in items], columns
+
+
+def _of_rows(rows: Sequence[object]) -> _Columns:
+    records = [it._asdict() if hasattr(it, "_asdict") else it for it in rows]
+    if mappings := [it for it in records if isinstance(it, Mapping)]:
+        if len(mappings) < len(records):
+            raise HarnessError("the data: some rows name their columns, and others do not")
+        names = list({name: None for row in mappings for name in row})
+        return names, [[row.get(name) for row in mappings] for name in names]
+    lists: list[list[object]] = []
+    for at, row in enumerate(rows):
+        if not (isinstance(row, Iterable) and _is_many(row)):
+            raise HarnessError(f"the data: row {at}: expected a row of cells, not {quote(row)}")
+        lists.append(list(row))
+        if len(lists[-1]) != len(lists[0]):
+            raise HarnessError(
+                f"the data: row {at} has {len(lists[-1])} cells, but row 0 has {len(lists[0])}"
+            )
+    return None, list(zip(*lists, strict=True))
+
+
+def _is_many(thing: object) -> bool:
+    is_scalar = isinstance(thing, str | bytes) or getattr(thing, "ndim", 1) == 0
+    return isinstance(thing, Iterable) and not is_scalar
+
+
+def _scalars(column: Iterable[object]) -> Iterable[object]:
+    """Keep a float32 as one. Iterating over a Series would widen 0.1 to 0.10000000149011612."""
+    if hasattr(column, "array") and isinstance(column.array, Iterable):  # pandas
+        return column.array
+    if hasattr(column, "to_numpy") and str(getattr(column, "dtype", "")) == "Float32":  # polars
+        column = column.to_numpy()
+    return column
+
+
+def _text(value: object) -> str:
+    """Python and numpy print a float as its shortest decimal."""
+    if isinstance(value, str):
+        return sys.intern(str(value).strip())
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return "" if text in _NOT_A_VALUE else sys.intern(text)
+
+
+def _name(name: object) -> str:
+    """Two levels of names, as pandas makes of a row of units, are a name and its unit."""
+    if isinstance(name, tuple) and len(name) == 2:
+        unit = str(name[1]).strip("[] ")
+        return str(name[0]) if unit.startswith("Unnamed: ") else f"{name[0]} [{unit}]"
+    return str(name)

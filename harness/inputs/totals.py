@@ -1,0 +1,128 @@
+"""Finding a row that sums up the others, as spreadsheets put at the foot of a table."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import attrs
+
+from harness.columns import Series
+from harness.doubts import Doubt
+from harness.fixed import exact
+from harness.inputs import cells
+from harness.inputs.headings import Heading
+from harness.inputs.sheet import Sheet
+from unitsentinel.base.errors import quote
+
+_LAST_ROWS, _FEWEST_SUMMED, _MOST_COLUMNS = 6, 4, 32
+_CHANCE = Fraction(1, 100_000)
+"""A row counts as a summary if a measurement would agree so well less often than this."""
+_SUBTOTAL = re.compile(r"(sub.?total|grand total|zwischensumme|sous.total)\b.*|.+ total:?", re.I)
+_SUMMARY = re.compile(
+    r"(totals?|totale|totaal|sums?|summe|gesamt|somme|suma|means?|averages?|avg|median|"
+    r"mittel(wert)?|durchschnitt|moyenne|promedio|std|st\.? ?dev|Σ|Ø|合計|合计|平均)[.:]?",
+    re.IGNORECASE,
+)
+
+
+@attrs.frozen
+class _Column:
+    counts: Sequence[int]
+    texts: Sequence[str]
+    least_power: int
+    """The power of ten that one count stands for."""
+
+    @classmethod
+    def of(cls, series: Series, texts: Sequence[str]) -> "_Column":
+        return cls(series.counts, texts, min(cells.number(it)[1] for it in set(texts)))
+
+    def precision(self, row: int) -> int:
+        """Return the last digit that a cell shows, in counts, or a float's if that is coarser."""
+        text = self.texts[row]
+        shown = cells.number(text)[1] if "e" in text.lower() else 0
+        if found := re.fullmatch(r"[^.,]*[.,](\d*)", text):
+            shown = -len(found[1])
+        return max(int(10 ** max(shown - self.least_power, 0)), abs(self.counts[row]) // 10**6)
+
+
+def doubts(sheet: Sheet, measured: Sequence[tuple[Heading, Series]]) -> Iterator[Doubt]:
+    """Yield a doubt about the first row that says it is a summary, or has a summary's numbers."""
+    varied = [(heading, it) for heading, it in measured if len(set(it.counts)) > 2]
+    columns = [_Column.of(it, sheet.cells[heading.at]) for heading, it in varied[-_MOST_COLUMNS:]]
+    found = [*_labelled(sheet), *_computed(columns, len(sheet.rows))]
+    if found:
+        row, sign = min(found)
+        yield Doubt(
+            f"{sheet.origin}: row {sheet.rows[row]} is not a measurement: {sign}",
+            "remove that row, and any others like it",
+            "totals",
+        )
+
+
+def _edges(count: int) -> list[int]:
+    return sorted({0, *range(max(count - _LAST_ROWS, 0), count)})
+
+
+def _labelled(sheet: Sheet) -> Iterator[tuple[int, str]]:
+    """A word such as `average` may be a grade, so it counts only if it stands once, at an end."""
+    edges = _edges(len(sheet.rows))
+    for heading in sheet.headings:
+        column = sheet.cells[heading.at]
+        for word, count in Counter(column).items():
+            if word[-1:].isdigit() or 3 * count > len(column):
+                continue
+            is_summary = count == 1 and _SUMMARY.fullmatch(word) and column.index(word) in edges
+            if is_summary or _SUBTOTAL.fullmatch(word):
+                yield column.index(word), f"it says {quote(word)} in {heading}"
+
+
+def _computed(columns: Sequence[_Column], count: int) -> Iterator[tuple[int, str]]:
+    if len(columns) < 2:
+        return
+    # A total in the middle of the table, or a subtotal, is the largest value of a column.
+    largest = {it.counts.index(max(it.counts, key=abs)) for it in columns}
+    for row in sorted({*_edges(count), *largest}):
+        for start, end in dict.fromkeys(_spans(columns, row, count)):
+            if end - start > _FEWEST_SUMMED and (what := _summary(columns, row, start, end)):
+                others = "other rows" if end - 1 > row else "rows above it"
+                yield row, f"it holds the {what} of the {others}"
+                return
+
+
+def _spans(columns: Sequence[_Column], row: int, count: int) -> Iterator[tuple[int, int]]:
+    """Yield the stretches of rows, with this one among them, that it may summarise."""
+    yield from ((0, row + 1), (0, count))
+    positive = next((it for it in columns if min(it.counts) >= 0), None)
+    if positive and row:
+        start, left = row, positive.counts[row]
+        while start and 2 * left > positive.counts[start - 1]:
+            start, left = start - 1, left - positive.counts[start - 1]
+        yield start, row + 1
+
+
+def _summary(columns: Sequence[_Column], row: int, start: int, end: int) -> str | None:
+    """Return "totals" or "means" if most columns hold those, beyond what chance explains."""
+    chance, kinds, misses = Fraction(1), Counter[str](), 0
+    for column in columns:
+        value, others = (
+            column.counts[row],
+            [*column.counts[start:row], *column.counts[row + 1 : end]],
+        )
+        size, total, slack = len(others), sum(others), column.precision(row)
+        # A sheet sums more digits than it shows, so each row adds a little to the error.
+        sum_slack = slack + exact.root(size) * column.precision(row - 1 if row else 1)
+        if abs(size * value - total) <= size * slack:
+            kind = "means"
+        elif abs(value - total) <= sum_slack:
+            kind, slack = "totals", sum_slack
+        elif 2 * (misses := misses + 1) > len(columns):
+            return None
+        else:
+            chance *= len(columns)
+            continue
+        kinds[kind] += 1
+        alike = Fraction(sum(abs(it - value) <= slack for it in others), size)
+        reach = max(value, *others) - min(value, *others)
+        chance *= max(alike, min(Fraction(4 * slack, reach or 1), Fraction(1)))
+    return kinds.most_common(1)[0][0] if kinds.total() > 1 and chance < _CHANCE else None

@@ -1,0 +1,1 @@
+"""A run's findings as sentences, and as a page."""

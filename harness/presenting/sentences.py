@@ -1,0 +1,99 @@
+"""What a run's summary says, in words that the terminal and the page share."""
+
+from collections.abc import Iterator, Mapping
+from decimal import ROUND_UP, Context
+from typing import Any, TypeAlias
+
+from harness.inputs.headings import listed
+from harness.network.errors import ERROR_BITS
+from unitsentinel.report.text import counted
+
+Summary: TypeAlias = Mapping[str, Any]
+
+
+def findings(summary: Summary) -> Iterator[str]:
+    if "scored" in summary:
+        yield f"Data: {data(summary)}"
+        if "inputs" in summary:
+            yield f"Inputs: {listed(summary['inputs'])}"
+        yield f"Split: {split(summary)}"
+        is_held_out = summary["scored"] == summary["held_out"]
+        yield f"Held-out {score(summary)}" if is_held_out else f"Overall {score(summary)}"
+        yield f"Quantisation error: {quantisation(summary)}"
+    if "violations" in summary:
+        yield monitor_line(summary)
+
+
+def data(summary: Summary) -> str:
+    layers = "-".join(map(str, summary.get("imported_layers", ())))
+    origin = f"imported layers {layers}" if layers else f"{summary['steps']:,} training steps"
+    return f"{summary['samples']:,} of {summary['rows']:,} rows; {origin}"
+
+
+def split(summary: Summary) -> str:
+    if summary["scored"] != summary["held_out"]:
+        return f"none; the imported model is scored on all {summary['scored']:,} rows"
+    return f"held out {summary['split_description']} ({counted(summary['held_out'], 'row')})"
+
+
+def _unit(summary: Summary) -> str:
+    return "" if summary["unit"] in (None, "1") else f" {summary['unit']}"
+
+
+def score(summary: Summary) -> str:
+    if "rmse" in summary:
+        ours, trivial = (f"{summary[key]:.4g}{_unit(summary)}" for key in ("rmse", "baseline_rmse"))
+        explained = "" if summary["score"] is None else f"; R² {summary['score']:.4f}"
+        return f"RMSE: {ours} (baseline {trivial}, from always giving the mean){explained}"
+    line = "accuracy: {accuracy:.1%} ({correct:,} of {scored:,}"
+    if "inputs" in summary:
+        line += "; baseline {baseline_accuracy:.1%}, from always giving the commonest class"
+    return line.format_map(summary) + ")"
+
+
+def beats_baseline(summary: Summary) -> bool:
+    if "rmse" in summary:
+        return bool(summary["rmse"] < summary["baseline_rmse"])
+    return bool(summary["accuracy"] > summary["baseline_accuracy"])
+
+
+def output_errors(summary: Summary) -> tuple[str | None, str | None]:
+    """Return the proved bound and the measured error, in the label's unit for a regression."""
+    if "label_error" in summary:
+        bound, error = (summary[key] for key in ("label_error_bound", "label_error"))
+        return bound and bound + _unit(summary), error + _unit(summary)
+    bound, error = (summary.get(key) for key in ("output_error_bound", "output_error"))
+    return None if bound is None else size(bound), None if error is None else size(error)
+
+
+def quantisation(summary: Summary) -> str:
+    bound, error = output_errors(summary)
+    proved = "not bounded" if bound is None else f"at most {bound}"
+    measured = f", and {error} as measured" if error else ""
+    return f"weights {size(summary['max_error'])}, outputs {proved}{measured}"
+
+
+def size(error: int) -> str:
+    return f"{Context(prec=2, rounding=ROUND_UP).divide(error, 1 << ERROR_BITS):f}"
+
+
+def monitor_line(summary: Summary) -> str:
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in summary["violations"].items())
+    windows = counted(summary["drift_windows"], "window")
+    return f"Monitor: {counts or 'no'} violations; {windows} checked for drift"
+
+
+def warnings(summary: Summary) -> Iterator[str]:
+    """Yield what a reader must know before relying on a run that passed."""
+    if summary.get("training_faults"):
+        yield f"training saturated: {', '.join(summary['training_faults'])}"
+    for key in ("warnings", "unit_warnings", "cautions"):
+        yield from summary.get(key, ())
+    yield from (f"accepted: {it}" for it in summary["accepted"])
+    if "scored" in summary and not beats_baseline(summary) and not summary["accepted"]:
+        yield "the model does no better than the baseline; try more rows or epochs"
+    if "output_error_bound" in summary and summary["output_error_bound"] is None:
+        yield (
+            "no error bound could be proved, since a sum may saturate for some inputs; "
+            "--require-bound makes this a failure"
+        )

@@ -1,0 +1,37 @@
+"""What a model must achieve, beyond giving the same bits."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from harness.config import Config
+from harness.doubts import Doubt
+from harness.presenting import sentences
+
+_FEWEST_STEPS, _FEWEST_SCORED = 100, 20
+"""A shorter or smaller training run is a trial of the pipeline, and its score says little."""
+
+
+def doubts(summary: Mapping[str, Any]) -> Iterator[Doubt]:
+    """Yield one if a model of a table has learnt nothing."""
+    if "scored" not in summary or "inputs" not in summary or sentences.beats_baseline(summary):
+        return
+    finding = f"the model does no better than the baseline: {sentences.score(summary)}"
+    if "imported_layers" in summary:
+        remedy = "check the order and units of its columns, and the order of its classes"
+        yield Doubt(finding, remedy, "baseline")
+    elif summary["steps"] >= _FEWEST_STEPS and summary["scored"] >= _FEWEST_SCORED:
+        remedy = "check the label, or try more rows, more epochs or a lower learning rate"
+        yield Doubt(finding, remedy, "baseline")
+
+
+def shortfalls(summary: Mapping[str, Any], config: Config) -> Iterator[str]:
+    """Yield each requirement of the user's that the model misses."""
+    if "scored" not in summary:
+        return
+    score, least = summary["score"], config.min_score
+    if least is not None and score is None:
+        yield f"there is no score to hold to --min-score {least}, as the label never varies"
+    elif least is not None and score < float(least):
+        yield f"the score is {score:.6g}, below --min-score {least}"
+    if config.require_bound and summary["output_error_bound"] is None:
+        yield "no error bound could be proved, and --require-bound asks for one"

@@ -1,0 +1,87 @@
+"""New rows, read as a bundle takes them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import attrs
+
+from harness.columns import Interface, Series
+from harness.config import Name, PathLike, as_document, as_names, as_table, with_names
+from harness.errors import HarnessError
+from harness.fixed.exact import Line
+from harness.inputs.declared import GivenUnits
+from harness.inputs.frames import Data, Frame
+from harness.inputs.headings import listed
+from harness.inputs.pixels import read_for_model
+from harness.inputs.sheet import read_sheet
+from harness.stages.data import NORMALISED
+from harness.stages.deployed import Deployed
+
+
+@attrs.frozen(repr=False)
+class Rows:
+    standardised: Sequence[Sequence[int]]
+    """Not yet saturated."""
+    numbers: Sequence[int]
+    """Where each stands in the data."""
+    empty: Sequence[int]
+    """Where each row with no inputs stands."""
+    series: Sequence[Series]
+    """The columns, in the bundle's order and units."""
+    warnings: tuple[str, ...] = ()
+
+
+def read_rows(
+    deployed: Deployed,
+    data: PathLike | Data,
+    units: PathLike | Mapping[str, object] | None,
+    columns: Iterable[Name],
+    assume_units: bool,
+) -> Rows:
+    source, document = with_names(as_table(data), as_names(columns)), as_document(units)
+    given = None if document is None else GivenUnits.read(document)
+    if deployed.interface:
+        return _measured(deployed.interface, source, given, assume_units)
+    if given:
+        raise HarnessError(f"{given.origin}: the bundle is for pixels, which have no units")
+    pixels = read_for_model(source, deployed.model.sizes[0])
+    rows = [list(map(NORMALISED.__getitem__, it)) for it in pixels.rows]
+    series = [Series(it, Line()) for it in zip(*pixels.rows, strict=True)]
+    return Rows(rows, pixels.numbers, pixels.empty, series)
+
+
+def _measured(
+    interface: Interface, source: Path | Frame, units: GivenUnits | None, assume_units: bool
+) -> Rows:
+    names = [it.name for it in interface.inputs]
+    if isinstance(source, Frame) and source.names is None:
+        source = _named(source, names)
+    whole = read_sheet(source, names).with_units(units, [interface.label.name])
+    pairs = [(whole.find_input(it), it) for it in interface.inputs]
+    sheet = whole.without_empty_rows([heading for heading, _ in pairs])
+    series, bare = sheet.series(pairs), listed(it.heading for it in sheet.bare(pairs))
+    if bare and not assume_units:
+        raise HarnessError(
+            f"{source}: a column has no unit, where the model takes {bare}; put each unit in the "
+            "header or in --units, or give --assume-units if the numbers are in those units"
+        )
+    raw = (column.standardised(it) for column, it in zip(interface.inputs, series, strict=True))
+    warnings = (f"{source} gives no unit, so the bundle's is assumed: {bare}",) * bool(bare)
+    empty = sorted(set(whole.rows) - set(sheet.rows))
+    return Rows(list(zip(*raw, strict=True)), sheet.rows, empty, series, warnings)
+
+
+def _named(frame: Frame, names: Sequence[str]) -> Frame:
+    """Name an array's columns, if their order cannot be in doubt.
+
+    A trained bundle sorts its inputs by name, which need not be the order that the user knows.
+    """
+    is_numbered = all(map(str.isdecimal, names))
+    if len(frame.columns) == len(names) and (is_numbered or len(names) == 1):
+        return frame.named(names)
+    if not is_numbered:
+        raise HarnessError(
+            f"{frame}: its columns have no names; give them in their order as `columns`. "
+            f"The model takes {listed(names)}"
+        )
+    return frame
