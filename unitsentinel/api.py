@@ -89,7 +89,7 @@ def replay(
     units, allowed = registry_of(graph, registry), limits or Limits()
     return replay_graph(
         certificate,
-        lambda: load(graph, units, allowed, canonical=canonical),
+        lambda recorded: load(graph, recorded, allowed, canonical=canonical),
         units,
         allowed,
         expect_sha256=expect_sha256,

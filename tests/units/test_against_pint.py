@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unitsentinel.base.errors import UnitError
-from unitsentinel.units.catalog import built_in_catalog
+from unitsentinel.units.catalog import LATEST, built_in_catalog
 from unitsentinel.units.registry import Registry
 
 unit = Registry().unit
@@ -53,7 +53,7 @@ def agrees(ours, theirs):
 
 
 def our_words():
-    catalog = built_in_catalog()
+    catalog = built_in_catalog(LATEST)
     heads = [head for row in catalog.prefixes.values() for head in row["symbols"].split()]
     symbols = [head + symbol for head in ("", *heads) for symbol in catalog.symbols]
     names = [head + name for head in ("", "kilo", "micro") for name in catalog.rows]

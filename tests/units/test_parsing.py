@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.profiles import examples
 from unitsentinel.base.errors import UnitError
-from unitsentinel.units.catalog import built_in_catalog
+from unitsentinel.units.catalog import LATEST, built_in_catalog
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Kind
 
@@ -86,7 +86,7 @@ PRINTED_AS = {
 }
 
 REFUSED = {
-    "`degC` or `coulomb`": ["C", "C/min", "mV/C", "J/(kg*C)", "g C m-2"],
+    "`degC` or `coulomb`": ["C", "C/min", "mV/C", "J/(kg*C)"],
     "`degF` or `farad`": ["F", "Btu/(lb F)"],
     "`W/(m·K)` or `W·K/m`": ["W/m K", "W/m*K", "W/m·K", "W per m K"],
     "`W/(m²·K)` or `W·K/m²`": ["W/m2K"],
@@ -111,7 +111,6 @@ REFUSED = {
     "`gram` or `gauss`": ["G/dL"],
     "`tonne` or `tesla`": ["T/ha"],
     "`gallon` or `galileo`": ["Gal/min"],
-    "`degrees_south`": ["deg S"],
     "`speed_of_light`": ["c"],
     "part of a number": ["10 e-3"],
     "`knot` or `kilotonne`": ["kt", "KT"],
@@ -124,7 +123,7 @@ REFUSED = {
     "currency": ["USD", "$/kWh", "euros"],
     "gauge": ["psig"],
     "epoch": ["hours since 1970-01-01"],
-    "missing value": ["N/A", "nan", "-"],
+    "missing value": ["N/A", "nan"],
     "a thousand": ["k"],
     "did you mean `kilogram`": ["kilogrm"],
     "not a known unit": ["qqqq", "flux", "m_s", "PM2.5", "x" * 500],
@@ -209,7 +208,7 @@ def test_a_factor_too_large_to_print_falls_back_to_si():
     assert unit("1000^4000*(mm/m)^4000*s").text == "s"
 
 
-WORDS = st.sampled_from([*built_in_catalog().symbols, *built_in_catalog().names])
+WORDS = st.sampled_from([*built_in_catalog(LATEST).symbols, *built_in_catalog(LATEST).names])
 MARKS = st.sampled_from(
     [
         *"/*·.-_ ()[]^@²⁻Δπ√%°1230e",

@@ -8,21 +8,37 @@ import attrs
 import pytest
 
 from unitsentinel.base.errors import UnitError
-from unitsentinel.units.catalog import built_in_catalog
+from unitsentinel.units.catalog import LATEST, built_in_catalog
 from unitsentinel.units.registry import Registry
 
 BUILT_IN = Registry()
-CATALOG = built_in_catalog()
+CATALOG = built_in_catalog(LATEST)
 
 
-def test_version_1_never_changes():
-    assert BUILT_IN.version == "1"
-    assert BUILT_IN.sha256 == "a43bc8407e016d6fe8a393d0ced054c209d1bf52a66eeb9096a22e9e58285e6d"
+@pytest.mark.parametrize(
+    ("version", "sha256"),
+    [
+        ("1", "a43bc8407e016d6fe8a393d0ced054c209d1bf52a66eeb9096a22e9e58285e6d"),
+        ("2", "7dd83bf950d79d03da12717cb096715ecff049040b39ce44722b391d6ccf047a"),
+    ],
+)
+def test_a_version_never_changes(version, sha256):
+    assert Registry(version=version).sha256 == sha256
+
+
+def test_the_version_of_a_fingerprint_is_found():
+    first = Registry({"bale": "480 lb"}, "1")
+    assert Registry({"bale": "480 lb"}).as_recorded(first.sha256) == first
+    assert pickle.loads(pickle.dumps(first)) == first
+    assert repr(first) == "Registry({'bale': '480 lb'}, version='1')"
+    assert Registry({"warm": "Cel"}).as_recorded(first.sha256).version == LATEST
+    with pytest.raises(UnitError, match="no version '9', only '1' and '2'"):
+        Registry(version="9")
 
 
 def test_the_fingerprinted_data_ignores_comments_and_line_ends():
     text = (resources.files("unitsentinel.units") / "registry-1.toml").read_text("utf-8")
-    assert tomllib.loads("# A remark\n" + text.replace("\n", "\r\n")) == CATALOG.data
+    assert tomllib.loads("# A remark\n" + text.replace("\n", "\r\n")) == built_in_catalog("1").data
 
 
 def test_every_word_of_the_data_means_its_own_row():

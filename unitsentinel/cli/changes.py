@@ -138,14 +138,12 @@ def compare(
 
     Exits 0 if compatible, 5 on drift or a wrong digest, 3 if indeterminate, 4 on bad input.
     """
-    from unitsentinel.comparing.engine import read_plan
-
     limits = limits_of(timeout_ms, max_work)
-    pinned = read_plan(plan, expect_plan_sha256)  # Before any model is opened.
     found = us.compare(
-        with_units(training_graph, training_units, limits),
-        with_units(serving_graph, serving_units, limits),
-        plan=pinned,
+        with_units(training_graph, training_units),
+        with_units(serving_graph, serving_units),
+        plan=plan,
+        expect_plan_sha256=expect_plan_sha256,
         limits=limits,
     )
     strict = is_strict(strict, serving_graph)

@@ -110,7 +110,7 @@ def verify(
     Exits 0 if verified, 1 on a conflict, 2 if underconstrained, 3 if unknown, 4 on bad input.
     """
     limits = limits_of(timeout_ms, max_work)
-    result = us.verify(with_units(source, units, limits), limits=limits, canonical=canonical)
+    result = us.verify(with_units(source, units), limits=limits, canonical=canonical)
     strict = is_strict(strict, source)
     code = exit_of([result], strict=strict)
     _write_page(html, result)
@@ -162,7 +162,7 @@ def replay(
     limits = limits_of(timeout_ms, max_work)
     outcome = us.replay(
         Path(certificate),
-        with_units(graph, units, limits),
+        with_units(graph, units),
         expect_sha256=expect_sha256,
         strict_toolchain=strict_toolchain,
         limits=limits,

@@ -10,6 +10,7 @@ import unitsentinel as us
 from unitsentinel.base.canonical import is_digest
 from unitsentinel.cli.exits import Exit, Finished, report
 from unitsentinel.session.loading import split
+from unitsentinel.session.models import ModelWithUnits
 from unitsentinel.units.settings import project_settings
 
 app = typer.Typer(
@@ -65,8 +66,8 @@ def is_strict(asked: bool | None, source: str) -> bool:
     return project_settings(split(source)[0].parent).strict if asked is None else asked
 
 
-def with_units(source: str, units: str | None, limits: us.Limits | None = None) -> str | us.Graph:
-    return source if units is None else us.from_onnx(source, units, limits=limits)
+def with_units(source: str, units: str | None) -> str | ModelWithUnits:
+    return source if units is None else ModelWithUnits(source, units)
 
 
 def _show_version(asked: bool) -> None:

@@ -78,7 +78,8 @@ def compare_sources(
 ) -> Comparison:
     """In place of a plan, `plan` may be the names to map in a fresh one."""
     if isinstance(plan, Plan):
-        if registry.sha256 != (planned := plan.digests["registry"]):
+        registry = registry.as_recorded(planned := plan.digests["registry"])
+        if registry.sha256 != planned:
             raise MismatchError(f"the registry is {registry.sha256}, but the plan has {planned}")
         found = [
             _planned(plan, side, it, registry, limits)

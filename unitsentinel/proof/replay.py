@@ -53,7 +53,7 @@ class _MismatchError(Exception):
 @collector_paused()
 def replay_graph(
     certificate: object,
-    load: Callable[[], Graph],
+    load: Callable[[Registry], Graph],
     registry: Registry,
     limits: Limits,
     *,
@@ -69,8 +69,9 @@ def replay_graph(
         if expect_sha256 is not None:
             _require(WRONG_PIN, f"the digest of {name}", digest, expect_sha256.lower(), "the pin")
         claims = _decode(name, data)
+        registry = registry.as_recorded(claims["registry"]["sha256"])
         _check_issue(claims, registry)
-        loaded = load()
+        loaded = load(registry)
         _check_bindings(claims, loaded, strict_toolchain)
         _check_contracts(claims, loaded, limits)
     except _MismatchError as error:
@@ -112,9 +113,9 @@ def _require(
 def _check_issue(claims: dict[str, Any], registry: Registry) -> None:
     digest = certificates.result_digest(claims)
     _require("result-digest", "the digest of the claims", digest, claims["result_sha256"])
-    _require("registry", "the registry version", registry.version, claims["registry"]["version"])
     what = "the fingerprint of the registry, with your own units,"
     _require("registry", what, registry.sha256, claims["registry"]["sha256"])
+    _require("registry", "the registry version", registry.version, claims["registry"]["version"])
 
 
 def _check_bindings(claims: dict[str, Any], graph: Graph, strict_toolchain: bool) -> None:

@@ -8,6 +8,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import attrs
+
 from unitsentinel.base.errors import FileError, UnitSentinelError
 from unitsentinel.base.files import replace_file
 from unitsentinel.frontends.onnx import METADATA_KEY, SUFFIX, units_path
@@ -18,9 +20,20 @@ if TYPE_CHECKING:
     from unitsentinel.frontends.onnx.model import Model
 
 
+@attrs.frozen
+class ModelWithUnits:
+    """The path of a model with that of its units. Neither is read until the registry is known."""
+
+    path: str
+    units: str
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
 def is_model(source: object) -> bool:
     if isinstance(source, str | os.PathLike):
-        return Path(source).suffix.lower() == SUFFIX
+        return isinstance(source, ModelWithUnits) or Path(source).suffix.lower() == SUFFIX
     return type(source).__name__ == "ModelProto"
 
 
@@ -33,6 +46,8 @@ def model_of(source: object, registry: Registry) -> Model | None:
     if isinstance(source, Graph):
         origin: Model | None = source.origin
         return origin.under(registry) if origin else None
+    if isinstance(source, ModelWithUnits):
+        return open_model(source.path, source.units, registry)
     return open_model(source, None, registry) if is_model(source) else None
 
 

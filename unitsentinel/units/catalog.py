@@ -1,4 +1,4 @@
-"""The registry's data file, indexed by symbol and by name. Nothing here is evaluated."""
+"""The data of one version of the registry, indexed by symbol and by name. Nothing here is evaluated."""
 
 import functools
 import re
@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_DATA_FILE = Path(__file__).with_name("registry-1.toml")
+VERSIONS = ("1", "2")
+LATEST = VERSIONS[-1]
+
 _JOINERS = re.compile(r"\. ?|[ _-]+")
 _RESPELLINGS = (("metre", "meter"), ("litre", "liter"), ("gramme", "gram"), ("deka", "deca"))
 _PLURAL_ENDINGS = (
@@ -33,6 +35,17 @@ class Entry(NamedTuple):
     def name(self) -> str:
         """The full name, such as `kilowatt`."""
         return self.prefix + self.row
+
+
+class RemarkWords(NamedTuple):
+    """The table `remarks`, whose comments say what each list is for."""
+
+    elements: frozenset[str]
+    divisors: list[str]
+    english: list[str]
+    leading: list[str]
+    labels: dict[str, list[str]]
+    bracketed: dict[str, str]
 
 
 @functools.lru_cache(maxsize=4096)
@@ -61,6 +74,7 @@ class Catalog:
 
     def __init__(self, data: dict[str, Any]) -> None:
         self.data = data
+        self.version: str = data["version"]
         self.rows: dict[str, dict[str, Any]] = data["units"]
         self.prefixes: dict[str, dict[str, str]] = data["prefixes"]
         self.ids: list[str] = data["ids"].split()
@@ -68,6 +82,20 @@ class Catalog:
         self.fused = frozenset(data["fused"].split())
         self.refused = _by_word(data["refused"])
         self.refused_alone = _by_word(data["refused_alone"])
+        self.refused_names = {
+            name_key(word): why for word, why in _by_word(data.get("refused_names", {})).items()
+        }
+        self.marks = _by_word(data.get("marks", {}))
+        self.remarks = None
+        if remarks := data.get("remarks"):
+            self.remarks = RemarkWords(
+                frozenset(remarks["elements"].split()),
+                remarks["divisors"].split(),
+                remarks["english"].split(),
+                remarks["leading"].split(),
+                {row: words.split() for row, words in remarks["labels"].items()},
+                remarks["bracketed"],
+            )
         self.phrases = {name_key(word): text for word, text in _by_word(data["phrases"]).items()}
         self.symbols = _by_word({key: row.get("symbols", "") for key, row in self.rows.items()})
         # A key with `per` is left to the grammar: `kg per meter per second` holds no speed.
@@ -157,6 +185,11 @@ class Catalog:
 
 
 @functools.cache
-def built_in_catalog() -> Catalog:
-    """The catalog that ships with the package."""
-    return Catalog(tomllib.loads(_DATA_FILE.read_text(encoding="utf-8")))
+def built_in_catalog(version: str) -> Catalog:
+    """The catalog of one of the `VERSIONS` that ship with the package."""
+    path = Path(__file__).with_name(f"registry-{version}.toml")
+    data = tomllib.loads(path.read_text(encoding="utf-8"))
+    earlier = built_in_catalog(data["extends"]).data if "extends" in data else {}
+    for key, entry in earlier.items():
+        data[key] = entry | data.get(key, {}) if isinstance(entry, dict) else data.get(key, entry)
+    return Catalog(data)

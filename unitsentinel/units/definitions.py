@@ -15,13 +15,14 @@ def define_all(definitions: Mapping[str, str], lexicon: Lexicon) -> dict[str, Un
     """Add a user's units to a lexicon, and return them by name."""
     if not isinstance(definitions, Mapping):
         raise UnitError(f"units must map names to definitions, not be {quote(definitions)}")
+    plain = built_in_reader(lexicon.catalog.version).lexicon
     for name, definition in definitions.items():
-        _check_row(name, definition)
-    built_in = {name: _built_in(name) for name in definitions}
+        _check_row(name, definition, plain)
+    built_in = {name: _built_in(name, plain) for name in definitions}
     for name in definitions:
         if built_in[name] is None:
             # Matched over spaces, `mg_dL` would capture a product and `bale_per_day` a quotient.
-            captures = "_per_" in name or _built_in(name.replace("_", " "))
+            captures = "_per_" in name or _built_in(name.replace("_", " "), plain)
             lexicon.declare(name, loosely=not captures)
     units: dict[str, Unit] = {}
     for name in definitions:
@@ -35,7 +36,7 @@ def _refusal(name: object, cause: object) -> UnitError:
     return UnitError(f"cannot define the unit {quote(name)}: {cause}")
 
 
-def _check_row(name: object, definition: object) -> None:
+def _check_row(name: object, definition: object, plain: Lexicon) -> None:
     if not isinstance(name, str) or len(name) > LONGEST_NAME or not WORD.fullmatch(name):
         raise _refusal(
             name,
@@ -49,14 +50,13 @@ def _check_row(name: object, definition: object) -> None:
     if words[-1] in KEYWORDS:
         raise _refusal(name, f"{quote(words[-1])} is a word of the grammar")
     first_is_keyword = words[0] in KEYWORDS or name.startswith("Δ")
-    if first_is_keyword and _built_in(name) is None:
+    if first_is_keyword and _built_in(name, plain) is None:
         raise _refusal(name, "it starts with a word of the grammar")
     if not isinstance(definition, str):
         raise _refusal(name, f"its definition must be text, not {quote(definition)}")
 
 
-def _built_in(name: str) -> Unit | None:
-    lexicon = built_in_reader().lexicon
+def _built_in(name: str, lexicon: Lexicon) -> Unit | None:
     try:
         return parse(name, lexicon, as_typed_only=not lexicon.catalog.by_name(name)).unit()
     except UnitError:

@@ -72,7 +72,7 @@ def _under_kilograms(power: Rational, others: Terms) -> bool:
 _DOUBTS: dict[str, tuple[Callable[[Rational, Terms], bool], str]] = {
     "C": (_may_be_a_degree, "`degC` or `coulomb`"),
     "F": (_may_be_a_degree, "`degF` or `farad`"),
-    "S": (_may_be_a_time, "`second`, `siemens` or `degrees_south`"),
+    "S": (_may_be_a_time, "`second`, `siemens` or south"),
     "H": (_may_be_a_time, "`hour` or `henry`"),
     "D": (_may_be_a_time, "`day` or `debye`"),
     "T": (_may_be_a_tonne, "`tonne` or `tesla`"),

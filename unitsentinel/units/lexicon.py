@@ -57,7 +57,10 @@ class Lexicon:
             return self._user_unit(word)
         if word in self.catalog.refused:
             raise RefusedWordError(self.catalog.refused[word])
-        if entry := self.catalog.by_symbol(word):
+        if reason := self.catalog.refused_names.get(name_key(word)):
+            if name_key(word) not in self._user_names:
+                raise RefusedWordError(reason)
+        elif entry := self.catalog.by_symbol(word):
             return self.product(entry)
         if word.islower() or word in self.catalog.names or "_" in name_key(word):
             return self._named(word)

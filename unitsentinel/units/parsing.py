@@ -18,6 +18,7 @@ from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.lexicon import Lexicon, either
 from unitsentinel.units.printing import product_text
 from unitsentinel.units.product import Product
+from unitsentinel.units.remarks import Remarks
 from unitsentinel.units.scale import PI, UNSCALED, Scale
 from unitsentinel.units.scanning import MAX_DIGITS, Scanner, UnknownWordError
 from unitsentinel.units.unit import Kind, Unit
@@ -68,7 +69,7 @@ def parse(text: str, lexicon: Lexicon, *, as_typed_only: bool = False) -> Produc
     if not lexicon.is_users(whole):
         if whole in catalog.refused_alone:
             raise scanner.error(f"{quote(whole)} {catalog.refused_alone[whole]}")
-        if customary := catalog.phrases.get(name_key(whole)):
+        if customary := catalog.marks.get(whole) or catalog.phrases.get(name_key(whole)):
             scanner = Scanner(customary)
     try:
         return _Parser(scanner, lexicon, any_case=False).unit()
@@ -99,6 +100,7 @@ class _Parser:
     def __init__(self, scanner: Scanner, lexicon: Lexicon, *, any_case: bool) -> None:
         self._scanner = scanner
         self._words = Words(scanner, lexicon, any_case=any_case)
+        self._remarks = Remarks(scanner, lexicon)
         self._rows = lexicon.catalog.rows
         self._depth = 0
         self._seeks_identifiers = bool(_JOINED_PER.search(scanner.text))
@@ -116,6 +118,7 @@ class _Parser:
         if scanner.rest not in ("", "."):
             scanner.at += len(scanner.rest) - len(scanner.rest.lstrip(" "))
             raise scanner.error(f"{quote(scanner.rest[0])} is not expected here")
+        self._remarks.check_product(product)
         self._words.check_company(product)
         sole = product.sole_atom
         if sole and sole.unit.offset and product.factor != UNSCALED:
@@ -211,7 +214,8 @@ class _Parser:
 
     def _power(self) -> Product:
         """power = identifier | ("square" | "sqrt" | …) power | primary [exponent | "squared"]"""
-        scanner = self._scanner
+        scanner, start = self._scanner, self._scanner.at
+        self._remarks.before_factor()
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise scanner.error(f"a unit may be nested at most {MAX_NESTING} deep")
@@ -227,6 +231,7 @@ class _Parser:
             result = result if power is None else result**power
             result = head * result if head.terms else result
         self._depth -= 1
+        self._remarks.after_factor(result, start)
         return result
 
     def _identifier(self) -> Product | None:
@@ -282,12 +287,15 @@ class _Parser:
             raise scanner.error(str(error), at) from None
 
     def _word(self) -> tuple[Product, Product]:
-        """word, with no bracket attached: `hour(s)` and `kW(e)` are not products"""
-        scanner = self._scanner
+        """qualified name | word, with no bracket attached: `hour(s)` is no product"""
+        scanner, start = self._scanner, self._scanner.at
+        if qualified := self._remarks.qualified_name():
+            return Product(), qualified
         if not scanner.peek(WORD):
             found = quote(scanner.rest[0]) if scanner.rest else "the end"
             raise scanner.error(f"expected a unit or a number, found {found}")
         pair = self._words.take()
+        self._remarks.after_word(start)
         if scanner.peek(_OPEN):
             raise scanner.error("write `*` before the bracket if it multiplies")
         return pair

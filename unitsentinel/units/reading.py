@@ -55,12 +55,12 @@ def _spellings(product: Product) -> Iterator[str]:
         yield product_text(product, atoms)
 
 
-def new_lexicon() -> Lexicon:
-    """The built-in words, to which a user's can be added."""
-    return Lexicon(built_in_catalog(), lambda text: built_in_reader().product(text))
+def new_lexicon(version: str) -> Lexicon:
+    """The built-in words of a version, to which a user's can be added."""
+    return Lexicon(built_in_catalog(version), lambda text: built_in_reader(version).product(text))
 
 
 @functools.cache
-def built_in_reader() -> Reader:
+def built_in_reader(version: str) -> Reader:
     """The reader that knows no user's units."""
-    return Reader(new_lexicon())
+    return Reader(new_lexicon(version))

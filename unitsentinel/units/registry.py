@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import json
@@ -11,7 +12,7 @@ from collections.abc import Mapping
 import attrs
 
 from unitsentinel.base.errors import UnitError, quote
-from unitsentinel.units.catalog import built_in_catalog
+from unitsentinel.units.catalog import LATEST, VERSIONS, built_in_catalog
 from unitsentinel.units.definitions import define_all
 from unitsentinel.units.parsing import broken_limit
 from unitsentinel.units.printing import si_text
@@ -25,7 +26,8 @@ _ID = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*")
 class Registry:
     """The built-in units, and any of your own: `Registry({"bale": "480 lb"})`.
 
-    Registries are immutable, and equal when their fingerprints are.
+    Registries are immutable, and equal when their fingerprints are. An earlier `version` of the
+    built-in units reads a text as it was read when a certificate or a plan was issued.
     """
 
     version: str = attrs.field(eq=False)
@@ -34,14 +36,25 @@ class Registry:
     reader: Reader = attrs.field(eq=False)
     _definitions: dict[str, str] = attrs.field(eq=False)
 
-    def __init__(self, units: Mapping[str, str] | None = None) -> None:
+    def __init__(self, units: Mapping[str, str] | None = None, version: str = LATEST) -> None:
+        if version not in VERSIONS:
+            known = " and ".join(map(repr, VERSIONS))
+            raise UnitError(f"the registry has no version {quote(version)}, only {known}")
         if units is None or units == {}:
-            reader, fingerprint = built_in_reader(), _built_in_fingerprint()
+            reader, fingerprint = built_in_reader(version), _built_in_fingerprint(version)
         else:
-            reader = Reader(new_lexicon())
-            fingerprint = _fingerprint(define_all(units, reader.lexicon))
-        version = built_in_catalog().data["version"]
+            reader = Reader(new_lexicon(version))
+            fingerprint = _fingerprint(define_all(units, reader.lexicon), version)
         self.__attrs_init__(version, fingerprint, reader, dict(units or {}))
+
+    def as_recorded(self, sha256: str) -> Registry:
+        """These units under the version that has a stored fingerprint; itself if none has."""
+        for version in VERSIONS if sha256 != self.sha256 else ():
+            # A definition may use a word that this version lacks.
+            with contextlib.suppress(UnitError):
+                if (earlier := Registry(self._definitions, version)).sha256 == sha256:
+                    return earlier
+        return self
 
     def unit(self, spec: object) -> Unit:
         """The unit that a text, a `Unit`, or a pint, astropy or SymPy unit stands for."""
@@ -54,11 +67,11 @@ class Registry:
             return spec if reads_back else attrs.evolve(spec, text=si_text(spec))
         from unitsentinel.units.foreign import foreign_product
 
-        return self.reader.written(foreign_product(spec, built_in_reader()))
+        return self.reader.written(foreign_product(spec, built_in_reader(self.version)))
 
     def by_id(self, unit_id: str) -> Unit | None:
         """The unit with exactly this id: its full name in lower case, with `-` between words."""
-        if unit_id not in built_in_catalog().ids and not self._is_further_id(unit_id):
+        if unit_id not in built_in_catalog(self.version).ids and not self._is_further_id(unit_id):
             return None
         try:
             return self.reader.unit(unit_id)
@@ -67,7 +80,7 @@ class Registry:
 
     def id_of(self, unit: Unit) -> str | None:
         """The id of an equal unit, among those that every reader of graph/v1 knows."""
-        ids = _common_ids().get(unit, {})
+        ids = _common_ids(self.version).get(unit, {})
         return ids.get(unit.text) or next(reversed(ids.values()), None)
 
     def _is_further_id(self, unit_id: str) -> bool:
@@ -76,18 +89,20 @@ class Registry:
         name = unit_id.replace("-", "_")
         if name in self._definitions:
             return self.reader.means(unit_id, self.reader.unit(name))
-        catalog = built_in_catalog()
+        catalog = built_in_catalog(self.version)
         entry = catalog.by_name(name)
         return name in catalog.rows or (entry is not None and entry.name.lower() == name)
 
-    def __reduce__(self) -> tuple[type[Registry], tuple[dict[str, str]]]:
-        return Registry, (self._definitions,)
+    def __reduce__(self) -> tuple[type[Registry], tuple[dict[str, str], str]]:
+        return Registry, (self._definitions, self.version)
 
     def __repr__(self) -> str:
+        if self.version != LATEST:
+            return f"Registry({self._definitions}, version={self.version!r})"
         return f"Registry({self._definitions or ''})"
 
 
-def _fingerprint(user_units: Mapping[str, Unit]) -> str:
+def _fingerprint(user_units: Mapping[str, Unit], version: str) -> str:
     resolved = {
         name: {
             "dimension": [str(exponent) for exponent in unit.dimension],
@@ -97,21 +112,21 @@ def _fingerprint(user_units: Mapping[str, Unit]) -> str:
         }
         for name, unit in user_units.items()
     }
-    document = {"built_in": built_in_catalog().data, "user": resolved}
+    document = {"built_in": built_in_catalog(version).data, "user": resolved}
     canonical = json.dumps(document, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return hashlib.sha256(canonical.encode()).hexdigest()
 
 
 @functools.cache
-def _built_in_fingerprint() -> str:
-    return _fingerprint({})
+def _built_in_fingerprint(version: str) -> str:
+    return _fingerprint({}, version)
 
 
 @functools.cache
-def _common_ids() -> dict[Unit, dict[str, str]]:
+def _common_ids(version: str) -> dict[Unit, dict[str, str]]:
     """For each unit that has a common id, its ids by their symbols."""
     ids: dict[Unit, dict[str, str]] = {}
-    for unit_id in built_in_catalog().ids:
-        unit = built_in_reader().unit(unit_id)
+    for unit_id in built_in_catalog(version).ids:
+        unit = built_in_reader(version).unit(unit_id)
         ids.setdefault(unit, {})[unit.text] = unit_id
     return ids
