@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import sympy as sp
 from sympy.physics import units as su
@@ -10,8 +12,31 @@ f = sp.Function("f")
 UNITS = {"x": "m", "y": "m", "t": "s", "n": "1", "i": "1", "f": "N", "a": "degC", "b": "degC"}
 
 
-def verify(expr, given=UNITS, result=None):
+def verify(expr, given=None, result=None):
+    """By default, each name that the formula prints has its unit in `UNITS`."""
+    if given is None:
+        given = {it: UNITS[it] for it in re.findall(r"\w+", str(expr)) if it in UNITS}
     return us.verify(us.from_sympy(expr, given, result))
+
+
+@pytest.mark.parametrize(
+    ("expr", "given", "message"),
+    [
+        (sp.Symbol("speed") + x, {"sped": "m/s", x: "m"}, "'sped'; did you mean 'speed'?"),
+        (sp.Symbol("L", positive=True) + x, {sp.Symbol("l"): "s"}, "'l'; did you mean 'L'?"),
+        (sp.Symbol("v_0") * t, {"v0": "m/s"}, "did you mean 'v_0'?"),
+        (f(t), {"g": "N"}, "no symbol 'g'; it has 'f', 't', so correct or drop this key"),
+        (sp.Symbol("M") * su.meter, {"m": "kg"}, "did you mean 'M'?"),
+    ],
+)
+def test_a_key_that_names_no_symbol_is_an_error(expr, given, message):
+    with pytest.raises(us.GraphError, match=re.escape(message)):
+        us.from_sympy(expr, given)
+
+
+def test_a_key_names_its_symbol_whatever_the_assumptions():
+    length = sp.Symbol("x", positive=True)
+    assert verify(length + t, {x: "m", sp.Symbol("t", real=True): "s"}).status == "conflict"
 
 
 @pytest.mark.parametrize("name", FORMULAS)
@@ -130,7 +155,7 @@ def test_depth_costs_no_stack():
     for _ in range(300):
         expr = sp.Add(sp.Mul(expr, n, evaluate=False), y, evaluate=False)
         hash(expr)
-    assert verify(expr).units["result"] == us.unit("m")
+    assert verify(expr, {x: "m", y: "m", n: "1"}).units["result"] == us.unit("m")
 
 
 @pytest.mark.parametrize(
@@ -165,7 +190,7 @@ def test_each_zero_and_infinity_has_its_own_unit(expr, expected):
 def test_the_dummies_of_the_chain_rule_are_separate_variables():
     g, v, w = sp.Function("g"), sp.Symbol("v"), sp.Symbol("w")
     expr = (f(x - v * t) + g(w * t)).diff(t)
-    assert verify(expr, UNITS | {"w": "Hz"}, "N/s").units["g"] == us.unit("N")
+    assert verify(expr, {x: "m", t: "s", f: "N", w: "Hz"}, "N/s").units["g"] == us.unit("N")
 
 
 def test_a_dummy_is_one_variable_in_all_formulas():
@@ -209,7 +234,7 @@ def test_a_zero_argument_does_not_loosen_the_others():
 
 
 def test_an_entry_that_is_zero_on_both_sides_is_left_out():
-    graph = us.from_sympy(sp.Eq(sp.Matrix([0, x]), sp.Matrix([0, y])), UNITS)
+    graph = us.from_sympy(sp.Eq(sp.Matrix([0, x]), sp.Matrix([0, y])), {x: "m", y: "m"})
     assert graph.outputs == ("result-1",)
     assert us.verify(graph)
 

@@ -1,5 +1,6 @@
 """SymPy expressions and equations as graphs. Anything without a rule here becomes `opaque`."""
 
+import difflib
 from collections.abc import Callable, Generator, Iterable, Mapping
 from decimal import Decimal
 from typing import Any, TypeAlias, cast
@@ -20,6 +21,7 @@ Lowering: TypeAlias = Generator[Expr, Term, Term]
 """Yields each subexpression that it needs and is sent its term, so that depth costs no stack."""
 
 _RESULT = "result"
+_MOST_LISTED = 20
 _OPERATION_OF = {
     sympy.exp: "exp",
     sympy.Abs: "abs",
@@ -50,12 +52,14 @@ def lower(
     expr: object, units: Mapping[Any, object], result: object, name: str, registry: Registry
 ) -> Graph:
     builder = Builder(name, registry=registry)
-    lowerer = _Lowerer(builder, _by_name(units))
+    named = _by_name(units)
+    lowerer = _Lowerer(builder, named)
     if isinstance(expr, sympy.Equality) and _are_matching_matrices(*expr.args):
         expr = [sympy.Eq(*sides, evaluate=False) for sides in zip(*expr.args, strict=True)]
     several = isinstance(expr, list | tuple | sympy.Tuple | sympy.MatrixBase)
     formulas: Iterable[object] = expr if several else [expr]  # type: ignore[assignment]
     try:
+        _require_used(named, map(_sympified, formulas))
         for index, formula in enumerate(formulas):
             if several and _equates_zeros(formula):
                 continue
@@ -98,6 +102,35 @@ def _by_name(units: Mapping[Any, object]) -> dict[str, object]:
         if named.setdefault(name, unit) != unit:
             raise GraphError(f"{quote(name)} is given two units: {named[name]} and {unit}")
     return named
+
+
+def _require_used(names: Iterable[str], formulas: Iterable[sympy.Basic]) -> None:
+    """Refuse a key that names nothing, as the symbol that was meant would go unchecked."""
+    used, given = _names_in(formulas), list(names)
+    if (name := next((it for it in given if it not in used), None)) is None:
+        return
+    spare = {it.lower(): it for it in sorted(used.difference(given))}
+    if near := difflib.get_close_matches(name.lower()[:100], spare, 1):
+        advice = f"did you mean {quote(spare[near[0]])}?"
+    else:
+        listed = ", ".join(map(quote, sorted(used)[:_MOST_LISTED])) or "none"
+        advice = f"it has {listed}{', …' * (len(used) > _MOST_LISTED)}, so correct or drop this key"
+    raise GraphError(f"units: the formula has no symbol {quote(name)}; {advice}")
+
+
+def _names_in(formulas: Iterable[sympy.Basic]) -> set[str]:
+    """Return the names of symbols and undefined functions. A unit's own name is neither."""
+    waiting, seen = list(formulas), set[sympy.Basic]()
+    while waiting:
+        if (expr := waiting.pop()) not in seen and not _is_quantity(expr):
+            seen.add(expr)
+            waiting += (it for it in expr.args if isinstance(it, sympy.Basic))
+    kinds = (sympy.Symbol, sympy.MatrixSymbol, AppliedUndef)
+    return {str(it.name) for it in seen if isinstance(it, kinds)}
+
+
+def _is_quantity(expr: Expr) -> bool:
+    return type(expr).__module__ == "sympy.physics.units.quantities"
 
 
 def _name(key: Expr) -> str:
@@ -176,7 +209,7 @@ class _Lowerer:
             return self._builder.constant(_number(expr))
         if isinstance(expr, sympy.NumberSymbol | BooleanAtom) or expr is sympy.I:
             return self._named_constant(str(expr), "one")
-        if type(expr).__module__ == "sympy.physics.units.quantities":
+        if _is_quantity(expr):
             return self._named_constant(str(expr.name), _unit_of_quantity(expr))
         return None
 
