@@ -39,7 +39,7 @@ def test_assertions_that_hold(run):
         "assert_unit(good, 'si', 'meter/second')",
         "assert_unit(good, 'return', 'm/s')",
         "assert_compatible(good, good)",
-        "assert_compatible(good, capped)",
+        "assert_compatible(good, capped, allow_differences=True)",
         "assert_drift(good, doubtful, 'scale-drift')",
         "assert_repair(mislabelled, 'return', 'm^2/s^2')",
     ]
@@ -58,7 +58,11 @@ def test_assertions_that_hold(run):
         ("assert_unit(good, 'si', 'km/h')", "*`si` is m/s, not km/h*"),
         ("assert_unit(good, 'speed', 'm/s')", "*no value 'speed' among v, si, return*"),
         ("assert_compatible(good, doubtful)", "*scale-drift: `v`: training has km/h*"),
-        ("assert_compatible(good, capped, strict=True)", "*warning: `return` differs outside*"),
+        ("assert_compatible(good, capped)", "*indeterminate: `return` differs outside*"),
+        (
+            "assert_compatible(good, capped, allow_differences=True, strict=True)",
+            "*warning: `return` differs outside*",
+        ),
         ("assert_drift(good, good)", "*expected drift, but found*"),
         ("assert_repair(bad, 'gust', 'm/s')", "*any one of 2 annotations*"),
         ("assert_certificate(good, 'c.json')", "*--unitsentinel-update writes it*"),

@@ -129,12 +129,14 @@ def compare(
     renames: Mapping[str, str] | None = None,
     plan: Plan | bytes | str | os.PathLike[str] | None = None,
     expect_plan_sha256: str | None = None,
+    allow_differences: bool = False,
     registry: Registry | None = None,
     limits: Limits | None = None,
 ) -> Comparison:
     """Verify both afresh, and compare their inputs, outputs and normalizations.
 
     Without a `plan`, one is drafted. A plan or a graph with the wrong digest raises an error.
+    A difference that is no drift leaves it `indeterminate`, or with `allow_differences` warns.
     """
     from unitsentinel.comparing import engine
 
@@ -143,7 +145,11 @@ def compare(
     pairing = (renames or {}) if plan is None else engine.read_plan(plan, expect_plan_sha256)
     sources = (training, serving)
     return engine.compare_sources(
-        sources, pairing, engine.shared_registry(sources, registry), limits or Limits()
+        sources,
+        pairing,
+        engine.shared_registry(sources, registry),
+        limits or Limits(),
+        allow_differences=allow_differences,
     )
 
 
@@ -174,6 +180,7 @@ def from_sympy(
     """Turn a SymPy expression or equation into a graph whose output is `result`.
 
     `units` maps symbols and undefined functions, or their names, to units; the rest are inferred.
+    A key that names none of them is an error.
     `result` is the unit that the expression, or each side of the equation, should have.
     """
     from unitsentinel.frontends.symbolic.sympy import lower

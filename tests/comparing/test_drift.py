@@ -57,10 +57,10 @@ def fit(v: Mps) -> Mps: return v ** 1.1  # unitsentinel: trust
 
 @pytest.fixture
 def compare(write):
-    def compare(*bodies):
+    def compare(*bodies, **options):
         for name, body, scale in zip("ts", bodies, "AB", strict=True):
             write(f"{name}.py", f"{HEAD.format(scale)}def f(v: Mps, w: Mps): return {body}\n")
-        return us.compare("t.py:f", "s.py:f")
+        return us.compare("t.py:f", "s.py:f", **options)
 
     return compare
 
@@ -129,13 +129,13 @@ def test_what_is_no_drift(compare, training, serving):
         ("v.fillna(0) / A", "v / A", "only training has `fillna(0)` at t.py:12:"),
         ("v / v.std()", "v / v.std(ddof=0)", "only serving has `std(ddof=0)`"),
         ("v.astype(int) / A", "v / A", "only training has `v.astype(int)`"),
-        ("v / v.mean(axis=0)", "v / v.mean(axis=1)", "only training has `mean` along axis 0"),
-        ("v[:-1] / A", "v / A", "only training has `v[:-1]`"),
         ("v / v.mean()", "v / np.average(v, weights=w)", "only serving has `np.average("),
     ],
 )
-def test_a_difference_with_no_code_is_a_warning(compare, training, serving, words):
+def test_a_difference_with_no_code_passes_only_if_allowed(compare, training, serving, words):
     found = compare(training, serving)
+    assert (found.status, words in found.message) == ("indeterminate", True)
+    found = compare(training, serving, allow_differences=True)
     assert found.status == "compatible"
     assert words in found.warnings[0]
     assert found.warnings[0] in repr(found)
@@ -167,6 +167,19 @@ def test_a_change_that_is_not_followed_leaves_no_verdict(compare, training, serv
     assert words in found.message
     same = compare(training, training)
     assert (same.status, same.warnings) == ("compatible", ())
+
+
+@pytest.mark.parametrize(
+    ("training", "serving", "words"),
+    [
+        ("v / v.mean(axis=0)", "v / v.mean(axis=1)", "only training has `mean` along axis 0"),
+        ("v[:-1] / A", "v / A", "only training has `v[:-1]`"),
+        ("v.dropna() / A", "v / A", "only training has `dropna`"),
+    ],
+)
+def test_what_a_batch_needs_is_a_warning(compare, training, serving, words):
+    found = compare(training, serving)
+    assert (found.status, words in found.warnings[0]) == ("compatible", True)
 
 
 def test_drift_outweighs_a_change_that_is_not_followed(compare):

@@ -158,9 +158,11 @@ def test_a_plan_that_gained_a_newline_is_said_to_have(run):
     assert (code, "added a final newline" in err) == (5, True)
 
 
-def test_a_warning_fails_only_a_strict_comparison(run, write):
+def test_an_allowed_difference_fails_only_a_strict_comparison(run, write):
     write("a.py", "def f(v: Kph): return min(v, 50)\ndef g(v: Kph): return min(v, 60)")
     line = run("plan a.py:f a.py:g -o plan.json")[1].rpartition("next: unitsentinel")[2]
+    assert run(line)[0] == 3
+    line += " --allow-differences"
     assert (run(line)[0], run(f"{line} --strict")[0]) == (0, 5)
     write("pyproject.toml", "[tool.unitsentinel]\nstrict = true")
     assert (run(line)[0], run(f"{line} --no-strict")[0]) == (5, 0)
@@ -199,8 +201,10 @@ TABLES = """
 """
 
 
-@pytest.mark.parametrize(("serving", "warnings"), [("single", 0), ("turned", 1)])
-def test_a_table_against_a_request(write, serving, warnings):
+@pytest.mark.parametrize(
+    ("serving", "status"), [("single", "compatible"), ("turned", "indeterminate")]
+)
+def test_a_table_against_a_request(write, serving, status):
     path = write("tables.py", TABLES)
     found = us.compare(f"{path}:batch", f"{path}:{serving}", renames={"df": "request"})
-    assert (found.status, len(found.warnings)) == ("compatible", warnings), found
+    assert (found.status, found.warnings) == (status, ()), found

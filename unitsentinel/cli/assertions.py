@@ -97,11 +97,14 @@ class UnitContracts:
         serving: Source,
         *,
         renames: Mapping[str, str] | None = None,
+        allow_differences: bool = False,
         strict: bool | None = None,
     ) -> Comparison:
         """`renames` maps training's names to serving's. With `strict`, a warning fails too."""
         __tracebackhide__ = True
-        found = _called(api.compare, training, serving, renames=renames)
+        found = _called(
+            api.compare, training, serving, renames=renames, allow_differences=allow_differences
+        )
         _require(found, repr(found))
         is_refused = found.warnings and self._is_strict(strict)
         _require(not is_refused, f"a warning fails a strict comparison\n{found!r}")

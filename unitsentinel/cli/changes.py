@@ -127,6 +127,10 @@ def compare(
         str | None, typer.Option(metavar="PATH", help="Write the result here.")
     ] = None,
     json: Json = False,
+    allow_differences: Annotated[
+        bool,
+        typer.Option("--allow-differences", help="Only warn of a difference that is no drift."),
+    ] = False,
     strict: Annotated[
         bool | None,
         typer.Option("--strict/--no-strict", help="Exit 5 on a warning.", show_default=False),
@@ -144,6 +148,7 @@ def compare(
         with_units(serving_graph, serving_units),
         plan=plan,
         expect_plan_sha256=expect_plan_sha256,
+        allow_differences=allow_differences,
         limits=limits,
     )
     strict = is_strict(strict, serving_graph)

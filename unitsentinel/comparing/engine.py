@@ -74,7 +74,12 @@ def read_plan(plan: object, pin: str | None) -> Plan:
 
 @collector_paused()
 def compare_sources(
-    sources: Sequence[Source], plan: Plan | Mapping[str, str], registry: Registry, limits: Limits
+    sources: Sequence[Source],
+    plan: Plan | Mapping[str, str],
+    registry: Registry,
+    limits: Limits,
+    *,
+    allow_differences: bool,
 ) -> Comparison:
     """In place of a plan, `plan` may be the names to map in a fresh one."""
     if isinstance(plan, Plan):
@@ -108,7 +113,9 @@ def compare_sources(
                     f"{side}-{result.status}",
                     f"{side} is not verified: {result.status}: {result.message}",
                 )
-        drifts, warnings, assumptions = _findings(sources, results, plan, Budget(limits))
+        drifts, warnings, assumptions = _findings(
+            sources, results, plan, Budget(limits), allow_differences=allow_differences
+        )
     except UndecidedError as error:
         return outcome(status="indeterminate", reason=error.reason, message=str(error))
     verb = "differs from" if drifts else "has the inputs, outputs and normalizations of"
@@ -122,9 +129,14 @@ def compare_sources(
 
 
 def _findings(
-    sources: Sequence[Source], results: Sequence[Result], plan: Plan, budget: Budget
+    sources: Sequence[Source],
+    results: Sequence[Result],
+    plan: Plan,
+    budget: Budget,
+    *,
+    allow_differences: bool,
 ) -> tuple[list[Drift], list[str], Iterator[str]]:
-    """Drifts, warnings and assumptions. With no drift, a change out of sight leaves no verdict."""
+    """Drifts, warnings and assumptions. With no drift, any other change leaves no verdict."""
     lineages = Lineages(results, plan.bindings, budget)
     ours, theirs = map(interface.contracts, results)
     drifts = [
@@ -139,14 +151,16 @@ def _findings(
     if any(functions := list(map(function_of, sources))):
         others, lone = _options(functions, results[0].graph.registry, plan, results[0].limits)
         changed += [*others, *lineages.changed_joins()]
-    if changed and not drifts:
+    changed += lineages.warnings
+    changed += interface.reordered(plan.bindings, [it.graph for it in results])
+    if changed and not drifts and not allow_differences:
         more = f" (and {len(changed) - 1} more)" * (len(changed) > 1)
         raise UndecidedError(
             "unseen-difference",
-            f"{changed[0]}{more}; what that does to the outputs is not followed",
+            f"{changed[0]}{more}; what that does to the outputs is not followed, so make the "
+            "sides alike, or pass --allow-differences (`allow_differences=True`) if it is meant",
         )
-    order = interface.reordered(plan.bindings, [it.graph for it in results])
-    return drifts, [*lineages.warnings, *changed, *lone, *order], lineages.assumptions()
+    return drifts, [*changed, *lone], lineages.assumptions()
 
 
 def _options(

@@ -35,6 +35,8 @@ _LAYOUT = (*_AXES, "dtype", "device", "keepdims", "keepdim", "copy", "inplace", 
 _SUMMARIES = ("count", "condition")
 _ROWS = "[]"
 """Rows and axes. A batch and a single sample rightly differ in them."""
+_BATCH_STEPS = "dropna drop_duplicates query sample head tail sort_values".split()
+"""These choose or order a batch's rows, and change no value."""
 
 
 class Option(NamedTuple):
@@ -161,8 +163,8 @@ def _is_vague(value: Operand | None) -> bool:
 
 
 def differences(sides: Sequence[Options]) -> tuple[list[str], list[str]]:
-    """What both sides have with other values; and what only one has, as batches often need."""
-    changed, lone = [], []
+    """Return the differences that change numbers, and those that a batch often needs."""
+    changed, lone = list[str](), list[str]()
     for name in dict.fromkeys(name for it in sides for name in it):
         given = [it.get(name, {}) for it in sides]
         only = [[it for key, it in given[at].items() if key not in given[1 - at]] for at in (0, 1)]
@@ -170,5 +172,7 @@ def differences(sides: Sequence[Options]) -> tuple[list[str], list[str]]:
         if all(said) and name != _ROWS:
             changed.append(f"training has {said[0][0]}, serving {said[1][0]}")
         else:
-            lone += [f"only {SIDES[at]} has {it}" for at in (0, 1) for it in said[at]]
+            is_default = name.endswith("=") and not name.endswith("==")
+            found = lone if is_default or name in (_ROWS, *_BATCH_STEPS) else changed
+            found += [f"only {SIDES[at]} has {it}" for at in (0, 1) for it in said[at]]
     return changed, lone
