@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import re
 import stat
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from unitsentinel.base.errors import FileError
@@ -12,6 +14,8 @@ from unitsentinel.base.errors import FileError
 _READ_FLAGS = ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK")
 # As in `check --html a.py b.py`, where the option's own path was forgotten.
 _SOURCES = (".py", ".ipynb", ".toml")
+_SCHEMA = re.compile(rb'"schema"\s*:\s*"([\w.]+)/')
+_LARGEST_OUTPUT = 2**28
 
 
 def read_file(path: Path, max_bytes: int, *, follow_links: bool = False) -> bytes:
@@ -79,12 +83,24 @@ def replace_file(path: Path, data: bytes) -> None:
         raise FileError(f"{path}: cannot write: {_cause(error)}") from None
 
 
-def replace_document(path: Path, data: bytes, schema: str) -> None:
-    """Write a document as `replace_file` does, but only over one of the same schema's kind."""
-    kind = schema.partition("/")[0]
-    if os.path.lexists(path) and f'"{kind}/'.encode() not in read_file(path, 2**28):
-        raise FileError(f"{path}: is no {kind.partition('.')[2]}, so it is not replaced")
+def replace_output(path: Path, data: bytes, kind: str, is_kind: Callable[[bytes], bool]) -> None:
+    """Write as `replace_file` does, but only over an empty file or an output of the same kind."""
+    if os.path.isfile(path) and path.suffix.lower() not in _SOURCES:  # noqa: PTH113, for long names
+        old = read_file(path, _LARGEST_OUTPUT, follow_links=True)
+        if old and not is_kind(old):
+            raise FileError(f"{path}: is no {kind}, so it is not replaced; give another path")
     replace_file(path, data)
+
+
+def replace_document(path: Path, data: bytes, schema: str) -> None:
+    """Write a JSON document, but only over one with some version of the same schema."""
+    family = schema.partition("/")[0]
+
+    def is_kind(old: bytes) -> bool:
+        # A certificate names its graph's schema before its own.
+        return _SCHEMA.findall(old)[-1:] == [family.encode()]
+
+    replace_output(path, data, family.partition(".")[2], is_kind)
 
 
 def _refuse_links(path: Path) -> None:

@@ -7,7 +7,7 @@ import typer
 
 import unitsentinel as us
 from unitsentinel.base.canonical import printed
-from unitsentinel.base.files import replace_file
+from unitsentinel.base.files import replace_document, replace_output
 from unitsentinel.cli.exits import EXIT_OF, Exit, Finished, exit_of, fail, report
 from unitsentinel.cli.options import (
     DEFAULT,
@@ -34,9 +34,9 @@ from unitsentinel.report.terminal import render_report
 
 def _write_page(path: str | None, shown: us.Result | us.Report) -> None:
     if path is not None:
-        from unitsentinel.report.html import page
+        from unitsentinel.report.html import is_page, page
 
-        replace_file(Path(path), page(shown).encode())
+        replace_output(Path(path), page(shown).encode(), "page of unitsentinel", is_page)
 
 
 @app.command()
@@ -74,7 +74,7 @@ def check(
     )
     _write_page(html, found)
     if sarif is not None:
-        replace_file(Path(sarif), printed(ci.sarif(found)))
+        replace_output(Path(sarif), printed(ci.sarif(found)), "SARIF log", ci.is_sarif)
     if json:
         report(printed(found.to_dict()))
     else:
@@ -191,6 +191,6 @@ def export(
     if output is None:
         report(us.encode_graph(graph), end=b"")
     else:
-        replace_file(Path(output), us.encode_graph(graph))
+        replace_document(Path(output), us.encode_graph(graph), graph.schema)
         report([f"graph: {output}, sha256 {graph.sha256}"])
     raise Finished(Exit.OK)

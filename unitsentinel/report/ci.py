@@ -37,6 +37,10 @@ def sarif(report: ReportView) -> dict[str, Any]:
     return {"$schema": SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
+def is_sarif(data: bytes) -> bool:
+    return b'"runs"' in data and b"sarif" in data.lower()
+
+
 def _annotation(finding: Finding) -> str:
     place = finding.place
     properties: dict[str, object] = {"file": _path(place).as_posix()}

@@ -43,6 +43,11 @@ def page(subject: Verdict | ReportView) -> str:
     )
 
 
+def is_page(data: bytes) -> bool:
+    """Whether a file is one that `page` gave."""
+    return b"<title>unitsentinel: " in data[:1024]
+
+
 def _report(report: ReportView) -> str:
     findings = report.findings()
     heading, *details = content.summary(report, findings, verbose=True)
