@@ -1,6 +1,7 @@
 """Real exports and their units, through the API and the command."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -75,6 +76,83 @@ def test_from_a_template_to_an_embedded_copy(run):
     assert "checked 1 model in 1 file: 1 verified" in run("check out")[1]
     assert us.verify(onnx.load("out/copy.onnx"))
     onnx.checker.check_model("out/copy.onnx")
+
+
+@pytest.fixture
+def embedded(run):
+    """A model in conflict that holds its units, and those units as a document."""
+    assert run("embed drone_bug.onnx -o held.onnx")[0] == 0
+    return json.loads(Path("drone_bug.units.json").read_text())
+
+
+def test_units_that_contradict_the_embedded_ones_are_refused(run, embedded):
+    embedded["inputs"]["x"][0] = "m/s"
+    Path("held.units.json").write_text(json.dumps(embedded))
+    for line in ("verify held.onnx", "check held.onnx", "export held.onnx --units held.units.json"):
+        code, output = run(line)
+        assert (code, "inputs.x[0]: m/s contradicts the km/h embedded in" in output) == (4, True)
+    with pytest.raises(us.GraphError, match="contradicts"):
+        us.from_onnx(onnx.load("held.onnx"), {"inputs": {"x": "m/s"}})
+    advice = output.split("`")[1].removeprefix("unitsentinel ")
+    assert (run(advice)[0], run("verify COPY.onnx")[0]) == (0, 0)
+
+
+@pytest.mark.parametrize("units", [{}, {"inputs": {"x": ["kph", None, "mbar", "Cel"]}}])
+def test_units_that_agree_or_say_nothing_keep_the_embedded_ones(run, embedded, units):
+    assert us.verify(us.from_onnx("held.onnx", units)).status == "conflict"
+    Path("held.units.json").write_text(json.dumps(units))
+    code, output = run("verify held.onnx")
+    assert (code, "cannot add m/s to km/h" in output) == (1, True)
+
+
+def test_embed_replaces_units_that_cannot_be_read(run):
+    proto = onnx.load("drone.onnx")
+    proto.metadata_props.add(key="unitsentinel.units", value='{"inputs": {"x": "in meters"}}')
+    onnx.save(proto, "drone.onnx")
+    code, output = run("verify drone.onnx")
+    assert (code, "to replace them, run `unitsentinel embed" in output) == (4, True)
+    assert (run("embed drone.onnx -o copy.onnx")[0], run("verify copy.onnx")[0]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "name",
+    "drone.unit.json drone_units.json Drone.Units.JSON drone.onnx.units.json drone.units.json.txt "
+    "drone.untis.json drone.units.yaml drone.units dorne.units.json".split(),
+)
+def test_a_misnamed_units_file_is_reported(run, name):
+    Path("drone.units.json").rename(name)
+    for line in ("check", "verify drone.onnx"):
+        code, output = run(line)
+        assert (code, f"{name} is not read" in output) == (4, True)
+    assert run(f"verify drone.onnx --units {name}")[0] == 0
+
+
+def test_the_units_of_another_model_are_no_near_miss(run):
+    Path("drone.units.json").unlink()
+    assert "checked 10 models" in run("check")[1]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "export drone.onnx -o drone.onnx",
+        "export drone.onnx -o drone.units.json",
+        "export drone.onnx -o c.json",
+        "verify drone.onnx --html drone.units.json",
+        "check --html drone.onnx ramp.onnx",
+        "check --sarif drone.onnx ramp.onnx",
+        "plan drone.onnx drone.onnx -o drone.units.json",
+    ],
+)
+def test_an_output_replaces_only_its_own_kind(run, line):
+    run("verify drone.onnx --certificate c.json")
+    before = {it: it.read_bytes() for it in Path().glob("*.*")}
+    code, output = run(line)
+    assert (code, "so it is not replaced" in output) == (4, True)
+    assert {it: it.read_bytes() for it in before} == before
+    Path("out").touch()
+    again = re.sub(r"(-o|--html|--sarif) \S+", r"\1 out", line)
+    assert (run(again)[0], run(again)[0]) == (0, 0)
 
 
 def test_two_commands_name_the_column(run):

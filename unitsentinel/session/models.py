@@ -13,6 +13,7 @@ import attrs
 from unitsentinel.base.errors import FileError, UnitSentinelError
 from unitsentinel.base.files import replace_file
 from unitsentinel.frontends.onnx import METADATA_KEY, SUFFIX, units_path
+from unitsentinel.frontends.onnx.near_names import misnamed_units
 from unitsentinel.graph.model import Graph
 from unitsentinel.units.registry import Registry
 
@@ -38,7 +39,10 @@ def is_model(source: object) -> bool:
 
 
 def has_units(path: Path) -> bool:
-    return os.path.lexists(units_path(path)) or _embeds_units(path)
+    """Return whether a model has units, or a file beside it that was meant to hold them."""
+    if os.path.lexists(units_path(path)) or _embeds_units(path):
+        return True
+    return misnamed_units(path, has_embedded=False) is not None
 
 
 def model_of(source: object, registry: Registry) -> Model | None:
@@ -74,11 +78,11 @@ def write_template(model: Path, target: Path | None) -> Path:
 def write_embedded(model: Path, units: object, target: Path, registry: Registry) -> None:
     """Write a copy of the model with the units in it. Only an earlier such copy is replaced."""
     _require_extra(model)
-    from unitsentinel.frontends.onnx.declarations import declarations, embedded
+    from unitsentinel.frontends.onnx.declarations import corrected, embedded
     from unitsentinel.frontends.onnx.files import read_model
 
     file = read_model(model)
-    if (declared := declarations(file, units, registry)).origin is None:
+    if (declared := corrected(file, units, registry)).origin is None:
         raise FileError(f"{model}: no units to embed; fill in {units_path(model)}, or give --units")
     if os.path.lexists(target) and (not _embeds_units(target) or target.samefile(model)):
         raise FileError(f"{target}: already exists, and is no earlier copy, so it is not replaced")

@@ -17,6 +17,7 @@ from unitsentinel.base.files import read_file
 from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.frontends.onnx import METADATA_KEY, units_path
 from unitsentinel.frontends.onnx.files import ModelFile
+from unitsentinel.frontends.onnx.near_names import misnamed_units
 from unitsentinel.frontends.onnx.tensors import MOST_COLUMNS
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
@@ -26,6 +27,7 @@ SECTIONS = ("inputs", "constants", "outputs")
 MAX_BYTES = 16 * 2**20
 UNFOLDED = "export with `optimize=False` (dynamo) or `do_constant_folding=False` (legacy)"
 
+_GIVEN = "the units"
 _MOST_LISTED = 8
 _MOST_BLANKS = 64
 
@@ -59,23 +61,106 @@ def _written(declared: Declared) -> str | list[str | None]:
 
 
 def declarations(model: ModelFile, given: object, registry: Registry) -> Declarations:
-    """Read the units given as a mapping or a path, or else those beside or in the model."""
-    if given is None and model.path and os.path.lexists(units_path(model.path)):
-        given = units_path(model.path)
-    embedded = [it.value for it in model.proto.metadata_props if it.key == METADATA_KEY]
-    origin = f"{model}: its embedded units" if given is None else "the units"
+    """Read the units in the model, and those given as a mapping or a path, or else beside it.
+
+    Each may declare what the other leaves out. Where both declare a unit, they must agree.
+    """
+    outer = _outer(model, given, registry)
+    try:
+        inner = _inner(model, registry)
+    except GraphError as error:
+        raise GraphError(f"{error}; to replace them, {_embed_advice(model, outer)}") from None
+    merged, contradictions = _overlaid(inner, outer)
+    if contradictions:
+        more = f" (and {len(contradictions) - 1} more)" * (len(contradictions) > 1)
+        raise GraphError(
+            f"{outer.origin}: {contradictions[0]} embedded in {model}{more}; correct this unit, "
+            f"or if the embedded one is wrong, {_embed_advice(model, outer)}"
+        )
+    return merged
+
+
+def corrected(model: ModelFile, given: object, registry: Registry) -> Declarations:
+    """Return the units to embed. Given ones replace any that differ or cannot be read."""
+    outer = _outer(model, given, registry)
+    try:
+        return _overlaid(_inner(model, registry), outer)[0]
+    except GraphError:
+        if outer.origin is None:
+            raise
+        return outer
+
+
+def _embed_advice(model: ModelFile, outer: Declarations) -> str:
+    units = "UNITS.json" if outer.origin in (None, _GIVEN) else outer.origin
+    return f"run `unitsentinel embed {model.path or 'MODEL.onnx'} --units {units} -o COPY.onnx`"
+
+
+def _outer(model: ModelFile, given: object, registry: Registry) -> Declarations:
+    if given is None and model.path:
+        if os.path.lexists(expected := units_path(model.path)):
+            given = expected
+        elif near := misnamed_units(model.path, has_embedded=bool(_embedded_texts(model))):
+            raise GraphError(
+                f"{model}: {near.name} is not read; its units belong in JSON, in a file named "
+                f"{expected.name}, so rename it"
+            )
+    if given is None:
+        return Declarations(None)
+    origin = os.fspath(given) if isinstance(given, str | os.PathLike) else _GIVEN
     try:
         if isinstance(given, str | os.PathLike):
-            origin = os.fspath(given)
-            given = loads(read_file(Path(given), MAX_BYTES, follow_links=True), MAX_BYTES)
-        elif given is None and embedded:
-            text = embedded[-1]
-            given = loads(text if isinstance(text, bytes) else text.encode(), MAX_BYTES)
-        elif given is None:
-            return Declarations(None)
+            given = loads(read_file(Path(given), MAX_BYTES, follow_links=True))
         return Declarations(origin, **_sections(given, model.proto, registry))
     except DocumentError as error:
         raise GraphError(f"{origin}: {error}") from None
+
+
+def _embedded_texts(model: ModelFile) -> list[str | bytes]:
+    return [it.value for it in model.proto.metadata_props if it.key == METADATA_KEY]
+
+
+def _inner(model: ModelFile, registry: Registry) -> Declarations:
+    if not (texts := _embedded_texts(model)):
+        return Declarations(None)
+    origin = f"{model}: its embedded units"
+    try:
+        if len(set(texts)) > 1:
+            raise DocumentError(
+                f"the metadata has {len(texts)} entries {METADATA_KEY!r} that differ"
+            )
+        return Declarations(origin, **_sections(loads(texts[0], MAX_BYTES), model.proto, registry))
+    except DocumentError as error:
+        raise GraphError(f"{origin}: {error}") from None
+
+
+def _overlaid(inner: Declarations, outer: Declarations) -> tuple[Declarations, list[str]]:
+    """Return the units of both, in which the outer ones win, and each place where they differ."""
+    sections, contradictions = dict[str, dict[str, Declared]](), list[str]()
+    for key in SECTIONS:
+        sections[key] = section = dict(getattr(inner, key))
+        for name, declared in getattr(outer, key).items():
+            section[name], differences = _combined(section.get(name, declared), declared)
+            contradictions += (f"{key}.{name}{it}" for it in differences)
+    return Declarations(outer.origin or inner.origin, **sections), contradictions
+
+
+def _combined(inner: Declared, outer: Declared) -> tuple[Declared, list[str]]:
+    widths = [len(it) for it in (outer, inner) if isinstance(it, tuple)]
+    if len(set(widths)) > 1:
+        return outer, [f": {widths[0]} units contradict the {widths[1]}"]
+    ours, theirs = (
+        it if isinstance(it, tuple) else (it,) * max(widths, default=1) for it in (outer, inner)
+    )
+    pairs = list(zip(ours, theirs, strict=True))
+    differences = [
+        f"{f'[{at}]' if widths else ''}: {new} contradicts the {old}"
+        for at, (new, old) in enumerate(pairs)
+        if new and old and new != old
+    ]
+    return tuple(new or old for new, old in pairs) if isinstance(
+        outer, tuple
+    ) else outer, differences
 
 
 def _sections(
