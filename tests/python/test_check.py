@@ -106,6 +106,7 @@ def test_a_callee_that_fails_is_an_assumption_of_its_callers(write):
 )
 def test_imports_are_followed(write, helper, line):
     write("pyproject.toml", '[tool.unitsentinel]\nimport-roots = ["lib"]')
+    write("lib/README")
     write(helper, "def si(v): return v / 3.6\n")
     write("app/main.py", f"{line}\ndef f(v: Kph, t: S) -> M: return si(v) * t\n")
     assert verdicts("app/main.py") == {"f": "verified"}

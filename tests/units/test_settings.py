@@ -18,6 +18,8 @@ def test_the_nearest_file_decides(tmp_path, monkeypatch):
     monkeypatch.chdir(inner)
     assert project_registry() == project_registry(inner) == Registry({"bale": "480 lb"})
     (inner / "pyproject.toml").write_bytes(b"[project]\n")
+    assert project_registry() == Registry({"bale": "480 lb"})
+    (inner / "pyproject.toml").write_bytes(b"[tool.unitsentinel]\n")
     assert project_registry() == Registry()
 
 
@@ -40,7 +42,7 @@ def test_an_edit_is_seen_and_nothing_else_is_reloaded(tmp_path):
         (HEADER + b"bale = 480", UnitError, "'bale'.*must be text"),
         (b"[tool]\nunitsentinel = 3", UnitError, "`tool.unitsentinel` must be a table"),
         (b"[tool", FileError, "not valid TOML"),
-        (b"\xff", FileError, "not valid TOML"),
+        (b"\n\xff", FileError, "line 2: not UTF-8 text; save"),
         (b"a = " + b"[" * 5000, FileError, "not valid TOML"),
         (b"#" * 2**21, FileError, "larger than"),
     ],

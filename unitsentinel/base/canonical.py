@@ -118,7 +118,8 @@ def require_canonical(data: bytes, canonical: bytes) -> None:
         at = next((i for i, (a, b) in pairs if a != b), min(len(data), len(canonical)))
         raise DocumentError(
             f"byte {at}: not canonical: found {_excerpt(data, at)}, "
-            f"where the canonical form has {_excerpt(canonical, at)}"
+            f"where the canonical form has {_excerpt(canonical, at)}; if an editor, a formatter "
+            "or a hook has saved it, restore it or write it again"
         )
 
 

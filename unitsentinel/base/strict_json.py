@@ -42,6 +42,9 @@ _PLAINER = {
 class DocumentError(Exception):
     """A fault in a JSON document. Each format's reader adds the file's name in its own error."""
 
+    line = 1
+    """Where the JSON itself is at fault, the line that the message names."""
+
 
 class _RefusedError(Exception):
     """Raised by the parser's hooks, which are not told where in the text they are."""
@@ -70,7 +73,7 @@ def loads(
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(error.encoding, "replace")
         cause = f"not {error.encoding.upper()} text; save the file as UTF-8"
-        raise DocumentError(f"{_place(before, len(before))}: {cause}") from None
+        raise _error_at(before, len(before), cause) from None
 
 
 class _Decoder(json.JSONDecoder):
@@ -89,7 +92,7 @@ class _Decoder(json.JSONDecoder):
             at, cause = _syntax_fault(error)
         except (_RefusedError, RecursionError, ValueError, ArithmeticError):
             at, cause = next(_refusals(s, self.parse_float), (0, "nested too deeply"))
-        raise DocumentError(f"{_place(s, at)}: {cause}")
+        raise _error_at(s, at, cause)
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -109,9 +112,11 @@ def _constant(_name: str) -> NoReturn:
     raise _RefusedError
 
 
-def _place(text: str, at: int) -> str:
+def _error_at(text: str, at: int, cause: str) -> DocumentError:
     lines = re.split(r"\r\n?|\n", text[:at])
-    return f"line {len(lines)}, column {len(lines[-1]) + 1}"
+    error = DocumentError(f"line {len(lines)}, column {len(lines[-1]) + 1}: {cause}")
+    error.line = len(lines)
+    return error
 
 
 def _syntax_fault(error: json.JSONDecodeError) -> tuple[int, str]:

@@ -316,8 +316,9 @@ UNREADABLE = _register(
     "unreadable",
     "error",
     "A file or folder cannot be read",
-    """It is missing, protected or too large, or it is a notebook that is not JSON. Correct the
-    path or the file, or add it to the setting `exclude`.""",
+    """It is missing, protected or too large, a notebook that is not JSON, or a link to a folder
+    that was not read. Correct the path or the file, name the link as a path to check, or add it
+    to the setting `exclude`.""",
 )
 UNIT = _register(
     "unit",

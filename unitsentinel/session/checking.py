@@ -8,7 +8,7 @@ from pathlib import Path
 import attrs
 
 from unitsentinel.base.budgets import Limits
-from unitsentinel.base.errors import UnitSentinelError
+from unitsentinel.base.errors import FileError, UnitSentinelError, quote
 from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.findings import Finding
@@ -22,7 +22,7 @@ from unitsentinel.proof.result import Report, Result
 from unitsentinel.session.loading import split
 from unitsentinel.session.models import has_units, is_model, open_model
 from unitsentinel.units.registry import Registry
-from unitsentinel.units.settings import project_settings
+from unitsentinel.units.settings import Settings, project_settings
 
 SUFFIXES = (".py", ".ipynb")
 _FOREIGN = ("__pycache__", "node_modules", "site-packages")
@@ -34,9 +34,24 @@ class Session:
     def __init__(self, registry: Registry | None, limits: Limits) -> None:
         self._registry, self._limits, self._project = registry, limits, Project()
         self._checkers: dict[Registry, Checker] = {}
-        self.settings = functools.cache(project_settings)
+        self.settings = functools.cache(self._settings)
+        self._projects: set[Path] = set()
+        self.links: list[Path] = []
+        """The links to folders that it has passed, and not followed."""
         self.without_units = 0
         """How many functions it has read that no unit reaches."""
+
+    def _settings(self, folder: Path) -> Settings:
+        """A misspelled pattern in `prove` would let code that is not proved pass."""
+        settings = project_settings(folder)
+        if settings.folder not in self._projects:
+            for pattern in settings.unmatched("prove", _own_files(settings.folder)):
+                raise FileError(
+                    f"{settings.folder / 'pyproject.toml'}: `prove`: {quote(pattern)} matches no "
+                    "file of the project; correct it or remove it"
+                )
+            self._projects.add(settings.folder)
+        return settings
 
     def checker(self, path: Path) -> Checker:
         registry = self._registry or self.settings(path.parent).registry
@@ -80,6 +95,11 @@ class Session:
         if is_model(path):
             yield self._model(path)
             return
+        if path.suffix.lower() == ".json":
+            # Most JSON is valid Python with no units, so it would pass unchecked.
+            message = "check reads code and models; give a graph file to `unitsentinel verify`"
+            yield Finding(codes.UNREADABLE, VERBATIM(text=message), Place(str(path)))
+            return
         for subject in self.subjects(path, name):
             try:
                 if isinstance(subject, SourceError):
@@ -105,11 +125,37 @@ class Session:
             excludes = self.settings(Path(top)).excludes
             inner = (Path(top, it) for it in sorted(folders))
             folders[:] = [it.name for it in inner if not (is_foreign(it) or excludes(it))]
+            self.links += filter(os.path.islink, (Path(top, it) for it in folders))
             found = (Path(top, it) for it in sorted(names) if not it.startswith("."))
             yield from (it for it in found if _is_checked(it) and not excludes(it))
         for fault in faults:
             message = f"cannot read: {fault.strerror}"
             yield Finding(codes.UNREADABLE, VERBATIM(text=message), Place(fault.filename))
+
+
+def _own_files(folder: Path) -> Iterator[Path]:
+    for top, folders, names in os.walk(folder):
+        folders[:] = [it for it in folders if not is_foreign(Path(top, it))]
+        yield from (Path(top, it) for it in (*folders, *names))
+
+
+def _unread_links(session: Session, read: set[str]) -> Iterator[Finding]:
+    """Yield an error for each linked folder that holds something to check, which was not."""
+    visited = set[str]()
+    while session.links:
+        link = session.links.pop(0)
+        if (target := os.path.realpath(link)) in visited:
+            continue
+        visited.add(target)
+        if any(
+            isinstance(it, Finding) or os.path.realpath(it) not in read
+            for it in session.files(link)
+        ):
+            message = (
+                f"a link to the folder {target}, which was not read; name it as a path to check, "
+                "or add it to the setting `exclude`"
+            )
+            yield Finding(codes.UNREADABLE, VERBATIM(text=message), Place(str(link)))
 
 
 def _is_checked(path: Path) -> bool:
@@ -135,7 +181,8 @@ def _outcomes(
             elif (key := (os.path.realpath(path), name)) not in seen:
                 seen.add(key)
                 found += session.outcomes(path, name)
-    return found, len({path for path, _ in seen})
+    read = {path for path, _ in seen}
+    return [*found, *_unread_links(session, read)], len(read)
 
 
 def check_paths(
@@ -152,7 +199,10 @@ def check_paths(
     if session.retracted:
         found, files = _outcomes(session, given)
     if strict is None:
-        homes = (it if os.path.isdir(it) else it.parent for it, _ in given)  # noqa: PTH112
+        homes = [it if os.path.isdir(it) else it.parent for it, _ in given]  # noqa: PTH112
+        # A folder that is not strict may hold a project that is.
+        warned = (it.place for it in found if isinstance(it, Result) and it.warnings)
+        homes += (Path(it.path).parent for it in warned if it)
         strict = any(session.settings(it).strict for it in homes)
     return Report(
         results=tuple(it for it in found if isinstance(it, Result)),

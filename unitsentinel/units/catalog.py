@@ -1,4 +1,4 @@
-"""The data of one version of the registry, indexed by symbol and by name. Nothing here is evaluated."""
+"""One version of the registry's data, indexed by symbol and by name. Nothing here is evaluated."""
 
 import functools
 import re

@@ -1,9 +1,12 @@
 """A project's settings, from `[tool.unitsentinel]` in its `pyproject.toml`."""
 
+import difflib
 import fnmatch
 import functools
 import os
+import re
 import tomllib
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +18,7 @@ from unitsentinel.units.registry import Registry
 MAX_FILE_BYTES = 1 << 20
 
 _TABLE = ("tool", "unitsentinel")
+_UNREAD_FILES = ("unitsentinel.toml", ".unitsentinel.toml")
 _KINDS = {
     "exclude": list,
     "import-roots": list,
@@ -53,10 +57,19 @@ class Settings:
         """Return whether all of a file's code must verify, and not only its annotated functions."""
         return self._lists("prove", path)
 
+    def unmatched(self, setting: str, paths: Iterable[Path]) -> list[str]:
+        """Return the patterns of a setting that match none of these paths."""
+        left = list(self.table.get(setting, ()))
+        for path in paths if left else ():
+            if not (left := [it for it in left if not self._matches([it], path)]):
+                break
+        return left
+
     def _lists(self, setting: str, path: Path) -> bool:
+        return setting in self.table and self._matches(self.table[setting], path)
+
+    def _matches(self, patterns: list[str], path: Path) -> bool:
         """A pattern may match the name, or the path in the project, of it or of a folder above."""
-        if not (patterns := self.table.get(setting)):
-            return False
         inner = Path(os.path.relpath(path.parent.resolve() / path.name, self.folder))
         texts = [*inner.parts, *(it.as_posix() for it in (inner, *inner.parents))]
         return any(fnmatch.filter(texts, Path(it).as_posix()) for it in patterns)
@@ -74,32 +87,49 @@ def project_registry(folder: Path | None = None) -> Registry:
 
 
 def project_settings(folder: Path | None = None) -> Settings:
-    """Those of the nearest `pyproject.toml` at or above a folder, or the defaults."""
-    path = Path(folder or ".")
+    """Those of the nearest `pyproject.toml` that has our table, at or above a folder.
+
+    If none has it, they are the defaults, in the folder of the nearest such file.
+    """
+    path, nearest = Path(folder or "."), None
     try:
         start = path.resolve()
         for parent in (start, *start.parents):
+            for path in (parent / it for it in _UNREAD_FILES):
+                if path.is_file():
+                    raise FileError(
+                        f"{path}: is not read; move it to [tool.unitsentinel] in pyproject.toml"
+                    )
             path = parent / "pyproject.toml"
             if path.is_file():
                 with path.open("rb") as file:
-                    return _settings_of(path, file.read(MAX_FILE_BYTES + 1))
+                    if settings := _settings_of(path, file.read(MAX_FILE_BYTES + 1)):
+                        return settings
+                nearest = nearest or parent
     # Python 3.11 reports a loop of links as a RuntimeError.
     except (OSError, RuntimeError) as error:
         raise FileError(f"{path}: cannot read: {getattr(error, 'strerror', error)}") from None
-    return Settings()
+    return Settings(nearest or Path())
 
 
 @functools.lru_cache(maxsize=32)
-def _settings_of(path: Path, content: bytes) -> Settings:
+def _settings_of(path: Path, content: bytes) -> Settings | None:
     """Cached by content, since an edit may change neither a file's size nor its time."""
     if len(content) > MAX_FILE_BYTES:
         raise FileError(f"{path}: is larger than {MAX_FILE_BYTES} bytes")
     try:
         table = tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise FileError(f"{path}: line {line}: not UTF-8 text; save the file as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise FileError(f"{path}: is not valid TOML: {error}") from None
+    for name in _near_tables(table):
+        raise UnitError(f"{path}: [{name}] is not read; rename it to [tool.unitsentinel]")
     for depth, key in enumerate(_TABLE, 1):
-        table = table.get(key, {})
+        if key not in table:
+            return None
+        table = table[key]
         if not isinstance(table, dict):
             raise UnitError(f"{path}: `{'.'.join(_TABLE[:depth])}` must be a table")
     for key, value in table.items():
@@ -110,6 +140,24 @@ def _settings_of(path: Path, content: bytes) -> Settings:
         raise UnitError(f"{path}: [tool.unitsentinel.units]: {error}") from None
 
 
+def _near_tables(document: Mapping[str, object]) -> Iterator[str]:
+    """Yield the tables that were meant as ours, such as `tool.unit-sentinel` or `unitsentinel`."""
+    for outer, content in document.items():
+        if not isinstance(content, dict):
+            continue
+        if _is_near(outer):
+            yield f'"{outer}"' if "." in outer else outer
+        for inner, table in content.items():
+            is_tool = outer == "project" or difflib.get_close_matches(outer.lower(), ["tool"])
+            if (outer, inner) != _TABLE and is_tool and isinstance(table, dict) and _is_near(inner):
+                yield f"{outer}.{inner}"
+
+
+def _is_near(name: str) -> bool:
+    letters = re.sub(r"^tool|[^a-z]", "", name[:100].lower())
+    return bool(difflib.get_close_matches(letters, ["unitsentinel"], cutoff=0.82))
+
+
 def _check_setting(path: Path, key: str, value: Any) -> None:
     if key not in _KINDS:
         known = ", ".join(_KINDS)
@@ -118,3 +166,6 @@ def _check_setting(path: Path, key: str, value: Any) -> None:
     entries = value if isinstance(value, list) else []
     if not isinstance(value, kind) or not all(isinstance(it, str) for it in entries):
         raise UnitError(f"{path}: `tool.unitsentinel.{key}` must be {_KIND_NAMES[kind]}")
+    for entry in entries if key == "import-roots" else ():
+        if not os.path.isdir(path.parent / entry):  # noqa: PTH112, as Path raises on long names
+            raise UnitError(f"{path}: `import-roots`: {quote(entry)} is no folder; correct it")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import importlib.util
-import json
 import re
 import sys
 import warnings
@@ -16,6 +15,7 @@ import attrs
 from unitsentinel.base.errors import GraphError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.spans import Place
+from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.diagnostics.codes import REGISTRY
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
@@ -144,7 +144,7 @@ def read(path: Path) -> tuple[list[Source], list[SourceError]]:
                 errors.append(error)
     except SourceError as error:
         errors.append(error)
-    except (OSError, ValueError, SyntaxError, LookupError, RecursionError) as error:
+    except (OSError, ValueError, SyntaxError, LookupError, DocumentError) as error:
         errors.append(_unreadable(path, error))
     return sources, errors
 
@@ -153,8 +153,11 @@ def _unreadable(path: Path, error: Exception) -> SourceError:
     cause, line = str(error), 1
     if isinstance(error, OSError):
         cause = error.strerror or cause
-    elif isinstance(error, json.JSONDecodeError):
-        cause, line = f"not JSON: {error.msg}", error.lineno
+    elif isinstance(error, DocumentError):
+        cause, line = f"not JSON: {error}", error.line
+    elif isinstance(undecoded := error.__context__ or error, UnicodeDecodeError):
+        cause = f"not {undecoded.encoding.upper()} text; save the file as UTF-8"
+        line = undecoded.object.count(b"\n", 0, undecoded.start) + 1
     elif isinstance(error, SyntaxError):
         cause, line = error.msg or cause, error.lineno or 1
     return SourceError("unreadable", f"cannot read: {cause}", Place(str(path), line))
@@ -170,8 +173,10 @@ def _content(path: Path, limit: int) -> bytes:
 
 def _cells(path: Path) -> list[tuple[int, str]]:
     """Return the cells that hold Python, each with its position among all of the cells."""
-    document = json.loads(_content(path, MAX_NOTEBOOK_BYTES))
+    document = loads(_content(path, MAX_NOTEBOOK_BYTES), strict=False)
     try:
+        if not isinstance(document, dict):
+            raise TypeError
         kernel = document.get("metadata", {}).get("kernelspec", {})
         if "python" not in kernel.get("language", "python").lower():
             return []
