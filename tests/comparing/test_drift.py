@@ -128,6 +128,8 @@ def test_what_is_no_drift(compare, training, serving):
         ("np.tanh(v / 2 / A)", "np.sin(v / 2 / A)", "where serving has sin("),
         ("v.fillna(0) / A", "v / A", "only training has `fillna(0)` at t.py:12:"),
         ("v / v.std()", "v / v.std(ddof=0)", "only serving has `std(ddof=0)`"),
+        ("v.dropna() / A", "v / A", "only training has `dropna`"),
+        ("v.head(2) / A", "v.tail(2) / A", "only training has `head(2)`"),
         ("v.astype(int) / A", "v / A", "only training has `v.astype(int)`"),
         ("v / v.mean()", "v / np.average(v, weights=w)", "only serving has `np.average("),
     ],
@@ -174,7 +176,6 @@ def test_a_change_that_is_not_followed_leaves_no_verdict(compare, training, serv
     [
         ("v / v.mean(axis=0)", "v / v.mean(axis=1)", "only training has `mean` along axis 0"),
         ("v[:-1] / A", "v / A", "only training has `v[:-1]`"),
-        ("v.dropna() / A", "v / A", "only training has `dropna`"),
     ],
 )
 def test_what_a_batch_needs_is_a_warning(compare, training, serving, words):

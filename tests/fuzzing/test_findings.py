@@ -30,7 +30,10 @@ def test_any_spelling_of_a_notebooks_language_is_checked(write, language, count)
 
 
 def test_a_notebook_that_is_not_json_says_so(write):
-    assert "not JSON: Expecting value" in us.check(write("a.ipynb")).errors[0].message
+    assert (
+        "not JSON: line 1, column 1: the document is empty"
+        in us.check(write("a.ipynb")).errors[0].message
+    )
 
 
 @pytest.mark.parametrize(("pack", "unit"), [(bytes, "bytes"), (gzip.compress, "characters")])

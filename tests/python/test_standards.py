@@ -100,6 +100,7 @@ def test_a_function_that_is_named_needs_a_proof(write, outcome, status):
 def test_prove_takes_names_and_paths(write, outcome, pattern, failed):
     for path in ("src/a.py", "src/core/b.py"):
         write(path, GLOBALS + UNANNOTATED["unknown"])
+    write("elsewhere/notes.txt")
     write("pyproject.toml", settings(f'prove = ["{pattern}"]'))
     assert outcome() == (3 * any(failed), [("f", "unknown", it) for it in failed])
 

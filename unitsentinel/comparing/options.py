@@ -35,8 +35,6 @@ _LAYOUT = (*_AXES, "dtype", "device", "keepdims", "keepdim", "copy", "inplace", 
 _SUMMARIES = ("count", "condition")
 _ROWS = "[]"
 """Rows and axes. A batch and a single sample rightly differ in them."""
-_BATCH_STEPS = "dropna drop_duplicates query sample head tail sort_values".split()
-"""These choose or order a batch's rows, and change no value."""
 
 
 class Option(NamedTuple):
@@ -173,6 +171,6 @@ def differences(sides: Sequence[Options]) -> tuple[list[str], list[str]]:
             changed.append(f"training has {said[0][0]}, serving {said[1][0]}")
         else:
             is_default = name.endswith("=") and not name.endswith("==")
-            found = lone if is_default or name in (_ROWS, *_BATCH_STEPS) else changed
+            found = lone if is_default or name == _ROWS else changed
             found += [f"only {SIDES[at]} has {it}" for at in (0, 1) for it in said[at]]
     return changed, lone
