@@ -127,6 +127,10 @@ def compare(
         str | None, typer.Option(metavar="PATH", help="Write the result here.")
     ] = None,
     json: Json = False,
+    allow_differences: Annotated[
+        bool,
+        typer.Option("--allow-differences", help="Only warn of a difference that is no drift."),
+    ] = False,
     strict: Annotated[
         bool | None,
         typer.Option("--strict/--no-strict", help="Exit 5 on a warning.", show_default=False),
@@ -138,14 +142,13 @@ def compare(
 
     Exits 0 if compatible, 5 on drift or a wrong digest, 3 if indeterminate, 4 on bad input.
     """
-    from unitsentinel.comparing.engine import read_plan
-
     limits = limits_of(timeout_ms, max_work)
-    pinned = read_plan(plan, expect_plan_sha256)  # Before any model is opened.
     found = us.compare(
-        with_units(training_graph, training_units, limits),
-        with_units(serving_graph, serving_units, limits),
-        plan=pinned,
+        with_units(training_graph, training_units),
+        with_units(serving_graph, serving_units),
+        plan=plan,
+        expect_plan_sha256=expect_plan_sha256,
+        allow_differences=allow_differences,
         limits=limits,
     )
     strict = is_strict(strict, serving_graph)

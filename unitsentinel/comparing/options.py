@@ -161,8 +161,8 @@ def _is_vague(value: Operand | None) -> bool:
 
 
 def differences(sides: Sequence[Options]) -> tuple[list[str], list[str]]:
-    """What both sides have with other values; and what only one has, as batches often need."""
-    changed, lone = [], []
+    """Return the differences that change numbers, and those that a batch often needs."""
+    changed, lone = list[str](), list[str]()
     for name in dict.fromkeys(name for it in sides for name in it):
         given = [it.get(name, {}) for it in sides]
         only = [[it for key, it in given[at].items() if key not in given[1 - at]] for at in (0, 1)]
@@ -170,5 +170,7 @@ def differences(sides: Sequence[Options]) -> tuple[list[str], list[str]]:
         if all(said) and name != _ROWS:
             changed.append(f"training has {said[0][0]}, serving {said[1][0]}")
         else:
-            lone += [f"only {SIDES[at]} has {it}" for at in (0, 1) for it in said[at]]
+            is_default = name.endswith("=") and not name.endswith("==")
+            found = lone if is_default or name == _ROWS else changed
+            found += [f"only {SIDES[at]} has {it}" for at in (0, 1) for it in said[at]]
     return changed, lone

@@ -8,9 +8,12 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import attrs
+
 from unitsentinel.base.errors import FileError, UnitSentinelError
 from unitsentinel.base.files import replace_file
 from unitsentinel.frontends.onnx import METADATA_KEY, SUFFIX, units_path
+from unitsentinel.frontends.onnx.near_names import misnamed_units
 from unitsentinel.graph.model import Graph
 from unitsentinel.units.registry import Registry
 
@@ -18,14 +21,28 @@ if TYPE_CHECKING:
     from unitsentinel.frontends.onnx.model import Model
 
 
+@attrs.frozen
+class ModelWithUnits:
+    """The path of a model with that of its units. Neither is read until the registry is known."""
+
+    path: str
+    units: str
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
 def is_model(source: object) -> bool:
     if isinstance(source, str | os.PathLike):
-        return Path(source).suffix.lower() == SUFFIX
+        return isinstance(source, ModelWithUnits) or Path(source).suffix.lower() == SUFFIX
     return type(source).__name__ == "ModelProto"
 
 
 def has_units(path: Path) -> bool:
-    return os.path.lexists(units_path(path)) or _embeds_units(path)
+    """Return whether a model has units, or a file beside it that was meant to hold them."""
+    if os.path.lexists(units_path(path)) or _embeds_units(path):
+        return True
+    return misnamed_units(path, has_embedded=False) is not None
 
 
 def model_of(source: object, registry: Registry) -> Model | None:
@@ -33,6 +50,8 @@ def model_of(source: object, registry: Registry) -> Model | None:
     if isinstance(source, Graph):
         origin: Model | None = source.origin
         return origin.under(registry) if origin else None
+    if isinstance(source, ModelWithUnits):
+        return open_model(source.path, source.units, registry)
     return open_model(source, None, registry) if is_model(source) else None
 
 
@@ -59,11 +78,11 @@ def write_template(model: Path, target: Path | None) -> Path:
 def write_embedded(model: Path, units: object, target: Path, registry: Registry) -> None:
     """Write a copy of the model with the units in it. Only an earlier such copy is replaced."""
     _require_extra(model)
-    from unitsentinel.frontends.onnx.declarations import declarations, embedded
+    from unitsentinel.frontends.onnx.declarations import corrected, embedded
     from unitsentinel.frontends.onnx.files import read_model
 
     file = read_model(model)
-    if (declared := declarations(file, units, registry)).origin is None:
+    if (declared := corrected(file, units, registry)).origin is None:
         raise FileError(f"{model}: no units to embed; fill in {units_path(model)}, or give --units")
     if os.path.lexists(target) and (not _embeds_units(target) or target.samefile(model)):
         raise FileError(f"{target}: already exists, and is no earlier copy, so it is not replaced")
