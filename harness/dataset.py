@@ -84,7 +84,7 @@ class Dataset:
             return
         yield "Each column is in the unit that its header or the units file gives."
         if self.model:
-            if len({it.tensor for it in self.model.sources}) == 1 < len(self.model.sources):
+            if self.model.is_positional and self.width > 1:
                 yield "The columns are in the order that the model was trained on."
             if bare := table.sheet.bare(table.quantities):
                 yield f"These have the model's units: {listed(it.heading for it in bare)}."
@@ -101,12 +101,12 @@ class Dataset:
         return Leaks([it for _, it in sorted(inputs, key=lambda pair: pair[0].at)], self.split)
 
 
-def read_dataset(config: Config, *, first_edition: bool = False) -> Dataset:
+def read_dataset(config: Config) -> Dataset:
     data, test = (it and with_names(it, config.columns) for it in (config.data, config.test_data))
     if test and (test == data or _is_same_file(test, data)):
         raise HarnessError(f"{test}: the test data is the training data")
     if config.label is not None and data is not None:
-        return _measured(config, config.label, data, test, first_edition)
+        return _measured(config, config.label, data, test)
     pixels, other = read_labelled(data), read_labelled(test) if test else None
     if other and other.width != pixels.width:
         raise HarnessError(f"{test}: a row has {other.width} pixels, and not {pixels.width}")
@@ -155,7 +155,7 @@ def _split(
 
 
 def _measured(
-    config: Config, label_name: str, data: Path | Frame, test: Path | Frame | None, old: bool
+    config: Config, label_name: str, data: Path | Frame, test: Path | Frame | None
 ) -> Dataset:
     units, model = None if config.units is None else GivenUnits.read(config.units), None
     if config.model is not None:
@@ -163,8 +163,7 @@ def _measured(
         units = units if is_for_columns else None
 
     def sheet_of(source: Path | Frame, spare: list[str]) -> Sheet:
-        sheet = read_sheet(source, [label_name], first_edition=old)
-        return sheet.without_empty_rows().with_units(units, spare)
+        return read_sheet(source, [label_name]).without_empty_rows().with_units(units, spare)
 
     sheet, name = sheet_of(data, []), config.group or config.time
     label, splitter = sheet.find(label_name), sheet.find(name) if name else None

@@ -72,32 +72,28 @@ class Job:
 
     @functools.cached_property
     def dataset(self) -> Dataset:
-        try:
-            dataset = read_dataset(self.config)
-        except HarnessError:
-            if dataset_of_golden := self._under_first_edition():
-                return dataset_of_golden
-            raise
-        if self._golden_hash is None or self._is_the_goldens(dataset):
-            return dataset
-        return self._under_first_edition() or dataset
+        return read_dataset(self.config)
 
     @functools.cached_property
     def policy(self) -> policies.Policy:
-        return self._policy(None if self.config.label is None else self.dataset)
-
-    @functools.cached_property
-    def config_bytes(self) -> bytes:
-        return self._bytes(self.dataset, self.policy)
+        table = None if self.config.label is None else self.dataset.table
+        interface = table.interface if isinstance(table, Measurements) else None
+        return policies.read_policy(self.config.policy, interface)
 
     @property
     def config_hash(self) -> str:
         return config_digest(self.config_bytes).hex()
 
+    @property
+    def is_signed_off(self) -> bool:
+        with contextlib.suppress(HarnessError):
+            return self._golden_hash is not None and self.config_hash == self._golden_hash
+        return False
+
     def settle(self, doubts: Iterable[Doubt]) -> None:
         """Refuse the run at the first doubt that nobody has overruled."""
         for doubt in doubts:
-            if doubt.check not in self.config.accept and self.config_hash != self._golden_hash:
+            if doubt.check not in self.config.accept and not self.is_signed_off:
                 raise HarnessError(str(doubt))
             self.accepted.append(doubt.finding)
 
@@ -120,28 +116,11 @@ class Job:
             rate = q16.from_decimal(config.learning_rate)
         return Plan(config.seed, epochs, rate, sizes)
 
-    def _policy(self, dataset: Dataset | None) -> policies.Policy:
-        table = dataset and dataset.table
-        interface = table.interface if isinstance(table, Measurements) else None
-        return policies.read_policy(self.config.policy, interface)
-
-    def _under_first_edition(self) -> Dataset | None:
-        """Return the data as the first rules for headers read it, if the golden was made so."""
-        if self._golden_hash and self.config.label is not None:
-            with contextlib.suppress(HarnessError):
-                dataset = read_dataset(self.config, first_edition=True)
-                return dataset if self._is_the_goldens(dataset) else None
-        return None
-
-    def _is_the_goldens(self, dataset: Dataset) -> bool:
-        with contextlib.suppress(HarnessError):
-            config = self._bytes(dataset, self._policy(dataset))
-            return config_digest(config).hex() == self._golden_hash
-        return False
-
-    def _bytes(self, dataset: Dataset, policy: policies.Policy) -> bytes:
+    @functools.cached_property
+    def config_bytes(self) -> bytes:
+        dataset = self.dataset
         table, split, size, plan = dataset.table, dataset.split, self.config.batch_size, None
-        given = {"data": table.sha256().hex(), "policy": policies.sha256(policy).hex()}
+        given = {"data": table.sha256().hex(), "policy": policies.sha256(self.policy).hex()}
         if split.kind != splits.RANDOM:
             test = dataset.test.sha256() if dataset.test else b""
             given |= {"split": split.kind, "split_rows": split.sha256(test).hex()}

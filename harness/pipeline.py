@@ -7,11 +7,12 @@ from typing import TypeAlias
 
 import attrs
 
-from harness import jcs, requirements
+from harness import jcs, requirements, swaps
 from harness.comparison import compare_records, load
 from harness.config import Config
 from harness.errors import StageError
-from harness.formats.record import STAGES
+from harness.formats import bundle
+from harness.formats.record import STAGES, Record
 from harness.formats.report import Code
 from harness.identity import platform_name, self_hash
 from harness.job import Job
@@ -20,7 +21,9 @@ from harness.network.plain import Layer
 from harness.outputs import Outputs
 from harness.results import Result, StageResult, record_of
 from harness.stages import data, deploy, inference, monitor, quant, training, verify
+from harness.stages.deployed import Deployed
 from harness.stages.work import Work
+from harness.units import first_edition
 from unitsentinel.base.memory import collector_paused
 
 Progress: TypeAlias = Callable[[str, int, int], None]
@@ -40,13 +43,25 @@ def run(
     `signed_off` is the config hash of a golden that the caller will compare with itself.
     """
     reference = None if config.golden is None else load(config.golden)
-    job = Job(config, reference.config_hash if reference else signed_off)
-    config_hash = job.config_hash
+    signed_off = reference.config_hash if reference else signed_off
+    job = Job(config, signed_off)
+    if signed_off and config.label is not None and not job.is_signed_off:
+        with first_edition():
+            if (as_first_read := Job(config, signed_off)).is_signed_off:
+                return _run(as_first_read, reference, progress, kernels)
+    return _run(job, reference, progress, kernels)
+
+
+def _run(job: Job, reference: Record | None, progress: Progress, kernels: type[Layer]) -> Result:
+    config, config_hash = job.config, job.config_hash
     outputs = Outputs(config)
     timestamp = time.time_ns() // 10**9
     stages = _run_stages(job, progress, kernels)
     summary = {key: fact for stage in stages for key, fact in stage.summary.items()}
     job.settle(requirements.doubts(summary))
+    if config.model is not None and all(stages):
+        made = stages[STAGES.index("deploy")].artifacts[bundle.NAME]
+        job.settle(swaps.doubts(job.dataset, Deployed(made, kernels)))
     result = Result(
         config=config,
         platform=platform_name(),

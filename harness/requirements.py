@@ -15,7 +15,7 @@ def doubts(summary: Mapping[str, Any]) -> Iterator[Doubt]:
     """Yield one if a model of a table has learnt nothing."""
     if "scored" not in summary or "inputs" not in summary or sentences.beats_baseline(summary):
         return
-    finding = f"the model does no better than the baseline: {sentences.score(summary)}"
+    finding = f"{sentences.NO_BETTER}: {sentences.score(summary)}"
     if "imported_layers" in summary:
         remedy = "check the order and units of its columns, and the order of its classes"
         yield Doubt(finding, remedy, "baseline")

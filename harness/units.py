@@ -2,6 +2,8 @@
 
 import contextlib
 import re
+from collections.abc import Iterator
+from contextvars import ContextVar
 from fractions import Fraction
 from typing import Any
 
@@ -9,6 +11,7 @@ from harness.errors import HarnessError
 from harness.fixed.exact import Line, root
 from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.proof.result import unit_parts
+from unitsentinel.units.catalog import VERSIONS
 from unitsentinel.units.conversion import convert_value
 from unitsentinel.units.dimension import DIMENSIONLESS
 from unitsentinel.units.printing import si_text
@@ -23,13 +26,36 @@ PLACES = 50
 
 _PI = Fraction("3.14159265358979323846264338327950288419716939937510")
 
+_FIRST_EDITION = ContextVar("first_edition", default=False)
+
+
+@contextlib.contextmanager
+def first_edition() -> Iterator[None]:
+    """Read headers as they were first read, since stored goldens commit to names and units.
+
+    That edition has version 1 of the registry, and leaves `/ hPa` and `(% RH)` in a name.
+    """
+    token = _FIRST_EDITION.set(True)
+    try:
+        yield
+    finally:
+        _FIRST_EDITION.reset(token)
+
+
+def is_first_edition() -> bool:
+    return _FIRST_EDITION.get()
+
+
+def registry() -> Registry:
+    return project_registry().at_version(VERSIONS[0]) if is_first_edition() else project_registry()
+
 
 def read_unit(given: object) -> Unit:
     """Read a user's unit: text, which may name one of their project's own, or a library's unit."""
     given = given.strip() if isinstance(given, str) else given
     try:
         is_dash = isinstance(given, str) and given in ("-", "–")
-        return PLAIN if is_dash else project_registry().unit(given)
+        return PLAIN if is_dash else registry().unit(given)
     except UnitSentinelError as error:
         raise HarnessError(str(error)) from None
 
@@ -43,6 +69,10 @@ def unit_like(text: str, target: Unit) -> Unit:
     with contextlib.suppress(HarnessError):
         if is_convertible(as_typed := read_unit(text), target):
             return as_typed
+    # A stored bundle may hold a misreading, such as bar·g for `bar (g)`. Its header still fits.
+    with contextlib.suppress(HarnessError), first_edition():
+        if "·" in target.text and read_unit(text).text == target.text:
+            return target
     if text.isupper():
         if text == target.text.upper():
             return target

@@ -17,10 +17,11 @@ from harness.inputs.declared import GivenUnits
 from harness.inputs.dense import Dense, Feed, ModelInput
 from harness.inputs.headings import check_text
 from harness.inputs.sheet import MAX_COLUMNS
+from harness.units import registry
 from unitsentinel.base.errors import UnitSentinelError, quote
+from unitsentinel.frontends.onnx import units_path
 from unitsentinel.frontends.onnx.declarations import Declarations, Declared, declarations, shape_of
 from unitsentinel.frontends.onnx.files import ModelFile, read_model, tensors_of
-from unitsentinel.units.settings import project_registry
 from unitsentinel.units.unit import Unit
 
 MAX_NODES = 10_000
@@ -31,8 +32,10 @@ def read_dense(source: Path | bytes, units: GivenUnits | None, most: int) -> tup
     try:
         model = read_model(source if isinstance(source, Path) else _parsed(source))
         is_for_columns = not (units and _names_tensors(units.document, model.proto.graph))
-        given = None if is_for_columns or not units else units.given
-        declared = declarations(model, given, project_registry())
+        given = units and units.given
+        if units and is_for_columns:  # It must not be reported as a misnamed file of the model's.
+            given = None if model.path and units_path(model.path).exists() else {}
+        declared = declarations(model, given, registry())
         try:
             return _Reader(model, declared, most).dense(), is_for_columns
         except HarnessError as error:

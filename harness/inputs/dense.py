@@ -61,6 +61,11 @@ class Dense:
     """None if the model could serve either."""
     classes: tuple[str, ...] | None
 
+    @property
+    def is_positional(self) -> bool:
+        """Whether one tensor takes all the columns, so that only their order tells them apart."""
+        return len({it.tensor for it in self.sources}) == 1
+
     def for_task(self, task: str) -> "Dense":
         """A classifier's scores are its last sums, and a single one is set against zero."""
         last, outputs = self.layers[-1], len(self.layers[-1].weights[0])
@@ -185,7 +190,7 @@ def _sources(model: Dense, sheet: Sheet, inputs: Sequence[Heading]) -> Sequence[
     """In the file's order, unless the model has several inputs, which are named for columns."""
     names = [it.tensor for it in model.sources]
     present = listed(quote(it.name) for it in inputs)
-    if len(set(names)) == 1:
+    if model.is_positional:
         if len(inputs) != len(names):
             raise HarnessError(
                 f"{model.origin} takes {len(names)} columns, and {sheet.origin} has {len(inputs)}: "

@@ -10,7 +10,7 @@ import attrs
 
 from harness.columns import fold
 from harness.errors import HarnessError
-from harness.units import is_convertible, read_unit, unit_like
+from harness.units import is_convertible, is_first_edition, read_unit, unit_like
 from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 
@@ -114,26 +114,22 @@ def spellings(cell: str) -> set[str]:
     return {text, fold(cell), *(it[1] for it in stems if it)}
 
 
-def read_headings(cells: Sequence[str], *, first_edition: bool = False) -> list[Heading]:
-    """Parentheses or a slash set off a unit if they can, unless only they tell two columns apart.
-
-    The `first_edition` of these rules leaves `/ hPa` and `(% RH)` in the name. A golden file
-    that was made under it has those names in its commitments.
-    """
+def read_headings(cells: Sequence[str]) -> list[Heading]:
+    """Parentheses or a slash set off a unit if they can, unless they alone tell columns apart."""
     texts = [" ".join(it.split()) for it in cells]
     stems = Counter(it for text in texts for it in spellings(text))
-    return [_heading(at, text, stems, first_edition) for at, text in enumerate(texts)]
+    return [_heading(at, text, stems) for at, text in enumerate(texts)]
 
 
-def _heading(at: int, text: str, stems: Counter[str], first_edition: bool) -> Heading:
+def _heading(at: int, text: str, stems: Counter[str]) -> Heading:
     if _PANDAS_INDEX.fullmatch(fold(text)):
         return Heading(at, text, "")
     if len(text) <= MAX_NAME and not _SUBSCRIPT.fullmatch(text):
         if found := _BRACKETS.fullmatch(text):
             return Heading(at, text, fold(found[1]), found[2].strip() or None)
-        for form in (_PARENTHESES,) if first_edition else (_SLASH, _PARENTHESES):
+        for form in (_PARENTHESES,) if is_first_edition() else (_SLASH, _PARENTHESES):
             if (found := form.fullmatch(text)) and stems[fold(found[1])] == 1:
-                is_humidity = not first_edition and _HUMIDITY.fullmatch(found[2])
+                is_humidity = not is_first_edition() and _HUMIDITY.fullmatch(found[2])
                 if is_humidity or is_unit(found[2]):
                     return Heading(at, text, fold(found[1]), found[2])
     return Heading(at, text, fold(text))

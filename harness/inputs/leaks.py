@@ -3,13 +3,12 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 from harness.columns import Series
 from harness.inputs.splits import Split
 
 _MOST_TRIED, _MOST_COLUMNS, _STRANGERS = 100, 64, 200
-_MOST_PLACES = 8
+_MOST_PLACES, _SAMPLED_CELLS = 8, 200_000
 _SPARE_BITS = 14
 """Two rows share a stretch if it is this many bits less likely than the best that chance gives."""
 
@@ -24,15 +23,17 @@ class Leaks:
         self._series, self._training = series, set(split.training)
         self._strangers = split.training[:_STRANGERS]
         self._tried = split.held_out[:_MOST_TRIED]
-        # Each value gets a number of its own, so that columns with other exponents compare.
-        codes: defaultdict[Fraction, int] = defaultdict(itertools.count().__next__)
-        columns = []
-        for it in series:
-            known = {count: codes[it.line(count)] for count in set(it.counts)}
-            columns.append([known[count] for count in it.counts])
+        # Columns that are written to other numbers of places get one scale, so that they compare.
+        finest = min(it.line.gain for it in series)
+        factors = [int(it.line.gain / finest) for it in series]
+        columns = (
+            [n * count for count in it.counts] for it, n in zip(series, factors, strict=True)
+        )
         self._rows: list[_Row] = list(zip(*columns, strict=True))
-        self._frequency = Counter(itertools.chain(*columns))
-        self._cells = len(self._rows) * len(series)
+        sample = self._rows[:: -(-len(self._rows) * len(series) // _SAMPLED_CELLS)]
+        self._values = Counter(itertools.chain(*sample))
+        self._steps = Counter(b - a for row in sample for a, b in itertools.pairwise(row))
+        self._sampled = len(sample) * len(series)
 
     def overlapping(self) -> float:
         """Return the share that repeat a stretch of a training row, in other columns.
@@ -41,7 +42,7 @@ class Leaks:
         file needs less evidence than one that is found by searching them all.
         """
         width = len(self._series)
-        near, far = (it.bit_length() + _SPARE_BITS for it in (width**2, width * self._cells))
+        near, far = (it.bit_length() + _SPARE_BITS for it in (width**2, width**2 * len(self._rows)))
         found = set()
         for row in self._tried:
             for other in self._training.intersection((row - 1, row + 1)):
@@ -93,12 +94,16 @@ class Leaks:
 
     def _evidence(self, values: _Row, at: int, other: int, start: int) -> int:
         """Return how unlikely, in bits, is what two rows have in common from these places on."""
-        common, theirs = set(), self._rows[other]
-        for mine, their in zip(values[at:], theirs[start:], strict=False):
-            if mine != their:
+        # In a smooth signal the next value is easy to guess, though it may be rare.
+        frequencies: dict[int, int] = {}
+        previous = None
+        for value, theirs in zip(values[at:], self._rows[other][start:], strict=False):
+            if value != theirs:
                 break
-            common.add(mine)
-        return sum((self._cells // self._frequency[it]).bit_length() - 1 for it in common)
+            step = 0 if previous is None else self._steps[value - previous]
+            frequencies.setdefault(value, max(self._values[value], step, 1))
+            previous = value
+        return sum((self._sampled // it).bit_length() - 1 for it in frequencies.values())
 
 
 def _pieces(values: _Row, size: int, step: int) -> Iterator[tuple[int, _Row]]:

@@ -165,7 +165,7 @@ class Sheet:
             )
 
 
-def read_sheet(source: Source, wanted: Sequence[str], *, first_edition: bool = False) -> Sheet:
+def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
     """Read a table whose header should have the `wanted` names."""
     with opened(source, wanted) as grid:
         assert grid.header is not None
@@ -176,7 +176,7 @@ def read_sheet(source: Source, wanted: Sequence[str], *, first_edition: bool = F
             limit(row.number, len(rows) * grid.width, MAX_CELLS, "cells")
         if not rows:
             raise HarnessError(f"there are no rows below the header in row {grid.header.number}")
-        headings = header.read_headings(grid.header.cells, first_edition=first_edition)
+        headings = header.read_headings(grid.header.cells)
         filled = list(itertools.islice((it for it in rows if any(it.cells)), 2))
         if len(filled) == 2 and (units := _row_of_units(*filled)):
             headings = [_with_unit(it, units.get(it.at)) for it in headings]

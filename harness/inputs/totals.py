@@ -16,9 +16,11 @@ from harness.inputs.sheet import Sheet
 from unitsentinel.base.errors import quote
 
 _LAST_ROWS, _FEWEST_SUMMED, _MOST_COLUMNS = 6, 4, 32
+_CERTAIN = Fraction(1)
 _CHANCE = Fraction(1, 100_000)
 """A row counts as a summary if a measurement would agree so well less often than this."""
-_SUBTOTAL = re.compile(r"(sub.?total|grand total|zwischensumme|sous.total)\b.*|.+ total:?", re.I)
+_SUBTOTAL = re.compile(r"(sub.?total|grand total|zwischensumme|sous.total)\b.*", re.I)
+_GROUP_TOTAL = re.compile(r".+ totals?:?", re.IGNORECASE)
 _SUMMARY = re.compile(
     r"(totals?|totale|totaal|sums?|summe|gesamt|somme|suma|means?|averages?|avg|median|"
     r"mittel(wert)?|durchschnitt|moyenne|promedio|std|st\.? ?dev|Σ|Ø|合計|合计|平均)[.:]?",
@@ -69,11 +71,14 @@ def _labelled(sheet: Sheet) -> Iterator[tuple[int, str]]:
     edges = _edges(len(sheet.rows))
     for heading in sheet.headings:
         column = sheet.cells[heading.at]
-        for word, count in Counter(column).items():
-            if word[-1:].isdigit() or 3 * count > len(column):
-                continue
-            is_summary = count == 1 and _SUMMARY.fullmatch(word) and column.index(word) in edges
-            if is_summary or _SUBTOTAL.fullmatch(word):
+        counts = Counter(it for it in column if not it[-1:].isdigit())
+        words = [word for word, count in counts.items() if 3 * count <= len(column)]
+        # One `Wheat Total` is a name. With `North Total` and `South Total`, each ends a group.
+        ends = list(filter(_GROUP_TOTAL.fullmatch, words))
+        for word in words:
+            is_once = counts[word] == 1
+            is_summary = is_once and _SUMMARY.fullmatch(word) and column.index(word) in edges
+            if is_summary or _SUBTOTAL.fullmatch(word) or (ends[1:] and word == ends[0]):
                 yield column.index(word), f"it says {quote(word)} in {heading}"
 
 
@@ -112,17 +117,17 @@ def _summary(columns: Sequence[_Column], row: int, start: int, end: int) -> str 
         size, total, slack = len(others), sum(others), column.precision(row)
         # A sheet sums more digits than it shows, so each row adds a little to the error.
         sum_slack = slack + exact.root(size) * column.precision(row - 1 if row else 1)
+        reach = max(value, *others) - min(value, *others) or 1
         if abs(size * value - total) <= size * slack:
-            kind = "means"
-        elif abs(value - total) <= sum_slack:
-            kind, slack = "totals", sum_slack
+            kinds["means"] += 1
+            alike = Fraction(sum(abs(it - value) <= slack for it in others), size)
+            chance *= min(max(alike, Fraction(4 * slack, reach)), _CERTAIN)
+        elif (error := abs(value - total)) <= sum_slack:
+            kinds["totals"] += 1
+            as_large = Fraction(1 + sum(2 * abs(it) >= abs(value) for it in others), size)
+            chance *= min(Fraction(2 * (error + slack), reach), _CERTAIN) * min(as_large, _CERTAIN)
         elif 2 * (misses := misses + 1) > len(columns):
             return None
         else:
             chance *= len(columns)
-            continue
-        kinds[kind] += 1
-        alike = Fraction(sum(abs(it - value) <= slack for it in others), size)
-        reach = max(value, *others) - min(value, *others)
-        chance *= max(alike, min(Fraction(4 * slack, reach or 1), Fraction(1)))
     return kinds.most_common(1)[0][0] if kinds.total() > 1 and chance < _CHANCE else None

@@ -10,6 +10,8 @@ from unitsentinel.report.text import counted
 
 Summary: TypeAlias = Mapping[str, Any]
 
+NO_BETTER = "the model does no better than the baseline"
+
 
 def findings(summary: Summary) -> Iterator[str]:
     if "scored" in summary:
@@ -90,8 +92,9 @@ def warnings(summary: Summary) -> Iterator[str]:
     for key in ("warnings", "unit_warnings", "cautions"):
         yield from summary.get(key, ())
     yield from (f"accepted: {it}" for it in summary["accepted"])
-    if "scored" in summary and not beats_baseline(summary) and not summary["accepted"]:
-        yield "the model does no better than the baseline; try more rows or epochs"
+    is_told = any(it.startswith(NO_BETTER) for it in summary["accepted"])
+    if "scored" in summary and not beats_baseline(summary) and not is_told:
+        yield f"{NO_BETTER}; try more rows or epochs"
     if "output_error_bound" in summary and summary["output_error_bound"] is None:
         yield (
             "no error bound could be proved, since a sum may saturate for some inputs; "

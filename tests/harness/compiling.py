@@ -21,7 +21,10 @@ def saturating(folder):
     steps = [("MatMul", ..., [[100] * 8, (0.001 * signs).tolist()]), ("MatMul", ..., last.tolist())]
     model = networks.model(folder / "m.onnx", steps)
     calm = networks.table(folder / "calm.csv", np.zeros((5, 2)))
-    result = harness.run(harness.Config(data=calm, label="y", task="classification", model=model))
+    config = harness.Config(
+        data=calm, label="y", classes=range(4), model=model, **networks.ANY_SCORE
+    )
+    result = harness.run(config)
     rng = np.random.default_rng(0)
     x = rng.normal(size=(200, 2)) * 10.0 ** rng.integers(-6, 7, (200, 2))
     return result, networks.table(folder / "wild.csv", x)

@@ -32,6 +32,10 @@ def model(path, steps, shape=("rows", 2), kind=TensorProto.FLOAT, outputs=None):
     return path
 
 
+ANY_SCORE = {"accept": "baseline,order,scaler"}
+"""For a model with made-up weights, whose arithmetic is under test."""
+
+
 def table(path, x, y=None):
     y = np.arange(len(x)) % 2 if y is None else y
     header = ",".join([*(f"x{at}" for at in range(len(x[0]))), "y"])

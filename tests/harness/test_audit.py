@@ -7,6 +7,7 @@ import harness
 from harness import jcs
 from harness.formats.bundle import Bundle
 from harness.formats.steps import Log
+from harness.network.model import Network
 from tests.harness import small
 
 RUN = small.run()
@@ -54,7 +55,22 @@ def test_a_sound_stage_from_another_run_breaks_a_binding(at):
 def test_a_resealed_log_fails(change, message):
     log = Log.from_bytes(RUN.artifacts["steps.bin"])
     forged = attrs.evolve(log, **change(log)).to_bytes()
-    assert message in harness.verify(RUN.artifacts | {"steps.bin": forged}).message
+    assert message in harness.verify(RUN.artifacts | {"steps.bin": forged}, quick=True).message
+
+
+def test_weights_that_the_logged_training_does_not_give_fail(monkeypatch):
+    """A trainer that learns at another rate than it logs makes files that agree with each other."""
+    learn = Network.learn
+    with monkeypatch.context() as patch:
+        patch.setattr(Network, "learn", lambda it, x, y, rate, *a: learn(it, x, y, rate // 2, *a))
+        forged = harness.run(small.config()).artifacts
+    audit, quick = harness.verify(forged), harness.verify(forged, quick=True)
+    assert (bool(audit), audit.failed_stage) == (False, "training")
+    assert "training again gives other weights at step 0" in audit.message
+    assert not harness.run_stage("verify", artifacts=forged)
+    assert quick
+    assert "Verified: IN PART" in repr(quick)
+    assert "Left out: training again" in repr(quick)
 
 
 def resealed(section, content):

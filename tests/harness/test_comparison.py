@@ -83,6 +83,31 @@ def test_a_bad_file_is_refused(tmp_path, content, message):
         load(saved(tmp_path, content))
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda it: it["summary"].update(accuracy=0.99),
+        lambda it: it["summary"].pop("warnings"),
+        lambda it: it.pop("summary"),
+        lambda it: it.pop("summary_hash"),
+        lambda it: it.update(harness_hash="1" * 64),
+        lambda it: it["stages"][0].update(message="fine"),
+    ],
+)
+def test_an_edited_summary_is_refused(tmp_path, edit):
+    report = small.run().to_dict()
+    assert harness.compare(saved(tmp_path, json.dumps(report, sort_keys=True)), small.run())
+    edit(report)
+    with pytest.raises(harness.HarnessError, match="does not have its summary_hash"):
+        load(saved(tmp_path, json.dumps(report)))
+
+
+def test_a_report_may_spell_its_numbers_otherwise(tmp_path):
+    text = json.dumps(small.run().to_dict()).replace('"rows": 20', '"rows": 2.0e1')
+    assert "2.0e1" in text
+    assert harness.compare(saved(tmp_path, text), small.run())
+
+
 def test_a_trace_follows_moved_reports_and_goldens_but_not_replaced_artifacts(tmp_path):
     def save(name, **changes):
         paths = {"output": tmp_path / name / "r.json", "artifacts": tmp_path / name / "kept"}

@@ -60,6 +60,11 @@ def test_the_model_needs_no_library_and_no_floats(tmp_path):
     assert not re.search(r"\b(float|double)\b", source.read_text())
 
 
+def regression(data, model):
+    given = {"data": data, "label": "y", "task": "regression", "model": model}
+    return harness.run(harness.Config(**given, **networks.ANY_SCORE))
+
+
 def library(folder, result, data, *sources):
     harness.export_c(saved(folder, "bundle", result), data, folder)
     flags = [*STRICT, *UBSAN, "-O1", "-shared", "-fPIC", *sources]
@@ -75,7 +80,7 @@ def test_any_decimal_is_standardised_exactly(tmp_path, scale):
     steps += [("MatMul", ..., np.eye(1)), ("Div", ..., np.array(7.0))]
     model = networks.model(tmp_path / "m.onnx", steps, ("rows", 1), TensorProto.DOUBLE)
     data = networks.table(tmp_path / "t.csv", [[scale * it] for it in range(5)])
-    result = harness.run(harness.Config(data=data, label="y", task="regression", model=model))
+    result = regression(data, model)
     built, rng = library(tmp_path, result, data), random.Random(0)
     built.model_value.restype = Decimal
     most = int(re.search(r"MAX_EXPONENT (\d+)", (tmp_path / "model.h").read_text())[1])
@@ -100,7 +105,7 @@ def test_any_decimal_is_standardised_exactly(tmp_path, scale):
 def test_the_curves_are_pythons(tmp_path, name):
     model = networks.model(tmp_path / "m.onnx", [("MatMul", ..., [[1]]), (name, ...)], ("rows", 1))
     data = networks.table(tmp_path / "t.csv", [[it] for it in range(5)])
-    result = harness.run(harness.Config(data=data, label="y", task="regression", model=model))
+    result = regression(data, model)
     network, output = (
         library(tmp_path, result, data).model_network,
         ctypes.pointer(ctypes.c_int32()),
@@ -145,6 +150,15 @@ def test_other_units_give_the_same_files_and_no_other_file_is_replaced(tmp_path)
     with pytest.raises(harness.HarnessError, match=r"model.c: cannot write: it exists"):
         harness.export_c(bundle, AIR / "today.csv", folder)
     assert (folder / "model.c").read_text() == "mine"
+
+
+def test_an_edited_export_is_not_replaced(tmp_path):
+    harness.export_c(air.run(), AIR / "today.csv", tmp_path)
+    edited = (tmp_path / "model.c").read_text().replace("static const", "static FLASH const")
+    (tmp_path / "model.c").write_text(edited)
+    with pytest.raises(harness.HarnessError, match=r"model\.c: .* has been edited"):
+        harness.export_c(air.run(), AIR / "today.csv", tmp_path)
+    assert (tmp_path / "model.c").read_text() == edited
 
 
 def test_the_manuals_example_gives_pythons_value(tmp_path):

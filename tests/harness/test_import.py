@@ -1,9 +1,11 @@
 """Imported models, against onnxruntime."""
 
+import json
 import shutil
 from fractions import Fraction
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 from hypothesis import given, settings
@@ -16,6 +18,7 @@ from harness.fixed.q16 import MAX, MIN, ONE
 from tests.harness import air, networks
 from tests.harness.air import AIR, READINGS, saved
 from tests.profiles import examples
+from unitsentinel.frontends.onnx import METADATA_KEY
 
 X = np.array([it.split(",")[:3] for it in air.LINES], "f4")
 ROWS = np.random.default_rng(0).normal(size=(10, 2)).round(3)
@@ -41,8 +44,10 @@ def runtime(path, x):
 
 
 def imported(folder, model, data, **changes):
-    result = harness.run(harness.Config(**{"label": "y", "data": data, "model": model} | changes))
-    return result, harness.predict(saved(folder, "b", result), data).values
+    given = {"label": "y", "data": data, "model": model} | networks.ANY_SCORE
+    result = harness.run(harness.Config(**given | changes))
+    policy = {"reactions": {"input_range": "log", "output_range": "log"}}
+    return result, harness.predict(saved(folder, "b", result), data, policy=policy).values
 
 
 def assert_within_bound(result, ours, theirs):
@@ -67,7 +72,10 @@ def test_exported_regressors_agree_within_the_certified_bound(tmp_path, name):
 def test_exported_classifiers_give_the_same_classes(tmp_path, name):
     text = air.TEXT.replace("thin", "normal") if name == "air_binary" else air.TEXT
     model, data = AIR / f"{name}.onnx", saved(tmp_path, "t.csv", text)
-    result, ours = imported(tmp_path, model, data, label="air", ignore="density")
+    named = (
+        {"classes": "dense,normal,thin", "accept": ()} if name == "air_torch" else {"accept": ()}
+    )
+    result, ours = imported(tmp_path, model, data, label="air", ignore="density", **named)
     theirs = runtime(model, X)
     if name == "air_torch":
         theirs = np.array(["dense", "normal", "thin"])[theirs.argmax(1)]
@@ -208,6 +216,16 @@ def test_a_model_that_names_no_classes_gives_indexes(tmp_path, steps, choose):
         ([("Concat", ..., ..., {"axis": 0})], "side by side"),
         ([("Gather", ..., ints(0, 0), {"axis": 1}), ("MatMul", ..., V)], "a column .* twice"),
         ([("Dropout", ..., 0.5, np.array(True))], "training mode"),
+        ([("MatMul", ..., V), ("Cast", ..., {"to": TensorProto.INT32})], "other than float"),
+        (
+            [
+                ("MatMul", ..., W),
+                ("ArgMax", ..., {"axis": 1}),
+                ("Gather", [0.5, 1.5], ...),
+                ("Cast", ..., {"to": TensorProto.INT64}),
+            ],
+            "changes the classes",
+        ),
         ([("Normalizer", ..., {"norm": "L1"})], "probabilities sum to one"),
     ],
 )
@@ -242,7 +260,7 @@ def test_bad_inputs_and_outputs(tmp_path, options, message):
             "air",
             air.TEXT.replace("thin", "dense"),
             {},
-            "3 classes apart, and .* has 2",
+            "3 outputs, and .* has 2 classes",
         ),
         (
             "density_frame",
@@ -266,7 +284,8 @@ def test_columns_are_converted_to_the_units_that_the_model_declares(tmp_path):
     rows = (it.split(",", 1) for it in air.LINES)
     text = "\n".join([air.HEADER.replace("Pa", "kPa"), *(f"{p}e-3,{rest}" for p, rest in rows)])
     data = saved(tmp_path, "t.csv", text)
-    assert "check the order and units" in repr(harness.run(air.config(model=model, data=data)))
+    with pytest.raises(harness.HarnessError, match=r"82.06 to 103.9 kPa, .* subtracts 93710"):
+        harness.run(air.config(model=model, data=data))
     units = {"inputs": {"X": ["Pa", None, "%"]}, "outputs": {"variable": "kg/m^3"}}
     given = air.config(model=model, data=data, units=saved(tmp_path, "u.json", units))
     assert harness.run(given).commitments == expected
@@ -276,6 +295,33 @@ def test_columns_are_converted_to_the_units_that_the_model_declares(tmp_path):
     assert harness.run(air.config(model=model, data=bare, units=by_column)).commitments == expected
     with pytest.raises(harness.HarnessError, match=r"column 1 .* cannot convert kg to Pa"):
         air.run(model=model, data=saved(tmp_path, "kg.csv", text.replace("kPa", "kg")))
+
+
+@pytest.mark.parametrize("then", [[], [("Cast", "mask", {"to": 1}), ("Identity", ...)]])
+def test_the_mask_of_a_dropout_is_not_taken_for_its_values(tmp_path, then):
+    steps = [("MatMul", ..., V), ("Dropout", ...), *then]
+    model = onnx.load(
+        networks.model(tmp_path / "m.onnx", steps, outputs=None if then else ["mask"])
+    )
+    model.graph.node[1].output.append("mask")
+    with pytest.raises(harness.HarnessError, match=r"Dropout.*its output 'mask' is not supported"):
+        imported(tmp_path, model, networks.table(tmp_path / "t", ROWS), task="regression")
+
+
+def test_a_model_of_integers_is_not_given_fractions(tmp_path):
+    steps = [("Cast", ..., {"to": 1}), ("MatMul", ..., V)]
+    model = networks.model(tmp_path / "m.onnx", steps, kind=TensorProto.INT64)
+    with pytest.raises(harness.HarnessError, match=r"row 2, column 1 .* takes whole numbers"):
+        imported(tmp_path, model, networks.table(tmp_path / "t", ROWS), task="regression")
+
+
+def test_a_units_file_may_not_contradict_the_model(tmp_path):
+    model = onnx.load(AIR / "density_sklearn.onnx")
+    units = {"inputs": {"X": ["Pa", "degC", "%"]}}
+    model.metadata_props.add(key=METADATA_KEY, value=json.dumps(units))
+    assert harness.run(air.config(model=model, units=units))
+    with pytest.raises(harness.HarnessError, match="hPa contradicts the Pa"):
+        harness.run(air.config(model=model, units={"inputs": {"X": ["hPa", None, None]}}))
 
 
 def test_the_training_stage_commits_to_every_weight(tmp_path):

@@ -96,7 +96,10 @@ def test_the_shipped_digits():
     [
         (TEXT + "1,2,3\n", "row 22, column 4: this row has 3 cells, but the header in row 1 has 5"),
         (TEXT + "\n1,2,3,4,5,6\n", "row 23, column 6: this row has 6 cells"),
-        (f"{HEADER}\n1,2,3,4\n{BARE}", "row 2, column 5: this row has 4 cells, but the header in row 1 has 5"),
+        (
+            f"{HEADER}\n1,2,3,4\n{BARE}",
+            "row 2, column 5: this row has 4 cells, but the header in row 1 has 5",
+        ),
         (f"{HEADER}\n1,2,3,4,5,6\n{BARE}", "row 2, column 6: this row has 6 cells"),
         (f"{HEADER}\n1,a,b,c\n{BARE}", "row 2, column 5"),
         (f"{HEADER}\na,b,c,d,e\n{BARE}", "row 2, column 1"),
@@ -169,7 +172,7 @@ def test_a_policy_is_the_same_however_it_was_written(read):
         ('{"drift": {}, "drift": {}}', "duplicate key"),
         ('{"drift": {}, "Drift": {}}', "duplicate key"),
         ('{"fault_budget": 1,}', "line 1, column 19: a trailing comma"),
-        ('{\n  // why\n}', "line 2, column 3: JSON has no comments"),
+        ("{\n  // why\n}", "line 2, column 3: JSON has no comments"),
         ("[]", "found a list"),
         ('{\n"a": }', "line 2, column 6"),
         (b'"\xff"', "line 1, column 2: not UTF-8"),

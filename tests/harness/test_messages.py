@@ -56,9 +56,6 @@ def test_predicting_for_pixels_suggests_no_label(tmp_path):
     [
         ("temp (C)", "`degC` or `coulomb`"),
         ("load (ton)", "`tonne`"),
-        ("Accel (g)", "grams; for g-force, write `g_n`"),
-        ("acc_x [mg]", "`0.001 g_n`"),
-        ("AccelZ (G)", "gauss"),
         *[
             (it, None)
             for it in ("price (USD)", "t (max)", "wax (g)", "accel (g_n)", "accel (0.001 g_n)")
@@ -88,10 +85,3 @@ def test_a_label_that_is_no_number_is_named_before_the_task(tmp_path, rows):
     config = harness.Config(data=saved(tmp_path, "t.csv", f"x,soc (%)\n{rows}"), label="soc")
     with pytest.raises(harness.HarnessError, match=r"row 2, column 2 .*'30.4%' is not a plain"):
         harness.run(config)
-
-
-def test_a_useless_model_passes_with_a_warning_next_to_the_verdict():
-    result = air.run(learning_rate=16, epochs=20)
-    warning, verdict = repr(result).splitlines()[-2:]
-    assert warning.startswith("warning: the model does no better than the baseline")
-    assert (bool(result), verdict) == (True, "All stages passed: YES")

@@ -119,7 +119,6 @@ def test_a_halt_fails_the_stage_skips_the_next_and_makes_no_golden(tmp_path):
     policy = tmp_path / "policy.json"
     policy.write_text('{"input_range": {"max": 0.1}, "reactions": {"input_range": "halt"}}')
     saving = {"output": tmp_path / "r.json", "artifacts": tmp_path / "a"}
-    harness.run(small.config(**saving))
     result = harness.run(small.config(policy=policy, generate_golden=True, **saving))
     *_, monitor, verify = json.loads((tmp_path / "r.json").read_bytes())["stages"]
     assert (bool(result), monitor["result"], verify["result"]) == (

@@ -96,13 +96,19 @@ def test_pi_cancels_where_it_can():
     assert a(Fraction(1)) == b(Fraction(6))
 
 
-def test_a_label_and_other_columns_are_ignored_and_missing_units_noted(predict):
+def test_a_label_and_other_columns_are_ignored_and_units_are_required(predict, tmp_path):
     expected = predict(TODAY)
     header, *rows = TODAY.splitlines()
     spare = "\n".join([f"note,density [m],{header}", *(f"x,,{it}" for it in rows)])
     bare = "\n".join(["pressure,temperature,humidity [%]", *rows])
-    assert predict(spare).sha256 == predict(bare).sha256 == expected.sha256
-    assert predict(bare).warnings[0].endswith("assumed: pressure [Pa], temperature [°C]")
+    assert predict(spare).sha256 == expected.sha256
+    with pytest.raises(harness.HarnessError, match=r"takes pressure \[Pa\], temp.*--assume-units"):
+        predict(bare)
+    with pytest.raises(harness.HarnessError, match="--assume-units"):
+        harness.export_c(air.run(), tmp_path / "new.csv", tmp_path / "c")
+    assumed = harness.predict(air.run(), tmp_path / "new.csv", assume_units=True)
+    assert (bool(assumed), assumed.sha256) == (True, expected.sha256)
+    assert assumed.warnings[0].endswith("assumed: pressure [Pa], temperature [°C]")
     declared = {"pressure": "hPa", "temperature": "degC", "density": "g/L"}
     found = predict(bare, units=declared)
     assert (found.warnings, found.violations["input_range"]) == ((), 4)
@@ -136,9 +142,72 @@ def test_an_absolute_temperature_is_no_difference_and_no_plain_number(
 
 def test_a_single_column_keeps_its_rows_in_line(predict):
     result = air.run(ignore="air,humidity,pressure")
-    assert len(predict("Temperature\n1\n\n2\n", result).values) == 2
-    with pytest.raises(harness.HarnessError, match=r"row 3, column 1 .* empty"):
-        predict('temperature\n1\n""\n2\n', result)
+    for gap in ("", '""', "NA"):
+        found = predict(f"Temperature [degC]\n1\n{gap}\n2\n\n", result)
+        assert found.flags == ((), ("empty",), ())
+
+
+def test_an_empty_row_keeps_its_place_and_is_named(predict):
+    header, *rows = TODAY.splitlines()
+    found, whole = predict("\n".join([header, rows[0], ",,", "", *rows[1:], ",,"])), predict(TODAY)
+    assert list(found) == [whole[0], None, *whole[1:]]
+    assert (bool(found), found.sha256, found.unanswered) == (
+        False,
+        whole.sha256,
+        ("row 3 (empty)",),
+    )
+    assert next(csv.reader(found.to_csv().splitlines()[2:])) == [""]
+
+
+@pytest.mark.parametrize(
+    ("row", "flags"),
+    [
+        ("101300,20,150", ("input_range",)),
+        ("1013,20,50", ("input_range", "output_range")),
+        ("1e30,20,50", ("input_range", "output_range", "saturated")),
+    ],
+)
+def test_a_wild_row_gets_no_answer_unless_the_user_chose_a_reaction(predict, row, flags):
+    found = predict(f"{TODAY}{row}")
+    assert (bool(found), list(found)) == (False, [*predict(TODAY), None])
+    assert (found.flags[-1], found.scores[-1], found.flags[0]) == (flags, None, ())
+    kinds = [it.replace("saturated", "fault_budget") for it in flags]
+    kept = predict(f"{TODAY}{row}", policy={"reactions": dict.fromkeys(kinds, "log")})
+    assert (bool(kept), kept.sha256, kept.flags) == (True, found.sha256, found.flags)
+    assert isinstance(kept[-1], float)
+    partly = {"fault_budget": 9, "reactions": dict.fromkeys(kinds[:-1], "warn")}
+    assert predict(f"{TODAY}{row}", policy=partly)[-1] is None
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "PRESSURE [PA],TEMPERATURE [DEGC],HUMIDITY [%]",
+        "PRESSURE (PA),TEMPERATURE (°C),HUMIDITY (% RH)",
+        "pressure / Pa,temperature/°C,humidity [%RH]",
+        "pressure,temperature,humidity\nPA,°C,%",
+    ],
+)
+def test_headers_as_people_type_them(predict, header):
+    assert predict(TODAY.replace(TODAY.splitlines()[0], header)).sha256 == predict(TODAY).sha256
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "expected"),
+    [
+        ("S", "min", "s"),
+        ("MS", "s", "ms"),
+        ("MA", "mA", "mA"),
+        ("MA", "A", None),
+        ("ML", "L", None),
+    ],
+)
+def test_the_bundle_settles_capitals_only_if_one_reading_fits(text, target, expected):
+    if expected:
+        assert units.unit_like(text, us.unit(target)) == us.unit(expected)
+    else:
+        with pytest.raises(harness.HarnessError, match="could be"):
+            units.unit_like(text, us.unit(target))
 
 
 def test_the_bundles_policy_runs_unless_another_is_given(predict, tmp_path):
@@ -257,6 +326,14 @@ def test_the_command(tmp_path, capsys, monkeypatch):
     )
     assert run(*start, READINGS, "--policy", halt)[:2] == (1, "")
     assert run(*start, saved(tmp_path, "bad", TODAY.replace("[Pa]", "[kg]")))[:2] == (2, "")
+    code, out, err = run(*start, saved(tmp_path, "wild", TODAY + "1013,20,50"), "--json")
+    assert (code, json.loads(out)["predictions"][-1], "No answer for row 6" in err) == (
+        1,
+        None,
+        True,
+    )
+    bare = saved(tmp_path, "bare", TODAY.replace(" [Pa]", ""))
+    assert (run(*start, bare)[:2], run(*start, bare, "--assume-units")[0]) == ((2, ""), 0)
     assert run("predict", READINGS, "--data", READINGS)[:2] == (2, "")
     code, out, _ = run("export-c", tmp_path, "--data", AIR / "today.csv", "-o", tmp_path / "c")
     assert (code, found["sha256"] in out) == (0, True)

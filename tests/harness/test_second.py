@@ -8,6 +8,7 @@ import struct
 from pathlib import Path
 
 import pytest
+import rfc8785
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
@@ -183,6 +184,17 @@ def test_the_report_hash_is_as_documented(tmp_path, policy):
         bytes([report["all_passed"], report["bit_identical"]]),
     )
     assert report["report_hash"] == digest.hex()
+
+
+def test_the_summary_hash_is_as_documented(tmp_path):
+    def number(text):
+        return {"binary64": struct.pack(">d", float(text)).hex()}
+
+    report = report_of(tmp_path)
+    covered = json.loads(json.dumps(report), parse_int=number, parse_float=number)
+    for key in ("artifacts", "report_hash", "summary_hash"):
+        del covered[key]
+    assert report["summary_hash"] == H("CH:SUMMARY:v1", sized(rfc8785.dumps(covered))).hex()
 
 
 def test_the_harness_hash_is_as_documented(tmp_path):

@@ -5,9 +5,11 @@ import re
 from decimal import Decimal
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from harness import Config, HarnessError
-from harness.inputs import sheet
+from harness.inputs import sheet, text
 from harness.job import Job
 from tests.harness import air
 from tests.harness.air import HEADER, saved
@@ -40,6 +42,18 @@ def with_cell(column, cell, row=4):
     return "\n".join(map(",".join, rows))
 
 
+def with_units(row, header=None):
+    return "\n".join([header or BARE.splitlines()[0], row, *LINES])
+
+
+def write_table(separator, quoted):
+    rows = [map(quoted.format, HEADER.split(","))]
+    for at, line in enumerate(LINES, 1):
+        *values, label = line.split(",")
+        rows.append([quoted.format(at), *values, quoted.format(label)])
+    return "\n".join(map(separator.join, rows))
+
+
 SAME = {
     "gzip": gzip.compress(TEXT.encode()),
     "crlf and a mark": "\ufeff" + TEXT.replace("\n", "\r\n"),
@@ -51,7 +65,22 @@ SAME = {
     "blank rows": "\n\n" + TEXT.replace("\n", "\n,,,,\n \n"),
     "trailing separator": TEXT.replace("\n", ",\n"),
     "titles": 'Air, by station\nair\n"Exported 2024\nsep=,\n' + TEXT,
-    "title in another encoding": b"Donn\xe9es\n" + TEXT.encode(),
+    "cp1252": ("Données\n" + TEXT).encode("cp1252"),
+    "utf-16": TEXT.replace(",", "\t").encode("utf-16"),
+    "a row of units": with_units("Pa,°C,%,kg/m^3,"),
+    "a row of units in brackets": with_units("[Pa],(°C),[% RH],[kg/m^3],-"),
+    "units in the header and below it": with_units("Pa,degC,%,kg/m3,class", HEADER),
+    "slashes": TEXT.replace(" [", " / ").replace("]", ""),
+    "relative humidity": TEXT.replace("[%]", "(% RH)"),
+    "comments": "# air, by station\n#\n" * 200 + TEXT.replace("\n9", "\n# a, b, c, d, e\n9"),
+    "a row that is commented out": TEXT + "#" + LINES[0],
+    "joined files": "\n".join(["Air", HEADER, *LINES[:5], "\ufeffAir", HEADER, *LINES[5:]]),
+    "joined files with units": with_units("Pa,°C,%,kg/m^3,").replace(
+        LINES[5], f"{BARE.splitlines()[0]}\nPa,°C,%,kg/m^3,\n{LINES[5]}"
+    ),
+    "R's write.table": write_table(" ", '"{}"'),
+    "R's write.table with tabs and no quotes": write_table("\t", "{}"),
+    "doubled line ends": TEXT.replace("\n", "\r\r\n"),
     "capitals": TEXT.replace(HEADER, HEADER.title().replace("Kg/M", "kg/m")),
     "parentheses": TEXT.replace("[", "(").replace("]", ")"),
     "no space before a unit": TEXT.replace(" [", "["),
@@ -82,6 +111,12 @@ def test_a_units_file_stands_for_the_header(job, units):
     expected = job(TEXT).config_bytes
     assert job(BARE, units).config_bytes == job(TEXT, units).config_bytes == expected
     assert job(BARE).config_bytes != expected
+
+
+@given(st.lists(st.text("aT °Ωµ±³éß€Δ温😀Ã©[],", min_size=1), max_size=4))
+def test_utf_8_is_never_taken_for_another_encoding(names):
+    content = "\n".join([*names, "1,2"])
+    assert text.decoded(content.encode()) == content
 
 
 def test_any_change_of_a_value_changes_the_config(job):
@@ -120,8 +155,8 @@ def test_ignored_columns_are_not_read(job, ignore):
     ],
 )
 def test_classes(job, labels, task, classes):
-    text = "x,air\n" + "".join(f"TRUE,{it}\n" for it in labels.split())
-    assert job(text, task=task).dataset.table.interface.classes == classes
+    rows = "x,air\n" + "".join(f"TRUE,{it}\n" for it in labels.split())
+    assert job(rows, task=task).dataset.table.interface.classes == classes
 
 
 @pytest.mark.parametrize(
@@ -148,9 +183,15 @@ def test_classes(job, labels, task, classes):
         (with_cell(5, "a\x1b[2J"), {}, "row 4, column 5 .* no control codes"),
         (TEXT.replace("[Pa]", "[parsnips]"), {}, "column 1 .*parsnips"),
         (TEXT.replace("°C", "C"), {}, "column 2 .*degC"),
-        (TEXT.encode("cp1252"), {}, "column 2 .*not UTF-8"),
-        (SAME["parentheses"].encode("cp1252"), {}, "column 2 .*not UTF-8"),
-        (TEXT.encode("utf-16"), {}, "row 1: not UTF-8"),
+        (TEXT.replace("°", "\ufffd"), {}, "column 2 .*an earlier conversion damaged"),
+        (TEXT.encode("utf-16-le"), {}, "row 1: not text"),
+        (b"air\n\x81\x8d", {}, "not text in UTF-8, UTF-16 or Windows-1252"),
+        (with_units("hPa,°C,%,kg/m3,", HEADER), {}, "column 1 .* row of units below it says 'hPa'"),
+        (with_units("Pa,C,%,kg/m3,"), {}, "column 2 .*degC"),
+        (with_units("12 Pa,3 K,4 %,1 kg/m3,thin"), {}, "row 2, .* is not a plain number"),
+        (with_units("-,-,-,-,thin"), {}, "row 2, .*'-' is not a plain number"),
+        ("air,x\n" + "a,1\nb,2\n" * 3 + "#c,3", {}, "row 8: .* may be a comment or a row"),
+        (with_cell(1, "#N/A"), {}, "row 4, column 1 .* marks a missing value"),
         (TEXT.replace("humidity", "Pressure"), {}, "column 3 .*column 1 .* has the same name"),
         (TEXT.replace("humidity [%]", "air [%]"), {}, "column 3 .* and column 5 .* same name"),
         (TEXT.replace("humidity [%]", ""), {}, "column 3: it has no name"),
@@ -180,14 +221,14 @@ def test_classes(job, labels, task, classes):
 )
 def test_a_bad_table_is_refused_by_row_and_column(job, content, changes, message):
     with pytest.raises(HarnessError, match=f"given: .*{message}"):
-        job(content, **changes).config_bytes
+        _ = job(content, **changes).config_bytes
 
 
 @pytest.mark.parametrize("limit", ["MAX_COLUMNS", "MAX_CELLS"])
 def test_limits(job, monkeypatch, limit):
     monkeypatch.setattr(sheet, limit, 4)
     with pytest.raises(HarnessError, match="over the limit of 4 "):
-        job(TEXT).config_bytes
+        _ = job(TEXT).config_bytes
 
 
 @pytest.mark.parametrize(
@@ -237,4 +278,4 @@ def test_a_policy_is_the_same_in_any_units(job, tmp_path, ranges):
 )
 def test_a_bad_range_is_refused(job, tmp_path, ranges, message):
     with pytest.raises(HarnessError, match=f"policy.json: .*{message}"):
-        job(TEXT, policy=saved(tmp_path, "policy.json", {"input_range": ranges})).config_bytes
+        _ = job(TEXT, policy=saved(tmp_path, "policy.json", {"input_range": ranges})).config_bytes

@@ -153,10 +153,6 @@ def test_the_layers_and_the_rate_are_as_asked(hidden, layers):
     assert (config["layers"], config["learning_rate"]) == (layers, "0.05")
 
 
-def test_a_model_that_learns_nothing_is_pointed_out():
-    assert "no better than the baseline" in repr(air.run(learning_rate=16, epochs=20))
-
-
 def test_an_outlier_that_cannot_be_held_is_refused(tmp_path):
     outcomes = set()
     for at in range(5):

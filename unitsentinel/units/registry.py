@@ -47,12 +47,16 @@ class Registry:
             fingerprint = _fingerprint(define_all(units, reader.lexicon), version)
         self.__attrs_init__(version, fingerprint, reader, dict(units or {}))
 
+    def at_version(self, version: str) -> Registry:
+        """Return the user's own units on top of another version of the built-in ones."""
+        return Registry(self._definitions, version)
+
     def as_recorded(self, sha256: str) -> Registry:
         """These units under the version that has a stored fingerprint; itself if none has."""
         for version in VERSIONS if sha256 != self.sha256 else ():
             # A definition may use a word that this version lacks.
             with contextlib.suppress(UnitError):
-                if (earlier := Registry(self._definitions, version)).sha256 == sha256:
+                if (earlier := self.at_version(version)).sha256 == sha256:
                     return earlier
         return self
 

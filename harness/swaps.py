@@ -1,0 +1,63 @@
+"""Trying an imported model with two columns exchanged, in case that is their right order."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from harness.columns import Series
+from harness.dataset import Dataset
+from harness.doubts import Doubt
+from harness.inputs.measurements import Measurements
+from harness.network.model import predicted_class
+from harness.stages.deployed import Deployed
+
+_FEWEST_ROWS, _MOST_ROWS = 20, 200
+_MOST_PREDICTIONS, _MOST_PRODUCTS = 8000, 20_000_000
+"""Limits on the whole search, which keep it to about a second."""
+
+
+def doubts(dataset: Dataset, deployed: Deployed) -> Iterator[Doubt]:
+    """Yield one if an exchange does clearly better. Inputs that have names need no such trial."""
+    table, model, interface = dataset.table, dataset.model, deployed.interface
+    if not (isinstance(table, Measurements) and model and model.is_positional and interface):
+        return
+    pairs = dataset.width * (dataset.width - 1) // 2
+    weights = sum(a * b for a, b in itertools.pairwise(deployed.model.sizes))
+    count = min(_MOST_PREDICTIONS, _MOST_PRODUCTS // weights) // max(pairs, 1)
+    rows = dataset.split.training[: min(count, _MOST_ROWS)]
+    if len(rows) < _FEWEST_ROWS:
+        return
+    *inputs, labels = (Series([it.counts[at] for at in rows], it.line) for it in table.series)
+    truths = labels.counts if interface.classes else interface.label.standardised(labels)
+
+    def losses(columns: Sequence[Sequence[int]]) -> list[int]:
+        outputs = (deployed.predict(row).outputs for row in zip(*columns, strict=True))
+        if interface.classes:
+            return [predicted_class(it) != y for it, y in zip(outputs, truths, strict=True)]
+        return [abs(it[0] - y) for it, y in zip(outputs, truths, strict=True)]
+
+    as_given = [
+        it.standardised(series) for it, series in zip(interface.inputs, inputs, strict=True)
+    ]
+    own, better = losses(as_given), []
+    for a, b in itertools.combinations(range(dataset.width), 2):
+        columns = list(as_given)
+        columns[a] = interface.inputs[a].standardised(inputs[b])
+        columns[b] = interface.inputs[b].standardised(inputs[a])
+        if _is_clearly_less(exchanged := losses(columns), own):
+            better.append((sum(exchanged), a, b))
+    if better:
+        loss, a, b = min(better)
+        yield Doubt(
+            f"{table.sheet.origin}: with {table.headings[a]} and {table.headings[b]} exchanged, "
+            f"the error of {model.origin} is {1 - loss / sum(own):.0%} less",
+            "put the columns in the order that the model was trained on",
+            "order",
+        )
+
+
+def _is_clearly_less(losses: Sequence[int], others: Sequence[int]) -> bool:
+    """Return whether they are less by a tenth, and by three standard errors of the difference."""
+    gains = [b - a for a, b in zip(losses, others, strict=True)]
+    total, count = sum(gains), len(gains)
+    spread = count * sum(it * it for it in gains) - total**2
+    return 10 * total > sum(others) and total**2 * (count - 1) > 9 * spread
