@@ -61,6 +61,7 @@ def test_artifacts_pass_an_audit_and_their_bundle_predicts_the_same(folder, data
     [
         ("table.json", "table"),
         ("table.json.golden", "table"),
+        ("split.json", "split"),
         (PIXELS / "small.json", PIXELS / "small"),
         (PIXELS / "c-tool.json", PIXELS / "c-tool.json.golden"),
     ],
@@ -75,3 +76,39 @@ def test_a_table_with_its_units_and_policy_still_gives_its_golden():
         data=READINGS, label="density", ignore="air", hidden=2, epochs=2, **files
     )
     assert harness.run(config).bit_identical
+
+
+def test_a_chosen_split_still_gives_its_golden():
+    files = {"units": "readings.units.json", "golden": "split.json.golden"}
+    config = harness.Config(
+        data=READINGS, label="density", ignore="air", hidden=2, epochs=2, in_order=True, **files
+    )
+    assert harness.run(config).bit_identical
+    assert harness.verify("split")
+
+
+DOUBTFUL = {
+    "readings": {"data": "doubtful/readings.csv", "label": "density", "hidden": 2, "epochs": 2},
+    "classes": {
+        "data": "../air/readings.csv",
+        "label": "air",
+        "ignore": "density",
+        "model": "../air/air_torch.onnx",
+    },
+}
+
+
+@pytest.mark.parametrize("name", DOUBTFUL)
+def test_a_golden_reproduces_although_a_new_run_would_be_refused(name, harness_golden):
+    golden, settings = STORED / "doubtful" / f"{name}.golden", DOUBTFUL[name]
+    result = harness.run(harness.Config(golden=golden, **settings))
+    assert result.bit_identical
+    assert result.accepted == harness_golden(golden, harness.Config(**settings)).accepted != ()
+    for changes in ({}, {"golden": golden, "seed": 1}):
+        with pytest.raises(harness.HarnessError):
+            harness.run(harness.Config(**settings, **changes))
+
+
+def test_a_bundle_finds_its_columns_as_they_were_first_read():
+    found = harness.predict("doubtful/model.bundle", "doubtful/readings.csv")
+    assert found.sha256.startswith("8f744dfc57187999")

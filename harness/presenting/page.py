@@ -118,8 +118,9 @@ class Page:
         ]
         if not interface.classes:
             (limit,) = limits.ranges["output_range"]
-            rows.insert(0, _column(interface.label, "label", None, (limit.least, limit.most)))
-        headings = ("Column", "Role", "Unit", "Range in the data", "Range that the monitor allows")
+            answers, allowed = deployed.profile.output, (limit.least, limit.most)
+            rows.insert(0, _column(interface.label, "answer", (answers.min, answers.max), allowed))
+        headings = ("Column", "Role", "Unit", "Range in training", "Range that the monitor allows")
         yield table(headings, rows[:_MOST_COLUMNS])
         if rest := rows[_MOST_COLUMNS:]:
             yield f"<details><summary>{len(rest):,} more columns</summary>"
@@ -176,9 +177,12 @@ def _score(summary: Summary) -> Iterator[str]:
 def _errors(summary: Summary) -> Iterator[str]:
     bound, error = sentences.output_errors(summary)
     output = "An answer" if "rmse" in summary else "A class's score"
+    inputs = "any pixels"
+    if "inputs" in summary:
+        inputs = "inputs within the range of the data, with half its span more each way"
     yield _paragraph(
         f"The model runs in Q16.16 integers. {output} differs from that of its floating-point "
-        "weights by this much, for inputs within the ranges of the data and half their span more."
+        f"weights by no more than the bound, for {inputs}."
     )
     rows = [("proved bound", as_html(bound) if bound else "<b>none could be proved</b>")]
     rows += [("largest that was measured", as_html(error))] if error else []
@@ -188,13 +192,15 @@ def _errors(summary: Summary) -> Iterator[str]:
 def _monitor(summary: Summary) -> Iterator[str]:
     found = sentences.monitor_line(summary).removeprefix("Monitor: ")
     yield _paragraph(f"On {summary['held_out']:,} rows: {found}.")
+    if not summary["drift_windows"]:
+        yield _paragraph("Drift was not measured, since the rows do not fill one window.")
     yield listed("The first of each kind", list(map(as_html, summary["first_violations"].values())))
 
 
 def _column(
-    column: Column, role: str, seen: tuple[int, int] | None, allowed: tuple[int, int]
+    column: Column, role: str, seen: tuple[int, int], allowed: tuple[int, int]
 ) -> tuple[str, ...]:
-    spans = ["" if it is None else _span(column, *it) for it in (seen, allowed)]
+    spans = [_span(column, *it) for it in (seen, allowed)]
     return as_html(column.name), role, as_html(str(column.unit or "none")), *spans
 
 

@@ -3,10 +3,13 @@
 import csv
 import io
 import re
+import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
 
+import nbclient
+import nbformat
 import numpy as np
 import onnx
 import pandas as pd
@@ -145,6 +148,19 @@ def test_rows_need_neither_pandas_nor_numpy_and_write_no_file(tmp_path):
     )
     output = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path)
     assert (output, list(tmp_path.iterdir())) == ("9 set()\n", [])
+
+
+def test_the_tutorial_runs_from_a_frame_in_a_kernel(tmp_path):
+    manual = (AIR.parents[1] / "docs" / "harness" / "notebook.md").read_text(encoding="utf-8")
+    sources = re.findall(r"^>>> (.*)", manual, re.MULTILINE)
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    shutil.copytree(AIR, tmp_path / "fixtures" / "air")
+    nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    page, *shown = (it["data"] for cell in notebook.cells for it in cell["outputs"])
+    from_file = air.run(epochs=200, hidden=None)
+    assert from_file.commitments["verify"] in Parsed(page["text/html"]).text
+    assert float(shown[-1]["text/plain"]) == harness.predict(from_file, TODAY)[0]
+    assert [it.name for it in tmp_path.iterdir()] == ["fixtures"]
 
 
 class Parsed(HTMLParser):
