@@ -74,9 +74,20 @@ class Reason(enum.Enum):
         "an argument of `{text}` is changed in place before the call is awaited",
     )
     ONLY_IN_SUBCLASS = _STATEMENT, "`{text}` may call a `{subject}` that only a subclass has"
-    REPLACED_CLASS = _STATEMENT, "`{subject}` has a decorator or a metaclass that is not followed"
+    UNFOLLOWED_FEATURE = (
+        _CALL,
+        "`{text}` has a class with `{subject}`, which is not followed",
+    )
     MIXED_OVERLOADS = _STATEMENT, "the overloads of `{subject}` differ in their units"
     REPLACED_METHOD = _STATEMENT, "`{subject}` may be replaced, as it is assigned to in its module"
+    UNFOLLOWED_FIELD = (
+        _STATE,
+        "`{subject}` has no declared unit, and `{text}` may set it; declare its unit",
+    )
+    UNDECLARED_PAYLOAD = (
+        _STATEMENT,
+        "what a `{subject}` carries is not followed; declare the units in its `__init__`",
+    )
     UPSET_STATE = (
         _STATE,
         "`{subject}` has no declared unit, and other code changes it at `{text}`; declare its unit",

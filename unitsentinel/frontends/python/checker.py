@@ -33,6 +33,8 @@ LEAST_STEPS, STEPS_FOR_A_LINE = 100_000, 100
 """The limit for code with no unit in its signature."""
 
 _TEMPERATURE = TEMPERATURE.index(1)
+_HIDING_UNITS = (codes.UNRESOLVED_ANNOTATION, codes.UNMODELLED_CALL)
+"""The codes that show a unit where no op has one, as in an object that a library is given."""
 _HOW = 'annotate a parameter, as in `speed: Annotated[float, "km/h"]`'
 
 
@@ -225,7 +227,7 @@ class Checker:
         # Where it could not be followed to its end, it is not known that no unit reaches it.
         is_cut_short = isinstance(error, UndecidedError) and self._reach.may_have_units(function)
         has_units = is_cut_short or any(
-            it.is_annotated or it.attribute == codes.UNRESOLVED_ANNOTATION for it in ops
+            it.is_annotated or it.attribute in _HIDING_UNITS for it in ops
         )
         computes = is_cut_short or (has_units and any(map(_computes, ops)))
         return _Lowered(

@@ -23,6 +23,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Spec,
     Unreadable,
     classes_in,
+    classes_near,
     has_unit,
     mentions_unit,
 )
@@ -234,7 +235,7 @@ class Annotations:
             listed = given[0].elts if isinstance(given[0], ast.List) else None
             taken = tuple(self._part(it, scope, site) for it in listed or ())
             signature = Signature(None if listed is None else taken, part(1))
-            return signature if any(map(mentions_unit, (*taken, signature.result))) else UNANNOTATED
+            return signature if mentions_unit(signature) or classes_near(signature) else UNANNOTATED
         if name in types.WRAPPERS:
             return self._union(given, scope, site)
         if name in ("tuple", "Tuple") and getattr(given[-1], "value", 0) is not ...:

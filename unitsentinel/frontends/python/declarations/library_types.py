@@ -1,5 +1,7 @@
 """What the types of the standard library and of the array libraries are, by their last name."""
 
+import builtins
+
 from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Bare, Inferred, Spec
 
 ARRAYS = frozenset(
@@ -55,3 +57,10 @@ def bare_type(dotted: str) -> Spec | None:
     if name in SEQUENCES or name in ("tuple", "Tuple"):
         return Inferred(is_numeric=True)
     return UNANNOTATED if name in ("Any", "object") else None
+
+
+def is_exception(dotted: str) -> bool:
+    package, _, name = dotted.rpartition(".")
+    kind = getattr(builtins, name, None) if package == "builtins" else None
+    is_builtin = isinstance(kind, type) and issubclass(kind, BaseException)
+    return is_builtin or (name.endswith(("Error", "Exception", "Warning")) and name[0].isupper())

@@ -24,7 +24,7 @@ _FINISHERS = {
 }
 CONSTRUCTORS = ("__init__", *_FINISHERS)
 PROPERTIES = ("builtins.property", "functools.cached_property")
-FIELD_MAKERS = ("field", "ib", "Field")
+_FIELD_MAKERS = ("field", "ib", "Field")
 
 _RECORDS = ("dataclass", "define", "frozen", "mutable", "s", "NamedTuple", "BaseModel", "Struct")
 _ON_THE_CLASS = ("__new__", "__init_subclass__", "__class_getitem__")
@@ -185,15 +185,22 @@ def subclasses(kind: Definition, seen_from: Scope) -> Iterator[Definition]:
         yield from _families(module).get(kind, ())
 
 
-def is_replaced(kind: Definition) -> bool:
-    """Return whether a decorator or a metaclass of the project's may construct something else."""
-    words = (it for known in outline(kind).ancestry for it in getattr(known.node, "keywords", ()))
-    metas = (kind.scope.resolve(it.value) for it in words if it.arg == "metaclass")
-    if any(isinstance(it, Definition) and it.inner.binds("__call__") for it in metas):
-        return True
-    heads = (it.func if isinstance(it, ast.Call) else it for it in kind.decorator_nodes)
-    own = (it for it in map(kind.scope.resolve, heads) if isinstance(it, Definition))
-    return any(inner.is_class for it in own for inner in it.inner.definitions())
+def field_options(node: ast.expr | None, scope: Scope) -> dict[str | None, ast.expr] | None:
+    """Return the keywords of `field(...)` or its like, or None for any other expression."""
+    maker = scope.resolve(node.func) if isinstance(node, ast.Call) else None
+    if not (isinstance(node, ast.Call) and isinstance(maker, External)):
+        return None
+    if maker.name == "attrs.Factory":
+        places = ("factory", "takes_self")
+    elif maker.name.rpartition(".")[2] in _FIELD_MAKERS:
+        places = ("default", "validator")
+    else:
+        return None
+    options = dict[str | None, ast.expr](zip(places, node.args, strict=False))
+    options |= {it.arg: it.value for it in node.keywords}
+    if factory := field_options(options.get("default"), scope):
+        del options["default"]
+    return options | (factory or {})
 
 
 @functools.lru_cache(maxsize=1024)

@@ -16,7 +16,11 @@ from unitsentinel.frontends.python.declarations.signatures import (
     is_dispatcher,
     overloads_of,
 )
-from unitsentinel.frontends.python.declarations.specs import Spec, classes_in, mentions_unit
+from unitsentinel.frontends.python.declarations.specs import (
+    Spec,
+    classes_near,
+    mentions_unit,
+)
 from unitsentinel.frontends.python.modules.mentions import mentions_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
 from unitsentinel.frontends.python.modules.source import At, SourceError
@@ -61,7 +65,7 @@ class Reach:
             specs = self._specs(node)
             if any(map(mentions_unit, specs)) or not node.scope.module.is_runnable:
                 return None
-            kinds = (kind for spec in specs for kind in classes_in(spec))
+            kinds = (kind for spec in specs for kind in classes_near(spec))
             return list(dict.fromkeys((*kinds, *_relatives(node), *_named_in(node))))
         except (SourceError, RecursionError):
             return None

@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Layout,
     Quantity,
     Shaped,
+    Signature,
     Spec,
     Unreadable,
     has_unit,
@@ -117,15 +118,24 @@ def member_specs(
         member = holder if name == "__call__" else None
     elif name in outline(holder).annotated and not outline(holder).method(name):
         statement, home = outline(holder).annotated[name]
-        return {"return": annotations.of(statement.annotation, home.inner, home.site)}
+        return _of_field(annotations.of(statement.annotation, home.inner, home.site))
     else:
         member = outline(holder).lookup(name)
     if isinstance(member, Assigned):
-        return {"return": annotations.of(member.annotation, member.scope, member.site)}
+        return _of_field(annotations.of(member.annotation, member.scope, member.site))
     if not isinstance(member, Definition):
         return {}
     specs = signature(annotations, member)
+    if is_property(member):
+        return _of_field(specs["return"])
     return {place: specs[it] for place, it in _places(member).items()}
+
+
+def _of_field(spec: Spec) -> dict[Place, Spec]:
+    """A field that holds a function is called as a method is, and so has the same places."""
+    if not isinstance(spec, Signature):
+        return {"return": spec}
+    return {"return": spec.result, **dict[Place, Spec](enumerate(spec.parameters or ()))}
 
 
 def _places(function: Definition) -> dict[Place, str]:

@@ -78,10 +78,14 @@ class Shaped:
 
 @attrs.frozen(eq=False)
 class Signature:
-    """A `Callable` with a unit in it."""
+    """A `Callable` with a unit or one of the project's classes in it."""
 
     parameters: tuple[Spec, ...] | None
     result: Spec
+
+    @property
+    def parts(self) -> tuple[Spec, ...]:
+        return (*(self.parameters or ()), self.result)
 
 
 @attrs.frozen
@@ -121,7 +125,9 @@ def mentions_unit(spec: Spec) -> bool:
         return any(mentions_unit(it) for it in parts if it)
     if isinstance(spec, Unreadable):
         return spec.is_suspect
-    return isinstance(spec, Quantity | Signature)
+    if isinstance(spec, Signature):
+        return any(map(mentions_unit, spec.parts))
+    return isinstance(spec, Quantity)
 
 
 def is_complete(spec: Spec) -> bool:
@@ -136,7 +142,7 @@ def unreadable_parts(spec: Spec) -> list[Unreadable]:
     if isinstance(spec, Shaped):
         parts = tuple(spec.items.values())
     elif isinstance(spec, Signature):
-        parts = (*(spec.parameters or ()), spec.result)
+        parts = spec.parts
     return (
         [spec]
         if isinstance(spec, Unreadable)
@@ -152,3 +158,11 @@ def classes_in(spec: Spec) -> list[Definition]:
     if isinstance(spec, Shaped):
         return [kind for it in spec.items.values() for kind in classes_in(it)]
     return list(spec.kinds) if isinstance(spec, Classes) else []
+
+
+def classes_near(spec: Spec) -> list[Definition]:
+    """Return the classes in it, and those that a function in it takes or returns."""
+    if isinstance(spec, Shaped | Signature):
+        parts = spec.parts if isinstance(spec, Signature) else spec.items.values()
+        return [kind for it in parts for kind in classes_near(it)]
+    return classes_in(spec)

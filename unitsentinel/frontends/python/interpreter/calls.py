@@ -11,9 +11,11 @@ from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     UNANNOTATED,
-    Inferred,
     Layout,
+    Spec,
+    classes_in,
     has_unit,
+    mentions_unit,
 )
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.values import (
@@ -46,10 +48,11 @@ from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import declare, may_fill
 from unitsentinel.frontends.python.semantics.declared import assume
-from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.iteration import iterated, spread
 from unitsentinel.frontends.python.semantics.storage import check_shared_state
 from unitsentinel.frontends.python.semantics.unmodelled import (
+    forget_attributes,
     holds_quantity,
     reachable,
     unmodelled_call,
@@ -224,6 +227,13 @@ def _fits(callee: Callback, arguments: Arguments) -> bool:
     return not arguments.keywords and (listed is None or len(listed) == len(arguments.args))
 
 
+def _says_all(frame: Frame, spec: Spec, value: Value, site: At) -> bool:
+    """Return whether a parameter's type declares each unit that its argument has."""
+    objects = (it for it in reachable(frame.run, [value], site) if isinstance(it, Instance))
+    is_open = any(classes.undeclared_quantities(frame.run, it, site) for it in objects)
+    return mentions_unit(spec) or (bool(classes_in(spec)) and not is_open)
+
+
 def _call_back(frame: Frame, callee: Callback, arguments: Arguments, site: At) -> Value:
     name, signature = callee.name, callee.signature
     check_shared_state(frame, site)  # The function may read any field or global.
@@ -232,7 +242,9 @@ def _call_back(frame: Frame, callee: Callback, arguments: Arguments, site: At) -
         where = frame.at(arguments.nodes.get(at, site.node))
         declare(frame, value, spec, f"{name}(argument {at + 1})", where)
         may_fill(frame, value, spec, f"{name}(argument {at + 1})", site)
-        if isinstance(spec, Inferred):  # The function that it stands for may want any unit there.
+        if _says_all(frame, spec, value, site):
+            forget_attributes(frame.run, value, arguments.args, no_rule(site), site)
+        else:  # The function that it stands for may want any unit there.
             unmodelled_call(frame, [value], site)
     frame.run.lend(arguments.args, site)
     result = assume(frame.run, NONE, signature.result, f"{name}()", site, messages.TYPE_SAYS_SO())

@@ -3,6 +3,7 @@
 import functools
 
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.features import unfollowed_feature
 from unitsentinel.frontends.python.declarations.outlines import (
     CONSTRUCTORS,
     is_class_variable,
@@ -80,6 +81,9 @@ class _Fields:
         shown = classes.class_attribute(self._run, kind, field)
         if not (_is_stored(kind, field) or field in outline(kind).fields):
             return shown
+        if feature := unfollowed_feature(kind):
+            name = f"{self._name}.{field}"
+            return Unknown(Reason.UNFOLLOWED_FIELD, feature, name)
         source = self._source(kind, field, shown)
         if source is None:
             return self._unset(field)

@@ -25,10 +25,12 @@ from unitsentinel.frontends.python.declarations.unresolved_annotations import un
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     NONE,
+    Choice,
     Class,
     Columns,
     Function,
     Instance,
+    Module,
     Ref,
     Text,
     Value,
@@ -179,6 +181,8 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
     given = run.load(fallback, site)
     if isinstance(fallback, Ref) and spec == UNANNOTATED and _is_store(definition, name, given):
         return fallback
+    if isinstance(fallback, Module | Class | Function | Instance) and spec == UNANNOTATED:
+        return Choice((fallback, value))
     if isinstance(op := run.heap.content(value, site), Op) and isinstance(spec, Inferred):
         if isinstance(given, Op):
             run.draft.op("equate", (op, given), frame.at(default))

@@ -3,14 +3,14 @@
 import ast
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.domain.journal import Catcher, Changes
 from unitsentinel.frontends.python.domain.values import NONE, Instance, Lazy, Value
 from unitsentinel.frontends.python.interpreter.assigning import assign, bind
-from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
 from unitsentinel.frontends.python.semantics import classes
@@ -19,6 +19,7 @@ from unitsentinel.frontends.python.semantics.declared import declared_instance
 from unitsentinel.frontends.python.semantics.frames import Cleanup, Frame, Loop, no_rule
 from unitsentinel.frontends.python.semantics.iteration import element
 from unitsentinel.frontends.python.semantics.sinks import is_sink
+from unitsentinel.frontends.python.semantics.storage import check_lent
 from unitsentinel.ir.values import Unknown
 
 _NEVER_SWALLOWING = re.compile(
@@ -62,8 +63,9 @@ def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
             named = (
                 getattr(handler.type, "elts", [handler.type]) if isinstance(node, ast.Try) else []
             )
-            error = declared_instance(run, list(map(frame.scope.resolve, named)), handler.name)
-            bind(frame, handler.name, error or no_rule(frame.at(handler)), site)
+            kinds = list(map(frame.scope.resolve, named))
+            error = declared_instance(run, kinds, handler.name)
+            bind(frame, handler.name, error or _undeclared_error(kinds, frame.at(handler)), site)
         return frame.exec_block(handler.body)
 
     def raised(at: int) -> bool:
@@ -79,6 +81,12 @@ def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     return branches(
         run, [completed, *(functools.partial(raised, at) for at in range(len(node.handlers)))], site
     )
+
+
+def _undeclared_error(kinds: Sequence[Meaning | None], site: At) -> Unknown:
+    """One of the project's exceptions may carry a quantity that its class does not declare."""
+    own = next((it for it in kinds if isinstance(it, Definition)), None)
+    return Unknown(Reason.UNDECLARED_PAYLOAD, site, own.name) if own else no_rule(site)
 
 
 def _with_cleanup(
@@ -104,6 +112,7 @@ def _with_cleanup(
     if catcher.can_raise:
         heap.enter_handler(catcher, site, doubt)
         if cleanup.run():
+            check_lent(frame.run, frame.run.thrown, site)
             journal.may_raise()
             if swallows:
                 paths.append(journal.changes(catcher.mark))

@@ -38,7 +38,7 @@ from unitsentinel.frontends.python.modules.syntax import (
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.counts import is_product
-from unitsentinel.frontends.python.semantics.declared import received
+from unitsentinel.frontends.python.semantics.declared import assume, received
 from unitsentinel.frontends.python.semantics.frames import RESULT, Frame, no_rule
 from unitsentinel.frontends.python.semantics.iteration import element
 from unitsentinel.frontends.python.semantics.storage import check_storage
@@ -108,6 +108,8 @@ def _declared(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> Va
     # Where a declared helper's result has no rule, its own check reports that.
     is_helper = frame.entry is not None and not frame.run.expands
     is_checked_alone = is_helper and has_unit(spec) and frame.is_fully_declared
+    if is_checked_alone and isinstance(value, Unknown):
+        return assume(frame.run, value, spec, frame.prefix + name, site, value.message)
     return declare(frame, value, spec, frame.prefix + name, site, trusting=is_checked_alone)
 
 

@@ -2,11 +2,12 @@
 
 import ast
 import functools
+import itertools
 
 from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Bare, Classes, has_unit, mentions_unit
-from unitsentinel.frontends.python.domain.values import BOTTOM, Instance, Method, Value
+from unitsentinel.frontends.python.domain.values import BOTTOM, Instance, Method, Ref, Value
 from unitsentinel.frontends.python.interpreter.assigning import assign, index_of
 from unitsentinel.frontends.python.interpreter.conditions import Case, Outcomes, follow_cases, split
 from unitsentinel.frontends.python.modules.source import At
@@ -16,7 +17,7 @@ from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.storage import check_objects
 from unitsentinel.frontends.python.semantics.storing import delete_item
-from unitsentinel.frontends.python.semantics.unmodelled import reachable
+from unitsentinel.frontends.python.semantics.unmodelled import may_be_vouched_for, reachable
 from unitsentinel.ir.values import Unknown
 
 _READING_LATER = ("groupby", "rolling", "resample", "expanding", "ewm")
@@ -49,11 +50,11 @@ def _vouch(run: Run, value: Value, calls: int, site: At, *, gives_unit: bool = T
     """An annotation on a result with no rule vouches for the calls that gave that result."""
     parts = reachable(run, [value], site)
     if any(isinstance(it, Unknown | Method) for it in parts):
-        for call in run.unmodelled[calls:]:
+        for call in filter(may_be_vouched_for, run.unmodelled[calls:]):
             if not (gives_unit and isinstance(value, Unknown) and value.site is call.site):
                 note = messages.ACCEPTS_UNITS(call=call.site.text())
                 run.draft.assumed(run.draft.one, note, call.site)
-        del run.unmodelled[calls:]
+        run.unmodelled[calls:] = itertools.filterfalse(may_be_vouched_for, run.unmodelled[calls:])
 
 
 def annotated(frame: Frame, node: ast.AnnAssign) -> None:
@@ -127,8 +128,11 @@ def assertion(frame: Frame, node: ast.Assert) -> bool:
 def follow_raise(frame: Frame, node: ast.Raise) -> bool:
     for part in filter(None, (node.exc, node.cause)):
         calls = len(frame.run.unmodelled)
-        if isinstance(error := frame.eval(part), Instance) and not frame.entry:
-            check_objects(frame, error, frame.at(part))
+        error, site = frame.eval(part), frame.at(part)
+        carried = (it for it in reachable(frame.run, [error], site) if isinstance(it, Ref))
+        frame.run.thrown |= {it: frame.run.load(it, site) for it in carried}
+        if isinstance(error, Instance) and not frame.entry:
+            check_objects(frame, error, site)
         if isinstance(part, ast.Call):
             # An exception only carries what it is given.
             others = [

@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.features import unfollowed_feature
+from unitsentinel.frontends.python.declarations.library_types import is_exception
 from unitsentinel.frontends.python.declarations.outlines import (
-    FIELD_MAKERS,
     Outline,
+    field_options,
     is_abstract,
     is_property,
-    is_replaced,
     method_mentions,
     outline,
     subclasses,
@@ -20,9 +21,12 @@ from unitsentinel.frontends.python.declarations.outlines import (
 )
 from unitsentinel.frontends.python.declarations.specs import (
     UNANNOTATED,
+    Inferred,
+    Shaped,
     Signature,
     Spec,
     has_unit,
+    is_complete,
     mentions_unit,
 )
 from unitsentinel.frontends.python.domain.values import (
@@ -49,8 +53,11 @@ from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.declared import any_class
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.names import as_when_defined, set_global, value_of
-from unitsentinel.frontends.python.semantics.sinks import is_exception
-from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call, unmodelled_store
+from unitsentinel.frontends.python.semantics.unmodelled import (
+    holds_quantity,
+    unmodelled_call,
+    unmodelled_store,
+)
 from unitsentinel.ir.values import Number, Unknown
 
 _MOST_COPIED = 32
@@ -69,6 +76,18 @@ def field_spec(run: Run, kind: Definition, name: str) -> tuple[Spec, At | None]:
         run.interpreter.annotations.of(it.annotation, home.inner, home.site) for it, home in notes
     ]
     return next(filter(mentions_unit, specs), specs[0]), At(home.source, statement)
+
+
+def undeclared_quantities(run: Run, instance: Instance, site: At) -> list[str]:
+    """Return the fields of a new object that hold a quantity, and whose class gives them none."""
+    heap, location = run.heap, instance.location
+    return [
+        name
+        for name in (heap.keys(location) if instance.is_exact else ())
+        if isinstance(spec := field_spec(run, instance.kind, name)[0], Inferred | Shaped)
+        and not is_complete(spec)
+        and holds_quantity(run, heap.read(location, name, site), site)
+    ]
 
 
 def possible_kinds(run: Run, instance: Instance) -> list[Definition]:
@@ -162,6 +181,9 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
         return _bound(frame, instance, method, site)
     if not method and (getter := shape.getters.get(name)):
         return frame.call(Function(getter, instance.closure, instance), [], site)
+    made = _made(run, instance, name)
+    if _has_special(made, "__get__") and _has_special(made, "__set__"):
+        return _described(frame, made, instance, name, site)
     value = run.heap.read(instance.location, name, site)
     if (
         isinstance(shown := shape.lookup(name), Assigned)
@@ -173,9 +195,8 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
     if isinstance(value, Number) and value.shape is None:
         return value.named(site)
     if value is not BOTTOM:
-        is_descriptor = isinstance(shape.lookup(name), Assigned)
-        given: list[Value] = [instance, Class(instance.kind)]
-        return (is_descriptor and call_special(frame, value, "__get__", given, site)) or value
+        is_descriptor = isinstance(shown, Assigned) and _has_special(value, "__get__")
+        return _described(frame, value, instance, name, site) if is_descriptor else value
     if method:
         return _bound(frame, instance, method, site)
     if meaning := shape.lookup(name):
@@ -183,6 +204,16 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
     return call_special(frame, instance, "__getattr__", [Text(name)], site) or Method(
         name, instance, site
     )
+
+
+def _described(frame: Frame, descriptor: Value, instance: Instance, name: str, site: At) -> Value:
+    """Follow a descriptor's `__get__`, which must give the unit that its field declares."""
+    value = call_special(frame, descriptor, "__get__", [instance, Class(instance.kind)], site)
+    spec, _ = field_spec(frame.run, instance.kind, name)
+    if not has_unit(spec):
+        return value or BOTTOM
+    label = f"{instance.kind.own_name}.{name}"
+    return declare(frame, value or BOTTOM, spec, label, site, trusting=True)
 
 
 def _of_super(frame: Frame, holder: Super, name: str, site: At) -> Value:
@@ -258,24 +289,32 @@ def set_field(frame: Frame, instance: Instance, name: str, value: Value, site: A
     if setter := shape.setters.get(name):
         frame.call(Function(setter, instance.closure, instance), [value], site)
         return
-    spec, declared = field_spec(run, instance.kind, name)
-    if (
-        isinstance(meaning := shape.lookup(name), Assigned)
-        and isinstance(meaning.value, ast.Call)
-        and name not in shape.fields
-        and not (declared and has_unit(spec))
-    ):
-        descriptor = value_of(run, meaning, site)
-        if call_special(frame, descriptor, "__set__", [instance, value], site):
-            return
-        if isinstance(descriptor, Unknown):
-            unmodelled_store(run, value, site)
+    spec, _ = field_spec(run, instance.kind, name)
     label = f"{instance.location.name or instance.kind.own_name}.{name}"
-    _store(
-        run, instance, name, declare(frame, value, spec, label, site, trusting=True), label, site
+    value, made = (
+        declare(frame, value, spec, label, site, trusting=True),
+        _made(run, instance, name),
     )
+    if call_special(frame, made, "__set__", [instance, value], site):
+        return
+    if isinstance(made, Unknown):
+        unmodelled_store(run, value, site)
+    _store(run, instance, name, value, label, site)
     if not (has_unit(spec) or _is_own_store(frame, instance)):
         run.foreign_stores[instance.location, name] = site
+
+
+def _made(run: Run, instance: Instance, name: str) -> Value:
+    """Return the class's attribute of this name if a call makes it, as one makes a descriptor."""
+    variable = outline(instance.kind).lookup(name)
+    if not (isinstance(variable, Assigned) and isinstance(variable.value, ast.Call)):
+        return BOTTOM
+    is_field = field_options(variable.value, variable.scope) is not None
+    return BOTTOM if is_field else value_of(run, variable, variable.site)
+
+
+def _has_special(value: Value, name: str) -> bool:
+    return isinstance(value, Instance) and outline(value.kind).lookup(name) is not None
 
 
 def _is_mangled_twice(shape: Outline, name: str) -> bool:
@@ -353,21 +392,26 @@ def class_attribute(run: Run, kind: Definition, name: str) -> Value:
     meaning = outline(kind).lookup(name)
     if not isinstance(meaning, Assigned) or name in outline(kind).fields or not meaning.options:
         return BOTTOM
-    return BOTTOM if _field_options(meaning) is not None else value_of(run, meaning, meaning.site)
+    return (
+        BOTTOM
+        if field_options(meaning.value, meaning.scope) is not None
+        else value_of(run, meaning, meaning.site)
+    )
 
 
 def construct(frame: Frame, kind: Class, arguments: Arguments, site: At) -> Value:
     run, shape = frame.run, outline(kind.definition)
     if any(it.startswith("enum.") for it in shape.library_bases):
         return unmodelled_call(frame, arguments.values, site)
-    if is_replaced(kind.definition):
-        return run.count(Unknown(Reason.REPLACED_CLASS, site, kind.definition.name))
     instance = new_instance(run, kind)
     if constructor := shape.constructor:
         run.interpreter.call(frame, Function(constructor, kind.closure, instance), arguments, site)
     else:
         initialise(frame, instance, arguments, site)
-    return unmodelled_call(frame, arguments.values, site) if shape.method("__new__") else instance
+    if feature := unfollowed_feature(kind.definition):
+        cause = Unknown(Reason.UNFOLLOWED_FEATURE, site, feature.text())
+        return unmodelled_call(frame, [instance, *arguments.values], site, cause)
+    return instance
 
 
 def initialise(frame: Frame, instance: Instance, arguments: Arguments, site: At) -> None:
@@ -390,7 +434,9 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, site: At)
             where = frame.at(node) if node else site
             value = _converted(frame, kind, name, value, where)
             value = declare(frame, value, spec, label, where, trusting=key not in given)
-            if shape.method("__setattr__"):
+            if shape.method("__setattr__") or _has_special(
+                _made(frame.run, instance, name), "__set__"
+            ):
                 set_attribute(frame, instance, name, value, where)
             else:
                 _store(frame.run, instance, name, value, label, site)
@@ -401,7 +447,7 @@ def _converted(frame: Frame, kind: Definition, name: str, value: Value, site: At
     """Follow the `converter` of an attrs field."""
     variable = outline(kind).lookup(name)
     if isinstance(variable, Assigned) and (
-        node := (_field_options(variable) or {}).get("converter")
+        node := (field_options(variable.value, variable.scope) or {}).get("converter")
     ):
         home = Frame.within(frame.run, variable.scope, variable.site.source)
         return frame.call(home.eval(node), [value], site)
@@ -426,21 +472,9 @@ def field_default(frame: Frame, kind: Definition, name: str) -> Value | None:
         return None
     home = Frame.within(frame.run, variable.scope, variable.site.source)
     home.prefix, home.before = f"{name}.", variable.order
-    if (options := _field_options(variable)) is None:
+    if (options := field_options(variable.value, variable.scope)) is None:
         return as_when_defined(home, variable.value, home.eval(variable.value))
     if factory := options.get("default_factory") or options.get("factory"):
         return home.call(home.eval(factory), [], home.at(variable.value))
     default = options.get("default")
     return None if default is None or getattr(default, "value", 0) is ... else home.eval(default)
-
-
-def _field_options(variable: Assigned) -> dict[str | None, ast.expr] | None:
-    """Return the keywords of `field(...)` or its like, if the variable is made by that."""
-    node = variable.value
-    if not isinstance(node, ast.Call):
-        return None
-    maker = variable.scope.resolve(node.func)
-    if not (isinstance(maker, External) and maker.name.rpartition(".")[2] in FIELD_MAKERS):
-        return None
-    options = {it.arg: it.value for it in node.keywords}
-    return {"default": node.args[0], **options} if node.args else options

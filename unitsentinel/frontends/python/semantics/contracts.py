@@ -31,6 +31,7 @@ from unitsentinel.frontends.python.domain.values import (
     CONTENT,
     INDEX,
     NONE,
+    Callback,
     Choice,
     Class,
     Columns,
@@ -58,7 +59,12 @@ from unitsentinel.frontends.python.semantics.declared import (
 )
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.labels import label_of
-from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_call
+from unitsentinel.frontends.python.semantics.unmodelled import (
+    involves_units,
+    may_be_vouched_for,
+    reachable,
+    unmodelled_call,
+)
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 from unitsentinel.units.unit import Unit
 
@@ -75,6 +81,8 @@ def declare(
         return run.count(spec.cause)
     if isinstance(spec, Signature):
         return _declare_callable(frame, value, spec, name, site)
+    if trusting and isinstance(value, Instance) and outline(value.kind).lookup("__get__"):
+        return value  # A descriptor is held to the annotation where its field is read.
     if classes_in(spec):
         _check_stand_ins(frame, value, spec, site)
     if isinstance(spec, Shaped):
@@ -83,7 +91,7 @@ def declare(
         _declare_container(frame, value, spec, name, site)
     if not has_unit(spec):
         is_vouched = isinstance(spec, Classes) or spec in (Bare.FLAG, Bare.TEXT)
-        is_unknown = isinstance(value, Unknown | Method)
+        is_unknown = isinstance(value, Unknown | Method) and may_be_vouched_for(value)
         return received(run, spec, name, site) if trusting and is_vouched and is_unknown else value
     checked = check_against(frame, run.load(value, site), spec, name, site, trusting=trusting)
     return _refined(run, value, checked, spec, name, site)
@@ -244,7 +252,7 @@ def _declare_callable(frame: Frame, value: Value, spec: Signature, name: str, si
     """A function that stands for a `Callable` must give its result for its arguments."""
     run = frame.run
     if isinstance(value, Unknown):
-        return run.count(value)
+        return run.count(value) if involves_units(run, spec) else Callback(spec, name)
     if value is NONE or value is BOTTOM:
         return value
     if spec.parameters is None:
@@ -282,7 +290,7 @@ def check_against(
     if isinstance(value, Instance) and outline(value.kind).is_tuple:
         fields = outline(value.kind).fields
         value = run.load(sequence(run.heap.read(value.location, it, site) for it in fields), site)
-    if trusting and not isinstance(value, Op | Number | Columns):
+    if trusting and may_be_vouched_for(value):
         why = (
             value.message
             if isinstance(value, Unknown)

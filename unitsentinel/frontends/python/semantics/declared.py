@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.messages import Message
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.outlines import outline, subclasses
+from unitsentinel.frontends.python.declarations.outlines import method_mentions, outline, subclasses
+from unitsentinel.frontends.python.declarations.signatures import member_specs
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     UNANNOTATED,
@@ -86,13 +87,21 @@ def any_instance(run: Run, kinds: Sequence[Definition], name: str) -> Value:
 
 
 def declared_instance(run: Run, kinds: Sequence[Meaning | None], name: str) -> Value | None:
-    """Return an object of one of these classes, if their constructors leave no unit open."""
+    """Return an object of one of these classes, if they leave no unit open."""
     own = [it for it in kinds if isinstance(it, Definition) and it.is_class]
-    for constructor in (outline(it).constructor for it in own):
-        specs = run.interpreter.annotations.signature(constructor) if constructor else {}
-        if not specs or not all(map(is_complete, list(specs.values())[1:-1])):
-            return None
-    return any_instance(run, own, name) if own and len(own) == len(kinds) else None
+    is_declared = own and len(own) == len(kinds) and all(_is_declared(run, it) for it in own)
+    return any_instance(run, own, name) if is_declared else None
+
+
+def _is_declared(run: Run, kind: Definition) -> bool:
+    """Return whether it declares all of its constructor's parameters, or all of its fields."""
+    annotations, constructor = run.interpreter.annotations, outline(kind).constructor
+    if constructor is None:
+        return False
+    stored = [it[1:] for it in method_mentions(kind).stores if it[0] == "."]
+    fields = [member_specs(annotations, kind, it).get("return", UNANNOTATED) for it in stored]
+    given = list(annotations.signature(constructor).values())[1:-1]
+    return all(map(is_complete, given)) or (bool(fields) and all(map(is_complete, fields)))
 
 
 def any_class(run: Run, kinds: Sequence[Definition]) -> Value:

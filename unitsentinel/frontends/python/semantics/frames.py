@@ -140,6 +140,8 @@ class Run:
     """The undeclared state in which it leaves something that other functions do not expect."""
     lent: dict[Ref, Value] = attrs.Factory(dict)
     """The arrays and tables that other code may have kept, with what each held then."""
+    thrown: dict[Ref, Value] = attrs.Factory(dict)
+    """The same for those that an exception carries, which a cleanup may change on its way out."""
     caches: Location = attrs.Factory(lambda: Location(0))
     """Holds the objects that each cached function has returned."""
     awaits: int = 0

@@ -1,6 +1,6 @@
 """The calls that only show, log or save what they are given, and so accept any unit."""
 
-import builtins
+from unitsentinel.frontends.python.declarations.library_types import is_exception
 
 _PACKAGES = frozenset(
     """
@@ -34,10 +34,3 @@ def is_sink(dotted: str) -> bool:
     """Whatever a plotting or logging package returns is a sink too, as its axes and loggers are."""
     is_package = dotted.partition(".")[0] in _PACKAGES and not dotted.startswith(_RETURNING)
     return is_package or dotted in _FUNCTIONS or is_exception(dotted)
-
-
-def is_exception(dotted: str) -> bool:
-    package, _, name = dotted.rpartition(".")
-    kind = getattr(builtins, name, None) if package == "builtins" else None
-    is_builtin = isinstance(kind, type) and issubclass(kind, BaseException)
-    return is_builtin or (name.endswith(("Error", "Exception", "Warning")) and name[0].isupper())

@@ -1,6 +1,6 @@
 """A unit belongs to the storage. A call must leave arguments, fields and globals in theirs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
@@ -83,10 +83,15 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
                 op.doubt = Unknown(Reason.MAY_BE_SHARED, where)
     for (location, key), (spec, name, where) in list(run.declared_fields.items()):
         _check_field(frame, heap.read(location, key, site), spec, name, where)
-    for array, old in run.lent.items():
-        _check_lent(run, old, run.load(array, site), site)
+    check_lent(run, run.lent, site)
     if heap.changed:
         check_objects(frame, returned, site)
+
+
+def check_lent(run: Run, lent: Mapping[Ref, Value], site: At) -> None:
+    """Arrays that other code may have kept must still have the units that they had then."""
+    for array, old in lent.items():
+        _check_lent(run, old, run.load(array, site), site)
 
 
 def _check_lent(run: Run, old: Value, new: Value, site: At) -> None:

@@ -4,10 +4,18 @@ import ast
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
+from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.signatures import signature
-from unitsentinel.frontends.python.declarations.specs import REST, classes_in, mentions_unit
+from unitsentinel.frontends.python.declarations.specs import (
+    REST,
+    Classes,
+    Spec,
+    classes_in,
+    classes_near,
+    mentions_unit,
+)
 from unitsentinel.frontends.python.domain.values import (
     CONTENT,
     NONE,
@@ -16,6 +24,7 @@ from unitsentinel.frontends.python.domain.values import (
     Choice,
     Class,
     Columns,
+    Duration,
     Function,
     Indexer,
     Instance,
@@ -31,7 +40,7 @@ from unitsentinel.frontends.python.domain.values import (
     is_inferred,
     sequence,
 )
-from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import bound_by, positional, statements
 from unitsentinel.frontends.python.semantics.branches import maybe
@@ -41,6 +50,15 @@ from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.literals.known import telling
 
 _FURTHEST = 200
+_OUT_OF_SIGHT = (
+    codes.NUMBER_RANGE,
+    codes.UNDECLARED_INDEX,
+    codes.UNDECLARED_STATE,
+    codes.UNMODELLED_CALL,
+    codes.UNRESOLVED_ANNOTATION,
+    codes.UNSUPPORTED_OPERATION,
+)
+"""The codes of the values that come from a library, or from state that nothing declares."""
 
 
 def is_quantity(op: Op) -> bool:
@@ -53,6 +71,16 @@ def is_conversion(value: Value) -> bool:
     """Return whether it is a bare number such as 3.6 or 1000, which is hardly ever pure."""
     size = abs(value.value or 0) if isinstance(value, Number) else 0
     return 0 < size < math.inf and telling(size) is not None
+
+
+def may_be_vouched_for(value: Value) -> bool:
+    """Return whether an annotation may say its unit, since it comes from code that is not read.
+
+    A value that the project's own code computes has a unit already, even where that is lost.
+    """
+    if isinstance(value, Unknown):
+        return value.reason.code in _OUT_OF_SIGHT
+    return isinstance(value, Method | External | Text | Duration)
 
 
 def reachable(run: Run, values: Iterable[Value], site: At) -> Iterator[Value]:
@@ -97,6 +125,11 @@ def holds_quantity(run: Run, value: Value, site: At) -> bool:
     )
 
 
+def involves_units(run: Run, spec: Spec) -> bool:
+    """Return whether a unit is written in it, or in the fields of a class that it names."""
+    return mentions_unit(spec) or any(_declares_units(run, it, set()) for it in classes_near(spec))
+
+
 def _declares_units(run: Run, kind: Definition, seen: set[Definition]) -> bool:
     """Return whether a class annotates a field or an argument of its constructor with a unit."""
     seen.add(kind)
@@ -121,7 +154,7 @@ def unmodelled_call(
     """
     run, result, cause = frame.run, result or no_rule(site), None
     for argument in (arguments := list(arguments)):
-        _forget_attributes(run, argument, arguments, result, site)
+        forget_attributes(run, argument, arguments, result, site)
         if isinstance(argument, Lazy):
             argument = run.load(argument, site)
         has_quantity = holds_quantity(run, argument, site)
@@ -138,7 +171,7 @@ def unmodelled_call(
     return result
 
 
-def _forget_attributes(
+def forget_attributes(
     run: Run, holder: Value, arguments: Sequence[Value], unknown: Unknown, site: At
 ) -> None:
     """A callee may set an attribute that is None or that it is told of, or any of a namespace."""
@@ -178,7 +211,9 @@ def _uses_units(frame: Frame, callee: Function | Callback | Class, site: At) -> 
     """Follow a function that a library may call, and return whether it deals in quantities."""
     run = frame.run
     if not isinstance(callee, Function):
-        return isinstance(callee, Callback) or _declares_units(run, callee.definition, set())
+        return involves_units(
+            run, Classes((callee.definition,)) if isinstance(callee, Class) else callee.signature
+        )
     definition = callee.definition
     if any(map(mentions_unit, signature(run.interpreter.annotations, definition).values())):
         return True
