@@ -88,6 +88,18 @@ class Reason(enum.Enum):
         _STATEMENT,
         "what a `{subject}` carries is not followed; declare the units in its `__init__`",
     )
+    SCALED_BLINDLY = (
+        _STATE,
+        "`{text}` may change the unit of `{subject}`; annotate the object that it belongs to",
+    )
+    UNDECLARED_FIELD = (
+        _STATE,
+        "`{subject}` is given a quantity that a method takes in another unit; declare its unit",
+    )
+    SHARED_RESULTS = (
+        _STATE,
+        "`{text}` keeps the results of `{subject}` in shared state that has no declared unit",
+    )
     UPSET_STATE = (
         _STATE,
         "`{subject}` has no declared unit, and other code changes it at `{text}`; declare its unit",
@@ -118,6 +130,10 @@ class Reason(enum.Enum):
         _ANNOTATION,
         "`{text}` may hold a unit, but `{subject}` was not found; "
         "if it is yours, add its folder to `import-roots`",
+    )
+    TYPE_COMMENT = (
+        _ANNOTATION,
+        "`{subject}` has a unit in a `# type:` comment, which is not read; make it an annotation",
     )
     UNREAD_ANNOTATION = (
         _ANNOTATION,

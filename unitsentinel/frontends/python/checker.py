@@ -8,7 +8,6 @@ import attrs
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.diagnostics import codes
-from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
@@ -24,7 +23,7 @@ from unitsentinel.frontends.python.summaries.ledger import Ledger
 from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.ir.values import Op
 from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
@@ -70,8 +69,9 @@ class Checker:
     def is_annotated(self, function: Definition) -> bool:
         """Return whether its own signature has a unit, so that nothing but a proof will do."""
         try:
-            specs = self._interpreter.annotations.signature(function)
-            return any(map(mentions_unit, specs.values())) or any(unresolved(function, specs))
+            annotations = self._interpreter.annotations
+            specs = annotations.signature(function).values()
+            return any(map(mentions_unit, specs)) or any(unresolved(annotations, function))
         except RecursionError:
             raise SourceError(
                 "nesting", "its annotations are nested too deeply", function.site.place()
@@ -241,9 +241,9 @@ class Checker:
         if isinstance(lowered.error, SourceError):
             raise lowered.error
         counted = {it.site.place() for it in draft.ops if it.operation == "opaque"}
-        for where, name in self._ledger.rely(function, lowered.relied_on).items():
-            if where.place() not in counted:
-                draft.term(Unknown(Reason.UPSET_STATE, where, name), where)
+        for cause in self._ledger.rely(function, lowered.relied_on):
+            if cause.site.place() not in counted:
+                draft.term(cause, cause.site)
         if lowered.error:
             return undecided(draft, site, lowered.error, limits)
         return judge_with_doubts(draft, site, limits)

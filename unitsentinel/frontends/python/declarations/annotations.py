@@ -244,7 +244,13 @@ class Annotations:
             sent, returned = (
                 part(at) if name.endswith("Generator") and given[at:] else None for at in (1, 2)
             )
-            return Shaped(Layout.SEQUENCE, {REST: part(0)}, sent=sent, returned=returned)
+            return Shaped(
+                Layout.SEQUENCE,
+                {REST: part(0)},
+                sent=sent,
+                returned=returned,
+                may_be_array=name.endswith("Sequence"),
+            )
         if name in ("type", "Type") and isinstance(kinds := part(0), Classes):
             return attrs.evolve(kinds, are_types=True)
         if name in types.MAPPINGS:

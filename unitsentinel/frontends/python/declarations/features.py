@@ -139,8 +139,8 @@ def _in_body(kind: Definition) -> Iterator[ast.AST]:
                 yield statement
             yield from (it for it in statement.decorator_list if _is_hook(it, kind.inner))
         elif isinstance(statement, ast.Assign | ast.AnnAssign):
-            for name, node in (field_options(statement.value, kind.inner) or {}).items():
-                if not _is_followed_option(name, node, kind.inner):
+            for option, node in (field_options(statement.value, kind.inner) or {}).items():
+                if not _is_followed_option(option, node, kind.inner):
                     yield node
 
 

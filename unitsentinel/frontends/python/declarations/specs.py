@@ -74,6 +74,8 @@ class Shaped:
     """For a `Generator`: the type of what `send` gives it."""
     returned: Spec | None = None
     """For a `Generator`: the type of what it returns at its end."""
+    may_be_array: bool = False
+    """Whether it names only an interface such as `Sequence`, so that a slice may be a view."""
 
 
 @attrs.frozen(eq=False)

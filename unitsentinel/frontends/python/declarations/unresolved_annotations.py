@@ -3,26 +3,48 @@
 import ast
 import functools
 import importlib.machinery
+import re
 import sysconfig
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from unitsentinel.frontends.python.declarations.specs import Spec, unreadable_parts
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.annotations import Annotations
+from unitsentinel.frontends.python.declarations.signatures import signature
+from unitsentinel.frontends.python.declarations.specs import mentions_unit, unreadable_parts
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.syntax import statements
 from unitsentinel.ir.values import Unknown
 
+_TYPE_COMMENT = re.compile(r"#\s*type:(?!\s*ignore)(.*)")
 
-def unresolved(function: Definition, specs: Mapping[str, Spec]) -> Iterator[Unknown]:
+
+def unresolved(annotations: Annotations, function: Definition) -> Iterator[Unknown]:
     """Yield those that may well hold a unit.
 
     A type from a module that was not found is most likely a class, unless the function does
     arithmetic with the value.
     """
-    for name, spec in specs.items():
+    if any(_has_unit(annotations, function, it) for it in _type_comments(function)):
+        yield Unknown(Reason.TYPE_COMMENT, function.site, function.name)
+    for name, spec in signature(annotations, function).items():
         for part in unreadable_parts(spec):
             is_missing = not _is_installed(part.cause.subject.partition(".")[0])
             if part.is_suspect or (is_missing and name in _computed(function)):
                 yield part.cause
+
+
+def _type_comments(function: Definition) -> Iterator[str]:
+    lines = function.source.lines[function.line - 1 : getattr(function.node, "end_lineno", 0)]
+    return (found[1] for it in lines if "type:" in it and (found := _TYPE_COMMENT.search(it)))
+
+
+def _has_unit(annotations: Annotations, function: Definition, comment: str) -> bool:
+    """Return whether a `# type:` comment names `Annotated`, or an alias with a unit."""
+    names = re.findall(r"[A-Za-z_][\w.]*", comment)
+    texts = (ast.copy_location(ast.Constant(it), function.node) for it in names)
+    return any(it.endswith("Annotated") for it in names) or any(
+        mentions_unit(annotations.of(it, function.scope, function.site)) for it in texts
+    )
 
 
 @functools.cache

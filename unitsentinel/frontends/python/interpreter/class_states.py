@@ -1,6 +1,7 @@
 """What the fields of an object may hold whenever it is given to a function."""
 
 import functools
+from collections.abc import Iterator
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.features import unfollowed_feature
@@ -25,6 +26,7 @@ from unitsentinel.frontends.python.domain.values import (
     Function,
     Instance,
     Location,
+    Ref,
     Value,
 )
 from unitsentinel.frontends.python.interpreter.binding import default_of
@@ -44,6 +46,8 @@ from unitsentinel.frontends.python.modules.syntax import defaults
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.declared import received
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.unmodelled import is_conversion, is_quantity
+from unitsentinel.frontends.python.summaries.ledger import Blind
 from unitsentinel.ir.values import Number, Op, Unknown
 
 
@@ -67,6 +71,8 @@ class _Fields:
         if not all(map(has_unit, specs)):
             cells = ((it, field) for known in kinds for it in outline(known).ancestry)
             run.relied_on |= dict.fromkeys(cells, f"{self._name}.{field}")
+        for change in _minded(run, value, is_declared=all(map(has_unit, specs))):
+            run.relied_on[change.cell(field)] = f"{self._name}.{field}"
         if value is not BOTTOM and (is_mutable(value) or not all(map(has_unit, specs))):
             run.note(reads_state=True)
         return self._unset(field) if value is NONE else value
@@ -121,6 +127,18 @@ class _Fields:
         if frozen not in self._importers:
             self._importers[frozen] = Importer(self._run, frozen, self._name)
         return self._importers[frozen].named(field)
+
+
+def _minded(run: Run, value: Value, *, is_declared: bool) -> Iterator[Blind]:
+    """Yield the changes to a field that would undo a proof which has read this value."""
+    content = run.heap.content(value, run.root.site)
+    has_unit_now = isinstance(content, Op) and is_quantity(content)
+    if isinstance(value, Ref) and (is_declared or has_unit_now):
+        yield Blind.SCALED_IN_PLACE
+    if not is_declared and is_conversion(content):
+        yield Blind.SET_TO_NUMBER
+    if not is_declared and (has_unit_now or isinstance(content, Number | Columns | Function)):
+        yield Blind.SET_TO_UNKNOWN
 
 
 def instance_from_outside(states: States, run: Run, kind: Definition, name: str) -> Instance:

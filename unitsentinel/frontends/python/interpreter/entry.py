@@ -24,6 +24,7 @@ from unitsentinel.frontends.python.declarations.specs import (
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
+    CONTENT,
     NONE,
     Choice,
     Class,
@@ -55,7 +56,12 @@ from unitsentinel.frontends.python.semantics.contracts import check_against, dec
 from unitsentinel.frontends.python.semantics.declared import any_class, assume, received
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
 from unitsentinel.frontends.python.semantics.storage import check_shared_state
-from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, reachable
+from unitsentinel.frontends.python.semantics.unmodelled import (
+    holds_quantity,
+    is_quantity,
+    reachable,
+)
+from unitsentinel.ir.origins import uses
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 
 _BY_DEFAULT: dict[type, Spec] = {bool: Bare.FLAG, str: Bare.TEXT}
@@ -100,12 +106,14 @@ def _follow_function(run: Run, *, joins_results: bool) -> None:
     run.given = list(frame.env.location.cells.values())
     given = reachable(run, [it for it in run.given if not isinstance(it, Instance)], site)
     run.arguments = {it.location for it in given if isinstance(it, Ref)}
-    for unknown in unresolved(definition, specs):
+    for unknown in unresolved(annotations, definition):
         run.count(unknown)
     _check_override(frame, definition)
     if definition.is_trusted:
         _trust(frame, definition)
     else:
+        if _is_decorated(definition) and has_unit(frame.returns) and not run.expands:
+            _check_kept_results(frame)
         follow_body(frame, definition)
     if definition.own_name in CONSTRUCTORS:
         frame.results.clear()
@@ -116,32 +124,56 @@ def _check_override(frame: Frame, definition: Definition) -> None:
     annotations = frame.run.interpreter.annotations
     own = annotations.signature(definition)
     nodes = {it.arg: it.annotation for it in parameters(definition.arguments)}
+    results: dict[str, Spec] = {}
     for it in inherited(annotations, definition):
         node = nodes.get(it.name) or getattr(definition.node, "returns", None) or definition.node
         label = f"{it.source.name}()" if it.name == "return" else f"{it.source.name}({it.name})"
         require_same(frame, own[it.name], it.spec, label, frame.at(node))
-        if "" in definition.decorators and not is_accessor(definition.node):
-            result = it.spec if it.name == "return" else UNANNOTATED
-            maybe(
-                frame.run,
-                functools.partial(_check_decorated, frame, result, label),
-                definition.site,
-            )
-    results = [annotations.signature(it)["return"] for it in overloads_of(definition)]
-    if any(map(has_unit, results)) and not has_unit(frame.returns):
+        results[label] = it.spec if it.name == "return" else UNANNOTATED
+    if results and _is_decorated(definition):
+        maybe(frame.run, functools.partial(_check_decorated, frame, results), definition.site)
+    overloaded = [annotations.signature(it)["return"] for it in overloads_of(definition)]
+    if any(map(has_unit, overloaded)) and not has_unit(frame.returns):
         frame.run.count(Unknown(Reason.MIXED_OVERLOADS, definition.site, definition.name))
 
 
-def _check_decorated(frame: Frame, spec: Spec, label: str) -> Value:
+def _is_decorated(definition: Definition) -> bool:
+    return "" in definition.decorators and not is_accessor(definition.node)
+
+
+def _check_decorated(frame: Frame, results: Mapping[str, Spec]) -> Value:
     """Callers of the base reach an override through its decorators, which must keep the unit."""
-    definition = frame.run.root
-    formal, site = definition.arguments, frame.at(definition.decorator_nodes[0])
+    site = frame.at(frame.run.root.decorator_nodes[0])
+    result = _call_decorated(frame, site)
+    for label, spec in results.items():
+        declare(frame, result, spec, label, site)
+    return NONE
+
+
+def _call_decorated(frame: Frame, site: At) -> Value:
+    definition, formal = frame.run.root, frame.run.root.arguments
     given = Arguments(
         [frame.get(it.arg) for it in positional(formal)],
         {it.arg: frame.get(it.arg) for it in formal.kwonlyargs},
     )
-    result = frame.run.interpreter.call(frame, Function(definition), given, site)
-    return declare(frame, result, spec, label, site)
+    return frame.run.interpreter.call(frame, Function(definition), given, site)
+
+
+def _check_kept_results(frame: Frame) -> None:
+    """A decorator may convert, but not answer from a store that other functions also fill."""
+    run, heap, site = frame.run, frame.run.heap, frame.at(frame.run.root.decorator_nodes[0])
+    doubt, start = Unknown(Reason.SHARED_RESULTS, site, run.root.name), len(run.draft.ops)
+    with run.trial(doubt):
+        result = run.load(_call_decorated(frame, site), site)
+        tables = [
+            heap.read(at, key, site) for at, key in heap.written if key == CONTENT and at.origin
+        ]
+        kept = [it for it in reachable(run, tables, site) if isinstance(it, Op) and is_quantity(it)]
+    del run.draft.ops[start:]
+    if isinstance(result, Op) and any(
+        uses(result, it) for it in kept if it.operation != "constant"
+    ):
+        run.count(doubt)
 
 
 def _trust(frame: Frame, definition: Definition) -> None:

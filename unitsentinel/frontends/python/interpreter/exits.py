@@ -24,6 +24,7 @@ from unitsentinel.frontends.python.domain.values import (
     Instance,
     Value,
 )
+from unitsentinel.frontends.python.interpreter.escapes import check_escaping
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
 from unitsentinel.frontends.python.interpreter.recording import record_fixed
 from unitsentinel.frontends.python.modules.scopes import Definition
@@ -126,6 +127,7 @@ def _exit(frame: Frame, value: Value, site: At) -> None:
         if isinstance(number, Number) and name != "return":
             record_fixed(run, "return", name, number, site)
     check_storage(frame, value, site)
+    check_escaping(frame, value, site)
 
 
 def numbers_in(frame: Frame, result: Value, site: At) -> Iterator[tuple[str, Operand]]:

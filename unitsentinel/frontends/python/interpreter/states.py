@@ -93,14 +93,18 @@ def arguments_for(
     return Arguments(args, keywords)
 
 
+def any_argument(run: Run, spec: Spec, name: str, site: At) -> Value:
+    """Return what a caller that is not seen may give for a parameter."""
+    if is_complete(spec) or isinstance(spec, Signature):
+        return constant_from_spec(run, spec, name, site)
+    return Unknown(Reason.UNDECLARED_ARGUMENT, site)
+
+
 def follow_writers(run: Run, writers: Sequence[Definition], instance: Instance | None) -> None:
     """Follow any number of calls of these functions, or of these methods of one object."""
     frame = Frame.within(run, run.root.scope, run.root.source)
 
-    def make(spec: Spec, name: str, site: At) -> Value:
-        if is_complete(spec) or isinstance(spec, Signature):
-            return constant_from_spec(run, spec, name, site)
-        return Unknown(Reason.UNDECLARED_ARGUMENT, site)
+    make = functools.partial(any_argument, run)
 
     def follow(writer: Definition) -> bool:
         receiver: Value | None = instance

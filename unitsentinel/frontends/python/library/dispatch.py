@@ -35,7 +35,7 @@ from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
 from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
-from unitsentinel.frontends.python.semantics.storing import write_array
+from unitsentinel.frontends.python.semantics.storing import export, write_array
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
 from unitsentinel.ir.values import Op, Unknown
 
@@ -197,7 +197,8 @@ def _stored(call: Call, rule: Rule, result: Value, *, is_copy: bool) -> Value:
         relabelled = call.draft.copy(result, call.site)
         relabelled.library = traits.CHANGING_LIBRARY[call.name]
         call.heap.refine(stored.location, CONTENT, relabelled)
-    return stored
+    is_bare = call.name in traits.GIVING_NUMPY or not (call.is_method or call.library == "pandas")
+    return export(call.run, stored, call.site) if is_bare else stored
 
 
 def _check_counts(call: Call) -> None:
@@ -222,7 +223,8 @@ def _unruled(
     run, bare = frame.run, name.rpartition(".")[2]
     if name in traits.RUNNING_TEXT:
         run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
-    unknown = unmodelled_call(frame, arguments.values, site, cause)
+    only_reads = traits.only_reads(name, run.heap.content((*arguments.args, NONE)[0], site))
+    unknown = unmodelled_call(frame, arguments.values, site, cause, only_reads=only_reads)
     changed = [arguments.keywords.get("out")]
     for first in arguments.args[:1]:
         content = run.heap.content(first, site)

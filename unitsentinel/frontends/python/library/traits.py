@@ -1,6 +1,6 @@
 """What library functions do besides computing units: what they count, copy and change."""
 
-from unitsentinel.frontends.python.domain.values import NONE, integer
+from unitsentinel.frontends.python.domain.values import NONE, Columns, Value, integer, is_inferred
 from unitsentinel.frontends.python.library import (
     angles,
     arrays,
@@ -13,6 +13,7 @@ from unitsentinel.frontends.python.library import (
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.table import RULES
 from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
+from unitsentinel.ir.values import Number, Op
 
 
 def _names(text: str) -> frozenset[str]:
@@ -67,6 +68,21 @@ CHANGING_FIRST = _names("""
     fill put putmask copyto at place insert update shuffle sort fill_diagonal put_along_axis
     partition resize heappush insort
 """)
+_READING_PACKAGES = _names("""
+    builtins cmath itertools jax json math numpy pandas pathlib re scipy statistics textwrap torch
+""")
+
+
+def only_reads(name: str, first: Value) -> bool:
+    """Return whether a call leaves the lists and dicts that it is given as they are.
+
+    `first` is the content of its first argument, which for a method is its object.
+    """
+    if name.startswith("."):
+        return isinstance(first, Op | Number | Columns) and not is_inferred(first)
+    return name.partition(".")[0] in _READING_PACKAGES
+
+
 NEVER_RETURNING = _names("sys.exit builtins.exit builtins.quit os._exit os.abort")
 RUNNING_TEXT = _names("builtins.exec builtins.eval builtins.locals builtins.globals")
 """These can read or change any variable."""

@@ -47,16 +47,17 @@ def mentions_in(functions: Iterable[Definition]) -> Mentions:
     """A function answers for the functions and lambdas that are nested in it."""
     mentions = Mentions()
     for function in functions:
+        uses = _uses(_code_of(function))
         tables = (mentions.stores, mentions.escapes, mentions.operands)
-        for table, names in zip(tables, _uses(function), strict=True):
+        for table, names in zip(tables, (uses.stores, uses.escapes, uses.operands), strict=True):
             for name in names:
                 table[name].append(function)
     return mentions
 
 
-def _set_by_call(node: ast.AST) -> str | None:
+def _set_by_call(node: ast.Call) -> str | None:
     """Return the attribute that a call of `setattr` sets, or `*` if that is not known."""
-    if not isinstance(node, ast.Call) or not node.args[1:]:
+    if not node.args[1:]:
         return None
     if (getattr(node.func, "id", "") or getattr(node.func, "attr", "")).strip("_") != "setattr":
         return None
@@ -69,61 +70,66 @@ def _code_of(function: Definition) -> Sequence[ast.AST]:
     return [*body, *defaults(function.arguments).values()]
 
 
-def _uses(function: Definition) -> tuple[set[str], set[str], set[str]]:
-    """Return the names that it binds, that it may change in place, and that it computes with."""
-    stores, escapes, operands, shared = set[str](), set[str](), set[str](), set[str]()
-    pending: list[tuple[ast.AST, bool]] = [(it, False) for it in _code_of(function)]
-    while pending:
-        node, is_read = pending.pop()
-        if isinstance(node, ast.Name | ast.Attribute):
-            name = node.id if isinstance(node, ast.Name) else f".{node.attr}"
-            if not isinstance(node.ctx, ast.Load):
-                stores.add(name)
-                if isinstance(node, ast.Attribute) and _may_be_class(node.value):
-                    stores.add(f"{CLASS}{name}")
-            else:
-                (operands if is_read else escapes).add(name)
-        elif isinstance(node, ast.Global):
-            shared.update(node.names)
-        elif name_set := _set_by_call(node):
-            stores.add(f".{name_set}")
-        # An entry may be an array too, so a subscript only reads if its own result is only read.
-        is_read = isinstance(node, _READING) or (is_read and isinstance(node, ast.Subscript))
-        if not isinstance(node, ast.Name):
-            pending += [(it, is_read) for it in ast.iter_child_nodes(node)]
-    return shared | {it for it in stores if "." in it}, escapes, operands
+@attrs.define
+class Uses:
+    """How some code uses names. The first three are as in `Mentions`."""
 
-
-@attrs.frozen
-class Patches:
-    """What any code in a module, its own statements included, may set from outside."""
-
+    stores: set[str] = attrs.Factory(set)
+    escapes: set[str] = attrs.Factory(set)
+    operands: set[str] = attrs.Factory(set)
     on_classes: set[str] = attrs.Factory(set)
-    """The attributes that it stores on what looks like a class."""
+    """The attributes that it sets or deletes on what looks like a class."""
     on_others: set[str] = attrs.Factory(set)
-    """Those that it stores on anything but `self`."""
+    """Those that it sets or deletes on anything but `self`."""
+    of_others: set[str] = attrs.Factory(set)
+    """Those that it uses in any way on anything but `self`."""
     sets_any_global: bool = False
     """Whether it stores into `globals()`."""
 
+    def store(self, holder: ast.expr, attribute: str) -> None:
+        self.stores.add(f".{attribute}")
+        if _may_be_class(holder):
+            self.stores.add(f"{CLASS}.{attribute}")
+            self.on_classes.add(attribute)
+        if not _is_self(holder):
+            self.on_others.add(attribute)
+
+
+def _uses(code: Iterable[ast.AST]) -> Uses:
+    uses, pending = Uses(), [(it, False) for it in code]
+    while pending:
+        node, is_read = pending.pop()
+        loaded = uses.operands if is_read else uses.escapes
+        if isinstance(node, ast.Name):
+            if isinstance(node.ctx, ast.Load):
+                loaded.add(node.id)
+            continue
+        if isinstance(node, ast.Attribute):
+            if isinstance(node.ctx, ast.Load):
+                loaded.add(f".{node.attr}")
+            else:
+                uses.store(node.value, node.attr)
+            if not _is_self(node.value):
+                uses.of_others.add(node.attr)
+        elif isinstance(node, ast.Global):
+            uses.stores.update(node.names)
+        elif isinstance(node, ast.Call) and (name := _set_by_call(node)):
+            uses.store(node.args[0] if node.args[2:] else ast.Name("self"), name)
+        uses.sets_any_global |= _sets_any_global(node)
+        # An entry may be an array too, so a subscript only reads if its own result is only read.
+        is_read = isinstance(node, _READING) or (is_read and isinstance(node, ast.Subscript))
+        pending += [(it, is_read) for it in ast.iter_child_nodes(node)]
+    return uses
+
+
+def _is_self(holder: ast.expr) -> bool:
+    return getattr(holder, "id", "") == "self"
+
 
 @functools.lru_cache(maxsize=256)
-def patches_of(module: Scope) -> Patches:
-    nodes = [it for source, _ in module.blocks for it in ast.walk(source.tree)]
-    patches = Patches(sets_any_global=any(map(_sets_any_global, nodes)))
-    for node in nodes:
-        if (
-            isinstance(node, ast.Call)
-            and (name := _set_by_call(node))
-            and _may_be_class(node.args[0])
-        ):
-            patches.on_classes.add(name)
-            patches.on_others.add(name)
-        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-            if _may_be_class(node.value):
-                patches.on_classes.add(node.attr)
-            if getattr(node.value, "id", "") != "self":
-                patches.on_others.add(node.attr)
-    return patches
+def patches_of(module: Scope) -> Uses:
+    """Return the uses in all the code of a module, its own statements included."""
+    return _uses(source.tree for source, _ in module.blocks)
 
 
 def _sets_any_global(node: ast.AST) -> bool:
@@ -136,23 +142,15 @@ def _sets_any_global(node: ast.AST) -> bool:
 
 def changes_by(definition: Definition) -> set[str]:
     """Return the attributes that it sets on others, as `.name`, and what it may change in place."""
-    _, escapes, _ = _uses(definition)
-    nodes = [it for statement in definition.body for it in ast.walk(statement)]
-    stored = [it for it in nodes if isinstance(it, ast.Attribute) and isinstance(it.ctx, ast.Store)]
-    names = {f".{it.attr}" for it in stored if getattr(it.value, "id", "") != "self"}
-    names |= {f".{it}" for it in map(_set_by_call, nodes) if it}
+    uses = _uses(_code_of(definition))
+    names = {f".{it}" for it in uses.on_others}
     top = (it for it, _ in statements(definition.body) if definition.is_module)
     if any(isinstance(it, ast.Expr) and isinstance(it.value, ast.Call) for it in top):
         names.add(ANYTHING)
-    abroad = {
-        it.attr
-        for it in nodes
-        if isinstance(it, ast.Attribute) and getattr(it.value, "id", "") != "self"
-    }
     shared = (
         it
-        for it in escapes
-        if it[1:] in abroad
+        for it in uses.escapes
+        if it[1:] in uses.of_others
         or (it[0] != "." and (definition.is_module or not definition.inner.binds(it)))
     )
     return names | {it.lstrip(".") for it in shared}

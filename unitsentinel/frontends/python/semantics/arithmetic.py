@@ -13,6 +13,7 @@ from unitsentinel.frontends.python.domain.values import (
     Choice,
     Columns,
     Instance,
+    Method,
     Ref,
     Text,
     Value,
@@ -27,7 +28,12 @@ from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.frames import Frame
 from unitsentinel.frontends.python.semantics.iteration import element, listed
 from unitsentinel.frontends.python.semantics.storing import write_array
-from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
+from unitsentinel.frontends.python.semantics.unmodelled import (
+    holds_quantity,
+    is_conversion,
+    unmodelled_call,
+)
+from unitsentinel.frontends.python.summaries.ledger import Blind
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _DUNDERS = {
@@ -101,6 +107,8 @@ def updated(frame: Frame, operation: str, target: Value, other: Value, site: At)
     name = f"__i{_DUNDERS.get(operation, operation)}__"
     if result := classes.call_special(frame, target, name, [other], site):
         return result
+    if isinstance(target, Method) and (is_conversion(other) or holds_quantity(run, other, site)):
+        run.upset[Blind.SCALED_IN_PLACE.cell(target.name)] = site
     if not isinstance(target, Ref):
         return operated(frame, operation, target, other, site)
     content = run.heap.content(target, site)

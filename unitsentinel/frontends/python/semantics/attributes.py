@@ -35,12 +35,13 @@ from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.names import set_global, value_of
 from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
 from unitsentinel.frontends.python.semantics.sinks import is_sink
-from unitsentinel.frontends.python.semantics.storing import set_item, write_array
+from unitsentinel.frontends.python.semantics.storing import export, set_item, write_array
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     is_conversion,
     unmodelled_store,
 )
+from unitsentinel.frontends.python.summaries.ledger import Blind
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _COUNTS = ("size", "ndim", "indices", "empty", "nbytes", "itemsize")
@@ -82,7 +83,8 @@ def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
         return Method(name, holder, site)
     if not snapshot.has_array:
         return result
-    return snapshot.shared(result, is_array=snapshot.is_array and not is_table(loaded))
+    part = snapshot.shared(result, is_array=snapshot.is_array and not is_table(loaded))
+    return export(run, part, site) if name in _SAME else part
 
 
 def _of_table(run: Run, holder: Value, name: str, site: At) -> Value | None:
@@ -143,9 +145,18 @@ def set_attribute(frame: Frame, holder: Value, name: str, value: Value, site: At
         _set_on_array(frame, holder, name, value, site)
     elif not (isinstance(holder, External) and is_sink(holder.name)):
         unmodelled_store(run, value, site)
-        if holds_quantity(run, value, site) or is_conversion(value):
-            run.upset[None, name] = site  # The object may be of any of the project's classes.
+        _store_blindly(run, name, value, site)
     return NONE
+
+
+def _store_blindly(run: Run, name: str, value: Value, site: At) -> None:
+    """The object may be of any class. A parameter is accounted for at each call that gives it."""
+    if holds_quantity(run, value, site) or is_conversion(value):
+        run.upset[None, name] = site
+    elif isinstance(value, Number):
+        run.upset[Blind.SET_TO_NUMBER.cell(name)] = site
+    elif not (value is NONE or is_inferred(run.heap.content(value, site))):
+        run.upset[Blind.SET_TO_UNKNOWN.cell(name)] = site
 
 
 def _set_on_array(frame: Frame, holder: Ref, name: str, value: Value, site: At) -> None:

@@ -142,6 +142,8 @@ class Run:
     """The arrays and tables that other code may have kept, with what each held then."""
     thrown: dict[Ref, Value] = attrs.Factory(dict)
     """The same for those that an exception carries, which a cleanup may change on its way out."""
+    exported: set[Location] = attrs.Factory(set)
+    """The memory that an array may share with a table, as the result of `to_numpy` does."""
     caches: Location = attrs.Factory(lambda: Location(0))
     """Holds the objects that each cached function has returned."""
     awaits: int = 0
@@ -215,6 +217,18 @@ class Run:
             if not value.location.born or value.location.parents
             else kept
         )
+
+    @contextlib.contextmanager
+    def trial(self, doubt: Unknown) -> Iterator[None]:
+        """Follow code that may never run. It is undone, and a conflict in it is only a doubt."""
+        mark, start, calls = self.heap.journal.mark(), len(self.draft.ops), len(self.unmodelled)
+        written = dict(self.heap.written)
+        yield
+        self.heap.journal.undo(mark)
+        self.heap.written = written
+        del self.unmodelled[calls:]
+        for op in self.draft.ops[start:]:
+            op.doubt = op.doubt or doubt
 
     @contextlib.contextmanager
     def from_outside(self) -> Iterator[None]:

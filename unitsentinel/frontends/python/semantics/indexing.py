@@ -6,7 +6,7 @@ import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
-from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout, Shaped
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.snapshots import boxed
 from unitsentinel.frontends.python.domain.values import (
@@ -133,7 +133,17 @@ def _of_container(frame: Frame, holder: Value, content: Columns, index: Value, s
     if isinstance(index, Axes):
         return boxed(run.heap, pick(run, run.load(content, site), index, site))
     entry = run.table.element(content, site)
-    return run.heap.allocate(some(entry)) if isinstance(index, Span) else run.heap.one_of(entry)
+    if not isinstance(index, Span):
+        return run.heap.one_of(entry)
+    part = run.heap.allocate(some(entry))
+    if isinstance(holder, Ref) and _may_be_array(run, holder):
+        run.lent[part] = run.load(part, site)
+    return part
+
+
+def _may_be_array(run: Run, container: Ref) -> bool:
+    specs = (it.declared[0] for it in run.heap.ancestry(container.location) if it.declared)
+    return any(isinstance(it, Shaped) and it.may_be_array for it in specs)
 
 
 def or_default(frame: Frame, holder: Ref, index: Value, default: Value, site: At) -> Value:

@@ -20,15 +20,11 @@ from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
     INDEX,
-    Callback,
-    Class,
     Columns,
-    Function,
+    Duration,
     Instance,
     Location,
-    Module,
     Origin,
-    Partial,
     Ref,
     SharedCell,
     Singleton,
@@ -37,9 +33,8 @@ from unitsentinel.frontends.python.domain.values import (
     has_layout,
     integer,
     is_inferred,
-    key_of,
 )
-from unitsentinel.frontends.python.modules.scopes import Definition, External
+from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels
 from unitsentinel.frontends.python.semantics.contracts import check_against
@@ -180,6 +175,44 @@ def _check_field(frame: Frame, value: Value, spec: Spec, name: str, site: At) ->
         op.code = codes.CHANGED_IN_PLACE
 
 
+def _is_reconverted(old: Value, new: Value) -> bool:
+    sizes = {it.value if isinstance(it, Number) else None for it in (old, new)}
+    return len(sizes) > 1 and (is_conversion(old) or is_conversion(new))
+
+
+def _is_harmless(old: Value, new: Value, *, is_entry: bool) -> bool:
+    """Return whether a proof that read the old value holds for the new one too."""
+    match old, new:
+        case Number(), Number():
+            # A small whole number may be a key, an index or an exponent.
+            is_rekeyed = integer(old) in _SMALL and integer(new) not in (None, integer(old))
+            return not (is_rekeyed or _is_reconverted(old, new))
+        case Text(), Text():
+            return old.value in (None, new.value)
+        case Duration(), Duration():
+            return old.unit in (None, new.unit)
+        case Singleton(), Number():
+            return not is_conversion(new)
+        case Singleton(), Text() | Duration():
+            return True
+        case _, Singleton():
+            return not (is_entry or is_conversion(old)) or isinstance(old, Singleton)
+        case _:
+            return False
+
+
+def _has_same_keys(old: Columns, new: Columns) -> bool:
+    """Return whether each entry is still found where the readers of a container look for it."""
+    if old.layout is not new.layout or new.is_rough > old.is_rough:
+        return False
+    if old.layout is not Layout.NAMED:
+        # An entry that is added is compared with each of the old ones.
+        return REST in old.items or REST in new.items or len(new.items) >= len(old.items)
+    if REST in old.items or old.is_open:
+        return old.items.keys() <= new.items.keys()
+    return list(old.items) == list(new.items)
+
+
 @attrs.frozen
 class _Keeper:
     """Ties what a cell holds now to what it held before the call."""
@@ -200,7 +233,7 @@ class _Keeper:
         old = heap.initial(initial.location, CONTENT, site) if isinstance(initial, Ref) else initial
         new = heap.content(value, site)
         if is_inferred(old) and self.cells and holds_quantity(run, value, site):
-            run.upset |= dict.fromkeys(self.cells, site)  # Its readers infer a unit of their own.
+            self._upset()  # Its readers infer a unit of their own.
         if isinstance(old, Unknown) or is_inferred(old):
             return
         if isinstance(old, Op):
@@ -211,7 +244,7 @@ class _Keeper:
             if old.kind is not new.kind and (
                 old.is_exact or old.kind not in outline(new.kind).ancestry
             ):
-                run.upset |= dict.fromkeys(self.cells, site)
+                self._upset()
             for key in heap.keys(new.location):
                 if not has_unit(classes.field_spec(run, new.kind, key)[0]):
                     self.keep(
@@ -228,29 +261,21 @@ class _Keeper:
         """Account for a new value where other functions see a bare number, or none at all."""
         run, site = self.run, self.site
         new = run.heap.content(value, site)
-        sizes = {it.value if isinstance(it, Number) else None for it in (old, new)}
-        is_reconverted = len(sizes) > 1 and (is_conversion(old) or is_conversion(new))
         is_quantity = holds_quantity(run, value, site)
-        if self.is_from_outside and (is_quantity or (is_reconverted and not self.cells)):
+        is_lost = is_quantity or (_is_reconverted(old, new) and not self.cells)
+        if self.is_from_outside and is_lost:
             run.count(Unknown(Reason.UNDECLARED_STORAGE, site))
-        is_unseen = isinstance(new, Op | Unknown) and isinstance(old, Number | Singleton | Function)
-        # A text or a small whole number may be a key, an index or an exponent.
-        keys = key_of(old), key_of(new)
-        is_rekeyed = (
-            None not in keys
-            and keys[0] != keys[1]
-            and (isinstance(old, Text) or integer(old) in _SMALL)
-        )
-        is_reordered = depth > 0 and isinstance(old, Text) and old.value is not None
-        is_code = isinstance(new, Function | Partial | Callback | Class | External | Module)
-        if is_quantity or is_reconverted or is_unseen or is_rekeyed or is_reordered or is_code:
-            run.upset |= dict.fromkeys(self.cells, site)
+        if is_quantity or not _is_harmless(old, new, is_entry=depth > 0):
+            self._upset()
+
+    def _upset(self) -> None:
+        self.run.upset |= dict.fromkeys(self.cells, self.site)
 
     def _entries(self, old: Columns, new: Columns, depth: int) -> None:
-        if old.layout is Layout.NAMED and old.items.keys() - new.items.keys():
-            self.run.upset |= dict.fromkeys(self.cells, self.site)
-            if old.has_rows and INDEX in old.items.keys() - new.items.keys():
-                self._same_index(old, new)
+        if not _has_same_keys(old, new):
+            self._upset()
+        if old.has_rows and INDEX in old.items.keys() - new.items.keys():
+            self._same_index(old, new)
         if old.key and new.key:
             self._same_unit(old.key, new.key)
         for key, entry in new.items.items():

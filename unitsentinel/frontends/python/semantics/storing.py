@@ -18,6 +18,7 @@ from unitsentinel.frontends.python.domain.values import (
     Choice,
     Columns,
     Indexer,
+    Location,
     Ref,
     Span,
     Text,
@@ -47,7 +48,7 @@ from unitsentinel.frontends.python.semantics.indexing import (
 from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED, listed
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.sinks import is_sink
-from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_store
+from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_store
 from unitsentinel.ir.arithmetic import any_of
 from unitsentinel.ir.origins import uses
 from unitsentinel.ir.values import Number, Op, Unknown
@@ -120,11 +121,24 @@ def _store_in_array(
             )
     elif is_table(old):
         labels.align(run, old, new, site)
+    # `loc` may write into the memory of a column. pandas copies it first only for its own views.
     replaces_columns = is_table(old) and (
-        not isinstance(holder, Indexer) or parts_of(index)[0] == WHOLE
+        not isinstance(holder, Indexer)
+        or (parts_of(index)[0] == WHOLE and run.exported.isdisjoint(_storage(run, target, site)))
     )
     changed = with_item(run, old, index, new, site)
     write_array(run, target, changed, site, snapshot, replaces_columns=replaces_columns)
+
+
+def _storage(run: Run, value: Value, site: At) -> list[Location]:
+    parts = (it.location for it in reachable(run, [value], site) if isinstance(it, Ref))
+    return [it for part in parts for it in run.heap.ancestry(part)]
+
+
+def export(run: Run, array: Value, site: At) -> Value:
+    """Return the array, and note that it may be a bare view of the columns of a table."""
+    run.exported.update(_storage(run, array, site))
+    return array
 
 
 def write_array(

@@ -145,12 +145,18 @@ def _declares_units(run: Run, kind: Definition, seen: set[Definition]) -> bool:
 
 
 def unmodelled_call(
-    frame: Frame, arguments: Iterable[Value], site: At, result: Unknown | None = None
+    frame: Frame,
+    arguments: Iterable[Value],
+    site: At,
+    result: Unknown | None = None,
+    *,
+    only_reads: bool = False,
 ) -> Unknown:
     """Return the result of a call that has no rule.
 
     It could want a quantity in any unit, so giving it one makes the verdict `unknown`. It could
     fill an array or a list that has no unit yet, and it could call any function that it is given.
+    It could also change a table of bare numbers, unless it is known that it `only_reads` those.
     """
     run, result, cause = frame.run, result or no_rule(site), None
     for argument in (arguments := list(arguments)):
@@ -164,7 +170,7 @@ def unmodelled_call(
             if isinstance(value, Function | Callback | Class) and _uses_units(frame, value, site):
                 cause = cause or Reason.UNMODELLED_CALLBACK
             elif isinstance(value, Ref) and (run.is_scratch or not has_quantity):
-                _forget_undeclared(run, value, result, site)
+                _forget_undeclared(run, value, result, site, only_reads=only_reads)
     if cause:
         is_generic = result.reason is Reason.NO_RULE
         run.unmodelled.append(Unknown(cause, site) if is_generic else result)
@@ -190,17 +196,19 @@ def forget_attributes(
             run.heap.write(location, name, unknown, site)
 
 
-def _forget_undeclared(run: Run, reference: Ref, unknown: Unknown, site: At) -> None:
+def _forget_undeclared(
+    run: Run, reference: Ref, unknown: Unknown, site: At, *, only_reads: bool
+) -> None:
     content = run.heap.content(reference, site)
     is_declared = reference.location.declared or (isinstance(content, Op) and content.unit)
     if not (is_declared or is_inferred(content) or isinstance(content, Unknown)):
         is_array = isinstance(content, Columns) and not content.is_container
-        if not (is_array or _is_table_of_numbers(reference, content)):
+        if not (is_array or (only_reads and _is_written_out(content))):
             run.heap.write(reference.location, CONTENT, unknown, site)
 
 
-def _is_table_of_numbers(reference: Ref, content: Value) -> bool:
-    """A list that is written out in full, such as a shape or a set of options, is only read."""
+def _is_written_out(content: Value) -> bool:
+    """Return whether it is a container with no quantity, such as a shape or a set of options."""
     is_listed = isinstance(content, Columns) and bool(content.items) and REST not in content.items
     return is_listed and not any(
         isinstance(it, Op) for it in getattr(content, "items", {}).values()
