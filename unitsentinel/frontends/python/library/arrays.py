@@ -93,13 +93,13 @@ def plain(call: Call) -> Value:
     for value in call.rest():
         for entry in value.items.values() if isinstance(value, Columns) else [value]:
             classes.as_truth(call.frame, entry, call.site)
-    call.keywords.clear()
+    call.skip_keywords()
     return call.plain()
 
 
 def length(call: Call) -> Value:
     call.first()
-    call.rest()
+    call.skip()
     return count(call.run, call.site)
 
 

@@ -1,17 +1,20 @@
 """One call of a library function, as a rule sees it."""
 
 import ast
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.domain.values import NONE, Value
+from unitsentinel.frontends.python.domain.values import NONE, Callback, Function, Lazy, Value
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.arrays import library_of
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.iteration import entries
+from unitsentinel.frontends.python.semantics.unmodelled import reachable
+from unitsentinel.ir.arithmetic import TALLY
+from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Attribute, Number, Op, Unknown
 
 _FIRST = ("a", "x", "input", "data", "arr", "array", "m", "x1", "ary", "object", "tensor")
@@ -39,6 +42,8 @@ class Call:
         self._nodes = {
             id(given[key]): node for key, node in arguments.nodes.items() if key in given
         }
+        self.counts: list[Value] = []
+        """The arguments that have been required to be counts."""
         self.library = library_of(self.args[0]) if self.is_method else name.partition(".")[0]
         """The library of the function, or of the method's object. It is empty if not known."""
 
@@ -75,6 +80,26 @@ class Call:
     def all_keywords(self) -> dict[str, Value]:
         values, self.keywords = self.keywords, {}
         return values
+
+    def skip(self) -> None:
+        """Take the remaining positional arguments, as options that have no bearing on units."""
+        self.args = [it for it in self.args if not self.is_option(it)]
+
+    def skip_keywords(self, *, besides: Collection[str] = ()) -> None:
+        """Take the remaining keywords in the same way."""
+        words = self.keywords.items()
+        self.keywords = {key: it for key, it in words if key in besides or not self.is_option(it)}
+
+    def is_option(self, value: Value) -> bool:
+        """Return whether it can be an option: a function cannot, and its numbers must be plain."""
+        parts = list(reachable(self.run, [value], self.site))
+        if any(isinstance(it, Function | Callback | Lazy) for it in parts):
+            return False
+        doubt = Unknown(Reason.UNMODELLED_CALL, self.site)
+        for op in (it for it in parts if isinstance(it, Op) and is_measured(it)):
+            if value not in self.counts:
+                self.draft.op("function", (op,), self.site, TALLY).doubt = doubt
+        return True
 
     def node_of(self, value: Value | None) -> ast.AST | None:
         return self._nodes.get(id(value))

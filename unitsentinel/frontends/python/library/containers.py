@@ -200,7 +200,7 @@ def get(call: Call) -> Value:
     content = call.heap.content(holder, call.site)
     if has_layout(content, Layout.SEQUENCE) or (call.name != ".get" and key is None):
         is_end = call.name == ".pop" and call.library == ""
-        call.rest()
+        call.skip()
         index = call.run.load(key, call.site) if key and is_end else Number(-1.0 if is_end else 0.0)
         entry = get_item(call.frame, holder, index, call.site)
         if isinstance(content, Columns):
@@ -259,7 +259,7 @@ def search(call: Call) -> Value:
     """Follow `index`, `count`, `remove` and `discard`, which compare a value with each entry."""
     holder, sought = call.first(), call.first()
     contains(call.frame, holder, sought, call.at(None, sought))
-    call.rest()
+    call.skip()
     if call.bare in ("index", "count"):
         return count(call.run, call.site)
     return _write(call, holder, some(call.table.element(_content(call, holder), call.site)))
@@ -272,7 +272,7 @@ def reorder(call: Call) -> Value:
     if not has_layout(content, Layout.SEQUENCE):
         return NONE if isinstance(content, Op | Number) else call.unknown()
     assert isinstance(content, Columns)
-    call.rest()
+    call.skip()
     if call.bare == "reverse" and content.positions is not None:
         return _write(call, holder, sequence(reversed(content.positions)))
     entry = call.table.element(content, call.site) if content.items else BOTTOM

@@ -60,7 +60,9 @@ def filled(number: float | None) -> Rule:
 
 
 def any_number(call: Call) -> Value:
-    call.rest()
+    if call.name.endswith("_like"):
+        call.first()
+    call.skip()
     return Number(None)
 
 
@@ -72,7 +74,7 @@ def spaced(*ends: str) -> Rule:
         step = call.take("step") if ends[2:] else None
         if call.bare == "linspace" and call.args[2:]:
             return call.unknown()
-        call.rest()
+        call.skip()
         if ends[2:] and stop is None and is_product(start):
             require_count(call.run, start, call.at(start))
         result = call.apply("equate", [start or Number(0.0), stop or Number(0.0)])
@@ -87,7 +89,7 @@ def counted(call: Call) -> Value:
     """Follow `range`. A short one gives its very numbers, since they may pick columns."""
     ends = [it for it in map(integer, call.args) if it is not None and abs(it) <= MOST_UNROLLED]
     if 0 < len(ends) == len(call.args) < 4 and ends[2:] != [0] and 0 < len(range(*ends)) <= 4:
-        call.rest()
+        call.skip()
         return sequence(Number(float(it)) for it in range(*ends))
     for end in filter(is_product, call.args if len(call.args) == 2 else ()):
         require_count(call.run, end, call.at(end))
@@ -96,6 +98,6 @@ def counted(call: Call) -> Value:
 
 def normal(call: Call) -> Value:
     centre, spread = call.take("loc", "mean", "mu"), call.take("scale", "std", "sigma")
-    call.rest()
+    call.skip()
     result = call.binary("add", centre or Number(0.0), spread or Number(0.0))
     return Number(None) if isinstance(result, Number) else result

@@ -1,5 +1,7 @@
 """Choosing the rule for a library's function or method, and applying it."""
 
+from collections.abc import Collection
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout, has_unit
 from unitsentinel.frontends.python.domain.columns import raises
@@ -145,13 +147,14 @@ def _sink(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
 def _structural(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
     call = Call(frame, name, arguments, site, loads=False)
     _check_counts(call)
-    return _finished(call, rule(call), arguments)
+    return _finished(call, rule(call), arguments, traits.CONTAINER_OPTIONS)
 
 
-def _finished(call: Call, result: Value, arguments: Arguments) -> Value:
+def _finished(call: Call, result: Value, arguments: Arguments, options: Collection[str]) -> Value:
     """A rule that gives up, or leaves an argument over, has not said what the call does."""
     has_given_up = call.has_given_up(result)
-    if has_given_up or call.args or not call.keywords.keys() <= traits.HARMLESS_KEYWORDS:
+    call.skip_keywords(besides=call.keywords.keys() - options)
+    if has_given_up or call.args or call.keywords:
         cause = result if isinstance(result, Unknown) and has_given_up else None
         return _unruled(call.frame, call.name, arguments, call.site, cause)
     return result
@@ -165,7 +168,8 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
     _check_counts(call)
     is_copy = traits.copies(call)
     result = changes.with_effects(_keeping_index(rule) if frame.run.labels else rule, call)
-    if (finished := _finished(call, result, arguments)) is not result or isinstance(result, Ref):
+    finished = _finished(call, result, arguments, traits.ARRAY_OPTIONS)
+    if finished is not result or isinstance(result, Ref):
         return finished
     _set_library(call, result, "numpy" if name in traits.GIVING_NUMPY else package, start)
     return _stored(call, rule, result, is_copy=is_copy)
@@ -206,6 +210,7 @@ def _check_counts(call: Call) -> None:
     named = (it for key, it in call.keywords.items() if key in traits.COUNTING_KEYWORDS)
     for value in (*call.args[places], *(named if call.name not in traits.NAMING else ())):
         require_count(call.run, call.run.load(value, call.site), call.at(value))
+        call.counts.append(value)
 
 
 def _keeping_index(rule: Rule) -> Rule:

@@ -48,7 +48,7 @@ def needs_one(call: Call) -> Value:
     name = call.bare
     values = [call.first()]
     if name in ("softmax", "log_softmax", "logsumexp", "cumprod"):
-        call.rest()
+        call.skip()
     elif call.name == "math.log" or name in ("comb", "perm", "logaddexp", "xlogy", "logspace"):
         values += call.rest()
 

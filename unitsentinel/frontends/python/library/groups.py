@@ -54,7 +54,7 @@ def group(call: Call) -> Value:
         return call.unknown()
     as_index = call.option("as_index")
     label = _label(call, value, key) or Label(call.unknown(), None)
-    call.keywords.clear()
+    call.skip_keywords()
     label = attrs.evolve(label, is_grouping=True, is_column=integer(as_index) == 0)
     return labels.labelled(call.run, value, label, call.site)
 

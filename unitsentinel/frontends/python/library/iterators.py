@@ -71,7 +71,7 @@ def same_entries(call: Call) -> Value:
 def some_entries(call: Call) -> Value:
     """Follow `islice`, `cycle` and `random.sample`: some of the entries, in some order."""
     entry = _any(call, call.first())
-    call.rest()
+    call.skip()
     return some(entry)
 
 

@@ -273,6 +273,6 @@ def direction(call: Call) -> Value:
         arrays.append(call.take("x2") or call.unknown())
     for array in arrays:
         call.draft.term(operand(reduced(call, "hypot", array, None), call.site), call.site)
-    call.rest()
+    call.skip()
     call.option("p", "eps")
     return call.plain()

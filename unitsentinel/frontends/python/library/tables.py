@@ -46,13 +46,13 @@ def names_of(value: Value | None) -> list[Key] | None:
 def rows(call: Call) -> Value:
     """Follow a method that picks, orders or groups rows, and leaves the columns as they are."""
     value = call.first()
-    call.rest()
+    call.skip()
     axis = call.option("axis")
     if fill := call.option("fill_value"):
         value = mixed(call.run, value, fill, call.site)
     if "columns" in call.keywords:
         return call.unknown()
-    call.keywords = {key: it for key, it in call.keywords.items() if key == "inplace"}
+    call.skip_keywords(besides=["inplace"])
     if axis is not None and integer(axis) != 0 and axis != Text("index"):
         return call.uniform(value)
     return kept(call, value)
@@ -96,7 +96,7 @@ def _framed(call: Call, data: Value, names: Value | None) -> Value:
 
 def series(call: Call) -> Value:
     data, index = call.first(), call.take("index")
-    call.rest()
+    call.skip()
     if is_named(data):
         return kept(call, data)
     return _indexed(call, call.flat(data), index)
@@ -119,7 +119,7 @@ def assign(call: Call) -> Value:
 def rename(call: Call) -> Value:
     table, mapping = call.first(), call.option("columns")
     if not is_named(table) or (mapping is None and "axis" not in call.keywords):
-        call.rest()
+        call.skip()
         return table if isinstance(table, Op | Columns) else call.unknown()
     if not is_named(mapping) or REST in mapping.items:
         return call.unknown()
@@ -159,7 +159,7 @@ def merge(call: Call) -> Value:
         and not keys[0]
         and call.keywords.keys() <= {"how", "sort"}
     )
-    call.keywords.clear()
+    call.skip_keywords()
     if not (is_named(left) and is_named(right)):
         return call.unknown()
     if call.bare == "join" and on is None:
@@ -186,8 +186,8 @@ def cut(call: Call) -> Value:
     names = call.option("labels")
     if bins is None or call.args[1:] or "retbins" in call.keywords:
         return call.unknown()
-    call.rest()
-    call.keywords.clear()
+    call.skip()
+    call.skip_keywords()
     if not (isinstance(bins, Op) and bins.scalar):
         edges = call.flat(bins)
         operators.compared(call.run, value, edges, "<", call.at(value, bins))

@@ -22,7 +22,8 @@ def time_in(unit: str) -> Rule:
     """Return the rule for a clock's reading, or the length of a `timedelta`, in this unit."""
 
     def rule(call: Call) -> Value:
-        call.rest()
+        if call.is_method:
+            call.first()
         reading = call.draft.constant(call.site.text(), call.draft.registry.unit(unit), call.site)
         reading.scalar = not call.is_method
         return reading
@@ -67,8 +68,8 @@ def moment(call: Call) -> Value:
 
 
 def now(call: Call) -> Value:
-    call.rest()
-    call.keywords.clear()
+    call.skip()
+    call.skip_keywords()
     return Text()
 
 
