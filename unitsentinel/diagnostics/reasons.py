@@ -66,6 +66,10 @@ class Reason(enum.Enum):
         _STATEMENT,
         "`{text}` may swallow an exception, and then a value is left in another unit",
     )
+    HALF_CONVERTED = (
+        _STATEMENT,
+        "`{text}` reads a list while this loop changes its unit; build a new list",
+    )
     MAY_STOP_EARLY = _STATEMENT, "`{text}` changes units, and may not be consumed to its end"
     RUNS_LATER = _STATEMENT, "`{text}` changes a value in place, and is not awaited here"
     NEVER_AWAITED = _STATEMENT, "`{text}` is never awaited, so it does not run"

@@ -46,6 +46,7 @@ from unitsentinel.frontends.python.modules.syntax import (
     defaults,
     is_accessor,
     is_stub,
+    own_nodes,
     parameters,
     positional,
     statements,
@@ -200,7 +201,8 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
             else any_class(run, [owner])
         )
     default = defaults(definition.arguments).get(name)
-    if isinstance(default, ast.Constant) and spec == UNANNOTATED:
+    is_bound = getattr(default, "value", None) is False and _is_ordered(definition, name)
+    if isinstance(default, ast.Constant) and spec == UNANNOTATED and not is_bound:
         spec = _BY_DEFAULT.get(type(default.value), spec)
     value = received(run, spec, name, site)
     if default and run.expands:
@@ -226,6 +228,15 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
     elif holds_quantity(run, given, site):
         check_against(frame, given, spec, f"{name}'s default", frame.at(default))
     return value
+
+
+def _is_ordered(function: Definition, name: str) -> bool:
+    """Return whether a parameter is used as a bound, as `limit=False` is in `x > limit`."""
+    tests = (it for it in own_nodes(function.body) if isinstance(it, ast.Compare))
+    ordered = (it for it in tests if isinstance(it.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE))
+    return any(
+        getattr(side, "id", "") == name for it in ordered for side in (it.left, *it.comparators)
+    )
 
 
 def _is_store(function: Definition, name: str, default: Value) -> bool:

@@ -63,6 +63,12 @@ def binary(frame: Frame, node: ast.BinOp) -> Value:
 
 
 def unary(frame: Frame, node: ast.UnaryOp) -> Value:
+    if isinstance(node.op, ast.Not):
+        _, truth = evaluate_test(frame, node.operand)
+        unsure = truth is None or frame.run.expands
+        return (
+            operators.condition(frame.run, frame.at(node)) if unsure else Number(float(not truth))
+        )
     run, value, site = frame.run, frame.eval(node.operand), frame.at(node, node.operand)
     if isinstance(node.op, ast.USub):
         return negated(frame, value, site)

@@ -8,7 +8,7 @@ from unitsentinel.frontends.python.domain.values import CONTENT, Lazy, Ref, Text
 from unitsentinel.frontends.python.interpreter.assigning import assign
 from unitsentinel.frontends.python.interpreter.conditions import split
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
-from unitsentinel.frontends.python.interpreter.sweeps import Sweep
+from unitsentinel.frontends.python.interpreter.sweeps import Sweep, counting_loop
 from unitsentinel.frontends.python.interpreter.widening import Widening
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
@@ -27,7 +27,7 @@ _MOST_ROUNDS = 8
 
 def follow_for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
     source, site = frame.eval(node.iter), frame.at(node.iter)
-    jumps = any(isinstance(it, ast.Break | ast.Continue) for it, _ in statements(node.body))
+    jumps = _jumps(node)
     if not isinstance(source, Lazy) or source.is_passive:
         known = iterated(frame, source, site)
         source = source if isinstance(source, Lazy) else known
@@ -37,6 +37,10 @@ def follow_for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
     if not jumps and (sweep := Sweep.of(frame, node)):
         return _swept(frame, node, sweep)
     return _for_any(frame, node, source)
+
+
+def _jumps(loop: ast.For | ast.AsyncFor) -> bool:
+    return any(isinstance(it, ast.Break | ast.Continue) for it, _ in statements(loop.body))
 
 
 def _unrolled(
@@ -97,6 +101,9 @@ def _swept(frame: Frame, node: ast.For | ast.AsyncFor, sweep: Sweep) -> bool:
 
 def follow_while(frame: Frame, node: ast.While) -> bool:
     heap, site = frame.run.heap, frame.at(node)
+    counting = None if frame.run.expands else counting_loop(frame, node)
+    if counting and not _jumps(counting) and (sweep := Sweep.of(frame, counting)):
+        return _swept(frame, counting, sweep)
     is_endless = isinstance(node.test, ast.Constant) and bool(node.test.value)
     has_effects = any(isinstance(it, ast.NamedExpr | ast.Call) for it in ast.walk(node.test))
 

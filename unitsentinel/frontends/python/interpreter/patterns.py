@@ -4,8 +4,9 @@ import ast
 import functools
 
 from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.journal import Changes
-from unitsentinel.frontends.python.domain.values import Value
+from unitsentinel.frontends.python.domain.values import Columns, Ref, Value
 from unitsentinel.frontends.python.interpreter.assigning import bind, shares
 from unitsentinel.frontends.python.interpreter.conditions import (
     Case,
@@ -41,6 +42,14 @@ def follow_match(frame: Frame, node: ast.Match) -> bool:
 
 def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern) -> Outcomes:
     journal, truth = frame.run.heap.journal, _truth(frame, node, pattern)
+    if (
+        isinstance(pattern, ast.MatchMapping)
+        and (truth := _has_keys(frame, subject, pattern)) is False
+    ):
+        return Outcomes(None, Changes())
+    settled = frame.env.settled & {
+        it.name for it in ast.walk(pattern) if isinstance(it, ast.MatchAs)
+    }
     mark, rest = journal.mark(), Changes()
     if isinstance(pattern, ast.MatchClass) and isinstance(node, ast.Name):
         fitting, other = split_by_class(frame.get(node.id), [frame.scope.resolve(pattern.cls)])
@@ -49,9 +58,30 @@ def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern)
         if other and not (pattern.patterns or pattern.kwd_patterns):
             rest[frame.env.location, node.id] = other
     _capture(frame, pattern, subject)
+    if getattr(node, "id", "") in frame.env.settled:
+        frame.env.settled |= settled  # One argument is replaced by a part of another.
     path = journal.changes(mark)
     journal.undo(mark)
     return Outcomes(None if truth is False else path, None if truth else rest)
+
+
+def _has_keys(frame: Frame, subject: Value, pattern: ast.MatchMapping) -> bool | None:
+    """Return whether a pattern matches, if the keys of a dict that this call made settle that."""
+    content = frame.run.heap.content(subject, frame.at(pattern))
+    if not (isinstance(subject, Ref) and isinstance(content, Columns) and content.is_container):
+        return None
+    is_new = all(it.born for it in frame.run.heap.ancestry(subject.location))
+    keys = [it.value for it in pattern.keys if isinstance(it, ast.Constant)]
+    is_known = (
+        content.layout is Layout.NAMED and content.positions is not None and not content.is_rough
+    )
+    if not (is_new and is_known and all(isinstance(it, str) for it in keys)) or len(keys) < len(
+        pattern.keys
+    ):
+        return None
+    if any(it not in content.items for it in keys):
+        return False
+    return all(isinstance(it, ast.MatchAs) and not it.pattern for it in pattern.patterns) or None
 
 
 def _truth(frame: Frame, node: ast.expr, pattern: ast.pattern) -> bool | None:

@@ -5,11 +5,13 @@ list gets that entry's new unit at the end. Meanwhile, its other names see an un
 """
 
 import ast
+from collections.abc import Iterable
 
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Layout
+from unitsentinel.frontends.python.domain.columns import operand
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
@@ -18,6 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
     has_layout,
+    integer,
     is_inferred,
     sequence,
 )
@@ -36,13 +39,17 @@ class Sweep:
     loop: ast.For | ast.AsyncFor
     holder: Ref
     subscripts: list[ast.Subscript]
+    neighbours: list[ast.Subscript]
+    """The reads of other entries, such as `x[i - 1]`, which may or may not be replaced yet."""
     content: Value
     hidden: Unknown
     entry: Value = BOTTOM
+    _either: Op | None = None
+    """What the neighbours hold in this round. It must have both the old unit and the new."""
 
     @classmethod
     def of(cls, frame: Frame, loop: ast.For | ast.AsyncFor) -> "Sweep | None":
-        """Return the sweep that a loop is, if it touches nothing but its own entry."""
+        """Return the sweep that a loop is, if it changes nothing but its own entry."""
         name, style = _swept_name(frame, loop.iter)
         target = (
             loop.target.elts[0]
@@ -64,9 +71,12 @@ class Sweep:
             if isinstance(it, ast.Subscript)
             and (getattr(it.value, "id", ""), getattr(it.slice, "id", "")) == (name, target.id)
         ]
+        is_read = any(isinstance(it.ctx, ast.Load) for it in subscripts)
+        is_flat = isinstance(content, Columns) and isinstance(content.items[REST], Op)
+        neighbours = _neighbours(nodes, name, target.id) if is_read and is_flat else []
         names = [it for it in nodes if isinstance(it, ast.Name)]
         is_plain = (
-            sum(it.id == name for it in names) == len(subscripts)
+            sum(it.id == name for it in names) == len(subscripts) + len(neighbours)
             and any(isinstance(it.ctx, ast.Store) for it in subscripts)
             and not any(it.id == target.id and isinstance(it.ctx, ast.Store) for it in names)
             and not any(
@@ -74,7 +84,9 @@ class Sweep:
             )
         )
         hidden = Unknown(Reason.UNMODELLED_STATEMENT, frame.at(loop))
-        return cls(frame, loop, holder, subscripts, content, hidden) if is_plain else None
+        return (
+            cls(frame, loop, holder, subscripts, neighbours, content, hidden) if is_plain else None
+        )
 
     @property
     def _current(self) -> str:
@@ -84,10 +96,15 @@ class Sweep:
     def _done(self) -> str:
         return f"<entries {self.loop.lineno}>"
 
+    @property
+    def _other(self) -> str:
+        return f"<other entry {self.loop.lineno}>"
+
     def start(self) -> None:
         frame, site = self.frame, self.frame.at(self.loop.iter)
         self.entry = frame.run.table.element(self.content, site)
         frame.swept.update(dict.fromkeys(self.subscripts, self._current))
+        frame.swept.update(dict.fromkeys(self.neighbours, self._other))
         frame.set(self._done, BOTTOM)
         frame.run.heap.refine(self.holder.location, CONTENT, self.hidden)
 
@@ -99,6 +116,13 @@ class Sweep:
             (getattr(self.content, "key", None) or Text()) if is_mapping else count(frame.run, site)
         )
         frame.set(self._current, entry)
+        if self.neighbours:
+            doubt = Unknown(Reason.HALF_CONVERTED, frame.at(self.neighbours[0]))
+            self._either = frame.run.draft.copy(
+                frame.run.draft.term(operand(entry, site), site), site
+            )
+            self._either.doubt = doubt
+            frame.set(self._other, self._either)
         if self._may_outlive_its_store():
             entry = Unknown(Reason.MAY_BE_VIEW, frame.at(self.loop.target))
         assign(
@@ -128,11 +152,15 @@ class Sweep:
         return any(it.lineno > last or it in kept for it in uses)
 
     def end_round(self) -> None:
-        self.frame.set(self._done, self.frame.get(self._current))
+        self.frame.set(self._done, done := self.frame.get(self._current))
+        if self._either:
+            draft, site = self.frame.run.draft, self.frame.at(self.neighbours[0])
+            new = draft.term(operand(self.frame.run.load(done, site), site), site)
+            draft.op("equate", (self._either, new), site)
 
     def finish(self) -> None:
         run, site = self.frame.run, self.frame.at(self.loop)
-        for node in self.subscripts:
+        for node in (*self.subscripts, *self.neighbours):
             del self.frame.swept[node]
         done = self.frame.get(self._done)
         if run.heap.content(self.holder, site) is not self.hidden:
@@ -145,6 +173,30 @@ class Sweep:
             run.heap.write(self.holder.location, CONTENT, self.content.like({REST: entry}), site)
         else:
             write_array(run, self.holder, run.load(done, site), site)
+
+
+def _neighbours(nodes: Iterable[ast.AST], name: str, index: str) -> list[ast.Subscript]:
+    reads = []
+    for node in nodes:
+        match node:
+            case ast.Subscript(
+                ast.Name(holder), ast.BinOp(ast.Name(at), _, ast.Constant()), ast.Load()
+            ) if (holder, at) == (name, index):
+                reads.append(node)
+    return reads
+
+
+def counting_loop(frame: Frame, loop: ast.While) -> ast.For | None:
+    """Return the `for` loop that `while i < len(x): ...; i += 1` is, where `i` starts at 0."""
+    match loop.test, loop.body[-1]:
+        case (
+            ast.Compare(ast.Name(index) as counter, [ast.Lt()], [length]),
+            ast.AugAssign(ast.Name(stepped), ast.Add(), ast.Constant(1)),
+        ) if index == stepped and integer(frame.get(index)) == 0:
+            target = ast.copy_location(ast.Name(index, ast.Store()), counter)
+            indices = ast.copy_location(ast.Call(ast.Name("range"), [length], []), loop.test)
+            return ast.copy_location(ast.For(target, indices, loop.body[:-1], loop.orelse), loop)
+    return None
 
 
 def _swept_name(frame: Frame, node: ast.expr) -> tuple[str, str]:

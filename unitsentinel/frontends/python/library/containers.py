@@ -16,6 +16,7 @@ from unitsentinel.frontends.python.domain.values import (
     Ref,
     Value,
     has_layout,
+    integer,
     key_of,
     sequence,
     some,
@@ -27,9 +28,15 @@ from unitsentinel.frontends.python.semantics import classes, operators
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.contracts import admitted
-from unitsentinel.frontends.python.semantics.indexing import get_item, mapping_of, or_default
+from unitsentinel.frontends.python.semantics.counts import require_count
+from unitsentinel.frontends.python.semantics.indexing import (
+    get_item,
+    mapping_of,
+    or_default,
+)
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, key_value, listed
 from unitsentinel.frontends.python.semantics.storing import without
+from unitsentinel.ir.arithmetic import POSITION
 from unitsentinel.ir.values import Number, Op
 
 
@@ -213,6 +220,9 @@ def get(call: Call) -> Value:
         entry = get_item(call.frame, attrs.evolve(content, factory=None), index, call.site)
         if call.name == ".pop":
             _write(call, holder, without(call.run, content, index, call.site))
+        is_there = key_of(index) in content.items and not (content.is_rough or content.is_open)
+        if is_there and isinstance(entry, Number) and isinstance(default, Number):
+            return entry
     else:
         entry = get_item(call.frame, holder, index, call.site)
     return call.run.join([entry, default or NONE], call.site)
@@ -220,21 +230,24 @@ def get(call: Call) -> Value:
 
 def grow(call: Call) -> Value:
     """Follow `append`, `extend`, `insert` and the like, on a list, a set or a queue."""
-    holder, given = call.first(), call.rest()
+    holder = call.first()
+    if call.bare == "insert":
+        require_count(call.run, call.run.load(call.first(), call.site), call.site, POSITION)
+    given = call.rest() if call.bare == "update" else [call.first("item")]
+    call.skip()
     content = _content(call, holder)
     if not given or content.layout is not Layout.SEQUENCE:
         return call.unknown()
     is_many = call.bare in ("extend", "extendleft", "update")
-    item = given[0] if call.bare.startswith("put") else given[-1]
-    where = call.at(item).part(0) or call.site
-    sources = given if call.bare == "update" else [item]
-    parts = [listed(call.frame, it, call.site) if is_many else sequence([it]) for it in sources]
+    where = call.at(given[-1]).part(0) or call.site
+    parts = [listed(call.frame, it, call.site) if is_many else sequence([it]) for it in given]
     new = operators.concatenated(call.run, parts, call.site) if parts[1:] else parts[0]
     new = new.map(lambda it: admitted(call.frame, holder, it, where))
-    whole = operators.concatenated(call.run, [content, new], call.site)
+    pair = [new, content] if call.bare == "appendleft" else [content, new]
+    whole = operators.concatenated(call.run, pair, call.site)
     if call.bare in ("add", "update", "heappush", "insort"):
         whole = operators.as_set(call.run, list(whole.items.values()), call.site)
-    elif call.bare not in ("append", "extend"):
+    elif call.bare not in ("append", "appendleft", "extend"):
         whole = some(call.table.element(whole, call.site))
     return _write(call, holder, whole)
 
@@ -272,9 +285,13 @@ def reorder(call: Call) -> Value:
     if not has_layout(content, Layout.SEQUENCE):
         return NONE if isinstance(content, Op | Number) else call.unknown()
     assert isinstance(content, Columns)
+    steps = integer(call.args[0]) if call.args else 1
     call.skip()
     if call.bare == "reverse" and content.positions is not None:
         return _write(call, holder, sequence(reversed(content.positions)))
+    if call.bare == "rotate" and (entries := content.positions) and steps is not None:
+        cut = -steps % len(entries)
+        return _write(call, holder, sequence([*entries[cut:], *entries[:cut]]))
     entry = call.table.element(content, call.site) if content.items else BOTTOM
     if call.bare in ("sort", "heapify"):
         ranked(call, entry, call.option("key"))

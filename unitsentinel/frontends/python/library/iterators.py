@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 
-from unitsentinel.frontends.python.declarations.specs import REST, Layout
+from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     Choice,
@@ -144,11 +144,18 @@ def numbered(call: Call) -> Value:
 
 
 def mapped(call: Call) -> Value:
-    function, rows = call.first(), _zipped(call, call.rest())
+    function, sources, journal = call.first(), call.rest(), call.heap.journal
+    mark, rows = journal.mark(), _zipped(call, sources)
     if rows.positions is not None:
         return rows.map(lambda row: call.invoke(function, call.entries(row) or ()))
-    row = call.entries(call.heap.one_of(rows.items[REST])) or ()
-    return some(_repeatedly(call, lambda _: call.invoke(function, row), BOTTOM))
+    journal.undo(mark)
+
+    def step(_: Value) -> Value:
+        # A generator runs again for each call, and may make a new array each time.
+        row = call.heap.one_of(call.table.element(_zipped(call, sources), call.site))
+        return call.invoke(function, call.entries(row) or ())
+
+    return some(_repeatedly(call, step, BOTTOM))
 
 
 def _repeatedly(call: Call, step: Callable[[Value], Value], start: Value) -> Value:
