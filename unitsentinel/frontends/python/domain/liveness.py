@@ -4,29 +4,21 @@ Most are temporaries, or the variables of calls that have returned. Dropping the
 as small as the state that the program can see.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.frontends.python.domain.values import (
-    Axes,
     Cell,
-    Choice,
     Class,
-    Columns,
-    Env,
     Function,
-    Indexer,
     Instance,
     Lazy,
     Location,
-    Method,
-    Partial,
     Ref,
-    Span,
-    Super,
     Value,
+    held_by,
 )
-from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.ir.values import Op
 
 
 def live_cells(
@@ -53,8 +45,10 @@ def live_cells(
         seen.add(id(value))
         if isinstance(value, Lazy):
             return held.keys()  # What its code will read cannot be seen from here.
+        if value is None or isinstance(value, Op) or getattr(value, "is_plain", False):
+            continue
         if not isinstance(value, Location):
-            pending += _parts(value)
+            pending += [*held_by(value), *_locations(value)]
         elif value.born > born:
             cells = fresh.pop(value, ())
             live.update(dict.fromkeys(cells))
@@ -63,36 +57,10 @@ def live_cells(
     return [it for it in held if it in live]
 
 
-def _parts(value: Value | None) -> Iterable[Value | Location | None]:
-    match value:
-        case None | Op() | Number() | Unknown():
-            return ()
-        case Ref(location):
-            return (location,)
-        case Columns():
-            return () if value.is_plain else (*value.items.values(), value.factory)
-        case Instance():
-            return (value.location, *_variables(value.closure))
-        case Function():
-            return (value.receiver, *(value.defaults or ()), *_variables(value.closure))
-        case Class():
-            return _variables(value.closure)
-        case Choice(parts) | Axes(parts):
-            return parts
-        case Partial():
-            return (value.callee, *value.args, *value.keywords.values())
-        case Method(receiver=receiver) | Super(receiver=receiver):
-            return (receiver,)
-        case Indexer():
-            return (value.holder, value.index)
-        case Span():
-            return (value.start, value.stop, value.step)
-        case _:
-            return ()
-
-
-def _variables(env: Env | None) -> list[Location]:
-    locations = []
+def _locations(value: Value) -> list[Location]:
+    """Return its own location, and those of the variables that it closes over."""
+    locations = [value.location] if isinstance(value, Ref | Instance) else []
+    env = value.closure if isinstance(value, Instance | Function | Class) else None
     while env:
         locations.append(env.location)
         env = env.parent

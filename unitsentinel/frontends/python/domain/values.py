@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import enum
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final, Literal, TypeAlias
 
 import attrs
@@ -318,6 +318,30 @@ Value: TypeAlias = (
     | Span
     | Axes
 )
+
+
+def held_by(value: Value) -> Sequence[Value]:
+    """Return what it holds itself, and not through the heap. Literals may be left out."""
+    parts: Iterable[Value | None]
+    match value:
+        case Columns():
+            entries = (it for it in value.items.values() if not isinstance(it, Number | Text))
+            parts = (*entries, value.key, value.factory)
+        case Choice(options) | Axes(options) | Lazy(sources=options):
+            return options
+        case Function():
+            parts = (value.receiver, *(value.defaults or ()))
+        case Partial():
+            parts = (value.callee, *value.args, *value.keywords.values())
+        case Method(receiver=receiver) | Super(receiver=receiver):
+            return (receiver,)
+        case Indexer():
+            parts = (value.holder, value.index)
+        case Span():
+            parts = (value.start, value.stop, value.step)
+        case _:
+            return ()
+    return [it for it in parts if it is not None]
 
 
 def sequence(items: Iterable[Value]) -> Columns:

@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 import attrs
@@ -26,6 +26,7 @@ from unitsentinel.frontends.python.domain.values import (
     Super,
     Text,
     Value,
+    held_by,
     is_inferred,
 )
 from unitsentinel.frontends.python.modules.scopes import Definition
@@ -55,7 +56,7 @@ class Frozen:
                     continue
                 run.budget.spend(1)
                 seen.add(value)
-                pending += _parts(value)
+                pending += held_by(value)
                 for location in _locations(run, value):
                     self._unite(name, reached_by.setdefault(location, name))
                     if location not in self.cells:
@@ -96,22 +97,6 @@ def _names_set(statement: ast.stmt) -> set[str]:
         parts = [statement]
     nodes = (it for part in parts for it in ast.walk(part))
     return {getattr(it, "id", None) or getattr(it, "name", "") for it in nodes}
-
-
-def _parts(value: Value) -> Iterable[Value]:
-    match value:
-        case Columns():
-            return [it for it in value.items.values() if not isinstance(it, Number | Text)]
-        case Choice(options):
-            return options
-        case Method(receiver=receiver):
-            return [receiver]
-        case Partial():
-            return [value.callee, *value.args, *value.keywords.values()]
-        case Function():
-            return [*filter(None, [value.receiver]), *(value.defaults or ())]
-        case _:
-            return ()
 
 
 def _locations(run: Run, value: Value) -> Iterator[Location]:

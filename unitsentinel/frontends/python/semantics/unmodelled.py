@@ -19,24 +19,19 @@ from unitsentinel.frontends.python.declarations.specs import (
 from unitsentinel.frontends.python.domain.values import (
     CONTENT,
     NONE,
-    Axes,
     Callback,
-    Choice,
     Class,
     Columns,
     Duration,
     Function,
-    Indexer,
     Instance,
     Lazy,
     Method,
     Module,
-    Partial,
     Ref,
-    Span,
-    Super,
     Text,
     Value,
+    held_by,
     is_inferred,
     sequence,
 )
@@ -89,32 +84,19 @@ def reachable(run: Run, values: Iterable[Value], site: At) -> Iterator[Value]:
     seen = set(pending)
     while pending:
         yield (value := pending.pop())
-        fresh = [it for it in _held(run, value, site) if it not in seen]
+        fresh = [it for it in _stored_in(run, value, site) if it not in seen]
         run.budget.spend(1 + len(fresh) // 8)
         seen.update(fresh)
         pending += fresh
 
 
-def _held(run: Run, value: Value, site: At) -> Iterable[Value]:
-    match value:
-        case Ref():
-            return [run.heap.content(value, site)]
-        case Instance():
-            roots = [it for it in run.heap.ancestry(value.location) if not it.parents]
-            return [held for it in roots for held in (it.supplied | it.cells).values()]
-        case Columns():
-            entries = (it for it in value.items.values() if not isinstance(it, Number | Text))
-            return [*entries, *filter(None, [value.key])]
-        case Choice(parts) | Axes(parts) | Lazy(sources=parts):
-            return parts
-        case Partial():
-            return [value.callee, *value.args, *value.keywords.values()]
-        case Method(receiver=held) | Indexer(holder=held) | Super(receiver=held):
-            return [held]
-        case Span():
-            return filter(None, (value.start, value.stop, value.step))
-        case _:
-            return ()
+def _stored_in(run: Run, value: Value, site: At) -> Sequence[Value]:
+    if isinstance(value, Ref):
+        return [run.heap.content(value, site)]
+    if isinstance(value, Instance):
+        roots = [it for it in run.heap.ancestry(value.location) if not it.parents]
+        return [held for it in roots for held in (it.supplied | it.cells).values()]
+    return held_by(value)
 
 
 def holds_quantity(run: Run, value: Value, site: At) -> bool:
