@@ -81,3 +81,10 @@ def test_a_function_and_its_export_share_a_certificate(run):
 def test_an_export_keeps_its_verdict(run, name):
     run(f"export {name}.py:{name} -o graph.json")
     assert us.verify("graph.json").status == us.verify(f"{name}.py:{name}").status != "verified"
+
+
+def test_a_module_can_be_named(run, write):
+    write("script.py", "d: M = 2.0\nt: S = 3.0\ntotal = d + t\n")
+    code, out, err = run("verify script.py:<module>")
+    assert code == 1
+    assert "cannot add s to m" in out + err

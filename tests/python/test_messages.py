@@ -16,6 +16,7 @@ ONLY_CONFLICT = {
     "(t: C): return np.exp(17.6 * t / (243.1 + t))": ("cannot multiply °C", "trust"),
     '(p: Annotated[float, "kPa"]) -> Pa: return 0.95 * p': ("declared Pa", "by 1000"),
     "(p: Pa): return np.log(p)": ("cannot take the log of Pa", "unitsentinel: trust"),
+    "(t: C): return np.log(t + 273.15)": ("cannot take the log of K", "unitsentinel: trust"),
     "(p: Pa) -> M: return 4946.6 * p**0.1903": ("Pa to the power 0.1903", "unitsentinel: trust"),
     "(p: Pa) -> One: return p / 101325": ("declared a plain number", '"Pa"] = 101325'),
     "(t: S) -> M: return 9.8 * t * t * 0.85": ("is s²", '"m/s²"] = 9.8`, unless 0.85 has one'),

@@ -26,6 +26,7 @@ from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Kind, Unit
 
 _MULTIPLYING = ("scale", "multiply", "divide", "matmul")
+_TAKING_PLAIN = ("log", "exp", "sigmoid", "softmax", "function")
 _FAHRENHEIT = (scale_of(Fraction(9, 5)), scale_of(Fraction(5, 9)))
 
 
@@ -74,6 +75,11 @@ def _with_neighbours(ops: Sequence[Op], cut: Collection[Op]) -> Collection[Op]:
     return {*cut, *(op for op in ops if op.operands and line(op) in lines and is_formula(op))}
 
 
+def _refuses(op: Op, temperature: Op) -> bool:
+    """Return whether the op takes it directly, and would conflict on any temperature scale."""
+    return op.operation in _TAKING_PLAIN and temperature in op.operands
+
+
 def conversion_groups(product: Sequence[Op]) -> Iterator[tuple[Op, ...]]:
     """Yield the ops of a product whose literals look like a conversion, alone or in pairs."""
     for group in known.conversion_groups(list(map(factor_of, product))):
@@ -117,7 +123,8 @@ class LiteralInference:
             budget.spend(len(ops))
             self.result: Result = verify_graph(self.emission.graph, limits)
             # An offset conversion that is part of a conflict was not needed after all.
-            if not (wrong := [op for op in self.core_ops() if op in self.readings.shifts]):
+            wrong = [op for op in self.core_ops() if op in self.readings.shifts]
+            if not wrong or _refuses(self.faulty_op(), wrong[-1]):
                 break
             del self.readings.shifts[wrong[-1]]
             changed = True

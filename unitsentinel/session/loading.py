@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = Graph | Builder | str | os.PathLike[str] | Callable[..., Any]
 
-_CODE = re.compile(r"(.*\.(?:py|ipynb))(?:::?([\w.]+))?", re.IGNORECASE | re.DOTALL)
+_CODE = re.compile(r"(.*\.(?:py|ipynb))(?:::?([\w.]+|<module>))?", re.IGNORECASE | re.DOTALL)
 
 
 def split(path: str | os.PathLike[str]) -> tuple[Path, str | None]:

@@ -4,6 +4,7 @@ import difflib
 from pathlib import Path
 
 from unitsentinel.base.errors import GraphError, quote
+from unitsentinel.diagnostics.verdict import MODULE_BODY
 from unitsentinel.frontends.python.modules.project import Project
 from unitsentinel.frontends.python.modules.scopes import Definition
 
@@ -16,6 +17,8 @@ def function_in(project: Project, path: Path, name: str | None) -> Definition:
         return functions[name]
     for error in module.errors:
         raise error
+    if name == MODULE_BODY and module.blocks:
+        return module.body()
     if name is None:
         raise GraphError(
             f"{path}: name a function, as in `{path}:{next(iter(functions), 'function')}`; "
