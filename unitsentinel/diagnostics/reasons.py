@@ -80,7 +80,7 @@ class Reason(enum.Enum):
     ONLY_IN_SUBCLASS = _STATEMENT, "`{text}` may call a `{subject}` that only a subclass has"
     UNFOLLOWED_FEATURE = (
         _CALL,
-        "`{text}` has a class with `{subject}`, which is not followed",
+        "the class of `{text}` uses `{subject}`, which is not followed",
     )
     MIXED_OVERLOADS = _STATEMENT, "the overloads of `{subject}` differ in their units"
     REPLACED_METHOD = _STATEMENT, "`{subject}` may be replaced, as it is assigned to in its module"

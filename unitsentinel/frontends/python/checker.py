@@ -8,6 +8,7 @@ import attrs
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.diagnostics import codes
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
@@ -32,8 +33,6 @@ LEAST_STEPS, STEPS_FOR_A_LINE = 100_000, 100
 """The limit for code with no unit in its signature."""
 
 _TEMPERATURE = TEMPERATURE.index(1)
-_HIDING_UNITS = (codes.UNRESOLVED_ANNOTATION, codes.UNMODELLED_CALL)
-"""The codes that show a unit where no op has one, as in an object that a library is given."""
 _HOW = 'annotate a parameter, as in `speed: Annotated[float, "km/h"]`'
 
 
@@ -227,8 +226,10 @@ class Checker:
         # Where it could not be followed to its end, it is not known that no unit reaches it.
         is_cut_short = isinstance(error, UndecidedError) and self._reach.may_have_units(function)
         has_units = is_cut_short or any(
-            it.is_annotated or it.attribute in _HIDING_UNITS for it in ops
+            it.is_annotated or it.attribute == codes.UNRESOLVED_ANNOTATION for it in ops
         )
+        # An object that a library is given may have units in fields that nothing has read.
+        has_units |= any(it.reason is Reason.UNMODELLED_CALL for it in run.unmodelled)
         computes = is_cut_short or (has_units and any(map(_computes, ops)))
         return _Lowered(
             run.draft, {} if error else run.callees, has_units, computes, error, run.relied_on

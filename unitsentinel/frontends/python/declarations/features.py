@@ -22,7 +22,8 @@ _PLAIN_BASES = frozenset(
     builtins.int builtins.float typing.Generic typing.NamedTuple typing.Protocol typing.TypedDict
     enum.Enum enum.IntEnum enum.StrEnum enum.Flag enum.IntFlag msgspec.Struct pydantic.BaseModel
     equinox.Module flax.linen.Module torch.nn.Module torch.utils.data.Dataset threading.Thread
-    multiprocessing.Process unittest.TestCase
+    torch.utils.data.IterableDataset lightning.LightningModule pytorch_lightning.LightningModule
+    multiprocessing.Process rclpy.node.Node unittest.TestCase
     """.split()
 )
 """These store a field as it is given, and return it as it was stored."""
@@ -58,15 +59,15 @@ _SPECIAL_METHODS = frozenset(
         *(
             f"__{name}__"
             for name in """
-            init post_init attrs_post_init init_subclass class_getitem call getattr setattr
-            get set set_name str repr format bool hash eq ne lt le gt ge abs neg pos float int round
-            len contains getitem setitem delitem missing iter next reversed aiter anext enter exit
-            aenter aexit array copy deepcopy getstate setstate reduce reduce_ex
+            init post_init attrs_post_init init_subclass call getattr setattr get set delete
+            set_name str repr format rich rich_repr sizeof dir bool hash eq ne lt le gt ge abs neg
+            pos float int round len contains getitem setitem delitem missing iter next aiter anext
+            enter exit aenter aexit array copy deepcopy getstate setstate reduce reduce_ex
             """.split()
         ),
     ]
 )
-"""Wherever Python would call one of these, the call is followed or its result is unknown."""
+"""Each of these is followed where it is called, gives an unknown there, or moves no number."""
 _RECORD_PACKAGES = ("attrs", "pydantic")
 
 

@@ -16,6 +16,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     UNANNOTATED,
     Bare,
     Inferred,
+    Layout,
     Quantity,
     Signature,
     Spec,
@@ -35,6 +36,7 @@ from unitsentinel.frontends.python.domain.values import (
     Ref,
     Text,
     Value,
+    has_layout,
 )
 from unitsentinel.frontends.python.interpreter.binding import default_of, parameter_spec
 from unitsentinel.frontends.python.interpreter.exits import numbers_in
@@ -161,16 +163,19 @@ def _call_decorated(frame: Frame, site: At) -> Value:
 
 
 def _check_kept_results(frame: Frame) -> None:
-    """A decorator may convert, but not answer from a store that other functions also fill."""
+    """A decorator may convert, but not answer from a dict that other functions also fill."""
     run, heap, site = frame.run, frame.run.heap, frame.at(frame.run.root.decorator_nodes[0])
     doubt, start = Unknown(Reason.SHARED_RESULTS, site, run.root.name), len(run.draft.ops)
+    relied_on = dict(run.relied_on)
     with run.trial(doubt):
         result = run.load(_call_decorated(frame, site), site)
         tables = [
             heap.read(at, key, site) for at, key in heap.written if key == CONTENT and at.origin
         ]
+        tables = [it for it in tables if has_layout(it, Layout.NAMED)]
         kept = [it for it in reachable(run, tables, site) if isinstance(it, Op) and is_quantity(it)]
     del run.draft.ops[start:]
+    run.relied_on = relied_on
     if isinstance(result, Op) and any(
         uses(result, it) for it in kept if it.operation != "constant"
     ):

@@ -220,15 +220,22 @@ class Run:
 
     @contextlib.contextmanager
     def trial(self, doubt: Unknown) -> Iterator[None]:
-        """Follow code that may never run. It is undone, and a conflict in it is only a doubt."""
+        """Follow code that may never run, and undo it.
+
+        A conflict in it is only a doubt, and what has no rule in it does not count.
+        """
         mark, start, calls = self.heap.journal.mark(), len(self.draft.ops), len(self.unmodelled)
         written = dict(self.heap.written)
         yield
         self.heap.journal.undo(mark)
         self.heap.written = written
         del self.unmodelled[calls:]
+        opaque: set[Op] = set()
         for op in self.draft.ops[start:]:
             op.doubt = op.doubt or doubt
+            if op.operation == "opaque" or not opaque.isdisjoint(op.operands):
+                op.optional = True
+                opaque.add(op)
 
     @contextlib.contextmanager
     def from_outside(self) -> Iterator[None]:

@@ -79,8 +79,7 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
     for (location, key), (spec, name, where) in list(run.declared_fields.items()):
         _check_field(frame, heap.read(location, key, site), spec, name, where)
     check_lent(run, run.lent, site)
-    if heap.changed:
-        check_objects(frame, returned, site)
+    check_objects(frame, returned, site)
 
 
 def check_lent(run: Run, lent: Mapping[Ref, Value], site: At) -> None:
@@ -143,7 +142,7 @@ def check_objects(frame: Frame, returned: Value, site: At) -> None:
             value = heap.read(instance.location, key, site)
             where = run.foreign_stores.get((instance.location, key))
             is_changed = isinstance(value, Ref) and value.location in heap.changed
-            is_changed |= _takes_any_unit(run, instance) and holds_quantity(run, value, site)
+            is_changed |= _takes_any_unit(run, instance, key) and holds_quantity(run, value, site)
             if (where or is_changed) and not has_unit(
                 classes.field_spec(run, instance.kind, key)[0]
             ):
@@ -153,13 +152,14 @@ def check_objects(frame: Frame, returned: Value, site: At) -> None:
                     keeper.keep(run.interpreter.usual_field(run, kind, key), value)
 
 
-def _takes_any_unit(run: Run, instance: Instance) -> bool:
+def _takes_any_unit(run: Run, instance: Instance, field: str) -> bool:
     """Return whether it was made in this call, by a constructor that leaves some unit open."""
-    constructor = outline(instance.kind).constructor
-    if not (constructor and instance.location.born):
-        return False
-    specs = list(run.interpreter.annotations.signature(constructor).values())
-    return any(isinstance(it, Inferred) for it in specs[1:-1])
+    shape = outline(instance.kind)
+    if shape.constructor:
+        specs = list(run.interpreter.annotations.signature(shape.constructor).values())[1:-1]
+    else:
+        specs = [classes.field_spec(run, instance.kind, field)[0]] if field in shape.fields else []
+    return bool(instance.location.born) and any(isinstance(it, Inferred) for it in specs)
 
 
 def _check_field(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> None:

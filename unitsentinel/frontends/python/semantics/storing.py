@@ -19,7 +19,9 @@ from unitsentinel.frontends.python.domain.values import (
     Columns,
     Indexer,
     Location,
+    Method,
     Ref,
+    Singleton,
     Span,
     Text,
     Value,
@@ -49,6 +51,7 @@ from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED, lis
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_store
+from unitsentinel.frontends.python.summaries.ledger import Blind
 from unitsentinel.ir.arithmetic import any_of
 from unitsentinel.ir.origins import uses
 from unitsentinel.ir.values import Number, Op, Unknown
@@ -69,6 +72,8 @@ def set_item(frame: Frame, holder: Value, index: Value, value: Value, site: At) 
     if not isinstance(target, Ref) or isinstance(content, Unknown):
         if not (raises([target]) or (isinstance(target, External) and is_sink(target.name))):
             unmodelled_store(run, value, site)
+        if isinstance(target, Method) and not isinstance(value, Number | Text | Singleton):
+            run.upset[Blind.SCALED_IN_PLACE.cell(target.name)] = site
     elif isinstance(content, Columns) and content.is_container:
         check_index(run, content, index, site)
         changed = _container_with(frame, target, content, index, value, site)

@@ -11,6 +11,7 @@ from unitsentinel.frontends.python.declarations.signatures import signature
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     Classes,
+    Layout,
     Spec,
     classes_in,
     classes_near,
@@ -31,6 +32,7 @@ from unitsentinel.frontends.python.domain.values import (
     Ref,
     Text,
     Value,
+    has_layout,
     held_by,
     is_inferred,
     sequence,
@@ -185,8 +187,16 @@ def _forget_undeclared(
     is_declared = reference.location.declared or (isinstance(content, Op) and content.unit)
     if not (is_declared or is_inferred(content) or isinstance(content, Unknown)):
         is_array = isinstance(content, Columns) and not content.is_container
-        if not (is_array or (only_reads and _is_written_out(content))):
+        is_only_read = _is_written_out(content) and (only_reads or _is_list_of_names(content))
+        if not (is_array or is_only_read):
             run.heap.write(reference.location, CONTENT, unknown, site)
+
+
+def _is_list_of_names(content: Value) -> bool:
+    entries = content.positions if isinstance(content, Columns) else None
+    return has_layout(content, Layout.SEQUENCE) and all(
+        isinstance(it, Text) for it in entries or ()
+    )
 
 
 def _is_written_out(content: Value) -> bool:
