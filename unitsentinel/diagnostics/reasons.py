@@ -66,6 +66,10 @@ class Reason(enum.Enum):
         _STATEMENT,
         "`{text}` may swallow an exception, and then a value is left in another unit",
     )
+    HALF_CONVERTED = (
+        _STATEMENT,
+        "`{text}` reads a list while this loop changes its unit; build a new list",
+    )
     MAY_STOP_EARLY = _STATEMENT, "`{text}` changes units, and may not be consumed to its end"
     RUNS_LATER = _STATEMENT, "`{text}` changes a value in place, and is not awaited here"
     NEVER_AWAITED = _STATEMENT, "`{text}` is never awaited, so it does not run"
@@ -74,9 +78,32 @@ class Reason(enum.Enum):
         "an argument of `{text}` is changed in place before the call is awaited",
     )
     ONLY_IN_SUBCLASS = _STATEMENT, "`{text}` may call a `{subject}` that only a subclass has"
-    REPLACED_CLASS = _STATEMENT, "`{subject}` has a decorator or a metaclass that is not followed"
+    UNFOLLOWED_FEATURE = (
+        _CALL,
+        "the class of `{text}` uses `{subject}`, which is not followed",
+    )
     MIXED_OVERLOADS = _STATEMENT, "the overloads of `{subject}` differ in their units"
     REPLACED_METHOD = _STATEMENT, "`{subject}` may be replaced, as it is assigned to in its module"
+    UNFOLLOWED_FIELD = (
+        _STATE,
+        "`{subject}` has no declared unit, and `{text}` may set it; declare its unit",
+    )
+    UNDECLARED_PAYLOAD = (
+        _STATEMENT,
+        "what a `{subject}` carries is not followed; declare the units in its `__init__`",
+    )
+    SCALED_BLINDLY = (
+        _STATE,
+        "`{text}` may change the unit of `{subject}`; annotate the object that it belongs to",
+    )
+    UNDECLARED_FIELD = (
+        _STATE,
+        "`{subject}` is given a quantity that a method takes in another unit; declare its unit",
+    )
+    SHARED_RESULTS = (
+        _STATE,
+        "`{text}` keeps the results of `{subject}` in shared state that has no declared unit",
+    )
     UPSET_STATE = (
         _STATE,
         "`{subject}` has no declared unit, and other code changes it at `{text}`; declare its unit",
@@ -107,6 +134,10 @@ class Reason(enum.Enum):
         _ANNOTATION,
         "`{text}` may hold a unit, but `{subject}` was not found; "
         "if it is yours, add its folder to `import-roots`",
+    )
+    TYPE_COMMENT = (
+        _ANNOTATION,
+        "`{subject}` has a unit in a `# type:` comment, which is not read; make it an annotation",
     )
     UNREAD_ANNOTATION = (
         _ANNOTATION,

@@ -24,7 +24,7 @@ from unitsentinel.frontends.python.summaries.ledger import Ledger
 from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.ir.values import Op
 from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
@@ -68,8 +68,9 @@ class Checker:
     def is_annotated(self, function: Definition) -> bool:
         """Return whether its own signature has a unit, so that nothing but a proof will do."""
         try:
-            specs = self._interpreter.annotations.signature(function)
-            return any(map(mentions_unit, specs.values())) or any(unresolved(function, specs))
+            annotations = self._interpreter.annotations
+            specs = annotations.signature(function).values()
+            return any(map(mentions_unit, specs)) or any(unresolved(annotations, function))
         except RecursionError:
             raise SourceError(
                 "nesting", "its annotations are nested too deeply", function.site.place()
@@ -227,6 +228,8 @@ class Checker:
         has_units = is_cut_short or any(
             it.is_annotated or it.attribute == codes.UNRESOLVED_ANNOTATION for it in ops
         )
+        # An object that a library is given may have units in fields that nothing has read.
+        has_units |= any(it.reason is Reason.UNMODELLED_CALL for it in run.unmodelled)
         computes = is_cut_short or (has_units and any(map(_computes, ops)))
         return _Lowered(
             run.draft, {} if error else run.callees, has_units, computes, error, run.relied_on
@@ -239,9 +242,9 @@ class Checker:
         if isinstance(lowered.error, SourceError):
             raise lowered.error
         counted = {it.site.place() for it in draft.ops if it.operation == "opaque"}
-        for where, name in self._ledger.rely(function, lowered.relied_on).items():
-            if where.place() not in counted:
-                draft.term(Unknown(Reason.UPSET_STATE, where, name), where)
+        for cause in self._ledger.rely(function, lowered.relied_on):
+            if cause.site.place() not in counted:
+                draft.term(cause, cause.site)
         if lowered.error:
             return undecided(draft, site, lowered.error, limits)
         return judge_with_doubts(draft, site, limits)

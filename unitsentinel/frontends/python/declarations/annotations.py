@@ -23,6 +23,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Spec,
     Unreadable,
     classes_in,
+    classes_near,
     has_unit,
     mentions_unit,
 )
@@ -234,7 +235,7 @@ class Annotations:
             listed = given[0].elts if isinstance(given[0], ast.List) else None
             taken = tuple(self._part(it, scope, site) for it in listed or ())
             signature = Signature(None if listed is None else taken, part(1))
-            return signature if any(map(mentions_unit, (*taken, signature.result))) else UNANNOTATED
+            return signature if mentions_unit(signature) or classes_near(signature) else UNANNOTATED
         if name in types.WRAPPERS:
             return self._union(given, scope, site)
         if name in ("tuple", "Tuple") and getattr(given[-1], "value", 0) is not ...:
@@ -243,7 +244,13 @@ class Annotations:
             sent, returned = (
                 part(at) if name.endswith("Generator") and given[at:] else None for at in (1, 2)
             )
-            return Shaped(Layout.SEQUENCE, {REST: part(0)}, sent=sent, returned=returned)
+            return Shaped(
+                Layout.SEQUENCE,
+                {REST: part(0)},
+                sent=sent,
+                returned=returned,
+                may_be_array=name.endswith("Sequence"),
+            )
         if name in ("type", "Type") and isinstance(kinds := part(0), Classes):
             return attrs.evolve(kinds, are_types=True)
         if name in types.MAPPINGS:

@@ -24,6 +24,7 @@ from unitsentinel.frontends.python.domain.values import (
     Instance,
     Value,
 )
+from unitsentinel.frontends.python.interpreter.escapes import check_escaping
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
 from unitsentinel.frontends.python.interpreter.recording import record_fixed
 from unitsentinel.frontends.python.modules.scopes import Definition
@@ -38,7 +39,7 @@ from unitsentinel.frontends.python.modules.syntax import (
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.counts import is_product
-from unitsentinel.frontends.python.semantics.declared import received
+from unitsentinel.frontends.python.semantics.declared import assume, received
 from unitsentinel.frontends.python.semantics.frames import RESULT, Frame, no_rule
 from unitsentinel.frontends.python.semantics.iteration import element
 from unitsentinel.frontends.python.semantics.storage import check_storage
@@ -108,6 +109,8 @@ def _declared(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> Va
     # Where a declared helper's result has no rule, its own check reports that.
     is_helper = frame.entry is not None and not frame.run.expands
     is_checked_alone = is_helper and has_unit(spec) and frame.is_fully_declared
+    if is_checked_alone and isinstance(value, Unknown):
+        return assume(frame.run, value, spec, frame.prefix + name, site, value.message)
     return declare(frame, value, spec, frame.prefix + name, site, trusting=is_checked_alone)
 
 
@@ -124,6 +127,7 @@ def _exit(frame: Frame, value: Value, site: At) -> None:
         if isinstance(number, Number) and name != "return":
             record_fixed(run, "return", name, number, site)
     check_storage(frame, value, site)
+    check_escaping(frame, value, site)
 
 
 def numbers_in(frame: Frame, result: Value, site: At) -> Iterator[tuple[str, Operand]]:

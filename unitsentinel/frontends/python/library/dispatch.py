@@ -1,5 +1,7 @@
 """Choosing the rule for a library's function or method, and applying it."""
 
+from collections.abc import Collection
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout, has_unit
 from unitsentinel.frontends.python.domain.columns import raises
@@ -35,7 +37,7 @@ from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
 from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
-from unitsentinel.frontends.python.semantics.storing import write_array
+from unitsentinel.frontends.python.semantics.storing import export, write_array
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
 from unitsentinel.ir.values import Op, Unknown
 
@@ -145,13 +147,14 @@ def _sink(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
 def _structural(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
     call = Call(frame, name, arguments, site, loads=False)
     _check_counts(call)
-    return _finished(call, rule(call), arguments)
+    return _finished(call, rule(call), arguments, traits.CONTAINER_OPTIONS)
 
 
-def _finished(call: Call, result: Value, arguments: Arguments) -> Value:
+def _finished(call: Call, result: Value, arguments: Arguments, options: Collection[str]) -> Value:
     """A rule that gives up, or leaves an argument over, has not said what the call does."""
     has_given_up = call.has_given_up(result)
-    if has_given_up or call.args or not call.keywords.keys() <= traits.HARMLESS_KEYWORDS:
+    call.skip_keywords(besides=call.keywords.keys() - options)
+    if has_given_up or call.args or call.keywords:
         cause = result if isinstance(result, Unknown) and has_given_up else None
         return _unruled(call.frame, call.name, arguments, call.site, cause)
     return result
@@ -165,7 +168,8 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
     _check_counts(call)
     is_copy = traits.copies(call)
     result = changes.with_effects(_keeping_index(rule) if frame.run.labels else rule, call)
-    if (finished := _finished(call, result, arguments)) is not result or isinstance(result, Ref):
+    finished = _finished(call, result, arguments, traits.ARRAY_OPTIONS)
+    if finished is not result or isinstance(result, Ref):
         return finished
     _set_library(call, result, "numpy" if name in traits.GIVING_NUMPY else package, start)
     return _stored(call, rule, result, is_copy=is_copy)
@@ -197,7 +201,8 @@ def _stored(call: Call, rule: Rule, result: Value, *, is_copy: bool) -> Value:
         relabelled = call.draft.copy(result, call.site)
         relabelled.library = traits.CHANGING_LIBRARY[call.name]
         call.heap.refine(stored.location, CONTENT, relabelled)
-    return stored
+    is_bare = call.name in traits.GIVING_NUMPY or not (call.is_method or call.library == "pandas")
+    return export(call.run, stored, call.site) if is_bare else stored
 
 
 def _check_counts(call: Call) -> None:
@@ -205,6 +210,7 @@ def _check_counts(call: Call) -> None:
     named = (it for key, it in call.keywords.items() if key in traits.COUNTING_KEYWORDS)
     for value in (*call.args[places], *(named if call.name not in traits.NAMING else ())):
         require_count(call.run, call.run.load(value, call.site), call.at(value))
+        call.counts.append(value)
 
 
 def _keeping_index(rule: Rule) -> Rule:
@@ -222,7 +228,8 @@ def _unruled(
     run, bare = frame.run, name.rpartition(".")[2]
     if name in traits.RUNNING_TEXT:
         run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
-    unknown = unmodelled_call(frame, arguments.values, site, cause)
+    only_reads = traits.only_reads(name, run.heap.content((*arguments.args, NONE)[0], site))
+    unknown = unmodelled_call(frame, arguments.values, site, cause, only_reads=only_reads)
     changed = [arguments.keywords.get("out")]
     for first in arguments.args[:1]:
         content = run.heap.content(first, site)

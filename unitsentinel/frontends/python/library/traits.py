@@ -1,6 +1,6 @@
 """What library functions do besides computing units: what they count, copy and change."""
 
-from unitsentinel.frontends.python.domain.values import NONE, integer
+from unitsentinel.frontends.python.domain.values import NONE, Columns, Value, integer, is_inferred
 from unitsentinel.frontends.python.library import (
     angles,
     arrays,
@@ -13,6 +13,7 @@ from unitsentinel.frontends.python.library import (
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.table import RULES
 from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
+from unitsentinel.ir.values import Number, Op
 
 
 def _names(text: str) -> frozenset[str]:
@@ -27,7 +28,9 @@ ARRAY_MODULES = _names("""
 """The modules whose functions follow the rule of their bare name."""
 ARRAY_LIBRARIES = ("numpy", "torch", "pandas", "jax")
 
-HARMLESS_KEYWORDS = _names("""
+CONTAINER_OPTIONS = _names("persistent reverse strict")
+"""The keywords that a rule for containers and objects need not take."""
+ARRAY_OPTIONS = _names("""
     axis dim dtype device keepdims keepdim copy order ddof correction unbiased skipna numeric_only
     requires_grad non_blocking size num steps endpoint shape ndmin method interpolation mode side
     edge_order equal_nan strict reverse descending kind stable index name errors ignore_index
@@ -35,6 +38,7 @@ HARMLESS_KEYWORDS = _names("""
     generator start_dim end_dim in_axes out_axes static_argnums otypes limit maxlen newshape axes
     largest sorted periods min_periods verify_integrity overwrite_input na_value raw
 """)
+"""The same for a rule that computes."""
 COUNTING_KEYWORDS = _names("""
     size num steps shape newshape shift shifts repeats reps pad_width k n periods min_periods maxlen
     limit window span halflife com kernel_size
@@ -67,6 +71,21 @@ CHANGING_FIRST = _names("""
     fill put putmask copyto at place insert update shuffle sort fill_diagonal put_along_axis
     partition resize heappush insort
 """)
+_READING_PACKAGES = _names("""
+    builtins cmath itertools jax json math numpy pandas pathlib re scipy statistics textwrap torch
+""")
+
+
+def only_reads(name: str, first: Value) -> bool:
+    """Return whether a call leaves the lists and dicts that it is given as they are.
+
+    `first` is the content of its first argument, which for a method is its object.
+    """
+    if name.startswith("."):
+        return isinstance(first, Op | Number | Columns) and not is_inferred(first)
+    return name.partition(".")[0] in _READING_PACKAGES
+
+
 NEVER_RETURNING = _names("sys.exit builtins.exit builtins.quit os._exit os.abort")
 RUNNING_TEXT = _names("builtins.exec builtins.eval builtins.locals builtins.globals")
 """These can read or change any variable."""

@@ -140,6 +140,10 @@ class Run:
     """The undeclared state in which it leaves something that other functions do not expect."""
     lent: dict[Ref, Value] = attrs.Factory(dict)
     """The arrays and tables that other code may have kept, with what each held then."""
+    thrown: dict[Ref, Value] = attrs.Factory(dict)
+    """The same for those that an exception carries, which a cleanup may change on its way out."""
+    exported: set[Location] = attrs.Factory(set)
+    """The memory that an array may share with a table, as the result of `to_numpy` does."""
     caches: Location = attrs.Factory(lambda: Location(0))
     """Holds the objects that each cached function has returned."""
     awaits: int = 0
@@ -213,6 +217,25 @@ class Run:
             if not value.location.born or value.location.parents
             else kept
         )
+
+    @contextlib.contextmanager
+    def trial(self, doubt: Unknown) -> Iterator[None]:
+        """Follow code that may never run, and undo it.
+
+        A conflict in it is only a doubt, and what has no rule in it does not count.
+        """
+        mark, start, calls = self.heap.journal.mark(), len(self.draft.ops), len(self.unmodelled)
+        written = dict(self.heap.written)
+        yield
+        self.heap.journal.undo(mark)
+        self.heap.written = written
+        del self.unmodelled[calls:]
+        opaque: set[Op] = set()
+        for op in self.draft.ops[start:]:
+            op.doubt = op.doubt or doubt
+            if op.operation == "opaque" or not opaque.isdisjoint(op.operands):
+                op.optional = True
+                opaque.add(op)
 
     @contextlib.contextmanager
     def from_outside(self) -> Iterator[None]:

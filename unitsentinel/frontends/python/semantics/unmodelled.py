@@ -4,34 +4,40 @@ import ast
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
+from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.signatures import signature
-from unitsentinel.frontends.python.declarations.specs import REST, classes_in, mentions_unit
+from unitsentinel.frontends.python.declarations.specs import (
+    REST,
+    Classes,
+    Layout,
+    Spec,
+    classes_in,
+    classes_near,
+    mentions_unit,
+)
 from unitsentinel.frontends.python.domain.values import (
     CONTENT,
     NONE,
-    Axes,
     Callback,
-    Choice,
     Class,
     Columns,
+    Duration,
     Function,
-    Indexer,
     Instance,
     Lazy,
     Method,
     Module,
-    Partial,
     Ref,
-    Span,
-    Super,
     Text,
     Value,
+    has_layout,
+    held_by,
     is_inferred,
     sequence,
 )
-from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import bound_by, positional, statements
 from unitsentinel.frontends.python.semantics.branches import maybe
@@ -41,6 +47,15 @@ from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.literals.known import telling
 
 _FURTHEST = 200
+_OUT_OF_SIGHT = (
+    codes.NUMBER_RANGE,
+    codes.UNDECLARED_INDEX,
+    codes.UNDECLARED_STATE,
+    codes.UNMODELLED_CALL,
+    codes.UNRESOLVED_ANNOTATION,
+    codes.UNSUPPORTED_OPERATION,
+)
+"""The codes of the values that come from a library, or from state that nothing declares."""
 
 
 def is_quantity(op: Op) -> bool:
@@ -55,38 +70,35 @@ def is_conversion(value: Value) -> bool:
     return 0 < size < math.inf and telling(size) is not None
 
 
+def may_be_vouched_for(value: Value) -> bool:
+    """Return whether an annotation may say its unit, since it comes from code that is not read.
+
+    A value that the project's own code computes has a unit already, even where that is lost.
+    """
+    if isinstance(value, Unknown):
+        return value.reason.code in _OUT_OF_SIGHT
+    return isinstance(value, Method | External | Text | Duration)
+
+
 def reachable(run: Run, values: Iterable[Value], site: At) -> Iterator[Value]:
     """Yield the values, and all that they hold or point to. A generator is not run."""
     pending = list(values)
     seen = set(pending)
     while pending:
         yield (value := pending.pop())
-        fresh = [it for it in _held(run, value, site) if it not in seen]
+        fresh = [it for it in _stored_in(run, value, site) if it not in seen]
         run.budget.spend(1 + len(fresh) // 8)
         seen.update(fresh)
         pending += fresh
 
 
-def _held(run: Run, value: Value, site: At) -> Iterable[Value]:
-    match value:
-        case Ref():
-            return [run.heap.content(value, site)]
-        case Instance():
-            roots = [it for it in run.heap.ancestry(value.location) if not it.parents]
-            return [held for it in roots for held in (it.supplied | it.cells).values()]
-        case Columns():
-            entries = (it for it in value.items.values() if not isinstance(it, Number | Text))
-            return [*entries, *filter(None, [value.key])]
-        case Choice(parts) | Axes(parts) | Lazy(sources=parts):
-            return parts
-        case Partial():
-            return [value.callee, *value.args, *value.keywords.values()]
-        case Method(receiver=held) | Indexer(holder=held) | Super(receiver=held):
-            return [held]
-        case Span():
-            return filter(None, (value.start, value.stop, value.step))
-        case _:
-            return ()
+def _stored_in(run: Run, value: Value, site: At) -> Sequence[Value]:
+    if isinstance(value, Ref):
+        return [run.heap.content(value, site)]
+    if isinstance(value, Instance):
+        roots = [it for it in run.heap.ancestry(value.location) if not it.parents]
+        return [held for it in roots for held in (it.supplied | it.cells).values()]
+    return held_by(value)
 
 
 def holds_quantity(run: Run, value: Value, site: At) -> bool:
@@ -95,6 +107,11 @@ def holds_quantity(run: Run, value: Value, site: At) -> bool:
         for it in reachable(run, [value], site)
         if isinstance(it, Op | Instance)
     )
+
+
+def involves_units(run: Run, spec: Spec) -> bool:
+    """Return whether a unit is written in it, or in the fields of a class that it names."""
+    return mentions_unit(spec) or any(_declares_units(run, it, set()) for it in classes_near(spec))
 
 
 def _declares_units(run: Run, kind: Definition, seen: set[Definition]) -> bool:
@@ -112,16 +129,22 @@ def _declares_units(run: Run, kind: Definition, seen: set[Definition]) -> bool:
 
 
 def unmodelled_call(
-    frame: Frame, arguments: Iterable[Value], site: At, result: Unknown | None = None
+    frame: Frame,
+    arguments: Iterable[Value],
+    site: At,
+    result: Unknown | None = None,
+    *,
+    only_reads: bool = False,
 ) -> Unknown:
     """Return the result of a call that has no rule.
 
     It could want a quantity in any unit, so giving it one makes the verdict `unknown`. It could
     fill an array or a list that has no unit yet, and it could call any function that it is given.
+    It could also change a table of bare numbers, unless it is known that it `only_reads` those.
     """
     run, result, cause = frame.run, result or no_rule(site), None
     for argument in (arguments := list(arguments)):
-        _forget_attributes(run, argument, arguments, result, site)
+        forget_attributes(run, argument, arguments, result, site)
         if isinstance(argument, Lazy):
             argument = run.load(argument, site)
         has_quantity = holds_quantity(run, argument, site)
@@ -131,14 +154,14 @@ def unmodelled_call(
             if isinstance(value, Function | Callback | Class) and _uses_units(frame, value, site):
                 cause = cause or Reason.UNMODELLED_CALLBACK
             elif isinstance(value, Ref) and (run.is_scratch or not has_quantity):
-                _forget_undeclared(run, value, result, site)
+                _forget_undeclared(run, value, result, site, only_reads=only_reads)
     if cause:
         is_generic = result.reason is Reason.NO_RULE
         run.unmodelled.append(Unknown(cause, site) if is_generic else result)
     return result
 
 
-def _forget_attributes(
+def forget_attributes(
     run: Run, holder: Value, arguments: Sequence[Value], unknown: Unknown, site: At
 ) -> None:
     """A callee may set an attribute that is None or that it is told of, or any of a namespace."""
@@ -157,17 +180,27 @@ def _forget_attributes(
             run.heap.write(location, name, unknown, site)
 
 
-def _forget_undeclared(run: Run, reference: Ref, unknown: Unknown, site: At) -> None:
+def _forget_undeclared(
+    run: Run, reference: Ref, unknown: Unknown, site: At, *, only_reads: bool
+) -> None:
     content = run.heap.content(reference, site)
     is_declared = reference.location.declared or (isinstance(content, Op) and content.unit)
     if not (is_declared or is_inferred(content) or isinstance(content, Unknown)):
         is_array = isinstance(content, Columns) and not content.is_container
-        if not (is_array or _is_table_of_numbers(reference, content)):
+        is_only_read = _is_written_out(content) and (only_reads or _is_list_of_names(content))
+        if not (is_array or is_only_read):
             run.heap.write(reference.location, CONTENT, unknown, site)
 
 
-def _is_table_of_numbers(reference: Ref, content: Value) -> bool:
-    """A list that is written out in full, such as a shape or a set of options, is only read."""
+def _is_list_of_names(content: Value) -> bool:
+    entries = content.positions if isinstance(content, Columns) else None
+    return has_layout(content, Layout.SEQUENCE) and all(
+        isinstance(it, Text) for it in entries or ()
+    )
+
+
+def _is_written_out(content: Value) -> bool:
+    """Return whether it is a container with no quantity, such as a shape or a set of options."""
     is_listed = isinstance(content, Columns) and bool(content.items) and REST not in content.items
     return is_listed and not any(
         isinstance(it, Op) for it in getattr(content, "items", {}).values()
@@ -178,7 +211,9 @@ def _uses_units(frame: Frame, callee: Function | Callback | Class, site: At) -> 
     """Follow a function that a library may call, and return whether it deals in quantities."""
     run = frame.run
     if not isinstance(callee, Function):
-        return isinstance(callee, Callback) or _declares_units(run, callee.definition, set())
+        return involves_units(
+            run, Classes((callee.definition,)) if isinstance(callee, Class) else callee.signature
+        )
     definition = callee.definition
     if any(map(mentions_unit, signature(run.interpreter.annotations, definition).values())):
         return True
