@@ -36,7 +36,7 @@ def test_a_notebook_that_is_not_json_says_so(write):
     )
 
 
-@pytest.mark.parametrize(("pack", "unit"), [(bytes, "bytes"), (gzip.compress, "characters")])
+@pytest.mark.parametrize(("pack", "unit"), [(bytes, "bytes"), (gzip.compress, "bytes")])
 def test_too_much_text_is_refused_by_its_size_unless_it_is_zipped(
     tmp_path, monkeypatch, pack, unit
 ):
