@@ -1,6 +1,7 @@
 """The harness on objects in memory, and its page."""
 
 import csv
+import doctest
 import io
 import re
 import shutil
@@ -152,7 +153,8 @@ def test_rows_need_neither_pandas_nor_numpy_and_write_no_file(tmp_path):
 
 def test_the_tutorial_runs_from_a_frame_in_a_kernel(tmp_path):
     manual = (AIR.parents[1] / "docs" / "harness" / "notebook.md").read_text(encoding="utf-8")
-    sources = re.findall(r"^>>> (.*)", manual, re.MULTILINE)
+    examples = doctest.DocTestParser().get_examples(manual.replace("```", ""))
+    sources = [example.source for example in examples]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     shutil.copytree(AIR, tmp_path / "fixtures" / "air")
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
