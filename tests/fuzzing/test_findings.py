@@ -40,5 +40,5 @@ def test_a_notebook_that_is_not_json_says_so(write):
 def test_too_much_text_is_refused_by_its_size_zipped_or_not(tmp_path, monkeypatch, pack):
     monkeypatch.setattr(text, "MAX_TEXT", 100)
     (tmp_path / "rows").write_bytes(pack(b"1,2\n" * 26))
-    with pytest.raises(harness.HarnessError, match="rows: .*over the limit of 100 bytes"):
+    with pytest.raises(harness.HarnessError, match=r"rows: .*over the limit of 100 bytes"):
         harness.run(harness.Config(data=tmp_path / "rows"))
