@@ -87,12 +87,28 @@ WRONG_CONSTANT = _register(
     other wrong value conflicts too if the name says that it converts, as `FT_TO_M` does. Correct
     the value, or name a real ratio for what it measures, as in `SLOPE_M_PER_KM`.""",
 )
+CONVERTED_TWICE = _register(
+    "converted-twice",
+    "conflict",
+    "A value is converted, and is still taken to be in the unit that it had",
+    """`v / 3.6` converts km/h to m/s, so it is wrong where `v` is in m/s already. So is `kelvins +
+    273.15`. Remove the conversion, or correct the declared unit. If the number is meant as a pure
+    factor, declare its unit as `"1"`.""",
+)
 OPEN_UNIT = _register(
     "open-unit",
     "underconstrained",
     "Several units fit a value",
     """Nothing fixes the unit of `gain` in `return gain * speed` if the result has no unit
     either. Declare a unit for the value that the message names.""",
+)
+UNDECLARED_COEFFICIENT = _register(
+    "undeclared-coefficient",
+    "underconstrained",
+    "An empirical formula has coefficients with no declared unit",
+    """In `5.7 + 3.8 * wind` as W/(m²·K), the 3.8 has a unit that nothing states, so the formula can
+    be neither proved nor refuted. Its callers are still held to its signature. Declare the units of
+    the coefficients, or mark the formula with `# unitsentinel: trust`.""",
 )
 UNSUPPORTED_OPERATION = _register(
     "unsupported-operation",
@@ -235,6 +251,13 @@ ROUNDED_CONVERSION = _register(
     """`v * 0.2778` is within 0.1% of the conversion from km/h to m/s, and is read as that. Write
     the exact factor, as in `v / 3.6`.""",
 )
+SUBSTANCE_FACTOR = _register(
+    "substance-factor",
+    "warning",
+    "A factor holds for one substance, which the code does not name",
+    """`level / 18.016` converts mg/dL to mmol/L only for glucose. Name the substance in the
+    function, a parameter or the constant, or declare the literal's unit.""",
+)
 SPARE_POWER_OF_TEN = _register(
     "spare-power-of-ten",
     "warning",
@@ -349,6 +372,13 @@ CONVERSION = _register(
     "A literal is read as a conversion",
     """In `kph / 3.6`, the 3.6 is taken to convert km/h to m/s. If it is a coefficient instead,
     declare its unit.""",
+)
+CONSTANT = _register(
+    "constant",
+    "assumption",
+    "A literal is read as a well-known constant, or a conversion as a customary one",
+    """In `mass * 9.81`, the 9.81 is taken to be standard gravity, in m/s². Rain in kg/m² is taken to
+    be as many mm. If the number is something else, declare its unit.""",
 )
 ASSUMED_UNIT = _register(
     "assumed-unit",

@@ -67,6 +67,16 @@ THEN = Template("{first}, then {second}")
 # Verdicts.
 VERIFIED = Template("every value has exactly one unit that fits")
 DECLARE_UNIT = Template("declare a unit for {names}")
+UNDECLARED_COEFFICIENT = Template(
+    "the formula looks empirical: its units agree only if {numbers} {have} a unit"
+)
+BARE_MAGNITUDE = Template(
+    "the formula looks empirical: `{text}` holds only for the units that it was fitted in"
+)
+DECLARE_OR_TRUST = Template(
+    "declare the units of its coefficients, or check it yourself and mark it "
+    "`# unitsentinel: trust`"
+)
 ASSIGN_WITH_UNIT = Template(
     'assign it to a name with a unit, as in `y: Annotated[float, "m"] = ...`'
 )
@@ -154,6 +164,12 @@ IF_MEANT = Template("if it is meant, declare its unit, as in `{declaration}`")
 NEEDLESS_CONVERSION = Template(
     "{literals} {look} like a conversion, but none is needed: the value stays {unit}"
 )
+CONVERTS_AGAIN = Template(
+    "{literals} {convert} {before} to {after}, but the value is {when} in {unit}"
+)
+REMOVE_CONVERSION = Template("remove it, or correct the declared unit")
+SUBSTANCE_FACTOR = Template("{claim}, but nothing here names that substance")
+NAME_SUBSTANCE = Template("name the substance, as in the function's name or the constant's")
 CONVERTED_TWICE = Template("check that it is not converted twice")
 NEEDLESS_ANGLE_CALL = Template("`{call}` converts an angle that is in that unit already")
 REMOVE_CALL = Template("remove the call")
@@ -206,6 +222,9 @@ BODY_NOT_CHECKED = Template("`{name}` is trusted, so its body is not checked")
 HAS_DECORATOR = Template("`{name}` has a decorator that is not followed")
 DOES_NOT_VERIFY = Template("`{name}` is taken at its signature, and does not itself verify")
 CONVERTS = Template("{subject} converts {before} to {after}")
+CONVERTS_FOLDED = Template("{claim}, and {verb} it")
+IS_CONSTANT = Template("`{literal}` is taken to be {name}, in {unit}")
+HAS_CONSTANT = Template("`{literal}` is taken to come from {name}, and to be in {unit}")
 FITTED_TO = Template("{subject} was fitted to {inputs}")
 
 # Models.

@@ -22,9 +22,10 @@ from unitsentinel.ir.values import Op, Site, declaration
 from unitsentinel.lints.rates import counts_turns, is_angular, is_hertz, names_angle
 from unitsentinel.lints.suspicious_literals import is_trigonometric
 from unitsentinel.literals import known
+from unitsentinel.literals.fits import is_mathematical
 from unitsentinel.literals.inference import addition, factor_of
 from unitsentinel.literals.mistaken import temperature_ends
-from unitsentinel.literals.undeclared import is_mathematical, undeclared_literal
+from unitsentinel.literals.undeclared import undeclared_literal
 from unitsentinel.solver.explain import Cure, converts
 from unitsentinel.solver.problem import Aspect
 from unitsentinel.units.factoring import read_scale

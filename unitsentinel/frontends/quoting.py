@@ -30,7 +30,7 @@ def quotes(emission: Emission) -> dict[str, Quote]:
 
 def quote(emission: Emission, value_id: str) -> Quote:
     op = emission.op_of[value_id]
-    if op.factor and emission.constant_of.get(op) == value_id:
+    if op.factor and (emission.constant_of.get(op) == value_id or value_id in emission.assumed):
         return Quote("", op.factor.site.text(), op.factor.site.place().line)
     name, text = op.name or "", op.site.text() if op.operation else ""
     if op.number and not name.isidentifier():

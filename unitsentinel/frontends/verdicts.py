@@ -22,10 +22,13 @@ from unitsentinel.lints.catalog import run_lints
 from unitsentinel.lints.context import Lint
 from unitsentinel.lints.hidden_scales import absorbing_inputs
 from unitsentinel.literals.declared import wrong_conversions
+from unitsentinel.literals.empirical import explained, infer_with_fits
+from unitsentinel.literals.fits import Formulas, look_of
 from unitsentinel.literals.inference import LiteralInference, addition
 from unitsentinel.proof.result import Result
 
 MOST_CONFLICTS = 20
+_MOST_NAMED = 3
 _MOST_OPS_SOLVED = 4000
 """Each further conflict needs the whole graph solved again, so a large graph lists fewer."""
 
@@ -33,6 +36,7 @@ _ADVICE: dict[str, messages.Template] = {
     codes.UNSUPPORTED_OPERATION: messages.ASSIGN_WITH_UNIT,
     codes.UNMODELLED_CALL: messages.VOUCH_FOR_CALL,
 }
+_UNUSED = (codes.NEEDLESS_CONVERSION, codes.CONVERTED_TWICE)
 _HARMLESS_TO_A_FIX = (codes.ROUNDED_CONVERSION, codes.DEFAULT_WITH_A_UNIT)
 
 
@@ -55,26 +59,34 @@ def judge_with_emission(
     """Return the verdict, and how the draft became its graph. That is None if a limit ran out."""
     ops = needed(draft) or [draft.constant("nothing", draft.one, site)]
 
-    def infer(cut: Collection[Op]) -> LiteralInference:
-        return _inference(draft, ops, cut, limits, budget)
+    def infer(given: Readings, cut: Collection[Op] = ()) -> LiteralInference:
+        return _inference(draft, ops, cut, limits, budget, given)
 
     try:
-        inference = infer(())
-        emission = inference.emission
-        written = quotes(emission) if is_python(site) else {}
-        result = attrs.evolve(inference.result, place=site.place(), quotes=written)
-        lints = run_lints(inference) if result.status is Status.VERIFIED else []
-        findings = tuple(dict.fromkeys((*wrong_conversions(draft), *_in_place(ops, lints))))
+        in_source = is_python(site)
+        inference = infer_with_fits(draft, ops, infer, budget) if in_source else infer(Readings())
+        emission, result = inference.emission, inference.result
+        lints, empirical = list[Lint](), _empirical(inference)
+        if empirical:
+            emission = Emission(draft, ops, attrs.evolve(inference.readings, loose=set()), ())
+            result = _unproved(result, emission, inference.readings.loose)
+        elif result:
+            lints = run_lints(inference)
+        written = quotes(emission) if in_source else {}
+        result = attrs.evolve(result, place=site.place(), quotes=written)
+        firm = [lint.finding for lint in lints if lint.finding.level == "conflict"]
+        firm = [*_in_place(ops, lints)] or firm
+        findings = tuple(dict.fromkeys((*wrong_conversions(draft), *firm)))
         if result.conflict:
             sentences = wording_of(result.conflict, emission, site).sentences()
             result = attrs.evolve(result, explanation=sentences)
             findings = (*dict.fromkeys(_conflicts(inference, infer, budget)), *findings)
         elif findings:
             result = _without_core(result)
-        elif result.status is Status.VERIFIED:
+        elif result:
             return _with_notes(result, inference, lints), emission
         else:
-            findings = (*_open_units(inference), *_unknowns(inference, site))
+            findings = empirical or (*_open_units(inference), *_unknowns(inference, site))
     except UndecidedError as error:
         return undecided(draft, site, error, limits), None
     first = findings[0]
@@ -101,6 +113,39 @@ def undecided(draft: Draft, site: Site, error: UndecidedError, limits: Limits) -
     )
 
 
+def _empirical(inference: LiteralInference) -> tuple[Finding, ...]:
+    """Return the one finding of a computation in which nothing but a fit is left open."""
+    result, loose = inference.result, inference.readings.loose
+    if not loose or result.conflict or (result.reason and not result.out_of_range):
+        return ()
+    ops = [op for op in inference.ops if op in loose]
+    factors = sorted((op.factor for op in ops if op.factor), key=lambda it: look_of(it.size))
+    if texts := [*dict.fromkeys(f"`{factor.site.text()}`" for factor in factors)]:
+        *named, last = [*texts[:_MOST_NAMED], "others"] if texts[_MOST_NAMED:] else texts
+        claim = messages.UNDECLARED_COEFFICIENT(
+            numbers=f"{', '.join(named)} and {last}" if named else last,
+            have="each have" if named else "has",
+        )
+    else:
+        claim = messages.BARE_MAGNITUDE(text=ops[0].site.text())
+    place = next((op for op in ops if op.factor), ops[0]).site.place()
+    return (
+        Finding(codes.UNDECLARED_COEFFICIENT, claim, place, advice=messages.DECLARE_OR_TRUST()),
+    )
+
+
+def _unproved(result: Result, emission: Emission, loose: Collection[Op]) -> Result:
+    """Return the verdict on a fit. Its graph is the one as written, which nothing can verify."""
+    ids = (emission.constant_of.get(op) or emission.id_of[op] for op in loose)
+    return Result(
+        status=Status.UNDERCONSTRAINED,
+        message=result.message,
+        graph=emission.graph,
+        limits=result.limits,
+        suggestions=tuple(sorted(ids)),
+    )
+
+
 def _without_core(result: Result) -> Result:
     """Return a conflict that lies in a number's value, so that the graph has no core for it."""
     return Result(
@@ -115,15 +160,24 @@ def _without_core(result: Result) -> Result:
 
 
 def _inference(
-    draft: Draft, ops: Sequence[Op], cut: Collection[Op], limits: Limits, budget: Budget
+    draft: Draft,
+    ops: Sequence[Op],
+    cut: Collection[Op],
+    limits: Limits,
+    budget: Budget,
+    given: Readings,
 ) -> LiteralInference:
     """Infer the literals. An input that absorbs a conversion is read as plain if that verifies."""
-    inference = LiteralInference(draft, ops, cut, limits, budget)
-    if inference.result and (absorbing := absorbing_inputs(ops, inference.units())):
+    inference = LiteralInference(draft, ops, cut, limits, budget, given)
+    if (
+        inference.result
+        and not given.loose
+        and (absorbing := absorbing_inputs(ops, inference.units()))
+    ):
         try:
             for op in absorbing:
                 op.unit = draft.one
-            as_plain = LiteralInference(draft, ops, cut, limits, budget)
+            as_plain = LiteralInference(draft, ops, cut, limits, budget, given)
         finally:
             for op in absorbing:
                 op.unit = None
@@ -134,7 +188,9 @@ def _inference(
 
 
 def _conflicts(
-    first: LiteralInference, infer: Callable[[Collection[Op]], LiteralInference], budget: Budget
+    first: LiteralInference,
+    infer: Callable[[Readings, Collection[Op]], LiteralInference],
+    budget: Budget,
 ) -> Iterator[Finding]:
     """Yield each independent conflict, with the first of its hints that holds.
 
@@ -148,10 +204,12 @@ def _conflicts(
         if not left:
             break
         try:
-            inference = infer(set(faults))
+            inference = infer(first.given, set(faults))
         except UndecidedError:
             break
-        if inference.result.status is not Status.CONFLICT:
+        if inference.result.status is not Status.CONFLICT or (
+            is_python(conflict.op.site) and explained(inference, Formulas(first.ops))
+        ):
             break
     for op, (finding, core, hints) in faults.items():
         others = faults.keys() - {op}
@@ -207,7 +265,7 @@ def _unknowns(inference: LiteralInference, site: Site) -> Iterator[Finding]:
 
 def _in_place(ops: Sequence[Op], lints: Sequence[Lint]) -> Iterator[Finding]:
     """Yield a conflict for `speeds /= 3.6`, even if no later code needs it to be a conversion."""
-    converted = {it.op for it in lints if it.finding.code == codes.NEEDLESS_CONVERSION}
+    converted = {it.op for it in lints if it.finding.code in _UNUSED}
     kept = [op for op in ops if converted and op.code == codes.CHANGED_IN_PLACE and op.unit]
     for op in (it for it in kept if not it.doubt):
         pending, seen = list(op.operands), set(op.operands)
@@ -239,6 +297,9 @@ def _with_notes(result: Result, inference: LiteralInference, lints: Sequence[Lin
 def _assumption(note: Note, inference: LiteralInference) -> Note:
     """Reword an assumption about the graph as one about the source."""
     op, units = inference.emission.op_of[note.subject], inference.result.units
+    if assumed := inference.emission.assumed.get(note.subject):
+        place = (op.factor or op).site.place()
+        return attrs.evolve(note, code=codes.CONSTANT, claim=assumed.claim, place=place)
     if op.note:
         return attrs.evolve(note, claim=op.note, place=op.site.place())
     if note.code != codes.CONVERSION:
@@ -247,4 +308,7 @@ def _assumption(note: Note, inference: LiteralInference) -> Note:
     before = units[inference.emission.id_of[shift.operand if shift else op.operands[0]]]
     site = op.factor.site if op.factor else (addition(op) or (op,))[0].site
     claim = messages.CONVERTS(subject=f"`{site.text()}`", before=before, after=units[note.subject])
+    if op.factor and (fold := inference.readings.folds.get(op)):
+        verb = "halves" if (fold > 1) == op.factor.divides else "doubles"
+        claim = messages.CONVERTS_FOLDED(claim=claim, verb=verb)
     return attrs.evolve(note, claim=claim, place=site.place())

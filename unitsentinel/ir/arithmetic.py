@@ -207,8 +207,7 @@ class Draft:
         ):
             total.optional = True
             return self.op("mean", total.operands, site)
-        result = self.op(operation, (left, right), site)
-        return rewritten(result, self.op) if operation == "divide" else result
+        return rewritten(self.op(operation, (left, right), site), self.op)
 
     def _scaled(self, term: Op, number: Number, site: Site) -> Op:
         result = term

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import attrs
 
+from unitsentinel.diagnostics.messages import Message
 from unitsentinel.graph.model import Graph
 from unitsentinel.graph.operations import OPERATIONS
 from unitsentinel.graph.parts import MAX_NAME, Node, Value
@@ -30,11 +31,29 @@ class Shift:
 
 
 @attrs.frozen
+class Assumed:
+    """A unit that a number is taken to have, and the sentence that says so."""
+
+    unit: Unit
+    claim: Message
+    substance: str = ""
+    """A pattern for the names of the one substance that it holds for."""
+
+
+@attrs.frozen
 class Readings:
-    """The ops whose literal is read as a conversion, with the exact size of each."""
+    """The ops whose literal is read as more than a pure number."""
 
     scales: dict[Op, Scale] = attrs.Factory(dict)
+    """The exact size of each conversion."""
     shifts: dict[Op, Shift] = attrs.Factory(dict)
+    folds: dict[Op, float] = attrs.Factory(dict)
+    """The pure 2 or ½ that a literal holds beside its conversion, as 200 does beside 100."""
+    constants: dict[Op, Assumed] = attrs.Factory(dict)
+    bridges: dict[Op, Assumed] = attrs.Factory(dict)
+    """The declared ops whose operand is first multiplied by a 1 with a unit."""
+    loose: set[Op] = attrs.Factory(set)
+    """The ops of a fit, which are tied to nothing. No graph with one of these is a proof."""
 
 
 @attrs.frozen(kw_only=True)
@@ -89,7 +108,7 @@ class Emission:
         cut: Collection[Op],
         fix: Fix = NO_FIX,
     ) -> None:
-        self._fix = fix
+        self._fix, self._readings, self._one = fix, readings, draft.one
         self._registry, self._counts = draft.registry, Counter[str]()
         self._spellings: dict[str, str] = {}
         self._values: list[Value] = []
@@ -98,38 +117,55 @@ class Emission:
         self.op_of: dict[str, Op] = {}
         self.constant_of: dict[Op, str] = {}
         """For each op that scales by a pure literal, the id of the value that holds the literal."""
+        self.assumed: dict[str, Assumed] = {}
+        """What each value stands for, if it is a number that is taken to have a unit."""
         self._reserved = {op.name: op for op in draft.outputs}
         shifts = readings.shifts.items()
         unused = {term for op, shift in shifts for term in op.operands if term is not shift.operand}
         for op in ops:
-            if op in cut:
+            if op in cut or op in readings.loose:
                 self.id_of[op] = self._add(op, "constant", (), "?", op.unit)
             elif op not in unused:
-                self.id_of[op] = self._emit(op, readings.scales, readings.shifts, draft.one)
+                self.id_of[op] = self._emit(op)
         inputs = tuple(self.id_of[op] for op in ops if op.operation is None)
         outputs = tuple(dict.fromkeys(self.id_of[op] for op in draft.outputs or ops[-1:]))
         name = _printable(draft.name)[:MAX_NAME]
         self.graph = Graph(name, inputs, outputs, self._values, tuple(self._nodes), draft.registry)
 
-    def _emit(
-        self, op: Op, scales: Mapping[Op, Scale], shifts: Mapping[Op, Shift], one: Unit
-    ) -> str:
-        if shift := shifts.get(op):
+    def _emit(self, op: Op) -> str:
+        readings = self._readings
+        if shift := readings.shifts.get(op):
             return self._add(
                 op, "shift", self._operands(op, (shift.operand,)), str(shift.added), shift.unit
             )
         operands = self._operands(op, op.operands)
+        if bridge := readings.bridges.get(op):
+            one = self._assume(op, bridge)
+            operands = (self._add(op, "multiply", (*operands, one), named=False),)
         if (factor := op.factor) is None:
             return self._add(
                 op, op.operation, operands, op.attribute, self._fix.declared.get(op, op.unit)
             )
-        if scale := scales.get(op):
+        operation = "divide" if factor.divides else "multiply"
+        if scale := readings.scales.get(op):
+            if fold := readings.folds.get(op):
+                number = self._add(op, "constant", (), f"{fold:g}", self._one, named=False)
+                operands = (self._add(op, operation, (*operands, number), named=False),)
             return self._add(
                 op, "rescale", operands, factor_text(scale**-1 if factor.divides else scale)
             )
-        text, unit = repr(factor.size).removesuffix(".0"), self._fix.literal_units.get(op, one)
-        self.constant_of[op] = number = self._add(op, "constant", (), text, unit, named=False)
-        return self._add(op, "divide" if factor.divides else "multiply", (*operands, number))
+        text, unit = repr(factor.size).removesuffix(".0"), self._fix.literal_units.get(op)
+        number = self._add(op, "constant", (), text, unit or self._one, named=False)
+        if unit is None and op in readings.constants:
+            number = self._assume(op, readings.constants[op], number)
+        else:
+            self.constant_of[op] = number
+        return self._add(op, operation, (*operands, number))
+
+    def _assume(self, op: Op, assumed: Assumed, *number: str) -> str:
+        value_id = self._add(op, "assume", number, None, assumed.unit, named=False)
+        self.assumed[value_id] = assumed
+        return value_id
 
     def _operands(self, op: Op, operands: tuple[Op, ...]) -> tuple[str, ...]:
         if op is not self._fix.user:

@@ -3,10 +3,12 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from fractions import Fraction
 from typing import TypeAlias
 
 from unitsentinel.ir.origins import is_measured, is_reading, is_shifted, original
 from unitsentinel.ir.values import Attribute, Op, Site
+from unitsentinel.units.dimension import is_bounded
 
 Maker: TypeAlias = Callable[[str, tuple[Op, ...], Site, Attribute], Op]
 
@@ -18,7 +20,9 @@ _MOST_PARTS = 16
 
 
 def rewritten(formula: Op, make: Maker) -> Op:
-    """Return a sound formula that equals this sum, difference or quotient, or else the op."""
+    """Return a sound formula that equals this sum, difference, product or quotient, or else the op."""
+    if formula.operation in ("multiply", "divide") and (joint := _joint_power(formula, make)):
+        return joint
     left, right = original(formula.operands[0]), original(formula.operands[1])
     if formula.operation == "add" and left.operation == right.operation == "multiply":
         return _blend(formula, left, right, make) or _blend(formula, right, left, make) or formula
@@ -29,6 +33,46 @@ def rewritten(formula: Op, make: Maker) -> Op:
     if formula.operation == "subtract" and left.factor and right.factor:
         return _decibels(formula, left, right, make) or formula
     return formula
+
+
+def _joint_power(formula: Op, make: Maker) -> Op | None:
+    """`a**0.137 * b**0.863` is `(a / b)**0.137 * b`, and `a**0.33 / b**0.33` is `(a / b)**0.33`.
+
+    No unit has such an exponent, so only the second form can be checked.
+    """
+    second, site = original(formula.operands[1]), formula.site
+    if (exponent := _decimal_exponent(second)) is None:
+        return None
+    exponent *= -1 if formula.operation == "divide" else 1
+    path = [original(formula.operands[0])]
+    while len(path) < _MOST_PARTS and path[-1].operation in ("multiply", "divide", "scale"):
+        is_last = _decimal_exponent(last := original(path[-1].operands[-1])) is not None
+        is_last &= path[-1].operation == "multiply"
+        path.append(last if is_last else original(path[-1].operands[0]))
+    if (shared := _decimal_exponent(first := path.pop())) is None:
+        return None
+    for way, rest in (("multiply", exponent - shared), ("divide", exponent + shared)):
+        if is_bounded(rest):
+            base = make(way, (first.operands[0], second.operands[0]), site, None)
+            result = make("power", (base,), site, str(shared))
+            if rest:
+                whole = make("power", second.operands, site, str(rest))
+                result = make("multiply", (whole, result), site, None)
+            for old, part in zip(reversed(path), [first, *reversed(path)], strict=False):
+                operands = tuple(result if original(it) is part else it for it in old.operands)
+                result = make(str(old.operation), operands, old.site, None)
+                result.factor = old.factor
+            for old in (formula, first, second, *path):
+                old.optional = True
+            return result
+    return None
+
+
+def _decimal_exponent(op: Op) -> Fraction | None:
+    """Return the exponent of a power of a quantity, if it is one that no unit can have."""
+    if op.operation != "power" or op.unit or is_bounded(exponent := Fraction(str(op.attribute))):
+        return None
+    return exponent if exponent.denominator > 1 and is_measured(op) else None
 
 
 def _decibels(formula: Op, left: Op, right: Op, make: Maker) -> Op | None:

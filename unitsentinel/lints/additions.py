@@ -7,15 +7,21 @@ from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.literals.inference import is_offset
 from unitsentinel.units.unit import Kind
 
+_LARGEST_CHANGE = 100
+"""An offset past this, unlike 32, is no change of temperature that happens to equal one."""
+
 
 def needless_offset(context: LintContext) -> Iterator[Lint]:
-    """Warn of `kelvins + 273.15`, which stays in kelvins."""
+    """Warn of `fahrenheit - 32`, which stays in °F. `kelvins + 273.15` is a conflict."""
     for op, constant, number in context.plain_additions():
         if context.units[op].kind is not Kind.LINEAR and is_offset(number):
-            size = f"{abs(number):.12g}"
+            size, code = f"{abs(number):.12g}", codes.NEEDLESS_OFFSET
             claim = messages.NEEDLESS_OFFSET(size=size, unit=context.units[op])
             advice = if_meant(constant.site, context.units[constant], size)
-            yield context.warn(codes.NEEDLESS_OFFSET, op, constant.site, claim, advice)
+            is_reading = context.units[op].kind is Kind.ABSOLUTE and context.is_sure(op)
+            if is_reading and abs(number) > _LARGEST_CHANGE:
+                code, advice = codes.CONVERTED_TWICE, messages.REMOVE_CONVERSION()
+            yield context.warn(code, op, constant.site, claim, advice)
 
 
 def one_with_a_unit(context: LintContext) -> Iterator[Lint]:

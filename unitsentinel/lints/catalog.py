@@ -17,6 +17,7 @@ from unitsentinel.literals.inference import LiteralInference
 
 LINTS: dict[Code, Callable[[LintContext], Iterator[Lint]]] = {
     codes.ROUNDED_CONVERSION: factors.rounded_conversion,
+    codes.SUBSTANCE_FACTOR: factors.substance_factor,
     codes.SPARE_POWER_OF_TEN: factors.spare_power_of_ten,
     codes.NEEDLESS_CONVERSION: factors.needless_conversion,
     codes.NEEDLESS_OFFSET: additions.needless_offset,

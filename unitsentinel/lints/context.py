@@ -9,11 +9,12 @@ from unitsentinel.diagnostics.codes import Code
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import Message
 from unitsentinel.ir.values import Op, Site, declaration
+from unitsentinel.literals.fits import Formulas
 from unitsentinel.literals.inference import LiteralInference, addition
 
 
 class Lint(NamedTuple):
-    """A warning, and the op that it is about."""
+    """A warning, or a conflict where the evidence is firm, and the op that it is about."""
 
     op: Op
     finding: Finding
@@ -33,6 +34,7 @@ class LintContext:
 
     def __init__(self, inference: LiteralInference) -> None:
         self.ops, self.units = inference.ops, inference.units()
+        self.name = inference.draft.name
         self.products, self.readings = inference.products, inference.readings
         self.declared = {op.unit.text: op.unit for op in self.ops if op.unit}.values()
         self.additions = [Addition(op, *term) for op in self.ops if (term := addition(op))]
@@ -46,6 +48,24 @@ class LintContext:
             if is_product or op.operation in ("add", "subtract"):
                 terms.update(op.operands)
         return terms
+
+    @functools.cached_property
+    def formulas(self) -> Formulas:
+        return Formulas(self.ops)
+
+    def is_sure(self, op: Op) -> bool:
+        """Return whether its unit follows from the declared units of what it is computed from."""
+        return op in self._sure
+
+    @functools.cached_property
+    def _sure(self) -> set[Op]:
+        sure = set[Op]()
+        for op in self.ops:
+            known = [operand in sure for operand in op.operands]
+            is_product = op.operation in ("multiply", "divide", "matmul")
+            if op.unit or (all(known) if is_product else any(known)):
+                sure.add(op)
+        return sure
 
     def plain_additions(self) -> Iterator[Addition]:
         """Yield the sums whose literal is not read as a temperature offset."""

@@ -1,6 +1,7 @@
 """Warnings about literals that convert, or that look as if they did."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from unitsentinel.diagnostics import codes, messages
@@ -11,15 +12,21 @@ from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.lints.rates import names_angle
 from unitsentinel.literals import known
 from unitsentinel.literals.inference import conversion_groups, factor_of
+from unitsentinel.literals.unconstrained_literals import usual_units
 from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.scale import PI
+from unitsentinel.units.unit import Unit
+
+_OFTEN_PURE = (60, 1.8)
 
 
 def rounded_conversion(context: LintContext) -> Iterator[Lint]:
     """Warn of `kph * 0.2778` and `celsius + 273`, which are read as the exact conversions."""
     scales = context.readings.scales
     for op in (op for product in context.products for op in product if op in scales):
-        if not known.is_exactly(factor := factor_of(op), scales[op]):
+        if op not in context.readings.folds and not known.is_exactly(
+            factor := factor_of(op), scales[op]
+        ):
             exact = known.as_code(scales[op])
             claim = messages.ROUNDED_FACTOR(size=factor.size, exact=exact)
             advice = messages.WRITE(
@@ -34,6 +41,19 @@ def rounded_conversion(context: LintContext) -> Iterator[Lint]:
             claim = messages.ROUNDED_OFFSET(size=abs(number), exact=exact)
             advice = messages.WRITE(exact=exact)
             yield context.warn(codes.ROUNDED_CONVERSION, op, constant.site, claim, advice)
+
+
+def substance_factor(context: LintContext) -> Iterator[Lint]:
+    """Warn of `level / 18.016` as mmol/L, unless some name says that it is a level of glucose."""
+    for op, assumed in context.readings.constants.items():
+        if assumed.substance:
+            site = factor_of(op).site
+            names = [context.name, site.text(), *(other.name or "" for other in context.ops)]
+            if not re.search(assumed.substance, " ".join(names), re.IGNORECASE):
+                claim = messages.SUBSTANCE_FACTOR(claim=assumed.claim)
+                yield context.warn(
+                    codes.SUBSTANCE_FACTOR, op, site, claim, messages.NAME_SUBSTANCE()
+                )
 
 
 def spare_power_of_ten(context: LintContext) -> Iterator[Lint]:
@@ -53,12 +73,75 @@ def spare_power_of_ten(context: LintContext) -> Iterator[Lint]:
 def needless_conversion(context: LintContext) -> Iterator[Lint]:
     """Warn of `mps / 3.6` and `np.radians(radians)`, the usual signs of converting twice."""
     if context.products:
-        yield from (_needless(context, group) for group in _unused_conversions(context))
+        for group in _unused_conversions(context):
+            if lint := _converted_twice(context, group):
+                yield lint
+            elif _could_convert(context, group):
+                yield _needless(context, group)
     for op in context.ops:
         if op.operation == "rescale" and dict(context.units[op].scale.powers).get(PI) in (2, -1):
             claim = messages.NEEDLESS_ANGLE_CALL(call=op.site.text())
             advice = messages.REMOVE_CALL()
             yield context.warn(codes.NEEDLESS_CONVERSION, op, op.site, claim, advice)
+
+
+def _size_of(group: tuple[Op, ...]) -> float:
+    """Return what these literals together multiply by."""
+    return math.prod(1 / it.size if it.divides else it.size for it in map(factor_of, group))
+
+
+def _converted_twice(context: LintContext, group: tuple[Op, ...]) -> Lint | None:
+    """Return a conflict for `mps / 3.6`: the number converts to or from the value's own unit.
+
+    A power of ten or a 60 is often pure, and as a unit the radian is any plain number.
+    """
+    size, unit = _size_of(group), context.units[group[-1]]
+    scale = known.telling(size)
+    if not scale or known.power_of_ten(size) or round(max(size, 1 / size), 6) in _OFTEN_PURE:
+        return None
+    if unit.text == "1" or not context.is_sure(group[-1]) or context.formulas.of[group[0]].is_fit:
+        return None
+    for before, after in known.ends_of(scale):
+        for end, when in ((after, "already"), (before, "still")):
+            if (end.dimension, end.scale) == (unit.dimension, unit.scale):
+                claim = messages.CONVERTS_AGAIN(
+                    literals=_literals(group),
+                    convert="convert" if group[1:] else "converts",
+                    before=before,
+                    after=after,
+                    when=when,
+                    unit=unit,
+                )
+                site, advice = factor_of(group[0]).site, messages.REMOVE_CONVERSION()
+                return context.warn(codes.CONVERTED_TWICE, group[0], site, claim, advice)
+    return None
+
+
+def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
+    """Return whether the literals would lead to or from a unit that such a value may be in."""
+    if context.formulas.of[group[0]].fitted > 1:
+        return False
+    size = _size_of(group)
+    scale = known.familiar(size)
+    if scale is None:
+        return True  # It is the ratio of two units that the function declares.
+    unit = context.units[group[-1]]
+    if known.power_of_ten(size) in (3, -3):
+        return True  # Any unit may have a prefix.
+    if any(unit.dimension) and any(_is_part(end, unit) for end, _ in known.ends_of(scale)):
+        return True
+    others = [*context.declared, *usual_units(unit.dimension)]
+    scales = {other.scale for other in others if other.dimension == unit.dimension}
+    return not scales.isdisjoint((unit.scale * scale, unit.scale / scale))
+
+
+def _is_part(part: Unit, unit: Unit) -> bool:
+    """Return whether a unit may be built from another, as W/m² is from ft or from h."""
+    return all(own or not power for power, own in zip(part.dimension, unit.dimension, strict=True))
+
+
+def _literals(group: tuple[Op, ...]) -> str:
+    return " and ".join(f"`{factor_of(op).site.text()}`" for op in group)
 
 
 def _unused_conversions(context: LintContext) -> Iterator[tuple[Op, ...]]:
@@ -120,10 +203,10 @@ def _scales_plain(group: tuple[Op, ...], product: list[Op], context: LintContext
 
 
 def _needless(context: LintContext, group: tuple[Op, ...]) -> Lint:
-    first, *others = factors = list(map(factor_of, group))
+    first, *others = list(map(factor_of, group))
     unit = context.units[group[-1]]
     claim = messages.NEEDLESS_CONVERSION(
-        literals=" and ".join(f"`{factor.site.text()}`" for factor in factors),
+        literals=_literals(group),
         look="look" if others else "looks",
         unit="a plain number" if unit.text == "1" else f"in {unit}",
     )

@@ -51,7 +51,7 @@ def angular_rate_as_hertz(context: LintContext) -> Iterator[Lint]:
         rate = next(filter(None, map(rate_behind.get, op.operands)), None)
         if op.unit and is_angular(op.unit):
             rate_behind[op] = op.unit
-        elif rate and is_hertz(op.unit):
+        elif rate and is_hertz(op.unit) and op not in context.readings.bridges:
             claim = messages.ANGULAR_RATE_AS_HERTZ(rate=rate, unit=op.unit)
             advice = messages.DIVIDE_BY_TURN()
             yield context.warn(codes.ANGULAR_RATE_AS_HERTZ, op, op.site, claim, advice)
@@ -71,7 +71,7 @@ def hertz_as_angular_rate(context: LintContext) -> Iterator[Lint]:
         takes_pi = not may_hold_pi.isdisjoint(op.operands)
         source = None if takes_pi else next(filter(None, map(source_of.get, op.operands)), None)
         in_radians = is_angular(op.unit) or _is_wavenumber(op.unit)
-        if source and (in_radians or is_trigonometric(op)):
+        if source and (in_radians or is_trigonometric(op)) and op not in context.readings.bridges:
             claim, advice = messages.HERTZ_AS_ANGULAR_RATE(), messages.MULTIPLY_BY_TURN()
             if _is_spectral(source):
                 claim = messages.CYCLES_AS_RADIANS(call=source.site.text())

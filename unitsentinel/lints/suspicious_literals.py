@@ -8,11 +8,9 @@ from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.messages import Message
 from unitsentinel.ir.values import Op
 from unitsentinel.lints.context import Lint, LintContext, if_meant
-from unitsentinel.literals.known import DEGREE, PERCENT
+from unitsentinel.literals.known import DEGREE, PERCENT, TRIGONOMETRY
 from unitsentinel.units.scale import Scale
 from unitsentinel.units.unit import Kind, Unit
-
-TRIGONOMETRY = ("sin", "cos", "tan")
 
 _MEETING = {"add", "subtract", "compare", "remainder", "minimum", "maximum"}
 _KEEPING = {"identity", "negate", "abs", "select", "equate", "mean", "diff", "weighted-sum"}

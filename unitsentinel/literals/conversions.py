@@ -14,7 +14,7 @@ import attrs
 from unitsentinel.base.budgets import Budget
 from unitsentinel.ir.values import Factor
 from unitsentinel.literals import known
-from unitsentinel.literals.subsets import Choice, choices
+from unitsentinel.literals.subsets import Choice, choices, folded_choices
 from unitsentinel.solver.elimination import System
 from unitsentinel.solver.linear import as_scale, constants_of, rows_of
 from unitsentinel.solver.problem import Aspect, Problem
@@ -150,3 +150,4 @@ class Conversions:
             yield obvious
         if search and powers and left.is_bounded:
             yield from choices(self._factors, powers, left, self._budget)
+            yield from folded_choices(self._factors, powers, left, self._budget)

@@ -1,9 +1,10 @@
 """Choosing which of a draft's literals are conversions, and verifying the resulting graph."""
 
 import functools
-import itertools
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
+
+import attrs
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.diagnostics.verdict import Status
@@ -23,7 +24,7 @@ from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.naming import Namer
 from unitsentinel.units.scale import UNSCALED
-from unitsentinel.units.unit import Kind, Unit
+from unitsentinel.units.unit import Unit
 
 _MULTIPLYING = ("scale", "multiply", "divide", "matmul")
 _TAKING_PLAIN = ("log", "exp", "sigmoid", "softmax", "function")
@@ -90,6 +91,7 @@ class LiteralInference:
     """Reads the literals and verifies the graph when it is built.
 
     A `cut` op is tied to nothing. The literal of a `presumed` op is taken to be a conversion.
+    The `given` readings are those of constants, customs and fits, which were chosen before.
     """
 
     def __init__(
@@ -99,24 +101,27 @@ class LiteralInference:
         cut: Collection[Op],
         limits: Limits,
         budget: Budget,
+        given: Readings,
         presumed: Collection[Op] = (),
         fix: Fix = NO_FIX,
     ) -> None:
         self.draft, self._budget = draft, budget
-        self._again = functools.partial(LiteralInference, draft, ops, cut, limits, budget)
-        self.ops, self._limits = ops, limits
+        self._again = functools.partial(LiteralInference, draft, ops, cut, limits, budget, given)
+        self.ops, self.given, self._limits = ops, given, limits
         self._unbound: Collection[Op] = ()
         cut = _with_neighbours(ops, cut)
-        self.readings = Readings({op: known.exact_value(factor_of(op)) for op in presumed})
+        scales = {op: known.exact_value(factor_of(op)) for op in presumed}
+        self.readings = attrs.evolve(given, scales=scales, shifts={}, folds={})
         self.emission = Emission(draft, ops, self.readings, cut, fix)
-        live = [op for op in ops if op not in cut and op not in fix.literal_units]
+        settled = {*cut, *fix.literal_units, *given.constants, *given.loose}
+        live = [op for op in ops if op not in settled]
         self.products = products(live)
         unread = (op for product in self.products for op in product if op not in presumed)
         self.literals = [op for op in unread if factor_of(op).fixed]
         self.unmet: Equation | None = None
         self._read_scales()
         self._read_shifts(live)
-        changed = self.readings != Readings()
+        changed = len(scales) > len(presumed) or bool(self.readings.shifts)
         while True:
             if changed:
                 self.emission = Emission(draft, ops, self.readings, cut, fix)
@@ -128,7 +133,7 @@ class LiteralInference:
                 break
             del self.readings.shifts[wrong[-1]]
             changed = True
-        if self.result.status is Status.VERIFIED and not (cut or presumed) and fix is NO_FIX:
+        if self.result and not (cut or presumed or given.loose) and fix is NO_FIX:
             self._read_unconstrained()
 
     def core_ops(self) -> list[Op]:
@@ -142,7 +147,9 @@ class LiteralInference:
 
     def with_fix(self, fix: Fix, cut: Collection[Op]) -> "LiteralInference":
         """Infer the literals afresh, for the computation with this change made."""
-        return LiteralInference(self.draft, self.ops, cut, self._limits, self._budget, fix=fix)
+        return LiteralInference(
+            self.draft, self.ops, cut, self._limits, self._budget, self.given, fix=fix
+        )
 
     def units(self) -> dict[Op, Unit]:
         """Return the unit of each op. The inference must have verified."""
@@ -197,9 +204,11 @@ class LiteralInference:
             )
         self.unmet = conversions.unmet
         self._unbound = {op for op, at in index.items() if conversions.is_unbound(at)}
-        self.readings.scales.update(
-            (self.literals[at], exact) for at, exact in conversions.exact.items()
-        )
+        for at, exact in conversions.exact.items():
+            op = self.literals[at]
+            self.readings.scales[op] = exact
+            if fold := known.fold_of(factor_of(op), exact):
+                self.readings.folds[op] = fold
 
     def _read_unconstrained(self) -> None:
         options = []
@@ -214,7 +223,7 @@ class LiteralInference:
 
         def units_with(chosen: list[Op]) -> dict[Op, Unit] | None:
             scales = first[0].scales | {op: known.exact_value(factor_of(op)) for op in chosen}
-            self.readings = Readings(scales, first[0].shifts)
+            self.readings = attrs.evolve(first[0], scales=scales)
             self.emission = Emission(self.draft, self.ops, self.readings, ())
             self._budget.spend(len(self.ops))
             self.result = verify_graph(self.emission.graph, self._limits)
@@ -233,7 +242,7 @@ class LiteralInference:
         """Read each literal such as 273.15 as an offset. A conflict may undo that later."""
         for op in ops:
             constant, number = addition(op) or (op, 0)
-            if not (shift := _shift_by(number)) or not self._is_temperature(op):
+            if not (shift := known.offset(number)) or not self._is_temperature(op):
                 continue
             operand = op.operands[constant is op.operands[0]]
             if op.operation == "add" or operand is op.operands[0]:
@@ -273,20 +282,6 @@ def dimensions(problem: Problem, budget: Budget, undeclared: int | None = None) 
     return system
 
 
-@functools.lru_cache(maxsize=1024)
-def _shift_by(number: float) -> tuple[Fraction, Unit] | None:
-    """Return the exact offset that a number stands for, and the unit that adding it leads to."""
-    if not 17 < abs(number) < 500:
-        return None
-    for degree, (before, after) in itertools.product(
-        known.DEGREES, itertools.permutations(known.ZEROS, 2)
-    ):
-        added = (before - after) / degree
-        if abs(number / added - 1) <= known.ROUNDED:
-            return added, Unit(TEMPERATURE, scale_of(degree), after, Kind.ABSOLUTE)
-    return None
-
-
 def is_offset(number: float) -> bool:
     """Return whether adding or subtracting this number converts between temperature scales."""
-    return _shift_by(number) is not None
+    return known.offset(number) is not None

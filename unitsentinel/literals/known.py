@@ -4,20 +4,24 @@ import bisect
 import functools
 import itertools
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from unitsentinel.ir.values import Factor
-from unitsentinel.units.dimension import Dimension
+from unitsentinel.units.dimension import TEMPERATURE, Dimension
 from unitsentinel.units.factoring import read_scale, scale_of
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.scale import PI, UNSCALED, Scale
-from unitsentinel.units.unit import Unit
+from unitsentinel.units.unit import Kind, Unit
 
 ROUNDED = 1e-3
 """How far, relatively, a number rounded by hand may be from the conversion that it stands for."""
 CYCLES = "cycles"
 """The attribute of the plain constant that `fftfreq` divides by its step."""
+TRIGONOMETRY = ("sin", "cos", "tan")
+FOLDS = (2, 0.5)
+"""The pure numbers that people fold into a conversion."""
 
 # The size of each of these quotients is rarely anything but a conversion.
 _TELLING = """
@@ -93,6 +97,20 @@ def _tables() -> tuple[_Table, _Table]:
     return _Table(telling), _Table(list(map(read_scale, _PARTS.split())))
 
 
+@functools.cache
+def ends_of(scale: Scale) -> list[tuple[Unit, Unit]]:
+    """Return the pairs of units such that multiplying by the scale converts one to the other."""
+    return [pair for pair in _pairs() if pair[0].scale / pair[1].scale == scale]
+
+
+@functools.cache
+def _pairs() -> list[tuple[Unit, Unit]]:
+    registry = Registry()
+    halves = (re.findall(r"\(.*?\)|[^/]+", text) for text in _TELLING.split())
+    units = ([registry.unit(half.strip("()")) for half in pair] for pair in halves)
+    return [pair for one, other in units for pair in ((one, other), (other, one))]
+
+
 def power_of_ten(size: float, tolerance: float = 1e-6) -> int | None:
     power = round(math.log10(size))
     return power if abs(math.log10(size) - power) < tolerance else None
@@ -122,6 +140,24 @@ def familiar(size: float) -> Scale | None:
 def is_exactly(factor: Factor, scale: Scale) -> bool:
     log = logarithm(scale)
     return abs(math.log(factor.size) - log) <= factor.tolerance * (4 + abs(log))
+
+
+def fold_of(factor: Factor, scale: Scale) -> float | None:
+    """Return 2 or ½ if the factor is that times the conversion."""
+    ratio = math.log(factor.size) - logarithm(scale)
+    return next((fold for fold in FOLDS if abs(ratio - math.log(fold)) <= ROUNDED), None)
+
+
+@functools.lru_cache(maxsize=1024)
+def offset(number: float) -> tuple[Fraction, Unit] | None:
+    """Return the exact offset that a number stands for, and the unit that adding it leads to."""
+    if not 17 < abs(number) < 500:
+        return None
+    for degree, (before, after) in itertools.product(DEGREES, itertools.permutations(ZEROS, 2)):
+        added = (before - after) / degree
+        if abs(number / added - 1) <= ROUNDED:
+            return added, Unit(TEMPERATURE, scale_of(degree), after, Kind.ABSOLUTE)
+    return None
 
 
 def is_rounding(size: float) -> bool:

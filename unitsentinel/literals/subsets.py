@@ -7,10 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
+import attrs
+
 from unitsentinel.base.budgets import Budget, UndecidedError
 from unitsentinel.ir.values import Factor
 from unitsentinel.literals import known
 from unitsentinel.units.dimension import Rational
+from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.scale import UNSCALED, Scale
 
 Choice: TypeAlias = dict[int, Scale]
@@ -20,6 +23,8 @@ _Subset: TypeAlias = tuple[int, ...]
 _MOST_SUMS = 4096
 _MOST_TRIED = 25_000
 _MOST_ALIKE = 3
+_MOST_BESIDE_A_FOLD = 6
+_HALF_TURN = scale_of(Fraction(180))
 
 
 def choices(
@@ -64,6 +69,23 @@ def choices(
         raise UndecidedError(
             "conversion-search", "too many numbers could be the conversion; declare some units"
         )
+
+
+def folded_choices(
+    factors: Sequence[Factor], powers: Mapping[int, Rational], wanted: Scale, budget: Budget
+) -> Iterator[Choice]:
+    """Yield the ways in which one factor is twice or half of its conversion, as 200 is of 100."""
+    if len(powers) > _MOST_BESIDE_A_FOLD:
+        return
+    for at, fold in itertools.product(powers, known.FOLDS):
+        unfolded = attrs.evolve(factors[at], size=factors[at].size / fold)
+        scale = known.telling(unfolded.size) or (_HALF_TURN if unfolded.size == 180 else None)
+        if scale and known.is_exactly(unfolded, scale) and not known.telling(factors[at].size):
+            others = {other: power for other, power in powers.items() if other != at}
+            if not (left := wanted / scale ** powers[at]).powers:
+                yield {at: scale}
+            elif others:
+                yield from ({at: scale, **rest} for rest in choices(factors, others, left, budget))
 
 
 def _near(

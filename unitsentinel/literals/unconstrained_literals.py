@@ -62,12 +62,12 @@ def _fits(
         end = users[end]
     units = (after[op] for op in (last, end) if after[op] != before[op])
     return any(
-        unit in declared or not unit.scale.powers or unit in _usual(unit.dimension)
+        unit in declared or not unit.scale.powers or unit in usual_units(unit.dimension)
         for unit in units
     )
 
 
 @functools.cache
-def _usual(dimension: Dimension) -> set[Unit]:
+def usual_units(dimension: Dimension) -> set[Unit]:
     texts = QUANTITIES.get(dimension, ("", ""))[1].split() + _MORE.split()
     return set(map(Registry().unit, texts))

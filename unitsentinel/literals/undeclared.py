@@ -1,12 +1,12 @@
 """Which literal, such as 9.81, has the dimension that would settle a conflict."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
+from unitsentinel.literals.fits import is_mathematical
 from unitsentinel.literals.inference import LiteralInference, dimensions, factor_of
 from unitsentinel.solver.linear import Linear, as_dimension
 from unitsentinel.solver.problem import Problem
@@ -37,19 +37,6 @@ def undeclared_literal(
     if unit is None or (known.telling(factor_of(best).size) and not _is_everyday(unit)):
         return None
     return Undeclared(best, unit, list(map(factor_of, others)))
-
-
-def is_mathematical(size: float) -> bool:
-    """Return whether a number comes from mathematics, as 1/2, √2, 4π and √(2π) do."""
-    return _is_simple(size) or (size < 10 and _is_simple(size**2))
-
-
-def _is_simple(size: float) -> bool:
-    multiples = [size / math.pi, size * 12] if size <= 10 else [size / math.pi]
-    return any(
-        0.5 < multiple < 1e4 and math.isclose(multiple, round(multiple), rel_tol=1e-6)
-        for multiple in multiples
-    )
 
 
 def _likelihood(factor: Factor) -> tuple[bool, bool, int]:

@@ -11,7 +11,6 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import needs_one
 from unitsentinel.ir.values import Number, Op
-from unitsentinel.lints.suspicious_literals import TRIGONOMETRY
 from unitsentinel.literals import known
 from unitsentinel.units.scale import PI
 
@@ -55,7 +54,7 @@ def _is_written_in_degrees(op: Op) -> bool:
             sizes.append(part.factor.size)
         if part.operation in _ARITHMETIC and not part.unit:
             pending += part.operands
-        elif not (part.number or part.attribute in TRIGONOMETRY or part.unit):
+        elif not (part.number or part.attribute in known.TRIGONOMETRY or part.unit):
             return False
     familiar_scales = filter(None, map(known.familiar, sizes))
     has_pi = any(PI in dict(it.powers) for it in familiar_scales)

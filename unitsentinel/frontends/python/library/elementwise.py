@@ -20,7 +20,8 @@ from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item
 from unitsentinel.ir.values import Number, Op, Unknown
-from unitsentinel.lints.suspicious_literals import TRIGONOMETRY, is_like_degrees
+from unitsentinel.lints.suspicious_literals import is_like_degrees
+from unitsentinel.literals.known import TRIGONOMETRY
 
 SECOND_OPERAND = ("other", "y", "b", "x2", "exponent", "target")
 """The keywords by which the libraries take the second of two operands."""

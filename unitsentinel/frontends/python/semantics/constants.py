@@ -12,6 +12,8 @@ _SCIPY_NUMBERS = {
     **{"giga": 1e9, "mega": 1e6, "kilo": 1e3, "centi": 1e-2, "milli": 1e-3, "micro": 1e-6},
     **{"nano": 1e-9, "minute": 60.0, "hour": 3600.0, "day": 86400.0, "bar": 1e5, "atm": 101325.0},
     **{"inch": 0.0254, "foot": 0.3048, "mile": 1609.344, "kmh": 1 / 3.6, "mph": 0.44704},
+    # It is a charge or the conversion from eV to J, whichever is needed.
+    **dict.fromkeys(("e", "elementary_charge", "eV", "electron_volt"), 1.602176634e-19),
     **{"knot": 1852 / 3600, "pound": 0.45359237, "calorie": 4.184, "liter": 1e-3},
 }
 _SCIPY_QUANTITIES = {
@@ -19,7 +21,6 @@ _SCIPY_QUANTITIES = {
     "m/s": "c speed_of_light",
     "J*s": "h Planck hbar",
     "m^3/(kg*s^2)": "G gravitational_constant",
-    "A*s": "e elementary_charge",
     "J/(mol*K)": "R gas_constant",
     "1/mol": "N_A Avogadro",
     "J/K": "k Boltzmann",

@@ -1,0 +1,66 @@
+"""Conversions that are written with no factor for what they assume, as kg/m² of rain is mm."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from unitsentinel.diagnostics import messages
+from unitsentinel.ir.emission import Assumed
+from unitsentinel.ir.values import Op
+from unitsentinel.units.registry import Registry
+
+_CARRYING = {"identity", "scale", "round", "abs", "mean", "median", "sum", "maximum", "minimum"}
+
+
+class Custom(NamedTuple):
+    """Two families of units, by the patterns of their spellings, that people convert between."""
+
+    one: str
+    other: str
+    factor: str
+    """The unit of the 1 that takes a value from the first family to the second."""
+    claim: str
+
+
+CUSTOMS = (
+    Custom(
+        r"kg\W*m\W*(2|⁻?²).*",
+        r"(mm|cm|in|inch)(\b.*)?",
+        "mm/(kg/m^2)",
+        "the mass is taken to be of water, so that 1 kg/m² is 1 mm",
+    ),
+    Custom(
+        r"rpm|rps|(rev|turn)\w*/\w+",
+        r"k?Hz",
+        "1/turn",
+        "a revolution is taken to be one cycle",
+    ),
+)
+
+
+def bridges(ops: Sequence[Op], registry: Registry) -> Iterator[tuple[Op, Assumed]]:
+    """Yield each declared op that is only a multiple of a value in its custom's other family."""
+    for op in ops:
+        if not (op.unit and op.operation == "identity"):
+            continue
+        source = _source(op.operands[0])
+        if not source.unit or source.unit == op.unit:
+            continue
+        for one, other, factor, claim in CUSTOMS:
+            for start, end, text in ((one, other, factor), (other, one, f"1/({factor})")):
+                if re.fullmatch(start, source.unit.text) and re.fullmatch(end, op.unit.text):
+                    yield op, Assumed(registry.unit(text), messages.VERBATIM(text=claim))
+
+
+def _source(op: Op) -> Op:
+    """Return the value that this is a multiple of, by literals and by plain numbers."""
+    while not op.unit and (op.operation in _CARRYING or op.operation == "multiply"):
+        quantities = [
+            operand
+            for operand in op.operands
+            if not (operand.unit.text == "1" if operand.unit else operand.number)
+        ]
+        if len(quantities) != 1:
+            break
+        op = quantities[0]
+    return op

@@ -1,0 +1,143 @@
+"""Reading the literals of source code, which may be constants or the coefficients of a fit.
+
+A coefficient's op is left loose: it is tied to nothing, so it takes whichever unit is needed. A
+conflict that is still there is one that no coefficient explains.
+"""
+
+import itertools
+from collections.abc import Callable, Collection, Sequence
+
+import attrs
+
+from unitsentinel.base.budgets import Budget
+from unitsentinel.graph.operations import OPERATIONS
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.emission import Readings
+from unitsentinel.ir.origins import behind, is_measured, is_shifted
+from unitsentinel.ir.values import Op
+from unitsentinel.literals import known
+from unitsentinel.literals.customary import bridges
+from unitsentinel.literals.dimensioned import read_dimensions, rivals
+from unitsentinel.literals.fits import Formula, Formulas, is_fitted_power
+from unitsentinel.literals.inference import LiteralInference
+from unitsentinel.literals.mistaken import is_near_miss
+from unitsentinel.solver.explain import Cause
+from unitsentinel.solver.problem import Aspect
+from unitsentinel.units.dimension import TEMPERATURE
+
+_MOST_ROUNDS = 6
+_KELVIN = TEMPERATURE.index(1)
+
+
+def infer_with_fits(
+    draft: Draft, ops: Sequence[Op], infer: Callable[[Readings], LiteralInference], budget: Budget
+) -> LiteralInference:
+    """Infer the literals, with no more constants, customs and coefficients than are needed."""
+    formulas = Formulas(ops)
+    given = read_dimensions(ops, formulas, draft.registry, budget)
+    inference = infer(given)
+    for op, rival in itertools.islice(rivals(given, draft.registry), _MOST_ROUNDS):
+        if op in inference.core_ops():
+            other = infer(attrs.evolve(given, constants=given.constants | {op: rival}))
+            if op not in other.core_ops():
+                inference, given = other, other.given
+    if inference.result.conflict and (customary := dict(bridges(ops, draft.registry))):
+        inference = infer(given := attrs.evolve(given, bridges=customary))
+    for _ in range(_MOST_ROUNDS):
+        if not (more := explained(inference, formulas)):
+            break
+        inference = infer(given := attrs.evolve(given, loose=given.loose | more))
+    return inference
+
+
+def explained(inference: LiteralInference, formulas: Formulas) -> set[Op]:
+    """Return the ops to leave loose, if a fit explains why the inference did not verify."""
+    result, loose = inference.result, inference.readings.loose
+    if result.out_of_range and not loose:
+        source = inference.emission.op_of[result.out_of_range]
+        return {op for op in behind([source]) if is_fitted_power(op) and is_measured(op)}
+    if result.conflict is None:
+        return set()
+    core, fault = inference.core_ops(), inference.faulty_op()
+    aspects = {member.aspect for member in result.constraints}
+    powers = {op for op in core if _is_of_a_magnitude(op, inference, formulas)}
+    if Aspect.DIMENSION in aspects:
+        return powers - loose
+    if Aspect.SCALE in aspects:
+        is_fit = _is_fitted_scale(inference, core, formulas)
+        return (powers | _fitted_ops(inference.ops, formulas) if is_fit else powers) - loose
+    is_about_zero = result.conflict.fault.cause in (Cause.FALSE_ZERO, Cause.ABSOLUTE_SUM)
+    if is_about_zero and _is_fitted_temperature(fault, formulas, inference.readings):
+        return ({fault} | _fitted_ops(inference.ops, formulas)) - loose
+    return powers - loose
+
+
+def _is_of_a_magnitude(op: Op, inference: LiteralInference, formulas: Formulas) -> bool:
+    """Return whether it is the log or a fitted power of a quantity, such as `percent ** 0.8`.
+
+    A ratio such as km/m is no quantity: it lacks a conversion.
+    """
+    if not formulas.may_take_any_unit(op):
+        return False
+    if (unit := inference.partial_unit(op.operands[0])) is None:
+        return is_fitted_power(op) and is_measured(op)
+    return any(unit.dimension) or unit.scale in (known.PERCENT, known.DEGREE)
+
+
+def _is_fitted_scale(inference: LiteralInference, core: Sequence[Op], formulas: Formulas) -> bool:
+    """Return whether a conflict of scales comes from a fit, and not from a wrong conversion."""
+    fault = inference.faulty_op()
+    sizes = [
+        op.factor.size
+        for op in core
+        if op.factor
+        and op not in inference.readings.scales
+        and formulas.is_coefficient(op)
+        and formulas.is_in_fit(op)
+    ]
+    units = list(map(inference.partial_unit, fault.operands))
+    takes_degrees = fault.attribute in known.TRIGONOMETRY and any(
+        unit and unit.scale == known.DEGREE for unit in units
+    )
+    if takes_degrees or not sizes:
+        return False
+    ratios = [op for op in core if op.unit and op.unit.scale.powers and not any(op.unit.dimension)]
+    if ratios or any(op.operation == "rescale" for op in core):
+        return True  # A fit in degrees or in percent has coefficients per degree or per percent.
+    wanted = known.logarithm(inference.unmet.wanted) if inference.unmet else 0
+    is_missed = any(is_near_miss(size, abs(wanted)) for size in sizes)
+    return not is_missed and not all(0.1 <= size <= 10 for size in sizes)
+
+
+def _is_fitted_temperature(op: Op, formulas: Formulas, readings: Readings) -> bool:
+    """Return whether it is in a fit such as `0.3 * t + 0.002 * t**2`, and in no law such as σT⁴."""
+    own = formulas.of[op]
+    near = [
+        formula
+        for formula in (own, *own.users)
+        if formula.is_fit or not readings.loose.isdisjoint(formula.ops)
+    ]
+    return bool(near) and not any(_has_law(formula, readings) for formula in (own, *near))
+
+
+def _has_law(formula: Formula, readings: Readings) -> bool:
+    """Return whether it multiplies by something per kelvin, such as the gas constant."""
+    units = [operand.unit for op in formula.ops for operand in op.operands if operand.unit]
+    units += [readings.constants[op].unit for op in formula.ops if op in readings.constants]
+    return any(unit.dimension[_KELVIN] < 0 and any(unit.dimension[:_KELVIN]) for unit in units)
+
+
+def _fitted_ops(ops: Collection[Op], formulas: Formulas) -> set[Op]:
+    """Return the coefficients of all fits, and the products of °C and °F in them."""
+    return {
+        op
+        for op in ops
+        if op.operation
+        and formulas.is_in_fit(op)
+        and (formulas.is_coefficient(op) or _multiplies_shifted(op))
+    }
+
+
+def _multiplies_shifted(op: Op) -> bool:
+    is_product = op.operation in OPERATIONS and OPERATIONS[op.operation].needs_true_zero
+    return is_product and op.attribute != "4" and any(map(is_shifted, op.operands))
