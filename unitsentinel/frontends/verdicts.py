@@ -20,6 +20,7 @@ from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op, Site
 from unitsentinel.lints.catalog import run_lints
 from unitsentinel.lints.context import Lint
+from unitsentinel.lints.degrees import degrees_as_radians
 from unitsentinel.lints.hidden_scales import absorbing_inputs
 from unitsentinel.literals.declared import wrong_conversions
 from unitsentinel.literals.empirical import explained, infer_with_fits
@@ -72,6 +73,7 @@ def judge_with_emission(
             result = _unproved(result, emission, inference.readings.loose)
         elif result:
             lints = run_lints(inference)
+        lints = lints or list(degrees_as_radians(draft.ops))
         written = quotes(emission) if in_source else {}
         result = attrs.evolve(result, place=site.place(), quotes=written)
         firm = [lint.finding for lint in lints if lint.finding.level == "conflict"]
@@ -87,6 +89,7 @@ def judge_with_emission(
             return _with_notes(result, inference, lints), emission
         else:
             findings = empirical or (*_open_units(inference), *_unknowns(inference, site))
+            findings += tuple(lint.finding for lint in lints)
     except UndecidedError as error:
         return undecided(draft, site, error, limits), None
     first = findings[0]
@@ -288,7 +291,8 @@ def _with_notes(result: Result, inference: LiteralInference, lints: Sequence[Lin
         result,
         assumptions=tuple(_assumption(note, inference) for note in result.assumptions),
         warnings=tuple(
-            Note(finding.code, ids[op], finding.claim, finding.place) for op, finding in lints
+            Note(finding.code, ids.get(op, ""), finding.claim, finding.place)
+            for op, finding in lints
         ),
         findings=tuple(lint.finding for lint in lints),
     )

@@ -128,7 +128,7 @@ def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
     unit = context.units[group[-1]]
     if known.power_of_ten(size) in (3, -3):
         return True  # Any unit may have a prefix.
-    if any(unit.dimension) and any(_is_part(end, unit) for end, _ in known.ends_of(scale)):
+    if any(_is_part(end, unit) for end, _ in known.ends_of(scale)):
         return True
     others = [*context.declared, *usual_units(unit.dimension)]
     scales = {other.scale for other in others if other.dimension == unit.dimension}
@@ -137,6 +137,8 @@ def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
 
 def _is_part(part: Unit, unit: Unit) -> bool:
     """Return whether a unit may be built from another, as W/m² is from ft or from h."""
+    if not any(part.dimension):
+        return names_angle(unit)
     return all(own or not power for power, own in zip(part.dimension, unit.dimension, strict=True))
 
 

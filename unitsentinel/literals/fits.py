@@ -40,7 +40,7 @@ def look_of(size: float) -> Look:
     if is_constant or known.is_rounding(size) or known.offset(size):
         return Look.KNOWN
     is_count = size <= _LARGEST_COUNT and size % 1 == 0 and 6**8 % size == 0
-    is_part = size in (180, 360) or any(known.is_rounding(size * way) for way in (10, 0.1))
+    is_part = size in (20, 180, 360) or any(known.is_rounding(size * way) for way in (10, 0.1))
     return Look.ROUND if is_count or is_part or is_mathematical(size) else Look.FITTED
 
 

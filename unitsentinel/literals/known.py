@@ -26,7 +26,7 @@ FOLDS = (2, 0.5)
 # The size of each of these quotients is rarely anything but a conversion.
 _TELLING = """
     min/s h/s day/s day/min min/ms h/ms day/ms (km/h)/(m/s) deg/rad rpm/(rad/s) arcsec/rad
-    ft/m ft/cm ft/km in/m in/cm in/mm mi/km mi/m mi/ft nmi/m nmi/km ft^2/m^2 ft^3/m^3
+    arcsec/deg    ft/m ft/cm ft/km in/m in/cm in/mm mi/km mi/m mi/ft nmi/m nmi/km ft^2/m^2 ft^3/m^3
     knot/(m/s) mph/(m/s) knot/mph lb/kg lb/g oz/g lbf/N gallon/L delta_degF/delta_K
     psi/Pa psi/kPa psi/bar atm/Pa atm/kPa atm/hPa mmHg/Pa inHg/hPa
     cal/J kcal/J Btu/J hp/W hp/kW eV/J

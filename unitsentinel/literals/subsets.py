@@ -53,7 +53,7 @@ def choices(
         gap = abs(sum(logs[at] for at in subset) - goal)
         return gap <= known.ROUNDED * max(roundable, default=0) and strangers <= (len(subset) <= 3)
 
-    singles = [(at,) for at in logs if is_exact((at,))]
+    singles = [(at,) for at in sorted(logs) if is_exact((at,))]
     yield from filter(None, (_exact_parts(factors, powers, subset, wanted) for subset in singles))
     order = sorted(logs, key=lambda at: not known.familiar(factors[at].size))
     window = known.ROUNDED * max(weights.values(), default=0)
