@@ -108,6 +108,17 @@ class Unknown:
 
 
 @attrs.frozen(eq=False)
+class Provenance:
+    """Where a unit was read, if that was not in an annotation."""
+
+    verb: str
+    """Completes "on line 12", as `documented` does."""
+    site: Site
+    alternative: Unit | None = None
+    """Another unit that the same words may mean, as `K` may mean a difference."""
+
+
+@attrs.frozen(eq=False)
 class Condition:
     """One side of a branch. Code under it runs only if the test has this outcome."""
 
@@ -140,6 +151,7 @@ class Op:
     """The library whose array it is, such as `torch`, if that is known."""
     is_annotated: bool = False
     """Whether its unit comes from the user's annotation, and not from a library's rule."""
+    provenance: Provenance | None = None
     is_guard: bool = False
     """Whether it is a comparison that only turns away impossible input."""
     factor: Factor | None = None

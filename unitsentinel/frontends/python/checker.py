@@ -9,11 +9,11 @@ from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.alternatives import judge_with_alternatives
 from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
 from unitsentinel.frontends.python.domain.values import Origin, SharedCell
-from unitsentinel.frontends.python.doubtful import judge_with_doubts
 from unitsentinel.frontends.python.interpreter.core import MOST_STEPS, Interpreter
 from unitsentinel.frontends.python.interpreter.entry import lower
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
@@ -69,16 +69,21 @@ class Checker:
         """Return whether its own signature has a unit, so that nothing but a proof will do."""
         try:
             annotations = self._interpreter.annotations
-            specs = annotations.signature(function).values()
+            specs = annotations.annotations.signature(function).values()
             return any(map(mentions_unit, specs)) or any(unresolved(annotations, function))
         except RecursionError:
             raise SourceError(
                 "nesting", "its annotations are nested too deeply", function.site.place()
             ) from None
 
+    def states_units(self, function: Definition) -> bool:
+        """Return whether its signature has a unit from any source, such as its docstring."""
+        signature = self._interpreter.annotations.signature
+        return self.is_annotated(function) or any(map(mentions_unit, signature(function).values()))
+
     def has_units(self, function: Definition) -> bool:
         """Return whether any unit reaches it, if only through a field, a global or a call."""
-        if self.is_annotated(function):
+        if self.states_units(function):
             return True
         if self._reach.may_have_units(function):
             return self._settled(function).has_units
@@ -247,7 +252,7 @@ class Checker:
                 draft.term(cause, cause.site)
         if lowered.error:
             return undecided(draft, site, lowered.error, limits)
-        return judge_with_doubts(draft, site, limits)
+        return judge_with_alternatives(draft, site, limits)
 
 
 def _module_of(origin: Origin | None) -> Scope | None:

@@ -9,7 +9,8 @@ import ast
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from unitsentinel.frontends.python.declarations.annotations import Annotations, annotation_in
+from unitsentinel.frontends.python.declarations.annotations import annotation_in
+from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.declarations.outlines import method_mentions, outline, subclasses
 from unitsentinel.frontends.python.declarations.signatures import (
     dispatcher_of,
@@ -30,7 +31,7 @@ _Node: TypeAlias = Definition | Assigned | Scope
 
 
 class Reach:
-    def __init__(self, annotations: Annotations) -> None:
+    def __init__(self, annotations: Declarations) -> None:
         self._annotations = annotations
         self._answers: dict[_Node, bool] = {}
         self._edges: dict[_Node, list[_Node] | None] = {}
@@ -66,31 +67,34 @@ class Reach:
             if any(map(mentions_unit, specs)) or not node.scope.module.is_runnable:
                 return None
             kinds = (kind for spec in specs for kind in classes_near(spec))
-            return list(dict.fromkeys((*kinds, *_relatives(node), *_named_in(node))))
+            return list(
+                dict.fromkeys((*kinds, *_relatives(node, self._annotations), *_named_in(node)))
+            )
         except (SourceError, RecursionError):
             return None
 
     def _specs(self, definition: Definition) -> list[Spec]:
         """Return those of its signature, of its variables, and of the types that it casts to."""
         annotations, scope = self._annotations, definition.inner
-        notes = []
+        specs = list(annotations.signature(definition).values())
+        if definition.is_class:
+            specs += (it.spec for it in annotations.fields(definition).values())
         for source, body in scope.blocks:
             for node in own_nodes(body):
-                if isinstance(node, ast.AnnAssign):
-                    notes.append(At(source, node.annotation))
+                if isinstance(node, ast.Assign | ast.AnnAssign):
+                    specs.append(annotations.statement(At(source, node), scope))
                 elif (
                     isinstance(node, ast.Call)
                     and node.args
                     and (note := annotation_in(node, scope))
                 ):
-                    notes.append(At(source, note))
-        specs = [
-            annotations.of(it.node, scope, it) for it in notes if isinstance(it.node, ast.expr)
-        ]
-        return [*annotations.signature(definition).values(), *specs]
+                    specs.append(annotations.of(note, scope, At(source, note)))
+        return specs
 
 
-def _through_self(method: Definition, kind: Definition) -> Iterator[_Node]:
+def _through_self(
+    method: Definition, kind: Definition, annotations: Declarations
+) -> Iterator[_Node]:
     """Yield the methods that a method calls on `self`, and those that set the fields it reads."""
     own = [it.arg for it in parameters(method.arguments)[:1]] + ["super"]
     nodes = list(ast.walk(method.node))
@@ -101,7 +105,7 @@ def _through_self(method: Definition, kind: Definition) -> Iterator[_Node]:
     names = {it.attr for it in members}
     shapes = [outline(it) for it in (kind, *subclasses(kind, kind.scope))]
     is_declared = any(
-        name in it.annotated or isinstance(it.lookup(name), Assigned)
+        name in annotations.fields(it.ancestry[0]) or isinstance(it.lookup(name), Assigned)
         for it in shapes
         for name in names
     )
@@ -116,9 +120,9 @@ def _through_self(method: Definition, kind: Definition) -> Iterator[_Node]:
             )
 
 
-def _relatives(definition: Definition) -> Iterator[_Node]:
+def _relatives(definition: Definition, annotations: Declarations) -> Iterator[_Node]:
     if owner := definition.owner:
-        yield from _through_self(definition, owner)
+        yield from _through_self(definition, owner, annotations)
         yield from (it for it in outline(owner).methods if it.own_name == definition.own_name)
     elif around := definition.scope.definition:
         yield around

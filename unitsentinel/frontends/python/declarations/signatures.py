@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import attrs
 
-from unitsentinel.frontends.python.declarations.annotations import Annotations
+from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.declarations.outlines import (
     CONSTRUCTORS,
     is_property,
@@ -43,7 +43,7 @@ class Inherited:
     source: Definition
 
 
-def signature(annotations: Annotations, function: Definition) -> dict[str, Spec]:
+def signature(annotations: Declarations, function: Definition) -> dict[str, Spec]:
     """Return the function's own annotations, and the inherited ones where it has none."""
     specs = annotations.signature(function)
     for it in inherited(annotations, function):
@@ -52,7 +52,7 @@ def signature(annotations: Annotations, function: Definition) -> dict[str, Spec]
     return specs
 
 
-def inherited(annotations: Annotations, function: Definition) -> Iterator[Inherited]:
+def inherited(annotations: Declarations, function: Definition) -> Iterator[Inherited]:
     """Yield the units that callers expect of an override, a setter or a registered overload."""
     node, owner, own = function.node, function.owner, _positional(function)
     if not isinstance(node, DEFS):
@@ -63,7 +63,7 @@ def inherited(annotations: Annotations, function: Definition) -> Iterator[Inheri
             yield Inherited(own[1], spec, getter)
         return
     for base in outline(owner).ancestry[1:] if owner and is_property(function) else ():
-        if node.name in outline(base).annotated:
+        if node.name in annotations.fields(base):
             spec = member_specs(annotations, base, node.name)["return"]
             if has_unit(spec):
                 yield Inherited("return", spec, base)
@@ -77,7 +77,7 @@ def inherited(annotations: Annotations, function: Definition) -> Iterator[Inheri
                 yield Inherited(name, spec, base)
 
 
-def _from_overloads(annotations: Annotations, function: Definition) -> Iterator[Inherited]:
+def _from_overloads(annotations: Declarations, function: Definition) -> Iterator[Inherited]:
     """Yield the units on which all of a function's `@overload` signatures agree."""
     overloads = overloads_of(function)
     for name in annotations.signature(function) if overloads else ():
@@ -105,7 +105,7 @@ def overloads_of(function: Definition) -> list[Definition]:
 
 
 def member_specs(
-    annotations: Annotations, holder: Definition | Scope, name: str
+    annotations: Declarations, holder: Definition | Scope, name: str
 ) -> dict[Place, Spec]:
     """Return the annotations of a member. That of a field stands where a method's result does.
 
@@ -116,13 +116,12 @@ def member_specs(
         member = holder.own(name)
     elif not holder.is_class:
         member = holder if name == "__call__" else None
-    elif name in outline(holder).annotated and not outline(holder).method(name):
-        statement, home = outline(holder).annotated[name]
-        return _of_field(annotations.of(statement.annotation, home.inner, home.site))
+    elif name in annotations.fields(holder) and not outline(holder).method(name):
+        return _of_field(annotations.fields(holder)[name].spec)
     else:
         member = outline(holder).lookup(name)
     if isinstance(member, Assigned):
-        return _of_field(annotations.of(member.annotation, member.scope, member.site))
+        return _of_field(annotations.variable(member))
     if not isinstance(member, Definition):
         return {}
     specs = signature(annotations, member)

@@ -11,7 +11,7 @@ import attrs
 
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.ir.values import Unknown
+from unitsentinel.ir.values import Provenance, Unknown
 from unitsentinel.units.unit import Unit
 
 Key: TypeAlias = str | int | EllipsisType
@@ -59,6 +59,8 @@ class Quantity:
     scalar: bool
     site: At
     library: str = ""
+    provenance: Provenance | None = None
+    """None for a unit in `Annotated`."""
 
 
 @attrs.frozen(eq=False)

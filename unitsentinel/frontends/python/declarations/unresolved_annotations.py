@@ -8,7 +8,7 @@ import sysconfig
 from collections.abc import Iterator
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.annotations import Annotations
+from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.declarations.signatures import signature
 from unitsentinel.frontends.python.declarations.specs import mentions_unit, unreadable_parts
 from unitsentinel.frontends.python.modules.scopes import Definition
@@ -18,7 +18,7 @@ from unitsentinel.ir.values import Unknown
 _TYPE_COMMENT = re.compile(r"#\s*type:(?!\s*ignore)(.*)")
 
 
-def unresolved(annotations: Annotations, function: Definition) -> Iterator[Unknown]:
+def unresolved(annotations: Declarations, function: Definition) -> Iterator[Unknown]:
     """Yield those that may well hold a unit.
 
     A type from a module that was not found is most likely a class, unless the function does
@@ -38,7 +38,7 @@ def _type_comments(function: Definition) -> Iterator[str]:
     return (found[1] for it in lines if "type:" in it and (found := _TYPE_COMMENT.search(it)))
 
 
-def _has_unit(annotations: Annotations, function: Definition, comment: str) -> bool:
+def _has_unit(annotations: Declarations, function: Definition, comment: str) -> bool:
     """Return whether a `# type:` comment names `Annotated`, or an alias with a unit."""
     names = re.findall(r"[A-Za-z_][\w.]*", comment)
     texts = (ast.copy_location(ast.Constant(it), function.node) for it in names)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import attrs
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
-from unitsentinel.frontends.python.declarations.annotations import Annotations
+from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.domain.columns import Table
 from unitsentinel.frontends.python.domain.heap import Heap
 from unitsentinel.frontends.python.domain.values import Instance, Value
@@ -96,7 +96,7 @@ class Interpreter:
 
     def __init__(self, registry: Registry, limits: Limits, *, expands: bool) -> None:
         self._registry, self._limits, self._expands = registry, limits, expands
-        self.annotations = Annotations(registry)
+        self.annotations = Declarations(registry)
         self._costly: dict[Definition, bool] = {}
         self.summaries: dict[Definition, Summary] = {}
         self._helpers: dict[object, Helper | None] = {}

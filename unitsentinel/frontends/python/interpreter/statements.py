@@ -27,8 +27,15 @@ _READING_LATER = ("groupby", "rolling", "resample", "expanding", "ewm")
 def assignment(frame: Frame, node: ast.Assign) -> None:
     run, calls = frame.run, len(frame.run.unmodelled)
     value, site = frame.eval(node.value), frame.at(node.value)
-    if len(run.unmodelled) > calls and any(_is_declared(frame, it) for it in node.targets):
+    spec = run.interpreter.annotations.statement(frame.at(node), frame.scope)
+    is_stated = has_unit(spec)
+    if len(run.unmodelled) > calls and (
+        is_stated or any(_is_declared(frame, it) for it in node.targets)
+    ):
         _vouch(run, value, calls, site)
+    if is_stated:
+        name = frame.prefix + frame.at(node.targets[-1]).text()
+        value = declare(frame, value, spec, name, site, trusting=True)
     match node.value:
         case ast.Call(ast.Attribute(ast.Name(table), method)) if method in _READING_LATER:
             run.lend([frame.get(table)], site)
@@ -58,7 +65,8 @@ def _vouch(run: Run, value: Value, calls: int, site: At, *, gives_unit: bool = T
 
 
 def annotated(frame: Frame, node: ast.AnnAssign) -> None:
-    run, env, spec, target = frame.run, frame.env, frame.spec(node.annotation), node.target
+    run, env, target = frame.run, frame.env, node.target
+    spec = run.interpreter.annotations.statement(frame.at(node), frame.scope)
     name = target.id if isinstance(target, ast.Name) else frame.at(target).text()
     env.declared.pop(name, None)
     env.annotated.pop(name, None)
@@ -72,7 +80,7 @@ def annotated(frame: Frame, node: ast.AnnAssign) -> None:
         _vouch(run, value, calls, site, gives_unit=has_unit(spec))
     value = declare(frame, value, spec, frame.prefix + name, site, trusting=True)
     assign(frame, target, value, site)
-    if has_unit(spec):
+    if has_unit(frame.spec(node.annotation)):
         env.annotated[name] = run.heap.content(value, site), spec
 
 

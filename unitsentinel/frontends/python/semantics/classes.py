@@ -27,7 +27,6 @@ from unitsentinel.frontends.python.declarations.specs import (
     Spec,
     has_unit,
     is_complete,
-    mentions_unit,
 )
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
@@ -64,18 +63,9 @@ _MOST_COPIED = 32
 
 
 def field_spec(run: Run, kind: Definition, name: str) -> tuple[Spec, At | None]:
-    """Return the annotation of a field, and where it stands."""
-    if name not in outline(kind).annotated:
-        return UNANNOTATED, None
-    # A subclass that annotates a field again, with no unit, keeps the unit of its base.
-    notes = [
-        it.annotated[name] for it in map(outline, outline(kind).ancestry) if name in it.annotated
-    ]
-    statement, home = notes[0]
-    specs = [
-        run.interpreter.annotations.of(it.annotation, home.inner, home.site) for it, home in notes
-    ]
-    return next(filter(mentions_unit, specs), specs[0]), At(home.source, statement)
+    """Return the declaration of a field, and where it stands."""
+    field = run.interpreter.annotations.fields(kind).get(name)
+    return (field.spec, field.site) if field else (UNANNOTATED, None)
 
 
 def undeclared_quantities(run: Run, instance: Instance, site: At) -> list[str]:
@@ -375,7 +365,11 @@ def copy_of(
         memo[original] = duplicate
     # An object from outside has the fields that its class may set, whether or not they were read.
     stored = (it[1:] for it in method_mentions(original.kind).stores if it[0] == ".")
-    unread = () if original.is_exact else (*outline(original.kind).annotated, *sorted(stored))
+    unread = (
+        ()
+        if original.is_exact
+        else (*run.interpreter.annotations.fields(original.kind), *sorted(stored))
+    )
     for name in dict.fromkeys((*heap.keys(original.location), *unread)):
         if (field := heap.read(original.location, name, site)) is not BOTTOM:
             is_nested = (

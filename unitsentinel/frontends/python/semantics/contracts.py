@@ -143,7 +143,7 @@ def _check_stand_ins(frame: Frame, value: Value, spec: Spec, site: At) -> None:
     kinds, are_types = classes_in(spec), getattr(spec, "are_types", False)
     for given, kind in itertools.product(_stand_ins(run, value, kinds, site), kinds):
         wanted = outline(kind)
-        names = dict.fromkeys((*wanted.annotated, *(it.own_name for it in wanted.methods)))
+        names = dict.fromkeys((*annotations.fields(kind), *(it.own_name for it in wanted.methods)))
         for name in (it for it in names if are_types or it not in CONSTRUCTORS):
             own, theirs = (member_specs(annotations, it, name) for it in (given, kind))
             # Among several classes, a missing member only shows that it stands for another.
@@ -310,6 +310,7 @@ def check_against(
         )
     op = run.draft.declared(operand(value, site), spec.unit, name, site)
     op.scalar, op.library, op.is_annotated = spec.scalar, op.library or spec.library, True
+    op.provenance = spec.provenance
     return op
 
 

@@ -71,7 +71,8 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
             value = make(name, spec.unit if isinstance(spec, Quantity) else None)
             if isinstance(value, Op):
                 value.scalar, value.library = spec.scalar, spec.library
-                value.is_annotated = isinstance(spec, Quantity)
+                if isinstance(spec, Quantity):
+                    value.is_annotated, value.provenance = True, spec.provenance
             return value if spec.scalar else run.heap.allocate(value, is_array=bool(spec.library))
         case Bare.INTEGER | Bare.FLAG:
             if isinstance(value := make(name, run.draft.one), Op):

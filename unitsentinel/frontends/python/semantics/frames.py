@@ -12,7 +12,7 @@ import attrs
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.annotations import Annotations
+from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Key, Spec
 from unitsentinel.frontends.python.domain.columns import Table
 from unitsentinel.frontends.python.domain.heap import Heap
@@ -60,7 +60,7 @@ class Arguments:
 class Services(Protocol):
     """The parts of the interpreter that the rules below it call back."""
 
-    annotations: Annotations
+    annotations: Declarations
 
     def eval(self, frame: Frame, node: ast.expr) -> Value: ...
 

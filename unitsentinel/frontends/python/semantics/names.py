@@ -175,7 +175,7 @@ def globals_of(run: Run, module: Scope) -> Location:
 def set_global(frame: Frame, variable: Assigned, value: Value, site: At) -> None:
     """Follow a store to a module's variable from a function, or to a class's from anywhere."""
     run, module = frame.run, variable.scope
-    spec = run.interpreter.annotations.of(variable.annotation, module, variable.site)
+    spec = run.interpreter.annotations.variable(variable)
     value = declare(frame, value, spec, variable.name, site, trusting=True)
     if shared_name(variable):
         run.heap.write(globals_of(run, module), variable.name, value, site)
@@ -186,7 +186,7 @@ def set_global(frame: Frame, variable: Assigned, value: Value, site: At) -> None
 def evaluated(run: Run, variable: Assigned, use: At) -> Value:
     """Return a variable of a class, of an enclosing function or of a running notebook."""
     site = variable.site if variable.site.source.lines else use
-    spec = run.interpreter.annotations.of(variable.annotation, variable.scope, site)
+    spec = run.interpreter.annotations.variable(variable, site)
     is_shared = shared_name(variable) is not None
     is_fixed = is_shared or not _may_change(run, variable)
     if variable.is_parameter and (is_fixed or has_unit(spec)):

@@ -118,10 +118,7 @@ def _declares_units(run: Run, kind: Definition, seen: set[Definition]) -> bool:
     """Return whether a class annotates a field or an argument of its constructor with a unit."""
     seen.add(kind)
     annotations, shape = run.interpreter.annotations, outline(kind)
-    specs = [
-        annotations.of(it.annotation, home.inner, home.site)
-        for it, home in shape.annotated.values()
-    ]
+    specs = [it.spec for it in annotations.fields(kind).values()]
     if constructor := shape.method("__init__"):
         specs += annotations.signature(constructor).values()
     inner = (it for spec in specs for it in classes_in(spec) if it not in seen)

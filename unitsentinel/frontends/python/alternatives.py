@@ -1,0 +1,52 @@
+"""Judging a draft in which some declared units have a second reading.
+
+A `[K]` in a docstring may be a temperature or a difference of two. A conflict is reported only if
+the second readings do not settle it.
+"""
+
+import itertools
+
+from unitsentinel.base.budgets import Budget, Limits, UndecidedError
+from unitsentinel.diagnostics.verdict import Status
+from unitsentinel.frontends.python.doubtful import judge_with_doubts
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.emission import needed
+from unitsentinel.ir.values import Op, Site
+from unitsentinel.literals.inference import LiteralInference
+from unitsentinel.proof.result import Result
+from unitsentinel.units.unit import Unit
+
+_MOST_TRIALS = 24
+
+
+def judge_with_alternatives(draft: Draft, site: Site, limits: Limits) -> Result:
+    if any(map(_alternative, draft.ops)):
+        _choose(draft, limits)
+    return judge_with_doubts(draft, site, limits)
+
+
+def _alternative(op: Op) -> Unit | None:
+    return op.provenance.alternative if op.provenance else None
+
+
+def _choose(draft: Draft, limits: Limits) -> None:
+    """Give the ops readings that leave no conflict among them, with the fewest changes."""
+    ops, budget = needed(draft), Budget(limits)
+    first = {op: op.unit for op in ops if _alternative(op)}
+    pending, chosen = [frozenset[Op]()], frozenset[Op]()
+    for changed in itertools.islice(pending, _MOST_TRIALS if first else 0):
+        for op, unit in first.items():
+            op.unit = _alternative(op) if op in changed else unit
+        try:
+            inference = LiteralInference(draft, ops, (), limits, budget)
+        except UndecidedError:
+            break
+        is_conflict = inference.result.status is Status.CONFLICT
+        involved = [op for op in inference.core_ops() if op in first] if is_conflict else []
+        if not involved:
+            chosen = changed
+            break
+        trials = (changed | {op} for op in involved if op not in changed)
+        pending += [it for it in trials if it not in pending]
+    for op, unit in first.items():
+        op.unit = _alternative(op) if op in chosen else unit

@@ -1,0 +1,160 @@
+"""The declared units of functions, fields and variables, from all the sources together.
+
+`Annotated` wins, and after it the source that comes first.
+"""
+
+import ast
+from collections.abc import Iterable, Iterator, Mapping
+
+import attrs
+
+from unitsentinel.frontends.python.declarations.annotations import Annotations
+from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.sources.comments import Comments
+from unitsentinel.frontends.python.declarations.sources.docstrings import Docstrings
+from unitsentinel.frontends.python.declarations.sources.interface import Assignment, UnitSource
+from unitsentinel.frontends.python.declarations.sources.texts import Texts
+from unitsentinel.frontends.python.declarations.specs import (
+    REST,
+    UNANNOTATED,
+    Bare,
+    Inferred,
+    Layout,
+    Quantity,
+    Shaped,
+    Spec,
+    Unreadable,
+    mentions_unit,
+)
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import positional, statements
+from unitsentinel.units.registry import Registry
+
+
+@attrs.frozen
+class Field:
+    spec: Spec
+    site: At
+
+
+class Declarations:
+    def __init__(self, registry: Registry) -> None:
+        self.annotations, self.texts = Annotations(registry), Texts(registry)
+        self._sources: list[UnitSource] = [Docstrings(self.texts), Comments(self.texts)]
+        self._signatures: dict[Definition, dict[str, Spec]] = {}
+        self._statements: dict[ast.AST, Spec] = {}
+        self._fields: dict[Definition, dict[str, Field]] = {}
+
+    def of(self, node: ast.expr | None, scope: Scope, site: At) -> Spec:
+        """Return what an annotation says."""
+        return self.annotations.of(node, scope, site)
+
+    def signature(self, function: Definition) -> dict[str, Spec]:
+        """Return the spec of each parameter by its name, and that of the result as `return`."""
+        if function not in self._signatures:
+            specs = self.annotations.signature(function)
+            if not (function.is_class or function.is_module):
+                stated = [it.signature(function) for it in self._sources]
+                for name, spec in specs.items():
+                    specs[name] = _merged(spec, (it.get(name) for it in stated))
+            self._signatures[function] = specs
+        return dict(self._signatures[function])
+
+    def statement(self, site: At, scope: Scope) -> Spec:
+        """Return the spec of what an assignment binds."""
+        if site.node not in self._statements:
+            spec = self.of(getattr(site.node, "annotation", None), scope, site)
+            stated = (it.variable(site, scope) for it in self._sources)
+            self._statements[site.node] = _merged(spec, stated)
+        return self._statements[site.node]
+
+    def variable(self, variable: Assigned, site: At | None = None) -> Spec:
+        """Return the spec of a global, or of a variable of a class or of an enclosing function."""
+        spec = self.of(variable.annotation, variable.scope, site or variable.site)
+        if variable.is_parameter and (function := variable.scope.definition):
+            return self.signature(function)[variable.name]
+        if mentions_unit(spec) or not isinstance(variable.site.node, Assignment):
+            return spec
+        return _merged(spec, [self.statement(variable.site, variable.scope)])
+
+    def fields(self, kind: Definition) -> Mapping[str, Field]:
+        """Return each field that a class or one of its bases annotates, or gives a unit."""
+        if kind not in self._fields:
+            fields: dict[str, Field] = {}
+            for known in reversed(outline(kind).ancestry):
+                for name, field in self._own_fields(known):
+                    # A subclass that annotates a field again, with no unit, keeps its base's.
+                    if (
+                        mentions_unit(field.spec)
+                        or name not in fields
+                        or not mentions_unit(fields[name].spec)
+                    ):
+                        fields[name] = field
+            self._fields[kind] = fields
+        return self._fields[kind]
+
+    def _own_fields(self, kind: Definition) -> Iterator[tuple[str, Field]]:
+        shape = outline(kind)
+        stated = [it.fields(kind) for it in self._sources] + [dict(self._at_assignments(kind))]
+        annotated = {name: it for name, it in shape.annotated.items() if _is_in(it[1], kind)}
+        for name, (statement, home) in annotated.items():
+            spec = self.of(statement.annotation, home.inner, home.site)
+            merged = _merged(spec, (it.get(name) for it in stated))
+            yield name, Field(merged, At(home.source, statement))
+        for name in dict.fromkeys(name for it in stated for name in it):
+            if name not in annotated and not shape.method(name):
+                spec = _merged(UNANNOTATED, (it.get(name) for it in stated))
+                yield name, Field(spec, getattr(spec, "site", kind.site))
+
+    def _at_assignments(self, kind: Definition) -> Iterator[tuple[str, Spec]]:
+        """Yield the units that are stated where the class or its constructor sets a field."""
+        constructor = kind.inner.own("__init__")
+        homes = [kind, constructor] if isinstance(constructor, Definition) else [kind]
+        for home in homes:
+            own = [it.arg for it in positional(home.arguments)[:1]]
+            for node, _ in statements(home.body):
+                if not isinstance(node, Assignment):
+                    continue
+                match node.targets[-1] if isinstance(node, ast.Assign) else node.target:
+                    case ast.Name(name) if home is kind:
+                        pass
+                    case ast.Attribute(ast.Name(holder), name) if holder in own:
+                        pass
+                    case _:
+                        continue
+                if isinstance(spec := self.statement(At(home.source, node), home.inner), Quantity):
+                    yield name, spec
+
+
+def _is_in(home: Definition, kind: Definition) -> bool:
+    return kind in (home, home.owner)
+
+
+def _merged(annotated: Spec, stated: Iterable[Spec | None]) -> Spec:
+    """Return the annotation, with the first stated unit if it has none and leaves room for one."""
+    spec = next((it for it in stated if it and mentions_unit(it)), None)
+    if spec is None or mentions_unit(annotated):
+        return annotated
+    if isinstance(spec, Shaped) and isinstance(annotated, Shaped):
+        is_alike = annotated.layout is spec.layout and (
+            REST in annotated.items or annotated.items.keys() == spec.items.keys()
+        )
+        items = {
+            key: _merged(annotated.items.get(key, UNANNOTATED), [it])
+            for key, it in spec.items.items()
+        }
+        return attrs.evolve(spec, items=items) if is_alike else annotated
+    if not _holds_numbers(annotated):
+        return annotated
+    if isinstance(spec, Quantity) and annotated != UNANNOTATED:
+        is_scalar = getattr(annotated, "scalar", annotated is Bare.INTEGER)
+        library = spec.library or getattr(annotated, "library", "")
+        return attrs.evolve(spec, scalar=is_scalar, library=library)
+    return spec
+
+
+def _holds_numbers(spec: Spec) -> bool:
+    if isinstance(spec, Shaped):
+        return spec.layout is Layout.SEQUENCE and all(map(_holds_numbers, spec.items.values()))
+    return isinstance(spec, Inferred | Unreadable) or spec is Bare.INTEGER

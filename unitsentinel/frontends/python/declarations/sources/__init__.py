@@ -1,0 +1,1 @@
+"""The places other than `Annotated` where people state units. Each is one `UnitSource`."""

@@ -1,0 +1,85 @@
+"""Units in a comment at the end of a line: `# m/s`, `# [kg]`, `# in milliseconds`."""
+
+import ast
+import re
+from collections.abc import Mapping
+
+from unitsentinel.frontends.python.declarations.sources.interface import Assignment, UnitSource
+from unitsentinel.frontends.python.declarations.sources.texts import Texts
+from unitsentinel.frontends.python.declarations.specs import Quantity, Spec
+from unitsentinel.frontends.python.modules.scopes import Definition, Scope
+from unitsentinel.frontends.python.modules.source import At, Source
+from unitsentinel.frontends.python.modules.syntax import DEFS, defaults, parameters
+
+_COMMENT = re.compile(r"\s*,?\s*#:?\s*([^#]*)")
+_END_OF_HEADER = re.compile(r"[^#'\"]*:\s*#\s*([^#]*)")
+_LABELLED = re.compile(r"[^\[\]=>]*\s\[[^\[\]]+\]\.?")
+"""A few words and then a unit in square brackets, as in `dry mass [kg]`."""
+_CONVERTS = re.compile(r"\b(?:from|to|into|convert\w*|was|per|not)\b", re.I)
+_CONVERSIONS = (24, 60, 1000, 1024, 3600, 86400, 1e-2, 1e-3, 1e-6, 1e-9, 1e6, 1e9)
+_NOT_NUMBERS = (ast.Dict, ast.DictComp, ast.JoinedStr, ast.Lambda, ast.Compare)
+
+
+class Comments(UnitSource):
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
+
+    def signature(self, function: Definition) -> Mapping[str, Spec]:
+        """A parameter's comment is on a line of its own. That of the `def` is about the result."""
+        if not isinstance(function.node, DEFS):
+            return {}
+        source, specs = function.source, dict[str, Spec | None]()
+        given, optional = parameters(function.arguments), defaults(function.arguments)
+        lines = [function.line, *(it.lineno for it in given)]
+        for it in given:
+            if lines.count(it.lineno) == 1:
+                specs[it.arg] = self._after(optional.get(it.arg, it), source, it.arg)
+        header = range(max(lines), max(function.body[0].lineno, max(lines) + 1))
+        for line in header if lines[1:].count(function.line) == len(given) else header[1:]:
+            if match := _END_OF_HEADER.match(_without_texts(source.lines[line - 1])):
+                specs["return"] = self._read(match[1], function.own_name, source, line)
+                break
+        return {name: it for name, it in specs.items() if it}
+
+    def variable(self, statement: At, scope: Scope) -> Spec | None:
+        node = statement.node
+        if not isinstance(node, Assignment):
+            return None
+        target = node.targets[-1] if isinstance(node, ast.Assign) else node.target
+        if isinstance(target, ast.Tuple | ast.List) or not _may_be_quantity(node.value):
+            return None
+        name = getattr(target, "id", None) or getattr(target, "attr", "")
+        return self._after(node, statement.source, name)
+
+    def _after(self, node: ast.stmt | ast.expr | ast.arg, source: Source, name: str) -> Spec | None:
+        line = getattr(node, "end_lineno", None) or 0
+        if not 0 < line <= len(source.lines) or "#" not in source.lines[line - 1]:
+            return None
+        rest = source.lines[line - 1].encode()[node.end_col_offset :].decode(errors="ignore")
+        match = _COMMENT.match(rest)
+        is_number = isinstance(getattr(node, "value", None), int | float | ast.Constant)
+        return self._read(match[1], name, source, line, scalar=is_number) if match else None
+
+    def _read(
+        self, comment: str, name: str, source: Source, line: int, *, scalar: bool = False
+    ) -> Quantity | None:
+        comment, texts = comment.strip(), self._texts
+        is_labelled = _LABELLED.fullmatch(comment) and not _CONVERTS.search(comment)
+        stated = texts.description(name, comment) if is_labelled else texts.bare(name, comment)
+        return texts.spec(stated, source, line, scalar=scalar) if stated else None
+
+
+def _without_texts(line: str) -> str:
+    return re.sub(r"'[^'#]*'|\"[^\"#]*\"", "", line)
+
+
+def _may_be_quantity(value: ast.expr | None) -> bool:
+    """`5 * 60  # minutes` may well be in seconds, so the comment on such a product is not read."""
+    if isinstance(value, ast.Constant):
+        return value.value is None or type(value.value) in (int, float)
+    if isinstance(value, ast.BinOp):
+        parts = [it for it in ast.walk(value) if isinstance(it, ast.expr)]
+        literals = [it.value for it in parts if isinstance(it, ast.Constant)]
+        is_literal = all(isinstance(it, ast.Constant | ast.BinOp | ast.UnaryOp) for it in parts)
+        return not (is_literal and any(it in _CONVERSIONS for it in literals))
+    return not isinstance(value, _NOT_NUMBERS)

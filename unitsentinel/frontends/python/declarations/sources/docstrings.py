@@ -1,0 +1,171 @@
+"""Units in docstrings of the numpydoc, Google and Sphinx styles."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+
+import attrs
+import docstring_parser
+
+from unitsentinel.frontends.python.declarations.sources.interface import UnitSource
+from unitsentinel.frontends.python.declarations.sources.texts import Texts
+from unitsentinel.frontends.python.declarations.specs import (
+    UNANNOTATED,
+    Key,
+    Layout,
+    Quantity,
+    Shaped,
+    Spec,
+)
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.syntax import parameters, statements
+
+LONGEST_DOCSTRING = 100_000
+
+_MAY_STATE_A_UNIT = re.compile(r"[\[(]|\bin\s|unit|less", re.I)
+_NUMBERS = re.compile(r"float|int|num|scalar|real|double|array|series|tensor|complex", re.I)
+_MANY = re.compile(r"numeric|array|series|tensor|list|sequence|tuple|iterable", re.I)
+_NOT_NUMBERS = re.compile(
+    r"\bstr|bool|callable|func|dict|mapping|frame|dataset|quantity|time|index|path|point|['\"]",
+    re.I,
+)
+_FIELD_SECTIONS = ("attribute", "ivar", "cvar", "var")
+_GIVES = re.compile(r"(?:returns?|calculates?|computes?|gets?|estimates?)\b", re.I)
+_TAKES = re.compile(r"\b(?:given|from|for|at|using|with|into|to|if|when|and)\b", re.I)
+
+
+@attrs.frozen
+class _Entry:
+    """One parameter, field or result, as a docstring describes it."""
+
+    section: str
+    name: str
+    type_name: str
+    description: str
+
+
+class Docstrings(UnitSource):
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
+
+    def signature(self, function: Definition) -> Mapping[str, Spec]:
+        names = {it.arg for it in parameters(function.arguments)}
+        specs = self._named(function, "param")
+        if function.owner and function.own_name == "__init__":
+            specs = self._named(function.owner, "param") | specs
+        specs = {name: it for name, it in specs.items() if name in names}
+        result = None if function.is_generator else self._result(function)
+        return specs | {"return": result} if result else specs
+
+    def fields(self, kind: Definition) -> Mapping[str, Spec]:
+        """The parameters of a class with no `__init__`, such as a dataclass, are its fields."""
+        given = {} if kind.inner.binds("__init__") else self._named(kind, "param")
+        annotated = (it.target for it in kind.body if isinstance(it, ast.AnnAssign))
+        listed = {it.id for it in annotated if isinstance(it, ast.Name)}
+        specs = {name: it for name, it in given.items() if name in listed}
+        return specs | self._named(kind, "field")
+
+    def _named(self, definition: Definition, section: str) -> dict[str, Spec]:
+        specs: dict[str, Spec] = {}
+        for entry in (it for it in _entries(definition) if it.section == section):
+            if spec := self._spec(definition, entry):
+                for name in entry.name.split(","):
+                    specs[name.strip("\\*` ").removeprefix(f"{definition.own_name}.")] = spec
+        return specs
+
+    def _result(self, function: Definition) -> Spec | None:
+        """Several documented results are a tuple, unless the code returns another shape."""
+        entries = [it for it in _entries(function) if it.section == "return"]
+        entries = [
+            attrs.evolve(it, name=name.strip()) for it in entries for name in it.name.split(",")
+        ] or _summary(function)
+        exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
+        values = [it.value for it in exits if it.value]
+        lengths = {len(it.elts) for it in values if isinstance(it, ast.Tuple)}
+        has_keys = any(isinstance(it, ast.Dict | ast.DictComp) for it in values)
+        if not values or has_keys or lengths - {len(entries)}:
+            return None
+        specs = [self._spec(function, it) for it in entries]
+        if not any(specs) or not entries[1:]:
+            return next(filter(None, specs), None)
+        if not lengths and not all(isinstance(it, ast.Call) for it in values):
+            return None
+        items: dict[Key, Spec] = {at: it or UNANNOTATED for at, it in enumerate(specs)}
+        return Shaped(Layout.SEQUENCE, items)
+
+    def _spec(self, definition: Definition, entry: _Entry) -> Quantity | None:
+        texts, name, kind = self._texts, entry.name or definition.own_name, entry.type_name
+        is_numeric = bool(_NUMBERS.search(kind) or _MANY.search(kind))
+        if _NOT_NUMBERS.search(kind):
+            return None
+        if kind and not is_numeric:  # The unit may stand in place of the type: `speed (m/s): …`.
+            stated = texts.bare(f"{name} {entry.description}", kind)
+        else:
+            stated = texts.description(name, entry.description) or texts.description(name, kind)
+            stated = stated or texts.bare(name, entry.description)
+        if stated is None:
+            return None
+        line = _line_of(definition, entry, stated.text)
+        is_scalar = is_numeric and not _MANY.search(kind)
+        return texts.spec(stated, definition.source, line, scalar=is_scalar)
+
+
+def _docstring(definition: Definition) -> ast.Constant | None:
+    first = definition.body[0] if definition.body else None
+    node = first.value if isinstance(first, ast.Expr) else None
+    return node if isinstance(node, ast.Constant) and isinstance(node.value, str) else None
+
+
+def _entries(definition: Definition) -> list[_Entry]:
+    node = _docstring(definition)
+    text = str(node.value) if node else ""
+    if len(text) > LONGEST_DOCSTRING or (":" not in text and "---" not in text):
+        return []
+    return list(_parsed(text)) if _MAY_STATE_A_UNIT.search(text) else []
+
+
+def _parsed(text: str) -> Iterator[_Entry]:
+    try:
+        parts = docstring_parser.parse(text).meta
+    except (docstring_parser.ParseError, LookupError, ValueError):
+        return
+    for part in parts:
+        kind, description = getattr(part, "type_name", None) or "", part.description or ""
+        if isinstance(part, docstring_parser.DocstringParam):
+            section = "field" if part.args[0] in _FIELD_SECTIONS else "param"
+            yield _Entry(section, part.arg_name, kind, description)
+        elif isinstance(part, docstring_parser.DocstringReturns) and not part.is_generator:
+            is_sentence = not description and len(kind.split()) > 2
+            name = part.return_name or ""
+            yield _Entry("return", name, *(("", kind) if is_sentence else (kind, description)))
+
+
+def _summary(function: Definition) -> list[_Entry]:
+    """Return the first sentence, if all it can describe is the result: `Return the mass in kg.`"""
+    node = _docstring(function)
+    first = " ".join(str(node.value).strip().partition("\n\n")[0].split()) if node else ""
+    sentence = first.partition(". ")[0]
+    names = [it.arg for it in parameters(function.arguments)][bool(function.owner) :]
+    is_about_result = not names or (
+        _GIVES.match(sentence)
+        and not _TAKES.search(sentence)
+        and {*names}.isdisjoint(re.findall(r"\w+", sentence))
+    )
+    return [_Entry("return", "", "", sentence)] if sentence and is_about_result else []
+
+
+def _line_of(definition: Definition, entry: _Entry, text: str) -> int:
+    """Return the line of the docstring that holds an entry's unit. The parser keeps no lines."""
+    node = _docstring(definition)
+    assert node is not None
+    lines = definition.source.lines[node.lineno - 1 : node.end_lineno]
+    named = re.compile(rf"\s*(?::\w+ (?:\S+ )?)?{re.escape(entry.name)}\s*(?:[:(,]|$)")
+    heading = "eturn" if entry.section == "return" else ""
+    start = next((at for at, it in enumerate(lines) if heading in it and len(it.split()) < 2), 0)
+    if entry.name:
+        start = next((at for at in range(start, len(lines)) if named.match(lines[at])), start)
+    opening = entry.description.partition("\n")[0]
+    below = next((at for at in range(start, len(lines)) if opening in lines[at]), start)
+    span = range(below, min(below + entry.description.count("\n") + 2, len(lines)))
+    stating = re.compile(rf"(?<![^\W\d]){re.escape(text)}(?!\w)")
+    return node.lineno + next((at for at in span if stating.search(lines[at])), start)

@@ -1,0 +1,26 @@
+"""What each source of units is asked, and what it answers."""
+
+import ast
+from collections.abc import Mapping
+
+from unitsentinel.frontends.python.declarations.specs import Spec
+from unitsentinel.frontends.python.modules.scopes import Definition, Scope
+from unitsentinel.frontends.python.modules.source import At
+
+Assignment = ast.Assign | ast.AnnAssign
+
+
+class UnitSource:
+    """One way of stating units. It answers only with specs that hold a unit."""
+
+    def signature(self, function: Definition) -> Mapping[str, Spec]:
+        """Return the units of parameters by their names, and that of the result as `return`."""
+        return {}
+
+    def fields(self, kind: Definition) -> Mapping[str, Spec]:
+        """Return the units of a class's own fields."""
+        return {}
+
+    def variable(self, statement: At, scope: Scope) -> Spec | None:
+        """Return the unit of what an assignment binds."""
+        return None

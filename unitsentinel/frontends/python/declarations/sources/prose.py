@@ -1,0 +1,179 @@
+"""Finding the unit in a description, such as `Diameter, [m]` or `The tilt, in degrees`.
+
+A text that seems to state a unit, but not one that is certain, is doubtful and declares nothing.
+"""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+import attrs
+
+from unitsentinel.base.errors import UnitError
+from unitsentinel.frontends.python.declarations.sources import vocabulary
+from unitsentinel.units.registry import Registry
+from unitsentinel.units.unit import Kind, Unit
+
+_LONGEST_TEXT = 2000
+_MOST_WORDS = 7
+
+_MARKUP = re.compile(r":\w+:(?=`)|\\(?:mathrm|text|rm)\b|\\[, ]|[`$]")
+_RAISED = re.compile(r"\\? ?:sup:`([^`]*)`|\^\{([^{}]*)\}")
+_SQUARE = re.compile(r"(?<![\w\]])\[([^\[\]]{1,40})\](?![_(\w])")
+_ROUND = re.compile(r"(?<![\w)])\(((?:[^()]|\([^()]*\)){1,40})\)(?!\w)")
+_NO_UNIT = re.compile(r"[\d\s.,:+-]*\d[\d\s.,:+-]*|.*['\",].*|optional.*|default.*|\.\.\.|\s*")
+"""What stands in brackets and is plainly something else: a citation, an interval or a list."""
+_VALUE_BEFORE = re.compile(r"(?:^|[\s=(])[-+]?\d[\d.e+-]*\s*$")
+_MEASURED_BEFORE = re.compile(r"\b(?:at|of|above|below|within|over|every|per|than)\s+\S+\s*$", re.I)
+_LEAD = r"(?:in (?:the )?units? of|(?:has |with )?units? (?:of|are|is)|units?:|in)"
+_PHRASE = re.compile(rf"(?<![\w-]){_LEAD}\s+", re.I)
+_ANNOUNCED = re.compile(r"(?:^|measured|given|expressed|specified|provided|values?|be)\s*$", re.I)
+_AFTER_A_UNIT = frozenset(
+    """
+    above across after along and as at before below between but default defaults during for from if
+    in measured of off on over relative since that to under unit units used when where which with
+    """.split()
+)
+_PLAIN = re.compile(
+    r"(?:^(?:the |an? )?|[,.;(] ?)(?:unit-?less|(?:non-?)?dimension-?(?:less|al))\b", re.I
+)
+_EVERYDAY = frozenset(
+    """
+    at as in us second minute hour day week turn turns count counts grade ratio bar rev mil one
+    """.split()
+)
+"""These are units, and more often just English. In square brackets they count."""
+_NOT_THE_VALUE = re.compile(r"^(?:the )?(?:natural |base.\d+ )?(?:log|ln|logarithm|log10)\b", re.I)
+_SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bdeg)(?<!\bvs)\.\s+(?=[A-Z\[(.])|$")
+_DEGREE = re.compile(r"(?<![\w°])(?<!deg )(?<!° )(?<!degree )(?<!degrees )([CF])(?!\w)")
+
+
+@attrs.frozen
+class Stated:
+    """The unit that a text states."""
+
+    unit: Unit | None
+    """None if the text is doubtful."""
+    text: str
+    """The words that state it."""
+    other_kind: Unit | None = None
+    """For a temperature that may be a difference: that difference."""
+
+
+class Prose:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+
+    def description(self, name: str, text: str) -> Stated | None:
+        """Return what a description of `name` says of its unit, if it says anything."""
+        text = _plain(text)
+        ending = _SENTENCE_END.search(text)
+        sentence = text[: ending.start()] if ending else text
+        context = f"{name} {sentence}"
+        marked = list(self._in_square_brackets(text, context))
+        scanned = sentence if marked else text
+        worded = list(self._in_phrases(scanned, len(sentence), context))
+        found = [*marked, *worded] or list(self._in_parentheses(text, name, context))
+        if not found and (word := _PLAIN.search(text)) and "less" in word[0]:
+            found = [Stated(self._registry.unit("1"), "less")]
+        if not found:
+            return None
+        is_clear = len({it.unit for it in found}) == 1 and not _NOT_THE_VALUE.match(text)
+        return (
+            self._with_kind(found[0], name, sentence) if is_clear else Stated(None, found[0].text)
+        )
+
+    def bare(self, name: str, text: str) -> Stated | None:
+        """Return the unit of a text that is nothing else: `m/s`, `[kg]` or `in milliseconds`."""
+        text = _plain(text).removesuffix(".")
+        if _SQUARE.fullmatch(text):
+            return self.description(name, text)
+        text = text[1:-1] if _ROUND.fullmatch(text) else text
+        text = text[lead.end() :] if (lead := _PHRASE.match(text)) else text
+        stated = None if text == "-" else self._unmarked(text, name)
+        return stated and self._with_kind(stated, name, "")
+
+    def _in_square_brackets(self, text: str, context: str) -> Iterator[Stated]:
+        """Yield each. One that follows a number, as in `at 10 [m]`, may be that number's."""
+        brackets = [it for it in _SQUARE.finditer(text) if not _NO_UNIT.fullmatch(it[1])]
+        before = {it: text[max(it.start() - 40, 0) : it.start()] for it in brackets}
+        own = [it for it in brackets if not _VALUE_BEFORE.search(before[it])]
+        for it in own or (it for it in brackets if not _MEASURED_BEFORE.search(before[it])):
+            is_cut = re.match(r"\s*(?:per\b|/|\^)", text[it.end() :])
+            yield Stated(None if is_cut else self._unit(it[1], context), it[1])
+
+    def _in_parentheses(self, text: str, name: str, context: str) -> Iterator[Stated]:
+        for it in _ROUND.finditer(text):
+            if it[1] != name and (stated := self._unmarked(it[1], context)):
+                yield stated
+
+    def _in_phrases(self, text: str, first_sentence: int, context: str) -> Iterator[Stated]:
+        """Yield the units after `in`. Past the first sentence, a word must announce them."""
+        for lead in _PHRASE.finditer(text):
+            before = text[: lead.start()].rpartition(". ")[2]
+            is_about_it = lead.start() < first_sentence or "unit" in lead[0].lower()
+            if (is_about_it or _ANNOUNCED.search(before)) and (
+                stated := self._phrase(text[lead.end() : lead.end() + 120], context)
+            ):
+                yield stated
+
+    def _phrase(self, rest: str, context: str) -> Stated | None:
+        """Return the unit that a text starts with, unless the words after it may alter it."""
+        clause = re.split(r"[,;:]|\.(?:\s|$)|(?<!per) \((?![^)]*\)\s*[-^\d])| \[| - ", rest)[0]
+        words = clause.split()
+        for count in range(min(len(words), _MOST_WORDS), 0, -1):
+            text = " ".join(words[:count])
+            text = text.removesuffix(")") if text.count(")") > text.count("(") else text
+            if stated := self._unmarked(text, context):
+                after = words[count:] if text.endswith(words[count - 1]) else []
+                is_whole = not after or (after[0] in _AFTER_A_UNIT and after[1:] != ["freedom"])
+                is_choice = re.match(r",? or\b", rest[len(text) :])
+                return stated if is_whole and not is_choice else Stated(None, text)
+        return None
+
+    def _unmarked(self, text: str, context: str) -> Stated | None:
+        """Read a text that no brackets mark as a unit, and so may well be something else."""
+        is_amount = re.search(r"(?:^|\s)[-+.]?\d(?!\s*/)|^pi\b", text)
+        if is_amount or text.lower() in _EVERYDAY or not vocabulary.is_confirmed(text, context):
+            is_degree = text in ("C", "F") and vocabulary.is_about_heat(context)
+            if not is_degree:
+                return None
+        unit = self._unit(text, context)
+        return Stated(unit, text) if unit else None
+
+    def _unit(self, text: str, context: str) -> Unit | None:
+        text = text.strip()
+        spellings = [text, text[lead.end() :]] if (lead := _PHRASE.match(text)) else [text]
+        is_about_heat = vocabulary.is_about_heat(context)
+        if is_about_heat:
+            spellings.append(_DEGREE.sub(r"deg\1", text))
+        for spelling in spellings:
+            with contextlib.suppress(UnitError):
+                unit = self._registry.unit(spelling)
+                is_arc = unit.text == "deg" and "angle" not in context.lower()
+                return None if is_arc and "temperature" in context.lower() else unit
+        return None
+
+    def _with_kind(self, stated: Stated, name: str, sentence: str) -> Stated:
+        unit = stated.unit
+        if unit is None or unit.kind is not Kind.ABSOLUTE:
+            return stated
+        difference = difference_of(unit, self._registry)
+        match vocabulary.temperature_kind(name, sentence):
+            case Kind.DIFFERENCE:
+                return Stated(difference, stated.text)
+            case None:
+                return Stated(unit, stated.text, difference)
+        return stated
+
+
+def difference_of(temperature: Unit, registry: Registry) -> Unit:
+    """Return Δ°C for °C."""
+    fields = attrs.evolve(temperature, offset=type(temperature.offset)(0), kind=Kind.DIFFERENCE)
+    return registry.unit(attrs.evolve(fields, text=f"Δ{temperature.text}"))
+
+
+def _plain(text: str) -> str:
+    """Return the text on one line, without the markup of reStructuredText and of TeX."""
+    text = _RAISED.sub(lambda it: f"^{it[1] or it[2]}", text[:_LONGEST_TEXT])
+    return " ".join(_MARKUP.sub("", text.replace("\\cdot", "*")).split())
