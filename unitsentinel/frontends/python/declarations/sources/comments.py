@@ -15,7 +15,7 @@ _COMMENT = re.compile(r"\s*,?\s*#:?\s*([^#]*)")
 _END_OF_HEADER = re.compile(r"[^#'\"]*:\s*#\s*([^#]*)")
 _LABELLED = re.compile(r"[^\[\]=>]*\s\[[^\[\]]+\]\.?")
 """A few words and then a unit in square brackets, as in `dry mass [kg]`."""
-_CONVERTS = re.compile(r"\b(?:from|to|into|convert\w*|was|per|not)\b", re.I)
+_CONVERTS = re.compile(r"\b(?:from|to|into|convert\w*|was|per|not|in|see|eq|ref)\b", re.I)
 _CONVERSIONS = (24, 60, 1000, 1024, 3600, 86400, 1e-2, 1e-3, 1e-6, 1e-9, 1e6, 1e9)
 _NOT_NUMBERS = (ast.Dict, ast.DictComp, ast.JoinedStr, ast.Lambda, ast.Compare)
 

@@ -96,7 +96,7 @@ class Docstrings(UnitSource):
     def _spec(self, definition: Definition, entry: _Entry) -> Quantity | None:
         texts, name, kind = self._texts, entry.name or definition.own_name, entry.type_name
         is_numeric = bool(_NUMBERS.search(kind) or _MANY.search(kind))
-        if _NOT_NUMBERS.search(kind):
+        if _NOT_NUMBERS.search(kind) or (kind == "tuple" and " and " in entry.description):
             return None
         if kind and not is_numeric:  # The unit may stand in place of the type: `speed (m/s): …`.
             stated = texts.bare(f"{name} {entry.description}", kind)

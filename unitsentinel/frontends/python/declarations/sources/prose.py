@@ -18,6 +18,7 @@ _LONGEST_TEXT = 2000
 _MOST_WORDS = 7
 
 _MARKUP = re.compile(r":\w+:(?=`)|\\(?:mathrm|text|rm)\b|\\[, ]|[`$]")
+_DEGREE_SIGN = re.compile(r"\^\{?\\circ\}?")
 _RAISED = re.compile(r"\\? ?:sup:`([^`]*)`|\^\{([^{}]*)\}")
 _SQUARE = re.compile(r"(?<![\w\]])\[([^\[\]]{1,40})\](?![_(\w])")
 _ROUND = re.compile(r"(?<![\w)])\(((?:[^()]|\([^()]*\)){1,40})\)(?!\w)")
@@ -30,19 +31,23 @@ _PHRASE = re.compile(rf"(?<![\w-]){_LEAD}\s+", re.I)
 _ANNOUNCED = re.compile(r"(?:^|measured|given|expressed|specified|provided|values?|be)\s*$", re.I)
 _AFTER_A_UNIT = frozenset(
     """
-    above across after along and as at before below between but default defaults during for from if
-    in measured of off on over relative since that to under unit units used when where which with
+    ° above across after along and as at before below between but clockwise default defaults during
+    east for from if in measured north of off on over positive relative since that to under unit
+    units used when where which with
     """.split()
 )
-_PLAIN = re.compile(
-    r"(?:^(?:the |an? )?|[,.;(] ?)(?:unit-?less|(?:non-?)?dimension-?(?:less|al))\b", re.I
-)
+_PLAIN = re.compile(r"(?:^(?:the |an? )?|[,.;(] ?)((?:unit|dimension)-?less)\b", re.IGNORECASE)
 _EVERYDAY = frozenset(
     """
-    at as in us second minute hour day week turn turns count counts grade ratio bar rev mil one
+    as at bar count counts day foot grade hand hour in mil minute ratio rev second stone turn turns
+    us week yard
     """.split()
 )
 """These are units, and more often just English. In square brackets they count."""
+_NO_BARE_UNIT = re.compile(
+    r"(?:^|[\s(*])[-+.]?\d(?!\s*/)|^(?:pi|one)\b|\d-[a-z]|\[|\s(?:in|a[st])$"
+)
+"""An amount, a range such as `k1-k6`, or a unit and the English word after it."""
 _NOT_THE_VALUE = re.compile(r"^(?:the )?(?:natural |base.\d+ )?(?:log|ln|logarithm|log10)\b", re.I)
 _SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bdeg)(?<!\bvs)\.\s+(?=[A-Z\[(.])|$")
 _DEGREE = re.compile(r"(?<![\w°])(?<!deg )(?<!° )(?<!degree )(?<!degrees )([CF])(?!\w)")
@@ -74,8 +79,8 @@ class Prose:
         scanned = sentence if marked else text
         worded = list(self._in_phrases(scanned, len(sentence), context))
         found = [*marked, *worded] or list(self._in_parentheses(text, name, context))
-        if not found and (word := _PLAIN.search(text)) and "less" in word[0]:
-            found = [Stated(self._registry.unit("1"), "less")]
+        if not found and (word := _PLAIN.search(text)):
+            found = [Stated(self._registry.unit("1"), word[1])]
         if not found:
             return None
         is_clear = len({it.unit for it in found}) == 1 and not _NOT_THE_VALUE.match(text)
@@ -133,11 +138,11 @@ class Prose:
 
     def _unmarked(self, text: str, context: str) -> Stated | None:
         """Read a text that no brackets mark as a unit, and so may well be something else."""
-        is_amount = re.search(r"(?:^|\s)[-+.]?\d(?!\s*/)|^pi\b", text)
-        if is_amount or text.lower() in _EVERYDAY or not vocabulary.is_confirmed(text, context):
-            is_degree = text in ("C", "F") and vocabulary.is_about_heat(context)
-            if not is_degree:
-                return None
+        is_degree = text in ("C", "F") and vocabulary.is_about_heat(context)
+        if _NO_BARE_UNIT.search(text) or text.lower() in _EVERYDAY:
+            return None
+        if not (is_degree or vocabulary.is_confirmed(text, context)):
+            return None
         unit = self._unit(text, context)
         return Stated(unit, text) if unit else None
 
@@ -150,8 +155,7 @@ class Prose:
         for spelling in spellings:
             with contextlib.suppress(UnitError):
                 unit = self._registry.unit(spelling)
-                is_arc = unit.text == "deg" and "angle" not in context.lower()
-                return None if is_arc and "temperature" in context.lower() else unit
+                return None if vocabulary.is_misleading(unit.text, context) else unit
         return None
 
     def _with_kind(self, stated: Stated, name: str, sentence: str) -> Stated:
@@ -175,5 +179,6 @@ def difference_of(temperature: Unit, registry: Registry) -> Unit:
 
 def _plain(text: str) -> str:
     """Return the text on one line, without the markup of reStructuredText and of TeX."""
-    text = _RAISED.sub(lambda it: f"^{it[1] or it[2]}", text[:_LONGEST_TEXT])
+    text = _DEGREE_SIGN.sub("°", text[:_LONGEST_TEXT].partition(".. ")[0])
+    text = _RAISED.sub(lambda it: f"^{it[1] or it[2]}", text)
     return " ".join(_MARKUP.sub("", text.replace("\\cdot", "*")).split())

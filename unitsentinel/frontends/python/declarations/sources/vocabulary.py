@@ -29,7 +29,9 @@ _CHANGE = (
     r"(?:difference|diff|change|rise|drop|increase|decrease|increment|delta|step|offset|error"
     r"|uncertainty|deviation|tolerance|anomaly|range|depression|swing|lift|approach|glide)s?"
 )
-_IS_CHANGE = re.compile(rf"\btemp\w* {_CHANGE}\b|^(?:the |an? )?(?:\w+ )?{_CHANGE} (?:in|of) ")
+_IS_CHANGE = re.compile(
+    rf"\btemp\w* {_CHANGE}\b|^(?:the |an? )?(?:\w+ )?{_CHANGE} (?:in|of|between) "
+)
 _MAY_BE_CHANGE = re.compile(
     rf"\b{_CHANGE}\b|\bd ?t|Δ|δ|superheat|subcool|above|below|excess|correction|coeff|\bbias|noise"
 )
@@ -52,6 +54,14 @@ def is_confirmed(symbol: str, context: str) -> bool:
 def is_about_heat(context: str) -> bool:
     """Return whether a `C` or a degree in this context is one of temperature."""
     return bool(_HEAT.search(words_of(context)))
+
+
+def is_misleading(unit: str, context: str) -> bool:
+    """Return whether it is a degree of temperature or a `g` of acceleration, read as another."""
+    context = context.lower()
+    if unit == "deg":
+        return "temperature" in context and "angle" not in context
+    return "accel" in context and "g" in re.findall(r"[^\W\d]+", unit)
 
 
 def temperature_kind(name: str, sentence: str) -> Kind | None:
