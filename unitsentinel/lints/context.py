@@ -54,8 +54,11 @@ class LintContext:
         return Formulas(self.ops)
 
     def is_sure(self, op: Op) -> bool:
-        """Return whether its unit follows from the declared units of what it is computed from."""
-        return op in self._sure
+        """Return whether it always runs, and its unit follows from declared ones before it.
+
+        A conversion in one branch, as under `if in_feet`, may be for a caller with other units.
+        """
+        return op.condition is None and op in self._sure
 
     @functools.cached_property
     def _sure(self) -> set[Op]:

@@ -12,6 +12,8 @@ from unitsentinel.frontends.python.doubtful import judge_with_doubts
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import needed
 from unitsentinel.ir.values import Op, Site
+from unitsentinel.literals.dimensioned import read_dimensions
+from unitsentinel.literals.fits import Formulas
 from unitsentinel.literals.inference import LiteralInference
 from unitsentinel.proof.result import Result
 from unitsentinel.units.unit import Unit
@@ -34,11 +36,13 @@ def _choose(draft: Draft, limits: Limits) -> None:
     ops, budget = needed(draft), Budget(limits)
     first = {op: op.unit for op in ops if _alternative(op)}
     pending, chosen = [frozenset[Op]()], frozenset[Op]()
+    given = None
     for changed in itertools.islice(pending, _MOST_TRIALS if first else 0):
         for op, unit in first.items():
             op.unit = _alternative(op) if op in changed else unit
         try:
-            inference = LiteralInference(draft, ops, (), limits, budget)
+            given = given or read_dimensions(ops, Formulas(ops), draft.registry, budget)
+            inference = LiteralInference(draft, ops, (), limits, budget, given)
         except UndecidedError:
             break
         is_conflict = inference.result.status is Status.CONFLICT
