@@ -52,6 +52,8 @@ class Readings:
     constants: dict[Op, Assumed] = attrs.Factory(dict)
     bridges: dict[Op, Assumed] = attrs.Factory(dict)
     """The declared ops whose operand is first multiplied by a 1 with a unit."""
+    plain: set[Op] = attrs.Factory(set)
+    """The constants that are plain numbers, as the 1 of `1 - x` is where nothing else fixes `x`."""
     loose: set[Op] = attrs.Factory(set)
     """The ops of a fit, which are tied to nothing. No graph with one of these is a proof."""
 
@@ -143,8 +145,9 @@ class Emission:
             one = self._assume(op, bridge)
             operands = (self._add(op, "multiply", (*operands, one), named=False),)
         if (factor := op.factor) is None:
+            own = self._one if op in readings.plain else op.unit
             return self._add(
-                op, op.operation, operands, op.attribute, self._fix.declared.get(op, op.unit)
+                op, op.operation, operands, op.attribute, self._fix.declared.get(op, own)
             )
         operation = "divide" if factor.divides else "multiply"
         if scale := readings.scales.get(op):

@@ -11,6 +11,7 @@ from unitsentinel.ir.origins import behind, original
 from unitsentinel.ir.values import Number, Op, declaration
 from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.literals.constants import constant_of
+from unitsentinel.literals.fits import Look, look_of
 from unitsentinel.units.dimension import Dimension
 from unitsentinel.units.naming import QUANTITIES
 from unitsentinel.units.unit import Kind, Unit
@@ -55,6 +56,7 @@ def default_with_a_unit(context: LintContext) -> Iterator[Lint]:
             continue
         unit = context.units[op]
         is_expected = not any(unit.dimension) or constant_of(value, unit)
+        is_expected = is_expected or (abs(value) > 1 and look_of(abs(value)) is Look.FITTED)
         if not (is_expected or _meets_quantity(op, context.ops)):
             name = str(op.name).rpartition(".")[2]
             claim = messages.DEFAULT_WITH_A_UNIT(name=name, value=op.default, unit=unit)

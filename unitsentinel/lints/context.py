@@ -54,14 +54,15 @@ class LintContext:
         return Formulas(self.ops)
 
     def is_sure(self, op: Op) -> bool:
-        """Return whether it always runs, and its unit follows from declared ones before it.
+        """Return whether it always runs, and its unit is derived.
 
         A conversion in one branch, as under `if in_feet`, may be for a caller with other units.
         """
-        return op.condition is None and op in self._sure
+        return op.condition is None and op in self.derived
 
     @functools.cached_property
-    def _sure(self) -> set[Op]:
+    def derived(self) -> set[Op]:
+        """The ops whose unit follows from the declared units of what they are computed from."""
         sure = set[Op]()
         for op in self.ops:
             known = [operand in sure for operand in op.operands]

@@ -79,7 +79,8 @@ def needless_conversion(context: LintContext) -> Iterator[Lint]:
             elif _could_convert(context, group):
                 yield _needless(context, group)
     for op in context.ops:
-        if op.operation == "rescale" and dict(context.units[op].scale.powers).get(PI) in (2, -1):
+        is_call = op.operation == "rescale" and op in context.derived
+        if is_call and dict(context.units[op].scale.powers).get(PI) in (2, -1):
             claim = messages.NEEDLESS_ANGLE_CALL(call=op.site.text())
             advice = messages.REMOVE_CALL()
             yield context.warn(codes.NEEDLESS_CONVERSION, op, op.site, claim, advice)
@@ -121,6 +122,12 @@ def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
     """Return whether the literals would lead to or from a unit that such a value may be in."""
     if context.formulas.of[group[0]].fitted > 1:
         return False
+    siblings = (op for product in context.products for op in product if op not in group)
+    if any(
+        op.operands == group[0].operands and not known.familiar(factor_of(op).size)
+        for op in siblings
+    ):
+        return False  # It is one of several coefficients, as in `100 * f if angled else 50 * f`.
     size = _size_of(group)
     scale = known.familiar(size)
     if scale is None:

@@ -14,6 +14,8 @@ def hidden_conversion(context: LintContext) -> Iterator[Lint]:
     """Warn of `efficiency * volts * milliamps` as W, where `efficiency` absorbs the 1000."""
     for op in absorbing_inputs(context.ops, context.units):
         unit = context.units[op]
+        if str(op.name).endswith("]") and known.has_pi(unit.scale):
+            continue  # It is an entry of a table, such as a polynomial's in degrees.
         factor = known.as_code(unit.scale)
         claim = messages.HIDDEN_CONVERSION(name=op.name, unit=unit, factor=factor)
         advice = messages.DECLARE_PLAIN(name=op.name, unit=unit)

@@ -28,11 +28,8 @@ class Constant(NamedTuple):
     unit: str
     substance: str = ""
     """A pattern for the names of the one substance that the factor holds for."""
-
-    @property
-    def is_round(self) -> bool:
-        """Whether its digits say nothing, as those of 1000 kg/m³ do."""
-        return known.power_of_ten(self.value) is not None
+    often_converts: bool = False
+    """Whether the same number is more often a conversion, as that of 1000 kg/m³ is."""
 
 
 CONSTANTS = (
@@ -70,7 +67,7 @@ CONSTANTS = (
     Constant("the latent heat of vaporisation of water at 0 °C", 2.501e6, "J/kg"),
     Constant("the density of air at 15 °C", 1.225, "kg/m^3"),
     Constant("the density of air at 20 °C", 1.204, "kg/m^3"),
-    Constant("the density of water", 1000.0, "kg/m^3"),
+    Constant("the density of water", 1000.0, "kg/m^3", often_converts=True),
     Constant("the density of water at 15 °C", 999.1, "kg/m^3"),
     Constant("the density of water at 20 °C", 998.2, "kg/m^3"),
     Constant("the density of sea water", 1025.0, "kg/m^3"),
@@ -88,7 +85,10 @@ CONSTANTS = (
     Constant("the rate of rotation of the Earth", 7.292115e-5, "rad/s"),
     Constant("the solar constant", 1361.0, "W/m^2"),
     Constant("the solar constant", 1366.5, "W/m^2"),
-    Constant("the standard irradiance", 1000.0, "W/m^2"),
+    Constant("the standard irradiance", 1000.0, "W/m^2", often_converts=True),
+    Constant("one inch", 0.0254, "m", often_converts=True),
+    Constant("one foot", 0.3048, "m", often_converts=True),
+    Constant("one psi", 6894.757, "Pa", often_converts=True),
     # These turn an energy of one particle into that of a mole.
     Constant("the customary factor from eV to kcal/mol", 23.060548, "kcal/(mol*eV)"),
     Constant("the customary factor from eV to kJ/mol", 96.485332, "kJ/(mol*eV)"),
@@ -137,6 +137,7 @@ def matches(size: float) -> tuple[Match, ...]:
     inverse, twice or half of one, and with five digits its square or its root.
     """
     found = [Match(constant, 1, 1, 0) for constant in CONSTANTS if constant.value == size]
+    found += [Match(constant, -1, 1, 0) for constant in CONSTANTS if 1 / constant.value == size]
     digits, log = len(known.digits(size)), math.log10(size)
     if digits >= 3:
         mantissas, forms = _by_mantissa()
@@ -144,6 +145,8 @@ def matches(size: float) -> tuple[Match, ...]:
         ends = (bisect.bisect(mantissas, log % 1 + way) for way in (-reach, reach))
         for own, constant, power, fold in forms[slice(*ends)]:
             match = Match(constant, power, fold, round(log - own))
+            if constant.often_converts and not match.is_plain:
+                continue
             is_simple = abs(power) == 1 and fold == 1
             if is_simple or (not match.decades and (power == 1 or digits >= 5)):
                 found.append(match)

@@ -16,7 +16,8 @@ from unitsentinel.ir.emission import Assumed, Readings
 from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Op
 from unitsentinel.literals.constants import Match, matches
-from unitsentinel.literals.fits import Formulas, is_exponential, is_fitted_power, is_open_power
+from unitsentinel.literals.fits import Formulas, is_exponential, is_fitted_power
+from unitsentinel.literals.inference import addition, factor_of
 from unitsentinel.solver.elimination import Row, System
 from unitsentinel.solver.linear import as_dimension, constants_of
 from unitsentinel.solver.problem import Aspect
@@ -42,9 +43,10 @@ def read_dimensions(
     # Elimination removes the later ones first, which leaves equations among the constants alone.
     literals = [*(op for op in options if op not in coefficients), *coefficients]
     readings = Readings()
-    if not literals and not any(map(formulas.may_take_any_unit, ops)):
+    is_open = any(not (op.operation or op.unit) for op in ops)
+    if not (literals or is_open or any(map(formulas.may_take_any_unit, ops))):
         return readings
-    equations = list(_equations(ops, literals, formulas, readings.loose, budget))
+    equations = list(_equations(ops, literals, formulas, readings, budget))
     for group in _linked(equations):
         if not any(any(equation.wanted) for equation in group):
             continue
@@ -69,24 +71,24 @@ def rivals(readings: Readings, registry: Registry) -> Iterator[tuple[Op, Assumed
 
 
 def _options(op: Op) -> tuple[Match, ...]:
-    assert op.factor is not None
-    return matches(op.factor.size) if op.factor.fixed else ()
+    return matches(factor_of(op).size) if factor_of(op).fixed else ()
 
 
 def _assumed(op: Op, match: Match, registry: Registry) -> Assumed:
-    assert op.factor is not None
     unit, constant = match.unit(registry), match.constant
     template = (
         messages.IS_CONSTANT if (match.power, match.fold) == (1, 1) else messages.HAS_CONSTANT
     )
-    claim = template(literal=op.factor.site.text(), name=constant.name, unit=unit)
+    claim = template(literal=factor_of(op).site.text(), name=constant.name, unit=unit)
     return Assumed(unit, claim, constant.substance)
 
 
 def _likeliest(ops: set[Op], options: Mapping[Op, Sequence[Match]]) -> dict[Op, Match | None]:
     """Read each literal that is plainly a constant as that, whether or not the formula then fits."""
     firsts = ((op, options[op][0]) for op in options if op in ops)
-    return {op: match for op, match in firsts if match.is_plain and not match.constant.is_round}
+    return {
+        op: match for op, match in firsts if match.is_plain and not match.constant.often_converts
+    }
 
 
 def _choose(
@@ -127,11 +129,28 @@ def _holds(equation: _Equation, chosen: Mapping[Op, Match | None]) -> bool:
 
 
 def _is_convincing(op: Op, match: Match) -> bool:
-    """A round constant needs another beside it, as in `1000 * 9.81`, or a like value to divide."""
-    if not match.constant.is_round:
+    """Return whether it needs no other constant beside it, as the 1000 of `1000 * 9.81` does.
+
+    A number that more often converts is a constant only in a ratio, as in `irradiance / 1000`.
+    """
+    if not match.constant.often_converts:
         return True
-    unit = original(op.operands[0]).unit
-    return bool(op.factor and op.factor.divides and unit and unit.dimension == match.dimension)
+    side = -1 if factor_of(op).divides else 1
+    wanted = tuple(-side * part for part in match.dimension)
+    return wanted in _declared_factors(op.operands[0], 1)
+
+
+def _declared_factors(op: Op, side: int) -> Iterator[Dimension]:
+    """Yield the dimension that each declared value gives to a product that is written out."""
+    if unit := (op := original(op)).unit:
+        yield tuple(side * part for part in unit.dimension)
+    elif op.operation == "power" and op.attribute == "-1":
+        yield from _declared_factors(op.operands[0], -side)
+    elif op.operation in ("multiply", "divide", "scale", "negate") and not op.name:
+        for at, operand in enumerate(op.operands):
+            yield from _declared_factors(
+                operand, -side if at and op.operation == "divide" else side
+            )
 
 
 def _linked(equations: Sequence[_Equation]) -> Iterator[list[_Equation]]:
@@ -151,33 +170,49 @@ def _linked(equations: Sequence[_Equation]) -> Iterator[list[_Equation]]:
 
 
 def _equations(
-    ops: Sequence[Op], literals: Sequence[Op], formulas: Formulas, loose: set[Op], budget: Budget
+    ops: Sequence[Op],
+    literals: Sequence[Op],
+    formulas: Formulas,
+    readings: Readings,
+    budget: Budget,
 ) -> Iterator[_Equation]:
-    """Yield the equations among the literals. A log or power of a quantity is added to `loose`."""
+    """Yield the equations among the literals, and note what else is learnt in `readings`."""
     unknown_of = {op: at for at, op in enumerate(literals)}
     value_of = {op: at for at, op in enumerate(ops, len(literals))}
     system = System(budget)
+
+    def latest() -> Iterator[_Equation]:
+        pivot, rest = system.latest
+        if pivot < len(literals):
+            others = {literals[key]: -weight for key, weight in rest.items() if key >= 0}
+            yield _Equation({literals[pivot]: 1, **others}, as_dimension(rest))
+
     for op in ops:
         if op.unit:
             system.add({value_of[op]: -1, **constants_of(op.unit, Aspect.DIMENSION)}, 0)
-    unsettled = set[Op]()
     for op in ops:
-        if not (op.unit or unsettled.isdisjoint(op.operands)):
-            unsettled.add(op)
-            if is_open_power(op):  # It may undo an earlier one, as in `(a**n + b**n) ** (1 / n)`.
-                loose.add(op)
-                continue
         operands = [value_of[operand] for operand in op.operands]
         for at, row in enumerate(_rows(op, value_of[op], operands, unknown_of.get(op))):
-            leftover = system.add(row, 0)
-            if leftover is None and system.latest[0] < len(literals):
-                pivot, rest = system.latest
-                others = {literals[key]: -weight for key, weight in rest.items() if key >= 0}
-                yield _Equation({literals[pivot]: 1, **others}, as_dimension(rest))
+            if (leftover := system.add(row, 0)) is None:
+                yield from latest()
             elif leftover and not at and formulas.may_take_any_unit(op) and not is_fitted_power(op):
-                loose.add(op)
-                unsettled.update([op] if is_open_power(op) else [])
+                readings.loose.add(op)
                 break
+    for op in _likely_plain(ops):
+        if system.add({value_of[op]: -1}, 0) is None:
+            yield from latest()
+            if op.number and system.latest[0] >= len(literals):
+                readings.plain.add(op)
+
+
+def _likely_plain(ops: Sequence[Op]) -> Iterator[Op]:
+    """Yield the 1 of each `1 - x`, and in a fit each parameter such as `efficiency=1.0`."""
+    has_fit = any(map(is_fitted_power, ops))
+    for op in ops:
+        if (term := addition(op)) and abs(term[1]) == 1:
+            yield term[0]
+        elif has_fit and op.default and not op.unit and 0 < (op.default.value or 0) <= 1:
+            yield op
 
 
 def _rows(op: Op, output: int, operands: list[int], literal: int | None) -> list[Row]:

@@ -13,12 +13,12 @@ from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import OPERATIONS
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Readings
-from unitsentinel.ir.origins import behind, is_measured, is_shifted
+from unitsentinel.ir.origins import is_measured, is_shifted, uses
 from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
 from unitsentinel.literals.customary import bridges
 from unitsentinel.literals.dimensioned import read_dimensions, rivals
-from unitsentinel.literals.fits import Formula, Formulas, is_fitted_power
+from unitsentinel.literals.fits import Formula, Formulas, is_fitted_power, is_open_power
 from unitsentinel.literals.inference import LiteralInference
 from unitsentinel.literals.mistaken import is_near_miss
 from unitsentinel.solver.explain import Cause
@@ -54,15 +54,15 @@ def explained(inference: LiteralInference, formulas: Formulas) -> set[Op]:
     """Return the ops to leave loose, if a fit explains why the inference did not verify."""
     result, loose = inference.result, inference.readings.loose
     if result.out_of_range and not loose:
-        source = inference.emission.op_of[result.out_of_range]
-        return {op for op in behind([source]) if is_fitted_power(op) and is_measured(op)}
+        return {op for op in inference.ops if is_fitted_power(op) and is_measured(op)}
     if result.conflict is None:
         return set()
     core, fault = inference.core_ops(), inference.faulty_op()
     aspects = {member.aspect for member in result.constraints}
     powers = {op for op in core if _is_of_a_magnitude(op, inference, formulas)}
     if Aspect.DIMENSION in aspects:
-        return powers - loose
+        is_tabled = not formulas.table_readers.isdisjoint(core)
+        return (powers | formulas.table_readers if is_tabled else powers) - loose
     if Aspect.SCALE in aspects:
         is_fit = _is_fitted_scale(inference, core, formulas)
         return (powers | _fitted_ops(inference.ops, formulas) if is_fit else powers) - loose
@@ -79,6 +79,9 @@ def _is_of_a_magnitude(op: Op, inference: LiteralInference, formulas: Formulas) 
     """
     if not formulas.may_take_any_unit(op):
         return False
+    earlier = filter(is_open_power, inference.readings.loose)
+    if is_open_power(op) and any(uses(op, power) for power in earlier):
+        return True  # It may undo that one, as in `(a**n + b**n) ** (1 / n)`.
     if (unit := inference.partial_unit(op.operands[0])) is None:
         return is_fitted_power(op) and is_measured(op)
     return any(unit.dimension) or unit.scale in (known.PERCENT, known.DEGREE)

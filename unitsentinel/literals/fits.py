@@ -3,18 +3,22 @@
 import enum
 import functools
 import math
+import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import attrs
 
 from unitsentinel.ir.identities import is_logarithm
+from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
 from unitsentinel.literals.constants import matches
 
 _JOINS = ("equate", "select", "call", "assume")
 _LARGEST_COUNT = 256
+_MANY_FITTED = 3
+_ENTRY = re.compile(r"([\w.]+)\[-?\d+\]")
 
 
 class Look(enum.IntEnum):
@@ -86,6 +90,7 @@ class Formula:
     fitted: int = 0
     """How many of those look fitted."""
     users: set["Formula"] = attrs.Factory(set)
+    sources: set["Formula"] = attrs.Factory(set)
 
     @property
     def is_fit(self) -> bool:
@@ -112,6 +117,22 @@ class Formulas:
             for operand in op.operands:
                 if self.of[operand] is not self.of[op]:
                     self.of[operand].users.add(self.of[op])
+                    self.of[op].sources.add(self.of[operand])
+        self._ops = ops
+        self._has_many = sum(formula.fitted for formula in set(self.of.values())) >= _MANY_FITTED
+        self._logarithms = sum(is_logarithm(op) and is_measured(op.operands[0]) for op in ops)
+
+    @functools.cached_property
+    def table_readers(self) -> set[Op]:
+        """The ops that compute with entries such as `c[0]` and `c[1]` of a table with no unit."""
+        readers: dict[str, dict[str, list[Op]]] = {}
+        for op in self._ops:
+            for at, operand in enumerate(op.operands if op.operation not in _JOINS else ()):
+                entry = (site := op.site.part(at)) and _ENTRY.fullmatch(site.text())
+                if entry and not is_measured(operand):
+                    readers.setdefault(entry[1], {}).setdefault(entry[0], []).append(op)
+        tables = (entries for entries in readers.values() if len(entries) > 1)
+        return {op for entries in tables for ops in entries.values() for op in ops}
 
     def is_coefficient(self, op: Op) -> bool:
         """Return whether the op multiplies by a number that may have been fitted.
@@ -119,7 +140,7 @@ class Formulas:
         In `exp(20.4 - 5132 / t)`, that number is the exponential of the 20.4.
         """
         if op.factor:
-            return look_of(op.factor.size) <= self.of[op].fitted
+            return look_of(op.factor.size) <= max(self.of[op].fitted, self._has_many)
         return is_exponential(op) and self._has_fitted_term(op.operands[-1])
 
     def is_in_fit(self, op: Op) -> bool:
@@ -131,7 +152,8 @@ class Formulas:
         """Return whether it is a power or a logarithm, which a fit takes of a bare magnitude."""
         if is_logarithm(op):
             formula = self.of[op]
-            return any(near.fitted for near in (formula, *formula.users))
+            near = (formula, *formula.users, *formula.sources)
+            return self._logarithms > 1 or any(other.fitted for other in near)
         return is_open_power(op) or is_fitted_power(op)
 
     def _has_fitted_term(self, total: Op) -> bool:

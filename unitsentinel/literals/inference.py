@@ -163,7 +163,9 @@ class LiteralInference:
 
         In `km * 1000 + other_km`, the 1000 is not at fault, though no reading makes use of it.
         """
-        if self.unmet is None:
+        if self.unmet is None or any(
+            it.aspect is Aspect.DIMENSION for it in self.result.constraints
+        ):
             return None
         sources = set(behind([self.faulty_op()]))
         groups = (group for product in self.products for group in conversion_groups(product))
