@@ -109,7 +109,7 @@ INVERTED_CONSTANT = Template(
 WRONG_CONSTANT = Template(
     "`{name}` is named as a conversion, but {value:.12g} is not the conversion {unit}"
 )
-DECLARED_ON_LINE = Template("{unit}, declared on line {line}")
+DECLARED_ON_LINE = Template("{unit}, {verb} on line {line}")
 
 # The members of a core.
 IS = Template("{subject} is {unit}")
@@ -201,6 +201,9 @@ TAKEN_AS_DEGREES = Template("the numbers in `{call}` are taken to be in degrees"
 NO_KNOWN_UNIT = Template("`{text}` has no known unit")
 IS_CAST = Template("it is cast")
 TYPE_SAYS_SO = Template("its type says so")
+DESCRIBED_IN = Template("{path} says so")
+HAS_SIGNATURE = Template("`{name}` is taken at its signature")
+TRUSTED_STATEMENT = Template("`{text}` is trusted, and is not checked")
 IS_TRUSTED = Template("`{name}` is trusted")
 BODY_NOT_CHECKED = Template("`{name}` is trusted, so its body is not checked")
 HAS_DECORATOR = Template("`{name}` has a decorator that is not followed")

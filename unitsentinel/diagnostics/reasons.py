@@ -48,6 +48,14 @@ class Reason(enum.Enum):
         _NO_RULE,
         "libraries differ on what `{text}` does; annotate its object with the array's type",
     )
+    UNKNOWN_HELD_UNIT = (
+        _STATEMENT,
+        "`{text}` depends on the unit that the quantity holds; convert it first, with `.to(...)`",
+    )
+    NUMBER_BESIDE_OBJECT = (
+        _STATEMENT,
+        "`{text}` mixes a quantity with a plain number that has a unit; attach that unit first",
+    )
     UNMODELLED_CALL = _CALL, "`{text}` is given a quantity, and has no unit rule"
     UNMODELLED_CALLBACK = _CALL, "`{text}` is given a function with units, and has no unit rule"
     UNMODELLED_STORE = _STATEMENT, "a quantity is stored in `{text}`, which is not followed"

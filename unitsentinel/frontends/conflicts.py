@@ -45,7 +45,7 @@ class Diagnosis:
 
     def finding(self) -> Finding:
         """Return the finding without a hint, which is chosen once all conflicts are known."""
-        marks = tuple(self._marks())[:MOST_MARKS]
+        marks = (*tuple(self._marks())[:MOST_MARKS], *tuple(self._provenances())[:MOST_MARKS])
         units = {unit.text: unit for unit in (*self.operand_units, self.fault.declared) if unit}
         place = self.op.site.place()
         return Finding(self._code(), self._claim(), place, marks, units=tuple(units.values()))
@@ -95,6 +95,19 @@ class Diagnosis:
                     return unit, exponent
         return None
 
+    def _provenances(self) -> Iterator[tuple[Place, str]]:
+        """Yield where the core's units were read, if that was in a docstring or a comment."""
+        stated = {it.provenance: it.unit for it in (self.op, *self.core) if it.provenance}
+        for provenance, unit in stated.items():
+            place, verb = provenance.site.place(), provenance.verb
+            if unit and verb:
+                yield (
+                    place,
+                    str(
+                        messages.DECLARED_ON_LINE(unit=unit_name(unit), verb=verb, line=place.line)
+                    ),
+                )
+
     def _marks(self) -> Iterator[tuple[Place, str]]:
         op = self.op
         for at, (operand, unit) in enumerate(zip(op.operands, self.operand_units, strict=True)):
@@ -107,6 +120,8 @@ def _label(operand: Op, unit: Unit, use: Place) -> str:
     """Name the operand's unit, and the line that declares it if that is in the same file."""
     origin = operand.site.place()
     is_nearby = origin.node is None and (origin.path, origin.cell) == (use.path, use.cell)
-    if operand.unit and operand.name and is_nearby:
-        return str(messages.DECLARED_ON_LINE(unit=unit_name(unit), line=origin.line))
+    if operand.unit and operand.name and is_nearby and not operand.provenance:
+        return str(
+            messages.DECLARED_ON_LINE(unit=unit_name(unit), verb="declared", line=origin.line)
+        )
     return unit_name(unit)

@@ -15,6 +15,7 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.graph.model import MAX_NODES
 from unitsentinel.ir.identities import retire, rewritten, summed
 from unitsentinel.ir.origins import original
+from unitsentinel.ir.quantity_objects import SELF_CONVERTING, object_op
 from unitsentinel.ir.values import (
     Application,
     Attribute,
@@ -66,6 +67,15 @@ class Draft:
         site: Site,
         attribute: Attribute = None,
     ) -> Op:
+        for operand in operands:
+            if operand.library in SELF_CONVERTING and operation:
+                return object_op(self, operation, operands, site, attribute)
+        return self.plain_op(operation, operands, site, attribute)
+
+    def plain_op(
+        self, operation: str | None, operands: tuple[Op, ...], site: Site, attribute: Attribute
+    ) -> Op:
+        """An op as it is given, with no conversion of quantity objects."""
         op = Op(next(self._serials), operation, operands, site, attribute, self.condition)
         if len(self.ops) > _MOST_OPS:
             raise UndecidedError("too-large", f"it takes more than {_MOST_OPS:,} operations")
@@ -77,7 +87,7 @@ class Draft:
 
     def clone(self, op: Op, operands: tuple[Op, ...]) -> Op:
         """Copy an op of another draft into this one, where it counts only if it is used."""
-        blank = self.op(op.operation, operands, op.site)
+        blank = self.plain_op(op.operation, operands, op.site, None)
         self.ops[-1] = copy = attrs.evolve(
             op, serial=blank.serial, operands=operands, condition=self.condition
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import attrs
 
@@ -112,10 +112,18 @@ class Provenance:
     """Where a unit was read, if that was not in an annotation."""
 
     verb: str
-    """Completes "on line 12", as `documented` does."""
+    """Completes "on line 12", as `documented` does. It is empty if the code shows the unit."""
     site: Site
     alternative: Unit | None = None
     """Another unit that the same words may mean, as `K` may mean a difference."""
+
+
+class Held(NamedTuple):
+    """The unit that a quantity object of pint or astropy holds."""
+
+    unit: Unit | None
+    is_certain: bool
+    """False where only the dimension is known, so that `unit` stands for any other of it."""
 
 
 @attrs.frozen(eq=False)
@@ -152,6 +160,7 @@ class Op:
     is_annotated: bool = False
     """Whether its unit comes from the user's annotation, and not from a library's rule."""
     provenance: Provenance | None = None
+    held: Held | None = None
     is_guard: bool = False
     """Whether it is a comparison that only turns away impossible input."""
     factor: Factor | None = None

@@ -11,7 +11,7 @@ from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.alternatives import judge_with_alternatives
 from unitsentinel.frontends.python.declarations.reach import Reach
-from unitsentinel.frontends.python.declarations.specs import mentions_unit
+from unitsentinel.frontends.python.declarations.specs import is_annotated, mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
 from unitsentinel.frontends.python.domain.values import Origin, SharedCell
 from unitsentinel.frontends.python.interpreter.core import MOST_STEPS, Interpreter
@@ -70,7 +70,7 @@ class Checker:
         try:
             annotations = self._interpreter.annotations
             specs = annotations.annotations.signature(function).values()
-            return any(map(mentions_unit, specs)) or any(unresolved(annotations, function))
+            return any(map(is_annotated, specs)) or any(unresolved(annotations, function))
         except RecursionError:
             raise SourceError(
                 "nesting", "its annotations are nested too deeply", function.site.place()

@@ -1,6 +1,7 @@
 """Reading annotations. A unit that is misspelt raises `SourceError`."""
 
 import ast
+import contextlib
 import sys
 from collections.abc import Sequence
 
@@ -26,7 +27,14 @@ from unitsentinel.frontends.python.declarations.specs import (
     classes_near,
     has_unit,
     mentions_unit,
+    object_spec,
 )
+from unitsentinel.frontends.python.declarations.unit_objects import (
+    dotted_name,
+    is_quantity_type,
+    unit_in,
+)
+from unitsentinel.frontends.python.declarations.unit_variables import VARIABLE, read_pattern
 from unitsentinel.frontends.python.modules.project import LIBRARIES
 from unitsentinel.frontends.python.modules.scopes import (
     Assigned,
@@ -80,6 +88,8 @@ class Annotations:
             raise SourceError("too-large", message, site.place())
         if isinstance(node, ast.Constant):
             return self._quoted(node.value, scope, site)
+        if spec := self._quantity_object(node, scope, site):
+            return spec
         if isinstance(node, ast.BinOp):
             return self._union([node.left, node.right], scope, site)
         if isinstance(node, ast.Call):
@@ -94,7 +104,8 @@ class Annotations:
             given = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         meaning = self._resolved(head, scope)
         if isinstance(meaning, External):
-            return self._library(meaning.name, given, scope, site)
+            alias = None if given else self._described_alias(meaning, scope, site)
+            return alias or self._library(meaning.name, given, scope, site)
         if meaning is None or meaning in self._reading:
             self._recursive.add(meaning)
             name = getattr(head, "id", None) or getattr(head, "attr", "")
@@ -104,6 +115,36 @@ class Annotations:
             return self._keeping_units(self._defined(meaning, site), given, scope, site)
         finally:
             self._reading.discard(meaning)
+
+    def _quantity_object(self, node: ast.expr, scope: Scope, site: At) -> Spec | None:
+        """Read `Quantity[u.m]` and a registry's `Quantity`, or `u.m` as `quantity_input` does."""
+        head = node.value if isinstance(node, ast.Subscript) else node
+        if isinstance(head, ast.Name) and isinstance(self._resolved(head, scope), Definition):
+            return None
+        dotted = dotted_name(head, scope)
+        library = dotted.partition(".")[0] if is_quantity_type(dotted) else ""
+        if library and not isinstance(node, ast.Subscript):
+            return Inferred(is_numeric=True, library=library)
+        given = node.slice if library and isinstance(node, ast.Subscript) else node
+        found = unit_in(
+            (*getattr(given, "elts", ()), given)[0] if library else node,
+            scope,
+            self._registry,
+            library,
+        )
+        return object_spec(*found, site, self._registry) if found else None
+
+    def _described_alias(self, name: External, scope: Scope, site: At) -> Spec | None:
+        """Read an alias with a unit that an installed package or a stub defines."""
+        alias = scope.imports.described(name.name, installed=True)
+        if isinstance(alias, Assigned) and alias not in self._reading:
+            self._reading.add(alias)
+            try:
+                with contextlib.suppress(SourceError):
+                    return spec if has_unit(spec := self._defined(alias, site)) else None
+            finally:
+                self._reading.discard(alias)
+        return None
 
     def _resolved(self, node: ast.expr, scope: Scope) -> Meaning | None:
         if type(node) is not ast.Name:
@@ -220,7 +261,8 @@ class Annotations:
         if name in types.ARRAYS and given:
             if isinstance(inner := self._part(given[-1], scope, site), Quantity):
                 return attrs.evolve(inner, scalar=False, library=getattr(bare, "library", ""))
-            return _unread(site) if name == "Quantity" else bare or UNANNOTATED
+            is_unread = name == "Quantity" and not _is_numeric(inner)
+            return _unread(site) if is_unread else bare or UNANNOTATED
         if bare is None and package not in LIBRARIES and package not in sys.stdlib_module_names:
             bare = _lost(dotted, site)
         return self._keeping_units(bare or UNANNOTATED, given, scope, site)
@@ -270,7 +312,7 @@ class Annotations:
                 isinstance(it, str) and self._is_unit(it) for it in texts
             )
             return _unread(site) if is_lost else base
-        specs, faults = list[Quantity | Shaped](), []
+        specs, faults = list[Quantity | Shaped | Inferred](), []
         for note in given[1:]:
             try:
                 specs += filter(None, [self._units(note, base, scope, _within(site, note))])
@@ -296,7 +338,7 @@ class Annotations:
 
     def _units(
         self, node: ast.expr, base: Spec, scope: Scope, site: At
-    ) -> Quantity | Shaped | None:
+    ) -> Quantity | Shaped | Inferred | None:
         """Read a unit, or a list or dict of them, written in place or by name."""
         named = scope.resolve(node)
         if isinstance(named, Assigned) and named.value:
@@ -305,11 +347,16 @@ class Annotations:
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             is_scalar = getattr(base, "scalar", base is Bare.INTEGER)
             try:
+                if site.source.path.endswith(".pyi") and VARIABLE.search(node.value):
+                    pattern = read_pattern(node.value, self._registry)
+                    return Inferred(True, is_scalar, library, pattern)
                 return Quantity(self._registry.unit(node.value), is_scalar, site, library)
             except UnitError as error:
                 if self._is_prose(node.value):
                     return None
                 raise SourceError("unit", str(error), site.place()) from None
+        if found := unit_in(node, scope, self._registry):
+            return Quantity(found[0], getattr(base, "scalar", False), site, library)
         entries: dict[object, ast.expr]
         if isinstance(node, ast.Dict):
             names = [_constant(it, scope) for it in node.keys]

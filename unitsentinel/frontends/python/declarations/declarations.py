@@ -4,15 +4,19 @@
 """
 
 import ast
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 import attrs
 
 from unitsentinel.frontends.python.declarations.annotations import Annotations
-from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.outlines import is_property, outline
 from unitsentinel.frontends.python.declarations.sources.comments import Comments
 from unitsentinel.frontends.python.declarations.sources.docstrings import Docstrings
 from unitsentinel.frontends.python.declarations.sources.interface import Assignment, UnitSource
+from unitsentinel.frontends.python.declarations.sources.quantities import QuantityDecorators
+from unitsentinel.frontends.python.declarations.sources.stubs import Stubs
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
@@ -24,11 +28,16 @@ from unitsentinel.frontends.python.declarations.specs import (
     Shaped,
     Spec,
     Unreadable,
+    has_pattern,
+    has_unit,
     mentions_unit,
 )
+from unitsentinel.frontends.python.modules.environment import SITES
+from unitsentinel.frontends.python.modules.project import INSTANCE
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
-from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.modules.syntax import positional, statements
+from unitsentinel.ir.quantity_objects import SELF_CONVERTING
 from unitsentinel.units.registry import Registry
 
 
@@ -41,7 +50,12 @@ class Field:
 class Declarations:
     def __init__(self, registry: Registry) -> None:
         self.annotations, self.texts = Annotations(registry), Texts(registry)
-        self._sources: list[UnitSource] = [Docstrings(self.texts), Comments(self.texts)]
+        self._sources: list[UnitSource] = [
+            Stubs(self.annotations),
+            QuantityDecorators(registry),
+            Docstrings(self.texts),
+            Comments(self.texts),
+        ]
         self._signatures: dict[Definition, dict[str, Spec]] = {}
         self._statements: dict[ast.AST, Spec] = {}
         self._fields: dict[Definition, dict[str, Field]] = {}
@@ -60,6 +74,48 @@ class Declarations:
                     specs[name] = _merged(spec, (it.get(name) for it in stated))
             self._signatures[function] = specs
         return dict(self._signatures[function])
+
+    def described(self, dotted: str, scope: Scope, *, installed: bool) -> Definition | None:
+        """Return the function or class behind an external name, if its description has units."""
+        found = scope.imports.described(dotted, installed=installed)
+        if not isinstance(found, Definition):
+            return None
+        methods = outline(found).methods if found.is_class else []
+        specs = (it for one in (found, *methods) for it in self.described_signature(one).values())
+        return found if any(has_unit(it) or has_pattern(it) for it in specs) else None
+
+    def described_signature(self, callee: Definition) -> dict[str, Spec]:
+        """Return that of a function or of a class. Another package's faults are not reported."""
+        try:
+            if not callee.is_class:
+                return self.signature(callee)
+            constructor, fields = outline(callee).constructor, self.fields(callee).items()
+            return (
+                self.signature(constructor)
+                if constructor
+                else {name: it.spec for name, it in fields}
+            )
+        except SourceError:
+            if callee.source.path.endswith(".pyi") and SITES.isdisjoint(
+                Path(callee.source.path).parts
+            ):
+                raise
+            return {}
+
+    def described_value(self, dotted: str, scope: Scope) -> Spec:
+        """Return the spec of an external constant, or of a field of an external object."""
+        holder, _, name = dotted.rpartition(".")
+        with contextlib.suppress(SourceError):
+            if holder.endswith(INSTANCE):
+                kind = scope.imports.described(holder, installed=True)
+                if isinstance(kind, Definition) and name in self.fields(kind):
+                    return self.fields(kind)[name].spec
+            found = scope.imports.described(dotted, installed=True)
+            if isinstance(found, Definition) and is_property(found):
+                return self.signature(found)["return"]
+            if isinstance(found, Assigned):
+                return self.variable(found)
+        return UNANNOTATED
 
     def statement(self, site: At, scope: Scope) -> Spec:
         """Return the spec of what an assignment binds."""
@@ -150,7 +206,8 @@ def _merged(annotated: Spec, stated: Iterable[Spec | None]) -> Spec:
     if isinstance(spec, Quantity) and annotated != UNANNOTATED:
         is_scalar = getattr(annotated, "scalar", annotated is Bare.INTEGER)
         library = spec.library or getattr(annotated, "library", "")
-        return attrs.evolve(spec, scalar=is_scalar, library=library)
+        converts = spec.converts or (library in SELF_CONVERTING and not spec.library)
+        return attrs.evolve(spec, scalar=is_scalar, library=library, converts=converts)
     return spec
 
 

@@ -27,6 +27,13 @@ OTHER_TOOLS = frozenset(
     """.split()
 )
 """The packages whose metadata in `Annotated` is never a unit."""
+SINK_PACKAGES = frozenset(
+    """
+    altair bokeh logging loguru matplotlib mlflow mpl_toolkits plotly pprint pylab rich seaborn
+    streamlit structlog tabulate traceback tqdm unitsentinel wandb warnings IPython
+    """.split()
+)
+"""The packages that only show or log what they are given."""
 
 _SCALARS = frozenset(
     """

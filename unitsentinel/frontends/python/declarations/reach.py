@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 from unitsentinel.frontends.python.declarations.annotations import annotation_in
 from unitsentinel.frontends.python.declarations.declarations import Declarations
+from unitsentinel.frontends.python.declarations.library_types import SINK_PACKAGES
 from unitsentinel.frontends.python.declarations.outlines import method_mentions, outline, subclasses
 from unitsentinel.frontends.python.declarations.signatures import (
     dispatcher_of,
@@ -23,7 +24,13 @@ from unitsentinel.frontends.python.declarations.specs import (
     mentions_unit,
 )
 from unitsentinel.frontends.python.modules.mentions import mentions_of
-from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
+from unitsentinel.frontends.python.modules.scopes import (
+    Assigned,
+    Definition,
+    External,
+    Meaning,
+    Scope,
+)
 from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.modules.syntax import SCOPES, own_nodes, parameters
 
@@ -66,12 +73,31 @@ class Reach:
             specs = self._specs(node)
             if any(map(mentions_unit, specs)) or not node.scope.module.is_runnable:
                 return None
+            named = list(_named_in(node))
+            if any(self._brings_units(it, node.inner) for it in named if isinstance(it, External)):
+                return None
             kinds = (kind for spec in specs for kind in classes_near(spec))
             return list(
-                dict.fromkeys((*kinds, *_relatives(node, self._annotations), *_named_in(node)))
+                dict.fromkeys(
+                    (
+                        *kinds,
+                        *_relatives(node, self._annotations),
+                        *(it for it in named if not isinstance(it, External)),
+                    )
+                )
             )
         except (SourceError, RecursionError):
             return None
+
+    def _brings_units(self, external: External, scope: Scope) -> bool:
+        """Return whether a name from outside the project has units, or makes quantity objects."""
+        name, declarations = external.name, self._annotations
+        if name.startswith(("pint", "astropy.units", "astropy.constants")):
+            return True
+        if name.partition(".")[0] in SINK_PACKAGES:
+            return False
+        is_callee = declarations.described(name, scope, installed=True) is not None
+        return is_callee or mentions_unit(declarations.described_value(name, scope))
 
     def _specs(self, definition: Definition) -> list[Spec]:
         """Return those of its signature, of its variables, and of the types that it casts to."""
@@ -137,7 +163,7 @@ def _relatives(definition: Definition, annotations: Declarations) -> Iterator[_N
         yield definition.scope.module
 
 
-def _named_in(definition: Definition) -> Iterator[_Node]:
+def _named_in(definition: Definition) -> Iterator[_Node | External]:
     """Yield what the names in its header and its body mean. Those in inner functions are theirs."""
     header = [it for it in ast.iter_child_nodes(definition.node) if not isinstance(it, ast.stmt)]
     pending: list[tuple[ast.AST, Scope]] = [(it, definition.scope) for it in header]
@@ -148,12 +174,12 @@ def _named_in(definition: Definition) -> Iterator[_Node]:
         if isinstance(node, ast.Name):
             if (node.id, scope) not in seen:
                 seen.add((node.id, scope))
-                yield from _in_project(scope.lookup(node.id))
+                yield from _worth_following(scope.lookup(node.id))
         elif isinstance(node, ast.Attribute) and _is_module(node.value, scope):
-            yield from _in_project(scope.dotted(node))
+            yield from _worth_following(scope.dotted(node))
         elif isinstance(node, ast.ImportFrom) and scope.definition:
             for alias in node.names:
-                yield from _in_project(scope.imported(node, alias))
+                yield from _worth_following(scope.imported(node, alias))
         elif isinstance(node, ast.ClassDef) and definition.is_module:
             yield scope.define(node, definition.source)
         elif not isinstance(node, SCOPES):
@@ -161,11 +187,13 @@ def _named_in(definition: Definition) -> Iterator[_Node]:
 
 
 def _is_module(node: ast.expr, scope: Scope) -> bool:
-    return isinstance(node, ast.Name | ast.Attribute) and isinstance(scope.resolve(node), Scope)
+    return isinstance(node, ast.Name | ast.Attribute) and isinstance(
+        scope.resolve(node), Scope | External
+    )
 
 
-def _in_project(meaning: Meaning | None) -> Iterator[_Node]:
-    if isinstance(meaning, Definition | Scope) or (
+def _worth_following(meaning: Meaning | None) -> Iterator[_Node | External]:
+    if isinstance(meaning, Definition | Scope | External) or (
         isinstance(meaning, Assigned) and meaning.scope.is_runnable
     ):
         yield meaning

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Mapping
+from fractions import Fraction
 from types import EllipsisType
 from typing import Final, TypeAlias
 
@@ -11,8 +12,10 @@ import attrs
 
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.ir.quantity_objects import difference_of
 from unitsentinel.ir.values import Provenance, Unknown
-from unitsentinel.units.unit import Unit
+from unitsentinel.units.registry import Registry
+from unitsentinel.units.unit import Kind, Unit
 
 Key: TypeAlias = str | int | EllipsisType
 REST: Final = ...
@@ -44,6 +47,14 @@ class Bare(enum.Enum):
 
 
 @attrs.frozen
+class Pattern:
+    """A product of unit variables and one fixed unit, as `$x / s` is."""
+
+    powers: tuple[tuple[str, Fraction], ...]
+    unit: Unit
+
+
+@attrs.frozen
 class Inferred:
     """A type that may be numeric and states no unit, so that its unit is inferred."""
 
@@ -51,6 +62,8 @@ class Inferred:
     scalar: bool = False
     library: str = ""
     """The library whose array it is, such as `torch`."""
+    pattern: Pattern | None = None
+    """In a stub: how its unit follows from those of the other parameters."""
 
 
 @attrs.frozen
@@ -61,6 +74,8 @@ class Quantity:
     library: str = ""
     provenance: Provenance | None = None
     """None for a unit in `Annotated`."""
+    converts: bool = False
+    """Whether a quantity object in any unit of this dimension will do."""
 
 
 @attrs.frozen(eq=False)
@@ -115,11 +130,23 @@ Spec: TypeAlias = Quantity | Shaped | Signature | Classes | Unreadable | Inferre
 UNANNOTATED: Final = Inferred()
 
 
+def object_spec(unit: Unit, library: str, site: At, registry: Registry) -> Quantity:
+    """Return the spec of a quantity object with this unit's dimension, as in `Quantity[u.m]`."""
+    other_kind = difference_of(unit, registry) if unit.kind is Kind.ABSOLUTE else None
+    return Quantity(unit, False, site, library, Provenance("declared", site, other_kind), True)
+
+
 def has_unit(spec: Spec) -> bool:
     """Return whether it gives a unit to the value or to one of its entries."""
     if isinstance(spec, Shaped):
         return spec.key is not None or any(map(has_unit, spec.items.values()))
     return isinstance(spec, Quantity)
+
+
+def has_pattern(spec: Spec) -> bool:
+    if isinstance(spec, Shaped):
+        return any(map(has_pattern, spec.items.values()))
+    return isinstance(spec, Inferred) and spec.pattern is not None
 
 
 def mentions_unit(spec: Spec) -> bool:
@@ -132,6 +159,14 @@ def mentions_unit(spec: Spec) -> bool:
     if isinstance(spec, Signature):
         return any(map(mentions_unit, spec.parts))
     return isinstance(spec, Quantity)
+
+
+def is_annotated(spec: Spec) -> bool:
+    """Return whether it has a unit that is, or may be, written in `Annotated`."""
+    if isinstance(spec, Shaped):
+        parts = (*spec.items.values(), spec.key, spec.sent, spec.returned)
+        return any(is_annotated(it) for it in parts if it)
+    return mentions_unit(spec) and not getattr(spec, "provenance", None)
 
 
 def is_complete(spec: Spec) -> bool:

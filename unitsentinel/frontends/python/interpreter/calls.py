@@ -38,8 +38,10 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.interpreter.binding import check_known_arguments
 from unitsentinel.frontends.python.interpreter.decorators import FOREIGN_WRAPPER
+from unitsentinel.frontends.python.interpreter.described import call_described
 from unitsentinel.frontends.python.interpreter.functions import call_function, call_wrapped
 from unitsentinel.frontends.python.library import dispatch as library
+from unitsentinel.frontends.python.modules.project import INSTANCE
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
@@ -159,7 +161,7 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
         case Function() | Class() if _is_beside_the_point(frame, callee, arguments, site):
             return unmodelled_call(frame, arguments.values, site)
         case Function():
-            return call_function(frame, callee, arguments, site)
+            return _call_own(frame, callee, arguments, site)
         case External(name) if name == FOREIGN_WRAPPER:
             return call_wrapped(frame, arguments, site)
         case External(name):
@@ -187,6 +189,15 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
             return unmodelled_call(frame, arguments.values, site)
 
 
+def _call_own(frame: Frame, callee: Function, arguments: Arguments, site: At) -> Value:
+    """A compiled module of the project has only its stub."""
+    definition = callee.definition
+    if not definition.source.path.endswith(".pyi"):
+        return call_function(frame, callee, arguments, site)
+    name = definition.name if callee.receiver is None else f"{INSTANCE}.{definition.own_name}"
+    return call_described(frame, name, definition, arguments, site)
+
+
 def _call_library(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
     """The arguments that `partial` binds are checked now, as it may be called out of sight."""
     if name == "functools.partial" and arguments.args:
@@ -195,6 +206,9 @@ def _call_library(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
         }
         bound = Arguments(arguments.args[1:], arguments.keywords, nodes)
         check_known_arguments(frame, arguments.args[0], bound, site)
+    declarations, is_known = frame.run.interpreter.annotations, library.has_rule(name)
+    if callee := declarations.described(name, frame.scope, installed=not is_known):
+        return call_described(frame, name, callee, arguments, site)
     return library.call_function(frame, name, arguments, site)
 
 

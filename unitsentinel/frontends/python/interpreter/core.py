@@ -31,6 +31,7 @@ from unitsentinel.frontends.python.interpreter.module_states import global_value
 from unitsentinel.frontends.python.interpreter.patterns import follow_match
 from unitsentinel.frontends.python.interpreter.recording import record
 from unitsentinel.frontends.python.interpreter.states import States
+from unitsentinel.frontends.python.interpreter.trusting import trusted_value
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import DEFS
@@ -116,7 +117,9 @@ class Interpreter:
     def eval(self, frame: Frame, node: ast.expr) -> Value:
         run = frame.run
         run.budget.spend(1)
-        value = _EXPRESSIONS.get(type(node), expressions.unmodelled)(frame, node)
+        follow = _EXPRESSIONS.get(type(node), expressions.unmodelled)
+        is_trusted = node in frame.source.trusted
+        value = trusted_value(frame, node, follow) if is_trusted else follow(frame, node)
         if run.expands:
             record(frame, node, value)
         return value

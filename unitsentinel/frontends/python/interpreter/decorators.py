@@ -32,7 +32,7 @@ _TRANSPARENT = frozenset(
     """
     staticmethod classmethod property cached_property cache lru_cache wraps abstractmethod final
     override jit njit vectorize vmap script compile no_grad inference_mode errstate contextmanager
-    asynccontextmanager singledispatch
+    asynccontextmanager singledispatch quantity_input
     """.split()
 )
 

@@ -14,12 +14,13 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.creation import blank
-from unitsentinel.frontends.python.library.elementwise import converted, kept
+from unitsentinel.frontends.python.library.elementwise import kept
+from unitsentinel.frontends.python.library.quantities import converted
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.arrays import as_array, count
-from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
 from unitsentinel.frontends.python.semantics.storing import with_item
+from unitsentinel.ir.quantity_objects import SELF_CONVERTING
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _DEVICES = ("cpu", "cuda", "mps", "xpu", "meta")

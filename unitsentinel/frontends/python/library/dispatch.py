@@ -35,10 +35,10 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
-from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
 from unitsentinel.frontends.python.semantics.storing import export, write_array
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
+from unitsentinel.ir.quantity_objects import SELF_CONVERTING, is_object
 from unitsentinel.ir.values import Op, Unknown
 
 
@@ -58,6 +58,10 @@ def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
     if rule := RULES.get(name) or (RULES.get(bare) if home in traits.ARRAY_MODULES else None):
         return _numeric(frame, rule, name, arguments, site)
     return _unruled(frame, name, arguments, site)
+
+
+def has_rule(name: str) -> bool:
+    return is_sink(name) or name in STRUCTURAL or name in RULES
 
 
 def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) -> Value:
@@ -164,6 +168,10 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
     call = Call(frame, name, arguments, site, loads=True)
     if call.is_method and not traits.applies(name, call.library):
         return _unruled(frame, name, arguments, site)
+    if not traits.keeps_quantities(name) and any(
+        map(_has_object, (*call.args, *call.keywords.values()))
+    ):
+        return _unruled(frame, name, arguments, site)
     start, package = len(call.draft.ops), call.library
     _check_counts(call)
     is_copy = traits.copies(call)
@@ -173,6 +181,11 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
         return finished
     _set_library(call, result, "numpy" if name in traits.GIVING_NUMPY else package, start)
     return _stored(call, rule, result, is_copy=is_copy)
+
+
+def _has_object(value: Value) -> bool:
+    parts = value.items.values() if isinstance(value, Columns) else ()
+    return is_object(value) or any(map(_has_object, parts))
 
 
 def _set_library(call: Call, result: Value, library: str, start: int) -> None:

@@ -2,7 +2,6 @@
 
 import attrs
 
-from unitsentinel.base.errors import UnitError
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.values import (
@@ -16,7 +15,6 @@ from unitsentinel.frontends.python.domain.values import (
     sequence,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item
 from unitsentinel.ir.values import Number, Op, Unknown
@@ -150,24 +148,6 @@ def nothing(call: Call) -> Value:
     call.rest()
     call.all_keywords()
     return NONE
-
-
-def converted(call: Call) -> Value:
-    """Follow pint's and astropy's conversions to a unit that is written as text."""
-    value, target = call.first(), call.take("unit", "units", "other")
-    text = target.value if isinstance(target, Text) else None
-    if isinstance(target, External) and target.name.startswith("astropy.units."):
-        text = target.name.rpartition(".")[2]
-    try:
-        unit = call.draft.registry.unit(text or "?")
-    except UnitError:
-        return call.unknown()
-    if not isinstance(value, Op):
-        return call.unknown()
-    result = call.draft.op("convert", (value,), call.site, unit.text)
-    if call.bare not in ("to", "ito"):
-        result.library = ""
-    return result
 
 
 def kept(call: Call, value: Value) -> Value:

@@ -16,6 +16,7 @@ from unitsentinel.frontends.python.library import (
     groups,
     iterators,
     objects,
+    quantities,
     queries,
     reductions,
     reshaping,
@@ -284,8 +285,12 @@ _ROWS: list[tuple[Rule, str]] = [
     (changes.add_at, ".index_add"),
     (reshaping.sort, ".sort"),
     (elementwise.nothing, ".backward"),
-    (elementwise.converted, ".to_value .m_as"),
-    (changes.in_place(elementwise.converted), ".ito"),
+    (quantities.converted, ".to_value .m_as"),
+    (changes.in_place(quantities.converted), ".ito"),
+    (quantities.in_base_units, ".to_base_units .decompose"),
+    (quantities.new_registry, "pint.UnitRegistry pint.get_application_registry"),
+    (quantities.new_unit, "astropy.units.Unit pint.Unit pint.registry pint.registry.Unit"),
+    (quantities.new_quantity, "astropy.units.Quantity pint.Quantity pint.registry.Quantity"),
 ]
 
 _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [

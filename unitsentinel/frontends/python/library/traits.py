@@ -12,7 +12,7 @@ from unitsentinel.frontends.python.library import (
 )
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.table import RULES
-from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
+from unitsentinel.ir.quantity_objects import SELF_CONVERTING
 from unitsentinel.ir.values import Number, Op
 
 
@@ -109,7 +109,25 @@ _AGREED = _names("""
     .sum .mean .median .std .var .min .max .abs .round .copy .clone .astype .item .reshape .ravel
     .flatten .squeeze .cumsum .clip .any .all .argmax .argmin .tolist .to_list .to_numpy .dot
 """)
-_OF_QUANTITIES = (".to", ".ito", ".to_value", ".m_as")
+_OF_QUANTITIES = (".to", ".ito", ".to_value", ".m_as", ".to_base_units", ".decompose")
+_KEEPING_QUANTITIES = _names("""
+    abs absolute fabs negative sign sqrt cbrt square power reciprocal add subtract multiply divide
+    true_divide hypot dot matmul cross exp expm1 log log1p log2 log10 sin cos tan arcsin arccos
+    arctan arctan2 sinh cosh tanh sum nansum cumsum mean nanmean average median nanmedian std nanstd
+    var min max amin amax nanmin nanmax minimum maximum clip ptp diff gradient trapezoid trapz where
+    isnan isfinite isinf any all argmin argmax nanargmin nanargmax argsort sort concatenate append
+    stack hstack vstack reshape ravel squeeze transpose flip roll copy atleast_1d atleast_2d
+    asanyarray broadcast_to linspace interp shape size ndim isscalar len real imag isclose allclose
+""")
+"""The functions of numpy and of Python that are known to keep the unit of a quantity object."""
+
+
+def keeps_quantities(name: str) -> bool:
+    home, _, bare = name.rpartition(".")
+    if not home:
+        return name not in (".item", ".tolist", ".to_list", ".to_numpy")
+    is_general = home in ("numpy", "builtins") and bare in _KEEPING_QUANTITIES
+    return is_general or name.startswith(("astropy.", "pint."))
 
 
 def applies(method: str, library: str) -> bool:

@@ -6,7 +6,6 @@ import ast
 import builtins
 import functools
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Protocol, TypeAlias
@@ -25,8 +24,8 @@ from unitsentinel.frontends.python.modules.syntax import (
     parameters,
     statements,
 )
+from unitsentinel.frontends.python.modules.trust import TRUST
 
-_TRUST = re.compile(r"#\s*unitsentinel\s*:\s*trust\b", re.IGNORECASE)
 _NO_ARGUMENTS = ast.arguments([], [], None, [], [], None, [])
 
 
@@ -155,7 +154,7 @@ class Definition:
         if hasattr(body, "decorator_list") and _is_comment(header[-1]):
             header.pop()
         above = filter(_is_comment, self.source.lines[max(first - 1, 0) : first])
-        return any(map(_TRUST.search, (*above, *header)))
+        return any(map(TRUST.search, (*above, *header)))
 
 
 class Imports(Protocol):
@@ -163,6 +162,12 @@ class Imports(Protocol):
         """Return what `import` finds from one module."""
 
     def submodule(self, name: str) -> Scope | None: ...
+
+    def stub(self) -> Scope | None:
+        """Return the `.pyi` file that describes the module."""
+
+    def described(self, dotted: str, *, installed: bool) -> Meaning | None:
+        """Return what a stub, or else an `installed` package, has under an external name."""
 
 
 @attrs.frozen

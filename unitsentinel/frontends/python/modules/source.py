@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import importlib.util
 import re
 import sys
@@ -19,6 +20,7 @@ from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.diagnostics.codes import REGISTRY
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
+from unitsentinel.frontends.python.modules.trust import trusted_expressions
 
 MAX_SOURCE_BYTES = 8 * 2**20
 MAX_NOTEBOOK_BYTES = 256 * 2**20
@@ -56,7 +58,7 @@ class SourceError(GraphError):
         self.finding = Finding(REGISTRY[code], VERBATIM(text=message), place, level="error")
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Source:
     """A file, or one cell of a notebook."""
 
@@ -64,6 +66,11 @@ class Source:
     lines: list[str]
     tree: ast.Module
     cell: int | None = None
+
+    @functools.cached_property
+    def trusted(self) -> frozenset[ast.AST]:
+        """The expressions of the statements that are marked as trusted."""
+        return trusted_expressions(self.tree, self.lines)
 
 
 @attrs.define(eq=False)

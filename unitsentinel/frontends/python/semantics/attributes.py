@@ -26,14 +26,13 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import Assigned, External, member
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, labels
+from unitsentinel.frontends.python.semantics import classes, labels, quantities
 from unitsentinel.frontends.python.semantics.arrays import as_array, count, transposed
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.frames import Frame, Label, Run, no_rule
 from unitsentinel.frontends.python.semantics.iteration import key_value
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.names import set_global, value_of
-from unitsentinel.frontends.python.semantics.operators import SELF_CONVERTING
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.storing import export, set_item, write_array
 from unitsentinel.frontends.python.semantics.unmodelled import (
@@ -47,7 +46,6 @@ from unitsentinel.ir.values import Number, Op, Unknown
 _COUNTS = ("size", "ndim", "indices", "empty", "nbytes", "itemsize")
 _LABELS = ("dtype", "device", "name", "requires_grad", "is_cuda")
 _SAME = ("values", "data", "real", "imag", "array")
-_MAGNITUDES = ("magnitude", "m", "value")
 _INDEXERS = ("loc", "iloc", "at", "iat")
 _DURATIONS = {"days": "day", "seconds": "s", "microseconds": "us"}
 
@@ -112,6 +110,8 @@ def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:
     """None is for what may be a method, or else has no rule."""
     if isinstance(holder, Unknown) or raises([holder]):
         return holder if isinstance(holder, Unknown) else BOTTOM
+    if isinstance(holder, Op) and (own := quantities.attribute(run, holder, name, site)):
+        return own
     if name == "value" and (isinstance(holder, Number | Text) or getattr(holder, "scalar", False)):
         return holder  # That is the value of a member of an `Enum`.
     if not isinstance(holder, Op | Number | Columns) or has_layout(holder, Layout.SEQUENCE):
@@ -122,10 +122,6 @@ def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:
         return transposed(holder, site)
     if name == "flat":
         return run.table.uniform(holder, site)
-    if name in _MAGNITUDES and isinstance(holder, Op) and holder.library in SELF_CONVERTING:
-        number = run.draft.copy(holder, site)
-        number.library = ""
-        return number
     return as_array(holder, site) if name in _SAME else None
 
 

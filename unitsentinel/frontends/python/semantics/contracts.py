@@ -65,7 +65,8 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
     reachable,
     unmodelled_call,
 )
-from unitsentinel.ir.values import Number, Op, Operand, Unknown
+from unitsentinel.ir.quantity_objects import converted, held, is_object
+from unitsentinel.ir.values import Held, Number, Op, Operand, Unknown
 from unitsentinel.units.unit import Unit
 
 
@@ -161,9 +162,9 @@ def _stand_ins(
     found: dict[Definition | Scope, None] = {}
     pending, seen = [value], {value}
     while pending:
-        match held := run.heap.content(pending.pop(), site):
+        match content := run.heap.content(pending.pop(), site):
             case Lazy():
-                pending.append(run.load(held, site))
+                pending.append(run.load(content, site))
             case Partial():
                 run.count(Unknown(Reason.UNDECLARED, site))
             case Instance(kind) | Class(kind) if not {*kinds} & {*outline(kind).ancestry}:
@@ -173,7 +174,7 @@ def _stand_ins(
             case Module(scope):
                 found[scope] = None
             case Columns() | Choice():
-                parts = held.options if isinstance(held, Choice) else held.items.values()
+                parts = content.options if isinstance(content, Choice) else content.items.values()
                 pending += [it for it in parts if it not in seen]
                 seen.update(parts)
     return found
@@ -308,9 +309,17 @@ def check_against(
         return check_against(
             frame, run.table.flat(value, site), spec, name, site, trusting=trusting
         )
-    op = run.draft.declared(operand(value, site), spec.unit, name, site)
-    op.scalar, op.library, op.is_annotated = spec.scalar, op.library or spec.library, True
-    op.provenance = spec.provenance
+    given = operand(value, site)
+    if isinstance(given, Op) and is_object(given):
+        if spec.converts:
+            given = converted(run.draft, given, spec.unit, site)
+        elif held(given).unit and not held(given).is_certain:
+            run.count(Unknown(Reason.UNKNOWN_HELD_UNIT, site))
+    op = run.draft.declared(given, spec.unit, name, site)
+    is_unwrapped = spec.converts and not spec.library
+    op.library = "" if is_unwrapped else op.library or spec.library
+    op.scalar, op.is_annotated, op.provenance = spec.scalar, True, spec.provenance
+    op.held = Held(spec.unit, is_unwrapped or not spec.converts)
     return op
 
 

@@ -39,7 +39,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Label, Run
-from unitsentinel.ir.values import Op, Operand, Unknown
+from unitsentinel.ir.values import Held, Op, Operand, Unknown
 from unitsentinel.units.unit import Unit
 
 Maker = Callable[[str, Unit | None], Operand]
@@ -73,6 +73,7 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
                 value.scalar, value.library = spec.scalar, spec.library
                 if isinstance(spec, Quantity):
                     value.is_annotated, value.provenance = True, spec.provenance
+                    value.held = Held(spec.unit, not spec.converts)
             return value if spec.scalar else run.heap.allocate(value, is_array=bool(spec.library))
         case Bare.INTEGER | Bare.FLAG:
             if isinstance(value := make(name, run.draft.one), Op):

@@ -36,6 +36,8 @@ from unitsentinel.frontends.python.semantics.constants import NUMBERS, QUANTITIE
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.declared import constant_from_spec, received
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.quantities import library_value
+from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_store
 from unitsentinel.ir.values import Number, Op, Unknown
 
@@ -86,7 +88,9 @@ def value_of(run: Run, meaning: Meaning | None, site: At) -> Value:
                 return Number.of(NUMBERS[name], site)
             if name in QUANTITIES:
                 return run.draft.constant(name, run.draft.registry.unit(QUANTITIES[name]), site)
-            return NONE if name.endswith(".newaxis") else meaning
+            if name.endswith(".newaxis"):
+                return NONE
+            return library_value(run, name, site) or _described(run, name, site) or meaning
         case Definition():
             return Class(meaning) if meaning.is_class else Function(meaning)
         case Scope():
@@ -95,6 +99,14 @@ def value_of(run: Run, meaning: Meaning | None, site: At) -> Value:
             return Module(meaning)
         case Assigned():
             return _named(_variable(run, meaning, site), meaning.name, site)
+
+
+def _described(run: Run, dotted: str, site: At) -> Value | None:
+    """Return a constant whose unit a stub or an installed package states."""
+    if is_sink(dotted) or "." not in dotted:
+        return None
+    spec = run.interpreter.annotations.described_value(dotted, run.root.scope)
+    return constant_from_spec(run, spec, site.text(), site) if has_unit(spec) else None
 
 
 def _named(value: Value, name: str, site: At) -> Value:

@@ -22,10 +22,11 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import labels
+from unitsentinel.frontends.python.semantics import labels, quantities
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.ir.origins import is_measured
+from unitsentinel.ir.quantity_objects import is_object
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 
 NAMES: dict[type[ast.operator], str] = {
@@ -43,8 +44,6 @@ NAMES: dict[type[ast.operator], str] = {
     ast.LShift: "shift",
     ast.RShift: "shift",
 }
-SELF_CONVERTING = ("pint", "astropy")
-"""The libraries whose values carry their own unit, which no bare factor can change."""
 
 _MOST_REPEATED = 64
 _MOST_LISTED = 1024
@@ -109,7 +108,10 @@ def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> 
         return logical(run, operation, site, left, right)
     if operation == "shift":
         return no_rule(site)
-    if any(isinstance(it, Op) and it.library in SELF_CONVERTING for it in (left, right)):
+    if is_object(left) or is_object(right):
+        is_product = operation in ("multiply", "divide")
+        if is_product and (made := quantities.times_unit(run, operation, left, right, site)):
+            return made
         left, right = _never_converting(left), _never_converting(right)
     if operation != "floor-divide":
         return draft.binary(operation, left, right, site)

@@ -1,13 +1,7 @@
 """The calls that only show, log or save what they are given, and so accept any unit."""
 
-from unitsentinel.frontends.python.declarations.library_types import is_exception
+from unitsentinel.frontends.python.declarations.library_types import SINK_PACKAGES, is_exception
 
-_PACKAGES = frozenset(
-    """
-    altair bokeh logging loguru matplotlib mlflow mpl_toolkits plotly pprint pylab rich seaborn
-    streamlit structlog tabulate traceback tqdm unitsentinel wandb warnings IPython
-    """.split()
-)
 _FUNCTIONS = frozenset(
     """
     builtins.print builtins.str builtins.repr builtins.format builtins.ascii builtins.hash
@@ -32,5 +26,5 @@ _RETURNING = ("tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm", "tqdm.trange"
 
 def is_sink(dotted: str) -> bool:
     """Whatever a plotting or logging package returns is a sink too, as its axes and loggers are."""
-    is_package = dotted.partition(".")[0] in _PACKAGES and not dotted.startswith(_RETURNING)
+    is_package = dotted.partition(".")[0] in SINK_PACKAGES and not dotted.startswith(_RETURNING)
     return is_package or dotted in _FUNCTIONS or is_exception(dotted)

@@ -11,13 +11,14 @@ import attrs
 
 from unitsentinel.base.errors import UnitError
 from unitsentinel.frontends.python.declarations.sources import vocabulary
+from unitsentinel.ir.quantity_objects import difference_of
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Kind, Unit
 
 _LONGEST_TEXT = 2000
 _MOST_WORDS = 7
 
-_MARKUP = re.compile(r":\w+:(?=`)|\\(?:mathrm|text|rm)\b|\\[, ]|[`$]")
+_MARKUP = re.compile(r":\w+:(?=`)|\\(?:mathrm|text|rm)\b|\\[, ]|[`${}]")
 _DEGREE_SIGN = re.compile(r"\^\{?\\circ\}?")
 _RAISED = re.compile(r"\\? ?:sup:`([^`]*)`|\^\{([^{}]*)\}")
 _SQUARE = re.compile(r"(?<![\w\]])\[([^\[\]]{1,40})\](?![_(\w])")
@@ -169,12 +170,6 @@ class Prose:
             case None:
                 return Stated(unit, stated.text, difference)
         return stated
-
-
-def difference_of(temperature: Unit, registry: Registry) -> Unit:
-    """Return Δ°C for °C."""
-    fields = attrs.evolve(temperature, offset=type(temperature.offset)(0), kind=Kind.DIFFERENCE)
-    return registry.unit(attrs.evolve(fields, text=f"Δ{temperature.text}"))
 
 
 def _plain(text: str) -> str:

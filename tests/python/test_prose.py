@@ -1,0 +1,101 @@
+"""The unit that a description or a comment states. The readings are model-labelled."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import unitsentinel as us
+from unitsentinel.frontends.python.declarations.sources.prose import Prose
+
+PROSE = Prose(us.Registry())
+DOUBTFUL = "doubtful"
+
+
+def reading(stated):
+    return stated and (stated.unit or DOUBTFUL)
+
+
+def expected(unit):
+    return unit if unit in (None, DOUBTFUL) else us.unit(unit)
+
+
+@pytest.mark.parametrize(
+    ("text", "unit"),
+    [
+        ("Diameter, [m]", "m"),
+        ("Irradiance. See [1]_ and [2]. [W/m^2]", "W/m^2"),
+        ("Reynolds number [-]", "1"),
+        ("Share of the total, in [0, 1]. [unitless]", "1"),
+        ("Dry mass (kg)", "kg"),
+        ("The tilt in degrees from horizontal.", "deg"),
+        ("In decimal degrees, north is positive.", "deg"),
+        ("Lift slope. Has units of 1/rad.", "1/rad"),
+        ("Density, in units of m\\ :sup:`-3`.", "m^-3"),
+        ("Flux. :math:`[\\mathrm{W}/\\mathrm{m}^{2}]`", "W/m^2"),
+        ("Unitless mixing ratio.", "1"),
+        ("Pressure at 10 [m] above the ground [Pa]", "Pa"),
+        ("Cell temperature [C]", "degC"),
+        ("Temperature coefficient [A/C]", "A/K"),
+        ("Temperature rise over the coil [°C]", "delta_degC"),
+        ("Thrust (N)", "N"),
+        ("Rainfall in one hour [mm]", "mm"),
+        ("Stored charge [C]", DOUBTFUL),
+        ("Temperature [°C] or [°F]", DOUBTFUL),
+        ("Height in meters or feet", DOUBTFUL),
+        ("Angle in degrees [-]", DOUBTFUL),
+        ("Output in kW per cell", DOUBTFUL),
+        ("Gain [V] per division", DOUBTFUL),
+        ("Logarithm of the pressure [Pa]", DOUBTFUL),
+        ("Sound level [dB]", DOUBTFUL),
+        ("Sensitivity to acceleration [rad/s/g]", DOUBTFUL),
+        ("Width in degrees of freedom", DOUBTFUL),
+        ("Wind speed at 10 [m]", None),
+        ("Number of rows (N)", None),
+        ("Temperature (T) of the wall", None),
+        ("Temperature in degrees", None),
+        ("The six coefficients (k1-k6)", None),
+        ("The value(s) to use, as in list[float]", None),
+        ("Rainfall in 24 hours", None),
+        ("Each point in turn", None),
+        ("Same units as the height. It changes in seconds.", None),
+        ("Speed that enters the dimensionless number", None),
+    ],
+)
+def test_a_description(text, unit):
+    assert reading(PROSE.description("x", text)) == expected(unit)
+
+
+@pytest.mark.parametrize(
+    ("name", "comment", "unit"),
+    [
+        ("speed", "m/s", "m/s"),
+        ("mass", "[kg]", "kg"),
+        ("delay", "in milliseconds", "ms"),
+        ("power", "W", "W"),
+        ("timeout", "min", "min"),
+        ("width", "W", None),
+        ("lowest", "min", None),
+        ("timeout", "5 minutes", None),
+        ("other", "second", None),
+        ("root", "sqrt(3.0)", None),
+        ("speed", "m/s -> km/h", None),
+        ("speed", "noqa", None),
+    ],
+)
+def test_a_comment(name, comment, unit):
+    assert reading(PROSE.bare(name, comment)) == expected(unit)
+
+
+def test_a_project_says_what_its_spellings_mean():
+    prose = Prose(us.Registry({"C": "degC", "kt": "knot"}))
+    assert prose.description("x", "Set point [C]").unit == us.unit("degC")
+    assert prose.description("x", "Airspeed in kt").unit == us.unit("knot")
+
+
+PIECES = "[ ] ( ) in m K / ^ 2 - deg C . , or per ` \\ :sup: of units temperature ° { }".split()
+
+
+@given(st.lists(st.sampled_from([*PIECES, " ", " ", "\n"]), max_size=14).map("".join))
+def test_no_text_is_an_error(text):
+    for stated in (PROSE.description("x", text), PROSE.bare("x", text)):
+        assert stated is None or stated.unit is None or us.unit(stated.unit.text) == stated.unit

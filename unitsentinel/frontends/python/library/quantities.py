@@ -1,0 +1,60 @@
+"""The functions and methods of pint and astropy that make and convert quantities."""
+
+from unitsentinel.frontends.python.declarations.unit_objects import PINT_REGISTRY
+from unitsentinel.frontends.python.domain.values import Columns, Text, Value
+from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.semantics import quantities
+from unitsentinel.ir.quantity_objects import is_object
+from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.units.library_names import library_unit
+
+
+def new_registry(call: Call) -> Value:
+    """Follow `pint.UnitRegistry()`. One with its own definitions or system is not known."""
+    is_standard = not call.rest() and {"filename", "system"}.isdisjoint(call.all_keywords())
+    return External(PINT_REGISTRY) if is_standard else call.unknown()
+
+
+def new_unit(call: Call) -> Value:
+    """Follow `u.Unit("km")` and `ureg("km")`."""
+    return _unit(call, call.first(), call.library) or call.unknown()
+
+
+def new_quantity(call: Call) -> Value:
+    """Follow `Quantity(x, "km")`. Given a quantity, it converts that."""
+    value, target = call.first("value"), _unit(call, call.take("unit", "units"), call.library)
+    if isinstance(value, Columns):
+        value = call.table.flat(value, call.site)
+    if target is None or not isinstance(value, Op | Number):
+        return value if isinstance(value, Unknown) else call.unknown()
+    if isinstance(value, Op) and is_object(value):
+        return quantities.in_unit(call.run, value, target, call.site)
+    return quantities.attached(call.run, value, target, call.site) or call.unknown()
+
+
+def converted(call: Call) -> Value:
+    """Follow `.to`, `.ito`, `.to_value` and `.m_as`."""
+    value, given = call.first(), call.take("unit", "units", "other")
+    if not isinstance(value, Op):
+        return call.unknown()
+    if given is None and call.bare == "to_value":
+        return quantities.magnitude(call.run, value, call.site)
+    if (target := _unit(call, given, value.library or "pint")) is None:
+        return call.unknown()
+    result = quantities.in_unit(call.run, value, target, call.site)
+    if call.bare in ("to_value", "m_as") and isinstance(result, Op):
+        return quantities.magnitude(call.run, result, call.site)
+    return result
+
+
+def in_base_units(call: Call) -> Value:
+    value = call.first()
+    return quantities.in_si(call.run, value, call.site) if isinstance(value, Op) else call.unknown()
+
+
+def _unit(call: Call, given: Value | None, library: str) -> Op | None:
+    if isinstance(given, Text) and given.value is not None:
+        unit = library_unit(library, given.value, call.draft.registry)
+        return quantities.unit_object(call.run, unit, library, call.site) if unit else None
+    return given if isinstance(given, Op) and is_object(given) else None

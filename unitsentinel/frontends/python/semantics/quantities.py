@@ -1,0 +1,163 @@
+"""Making and unwrapping the quantities of pint and astropy: `5 * u.km`, `q.value`."""
+
+import ast
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.unit_objects import named_unit
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.frames import Run
+from unitsentinel.ir.quantity_objects import converted, difference_of, held, is_object
+from unitsentinel.ir.values import Held, Number, Op, Operand, Provenance, Unknown
+from unitsentinel.units.unit import Kind, Unit
+
+UNIT = "unit"
+"""The attribute of a constant that is a unit object, such as `u.km`."""
+_ATTACHED = "Quantity"
+
+_ASTROPY_CONSTANTS = {
+    "m/s": "c",
+    "m/s^2": "g0",
+    "m": "R_earth R_jup R_sun a0 au kpc pc",
+    "kg": "M_earth M_jup M_sun m_e m_n m_p u",
+    "J*s": "h hbar",
+    "J/K": "k_B",
+    "J/(mol*K)": "R",
+    "1/mol": "N_A",
+    "m^3/(kg*s^2)": "G",
+    "m^3/s^2": "GM_earth GM_jup GM_sun",
+    "coulomb": "e",
+    "F/m": "eps0",
+    "N/A^2": "mu0",
+    "W/(m^2*K^4)": "sigma_sb",
+    "m^2": "sigma_T",
+    "W": "L_sun",
+    "Pa": "atm",
+    "1": "alpha",
+}
+CONSTANTS = {
+    f"astropy.constants.{system}{name}": unit
+    for unit, names in _ASTROPY_CONSTANTS.items()
+    for name in names.split()
+    for system in ("", "si.")
+}
+
+
+def library_value(run: Run, dotted: str, site: At) -> Op | None:
+    """Return the unit object or the constant that has this dotted name, if it is one."""
+    if not dotted.startswith(("astropy.", "pint.")):
+        return None
+    registry, library = run.draft.registry, dotted.partition(".")[0]
+    if dotted in CONSTANTS:
+        constant = run.draft.constant(dotted, registry.unit(CONSTANTS[dotted]), site)
+        constant.library = library
+        return constant
+    unit = named_unit(dotted, registry)
+    return unit_object(run, unit, library, site) if unit else None
+
+
+def unit_object(run: Run, unit: Unit, library: str, site: At, *, is_certain: bool = True) -> Op:
+    op = run.draft.constant(UNIT, unit, site)
+    op.library, op.is_annotated, op.held = library, True, Held(unit, is_certain)
+    return op
+
+
+def is_unit(value: object) -> bool:
+    """Return whether it is a unit object, or a product or a power of them."""
+    if not (isinstance(value, Op) and is_object(value)):
+        return False
+    if value.operation in ("multiply", "divide", "power"):
+        return all(map(is_unit, value.operands))
+    return value.attribute == UNIT
+
+
+def times_unit(
+    run: Run, operation: str, left: Op | Number, right: Op | Number, site: At
+) -> Op | None:
+    """Follow `x * u.km`, which says that the plain number `x` is in kilometres."""
+    if not (isinstance(right, Op) and is_unit(right)):
+        is_swapped = operation == "multiply" and is_unit(left)
+        return times_unit(run, operation, right, left, site) if is_swapped else None
+    if isinstance(left, Op) and is_object(left):
+        if not _is_just_made(left, site):
+            return None
+        # In `x * u.m / u.s` the number is in m/s, and not in the metres that it got first.
+        left.optional, (number, first) = True, left.operands
+        number.optional = True
+        unit = run.draft.op(operation, (first, right), site)
+        return attached(run, number.operands[0] if number.operands else Number(None), unit, site)
+    unit = right if operation == "multiply" else run.draft.op("power", (right,), site, "-1")
+    return None if isinstance(left, Number) and left.value == 1 else attached(run, left, unit, site)
+
+
+def _is_just_made(op: Op, site: At) -> bool:
+    is_left = isinstance(site.node, ast.BinOp) and site.node.left is getattr(op.site, "node", None)
+    return is_left and op.attribute == _ATTACHED
+
+
+def attached(run: Run, number: Op | Number, unit_op: Op, site: At) -> Op | None:
+    """Return the object that holds a plain number. That is in the object's unit, or has none."""
+    draft, (unit, is_certain) = run.draft, held(unit_op)
+    if unit is None:
+        return None
+    magnitude = draft.declared(number, unit, site.text(), site)
+    magnitude.provenance, magnitude.name = Provenance("", site, draft.one), None
+    op = draft.plain_op("call", (magnitude, unit_op), site, _ATTACHED)
+    op.unit, op.library, op.held = unit, unit_op.library, Held(unit, is_certain)
+    op.is_annotated = True
+    if unit.kind is Kind.ABSOLUTE and not unit.offset:
+        op.provenance = Provenance("", site, difference_of(unit, draft.registry))
+    return op
+
+
+def in_unit(run: Run, value: Op, target: Op, site: At) -> Operand:
+    """Follow `value.to(target)`."""
+    unit, is_certain = held(target)
+    if unit is None:
+        return Unknown(Reason.UNKNOWN_HELD_UNIT, target.site)
+    own = held(value).unit
+    if own is None or own.dimension != unit.dimension:
+        result = run.draft.plain_op("convert", (value,), site, unit.text)
+    else:
+        result = run.draft.copy(converted(run.draft, value, unit, site), site)
+        unit = held(result).unit
+    result.library, result.held = value.library or target.library, Held(unit, is_certain)
+    return result
+
+
+def in_si(run: Run, value: Op, site: At) -> Operand:
+    """Follow `value.si` and `value.to_base_units()`."""
+    own = held(value).unit
+    if own is None:
+        return Unknown(Reason.UNKNOWN_HELD_UNIT, site)
+    target = unit_object(run, coherent(own, run), value.library, site)
+    return in_unit(run, value, target, site)
+
+
+def coherent(unit: Unit, run: Run) -> Unit:
+    bases = ("m", "kg", "s", "A", "K", "mol", "cd")
+    powers = [(base, it) for base, it in zip(bases, unit.dimension, strict=True) if it]
+    text = "*".join(base if it == 1 else f"{base}^({it})" for base, it in powers)
+    return run.draft.registry.unit(text or "1")
+
+
+def magnitude(run: Run, value: Op, site: At) -> Operand:
+    """Return the plain number that an object holds."""
+    if not held(value).is_certain:
+        return Unknown(Reason.UNKNOWN_HELD_UNIT, site)
+    number = run.draft.copy(value, site)
+    number.library, number.held = "", None
+    return number
+
+
+def attribute(run: Run, value: Op, name: str, site: At) -> Operand | None:
+    """Return an attribute that only a quantity object has."""
+    if not is_object(value):
+        return None
+    if name in ("magnitude", "m", "value", "data", "values"):
+        return magnitude(run, value, site)
+    if name == "si":
+        return in_si(run, value, site)
+    unit, is_certain = held(value)
+    if name in ("unit", "units", "u") and unit:
+        return unit_object(run, unit, value.library, site, is_certain=is_certain)
+    return None
