@@ -34,6 +34,9 @@ class Series:
     counts: Sequence[int]
     line: Line
 
+    def of(self, rows: Sequence[int]) -> "Series":
+        return Series([self.counts[it] for it in rows], self.line)
+
 
 @attrs.frozen
 class Column:

@@ -15,11 +15,12 @@ from harness.inputs.declared import GivenUnits
 from harness.inputs.dense import Dense
 from harness.inputs.frames import Frame
 from harness.inputs.headings import Heading, listed
-from harness.inputs.leaks import Leaks
+from harness.inputs.leaks import Leaks, repeated
 from harness.inputs.measurements import Measurements
 from harness.inputs.pixels import Pixels, read_labelled
 from harness.inputs.sheet import Sheet, read_sheet
-from harness.inputs.splits import FEWEST_ROWS, Split
+from harness.inputs.splits import FEWEST_ROWS, RANDOM, Split
+from unitsentinel.base.memory import collector_paused
 
 MAX_WEIGHTS = 4_000_000
 
@@ -66,11 +67,12 @@ class Dataset:
 
     def cautions(self) -> Iterator[str]:
         """Yield reasons to think that the score is too high, which may also be innocent."""
-        if not self._leaks:
+        table, test, split = self.table, self.test or self.table, self.split
+        if self.model or not (isinstance(table, Measurements) and isinstance(test, Measurements)):
             return
-        if (share := self._leaks.repeated()) > _MOST_REPEATED:
+        if (share := repeated(table.series[:-1], test.series[:-1], split)) > _MOST_REPEATED:
             yield f"{share:.0%} of the held-out rows repeat the inputs of a training row"
-        elif self.split.kind == splits.RANDOM and self._leaks.following() > _MOST_FOLLOWING:
+        elif self._leaks and split.kind == RANDOM and self._leaks.following() > _MOST_FOLLOWING:
             yield (
                 "each row is much like the next, so new data may score lower; "
                 f"if they are recordings, {_SPLITS}"
@@ -101,6 +103,7 @@ class Dataset:
         return Leaks([it for _, it in sorted(inputs, key=lambda pair: pair[0].at)], self.split)
 
 
+@collector_paused()
 def read_dataset(config: Config) -> Dataset:
     data, test = (it and with_names(it, config.columns) for it in (config.data, config.test_data))
     if test and (test == data or _is_same_file(test, data)):
@@ -170,6 +173,7 @@ def _measured(
     if splitter == label:
         raise HarnessError(f"{data}: {label} is the label, so it cannot split the rows too")
     inputs = measurements.input_headings(sheet, label, config.ignore, splitter)
+    sheet = sheet.with_plain_numbers([*inputs, label])
     doubts: tuple[Doubt, ...] = ()
     if model:
         imported = dense.for_model(model, sheet, label, inputs, config.task, config.classes)

@@ -45,7 +45,7 @@ def run(
     reference = None if config.golden is None else load(config.golden)
     signed_off = reference.config_hash if reference else signed_off
     job = Job(config, signed_off)
-    if signed_off and config.label is not None and not job.is_signed_off:
+    if signed_off and not job.is_signed_off:
         with first_edition():
             if (as_first_read := Job(config, signed_off)).is_signed_off:
                 return _run(as_first_read, reference, progress, kernels)
@@ -60,8 +60,9 @@ def _run(job: Job, reference: Record | None, progress: Progress, kernels: type[L
     summary = {key: fact for stage in stages for key, fact in stage.summary.items()}
     job.settle(requirements.doubts(summary))
     if config.model is not None and all(stages):
-        made = stages[STAGES.index("deploy")].artifacts[bundle.NAME]
-        job.settle(swaps.doubts(job.dataset, Deployed(made, kernels)))
+        deployed = Deployed(stages[STAGES.index("deploy")].artifacts[bundle.NAME], kernels)
+        job.settle(swaps.of_classes(job.dataset, stages[STAGES.index("inference")].scored))
+        job.settle(swaps.of_columns(job.dataset, deployed))
     result = Result(
         config=config,
         platform=platform_name(),

@@ -27,6 +27,7 @@ from harness.results import Result, limits_of
 from harness.rows import Rows, read_rows
 from harness.stages.deployed import Deployed
 from harness.stages.watcher import Limits, Watcher
+from unitsentinel.base.memory import collector_paused
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _VIOLATION_OF = {"saturated": "fault_budget"}
@@ -44,6 +45,7 @@ class Model:
         inputs = listed(it.heading for it in interface.inputs)
         return f"Model of {interface.label.heading}, from {inputs}"
 
+    @collector_paused()
     def predict(
         self,
         data: PathLike | Data,

@@ -54,11 +54,12 @@ def _measured(
     interface: Interface, source: Path | Frame, units: GivenUnits | None, assume_units: bool
 ) -> Rows:
     names = [it.name for it in interface.inputs]
-    if isinstance(source, Frame) and source.names is None:
+    if isinstance(source, Frame) and not source.is_named:
         source = _named(source, names)
     whole = read_sheet(source, names).with_units(units, [interface.label.name])
     pairs = [(whole.find_input(it), it) for it in interface.inputs]
-    sheet = whole.without_empty_rows([heading for heading, _ in pairs])
+    headings = [heading for heading, _ in pairs]
+    sheet = whole.without_empty_rows(headings).with_plain_numbers(headings)
     series, bare = sheet.series(pairs), listed(it.heading for it in sheet.bare(pairs))
     if bare and not assume_units:
         raise HarnessError(
@@ -76,10 +77,12 @@ def _named(frame: Frame, names: Sequence[str]) -> Frame:
 
     A trained bundle sorts its inputs by name, which need not be the order that the user knows.
     """
-    is_numbered = all(map(str.isdecimal, names))
-    if len(frame.columns) == len(names) and (is_numbered or len(names) == 1):
-        return frame.named(names)
-    if not is_numbered:
+    distinct, width = set(names), len(frame.columns)
+    # Places are those of an array with or without its label, and not wavelengths or years.
+    places = [str(at) for at in range(width + 1) if str(at) in distinct]
+    if width == len(distinct) and len(distinct) in (1, len(places)):
+        return frame.named(places or names[:1])
+    if not distinct <= set(frame.header):
         raise HarnessError(
             f"{frame}: its columns have no names; give them in their order as `columns`. "
             f"The model takes {listed(names)}"

@@ -1,22 +1,42 @@
-"""Trying an imported model with two columns exchanged, in case that is their right order."""
+"""Trying an imported model with two columns or two classes exchanged, in case that is right."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from harness.columns import Series
 from harness.dataset import Dataset
 from harness.doubts import Doubt
 from harness.inputs.measurements import Measurements
 from harness.network.model import predicted_class
 from harness.stages.deployed import Deployed
+from unitsentinel.base.errors import quote
 
 _FEWEST_ROWS, _MOST_ROWS = 20, 200
 _MOST_PREDICTIONS, _MOST_PRODUCTS = 8000, 20_000_000
 """Limits on the whole search, which keep it to about a second."""
 
 
-def doubts(dataset: Dataset, deployed: Deployed) -> Iterator[Doubt]:
-    """Yield one if an exchange does clearly better. Inputs that have names need no such trial."""
+def of_classes(dataset: Dataset, scored: Sequence[tuple[int, int]]) -> Iterator[Doubt]:
+    """Yield a doubt if two classes are each taken for the other clearly more often than not."""
+    table, counts = dataset.table, Counter(scored)
+    if not (isinstance(table, Measurements) and dataset.model and table.interface.classes):
+        return
+    for a, b in sorted(counts):
+        wrong, right = counts[a, b] + counts[b, a], counts[a, a] + counts[b, b]
+        is_mutual = counts[a, b] > counts[a, a] and counts[b, a] > counts[b, b]
+        if is_mutual and (wrong - right) ** 2 > 9 * (wrong + right):
+            first, second = (quote(table.interface.classes[it]) for it in (a, b))
+            yield Doubt(
+                f"{table.sheet.origin}: {dataset.model.origin} takes {first} and {second} for each "
+                f"other in {wrong:,} rows, and gets them right in {right:,}",
+                "check the order of --classes, the labels, and the order of the columns",
+                "order",
+            )
+            return
+
+
+def of_columns(dataset: Dataset, deployed: Deployed) -> Iterator[Doubt]:
+    """Yield a doubt if an exchange does clearly better. Named inputs need no such trial."""
     table, model, interface = dataset.table, dataset.model, deployed.interface
     if not (isinstance(table, Measurements) and model and model.is_positional and interface):
         return
@@ -26,7 +46,7 @@ def doubts(dataset: Dataset, deployed: Deployed) -> Iterator[Doubt]:
     rows = dataset.split.training[: min(count, _MOST_ROWS)]
     if len(rows) < _FEWEST_ROWS:
         return
-    *inputs, labels = (Series([it.counts[at] for at in rows], it.line) for it in table.series)
+    *inputs, labels = (it.of(rows) for it in table.series)
     truths = labels.counts if interface.classes else interface.label.standardised(labels)
 
     def losses(columns: Sequence[Sequence[int]]) -> list[int]:

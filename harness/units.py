@@ -31,9 +31,10 @@ _FIRST_EDITION = ContextVar("first_edition", default=False)
 
 @contextlib.contextmanager
 def first_edition() -> Iterator[None]:
-    """Read headers as they were first read, since stored goldens commit to names and units.
+    """Read tables as they were first read, since stored goldens commit to what was read.
 
-    That edition has version 1 of the registry, and leaves `/ hPa` and `(% RH)` in a name.
+    That edition has version 1 of the registry, and leaves `/ hPa` and `(% RH)` in a name. Its
+    files are UTF-8, with no row of units, no comments among the rows and no marks for thousands.
     """
     token = _FIRST_EDITION.set(True)
     try:

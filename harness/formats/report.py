@@ -78,7 +78,10 @@ def decode(data: bytes, path: Path) -> Record:
     commitments = {name: _commitment(stages[at], at) for at, name in enumerate(STAGES)}
     for field, compute in (("report_hash", report_hash), ("summary_hash", summary_hash)):
         if _should_have(report, field) and not _has(report, field, compute):
-            raise HarnessError(f"the report was changed or damaged: it does not have its {field}")
+            raise HarnessError(
+                f"the report was changed or damaged: it does not have its {field}; "
+                "use the original, or run again to write a new one"
+            )
     timestamp, folder = report.get("timestamp"), report.get("artifacts")
     return Record(
         name=str(path),

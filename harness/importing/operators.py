@@ -215,7 +215,9 @@ def _cast(call: Call) -> Value:
         )
         require(is_kept, "it changes the classes that the model gives")
         return found
-    require(to in REALS, "it casts to something other than float or double")
+    require(
+        to in REALS, "it casts to something other than float or double; export the model without it"
+    )
     return attrs.evolve(found, is_whole=False) if isinstance(found, Rows) else found
 
 

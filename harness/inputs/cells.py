@@ -14,6 +14,8 @@ _NUMBER = re.compile(
     r"([+\-−]?)(?=[.,]?\d)(\d{0,80})(?:[.,](\d{0,80}))?(?:[eE]([+\-−]?\d{1,3}))?", re.ASCII
 )
 _THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
+SHEET_ERROR = re.compile(r"#[¡¿]?[^\W\d_a-z][^\sa-z,;|]+[!?]")
+"""What a spreadsheet writes for a formula that failed, such as `#REF!` or `#WERT!`."""
 _TRUTHS = {"false": (0, 0), "true": (1, 0)}
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
 
@@ -47,7 +49,7 @@ def number(cell: str) -> tuple[int, int]:
         require_present(cell)
         if is_truth(cell):
             return _TRUTHS[cell.lower()]
-        raise HarnessError(f"{quote(cell)} is not a plain number")
+        raise HarnessError(f"{quote(cell)} is not a plain number; write one such as -12.5")
     sign, whole, part, power = found.groups("")
     if int(power or 0) not in EXPONENTS:
         raise HarnessError(f"{quote(cell)}: an exponent is from {EXPONENTS[0]} to {EXPONENTS[-1]}")

@@ -19,6 +19,13 @@ MAX_BYTES = 16 * 2**20
 
 
 @attrs.frozen
+class Declared:
+    unit: Unit
+    spelling: str | None
+    """None if it was given as an object."""
+
+
+@attrs.frozen
 class GivenUnits:
     given: Document
     origin: str
@@ -28,11 +35,11 @@ class GivenUnits:
     def read(cls, given: Document) -> "GivenUnits":
         return cls(given, *documents.read(given, "units", MAX_BYTES))
 
-    def by_column(self, present: Sequence[Heading], spare: Sequence[str]) -> dict[str, Unit]:
+    def by_column(self, present: Sequence[Heading], spare: Sequence[str]) -> dict[str, Declared]:
         """Return the unit of each name. It may name a `spare` column that is not present."""
         absent = [it for it in spare if not headings.matching(present, it)]
         known = [*present, *(Heading(len(present), it, fold(it)) for it in dict.fromkeys(absent))]
-        found: dict[str, Unit] = {}
+        found: dict[str, Declared] = {}
         for name, spelling in self._entries():
             try:
                 heading = headings.find(known, name)
@@ -40,7 +47,9 @@ class GivenUnits:
                     continue
                 if heading.name in found:
                     raise HarnessError("it is listed twice")
-                found[heading.name] = _unit(spelling)
+                found[heading.name] = Declared(
+                    _unit(spelling), spelling if type(spelling) is str else None
+                )
             except HarnessError as error:
                 raise HarnessError(f"{quote(name)}: {error}") from None
         return found

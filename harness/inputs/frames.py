@@ -4,7 +4,7 @@ No library is imported: each kind of table is known by what it offers.
 """
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Set, Sized
 from typing import Protocol, TypeAlias, runtime_checkable
 
 import attrs
@@ -50,7 +50,18 @@ class Frame:
         """Columns with no names are numbered from 0, as pandas numbers them."""
         return list(self.names or map(str, range(len(self.columns))))
 
+    @property
+    def is_named(self) -> bool:
+        """Whether its columns are more than numbered from 0."""
+        return self.header != list(map(str, range(len(self.columns))))
+
     def named(self, names: Sequence[str]) -> "Frame":
+        new = {name for name, old in zip(names, self.header, strict=False) if name != old}
+        if self.is_named and new.intersection(self.header):
+            raise HarnessError(
+                f"{self}: `columns` would give one of its columns the name of another; "
+                "leave it out, since columns are found by name"
+            )
         if len(names) != len(self.columns):
             raise HarnessError(
                 f"{self}: it has {len(self.columns):,} columns, and {len(names):,} names are given"
@@ -82,6 +93,8 @@ def frame_of(data: Data) -> Frame:
 
 
 def _columns(data: object) -> _Columns:
+    if hasattr(type(data), "collect"):
+        raise HarnessError("the data: it is a lazy frame; call `.collect()` on it first")
     if hasattr(data, "to_pydict"):  # Arrow
         data = data.to_pydict()
     if hasattr(data, "items"):  # A mapping, or a DataFrame or a row of pandas.
@@ -94,7 +107,8 @@ def _columns(data: object) -> _Columns:
         if data.ndim == 2 and hasattr(data, "shape"):
             return None, [data[:, at] for at in range(data.shape[1])]
         raise HarnessError(
-            f"the data: an array has two axes, for rows and columns, and this one has {data.ndim}"
+            f"the data: an array has two axes, for rows and columns, and this one has {data.ndim}; "
+            "reshape it, or write one row as `[row]`"
         )
     if _is_many(data):
         assert isinstance(data, Iterable)
@@ -104,13 +118,19 @@ def _columns(data: object) -> _Columns:
 
 def _of_items(items: Sequence[tuple[object, object]]) -> _Columns:
     """Each value is a column, or one cell if the table is a single row."""
+    if items and len(keyed := [it for _, it in items if isinstance(it, Mapping)]) == len(items):
+        # `DataFrame.to_dict()` gives each column as a dict from the index to a cell.
+        index = dict.fromkeys(key for it in keyed for key in it)
+        return [name for name, _ in items], [list(map(it.get, index)) for it in keyed]
+    if odd := [name for name, it in items if isinstance(it, Mapping | Set)]:
+        raise HarnessError(f"the data: column {quote(odd[0])} has no order; give it as a list")
     columns = [it if isinstance(it, Iterable) and _is_many(it) else [it] for _, it in items]
     return [name for name, _ in items], columns
 
 
 def _of_rows(rows: Sequence[object]) -> _Columns:
     records = [it._asdict() if hasattr(it, "_asdict") else it for it in rows]
-    if mappings := [it for it in records if isinstance(it, Mapping)]:
+    if mappings := [dict(it.items()) for it in records if hasattr(it, "items")]:
         if len(mappings) < len(records):
             raise HarnessError("the data: some rows name their columns, and others do not")
         names = list({name: None for row in mappings for name in row})

@@ -13,9 +13,10 @@ import attrs
 from harness.columns import fold
 from harness.errors import HarnessError
 from harness.inputs import headings
-from harness.inputs.cells import is_missing, is_number
+from harness.inputs.cells import SHEET_ERROR, is_missing, is_number
 from harness.inputs.frames import Frame
 from harness.inputs.text import limit, read_lines
+from harness.units import is_first_edition
 from unitsentinel.base.errors import quote
 
 MAX_COLUMNS = 65_536
@@ -25,7 +26,6 @@ Source: TypeAlias = Traversable | Frame
 _SAMPLED_ROWS, _SAMPLED_LINES = 100, 2000
 _SEPARATORS = ",;\t|"
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?:\s+[\[(][^\])]*[\])])?')
-_BLANK = re.compile(r"\s")
 
 _Line: TypeAlias = tuple[int, str]
 
@@ -101,7 +101,8 @@ def _sample(lines: Iterator[_Line]) -> list[_Line]:
 
 
 def _is_comment(text: str) -> bool:
-    return text.lstrip().startswith("#")
+    start = text.lstrip()
+    return start.startswith(("#", "```")) and not SHEET_ERROR.match(start)
 
 
 def _has_content(text: str) -> bool:
@@ -116,8 +117,8 @@ def _row(line: _Line, rest: Iterator[_Line], separator: str, *, is_header: bool 
     if separator == " ":
         return Row(number, [it.strip('"') for it in _SPACED_CELL.findall(text)])
     if '"' not in text:
-        cells = text.split(separator)
-        return Row(number, [it.strip() for it in cells] if _BLANK.search(text) else cells)
+        cells, has_blanks = text.split(separator), text.split(maxsplit=1) != [text]
+        return Row(number, list(map(str.strip, cells)) if has_blanks else cells)
     texts = (f"{it}\n" for it in itertools.chain([text], (it for _, it in rest)))
     try:
         cells = next(csv.reader(texts, delimiter=separator, skipinitialspace=True))
@@ -232,13 +233,13 @@ class _Body:
 
     def rows(self, lines: Iterator[_Line]) -> Iterator[Row]:
         width, empty = len(self.first.cells), list[int]()
-        header = [it.lower() for it in self.first.cells] if self.is_headed else None
+        header = self.first.cells if self.is_headed else None
         for line in lines:
             if not line[1].strip():
                 # A blank line is how a table of one column has an empty cell.
                 empty += [line[0]] * (width == 1 or self.separator == "\t" in line[1])
                 continue
-            if _is_comment(line[1]) and self._is_remark(line):
+            if _is_comment(line[1]) and not is_first_edition() and self._is_remark(line):
                 continue
             number, cells = _row(line, lines, self.separator)
             if not any(cells):
@@ -251,7 +252,7 @@ class _Body:
                 raise _ragged(number, len(cells), first, width)
             yield from (Row(it, [""] * width) for it in empty)
             empty.clear()
-            yield Row(number, cells[:width])
+            yield Row(number, cells if len(cells) == width else cells[:width])
 
     def _is_remark(self, line: _Line) -> bool:
         """Tell a comment from a row whose first cell starts with `#`, as `#N/A` and `#12` do."""
@@ -277,6 +278,12 @@ def _ragged(number: int, count: int, other: str, width: int) -> HarnessError:
 
 
 def _repeats(cells: Sequence[str], header: Sequence[str]) -> bool:
-    if cells[0].lower() not in header[:2]:
+    """Names may differ in letter case. Units may not, since `mW` is not `MW`."""
+    if cells[0].lower() not in map(str.lower, header[:2]):
         return False
-    return [it.lower() for it in cells if it] == [it for it in header if it]
+    if [it.lower() for it in cells if it] != [it.lower() for it in header if it]:
+        return False
+    ours, theirs = (
+        [it.spelling for it in headings.read_headings(row) if it.written] for row in (cells, header)
+    )
+    return ours == theirs

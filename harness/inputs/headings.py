@@ -24,9 +24,10 @@ _SUBSCRIPT = re.compile(r".*\S\[\d+\]|.*\([\d ,.]+\)")
 _PANDAS_INDEX = re.compile(r"unnamed: \d+(\.\d+)?")
 _HUMIDITY = re.compile(r"%\s*r\.?\s?h\.?|rh\s*%", re.IGNORECASE)
 _ACCELERATION = re.compile(
-    r"(?<![a-z])(accel|vibrat|(acc?[xyz]|acc|a[xyz]|[xyz]|axis|imu|vib|pga|g.?force|gravity|shock)"
-    r"(?![a-z]))"
+    r"acc?[eé]l[eé]r|beschleunig|加速度|^a$|acc[xyz]?(?![a-z])|(?<![a-z])(accel|vibrat|"
+    r"((a|ac|g|gf)?[xyz]|axis|imu|vib|pga|g.?force|gravity|shock)(?![a-z]))"
 )
+_NARROW = str.maketrans("（）［］", "()[]")
 _IN_CAPITALS = {
     "S": ("siemens", "s"),
     "M": ("molar", "m"),
@@ -110,8 +111,13 @@ def check_text(text: str, what: str) -> None:
 def spellings(cell: str) -> set[str]:
     """Return the names that a header's cell may turn out to have."""
     text = fold(cell[: 4 * MAX_NAME].lstrip("# "))
-    stems = (it.fullmatch(text) for it in (_BRACKETS, _PARENTHESES, _TIGHT_SLASH))
+    stems = (it.fullmatch(_narrow(text)) for it in (_BRACKETS, _PARENTHESES, _TIGHT_SLASH))
     return {text, fold(cell), *(it[1] for it in stems if it)}
+
+
+def _narrow(text: str) -> str:
+    """Give plain brackets for the full-width ones of Chinese and Japanese."""
+    return text if is_first_edition() else text.translate(_NARROW)
 
 
 def read_headings(cells: Sequence[str]) -> list[Heading]:
@@ -124,11 +130,11 @@ def read_headings(cells: Sequence[str]) -> list[Heading]:
 def _heading(at: int, text: str, stems: Counter[str]) -> Heading:
     if _PANDAS_INDEX.fullmatch(fold(text)):
         return Heading(at, text, "")
-    if len(text) <= MAX_NAME and not _SUBSCRIPT.fullmatch(text):
-        if found := _BRACKETS.fullmatch(text):
+    if len(text) <= MAX_NAME and not _SUBSCRIPT.fullmatch(narrow := _narrow(text)):
+        if found := _BRACKETS.fullmatch(narrow):
             return Heading(at, text, fold(found[1]), found[2].strip() or None)
         for form in (_PARENTHESES,) if is_first_edition() else (_SLASH, _PARENTHESES):
-            if (found := form.fullmatch(text)) and stems[fold(found[1])] == 1:
+            if (found := form.fullmatch(narrow)) and stems[fold(found[1])] == 1:
                 is_humidity = not is_first_edition() and _HUMIDITY.fullmatch(found[2])
                 if is_humidity or is_unit(found[2]):
                     return Heading(at, text, fold(found[1]), found[2])

@@ -15,6 +15,17 @@ _SPARE_BITS = 14
 _Row = tuple[int, ...]
 
 
+def repeated(inputs: Sequence[Series], tested: Sequence[Series], split: Split) -> float:
+    """Return the share of the held-out rows of `tested` whose inputs a training row has too."""
+    known = set(zip(*(map(it.counts.__getitem__, split.training) for it in inputs), strict=True))
+    tried = split.held_out[:: -(-len(split.held_out) // _MOST_TRIED)]
+    columns = (
+        [(theirs.line(theirs.counts[at]) - ours.line.offset) / ours.line.gain for at in tried]
+        for ours, theirs in zip(inputs, tested, strict=True)
+    )
+    return sum(it in known for it in zip(*columns, strict=True)) / len(tried)
+
+
 class Leaks:
     """Measures how much the held-out rows of a table have in common with its training rows."""
 
@@ -27,7 +38,8 @@ class Leaks:
         finest = min(it.line.gain for it in series)
         factors = [int(it.line.gain / finest) for it in series]
         columns = (
-            [n * count for count in it.counts] for it, n in zip(series, factors, strict=True)
+            it.counts if n == 1 else [n * count for count in it.counts]
+            for it, n in zip(series, factors, strict=True)
         )
         self._rows: list[_Row] = list(zip(*columns, strict=True))
         sample = self._rows[:: -(-len(self._rows) * len(series) // _SAMPLED_CELLS)]
@@ -51,11 +63,6 @@ class Leaks:
         size = min(max(width // 4, 2), 4)
         found |= self._shares(self._tried, sorted(self._training), size, max(size - 2, 1), far)
         return len(found) / len(self._tried)
-
-    def repeated(self) -> float:
-        """Return the share whose inputs are those of a training row."""
-        known = {self._rows[it] for it in self._training}
-        return sum(self._rows[it] in known for it in self._tried) / len(self._tried)
 
     def following(self) -> float:
         """Return the share that are more like the next row of the file than like any stranger."""

@@ -16,11 +16,15 @@ from harness.fixed.exact import Line
 from harness.hashing import digest, sized
 from harness.inputs import headings as header
 from harness.inputs import totals
+from harness.inputs.cells import SHEET_ERROR
 from harness.inputs.headings import Heading
 from harness.inputs.sheet import Sheet
 from unitsentinel.base.errors import quote
 
 MAX_CLASSES = 1000
+
+_GARBLED = re.compile("[ÂÃÎ][\xa1-\xbf]")
+"""How UTF-8 looks when it is read as Windows-1252, as `Â°C` and `Ã©` do."""
 
 
 @attrs.frozen(repr=False)
@@ -40,14 +44,19 @@ class Measurements:
         return list(zip(self.headings, (*self.interface.inputs, *label), strict=False))
 
     def doubts(self) -> Iterator[Doubt]:
-        """Yield those about its units, and about rows that are no measurements."""
+        """Yield those about its units and its text, and about rows that are no measurements."""
         for heading, column in self.quantities:
-            if heading.name not in self.sheet.declared:
-                place, hidden = f"{self.sheet.origin}: {heading}", heading.hidden_unit()
-                if ambiguity := heading.ambiguity():
-                    yield Doubt(f"{place}: {ambiguity[0]}", f"{ambiguity[1]}, here or in --units")
-                elif hidden and column.has_unit:
-                    yield Doubt(f"{place}: {hidden}", "write one of those, here or in --units")
+            place, hidden = f"{self.sheet.origin}: {heading}", heading.hidden_unit()
+            if ambiguity := self.sheet.ambiguity(heading):
+                yield Doubt(f"{place}: {ambiguity[0]}", f"{ambiguity[1]}, here or in --units")
+            elif hidden and column.has_unit and heading.name not in self.sheet.declared:
+                yield Doubt(f"{place}: {hidden}", "write one of those, here or in --units")
+        for text in (*(it.written for it in self.headings), *self.interface.classes):
+            place = f"{self.sheet.origin}: {quote(text)}"
+            if _GARBLED.search(text):
+                yield Doubt(f"{place} is garbled", "export the table again, all in one encoding")
+            elif SHEET_ERROR.fullmatch(text):
+                yield Doubt(f"{place} is a spreadsheet's error", "correct those cells")
         measured = list(zip(self.headings, self.series, strict=True))
         yield from totals.doubts(self.sheet, measured[: len(self.quantities)])
 
@@ -58,7 +67,8 @@ class Measurements:
     def alike(self, sheet: Sheet) -> "Measurements":
         """Read the same columns from another table, in the same units."""
         columns = (*self.interface.inputs, self.interface.label)
-        other = measure(sheet, self.interface, list(map(sheet.find_input, columns)))
+        headings = list(map(sheet.find_input, columns))
+        other = measure(sheet.with_plain_numbers(headings), self.interface, headings)
         known = set(self.sheet.bare(self.quantities))
         if bare := [it.heading for it in sheet.bare(other.quantities) if it not in known]:
             raise HarnessError(

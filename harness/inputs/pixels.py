@@ -12,6 +12,7 @@ from harness.hashing import digest, u32
 from harness.inputs import cells
 from harness.inputs.grid import Grid, NoNumbersError, Row, Source, opened
 from harness.inputs.text import limit
+from harness.units import is_first_edition
 from unitsentinel.base.errors import quote
 
 CLASSES = 10
@@ -19,6 +20,7 @@ MAX_CELLS = 64_000_000
 
 _LABEL_NAMES = ("label", "labels", "class", "digit", "target")
 _INDEX_NAME = re.compile(r"unnamed: 0(\.\d+)?|level_\d+|index|id")
+_NUMBERED = re.compile(r"(\D*)([0-9]{1,9})")
 # A longer row of 0, 1, 2, ... is the header that pandas gives unnamed columns.
 _LONGEST_CHANCE_COUNT = 10
 
@@ -107,7 +109,20 @@ def _layout(header: Row | None, width: int) -> _Layout:
         )
     start = next(at for at, name in enumerate(names) if name)
     kept = [at for at in range(start, width) if not _INDEX_NAME.fullmatch(names[at])]
+    if not is_first_edition():
+        _require_in_order(header, [at for at in kept if at not in labels])
     return _Layout(kept, labels[0] if labels else None)
+
+
+def _require_in_order(header: Row, columns: Sequence[int]) -> None:
+    """A bundle keeps no names for pixels, so it would take `pixel2,pixel1` as they stand."""
+    numbered = [(at, it) for at in columns if (it := _NUMBERED.fullmatch(header.cells[at]))]
+    for (_, left), (at, right) in itertools.pairwise(numbered):
+        if left[1] == right[1] and int(left[2]) > int(right[2]):
+            raise HarnessError(
+                f"row {header.number}, column {at + 1}: {quote(right[0])} follows "
+                f"{quote(left[0])}; sort the pixels by number, or rename them to keep this order"
+            )
 
 
 class _Bytes(dict[str, int]):
@@ -137,6 +152,7 @@ def _read(grid: Grid, width: int | None) -> tuple[_Layout, Pixels]:
     if layout.label is None and len(layout.kept) == width:
         label_at = width
     is_kept = list(map(set(layout.kept).__contains__, range(grid.width)))
+    is_whole = all(is_kept)
     read, labels = _Bytes().__getitem__, bytearray()
     rows, numbers, empty = list[bytes](), list[int](), list[int]()
     for row in remaining:
@@ -144,7 +160,8 @@ def _read(grid: Grid, width: int | None) -> tuple[_Layout, Pixels]:
             empty.append(row.number)
             continue
         try:
-            values = bytes(map(read, itertools.compress(row.cells, is_kept)))
+            kept = row.cells if is_whole else itertools.compress(row.cells, is_kept)
+            values = bytes(map(read, kept))
         except KeyError:
             values = b""
         label = values[label_at : label_at + 1]

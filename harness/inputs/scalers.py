@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 import attrs
@@ -34,8 +34,8 @@ class _Scaled:
     def quantile(self, percent: int) -> Fraction:
         return Fraction(self.values[(len(self.values) - 1) * percent // 100], ONE)
 
-    def misfit(self) -> Fraction:
-        """Return how far the values are from what the nearest of the usual scalers would give.
+    def misfits(self) -> list[Fraction]:
+        """Return how far the values are from what each of the usual scalers would give.
 
         Those give a mean of 0 and a deviation of 1, a median of 0 and quartiles 1 apart, or a
         range of 0 to 1 or of -1 to 1. A misfit of 1 is a deviation off, or twice too wide.
@@ -51,9 +51,8 @@ class _Scaled:
         for low in (0, -1):
             beyond = max(low - self.quantile(2), self.quantile(98) - 1, Fraction(0)) / (1 - low)
             misfits.append(max(4 * beyond, _unevenness((most - least) / (1 - low))))
-        if least == most:  # A constant column has no spread to compare.
-            misfits.append(abs(mean) / 2)
-        return min(misfits)
+        # A constant column has no spread to compare.
+        return [min(it, abs(mean) / 2) for it in misfits] if least == most else misfits
 
 
 def _unevenness(spread: Fraction) -> Fraction:
@@ -72,15 +71,16 @@ def doubts(table: Measurements, origin: str) -> Iterator[Doubt]:
         if it.spread != 1:
             sharing[it.centre, it.spread].append(at)
     slack = Fraction(3, exact.root(count))
-    misfits = {
-        tuple(places): _Scaled.of(columns[places[0]], [table.series[it] for it in places]).misfit()
+    by_kind = {
+        tuple(places): _Scaled.of(columns[places[0]], [table.series[it] for it in places]).misfits()
         for places in sharing.values()
     }
+    misfits = {places: min(it) for places, it in by_kind.items()}
     worst = sorted((it for it in misfits if misfits[it] > _NEAR + slack), key=misfits.__getitem__)
     place = f"{table.sheet.origin}: "
     for a, b in itertools.combinations(worst[::-1][:_MOST_SWAPPED], 2):
         crossed = (
-            _Scaled.of(columns[ours[0]], [table.series[it] for it in theirs]).misfit()
+            min(_Scaled.of(columns[ours[0]], [table.series[it] for it in theirs]).misfits())
             for ours, theirs in ((a, b), (b, a))
         )
         if 3 * max(crossed) < min(misfits[a], misfits[b]):
@@ -91,7 +91,7 @@ def doubts(table: Measurements, origin: str) -> Iterator[Doubt]:
                 "scaler",
             )
             return
-    if worst and misfits[worst[-1]] > _FAR + slack:
+    if worst and _misfit_among(worst[-1], by_kind) > _FAR + slack:
         at = worst[-1][0]
         column, series = columns[at], table.series[at]
         least, most = (_brief(series.line(it(series.counts))) for it in (min, max))
@@ -103,6 +103,15 @@ def doubts(table: Measurements, origin: str) -> Iterator[Doubt]:
             "and declare the units that it was trained in with --units",
             "scaler",
         )
+
+
+def _misfit_among(
+    places: tuple[int, ...], by_kind: Mapping[tuple[int, ...], Sequence[Fraction]]
+) -> Fraction:
+    """Hold a column to the kinds of scaler that fit all the others, or to any if none does."""
+    own, others = by_kind[places], [it for key, it in by_kind.items() if key != places]
+    shared = [it for kind, it in enumerate(own) if all(other[kind] < _NEAR for other in others)]
+    return min(shared or own)
 
 
 def _brief(number: Fraction) -> str:

@@ -11,13 +11,13 @@ import attrs
 from harness.columns import Column, Series
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
-from harness.inputs import cells
+from harness.inputs import cells, numerals
 from harness.inputs import headings as header
-from harness.inputs.declared import GivenUnits
+from harness.inputs.declared import Declared, GivenUnits
 from harness.inputs.grid import Row, Source, opened
 from harness.inputs.headings import Heading
 from harness.inputs.text import limit
-from harness.units import conversion
+from harness.units import conversion, is_first_edition
 from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 
@@ -36,7 +36,7 @@ class Sheet:
     """Where each row of data stands in the file."""
     cells: Sequence[Sequence[str]]
     """Column by column."""
-    declared: Mapping[str, Unit] = attrs.Factory(dict)
+    declared: Mapping[str, Declared] = attrs.Factory(dict)
     """What a units file says."""
 
     @contextlib.contextmanager
@@ -80,13 +80,34 @@ class Sheet:
             raise HarnessError(f"{self.origin}: every row is empty")
         return attrs.evolve(self, rows=list(itertools.compress(self.rows, is_kept)), cells=columns)
 
+    def with_plain_numbers(self, headings: Sequence[Heading]) -> "Sheet":
+        """Take any marks between thousands out of these columns."""
+        columns = list(self.cells)
+        plain = numerals.plain_spellings([columns[it.at] for it in headings])
+        if not plain or is_first_edition():
+            return self
+        for it in headings:
+            columns[it.at] = [plain.get(cell, cell) for cell in columns[it.at]]
+        return attrs.evolve(self, cells=columns)
+
     def unit(self, heading: Heading, target: Unit | None = None) -> Unit | None:
+        declared = self.declared.get(heading.name)
         with self.about(heading):
-            return heading.unit(self.declared.get(heading.name), target)
+            return heading.unit(declared.unit if declared else None, target)
+
+    def ambiguity(self, heading: Heading) -> tuple[str, str] | None:
+        """Return why a column's unit is in doubt, and what to write. A declared one comes first."""
+        if declared := self.declared.get(heading.name):
+            heading = Heading(heading.at, "", heading.name, declared.spelling)
+        return heading.ambiguity()
 
     def bare(self, pairs: Sequence[tuple[Heading, Column]]) -> list[Column]:
         """Return the columns that have a unit in the model, and none here."""
-        return [it for heading, it in pairs if it.has_unit and not self.unit(heading, it.unit)]
+        return [
+            column
+            for it, column in pairs
+            if column.has_unit and not (it.spelling or it.name in self.declared)
+        ]
 
     def is_numeric(self, heading: Heading) -> bool:
         return self.first_word(heading) is None
@@ -144,7 +165,8 @@ class Sheet:
         """A comma is a decimal mark if one cell can mean nothing else, and none has a point."""
 
         def having(mark: str) -> Iterator[tuple[Heading, str]]:
-            return ((it, cell) for it in headings for cell in self.cells[it.at] if mark in cell)
+            marked = (it for it in headings if mark in "".join(self.cells[it.at]))
+            return ((it, cell) for it in marked for cell in self.cells[it.at] if mark in cell)
 
         def may_group(mark: str) -> bool:
             return all(cells.may_group_thousands(cell) for _, cell in having(mark))
@@ -178,7 +200,7 @@ def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
             raise HarnessError(f"there are no rows below the header in row {grid.header.number}")
         headings = header.read_headings(grid.header.cells)
         filled = list(itertools.islice((it for it in rows if any(it.cells)), 2))
-        if len(filled) == 2 and (units := _row_of_units(*filled)):
+        if len(filled) == 2 and not is_first_edition() and (units := _row_of_units(*filled)):
             headings = [_with_unit(it, units.get(it.at)) for it in headings]
             rows = [it for it in rows if it.number > filled[0].number and it.cells != filled[0][1]]
     numbers, values = zip(*rows, strict=True)
@@ -190,7 +212,7 @@ def _row_of_units(first: Row, second: Row) -> dict[int, str]:
     units = {
         at: cell[1:-1].strip() if cell[0] + cell[-1] in ("[]", "()") else cell
         for at, (cell, below) in enumerate(zip(first.cells, second.cells, strict=True))
-        if cells.is_number(below) and not cells.is_missing(cell)
+        if numerals.is_numeral(below) and not cells.is_missing(cell)
     }
     words = [it for it in units.values() if it not in ("1", "-", "–")]
     # A damaged first row, such as `12 Pa`, must not pass for one of units.
@@ -203,6 +225,7 @@ def _with_unit(heading: Heading, spelling: str | None) -> Heading:
     if not spelling or not heading.name:
         return heading
     lower = attrs.evolve(heading, spelling=spelling)
-    if heading.spelling and heading.unit(None) != lower.unit(None):
+    is_alike = spelling == heading.spelling or not heading.spelling
+    if not (is_alike or (header.is_unit(spelling) and heading.unit(None) == lower.unit(None))):
         raise HarnessError(f"{heading}: the row of units below it says {quote(spelling)}")
     return lower

@@ -3,7 +3,6 @@
 import gzip
 import io
 import os
-import re
 import zlib
 from collections.abc import Iterator
 from importlib.resources.abc import Traversable
@@ -11,27 +10,31 @@ from importlib.resources.abc import Traversable
 import charset_normalizer
 
 from harness.errors import HarnessError
+from harness.units import is_first_edition
 
 MAX_LINES = 2_000_000
 MAX_LINE = 4 * 2**20
 MAX_TEXT = 2 * 2**30
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_LINE = re.compile(r"(?=(?s:.))\ufeff?([^\r\n]*+)(?:\r{0,2}\n|\r)?")
 
 
 def read_lines(source: Traversable) -> Iterator[str]:
     """Yield each line without its end, or the byte-order mark of a file that was joined on."""
     text = decoded(_content(source))
-    for number, (line,) in enumerate(map(re.Match.groups, _LINE.finditer(text)), 1):
+    for end in ("\r\r\n", "\r\n", "\r") if "\r" in text else ():
+        text = text.replace(end, "\n")
+    for number, line in enumerate(text.removesuffix("\n").split("\n", MAX_LINES), 1):
         limit(number, len(line), MAX_LINE, "characters in a row")
         limit(number, number, MAX_LINES, "rows")
         if "\0" in line:
             raise HarnessError(f"row {number}: not text; save the table as CSV")
-        yield line
+        yield line.removeprefix("\ufeff")
 
 
 def decoded(data: bytes) -> str:
+    if is_first_edition():
+        return data.decode("utf-8-sig", errors="replace")
     readings = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
     )

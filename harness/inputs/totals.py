@@ -15,7 +15,8 @@ from harness.inputs.headings import Heading
 from harness.inputs.sheet import Sheet
 from unitsentinel.base.errors import quote
 
-_LAST_ROWS, _FEWEST_SUMMED, _MOST_COLUMNS = 6, 4, 32
+_LAST_ROWS, _FEWEST_SUMMED, _MOST_COLUMNS = 8, 4, 32
+_FEWEST_ABOVE = 10
 _CERTAIN = Fraction(1)
 _CHANCE = Fraction(1, 100_000)
 """A row counts as a summary if a measurement would agree so well less often than this."""
@@ -34,10 +35,19 @@ class _Column:
     texts: Sequence[str]
     least_power: int
     """The power of ten that one count stands for."""
+    whole: int
 
     @classmethod
     def of(cls, series: Series, texts: Sequence[str]) -> "_Column":
-        return cls(series.counts, texts, min(cells.number(it)[1] for it in set(texts)))
+        count, text = next(it for it in zip(series.counts, texts, strict=True) if it[0])
+        digits, power = cells.number(text)
+        least_power = power - exact.magnitude(Fraction(count, digits))
+        return cls(series.counts, texts, least_power, sum(series.counts))
+
+    def total(self, start: int, end: int) -> int:
+        if 2 * (end - start) < len(self.counts):
+            return sum(self.counts[start:end])
+        return self.whole - sum(self.counts[:start]) - sum(self.counts[end:])
 
     def precision(self, row: int) -> int:
         """Return the last digit that a cell shows, in counts, or a float's if that is coarser."""
@@ -52,7 +62,9 @@ def doubts(sheet: Sheet, measured: Sequence[tuple[Heading, Series]]) -> Iterator
     """Yield a doubt about the first row that says it is a summary, or has a summary's numbers."""
     varied = [(heading, it) for heading, it in measured if len(set(it.counts)) > 2]
     columns = [_Column.of(it, sheet.cells[heading.at]) for heading, it in varied[-_MOST_COLUMNS:]]
-    found = [*_labelled(sheet), *_computed(columns, len(sheet.rows))]
+    numeric = {heading.at for heading, _ in measured}
+    others = [it for it in sheet.headings if it.at not in numeric]
+    found = [*_labelled(sheet, others), *_computed(columns, len(sheet.rows))]
     if found:
         row, sign = min(found)
         yield Doubt(
@@ -66,10 +78,10 @@ def _edges(count: int) -> list[int]:
     return sorted({0, *range(max(count - _LAST_ROWS, 0), count)})
 
 
-def _labelled(sheet: Sheet) -> Iterator[tuple[int, str]]:
+def _labelled(sheet: Sheet, headings: Sequence[Heading]) -> Iterator[tuple[int, str]]:
     """A word such as `average` may be a grade, so it counts only if it stands once, at an end."""
     edges = _edges(len(sheet.rows))
-    for heading in sheet.headings:
+    for heading in headings:
         column = sheet.cells[heading.at]
         counts = Counter(it for it in column if not it[-1:].isdigit())
         words = [word for word, count in counts.items() if 3 * count <= len(column)]
@@ -96,8 +108,10 @@ def _computed(columns: Sequence[_Column], count: int) -> Iterator[tuple[int, str
 
 
 def _spans(columns: Sequence[_Column], row: int, count: int) -> Iterator[tuple[int, int]]:
-    """Yield the stretches of rows, with this one among them, that it may summarise."""
+    """Yield the stretches of rows that this one may summarise, which may include it."""
     yield from ((0, row + 1), (0, count))
+    # Other summaries, such as a count or a maximum, may stand between the data and this row.
+    yield from ((0, end) for end in range(max(count - _LAST_ROWS, _FEWEST_ABOVE), row))
     positive = next((it for it in columns if min(it.counts) >= 0), None)
     if positive and row:
         start, left = row, positive.counts[row]
@@ -110,24 +124,24 @@ def _summary(columns: Sequence[_Column], row: int, start: int, end: int) -> str 
     """Return "totals" or "means" if most columns hold those, beyond what chance explains."""
     chance, kinds, misses = Fraction(1), Counter[str](), 0
     for column in columns:
-        value, others = (
-            column.counts[row],
-            [*column.counts[start:row], *column.counts[row + 1 : end]],
-        )
-        size, total, slack = len(others), sum(others), column.precision(row)
+        value, slack, is_among = column.counts[row], column.precision(row), row < end
+        size, total = end - start - is_among, column.total(start, end) - value * is_among
         # A sheet sums more digits than it shows, so each row adds a little to the error.
         sum_slack = slack + exact.root(size) * column.precision(row - 1 if row else 1)
+        is_mean, error = abs(size * value - total) <= size * slack, abs(value - total)
+        if not is_mean and error > sum_slack:
+            if 2 * (misses := misses + 1) > len(columns):
+                return None
+            chance *= len(columns)
+            continue
+        others = [*column.counts[start : min(row, end)], *column.counts[row + 1 : end]]
         reach = max(value, *others) - min(value, *others) or 1
-        if abs(size * value - total) <= size * slack:
+        if is_mean:
             kinds["means"] += 1
             alike = Fraction(sum(abs(it - value) <= slack for it in others), size)
             chance *= min(max(alike, Fraction(4 * slack, reach)), _CERTAIN)
-        elif (error := abs(value - total)) <= sum_slack:
+        else:
             kinds["totals"] += 1
             as_large = Fraction(1 + sum(2 * abs(it) >= abs(value) for it in others), size)
             chance *= min(Fraction(2 * (error + slack), reach), _CERTAIN) * min(as_large, _CERTAIN)
-        elif 2 * (misses := misses + 1) > len(columns):
-            return None
-        else:
-            chance *= len(columns)
     return kinds.most_common(1)[0][0] if kinds.total() > 1 and chance < _CHANCE else None

@@ -105,13 +105,13 @@ def _standardised(
 
 
 def _column(table: Measurements, at: int, column: Column, order: Sequence[int]) -> list[int]:
-    values = column.standardised(table.series[at])
-    if outside := [row for row in order if not MIN <= values[row] <= MAX]:
-        row = min(outside)
+    values = column.standardised(table.series[at].of(order))
+    if min(values) < MIN or max(values) > MAX:
+        row, value = min(it for it in zip(order, values, strict=True) if not MIN <= it[1] <= MAX)
         raise table.sheet.fault(
             table.headings[at],
             row,
-            f"{column.shown(values[row])} cannot fit Q16.16, which holds this column from "
+            f"{column.shown(value)} cannot fit Q16.16, which holds this column from "
             f"{column.shown(MIN)} to {column.shown(MAX)}",
         )
-    return [values[row] for row in order]
+    return values

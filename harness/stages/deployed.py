@@ -13,11 +13,16 @@ from harness.network.plain import Layer
 
 class Deployed:
     def __init__(self, data: bytes, kernels: type[Layer]) -> None:
+        self._source = data, kernels
         self.bundle = Bundle.from_bytes(data)
         self.model = self.bundle.model()
         self.interface = self.bundle.interface()
         self.activations = self.bundle.activations(len(self.model.layers))
         self._network = Network(self.model.layers, DEPLOYED_BITS, kernels, self.activations)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle it as its bytes, so that a loaded model can go to another process."""
+        return Deployed, self._source
 
     @functools.cached_property
     def profile(self) -> Profile:

@@ -1,7 +1,9 @@
 """A mistake that would give a wrong model stops the run, and says what to do."""
 
 import json
+from fractions import Fraction
 
+import attrs
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,8 @@ from hypothesis import strategies as st
 
 import harness
 from harness.cli import main
+from harness.columns import Column
+from harness.inputs import scalers
 from harness.job import Job
 from tests.harness import air, networks
 from tests.harness.air import AIR, READINGS, TEXT, saved
@@ -38,8 +42,10 @@ def joined(*parts):
         (joined(NUMBERS.sum(), NUMBERS), "row 0 .* totals"),
         (joined(NUMBERS[:50], NUMBERS[20:50].sum(), NUMBERS[50:]), "row 50 .* totals"),
         (joined(NUMBERS, NUMBERS.median().rename("Median")).reset_index(), "row 200 .*'Median'"),
+        (joined(NUMBERS, NUMBERS.describe()), "row 201 .* means"),
+        (joined(NUMBERS, NUMBERS.min(), NUMBERS.max(), NUMBERS.mean()), "row 202 .* means"),
     ],
-    ids=["sum", "mean", "both", "on top", "subtotal", "by its name"],
+    ids=["sum", "mean", "both", "on top", "subtotal", "by its name", "describe", "after others"],
 )
 def test_a_row_that_sums_up_the_others_is_refused(data, expected):
     ignore = [it for it in data if it == "index"]
@@ -72,6 +78,8 @@ def test_a_person_can_overrule_a_doubt_and_the_report_records_it():
     [
         ("Accel (g)", "`g_n` or `gram`", "g_n"),
         ("acc_x [mg]", "`0.001 g_n`", "0.001 g_n"),
+        ("bodyAccX (g)", "`g_n` or `gram`", "g_n"),
+        ("Beschleunigung （g）", "`g_n` or `gram`", "g_n"),
         ("Z (G)", "gauss", "g_n"),
         ("LENGTH [M]", "`m` or `molar`", "m"),
     ],
@@ -84,6 +92,48 @@ def test_an_ambiguous_unit_is_refused_until_it_is_declared(heading, advice, mean
     declared = harness.run(air.config(data=data, units={name: meant}))
     written = harness.run(air.config(data=data.rename(columns={heading: f"{name} [{meant}]"})))
     assert declared.commitments == written.commitments
+
+
+def test_a_declared_unit_may_be_ambiguous_too():
+    data = NUMBERS.rename(columns={TEMPERATURE: "accel"})
+    assert "could be g-force" in findings(data, units={"accel": "g"})[0]
+    assert findings(data, units={"accel": "gram"}) == []
+
+
+def test_damaged_text_is_not_taken_for_a_name_or_a_class(tmp_path):
+    text = TEXT.replace("[°C]", "(°C)").encode()
+    mixed = saved(tmp_path, "mixed.csv", text + b"99000,20,50,1.17,l\xe9ger\n")
+    assert "'temperature (Â°C)' is garbled" in findings(mixed, "air")[0]
+    assert "'#REF!' is a spreadsheet's" in findings(FRAME.replace("dense", "#REF!"), "air")[0]
+
+
+def test_a_column_is_held_to_the_kind_of_scaler_that_fits_the_others():
+    values = np.random.default_rng(0).uniform(-5, 35, (150, 4))
+    columns = tuple(Column(str(at), None, Fraction(-5), Fraction(40 + at)) for at in range(3))
+
+    def doubts(values):
+        table = Job(harness.Config(data=values, label=3)).dataset.table
+        interface = attrs.evolve(table.interface, inputs=columns)
+        return list(scalers.doubts(attrs.evolve(table, interface=interface), "the model"))
+
+    assert doubts(values) == []
+    values[:, 1] = values[:, 1] * 1.8 + 32
+    assert "column 2" in doubts(values)[0].finding
+
+
+def test_two_classes_that_are_exchanged_are_named():
+    data = FRAME.replace({"air": {"dense": "normal", "normal": "dense"}})
+    config = air.config("air", data=data, model=AIR / "air_sklearn.onnx", accept="baseline")
+    with pytest.raises(harness.HarnessError, match=r"'dense' and 'normal' for each other"):
+        harness.run(config)
+
+
+def test_test_data_that_repeats_the_training_rows_is_noticed():
+    def cautions(test):
+        return list(Job(air.config(data=FRAME[:150], test_data=test)).dataset.cautions())
+
+    assert cautions(FRAME[150:]) == []
+    assert cautions(FRAME[125:175])[0].startswith("50% of the held-out rows repeat")
 
 
 def test_an_ambiguous_unit_is_not_taken_to_be_the_models():

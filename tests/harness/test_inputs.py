@@ -185,3 +185,16 @@ def test_a_policy_is_the_same_however_it_was_written(read):
 def test_a_bad_policy_is_refused(read, content, message):
     with pytest.raises(HarnessError, match=f"given: .*{message}"):
         read(content, policy.read_policy)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("label,p1,p10,p2\n" + "1,2,3,4\n" * 5, "row 1, column 4: 'p2' follows 'p10'"),
+        ("1,2,3\n#DIV/0!,2,3\n" + "0,5,4\n" * 5, "row 2, column 1: a label is"),
+    ],
+)
+def test_pixels_that_would_be_misread_are_refused(tmp_path, content, message):
+    (tmp_path / "pixels.csv").write_text(content)
+    with pytest.raises(HarnessError, match=message):
+        read_labelled(tmp_path / "pixels.csv")

@@ -3,6 +3,7 @@
 import csv
 import doctest
 import io
+import pickle
 import re
 import shutil
 import subprocess
@@ -41,6 +42,8 @@ FORMS = {
     "categories and an index": {"data": FRAME.astype({"air": "category"}).set_axis(range(7, 207))},
     "polars": {"data": pl.read_csv(READINGS).cast({pl.Float64: pl.Float32})},
     "a dict of lists": {"data": FRAME.to_dict("list")},
+    "a dict of dicts": {"data": FRAME.to_dict()},
+    "rows of a frame": {"data": [row for _, row in FRAME.iterrows()]},
     "dicts": {"data": FRAME.to_dict("records")},
     "a csv reader": {"data": csv.reader(TEXT.splitlines())},
     "a record array": {"data": FRAME.to_records(index=False)},
@@ -221,3 +224,30 @@ def test_users_text_stays_text_on_the_page(label):
 def test_the_page_of_a_failed_run_says_why(changes, text):
     page = Parsed(harness.run(small.config(**changes)).to_html())
     assert ("✗ failed" in page.text, text in page.text) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("data", "columns", "message"),
+    [
+        (TODAY.iloc[:, ::-1], list(TODAY), "the name of another"),
+        (pl.read_csv(AIR / "today.csv").lazy(), (), r"call `\.collect\(\)`"),
+        ({name: set(it) for name, it in TODAY.items()}, (), "has no order"),
+    ],
+    ids=["renamed", "lazy", "sets"],
+)
+def test_a_table_that_would_be_misread_is_refused(data, columns, message):
+    with pytest.raises(harness.HarnessError, match=message):
+        harness.predict(air.run(), data, columns=columns)
+
+
+def test_names_that_are_numbers_do_not_give_the_order_of_an_array():
+    spectra = FRAME.set_axis([900, 800, 700, "density", "air"], axis=1)
+    model = harness.load(harness.run(air.config(data=spectra)))
+    with pytest.raises(harness.HarnessError, match="its columns have no names"):
+        model.predict(spectra.to_numpy()[:, :3])
+
+
+def test_a_loaded_model_can_be_pickled():
+    model = harness.load(air.run())
+    expected = model.predict(TODAY)
+    assert pickle.loads(pickle.dumps(model)).predict(TODAY).sha256 == expected.sha256

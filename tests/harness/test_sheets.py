@@ -62,6 +62,14 @@ SAME = {
     "quoted decimal commas": numbers(lambda it: f'"{it.replace(".", ",")}"'),
     "exponents": numbers(lambda it: f"{Decimal(it):.18E}"),
     "signs and zeros": numbers(lambda it: f"{Decimal(it):+016.6f}".replace("-", "−")),
+    "commas between thousands": numbers(lambda it: f'"{Decimal(it):,.5f}"'),
+    "points between thousands": numbers(
+        lambda it: f'"{Decimal(it):,.5f}"'.translate(str.maketrans(",.", ".,"))
+    ),
+    "spaces between thousands": numbers(lambda it: f"{Decimal(it):,}".replace(",", "\u202f")),
+    "full-width digits": numbers(lambda it: "".join(chr(ord(c) + 0xFEE0) for c in it)),
+    "full-width brackets": TEXT.replace(" [", "（").replace("]", "）"),
+    "a code fence": f"```csv\n{TEXT}```\n",
     "blank rows": "\n\n" + TEXT.replace("\n", "\n,,,,\n \n"),
     "trailing separator": TEXT.replace("\n", ",\n"),
     "titles": 'Air, by station\nair\n"Exported 2024\nsep=,\n' + TEXT,
@@ -119,6 +127,11 @@ def test_utf_8_is_never_taken_for_another_encoding(names):
     assert text.decoded(content.encode()) == content
 
 
+def test_one_cell_can_prove_that_commas_stand_between_thousands(job):
+    rows = 'x,y,air\n"1,250","2,426.5",a\n' + "7,0.5,b\n" * 4
+    assert job(rows).config_bytes == job(re.sub(r'"(\d),(.*?)"', r"\1\2", rows)).config_bytes
+
+
 def test_any_change_of_a_value_changes_the_config(job):
     cells = ["1", "1.0000000000000000000001", "10", "-1"]
     assert len({job(with_cell(2, it, row)).config_bytes for it in cells for row in (2, 4)}) == 8
@@ -168,8 +181,21 @@ def test_classes(job, labels, task, classes):
         (with_cell(5, "N/A"), {}, "row 4, column 5 .* marks a missing value"),
         *[
             (with_cell(1, it), {}, "row 4, column 1 .* is not a plain number")
-            for it in ("inf", "1_0", "1 000", "12 Pa", "٣", "0x10", ".", "9" * 5000, '"1,234.5"')
+            for it in (
+                "inf",
+                "1_0",
+                "1 00",
+                "12 Pa",
+                "٣",
+                "0x10",
+                ".",
+                "9" * 5000,
+                '"1,23.5"',
+                "#REF!",
+            )
         ],
+        ('x,air\n"1,250,000",a\n' + '"1,5",b\n' * 4, {}, "row 2, column 1 .* not a plain number"),
+        (TEXT + TEXT.replace("[Pa]", "[pA]"), {}, "row 14, column .* not a plain number"),
         (with_cell(1, "1e999"), {}, "row 4, column 1 .* an exponent is from -400 to 99"),
         (with_cell(1, '"101,325"'), {}, "row 4, column 1 .*'101,325' has a comma, and .* a point"),
         ("x;air\n" + "1,250;a\n2;b\n" * 3, {}, "row 2, column 1 .* decimals or thousands"),
