@@ -24,6 +24,9 @@ def rewritten(formula: Op, make: Maker) -> Op:
     if formula.operation in ("multiply", "divide") and (joint := _joint_power(formula, make)):
         return joint
     left, right = original(formula.operands[0]), original(formula.operands[1])
+    if formula.operation == "add" and left.operation == "negate" and is_shifted(left):
+        retire(formula, pair := (formula.operands[1], *left.operands))
+        return make("subtract", pair, formula.site, None)  # `-a + b` negates no temperature.
     if formula.operation == "add" and left.operation == right.operation == "multiply":
         return _blend(formula, left, right, make) or _blend(formula, right, left, make) or formula
     if formula.operation == "divide" and right.operation in ("add", "sum"):

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.literals.inference import is_offset
+from unitsentinel.literals.known import LARGEST_CHANGE
 from unitsentinel.units.unit import Kind
-
-_LARGEST_CHANGE = 100
-"""An offset past this, unlike 32, is no change of temperature that happens to equal one."""
 
 
 def needless_offset(context: LintContext) -> Iterator[Lint]:
@@ -19,7 +17,7 @@ def needless_offset(context: LintContext) -> Iterator[Lint]:
             claim = messages.NEEDLESS_OFFSET(size=size, unit=context.units[op])
             advice = if_meant(constant.site, context.units[constant], size)
             is_reading = context.units[op].kind is Kind.ABSOLUTE and context.is_sure(op)
-            if is_reading and abs(number) > _LARGEST_CHANGE:
+            if is_reading and abs(number) > LARGEST_CHANGE:
                 code, advice = codes.CONVERTED_TWICE, messages.REMOVE_CONVERSION()
             yield context.warn(code, op, constant.site, claim, advice)
 

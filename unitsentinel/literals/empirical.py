@@ -5,7 +5,7 @@ conflict that is still there is one that no coefficient explains.
 """
 
 import itertools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 
@@ -18,14 +18,20 @@ from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
 from unitsentinel.literals.customary import bridges
 from unitsentinel.literals.dimensioned import read_dimensions, rivals
-from unitsentinel.literals.fits import Formula, Formulas, is_fitted_power, is_open_power
+from unitsentinel.literals.fits import (
+    MANY_FITTED,
+    Formula,
+    Formulas,
+    is_fitted_power,
+    is_open_power,
+)
 from unitsentinel.literals.inference import LiteralInference
 from unitsentinel.literals.mistaken import is_near_miss
 from unitsentinel.solver.explain import Cause
 from unitsentinel.solver.problem import Aspect
 from unitsentinel.units.dimension import TEMPERATURE
 
-_MOST_ROUNDS = 6
+_MOST_ROUNDS = 12
 _KELVIN = TEMPERATURE.index(1)
 
 
@@ -59,17 +65,32 @@ def explained(inference: LiteralInference, formulas: Formulas) -> set[Op]:
         return set()
     core, fault = inference.core_ops(), inference.faulty_op()
     aspects = {member.aspect for member in result.constraints}
-    powers = {op for op in core if _is_of_a_magnitude(op, inference, formulas)}
+    found = {op for op in core if _is_of_a_magnitude(op, inference, formulas)}
     if Aspect.DIMENSION in aspects:
-        is_tabled = not formulas.table_readers.isdisjoint(core)
-        return (powers | formulas.table_readers if is_tabled else powers) - loose
-    if Aspect.SCALE in aspects:
-        is_fit = _is_fitted_scale(inference, core, formulas)
-        return (powers | _fitted_ops(inference.ops, formulas) if is_fit else powers) - loose
-    is_about_zero = result.conflict.fault.cause in (Cause.FALSE_ZERO, Cause.ABSOLUTE_SUM)
-    if is_about_zero and _is_fitted_temperature(fault, formulas, inference.readings):
-        return ({fault} | _fitted_ops(inference.ops, formulas)) - loose
-    return powers - loose
+        if not formulas.table_readers.isdisjoint(core):
+            found |= formulas.table_readers
+    elif Aspect.SCALE in aspects:
+        if _is_fitted_scale(inference, core, formulas):
+            found |= _fitted_ops(inference, formulas)
+    elif result.conflict.fault.cause in (Cause.FALSE_ZERO, Cause.ABSOLUTE_SUM):
+        # A model in kelvins may add them, as in `(a**2 + b**2) * (a + b)`.
+        units = map(inference.partial_unit, fault.operands)
+        is_in_kelvins = not any(unit and unit.offset for unit in units)
+        if _is_fitted_temperature(fault, formulas, inference.readings) or (loose and is_in_kelvins):
+            found |= {fault} | _fitted_ops(inference, formulas)
+    if not found and _mixes_magnitudes(fault, inference, formulas):
+        found = {op for op in formulas.of[fault].ops if op.operands}
+    return found - loose
+
+
+def _mixes_magnitudes(fault: Op, inference: LiteralInference, formulas: Formulas) -> bool:
+    """Return whether it is in a regression that takes no notice of units, as in `atan(t + rh)`."""
+    if fault.unit or formulas.of[fault].fitted < 2 * MANY_FITTED:
+        return False
+    if fault.attribute in known.TRIGONOMETRY:
+        return False
+    units = list(map(inference.partial_unit, fault.operands))
+    return len(units) == 1 or len({unit and unit.dimension for unit in units}) > 1
 
 
 def _is_of_a_magnitude(op: Op, inference: LiteralInference, formulas: Formulas) -> bool:
@@ -120,7 +141,8 @@ def _is_fitted_temperature(op: Op, formulas: Formulas, readings: Readings) -> bo
         for formula in (own, *own.users)
         if formula.is_fit or not readings.loose.isdisjoint(formula.ops)
     ]
-    return bool(near) and not any(_has_law(formula, readings) for formula in (own, *near))
+    is_fitted = near or (formulas.is_model and readings.loose)
+    return bool(is_fitted) and not any(_has_law(formula, readings) for formula in (own, *near))
 
 
 def _has_law(formula: Formula, readings: Readings) -> bool:
@@ -130,17 +152,16 @@ def _has_law(formula: Formula, readings: Readings) -> bool:
     return any(unit.dimension[_KELVIN] < 0 and any(unit.dimension[:_KELVIN]) for unit in units)
 
 
-def _fitted_ops(ops: Collection[Op], formulas: Formulas) -> set[Op]:
+def _fitted_ops(inference: LiteralInference, formulas: Formulas) -> set[Op]:
     """Return the coefficients of all fits, and the products of °C and °F in them."""
     return {
         op
-        for op in ops
-        if op.operation
-        and formulas.is_in_fit(op)
-        and (formulas.is_coefficient(op) or _multiplies_shifted(op))
+        for op in inference.ops
+        if (formulas.is_coefficient(op) and formulas.is_in_fit(op))
+        or (_multiplies_shifted(op) and _is_fitted_temperature(op, formulas, inference.readings))
     }
 
 
 def _multiplies_shifted(op: Op) -> bool:
     is_product = op.operation in OPERATIONS and OPERATIONS[op.operation].needs_true_zero
-    return is_product and op.attribute != "4" and any(map(is_shifted, op.operands))
+    return is_product and any(map(is_shifted, op.operands))

@@ -15,9 +15,9 @@ from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
 from unitsentinel.literals.constants import matches
 
+MANY_FITTED = 3
 _JOINS = ("equate", "select", "call", "assume")
 _LARGEST_COUNT = 256
-_MANY_FITTED = 3
 _ENTRY = re.compile(r"([\w.]+)\[-?\d+\]")
 
 
@@ -119,7 +119,8 @@ class Formulas:
                     self.of[operand].users.add(self.of[op])
                     self.of[op].sources.add(self.of[operand])
         self._ops = ops
-        self._has_many = sum(formula.fitted for formula in set(self.of.values())) >= _MANY_FITTED
+        self.is_model = sum(formula.fitted for formula in set(self.of.values())) >= MANY_FITTED
+        """Whether so many numbers look fitted that the whole computation is an empirical model."""
         self._logarithms = sum(is_logarithm(op) and is_measured(op.operands[0]) for op in ops)
 
     @functools.cached_property
@@ -140,7 +141,10 @@ class Formulas:
         In `exp(20.4 - 5132 / t)`, that number is the exponential of the 20.4.
         """
         if op.factor:
-            return look_of(op.factor.size) <= max(self.of[op].fitted, self._has_many)
+            look = look_of(op.factor.size)
+            if op.factor.size in known.FOLDS and op.factor.site.text().isidentifier():
+                look = Look.ROUND if self.is_model else look  # Mathematics gives ½ no name.
+            return look <= max(self.of[op].fitted, self.is_model)
         return is_exponential(op) and self._has_fitted_term(op.operands[-1])
 
     def is_in_fit(self, op: Op) -> bool:

@@ -10,7 +10,7 @@ from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import NO_FIX, Emission, Fix, Readings, Shift
-from unitsentinel.ir.origins import behind, is_shifted
+from unitsentinel.ir.origins import behind, is_shifted, original
 from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
 from unitsentinel.literals.conversions import Conversions, Equation, equations
@@ -76,6 +76,14 @@ def _with_neighbours(ops: Sequence[Op], cut: Collection[Op]) -> Collection[Op]:
     return {*cut, *(op for op in ops if op.operands and line(op) in lines and is_formula(op))}
 
 
+def _is_sure(shift: Shift) -> bool:
+    """Return whether it adds 273.15 or the like to a value that is declared on the right scale."""
+    unit, target = original(shift.operand).unit, shift.unit
+    if unit is None or unit.scale != target.scale or abs(shift.added) < known.LARGEST_CHANGE:
+        return False
+    return unit.offset > 0 and unit.offset == target.offset + shift.added * unit.scale.split()[0]
+
+
 def _refuses(op: Op, temperature: Op) -> bool:
     """Return whether the op takes it directly, and would conflict on any temperature scale."""
     return op.operation in _TAKING_PLAIN and temperature in op.operands
@@ -128,7 +136,8 @@ class LiteralInference:
             budget.spend(len(ops))
             self.result: Result = verify_graph(self.emission.graph, limits)
             # An offset conversion that is part of a conflict was not needed after all.
-            wrong = [op for op in self.core_ops() if op in self.readings.shifts]
+            shifts = self.readings.shifts
+            wrong = [op for op in self.core_ops() if op in shifts and not _is_sure(shifts[op])]
             if not wrong or _refuses(self.faulty_op(), wrong[-1]):
                 break
             del self.readings.shifts[wrong[-1]]

@@ -40,6 +40,8 @@ ZEROS = (Fraction(0), Fraction("273.15"), _ABSOLUTE_ZERO_F * Fraction(5, 9))
 """The offsets, in kelvins, of the named temperature scales."""
 DEGREES = (Fraction(1), Fraction(5, 9))
 """The sizes, in kelvins, of their degrees."""
+LARGEST_CHANGE = 100
+"""An offset past this, unlike 32, is no change of temperature that happens to equal one."""
 PERCENT, DEGREE = read_scale("1/100"), read_scale("1/180*pi")
 
 
