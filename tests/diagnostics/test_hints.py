@@ -22,10 +22,7 @@ def verdict(write):
 @pytest.mark.parametrize(
     "text",
     [
-        pytest.param("(b: <deg>) -> <1>: return 0.4 - 0.01 * b + 3e-5 * b**2", id="a fit"),
-        pytest.param("(b: <deg>) -> <1>: return 0.4 - 0.01 * b", id="a linear fit"),
         pytest.param("(fuel: <kg/s>) -> <g/s>: return fuel * 1.7", id="a coefficient in g/kg"),
-        pytest.param("(n: <rpm>) -> <Hz>: return n", id="turns are no radians"),
         pytest.param("(a: <deg>): return np.sin(np.radians(np.radians(a)))", id="undoing a call"),
         pytest.param("(p: <Pa>, h: <%>) -> <Pa>: return p * (1 - h)", id="leaves a warning"),
         pytest.param("(a: <km>, b: <m>) -> <ft>: return a + b", id="moves the conflict"),
@@ -42,11 +39,10 @@ def test_no_hint_is_better_than_a_harmful_one(verdict, text):
     ("text", "hint", "old", "new"),
     [
         (
-            "(h: <m>) -> <m/s>: return 2**0.5 * (9.80665 * h) ** 0.5",
-            "if 9.80665 has a unit, declare it; "
-            'here that would be `K: Annotated[float, "m/s²"] = 9.80665`',
-            "9.80665 * h) ** 0.5",
-            "K * h) ** 0.5\nK: <m/s²> = 9.80665",
+            "(v: <m^3>) -> <kg>: return 2**0.5 * 1000 * v",
+            'if 1000 has a unit, declare it; here that would be `K: Annotated[float, "kg/m³"] = 1000`',
+            "1000 * v",
+            "K * v\nK: <kg/m³> = 1000",
         ),
         (
             "(n: <rev/s>) -> <s>: return 1 / n",
@@ -55,7 +51,7 @@ def test_no_hint_is_better_than_a_harmful_one(verdict, text):
             "1/s",
         ),
         (
-            "(n: <rpm>) -> <Hz>: return n / 60",
+            "(n: <rpm>, t: <s>) -> <1>: return n / 60 * t",
             "a revolution is 2*pi here; if `n` only counts turns, declare it `1/min`",
             "rpm",
             "1/min",
@@ -66,6 +62,7 @@ def test_no_hint_is_better_than_a_harmful_one(verdict, text):
             "return n",
             "return n*np.pi/30",
         ),
+        ("(n: <rpm>) -> <Hz>: return n", "divide `n` by 60", "return n", "return n / 60"),
         ("(a: <km>, b: <m>) -> <m>: return a + b", "multiply `a` by 1000", "a +", "a * 1000 +"),
         ("(a: <km>, b: <m>) -> <km>: return a + b", "divide `b` by 1000", "+ b", "+ b / 1000"),
         (

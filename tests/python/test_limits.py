@@ -16,7 +16,7 @@ def lines(count, pattern):
 OUTCOMES = {
     "tower": (f"{DEF} return x * 9 ** 9 ** 9", "unknown"),
     "long number": (f"{DEF} return x * {'9' * 4000}", "unknown"),
-    "huge exponent": (f"{DEF} return x ** 1e300", "conflict"),
+    "huge exponent": (f"{DEF} return x ** 1e300", "underconstrained"),
     "shift": (f"{DEF} return x * (1 << 10**10)", "unknown"),
     "long text": (f"{DEF} s = 'a' * 10**12\n" + " s = s + s\n" * 80 + " return x", "verified"),
     "long list": (f"{DEF} return sum([x] * 10**12)", "verified"),

@@ -8,27 +8,30 @@ HEAD = """\
 import numpy as np
 C, Pa, One = Annotated[float, "degC"], Annotated[float, "Pa"], Annotated[float, "1"]
 """
-ONLY_CONFLICT = {
+ONLY_FINDING = {
     "(x, t: S): return x[: int(t)]": ("cannot use s as an index", "multiply it by their rate"),
     "(v: Kph, t: S, d: M): return np.zeros(int(v * t / d))": ("as a count", "by 3.6"),
     "(a: C, b: C, c: C, d: C): return (a + b + c + d) * 2": ("cannot add °C to °C", "change in"),
     "(a: C, b: C, u: One): return u * a + u * b + u * a": ("cannot multiply", "a + w * (b - a)"),
-    "(t: C): return np.exp(17.6 * t / (243.1 + t))": ("cannot multiply °C", "trust"),
+    "(t: C): return 0.9 * t": ("cannot multiply °C", "trust"),
     '(p: Annotated[float, "kPa"]) -> Pa: return 0.95 * p': ("declared Pa", "by 1000"),
     "(p: Pa): return np.log(p)": ("cannot take the log of Pa", "unitsentinel: trust"),
     "(t: C): return np.log(t + 273.15)": ("cannot take the log of K", "unitsentinel: trust"),
-    "(p: Pa) -> M: return 4946.6 * p**0.1903": ("Pa to the power 0.1903", "unitsentinel: trust"),
-    "(p: Pa) -> One: return p / 101325": ("declared a plain number", '"Pa"] = 101325'),
-    "(t: S) -> M: return 9.8 * t * t * 0.85": ("is s²", '"m/s²"] = 9.8`, unless 0.85 has one'),
+    "(p: Pa) -> M: return 4946.6 * p**0.1903": ("`4946.6` has a unit", "unitsentinel: trust"),
+    "(t: C): return np.exp(17.6 * t / (243.1 + t))": ("looks empirical", "unitsentinel: trust"),
+    '(v: Annotated[float, "m^3"]) -> Annotated[float, "kg"]: return v * 1000': (
+        "is m³",
+        '"kg/m³"] = 1000',
+    ),
     "(d: M, t: S) -> S: return 2 * (d if t else d + d)": ("`2 * (d if t else d + d)` is m", ""),
     "(d: M) -> S: return d ** (7 / 2)": ("`return` is declared s, but", ""),
 }
 
 
-@pytest.mark.parametrize("text", ONLY_CONFLICT)
-def test_one_mistake_is_one_conflict_with_a_hint(write, text):
+@pytest.mark.parametrize("text", ONLY_FINDING)
+def test_one_mistake_is_one_finding_with_a_hint(write, text):
     (finding,) = us.check(write("a.py", f"{HEAD}def f{text}")).findings()
-    message, hint = ONLY_CONFLICT[text]
+    message, hint = ONLY_FINDING[text]
     assert message in finding.message
     assert hint in (finding.hint or "")
 

@@ -117,9 +117,7 @@ def test_the_exit_code_ignores_results_that_do_not_fail(write, check):
     assert check()[0] == 2
 
 
-@pytest.mark.parametrize(
-    "code", ["def f(d: M) -> M: return d * 1000", "def f(): return D + 273.15"]
-)
+@pytest.mark.parametrize("code", ["def f(d: M) -> M: return d * 1000", "def f(): return D + 32"])
 def test_a_warning_fails_only_a_strict_run(write, outcome, code):
     write("a.py", 'D: Annotated[float, "K"] = 1.0\n' + code)
     assert outcome() == (0, [("f", "verified", False)])

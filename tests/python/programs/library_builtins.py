@@ -82,7 +82,7 @@ def ok_special_numbers(d: Length) -> M:
 
 
 def warn_parsed(d: Length) -> M:
-    return d * float("3.6")  # warning: [needless-conversion]
+    return d * float("100")  # warning: [needless-conversion]
 
 
 def ok_extremes(xs: list[Length], d: Length) -> M:

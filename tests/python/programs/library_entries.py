@@ -38,8 +38,8 @@ def ok_powers(x: M) -> M:
     return np.sqrt(np.square(x)) + np.cbrt(np.power(x, 3)) + np.reciprocal(1 / x)
 
 
-def bad_power(x: M, r: One):
-    return np.power(x, r)  # error: [dimension]
+def open_power(x: M, r: One):
+    return np.power(x, r)  # underconstrained: [undeclared-coefficient]
 
 
 def ok_arithmetic(x: M, y: M, t: S, r: One) -> Mps:

@@ -261,8 +261,8 @@ def warn_fraction_as_a_percentage(rate: One) -> One:
 
 
 def warn_percentage_converted_twice(rate: Annotated[float, "%"]) -> One:
-    fraction = rate / 100  # warning: [needless-conversion]
-    return 1 + 0.01 * fraction
+    fraction = rate / 100
+    return 1 + 0.01 * fraction  # warning: [needless-conversion]
 
 
 def warn_radians_as_degrees(a: Annotated[float, "rad"]) -> One:

@@ -89,8 +89,8 @@ def warn_rounded_degrees(a: Rad) -> Deg:
     return a * 57.3  # warning: [rounded-conversion]
 
 
-def warn_radians_again(a: Rad) -> One:
-    return math.cos(a * math.pi / 180)  # warning: [needless-conversion]
+def bad_radians_again(a: Rad) -> One:
+    return math.cos(a * math.pi / 180)  # error: [converted-twice]
 
 
 def warn_radians_as_hertz(w: Radps) -> Hz:
@@ -109,8 +109,8 @@ def bad_upside_down(a: Deg) -> Rad:
     return a * 180 / math.pi  # error: [scale]
 
 
-def bad_half(a: Deg) -> Rad:
-    return a * math.pi / 360  # error: [scale]
+def ok_half(a: Deg) -> Rad:
+    return a * math.pi / 360
 
 
 def bad_library_twice(a: Deg) -> One:
@@ -121,8 +121,8 @@ def bad_library_on_radians(a: Rad) -> One:
     return np.sin(np.radians(a))  # error: [scale]
 
 
-def bad_rpm_to_hertz(n: Rpm) -> Hz:
-    return n / 60  # error: [scale]
+def ok_rpm_to_hertz(n: Rpm) -> Hz:
+    return n / 60
 
 
 def bad_rpm_without_pi(n: Rpm) -> Radps:

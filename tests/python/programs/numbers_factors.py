@@ -217,8 +217,8 @@ def warn_rounded_in_company(v: Mph) -> Mps:
     return v * 1609 / 3600  # warning: [rounded-conversion]
 
 
-def warn_twice(v: Kph) -> Mps:
-    return v / 3.6 / 3.6  # warning: [needless-conversion]
+def bad_twice(v: Kph) -> Mps:
+    return v / 3.6 / 3.6  # error: [converted-twice]
 
 
 def warn_hundred(x: M) -> M:
@@ -233,12 +233,12 @@ def warn_sixty(t: S) -> S:
     return t / 60  # warning: [needless-conversion]
 
 
-def warn_day(t: S) -> S:
-    return t * 86400  # warning: [needless-conversion]
+def bad_day(t: S) -> S:
+    return t * 86400  # error: [converted-twice]
 
 
-def warn_feet(x: M) -> M:
-    return x / 0.3048  # warning: [needless-conversion]
+def bad_feet(x: M) -> M:
+    return x / 0.3048  # error: [converted-twice]
 
 
 def warn_own_unit(x: Annotated[float, "yd"]) -> Annotated[float, "yd"]:
@@ -309,13 +309,13 @@ def bad_declared_pure(x: Km) -> M:
     return x * SAMPLES  # error: [scale]
 
 
-def bad_undeclared_gravity(m: Kg) -> N:
-    return m * 9.81  # error: [dimension]
+def ok_undeclared_gravity(m: Kg) -> N:
+    return m * 9.81
 
 
-def bad_named_gravity(h: M) -> Mps:
-    return (2 * GRAVITY * h) ** 0.5  # error: [dimension]
+def ok_named_gravity(h: M) -> Mps:
+    return (2 * GRAVITY * h) ** 0.5
 
 
-def bad_gas_constant(p: Pa, t: K) -> Density:
-    return p / (287.05 * t)  # error: [dimension]
+def ok_gas_constant(p: Pa, t: K) -> Density:
+    return p / (287.05 * t)

@@ -68,11 +68,11 @@ def bad_logarithms(p: M, q: Km) -> One:
 
 
 def bad_two_bases(p: M, q: M) -> One:
-    return np.log(p) - np.log10(q)  # error: [dimension]  # error: [dimension]
+    return np.log(p) - np.log10(q)  # underconstrained: [undeclared-coefficient]
 
 
 def bad_logarithm_used_alone(p: S, q: S):
-    first = np.log(p)  # error: [dimension]
+    first = np.log(p)  # underconstrained: [undeclared-coefficient]
     return first - np.log(q), first
 
 
@@ -80,8 +80,8 @@ def ok_decibels(p: M, q: M) -> One:
     return 20 * np.log10(p) - 20 * np.log10(q)
 
 
-def bad_decibels(p: M, q: M) -> One:
-    return 20 * np.log10(p) - 10 * np.log10(q)  # error: [dimension]  # error: [dimension]
+def open_decibels(p: M, q: M) -> One:
+    return 20 * np.log10(p) - 10 * np.log10(q)  # underconstrained: [undeclared-coefficient]
 
 
 def ok_mean_in_a_loop(readings: list[Celsius]) -> Celsius:

@@ -98,13 +98,13 @@ def ok_rate_without_a_unit(n: Annotated[float, "rpm"]):
     return n * 2 * np.pi / 60
 
 
-def warn_no_such_unit(v: Mps):
-    return v / 3.6  # warning: [needless-conversion]
+def bad_no_such_unit(v: Mps):
+    return v / 3.6  # error: [converted-twice]
 
 
-def warn_twice_without_a_unit(v: Kph):
+def bad_twice_without_a_unit(v: Kph):
     once = v / 3.6
-    return once / 3.6  # warning: [needless-conversion]
+    return once / 3.6  # error: [converted-twice]
 
 
 def warn_parameter_without_a_unit(d) -> M:

@@ -19,7 +19,7 @@ SIGMA: Sigma = 5.670374419e-8
 
 
 def kelvin(t):
-    return t + ZERO  # warning: [needless-offset]
+    return t + ZERO  # error: [converted-twice]
 
 
 def fahrenheit(t):
@@ -146,12 +146,12 @@ def warn_rounded_factor(t: F) -> C:
     return (t - 32) * 0.5556  # warning: [rounded-conversion]
 
 
-def warn_offset_twice(t: C) -> K:
+def bad_offset_twice(t: C) -> K:
     return kelvin(kelvin(t))
 
 
-def warn_needless_offset(t: K) -> K:
-    return t + 273.15  # warning: [needless-offset]
+def bad_needless_offset(t: K) -> K:
+    return t + 273.15  # error: [converted-twice]
 
 
 def warn_needless_32(t: F) -> F:
