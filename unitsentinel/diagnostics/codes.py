@@ -40,7 +40,7 @@ DIMENSION = _register(
     "conflict",
     "Quantities of different dimensions meet",
     """`distance + time` adds metres to seconds, and no conversion can make them agree. Correct
-    the formula. If a literal such as 9.81 has a unit, declare that unit.""",
+    the formula. If a literal has a unit, declare that unit.""",
 )
 SCALE = _register(
     "scale",
@@ -234,14 +234,14 @@ NEEDLESS_CONVERSION = _register(
     "needless-conversion",
     "warning",
     "A literal looks like a conversion, but none is needed",
-    """`v / 3.6`, where `v` is already in m/s, is the usual sign of converting twice. Remove it,
+    """`x * 1000`, where `x` is in metres and stays so, is a sign of converting twice. Remove it,
     or declare the literal's unit if it is meant.""",
 )
 NEEDLESS_OFFSET = _register(
     "needless-offset",
     "warning",
     "A literal looks like a temperature offset, but none is needed",
-    """`kelvins + 273.15` stays in kelvins. Remove the offset, or declare its unit if it is
+    """`fahrenheit - 32` stays in °F. Remove the offset, or declare its unit if it is
     meant.""",
 )
 ROUNDED_CONVERSION = _register(
@@ -373,19 +373,13 @@ CONVERSION = _register(
     """In `kph / 3.6`, the 3.6 is taken to convert km/h to m/s. If it is a coefficient instead,
     declare its unit.""",
 )
-CONSTANT = _register(
-    "constant",
-    "assumption",
-    "A literal is read as a well-known constant, or a conversion as a customary one",
-    """In `mass * 9.81`, the 9.81 is taken to be standard gravity, in m/s². Rain in kg/m² is taken to
-    be as many mm. If the number is something else, declare its unit.""",
-)
 ASSUMED_UNIT = _register(
     "assumed-unit",
     "assumption",
     "A unit is taken on trust",
-    """`typing.cast(Metres, x)` gives `x` a unit that nothing checks. Confirm it yourself, or
-    annotate the code that computes the value.""",
+    """`typing.cast(Metres, x)` gives `x` a unit that nothing checks, and the 9.81 of `mass *
+    9.81` is taken to be in m/s². Confirm it yourself, or annotate the code that computes the
+    value.""",
 )
 FITTED = _register(
     "fitted",

@@ -303,7 +303,7 @@ def _assumption(note: Note, inference: LiteralInference) -> Note:
     op, units = inference.emission.op_of[note.subject], inference.result.units
     if assumed := inference.emission.assumed.get(note.subject):
         place = (op.factor or op).site.place()
-        return attrs.evolve(note, code=codes.CONSTANT, claim=assumed.claim, place=place)
+        return attrs.evolve(note, claim=assumed.claim, place=place)
     if op.note:
         return attrs.evolve(note, claim=op.note, place=op.site.place())
     if note.code != codes.CONVERSION:

@@ -28,6 +28,8 @@ class Constant(NamedTuple):
     unit: str
     substance: str = ""
     """A pattern for the names of the one substance that the factor holds for."""
+    step: int = 1
+    """Its digits may be shifted by a multiple of this many places."""
     often_converts: bool = False
     """Whether the same number is more often a conversion, as that of 1000 kg/m³ is."""
 
@@ -97,7 +99,7 @@ CONSTANTS = (
     Constant("the customary factor for glucose", 18.0, "mg*L/(dL*mmol)", _GLUCOSE),
     Constant("the molar mass of cholesterol", 386.65, "g/mol", "chol|[hl]dl"),
     Constant("the molar mass of creatinine", 113.12, "g/mol", "creat"),
-    Constant("the molar mass of water", 18.01528, "g/mol", "water|h2o|vapou?r|steam|humid"),
+    Constant("the molar mass of water", 18.01528, "g/mol", "water|h2o|vapou?r|steam|humid", step=3),
     Constant("the molar mass of carbon dioxide", 44.0095, "g/mol", "co2|carbon"),
 )
 
@@ -145,7 +147,7 @@ def matches(size: float) -> tuple[Match, ...]:
         ends = (bisect.bisect(mantissas, log % 1 + way) for way in (-reach, reach))
         for own, constant, power, fold in forms[slice(*ends)]:
             match = Match(constant, power, fold, round(log - own))
-            if constant.often_converts and not match.is_plain:
+            if match.decades % constant.step or (constant.often_converts and not match.is_plain):
                 continue
             is_simple = abs(power) == 1 and fold == 1
             if is_simple or (not match.decades and (power == 1 or digits >= 5)):

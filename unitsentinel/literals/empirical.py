@@ -85,7 +85,7 @@ def explained(inference: LiteralInference, formulas: Formulas) -> set[Op]:
 
 def _mixes_magnitudes(fault: Op, inference: LiteralInference, formulas: Formulas) -> bool:
     """Return whether it is in a regression that takes no notice of units, as in `atan(t + rh)`."""
-    if fault.unit or formulas.of[fault].fitted < 2 * MANY_FITTED:
+    if fault.unit or formulas.of[fault].fitted <= MANY_FITTED:
         return False
     if fault.attribute in known.TRIGONOMETRY:
         return False

@@ -67,11 +67,11 @@ def bad_logarithms(p: M, q: Km) -> One:
     return np.log(p) - np.log(q)  # error: [scale]
 
 
-def bad_two_bases(p: M, q: M) -> One:
+def open_two_bases(p: M, q: M) -> One:
     return np.log(p) - np.log10(q)  # underconstrained: [undeclared-coefficient]
 
 
-def bad_logarithm_used_alone(p: S, q: S):
+def open_logarithm_used_alone(p: S, q: S):
     first = np.log(p)  # underconstrained: [undeclared-coefficient]
     return first - np.log(q), first
 

@@ -25,6 +25,7 @@ from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op
+from unitsentinel.lints.degrees import degrees_as_radians, may_use_degrees
 from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
@@ -85,7 +86,7 @@ class Checker:
         """Return whether any unit reaches it, if only through a field, a global or a call."""
         if self.states_units(function):
             return True
-        if self._reach.may_have_units(function):
+        if self._reach.may_have_units(function) or may_use_degrees(_text_of(function)):
             return self._settled(function).has_units
         if self._ledger.matters(function):
             self._follow_quietly([function])
@@ -235,6 +236,7 @@ class Checker:
         )
         # An object that a library is given may have units in fields that nothing has read.
         has_units |= any(it.reason is Reason.UNMODELLED_CALL for it in run.unmodelled)
+        has_units = has_units or any(degrees_as_radians(ops))
         computes = is_cut_short or (has_units and any(map(_computes, ops)))
         return _Lowered(
             run.draft, {} if error else run.callees, has_units, computes, error, run.relied_on
@@ -253,6 +255,11 @@ class Checker:
         if lowered.error:
             return undecided(draft, site, lowered.error, limits)
         return judge_with_alternatives(draft, site, limits)
+
+
+def _text_of(function: Definition) -> str:
+    last = getattr(function.node, "end_lineno", None)
+    return "\n".join(function.source.lines[function.line - 1 : last])
 
 
 def _module_of(origin: Origin | None) -> Scope | None:
