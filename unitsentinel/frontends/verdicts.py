@@ -8,11 +8,13 @@ import attrs
 from unitsentinel.base.budgets import SPENT, Budget, Limits, UndecidedError
 from unitsentinel.base.errors import GraphError
 from unitsentinel.diagnostics import codes, messages
-from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.diagnostics.wording import out_of_range
 from unitsentinel.frontends.conflicts import Diagnosis
+from unitsentinel.frontends.fitted import fit_findings, unproved
 from unitsentinel.frontends.hints import Hint, possible_hints
+from unitsentinel.frontends.notes import with_notes
 from unitsentinel.frontends.quoting import is_python, quotes, wording_of
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Emission, Fix, Readings, needed
@@ -22,14 +24,14 @@ from unitsentinel.lints.catalog import run_lints
 from unitsentinel.lints.context import Lint
 from unitsentinel.lints.degrees import degrees_as_radians
 from unitsentinel.lints.hidden_scales import absorbing_inputs
+from unitsentinel.literals import known
 from unitsentinel.literals.declared import wrong_conversions
 from unitsentinel.literals.empirical import explained, infer_with_fits
-from unitsentinel.literals.fits import Formulas, look_of
-from unitsentinel.literals.inference import LiteralInference, addition
+from unitsentinel.literals.fits import Formulas
+from unitsentinel.literals.inference import LiteralInference
 from unitsentinel.proof.result import Result
 
 MOST_CONFLICTS = 20
-_MOST_NAMED = 3
 _MOST_OPS_SOLVED = 4000
 """Each further conflict needs the whole graph solved again, so a large graph lists fewer."""
 
@@ -67,13 +69,10 @@ def judge_with_emission(
         in_source = is_python(site)
         inference = infer_with_fits(draft, ops, infer, budget) if in_source else infer(Readings())
         emission, result = inference.emission, inference.result
-        lints, empirical = list[Lint](), _empirical(inference)
+        lints, empirical = _lints(inference, limits, budget), fit_findings(inference)
         if empirical:
             emission = Emission(draft, ops, attrs.evolve(inference.readings, loose=set()), ())
-            result = _unproved(result, emission, inference.readings.loose)
-        elif result:
-            lints = run_lints(inference)
-        lints = lints or list(degrees_as_radians(draft.ops))
+            result = unproved(result, emission, inference.readings.loose)
         written = quotes(emission) if in_source else {}
         result = attrs.evolve(result, place=site.place(), quotes=written)
         firm = [lint.finding for lint in lints if lint.finding.level == "conflict"]
@@ -86,7 +85,7 @@ def judge_with_emission(
         elif findings:
             result = _without_core(result)
         elif result:
-            return _with_notes(result, inference, lints), emission
+            return with_notes(result, inference, lints), emission
         else:
             findings = empirical or (*_open_units(inference), *_unknowns(inference, site))
             findings += tuple(lint.finding for lint in lints)
@@ -116,37 +115,28 @@ def undecided(draft: Draft, site: Site, error: UndecidedError, limits: Limits) -
     )
 
 
-def _empirical(inference: LiteralInference) -> tuple[Finding, ...]:
-    """Return the one finding of a computation in which nothing but a fit is left open."""
-    result, loose = inference.result, inference.readings.loose
-    if not loose or result.conflict or (result.reason and not result.out_of_range):
-        return ()
-    ops = [op for op in inference.ops if op in loose]
-    factors = sorted((op.factor for op in ops if op.factor), key=lambda it: look_of(it.size))
-    if texts := [*dict.fromkeys(f"`{factor.site.text()}`" for factor in factors)]:
-        *named, last = [*texts[:_MOST_NAMED], "others"] if texts[_MOST_NAMED:] else texts
-        claim = messages.UNDECLARED_COEFFICIENT(
-            numbers=f"{', '.join(named)} and {last}" if named else last,
-            have="each have" if named else "has",
-        )
-    else:
-        claim = messages.BARE_MAGNITUDE(text=ops[0].site.text())
-    place = next((op for op in ops if op.factor), ops[0]).site.place()
-    return (
-        Finding(codes.UNDECLARED_COEFFICIENT, claim, place, advice=messages.DECLARE_OR_TRUST()),
-    )
-
-
-def _unproved(result: Result, emission: Emission, loose: Collection[Op]) -> Result:
-    """Return the verdict on a fit. Its graph is the one as written, which nothing can verify."""
-    ids = (emission.constant_of.get(op) or emission.id_of[op] for op in loose)
-    return Result(
-        status=Status.UNDERCONSTRAINED,
-        message=result.message,
-        graph=emission.graph,
-        limits=result.limits,
-        suggestions=tuple(sorted(ids)),
-    )
+def _lints(inference: LiteralInference, limits: Limits, budget: Budget) -> list[Lint]:
+    """Return what looks like a mistake, in as much of the computation as has known units."""
+    result, draft = inference.result, inference.draft
+    angles = list(degrees_as_radians(draft.ops))
+    if inference.readings.loose or (angles and not any(op.is_annotated for op in draft.ops)):
+        return angles
+    if result:
+        return run_lints(inference) or angles
+    if result.reason != codes.UNSUPPORTED_OPERATION:
+        return angles
+    # A literal that leads to no declared unit may convert for the code that has no rule.
+    unknown = set[Op]()
+    for op in inference.ops:
+        if op.operation == "opaque" or not unknown.isdisjoint(op.operands):
+            unknown.add(op)
+    declared = (op for op in inference.ops if op.unit and op.operation == "identity")
+    ops = behind(op for op in declared if op not in unknown)
+    if not any(op.factor and known.telling(op.factor.size) for op in ops):
+        return angles
+    part = _inference(Draft(draft.name, draft.registry), ops, (), limits, budget, inference.given)
+    lints = run_lints(part) if part.result else []
+    return [lint for lint in lints if lint.finding.code in _UNUSED] or angles
 
 
 def _without_core(result: Result) -> Result:
@@ -283,36 +273,3 @@ def _in_place(ops: Sequence[Op], lints: Sequence[Lint]) -> Iterator[Finding]:
                 )
                 advice = messages.BIND_A_NEW_VALUE(subject=subject)
                 yield Finding(codes.CHANGED_IN_PLACE, claim, stored.site.place(), advice=advice)
-
-
-def _with_notes(result: Result, inference: LiteralInference, lints: Sequence[Lint]) -> Result:
-    ids = inference.emission.id_of
-    return attrs.evolve(
-        result,
-        assumptions=tuple(_assumption(note, inference) for note in result.assumptions),
-        warnings=tuple(
-            Note(finding.code, ids.get(op, ""), finding.claim, finding.place)
-            for op, finding in lints
-        ),
-        findings=tuple(lint.finding for lint in lints),
-    )
-
-
-def _assumption(note: Note, inference: LiteralInference) -> Note:
-    """Reword an assumption about the graph as one about the source."""
-    op, units = inference.emission.op_of[note.subject], inference.result.units
-    if assumed := inference.emission.assumed.get(note.subject):
-        place = (op.factor or op).site.place()
-        return attrs.evolve(note, claim=assumed.claim, place=place)
-    if op.note:
-        return attrs.evolve(note, claim=op.note, place=op.site.place())
-    if note.code != codes.CONVERSION:
-        return attrs.evolve(note, place=op.site.place())
-    shift = inference.readings.shifts.get(op)
-    before = units[inference.emission.id_of[shift.operand if shift else op.operands[0]]]
-    site = op.factor.site if op.factor else (addition(op) or (op,))[0].site
-    claim = messages.CONVERTS(subject=f"`{site.text()}`", before=before, after=units[note.subject])
-    if op.factor and (fold := inference.readings.folds.get(op)):
-        verb = "halves" if (fold > 1) == op.factor.divides else "doubles"
-        claim = messages.CONVERTS_FOLDED(claim=claim, verb=verb)
-    return attrs.evolve(note, claim=claim, place=site.place())

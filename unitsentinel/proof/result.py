@@ -88,6 +88,7 @@ class Report:
         """
         shown = (it for it in self.results if verbose or it or it.fails(strict=self.strict))
         found = [*self.errors, *(it for result in shown for it in result.findings)]
+        found += [it for result in self.results for it in result.findings if it.level == "warning"]
         distinct = {(it.place, it.message): it for it in found}.values()
         return sorted(distinct, key=lambda it: (it.place.path, it.place.cell or 0, it.place.line))
 

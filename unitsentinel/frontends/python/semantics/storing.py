@@ -34,6 +34,7 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
@@ -102,7 +103,9 @@ def _container_with(
         return content.like({**content.items, key: value})
     if content.layout is Layout.SEQUENCE:
         return some(run.join([*content.items.values(), value], site))
-    items = {at: run.join([it, value], site) for at, it in content.items.items()}
+    # Two keys that are imported from code that cannot be read most often differ.
+    doubt = Unknown(Reason.UNREAD_KEY, site) if isinstance(index, External | Unknown) else None
+    items = {at: run.heap.join([it, value], site, doubt) for at, it in content.items.items()}
     return with_key(run, content.like({REST: value, **items}), index, site)
 
 
