@@ -23,6 +23,7 @@ def verdict(write):
     "text",
     [
         pytest.param("(fuel: <kg/s>) -> <g/s>: return fuel * 1.7", id="a coefficient in g/kg"),
+        pytest.param("(n: <rpm>) -> <Hz>: return n", id="turns are no radians"),
         pytest.param("(a: <deg>): return np.sin(np.radians(np.radians(a)))", id="undoing a call"),
         pytest.param("(p: <Pa>, h: <%>) -> <Pa>: return p * (1 - h)", id="leaves a warning"),
         pytest.param("(a: <km>, b: <m>) -> <ft>: return a + b", id="moves the conflict"),
@@ -62,7 +63,6 @@ def test_no_hint_is_better_than_a_harmful_one(verdict, text):
             "return n",
             "return n*np.pi/30",
         ),
-        ("(n: <rpm>) -> <Hz>: return n", "divide `n` by 60", "return n", "return n / 60"),
         ("(a: <km>, b: <m>) -> <m>: return a + b", "multiply `a` by 1000", "a +", "a * 1000 +"),
         ("(a: <km>, b: <m>) -> <km>: return a + b", "divide `b` by 1000", "+ b", "+ b / 1000"),
         (

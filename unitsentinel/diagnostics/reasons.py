@@ -66,7 +66,10 @@ class Reason(enum.Enum):
         _STATEMENT,
         "`{text}` may change the unit of an array that is still in use; work on a copy",
     )
-    UNREAD_KEY = _STATEMENT, "the key of `{text}` is not known, so neither is the entry that it sets"
+    UNREAD_KEY = (
+        _STATEMENT,
+        "the key of `{text}` is not known, so neither is the entry that it sets",
+    )
     MAY_BE_VIEW = (
         _STATEMENT,
         "`{text}` may be a view of an array whose unit changes afterwards; take a copy",

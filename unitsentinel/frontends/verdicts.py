@@ -123,9 +123,10 @@ def _lints(inference: LiteralInference, limits: Limits, budget: Budget) -> list[
         return angles
     if result:
         return run_lints(inference) or angles
-    if result.reason != codes.UNSUPPORTED_OPERATION:
+    causes = {op.attribute for op in inference.ops if op.operation == "opaque"}
+    if result.conflict or causes != {codes.UNMODELLED_CALL}:
         return angles
-    # A literal that leads to no declared unit may convert for the code that has no rule.
+    # A literal that leads to no declared unit may convert for the call that has no rule.
     unknown = set[Op]()
     for op in inference.ops:
         if op.operation == "opaque" or not unknown.isdisjoint(op.operands):

@@ -54,7 +54,7 @@ from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_store
 from unitsentinel.frontends.python.summaries.ledger import Blind
 from unitsentinel.ir.arithmetic import any_of
-from unitsentinel.ir.origins import uses
+from unitsentinel.ir.origins import original, uses
 from unitsentinel.ir.values import Number, Op, Unknown
 
 
@@ -103,9 +103,12 @@ def _container_with(
         return content.like({**content.items, key: value})
     if content.layout is Layout.SEQUENCE:
         return some(run.join([*content.items.values(), value], site))
-    # Two keys that are imported from code that cannot be read most often differ.
-    doubt = Unknown(Reason.UNREAD_KEY, site) if isinstance(index, External | Unknown) else None
-    items = {at: run.heap.join([it, value], site, doubt) for at, it in content.items.items()}
+    # Keys that are imported from unread code most often differ, so their entries' units may too.
+    held = (run.heap.content(it, site) for it in (*content.items.values(), value))
+    units = {original(it).unit for it in held if isinstance(it, Op)} - {None}
+    is_mixed = isinstance(index, External) and len(units) > 1
+    new = [value, Unknown(Reason.UNREAD_KEY, site)] if is_mixed else [value]
+    items = {at: run.join([it, *new], site) for at, it in content.items.items()}
     return with_key(run, content.like({REST: value, **items}), index, site)
 
 
