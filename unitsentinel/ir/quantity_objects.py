@@ -85,6 +85,15 @@ def difference_of(temperature: Unit, registry: Registry) -> Unit:
     return next((it for it in named if it == bare), None) or registry.unit(bare)
 
 
+def coherent(unit: Unit, registry: Registry) -> Unit:
+    """Return the SI unit of the same dimension."""
+    bases = ("m", "kg", "s", "A", "K", "mol", "cd")
+    powers = [(base, it) for base, it in zip(bases, unit.dimension, strict=True) if it]
+    return registry.unit(
+        "*".join(base if it == 1 else f"{base}^({it})" for base, it in powers) or "1"
+    )
+
+
 def _beside_objects(draft: Maker, op: Op, site: Site) -> Op:
     """The library takes a plain number as having no unit, whatever is declared of it."""
     if is_object(op) or op.number or not is_measured(op):
@@ -95,14 +104,16 @@ def _beside_objects(draft: Maker, op: Op, site: Site) -> Op:
 
 
 def _aligned(draft: Maker, operands: Sequence[Op], site: Site) -> list[Op]:
-    """The first object's unit is the common one. Beside a plain number, it is 1."""
+    """The first object's unit is the common one. Beside a value of any other kind, it is SI."""
     units = [unit for it in operands if is_object(it) and (unit := held(it).unit)]
     if not units:
         return list(operands)
     common = next((it for it in units if it.kind is Kind.ABSOLUTE), units[0])
-    has_number = any(not is_object(it) and getattr(it.number, "value", 1) for it in operands)
-    target = draft.one if has_number and not any(common.dimension) else common
-    return [converted(draft, it, target, site) for it in operands]
+    others = [it for it in operands if not is_object(it) and getattr(it.number, "value", 1)]
+    is_open = len(units) < sum(map(is_object, operands)) or any(not it.number for it in others)
+    if is_open or (others and not any(common.dimension)):
+        common = coherent(common, draft.registry)
+    return [converted(draft, it, common, site) for it in operands]
 
 
 def _held_by(draft: Maker, op: Op, rule: Rule) -> Held:
@@ -125,7 +136,7 @@ def _held_by(draft: Maker, op: Op, rule: Rule) -> Held:
         unit = difference_of(unit, draft.registry)
     # Where branches meet, nothing is converted, so the object holds the unit of either.
     is_mixed = op.operation == "equate" and any(it.site is op.site for it in op.operands)
-    return Held(unit, all(it.is_certain for it in objects) and not is_mixed)
+    return Held(unit, all(it.is_certain for it in parts) and not is_mixed)
 
 
 def _of_number(draft: Maker, op: Op) -> Held:

@@ -151,8 +151,9 @@ def bad_commented_variable(time):
 
 def ok_name_bound_again():
     x = 2.0  # m
+    x = x * G
     x = G
-    return x
+    return x, G
 
 
 @dataclass

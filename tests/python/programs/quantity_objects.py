@@ -22,7 +22,7 @@ def bad_sum(a: u.Quantity[u.km], t: u.Quantity[u.s]) -> u.Quantity[u.km]:
     return a + t  # error: [dimension]
 
 
-def bad_result(a: u.Quantity["length"], t: u.Quantity[u.s]) -> u.Quantity[u.m / u.s**2]:
+def bad_result(a: u.Quantity[u.km], t: u.Quantity[u.s]) -> u.Quantity[u.m / u.s**2]:
     return a / t  # error: [dimension]
 
 
@@ -127,3 +127,15 @@ def ok_calling_with_another_unit() -> Metres:
 
 def bad_multiplied_as_if_to_convert(a: u.Quantity[u.km]) -> Metres:
     return (a * 1000).to_value(u.km)  # error: [scale]
+
+
+def ok_undeclared_parameter_in_any_unit(x) -> u.Quantity[u.m]:
+    return (x + 5 * u.km) - (x + 3 * u.imperial.ft)
+
+
+def unk_sum_has_the_undeclared_unit(x) -> Km:
+    return (x + 5 * u.km).value  # unknown: [unmodelled-statement]
+
+
+def ok_equivalencies(energy: u.Quantity[u.eV]) -> Annotated[float, "K"]:
+    return energy.to_value(u.K, equivalencies=u.temperature_energy())

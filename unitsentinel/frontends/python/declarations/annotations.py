@@ -26,6 +26,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     classes_in,
     classes_near,
     has_unit,
+    is_annotated,
     mentions_unit,
     object_spec,
 )
@@ -232,6 +233,8 @@ class Annotations:
             return specs[0]
         if units := [it for it in specs if mentions_unit(it)]:
             if len({getattr(it, "unit", it) for it in units if has_unit(it)}) > 1:
+                if not any(map(is_annotated, units)):
+                    return Inferred(is_numeric=True, library=getattr(units[0], "library", ""))
                 message = "a value has one unit, and this union gives it several"
                 raise SourceError("annotation", message, site.place())
             first = next((it for it in units if isinstance(it, Unreadable)), units[0])

@@ -1,11 +1,16 @@
 """What decorators make of a function."""
 
+import ast
+import functools
+from collections.abc import Sequence
+
 import attrs
 
 from unitsentinel.frontends.python.declarations.signatures import (
     dispatcher_of,
     is_dispatcher,
 )
+from unitsentinel.frontends.python.declarations.specs import has_unit, is_annotated
 from unitsentinel.frontends.python.domain.values import (
     Choice,
     Function,
@@ -51,6 +56,35 @@ def _is_foreign(decorator: Value) -> bool:
     return any(isinstance(it, Unknown | Method) for it in options)
 
 
+def _is_described_from_outside(
+    frame: Frame, function: Definition, nodes: Sequence[ast.expr]
+) -> bool:
+    """Return whether to go by its stated units, since a decorator binds arguments by reflection.
+
+    Such a decorator can never be followed to its end, and a docstring describes what callers see.
+    """
+    specs = frame.run.interpreter.annotations.signature(function).values()
+    if any(map(is_annotated, specs)) or not any(map(has_unit, specs)):
+        return False
+    heads = (function.scope.resolve(it.func if isinstance(it, ast.Call) else it) for it in nodes)
+    return any(_reflects(it) for it in heads if isinstance(it, Definition))
+
+
+@functools.lru_cache(maxsize=256)
+def _reflects(decorator: Definition) -> bool:
+    """Return whether it, or what it uses of its own module, calls `inspect.signature`."""
+    used = [decorator]
+    for definition in used:
+        nodes = (it for it in ast.walk(definition.node) if isinstance(it, ast.Name | ast.Attribute))
+        for meaning in map(definition.scope.resolve, nodes):
+            if meaning == External("inspect.signature"):
+                return True
+            is_near = isinstance(meaning, Definition) and meaning.source is decorator.source
+            if isinstance(meaning, Definition) and is_near and meaning not in used:
+                used.append(meaning)
+    return False
+
+
 def decorated(frame: Frame, function: Function) -> Value | None:
     """Return what the project's own decorators make of a function, if it has any."""
     definition = function.definition
@@ -70,6 +104,8 @@ def decorated(frame: Frame, function: Function) -> Value | None:
     ]
     if not own:
         return None
+    if _is_described_from_outside(frame, definition, own):
+        return Partial(External(FOREIGN_WRAPPER), (value,), {})
     home = beside(frame.run, function)
     for node in reversed(own):
         calls = len(frame.run.unmodelled)

@@ -15,12 +15,11 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.creation import blank
 from unitsentinel.frontends.python.library.elementwise import kept
-from unitsentinel.frontends.python.library.quantities import converted
+from unitsentinel.frontends.python.library.quantities import converted, is_conversion
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.arrays import as_array, count
 from unitsentinel.frontends.python.semantics.storing import with_item
-from unitsentinel.ir.quantity_objects import SELF_CONVERTING
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _DEVICES = ("cpu", "cuda", "mps", "xpu", "meta")
@@ -35,7 +34,7 @@ def copy(call: Call) -> Value:
 
 def view(call: Call) -> Value:
     """Follow a function that returns the same array or a view of it, perhaps in another type."""
-    if call.name == ".to" and call.library in SELF_CONVERTING:
+    if call.name == ".to" and is_conversion(call):
         return converted(call)
     value = call.first()
     may_convert = call.name == ".to" and call.library != "torch" and isinstance(value, Op | Columns)

@@ -42,10 +42,19 @@ def converted(call: Call) -> Value:
         return quantities.magnitude(call.run, value, call.site)
     if (target := _unit(call, given, value.library or "pint")) is None:
         return call.unknown()
-    result = quantities.in_unit(call.run, value, target, call.site)
+    if call.take("equivalencies") is None:
+        result = quantities.in_unit(call.run, value, target, call.site)
+    else:
+        result = quantities.as_equivalent(call.run, value, target, call.site)
     if call.bare in ("to_value", "m_as") and isinstance(result, Op):
         return quantities.magnitude(call.run, result, call.site)
     return result
+
+
+def is_conversion(call: Call) -> bool:
+    """Return whether a call of `.to` is pint's or astropy's. That of torch takes no unit."""
+    given = (*call.args[1:], *call.keywords.values(), None)[0]
+    return is_object(call.args[0]) or (not call.library and _unit(call, given, "pint") is not None)
 
 
 def in_base_units(call: Call) -> Value:

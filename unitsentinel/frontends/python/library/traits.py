@@ -139,7 +139,7 @@ def applies(method: str, library: str) -> bool:
     if library in SELF_CONVERTING:
         return method in _AGREED or method in _OF_QUANTITIES
     if method in _OF_QUANTITIES[1:]:
-        return False
+        return not library
     return not library or library in ARRAY_LIBRARIES or method in _AGREED
 
 

@@ -6,7 +6,7 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.unit_objects import named_unit
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Run
-from unitsentinel.ir.quantity_objects import converted, difference_of, held, is_object
+from unitsentinel.ir.quantity_objects import coherent, converted, difference_of, held, is_object
 from unitsentinel.ir.values import Held, Number, Op, Operand, Provenance, Unknown
 from unitsentinel.units.unit import Kind, Unit
 
@@ -124,20 +124,20 @@ def in_unit(run: Run, value: Op, target: Op, site: At) -> Operand:
     return result
 
 
+def as_equivalent(run: Run, value: Op, target: Op, site: At) -> Op:
+    """Follow a conversion with equivalencies, which may lead from any dimension to any other."""
+    result = run.draft.plain_op("call", (value, target), site, "to")
+    result.unit, result.held, result.library = held(target).unit, held(target), target.library
+    return result
+
+
 def in_si(run: Run, value: Op, site: At) -> Operand:
     """Follow `value.si` and `value.to_base_units()`."""
     own = held(value).unit
     if own is None:
         return Unknown(Reason.UNKNOWN_HELD_UNIT, site)
-    target = unit_object(run, coherent(own, run), value.library, site)
+    target = unit_object(run, coherent(own, run.draft.registry), value.library, site)
     return in_unit(run, value, target, site)
-
-
-def coherent(unit: Unit, run: Run) -> Unit:
-    bases = ("m", "kg", "s", "A", "K", "mol", "cd")
-    powers = [(base, it) for base, it in zip(bases, unit.dimension, strict=True) if it]
-    text = "*".join(base if it == 1 else f"{base}^({it})" for base, it in powers)
-    return run.draft.registry.unit(text or "1")
 
 
 def magnitude(run: Run, value: Op, site: At) -> Operand:
