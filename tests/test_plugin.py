@@ -1,7 +1,10 @@
 import subprocess
 import sys
+import textwrap
 
 import pytest
+
+from unitsentinel.cli import main
 
 MODEL = """
     from typing import Annotated
@@ -105,3 +108,50 @@ def test_an_unrelated_run_loads_next_to_nothing():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     ours = {it for it in loaded if it.startswith(("unitsentinel.", "sympy", "typer"))}
     assert ours == {"unitsentinel.base", "unitsentinel.base.exports", "unitsentinel.pytest_plugin"}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["pkg"],
+        ["pkg/inner"],
+        ["pkg/inner/model.py", "pkg/__init__.py"],
+        ["pkg/inner/model.py::units[good]", "pkg/inner/model.py::units[bad]"],
+    ],
+)
+def test_the_flag_imports_nothing(pytester, arguments):
+    trap = "open('imported', 'w').close()\nraise RuntimeError\n"
+    files = {"pkg/__init__": trap, "pkg/inner/__init__": trap}
+    pytester.makepyfile(**files, **{"pkg/inner/model": textwrap.dedent(MODEL) + trap})
+    result = pytester.runpytest("--unitsentinel", "-k", "good or bad", "-v", *arguments)
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["pkg/inner/model.py::units?good? PASSED*"])
+    assert not (pytester.path / "imported").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("checks", "def test_it(): pass"), ("test_all", "from checks import *")]
+)
+def test_the_flag_still_runs_the_tests_of_a_named_file(pytester, name, text):
+    pytester.makepyfile(**{"checks": "def test_it(): pass", name: text})
+    pytester.runpytest("--unitsentinel", f"{name}.py").assert_outcomes(passed=1)
+
+
+def test_the_flag_follows_the_baseline_and_directives(run, pytester):
+    assert main(["baseline"]) == 0
+    run([], "--unitsentinel").assert_outcomes(passed=3, xfailed=2, warnings=0)
+    lost = MODEL.replace("good(v: Kph) -> Mps", "good(v)").replace("def plain", "# unitsentinel: x")
+    pytester.makepyfile(model=lost)
+    result = run([], "--unitsentinel")
+    result.assert_outcomes(passed=3, failed=1, xfailed=2, warnings=1)
+    result.stdout.fnmatch_lines(["*`good` is verified in the baseline, and now has no units*"])
+
+
+def test_a_bad_annotation_in_a_file_that_is_not_collected_fails_its_caller(pytester):
+    pytester.makepyfile(
+        lib='from typing import Annotated\ndef f(v: Annotated[float, "m/"]): return v',
+        app='import lib, typing\ndef g(v: typing.Annotated[float, "m"]): return lib.f(v)',
+    )
+    pytester.runpytest("--unitsentinel", "--ignore=lib.py").assert_outcomes(failed=1)
+    pytester.runpytest("--unitsentinel", "app.py").assert_outcomes(failed=1)

@@ -54,6 +54,7 @@ def check(
     *paths: str | os.PathLike[str],
     strict: bool | None = None,
     allow_empty: bool = False,
+    baseline: bool = True,
     registry: Registry | None = None,
     limits: Limits | None = None,
 ) -> Report:
@@ -61,14 +62,19 @@ def check(
 
     `paths` and `strict` default to the project's settings. A file that cannot be read is reported.
     A report with no result has proved nothing, and is false unless you `allow_empty`.
+    If the project has a baseline, only what got worse fails, unless `baseline` is false.
     """
+    from unitsentinel.session.baselines import Baselines
     from unitsentinel.session.checking import check_paths
+    from unitsentinel.session.unused import report_with_directives
 
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             raise GraphError(f"check takes paths, not {type(path).__name__}; verify takes the rest")
     units = registry and chosen_registry(registry)
-    return check_paths(paths, units, limits or Limits(), strict=strict, allow_empty=allow_empty)
+    report = check_paths(paths, units, limits or Limits(), strict=strict, allow_empty=allow_empty)
+    report = report_with_directives(report)
+    return Baselines(report, paths).applied() if baseline else report
 
 
 def replay(

@@ -28,11 +28,22 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not parent.config.getoption("unitsentinel"):
         return None
-    from unitsentinel.cli.assertions import SourceFile
+    from unitsentinel.cli.collecting import SourceFile
     from unitsentinel.session.checking import SUFFIXES
 
     is_code = file_path.suffix.lower() in SUFFIXES
-    return SourceFile.from_parent(parent, path=file_path) if is_code else None
+    # To set up an item whose parent is a package, pytest would import that package.
+    return SourceFile.from_parent(parent.session, path=file_path) if is_code else None
+
+
+def pytest_pycollect_makemodule(
+    module_path: Path, parent: pytest.Collector
+) -> pytest.Module | None:
+    if not (parent.config.getoption("unitsentinel") and parent.session.isinitpath(module_path)):
+        return None
+    from unitsentinel.cli.collecting import NamedModule
+
+    return NamedModule.from_parent(parent, path=module_path)
 
 
 @pytest.fixture

@@ -52,7 +52,8 @@ def test_each_code_in_the_source_is_registered():
 
 
 def test_each_warning_has_a_lint():
-    assert set(LINTS) == {code for code in codes.REGISTRY.values() if code.level == "warning"}
+    warnings = {code for code in codes.REGISTRY.values() if code.level == "warning"}
+    assert set(LINTS) == warnings - set(codes.ABOUT_THE_CHECK)
 
 
 def test_each_template_is_used():

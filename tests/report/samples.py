@@ -62,4 +62,4 @@ def conflicting(**changes):
 
 
 def report(*results, errors=(), files=1):
-    return Report(results=results, errors=errors, files=files)
+    return Report(results=results, errors=errors, files=files, sources=())

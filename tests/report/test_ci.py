@@ -4,11 +4,13 @@ import json
 
 import pytest
 
+import unitsentinel as us
 from tests.report import samples
 from tests.report.samples import ERROR, at, finding, report
 from unitsentinel.base.spans import Place
 from unitsentinel.report.ci import github, sarif
 
+FIRST_LINE = {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 2}
 FULL = report(samples.conflicting(), samples.warned(), errors=(ERROR,))
 
 
@@ -60,7 +62,7 @@ def test_a_notebook_names_its_cell_and_gives_no_line():
     result = logged(found)
     assert result["message"]["text"].startswith("cell 3, line 14: wrong")
     assert result["relatedLocations"][0]["message"]["text"] == "cell 3, line 14: m"
-    assert "region" not in json.dumps(result)
+    assert location(place)["region"] == FIRST_LINE
 
 
 def test_a_log():
@@ -82,7 +84,8 @@ def test_a_clean_log_has_an_empty_list_of_results():
 def test_regions():
     region = {"startLine": 14, "startColumn": 12, "endLine": 14, "endColumn": 16}
     assert location(at("gust"))["region"] == region
-    assert location(Place("a.py", 5, 0))["region"] == {"startLine": 5, "startColumn": 1}
+    assert location(Place("a.py", 5, 0))["region"] == FIRST_LINE | {"startLine": 5, "endLine": 5}
+    assert location(Place("a.onnx", 7, node="Add_1"))["region"] == FIRST_LINE
 
 
 @pytest.mark.parametrize(
@@ -99,6 +102,28 @@ def test_paths_are_relative_inside_the_working_directory(tmp_path, monkeypatch):
     inside, outside = tmp_path / "here" / "a.py", tmp_path / "b.py"
     assert location(Place(str(inside)))["artifactLocation"]["uri"] == "a.py"
     assert location(Place(str(outside)))["artifactLocation"]["uri"] == outside.as_uri()
+
+
+def test_paths_start_at_the_repositorys_root(write, monkeypatch):
+    write("repo/.git")
+    write("repo/src/a.py", "def f(d: M, t: S): return d + t")
+    for folder, path in ((".", "repo"), ("repo/src", "."), ("..", "src/../src/a.py")):
+        monkeypatch.chdir(folder)
+        found = us.check(path)
+        assert github(found)[0].startswith("::error file=src/a.py,")
+        (place,) = sarif(found)["runs"][0]["results"][0]["locations"]
+        assert place["physicalLocation"]["artifactLocation"] == {"uri": "src/a.py"}
+
+
+def test_fingerprints_are_distinct_and_survive_moved_lines(write):
+    def fingerprints(text):
+        results = sarif(us.check(write("a.py", text)))["runs"][0]["results"]
+        return [it["partialFingerprints"]["primaryLocationLineHash"] for it in results]
+
+    f, g = "def f(d: M, t: S):\n  x = d + t\n  return d + t\n", "def g(d: M, t: S): return d + t\n"
+    first, second, third = fingerprints(f + g)
+    assert len({first, second, third}) == 3
+    assert fingerprints("\n" + g + f.replace("d + t", "  d+t")) == [third, first, second]
 
 
 @pytest.mark.parametrize(

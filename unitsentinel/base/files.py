@@ -103,6 +103,11 @@ def replace_document(path: Path, data: bytes, schema: str) -> None:
     replace_output(path, data, family.partition(".")[2], is_kind)
 
 
+def repository_root(path: Path) -> Path | None:
+    """Return the top folder of the Git repository that an absolute path is in."""
+    return next((it for it in (path, *path.parents) if os.path.lexists(it / ".git")), None)
+
+
 def _refuse_links(path: Path) -> None:
     for part, what in ((path, "is"), (path.parent, "its folder is")):
         if part.is_symlink():

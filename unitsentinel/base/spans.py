@@ -18,6 +18,8 @@ class Place:
     """In a notebook: the cell, counting from 1. Lines then count within it."""
     node: str | None = None
     """In a model: the name of the node, input or output. Its line is then its position."""
+    ignored: tuple[str, ...] = ()
+    """The codes that a comment `# unitsentinel: ignore[code]` silences here."""
 
     def __str__(self) -> str:
         if self.node is not None:
@@ -31,4 +33,4 @@ class Place:
         return self.cell is None and self.node is None
 
     def to_dict(self) -> dict[str, object]:
-        return attrs.asdict(self, filter=lambda field, _: field.name != "text")
+        return attrs.asdict(self, filter=lambda field, _: field.name not in ("text", "ignored"))

@@ -1,26 +1,24 @@
-"""The pytest plugin's fixture, and its tests of the code that has units."""
+"""The pytest plugin's fixture."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 import pytest
 
 from unitsentinel import api
-from unitsentinel.base.budgets import Limits
 from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.base.files import replace_document
 from unitsentinel.comparing.record import Comparison
+from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.verdict import Status
-from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.proof.certificate import SCHEMA, certify
 from unitsentinel.proof.result import Result
 from unitsentinel.repairing.record import Repair
 from unitsentinel.report.content import named_units
 from unitsentinel.report.terminal import as_text, render_finding
-from unitsentinel.session.checking import Session
 from unitsentinel.session.loading import Source
 from unitsentinel.units.settings import project_settings
 
@@ -39,11 +37,10 @@ def _require(holds: object, message: str) -> None:
         pytest.fail(as_text(message.split("\n")), pytrace=False)
 
 
-def _require_verified(result: Result, node: pytest.Item, *, strict: bool) -> None:
-    __tracebackhide__ = True
-    _require(result and not (strict and result.warnings), repr(result))
-    for finding in result.findings:
-        node.warn(UnitsWarning(render_finding(finding)))
+def warn_of(findings: Iterable[Finding], node: pytest.Item) -> None:
+    for finding in findings:
+        if not finding.is_silenced:
+            node.warn(UnitsWarning(render_finding(finding)))
 
 
 class UnitContracts:
@@ -56,7 +53,8 @@ class UnitContracts:
         """With `strict`, which defaults to the project's setting, a warning fails too."""
         __tracebackhide__ = True
         result = _called(api.verify, source)
-        _require_verified(result, self._request.node, strict=self._is_strict(strict))
+        _require(result and not result.fails(strict=self._is_strict(strict)), repr(result))
+        warn_of(result.findings, self._request.node)
         return result
 
     def assert_conflict(self, source: Source, *, match: str = "") -> Result:
@@ -88,7 +86,7 @@ class UnitContracts:
             return result
         _require(self._request.config.getoption("unitsentinel_update"), difference)
         file.parent.mkdir(parents=True, exist_ok=True)
-        replace_document(file, certify(result).data, SCHEMA)
+        replace_document(file, _called(certify, result).data, SCHEMA)
         return result
 
     def assert_compatible(
@@ -144,11 +142,11 @@ def _called(function: Callable[P, T], *args: P.args, **keywords: P.kwargs) -> T:
     try:
         return function(*args, **keywords)
     except UnitSentinelError as error:
-        message = _explained(error)
+        message = explained(error)
     pytest.fail(message, pytrace=False)
 
 
-def _explained(error: UnitSentinelError) -> str:
+def explained(error: UnitSentinelError) -> str:
     return (
         render_finding(error.finding) if isinstance(error, SourceError) else as_text([f"{error}"])
     )
@@ -164,50 +162,3 @@ def _difference(file: Path, result: Result) -> str | None:
     return (
         None if outcome else f"{file}: {outcome}\nIf the change is meant, {_UPDATE} writes it anew."
     )
-
-
-class SourceFile(pytest.File):
-    """It is read, and not imported."""
-
-    def collect(self) -> Iterator[pytest.Item]:
-        session = self.config.stash.setdefault(_SESSION, Session(None, Limits()))
-        path = Path(os.path.relpath(self.path, self.config.invocation_params.dir))
-        try:
-            found = (
-                [] if session.settings(path.parent).excludes(path) else [*session.subjects(path)]
-            )
-        except UnitSentinelError as error:
-            raise self.CollectError(_explained(error)) from None
-        for it in found:
-            name = it.name if isinstance(it, Definition) else f"line {it.finding.place.line}"
-            yield UnitsItem.from_parent(self, name=f"units[{name}]", subject=it)
-
-
-class UnitsItem(pytest.Item):
-    def __init__(self, *, subject: Definition | SourceError, **given: Any) -> None:
-        super().__init__(**given)
-        self._subject = subject
-        self.add_marker("unitsentinel")
-
-    def runtest(self) -> None:
-        if isinstance(self._subject, SourceError):
-            raise self._subject
-        session = self.config.stash[_SESSION]
-        result = session.result(self.path, self._subject)
-        if not (result or result.fails(strict=False)):
-            place = result.findings[0].place if result.findings else result.place
-            pytest.skip(as_text([f"{place}: {result.status}: {result.message}"]))
-        _require_verified(result, self, strict=session.settings(self.path.parent).strict)
-
-    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        if isinstance(excinfo.value, UnitSentinelError):
-            return _explained(excinfo.value)
-        return super().repr_failure(excinfo, style)
-
-    def reportinfo(self) -> tuple[Path, int, str]:
-        it = self._subject
-        line = it.line if isinstance(it, Definition) else it.finding.place.line
-        return self.path, line - 1, self.name
-
-
-_SESSION = pytest.StashKey[Session]()

@@ -17,6 +17,7 @@ from unitsentinel.cli.options import (
     Html,
     Json,
     MaxWork,
+    Paths,
     Source,
     Strict,
     TimeoutMs,
@@ -29,7 +30,8 @@ from unitsentinel.cli.options import (
 )
 from unitsentinel.proof.replay import WRONG_PIN
 from unitsentinel.report import ci
-from unitsentinel.report.terminal import render_report
+from unitsentinel.report.content import baseline_line
+from unitsentinel.report.terminal import render_finding, render_report
 
 
 def _write_page(path: str | None, shown: us.Result | us.Report) -> None:
@@ -41,10 +43,7 @@ def _write_page(path: str | None, shown: us.Result | us.Report) -> None:
 
 @app.command()
 def check(
-    paths: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[PATH]...", help="Files, notebooks, models, folders."),
-    ] = None,
+    paths: Paths = None,
     strict: Strict = None,
     verbose: Annotated[
         bool,
@@ -54,6 +53,9 @@ def check(
     ] = False,
     allow_empty: Annotated[
         bool, typer.Option("--allow-empty", help="Exit 0 even if nothing has a unit.")
+    ] = False,
+    no_baseline: Annotated[
+        bool, typer.Option("--no-baseline", help="Show and fail on accepted findings too.")
     ] = False,
     json: Json = False,
     github: Annotated[bool, typer.Option("--github", help="Add GitHub's annotations.")] = False,
@@ -66,11 +68,16 @@ def check(
 
     Exits 4 on bad input, else 1 on a conflict. If a function with a unit in its signature is not
     verified, it exits 3 if unknown, else 2. It also exits 3 if there is nothing to check.
+    With a baseline, only what got worse fails.
     """
     if json and github:
         raise typer.BadParameter("--json and --github both print to stdout; give one")
     found = us.check(
-        *paths or (), strict=strict, allow_empty=allow_empty, limits=limits_of(timeout_ms, max_work)
+        *paths or (),
+        strict=strict,
+        allow_empty=allow_empty,
+        baseline=not no_baseline,
+        limits=limits_of(timeout_ms, max_work),
     )
     _write_page(html, found)
     if sarif is not None:
@@ -86,9 +93,35 @@ def check(
         )
     if found.errors:
         raise Finished(Exit.BAD_INPUT)
-    raise Finished(
-        exit_of(found.results, strict=found.strict) if found or found.results else Exit.UNKNOWN
-    )
+    if not (found.results or allow_empty):
+        raise Finished(Exit.UNKNOWN)
+    raise Finished(exit_of(found.results, found.failing_notices(), strict=found.strict))
+
+
+@app.command()
+def baseline(
+    paths: Paths = None,
+    timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
+    max_work: MaxWork = DEFAULT.max_work,
+) -> None:
+    """Accept today's findings, so that `check` fails only on what gets worse.
+
+    It writes unitsentinel-baseline.json in the project's folder, and keeps the entries for other
+    paths. Exits 4 on bad input, or 3 if there is nothing to record, and then writes nothing.
+    """
+    from unitsentinel.session.baselines import Baselines
+
+    found = us.check(*paths or (), baseline=False, limits=limits_of(timeout_ms, max_work))
+    if found.errors:
+        report("\n\n".join(map(render_finding, found.errors)).split("\n"))
+        message = "no baseline is written; correct these errors, or add their files to `exclude`"
+        raise Finished(fail(Exit.BAD_INPUT, message))
+    written = Baselines(found, paths or ()).write()
+    if not written:
+        report(render_report(found).split("\n"))
+        raise Finished(Exit.UNKNOWN)
+    report(baseline_line(path, entries) for path, entries in written.items())
+    raise Finished(Exit.OK)
 
 
 @app.command()
@@ -108,11 +141,14 @@ def verify(
     """Check the units of one graph, function or model.
 
     Exits 0 if verified, 1 on a conflict, 2 if underconstrained, 3 if unknown, 4 on bad input.
+    Findings that comments ignore exit 0, but only an ignored warning allows a certificate.
     """
     limits = limits_of(timeout_ms, max_work)
     result = us.verify(with_units(source, units), limits=limits, canonical=canonical)
-    strict = is_strict(strict, source)
+    strict = is_strict(strict, source) or certificate is not None
     code = exit_of([result], strict=strict)
+    if certificate is not None and not result:
+        code = EXIT_OF[result.status]
     _write_page(html, result)
     digest = None
     if certificate is not None and code is Exit.OK:
@@ -121,7 +157,7 @@ def verify(
         digest = issued.sha256
     if json:
         signing = {"authentication": "not-provided", "certificate_sha256": digest}
-        report(printed(result.to_dict(strict=strict) | signing))
+        report(printed(result.to_dict() | {"failed": code is not Exit.OK} | signing))
     else:
         lines = [
             *f"{result}".split("\n"),

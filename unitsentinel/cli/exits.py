@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from unitsentinel.base.errors import FileError
+from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.proof.result import Result
 from unitsentinel.report.terminal import as_text
 
@@ -53,10 +54,11 @@ class Finished(BaseException):
         self.code = code
 
 
-def exit_of(results: Sequence[Result], *, strict: bool) -> Exit:
-    """Return the code of the worst verdict among those that fail."""
+def exit_of(results: Sequence[Result], notices: Sequence[Finding] = (), *, strict: bool) -> Exit:
+    """Return the code of the worst verdict among those that fail, and of these failing notices."""
     failures = (it for it in results if it.fails(strict=strict))
-    codes = {Exit.CONFLICT if it else EXIT_OF[it.status] for it in failures}
+    codes = {EXIT_OF[it.status] if it.fails(strict=False) else Exit.CONFLICT for it in failures}
+    codes |= {EXIT_OF.get(notice.level, Exit.CONFLICT) for notice in notices}
     worst_first = (Exit.CONFLICT, Exit.UNKNOWN, Exit.UNDERCONSTRAINED)
     return next((it for it in worst_first if it in codes), Exit.OK)
 

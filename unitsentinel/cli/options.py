@@ -25,6 +25,9 @@ UNSIGNED = "authentication: not-provided"
 SOURCE_HELP = "A graph file, file.py:function, or an ONNX model."
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)]
+Paths = Annotated[
+    list[str] | None, typer.Argument(metavar="[PATH]...", help="Files, notebooks, models, folders.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON record.")]
 Html = Annotated[str | None, typer.Option(metavar="PATH", help="Also write a page to view.")]
 Strict = Annotated[

@@ -305,6 +305,29 @@ HERTZ_AS_ANGULAR_RATE = _register(
     """`sin(f * t)` lacks a factor of 2π if `f` is in Hz or comes from `fftfreq`. Multiply by
     2π, or declare `f` as `rad/s` if it is an angular rate.""",
 )
+BAD_DIRECTIVE = _register(
+    "bad-directive",
+    "warning",
+    "A comment is addressed to UnitSentinel, and is not understood",
+    """`# unitsentinel: trsut` is misspelt, and `# unitsentinel: ignore` names no code. Write `#
+    unitsentinel: trust`, or `# unitsentinel: ignore[scale]` with the finding's own code.""",
+)
+UNUSED_DIRECTIVE = _register(
+    "unused-directive",
+    "warning",
+    "A directive has no effect",
+    """`# unitsentinel: ignore[scale]` is on a line with no such finding, and would hide a later
+    one. Remove it, or move it to the end of the line that has the finding.""",
+)
+REGRESSION = _register(
+    "regression",
+    "unknown",
+    "A verdict is worse than the baseline's",
+    """A function that the baseline has as `verified` is now `unknown`, or has lost its units.
+    Restore the proof, or run `unitsentinel baseline` to accept the change.""",
+)
+ABOUT_THE_CHECK = (BAD_DIRECTIVE, UNUSED_DIRECTIVE, REGRESSION)
+"""These say nothing of the units in the code, and no comment silences them."""
 SYNTAX = _register(
     "syntax",
     "error",

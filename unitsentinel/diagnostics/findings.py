@@ -22,6 +22,8 @@ class Finding:
     """The units involved: those of the operands where known, and then a declared result's."""
     level: Level = attrs.field(kw_only=True)
     """That of the code, unless the input was too large or too deep even to read."""
+    is_accepted: bool = attrs.field(default=False, kw_only=True)
+    """Whether the baseline lists it."""
 
     @level.default
     def _level_of_code(self) -> Level:
@@ -30,6 +32,14 @@ class Finding:
     @property
     def message(self) -> str:
         return str(self.claim)
+
+    @property
+    def is_ignored(self) -> bool:
+        return self.level != "error" and self.code in self.place.ignored
+
+    @property
+    def is_silenced(self) -> bool:
+        return self.is_accepted or self.is_ignored
 
     @property
     def hint(self) -> str | None:
@@ -42,6 +52,8 @@ class Finding:
             "message": self.message,
             "hint": self.hint,
             "units": [unit.text for unit in self.units],
+            "accepted": self.is_accepted,
+            "ignored": self.is_ignored,
             **self.place.to_dict(),
         }
 
@@ -59,6 +71,10 @@ class Note:
     @property
     def message(self) -> str:
         return str(self.claim)
+
+    @property
+    def is_ignored(self) -> bool:
+        return self.place is not None and self.code in self.place.ignored
 
     def __str__(self) -> str:
         return self.message

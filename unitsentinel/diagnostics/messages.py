@@ -208,6 +208,19 @@ DOES_NOT_VERIFY = Template("`{name}` is taken at its signature, and does not its
 CONVERTS = Template("{subject} converts {before} to {after}")
 FITTED_TO = Template("{subject} was fitted to {inputs}")
 
+# Directives and the baseline.
+NOT_UNDERSTOOD = Template("`{text}` is not understood")
+WRITE_IGNORE = Template("write `# unitsentinel: ignore[code]`, with the finding's code")
+WRITE_TRUST = Template("write `# unitsentinel: trust`")
+CANNOT_BE_IGNORED = Template("`{code}` cannot be ignored")
+DID_YOU_MEAN_CODE = Template("`{name}` is no code; did you mean `{code}`?")
+FIND_THE_CODE = Template("name the finding's code, which ends its first line in the report")
+IGNORES_NOTHING = Template("there is no `{code}` finding to ignore on this line")
+MOVE_IGNORE = Template("remove it, or move it to the end of the line that has the finding")
+GOT_WORSE = Template("the verdict on `{name}` is {now}, and the baseline has {was}")
+LOST_UNITS = Template("`{name}` is verified in the baseline, and now has no units to check")
+ACCEPT_CHANGE = Template("if that is meant, run `unitsentinel baseline`")
+
 # Models.
 IN_NODE = Template("{claim}, in {node}")
 FED_BY = Template("{claim}, fed by {sources}")

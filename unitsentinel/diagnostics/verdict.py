@@ -27,6 +27,10 @@ class Status(enum.StrEnum):
     def __repr__(self) -> str:
         return repr(self.value)
 
+    def is_worse_than(self, other: "Status") -> bool:
+        order = (Status.VERIFIED, Status.UNDERCONSTRAINED, Status.UNKNOWN, Status.CONFLICT)
+        return order.index(self) > order.index(other)
+
 
 class Quote(NamedTuple):
     """A value in its author's words."""
@@ -79,11 +83,22 @@ class Verdict:
         """The members of the core, in graph order."""
         return self.conflict.core if self.conflict else ()
 
+    @property
+    def is_held(self) -> bool:
+        """Whether its findings count in a check. Those of code that needs no proof may not."""
+        return self.needs_proof or self.status in (Status.VERIFIED, Status.CONFLICT)
+
     def fails(self, *, strict: bool) -> bool:
-        """Return whether it makes a check fail. With `strict`, a warning does too."""
-        if self.status is Status.VERIFIED:
-            return strict and bool(self.warnings)
-        return self.needs_proof or self.status is Status.CONFLICT
+        """Return whether it makes a check fail. With `strict`, a warning does too.
+
+        A finding that a comment ignores, or that the baseline accepts, fails nothing.
+        """
+        if strict and any(it.level == "warning" and not it.is_silenced for it in self.findings):
+            return True
+        if self.status is Status.VERIFIED or not self.is_held:
+            return False
+        causes = [finding for finding in self.findings if finding.level != "warning"]
+        return not (causes and all(finding.is_silenced for finding in causes))
 
     def __bool__(self) -> bool:
         return self.status is Status.VERIFIED

@@ -21,6 +21,8 @@ from unitsentinel.proof.result import Result, unit_parts
 from unitsentinel.units.unit import Unit
 
 SCHEMA = "unitsentinel.certificate/v1"
+SCHEMA_WITH_IGNORED = "unitsentinel.certificate/v2"
+"""It adds the list `ignored`, and is issued only if that has a warning in it."""
 MAX_BYTES = 256 * 2**20
 TOOLCHAIN = {"solver": "exact-elimination/1", "verifier": __version__}
 
@@ -71,6 +73,9 @@ def certify(result: Result) -> Certificate:
         raise CertificateError(f"certify takes the result of verify, not {type(result).__name__}")
     if not result:
         raise CertificateError(f"no certificate for the verdict {result.status}: {result.message}")
+    for warning in result.warnings:
+        if not warning.is_ignored:
+            raise CertificateError(f"no certificate for a result with a warning: {warning}")
     registry = result.graph.registry
     claims = {
         **_FIXED,
@@ -82,6 +87,9 @@ def certify(result: Result) -> Certificate:
         "constraints": catalog(result.graph),
         "assumptions": assumption_claims(result),
     }
+    if result.warnings:
+        claims["schema"] = SCHEMA_WITH_IGNORED
+        claims["ignored"] = [{"code": it.code, "message": it.message} for it in result.warnings]
     if result.graph.origin:
         claims["model"] = result.graph.origin.digests()
     written = {
@@ -149,10 +157,16 @@ def decode_claims(data: bytes) -> dict[str, Any]:
 
 def _claims(document: object) -> dict[str, Any]:
     root = expect(document, dict, "top level")
-    for key, wanted in _FIXED.items():
+    has_ignored = root.get("schema") == SCHEMA_WITH_IGNORED
+    for key, wanted in (_FIXED | ({"schema": SCHEMA_WITH_IGNORED} if has_ignored else {})).items():
         if expect(root.get(key), str, key) != wanted:
             raise DocumentError(f"{key}: expected {wanted!r}, found {quote(root[key])}")
-    fields(root, _ROOT | (root.keys() & {"model"}), "top level")
+    names = _ROOT | {"ignored"} if has_ignored else _ROOT
+    fields(root, names | (root.keys() & {"model"}), "top level")
+    if has_ignored:
+        columns(
+            expect(root["ignored"], list, "ignored"), {"code": TEXT, "message": TEXT}, "ignored"
+        )
     if "model" in root:
         model = fields(root["model"], {"sha256", "external_data"}, "model")
         expect(model["sha256"], str, "model.sha256")

@@ -82,6 +82,8 @@ def replay_graph(
             status="unknown", reason=error.reason, message=str(error), certificate_sha256=digest
         )
     message = f"a fresh verification of {loaded.graph_id} gives the certified contracts"
+    if ignored := dict.fromkeys(warning["code"] for warning in claims.get("ignored", ())):
+        message += f"; its source ignored {', '.join(map(quote, ignored))}"
     return Replay(status="reproduced", reason=None, message=message, certificate_sha256=digest)
 
 

@@ -1,6 +1,7 @@
 """What a verification found."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -50,7 +51,7 @@ class Result(Verdict):
             "suggestions": list(self.suggestions),
             "reason": self.reason,
             "assumptions": list(map(Note.to_dict, self.assumptions)),
-            "warnings": list(map(Note.to_dict, self.warnings)),
+            "warnings": [note.to_dict() | {"ignored": note.is_ignored} for note in self.warnings],
         }
 
 
@@ -61,19 +62,28 @@ class Report:
     results: tuple[Result, ...]
     errors: tuple[Finding, ...]
     files: int
+    sources: tuple[tuple[Path, str | None], ...]
+    """Each file that was checked, with the function's name if only one was asked for."""
     strict: bool = False
     """Whether a warning makes it false too."""
     without_units: int = 0
     """How many functions were read, and have no result because no unit reaches them."""
     allow_empty: bool = False
     """Whether it is true even if it has no result, and so has proved nothing."""
+    notices: tuple[Finding, ...] = ()
+    """Findings that belong to no result: on directives, and on functions that lost their units."""
+    outdated: int = 0
+    """How many functions are better than the baseline says, or have moved or gone."""
 
     def __bool__(self) -> bool:
         is_empty = not (self.results or self.allow_empty)
-        return not (self.errors or is_empty or self.failures())
+        return not (self.errors or is_empty or self.failures() or self.failing_notices())
 
     def failures(self) -> list[Result]:
         return [it for it in self.results if it.fails(strict=self.strict)]
+
+    def failing_notices(self) -> list[Finding]:
+        return [it for it in self.notices if self.strict or it.level != "warning"]
 
     def __repr__(self) -> str:
         return render_report(self)
@@ -81,15 +91,19 @@ class Report:
     def _repr_html_(self) -> str:
         return fragment(self)
 
-    def findings(self, *, verbose: bool = False) -> list[Finding]:
+    def findings(self, *, verbose: bool = False, silenced: bool = False) -> list[Finding]:
         """Return them in the order of the source, and one in a helper only once.
 
-        Why a function is not proved is left out where it need not be, unless `verbose`.
+        With `silenced`, they include those that are ignored or accepted. With `verbose`, they also
+        include why a function is not proved where it need not be.
         """
-        shown = (it for it in self.results if verbose or it or it.fails(strict=self.strict))
-        found = [*self.errors, *(it for result in shown for it in result.findings)]
+        shown = (result for result in self.results if verbose or result.is_held)
+        found = [*self.errors, *self.notices, *(it for result in shown for it in result.findings)]
+        # A helper's finding may be accepted in one caller and new in another. The last one stays.
+        found.sort(key=lambda it: not it.is_silenced)
         distinct = {(it.place, it.message): it for it in found}.values()
-        return sorted(distinct, key=lambda it: (it.place.path, it.place.cell or 0, it.place.line))
+        listed = (it for it in distinct if verbose or silenced or not it.is_silenced)
+        return sorted(listed, key=lambda it: (it.place.path, it.place.cell or 0, it.place.line))
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `check --json` prints."""
@@ -99,6 +113,8 @@ class Report:
             "without_units": self.without_units,
             "results": [result.to_dict(strict=self.strict) for result in self.results],
             "errors": list(map(Finding.to_dict, self.errors)),
+            "notices": list(map(Finding.to_dict, self.notices)),
+            "outdated": self.outdated,
         }
 
 

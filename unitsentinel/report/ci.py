@@ -1,9 +1,14 @@
 """Findings for continuous integration: GitHub's annotations, and SARIF."""
 
+import os
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from unitsentinel.base.canonical import printed, sha256
+from unitsentinel.base.files import repository_root
 from unitsentinel.base.spans import Place
 from unitsentinel.base.version import __version__
 from unitsentinel.diagnostics.findings import Finding
@@ -14,6 +19,7 @@ SARIF_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 
+_REGION = ("startLine", "startColumn", "endLine", "endColumn")
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
@@ -24,15 +30,18 @@ def github(report: ReportView) -> list[str]:
 
 
 def sarif(report: ReportView) -> dict[str, Any]:
-    """A SARIF 2.1.0 log of one run."""
-    findings = report.findings()
+    """A SARIF 2.1.0 log of one run. Ignored and accepted findings are marked as suppressed."""
+    findings = report.findings(silenced=True)
     examples = {finding.code: finding for finding in reversed(findings)}
     indices = {code: index for index, code in enumerate(sorted(examples))}
     rules = [_rule(examples[code]) for code in indices]
     run = {
         "tool": {"driver": {"name": "unitsentinel", "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding, indices[finding.code]) for finding in findings],
+        "results": [
+            _result(finding, indices[finding.code], fingerprint)
+            for finding, fingerprint in zip(findings, _fingerprints(report, findings), strict=True)
+        ],
     }
     return {"$schema": SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
 
@@ -66,18 +75,36 @@ def _rule(finding: Finding) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding, rule: int) -> dict[str, Any]:
+def _fingerprints(report: ReportView, findings: list[Finding]) -> Iterator[str]:
+    """Identify each by its file, function, code and source text, and by no line number."""
+    owners = {
+        it.place: result.graph.graph_id for result in report.results for it in result.findings
+    }
+    counts = Counter[str]()
+    for finding in findings:
+        place = finding.place
+        source = "".join(_marked(place).split()) if place.node is None else place.node
+        owner = owners.get(place) if place.node is None else None
+        digest = sha256(printed([_path(place).as_posix(), owner, finding.code, source]))[:16]
+        counts[digest] += 1
+        yield f"{digest}:{counts[digest]}"
+
+
+def _result(finding: Finding, rule: int, fingerprint: str) -> dict[str, Any]:
     related = [
         {"id": index, **_location(place), "message": _sarif_text(_in_cell(place) + visible(label))}
         for index, (place, label) in enumerate(finding.marks, 1)
         if label
     ]
+    suppression = {"kind": "inSource" if finding.is_ignored else "external"}
     return {
         "ruleId": str(finding.code),
         "ruleIndex": rule,
         "level": _severity(finding),
         "message": _sarif_text(_message(finding)),
         "locations": [_location(finding.place)],
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
+        "suppressions": [suppression] if finding.is_silenced else [],
     } | ({"relatedLocations": related} if related else {})
 
 
@@ -89,21 +116,21 @@ def _sarif_text(text: str) -> dict[str, str]:
 
 
 def _location(place: Place) -> dict[str, Any]:
-    """A place in a notebook or a model has no region."""
+    """GitHub requires a region, so a place in a notebook or a model is given the first line."""
     path = _path(place)
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
-    location: dict[str, Any] = {"artifactLocation": {"uri": uri}}
-    if place.is_in_text:
-        location["region"] = {"startLine": max(place.line, 1), "startColumn": max(place.column, 1)}
-        if (place.end_line, place.end_column) > (place.line, place.column):
-            location["region"] |= {"endLine": place.end_line, "endColumn": place.end_column}
-    return {"physicalLocation": location}
+    span = place if place.is_in_text else Place(place.path)
+    start = max(span.line, 1), max(span.column, 1)
+    end = max((span.end_line, span.end_column), (start[0], start[1] + 1))
+    region = dict(zip(_REGION, (*start, *end), strict=True))
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
 
 
 def _path(place: Place) -> Path:
-    """Relative to the working directory, unless it lies outside."""
-    path, here = Path(place.path), Path.cwd()
-    return path.relative_to(here) if path.is_relative_to(here) else path
+    """Return it from the repository's root, or without one from the working directory."""
+    path, here = Path(os.path.realpath(place.path)), Path.cwd()
+    roots = (repository_root(here), repository_root(path), here)
+    return next((path.relative_to(it) for it in roots if it and path.is_relative_to(it)), path)
 
 
 def _severity(finding: Finding) -> str:
@@ -118,9 +145,15 @@ def _message(finding: Finding) -> str:
     return "\n".join(map(visible, lines))
 
 
+def _marked(place: Place) -> str:
+    """Return the part of the span that is on its first line."""
+    end = place.end_column - 1 if place.end_line == place.line else None
+    return place.text[place.column - 1 : end]
+
+
 def _subject(place: Place) -> str:
     """The marked source if it is short and on one line, or else where it is."""
-    text = place.text[place.column - 1 : place.end_column - 1]
+    text = _marked(place)
     return f"`{text}`" if place.end_line == place.line and 0 < len(text) <= 60 else str(place)
 
 

@@ -1,10 +1,12 @@
 """What is worth saying of a result or a report, whatever the medium."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Protocol
 
 from unitsentinel.diagnostics import codes
+from unitsentinel.diagnostics.baseline import Entry
 from unitsentinel.diagnostics.findings import Finding, Note
 from unitsentinel.diagnostics.verdict import MODULE_BODY, Status, Verdict
 from unitsentinel.graph.model import Graph, units_of
@@ -32,7 +34,13 @@ class ReportView(Protocol):
     @property
     def without_units(self) -> int: ...
 
-    def findings(self, *, verbose: bool = False) -> list[Finding]: ...
+    @property
+    def notices(self) -> Sequence[Finding]: ...
+
+    @property
+    def outdated(self) -> int: ...
+
+    def findings(self, *, verbose: bool = False, silenced: bool = False) -> list[Finding]: ...
 
 
 def declared_units(graph: Graph) -> dict[str, Unit]:
@@ -69,6 +77,21 @@ def is_explained(result: Verdict) -> bool:
     return any(finding.level != "warning" for finding in result.findings)
 
 
+def shown_findings(result: Verdict) -> list[Finding]:
+    """An ignored warning is only noted. Other findings stay, as they explain the verdict."""
+    return [it for it in result.findings if not (it.is_ignored and it.level == "warning")]
+
+
+def ignored_warnings(result: Verdict) -> list[Note]:
+    return [note for note in result.warnings if note.is_ignored]
+
+
+def tag(finding: Finding) -> str:
+    """Return the end of a finding's first line: its code, and whether it is silenced."""
+    why = " (ignored)" if finding.is_ignored else " (accepted)" if finding.is_accepted else ""
+    return f" [{finding.code}]{why}"
+
+
 def other_warnings(result: Verdict) -> list[Note]:
     """Those that are not also findings."""
     shown = {finding.message for finding in result.findings}
@@ -93,7 +116,33 @@ def summary(report: ReportView, findings: list[Finding], *, verbose: bool = Fals
             lines[-1] += f"; {tolerated:,} of these {verb} no proof, and --verbose shows why"
     if report.without_units:
         lines.append(f"no unit reaches {counted(report.without_units, 'other function')}")
-    return lines
+    return [*lines, *_silenced(report)]
+
+
+def _silenced(report: ReportView) -> Iterator[str]:
+    findings = report.findings(silenced=True)
+    if ignored := sum(finding.is_ignored for finding in findings):
+        yield f"comments ignore {counted(ignored, 'finding')}"
+    if accepted := sum(finding.is_accepted for finding in findings):
+        yield f"the baseline accepts {counted(accepted, 'finding')}, which --no-baseline shows"
+    if report.outdated:
+        changed = f"{counted(report.outdated, 'function')} improved, moved or went"
+        yield f"the baseline can be tightened, as {changed}: run `unitsentinel baseline`"
+
+
+def baseline_line(path: Path, entries: Sequence[Entry]) -> str:
+    """Return a line that counts what a baseline holds."""
+    verdicts = ", ".join(_by_verdict([entry.verdict for entry in entries]))
+    return f"wrote {path}: {verdicts or 'no verdicts'}"
+
+
+def _by_verdict(verdicts: list[Status]) -> list[str]:
+    counts = Counter(verdicts)
+    return [
+        f"{counts[it]:,} {'in conflict' if it is Status.CONFLICT else it}"
+        for it in Status
+        if counts[it]
+    ]
 
 
 def _kind(result: Verdict) -> str:
@@ -103,19 +152,14 @@ def _kind(result: Verdict) -> str:
 
 
 def _counts(report: ReportView, findings: list[Finding]) -> str:
-    verdicts = Counter(result.status for result in report.results)
-    levels = Counter(finding.level for finding in findings)
+    levels = Counter(finding.level for finding in findings if not finding.is_silenced)
     trusted = {
         (note.place or result, note.message)
         for result in report.results
         for note in result.assumptions
         if note.code == codes.ASSUMED_UNIT
     }
-    by_verdict = [
-        f"{verdicts[it]:,} {'in conflict' if it is Status.CONFLICT else it}"
-        for it in Status
-        if verdicts[it]
-    ]
+    by_verdict = _by_verdict([result.status for result in report.results])
     others = [counted(levels[it], it) for it in ("warning", "error") if levels[it]]
     if trusted:
         others.append(f"{counted(len(trusted), 'assumption')} taken on trust")

@@ -59,7 +59,9 @@ def _report(report: ReportView) -> str:
     shown = {(it.place, it.message) for it in findings}
     for index, result in enumerate(sorted(report.results, key=bool)):
         # Why a result is not proved is listed above only if that fails the check.
-        causes = (it for it in result.findings if (it.place, it.message) not in shown)
+        causes = (
+            it for it in content.shown_findings(result) if (it.place, it.message) not in shown
+        )
         parts.append(
             f'<details class="us-{result.status}"><summary>{_verdict(result)}</summary>'
             f"{''.join(map(_finding, causes))}"
@@ -69,7 +71,7 @@ def _report(report: ReportView) -> str:
 
 
 def _result(result: Verdict) -> str:
-    findings = abridged(list(map(_finding, result.findings)), "<p>{}</p>")
+    findings = abridged(list(map(_finding, content.shown_findings(result))), "<p>{}</p>")
     return (
         f'<div class="us-{result.status}"><p>{_verdict(result)}</p>'
         f"{findings}{_evidence(result, pictured=True)}</div>"
@@ -87,7 +89,8 @@ def _finding(finding: Finding) -> str:
     source = "\n".join(map(_source_row, excerpt(finding)))
     return (
         f'<div class="us-finding us-{finding.level}">'
-        f"<p>{level(finding.level)} {prose(finding.message)}{_where(finding.place)}</p>"
+        f"<p>{level(finding.level)} {prose(finding.message)}"
+        f'<span class="us-quiet">{as_html(content.tag(finding))}</span>{_where(finding.place)}</p>'
         f"{source and f'<pre>{source}</pre>'}{_help(finding.hint)}</div>"
     )
 
@@ -110,6 +113,7 @@ def _evidence(result: Verdict, *, pictured: bool) -> str:
     if result.core_minimal is False:
         parts.append(f"<p><b>note:</b> {content.NOT_MINIMAL}</p>")
     parts.append(_notes("Warnings", content.other_warnings(result)))
+    parts.append(_notes("Ignored warnings", content.ignored_warnings(result)))
     parts.append(_notes("Assumptions", result.assumptions))
     return "".join(parts)
 

@@ -16,7 +16,7 @@ _WIDEST_COLUMN = 48
 
 
 def render_finding(finding: Finding) -> str:
-    lines = [f"{finding.place}: {finding.level}: {finding.message}"]
+    lines = [f"{finding.place}: {finding.level}: {finding.message}{content.tag(finding)}"]
     lines += (row.gutter + row.text for row in excerpt(finding))
     if finding.hint:
         lines.append(f"  help: {finding.hint}")
@@ -27,7 +27,7 @@ def render_result(result: Verdict) -> str:
     """A function's findings, under its units if it is verified; or a graph's evidence."""
     if result.place is None:
         return as_text(_evidence(result, result.units))
-    blocks = list(map(render_finding, result.findings))
+    blocks = list(map(render_finding, content.shown_findings(result)))
     if not content.is_explained(result):
         units = content.listed_units(result) if result else {}
         blocks.insert(0, as_text(_evidence(result, units)))
@@ -84,7 +84,8 @@ def _evidence(result: Verdict, units: Mapping[str, Unit]) -> list[str]:
     if result.hint:
         lines.append(f"  help: {result.hint}")
     warnings = content.other_warnings(result) if result.place else result.warnings
-    return lines + _notes(result.assumptions, warnings)
+    lines += _notes(result.assumptions, warnings)
+    return lines + [f"  ignored: {note}" for note in content.ignored_warnings(result)]
 
 
 def _notes(assumptions: Iterable[Note], warnings: Iterable[Note]) -> list[str]:

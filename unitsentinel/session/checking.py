@@ -170,19 +170,19 @@ def is_foreign(folder: Path) -> bool:
 
 def _outcomes(
     session: Session, given: Iterable[tuple[Path, str | None]]
-) -> tuple[list[Result | Finding], int]:
-    """Return what there is to say of some files and folders, and how many files they hold."""
-    found, seen = list[Result | Finding](), set[tuple[str, str | None]]()
+) -> tuple[list[Result | Finding], dict[tuple[str, str | None], Path]]:
+    """Return what there is to say of some files and folders, and the files that they hold."""
+    found, seen = list[Result | Finding](), dict[tuple[str, str | None], Path]()
     session.without_units = 0
     for start, name in given:
         for path in [start] if name else session.files(start):
             if isinstance(path, Finding):
                 found.append(path)
             elif (key := (os.path.realpath(path), name)) not in seen:
-                seen.add(key)
+                seen[key] = path
                 found += session.outcomes(path, name)
     read = {path for path, _ in seen}
-    return [*found, *_unread_links(session, read)], len(read)
+    return [*found, *_unread_links(session, read)], seen
 
 
 def check_paths(
@@ -207,7 +207,8 @@ def check_paths(
     return Report(
         results=tuple(it for it in found if isinstance(it, Result)),
         errors=tuple(dict.fromkeys(it for it in found if isinstance(it, Finding))),
-        files=files,
+        files=len({real for real, _ in files}),
+        sources=tuple((path, name) for (_, name), path in files.items()),
         strict=strict,
         without_units=session.without_units,
         allow_empty=allow_empty,

@@ -87,8 +87,10 @@ def opened(
         return source if source.registry == registry else attrs.evolve(source, registry=registry)
     if function := function_of(source):
         from unitsentinel.frontends.python.checker import Checker
+        from unitsentinel.session.unused import result_with_directives
 
-        return Checker(registry, limits, expands=whole).named(function)
+        result = Checker(registry, limits, expands=whole).named(function)
+        return result_with_directives(result, function)
     assert isinstance(source, str | os.PathLike)
     return read_graph(Path(source), registry, canonical=canonical)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import importlib.util
 import re
 import sys
@@ -17,6 +18,7 @@ from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.spans import Place
 from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.diagnostics.codes import REGISTRY
+from unitsentinel.diagnostics.directives import Directive, directives_in
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
 
@@ -65,6 +67,16 @@ class Source:
     tree: ast.Module
     cell: int | None = None
 
+    @functools.cached_property
+    def directives(self) -> list[Directive]:
+        return directives_in(self.lines)
+
+    def ignored(self, line: int, end_line: int) -> tuple[str, ...]:
+        """Return the codes that comments silence for code that spans these lines."""
+        return tuple(
+            code for it in self.directives if it.covers(line, end_line) for code in it.codes
+        )
+
 
 @attrs.define(eq=False)
 class At:
@@ -84,7 +96,8 @@ class At:
         end = end_line, _column(source.lines[end_line - 1], node.end_col_offset or 0)
         if hasattr(node, "body") and isinstance(node, ast.stmt):
             end = node.lineno, len(text.rstrip()) + 1
-        return Place(source.path, node.lineno, column, *end, text, source.cell)
+        ignored = source.ignored(node.lineno, end[0])
+        return Place(source.path, node.lineno, column, *end, text, source.cell, ignored=ignored)
 
     def text(self) -> str:
         place = self.place()

@@ -1,0 +1,78 @@
+"""The file `unitsentinel-baseline.json`: each function's verdict and accepted findings."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple, TypeAlias
+
+from unitsentinel.base.canonical import expect, fields, texts
+from unitsentinel.base.errors import FileError, quote
+from unitsentinel.base.files import read_file, replace_file
+from unitsentinel.base.strict_json import DocumentError, loads
+from unitsentinel.diagnostics.verdict import Status
+
+FILE_NAME = "unitsentinel-baseline.json"
+SCHEMA = "unitsentinel.baseline/v1"
+MAX_BYTES = 64 * 2**20
+
+_MEND = (
+    "restore the file from version control (after a merge, from either side) or delete it, "
+    "and then run `unitsentinel baseline`"
+)
+
+
+class Entry(NamedTuple):
+    """What a baseline holds of one function, module body or model."""
+
+    verdict: Status
+    findings: tuple[str, ...] = ()
+    """One line for each, in sorted order. Two findings that are alike have two lines."""
+
+
+Entries: TypeAlias = Mapping[tuple[str, str], Entry]
+"""Keyed by a file's path from the baseline's folder, and a name in that file."""
+
+
+def read_baseline(path: Path) -> Entries:
+    try:
+        root = expect(loads(read_file(path, MAX_BYTES, follow_links=True)), dict, "top level")
+        if (schema := expect(root.get("schema"), str, "schema")) != SCHEMA:
+            message = f"schema: expected {SCHEMA!r}, found {quote(schema)}"
+            if schema.startswith(SCHEMA.removesuffix("1")):
+                raise FileError(f"{path}: {message}; upgrade unitsentinel to read it")
+            raise DocumentError(message)
+        files = expect(fields(root, {"schema", "files"}, "top level")["files"], dict, "files")
+        return {
+            (_checked_path(file), name): _entry(entry, f"{quote(file)}: {quote(name)}")
+            for file, entries in files.items()
+            for name, entry in expect(entries, dict, quote(file)).items()
+        }
+    except DocumentError as error:
+        raise FileError(f"{path}: {error}; or {_MEND}") from None
+
+
+def _checked_path(file: str) -> str:
+    path = PurePosixPath(file)
+    is_below = not path.is_absolute() and ".." not in path.parts
+    if not is_below or path.as_posix() != file or "\0" in file:
+        raise DocumentError(f"{quote(file)}: expected a path below this folder, such as 'src/a.py'")
+    return file
+
+
+def _entry(written: object, place: str) -> Entry:
+    findings: tuple[str, ...] = ()
+    if isinstance(written, dict):
+        record = fields(written, {"verdict", "findings"}, place)
+        written, findings = record["verdict"], texts(record["findings"], f"{place}: findings")
+    if (verdict := expect(written, str, place)) not in list(Status):
+        raise DocumentError(f"{place}: expected one of {', '.join(Status)}, found {quote(verdict)}")
+    return Entry(Status(verdict), tuple(sorted(findings)))
+
+
+def write_baseline(path: Path, entries: Entries) -> None:
+    """Write sorted entries with a line for each finding, so that a diff shows just what changed."""
+    files: dict[str, dict[str, object]] = {}
+    for (file, name), entry in sorted(entries.items()):
+        files.setdefault(file, {})[name] = entry._asdict() if entry.findings else entry.verdict
+    text = json.dumps({"schema": SCHEMA, "files": files}, indent=2, ensure_ascii=False)
+    replace_file(path, f"{text}\n".encode(errors="backslashreplace"))
