@@ -30,6 +30,16 @@ def test_a_models_units_and_its_certificate(units):
     assert us.replay("fuel-certificate.json", us.from_onnx("fuel-embedded.onnx", units))
 
 
+def test_a_certificate_with_an_ignored_warning():
+    assert us.replay("ignored-certificate.json", "ignored-graph.json")
+
+
+def test_a_baseline():
+    report = us.check("baseline")
+    assert (bool(report), report.outdated) == (True, 0)
+    assert not us.check("baseline", baseline=False)
+
+
 def test_a_plan_and_its_comparison():
     stored = us.decode_comparison(Path("comparison.json").read_bytes())
     fresh = us.compare(

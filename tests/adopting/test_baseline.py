@@ -15,7 +15,7 @@ BASELINE = Path("unitsentinel-baseline.json")
 GOOD = "def good(d: M, e: M) -> M:\n    return d + e\n"
 BAD = "def bad(d: M, t: S):\n    x = d + t\n    return x\n"
 OPEN = "def vague(d: M):\n    send(d)\n"
-WARNED = "def warned(d: M) -> M:\n    return d / 1000 * 1000 / 0.3048\n"
+WARNED = 'def warned(v: Kph) -> Annotated[float, "m/s"]:\n    return v * 0.2778\n'
 LOOSE = "G: M = 2.0\ndef loose():\n    return G + G\n"
 
 
@@ -56,7 +56,7 @@ def test_old_findings_are_counted_and_not_shown(accept, capsys):
     assert "cannot add" not in out
     assert "tightened" not in out
     assert main(["check", "--verbose"]) == 0
-    assert "cannot add m and s [dimension] (accepted)" in capsys.readouterr().out
+    assert "cannot add s to m [dimension] (accepted)" in capsys.readouterr().out
     assert main(["check", "--no-baseline"]) == 1
 
 
@@ -181,7 +181,7 @@ def test_a_getter_and_its_setter_are_told_apart(accept, write):
 
 def test_a_warning_is_accepted_under_strict_even_in_a_new_caller(accept, write):
     accept(a=WARNED)
-    write("b.py", "from a import warned\ndef caller(d: M) -> M: return warned(d)")
+    write("b.py", "from a import warned\ndef caller(v: Kph): return warned(v)")
     assert us.check(strict=True)
     assert not us.check(strict=True, baseline=False)
     write("c.py", WARNED.replace("warned", "other"))

@@ -12,8 +12,8 @@ from unitsentinel.cli import main
 from unitsentinel.report.ci import sarif
 
 IGNORE = "# unitsentinel: ignore[dimension]"
-WARNED = "def f(d: M) -> M:\n    return d / 0.3048"
-MEANT = f"{WARNED}  # unitsentinel: ignore[needless-conversion]\n"
+WARNED = 'def f(v: Kph) -> Annotated[float, "m/s"]:\n    return v * 0.2778'
+MEANT = f"{WARNED}  # unitsentinel: ignore[rounded-conversion]\n"
 
 
 def shown(path):
@@ -116,12 +116,12 @@ def test_a_caller_in_another_file_uses_a_helpers_directive(write):
 
 
 def test_a_directive_is_not_called_unused_while_a_conflict_hides_its_finding(write):
-    assert shown(write("a.py", MEANT.replace("-> M", "-> S"))) == [("dimension", 4)]
+    assert shown(write("a.py", MEANT.replace("m/s", "kg"))) == [("dimension", 4)]
 
 
 def test_a_warning_allows_no_certificate(write, capsys):
     write("a.py", WARNED)
-    with pytest.raises(us.CertificateError, match="with a warning: .*looks like a conversion"):
+    with pytest.raises(us.CertificateError, match=r"with a warning: .*rounded"):
         us.certify(us.verify("a.py:f"))
     assert (main(["verify", "a.py:f", "--certificate", "c"]), Path("c").exists()) == (1, False)
     assert "certificate: not written" in capsys.readouterr().out
@@ -129,15 +129,15 @@ def test_a_warning_allows_no_certificate(write, capsys):
 
 @pytest.mark.parametrize("name", ["f", "caller"])
 def test_a_certificate_records_an_ignored_warning(write, name):
-    source = write("a.py", MEANT + "def caller(d: M) -> M: return f(d)") + f":{name}"
+    source = write("a.py", MEANT + "def caller(v: Kph): return f(v)") + f":{name}"
     assert main(["verify", source, "--strict", "--certificate", "c"]) == 0
     claims = json.loads(Path("c").read_bytes())
     assert claims["schema"] == "unitsentinel.certificate/v2"
-    assert [it["code"] for it in claims["ignored"]] == ["needless-conversion"]
+    assert [it["code"] for it in claims["ignored"]] == ["rounded-conversion"]
     outcome = us.replay("c", source)
     assert outcome
-    assert "ignored 'needless-conversion'" in outcome.message
-    changed = Path("c").read_bytes().replace(b"needless-conversion", b"rounded-conversion")
+    assert "ignored 'rounded-conversion'" in outcome.message
+    changed = Path("c").read_bytes().replace(b"rounded-conversion", b"needless-offset")
     assert us.replay(changed, source).reason == "result-digest"
 
 

@@ -93,7 +93,7 @@ def _exercise(source):
     page(result).encode()
     assert us.decode_graph(us.encode_graph(result.graph)) == result.graph
     assert result.reason != "recheck-failed", result
-    if result:
+    if result and not result.warnings:
         assert us.replay(us.certify(result), source)
     elif result.status == "conflict":
         _show(us.repair(source, limits=_REPAIR))
@@ -141,6 +141,14 @@ def _certified():
 def certificate(data, _):
     for it in _certified():
         _show(us.replay(_canonical(data, sealed=True), it))
+
+
+@target(mutations.of_json, lambda: _stored("formats/baseline/*.json"))
+def baseline(data, folder):
+    (project := folder / "project").mkdir(exist_ok=True)
+    _saved(project / "tank.py", *_stored("formats/baseline/tank.py"))
+    _saved(project / "unitsentinel-baseline.json", data)
+    _show(us.check(project))
 
 
 @target(mutations.of_json, lambda: [us.plan(*_PAIR).data])

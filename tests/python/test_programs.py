@@ -55,7 +55,7 @@ def test_verdicts(path):
     assert report.errors == ()
     text = path.read_text(encoding="utf-8")
     assert len(labelled) == sum(text.count(f"def {it}_") for it in FITS)
-    for result in filter(None, report.results):
+    for result in (it for it in report.results if it and not it.warnings):
         assert us.replay(us.certify(result), us.decode_graph(us.encode_graph(result.graph)))
 
 

@@ -220,9 +220,9 @@ def test_verbose_says_why_and_keeps_the_exit_code(write, check):
     code, lines = check("--verbose")
     assert code == 0
     assert [it for it in lines if it.startswith("a.py")] == [
-        "a.py:7:13: unknown: `send(D)` is given a quantity, and has no unit rule",
-        "a.py:8:15: unknown: `post(T)` is given a quantity, and has no unit rule",
-        "a.py:9:12: underconstrained: declare a unit for `x`",
+        "a.py:7:13: unknown: `send(D)` is given a quantity, and has no unit rule [unmodelled-call]",
+        "a.py:8:15: unknown: `post(T)` is given a quantity, and has no unit rule [unmodelled-call]",
+        "a.py:9:12: underconstrained: declare a unit for `x` [open-unit]",
         "a.py:6:1: verified: `good`",
         "a.py:7:1: unknown: `sent`",
         "a.py:8:1: unknown: `posted`",

@@ -16,7 +16,7 @@ def shown(*arguments):
 
 def test_the_whole_message():
     assert render_finding(CONFLICT).splitlines() == [
-        "features.py:14:12: conflict: cannot subtract m/s from km/h",
+        "features.py:14:12: conflict: cannot subtract m/s from km/h [mismatch]",
         "   14 |     return gust - wind",
         "      |            ^^^^   ^^^^ m/s, declared on line 9",
         "      |            km/h, declared on line 8",

@@ -1,6 +1,5 @@
 """The tests that `pytest --unitsentinel` makes: one for each result and finding of a check."""
 
-import fnmatch
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -34,6 +33,8 @@ class Outcomes:
         self._has_bad_annotation = any(it.code not in _OF_A_WHOLE_FILE for it in report.errors)
 
     def of(self, path: Path) -> list[Result | Finding]:
+        if project_settings(path.parent).excludes(path):
+            return []
         if (real := os.path.realpath(path)) not in self._read:
             alone = api.check(path)
             return [*alone.errors, *alone.results, *alone.notices]
@@ -103,8 +104,7 @@ class NamedModule(pytest.Module):
     """pytest imports any file that is named as an argument. This one must look like a test's."""
 
     def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
-        patterns = self.config.getini("python_files")
-        has_test_name = any(fnmatch.fnmatch(self.path, f"*{os.sep}{it}") for it in patterns)
+        has_test_name = any(map(self.path.match, self.config.getini("python_files")))
         if has_test_name or self._defines_tests():
             return super().collect()
         return []

@@ -87,9 +87,9 @@ def ignored_warnings(result: Verdict) -> list[Note]:
 
 
 def tag(finding: Finding) -> str:
-    """Return the end of a finding's first line: its code, and whether it is silenced."""
+    """Return the end of a finding's first line: the code to ignore it by, and if it is silenced."""
     why = " (ignored)" if finding.is_ignored else " (accepted)" if finding.is_accepted else ""
-    return f" [{finding.code}]{why}"
+    return "" if finding.level == "error" else f" [{finding.code}]{why}"
 
 
 def other_warnings(result: Verdict) -> list[Note]:
