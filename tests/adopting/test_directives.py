@@ -66,6 +66,22 @@ def test_it_silences_only_its_own_code_on_its_own_line(write, body, findings):
     assert not us.check()
 
 
+@pytest.mark.parametrize(
+    ("text", "findings"),
+    [
+        ("# unitsentinel: trust\ndef f(d: M, t: S):", []),
+        ("def f(d: M, t: S):\n    # unitsentinel: trust\n    # It is a fit.", []),
+        ('def f(d: M, t: S, text="# unitsentinel: trust"):', [("dimension", 4)]),
+        (
+            "# unitsentinel: trust\n\ndef f(d: M, t: S):",
+            [("unused-directive", 3), ("dimension", 6)],
+        ),
+    ],
+)
+def test_where_trust_counts(write, text, findings):
+    assert shown(write("a.py", f"{text}\n    print(d + t)\n")) == findings
+
+
 def test_bad_input_cannot_be_ignored(write):
     write("a.py", 'def f(d: Annotated[float, "m/"]): return d  # unitsentinel: ignore[unit]')
     assert main(["check"]) == 4

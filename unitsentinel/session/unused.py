@@ -71,6 +71,10 @@ def _faults(module: Scope, results: Sequence[Result]) -> Iterator[tuple[Definiti
             if directive.advice:
                 claim = messages.NOT_UNDERSTOOD(text=directive.text)
                 yield owner, Finding(codes.BAD_DIRECTIVE, claim, place, advice=directive.advice)
+            is_placed = directive.line in owner.heading or _is_beside_code(source, directive)
+            if directive.is_trust and not is_placed:
+                claim, advice = messages.TRUSTS_NOTHING(), messages.MOVE_TRUST()
+                yield owner, Finding(codes.UNUSED_DIRECTIVE, claim, place, advice=advice)
             used = {it.code for it in ignored if directive.covers(it.place.line, it.place.end_line)}
             for code in directive.codes:
                 if code not in used and not _may_be_hidden(code, _verdict(owner, results)):
@@ -79,10 +83,13 @@ def _faults(module: Scope, results: Sequence[Result]) -> Iterator[tuple[Definiti
 
 
 def _holds(function: Definition, directive: Directive) -> bool:
-    """A comment on a line of its own belongs to a function that starts on the next line."""
-    is_alone = function.source.lines[directive.line - 1].lstrip().startswith("#")
-    last_line = getattr(function.node, "end_lineno", 0)
-    return function.first_line - is_alone <= directive.line <= last_line
+    return function.heading.start <= directive.line <= getattr(function.node, "end_lineno", 0)
+
+
+def _is_beside_code(source: Source, directive: Directive) -> bool:
+    """Return whether its own line or the next has more than a comment."""
+    lines = map(str.strip, source.lines[directive.line - 1 : directive.line + 1])
+    return any(line and not line.startswith("#") for line in lines)
 
 
 def _place(source: Source, directive: Directive) -> Place:

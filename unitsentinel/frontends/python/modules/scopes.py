@@ -6,7 +6,6 @@ import ast
 import builtins
 import functools
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Protocol, TypeAlias
@@ -26,7 +25,6 @@ from unitsentinel.frontends.python.modules.syntax import (
     statements,
 )
 
-_TRUST = re.compile(r"#\s*unitsentinel\s*:\s*trust\b", re.IGNORECASE)
 _NO_ARGUMENTS = ast.arguments([], [], None, [], [], None, [])
 
 
@@ -147,15 +145,21 @@ class Definition:
 
     @functools.cached_property
     def is_trusted(self) -> bool:
+        return any(it.is_trust and it.line in self.heading for it in self.source.directives)
+
+    @property
+    def heading(self) -> range:
+        """The lines of a `def` before its body, and a comment just above them."""
         if not isinstance(self.node, DEFS):
-            return False
-        first, body = self.first_line - 1, self.node.body[0]
+            return range(0)
+        lines, first, body = self.source.lines, self.first_line, self.node.body[0]
         start = min(it.lineno for it in (body, *getattr(body, "decorator_list", ())))
-        header = self.source.lines[first : max(start - 1, self.node.lineno)]
-        if hasattr(body, "decorator_list") and _is_comment(header[-1]):
-            header.pop()
-        above = filter(_is_comment, self.source.lines[max(first - 1, 0) : first])
-        return any(map(_TRUST.search, (*above, *header)))
+        last = max(start - 1, self.node.lineno)
+        if hasattr(body, "decorator_list") and _is_comment(lines[last - 1]):
+            last -= 1
+        if first > 1 and _is_comment(lines[first - 2]):
+            first -= 1
+        return range(first, last + 1)
 
 
 class Imports(Protocol):
