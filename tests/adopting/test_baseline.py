@@ -98,6 +98,16 @@ def f(
     assert accept() == before
 
 
+def test_a_formula_in_celsius_stays_one_finding_when_its_line_is_broken(accept, write):
+    text = (
+        'def f(t: Annotated[float, "degC"], u: Annotated[float, "degC"]):\n  return (t * t,{}u * u)'
+    )
+    before = accept(a=text.format(" "))
+    write("a.py", text.format("\n"))
+    assert us.check()
+    assert accept() == before
+
+
 @pytest.mark.parametrize("project", ["pyproject.toml", ".git/HEAD", "notes.txt"])
 def test_another_working_folder_changes_nothing(write, monkeypatch, tmp_path, project):
     write(project)

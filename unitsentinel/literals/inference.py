@@ -61,9 +61,11 @@ def products(ops: Sequence[Op]) -> list[list[Op]]:
 
 
 def _with_neighbours(ops: Sequence[Op], cut: Collection[Op]) -> Collection[Op]:
-    """Also cut the other ops in °C on the line of a cut one, since that formula is one mistake."""
+    """Also cut the other ops in °C in the statement of a cut one, as that is one mistake."""
 
-    def line(op: Op) -> tuple[object, ...]:
+    def line(op: Op) -> object:
+        if statement := getattr(op.site, "statement", None):
+            return statement()
         place = op.site.place()
         return place.path, place.cell, place.node, place.line
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import attrs
 
 from unitsentinel.base.files import repository_root
+from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.baseline import FILE_NAME, Entry, read_baseline, write_baseline
@@ -20,6 +21,8 @@ from unitsentinel.session.contents import MODEL, Contents
 from unitsentinel.session.loading import split
 from unitsentinel.session.models import has_units
 from unitsentinel.units.settings import project_settings
+
+_ADVICE = messages.ACCEPT_CHANGE()
 
 
 class Key(NamedTuple):
@@ -54,6 +57,7 @@ class Baselines:
             for key, entry in read_baseline(_shown(home / FILE_NAME)).items()
         }
 
+    @collector_paused()
     def applied(self) -> Report:
         """Return the report with old findings marked as accepted, and with what got worse."""
         report = self._report
@@ -82,6 +86,7 @@ class Baselines:
             outdated=len(gone) + better,
         )
 
+    @collector_paused()
     def write(self) -> dict[Path, list[Entry]]:
         """Record the report, and keep the entries of what it does not cover. Return each file's."""
         dropped = {*self._absent, *self._origins.values()}
@@ -188,9 +193,6 @@ class Baselines:
         if new.verdict != old.verdict:
             return old.verdict.is_worse_than(new.verdict)
         return self._origins[key] != key or Counter(new.findings) < Counter(old.findings)
-
-
-_ADVICE = messages.ACCEPT_CHANGE()
 
 
 def _with_shared_warnings(results: list[Result]) -> Iterator[Result]:

@@ -24,6 +24,7 @@ class Contents:
     def __init__(self) -> None:
         self.module = functools.cache(Project().module)
         self.names = functools.cache(self._names)
+        self._code_at = functools.cache(self._find_code)
 
     def _names(self, path: Path) -> dict[tuple[int | None, int], str]:
         """Return a distinct name for each function, by its cell and line.
@@ -68,7 +69,7 @@ class Contents:
         units = ", ".join(unit.text for unit in finding.units)
         return f"{finding.code}: {code}" + (f" [{units}]" if units else "")
 
-    def _code_at(self, place: Place) -> str:
+    def _find_code(self, place: Place) -> str:
         for source, _ in self.module(Path(place.path)).blocks:
             if source.cell == place.cell and (node := _node_at(source, place)):
                 try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import bisect
 import functools
 import importlib.util
 import re
@@ -21,6 +22,7 @@ from unitsentinel.diagnostics.codes import REGISTRY
 from unitsentinel.diagnostics.directives import Directive, directives_in
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
+from unitsentinel.frontends.python.modules.syntax import statements
 
 MAX_SOURCE_BYTES = 8 * 2**20
 MAX_NOTEBOOK_BYTES = 256 * 2**20
@@ -71,6 +73,11 @@ class Source:
     def directives(self) -> list[Directive]:
         return directives_in(self.lines)
 
+    @functools.cached_property
+    def statement_lines(self) -> list[int]:
+        """The lines on which statements start, in order."""
+        return sorted({getattr(it, "lineno", 0) for it, _ in statements(self.tree.body, deep=True)})
+
     def ignored(self, line: int, end_line: int) -> tuple[str, ...]:
         """Return the codes that comments silence for code that spans these lines."""
         return tuple(
@@ -98,6 +105,11 @@ class At:
             end = node.lineno, len(text.rstrip()) + 1
         ignored = source.ignored(node.lineno, end[0])
         return Place(source.path, node.lineno, column, *end, text, source.cell, ignored=ignored)
+
+    def statement(self) -> tuple[Source, int]:
+        """Return a key that the sites of one statement share, however its lines are broken."""
+        line = getattr(self.node, "lineno", 0)
+        return self.source, bisect.bisect(self.source.statement_lines, line)
 
     def text(self) -> str:
         place = self.place()
