@@ -109,7 +109,7 @@ INVERTED_CONSTANT = Template(
 WRONG_CONSTANT = Template(
     "`{name}` is named as a conversion, but {value:.12g} is not the conversion {unit}"
 )
-DECLARED_ON_LINE = Template("{unit}, declared on line {line}")
+DECLARED_ON_LINE = Template("{unit}, {verb} on line {line}")
 
 # The members of a core.
 IS = Template("{subject} is {unit}")
@@ -201,6 +201,9 @@ TAKEN_AS_DEGREES = Template("the numbers in `{call}` are taken to be in degrees"
 NO_KNOWN_UNIT = Template("`{text}` has no known unit")
 IS_CAST = Template("it is cast")
 TYPE_SAYS_SO = Template("its type says so")
+DESCRIBED_IN = Template("{path} says so")
+HAS_SIGNATURE = Template("`{name}` is taken at its signature")
+TRUSTED_STATEMENT = Template("`{text}` is trusted, and is not checked")
 IS_TRUSTED = Template("`{name}` is trusted")
 BODY_NOT_CHECKED = Template("`{name}` is trusted, so its body is not checked")
 HAS_DECORATOR = Template("`{name}` has a decorator that is not followed")
@@ -217,8 +220,8 @@ DID_YOU_MEAN_CODE = Template("`{name}` is no code; did you mean `{code}`?")
 FIND_THE_CODE = Template("name the finding's code, which ends its first line in the report")
 IGNORES_NOTHING = Template("there is no `{code}` finding to ignore on this line")
 MOVE_IGNORE = Template("remove it, or move it to the end of the line that has the finding")
-TRUSTS_NOTHING = Template("there is no code to trust on this line or the next")
-MOVE_TRUST = Template("move it to the end of a `def` or of a statement")
+TRUSTS_NOTHING = Template("there is no `def` or formula to trust here")
+MOVE_TRUST = Template("move it to the end of a `def`, or of a statement that computes a value")
 GOT_WORSE = Template("the verdict on `{name}` is {now}, and the baseline has {was}")
 LOST_UNITS = Template("`{name}` is verified in the baseline, and now has no units to check")
 ACCEPT_CHANGE = Template("if that is meant, run `unitsentinel baseline`")

@@ -64,6 +64,7 @@ def _faults(module: Scope, results: Sequence[Result]) -> Iterator[tuple[Definiti
             if finding.is_ignored and finding.place.cell == source.cell
             if os.path.realpath(finding.place.path) == path
         ]
+        trusting = set[int]().union(*source.trusted.values())
         for directive in source.directives:
             around = [it for it in functions if _holds(it, directive)]
             owner = around[-1] if around else module.body()
@@ -71,7 +72,7 @@ def _faults(module: Scope, results: Sequence[Result]) -> Iterator[tuple[Definiti
             if directive.advice:
                 claim = messages.NOT_UNDERSTOOD(text=directive.text)
                 yield owner, Finding(codes.BAD_DIRECTIVE, claim, place, advice=directive.advice)
-            is_placed = directive.line in owner.heading or _is_beside_code(source, directive)
+            is_placed = directive.line in owner.heading or directive.line in trusting
             if directive.is_trust and not is_placed:
                 claim, advice = messages.TRUSTS_NOTHING(), messages.MOVE_TRUST()
                 yield owner, Finding(codes.UNUSED_DIRECTIVE, claim, place, advice=advice)
@@ -84,12 +85,6 @@ def _faults(module: Scope, results: Sequence[Result]) -> Iterator[tuple[Definiti
 
 def _holds(function: Definition, directive: Directive) -> bool:
     return function.heading.start <= directive.line <= getattr(function.node, "end_lineno", 0)
-
-
-def _is_beside_code(source: Source, directive: Directive) -> bool:
-    """Return whether its own line or the next has more than a comment."""
-    lines = map(str.strip, source.lines[directive.line - 1 : directive.line + 1])
-    return any(line and not line.startswith("#") for line in lines)
 
 
 def _place(source: Source, directive: Directive) -> Place:

@@ -168,6 +168,12 @@ class Imports(Protocol):
 
     def submodule(self, name: str) -> Scope | None: ...
 
+    def stub(self) -> Scope | None:
+        """Return the `.pyi` file that describes the module."""
+
+    def described(self, dotted: str, *, installed: bool) -> Meaning | None:
+        """Return what a stub, or else an `installed` package, has under an external name."""
+
 
 @attrs.frozen
 class _Binding:

@@ -23,6 +23,7 @@ from unitsentinel.diagnostics.directives import Directive, directives_in
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
 from unitsentinel.frontends.python.modules.syntax import statements
+from unitsentinel.frontends.python.modules.trust import trusted_expressions
 
 MAX_SOURCE_BYTES = 8 * 2**20
 MAX_NOTEBOOK_BYTES = 256 * 2**20
@@ -60,7 +61,7 @@ class SourceError(GraphError):
         self.finding = Finding(REGISTRY[code], VERBATIM(text=message), place, level="error")
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Source:
     """A file, or one cell of a notebook."""
 
@@ -83,6 +84,12 @@ class Source:
         return tuple(
             code for it in self.directives if it.covers(line, end_line) for code in it.codes
         )
+
+    @functools.cached_property
+    def trusted(self) -> dict[ast.AST, set[int]]:
+        """The expression of each statement that is marked as trusted, and the marks' lines."""
+        marked = {it.line for it in self.directives if it.is_trust}
+        return dict(trusted_expressions(self.tree, self.lines, marked)) if marked else {}
 
 
 @attrs.define(eq=False)
