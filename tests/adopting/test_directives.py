@@ -73,7 +73,7 @@ def test_it_silences_only_its_own_code_on_its_own_line(write, body, findings):
         ("def f(d: M, t: S):\n    # unitsentinel: trust\n    # It is a fit.", []),
         ("def f(d: M, t: S):\n    x = d - t  # unitsentinel: trust", [("dimension", 5)]),
         (
-            "class A:  # unitsentinel: trust\n  def f(d: M, t: S):",
+            "class A:  # unitsentinel: trust\n  def f(self, d: M, t: S):",
             [("unused-directive", 3), ("dimension", 5)],
         ),
         ('def f(d: M, t: S, text="# unitsentinel: trust"):', [("dimension", 4)]),
