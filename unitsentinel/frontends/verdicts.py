@@ -28,7 +28,7 @@ from unitsentinel.literals import known
 from unitsentinel.literals.declared import wrong_conversions
 from unitsentinel.literals.empirical import explained, infer_with_fits
 from unitsentinel.literals.fits import Formulas
-from unitsentinel.literals.inference import LiteralInference
+from unitsentinel.literals.inference import LiteralInference, addition
 from unitsentinel.proof.result import Result
 
 MOST_CONFLICTS = 20
@@ -163,11 +163,7 @@ def _inference(
 ) -> LiteralInference:
     """Infer the literals. An input that absorbs a conversion is read as plain if that verifies."""
     inference = LiteralInference(draft, ops, cut, limits, budget, given)
-    if (
-        inference.result
-        and not given.loose
-        and (absorbing := absorbing_inputs(ops, inference.units()))
-    ):
+    if inference.result and not given.loose and (absorbing := _absorbing(inference)):
         try:
             for op in absorbing:
                 op.unit = draft.one
@@ -181,6 +177,14 @@ def _inference(
     return inference
 
 
+def _absorbing(inference: LiteralInference) -> list[Op]:
+    """Return the undeclared inputs, and the 1 of each `1 - x`, that fit only with a scale."""
+    ops, units = inference.ops, inference.units()
+    ones = (term[0] for term in map(addition, ops) if term and abs(term[1]) == 1)
+    scaled = [op for op in ones if units[op].scale.powers and not any(units[op].dimension)]
+    return [*absorbing_inputs(ops, units), *scaled]
+
+
 def _conflicts(
     first: LiteralInference,
     infer: Callable[[Readings, Collection[Op]], LiteralInference],
@@ -191,11 +195,13 @@ def _conflicts(
     After each conflict its op is tied to nothing, so that the next does not follow from it.
     """
     inference, faults = first, dict[Op, _Pending]()
-    for left in reversed(range(min(MOST_CONFLICTS, 1 + _MOST_OPS_SOLVED // len(first.ops)))):
+    solved = 0
+    for left in reversed(range(MOST_CONFLICTS)):
+        solved += len(first.ops) * inference.rounds
         conflict = Diagnosis(inference)
         hints = list(possible_hints(conflict, budget))
         faults[conflict.op] = _Pending(conflict.finding(), set(conflict.core), hints)
-        if not left:
+        if not left or solved > _MOST_OPS_SOLVED:
             break
         try:
             inference = infer(first.given, set(faults))

@@ -133,6 +133,8 @@ def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
     if scale is None:
         return True  # It is the ratio of two units that the function declares.
     unit = context.units[group[-1]]
+    if scale == known.PERCENT and not any(op.unit for op in behind(group)):
+        return False  # A parameter with no declared unit may be a percentage.
     if known.power_of_ten(size) in (3, -3):
         return True  # Any unit may have a prefix.
     if any(_is_part(end, unit) for end, _ in known.ends_of(scale)):

@@ -78,6 +78,14 @@ def explained(inference: LiteralInference, formulas: Formulas) -> set[Op]:
         is_in_kelvins = not any(unit and unit.offset for unit in units)
         if _is_fitted_temperature(fault, formulas, inference.readings) or (loose and is_in_kelvins):
             found |= {fault} | _fitted_ops(inference, formulas)
+    else:
+        # The result of a fit may be in °C, though it is computed as a product.
+        products = (op for op in core if op.factor or op.operation in ("multiply", "divide"))
+        found |= {
+            op
+            for op in products
+            if loose and _is_fitted_temperature(op, formulas, inference.readings)
+        }
     if not found and _mixes_magnitudes(fault, inference, formulas):
         found = {op for op in formulas.of[fault].ops if op.operands}
     return found - loose

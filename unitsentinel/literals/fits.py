@@ -163,7 +163,8 @@ class Formulas:
     def _has_fitted_term(self, total: Op) -> bool:
         while total.operation in ("identity", "negate", "equate") and not total.unit:
             total = total.operands[0]
-        return total.operation in ("add", "subtract") and self.of[total].is_fit
+        has_open_term = any(not (term.operation or term.unit) for term in total.operands)
+        return total.operation in ("add", "subtract") and (self.of[total].is_fit or has_open_term)
 
 
 def _looks(op: Op) -> Iterator[Look]:

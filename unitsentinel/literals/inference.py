@@ -27,6 +27,7 @@ from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Unit
 
 _MULTIPLYING = ("scale", "multiply", "divide", "matmul")
+_MOST_SINGLE_ROUNDS = 2
 _TAKING_PLAIN = ("log", "exp", "sigmoid", "softmax", "function")
 _FAHRENHEIT = (scale_of(Fraction(9, 5)), scale_of(Fraction(5, 9)))
 
@@ -132,7 +133,10 @@ class LiteralInference:
         self._read_scales()
         self._read_shifts(live)
         changed = len(scales) > len(presumed) or bool(self.readings.shifts)
+        self.rounds = 0
+        """How often the graph was solved."""
         while True:
+            self.rounds += 1
             if changed:
                 self.emission = Emission(draft, ops, self.readings, cut, fix)
             budget.spend(len(ops))
@@ -142,7 +146,10 @@ class LiteralInference:
             wrong = [op for op in self.core_ops() if op in shifts and not _is_sure(shifts[op])]
             if not wrong or _refuses(self.faulty_op(), wrong[-1]):
                 break
-            del self.readings.shifts[wrong[-1]]
+            del shifts[wrong[-1]]
+            if self.rounds > _MOST_SINGLE_ROUNDS:  # A helper that is followed often has many.
+                for op in [op for op in shifts if op.site.place() == wrong[-1].site.place()]:
+                    del shifts[op]
             changed = True
         if self.result and not (cut or presumed or given.loose) and fix is NO_FIX:
             self._read_unconstrained()

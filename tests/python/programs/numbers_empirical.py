@@ -213,6 +213,20 @@ def open_magnus(t: C) -> Hpa:
     return 6.112 * math.exp(17.62 * t / (243.12 + t))  # underconstrained: [undeclared-coefficient]
 
 
+def open_dew_point(humidity: One, t: C) -> C:
+    gamma = math.log(humidity) + 17.62 * t / (243.12 + t)
+    return 243.12 * gamma / (17.62 - gamma)
+
+
+def open_exponential_of_a_parameter(g: Flux, wind: Mps, a, b) -> Dc:
+    return g * math.exp(a + b * wind)
+
+
+def ok_losses(soiling, shading) -> Pct:
+    kept = (1 - soiling / 100) * (1 - shading / 100)
+    return (1 - kept) * 100
+
+
 def open_antoine(t: K) -> Pa:
     return 10 ** (10.196 - 1730.63 / (t - 39.72))  # underconstrained: [undeclared-coefficient]
 
