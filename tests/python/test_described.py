@@ -168,3 +168,15 @@ def test_a_stub_of_one_library_function_leaves_the_others_their_rules(verdict):
 def test_a_fault_in_a_stub_is_reported(verdict, stub, cause):
     app = "import device\ndef f(d: A[float, 'm']): return device.rate(d)"
     assert cause in verdict(app, ROOTS | {"stubs/device.pyi": stub})
+
+
+def test_a_star_import_takes_only_what_a_module_exports(verdict):
+    files = {
+        "metric.py": HEAD + "def size() -> A[float, 'm']: return 1",
+        "imperial.py": HEAD
+        + "__all__ = ['inch']\ninch = 1\ndef size() -> A[float, 'ft']: return 3",
+    }
+    app = "from metric import *\nfrom imperial import *\ndef f() -> A[float, 'm']: return size()"
+    assert verdict(app, files) == "verified"
+    files["imperial.py"] = files["imperial.py"].replace("'inch'", "'size'")
+    assert verdict(app, files) == "conflict"

@@ -141,14 +141,11 @@ def verify(
     """Check the units of one graph, function or model.
 
     Exits 0 if verified, 1 on a conflict, 2 if underconstrained, 3 if unknown, 4 on bad input.
-    Findings that comments ignore exit 0, but only an ignored warning allows a certificate.
     """
     limits = limits_of(timeout_ms, max_work)
     result = us.verify(with_units(source, units), limits=limits, canonical=canonical)
     strict = is_strict(strict, source) or certificate is not None
-    code = exit_of([result], strict=strict)
-    if certificate is not None and not result:
-        code = EXIT_OF[result.status]
+    code = exit_of([result], strict=strict) if result else EXIT_OF[result.status]
     _write_page(html, result)
     digest = None
     if certificate is not None and code is Exit.OK:

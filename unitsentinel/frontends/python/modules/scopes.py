@@ -245,10 +245,24 @@ class Scope:
         try:
             if bindings := [it for it in self._bindings.get(name, ()) if it.order < before]:
                 return self._meaning(name, bindings)
-            starred = (it.own(name) for it in self._starred if isinstance(it, Scope))
+            starred = (it.exported(name) for it in self._starred[::-1] if isinstance(it, Scope))
             return next(filter(None, starred), None)
         finally:
             self._seeking.discard(name)
+
+    def exported(self, name: str) -> Meaning | None:
+        """Return what `from module import *` takes from it under a name."""
+        return self.own(name) if self._exports is None or name in self._exports else None
+
+    @functools.cached_property
+    def _exports(self) -> set[object] | None:
+        """The names in `__all__`, if that is one written-out list which nothing changes."""
+        bindings = self._bindings.get("__all__", [])
+        entries = getattr(bindings[0].detail, "elts", None) if len(bindings) == 1 else None
+        if entries is None or sum("__all__" in it for it in bindings[0].source.lines) > 1:
+            return None
+        names = [it.value for it in entries if isinstance(it, ast.Constant)]
+        return set(names) if len(names) == len(entries) else None
 
     def binds(self, name: str) -> bool:
         return name in self._bindings
@@ -262,7 +276,7 @@ class Scope:
         """Return whether a later `from module import *` may bind the variable's name again."""
         later = (it.order > variable.order for it in self._bindings.get("*", ()))
         modules = (it for it, is_later in zip(self._starred, later, strict=True) if is_later)
-        return any(isinstance(it, Scope) and it.own(variable.name) for it in modules)
+        return any(isinstance(it, Scope) and it.exported(variable.name) for it in modules)
 
     def is_bound_after(self, name: str, line: int) -> bool:
         """Return whether a statement below this line, or an inner function, binds the name."""
@@ -391,7 +405,10 @@ def member(holder: Meaning | None, name: str) -> Meaning | None:
     if isinstance(holder, External):
         return External(f"{holder.name}.{name}")
     if isinstance(holder, Scope):
-        return holder.own(name) or holder.imports.submodule(name)
+        own = holder.own(name)
+        # A package's own module comes before one of the same name that a `*` brought in.
+        is_brought = isinstance(own, Scope) and not holder.binds(name)
+        return own if own and not is_brought else holder.imports.submodule(name) or own
     return holder.inner.own(name) if isinstance(holder, Definition) and holder.is_class else None
 
 

@@ -1,0 +1,140 @@
+"""`unitsentinel check` on public packages as they are published, beside mypy.
+
+It installs the pinned versions into a temporary folder. Give names to run only some of them.
+"""
+
+import ast
+import contextlib
+import random
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import unitsentinel as us
+from benchmarks.timing import seconds
+from unitsentinel.frontends.python.declarations.declarations import Declarations
+from unitsentinel.frontends.python.declarations.specs import mentions_unit
+from unitsentinel.frontends.python.modules.project import Project
+
+PACKAGES = {
+    "pvlib": "0.16.1",
+    "fluids": "1.3.1",
+    "pythermalcomfort": "4.9.1",
+    "rocketpy": "1.13.0",
+    "metpy": "1.7.1",
+    "plasmapy": "2025.8.0",
+}
+VERDICTS = ("verified", "conflict", "underconstrained", "unknown")
+
+
+def run(*arguments):
+    command = [sys.executable, "-m", *arguments]
+    return subprocess.run(command, capture_output=True, check=False).returncode
+
+
+def stating_units(report):
+    """Return the results of the functions that have a unit in their own signature."""
+    declarations, project = Declarations(us.Registry()), Project()
+    stating = {
+        (str(path), function.line)
+        for path, _ in report.sources
+        for function in project.module(path).functions()
+        if any(map(mentions_unit, declarations.signature(function).values()))
+    }
+    return [it for it in report.results if (it.place.path, it.place.line) in stating]
+
+
+def products(result, source):
+    """Return each `*` of a function, and whether the factor after it has a unit other than 1."""
+    function = next(
+        it
+        for it in ast.walk(ast.parse(source))
+        if isinstance(it, ast.FunctionDef) and it.lineno == result.place.line
+    )
+    measured = {
+        text
+        for value, quote in result.quotes.items()
+        for text in (quote.name, quote.text)
+        if text and result.units[value] != us.unit("1")
+    }
+    nodes = (it for statement in function.body for it in ast.walk(statement))
+    return [
+        (it, ast.get_source_segment(source, it.right) in measured)
+        for it in nodes
+        if isinstance(it, ast.BinOp) and isinstance(it.op, ast.Mult)
+    ]
+
+
+def swapped(source, product):
+    """Return the source with `/` in place of one `*`."""
+    lines = source.encode().splitlines(keepends=True)
+    start = sum(map(len, lines[: product.left.end_lineno - 1])) + product.left.end_col_offset
+    text = b"".join(lines)
+    return (text[:start] + text[start:].replace(b"*", b"/", 1)).decode()
+
+
+def is_caught(result, source, product):
+    """Return whether the function is no longer verified, which fails a run with a baseline."""
+    path = Path(result.place.path)
+    path.write_text(swapped(source, product), encoding="utf-8")
+    try:
+        return not us.verify(f"{path}:{result.graph.graph_id}")
+    finally:
+        path.write_text(source, encoding="utf-8")
+
+
+def swaps(results):
+    """Count the swaps that are tried and caught: of any `*`, and of one before a unit."""
+    counts, chance = Counter(), random.Random(0)
+    for result in filter(None, results):
+        source = Path(result.place.path).read_text(encoding="utf-8")
+        found = products(result, source)
+        for kind, pool in (("any", found), ("unit", [it for it in found if it[1]])):
+            if pool:
+                counts[kind, is_caught(result, source, chance.choice(pool)[0])] += 1
+    return [
+        f"{counts[it, True]} of {counts[it, True] + counts[it, False]}" for it in ("unit", "any")
+    ]
+
+
+def row(*cells):
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def measure(name):
+    """Return a package's row of each table. The working folder holds only that package."""
+    first, second = (seconds(lambda: run("unitsentinel", "check", name)) for _ in range(2))
+    mypy = seconds(lambda: run("mypy", "--check-untyped-defs", name))
+    report = us.check(name)
+    results = stating_units(report)
+    counts = Counter(it.status for it in results)
+    shares = (f"{counts[it]} ({counts[it] / len(results):.0%})" for it in VERDICTS)
+    passes = not (run("unitsentinel", "baseline", name) or run("unitsentinel", "check", name))
+    label, times = f"{name} {PACKAGES[name]}", (f"{it:.1f}" for it in (first, second, mypy))
+    return (
+        row(label, len(results), *shares),
+        row(label, "passes" if passes else "fails", *swaps(results)),
+        row(label, *times, f"{first / mypy:.2f}×", f"{second / first:.2f}×"),
+    )
+
+
+def main():
+    rows = []
+    for name in sys.argv[1:] or PACKAGES:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            if run("pip", "install", "--no-deps", "--target", ".", f"{name}=={PACKAGES[name]}"):
+                raise SystemExit(f"cannot install {name}")
+            rows.append(measure(name))
+    heads = (
+        ("Package", "State units", *(it.capitalize() for it in VERDICTS)),
+        ("Package", "With a baseline", "Swaps caught before a unit", "Swaps caught anywhere"),
+        ("Package", "First run, s", "Second run, s", "mypy, s", "First / mypy", "Second / first"),
+    )
+    for head, body in zip(heads, zip(*rows, strict=True), strict=True):
+        print(row(*head), "|---" + "|--:" * (len(head) - 1) + "|", *body, "", sep="\n")
+
+
+if __name__ == "__main__":
+    main()
