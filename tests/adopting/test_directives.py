@@ -41,7 +41,7 @@ def test_an_ignored_conflict_fails_nothing_and_stays_a_conflict(write, body):
     assert [it["ignored"] for it in record["findings"]] == [True]
     assert sarif(report)["runs"][0]["results"][0]["suppressions"] == [{"kind": "inSource"}]
     assert not us.verify("a.py:f")
-    assert main(["verify", "a.py:f"]) == 0
+    assert main(["verify", "a.py:f"]) == 1
     assert (main(["verify", "a.py:f", "--certificate", "c"]), Path("c").exists()) == (1, False)
 
 

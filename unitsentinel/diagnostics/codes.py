@@ -312,6 +312,20 @@ BAD_DIRECTIVE = _register(
     """`# unitsentinel: trsut` is misspelt, and `# unitsentinel: ignore` names no code. Write `#
     unitsentinel: trust`, or `# unitsentinel: ignore[scale]` with the finding's own code.""",
 )
+UNITS_DISAGREE = _register(
+    "units-disagree",
+    "warning",
+    "One value is given two units",
+    """A parameter is annotated `km/h`, and its docstring, a comment or its name says `m/s`. The
+    annotation is used. Correct the one that is wrong.""",
+)
+MISLEADING_NAME = _register(
+    "misleading-name",
+    "warning",
+    "The code disagrees with the unit in a name",
+    """`time.sleep(timeout_ms)` gives milliseconds to a function that takes seconds, if the name
+    is right. Convert the value, or rename it.""",
+)
 UNUSED_DIRECTIVE = _register(
     "unused-directive",
     "warning",

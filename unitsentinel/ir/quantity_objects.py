@@ -109,7 +109,9 @@ def _aligned(draft: Maker, operands: Sequence[Op], site: Site) -> list[Op]:
     if not units:
         return list(operands)
     common = next((it for it in units if it.kind is Kind.ABSOLUTE), units[0])
-    others = [it for it in operands if not is_object(it) and getattr(it.number, "value", 1)]
+    others = [
+        it for it in operands if not is_object(it) and not (it.number and it.number.value == 0)
+    ]
     is_open = len(units) < sum(map(is_object, operands)) or any(not it.number for it in others)
     if is_open or (others and not any(common.dimension)):
         common = coherent(common, draft.registry)

@@ -22,6 +22,7 @@ _UNREAD_FILES = ("unitsentinel.toml", ".unitsentinel.toml")
 _KINDS = {
     "exclude": list,
     "import-roots": list,
+    "names": bool,
     "paths": list,
     "prove": list,
     "strict": bool,
@@ -39,6 +40,11 @@ class Settings:
     @property
     def strict(self) -> bool:
         return bool(self.table.get("strict"))
+
+    @property
+    def names(self) -> bool:
+        """Whether a name such as `speed_kph` declares its unit."""
+        return bool(self.table.get("names"))
 
     @property
     def paths(self) -> list[Path]:

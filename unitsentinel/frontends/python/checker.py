@@ -1,6 +1,7 @@
 """Verdicts on functions and on the bodies of modules."""
 
 import contextlib
+import functools
 from collections.abc import Collection, Iterable, Mapping
 
 import attrs
@@ -18,6 +19,7 @@ from unitsentinel.frontends.python.interpreter.core import MOST_STEPS, Interpret
 from unitsentinel.frontends.python.interpreter.entry import lower
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
+from unitsentinel.frontends.python.remarks import Remarks
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
 from unitsentinel.frontends.python.summaries.ledger import Ledger
@@ -54,9 +56,13 @@ class _Lowered:
 class Checker:
     """Checks functions under one registry, and each of them once."""
 
-    def __init__(self, registry: Registry, limits: Limits, *, expands: bool = False) -> None:
+    def __init__(
+        self, registry: Registry, limits: Limits, *, expands: bool = False, by_names: bool = False
+    ) -> None:
         self._limits = limits
-        self._interpreter = Interpreter(registry, limits, expands=expands)
+        self._interpreter = Interpreter(registry, limits, expands=expands, by_names=by_names)
+        named = functools.cache(lambda: Checker(registry, limits, by_names=True))
+        self._remarks = Remarks(self._interpreter.annotations, lambda it: named()._by_itself(it))
         self._reach = Reach(self._interpreter.annotations)
         self._lowered: dict[Definition, _Lowered] = {}
         self._clean: set[Definition] = set()
@@ -96,9 +102,12 @@ class Checker:
 
         A module that only declares constants has none, unless something is wrong with one.
         """
-        if not (has_units := self.has_units(definition)) or not definition.is_module:
-            return has_units
-        return self._lowered[definition].computes or bool(self._by_itself(definition).findings)
+        is_listed = self.has_units(definition) and (
+            not definition.is_module
+            or self._lowered[definition].computes
+            or bool(self._by_itself(definition).findings)
+        )
+        return is_listed or bool(self._remarks.on(definition))
 
     def named(self, function: Definition) -> Result:
         """Return the result of a function that was asked for by name, and must have some unit."""
@@ -108,6 +117,9 @@ class Checker:
         return self.result(function)
 
     def result(self, function: Definition) -> Result:
+        return self._remarks.added_to(self._with_callees(function), function)
+
+    def _with_callees(self, function: Definition) -> Result:
         """Return its result, with the warnings of the callees that it takes at their signature."""
         result = self._by_itself(function)
         callees = self._lowered[function].callees

@@ -15,6 +15,7 @@ from unitsentinel.frontends.python.declarations.outlines import is_property, out
 from unitsentinel.frontends.python.declarations.sources.comments import Comments
 from unitsentinel.frontends.python.declarations.sources.docstrings import Docstrings
 from unitsentinel.frontends.python.declarations.sources.interface import Assignment, UnitSource
+from unitsentinel.frontends.python.declarations.sources.names import Names
 from unitsentinel.frontends.python.declarations.sources.quantities import QuantityDecorators
 from unitsentinel.frontends.python.declarations.sources.stubs import Stubs
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
@@ -48,13 +49,19 @@ class Field:
 
 
 class Declarations:
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, *, by_names: bool = False) -> None:
+        """With `by_names`, a name declares its unit whatever the project's settings say."""
+        self.names, self._all_names = (
+            Names(registry, everywhere=by_names),
+            Names(registry, everywhere=True),
+        )
         self.annotations, self.texts = Annotations(registry), Texts(registry)
         self._sources: list[UnitSource] = [
             Stubs(self.annotations),
             QuantityDecorators(registry),
             Docstrings(self.texts),
             Comments(self.texts),
+            self.names,
         ]
         self._signatures: dict[Definition, dict[str, Spec]] = {}
         self._statements: dict[ast.AST, Spec] = {}
@@ -74,6 +81,26 @@ class Declarations:
                     specs[name] = _merged(spec, (it.get(name) for it in stated))
             self._signatures[function] = specs
         return dict(self._signatures[function])
+
+    def disagreements(self, definition: Definition) -> Iterator[tuple[Quantity, Quantity]]:
+        """Yield each unit of its signature or its variables that is used, and one that is not."""
+        sources = [*self._sources[:-1], self._all_names]
+        rows: list[list[Spec | None]] = []
+        if not definition.is_module:
+            stated = [
+                self.annotations.signature(definition),
+                *(it.signature(definition) for it in sources),
+            ]
+            rows += ([it.get(name) for it in stated] for name in stated[0])
+        for source, body in definition.inner.blocks:
+            for site in (
+                At(source, it) for it, _ in statements(body) if isinstance(it, Assignment)
+            ):
+                if has_unit(used := self.statement(site, definition.inner)):
+                    rows.append([used, *(it.variable(site, definition.inner) for it in sources)])
+        for row in rows:
+            specs = [it for it in row if isinstance(it, Quantity)]
+            yield from ((specs[0], it) for it in specs[1:] if not _agree(specs[0], it))
 
     def described(self, dotted: str, scope: Scope, *, installed: bool) -> Definition | None:
         """Return the function or class behind an external name, if its description has units."""
@@ -181,6 +208,14 @@ class Declarations:
                         continue
                 if isinstance(spec := self.statement(At(home.source, node), home.inner), Quantity):
                     yield name, spec
+
+
+def _agree(one: Quantity, other: Quantity) -> bool:
+    """Words seldom tell a temperature from a difference, or name a quantity object's own unit."""
+    if one.unit.dimension != other.unit.dimension or one.converts or other.converts:
+        return one.unit.dimension == other.unit.dimension
+    has_same_zero = one.unit.offset == other.unit.offset or one.unit.kind is not other.unit.kind
+    return one.unit.scale == other.unit.scale and has_same_zero
 
 
 def _is_in(home: Definition, kind: Definition) -> bool:

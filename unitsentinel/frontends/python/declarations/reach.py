@@ -18,6 +18,7 @@ from unitsentinel.frontends.python.declarations.signatures import (
     is_dispatcher,
     overloads_of,
 )
+from unitsentinel.frontends.python.declarations.sources.names import name_in
 from unitsentinel.frontends.python.declarations.specs import (
     Spec,
     classes_near,
@@ -109,6 +110,10 @@ class Reach:
             for node in own_nodes(body):
                 if isinstance(node, ast.Assign | ast.AnnAssign):
                     specs.append(annotations.statement(At(source, node), scope))
+                elif isinstance(node, ast.Attribute | ast.Subscript):
+                    specs += filter(
+                        None, [annotations.names.entry(name_in(node), At(source, node), scope)]
+                    )
                 elif (
                     isinstance(node, ast.Call)
                     and node.args

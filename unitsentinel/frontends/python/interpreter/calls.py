@@ -48,7 +48,7 @@ from unitsentinel.frontends.python.modules.syntax import statements
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import for_each
-from unitsentinel.frontends.python.semantics.contracts import declare, may_fill
+from unitsentinel.frontends.python.semantics.contracts import as_named, declare, may_fill
 from unitsentinel.frontends.python.semantics.declared import assume
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.iteration import iterated, spread
@@ -141,7 +141,8 @@ def _arguments(frame: Frame, node: ast.Call) -> tuple[Arguments, bool]:
         value = frame.eval(word.value)
         mapping = None if word.arg else frame.run.heap.content(value, frame.at(word))
         if word.arg:
-            keywords[word.arg], nodes[word.arg] = value, word.value
+            keywords[word.arg] = as_named(frame, value, word.arg, frame.at(word))
+            nodes[word.arg] = word.value
         elif (
             isinstance(mapping, Columns)
             and mapping.layout is Layout.NAMED

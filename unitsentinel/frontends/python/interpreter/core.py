@@ -95,9 +95,11 @@ _STATEMENTS: dict[type[ast.AST], Callable[..., bool | None]] = {
 class Interpreter:
     """Follows code under one registry. It keeps the summaries and states that its runs share."""
 
-    def __init__(self, registry: Registry, limits: Limits, *, expands: bool) -> None:
+    def __init__(
+        self, registry: Registry, limits: Limits, *, expands: bool, by_names: bool = False
+    ) -> None:
         self._registry, self._limits, self._expands = registry, limits, expands
-        self.annotations = Declarations(registry)
+        self.annotations = Declarations(registry, by_names=by_names)
         self._costly: dict[Definition, bool] = {}
         self.summaries: dict[Definition, Summary] = {}
         self._helpers: dict[object, Helper | None] = {}

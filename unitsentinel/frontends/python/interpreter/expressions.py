@@ -6,6 +6,7 @@ import functools
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.sources.names import name_in
 from unitsentinel.frontends.python.declarations.specs import REST, Layout
 from unitsentinel.frontends.python.domain.values import (
     ELLIPSIS,
@@ -28,6 +29,7 @@ from unitsentinel.frontends.python.semantics import classes, operators
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import maybe
+from unitsentinel.frontends.python.semantics.contracts import as_named
 from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item, mapping_of
 from unitsentinel.frontends.python.semantics.iteration import listed
@@ -203,11 +205,16 @@ def named(frame: Frame, node: ast.NamedExpr) -> Value:
 def subscript(frame: Frame, node: ast.Subscript) -> Value:
     if node in frame.swept:
         return read_name(frame, ast.Name(frame.swept[node]))
-    return get_item(frame, frame.eval(node.value), index_of(frame, node), frame.at(node))
+    site = frame.at(node)
+    value = get_item(frame, frame.eval(node.value), index_of(frame, node), site)
+    return as_named(frame, value, key, site) if (key := name_in(node)) else value
 
 
 def attribute(frame: Frame, node: ast.Attribute) -> Value:
-    return get_attribute(frame, frame.eval(node.value), node.attr, frame.at(node))
+    site = frame.at(node)
+    return as_named(
+        frame, get_attribute(frame, frame.eval(node.value), node.attr, site), node.attr, site
+    )
 
 
 def span(frame: Frame, node: ast.Slice) -> Value:

@@ -112,6 +112,9 @@ class Finder:
     def submodule(self, name: str) -> Scope | None:
         return self._first([self._path.parent / name]) if self._path.stem == "__init__" else None
 
+    def reads_names(self) -> bool:
+        return self._settings.names
+
     def stub(self) -> Scope | None:
         return self._stub
 

@@ -168,6 +168,9 @@ class Imports(Protocol):
 
     def submodule(self, name: str) -> Scope | None: ...
 
+    def reads_names(self) -> bool:
+        """Return whether the module's project takes the unit in a name as a declaration."""
+
     def stub(self) -> Scope | None:
         """Return the `.pyi` file that describes the module."""
 

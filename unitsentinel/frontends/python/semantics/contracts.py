@@ -98,6 +98,14 @@ def declare(
     return _refined(run, value, checked, spec, name, site)
 
 
+def as_named(frame: Frame, value: Value, name: str, site: At) -> Value:
+    """Hold an attribute, an entry or a keyword argument to the unit in its name, if that counts."""
+    spec = frame.run.interpreter.annotations.names.entry(name, site, frame.scope)
+    if spec is None or not isinstance(value, Op | Number | Ref | Unknown | Method):
+        return value
+    return declare(frame, value, spec, site.text(), site, trusting=True)
+
+
 def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -> None:
     """Require an override's annotation to have the units of the one that it overrides."""
     if isinstance(own, Signature) and isinstance(expected, Signature):

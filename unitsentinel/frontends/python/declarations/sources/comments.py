@@ -4,7 +4,11 @@ import ast
 import re
 from collections.abc import Mapping
 
-from unitsentinel.frontends.python.declarations.sources.interface import Assignment, UnitSource
+from unitsentinel.frontends.python.declarations.sources.interface import (
+    Assignment,
+    UnitSource,
+    may_be_quantity,
+)
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
 from unitsentinel.frontends.python.declarations.specs import Quantity, Spec
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
@@ -17,7 +21,6 @@ _LABELLED = re.compile(r"[^\[\]=>]*\s\[[^\[\]]+\]\.?")
 """A few words and then a unit in square brackets, as in `dry mass [kg]`."""
 _CONVERTS = re.compile(r"\b(?:from|to|into|convert\w*|was|per|not|in|see|eq|ref)\b", re.I)
 _CONVERSIONS = (24, 60, 1000, 1024, 3600, 86400, 1e-2, 1e-3, 1e-6, 1e-9, 1e6, 1e9)
-_NOT_NUMBERS = (ast.Dict, ast.DictComp, ast.JoinedStr, ast.Lambda, ast.Compare)
 
 
 class Comments(UnitSource):
@@ -46,10 +49,11 @@ class Comments(UnitSource):
         if not isinstance(node, Assignment):
             return None
         target = node.targets[-1] if isinstance(node, ast.Assign) else node.target
-        if isinstance(target, ast.Tuple | ast.List) or not _may_be_quantity(node.value):
+        if isinstance(target, ast.Tuple | ast.List) or not may_be_quantity(node.value):
             return None
         name = getattr(target, "id", None) or getattr(target, "attr", "")
-        return self._after(node, statement.source, name)
+        spec = self._after(node, statement.source, name)
+        return None if spec and _may_be_converted(node.value) else spec
 
     def _after(self, node: ast.stmt | ast.expr | ast.arg, source: Source, name: str) -> Spec | None:
         line = getattr(node, "end_lineno", None) or 0
@@ -73,13 +77,9 @@ def _without_texts(line: str) -> str:
     return re.sub(r"'[^'#]*'|\"[^\"#]*\"", "", line)
 
 
-def _may_be_quantity(value: ast.expr | None) -> bool:
+def _may_be_converted(value: ast.expr | None) -> bool:
     """`5 * 60  # minutes` may well be in seconds, so the comment on such a product is not read."""
-    if isinstance(value, ast.Constant):
-        return value.value is None or type(value.value) in (int, float)
-    if isinstance(value, ast.BinOp):
-        parts = [it for it in ast.walk(value) if isinstance(it, ast.expr)]
-        literals = [it.value for it in parts if isinstance(it, ast.Constant)]
-        is_literal = all(isinstance(it, ast.Constant | ast.BinOp | ast.UnaryOp) for it in parts)
-        return not (is_literal and any(it in _CONVERSIONS for it in literals))
-    return not isinstance(value, _NOT_NUMBERS)
+    parts = [it for it in ast.walk(value) if isinstance(it, ast.expr)] if value else []
+    is_literal = all(isinstance(it, ast.Constant | ast.BinOp | ast.UnaryOp) for it in parts)
+    factors = (it.value for it in parts if isinstance(it, ast.Constant))
+    return isinstance(value, ast.BinOp) and is_literal and any(it in _CONVERSIONS for it in factors)

@@ -8,6 +8,13 @@ from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At
 
 Assignment = ast.Assign | ast.AnnAssign
+_NOT_NUMBERS = (ast.Dict, ast.DictComp, ast.JoinedStr, ast.Lambda, ast.Compare)
+
+
+def may_be_quantity(value: ast.expr | None) -> bool:
+    if isinstance(value, ast.Constant):
+        return value.value is None or type(value.value) in (int, float)
+    return not isinstance(value, _NOT_NUMBERS)
 
 
 class UnitSource:

@@ -35,7 +35,9 @@ _IS_CHANGE = re.compile(
 _MAY_BE_CHANGE = re.compile(
     rf"\b{_CHANGE}\b|\bd ?t|Δ|δ|superheat|subcool|above|below|excess|correction|coeff|\bbias|noise"
 )
-_TEMPERATURE = re.compile(r"\btemp|\bdew ?point|(?:boiling|melting|freezing) point|\bt\b")
+_TEMPERATURE = re.compile(
+    r"\btemp|\bdew ?point|(?:boiling|melting|freezing) point|\bt\b|^(?:celsius|fahrenheit|kelvin) $"
+)
 
 
 def words_of(name: str) -> str:

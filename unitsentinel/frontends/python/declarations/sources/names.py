@@ -1,0 +1,152 @@
+"""Units at the end of a name or a key, as in `speed_kph` and `df["temp_degC"]`."""
+
+import ast
+import functools
+import re
+from collections.abc import Mapping
+
+from unitsentinel.frontends.python.declarations.sources import vocabulary
+from unitsentinel.frontends.python.declarations.sources.interface import (
+    Assignment,
+    UnitSource,
+    may_be_quantity,
+)
+from unitsentinel.frontends.python.declarations.specs import Quantity, Spec
+from unitsentinel.frontends.python.modules.scopes import Definition, Scope
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import parameters, statements
+from unitsentinel.ir.quantity_objects import difference_of
+from unitsentinel.ir.values import Provenance
+from unitsentinel.units.registry import Registry
+from unitsentinel.units.unit import Kind
+
+NAMED = "named"
+
+_SPELLINGS = {
+    "km/h": "kph kmh kmph",
+    "mph": "mph",
+    "m/s": "mps",
+    "knot": "knots kts",
+    "ns": "nanoseconds nanos",
+    "us": "microseconds micros usec",
+    "ms": "milliseconds millis msec",
+    "s": "seconds secs",
+    "min": "minutes",
+    "h": "hours hrs",
+    "m": "meters metres",
+    "km": "km kilometers kilometres",
+    "cm": "cm",
+    "mm": "mm",
+    "ft": "feet",
+    "inch": "inches",
+    "mile": "miles",
+    "kg": "kg kilograms",
+    "g": "grams",
+    "lb": "lbs",
+    "degC": "degc celsius",
+    "degF": "degf fahrenheit",
+    "K": "kelvin",
+    "rad": "radians",
+    "deg": "degrees",
+    "hPa": "hpa",
+    "kPa": "kpa",
+    "mbar": "mbar",
+    "Hz": "hz",
+    "kHz": "khz",
+    "rpm": "rpm",
+    "W": "watts",
+    "kW": "kw",
+    "kWh": "kwh",
+    "V": "volts",
+    "%": "percent",
+}
+_UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
+_TIME = "time|timeout|delay|duration|interval|period|latency|elapsed|uptime|dt|sleep|wait|ttl"
+_LENGTH = "length|height|width|depth|distance|dist|altitude|alt|elevation|radius|diameter"
+_ANGLE = "angle|lat|lon|latitude|longitude|azimuth|zenith|heading|bearing|yaw|pitch|roll|theta|tilt"
+_WITH_A_WORD = {
+    "ms": ("ms", _TIME),
+    "us": ("us", _TIME),
+    "ns": ("ns", _TIME),
+    "s": ("s", _TIME),
+    "sec": ("s", _TIME),
+    "days": ("day", f"{_TIME}|age"),
+    "m": ("m", _LENGTH),
+    "ft": ("ft", _LENGTH),
+    "deg": ("deg", _ANGLE),
+    "rad": ("rad", _ANGLE),
+    "c": ("degC", "temp|temperature"),
+    "f": ("degF", "temp|temperature"),
+    "k": ("K", "temp|temperature"),
+    "pa": ("Pa", "pressure"),
+    "psi": ("psi", "pressure"),
+}
+"""Endings that are a unit only after one of some words: `timeout_ms` is, and `wind_ms` is not."""
+_ALTERING = frozenset(
+    """
+    per by from of a sq square squared cubic inv log ln var is has use show convert round parse
+    format set add with g l w j n m mg ug mol
+    """.split()
+)
+_SHORT_ALONE = ("mm", "cm", "kw", "km")
+"""Alone, these are more often a month, a colour map, keywords or a model."""
+
+
+@functools.lru_cache(maxsize=4096)
+def unit_of(name: str) -> str | None:
+    """Return the unit that a name ends in, unless the words before it may change its meaning."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|[\W_]+", " ", name).lower()
+    *before, last = re.sub(r"deg ([cf])$", r"deg\1", spaced).split() or [""]
+    is_compound = bool(before) and (before[-1] in _UNITS or before[-1][-1].isdigit())
+    if is_compound or not _ALTERING.isdisjoint(before) or (not before and last in _SHORT_ALONE):
+        return None
+    if last in _WITH_A_WORD:
+        unit, words = _WITH_A_WORD[last]
+        return unit if before and re.fullmatch(words, before[-1]) else None
+    may_be_heat = last == "degrees" and (not before or vocabulary.is_about_heat(name))
+    return None if may_be_heat else _UNITS.get(last)
+
+
+class Names(UnitSource):
+    """It answers `everywhere`, or else only in a project that sets `names = true`."""
+
+    def __init__(self, registry: Registry, *, everywhere: bool) -> None:
+        self._registry, self._everywhere = registry, everywhere
+
+    def signature(self, function: Definition) -> Mapping[str, Spec]:
+        source, scope = function.source, function.scope
+        given = parameters(function.arguments)
+        specs = {it.arg: self.entry(it.arg, At(source, it), scope) for it in given}
+        exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
+        if unit_of(function.own_name) and any(
+            it.value and may_be_quantity(it.value) for it in exits
+        ):
+            specs["return"] = self.entry(function.own_name, function.site, scope)
+        return {name: it for name, it in specs.items() if it}
+
+    def variable(self, statement: At, scope: Scope) -> Spec | None:
+        node = statement.node
+        if not isinstance(node, Assignment) or not may_be_quantity(node.value):
+            return None
+        target = node.targets[-1] if isinstance(node, ast.Assign) else node.target
+        name = name_in(target)
+        words = vocabulary.words_of(name).split()
+        is_factor = "to" in words or (words[1:2] == ["in"] and words[0] in _UNITS)
+        return None if is_factor else self.entry(name, At(statement.source, target), scope)
+
+    def entry(self, name: str, site: At, scope: Scope) -> Quantity | None:
+        text = unit_of(name)
+        if text is None or not (self._everywhere or scope.imports.reads_names()):
+            return None
+        unit = self._registry.unit(text)
+        is_open = unit.kind is Kind.ABSOLUTE and vocabulary.temperature_kind(name, "") is None
+        other_kind = difference_of(unit, self._registry) if is_open else None
+        return Quantity(unit, False, site, provenance=Provenance(NAMED, site, other_kind))
+
+
+def name_in(node: ast.AST) -> str:
+    """Return the name of a variable or an attribute, or a key that is written out."""
+    match node:
+        case ast.Name(name) | ast.Attribute(_, name) | ast.Subscript(_, ast.Constant(str(name))):
+            return name
+    return ""

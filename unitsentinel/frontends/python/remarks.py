@@ -1,0 +1,82 @@
+"""Warnings about what a function says of its units: two sources disagree, or a name misleads."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+
+import attrs
+
+from unitsentinel.diagnostics import codes, messages
+from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.messages import unit_name
+from unitsentinel.diagnostics.verdict import Status
+from unitsentinel.frontends.python.declarations.declarations import Declarations
+from unitsentinel.frontends.python.declarations.sources.names import NAMED, name_in, unit_of
+from unitsentinel.frontends.python.declarations.specs import Quantity
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import SourceError
+from unitsentinel.frontends.python.modules.syntax import own_nodes, parameters
+from unitsentinel.proof.result import Result
+
+_NAMED_MARK = re.compile(rf", {NAMED} on line \d+$")
+
+
+class Remarks:
+    def __init__(
+        self, declarations: Declarations, by_names: Callable[[Definition], Result]
+    ) -> None:
+        """`by_names` gives a function's result when each name declares its unit."""
+        self._declarations, self._by_names = declarations, by_names
+        self._found: dict[Definition, tuple[Finding, ...]] = {}
+
+    def on(self, definition: Definition) -> tuple[Finding, ...]:
+        if definition not in self._found:
+            pairs = self._declarations.disagreements(definition)
+            found = (*(_disagreement(*it) for it in pairs), *self._misleading_names(definition))
+            self._found[definition] = found
+        return self._found[definition]
+
+    def added_to(self, result: Result, definition: Definition) -> Result:
+        """A function in conflict has enough to be mended first."""
+        if result.status is Status.CONFLICT or not (found := self.on(definition)):
+            return result
+        subject = result.graph.outputs[0]
+        notes = (Note(it.code, subject, it.claim, it.place) for it in found)
+        warnings = (*result.warnings, *notes) if result else result.warnings
+        return attrs.evolve(result, findings=(*result.findings, *found), warnings=warnings)
+
+    def _misleading_names(self, definition: Definition) -> Iterator[Finding]:
+        if definition.scope.imports.reads_names() or not any(map(unit_of, _names(definition))):
+            return
+        try:
+            findings = self._by_names(definition).findings
+        except SourceError:
+            return
+        for it in findings:
+            if it.level == "conflict" and any(_NAMED_MARK.search(label) for _, label in it.marks):
+                claim = messages.GOING_BY_NAMES(claim=it.claim)
+                yield Finding(codes.MISLEADING_NAME, claim, it.place, it.marks, it.advice, it.units)
+
+
+def _names(definition: Definition) -> Iterator[str]:
+    """Yield the names and keys in it, and the parameters of the functions that it calls."""
+    yield from (definition.own_name, *(it.arg for it in parameters(definition.arguments)))
+    for _, body in definition.inner.blocks:
+        for node in own_nodes(body):
+            yield node.arg or "" if isinstance(node, ast.keyword) else name_in(node)
+            callee = definition.inner.resolve(node.func) if isinstance(node, ast.Call) else None
+            if isinstance(callee, Definition):
+                yield from (it.arg for it in parameters(callee.arguments))
+
+
+def _disagreement(used: Quantity, other: Quantity) -> Finding:
+    def told(spec: Quantity) -> messages.Message:
+        verb = spec.provenance.verb if spec.provenance else "declared"
+        line = spec.site.place().line
+        return messages.DECLARED_ON_LINE(unit=unit_name(spec.unit), verb=verb, line=line)
+
+    marks = tuple((it.site.place(), str(told(it))) for it in (used, other))
+    claim = messages.SOURCES_DISAGREE(used=told(used), other=told(other))
+    return Finding(
+        codes.UNITS_DISAGREE, claim, other.site.place(), marks, units=(used.unit, other.unit)
+    )
