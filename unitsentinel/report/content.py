@@ -15,7 +15,7 @@ from unitsentinel.units.unit import Unit
 
 NOT_MINIMAL = "the budget ran out before this core was shown to be minimal"
 HOW_TO_START = (
-    'give a parameter, a field or a constant its unit, as in `speed: Annotated[float, "km/h"]`'
+    'state a unit in a docstring, as in `Speed [km/h]`, or as `speed: Annotated[float, "km/h"]`'
 )
 
 
