@@ -70,6 +70,20 @@ class Reason(enum.Enum):
         _STATEMENT,
         "`{text}` reads a list while this loop changes its unit; build a new list",
     )
+    VOUCHED_OTHERWISE = (
+        _STATEMENT,
+        "`{text}` is partly a quantity whose unit is not the one that `{subject}` declares",
+    )
+    ANY_FIELD = _STATEMENT, "`{text}` may reach any field of the object; name the field"
+    MAY_BE_ABSENT = (
+        _STATEMENT,
+        "`{text}` has a default in another unit than the entry that it replaces",
+    )
+    MAY_BE_ATTRIBUTE = _STATEMENT, "`{text}` is used as a quantity; declare what it belongs to"
+    REUSED_ENTRY = (
+        _STATEMENT,
+        "`{text}` is read in one unit and stored in another; declare the container's units",
+    )
     MAY_STOP_EARLY = _STATEMENT, "`{text}` changes units, and may not be consumed to its end"
     RUNS_LATER = _STATEMENT, "`{text}` changes a value in place, and is not awaited here"
     NEVER_AWAITED = _STATEMENT, "`{text}` is never awaited, so it does not run"

@@ -14,7 +14,7 @@ from unitsentinel.diagnostics.messages import Message
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.graph.model import MAX_NODES
 from unitsentinel.ir.identities import retire, rewritten, summed
-from unitsentinel.ir.origins import original
+from unitsentinel.ir.origins import is_measured, original
 from unitsentinel.ir.values import (
     Application,
     Attribute,
@@ -41,6 +41,7 @@ _FOLDS: dict[str, Callable[[float, float], float]] = {
     "divide": operator.truediv,
     "remainder": operator.mod,
 }
+_PRODUCTS = ("multiply", "divide", "matmul")
 _MOST_FACTORS = 8
 _MOST_AVERAGED = 16
 _MOST_OPS = MAX_NODES // 2
@@ -134,12 +135,30 @@ class Draft:
         ops = [value for value in values if isinstance(value, Op)]
         if len(ops) == len(values):
             return self.op(operation, tuple(ops), site, attribute)
-        if unknown := next((value for value in values if isinstance(value, Unknown)), None):
-            return unknown
+        if any(isinstance(value, Unknown) for value in values):
+            return self.unknown_from(operation, values, site, attribute)
         if not ops:
             return any_of([value for value in values if isinstance(value, Number)])
         terms = tuple(self.term(value, site.part(at) or site) for at, value in enumerate(values))
         return self.op(operation, terms, site, attribute)
+
+    def unknown_from(
+        self, operation: str, values: Sequence[Operand], site: Site, attribute: Attribute = None
+    ) -> Unknown:
+        """The result of an operation on an unknown, which keeps what is known of its unit."""
+        unknown, start = next(it for it in values if isinstance(it, Unknown)), len(self.ops)
+        known = [it.beside if isinstance(it, Unknown) else it for it in values]
+        parts = [it or Number(None) for it in known]
+        beside: Operand | None = None
+        if operation not in _PRODUCTS:
+            if any(isinstance(it, Op) and is_measured(it) for it in parts):
+                beside = self.apply(operation, parts, site, attribute)
+        elif None not in known:
+            beside = self.binary(operation, parts[0], parts[1], site)
+        for op in self.ops[start:]:
+            op.optional = True
+        beside = beside if isinstance(beside, Op) else None
+        return unknown if beside is unknown.beside else attrs.evolve(unknown, beside=beside)
 
     def compare(self, left: Operand, right: Operand, relation: str, site: Site) -> Operand:
         """Its result is plain whatever is compared, but a unit against an unknown matters."""
@@ -155,11 +174,9 @@ class Draft:
     def binary(self, operation: str, left: Operand, right: Operand, site: Site) -> Operand:
         if isinstance(left, Number) and isinstance(right, Number):
             return _folded("multiply" if operation == "matmul" else operation, left, right, site)
-        if isinstance(left, Unknown):
-            return left
-        if isinstance(right, Unknown):
-            return right
-        if operation in ("multiply", "divide", "matmul"):
+        if isinstance(left, Unknown) or isinstance(right, Unknown):
+            return self.unknown_from(operation, (left, right), site)
+        if operation in _PRODUCTS:
             # Zero, and a missing value, fit any unit.
             for it in (left, right) if operation == "multiply" else (left,):
                 if isinstance(it, Number) and it.value is not None and not abs(it.value) > 0:
@@ -175,10 +192,8 @@ class Draft:
         return result
 
     def power(self, base: Operand, exponent: Operand, site: Site) -> Operand:
-        if isinstance(base, Unknown):
-            return base
         if isinstance(exponent, Unknown):
-            return exponent
+            return base if isinstance(base, Unknown) else exponent
         known = exponent.value if isinstance(exponent, Number) else None
         if isinstance(base, Number) and known is not None:
             return _raised(base, known, site)

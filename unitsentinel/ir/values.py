@@ -101,6 +101,8 @@ class Unknown:
     reason: Reason
     site: Site
     subject: str = ""
+    beside: Op | None = None
+    """What its unit must be, if it was added to a quantity or stands in place of one."""
 
     @property
     def message(self) -> Message:

@@ -9,6 +9,7 @@ import attrs
 from unitsentinel.base.errors import UnitError
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations import library_types as types
+from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     UNANNOTATED,
@@ -123,7 +124,7 @@ class Annotations:
         if isinstance(meaning, Definition) and meaning.is_class:
             fields = self._typed_dict(meaning)
             if fields is not None:
-                record = Shaped(Layout.NAMED, fields)
+                record = Shaped(Layout.NAMED, fields, is_partial=_is_partial(meaning))
                 return _unread(use) if meaning in self._recursive and has_unit(record) else record
             return self._generic_base(meaning, use) or Classes((meaning,))
         if not isinstance(meaning, Assigned):
@@ -136,7 +137,9 @@ class Annotations:
     def _generic_base(self, kind: Definition, use: At) -> Spec | None:
         """Return what a class is if a base gives it a unit, as in `class Legs(list[Metres])`."""
         bases = [it for it in getattr(kind.node, "bases", ()) if isinstance(it, ast.Subscript)]
-        specs = (self._part(it, kind.scope, kind.site) for it in bases)
+        specs = [self._part(it, kind.scope, kind.site) for it in bases]
+        if any(isinstance(it, Unreadable) and it.is_suspect for it in specs):
+            return _unread(use)
         spec = next((it for it in specs if isinstance(it, Shaped) and has_unit(it)), None)
         return spec and (spec if is_stub(kind.body) else _unread(use))
 
@@ -418,3 +421,13 @@ def annotation_in(call: ast.Call, scope: Scope) -> ast.expr | None:
         is_new_type = callee.scope.resolve(callee.value.func) == External("typing.NewType")
         return call.func if is_new_type else None
     return None
+
+
+def _is_partial(record: Definition) -> bool:
+    """Return whether a `TypedDict` or one of its bases lets a key be absent."""
+    nodes = (it for kind in outline(record).ancestry for it in ast.walk(kind.node))
+    return any(
+        (isinstance(it, ast.keyword) and it.arg == "total" and not getattr(it.value, "value", 0))
+        or (isinstance(it, ast.Subscript) and ast.unparse(it.value).endswith("NotRequired"))
+        for it in nodes
+    )

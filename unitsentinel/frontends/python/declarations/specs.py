@@ -76,6 +76,8 @@ class Shaped:
     """For a `Generator`: the type of what it returns at its end."""
     may_be_array: bool = False
     """Whether it names only an interface such as `Sequence`, so that a slice may be a view."""
+    is_partial: bool = False
+    """For a `TypedDict`: whether some of its keys may be absent."""
 
 
 @attrs.frozen(eq=False)

@@ -11,6 +11,7 @@ import attrs
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.joins import Joiner
 from unitsentinel.frontends.python.domain.journal import Catcher, Changes, Journal
 from unitsentinel.frontends.python.domain.liveness import live_cells
@@ -24,6 +25,7 @@ from unitsentinel.frontends.python.domain.values import (
     Location,
     Ref,
     Value,
+    has_layout,
 )
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.values import Op, Site, Unknown
@@ -145,8 +147,9 @@ class Heap:
             aliases = [(it, self.read(it, key, site)) for it in self._aliases(location, key)]
             is_whole = location.is_any or (location.taken and not location.is_part)
             is_array = is_whole and isinstance(value, Op)
+            is_record = location.is_any and has_layout(value, Layout.NAMED)
             # This may convert all of a new array, as it does through `ravel()`, or each of a list.
-            maybe = Unknown(Reason.MAY_BE_SHARED, site) if is_array else None
+            maybe = Unknown(Reason.MAY_BE_SHARED, site) if is_array or is_record else None
             for alias, old in aliases:
                 if old is not BOTTOM or key != CONTENT:
                     joined = self.join([old, value], site, doubt or (maybe if alias.born else None))

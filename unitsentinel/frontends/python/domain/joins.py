@@ -123,7 +123,9 @@ class Joiner:
             return values[0]
         if any(isinstance(it, Ref) for it in values):
             return self.references(values, site)
-        if unknown := next((it for it in values if isinstance(it, Unknown)), None):
+        if any(isinstance(it, Unknown) for it in values):
+            singles = [it for it in values if isinstance(it, Op | Unknown)]
+            unknown = self.draft.unknown_from("equate", singles, site)
             holding = [it for it in values if isinstance(it, Columns) and _holds_objects(it)]
             return Choice((self._data(holding, site, doubt), unknown)) if holding else unknown
         operands = [it for it in values if isinstance(it, Op | Number)]

@@ -32,6 +32,8 @@ CONTENT: Final = "<content>"
 """The cell that holds the entries of an array or a container. No variable has this name."""
 INDEX: Final = "index"
 """Among the declared columns of a table, the name of its index."""
+MEMBER: Final = "\N{ZERO WIDTH SPACE}"
+"""Goes before the text of a member of a plain `Enum`, which is another key than that text."""
 
 
 @attrs.define(eq=False)
@@ -241,8 +243,8 @@ class Lazy:
     """Holds what it has given so far. A view of a dict has none, as it starts afresh each time."""
     sources: tuple[Value, ...] = ()
     """For one that runs no code, as `zip` runs none: the lists and dicts that it reads."""
-    swallows: bool = False
-    """For a `contextmanager`: whether it may catch an exception from the `with` block."""
+    swallows: bool | None = False
+    """For a `contextmanager`: whether it may catch an exception, or None if that is not known."""
 
     @property
     def is_passive(self) -> bool:
@@ -354,7 +356,7 @@ def some(item: Value) -> Columns:
 
 
 def integer(value: Value | None) -> int | None:
-    number = value.value if isinstance(value, Number) else None
+    number = value.value if isinstance(value, Number) and not value.may_be_none else None
     return int(number) if number is not None and float(number).is_integer() else None
 
 

@@ -1,11 +1,16 @@
 """What decorators make of a function."""
 
+import ast
+from collections.abc import Sequence
+
 import attrs
 
 from unitsentinel.frontends.python.declarations.signatures import (
     dispatcher_of,
     is_dispatcher,
+    signature,
 )
+from unitsentinel.frontends.python.declarations.specs import has_unit
 from unitsentinel.frontends.python.domain.values import (
     Choice,
     Function,
@@ -70,6 +75,17 @@ def decorated(frame: Frame, function: Function) -> Value | None:
     ]
     if not own:
         return None
+    run = frame.run
+    if function.closure or has_unit(signature(run.interpreter.annotations, definition)["return"]):
+        return _wrapped(frame, function, own, value)
+    # Each call may bring other units, so what a wrapper keeps between calls must be followed.
+    if own[0] not in run.constants:
+        with run.from_outside():
+            run.constants[own[0]] = _wrapped(frame, function, own, value)
+    return run.constants[own[0]]
+
+
+def _wrapped(frame: Frame, function: Function, own: Sequence[ast.expr], value: Value) -> Value:
     home = beside(frame.run, function)
     for node in reversed(own):
         calls = len(frame.run.unmodelled)

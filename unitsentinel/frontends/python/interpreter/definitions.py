@@ -39,6 +39,14 @@ def define_function(frame: Frame, node: Def) -> None:
     bind(frame, node.name, function := function_value(frame, node), frame.at(node))
     if frame.scope.is_runnable:
         decorated(frame, function)  # A decorator may put the function into a global's table.
+    else:
+        _check_decorator_arguments(frame, node)
+
+
+def _check_decorator_arguments(frame: Frame, node: Def) -> None:
+    for decorator in node.decorator_list if not frame.run.is_scratch else ():
+        if isinstance(decorator, ast.Call):
+            frame.eval(decorator)
 
 
 def define_class(frame: Frame, node: ast.ClassDef) -> None:
@@ -67,6 +75,7 @@ def _check_class_body(frame: Frame, kind: Definition) -> None:
     body.prefix = f"{frame.prefix}{kind.own_name}."
     for statement in kind.body:
         if isinstance(statement, DEFS):
+            _check_decorator_arguments(body, statement)
             continue
         if not (isinstance(statement, ast.Assign | ast.AnnAssign) and any(bound_by(statement))):
             body.exec_block([statement])

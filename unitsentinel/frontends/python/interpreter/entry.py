@@ -39,6 +39,7 @@ from unitsentinel.frontends.python.domain.values import (
     has_layout,
 )
 from unitsentinel.frontends.python.interpreter.binding import default_of, parameter_spec
+from unitsentinel.frontends.python.interpreter.escapes import check_deferred
 from unitsentinel.frontends.python.interpreter.exits import numbers_in
 from unitsentinel.frontends.python.interpreter.functions import follow_body
 from unitsentinel.frontends.python.interpreter.recording import record_fixed
@@ -96,6 +97,7 @@ def _follow_module(run: Run) -> None:
         for statement in body:
             # A notebook goes on after a cell that raises, and so does the search for findings.
             frame.exec_block([statement])
+    check_deferred(frame, list(frame.env.location.cells.values()), run.root.site)
     check_shared_state(frame, run.root.site)
 
 
@@ -167,7 +169,7 @@ def _check_kept_results(frame: Frame) -> None:
     run, heap, site = frame.run, frame.run.heap, frame.at(frame.run.root.decorator_nodes[0])
     doubt, start = Unknown(Reason.SHARED_RESULTS, site, run.root.name), len(run.draft.ops)
     relied_on = dict(run.relied_on)
-    with run.trial(doubt):
+    with run.trial():
         result = run.load(_call_decorated(frame, site), site)
         tables = [
             heap.read(at, key, site) for at, key in heap.written if key == CONTENT and at.origin

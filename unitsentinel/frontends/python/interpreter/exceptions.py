@@ -10,7 +10,7 @@ from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.domain.journal import Catcher, Changes
 from unitsentinel.frontends.python.domain.values import NONE, Instance, Lazy, Value
 from unitsentinel.frontends.python.interpreter.assigning import assign, bind
-from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning
+from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning, Scope
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
 from unitsentinel.frontends.python.semantics import classes
@@ -170,8 +170,24 @@ def _swallows(frame: Frame, manager: Value, node: ast.expr, prefix: str) -> bool
         exits = [it for method in methods if method for it, _ in statements(method.body)]
         values = [it.value for it in exits if isinstance(it, ast.Return) and it.value]
         return None if None in methods else any(getattr(it, "value", True) for it in values)
+    return _swallows_by_name(frame.scope, node)
+
+
+def generator_swallows(generator: Definition) -> bool | None:
+    """Return the same of a generator that `contextmanager` makes a manager of."""
+    if not any(it.endswith("contextmanager") for it in generator.decorators):
+        return False
+    nodes = list(ast.walk(generator.node))
+    managers = (it.context_expr for it in nodes if isinstance(it, ast.withitem))
+    answers = {_swallows_by_name(generator.inner, it) for it in managers}
+    if True in answers or any(isinstance(it, ast.ExceptHandler) for it in nodes):
+        return True
+    return None if None in answers else False
+
+
+def _swallows_by_name(scope: Scope, node: ast.expr) -> bool | None:
     head = node.func if isinstance(node, ast.Call) else node
-    meaning = frame.scope.resolve(head)
+    meaning = scope.resolve(head)
     name = meaning.name if isinstance(meaning, External) else f".{getattr(head, 'attr', '')}"
     if name == "contextlib.suppress":
         return True

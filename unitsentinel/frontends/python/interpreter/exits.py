@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
-    UNANNOTATED,
     Bare,
     Shaped,
-    Signature,
     Spec,
     entry_name,
     has_unit,
@@ -20,8 +18,8 @@ from unitsentinel.frontends.python.domain.values import (
     NONE,
     Choice,
     Columns,
-    Function,
     Instance,
+    Ref,
     Value,
 )
 from unitsentinel.frontends.python.interpreter.escapes import check_escaping
@@ -32,17 +30,15 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
     bound_by,
     own_nodes,
-    parameters,
-    positional,
     statements,
 )
-from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.counts import is_product
 from unitsentinel.frontends.python.semantics.declared import assume, received
-from unitsentinel.frontends.python.semantics.frames import RESULT, Frame, no_rule
+from unitsentinel.frontends.python.semantics.frames import RESULT, Frame, Loop, no_rule
 from unitsentinel.frontends.python.semantics.iteration import element
 from unitsentinel.frontends.python.semantics.storage import check_storage
+from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 
 _DEEPEST = 12
@@ -77,6 +73,7 @@ def follow_yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
         value = element(frame, value, site)
     if frame.entry and frame.scope.definition and _is_reused(frame.scope.definition, node.value):
         value = frame.run.lasting(value, site)
+    _lend_buffers(frame, value, site)
     spec, sent = frame.returns, None
     if isinstance(spec, Shaped) and REST in spec.items:
         sent, spec = spec.sent, spec.items[REST]
@@ -89,6 +86,16 @@ def follow_yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     if sent is None or isinstance(node, ast.YieldFrom):
         return no_rule(frame.at(node))
     return received(frame.run, sent, f"{frame.prefix}sent", frame.at(node))
+
+
+def _lend_buffers(frame: Frame, value: Value, site: At) -> None:
+    """An array that a generator makes before its loop may be yielded again in the next round."""
+    run, loops = frame.run, [it for it in frame.blocks if isinstance(it, Loop)]
+    if frame.entry and loops:
+        held = (it.location for it in reachable(run, [value], site) if isinstance(it, Ref))
+        roots = (it for location in held for it in run.heap.ancestry(location) if not it.parents)
+        since, until = frame.entry[0].born, loops[-1].mark.born
+        run.lend([Ref(it) for it in roots if it.is_array and since < it.born < until], site)
 
 
 def _is_reused(generator: Definition, node: ast.expr | None) -> bool:
@@ -147,8 +154,6 @@ def _numbers(
         for attribute in run.heap.keys(value.location):
             field = run.heap.read(value.location, attribute, site)
             yield from _numbers(frame, field, f"{name}.{attribute}", site, seen | {value})
-    elif isinstance(value, Function) and not isinstance(frame.returns, Signature):
-        _check_lambda(frame, value, site)
     elif isinstance(
         loaded := value if isinstance(value, Columns) else run.load(value, site), Columns
     ):
@@ -159,13 +164,3 @@ def _numbers(
             yield from _numbers(frame, entry, entry_name(name, key), site, seen)
     elif isinstance(loaded, Op | Number | Unknown):
         yield name, loaded
-
-
-def _check_lambda(frame: Frame, function: Function, site: At) -> None:
-    """A lambda that is handed out is checked here, since it is no function of its own."""
-    if isinstance(function.definition.node, ast.Lambda):
-        names = [it.arg for it in parameters(function.definition.arguments)]
-        formal = function.definition.arguments
-        count = len(positional(formal)) - len(formal.defaults)
-        given = [received(frame.run, UNANNOTATED, it, site) for it in names[:count]]
-        maybe(frame.run, lambda: frame.call(function, given, site), site)

@@ -9,6 +9,7 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Layout
 from unitsentinel.frontends.python.domain.values import (
     ELLIPSIS,
+    MEMBER,
     NONE,
     Columns,
     Span,
@@ -180,7 +181,9 @@ def _piece(frame: Frame, node: ast.expr) -> Value:
     classes.as_text(frame, value, frame.at(node))
     if spec:
         frame.eval(spec)
-    return value if not spec and vars(node)["conversion"] == -1 else Text()
+        frame.run.heap.journal.may_raise()
+    is_member = isinstance(value, Text) and (value.value or "").startswith(MEMBER)
+    return value if not (spec or is_member) and vars(node)["conversion"] == -1 else Text()
 
 
 def unmodelled(frame: Frame, node: ast.expr) -> Value:
@@ -224,6 +227,7 @@ def awaited(frame: Frame, node: ast.Await) -> Value:
     run.awaits += 1
     value = frame.eval(node.value)
     run.awaits -= 1
+    run.heap.journal.may_raise()
     run.unawaited = {
         key: (site, {it: run.heap.content(it, site) for it in held})
         for key, (site, held) in earlier.items()

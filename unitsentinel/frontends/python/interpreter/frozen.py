@@ -33,7 +33,7 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
-from unitsentinel.ir.values import Application, Number, Op
+from unitsentinel.ir.values import Application, Number, Op, Unknown
 
 Written: TypeAlias = tuple[ast.stmt, Sequence[Application]]
 """A statement, and the operations that were recorded while it was followed."""
@@ -150,6 +150,8 @@ class Importer:
         match value:
             case Op():
                 return self._op(value)
+            case Unknown(beside=Op() as beside):
+                return attrs.evolve(value, beside=self._op(beside))
             case Ref(location):
                 return Ref(self._location(location))
             case Instance() if _is_from_outside(value):
@@ -165,6 +167,11 @@ class Importer:
                 )
             case Choice(options):
                 return Choice(tuple(map(self.value, options)))
+            case _:
+                return self._copy_code(value)
+
+    def _copy_code(self, value: Value) -> Value:
+        match value:
             case Partial(callee, args, keywords):
                 given = {key: self.value(it) for key, it in keywords.items()}
                 return Partial(self.value(callee), tuple(map(self.value, args)), given)

@@ -41,6 +41,7 @@ from unitsentinel.frontends.python.interpreter.decorators import (
     has_unknown_decorator,
     is_cached,
 )
+from unitsentinel.frontends.python.interpreter.exceptions import generator_swallows
 from unitsentinel.frontends.python.interpreter.exits import leave_with
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
@@ -341,12 +342,7 @@ def inlined(call: Invocation) -> Value:
         spec = parameter_spec(definition, call.specs, name)
         call.values[name] = declare(call.frame, value, spec, call.label(name), call.sites[name])
     if definition.is_generator:
-        is_manager = any(it.endswith("contextmanager") for it in definition.decorators)
-        swallows = is_manager and any(
-            isinstance(it, ast.ExceptHandler)
-            or (isinstance(it, ast.withitem) and "suppress" in ast.dump(it))
-            for it in ast.walk(definition.node)
-        )
+        swallows = generator_swallows(definition)
         return Lazy(lambda: _generated(call), run.heap.variables(), swallows=swallows)
     start = len(run.draft.ops)
     result = followed(call)

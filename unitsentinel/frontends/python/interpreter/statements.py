@@ -148,6 +148,7 @@ def follow_raise(frame: Frame, node: ast.Raise) -> bool:
 def delete(frame: Frame, node: ast.Delete) -> None:
     for target in targets(node):
         site = frame.at(target)
+        frame.run.heap.journal.may_raise()
         if isinstance(target, ast.Subscript):
             delete_item(frame, frame.eval(target.value), index_of(frame, target), site)
         elif isinstance(target, ast.Name):

@@ -97,7 +97,9 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
         name, rule = name[:-1], changes.in_place(rule)
     if isinstance(content, Unknown) and name not in traits.OF_ANY_OBJECT:
         unmodelled_call(frame, arguments.values, site)
-        return content
+        defaults = arguments.args[1:] if name in (".get", ".pop", ".setdefault") else ()
+        loaded = (run.load(it, site) for it in defaults)
+        return run.join([content, *(it for it in loaded if isinstance(it, Op))], site)
     if rule is None or is_list or isinstance(content, Function | Method | Callback | Partial):
         return _unruled(frame, name, given, site)
     return _numeric(frame, rule, name, given, site)

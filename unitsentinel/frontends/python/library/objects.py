@@ -75,7 +75,12 @@ def question(call: Call) -> Value:
 def named_attribute(call: Call) -> Value:
     holder, name, default = call.first(), key_of(call.take()), call.rest()
     if not isinstance(name, str):
-        return call.unknown()
+        is_own = isinstance(holder, Instance)
+        return (
+            classes.any_field(call.frame, [holder, *default], call.site)
+            if is_own
+            else call.unknown()
+        )
     return call.run.join([get_attribute(call.frame, holder, name, call.site), *default], call.site)
 
 

@@ -1,12 +1,14 @@
 """Changes of form that keep every entry's unit."""
 
+import math
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Layout
-from unitsentinel.frontends.python.domain.values import BOTTOM, Columns, Indexer, Value
+from unitsentinel.frontends.python.domain.values import BOTTOM, NONE, Columns, Indexer, Value
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.ir.arithmetic import COUNT
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.ir.values import Number, Op, Unknown
 
 
 def count(run: Run, site: At) -> Op:
@@ -25,7 +27,12 @@ def as_array(value: Value, site: At) -> Value:
         return Columns(Layout.LAST, inner.items, True) if isinstance(inner, Columns) else inner
     if value.layout is Layout.NAMED:
         return Columns.of(Layout.LAST, value.items.values(), value.has_rows)
-    return Columns(Layout.LOOSE, value.map(lambda it: as_array(it, site)).items)
+    return Columns(Layout.LOOSE, value.map(lambda it: _as_entry(it, site)).items)
+
+
+def _as_entry(value: Value, site: At) -> Value:
+    """An array of numbers holds None as a missing value."""
+    return Number(math.nan) if value is NONE else as_array(value, site)
 
 
 def transposed(value: Value, site: At) -> Value:

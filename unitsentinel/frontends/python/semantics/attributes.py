@@ -1,10 +1,14 @@
 """Attributes of modules, objects, arrays and tables."""
 
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     INDEX,
+    MEMBER,
     NONE,
     Choice,
     Class,
@@ -77,7 +81,7 @@ def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
     loaded = snapshot.load(holder)
     result = _of_table(run, loaded, name, site) or _of_time(run, loaded, name, site)
     if result is None and name in ("shape", *_COUNTS):
-        return some(count(run, site)) if name == "shape" else count(run, site)
+        return some(count(run, site)) if name == "shape" else _count_of(run, content, name, site)
     result = result or _of_array(run, loaded, name, site)
     if result is None:
         return Method(name, holder, site)
@@ -85,6 +89,14 @@ def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
         return result
     part = snapshot.shared(result, is_array=snapshot.is_array and not is_table(loaded))
     return export(run, part, site) if name in _SAME else part
+
+
+def _count_of(run: Run, holder: Value, name: str, site: At) -> Op:
+    """The `size` of a parameter with no annotation may as well be a field that holds a length."""
+    if not (is_inferred(holder) and name == "size"):
+        return count(run, site)
+    with run.doubting(Unknown(Reason.MAY_BE_ATTRIBUTE, site)):
+        return run.draft.copy(count(run, site), site)
 
 
 def _of_table(run: Run, holder: Value, name: str, site: At) -> Value | None:
@@ -113,7 +125,7 @@ def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:
     if isinstance(holder, Unknown) or raises([holder]):
         return holder if isinstance(holder, Unknown) else BOTTOM
     if name == "value" and (isinstance(holder, Number | Text) or getattr(holder, "scalar", False)):
-        return holder  # That is the value of a member of an `Enum`.
+        return _value_of_member(holder)
     if not isinstance(holder, Op | Number | Columns) or has_layout(holder, Layout.SEQUENCE):
         return None
     if name in _LABELS:
@@ -127,6 +139,13 @@ def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:
         number.library = ""
         return number
     return as_array(holder, site) if name in _SAME else None
+
+
+def _value_of_member(member: Value) -> Value:
+    """Return the value of a member of an `Enum`."""
+    if isinstance(member, Text) and member.value:
+        return Text(member.value.removeprefix(MEMBER))
+    return attrs.evolve(member, may_be_none=False) if isinstance(member, Number) else member
 
 
 def set_attribute(frame: Frame, holder: Value, name: str, value: Value, site: At) -> Value:

@@ -31,6 +31,7 @@ from unitsentinel.frontends.python.declarations.specs import (
 )
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
+    MEMBER,
     NONE,
     Choice,
     Class,
@@ -147,7 +148,7 @@ def get_attribute(frame: Frame, holder: Instance | Class | Super, name: str, sit
                 if name.startswith("__") and name != "__init__"
                 else Method(name, holder, site)
             )
-        return value_of(run, meaning, site)
+        return _as_member(holder.definition, value_of(run, meaning, site))
     if name == "__class__":
         return class_of(run, holder)
     if outline(holder.kind).method("__getattribute__"):
@@ -165,9 +166,25 @@ def get_attribute(frame: Frame, holder: Instance | Class | Super, name: str, sit
     )
 
 
+def _as_member(kind: Definition, value: Value) -> Value:
+    """A member of a plain `Enum` stands for its value, but does not equal it and is always true."""
+    if {*outline(kind).library_bases} != {"enum.Enum"}:
+        return value
+    if isinstance(value, Number) and not value.value:
+        return attrs.evolve(value, may_be_none=True)
+    return Text(MEMBER + value.value) if isinstance(value, Text) and value.value else value
+
+
+def any_field(frame: Frame, objects: Sequence[Value], site: At) -> Unknown:
+    """Return a field whose name is not known. No annotation can vouch for one with a unit."""
+    has_units = any(holds_quantity(frame.run, it, site) for it in objects)
+    cause = Unknown(Reason.ANY_FIELD, site) if has_units else None
+    return unmodelled_call(frame, objects, site, cause)
+
+
 def exposed(frame: Frame, instance: Instance, site: At) -> Value:
     """Follow `vars(instance)`, through which any undeclared field may be set."""
-    run, unknown = frame.run, unmodelled_call(frame, [instance], site)
+    run, unknown = frame.run, any_field(frame, [instance], site)
     for name in run.heap.keys(instance.location) if instance.is_exact else ():
         if not has_unit(field_spec(run, instance.kind, name)[0]):
             run.heap.write(instance.location, name, unknown, site)

@@ -291,6 +291,9 @@ def check_against(
         fields = outline(value.kind).fields
         value = run.load(sequence(run.heap.read(value.location, it, site) for it in fields), site)
     if trusting and may_be_vouched_for(value):
+        if isinstance(value, Unknown) and value.beside:
+            with run.doubting(Unknown(Reason.VOUCHED_OTHERWISE, site, name)):
+                check_against(frame, value.beside, spec, name, site)
         why = (
             value.message
             if isinstance(value, Unknown)

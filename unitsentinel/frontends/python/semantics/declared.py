@@ -125,6 +125,7 @@ def _shaped_from_spec(run: Run, spec: Shaped, name: str, make: Maker) -> Ref:
         items,
         has_rows=spec.is_table,
         is_open=spec.layout is Layout.NAMED and REST not in items,
+        is_rough=spec.is_partial,
         key=key if isinstance(key, Op) else None,
     )
     reference = run.heap.allocate(content, is_array=not content.is_container)

@@ -153,7 +153,7 @@ class Run:
     unmodelled: list[Unknown] = attrs.Factory(list)
     """The calls and stores that were given a quantity, have no rule, and are not vouched for."""
     constants: dict[Assigned | ast.expr, Value] = attrs.Factory(dict)
-    """The values of defaults, and of variables that are worked out where they are first read."""
+    """The values of defaults, decorated functions and variables that are worked out only once."""
     globals: dict[Scope, Location] = attrs.Factory(dict)
     parts: dict[tuple[Op, Key], Value] = attrs.Factory(dict)
     """The inputs that stand for the entries of a parameter without a unit."""
@@ -219,11 +219,16 @@ class Run:
         )
 
     @contextlib.contextmanager
-    def trial(self, doubt: Unknown) -> Iterator[None]:
-        """Follow code that may never run, and undo it.
+    def doubting(self, doubt: Unknown) -> Iterator[None]:
+        """A conflict in the ops that are made meanwhile only makes the verdict `unknown`."""
+        start = len(self.draft.ops)
+        yield
+        for op in self.draft.ops[start:]:
+            op.doubt = op.doubt or doubt
 
-        A conflict in it is only a doubt, and what has no rule in it does not count.
-        """
+    @contextlib.contextmanager
+    def trial(self) -> Iterator[None]:
+        """Follow code that may never run, and undo it. What has no rule in it does not count."""
         mark, start, calls = self.heap.journal.mark(), len(self.draft.ops), len(self.unmodelled)
         written = dict(self.heap.written)
         yield
@@ -232,7 +237,6 @@ class Run:
         del self.unmodelled[calls:]
         opaque: set[Op] = set()
         for op in self.draft.ops[start:]:
-            op.doubt = op.doubt or doubt
             if op.operation == "opaque" or not opaque.isdisjoint(op.operands):
                 op.optional = True
                 opaque.add(op)

@@ -101,10 +101,10 @@ def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> 
     if raises((first, second)):
         return BOTTOM
     draft, left, right = run.draft, operand(first, site), operand(second, site)
-    if isinstance(left, Unknown) or isinstance(right, Unknown):
-        return _with_unknown(run, operation, left, right, site)
     if operation == "power":
         return draft.power(left, right, site)
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return _with_unknown(run, operation, left, right, site)
     if operation in ("and", "or", "xor"):
         return logical(run, operation, site, left, right)
     if operation == "shift":
@@ -121,8 +121,9 @@ def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> 
 
 def _with_unknown(run: Run, operation: str, left: Operand, right: Operand, site: At) -> Unknown:
     """The result is unknown. A sum also claims that the unknown has the quantity's unit."""
-    unknown = left if isinstance(left, Unknown) else right
-    assert isinstance(unknown, Unknown)
+    if operation in ("and", "or", "xor", "shift"):
+        return next(it for it in (left, right) if isinstance(it, Unknown))
+    unknown = run.draft.unknown_from(operation.removeprefix("floor-"), (left, right), site)
     if operation in ("add", "subtract", "remainder") and (has_measure(left) or has_measure(right)):
         run.unmodelled.append(unknown)
     return unknown
@@ -203,13 +204,14 @@ def merged(run: Run, mappings: Sequence[Columns], site: At) -> Columns:
     """Return a dict with the entries of all, where a later one replaces an earlier one."""
     items: dict[Key, Value] = {}
     for mapping in mappings:
+        earlier = items
         if mapping.is_open:
             items = dict.fromkeys(items, Unknown(Reason.OPEN_COLUMNS, site))
         elif REST in mapping.items:
             items = {key: run.join([it, mapping.items[REST]], site) for key, it in items.items()}
         for key, entry in mapping.items.items():
             is_sure = key is not REST and not mapping.is_rough
-            items[key] = entry if is_sure else run.join([items.get(key, BOTTOM), entry], site)
+            items[key] = entry if is_sure else run.join([earlier.get(key, BOTTOM), entry], site)
     keys = run.join([it.key for it in mappings if it.key], site)
     require_agreement(run, keys, site)
     return attrs.evolve(

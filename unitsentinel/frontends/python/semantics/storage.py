@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
     INDEX,
+    NONE,
     Columns,
     Duration,
     Instance,
@@ -42,8 +43,10 @@ from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     is_conversion,
+    is_quantity,
     reachable,
 )
+from unitsentinel.ir.origins import behind, uses
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _DEEPEST = 8
@@ -181,22 +184,27 @@ def _is_reconverted(old: Value, new: Value) -> bool:
 
 
 def _is_harmless(old: Value, new: Value, *, is_entry: bool) -> bool:
-    """Return whether a proof that read the old value holds for the new one too."""
+    """Return whether a proof that read the old value holds for the new one too.
+
+    It may have left out a branch for a literal, or for a None that `is_entry` of other state.
+    """
     match old, new:
         case Number(), Number():
             # A small whole number may be a key, an index or an exponent.
             is_rekeyed = integer(old) in _SMALL and integer(new) not in (None, integer(old))
-            return not (is_rekeyed or _is_reconverted(old, new))
+            is_switched = None not in (old.value, new.value) and bool(old.value) != bool(new.value)
+            return not (is_rekeyed or is_switched or _is_reconverted(old, new))
         case Text(), Text():
             return old.value in (None, new.value)
         case Duration(), Duration():
             return old.unit in (None, new.unit)
-        case Singleton(), Number():
-            return not is_conversion(new)
-        case Singleton(), Text() | Duration():
+        case Singleton(), Singleton():
             return True
+        case Singleton(), Number() | Text() | Duration():
+            return not (is_conversion(new) or (is_entry and old is NONE))
         case _, Singleton():
-            return not (is_entry or is_conversion(old)) or isinstance(old, Singleton)
+            is_literal = isinstance(old, Number | Text) and old.value is not None
+            return not (is_entry or is_literal)
         case _:
             return False
 
@@ -234,6 +242,8 @@ class _Keeper:
         new = heap.content(value, site)
         if is_inferred(old) and self.cells and holds_quantity(run, value, site):
             self._upset()  # Its readers infer a unit of their own.
+        if isinstance(old, Op) and is_inferred(old):
+            self._as_it_was_read(old, new, depth)
         if isinstance(old, Unknown) or is_inferred(old):
             return
         if isinstance(old, Op):
@@ -257,15 +267,28 @@ class _Keeper:
         else:
             self._unexpected(old, value, depth)
 
+    def _as_it_was_read(self, old: Op, new: Value, depth: int) -> None:
+        """An undeclared entry that is both read and stored may be read again by the next call."""
+        run, site = self.run, self.site
+        if isinstance(new, Columns) and not depth:
+            for key, entry in new.items.items():
+                self.keep(run.parts.get((old, key), entry), entry, 1)
+        elif depth and isinstance(new, Op) and is_quantity(new):
+            read = behind(it for it in run.draft.ops if not it.optional)
+            run.budget.spend(len(read) // 8)
+            if old in read:
+                run.draft.op("equate", (old, new), site).doubt = Unknown(Reason.REUSED_ENTRY, site)
+
     def _unexpected(self, old: Value, value: Value, depth: int) -> None:
         """Account for a new value where other functions see a bare number, or none at all."""
         run, site = self.run, self.site
         new = run.heap.content(value, site)
-        is_quantity = holds_quantity(run, value, site)
-        is_lost = is_quantity or (_is_reconverted(old, new) and not self.cells)
+        has_quantity = holds_quantity(run, value, site)
+        is_lost = has_quantity or (_is_reconverted(old, new) and not self.cells)
         if self.is_from_outside and is_lost:
             run.count(Unknown(Reason.UNDECLARED_STORAGE, site))
-        if is_quantity or not _is_harmless(old, new, is_entry=depth > 0):
+        is_entry = depth > 0 or any(isinstance(origin, Location) for origin, _ in self.cells)
+        if has_quantity or not _is_harmless(old, new, is_entry=is_entry):
             self._upset()
 
     def _upset(self) -> None:
@@ -298,5 +321,5 @@ class _Keeper:
             return
         if old.unit is None:
             draft.op("equate", (old, draft.term(new, site)), site).code = codes.CHANGED_IN_PLACE
-        elif isinstance(new, Unknown) or new.unit != old.unit:
+        elif isinstance(new, Unknown) or new.unit != old.unit or uses(new, old):
             draft.declared(new, old.unit, old.name or self.name, site).code = codes.CHANGED_IN_PLACE

@@ -254,5 +254,6 @@ def _closes_over_quantity(run: Run, function: Function, site: At) -> bool:
 
 def unmodelled_store(run: Run, value: Value, site: At) -> None:
     """Account for a store into something that is not followed, such as a library's object."""
-    if holds_quantity(run, run.load(value, site), site):
+    is_closure = isinstance(value, Function) and _closes_over_quantity(run, value, site)
+    if is_closure or holds_quantity(run, run.load(value, site), site):
         run.unmodelled.append(Unknown(Reason.UNMODELLED_STORE, site))
