@@ -215,13 +215,23 @@ def _in_place(ops: Sequence[Op], lints: Sequence[Lint]) -> Iterator[Finding]:
             if stored.operation in ("identity", "equate"):
                 pending += [it for it in stored.operands if it not in seen]
                 seen.update(stored.operands)
-            elif stored in converted and any(it.name == op.name for it in behind(stored.operands)):
+            elif stored in converted and _converts(stored, op.name):
                 subject, change = f"`{op.name}`", stored.site.text()
                 claim = messages.CONVERTED_IN_PLACE(
                     subject=subject, declared=op.unit, change=change
                 )
                 advice = messages.BIND_A_NEW_VALUE(subject=subject)
                 yield Finding(codes.CHANGED_IN_PLACE, claim, stored.site.place(), advice=advice)
+
+
+def _converts(scaling: Op, name: str | None) -> bool:
+    """Return whether an op scales the value of this name, and does not just scale it back."""
+    earlier, factor = behind(scaling.operands), scaling.factor
+    is_undone = factor and any(
+        it.factor and it.factor.size == factor.size and it.factor.divides != factor.divides
+        for it in earlier
+    )
+    return not is_undone and any(it.name == name for it in earlier)
 
 
 def _with_notes(result: Result, inference: LiteralInference, lints: Sequence[Lint]) -> Result:

@@ -326,7 +326,7 @@ def unk_replaced(d: Length, free) -> M:
 
 
 def unk_any_attribute(free, body: Body) -> M:
-    return getattr(body, free)  # unknown: [unsupported-operation]
+    return getattr(body, free)  # unknown: [unmodelled-statement]
 
 
 def ok_partial(d: Length, dt: Time) -> Mps:
