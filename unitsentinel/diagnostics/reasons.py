@@ -83,10 +83,6 @@ class Reason(enum.Enum):
         "`{text}` is partly a quantity whose unit is not the one that `{subject}` declares",
     )
     ANY_FIELD = _STATEMENT, "`{text}` may reach any field of the object; name the field"
-    MAY_BE_ABSENT = (
-        _STATEMENT,
-        "`{text}` has a default in another unit than the entry that it replaces",
-    )
     MAY_BE_ATTRIBUTE = _STATEMENT, "`{text}` is used as a quantity; declare what it belongs to"
     REUSED_ENTRY = (
         _STATEMENT,

@@ -153,12 +153,8 @@ def or_default(frame: Frame, holder: Ref, index: Value, default: Value, site: At
     items, key = dict(content.items), key_of(index)
     default = admitted(frame, holder, default, site)
     if key is not None and (key in items or REST not in items):
-        if key not in items or content.is_rough:
-            entry = run.join([items.get(key, BOTTOM), default], site)
-        elif isinstance(default, Op):
-            entry = run.heap.join([items[key], default], site, Unknown(Reason.MAY_BE_ABSENT, site))
-        else:
-            entry = items[key]
+        is_maybe_absent = key not in items or content.is_rough or isinstance(default, Op)
+        entry = run.join([items.get(key, BOTTOM), default], site) if is_maybe_absent else items[key]
         if entry is not items.get(key):
             run.heap.write(holder.location, CONTENT, content.like({**items, key: entry}), site)
         return entry
