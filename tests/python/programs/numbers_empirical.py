@@ -194,7 +194,7 @@ def warn_some_substance(level: MgPerDl) -> Molar:
 
 
 def bad_glucose_tenfold(level: MgPerDl) -> Molar:
-    return level * 0.555  # warning: [substance-factor]
+    return level * 0.555  # error: [scale]
 
 
 def open_linear(wind: Mps) -> Film:
@@ -214,12 +214,13 @@ def open_magnus(t: C) -> Hpa:
 
 
 def open_dew_point(humidity: One, t: C) -> C:
+    # underconstrained: [undeclared-coefficient]
     gamma = math.log(humidity) + 17.62 * t / (243.12 + t)
     return 243.12 * gamma / (17.62 - gamma)
 
 
 def open_exponential_of_a_parameter(g: Flux, wind: Mps, a, b) -> Dc:
-    return g * math.exp(a + b * wind)
+    return g * math.exp(a + b * wind)  # underconstrained: [undeclared-coefficient]
 
 
 def ok_losses(soiling, shading) -> Pct:
@@ -245,7 +246,7 @@ def open_logarithm(p: Pa) -> Mps:
     return 0.18 + 0.046 * math.log(p)  # underconstrained: [undeclared-coefficient]
 
 
-def open_polynomial_in_degrees(b: Deg) -> One:
+def open_polynomial_of_an_angle(b: Deg) -> One:
     return 0.4 - 0.01 * b + 3e-5 * b**2  # underconstrained: [undeclared-coefficient]
 
 
@@ -264,10 +265,10 @@ def open_variable_exponent(a: Pa, b: Pa, n: One) -> Pa:
 
 def open_regression(t: C, rh: Pct) -> C:
     return (
-        t * np.arctan(0.152 * (rh + 8.31) ** 0.5)
-        + np.arctan(t + rh)  # error: [dimension]
+        t * np.arctan(0.152 * (rh + 8.31) ** 0.5)  # underconstrained: [undeclared-coefficient]
+        + np.arctan(t + rh)
         + 0.0039 * rh**1.5 * np.arctan(0.023 * rh)
-        - np.arctan(rh - 1.68)  # error: [scale]
+        - np.arctan(rh - 1.68)
         - 4.69
     )
 
