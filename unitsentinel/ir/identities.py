@@ -20,7 +20,7 @@ _MOST_PARTS = 16
 
 
 def rewritten(formula: Op, make: Maker) -> Op:
-    """Return a sound formula that equals this sum, difference, product or quotient, or else the op."""
+    """Return a sound formula that equals this sum, product or quotient, or else the op."""
     if formula.operation in ("multiply", "divide") and (joint := _joint_power(formula, make)):
         return joint
     left, right = original(formula.operands[0]), original(formula.operands[1])
@@ -62,7 +62,8 @@ def _joint_power(formula: Op, make: Maker) -> Op | None:
                 whole = make("power", second.operands, site, str(rest))
                 result = make("multiply", (whole, result), site, None)
             for old, part in zip(reversed(path), [first, *reversed(path)], strict=False):
-                operands = tuple(result if original(it) is part else it for it in old.operands)
+                at = list(map(original, old.operands)).index(part)
+                operands = (*old.operands[:at], result, *old.operands[at + 1 :])
                 result = make(str(old.operation), operands, old.site, None)
                 result.factor = old.factor
             for old in (formula, first, second, *path):

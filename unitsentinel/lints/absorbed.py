@@ -55,8 +55,8 @@ def default_with_a_unit(context: LintContext) -> Iterator[Lint]:
         if not (value and math.isfinite(value)):
             continue
         unit = context.units[op]
-        is_expected = not any(unit.dimension) or constant_of(value, unit)
-        is_expected = is_expected or (abs(value) > 1 and look_of(abs(value)) is Look.FITTED)
+        is_fitted = abs(value) > 1 and look_of(abs(value)) is Look.FITTED
+        is_expected = is_fitted or not any(unit.dimension) or constant_of(value, unit)
         if not (is_expected or _meets_quantity(op, context.ops)):
             name = str(op.name).rpartition(".")[2]
             claim = messages.DEFAULT_WITH_A_UNIT(name=name, value=op.default, unit=unit)

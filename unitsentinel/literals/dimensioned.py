@@ -84,7 +84,7 @@ def _assumed(op: Op, match: Match, registry: Registry) -> Assumed:
 
 
 def _likeliest(ops: set[Op], options: Mapping[Op, Sequence[Match]]) -> dict[Op, Match | None]:
-    """Read each literal that is plainly a constant as that, whether or not the formula then fits."""
+    """Read each literal that is plainly a constant as that, even if the formula then conflicts."""
     firsts = ((op, options[op][0]) for op in options if op in ops)
     return {
         op: match for op, match in firsts if match.is_plain and not match.constant.often_converts
@@ -229,11 +229,15 @@ def _rows(op: Op, output: int, operands: list[int], literal: int | None) -> list
             row[operand] = row.get(operand, 0) + weight
         return [{key: weight for key, weight in row.items() if weight}]
     if literal is not None and is_exponential(op):
-        return [*({operand: -1} for operand in operands), {output: -1, literal: 1}]
+        return [*map(_plain, operands), {output: -1, literal: 1}]
     plains, alike = {
         Rule.PLAIN: ([*operands, output], []),
         Rule.COMPARE: ([output], operands),
         Rule.SELECT: (operands[:1], [*operands[1:], output]),
     }.get(operation.rule, ([], [*operands, output]))
     ties: list[Row] = [{other: -1, alike[0]: 1} for other in alike[1:] if other != alike[0]]
-    return [*({value: -1} for value in plains), *ties]
+    return [*map(_plain, plains), *ties]
+
+
+def _plain(value: int) -> Row:
+    return {value: -1}

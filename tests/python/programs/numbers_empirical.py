@@ -77,6 +77,11 @@ def ok_shared_exponent(a: M, b: M, x: One) -> One:
     return a**0.33 * x / b**0.33
 
 
+def not_one_power_twice(a: M, b: M) -> M:
+    part = a**0.137
+    return part * part * b**0.863 * b**0.137
+
+
 def open_exponents_that_do_not_add_up(a: M, b: M) -> M:
     return a**0.137 * b**0.873  # underconstrained: [undeclared-coefficient]
 

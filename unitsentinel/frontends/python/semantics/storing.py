@@ -34,7 +34,6 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
