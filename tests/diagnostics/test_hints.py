@@ -41,7 +41,8 @@ def test_no_hint_is_better_than_a_harmful_one(verdict, text):
     [
         (
             "(v: <m^3>) -> <kg>: return 2**0.5 * 1000 * v",
-            'if 1000 has a unit, declare it; here that would be `K: Annotated[float, "kg/m³"] = 1000`',
+            "if 1000 has a unit, declare it; "
+            'here that would be `K: Annotated[float, "kg/m³"] = 1000`',
             "1000 * v",
             "K * v\nK: <kg/m³> = 1000",
         ),

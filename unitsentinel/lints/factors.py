@@ -120,8 +120,9 @@ def _converted_twice(context: LintContext, group: tuple[Op, ...]) -> Lint | None
 
 def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
     """Return whether the literals would lead to or from a unit that such a value may be in."""
-    if context.formulas.of[group[0]].fitted > 1:
-        return False
+    formula = context.formulas.of[group[0]]
+    if formula.fitted > 1 and group[-1] in context.terms:
+        return False  # It is the coefficient of one term of a fit.
     siblings = (op for product in context.products for op in product if op not in group)
     if any(
         op.operands == group[0].operands and not known.familiar(factor_of(op).size)
@@ -137,7 +138,8 @@ def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
         return False  # A parameter with no declared unit may be a percentage.
     if known.power_of_ten(size) in (3, -3):
         return True  # Any unit may have a prefix.
-    if any(_is_part(end, unit) for end, _ in known.ends_of(scale)):
+    factors = [unit, *(context.units[part] for op in formula.ops for part in op.operands)]
+    if any(_is_part(end, own) for end, _ in known.ends_of(scale) for own in factors):
         return True
     others = [*context.declared, *usual_units(unit.dimension)]
     scales = {other.scale for other in others if other.dimension == unit.dimension}

@@ -322,6 +322,14 @@ def warn_converted_in_one_branch(x: M, in_feet: bool) -> M:
     return x * 0.3048 if in_feet else x  # warning: [needless-conversion]
 
 
+def warn_minutes_in_a_product(v: Mps, t: S) -> M:
+    return v * t * 60  # warning: [needless-conversion]
+
+
+def warn_thousand_after_a_fit(e: Pa, p: Pa) -> One:
+    return 0.622 * e / (p - 0.378 * e) / 1000  # warning: [needless-conversion]
+
+
 def ok_no_conversion_of_a_mass(m: Kg) -> Kg:
     return 3.6 * m
 
