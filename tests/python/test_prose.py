@@ -26,6 +26,8 @@ def expected(unit):
         ("Irradiance. See [1]_ and [2]. [W/m^2]", "W/m^2"),
         ("Reynolds number [-]", "1"),
         ("Share of the total, in [0, 1]. [unitless]", "1"),
+        ("Vapour quality []", "1"),
+        ("The offsets. Defaults to []", None),
         ("Dry mass (kg)", "kg"),
         ("The tilt in degrees from horizontal.", "deg"),
         ("In decimal degrees, north is positive.", "deg"),

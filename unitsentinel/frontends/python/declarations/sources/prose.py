@@ -22,6 +22,10 @@ _MARKUP = re.compile(r":\w+:(?=`)|\\(?:mathrm|text|rm)\b|\\[, ]|[`${}]")
 _DEGREE_SIGN = re.compile(r"\^\{?\\circ\}?")
 _RAISED = re.compile(r"\\? ?:sup:`([^`]*)`|\^\{([^{}]*)\}")
 _SQUARE = re.compile(r"(?<![\w\]])\[([^\[\]]{1,40})\](?![_(\w])")
+_EMPTY_BRACKETS = re.compile(
+    r"(?<!default)(?<!\bis)(?<!\bto)(?<!\bor)(?<![:=]) \[ ?\]$", re.IGNORECASE
+)
+"""At the end of a description they say that there is no unit, unless they are a default."""
 _ROUND = re.compile(r"(?<![\w)])\(((?:[^()]|\([^()]*\)){1,40})\)(?!\w)")
 _NO_UNIT = re.compile(r"[\d\s.,:+-]*\d[\d\s.,:+-]*|.*['\",].*|optional.*|default.*|\.\.\.|\s*")
 """What stands in brackets and is plainly something else: a citation, an interval or a list."""
@@ -72,7 +76,7 @@ class Prose:
 
     def description(self, name: str, text: str) -> Stated | None:
         """Return what a description of `name` says of its unit, if it says anything."""
-        text = _plain(text)
+        text = _EMPTY_BRACKETS.sub(" [-]", _plain(text))
         ending = _SENTENCE_END.search(text)
         sentence = text[: ending.start()] if ending else text
         context = f"{name} {sentence}"
