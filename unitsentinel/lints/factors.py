@@ -138,7 +138,7 @@ def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
         return False  # A parameter with no declared unit may be a percentage.
     if known.power_of_ten(size) in (3, -3):
         return True  # Any unit may have a prefix.
-    factors = [unit, *(context.units[part] for op in formula.ops for part in op.operands)]
+    factors = [context.units.get(part, unit) for op in formula.ops for part in op.operands]
     if any(_is_part(end, own) for end, _ in known.ends_of(scale) for own in factors):
         return True
     others = [*context.declared, *usual_units(unit.dimension)]
