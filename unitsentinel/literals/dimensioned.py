@@ -39,6 +39,8 @@ def read_dimensions(
 ) -> Readings:
     """Return the constants to assume, and the ops to leave loose, for the dimensions to agree."""
     options = {op: found for op in ops if op.factor and (found := _options(op))}
+    ratios = {match for op in options for match in options[op] if _is_in_a_ratio(op, match)}
+    options = {op: tuple(_firm(it) if it in ratios else it for it in options[op]) for op in options}
     coefficients = dict.fromkeys(filter(formulas.is_coefficient, ops))
     # Elimination removes the later ones first, which leaves equations among the constants alone.
     literals = [*(op for op in options if op not in coefficients), *coefficients]
@@ -119,8 +121,8 @@ def _choose(
 
 def _holds(equation: _Equation, chosen: Mapping[Op, Match | None]) -> bool:
     used = {op: match for op in equation.powers if (match := chosen.get(op))}
-    if used and not any(itertools.starmap(_is_convincing, used.items())):
-        return False
+    if used and all(match.constant.often_converts for match in used.values()):
+        return False  # It needs another constant beside it, as the 1000 of `1000 * 9.81` has.
     left = equation.wanted
     for op, match in used.items():
         power = equation.powers[op]
@@ -128,13 +130,14 @@ def _holds(equation: _Equation, chosen: Mapping[Op, Match | None]) -> bool:
     return not any(left)
 
 
-def _is_convincing(op: Op, match: Match) -> bool:
-    """Return whether it needs no other constant beside it, as the 1000 of `1000 * 9.81` does.
+def _firm(match: Match) -> Match:
+    return match._replace(constant=match.constant._replace(often_converts=False))
 
-    A number that more often converts is a constant only in a ratio, as in `irradiance / 1000`.
-    """
+
+def _is_in_a_ratio(op: Op, match: Match) -> bool:
+    """Return whether a number that often converts is a constant here, as in `irradiance / 1000`."""
     if not match.constant.often_converts:
-        return True
+        return False
     side = -1 if factor_of(op).divides else 1
     wanted = tuple(-side * part for part in match.dimension)
     return wanted in _declared_factors(op.operands[0], 1)

@@ -13,6 +13,7 @@ from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import OPERATIONS
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Readings
+from unitsentinel.ir.identities import is_logarithm
 from unitsentinel.ir.origins import is_measured, is_shifted, uses
 from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
@@ -22,6 +23,7 @@ from unitsentinel.literals.fits import (
     MANY_FITTED,
     Formula,
     Formulas,
+    is_exponential,
     is_fitted_power,
     is_open_power,
 )
@@ -106,6 +108,8 @@ def _is_of_a_magnitude(op: Op, inference: LiteralInference, formulas: Formulas) 
 
     A ratio such as km/m is no quantity: it lacks a conversion.
     """
+    if is_exponential(op) or op.attribute == "logspace":
+        return any(uses(op, log) for log in inference.readings.loose if is_logarithm(log))
     if not formulas.may_take_any_unit(op):
         return False
     earlier = filter(is_open_power, inference.readings.loose)

@@ -130,6 +130,14 @@ def ok_one_inch(d: M) -> One:
     return 0.0254 / d
 
 
+def ok_fit_in_inches(d: M) -> M:
+    return 0.002 * (d / 0.0254) ** 0.98 * 0.0254
+
+
+def open_geometric_steps(a: M, b: M) -> M:
+    return np.logspace(np.log10(a), np.log10(b))  # underconstrained: [undeclared-coefficient]
+
+
 def ok_thermal_energy(t: K) -> Ev:
     return scipy.constants.k * t / scipy.constants.e
 
