@@ -130,7 +130,7 @@ def ok_one_inch(d: M) -> One:
     return 0.0254 / d
 
 
-def ok_fit_in_inches(d: M) -> M:
+def ok_fit_of_a_bore(d: M) -> M:
     return 0.002 * (d / 0.0254) ** 0.98 * 0.0254
 
 
