@@ -64,3 +64,14 @@ def f(h: A[float, "m"], t: A[float, "s"]):
 """
     (result,) = us.check(write("a.py", HEAD + text)).results
     assert result.status != "conflict"
+
+
+def test_an_unknown_may_be_joined_with_a_number(write):
+    text = """\
+import lib
+def f(h: A[float, "m"], is_valid) -> A[float, "m"]:
+    total = lib.read() + h
+    return np.where(is_valid, total, np.nan) if h > 0 else 0.0
+"""
+    (result,) = us.check(write("a.py", HEAD + text)).results
+    assert result.status == "unknown"

@@ -125,7 +125,9 @@ class Joiner:
             return self.references(values, site)
         if any(isinstance(it, Unknown) for it in values):
             singles = [it for it in values if isinstance(it, Op | Unknown)]
-            unknown = self.draft.unknown_from("equate", singles, site)
+            unknown = (
+                self.draft.unknown_from("equate", singles, site) if singles[1:] else singles[0]
+            )
             holding = [it for it in values if isinstance(it, Columns) and _holds_objects(it)]
             return Choice((self._data(holding, site, doubt), unknown)) if holding else unknown
         operands = [it for it in values if isinstance(it, Op | Number)]
