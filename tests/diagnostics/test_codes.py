@@ -53,7 +53,7 @@ def test_each_code_in_the_source_is_registered():
 
 def test_each_warning_has_a_lint():
     warnings = {code for code in codes.REGISTRY.values() if code.level == "warning"}
-    assert set(LINTS) == warnings - set(codes.ABOUT_THE_CHECK)
+    assert set(LINTS) == warnings - {*codes.ABOUT_THE_CHECK, *codes.ABOUT_DECLARATIONS}
 
 
 def test_each_template_is_used():

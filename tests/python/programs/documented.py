@@ -218,3 +218,25 @@ def bad_beside_a_trusted_statement(speed, time):
     # unitsentinel: trust
     drift = np.log(speed)
     return speed + time + drift, note  # error: [dimension]
+
+
+def blend(x, xs):
+    """A generic helper.
+
+    Args:
+        x (float): Where to look, [-]
+        xs (list[float]): The known points, [-]
+    """
+    return x - xs[0]
+
+
+def ok_generic_helper(depth):
+    """Use it with a unit.
+
+    Args:
+        depth (float): Depth [m]
+
+    Returns:
+        float: Height [m]
+    """
+    return blend(depth, [2.0, 3.0])

@@ -139,3 +139,7 @@ def unk_sum_has_the_undeclared_unit(x) -> Km:
 
 def ok_equivalencies(energy: u.Quantity[u.eV]) -> Annotated[float, "K"]:
     return energy.to_value(u.K, equivalencies=u.temperature_energy())
+
+
+def ok_list_times_unit() -> Km:
+    return ([1, 2] * u.km).value[0]

@@ -91,6 +91,8 @@ class Declarations:
                 self.annotations.signature(definition),
                 *(it.signature(definition) for it in sources),
             ]
+            # A function is too often named after what it takes.
+            stated[-1] = {name: it for name, it in stated[-1].items() if name != "return"}
             rows += ([it.get(name) for it in stated] for name in stated[0])
         for source, body in definition.inner.blocks:
             for site in (

@@ -58,6 +58,8 @@ def condition(run: Run, site: At) -> Op:
 def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Value:
     if run.labels:
         labels.align(run, left, right, site)
+    if isinstance(left, Columns) and quantities.is_unit(right):
+        left = run.table.flat(left, site)
     if type(left) is Op and type(right) in (Op, Number):
         return _single(run, operation, site, left, right)
     if isinstance(left, Duration) or isinstance(right, Duration):
@@ -166,7 +168,7 @@ def of_containers(run: Run, operation: str, left: Value, right: Value, site: At)
         return None
     other = right if lists[0] is left else left
     count, positions = integer(other), lists[0].positions
-    if isinstance(other, Number) and other.shape is not None:
+    if is_object(other) or (isinstance(other, Number) and other.shape is not None):
         return None
     if count is not None and positions is not None and count * len(positions) <= _MOST_REPEATED:
         return sequence(positions * count)

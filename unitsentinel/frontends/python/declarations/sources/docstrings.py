@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import attrs
 import docstring_parser
@@ -25,6 +25,7 @@ LONGEST_DOCSTRING = 100_000
 _MAY_STATE_A_UNIT = re.compile(r"[\[(]|\bin\s|unit|less", re.I)
 _NUMBERS = re.compile(r"float|int|num|scalar|real|double|array|series|tensor|complex", re.I)
 _MANY = re.compile(r"numeric|array|series|tensor|list|sequence|tuple|iterable", re.I)
+_TABLE = re.compile(r"list|iterable|sequence|tuple|callable|function", re.IGNORECASE)
 _NOT_NUMBERS = re.compile(
     r"\bstr|bool|callable|func|dict|mapping|frame|dataset|quantity|time|index|path|point|['\"]",
     re.I,
@@ -55,7 +56,8 @@ class Docstrings(UnitSource):
             specs = self._named(function.owner, "param") | specs
         specs = {name: it for name, it in specs.items() if name in names}
         result = None if function.is_generator else self._result(function)
-        return specs | {"return": result} if result else specs
+        specs |= {"return": result} if result else {}
+        return {} if _is_generic(function, specs.values()) else specs
 
     def fields(self, kind: Definition) -> Mapping[str, Spec]:
         """The parameters of a class with no `__init__`, such as a dataclass, are its fields."""
@@ -108,6 +110,14 @@ class Docstrings(UnitSource):
         line = _line_of(definition, entry, stated.text)
         is_scalar = is_numeric and not _MANY.search(kind)
         return texts.spec(stated, definition.source, line, scalar=is_scalar)
+
+
+def _is_generic(function: Definition, specs: Collection[Spec]) -> bool:
+    """Return whether `[-]` means "any unit", as it does in a helper for tables of numbers."""
+    parts = (it for spec in specs for it in getattr(spec, "items", {0: spec}).values())
+    if not specs or any(it.unit.text != "1" for it in parts if isinstance(it, Quantity)):
+        return False
+    return any(_TABLE.match(it.type_name) for it in _entries(function) if it.section == "param")
 
 
 def _docstring(definition: Definition) -> ast.Constant | None:

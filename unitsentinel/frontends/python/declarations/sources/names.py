@@ -64,6 +64,10 @@ _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.spl
 _TIME = "time|timeout|delay|duration|interval|period|latency|elapsed|uptime|dt|sleep|wait|ttl"
 _LENGTH = "length|height|width|depth|distance|dist|altitude|alt|elevation|radius|diameter"
 _ANGLE = "angle|lat|lon|latitude|longitude|azimuth|zenith|heading|bearing|yaw|pitch|roll|theta|tilt"
+_GIVING = re.compile(
+    rf"(?:^|_)(?:to|as|in|get|speed|temp|temperature|pressure|{_TIME}|{_LENGTH}|{_ANGLE})_[^_]+$"
+)
+"""The name of a function that ends in its result's unit. `read_rpm` may well take that unit."""
 _WITH_A_WORD = {
     "ms": ("ms", _TIME),
     "us": ("us", _TIME),
@@ -118,10 +122,10 @@ class Names(UnitSource):
         given = parameters(function.arguments)
         specs = {it.arg: self.entry(it.arg, At(source, it), scope) for it in given}
         exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
-        if unit_of(function.own_name) and any(
+        if _GIVING.search(function.own_name) and any(
             it.value and may_be_quantity(it.value) for it in exits
         ):
-            specs["return"] = self.entry(function.own_name, function.site, scope)
+            specs["return"] = self._spec(function.own_name, function.site, scope)
         return {name: it for name, it in specs.items() if it}
 
     def variable(self, statement: At, scope: Scope) -> Spec | None:
@@ -129,12 +133,13 @@ class Names(UnitSource):
         if not isinstance(node, Assignment) or not may_be_quantity(node.value):
             return None
         target = node.targets[-1] if isinstance(node, ast.Assign) else node.target
-        name = name_in(target)
-        words = vocabulary.words_of(name).split()
-        is_factor = "to" in words or (words[1:2] == ["in"] and words[0] in _UNITS)
-        return None if is_factor else self.entry(name, At(statement.source, target), scope)
+        return self.entry(name_in(target), At(statement.source, target), scope)
 
     def entry(self, name: str, site: At, scope: Scope) -> Quantity | None:
+        """Return the unit of a variable, an attribute or a key, unless that may be a factor."""
+        return self._spec(name, site, scope) if unit_of(name) and not _is_factor(name) else None
+
+    def _spec(self, name: str, site: At, scope: Scope) -> Quantity | None:
         text = unit_of(name)
         if text is None or not (self._everywhere or scope.imports.reads_names()):
             return None
@@ -142,6 +147,13 @@ class Names(UnitSource):
         is_open = unit.kind is Kind.ABSOLUTE and vocabulary.temperature_kind(name, "") is None
         other_kind = difference_of(unit, self._registry) if is_open else None
         return Quantity(unit, False, site, provenance=Provenance(NAMED, site, other_kind))
+
+
+def _is_factor(name: str) -> bool:
+    """Return whether it is named like a conversion, as `TO_MPS`, `HOURS` and `feet_in_km` are."""
+    words = vocabulary.words_of(name).split()
+    is_alone = name.isupper() and not words[1:]
+    return is_alone or "to" in words or (words[1:2] == ["in"] and words[0] in _UNITS)
 
 
 def name_in(node: ast.AST) -> str:

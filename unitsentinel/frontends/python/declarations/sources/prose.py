@@ -22,9 +22,7 @@ _MARKUP = re.compile(r":\w+:(?=`)|\\(?:mathrm|text|rm)\b|\\[, ]|[`${}]")
 _DEGREE_SIGN = re.compile(r"\^\{?\\circ\}?")
 _RAISED = re.compile(r"\\? ?:sup:`([^`]*)`|\^\{([^{}]*)\}")
 _SQUARE = re.compile(r"(?<![\w\]])\[([^\[\]]{1,40})\](?![_(\w])")
-_EMPTY_BRACKETS = re.compile(
-    r"(?<!default)(?<!\bis)(?<!\bto)(?<!\bor)(?<![:=]) \[ ?\]$", re.IGNORECASE
-)
+_EMPTY_BRACKETS = re.compile(r"(?<![dD]efault)(?<!\bis)(?<!\bto)(?<!\bor)(?<![:=]) \[ ?\]$")
 """At the end of a description they say that there is no unit, unless they are a default."""
 _ROUND = re.compile(r"(?<![\w)])\(((?:[^()]|\([^()]*\)){1,40})\)(?!\w)")
 _NO_UNIT = re.compile(r"[\d\s.,:+-]*\d[\d\s.,:+-]*|.*['\",].*|optional.*|default.*|\.\.\.|\s*")
@@ -44,7 +42,7 @@ _AFTER_A_UNIT = frozenset(
 _PLAIN = re.compile(r"(?:^(?:the |an? )?|[,.;(] ?)((?:unit|dimension)-?less)\b", re.IGNORECASE)
 _EVERYDAY = frozenset(
     """
-    as at bar count counts day foot grade hand hour in mil minute ratio rev second stone turn turns
+    as at bar bits bytes count counts day foot grade hand hour in mil minute ratio rev second stone turn turns
     us week yard
     """.split()
 )
@@ -160,7 +158,7 @@ class Prose:
         for spelling in spellings:
             with contextlib.suppress(UnitError):
                 unit = self._registry.unit(spelling)
-                return None if vocabulary.is_misleading(unit.text, context) else unit
+                return None if vocabulary.is_misleading(text, unit.text, context) else unit
         return None
 
     def _with_kind(self, stated: Stated, name: str, sentence: str) -> Stated:

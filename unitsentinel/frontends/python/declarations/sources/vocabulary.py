@@ -58,9 +58,11 @@ def is_about_heat(context: str) -> bool:
     return bool(_HEAT.search(words_of(context)))
 
 
-def is_misleading(unit: str, context: str) -> bool:
-    """Return whether it is a degree of temperature or a `g` of acceleration, read as another."""
+def is_misleading(text: str, unit: str, context: str) -> bool:
+    """Return whether a degree of temperature, a `g` of acceleration or `K m` is read as another."""
     context = context.lower()
+    if "Km" in text and "W" in text:
+        return True
     if unit == "deg":
         return "temperature" in context and "angle" not in context
     return "accel" in context and "g" in re.findall(r"[^\W\d]+", unit)
