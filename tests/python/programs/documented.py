@@ -240,3 +240,8 @@ def ok_generic_helper(depth):
         float: Height [m]
     """
     return blend(depth, [2.0, 3.0])
+
+
+# The longest wait, in seconds
+def bad_commented_above():
+    return LIMIT  # error: [scale]

@@ -30,7 +30,7 @@ LIBRARIES = (
 )
 INSTANCE = "()"
 """Marks an object of an external class in a dotted name, as in `pvlib.location.Location().tz`."""
-_SAME_AS = {"typing_extensions": "typing", "cupy": "numpy", "attr": "attrs"}
+_SAME_AS = {"typing_extensions": "typing", "cupy": "numpy", "attr": "attrs", "monotonic": "time"}
 
 
 Edits: TypeAlias = Mapping[tuple[str, int | None], str]

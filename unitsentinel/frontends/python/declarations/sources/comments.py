@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from unitsentinel.frontends.python.declarations.sources.interface import (
     Assignment,
     UnitSource,
+    gives_a_number,
     may_be_quantity,
 )
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
@@ -42,6 +43,7 @@ class Comments(UnitSource):
             if match := _END_OF_HEADER.match(_without_texts(source.lines[line - 1])):
                 specs["return"] = self._read(match[1], function.own_name, source, line)
                 break
+        specs["return"] = specs.get("return") or self._above(function)
         return {name: it for name, it in specs.items() if it}
 
     def variable(self, statement: At, scope: Scope) -> Spec | None:
@@ -54,6 +56,20 @@ class Comments(UnitSource):
         name = getattr(target, "id", None) or getattr(target, "attr", "")
         spec = self._after(node, statement.source, name)
         return None if spec and _may_be_converted(node.value) else spec
+
+    def _above(self, function: Definition) -> Spec | None:
+        """A comment above a function that takes nothing can only describe its result."""
+        line, lines = function.first_line - 1, function.source.lines
+        if line < 1 or parameters(function.arguments)[bool(function.owner) :]:
+            return None
+        before, _, comment = lines[line - 1].partition("#")
+        is_alone = not before.strip() and not (
+            line > 1 and lines[line - 2].lstrip().startswith("#")
+        )
+        if not (comment and is_alone and gives_a_number(function)):
+            return None
+        stated = self._texts.description(function.own_name, comment)
+        return self._texts.spec(stated, function.source, line, scalar=False) if stated else None
 
     def _after(self, node: ast.stmt | ast.expr | ast.arg, source: Source, name: str) -> Spec | None:
         line = getattr(node, "end_lineno", None) or 0

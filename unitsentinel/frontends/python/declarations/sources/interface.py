@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from unitsentinel.frontends.python.declarations.specs import Spec
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import statements
 
 Assignment = ast.Assign | ast.AnnAssign
 _NOT_NUMBERS = (ast.Dict, ast.DictComp, ast.JoinedStr, ast.Lambda, ast.Compare)
@@ -15,6 +16,15 @@ def may_be_quantity(value: ast.expr | None) -> bool:
     if isinstance(value, ast.Constant):
         return value.value is None or type(value.value) in (int, float)
     return not isinstance(value, _NOT_NUMBERS)
+
+
+def gives_a_number(function: Definition) -> bool:
+    """Return whether it returns something, and that may be one number or array."""
+    exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
+    values = [it.value for it in exits if it.value]
+    return bool(values) and all(
+        may_be_quantity(it) and not isinstance(it, ast.Tuple) for it in values
+    )
 
 
 class UnitSource:

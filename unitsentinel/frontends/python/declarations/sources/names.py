@@ -9,12 +9,13 @@ from unitsentinel.frontends.python.declarations.sources import vocabulary
 from unitsentinel.frontends.python.declarations.sources.interface import (
     Assignment,
     UnitSource,
+    gives_a_number,
     may_be_quantity,
 )
 from unitsentinel.frontends.python.declarations.specs import Quantity, Spec
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.modules.syntax import parameters, statements
+from unitsentinel.frontends.python.modules.syntax import parameters
 from unitsentinel.ir.quantity_objects import difference_of
 from unitsentinel.ir.values import Provenance
 from unitsentinel.units.registry import Registry
@@ -121,10 +122,7 @@ class Names(UnitSource):
         source, scope = function.source, function.scope
         given = parameters(function.arguments)
         specs = {it.arg: self.entry(it.arg, At(source, it), scope) for it in given}
-        exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
-        if _GIVING.search(function.own_name) and any(
-            it.value and may_be_quantity(it.value) for it in exits
-        ):
+        if _GIVING.search(function.own_name) and gives_a_number(function):
             specs["return"] = self._spec(function.own_name, function.site, scope)
         return {name: it for name, it in specs.items() if it}
 

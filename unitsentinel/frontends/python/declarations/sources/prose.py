@@ -42,8 +42,8 @@ _AFTER_A_UNIT = frozenset(
 _PLAIN = re.compile(r"(?:^(?:the |an? )?|[,.;(] ?)((?:unit|dimension)-?less)\b", re.IGNORECASE)
 _EVERYDAY = frozenset(
     """
-    as at bar bits bytes count counts day foot grade hand hour in mil minute ratio rev second stone turn turns
-    us week yard
+    as at bar bits bytes count counts day foot grade hand hour in mil minute ratio rev second
+    stone turn turns us week yard
     """.split()
 )
 """These are units, and more often just English. In square brackets they count."""
