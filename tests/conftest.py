@@ -26,3 +26,11 @@ def write(tmp_path, monkeypatch):
         return name
 
     return write
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _cache_in_a_temporary_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("UNITSENTINEL_NO_CACHE", raising=False)
+        yield

@@ -1,7 +1,7 @@
 """The public functions that join several layers. Each imports the larger ones only when called."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -56,19 +56,27 @@ def check(
     allow_empty: bool = False,
     registry: Registry | None = None,
     limits: Limits | None = None,
+    cache: bool | str | os.PathLike[str] = True,
+    jobs: int | None = None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> Report:
     """Verify all the code that a unit reaches, and each model, in files, folders and notebooks.
 
     `paths` and `strict` default to the project's settings. A file that cannot be read is reported.
     A report with no result has proved nothing, and is false unless you `allow_empty`.
+
+    `cache` is False for none, or the folder to keep it in. `jobs` is the most processes to use.
+    `progress` is called with how many files are done, and how many there are.
     """
-    from unitsentinel.session.checking import check_paths
+    from unitsentinel.session.pool import Pool
+    from unitsentinel.session.runs import check_paths
 
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             raise GraphError(f"check takes paths, not {type(path).__name__}; verify takes the rest")
     units = registry and chosen_registry(registry)
-    return check_paths(paths, units, limits or Limits(), strict=strict, allow_empty=allow_empty)
+    with Pool(units, limits or Limits(), cache=cache, jobs=jobs, progress=progress) as pool:
+        return check_paths(paths, pool, strict=strict, allow_empty=allow_empty)
 
 
 def replay(

@@ -29,7 +29,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     if not parent.config.getoption("unitsentinel"):
         return None
     from unitsentinel.cli.assertions import SourceFile
-    from unitsentinel.session.checking import SUFFIXES
+    from unitsentinel.session.walking import SUFFIXES
 
     is_code = file_path.suffix.lower() in SUFFIXES
     return SourceFile.from_parent(parent, path=file_path) if is_code else None

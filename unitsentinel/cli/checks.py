@@ -13,10 +13,13 @@ from unitsentinel.cli.options import (
     DEFAULT,
     SOURCE_HELP,
     UNSIGNED,
+    CacheDir,
     Canonical,
     Html,
+    Jobs,
     Json,
     MaxWork,
+    NoCache,
     Source,
     Strict,
     TimeoutMs,
@@ -27,6 +30,7 @@ from unitsentinel.cli.options import (
     limits_of,
     with_units,
 )
+from unitsentinel.cli.progress import progress_line
 from unitsentinel.proof.replay import WRONG_PIN
 from unitsentinel.report import ci
 from unitsentinel.report.terminal import render_report
@@ -59,6 +63,9 @@ def check(
     github: Annotated[bool, typer.Option("--github", help="Add GitHub's annotations.")] = False,
     sarif: Annotated[str | None, typer.Option(metavar="PATH", help="Also write SARIF.")] = None,
     html: Html = None,
+    cache_dir: CacheDir = None,
+    no_cache: NoCache = False,
+    jobs: Jobs = None,
     timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
     max_work: MaxWork = DEFAULT.max_work,
 ) -> None:
@@ -69,9 +76,16 @@ def check(
     """
     if json and github:
         raise typer.BadParameter("--json and --github both print to stdout; give one")
-    found = us.check(
-        *paths or (), strict=strict, allow_empty=allow_empty, limits=limits_of(timeout_ms, max_work)
-    )
+    with progress_line() as progress:
+        found = us.check(
+            *paths or (),
+            strict=strict,
+            allow_empty=allow_empty,
+            limits=limits_of(timeout_ms, max_work),
+            cache=not no_cache and (cache_dir or True),
+            jobs=jobs,
+            progress=progress,
+        )
     _write_page(html, found)
     if sarif is not None:
         replace_output(Path(sarif), printed(ci.sarif(found)), "SARIF log", ci.is_sarif)

@@ -37,6 +37,9 @@ Canonical = Annotated[
 Units = Annotated[
     str | None, typer.Option(metavar="PATH", help="A model's units, if not in NAME.units.json.")
 ]
+CacheDir = Annotated[str | None, typer.Option(metavar="PATH", help="Keep the cache here.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="The most processes to use.")]
 TimeoutMs = Annotated[int, typer.Option(metavar="N", help="The solver's deadline.")]
 MaxWork = Annotated[int, typer.Option(metavar="N", help="The most steps it may take.")]
 

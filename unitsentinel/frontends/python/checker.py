@@ -12,7 +12,7 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
-from unitsentinel.frontends.python.domain.values import Origin, SharedCell
+from unitsentinel.frontends.python.domain.values import Held, Origin, SharedCell
 from unitsentinel.frontends.python.doubtful import judge_with_doubts
 from unitsentinel.frontends.python.interpreter.core import MOST_STEPS, Interpreter
 from unitsentinel.frontends.python.interpreter.entry import lower
@@ -20,7 +20,7 @@ from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
-from unitsentinel.frontends.python.summaries.ledger import Ledger
+from unitsentinel.frontends.python.summaries.ledger import Ledger, minded
 from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
@@ -54,14 +54,23 @@ class _Lowered:
 class Checker:
     """Checks functions under one registry, and each of them once."""
 
-    def __init__(self, registry: Registry, limits: Limits, *, expands: bool = False) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        limits: Limits,
+        *,
+        expands: bool = False,
+        ledger: Ledger | None = None,
+    ) -> None:
+        """A caller that gives a `ledger` must survey the modules of `relied_modules` by itself."""
         self._limits = limits
         self._interpreter = Interpreter(registry, limits, expands=expands)
         self._reach = Reach(self._interpreter.annotations)
         self._lowered: dict[Definition, _Lowered] = {}
         self._clean: set[Definition] = set()
-        self._ledger = Ledger()
-        self._surveyed: set[Scope] = set()
+        self._ledger, self._surveys = ledger or Ledger(), ledger is None
+        self.relied_modules: dict[Scope, None] = {}
+        """Those whose code may change the undeclared state that some result rests on."""
         self.retracted = 0
         """How many results have been given and have since turned out to rest on upset state."""
 
@@ -83,7 +92,7 @@ class Checker:
         if self._reach.may_have_units(function):
             return self._settled(function).has_units
         if self._ledger.matters(function):
-            self._follow_quietly([function])
+            self.follow_quietly([function])
         return False
 
     def is_listed(self, definition: Definition) -> bool:
@@ -123,6 +132,16 @@ class Checker:
         assert draft is not None
         return draft
 
+    def relied_on(self, function: Definition) -> set[SharedCell]:
+        """Return the undeclared state that its result rests on, if only through a callee."""
+        cells, seen, pending = set[SharedCell](), {function}, [function]
+        while pending:
+            if lowered := self._lowered.get(pending.pop()):
+                cells.update(cell for cell, _ in minded(lowered.relied_on))
+                pending += [it for it in lowered.callees if it not in seen]
+                seen.update(lowered.callees)
+        return cells
+
     def _troubled(self, function: Definition) -> list[Result | None]:
         """Return those of its and its callees' results that fail or warn. None is bad input."""
         results: list[Result | None] = []
@@ -150,19 +169,20 @@ class Checker:
             for origin, _ in lowered.relied_on:
                 self._survey(_module_of(origin) or function.scope.module)
                 self._survey(function.scope.module)
-            self._follow_quietly(self._ledger.watch(lowered.relied_on))
+            self.follow_quietly(self._ledger.watch(lowered.relied_on))
             lowered.result, lowered.draft = self._judged(function, lowered), None
         return lowered.result
 
     def _survey(self, module: Scope) -> None:
         """Learn what a module's code leaves in undeclared state."""
-        if module not in self._surveyed and module.is_runnable and module.blocks:
-            self._surveyed.add(module)
-            for definition in (module.body(), *module.functions()):
-                with contextlib.suppress(SourceError):
-                    self.has_units(definition)
+        if module in self.relied_modules or not (module.is_runnable and module.blocks):
+            return
+        self.relied_modules[module] = None
+        for definition in (module.body(), *module.functions()) if self._surveys else ():
+            with contextlib.suppress(SourceError):
+                self.has_units(definition)
 
-    def _follow_quietly(self, definitions: Iterable[Definition]) -> None:
+    def follow_quietly(self, definitions: Iterable[Definition]) -> None:
         """Follow code for what it stores. Bad input is reported when its own file is checked."""
         for definition in definitions:
             with contextlib.suppress(SourceError):
@@ -251,6 +271,8 @@ class Checker:
 
 
 def _module_of(origin: Origin | None) -> Scope | None:
+    if isinstance(origin, Held):
+        return origin.holder.scope.module
     if isinstance(origin, Definition):
         return origin.scope.module
     return origin.module if isinstance(origin, Scope) else None

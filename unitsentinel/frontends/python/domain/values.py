@@ -69,8 +69,16 @@ class Location:
     """Whether it is one of the many objects that its parent stands for."""
 
 
+@attrs.frozen
+class Held:
+    """All the storage that one variable of a module, or one field of a class, leads to."""
+
+    holder: Definition
+    name: str
+
+
 Cell: TypeAlias = tuple[Location, str]
-Origin: TypeAlias = Scope | Definition | Location
+Origin: TypeAlias = Scope | Definition | Held
 """The variables of a module or a class, any object of a class, or what one of those holds."""
 SharedCell: TypeAlias = tuple[Origin | None, str]
 """Without an origin, it is the attribute of that name of any object at all."""

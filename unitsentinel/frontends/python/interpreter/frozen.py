@@ -16,6 +16,7 @@ from unitsentinel.frontends.python.domain.values import (
     Columns,
     Env,
     Function,
+    Held,
     Indexer,
     Instance,
     Lazy,
@@ -48,7 +49,8 @@ class Frozen:
         self.values, self.written, self.relied_on = values, written, run.relied_on
         self.cells: dict[Location, dict[str, Value]] = {}
         self._groups = {name: [name] for name in values}
-        reached_by: dict[Location, str] = {}
+        self.holder = run.root if run.root.is_class else run.root.scope.module.body()
+        self.reached_by: dict[Location, str] = {}
         for name, start in values.items():
             pending, seen = [start], set[Value]()
             while pending:
@@ -58,7 +60,7 @@ class Frozen:
                 seen.add(value)
                 pending += held_by(value)
                 for location in _locations(run, value):
-                    self._unite(name, reached_by.setdefault(location, name))
+                    self._unite(name, self.reached_by.setdefault(location, name))
                     if location not in self.cells:
                         keys = [CONTENT] if isinstance(value, Ref) else run.heap.keys(location)
                         self.cells[location] = {
@@ -205,7 +207,9 @@ class Importer:
     def _location(self, original: Location, kind: Definition | None = None) -> Location:
         if original not in self._locations:
             cells, name = self._frozen.cells.get(original, {}), self._reading
-            origin = original.origin or original
+            origin = original.origin or Held(
+                self._frozen.holder, self._frozen.reached_by.get(original, name)
+            )
 
             def supply(key: str) -> Value:
                 self._run.relied_on[origin, key] = name

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
+from unitsentinel.frontends.python.modules.disk import Disk
 from unitsentinel.frontends.python.modules.scopes import External, Scope
-from unitsentinel.frontends.python.modules.source import Source, parse_cell, read
-from unitsentinel.units.settings import project_settings
+from unitsentinel.frontends.python.modules.source import Parser, Source, parse_cell
 
 LIBRARIES = (
     "unitsentinel",
@@ -45,8 +45,8 @@ class ModuleFile(Scope):
     is_runnable = True
 
     def __init__(self, project: Project, path: Path) -> None:
-        is_folder = os.path.isdir(path)  # noqa: PTH112, as Path raises on long names
-        sources, self.errors = ([], []) if is_folder else read(path)
+        is_folder = project.disk.is_folder(path)
+        sources, self.errors = ([], []) if is_folder else project.parser.read(path, project.disk)
         imports = Finder(project, path / "__init__.py" if is_folder else path)
         super().__init__([(it, it.tree.body) for it in map(project.edited, sources)], imports)
 
@@ -54,8 +54,11 @@ class ModuleFile(Scope):
 class Project:
     """The modules that have been read, each of which is parsed only once."""
 
-    def __init__(self, roots: Iterable[Path] = (), edits: Edits | None = None) -> None:
+    def __init__(
+        self, roots: Iterable[Path] = (), edits: Edits | None = None, parser: Parser | None = None
+    ) -> None:
         self.roots, self._edits = list(roots), edits or {}
+        self.disk, self.parser = Disk(), parser or Parser()
         self.cells: dict[tuple[str, str], Scope] = {}
         """Holds the cells of a running notebook, by name and text."""
         self._modules = weakref.WeakValueDictionary[str, ModuleFile]()
@@ -67,9 +70,9 @@ class Project:
 
     def module(self, path: Path, *, keep: bool = True) -> ModuleFile:
         """Return the module at a path. Without `keep`, it is forgotten once it is unused."""
-        if os.path.isfile(path / "__init__.py"):  # noqa: PTH113
+        if self.disk.is_file(path / "__init__.py"):
             path /= "__init__.py"
-        key = os.path.realpath(path)
+        key = self.disk.real_path(path)
         module = self._modules[key] = self._modules.get(key) or ModuleFile(self, path)
         if keep:
             self._kept.add(module)
@@ -102,7 +105,8 @@ class Finder:
     def _first(self, stems: list[Path]) -> Scope | None:
         """Return the first module that exists. A folder with no `__init__.py` comes last."""
         files = (it for stem in stems for it in (stem / "__init__.py", Path(f"{stem}.py")))
-        path = next(filter(os.path.isfile, files), None) or next(filter(os.path.isdir, stems), None)
+        disk = self._project.disk
+        path = next(filter(disk.is_file, files), None) or next(filter(disk.is_folder, stems), None)
         return self._project.module(path) if path else None
 
     def _roots(self) -> list[Path]:
@@ -112,9 +116,10 @@ class Finder:
         those, and last the file's own folder.
         """
         folder = top = Path(os.path.abspath(self._path)).parent  # noqa: PTH100, as it drops `..`
-        while os.path.isfile(top / "__init__.py") and top != top.parent:  # noqa: PTH113
+        disk = self._project.disk
+        while disk.is_file(top / "__init__.py") and top != top.parent:
             top = top.parent
-        settings = project_settings(folder)
+        settings = disk.settings(folder)
         above = [it for it in top.parents if it.is_relative_to(settings.folder.absolute())]
         homes = [top, *settings.import_roots, *above, *self._project.roots]
         roots = [*homes, *(it / "src" for it in homes), folder]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import importlib.util
 import re
 import sys
@@ -19,10 +20,10 @@ from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.diagnostics.codes import REGISTRY
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
+from unitsentinel.frontends.python.modules.disk import MAX_SOURCE_BYTES, Disk
 
-MAX_SOURCE_BYTES = 8 * 2**20
-MAX_NOTEBOOK_BYTES = 256 * 2**20
 _LONGEST_QUOTE = 60
+_MOST_TREES = 256
 
 # IPython's own lines: `%magic`, `!shell`, `name = %magic` and `name?`.
 _MAGIC = re.compile(
@@ -130,21 +131,35 @@ def parse_cell(text: str, path: str, cell: int | None) -> Source:
         return parse(plain, path, cell)
 
 
-def read(path: Path) -> tuple[list[Source], list[SourceError]]:
-    """Return the sources in a file, and an error for each part that could not be read."""
+class Parser:
+    """Reads files. It keeps the latest trees, which projects may share as nothing changes them."""
+
+    def __init__(self) -> None:
+        self._parsed = functools.lru_cache(_MOST_TREES)(_parsed)
+
+    def read(self, path: Path, disk: Disk) -> tuple[list[Source], list[SourceError]]:
+        """Return the sources in a file, and an error for each part that could not be read."""
+        try:
+            content = disk.content(path)
+        except (OSError, ValueError) as error:
+            return [], [_unreadable(path, error)]
+        return self._parsed(path, content)
+
+
+def _parsed(path: Path, content: bytes) -> tuple[list[Source], list[SourceError]]:
     sources, errors = [], []
     try:
         if path.suffix.lower() != ".ipynb":
-            text = importlib.util.decode_source(_content(path, MAX_SOURCE_BYTES))
+            text = importlib.util.decode_source(content)
             return [parse(text, str(path))], []
-        for number, text in _cells(path):
+        for number, text in _cells(content):
             try:
                 sources.append(parse_cell(text, str(path), number))
             except SourceError as error:
                 errors.append(error)
     except SourceError as error:
         errors.append(error)
-    except (OSError, ValueError, SyntaxError, LookupError, DocumentError) as error:
+    except (ValueError, SyntaxError, LookupError, DocumentError) as error:
         errors.append(_unreadable(path, error))
     return sources, errors
 
@@ -163,17 +178,9 @@ def _unreadable(path: Path, error: Exception) -> SourceError:
     return SourceError("unreadable", f"cannot read: {cause}", Place(str(path), line))
 
 
-def _content(path: Path, limit: int) -> bytes:
-    if (size := path.stat().st_size) > limit:
-        raise ValueError(f"{size:,} bytes, over the limit of {limit:,}")
-    if not path.is_file():
-        raise ValueError("not a regular file")
-    return path.read_bytes()
-
-
-def _cells(path: Path) -> list[tuple[int, str]]:
+def _cells(content: bytes) -> list[tuple[int, str]]:
     """Return the cells that hold Python, each with its position among all of the cells."""
-    document = loads(_content(path, MAX_NOTEBOOK_BYTES), strict=False)
+    document = loads(content, strict=False)
     try:
         if not isinstance(document, dict):
             raise TypeError

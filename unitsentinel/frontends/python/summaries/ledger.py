@@ -5,14 +5,13 @@ code may store something else there, and then no proof that rests on it stands.
 """
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.domain.values import Location, SharedCell
+from unitsentinel.frontends.python.domain.values import Held, SharedCell
 from unitsentinel.frontends.python.modules.mentions import ANYTHING, changes_by
 from unitsentinel.frontends.python.modules.scopes import Definition
-from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.ir.values import Unknown
+from unitsentinel.ir.values import Site, Unknown
 
 
 class Blind(enum.Enum):
@@ -27,21 +26,30 @@ class Blind(enum.Enum):
         return None, f"{attribute} {self.name}"
 
 
+def minded(relied_on: Mapping[SharedCell, str]) -> Iterator[tuple[SharedCell, str]]:
+    """Yield these cells, and the attributes of the same names on objects of an unknown class."""
+    yield from relied_on.items()
+    yield from (((None, key), name) for (_, key), name in relied_on.items())
+
+
 class Ledger:
-    def __init__(self) -> None:
-        self._upset: dict[SharedCell, At] = {}
+    def __init__(self, elsewhere: Callable[[SharedCell], Site | None] = lambda _: None) -> None:
+        """`elsewhere` says where code that is not followed here upsets a cell."""
+        self._elsewhere = elsewhere
+        self.sites: dict[SharedCell, Site] = {}
+        """The first place at which each cell is upset."""
         self._readers: dict[SharedCell, list[Definition]] = {}
-        self._watched: set[str] = set()
-        self._waiting: dict[str, list[Definition]] = {}
+        self.watched: set[str] = set()
+        self.waiting: dict[str, list[Definition]] = {}
         """Code that has no unit, under each name that it may change. It is followed on demand."""
 
     def matters(self, definition: Definition) -> bool:
         """Return whether code with no unit may change what is relied on. If not, it waits."""
         names = changes_by(definition)
-        if names & self._watched:
+        if names & self.watched:
             return True
         for name in names:
-            self._waiting.setdefault(name, []).append(definition)
+            self.waiting.setdefault(name, []).append(definition)
         return False
 
     def watch(self, relied_on: Mapping[SharedCell, str]) -> list[Definition]:
@@ -50,26 +58,24 @@ class Ledger:
         names = [name for key in keys for name in (f".{key}", ANYTHING)]
         names += [key for key in keys if Blind.SCALED_IN_PLACE.cell(key) in relied_on]
         names += [
-            it.rpartition(".")[2] for (at, _), it in relied_on.items() if isinstance(at, Location)
+            it.rpartition(".")[2] for (at, _), it in relied_on.items() if isinstance(at, Held)
         ]
-        self._watched.update(names)
-        return [it for name in names for it in self._waiting.pop(name, ())]
+        self.watched.update(names)
+        return [it for name in names for it in self.waiting.pop(name, ())]
 
     def rely(self, reader: Definition, relied_on: Mapping[SharedCell, str]) -> list[Unknown]:
         """Return a cause for each place at which these cells are known to be upset."""
-        cells = dict(relied_on)
-        cells.update(((None, key), it) for (_, key), it in relied_on.items())
-        causes: dict[At, Unknown] = {}
-        for cell, name in cells.items():
+        causes: dict[Site, Unknown] = {}
+        for cell, name in dict(minded(relied_on)).items():
             self._readers.setdefault(cell, []).append(reader)
-            if site := self._upset.get(cell):
+            if site := self.sites.get(cell) or self._elsewhere(cell):
                 is_scaled = cell[1].endswith(Blind.SCALED_IN_PLACE.name)
                 reason = Reason.SCALED_BLINDLY if is_scaled else Reason.UPSET_STATE
                 causes[site] = Unknown(reason, site, name)
         return list(causes.values())
 
-    def upset(self, cells: Mapping[SharedCell, At]) -> list[Definition]:
+    def upset(self, cells: Mapping[SharedCell, Site]) -> list[Definition]:
         """Note some stores, and return the functions that were judged without knowing of them."""
-        fresh = {cell: site for cell, site in cells.items() if cell not in self._upset}
-        self._upset |= fresh
+        fresh = {cell: site for cell, site in cells.items() if cell not in self.sites}
+        self.sites |= fresh
         return [it for cell in fresh for it in self._readers.pop(cell, ())]
