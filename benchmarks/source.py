@@ -99,7 +99,7 @@ def written(folder: str, name: str, text: str) -> str:
 
 def check(path: str) -> None:
     """Fail unless all of it verifies, since giving up early would look fast."""
-    results = us.check(path).results
+    results = us.check(path, cache=False, jobs=1).results
     if not results:
         raise RuntimeError(f"nothing was checked in {path}")
     for result in results:
@@ -118,7 +118,9 @@ def versus_impunity(folder: str) -> None:
         path = written(folder, "ours", assignments(10_000, declared=declared))
         other = written(folder, "peer", assignments(10_000, declared=declared, prelude=PEER))
         ours, peer = medians(
-            3, cpu_timed(python, "-m", "unitsentinel", "check", path), cpu_timed(python, other)
+            3,
+            cpu_timed(python, "-m", "unitsentinel", "check", "--no-cache", path),
+            cpu_timed(python, other),
         )
         print(f"| {name} | {ours:.2f} | {peer:.2f} | {peer / ours:.1f}× |")
 

@@ -3,7 +3,7 @@
 import pytest
 
 import unitsentinel as us
-from unitsentinel.frontends.python.modules import source
+from unitsentinel.frontends.python.modules import disk
 
 HEAD = 'from typing import Annotated\nM = Annotated[float, "m"]\n'
 DEF = "def f(x: M) -> M:\n"
@@ -77,5 +77,5 @@ def test_ends_with_a_verdict_or_a_refusal(name, tmp_path):
 
 def test_a_large_file_is_refused_unread(tmp_path):
     with (tmp_path / "a.py").open("wb") as file:
-        file.truncate(source.MAX_SOURCE_BYTES + 1)
+        file.truncate(disk.MAX_SOURCE_BYTES + 1)
     assert "over the limit" in us.check(tmp_path).errors[0].message

@@ -66,7 +66,7 @@ class _Table:
         if (at := self._rows_by_id.get(id(value))) is None:
             if type(value) in _ATOMS:
                 row = value
-                content = value if type(value) is str else (type(value), repr(value))
+                content: object = value if type(value) is str else (type(value), repr(value))
             else:
                 kind, parts = _taken_apart(value)
                 row = content = (
