@@ -6,6 +6,7 @@ functions that it names are then followed, to see what they really do.
 
 import ast
 import functools
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -47,7 +48,7 @@ def mentions_in(functions: Iterable[Definition]) -> Mentions:
     """A function answers for the functions and lambdas that are nested in it."""
     mentions = Mentions()
     for function in functions:
-        uses = _uses(_code_of(function))
+        uses = _uses_in(function)
         tables = (mentions.stores, mentions.escapes, mentions.operands)
         for table, names in zip(tables, (uses.stores, uses.escapes, uses.operands), strict=True):
             for name in names:
@@ -95,6 +96,16 @@ class Uses:
             self.on_others.add(attribute)
 
 
+_USES = weakref.WeakKeyDictionary[ast.AST, Uses]()
+"""By syntax tree, which outlives the definitions that one project makes of it."""
+
+
+def _uses_in(function: Definition) -> Uses:
+    if function.node not in _USES:
+        _USES[function.node] = _uses(_code_of(function))
+    return _USES[function.node]
+
+
 def _uses(code: Iterable[ast.AST]) -> Uses:
     uses, pending = Uses(), [(it, False) for it in code]
     while pending:
@@ -126,10 +137,14 @@ def _is_self(holder: ast.expr) -> bool:
     return getattr(holder, "id", "") == "self"
 
 
-@functools.lru_cache(maxsize=256)
 def patches_of(module: Scope) -> Uses:
     """Return the uses in all the code of a module, its own statements included."""
-    return _uses(source.tree for source, _ in module.blocks)
+    return _uses_of_trees(*(source.tree for source, _ in module.blocks))
+
+
+@functools.lru_cache(maxsize=256)
+def _uses_of_trees(*trees: ast.Module) -> Uses:
+    return _uses(trees)
 
 
 def _sets_any_global(node: ast.AST) -> bool:
@@ -142,7 +157,7 @@ def _sets_any_global(node: ast.AST) -> bool:
 
 def changes_by(definition: Definition) -> set[str]:
     """Return the attributes that it sets on others, as `.name`, and what it may change in place."""
-    uses = _uses(_code_of(definition))
+    uses = _uses_in(definition)
     names = {f".{it}" for it in uses.on_others}
     top = (it for it, _ in statements(definition.body) if definition.is_module)
     if any(isinstance(it, ast.Expr) and isinstance(it.value, ast.Call) for it in top):

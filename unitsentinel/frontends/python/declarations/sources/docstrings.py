@@ -1,6 +1,7 @@
 """Units in docstrings of the numpydoc, Google and Sphinx styles."""
 
 import ast
+import functools
 import re
 from collections.abc import Iterator, Mapping
 
@@ -118,7 +119,11 @@ def _docstring(definition: Definition) -> ast.Constant | None:
 
 def _entries(definition: Definition) -> list[_Entry]:
     node = _docstring(definition)
-    text = str(node.value) if node else ""
+    return list(_entries_in(str(node.value) if node else ""))
+
+
+@functools.lru_cache(maxsize=4096)
+def _entries_in(text: str) -> list[_Entry]:
     if len(text) > LONGEST_DOCSTRING or (":" not in text and "---" not in text):
         return []
     return list(_parsed(text)) if _MAY_STATE_A_UNIT.search(text) else []
