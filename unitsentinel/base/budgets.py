@@ -7,9 +7,11 @@ import attrs
 from unitsentinel.base.errors import UnitSentinelError, quote
 
 MAX_LIMIT = 10**15
+USUAL_WORK = 50_000_000
 SPENT = ("deadline", "work-limit")
 """The reasons for `unknown` that a higher limit may lift."""
 _STEPS_BETWEEN_CLOCKS = 2048
+_SPARE = 10
 
 
 def check_limit(_limits: object, field: "attrs.Attribute[int]", limit: object) -> None:
@@ -24,8 +26,13 @@ class Limits:
     """How long the solver may take. Past either limit the verdict is `unknown`."""
 
     timeout_ms: int = attrs.field(default=120_000, validator=check_limit)
-    max_work: int = attrs.field(default=50_000_000, validator=check_limit)
+    max_work: int = attrs.field(default=USUAL_WORK, validator=check_limit)
     """Work is measured in solver steps, which count the same on every machine."""
+
+    def part(self, steps: int) -> "Limits":
+        """Return the limits of a part of the work. Its `steps` grow as `max_work` is raised."""
+        scaled = steps * max(self.max_work, USUAL_WORK) // USUAL_WORK
+        return attrs.evolve(self, max_work=min(scaled, self.max_work))
 
 
 class UndecidedError(Exception):
@@ -49,6 +56,11 @@ class Budget:
         self.spent += steps
         if self.spent >= self._next_check:
             self.check()
+
+    @property
+    def can_spare(self) -> bool:
+        """Whether so little is spent that work which the verdict does not need may go on."""
+        return self.spent * _SPARE < self._most
 
     def allow(self, steps: int) -> None:
         """Let the next piece of work take this many steps, whatever has been spent so far."""

@@ -145,7 +145,7 @@ def _conflicts(
         conflict = Diagnosis(inference)
         hints = list(possible_hints(conflict, budget))
         faults[conflict.op] = _Pending(conflict.finding(), set(conflict.core), hints)
-        if not left:
+        if not (left and budget.can_spare):
             break
         try:
             inference = infer(set(faults))

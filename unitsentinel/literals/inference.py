@@ -121,7 +121,7 @@ class LiteralInference:
             if changed:
                 self.emission = Emission(draft, ops, self.readings, cut, fix)
             budget.spend(len(ops))
-            self.result: Result = verify_graph(self.emission.graph, limits)
+            self.result: Result = verify_graph(self.emission.graph, limits, budget)
             # An offset conversion that is part of a conflict was not needed after all.
             wrong = [op for op in self.core_ops() if op in self.readings.shifts]
             if not wrong or _refuses(self.faulty_op(), wrong[-1]):
@@ -217,7 +217,7 @@ class LiteralInference:
             self.readings = Readings(scales, first[0].shifts)
             self.emission = Emission(self.draft, self.ops, self.readings, ())
             self._budget.spend(len(self.ops))
-            self.result = verify_graph(self.emission.graph, self._limits)
+            self.result = verify_graph(self.emission.graph, self._limits, self._budget)
             return self.units() if self.result.status is Status.VERIFIED else None
 
         if not choose_conversions(self.ops, options, self.units(), units_with):

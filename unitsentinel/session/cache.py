@@ -49,7 +49,7 @@ def product_digest() -> str:
 
 class Cache:
     def __init__(self, folder: Path, secret: bytes, options: Options) -> None:
-        self._folder, self._disk, self._has_grown = folder, Disk(), False
+        self._folder, self._disk, self._has_grown = folder, Disk(options.sites), False
         # Paths in a record are relative to the working folder.
         self._context = pack((Path.cwd(), options, sys.getrecursionlimit()))
         self._secret = secret + product_digest().encode()

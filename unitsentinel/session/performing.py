@@ -8,6 +8,7 @@ from pathlib import Path
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.frontends.python.checker import Checker
 from unitsentinel.frontends.python.domain.values import Held, SharedCell
+from unitsentinel.frontends.python.modules.disk import Disk
 from unitsentinel.frontends.python.modules.lookup import function_in
 from unitsentinel.frontends.python.modules.project import Project
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
@@ -22,7 +23,7 @@ def perform(
     task: Task, options: Options, parser: Parser
 ) -> tuple[Record, Mapping[str, str] | None]:
     """Return the record and the disk's answers. None is for a record that must not be kept."""
-    start, project = time.monotonic(), Project(parser=parser)
+    start, project = time.monotonic(), Project(disk=Disk(options.sites), parser=parser)
     record = _Work(task, options, project).record()
     may_have_met_deadline = (time.monotonic() - start) * 1000 >= options.limits.timeout_ms
     return record, None if may_have_met_deadline else project.disk.answers

@@ -12,6 +12,7 @@ import attrs
 from unitsentinel.base.budgets import Limits
 from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics.findings import Finding
+from unitsentinel.frontends.python.modules.environment import running_sites
 from unitsentinel.proof.result import Result
 from unitsentinel.units.registry import Registry
 
@@ -22,6 +23,8 @@ class Options:
 
     registry: Registry | None
     limits: Limits
+    sites: tuple[Path, ...] = attrs.Factory(running_sites)
+    """The folders of installed packages in the process that started the run."""
 
 
 @attrs.frozen

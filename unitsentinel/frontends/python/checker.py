@@ -11,7 +11,7 @@ from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.alternatives import judge_with_alternatives
 from unitsentinel.frontends.python.declarations.reach import Reach
-from unitsentinel.frontends.python.declarations.specs import mentions_unit
+from unitsentinel.frontends.python.declarations.specs import is_annotated, mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
 from unitsentinel.frontends.python.domain.values import Held, Origin, SharedCell
 from unitsentinel.frontends.python.interpreter.core import MOST_STEPS, Interpreter
@@ -20,7 +20,7 @@ from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
-from unitsentinel.frontends.python.summaries.ledger import Ledger, minded
+from unitsentinel.frontends.python.summaries.ledger import Ledger, minded, unfollowed_changes
 from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
@@ -29,8 +29,10 @@ from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
 
-LEAST_STEPS, STEPS_FOR_A_LINE = 100_000, 100
-"""The limit for code with no unit in its signature."""
+LEAST_STEPS, STEPS_FOR_A_LINE = 20_000, 40
+"""The limit on following code that has no annotated unit in its signature."""
+LEAST_WORK, WORK_FOR_AN_OP = 400_000, 200
+"""The limit on the solver's steps for one function, over all the readings that are tried."""
 
 _TEMPERATURE = TEMPERATURE.index(1)
 _HOW = 'annotate a parameter, as in `speed: Annotated[float, "km/h"]`'
@@ -79,7 +81,7 @@ class Checker:
         try:
             annotations = self._interpreter.annotations
             specs = annotations.annotations.signature(function).values()
-            return any(map(mentions_unit, specs)) or any(unresolved(annotations, function))
+            return any(map(is_annotated, specs)) or any(unresolved(annotations, function))
         except RecursionError:
             raise SourceError(
                 "nesting", "its annotations are nested too deeply", function.site.place()
@@ -239,6 +241,8 @@ class Checker:
             error = raised
         except RecursionError:
             error = UndecidedError("nesting", "it is nested too deeply to follow")
+        if isinstance(error, UndecidedError):
+            run.upset |= unfollowed_changes(function)
         ops = behind(run.draft.ops)
         if run.has_used_scheme and any(it.unit and it.unit.dimension[_TEMPERATURE] for it in ops):
             return self._lower(function, doubted, uses_schemes=False)
@@ -272,7 +276,8 @@ class Checker:
                 draft.term(cause, cause.site)
         if lowered.error:
             return undecided(draft, site, lowered.error, limits)
-        return judge_with_alternatives(draft, site, limits)
+        share = limits.part(LEAST_WORK + WORK_FOR_AN_OP * len(draft.ops))
+        return attrs.evolve(judge_with_alternatives(draft, site, share), limits=limits)
 
 
 def _module_of(origin: Origin | None) -> Scope | None:

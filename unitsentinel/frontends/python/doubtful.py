@@ -18,9 +18,8 @@ _MOST_ROUNDS = 8
 
 
 def judge_with_doubts(draft: Draft, site: Site, limits: Limits) -> Result:
-    budget = Budget(limits)
     for _ in range(_MOST_ROUNDS):
-        result, emission = judge_with_emission(draft, site, limits, budget)
+        result, emission = judge_with_emission(draft, site, limits, Budget(limits))
         if result.status is not Status.CONFLICT or emission is None:
             return result
         core = [emission.op_of[it.value_id] for it in result.constraints]
@@ -28,10 +27,10 @@ def judge_with_doubts(draft: Draft, site: Site, limits: Limits) -> Result:
             break
     else:
         _give_up(needed(draft))
-        return judge(draft, site, limits, budget)
+        return judge(draft, site, limits, Budget(limits))
     # The first conflict is real. The others are listed only if they are real too.
     is_changed = result.findings[1:] and _give_up(needed(draft))
-    return judge(draft, site, limits, budget) if is_changed else result
+    return judge(draft, site, limits, Budget(limits)) if is_changed else result
 
 
 def _give_up(ops: Iterable[Op]) -> bool:

@@ -3,8 +3,6 @@
 import ast
 from collections.abc import Callable, Mapping, Sequence
 
-import attrs
-
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.domain.columns import Table
@@ -31,6 +29,7 @@ from unitsentinel.frontends.python.interpreter.module_states import global_value
 from unitsentinel.frontends.python.interpreter.patterns import follow_match
 from unitsentinel.frontends.python.interpreter.recording import record
 from unitsentinel.frontends.python.interpreter.states import States
+from unitsentinel.frontends.python.interpreter.trusting import trusted_value
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import DEFS
@@ -42,7 +41,7 @@ from unitsentinel.units.registry import Registry
 
 MOST_STEPS = 1_000_000
 """In expressions and statements followed, for one function or module."""
-MOST_SCRATCH_STEPS = 200_000
+MOST_SCRATCH_STEPS = 30_000
 """The same limit for working out a module's or a class's state, or a helper's scheme."""
 MOST_BARE_STEPS = 10_000
 """A function that takes more steps and meets no unit is not followed again for each caller."""
@@ -103,7 +102,7 @@ class Interpreter:
         self._states = States(self._scratch)
 
     def start(self, root: Definition, most_steps: int = MOST_STEPS) -> Run:
-        budget = Budget(attrs.evolve(self._limits, max_work=min(self._limits.max_work, most_steps)))
+        budget = Budget(self._limits.part(most_steps))
         draft = Draft(root.name, self._registry)
         heap = Heap(draft, budget)
         return Run(self, root, draft, budget, heap, Table(draft, heap, budget), self._expands)
@@ -116,7 +115,9 @@ class Interpreter:
     def eval(self, frame: Frame, node: ast.expr) -> Value:
         run = frame.run
         run.budget.spend(1)
-        value = _EXPRESSIONS.get(type(node), expressions.unmodelled)(frame, node)
+        follow = _EXPRESSIONS.get(type(node), expressions.unmodelled)
+        is_trusted = node in frame.source.trusted
+        value = trusted_value(frame, node, follow) if is_trusted else follow(frame, node)
         if run.expands:
             record(frame, node, value)
         return value

@@ -7,10 +7,11 @@ question gets the same answer, so code that reads the disk in another way would 
 import contextlib
 import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from unitsentinel.base.errors import UnitSentinelError
+from unitsentinel.frontends.python.modules import environment
 from unitsentinel.units.settings import Settings, project_settings
 
 MAX_SOURCE_BYTES = 8 * 2**20
@@ -18,7 +19,9 @@ MAX_NOTEBOOK_BYTES = 256 * 2**20
 
 
 class Disk:
-    def __init__(self) -> None:
+    def __init__(self, sites: Sequence[Path] | None = None) -> None:
+        """`sites` hold the packages of the running Python, and by default of this process."""
+        self._sites = environment.running_sites() if sites is None else sites
         self.answers: dict[str, str] = {}
         """Maps a method's name and a path, with a space between them, to what it found."""
         self._settings: dict[Path, Settings] = {}
@@ -28,6 +31,17 @@ class Disk:
 
     def is_folder(self, path: Path) -> bool:
         return self._ask("is_folder", os.path.isdir, path) == "True"
+
+    def is_namespace(self, path: Path) -> bool:
+        """Return whether it is a folder that can be imported, as one of stubs alone cannot."""
+        return self._ask("is_namespace", _is_namespace, path) == "True"
+
+    def installed_roots(self, project: Path) -> list[Path]:
+        def listed(folder: Path) -> str:
+            return "\0".join(map(str, environment.installed_roots(folder, self._sites)))
+
+        answer = self._ask("installed_roots", listed, project)
+        return [Path(it) for it in answer.split("\0") if it]
 
     def real_path(self, path: Path) -> str:
         return self._ask("real_path", os.path.realpath, path)
@@ -71,6 +85,12 @@ class Disk:
     def _record(self, question: str, answer: str) -> None:
         if self.answers.setdefault(question, answer) != answer:
             self.answers[question] = "changed while it was in use"
+
+
+def _is_namespace(folder: Path) -> bool:
+    walked = (name for _, _, names in os.walk(folder) for name in names)
+    suffixes = (it for name in walked if (it := Path(name).suffix) in (".py", ".pyi"))
+    return os.path.isdir(folder) and next(suffixes, ".py") == ".py"  # noqa: PTH112
 
 
 def _content(path: Path) -> bytes:

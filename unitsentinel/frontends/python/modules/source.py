@@ -21,6 +21,7 @@ from unitsentinel.diagnostics.codes import REGISTRY
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
 from unitsentinel.frontends.python.modules.disk import MAX_SOURCE_BYTES, Disk
+from unitsentinel.frontends.python.modules.trust import trusted_expressions
 
 _LONGEST_QUOTE = 60
 _MOST_TREES = 256
@@ -57,7 +58,7 @@ class SourceError(GraphError):
         self.finding = Finding(REGISTRY[code], VERBATIM(text=message), place, level="error")
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Source:
     """A file, or one cell of a notebook."""
 
@@ -65,6 +66,11 @@ class Source:
     lines: list[str]
     tree: ast.Module
     cell: int | None = None
+
+    @functools.cached_property
+    def trusted(self) -> frozenset[ast.AST]:
+        """The expressions of the statements that are marked as trusted."""
+        return trusted_expressions(self.tree, self.lines)
 
 
 @attrs.define(eq=False)

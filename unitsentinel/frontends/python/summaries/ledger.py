@@ -11,6 +11,7 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.domain.values import Held, SharedCell
 from unitsentinel.frontends.python.modules.mentions import ANYTHING, changes_by
 from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.ir.values import Site, Unknown
 
 
@@ -20,16 +21,41 @@ class Blind(enum.Enum):
     SET_TO_NUMBER = enum.auto()
     SET_TO_UNKNOWN = enum.auto()
     SCALED_IN_PLACE = enum.auto()
+    UNFOLLOWED = enum.auto()
 
     def cell(self, attribute: str) -> SharedCell:
         """Return the cell that this change upsets, and that readers who mind it rely on."""
         return None, f"{attribute} {self.name}"
 
 
+_REASONS = {
+    Blind.SCALED_IN_PLACE.name: Reason.SCALED_BLINDLY,
+    Blind.UNFOLLOWED.name: Reason.UPSET_UNFOLLOWED,
+}
+
+
+def unfollowed_changes(definition: Definition) -> dict[SharedCell, At]:
+    """Return what code upsets if it was not followed to its end: all that it may change."""
+    names = sorted(changes_by(definition) - {ANYTHING})
+    return dict.fromkeys(map(Blind.UNFOLLOWED.cell, names), definition.site)
+
+
 def minded(relied_on: Mapping[SharedCell, str]) -> Iterator[tuple[SharedCell, str]]:
-    """Yield these cells, and the attributes of the same names on objects of an unknown class."""
+    """Yield these cells, and those that code upsets where only the names are known."""
     yield from relied_on.items()
     yield from (((None, key), name) for (_, key), name in relied_on.items())
+    yield from ((Blind.UNFOLLOWED.cell(it), name) for it, name in _names(relied_on))
+
+
+def _names(relied_on: Mapping[SharedCell, str]) -> Iterator[tuple[str, str]]:
+    """Yield each name under which code may change these cells, and what their reader calls it."""
+    for (origin, key), name in relied_on.items():
+        attribute = key.partition(" ")[0]
+        yield f".{attribute}", name
+        if Blind.SCALED_IN_PLACE.cell(attribute) in relied_on:
+            yield attribute, name
+        if isinstance(origin, Held):
+            yield name.rpartition(".")[2], name
 
 
 class Ledger:
@@ -54,12 +80,7 @@ class Ledger:
 
     def watch(self, relied_on: Mapping[SharedCell, str]) -> list[Definition]:
         """Return the waiting code that may change these cells, and must now be followed."""
-        keys = [key.partition(" ")[0] for _, key in relied_on]
-        names = [name for key in keys for name in (f".{key}", ANYTHING)]
-        names += [key for key in keys if Blind.SCALED_IN_PLACE.cell(key) in relied_on]
-        names += [
-            it.rpartition(".")[2] for (at, _), it in relied_on.items() if isinstance(at, Held)
-        ]
+        names = [it for it, _ in _names(relied_on)] + ([ANYTHING] if relied_on else [])
         self.watched.update(names)
         return [it for name in names for it in self.waiting.pop(name, ())]
 
@@ -69,8 +90,7 @@ class Ledger:
         for cell, name in dict(minded(relied_on)).items():
             self._readers.setdefault(cell, []).append(reader)
             if site := self.sites.get(cell) or self._elsewhere(cell):
-                is_scaled = cell[1].endswith(Blind.SCALED_IN_PLACE.name)
-                reason = Reason.SCALED_BLINDLY if is_scaled else Reason.UPSET_STATE
+                reason = _REASONS.get(cell[1].rpartition(" ")[2], Reason.UPSET_STATE)
                 causes[site] = Unknown(reason, site, name)
         return list(causes.values())
 
