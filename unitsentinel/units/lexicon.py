@@ -1,6 +1,5 @@
 """What one word means: as it was typed, or with its case ignored."""
 
-import functools
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 
@@ -10,8 +9,6 @@ from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.product import ZERO, Atom, Product
 from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Kind, Unit
-
-_CLOSE = 0.6
 
 
 class RefusedWordError(Exception):
@@ -110,22 +107,11 @@ class Lexicon:
         """Up to three known words that resemble an unknown one."""
         import difflib
 
-        catalog, word = self.catalog, word.lower()[:64]
+        catalog = self.catalog
         known = [*catalog.names, *catalog.symbols, *sorted(catalog.everyday), *self._user_units]
-        lowered = self._everyday_names | {name.lower(): name for name in reversed(known)}
-        # Most share too few letters with it to be worth difflib's time.
-        letters = dict.fromkeys(map(ord, word))
-        likely = (
-            it
-            for it in lowered
-            if 2 * (len(it) - len(it.translate(letters))) / (len(it) + len(word)) >= _CLOSE
-        )
-        return [lowered[near] for near in difflib.get_close_matches(word, likely, cutoff=_CLOSE)]
-
-    @functools.cached_property
-    def _everyday_names(self) -> dict[str, str]:
-        entries = filter(None, map(self.catalog.by_symbol, self.catalog.everyday))
-        return {name.lower(): name for name in sorted((it.name for it in entries), reverse=True)}
+        known += (entry.name for entry in map(catalog.by_symbol, catalog.everyday) if entry)
+        lowered = {name.lower(): name for name in reversed(known)}
+        return [lowered[near] for near in difflib.get_close_matches(word.lower()[:64], lowered)]
 
     def product(self, entry: Entry) -> Product:
         """What an entry of the catalog stands for."""

@@ -76,10 +76,7 @@ def parse(text: str, lexicon: Lexicon, *, as_typed_only: bool = False) -> Produc
     except UnknownWordError:
         if as_typed_only:
             raise
-    try:
-        return _Parser(Scanner(text), lexicon, any_case=True).unit()
-    except UnknownWordError as error:
-        raise UnitError(*error.args) from None
+    return _Parser(Scanner(text), lexicon, any_case=True).unit()
 
 
 def broken_limit(unit: Unit) -> str | None:

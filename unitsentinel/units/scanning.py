@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from fractions import Fraction
 
 from unitsentinel.base.errors import UnitError, quote
@@ -32,6 +33,15 @@ _LOOSE_DENOMINATOR = re.compile(r"/[0-9](?![0-9A-Za-z]|\.[0-9])")
 class UnknownWordError(UnitError):
     """A word has no meaning as typed. It may have one in another case."""
 
+    hint: Callable[[], str] = staticmethod(str)
+    """Makes the end of the message. That is slow, and most such errors are never shown."""
+
+    def __str__(self) -> str:
+        return super().__str__() + self.hint()
+
+    def __reduce__(self) -> tuple[type[UnitError], tuple[str]]:
+        return UnitError, (str(self),)
+
 
 class Scanner:
     """Takes pieces off the front of a text, and words the errors about it."""
@@ -49,12 +59,10 @@ class Scanner:
         """What has not been taken yet."""
         return self.text[self.at :]
 
-    def error(
-        self, cause: str, at: int | None = None, kind: type[UnitError] = UnitError
-    ) -> UnitError:
+    def error(self, cause: str, at: int | None = None) -> UnitError:
         """An error that names the text, the column and the cause."""
         column = (self.at if at is None else at) + 1
-        return kind(f"cannot read the unit {quote(self.typed)} at column {column}: {cause}")
+        return UnitError(f"cannot read the unit {quote(self.typed)} at column {column}: {cause}")
 
     def peek(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """Match at the cursor."""

@@ -1,5 +1,6 @@
 """Where a word of a unit ends, and which reading of it the rest of the text supports."""
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -52,9 +53,14 @@ class Words:
                 scanner.at = end
                 return found
         word = match[0] if (match := scanner.peek(WORD)) else ""
-        nearest = self._lexicon.nearest(word) if self._any_case else []
-        hint = f"; did you mean {either(nearest)}?" if nearest else ""
-        raise scanner.error(f"{quote(word)} is not a known unit{hint}", kind=UnknownWordError)
+        error = UnknownWordError(*scanner.error(f"{quote(word)} is not a known unit").args)
+        if self._any_case:
+            error.hint = functools.partial(self._hint, word)
+        raise error
+
+    def _hint(self, word: str) -> str:
+        nearest = self._lexicon.nearest(word)
+        return f"; did you mean {either(nearest)}?" if nearest else ""
 
     def check_company(self, product: Product) -> None:
         """Refuse a symbol that the finished product puts in doubt."""

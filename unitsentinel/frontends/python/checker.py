@@ -31,6 +31,8 @@ from unitsentinel.units.registry import Registry
 
 LEAST_STEPS, STEPS_FOR_A_LINE = 20_000, 40
 """The limit on following code that has no annotated unit in its signature."""
+LEAST_STEPS_WITHOUT_UNITS = 6_000
+"""For a function whose signature states no unit at all."""
 LEAST_WORK, WORK_FOR_AN_OP = 400_000, 200
 """The limit on the solver's steps for one function, over all the readings that are tried."""
 
@@ -221,12 +223,15 @@ class Checker:
 
     def _most_steps(self, function: Definition) -> int:
         """A short script that drives a large package must not cost as much as a long proof."""
+        least = LEAST_STEPS
         with contextlib.suppress(SourceError):
             if self.is_annotated(function):
                 return MOST_STEPS
+            if not (function.is_module or self.states_units(function)):
+                least = LEAST_STEPS_WITHOUT_UNITS
         ends = (it.end_lineno or 0 for _, body in function.inner.blocks for it in body[-1:])
         lines = max(sum(ends) - function.line, 0)
-        return min(MOST_STEPS, LEAST_STEPS + STEPS_FOR_A_LINE * lines)
+        return min(MOST_STEPS, least + STEPS_FOR_A_LINE * lines)
 
     @collector_paused()
     def _lower(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.frontends.python.declarations.declarations import Declarations
+from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.domain.columns import Table
 from unitsentinel.frontends.python.domain.heap import Heap
 from unitsentinel.frontends.python.domain.values import Instance, Value
@@ -43,7 +44,7 @@ MOST_STEPS = 1_000_000
 """In expressions and statements followed, for one function or module."""
 MOST_SCRATCH_STEPS = 30_000
 """The same limit for working out a module's or a class's state, or a helper's scheme."""
-MOST_BARE_STEPS = 10_000
+MOST_BARE_STEPS = 6_000
 """A function that takes more steps and meets no unit is not followed again for each caller."""
 
 _EXPRESSIONS: dict[type[ast.AST], Callable[..., Value]] = {
@@ -150,6 +151,8 @@ class Interpreter:
     def is_costly_and_bare(self, function: Definition) -> bool:
         if function not in self._costly:
             self._costly[function] = False
+            if any(map(mentions_unit, self.annotations.signature(function).values())):
+                return False
             run = self.start(function, MOST_BARE_STEPS)
             run.is_scratch = True
             try:

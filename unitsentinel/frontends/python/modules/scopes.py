@@ -287,11 +287,13 @@ class Scope:
 
     def definitions(self) -> Iterator[Definition]:
         """Yield every `def` and `class`, at any depth."""
-        for source, body in self.blocks:
-            for statement, _ in statements(body):
-                if isinstance(statement, SCOPES):
-                    yield (definition := self.define(statement, source))
-                    yield from definition.inner.definitions()
+        return iter(self._nested)
+
+    @functools.cached_property
+    def _nested(self) -> list[Definition]:
+        walked = ((it, source) for source, body in self.blocks for it, _ in statements(body))
+        own = (self.define(it, source) for it, source in walked if isinstance(it, SCOPES))
+        return [it for definition in own for it in (definition, *definition.inner.definitions())]
 
     def functions(self) -> Iterator[Definition]:
         return (it for it in self.definitions() if not it.is_class)
@@ -371,9 +373,8 @@ class Scope:
         for order, (source, statement, is_certain) in enumerate(walked):
             for name, detail in bound_by(statement):
                 bindings[name].append(_Binding(order, source, statement, detail, is_certain))
-            for inner, _ in (
-                statements([statement], deep=True) if isinstance(statement, SCOPES) else ()
-            ):
+            may_reach = isinstance(statement, SCOPES) and source.may_bind_outer_names
+            for inner, _ in statements([statement], deep=True) if may_reach else ():
                 for name in inner.names if isinstance(inner, reaching) else ():
                     bindings[name].append(_Binding(order, source, inner, None, False))
         return {name: it for name, it in bindings.items() if name not in self.outer_names}

@@ -68,6 +68,10 @@ class Source:
     cell: int | None = None
 
     @functools.cached_property
+    def may_bind_outer_names(self) -> bool:
+        return any("global" in it or "nonlocal" in it for it in self.lines)
+
+    @functools.cached_property
     def trusted(self) -> frozenset[ast.AST]:
         """The expressions of the statements that are marked as trusted."""
         return trusted_expressions(self.tree, self.lines)
