@@ -34,7 +34,7 @@ from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.counts import require_count
-from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
 from unitsentinel.frontends.python.semantics.storing import export, write_array
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
@@ -46,6 +46,8 @@ def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
     """Call a function by its dotted name."""
     if name in traits.NEVER_RETURNING:
         return BOTTOM
+    if name in traits.INSPECTING:
+        return no_rule(site)
     if is_sink(name):
         return _sink(frame, name, arguments, site)
     if name in traits.SPECIAL_METHODS and arguments.args:

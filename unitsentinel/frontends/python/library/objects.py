@@ -66,12 +66,6 @@ def variables(call: Call) -> Value:
     )
 
 
-def inspected(call: Call) -> Value:
-    """It reads a function's signature and never calls it, so the function need not be followed."""
-    call.rest()
-    return call.unknown()
-
-
 def question(call: Call) -> Value:
     """Follow `isinstance` and its like, which look at no number."""
     call.rest()

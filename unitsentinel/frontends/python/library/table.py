@@ -335,7 +335,6 @@ _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
         objects.question,
         "builtins.isinstance builtins.issubclass builtins.hasattr builtins.callable builtins.id",
     ),
-    (objects.inspected, "inspect.signature inspect.getfullargspec typing.get_type_hints"),
     (objects.named_attribute, "builtins.getattr"),
     (objects.store_attribute, "builtins.setattr builtins.object.__setattr__"),
     (objects.replaced, "dataclasses.replace attrs.evolve"),
