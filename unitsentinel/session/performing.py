@@ -5,6 +5,8 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+import attrs
+
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.frontends.python.checker import Checker
 from unitsentinel.frontends.python.domain.values import Held, SharedCell
@@ -15,7 +17,6 @@ from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import Parser, SourceError
 from unitsentinel.frontends.python.summaries.ledger import Ledger
 from unitsentinel.proof.result import Result
-from unitsentinel.session.checking import definitions_in, held_to_standard
 from unitsentinel.session.tasks import Entry, Options, Record, Store, Task
 
 
@@ -29,21 +30,28 @@ def perform(
     return record, None if may_have_met_deadline else project.disk.answers
 
 
+def _definitions_in(module: Scope) -> list[Definition]:
+    """Return a module's body and its functions, less those that only declare an overload."""
+    found = (module.body(), *module.functions()) if module.blocks else ()
+    return [it for it in found if "typing.overload" not in it.decorators]
+
+
 class _Work:
     def __init__(self, task: Task, options: Options, project: Project) -> None:
         self._task, self._project = task, project
-        self._settings = project.disk.settings(task.home)
+        settings = project.disk.settings(task.home)
+        self._is_to_prove = settings.proves(task.path)
         self._addresses: dict[SharedCell, str] = {}
         stores = dict(task.stores)
         self._ledger = Ledger(lambda cell: stores.get(self._address(cell)))
-        registry = options.registry or self._settings.registry
+        registry = options.registry or settings.registry
         self._checker = Checker(registry, options.limits, ledger=self._ledger)
 
     def record(self) -> Record:
         task, ledger = self._task, self._ledger
         module = self._project.module(task.path)
         named = task.name and function_in(self._project, task.path, task.name)
-        definitions = [named] if named else definitions_in(module)
+        definitions = [named] if named else _definitions_in(module)
         chosen = {at: definitions[at] for at in task.positions or range(len(definitions))}
         if task.positions and not task.judges:
             self._checker.follow_quietly(chosen.values())
@@ -83,9 +91,9 @@ class _Work:
             if self._task.name:
                 outcome = self._checker.named(definition)
             elif self._checker.is_listed(definition):
-                outcome = held_to_standard(
-                    self._checker, self._settings, self._task.path, definition
-                )
+                result = self._checker.result(definition)
+                needs_proof = self._is_to_prove or self._checker.is_annotated(definition)
+                outcome = attrs.evolve(result, needs_proof=needs_proof)
             elif not definition.is_module:
                 return Entry(None, True, ())
         except SourceError as error:

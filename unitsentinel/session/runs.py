@@ -24,13 +24,13 @@ def check_paths(
 ) -> Report:
     walker = Walker()
     given = [split(it) for it in paths] or [(it, None) for it in walker.settings(Path()).paths]
-    steps, read = list[Task | Result | Finding](), set[tuple[str, str | None]]()
+    steps, read = list[Task | Result | Finding](), dict[tuple[str, str | None], Path]()
     for start, name in given:
         for path in [start] if name else walker.files(start):
             if isinstance(path, Finding):
                 steps.append(path)
             elif (key := (os.path.realpath(path), name)) not in read:
-                read.add(key)
+                read[key] = path
                 steps.append(_step(path, name, walker, pool.options))
     files = {path for path, _ in read}
     steps += walker.unread_links(files)
@@ -51,6 +51,7 @@ def check_paths(
         results=tuple(it for it in found if isinstance(it, Result)),
         errors=tuple(dict.fromkeys(it for it in found if isinstance(it, Finding))),
         files=len(files),
+        sources=tuple((path, name) for (_, name), path in read.items()),
         strict=strict,
         without_units=sum(it.is_without_units for it in entries),
         allow_empty=allow_empty,

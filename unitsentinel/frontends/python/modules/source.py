@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import bisect
 import functools
 import importlib.util
 import re
@@ -18,9 +19,11 @@ from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.spans import Place
 from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.diagnostics.codes import REGISTRY
+from unitsentinel.diagnostics.directives import Directive, directives_in
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
 from unitsentinel.frontends.python.modules.disk import MAX_SOURCE_BYTES, Disk
+from unitsentinel.frontends.python.modules.syntax import statements
 from unitsentinel.frontends.python.modules.trust import trusted_expressions
 
 _LONGEST_QUOTE = 60
@@ -72,9 +75,25 @@ class Source:
         return any("global" in it or "nonlocal" in it for it in self.lines)
 
     @functools.cached_property
-    def trusted(self) -> frozenset[ast.AST]:
-        """The expressions of the statements that are marked as trusted."""
-        return trusted_expressions(self.tree, self.lines)
+    def directives(self) -> list[Directive]:
+        return directives_in(self.lines)
+
+    @functools.cached_property
+    def statement_lines(self) -> list[int]:
+        """The lines on which statements start, in order."""
+        return sorted({getattr(it, "lineno", 0) for it, _ in statements(self.tree.body, deep=True)})
+
+    def ignored(self, line: int, end_line: int) -> tuple[str, ...]:
+        """Return the codes that comments silence for code that spans these lines."""
+        return tuple(
+            code for it in self.directives if it.covers(line, end_line) for code in it.codes
+        )
+
+    @functools.cached_property
+    def trusted(self) -> dict[ast.AST, set[int]]:
+        """The expression of each statement that is marked as trusted, and the marks' lines."""
+        marked = {it.line for it in self.directives if it.is_trust}
+        return dict(trusted_expressions(self.tree, self.lines, marked)) if marked else {}
 
 
 @attrs.define(eq=False)
@@ -95,7 +114,13 @@ class At:
         end = end_line, _column(source.lines[end_line - 1], node.end_col_offset or 0)
         if hasattr(node, "body") and isinstance(node, ast.stmt):
             end = node.lineno, len(text.rstrip()) + 1
-        return Place(source.path, node.lineno, column, *end, text, source.cell)
+        ignored = source.ignored(node.lineno, end[0])
+        return Place(source.path, node.lineno, column, *end, text, source.cell, ignored=ignored)
+
+    def statement(self) -> tuple[Source, int]:
+        """Return a key that the sites of one statement share, however its lines are broken."""
+        line = getattr(self.node, "lineno", 0)
+        return self.source, bisect.bisect(self.source.statement_lines, line)
 
     def text(self) -> str:
         place = self.place()
