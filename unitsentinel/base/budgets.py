@@ -72,4 +72,4 @@ class Budget:
             raise UndecidedError("work-limit", f"no verdict within {limits.max_work:,} steps")
         if time.monotonic() > self._deadline:
             raise UndecidedError("deadline", f"no verdict within {limits.timeout_ms:,} ms")
-        self._next_check = self.spent + _STEPS_BETWEEN_CLOCKS
+        self._next_check = min(self.spent + _STEPS_BETWEEN_CLOCKS, self._most + 1)

@@ -29,10 +29,9 @@ from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
 
-LEAST_STEPS, STEPS_FOR_A_LINE = 20_000, 40
-"""The limit on following code that has no annotated unit in its signature."""
-LEAST_STEPS_WITHOUT_UNITS = 6_000
-"""For a function whose signature states no unit at all."""
+STEPS_IF_ANNOTATED, STEPS_IF_STATED, STEPS_OTHERWISE = 200_000, 20_000, 6_000
+"""The limit on following a function, by the units in its signature. A module has the second."""
+STEPS_FOR_A_LINE = 50
 LEAST_WORK, WORK_FOR_AN_OP = 400_000, 200
 """The limit on the solver's steps for one function, over all the readings that are tried."""
 
@@ -223,12 +222,12 @@ class Checker:
 
     def _most_steps(self, function: Definition) -> int:
         """A short script that drives a large package must not cost as much as a long proof."""
-        least = LEAST_STEPS
+        least = STEPS_IF_STATED
         with contextlib.suppress(SourceError):
             if self.is_annotated(function):
-                return MOST_STEPS
-            if not (function.is_module or self.states_units(function)):
-                least = LEAST_STEPS_WITHOUT_UNITS
+                least = STEPS_IF_ANNOTATED
+            elif not (function.is_module or self.states_units(function)):
+                least = STEPS_OTHERWISE
         ends = (it.end_lineno or 0 for _, body in function.inner.blocks for it in body[-1:])
         lines = max(sum(ends) - function.line, 0)
         return min(MOST_STEPS, least + STEPS_FOR_A_LINE * lines)

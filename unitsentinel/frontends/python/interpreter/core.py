@@ -1,6 +1,7 @@
 """The interpreter: which handler follows each kind of node, and what its runs share."""
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
@@ -44,6 +45,8 @@ MOST_STEPS = 1_000_000
 """In expressions and statements followed, for one function or module."""
 MOST_SCRATCH_STEPS = 30_000
 """The same limit for working out a module's or a class's state, or a helper's scheme."""
+MOST_SCHEMES = 4
+"""For one helper. Each has a budget of its own, and other numbers as arguments need another."""
 MOST_BARE_STEPS = 6_000
 """A function that takes more steps and meets no unit is not followed again for each caller."""
 
@@ -100,6 +103,7 @@ class Interpreter:
         self._costly: dict[Definition, bool] = {}
         self.summaries: dict[Definition, Summary] = {}
         self._helpers: dict[object, Helper | None] = {}
+        self._schemes = Counter[Definition]()
         self._states = States(self._scratch)
 
     def start(self, root: Definition, most_steps: int = MOST_STEPS) -> Run:
@@ -168,6 +172,9 @@ class Interpreter:
         if (key := pattern_of(function, arguments)) is None:
             return None
         if key not in self._helpers:
+            if self._schemes[function] == MOST_SCHEMES:
+                return None
+            self._schemes[function] += 1
             self._helpers[key] = None
             run = self._scratch(function)
             run.uses_schemes = True
