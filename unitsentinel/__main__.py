@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 
 
 def start() -> int:
@@ -18,4 +19,6 @@ def start() -> int:
 
 
 if __name__ == "__main__":
+    if not sys.flags.safe_path:
+        del sys.path[0]  # `python -m` puts the folder of the checked code there.
     raise SystemExit(start())

@@ -24,11 +24,15 @@ from constants import LENGTH
 from maths import area, double
 from motion import travel
 from vendor import depth
+import sensor
+import gauge
 
 def by_callee(d: M) -> M: return travel(d)
 def by_helper(d: M) -> M: return double(d)
 def by_constant(d: M) -> M: return d + LENGTH
-def by_stub(d: M) -> M: return d + depth()
+def by_root(d: M) -> M: return d + depth()
+def by_stub(d: M) -> M: return d + sensor.read()
+def by_installed(d: M) -> M: return d + gauge.level()
 def by_global(d: M) -> M: return d + state.offset
 def by_entry(d: M) -> M: return d + state.table["gap"] + state.table["width"]
 def by_field(d: M, car: state.Car) -> M: return d + car.length
@@ -62,6 +66,14 @@ VERSIONS = {
     "constants.py": ["LENGTH: M = 2.0", "LENGTH: S = 2.0"],
     "lib/vendor.py": ["def depth() -> M: ...", "def depth() -> S: ...", None],
     "other/vendor.py": ["def depth() -> Kph: ..."],
+    "sensor.py": ["def read(): return unheard_of()"],
+    "sensor.pyi": ["def read() -> M: ...", "def read() -> S: ...", None],
+    "lib/gauge.pyi": [None, "def level() -> Kph: ..."],
+    ".venv/lib/python3/site-packages/gauge.py": [
+        "def level() -> M: ...",
+        "def level() -> S: ...",
+        None,
+    ],
     "state.py": [STATE, STATE.replace("GAP: M", "GAP: S")],
     "writer.py": [
         None,
@@ -88,8 +100,8 @@ def edit(name, version):
     if text is None:
         path.unlink(missing_ok=True)
         return
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(HEAD * name.endswith(".py") + text)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(HEAD * name.endswith((".py", ".pyi")) + text)
     os.utime(path, (0, 0))
 
 
@@ -146,4 +158,6 @@ def test_a_task_records_every_path_that_it_looks_at(monkeypatch):
             _, answers = perform(task, options, Parser())
         recorded = {Path(it.partition(" ")[2]).resolve() for it in answers}
         assert Path("deep.py").resolve() in touched
-    assert {it.suffix for it in touched - recorded} <= {".toml"}
+    # The settings and the folders of installed packages are each recorded as one answer.
+    code = {it for it in touched if it.suffix in (".py", ".pyi")}
+    assert not code - recorded

@@ -15,6 +15,7 @@ from unitsentinel.cli import main, progress
 from unitsentinel.session import performing, pool, workers
 
 GOOD = "def good(d: M) -> M: return 2 * d\n"
+PRODUCT = {"PYTHONPATH": str(Path(us.__file__).parents[1])}
 
 
 @pytest.fixture
@@ -51,6 +52,17 @@ def test_they_give_what_one_process_gives(started, performed):
     assert all(it.returncode is not None for it in started)
 
 
+def test_what_is_too_deep_does_not_depend_on_the_caller(write):
+    functions = (f"def f{it}(d: M) -> M: return {'-' * it}d\n" for it in range(100, 500, 20))
+    write("a.py", "".join(functions))
+
+    def reasons(depth):
+        return reasons(depth - 1) if depth else [it.reason for it in us.check(cache=False).results]
+
+    assert reasons(0) == reasons(400)
+    assert {*reasons(0)} == {None, "nesting"}
+
+
 def test_they_import_none_of_the_project(write, started, performed, monkeypatch):
     for name in ("json", "attrs", "ast", "sitecustomize", "unitsentinel"):
         write(f"{name}.py", f"open('ran', 'w')\n{GOOD}")
@@ -60,12 +72,21 @@ def test_they_import_none_of_the_project(write, started, performed, monkeypatch)
     assert not Path("ran").exists()
 
 
+def test_the_command_imports_nothing_from_the_working_folder(write):
+    for name in ("hmac", "docstring_parser", "zlib"):
+        write(f"{name}.py", f"open('ran', 'w')\n{GOOD}")
+    command = [sys.executable, "-m", "unitsentinel", "check"]
+    subprocess.run(command, capture_output=True, env=os.environ | PRODUCT, check=True)
+    assert not Path("ran").exists()
+
+
 def test_a_script_needs_no_main_guard(write):
     for name in ("a", "b"):
         write(f"code/{name}.py", GOOD + "#" * pool.BYTES_FOR_A_PROCESS)
     write("script.py", "import unitsentinel as us\nprint(len(us.check('code', jobs=2).results))")
-    environment = os.environ | {"PYTHONPATH": str(Path(us.__file__).parents[1])}
-    done = subprocess.run([sys.executable, "script.py"], capture_output=True, env=environment)
+    done = subprocess.run(
+        [sys.executable, "script.py"], capture_output=True, env=os.environ | PRODUCT
+    )
     assert (done.stdout.split(), done.stderr) == ([b"2"], b"")
 
 

@@ -9,10 +9,10 @@ import contextlib
 import functools
 import hashlib
 import hmac
+import importlib.util
 import json
 import os
 import re
-import secrets
 import sys
 import tempfile
 import zlib
@@ -22,6 +22,7 @@ from typing import Self
 
 from unitsentinel.base.errors import FileError
 from unitsentinel.base.files import read_file, write_new_file
+from unitsentinel.base.version import __version__
 from unitsentinel.frontends.python.modules.disk import Disk
 from unitsentinel.session.packing import pack, unpack
 from unitsentinel.session.tasks import Options, Record, Task
@@ -30,20 +31,28 @@ SWITCH = "UNITSENTINEL_NO_CACHE"
 MAX_BYTES = 256 * 2**20
 
 _FOLDER = "records-v1"
+_LIBRARIES = ("attrs", "docstring_parser")
 _BLOCK = 8192
 """The least that an entry counts for, which bounds their number too."""
 _DIGEST_BYTES = 32
 _OWN_FILE = re.compile(r"[0-9a-f]{64}|draft-\w+")
 
 
+def library_folders() -> list[Path]:
+    """Return the folder of each library that takes part in a task, without importing it."""
+    specs = map(importlib.util.find_spec, _LIBRARIES)
+    return [Path(it.origin).parent for it in specs if it and it.origin]
+
+
 @functools.cache
 def product_digest() -> str:
-    """Return a digest of the Python version, and of this package's code and data."""
-    root, digest = Path(__file__).parents[1], hashlib.sha256(sys.version.encode())
-    for top, folders, names in os.walk(root):
-        folders[:] = sorted(it for it in folders if it != "__pycache__")
-        for path in (Path(top, it) for it in sorted(names)):
-            digest.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
+    """Return a digest of the Python version, and of the code and data that a task runs on."""
+    digest = hashlib.sha256(f"{sys.version} {__version__}".encode())
+    for root in (Path(__file__).parents[1], *library_folders()):
+        for top, folders, names in os.walk(root):
+            folders[:] = sorted(it for it in folders if it != "__pycache__")
+            for path in (Path(top, it) for it in sorted(names)):
+                digest.update(os.fsencode(path.name) + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()
 
 
@@ -51,7 +60,7 @@ class Cache:
     def __init__(self, folder: Path, secret: bytes, options: Options) -> None:
         self._folder, self._disk, self._has_grown = folder, Disk(options.sites), False
         # Paths in a record are relative to the working folder.
-        self._context = pack((Path.cwd(), options, sys.getrecursionlimit()))
+        self._context = pack((Path.cwd(), options))
         self._secret = secret + product_digest().encode()
 
     @classmethod
@@ -139,5 +148,5 @@ def _secret(home: Path) -> bytes:
             path.unlink()
     if not path.exists():
         with contextlib.suppress(FileError):  # Another run may have been first.
-            write_new_file(path, secrets.token_bytes(_DIGEST_BYTES))
+            write_new_file(path, os.urandom(_DIGEST_BYTES))
     return read_file(path, _DIGEST_BYTES)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import attrs
 
+from unitsentinel.base.stack import on_fresh_stack
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.frontends.python.checker import Checker
 from unitsentinel.frontends.python.domain.values import Held, SharedCell
@@ -25,7 +26,7 @@ def perform(
 ) -> tuple[Record, Mapping[str, str] | None]:
     """Return the record and the disk's answers. None is for a record that must not be kept."""
     start, project = time.monotonic(), Project(disk=Disk(options.sites), parser=parser)
-    record = _Work(task, options, project).record()
+    record = on_fresh_stack(_Work(task, options, project).record)
     may_have_met_deadline = (time.monotonic() - start) * 1000 >= options.limits.timeout_ms
     return record, None if may_have_met_deadline else project.disk.answers
 

@@ -103,7 +103,9 @@ class Pool:
             self._progress(len(self._done), self._total)
         self._done[task], answers = self._perform(task)
         if self._cache and answers is not None:
-            self._cache.put(task, answers, pack(self._done[task]))
+            # A record that cannot be packed is still right, and is only made again next time.
+            with contextlib.suppress(TypeError, RecursionError):
+                self._cache.put(task, answers, pack(self._done[task]))
 
     @functools.cached_property
     def _perform(self) -> Callable[[Task], tuple[Record, Mapping[str, str] | None]]:

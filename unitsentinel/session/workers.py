@@ -14,15 +14,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from unitsentinel.base.errors import UnitSentinelError
-from unitsentinel.session.cache import product_digest
+from unitsentinel.session.cache import library_folders, product_digest
 from unitsentinel.session.packing import pack, unpack
 from unitsentinel.session.tasks import Options, Task
 
 _START = """
 import importlib.util, sys
-_, package, depth, *libraries = sys.argv
+_, package, *libraries = sys.argv
 sys.path += libraries
-sys.setrecursionlimit(int(depth))
 spec = importlib.util.spec_from_file_location("unitsentinel", package)
 sys.modules[spec.name] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules[spec.name])
@@ -34,11 +33,11 @@ serve()
 class Worker:
     def __init__(self) -> None:
         package = Path(__file__).parents[1] / "__init__.py"
-        libraries = Path(sys.modules["attrs"].__path__[0]).parent
+        libraries = (it.parent for it in library_folders())
         flags = ["-I", *(["-B"] if sys.dont_write_bytecode else [])]
         if sys.pycache_prefix:
             flags += ["-X", f"pycache_prefix={sys.pycache_prefix}"]
-        arguments = map(str, (package, sys.getrecursionlimit(), libraries))
+        arguments = map(str, (package, *libraries))
         self._process = subprocess.Popen(
             [sys.executable, *flags, "-c", _START, *arguments],
             stdin=subprocess.PIPE,
