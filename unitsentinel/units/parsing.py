@@ -76,7 +76,10 @@ def parse(text: str, lexicon: Lexicon, *, as_typed_only: bool = False) -> Produc
     except UnknownWordError:
         if as_typed_only:
             raise
-    return _Parser(Scanner(text), lexicon, any_case=True).unit()
+    try:
+        return _Parser(Scanner(text), lexicon, any_case=True).unit()
+    except UnknownWordError as error:
+        raise UnitError(*error.args) from None
 
 
 def broken_limit(unit: Unit) -> str | None:

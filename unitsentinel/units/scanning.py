@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from fractions import Fraction
 
 from unitsentinel.base.errors import UnitError, quote
@@ -32,15 +31,6 @@ _LOOSE_DENOMINATOR = re.compile(r"/[0-9](?![0-9A-Za-z]|\.[0-9])")
 
 class UnknownWordError(UnitError):
     """A word has no meaning as typed. It may have one in another case."""
-
-    hint: Callable[[], str] = staticmethod(str)
-    """Makes the end of the message. That is slow, and most such errors are never shown."""
-
-    def __str__(self) -> str:
-        return super().__str__() + self.hint()
-
-    def __reduce__(self) -> tuple[type[UnitError], tuple[str]]:
-        return UnitError, (str(self),)
 
 
 class Scanner:

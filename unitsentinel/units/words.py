@@ -1,8 +1,9 @@
 """Where a word of a unit ends, and which reading of it the rest of the text supports."""
 
-import functools
 import re
 from collections.abc import Iterator
+
+import attrs
 
 from unitsentinel.base.errors import quote
 from unitsentinel.units.doubts import doubt
@@ -23,6 +24,25 @@ _JOINER = re.compile(r"[ .-]+")
 _MOST_WORDS = 6
 LONGEST_NAME = 64
 _FUSED_TAILS = ("mm", "cm", "m", "s", "h", "hr", "d", "day", "K", "kg", "L", "l", "mol", "sr")
+
+
+@attrs.frozen(repr=False)
+class _Hinted:
+    """A message that ends with the nearest words. They are slow to find, and seldom shown."""
+
+    text: str
+    word: str
+    lexicon: Lexicon
+
+    def __str__(self) -> str:
+        nearest = self.lexicon.nearest(self.word)
+        return f"{self.text}; did you mean {either(nearest)}?" if nearest else self.text
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)
 
 
 class Words:
@@ -53,14 +73,10 @@ class Words:
                 scanner.at = end
                 return found
         word = match[0] if (match := scanner.peek(WORD)) else ""
-        error = UnknownWordError(*scanner.error(f"{quote(word)} is not a known unit").args)
-        if self._any_case:
-            error.hint = functools.partial(self._hint, word)
-        raise error
-
-    def _hint(self, word: str) -> str:
-        nearest = self._lexicon.nearest(word)
-        return f"; did you mean {either(nearest)}?" if nearest else ""
+        error = scanner.error(f"{quote(word)} is not a known unit")
+        raise UnknownWordError(
+            _Hinted(str(error), word, self._lexicon) if self._any_case else str(error)
+        )
 
     def check_company(self, product: Product) -> None:
         """Refuse a symbol that the finished product puts in doubt."""
