@@ -23,6 +23,7 @@ from unitsentinel.frontends.python.domain.values import (
     NONE,
     Columns,
     Duration,
+    Held,
     Instance,
     Location,
     Origin,
@@ -287,7 +288,7 @@ class _Keeper:
         is_lost = has_quantity or (_is_reconverted(old, new) and not self.cells)
         if self.is_from_outside and is_lost:
             run.count(Unknown(Reason.UNDECLARED_STORAGE, site))
-        is_entry = depth > 0 or any(isinstance(origin, Location) for origin, _ in self.cells)
+        is_entry = depth > 0 or any(isinstance(origin, Held) for origin, _ in self.cells)
         if has_quantity or not _is_harmless(old, new, is_entry=is_entry):
             self._upset()
 
