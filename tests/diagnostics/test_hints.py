@@ -22,8 +22,6 @@ def verdict(write):
 @pytest.mark.parametrize(
     "text",
     [
-        pytest.param("(b: <deg>) -> <1>: return 0.4 - 0.01 * b + 3e-5 * b**2", id="a fit"),
-        pytest.param("(b: <deg>) -> <1>: return 0.4 - 0.01 * b", id="a linear fit"),
         pytest.param("(fuel: <kg/s>) -> <g/s>: return fuel * 1.7", id="a coefficient in g/kg"),
         pytest.param("(n: <rpm>) -> <Hz>: return n", id="turns are no radians"),
         pytest.param("(a: <deg>): return np.sin(np.radians(np.radians(a)))", id="undoing a call"),
@@ -42,11 +40,11 @@ def test_no_hint_is_better_than_a_harmful_one(verdict, text):
     ("text", "hint", "old", "new"),
     [
         (
-            "(h: <m>) -> <m/s>: return 2**0.5 * (9.80665 * h) ** 0.5",
-            "if 9.80665 has a unit, declare it; "
-            'here that would be `K: Annotated[float, "m/s²"] = 9.80665`',
-            "9.80665 * h) ** 0.5",
-            "K * h) ** 0.5\nK: <m/s²> = 9.80665",
+            "(v: <m^3>) -> <kg>: return 2**0.5 * 1000 * v",
+            "if 1000 has a unit, declare it; "
+            'here that would be `K: Annotated[float, "kg/m³"] = 1000`',
+            "1000 * v",
+            "K * v\nK: <kg/m³> = 1000",
         ),
         (
             "(n: <rev/s>) -> <s>: return 1 / n",
@@ -55,7 +53,7 @@ def test_no_hint_is_better_than_a_harmful_one(verdict, text):
             "1/s",
         ),
         (
-            "(n: <rpm>) -> <Hz>: return n / 60",
+            "(n: <rpm>, t: <s>) -> <1>: return n / 60 * t",
             "a revolution is 2*pi here; if `n` only counts turns, declare it `1/min`",
             "rpm",
             "1/min",

@@ -40,7 +40,7 @@ DIMENSION = _register(
     "conflict",
     "Quantities of different dimensions meet",
     """`distance + time` adds metres to seconds, and no conversion can make them agree. Correct
-    the formula. If a literal such as 9.81 has a unit, declare that unit.""",
+    the formula. If a literal has a unit, declare that unit.""",
 )
 SCALE = _register(
     "scale",
@@ -87,12 +87,28 @@ WRONG_CONSTANT = _register(
     other wrong value conflicts too if the name says that it converts, as `FT_TO_M` does. Correct
     the value, or name a real ratio for what it measures, as in `SLOPE_M_PER_KM`.""",
 )
+CONVERTED_TWICE = _register(
+    "converted-twice",
+    "conflict",
+    "A value is converted, and is still taken to be in the unit that it had",
+    """`v / 3.6` converts km/h to m/s, so it is wrong where `v` is in m/s already. So is `kelvins +
+    273.15`. Remove the conversion, or correct the declared unit. If the number is meant as a pure
+    factor, declare its unit as `"1"`.""",
+)
 OPEN_UNIT = _register(
     "open-unit",
     "underconstrained",
     "Several units fit a value",
     """Nothing fixes the unit of `gain` in `return gain * speed` if the result has no unit
     either. Declare a unit for the value that the message names.""",
+)
+UNDECLARED_COEFFICIENT = _register(
+    "undeclared-coefficient",
+    "underconstrained",
+    "An empirical formula has coefficients with no declared unit",
+    """In `5.7 + 3.8 * wind` as W/(m²·K), the 3.8 has a unit that nothing states, so the formula can
+    be neither proved nor refuted. Its callers are still held to its signature. Declare the units of
+    the coefficients, or mark the formula with `# unitsentinel: trust`.""",
 )
 UNSUPPORTED_OPERATION = _register(
     "unsupported-operation",
@@ -219,14 +235,14 @@ NEEDLESS_CONVERSION = _register(
     "needless-conversion",
     "warning",
     "A literal looks like a conversion, but none is needed",
-    """`v / 3.6`, where `v` is already in m/s, is the usual sign of converting twice. Remove it,
+    """`x * 1000`, where `x` is in metres and stays so, is a sign of converting twice. Remove it,
     or declare the literal's unit if it is meant.""",
 )
 NEEDLESS_OFFSET = _register(
     "needless-offset",
     "warning",
     "A literal looks like a temperature offset, but none is needed",
-    """`kelvins + 273.15` stays in kelvins. Remove the offset, or declare its unit if it is
+    """`fahrenheit - 32` stays in °F. Remove the offset, or declare its unit if it is
     meant.""",
 )
 ROUNDED_CONVERSION = _register(
@@ -235,6 +251,13 @@ ROUNDED_CONVERSION = _register(
     "A conversion is rounded",
     """`v * 0.2778` is within 0.1% of the conversion from km/h to m/s, and is read as that. Write
     the exact factor, as in `v / 3.6`.""",
+)
+SUBSTANCE_FACTOR = _register(
+    "substance-factor",
+    "warning",
+    "A factor holds for one substance, which the code does not name",
+    """`level / 18.016` converts mg/dL to mmol/L only for glucose. Name the substance in the
+    function, a parameter or the constant, or declare the literal's unit.""",
 )
 SPARE_POWER_OF_TEN = _register(
     "spare-power-of-ten",
@@ -392,8 +415,9 @@ ASSUMED_UNIT = _register(
     "assumed-unit",
     "assumption",
     "A unit is taken on trust",
-    """`typing.cast(Metres, x)` gives `x` a unit that nothing checks. Confirm it yourself, or
-    annotate the code that computes the value.""",
+    """`typing.cast(Metres, x)` gives `x` a unit that nothing checks, and the 9.81 of `mass *
+    9.81` is taken to be in m/s². Confirm it yourself, or annotate the code that computes the
+    value.""",
 )
 FITTED = _register(
     "fitted",

@@ -8,11 +8,13 @@ import attrs
 from unitsentinel.base.budgets import SPENT, Budget, Limits, UndecidedError
 from unitsentinel.base.errors import GraphError
 from unitsentinel.diagnostics import codes, messages
-from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.diagnostics.wording import out_of_range
 from unitsentinel.frontends.conflicts import Diagnosis
+from unitsentinel.frontends.fitted import fit_findings, unproved
 from unitsentinel.frontends.hints import Hint, possible_hints
+from unitsentinel.frontends.notes import with_notes
 from unitsentinel.frontends.quoting import is_python, quotes, wording_of
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import Emission, Fix, Readings, needed
@@ -20,8 +22,12 @@ from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op, Site
 from unitsentinel.lints.catalog import run_lints
 from unitsentinel.lints.context import Lint
+from unitsentinel.lints.degrees import degrees_as_radians
 from unitsentinel.lints.hidden_scales import absorbing_inputs
+from unitsentinel.literals import known
 from unitsentinel.literals.declared import wrong_conversions
+from unitsentinel.literals.empirical import explained, infer_with_fits
+from unitsentinel.literals.fits import Formulas
 from unitsentinel.literals.inference import LiteralInference, addition
 from unitsentinel.proof.result import Result
 
@@ -33,6 +39,7 @@ _ADVICE: dict[str, messages.Template] = {
     codes.UNSUPPORTED_OPERATION: messages.ASSIGN_WITH_UNIT,
     codes.UNMODELLED_CALL: messages.VOUCH_FOR_CALL,
 }
+_UNUSED = (codes.NEEDLESS_CONVERSION, codes.CONVERTED_TWICE)
 _HARMLESS_TO_A_FIX = (codes.ROUNDED_CONVERSION, codes.DEFAULT_WITH_A_UNIT)
 
 
@@ -55,26 +62,33 @@ def judge_with_emission(
     """Return the verdict, and how the draft became its graph. That is None if a limit ran out."""
     ops = needed(draft) or [draft.constant("nothing", draft.one, site)]
 
-    def infer(cut: Collection[Op]) -> LiteralInference:
-        return _inference(draft, ops, cut, limits, budget)
+    def infer(given: Readings, cut: Collection[Op] = ()) -> LiteralInference:
+        return _inference(draft, ops, cut, limits, budget, given)
 
     try:
-        inference = infer(())
-        emission = inference.emission
-        written = quotes(emission) if is_python(site) else {}
-        result = attrs.evolve(inference.result, place=site.place(), quotes=written)
-        lints = run_lints(inference) if result.status is Status.VERIFIED else []
-        findings = tuple(dict.fromkeys((*wrong_conversions(draft), *_in_place(ops, lints))))
+        in_source = is_python(site)
+        inference = infer_with_fits(draft, ops, infer, budget) if in_source else infer(Readings())
+        emission, result = inference.emission, inference.result
+        lints, empirical = _lints(inference, limits, budget), fit_findings(inference)
+        if empirical:
+            emission = Emission(draft, ops, attrs.evolve(inference.readings, loose=set()), ())
+            result = unproved(result, emission, inference.readings.loose)
+        written = quotes(emission) if in_source else {}
+        result = attrs.evolve(result, place=site.place(), quotes=written)
+        firm = [lint.finding for lint in lints if lint.finding.level == "conflict"]
+        firm = [*_in_place(ops, lints)] or firm
+        findings = tuple(dict.fromkeys((*wrong_conversions(draft), *firm)))
         if result.conflict:
             sentences = wording_of(result.conflict, emission, site).sentences()
             result = attrs.evolve(result, explanation=sentences)
             findings = (*dict.fromkeys(_conflicts(inference, infer, budget)), *findings)
         elif findings:
             result = _without_core(result)
-        elif result.status is Status.VERIFIED:
-            return _with_notes(result, inference, lints), emission
+        elif result:
+            return with_notes(result, inference, lints), emission
         else:
-            findings = (*_open_units(inference), *_unknowns(inference, site))
+            findings = empirical or (*_open_units(inference), *_unknowns(inference, site))
+            findings += tuple(lint.finding for lint in lints)
     except UndecidedError as error:
         return undecided(draft, site, error, limits), None
     first = findings[0]
@@ -101,6 +115,31 @@ def undecided(draft: Draft, site: Site, error: UndecidedError, limits: Limits) -
     )
 
 
+def _lints(inference: LiteralInference, limits: Limits, budget: Budget) -> list[Lint]:
+    """Return what looks like a mistake, in as much of the computation as has known units."""
+    result, draft = inference.result, inference.draft
+    angles = list(degrees_as_radians(draft.ops))
+    if inference.readings.loose or (angles and not any(op.is_annotated for op in draft.ops)):
+        return angles
+    if result:
+        return run_lints(inference) or angles
+    causes = {op.attribute for op in inference.ops if op.operation == "opaque"}
+    if result.conflict or causes != {codes.UNMODELLED_CALL}:
+        return angles
+    # A literal that leads to no declared unit may convert for the call that has no rule.
+    unknown = set[Op]()
+    for op in inference.ops:
+        if op.operation == "opaque" or not unknown.isdisjoint(op.operands):
+            unknown.add(op)
+    declared = (op for op in inference.ops if op.unit and op.operation == "identity")
+    ops = behind(op for op in declared if op not in unknown)
+    if not any(op.factor and known.telling(op.factor.size) for op in ops):
+        return angles
+    part = _inference(Draft(draft.name, draft.registry), ops, (), limits, budget, inference.given)
+    lints = run_lints(part) if part.result else []
+    return [lint for lint in lints if lint.finding.code in _UNUSED] or angles
+
+
 def _without_core(result: Result) -> Result:
     """Return a conflict that lies in a number's value, so that the graph has no core for it."""
     return Result(
@@ -115,15 +154,20 @@ def _without_core(result: Result) -> Result:
 
 
 def _inference(
-    draft: Draft, ops: Sequence[Op], cut: Collection[Op], limits: Limits, budget: Budget
+    draft: Draft,
+    ops: Sequence[Op],
+    cut: Collection[Op],
+    limits: Limits,
+    budget: Budget,
+    given: Readings,
 ) -> LiteralInference:
     """Infer the literals. An input that absorbs a conversion is read as plain if that verifies."""
-    inference = LiteralInference(draft, ops, cut, limits, budget)
-    if inference.result and (absorbing := absorbing_inputs(ops, inference.units())):
+    inference = LiteralInference(draft, ops, cut, limits, budget, given)
+    if inference.result and not given.loose and (absorbing := _absorbing(inference)):
         try:
             for op in absorbing:
                 op.unit = draft.one
-            as_plain = LiteralInference(draft, ops, cut, limits, budget)
+            as_plain = LiteralInference(draft, ops, cut, limits, budget, given)
         finally:
             for op in absorbing:
                 op.unit = None
@@ -133,25 +177,39 @@ def _inference(
     return inference
 
 
+def _absorbing(inference: LiteralInference) -> list[Op]:
+    """Return the undeclared inputs, and the 1 of each `1 - x`, that fit only with a scale."""
+    ops, units = inference.ops, inference.units()
+    ones = (term[0] for term in map(addition, ops) if term and abs(term[1]) == 1)
+    scaled = [op for op in ones if units[op].scale.powers and not any(units[op].dimension)]
+    return [*absorbing_inputs(ops, units), *scaled]
+
+
 def _conflicts(
-    first: LiteralInference, infer: Callable[[Collection[Op]], LiteralInference], budget: Budget
+    first: LiteralInference,
+    infer: Callable[[Readings, Collection[Op]], LiteralInference],
+    budget: Budget,
 ) -> Iterator[Finding]:
     """Yield each independent conflict, with the first of its hints that holds.
 
     After each conflict its op is tied to nothing, so that the next does not follow from it.
     """
     inference, faults = first, dict[Op, _Pending]()
-    for left in reversed(range(min(MOST_CONFLICTS, 1 + _MOST_OPS_SOLVED // len(first.ops)))):
+    solved = 0
+    for left in reversed(range(MOST_CONFLICTS)):
+        solved += len(first.ops) * inference.rounds
         conflict = Diagnosis(inference)
         hints = list(possible_hints(conflict, budget))
         faults[conflict.op] = _Pending(conflict.finding(), set(conflict.core), hints)
-        if not (left and budget.can_spare):
+        if not (left and budget.can_spare) or solved > _MOST_OPS_SOLVED:
             break
         try:
-            inference = infer(set(faults))
+            inference = infer(first.given, set(faults))
         except UndecidedError:
             break
-        if inference.result.status is not Status.CONFLICT:
+        if inference.result.status is not Status.CONFLICT or (
+            is_python(conflict.op.site) and explained(inference, Formulas(first.ops))
+        ):
             break
     for op, (finding, core, hints) in faults.items():
         others = faults.keys() - {op}
@@ -207,7 +265,7 @@ def _unknowns(inference: LiteralInference, site: Site) -> Iterator[Finding]:
 
 def _in_place(ops: Sequence[Op], lints: Sequence[Lint]) -> Iterator[Finding]:
     """Yield a conflict for `speeds /= 3.6`, even if no later code needs it to be a conversion."""
-    converted = {it.op for it in lints if it.finding.code == codes.NEEDLESS_CONVERSION}
+    converted = {it.op for it in lints if it.finding.code in _UNUSED}
     kept = [op for op in ops if converted and op.code == codes.CHANGED_IN_PLACE and op.unit]
     for op in (it for it in kept if not it.doubt):
         pending, seen = list(op.operands), set(op.operands)
@@ -232,29 +290,3 @@ def _converts(scaling: Op, name: str | None) -> bool:
         for it in earlier
     )
     return not is_undone and any(it.name == name for it in earlier)
-
-
-def _with_notes(result: Result, inference: LiteralInference, lints: Sequence[Lint]) -> Result:
-    ids = inference.emission.id_of
-    return attrs.evolve(
-        result,
-        assumptions=tuple(_assumption(note, inference) for note in result.assumptions),
-        warnings=tuple(
-            Note(finding.code, ids[op], finding.claim, finding.place) for op, finding in lints
-        ),
-        findings=tuple(lint.finding for lint in lints),
-    )
-
-
-def _assumption(note: Note, inference: LiteralInference) -> Note:
-    """Reword an assumption about the graph as one about the source."""
-    op, units = inference.emission.op_of[note.subject], inference.result.units
-    if op.note:
-        return attrs.evolve(note, claim=op.note, place=op.site.place())
-    if note.code != codes.CONVERSION:
-        return attrs.evolve(note, place=op.site.place())
-    shift = inference.readings.shifts.get(op)
-    before = units[inference.emission.id_of[shift.operand if shift else op.operands[0]]]
-    site = op.factor.site if op.factor else (addition(op) or (op,))[0].site
-    claim = messages.CONVERTS(subject=f"`{site.text()}`", before=before, after=units[note.subject])
-    return attrs.evolve(note, claim=claim, place=site.place())

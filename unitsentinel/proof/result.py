@@ -97,8 +97,13 @@ class Report:
         With `silenced`, they include those that are ignored or accepted. With `verbose`, they also
         include why a function is not proved where it need not be.
         """
-        shown = (result for result in self.results if verbose or result.is_held)
-        found = [*self.errors, *self.notices, *(it for result in shown for it in result.findings)]
+        shown = (
+            finding
+            for result in self.results
+            for finding in result.findings
+            if verbose or result.is_held or finding.level == "warning"
+        )
+        found = [*self.errors, *self.notices, *shown]
         # A helper's finding may be accepted in one caller and new in another. The last one stays.
         found.sort(key=lambda it: not it.is_silenced)
         distinct = {(it.place, it.message): it for it in found}.values()
