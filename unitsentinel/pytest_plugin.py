@@ -29,7 +29,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     if not parent.config.getoption("unitsentinel"):
         return None
     from unitsentinel.cli.collecting import SourceFile
-    from unitsentinel.session.checking import SUFFIXES
+    from unitsentinel.session.walking import SUFFIXES
 
     is_code = file_path.suffix.lower() in SUFFIXES
     # To set up an item whose parent is a package, pytest would import that package.

@@ -213,8 +213,9 @@ WORK_LIMIT = _register(
     "work-limit",
     "unknown",
     "The limit on work ran out",
-    """A large graph may need more than the default of 50,000,000 steps. Raise `--max-work`, or
-    check the parts separately.""",
+    """A large graph may need more than the default of 50,000,000 steps, and each function
+    gets only a share of them. Raise `--max-work`, or split the code and declare the units of its
+    parts.""",
 )
 DEADLINE = _register(
     "deadline",

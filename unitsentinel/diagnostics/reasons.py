@@ -126,6 +126,10 @@ class Reason(enum.Enum):
         _STATE,
         "`{text}` keeps the results of `{subject}` in shared state that has no declared unit",
     )
+    UPSET_UNFOLLOWED = (
+        _STATE,
+        "this code is too long to follow, and may change `{subject}`, which has no declared unit",
+    )
     UPSET_STATE = (
         _STATE,
         "`{subject}` has no declared unit, and other code changes it at `{text}`; declare its unit",

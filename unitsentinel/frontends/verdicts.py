@@ -201,7 +201,7 @@ def _conflicts(
         conflict = Diagnosis(inference)
         hints = list(possible_hints(conflict, budget))
         faults[conflict.op] = _Pending(conflict.finding(), set(conflict.core), hints)
-        if not left or solved > _MOST_OPS_SOLVED:
+        if not (left and budget.can_spare) or solved > _MOST_OPS_SOLVED:
             break
         try:
             inference = infer(first.given, set(faults))

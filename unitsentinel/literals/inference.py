@@ -140,7 +140,7 @@ class LiteralInference:
             if changed:
                 self.emission = Emission(draft, ops, self.readings, cut, fix)
             budget.spend(len(ops))
-            self.result: Result = verify_graph(self.emission.graph, limits)
+            self.result: Result = verify_graph(self.emission.graph, limits, budget)
             # An offset conversion that is part of a conflict was not needed after all.
             shifts = self.readings.shifts
             wrong = [op for op in self.core_ops() if op in shifts and not _is_sure(shifts[op])]
@@ -246,7 +246,7 @@ class LiteralInference:
             self.readings = attrs.evolve(first[0], scales=scales)
             self.emission = Emission(self.draft, self.ops, self.readings, ())
             self._budget.spend(len(self.ops))
-            self.result = verify_graph(self.emission.graph, self._limits)
+            self.result = verify_graph(self.emission.graph, self._limits, self._budget)
             return self.units() if self.result.status is Status.VERIFIED else None
 
         if not choose_conversions(self.ops, options, self.units(), units_with):

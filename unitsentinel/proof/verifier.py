@@ -21,9 +21,10 @@ _ASSUMING = ("assume", "rescale", "shift", "scaler", "fitted")
 
 
 @collector_paused()
-def verify_graph(graph: Graph, limits: Limits) -> Result:
+def verify_graph(graph: Graph, limits: Limits, budget: Budget | None = None) -> Result:
+    """Return the verdict. A caller that tries several graphs gives one `budget` for them all."""
     result = functools.partial(Result, graph=graph, limits=limits)
-    budget = Budget(limits)
+    budget = budget or Budget(limits)
     try:
         outcome = solve(graph, budget)
         if isinstance(outcome, Conflict):

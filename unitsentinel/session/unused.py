@@ -12,9 +12,10 @@ from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.directives import MENTION, Directive
 from unitsentinel.diagnostics.findings import Finding, Note
 from unitsentinel.diagnostics.verdict import MODULE_BODY, Status
+from unitsentinel.frontends.python.modules.disk import MAX_SOURCE_BYTES
 from unitsentinel.frontends.python.modules.project import Project
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
-from unitsentinel.frontends.python.modules.source import MAX_SOURCE_BYTES, Source
+from unitsentinel.frontends.python.modules.source import Source
 from unitsentinel.proof.result import Report, Result
 from unitsentinel.session.models import is_model
 

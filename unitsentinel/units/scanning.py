@@ -49,12 +49,10 @@ class Scanner:
         """What has not been taken yet."""
         return self.text[self.at :]
 
-    def error(
-        self, cause: str, at: int | None = None, kind: type[UnitError] = UnitError
-    ) -> UnitError:
+    def error(self, cause: str, at: int | None = None) -> UnitError:
         """An error that names the text, the column and the cause."""
         column = (self.at if at is None else at) + 1
-        return kind(f"cannot read the unit {quote(self.typed)} at column {column}: {cause}")
+        return UnitError(f"cannot read the unit {quote(self.typed)} at column {column}: {cause}")
 
     def peek(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """Match at the cursor."""

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import attrs
+
 from unitsentinel.base.errors import quote
 from unitsentinel.units.doubts import doubt
 from unitsentinel.units.lexicon import Lexicon, RefusedWordError, choice, either
@@ -22,6 +24,25 @@ _JOINER = re.compile(r"[ .-]+")
 _MOST_WORDS = 6
 LONGEST_NAME = 64
 _FUSED_TAILS = ("mm", "cm", "m", "s", "h", "hr", "d", "day", "K", "kg", "L", "l", "mol", "sr")
+
+
+@attrs.frozen(repr=False)
+class _Hinted:
+    """A message that ends with the nearest words. They are slow to find, and seldom shown."""
+
+    text: str
+    word: str
+    lexicon: Lexicon
+
+    def __str__(self) -> str:
+        nearest = self.lexicon.nearest(self.word)
+        return f"{self.text}; did you mean {either(nearest)}?" if nearest else self.text
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)
 
 
 class Words:
@@ -52,9 +73,10 @@ class Words:
                 scanner.at = end
                 return found
         word = match[0] if (match := scanner.peek(WORD)) else ""
-        nearest = self._lexicon.nearest(word) if self._any_case else []
-        hint = f"; did you mean {either(nearest)}?" if nearest else ""
-        raise scanner.error(f"{quote(word)} is not a known unit{hint}", kind=UnknownWordError)
+        error = scanner.error(f"{quote(word)} is not a known unit")
+        raise UnknownWordError(
+            _Hinted(str(error), word, self._lexicon) if self._any_case else str(error)
+        )
 
     def check_company(self, product: Product) -> None:
         """Refuse a symbol that the finished product puts in doubt."""

@@ -14,7 +14,7 @@ from unitsentinel.frontends.python.alternatives import judge_with_alternatives
 from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.frontends.python.declarations.specs import is_annotated, mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
-from unitsentinel.frontends.python.domain.values import Origin, SharedCell
+from unitsentinel.frontends.python.domain.values import Held, Origin, SharedCell
 from unitsentinel.frontends.python.interpreter.core import MOST_STEPS, Interpreter
 from unitsentinel.frontends.python.interpreter.entry import lower
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
@@ -22,7 +22,7 @@ from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.remarks import Remarks
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
-from unitsentinel.frontends.python.summaries.ledger import Ledger
+from unitsentinel.frontends.python.summaries.ledger import Ledger, minded, unfollowed_changes
 from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
@@ -32,8 +32,11 @@ from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.registry import Registry
 
-LEAST_STEPS, STEPS_FOR_A_LINE = 100_000, 100
-"""The limit for code with no unit in its signature."""
+STEPS_IF_ANNOTATED, STEPS_IF_STATED, STEPS_OTHERWISE = 200_000, 20_000, 6_000
+"""The limit on following a function, by the units in its signature. A module has the second."""
+STEPS_FOR_A_LINE = 50
+LEAST_WORK, WORK_FOR_AN_OP = 400_000, 200
+"""The limit on the solver's steps for one function, over all the readings that are tried."""
 
 _TEMPERATURE = TEMPERATURE.index(1)
 _HOW = 'annotate a parameter, as in `speed: Annotated[float, "km/h"]`'
@@ -58,17 +61,26 @@ class Checker:
     """Checks functions under one registry, and each of them once."""
 
     def __init__(
-        self, registry: Registry, limits: Limits, *, expands: bool = False, by_names: bool = False
+        self,
+        registry: Registry,
+        limits: Limits,
+        *,
+        expands: bool = False,
+        by_names: bool = False,
+        ledger: Ledger | None = None,
     ) -> None:
+        """A caller that gives a `ledger` must survey the modules of `relied_modules` by itself."""
         self._limits = limits
         self._interpreter = Interpreter(registry, limits, expands=expands, by_names=by_names)
-        named = functools.cache(lambda: Checker(registry, limits, by_names=True))
+        # Only the conflicts of this second checker are used, so it surveys no module.
+        named = functools.cache(lambda: Checker(registry, limits, by_names=True, ledger=Ledger()))
         self._remarks = Remarks(self._interpreter.annotations, lambda it: named()._by_itself(it))
         self._reach = Reach(self._interpreter.annotations)
         self._lowered: dict[Definition, _Lowered] = {}
         self._clean: set[Definition] = set()
-        self._ledger = Ledger()
-        self._surveyed: set[Scope] = set()
+        self._ledger, self._surveys = ledger or Ledger(), ledger is None
+        self.relied_modules: dict[Scope, None] = {}
+        """Those whose code may change the undeclared state that some result rests on."""
         self.retracted = 0
         """How many results have been given and have since turned out to rest on upset state."""
 
@@ -95,7 +107,7 @@ class Checker:
         if self._reach.may_have_units(function) or may_use_degrees(_text_of(function)):
             return self._settled(function).has_units
         if self._ledger.matters(function):
-            self._follow_quietly([function])
+            self.follow_quietly([function])
         return False
 
     def is_listed(self, definition: Definition) -> bool:
@@ -141,6 +153,16 @@ class Checker:
         assert draft is not None
         return draft
 
+    def relied_on(self, function: Definition) -> set[SharedCell]:
+        """Return the undeclared state that its result rests on, if only through a callee."""
+        cells, seen, pending = set[SharedCell](), {function}, [function]
+        while pending:
+            if lowered := self._lowered.get(pending.pop()):
+                cells.update(cell for cell, _ in minded(lowered.relied_on))
+                pending += [it for it in lowered.callees if it not in seen]
+                seen.update(lowered.callees)
+        return cells
+
     def _troubled(self, function: Definition) -> list[Result | None]:
         """Return those of its and its callees' results that fail or warn. None is bad input."""
         results: list[Result | None] = []
@@ -168,19 +190,20 @@ class Checker:
             for origin, _ in lowered.relied_on:
                 self._survey(_module_of(origin) or function.scope.module)
                 self._survey(function.scope.module)
-            self._follow_quietly(self._ledger.watch(lowered.relied_on))
+            self.follow_quietly(self._ledger.watch(lowered.relied_on))
             lowered.result, lowered.draft = self._judged(function, lowered), None
         return lowered.result
 
     def _survey(self, module: Scope) -> None:
         """Learn what a module's code leaves in undeclared state."""
-        if module not in self._surveyed and module.is_runnable and module.blocks:
-            self._surveyed.add(module)
-            for definition in (module.body(), *module.functions()):
-                with contextlib.suppress(SourceError):
-                    self.has_units(definition)
+        if module in self.relied_modules or not (module.is_runnable and module.blocks):
+            return
+        self.relied_modules[module] = None
+        for definition in (module.body(), *module.functions()) if self._surveys else ():
+            with contextlib.suppress(SourceError):
+                self.has_units(definition)
 
-    def _follow_quietly(self, definitions: Iterable[Definition]) -> None:
+    def follow_quietly(self, definitions: Iterable[Definition]) -> None:
         """Follow code for what it stores. Bad input is reported when its own file is checked."""
         for definition in definitions:
             with contextlib.suppress(SourceError):
@@ -212,12 +235,15 @@ class Checker:
 
     def _most_steps(self, function: Definition) -> int:
         """A short script that drives a large package must not cost as much as a long proof."""
+        least = STEPS_IF_STATED
         with contextlib.suppress(SourceError):
             if self.is_annotated(function):
-                return MOST_STEPS
+                least = STEPS_IF_ANNOTATED
+            elif not (function.is_module or self.states_units(function)):
+                least = STEPS_OTHERWISE
         ends = (it.end_lineno or 0 for _, body in function.inner.blocks for it in body[-1:])
         lines = max(sum(ends) - function.line, 0)
-        return min(MOST_STEPS, LEAST_STEPS + STEPS_FOR_A_LINE * lines)
+        return min(MOST_STEPS, least + STEPS_FOR_A_LINE * lines)
 
     @collector_paused()
     def _lower(
@@ -232,6 +258,8 @@ class Checker:
             error = raised
         except RecursionError:
             error = UndecidedError("nesting", "it is nested too deeply to follow")
+        if isinstance(error, UndecidedError):
+            run.upset |= unfollowed_changes(function)
         ops = behind(run.draft.ops)
         if run.has_used_scheme and any(it.unit and it.unit.dimension[_TEMPERATURE] for it in ops):
             return self._lower(function, doubted, uses_schemes=False)
@@ -266,7 +294,8 @@ class Checker:
                 draft.term(cause, cause.site)
         if lowered.error:
             return undecided(draft, site, lowered.error, limits)
-        return judge_with_alternatives(draft, site, limits)
+        share = limits.part(LEAST_WORK + WORK_FOR_AN_OP * len(draft.ops))
+        return attrs.evolve(judge_with_alternatives(draft, site, share), limits=limits)
 
 
 def _text_of(function: Definition) -> str:
@@ -275,6 +304,8 @@ def _text_of(function: Definition) -> str:
 
 
 def _module_of(origin: Origin | None) -> Scope | None:
+    if isinstance(origin, Held):
+        return origin.holder.scope.module
     if isinstance(origin, Definition):
         return origin.scope.module
     return origin.module if isinstance(origin, Scope) else None

@@ -1,12 +1,12 @@
 """The interpreter: which handler follows each kind of node, and what its runs share."""
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-
-import attrs
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.frontends.python.declarations.declarations import Declarations
+from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.domain.columns import Table
 from unitsentinel.frontends.python.domain.heap import Heap
 from unitsentinel.frontends.python.domain.values import Instance, Value
@@ -43,9 +43,11 @@ from unitsentinel.units.registry import Registry
 
 MOST_STEPS = 1_000_000
 """In expressions and statements followed, for one function or module."""
-MOST_SCRATCH_STEPS = 200_000
+MOST_SCRATCH_STEPS = 30_000
 """The same limit for working out a module's or a class's state, or a helper's scheme."""
-MOST_BARE_STEPS = 10_000
+MOST_SCHEMES = 4
+"""For one helper. Each has a budget of its own, and other numbers as arguments need another."""
+MOST_BARE_STEPS = 6_000
 """A function that takes more steps and meets no unit is not followed again for each caller."""
 
 _EXPRESSIONS: dict[type[ast.AST], Callable[..., Value]] = {
@@ -103,10 +105,11 @@ class Interpreter:
         self._costly: dict[Definition, bool] = {}
         self.summaries: dict[Definition, Summary] = {}
         self._helpers: dict[object, Helper | None] = {}
+        self._schemes = Counter[Definition]()
         self._states = States(self._scratch)
 
     def start(self, root: Definition, most_steps: int = MOST_STEPS) -> Run:
-        budget = Budget(attrs.evolve(self._limits, max_work=min(self._limits.max_work, most_steps)))
+        budget = Budget(self._limits.part(most_steps))
         draft = Draft(root.name, self._registry)
         heap = Heap(draft, budget)
         return Run(self, root, draft, budget, heap, Table(draft, heap, budget), self._expands)
@@ -154,6 +157,8 @@ class Interpreter:
     def is_costly_and_bare(self, function: Definition) -> bool:
         if function not in self._costly:
             self._costly[function] = False
+            if any(map(mentions_unit, self.annotations.signature(function).values())):
+                return False
             run = self.start(function, MOST_BARE_STEPS)
             run.is_scratch = True
             try:
@@ -169,6 +174,9 @@ class Interpreter:
         if (key := pattern_of(function, arguments)) is None:
             return None
         if key not in self._helpers:
+            if self._schemes[function] == MOST_SCHEMES:
+                return None
+            self._schemes[function] += 1
             self._helpers[key] = None
             run = self._scratch(function)
             run.uses_schemes = True

@@ -29,7 +29,7 @@ from unitsentinel.frontends.python.semantics.names import (
 )
 from unitsentinel.ir.values import Application, Op, Unknown
 
-_STEPS_FOR_A_STATEMENT = 50_000
+_STEPS_FOR_A_STATEMENT = 20_000
 
 
 def global_value(states: States, run: Run, variable: Assigned) -> Value:

@@ -10,10 +10,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from unitsentinel.frontends.python.modules.environment import SITES, installed_roots
+from unitsentinel.frontends.python.modules.disk import Disk
+from unitsentinel.frontends.python.modules.environment import SITES
 from unitsentinel.frontends.python.modules.scopes import External, Meaning, Scope, member
-from unitsentinel.frontends.python.modules.source import Source, parse_cell, read
-from unitsentinel.units.settings import Settings, project_settings
+from unitsentinel.frontends.python.modules.source import Parser, Source, parse_cell
+from unitsentinel.units.settings import Settings
 
 LIBRARIES = (
     "unitsentinel",
@@ -50,8 +51,8 @@ class ModuleFile(Scope):
     is_runnable = True
 
     def __init__(self, project: Project, path: Path, *, is_outside: bool) -> None:
-        is_folder = os.path.isdir(path)  # noqa: PTH112, as Path raises on long names
-        sources, self.errors = ([], []) if is_folder else read(path)
+        is_folder = project.disk.is_folder(path)
+        sources, self.errors = ([], []) if is_folder else project.parser.read(path, project.disk)
         imports = Finder(
             project, path / "__init__.py" if is_folder else path, is_outside=is_outside
         )
@@ -61,8 +62,16 @@ class ModuleFile(Scope):
 class Project:
     """The modules that have been read, each of which is parsed only once."""
 
-    def __init__(self, roots: Iterable[Path] = (), edits: Edits | None = None) -> None:
+    def __init__(
+        self,
+        roots: Iterable[Path] = (),
+        edits: Edits | None = None,
+        *,
+        disk: Disk | None = None,
+        parser: Parser | None = None,
+    ) -> None:
         self.roots, self._edits = list(roots), edits or {}
+        self.disk, self.parser = disk or Disk(), parser or Parser()
         self.cells: dict[tuple[str, str], Scope] = {}
         """Holds the cells of a running notebook, by name and text."""
         self._modules = weakref.WeakValueDictionary[tuple[str, bool], ModuleFile]()
@@ -77,9 +86,9 @@ class Project:
 
         One that `is_outside` the project is read only for its signatures.
         """
-        if os.path.isfile(path / "__init__.py"):  # noqa: PTH113
+        if self.disk.is_file(path / "__init__.py"):
             path /= "__init__.py"
-        key = os.path.realpath(path), is_outside
+        key = self.disk.real_path(path), is_outside
         module = self._modules[key] = self._modules.get(key) or ModuleFile(
             self, path, is_outside=is_outside
         )
@@ -93,6 +102,7 @@ class Finder:
 
     def __init__(self, project: Project, path: Path, *, is_outside: bool = False) -> None:
         self._project, self._path, self._is_outside = project, path, is_outside
+        self._disk = project.disk
         self._imported: dict[tuple[str, int], Scope | External] = {}
         self._described: dict[tuple[str, bool], Meaning | None] = {}
 
@@ -124,8 +134,8 @@ class Finder:
             return None
         inner = self._folder.relative_to(self._top).joinpath(self._path.stem)
         stems = [self._path.with_suffix(""), *self._stub_stems(inner.parts)]
-        path = next(filter(os.path.isfile, (f"{it}.pyi" for it in stems)), None)
-        return self._checked(Path(path)) if path else None
+        path = next(filter(self._disk.is_file, (Path(f"{it}.pyi") for it in stems)), None)
+        return self._checked(path) if path else None
 
     def described(self, dotted: str, *, installed: bool) -> Meaning | None:
         if (dotted, installed) not in self._described:
@@ -133,7 +143,7 @@ class Finder:
             found = self._in_stubs(names) if all(names) else None
             is_library = names[0] in LIBRARIES or names[0] in sys.stdlib_module_names
             if found is None and installed and all(names) and not is_library:
-                stems = [it / names[0] for it in installed_roots(self._settings.folder)]
+                stems = [it / names[0] for it in self._disk.installed_roots(self._settings.folder)]
                 found = _member(self._first(stems, is_outside=True), names[1:])
             self._described[dotted, installed] = found
         return self._described[dotted, installed]
@@ -143,9 +153,9 @@ class Finder:
         for count in reversed(range(1, len(names))):
             stems = self._stub_stems(names[:count])
             stems += [self._folder.joinpath(*names[:count])]
-            files = (it for stem in stems for it in (f"{stem}.pyi", stem / "__init__.pyi"))
-            if path := next(filter(os.path.isfile, files), None):
-                return _member(self._checked(Path(path)), names[count:])
+            files = (it for stem in stems for it in (Path(f"{stem}.pyi"), stem / "__init__.pyi"))
+            if path := next(filter(self._disk.is_file, files), None):
+                return _member(self._checked(path), names[count:])
         return None
 
     def _stub_stems(self, names: Sequence[str]) -> list[Path]:
@@ -168,9 +178,13 @@ class Finder:
         """
         is_outside |= self._is_outside
         files = [it for stem in stems for it in (stem / "__init__.py", Path(f"{stem}.py"))]
-        packages = (it for it in stems if is_outside or os.path.isfile(it.parent / "__init__.py"))  # noqa: PTH113
+        packages = (
+            it for it in stems if is_outside or self._disk.is_file(it.parent / "__init__.py")
+        )
         files += (Path(f"{it}.pyi") for it in packages)
-        path = next(filter(os.path.isfile, files), None) or next(filter(_is_namespace, stems), None)
+        path = next(filter(self._disk.is_file, files), None) or next(
+            filter(self._disk.is_namespace, stems), None
+        )
         return self._project.module(path, is_outside=is_outside) if path else None
 
     @functools.cached_property
@@ -181,13 +195,13 @@ class Finder:
     def _top(self) -> Path:
         """The folder above the file's package."""
         top = self._folder
-        while os.path.isfile(top / "__init__.py") and top != top.parent:  # noqa: PTH113
+        while self._disk.is_file(top / "__init__.py") and top != top.parent:
             top = top.parent
         return top
 
     @functools.cached_property
     def _settings(self) -> Settings:
-        return Settings() if self._is_outside else project_settings(self._folder)
+        return Settings() if self._is_outside else self._disk.settings(self._folder)
 
     def _roots(self, package: str) -> list[Path]:
         """Return the folders in which to look for an absolute import.
@@ -203,12 +217,6 @@ class Finder:
             homes = [top, *settings.import_roots, *above, *self._project.roots]
             roots = [*homes, *(it / "src" for it in homes), folder]
         return roots if self._path.is_absolute() else [Path(os.path.relpath(it)) for it in roots]
-
-
-def _is_namespace(folder: Path) -> bool:
-    walked = (name for _, _, names in os.walk(folder) for name in names)
-    suffixes = (it for name in walked if (it := Path(name).suffix) in (".py", ".pyi"))
-    return os.path.isdir(folder) and next(suffixes, ".py") == ".py"  # noqa: PTH112
 
 
 def _member(holder: Meaning | None, names: Sequence[str]) -> Meaning | None:
