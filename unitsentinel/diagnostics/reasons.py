@@ -48,6 +48,7 @@ class Reason(enum.Enum):
         _NO_RULE,
         "libraries differ on what `{text}` does; annotate its object with the array's type",
     )
+    TOO_LARGE = _NO_RULE, "`{subject}` is too large to follow from code that needs no proof"
     UNKNOWN_HELD_UNIT = (
         _STATEMENT,
         "`{text}` depends on the unit that the quantity holds; convert it first, with `.to(...)`",

@@ -46,7 +46,12 @@ class _Work:
         stores = dict(task.stores)
         self._ledger = Ledger(lambda cell: stores.get(self._address(cell)))
         registry = options.registry or settings.registry
-        self._checker = Checker(registry, options.limits, ledger=self._ledger)
+        self._checker = Checker(
+            registry,
+            options.limits,
+            is_thorough=self._is_to_prove or bool(task.name),
+            ledger=self._ledger,
+        )
 
     def record(self) -> Record:
         task, ledger = self._task, self._ledger

@@ -7,6 +7,7 @@ from pathlib import Path
 import attrs
 
 from unitsentinel.base.errors import UnitSentinelError
+from unitsentinel.base.memory import collector_slowed
 from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.findings import Finding
@@ -19,6 +20,7 @@ from unitsentinel.session.tasks import Entry, Options, Record, Store, Task
 from unitsentinel.session.walking import Walker
 
 
+@collector_slowed()
 def check_paths(
     paths: Iterable[str | os.PathLike[str]], pool: Pool, *, strict: bool | None, allow_empty: bool
 ) -> Report:

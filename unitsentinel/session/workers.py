@@ -5,7 +5,6 @@ notebook's threads. Python's isolated mode keeps the working folder and PYTHONPA
 """
 
 import contextlib
-import gc
 import json
 import os
 import subprocess
@@ -14,6 +13,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from unitsentinel.base.errors import UnitSentinelError
+from unitsentinel.base.memory import collector_slowed
 from unitsentinel.session.cache import library_folders, product_digest
 from unitsentinel.session.packing import pack, unpack
 from unitsentinel.session.tasks import Options, Task
@@ -73,12 +73,12 @@ class Worker:
                 pipe.close()
 
 
+@collector_slowed()
 def serve() -> None:
     """Do tasks until the input ends, as it does when the run that started this one is killed."""
     from unitsentinel.frontends.python.modules.source import Parser
     from unitsentinel.session.performing import perform
 
-    gc.set_threshold(300_000)
     parser, replies = Parser(), sys.stdout.buffer
     replies.write(f"{product_digest()}\n".encode())
     replies.flush()

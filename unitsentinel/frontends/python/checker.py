@@ -67,13 +67,19 @@ class Checker:
         *,
         expands: bool = False,
         by_names: bool = False,
+        is_thorough: bool = True,
         ledger: Ledger | None = None,
     ) -> None:
-        """A caller that gives a `ledger` must survey the modules of `relied_modules` by itself."""
-        self._limits = limits
+        """A caller that gives a `ledger` must survey the modules of `relied_modules` by itself.
+
+        Unless it `is_thorough`, only functions with an `Annotated` unit follow large helpers.
+        """
+        self._limits, self._is_thorough = limits, is_thorough
         self._interpreter = Interpreter(registry, limits, expands=expands, by_names=by_names)
         # Only the conflicts of this second checker are used, so it surveys no module.
-        named = functools.cache(lambda: Checker(registry, limits, by_names=True, ledger=Ledger()))
+        named = functools.cache(
+            lambda: Checker(registry, limits, by_names=True, is_thorough=False, ledger=Ledger())
+        )
         self._remarks = Remarks(self._interpreter.annotations, lambda it: named()._by_itself(it))
         self._reach = Reach(self._interpreter.annotations)
         self._lowered: dict[Definition, _Lowered] = {}
@@ -249,6 +255,9 @@ class Checker:
     def _lower(
         self, function: Definition, doubted: Collection[Definition], *, uses_schemes: bool = True
     ) -> _Lowered:
+        self._interpreter.is_thorough = self._is_thorough
+        with contextlib.suppress(SourceError):
+            self._interpreter.is_thorough = self._is_thorough or self.is_annotated(function)
         run = self._interpreter.start(function, self._most_steps(function))
         run.doubted, run.uses_schemes = doubted, uses_schemes
         error: UndecidedError | SourceError | None = None

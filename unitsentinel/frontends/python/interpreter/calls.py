@@ -227,6 +227,11 @@ def _is_beside_the_point(
         function = constructor
     if function.is_class or isinstance(function.node, ast.Lambda) or function in run.stack:
         return False
+    if isinstance(callee, Class) and run.interpreter.is_too_large(function):
+        check_known_arguments(frame, callee, arguments, site)
+        return True
+    if not run.interpreter.is_thorough:
+        return False
     given = sequence(arguments.values)
     held = reachable(run, [given], site)
     if any(

@@ -38,6 +38,7 @@ from unitsentinel.frontends.python.modules.syntax import DEFS
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Helper, Run
 from unitsentinel.frontends.python.semantics.names import read_name
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
+from unitsentinel.frontends.python.summaries.sizes import Sizes
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.units.registry import Registry
 
@@ -49,6 +50,8 @@ MOST_SCHEMES = 4
 """For one helper. Each has a budget of its own, and other numbers as arguments need another."""
 MOST_BARE_STEPS = 6_000
 """A function that takes more steps and meets no unit is not followed again for each caller."""
+LARGEST_HELPER = 1_000
+"""In expressions. Code that needs no proof does not follow a call that leads to more."""
 
 _EXPRESSIONS: dict[type[ast.AST], Callable[..., Value]] = {
     ast.Constant: expressions.constant,
@@ -106,7 +109,18 @@ class Interpreter:
         self.summaries: dict[Definition, Summary] = {}
         self._helpers: dict[object, Helper | None] = {}
         self._schemes = Counter[Definition]()
-        self._states = States(self._scratch)
+        self._sizes = Sizes(self.annotations)
+        self._all_states = {it: States(self._scratch) for it in (False, True)}
+        self.is_thorough = True
+        """Whether the function at hand needs a proof, so that even large helpers are followed."""
+
+    @property
+    def _states(self) -> States:
+        return self._all_states[self.is_thorough]
+
+    def is_too_large(self, function: Definition) -> bool:
+        limit = self._limits.part(LARGEST_HELPER).max_work
+        return not self.is_thorough and self._sizes.is_over(function, limit)
 
     def start(self, root: Definition, most_steps: int = MOST_STEPS) -> Run:
         budget = Budget(self._limits.part(most_steps))
@@ -155,6 +169,8 @@ class Interpreter:
         return usual_field(self._states, run, kind, field)
 
     def is_costly_and_bare(self, function: Definition) -> bool:
+        if not self._sizes.is_over(function, LARGEST_HELPER // 4):
+            return False
         if function not in self._costly:
             self._costly[function] = False
             if any(map(mentions_unit, self.annotations.signature(function).values())):
@@ -171,8 +187,9 @@ class Interpreter:
         return self.summaries.get(function, PURE)
 
     def scheme(self, function: Definition, arguments: Mapping[str, Value]) -> Helper | None:
-        if (key := pattern_of(function, arguments)) is None:
+        if (pattern := pattern_of(function, arguments)) is None:
             return None
+        key = pattern, self.is_thorough
         if key not in self._helpers:
             if self._schemes[function] == MOST_SCHEMES:
                 return None

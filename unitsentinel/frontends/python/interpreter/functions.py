@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from unitsentinel.diagnostics import messages
+from unitsentinel.base.budgets import UndecidedError
+from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS, is_abstract
 from unitsentinel.frontends.python.declarations.signatures import (
@@ -115,6 +116,8 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     mark = run.heap.journal.mark()
     if not run.expands and not run.is_scratch and _is_summary_enough(call):
         result = _by_signature(call)
+    elif not function.closure and run.interpreter.is_too_large(definition):
+        return _too_large(call)
     else:
         result = _by_scheme(call) or inlined(call)
     is_implicit = definition.own_name.startswith("__a")  # `async for` and `async with` await these.
@@ -281,6 +284,26 @@ def _on_trust(call: Invocation, reason: Reason) -> Value:
         return assume(call.frame.run, result, spec, label, call.site, why(name=definition.name))
     unknown = Unknown(reason, call.site, definition.name)
     return unknown if definition.is_trusted else _unfollowed(call, unknown)
+
+
+def _too_large(call: Invocation) -> Value:
+    """Treat it as a library's function, unless the state that it may leave is needed."""
+    run, definition, site = call.frame.run, call.definition, call.site
+    has_object = any(isinstance(it, Instance) for it in reachable(run, call.values.values(), site))
+    is_state_needed = has_object or run.settling or (run.is_scratch and run.root.is_module)
+    if is_state_needed:
+        message = messages.TOO_LARGE_TO_FOLLOW(name=definition.name)
+        raise UndecidedError(codes.WORK_LIMIT, str(message))
+    unknown = Unknown(Reason.TOO_LARGE, site, definition.name)
+    result, spec = _declared_result(call), call.specs["return"]
+    _filled(call)
+    _unfollowed(call, unknown)
+    if not has_unit(spec):
+        return unknown
+    why = messages.TOO_LARGE_TO_FOLLOW(name=definition.name)
+    return run.lasting(
+        assume(run, result, spec, f"{definition.name}()", site, why), site, is_sure=False
+    )
 
 
 def _unfollowed(call: Invocation, result: Unknown) -> Value:

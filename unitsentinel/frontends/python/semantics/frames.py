@@ -61,6 +61,7 @@ class Services(Protocol):
     """The parts of the interpreter that the rules below it call back."""
 
     annotations: Declarations
+    is_thorough: bool
 
     def eval(self, frame: Frame, node: ast.expr) -> Value: ...
 
@@ -76,6 +77,9 @@ class Services(Protocol):
 
     def is_costly_and_bare(self, function: Definition) -> bool:
         """Return whether following it by itself takes long, and meets no unit on the way."""
+
+    def is_too_large(self, function: Definition) -> bool:
+        """Return whether a call of it is not worth following for the function at hand."""
 
     def summary(self, function: Definition) -> Summary: ...
 
