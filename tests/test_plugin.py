@@ -13,7 +13,7 @@ MODEL = """
         si = v / 3.6
         return si
     def bad(gust: Kph, wind: Mps): return gust - wind
-    def doubtful(v: Mps) -> Mps: return v / 3.6
+    def doubtful(v: Mps) -> Mps: return v / 1000
     def mislabelled(v: Mps) -> Annotated[float, "kg"]: return v * v
     def capped(v: Kph) -> Mps: return min(v / 3.6, 50)
     def plain(v): return v

@@ -83,8 +83,8 @@ def test_verbose_lists_each_function_and_its_assumptions():
 def test_nothing_to_check_is_said_plainly():
     assert render_report(report(files=3), verbose=True).splitlines() == [
         "found nothing to check in 3 files",
-        "  help: give a parameter, a field or a constant its unit, "
-        'as in `speed: Annotated[float, "km/h"]`',
+        "  help: state a unit in a docstring, as in `Speed [km/h]`, "
+        'or as `speed: Annotated[float, "km/h"]`',
     ]
 
 

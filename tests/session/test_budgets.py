@@ -41,3 +41,15 @@ def test_code_that_is_cut_short_upsets_the_state_that_it_names(write):
     read = us.check().results[0]
     assert (read.status, read.findings[0].place.path) == ("unknown", "writer.py")
     assert "too long to follow" in read.message
+
+
+def test_a_large_helper_is_followed_only_for_code_that_needs_a_proof(write):
+    body = " x = x + x - x + x - x\n" * 150
+    stated = 'def stated(d):\n """:param d: Depth [m]\n :return: Depth [m]"""\n return large(d)\n'
+    write("a.py", f"def large(x):\n{body} return x\n{stated}def proved(d: M) -> M: return large(d)")
+    report = us.check()
+    assert reasons(report) == {"stated": "unsupported-operation", "proved": None}
+    assert "too large to follow" in report.results[0].message
+    assert us.check("a.py:stated").results[0]
+    write("pyproject.toml", '[tool.unitsentinel]\nprove = ["a.py"]')
+    assert reasons(us.check()) == {"stated": None, "proved": None}

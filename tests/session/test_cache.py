@@ -159,3 +159,12 @@ def test_only_the_data_classes_of_the_package_are_unpacked():
     for name in ("decimal:Decimal", "unitsentinel.session.cache:Cache"):
         with pytest.raises(TypeError, match="cannot pack"):
             unpack(f'[["{name}"],[[0]],0]'.encode())
+
+
+def test_doubtful_texts_are_counted_and_listed_from_the_cache_too(write):
+    write("a.py", 'def gain(x):\n """:param x: Level [dB]"""\n return x\n')
+    write("b.py", "from a import gain\ndef level(d: M) -> M: return gain(d)")
+    for report in (us.check(), us.check()):
+        assert [(it["path"], it["text"]) for it in report.to_dict()["doubtful"]] == [("a.py", "dB")]
+        assert "no unit is taken from 1 doubtful text, which --verbose lists" in repr(report)
+        assert "no unit is taken from `dB`" in report._repr_html_()

@@ -278,11 +278,15 @@ def any_of(numbers: Sequence[Number]) -> Number:
     """A bare number that is not known, and may be any of these."""
     if len({it.value for it in numbers}) == 1 and numbers[0].value in (0, 1, None):
         return max(numbers, key=lambda it: len(it.factors))
-    factors = dict.fromkeys(attrs.evolve(it, fixed=False) for one in numbers for it in one.factors)
+    factors: dict[Factor, None] = {}
+    for it in (it for one in numbers for it in one.factors):
+        factors[attrs.evolve(it, fixed=False) if it.fixed else it] = None
+        if len(factors) == _MOST_FACTORS:
+            break
     options = {it for one in numbers for it in one.options or [one.value]}
     listed = sorted(it for it in options if it is not None)
     is_listed = len(listed) == len(options) <= _MOST_FACTORS
-    return Number(None, tuple(factors)[:_MOST_FACTORS], options=tuple(listed) if is_listed else ())
+    return Number(None, tuple(factors), options=tuple(listed) if is_listed else ())
 
 
 def _weights(term: Op, factor: float) -> tuple[tuple[Op, float], ...]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics.findings import Finding, Note
 from unitsentinel.diagnostics.verdict import Verdict
 from unitsentinel.report.html import fragment
@@ -74,6 +75,8 @@ class Report:
     """Findings that belong to no result: on directives, and on functions that lost their units."""
     outdated: int = 0
     """How many functions are better than the baseline says, or have moved or gone."""
+    doubtful: Mapping[Place, str] = attrs.Factory(dict)
+    """The texts in docstrings and comments that seem to state a unit, and declare nothing."""
 
     def __bool__(self) -> bool:
         is_empty = not (self.results or self.allow_empty)
@@ -120,6 +123,7 @@ class Report:
             "errors": list(map(Finding.to_dict, self.errors)),
             "notices": list(map(Finding.to_dict, self.notices)),
             "outdated": self.outdated,
+            "doubtful": [{**at.to_dict(), "text": it} for at, it in self.doubtful.items()],
         }
 
 

@@ -1,10 +1,11 @@
 """What is worth saying of a result or a report, whatever the medium."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.baseline import Entry
 from unitsentinel.diagnostics.findings import Finding, Note
@@ -39,6 +40,9 @@ class ReportView(Protocol):
 
     @property
     def outdated(self) -> int: ...
+
+    @property
+    def doubtful(self) -> Mapping[Place, str]: ...
 
     def findings(self, *, verbose: bool = False, silenced: bool = False) -> list[Finding]: ...
 
@@ -103,7 +107,8 @@ def summary(report: ReportView, findings: list[Finding], *, verbose: bool = Fals
     if not report.results and not report.errors:
         files, bare = counted(report.files, "file"), counted(report.without_units, "function")
         read = f": no unit reaches {'its' if report.files == 1 else 'their'} {bare}"
-        return [f"found nothing to check in {files}{read if report.without_units else ''}"]
+        nothing = f"found nothing to check in {files}{read if report.without_units else ''}"
+        return [nothing, *_doubtful(report, verbose=verbose)]
     lines = [_counts(report, findings)]
     unproved = [it for it in report.results if not it and it.status is not Status.CONFLICT]
     if unproved:
@@ -116,7 +121,17 @@ def summary(report: ReportView, findings: list[Finding], *, verbose: bool = Fals
             lines[-1] += f"; {tolerated:,} of these {verb} no proof, and --verbose shows why"
     if report.without_units:
         lines.append(f"no unit reaches {counted(report.without_units, 'other function')}")
-    return [*lines, *_silenced(report)]
+    return [*lines, *_doubtful(report, verbose=verbose), *_silenced(report)]
+
+
+def _doubtful(report: ReportView, *, verbose: bool) -> Iterator[str]:
+    if report.doubtful:
+        texts = counted(len(report.doubtful), "doubtful text")
+        yield f"no unit is taken from {texts}" + ("" if verbose else ", which --verbose lists")
+
+
+def doubtful_lines(report: ReportView) -> list[str]:
+    return [f"{at}: no unit is taken from `{text}`" for at, text in report.doubtful.items()]
 
 
 def _silenced(report: ReportView) -> Iterator[str]:

@@ -55,6 +55,8 @@ def _report(report: ReportView) -> str:
     parts += (f"<p>{as_html(line)}</p>" for line in details)
     if not report.results and not report.errors:
         parts.append(_help(content.HOW_TO_START))
+    if lines := [f"<p>{as_html(it)}</p>" for it in content.doubtful_lines(report)]:
+        parts.append(f"<details><summary>doubtful texts</summary>{''.join(lines)}</details>")
     parts += map(_finding, findings)
     shown = {(it.place, it.message) for it in findings}
     for index, result in enumerate(sorted(report.results, key=bool)):

@@ -81,6 +81,7 @@ class _Work:
             relied_modules=tuple(
                 Path(it.body().source.path) for it in self._checker.relied_modules
             ),
+            doubtful={} if named else self._checker.doubtful_texts(module),
         )
 
     def _entries(self, chosen: Mapping[int, Definition]) -> dict[int, Entry]:

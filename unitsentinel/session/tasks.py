@@ -84,3 +84,4 @@ class Record:
     waiting: Mapping[str, tuple[int, ...]]
     """The positions of the code with no unit that was not followed, by each name it may change."""
     relied_modules: tuple[Path, ...]
+    doubtful: Mapping[Place, str]

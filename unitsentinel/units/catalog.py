@@ -130,9 +130,8 @@ class Catalog:
         """Every symbol that differs from the word in case at most."""
         word = word.lower()
         for cut in (0, 1, 2):
-            heads = [head for head in ("", *self._prefix_symbols) if head.lower() == word[:cut]]
             for tail in self._lowered_symbols.get(word[cut:], ()):
-                for head in heads:
+                for head in (it for it in ("", *self._prefix_symbols) if it.lower() == word[:cut]):
                     if entry := self.by_symbol(head + tail):
                         yield head + tail, entry
 

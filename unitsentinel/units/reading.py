@@ -22,7 +22,7 @@ class Reader:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
-        self.product = functools.lru_cache(_CACHED_TEXTS)(self._product)
+        self._parsed = functools.lru_cache(_CACHED_TEXTS)(self._parse)
         self._meaning = functools.lru_cache(_CACHED_TEXTS)(lambda text: self.product(text).unit())
         self.unit = functools.lru_cache(_CACHED_TEXTS)(self._unit)
 
@@ -39,8 +39,17 @@ class Reader:
         text = next((text for text in _spellings(product) if self.means(text, unit)), None)
         return attrs.evolve(unit, text=text or si_text(unit))
 
-    def _product(self, text: str) -> Product:
-        return parse(text, self.lexicon)
+    def product(self, text: str) -> Product:
+        if isinstance(parsed := self._parsed(text), UnitError):
+            raise type(parsed)(*parsed.args)
+        return parsed
+
+    def _parse(self, text: str) -> Product | UnitError:
+        """A failure is kept too, as most of the words that a docstring offers are no unit."""
+        try:
+            return parse(text, self.lexicon)
+        except UnitError as error:
+            return type(error)(*error.args)
 
     def _unit(self, text: str) -> Unit:
         return self.written(self.product(text))

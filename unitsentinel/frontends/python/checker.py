@@ -8,6 +8,7 @@ import attrs
 
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
+from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.alternatives import judge_with_alternatives
@@ -127,6 +128,13 @@ class Checker:
             or bool(self._by_itself(definition).findings)
         )
         return is_listed or bool(self._remarks.on(definition))
+
+    def doubtful_texts(self, module: Scope) -> dict[Place, str]:
+        """Return the texts in a checked module that seem to state a unit, and declare nothing."""
+        paths = {source.path for source, _ in module.blocks}
+        texts = self._interpreter.annotations.texts.doubtful
+        places = [it for it in texts if it.path in paths]
+        return {it: texts[it] for it in sorted(places, key=lambda it: (it.cell or 0, it.line))}
 
     def named(self, function: Definition) -> Result:
         """Return the result of a function that was asked for by name, and must have some unit."""

@@ -15,7 +15,7 @@ from unitsentinel.frontends.python.declarations.sources.names import NAMED, name
 from unitsentinel.frontends.python.declarations.specs import Quantity
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import SourceError
-from unitsentinel.frontends.python.modules.syntax import own_nodes, parameters
+from unitsentinel.frontends.python.modules.syntax import parameters
 from unitsentinel.proof.result import Result
 
 _NAMED_MARK = re.compile(rf", {NAMED} on line \d+$")
@@ -61,12 +61,12 @@ class Remarks:
 def _names(definition: Definition) -> Iterator[str]:
     """Yield the names and keys in it, and the parameters of the functions that it calls."""
     yield from (definition.own_name, *(it.arg for it in parameters(definition.arguments)))
-    for _, body in definition.inner.blocks:
-        for node in own_nodes(body):
-            yield node.arg or "" if isinstance(node, ast.keyword) else name_in(node)
-            callee = definition.inner.resolve(node.func) if isinstance(node, ast.Call) else None
-            if isinstance(callee, Definition):
-                yield from (it.arg for it in parameters(callee.arguments))
+    scope = definition.inner
+    yield from (name_in(it) for _, it in scope.nodes(ast.Name, ast.Attribute, ast.Subscript))
+    yield from (it.arg or "" for _, it in scope.nodes(ast.keyword))
+    for callee in dict.fromkeys(scope.resolve(it.func) for _, it in scope.nodes(ast.Call)):
+        if isinstance(callee, Definition):
+            yield from (it.arg for it in parameters(callee.arguments))
 
 
 def _disagreement(used: Quantity, other: Quantity) -> Finding:

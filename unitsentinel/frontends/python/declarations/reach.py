@@ -33,7 +33,7 @@ from unitsentinel.frontends.python.modules.scopes import (
     Scope,
 )
 from unitsentinel.frontends.python.modules.source import At, SourceError
-from unitsentinel.frontends.python.modules.syntax import SCOPES, own_nodes, parameters
+from unitsentinel.frontends.python.modules.syntax import SCOPES, parameters
 
 _Node: TypeAlias = Definition | Assigned | Scope
 
@@ -106,20 +106,16 @@ class Reach:
         specs = list(annotations.signature(definition).values())
         if definition.is_class:
             specs += (it.spec for it in annotations.fields(definition).values())
-        for source, body in scope.blocks:
-            for node in own_nodes(body):
-                if isinstance(node, ast.Assign | ast.AnnAssign):
-                    specs.append(annotations.statement(At(source, node), scope))
-                elif isinstance(node, ast.Attribute | ast.Subscript):
-                    specs += filter(
-                        None, [annotations.names.entry(name_in(node), At(source, node), scope)]
-                    )
-                elif (
-                    isinstance(node, ast.Call)
-                    and node.args
-                    and (note := annotation_in(node, scope))
-                ):
-                    specs.append(annotations.of(note, scope, At(source, note)))
+        for source, statement, _ in scope.statements():
+            if isinstance(statement, ast.Assign | ast.AnnAssign):
+                specs.append(annotations.statement(At(source, statement), scope))
+        if scope.imports.reads_names():
+            entries = scope.nodes(ast.Attribute, ast.Subscript)
+            named = (annotations.names.entry(name_in(it), At(at, it), scope) for at, it in entries)
+            specs += filter(None, named)
+        for source, call in scope.nodes(ast.Call):
+            if call.args and (note := annotation_in(call, scope)):
+                specs.append(annotations.of(note, scope, At(source, note)))
         return specs
 
 

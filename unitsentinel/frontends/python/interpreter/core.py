@@ -46,6 +46,8 @@ MOST_STEPS = 1_000_000
 """In expressions and statements followed, for one function or module."""
 MOST_SCRATCH_STEPS = 30_000
 """The same limit for working out a module's or a class's state, or a helper's scheme."""
+QUICK_SCRATCH_STEPS = 8_000
+"""That limit, for code that needs no proof."""
 MOST_SCHEMES = 4
 """For one helper. Each has a budget of its own, and other numbers as arguments need another."""
 MOST_BARE_STEPS = 6_000
@@ -129,7 +131,7 @@ class Interpreter:
         return Run(self, root, draft, budget, heap, Table(draft, heap, budget), self._expands)
 
     def _scratch(self, root: Definition) -> Run:
-        run = self.start(root, MOST_SCRATCH_STEPS)
+        run = self.start(root, MOST_SCRATCH_STEPS if self.is_thorough else QUICK_SCRATCH_STEPS)
         run.is_scratch, run.uses_schemes = True, False
         return run
 

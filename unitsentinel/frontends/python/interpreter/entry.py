@@ -49,7 +49,6 @@ from unitsentinel.frontends.python.modules.syntax import (
     defaults,
     is_accessor,
     is_stub,
-    own_nodes,
     parameters,
     positional,
     statements,
@@ -239,7 +238,7 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
 
 def _is_ordered(function: Definition, name: str) -> bool:
     """Return whether a parameter is used as a bound, as `limit=False` is in `x > limit`."""
-    tests = (it for it in own_nodes(function.body) if isinstance(it, ast.Compare))
+    tests = (it for _, it in function.inner.nodes(ast.Compare))
     ordered = (it for it in tests if isinstance(it.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE))
     return any(
         getattr(side, "id", "") == name for it in ordered for side in (it.left, *it.comparators)

@@ -29,7 +29,6 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
     bound_by,
-    own_nodes,
     statements,
 )
 from unitsentinel.frontends.python.semantics.contracts import declare
@@ -102,10 +101,10 @@ def _is_reused(generator: Definition, node: ast.expr | None) -> bool:
     """Return whether a generator yields a variable that it will go on with, as it does a buffer."""
     if not isinstance(node, ast.Name):
         return False
-    loops = [it for it in own_nodes(generator.body) if isinstance(it, ast.For | ast.While)]
+    loops = [it for kind in (ast.For, ast.While) for _, it in generator.inner.nodes(kind)]
     around = [it for it in loops if it.lineno <= node.lineno <= (it.end_lineno or 0)]
     if not around:
-        names = (it for it in own_nodes(generator.body) if isinstance(it, ast.Name))
+        names = (it for _, it in generator.inner.nodes(ast.Name))
         return any(it.id == node.id and it.lineno > node.lineno for it in names)
     inside = (it for it, _ in statements([max(around, key=operator.attrgetter("lineno"))]))
     fresh = (it for it in inside if not isinstance(it, ast.AugAssign))

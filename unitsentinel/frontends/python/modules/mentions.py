@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 import attrs
 
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
-from unitsentinel.frontends.python.modules.syntax import defaults, own_nodes, statements
+from unitsentinel.frontends.python.modules.syntax import defaults, statements
 
 CLASS = "<class>"
 """Comes before an attribute's name where it may be stored on the class and not on an object."""
@@ -175,8 +175,7 @@ def changes_by(definition: Definition) -> set[str]:
 def mentions_of(module: Scope) -> Mentions:
     """Return the mentions in a module's functions, methods and lambdas."""
     functions = [it for it in module.functions() if not it.scope.definition or it.owner]
-    nodes = ((source, it) for source, body in module.blocks for it in own_nodes(body))
-    lambdas = (module.define(it, source) for source, it in nodes if isinstance(it, ast.Lambda))
+    lambdas = (module.define(it, source) for source, it in module.nodes(ast.Lambda))
     return mentions_in((*functions, *lambdas))
 
 

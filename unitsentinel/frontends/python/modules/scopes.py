@@ -8,7 +8,7 @@ import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, TypeVar
 
 import attrs
 
@@ -20,11 +20,11 @@ from unitsentinel.frontends.python.modules.syntax import (
     Def,
     bound_by,
     bound_name,
-    own_nodes,
     parameters,
     statements,
 )
 
+_Node = TypeVar("_Node", bound=ast.AST)
 _NO_ARGUMENTS = ast.arguments([], [], None, [], [], None, [])
 
 
@@ -138,10 +138,7 @@ class Definition:
 
     @functools.cached_property
     def is_generator(self) -> bool:
-        lines = self.source.lines[self.line - 1 : getattr(self.node, "end_lineno", 0)]
-        return any("yield" in it for it in lines) and any(
-            isinstance(it, ast.Yield | ast.YieldFrom) for it in own_nodes(self.body)
-        )
+        return not self.is_module and any(self.inner.nodes(ast.Yield, ast.YieldFrom))
 
     @functools.cached_property
     def is_trusted(self) -> bool:
@@ -207,6 +204,17 @@ class Scope:
     def module(self) -> Scope:
         return self.definition.scope.module if self.definition else self
 
+    def nodes(self, *kinds: type[_Node]) -> Iterator[tuple[Source, _Node]]:
+        """Yield those of some kinds in its statements, less the insides of inner functions."""
+        for source, body in self.blocks:
+            for kind in kinds:
+                yield from ((source, it) for it in source.index(body).nodes(kind))
+
+    def statements(self) -> Iterator[tuple[Source, ast.AST, bool]]:
+        """Yield each of its own, at any depth, and whether it is sure to run."""
+        for source, body in self.blocks:
+            yield from ((source, *it) for it in source.index(body).statements)
+
     def lookup(self, name: str, before: float = math.inf) -> Meaning | None:
         """Return what the name means here, given the statements up to a position."""
         return self.own(name, before) or self.outer_lookup(name)
@@ -242,11 +250,16 @@ class Scope:
 
     def own(self, name: str, before: float = math.inf) -> Meaning | None:
         """Return what the scope itself binds to the name."""
-        if name in self._seeking:
+        bindings = self._bindings.get(name, [])
+        if name in self._seeking or not (bindings or "*" in self._bindings):
             return None
+        if bindings and bindings[-1].order >= before:
+            bindings = [it for it in bindings if it.order < before]
+        if bindings and (known := self._meanings.get((name, bindings[-1].order))):
+            return known
         self._seeking.add(name)
         try:
-            if bindings := [it for it in self._bindings.get(name, ()) if it.order < before]:
+            if bindings:
                 return self._meaning(name, bindings)
             starred = (it.exported(name) for it in self._starred[::-1] if isinstance(it, Scope))
             return next(filter(None, starred), None)
@@ -291,7 +304,7 @@ class Scope:
     @functools.cached_property
     def outer_names(self) -> dict[str, ast.Global | ast.Nonlocal]:
         """The names that a `global` or `nonlocal` statement leaves to a scope further out."""
-        walked = (it for _, body in self.blocks for it, _ in statements(body))
+        walked = (it for _, it, _ in self.statements())
         declaring = [it for it in walked if isinstance(it, ast.Global | ast.Nonlocal)]
         return {name: it for it in declaring for name in it.names} if self.definition else {}
 
@@ -313,8 +326,8 @@ class Scope:
 
     @functools.cached_property
     def _nested(self) -> list[Definition]:
-        walked = ((it, source) for source, body in self.blocks for it, _ in statements(body))
-        own = (self.define(it, source) for it, source in walked if isinstance(it, SCOPES))
+        walked = self.statements()
+        own = (self.define(it, source) for source, it, _ in walked if isinstance(it, SCOPES))
         return [it for definition in own for it in (definition, *definition.inner.definitions())]
 
     def functions(self) -> Iterator[Definition]:
@@ -335,7 +348,7 @@ class Scope:
             if isinstance(it, Scope | Definition)
         }
 
-    @property
+    @functools.cached_property
     def _starred(self) -> list[Scope | External]:
         imports = (it.statement for it in self._bindings.get("*", ()))
         return [
@@ -391,8 +404,7 @@ class Scope:
             for it in parameters(self.definition.arguments):
                 bindings[it.arg].append(_Binding(-1, self.definition.source, it, None, True))
         reaching = ast.Nonlocal if self.definition else ast.Global
-        walked = ((source, *it) for source, body in self.blocks for it in statements(body))
-        for order, (source, statement, is_certain) in enumerate(walked):
+        for order, (source, statement, is_certain) in enumerate(self.statements()):
             for name, detail in bound_by(statement):
                 bindings[name].append(_Binding(order, source, statement, detail, is_certain))
             may_reach = isinstance(statement, SCOPES) and source.may_bind_outer_names

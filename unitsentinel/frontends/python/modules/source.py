@@ -9,6 +9,7 @@ import importlib.util
 import re
 import sys
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -23,7 +24,7 @@ from unitsentinel.diagnostics.directives import Directive, directives_in
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
 from unitsentinel.frontends.python.modules.disk import MAX_SOURCE_BYTES, Disk
-from unitsentinel.frontends.python.modules.syntax import statements
+from unitsentinel.frontends.python.modules.syntax import Index, statements
 from unitsentinel.frontends.python.modules.trust import trusted_expressions
 
 _LONGEST_QUOTE = 60
@@ -69,6 +70,16 @@ class Source:
     lines: list[str]
     tree: ast.Module
     cell: int | None = None
+
+    def index(self, body: Sequence[ast.stmt]) -> Index:
+        key = (body[0] if body else None), len(body)
+        if key not in self._indexes:
+            self._indexes[key] = Index(body)
+        return self._indexes[key]
+
+    @functools.cached_property
+    def _indexes(self) -> dict[tuple[ast.stmt | None, int], Index]:
+        return {}
 
     @functools.cached_property
     def may_bind_outer_names(self) -> bool:

@@ -1,14 +1,18 @@
 """Questions about a syntax tree that need no knowledge of what its names mean."""
 
 import ast
+import functools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar, cast
 
 Def: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
 ACCESSORS = ("setter", "deleter")
 SCOPES = (*DEFS, ast.ClassDef)
 
+_Node = TypeVar("_Node", bound=ast.AST)
+_LEAVES = (ast.Name, ast.Constant, *SCOPES, ast.Lambda)
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
@@ -95,13 +99,29 @@ def _pairs(statement: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
             yield from zip(names, values, strict=True)
 
 
-def own_nodes(body: Sequence[ast.AST]) -> Iterator[ast.AST]:
-    """Yield every node of a body, without entering the functions and classes in it."""
-    pending = list(body)
-    while pending:
-        yield (node := pending.pop())
-        if not isinstance(node, (*SCOPES, ast.Lambda)):
-            pending += ast.iter_child_nodes(node)
+class Index:
+    """The nodes of a body, without those inside its functions and classes. It is walked once."""
+
+    def __init__(self, body: Sequence[ast.AST]) -> None:
+        self._body = body
+
+    @functools.cached_property
+    def statements(self) -> list[tuple[ast.AST, bool]]:
+        return list(statements(self._body))
+
+    def nodes(self, kind: type[_Node]) -> Sequence[_Node]:
+        """Return those of exactly this class, in the order in which they are written."""
+        return cast("Sequence[_Node]", self._by_kind.get(kind, ()))
+
+    @functools.cached_property
+    def _by_kind(self) -> dict[type, list[ast.AST]]:
+        found: defaultdict[type, list[ast.AST]] = defaultdict(list)
+        pending = list(reversed(self._body))
+        while pending:
+            found[type(node := pending.pop())].append(node)
+            if not isinstance(node, _LEAVES):
+                pending += reversed([*ast.iter_child_nodes(node)])
+        return found
 
 
 def is_stub(body: Sequence[ast.stmt]) -> bool:
