@@ -85,8 +85,11 @@ class Outline:
 
     def lookup(self, name: str, after: Definition | None = None) -> Meaning | None:
         """Return the class attribute of that name, or with `after` the one that `super()` gives."""
-        start = self.ancestry.index(after) + 1 if after in self.ancestry else 0
-        return next(filter(None, (it.inner.own(name) for it in self.ancestry[start:])), None)
+        start = self.ancestry.index(after) + 1 if after and after in self.ancestry else 0
+        for kind in self.ancestry[start:]:
+            if meaning := kind.inner.own(name):
+                return meaning
+        return None
 
     def method(self, name: str, after: Definition | None = None) -> Definition | None:
         meaning = self.lookup(name, after)

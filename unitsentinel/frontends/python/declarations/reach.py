@@ -183,7 +183,7 @@ def _named_in(definition: Definition) -> Iterator[_Node | External]:
                 yield from _worth_following(scope.imported(node, alias))
         elif isinstance(node, ast.ClassDef) and definition.is_module:
             yield scope.define(node, definition.source)
-        elif not isinstance(node, SCOPES):
+        elif not isinstance(node, (ast.Constant, *SCOPES)):
             pending += [(it, scope) for it in ast.iter_child_nodes(node)]
 
 

@@ -21,6 +21,7 @@ CLASS = "<class>"
 ANYTHING = "*"
 """Stands for what a module may change by the calls that it makes as it is imported."""
 
+_EMPTY = (ast.Constant, ast.expr_context, ast.operator)
 _READING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.FormattedValue, ast.Slice, ast.Assert)
 
 
@@ -114,6 +115,8 @@ def _uses(code: Iterable[ast.AST]) -> Uses:
         if isinstance(node, ast.Name):
             if isinstance(node.ctx, ast.Load):
                 loaded.add(node.id)
+            continue
+        if isinstance(node, _EMPTY):
             continue
         if isinstance(node, ast.Attribute):
             if isinstance(node.ctx, ast.Load):

@@ -85,11 +85,11 @@ class Definition:
     def arguments(self) -> ast.arguments:
         return getattr(self.node, "args", _NO_ARGUMENTS)
 
-    @property
+    @functools.cached_property
     def is_class(self) -> bool:
         return isinstance(self.node, ast.ClassDef)
 
-    @property
+    @functools.cached_property
     def is_module(self) -> bool:
         return isinstance(self.node, ast.Module)
 
@@ -99,7 +99,7 @@ class Definition:
         around = self.scope.definition
         return around if around and around.is_class and isinstance(self.node, DEFS) else None
 
-    @property
+    @functools.cached_property
     def own_name(self) -> str:
         return getattr(self.node, "name", MODULE_BODY if self.is_module else "lambda")
 
@@ -138,7 +138,10 @@ class Definition:
 
     @functools.cached_property
     def is_generator(self) -> bool:
-        return not self.is_module and any(self.inner.nodes(ast.Yield, ast.YieldFrom))
+        lines = self.source.lines[self.line - 1 : getattr(self.node, "end_lineno", 0)]
+        return any("yield" in it for it in lines) and any(
+            self.inner.nodes(ast.Yield, ast.YieldFrom)
+        )
 
     @functools.cached_property
     def is_trusted(self) -> bool:
