@@ -53,12 +53,13 @@ def products(result, source):
         for it in ast.walk(ast.parse(source))
         if isinstance(it, ast.FunctionDef) and it.lineno == result.place.line
     )
-    measured = {
-        text
+    texts = [
+        (text, result.units[value] != us.unit("1"))
         for value, quote in result.quotes.items()
         for text in (quote.name, quote.text)
-        if text and result.units[value] != us.unit("1")
-    }
+    ]
+    # A name such as `angle` may be bound again to a plain number.
+    measured = {it for it, has_unit in texts if has_unit} - {it for it, has in texts if not has}
     nodes = (it for statement in function.body for it in ast.walk(statement))
     return [
         (it, ast.get_source_segment(source, it.right) in measured)
@@ -75,12 +76,16 @@ def swapped(source, product):
     return (text[:start] + text[start:].replace(b"*", b"/", 1)).decode()
 
 
+def passes(result):
+    return bool(us.check(f"{result.place.path}:{result.graph.graph_id}", cache=False))
+
+
 def is_caught(result, source, product):
-    """Return whether the function is no longer verified, which fails a run with a baseline."""
+    """Return whether the function now fails, under the baseline that was written before."""
     path = Path(result.place.path)
     path.write_text(swapped(source, product), encoding="utf-8")
     try:
-        return not us.verify(f"{path}:{result.graph.graph_id}")
+        return not passes(result)
     finally:
         path.write_text(source, encoding="utf-8")
 
@@ -91,6 +96,8 @@ def swaps(results):
     for result in filter(None, results):
         source = Path(result.place.path).read_text(encoding="utf-8")
         found = products(result, source)
+        if not (found and passes(result)):
+            continue
         for kind, pool in (("any", found), ("unit", [it for it in found if it[1]])):
             if pool:
                 counts[kind, is_caught(result, source, chance.choice(pool)[0])] += 1
@@ -105,17 +112,18 @@ def row(*cells):
 
 def measure(name):
     """Return a package's row of each table. The working folder holds only that package."""
-    first, second = (seconds(lambda: run("unitsentinel", "check", name)) for _ in range(2))
+    check = ("unitsentinel", "check", "--cache-dir", ".cache", name)
+    first, second = (seconds(lambda: run(*check)) for _ in range(2))
     mypy = seconds(lambda: run("mypy", "--check-untyped-defs", name))
-    report = us.check(name)
+    report = us.check(name, cache=".cache")
     results = stating_units(report)
     counts = Counter(it.status for it in results)
     shares = (f"{counts[it]} ({counts[it] / len(results):.0%})" for it in VERDICTS)
-    passes = not (run("unitsentinel", "baseline", name) or run("unitsentinel", "check", name))
+    is_green = not (run("unitsentinel", "baseline", *check[2:]) or run(*check))
     label, times = f"{name} {PACKAGES[name]}", (f"{it:.1f}" for it in (first, second, mypy))
     return (
         row(label, len(results), *shares),
-        row(label, "passes" if passes else "fails", *swaps(results)),
+        row(label, "passes" if is_green else "fails", *swaps(results)),
         row(label, *times, f"{first / mypy:.2f}×", f"{second / first:.2f}×"),
     )
 

@@ -326,3 +326,17 @@ def test_a_bad_file_is_neither_used_nor_replaced(accept, capsys, old, changed, w
         assert words in error
     assert BASELINE.read_text() == text
     assert main(["check", "--no-baseline"]) == 1
+
+
+SPEED = "def speed(d: M, t: S, slip):\n    return d / t - slip\n"
+
+
+def test_an_inferred_unit_must_stay_as_it_is(accept, write):
+    accept(a=SPEED)
+    assert stored()["a.py"]["speed"]["inferred"] == {"return": "m/s", "slip": "m/s"}
+    write("a.py", SPEED.replace("d / t - slip", "-slip + (1 / t) * d").replace("slip", "loss"))
+    assert us.check()
+    write("a.py", SPEED.replace("d / t", "d * t"))
+    [finding] = (report := us.check()).findings()
+    assert not report
+    assert finding.message == "`return` of `speed` now has the unit m·s, and the baseline has m/s"

@@ -112,6 +112,9 @@ def check(
 @app.command()
 def baseline(
     paths: Paths = None,
+    cache_dir: CacheDir = None,
+    no_cache: NoCache = False,
+    jobs: Jobs = None,
     timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
     max_work: MaxWork = DEFAULT.max_work,
 ) -> None:
@@ -122,9 +125,15 @@ def baseline(
     """
     from unitsentinel.session.baselines import Baselines
 
-    limits = limits_of(timeout_ms, max_work)
     with progress_line() as progress:
-        found = us.check(*paths or (), baseline=False, limits=limits, progress=progress)
+        found = us.check(
+            *paths or (),
+            baseline=False,
+            limits=limits_of(timeout_ms, max_work),
+            cache=not no_cache and (cache_dir or True),
+            jobs=jobs,
+            progress=progress,
+        )
     if found.errors:
         report("\n\n".join(map(render_finding, found.errors)).split("\n"))
         message = "no baseline is written; correct these errors, or add their files to `exclude`"

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
+from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
 from unitsentinel.base.canonical import expect, fields, texts
@@ -27,6 +28,8 @@ class Entry(NamedTuple):
     verdict: Status
     findings: tuple[str, ...] = ()
     """One line for each, in sorted order. Two findings that are alike have two lines."""
+    inferred: Mapping[str, str] = MappingProxyType({})
+    """If it is verified: the SI unit of each parameter and result that declares none."""
 
 
 Entries: TypeAlias = Mapping[tuple[str, str], Entry]
@@ -60,19 +63,23 @@ def _checked_path(file: str) -> str:
 
 
 def _entry(written: object, place: str) -> Entry:
-    findings: tuple[str, ...] = ()
-    if isinstance(written, dict):
-        record = fields(written, {"verdict", "findings"}, place)
-        written, findings = record["verdict"], texts(record["findings"], f"{place}: findings")
-    if (verdict := expect(written, str, place)) not in list(Status):
+    given = written if isinstance(written, dict) else {"verdict": written}
+    record = fields({"findings": [], "inferred": {}} | given, set(Entry._fields), place)
+    if (verdict := expect(record["verdict"], str, place)) not in list(Status):
         raise DocumentError(f"{place}: expected one of {', '.join(Status)}, found {quote(verdict)}")
-    return Entry(Status(verdict), tuple(sorted(findings)))
+    inferred = {
+        name: expect(unit, str, f"{place}: inferred: {quote(name)}")
+        for name, unit in expect(record["inferred"], dict, f"{place}: inferred").items()
+    }
+    findings = texts(record["findings"], f"{place}: findings")
+    return Entry(Status(verdict), tuple(sorted(findings)), inferred)
 
 
 def write_baseline(path: Path, entries: Entries) -> None:
     """Write sorted entries with a line for each finding, so that a diff shows just what changed."""
     files: dict[str, dict[str, object]] = {}
     for (file, name), entry in sorted(entries.items()):
-        files.setdefault(file, {})[name] = entry._asdict() if entry.findings else entry.verdict
+        parts = {key: it for key, it in entry._asdict().items() if it}
+        files.setdefault(file, {})[name] = parts if len(parts) > 1 else entry.verdict
     text = json.dumps({"schema": SCHEMA, "files": files}, indent=2, ensure_ascii=False)
     replace_file(path, f"{text}\n".encode(errors="backslashreplace"))

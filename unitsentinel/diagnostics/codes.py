@@ -361,8 +361,9 @@ REGRESSION = _register(
     "regression",
     "unknown",
     "A verdict is worse than the baseline's",
-    """A function that the baseline has as `verified` is now `unknown`, or has lost its units.
-    Restore the proof, or run `unitsentinel baseline` to accept the change.""",
+    """A function that the baseline has as `verified` is now `unknown`, has lost its units, or
+    takes or gives another unit where it declares none. Restore the proof, or run
+    `unitsentinel baseline` to accept the change.""",
 )
 ABOUT_DECLARATIONS = (UNITS_DISAGREE, MISLEADING_NAME)
 """The warnings that come from what a function says of its units, and not from a lint."""

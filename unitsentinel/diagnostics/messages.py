@@ -248,6 +248,9 @@ TRUSTS_NOTHING = Template("there is no `def` or formula to trust here")
 MOVE_TRUST = Template("move it to the end of a `def`, or of a statement that computes a value")
 GOT_WORSE = Template("the verdict on `{name}` is {now}, and the baseline has {was}")
 LOST_UNITS = Template("`{name}` is verified in the baseline, and now has no units to check")
+UNIT_CHANGED = Template(
+    "`{name}` of `{function}` now has the unit {now}, and the baseline has {was}"
+)
 ACCEPT_CHANGE = Template("if that is meant, run `unitsentinel baseline`")
 
 # Models.

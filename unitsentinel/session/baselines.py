@@ -15,11 +15,12 @@ from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.baseline import FILE_NAME, Entry, read_baseline, write_baseline
 from unitsentinel.diagnostics.findings import Finding
-from unitsentinel.diagnostics.verdict import Status
+from unitsentinel.diagnostics.verdict import MODULE_BODY, Status
 from unitsentinel.proof.result import Report, Result
 from unitsentinel.session.contents import MODEL, Contents
 from unitsentinel.session.loading import split
 from unitsentinel.session.models import has_units
+from unitsentinel.units.printing import si_text
 from unitsentinel.units.settings import project_settings
 
 _ADVICE = messages.ACCEPT_CHANGE()
@@ -82,7 +83,7 @@ class Baselines:
         return attrs.evolve(
             report,
             results=tuple(_with_shared_warnings(results)),
-            notices=(*report.notices, *notices),
+            notices=(*report.notices, *notices, *self._changed_units()),
             outdated=len(gone) + better,
         )
 
@@ -168,7 +169,18 @@ class Baselines:
 
     def _entry(self, result: Result) -> Entry:
         lines = (self._contents.line_of(it) for it in result.findings if not it.is_ignored)
-        return Entry(result.status, tuple(sorted(lines)))
+        return Entry(result.status, tuple(sorted(lines)), _inferred(result))
+
+    def _changed_units(self) -> Iterator[Finding]:
+        """A function that declares little can stay verified, yet take or give other units."""
+        for key, result in self._results:
+            before = self._stored[self._origins[key]].inferred if key in self._origins else {}
+            for name, was in before.items():
+                if name in result.units and (now := si_text(result.units[name])) != was:
+                    assert result.place is not None
+                    claim = messages.UNIT_CHANGED(name=name, function=key.name, was=was, now=now)
+                    yield Finding(codes.REGRESSION, claim, result.place, advice=_ADVICE)
+                    break
 
     def _compared(self, result: Result, entry: Entry) -> Result:
         """Each line of the entry accepts one finding. A worse verdict always fails."""
@@ -193,6 +205,15 @@ class Baselines:
         if new.verdict != old.verdict:
             return old.verdict.is_worse_than(new.verdict)
         return self._origins[key] != key or Counter(new.findings) < Counter(old.findings)
+
+
+def _inferred(result: Result) -> dict[str, str]:
+    graph = result.graph
+    if not (result and result.quotes) or graph.graph_id == MODULE_BODY:
+        return {}
+    ports = {*graph.inputs, *(it for it in graph.outputs if it.startswith("return"))}
+    undeclared = (it.value_id for it in graph.values if it.unit is None and it.value_id in ports)
+    return {it: si_text(result.units[it]) for it in sorted(undeclared)}
 
 
 def _with_shared_warnings(results: list[Result]) -> Iterator[Result]:
