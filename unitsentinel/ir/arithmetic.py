@@ -191,6 +191,8 @@ class Draft:
             for it in (left, right) if operation == "multiply" else (left,):
                 if isinstance(it, Number) and it.value is not None and not abs(it.value) > 0:
                     return Number(it.value)
+            if _interpolates(operation, left, right):
+                return Number(None)
             return self._product(operation, left, right, site)
         result = self.apply(operation, (left, right), site)
         if operation != "remainder" and isinstance(left, Op) and isinstance(right, Op):
@@ -274,6 +276,29 @@ def _may_be_count(value: Op | Number) -> bool:
     return unit is not None and unit.text == "1"
 
 
+def _interpolates(operation: str, left: Op | Number, right: Op | Number) -> bool:
+    """Return whether it divides `x - xs[i]` by a step of a bare table, which has the unit of `x`."""
+    if operation == "multiply" and isinstance(left, Number):
+        left, right = right, left
+    wanted = 1 if operation == "divide" else -1
+    if not (isinstance(left, Op) and isinstance(right, Number) and right.steps == wanted):
+        return False
+    offset = original(left)
+    while offset.operation == "multiply" and (numbers := [*filter(_is_literal, offset.operands)]):
+        offset = original(offset.operands[offset.operands[0] in numbers])
+    is_sum = offset.operation == "subtract"
+    return is_sum and any(it.number and _is_entry(it.number) for it in offset.operands)
+
+
+def _is_literal(op: Op) -> bool:
+    return op.operation == "constant" and op.attribute == str(Number(None))
+
+
+def _is_entry(number: Number) -> bool:
+    """Return whether it is one of several numbers that are written out."""
+    return number.value is None and any(not it.fixed for it in number.factors)
+
+
 def any_of(numbers: Sequence[Number]) -> Number:
     """A bare number that is not known, and may be any of these."""
     if len({it.value for it in numbers}) == 1 and numbers[0].value in (0, 1, None):
@@ -307,7 +332,10 @@ def _folded(operation: str, left: Number, right: Number, site: Site) -> Number:
     if operation in ("multiply", "divide"):
         factors = left.factors + (right if operation == "multiply" else _inverse(right)).factors
         if value is None or len(factors) <= _MOST_FACTORS:
-            return Number(value, factors[:_MOST_FACTORS], tolerance)
+            is_slope = operation == "divide" and right.steps == 1
+            return Number(value, factors[:_MOST_FACTORS], tolerance, steps=-is_slope)
+    if operation == "subtract" and _is_entry(left) and _is_entry(right):
+        return Number(None, steps=1)
     return Number(None) if value is None else Number.of(value, site, tolerance)
 
 

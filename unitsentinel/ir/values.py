@@ -66,6 +66,8 @@ class Number:
     """The global that it was read from, so that all uses of one threshold can be compared."""
     may_be_none: bool = False
     """Whether another branch gives None in its place, so that no test on it can be decided."""
+    steps: int = 0
+    """1 for the difference of two entries of a table, and -1 for a number divided by one."""
 
     @classmethod
     def of(cls, value: float, site: Site, tolerance: float = DOUBLE) -> Number:

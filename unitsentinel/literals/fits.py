@@ -11,7 +11,7 @@ import attrs
 
 from unitsentinel.ir.identities import is_logarithm
 from unitsentinel.ir.origins import is_measured
-from unitsentinel.ir.values import Op
+from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
 from unitsentinel.literals.constants import matches
 
@@ -144,6 +144,8 @@ class Formulas:
             look = look_of(op.factor.size)
             if op.factor.size in known.FOLDS and op.factor.site.text().isidentifier():
                 look = Look.ROUND if self.is_model else look  # Mathematics gives ½ no name.
+            elif look is Look.ROUND and _is_named_amount(op.factor, op):
+                look = Look.FITTED
             return look <= max(self.of[op].fitted, self.is_model)
         return is_exponential(op) and self._has_fitted_term(op.operands[-1])
 
@@ -165,6 +167,14 @@ class Formulas:
             total = total.operands[0]
         has_open_term = any(not (term.operation or term.unit) for term in total.operands)
         return total.operation in ("add", "subtract") and (self.of[total].is_fit or has_open_term)
+
+
+def _is_named_amount(factor: Factor, op: Op) -> bool:
+    """Return whether a number that neither converts nor counts parts gets to the op by a name."""
+    if not factor.fixed or is_mathematical(factor.size) or known.telling(factor.size):
+        return False
+    written = factor.site.text()
+    return written.isidentifier() or written not in op.site.text()
 
 
 def _looks(op: Op) -> Iterator[Look]:

@@ -25,6 +25,7 @@ from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, spread, unpacked
 from unitsentinel.frontends.python.semantics.names import set_global
 from unitsentinel.frontends.python.semantics.storing import set_item
+from unitsentinel.frontends.python.semantics.texts import recasing
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_store
 from unitsentinel.ir.origins import uses
 from unitsentinel.ir.values import Number, Op
@@ -74,7 +75,8 @@ def bind(frame: Frame, name: str, value: Value, site: At) -> None:
         and (not op.name or "." in op.name)
     ):
         op.name = label
-    env.settled.discard(name)
+    if not ((call := recasing(site.node)) and call[0].id == name):
+        env.settled.discard(name)
     if env.location.born:
         run.heap.journal.set(env.location, name, value)
     else:

@@ -24,6 +24,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.declared import declared_instance
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.texts import recased, recasing
 from unitsentinel.ir.values import Condition, Number, Op, Unknown
 
 
@@ -156,6 +157,9 @@ def _is_none(node: ast.expr) -> bool:
 
 def _literal(frame: Frame, node: ast.expr) -> str | float | None:
     """Return the string or the number that a variable was given as an argument, and still holds."""
+    if call := recasing(node):
+        text = _literal(frame, call[0])
+        return recased(Text(text), call[1]).value if isinstance(text, str) else None
     env: Env | None = frame.env
     while env and isinstance(node, ast.Name):
         if (value := env.location.cells.get(node.id)) is not None:

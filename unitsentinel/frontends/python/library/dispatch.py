@@ -37,6 +37,7 @@ from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
 from unitsentinel.frontends.python.semantics.storing import export, write_array
+from unitsentinel.frontends.python.semantics.texts import RECASING, recased
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
 from unitsentinel.ir.quantity_objects import SELF_CONVERTING, is_object
 from unitsentinel.ir.values import Op, Unknown
@@ -77,6 +78,8 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
         return BOTTOM
     if is_sink_call(frame, method, site):
         return _sink(frame, name, arguments, site)
+    if isinstance(content, Text) and method.name in RECASING and not arguments.values:
+        return recased(content, method.name)
     if isinstance(content, Text | Duration) and name not in traits.OF_TIMES:
         return (
             Text()

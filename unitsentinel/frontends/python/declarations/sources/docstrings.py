@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator, Mapping
 import attrs
 import docstring_parser
 
-from unitsentinel.frontends.python.declarations.sources.interface import UnitSource
+from unitsentinel.frontends.python.declarations.sources.interface import Assignment, UnitSource
+from unitsentinel.frontends.python.declarations.sources.prose import Stated
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
 from unitsentinel.frontends.python.declarations.specs import (
     UNANNOTATED,
@@ -19,7 +20,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Spec,
 )
 from unitsentinel.frontends.python.modules.scopes import Definition
-from unitsentinel.frontends.python.modules.syntax import parameters, statements
+from unitsentinel.frontends.python.modules.syntax import bound_by, parameters, statements
 
 LONGEST_DOCSTRING = 100_000
 
@@ -31,6 +32,8 @@ _NOT_NUMBERS = re.compile(
     r"\bstr|bool|callable|func|dict|mapping|frame|dataset|quantity|time|index|path|point|['\"]",
     re.I,
 )
+_LABELLED = re.compile(r"(\w+) ([(\[].+[)\]])")
+"""A name with its unit, as in `declination (radians)`."""
 _FIELD_SECTIONS = ("attribute", "ivar", "cvar", "var")
 _GIVES = re.compile(r"(?:returns?|calculates?|computes?|gets?|estimates?)\b", re.I)
 _TAKES = re.compile(r"\b(?:given|from|for|at|using|with|into|to|if|when|and)\b", re.I)
@@ -85,13 +88,12 @@ class Docstrings(UnitSource):
         exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
         values = [it.value for it in exits if it.value]
         lengths = {len(it.elts) for it in values if isinstance(it, ast.Tuple)}
-        has_keys = any(isinstance(it, ast.Dict | ast.DictComp) for it in values)
-        if not values or has_keys or lengths - {len(entries)}:
+        if not values or lengths - {len(entries)} or _may_give_a_dict(function, values):
             return None
         specs = [self._spec(function, it) for it in entries]
         if not any(specs) or not entries[1:]:
             return next(filter(None, specs), None)
-        if not lengths and not all(isinstance(it, ast.Call) for it in values):
+        if not all(isinstance(it, ast.Call | ast.Tuple) for it in values):
             return None
         items: dict[Key, Spec] = {at: it or UNANNOTATED for at, it in enumerate(specs)}
         return Shaped(Layout.SEQUENCE, items)
@@ -101,7 +103,9 @@ class Docstrings(UnitSource):
         is_numeric = bool(_NUMBERS.search(kind) or _MANY.search(kind))
         if _NOT_NUMBERS.search(kind) or (kind == "tuple" and " and " in entry.description):
             return None
-        if kind and not is_numeric:  # The unit may stand in place of the type: `speed (m/s): …`.
+        if (label := _LABELLED.fullmatch(name)) and (own := texts.bare(label[1], label[2])):
+            stated: Stated | None = own
+        elif kind and not is_numeric:  # The unit may stand in place of the type: `speed (m/s): …`.
             stated = texts.bare(f"{name} {entry.description}", kind)
         else:
             stated = texts.description(name, entry.description) or texts.description(name, kind)
@@ -111,6 +115,17 @@ class Docstrings(UnitSource):
         line = _line_of(definition, entry, stated.text)
         is_scalar = is_numeric and not _MANY.search(kind)
         return texts.spec(stated, definition.source, line, scalar=is_scalar)
+
+
+def _may_give_a_dict(function: Definition, results: Collection[ast.expr]) -> bool:
+    """Return whether a result is a dict that is written out, there or where its name is bound."""
+    names = {it.id for it in results if isinstance(it, ast.Name)}
+    bound = (
+        it.value
+        for it, _ in statements(function.body)
+        if isinstance(it, Assignment) and any(name in names for name, _ in bound_by(it))
+    )
+    return any(isinstance(it, ast.Dict | ast.DictComp) for it in (*results, *bound))
 
 
 def _is_generic(function: Definition, specs: Collection[Spec]) -> bool:
