@@ -86,6 +86,15 @@ class Reason(enum.Enum):
         _STATEMENT,
         "`{text}` is partly a quantity whose unit is not the one that `{subject}` declares",
     )
+    UNIT_BY_BRANCH = (
+        _STATEMENT,
+        "a value at `{text}` may have another unit on each branch; declare its unit",
+    )
+    MIXED_ENTRIES = _STATEMENT, "the entries of `{subject}` are used in several units"
+    MAY_BE_PLAIN = (
+        _STATEMENT,
+        "`{text}` takes a quantity as a plain number, which its type may allow",
+    )
     ANY_FIELD = _STATEMENT, "`{text}` may reach any field of the object; name the field"
     MAY_BE_ATTRIBUTE = _STATEMENT, "`{text}` is used as a quantity; declare what it belongs to"
     REUSED_ENTRY = (

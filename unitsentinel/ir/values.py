@@ -120,6 +120,10 @@ class Provenance:
     site: Site
     alternative: Unit | None = None
     """Another unit that the same words may mean, as `K` may mean a difference."""
+    is_whole: bool = False
+    """Whether it is documented as an `int`, which may count steps of one such unit."""
+    may_be_plain: bool = False
+    """Whether its type also allows a number with no unit, as `float | Quantity[u.kg]` does."""
 
 
 class Held(NamedTuple):
@@ -165,6 +169,8 @@ class Op:
     """Whether its unit comes from the user's annotation, and not from a library's rule."""
     provenance: Provenance | None = None
     held: Held | None = None
+    is_any_entry: bool = False
+    """For an input with no declared unit: whether it stands for every entry of a mapping."""
     is_guard: bool = False
     """Whether it is a comparison that only turns away impossible input."""
     factor: Factor | None = None

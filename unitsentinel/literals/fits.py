@@ -124,6 +124,13 @@ class Formulas:
         self._logarithms = sum(is_logarithm(op) and is_measured(op.operands[0]) for op in ops)
 
     @functools.cached_property
+    def _rooted(self) -> set[Op]:
+        """The products such as `10 * v` whose root is taken. No law has a ten there."""
+        roots = (op for op in self._ops if op.operation == "power" and op.attribute == "1/2")
+        bases = (op.operands[0] for op in roots)
+        return {op for op in bases if op.factor and op.factor.size in (10, 0.1)}
+
+    @functools.cached_property
     def table_readers(self) -> set[Op]:
         """The ops that compute with entries such as `c[0]` and `c[1]` of a table with no unit."""
         readers: dict[str, dict[str, list[Op]]] = {}
@@ -144,7 +151,7 @@ class Formulas:
             look = look_of(op.factor.size)
             if op.factor.size in known.FOLDS and op.factor.site.text().isidentifier():
                 look = Look.ROUND if self.is_model else look  # Mathematics gives ½ no name.
-            elif look is Look.ROUND and _is_named_amount(op.factor, op):
+            elif look is Look.ROUND and (_is_named_amount(op.factor, op) or op in self._rooted):
                 look = Look.FITTED
             return look <= max(self.of[op].fitted, self.is_model)
         return is_exponential(op) and self._has_fitted_term(op.operands[-1])

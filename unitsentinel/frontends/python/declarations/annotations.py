@@ -128,13 +128,11 @@ class Annotations:
         if library and not isinstance(node, ast.Subscript):
             return Inferred(is_numeric=True, library=library)
         given = node.slice if library and isinstance(node, ast.Subscript) else node
-        found = unit_in(
-            (*getattr(given, "elts", ()), given)[0] if library else node,
-            scope,
-            self._registry,
-            library,
-        )
-        return object_spec(*found, site, self._registry) if found else None
+        parts = getattr(given, "elts", [given]) if library else [node]
+        units = [unit_in(it, scope, self._registry, library) for it in parts]
+        if len({it[0].dimension for it in units if it}) > 1:
+            return Inferred(is_numeric=True, library=library)
+        return object_spec(*units[0], site, self._registry) if units and units[0] else None
 
     def _described_alias(self, name: External, scope: Scope, site: At) -> Spec | None:
         """Read an alias with a unit that an installed package or a stub defines."""
@@ -243,6 +241,11 @@ class Annotations:
             first = next((it for it in units if isinstance(it, Unreadable)), units[0])
             if not isinstance(first, Quantity):
                 return first
+            if first.converts and first.provenance and len(units) < len(specs):
+                if Bare.TEXT in specs and Bare.INTEGER in specs:
+                    return UNANNOTATED  # It is the type of a record's assorted entries.
+                provenance = attrs.evolve(first.provenance, may_be_plain=True)
+                first = attrs.evolve(first, provenance=provenance)
             libraries = {getattr(it, "library", "") for it in specs}
             is_scalar = all(getattr(it, "scalar", it is Bare.INTEGER) for it in specs)
             library = "" if len(libraries) > 1 else first.library

@@ -112,7 +112,8 @@ class Prose:
 
     def _in_parentheses(self, text: str, name: str, context: str) -> Iterator[Stated]:
         for it in _ROUND.finditer(text):
-            if it[1] != name and (stated := self._unmarked(it[1], context)):
+            is_label = it[1] == name or _abbreviates(it[1], text[: it.start()])
+            if not is_label and (stated := self._unmarked(it[1], context)):
                 yield stated
 
     def _in_phrases(self, text: str, first_sentence: int, context: str) -> Iterator[Stated]:
@@ -172,6 +173,12 @@ class Prose:
             case None:
                 return Stated(unit, stated.text, difference)
         return stated
+
+
+def _abbreviates(letters: str, before: str) -> bool:
+    """Return whether they are the initials of the words before, as in `molecular weight (MW)`."""
+    initials = "".join(it[0] for it in re.findall(r"[^\W\d]+", before)).upper()
+    return len(letters) > 1 and letters.isupper() and initials.endswith(letters)
 
 
 def _plain(text: str) -> str:
