@@ -94,8 +94,12 @@ class Reason(enum.Enum):
     MIXED_ENTRIES = _STATEMENT, "the entries of `{subject}` are used in several units"
     MAY_BE_PLAIN = (
         _STATEMENT,
-        "`{text}` takes a quantity as a plain number, which its type may allow",
+        "`{text}` is used as a plain number, which its type allows beside a quantity",
     )
+    COUNTS_STEPS = _STATEMENT, "`{text}` counts an amount in steps of its unit"
+    COUNTS_REVOLUTIONS = _STATEMENT, "`{text}` is a plain number only if it counts revolutions"
+    BARE_TABLE = _STATEMENT, "`{text}` needs a unit for the entries of a table; declare it"
+    HELPER_CONFLICTS = _STATEMENT, "it relies on `{subject}`, which has a conflict of its own"
     ANY_FIELD = _STATEMENT, "`{text}` may reach any field of the object; name the field"
     MAY_BE_ATTRIBUTE = _STATEMENT, "`{text}` is used as a quantity; declare what it belongs to"
     REUSED_ENTRY = (

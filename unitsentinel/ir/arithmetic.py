@@ -277,17 +277,18 @@ def _may_be_count(value: Op | Number) -> bool:
 
 
 def _interpolates(operation: str, left: Op | Number, right: Op | Number) -> bool:
-    """Return whether it divides `x - xs[i]` by a step of a bare table, which has the unit of `x`."""
+    """Return whether it divides `x - xs[i]` by a step of `xs`, which has the unit of `x` too."""
     if operation == "multiply" and isinstance(left, Number):
         left, right = right, left
-    wanted = 1 if operation == "divide" else -1
-    if not (isinstance(left, Op) and isinstance(right, Number) and right.steps == wanted):
+    if not (isinstance(left, Op) and isinstance(right, Number)):
+        return False
+    if not (table := right.step_of if operation == "divide" else right.per_step_of):
         return False
     offset = original(left)
     while offset.operation == "multiply" and (numbers := [*filter(_is_literal, offset.operands)]):
         offset = original(offset.operands[offset.operands[0] in numbers])
     is_sum = offset.operation == "subtract"
-    return is_sum and any(it.number and _is_entry(it.number) for it in offset.operands)
+    return is_sum and any(it.number and it.number.factors == table for it in offset.operands)
 
 
 def _is_literal(op: Op) -> bool:
@@ -332,10 +333,10 @@ def _folded(operation: str, left: Number, right: Number, site: Site) -> Number:
     if operation in ("multiply", "divide"):
         factors = left.factors + (right if operation == "multiply" else _inverse(right)).factors
         if value is None or len(factors) <= _MOST_FACTORS:
-            is_slope = operation == "divide" and right.steps == 1
-            return Number(value, factors[:_MOST_FACTORS], tolerance, steps=-is_slope)
-    if operation == "subtract" and _is_entry(left) and _is_entry(right):
-        return Number(None, steps=1)
+            table = right.step_of if operation == "divide" else ()
+            return Number(value, factors[:_MOST_FACTORS], tolerance, per_step_of=table)
+    if operation == "subtract" and _is_entry(left) and left.factors == right.factors:
+        return Number(None, step_of=left.factors)
     return Number(None) if value is None else Number.of(value, site, tolerance)
 
 

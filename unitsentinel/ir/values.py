@@ -66,8 +66,10 @@ class Number:
     """The global that it was read from, so that all uses of one threshold can be compared."""
     may_be_none: bool = False
     """Whether another branch gives None in its place, so that no test on it can be decided."""
-    steps: int = 0
-    """1 for the difference of two entries of a table, and -1 for a number divided by one."""
+    step_of: tuple[Factor, ...] = ()
+    """For the difference of two entries of a table: the table's numbers."""
+    per_step_of: tuple[Factor, ...] = ()
+    """The same for a number that is divided by such a difference, as a slope is."""
 
     @classmethod
     def of(cls, value: float, site: Site, tolerance: float = DOUBLE) -> Number:
@@ -120,8 +122,6 @@ class Provenance:
     site: Site
     alternative: Unit | None = None
     """Another unit that the same words may mean, as `K` may mean a difference."""
-    is_whole: bool = False
-    """Whether it is documented as an `int`, which may count steps of one such unit."""
     may_be_plain: bool = False
     """Whether its type also allows a number with no unit, as `float | Quantity[u.kg]` does."""
 
@@ -170,7 +170,7 @@ class Op:
     provenance: Provenance | None = None
     held: Held | None = None
     is_any_entry: bool = False
-    """For an input with no declared unit: whether it stands for every entry of a mapping."""
+    """For an input with no declared unit: whether it stands for every entry of a container."""
     is_guard: bool = False
     """Whether it is a comparison that only turns away impossible input."""
     factor: Factor | None = None

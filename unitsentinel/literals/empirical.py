@@ -86,7 +86,8 @@ def explained(inference: LiteralInference, formulas: Formulas) -> set[Op]:
         found |= {
             op
             for op in products
-            if loose and _is_fitted_temperature(op, formulas, inference.readings)
+            if (loose or not is_measured(op))
+            and _is_fitted_temperature(op, formulas, inference.readings)
         }
     if not found and _mixes_magnitudes(fault, inference, formulas):
         found = {op for op in formulas.of[fault].ops if op.operands}

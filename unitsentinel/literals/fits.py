@@ -10,7 +10,7 @@ from fractions import Fraction
 import attrs
 
 from unitsentinel.ir.identities import is_logarithm
-from unitsentinel.ir.origins import is_measured
+from unitsentinel.ir.origins import is_measured, original
 from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
 from unitsentinel.literals.constants import matches
@@ -125,10 +125,10 @@ class Formulas:
 
     @functools.cached_property
     def _rooted(self) -> set[Op]:
-        """The products such as `10 * v` whose root is taken. No law has a ten there."""
+        """The products such as `10 * v` of a number and one quantity, whose root is taken."""
         roots = (op for op in self._ops if op.operation == "power" and op.attribute == "1/2")
         bases = (op.operands[0] for op in roots)
-        return {op for op in bases if op.factor and op.factor.size in (10, 0.1)}
+        return {op for op in bases if op.factor and original(op.operands[0]).unit}
 
     @functools.cached_property
     def table_readers(self) -> set[Op]:
@@ -151,8 +151,9 @@ class Formulas:
             look = look_of(op.factor.size)
             if op.factor.size in known.FOLDS and op.factor.site.text().isidentifier():
                 look = Look.ROUND if self.is_model else look  # Mathematics gives ½ no name.
-            elif look is Look.ROUND and (_is_named_amount(op.factor, op) or op in self._rooted):
-                look = Look.FITTED
+            elif look is Look.ROUND and _may_be_amount(op.factor):
+                is_amount = op in self._rooted or _is_named(op.factor, op)
+                look = Look.FITTED if is_amount else look
             return look <= max(self.of[op].fitted, self.is_model)
         return is_exponential(op) and self._has_fitted_term(op.operands[-1])
 
@@ -176,10 +177,14 @@ class Formulas:
         return total.operation in ("add", "subtract") and (self.of[total].is_fit or has_open_term)
 
 
-def _is_named_amount(factor: Factor, op: Op) -> bool:
-    """Return whether a number that neither converts nor counts parts gets to the op by a name."""
-    if not factor.fixed or is_mathematical(factor.size) or known.telling(factor.size):
-        return False
+def _may_be_amount(factor: Factor) -> bool:
+    """Return whether a round number neither converts nor comes from mathematics."""
+    is_pure = is_mathematical(factor.size) and factor.size != 10
+    return factor.fixed and not (is_pure or known.telling(factor.size))
+
+
+def _is_named(factor: Factor, op: Op) -> bool:
+    """Return whether the number gets to the op through a variable, as in `area = 20`."""
     written = factor.site.text()
     return written.isidentifier() or written not in op.site.text()
 

@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.interpreter.entry import lower
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.remarks import Remarks
+from unitsentinel.frontends.python.repeats import leave_out, repeated
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
 from unitsentinel.frontends.python.summaries.ledger import Ledger, minded, unfollowed_changes
@@ -54,6 +55,7 @@ class _Lowered:
     """Whether it does more with a unit than declare it."""
     error: UndecidedError | SourceError | None = None
     relied_on: Mapping[SharedCell, str] = attrs.Factory(dict)
+    followed: Collection[Definition] = ()
     result: Result | None = None
 
 
@@ -140,7 +142,7 @@ class Checker:
 
     def _with_callees(self, function: Definition) -> Result:
         """Return its result, with the warnings of the callees that it takes at their signature."""
-        result = self._by_itself(function)
+        result = self._without_repeats(function)
         callees = self._lowered[function].callees
         reached = {it: self._troubled(it) for it in callees if it is not function}
         if result and (doubted := [it for it, results in reached.items() if not all(results)]):
@@ -151,6 +153,27 @@ class Checker:
             return result
         findings = dict.fromkeys(finding for it in (result, *others) for finding in it.findings)
         return attrs.evolve(result, warnings=tuple(warnings), findings=tuple(findings))
+
+    def _without_repeats(self, function: Definition) -> Result:
+        """Return its result, less the conflicts that the helpers that it follows report too."""
+        result = self._by_itself(function)
+        followed = self._lowered[function].followed
+        owners = repeated(function, result, followed, self._own_result)
+        if not owners or self.is_annotated(function):
+            return result
+        lowered = self._lower(function, ())
+        assert lowered.draft is not None
+        leave_out(lowered.draft, owners)
+        return self._judged(function, lowered)
+
+    def _own_result(self, function: Definition) -> Result | None:
+        """`has_units` is not asked, as it is only for the functions of the file being checked."""
+        with contextlib.suppress(SourceError):
+            if self.states_units(function) or (
+                self._reach.may_have_units(function) and self._settled(function).has_units
+            ):
+                return self._by_itself(function)
+        return None
 
     def draft(self, function: Definition) -> Draft:
         """Return a fresh draft of a function that is known to get a verdict within the limits."""
@@ -287,9 +310,8 @@ class Checker:
         has_units |= any(it.reason is Reason.UNMODELLED_CALL for it in run.unmodelled)
         has_units = has_units or any(degrees_as_radians(ops))
         computes = is_cut_short or (has_units and any(map(_computes, ops)))
-        return _Lowered(
-            run.draft, {} if error else run.callees, has_units, computes, error, run.relied_on
-        )
+        callees = {} if error else run.callees
+        return _Lowered(run.draft, callees, has_units, computes, error, run.relied_on, run.followed)
 
     @collector_paused()
     def _judged(self, function: Definition, lowered: _Lowered) -> Result:

@@ -6,54 +6,70 @@ mode. The checker gives each value one unit, so a conflict there is no proof of 
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.ir.arithmetic import POSITION, TALLY
+from unitsentinel.ir.origins import behind, original
 from unitsentinel.ir.quantity_objects import held, is_object
 from unitsentinel.ir.values import Condition, Op, Unknown
+from unitsentinel.literals import known
+from unitsentinel.solver.problem import Aspect
 
 
-def guesses(core: Sequence[Op], ops: Sequence[Op], *, is_of_scale: bool) -> dict[Op, Unknown]:
-    """Return the ops to give up if the conflict with this core is not certain, each with why."""
-    if any(op.is_annotated and not (op.provenance or is_object(op)) for op in core):
-        return {}
+class Guess(NamedTuple):
+    """An op to give up, and why."""
+
+    op: Op
+    doubt: Unknown
+    is_of_unit: bool = False
+    """Whether its declared unit is in doubt, and not just how it is computed."""
+
+
+def guesses(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) -> list[Guess]:
+    """Return what to give up if the conflict with this core is not certain."""
+    if any(op.is_annotated and not (op.provenance or is_object(op)) for op in behind(core)):
+        return []
     core = list(dict.fromkeys(core))
     uses = Counter(it for op in core for it in dict.fromkeys(op.operands) if _is_undeclared(it))
     inferred = [op for op, count in uses.items() if count > 1]
-    found = (
+    found = [
         _of_entries(inferred, ops),
         _of_modes(inferred, core),
-        _of_joins(inferred, core),
         _of_plain_numbers(core),
-        _of_objects(core) if is_of_scale else (),
-    )
-    return next((it for it in map(dict, found) if it), {})
+        _of_joins(inferred, core, ops),
+    ]
+    if Aspect.DIMENSION in aspects:
+        found += [_of_steps(core), _of_tables(core)]
+    elif Aspect.SCALE in aspects:
+        found += [_of_objects(core), _of_revolutions(core)]
+    return next(filter(None, map(list, found)), [])
 
 
 def _is_undeclared(op: Op) -> bool:
+    op = original(op)
     return op.unit is None and op.operation in (None, "opaque")
 
 
-def _is_count(op: Op) -> bool:
-    is_plain = op.unit is not None and op.unit.text == "1" and not op.is_annotated
-    return is_plain or (op.operation == "function" and op.attribute in (TALLY, POSITION))
+def _is_plain(op: Op) -> bool:
+    return op.unit is not None and op.unit.text == "1"
 
 
-def _of_entries(inferred: Sequence[Op], ops: Sequence[Op]) -> Iterator[tuple[Op, Unknown]]:
-    """One op stands for all the entries of `**kwargs`, though each may have its own unit."""
+def _of_entries(inferred: Sequence[Op], ops: Sequence[Op]) -> Iterator[Guess]:
+    """One op stands for all the entries of a list or a dict, though each may have its own unit."""
     for entries in (op for op in inferred if op.is_any_entry):
         doubt = Unknown(Reason.MIXED_ENTRIES, entries.site, str(entries.name))
-        yield from ((op, doubt) for op in ops if entries in op.operands)
+        yield from (Guess(op, doubt) for op in ops if entries in op.operands)
 
 
-def _of_modes(inferred: Sequence[Op], core: Sequence[Op]) -> Iterator[tuple[Op, Unknown]]:
-    """A value with no declared unit is wanted in one unit here, and in another on another branch."""
+def _of_modes(inferred: Sequence[Op], core: Sequence[Op]) -> Iterator[Guess]:
+    """A value with no declared unit is wanted in one unit here, and in another on other branches."""
     for value in inferred:
         users = [op for op in core if value in op.operands]
         if any(_exclude(a.condition, b.condition) for a, b in itertools.combinations(users, 2)):
             doubt = Unknown(Reason.UNIT_BY_BRANCH, users[-1].site)
-            yield from ((op, doubt) for op in users)
+            yield from (Guess(op, doubt) for op in users)
 
 
 def _exclude(one: Condition | None, other: Condition | None) -> bool:
@@ -68,11 +84,17 @@ def _enclosing(condition: Condition | None) -> Iterator[Condition]:
         condition = condition.outer
 
 
-def _of_joins(inferred: Sequence[Op], core: Sequence[Op]) -> Iterator[tuple[Op, Unknown]]:
-    """Values meet whose units are only inferred, or that are too unlike to be one quantity."""
+def _of_joins(inferred: Sequence[Op], core: Sequence[Op], ops: Sequence[Op]) -> Iterator[Guess]:
+    """Values meet whose units are only inferred, or that are too unlike to be one quantity.
+
+    The other variables that meet where those branches do are given up with them.
+    """
     joins = [op for op in core if op.operation == "equate"]
-    if inferred or any(map(_is_count, core)) or any(map(_is_assorted, joins)):
-        yield from ((op, Unknown(Reason.UNIT_BY_BRANCH, op.site)) for op in joins)
+    if inferred or any(map(_is_assorted, joins)):
+        places = {op.site.place() for op in joins}
+        for op in ops:
+            if op.operation == "equate" and op.site.place() in places:
+                yield Guess(op, Unknown(Reason.UNIT_BY_BRANCH, op.site))
 
 
 def _is_assorted(join: Op) -> bool:
@@ -80,21 +102,41 @@ def _is_assorted(join: Op) -> bool:
     return len({unit.dimension for unit in units if unit}) > 2
 
 
-def _of_plain_numbers(core: Sequence[Op]) -> Iterator[tuple[Op, Unknown]]:
-    """Whole minutes may count steps, and `float | Quantity[u.kg]` may be a plain number."""
-    stated = [op.provenance for op in core if op.provenance]
-    is_counted = any(it.is_whole for it in stated) and any(map(_is_count, core))
-    is_plain = any(it.may_be_plain for it in stated) and any(
-        op.unit and op.unit.text == "1" for op in core
-    )
-    if is_counted or is_plain:
-        last = [op for op in core if op.operands][-1]
-        yield last, Unknown(Reason.MAY_BE_PLAIN, last.site)
+def _of_plain_numbers(core: Sequence[Op]) -> Iterator[Guess]:
+    """A value of type `float | Quantity[u.kg]` is wanted as a plain number, which it may be."""
+    for op in core if any(map(_is_plain, core)) else ():
+        if op.provenance and op.provenance.may_be_plain:
+            yield Guess(op, Unknown(Reason.MAY_BE_PLAIN, op.site), is_of_unit=True)
 
 
-def _of_objects(core: Sequence[Op]) -> Iterator[tuple[Op, Unknown]]:
+def _of_steps(core: Sequence[Op]) -> Iterator[Guess]:
+    """In `range(minutes)`, a documented amount counts steps of one such unit."""
+    *sources, last = core
+    is_count = last.operation == "function" and last.attribute in (TALLY, POSITION)
+    if is_count and all(op.operation in (None, "constant", "identity") for op in sources):
+        for op in (op for op in sources if op.provenance and not is_object(op)):
+            yield Guess(op, Unknown(Reason.COUNTS_STEPS, last.site), is_of_unit=True)
+
+
+def _of_tables(core: Sequence[Op]) -> Iterator[Guess]:
+    """An entry of a table of bare numbers may have a unit, as it has in an interpolation."""
+    for op in core:
+        if op.factor and not op.factor.fixed:
+            yield Guess(op, Unknown(Reason.BARE_TABLE, op.site))
+
+
+def _of_objects(core: Sequence[Op]) -> Iterator[Guess]:
     """Any unit of the dimension will do here, and it is not known which the quantity holds."""
     for op in core:
         is_converting = op.unit and is_object(op) and not held(op).is_certain
         if is_converting and any(is_object(it) and not held(it).unit for it in op.operands):
-            yield op, Unknown(Reason.UNKNOWN_HELD_UNIT, op.site)
+            yield Guess(op, Unknown(Reason.UNKNOWN_HELD_UNIT, op.site))
+
+
+def _of_revolutions(core: Sequence[Op]) -> Iterator[Guess]:
+    """A plain number such as a propeller's `v / (n * d)` counts revolutions, and not radians."""
+    last = core[-1]
+    rates = (op.unit for op in core if op.provenance and op.unit and any(op.unit.dimension))
+    is_turning = any(known.has_pi(it.scale) and "deg" not in it.text for it in rates)
+    if is_turning and last.provenance and _is_plain(last):
+        yield Guess(last, Unknown(Reason.COUNTS_REVOLUTIONS, last.site))

@@ -404,6 +404,7 @@ def followed(call: Invocation) -> Value:
 
 def follow_body(frame: Frame, definition: Definition) -> None:
     frame.run.stack.append(definition)
+    frame.run.followed.add(definition)
     if isinstance(definition.node, ast.Lambda):
         leave_with(frame, definition.node.body, frame.at(definition.node.body))
     elif frame.exec_block(definition.body):

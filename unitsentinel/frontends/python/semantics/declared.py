@@ -117,7 +117,7 @@ def _shaped_from_spec(run: Run, spec: Shaped, name: str, make: Maker) -> Ref:
     items = {
         key: value_from_spec(run, it, entry_name(name, key), make) for key, it in spec.items.items()
     }
-    if spec.layout is Layout.NAMED and REST in items:
+    if REST in items:
         entry = run.heap.content(items[REST], run.root.site)
         if isinstance(entry, Op):
             entry.is_any_entry = entry.unit is None

@@ -128,6 +128,8 @@ class Run:
     stack: list[Definition] = attrs.Factory(list)
     callees: dict[Definition, Summary] = attrs.Factory(dict)
     """The functions that were taken at their signatures, with what was assumed of each."""
+    followed: set[Definition] = attrs.Factory(set)
+    """The functions whose bodies were followed."""
     large: set[Definition] = attrs.Factory(set)
     """The helpers whose first call took so many ops that later ones use a scheme."""
     has_used_scheme: bool = False

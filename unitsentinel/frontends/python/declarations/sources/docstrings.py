@@ -26,7 +26,6 @@ LONGEST_DOCSTRING = 100_000
 
 _MAY_STATE_A_UNIT = re.compile(r"[\[(]|\bin\s|unit|less", re.I)
 _NUMBERS = re.compile(r"float|int|num|scalar|real|double|array|series|tensor|complex", re.I)
-_WHOLE = re.compile(r"int(?:eger)?(?:,|$)")
 _MANY = re.compile(r"numeric|array|series|tensor|list|sequence|tuple|iterable", re.I)
 _TABLE = re.compile(r"list|iterable|sequence|tuple|callable|function", re.IGNORECASE)
 _NOT_NUMBERS = re.compile(
@@ -115,8 +114,7 @@ class Docstrings(UnitSource):
             return None
         line = _line_of(definition, entry, stated.text)
         is_scalar = is_numeric and not _MANY.search(kind)
-        is_whole = bool(_WHOLE.match(kind))
-        return texts.spec(stated, definition.source, line, scalar=is_scalar, is_whole=is_whole)
+        return texts.spec(stated, definition.source, line, scalar=is_scalar)
 
 
 def _may_give_a_dict(function: Definition, results: Collection[ast.expr]) -> bool:

@@ -48,9 +48,9 @@ _EVERYDAY = frozenset(
 )
 """These are units, and more often just English. In square brackets they count."""
 _NO_BARE_UNIT = re.compile(
-    r"(?:^|[\s(*])[-+.]?\d(?!\s*/)|^(?:pi|one)\b|\d-[a-z]|\[|\s(?:in|a[st])$"
+    r"(?:^|[\s(*])[-+.]?\d(?!\s*/)|^(?:pi|one)\b|\d-[a-z]|\[|\s(?:in|a[st])$|^[\d\s./]+$"
 )
-"""An amount, a range such as `k1-k6`, or a unit and the English word after it."""
+"""An amount, a fraction, a range such as `k1-k6`, or a unit and the English word after it."""
 _NOT_THE_VALUE = re.compile(r"^(?:the )?(?:natural |base.\d+ )?(?:log|ln|logarithm|log10)\b", re.I)
 _SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bdeg)(?<!\bvs)\.\s+(?=[A-Z\[(.])|$")
 _DEGREE = re.compile(r"(?<![\w°])(?<!deg )(?<!° )(?<!degree )(?<!degrees )([CF])(?!\w)")
@@ -136,9 +136,14 @@ class Prose:
             if stated := self._unmarked(text, context):
                 after = words[count:] if text.endswith(words[count - 1]) else []
                 is_whole = not after or (after[0] in _AFTER_A_UNIT and after[1:] != ["freedom"])
-                is_choice = re.match(r",? or\b", rest[len(text) :])
+                is_choice = re.match(r",? or\b", rest[len(text) :]) or self._is_list(rest, context)
                 return stated if is_whole and not is_choice else Stated(None, text)
         return None
+
+    def _is_list(self, text: str, context: str) -> bool:
+        """Return whether it starts with several units, as `m, kg or s` does."""
+        items = re.split(r", | or | and ", text)[1:2] if re.match(r"\S+, ", text) else []
+        return any(self._unmarked(it.rstrip(".)"), context) for it in items)
 
     def _unmarked(self, text: str, context: str) -> Stated | None:
         """Read a text that no brackets mark as a unit, and so may well be something else."""

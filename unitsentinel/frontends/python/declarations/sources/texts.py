@@ -16,14 +16,12 @@ class Texts(Prose):
         self.doubtful: dict[Place, str] = {}
         """The texts that seem to state a unit, and declare nothing."""
 
-    def spec(
-        self, stated: Stated, source: Source, line: int, *, scalar: bool, is_whole: bool = False
-    ) -> Quantity | None:
+    def spec(self, stated: Stated, source: Source, line: int, *, scalar: bool) -> Quantity | None:
         site = _span(source, line, stated.text)
         if stated.unit is None:
             self.doubtful[site.place()] = stated.text
             return None
-        provenance = Provenance("documented", site, stated.other_kind, is_whole)
+        provenance = Provenance("documented", site, stated.other_kind)
         return Quantity(stated.unit, scalar, site, provenance=provenance)
 
 
