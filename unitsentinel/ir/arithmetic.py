@@ -93,6 +93,7 @@ class Draft:
             op, serial=blank.serial, operands=operands, condition=self.condition
         )
         copy.optional, copy.weighted = True, None
+        copy.first_condition = op.first_condition or op.condition
         return copy
 
     def input(self, name: str, unit: Unit | None, site: Site) -> Op:

@@ -157,6 +157,8 @@ class Op:
     attribute: Attribute = None
     condition: Condition | None = None
     """The innermost branch in which it is computed."""
+    first_condition: Condition | None = None
+    """For a copy of another draft's op: the branch in which it was computed there."""
     unit: Unit | None = None
     name: str | None = None
     optional: bool = False

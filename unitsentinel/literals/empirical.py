@@ -28,7 +28,7 @@ from unitsentinel.literals.fits import (
     is_open_power,
 )
 from unitsentinel.literals.inference import LiteralInference
-from unitsentinel.literals.mistaken import is_near_miss
+from unitsentinel.literals.mistaken import is_near_miss, wrong_factor
 from unitsentinel.solver.explain import Cause
 from unitsentinel.solver.problem import Aspect
 from unitsentinel.units.dimension import TEMPERATURE
@@ -71,6 +71,8 @@ def explained(inference: LiteralInference, formulas: Formulas) -> set[Op]:
     if Aspect.DIMENSION in aspects:
         if not formulas.table_readers.isdisjoint(core):
             found |= formulas.table_readers
+        # An earlier contradiction may have hidden that these need a dimension.
+        found |= set(filter(formulas.is_coefficient, core)) - inference.readings.constants.keys()
     elif Aspect.SCALE in aspects:
         if _is_fitted_scale(inference, core, formulas):
             found |= _fitted_ops(inference, formulas)
@@ -86,8 +88,7 @@ def explained(inference: LiteralInference, formulas: Formulas) -> set[Op]:
         found |= {
             op
             for op in products
-            if (loose or not is_measured(op))
-            and _is_fitted_temperature(op, formulas, inference.readings)
+            if loose and _is_fitted_temperature(op, formulas, inference.readings)
         }
     if not found and _mixes_magnitudes(fault, inference, formulas):
         found = {op for op in formulas.of[fault].ops if op.operands}
@@ -123,6 +124,8 @@ def _is_of_a_magnitude(op: Op, inference: LiteralInference, formulas: Formulas) 
 
 def _is_fitted_scale(inference: LiteralInference, core: Sequence[Op], formulas: Formulas) -> bool:
     """Return whether a conflict of scales comes from a fit, and not from a wrong conversion."""
+    if formulas.is_model and (factor := wrong_factor(inference)) and factor.is_right:
+        return True  # It would convert here, but a fit elsewhere takes its result as plain.
     fault = inference.faulty_op()
     sizes = [
         op.factor.size

@@ -23,6 +23,10 @@ class WrongFactor(NamedTuple):
     needed: Scale
 
     @property
+    def is_right(self) -> bool:
+        return math.isclose(math.log(self.written), known.logarithm(self.needed))
+
+    @property
     def is_right_size(self) -> bool:
         """Whether it is the conversion or its inverse."""
         return math.isclose(abs(math.log(self.written)), abs(known.logarithm(self.needed)))

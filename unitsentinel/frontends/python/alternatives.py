@@ -5,6 +5,7 @@ the second readings do not settle it.
 """
 
 import itertools
+from collections.abc import Mapping
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
 from unitsentinel.diagnostics.verdict import Status
@@ -22,19 +23,30 @@ _MOST_TRIALS = 24
 
 
 def judge_with_alternatives(draft: Draft, site: Site, limits: Limits) -> Result:
-    if any(map(_alternative, draft.ops)):
-        _choose(draft, limits)
+    if not any(map(_alternative, draft.ops)):
+        return judge_with_doubts(draft, site, limits)
+    first = {op: op.unit for op in needed(draft) if _alternative(op)}
+    _choose(draft, first, limits)
+    doubts = _opaque(draft)
+    result = judge_with_doubts(draft, site, limits)
+    if result.status is not Status.CONFLICT or _opaque(draft) == doubts:
+        return result
+    # A conflict that was given up may have hidden one that a second reading settles.
+    _choose(draft, {op: unit for op, unit in first.items() if op.unit}, limits)
     return judge_with_doubts(draft, site, limits)
+
+
+def _opaque(draft: Draft) -> int:
+    return sum(op.operation == "opaque" for op in draft.ops)
 
 
 def _alternative(op: Op) -> Unit | None:
     return op.provenance.alternative if op.provenance else None
 
 
-def _choose(draft: Draft, limits: Limits) -> None:
+def _choose(draft: Draft, first: Mapping[Op, Unit | None], limits: Limits) -> None:
     """Give the ops readings that leave no conflict among them, with the fewest changes."""
     ops, budget = needed(draft), Budget(limits)
-    first = {op: op.unit for op in ops if _alternative(op)}
     pending, chosen = [frozenset[Op]()], frozenset[Op]()
     given = None
     for changed in itertools.islice(pending, _MOST_TRIALS if first else 0):

@@ -47,4 +47,5 @@ def give_up(ops: Iterable[Op]) -> bool:
     for op, doubt in doubtful:
         op.operation, op.operands, op.site, op.doubt = "opaque", (), doubt.site, None
         op.attribute, op.note = doubt.reason.code, doubt.message
+        op.factor, op.number = None, None
     return bool(doubtful)

@@ -41,7 +41,7 @@ def guesses(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) 
         _of_joins(inferred, core, ops),
     ]
     if Aspect.DIMENSION in aspects:
-        found += [_of_steps(core), _of_tables(core)]
+        found += [_of_steps(core), _of_tables(core, ops)]
     elif Aspect.SCALE in aspects:
         found += [_of_objects(core), _of_revolutions(core)]
     return next(filter(None, map(list, found)), [])
@@ -67,7 +67,8 @@ def _of_modes(inferred: Sequence[Op], core: Sequence[Op]) -> Iterator[Guess]:
     """A value with no declared unit is wanted in one unit here, and in another on other branches."""
     for value in inferred:
         users = [op for op in core if value in op.operands]
-        if any(_exclude(a.condition, b.condition) for a, b in itertools.combinations(users, 2)):
+        branches = (op.first_condition or op.condition for op in users)
+        if any(itertools.starmap(_exclude, itertools.combinations(branches, 2))):
             doubt = Unknown(Reason.UNIT_BY_BRANCH, users[-1].site)
             yield from (Guess(op, doubt) for op in users)
 
@@ -118,11 +119,19 @@ def _of_steps(core: Sequence[Op]) -> Iterator[Guess]:
             yield Guess(op, Unknown(Reason.COUNTS_STEPS, last.site), is_of_unit=True)
 
 
-def _of_tables(core: Sequence[Op]) -> Iterator[Guess]:
+def _of_tables(core: Sequence[Op], ops: Sequence[Op]) -> Iterator[Guess]:
     """An entry of a table of bare numbers may have a unit, as it has in an interpolation."""
-    for op in core:
-        if op.factor and not op.factor.fixed:
-            yield Guess(op, Unknown(Reason.BARE_TABLE, op.site))
+    if any(map(_is_by_an_entry, core)):
+        yield from (
+            Guess(op, Unknown(Reason.BARE_TABLE, op.site)) for op in ops if _is_by_an_entry(op)
+        )
+
+
+def _is_by_an_entry(op: Op) -> bool:
+    """Return whether it multiplies a value by one of several numbers."""
+    if op.operation == "equate" and op.operands[2:]:
+        return len({it.operands if it.factor else it for it in op.operands}) == 1
+    return op.factor is not None and not op.factor.fixed
 
 
 def _of_objects(core: Sequence[Op]) -> Iterator[Guess]:

@@ -11,6 +11,7 @@ from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.journal import Changes
 from unitsentinel.frontends.python.domain.values import (
+    MEMBER,
     NONE,
     Choice,
     Env,
@@ -175,6 +176,10 @@ def compared_text(
     frame: Frame, left: ast.expr, relation: ast.cmpop, right: ast.expr
 ) -> bool | None:
     """Decide a test such as `unit == "km"` in a helper that was given the string."""
+    if isinstance(left, ast.Constant) and isinstance(relation, ast.In | ast.NotIn):
+        part, whole = left.value, _literal(frame, right)
+        if isinstance(part, str) and isinstance(whole, str) and not whole.startswith(MEMBER):
+            return (part in whole) != isinstance(relation, ast.NotIn)
     text = _literal(frame, left)
     if not isinstance(text, str) or isinstance(right, ast.Call):
         return None

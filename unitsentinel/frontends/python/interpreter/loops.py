@@ -51,8 +51,9 @@ def _unrolled(
     before = [heap.content(it, site) for it in watched]
     for at in range(len(items)):
         assign(frame, node.target, items[at], site)
-        if isinstance(node.target, ast.Name) and isinstance(items[at], Text):
-            frame.env.settled.add(node.target.id)
+        for target in getattr(node.target, "elts", [node.target]):
+            if isinstance(target, ast.Name) and isinstance(frame.get(target.id), Text):
+                frame.env.settled.add(target.id)
         if not frame.exec_block(node.body):
             return False
         if (now := [heap.content(it, site) for it in watched]) != before:

@@ -34,6 +34,7 @@ _IS_CHANGE = re.compile(
 )
 _MAY_BE_CHANGE = re.compile(
     rf"\b{_CHANGE}\b|\bd ?t|Δ|δ|superheat|subcool|above|below|excess|correction|coeff|\bbias|noise"
+    r"|\beffect\b|adjustment"
 )
 _TEMPERATURE = re.compile(
     r"\btemp|\bdew ?point|(?:boiling|melting|freezing) point|\bt\b|^(?:celsius|fahrenheit|kelvin) $"
