@@ -44,6 +44,34 @@ def unk_unit_by_mode(value, is_force):
     return done
 
 
+def excess(temperature):
+    """How far it is above room temperature.
+
+    Args:
+        temperature (float): Air temperature [°C]
+    """
+    return temperature - 20
+
+
+def unk_converted_by_mode(temperature, is_imperial):
+    if is_imperial:  # unknown: [unmodelled-statement]
+        temperature = (temperature - 32) * 5 / 9
+    return excess(temperature)
+
+
+def unk_result_by_mode(outdoors, indoors, is_imperial):
+    """Whether a room is too warm, and the limit in the caller's own unit.
+
+    Args:
+        indoors (float): Air temperature [°C]
+    """
+    limit = outdoors + 3
+    is_warm = indoors > limit
+    if is_imperial:  # unknown: [unmodelled-statement]
+        limit = limit * 9 / 5 + 32
+    return is_warm, limit
+
+
 def bad_documented_branches(distance, time, is_rate):
     """A speed.
 
@@ -148,6 +176,18 @@ def unk_entry_of_a_table(share, row: int):
         float: Length [m]
     """
     return share * STEPS[row]  # unknown: [unmodelled-statement]
+
+
+def bad_converted_twice(speed):
+    """This conflict lies in a number, and has no core.
+
+    Args:
+        speed (float): Speed [m/s]
+
+    Returns:
+        float: Speed [m/s]
+    """
+    return speed / 3.6  # error: [converted-twice]
 
 
 def ok_interpolation(speed: Annotated[float, "m/s"], i: int) -> Annotated[float, "1"]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.ir.arithmetic import POSITION, TALLY
-from unitsentinel.ir.origins import behind, original
+from unitsentinel.ir.origins import behind, original, uses
 from unitsentinel.ir.quantity_objects import held, is_object
 from unitsentinel.ir.values import Condition, Op, Unknown
 from unitsentinel.literals import known
@@ -29,22 +29,27 @@ class Guess(NamedTuple):
 
 def guesses(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) -> list[Guess]:
     """Return what to give up if the conflict with this core is not certain."""
-    if any(op.is_annotated and not (op.provenance or is_object(op)) for op in behind(core)):
+    if not core or any(map(_is_from_annotated, behind(core))):
         return []
     core = list(dict.fromkeys(core))
-    uses = Counter(it for op in core for it in dict.fromkeys(op.operands) if _is_undeclared(it))
-    inferred = [op for op, count in uses.items() if count > 1]
+    counts = Counter(it for op in core for it in dict.fromkeys(op.operands) if _is_undeclared(it))
+    inferred = [op for op, count in counts.items() if count > 1]
     found = [
         _of_entries(inferred, ops),
         _of_modes(inferred, core),
         _of_plain_numbers(core),
         _of_joins(inferred, core, ops),
+        _of_unread_conversion(core[-1], ops),
     ]
     if Aspect.DIMENSION in aspects:
         found += [_of_steps(core), _of_tables(core, ops)]
     elif Aspect.SCALE in aspects:
         found += [_of_objects(core), _of_revolutions(core)]
     return next(filter(None, map(list, found)), [])
+
+
+def _is_from_annotated(op: Op) -> bool:
+    return op.is_annotated and not (op.provenance or is_object(op))
 
 
 def _is_undeclared(op: Op) -> bool:
@@ -91,11 +96,30 @@ def _of_joins(inferred: Sequence[Op], core: Sequence[Op], ops: Sequence[Op]) -> 
     The other variables that meet where those branches do are given up with them.
     """
     joins = [op for op in core if op.operation == "equate"]
-    if inferred or any(map(_is_assorted, joins)):
+    if inferred or any(_is_assorted(op) or _is_converted_by_mode(op) for op in joins):
         places = {op.site.place() for op in joins}
         for op in ops:
             if op.operation == "equate" and op.site.place() in places:
                 yield Guess(op, Unknown(Reason.UNIT_BY_BRANCH, op.site))
+
+
+def _is_converted_by_mode(join: Op) -> bool:
+    """Return whether an undeclared value is changed on one branch, as by `if is_imperial:`."""
+    given = [original(op) for op in join.operands if _is_undeclared(op)]
+    changed = [op for op in join.operands if not _is_undeclared(op)]
+    return any(uses(op, value) for value in given for op in changed)
+
+
+def _of_unread_conversion(fault: Op, ops: Sequence[Op]) -> Iterator[Guess]:
+    """`if is_imperial: t = t * 9 / 5 + 32` is not read as a conversion while `t` has one unit."""
+    if not (fault.factor and fault.condition) or (value := original(fault.operands[0])).unit:
+        return
+    joins = [op for op in ops if op.operation == "equate"]
+    places = {
+        op.site.place() for op in joins if value in map(original, op.operands) and uses(op, fault)
+    }
+    for op in (op for op in joins if op.site.place() in places):
+        yield Guess(op, Unknown(Reason.UNIT_BY_BRANCH, op.site))
 
 
 def _is_assorted(join: Op) -> bool:
@@ -129,9 +153,11 @@ def _of_tables(core: Sequence[Op], ops: Sequence[Op]) -> Iterator[Guess]:
 
 def _is_by_an_entry(op: Op) -> bool:
     """Return whether it multiplies a value by one of several numbers."""
-    if op.operation == "equate" and op.operands[2:]:
-        return len({it.operands if it.factor else it for it in op.operands}) == 1
-    return op.factor is not None and not op.factor.fixed
+    if op.operation == "equate":
+        products = [it for it in op.operands if not it.number]  # A zero is no product.
+        scaled = {it.operands if it.factor else it for it in products}
+        return len(op.operands) > 2 and len(products) > 1 and len(scaled) == 1
+    return op.factor is not None and not op.factor.fixed and not is_object(op)
 
 
 def _of_objects(core: Sequence[Op]) -> Iterator[Guess]:
