@@ -38,7 +38,8 @@ def bad_one_parameter_in_two_units(value):
 
 def unk_unit_by_mode(value, is_force):
     if is_force:
-        done = work(value, 2.0)
+        force = value
+        done = work(force, 2.0)
     else:
         done = work(2.0, value)  # unknown: [unmodelled-statement]
     return done
@@ -82,8 +83,7 @@ def bad_documented_branches(distance, time, is_rate):
     Returns:
         float: Speed [m/s]
     """
-    speed = distance / time if is_rate else -2 * distance  # error: [dimension]
-    return speed
+    return distance / time if is_rate else -2 * distance  # error: [dimension]
 
 
 def bad_annotated_mode(value, is_long, length: Annotated[float, "m"], time: Annotated[float, "s"]):
@@ -294,7 +294,7 @@ def unk_results_in_a_dict(length, time, table):
     """
     # unknown: [unsupported-operation]
     found = {"speed": length / time, "length": length, "extra": table.lookup(length)}
-    return found
+    return found  # noqa: RET504
 
 
 def bad_unit_beside_the_name(day):

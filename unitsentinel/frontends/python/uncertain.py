@@ -69,7 +69,7 @@ def _of_entries(inferred: Sequence[Op], ops: Sequence[Op]) -> Iterator[Guess]:
 
 
 def _of_modes(inferred: Sequence[Op], core: Sequence[Op]) -> Iterator[Guess]:
-    """A value with no declared unit is wanted in one unit here, and in another on other branches."""
+    """An undeclared value is wanted in one unit on one branch, and in another on the other."""
     for value in inferred:
         users = [op for op in core if value in op.operands]
         branches = (op.first_condition or op.condition for op in users)
