@@ -93,6 +93,7 @@ class Draft:
             op, serial=blank.serial, operands=operands, condition=self.condition
         )
         copy.optional, copy.weighted = True, None
+        copy.first_condition = op.first_condition or op.condition
         return copy
 
     def input(self, name: str, unit: Unit | None, site: Site) -> Op:
@@ -191,6 +192,8 @@ class Draft:
             for it in (left, right) if operation == "multiply" else (left,):
                 if isinstance(it, Number) and it.value is not None and not abs(it.value) > 0:
                     return Number(it.value)
+            if _interpolates(operation, left, right):
+                return Number(None)
             return self._product(operation, left, right, site)
         result = self.apply(operation, (left, right), site)
         if operation != "remainder" and isinstance(left, Op) and isinstance(right, Op):
@@ -274,6 +277,30 @@ def _may_be_count(value: Op | Number) -> bool:
     return unit is not None and unit.text == "1"
 
 
+def _interpolates(operation: str, left: Op | Number, right: Op | Number) -> bool:
+    """Return whether it divides `x - xs[i]` by a step of `xs`, which has the unit of `x` too."""
+    if operation == "multiply" and isinstance(left, Number):
+        left, right = right, left
+    if not (isinstance(left, Op) and isinstance(right, Number)):
+        return False
+    if not (table := right.step_of if operation == "divide" else right.per_step_of):
+        return False
+    offset = original(left)
+    while offset.operation == "multiply" and (numbers := [*filter(_is_literal, offset.operands)]):
+        offset = original(offset.operands[offset.operands[0] in numbers])
+    is_sum = offset.operation == "subtract"
+    return is_sum and any(it.number and it.number.factors == table for it in offset.operands)
+
+
+def _is_literal(op: Op) -> bool:
+    return op.operation == "constant" and op.attribute == str(Number(None))
+
+
+def _is_entry(number: Number) -> bool:
+    """Return whether it is one of several numbers that are written out."""
+    return number.value is None and any(not it.fixed for it in number.factors)
+
+
 def any_of(numbers: Sequence[Number]) -> Number:
     """A bare number that is not known, and may be any of these."""
     if len({it.value for it in numbers}) == 1 and numbers[0].value in (0, 1, None):
@@ -311,7 +338,10 @@ def _folded(operation: str, left: Number, right: Number, site: Site) -> Number:
     if operation in ("multiply", "divide"):
         factors = left.factors + (right if operation == "multiply" else _inverse(right)).factors
         if value is None or len(factors) <= _MOST_FACTORS:
-            return Number(value, factors[:_MOST_FACTORS], tolerance)
+            table = right.step_of if operation == "divide" else ()
+            return Number(value, factors[:_MOST_FACTORS], tolerance, per_step_of=table)
+    if operation == "subtract" and _is_entry(left) and left.factors == right.factors:
+        return Number(None, step_of=left.factors)
     return Number(None) if value is None else Number.of(value, site, tolerance)
 
 

@@ -66,6 +66,10 @@ class Number:
     """The global that it was read from, so that all uses of one threshold can be compared."""
     may_be_none: bool = False
     """Whether another branch gives None in its place, so that no test on it can be decided."""
+    step_of: tuple[Factor, ...] = ()
+    """For the difference of two entries of a table: the table's numbers."""
+    per_step_of: tuple[Factor, ...] = ()
+    """The same for a number that is divided by such a difference, as a slope is."""
 
     @classmethod
     def of(cls, value: float, site: Site, tolerance: float = DOUBLE) -> Number:
@@ -118,6 +122,8 @@ class Provenance:
     site: Site
     alternative: Unit | None = None
     """Another unit that the same words may mean, as `K` may mean a difference."""
+    may_be_plain: bool = False
+    """Whether its type also allows a number with no unit, as `float | Quantity[u.kg]` does."""
 
 
 class Held(NamedTuple):
@@ -151,6 +157,8 @@ class Op:
     attribute: Attribute = None
     condition: Condition | None = None
     """The innermost branch in which it is computed."""
+    first_condition: Condition | None = None
+    """For a copy of another draft's op: the branch in which it was computed there."""
     unit: Unit | None = None
     name: str | None = None
     optional: bool = False
@@ -163,6 +171,8 @@ class Op:
     """Whether its unit comes from the user's annotation, and not from a library's rule."""
     provenance: Provenance | None = None
     held: Held | None = None
+    is_any_entry: bool = False
+    """For an input with no declared unit: whether it stands for every entry of a container."""
     is_guard: bool = False
     """Whether it is a comparison that only turns away impossible input."""
     factor: Factor | None = None

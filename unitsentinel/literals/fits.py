@@ -10,8 +10,8 @@ from fractions import Fraction
 import attrs
 
 from unitsentinel.ir.identities import is_logarithm
-from unitsentinel.ir.origins import is_measured
-from unitsentinel.ir.values import Op
+from unitsentinel.ir.origins import is_measured, original
+from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
 from unitsentinel.literals.constants import matches
 
@@ -124,6 +124,13 @@ class Formulas:
         self._logarithms = sum(is_logarithm(op) and is_measured(op.operands[0]) for op in ops)
 
     @functools.cached_property
+    def _rooted(self) -> set[Op]:
+        """The products such as `10 * v` of a number and one quantity, whose root is taken."""
+        roots = (op for op in self._ops if op.operation == "power" and op.attribute == "1/2")
+        bases = (op.operands[0] for op in roots)
+        return {op for op in bases if op.factor and original(op.operands[0]).unit}
+
+    @functools.cached_property
     def table_readers(self) -> set[Op]:
         """The ops that compute with entries such as `c[0]` and `c[1]` of a table with no unit."""
         readers: dict[str, dict[str, list[Op]]] = {}
@@ -144,6 +151,9 @@ class Formulas:
             look = look_of(op.factor.size)
             if op.factor.size in known.FOLDS and op.factor.site.text().isidentifier():
                 look = Look.ROUND if self.is_model else look  # Mathematics gives ½ no name.
+            elif look is Look.ROUND and _may_be_amount(op.factor):
+                is_amount = op in self._rooted or _is_named(op.factor, op)
+                look = Look.FITTED if is_amount else look
             return look <= max(self.of[op].fitted, self.is_model)
         return is_exponential(op) and self._has_fitted_term(op.operands[-1])
 
@@ -165,6 +175,18 @@ class Formulas:
             total = total.operands[0]
         has_open_term = any(not (term.operation or term.unit) for term in total.operands)
         return total.operation in ("add", "subtract") and (self.of[total].is_fit or has_open_term)
+
+
+def _may_be_amount(factor: Factor) -> bool:
+    """Return whether a round number neither converts nor comes from mathematics."""
+    is_pure = is_mathematical(factor.size) and factor.size != 10
+    return factor.fixed and not (is_pure or known.telling(factor.size))
+
+
+def _is_named(factor: Factor, op: Op) -> bool:
+    """Return whether the number gets to the op through a variable, as in `area = 20`."""
+    written = factor.site.text()
+    return written.isidentifier() or written not in op.site.text()
 
 
 def _looks(op: Op) -> Iterator[Look]:

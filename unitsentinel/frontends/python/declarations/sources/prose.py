@@ -48,9 +48,9 @@ _EVERYDAY = frozenset(
 )
 """These are units, and more often just English. In square brackets they count."""
 _NO_BARE_UNIT = re.compile(
-    r"(?:^|[\s(*])[-+.]?\d(?!\s*/)|^(?:pi|one)\b|\d-[a-z]|\[|\s(?:in|a[st])$"
+    r"(?:^|[\s(*])[-+.]?\d(?!\s*/)|^(?:pi|one)\b|\d-[a-z]|\[|\s(?:in|a[st])$|^[\d\s./]+$"
 )
-"""An amount, a range such as `k1-k6`, or a unit and the English word after it."""
+"""An amount, a fraction, a range such as `k1-k6`, or a unit and the English word after it."""
 _NOT_THE_VALUE = re.compile(r"^(?:the )?(?:natural |base.\d+ )?(?:log|ln|logarithm|log10)\b", re.I)
 _SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bdeg)(?<!\bvs)\.\s+(?=[A-Z\[(.])|$")
 _DEGREE = re.compile(r"(?<![\w°])(?<!deg )(?<!° )(?<!degree )(?<!degrees )([CF])(?!\w)")
@@ -112,7 +112,8 @@ class Prose:
 
     def _in_parentheses(self, text: str, name: str, context: str) -> Iterator[Stated]:
         for it in _ROUND.finditer(text):
-            if it[1] != name and (stated := self._unmarked(it[1], context)):
+            is_label = it[1] == name or _abbreviates(it[1], text[: it.start()])
+            if not is_label and (stated := self._unmarked(it[1], context)):
                 yield stated
 
     def _in_phrases(self, text: str, first_sentence: int, context: str) -> Iterator[Stated]:
@@ -135,9 +136,14 @@ class Prose:
             if stated := self._unmarked(text, context):
                 after = words[count:] if text.endswith(words[count - 1]) else []
                 is_whole = not after or (after[0] in _AFTER_A_UNIT and after[1:] != ["freedom"])
-                is_choice = re.match(r",? or\b", rest[len(text) :])
+                is_choice = re.match(r",? or\b", rest[len(text) :]) or self._is_list(rest, context)
                 return stated if is_whole and not is_choice else Stated(None, text)
         return None
+
+    def _is_list(self, text: str, context: str) -> bool:
+        """Return whether it starts with several units, as `m, kg or s` does."""
+        items = re.split(r", | or | and ", text)[1:2] if re.match(r"\S+, ", text) else []
+        return any(self._unmarked(it.rstrip(".)"), context) for it in items)
 
     def _unmarked(self, text: str, context: str) -> Stated | None:
         """Read a text that no brackets mark as a unit, and so may well be something else."""
@@ -172,6 +178,12 @@ class Prose:
             case None:
                 return Stated(unit, stated.text, difference)
         return stated
+
+
+def _abbreviates(letters: str, before: str) -> bool:
+    """Return whether they are the initials of the words before, as in `molecular weight (MW)`."""
+    initials = "".join(it[0] for it in re.findall(r"[^\W\d]+", before)).upper()
+    return len(letters) > 1 and letters.isupper() and initials.endswith(letters)
 
 
 def _plain(text: str) -> str:
