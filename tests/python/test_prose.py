@@ -23,6 +23,11 @@ def expected(unit):
     ("text", "unit"),
     [
         ("Diameter, [m]", "m"),
+        ("Extinction coefficient (:math:`k_b`)", None),
+        ("Elevation (:math:`z`, metres above the sea)", "m"),
+        ("Length of a day (:math:`n_s`, seconds)", "s"),
+        ("Slope (:math:`m`, see the notes)", None),
+        ("Speed (:math:`m/s`)", "m/s"),
         ("Irradiance. See [1]_ and [2]. [W/m^2]", "W/m^2"),
         ("Reynolds number [-]", "1"),
         ("Share of the total, in [0, 1]. [unitless]", "1"),

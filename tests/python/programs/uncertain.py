@@ -311,3 +311,36 @@ def bad_unit_beside_the_name(day):
         Its angle from the equator.
     """
     return day  # error: [scale]
+
+
+def unk_horner(height, table):
+    """A polynomial.
+
+    :param height: Height [m]
+    """
+    total = 0.0
+    for coefficient in table:
+        total = total * height + coefficient  # unknown: [unmodelled-statement]
+    return total
+
+
+def bad_indented_fields(height, time):
+    """The fields are further in than the text.
+        :param height: Height [m]
+        :param time: Time [s]
+    See the manual.
+    """
+    return height + time  # error: [dimension]
+
+
+class Bound:
+    lower: float  # unknown: [unmodelled-statement]
+
+
+def unk_fields_of_entries(height, time, bounds: dict[str, Bound], first: str, second: str):
+    """Each entry bounds another quantity.
+
+    :param height: Height [m]
+    :param time: Time [s]
+    """
+    return height > bounds[first].lower and time > bounds[second].lower

@@ -42,7 +42,7 @@ def guesses(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) 
         _of_unread_conversion(core[-1], ops),
     ]
     if Aspect.DIMENSION in aspects:
-        found += [_of_steps(core), _of_tables(core, ops)]
+        found += [_of_steps(core), _of_tables(core, ops), _of_polynomials(core)]
     elif Aspect.SCALE in aspects:
         found += [_of_objects(core), _of_revolutions(core)]
     return next(filter(None, map(list, found)), [])
@@ -149,6 +149,17 @@ def _of_tables(core: Sequence[Op], ops: Sequence[Op]) -> Iterator[Guess]:
         yield from (
             Guess(op, Unknown(Reason.BARE_TABLE, op.site)) for op in ops if _is_by_an_entry(op)
         )
+
+
+def _of_polynomials(core: Sequence[Op]) -> Iterator[Guess]:
+    """In Horner's rule, `y = y * x + c` has another unit in each round, and so has `c`."""
+    for join in (op for op in core if op.operation == "equate"):
+        for total in (op for op in join.operands if op.operation == "add"):
+            for product in (op for op in total.operands if op.operation == "multiply"):
+                is_carried = not {*join.operands}.isdisjoint(product.operands)
+                if is_carried and any(map(_is_undeclared, total.operands)):
+                    doubt = Unknown(Reason.POLYNOMIAL, total.site)
+                    yield from (Guess(op, doubt) for op in (product, total))
 
 
 def _is_by_an_entry(op: Op) -> bool:

@@ -32,6 +32,7 @@ from unitsentinel.frontends.python.domain.values import (
     Choice,
     Class,
     Columns,
+    Instance,
     Ref,
     Text,
     Value,
@@ -118,9 +119,7 @@ def _shaped_from_spec(run: Run, spec: Shaped, name: str, make: Maker) -> Ref:
         key: value_from_spec(run, it, entry_name(name, key), make) for key, it in spec.items.items()
     }
     if REST in items:
-        entry = run.heap.content(items[REST], run.root.site)
-        if isinstance(entry, Op):
-            entry.is_any_entry = entry.unit is None
+        _as_any_entry(run, items[REST])
     if spec.is_table and INDEX in items:
         columns = {key: run.heap.content(it, run.root.site) for key, it in items.items()}
         label = Label(columns[INDEX], INDEX)
@@ -137,6 +136,15 @@ def _shaped_from_spec(run: Run, spec: Shaped, name: str, make: Maker) -> Ref:
     reference = run.heap.allocate(content, is_array=not content.is_container)
     reference.location.declared = (spec, name) if mentions_unit(spec) or classes_in(spec) else None
     return reference
+
+
+def _as_any_entry(run: Run, value: Value) -> Value:
+    """Mark a value that stands for every entry of a container, and the fields of such an object."""
+    if isinstance(entry := run.heap.content(value, run.root.site), Op):
+        entry.is_any_entry = entry.unit is None
+    elif isinstance(value, Instance) and (supply := value.location.supply):
+        value.location.supply = lambda field: _as_any_entry(run, supply(field))
+    return value
 
 
 def received(run: Run, spec: Spec, name: str, site: At) -> Value:

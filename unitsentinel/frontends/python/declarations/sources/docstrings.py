@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import inspect
 import re
 from collections.abc import Collection, Iterator, Mapping
 
@@ -34,6 +35,7 @@ _NOT_NUMBERS = re.compile(
 )
 _LABELLED = re.compile(r"(\w+) ([(\[].+[)\]])")
 """A name with its unit, as in `declination (radians)`."""
+_INDENTED_FIELD = re.compile(r"^[ \t]+(?=:(?:param|type|returns?|rtype|ivar)[ :])", re.M)
 _FIELD_SECTIONS = ("attribute", "ivar", "cvar", "var")
 _GIVES = re.compile(r"(?:returns?|calculates?|computes?|gets?|estimates?)\b", re.I)
 _TAKES = re.compile(r"\b(?:given|from|for|at|using|with|into|to|if|when|and)\b", re.I)
@@ -156,7 +158,7 @@ def _entries_in(text: str) -> list[_Entry]:
 
 def _parsed(text: str) -> Iterator[_Entry]:
     try:
-        parts = docstring_parser.parse(text).meta
+        parts = docstring_parser.parse(_with_fields_aligned(text)).meta
     except (docstring_parser.ParseError, LookupError, ValueError):
         return
     for part in parts:
@@ -168,6 +170,11 @@ def _parsed(text: str) -> Iterator[_Entry]:
             is_sentence = not description and len(kind.split()) > 2
             name = part.return_name or ""
             yield _Entry("return", name, *(("", kind) if is_sentence else (kind, description)))
+
+
+def _with_fields_aligned(text: str) -> str:
+    """The parser sees a Sphinx field only at the margin, and people indent them."""
+    return _INDENTED_FIELD.sub("", inspect.cleandoc(text)) if _INDENTED_FIELD.search(text) else text
 
 
 def _summary(function: Definition) -> list[_Entry]:

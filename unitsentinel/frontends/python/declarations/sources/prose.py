@@ -19,6 +19,11 @@ _LONGEST_TEXT = 2000
 _MOST_WORDS = 7
 
 _MARKUP = re.compile(r":\w+:(?=`)|\\(?:mathrm|text|rm)\b|\\[, ]|[`${}]")
+_SUBSCRIPTED = re.compile(r"\(:math:`[^`\s]*_[^`\s]*`\)")
+"""The symbol of a formula, such as `k_b`, and not a unit."""
+_AFTER_A_SYMBOL = re.compile(r"\(:math:`[^`]*`,\s+")
+_SYMBOL = ", "
+"""What is left of a symbol that comes before its unit, as in "(:math:`z`, metres)"."""
 _DEGREE_SIGN = re.compile(r"\^\{?\\circ\}?")
 _RAISED = re.compile(r"\\? ?:sup:`([^`]*)`|\^\{([^{}]*)\}")
 _SQUARE = re.compile(r"(?<![\w\]])\[([^\[\]]{1,40})\](?![_(\w])")
@@ -115,6 +120,8 @@ class Prose:
             is_label = it[1] == name or _abbreviates(it[1], text[: it.start()])
             if not is_label and (stated := self._unmarked(it[1], context)):
                 yield stated
+            elif it[1].startswith(_SYMBOL) and (stated := self._phrase(it[1][2:], context)):
+                yield stated
 
     def _in_phrases(self, text: str, first_sentence: int, context: str) -> Iterator[Stated]:
         """Yield the units after `in`. Past the first sentence, a word must announce them."""
@@ -189,5 +196,6 @@ def _abbreviates(letters: str, before: str) -> bool:
 def _plain(text: str) -> str:
     """Return the text on one line, without the markup of reStructuredText and of TeX."""
     text = _DEGREE_SIGN.sub("°", text[:_LONGEST_TEXT].partition(".. ")[0])
+    text = _AFTER_A_SYMBOL.sub(f"({_SYMBOL}", _SUBSCRIPTED.sub("", text))
     text = _RAISED.sub(lambda it: f"^{it[1] or it[2]}", text)
     return " ".join(_MARKUP.sub("", text.replace("\\cdot", "*")).split())
