@@ -75,3 +75,20 @@ def f(h: A[float, "m"], is_valid) -> A[float, "m"]:
 """
     (result,) = us.check(write("a.py", HEAD + text)).results
     assert result.status == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_firm"),
+    [
+        ("t + 273.15", True),
+        ("t - 273.15", True),
+        ("t * ((t - 273.16) / (t - 32.19))", False),
+        ("1.98 * (t - 273.15) - 56.83 + 273.15", False),
+    ],
+)
+def test_a_fit_in_celsius_is_not_taken_for_converting_twice(tmp_path, formula, is_firm):
+    head = 'from typing import Annotated\nK = Annotated[float, "K"]\n'
+    (path := tmp_path / "a.py").write_text(f"{head}def f(t: K) -> K: return {formula}")
+    [result] = us.check(path).results
+    assert (result.status == "conflict") is is_firm
+    assert result.findings

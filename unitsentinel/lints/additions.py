@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from unitsentinel.diagnostics import codes, messages
+from unitsentinel.ir.origins import uses
+from unitsentinel.ir.values import Op
 from unitsentinel.lints.context import Lint, LintContext, if_meant
-from unitsentinel.literals.inference import is_offset
+from unitsentinel.literals.inference import addition, is_offset
 from unitsentinel.literals.known import LARGEST_CHANGE
 from unitsentinel.units.unit import Kind
 
@@ -17,9 +19,19 @@ def needless_offset(context: LintContext) -> Iterator[Lint]:
             claim = messages.NEEDLESS_OFFSET(size=size, unit=context.units[op])
             advice = if_meant(constant.site, context.units[constant], size)
             is_reading = context.units[op].kind is Kind.ABSOLUTE and context.is_sure(op)
-            if is_reading and abs(number) > LARGEST_CHANGE:
+            if is_reading and abs(number) > LARGEST_CHANGE and not _may_be_fit(context, op, number):
                 code, advice = codes.CONVERTED_TWICE, messages.REMOVE_CONVERSION()
             yield context.warn(code, op, constant.site, claim, advice)
+
+
+def _may_be_fit(context: LintContext, op: Op, number: float) -> bool:
+    """A fit may go to °C and back, or count from 0 °C as `(t - 273.15) / (t - 32.19)` does."""
+    opposite = (it.op for it in context.additions if round(it.number) == -round(number))
+    if any(uses(op, other) or uses(other, op) for other in opposite):
+        return True
+    quotients = (it for it in context.ops if it.operation == "divide" and it.operands[0] is op)
+    to_celsius = number < 0 and not context.units[op].offset
+    return to_celsius and any(addition(it.operands[1]) for it in quotients)
 
 
 def one_with_a_unit(context: LintContext) -> Iterator[Lint]:

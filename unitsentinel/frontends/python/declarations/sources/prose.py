@@ -118,9 +118,8 @@ class Prose:
     def _in_parentheses(self, text: str, name: str, context: str) -> Iterator[Stated]:
         for it in _ROUND.finditer(text):
             is_label = it[1] == name or _abbreviates(it[1], text[: it.start()])
-            if not is_label and (stated := self._unmarked(it[1], context)):
-                yield stated
-            elif it[1].startswith(_SYMBOL) and (stated := self._phrase(it[1][2:], context)):
+            read = self._phrase if it[1].startswith(_SYMBOL) else self._unmarked
+            if not is_label and (stated := read(it[1].removeprefix(_SYMBOL), context)):
                 yield stated
 
     def _in_phrases(self, text: str, first_sentence: int, context: str) -> Iterator[Stated]:
