@@ -100,6 +100,7 @@ class Reason(enum.Enum):
     COUNTS_REVOLUTIONS = _STATEMENT, "`{text}` is a plain number only if it counts revolutions"
     BARE_TABLE = _STATEMENT, "`{text}` needs a unit for the entries of a table; declare it"
     POLYNOMIAL = _STATEMENT, "`{text}` evaluates a polynomial, whose coefficients differ in unit"
+    GIVEN_OFFSET = _STATEMENT, "`{text}` converts by an offset that callers may change"
     HELPER_CONFLICTS = _STATEMENT, "it relies on `{subject}`, which has a conflict of its own"
     ANY_FIELD = _STATEMENT, "`{text}` may reach any field of the object; name the field"
     MAY_BE_ATTRIBUTE = _STATEMENT, "`{text}` is used as a quantity; declare what it belongs to"

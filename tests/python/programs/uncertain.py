@@ -344,3 +344,12 @@ def unk_fields_of_entries(height, time, bounds: dict[str, Bound], first: str, se
     :param time: Time [s]
     """
     return height > bounds[first].lower and time > bounds[second].lower
+
+
+def unk_offset_as_a_default(air, zero=273.15):
+    """Convert.
+
+    :param air: Temperature [°C]
+    :return: Temperature [K]
+    """
+    return air + zero  # unknown: [unmodelled-statement]

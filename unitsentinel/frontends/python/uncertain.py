@@ -15,6 +15,7 @@ from unitsentinel.ir.origins import behind, original, uses
 from unitsentinel.ir.quantity_objects import held, is_object
 from unitsentinel.ir.values import Condition, Op, Unknown
 from unitsentinel.literals import known
+from unitsentinel.literals.inference import is_offset
 from unitsentinel.solver.problem import Aspect
 
 
@@ -45,6 +46,8 @@ def guesses(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) 
         found += [_of_steps(core), _of_tables(core, ops), _of_polynomials(core)]
     elif Aspect.SCALE in aspects:
         found += [_of_objects(core), _of_revolutions(core)]
+    else:
+        found.append(_of_given_offsets(core))
     return next(filter(None, map(list, found)), [])
 
 
@@ -169,6 +172,14 @@ def _is_by_an_entry(op: Op) -> bool:
         scaled = {it.operands if it.factor else it for it in products}
         return len(op.operands) > 2 and len(products) > 1 and len(scaled) == 1
     return op.factor is not None and not op.factor.fixed and not is_object(op)
+
+
+def _of_given_offsets(core: Sequence[Op]) -> Iterator[Guess]:
+    """In `celsius + zero`, a parameter or a field whose default is 273.15 converts."""
+    for op in (op for op in core if op.operation in ("add", "subtract")):
+        defaults = (original(it).default for it in op.operands if _is_undeclared(it))
+        if any(it and it.value and is_offset(it.value) for it in defaults):
+            yield Guess(op, Unknown(Reason.GIVEN_OFFSET, op.site))
 
 
 def _of_objects(core: Sequence[Op]) -> Iterator[Guess]:

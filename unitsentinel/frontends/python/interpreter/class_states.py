@@ -1,5 +1,6 @@
 """What the fields of an object may hold whenever it is given to a function."""
 
+import ast
 import functools
 from collections.abc import Iterator
 
@@ -107,7 +108,12 @@ class _Fields:
                 and isinstance(spec, Quantity)
             ):
                 return self._imported(first, field)
-        return received(run, spec, f"{self._name}.{field}", site or kind.site)
+        value = received(run, spec, f"{self._name}.{field}", site or kind.site)
+        written = getattr(site and site.node, "value", None)
+        if isinstance(value, Op) and not value.unit and isinstance(written, ast.Constant):
+            given = classes.field_default(Frame.within(run, kind.scope, kind.source), kind, field)
+            value.default = given if isinstance(given, Number) else None
+        return value
 
     def _first(self, kind: Definition) -> Frozen | None:
         return self._states.once(kind, lambda: _frozen(*_constructed(self._states, kind)))
