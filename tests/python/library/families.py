@@ -14,10 +14,13 @@ A file's line `needs torch` skips the file without that package.
 
 import ast
 import functools
+import itertools
 import pkgutil
 import re
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from tests.python.library.libraries import KINDS, MEASURED, NUMPY, PLAIN, Kind
 from unitsentinel.frontends.python.library.traits import ARRAY_MODULES
@@ -60,13 +63,14 @@ class Family:
     forms: tuple[str, ...]
 
     def cases(self):
-        return [
-            Case(name, code, kind, form.startswith("!"))
-            for name in self.names
-            for callee, kind in _callees(name)
-            for form in self.forms
-            if (code := _written(form.lstrip("! "), callee))
-        ]
+        cases = {}
+        for name, form in itertools.product(self.names, self.forms):
+            for callee, kind in _callees(name):
+                if code := _written(form.lstrip("! "), callee):
+                    case = Case(name, code, kind, form.startswith("!"))
+                    has_array = any(np.ndim((MEASURED | PLAIN)[it]) for it in case.inputs)
+                    cases.setdefault((name, code, has_array and kind), case)
+        return list(cases.values())
 
 
 @functools.cache

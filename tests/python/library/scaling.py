@@ -89,8 +89,8 @@ def _parts(text, value):
             yield from _parts(f"{text}[{at}]", value[at])
     elif isinstance(value, dict) or hasattr(value, "columns") or _is_row(value):
         yield from (f"{text}[{key!r}]" for key in value.keys())  # noqa: SIM118
-    elif (shape := tuple(getattr(value, "shape", ())))[-1:] == (2,):
-        yield from (f"{text}[{'..., ' * (len(shape) > 1)}{at}]" for at in (0, 1))
+    elif (shape := tuple(getattr(value, "shape", ()))) and shape[-1] <= 4:
+        yield from (f"{text}[{'..., ' * (len(shape) > 1)}{at}]" for at in range(shape[-1]))
     elif shape[:1] == (2,):
         yield from (f"{text}[{at}, :]" for at in (0, 1))
     elif value is not None:
@@ -148,52 +148,54 @@ def _verdicts(questions, path):
 
 
 def _claims(trial, result):
-    """Yield each probe with a unit that the checker gives it. A bare number is plain."""
+    """Yield each probe with the units of its columns, as the checker has it. A number is plain."""
     for at, probe in enumerate(trial.probes):
-        start = f"return[{at}]"
-        units = [unit for name, unit in result.units.items() if name.startswith(start)]
-        yield from ((probe, it) for it in units or [us.unit("1")])
+        units = {unit for name, unit in result.units.items() if name.startswith(f"return[{at}]")}
+        yield probe, units or {us.unit("1")}
 
 
-def _agree(one, other):
+def _agreeing(one, other):
+    """Return which entries of two arrays agree, to the precision of a float16."""
     if one.shape != other.shape:
-        return False
+        return np.False_
     size = np.abs(other[np.isfinite(other)]).max(initial=0)
-    return np.allclose(one, other, rtol=1e-4, atol=1e-5 * size + 1e-9, equal_nan=True)
+    return np.isclose(one, other, rtol=2e-3, atol=1e-5 * size + 1e-9, equal_nan=True)
+
+
+def _fitting(before, after, claim, changed):
+    """Return which entries fit a claimed unit, after a change to the inputs in another unit."""
+    if changed == "degC":
+        moved = _agreeing(after, before + SHIFT * (claim.kind == "absolute-temperature"))
+        # A bare zero fits any unit, so an array may be padded with it.
+        return moved | (_agreeing(after, before) & (before == 0))
+    exponent = claim.dimension[[*us.unit(changed).dimension].index(1)]
+    return _agreeing(after, before * FACTOR ** float(exponent))
 
 
 def _compare(trial, units, result):
-    claims = list(_claims(trial, result))
     for unit in ["degC"] if "degC" in units.values() else sorted({*units.values()} - {"1"}):
-        is_shift = unit == "degC"
         try:
-            after = trial.changed(units, unit, *((1.0, SHIFT) if is_shift else (FACTOR, 0.0)))
+            after = trial.changed(units, unit, *((1.0, SHIFT) if unit == "degC" else (FACTOR, 0.0)))
         except Exception as error:
             trial.fault(units, f"verified, but a change to {unit} raises {error!r}")
             continue
-        axis = [*us.unit(unit).dimension].index(1)
-        for probe, claim in claims:
-            before = trial.probes[probe]
-            if is_shift:
-                expected = before + SHIFT * (claim.kind == "absolute-temperature")
-                # A bare zero fits any unit, so an array may be padded with it.
-                expected = np.where((before == 0) & (np.sum(after[probe] == 0) > 0), 0, expected)
-            else:
-                expected = before * FACTOR ** float([*claim.dimension][axis])
-            if not _agree(after[probe], expected):
-                trial.fault(units, f"`{probe}` is no {claim}, going by a change to {unit}")
+        for probe, claims in _claims(trial, result):
+            fits = [_fitting(trial.probes[probe], after[probe], it, unit) for it in claims]
+            if not np.any(fits, axis=0).all():
+                named = " or ".join(sorted(map(str, claims)))
+                trial.fault(units, f"`{probe}` is no {named}, going by a change to {unit}")
 
 
 def _scales(trial, units):
     """Return whether each part of the library's result has some unit, for these of the inputs."""
     powers = [it / 6 for it in range(-24, 25)]
-    for unit, factor in itertools.product({*units.values()} - {"1"}, (FACTOR, 1 / FACTOR)):
+    for unit, factor in itertools.product({*units.values()} - {"1"}, (FACTOR**3, FACTOR**-3)):
         try:
             after = trial.changed(units, unit, factor)
         except Exception:
             return False
         for probe, before in trial.probes.items():
-            if not any(_agree(after[probe], before * factor**it) for it in powers):
+            if not any(_agreeing(after[probe] / factor**it, before).all() for it in powers):
                 return False
     # Truth values, indices and missing values may stay as they are by chance.
     return all(np.any(np.nan_to_num(it.real) % 1) for it in trial.probes.values())

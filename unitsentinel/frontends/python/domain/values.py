@@ -358,6 +358,11 @@ def sequence(items: Iterable[Value]) -> Columns:
     return Columns.of(Layout.SEQUENCE, items)
 
 
+def record(fields: Mapping[str, Value]) -> Columns:
+    """Return a named tuple."""
+    return Columns(Layout.SEQUENCE, dict(enumerate(fields.values())), names=tuple(fields))
+
+
 def some(item: Value) -> Columns:
     """Return a sequence of unknown length whose entries are like this one."""
     return Columns(Layout.SEQUENCE, {REST: item})

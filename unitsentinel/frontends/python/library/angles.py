@@ -32,6 +32,7 @@ def angle(factor: str, unit: str) -> Rule:
                 note = messages.TAKEN_AS_DEGREES(call=call.site.text())
                 plain = call.draft.op("function", (value,), call.site, call.bare)
                 return call.draft.assumed(call.draft.registry.unit(unit), note, call.site, plain)
+            call.require_true_zero(value)
             return call.table.apply("rescale", (value,), call.site, factor)
 
         return call.table.each(single, [call.first()], call.site)
@@ -73,4 +74,5 @@ def phase(call: Call) -> Value:
 def unwrap(call: Call) -> Value:
     if (period := call.option("period")) is None:
         return needs_one(call)
+    call.require_true_zero(period)
     return call.apply("equate", [call.first("p"), period])

@@ -97,6 +97,23 @@ def plain(call: Call) -> Value:
     return call.plain()
 
 
+def tested(call: Call) -> Value:
+    """Follow a test of each entry. A second argument is an `out`, and is left over."""
+    others, call.args = call.args[1:], call.args[:1]
+    result = plain(call)
+    call.args = others
+    return result
+
+
+def dropout(call: Call) -> Value:
+    value = call.first()
+    call.require_true_zero(value)
+    call.skip()
+    call.option("p")
+    call.option("training")
+    return value
+
+
 def length(call: Call) -> Value:
     call.first()
     call.skip()

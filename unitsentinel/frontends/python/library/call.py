@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.domain.values import NONE, Callback, Function, Lazy, Value
+from unitsentinel.frontends.python.domain.values import NONE, Callback, Columns, Function, Lazy, Value
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.arrays import library_of
@@ -14,7 +14,7 @@ from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.iteration import entries
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.arithmetic import TALLY
-from unitsentinel.ir.origins import is_measured
+from unitsentinel.ir.origins import is_measured, is_shifted
 from unitsentinel.ir.values import Attribute, Number, Op, Unknown
 
 _FIRST = ("a", "x", "input", "data", "arr", "array", "m", "x1", "ary", "object", "tensor")
@@ -140,6 +140,17 @@ class Call:
     def uniform(self, value: Value | None) -> Value:
         """Return the one unit of an argument's columns, for a rule that loses track of them."""
         return self.table.uniform(value or NONE, self.site)
+
+    def is_shifted(self, value: Value | None) -> bool:
+        """Return whether an argument may be computed from a temperature in °C or °F."""
+        if isinstance(value, Columns):
+            return any(map(self.is_shifted, value.items.values()))
+        return isinstance(value, Op) and is_shifted(value)
+
+    def require_true_zero(self, value: Value | None) -> None:
+        """Refuse a reading in °C or °F where only ratios have a meaning, as among weights."""
+        if self.is_shifted(value):
+            self.apply("abs", [value])
 
     def item(self, holder: Value, index: Value) -> Value:
         return self.snapshot.load(get_item(self.frame, holder, index, self.site))

@@ -75,6 +75,8 @@ def spaced(*ends: str) -> Rule:
         if call.bare == "linspace" and call.args[2:]:
             return call.unknown()
         call.skip()
+        if call.bare == "geomspace":
+            call.require_true_zero(start)
         if ends[2:] and stop is None and is_product(start):
             require_count(call.run, start, call.at(start))
         result = call.apply("equate", [start or Number(0.0), stop or Number(0.0)])

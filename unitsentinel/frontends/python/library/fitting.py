@@ -4,7 +4,7 @@ import functools
 
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import operand
-from unitsentinel.frontends.python.domain.values import Columns, Text, Value, integer, sequence
+from unitsentinel.frontends.python.domain.values import Columns, Text, Value, has_layout, integer, record, sequence
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.semantics import operators
@@ -17,7 +17,7 @@ _HIGHEST_DEGREE = 16
 def gradient(call: Call) -> Value:
     value, steps = call.first("f"), [*call.rest(), *filter(None, [call.option("spacing")])]
     change = reduced(call, "diff", value, call.option("axis", "dim"))
-    slopes = [call.binary("divide", change, _spacing(call, it)) for it in steps]
+    slopes = [call.binary("divide", change, _step(call, it)) for it in steps]
     result = sequence(slopes) if slopes[1:] else slopes[0] if slopes else change
     return sequence([result]) if call.name.startswith("torch") and not slopes[1:] else result
 
@@ -26,7 +26,15 @@ def integral(call: Call) -> Value:
     value, points, step = call.first("y"), call.take("x"), call.take("dx") or Number(1.0)
     call.option("initial")
     height = reduced(call, "mean", value, call.take("axis", "dim") or Number(-1.0))
-    return call.binary("multiply", height, _spacing(call, step if points is None else points))
+    call.require_true_zero(height)
+    return call.binary("multiply", height, _step(call, step if points is None else points))
+
+
+def _step(call: Call, given: Value) -> Value:
+    """Return the spacing of samples that is given as their places, or as one distance."""
+    if isinstance(given, Op) and given.scalar:
+        call.require_true_zero(given)
+    return _spacing(call, given)
 
 
 def _spacing(call: Call, points: Value) -> Value:
@@ -41,7 +49,8 @@ def interpolate(call: Call) -> Value:
     at, known, values = call.first(), call.take("xp"), call.take("fp")
     if known is None or values is None:
         return call.unknown()
-    for other in filter(None, (known, call.option("period"))):
+    call.require_true_zero(period := call.option("period"))
+    for other in filter(None, (known, period)):
         operators.compared(call.run, at, call.flat(other), "<", call.at(at, other))
     ends = filter(None, (call.take("left"), call.take("right")))
     result = call.apply("mean", [call.flat(values), *ends])
@@ -60,25 +69,31 @@ def polynomial(call: Call) -> Value:
 
 
 def polynomial_fit(call: Call) -> Value:
-    x, y = (call.uniform(call.take(it) or call.unknown()) for it in "xy")
+    x, y = (call.take(it) or call.unknown() for it in "xy")
     degree = integer(call.take("deg"))
-    call.option("w")
-    if degree is None or not 0 <= degree <= _HIGHEST_DEGREE:
+    call.require_true_zero(call.option("w"))
+    if degree is None or not 0 <= degree <= _HIGHEST_DEGREE or has_layout(y, Layout.LAST):
         return call.unknown()
+    coefficients = _coefficients(call, call.uniform(x), call.uniform(y), degree)
+    return sequence(coefficients if ".polynomial." in call.name else reversed(coefficients))
+
+
+def _coefficients(call: Call, x: Value, y: Value, degree: int) -> list[Value]:
+    """Return those of a fit, the constant first. All but the last depend on the zero of `x`."""
     coefficients, change = [call.apply("mean", [y])], _spacing(call, y)
     for _ in range(degree):
         change = call.binary("divide", change, _spacing(call, x))
-        coefficients.insert(0, change)
-    return sequence(coefficients)
+        coefficients.append(change)
+    return [*[call.unknown()] * degree, coefficients[-1]] if call.is_shifted(x) else coefficients
 
 
 def regression(call: Call) -> Value:
-    x, y = (call.uniform(call.take() or call.unknown()) for _ in "xy")
-    slope = call.binary("divide", _spacing(call, y), _spacing(call, x))
-    parts = {"slope": slope, "intercept": call.apply("mean", [y])}
+    x, y = (call.uniform(call.take(it) or call.unknown()) for it in "xy")
+    intercept, slope = _coefficients(call, x, y, 1)
+    parts = {"slope": slope, "intercept": intercept}
     if call.bare == "linregress":
         parts |= {"rvalue": call.plain(), "pvalue": call.plain(), "stderr": slope}
-    return Columns(Layout.SEQUENCE, dict(enumerate(parts.values())), names=tuple(parts))
+    return record(parts)
 
 
 def covariance(call: Call) -> Value:

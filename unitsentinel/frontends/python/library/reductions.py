@@ -2,10 +2,13 @@
 
 import functools
 
+import attrs
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import operand
 from unitsentinel.frontends.python.domain.values import (
+    NONE,
     Columns,
     Text,
     Value,
@@ -13,7 +16,7 @@ from unitsentinel.frontends.python.domain.values import (
     integer,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.storing import mixed
@@ -22,6 +25,7 @@ from unitsentinel.ir.origins import is_measured, is_reading, original
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _WITH_INDICES = ("median", "nanmedian", "cummax", "cummin", "mode")
+_RUNNING = ("cum", "nancum", "accumulate")
 
 
 def crosses(value: Columns, axis: Value | None) -> bool:
@@ -30,18 +34,24 @@ def crosses(value: Columns, axis: Value | None) -> bool:
         return not value.has_rows or not (
             axis is None or integer(axis) == 0 or axis == Text("index")
         )
-    axes = [integer(it) for it in (axis.items.values() if isinstance(axis, Columns) else [axis])]
+    axes = _axes(axis)
     if value.layout is Layout.LAST:
-        return any(it not in (0, -2) for it in axes) and axes != [0, 1]
+        return any(it not in (0, -2) for it in axes)
     return any(
         it is None or it == 0 or (it < 0 and value.layout is not Layout.FIRST) for it in axes
     )
+
+
+def _axes(axis: Value | None) -> list[int | None]:
+    return [integer(it) for it in (axis.items.values() if isinstance(axis, Columns) else [axis])]
 
 
 def reduced(call: Call, operation: str, value: Value, axis: Value | None) -> Value:
     """Apply a reduction along an axis, or along all if it is None. Columns on it must agree."""
     if isinstance(value, Columns) and value.layout is Layout.SEQUENCE and axis is not None:
         value = as_array(value, call.site)
+    if has_layout(value, Layout.LAST) and _axes(axis) == [0, 1]:
+        value = call.uniform(value)  # The columns are kept only if there is a third axis.
     if isinstance(value, Columns) and crosses(value, axis):
         terms = value.positions
         if operation == "sum" and terms:
@@ -64,17 +74,42 @@ def reduce(operation: str, *between: str) -> Rule:
     def rule(call: Call) -> Value:
         if call.bare in _WITH_INDICES and _is_disputed(call):
             return Unknown(Reason.WHICH_LIBRARY, call.site)
-        value = call.first()
-        if between:
-            _check_share(call, call.flat(call.take(*between)))
+        value = _whole(call, call.first(), len(between))
+        shares = call.take(*between) if between else None
+        _check_share(call, call.flat(shares))
         has_indices = call.bare in _WITH_INDICES and _is_torch(call)
         axis = None if call.name.startswith("statistics") else call.take("axis", "dim")
+        if axis is None and call.bare in ("accumulate", "reduce"):
+            axis = Number(0.0)
         if (centre := _centre(call, operation)) is not None:
             value = call.binary("subtract", value, centre)
-        result = _finished(call, operation, value, axis)
-        return with_indices(call, result) if has_indices and axis is not None else result
+        is_many = isinstance(shares, Columns) or call.bare.startswith(_RUNNING)
+        result = _finished(call, operation, value, axis, has_rows=is_many)
+        has_indices &= axis is not None or call.bare == "mode"
+        return with_indices(call, result) if has_indices else result
 
     return rule
+
+
+def _whole(call: Call, value: Value, skipped: int = 0) -> Value:
+    """Return a table's one unit if the call may reduce all its entries, as `axis=None` does."""
+    axis = call.args[skipped] if call.args[skipped:] else call.keywords.get("axis")
+    is_total = labels.is_table(value) and (axis is NONE or (axis is None and not call.is_method))
+    return call.uniform(value) if is_total else value
+
+
+def as_row(call: Call, table: Value, result: Value) -> Value:
+    """Return the result of reducing a table: one row, or one for each window or group."""
+    if not (labels.is_table(table) and labels.is_table(result)) or labels.grouping(call.run, table):
+        return result
+    is_windowed = any(isinstance(it, Op) and it in call.run.windows for it in table.items.values())
+    return attrs.evolve(result, has_rows=is_windowed)
+
+
+def trace(call: Call) -> Value:
+    matrix = call.uniform(call.first())
+    call.take("offset")
+    return reduced(call, "sum", matrix, None)
 
 
 def _check_share(call: Call, share: Value) -> None:
@@ -86,11 +121,18 @@ def _check_share(call: Call, share: Value) -> None:
         call.draft.declared(share, unit, f"{call.bare}(q)", call.at(share).part(0) or call.site)
 
 
-def _finished(call: Call, operation: str, value: Value, axis: Value | None) -> Value:
+def _finished(
+    call: Call, operation: str, value: Value, axis: Value | None, *, has_rows: bool = False
+) -> Value:
     """Reduce the value. A further array among the arguments is an `out`, and is left over."""
     call.args = [it for it in call.args if isinstance(it, Op) and not it.scalar]
     call.option("where")
     result = reduced(call, operation, value, axis)
+    has_rows |= integer(call.option("keepdims", "keepdim") or Number(0.0)) != 0
+    if not has_rows and call.bare != "mode":
+        result = as_row(call, value, result)
+    elif isinstance(result, Columns) and result.layout is Layout.LAST:
+        result = attrs.evolve(result, has_rows=True)
     if operation not in ("sum", "maximum", "minimum") or (start := call.option("initial")) is None:
         return result
     if operation == "sum":
@@ -127,11 +169,11 @@ def variance(call: Call) -> Value:
 
 
 def average(call: Call) -> Value:
-    call.option("weights")
-    if call.args[3:]:
+    place = 2 if call.bare == "average" else 1
+    if call.args[place + 1 :]:
         # That is `returned`.
         return call.unknown()
-    del call.args[2 if call.bare == "average" else 1 :]
+    call.require_true_zero(call.args.pop() if call.args[place:] else call.option("weights"))
     return reduce("mean")(call)
 
 
@@ -147,6 +189,14 @@ def difference(call: Call) -> Value:
     return result
 
 
+def flat_difference(call: Call) -> Value:
+    """Follow `ediff1d`, which puts further values after and before the differences."""
+    result = reduced(call, "diff", call.uniform(call.first()), None)
+    for end in filter(None, (call.take("to_end"), call.take("to_begin"))):
+        result = mixed(call.run, result, call.flat(end), call.site)
+    return result
+
+
 def extreme(operation: str) -> Rule:
     """Return the rule for `max` or `min`.
 
@@ -157,7 +207,7 @@ def extreme(operation: str) -> Rule:
         if _is_disputed(call) and not _is_array(call, call.args[1]):
             return Unknown(Reason.WHICH_LIBRARY, call.site)
         is_torch, is_named = _is_torch(call), bool({"axis", "dim"} & call.keywords.keys())
-        value, axis = call.first(), call.take("axis", "dim", "other")
+        value, axis = _whole(call, call.first()), call.take("axis", "dim", "other")
         if not is_named and (is_torch or call.is_method) and _is_array(call, axis):
             return call.apply(operation, [value, axis])
         if isinstance(axis, Unknown) and not is_named and (is_torch or call.is_method):
@@ -233,9 +283,13 @@ def dot(call: Call) -> Value:
 def multilinear(call: Call) -> Value:
     """Follow a function that gives sums of products, with one factor from each array."""
     given = call.rest()
-    if call.bare == "einsum" and not (given and isinstance(given[0], Text)):
+    if not given or (call.bare == "einsum" and not isinstance(given[0], Text)):
         return call.unknown()
     arrays = given[1:] if call.name.endswith("einsum") else given[:2]
+    if call.bare in ("einsum", "multi_dot") and has_layout(given[-1], Layout.SEQUENCE):
+        arrays = [] if arrays[1:] else call.entries(given[-1]) or []
+    if len(arrays) == 1:
+        return reduced(call, "sum", call.uniform(arrays[0]), None)
     if call.bare == "convolve" and len(arrays) == 2 and (operation := _window(*arrays)):
         return call.apply(operation, arrays[:1])
     factors = [call.uniform(it) for it in arrays] or [call.unknown()]
@@ -257,7 +311,8 @@ def _window(value: Value, kernel: Value) -> str | None:
 
 def solve(call: Call) -> Value:
     matrix = call.uniform(call.first())
-    return call.binary("divide", call.uniform(call.take("b") or Number(1.0)), matrix)
+    known = call.take("b") if call.bare == "solve" else None
+    return call.binary("divide", call.uniform(known or Number(1.0)), matrix)
 
 
 def relative_change(call: Call) -> Value:
@@ -271,8 +326,14 @@ def direction(call: Call) -> Value:
     arrays = [call.first()]
     if call.bare != "normalize":
         arrays.append(call.take("x2") or call.unknown())
+    axis = call.option("dim")
     for array in arrays:
-        call.draft.term(operand(reduced(call, "hypot", array, None), call.site), call.site)
+        for size in _columns(reduced(call, "hypot", array, axis)):
+            call.draft.term(operand(size, call.site), call.site)
     call.skip()
     call.option("p", "eps")
     return call.plain()
+
+
+def _columns(value: Value) -> list[Value]:
+    return list(value.items.values()) if isinstance(value, Columns) else [value]

@@ -8,7 +8,7 @@ from unitsentinel.frontends.python.domain.values import (
     integer,
     sequence,
 )
-from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.reductions import crosses, with_indices
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics.arrays import as_array, transposed
@@ -27,7 +27,7 @@ def rearrange(call: Call) -> Value:
         call.take("condition")
     value = call.first()
     given = call.rest()
-    name, has_indices = call.bare, call.name.startswith("torch") or "dim" in call.keywords
+    name, has_indices = call.bare, call.library == "torch" or "dim" in call.keywords
     axis = call.option("axis", "dim", "dims")
     if (name == "unique" and given) or any(isinstance(it, External) for it in given):
         # It gives counts too, or reads the bits as another type.
@@ -37,7 +37,7 @@ def rearrange(call: Call) -> Value:
     if axis is None:
         axis = _implied_axis(call, given)
     if isinstance(value, Columns) and _keeps_columns(value, name, given, axis):
-        value = Columns(Layout.LAST, value.items, name != "squeeze")
+        value = Columns(Layout.LAST, value.items, not _drops_axis(name, given))
         return with_indices(call, value) if name == "sort" and has_indices else value
     result = call.uniform(value)
     if name == "pad" and (end := call.option("constant_values", "value") or _argument(given, 2)):
@@ -47,10 +47,29 @@ def rearrange(call: Call) -> Value:
     return result
 
 
+def _drops_axis(name: str, given: list[Value]) -> bool:
+    return name == "squeeze" or (name == "take" and integer(_argument(given, 0)) is not None)
+
+
+def one_by_one(rule: Rule) -> Rule:
+    """Return a rule that gives a result for each argument if there are several."""
+
+    def each(call: Call) -> Value:
+        results = []
+        for array in call.rest():
+            call.args = [array]
+            results.append(rule(call))
+        return sequence(results) if results[1:] else results[0] if results else call.unknown()
+
+    return each
+
+
 def _implied_axis(call: Call, given: list[Value]) -> Value | None:
     """Return the axis that is given by position, or that the function's name implies."""
     if call.bare == "flipud":
         return Number(0.0)
+    if call.name == ".flip":
+        return sequence(given)
     # Torch's `repeat` takes sizes instead.
     position = None if call.name == ".repeat" else _AXIS_POSITIONS.get(call.bare)
     return None if position is None else _argument(given, position)
@@ -87,7 +106,7 @@ def _keeps_columns(value: Columns, name: str, given: list[Value], axis: Value | 
 
 def sort(call: Call) -> Value:
     """Follow the method `sort`, which works in place in numpy and gives indices too in torch."""
-    if "dim" in call.keywords:
+    if "dim" in call.keywords or call.library in ("torch", "jax"):
         return rearrange(call)
     value, axis = call.first(), call.take("axis")
     if isinstance(value, Columns):
@@ -103,9 +122,8 @@ def transpose(call: Call) -> Value:
         for axis in (part.items.values() if isinstance(part, Columns) else [part])
     ]
     is_swap = set(axes) in (set(), {0, 1}, {-1, -2}) and "axes" not in call.keywords
-    if call.bare == "permute" or (
-        call.bare == "transpose" and call.name.startswith(("numpy", "jax"))
-    ):
+    # Only torch's `transpose` takes two axes to swap. The others take the new order of all.
+    if call.bare == "permute" or (call.bare == "transpose" and call.library != "torch"):
         is_swap &= axes in ([], [1, 0])
     return transposed(as_array(value, call.site), call.site) if is_swap else call.uniform(value)
 

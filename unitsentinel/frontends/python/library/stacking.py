@@ -30,7 +30,10 @@ def stack(call: Call) -> Value:
     if call.is_method:
         return call.unknown()
     if not (isinstance(parts, Columns) and _are_vectors(parts)):
-        return _rows(call, parts) if axis in (0, -2) else call.uniform(as_array(parts, call.site))
+        if axis in (0, -2):
+            return _rows(call, parts)
+        each = parts.map(call.uniform) if isinstance(parts, Columns) else parts
+        return call.uniform(as_array(each, call.site))
     if axis == 0:
         return Columns(Layout.LOOSE, parts.items)
     return Columns(Layout.LAST, parts.items, axis != -1) if axis in (1, -1, 2) else call.flat(parts)
@@ -55,6 +58,7 @@ def join(default_axis: float | None) -> Rule:
         default = Number(1.0 if default_axis is None else default_axis)
         # An axis that is given as None flattens the arrays, unlike one that is left out.
         is_flattened = (call.args[0] if call.args else call.keywords.get("axis")) is NONE
+        is_flattened |= call.bare == "append"
         axis = call.take("axis", "dim") or (NONE if is_flattened else default)
         if axis in (Text("index"), Text("columns")):
             axis = Number(float(axis == Text("columns")))
@@ -67,6 +71,10 @@ def join(default_axis: float | None) -> Rule:
             piece.layout is not Layout.FIRST and not piece.has_rows and REST not in piece.items
             for piece in wide
         )
+        if axis is NONE and call.bare == "append" and not any(
+            it.layout is Layout.LAST for it in wide
+        ):
+            axis = default
         if integer(axis) == 0 and not (
             is_vector and len({len(it.items) for it in wide}) + (len(wide) < len(pieces)) > 1
         ):

@@ -107,7 +107,8 @@ _ROWS: list[tuple[Rule, str]] = [
     (selection.masked, "masked_where"),
     (elementwise.limits, "finfo iinfo"),
     (elementwise.number, "builtins.float builtins.int .item mpmath.mpf"),
-    (reductions.reduce("sum"), "sum nansum fsum cumsum nancumsum cumulative_sum trace"),
+    (reductions.reduce("sum"), "sum nansum fsum cumsum nancumsum cumulative_sum"),
+    (reductions.trace, "trace"),
     (reductions.reduce("mean"), "mean nanmean"),
     (
         reductions.reduce("median"),
@@ -129,7 +130,8 @@ _ROWS: list[tuple[Rule, str]] = [
     (reductions.extreme("minimum"), "min"),
     (reductions.variance, "var nanvar variance pvariance"),
     (reductions.average, "average fmean"),
-    (reductions.difference, "diff ediff1d"),
+    (reductions.difference, "diff"),
+    (reductions.flat_difference, "ediff1d"),
     (reductions.product, "prod nanprod"),
     (reductions.norm, "norm vector_norm"),
     (reductions.distance, "dist cdist"),
@@ -155,13 +157,17 @@ _ROWS: list[tuple[Rule, str]] = [
     (signals.design, "scipy.signal.butter scipy.signal.bessel scipy.signal.firwin"),
     (signals.filtering("b", "a"), "scipy.signal.lfilter scipy.signal.filtfilt"),
     (signals.filtering("sos"), "scipy.signal.sosfilt scipy.signal.sosfiltfilt"),
-    (signals.smoothing("window_length", "polyorder"), "scipy.signal.savgol_filter"),
+    (signals.smoothing("window_length", "polyorder", axis=-1.0), "scipy.signal.savgol_filter"),
+    (signals.smoothing("num", axis=0.0), "scipy.signal.resample"),
     (
-        signals.smoothing("sigma"),
+        signals.smoothing("sigma", axis=-1.0),
+        "scipy.signal.decimate scipy.ndimage.gaussian_filter1d scipy.ndimage.uniform_filter1d",
+    ),
+    (
+        signals.smoothing("sigma", axis=None),
         """
-        scipy.signal.medfilt scipy.signal.resample scipy.signal.decimate
-        scipy.ndimage.gaussian_filter scipy.ndimage.gaussian_filter1d scipy.ndimage.median_filter
-        scipy.ndimage.uniform_filter scipy.ndimage.uniform_filter1d
+        scipy.signal.medfilt scipy.ndimage.gaussian_filter scipy.ndimage.median_filter
+        scipy.ndimage.uniform_filter
         """,
     ),
     (signals.peaks, "scipy.signal.find_peaks"),
@@ -185,10 +191,11 @@ _ROWS: list[tuple[Rule, str]] = [
         arrays.view,
         """
         conj .to .type .type_as .float .double .half .long .int .cpu .cuda .detach torch.detach
-        .contiguous .train .requires_grad_ torch.nn.Parameter torch.nn.functional.dropout
+        .contiguous .train .requires_grad_ torch.nn.Parameter torch.positive .positive
         jax.lax.stop_gradient
         """,
     ),
+    (arrays.dropout, "torch.nn.functional.dropout"),
     (arrays.copy, "positive operator.pos"),
     (elementwise.number, "decimal.Decimal fractions.Fraction"),
     (queries.evaluate, ".eval"),
@@ -202,21 +209,22 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         arrays.as_view,
         """
-        asarray asanyarray ascontiguousarray as_tensor from_numpy atleast_1d real imag
+        asarray asanyarray ascontiguousarray as_tensor from_numpy real imag
         .numpy .to_numpy
         """,
     ),
     (
         arrays.plain,
         """
-        isnan isinf isfinite isna isnull notna notnull isscalar signbit any all argmax argmin
+        isna isnull notna notnull isscalar any all argmax argmin
         argsort nanargmax nanargmin argwhere nonzero flatnonzero count_nonzero corrcoef correlation
-        isreal iscomplex isposinf isneginf is_tensor
+        isreal iscomplex is_tensor
         ndim shape .corr .count .nunique .rank .duplicated .is_integer .dim .bool .startswith
         .value_counts .cumcount .ngroup pandas.qcut
         .endswith .index builtins.bool builtins.any builtins.all
         """,
     ),
+    (arrays.tested, "isnan isinf isfinite signbit isposinf isneginf"),
     (reductions.relative_change, ".pct_change"),
     (arrays.length, "size numel"),
     (creation.filled(0.0), "zeros zeros_like empty empty_like .new_zeros"),
@@ -237,13 +245,15 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         reshaping.rearrange,
         """
-        reshape .view ravel flatten squeeze unsqueeze expand_dims atleast_2d broadcast_to .expand
+        reshape .view ravel flatten squeeze unsqueeze expand_dims broadcast_to .expand
         .expand_as repeat repeat_interleave tile roll flip flipud fliplr sort topk unique take
         take_along_axis gather index_select delete compress pad diag diagonal triu tril moveaxis
         fftshift ifftshift masked_select avg_pool1d avg_pool2d max_pool1d max_pool2d
         numpy.random.choice numpy.random.permutation numpy.lib.stride_tricks.sliding_window_view
         """,
     ),
+    (reshaping.one_by_one(arrays.as_view), "atleast_1d"),
+    (reshaping.one_by_one(reshaping.rearrange), "atleast_2d atleast_3d"),
     (reshaping.transpose, "transpose swapaxes permute t"),
     (stacking.stack, "stack"),
     (stacking.vstack, "vstack"),
@@ -257,10 +267,11 @@ _ROWS: list[tuple[Rule, str]] = [
         tables.rows,
         """
         .head .tail .sample .dropna .drop_duplicates .sort_values .sort_index
-        .reindex .shift .ffill .bfill .interpolate .asfreq .rolling .expanding .ewm
-        .resample .tz_localize .tz_convert .between_time .first .last .nlargest .nsmallest
+        .reindex .shift .ffill .bfill .interpolate .asfreq
+        .tz_localize .tz_convert .between_time .first .last .nlargest .nsmallest
         """,
     ),
+    (tables.windows, ".rolling .expanding .ewm .resample"),
     (tables.frame, "pandas.DataFrame pandas.DataFrame.from_dict"),
     (tables.series, "pandas.Series"),
     (tables.assign, ".assign"),
@@ -353,7 +364,8 @@ _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
     (objects.stands_for("torch.relu"), "torch.nn.ReLU torch.nn.LeakyReLU"),
     (objects.stands_for("torch.sigmoid"), "torch.nn.Sigmoid"),
     (objects.stands_for("torch.tanh"), "torch.nn.Tanh"),
-    (objects.stands_for("torch.detach"), "torch.nn.Identity torch.nn.Dropout"),
+    (objects.stands_for("torch.detach"), "torch.nn.Identity"),
+    (objects.stands_for("torch.nn.functional.dropout"), "torch.nn.Dropout"),
     (objects.layer("mse_loss"), "torch.nn.MSELoss"),
     (objects.layer("l1_loss"), "torch.nn.L1Loss"),
     (objects.layer("huber_loss"), "torch.nn.HuberLoss"),

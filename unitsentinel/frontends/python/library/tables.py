@@ -1,5 +1,6 @@
 """Rules for pandas' tables and series."""
 
+import math
 from collections.abc import Sequence
 from typing import TypeGuard
 
@@ -21,6 +22,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.elementwise import kept
+from unitsentinel.frontends.python.library.reductions import as_row
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
@@ -28,7 +30,7 @@ from unitsentinel.frontends.python.semantics.frames import Label
 from unitsentinel.frontends.python.semantics.iteration import key_value
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.ir.values import Number, Op, Unknown
 
 
 def is_named(value: Value | None) -> TypeGuard[Columns]:
@@ -56,6 +58,14 @@ def rows(call: Call) -> Value:
     if axis is not None and integer(axis) != 0 and axis != Text("index"):
         return call.uniform(value)
     return kept(call, value)
+
+
+def windows(call: Call) -> Value:
+    """Follow a method such as `rolling`, which leaves the columns to a later reduction."""
+    result = rows(call)
+    if is_named(result):
+        call.run.windows.update(it for it in result.items.values() if isinstance(it, Op))
+    return result
 
 
 def _indexed(call: Call, value: Value, index: Value | None) -> Value:
@@ -95,7 +105,7 @@ def _framed(call: Call, data: Value, names: Value | None) -> Value:
 
 
 def series(call: Call) -> Value:
-    data, index = call.first(), call.take("index")
+    data, index = call.take("data") or Number(math.nan), call.take("index")
     call.skip()
     if is_named(data):
         return kept(call, data)
@@ -226,7 +236,8 @@ def apply(call: Call) -> Value:
     if is_named(value) and call.name == ".apply" and not is_library:
         # It may be a window or a resampling, which passes more than one column.
         return call.unknown()
-    return call.table.each(lambda it: call.invoke(function, [it, *more]), [value], call.site)
+    result = call.table.each(lambda it: call.invoke(function, [it, *more]), [value], call.site)
+    return as_row(call, value, result) if call.bare.startswith("agg") else result
 
 
 def _method(function: Value | None) -> Value | None:

@@ -165,7 +165,7 @@ CHANGING_LIBRARY = {"torch.from_numpy": "torch", "torch.as_tensor": "torch", ".n
 MAKING_ARRAYS = frozenset(
     RULES[it]
     for it in _names("""
-    array asarray zeros ones full eye linspace arange numpy.random.uniform numpy.random.normal
+    array asarray atleast_1d atleast_2d zeros ones full eye linspace arange numpy.random.uniform numpy.random.normal
     reshape stack vstack concatenate hstack column_stack meshgrid fftfreq pandas.DataFrame
     pandas.Series
     """)
@@ -173,7 +173,7 @@ MAKING_ARRAYS = frozenset(
 _ENTRY_BY_ENTRY = {it.__name__ for it in (angles, comparisons, elementwise, selection)}
 KEEPING_ARRAYS = frozenset(
     {rule for rule in RULES.values() if rule.__module__ in _ENTRY_BY_ENTRY}
-    | {arrays.copy, arrays.view, reshaping.transpose, stacking.split}
+    | {arrays.copy, arrays.view, arrays.dropout, reshaping.transpose, stacking.split}
 )
 """The rules that give an array for an array, where a reduction may give a number."""
 

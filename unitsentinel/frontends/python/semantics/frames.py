@@ -165,6 +165,8 @@ class Run:
     """The pandas index that a column was given. None is for one that is not known."""
     headings: dict[Op, Key | None] = attrs.Factory(dict)
     """The name of such a column."""
+    windows: set[Op] = attrs.Factory(set)
+    """The columns of what `rolling` and its like give, whose reductions still have rows."""
     given: Sequence[Value] = ()
     """The arguments of the checked function."""
     arguments: set[Location] = attrs.Factory(set)
