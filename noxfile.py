@@ -49,6 +49,13 @@ def coverage(session: nox.Session) -> None:
 
 
 @nox.session
+def torch(session: nox.Session) -> None:
+    """The library rules against torch and JAX too, with the `tensors` extra."""
+    session.run(sys.executable, "-c", "import jax, torch")
+    session.run(sys.executable, "-m", "pytest", "-q", "tests/python/library", *session.posargs)
+
+
+@nox.session
 def pythons(session: nox.Session) -> None:
     """The stored goldens on each local Python. The other sessions use only the running one."""
     every = ["-m", "", "tests/platforms/test_local_pythons.py"]

@@ -24,6 +24,7 @@ import numpy as np
 
 from tests.python.library.libraries import KINDS, MEASURED, NUMPY, PLAIN, Kind
 from unitsentinel.frontends.python.library.traits import ARRAY_MODULES
+from unitsentinel.frontends.python.modules.shipped import stub_files
 
 _FAMILY = re.compile(r"^(\S[^:]*):\n((?:    .*\n)+)", re.MULTILINE)
 
@@ -102,12 +103,24 @@ def _written(form, callee):
     return re.sub(r"(?<![\w.'])f\b(?!=)", callee.removeprefix("builtins."), text)
 
 
+def stubbed(module):
+    """Return the dotted names of the functions in a shipped stub."""
+    body = ast.parse(stub_files()[module].read_text(encoding="utf-8")).body
+    return [f"{module}.{it.name}" for it in body if isinstance(it, ast.FunctionDef)]
+
+
+def _spread(name):
+    return stubbed(name[:-2]) if name.endswith(".*") else [name]
+
+
 def _read(path):
     text = re.sub(r"^ *#.*\n", "", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
     needs = tuple(re.findall(r"^needs (\w+)$", text, re.MULTILINE))
     for names, forms in _FAMILY.findall(re.sub(r"^needs \w+$", "", text, flags=re.MULTILINE)):
         listed = tuple(it for line in forms.splitlines() for it in line.strip().split("  |  "))
-        yield Family(path.stem, needs, tuple(names.split()), listed)
+        yield Family(
+            path.stem, needs, tuple(it for name in names.split() for it in _spread(name)), listed
+        )
 
 
 FAMILIES = [it for path in sorted(Path(__file__).parent.glob("cases/*.txt")) for it in _read(path)]

@@ -215,7 +215,9 @@ def examine(family, path):
     pending, warm, views = trials, [], []
     for rank in itertools.count():
         pending = [it for it in pending if rank < len(_offers(len(it.slots)))]
-        asked = [(it, dict(zip(it.slots, _offers(len(it.slots))[rank], strict=True))) for it in pending]
+        asked = [
+            (it, dict(zip(it.slots, _offers(len(it.slots))[rank], strict=True))) for it in pending
+        ]
         if not asked:
             break
         pending = []
@@ -224,7 +226,9 @@ def examine(family, path):
                 trial.is_verified = True
                 _compare(trial, units, result)
                 for unit in sorted({*units.values()} - {"1"}):
-                    warm.append((trial, {at: "degC" if it == unit else it for at, it in units.items()}))
+                    warm.append(
+                        (trial, {at: "degC" if it == unit else it for at, it in units.items()})
+                    )
                 views += [(trial, units, f"r /= scale; return {it}") for it in trial.shared]
             elif result.status == "conflict" and not trial.case.is_strict and _scales(trial, units):
                 trial.fault(units, f"the result scales, but: {result.findings[0].message}")

@@ -6,7 +6,7 @@ import enum
 from collections.abc import Mapping
 from fractions import Fraction
 from types import EllipsisType
-from typing import Final, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 import attrs
 
@@ -46,11 +46,20 @@ class Bare(enum.Enum):
     """A generator of random numbers."""
 
 
+class Power(NamedTuple):
+    """One unit variable in a product."""
+
+    name: str
+    exponent: Fraction
+    operation: str | None = None
+    """`diff` for a difference of two such values, or `abs` for one that needs a true zero."""
+
+
 @attrs.frozen
 class Pattern:
     """A product of unit variables and one fixed unit, as `$x / s` is."""
 
-    powers: tuple[tuple[str, Fraction], ...]
+    powers: tuple[Power, ...]
     unit: Unit
 
 

@@ -5,7 +5,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.domain.values import NONE, Callback, Columns, Function, Lazy, Value
+from unitsentinel.frontends.python.domain.values import (
+    NONE,
+    Callback,
+    Columns,
+    Function,
+    Lazy,
+    Value,
+)
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.arrays import library_of
@@ -140,6 +147,15 @@ class Call:
     def uniform(self, value: Value | None) -> Value:
         """Return the one unit of an argument's columns, for a rule that loses track of them."""
         return self.table.uniform(value or NONE, self.site)
+
+    def array(self, value: Value) -> Value:
+        """Return a copy that is known to hold many numbers."""
+        if isinstance(value, Columns):
+            return value.map(self.array)
+        if isinstance(value, Op):
+            value = self.draft.copy(value, self.site)
+            value.scalar = False
+        return value
 
     def is_shifted(self, value: Value | None) -> bool:
         """Return whether an argument may be computed from a temperature in °C or °F."""

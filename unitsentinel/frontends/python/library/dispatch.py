@@ -27,10 +27,23 @@ from unitsentinel.frontends.python.domain.values import (
     is_inferred,
     sequence,
 )
-from unitsentinel.frontends.python.library import changes, groups, objects, traits
+from unitsentinel.frontends.python.library import (
+    changes,
+    curves,
+    groups,
+    objects,
+    signatures,
+    traits,
+)
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.library.table import CONTAINER_METHODS, RULES, STRUCTURAL
-from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.library.table import (
+    CONTAINER_METHODS,
+    OBJECT_METHODS,
+    RULES,
+    STRUCTURAL,
+)
+from unitsentinel.frontends.python.modules.scopes import Definition, External
+from unitsentinel.frontends.python.modules.shipped import shipped
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.counts import require_count
@@ -57,14 +70,22 @@ def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
             return result
     if rule := STRUCTURAL.get(name):
         return _structural(frame, rule, name, arguments, site)
-    home, _, bare = name.rpartition(".")
-    if rule := RULES.get(name) or (RULES.get(bare) if home in traits.ARRAY_MODULES else None):
+    if rule := rule_of(name):
         return _numeric(frame, rule, name, arguments, site)
     return _unruled(frame, name, arguments, site)
 
 
+def rule_of(name: str) -> Rule | None:
+    """Return the rule of a function that computes. A stub is read only if the table has none."""
+    home, _, bare = name.rpartition(".")
+    if rule := RULES.get(name) or (RULES.get(bare) if home in traits.ARRAY_MODULES else None):
+        return rule
+    stub = shipped(name)
+    return signatures.stubbed if isinstance(stub, Definition) and not stub.is_class else None
+
+
 def has_rule(name: str) -> bool:
-    return is_sink(name) or name in STRUCTURAL or name in RULES
+    return is_sink(name) or name in STRUCTURAL or rule_of(name) is not None
 
 
 def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) -> Value:
@@ -97,13 +118,10 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
         return _structural(frame, objects.submitted, name, arguments, site)
     if name == ".pipe":
         return _structural(frame, objects.piped, name, given, site)
-    rule = RULES.get(name) or RULES.get(method.name)
-    if (
-        rule is None
-        and name.endswith("_")
-        and (rule := RULES.get(name[:-1]) or RULES.get(method.name[:-1]))
-    ):
-        name, rule = name[:-1], changes.in_place(rule)
+    for kind, methods in OBJECT_METHODS.items():
+        if curves.is_made_by(content, kind) and name in methods:
+            return _numeric(frame, methods[name], name, given, site)
+    name, rule = _method_rule(name)
     if isinstance(content, Unknown) and name not in traits.OF_ANY_OBJECT:
         unmodelled_call(frame, arguments.values, site)
         defaults = arguments.args[1:] if name in (".get", ".pop", ".setdefault") else ()
@@ -112,6 +130,14 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
     if rule is None or is_list or isinstance(content, Function | Method | Callback | Partial):
         return _unruled(frame, name, given, site)
     return _numeric(frame, rule, name, given, site)
+
+
+def _method_rule(name: str) -> tuple[str, Rule | None]:
+    """Return a method's name and rule. Torch's `add_` is `add`, in place."""
+    rule = RULES.get(name) or RULES.get(name[1:])
+    if not rule and name.endswith("_") and (rule := RULES.get(name[:-1]) or RULES.get(name[1:-1])):
+        return name[:-1], changes.in_place(rule)
+    return name, rule
 
 
 def is_sink_call(frame: Frame, callee: Value, site: At) -> bool:

@@ -3,11 +3,18 @@
 import functools
 
 from unitsentinel.frontends.python.declarations.specs import Layout
-from unitsentinel.frontends.python.domain.columns import operand
-from unitsentinel.frontends.python.domain.values import Columns, Text, Value, has_layout, integer, record, sequence
-from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.domain.values import (
+    Columns,
+    Text,
+    Value,
+    has_layout,
+    integer,
+    record,
+    sequence,
+)
+from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.reductions import reduced
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import codata, operators
 from unitsentinel.ir.values import Number, Op
 from unitsentinel.literals.known import CYCLES
 
@@ -34,10 +41,10 @@ def _step(call: Call, given: Value) -> Value:
     """Return the spacing of samples that is given as their places, or as one distance."""
     if isinstance(given, Op) and given.scalar:
         call.require_true_zero(given)
-    return _spacing(call, given)
+    return spacing(call, given)
 
 
-def _spacing(call: Call, points: Value) -> Value:
+def spacing(call: Call, points: Value) -> Value:
     """Return the distance between neighbouring points, which is a difference of their values."""
     result = call.flat(points)
     if isinstance(result, Number):
@@ -58,8 +65,12 @@ def interpolate(call: Call) -> Value:
 
 
 def polynomial(call: Call) -> Value:
-    coefficients, at = call.first("p"), call.take("x")
-    terms = call.entries(coefficients)
+    if ".polynomial." in call.name:
+        at: Value | None = call.first("x")
+        terms = (call.entries(coefficients := call.first("c")) or [])[::-1]
+    else:
+        coefficients, at = call.first("p"), call.take("x")
+        terms = call.entries(coefficients) or []
     if at is None or not (terms or (isinstance(at, Op) and at.unit == call.draft.one)):
         return call.unknown()
     return functools.reduce(
@@ -80,9 +91,9 @@ def polynomial_fit(call: Call) -> Value:
 
 def _coefficients(call: Call, x: Value, y: Value, degree: int) -> list[Value]:
     """Return those of a fit, the constant first. All but the last depend on the zero of `x`."""
-    coefficients, change = [call.apply("mean", [y])], _spacing(call, y)
+    coefficients, change = [call.apply("mean", [y])], spacing(call, y)
     for _ in range(degree):
-        change = call.binary("divide", change, _spacing(call, x))
+        change = call.binary("divide", change, spacing(call, x))
         coefficients.append(change)
     return [*[call.unknown()] * degree, coefficients[-1]] if call.is_shifted(x) else coefficients
 
@@ -99,7 +110,7 @@ def regression(call: Call) -> Value:
 def covariance(call: Call) -> Value:
     """Follow `cov`. For two arrays, numpy gives a matrix that holds their variances too."""
     one, other = call.first(), call.take("other", "y")
-    first, second = _spacing(call, call.uniform(one)), other and _spacing(call, call.uniform(other))
+    first, second = spacing(call, call.uniform(one)), other and spacing(call, call.uniform(other))
     call.option("rowvar")
     call.option("bias")
     if second is None or call.is_method or call.name.startswith("statistics"):
@@ -107,36 +118,6 @@ def covariance(call: Call) -> Value:
     pair = (first, second)
     rows = (Columns.of(Layout.LOOSE, [call.binary("multiply", a, b) for b in pair]) for a in pair)
     return Columns.of(Layout.LOOSE, rows)
-
-
-def root(*starts: str) -> Rule:
-    """Return the rule for a root finder, whose result has the unit of the parameters `starts`."""
-
-    def rule(call: Call) -> Value:
-        function = call.take("f", "func")
-        ends = [call.flat(call.take(it) or call.unknown()) for it in starts]
-        result = call.apply("equate", [*ends, call.draft.term(Number(None), call.site)])
-        _sampled(call, function, result)
-        return result
-
-    return rule
-
-
-def quadrature(call: Call) -> Value:
-    function, ends = call.take("func"), [call.take("a"), call.take("b")]
-    point = call.apply("equate", [*ends, call.draft.term(Number(None), call.site)])
-    area = call.binary("multiply", _sampled(call, function, point), _spacing(call, point))
-    return sequence([area, area])
-
-
-def _sampled(call: Call, function: Value | None, point: Value) -> Value:
-    """Return what the user's function gives at a point, with any `args` passed on to it."""
-    given = call.option("args") or sequence([])
-    for tolerance in ("xtol", "rtol", "tol", "maxiter", "epsabs", "epsrel"):
-        call.option(tolerance)
-    more = call.entries(given)
-    result = call.invoke(function, [point, *([given] if more is None else more)])
-    return call.draft.term(operand(call.flat(result), call.site), call.site)
 
 
 def histogram(call: Call) -> Value:
@@ -154,6 +135,10 @@ def spectrum(call: Call) -> Value:
     axis = call.take("axis", "dim") or Number(-1.0)
     call.take("norm")
     return reduced(call, "sum", value, axis)
+
+
+def physical_constant(call: Call) -> Value:
+    return codata.constant(call.run, call.first("key"), call.site)
 
 
 def frequencies(call: Call) -> Value:

@@ -51,6 +51,16 @@ def _drops_axis(name: str, given: list[Value]) -> bool:
     return name == "squeeze" or (name == "take" and integer(_argument(given, 0)) is not None)
 
 
+def unique(call: Call) -> Value:
+    """Follow `unique`, which gives an array of indices or counts for each flag that is set."""
+    flags = [call.option(f"return_{it}") for it in ("index", "inverse", "counts")]
+    chosen = [integer(it) for it in flags if it]
+    values = rearrange(call)
+    if None in chosen or call.has_given_up(values):
+        return call.unknown()
+    return sequence([values, *(call.plain() for it in chosen if it)]) if any(chosen) else values
+
+
 def one_by_one(rule: Rule) -> Rule:
     """Return a rule that gives a result for each argument if there are several."""
 

@@ -2,12 +2,18 @@
 
 import math
 
-from unitsentinel.frontends.python.domain.values import Columns, Partial, Text, Value, integer, key_of, sequence
+from unitsentinel.frontends.python.domain.values import (
+    Columns,
+    Text,
+    Value,
+    integer,
+    key_of,
+    sequence,
+)
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
-from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Number, Op, Unknown
 
@@ -112,16 +118,6 @@ def peaks(call: Call) -> Value:
     for width in map(call.option, ("distance", "width", "wlen")):
         require_count(call.run, width, call.at(width))
     return sequence([call.plain(), call.unknown()])
-
-
-def interpolator(call: Call) -> Value:
-    """Follow a class such as `interp1d`, whose instances act as `numpy.interp` does."""
-    points = {"xp": call.first("x"), "fp": call.first("y")}
-    for harmless in ("bounds_error", "assume_sorted", "extrapolate"):
-        call.option(harmless)
-    if isinstance(fill := call.option("fill_value"), Op):
-        points["left"] = fill
-    return Partial(External("numpy.interp"), (), points)
 
 
 def standardised(call: Call) -> Value:

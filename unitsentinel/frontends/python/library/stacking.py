@@ -71,8 +71,10 @@ def join(default_axis: float | None) -> Rule:
             piece.layout is not Layout.FIRST and not piece.has_rows and REST not in piece.items
             for piece in wide
         )
-        if axis is NONE and call.bare == "append" and not any(
-            it.layout is Layout.LAST for it in wide
+        if (
+            axis is NONE
+            and call.bare == "append"
+            and not any(it.layout is Layout.LAST for it in wide)
         ):
             axis = default
         if integer(axis) == 0 and not (

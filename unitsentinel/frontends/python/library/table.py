@@ -11,6 +11,7 @@ from unitsentinel.frontends.python.library import (
     comparisons,
     containers,
     creation,
+    curves,
     elementwise,
     fitting,
     groups,
@@ -22,6 +23,7 @@ from unitsentinel.frontends.python.library import (
     reshaping,
     selection,
     signals,
+    solvers,
     stacking,
     tables,
     times,
@@ -74,7 +76,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (comparisons.compare("<="), "less_equal le"),
     (comparisons.compare(">"), "greater gt"),
     (comparisons.compare(">="), "greater_equal ge"),
-    (comparisons.compare("=="), "equal eq array_equal"),
+    (comparisons.compare("=="), "equal eq array_equal array_equiv"),
     (comparisons.compare("!="), "not_equal ne"),
     (comparisons.close, "isclose allclose numpy.testing.assert_allclose"),
     (comparisons.between, "between searchsorted digitize bucketize isin"),
@@ -142,17 +144,35 @@ _ROWS: list[tuple[Rule, str]] = [
     (reductions.loss(1, "beta"), "smooth_l1_loss"),
     (reductions.dot, "dot vdot matmul mm bmm mv sumprod"),
     (reductions.multilinear, "inner outer cross kron tensordot convolve correlate einsum"),
+    (reductions.multilinear, "numpy.linalg.multi_dot"),
     (reductions.solve, "solve inv pinv"),
     (fitting.gradient, "gradient"),
     (fitting.integral, "trapz trapezoid cumulative_trapezoid simpson"),
     (fitting.interpolate, "numpy.interp jax.numpy.interp"),
-    (fitting.polynomial, "polyval"),
-    (fitting.polynomial_fit, "polyfit"),
+    (fitting.polynomial, "polyval numpy.polynomial.polynomial.polyval"),
+    (fitting.polynomial_fit, "polyfit numpy.polynomial.polynomial.polyfit"),
     (fitting.regression, "statistics.linear_regression scipy.stats.linregress"),
     (fitting.covariance, "cov covariance"),
-    (fitting.root("a", "b"), "scipy.optimize.brentq scipy.optimize.brenth scipy.optimize.bisect"),
-    (fitting.root("x0"), "scipy.optimize.newton scipy.optimize.fsolve"),
-    (fitting.quadrature, "scipy.integrate.quad"),
+    (fitting.physical_constant, "scipy.constants.value"),
+    (
+        solvers.bracketed,
+        """
+        scipy.optimize.brentq scipy.optimize.brenth scipy.optimize.bisect scipy.optimize.ridder
+        scipy.optimize.toms748
+        """,
+    ),
+    (solvers.newton, "scipy.optimize.newton"),
+    (solvers.root_scalar, "scipy.optimize.root_scalar"),
+    (solvers.search(gives_point=True), "scipy.optimize.fsolve scipy.optimize.fmin"),
+    (
+        solvers.search(gives_point=False),
+        "scipy.optimize.minimize scipy.optimize.root scipy.optimize.least_squares",
+    ),
+    (solvers.minimize_scalar, "scipy.optimize.minimize_scalar"),
+    (solvers.curve_fit, "scipy.optimize.curve_fit"),
+    (solvers.quadrature, "scipy.integrate.quad"),
+    (solvers.solve_ivp, "scipy.integrate.solve_ivp"),
+    (solvers.odeint, "scipy.integrate.odeint"),
     (fitting.histogram, "numpy.histogram jax.numpy.histogram"),
     (signals.design, "scipy.signal.butter scipy.signal.bessel scipy.signal.firwin"),
     (signals.filtering("b", "a"), "scipy.signal.lfilter scipy.signal.filtfilt"),
@@ -172,25 +192,42 @@ _ROWS: list[tuple[Rule, str]] = [
     ),
     (signals.peaks, "scipy.signal.find_peaks"),
     (
-        signals.interpolator,
+        curves.curve,
         """
         scipy.interpolate.interp1d scipy.interpolate.CubicSpline scipy.interpolate.PchipInterpolator
+        scipy.interpolate.Akima1DInterpolator scipy.interpolate.make_interp_spline
+        scipy.interpolate.UnivariateSpline scipy.interpolate.InterpolatedUnivariateSpline
+        scipy.interpolate.splrep numpy.polynomial.Polynomial.fit numpy.polynomial.Chebyshev.fit
+        numpy.polynomial.polynomial.Polynomial.fit
         """,
     ),
+    (curves.evaluated, curves.CURVE),
+    (curves.splev, "scipy.interpolate.splev"),
+    (
+        curves.surface,
+        "scipy.interpolate.RegularGridInterpolator scipy.interpolate.RectBivariateSpline",
+    ),
+    (curves.on_surface, curves.SURFACE),
+    (
+        curves.polynomial_object,
+        "numpy.poly1d numpy.polynomial.Polynomial numpy.polynomial.polynomial.Polynomial",
+    ),
+    (curves.distances, "scipy.spatial.distance.pdist scipy.spatial.distance.cdist"),
+    (curves.tree, "scipy.spatial.KDTree scipy.spatial.cKDTree"),
     (signals.standardised, "scipy.stats.zscore"),
     (fitting.spectrum, "fft ifft rfft irfft"),
     (fitting.frequencies, "fftfreq rfftfreq"),
     (changes.in_place(changes.overwrite), ".fill .fill_ .zero_ .copy_ numpy.copyto"),
-    (changes.in_place(changes.put), "numpy.put numpy.putmask numpy.place"),
+    (changes.in_place(changes.put), "numpy.put numpy.putmask numpy.place numpy.put_along_axis"),
     (changes.put, "numpy.insert jax.numpy.insert"),
     (
         arrays.copy,
-        "copy clone .astype masked_invalid pandas.to_numeric",
+        "copy clone astype masked_invalid pandas.to_numeric",
     ),
     (
         arrays.view,
         """
-        conj .to .type .type_as .float .double .half .long .int .cpu .cuda .detach torch.detach
+        conj conjugate .to .type .type_as .float .double .half .long .int .cpu .cuda .detach torch.detach
         .contiguous .train .requires_grad_ torch.nn.Parameter torch.positive .positive
         jax.lax.stop_gradient
         """,
@@ -209,7 +246,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         arrays.as_view,
         """
-        asarray asanyarray ascontiguousarray as_tensor from_numpy real imag
+        asarray asanyarray ascontiguousarray asfortranarray as_tensor from_numpy real imag
         .numpy .to_numpy
         """,
     ),
@@ -233,7 +270,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         creation.any_number,
         """
-        eye identity hanning hamming rand randn rand_like randn_like random.random numpy.random.rand
+        eye identity tri hanning hamming rand randn rand_like randn_like random.random numpy.random.rand
         numpy.random.randn numpy.random.random numpy.random.standard_normal jax.random.normal
         """,
     ),
@@ -246,14 +283,17 @@ _ROWS: list[tuple[Rule, str]] = [
         reshaping.rearrange,
         """
         reshape .view ravel flatten squeeze unsqueeze expand_dims broadcast_to .expand
-        .expand_as repeat repeat_interleave tile roll flip flipud fliplr sort topk unique take
+        .expand_as repeat repeat_interleave tile roll flip flipud fliplr sort topk take
         take_along_axis gather index_select delete compress pad diag diagonal triu tril moveaxis
         fftshift ifftshift masked_select avg_pool1d avg_pool2d max_pool1d max_pool2d
         numpy.random.choice numpy.random.permutation numpy.lib.stride_tricks.sliding_window_view
+        numpy.partition numpy.resize numpy.rollaxis numpy.rot90 numpy.trim_zeros numpy.diagflat
+        numpy.matrix_transpose numpy.linalg.matrix_transpose numpy.real_if_close
         """,
     ),
     (reshaping.one_by_one(arrays.as_view), "atleast_1d"),
     (reshaping.one_by_one(reshaping.rearrange), "atleast_2d atleast_3d"),
+    (reshaping.unique, "unique"),
     (reshaping.transpose, "transpose swapaxes permute t"),
     (stacking.stack, "stack"),
     (stacking.vstack, "vstack"),
@@ -394,3 +434,14 @@ STRUCTURAL = _by_name(_STRUCTURAL_ROWS)
 """The rules that pass containers, objects and functions around."""
 CONTAINER_METHODS = _by_name(_CONTAINER_ROWS)
 """The methods of a list, a dict, a set or a queue."""
+OBJECT_METHODS = {
+    curves.CURVE: _by_name(
+        [
+            (curves.calculus(1), ".derivative .deriv"),
+            (curves.calculus(-1), ".antiderivative"),
+            (curves.area, ".integrate .integral"),
+        ]
+    ),
+    curves.TREE: _by_name([(curves.nearest, ".query .query_ball_point")]),
+}
+"""The methods of the objects that rules make."""

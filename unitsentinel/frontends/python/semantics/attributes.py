@@ -33,6 +33,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels, quantities
 from unitsentinel.frontends.python.semantics.arrays import as_array, count, transposed
 from unitsentinel.frontends.python.semantics.branches import for_each
+from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.frames import Frame, Label, Run, no_rule
 from unitsentinel.frontends.python.semantics.iteration import key_value
 from unitsentinel.frontends.python.semantics.labels import is_table
@@ -52,6 +53,12 @@ _LABELS = ("dtype", "device", "name", "requires_grad", "is_cuda")
 _SAME = ("values", "data", "real", "imag", "array")
 _INDEXERS = ("loc", "iloc", "at", "iat")
 _DURATIONS = {"days": "day", "seconds": "s", "microseconds": "us"}
+_CLOCK = {"hour": "h", "minute": "min", "second": "s", "microsecond": "us", "day": "1"}
+_ORDINALS = """
+    year quarter month dayofyear day_of_year dayofweek day_of_week is_leap_year
+    tm_year tm_mon tm_mday tm_yday tm_wday
+""".split()
+"""These number the parts of a calendar, and are known by name on an object of any type."""
 
 
 def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
@@ -115,6 +122,14 @@ def _of_time(run: Run, holder: Value, name: str, site: At) -> Value | None:
         return holder
     if name in _DURATIONS and isinstance(holder, Duration | Text):
         return run.draft.constant(site.text(), run.draft.registry.unit(_DURATIONS[name]), site)
+    may_be_date = isinstance(holder, Text | Unknown | Method | Op) and not has_measure(holder)
+    if (name in _ORDINALS and may_be_date) or (name in _CLOCK and isinstance(holder, Text)):
+        unit = run.draft.registry.unit(_CLOCK.get(name, "1"))
+        field = run.draft.constant(site.text(), unit, site)
+        field.scalar = False
+        # Code may as well take the day of the year for a time, or the hour for a plain number.
+        with run.doubting(Unknown(Reason.UNDECLARED, site)):
+            return run.draft.copy(field, site)
     return None
 
 

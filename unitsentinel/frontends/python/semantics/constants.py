@@ -1,4 +1,4 @@
-"""The constants that libraries define, by their dotted names."""
+"""The bare numbers that libraries define. Constants with a unit are in the shipped stubs."""
 
 import math
 
@@ -15,19 +15,16 @@ _SCIPY_NUMBERS = {
     # It is a charge or the conversion from eV to J, whichever is needed.
     **dict.fromkeys(("e", "elementary_charge", "eV", "electron_volt"), 1.602176634e-19),
     **{"knot": 1852 / 3600, "pound": 0.45359237, "calorie": 4.184, "liter": 1e-3},
-}
-_SCIPY_QUANTITIES = {
-    "m/s^2": "g",
-    "m/s": "c speed_of_light",
-    "J*s": "h Planck hbar",
-    "m^3/(kg*s^2)": "G gravitational_constant",
-    "J/(mol*K)": "R gas_constant",
-    "1/mol": "N_A Avogadro",
-    "J/K": "k Boltzmann",
-    "W/(m^2*K^4)": "sigma Stefan_Boltzmann",
-    "kg": "m_e m_p m_n electron_mass proton_mass neutron_mass",
-    "F/m": "epsilon_0",
-    "N/A^2": "mu_0",
+    **{"peta": 1e15, "tera": 1e12, "hecto": 1e2, "deka": 1e1, "deci": 1e-1, "pico": 1e-12},
+    **{"femto": 1e-15, "week": 604800.0, "year": 31536000.0, "Julian_year": 31557600.0},
+    **{"arcmin": math.pi / 10800, "arcsec": math.pi / 648000, "degree_Fahrenheit": 5 / 9},
+    **{"yard": 0.9144, "mil": 2.54e-5, "nautical_mile": 1852.0, "micron": 1e-6, "angstrom": 1e-10},
+    **{"au": 149597870700.0, "light_year": 9460730472580800.0, "parsec": 3.085677581491367e16},
+    **{"gram": 1e-3, "metric_ton": 1e3, "lb": 0.45359237, "oz": 0.45359237 / 16},
+    **{"atmosphere": 101325.0, "psi": 6894.757293168361, "torr": 101325 / 760, "litre": 1e-3},
+    **{"hectare": 1e4, "acre": 4046.8564224, "gallon": 0.003785411784, "barrel": 0.158987294928},
+    **{"Btu": 1055.05585262, "erg": 1e-7, "hp": 745.6998715822701, "horsepower": 745.6998715822701},
+    **{"lbf": 4.4482216152605, "pound_force": 4.4482216152605, "dyne": 1e-5, "mmHg": 101325 / 760},
 }
 
 NUMBERS = {
@@ -36,9 +33,4 @@ NUMBERS = {
     "pandas.NA": math.nan,
     "sys.float_info.max": math.inf,
     "sys.float_info.epsilon": 2.0**-52,
-}
-QUANTITIES = {
-    f"scipy.constants.{name}": unit
-    for unit, names in _SCIPY_QUANTITIES.items()
-    for name in names.split()
 }

@@ -36,7 +36,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, labels
+from unitsentinel.frontends.python.semantics import classes, codata, labels
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.counts import is_product, require_index
@@ -65,6 +65,8 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
         and not any(isinstance(it, Span | Text) for it in parts_of(index))
     ):
         return frame.call(External(_JOINERS[holder.name]), [sequence(parts_of(index))], site)
+    if holder == External(codata.TABLE):
+        return codata.entry(run, index, site)
     if isinstance(holder, Class) or (isinstance(holder, External) and is_sink(holder.name)):
         return holder
     content, index = run.heap.content(holder, site), loaded_index(frame, holder, index, site)

@@ -6,7 +6,7 @@ import math
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.specs import has_unit, is_complete
+from unitsentinel.frontends.python.declarations.specs import Quantity, has_unit, is_complete
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     NONE,
@@ -30,9 +30,10 @@ from unitsentinel.frontends.python.modules.scopes import (
     Meaning,
     Scope,
 )
+from unitsentinel.frontends.python.modules.shipped import shipped
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import bound_by, statements
-from unitsentinel.frontends.python.semantics.constants import NUMBERS, QUANTITIES
+from unitsentinel.frontends.python.semantics.constants import NUMBERS
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.declared import constant_from_spec, received
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
@@ -86,8 +87,8 @@ def value_of(run: Run, meaning: Meaning | None, site: At) -> Value:
         case External(name):
             if name in NUMBERS:
                 return Number.of(NUMBERS[name], site)
-            if name in QUANTITIES:
-                return run.draft.constant(name, run.draft.registry.unit(QUANTITIES[name]), site)
+            if constant := _shipped_constant(run, name, site):
+                return constant
             if name.endswith(".newaxis"):
                 return NONE
             return library_value(run, name, site) or _described(run, name, site) or meaning
@@ -99,6 +100,14 @@ def value_of(run: Run, meaning: Meaning | None, site: At) -> Value:
             return Module(meaning)
         case Assigned():
             return _named(_variable(run, meaning, site), meaning.name, site)
+
+
+def _shipped_constant(run: Run, dotted: str, site: At) -> Op | None:
+    variable = shipped(dotted) if ".constants." in dotted else None
+    spec = (
+        run.interpreter.annotations.variable(variable) if isinstance(variable, Assigned) else None
+    )
+    return run.draft.constant(dotted, spec.unit, site) if isinstance(spec, Quantity) else None
 
 
 def _described(run: Run, dotted: str, site: At) -> Value | None:

@@ -7,7 +7,8 @@ _FUNCTIONS = frozenset(
     builtins.print builtins.str builtins.repr builtins.format builtins.ascii builtins.hash
     builtins.display click.echo typer.echo sys.stdout.write sys.stderr.write json.dump json.dumps
     yaml.dump yaml.safe_dump pickle.dump pickle.dumps joblib.dump torch.save numpy.save numpy.savez
-    numpy.savez_compressed numpy.savetxt numpy.array2string scipy.io.savemat
+    numpy.savez_compressed numpy.savetxt numpy.array2string numpy.array_repr numpy.array_str
+    scipy.io.savemat
     """.split()
 )
 SINK_METHODS = frozenset(

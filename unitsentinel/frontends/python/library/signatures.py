@@ -1,0 +1,89 @@
+"""The rule for a function that a shipped stub describes.
+
+The tests hold these stubs to the real libraries, so they add no assumption. A stub lists only the
+parameters that leave its result's units as they are, and any other argument is left over.
+"""
+
+import ast
+
+from unitsentinel.frontends.python.declarations.specs import (
+    Bare,
+    Classes,
+    Inferred,
+    Quantity,
+    Shaped,
+    Spec,
+)
+from unitsentinel.frontends.python.domain.columns import operand
+from unitsentinel.frontends.python.domain.values import NONE, Columns, Value, record
+from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.shipped import shipped
+from unitsentinel.frontends.python.modules.syntax import positional
+from unitsentinel.frontends.python.semantics.counts import require_count
+from unitsentinel.frontends.python.semantics.patterns import Variables
+from unitsentinel.ir.values import Number, Op
+
+
+def stubbed(call: Call) -> Value:
+    function = shipped(call.name)
+    assert isinstance(function, Definition)
+    specs, formal = call.run.interpreter.annotations.signature(function), function.arguments
+    given = [(it.arg, call.take(it.arg)) for it in positional(formal)]
+    given += [(it.arg, call.option(it.arg)) for it in formal.kwonlyargs]
+    variables, plain = Variables(call.draft, call.site), list[Value]()
+    for name, argument in given:
+        if (value := argument or _default(call, function, name)) is None:
+            continue
+        if isinstance(spec := specs[name], Inferred) and spec.pattern:
+            number = operand(call.uniform(value), call.site)
+            number = Number(None) if isinstance(number, Number) else number
+            variables.match(spec.pattern, number, call.at(value).part(0) or call.site)
+        elif isinstance(spec, Quantity):
+            plain.append(_in_unit(call, call.flat(value), spec, name))
+        elif spec is Bare.INTEGER:
+            require_count(call.run, value, call.at(value))
+        elif not call.is_option(value):
+            return call.unknown()
+    # The function of plain numbers gives the result, if nothing else does.
+    checked = call.apply("function", plain, call.bare) if plain else call.plain()
+    return _result(call, specs["return"], variables, checked)
+
+
+def _default(call: Call, function: Definition, name: str) -> Value | None:
+    """A default of 1, as that of a distribution's `scale`, is plain. Any other fits every unit."""
+    formal = function.arguments
+    for parameter, node in zip(positional(formal)[::-1], formal.defaults[::-1], strict=False):
+        if parameter.arg == name and isinstance(node, ast.Constant) and node.value == 1:
+            return call.plain()
+    return None
+
+
+def _in_unit(call: Call, value: Value, spec: Quantity, name: str) -> Value:
+    """Hold an argument to its unit, and return a plain number that stands for it."""
+    if spec.unit == call.draft.one:
+        return value
+    call.draft.declared(operand(value, call.site), spec.unit, f"{call.bare}({name})", call.site)
+    return call.plain()
+
+
+def _result(call: Call, spec: Spec, variables: Variables, plain: Value) -> Value:
+    if isinstance(spec, Classes):
+        fields = call.run.interpreter.annotations.fields(spec.kinds[0]).items()
+        return record({name: _result(call, it.spec, variables, plain) for name, it in fields})
+    if isinstance(spec, Shaped):
+        items = {key: _result(call, it, variables, plain) for key, it in spec.items.items()}
+        return Columns(spec.layout, items)
+    if isinstance(spec, Inferred) and spec.pattern:
+        value = variables.value(spec.pattern)
+        if isinstance(value, Op):
+            value = call.draft.copy(value, call.site)
+            value.scalar = spec.scalar
+        return value
+    if isinstance(spec, Quantity) and spec.unit != call.draft.one:
+        return call.draft.constant(call.site.text(), spec.unit, call.site)
+    if spec is Bare.NONE:
+        return NONE
+    if isinstance(spec, Quantity):
+        return Number(None) if isinstance(plain, Number) else plain
+    return call.plain() if isinstance(spec, Bare) else call.unknown()
