@@ -52,7 +52,8 @@ def coverage(session: nox.Session) -> None:
 def torch(session: nox.Session) -> None:
     """The library rules against torch and JAX too, with the `tensors` extra."""
     session.run(sys.executable, "-c", "import jax, torch")
-    session.run(sys.executable, "-m", "pytest", "-q", "tests/python/library", *session.posargs)
+    rules = ["tests/python/library", THOROUGH]
+    session.run(sys.executable, "-m", "pytest", "-q", *PARALLEL, *rules, *session.posargs)
 
 
 @nox.session

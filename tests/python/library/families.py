@@ -6,7 +6,8 @@
 
 `f` stands for each name. As in the table of rules, a bare name is tried in every array module and
 as a method of its first argument, and `.name` only as a method. A form that a library refuses is
-left out. libraries.py lists the inputs. `;` separates statements, and the last is the result.
+left out. A quick run tries a name that numpy has only there and in pandas.
+libraries.py lists the inputs. `;` separates statements, and the last is the result.
 `  |  ` separates forms on one line.
 A form that starts with `!` may conflict though the library's result scales: the rule asks for more.
 A file's line `needs torch` skips the file without that package.
@@ -22,6 +23,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.profiles import is_thorough
 from tests.python.library.libraries import KINDS, MEASURED, NUMPY, PLAIN, Kind
 from unitsentinel.frontends.python.library.traits import ARRAY_MODULES
 from unitsentinel.frontends.python.modules.shipped import stub_files
@@ -87,6 +89,8 @@ def _callees(name):
     if name.startswith("."):
         return methods
     homes = [name] if "." in name else [f"{it}.{name}" for it in sorted(ARRAY_MODULES)]
+    if "." not in name and not is_thorough() and callable(found(f"numpy.{name}")):
+        homes, methods = [f"numpy.{name}"], methods[1:2]
     functions = [(it, KINDS.get(it.partition(".")[0], NUMPY)) for it in homes if found(it)]
     return functions if "." in name else functions + methods
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.python.library.families import FAMILIES, Family
+from tests.python.library.families import FAMILIES, Family, stubbed
 from tests.python.library.scaling import examine
 from unitsentinel.frontends.python.library import table
+from unitsentinel.frontends.python.modules.shipped import stub_files
 
 
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda it: f"{it.file}-{it.names[0]}")
@@ -19,10 +20,42 @@ def test_the_library_scales_as_the_rule_says(family, tmp_path):
         pytest.fail("\n".join(faults), pytrace=False)
 
 
+WITHOUT_CASES = {
+    "they read or wait for a clock, or take a fixed unit of time": """
+        .timestamp .total_seconds asyncio.sleep datetime.datetime.fromtimestamp
+        datetime.datetime.now datetime.datetime.utcfromtimestamp datetime.datetime.utcnow
+        datetime.timedelta numpy.timedelta64 pandas.Timedelta pandas.Timestamp pandas.Timestamp.now
+        pandas.to_datetime pandas.to_timedelta time.gmtime time.localtime time.monotonic
+        time.monotonic_ns time.perf_counter time.perf_counter_ns time.process_time time.sleep
+        time.time time.time_ns
+    """,
+    "they take quantity objects, which no kind of input is": """
+        .decompose .ito .m_as .to_base_units .to_value astropy.units.Quantity astropy.units.Unit
+        pint.Quantity pint.Unit pint.UnitRegistry pint.get_application_registry pint.registry
+        pint.registry.Quantity pint.registry.Unit
+    """,
+    "they need a class or a coroutine, which a form cannot define": """
+        .train asyncio.to_thread attrs.asdict attrs.evolve builtins.object.__new__
+        builtins.object.__setattr__ builtins.super builtins.vars dataclasses.asdict
+        dataclasses.astuple dataclasses.replace
+    """,
+    "they need a device, a package or a version that the tests do without": """
+        .cuda sumprod tqdm.auto.tqdm tqdm.tqdm trapz
+    """,
+    "other names lead to them": """
+        <attribute> <curve> <item> <method> <surface> numpy.random.integers
+    """,
+}
+
+
 def test_every_rule_has_a_case():
     tested = {name for it in FAMILIES for name in it.names}
     ruled = {*table.RULES, *table.STRUCTURAL, *table.CONTAINER_METHODS}
-    assert sorted(it for it in ruled - tested if not it.startswith("<")) == []
+    ruled |= {name for module in stub_files() for name in stubbed(module)}
+    assert ruled - tested == {name for it in WITHOUT_CASES.values() for name in it.split()}
+    forms = " ".join(form for it in FAMILIES for form in it.forms)
+    methods = (name for it in table.OBJECT_METHODS.values() for name in it)
+    assert [it for it in methods if f"){it}(" not in forms] == []
 
 
 @pytest.mark.parametrize(

@@ -36,8 +36,8 @@ def bad_width(x: Metres, width: S) -> Metres:
     return ndimage.gaussian_filter1d(x, width)  # error: [dimension]
 
 
-def unk_derivative(x: Metres, dt: S) -> Mps:
-    return signal.savgol_filter(x, 11, 2, deriv=1, delta=dt)  # unknown: [unsupported-operation]
+def ok_derivative(x: Metres, dt: S) -> Mps:
+    return signal.savgol_filter(x, 11, 2, deriv=1, delta=dt)
 
 
 def ok_peaks(x: Metres, low: M, gap: S, rate: Hz) -> Seconds:

@@ -3,8 +3,6 @@
 Such an object is a `Partial` of a made-up function, which holds the points that it was built from.
 """
 
-from typing import TypeGuard
-
 from unitsentinel.frontends.python.domain.values import (
     Columns,
     Partial,
@@ -30,8 +28,10 @@ _METRICS = {
 }
 
 
-def is_made_by(value: Value | None, name: str) -> TypeGuard[Partial]:
-    return isinstance(value, Partial) and value.callee == External(name)
+def kind_of(value: Value) -> str:
+    """Return the name of the function behind such an object. It is empty for any other value."""
+    callee = value.callee if isinstance(value, Partial) else None
+    return callee.name if isinstance(callee, External) else ""
 
 
 def curve(call: Call) -> Value:
@@ -80,7 +80,7 @@ def _is_bare(value: Value) -> bool:
 def splev(call: Call) -> Value:
     """Knots that are written out are a bare table, which is read as `numpy.interp` reads one."""
     place, knots = call.first("x"), call.first("tck")
-    if not (is_made_by(knots, CURVE) or _is_bare(knots)):
+    if not (kind_of(knots) == CURVE or _is_bare(knots)):
         return call.unknown()
     points = knots.args if isinstance(knots, Partial) else (Number(None), Number(None))
     call.option("ext")

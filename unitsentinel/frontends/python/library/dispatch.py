@@ -118,9 +118,8 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
         return _structural(frame, objects.submitted, name, arguments, site)
     if name == ".pipe":
         return _structural(frame, objects.piped, name, given, site)
-    for kind, methods in OBJECT_METHODS.items():
-        if curves.is_made_by(content, kind) and name in methods:
-            return _numeric(frame, methods[name], name, given, site)
+    if rule := OBJECT_METHODS.get(curves.kind_of(content), {}).get(name):
+        return _numeric(frame, rule, name, given, site)
     name, rule = _method_rule(name)
     if isinstance(content, Unknown) and name not in traits.OF_ANY_OBJECT:
         unmodelled_call(frame, arguments.values, site)

@@ -99,7 +99,8 @@ def fill(call: Call) -> Value:
             )
         elif isinstance(new, Op | Columns | Unknown):
             value = mixed(call.run, value, new, call.at(value, new))
-    return kept(call, value)
+    # `filled` returns the very array if it has no mask.
+    return value if call.bare == "filled" else kept(call, value)
 
 
 def substitute(call: Call) -> Value:

@@ -161,8 +161,16 @@ def _beside(pieces: list[Value], layout: Layout, has_rows: bool = False) -> Colu
         for piece in pieces
         for column in (piece.items.values() if isinstance(piece, Columns) else [piece])
     ]
-    is_exact = has_rows or all(isinstance(it, Columns) and not it.is_rough for it in pieces)
+    is_exact = all(
+        not it.is_rough if isinstance(it, Columns) else has_rows and _is_one_column(it)
+        for it in pieces
+    )
     return attrs.evolve(Columns.of(layout, columns, has_rows), is_rough=not is_exact)
+
+
+def _is_one_column(piece: Value) -> bool:
+    """An array with one unit may have several columns, unlike a series or a single number."""
+    return not isinstance(piece, Op) or piece.scalar or piece.library == "pandas"
 
 
 def _tables(call: Call, pieces: list[Value], axis: Value) -> Value:

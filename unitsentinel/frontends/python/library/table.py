@@ -227,7 +227,8 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         arrays.view,
         """
-        conj conjugate .to .type .type_as .float .double .half .long .int .cpu .cuda .detach torch.detach
+        conj conjugate .to .type .type_as .float .double .half .long .int .cpu .cuda .detach
+        torch.detach
         .contiguous .train .requires_grad_ torch.nn.Parameter torch.positive .positive
         jax.lax.stop_gradient
         """,
@@ -270,7 +271,8 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         creation.any_number,
         """
-        eye identity tri hanning hamming rand randn rand_like randn_like random.random numpy.random.rand
+        eye identity tri hanning hamming rand randn rand_like randn_like random.random
+        numpy.random.rand
         numpy.random.randn numpy.random.random numpy.random.standard_normal jax.random.normal
         """,
     ),

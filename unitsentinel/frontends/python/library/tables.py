@@ -32,6 +32,8 @@ from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
 from unitsentinel.ir.values import Number, Op, Unknown
 
+_REDUCTIONS = ("sum", "mean", "median", "min", "max", "std", "var", "sem", "ptp")
+
 
 def is_named(value: Value | None) -> TypeGuard[Columns]:
     """Return whether the value has named columns, as a table, a row or a dict has."""
@@ -230,6 +232,7 @@ def apply(call: Call) -> Value:
             if is_named(result)
             else result
         )
+    name = function.name.rpartition(".")[2] if isinstance(function, External) else key_of(function)
     is_library, function = isinstance(function, External | Text), _method(function)
     if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
         return call.invoke(function, [Columns(Layout.NAMED, value.items, False, value.is_open)])
@@ -237,7 +240,8 @@ def apply(call: Call) -> Value:
         # It may be a window or a resampling, which passes more than one column.
         return call.unknown()
     result = call.table.each(lambda it: call.invoke(function, [it, *more]), [value], call.site)
-    return as_row(call, value, result) if call.bare.startswith("agg") else result
+    is_reduced = call.bare.startswith("agg") or (call.bare == "apply" and name in _REDUCTIONS)
+    return as_row(call, value, result) if is_reduced else result
 
 
 def _method(function: Value | None) -> Value | None:

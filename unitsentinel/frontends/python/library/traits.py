@@ -165,7 +165,8 @@ CHANGING_LIBRARY = {"torch.from_numpy": "torch", "torch.as_tensor": "torch", ".n
 MAKING_ARRAYS = frozenset(
     RULES[it]
     for it in _names("""
-    array asarray atleast_1d atleast_2d zeros ones full eye linspace arange numpy.random.uniform numpy.random.normal
+    array asarray atleast_1d atleast_2d zeros ones full eye linspace arange numpy.random.uniform
+    numpy.random.normal
     reshape stack vstack concatenate hstack column_stack meshgrid fftfreq pandas.DataFrame
     pandas.Series
     """)

@@ -10,7 +10,7 @@ TABLE = "scipy.constants.physical_constants"
 
 _UNITS = {
     "1": r".* (ratio|g factor|relative atomic mass)(?<!gyromag\. ratio)|.*fine-structure constant",
-    "MeV": r".* in MeV",
+    "MeV": r".* in MeV|tau energy equivalent",
     "eV": r".* in eV|.*-electron volt relationship",
     "eV*s": r".* in eV s|Planck constant in eV/Hz",
     "eV/K": r".* in eV/K",
