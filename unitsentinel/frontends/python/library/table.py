@@ -247,7 +247,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         arrays.as_view,
         """
-        asarray asanyarray ascontiguousarray asfortranarray as_tensor from_numpy real imag
+        numpy.ma.array asarray asanyarray ascontiguousarray asfortranarray as_tensor from_numpy real imag
         .numpy .to_numpy
         """,
     ),
