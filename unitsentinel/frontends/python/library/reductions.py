@@ -289,7 +289,7 @@ def multilinear(call: Call) -> Value:
     if call.bare in ("einsum", "multi_dot") and has_layout(given[-1], Layout.SEQUENCE):
         arrays = [] if arrays[1:] else call.entries(given[-1]) or []
     if len(arrays) == 1:
-        return reduced(call, "sum", call.uniform(arrays[0]), None)
+        call.require_true_zero(arrays[0])  # It may be a sum, or as well a view.
     if call.bare == "convolve" and len(arrays) == 2 and (operation := _window(*arrays)):
         return call.apply(operation, arrays[:1])
     factors = [call.uniform(it) for it in arrays] or [call.unknown()]

@@ -189,6 +189,8 @@ def copies(call: Call) -> bool:
     """Return whether the result surely has memory of its own, though its rule passes ops on."""
     if "copy" in call.keywords:
         return integer(call.keywords["copy"]) == 1
+    if call.name == "numpy.ma.array":
+        return False
     if call.bare == "DataFrame":
         data = call.args[0] if call.args else call.keywords.get("data")
         return getattr(call.run.heap.content(data or NONE, call.site), "is_container", False)

@@ -315,7 +315,7 @@ def picked_keys(keys: list[Key], index: Value | None) -> Key | list[Key] | None:
 def _by_position(run: Run, holder: Value, index: Value, site: At) -> Value:
     assert isinstance(holder, Columns)
     table, part, parts = run.table, column_index(holder, index), parts_of(index)
-    if holder.is_rough and part != WHOLE:
+    if holder.is_rough and part != WHOLE and not _starts_at_first(holder, part):
         return table.uniform(holder, site)
     if part is None or (holder.layout is Layout.LAST and parts[-1] is NONE and parts[1:]):
         if holder.layout is Layout.LOOSE and parts[0] is NONE:
@@ -332,7 +332,8 @@ def _by_position(run: Run, holder: Value, index: Value, site: At) -> Value:
         is_guess = holder.layout is Layout.LAST and len(parts) == 1
         has_rows = holder.has_rows or (not is_guess and parts[0] == WHOLE)
         layout = Layout.LOOSE if is_guess else holder.layout
-        return Columns.of(layout, (holder.items[key] for key in keys), has_rows)
+        picked = Columns.of(layout, (holder.items[key] for key in keys), has_rows)
+        return attrs.evolve(picked, is_rough=holder.is_rough)
     entry = table.element(holder, site) if keys is None else holder.items[keys]
     if isinstance(part, Span) and holder.layout is Layout.SEQUENCE:
         return some(entry)
@@ -341,9 +342,16 @@ def _by_position(run: Run, holder: Value, index: Value, site: At) -> Value:
     return entry
 
 
+def _starts_at_first(holder: Columns, part: Value | None) -> bool:
+    """The first column is known, however many columns each entry stands for."""
+    is_prefix = isinstance(part, Span) and part == Span(None, part.stop, None)
+    return holder.layout is Layout.LAST and holder.has_rows and (is_prefix or integer(part) == 0)
+
+
 def _rows(run: Run, holder: Columns, parts: tuple[Value, ...], site: At) -> Value:
     if holder.layout is Layout.LAST:
-        return Columns(Layout.LAST, holder.items) if integer(parts[0]) is not None else holder
+        row = Columns(Layout.LAST, holder.items, is_rough=holder.is_rough)
+        return row if integer(parts[0]) is not None else holder
     if not parts[1:]:
         return holder
     inner = Axes(parts[1:])
