@@ -19,6 +19,11 @@ _LONGEST_TEXT = 2000
 _MOST_WORDS = 7
 
 _MARKUP = re.compile(r":\w+:(?=`)|\\(?:mathrm|text|rm)\b|\\[, ]|[`${}]")
+_SUBSCRIPTED = re.compile(r"\(:math:`[^`\s]*_[^`\s]*`\)")
+"""The symbol of a formula, such as `k_b`, and not a unit."""
+_AFTER_A_SYMBOL = re.compile(r"\(:math:`[^`]*`,\s+")
+_SYMBOL = ", "
+"""What is left of a symbol that comes before its unit, as in "(:math:`z`, metres)"."""
 _DEGREE_SIGN = re.compile(r"\^\{?\\circ\}?")
 _RAISED = re.compile(r"\\? ?:sup:`([^`]*)`|\^\{([^{}]*)\}")
 _SQUARE = re.compile(r"(?<![\w\]])\[([^\[\]]{1,40})\](?![_(\w])")
@@ -48,9 +53,9 @@ _EVERYDAY = frozenset(
 )
 """These are units, and more often just English. In square brackets they count."""
 _NO_BARE_UNIT = re.compile(
-    r"(?:^|[\s(*])[-+.]?\d(?!\s*/)|^(?:pi|one)\b|\d-[a-z]|\[|\s(?:in|a[st])$"
+    r"(?:^|[\s(*])[-+.]?\d(?!\s*/)|^(?:pi|one)\b|\d-[a-z]|\[|\s(?:in|a[st])$|^[\d\s./]+$"
 )
-"""An amount, a range such as `k1-k6`, or a unit and the English word after it."""
+"""An amount, a fraction, a range such as `k1-k6`, or a unit and the English word after it."""
 _NOT_THE_VALUE = re.compile(r"^(?:the )?(?:natural |base.\d+ )?(?:log|ln|logarithm|log10)\b", re.I)
 _SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bdeg)(?<!\bvs)\.\s+(?=[A-Z\[(.])|$")
 _DEGREE = re.compile(r"(?<![\w°])(?<!deg )(?<!° )(?<!degree )(?<!degrees )([CF])(?!\w)")
@@ -115,6 +120,8 @@ class Prose:
             is_label = it[1] == name or _abbreviates(it[1], text[: it.start()])
             if not is_label and (stated := self._unmarked(it[1], context)):
                 yield stated
+            elif it[1].startswith(_SYMBOL) and (stated := self._phrase(it[1][2:], context)):
+                yield stated
 
     def _in_phrases(self, text: str, first_sentence: int, context: str) -> Iterator[Stated]:
         """Yield the units after `in`. Past the first sentence, a word must announce them."""
@@ -136,9 +143,14 @@ class Prose:
             if stated := self._unmarked(text, context):
                 after = words[count:] if text.endswith(words[count - 1]) else []
                 is_whole = not after or (after[0] in _AFTER_A_UNIT and after[1:] != ["freedom"])
-                is_choice = re.match(r",? or\b", rest[len(text) :])
+                is_choice = re.match(r",? or\b", rest[len(text) :]) or self._is_list(rest, context)
                 return stated if is_whole and not is_choice else Stated(None, text)
         return None
+
+    def _is_list(self, text: str, context: str) -> bool:
+        """Return whether it starts with several units, as `m, kg or s` does."""
+        items = re.split(r", | or | and ", text)[1:2] if re.match(r"\S+, ", text) else []
+        return any(self._unmarked(it.rstrip(".)"), context) for it in items)
 
     def _unmarked(self, text: str, context: str) -> Stated | None:
         """Read a text that no brackets mark as a unit, and so may well be something else."""
@@ -184,5 +196,6 @@ def _abbreviates(letters: str, before: str) -> bool:
 def _plain(text: str) -> str:
     """Return the text on one line, without the markup of reStructuredText and of TeX."""
     text = _DEGREE_SIGN.sub("°", text[:_LONGEST_TEXT].partition(".. ")[0])
+    text = _AFTER_A_SYMBOL.sub(f"({_SYMBOL}", _SUBSCRIPTED.sub("", text))
     text = _RAISED.sub(lambda it: f"^{it[1] or it[2]}", text)
     return " ".join(_MARKUP.sub("", text.replace("\\cdot", "*")).split())
