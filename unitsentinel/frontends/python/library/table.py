@@ -247,7 +247,8 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         arrays.as_view,
         """
-        numpy.ma.array asarray asanyarray ascontiguousarray asfortranarray as_tensor from_numpy real imag
+        numpy.ma.array
+        asarray asanyarray ascontiguousarray asfortranarray as_tensor from_numpy real imag
         .numpy .to_numpy
         """,
     ),
