@@ -171,6 +171,16 @@ class Reason(enum.Enum):
         "the index in `{text}` has no declared unit; use `set_index`, or declare it among "
         'a table\'s columns, as in `{{"index": "s"}}`',
     )
+    UNDECLARED_COORDINATE = (
+        codes.UNDECLARED_INDEX,
+        "`{text}` uses `{subject}`, which has no declared unit; coordinates are declared in a "
+        'dict after the unit, as in `"K", {{"depth": "m"}}`',
+    )
+    MAY_BE_COORDINATE = (
+        codes.UNDECLARED_INDEX,
+        "`{text}` depends on whether `{subject}` is a coordinate; declare a dataset's coordinates "
+        'in a second dict, as in `{{"t": "K"}}, {{"depth": "m"}}`',
+    )
     LARGE_NUMBER = codes.NUMBER_RANGE, "`{text}` is too large to work out"
     MISSING_MODULE = (
         _ANNOTATION,

@@ -7,7 +7,9 @@
 `f` stands for each name. As in the table of rules, a bare name is tried in every array module and
 as a method of its first argument, and `.name` only as a method. A form that a library refuses is
 left out. A quick run tries a name that numpy has only there and in pandas.
-libraries.py lists the inputs. `;` separates statements, and the last is the result.
+The files for polars and xarray are tried in that library alone, and the other files are tried
+there only in a thorough run. libraries.py lists the inputs.
+`;` separates statements, and the last is the result.
 `  |  ` separates forms on one line.
 A form that starts with `!` may conflict though the library's result scales: the rule asks for more.
 A file's line `needs torch` skips the file without that package.
@@ -68,7 +70,7 @@ class Family:
     def cases(self):
         cases = {}
         for name, form in itertools.product(self.names, self.forms):
-            for callee, kind in _callees(name):
+            for callee, kind in _callees(name, KINDS.get(self.file)):
                 if code := _written(form.lstrip("! "), callee):
                     case = Case(name, code, kind, form.startswith("!"))
                     has_array = any(np.ndim((MEASURED | PLAIN)[it]) for it in case.inputs)
@@ -84,8 +86,11 @@ def found(dotted):
         return None
 
 
-def _callees(name):
-    methods = [(f".{name.lstrip('.')}", it) for it in KINDS.values() if it.is_installed]
+def _callees(name, own):
+    if own and own.has_own_rules:
+        return [(name, own)]
+    kinds = (it for it in KINDS.values() if is_thorough() or not it.has_own_rules)
+    methods = [(f".{name.lstrip('.')}", it) for it in kinds if it.is_installed]
     if name.startswith("."):
         return methods
     homes = [name] if "." in name else [f"{it}.{name}" for it in sorted(ARRAY_MODULES)]

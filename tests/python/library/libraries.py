@@ -33,7 +33,10 @@ MEASURED = {
 }
 """The inputs that are given units."""
 WITH_COLUMNS = ("a", "b")
-"""These have the same two columns, each with its own unit. A table calls them `x` and `y`."""
+"""These have the same two columns, each with its own unit. A table calls them `x` and `y`.
+
+For xarray, `a` is declared to have no coordinates, and `b` leaves open which entries are.
+"""
 PLAIN = {"p": _drawn(16), "q": 0.3, "c": _drawn(16) > 0.5, "i": np.array([2, 0, 1])}
 
 
@@ -46,6 +49,8 @@ class Kind:
     """Makes such an array, given the package."""
     table: str | None = None
     """The type of an array with named columns, if there is one."""
+    has_own_rules: bool = False
+    """Whether its methods have rules of their own, whose cases are in a file of its name."""
 
     @property
     def is_installed(self):
@@ -59,7 +64,8 @@ class Kind:
     def annotation(self, name, units):
         if name in WITH_COLUMNS:
             columns = dict(zip("xy", units, strict=True)) if self.table else list(units)
-            return f"Annotated[{self.table or self.array}, {columns}]"
+            coordinates = ", {}" * (self.package == "xarray" and name == "a")
+            return f"Annotated[{self.table or self.array}, {columns}{coordinates}]"
         is_array = isinstance((MEASURED | PLAIN)[name], np.ndarray)
         return f"Annotated[{self.array if is_array else 'float'}, {units[0]!r}]"
 
@@ -68,6 +74,18 @@ def _in_pandas(pandas, array):
     if array.ndim == 1:
         return pandas.Series(array)
     return pandas.DataFrame(array, columns=list("xyz")[: array.shape[1]])
+
+
+def _in_polars(polars, array):
+    if array.ndim == 1:
+        return polars.Series("s", array)
+    return polars.DataFrame(array, schema=list("xyz")[: array.shape[1]], orient="row")
+
+
+def _in_xarray(xarray, array):
+    if array.ndim == 1:
+        return xarray.DataArray(array, dims="i")
+    return xarray.Dataset({name: ("i", it) for name, it in zip("xyz", array.T, strict=False)})
 
 
 def _in_jax(jax, array):
@@ -83,5 +101,7 @@ KINDS = {
         Kind("pandas", "pandas.Series", _in_pandas, "pandas.DataFrame"),
         Kind("torch", "torch.Tensor", lambda torch, array: torch.from_numpy(array)),
         Kind("jax", "jax.Array", _in_jax),
+        Kind("polars", "polars.Series", _in_polars, "polars.DataFrame", has_own_rules=True),
+        Kind("xarray", "xarray.DataArray", _in_xarray, "xarray.Dataset", has_own_rules=True),
     )
 }

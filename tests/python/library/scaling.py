@@ -78,6 +78,7 @@ def _run(case, values):
 
 
 def _numbers(value):
+    value = value.to_dataarray() if hasattr(value, "data_vars") else value
     value = value.detach().resolve_conj() if hasattr(value, "detach") else value
     return np.asarray(value).astype(complex)
 
@@ -87,6 +88,10 @@ def _parts(text, value):
     if isinstance(value, tuple | list):
         for at in range(len(value)) if len(value) < 6 else (0, -1):
             yield from _parts(f"{text}[{at}]", value[at])
+    elif hasattr(value, "data_vars"):
+        yield from (f"{text}[{key!r}]" for key in value.variables)
+    elif hasattr(value, "get_columns"):
+        yield from (f"{text}[{it.name!r}]" for it in value.get_columns() if it.dtype.is_numeric())
     elif isinstance(value, dict) or hasattr(value, "columns") or _is_row(value):
         yield from (f"{text}[{key!r}]" for key in value.keys())  # noqa: SIM118
     elif (shape := tuple(getattr(value, "shape", ()))) and shape[-1] <= 4:
@@ -108,7 +113,7 @@ def tried(case):
         given = {it: (MEASURED | PLAIN)[it] for it in case.inputs}
         texts = list(_parts("r", scope["r"]))
         for name, before in given.items():
-            if not np.array_equal(_numbers(scope[name]), before):
+            if not np.array_equal(_numbers(scope[name]), _numbers(case.kind.held(before))):
                 texts += _parts(name, scope[name])
         probes = {it: _numbers(eval(it, scope)) for it in texts}
     except Exception:
@@ -120,6 +125,7 @@ def tried(case):
 def _shares(one, other):
     if hasattr(one, "untyped_storage") and hasattr(other, "untyped_storage"):
         return one.untyped_storage().data_ptr() == other.untyped_storage().data_ptr()
+    one, other = (it.data if hasattr(it, "variable") else it for it in (one, other))
     are_arrays = isinstance(one, np.ndarray) and isinstance(other, np.ndarray)
     return are_arrays and one.flags.writeable and np.shares_memory(one, other)
 

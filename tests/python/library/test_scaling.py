@@ -4,7 +4,13 @@ import pytest
 
 from tests.python.library.families import FAMILIES, Family, stubbed
 from tests.python.library.scaling import examine
-from unitsentinel.frontends.python.library import table
+from unitsentinel.frontends.python.library import (
+    labelled,
+    polars_frames,
+    polars_series,
+    table,
+    xarrays,
+)
 from unitsentinel.frontends.python.modules.shipped import stub_files
 
 
@@ -56,6 +62,21 @@ def test_every_rule_has_a_case():
     forms = " ".join(form for it in FAMILIES for form in it.forms)
     methods = (name for it in table.OBJECT_METHODS.values() for name in it)
     assert [it for it in methods if f"){it}(" not in forms] == []
+
+
+@pytest.mark.parametrize(
+    ("library", "tables"),
+    [
+        ("polars", (polars_series.METHODS, polars_frames.METHODS, polars_frames.GROUP_METHODS)),
+        ("xarray", (xarrays.METHODS, xarrays.GROUP_METHODS)),
+    ],
+)
+def test_every_rule_for_a_labelled_library_has_a_case(library, tables):
+    ruled = {name for it in tables for name in it}
+    ruled |= {it for it in labelled.FUNCTIONS if it.startswith(library)}
+    tested = {name for it in FAMILIES if it.file == library for name in it.names}
+    # polars needs pyarrow to make a table of pandas'.
+    assert ruled - tested <= {".to_pandas"}
 
 
 @pytest.mark.parametrize(

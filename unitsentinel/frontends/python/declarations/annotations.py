@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Key,
     Layout,
     Quantity,
+    Role,
     Shaped,
     Signature,
     Spec,
@@ -53,6 +54,8 @@ from unitsentinel.units.registry import Registry
 
 MOST_PARTS = 20_000
 
+_UNSURE: dict[Key, Role] = {REST: Role.UNSURE}
+"""In one dict for a dataset, any entry may be a variable or a coordinate."""
 _NUMERIC = Inferred(is_numeric=True)
 
 
@@ -321,6 +324,10 @@ class Annotations:
                 isinstance(it, str) and self._is_unit(it) for it in texts
             )
             return _unread(site) if is_lost else base
+        if getattr(base, "library", "") == "xarray" and (
+            labelled := self._with_coordinates(given, scope, site)
+        ):
+            return labelled
         specs, faults = list[Quantity | Shaped | Inferred](), []
         for note in given[1:]:
             try:
@@ -344,6 +351,30 @@ class Annotations:
         if getattr(base, "layout", None) is Layout.NAMED and isinstance(specs[0], Quantity):
             return Shaped(Layout.NAMED, {REST: specs[0]})
         return specs[0]
+
+    def _with_coordinates(self, given: list[ast.expr], scope: Scope, site: At) -> Spec | None:
+        """Read xarray's form in which a dict of coordinates follows the units of the data."""
+        named = scope.resolve(given[-1])
+        last = named.value if isinstance(named, Assigned) else given[-1]
+        if not (given[2:] and isinstance(last, ast.Dict)):
+            return None
+        data = self._annotated(given[:-1], scope, site)
+        if not has_unit(data):
+            return None
+        base = Inferred(is_numeric=True, library="xarray")
+        listed = self._units(given[-1], base, scope, _within(site, given[-1]))
+        entries = listed.items if isinstance(listed, Shaped) else {}
+        coordinates = {key: it for key, it in entries.items() if isinstance(it, Quantity)}
+        if len(coordinates) < len(last.keys):
+            message = "write each coordinate's name and unit as a string"
+            raise SourceError("annotation", message, site.place())
+        if isinstance(data, Quantity):
+            return attrs.evolve(data, coordinates=tuple(coordinates.items()))
+        if not (isinstance(data, Shaped) and data.is_table) or data.items.keys() & coordinates:
+            message = "coordinates follow one unit, or a dict of variables with other names"
+            raise SourceError("annotation", message, site.place())
+        roles = dict.fromkeys(coordinates, Role.INDEX)
+        return attrs.evolve(data, items={**data.items, **coordinates}, roles=roles)
 
     def _units(
         self, node: ast.expr, base: Spec, scope: Scope, site: At
@@ -386,7 +417,8 @@ class Annotations:
             message = "write each column's name and unit as a string"
             raise SourceError("annotation", message, site.place())
         is_table = layout is Layout.NAMED and not isinstance(base, Shaped)
-        return Shaped(layout, items, is_table) if items else None
+        roles = _UNSURE if is_table and library == "xarray" else None
+        return Shaped(layout, items, is_table, roles=roles) if items else None
 
     def _is_prose(self, text: str) -> bool:
         """Return whether it is a description for another tool, with no word that may be a unit."""

@@ -7,7 +7,7 @@ from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Bare, 
 ARRAYS = frozenset(
     """
     ndarray NDArray ArrayLike array Array Tensor FloatTensor Float Series DataFrame DataArray
-    Dataset Parameter MaskedArray Quantity
+    Dataset LazyFrame Parameter MaskedArray Quantity
     """.split()
 )
 SEQUENCES = frozenset(

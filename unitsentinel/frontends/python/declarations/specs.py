@@ -35,6 +35,18 @@ class Layout(enum.Enum):
     """A tuple or a list."""
 
 
+class Role(enum.IntEnum):
+    """What an entry of an xarray dataset is. A later role binds the operands of a sum more."""
+
+    DATA = enum.auto()
+    PASSIVE = enum.auto()
+    """A coordinate by which nothing is matched, such as the one value that `sel` leaves."""
+    UNSURE = enum.auto()
+    """It may have any of the other roles."""
+    INDEX = enum.auto()
+    """A coordinate by which the operands of arithmetic are matched."""
+
+
 class Bare(enum.Enum):
     """A type that has no unit."""
 
@@ -85,6 +97,8 @@ class Quantity:
     """None for a unit in `Annotated`."""
     converts: bool = False
     """Whether a quantity object in any unit of this dimension will do."""
+    coordinates: tuple[tuple[Key, Quantity], ...] = ()
+    """For an array of xarray's."""
 
 
 @attrs.frozen(eq=False)
@@ -104,6 +118,8 @@ class Shaped:
     """Whether it names only an interface such as `Sequence`, so that a slice may be a view."""
     is_partial: bool = False
     """For a `TypedDict`: whether some of its keys may be absent."""
+    roles: Mapping[Key, Role] | None = None
+    """For a dataset of xarray's. `REST` stands for the entries that are not listed."""
 
 
 @attrs.frozen(eq=False)

@@ -6,12 +6,18 @@ import attrs
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.specs import REST, Layout
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout, Role
 from unitsentinel.frontends.python.domain.heap import Heap
 from unitsentinel.frontends.python.domain.joins import aligned, leading
 from unitsentinel.frontends.python.domain.values import BOTTOM, NONE, Columns, Value
 from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.origins import is_shifted
 from unitsentinel.ir.values import Attribute, Number, Op, Operand, Site, Unknown
+
+_KEEPING_UNITS = frozenset(
+    "identity equate select mean median minimum maximum abs negate floor ceil round".split()
+)
+_KEEPING_SCALES = frozenset("add subtract sum std range diff".split())
 
 
 def operand(value: Value, site: Site) -> Operand:
@@ -41,6 +47,8 @@ class Table:
             return self.each(operation, [self._unsized(it, site) for it in values], site)
         lead = leading(wide)
         self._budget.spend(len(lead.items))
+        if lead.roles is not None:
+            return self._of_datasets(operation, values, lead, site)
         if (rows := aligned(values, lead)) is None:
             return Unknown(Reason.MISALIGNED_COLUMNS, site)
         results = [self.each(operation, row, site) for row in rows]
@@ -49,6 +57,33 @@ class Table:
             layout=Layout.LOOSE if lead.layout is Layout.SEQUENCE else lead.layout,
             items=dict(zip(lead.items, results, strict=True)),
         )
+
+    def _of_datasets(
+        self, operation: Callable[..., Value], values: Sequence[Value], lead: Columns, site: Site
+    ) -> Value:
+        """xarray computes on the variables that all datasets have, and leaves the coordinates."""
+        wide = [it for it in values if isinstance(it, Columns)]
+        if any(it.layout is not Layout.NAMED for it in wide):
+            return Unknown(Reason.MISALIGNED_COLUMNS, site)
+        items: dict[Key, Value] = {}
+        for key, old in lead.items.items():
+            if lead.role(key) in (Role.PASSIVE, Role.INDEX):
+                items[key] = old
+                continue
+            missing = Unknown(Reason.MISSING_COLUMN, site, repr(key))
+            row = [it.items.get(key, missing) if isinstance(it, Columns) else it for it in values]
+            start = len(self._draft.ops)
+            items[key] = new = self.each(operation, row, site)
+            if any(it.role(key) is Role.DATA for it in wide):
+                continue
+            doubt = Unknown(Reason.MAY_BE_COORDINATE, site, str(key))
+            is_same = _keeps_unit(old, new)
+            if len(wide) < len(values) or (len(wide) == 1 and not is_same):
+                for op in self._draft.ops[start:]:
+                    op.doubt = op.doubt or doubt
+            if not is_same:
+                items[key] = self._join([old, new], site, doubt)
+        return lead.like(items)
 
     def apply(
         self, operation: str, values: Sequence[Value], site: Site, attribute: Attribute = None
@@ -89,3 +124,12 @@ class Table:
         if value.layout in (Layout.SEQUENCE, Layout.LOOSE) or len(units - {Number}) < 2:
             return self.flat(value, site)
         return Unknown(Reason.MIXED_COLUMNS, site)
+
+
+def _keeps_unit(old: Value, new: Value) -> bool:
+    """Return whether one step surely leaves a value in its unit."""
+    if not (isinstance(old, Op) and isinstance(new, Op)):
+        return old is new
+    if new.operation not in _KEEPING_SCALES:
+        return new is old or new.operation in _KEEPING_UNITS
+    return not any(it.number or is_shifted(it) for it in new.operands)

@@ -7,7 +7,7 @@ import attrs
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.specs import REST, Layout
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout, Role
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     NONE,
@@ -180,7 +180,18 @@ class Joiner:
             is_open=is_open,
             is_rough=any(it.is_rough or list(it.items) != keys for it in wide),
             key=key if isinstance(key, Op) else None,
+            roles=_roles(wide, keys),
         )
+
+
+def _roles(wide: Sequence[Columns], keys: Sequence[Key]) -> dict[Key, Role] | None:
+    if all(it.roles is None for it in wide):
+        return None
+    roles: dict[Key, Role] = {}
+    for key in (*keys, REST):
+        given = {it.role(key) for it in wide if key is REST or key in it.items}
+        roles[key] = given.pop() if len(given) == 1 else Role.UNSURE
+    return roles
 
 
 def leading(wide: Sequence[Columns]) -> Columns:

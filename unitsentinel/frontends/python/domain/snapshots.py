@@ -52,6 +52,7 @@ class Snapshot:
         self._heap, self._budget, self._site = heap, budget, site
         self._loaded: dict[Value, Value] = {}
         self._origins: dict[Value, list[Location]] = {}
+        self._aliases: dict[Value, Value] = {}
         self.has_array = False
         """Whether any operand may be an array, so that the result may be one too."""
         self.is_array = False
@@ -103,6 +104,11 @@ class Snapshot:
             return None
         return Ref(self._heap.view(locations) if locations[1:] else locations[0])
 
+    def alias(self, view: Op, base: Op) -> Op:
+        """Return the view, and note that it has the memory of the base under other labels."""
+        self._aliases[view] = base
+        return view
+
     def fresh(self, result: Value, *, is_array: bool | None = None) -> Value:
         """Put the result of a computation on the heap, unless it is surely a single number."""
         if not self.has_array and isinstance(result, _PASSIVE):
@@ -133,6 +139,8 @@ class Snapshot:
             value = pending.pop()
             if value in self._origins:
                 yield from self._origins[value]
+            elif value in self._aliases:
+                pending.append(self._aliases[value])
             elif isinstance(value, Op) and value.operation == "equate" and value.optional:
                 fresh = [it for it in value.operands if it not in seen]
                 self._budget.spend(len(fresh))

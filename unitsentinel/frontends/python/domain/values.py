@@ -13,7 +13,14 @@ from typing import Final, Literal, TypeAlias
 
 import attrs
 
-from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout, Signature, Spec
+from unitsentinel.frontends.python.declarations.specs import (
+    REST,
+    Key,
+    Layout,
+    Role,
+    Signature,
+    Spec,
+)
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Scope
 from unitsentinel.ir.values import Number, Op, Site, Unknown
 
@@ -122,6 +129,8 @@ class Columns:
     """For a `defaultdict`: the function that makes a missing entry."""
     key: Op | None = None
     """For a mapping whose keys are quantities: any one of them."""
+    roles: Mapping[Key, Role] | None = None
+    """For a dataset of xarray's: which entries are coordinates. `REST` stands for all others."""
 
     @classmethod
     def of(cls, layout: Layout, items: Iterable[Value], has_rows: bool = False) -> Columns:
@@ -137,7 +146,12 @@ class Columns:
             self.names,
             self.factory,
             self.key,
+            self.roles,
         )
+
+    def role(self, key: Key) -> Role:
+        roles = self.roles or {}
+        return roles.get(key) or roles.get(REST, Role.DATA)
 
     def map(self, change: Callable[[Value], Value]) -> Columns:
         return self.like({key: change(entry) for key, entry in self.items.items()})

@@ -22,11 +22,11 @@ from unitsentinel.frontends.python.interpreter.states import any_argument, argum
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults, positional
-from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics import classes, deferred
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.declared import received
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
-from unitsentinel.frontends.python.semantics.unmodelled import reachable
+from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_call
 from unitsentinel.ir.values import Unknown
 
 _DEEPEST = 3
@@ -62,6 +62,8 @@ def check_deferred(
         if isinstance(value, Lazy):
             with run.trial():
                 run.load(value, site)
+        elif deferred.is_expression(value):
+            unmodelled_call(frame, [value], site)  # Its quantities meet a table that is not seen.
         elif (names := _missing_parameters(value)) is not None:
             is_inferred = infers and isinstance(value, Function)
             make = received if is_inferred else any_argument

@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     follow_cases,
     split,
 )
-from unitsentinel.frontends.python.semantics import classes, operators
+from unitsentinel.frontends.python.semantics import classes, deferred, operators
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import maybe
@@ -80,6 +80,8 @@ def unary(frame: Frame, node: ast.UnaryOp) -> Value:
         return classes.call_special(frame, value, "__pos__", [], site) or snapshot.fresh(
             snapshot.load(value)
         )
+    if expression := deferred.operated("not", (value,), site):
+        return expression
     if isinstance(node.op, ast.Invert) and isinstance(mask := run.load(value, site), Op):
         return run.heap.allocate(operators.logical(run, "not", site, mask))
     return operators.condition(run, site)

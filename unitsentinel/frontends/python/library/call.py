@@ -194,3 +194,8 @@ class Call:
 
 
 Rule: TypeAlias = Callable[[Call], Value]
+
+
+def by_name(rows: Sequence[tuple[Rule, str]]) -> dict[str, Rule]:
+    """Return a table of rules, from rows that each list the names of one rule."""
+    return {name: rule for rule, names in rows for name in names.split()}

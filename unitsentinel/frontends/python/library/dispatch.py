@@ -31,6 +31,7 @@ from unitsentinel.frontends.python.library import (
     changes,
     curves,
     groups,
+    labelled,
     objects,
     signatures,
     traits,
@@ -45,7 +46,8 @@ from unitsentinel.frontends.python.library.table import (
 from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.shipped import shipped
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics import classes, operators
+from unitsentinel.frontends.python.semantics.arrays import library_of
 from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
@@ -54,6 +56,8 @@ from unitsentinel.frontends.python.semantics.texts import RECASING, recased
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
 from unitsentinel.ir.quantity_objects import SELF_CONVERTING, is_object
 from unitsentinel.ir.values import Op, Unknown
+
+_LABELLED = ("pandas", "polars", "xarray")
 
 
 def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
@@ -70,6 +74,8 @@ def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
             return result
     if rule := STRUCTURAL.get(name):
         return _structural(frame, rule, name, arguments, site)
+    if rule := labelled.function_rule(name, arguments.args):
+        return _labelled(frame, rule, name, arguments, site)
     if rule := rule_of(name):
         return _numeric(frame, rule, name, arguments, site)
     return _unruled(frame, name, arguments, site)
@@ -85,11 +91,20 @@ def rule_of(name: str) -> Rule | None:
 
 
 def has_rule(name: str) -> bool:
-    return is_sink(name) or name in STRUCTURAL or rule_of(name) is not None
+    is_listed = name in STRUCTURAL or name in labelled.FUNCTIONS
+    return is_sink(name) or is_listed or rule_of(name) is not None
 
 
 def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) -> Value:
-    """Call a method by the kind of its object: a container, an array, a text or an unknown."""
+    """Call a method by the kind of its object."""
+    if rule := labelled.method_rule(frame.run, method, arguments, site):
+        given = arguments.after(method.receiver, arguments.nodes.get(-1))
+        return _labelled(frame, rule, f".{method.name}", given, site)
+    return _common_method(frame, method, arguments, site)
+
+
+def _common_method(frame: Frame, method: Method, arguments: Arguments, site: At) -> Value:
+    """Call a method of a container, an array, a text or an unknown."""
     run, receiver, name = frame.run, method.receiver, f".{method.name}"
     given = arguments.after(receiver, arguments.nodes.get(-1))
     content = run.heap.content(receiver, site)
@@ -205,6 +220,11 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
     ):
         return _unruled(frame, name, arguments, site)
     start, package = len(call.draft.ops), call.library
+    if package == "numpy" and not call.is_method and traits.is_ufunc(name, rule):
+        # The result is of the kind of its arguments, and they are matched by their labels.
+        package = next(filter(_LABELLED.__contains__, map(library_of, call.args)), package)
+        for other in call.args[1:]:
+            operators.align(frame.run, call.args[0], other, site)
     _check_counts(call)
     is_copy = traits.copies(call)
     result = changes.with_effects(_keeping_index(rule) if frame.run.labels else rule, call)
@@ -215,6 +235,17 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
     return _stored(call, rule, result, is_copy=is_copy)
 
 
+def _labelled(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
+    """Apply a rule for polars or xarray, whose keywords are often the user's own names."""
+    call = Call(frame, name, arguments, site, loads=True)
+    if any(map(_has_object, (*call.args, *call.keywords.values()))):
+        return _unruled(frame, name, arguments, site)
+    result = _finished(call, rule(call), arguments, ())
+    if isinstance(result, Unknown | Ref) or (isinstance(result, Op) and result.scalar):
+        return result
+    return call.snapshot.shared(result, is_array=True)
+
+
 def _has_object(value: Value) -> bool:
     parts = value.items.values() if isinstance(value, Columns) else ()
     return is_object(value) or any(map(_has_object, parts))
@@ -222,7 +253,7 @@ def _has_object(value: Value) -> bool:
 
 def _set_library(call: Call, result: Value, library: str, start: int) -> None:
     """The array that a function makes belongs to that function's library."""
-    if library in traits.ARRAY_LIBRARIES:
+    if library in traits.ARRAY_LIBRARIES or (library in _LABELLED and not call.is_method):
         for op in call.draft.ops[start:]:
             op.library = (
                 op.library if op.library in SELF_CONVERTING and library == "numpy" else library
@@ -261,6 +292,7 @@ def _check_counts(call: Call) -> None:
 def _keeping_index(rule: Rule) -> Rule:
     def indexed(call: Call) -> Value:
         receiver, renumbers = next(iter(call.args), NONE), "ignore_index" in call.keywords
+        groups.align_arguments(call)
         return groups.with_index(call, receiver, rule(call), renumbers=renumbers)
 
     return indexed

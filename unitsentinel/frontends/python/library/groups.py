@@ -1,19 +1,40 @@
 """Rules for the index and the groups of pandas' tables and series."""
 
+import itertools
+
 import attrs
 
-from unitsentinel.frontends.python.declarations.specs import Key, Layout
-from unitsentinel.frontends.python.domain.values import Columns, Value, integer, is_inferred, key_of
-from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
+from unitsentinel.frontends.python.domain.values import (
+    INDEX,
+    Columns,
+    Value,
+    integer,
+    is_inferred,
+    key_of,
+)
+from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.library.changes import in_place
 from unitsentinel.frontends.python.library.tables import is_named, names_of
-from unitsentinel.frontends.python.semantics import labels
+from unitsentinel.frontends.python.semantics import labels, operators
+from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.frames import Label
-from unitsentinel.ir.values import Op
+from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.ir.values import Op, Unknown
 
 _ONE_ROW_EACH = """
     mean median sum min max std var sem first last agg aggregate count nunique prod
 """
-_RENUMBERING = ("merge", "merge_asof", "merge_ordered", "reindex", "resample", "explode")
+_RENUMBERING = ("merge", "merge_asof", "merge_ordered", "resample", "explode", "melt", "describe")
+_TO_NUMBER = "mean median sum min max std var sem prod quantile".split()
+_ALIGNING = frozenset(
+    """
+    .fillna .combine_first .where .mask .assign .insert .clip .corr .cov .dot .lt .le .gt .ge .eq
+    .ne .update .groupby .between pandas.DataFrame pandas.concat
+    """.split()
+)
+"""These match the rows of their arguments by their labels. Arithmetic does so by itself."""
 
 
 def set_index(call: Call) -> Value:
@@ -74,10 +95,83 @@ def position(call: Call) -> Value:
     return labels.index_values(call.run, call.first(), call.site)
 
 
+def reindex(call: Call) -> Value:
+    """Follow `reindex`, whose labels are looked up in the index and then replace it."""
+    value, new = call.first(), call.take("labels", "index", "other")
+    gap, fill = call.option("tolerance"), call.option("fill_value")
+    if call.keywords.keys() & {"columns", "axis"} or new is None:
+        return call.unknown()
+    is_like = call.bare == "reindex_like"
+    if (
+        is_like
+        and is_named(value)
+        and not (is_named(new) and new.items.keys() <= value.items.keys())
+    ):
+        return call.unknown()
+    new = labels.index_values(call.run, new, call.site) if is_like else call.flat(new)
+    labels.look_up(call.run, value, new, call.site)
+    if has_measure(gap):
+        step = call.apply("diff", [labels.index_values(call.run, value, call.site)])
+        operators.compared(call.run, step, gap, "<=", call.at(None, gap))
+    call.skip_keywords()
+    old = labels.label_of(call.run, value)
+    if fill is not None:
+        value = mixed(call.run, value, fill, call.site)
+    label = old if old and not isinstance(new, Unknown) else None
+    return labels.labelled(call.run, value, label, call.site)
+
+
+def index_as_series(call: Call) -> Value:
+    """Follow `index.to_series()`, whose values are also its labels."""
+    value = call.first()
+    if not isinstance(value, Op):
+        return call.unknown()
+    known = (it for it in call.run.labels.values() if it and it.values is value)
+    return labels.labelled(call.run, value, next(known, None) or Label(value, None), call.site)
+
+
+def update(call: Call) -> Value:
+    """Follow `update`, which overwrites some entries with those of the same label and column."""
+    value, other = call.first(), call.first("other")
+    call.option("overwrite")
+    if not is_named(value):
+        is_series = isinstance(value, Op) and value.library == "pandas" and not is_inferred(value)
+        return mixed(call.run, value, call.flat(other), call.site) if is_series else call.unknown()
+    if not is_named(other) or REST in other.items:
+        return call.unknown()
+    items = dict(value.items)
+    for key in (it for it in items if it in other.items and it != INDEX):
+        items[key] = mixed(call.run, items[key], other.items[key], call.site)
+    for key in (it for it in items if it not in other.items and other.is_open and it != INDEX):
+        missing = Unknown(Reason.MISSING_COLUMN, call.site, repr(key))
+        items[key] = mixed(call.run, items[key], missing, call.site)
+    return value.like(items)
+
+
+def align_arguments(call: Call) -> None:
+    if call.name not in _ALIGNING:
+        return
+    given = [*call.args, *call.keywords.values()]
+    if not call.is_method:
+        is_beside = call.bare != "concat" or key_of(call.keywords.get("axis")) in (1, "columns")
+        parts = given[0] if given and is_beside else None
+        given = list(parts.items.values()) if isinstance(parts, Columns) else []
+        for part in given if (index := call.keywords.get("index")) else ():
+            if labels.label_of(call.run, part):
+                labels.look_up(call.run, part, call.flat(index), call.site)
+    for one, other in itertools.combinations(given, 2):
+        labels.align(call.run, one, other, call.site)
+
+
 def with_index(call: Call, receiver: Value, result: Value, *, renumbers: bool) -> Value:
     """Return the result of any library call, with the index that the call leaves it."""
     run, site = call.run, call.site
     label = labels.grouping(run, receiver) if call.is_method else None
+    is_series = isinstance(receiver, Op) and receiver.library == "pandas"
+    if label is None and is_series and call.bare in _TO_NUMBER and isinstance(result, Op):
+        # One number has no labels, unlike the result for each window.
+        is_many = receiver in run.windows or call.bare == "quantile"
+        result.scalar |= not is_many and result is not receiver
     if label is None or call.bare not in _ONE_ROW_EACH.split():
         is_lost = label or renumbers or call.bare in _RENUMBERING
         return labels.labelled(run, result, None, site) if is_lost else result
@@ -109,3 +203,10 @@ def _label(call: Call, table: Value, key: Value | None) -> Label | None:
 def _heading(call: Call, series: Value) -> Key | None:
     """Return the name of the column that a series was taken from, if that is known."""
     return call.run.headings.get(series) if isinstance(series, Op) else None
+
+
+ROWS: list[tuple[Rule, str]] = [
+    (reindex, ".reindex .reindex_like"),
+    (index_as_series, ".to_series"),
+    (in_place(update), ".update"),
+]

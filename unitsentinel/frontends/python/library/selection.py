@@ -28,7 +28,11 @@ def where(call: Call) -> Value:
     chosen, other = call.take("x", "input"), call.take("y", "other")
     if chosen is None and other is None:
         return call.plain()
-    return _chosen(call, test, chosen or NONE, other or NONE) if sides_given > 1 else call.unknown()
+    return (
+        chosen_from(call, test, chosen or NONE, other or NONE)
+        if sides_given > 1
+        else call.unknown()
+    )
 
 
 def _masked_by_method(call: Call) -> Value:
@@ -39,7 +43,7 @@ def _masked_by_method(call: Call) -> Value:
         test = call.invoke(test, [chosen])
     if isinstance(other, Function):
         other = call.invoke(other, [chosen])
-    return _chosen(call, test, chosen, other)
+    return chosen_from(call, test, chosen, other)
 
 
 def select(call: Call) -> Value:
@@ -48,7 +52,7 @@ def select(call: Call) -> Value:
     if not isinstance(choices, Columns):
         return call.unknown()
     return functools.reduce(
-        lambda rest, choice: _chosen(call, None, choice, rest), choices.items.values(), other
+        lambda rest, choice: chosen_from(call, None, choice, rest), choices.items.values(), other
     )
 
 
@@ -60,11 +64,13 @@ def piecewise(call: Call) -> Value:
     result: Value = Number(0.0)
     for piece in pieces.items.values():
         is_function = isinstance(piece, Function | External)
-        result = _chosen(call, None, call.invoke(piece, [value]) if is_function else piece, result)
+        result = chosen_from(
+            call, None, call.invoke(piece, [value]) if is_function else piece, result
+        )
     return result
 
 
-def _chosen(call: Call, test: Value | None, *sides: Value) -> Value:
+def chosen_from(call: Call, test: Value | None, *sides: Value) -> Value:
     """Return an array that takes each entry from one of the sides, which must have one unit."""
     site = call.at(None, *sides)
     condition = test if is_mask(test) else call.plain()

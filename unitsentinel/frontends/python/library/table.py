@@ -25,10 +25,11 @@ from unitsentinel.frontends.python.library import (
     signals,
     solvers,
     stacking,
+    summaries,
     tables,
     times,
 )
-from unitsentinel.frontends.python.library.call import Rule
+from unitsentinel.frontends.python.library.call import Rule, by_name
 from unitsentinel.frontends.python.semantics.arithmetic import RELATIONS
 
 _ROWS: list[tuple[Rule, str]] = [
@@ -310,11 +311,13 @@ _ROWS: list[tuple[Rule, str]] = [
         tables.rows,
         """
         .head .tail .sample .dropna .drop_duplicates .sort_values .sort_index
-        .reindex .shift .ffill .bfill .interpolate .asfreq
+        .shift .ffill .bfill .interpolate .asfreq
         .tz_localize .tz_convert .between_time .first .last .nlargest .nsmallest
         """,
     ),
     (tables.windows, ".rolling .expanding .ewm .resample"),
+    *groups.ROWS,
+    *summaries.ROWS,
     (tables.frame, "pandas.DataFrame pandas.DataFrame.from_dict"),
     (tables.series, "pandas.Series"),
     (tables.assign, ".assign"),
@@ -427,24 +430,20 @@ _CONTAINER_ROWS: list[tuple[Rule, str]] = [
 ]
 
 
-def _by_name(rows: list[tuple[Rule, str]]) -> dict[str, Rule]:
-    return {name: rule for rule, names in rows for name in names.split()}
-
-
-RULES = _by_name(_ROWS)
+RULES = by_name(_ROWS)
 """The rules that compute on arrays and numbers."""
-STRUCTURAL = _by_name(_STRUCTURAL_ROWS)
+STRUCTURAL = by_name(_STRUCTURAL_ROWS)
 """The rules that pass containers, objects and functions around."""
-CONTAINER_METHODS = _by_name(_CONTAINER_ROWS)
+CONTAINER_METHODS = by_name(_CONTAINER_ROWS)
 """The methods of a list, a dict, a set or a queue."""
 OBJECT_METHODS = {
-    curves.CURVE: _by_name(
+    curves.CURVE: by_name(
         [
             (curves.calculus(1), ".derivative .deriv"),
             (curves.calculus(-1), ".antiderivative"),
             (curves.area, ".integrate .integral"),
         ]
     ),
-    curves.TREE: _by_name([(curves.nearest, ".query .query_ball_point")]),
+    curves.TREE: by_name([(curves.nearest, ".query .query_ball_point")]),
 }
 """The methods of the objects that rules make."""

@@ -6,6 +6,7 @@ from typing import TypeGuard
 
 import attrs
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.values import (
     NONE,
@@ -26,6 +27,7 @@ from unitsentinel.frontends.python.library.reductions import as_row
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
+from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.frames import Label
 from unitsentinel.frontends.python.semantics.iteration import key_value
 from unitsentinel.frontends.python.semantics.labels import is_table
@@ -65,8 +67,8 @@ def rows(call: Call) -> Value:
 def windows(call: Call) -> Value:
     """Follow a method such as `rolling`, which leaves the columns to a later reduction."""
     result = rows(call)
-    if is_named(result):
-        call.run.windows.update(it for it in result.items.values() if isinstance(it, Op))
+    columns = result.items.values() if is_named(result) else [result]
+    call.run.windows.update(it for it in columns if isinstance(it, Op))
     return result
 
 
@@ -159,22 +161,33 @@ def merge(call: Call) -> Value:
     """Follow a join of two tables. A column that both have gets suffixes, unless it is a key."""
     left, right = call.first("left"), call.take("right", "other")
     on, tolerance = call.option("on"), call.option("tolerance")
-    keys = [names_of(call.option(it) or on) or [] for it in ("left_on", "right_on")]
+    given = [call.option(it) or on for it in ("left_on", "right_on")]
+    keys = [names_of(it) or [] for it in given]
     ends: Sequence[Key | None] | None = names_of(
         call.option("suffixes") or sequence(map(Text, ("_x", "_y")))
     )
     if call.bare == "join":
         ends = [key_of(call.option(it) or Text("")) for it in ("lsuffix", "rsuffix")]
-    is_natural = (
-        on is None
-        and call.bare == "merge"
-        and not keys[0]
-        and call.keywords.keys() <= {"how", "sort"}
-    )
+    by_index = [call.option(it) is not None for it in ("left_index", "right_index")]
+    by = [
+        names_of(call.option(it) or call.keywords.get("by")) or [] for it in ("left_by", "right_by")
+    ]
+    is_natural = on is None and call.bare == "merge" and not (any(keys) or any(by_index))
+    is_natural &= call.keywords.get("how") != Text("cross")
+    if call.bare == "join":
+        by_index, keys[1] = [on is None, True], []
     call.skip_keywords()
     if not (is_named(left) and is_named(right)):
         return call.unknown()
-    if call.bare == "join" and on is None:
+    if any(it is not None and names_of(it) is None for it in given):
+        return call.unknown()
+    sides = [
+        [labels.index_values(call.run, table, call.site)]
+        if is_indexed
+        else [_key(call, table, it) for it in (*names, *more)]
+        for table, names, more, is_indexed in zip((left, right), keys, by, by_index, strict=True)
+    ]
+    if all(by_index):
         labels.align(call.run, left, right, call.site)
     shared = left.items.keys() & right.items.keys()
     items = {key: it for key, it in {**left.items, **right.items}.items() if key not in shared}
@@ -182,14 +195,23 @@ def merge(call: Call) -> Value:
         if key in shared and (is_natural or key in (names_of(on) or ())):
             items[key] = mixed(call.run, left.items[key], right.items[key], call.site)
         elif key in shared and ends and None not in ends:
-            sides = zip(ends, (left, right), strict=False)
-            items |= {f"{key}{end}": it.items[key] for end, it in sides}
-    for one, other in zip(*keys, strict=False):
-        if one in left.items and other in right.items:
-            gap = call.binary("subtract", left.items[one], right.items[other])
-            if isinstance(tolerance, Op):
-                operators.compared(call.run, gap, tolerance, "<=", call.at(None, tolerance))
+            ended = zip(ends, (left, right), strict=False)
+            items |= {f"{key}{end}": it.items[key] for end, it in ended}
+    for at, (one, other) in enumerate(zip(*sides, strict=False)):
+        if not all(by_index) and (has_measure(one) or has_measure(other)):
+            operators.compared(call.run, one, other, "==", call.site)
+        if isinstance(tolerance, Op) and not at:
+            gap = call.binary("subtract", one, other)
+            operators.compared(call.run, gap, tolerance, "<=", call.at(None, tolerance))
     return Columns(Layout.NAMED, items, True, True)
+
+
+def _key(call: Call, table: Columns, name: Key) -> Value:
+    """Return the column of that name, or else the index if that has the name."""
+    label = None if name in table.items else labels.label_of(call.run, table)
+    if label and label.name == name:
+        return label.values
+    return table.items.get(name) or Unknown(Reason.MISSING_COLUMN, call.site, repr(name))
 
 
 def cut(call: Call) -> Value:
@@ -232,8 +254,11 @@ def apply(call: Call) -> Value:
             if is_named(result)
             else result
         )
+    if call.name == ".map" and isinstance(function, Op) and function.library == "pandas":
+        labels.look_up(call.run, function, call.flat(value), call.site)
+        return labels.labelled(call.run, function, labels.label_of(call.run, value), call.site)
     name = function.name.rpartition(".")[2] if isinstance(function, External) else key_of(function)
-    is_library, function = isinstance(function, External | Text), _method(function)
+    is_library, function = isinstance(function, External | Text), method_named(function)
     if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
         return call.invoke(function, [Columns(Layout.NAMED, value.items, False, value.is_open)])
     if is_named(value) and call.name == ".apply" and not is_library:
@@ -244,7 +269,7 @@ def apply(call: Call) -> Value:
     return as_row(call, value, result) if is_reduced else result
 
 
-def _method(function: Value | None) -> Value | None:
+def method_named(function: Value | None) -> Value | None:
     """Return the function to call. A string names a method, as in `agg("max")`."""
     return (
         Partial(External("<method>"), (function,), {}) if isinstance(function, Text) else function
@@ -261,7 +286,7 @@ def _summaries(call: Call, column: Op, functions: Columns | None) -> Value:
             if (name := key_of(function)) is None:
                 return call.unknown()
             plan[name] = function
-    items = {key: call.invoke(_method(it), [column]) for key, it in plan.items()}
+    items = {key: call.invoke(method_named(it), [column]) for key, it in plan.items()}
     return Columns(Layout.NAMED, items, True) if items else call.unknown()
 
 
@@ -278,7 +303,7 @@ def _aggregated(call: Call, table: Columns, functions: Columns | None) -> Value:
         if not (pair and len(pair) == 2 and key_of(pair[0]) is not None):
             return call.unknown()
         column = call.item(table, pair[0])
-        items[key] = call.invoke(_method(pair[1]), [column])
+        items[key] = call.invoke(method_named(pair[1]), [column])
     return Columns(Layout.NAMED, items, True) if items else call.unknown()
 
 

@@ -10,7 +10,7 @@ from unitsentinel.frontends.python.library import (
     selection,
     stacking,
 )
-from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.table import RULES
 from unitsentinel.ir.quantity_objects import SELF_CONVERTING
 from unitsentinel.ir.values import Number, Op
@@ -160,7 +160,8 @@ GIVING_NUMBERS = (
 )
 """The beginnings of the names whose result is a single number, whatever they are given."""
 GIVING_NUMPY = (".numpy", ".to_numpy")
-CHANGING_LIBRARY = {"torch.from_numpy": "torch", "torch.as_tensor": "torch", ".numpy": "numpy"}
+CHANGING_LIBRARY = {"torch.from_numpy": "torch", "torch.as_tensor": "torch"}
+CHANGING_LIBRARY |= dict.fromkeys(GIVING_NUMPY, "numpy")
 
 MAKING_ARRAYS = frozenset(
     RULES[it]
@@ -178,6 +179,16 @@ KEEPING_ARRAYS = frozenset(
 )
 """The rules that give an array for an array, where a reduction may give a number."""
 
+
+def is_ufunc(name: str, rule: Rule) -> bool:
+    """Return whether a function of numpy's leaves it to a labelled array to make the result."""
+    return rule.__module__ in _ENTRY_BY_ENTRY and name.removeprefix("numpy.") not in _NOT_UFUNCS
+
+
+_NOT_UFUNCS = _names("""
+    where select piecewise nan_to_num unwrap angle sinc isclose allclose array_equal array_equiv
+    searchsorted digitize isin logspace finfo iinfo ma.filled ma.masked_where ma.where
+""")
 _COPYING = _names("""
     array tensor stack vstack hstack column_stack concatenate concat cat append repeat tile roll
     repeat_interleave unique take take_along_axis gather index_select delete compress pad tolist

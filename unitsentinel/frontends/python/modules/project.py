@@ -21,6 +21,8 @@ LIBRARIES = (
     "numpy",
     "scipy",
     "pandas",
+    "polars",
+    "xarray",
     "torch",
     "jax",
     "numba",

@@ -22,7 +22,8 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, labels, operators
+from unitsentinel.frontends.python.semantics import classes, operators
+from unitsentinel.frontends.python.semantics.arrays import library_at
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.frames import Frame
@@ -109,7 +110,7 @@ def updated(frame: Frame, operation: str, target: Value, other: Value, site: At)
         return result
     if isinstance(target, Method) and (is_conversion(other) or holds_quantity(run, other, site)):
         run.upset[Blind.SCALED_IN_PLACE.cell(target.name)] = site
-    if not isinstance(target, Ref):
+    if not isinstance(target, Ref) or library_at(run, target, site) == "polars":
         return operated(frame, operation, target, other, site)
     content = run.heap.content(target, site)
     if has_layout(content, Layout.SEQUENCE) and operation == "add":
@@ -150,7 +151,7 @@ def compared(frame: Frame, left: Value, right: Value, relation: str, site: At) -
             return _compared_fields(frame, left, right, site)
     snapshot = run.snapshot(site)
     loaded = snapshot.load(left), snapshot.load(right)
-    labels.align(run, *loaded, site)
+    operators.align(run, *loaded, site)
     return snapshot.fresh(operators.compared(run, *loaded, relation, site))
 
 

@@ -60,5 +60,18 @@ def library_of(value: Value | None) -> str:
     if isinstance(value, Indexer):
         return library_of(value.holder)
     if isinstance(value, Columns):
+        if value.roles is not None:
+            return "xarray"
         return next(filter(None, map(library_of, value.items.values())), "")
     return value.library if isinstance(value, Op) else ""
+
+
+def library_at(run: Run, value: Value, site: At) -> str:
+    """Return the same for an array or a table that is not loaded. A container has none."""
+    content = run.heap.content(value, site)
+    if not isinstance(content, Columns):
+        return content.library if isinstance(content, Op) else ""
+    if content.roles is not None:
+        return "xarray"
+    columns = () if content.is_container else content.items.values()
+    return next(filter(None, (library_at(run, it, site) for it in columns)), "")

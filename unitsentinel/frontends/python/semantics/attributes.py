@@ -3,8 +3,9 @@
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.declarations.specs import REST, Layout
 from unitsentinel.frontends.python.domain.columns import raises
+from unitsentinel.frontends.python.domain.snapshots import Snapshot
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     INDEX,
@@ -30,8 +31,8 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import Assigned, External, member
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, labels, quantities
-from unitsentinel.frontends.python.semantics.arrays import as_array, count, transposed
+from unitsentinel.frontends.python.semantics import classes, coordinates, labels, quantities
+from unitsentinel.frontends.python.semantics.arrays import as_array, count, library_of, transposed
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.frames import Frame, Label, Run, no_rule
@@ -52,6 +53,7 @@ _COUNTS = ("size", "ndim", "indices", "empty", "nbytes", "itemsize")
 _LABELS = ("dtype", "device", "name", "requires_grad", "is_cuda")
 _SAME = ("values", "data", "real", "imag", "array")
 _INDEXERS = ("loc", "iloc", "at", "iat")
+_SIZES = {"polars": ("height", "width"), "xarray": ("sizes",)}
 _DURATIONS = {"days": "day", "seconds": "s", "microseconds": "us"}
 _CLOCK = {"hour": "h", "minute": "min", "second": "s", "microsecond": "us", "day": "1"}
 _ORDINALS = """
@@ -82,9 +84,19 @@ def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
         return Indexer(holder, name)
     if isinstance(content, Columns) and content.is_container and name in content.items:
         return content.items[name]
-    snapshot = run.snapshot(site)
+    return _of_data(run, holder, name, site)
+
+
+def _of_data(run: Run, holder: Value, name: str, site: At) -> Value:
+    content, snapshot = run.heap.content(holder, site), run.snapshot(site)
     loaded = snapshot.load(holder)
-    result = _of_table(run, loaded, name, site) or _of_time(run, loaded, name, site)
+    if name == "coords" and library_of(loaded) == "xarray":
+        return Indexer(holder, name)
+    if name in _SIZES.get(library_of(loaded), ()):
+        size = count(run, site)
+        return Columns(Layout.NAMED, {REST: size}) if name == "sizes" else size
+    result = _of_labelled(run, snapshot, loaded, name, site) or _of_table(run, loaded, name, site)
+    result = result or _of_time(run, loaded, name, site)
     if result is None and name in ("shape", *_COUNTS):
         return some(count(run, site)) if name == "shape" else _count_of(run, content, name, site)
     result = result or _of_array(run, loaded, name, site)
@@ -102,6 +114,18 @@ def _count_of(run: Run, holder: Value, name: str, site: At) -> Op:
         return count(run, site)
     with run.doubting(Unknown(Reason.MAY_BE_ATTRIBUTE, site)):
         return run.draft.copy(count(run, site), site)
+
+
+def _of_labelled(run: Run, snapshot: Snapshot, holder: Value, name: str, site: At) -> Value | None:
+    """Return a variable or a coordinate of xarray's, or the bare array of a labelled one."""
+    if name in _SAME[:2] and isinstance(holder, Op) and holder.library in ("xarray", "pandas"):
+        return coordinates.bare(run, snapshot, holder, site)
+    if name in (*_COUNTS, *_SAME, *_LABELS):
+        return None
+    is_variable = coordinates.is_dataset(holder) and name in holder.items
+    if is_variable or name in coordinates.of(run, holder, site):
+        return coordinates.part(run, snapshot, holder, name, site)
+    return None
 
 
 def _of_table(run: Run, holder: Value, name: str, site: At) -> Value | None:
@@ -191,7 +215,11 @@ def _store_blindly(run: Run, name: str, value: Value, site: At) -> None:
 
 def _set_on_array(frame: Frame, holder: Ref, name: str, value: Value, site: At) -> None:
     run, content = frame.run, frame.run.heap.content(holder, site)
-    if name == INDEX:
+    if name in _SAME[:2] and coordinates.is_array(content):
+        snapshot = run.snapshot(site)
+        new, known = run.table.flat(snapshot.load(value), site), coordinates.of(run, content, site)
+        write_array(run, holder, coordinates.attached(run, snapshot, new, known, site), site)
+    elif name == INDEX:
         label = Label(run.load(value, site), None)
         changed = labels.labelled(run, run.load(holder, site), label, site)
         write_array(run, holder, changed, site, replaces_columns=True)

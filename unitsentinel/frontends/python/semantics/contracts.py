@@ -15,6 +15,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Key,
     Layout,
     Quantity,
+    Role,
     Shaped,
     Signature,
     Spec,
@@ -49,6 +50,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics import coordinates
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.declared import (
     assume,
@@ -57,7 +59,7 @@ from unitsentinel.frontends.python.semantics.declared import (
     received,
     value_from_spec,
 )
-from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.frames import Coordinate, Frame, Run
 from unitsentinel.frontends.python.semantics.labels import label_of
 from unitsentinel.frontends.python.semantics.unmodelled import (
     involves_units,
@@ -122,6 +124,7 @@ def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -
             isinstance(own, Quantity)
             and isinstance(expected, Quantity)
             and own.unit == expected.unit
+            and not expected.coordinates
         ):
             check_against(frame, value, expected, name, site)
         for op in run.draft.ops[start:]:
@@ -320,7 +323,11 @@ def check_against(
         return check_against(
             frame, run.table.flat(value, site), spec, name, site, trusting=trusting
         )
-    given = operand(value, site)
+    return _check_quantity(frame, operand(value, site), spec, name, site)
+
+
+def _check_quantity(frame: Frame, given: Operand, spec: Quantity, name: str, site: At) -> Op:
+    run = frame.run
     if isinstance(given, Op) and is_object(given):
         if spec.converts:
             given = converted(run.draft, given, spec.unit, site)
@@ -331,7 +338,20 @@ def check_against(
     op.library = "" if is_unwrapped else op.library or spec.library
     op.scalar, op.is_annotated, op.provenance = spec.scalar, True, spec.provenance
     op.held = Held(spec.unit, is_unwrapped or not spec.converts)
+    if spec.coordinates:
+        run.coordinates[op] = _check_coordinates(frame, given, spec, name, site)
     return op
+
+
+def _check_coordinates(
+    frame: Frame, array: Value, spec: Quantity, name: str, site: At
+) -> coordinates.Coordinates:
+    known = dict(coordinates.of(frame.run, array, site))
+    for key, wanted in spec.coordinates:
+        labels = coordinates.named(frame.run, array, key, site)
+        checked = check_against(frame, labels, wanted, entry_name(name, key), site)
+        known[key] = Coordinate(checked, Role.INDEX)
+    return known
 
 
 def _check_shaped(
@@ -361,7 +381,8 @@ def _check_shaped(
     }
     if isinstance(value, Columns) and value.layout is spec.layout:
         return value.like({**value.items, **items} if spec.layout is Layout.NAMED else items)
-    return Columns(spec.layout, items, spec.is_table, is_open=spec.layout is Layout.NAMED)
+    is_open = spec.layout is Layout.NAMED
+    return Columns(spec.layout, items, spec.is_table, is_open, roles=spec.roles)
 
 
 def _entry(run: Run, value: Value, spec: Shaped, key: Key, site: At) -> Value:

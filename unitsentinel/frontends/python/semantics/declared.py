@@ -16,6 +16,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Key,
     Layout,
     Quantity,
+    Role,
     Shaped,
     Signature,
     Spec,
@@ -39,7 +40,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics.frames import Label, Run
+from unitsentinel.frontends.python.semantics.frames import Coordinate, Label, Run
 from unitsentinel.ir.values import Held, Op, Operand, Unknown
 from unitsentinel.units.unit import Unit
 
@@ -47,6 +48,8 @@ Maker = Callable[[str, Unit | None], Operand]
 """Makes the value of one name, given its unit if that is declared."""
 
 
+_UNINDEXED = ("polars", "xarray")
+"""In these libraries, a column that is called `index` is like any other."""
 _NOT_NUMBERS: dict[Bare, Value] = {
     Bare.TEXT: Text(),
     Bare.RANDOM: External("numpy.random"),
@@ -75,6 +78,7 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
                 if isinstance(spec, Quantity):
                     value.is_annotated, value.provenance = True, spec.provenance
                     value.held = Held(spec.unit, not spec.converts)
+                    _give_coordinates(run, value, spec, name, make)
             return value if spec.scalar else run.heap.allocate(value, is_array=bool(spec.library))
         case Bare.INTEGER | Bare.FLAG:
             if isinstance(value := make(name, run.draft.one), Op):
@@ -82,6 +86,15 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
             return value
         case Bare.TEXT | Bare.RANDOM | Bare.NONE:
             return _NOT_NUMBERS[spec]
+
+
+def _give_coordinates(run: Run, array: Op, spec: Quantity, name: str, make: Maker) -> None:
+    known = {}
+    for key, wanted in spec.coordinates:
+        values = value_from_spec(run, wanted, entry_name(name, key), make)
+        known[key] = Coordinate(run.load(values, spec.site), Role.INDEX)
+    if known:
+        run.coordinates[array] = known
 
 
 def any_instance(run: Run, kinds: Sequence[Definition], name: str) -> Value:
@@ -120,7 +133,11 @@ def _shaped_from_spec(run: Run, spec: Shaped, name: str, make: Maker) -> Ref:
     }
     if REST in items:
         _as_any_entry(run, items[REST])
-    if spec.is_table and INDEX in items:
+    if (
+        spec.is_table
+        and INDEX in items
+        and getattr(spec.items[INDEX], "library", "") not in _UNINDEXED
+    ):
         columns = {key: run.heap.content(it, run.root.site) for key, it in items.items()}
         label = Label(columns[INDEX], INDEX)
         run.labels |= {it: label for it in columns.values() if isinstance(it, Op)}
@@ -132,6 +149,7 @@ def _shaped_from_spec(run: Run, spec: Shaped, name: str, make: Maker) -> Ref:
         is_open=spec.layout is Layout.NAMED and REST not in items,
         is_rough=spec.is_partial,
         key=key if isinstance(key, Op) else None,
+        roles=spec.roles,
     )
     reference = run.heap.allocate(content, is_array=not content.is_container)
     reference.location.declared = (spec, name) if mentions_unit(spec) or classes_in(spec) else None

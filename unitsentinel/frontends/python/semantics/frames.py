@@ -13,7 +13,7 @@ import attrs
 from unitsentinel.base.budgets import Budget
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.declarations import Declarations
-from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Key, Spec
+from unitsentinel.frontends.python.declarations.specs import UNANNOTATED, Key, Role, Spec
 from unitsentinel.frontends.python.domain.columns import Table
 from unitsentinel.frontends.python.domain.heap import Heap
 from unitsentinel.frontends.python.domain.journal import Changes, Mark
@@ -167,6 +167,8 @@ class Run:
     """The pandas index that a column was given. None is for one that is not known."""
     headings: dict[Op, Key | None] = attrs.Factory(dict)
     """The name of such a column."""
+    coordinates: dict[Op, Mapping[Key, Coordinate]] = attrs.Factory(dict)
+    """Those of xarray's arrays, as far as they have been given or asked for."""
     windows: set[Op] = attrs.Factory(set)
     """The columns of what `rolling` and its like give, whose reductions still have rows."""
     given: Sequence[Value] = ()
@@ -269,6 +271,14 @@ class Label:
     """Whether it is the key of a `groupby`, and becomes the index once the groups are reduced."""
     is_column: bool = False
     """Whether it becomes a column instead."""
+
+
+@attrs.frozen(eq=False)
+class Coordinate:
+    """The labels along one dimension of an array of xarray's."""
+
+    values: Value
+    role: Role
 
 
 @attrs.define(eq=False)

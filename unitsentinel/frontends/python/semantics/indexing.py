@@ -6,9 +6,9 @@ import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
-from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout, Shaped
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout, Role, Shaped
 from unitsentinel.frontends.python.domain.columns import raises
-from unitsentinel.frontends.python.domain.snapshots import boxed
+from unitsentinel.frontends.python.domain.snapshots import Snapshot, boxed
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
@@ -36,7 +36,8 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, codata, labels
+from unitsentinel.frontends.python.semantics import classes, codata, coordinates, labels
+from unitsentinel.frontends.python.semantics.arrays import library_of
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.counts import is_product, require_index
@@ -84,16 +85,54 @@ def _of_array(run: Run, holder: Value, index: Value, site: At) -> Value:
         return holder
     snapshot = run.snapshot(site)
     loaded = snapshot.load(holder)
-    result = pick(run, loaded, index, site)
+    if library_of(loaded) == "xarray":
+        result = _of_labelled(run, snapshot, loaded, index, site)
+    elif is_table(loaded) and library_of(loaded) == "polars" and not _are_names(index):
+        kind = "loc" if _are_names(parts_of(index)[-1]) else "iloc"
+        require_index(run, parts_of(index)[0], site)
+        result = _columns_at(run, loaded, kind, index, site)
+    else:
+        result = pick(run, loaded, index, site)
     if not snapshot.has_array or isinstance(result, Indexer):
         return result
     is_slice = any(isinstance(it, Span) or it == ELLIPSIS for it in parts_of(index))
-    if any(map(_is_picking, parts_of(index))):
+    if any(map(_is_picking, parts_of(index))) and library_of(loaded) != "xarray":
         return snapshot.fresh(result)
+    is_slice |= coordinates.is_array(result)
     part = snapshot.shared(result, is_array=snapshot.is_array and is_slice)
     if isinstance(part, Ref) and isinstance(loaded, Op):
         part.location.is_part = True
     return part
+
+
+def _are_names(index: Value) -> bool:
+    entries = index.items.values() if isinstance(index, Columns) else [index]
+    return all(isinstance(it, Text) or is_inferred(it) for it in entries)
+
+
+def _of_labelled(run: Run, snapshot: Snapshot, holder: Value, index: Value, site: At) -> Value:
+    """Return a part of an array or a dataset of xarray's."""
+    whole = holder.holder if isinstance(holder, Indexer) else holder
+    is_lookup = isinstance(holder, Indexer) and holder.kind == "loc"
+    if not (coordinates.is_dataset(whole) or coordinates.is_array(whole)):
+        return pick(run, holder, index, site)
+    if isinstance(index, Text) and not is_lookup:
+        if isinstance(whole, Op) and is_inferred(whole) and index.value:
+            return run.load(part_of(run, whole, index.value, site), site)
+        if index.value is None:
+            return Unknown(Reason.UNDECLARED, site)
+        return coordinates.part(run, snapshot, whole, index.value, site)
+    if coordinates.is_dataset(whole) and not has_layout(index, Layout.NAMED):
+        names = index.positions if isinstance(index, Columns) else None
+        if is_lookup or not names or None in (keys := [key_of(it) for it in names]):
+            return no_rule(site)
+        kept = (key for key in whole.items if key in keys or whole.role(key) is not Role.DATA)
+        return whole.like({key: whole.items[key] for key in kept})
+    check_index(run, holder, index, site)
+    known = coordinates.of(run, whole, site)
+    if not known or all(isinstance(it, Span) or it == ELLIPSIS for it in parts_of(index)):
+        return whole
+    return coordinates.attached(run, snapshot, whole, coordinates.unsure(known), site)
 
 
 def _of_instance(frame: Frame, instance: Instance, index: Value, site: At) -> Value:
@@ -194,7 +233,9 @@ def pick(run: Run, holder: Value, index: Value, site: At) -> Value:
 def check_index(run: Run, holder: Value, index: Value, site: At) -> None:
     """A position is plain, a label has the unit of the index, and a key that of the other keys."""
     if isinstance(holder, Indexer):
-        if holder.kind == "loc" or (holder.kind == "at" and is_table(holder.holder)):
+        if holder.kind == "loc" and library_of(holder) == "xarray":
+            coordinates.look_up_all(run, holder.holder, index, site)
+        elif holder.kind == "loc" or (holder.kind == "at" and is_table(holder.holder)):
             labels.look_up(run, holder.holder, parts_of(index)[0], site)
         else:
             require_index(run, index, site)
@@ -235,10 +276,15 @@ def _through(run: Run, indexer: Indexer, index: Value, site: At) -> Value:
         if isinstance(holder, Op) and is_inferred(holder):
             return _of_inferred_table(run, holder, index, site)
         return pick(run, holder, index, site)
+    return _columns_at(run, holder, indexer.kind, index, site)
+
+
+def _columns_at(run: Run, holder: Columns, kind: str, index: Value, site: At) -> Value:
+    """Return the columns that an index of rows and columns picks, by name or by position."""
     parts = parts_of(index) if holder.has_rows else (WHOLE, index)
     if len(parts) == 1 or parts[-1] == WHOLE:
         return holder
-    if indexer.kind in ("loc", "at"):
+    if kind in ("loc", "at"):
         is_range = isinstance(parts[-1], Span)
         return no_rule(site) if is_range else _by_name(run, holder, parts[-1], site)
     if holder.is_open:

@@ -1,5 +1,6 @@
 """The index of a pandas table or series. It is kept for each column, and passes to results."""
 
+import itertools
 from typing import TypeGuard
 
 from unitsentinel.diagnostics.reasons import Reason
@@ -42,20 +43,39 @@ def grouping(run: Run, value: Value | None) -> Label | None:
 
 def label_of(run: Run, value: Value | None) -> Label | None:
     """Return the index of the columns that the value is computed from, if they agree."""
-    pending, labels = _columns(value) if run.labels else [], set[Label | None]()
-    seen = set(pending)
+    labels = _labels(run, value)
+    label = labels[0] if len(labels) == 1 else None
+    return None if label and label.is_grouping else label
+
+
+def _labels(run: Run, value: Value | None) -> list[Label | None]:
+    """Return each index that the value's rows may have. None stands for one that is not known."""
+    pending, labels = _columns(value) if run.labels else [], dict[Label | None, None]()
+    seen, has_array, has_choice = set(pending), False, False
     while pending and len(seen) < _FURTHEST:
         op = pending.pop()
         if op in run.labels:
-            labels.add(run.labels[op])
+            labels[run.labels[op]] = None
+        elif op.scalar:
+            continue
+        elif _is_bare(op):
+            has_array = True
         elif op.operation in (None, "call", "assume", "opaque"):
-            if not op.scalar:
-                labels.add(None)
+            labels[None] = None
         else:
+            has_choice |= op.operation == "equate"
             pending += [it for it in op.operands if it not in seen]
             seen.update(op.operands)
-    label = labels.pop() if len(labels) == 1 and not pending else None
-    return None if label and label.is_grouping else label
+    return [*labels, None] if pending or (has_array and has_choice) else list(labels)
+
+
+def _is_bare(op: Op) -> bool:
+    """Return whether it is surely an array of numpy's, which takes the index of what it meets."""
+    return (
+        op.library == "numpy"
+        and (op.operation is None or op.operation == "identity")
+        and (op.operation is None or op.operands[0].library == "pandas")
+    )
 
 
 def index_values(run: Run, value: Value, site: At) -> Value:
@@ -73,17 +93,17 @@ def look_up(run: Run, holder: Value, rows: Value, site: At) -> None:
 
 def align(run: Run, left: Value, right: Value, site: At) -> None:
     """pandas matches the rows of two operands by their labels, so these must have one unit."""
-    if not run.labels or any(isinstance(it, Op) and it.scalar for it in (left, right)):
+    if not run.labels:
         return
-    one, other = label_of(run, left), label_of(run, right)
-    if (
-        one
-        and other
-        and isinstance(one.values, Op)
-        and isinstance(other.values, Op)
-        and one.values is not other.values
-    ):
-        run.draft.compare(one.values, other.values, "==", At(site.source, site.node))
+    ones, others = (_known_values(run, it) for it in (left, right))
+    for one, other in itertools.product(ones, others):
+        if one not in others and other not in ones:
+            run.draft.compare(one, other, "==", At(site.source, site.node))
+
+
+def _known_values(run: Run, value: Value) -> list[Op]:
+    labels = (it for it in _labels(run, value) if it and not it.is_grouping)
+    return list(dict.fromkeys(it.values for it in labels if isinstance(it.values, Op)))
 
 
 def _columns(value: Value | None) -> list[Op]:

@@ -15,6 +15,7 @@ from unitsentinel.frontends.python.domain.values import (
     Columns,
     Duration,
     Instance,
+    Partial,
     Text,
     Value,
     integer,
@@ -22,7 +23,7 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import labels, quantities
+from unitsentinel.frontends.python.semantics import coordinates, deferred, labels, quantities
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.ir.origins import is_measured
@@ -56,8 +57,11 @@ def condition(run: Run, site: At) -> Op:
 
 
 def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Value:
-    if run.labels:
-        labels.align(run, left, right, site)
+    if type(left) is Partial or type(right) is Partial:
+        if expression := deferred.operated(operation, (left, right), site):
+            return expression
+        left, right = deferred.ungrouped(left), deferred.ungrouped(right)
+    align(run, left, right, site)
     if isinstance(left, Columns) and quantities.is_unit(right):
         left = run.table.flat(left, site)
     if type(left) is Op and type(right) in (Op, Number):
@@ -69,6 +73,14 @@ def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Val
     if operation == "matmul":
         return matmul(run, left, right, site)
     return run.table.each(functools.partial(_single, run, operation, site), (left, right), site)
+
+
+def align(run: Run, left: Value, right: Value, site: At) -> None:
+    """pandas and xarray match the entries of two operands by their labels."""
+    if run.labels:
+        labels.align(run, left, right, site)
+    if run.coordinates or type(left) is Columns:
+        coordinates.align(run, left, right, site)
 
 
 def _of_texts(operation: str, left: Value, right: Value, site: At) -> Value:
@@ -233,6 +245,8 @@ def negated(run: Run, value: Value, site: At) -> Value:
             return Number(entry.value and -entry.value, entry.factors, entry.tolerance)
         return run.table.apply("negate", (entry,), site)
 
+    if expression := deferred.operated("negate", (value,), site):
+        return expression
     return value if isinstance(value, Duration) else run.table.each(single, (value,), site)
 
 
@@ -240,6 +254,8 @@ def compared(run: Run, left: Value | None, right: Value | None, relation: str, s
     """The result is plain. Anything but a number beside a quantity makes the verdict unknown."""
     if left is None or right is None or raises((left, right)):
         return condition(run, site)
+    if expression := deferred.operated(relation, (left, right), site):
+        return expression
     if Text in (type(left), type(right)):
         return condition(run, site)
     is_numeric = all(isinstance(it, Op | Number | Unknown | Columns) for it in (left, right))

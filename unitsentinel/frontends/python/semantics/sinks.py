@@ -14,6 +14,7 @@ _FUNCTIONS = frozenset(
 SINK_METHODS = frozenset(
     """
     debug info warning warn error exception critical format write writelines writerow writerows
+    write_csv write_parquet write_ipc write_json write_excel sink_csv sink_parquet to_zarr
     write_text to_csv to_excel to_json to_parquet to_pickle to_netcdf to_string to_markdown tofile
     plot scatter bar barh hist errorbar fill_between imshow pcolormesh contour contourf semilogx
     semilogy loglog axhline axvline annotate set_title set_xlabel set_ylabel set_xlim set_ylim

@@ -35,7 +35,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, labels, operators
+from unitsentinel.frontends.python.semantics import classes, coordinates, labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
@@ -117,6 +117,20 @@ def _store_in_array(
     snapshot = run.snapshot(site)
     old, new = snapshot.load(target), snapshot.load(value)
     check_index(run, snapshot.load(holder), index, site)
+    if coordinates.is_dataset(old) or (coordinates.is_array(old) and not is_inferred(old)):
+        kind = holder.kind if isinstance(holder, Indexer) else ""
+        if isinstance(index, Text) and kind != "loc":
+            run.lend([value], site)  # It is not copied.
+            _store_by_name(run, snapshot, target, index.value, new, site, kind == "coords")
+            return
+        coordinates.align(run, old, new, site)
+        if coordinates.is_dataset(old):
+            write_array(run, target, mixed(run, old, new, site), site, snapshot)
+            return
+        changed = with_item(run, old, index, new, site)
+        known = coordinates.of(run, old, site)
+        write_array(run, target, coordinates.attached(run, snapshot, changed, known, site), site)
+        return
     if isinstance(holder, Indexer) and is_table(old):
         if holder.kind in ("iloc", "iat"):
             index, new = Text(), no_rule(site)
@@ -129,8 +143,7 @@ def _store_in_array(
             new = (
                 sequence(new.items.get(it, no_rule(site)) for it in keys) if keys else no_rule(site)
             )
-    elif is_table(old):
-        labels.align(run, old, new, site)
+    labels.align(run, old, new, site)
     # `loc` may write into the memory of a column. pandas copies it first only for its own views.
     replaces_columns = is_table(old) and (
         not isinstance(holder, Indexer)
@@ -138,6 +151,30 @@ def _store_in_array(
     )
     changed = with_item(run, old, index, new, site)
     write_array(run, target, changed, site, snapshot, replaces_columns=replaces_columns)
+
+
+def _store_by_name(
+    run: Run,
+    snapshot: Snapshot,
+    target: Ref,
+    name: str | None,
+    value: Value,
+    site: At,
+    is_coordinate: bool,
+) -> None:
+    """Set a variable or a coordinate of xarray's."""
+    old = snapshot.load(target)
+    if name is None:
+        unmodelled_store(run, value, site)
+        write_array(run, target, no_rule(site), site, snapshot, replaces_columns=True)
+        return
+    new = coordinates.with_entries(run, snapshot, old, {name: value}, site, is_coordinate)
+    before, after = (coordinates.named(run, it, name, site) for it in (old, new))
+    is_shared = target.location.parents or not target.location.born
+    if is_shared and isinstance(old, Op) and isinstance(before, Op):
+        with run.doubting(Unknown(Reason.MAY_BE_SHARED, site)):
+            mixed(run, before, after, site)
+    write_array(run, target, new, site, snapshot, replaces_columns=True)
 
 
 def _storage(run: Run, value: Value, site: At) -> list[Location]:
