@@ -178,8 +178,8 @@ class Reason(enum.Enum):
     )
     MAY_BE_COORDINATE = (
         codes.UNDECLARED_INDEX,
-        "`{text}` depends on whether `{subject}` is a coordinate; declare a dataset's coordinates "
-        'in a second dict, as in `{{"t": "K"}}, {{"depth": "m"}}`',
+        "`{text}` depends on whether `{subject}` is a coordinate; select the variable first, or "
+        'declare the coordinates in a second dict, as in `{{"t": "K"}}, {{"depth": "m"}}`',
     )
     LARGE_NUMBER = codes.NUMBER_RANGE, "`{text}` is too large to work out"
     MISSING_MODULE = (

@@ -8,6 +8,7 @@ from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.columns import operand
 from unitsentinel.frontends.python.domain.values import (
     NONE,
+    Choice,
     Columns,
     Duration,
     Method,
@@ -133,12 +134,22 @@ class Context:
         if step := step_of(EXPRESSION, given):
             self._run.budget.spend(8)
             return self._step(step)
+        if isinstance(given, Choice):
+            return self._either([self._outputs(it, by_name=by_name) for it in given.options])
         if by_name and isinstance(given, Text):
             return self._named(given, Step("", (), {}, self._call.site))
         is_literal = isinstance(given, Number | Text | Duration) or given is NONE
         if is_literal or (isinstance(given, Op) and given.scalar):
             return [Output(_LITERAL, given)]
         return [Output(self._run.headings.get(given) if isinstance(given, Op) else None, given)]
+
+    def _either(self, options: list[list[Output]]) -> list[Output]:
+        if len({tuple(it.name for it in option) for option in options}) > 1:
+            raise NotFollowedError
+        return [
+            Output(row[0].name, self._run.join([it.value for it in row], self._call.site))
+            for row in zip(*options, strict=True)
+        ]
 
     def _named(self, given: Value, step: Step) -> list[Output]:
         if has_layout(given, Layout.SEQUENCE) and (names := getattr(given, "positions", None)):
@@ -231,7 +242,7 @@ class Context:
                 raise NotFollowedError
             step = earlier
         values: list[Value] = [it.value for it in sides if it.value is not NONE] or [NONE]
-        call = Call(self._call.frame, last.name, Arguments([]), last.site, loads=True)
+        call = Call(self._call.frame, last.name, Arguments(values), last.site, loads=True)
         value = functools.reduce(lambda a, b: selection.chosen_from(call, None, a, b), values)
         return Output(sides[0].name, value)
 

@@ -69,6 +69,17 @@ def _known(value: Value | None) -> Columns:
     return value
 
 
+def _declared(result: Columns, source: Value) -> Columns:
+    """Leave out the columns that come from undeclared ones, unless they replace a declared one."""
+    before = source.items if isinstance(source, Columns) else {}
+    items = {
+        key: it
+        for key, it in result.items.items()
+        if key in before or getattr(it, "reason", None) is not Reason.UNDECLARED
+    }
+    return _table(items, is_open=result.is_open or len(items) < len(result.items))
+
+
 def _names(call: Call, given: Value | None) -> list[Key]:
     if given is None:
         return []
@@ -83,14 +94,14 @@ def _select(call: Call) -> Value:
     context = Context(call, table)
     new = context.columns(call.rest(), call.all_keywords())
     if call.name == ".select":
-        return _table(new, is_open=context.has_others)
+        return _declared(_table(new, is_open=context.has_others), table)
     if not is_named(table):
         known = call.run.parts.items()
         table = _table(
             {key: call.run.load(it, call.site) for (at, key), it in known if at is table}
         )
         table = attrs.evolve(table, is_open=True)
-    return table.like({**table.items, **new})
+    return _declared(table.like({**table.items, **new}), table)
 
 
 def _filter(call: Call) -> Value:
@@ -162,7 +173,7 @@ def _aggregate(call: Call) -> Value:
     table, keys = _groups(call)
     context = Context(call, table, keys.items)
     new = context.columns(call.rest(), call.all_keywords())
-    return _table({**keys.items, **new}, is_open=context.has_others)
+    return _declared(_table({**keys.items, **new}, is_open=context.has_others), table)
 
 
 def _each_group(call: Call) -> Value:
@@ -171,7 +182,7 @@ def _each_group(call: Call) -> Value:
     others = table.like({key: it for key, it in table.items.items() if key not in keys.items})
     call.args.insert(0, others)
     result = _known(polars_series.METHODS[call.name](call))
-    return result.like({**keys.items, **result.items})
+    return _declared(result.like({**keys.items, **result.items}), table)
 
 
 def _group_sizes(call: Call) -> Value:

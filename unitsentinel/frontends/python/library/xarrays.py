@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout, Role
 from unitsentinel.frontends.python.domain.values import (
-    NONE,
     Columns,
     Function,
     Partial,
@@ -65,6 +64,10 @@ def _with(call: Call, value: Value, known: Coordinates) -> Value:
     return coordinates.attached(call.run, call.snapshot, value, known, call.site)
 
 
+def _copied(call: Call, value: Value) -> Value:
+    return value if is_inferred(value) else kept(call, value)
+
+
 def _mapping(value: Value | None) -> Mapping[Key, Value]:
     if value is not None and (not is_named(value) or REST in value.items or value.is_rough):
         raise _NotFollowedError
@@ -104,8 +107,8 @@ def _by_label(call: Call) -> Value:
         if has_measure(gap):
             step = call.apply("diff", [coordinates.named(call.run, value, name, call.site)])
             operators.compared(call.run, step, gap, "<=", call.at(None, gap))
-    if call.bare in ("interp", "reindex"):
-        value = kept(call, value)
+    if call.bare == "interp":
+        value = _copied(call, value)
     if new is not None:
         value = _filled(call, value, new)
     return value if call.bare == "drop_sel" else _after_picking(call, value, picked)
@@ -115,7 +118,7 @@ def _like(call: Call) -> Value:
     value, other = call.first(), call.take("other")
     coordinates.align(call.run, value, other, call.site)
     call.option("method")
-    return kept(call, value)
+    return value
 
 
 def _by_position(call: Call) -> Value:
@@ -125,7 +128,7 @@ def _by_position(call: Call) -> Value:
         require_count(call.run, position, call.at(position))
     if call.bare == "isel":
         return _after_picking(call, value, picked)
-    value = kept(call, value) if call.bare in ("shift", "roll") else value
+    value = _copied(call, value) if call.bare in ("shift", "roll") else value
     return value if new is None else _filled(call, value, new)
 
 
@@ -148,7 +151,7 @@ def _copy(call: Call) -> Value:
             return call.unknown()
         return _with(call, call.flat(data), _of(call, value))
     is_copied = not is_dataset(value) if is_deep is None else integer(is_deep) == 1
-    return kept(call, value) if is_copied and not is_inferred(value) else value
+    return _copied(call, value) if is_copied else value
 
 
 def _filled(call: Call, value: Value, new: Value) -> Value:
@@ -161,7 +164,7 @@ def _filled(call: Call, value: Value, new: Value) -> Value:
 
 def _fill(call: Call) -> Value:
     value, new = call.first(), call.first("value", "other")
-    return kept(call, value) if isinstance(new, Number) else _filled(call, value, new)
+    return _copied(call, value) if isinstance(new, Number) else _filled(call, value, new)
 
 
 def _where(call: Call) -> Value:
@@ -177,7 +180,7 @@ def _where(call: Call) -> Value:
         for later in operands[at + 1 :]:
             coordinates.align(call.run, one, later, call.site)
     if other is None:
-        return value if is_inferred(value) else kept(call, value)
+        return _copied(call, value)
     result = selection.chosen_from(call, None if is_dataset(test) else test, value, other)
     known = coordinates.merged(call.run, [_of(call, it) for it in operands], call.site)
     return result if is_dataset(result) else _with(call, result, known)
@@ -406,11 +409,7 @@ def _dataset(call: Call) -> Value:
         variables, given = _mapping(call.take("data_vars")), call.take("coords")
         call.take("attrs")
     result = _given_coordinates(call, Columns(Layout.NAMED, {}, True, True, roles={}), given)
-    for key, entry in variables.items():
-        parts = entry.positions if isinstance(entry, Columns) else None
-        is_index = bool(parts) and names_of((parts or [NONE])[0]) == [key]
-        result = _entered(call, result, {key: entry}, are_coordinates=is_index)
-    return result
+    return _entered(call, result, variables, are_coordinates=False)
 
 
 def _combined(call: Call) -> Value:

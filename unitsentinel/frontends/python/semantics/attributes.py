@@ -102,7 +102,7 @@ def _of_data(run: Run, holder: Value, name: str, site: At) -> Value:
     result = result or _of_array(run, loaded, name, site)
     if result is None:
         return Method(name, holder, site)
-    if not snapshot.has_array:
+    if not snapshot.has_array or isinstance(result, Ref):
         return result
     part = snapshot.shared(result, is_array=snapshot.is_array and not is_table(loaded))
     return export(run, part, site) if name in _SAME else part

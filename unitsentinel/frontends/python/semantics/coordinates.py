@@ -109,11 +109,15 @@ def named(run: Run, holder: Value, name: Key | None, site: At) -> Value:
 
 
 def part(run: Run, snapshot: Snapshot, holder: Value, name: Key, site: At) -> Value:
-    """Return `holder[name]`, which is an array with the coordinates of its holder."""
+    """Return `holder[name]`, a view on the heap that has the coordinates of its holder."""
     given = of(run, holder, site)
     if name in given and given[name].role is Role.UNSURE:
         given = with_role(given, Role.PASSIVE, name)
-    return attached(run, snapshot, named(run, holder, name, site), given, site)
+    view = attached(run, snapshot, named(run, holder, name, site), given, site)
+    stored = snapshot.shared(view, is_array=True)
+    if not is_dataset(holder):
+        run.lend([stored], site)  # An array's coordinates are not on the heap.
+    return view if isinstance(view, Unknown) else stored
 
 
 def data_of(run: Run, value: Value, site: At) -> Value:
@@ -124,6 +128,16 @@ def data_of(run: Run, value: Value, site: At) -> Value:
     if isinstance(value, Columns) and value.layout is Layout.SEQUENCE:
         return run.table.flat(value, site)
     return run.table.uniform(value, site)
+
+
+def _role(name: Key, given: Value) -> Role:
+    """A new variable that has the name of its own dimension becomes a coordinate."""
+    parts = given.positions if isinstance(given, Columns) else None
+    first = parts[0] if parts else None
+    dimensions = list(first.items.values()) if isinstance(first, Columns) else [first]
+    if all(isinstance(it, Text) and it.value for it in dimensions):
+        return Role.INDEX if Text(str(name)) in dimensions else Role.DATA
+    return Role.UNSURE
 
 
 def with_entries(
@@ -144,6 +158,7 @@ def with_entries(
             value = snapshot.alias(view, value)
         if are_coordinates or not is_dataset(holder):
             is_single = isinstance(given, Number) or (isinstance(given, Op) and given.scalar)
+            run.lend(filter(None, [snapshot.origin(given)]), site)
             known[name] = Coordinate(value, Role.PASSIVE if is_single else Role.INDEX)
         elif name in known:
             if known[name].role is Role.UNSURE:
@@ -153,10 +168,10 @@ def with_entries(
             align(run, holder, given, site)
             brought = of(run, given, site).items()
             known = {key: it for key, it in brought if it.role is Role.INDEX} | known
-            if holder.role(name) is Role.DATA:
+            if (role := Role.DATA if name in holder.items else _role(name, given)) is Role.DATA:
                 data[name] = value
             else:
-                known[name] = Coordinate(value, Role.UNSURE)
+                known[name] = Coordinate(value, role)
     if is_dataset(holder):
         holder = holder.like({**holder.items, **data})
         known = {key: it for key, it in known.items() if key not in data}

@@ -93,7 +93,7 @@ def _of_array(run: Run, holder: Value, index: Value, site: At) -> Value:
         result = _columns_at(run, loaded, kind, index, site)
     else:
         result = pick(run, loaded, index, site)
-    if not snapshot.has_array or isinstance(result, Indexer):
+    if not snapshot.has_array or isinstance(result, Indexer | Ref):
         return result
     is_slice = any(isinstance(it, Span) or it == ELLIPSIS for it in parts_of(index))
     if any(map(_is_picking, parts_of(index))) and library_of(loaded) != "xarray":
@@ -118,7 +118,7 @@ def _of_labelled(run: Run, snapshot: Snapshot, holder: Value, index: Value, site
         return pick(run, holder, index, site)
     if isinstance(index, Text) and not is_lookup:
         if isinstance(whole, Op) and is_inferred(whole) and index.value:
-            return run.load(part_of(run, whole, index.value, site), site)
+            return part_of(run, whole, index.value, site)
         if index.value is None:
             return Unknown(Reason.UNDECLARED, site)
         return coordinates.part(run, snapshot, whole, index.value, site)
@@ -281,6 +281,13 @@ def _through(run: Run, indexer: Indexer, index: Value, site: At) -> Value:
 
 def _columns_at(run: Run, holder: Columns, kind: str, index: Value, site: At) -> Value:
     """Return the columns that an index of rows and columns picks, by name or by position."""
+    is_nested = all(has_layout(it, Layout.NAMED) for it in holder.items.values())
+    if is_nested and not holder.has_rows:
+        # Each column has a unit for each row, as in what `describe` gives.
+        if kind not in ("loc", "at") or key_of(parts_of(index)[0]) is None:
+            return no_rule(site)
+        row = holder.map(lambda it: _by_name(run, it, parts_of(index)[0], site))
+        return _by_name(run, row, index.parts[-1], site) if isinstance(index, Axes) else row
     parts = parts_of(index) if holder.has_rows else (WHOLE, index)
     if len(parts) == 1 or parts[-1] == WHOLE:
         return holder

@@ -1,0 +1,148 @@
+"""Analyses that use polars."""
+
+from typing import Annotated
+
+import numpy as np
+import polars as pl
+
+Trips = Annotated[pl.DataFrame, {"distance": "km", "duration": "min", "fuel": "L"}]
+Lazy = Annotated[pl.LazyFrame, {"t": "s", "x": "m", "air": "degC"}]
+Log = Annotated[pl.DataFrame, {"t": "s", "x": "m", "air": "degC"}]
+Fixes = Annotated[pl.DataFrame, {"t": "ms", "x": "km"}]
+Kph = Annotated[pl.Series, "km/h"]
+Mps = Annotated[pl.Series, "m/s"]
+Metres = Annotated[pl.Series, "m"]
+M = Annotated[float, "m"]
+Km = Annotated[float, "km"]
+SPEED = pl.col("distance") / (pl.col("duration") / 60)
+
+
+def rate(name, step="t"):
+    return pl.col(name).diff() / pl.col(step).diff()
+
+
+def ok_shared_expression(trips: Trips) -> Kph:
+    return trips.with_columns(SPEED.alias("speed")).sort("speed", descending=True)["speed"]
+
+
+def bad_shared_expression(trips: Trips) -> Mps:
+    return trips.select(speed=SPEED).to_series()
+
+
+def ok_pipeline(log: Lazy, top: Annotated[float, "km/h"]) -> Annotated[pl.DataFrame, {"v": "m/s"}]:
+    return (
+        log.drop_nulls()
+        .with_columns(rate("x").over("run").alias("v"), hour=pl.col("when").dt.hour())
+        .filter(pl.col("v").abs() < top / 3.6, pl.col("site").is_in(["a", "b"]))
+        .group_by("run", "hour")
+        .agg(pl.col("v").mean(), n=pl.len())
+        .collect()
+    )
+
+
+def bad_negated_test(log: Log, far: Km) -> Log:
+    return log.filter(~(pl.col("x") > far))
+
+
+def bad_sides(log: Log, far: Km) -> Metres:
+    return log.select(pl.when(pl.col("t") > 0).then("x").otherwise(far))["x"]
+
+
+def ok_kelvins(log: Log) -> Annotated[pl.Series, "K"]:
+    return log.with_columns(pl.col("air") + 273.15).get_column("air")
+
+
+def bad_column_replaced(log: Log) -> Log:
+    return log.with_columns(pl.col("x") / pl.col("t"))
+
+
+def bad_column_of_the_same_call(log: Log) -> Annotated[pl.Series, "km"]:
+    return log.with_columns(x=pl.col("x") / 1000, far=pl.col("x"))["far"]
+
+
+def ok_each_column(log: Log) -> Annotated[pl.DataFrame, {"x": "km", "t": "ks"}]:
+    return log.with_columns([pl.col(it) / 1000 for it in ("x", "t")])
+
+
+def ok_nearest(log: Log, fixes: Fixes) -> Metres:
+    fixes = fixes.with_columns(pl.col("t") / 1000)
+    both = log.join_asof(fixes, on="t", strategy="nearest")
+    return both["x"] - both["x_right"] * 1000
+
+
+def bad_keys(log: Log, fixes: Fixes) -> Metres:
+    return log.join(fixes, on="t", how="left")["x"]
+
+
+def unk_undeclared_key(log: Log, trips: Trips) -> Metres:
+    return log.join(trips, on="t")["x"]
+
+
+def ok_key_without_unit(log: Log, trips: Trips) -> Metres:
+    return log.join(trips, on="run")["x"]
+
+
+def bad_stacked(log: Log, fixes: Fixes) -> Metres:
+    return pl.concat([log.select("x"), fixes.select("x")])["x"]
+
+
+def bad_window(log: Log, span: Annotated[float, "s"]) -> Metres:
+    return log["x"].rolling_mean(window_size=span)
+
+
+def ok_to_numpy(log: Log) -> Mps:
+    return np.gradient(log["x"].to_numpy(), log["t"].to_numpy())
+
+
+def ok_total(trips: Trips) -> Annotated[float, "L/km"]:
+    return trips.select(pl.sum("fuel") / pl.sum("distance")).item()
+
+
+def ok_made(x: Annotated[np.ndarray, "m"], t: Annotated[np.ndarray, "s"]) -> Mps:
+    return pl.DataFrame({"x": x, "t": t}).select(rate("x").fill_null(0))["x"]
+
+
+def ok_series_is_rebound(x: Metres) -> Km:
+    x /= 1000
+    return x.max()
+
+
+def bad_angle(df: Annotated[pl.DataFrame, {"lat": "deg"}]) -> Annotated[pl.Series, "1"]:
+    return df.select(np.cos(pl.col("lat")))["lat"]
+
+
+def ok_rows(log: Log) -> list[M]:
+    return [row["x"] for row in log.iter_rows(named=True)]
+
+
+def unk_expression_handed_out(near: M, far: Km) -> pl.Expr:
+    return pl.col("x").is_between(near, far)
+
+
+def unk_column_from_outside(log: Log, name: str) -> Metres:
+    return log.with_columns(pl.col(name) * 1000)["x"]
+
+
+def unk_columns_by_type(log: Log) -> Metres:
+    return log.with_columns(pl.col(pl.Float64) * 1000)["x"]
+
+
+def unk_columns_by_pattern(log: Log) -> Metres:
+    return log.with_columns(pl.col("^x.*$") * 1000)["x"]
+
+
+def unk_series_without_a_name(log: Log) -> Metres:
+    return log.with_columns(log["x"] * 1000)["x"]
+
+
+def unk_method_without_a_rule(log: Log) -> Metres:
+    return log.with_columns(pl.col("x").product())["x"]
+
+
+def unk_expression_from_outside(log: Log, change: pl.Expr) -> Metres:
+    return log.with_columns(change)["x"]
+
+
+def ok_either_expression(log: Log, is_smooth: bool) -> Metres:
+    column = pl.col("x").rolling_mean(5) if is_smooth else pl.col("x")
+    return log.select(column)["x"]
