@@ -83,7 +83,7 @@ class Draft:
         if operands:
             first, last = operands[0], operands[-1]
             op.scalar, op.library = first.scalar and last.scalar, first.library or last.library
-            if last.library == "xarray" and not last.scalar:
+            if last.library == "xarray" and not last.scalar and operation != "equate":
                 op.library = last.library  # Its arrays take over arithmetic with numpy's.
         self.ops.append(op)
         return op

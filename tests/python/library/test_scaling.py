@@ -9,7 +9,7 @@ from unitsentinel.frontends.python.library import (
     polars_frames,
     polars_series,
     table,
-    xarrays,
+    xarray_reductions,
 )
 from unitsentinel.frontends.python.modules.shipped import stub_files
 
@@ -68,15 +68,15 @@ def test_every_rule_has_a_case():
     ("library", "tables"),
     [
         ("polars", (polars_series.METHODS, polars_frames.METHODS, polars_frames.GROUP_METHODS)),
-        ("xarray", (xarrays.METHODS, xarrays.GROUP_METHODS)),
+        ("xarray", (labelled.XARRAY_METHODS, xarray_reductions.GROUP_METHODS)),
     ],
 )
 def test_every_rule_for_a_labelled_library_has_a_case(library, tables):
     ruled = {name for it in tables for name in it}
     ruled |= {it for it in labelled.FUNCTIONS if it.startswith(library)}
     tested = {name for it in FAMILIES if it.file == library for name in it.names}
-    # polars needs pyarrow to make a table of pandas'.
-    assert ruled - tested <= {".to_pandas"}
+    # These need pyarrow, dask or bottleneck.
+    assert ruled - tested <= {".to_pandas", ".chunk", ".ffill", ".bfill"}
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def ok_shared_expression(trips: Trips) -> Kph:
 
 
 def bad_shared_expression(trips: Trips) -> Mps:
-    return trips.select(speed=SPEED).to_series()
+    return trips.select(speed=SPEED).to_series()  # error: [scale]
 
 
 def ok_pipeline(log: Lazy, top: Annotated[float, "km/h"]) -> Annotated[pl.DataFrame, {"v": "m/s"}]:
@@ -41,11 +41,11 @@ def ok_pipeline(log: Lazy, top: Annotated[float, "km/h"]) -> Annotated[pl.DataFr
 
 
 def bad_negated_test(log: Log, far: Km) -> Log:
-    return log.filter(~(pl.col("x") > far))
+    return log.filter(~(pl.col("x") > far))  # error: [scale]
 
 
 def bad_sides(log: Log, far: Km) -> Metres:
-    return log.select(pl.when(pl.col("t") > 0).then("x").otherwise(far))["x"]
+    return log.select(pl.when(pl.col("t") > 0).then("x").otherwise(far))["x"]  # error: [scale]
 
 
 def ok_kelvins(log: Log) -> Annotated[pl.Series, "K"]:
@@ -53,11 +53,11 @@ def ok_kelvins(log: Log) -> Annotated[pl.Series, "K"]:
 
 
 def bad_column_replaced(log: Log) -> Log:
-    return log.with_columns(pl.col("x") / pl.col("t"))
+    return log.with_columns(pl.col("x") / pl.col("t"))  # error: [dimension]
 
 
 def bad_column_of_the_same_call(log: Log) -> Annotated[pl.Series, "km"]:
-    return log.with_columns(x=pl.col("x") / 1000, far=pl.col("x"))["far"]
+    return log.with_columns(x=pl.col("x") / 1000, far=pl.col("x"))["far"]  # error: [scale]
 
 
 def ok_each_column(log: Log) -> Annotated[pl.DataFrame, {"x": "km", "t": "ks"}]:
@@ -71,11 +71,11 @@ def ok_nearest(log: Log, fixes: Fixes) -> Metres:
 
 
 def bad_keys(log: Log, fixes: Fixes) -> Metres:
-    return log.join(fixes, on="t", how="left")["x"]
+    return log.join(fixes, on="t", how="left")["x"]  # error: [scale]
 
 
 def unk_undeclared_key(log: Log, trips: Trips) -> Metres:
-    return log.join(trips, on="t")["x"]
+    return log.join(trips, on="t")["x"]  # unknown: [unsupported-operation]
 
 
 def ok_key_without_unit(log: Log, trips: Trips) -> Metres:
@@ -83,11 +83,11 @@ def ok_key_without_unit(log: Log, trips: Trips) -> Metres:
 
 
 def bad_stacked(log: Log, fixes: Fixes) -> Metres:
-    return pl.concat([log.select("x"), fixes.select("x")])["x"]
+    return pl.concat([log.select("x"), fixes.select("x")])["x"]  # error: [scale]
 
 
 def bad_window(log: Log, span: Annotated[float, "s"]) -> Metres:
-    return log["x"].rolling_mean(window_size=span)
+    return log["x"].rolling_mean(window_size=span)  # error: [dimension]
 
 
 def ok_to_numpy(log: Log) -> Mps:
@@ -108,7 +108,7 @@ def ok_series_is_rebound(x: Metres) -> Km:
 
 
 def bad_angle(df: Annotated[pl.DataFrame, {"lat": "deg"}]) -> Annotated[pl.Series, "1"]:
-    return df.select(np.cos(pl.col("lat")))["lat"]
+    return df.select(np.cos(pl.col("lat")))["lat"]  # error: [scale]
 
 
 def ok_rows(log: Log) -> list[M]:
@@ -116,33 +116,46 @@ def ok_rows(log: Log) -> list[M]:
 
 
 def unk_expression_handed_out(near: M, far: Km) -> pl.Expr:
-    return pl.col("x").is_between(near, far)
+    return pl.col("x").is_between(near, far)  # unknown: [unmodelled-call]
 
 
 def unk_column_from_outside(log: Log, name: str) -> Metres:
-    return log.with_columns(pl.col(name) * 1000)["x"]
+    return log.with_columns(pl.col(name) * 1000)["x"]  # unknown: [unsupported-operation]
 
 
 def unk_columns_by_type(log: Log) -> Metres:
-    return log.with_columns(pl.col(pl.Float64) * 1000)["x"]
+    return log.with_columns(pl.col(pl.Float64) * 1000)["x"]  # unknown: [unsupported-operation]
 
 
 def unk_columns_by_pattern(log: Log) -> Metres:
-    return log.with_columns(pl.col("^x.*$") * 1000)["x"]
+    return log.with_columns(pl.col("^x.*$") * 1000)["x"]  # unknown: [unsupported-operation]
 
 
 def unk_series_without_a_name(log: Log) -> Metres:
-    return log.with_columns(log["x"] * 1000)["x"]
+    return log.with_columns(log["x"] * 1000)["x"]  # unknown: [unsupported-operation]
 
 
 def unk_method_without_a_rule(log: Log) -> Metres:
-    return log.with_columns(pl.col("x").product())["x"]
+    return log.with_columns(pl.col("x").product())["x"]  # unknown: [unsupported-operation]
 
 
 def unk_expression_from_outside(log: Log, change: pl.Expr) -> Metres:
-    return log.with_columns(change)["x"]
+    return log.with_columns(change)["x"]  # unknown: [unsupported-operation]
 
 
 def ok_either_expression(log: Log, is_smooth: bool) -> Metres:
     column = pl.col("x").rolling_mean(5) if is_smooth else pl.col("x")
     return log.select(column)["x"]
+
+
+def ok_names_from_outside(log: Log, key: str, needed: list[str]) -> Metres:
+    return log.drop_nulls(needed).group_by(key).agg(pl.col.x.mean())["x"]
+
+
+def unk_key_among_all_columns(log: Log, key: str) -> Annotated[pl.Series, "m^2"]:
+    # unknown: [unsupported-operation]
+    return log.select("x", "t").group_by(key).agg(pl.all().var())["x"]
+
+
+def bad_each_group(log: Log) -> list[Km]:
+    return [part["x"].max() for _, part in log.group_by("run")]  # error: [scale]

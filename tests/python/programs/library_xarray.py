@@ -3,6 +3,7 @@
 from typing import Annotated
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 Ocean = Annotated[xr.Dataset, {"temp": "degC", "u": "m/s"}, {"depth": "m", "lat": "deg"}]
@@ -22,7 +23,7 @@ def ok_area_mean(ds: Ocean) -> Celsius:
 
 
 def bad_weights(ds: Ocean) -> Celsius:
-    return ds["temp"].weighted(np.cos(ds["lat"])).mean("lat")
+    return ds["temp"].weighted(np.cos(ds["lat"])).mean("lat")  # error: [scale]
 
 
 def ok_anomaly(ds: Ocean) -> Annotated[xr.DataArray, "delta_degC"]:
@@ -35,23 +36,23 @@ def ok_transport(ds: Ocean, bottom: Km) -> Annotated[xr.DataArray, "m^2/s"]:
 
 
 def bad_sum_for_an_integral(ds: Ocean) -> Annotated[xr.DataArray, "m^2/s"]:
-    return ds.u.sum("depth")
+    return ds.u.sum("depth")  # error: [dimension]
 
 
 def bad_label(ds: Ocean, level: Km) -> Celsius:
-    return ds.sel(depth=level, method="nearest").temp
+    return ds.sel(depth=level, method="nearest").temp  # error: [scale]
 
 
 def bad_label_in_a_dict(u: Profile, level: Km) -> Mps:
-    return u.loc[{"depth": level}]
+    return u.loc[{"depth": level}]  # error: [scale]
 
 
 def bad_position(u: Profile, level: M) -> Mps:
-    return u.isel(depth=level)
+    return u.isel(depth=level)  # error: [dimension]
 
 
 def unk_undeclared_coordinate(u: Mps, level: M) -> Mps:
-    return u.interp(depth=level)
+    return u.interp(depth=level)  # unknown: [undeclared-index]
 
 
 def ok_shear(u: Profile) -> Hertz:
@@ -59,7 +60,7 @@ def ok_shear(u: Profile) -> Hertz:
 
 
 def bad_shear(u: Deep) -> Hertz:
-    return u.differentiate("depth")
+    return u.differentiate("depth")  # error: [scale]
 
 
 def ok_coordinate_converted(u: Deep) -> Profile:
@@ -67,11 +68,11 @@ def ok_coordinate_converted(u: Deep) -> Profile:
 
 
 def bad_coordinate_returned(u: Deep) -> Profile:
-    return u * 2
+    return u * 2  # error: [scale]
 
 
 def bad_coordinate_passed(u: Deep) -> Hertz:
-    return ok_shear(u)
+    return ok_shear(u)  # error: [scale]
 
 
 def ok_coordinate_stored(u: Deep) -> Hertz:
@@ -81,12 +82,12 @@ def ok_coordinate_stored(u: Deep) -> Hertz:
 
 
 def unk_coordinate_of_the_caller(u: Deep) -> Hertz:
-    u.coords["depth"] = u.depth * 1000
+    u.coords["depth"] = u.depth * 1000  # unknown: [unmodelled-statement]
     return u.differentiate("depth")
 
 
 def bad_coordinate_changed_in_place(ds: Ocean) -> None:
-    ds["depth"] = ds["depth"] / 1000
+    ds["depth"] = ds["depth"] / 1000  # error: [changed-in-place]
 
 
 def ok_coordinate_of_a_copy(ds: Ocean) -> Annotated[xr.DataArray, "m/s/km"]:
@@ -96,15 +97,15 @@ def ok_coordinate_of_a_copy(ds: Ocean) -> Annotated[xr.DataArray, "m/s/km"]:
 
 
 def bad_aligned(model: Profile, seen: Deep) -> Mps:
-    return model - seen
+    return model - seen  # error: [scale]
 
 
 def bad_interpolated_like(model: Profile, seen: Deep) -> Mps:
-    return model.interp_like(seen)
+    return model.interp_like(seen)  # error: [scale]
 
 
 def bad_aligned_by_numpy(model: Profile, seen: Deep) -> Mps:
-    return np.maximum(model, seen)
+    return np.maximum(model, seen)  # error: [scale]
 
 
 def ok_nothing_to_align(model: Profile, seen: Deep) -> tuple[Mps, Mps, Mps]:
@@ -114,11 +115,11 @@ def ok_nothing_to_align(model: Profile, seen: Deep) -> tuple[Mps, Mps, Mps]:
 
 def bad_view_changed(ds: Ocean) -> None:
     top = ds.u.isel(depth=0)
-    top *= top
+    top *= top  # error: [dimension]
 
 
 def bad_values_changed(u: Profile) -> None:
-    u.values[:] = u.values**2
+    u.values[:] = u.values**2  # error: [dimension]
 
 
 def ok_variables_scaled(ds: Ocean) -> Annotated[xr.Dataset, {"u": "cm/s"}, {"depth": "m"}]:
@@ -130,15 +131,15 @@ def ok_flat(ds: Flat) -> Mps:
 
 
 def bad_flat(ds: Flat) -> Annotated[xr.DataArray, "km"]:
-    return ds.mean("t").x
+    return ds.mean("t").x  # error: [scale]
 
 
 def unk_may_be_a_coordinate(ds: Flat) -> Annotated[xr.DataArray, "ms"]:
-    return (ds * 1000).t
+    return (ds * 1000).t  # unknown: [undeclared-index]
 
 
 def unk_may_be_aligned(a: Flat, b: Annotated[xr.Dataset, {"x": "m", "t": "ms"}]) -> M:
-    return (a.x - b.x).max().item()
+    return (a.x - b.x).max().item()  # unknown: [undeclared-index]
 
 
 def ok_variables_in_other_units(a: Flat, b: Annotated[xr.Dataset, {"x": "km", "t": "s"}]) -> M:
@@ -150,7 +151,7 @@ def ok_dates(power: Annotated[xr.DataArray, "kW"]) -> Annotated[xr.DataArray, "k
 
 
 def bad_dates(power: Annotated[xr.DataArray, "kW"]) -> Annotated[xr.DataArray, "kW*h"]:
-    return power.integrate("time", datetime_unit="s")
+    return power.integrate("time", datetime_unit="s")  # error: [scale]
 
 
 def ok_made(u: Annotated[np.ndarray, "m/s"], z: Annotated[np.ndarray, "m"]) -> Profile:
@@ -161,7 +162,7 @@ def ok_made(u: Annotated[np.ndarray, "m/s"], z: Annotated[np.ndarray, "m"]) -> P
 
 
 def bad_chosen(ds: Ocean, floor: Annotated[float, "cm/s"]) -> Mps:
-    return xr.where(ds.temp > 0, ds.u, floor)
+    return xr.where(ds.temp > 0, ds.u, floor)  # error: [scale]
 
 
 def ok_depth_of_the_fastest(u: Profile) -> M:
@@ -173,8 +174,25 @@ def ok_on_each_level(ds: Ocean) -> Mps:
 
 
 def unk_method_without_a_rule(u: Profile) -> Mps:
-    return u.polyfit("depth", 1)
+    return u.polyfit("depth", 1)  # unknown: [unsupported-operation]
 
 
 def unk_coordinate_by_branch(u: Profile, other: Mps, is_own: bool) -> Hertz:
-    return (u if is_own else other).differentiate("depth")
+    return (u if is_own else other).differentiate("depth")  # unknown: [undeclared-index]
+
+
+def ok_each_group(ds: Ocean) -> list[Mps]:
+    return [part.u.max("time") for _, part in ds.groupby("time.year")]
+
+
+def ok_stacked_by_numpy(ds: Ocean, u: Deep) -> Annotated[np.ndarray, "m/s"]:
+    return np.stack([ds.u, u]).sum(axis=0, keepdims=True) + np.asarray(u).reshape(-1)
+
+
+def bad_changed_through_numpy(u: Profile) -> None:
+    bare = np.asarray(u)
+    bare *= bare
+
+
+def bad_summed_in_pandas(ds: Ocean) -> Mps:
+    return pd.DataFrame({"u": ds.u, "depth": ds.depth}).sum(axis=1)

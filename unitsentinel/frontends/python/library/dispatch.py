@@ -225,6 +225,9 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
         package = next(filter(_LABELLED.__contains__, map(library_of, call.args)), package)
         for other in call.args[1:]:
             operators.align(frame.run, call.args[0], other, site)
+    if not call.is_method and package not in _LABELLED[1:]:
+        library = package if package in traits.ARRAY_LIBRARIES else ""
+        call.args = [labelled.converted(call, it, library) for it in call.args]
     _check_counts(call)
     is_copy = traits.copies(call)
     result = changes.with_effects(_keeping_index(rule) if frame.run.labels else rule, call)
@@ -293,7 +296,8 @@ def _keeping_index(rule: Rule) -> Rule:
     def indexed(call: Call) -> Value:
         receiver, renumbers = next(iter(call.args), NONE), "ignore_index" in call.keywords
         groups.align_arguments(call)
-        return groups.with_index(call, receiver, rule(call), renumbers=renumbers)
+        has_axis = "axis" in call.keywords or bool(call.args[1:])
+        return groups.with_index(call, receiver, rule(call), renumbers=renumbers, has_axis=has_axis)
 
     return indexed
 

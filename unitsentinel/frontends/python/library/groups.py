@@ -27,7 +27,7 @@ _ONE_ROW_EACH = """
     mean median sum min max std var sem first last agg aggregate count nunique prod
 """
 _RENUMBERING = ("merge", "merge_asof", "merge_ordered", "resample", "explode", "melt", "describe")
-_TO_NUMBER = "mean median sum min max std var sem prod quantile".split()
+_TO_NUMBER = "mean median sum min max std var sem prod".split()
 _ALIGNING = frozenset(
     """
     .fillna .combine_first .where .mask .assign .insert .clip .corr .cov .dot .lt .le .gt .ge .eq
@@ -163,15 +163,17 @@ def align_arguments(call: Call) -> None:
         labels.align(call.run, one, other, call.site)
 
 
-def with_index(call: Call, receiver: Value, result: Value, *, renumbers: bool) -> Value:
+def with_index(
+    call: Call, receiver: Value, result: Value, *, renumbers: bool, has_axis: bool
+) -> Value:
     """Return the result of any library call, with the index that the call leaves it."""
     run, site = call.run, call.site
     label = labels.grouping(run, receiver) if call.is_method else None
     is_series = isinstance(receiver, Op) and receiver.library == "pandas"
-    if label is None and is_series and call.bare in _TO_NUMBER and isinstance(result, Op):
+    is_total = call.bare in _TO_NUMBER and not has_axis
+    if label is None and is_series and is_total and isinstance(result, Op):
         # One number has no labels, unlike the result for each window.
-        is_many = receiver in run.windows or call.bare == "quantile"
-        result.scalar |= not is_many and result is not receiver
+        result.scalar |= result is not receiver and not _is_windowed(call, receiver)
     if label is None or call.bare not in _ONE_ROW_EACH.split():
         is_lost = label or renumbers or call.bare in _RENUMBERING
         return labels.labelled(run, result, None, site) if is_lost else result
@@ -186,6 +188,12 @@ def with_index(call: Call, receiver: Value, result: Value, *, renumbers: bool) -
     if is_named(result) and label.name is not None:
         result = result.like({**result.items, label.name: label.values})
     return labels.labelled(run, result, None, site)
+
+
+def _is_windowed(call: Call, value: Value) -> bool:
+    while isinstance(value, Op) and value not in call.run.windows and value.operation == "identity":
+        value = value.operands[0]
+    return value in call.run.windows
 
 
 def _label(call: Call, table: Value, key: Value | None) -> Label | None:

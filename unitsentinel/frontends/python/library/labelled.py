@@ -14,16 +14,22 @@ from unitsentinel.frontends.python.library import (
     polars_expressions,
     polars_frames,
     polars_series,
-    xarrays,
+    xarray_building,
+    xarray_reductions,
+    xarray_selection,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.library.xarray_arguments import guarded
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.arrays import library_at
+from unitsentinel.frontends.python.semantics.coordinates import is_dataset
 from unitsentinel.frontends.python.semantics.deferred import GROUPS, is_expression, step_of
 from unitsentinel.frontends.python.semantics.frames import Arguments, Run
+from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.values import Op
 
+_XARRAY = (xarray_building, xarray_reductions, xarray_selection)
 _POLARS_GROUPS = (".group_by", ".group_by_dynamic")
 _TAKING_EXPRESSIONS = (".select", ".with_columns", ".filter", ".sort", ".group_by")
 
@@ -38,7 +44,10 @@ FUNCTIONS: dict[str, Rule] = {
     "builtins.slice": _slice,
     **dict.fromkeys(polars_expressions.BUILDERS, polars_expressions.built),
     **{name: polars_frames.owned(it) for name, it in polars_frames.FUNCTIONS.items()},
-    **{name: xarrays.guarded(it) for name, it in xarrays.FUNCTIONS.items()},
+    **{name: guarded(it) for part in _XARRAY for name, it in part.FUNCTIONS.items()},
+}
+XARRAY_METHODS: dict[str, Rule] = {
+    name: guarded(it) for part in _XARRAY for name, it in part.METHODS.items()
 }
 
 
@@ -59,9 +68,12 @@ def method_rule(run: Run, method: Method, arguments: Arguments, site: At) -> Rul
     if not library and name in _TAKING_EXPRESSIONS and isinstance(content, Op | Columns):
         is_polars = any(map(is_expression, reachable(run, arguments.values, site)))
         library = "polars" if is_polars else ""
+    if isinstance(content, Columns) and not (
+        is_dataset(content) if library == "xarray" else is_table(content)
+    ):
+        return None
     if library == "xarray":
-        rule = xarrays.METHODS.get(name)
-        return rule and xarrays.guarded(rule)
+        return XARRAY_METHODS.get(name)
     if library != "polars":
         return None
     of_table, of_series = polars_frames.METHODS.get(name), polars_series.METHODS.get(name)
@@ -74,6 +86,18 @@ def method_rule(run: Run, method: Method, arguments: Arguments, site: At) -> Rul
     return rule and polars_frames.owned(rule)
 
 
+def converted(call: Call, value: Value, library: str) -> Value:
+    """Return an argument as another library's function takes it, without its labels."""
+    if isinstance(value, Op) and value.library in ("polars", "xarray") and not is_inferred(value):
+        view = call.draft.copy(value, call.site)
+        view.library = library
+        return call.snapshot.alias(view, value)
+    if not isinstance(value, Columns) or is_dataset(value):
+        return value
+    new = value.map(lambda it: converted(call, it, library))
+    return value if new.items == value.items else new
+
+
 def _of_deferred(receiver: Partial, name: str) -> Rule | None:
     if is_expression(receiver):
         return None if name == ".pipe" else polars_expressions.built
@@ -82,5 +106,5 @@ def _of_deferred(receiver: Partial, name: str) -> Rule | None:
     if groups.name in _POLARS_GROUPS:
         rule = polars_frames.GROUP_METHODS.get(name)
         return rule and polars_frames.owned(rule)
-    rule = xarrays.GROUP_METHODS.get(name)
-    return rule and xarrays.guarded(rule)
+    rule = xarray_reductions.GROUP_METHODS.get(name)
+    return rule and guarded(rule)

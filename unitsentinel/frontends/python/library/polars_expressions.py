@@ -95,7 +95,7 @@ class Context:
     """Works out expressions on the columns of one table."""
 
     def __init__(self, call: Call, table: Value, keys: Iterable[object] = ()) -> None:
-        """A wildcard leaves out the `keys` by which the table is grouped."""
+        """A wildcard leaves out the `keys` by which the table is grouped, or `REST` if unknown."""
         self._call, self._run, self._table, self._keys = call, call.run, table, tuple(keys)
         self.has_others = False
         """Whether a wildcard has also picked columns that are not declared."""
@@ -115,9 +115,11 @@ class Context:
         outputs = []
         for given in args:
             if isinstance(given, Columns):
-                if given.positions is None or given.layout is not Layout.SEQUENCE:
+                if given.layout is not Layout.SEQUENCE:
                     raise NotFollowedError
-                outputs += self.listed(given.positions)
+                entries = self.listed(given.items.values())
+                unknown = [Output(None, no_rule(self._call.site))]
+                outputs += unknown if given.positions is None else entries
             else:
                 outputs += self._outputs(given, by_name=True)
         return outputs
@@ -164,7 +166,8 @@ class Context:
         return [Output(given.value, self._run.load(column, step.site))]
 
     def _every(self) -> list[Output]:
-        if not isinstance(table := self._table, Columns) or REST in table.items:
+        table = self._table
+        if not isinstance(table, Columns) or REST in table.items or REST in self._keys:
             raise NotFollowedError
         self.has_others |= table.is_open
         return [Output(str(key), it) for key, it in table.items.items() if key not in self._keys]

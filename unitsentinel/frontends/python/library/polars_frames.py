@@ -72,10 +72,11 @@ def _known(value: Value | None) -> Columns:
 def _declared(result: Columns, source: Value) -> Columns:
     """Leave out the columns that come from undeclared ones, unless they replace a declared one."""
     before = source.items if isinstance(source, Columns) else {}
-    items = {
+    items: dict[Key, Value] = {
         key: it
         for key, it in result.items.items()
-        if key in before or getattr(it, "reason", None) is not Reason.UNDECLARED
+        if key is not REST
+        and (key in before or getattr(it, "reason", None) is not Reason.UNDECLARED)
     }
     return _table(items, is_open=result.is_open or len(items) < len(result.items))
 
@@ -84,7 +85,7 @@ def _names(call: Call, given: Value | None) -> list[Key]:
     if given is None:
         return []
     outputs = Context(call, _table({}, is_open=True)).listed([given])
-    if not outputs or any(it.name is None or not isinstance(it.value, Unknown) for it in outputs):
+    if any(it.name is None or not isinstance(it.value, Unknown) for it in outputs):
         raise NotFollowedError
     return [str(it.name) for it in outputs]
 
@@ -158,7 +159,9 @@ def _group(call: Call) -> Value:
     else:
         keys = [*filter(None, [call.option("group_by"), call.option("index_column")]), *keys]
         call.skip_keywords()
-    columns = Context(call, table).columns(keys, named)
+    context = Context(call, table)
+    columns = {REST if it.name is None else it.name: it.value for it in context.listed(keys)}
+    columns |= context.columns([], named)
     return defer(GROUPS, Step(call.name, (table, _table(columns)), {}, call.site))
 
 
@@ -166,7 +169,9 @@ def _groups(call: Call) -> tuple[Value, Columns]:
     """Take the groups that a method is called on, and return their table and their keys."""
     step = step_of(GROUPS, call.first())
     assert step
-    return step.args[0], _known(step.args[1])
+    table, keys = step.args
+    assert isinstance(keys, Columns)
+    return table, keys
 
 
 def _aggregate(call: Call) -> Value:
@@ -179,6 +184,8 @@ def _aggregate(call: Call) -> Value:
 def _each_group(call: Call) -> Value:
     table, keys = _groups(call)
     table = _known(table)
+    if REST in keys.items and call.bare == "sum":
+        return call.unknown()
     others = table.like({key: it for key, it in table.items.items() if key not in keys.items})
     call.args.insert(0, others)
     result = _known(polars_series.METHODS[call.name](call))
@@ -186,8 +193,16 @@ def _each_group(call: Call) -> Value:
 
 
 def _group_sizes(call: Call) -> Value:
-    keys, name = _groups(call)[1], key_of(call.take("name") or Text("len"))
-    return call.unknown() if name is None else keys.like({**keys.items, name: call.plain()})
+    (table, keys), name = _groups(call), key_of(call.take("name") or Text("len"))
+    if name is None:
+        return call.unknown()
+    return _declared(keys.like({**keys.items, name: call.plain()}), table)
+
+
+def _described(call: Call) -> Value:
+    """Each column of a description mixes counts with values, so none has a unit."""
+    call.first()
+    return _table({}, is_open=True)
 
 
 def _join(call: Call) -> Value:
@@ -343,6 +358,7 @@ METHODS = {name: polars_series.METHODS[name] for name in _SHARED.split()} | by_n
         (_numbered, ".with_row_index"),
         (_rename, ".rename"),
         (_drop, ".drop"),
+        (_described, ".describe"),
         (_fill, ".fill_null .fill_nan"),
         (_group, ".group_by .group_by_dynamic"),
         (_join, ".join .join_asof"),

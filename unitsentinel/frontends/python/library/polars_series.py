@@ -1,7 +1,14 @@
 """Rules for the methods of polars' series, which its expressions have too."""
 
 from unitsentinel.frontends.python.domain.values import Columns, Text, Value, key_of
-from unitsentinel.frontends.python.library import angles, arrays, comparisons, elementwise
+from unitsentinel.frontends.python.library import (
+    angles,
+    arrays,
+    changes,
+    comparisons,
+    elementwise,
+    selection,
+)
 from unitsentinel.frontends.python.library.call import Call, Rule, by_name
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.modules.scopes import External
@@ -118,6 +125,12 @@ def _renamed(call: Call) -> Value:
     return result
 
 
+def _scattered(call: Call) -> Value:
+    value, at, new = call.first(), call.take("indices"), call.first("values")
+    require_count(call.run, at, call.at(at))
+    return mixed(call.run, value, call.flat(new), call.site)
+
+
 def _cut(call: Call) -> Value:
     value, edges = call.first(), call.take("breaks")
     operators.compared(call.run, value, call.flat(edges), "<", call.at(value, edges))
@@ -160,6 +173,8 @@ METHODS = by_name(
         _reductions("var", "var", "ewm_var"),
         (reduce("diff"), ".diff"),
         (_change, ".pct_change"),
+        (selection.substitute, ".replace"),
+        (changes.in_place(_scattered), ".scatter"),
         (cast, ".cast"),
         (_clip, ".clip"),
         (_between, ".is_between .is_in .search_sorted"),

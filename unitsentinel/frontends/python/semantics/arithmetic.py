@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.semantics import classes, operators
 from unitsentinel.frontends.python.semantics.arrays import library_at
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
-from unitsentinel.frontends.python.semantics.frames import Frame
+from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.iteration import element, listed
 from unitsentinel.frontends.python.semantics.storing import write_array
 from unitsentinel.frontends.python.semantics.unmodelled import (
@@ -110,7 +110,7 @@ def updated(frame: Frame, operation: str, target: Value, other: Value, site: At)
         return result
     if isinstance(target, Method) and (is_conversion(other) or holds_quantity(run, other, site)):
         run.upset[Blind.SCALED_IN_PLACE.cell(target.name)] = site
-    if not isinstance(target, Ref) or library_at(run, target, site) == "polars":
+    if not isinstance(target, Ref) or _is_rebound(run, target, site):
         return operated(frame, operation, target, other, site)
     content = run.heap.content(target, site)
     if has_layout(content, Layout.SEQUENCE) and operation == "add":
@@ -131,6 +131,13 @@ def updated(frame: Frame, operation: str, target: Value, other: Value, site: At)
         run.heap.write(changed, CONTENT, new, site, Unknown(Reason.MAY_BE_SHARED, site))
         return Ref(changed)
     return target
+
+
+def _is_rebound(run: Run, target: Ref, site: At) -> bool:
+    """polars has no operators that work in place. A computed value may be an array of numpy's."""
+    content = run.heap.content(target, site)
+    is_given = isinstance(content, Op) and content.operation is None
+    return is_given and library_at(run, target, site) == "polars"
 
 
 def negated(frame: Frame, value: Value, site: At) -> Value:

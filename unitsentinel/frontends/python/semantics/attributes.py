@@ -31,10 +31,17 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import Assigned, External, member
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, coordinates, labels, quantities
+from unitsentinel.frontends.python.semantics import (
+    classes,
+    coordinates,
+    deferred,
+    labels,
+    quantities,
+)
 from unitsentinel.frontends.python.semantics.arrays import as_array, count, library_of, transposed
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.counts import has_measure
+from unitsentinel.frontends.python.semantics.deferred import Step
 from unitsentinel.frontends.python.semantics.frames import Frame, Label, Run, no_rule
 from unitsentinel.frontends.python.semantics.iteration import key_value
 from unitsentinel.frontends.python.semantics.labels import is_table
@@ -67,6 +74,8 @@ def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
     run = frame.run
     run.heap.journal.may_raise()
     match holder:
+        case External("polars.col"):
+            return deferred.defer(deferred.EXPRESSION, Step(holder.name, [Text(name)], {}, site))
         case External():
             return value_of(run, External(f"{holder.name}.{name}"), site)
         case Module(scope):

@@ -1,9 +1,10 @@
 """What iterating over a value gives."""
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Key, Layout
 from unitsentinel.frontends.python.domain.columns import raises
-from unitsentinel.frontends.python.domain.snapshots import consumed
+from unitsentinel.frontends.python.domain.snapshots import boxed, consumed
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     Choice,
@@ -22,6 +23,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels, operators
 from unitsentinel.frontends.python.semantics.branches import for_each, maybe
 from unitsentinel.frontends.python.semantics.declared import part_of
+from unitsentinel.frontends.python.semantics.deferred import GROUPS, step_of
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
@@ -120,6 +122,9 @@ def _any_key(mapping: Columns, site: At) -> Value:
 def _row(run: Run, value: Value, site: At) -> Value:
     if run.labels and (key := labels.grouping(run, value)):
         return sequence([key.values, labels.labelled(run, value, None, site)])
+    if (groups := step_of(GROUPS, value)) and groups.name.startswith(".group"):
+        run.lend([group := boxed(run.heap, groups.args[0])], site)  # It may be a view.
+        return sequence([Unknown(Reason.UNDECLARED, site), group])
     match value:
         case Columns(layout=Layout.LAST):
             return Columns(Layout.LAST, value.items)
