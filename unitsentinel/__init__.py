@@ -29,6 +29,20 @@ _HOMES = {
     "base.version": "__version__",
 }
 
+
+def load_ipython_extension(shell: "Shell") -> None:
+    """Start checking each cell. IPython calls this for `%load_ext unitsentinel`."""
+    from unitsentinel import extension
+
+    extension.load(shell)
+
+
+def unload_ipython_extension(shell: "Shell") -> None:
+    from unitsentinel import extension
+
+    extension.unload(shell)
+
+
 if TYPE_CHECKING:
     from unitsentinel.api import check as check
     from unitsentinel.api import compare as compare
@@ -52,6 +66,7 @@ if TYPE_CHECKING:
     from unitsentinel.comparing.plan import Plan as Plan
     from unitsentinel.comparing.record import Comparison as Comparison
     from unitsentinel.comparing.record import decode_comparison as decode_comparison
+    from unitsentinel.frontends.python.kernel.shell import Shell
     from unitsentinel.frontends.symbolic.builder import Builder as Builder
     from unitsentinel.frontends.symbolic.terms import Term as Term
     from unitsentinel.graph.codec import decode_graph as decode_graph

@@ -47,9 +47,13 @@ class Budget:
     """Counts steps against the limits."""
 
     def __init__(self, limits: Limits) -> None:
-        self.spent = 0
-        self._limits, self._most = limits, limits.max_work
-        self._deadline = time.monotonic() + limits.timeout_ms / 1000
+        self._limits = limits
+        self.restart()
+
+    def restart(self) -> None:
+        """Start again with all of the steps and all of the time."""
+        self.spent, self._most = 0, self._limits.max_work
+        self._deadline = time.monotonic() + self._limits.timeout_ms / 1000
         self._next_check = 0
 
     def spend(self, steps: int) -> None:

@@ -21,6 +21,10 @@ class Reason(enum.Enum):
     NOT_A_NUMBER = _NO_RULE, "`{text}` is not known to be a number or an array"
     UNDEFINED = _NO_RULE, "`{text}` is not defined where the checker can see it"
     UNDECLARED = _NO_RULE, "`{text}` has no declared unit"
+    UNDECLARED_COLUMN = (
+        _NO_RULE,
+        "a column of this table has no declared unit; head it as in `speed [km/h]`, or annotate it",
+    )
     UNDECLARED_PART = _NO_RULE, "`{subject}` has no declared unit"
     SELF_DEFINED = _NO_RULE, "`{subject}` is defined in terms of itself"
     MIXED_KINDS = _NO_RULE, "the branches here give different kinds of value"
@@ -135,6 +139,10 @@ class Reason(enum.Enum):
         _STATE,
         "`{subject}` has no declared unit, and other code changes it at `{text}`; declare its unit",
     )
+    SET_BY_MAGIC = _STATE, "`{subject}` may have been set by a magic, which is not followed"
+    SET_BY_UNREAD_CELL = _STATE, "`{subject}` may have been set by a cell that cannot be read"
+    SET_BY_FAILED_CELL = _STATE, "`{subject}` may have been set by a statement that did not finish"
+    SET_ELSEWHERE = _STATE, "`{subject}` was set by code that is in no cell"
     UNSET_FIELD = _STATE, "`{subject}` has no declared unit, and no value that is followed"
     CHANGING_STATE = _STATE, "`{subject}` has no declared unit, and no single value here"
     UNDECLARED_ARGUMENT = _STATE, "`{text}` has no declared unit, and is stored for later calls"

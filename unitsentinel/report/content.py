@@ -15,6 +15,7 @@ from unitsentinel.report.text import counted
 from unitsentinel.units.unit import Unit
 
 NOT_MINIMAL = "the budget ran out before this core was shown to be minimal"
+NO_VARIABLES = "no variable holds numbers that the check knows of"
 HOW_TO_START = (
     'state a unit in a docstring, as in `Speed [km/h]`, or as `speed: Annotated[float, "km/h"]`'
 )

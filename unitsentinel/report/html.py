@@ -43,6 +43,32 @@ def page(subject: Verdict | ReportView) -> str:
     )
 
 
+@collector_paused()
+def cell_fragment(results: Sequence[Verdict], errors: Sequence[Finding]) -> str:
+    """The findings on one cell of a kernel. Each result's picture is folded away."""
+    parts = list(map(_finding, errors))
+    for result in results:
+        parts += map(_finding, result.findings)
+        parts.append(
+            f'<details class="us-{result.status}"><summary class="us-quiet">Show the picture'
+            f"</summary>{_figure(result)}</details>"
+        )
+    return framed("".join(parts))
+
+
+def variables_fragment(rows: Sequence[tuple[str, str, str]]) -> str:
+    """A table of a kernel's variables: each one's name, its unit, and a remark."""
+    cells = [
+        (
+            f"<code>{as_html(name)}</code>",
+            as_html(unit),
+            f'<span class="us-quiet">{prose(why)}</span>',
+        )
+        for name, unit, why in rows
+    ]
+    return framed(table(("Variable", "Unit", ""), cells) or f"<p>{content.NO_VARIABLES}</p>")
+
+
 def is_page(data: bytes) -> bool:
     """Whether a file is one that `page` gave."""
     return b"<title>unitsentinel: " in data[:1024]

@@ -1,6 +1,6 @@
 """Plain text for a terminal or a notebook."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from unitsentinel.diagnostics.findings import Finding, Note
 from unitsentinel.diagnostics.verdict import Verdict
@@ -48,6 +48,16 @@ def render_report(report: ReportView, *, verbose: bool = False) -> str:
     if not report.results and not report.errors:
         blocks[-1] += f"\n  help: {content.HOW_TO_START}"
     return "\n\n".join(blocks)
+
+
+def render_variables(rows: Sequence[tuple[str, str, str]]) -> str:
+    """A kernel's variables: each one's name, its unit, and a remark."""
+    column = min(max((width(name) for name, _, _ in rows), default=0), _WIDEST_COLUMN)
+    lines = (
+        f"{name}{' ' * (column - width(name))}  {unit}{why and f': {why}'}"
+        for name, unit, why in rows
+    )
+    return as_text(lines) or content.NO_VARIABLES
 
 
 def as_text(lines: Iterable[str]) -> str:

@@ -56,9 +56,9 @@ def registry_of(source: Source, registry: Registry | None) -> Registry:
         return project_registry(split(source)[0].parent)
     if not is_function:
         return project_registry(None)
-    from unitsentinel.frontends.python.modules import live
+    from unitsentinel.frontends.python.kernel import functions
 
-    path = live.file_of(source)
+    path = functions.file_of(source)
     return project_registry(path and path.parent)
 
 
@@ -110,10 +110,10 @@ def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool)
 def function_of(source: Source, edits: Edits | None = None) -> Definition | None:
     if isinstance(source, Graph | Builder) or is_graph_file(source) or is_model(source):
         return None
-    from unitsentinel.frontends.python.modules import live
+    from unitsentinel.frontends.python.kernel import functions
     from unitsentinel.frontends.python.modules.lookup import function_in
     from unitsentinel.frontends.python.modules.project import Project, program_roots
 
     if isinstance(source, str | os.PathLike):
         return function_in(Project(edits=edits), *split(source))
-    return live.definition_of(source, Project(program_roots(), edits))
+    return functions.definition_of(source, Project(program_roots(), edits))

@@ -70,13 +70,16 @@ class Checker:
         by_names: bool = False,
         is_thorough: bool = True,
         ledger: Ledger | None = None,
+        interpreter: Interpreter | None = None,
     ) -> None:
         """A caller that gives a `ledger` must survey the modules of `relied_modules` by itself.
 
         Unless it `is_thorough`, only functions with an `Annotated` unit follow large helpers.
         """
         self._limits, self._is_thorough = limits, is_thorough
-        self._interpreter = Interpreter(registry, limits, expands=expands, by_names=by_names)
+        self._interpreter = interpreter or Interpreter(
+            registry, limits, expands=expands, by_names=by_names
+        )
         # Only the conflicts of this second checker are used, so it surveys no module.
         named = functools.cache(
             lambda: Checker(registry, limits, by_names=True, is_thorough=False, ledger=Ledger())

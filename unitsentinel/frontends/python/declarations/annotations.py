@@ -43,7 +43,6 @@ from unitsentinel.frontends.python.modules.scopes import (
     Definition,
     External,
     Meaning,
-    Resolved,
     Scope,
 )
 from unitsentinel.frontends.python.modules.source import At, SourceError
@@ -443,7 +442,7 @@ def _lost(dotted: str, site: At) -> Unreadable:
 def _within(site: At, node: ast.expr) -> At:
     """Nodes that were parsed from a string have no place of their own."""
     is_placeless = isinstance(site.node, ast.Constant) or not hasattr(node, "lineno")
-    return site if is_placeless or isinstance(node, Resolved) else At(site.source, node)
+    return site if is_placeless else At(site.source, node)
 
 
 def _is_open(spec: Spec) -> bool:

@@ -14,6 +14,7 @@ from unitsentinel.frontends.python.declarations.annotations import Annotations
 from unitsentinel.frontends.python.declarations.outlines import is_property, outline
 from unitsentinel.frontends.python.declarations.sources.comments import Comments
 from unitsentinel.frontends.python.declarations.sources.docstrings import Docstrings
+from unitsentinel.frontends.python.declarations.sources.headings import Headings
 from unitsentinel.frontends.python.declarations.sources.interface import Assignment, UnitSource
 from unitsentinel.frontends.python.declarations.sources.names import Names
 from unitsentinel.frontends.python.declarations.sources.quantities import QuantityDecorators
@@ -56,6 +57,7 @@ class Declarations:
             Names(registry, everywhere=True),
         )
         self.annotations, self.texts = Annotations(registry), Texts(registry)
+        self.headings = Headings(registry)
         self._sources: list[UnitSource] = [
             Stubs(self.annotations),
             QuantityDecorators(registry),

@@ -7,7 +7,13 @@ from collections.abc import Iterator
 import attrs
 
 from unitsentinel.frontends.python.modules.mentions import Mentions, mentions_in
-from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning, Scope
+from unitsentinel.frontends.python.modules.scopes import (
+    Definition,
+    External,
+    Meaning,
+    Scope,
+    per_scope,
+)
 from unitsentinel.frontends.python.modules.syntax import (
     DEFS,
     bound_by,
@@ -173,7 +179,7 @@ def _add_method(
             shape.annotated[target.attr] = statement, method
 
 
-@functools.lru_cache(maxsize=256)
+@per_scope
 def _families(module: Scope) -> dict[Definition, list[Definition]]:
     families: dict[Definition, list[Definition]] = {}
     for kind in (it for it in module.definitions() if it.is_class):

@@ -33,6 +33,7 @@ from unitsentinel.frontends.python.modules.scopes import (
     Scope,
 )
 from unitsentinel.frontends.python.modules.source import At, SourceError
+from unitsentinel.frontends.python.modules.standins import Observed
 from unitsentinel.frontends.python.modules.syntax import SCOPES, parameters
 
 _Node: TypeAlias = Definition | Assigned | Scope
@@ -74,6 +75,8 @@ class Reach:
             specs = self._specs(node)
             if any(map(mentions_unit, specs)) or not node.scope.module.is_runnable:
                 return None
+            if any(node.inner.nodes(Observed)):
+                return None
             named = list(_named_in(node))
             if any(self._brings_units(it, node.inner) for it in named if isinstance(it, External)):
                 return None
@@ -113,6 +116,9 @@ class Reach:
             entries = scope.nodes(ast.Attribute, ast.Subscript)
             named = (annotations.names.entry(name_in(it), At(at, it), scope) for at, it in entries)
             specs += filter(None, named)
+        for source, text in scope.nodes(ast.Constant):
+            if isinstance(text.value, str) and text.value.endswith(("]", ")")):
+                specs += filter(None, [annotations.headings.spec(text.value, At(source, text))])
         for source, call in scope.nodes(ast.Call):
             if call.args and (note := annotation_in(call, scope)):
                 specs.append(annotations.of(note, scope, At(source, note)))

@@ -1,7 +1,6 @@
 """A function's signature, with what it inherits from the function that it overrides."""
 
 import ast
-import functools
 from collections.abc import Iterator
 from typing import TypeAlias
 
@@ -26,7 +25,13 @@ from unitsentinel.frontends.python.declarations.specs import (
     has_unit,
     mentions_unit,
 )
-from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
+from unitsentinel.frontends.python.modules.scopes import (
+    Assigned,
+    Definition,
+    Meaning,
+    Scope,
+    per_scope,
+)
 from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor, positional, statements
 
 Place: TypeAlias = int | str
@@ -171,7 +176,7 @@ def dispatcher_of(function: Definition) -> Definition | None:
     return _registered(function.scope).get(function) if function.scope.is_runnable else None
 
 
-@functools.lru_cache(maxsize=256)
+@per_scope
 def _registered(module: Scope) -> dict[Definition, Definition]:
     """Return the dispatcher of each function that a call registers: `area.register(list, f)`."""
     values = (getattr(it, "value", None) for _, body in module.blocks for it, _ in statements(body))

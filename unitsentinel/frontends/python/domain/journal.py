@@ -78,6 +78,10 @@ class Journal:
             if self._catchers:
                 self._touched.append((location, key))
 
+    def commit(self) -> None:
+        """Drop the record of all writes so far, which can then no longer be undone."""
+        self._entries, self._catchers, self._touched = [], [], []
+
     def backdate(self, mark: Mark) -> None:
         """Treat what was allocated since the mark as storage that was there from the start."""
         entries = self._entries[mark.length :]

@@ -16,7 +16,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import Assigned
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import headings, operators
 from unitsentinel.frontends.python.semantics.arithmetic import operated, updated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute, set_attribute
 from unitsentinel.frontends.python.semantics.contracts import declare
@@ -48,7 +48,20 @@ def assign(frame: Frame, target: ast.expr, value: Value, site: At) -> None:
     elif target in frame.swept:
         frame.set(frame.swept[target], value)
     elif isinstance(target, ast.Subscript):
-        set_item(frame, frame.eval(target.value), index_of(frame, target), value, frame.at(target))
+        holder, index = frame.eval(target.value), index_of(frame, target)
+        if isinstance(holder, Indexer):
+            headings.reveal(frame.run, holder, [index], frame.at(target))
+        value = headings.stored_under(frame, holder, index, value, site)
+        _name_column(frame, index, value, frame.at(target))
+        set_item(frame, holder, index, value, frame.at(target))
+
+
+def _name_column(frame: Frame, index: Value, value: Value, target: At) -> None:
+    """A script's columns are its variables, so a literal after one starts a new product."""
+    if frame.scope.is_runnable and isinstance(index, Text):
+        op = frame.run.heap.content(value, target)
+        if isinstance(op, Op) and op.operands and not (op.unit or op.name):
+            op.name = target.text()
 
 
 def bind(frame: Frame, name: str, value: Value, site: At) -> None:
@@ -142,11 +155,15 @@ def update(frame: Frame, node: ast.AugAssign) -> None:
         )
     elif isinstance(target, ast.Subscript) and target not in frame.swept:
         holder, index = frame.eval(target.value), index_of(frame, target)
+        headings.reveal(frame.run, holder, [index], place)
         old = get_item(frame, holder, index, place)
+        old = headings.read_under(frame, holder, index, old, place)
         # An entry of an array is changed by the store. That of a container is an object itself.
         change = operated if _is_array(frame, holder, index, place) else updated
+        new = change(frame, operation, old, frame.eval(node.value), site)
+        _name_column(frame, index, new, place)
         set_item(
-            frame, holder, index, change(frame, operation, old, frame.eval(node.value), site), place
+            frame, holder, index, headings.stored_under(frame, holder, index, new, site), place
         )
     else:
         old = frame.eval(target)

@@ -45,7 +45,7 @@ from unitsentinel.frontends.python.modules.project import INSTANCE
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
-from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics import classes, headings
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import as_named, declare, may_fill
@@ -168,6 +168,7 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
         case External(name):
             return _call_library(frame, name, arguments, site)
         case Method():
+            headings.reveal(frame.run, callee.receiver, arguments.values, site)
             return library.call_method(frame, callee, arguments, site)
         case Class():
             return classes.construct(frame, callee, arguments, site)
@@ -210,7 +211,8 @@ def _call_library(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
     declarations, is_known = frame.run.interpreter.annotations, library.has_rule(name)
     if callee := declarations.described(name, frame.scope, installed=not is_known):
         return call_described(frame, name, callee, arguments, site)
-    return library.call_function(frame, name, arguments, site)
+    result = library.call_function(frame, name, arguments, site)
+    return headings.as_read(frame.run, name, arguments, result, site)
 
 
 def _is_beside_the_point(

@@ -17,6 +17,7 @@ from unitsentinel.frontends.python.interpreter import (
     exits,
     expressions,
     loops,
+    standins,
     statements,
 )
 from unitsentinel.frontends.python.interpreter.assigning import update
@@ -34,6 +35,7 @@ from unitsentinel.frontends.python.interpreter.states import States
 from unitsentinel.frontends.python.interpreter.trusting import trusted_value
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.standins import Observed, Unseen
 from unitsentinel.frontends.python.modules.syntax import DEFS
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Helper, Run
 from unitsentinel.frontends.python.semantics.names import read_name
@@ -86,6 +88,8 @@ _STATEMENTS: dict[type[ast.AST], Callable[..., bool | None]] = {
     ast.Assert: statements.assertion,
     ast.Delete: statements.delete,
     ast.If: statements.follow_if,
+    Unseen: standins.follow_unseen,
+    Observed: standins.follow_observed,
     ast.Match: follow_match,
     ast.While: loops.follow_while,
     ast.ClassDef: definitions.define_class,

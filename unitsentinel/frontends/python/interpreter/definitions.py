@@ -122,6 +122,8 @@ def follow_import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
     for alias in node.names:
         name, site = bound_name(alias), frame.at(alias)
         # A module's imports are looked up when they are used, so that no other file is read early.
-        is_rebound = frame.scope.is_runnable and frame.scope.is_bound_twice(name)
+        is_rebound = frame.scope.is_runnable and (
+            frame.scope.is_bound_twice(name) or name in frame.env.location.cells
+        )
         if name != "*" and (is_rebound or not frame.scope.is_runnable):
             bind(frame, name, value_of(frame.run, frame.scope.imported(node, alias), site), site)

@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     follow_cases,
     split,
 )
-from unitsentinel.frontends.python.semantics import classes, operators
+from unitsentinel.frontends.python.semantics import classes, headings, operators
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import maybe
@@ -157,7 +157,8 @@ def dictionary(frame: Frame, node: ast.Dict) -> Value:
     parts, pairs = list[Columns](), list[tuple[Value, Value]]()
     for key, part in zip(node.keys, node.values, strict=True):
         if key:
-            pairs.append((frame.eval(key), frame.eval(part)))
+            index, entry = frame.eval(key), frame.eval(part)
+            pairs.append((index, headings.stored_under(frame, None, index, entry, frame.at(part))))
             continue
         other = run.heap.content(frame.eval(part), site)
         if not (isinstance(other, Columns) and other.layout is Layout.NAMED):
@@ -209,7 +210,9 @@ def subscript(frame: Frame, node: ast.Subscript) -> Value:
     if node in frame.swept:
         return read_name(frame, ast.Name(frame.swept[node]))
     site = frame.at(node)
-    value = get_item(frame, frame.eval(node.value), index_of(frame, node), site)
+    holder, index = frame.eval(node.value), index_of(frame, node)
+    headings.reveal(frame.run, holder, [index], site)
+    value = headings.read_under(frame, holder, index, get_item(frame, holder, index, site), site)
     return as_named(frame, value, key, site) if (key := name_in(node)) else value
 
 

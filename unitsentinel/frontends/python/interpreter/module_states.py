@@ -19,6 +19,7 @@ from unitsentinel.frontends.python.interpreter.states import (
 from unitsentinel.frontends.python.modules.mentions import mentions_of, patches_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
+from unitsentinel.frontends.python.modules.standins import Unseen
 from unitsentinel.frontends.python.semantics.declared import constant_from_spec
 from unitsentinel.frontends.python.semantics.frames import Copier, Frame, Run
 from unitsentinel.frontends.python.semantics.names import (
@@ -72,7 +73,7 @@ def global_value(states: States, run: Run, variable: Assigned) -> Value:
     if has_unit(spec) or (
         raises([value]) and variable.annotation and is_complete(spec) and not is_settling
     ):
-        return _with_declared(run, value, variable, spec, is_filled=bool(writers))
+        return with_declared(run, value, variable, spec, is_filled=bool(writers))
     return (
         Unknown(Reason.CHANGING_STATE, site, name) if raises([value]) and not is_settling else value
     )
@@ -80,7 +81,7 @@ def global_value(states: States, run: Run, variable: Assigned) -> Value:
 
 def _is_rebound(variable: Assigned) -> bool:
     if variable.scope.is_runnable:
-        return variable.scope.is_bound_twice(variable.name)
+        return variable.scope.is_bound_twice(variable.name) or variable.scope.is_run_over(variable)
     return variable.name in patches_of(variable.scope.module).on_others
 
 
@@ -95,19 +96,12 @@ def _is_literal(node: ast.expr) -> bool:
 def _after_import(states: States, module: Scope) -> Frozen:
     """Follow the module's body. A statement that cannot be followed costs only what it names."""
     run = states.start(module.body())
-    frame, journal = module_frame(run), run.heap.journal
+    frame = module_frame(run)
     written: list[tuple[ast.stmt, list[Application]]] = []
     for frame.source, body in module.blocks:
         for statement in body:
-            mark, recorded = journal.mark(), len(run.draft.applications)
-            run.budget.allow(_STEPS_FOR_A_STATEMENT)
-            try:
-                frame.exec_block([statement])
-            except (UndecidedError, RecursionError, SourceError):
-                run.budget.allow(_STEPS_FOR_A_STATEMENT)
-                journal.undo(mark)
-                run.reads, run.stack, frame.blocks = None, [], []
-                _forget(frame, statement)
+            recorded = len(run.draft.applications)
+            follow_or_forget(frame, statement)
             if applications := run.draft.applications[recorded:]:
                 written.append((statement, applications))
     site = run.root.site
@@ -119,6 +113,21 @@ def _after_import(states: States, module: Scope) -> Frozen:
     }
     run.relied_on.clear()
     return Frozen(run, frame.env.location.cells | of_classes, site, written)
+
+
+def follow_or_forget(frame: Frame, statement: ast.stmt) -> Exception | None:
+    """Follow a statement of a module. If that fails, make what it names unknown, and say why."""
+    run, mark = frame.run, frame.run.heap.journal.mark()
+    run.budget.allow(_STEPS_FOR_A_STATEMENT)
+    try:
+        frame.exec_block([statement])
+    except (UndecidedError, RecursionError, SourceError) as error:
+        run.budget.allow(_STEPS_FOR_A_STATEMENT)
+        run.heap.journal.undo(mark)
+        run.reads, run.stack, run.draft.condition, frame.blocks = None, [], None, []
+        _forget(frame, statement)
+        return error
+    return None
 
 
 def _forget(frame: Frame, statement: ast.stmt) -> None:
@@ -169,11 +178,13 @@ def _importer(run: Run, frozen: Frozen) -> Copier:
     return run.importers[frozen]
 
 
-def _with_declared(
+def with_declared(
     run: Run, value: Value, variable: Assigned, spec: Spec, *, is_filled: bool
 ) -> Value:
     """Functions can store anything of the declared unit in a global, or add it to a container."""
     site, content = variable.site, run.heap.content(value, variable.site)
+    if isinstance(content, Unknown) and isinstance(getattr(content.site, "node", None), Unseen):
+        return value  # The code that is not read may have converted it.
     name = shared_name(variable) or variable.name
     is_bound = bool(mentions_of(variable.scope.module).writers(name, is_mutable=False))
     is_unset = raises([value]) or isinstance(content, Unknown)

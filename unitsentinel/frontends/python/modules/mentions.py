@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from unitsentinel.frontends.python.modules.scopes import Definition, Scope
+from unitsentinel.frontends.python.modules.scopes import Definition, Scope, per_scope
 from unitsentinel.frontends.python.modules.syntax import defaults, statements
 
 CLASS = "<class>"
@@ -174,7 +174,7 @@ def changes_by(definition: Definition) -> set[str]:
     return names | {it.lstrip(".") for it in shared}
 
 
-@functools.lru_cache(maxsize=256)
+@per_scope
 def mentions_of(module: Scope) -> Mentions:
     """Return the mentions in a module's functions, methods and lambdas."""
     functions = [it for it in module.functions() if not it.scope.definition or it.owner]

@@ -28,6 +28,7 @@ LIBRARIES = (
     "attrs",
     "pydantic",
     "pint",
+    "xarray",
 )
 INSTANCE = "()"
 """Marks an object of an external class in a dotted name, as in `pvlib.location.Location().tz`."""
@@ -72,10 +73,21 @@ class Project:
     ) -> None:
         self.roots, self._edits = list(roots), edits or {}
         self.disk, self.parser = disk or Disk(), parser or Parser()
-        self.cells: dict[tuple[str, str], Scope] = {}
-        """Holds the cells of a running notebook, by name and text."""
         self._modules = weakref.WeakValueDictionary[tuple[str, bool], ModuleFile]()
         self._kept: set[ModuleFile] = set()
+
+    def is_outdated(self, roots: Sequence[Path] | None = None) -> bool:
+        """Return whether one of its own files has changed since it was read.
+
+        With the `roots` of imports as they are now, a file that has appeared counts too.
+        """
+        answers = {
+            question: answer
+            for question, answer in self.disk.answers.items()
+            if question.startswith(("content ", "is_") if roots else "content ")
+            if SITES.isdisjoint(question.split(os.sep))  # noqa: PTH206, as it is no path
+        }
+        return (roots is not None and roots != self.roots) or not Disk(()).agrees(answers)
 
     def edited(self, source: Source) -> Source:
         text = self._edits.get((source.path, source.cell))

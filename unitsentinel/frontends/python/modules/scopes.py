@@ -7,13 +7,14 @@ import builtins
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Protocol, TypeAlias, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol, TypeAlias, TypeVar, cast
 
 import attrs
 
 from unitsentinel.diagnostics.verdict import MODULE_BODY
 from unitsentinel.frontends.python.modules.source import At, Source
+from unitsentinel.frontends.python.modules.standins import ANY_NAME
 from unitsentinel.frontends.python.modules.syntax import (
     DEFS,
     SCOPES,
@@ -25,6 +26,7 @@ from unitsentinel.frontends.python.modules.syntax import (
 )
 
 _Node = TypeVar("_Node", bound=ast.AST)
+_Fact = TypeVar("_Fact")
 _NO_ARGUMENTS = ast.arguments([], [], None, [], [], None, [])
 
 
@@ -49,14 +51,6 @@ class Assigned:
     is_parameter: bool = False
     options: tuple[ast.expr, ...] = ()
     """The expressions of all its bindings."""
-
-
-class Resolved(ast.expr):
-    """Stands in a tree for something that a running program holds, and needs no looking up."""
-
-    def __init__(self, meaning: Meaning) -> None:
-        super().__init__()
-        self.meaning = meaning
 
 
 @attrs.define(eq=False, slots=False)
@@ -202,6 +196,8 @@ class Scope:
         self._definitions: dict[ast.AST, Definition] = {}
         self._meanings: dict[tuple[str, float], Meaning] = {}
         self._seeking: set[str] = set()
+        self.facts: dict[object, object] = {}
+        """What the functions marked `per_scope` have worked out from its blocks."""
 
     @property
     def module(self) -> Scope:
@@ -249,7 +245,7 @@ class Scope:
             return self.lookup(node.id)
         if isinstance(node, ast.Attribute):
             return member(self.resolve(node.value), node.attr)
-        return node.meaning if isinstance(node, Resolved) else None
+        return None
 
     def own(self, name: str, before: float = math.inf) -> Meaning | None:
         """Return what the scope itself binds to the name."""
@@ -296,6 +292,10 @@ class Scope:
         later = (it.order > variable.order for it in self._bindings.get("*", ()))
         modules = (it for it, is_later in zip(self._starred, later, strict=True) if is_later)
         return any(isinstance(it, Scope) and it.exported(variable.name) for it in modules)
+
+    def is_run_over(self, variable: Assigned) -> bool:
+        """Return whether a later magic, such as `%run`, may bind the variable's name again."""
+        return any(it.order > variable.order for it in self._bindings.get(ANY_NAME, ()))
 
     def is_bound_after(self, name: str, line: int) -> bool:
         """Return whether a statement below this line, or an inner function, binds the name."""
@@ -402,12 +402,15 @@ class Scope:
 
     @functools.cached_property
     def _bindings(self) -> dict[str, list[_Binding]]:
+        return self._bindings_from(0)
+
+    def _bindings_from(self, first_order: int) -> dict[str, list[_Binding]]:
         bindings: defaultdict[str, list[_Binding]] = defaultdict(list)
         if self.definition:
             for it in parameters(self.definition.arguments):
                 bindings[it.arg].append(_Binding(-1, self.definition.source, it, None, True))
         reaching = ast.Nonlocal if self.definition else ast.Global
-        for order, (source, statement, is_certain) in enumerate(self.statements()):
+        for order, (source, statement, is_certain) in enumerate(self.statements(), first_order):
             for name, detail in bound_by(statement):
                 bindings[name].append(_Binding(order, source, statement, detail, is_certain))
             may_reach = isinstance(statement, SCOPES) and source.may_bind_outer_names
@@ -415,6 +418,39 @@ class Scope:
                 for name in inner.names if isinstance(inner, reaching) else ():
                     bindings[name].append(_Binding(order, source, inner, None, False))
         return {name: it for name, it in bindings.items() if name not in self.outer_names}
+
+
+class RunningScope(Scope):
+    """A module that is given a cell at a time. It keeps the bindings of all, and one cell's code."""
+
+    is_runnable = True
+
+    def __init__(self, imports: Imports) -> None:
+        super().__init__([], imports)
+        self._bindings, self._count = {}, 0
+
+    def advance(self, source: Source, body: Sequence[ast.stmt]) -> None:
+        self.blocks, self.facts = [(source, body)], {}
+        for name, bindings in self._bindings_from(self._count).items():
+            self._bindings.setdefault(name, []).extend(bindings)
+        self._count += len(source.index(body).statements)
+        for cached in ("_nested", "_starred", "_exports"):
+            vars(self).pop(cached, None)
+
+    def import_afresh(self, imports: Imports) -> None:
+        self.imports, self._meanings = imports, {}
+
+
+def per_scope(work_out: Callable[[Scope], _Fact]) -> Callable[[Scope], _Fact]:
+    """Cache a function of a scope, for as long as the scope has the same blocks."""
+
+    @functools.wraps(work_out)
+    def cached(scope: Scope) -> _Fact:
+        if work_out not in scope.facts:
+            scope.facts[work_out] = work_out(scope)
+        return cast("_Fact", scope.facts[work_out])
+
+    return cached
 
 
 Meaning: TypeAlias = External | Assigned | Definition | Scope

@@ -23,18 +23,16 @@ from unitsentinel.diagnostics.codes import REGISTRY
 from unitsentinel.diagnostics.directives import Directive, directives_in
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.modules.disk import MAX_SOURCE_BYTES, Disk
+from unitsentinel.frontends.python.modules.magics import plain_cell, unread
+from unitsentinel.frontends.python.modules.standins import Unseen
 from unitsentinel.frontends.python.modules.syntax import Index, statements
 from unitsentinel.frontends.python.modules.trust import trusted_expressions
+from unitsentinel.frontends.python.modules.versions import newer_syntax
 
 _LONGEST_QUOTE = 60
 _MOST_TREES = 256
-
-# IPython's own lines: `%magic`, `!shell`, `name = %magic` and `name?`.
-_MAGIC = re.compile(
-    r"^([ \t]*)(?:([\w, ]+=)[ \t]*[%!].*|[%!?](?!=)\S.*|[\w.]+\?\??)$", re.MULTILINE
-)
-_OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture|prun)")
 
 
 if sys.version_info >= (3, 12):
@@ -150,7 +148,7 @@ def _column(line: str, offset: int) -> int:
 
 
 @collector_paused()
-def parse(text: str, path: str, cell: int | None = None) -> Source:
+def parse(text: str, path: str, cell: int | None = None, version: str = "") -> Source:
     lines = text.split("\n")
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -158,7 +156,9 @@ def parse(text: str, path: str, cell: int | None = None) -> Source:
     except SyntaxError as error:
         line, column = min(error.lineno or 1, len(lines)), max(error.offset or 1, 1)
         place = Place(path, line, column, line, column + 1, lines[line - 1], cell)
-        raise SourceError("syntax", f"invalid Python: {error.msg}", place) from None
+        newer = newer_syntax(lines[line - 1], version)
+        message = f"invalid Python: {error.msg}" + (f"; {newer}" if newer else "")
+        raise SourceError("syntax", message, place) from None
     except ValueError as error:
         raise SourceError("syntax", f"invalid Python: {error}", Place(path, cell=cell)) from None
     except (RecursionError, MemoryError):  # The parser's own stack overflows with the latter.
@@ -166,15 +166,28 @@ def parse(text: str, path: str, cell: int | None = None) -> Source:
         raise SourceError("nesting", message, Place(path, cell=cell)) from None
 
 
-def parse_cell(text: str, path: str, cell: int | None) -> Source:
-    """Parse a notebook's cell, in which IPython's own lines such as `%time` are passed over."""
-    try:
-        return parse(text, path, cell)
-    except SourceError:
-        plain = _MAGIC.sub(
-            lambda line: line[1] + (f"{line[2]} __magic__" if line[2] else "pass"), text
-        )
-        return parse(plain, path, cell)
+def parse_cell(text: str, path: str, cell: int | None, version: str = "") -> Source:
+    """Parse a notebook's cell, which may use IPython's syntax. `version` is that of its Python."""
+    plain = plain_cell(text)
+    source = parse(plain.text, path, cell, version)
+    if unseen := {line: it for line, it in plain.unseen.items() if it.names or it.touched}:
+        _StandIns(unseen).visit(source.tree)
+    return source
+
+
+class _StandIns(ast.NodeTransformer):
+    def __init__(self, unseen: dict[int, Unseen]) -> None:
+        self._unseen = unseen
+
+    def visit(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.Pass):
+            return self._unseen.get(node.lineno, node)
+        return node if isinstance(node, ast.expr) else self.generic_visit(node)
+
+
+def unread_cell(text: str, path: str, cell: int | None) -> Source:
+    """Return what stands for a cell that cannot be parsed."""
+    return Source(path, [""], ast.Module([unread(text, Reason.SET_BY_UNREAD_CELL)], []), cell)
 
 
 class Parser:
@@ -198,10 +211,12 @@ def _parsed(path: Path, content: bytes) -> tuple[list[Source], list[SourceError]
         if path.suffix.lower() != ".ipynb":
             text = importlib.util.decode_source(content)
             return [parse(text, str(path))], []
-        for number, text in _cells(content):
+        cells, version = _cells(content)
+        for number, text in cells:
             try:
-                sources.append(parse_cell(text, str(path), number))
+                sources.append(parse_cell(text, str(path), number, version))
             except SourceError as error:
+                sources.append(unread_cell(text, str(path), number))
                 errors.append(error)
     except SourceError as error:
         errors.append(error)
@@ -224,19 +239,21 @@ def _unreadable(path: Path, error: Exception) -> SourceError:
     return SourceError("unreadable", f"cannot read: {cause}", Place(str(path), line))
 
 
-def _cells(content: bytes) -> list[tuple[int, str]]:
-    """Return the cells that hold Python, each with its position among all of the cells."""
+def _cells(content: bytes) -> tuple[list[tuple[int, str]], str]:
+    """Return a Python notebook's code cells, each with its position, and its Python's version."""
     document = loads(content, strict=False)
     try:
         if not isinstance(document, dict):
             raise TypeError
-        kernel = document.get("metadata", {}).get("kernelspec", {})
-        if "python" not in kernel.get("language", "python").lower():
-            return []
+        kernel, info = (
+            document.get("metadata", {}).get(it) or {} for it in ("kernelspec", "language_info")
+        )
+        if "python" not in (kernel.get("language") or info.get("name") or "python").lower():
+            return [], ""
         cells = enumerate(document["cells"], 1)
         texts = [(at, "".join(it["source"])) for at, it in cells if it["cell_type"] == "code"]
     except (AttributeError, KeyError, TypeError):
         raise ValueError("not a notebook of format 4, with a list of `cells`") from None
     if sum(len(text) for _, text in texts) > MAX_SOURCE_BYTES:
         raise ValueError(f"its code is over the limit of {MAX_SOURCE_BYTES:,} characters")
-    return [(at, re.sub("\r\n?", "\n", it)) for at, it in texts if not _OTHER_LANGUAGE.match(it)]
+    return [(at, re.sub("\r\n?", "\n", it)) for at, it in texts], str(info.get("version", ""))

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias, TypeVar, cast
 
+from unitsentinel.frontends.python.modules.standins import Unseen
+
 Def: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 DEFS = (ast.FunctionDef, ast.AsyncFunctionDef)
 ACCESSORS = ("setter", "deleter")
@@ -76,6 +78,8 @@ def bound_by(statement: ast.AST) -> Iterator[tuple[str, ast.expr | ast.alias | N
     elif isinstance(statement, SCOPES):
         if not is_accessor(statement):
             yield statement.name, None
+    elif isinstance(statement, Unseen):
+        yield from ((it, None) for it in statement.names)
     elif type(statement).__name__ == "TypeAlias":
         yield vars(statement)["name"].id, vars(statement)["value"]
     else:

@@ -58,7 +58,7 @@ from unitsentinel.frontends.python.semantics.declared import (
     value_from_spec,
 )
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
-from unitsentinel.frontends.python.semantics.labels import label_of
+from unitsentinel.frontends.python.semantics.labels import is_table, label_of
 from unitsentinel.frontends.python.semantics.unmodelled import (
     involves_units,
     may_be_vouched_for,
@@ -131,6 +131,9 @@ def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -
 def _declare_container(frame: Frame, value: Ref, spec: Shaped, name: str, site: At) -> None:
     """Hold a container to what its annotation says of the entries that it does not have yet."""
     location, content = value.location, frame.run.heap.content(value, site)
+    if is_table(content) and spec.layout is Layout.NAMED and REST in content.items:
+        columns = dict.fromkeys(spec.items, content.items[REST])
+        frame.run.heap.refine(location, CONTENT, content.like({**columns, **content.items}))
     entry = spec.items.get(REST, UNANNOTATED)
     if location.declared and isinstance(content, Columns) and not content.items:
         require_same(frame, spec, *location.declared, site)  # As in `self.xs = self.ts = []`.

@@ -196,8 +196,8 @@ def set_global(frame: Frame, variable: Assigned, value: Value, site: At) -> None
 
 
 def evaluated(run: Run, variable: Assigned, use: At) -> Value:
-    """Return a variable of a class, of an enclosing function or of a running notebook."""
-    site = variable.site if variable.site.source.lines else use
+    """Return a variable of a class or of an enclosing function."""
+    site = variable.site
     spec = run.interpreter.annotations.variable(variable, site)
     is_shared = shared_name(variable) is not None
     is_fixed = is_shared or not _may_change(run, variable)
@@ -212,8 +212,7 @@ def evaluated(run: Run, variable: Assigned, use: At) -> Value:
     unmodelled = len(run.unmodelled)
     value = frame.eval(variable.value)
     del run.unmodelled[unmodelled:]
-    where = frame.at(variable.value) if variable.site.source.lines else use
-    value = declare(frame, value, spec, variable.name, where, trusting=True)
+    value = declare(frame, value, spec, variable.name, frame.at(variable.value), trusting=True)
     if isinstance(op := run.heap.content(value, site), Op):
         op.name = op.name or variable.name
     if is_shared:

@@ -1,0 +1,206 @@
+"""Checking a kernel's cells one at a time, against what the earlier ones have left.
+
+One run of the interpreter goes on through all of the cells, as it does for a saved notebook.
+Each cell's ops are judged and settled when it ends, so its cost does not depend on the history.
+"""
+
+import ast
+import contextlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import attrs
+
+from unitsentinel.base.budgets import Limits, UndecidedError
+from unitsentinel.base.memory import collector_paused
+from unitsentinel.diagnostics import messages
+from unitsentinel.diagnostics.findings import Finding
+from unitsentinel.diagnostics.messages import unit_name
+from unitsentinel.frontends.python.checker import Checker
+from unitsentinel.frontends.python.declarations.specs import REST, entry_name, has_unit
+from unitsentinel.frontends.python.domain.values import Columns, Instance, Value
+from unitsentinel.frontends.python.interpreter.core import Interpreter
+from unitsentinel.frontends.python.interpreter.entry import module_frame
+from unitsentinel.frontends.python.interpreter.escapes import check_deferred
+from unitsentinel.frontends.python.interpreter.frozen import Frozen, Importer
+from unitsentinel.frontends.python.interpreter.module_states import follow_or_forget, with_declared
+from unitsentinel.frontends.python.kernel.effects import bound_in
+from unitsentinel.frontends.python.kernel.history import Block
+from unitsentinel.frontends.python.modules.project import Finder, Project, program_roots
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, RunningScope
+from unitsentinel.frontends.python.modules.source import SourceError, parse
+from unitsentinel.frontends.python.semantics.frames import Run
+from unitsentinel.frontends.python.semantics.names import evaluated
+from unitsentinel.frontends.python.settling import Settler, why_lost
+from unitsentinel.frontends.python.summaries.ledger import Ledger
+from unitsentinel.ir.origins import original
+from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.proof.result import Result
+from unitsentinel.units.registry import Registry
+
+LIMITS = Limits(timeout_ms=2000)
+"""For each part of the work on a cell, so that nobody waits long for a check they did not ask for."""
+_MOST_PASSES = 3
+_DEEPEST_LISTED = 2
+
+
+class Outcome(NamedTuple):
+    results: list[Result]
+    """Those with something to say, each with only the findings to show."""
+    errors: list[Finding]
+
+
+class Variable(NamedTuple):
+    name: str
+    unit: str
+    remark: str = ""
+
+
+class _Interpreter(Interpreter):
+    """It gives a function the globals as the cells have left them."""
+
+    def __init__(self, registry: Registry, scope: RunningScope) -> None:
+        super().__init__(registry, LIMITS, expands=False)
+        self._scope = scope
+        self.cells = module_frame(self.start(scope.body()))
+
+    def forget_helpers(self) -> None:
+        """What a helper computes may change with each global that a cell binds."""
+        self._helpers.clear()
+        self._schemes.clear()
+
+    def global_value(self, run: Run, variable: Assigned) -> Value:
+        if variable.scope.module is not self._scope:
+            return super().global_value(run, variable)
+        if variable.scope is not self._scope:
+            return evaluated(run, variable, variable.site)
+        name, spec = variable.name, self.annotations.variable(variable)
+        state = Frozen(self.cells.run, {name: self.cells.get(name)}, variable.site)
+        state.relied_on = {}
+        run.note(reads_state=True)
+        value = Importer(run, state).named(name)
+        return (
+            with_declared(run, value, variable, spec, is_filled=True) if has_unit(spec) else value
+        )
+
+
+class _Checker(Checker):
+    def has_units(self, function: Definition) -> bool:
+        """Units may reach it from earlier cells, whose code is no longer looked at."""
+        return self.states_units(function) or self._settled(function).has_units
+
+
+class Cells:
+    def __init__(self, registry: Registry) -> None:
+        self._registry, self._project = registry, Project(program_roots())
+        self._scope = RunningScope(Finder(self._project, Path("cell")))
+        self._scope.advance(parse("", ""), [])
+        self._interpreter = _Interpreter(registry, self._scope)
+        self._frame = self._interpreter.cells
+        self._settler = Settler(self._frame.run, LIMITS)
+        self._checker = self._fresh_checker()
+
+    def _fresh_checker(self) -> Checker:
+        self._interpreter.forget_helpers()
+        return _Checker(
+            self._registry,
+            LIMITS,
+            is_thorough=False,
+            ledger=Ledger(),
+            interpreter=self._interpreter,
+        )
+
+    @collector_paused()
+    def follow(self, block: Block) -> Outcome:
+        """Go on with a block's statements, and return what is wrong with them."""
+        frame, run = self._frame, self._frame.run
+        self._scope.advance(*block)
+        self._notice_edits()
+        frame.source, run.root = block.source, self._scope.body()
+        self._checker = self._fresh_checker()
+        for left in reversed(range(_MOST_PASSES)):
+            mark, errors = run.heap.journal.mark(), self._follow(block)
+            # A callee is first assumed to have no effects.
+            assumed = dict(run.callees)
+            self._checker.follow_quietly(set(assumed) - self._interpreter.summaries.keys())
+            if not left or all(self._interpreter.summary(it) == assumed[it] for it in assumed):
+                break
+            run.heap.journal.undo(mark)
+            run.draft.ops.clear()
+        run.heap.journal.commit()
+        results = self._settler.settle(run.root.site)
+        return Outcome(_unsilenced(results), errors)
+
+    def _follow(self, block: Block) -> list[Finding]:
+        frame, run = self._frame, self._frame.run
+        run.budget.restart()
+        run.callees, run.unmodelled, run.large = {}, [], set()
+        self._interpreter.is_thorough = False
+        errors = [follow_or_forget(frame, it) for it in block.body]
+        names = sorted(set[str]().union(*map(bound_in, block.body)))
+        with contextlib.suppress(UndecidedError, RecursionError, SourceError):
+            check_deferred(frame, list(map(frame.get, names)), run.root.site)
+        return [it.finding for it in errors if isinstance(it, SourceError)]
+
+    @collector_paused()
+    def functions(self) -> Outcome:
+        """Check the functions that the latest block defines, as `check` would."""
+        checker, results, errors = self._checker, [], []
+        for function in self._scope.functions():
+            self._frame.run.budget.restart()
+            try:
+                if "typing.overload" not in function.decorators and checker.is_listed(function):
+                    result = checker.result(function)
+                    result = attrs.evolve(result, needs_proof=checker.is_annotated(function))
+                    shown = (
+                        it for it in result.findings if result.is_held or it.level == "warning"
+                    )
+                    results.append(attrs.evolve(result, findings=tuple(shown)))
+            except SourceError as error:
+                errors.append(error.finding)
+        return Outcome(_unsilenced(results), errors)
+
+    def _notice_edits(self) -> None:
+        """Read imported files again if they have changed, or if an import may now find others."""
+        imports = any(self._scope.nodes(ast.Import, ast.ImportFrom))
+        if self._project.is_outdated(program_roots() if imports else None):
+            self._project = Project(program_roots(), parser=self._project.parser)
+            self._scope.import_afresh(Finder(self._project, Path("cell")))
+
+    def variables(self, names: Collection[str]) -> list[Variable]:
+        """Return the units of these variables, with a row for each column, entry or field."""
+        self._frame.run.budget.restart()
+        return [row for it in names for row in self._rows(it, self._frame.get(it), 0)]
+
+    def _rows(self, name: str, value: Value, depth: int) -> Iterator[Variable]:
+        heap, site = self._frame.run.heap, self._frame.run.root.site
+        match heap.content(value, site):
+            case Op() as op if unit := self._settler.unit_of(op, site):
+                is_exact = not op.held or op.held.is_certain
+                yield Variable(
+                    name, unit_name(unit), "" if is_exact else str(messages.ANY_SUCH_UNIT())
+                )
+            case Op() as op:
+                yield Variable(name, "unknown", str(why_lost(op) or why_lost(original(op)) or ""))
+            case Number() if not depth:
+                yield Variable(name, "none", str(messages.BARE_NUMBER()))
+            case Unknown() as unknown:
+                yield Variable(name, "unknown", str(unknown.message))
+            case Columns(items=items) if depth < _DEEPEST_LISTED:
+                for key, entry in items.items():
+                    if key is not REST or len(items) == 1:
+                        yield from self._rows(entry_name(name, key), entry, depth + 1)
+            case Instance(location=location) if depth < _DEEPEST_LISTED:
+                for key in heap.keys(location):
+                    yield from self._rows(
+                        f"{name}.{key}", heap.read(location, key, site), depth + 1
+                    )
+
+
+def _unsilenced(results: list[Result]) -> list[Result]:
+    shown = (
+        attrs.evolve(result, findings=tuple(it for it in result.findings if not it.is_silenced))
+        for result in results
+    )
+    return [it for it in shown if it.findings]

@@ -1,0 +1,117 @@
+"""What the statements of a cell do to a kernel's names, as far as their syntax shows."""
+
+import ast
+from collections.abc import Collection, Iterator
+
+from unitsentinel.frontends.python.modules.standins import Unseen
+from unitsentinel.frontends.python.modules.syntax import Index, bound_by, statements, targets
+
+_KEEPING_UNITS = frozenset(
+    """
+    assign_coords astype chunk coarsen compute copy drop_vars dropna groupby interp isel load max
+    mean median min persist rename resample rolling sel sortby squeeze transpose weighted
+    """.split()
+)
+"""After these methods of xarray, a `units` attribute is still right. It survives most others."""
+_JOINING = ("concat", "merge")
+
+
+def bound_in(statement: ast.stmt) -> set[str]:
+    """Return the globals that a statement binds or deletes, at any depth."""
+    names = {name for it, _ in statements([statement]) for name, _ in bound_by(it)}
+    index = Index([statement])
+    names.update(it.target.id for it in index.nodes(ast.NamedExpr))
+    captures = (
+        *index.nodes(ast.ExceptHandler),
+        *index.nodes(ast.MatchAs),
+        *index.nodes(ast.MatchStar),
+    )
+    return names | {it.name for it in captures if it.name}
+
+
+def assigned_in(statement: ast.stmt) -> set[str]:
+    """Return those that it binds other than by an import."""
+    imports = (
+        it for it, _ in statements([statement]) if isinstance(it, ast.Import | ast.ImportFrom)
+    )
+    return bound_in(statement) - {name for it in imports for name, _ in bound_by(it)}
+
+
+def mentioned_in(node: ast.AST) -> set[str]:
+    return {it.id for it in ast.walk(node) if isinstance(it, ast.Name)}
+
+
+def stores_in(statement: ast.stmt) -> Iterator[tuple[str, str | None]]:
+    """Yield each variable that it stores into, with the key or attribute if that is written out."""
+    for inner, _ in statements([statement]):
+        if isinstance(inner, Unseen):
+            yield from ((it, None) for it in inner.touched)
+        for target in targets(inner):
+            if isinstance(inner, ast.AugAssign) or not isinstance(target, ast.Name):
+                yield from _root_of(target)
+
+
+def labels_in(statement: ast.stmt) -> Iterator[tuple[str, str | None]]:
+    """Yield each variable that it gives another unit, as `t.attrs["units"] = "K"` does.
+
+    The second of each pair is the column, if it is one column of the variable.
+    """
+    for call in Index([statement]).nodes(ast.Call):
+        method = getattr(call.func, "attr", "")
+        if method.startswith("ito") or (method == "update" and names_units(call)):
+            yield from ((name, _column(key)) for name, key in _root_of(call.func))
+    for inner, _ in statements([statement]):
+        for target in targets(inner) if names_units(inner) else ():
+            if not isinstance(target, ast.Name):
+                yield from ((name, _column(key)) for name, key in _root_of(target))
+
+
+def _column(key: str | None) -> str | None:
+    return None if key == "attrs" or (key or "").startswith("ito") else key
+
+
+def names_units(node: ast.AST) -> bool:
+    """Return whether it writes out a `units` attribute, as a key or as a keyword."""
+    parts = Index([node])
+    keys = [it.slice for it in parts.nodes(ast.Subscript) if isinstance(it.ctx, ast.Store)]
+    written = (*keys, *(key for it in parts.nodes(ast.Dict) for key in it.keys))
+    return any(getattr(it, "value", None) == "units" for it in written) or any(
+        it.arg == "units" for it in parts.nodes(ast.keyword)
+    )
+
+
+def _root_of(node: ast.expr) -> Iterator[tuple[str, str | None]]:
+    key: object = None
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        key = node.attr if isinstance(node, ast.Attribute) else getattr(node.slice, "value", None)
+        node = node.value
+    if isinstance(node, ast.Name):
+        yield node.id, key if isinstance(key, str) else None
+
+
+def keeps_labels(statement: ast.stmt, labelled: Collection[str], stale: Collection[str]) -> bool:
+    """Return whether it only loads or selects data, so that the `units` of its result are right.
+
+    `labelled` are the variables that hold xarray objects, and `stale` those of them in doubt.
+    """
+    if isinstance(statement, ast.With):
+        parts = [ast.Expr(it.context_expr) for it in statement.items]
+        return all(keeps_labels(it, labelled, stale) for it in (*parts, *statement.body))
+    if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr) or not statement.value:
+        return False
+    node, calls = statement.value, list[ast.Call]()
+    if not mentioned_in(node).isdisjoint(stale):
+        return False
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        calls += [node] if isinstance(node, ast.Call) else []
+        node = node.func if isinstance(node, ast.Call) else node.value
+    if not isinstance(node, ast.Name):
+        return False
+    if calls and node.id not in labelled:
+        first = calls.pop()
+        is_join = getattr(first.func, "attr", "") in _JOINING and not Index([first]).nodes(
+            ast.BinOp
+        )
+        if not (is_join or mentioned_in(first).isdisjoint(labelled)):
+            return False
+    return all(getattr(it.func, "attr", "") in _KEEPING_UNITS for it in calls)

@@ -1,0 +1,119 @@
+"""Columns whose heading declares their unit, and tables that are read from a file."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import attrs
+
+from unitsentinel.diagnostics import messages
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout, Quantity
+from unitsentinel.frontends.python.domain.values import (
+    CONTENT,
+    NONE,
+    Columns,
+    Indexer,
+    Method,
+    Ref,
+    Text,
+    Value,
+    is_inferred,
+    parts_of,
+)
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.contracts import declare
+from unitsentinel.frontends.python.semantics.declared import assume
+from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
+from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity
+from unitsentinel.ir.values import Number, Op, Unknown
+
+_READERS = frozenset(
+    f"pandas.read_{it}"
+    for it in "csv table fwf excel parquet feather orc sql sql_query sql_table stata".split()
+)
+_GIVING_SEVERAL = ("chunksize", "iterator", "sheet_name")
+
+
+def unread_table(run: Run, site: At) -> Ref:
+    """Return a table of which no column is known yet."""
+    rest: dict[Key, Value] = {REST: Unknown(Reason.UNDECLARED_COLUMN, site)}
+    return run.heap.allocate(Columns(Layout.NAMED, rest, True, True), is_array=True)
+
+
+def as_read(run: Run, callee: str, arguments: Arguments, result: Value, site: At) -> Value:
+    """What `read_csv` gives is a table, so the columns that are added to it can be followed."""
+    if callee not in _READERS or not isinstance(result, Unknown):
+        return result
+    options = (arguments.keywords.get(it) for it in _GIVING_SEVERAL)
+    is_one = all(it is None or isinstance(it, Text) for it in options)
+    return unread_table(run, site) if is_one else result
+
+
+def reveal(run: Run, holder: Value, named: Iterable[Value], site: At) -> None:
+    """Give a table the columns that these indices or arguments name by a heading with a unit."""
+    table = holder.holder if isinstance(holder, Indexer) else holder
+    if isinstance(table, Ref) and is_table(run.heap.content(table, site)):
+        headings = run.interpreter.annotations.headings
+        texts = (it for value in named for it in _texts(run, value, site))
+        add_columns(run, table, {it: headings.spec(it, site) for it in texts}, site)
+
+
+def add_columns(run: Run, table: Ref, specs: Mapping[str, Quantity | None], site: At) -> None:
+    """Give these units to the columns of a table that have none."""
+    content = run.heap.content(table, site)
+    if not (is_table(content) and (content.is_open or REST in content.items)):
+        return
+    new: dict[Key, Value] = {}
+    for key, spec in specs.items():
+        old = content.items.get(key) or content.items.get(REST)
+        if spec and (old is None or isinstance(run.heap.content(old, site), Unknown)):
+            start = len(run.draft.ops)
+            pandas = attrs.evolve(spec, library=spec.library or "pandas")
+            new[key] = assume(run, NONE, pandas, key, site, messages.DATA_SAYS_SO())
+            for op in run.draft.ops[start:]:
+                op.optional = True
+    if new:
+        run.heap.refine(table.location, CONTENT, content.like({**content.items, **new}))
+
+
+def _texts(run: Run, value: Value, site: At) -> Iterator[str]:
+    for part in parts_of(value):
+        content = run.heap.content(part, site)
+        if isinstance(content, Columns) and content.is_container:
+            yield from (it for it in content.items if isinstance(it, str))
+            yield from (it.value or "" for it in content.items.values() if isinstance(it, Text))
+        elif isinstance(content, Text) and content.value:
+            yield content.value
+
+
+def _heading(frame: Frame, index: Value, site: At) -> tuple[str, Quantity | None]:
+    last = parts_of(index)[-1]
+    text = last.value or "" if isinstance(last, Text) else ""
+    return text, frame.run.interpreter.annotations.headings.spec(text, site)
+
+
+def read_under(frame: Frame, holder: Value, index: Value, value: Value, site: At) -> Value:
+    """Return an entry, with the unit of its heading if it has none of its own."""
+    heading, spec = _heading(frame, index, site)
+    if spec is None:
+        return value
+    heap = frame.run.heap
+    content = heap.content(value, site)
+    if isinstance(content, Unknown):
+        return assume(frame.run, NONE, spec, heading, site, messages.DATA_SAYS_SO())
+    # A number in a dict may be a factor or a limit for that column.
+    is_data = isinstance(content, Number) and is_table(heap.content(holder, site))
+    return declare(frame, value, spec, heading, site) if is_data or is_inferred(content) else value
+
+
+def stored_under(frame: Frame, holder: Value | None, index: Value, value: Value, site: At) -> Value:
+    """Hold what is stored under a heading to its unit. A dict that is written out has no holder."""
+    heading, spec = _heading(frame, index, site)
+    if spec is None or not isinstance(value, Op | Number | Ref | Unknown | Method):
+        return value
+    run = frame.run
+    is_column = holder is not None and is_table(run.heap.content(holder, site))
+    is_text = isinstance(run.heap.content(value, site), Text)
+    if is_text or not (is_column or holds_quantity(run, value, site)):
+        return value
+    return declare(frame, value, spec, heading, site, trusting=True)
