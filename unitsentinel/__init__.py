@@ -4,6 +4,7 @@ These names are the whole public API. They load on first use, because pytest imp
 at every start for its plugin.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from unitsentinel.base.exports import lazily
@@ -30,17 +31,14 @@ _HOMES = {
 }
 
 
-def load_ipython_extension(shell: "Shell") -> None:
+def load_ipython_extension(shell: object) -> None:
     """Start checking each cell. IPython calls this for `%load_ext unitsentinel`."""
-    from unitsentinel import extension
-
-    extension.load(shell)
+    import_module("unitsentinel.extension").load(shell)
 
 
-def unload_ipython_extension(shell: "Shell") -> None:
-    from unitsentinel import extension
-
-    extension.unload(shell)
+def unload_ipython_extension(shell: object) -> None:
+    """Stop checking cells. IPython calls this for `%unload_ext unitsentinel`."""
+    import_module("unitsentinel.extension").unload(shell)
 
 
 if TYPE_CHECKING:
@@ -66,7 +64,6 @@ if TYPE_CHECKING:
     from unitsentinel.comparing.plan import Plan as Plan
     from unitsentinel.comparing.record import Comparison as Comparison
     from unitsentinel.comparing.record import decode_comparison as decode_comparison
-    from unitsentinel.frontends.python.kernel.shell import Shell
     from unitsentinel.frontends.symbolic.builder import Builder as Builder
     from unitsentinel.frontends.symbolic.terms import Term as Term
     from unitsentinel.graph.codec import decode_graph as decode_graph

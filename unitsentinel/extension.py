@@ -5,8 +5,6 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-import attrs
-
 from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.frontends.python.cells import Cells
 from unitsentinel.frontends.python.kernel.history import WATCHED, History
@@ -99,17 +97,9 @@ class _Watcher:
         blocks = self._history.add([*earlier, *inputs], variables_of(self._shell))
         labels, results, errors = {it.label for it in inputs}, [], []
         for block in blocks:
-            outcome = self._cells.follow(block)
-            for part in (outcome, self._cells.functions()) if block.source.path in labels else ():
-                results += part.results
-                errors += part.errors
-        # A function's finding is found again in the statement that calls it.
-        seen = set[object]()
-        for at, result in enumerate(results):
-            fresh = tuple(it for it in result.findings if (it.place, it.code) not in seen)
-            seen.update((it.place, it.code) for it in fresh)
-            results[at] = attrs.evolve(result, findings=fresh)
-        results, errors = [it for it in results if it.findings], list(dict.fromkeys(errors))
+            outcome = self._cells.check(block, is_quiet=block.source.path not in labels)
+            results += outcome.results
+            errors += outcome.errors
         if findings := [*errors, *(it for result in results for it in result.findings)]:
             text = "\n\n".join(map(terminal.render_finding, findings))
             _show(text, html.cell_fragment(results, errors))

@@ -30,6 +30,7 @@ from unitsentinel.frontends.python.kernel.history import Block
 from unitsentinel.frontends.python.modules.project import Finder, Project, program_roots
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, RunningScope
 from unitsentinel.frontends.python.modules.source import SourceError, parse
+from unitsentinel.frontends.python.remarks import going_by_names
 from unitsentinel.frontends.python.semantics.frames import Run
 from unitsentinel.frontends.python.semantics.names import evaluated
 from unitsentinel.frontends.python.settling import Settler, why_lost
@@ -40,7 +41,7 @@ from unitsentinel.proof.result import Result
 from unitsentinel.units.registry import Registry
 
 LIMITS = Limits(timeout_ms=2000)
-"""For each part of the work on a cell, so that nobody waits long for a check they did not ask for."""
+"""For each part of the work on a cell, so that nobody waits long for it."""
 _MOST_PASSES = 3
 _DEEPEST_LISTED = 2
 
@@ -60,8 +61,8 @@ class Variable(NamedTuple):
 class _Interpreter(Interpreter):
     """It gives a function the globals as the cells have left them."""
 
-    def __init__(self, registry: Registry, scope: RunningScope) -> None:
-        super().__init__(registry, LIMITS, expands=False)
+    def __init__(self, registry: Registry, scope: RunningScope, *, by_names: bool) -> None:
+        super().__init__(registry, LIMITS, expands=False, by_names=by_names)
         self._scope = scope
         self.cells = module_frame(self.start(scope.body()))
 
@@ -91,12 +92,12 @@ class _Checker(Checker):
         return self.states_units(function) or self._settled(function).has_units
 
 
-class Cells:
-    def __init__(self, registry: Registry) -> None:
-        self._registry, self._project = registry, Project(program_roots())
-        self._scope = RunningScope(Finder(self._project, Path("cell")))
-        self._scope.advance(parse("", ""), [])
-        self._interpreter = _Interpreter(registry, self._scope)
+class _Follower:
+    """One run through the cells. If it goes `by_names`, each name declares its unit."""
+
+    def __init__(self, registry: Registry, scope: RunningScope, *, by_names: bool) -> None:
+        self._registry, self._scope = registry, scope
+        self._interpreter = _Interpreter(registry, scope, by_names=by_names)
         self._frame = self._interpreter.cells
         self._settler = Settler(self._frame.run, LIMITS)
         self._checker = self._fresh_checker()
@@ -111,12 +112,9 @@ class Cells:
             interpreter=self._interpreter,
         )
 
-    @collector_paused()
     def follow(self, block: Block) -> Outcome:
         """Go on with a block's statements, and return what is wrong with them."""
         frame, run = self._frame, self._frame.run
-        self._scope.advance(*block)
-        self._notice_edits()
         frame.source, run.root = block.source, self._scope.body()
         self._checker = self._fresh_checker()
         for left in reversed(range(_MOST_PASSES)):
@@ -130,7 +128,7 @@ class Cells:
             run.draft.ops.clear()
         run.heap.journal.commit()
         results = self._settler.settle(run.root.site)
-        return Outcome(_unsilenced(results), errors)
+        return Outcome(results, errors)
 
     def _follow(self, block: Block) -> list[Finding]:
         frame, run = self._frame, self._frame.run
@@ -143,7 +141,6 @@ class Cells:
             check_deferred(frame, list(map(frame.get, names)), run.root.site)
         return [it.finding for it in errors if isinstance(it, SourceError)]
 
-    @collector_paused()
     def functions(self) -> Outcome:
         """Check the functions that the latest block defines, as `check` would."""
         checker, results, errors = self._checker, [], []
@@ -159,14 +156,7 @@ class Cells:
                     results.append(attrs.evolve(result, findings=tuple(shown)))
             except SourceError as error:
                 errors.append(error.finding)
-        return Outcome(_unsilenced(results), errors)
-
-    def _notice_edits(self) -> None:
-        """Read imported files again if they have changed, or if an import may now find others."""
-        imports = any(self._scope.nodes(ast.Import, ast.ImportFrom))
-        if self._project.is_outdated(program_roots() if imports else None):
-            self._project = Project(program_roots(), parser=self._project.parser)
-            self._scope.import_afresh(Finder(self._project, Path("cell")))
+        return Outcome(results, errors)
 
     def variables(self, names: Collection[str]) -> list[Variable]:
         """Return the units of these variables, with a row for each column, entry or field."""
@@ -198,9 +188,48 @@ class Cells:
                     )
 
 
-def _unsilenced(results: list[Result]) -> list[Result]:
-    shown = (
-        attrs.evolve(result, findings=tuple(it for it in result.findings if not it.is_silenced))
-        for result in results
-    )
-    return [it for it in shown if it.findings]
+class Cells:
+    def __init__(self, registry: Registry) -> None:
+        self._project = Project(program_roots())
+        self._scope = RunningScope(Finder(self._project, Path("cell")))
+        self._scope.advance(parse("", ""), [])
+        self._plain, self._named = (
+            _Follower(registry, self._scope, by_names=it) for it in (False, True)
+        )
+
+    @collector_paused()
+    def check(self, block: Block, *, is_quiet: bool) -> Outcome:
+        """Go on with a block. If it `is_quiet`, only what it leaves matters."""
+        self._scope.advance(*block)
+        self._notice_edits()
+        (results, errors), named = self._plain.follow(block), self._named.follow(block).results
+        if is_quiet:
+            return Outcome([], [])
+        if not results:
+            results = [attrs.evolve(it, findings=(*going_by_names(it.findings),)) for it in named]
+        functions = self._plain.functions()
+        return Outcome(
+            _to_show([*functions.results, *results]), [*dict.fromkeys((*functions.errors, *errors))]
+        )
+
+    def variables(self, names: Collection[str]) -> list[Variable]:
+        return self._plain.variables(names)
+
+    def _notice_edits(self) -> None:
+        """Read imported files again if they have changed, or if an import may now find others."""
+        imports = any(self._scope.nodes(ast.Import, ast.ImportFrom))
+        if self._project.is_outdated(program_roots() if imports else None):
+            self._project = Project(program_roots(), parser=self._project.parser)
+            self._scope.import_afresh(Finder(self._project, Path("cell")))
+
+
+def _to_show(results: list[Result]) -> list[Result]:
+    """A function's finding is found again in the statement that calls it, and is shown once."""
+    seen, shown = set[object](), []
+    for result in results:
+        fresh = [
+            it for it in result.findings if not (it.is_silenced or (it.place, it.code) in seen)
+        ]
+        seen.update((it.place, it.code) for it in fresh)
+        shown += [attrs.evolve(result, findings=tuple(fresh))] if fresh else []
+    return shown

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import attrs
 
@@ -52,10 +52,15 @@ class Remarks:
             findings = self._by_names(definition).findings
         except SourceError:
             return
-        for it in findings:
-            if it.level == "conflict" and any(_NAMED_MARK.search(label) for _, label in it.marks):
-                claim = messages.GOING_BY_NAMES(claim=it.claim)
-                yield Finding(codes.MISLEADING_NAME, claim, it.place, it.marks, it.advice, it.units)
+        yield from going_by_names(findings)
+
+
+def going_by_names(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Yield a warning for each conflict that arises only if names declare their units."""
+    for it in findings:
+        if it.level == "conflict" and any(_NAMED_MARK.search(label) for _, label in it.marks):
+            claim = messages.GOING_BY_NAMES(claim=it.claim)
+            yield Finding(codes.MISLEADING_NAME, claim, it.place, it.marks, it.advice, it.units)
 
 
 def _names(definition: Definition) -> Iterator[str]:

@@ -15,7 +15,6 @@ from unitsentinel.base.budgets import Budget, Limits
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import Message
-from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.alternatives import judge_with_alternatives
 from unitsentinel.frontends.python.semantics.frames import Run
 from unitsentinel.frontends.python.semantics.labels import label_of
@@ -74,8 +73,11 @@ class Settler:
         if not any(op.operands for op in needed(draft)):
             return None
         result, emission = judge_with_emission(draft, site, limits, Budget(limits))
-        if result.status is Status.CONFLICT and any(map(_has_another_reading, draft.ops)):
-            return judge_with_alternatives(draft, site, limits)
+        if result.conflict and any(map(_has_another_reading, draft.ops)):
+            if (result := judge_with_alternatives(draft, site, limits)).conflict:
+                return result
+            self._cut_off_the_lost(draft.ops)
+            result, emission = judge_with_emission(draft, site, limits, Budget(limits))
         if emission and not result.conflict:
             units = result.units or result.partial_units
             self._units.update({op: units[it] for op, it in emission.id_of.items() if it in units})

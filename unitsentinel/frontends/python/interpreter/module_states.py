@@ -19,7 +19,7 @@ from unitsentinel.frontends.python.interpreter.states import (
 from unitsentinel.frontends.python.modules.mentions import mentions_of, patches_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
-from unitsentinel.frontends.python.modules.standins import Unseen
+from unitsentinel.frontends.python.modules.standins import UNSEEN_REASONS
 from unitsentinel.frontends.python.semantics.declared import constant_from_spec
 from unitsentinel.frontends.python.semantics.frames import Copier, Frame, Run
 from unitsentinel.frontends.python.semantics.names import (
@@ -183,7 +183,7 @@ def with_declared(
 ) -> Value:
     """Functions can store anything of the declared unit in a global, or add it to a container."""
     site, content = variable.site, run.heap.content(value, variable.site)
-    if isinstance(content, Unknown) and isinstance(getattr(content.site, "node", None), Unseen):
+    if isinstance(content, Unknown) and content.reason in UNSEEN_REASONS:
         return value  # The code that is not read may have converted it.
     name = shared_name(variable) or variable.name
     is_bound = bool(mentions_of(variable.scope.module).writers(name, is_mutable=False))

@@ -70,7 +70,8 @@ def follow_observed(frame: Frame, node: Observed) -> None:
         _observe_columns(frame, node, site)
     elif spec := _spec(frame, name, node.carried.unit, node.carried.library, site):
         # A quantity object always knows its unit, and an attribute may be out of date.
-        is_sure = isinstance(content, Op) and is_object(content) and held(content) == (spec.unit, True)
+        own = held(content) if isinstance(content, Op) and is_object(content) else None
+        is_sure = own == (spec.unit, True)
         if is_unknown or (spec.library in SELF_CONVERTING and (node.is_binding or not is_sure)):
             frame.set(name, assume(frame.run, NONE, spec, name, site, messages.DATA_SAYS_SO()))
         elif node.is_binding:

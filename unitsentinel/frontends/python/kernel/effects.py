@@ -21,12 +21,9 @@ def bound_in(statement: ast.stmt) -> set[str]:
     names = {name for it, _ in statements([statement]) for name, _ in bound_by(it)}
     index = Index([statement])
     names.update(it.target.id for it in index.nodes(ast.NamedExpr))
-    captures = (
-        *index.nodes(ast.ExceptHandler),
-        *index.nodes(ast.MatchAs),
-        *index.nodes(ast.MatchStar),
-    )
-    return names | {it.name for it in captures if it.name}
+    kinds = (ast.ExceptHandler, ast.MatchAs, ast.MatchStar)
+    captured = (getattr(it, "name", None) for kind in kinds for it in index.nodes(kind))
+    return names.union(filter(None, captured))
 
 
 def assigned_in(statement: ast.stmt) -> set[str]:

@@ -98,5 +98,5 @@ def _observed(
         kept = {key: it for key, it in carried.columns.items() if key not in (*stored, *set_at)}
         yield bound_at, attrs.evolve(carried, columns=kept), False
     for key, at in set_at.items():
-        if key in carried.columns:
+        if key and key in carried.columns:
             yield at, attrs.evolve(carried, columns={key: carried.columns[key]}), True

@@ -1,6 +1,7 @@
 """What IPython's shell remembers of the cells that it has run. IPython is never imported."""
 
 import inspect
+import linecache
 import re
 import sys
 import traceback
@@ -13,6 +14,7 @@ import attrs
 from unitsentinel.frontends.python.modules.magics import first_code_line, has_cell_magic
 
 Namespace: TypeAlias = Mapping[str, object]
+_Frame: TypeAlias = tuple[types.FrameType, int]
 
 SOMEWHERE = -1
 """Stands for the line at which a cell stopped, if that is not known."""
@@ -88,21 +90,29 @@ def inputs_of(shell: Shell, after: int = 0) -> list[Input]:
         for at, text in sorted(texts.items())
         if at > after
     ]
-    frames = reversed(list(traceback.walk_stack(inspect.currentframe())))
-    if inputs and (lines := _lines_in(frames, namespace)):
-        inputs[-1] = attrs.evolve(inputs[-1], stop=_stop(inputs[-1].text, lines), is_running=True)
+    frames = _own(reversed(list(traceback.walk_stack(inspect.currentframe()))), namespace)
+    if inputs and frames and _is_of_latest_cell(frames[0][0], namespace):
+        stop = _stop(inputs[-1].text, [line for _, line in frames])
+        inputs[-1] = attrs.evolve(inputs[-1], stop=stop, is_running=True)
     return inputs
+
+
+def _is_of_latest_cell(frame: types.FrameType, namespace: Namespace) -> bool:
+    """A front end may run code of its own, which is kept out of the history."""
+    compiled, cells = "".join(linecache.getlines(frame.f_code.co_filename)), namespace.get("_ih")
+    return type(cells) is list and compiled.strip() in (str(it).strip() for it in cells[-1:])
 
 
 def stop_of(text: str, error: BaseException, namespace: Namespace) -> int:
     """Return the line of the cell's own statement in which an error was raised."""
-    lines = _lines_in(traceback.walk_tb(error.__traceback__), namespace)
+    lines = [line for _, line in _own(traceback.walk_tb(error.__traceback__), namespace)]
     return _stop(text, lines) if lines else SOMEWHERE
 
 
-def _lines_in(frames: Iterable[tuple[types.FrameType, int]], namespace: Namespace) -> list[int]:
+def _own(frames: Iterable[_Frame], namespace: Namespace) -> list[_Frame]:
+    """Return those that run the statements of a cell, the outermost first."""
     return [
-        line
+        (frame, line)
         for frame, line in frames
         if frame.f_globals is namespace and frame.f_code.co_name == "<module>"
     ]

@@ -421,7 +421,7 @@ class Scope:
 
 
 class RunningScope(Scope):
-    """A module that is given a cell at a time. It keeps the bindings of all, and one cell's code."""
+    """A module that is given a cell at a time. It keeps all bindings, and one cell's code."""
 
     is_runnable = True
 

@@ -9,6 +9,12 @@ from unitsentinel.diagnostics.reasons import Reason
 
 ANY_NAME = "?"
 """What a statement binds if it may set any variable, as `%run` may."""
+UNSEEN_REASONS = (
+    Reason.SET_BY_MAGIC,
+    Reason.SET_BY_UNREAD_CELL,
+    Reason.SET_BY_FAILED_CELL,
+    Reason.SET_ELSEWHERE,
+)
 
 
 class _StandIn(ast.stmt):

@@ -131,8 +131,9 @@ def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -
 def _declare_container(frame: Frame, value: Ref, spec: Shaped, name: str, site: At) -> None:
     """Hold a container to what its annotation says of the entries that it does not have yet."""
     location, content = value.location, frame.run.heap.content(value, site)
-    if is_table(content) and spec.layout is Layout.NAMED and REST in content.items:
-        columns = dict.fromkeys(spec.items, content.items[REST])
+    rest = content.items.get(REST) if is_table(content) and spec.layout is Layout.NAMED else None
+    if is_table(content) and isinstance(rest, Unknown) and rest.reason is Reason.UNDECLARED_COLUMN:
+        columns: dict[Key, Value] = dict.fromkeys(spec.items, rest)
         frame.run.heap.refine(location, CONTENT, content.like({**columns, **content.items}))
     entry = spec.items.get(REST, UNANNOTATED)
     if location.declared and isinstance(content, Columns) and not content.items:

@@ -31,6 +31,7 @@ from unitsentinel.frontends.python.modules.scopes import (
     Scope,
 )
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.standins import UNSEEN_REASONS
 from unitsentinel.frontends.python.modules.syntax import bound_by, statements
 from unitsentinel.frontends.python.semantics.constants import NUMBERS, QUANTITIES
 from unitsentinel.frontends.python.semantics.contracts import declare
@@ -113,7 +114,7 @@ def _named(value: Value, name: str, site: At) -> Value:
     """A number or an unknown is shown where its name is used, and not where it is defined."""
     if isinstance(value, Number) and value.shape is None:
         return attrs.evolve(value.named(site), name=name)
-    if isinstance(value, Unknown) and value.reason is Reason.CHANGING_STATE:
+    if isinstance(value, Unknown) and value.reason in (Reason.CHANGING_STATE, *UNSEEN_REASONS):
         return attrs.evolve(value, site=site)
     return value
 
