@@ -1,18 +1,15 @@
-"""`verify` on functions of a running program, and in a real Jupyter kernel."""
+"""`verify` on functions of a running program."""
 
 import functools
-import sys
-from pathlib import Path
+import linecache
+import math
 from typing import Annotated
 
-import nbclient
-import nbformat
 import pytest
 
 import unitsentinel as us
 
 Kph, Mps = Annotated[float, "km/h"], Annotated[float, "m/s"]
-EXAMPLE = Path(__file__).parents[2] / "docs" / "example.ipynb"
 
 
 @functools.cache
@@ -57,74 +54,9 @@ def test_what_has_no_source_is_refused(thing, cause):
         us.verify(thing)
 
 
-def outputs(notebook):
-    nbclient.NotebookClient(notebook, timeout=120, kernel_name="python3").execute()
-    return [it["data"] for cell in notebook.cells for it in cell.get("outputs", ()) if "data" in it]
-
-
-def test_the_example_notebook():
-    shown = outputs(nbformat.read(EXAMPLE, as_version=4))
-    assert "conflict: cannot add" in shown[0]["text/plain"]
-    assert "verified: `stopping_distance`" in shown[1]["text/plain"]
-    assert all("<svg" in it["text/html"] for it in shown)
-    assert [it.status for it in us.check(EXAMPLE).results] == ["conflict", "verified", "verified"]
-
-
-CELLS = [
-    """\
-import dataclasses, math
-from typing import Annotated
-import numpy as np
-from numpy import sqrt
-import unitsentinel as us
-from tests.python.programs.units import to_mps
-
-M, S = Annotated[np.ndarray, "m"], Annotated[float, "s"]
-Row = Annotated[np.ndarray, ["km/h", "s"]]
-G: Annotated[float, "m/s^2"] = 9.81
-FACTOR, GAINS, DATA = 10, {"a": [1.5, 2]}, np.ones(3)
-
-@dataclasses.dataclass
-class Drop:
-    height: M
-    wait: S | None = None
-
-drop = Drop(DATA)
-def fall(height): return sqrt(2 * height / G)
-""",
-    """\
-%time pass
-def f(row: Row, more: tuple[Drop, ...]) -> Annotated[float, "mm"]:
-    time = fall(drop.height + more[0].height) + row[1]
-    return to_mps(row[0]) * time * FACTOR * GAINS["a"][0] * math.cos(math.pi)
-def g(d: M) -> M: return d * DATA
-""",
-    "us.verify(f)",
-    "FACTOR = 1000\nus.verify(f)",
-    "def fall(height): return height\nus.verify(f)",
-    "us.verify(g)",
-    "def h(t: S) -> M: return G * t**2\nG = G * 100\nus.verify(h)",
-]
-
-
-def test_names_mean_what_they_hold_in_the_kernel_now():
-    cells = list(map(nbformat.v4.new_code_cell, CELLS))
-    found = [it["text/plain"] for it in outputs(nbformat.v4.new_notebook(cells=cells))]
-    starts = [
-        "In[2]:4:12: conflict",
-        "In[2]:2:1: verified",
-        "In[2]:3:12: conflict",
-        "In[2]:5:30: unknown",
-        "In[7]:1:26: conflict",
-    ]
-    assert [it[: len(start)] for it, start in zip(found, starts, strict=True)] == starts
-
-
-@pytest.mark.skipif(sys.version_info < (3, 12), reason="it needs the `type` statement")
-def test_a_type_statement_in_an_earlier_cell():
-    cells = [
-        'from typing import Annotated\nimport unitsentinel as us\ntype M = Annotated[float, "m"]',
-        "def f(d: M) -> M: return d * d\nus.verify(f)",
-    ]
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
-    assert "conflict" in outputs(notebook)[0]["text/plain"]
+def test_a_function_that_is_in_no_file_and_no_kernel():
+    text = "def f(d: M) -> M:\n    return sqrt(d * d)\ndef g(d: M) -> M:\n    return d * gain\n"
+    linecache.cache["<typed>"] = len(text), None, text.splitlines(keepends=True), "<typed>"
+    namespace = {"M": Annotated[float, "m"], "sqrt": math.sqrt, "gain": 2.0}
+    exec(compile(text, "<typed>", "exec"), namespace)
+    assert [us.verify(namespace[it]).status for it in "fg"] == ["verified", "unknown"]

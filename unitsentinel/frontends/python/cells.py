@@ -14,6 +14,7 @@ import attrs
 
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
+from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import unit_name
@@ -193,6 +194,8 @@ class Cells:
         self._project = Project(program_roots())
         self._scope = RunningScope(Finder(self._project, Path("cell")))
         self._scope.advance(parse("", ""), [])
+        self._in_functions: set[tuple[Place, str]] = set()
+        """The findings on functions, which are not shown again for a statement that calls one."""
         self._plain, self._named = (
             _Follower(registry, self._scope, by_names=it) for it in (False, True)
         )
@@ -208,9 +211,10 @@ class Cells:
         if not results:
             results = [attrs.evolve(it, findings=(*going_by_names(it.findings),)) for it in named]
         functions = self._plain.functions()
-        return Outcome(
-            _to_show([*functions.results, *results]), [*dict.fromkeys((*functions.errors, *errors))]
-        )
+        own = _unseen(functions.results, set())
+        self._in_functions.update(_key(it) for result in own for it in result.findings)
+        others = _unseen(results, self._in_functions)
+        return Outcome([*own, *others], [*dict.fromkeys((*functions.errors, *errors))])
 
     def variables(self, names: Collection[str]) -> list[Variable]:
         return self._plain.variables(names)
@@ -223,13 +227,16 @@ class Cells:
             self._scope.import_afresh(Finder(self._project, Path("cell")))
 
 
-def _to_show(results: list[Result]) -> list[Result]:
-    """A function's finding is found again in the statement that calls it, and is shown once."""
-    seen, shown = set[object](), []
+def _key(finding: Finding) -> tuple[Place, str]:
+    return finding.place, finding.message
+
+
+def _unseen(results: list[Result], old: Collection[tuple[Place, str]]) -> list[Result]:
+    """Return those that are left with a finding, less any that is silenced, old or repeated."""
+    seen, shown = set[tuple[Place, str]](), []
     for result in results:
-        fresh = [
-            it for it in result.findings if not (it.is_silenced or (it.place, it.code) in seen)
-        ]
-        seen.update((it.place, it.code) for it in fresh)
-        shown += [attrs.evolve(result, findings=tuple(fresh))] if fresh else []
+        fresh = {_key(it): it for it in result.findings if not it.is_silenced}
+        findings = tuple(it for key, it in fresh.items() if key not in old and key not in seen)
+        seen.update(fresh)
+        shown += [attrs.evolve(result, findings=findings)] if findings else []
     return shown

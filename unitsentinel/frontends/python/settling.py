@@ -1,9 +1,9 @@
 """Judging the ops of one cell, and leaving them fit for later cells to build on.
 
 Later cells use the very same ops, so these are changed in place. One with no known unit is
-*lost*: nothing that is computed from it is judged. One with a long history is *pinned*: it becomes
-a constant of its unit. A short history is kept, so that a later cell can still settle how its
-literals are read.
+*lost*: nothing that is computed from it is judged. One that is declared, converted or has a long
+history is *pinned*: it becomes a constant of its unit. A short history is kept, so that a later
+cell can still settle how its literals are read.
 """
 
 import weakref
@@ -29,6 +29,8 @@ from unitsentinel.units.unit import Unit
 _MOST_ROUNDS = 6
 _LONGEST_HISTORY = 12
 """In ops, counting one that is used twice as two."""
+_LARGEST_COUNT = 100
+"""A whole number up to this, such as 24 or 60, may turn out to be a count and no conversion."""
 _MASKS = ("compare", "function")
 """An index is known to pick rows by its operation, so these are never pinned."""
 
@@ -107,9 +109,17 @@ class Settler:
         for op in ops:
             sizes[op] = 1 + sum(sizes[it] for it in op.operands)
             is_declared = op.unit and op.operation in ("identity", "assume")
-            if is_declared or (sizes[op] > _LONGEST_HISTORY and op.operation not in _MASKS):
+            is_long = sizes[op] > _LONGEST_HISTORY and op.operation not in _MASKS
+            if is_declared or is_long or self._has_converted(op):
                 self._pin(op)
                 sizes[op] = 1
+
+    def _has_converted(self, op: Op) -> bool:
+        """A conversion stands, so that a later cell which forgets it is the one at fault."""
+        if not op.factor or (op.factor.size % 1 == 0 and op.factor.size <= _LARGEST_COUNT):
+            return False
+        before, after = (self._units.get(it) for it in (*op.operands, op))
+        return None not in (before, after) and before != after
 
     def _pin(self, op: Op) -> None:
         source = original(op)

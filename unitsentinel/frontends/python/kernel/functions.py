@@ -10,6 +10,7 @@ from pathlib import Path
 from unitsentinel.base.errors import GraphError
 from unitsentinel.frontends.python.kernel.history import WATCHED, Block, History
 from unitsentinel.frontends.python.kernel.shell import inputs_of, shell_of, variables_of
+from unitsentinel.frontends.python.kernel.variables import Variables
 from unitsentinel.frontends.python.modules.project import Finder, Project
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import Source, SourceError, parse
@@ -69,7 +70,7 @@ def _in_cell(function: types.FunctionType, project: Project) -> Definition | Non
     if shell := shell_of(namespace):
         history.add(inputs_of(shell, history.count), variables_of(shell))
     else:
-        history.add([], {name: it for name, it in namespace.items() if name[:2] != "__"})
+        history.add([], Variables(namespace, {}))
     cached = "".join(linecache.getlines(code.co_filename, namespace))
     written = _as_compiled(function, cached)
     module = _Cells(history.blocks, project)

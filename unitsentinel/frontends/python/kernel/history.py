@@ -5,7 +5,7 @@ changed out of sight and for the units that the data carries.
 """
 
 import ast
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -13,8 +13,9 @@ import attrs
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.kernel import effects
 from unitsentinel.frontends.python.kernel.labels import Labels
-from unitsentinel.frontends.python.kernel.objects import fingerprint, is_number, statement_for
-from unitsentinel.frontends.python.kernel.shell import SOMEWHERE, Input, Namespace
+from unitsentinel.frontends.python.kernel.objects import is_number, statement_for
+from unitsentinel.frontends.python.kernel.shell import SOMEWHERE, Input
+from unitsentinel.frontends.python.kernel.variables import Changes, Variables
 from unitsentinel.frontends.python.modules.source import (
     Source,
     SourceError,
@@ -38,7 +39,7 @@ class History:
     blocks: list[Block] = attrs.Factory(list)
     count: int = 0
     """The execution count of the latest cell."""
-    _held: dict[str, Hashable] = attrs.Factory(dict)
+    _changes: Changes = attrs.Factory(Changes)
     _labels: Labels = attrs.Factory(Labels)
     _defined: set[str] = attrs.Factory(set)
     """The names of the functions and classes."""
@@ -46,10 +47,10 @@ class History:
     """The variables that those declare `global`."""
 
     def copy(self) -> "History":
-        state = dict(self._held), self._labels.copy(), set(self._defined), set(self._shared)
+        state = self._changes.copy(), self._labels.copy(), set(self._defined), set(self._shared)
         return History(list(self.blocks), self.count, *state)
 
-    def add(self, inputs: Sequence[Input], variables: Namespace) -> list[Block]:
+    def add(self, inputs: Sequence[Input], variables: Variables) -> list[Block]:
         """Record the cells that have run since the last call, and return the new blocks.
 
         `variables` are as those cells have left them. With no cell, only changes are recorded.
@@ -108,29 +109,27 @@ class History:
             if names or touched:
                 yield Unseen(Reason.SET_BY_FAILED_CELL, statement.lineno, names, touched)
 
-    def _changed(self, body: Sequence[ast.stmt], variables: Namespace) -> set[str]:
+    def _changed(self, body: Sequence[ast.stmt], variables: Variables) -> set[str]:
         """Return the names that were bound or deleted by something other than these statements."""
-        old, new = self._held, {name: fingerprint(it) for name, it in variables.items()}
-        self._held = new
-        changed = {name for name, _ in old.items() ^ new.items()}
+        new, changed = self._changes.since_last(variables)
         bound = set[str]().union(*map(effects.bound_in, body))
-        if "*" in bound:
-            changed &= old.keys()
-        changed -= bound | (self._shared if body else set())
-        return {it for it in changed if it.isidentifier()}
+        unexplained = (changed if "*" in bound else changed | new) - bound
+        return unexplained - self._shared if body else unexplained
 
 
-def _overwritten(body: Sequence[ast.stmt], variables: Namespace) -> Iterator[str]:
-    """Yield the variables that do not hold the number which they were last given."""
+def _overwritten(body: Sequence[ast.stmt], variables: Variables) -> Iterator[str]:
+    """Yield the variables that do not hold the number which they were last given, or came back."""
     for name, statement in {name: it for it in body for name in effects.bound_in(it)}.items():
         value = statement.value if isinstance(statement, ast.Assign | ast.AnnAssign) else None
-        if isinstance(value, ast.Constant) and is_number(value.value):
+        if isinstance(statement, ast.Delete) and name in variables:
+            yield name
+        elif isinstance(value, ast.Constant) and is_number(value.value):
             held = variables.get(name, value.value)
             if not (is_number(held) and held == value.value):
                 yield name
 
 
-def _outside(names: set[str], variables: Namespace, reason: Reason) -> list[Block]:
+def _outside(names: set[str], variables: Variables, reason: Reason) -> list[Block]:
     """Return a block that binds these names to what they hold, as far as that can be said."""
     known = {it: statement_for(it, variables[it]) for it in sorted(names) if it in variables}
     unseen = Unseen(reason, 1, (it for it in names if not known.get(it)))
@@ -142,7 +141,7 @@ def _outside(names: set[str], variables: Namespace, reason: Reason) -> list[Bloc
 
 
 def _with_changes(
-    blocks: list[Block], changed: set[str], variables: Namespace, *, is_watched: bool
+    blocks: list[Block], changed: set[str], variables: Variables, *, is_watched: bool
 ) -> list[Block]:
     """Bind the changed names after the last magic such as `%run`, or else before all the cells.
 

@@ -13,7 +13,7 @@ import attrs
 
 from unitsentinel.frontends.python.kernel import effects
 from unitsentinel.frontends.python.kernel.objects import carried_by
-from unitsentinel.frontends.python.kernel.shell import Namespace
+from unitsentinel.frontends.python.kernel.variables import Variables
 from unitsentinel.frontends.python.modules.standins import Carried, Observed, Unseen
 
 
@@ -27,7 +27,7 @@ class Labels:
     def copy(self) -> "Labels":
         return Labels(set(self.stale), dict(self.seen))
 
-    def placed(self, body: Sequence[ast.stmt], variables: Namespace) -> dict[int, list[Observed]]:
+    def placed(self, body: Sequence[ast.stmt], variables: Variables) -> dict[int, list[Observed]]:
         """Return the observations to put after each position in the statements that have run."""
         bound = [effects.bound_in(it) for it in body]
         names = sorted(set[str]().union(*bound, *map(effects.mentioned_in, body)))
@@ -40,7 +40,7 @@ class Labels:
         placed = defaultdict[int, list[Observed]](list)
         for name in sorted(carried, key=lambda it: last.get(it, -1)):
             # Two names for one object must not be taken for two objects.
-            others = (it for it, held in variables.items() if held is variables[name])
+            others = variables.names_of(variables[name]) if name in last else ()
             is_first = all(last.get(it, -1) >= last.get(name, -1) for it in others)
             is_new = name in last and is_first and (name not in labelled or is_right[last[name]])
             found = list(_observed(name, carried[name], body, last.get(name, -1), is_new=is_new))
@@ -65,8 +65,10 @@ class Labels:
                 or (isinstance(statement, ast.Assign) and effects.names_units(statement))
             )
             answers.append(is_right)
-            self.stale = self.stale - names if is_right else self.stale | (names & {*labelled})
-            if not is_right:
+            if is_right:
+                self.stale -= names
+            else:
+                self.stale |= names.intersection(labelled)
                 self.stale |= {name for name, _ in effects.stores_in(statement) if name in labelled}
             self.stale -= {name for name, column in effects.labels_in(statement) if not column}
         return answers

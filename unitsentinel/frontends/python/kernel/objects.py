@@ -7,7 +7,7 @@ So an object is only asked for an attribute once its class is known to be a libr
 import sys
 import types
 import typing
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol, cast
 
@@ -32,11 +32,6 @@ class _Labelled(Protocol):
 def _name_of(kind: type) -> tuple[str, str]:
     module, name = (vars(type)[it].__get__(kind) for it in ("__module__", "__name__"))
     return module if type(module) is str else "", name
-
-
-def fingerprint(held: object) -> Hashable:
-    """Return what changes when a name is bound again, without keeping its object alive."""
-    return id(held), id(type(held)), hash(held) if is_number(held) and held == held else 0
 
 
 def is_number(held: object) -> bool:

@@ -11,9 +11,9 @@ from typing import Protocol, TypeAlias
 
 import attrs
 
+from unitsentinel.frontends.python.kernel.variables import Namespace, Variables
 from unitsentinel.frontends.python.modules.magics import first_code_line, has_cell_magic
 
-Namespace: TypeAlias = Mapping[str, object]
 _Frame: TypeAlias = tuple[types.FrameType, int]
 
 SOMEWHERE = -1
@@ -69,15 +69,8 @@ def shell_of(namespace: Namespace) -> Shell | None:
     return shell if shell and shell.user_global_ns is namespace else None
 
 
-def variables_of(shell: Shell) -> dict[str, object]:
-    """Return the user's variables, without IPython's own such as `In` and `_3`."""
-    hidden = shell.user_ns_hidden
-    return {
-        name: it
-        for name, it in list(shell.user_global_ns.items())
-        if type(name) is str and (name not in hidden or hidden[name] is not it)
-        if name.strip("_") and not name.startswith("__")
-    }
+def variables_of(shell: Shell) -> Variables:
+    return Variables(shell.user_global_ns, shell.user_ns_hidden)
 
 
 def inputs_of(shell: Shell, after: int = 0) -> list[Input]:

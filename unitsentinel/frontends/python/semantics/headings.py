@@ -23,7 +23,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.declared import assume
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
-from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.frontends.python.semantics.labels import is_table, label_of
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity
 from unitsentinel.ir.values import Number, Op, Unknown
 
@@ -73,6 +73,9 @@ def add_columns(run: Run, table: Ref, specs: Mapping[str, Quantity | None], site
             for op in run.draft.ops[start:]:
                 op.optional = True
     if new:
+        if label := run.labels and label_of(run, run.load(table, site)):
+            columns = (run.heap.content(it, site) for it in new.values())
+            run.labels |= {it: label for it in columns if isinstance(it, Op)}
         run.heap.refine(table.location, CONTENT, content.like({**content.items, **new}))
 
 
