@@ -11,6 +11,7 @@ from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.journal import Changes
 from unitsentinel.frontends.python.domain.values import (
+    MEMBER,
     NONE,
     Choice,
     Env,
@@ -24,6 +25,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.declared import declared_instance
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.texts import recased, recasing
 from unitsentinel.ir.values import Condition, Number, Op, Unknown
 
 
@@ -156,6 +158,9 @@ def _is_none(node: ast.expr) -> bool:
 
 def _literal(frame: Frame, node: ast.expr) -> str | float | None:
     """Return the string or the number that a variable was given as an argument, and still holds."""
+    if call := recasing(node):
+        text = _literal(frame, call[0])
+        return recased(Text(text), call[1]).value if isinstance(text, str) else None
     env: Env | None = frame.env
     while env and isinstance(node, ast.Name):
         if (value := env.location.cells.get(node.id)) is not None:
@@ -171,6 +176,10 @@ def compared_text(
     frame: Frame, left: ast.expr, relation: ast.cmpop, right: ast.expr
 ) -> bool | None:
     """Decide a test such as `unit == "km"` in a helper that was given the string."""
+    if isinstance(left, ast.Constant) and isinstance(relation, ast.In | ast.NotIn):
+        part, whole = left.value, _literal(frame, right)
+        if isinstance(part, str) and isinstance(whole, str) and not whole.startswith(MEMBER):
+            return (part in whole) != isinstance(relation, ast.NotIn)
     text = _literal(frame, left)
     if not isinstance(text, str) or isinstance(right, ast.Call):
         return None
