@@ -47,13 +47,21 @@ def test_converting_a_column_again_beside_code_with_no_rule(kernel, cell):
 def test_an_old_conflict_is_not_repeated_and_hides_no_other(kernel):
     assert kernel.codes("bad = kph + d\ngood = kph / 3.6") == ["dimension"]
     assert kernel.codes("worse = bad * 2 + t") == []
-    assert kernel.codes("x = bad + d\ny = good + kph\nz = d + t") == ["dimension", "scale"]
+    assert kernel.codes("x = bad + d\ny = good + kph\nz = d + t") == ["scale", "dimension"]
     assert kernel.codes("bad = kph + d") == ["dimension"]
     assert "conflict at In[5]:1:7" in kernel.units("bad")["bad"]
 
 
 def test_a_later_cell_settles_how_a_literal_is_read(kernel):
     assert kernel.codes("x = d * 1e6") == kernel.codes('y: A[float, "um"] = x') == []
+
+
+@pytest.mark.parametrize(
+    ("conversion", "use", "code"),
+    [("x = d / 1000", "x + d", "scale"), ("k = 280.0  # K\nx = k - 273.15", "x > k", "offset")],
+)
+def test_the_cell_that_forgets_an_earlier_conversion_is_at_fault(kernel, conversion, use, code):
+    assert [kernel.codes(conversion), kernel.codes(use)] == [[], [code]]
 
 
 def test_units_survive_a_long_history(kernel):
@@ -185,6 +193,18 @@ def test_an_attribute_that_outlives_arithmetic_is_not_believed(kernel):
     assert kernel.run("c.units, part.units") == "('K', 'm s-1')"
     units = [it.partition(":")[0] for it in kernel.units("c odd part").values()]
     assert units == ["°C", "unknown", "unknown"]
+
+
+def test_one_converted_variable_leaves_the_rest_of_a_dataset_sound(kernel):
+    kernel.run(f"{WEATHER}ds['p'] = ds.p.pipe(eval('lambda p: p * 100'))")
+    kernel.run("p = ds.p.isel(x=0)\nu = ds.u.isel(x=0)")
+    assert [it.partition(":")[0] for it in kernel.units("p u").values()] == ["unknown", "m/s"]
+
+
+def test_columns_that_are_named_anew(kernel):
+    kernel.run(TRIP)
+    kernel.run("trip.columns = ['t [min]', 'v [mph]']")
+    assert kernel.units("trip") == {"trip['t [min]']": "min", "trip['v [mph]']": "mph"}
 
 
 def test_quantities_of_pint_and_astropy(kernel):

@@ -228,7 +228,7 @@ class Cells:
 
 
 def _key(finding: Finding) -> tuple[Place, str]:
-    return finding.place, finding.message
+    return finding.place, str(finding.code)
 
 
 def _unseen(results: list[Result], old: Collection[tuple[Place, str]]) -> list[Result]:

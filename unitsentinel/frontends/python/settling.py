@@ -23,6 +23,7 @@ from unitsentinel.ir.emission import needed
 from unitsentinel.ir.origins import behind, original
 from unitsentinel.ir.quantity_objects import held, is_object
 from unitsentinel.ir.values import Op, Site
+from unitsentinel.literals.inference import addition
 from unitsentinel.proof.result import Result
 from unitsentinel.units.unit import Unit
 
@@ -53,7 +54,8 @@ class Settler:
             if result is None or not result.findings:
                 break
             if shown := tuple(it for it in result.findings if it.level in ("conflict", "warning")):
-                results.append(attrs.evolve(result, findings=shown))
+                in_order = sorted(shown, key=lambda it: (it.place.path, it.place.line))
+                results.append(attrs.evolve(result, findings=tuple(in_order)))
             if not self._cut_out(result, ops) or result:
                 break
         self._shorten(ops)
@@ -116,9 +118,12 @@ class Settler:
 
     def _has_converted(self, op: Op) -> bool:
         """A conversion stands, so that a later cell which forgets it is the one at fault."""
-        if not op.factor or (op.factor.size % 1 == 0 and op.factor.size <= _LARGEST_COUNT):
+        if op.factor and op.factor.size % 1 == 0 and op.factor.size <= _LARGEST_COUNT:
             return False
-        before, after = (self._units.get(it) for it in (*op.operands, op))
+        values = [it for it in op.operands if not it.number]
+        if len(values) != 1 or not (op.factor or addition(op)):
+            return False
+        before, after = self._units.get(values[0]), self._units.get(op)
         return None not in (before, after) and before != after
 
     def _pin(self, op: Op) -> None:

@@ -67,6 +67,10 @@ def follow_observed(frame: Frame, node: Observed) -> None:
     if node.carried.unit is None:
         if is_unknown:
             frame.set(name, unread_table(frame.run, site))
+        elif node.is_binding and node.carried.library == "pandas" and isinstance(value, Ref):
+            # Its columns were named anew.
+            blank = frame.run.heap.content(unread_table(frame.run, site), site)
+            frame.run.heap.write(value.location, CONTENT, blank, site)
         _observe_columns(frame, node, site)
     elif spec := _spec(frame, name, node.carried.unit, node.carried.library, site):
         # A quantity object always knows its unit, and an attribute may be out of date.

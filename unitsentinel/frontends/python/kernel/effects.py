@@ -1,15 +1,19 @@
 """What the statements of a cell do to a kernel's names, as far as their syntax shows."""
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from typing import TypeAlias
 
 from unitsentinel.frontends.python.modules.standins import Unseen
 from unitsentinel.frontends.python.modules.syntax import Index, bound_by, statements, targets
 
+Stale: TypeAlias = Mapping[str, Collection[str | None]]
+"""The columns of each variable whose `units` are in doubt. None stands for all of it."""
+
 _KEEPING_UNITS = frozenset(
     """
     assign_coords astype chunk coarsen compute copy drop_vars dropna groupby interp isel load max
-    mean median min persist rename resample rolling sel sortby squeeze transpose weighted
+    mean median min persist rename resample rolling sel sortby squeeze sum transpose weighted
     """.split()
 )
 """After these methods of xarray, a `units` attribute is still right. It survives most others."""
@@ -86,10 +90,24 @@ def _root_of(node: ast.expr) -> Iterator[tuple[str, str | None]]:
         yield node.id, key if isinstance(key, str) else None
 
 
-def keeps_labels(statement: ast.stmt, labelled: Collection[str], stale: Collection[str]) -> bool:
+def _uses_stale(value: ast.expr, stale: Stale) -> bool:
+    """Return whether it uses a variable that is in doubt, other than for a sound column."""
+    nodes = list(ast.walk(value))
+    methods = {it.func for it in nodes if isinstance(it, ast.Call)}
+    sound = {
+        it.value
+        for it in nodes
+        if isinstance(it, ast.Attribute | ast.Subscript) and it not in methods
+        for name, key in _root_of(it)
+        if key and not {key, None} & {*stale.get(name, ())}
+    }
+    return any(isinstance(it, ast.Name) and stale.get(it.id) and it not in sound for it in nodes)
+
+
+def keeps_labels(statement: ast.stmt, labelled: Collection[str], stale: Stale) -> bool:
     """Return whether it only loads or selects data, so that the `units` of its result are right.
 
-    `labelled` are the variables that hold xarray objects, and `stale` those of them in doubt.
+    `labelled` are the variables that hold xarray objects.
     """
     if isinstance(statement, ast.With):
         parts = [ast.Expr(it.context_expr) for it in statement.items]
@@ -97,7 +115,7 @@ def keeps_labels(statement: ast.stmt, labelled: Collection[str], stale: Collecti
     if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr) or not statement.value:
         return False
     node, calls = statement.value, list[ast.Call]()
-    if not mentioned_in(node).isdisjoint(stale):
+    if _uses_stale(node, stale):
         return False
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         calls += [node] if isinstance(node, ast.Call) else []

@@ -19,13 +19,13 @@ from unitsentinel.frontends.python.modules.standins import Carried, Observed, Un
 
 @attrs.define
 class Labels:
-    stale: set[str] = attrs.Factory(set)
-    """The variables whose `units` attribute may be left over from what they were computed from."""
+    stale: dict[str, frozenset[str | None]] = attrs.Factory(dict)
+    """The columns, or with None the arrays, whose `units` may be left over from their sources."""
     seen: dict[str, Carried] = attrs.Factory(dict)
     """What each variable carried when it was last looked at."""
 
     def copy(self) -> "Labels":
-        return Labels(set(self.stale), dict(self.seen))
+        return Labels(dict(self.stale), dict(self.seen))
 
     def placed(self, body: Sequence[ast.stmt], variables: Variables) -> dict[int, list[Observed]]:
         """Return the observations to put after each position in the statements that have run."""
@@ -46,7 +46,7 @@ class Labels:
             found = list(_observed(name, carried[name], body, last.get(name, -1), is_new=is_new))
             if not (found or name in last) and _differ(self.seen.get(name), carried[name]):
                 is_binding = carried[name].unit is not None
-                if name not in labelled or (is_binding and name not in self.stale):
+                if name not in labelled or (is_binding and not self.stale.get(name)):
                     found = [(len(body) - 1, carried[name], is_binding)]
             for at, units, is_binding in found:
                 placed[at].append(Observed(body[at].lineno, name, units, is_binding=is_binding))
@@ -65,12 +65,14 @@ class Labels:
                 or (isinstance(statement, ast.Assign) and effects.names_units(statement))
             )
             answers.append(is_right)
-            if is_right:
-                self.stale -= names
-            else:
-                self.stale |= names.intersection(labelled)
-                self.stale |= {name for name, _ in effects.stores_in(statement) if name in labelled}
-            self.stale -= {name for name, column in effects.labels_in(statement) if not column}
+            for name in names.intersection(labelled):
+                self.stale[name] = frozenset(() if is_right else [None])
+            for name, key in effects.stores_in(statement):
+                if name in labelled and not is_right and key != "attrs":
+                    column = None if key in ("values", "data", "loc") else key
+                    self.stale[name] = self.stale.get(name, frozenset()) | {column}
+            for name, column in effects.labels_in(statement):
+                self.stale[name] = self.stale.get(name, frozenset()) - {column}
         return answers
 
 
@@ -98,7 +100,11 @@ def _observed(
         return
     if is_new:
         kept = {key: it for key, it in carried.columns.items() if key not in (*stored, *set_at)}
+        kept = {} if "columns" in stored else kept
         yield bound_at, attrs.evolve(carried, columns=kept), False
+    renamed = [at for at, it in later if (name, "columns") in effects.stores_in(it)]
+    if renamed and carried.library == "pandas":
+        yield renamed[-1], carried, True
     for key, at in set_at.items():
         if key and key in carried.columns:
             yield at, attrs.evolve(carried, columns={key: carried.columns[key]}), True
