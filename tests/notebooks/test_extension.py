@@ -127,7 +127,8 @@ def test_a_function_is_checked_where_it_is_defined_and_only_there(kernel):
 
 def test_a_function_that_converts_its_argument_in_place(kernel):
     kernel.run(
-        'def to_mps(v: A[np.ndarray, "km/h"]) -> A[np.ndarray, "m/s"]:\n    v /= 3.6\n    return v\n'
+        'def to_mps(v: A[np.ndarray, "km/h"]) -> A[np.ndarray, "m/s"]:\n'
+        "    v /= 3.6\n    return v\n"
         "speeds = np.ones(3) * kph\nsame = speeds\nto_mps(speeds);"
     )
     assert kernel.units("same") == {"same": "m/s"}
@@ -243,7 +244,8 @@ spy = Spy(); exec("hidden, Kind = Spy(), Spy"); alive = weakref.ref(spy); asked.
 def test_an_internal_error_does_not_break_the_cell(kernel):
     shown = kernel.run(
         "from unittest import mock\n"
-        "broken = mock.patch('unitsentinel.frontends.python.cells.Cells.check', side_effect=KeyError)\n"
+        "from unitsentinel.frontends.python.cells import Cells\n"
+        "broken = mock.patch.object(Cells, 'check', side_effect=KeyError)\n"
         "broken.start(); 6 * 7"
     )
     assert shown.startswith("42\nunitsentinel: this cell was not checked")

@@ -63,6 +63,12 @@ def test_the_code_among_magics_is_checked_at_its_own_line(saved, cell, line):
     assert found(saved(START, cell)) == [("dimension", 2, line)]
 
 
+def test_an_unknown_value_does_not_hide_a_second_conversion(saved):
+    first = "import store\nv = 36.0  # km/h\nx = store.load() > v\nv = v / 3.6"
+    assert found(saved(first)) == []
+    assert found(saved(first, "v = v / 3.6")) == [("converted-twice", 2, 1)]
+
+
 def test_ipython_is_not_needed(saved):
     code = "import sys; sys.modules['IPython'] = None; import unitsentinel as us; "
     code += "print(us.check(sys.argv[1]).results[0].status)"

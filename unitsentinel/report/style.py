@@ -40,7 +40,9 @@ STYLE = """
 .us-report table {
   border-collapse: collapse; table-layout: auto; margin: 0; font: inherit; color: inherit;
 }
-.us-report table :is(tr, th, td) { background: none; text-align: left; vertical-align: baseline; }
+.us-report table :is(tr, th, td) {
+  background: none !important; text-align: left !important; vertical-align: baseline;
+}
 .us-report table :is(th, td) { border-bottom: 1px solid #8884; padding: 3px 20px 3px 0; }
 .us-report .us-canvas { overflow-x: auto; }
 .us-report svg { display: block; max-width: 100%; height: auto; font-family: var(--us-mono); }

@@ -11,6 +11,7 @@ from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.alternatives import judge_with_alternatives
 from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.frontends.python.declarations.specs import is_annotated, mentions_unit
@@ -23,6 +24,7 @@ from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.remarks import Remarks
 from unitsentinel.frontends.python.repeats import leave_out, repeated
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
+from unitsentinel.frontends.python.settling import drop_the_unknown
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
 from unitsentinel.frontends.python.summaries.ledger import Ledger, minded, unfollowed_changes
 from unitsentinel.frontends.verdicts import undecided
@@ -149,7 +151,22 @@ class Checker:
         return self.result(function)
 
     def result(self, function: Definition) -> Result:
-        return self._remarks.added_to(self._with_callees(function), function)
+        result = self._with_callees(function)
+        is_notebook = function.is_module and function.source.cell is not None
+        if is_notebook and result.status is Status.UNKNOWN and not self._lowered[function].error:
+            result = self._with_known_part(function, result)
+        return self._remarks.added_to(result, function)
+
+    def _with_known_part(self, notebook: Definition, result: Result) -> Result:
+        """Nearly every notebook has some unknown value, which must not hide a wrong conversion."""
+        draft = self.draft(notebook)
+        drop_the_unknown(draft)
+        share = self._limits.part(LEAST_WORK + WORK_FOR_AN_OP * len(draft.ops))
+        part = judge_with_alternatives(draft, notebook.site, share)
+        if part.status is Status.CONFLICT:
+            return attrs.evolve(part, limits=self._limits)
+        warnings = (it for it in part.findings if it.level == "warning")
+        return attrs.evolve(result, findings=tuple(dict.fromkeys((*result.findings, *warnings))))
 
     def _with_callees(self, function: Definition) -> Result:
         """Return its result, with the warnings of the callees that it takes at their signature."""

@@ -19,6 +19,7 @@ from unitsentinel.frontends.python.alternatives import judge_with_alternatives
 from unitsentinel.frontends.python.semantics.frames import Run
 from unitsentinel.frontends.python.semantics.labels import label_of
 from unitsentinel.frontends.verdicts import judge_with_emission
+from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import needed
 from unitsentinel.ir.origins import behind, original
 from unitsentinel.ir.quantity_objects import held, is_object
@@ -120,7 +121,7 @@ class Settler:
         """A conversion stands, so that a later cell which forgets it is the one at fault."""
         if op.factor and op.factor.size % 1 == 0 and op.factor.size <= _LARGEST_COUNT:
             return False
-        values = [it for it in op.operands if not it.number]
+        values = [it for it in op.operands if it.unit or not it.number]
         if len(values) != 1 or not (op.factor or addition(op)):
             return False
         before, after = self._units.get(values[0]), self._units.get(op)
@@ -145,6 +146,15 @@ class Settler:
         else:
             _replace(op, "opaque", codes.UNSUPPORTED_OPERATION)
             op.note, op.unit = why, None
+
+
+def drop_the_unknown(draft: Draft) -> None:
+    """Leave to be judged only the ops that no unknown value reaches."""
+    for op in draft.ops:
+        if any(it.operation == "opaque" for it in (op, *op.operands)):
+            _replace(
+                op, "constant" if op.unit else "opaque", op.name or codes.UNSUPPORTED_OPERATION
+            )
 
 
 def why_lost(op: Op) -> Message | None:
