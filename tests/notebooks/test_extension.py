@@ -58,7 +58,7 @@ def test_a_later_cell_settles_how_a_literal_is_read(kernel):
 
 @pytest.mark.parametrize(
     ("conversion", "use", "code"),
-    [("x = d / 1000", "x + d", "scale"), ("k = 280.0  # K\nx = k - 273.15", "x > k", "offset")],
+    [("x = d / 1000", "x + d", "scale"), ("k = 280.0  # kelvin\nx = k - 273.15", "x > k", "offset")],
 )
 def test_the_cell_that_forgets_an_earlier_conversion_is_at_fault(kernel, conversion, use, code):
     assert [kernel.codes(conversion), kernel.codes(use)] == [[], [code]]
