@@ -4,6 +4,7 @@ These names are the whole public API. They load on first use, because pytest imp
 at every start for its plugin.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from unitsentinel.base.exports import lazily
@@ -28,6 +29,17 @@ _HOMES = {
     "units.unit": "Unit",
     "base.version": "__version__",
 }
+
+
+def load_ipython_extension(shell: object) -> None:
+    """Start checking each cell. IPython calls this for `%load_ext unitsentinel`."""
+    import_module("unitsentinel.extension").load(shell)
+
+
+def unload_ipython_extension(shell: object) -> None:
+    """Stop checking cells. IPython calls this for `%unload_ext unitsentinel`."""
+    import_module("unitsentinel.extension").unload(shell)
+
 
 if TYPE_CHECKING:
     from unitsentinel.api import check as check

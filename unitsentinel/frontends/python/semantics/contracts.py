@@ -60,7 +60,7 @@ from unitsentinel.frontends.python.semantics.declared import (
     value_from_spec,
 )
 from unitsentinel.frontends.python.semantics.frames import Coordinate, Frame, Run
-from unitsentinel.frontends.python.semantics.labels import label_of
+from unitsentinel.frontends.python.semantics.labels import is_table, label_of
 from unitsentinel.frontends.python.semantics.unmodelled import (
     involves_units,
     may_be_vouched_for,
@@ -134,6 +134,10 @@ def require_same(frame: Frame, own: Spec, expected: Spec, name: str, site: At) -
 def _declare_container(frame: Frame, value: Ref, spec: Shaped, name: str, site: At) -> None:
     """Hold a container to what its annotation says of the entries that it does not have yet."""
     location, content = value.location, frame.run.heap.content(value, site)
+    rest = content.items.get(REST) if is_table(content) and spec.layout is Layout.NAMED else None
+    if is_table(content) and isinstance(rest, Unknown) and rest.reason is Reason.UNDECLARED_COLUMN:
+        columns: dict[Key, Value] = dict.fromkeys(spec.items, rest)
+        frame.run.heap.refine(location, CONTENT, content.like({**columns, **content.items}))
     entry = spec.items.get(REST, UNANNOTATED)
     if location.declared and isinstance(content, Columns) and not content.items:
         require_same(frame, spec, *location.declared, site)  # As in `self.xs = self.ts = []`.
