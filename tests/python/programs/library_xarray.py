@@ -191,8 +191,8 @@ def ok_stacked_by_numpy(ds: Ocean, u: Deep) -> Annotated[np.ndarray, "m/s"]:
 
 def bad_changed_through_numpy(u: Profile) -> None:
     bare = np.asarray(u)
-    bare *= bare
+    bare *= bare  # error: [dimension]
 
 
 def bad_summed_in_pandas(ds: Ocean) -> Mps:
-    return pd.DataFrame({"u": ds.u, "depth": ds.depth}).sum(axis=1)
+    return pd.DataFrame({"u": ds.u, "depth": ds.depth}).sum(axis=1)  # error: [dimension]

@@ -6,12 +6,13 @@ import attrs
 
 from unitsentinel.base.errors import UnitError
 from unitsentinel.diagnostics import messages
-from unitsentinel.frontends.python.declarations.specs import Quantity
+from unitsentinel.frontends.python.declarations.specs import REST, Layout, Quantity, Role
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
     NONE,
     Class,
+    Columns,
     Function,
     Instance,
     Method,
@@ -65,7 +66,10 @@ def follow_observed(frame: Frame, node: Observed) -> None:
     content = frame.run.heap.content(value, site)
     is_unknown = isinstance(content, Unknown | Method | External)
     if node.carried.unit is None:
-        if is_unknown:
+        if is_unknown and node.carried.library == "xarray":
+            dataset = Columns(Layout.NAMED, {}, True, True, roles={REST: Role.UNSURE})
+            frame.set(name, frame.run.heap.allocate(dataset, is_array=True))
+        elif is_unknown:
             frame.set(name, unread_table(frame.run, site))
         elif node.is_binding and node.carried.library == "pandas" and isinstance(value, Ref):
             # Its columns were named anew.

@@ -116,7 +116,7 @@ def _array(call: Call) -> Value:
         given = Columns(Layout.NAMED, dict(zip(dimensions, given.items.values(), strict=True)))
     values = call.uniform(data)
     if isinstance(values, Number):
-        values = call.draft.term(values, call.site)
+        return call.unknown()  # Bare numbers are data, whose unit is not known.
     known = coordinates_of(call, data) if given is None else {}
     array = coordinates.attached(call.run, call.snapshot, values, known, call.site)
     return _given_coordinates(call, array, given)

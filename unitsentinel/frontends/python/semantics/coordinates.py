@@ -125,6 +125,8 @@ def data_of(run: Run, value: Value, site: At) -> Value:
     parts = value.positions if isinstance(value, Columns) else None
     if parts and len(parts) in (2, 3) and isinstance(run.table.flat(parts[0], site), Text):
         value = parts[1]
+        if parts[2:] and isinstance(run.table.flat(value, site), Number):
+            return Unknown(Reason.UNDECLARED, site)  # Its attributes may state a unit.
     if isinstance(value, Columns) and value.layout is Layout.SEQUENCE:
         return run.table.flat(value, site)
     return run.table.uniform(value, site)
