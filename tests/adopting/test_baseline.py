@@ -46,7 +46,7 @@ def test_old_findings_are_counted_and_not_shown(accept, capsys):
     assert stored() == {
         "a.py": {
             "bad": {"verdict": "conflict", "findings": ["dimension: d + t [m, s]"]},
-            "good": "verified",
+            "good": {"verdict": "verified", "units": {"d": "m", "e": "m", "return": "m"}},
             "vague": {"verdict": "unknown", "findings": ["unmodelled-call: send(d)"]},
         }
     }
@@ -333,10 +333,31 @@ SPEED = "def speed(d: M, t: S, slip):\n    return d / t - slip\n"
 
 def test_an_inferred_unit_must_stay_as_it_is(accept, write):
     accept(a=SPEED)
-    assert stored()["a.py"]["speed"]["inferred"] == {"return": "m/s", "slip": "m/s"}
+    assert stored()["a.py"]["speed"]["units"] == {
+        "d": "m",
+        "t": "s",
+        "return": "m/s",
+        "slip": "m/s",
+    }
     write("a.py", SPEED.replace("d / t - slip", "-slip + (1 / t) * d").replace("slip", "loss"))
     assert us.check()
     write("a.py", SPEED.replace("d / t", "d * t"))
     [finding] = (report := us.check()).findings()
     assert not report
     assert finding.message == "`return` of `speed` now has the unit m·s, and the baseline has m/s"
+
+
+@pytest.mark.parametrize(
+    ("edited", "passes"),
+    [
+        ("def area(d: M): return d", False),
+        ("def area(side) -> Annotated[float, 'm^2']: return side", False),
+        ("def area(side) -> Annotated[float, 'm^2']: return side * side", True),
+        ("def area(d: S) -> Annotated[float, 's^2']: return d * d", True),
+    ],
+)
+def test_a_lost_declaration_hides_no_change(accept, write, edited, passes):
+    accept(a="def area(d: M) -> Annotated[float, 'm^2']: return d * d")
+    write("a.py", edited)
+    assert bool(report := us.check()) is passes
+    assert ("1 function got worse than the baseline" in repr(report)) is not passes

@@ -33,7 +33,7 @@ def verdict(write):
 def test_no_hint_is_better_than_a_harmful_one(verdict, text):
     result = verdict(f"def f{text}")
     assert (result.status, result.hint) == ("conflict", None)
-    assert "the conversion needs" not in result.message
+    assert "and the conversion" not in result.message
 
 
 @pytest.mark.parametrize(

@@ -101,3 +101,11 @@ def test_the_other_columns_of_a_file_are_unknown(status, value):
 def test_an_annotation_still_vouches_for_a_file(status):
     code = 'df["b"] = d\nt: A[pd.DataFrame, {{"a": "{}"}}] = df\ny = t.a + t.b'
     assert [status(code.format(it)) for it in ("m", "s")] == ["verified", "conflict"]
+
+
+@pytest.mark.parametrize("table", ["df", "other"])
+@pytest.mark.parametrize(
+    "changed", ["({} / 3.6)", "({} - 32)", "{}.var()", "{}.apply(lambda it: it**2)", "np.sqrt({})"]
+)
+def test_a_heading_is_not_believed_after_arithmetic_on_the_whole_table(status, table, changed):
+    assert status(f'y = d + {changed.format(table)}["x [m]"]') == "unknown"

@@ -92,3 +92,8 @@ def test_the_number_has_the_unit_that_the_library_gives(tmp_path_factory, head, 
         assert result.status != "unknown"
     else:
         assert result.units["return"] == us.unit(getattr(quantity, "units", None) or quantity.unit)
+
+
+@pytest.mark.parametrize("text", ["3 mile", "9.81 m/s^2", "1e3*km", "2 eV", "1/s"])
+def test_the_number_in_a_text_of_pint_is_a_magnitude(text):
+    assert library_unit("pint", text, REGISTRY) == us.unit(UREG(text).units)

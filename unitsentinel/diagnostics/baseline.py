@@ -28,8 +28,8 @@ class Entry(NamedTuple):
     verdict: Status
     findings: tuple[str, ...] = ()
     """One line for each, in sorted order. Two findings that are alike have two lines."""
-    inferred: Mapping[str, str] = MappingProxyType({})
-    """If it is verified: the SI unit of each parameter and result that declares none."""
+    units: Mapping[str, str] = MappingProxyType({})
+    """If it is verified: the SI unit of each parameter and result."""
 
 
 Entries: TypeAlias = Mapping[tuple[str, str], Entry]
@@ -51,7 +51,7 @@ def read_baseline(path: Path) -> Entries:
             for name, entry in expect(entries, dict, quote(file)).items()
         }
     except DocumentError as error:
-        raise FileError(f"{path}: {error}; or {_MEND}") from None
+        raise FileError(f"{path}: {error}; to start again, {_MEND}") from None
 
 
 def _checked_path(file: str) -> str:
@@ -64,15 +64,15 @@ def _checked_path(file: str) -> str:
 
 def _entry(written: object, place: str) -> Entry:
     given = written if isinstance(written, dict) else {"verdict": written}
-    record = fields({"findings": [], "inferred": {}} | given, set(Entry._fields), place)
+    record = fields({"findings": [], "units": {}} | given, set(Entry._fields), place)
     if (verdict := expect(record["verdict"], str, place)) not in list(Status):
         raise DocumentError(f"{place}: expected one of {', '.join(Status)}, found {quote(verdict)}")
-    inferred = {
-        name: expect(unit, str, f"{place}: inferred: {quote(name)}")
-        for name, unit in expect(record["inferred"], dict, f"{place}: inferred").items()
+    units = {
+        name: expect(unit, str, f"{place}: units: {quote(name)}")
+        for name, unit in expect(record["units"], dict, f"{place}: units").items()
     }
     findings = texts(record["findings"], f"{place}: findings")
-    return Entry(Status(verdict), tuple(sorted(findings)), inferred)
+    return Entry(Status(verdict), tuple(sorted(findings)), units)
 
 
 def write_baseline(path: Path, entries: Entries) -> None:

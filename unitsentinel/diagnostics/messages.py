@@ -110,9 +110,9 @@ FALSE_ZERO = Template("{unit} does not count from absolute zero")
 ABSOLUTE_SUM = Template("a sum of absolute temperatures has no meaning")
 ABSOLUTE_SUBTRACTED = Template("an absolute temperature can only be subtracted from another")
 MIXED_KINDS = Template("an absolute temperature and a difference cannot stand for each other")
-WRONG_FACTOR = Template("the code {verb} by {written:.12g}, and the conversion needs {needed}")
+WRONG_FACTOR = Template("the code {verb} by {written:.12g}, and the conversion {verb} by {needed}")
 VARYING_FACTOR = Template("`{text}` is not applied exactly once on every path")
-WRONG_OFFSET = Template("the code adds {written:.12g}, and the conversion needs {needed:.12g}")
+WRONG_OFFSET = Template("the code adds {written:.12g}, and the conversion adds {needed:.12g}")
 INVERTED_CONSTANT = Template(
     "`{name}` is declared {unit}, but {value:.12g} is the inverse of that conversion"
 )

@@ -43,6 +43,7 @@ _FOLDS: dict[str, Callable[[float, float], float]] = {
     "remainder": operator.mod,
 }
 _PRODUCTS = ("multiply", "divide", "matmul")
+_KEEPING = set("identity select equate minimum maximum mean median sum abs round".split())
 _MOST_FACTORS = 8
 _MOST_AVERAGED = 16
 _MOST_OPS = MAX_NODES // 2
@@ -169,7 +170,10 @@ class Draft:
         for op in self.ops[start:]:
             op.optional = True
         beside = beside if isinstance(beside, Op) else None
-        return unknown if beside is unknown.beside else attrs.evolve(unknown, beside=beside)
+        is_changed = unknown.is_changed or operation not in _KEEPING
+        if (beside, is_changed) == (unknown.beside, unknown.is_changed):
+            return unknown
+        return attrs.evolve(unknown, beside=beside, is_changed=is_changed)
 
     def compare(self, left: Operand, right: Operand, relation: str, site: Site) -> Operand:
         """Its result is plain whatever is compared, but a unit against an unknown matters."""

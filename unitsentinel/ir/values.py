@@ -107,6 +107,8 @@ class Unknown:
     subject: str = ""
     beside: Op | None = None
     """What its unit must be, if it was added to a quantity or stands in place of one."""
+    is_changed: bool = False
+    """Whether arithmetic may have left it in another unit than the data that it came from."""
 
     @property
     def message(self) -> Message:

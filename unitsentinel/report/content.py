@@ -141,6 +141,8 @@ def _silenced(report: ReportView) -> Iterator[str]:
         yield f"comments ignore {counted(ignored, 'finding')}"
     if accepted := sum(finding.is_accepted for finding in findings):
         yield f"the baseline accepts {counted(accepted, 'finding')}, which --no-baseline shows"
+    if worse := sum(it.code == codes.REGRESSION for it in findings):
+        yield f"{counted(worse, 'function')} got worse than the baseline"
     if report.outdated:
         changed = f"{counted(report.outdated, 'function')} improved, moved or went"
         yield f"the baseline can be tightened, as {changed}: run `unitsentinel baseline`"

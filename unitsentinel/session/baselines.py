@@ -3,7 +3,7 @@
 import functools
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -169,18 +169,17 @@ class Baselines:
 
     def _entry(self, result: Result) -> Entry:
         lines = (self._contents.line_of(it) for it in result.findings if not it.is_ignored)
-        return Entry(result.status, tuple(sorted(lines)), _inferred(result))
+        return Entry(result.status, tuple(sorted(lines)), _port_units(result))
 
     def _changed_units(self) -> Iterator[Finding]:
         """A function that declares little can stay verified, yet take or give other units."""
         for key, result in self._results:
-            before = self._stored[self._origins[key]].inferred if key in self._origins else {}
-            for name, was in before.items():
-                if name in result.units and (now := si_text(result.units[name])) != was:
-                    assert result.place is not None
-                    claim = messages.UNIT_CHANGED(name=name, function=key.name, was=was, now=now)
-                    yield Finding(codes.REGRESSION, claim, result.place, advice=_ADVICE)
-                    break
+            before = self._stored[self._origins[key]].units if key in self._origins else {}
+            if before and (change := _first_change(before, result)):
+                assert result.place is not None
+                name, was, now = change
+                claim = messages.UNIT_CHANGED(name=name, function=key.name, was=was, now=now)
+                yield Finding(codes.REGRESSION, claim, result.place, advice=_ADVICE)
 
     def _compared(self, result: Result, entry: Entry) -> Result:
         """Each line of the entry accepts one finding. A worse verdict always fails."""
@@ -207,13 +206,24 @@ class Baselines:
         return self._origins[key] != key or Counter(new.findings) < Counter(old.findings)
 
 
-def _inferred(result: Result) -> dict[str, str]:
+def _port_units(result: Result) -> dict[str, str]:
     graph = result.graph
     if not (result and result.quotes) or graph.graph_id == MODULE_BODY:
         return {}
     ports = {*graph.inputs, *(it for it in graph.outputs if it.startswith("return"))}
-    undeclared = (it.value_id for it in graph.values if it.unit is None and it.value_id in ports)
-    return {it: si_text(result.units[it]) for it in sorted(undeclared)}
+    return {it: si_text(result.units[it]) for it in sorted(ports)}
+
+
+def _first_change(before: Mapping[str, str], result: Result) -> tuple[str, str, str] | None:
+    """Return an undeclared port with its old and new unit. A new name may be an old one's."""
+    units = _port_units(result)
+    gone = [unit for name, unit in before.items() if name not in units]
+    declared = {it.value_id for it in result.graph.values if it.unit is not None}
+    for name, now in units.items():
+        was = before.get(name) or (gone[0] if gone and now not in gone else now)
+        if was != now and name not in declared:
+            return name, was, now
+    return None
 
 
 def _with_shared_warnings(results: list[Result]) -> Iterator[Result]:

@@ -43,6 +43,8 @@ _DIMENSIONS = {
     "Pa*s": "viscosity dynamic_viscosity",
 }
 _SI_UNITS = {name: unit for unit, names in _DIMENSIONS.items() for name in names.split()}
+_AMOUNT = re.compile(r"^\s*[-+]?[\d.]+(?:e[-+]?\d+)?\s*\*?\s*(?=[^\W\d]{2}|[^\W\de])")
+"""pint reads the 3 of `3 mile` as a magnitude, where astropy makes it part of the unit."""
 _WORD = re.compile(r"\[\w*\]|(?<![\d.])[^\W\d]+(?:\d[^\W\d]\w*)?")
 
 
@@ -51,6 +53,7 @@ def library_unit(library: str, text: str, registry: Registry) -> Unit | None:
 
     A dimension, such as `[pressure]` or astropy's `speed`, gives its SI unit.
     """
+    text = _AMOUNT.sub("", text) if library == "pint" else text
     dimension = _SI_UNITS.get(text.replace(" ", "_")) if library == "astropy" else None
     try:
         spelled = _WORD.sub(lambda it: _spelling(library, it[0], registry), text)

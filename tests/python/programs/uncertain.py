@@ -353,3 +353,24 @@ def unk_offset_as_a_default(air, zero=273.15):
     :return: Temperature [K]
     """
     return air + zero  # unknown: [unmodelled-statement]
+
+
+# fmt: off
+WRAPPED = (
+    1000.0  # kg/m^3
+)
+# fmt: on
+
+
+def bad_keyword_section(*, volume, mass):
+    """Add what differs.
+
+    Keyword Args:
+        volume: Volume in m**3
+        mass: Mass [g]
+    """
+    return WRAPPED * volume + mass  # error: [scale]
+
+
+def ok_unit_object_is_no_name():
+    return 20 * u.deg_C

@@ -169,7 +169,8 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
             return _call_library(frame, name, arguments, site)
         case Method():
             headings.reveal(frame.run, callee.receiver, arguments.values, site)
-            return library.call_method(frame, callee, arguments, site)
+            result = library.call_method(frame, callee, arguments, site)
+            return headings.after_method(frame.run, callee.name, result, site)
         case Class():
             return classes.construct(frame, callee, arguments, site)
         case Choice():

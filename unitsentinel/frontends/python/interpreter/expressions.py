@@ -26,6 +26,7 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     follow_cases,
     split,
 )
+from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import classes, headings, operators
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
@@ -217,10 +218,11 @@ def subscript(frame: Frame, node: ast.Subscript) -> Value:
 
 
 def attribute(frame: Frame, node: ast.Attribute) -> Value:
-    site = frame.at(node)
-    return as_named(
-        frame, get_attribute(frame, frame.eval(node.value), node.attr, site), node.attr, site
-    )
+    site, holder = frame.at(node), frame.eval(node.value)
+    value = get_attribute(frame, holder, node.attr, site)
+    if isinstance(holder, External) and holder.name.startswith(("astropy.units", "pint", "scipy")):
+        return value  # `u.deg_C` is a unit, and not a number in that unit.
+    return as_named(frame, value, node.attr, site)
 
 
 def span(frame: Frame, node: ast.Slice) -> Value:

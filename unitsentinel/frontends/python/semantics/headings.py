@@ -31,6 +31,13 @@ _READERS = frozenset(
     f"pandas.read_{it}"
     for it in "csv table fwf excel parquet feather orc sql sql_query sql_table stata".split()
 )
+_COMPUTING = frozenset(
+    """
+    add sub subtract mul multiply div divide truediv floordiv pow dot eval diff pct_change prod
+    cumprod var std cov corr skew kurt count size nunique apply applymap map transform agg aggregate
+    rank
+    """.split()
+)
 _GIVING_SEVERAL = ("chunksize", "iterator", "sheet_name")
 
 
@@ -66,7 +73,7 @@ def add_columns(run: Run, table: Ref, specs: Mapping[str, Quantity | None], site
     new: dict[Key, Value] = {}
     for key, spec in specs.items():
         old = content.items.get(key) or content.items.get(REST)
-        if spec and (old is None or isinstance(run.heap.content(old, site), Unknown)):
+        if spec and (old is None or _is_as_read(run.heap.content(old, site))):
             start = len(run.draft.ops)
             pandas = attrs.evolve(spec, library=spec.library or "pandas")
             new[key] = assume(run, NONE, pandas, key, site, messages.DATA_SAYS_SO())
@@ -77,6 +84,19 @@ def add_columns(run: Run, table: Ref, specs: Mapping[str, Quantity | None], site
             columns = (run.heap.content(it, site) for it in new.values())
             run.labels |= {it: label for it in columns if isinstance(it, Op)}
         run.heap.refine(table.location, CONTENT, content.like({**content.items, **new}))
+
+
+def _is_as_read(content: Value) -> bool:
+    """A heading outlasts arithmetic on the whole table, and then says nothing of the unit."""
+    return isinstance(content, Unknown) and not content.is_changed
+
+
+def after_method(run: Run, name: str, result: Value, site: At) -> Value:
+    """Mark what an unknown table's method computes, so that its headings are not believed."""
+    if _COMPUTING.isdisjoint((name, name.removeprefix("r"))):
+        return result
+    content = run.heap.content(result, site)
+    return attrs.evolve(content, is_changed=True) if isinstance(content, Unknown) else result
 
 
 def _texts(run: Run, value: Value, site: At) -> Iterator[str]:
@@ -102,7 +122,7 @@ def read_under(frame: Frame, holder: Value, index: Value, value: Value, site: At
         return value
     heap = frame.run.heap
     content = heap.content(value, site)
-    if isinstance(content, Unknown):
+    if _is_as_read(content):
         return assume(frame.run, NONE, spec, heading, site, messages.DATA_SAYS_SO())
     # A number in a dict may be a factor or a limit for that column.
     is_data = isinstance(content, Number) and is_table(heap.content(holder, site))

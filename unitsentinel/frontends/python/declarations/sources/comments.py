@@ -55,6 +55,8 @@ class Comments(UnitSource):
             return None
         name = getattr(target, "id", None) or getattr(target, "attr", "")
         spec = self._after(node, statement.source, name)
+        if not spec and node.value and node.value.end_lineno != node.end_lineno:
+            spec = self._after(node.value, statement.source, name)  # A formatter has wrapped it.
         return None if spec and _may_be_converted(node.value) else spec
 
     def _above(self, function: Definition) -> Spec | None:

@@ -36,6 +36,7 @@ _NOT_NUMBERS = re.compile(
 _LABELLED = re.compile(r"(\w+) ([(\[].+[)\]])")
 """A name with its unit, as in `declination (radians)`."""
 _INDENTED_FIELD = re.compile(r"^[ \t]+(?=:(?:param|type|returns?|rtype|ivar)[ :])", re.M)
+_KEYWORDS = re.compile(r"^( *)(?:Keyword Arg(?:ument)?s|Kwargs):$", re.M)
 _FIELD_SECTIONS = ("attribute", "ivar", "cvar", "var")
 _GIVES = re.compile(r"(?:returns?|calculates?|computes?|gets?|estimates?)\b", re.I)
 _TAKES = re.compile(r"\b(?:given|from|for|at|using|with|into|to|if|when|and)\b", re.I)
@@ -158,7 +159,7 @@ def _entries_in(text: str) -> list[_Entry]:
 
 def _parsed(text: str) -> Iterator[_Entry]:
     try:
-        parts = docstring_parser.parse(_with_fields_aligned(text)).meta
+        parts = docstring_parser.parse(_KEYWORDS.sub(r"\1Params:", _with_fields_aligned(text))).meta
     except (docstring_parser.ParseError, LookupError, ValueError):
         return
     for part in parts:

@@ -25,6 +25,7 @@ _AFTER_A_SYMBOL = re.compile(r"\(:math:`[^`]*`,\s+")
 _SYMBOL = ", "
 """What is left of a symbol that comes before its unit, as in "(:math:`z`, metres)"."""
 _DEGREE_SIGN = re.compile(r"\^\{?\\circ\}?")
+_STARS = re.compile(r"(?<=[\w)])\*\*(?=[-(]?\d)")
 _RAISED = re.compile(r"\\? ?:sup:`([^`]*)`|\^\{([^{}]*)\}")
 _SQUARE = re.compile(r"(?<![\w\]])\[([^\[\]]{1,40})\](?![_(\w])")
 _EMPTY_BRACKETS = re.compile(r"(?<![dD]efault)(?<!\bis)(?<!\bto)(?<!\bor)(?<![:=]) \[ ?\]$")
@@ -57,6 +58,10 @@ _NO_BARE_UNIT = re.compile(
 )
 """An amount, a fraction, a range such as `k1-k6`, or a unit and the English word after it."""
 _NOT_THE_VALUE = re.compile(r"^(?:the )?(?:natural |base.\d+ )?(?:log|ln|logarithm|log10)\b", re.I)
+_DERIVED = re.compile(r"^(?:the |an? )?(?:variance|square|cube|inverse|reciprocal)\b", re.I)
+"""In "variance of the height in m", the unit may be that of the height."""
+_SHAPE_BEFORE = re.compile(r"\b(?:shape|dims|of size)\W*$", re.I)
+_SUBSTANCE = ("water", "mercury", "hg", "h2o")
 _SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bdeg)(?<!\bvs)\.\s+(?=[A-Z\[(.])|$")
 _DEGREE = re.compile(r"(?<![\w°])(?<!deg )(?<!° )(?<!degree )(?<!degrees )([CF])(?!\w)")
 
@@ -92,6 +97,7 @@ class Prose:
         if not found:
             return None
         is_clear = len({it.unit for it in found}) == 1 and not _NOT_THE_VALUE.match(text)
+        is_clear = is_clear and not (worded and not marked and _DERIVED.match(text))
         return (
             self._with_kind(found[0], name, sentence) if is_clear else Stated(None, found[0].text)
         )
@@ -110,6 +116,7 @@ class Prose:
         """Yield each. One that follows a number, as in `at 10 [m]`, may be that number's."""
         brackets = [it for it in _SQUARE.finditer(text) if not _NO_UNIT.fullmatch(it[1])]
         before = {it: text[max(it.start() - 40, 0) : it.start()] for it in brackets}
+        brackets = [it for it in brackets if not _SHAPE_BEFORE.search(before[it])]
         own = [it for it in brackets if not _VALUE_BEFORE.search(before[it])]
         for it in own or (it for it in brackets if not _MEASURED_BEFORE.search(before[it])):
             is_cut = re.match(r"\s*(?:per\b|/|\^)", text[it.end() :])
@@ -127,6 +134,8 @@ class Prose:
         for lead in _PHRASE.finditer(text):
             before = text[: lead.start()].rpartition(". ")[2]
             is_about_it = lead.start() < first_sentence or "unit" in lead[0].lower()
+            if before.lower().endswith("not "):
+                continue
             if (is_about_it or _ANNOUNCED.search(before)) and (
                 stated := self._phrase(text[lead.end() : lead.end() + 120], context)
             ):
@@ -142,6 +151,7 @@ class Prose:
             if stated := self._unmarked(text, context):
                 after = words[count:] if text.endswith(words[count - 1]) else []
                 is_whole = not after or (after[0] in _AFTER_A_UNIT and after[1:] != ["freedom"])
+                is_whole = is_whole and "".join(after[1:2]).lower() not in _SUBSTANCE
                 is_choice = re.match(r",? or\b", rest[len(text) :]) or self._is_list(rest, context)
                 return stated if is_whole and not is_choice else Stated(None, text)
         return None
@@ -196,5 +206,6 @@ def _plain(text: str) -> str:
     """Return the text on one line, without the markup of reStructuredText and of TeX."""
     text = _DEGREE_SIGN.sub("°", text[:_LONGEST_TEXT].partition(".. ")[0])
     text = _AFTER_A_SYMBOL.sub(f"({_SYMBOL}", _SUBSCRIPTED.sub("", text))
+    text = _STARS.sub("^", text)
     text = _RAISED.sub(lambda it: f"^{it[1] or it[2]}", text)
     return " ".join(_MARKUP.sub("", text.replace("\\cdot", "*")).split())
