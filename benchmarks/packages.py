@@ -6,6 +6,7 @@ It installs the pinned versions into a temporary folder. Give names to run only 
 import ast
 import contextlib
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 import unitsentinel as us
-from benchmarks.timing import seconds
+from benchmarks.timing import medians, seconds, timed
 from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.modules.project import Project
@@ -26,6 +27,7 @@ PACKAGES = {
     "metpy": "1.7.1",
     "plasmapy": "2025.8.0",
 }
+CACHE = ".cache"
 VERDICTS = ("verified", "conflict", "underconstrained", "unknown")
 
 
@@ -110,38 +112,56 @@ def row(*cells):
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def measure(name):
-    """Return a package's row of each table. The working folder holds only that package."""
-    check = ("unitsentinel", "check", "--cache-dir", ".cache", name)
-    first, second = (seconds(lambda: run(*check)) for _ in range(2))
-    mypy = seconds(lambda: run("mypy", "--check-untyped-defs", name))
-    report = us.check(name, cache=".cache")
-    results = stating_units(report)
+def times(name):
+    """Return a package's row of times. The working folder holds only that package."""
+
+    def cold(cache, *command):
+        shutil.rmtree(cache, ignore_errors=True)
+        return seconds(lambda: run(*command, "--cache-dir", cache, name))
+
+    first, second, mypy = medians(
+        3,
+        lambda: cold(CACHE, "unitsentinel", "check"),
+        timed(run, "unitsentinel", "check", "--cache-dir", CACHE, name),
+        lambda: cold(".mypy_cache", "mypy", "--check-untyped-defs"),
+    )
+    cells = (f"{it:.1f}" for it in (first, second, mypy))
+    return row(name, *cells, f"{first / mypy:.2f}×", f"{second / first:.2f}×")
+
+
+def verdicts(name):
+    results = stating_units(us.check(name, cache=CACHE))
     counts = Counter(it.status for it in results)
     shares = (f"{counts[it]} ({counts[it] / len(results):.0%})" for it in VERDICTS)
-    is_green = not (run("unitsentinel", "baseline", *check[2:]) or run(*check))
-    label, times = f"{name} {PACKAGES[name]}", (f"{it:.1f}" for it in (first, second, mypy))
-    return (
-        row(label, len(results), *shares),
-        row(label, "passes" if is_green else "fails", *swaps(results)),
-        row(label, *times, f"{first / mypy:.2f}×", f"{second / first:.2f}×"),
-    )
+    return row(f"{name} {PACKAGES[name]}", len(results), *shares)
+
+
+def with_baseline(name):
+    codes = [run("unitsentinel", it, "--cache-dir", CACHE, name) for it in ("baseline", "check")]
+    results = stating_units(us.check(name, cache=CACHE))
+    return row(name, "fails" if any(codes) else "passes", *swaps(results))
+
+
+TABLES = {
+    times: ("First run, s", "Second run, s", "mypy, s", "First / mypy", "Second / first"),
+    verdicts: ("State units", *(it.capitalize() for it in VERDICTS)),
+    with_baseline: ("With a baseline", "Swaps caught before a unit", "Swaps caught anywhere"),
+}
 
 
 def main():
-    rows = []
-    for name in sys.argv[1:] or PACKAGES:
-        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-            if run("pip", "install", "--no-deps", "--target", ".", f"{name}=={PACKAGES[name]}"):
+    names = sys.argv[1:] or PACKAGES
+    with tempfile.TemporaryDirectory() as folder:
+        for name in names:
+            target = ("--target", f"{folder}/{name}")
+            if run("pip", "install", "--no-deps", *target, f"{name}=={PACKAGES[name]}"):
                 raise SystemExit(f"cannot install {name}")
-            rows.append(measure(name))
-    heads = (
-        ("Package", "State units", *(it.capitalize() for it in VERDICTS)),
-        ("Package", "With a baseline", "Swaps caught before a unit", "Swaps caught anywhere"),
-        ("Package", "First run, s", "Second run, s", "mypy, s", "First / mypy", "Second / first"),
-    )
-    for head, body in zip(heads, zip(*rows, strict=True), strict=True):
-        print(row(*head), "|---" + "|--:" * (len(head) - 1) + "|", *body, "", sep="\n")
+        for measure, head in TABLES.items():
+            print(row("Package", *head), "|---" + "|--:" * len(head) + "|", sep="\n")
+            for name in names:
+                with contextlib.chdir(f"{folder}/{name}"):
+                    print(measure(name), flush=True)
+            print()
 
 
 if __name__ == "__main__":
