@@ -10,9 +10,12 @@ import typing
 import attrs
 import numpy as np
 import pandas as pd
+import polars as pl
+import xarray as xr
 
 from tests.python.labelled.quantity import Quantity
 
+XARRAY = (xr.DataArray, xr.Dataset)
 SEQUENCES = (list, collections.abc.Iterator)
 TIMES = {
     datetime.datetime: lambda step: datetime.datetime(2020, 1, 1) + step,
@@ -27,6 +30,8 @@ def unwrapped(annotation):
         return unwrapped(arguments[0])
     if isinstance(annotation, typing.NewType):
         return unwrapped(annotation.__supertype__)
+    if origin is typing.Annotated and arguments[0] in XARRAY:
+        return arguments[:2]
     if origin is typing.Annotated:
         return arguments[0], None if arguments[0] is str else arguments[-1]
     return annotation, None
@@ -72,7 +77,30 @@ class Maker:
         }
         return pd.DataFrame(columns | undeclared, index=index)
 
+    def labelled(self, unit, coordinates=None):
+        """Return an object of xarray's. In a dataset with one dict, `t` is the coordinate."""
+        if coordinates is None and isinstance(unit, dict):
+            unit, coordinates = (
+                {key: it for key, it in unit.items() if key != "t"},
+                {"t": unit["t"]},
+            )
+        labels = {"time": pd.date_range("2000", periods=4, freq="200D"), "lon": [0, 1]}
+        for name, own in (coordinates or {}).items():
+            labels[name] = [self.world.number(it, own) for it in (0.2, 0.5, 0.9)]
+        shape = [len(it) for it in labels.values()]
+
+        def array(own):
+            return xr.DataArray(self.array(own, shape), labels, list(labels))
+
+        if isinstance(unit, dict):
+            return xr.Dataset({name: array(it) for name, it in unit.items()})
+        return array(unit)
+
     def quantity(self, base, unit):
+        if base is pl.Series:
+            return pl.Series(self.array(unit, self.case.shape[:1]).tolist(), dtype=float)
+        if base in (pl.DataFrame, pl.LazyFrame):
+            return base(self.table(unit).to_dict("list"))
         if isinstance(unit, dict):
             return self.table(unit)
         if isinstance(unit, list):
@@ -99,6 +127,8 @@ class Maker:
         base, unit = unwrapped(annotation)
         seed = self.case.seed
         plain = {bool: seed % 2 == 1, int: seed, float: 0.25, str: ("near", "far", "low")[seed % 3]}
+        if base in XARRAY:
+            return self.labelled(*typing.get_args(annotation)[1:])
         if unit:
             return self.quantity(base, unit)
         if origin := typing.get_origin(base):
@@ -118,6 +148,7 @@ def parts(value, annotation):
     """Return the parts of a structured value with their annotations, or None for a number."""
     base, unit = unwrapped(annotation)
     origin, arguments = typing.get_origin(base), typing.get_args(base)
+    value = value.collect() if isinstance(value, pl.LazyFrame) else value
     if isinstance(unit, dict):
         columns = {name: value.index if name == "index" else value[name] for name in unit}
         return [(columns[name], typing.Annotated[float, it]) for name, it in unit.items()]
@@ -132,7 +163,7 @@ def parts(value, annotation):
     inner = arguments[-1] if origin in (*SEQUENCES, dict) else annotation
     if isinstance(value, dict):
         return [(it, inner) for it in value.values()]
-    if isinstance(value, np.ndarray | pd.Series | pd.DataFrame | pd.Index):
+    if isinstance(value, np.ndarray | pd.Series | pd.DataFrame | pd.Index | xr.DataArray):
         return [(it, inner) for it in np.asarray(value).ravel().tolist()]
     if isinstance(value, collections.abc.Iterable) and not isinstance(value, str):
         return [(it, inner) for it in value]

@@ -37,7 +37,7 @@ def bad_reindexed(a: Slow, c: Fast) -> Metres:
 
 
 def ok_reindexed(a: Slow, c: Fast) -> S:
-    return a["x"].reindex(c.index / 1000).interpolate(method="index").idxmax()
+    return a["x"].reindex(c.index / 1000).interpolate(method="index").index[0]
 
 
 def bad_reindexed_like(a: Slow, c: Fast) -> Metres:
@@ -85,7 +85,7 @@ def bad_joined_on(a: Slow, c: Fast) -> Metres:
 
 
 def ok_joined_on(a: Slow, b: Wide) -> Metres:
-    return b.join(a, on="t")["x"]
+    return b.join(a[["x"]], on="t")["x"]
 
 
 def bad_index_by_its_name(b: Wide, c: Fast) -> Metres:
@@ -101,7 +101,7 @@ def unk_key_on_one_side(a: Slow, b: Wide) -> Metres:
 
 
 def ok_key_without_unit(a: Slow, b: Wide) -> Metres:
-    return a.merge(b, on="site")["x"]
+    return a.merge(b, on="trip")["x"]
 
 
 def bad_looked_up(a: Slow, c: Fast) -> Metres:
@@ -151,7 +151,7 @@ def unk_melted_with_other_columns(b: Wide) -> Metres:
 
 
 def bad_pivoted(b: Wide) -> Metres:
-    return b.pivot(index="t", columns="site", values="b").mean(axis=1)  # error: [scale]
+    return b.pivot(index="t", columns="trip", values="b").mean(axis=1)  # error: [scale]
 
 
 def bad_updated(a: Slow, b: Wide) -> None:

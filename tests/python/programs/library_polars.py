@@ -32,9 +32,9 @@ def bad_shared_expression(trips: Trips) -> Mps:
 def ok_pipeline(log: Lazy, top: Annotated[float, "km/h"]) -> Annotated[pl.DataFrame, {"v": "m/s"}]:
     return (
         log.drop_nulls()
-        .with_columns(rate("x").over("run").alias("v"), hour=pl.col("when").dt.hour())
-        .filter(pl.col("v").abs() < top / 3.6, pl.col("site").is_in(["a", "b"]))
-        .group_by("run", "hour")
+        .with_columns(rate("x").over("trip").alias("v"), hour=pl.col("when").dt.hour())
+        .filter(pl.col("v").abs() < top / 3.6, pl.col("kind").is_in(["a", "b"]))
+        .group_by("trip", "hour")
         .agg(pl.col("v").mean(), n=pl.len())
         .collect()
     )
@@ -65,8 +65,8 @@ def ok_each_column(log: Log) -> Annotated[pl.DataFrame, {"x": "km", "t": "ks"}]:
 
 
 def ok_nearest(log: Log, fixes: Fixes) -> Metres:
-    fixes = fixes.with_columns(pl.col("t") / 1000)
-    both = log.join_asof(fixes, on="t", strategy="nearest")
+    fixes = fixes.with_columns(pl.col("t") / 1000).sort("t")
+    both = log.sort("t").join_asof(fixes, on="t", strategy="nearest")
     return both["x"] - both["x_right"] * 1000
 
 
@@ -79,7 +79,7 @@ def unk_undeclared_key(log: Log, trips: Trips) -> Metres:
 
 
 def ok_key_without_unit(log: Log, trips: Trips) -> Metres:
-    return log.join(trips, on="run")["x"]
+    return log.join(trips, on="trip")["x"]
 
 
 def bad_stacked(log: Log, fixes: Fixes) -> Metres:
@@ -149,6 +149,7 @@ def ok_either_expression(log: Log, is_smooth: bool) -> Metres:
 
 
 def ok_names_from_outside(log: Log, key: str, needed: list[str]) -> Metres:
+    log = log.with_columns(near=1, far=2, low=3)
     return log.drop_nulls(needed).group_by(key).agg(pl.col.x.mean())["x"]
 
 
@@ -158,4 +159,4 @@ def unk_key_among_all_columns(log: Log, key: str) -> Annotated[pl.Series, "m^2"]
 
 
 def bad_each_group(log: Log) -> list[Km]:
-    return [part["x"].max() for _, part in log.group_by("run")]  # error: [scale]
+    return [part["x"].max() for _, part in log.group_by("trip")]  # error: [scale]
