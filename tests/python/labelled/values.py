@@ -148,6 +148,8 @@ def parts(value, annotation):
     """Return the parts of a structured value with their annotations, or None for a number."""
     base, unit = unwrapped(annotation)
     origin, arguments = typing.get_origin(base), typing.get_args(base)
+    if base in XARRAY and (coordinates := typing.get_args(annotation)[2:]):
+        return [(value, typing.Annotated[base, it]) for it in (unit, *coordinates)]
     value = value.collect() if isinstance(value, pl.LazyFrame) else value
     if isinstance(unit, dict):
         columns = {name: value.index if name == "index" else value[name] for name in unit}

@@ -81,7 +81,7 @@ def bad_column_with_index(a: Slow, c: Fast) -> Metres:
 
 
 def bad_joined_on(a: Slow, c: Fast) -> Metres:
-    return a.join(c, on="at")["x"]  # error: [scale]
+    return a.join(c[["y"]], on="at")["x"]  # error: [scale]
 
 
 def ok_joined_on(a: Slow, b: Wide) -> Metres:

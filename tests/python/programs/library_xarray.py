@@ -166,7 +166,7 @@ def bad_chosen(ds: Ocean, floor: Annotated[float, "cm/s"]) -> Mps:
 
 
 def ok_depth_of_the_fastest(u: Profile) -> M:
-    return u.idxmax("depth").item()
+    return u.idxmax("depth").max().item()
 
 
 def ok_on_each_level(ds: Ocean) -> Mps:
@@ -186,7 +186,7 @@ def ok_each_group(ds: Ocean) -> list[Mps]:
 
 
 def ok_stacked_by_numpy(ds: Ocean, u: Deep) -> Annotated[np.ndarray, "m/s"]:
-    return np.stack([ds.u, u]).sum(axis=0, keepdims=True) + np.asarray(u).reshape(-1)
+    return np.stack([u, u]).sum(axis=0, keepdims=True) + np.asarray(ds.u).reshape(-1)[0]
 
 
 def bad_changed_through_numpy(u: Profile) -> None:
@@ -195,4 +195,7 @@ def bad_changed_through_numpy(u: Profile) -> None:
 
 
 def bad_summed_in_pandas(ds: Ocean) -> Mps:
-    return pd.DataFrame({"u": ds.u, "depth": ds.depth}).sum(axis=1)  # error: [dimension]
+    # error: [dimension]
+    return pd.DataFrame({"u": ds.u.isel(time=0, lon=0, lat=0), "z": ds.depth}).sum(
+        axis=1
+    )
