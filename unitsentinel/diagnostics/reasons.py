@@ -184,6 +184,10 @@ class Reason(enum.Enum):
         "`{text}` uses `{subject}`, which has no declared unit; coordinates are declared in a "
         'dict after the unit, as in `"K", {{"depth": "m"}}`',
     )
+    UNNAMED_DIMENSION = (
+        codes.UNDECLARED_INDEX,
+        "it is not known which coordinate `{text}` uses; name it, as in `sel(depth=d)`",
+    )
     MAY_BE_COORDINATE = (
         codes.UNDECLARED_INDEX,
         "`{text}` depends on whether `{subject}` is a coordinate; select the variable first, or "

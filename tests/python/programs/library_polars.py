@@ -160,3 +160,11 @@ def unk_key_among_all_columns(log: Log, key: str) -> Annotated[pl.Series, "m^2"]
 
 def bad_each_group(log: Log) -> list[Km]:
     return [part["x"].max() for _, part in log.group_by("trip")]  # error: [scale]
+
+
+def bad_builtin_of_an_expression(log: Log) -> Log:
+    return log.filter(abs(pl.col("x") - pl.col("t")) < 1)
+
+
+def unk_expression_without_a_rule(log: Log) -> Log:
+    return log.filter(pl.sql_expr("x > t"))

@@ -52,7 +52,7 @@ XARRAY_METHODS: dict[str, Rule] = {
 
 
 def function_rule(name: str, args: Sequence[Value]) -> Rule | None:
-    if name.startswith("numpy.") and any(map(is_expression, args)):
+    if name.startswith(("numpy.", "builtins.abs")) and any(map(is_expression, args)):
         return polars_expressions.built
     return FUNCTIONS.get(name)
 

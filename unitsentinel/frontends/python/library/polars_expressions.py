@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.columns import operand
 from unitsentinel.frontends.python.domain.values import (
@@ -49,11 +50,15 @@ _ACROSS = {
     "polars.max_horizontal": "maximum",
     "polars.coalesce": "identity",
 }
+_PLAIN = ("polars.corr", "polars.all_horizontal", "polars.any_horizontal")
+_DATES = ("polars.date", "polars.datetime")
 BUILDERS = (
+    *_PLAIN,
+    *_DATES,
     *_ACROSS,
     *(
         f"polars.{it}"
-        for it in (*_SHORTHANDS, *"col all exclude lit len when arctan2 corr".split())
+        for it in (*_SHORTHANDS, *"col all exclude lit len when arctan2".split())
     ),
 )
 """The functions that make an expression."""
@@ -140,6 +145,8 @@ class Context:
             return self._either([self._outputs(it, by_name=by_name) for it in given.options])
         if by_name and isinstance(given, Text):
             return self._named(given, Step("", (), {}, self._call.site))
+        if isinstance(given, Unknown) and given.reason in (Reason.NO_RULE, Reason.NOT_A_NUMBER):
+            raise NotFollowedError  # It may be an expression that compares or adds any columns.
         is_literal = isinstance(given, Number | Text | Duration) or given is NONE
         if is_literal or (isinstance(given, Op) and given.scalar):
             return [Output(_LITERAL, given)]
@@ -194,7 +201,9 @@ class Context:
         args, site = step.args, step.site
         if name == "lit" and len(args) == 1 and not step.keywords.keys() - {"dtype"}:
             return [Output(_LITERAL, self._call.flat(args[0]))]
-        if step.keywords or name == "when":
+        if step.name in _DATES and all(isinstance(it, Number) for it in args) and not step.keywords:
+            return [Output(name, Text())]
+        if step.keywords or name == "when" or step.name in _DATES:
             raise NotFollowedError
         if name == "len":
             return [Output(name, count(self._run, site))]
@@ -206,14 +215,18 @@ class Context:
             if name == "col":
                 return outputs
             return [Output(it.name, self._applied(method, [it.value], {})) for it in outputs]
-        had_others, self.has_others = self.has_others, False
-        outputs = self.listed(args)
+        return self._across(step, name)
+
+    def _across(self, step: Step, name: str) -> list[Output]:
+        """Work out a function that combines several columns into one."""
+        had_others, self.has_others, site = self.has_others, False, step.site
+        outputs = self.listed(step.args)
         if self.has_others or not outputs or name == "all":
             raise NotFollowedError
         self.has_others = had_others
         values = [it.value for it in outputs]
         call = Call(self._call.frame, step.name, Arguments(values), site, loads=True)
-        if name == "corr":
+        if step.name in _PLAIN:
             result: Value = call.plain()
         elif name == "arctan2":
             result = elementwise.to_plain("atan2", 2)(call)

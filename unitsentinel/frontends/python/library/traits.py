@@ -182,7 +182,8 @@ KEEPING_ARRAYS = frozenset(
 
 def is_ufunc(name: str, rule: Rule) -> bool:
     """Return whether a function of numpy's leaves it to a labelled array to make the result."""
-    return rule.__module__ in _ENTRY_BY_ENTRY and name.removeprefix("numpy.") not in _NOT_UFUNCS
+    bare = name.removeprefix("numpy.")
+    return bare == "cumsum" or (rule.__module__ in _ENTRY_BY_ENTRY and bare not in _NOT_UFUNCS)
 
 
 _NOT_UFUNCS = _names("""

@@ -104,8 +104,10 @@ def named(run: Run, holder: Value, name: Key | None, site: At) -> Value:
     """Return the values of a coordinate, or of a dataset's variable."""
     if is_dataset(holder) and name is not None and name in holder.items:
         return holder.items[name]
-    known = of(run, holder, site).get(name or "")
-    return known.values if known else Unknown(Reason.UNDECLARED_COORDINATE, site, str(name or "…"))
+    if name is None:
+        return Unknown(Reason.UNNAMED_DIMENSION, site)
+    known = of(run, holder, site).get(name)
+    return known.values if known else Unknown(Reason.UNDECLARED_COORDINATE, site, str(name))
 
 
 def part(run: Run, snapshot: Snapshot, holder: Value, name: Key, site: At) -> Value:
@@ -164,10 +166,11 @@ def with_entries(
             known[name] = Coordinate(value, Role.PASSIVE if is_single else Role.INDEX)
         elif name in known:
             if known[name].role is Role.UNSURE:
-                align(run, holder, given, site, besides=name)
+                others = {key: it for key, it in known.items() if key != name}
+                _match(run, others, of(run, given, site), site)
             known[name] = Coordinate(value, known[name].role)
         else:
-            align(run, holder, given, site)
+            _match(run, known, of(run, given, site), site)
             brought = of(run, given, site).items()
             known = {key: it for key, it in brought if it.role is Role.INDEX} | known
             if (role := Role.DATA if name in holder.items else _role(name, given)) is Role.DATA:
@@ -204,14 +207,17 @@ def look_up_all(run: Run, holder: Value, index: Value, site: At) -> None:
             look_up(run, holder, None, labels, site)
 
 
-def align(run: Run, left: Value | None, right: Value | None, site: At, besides: Key = "") -> None:
+def align(run: Run, left: Value | None, right: Value | None, site: At) -> None:
     """xarray matches two operands by the coordinates that they share, which must have one unit."""
-    if not (one := of(run, left, site)):
-        return
+    if one := of(run, left, site):
+        _match(run, one, of(run, right, site), site)
+
+
+def _match(run: Run, one: Coordinates, other: Coordinates, site: At) -> None:
     where = At(site.source, site.node)
-    for name, theirs in of(run, right, site).items():
+    for name, theirs in other.items():
         own = one.get(name)
-        if not own or name == besides or (role := min(own.role, theirs.role)) is Role.PASSIVE:
+        if not own or (role := min(own.role, theirs.role)) is Role.PASSIVE:
             continue
         pair = [original(it.values) for it in (own, theirs) if isinstance(it.values, Op)]
         if len(pair) == 2 and pair[0] is not pair[1]:

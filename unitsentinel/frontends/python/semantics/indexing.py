@@ -129,6 +129,7 @@ def _of_labelled(run: Run, snapshot: Snapshot, holder: Value, index: Value, site
         kept = (key for key in whole.items if key in keys or whole.role(key) is not Role.DATA)
         return whole.like({key: whole.items[key] for key in kept})
     check_index(run, holder, index, site)
+    coordinates.align(run, whole, index, site)
     known = coordinates.of(run, whole, site)
     if not known or all(isinstance(it, Span) or it == ELLIPSIS for it in parts_of(index)):
         return whole
