@@ -163,8 +163,8 @@ def bad_each_group(log: Log) -> list[Km]:
 
 
 def bad_builtin_of_an_expression(log: Log) -> Log:
-    return log.filter(abs(pl.col("x") - pl.col("t")) < 1)
+    return log.filter(abs(pl.col("x") - pl.col("t")) < 1)  # error: [dimension]
 
 
 def unk_expression_without_a_rule(log: Log) -> Log:
-    return log.filter(pl.sql_expr("x > t"))
+    return log.filter(pl.sql_expr("x > t"))  # unknown: [unsupported-operation]

@@ -196,18 +196,16 @@ def bad_changed_through_numpy(u: Profile) -> None:
 
 def bad_summed_in_pandas(ds: Ocean) -> Mps:
     # error: [dimension]
-    return pd.DataFrame({"u": ds.u.isel(time=0, lon=0, lat=0), "z": ds.depth}).sum(
-        axis=1
-    )
+    return pd.DataFrame({"u": ds.u.isel(time=0, lon=0, lat=0), "z": ds.depth}).sum(axis=1)
 
 
 def bad_aligned_in_a_dataset(model: Profile, seen: Deep) -> Mps:
-    return xr.Dataset({"model": model, "seen": seen}).model
+    return xr.Dataset({"model": model, "seen": seen}).model  # error: [scale]
 
 
 def bad_aligned_after_functions(model: Profile, seen: Deep) -> Mps:
-    return model + np.cumsum(abs(seen), axis=0)
+    return model + np.cumsum(abs(seen), axis=0)  # error: [scale]
 
 
 def unk_label_of_no_named_dimension(u: Profile, level: M) -> Mps:
-    return u.loc[level:]
+    return u.loc[level:]  # unknown: [undeclared-index]

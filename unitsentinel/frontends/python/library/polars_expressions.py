@@ -56,10 +56,7 @@ BUILDERS = (
     *_PLAIN,
     *_DATES,
     *_ACROSS,
-    *(
-        f"polars.{it}"
-        for it in (*_SHORTHANDS, *"col all exclude lit len when arctan2".split())
-    ),
+    *(f"polars.{it}" for it in (*_SHORTHANDS, *"col all exclude lit len when arctan2".split())),
 )
 """The functions that make an expression."""
 ACCESSORS = ("dt", "str", "name")
