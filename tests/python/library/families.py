@@ -90,6 +90,8 @@ def _callees(name, own):
     if own and own.has_own_rules:
         return [(name, own)]
     kinds = (it for it in KINDS.values() if is_thorough() or not it.has_own_rules)
+    # polars gives the unique rows in another order each time.
+    kinds = (it for it in kinds if (it.package, name) != ("polars", "unique"))
     methods = [(f".{name.lstrip('.')}", it) for it in kinds if it.is_installed]
     if name.startswith("."):
         return methods

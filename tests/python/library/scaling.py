@@ -73,6 +73,8 @@ def _run(case, values):
     np.random.seed(0)
     if "torch" in scope:
         scope["torch"].manual_seed(0)
+    if "polars" in scope:
+        scope["polars"].set_random_seed(0)
     exec(case.code, scope)
     return scope
 

@@ -66,7 +66,7 @@ def _by_position(call: Call) -> Value:
         require_count(call.run, position, call.at(position))
     if call.bare == "isel":
         return _after_picking(call, value, picked)
-    value = copied(call, value) if call.bare in ("shift", "roll") else value
+    value = copied(call, value) if picked and call.bare in ("shift", "roll") else value
     return value if new is None else _filled(call, value, new)
 
 
