@@ -225,7 +225,7 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
         package = next(filter(_LABELLED.__contains__, map(library_of, call.args)), package)
         for other in call.args[1:]:
             operators.align(frame.run, call.args[0], other, site)
-    if not call.is_method and package not in ("polars", "xarray", "builtins", "operator"):
+    if not call.is_method and package not in ("polars", "xarray", "builtins", "operator", "math"):
         library = package if package in traits.ARRAY_LIBRARIES else ""
         call.args = [labelled.converted(call, it, library) for it in call.args]
     _check_counts(call)

@@ -67,7 +67,7 @@ def _by_position(call: Call) -> Value:
     if call.bare == "isel":
         return _after_picking(call, value, picked)
     value = copied(call, value) if picked and call.bare in ("shift", "roll") else value
-    return value if new is None else _filled(call, value, new)
+    return value if new is None or not picked else _filled(call, value, new)
 
 
 def _same(call: Call) -> Value:

@@ -61,7 +61,8 @@ def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Val
         if expression := deferred.operated(operation, (left, right), site):
             return expression
         left, right = deferred.ungrouped(left), deferred.ungrouped(right)
-    align(run, left, right, site)
+    if run.labels or run.coordinates or type(left) is Columns:
+        align(run, left, right, site)
     if isinstance(left, Columns) and quantities.is_unit(right):
         left = run.table.flat(left, site)
     if type(left) is Op and type(right) in (Op, Number):
@@ -79,8 +80,7 @@ def align(run: Run, left: Value, right: Value, site: At) -> None:
     """pandas and xarray match the entries of two operands by their labels."""
     if run.labels:
         labels.align(run, left, right, site)
-    if run.coordinates or type(left) is Columns:
-        coordinates.align(run, left, right, site)
+    coordinates.align(run, left, right, site)
 
 
 def _of_texts(operation: str, left: Value, right: Value, site: At) -> Value:
