@@ -42,6 +42,12 @@ class Reason(enum.Enum):
         _NO_RULE,
         "`{text}` may pick rows or columns; index every axis, as in `[1:, :]`",
     )
+    UNKNOWN_RANK = (
+        _NO_RULE,
+        "`{text}` depends on how many axes the stacked arrays have; "
+        "stack with `axis=-1`, and index as in `[..., 1]`",
+    )
+    EQUIVALENCIES = _CALL, "`{text}` converts by equivalencies, which may take any dimension"
     MISSING_COLUMN = _NO_RULE, "`{text}` is not known to have a column {subject}"
     WRONG_LENGTH = _NO_RULE, "`{text}` is not known to have the {subject} entries that are declared"
     WHICH_LIBRARY = (
@@ -110,6 +116,10 @@ class Reason(enum.Enum):
     )
     MAY_STOP_EARLY = _STATEMENT, "`{text}` changes units, and may not be consumed to its end"
     RUNS_LATER = _STATEMENT, "`{text}` changes a value in place, and is not awaited here"
+    RUNS_ANY_TIME = (
+        _STATEMENT,
+        "`{text}` may run before or after a change of unit in a value that it shares",
+    )
     NEVER_AWAITED = _STATEMENT, "`{text}` is never awaited, so it does not run"
     CHANGED_BEFORE_AWAIT = (
         _STATEMENT,

@@ -15,6 +15,16 @@ def is_measured(op: Op) -> bool:
     return _is_reached(op, _has_measure, lambda it: it.unit or it.operation in _PLAIN_RESULT)
 
 
+def may_have_unit(op: Op) -> bool:
+    """Whether anything but bare numbers and counts may reach it."""
+
+    def is_source(it: Op) -> bool:
+        is_open = it.unit is None and not (it.operands or it.number)
+        return is_open or it.is_annotated or _has_measure(it)
+
+    return _is_reached(op, is_source, lambda it: False)
+
+
 def is_shifted(op: Op) -> bool:
     """Whether it may be computed from a temperature in °C or °F."""
     return _is_reached(op, lambda it: bool(it.unit and it.unit.offset), lambda it: it.unit)

@@ -172,7 +172,7 @@ class Op:
     provenance: Provenance | None = None
     held: Held | None = None
     is_any_entry: bool = False
-    """For an input with no declared unit: whether it stands for every entry of a container."""
+    """For a value with no declared unit: whether it stands for every entry of a container."""
     is_guard: bool = False
     """Whether it is a comparison that only turns away impossible input."""
     factor: Factor | None = None

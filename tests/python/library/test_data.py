@@ -14,11 +14,13 @@ from pint.facets.numpy.numpy_func import HANDLED_FUNCTIONS, HANDLED_UFUNCS
 
 import unitsentinel as us
 from tests.python.library.families import found
+from tests.python.library.waits import WAITS
 from unitsentinel.frontends.python.library.dispatch import has_rule
 from unitsentinel.frontends.python.modules.shipped import stub_files
 from unitsentinel.frontends.python.semantics.codata import unit_of
 from unitsentinel.frontends.python.semantics.constants import NUMBERS
 
+WAITING = {it.name.partition("().")[0].rpartition(".")[0] for it in WAITS}
 PINT = pint.UnitRegistry()
 
 
@@ -46,7 +48,11 @@ def test_most_of_what_pint_and_astropy_handle_has_a_rule():
 def test_a_stub_has_the_parameters_of_the_real_function(module):
     for stub in (it for it in body(module) if isinstance(it, ast.FunctionDef)):
         function = found(f"{module}.{stub.name}")
+        if function is None and module in ("signal", "time"):
+            continue  # Not every system has it.
         assert callable(function)
+        if module in WAITING or not (stub.args.args or stub.args.posonlyargs):
+            continue  # test_waiting.py holds the first kind to the real functions.
         if isinstance(function, np.ufunc):
             assert len(stub.args.posonlyargs + stub.args.args) == function.nin
         elif module != "scipy.stats.norm":  # Its methods take `*args`.

@@ -4,6 +4,8 @@ import pytest
 
 from tests.python.library.families import FAMILIES, Family, stubbed
 from tests.python.library.scaling import examine
+from tests.python.library.test_conversions import CONVERTING
+from tests.python.library.waits import WAITS
 from unitsentinel.frontends.python.library import table
 from unitsentinel.frontends.python.modules.shipped import stub_files
 
@@ -21,18 +23,26 @@ def test_the_library_scales_as_the_rule_says(family, tmp_path):
 
 
 WITHOUT_CASES = {
-    "they read or wait for a clock, or take a fixed unit of time": """
-        .timestamp .total_seconds asyncio.sleep datetime.datetime.fromtimestamp
+    "they read a clock, or take a fixed unit of time": """
+        .timestamp .total_seconds datetime.datetime.fromtimestamp
         datetime.datetime.now datetime.datetime.utcfromtimestamp datetime.datetime.utcnow
-        datetime.timedelta numpy.timedelta64 pandas.Timedelta pandas.Timestamp pandas.Timestamp.now
-        pandas.to_datetime pandas.to_timedelta time.gmtime time.localtime time.monotonic
-        time.monotonic_ns time.perf_counter time.perf_counter_ns time.process_time time.sleep
-        time.time time.time_ns
+        datetime.timedelta pandas.Timedelta pandas.Timestamp pandas.Timestamp.now
+        pandas.to_datetime pandas.to_timedelta signal.getitimer socket.getdefaulttimeout
+        time.clock_gettime time.clock_gettime_ns time.gmtime time.localtime time.monotonic
+        time.monotonic_ns time.perf_counter time.perf_counter_ns time.process_time
+        time.process_time_ns time.thread_time time.thread_time_ns time.time time.time_ns
+        timeit.default_timer timeit.repeat timeit.timeit
     """,
-    "they take quantity objects, which no kind of input is": """
-        .decompose .ito .m_as .to_base_units .to_value astropy.units.Quantity astropy.units.Unit
-        pint.Quantity pint.Unit pint.UnitRegistry pint.get_application_registry pint.registry
-        pint.registry.Quantity pint.registry.Unit
+    "they need an event loop, a socket or another process": """
+        asyncio.AbstractEventLoop().call_soon asyncio.AbstractEventLoop().call_soon_threadsafe
+        asyncio.AbstractEventLoop().run_in_executor asyncio.AbstractEventLoop().run_until_complete
+        asyncio.gather asyncio.get_event_loop asyncio.get_running_loop asyncio.new_event_loop
+        asyncio.run asyncio.shield multiprocessing.JoinableQueue multiprocessing.Pool().apply
+        multiprocessing.Pool().apply_async multiprocessing.Pool().imap
+        multiprocessing.Pool().imap_unordered multiprocessing.Pool().map
+        multiprocessing.Pool().map_async multiprocessing.Pool().starmap
+        multiprocessing.Pool().starmap_async multiprocessing.Process multiprocessing.Process().start
+        multiprocessing.Queue requests.session socket.create_server
     """,
     "they need a class or a coroutine, which a form cannot define": """
         .train asyncio.to_thread attrs.asdict attrs.evolve builtins.object.__new__
@@ -43,17 +53,26 @@ WITHOUT_CASES = {
         .cuda sumprod tqdm.auto.tqdm tqdm.tqdm trapz
     """,
     "other names lead to them": """
-        <attribute> <curve> <item> <method> <surface> numpy.random.integers
+        <attribute> <caller> <curve> <grad> <item> <method> <starred> <surface> <value_and_grad>
+        numpy.random.integers
     """,
 }
+
+
+def _is_method_in(forms, name):
+    """Return whether it is a method of a thread, a pool or a scheduler that a form calls."""
+    homes = ("threading.", "concurrent.", "multiprocessing.pool.", "sched.")
+    return name.startswith(homes) and "()." in name and f"e.{name.rpartition('.')[2]}(" in forms
 
 
 def test_every_rule_has_a_case():
     tested = {name for it in FAMILIES for name in it.names}
     ruled = {*table.RULES, *table.STRUCTURAL, *table.CONTAINER_METHODS}
     ruled |= {name for module in stub_files() for name in stubbed(module)}
-    assert ruled - tested == {name for it in WITHOUT_CASES.values() for name in it.split()}
+    tested |= {it.name for it in WAITS} | set(CONVERTING)
     forms = " ".join(form for it in FAMILIES for form in it.forms)
+    untested = ruled - tested - {it for it in ruled if _is_method_in(forms, it)}
+    assert untested == {name for it in WITHOUT_CASES.values() for name in it.split()}
     methods = (name for it in table.OBJECT_METHODS.values() for name in it)
     assert [it for it in methods if f"){it}(" not in forms] == []
 

@@ -166,7 +166,7 @@ def bad_made_as_flags(x: M) -> M:
     return np.array(x, dtype="bool")  # error: [dimension]
 
 
-def unk_as_duration(t: S) -> S:
+def bad_as_duration(t: S) -> S:
     return t.astype("timedelta64[ms]")  # unknown: [unsupported-operation]
 
 
@@ -298,7 +298,7 @@ def unk_set(x: M, d: Length) -> M:
     return x.set(d)  # unknown: [unsupported-operation]
 
 
-def unk_jax_gradient(x: M) -> M:
+def bad_jax_gradient(x: M) -> M:
     return jax.grad(jnp.sum)(x)  # unknown: [unsupported-operation]
 
 

@@ -137,8 +137,13 @@ def unk_sum_has_the_undeclared_unit(x) -> Km:
     return (x + 5 * u.km).value  # unknown: [unmodelled-statement]
 
 
-def ok_equivalencies(energy: u.Quantity[u.eV]) -> Annotated[float, "K"]:
+def unk_equivalencies(energy: u.Quantity[u.eV]) -> Annotated[float, "K"]:
     return energy.to_value(u.K, equivalencies=u.temperature_energy())
+
+
+def ok_equivalencies_vouched_for(energy: u.Quantity[u.eV]) -> Annotated[float, "K"]:
+    heat: Annotated[float, "K"] = energy.to_value(u.K, equivalencies=u.temperature_energy())
+    return heat
 
 
 def ok_list_times_unit() -> Km:

@@ -37,13 +37,19 @@ def guesses(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) 
     inferred = [op for op, count in counts.items() if count > 1]
     found = [
         _of_entries(inferred, ops),
+        _of_guesses(core, ops),
         _of_modes(inferred, core),
         _of_plain_numbers(core),
         _of_joins(inferred, core, ops),
         _of_unread_conversion(core[-1], ops),
     ]
     if Aspect.DIMENSION in aspects:
-        found += [_of_steps(core), _of_tables(core, ops), _of_polynomials(core)]
+        found += [
+            _of_steps(core),
+            _of_tables(core, ops),
+            _of_polynomials(core),
+            _of_bare_formulas(core),
+        ]
     elif Aspect.SCALE in aspects:
         found += [_of_objects(core), _of_revolutions(core)]
     else:
@@ -69,6 +75,21 @@ def _of_entries(inferred: Sequence[Op], ops: Sequence[Op]) -> Iterator[Guess]:
     for entries in (op for op in inferred if op.is_any_entry):
         doubt = Unknown(Reason.MIXED_ENTRIES, entries.site, str(entries.name))
         yield from (Guess(op, doubt) for op in ops if entries in op.operands)
+
+
+def _of_guesses(core: Sequence[Op], ops: Sequence[Op]) -> Iterator[Guess]:
+    """The same holds for a solver's guess, if it is a list of bare numbers of unknown length."""
+    for guess in (op for op in behind(core) if op.is_any_entry and op.operation):
+        doubt = Unknown(Reason.MIXED_ENTRIES, guess.site, "x0")
+        yield from (Guess(op, doubt) for op in ops if guess in op.operands)
+
+
+def _of_bare_formulas(core: Sequence[Op]) -> Iterator[Guess]:
+    """In `low + (high - low) / (1 + exp(x))` with bare numbers only, the bounds may have a unit."""
+    last = core[-1]
+    sources = [op for op in behind(last.operands) if not op.operands or op.unit]
+    if last.provenance and sources and all(op.number and not op.is_annotated for op in sources):
+        yield Guess(last.operands[0], Unknown(Reason.UNDECLARED, last.site))
 
 
 def _of_modes(inferred: Sequence[Op], core: Sequence[Op]) -> Iterator[Guess]:

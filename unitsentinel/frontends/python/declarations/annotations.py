@@ -46,6 +46,7 @@ from unitsentinel.frontends.python.modules.scopes import (
     Resolved,
     Scope,
 )
+from unitsentinel.frontends.python.modules.shipped import instance_name
 from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.modules.syntax import is_stub, parameters
 from unitsentinel.ir.values import Unknown
@@ -266,7 +267,11 @@ class Annotations:
             return spec
         if name in types.MAPPINGS:
             return Shaped(Layout.NAMED, {REST: _NUMERIC})
+        if name in types.QUEUES and package in sys.stdlib_module_names:
+            return Shaped(Layout.SEQUENCE, {REST: _NUMERIC})
         bare = types.bare_type(dotted)
+        if bare is None and (instance := instance_name(dotted)):
+            bare = Inferred(instance=instance)
         if name in types.ARRAYS and given:
             if isinstance(inner := self._part(given[-1], scope, site), Quantity):
                 return attrs.evolve(inner, scalar=False, library=getattr(bare, "library", ""))

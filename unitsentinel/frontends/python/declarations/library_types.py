@@ -10,10 +10,11 @@ ARRAYS = frozenset(
     Dataset Parameter MaskedArray Quantity
     """.split()
 )
-SEQUENCES = frozenset(
+QUEUES = frozenset("Queue SimpleQueue LifoQueue PriorityQueue JoinableQueue".split())
+SEQUENCES = QUEUES | frozenset(
     """
     list set frozenset deque List Set FrozenSet Deque Collection Sequence MutableSequence Iterable
-    Iterator Generator AsyncIterable AsyncIterator AsyncGenerator Queue SimpleQueue
+    Iterator Generator AsyncIterable AsyncIterator AsyncGenerator
     """.split()
 )
 MAPPINGS = frozenset("dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict".split())
@@ -44,6 +45,7 @@ _SCALARS = frozenset(
 _TEXTS = frozenset(
     """
     str bytes Path Literal LiteralString UUID datetime date timedelta Timedelta Timestamp
+    datetime64 timedelta64
     """.split()
 )
 _LIBRARIES = ("numpy", "torch", "pandas", "jax", "xarray", "polars", "pint", "astropy")

@@ -73,6 +73,8 @@ class Inferred:
     """The library whose array it is, such as `torch`."""
     pattern: Pattern | None = None
     """In a stub: how its unit follows from those of the other parameters."""
+    instance: str | None = None
+    """For an object of a class that a shipped stub describes: its name."""
 
 
 @attrs.frozen

@@ -185,7 +185,9 @@ class Joiner:
 
 def leading(wide: Sequence[Columns]) -> Columns:
     """Return the one whose layout the result of combining them has."""
-    return min(wide, key=lambda it: (len(it.items) == 1, _PRECEDENCE.index(it.layout)))
+    return min(
+        wide, key=lambda it: (len(it.items) == 1, _PRECEDENCE.index(it.layout), not it.stacked_at)
+    )
 
 
 def aligned(values: Sequence[Value], lead: Columns) -> list[tuple[Value, ...]] | None:

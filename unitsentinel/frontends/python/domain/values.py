@@ -122,6 +122,8 @@ class Columns:
     """For a `defaultdict`: the function that makes a missing entry."""
     key: Op | None = None
     """For a mapping whose keys are quantities: any one of them."""
+    stacked_at: int | None = None
+    """For a stack of arrays that may have any number of axes: the axis along which they lie."""
 
     @classmethod
     def of(cls, layout: Layout, items: Iterable[Value], has_rows: bool = False) -> Columns:
@@ -137,6 +139,7 @@ class Columns:
             self.names,
             self.factory,
             self.key,
+            self.stacked_at,
         )
 
     def map(self, change: Callable[[Value], Value]) -> Columns:
@@ -175,6 +178,8 @@ class Duration:
     unit: str | None = None
     is_written: bool = False
     """Whether it is made of bare numbers."""
+    resolution: str | None = None
+    """For numpy's `timedelta64`: the unit that it counts, if that is known."""
 
 
 @attrs.define(eq=False)

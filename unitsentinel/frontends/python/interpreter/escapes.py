@@ -25,6 +25,7 @@ from unitsentinel.frontends.python.modules.syntax import defaults, positional
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.declared import received
+from unitsentinel.frontends.python.semantics.deferred import follow_deferred
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.values import Unknown
@@ -37,6 +38,7 @@ def check_escaping(frame: Frame, result: Value, site: At) -> None:
     run, heap = frame.run, frame.run.heap
     if run.is_scratch or run.expands:
         return
+    follow_deferred(run)
     kept = [result, *(heap.read(*cell, site) for cell in heap.written)]
     check_deferred(frame, kept[:1], site, infers=not isinstance(frame.returns, Signature))
     check_deferred(frame, kept[1:], site)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
 
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.domain.columns import operand, raises
 from unitsentinel.frontends.python.domain.values import (
     NONE,
     Callback,
@@ -21,8 +22,9 @@ from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.iteration import entries
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.arithmetic import TALLY
-from unitsentinel.ir.origins import is_measured, is_shifted
+from unitsentinel.ir.origins import is_measured, is_shifted, may_have_unit
 from unitsentinel.ir.values import Attribute, Number, Op, Unknown
+from unitsentinel.units.unit import Unit
 
 _FIRST = ("a", "x", "input", "data", "arr", "array", "m", "x1", "ary", "object", "tensor")
 
@@ -117,6 +119,10 @@ class Call:
     def unknown(self) -> Unknown:
         return no_rule(self.site)
 
+    def opaque(self) -> Unknown:
+        """Return a result that is not followed, of a call whose arguments the rule has checked."""
+        return no_rule(self.at())
+
     def has_given_up(self, result: Value) -> bool:
         """Return whether the result says that the rule does not fit this call."""
         is_own = isinstance(result, Unknown) and result.site is self.site
@@ -156,6 +162,15 @@ class Call:
             value = self.draft.copy(value, self.site)
             value.scalar = False
         return value
+
+    def require_unit(self, value: Value | None, unit: Unit, name: str) -> None:
+        """Hold an argument to a unit. Bare numbers and counts, as in `2**attempt`, fit any."""
+        node, number = self.node_of(value), self.flat(self.run.load(value or NONE, self.site))
+        if isinstance(number, Number) or raises([number]):
+            return
+        if not isinstance(number, Op) or may_have_unit(number):
+            site = self.frame.at(node) if node else self.site
+            self.draft.declared(operand(number, site), unit, f"{self.bare}({name})", site)
 
     def is_shifted(self, value: Value | None) -> bool:
         """Return whether an argument may be computed from a temperature in °C or °F."""

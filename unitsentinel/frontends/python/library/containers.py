@@ -23,6 +23,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.elementwise import kept
+from unitsentinel.frontends.python.library.times import take_seconds
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import classes, operators
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains
@@ -203,8 +204,11 @@ def views(call: Call) -> Value:
 
 def get(call: Call) -> Value:
     """Follow a dict's `get`, and `pop` and its like, which also take the entry out."""
-    holder, key = call.first(), call.take("key", "index")
+    holder = call.first()
     content = call.heap.content(holder, call.site)
+    if call.name == ".get" and has_layout(content, Layout.SEQUENCE):
+        _take_timeout(call)
+    key = call.take("key", "index")
     if has_layout(content, Layout.SEQUENCE) or (call.name != ".get" and key is None):
         is_end = call.name == ".pop" and call.library == ""
         call.skip()
@@ -228,12 +232,20 @@ def get(call: Call) -> Value:
     return call.run.join([entry, default or NONE], call.site)
 
 
+def _take_timeout(call: Call) -> None:
+    """Take the options with which a queue waits."""
+    call.take("block")
+    take_seconds(call, "timeout")
+
+
 def grow(call: Call) -> Value:
     """Follow `append`, `extend`, `insert` and the like, on a list, a set or a queue."""
     holder = call.first()
     if call.bare == "insert":
         require_count(call.run, call.run.load(call.first(), call.site), call.site, POSITION)
     given = call.rest() if call.bare == "update" else [call.first("item")]
+    if call.bare == "put":
+        _take_timeout(call)
     call.skip()
     content = _content(call, holder)
     if not given or content.layout is not Layout.SEQUENCE:

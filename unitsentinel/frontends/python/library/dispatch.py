@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout, has_unit
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.snapshots import boxed
@@ -33,17 +34,21 @@ from unitsentinel.frontends.python.library import (
     groups,
     objects,
     signatures,
+    stacking,
+    tasks,
+    times,
     traits,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.table import (
     CONTAINER_METHODS,
+    FUTURE_METHODS,
     OBJECT_METHODS,
     RULES,
     STRUCTURAL,
 )
 from unitsentinel.frontends.python.modules.scopes import Definition, External
-from unitsentinel.frontends.python.modules.shipped import shipped
+from unitsentinel.frontends.python.modules.shipped import instance_name, shipped
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.counts import require_count
@@ -80,8 +85,7 @@ def rule_of(name: str) -> Rule | None:
     home, _, bare = name.rpartition(".")
     if rule := RULES.get(name) or (RULES.get(bare) if home in traits.ARRAY_MODULES else None):
         return rule
-    stub = shipped(name)
-    return signatures.stubbed if isinstance(stub, Definition) and not stub.is_class else None
+    return signatures.stubbed if isinstance(shipped(name), Definition) else None
 
 
 def has_rule(name: str) -> bool:
@@ -94,7 +98,11 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
     given = arguments.after(receiver, arguments.nodes.get(-1))
     content = run.heap.content(receiver, site)
     if isinstance(receiver, Instance | Super | Class):
+        if inherited := _described_method(receiver, name):
+            return call_function(frame, inherited, arguments, site)
         return objects.inherited(Call(frame, name, given, site, loads=False))
+    if rule := _timing_rule(name, content, arguments):
+        return _structural(frame, rule, name, given, site)
     if raises([content]):
         return BOTTOM
     if is_sink_call(frame, method, site):
@@ -107,6 +115,13 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
             if _are_plain(frame, arguments, site)
             else unmodelled_call(frame, arguments.values, site)
         )
+    return _of_data(frame, name, arguments, given, site)
+
+
+def _of_data(frame: Frame, name: str, arguments: Arguments, given: Arguments, site: At) -> Value:
+    """Call a method of a container, an array or an unknown. `given` starts with that object."""
+    run = frame.run
+    content = run.heap.content(given.args[0], site)
     is_container = isinstance(content, Columns) and content.is_container
     is_list = has_layout(content, Layout.SEQUENCE) or isinstance(content, Lazy)
     may_be_container = (
@@ -115,7 +130,7 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
     if (rule := CONTAINER_METHODS.get(name)) and (is_container or is_list or may_be_container):
         return _structural(frame, rule, name, given, site)
     if name == ".submit" and arguments.args and isinstance(arguments.args[0], Function):
-        return _structural(frame, objects.submitted, name, arguments, site)
+        return _structural(frame, tasks.submitted, name, arguments, site)
     if name == ".pipe":
         return _structural(frame, objects.piped, name, given, site)
     if rule := OBJECT_METHODS.get(curves.kind_of(content), {}).get(name):
@@ -129,6 +144,21 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
     if rule is None or is_list or isinstance(content, Function | Method | Callback | Partial):
         return _unruled(frame, name, given, site)
     return _numeric(frame, rule, name, given, site)
+
+
+def _timing_rule(name: str, content: Value, arguments: Arguments) -> Rule | None:
+    """Return the rule for a method of a future, or for a cast of durations."""
+    if tasks.is_future(content):
+        return FUTURE_METHODS.get(name)
+    return times.cast if name == ".astype" and times.is_cast(content, arguments.values) else None
+
+
+def _described_method(receiver: Value, name: str) -> str | None:
+    """Return the name of a method that an object gets from a class of a shipped stub."""
+    ancestry = outline(receiver.kind).ancestry if isinstance(receiver, Instance) else ()
+    bases = (it.name for kind in ancestry for it in kind.bases if isinstance(it, External))
+    methods = (it + name for it in map(instance_name, bases) if it)
+    return next(filter(shipped, methods), None)
 
 
 def _method_rule(name: str) -> tuple[str, Rule | None]:
@@ -207,7 +237,9 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
     start, package = len(call.draft.ops), call.library
     _check_counts(call)
     is_copy = traits.copies(call)
+    wide = [it for it in call.args if isinstance(it, Columns)]
     result = changes.with_effects(_keeping_index(rule) if frame.run.labels else rule, call)
+    result = stacking.of_open_rank(result, wide)
     finished = _finished(call, result, arguments, traits.ARRAY_OPTIONS)
     if finished is not result or isinstance(result, Ref):
         return finished

@@ -144,16 +144,21 @@ def numbered(call: Call) -> Value:
 
 
 def mapped(call: Call) -> Value:
-    function, sources, journal = call.first(), call.rest(), call.heap.journal
+    return map_over(call, call.first(), call.rest())
+
+
+def map_over(call: Call, function: Value, sources: Sequence[Value], *bound: Value) -> Value:
+    """Return the results of a function for each row of the sources, which follows `bound`."""
+    journal = call.heap.journal
     mark, rows = journal.mark(), _zipped(call, sources)
     if rows.positions is not None:
-        return rows.map(lambda row: call.invoke(function, call.entries(row) or ()))
+        return rows.map(lambda row: call.invoke(function, [*bound, *(call.entries(row) or ())]))
     journal.undo(mark)
 
     def step(_: Value) -> Value:
         # A generator runs again for each call, and may make a new array each time.
         row = call.heap.one_of(call.table.element(_zipped(call, sources), call.site))
-        return call.invoke(function, call.entries(row) or ())
+        return call.invoke(function, [*bound, *(call.entries(row) or ())])
 
     return some(_repeatedly(call, step, BOTTOM))
 

@@ -13,7 +13,6 @@ from unitsentinel.frontends.python.domain.values import (
     Columns,
     Function,
     Instance,
-    Method,
     Partial,
     Super,
     Text,
@@ -25,11 +24,9 @@ from unitsentinel.frontends.python.library import containers
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import classes
-from unitsentinel.frontends.python.semantics.arithmetic import RELATIONS, compared, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute, set_attribute
 from unitsentinel.frontends.python.semantics.branches import for_each, maybe
 from unitsentinel.frontends.python.semantics.frames import Arguments
-from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_call
 from unitsentinel.ir.values import Unknown
 
@@ -177,14 +174,8 @@ def piped(call: Call) -> Value:
 
 
 def called(call: Call) -> Value:
-    """Follow `asyncio.to_thread`, which calls a function with the other arguments."""
+    """Follow `operator.call`, which calls a function with the other arguments."""
     return call.invoke(call.first(), call.rest(), call.all_keywords())
-
-
-def submitted(call: Call) -> Value:
-    """Follow an executor's `submit`. The future is not followed, but the call is."""
-    called(call)
-    return Unknown(Reason.UNDECLARED, call.site)
 
 
 def blank_object(call: Call) -> Value:
@@ -222,38 +213,6 @@ def wrapper(call: Call) -> Value:
 def wraps(call: Call) -> Value:
     call.rest()
     return External(UNCHANGED)
-
-
-def getter(call: Call) -> Value:
-    """Follow `operator.itemgetter` and `operator.attrgetter`, with one key."""
-    name = "<item>" if call.bare == "itemgetter" else "<attribute>"
-    return Partial(External(name), (call.first(),), {})
-
-
-def got(call: Call) -> Value:
-    key, holder = call.first(), call.first()
-    if call.name == "<method>":
-        return call.invoke(Method(str(key_of(key)), holder, call.site), call.rest())
-    if call.name == "<item>":
-        return get_item(call.frame, holder, key, call.site)
-    name = key_of(key)
-    return (
-        get_attribute(call.frame, holder, name, call.site)
-        if isinstance(name, str)
-        else call.unknown()
-    )
-
-
-def operator_(operation: str) -> Rule:
-    """Follow a function of the `operator` module."""
-
-    def rule(call: Call) -> Value:
-        left, right = call.first(), call.first()
-        if operation in RELATIONS:
-            return compared(call.frame, left, right, operation, call.at(left, right))
-        return operated(call.frame, operation, left, right, call.at(left, right))
-
-    return rule
 
 
 def stands_for(name: str) -> Rule:

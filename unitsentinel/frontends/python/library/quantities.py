@@ -1,13 +1,25 @@
 """The functions and methods of pint and astropy that make and convert quantities."""
 
 from unitsentinel.frontends.python.declarations.unit_objects import PINT_REGISTRY
-from unitsentinel.frontends.python.domain.values import Columns, Text, Value
+from unitsentinel.frontends.python.domain.columns import operand
+from unitsentinel.frontends.python.domain.values import Columns, Text, Value, key_of
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import quantities
 from unitsentinel.ir.quantity_objects import is_object
 from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.units.library_names import library_unit
+
+_SCALES = {
+    spelling: unit
+    for name, unit in (
+        ("celsius", "degC"),
+        ("kelvin", "K"),
+        ("fahrenheit", "degF"),
+        ("rankine", "degR"),
+    )
+    for spelling in (name, name[0])
+}
 
 
 def new_registry(call: Call) -> Value:
@@ -60,6 +72,29 @@ def is_conversion(call: Call) -> bool:
 def in_base_units(call: Call) -> Value:
     value = call.first()
     return quantities.in_si(call.run, value, call.site) if isinstance(value, Op) else call.unknown()
+
+
+def in_some_unit(call: Call) -> Value:
+    """Follow `to_compact` and its like, where the library chooses the unit."""
+    value = call.first()
+    if not (isinstance(value, Op) and is_object(value)):
+        return call.unknown()
+    return quantities.in_any_unit(call.run, value, call.site)
+
+
+def temperature(call: Call) -> Value:
+    """Follow scipy's `convert_temperature`, which converts readings and not differences."""
+    value = call.first("val")
+    old, new = (
+        _SCALES.get(str(key_of(call.take(it))).lower()) for it in ("old_scale", "new_scale")
+    )
+    if old is None or new is None:
+        return call.unknown()
+    unit, number = call.draft.registry.unit(old), operand(call.flat(value), call.site)
+    given = call.draft.declared(
+        number, unit, f"{call.bare}(val)", call.at(value).part(0) or call.site
+    )
+    return call.draft.plain_op("convert", (given,), call.site, new)
 
 
 def _unit(call: Call, given: Value | None, library: str) -> Op | None:

@@ -1,6 +1,7 @@
 """Rules for functions that join several arrays into one, or split one into several."""
 
 import functools
+from collections.abc import Sequence
 
 import attrs
 
@@ -36,7 +37,21 @@ def stack(call: Call) -> Value:
         return call.uniform(as_array(each, call.site))
     if axis == 0:
         return Columns(Layout.LOOSE, parts.items)
-    return Columns(Layout.LAST, parts.items, axis != -1) if axis in (1, -1, 2) else call.flat(parts)
+    if axis not in (1, -1, 2):
+        return call.flat(parts)
+    is_rank_known = axis != 2 and all(map(_is_one_column, parts.items.values()))
+    return Columns(Layout.LAST, parts.items, axis != -1, stacked_at=None if is_rank_known else axis)
+
+
+def of_open_rank(result: Value, given: Sequence[Columns]) -> Value:
+    """What is made from a stack whose number of axes is not known has no known number either."""
+    if not isinstance(result, Columns) or result.layout is not Layout.LAST or result.stacked_at:
+        return result
+    parts = (*given, *(entry for it in given for entry in it.items.values()))
+    stack = next((it for it in parts if isinstance(it, Columns) and it.stacked_at), None)
+    if stack is None:
+        return result
+    return attrs.evolve(result, stacked_at=stack.stacked_at if result.has_rows else -1)
 
 
 def vstack(call: Call) -> Value:

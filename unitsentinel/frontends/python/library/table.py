@@ -12,11 +12,13 @@ from unitsentinel.frontends.python.library import (
     containers,
     creation,
     curves,
+    derivatives,
     elementwise,
     fitting,
     groups,
     iterators,
     objects,
+    operator_module,
     quantities,
     queries,
     reductions,
@@ -26,13 +28,14 @@ from unitsentinel.frontends.python.library import (
     solvers,
     stacking,
     tables,
+    tasks,
     times,
 )
 from unitsentinel.frontends.python.library.call import Rule
 from unitsentinel.frontends.python.semantics.arithmetic import RELATIONS
 
 _ROWS: list[tuple[Rule, str]] = [
-    (elementwise.same("abs"), "abs fabs absolute builtins.abs"),
+    (elementwise.same("abs"), "abs fabs absolute builtins.abs operator.abs"),
     (elementwise.same("floor"), "floor trunc fix"),
     (elementwise.same("ceil"), "ceil"),
     (elementwise.rounded, "round around rint builtins.round"),
@@ -90,12 +93,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (selection.select, "numpy.select jax.numpy.select"),
     (selection.piecewise, "piecewise"),
     (selection.substitute, ".replace"),
-    (
-        times.time_in("s"),
-        ".total_seconds .timestamp time.time time.monotonic time.perf_counter time.process_time",
-    ),
-    (times.time_in("ns"), "time.time_ns time.monotonic_ns time.perf_counter_ns"),
-    (times.sleep, "time.sleep asyncio.sleep"),
+    (times.in_seconds, ".total_seconds .timestamp"),
     (times.duration, "datetime.timedelta pandas.Timedelta pandas.to_timedelta numpy.timedelta64"),
     (
         times.moment,
@@ -342,19 +340,63 @@ _ROWS: list[tuple[Rule, str]] = [
     (quantities.converted, ".to_value .m_as"),
     (changes.in_place(quantities.converted), ".ito"),
     (quantities.in_base_units, ".to_base_units .decompose"),
+    (changes.in_place(quantities.in_base_units), ".ito_base_units"),
+    (quantities.in_some_unit, ".to_compact .to_reduced_units .to_root_units"),
+    (changes.in_place(quantities.in_some_unit), ".ito_reduced_units .ito_root_units"),
+    (quantities.temperature, "scipy.constants.convert_temperature"),
+    (derivatives.of_outputs, "torch.autograd.grad"),
+    (derivatives.jacobian, "torch.autograd.functional.jacobian"),
     (quantities.new_registry, "pint.UnitRegistry pint.get_application_registry"),
     (quantities.new_unit, "astropy.units.Unit pint.Unit pint.registry pint.registry.Unit"),
     (quantities.new_quantity, "astropy.units.Quantity pint.Quantity pint.registry.Quantity"),
 ]
 
+_LOOP = "asyncio.AbstractEventLoop()"
+
+
+def _of_pools(methods: str) -> str:
+    homes = ("multiprocessing", "multiprocessing.pool")
+    return " ".join(f"{home}.Pool().{it}" for home in homes for it in methods.split())
+
+
 _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
     (objects.wrapper, "functools.update_wrapper"),
     (objects.variables, "builtins.vars"),
-    (objects.called, "asyncio.to_thread"),
+    (objects.called, "operator.call"),
+    (tasks.thread, "threading.Thread multiprocessing.Process"),
+    (tasks.timer, "threading.Timer"),
+    (
+        tasks.started,
+        "threading.Thread().start multiprocessing.Process().start sched.scheduler().run",
+    ),
+    (tasks.scheduler, "sched.scheduler"),
+    (tasks.scheduled, "sched.scheduler().enter sched.scheduler().enterabs"),
+    (tasks.callback(), f"{_LOOP}.call_soon {_LOOP}.call_soon_threadsafe"),
+    (tasks.callback("delay"), f"{_LOOP}.call_later"),
+    (tasks.callback("when"), f"{_LOOP}.call_at"),
+    (tasks.in_thread, f"asyncio.to_thread {_LOOP}.run_in_executor"),
+    (tasks.awaited, f"asyncio.wait_for asyncio.run asyncio.shield {_LOOP}.run_until_complete"),
+    (tasks.gathered, "asyncio.gather"),
+    (tasks.tasks_done, "asyncio.wait"),
+    (
+        tasks.completed,
+        "concurrent.futures.as_completed concurrent.futures.wait asyncio.as_completed",
+    ),
+    (tasks.submitted, "concurrent.futures.Executor().submit"),
+    (tasks.mapped, "concurrent.futures.Executor().map"),
+    (tasks.mapped, _of_pools("map map_async imap imap_unordered starmap starmap_async")),
+    (tasks.applied, _of_pools("apply apply_async")),
+    (tasks.starred, tasks.STARRED),
     (objects.blank_object, "builtins.object.__new__"),
     (containers.new_list, "builtins.list builtins.tuple collections.deque"),
     (containers.new_set, "builtins.set builtins.frozenset"),
-    (containers.new_queue, "queue.Queue queue.SimpleQueue queue.LifoQueue asyncio.Queue"),
+    (
+        containers.new_queue,
+        """
+        queue.Queue queue.SimpleQueue queue.LifoQueue queue.PriorityQueue asyncio.Queue
+        multiprocessing.Queue multiprocessing.JoinableQueue
+        """,
+    ),
     (containers.new_dict, "builtins.dict collections.OrderedDict types.SimpleNamespace"),
     (containers.new_dict_with_default, "collections.defaultdict collections.Counter"),
     (containers.shallow_copy, "copy.copy"),
@@ -396,13 +438,28 @@ _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
     (objects.partial, "functools.partial"),
     (objects.unchanged, "jax.jit jax.vmap numpy.vectorize functools.cache functools.lru_cache"),
     (objects.wraps, "functools.wraps"),
-    (objects.getter, "operator.itemgetter operator.attrgetter"),
-    (objects.got, "<item> <attribute> <method>"),
-    (objects.operator_("add"), "operator.add"),
-    (objects.operator_("subtract"), "operator.sub"),
-    (objects.operator_("multiply"), "operator.mul"),
-    (objects.operator_("divide"), "operator.truediv"),
-    *((objects.operator_(sign), f"operator.{name}") for sign, name in RELATIONS.items()),
+    (operator_module.getter("<item>"), "operator.itemgetter"),
+    (operator_module.getter("<attribute>"), "operator.attrgetter"),
+    (operator_module.getter("<caller>"), "operator.methodcaller"),
+    (operator_module.caller, "<caller>"),
+    (operator_module.got, "<item> <attribute>"),
+    (operator_module.method_called, "<method>"),
+    *(
+        (operator_module.binary(operation), f"operator.{name}")
+        for name, operation in operator_module.OPERATIONS.items()
+    ),
+    *(
+        (operator_module.binary(operation, is_in_place=True), f"operator.i{name.rstrip('_')}")
+        for name, operation in operator_module.OPERATIONS.items()
+    ),
+    *((operator_module.binary(sign), f"operator.{name}") for sign, name in RELATIONS.items()),
+    (objects.question, "operator.is_ operator.is_not"),
+    (operator_module.truth, "operator.truth operator.not_"),
+    (operator_module.contains, "operator.contains"),
+    (operator_module.item, "operator.getitem"),
+    (operator_module.store_item, "operator.setitem"),
+    (derivatives.of_function, "jax.grad jax.value_and_grad"),
+    (derivatives.at_point, "<grad> <value_and_grad>"),
     (objects.stands_for("numpy.random"), "numpy.random.default_rng numpy.random.RandomState"),
     (objects.stands_for("torch.relu"), "torch.nn.ReLU torch.nn.LeakyReLU"),
     (objects.stands_for("torch.sigmoid"), "torch.nn.Sigmoid"),
@@ -437,6 +494,12 @@ STRUCTURAL = _by_name(_STRUCTURAL_ROWS)
 """The rules that pass containers, objects and functions around."""
 CONTAINER_METHODS = _by_name(_CONTAINER_ROWS)
 """The methods of a list, a dict, a set or a queue."""
+FUTURE_METHODS = _by_name(
+    [
+        (tasks.outcome, ".result .get .wait .exception"),
+        (objects.question, ".done .running .cancel .cancelled .ready .successful"),
+    ]
+)
 OBJECT_METHODS = {
     curves.CURVE: _by_name(
         [

@@ -1,7 +1,12 @@
 """Rules for clocks, dates and durations."""
 
-from unitsentinel.frontends.python.domain.values import NONE, Duration, Text, Value, key_of
-from unitsentinel.frontends.python.library.call import Call, Rule
+import re
+from collections.abc import Sequence
+
+from unitsentinel.frontends.python.domain.values import Duration, Text, Value, key_of
+from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _SPELLINGS = {
@@ -15,45 +20,76 @@ _SPELLINGS = {
     "ns": "nanoseconds nanosecond ns",
 }
 _UNITS = {name: unit for unit, names in _SPELLINGS.items() for name in names.split()}
+_TYPE = re.compile(r"(?:timedelta64|<?m8)\[(\w+)\]")
 _POSITIONS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
 
 
-def time_in(unit: str) -> Rule:
-    """Return the rule for a clock's reading, or the length of a `timedelta`, in this unit."""
-
-    def rule(call: Call) -> Value:
-        if call.is_method:
-            call.first()
-        reading = call.draft.constant(call.site.text(), call.draft.registry.unit(unit), call.site)
-        reading.scalar = not call.is_method
-        return reading
-
-    return rule
+def in_seconds(call: Call) -> Value:
+    """Follow `total_seconds` and `timestamp`."""
+    call.first()
+    return _reading(call, "s")
 
 
-def sleep(call: Call) -> Value:
-    _require(call, call.first("delay"), "seconds")
-    return NONE
+def _reading(call: Call, unit: str) -> Op:
+    reading = call.draft.constant(call.site.text(), call.draft.registry.unit(unit), call.site)
+    reading.scalar = False
+    return reading
+
+
+def take_seconds(call: Call, name: str) -> None:
+    """Take an argument such as a timeout, which must be in seconds."""
+    call.require_unit(call.take(name), call.draft.registry.unit("s"), name)
+
+
+def _resolution(kind: Value) -> str | None:
+    """Return the unit of a type such as `timedelta64[ms]`."""
+    found = _TYPE.fullmatch(kind.value or "") if isinstance(kind, Text) else None
+    return _UNITS.get(found[1]) if found else None
+
+
+def is_cast(content: Value, given: Sequence[Value]) -> bool:
+    """Return whether `astype` makes numpy's durations, or counts them in their resolution."""
+    if len(given) != 1 or not isinstance(content, Duration | Text | Unknown | Op | Number):
+        return False
+    if isinstance(content, Duration) and content.resolution:
+        name = given[0].name if isinstance(given[0], External) else key_of(given[0])
+        if str(name).rpartition(".")[2] in ("int", "int64", "float", "float64"):
+            return True
+    return _resolution(given[0]) is not None
+
+
+def cast(call: Call) -> Value:
+    given, unit = call.first(), _resolution(call.first("dtype"))
+    value = call.run.load(given, call.site)
+    if unit is None:
+        assert isinstance(value, Duration)
+        return _reading(call, str(value.resolution))
+    if isinstance(value, Op) and is_measured(value):  # Any other may be a duration already.
+        _require(call, given, unit)
+    return Duration(resolution=unit)
 
 
 def duration(call: Call) -> Value:
     """Follow `timedelta(minutes=x)`, `Timedelta(x, unit="min")` and `Timedelta("1h")`."""
+    resolution = None
     if call.name.startswith("datetime"):
         parts = dict(zip(_POSITIONS, call.rest(), strict=False))
     else:
-        value, unit = call.take("value", "arg"), key_of(call.take("unit") or Text("ns"))
+        value, given = call.take("value", "arg"), call.take("unit")
+        unit = key_of(given or Text("ns"))
         if isinstance(value, Text):
             word = (value.value or "").removeprefix("1").strip()
             return Duration(_UNITS.get(word), is_written=value.value is not None)
         if not isinstance(unit, str) or unit not in _UNITS:
             return call.unknown()
         parts = {} if value is None else {unit: value}
+        resolution = _UNITS[unit] if given and call.library == "numpy" else None
     parts |= {key: call.keywords.pop(key) for key in list(call.keywords) if key in _UNITS}
     for key, part in parts.items():
         _require(call, part, key)
     ones = [_UNITS[key] for key, it in parts.items() if isinstance(it, Number) and it.value == 1]
     is_written = all(isinstance(it, Number) for it in parts.values())
-    return Duration(ones[0] if ones and len(parts) == 1 else None, is_written)
+    return Duration(ones[0] if ones and len(parts) == 1 else None, is_written, resolution)
 
 
 def moment(call: Call) -> Value:
@@ -75,8 +111,6 @@ def now(call: Call) -> Value:
 
 def _require(call: Call, value: Value, word: str) -> None:
     """Require the value to be in the unit of time that a word such as `minutes` names."""
-    node, unit = call.node_of(value), call.draft.registry.unit(_UNITS[word])
-    value = call.flat(value)
-    if isinstance(value, Op | Unknown):
-        name = f"{call.bare}({_SPELLINGS[_UNITS[word]].split()[0]})"
-        call.draft.declared(value, unit, name, call.frame.at(node) if node else call.site)
+    if not isinstance(call.flat(value), Text | Duration):
+        unit = _UNITS[word]
+        call.require_unit(value, call.draft.registry.unit(unit), _SPELLINGS[unit].split()[0])

@@ -45,7 +45,8 @@ COUNTING_KEYWORDS = _names("""
 """)
 NAMING = _names("""
     .assign .agg .aggregate .pipe .update builtins.dict types.SimpleNamespace dataclasses.replace
-    attrs.evolve functools.partial collections.OrderedDict
+    attrs.evolve functools.partial collections.OrderedDict .submit asyncio.to_thread operator.call
+    concurrent.futures.Executor().submit
 """)
 """The functions whose keywords are the user's own names."""
 
@@ -111,7 +112,10 @@ _AGREED = _names("""
     .sum .mean .median .std .var .min .max .abs .round .copy .clone .astype .item .reshape .ravel
     .flatten .squeeze .cumsum .clip .any .all .argmax .argmin .tolist .to_list .to_numpy .dot
 """)
-_OF_QUANTITIES = (".to", ".ito", ".to_value", ".m_as", ".to_base_units", ".decompose")
+_OF_QUANTITIES = _names("""
+    .ito .to_value .m_as .to_base_units .ito_base_units .decompose .to_compact .to_reduced_units
+    .ito_reduced_units .to_root_units .ito_root_units
+""")
 _KEEPING_QUANTITIES = _names("""
     abs absolute fabs negative sign sqrt cbrt square power reciprocal add subtract multiply divide
     true_divide hypot dot matmul cross exp expm1 log log1p log2 log10 sin cos tan arcsin arccos
@@ -139,8 +143,8 @@ def applies(method: str, library: str) -> bool:
     only the methods on which all agree have one. For an unknown library each rule decides.
     """
     if library in SELF_CONVERTING:
-        return method in _AGREED or method in _OF_QUANTITIES
-    if method in _OF_QUANTITIES[1:]:
+        return method in _AGREED or method in _OF_QUANTITIES or method == ".to"
+    if method in _OF_QUANTITIES:
         return not library
     return not library or library in ARRAY_LIBRARIES or method in _AGREED
 

@@ -3,8 +3,8 @@
 import functools
 from pathlib import Path
 
-from unitsentinel.frontends.python.modules.project import Project
-from unitsentinel.frontends.python.modules.scopes import Meaning, Scope
+from unitsentinel.frontends.python.modules.project import INSTANCE, Project
+from unitsentinel.frontends.python.modules.scopes import Definition, Meaning, Scope
 
 _FOLDER = Path(__file__).parents[2] / "stubs"
 
@@ -23,5 +23,18 @@ def _module(name: str) -> Scope:
 
 
 def shipped(dotted: str) -> Meaning | None:
+    """Look up a name of a module, or a method such as `threading.Event().wait`."""
     home, _, name = dotted.rpartition(".")
+    if home.endswith(INSTANCE):
+        kind = shipped(home.removesuffix(INSTANCE))
+        return kind.inner.own(name) if isinstance(kind, Definition) and kind.is_class else None
     return _module(home).own(name) if home in stub_files() else None
+
+
+def instance_name(dotted: str) -> str | None:
+    """Return the name of the objects of a stub's class. A subclass has only its base's methods."""
+    kind = shipped(dotted)
+    if not (isinstance(kind, Definition) and kind.is_class):
+        return None
+    base = next((it for it in kind.bases if isinstance(it, Definition)), kind)
+    return f"{dotted.rpartition('.')[0]}.{base.own_name}{INSTANCE}"

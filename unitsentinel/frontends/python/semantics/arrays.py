@@ -40,6 +40,8 @@ def transposed(value: Value, site: At) -> Value:
         return value
     if value.layout is Layout.NAMED:
         return no_rule(site)
+    if value.stacked_at not in (None, -1):
+        return Unknown(Reason.UNKNOWN_RANK, site)
     entries = value.positions or [BOTTOM]
     if value.layout is Layout.LOOSE and all(isinstance(it, Op) and it.scalar for it in entries):
         return value
@@ -53,6 +55,12 @@ def transposed(value: Value, site: At) -> Value:
     return Columns.of(
         Layout.LOOSE, (Columns.of(Layout.LOOSE, it) for it in zip(*rows, strict=True))
     )
+
+
+def unstacked(run: Run, stack: Value, site: At) -> Value:
+    """Return a part of a stack that may come from any of its arrays, if they have one unit."""
+    uniform = run.table.uniform(stack, site)
+    return Unknown(Reason.UNKNOWN_RANK, site) if isinstance(uniform, Unknown) else uniform
 
 
 def library_of(value: Value | None) -> str:

@@ -1,5 +1,7 @@
 """Attributes of modules, objects, arrays and tables."""
 
+import ast
+
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
@@ -46,13 +48,14 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
     unmodelled_store,
 )
 from unitsentinel.frontends.python.summaries.ledger import Blind
+from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _COUNTS = ("size", "ndim", "indices", "empty", "nbytes", "itemsize")
 _LABELS = ("dtype", "device", "name", "requires_grad", "is_cuda")
 _SAME = ("values", "data", "real", "imag", "array")
 _INDEXERS = ("loc", "iloc", "at", "iat")
-_DURATIONS = {"days": "day", "seconds": "s", "microseconds": "us"}
+_DURATIONS = {"days": "day", "seconds": "s", "microseconds": "us", "nanoseconds": "ns"}
 _CLOCK = {"hour": "h", "minute": "min", "second": "s", "microsecond": "us", "day": "1"}
 _ORDINALS = """
     year quarter month dayofyear day_of_year dayofweek day_of_week is_leap_year
@@ -120,10 +123,13 @@ def _of_table(run: Run, holder: Value, name: str, site: At) -> Value | None:
 def _of_time(run: Run, holder: Value, name: str, site: At) -> Value | None:
     if name == "dt" and isinstance(holder, Duration | Text):
         return holder
-    if name in _DURATIONS and isinstance(holder, Duration | Text):
-        return run.draft.constant(site.text(), run.draft.registry.unit(_DURATIONS[name]), site)
     may_be_date = isinstance(holder, Text | Unknown | Method | Op) and not has_measure(holder)
-    if (name in _ORDINALS and may_be_date) or (name in _CLOCK and isinstance(holder, Text)):
+    is_time = isinstance(holder, Duration | Text) or (may_be_date and _is_time(holder, site))
+    if name in _DURATIONS and is_time:
+        field = run.draft.constant(site.text(), run.draft.registry.unit(_DURATIONS[name]), site)
+        field.scalar = False
+        return field
+    if (name in _ORDINALS and may_be_date) or (name in _CLOCK and is_time):
         unit = run.draft.registry.unit(_CLOCK.get(name, "1"))
         field = run.draft.constant(site.text(), unit, site)
         field.scalar = False
@@ -131,6 +137,16 @@ def _of_time(run: Run, holder: Value, name: str, site: At) -> Value | None:
         with run.doubting(Unknown(Reason.UNDECLARED, site)):
             return run.draft.copy(field, site)
     return None
+
+
+def _is_time(holder: Value, site: At) -> bool:
+    """A difference with a field such as `days` is a duration, and so is pandas' `series.dt`."""
+    match site.node:
+        case ast.Attribute(ast.BinOp(op=ast.Sub())):
+            return True
+        case ast.Attribute(ast.Attribute(ast.Call() | ast.Subscript() | ast.BinOp(), "dt")):
+            return True
+    return isinstance(holder, Op) and original(holder).operation == "subtract"
 
 
 def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:

@@ -68,20 +68,26 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
             return any_instance(run, kinds, name)
         case Unreadable(cause):
             return cause
+        case Inferred(instance=str(instance)):
+            return External(instance)
         case Quantity() | Inferred():
-            value = make(name, spec.unit if isinstance(spec, Quantity) else None)
-            if isinstance(value, Op):
-                value.scalar, value.library = spec.scalar, spec.library
-                if isinstance(spec, Quantity):
-                    value.is_annotated, value.provenance = True, spec.provenance
-                    value.held = Held(spec.unit, not spec.converts)
-            return value if spec.scalar else run.heap.allocate(value, is_array=bool(spec.library))
+            return _number_from_spec(run, spec, name, make)
         case Bare.INTEGER | Bare.FLAG:
             if isinstance(value := make(name, run.draft.one), Op):
                 value.scalar = value.optional = True
             return value
         case Bare.TEXT | Bare.RANDOM | Bare.NONE:
             return _NOT_NUMBERS[spec]
+
+
+def _number_from_spec(run: Run, spec: Quantity | Inferred, name: str, make: Maker) -> Value:
+    value = make(name, spec.unit if isinstance(spec, Quantity) else None)
+    if isinstance(value, Op):
+        value.scalar, value.library = spec.scalar, spec.library
+        if isinstance(spec, Quantity):
+            value.is_annotated, value.provenance = True, spec.provenance
+            value.held = Held(spec.unit, not spec.converts)
+    return value if spec.scalar else run.heap.allocate(value, is_array=bool(spec.library))
 
 
 def any_instance(run: Run, kinds: Sequence[Definition], name: str) -> Value:

@@ -156,6 +156,8 @@ class Run:
     """How many `await` expressions are being evaluated."""
     unawaited: dict[ast.AST, tuple[At, dict[Ref, Value]]] = attrs.Factory(dict)
     """The calls of coroutines that have not run yet, and what their arguments held then."""
+    deferred: dict[At, Callable[[], Value]] = attrs.Factory(dict)
+    """What follows each call that a thread, a pool or a timer was given."""
     unmodelled: list[Unknown] = attrs.Factory(list)
     """The calls and stores that were given a quantity, have no rule, and are not vouched for."""
     constants: dict[Assigned | ast.expr, Value] = attrs.Factory(dict)

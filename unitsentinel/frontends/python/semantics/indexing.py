@@ -37,6 +37,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, codata, labels
+from unitsentinel.frontends.python.semantics.arrays import unstacked
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.counts import is_product, require_index
@@ -315,6 +316,8 @@ def picked_keys(keys: list[Key], index: Value | None) -> Key | list[Key] | None:
 def _by_position(run: Run, holder: Value, index: Value, site: At) -> Value:
     assert isinstance(holder, Columns)
     table, part, parts = run.table, column_index(holder, index), parts_of(index)
+    if not fits_any_rank(holder, part, parts):
+        return unstacked(run, holder, site)
     if holder.is_rough and part != WHOLE and not _starts_at_first(holder, part):
         return table.uniform(holder, site)
     if part is None or (holder.layout is Layout.LAST and parts[-1] is NONE and parts[1:]):
@@ -333,13 +336,28 @@ def _by_position(run: Run, holder: Value, index: Value, site: At) -> Value:
         has_rows = holder.has_rows or (not is_guess and parts[0] == WHOLE)
         layout = Layout.LOOSE if is_guess else holder.layout
         picked = Columns.of(layout, (holder.items[key] for key in keys), has_rows)
-        return attrs.evolve(picked, is_rough=holder.is_rough)
+        return attrs.evolve(picked, is_rough=holder.is_rough, stacked_at=holder.stacked_at)
     entry = table.element(holder, site) if keys is None else holder.items[keys]
     if isinstance(part, Span) and holder.layout is Layout.SEQUENCE:
         return some(entry)
     if isinstance(entry, Columns) and parts[1:] and holder.layout is not Layout.LAST:
         return pick(run, entry, Axes(parts[1:]), site)
     return entry
+
+
+def fits_any_rank(holder: Columns, part: Value | None, parts: tuple[Value, ...]) -> bool:
+    """Return whether an index treats a stack's axis alike, however many others there are."""
+    if (axis := holder.stacked_at) is None:
+        return True
+    if axis == -1:
+        return ELLIPSIS in parts or (
+            part == WHOLE and (parts[1:] != () or isinstance(parts[0], Span))
+        )
+    keeps_axes = all(isinstance(it, Span) for it in parts[:axis])
+    if len(parts) <= axis:
+        return keeps_axes
+    is_exact = len(parts) == axis + 1 and ELLIPSIS not in parts and NONE not in parts
+    return is_exact and (keeps_axes or integer(parts[-1]) is not None)
 
 
 def _starts_at_first(holder: Columns, part: Value | None) -> bool:
@@ -350,7 +368,9 @@ def _starts_at_first(holder: Columns, part: Value | None) -> bool:
 
 def _rows(run: Run, holder: Columns, parts: tuple[Value, ...], site: At) -> Value:
     if holder.layout is Layout.LAST:
-        row = Columns(Layout.LAST, holder.items, is_rough=holder.is_rough)
+        row = Columns(
+            Layout.LAST, holder.items, is_rough=holder.is_rough, stacked_at=holder.stacked_at
+        )
         return row if integer(parts[0]) is not None else holder
     if not parts[1:]:
         return holder

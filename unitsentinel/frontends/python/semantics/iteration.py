@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels, operators
+from unitsentinel.frontends.python.semantics.arrays import unstacked
 from unitsentinel.frontends.python.semantics.branches import for_each, maybe
 from unitsentinel.frontends.python.semantics.declared import part_of
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
@@ -121,8 +122,10 @@ def _row(run: Run, value: Value, site: At) -> Value:
     if run.labels and (key := labels.grouping(run, value)):
         return sequence([key.values, labels.labelled(run, value, None, site)])
     match value:
+        case Columns(layout=Layout.LAST, stacked_at=1):
+            return Columns(Layout.LOOSE, value.items)
         case Columns(layout=Layout.LAST):
-            return Columns(Layout.LAST, value.items)
+            return Columns(Layout.LAST, value.items, stacked_at=value.stacked_at and -1)
         case Columns(layout=Layout.NAMED) | Text():
             return Text()
         case Columns():
@@ -146,6 +149,8 @@ def spread(frame: Frame, value: Value, site: At) -> list[Value] | None:
     """Return the entries as `entries` does. An array with columns is taken to be one row."""
     content = frame.run.heap.content(value, site)
     if isinstance(content, Columns) and content.layout is Layout.LAST and not content.has_rows:
+        if content.stacked_at:
+            return None
         return _columns_of(frame.run, value, site) if isinstance(value, Ref) else content.positions
     return entries(frame, value, site)
 
@@ -158,5 +163,7 @@ def unpacked(frame: Frame, value: Value, count: int, site: At) -> list[Value]:
         return known
     if isinstance(whole := run.heap.content(value, site), Op) and is_inferred(whole):
         return [part_of(run, whole, at, site) for at in range(count)]
+    if isinstance(whole, Columns) and whole.stacked_at == -1:
+        return [unstacked(run, run.load(value, site), site)] * count
     one = element(frame, value, site)
     return [run.heap.one_of(one) for _ in range(count)]

@@ -13,6 +13,8 @@ from unitsentinel.units.unit import Kind, Unit
 UNIT = "unit"
 """The attribute of a constant that is a unit object, such as `u.km`."""
 _ATTACHED = "Quantity"
+_HEAT = 4
+"""The place of temperature among the base dimensions."""
 
 _ASTROPY_CONSTANTS = {
     "m/s": "c",
@@ -115,6 +117,9 @@ def in_unit(run: Run, value: Op, target: Op, site: At) -> Operand:
     if unit is None:
         return Unknown(Reason.UNKNOWN_HELD_UNIT, target.site)
     own = held(value).unit
+    if own is None and is_object(value) and value.operation is None and not unit.dimension[_HEAT]:
+        # The caller may pass any unit of the dimension, and the SI unit stands for them all.
+        run.draft.declared(value, coherent(unit, run.draft.registry), str(value.name), site)
     if own is None or own.dimension != unit.dimension:
         result = run.draft.plain_op("convert", (value,), site, unit.text)
     else:
@@ -124,11 +129,15 @@ def in_unit(run: Run, value: Op, target: Op, site: At) -> Operand:
     return result
 
 
-def as_equivalent(run: Run, value: Op, target: Op, site: At) -> Op:
+def as_equivalent(run: Run, value: Op, target: Op, site: At) -> Operand:
     """Follow a conversion with equivalencies, which may lead from any dimension to any other."""
     result = run.draft.plain_op("call", (value, target), site, "to")
     result.unit, result.held, result.library = held(target).unit, held(target), target.library
-    return result
+    own = held(value).unit
+    if own and result.unit and own.dimension == result.unit.dimension:
+        return result
+    run.unmodelled.append(unknown := Unknown(Reason.EQUIVALENCIES, site, beside=result))
+    return unknown
 
 
 def in_si(run: Run, value: Op, site: At) -> Operand:
@@ -138,6 +147,23 @@ def in_si(run: Run, value: Op, site: At) -> Operand:
         return Unknown(Reason.UNKNOWN_HELD_UNIT, site)
     target = unit_object(run, coherent(own, run.draft.registry), value.library, site)
     return in_unit(run, value, target, site)
+
+
+def in_any_unit(run: Run, value: Op, site: At) -> Op:
+    """Return the same quantity, in a unit that the library chooses."""
+    result = run.draft.copy(value, site)
+    result.library, result.held = value.library, Held(held(value).unit, is_certain=False)
+    return result
+
+
+def in_cgs(run: Run, value: Op, site: At) -> Operand:
+    """Follow `value.cgs`. Beyond lengths, masses and times, there are several such systems."""
+    own = held(value).unit
+    if own is None or any(own.dimension[3:]):
+        return Unknown(Reason.UNKNOWN_HELD_UNIT, site)
+    powers = zip(("cm", "g", "s"), own.dimension, strict=False)
+    unit = run.draft.registry.unit("*".join(f"{base}^({it})" for base, it in powers if it) or "1")
+    return in_unit(run, value, unit_object(run, unit, value.library, site), site)
 
 
 def magnitude(run: Run, value: Op, site: At) -> Operand:
@@ -155,8 +181,8 @@ def attribute(run: Run, value: Op, name: str, site: At) -> Operand | None:
         return None
     if name in ("magnitude", "m", "value", "data", "values"):
         return magnitude(run, value, site)
-    if name == "si":
-        return in_si(run, value, site)
+    if name in ("si", "cgs"):
+        return (in_si if name == "si" else in_cgs)(run, value, site)
     unit, is_certain = held(value)
     if name in ("unit", "units", "u") and unit:
         return unit_object(run, unit, value.library, site, is_certain=is_certain)

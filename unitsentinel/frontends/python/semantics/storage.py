@@ -198,7 +198,7 @@ def _is_harmless(old: Value, new: Value, *, is_entry: bool) -> bool:
         case Text(), Text():
             return old.value in (None, new.value)
         case Duration(), Duration():
-            return old.unit in (None, new.unit)
+            return old.unit in (None, new.unit) and old.resolution in (None, new.resolution)
         case Singleton(), Singleton():
             return True
         case Singleton(), Number() | Text() | Duration():

@@ -36,13 +36,14 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels, operators
-from unitsentinel.frontends.python.semantics.arrays import as_array
+from unitsentinel.frontends.python.semantics.arrays import as_array, unstacked
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.indexing import (
     check_index,
     column_index,
+    fits_any_rank,
     loaded_index,
     picked_keys,
     with_key,
@@ -313,6 +314,9 @@ def _with_position(
     run: Run, holder: Columns, parts: tuple[Value, ...], value: Value, site: At
 ) -> Columns:
     part = column_index(holder, Axes(parts))
+    if not fits_any_rank(holder, part, parts):
+        stored_in = mixed(run, unstacked(run, holder, site), run.table.flat(value, site), site)
+        return holder.map(lambda _: stored_in)
     keys = None if REST in holder.items else picked_keys(list(holder.items), part)
     others = list(parts)
     if part is not None and part in others:

@@ -1,0 +1,9 @@
+from typing import Annotated, TypeAlias
+
+Seconds: TypeAlias = Annotated[float, "s"]
+
+class BaseSelector:
+    def select(self, timeout: Seconds = ...) -> object: ...
+
+class DefaultSelector(BaseSelector): ...
+class SelectSelector(BaseSelector): ...
