@@ -43,7 +43,6 @@ KNOWN = {
             for it in ("to_reduced_units", "to_root_units", "max().to_compact")
         ),
         *(f"p = q * 1; p.{it}; p" for it in ("ito(OTHER)", "ito_base_units()")),
-        *(f"p = q * 1; p.ito_{it}_units(); p.to(OTHER)" for it in ("reduced", "root")),
         "pint.Quantity(q.m_as(OTHER), OTHER)",
         "ureg.Quantity(q.magnitude, q.units)",
         "pint.get_application_registry().Quantity(q.m, q.u)",

@@ -167,7 +167,7 @@ def bad_made_as_flags(x: M) -> M:
 
 
 def bad_as_duration(t: S) -> S:
-    return t.astype("timedelta64[ms]")  # unknown: [unsupported-operation]
+    return t.astype("timedelta64[ms]")  # error: [scale]
 
 
 def unk_as_bits(x: M) -> M:
@@ -299,7 +299,7 @@ def unk_set(x: M, d: Length) -> M:
 
 
 def bad_jax_gradient(x: M) -> M:
-    return jax.grad(jnp.sum)(x)  # unknown: [unsupported-operation]
+    return jax.grad(jnp.sum)(x)  # error: [dimension]
 
 
 def ok_tiny(x: M, xs: list[Length]) -> M:

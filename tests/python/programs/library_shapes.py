@@ -243,3 +243,55 @@ def ok_joined_by_subscript(x: M, t: S) -> Rows:
 
 def unk_range_by_subscript(x: M, d: Length) -> M:
     return x * np.r_[0:d]  # unknown: [unsupported-operation]
+
+
+def ok_stacked_at_any_rank(x: M, t: S) -> S:
+    last, second = np.stack([x, t], axis=-1), np.stack([x, t], axis=1)
+    return last[..., 1] + last.T[1] + second[:, 1]
+
+
+def unk_last_axis_by_position(x: M, t: S) -> S:
+    return np.stack([x, t], axis=-1)[:, 1]
+
+
+def unk_second_axis_as_last(x: M, t: S) -> S:
+    return np.stack([x, t], axis=1)[..., 1]
+
+
+def unk_second_axis_transposed(x: M, t: S) -> S:
+    return np.stack([x, t], axis=1).T[1]
+
+
+def unk_stack_reduced(x: M, t: S) -> S:
+    return np.stack([x, t], axis=-1).mean(axis=0)[1]
+
+
+def unk_stack_scaled(x: M, t: S) -> S:
+    return (2 * np.stack([x, t], axis=-1))[0][1]
+
+
+def unk_stack_unpacked(x: M, t: S) -> list[S]:
+    return [time for _, time in np.stack([x, t], axis=-1)]
+
+
+def unk_stack_joined(x: M, t: S) -> S:
+    pairs = np.stack([x, t], axis=-1)
+    return np.concatenate([pairs, pairs])[:, 1]
+
+
+def unk_stack_on_one_branch(x: M, t: S, pairs: Annotated[np.ndarray, ["m", "s"]], old: bool) -> S:
+    return (pairs if old else np.stack([x, t], axis=-1))[:, 1]
+
+
+def unk_stack_stored_in(x: M, t: S) -> M:
+    pairs = np.stack([x, t], axis=-1)
+    pairs[:, 1] = x
+    return pairs[..., 1]
+
+
+def ok_rows_reversed(pairs: Annotated[np.ndarray, ["m", "s"]]) -> M:
+    return pairs[::-1][:, 0]
+
+
+def bad_rows_reversed(pairs: Annotated[np.ndarray, ["m", "s"]]) -> S:
+    return pairs[::-1][:, 0]

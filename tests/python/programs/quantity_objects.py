@@ -138,7 +138,7 @@ def unk_sum_has_the_undeclared_unit(x) -> Km:
 
 
 def unk_equivalencies(energy: u.Quantity[u.eV]) -> Annotated[float, "K"]:
-    return energy.to_value(u.K, equivalencies=u.temperature_energy())
+    return energy.to_value(u.K, equivalencies=u.temperature_energy())  # unknown: [unmodelled-call]
 
 
 def ok_equivalencies_vouched_for(energy: u.Quantity[u.eV]) -> Annotated[float, "K"]:
@@ -148,3 +148,11 @@ def ok_equivalencies_vouched_for(energy: u.Quantity[u.eV]) -> Annotated[float, "
 
 def ok_list_times_unit() -> Km:
     return ([1, 2] * u.km).value[0]
+
+
+def unk_unit_chosen_in_place(length: Annotated[pint.Quantity, "km"]) -> None:
+    length.ito_root_units()
+
+
+def unk_unit_chosen(length: Annotated[pint.Quantity, "km"]) -> Annotated[pint.Quantity, "km"]:
+    return length.to_compact()

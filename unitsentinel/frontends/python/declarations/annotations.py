@@ -202,6 +202,8 @@ class Annotations:
 
     def _called(self, node: ast.Call, scope: Scope, site: At) -> Spec:
         maker = scope.resolve(node.func)
+        if isinstance(maker, Definition) and (made := _made_by(maker, node)):
+            return self._read(made, maker.scope, At(site.source, node.args[0]))
         name = maker.name if isinstance(maker, External) else ""
         if name in ("typing.NewType", "typing.TypeAliasType") and node.args[1:]:
             return self._part(node.args[1], scope, site)
@@ -410,6 +412,21 @@ class Annotations:
         except UnitError:
             return False
         return True
+
+
+def _made_by(function: Definition, call: ast.Call) -> ast.expr | None:
+    """Return the type that `quantity("km")` gives, if that only returns `Annotated[T, unit]`."""
+    if function.is_class or function.decorators or call.keywords or len(call.args) != 1:
+        return None
+    match [it for it in function.body if not isinstance(getattr(it, "value", 0), ast.Constant)]:
+        case [ast.Return(ast.Subscript(head, ast.Tuple([base, ast.Name(unit)])))] if (
+            isinstance(call.args[0], ast.Constant)
+            and [it.arg for it in parameters(function.arguments)] == [unit]
+            and not function.arguments.vararg
+            and function.scope.resolve(head) == External("typing.Annotated")
+        ):
+            return ast.Subscript(head, ast.Tuple([base, call.args[0]]))
+    return None
 
 
 def _may_be_unit(note: ast.expr, scope: Scope) -> bool:

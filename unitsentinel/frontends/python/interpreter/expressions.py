@@ -12,10 +12,13 @@ from unitsentinel.frontends.python.domain.values import (
     ELLIPSIS,
     MEMBER,
     NONE,
+    WHOLE,
+    Axes,
     Columns,
     Span,
     Text,
     Value,
+    has_layout,
     sequence,
     some,
 )
@@ -209,8 +212,20 @@ def subscript(frame: Frame, node: ast.Subscript) -> Value:
     if node in frame.swept:
         return read_name(frame, ast.Name(frame.swept[node]))
     site = frame.at(node)
-    value = get_item(frame, frame.eval(node.value), index_of(frame, node), site)
+    value = get_item(frame, _subscripted(frame, node), index_of(frame, node), site)
     return as_named(frame, value, key, site) if (key := name_in(node)) else value
+
+
+def _subscripted(frame: Frame, node: ast.Subscript) -> Value:
+    """In `a[::-1][:, 0]`, the second index shows that `a` has rows, which the first then picks."""
+    match node:
+        case ast.Subscript(
+            ast.Subscript(array, ast.Slice() as rows) as inner, ast.Tuple([ast.Slice(), column])
+        ) if isinstance(getattr(column, "value", None), int) and not frame.run.expands:
+            holder, index, site = frame.eval(array), span(frame, rows), frame.at(inner)
+            has_columns = has_layout(frame.run.heap.content(holder, site), Layout.LAST)
+            return get_item(frame, holder, Axes((index, WHOLE)) if has_columns else index, site)
+    return frame.eval(node.value)
 
 
 def attribute(frame: Frame, node: ast.Attribute) -> Value:

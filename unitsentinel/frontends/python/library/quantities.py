@@ -1,5 +1,6 @@
 """The functions and methods of pint and astropy that make and convert quantities."""
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.unit_objects import PINT_REGISTRY
 from unitsentinel.frontends.python.domain.columns import operand
 from unitsentinel.frontends.python.domain.values import Columns, Text, Value, key_of
@@ -80,6 +81,12 @@ def in_some_unit(call: Call) -> Value:
     if not (isinstance(value, Op) and is_object(value)):
         return call.unknown()
     return quantities.in_any_unit(call.run, value, call.site)
+
+
+def into_some_unit(call: Call) -> Value:
+    """Follow the same in place, where other names may take the object for its declared unit."""
+    call.first()
+    return call.run.count(Unknown(Reason.UNKNOWN_HELD_UNIT, call.site))
 
 
 def temperature(call: Call) -> Value:

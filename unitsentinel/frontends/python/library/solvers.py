@@ -15,7 +15,7 @@ from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.fitting import spacing
 from unitsentinel.frontends.python.modules.syntax import positional
 from unitsentinel.frontends.python.semantics.arrays import as_array
-from unitsentinel.ir.origins import may_have_unit
+from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Number, Op
 
 _RESHAPING = ("full_output", "retall", "tfirst", "weight", "col_deriv", "vectorized")
@@ -107,7 +107,7 @@ def search(*, gives_point: bool) -> Rule:
         function, guess = call.first("fun", "func"), call.first("x0")
         point = _point(call, guess)
         if isinstance(point, Op) and isinstance(guess, Columns) and guess.positions is None:
-            point.is_any_entry = not may_have_unit(point)
+            point.is_any_entry = not is_measured(point)
         is_squares = call.bare == "least_squares"
         more = _extras(call, call.option("args") if is_squares else call.take("args"))
         for bound in _bounds(call, call.option("bounds"), are_sides=is_squares):

@@ -342,7 +342,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (quantities.in_base_units, ".to_base_units .decompose"),
     (changes.in_place(quantities.in_base_units), ".ito_base_units"),
     (quantities.in_some_unit, ".to_compact .to_reduced_units .to_root_units"),
-    (changes.in_place(quantities.in_some_unit), ".ito_reduced_units .ito_root_units"),
+    (changes.in_place(quantities.into_some_unit), ".ito_reduced_units .ito_root_units"),
     (quantities.temperature, "scipy.constants.convert_temperature"),
     (derivatives.of_outputs, "torch.autograd.grad"),
     (derivatives.jacobian, "torch.autograd.functional.jacobian"),
