@@ -58,7 +58,7 @@ def bad_mapped(xs: list[Km]):
 
 def ok_starred(xs: list[M], ts: list[S]) -> list[quantity("m/s")]:
     with multiprocessing.Pool() as pool:
-        return pool.starmap(operator.truediv, zip(xs, ts))
+        return pool.starmap(operator.truediv, zip(xs, ts, strict=True))
 
 
 def bad_process(x: Km):

@@ -32,6 +32,7 @@ from unitsentinel.frontends.python.modules.scopes import (
 )
 from unitsentinel.frontends.python.modules.shipped import shipped
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.standins import UNSEEN_REASONS
 from unitsentinel.frontends.python.modules.syntax import bound_by, statements
 from unitsentinel.frontends.python.semantics.constants import NUMBERS
 from unitsentinel.frontends.python.semantics.contracts import declare
@@ -122,7 +123,7 @@ def _named(value: Value, name: str, site: At) -> Value:
     """A number or an unknown is shown where its name is used, and not where it is defined."""
     if isinstance(value, Number) and value.shape is None:
         return attrs.evolve(value.named(site), name=name)
-    if isinstance(value, Unknown) and value.reason is Reason.CHANGING_STATE:
+    if isinstance(value, Unknown) and value.reason in (Reason.CHANGING_STATE, *UNSEEN_REASONS):
         return attrs.evolve(value, site=site)
     return value
 
@@ -205,8 +206,8 @@ def set_global(frame: Frame, variable: Assigned, value: Value, site: At) -> None
 
 
 def evaluated(run: Run, variable: Assigned, use: At) -> Value:
-    """Return a variable of a class, of an enclosing function or of a running notebook."""
-    site = variable.site if variable.site.source.lines else use
+    """Return a variable of a class or of an enclosing function."""
+    site = variable.site
     spec = run.interpreter.annotations.variable(variable, site)
     is_shared = shared_name(variable) is not None
     is_fixed = is_shared or not _may_change(run, variable)
@@ -221,8 +222,7 @@ def evaluated(run: Run, variable: Assigned, use: At) -> Value:
     unmodelled = len(run.unmodelled)
     value = frame.eval(variable.value)
     del run.unmodelled[unmodelled:]
-    where = frame.at(variable.value) if variable.site.source.lines else use
-    value = declare(frame, value, spec, variable.name, where, trusting=True)
+    value = declare(frame, value, spec, variable.name, frame.at(variable.value), trusting=True)
     if isinstance(op := run.heap.content(value, site), Op):
         op.name = op.name or variable.name
     if is_shared:
