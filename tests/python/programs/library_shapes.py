@@ -251,41 +251,41 @@ def ok_stacked_at_any_rank(x: M, t: S) -> S:
 
 
 def unk_last_axis_by_position(x: M, t: S) -> S:
-    return np.stack([x, t], axis=-1)[:, 1]
+    return np.stack([x, t], axis=-1)[:, 1]  # unknown: [unsupported-operation]
 
 
 def unk_second_axis_as_last(x: M, t: S) -> S:
-    return np.stack([x, t], axis=1)[..., 1]
+    return np.stack([x, t], axis=1)[..., 1]  # unknown: [unsupported-operation]
 
 
 def unk_second_axis_transposed(x: M, t: S) -> S:
-    return np.stack([x, t], axis=1).T[1]
+    return np.stack([x, t], axis=1).T[1]  # unknown: [unsupported-operation]
 
 
 def unk_stack_reduced(x: M, t: S) -> S:
-    return np.stack([x, t], axis=-1).mean(axis=0)[1]
+    return np.stack([x, t], axis=-1).mean(axis=0)[1]  # unknown: [unsupported-operation]
 
 
 def unk_stack_scaled(x: M, t: S) -> S:
-    return (2 * np.stack([x, t], axis=-1))[0][1]
+    return (2 * np.stack([x, t], axis=-1))[0][1]  # unknown: [unsupported-operation]
 
 
 def unk_stack_unpacked(x: M, t: S) -> list[S]:
-    return [time for _, time in np.stack([x, t], axis=-1)]
+    return [time for _, time in np.stack([x, t], axis=-1)]  # unknown: [unsupported-operation]
 
 
 def unk_stack_joined(x: M, t: S) -> S:
     pairs = np.stack([x, t], axis=-1)
-    return np.concatenate([pairs, pairs])[:, 1]
+    return np.concatenate([pairs, pairs])[:, 1]  # unknown: [unsupported-operation]
 
 
 def unk_stack_on_one_branch(x: M, t: S, pairs: Annotated[np.ndarray, ["m", "s"]], old: bool) -> S:
-    return (pairs if old else np.stack([x, t], axis=-1))[:, 1]
+    return (pairs if old else np.stack([x, t], axis=-1))[:, 1]  # unknown: [unsupported-operation]
 
 
 def unk_stack_stored_in(x: M, t: S) -> M:
     pairs = np.stack([x, t], axis=-1)
-    pairs[:, 1] = x
+    pairs[:, 1] = x  # unknown: [unsupported-operation]
     return pairs[..., 1]
 
 
@@ -294,4 +294,9 @@ def ok_rows_reversed(pairs: Annotated[np.ndarray, ["m", "s"]]) -> M:
 
 
 def bad_rows_reversed(pairs: Annotated[np.ndarray, ["m", "s"]]) -> S:
-    return pairs[::-1][:, 0]
+    return pairs[::-1][:, 0]  # error: [dimension]
+
+
+def ok_stack_annotated(x: M, t: S) -> S:
+    pairs: Rows = np.stack([x, t], axis=-1)
+    return pairs[:, 1]  # unknown: [unsupported-operation]

@@ -69,12 +69,12 @@ def ok_days_of_a_column(waits: Annotated[pd.Series, "s"]) -> Annotated[pd.Series
 
 
 def bad_days_of_an_undeclared_column(log: Annotated[pd.DataFrame, {"d": "m"}]) -> Hours:
-    return log["when"].diff().dt.days
+    return log["when"].diff().dt.days  # error: [scale]
 
 
 def bad_days_between_undeclared_dates(start, end) -> Hours:
-    return (end - start).days
+    return (end - start).days  # error: [scale]
 
 
 def unk_days_of_any_object(plan) -> Hours:
-    return plan.days
+    return plan.days  # unknown: [unsupported-operation]

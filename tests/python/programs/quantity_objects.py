@@ -151,8 +151,8 @@ def ok_list_times_unit() -> Km:
 
 
 def unk_unit_chosen_in_place(length: Annotated[pint.Quantity, "km"]) -> None:
-    length.ito_root_units()
+    length.ito_root_units()  # unknown: [unmodelled-statement]
 
 
 def unk_unit_chosen(length: Annotated[pint.Quantity, "km"]) -> Annotated[pint.Quantity, "km"]:
-    return length.to_compact()
+    return length.to_compact()  # unknown: [unmodelled-statement]

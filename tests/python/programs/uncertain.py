@@ -358,13 +358,15 @@ def unk_offset_as_a_default(air, zero=273.15):
 
 def unk_guess_of_either_length(has_load):
     guess = [1.0, 2.0] if has_load else [1.0, 2.0, 3.0]
+    # unknown: [unmodelled-statement]
     return scipy.optimize.minimize(lambda it: work(it[0], it[1]), guess).fun
 
 
 def bad_one_entry_of_a_guess_in_two_units():
+    # error: [dimension]
     return scipy.optimize.minimize(lambda it: work(it[0], it[0]), [1.0, 2.0]).fun
 
 
 def unk_bare_bounds_of_a_guess():
     (free,) = scipy.optimize.fsolve(lambda it: np.exp(it[0]) - 2, [0.5])
-    return work(3.0, 0.2 + 7.3 / (1 + np.exp(-free)))
+    return work(3.0, 1 + 1 / (1 + np.exp(-free)))  # unknown: [unsupported-operation]

@@ -48,12 +48,12 @@ def ok_futures(xs: list[M]) -> list[M]:
 
 
 def bad_future(x: M, pool: ThreadPoolExecutor) -> Km:
-    return pool.submit(ok_half, x).result()
+    return pool.submit(ok_half, x).result()  # error: [scale]
 
 
 def bad_mapped(xs: list[Km]):
     with ThreadPoolExecutor(4) as pool:
-        return list(pool.map(ok_half, xs))
+        return list(pool.map(ok_half, xs))  # error: [scale]
 
 
 def ok_starred(xs: list[M], ts: list[S]) -> list[quantity("m/s")]:
@@ -62,24 +62,24 @@ def ok_starred(xs: list[M], ts: list[S]) -> list[quantity("m/s")]:
 
 
 def bad_process(x: Km):
-    multiprocessing.Process(target=ok_half, kwargs={"x": x}).start()
+    multiprocessing.Process(target=ok_half, kwargs={"x": x}).start()  # error: [scale]
 
 
 def unk_changed_in_another_process(x: Annotated[np.ndarray, "km"]) -> Annotated[np.ndarray, "m"]:
     copy = x.copy()
     with multiprocessing.Pool() as pool:
-        pool.map(grow, [copy])
+        pool.map(grow, [copy])  # unknown: [unmodelled-statement]
     return copy
 
 
 def unk_bound_again_before_it_runs(x: M):
-    threading.Timer(1, lambda: ok_half(x)).start()
+    threading.Timer(1, lambda: ok_half(x)).start()  # unknown: [unmodelled-statement]
     x = x * x
 
 
 def unk_changed_while_it_runs(x: M, t: S):
     clock, box = sched.scheduler(time.time, time.sleep), [x]
-    clock.enter(1, 1, lambda: box[0] + x)
+    clock.enter(1, 1, lambda: box[0] + x)  # unknown: [unmodelled-statement]
     box[0] = t
     clock.run()
     box[0] = x
@@ -102,29 +102,29 @@ class Worker(threading.Thread):
         self.session = requests.Session()
 
     def bad_field(self, t: Ms):
-        self.stopping.wait(t)
+        self.stopping.wait(t)  # error: [scale]
 
     def bad_inherited(self, t: Ms):
-        self.join(t)
+        self.join(t)  # error: [scale]
 
     def bad_queue(self, t: Ms):
-        self.jobs.get(timeout=t)
+        self.jobs.get(timeout=t)  # error: [scale]
 
     def bad_pair_of_timeouts(self, url: str, t: Ms):
-        self.session.get(url, timeout=(1, t))
+        self.session.get(url, timeout=(1, t))  # error: [scale]
 
 
 def bad_without_an_event(t: Ms, event: threading.Event | None = None):
     if event is None:
-        time.sleep(t)
+        time.sleep(t)  # error: [scale]
 
 
 def unk_any_object(page, t: S):
-    page.wait(timeout=t)
+    page.wait(timeout=t)  # unknown: [unmodelled-call]
 
 
 def unk_sent(url: str, x: M, t: S):
-    requests.get(url, params={"x": x}, timeout=t)
+    requests.get(url, params={"x": x}, timeout=t)  # unknown: [unmodelled-call]
 
 
 async def ok_same(x: M) -> M:
@@ -138,11 +138,11 @@ async def ok_awaited(x: M, t: S) -> M:
 
 
 def bad_run(x: M) -> Km:
-    return asyncio.run(ok_same(x))
+    return asyncio.run(ok_same(x))  # error: [scale]
 
 
 def bad_callback(x: Km, loop: asyncio.AbstractEventLoop):
-    loop.call_soon(ok_half, x)
+    loop.call_soon(ok_half, x)  # error: [scale]
 
 
 def ok_timed() -> S:
@@ -150,8 +150,8 @@ def ok_timed() -> S:
 
 
 def unk_timed_by_another_clock() -> S:
-    return timeit.timeit("1", timer=time.time_ns)
+    return timeit.timeit("1", timer=time.time_ns)  # unknown: [unsupported-operation]
 
 
 def unk_scheduled_by_another_clock(t: S):
-    sched.scheduler(time.time_ns).enter(t, 1, print)
+    sched.scheduler(time.time_ns).enter(t, 1, print)  # unknown: [unmodelled-call]
