@@ -298,10 +298,6 @@ def unk_set(x: M, d: Length) -> M:
     return x.set(d)  # unknown: [unsupported-operation]
 
 
-def bad_jax_gradient(x: M) -> M:
-    return jax.grad(jnp.sum)(x)  # error: [dimension]
-
-
 def ok_tiny(x: M, xs: list[Length]) -> M:
     return np.maximum(x, np.finfo(x.dtype).tiny) + np.fromiter(xs, float)
 
@@ -312,3 +308,7 @@ def ok_masked(x: M, t: S) -> M:
 
 def ok_conversion_as_array(x: M) -> Km:
     return np.divide(x, np.float64(1000))
+
+
+def bad_jax_gradient(x: M) -> M:
+    return jax.grad(jnp.sum)(x)  # error: [dimension]

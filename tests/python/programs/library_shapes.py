@@ -297,6 +297,14 @@ def bad_rows_reversed(pairs: Annotated[np.ndarray, ["m", "s"]]) -> S:
     return pairs[::-1][:, 0]  # error: [dimension]
 
 
-def ok_stack_annotated(x: M, t: S) -> S:
+def unk_columns_say_nothing_of_the_rank(x: M, t: S) -> S:
     pairs: Rows = np.stack([x, t], axis=-1)
     return pairs[:, 1]  # unknown: [unsupported-operation]
+
+
+def unk_list_transposed(x: M, t: S) -> S:
+    return np.array([x, t]).T[:, 1]  # unknown: [unsupported-operation]
+
+
+def ok_list_transposed(x: M, t: S) -> S:
+    return np.array([x, t]).T[..., 1]

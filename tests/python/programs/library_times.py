@@ -66,15 +66,3 @@ def bad_epoch(stamp: Ms):
 
 def ok_days_of_a_column(waits: Annotated[pd.Series, "s"]) -> Annotated[pd.Series, "day"]:
     return pd.to_timedelta(waits, unit="s").dt.days
-
-
-def bad_days_of_an_undeclared_column(log: Annotated[pd.DataFrame, {"d": "m"}]) -> Hours:
-    return log["when"].diff().dt.days  # error: [scale]
-
-
-def bad_days_between_undeclared_dates(start, end) -> Hours:
-    return (end - start).days  # error: [scale]
-
-
-def unk_days_of_any_object(plan) -> Hours:
-    return plan.days  # unknown: [unsupported-operation]

@@ -20,7 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.reductions import crosses
 from unitsentinel.frontends.python.semantics import labels
-from unitsentinel.frontends.python.semantics.arrays import as_array
+from unitsentinel.frontends.python.semantics.arrays import as_array, is_one_column
 from unitsentinel.frontends.python.semantics.storing import mixed
 from unitsentinel.ir.values import Number, Op
 
@@ -39,7 +39,7 @@ def stack(call: Call) -> Value:
         return Columns(Layout.LOOSE, parts.items)
     if axis not in (1, -1, 2):
         return call.flat(parts)
-    is_rank_known = axis != 2 and all(map(_is_one_column, parts.items.values()))
+    is_rank_known = axis != 2 and all(map(is_one_column, parts.items.values()))
     return Columns(Layout.LAST, parts.items, axis != -1, stacked_at=None if is_rank_known else axis)
 
 
@@ -177,15 +177,10 @@ def _beside(pieces: list[Value], layout: Layout, has_rows: bool = False) -> Colu
         for column in (piece.items.values() if isinstance(piece, Columns) else [piece])
     ]
     is_exact = all(
-        not it.is_rough if isinstance(it, Columns) else has_rows and _is_one_column(it)
+        not it.is_rough if isinstance(it, Columns) else has_rows and is_one_column(it)
         for it in pieces
     )
     return attrs.evolve(Columns.of(layout, columns, has_rows), is_rough=not is_exact)
-
-
-def _is_one_column(piece: Value) -> bool:
-    """An array with one unit may have several columns, unlike a series or a single number."""
-    return not isinstance(piece, Op) or piece.scalar or piece.library == "pandas"
 
 
 def _tables(call: Call, pieces: list[Value], axis: Value) -> Value:

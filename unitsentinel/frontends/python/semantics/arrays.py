@@ -47,6 +47,8 @@ def transposed(value: Value, site: At) -> Value:
         return value
     rows = [it.positions for it in entries if isinstance(it, Columns) and it.positions]
     if len(rows) < len(entries):
+        if value.layout is Layout.LOOSE and not all(map(is_one_column, entries)):
+            return Columns(Layout.LAST, value.items, True, stacked_at=-1)
         return Columns(
             Layout.FIRST if value.layout is Layout.LAST else Layout.LAST, value.items, True
         )
@@ -55,6 +57,11 @@ def transposed(value: Value, site: At) -> Value:
     return Columns.of(
         Layout.LOOSE, (Columns.of(Layout.LOOSE, it) for it in zip(*rows, strict=True))
     )
+
+
+def is_one_column(piece: Value) -> bool:
+    """An array with one unit may have several columns, unlike a series or a single number."""
+    return not isinstance(piece, Op) or piece.scalar or piece.library == "pandas"
 
 
 def unstacked(run: Run, stack: Value, site: At) -> Value:
