@@ -370,3 +370,24 @@ def bad_one_entry_of_a_guess_in_two_units():
 def unk_bare_bounds_of_a_guess():
     (free,) = scipy.optimize.fsolve(lambda it: np.exp(it[0]) - 2, [0.5])
     return work(3.0, 1 + 1 / (1 + np.exp(-free)))  # unknown: [unsupported-operation]
+
+
+# fmt: off
+WRAPPED = (
+    1000.0  # kg/m^3
+)
+# fmt: on
+
+
+def bad_keyword_section(*, volume, mass):
+    """Add what differs.
+
+    Keyword Args:
+        volume: Volume in m**3
+        mass: Mass [g]
+    """
+    return WRAPPED * volume + mass  # error: [scale]
+
+
+def ok_unit_object_is_no_name():
+    return 20 * u.deg_C
