@@ -129,6 +129,8 @@ class Columns:
     """For a `defaultdict`: the function that makes a missing entry."""
     key: Op | None = None
     """For a mapping whose keys are quantities: any one of them."""
+    stacked_at: int | None = None
+    """For a stack of arrays that may have any number of axes: the axis along which they lie."""
     roles: Mapping[Key, Role] | None = None
     """For a dataset of xarray's: which entries are coordinates. `REST` stands for all others."""
 
@@ -146,6 +148,7 @@ class Columns:
             self.names,
             self.factory,
             self.key,
+            self.stacked_at,
             self.roles,
         )
 
@@ -189,6 +192,8 @@ class Duration:
     unit: str | None = None
     is_written: bool = False
     """Whether it is made of bare numbers."""
+    resolution: str | None = None
+    """For numpy's `timedelta64`: the unit that it counts, if that is known."""
 
 
 @attrs.define(eq=False)

@@ -22,9 +22,10 @@ from unitsentinel.frontends.python.interpreter.states import any_argument, argum
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults, positional
-from unitsentinel.frontends.python.semantics import classes, deferred
+from unitsentinel.frontends.python.semantics import classes, steps
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.declared import received
+from unitsentinel.frontends.python.semantics.deferred import follow_deferred
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
 from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_call
 from unitsentinel.ir.values import Unknown
@@ -37,6 +38,7 @@ def check_escaping(frame: Frame, result: Value, site: At) -> None:
     run, heap = frame.run, frame.run.heap
     if run.is_scratch or run.expands:
         return
+    follow_deferred(run)
     kept = [result, *(heap.read(*cell, site) for cell in heap.written)]
     check_deferred(frame, kept[:1], site, infers=not isinstance(frame.returns, Signature))
     check_deferred(frame, kept[1:], site)
@@ -62,7 +64,7 @@ def check_deferred(
         if isinstance(value, Lazy):
             with run.trial():
                 run.load(value, site)
-        elif deferred.is_expression(value):
+        elif steps.is_expression(value):
             unmodelled_call(frame, [value], site)  # Its quantities meet a table that is not seen.
         elif (names := _missing_parameters(value)) is not None:
             is_inferred = infers and isinstance(value, Function)

@@ -12,10 +12,13 @@ from unitsentinel.frontends.python.domain.values import (
     ELLIPSIS,
     MEMBER,
     NONE,
+    WHOLE,
+    Axes,
     Columns,
     Span,
     Text,
     Value,
+    has_layout,
     sequence,
     some,
 )
@@ -27,7 +30,7 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     split,
 )
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.semantics import classes, deferred, headings, operators
+from unitsentinel.frontends.python.semantics import classes, headings, operators, steps
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import maybe
@@ -81,7 +84,7 @@ def unary(frame: Frame, node: ast.UnaryOp) -> Value:
         return classes.call_special(frame, value, "__pos__", [], site) or snapshot.fresh(
             snapshot.load(value)
         )
-    if expression := deferred.operated("not", (value,), site):
+    if expression := steps.operated("not", (value,), site):
         return expression
     if isinstance(node.op, ast.Invert) and isinstance(mask := run.load(value, site), Op):
         return run.heap.allocate(operators.logical(run, "not", site, mask))
@@ -213,10 +216,22 @@ def subscript(frame: Frame, node: ast.Subscript) -> Value:
     if node in frame.swept:
         return read_name(frame, ast.Name(frame.swept[node]))
     site = frame.at(node)
-    holder, index = frame.eval(node.value), index_of(frame, node)
+    holder, index = _subscripted(frame, node), index_of(frame, node)
     headings.reveal(frame.run, holder, [index], site)
     value = headings.read_under(frame, holder, index, get_item(frame, holder, index, site), site)
     return as_named(frame, value, key, site) if (key := name_in(node)) else value
+
+
+def _subscripted(frame: Frame, node: ast.Subscript) -> Value:
+    """In `a[::-1][:, 0]`, the second index shows that `a` has rows, which the first then picks."""
+    match node:
+        case ast.Subscript(
+            ast.Subscript(array, ast.Slice() as rows) as inner, ast.Tuple([ast.Slice(), column])
+        ) if isinstance(getattr(column, "value", None), int) and not frame.run.expands:
+            holder, index, site = frame.eval(array), span(frame, rows), frame.at(inner)
+            has_columns = has_layout(frame.run.heap.content(holder, site), Layout.LAST)
+            return get_item(frame, holder, Axes((index, WHOLE)) if has_columns else index, site)
+    return frame.eval(node.value)
 
 
 def attribute(frame: Frame, node: ast.Attribute) -> Value:

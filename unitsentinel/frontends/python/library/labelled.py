@@ -23,9 +23,9 @@ from unitsentinel.frontends.python.library.xarray_arguments import guarded
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.arrays import library_at
 from unitsentinel.frontends.python.semantics.coordinates import is_dataset
-from unitsentinel.frontends.python.semantics.deferred import GROUPS, is_expression, step_of
 from unitsentinel.frontends.python.semantics.frames import Arguments, Run
 from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.frontends.python.semantics.steps import GROUPS, is_expression, step_of
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.values import Op
 

@@ -28,15 +28,15 @@ from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.arithmetic import RELATIONS
 from unitsentinel.frontends.python.semantics.arrays import count
-from unitsentinel.frontends.python.semantics.deferred import (
+from unitsentinel.frontends.python.semantics.frames import Arguments, no_rule
+from unitsentinel.frontends.python.semantics.indexing import get_item
+from unitsentinel.frontends.python.semantics.steps import (
     EXPRESSION,
     Step,
     defer,
     is_expression,
     step_of,
 )
-from unitsentinel.frontends.python.semantics.frames import Arguments, no_rule
-from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.storing import mixed
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 from unitsentinel.ir.values import Number, Op, Unknown

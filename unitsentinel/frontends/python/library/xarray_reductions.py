@@ -24,8 +24,8 @@ from unitsentinel.frontends.python.library.xarray_arguments import (
 from unitsentinel.frontends.python.semantics import coordinates, operators
 from unitsentinel.frontends.python.semantics.coordinates import Coordinates, is_dataset
 from unitsentinel.frontends.python.semantics.counts import require_count
-from unitsentinel.frontends.python.semantics.deferred import GROUPS, Step, defer, step_of
 from unitsentinel.frontends.python.semantics.frames import Coordinate
+from unitsentinel.frontends.python.semantics.steps import GROUPS, Step, defer, step_of
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _TIME_UNITS = {"W": "week", "D": "day", "h": "h", "m": "min", "s": "s"}

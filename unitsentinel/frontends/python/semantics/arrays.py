@@ -40,11 +40,15 @@ def transposed(value: Value, site: At) -> Value:
         return value
     if value.layout is Layout.NAMED:
         return no_rule(site)
+    if value.stacked_at not in (None, -1):
+        return Unknown(Reason.UNKNOWN_RANK, site)
     entries = value.positions or [BOTTOM]
     if value.layout is Layout.LOOSE and all(isinstance(it, Op) and it.scalar for it in entries):
         return value
     rows = [it.positions for it in entries if isinstance(it, Columns) and it.positions]
     if len(rows) < len(entries):
+        if value.layout is Layout.LOOSE and not all(map(is_one_column, entries)):
+            return Columns(Layout.LAST, value.items, True, stacked_at=-1)
         return Columns(
             Layout.FIRST if value.layout is Layout.LAST else Layout.LAST, value.items, True
         )
@@ -53,6 +57,17 @@ def transposed(value: Value, site: At) -> Value:
     return Columns.of(
         Layout.LOOSE, (Columns.of(Layout.LOOSE, it) for it in zip(*rows, strict=True))
     )
+
+
+def is_one_column(piece: Value) -> bool:
+    """An array with one unit may have several columns, unlike a series or a single number."""
+    return not isinstance(piece, Op) or piece.scalar or piece.library == "pandas"
+
+
+def unstacked(run: Run, stack: Value, site: At) -> Value:
+    """Return a part of a stack that may come from any of its arrays, if they have one unit."""
+    uniform = run.table.uniform(stack, site)
+    return Unknown(Reason.UNKNOWN_RANK, site) if isinstance(uniform, Unknown) else uniform
 
 
 def library_of(value: Value | None) -> str:

@@ -1,5 +1,7 @@
 """Attributes of modules, objects, arrays and tables."""
 
+import ast
+
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
@@ -34,19 +36,19 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import (
     classes,
     coordinates,
-    deferred,
     labels,
     quantities,
+    steps,
 )
 from unitsentinel.frontends.python.semantics.arrays import as_array, count, library_of, transposed
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.counts import has_measure
-from unitsentinel.frontends.python.semantics.deferred import Step
 from unitsentinel.frontends.python.semantics.frames import Frame, Label, Run, no_rule
 from unitsentinel.frontends.python.semantics.iteration import key_value
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.names import set_global, value_of
 from unitsentinel.frontends.python.semantics.sinks import is_sink
+from unitsentinel.frontends.python.semantics.steps import Step
 from unitsentinel.frontends.python.semantics.storing import export, set_item, write_array
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
@@ -54,6 +56,7 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
     unmodelled_store,
 )
 from unitsentinel.frontends.python.summaries.ledger import Blind
+from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _COUNTS = ("size", "ndim", "indices", "empty", "nbytes", "itemsize")
@@ -61,7 +64,7 @@ _LABELS = ("dtype", "device", "name", "requires_grad", "is_cuda")
 _SAME = ("values", "data", "real", "imag", "array")
 _INDEXERS = ("loc", "iloc", "at", "iat")
 _SIZES = {"polars": ("height", "width"), "xarray": ("sizes",)}
-_DURATIONS = {"days": "day", "seconds": "s", "microseconds": "us"}
+_DURATIONS = {"days": "day", "seconds": "s", "microseconds": "us", "nanoseconds": "ns"}
 _CLOCK = {"hour": "h", "minute": "min", "second": "s", "microsecond": "us", "day": "1"}
 _ORDINALS = """
     year quarter month dayofyear day_of_year dayofweek day_of_week is_leap_year
@@ -75,7 +78,7 @@ def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
     run.heap.journal.may_raise()
     match holder:
         case External("polars.col"):
-            return deferred.defer(deferred.EXPRESSION, Step(holder.name, [Text(name)], {}, site))
+            return steps.defer(steps.EXPRESSION, Step(holder.name, [Text(name)], {}, site))
         case External():
             return value_of(run, External(f"{holder.name}.{name}"), site)
         case Module(scope):
@@ -153,10 +156,13 @@ def _of_table(run: Run, holder: Value, name: str, site: At) -> Value | None:
 def _of_time(run: Run, holder: Value, name: str, site: At) -> Value | None:
     if name == "dt" and isinstance(holder, Duration | Text):
         return holder
-    if name in _DURATIONS and isinstance(holder, Duration | Text):
-        return run.draft.constant(site.text(), run.draft.registry.unit(_DURATIONS[name]), site)
     may_be_date = isinstance(holder, Text | Unknown | Method | Op) and not has_measure(holder)
-    if (name in _ORDINALS and may_be_date) or (name in _CLOCK and isinstance(holder, Text)):
+    is_time = isinstance(holder, Duration | Text) or (may_be_date and _is_time(holder, site))
+    if name in _DURATIONS and is_time:
+        field = run.draft.constant(site.text(), run.draft.registry.unit(_DURATIONS[name]), site)
+        field.scalar = False
+        return field
+    if (name in _ORDINALS and may_be_date) or (name in _CLOCK and is_time):
         unit = run.draft.registry.unit(_CLOCK.get(name, "1"))
         field = run.draft.constant(site.text(), unit, site)
         field.scalar = False
@@ -164,6 +170,16 @@ def _of_time(run: Run, holder: Value, name: str, site: At) -> Value | None:
         with run.doubting(Unknown(Reason.UNDECLARED, site)):
             return run.draft.copy(field, site)
     return None
+
+
+def _is_time(holder: Value, site: At) -> bool:
+    """A difference with a field such as `days` is a duration, and so is pandas' `series.dt`."""
+    match site.node:
+        case ast.Attribute(ast.BinOp(op=ast.Sub())):
+            return True
+        case ast.Attribute(ast.Attribute(ast.Call() | ast.Subscript() | ast.BinOp(), "dt")):
+            return True
+    return isinstance(holder, Op) and original(holder).operation == "subtract"
 
 
 def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:

@@ -71,21 +71,27 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
             return any_instance(run, kinds, name)
         case Unreadable(cause):
             return cause
+        case Inferred(instance=str(instance)):
+            return External(instance)
         case Quantity() | Inferred():
-            value = make(name, spec.unit if isinstance(spec, Quantity) else None)
-            if isinstance(value, Op):
-                value.scalar, value.library = spec.scalar, spec.library
-                if isinstance(spec, Quantity):
-                    value.is_annotated, value.provenance = True, spec.provenance
-                    value.held = Held(spec.unit, not spec.converts)
-                    _give_coordinates(run, value, spec, name, make)
-            return value if spec.scalar else run.heap.allocate(value, is_array=bool(spec.library))
+            return _number_from_spec(run, spec, name, make)
         case Bare.INTEGER | Bare.FLAG:
             if isinstance(value := make(name, run.draft.one), Op):
                 value.scalar = value.optional = True
             return value
         case Bare.TEXT | Bare.RANDOM | Bare.NONE:
             return _NOT_NUMBERS[spec]
+
+
+def _number_from_spec(run: Run, spec: Quantity | Inferred, name: str, make: Maker) -> Value:
+    value = make(name, spec.unit if isinstance(spec, Quantity) else None)
+    if isinstance(value, Op):
+        value.scalar, value.library = spec.scalar, spec.library
+        if isinstance(spec, Quantity):
+            value.is_annotated, value.provenance = True, spec.provenance
+            value.held = Held(spec.unit, not spec.converts)
+            _give_coordinates(run, value, spec, name, make)
+    return value if spec.scalar else run.heap.allocate(value, is_array=bool(spec.library))
 
 
 def _give_coordinates(run: Run, array: Op, spec: Quantity, name: str, make: Maker) -> None:

@@ -1,54 +1,30 @@
-"""Library objects that hold a computation for later: polars' expressions, and groups.
+"""Calls that run at a time that is not known: in a thread, in a pool, or from a timer.
 
-Each is a `Partial` of a made-up function. Its first argument names the step and says where it was
-written, and the others are the step's operands, as they were then.
+Such a call is followed where it is set up, as one that may or may not have happened yet. It is
+followed again later, since what it reads may have changed by the time that it runs.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
-from unitsentinel.frontends.python.domain.values import NONE, Method, Partial, Value
-from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.domain.values import Value
 from unitsentinel.frontends.python.modules.source import At
-
-EXPRESSION = External("<expression>")
-"""Its step is an operator, a function's dotted name, or a method's name after a dot."""
-GROUPS = External("<groups>")
-"""Its step is the method that made the groups or windows, and its first operand is their data."""
+from unitsentinel.frontends.python.semantics.branches import maybe
+from unitsentinel.frontends.python.semantics.frames import Run
+from unitsentinel.ir.values import Unknown
 
 
-class Step(NamedTuple):
-    name: str
-    args: Sequence[Value]
-    keywords: Mapping[str, Value]
-    site: At
+def defer(run: Run, action: Callable[[], Value], site: At) -> Value:
+    """Follow the action, and return its result."""
+    result = maybe(run, action, site, Unknown(Reason.RUNS_ANY_TIME, site))
+    run.deferred[site] = action
+    return result
 
 
-def defer(kind: External, step: Step) -> Partial:
-    return Partial(kind, (Method(step.name, NONE, step.site), *step.args), step.keywords)
-
-
-def step_of(kind: External, value: Value | None) -> Step | None:
-    if not (isinstance(value, Partial) and value.callee == kind):
-        return None
-    tag, *args = value.args
-    assert isinstance(tag, Method)
-    assert isinstance(tag.site, At)
-    return Step(tag.name, args, value.keywords, tag.site)
-
-
-def is_expression(value: Value | None) -> bool:
-    return isinstance(value, Partial) and value.callee == EXPRESSION
-
-
-def operated(operator: str, operands: Sequence[Value], site: At) -> Value | None:
-    """Return the expression that an operator makes, if one of its operands is an expression."""
-    if not any(map(is_expression, operands)):
-        return None
-    return defer(EXPRESSION, Step(operator, operands, {}, site))
-
-
-def ungrouped(value: Value) -> Value:
-    """Return the data of xarray's groups, which take part in arithmetic as it does."""
-    step = step_of(GROUPS, value)
-    return step.args[0] if step and step.name == ".groupby" else value
+def follow_deferred(run: Run) -> None:
+    """Follow each such call in the present state. It may be over, so no conflict is certain."""
+    pending, run.deferred = run.deferred, {}
+    for site, action in pending.items():
+        with run.doubting(doubt := Unknown(Reason.RUNS_ANY_TIME, site)):
+            maybe(run, action, site, doubt)
+    run.deferred = pending

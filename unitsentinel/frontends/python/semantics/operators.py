@@ -23,7 +23,7 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import coordinates, deferred, labels, quantities
+from unitsentinel.frontends.python.semantics import coordinates, labels, quantities, steps
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.ir.origins import is_measured
@@ -58,9 +58,9 @@ def condition(run: Run, site: At) -> Op:
 
 def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Value:
     if type(left) is Partial or type(right) is Partial:
-        if expression := deferred.operated(operation, (left, right), site):
+        if expression := steps.operated(operation, (left, right), site):
             return expression
-        left, right = deferred.ungrouped(left), deferred.ungrouped(right)
+        left, right = steps.ungrouped(left), steps.ungrouped(right)
     if run.labels or run.coordinates or type(left) is Columns:
         align(run, left, right, site)
     if isinstance(left, Columns) and quantities.is_unit(right):
@@ -245,7 +245,7 @@ def negated(run: Run, value: Value, site: At) -> Value:
             return Number(entry.value and -entry.value, entry.factors, entry.tolerance)
         return run.table.apply("negate", (entry,), site)
 
-    if expression := deferred.operated("negate", (value,), site):
+    if expression := steps.operated("negate", (value,), site):
         return expression
     return value if isinstance(value, Duration) else run.table.each(single, (value,), site)
 
@@ -254,7 +254,7 @@ def compared(run: Run, left: Value | None, right: Value | None, relation: str, s
     """The result is plain. Anything but a number beside a quantity makes the verdict unknown."""
     if left is None or right is None or raises((left, right)):
         return condition(run, site)
-    if expression := deferred.operated(relation, (left, right), site):
+    if expression := steps.operated(relation, (left, right), site):
         return expression
     if Text in (type(left), type(right)):
         return condition(run, site)
