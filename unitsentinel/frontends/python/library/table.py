@@ -493,7 +493,7 @@ STRUCTURAL = by_name(_STRUCTURAL_ROWS)
 """The rules that pass containers, objects and functions around."""
 CONTAINER_METHODS = by_name(_CONTAINER_ROWS)
 """The methods of a list, a dict, a set or a queue."""
-FUTURE_METHODS = _by_name(
+FUTURE_METHODS = by_name(
     [
         (tasks.outcome, ".result .get .wait .exception"),
         (objects.question, ".done .running .cancel .cancelled .ready .successful"),
