@@ -49,7 +49,7 @@ MOST_STEPS = 1_000_000
 MOST_SCRATCH_STEPS = 30_000
 """The same limit for working out a module's or a class's state, or a helper's scheme."""
 QUICK_SCRATCH_STEPS = 8_000
-"""That limit, for code that needs no proof."""
+"""That limit for code that needs no proof, except on a module's own statements."""
 MOST_SCHEMES = 4
 """For one helper. Each has a budget of its own, and other numbers as arguments need another."""
 MOST_BARE_STEPS = 6_000
@@ -135,7 +135,8 @@ class Interpreter:
         return Run(self, root, draft, budget, heap, Table(draft, heap, budget), self._expands)
 
     def _scratch(self, root: Definition) -> Run:
-        run = self.start(root, MOST_SCRATCH_STEPS if self.is_thorough else QUICK_SCRATCH_STEPS)
+        is_quick = not (self.is_thorough or root.is_module)
+        run = self.start(root, QUICK_SCRATCH_STEPS if is_quick else MOST_SCRATCH_STEPS)
         run.is_scratch, run.uses_schemes = True, False
         return run
 
