@@ -8,6 +8,7 @@ must scale by that unit's exponent. Where the checker lets °C through, the zero
 import contextlib
 import functools
 import itertools
+import multiprocessing.pool
 import random
 import sys
 import warnings
@@ -75,7 +76,11 @@ def _run(case, values):
         scope["torch"].manual_seed(0)
     if "polars" in scope:
         scope["polars"].set_random_seed(0)
-    exec(case.code, scope)
+    try:
+        exec(case.code, scope)
+    finally:
+        for pool in (it for it in scope.values() if isinstance(it, multiprocessing.pool.Pool)):
+            pool.close()
     return scope
 
 
