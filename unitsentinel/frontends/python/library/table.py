@@ -26,6 +26,7 @@ from unitsentinel.frontends.python.library import (
     selection,
     signals,
     solvers,
+    spectra,
     stacking,
     summaries,
     tables,
@@ -190,6 +191,7 @@ _ROWS: list[tuple[Rule, str]] = [
         """,
     ),
     (signals.peaks, "scipy.signal.find_peaks"),
+    (spectra.estimate, spectra.NAMES),
     (
         curves.curve,
         """
