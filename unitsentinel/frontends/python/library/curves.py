@@ -34,7 +34,7 @@ def kind_of(value: Value) -> str:
     return callee.name if isinstance(callee, External) else ""
 
 
-def _hold(call: Call) -> None:
+def hold(call: Call) -> None:
     """The object may keep the very arrays that it is given, and so see a change to them."""
     given = [*call.args, *call.keywords.values()]
     given += [entry for it in given if isinstance(it, Columns) for entry in it.items.values()]
@@ -44,7 +44,7 @@ def _hold(call: Call) -> None:
 def curve(call: Call) -> Value:
     """Follow a class such as `CubicSpline`, or `splrep`."""
     if "copy" in call.keywords or call.bare == "make_interp_spline":
-        _hold(call)
+        hold(call)
     x, y = call.flat(call.first("x")), call.uniform(call.first("y"))
     if call.bare in ("interp1d", "make_interp_spline", "fit"):
         call.take("kind", "k", "deg")
@@ -124,7 +124,7 @@ def area(call: Call) -> Value:
 
 def surface(call: Call) -> Value:
     """Follow an interpolator on a grid, which has one unit for each axis."""
-    _hold(call)
+    hold(call)
     if call.bare == "RectBivariateSpline":
         axes: Value = sequence([call.first("x"), call.first("y")])
     else:
@@ -150,7 +150,7 @@ def on_surface(call: Call) -> Value:
 
 
 def polynomial_object(call: Call) -> Value:
-    _hold(call)
+    hold(call)
     coefficients = call.first("coef", "c_or_r")
     if call.bare == "poly1d":
         return Partial(External("numpy.polyval"), (coefficients,), {})
@@ -168,7 +168,7 @@ def distances(call: Call) -> Value:
 
 
 def tree(call: Call) -> Value:
-    _hold(call)
+    hold(call)
     points = call.flat(call.first("data"))
     call.take("leafsize")
     return Partial(External(TREE), (points,), {})

@@ -31,6 +31,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library import (
     changes,
     curves,
+    distributions,
     groups,
     labelled,
     objects,
@@ -91,7 +92,9 @@ def rule_of(name: str) -> Rule | None:
     home, _, bare = name.rpartition(".")
     if rule := RULES.get(name) or (RULES.get(bare) if home in traits.ARRAY_MODULES else None):
         return rule
-    return signatures.stubbed if isinstance(shipped(name), Definition) else None
+    return (
+        signatures.stubbed if isinstance(shipped(name), Definition) else distributions.rule_of(name)
+    )
 
 
 def has_rule(name: str) -> bool:

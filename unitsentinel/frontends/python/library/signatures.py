@@ -33,16 +33,17 @@ def stubbed(call: Call) -> Value:
     function = shipped(call.name)
     assert isinstance(function, Definition)
     if not (instance := instance_name(call.name)):
-        return _called(call, function)
+        return called(call, function)
     if isinstance(constructor := function.inner.own("__init__"), Definition):
-        if call.has_given_up(result := _called(call, constructor)):
+        if call.has_given_up(result := called(call, constructor)):
             return result
     else:
         unmodelled_call(call.frame, [*call.rest(), *call.all_keywords().values()], call.site)
     return External(instance)
 
 
-def _called(call: Call, function: Definition) -> Value:
+def called(call: Call, function: Definition) -> Value:
+    """Hold a call to a function of a shipped stub."""
     specs, formal = call.run.interpreter.annotations.signature(function), function.arguments
     given = [(it, call.take(it.arg)) for it in positional(formal)[function.owner is not None :]]
     given += [(it, call.option(it.arg)) for it in formal.kwonlyargs]

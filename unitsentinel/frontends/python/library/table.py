@@ -13,6 +13,7 @@ from unitsentinel.frontends.python.library import (
     creation,
     curves,
     derivatives,
+    distributions,
     elementwise,
     fitting,
     groups,
@@ -216,6 +217,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (curves.distances, "scipy.spatial.distance.pdist scipy.spatial.distance.cdist"),
     (curves.tree, "scipy.spatial.KDTree scipy.spatial.cKDTree"),
     (signals.standardised, "scipy.stats.zscore"),
+    (distributions.freeze, " ".join(distributions.SHAPES)),
     (fitting.spectrum, "fft ifft rfft irfft"),
     (fitting.frequencies, "fftfreq rfftfreq"),
     (changes.in_place(changes.overwrite), ".fill .fill_ .zero_ .copy_ numpy.copyto"),
@@ -510,5 +512,6 @@ OBJECT_METHODS = {
         ]
     ),
     curves.TREE: by_name([(curves.nearest, ".query .query_ball_point")]),
+    distributions.FROZEN: {f".{it}": distributions.of_frozen for it in distributions.METHODS},
 }
 """The methods of the objects that rules make."""
