@@ -8,6 +8,7 @@ import numpy as np
 import pint
 import pytest
 import scipy.constants
+import scipy.spatial.transform
 
 import unitsentinel as us
 
@@ -167,3 +168,21 @@ def test_numpys_durations_are_counted_in_their_resolution(form, tmp_path):
     assert (right.status, wrong.status) == ("verified", "conflict")
     real = eval(form, {"np": np, "t": np.array([172_800])})
     assert real * float(right.units["return"].scale) == pytest.approx(172_800)
+
+
+@pytest.mark.parametrize(("given", "taken"), list(itertools.product((False, True), repeat=2)))
+@pytest.mark.parametrize(
+    "form",
+    [
+        "from_euler('xyz', t, degrees={}).as_rotvec(degrees={})",
+        "from_rotvec(t, {}).as_euler('xyz', {})",
+    ],
+)
+def test_a_rotation_takes_and_gives_degrees_only_when_told(form, given, taken, tmp_path):
+    code = f"scipy.spatial.transform.Rotation.{form.format(given, taken)}"
+    units = ("deg", "rad") if given else ("rad", "deg")
+    functions = [(f"t: Annotated[np.ndarray, {it!r}]", f"return {code}") for it in (*units, "m")]
+    right, *wrong = checked(tmp_path / "t.py", functions)
+    assert [it.status for it in (right, *wrong)] == ["verified", "conflict", "conflict"]
+    real = eval(code, {"scipy": scipy, "t": np.array([0, 0, 30 if given else math.pi / 6])})
+    assert real[2] * float(right.units["return"].scale) == pytest.approx(math.pi / 6)

@@ -24,6 +24,7 @@ from unitsentinel.frontends.python.library import (
     queries,
     reductions,
     reshaping,
+    rotations,
     selection,
     signals,
     solvers,
@@ -216,6 +217,7 @@ _ROWS: list[tuple[Rule, str]] = [
     ),
     (curves.distances, "scipy.spatial.distance.pdist scipy.spatial.distance.cdist"),
     (curves.tree, "scipy.spatial.KDTree scipy.spatial.cKDTree"),
+    *rotations.ROWS,
     (signals.standardised, "scipy.stats.zscore"),
     (distributions.freeze, " ".join(distributions.SHAPES)),
     (fitting.spectrum, "fft ifft rfft irfft"),
@@ -513,5 +515,6 @@ OBJECT_METHODS = {
     ),
     curves.TREE: by_name([(curves.nearest, ".query .query_ball_point")]),
     distributions.FROZEN: {f".{it}": distributions.of_frozen for it in distributions.METHODS},
+    rotations.ROTATION: rotations.METHODS,
 }
 """The methods of the objects that rules make."""

@@ -1,0 +1,16 @@
+from typing import Annotated
+
+import numpy as np
+
+One = Annotated[np.ndarray, "1"]
+Radians = Annotated[np.ndarray, "rad"]
+Points = Annotated[np.ndarray, "$x"]
+Size = Annotated[np.ndarray, "abs($x)"]
+OtherSize = Annotated[np.ndarray, "abs($y)"]
+Gap = Annotated[np.ndarray, "delta($x)"]
+
+def haversine_distances(X: Radians, Y: Radians = ...) -> Radians: ...
+def euclidean_distances(X: Points, Y: Points = ...) -> Gap: ...
+def manhattan_distances(X: Points, Y: Points = ...) -> Gap: ...
+def cosine_similarity(X: Size, Y: OtherSize = ...) -> One: ...
+def cosine_distances(X: Size, Y: OtherSize = ...) -> One: ...
