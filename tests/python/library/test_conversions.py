@@ -1,11 +1,13 @@
 """Calls that convert. The unit that the checker gives a result must be the one that it has."""
 
+import datetime
 import itertools
 import math
 
 import astropy.units
 import numpy as np
 import pint
+import polars
 import pytest
 import scipy.constants
 import scipy.spatial.transform
@@ -18,6 +20,8 @@ CONVERTING = """
     pint.Quantity pint.Unit pint.UnitRegistry pint.get_application_registry pint.registry
     pint.registry.Quantity pint.registry.Unit scipy.constants.convert_temperature numpy.timedelta64
 """.split()
+TOTALS = "days hours minutes seconds milliseconds microseconds nanoseconds".split()
+CONVERTING += [f"{accessor}.total_{it}" for accessor in ("", ".dt") for it in TOTALS]
 """The rules that these tests cover."""
 
 SIZES = np.array([1500.0, 2500.0, 7000.0])
@@ -57,7 +61,8 @@ CHOSEN_BY_PINT = [
 UNITS = [("km/hour", "mm/s"), ("kJ", "g*m**2/s**2"), ("kg", "mg"), ("km*m", "cm**2")]
 TYPES = {"astropy": "u.Quantity", "pint": "pint.Quantity"}
 HEAD = (
-    "from typing import Annotated\nimport astropy.units as u, numpy as np, pint, scipy.constants\n"
+    "from typing import Annotated\n"
+    "import astropy.units as u, numpy as np, pint, polars, scipy.constants\n"
 )
 
 
@@ -186,3 +191,22 @@ def test_a_rotation_takes_and_gives_degrees_only_when_told(form, given, taken, t
     assert [it.status for it in (right, *wrong)] == ["verified", "conflict", "conflict"]
     real = eval(code, {"scipy": scipy, "t": np.array([0, 0, 30 if given else math.pi / 6])})
     assert real[2] * float(right.units["return"].scale) == pytest.approx(math.pi / 6)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "t.select(n=(polars.col('stop') - polars.col('start')).dt.total_{}())['n']",
+        "t.with_columns(n=polars.col('stop').diff().dt.total_{}(fractional=True))['n']",
+        "(t['stop'] - t['start']).dt.total_{}()",
+    ],
+)
+def test_polars_counts_a_duration_in_the_unit_that_is_named(form, tmp_path):
+    days = [datetime.datetime(2020, 1, it) for it in (1, 3, 5)]
+    table = polars.DataFrame({"start": days[:2], "stop": days[1:]})
+    formal = "t: Annotated[polars.DataFrame, {'x': 'm'}]"
+    results = checked(tmp_path / "t.py", [(formal, f"return {form.format(it)}") for it in TOTALS])
+    for word, result in zip(TOTALS, results, strict=True):
+        assert result.status == "verified"
+        real = eval(form.format(word), {"polars": polars, "t": table})[-1]
+        assert real * float(result.units["return"].scale) == pytest.approx(172_800)

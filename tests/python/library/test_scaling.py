@@ -30,7 +30,7 @@ def test_the_library_scales_as_the_rule_says(family, tmp_path):
 
 WITHOUT_CASES = {
     "they read a clock, or take a fixed unit of time": """
-        .timestamp .total_seconds datetime.datetime.fromtimestamp
+        .timestamp datetime.datetime.fromtimestamp
         datetime.datetime.now datetime.datetime.utcfromtimestamp datetime.datetime.utcnow
         datetime.timedelta pandas.Timedelta pandas.Timestamp pandas.Timestamp.now
         pandas.to_datetime pandas.to_timedelta signal.getitimer socket.getdefaulttimeout
@@ -95,7 +95,7 @@ def test_every_rule_for_a_labelled_library_has_a_case(library, tables):
     ruled |= {it for it in labelled.FUNCTIONS if it.startswith(library)}
     tested = {name for it in FAMILIES if it.file == library for name in it.names}
     # These need pyarrow, dask or bottleneck.
-    assert ruled - tested <= {".to_pandas", ".chunk", ".ffill", ".bfill"}
+    assert ruled - tested - set(CONVERTING) <= {".to_pandas", ".chunk", ".ffill", ".bfill"}
 
 
 @pytest.mark.parametrize(

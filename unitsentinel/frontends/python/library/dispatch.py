@@ -37,6 +37,7 @@ from unitsentinel.frontends.python.library import (
     objects,
     signatures,
     stacking,
+    tables,
     tasks,
     times,
     traits,
@@ -125,6 +126,10 @@ def _common_method(frame: Frame, method: Method, arguments: Arguments, site: At)
         return BOTTOM
     if is_sink_call(frame, method, site):
         return _sink(frame, name, arguments, site)
+    if name == ".map" and any(
+        tables.is_series(run.heap.content(it, site)) for it in arguments.args
+    ):
+        return _numeric(frame, tables.apply, name, given, site)  # The keys may be of any kind.
     if isinstance(content, Text) and method.name in RECASING and not arguments.values:
         return recased(content, method.name)
     if isinstance(content, Text | Duration) and name not in traits.OF_TIMES:

@@ -8,6 +8,7 @@ from unitsentinel.frontends.python.library import (
     comparisons,
     elementwise,
     selection,
+    times,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule, by_name
 from unitsentinel.frontends.python.library.reductions import reduced
@@ -176,6 +177,7 @@ METHODS = by_name(
         (selection.substitute, ".replace"),
         (changes.in_place(_scattered), ".scatter"),
         (cast, ".cast"),
+        (times.total, " ".join(f".dt{it}" for it in times.TOTALS)),
         (_clip, ".clip"),
         (_between, ".is_between .is_in .search_sorted"),
         (_cut, ".cut"),

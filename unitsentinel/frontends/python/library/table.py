@@ -97,7 +97,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (selection.select, "numpy.select jax.numpy.select"),
     (selection.piecewise, "piecewise"),
     (selection.substitute, ".replace"),
-    (times.in_seconds, ".total_seconds .timestamp"),
+    (times.total, " ".join((".timestamp", *times.TOTALS))),
     (times.duration, "datetime.timedelta pandas.Timedelta pandas.to_timedelta numpy.timedelta64"),
     (
         times.moment,

@@ -254,9 +254,8 @@ def apply(call: Call) -> Value:
             if is_named(result)
             else result
         )
-    if call.name == ".map" and isinstance(function, Op) and function.library == "pandas":
-        labels.look_up(call.run, function, call.flat(value), call.site)
-        return labels.labelled(call.run, function, labels.label_of(call.run, value), call.site)
+    if call.name == ".map" and is_series(function):
+        return _looked_up(call, value, function)
     name = function.name.rpartition(".")[2] if isinstance(function, External) else key_of(function)
     is_library, function = isinstance(function, External | Text), method_named(function)
     if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
@@ -267,6 +266,20 @@ def apply(call: Call) -> Value:
     result = call.table.each(lambda it: call.invoke(function, [it, *more]), [value], call.site)
     is_reduced = call.bare.startswith("agg") or (call.bare == "apply" and name in _REDUCTIONS)
     return as_row(call, value, result) if is_reduced else result
+
+
+def is_series(value: Value | None) -> TypeGuard[Op]:
+    return isinstance(value, Op) and value.library == "pandas"
+
+
+def _looked_up(call: Call, keys: Value, series: Op) -> Value:
+    """Follow `keys.map(series)`. Keys that are not declared fit only an index without a unit."""
+    labels.look_up(call.run, series, call.flat(keys), call.site)
+    index = labels.index_values(call.run, series, call.site)
+    if isinstance(keys, Unknown) and (keys.is_changed or has_measure(index)):
+        return call.unknown()
+    call.option("na_action")
+    return labels.labelled(call.run, series, labels.label_of(call.run, keys), call.site)
 
 
 def method_named(function: Value | None) -> Value | None:

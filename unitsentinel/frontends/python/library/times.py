@@ -22,12 +22,20 @@ _SPELLINGS = {
 _UNITS = {name: unit for unit, names in _SPELLINGS.items() for name in names.split()}
 _TYPE = re.compile(r"(?:timedelta64|<?m8)\[(\w+)\]")
 _POSITIONS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
+TOTALS = tuple(
+    f".total_{it}"
+    for it in "days hours minutes seconds milliseconds microseconds nanoseconds".split()
+)
+"""The methods that give the length of a duration. Only polars has them all."""
 
 
-def in_seconds(call: Call) -> Value:
-    """Follow `total_seconds` and `timestamp`."""
+def total(call: Call) -> Value:
+    """Follow `timestamp`, and `total_seconds` and its like."""
     call.first()
-    return _reading(call, "s")
+    call.option("fractional")
+    return _reading(
+        call, "s" if call.bare == "timestamp" else _UNITS[call.bare.removeprefix("total_")]
+    )
 
 
 def _reading(call: Call, unit: str) -> Op:

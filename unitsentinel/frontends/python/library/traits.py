@@ -9,6 +9,7 @@ from unitsentinel.frontends.python.library import (
     reshaping,
     selection,
     stacking,
+    times,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.table import RULES
@@ -96,12 +97,11 @@ SPECIAL_METHODS = {
     f"builtins.{name}": f"__{name}__" for name in ("abs", "float", "int", "len", "round", "next")
 }
 
-OF_TIMES = (".total_seconds", ".timestamp")
+OF_TIMES = (".timestamp", *times.TOTALS)
 """The methods with a rule for dates, which are otherwise followed no more than strings are."""
 OF_ANY_OBJECT = _names("""
-    .isna .isnull .notna .notnull .any .all .count .size .assign .total_seconds .startswith
-    .endswith
-""")
+    .isna .isnull .notna .notnull .any .all .count .size .assign .startswith .endswith
+""").union(times.TOTALS)
 """The methods whose result does not depend on the unit of their object."""
 ONLY_OF_CONTAINERS = _names(
     ".append .appendleft .extend .get .pop .popleft .remove .reverse .clear"
