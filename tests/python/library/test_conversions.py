@@ -210,3 +210,25 @@ def test_polars_counts_a_duration_in_the_unit_that_is_named(form, tmp_path):
         assert result.status == "verified"
         real = eval(form.format(word), {"polars": polars, "t": table})[-1]
         assert real * float(result.units["return"].scale) == pytest.approx(172_800)
+
+
+@pytest.mark.parametrize(
+    ("form", "unit"),
+    [
+        ("x * ureg('L/min') * y * ureg.bar", "bar"),
+        ("x * ureg.L / ureg.min * y * ureg.km / ureg.hour", "km/hour"),
+        ("x * ureg('L/min') / y / ureg.km", "km"),
+        ("x * ureg('L/min') / y / ureg.km * ureg.hour", "km/hour"),
+        ("x * ureg('L/min') * y / ureg.ms * y / ureg.ms", "kHz"),
+    ],
+)
+@pytest.mark.parametrize("kind", ["float", "np.ndarray"])
+def test_a_second_number_takes_the_unit_that_follows_it(form, unit, kind, tmp_path):
+    formal = f"x: Annotated[{kind}, 'L/min'], y: Annotated[{kind}, {{!r}}]"
+    body = f"return ({form}).magnitude"
+    functions = [(formal.format(it), body) for it in (unit, f"{unit}*ft/m")]
+    functions.append((formal.format(unit), "p = x * ureg('L/min') * y; return p * ureg.bar, p"))
+    right, wrong, apart = checked(tmp_path / "q.py", functions)
+    assert (right.status, wrong.status, apart.status) == ("verified", "conflict", "unknown")
+    real = eval(form, {"ureg": pint.get_application_registry(), "x": 2.0, "y": 3.0})
+    assert float(right.units["return"].scale) == pytest.approx(size_in_si(real))

@@ -82,18 +82,41 @@ def times_unit(
     if isinstance(left, Op) and is_object(left):
         if not _is_just_made(left, site):
             return None
-        # In `x * u.m / u.s` the number is in m/s, and not in the metres that it got first.
-        left.optional, (number, first) = True, left.operands
-        number.optional = True
-        unit = run.draft.op(operation, (first, right), site)
-        return attached(run, number.operands[0] if number.operands else Number(None), unit, site)
+        extend = _with_longer_unit if left.attribute == _ATTACHED else _with_second_unit
+        return extend(run, operation, left, right, site)
     unit = right if operation == "multiply" else run.draft.op("power", (right,), site, "-1")
     return None if isinstance(left, Number) and left.value == 1 else attached(run, left, unit, site)
 
 
 def _is_just_made(op: Op, site: At) -> bool:
-    is_left = isinstance(site.node, ast.BinOp) and site.node.left is getattr(op.site, "node", None)
-    return is_left and op.attribute == _ATTACHED
+    return isinstance(site.node, ast.BinOp) and site.node.left is getattr(op.site, "node", None)
+
+
+def _with_longer_unit(run: Run, operation: str, made: Op, unit: Op, site: At) -> Op | None:
+    """In `x * u.m / u.s` the number is in m/s, and not in the metres that it got first."""
+    made.optional, (number, first) = True, made.operands
+    number.optional = True
+    whole = run.draft.op(operation, (first, unit), site)
+    return attached(run, number.operands[0] if number.operands else Number(None), whole, site)
+
+
+def _with_second_unit(run: Run, operation: str, product: Op, unit: Op, site: At) -> Op | None:
+    """Follow `q * x * u.bar` as `q * (x * u.bar)`, and `q / x / u.s` as `q / (x * u.s)`."""
+    if product.operation not in ("multiply", "divide") or held(unit).unit is None:
+        return None
+    (first, last), inner = (
+        product.operands,
+        "multiply" if operation == product.operation else "divide",
+    )
+    if last.attribute == _ATTACHED and last.site is product.site:
+        second = _with_longer_unit(run, inner, last, unit, site)
+    elif last.doubt and last.doubt.reason is Reason.NUMBER_BESIDE_OBJECT:
+        last.optional, last.unit, last.doubt = True, None, None
+        second = times_unit(run, inner, last.operands[0], unit, site)
+    else:
+        return None
+    product.optional = True
+    return second and run.draft.op(product.operation, (first, second), site)
 
 
 def attached(run: Run, number: Op | Number, unit_op: Op, site: At) -> Op | None:
