@@ -212,8 +212,7 @@ def _call_library(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
     declarations, is_known = frame.run.interpreter.annotations, library.has_rule(name)
     if callee := declarations.described(name, frame.scope, installed=not is_known):
         return call_described(frame, name, callee, arguments, site)
-    result = library.call_function(frame, name, arguments, site)
-    return headings.as_read(frame.run, name, arguments, result, site)
+    return library.call_function(frame, name, arguments, site)
 
 
 def _is_beside_the_point(

@@ -35,6 +35,7 @@ from unitsentinel.frontends.python.library import (
     groups,
     labelled,
     objects,
+    readers,
     signatures,
     stacking,
     tables,
@@ -85,7 +86,7 @@ def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
         return _labelled(frame, rule, name, arguments, site)
     if rule := rule_of(name):
         return _numeric(frame, rule, name, arguments, site)
-    return _unruled(frame, name, arguments, site)
+    return readers.as_read(frame.run, name, arguments, _unruled(frame, name, arguments, site), site)
 
 
 def rule_of(name: str) -> Rule | None:

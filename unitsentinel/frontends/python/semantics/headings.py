@@ -22,15 +22,11 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.declared import assume
-from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
+from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.labels import is_table, label_of
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity
 from unitsentinel.ir.values import Number, Op, Unknown
 
-_READERS = frozenset(
-    f"pandas.read_{it}"
-    for it in "csv table fwf excel parquet feather orc sql sql_query sql_table stata".split()
-)
 _COMPUTING = frozenset(
     """
     add sub subtract mul multiply div divide truediv floordiv pow dot eval diff pct_change prod
@@ -38,22 +34,12 @@ _COMPUTING = frozenset(
     rank
     """.split()
 )
-_GIVING_SEVERAL = ("chunksize", "iterator", "sheet_name")
 
 
 def unread_table(run: Run, site: At) -> Ref:
     """Return a table of which no column is known yet."""
     rest: dict[Key, Value] = {REST: Unknown(Reason.UNDECLARED_COLUMN, site)}
     return run.heap.allocate(Columns(Layout.NAMED, rest, True, True), is_array=True)
-
-
-def as_read(run: Run, callee: str, arguments: Arguments, result: Value, site: At) -> Value:
-    """What `read_csv` gives is a table, so the columns that are added to it can be followed."""
-    if callee not in _READERS or not isinstance(result, Unknown):
-        return result
-    options = (arguments.keywords.get(it) for it in _GIVING_SEVERAL)
-    is_one = all(it is None or isinstance(it, Text) for it in options)
-    return unread_table(run, site) if is_one else result
 
 
 def reveal(run: Run, holder: Value, named: Iterable[Value], site: At) -> None:
