@@ -62,7 +62,7 @@ UNITS = [("km/hour", "mm/s"), ("kJ", "g*m**2/s**2"), ("kg", "mg"), ("km*m", "cm*
 TYPES = {"astropy": "u.Quantity", "pint": "pint.Quantity"}
 HEAD = (
     "from typing import Annotated\n"
-    "import astropy.units as u, numpy as np, pint, polars, scipy.constants\n"
+    "import astropy.units as u, numpy as np, pandas, pint, polars, scipy.constants\n"
 )
 
 
@@ -232,3 +232,33 @@ def test_a_second_number_takes_the_unit_that_follows_it(form, unit, kind, tmp_pa
     assert (right.status, wrong.status, apart.status) == ("verified", "conflict", "unknown")
     real = eval(form, {"ureg": pint.get_application_registry(), "x": 2.0, "y": 3.0})
     assert float(right.units["return"].scale) == pytest.approx(size_in_si(real))
+
+
+def test_counts_are_degrees_unless_a_function_makes_them_radians(tmp_path):
+    angles = ["90", "n * 15", "np.degrees(np.arctan2(n, 2))", "np.radians(30)", "np.arctan2(n, 2)"]
+    turn = "return scipy.spatial.transform.Rotation.from_euler('z', {}, degrees=True).apply(v)"
+    functions = [("v: Annotated[np.ndarray, 'm'], n: int", turn.format(it)) for it in angles]
+    verdicts = [it.status for it in checked(tmp_path / "t.py", functions)]
+    assert verdicts == ["verified"] * 3 + ["conflict"] * 2
+
+
+@pytest.mark.parametrize("rate", ["1000", "n"])
+def test_a_density_at_a_bare_rate_is_unknown(rate, tmp_path):
+    formal = "v: Annotated[np.ndarray, 'V'], n: int"
+    bodies = [
+        f"return scipy.signal.welch(v, {rate}, scaling={it!r})[1]" for it in ("density", "spectrum")
+    ]
+    density, spectrum = checked(tmp_path / "t.py", [(formal, it) for it in bodies])
+    assert (density.status, spectrum.status) == ("unknown", "verified")
+
+
+def test_keys_that_are_not_declared_fit_only_an_index_without_a_unit(tmp_path):
+    formal = "t: Annotated[pandas.DataFrame, {'x': 'm'}], s: Annotated[pandas.DataFrame, %s]"
+    functions = [
+        (formal % {"y": "kg"}, "return t['site'].map(s['y'])"),
+        (formal % {"y": "kg", "index": "s"}, "return t['site'].map(s['y'])"),
+        (formal % {"y": "kg"}, "return (t['site'] * t['x']).map(s['y'])"),
+    ]
+    results = checked(tmp_path / "t.py", functions)
+    assert [it.status for it in results] == ["verified", "unknown", "unknown"]
+    assert results[0].units["return"] == us.unit("kg")

@@ -9,6 +9,7 @@ from unitsentinel.frontends.python.library import curves, signatures
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.shipped import shipped
+from unitsentinel.ir.values import Op
 
 FROZEN = "<distribution>"
 _BY_SHAPES = {
@@ -73,6 +74,8 @@ def freeze(call: Call) -> Value:
     if "scale" in given:  # It must fit `loc`, whichever methods are called.
         call.keywords |= given
         _as_for_norm(call, "mean")
+        if all(isinstance(given.get(it), Op) for it in ("loc", "scale")):
+            given["scale"] = call.apply("diff", [given["loc"]])  # A misfit is reported once.
     return Partial(External(FROZEN), (), given)
 
 

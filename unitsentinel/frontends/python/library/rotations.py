@@ -4,10 +4,11 @@ from unitsentinel.frontends.python.domain.values import Partial, Value, integer
 from unitsentinel.frontends.python.library.call import Call, by_name
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.ir.values import Number
+from unitsentinel.ir.values import Number, Op
 from unitsentinel.units.unit import Unit
 
 ROTATION = "<rotation>"
+_MAKING_ANGLES = ("atan2", "function", "rescale")
 
 
 def _rotation() -> Value:
@@ -20,6 +21,17 @@ def _angle_unit(call: Call) -> Unit | None:
     return None if flag is None else call.draft.registry.unit("deg" if flag else "rad")
 
 
+def _is_made_as_angle(op: Op) -> bool:
+    """Counts fit either unit, but not once a function such as `arctan2` has made them radians."""
+    pending, seen = [op], {op}
+    for part in pending:
+        if part.operation in _MAKING_ANGLES or (part.unit and part.unit.text != "1"):
+            return True
+        pending += [it for it in part.operands if it not in seen]
+        seen.update(part.operands)
+    return False
+
+
 def _from_angles(call: Call) -> Value:
     if call.bare == "from_euler":
         call.take("seq")
@@ -27,7 +39,12 @@ def _from_angles(call: Call) -> Value:
     angles, unit = call.first(name), _angle_unit(call)
     if unit is None:
         return call.unknown()
-    call.require_unit(angles, unit, name)
+    if isinstance(angle := call.flat(angles), Op) and _is_made_as_angle(angle):
+        call.draft.declared(
+            angle, unit, f"{call.bare}({name})", call.at(angles).part(0) or call.site
+        )
+    else:
+        call.require_unit(angles, unit, name)
     return _rotation()
 
 

@@ -1,10 +1,11 @@
 """The rule for scipy's estimates of a spectrum, such as `welch`."""
 
-from unitsentinel.frontends.python.domain.values import Text, Value, key_of, sequence
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.domain.values import Text, Value, integer, key_of, sequence
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.ir.origins import may_have_unit
-from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.literals.known import CYCLES
 
 _SEGMENTS = "fs window nperseg noverlap nfft detrend"
@@ -51,9 +52,9 @@ def estimate(call: Call) -> Value:
 
 def _rate(call: Call, given: Value | None) -> Value:
     """Without `fs`, time is counted in samples. A bare number or a count may be in any unit."""
-    if given is None:
+    if given is None or integer(given) == 1:
         return call.plain()
     if isinstance(given, Number) or (isinstance(given, Op) and not may_have_unit(given)):
-        return call.draft.constant("fs", None, call.at(given).part(0) or call.site)
+        return Unknown(Reason.UNDECLARED, call.at(given).part(0) or call.site)
     call.require_true_zero(given)
     return given
