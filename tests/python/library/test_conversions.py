@@ -226,7 +226,7 @@ def test_polars_counts_a_duration_in_the_unit_that_is_named(form, tmp_path):
 def test_a_second_number_takes_the_unit_that_follows_it(form, unit, kind, tmp_path):
     formal = f"x: Annotated[{kind}, 'L/min'], y: Annotated[{kind}, {{!r}}]"
     body = f"return ({form}).magnitude"
-    functions = [(formal.format(it), body) for it in (unit, f"{unit}*ft/m")]
+    functions = [(formal.format(it), body) for it in (unit, f"({unit})*ft/m")]
     functions.append((formal.format(unit), "p = x * ureg('L/min') * y; return p * ureg.bar, p"))
     right, wrong, apart = checked(tmp_path / "q.py", functions)
     assert (right.status, wrong.status, apart.status) == ("verified", "conflict", "unknown")

@@ -94,9 +94,9 @@ def rule_of(name: str) -> Rule | None:
     home, _, bare = name.rpartition(".")
     if rule := RULES.get(name) or (RULES.get(bare) if home in traits.ARRAY_MODULES else None):
         return rule
-    return (
-        signatures.stubbed if isinstance(shipped(name), Definition) else distributions.rule_of(name)
-    )
+    if rule := distributions.rule_of(name):
+        return rule
+    return signatures.stubbed if isinstance(shipped(name), Definition) else None
 
 
 def has_rule(name: str) -> bool:

@@ -9,7 +9,7 @@ from unitsentinel.frontends.python.library import curves, signatures
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.shipped import shipped
-from unitsentinel.ir.values import Op
+from unitsentinel.ir.values import Number, Op
 
 FROZEN = "<distribution>"
 _BY_SHAPES = {
@@ -28,7 +28,7 @@ SHAPES = {
 }
 _AT_A_POINT = "pdf cdf sf logcdf logsf ppf isf interval".split()
 """These methods have one parameter before the shapes."""
-METHODS = (*_AT_A_POINT, *"mean median std var support rvs".split())
+METHODS = (*_AT_A_POINT, *"mean median std var rvs".split())
 
 
 def rule_of(name: str) -> Rule | None:
@@ -58,6 +58,9 @@ def _unfrozen(call: Call) -> Value:
 
 
 def _fitted(call: Call) -> Value:
+    given = [*call.args, *call.keywords.values()]
+    if isinstance(call.keywords.get("floc"), Number) and any(map(call.is_shifted, given)):
+        return call.unknown()  # The shapes would depend on where the scale has its zero.
     result = _as_for_norm(call, "fit")
     if not isinstance(result, Columns):
         return result
