@@ -156,3 +156,15 @@ def unk_unit_chosen_in_place(length: Annotated[pint.Quantity, "km"]) -> None:
 
 def unk_unit_chosen(length: Annotated[pint.Quantity, "km"]) -> Annotated[pint.Quantity, "km"]:
     return length.to_compact()  # unknown: [unmodelled-statement]
+
+
+def ok_single_quantity_converted_in_place(distance: Km) -> Metres:
+    length = distance * ureg.km
+    length.ito("m")
+    return length.magnitude
+
+
+def bad_alias_converted_in_place(distance: Km) -> Km:
+    length = other = Q(distance, "km") * 2
+    other.ito("m")
+    return length.magnitude  # error: [scale]

@@ -24,7 +24,6 @@ from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, spread, unpacked
 from unitsentinel.frontends.python.semantics.names import set_global
-from unitsentinel.frontends.python.semantics.quantities import is_unit
 from unitsentinel.frontends.python.semantics.storing import set_item
 from unitsentinel.frontends.python.semantics.texts import recasing
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_store
@@ -89,8 +88,6 @@ def bind(frame: Frame, name: str, value: Value, site: At) -> None:
         and (not op.name or "." in op.name)
     ):
         op.name = label
-    if type(value) is Op and value.library == "pint" and not is_unit(value):
-        value = run.heap.allocate(value)  # Even one number is an object, which `ito` changes.
     if not ((call := recasing(site.node)) and call[0].id == name):
         env.settled.discard(name)
     if env.location.born:

@@ -39,9 +39,11 @@ from unitsentinel.frontends.python.modules.standins import Observed, Unseen
 from unitsentinel.frontends.python.modules.syntax import DEFS
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Helper, Run
 from unitsentinel.frontends.python.semantics.names import read_name
+from unitsentinel.frontends.python.semantics.quantities import as_object
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
 from unitsentinel.frontends.python.summaries.sizes import Sizes
 from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.values import Op
 from unitsentinel.units.registry import Registry
 
 MOST_STEPS = 1_000_000
@@ -146,6 +148,8 @@ class Interpreter:
         follow = _EXPRESSIONS.get(type(node), expressions.unmodelled)
         is_trusted = node in frame.source.trusted
         value = trusted_value(frame, node, follow) if is_trusted else follow(frame, node)
+        if type(value) is Op and value.library == "pint":
+            value = as_object(run, value, node)
         if run.expands:
             record(frame, node, value)
         return value

@@ -4,6 +4,7 @@ import ast
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.unit_objects import named_unit
+from unitsentinel.frontends.python.domain.values import Value
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Run
 from unitsentinel.ir.quantity_objects import coherent, converted, difference_of, held, is_object
@@ -70,6 +71,12 @@ def is_unit(value: object) -> bool:
     if value.operation in ("multiply", "divide", "power"):
         return all(map(is_unit, value.operands))
     return value.attribute == UNIT
+
+
+def as_object(run: Run, value: Op, node: ast.expr) -> Value:
+    """Put a quantity that the node has made on the heap, as `ito` changes even a single one."""
+    is_new = getattr(value.site, "node", None) is node and not is_unit(value)
+    return run.heap.allocate(value) if is_new else value
 
 
 def times_unit(
