@@ -505,7 +505,7 @@ FUTURE_METHODS = by_name(
         (objects.question, ".done .running .cancel .cancelled .ready .successful"),
     ]
 )
-OBJECT_METHODS = {
+OBJECT_METHODS: dict[str, dict[str, Rule]] = {
     curves.CURVE: by_name(
         [
             (curves.calculus(1), ".derivative .deriv"),
