@@ -77,7 +77,7 @@ class _Interpreter(Interpreter):
             return super().global_value(run, variable)
         if variable.scope is not self._scope:
             return evaluated(run, variable, variable.site)
-        name, spec = variable.name, self.annotations.variable(variable)
+        name, spec = variable.name, self.declarations.variable(variable)
         state = Frozen(self.cells.run, {name: self.cells.get(name)}, variable.site)
         state.relied_on = {}
         run.note(reads_state=True)

@@ -88,8 +88,8 @@ class Checker:
         named = functools.cache(
             lambda: Checker(registry, limits, by_names=True, is_thorough=False, ledger=Ledger())
         )
-        self._remarks = Remarks(self._interpreter.annotations, lambda it: named()._by_itself(it))
-        self._reach = Reach(self._interpreter.annotations)
+        self._remarks = Remarks(self._interpreter.declarations, lambda it: named()._by_itself(it))
+        self._reach = Reach(self._interpreter.declarations)
         self._lowered: dict[Definition, _Lowered] = {}
         self._clean: set[Definition] = set()
         self._ledger, self._surveys = ledger or Ledger(), ledger is None
@@ -101,9 +101,9 @@ class Checker:
     def is_annotated(self, function: Definition) -> bool:
         """Return whether its own signature has a unit, so that nothing but a proof will do."""
         try:
-            annotations = self._interpreter.annotations
-            specs = annotations.annotations.signature(function).values()
-            return any(map(is_annotated, specs)) or any(unresolved(annotations, function))
+            declarations = self._interpreter.declarations
+            specs = declarations.annotations.signature(function).values()
+            return any(map(is_annotated, specs)) or any(unresolved(declarations, function))
         except RecursionError:
             raise SourceError(
                 "nesting", "its annotations are nested too deeply", function.site.place()
@@ -111,7 +111,7 @@ class Checker:
 
     def states_units(self, function: Definition) -> bool:
         """Return whether its signature has a unit from any source, such as its docstring."""
-        signature = self._interpreter.annotations.signature
+        signature = self._interpreter.declarations.signature
         return self.is_annotated(function) or any(map(mentions_unit, signature(function).values()))
 
     def has_units(self, function: Definition) -> bool:
@@ -139,7 +139,7 @@ class Checker:
     def doubtful_texts(self, module: Scope) -> dict[Place, str]:
         """Return the texts in a checked module that seem to state a unit, and declare nothing."""
         paths = {source.path for source, _ in module.blocks}
-        texts = self._interpreter.annotations.texts.doubtful
+        texts = self._interpreter.declarations.texts.doubtful
         places = [it for it in texts if it.path in paths]
         return {it: texts[it] for it in sorted(places, key=lambda it: (it.cell or 0, it.line))}
 

@@ -40,8 +40,8 @@ _Node: TypeAlias = Definition | Assigned | Scope
 
 
 class Reach:
-    def __init__(self, annotations: Declarations) -> None:
-        self._annotations = annotations
+    def __init__(self, declarations: Declarations) -> None:
+        self._declarations = declarations
         self._answers: dict[_Node, bool] = {}
         self._edges: dict[_Node, list[_Node] | None] = {}
 
@@ -85,7 +85,7 @@ class Reach:
                 dict.fromkeys(
                     (
                         *kinds,
-                        *_relatives(node, self._annotations),
+                        *_relatives(node, self._declarations),
                         *(it for it in named if not isinstance(it, External)),
                     )
                 )
@@ -95,7 +95,7 @@ class Reach:
 
     def _brings_units(self, external: External, scope: Scope) -> bool:
         """Return whether a name from outside the project has units, or makes quantity objects."""
-        name, declarations = external.name, self._annotations
+        name, declarations = external.name, self._declarations
         if name.startswith(("pint", "astropy.units", "astropy.constants")):
             return True
         if name.partition(".")[0] in SINK_PACKAGES:
@@ -105,28 +105,28 @@ class Reach:
 
     def _specs(self, definition: Definition) -> list[Spec]:
         """Return those of its signature, of its variables, and of the types that it casts to."""
-        annotations, scope = self._annotations, definition.inner
-        specs = list(annotations.signature(definition).values())
+        declarations, scope = self._declarations, definition.inner
+        specs = list(declarations.signature(definition).values())
         if definition.is_class:
-            specs += (it.spec for it in annotations.fields(definition).values())
+            specs += (it.spec for it in declarations.fields(definition).values())
         for source, statement, _ in scope.statements():
             if isinstance(statement, ast.Assign | ast.AnnAssign):
-                specs.append(annotations.statement(At(source, statement), scope))
+                specs.append(declarations.statement(At(source, statement), scope))
         if scope.imports.reads_names():
             entries = scope.nodes(ast.Attribute, ast.Subscript)
-            named = (annotations.names.entry(name_in(it), At(at, it), scope) for at, it in entries)
+            named = (declarations.names.entry(name_in(it), At(at, it), scope) for at, it in entries)
             specs += filter(None, named)
         for source, text in scope.nodes(ast.Constant):
             if isinstance(text.value, str) and text.value.endswith(("]", ")")):
-                specs += filter(None, [annotations.headings.spec(text.value, At(source, text))])
+                specs += filter(None, [declarations.headings.spec(text.value, At(source, text))])
         for source, call in scope.nodes(ast.Call):
             if call.args and (note := annotation_in(call, scope)):
-                specs.append(annotations.of(note, scope, At(source, note)))
+                specs.append(declarations.of(note, scope, At(source, note)))
         return specs
 
 
 def _through_self(
-    method: Definition, kind: Definition, annotations: Declarations
+    method: Definition, kind: Definition, declarations: Declarations
 ) -> Iterator[_Node]:
     """Yield the methods that a method calls on `self`, and those that set the fields it reads."""
     own = [it.arg for it in parameters(method.arguments)[:1]] + ["super"]
@@ -138,7 +138,7 @@ def _through_self(
     names = {it.attr for it in members}
     shapes = [outline(it) for it in (kind, *subclasses(kind, kind.scope))]
     is_declared = any(
-        name in annotations.fields(it.ancestry[0]) or isinstance(it.lookup(name), Assigned)
+        name in declarations.fields(it.ancestry[0]) or isinstance(it.lookup(name), Assigned)
         for it in shapes
         for name in names
     )
@@ -153,9 +153,9 @@ def _through_self(
             )
 
 
-def _relatives(definition: Definition, annotations: Declarations) -> Iterator[_Node]:
+def _relatives(definition: Definition, declarations: Declarations) -> Iterator[_Node]:
     if owner := definition.owner:
-        yield from _through_self(definition, owner, annotations)
+        yield from _through_self(definition, owner, declarations)
         yield from (it for it in outline(owner).methods if it.own_name == definition.own_name)
     elif around := definition.scope.definition:
         yield around

@@ -48,33 +48,33 @@ class Inherited:
     source: Definition
 
 
-def signature(annotations: Declarations, function: Definition) -> dict[str, Spec]:
+def signature(declarations: Declarations, function: Definition) -> dict[str, Spec]:
     """Return the function's own annotations, and the inherited ones where it has none."""
-    specs = annotations.signature(function)
-    for it in inherited(annotations, function):
+    specs = declarations.signature(function)
+    for it in inherited(declarations, function):
         if not mentions_unit(specs[it.name]):
             specs[it.name] = it.spec
     return specs
 
 
-def inherited(annotations: Declarations, function: Definition) -> Iterator[Inherited]:
+def inherited(declarations: Declarations, function: Definition) -> Iterator[Inherited]:
     """Yield the units that callers expect of an override, a setter or a registered overload."""
     node, owner, own = function.node, function.owner, _positional(function)
     if not isinstance(node, DEFS):
         return
     if owner and is_accessor(node, ("setter",)):
         getter = outline(owner).method(node.name)
-        if getter and own[1:] and has_unit(spec := annotations.signature(getter)["return"]):
+        if getter and own[1:] and has_unit(spec := declarations.signature(getter)["return"]):
             yield Inherited(own[1], spec, getter)
         return
     for base in outline(owner).ancestry[1:] if owner and is_property(function) else ():
-        if node.name in annotations.fields(base):
-            spec = member_specs(annotations, base, node.name)["return"]
+        if node.name in declarations.fields(base):
+            spec = member_specs(declarations, base, node.name)["return"]
             if has_unit(spec):
                 yield Inherited("return", spec, base)
-    yield from _from_overloads(annotations, function)
+    yield from _from_overloads(declarations, function)
     for base in _overridden(function):
-        specs = annotations.signature(base)
+        specs = declarations.signature(base)
         places = _places(base)
         for place, name in _places(function).items():
             spec = specs.get(places.get(place, name), UNANNOTATED)
@@ -82,11 +82,11 @@ def inherited(annotations: Declarations, function: Definition) -> Iterator[Inher
                 yield Inherited(name, spec, base)
 
 
-def _from_overloads(annotations: Declarations, function: Definition) -> Iterator[Inherited]:
+def _from_overloads(declarations: Declarations, function: Definition) -> Iterator[Inherited]:
     """Yield the units on which all of a function's `@overload` signatures agree."""
     overloads = overloads_of(function)
-    for name in annotations.signature(function) if overloads else ():
-        specs = [_innermost(annotations.signature(it).get(name, UNANNOTATED)) for it in overloads]
+    for name in declarations.signature(function) if overloads else ():
+        specs = [_innermost(declarations.signature(it).get(name, UNANNOTATED)) for it in overloads]
         if isinstance(first := specs[0], Quantity) and all(
             getattr(it, "unit", None) == first.unit for it in specs
         ):
@@ -110,7 +110,7 @@ def overloads_of(function: Definition) -> list[Definition]:
 
 
 def member_specs(
-    annotations: Declarations, holder: Definition | Scope, name: str
+    declarations: Declarations, holder: Definition | Scope, name: str
 ) -> dict[Place, Spec]:
     """Return the annotations of a member. That of a field stands where a method's result does.
 
@@ -121,15 +121,15 @@ def member_specs(
         member = holder.own(name)
     elif not holder.is_class:
         member = holder if name == "__call__" else None
-    elif name in annotations.fields(holder) and not outline(holder).method(name):
-        return _of_field(annotations.fields(holder)[name].spec)
+    elif name in declarations.fields(holder) and not outline(holder).method(name):
+        return _of_field(declarations.fields(holder)[name].spec)
     else:
         member = outline(holder).lookup(name)
     if isinstance(member, Assigned):
-        return _of_field(annotations.variable(member))
+        return _of_field(declarations.variable(member))
     if not isinstance(member, Definition):
         return {}
-    specs = signature(annotations, member)
+    specs = signature(declarations, member)
     if is_property(member):
         return _of_field(specs["return"])
     return {place: specs[it] for place, it in _places(member).items()}

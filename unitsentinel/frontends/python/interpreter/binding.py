@@ -41,7 +41,7 @@ def check_known_arguments(frame: Frame, callee: Value, arguments: Arguments, sit
     if not isinstance(callee, Function) or "" in callee.definition.decorators:
         return
     definition, formal = callee.definition, callee.definition.arguments
-    specs = signature(frame.run.interpreter.annotations, definition)
+    specs = signature(frame.run.interpreter.declarations, definition)
     names = [it.arg for it in positional(formal)][callee.receiver is not None :]
     placed = itertools.takewhile(arguments.nodes.__contains__, range(len(names)))
     known: list[tuple[str, int | str, Value]] = [

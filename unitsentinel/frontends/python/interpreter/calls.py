@@ -209,7 +209,7 @@ def _call_library(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
         }
         bound = Arguments(arguments.args[1:], arguments.keywords, nodes)
         check_known_arguments(frame, arguments.args[0], bound, site)
-    declarations, is_known = frame.run.interpreter.annotations, library.has_rule(name)
+    declarations, is_known = frame.run.interpreter.declarations, library.has_rule(name)
     if callee := declarations.described(name, frame.scope, installed=not is_known):
         return call_described(frame, name, callee, arguments, site)
     return library.call_function(frame, name, arguments, site)

@@ -112,12 +112,12 @@ class Interpreter:
         self, registry: Registry, limits: Limits, *, expands: bool, by_names: bool = False
     ) -> None:
         self._registry, self._limits, self._expands = registry, limits, expands
-        self.annotations = Declarations(registry, by_names=by_names)
+        self.declarations = Declarations(registry, by_names=by_names)
         self._costly: dict[Definition, bool] = {}
         self.summaries: dict[Definition, Summary] = {}
         self._helpers: dict[object, Helper | None] = {}
         self._schemes = Counter[Definition]()
-        self._sizes = Sizes(self.annotations)
+        self._sizes = Sizes(self.declarations)
         self._all_states = {it: States(self._scratch) for it in (False, True)}
         self.is_thorough = True
         """Whether the function at hand needs a proof, so that even large helpers are followed."""
@@ -184,7 +184,7 @@ class Interpreter:
             return False
         if function not in self._costly:
             self._costly[function] = False
-            if any(map(mentions_unit, self.annotations.signature(function).values())):
+            if any(map(mentions_unit, self.declarations.signature(function).values())):
                 return False
             run = self.start(function, MOST_BARE_STEPS)
             run.is_scratch = True

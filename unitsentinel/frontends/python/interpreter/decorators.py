@@ -64,7 +64,7 @@ def _is_described_from_outside(
 
     Such a decorator can never be followed to its end, and a docstring describes what callers see.
     """
-    specs = frame.run.interpreter.annotations.signature(function).values()
+    specs = frame.run.interpreter.declarations.signature(function).values()
     if any(map(is_annotated, specs)) or not any(map(has_unit, specs)):
         return False
     heads = (function.scope.resolve(it.func if isinstance(it, ast.Call) else it) for it in nodes)
@@ -108,7 +108,7 @@ def decorated(frame: Frame, function: Function) -> Value | None:
     if _is_described_from_outside(frame, definition, own):
         return Partial(External(FOREIGN_WRAPPER), (value,), {})
     run = frame.run
-    if function.closure or has_unit(signature(run.interpreter.annotations, definition)["return"]):
+    if function.closure or has_unit(signature(run.interpreter.declarations, definition)["return"]):
         return _wrapped(frame, function, own, value)
     # Each call may bring other units, so what a wrapper keeps between calls must be followed.
     if own[0] not in run.constants:

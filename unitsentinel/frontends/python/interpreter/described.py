@@ -34,7 +34,7 @@ def call_described(
     frame: Frame, name: str, callee: Definition, arguments: Arguments, site: At
 ) -> Value:
     """Call a function, a method or a class by its dotted name."""
-    run, declarations = frame.run, frame.run.interpreter.annotations
+    run, declarations = frame.run, frame.run.interpreter.declarations
     specs = declarations.described_signature(callee)
     names = _positions(callee, is_bound=name.rpartition(".")[0].endswith(INSTANCE))
     given: list[tuple[str, int | str, Value]] = [

@@ -101,8 +101,8 @@ def _follow_module(run: Run) -> None:
 
 
 def _follow_function(run: Run, *, joins_results: bool) -> None:
-    definition, annotations = run.root, run.interpreter.annotations
-    specs, site = signature(annotations, definition), definition.site
+    definition, declarations = run.root, run.interpreter.declarations
+    specs, site = signature(declarations, definition), definition.site
     frame = Frame.within(run, definition.inner, definition.source)
     frame.returns = specs["return"]
     for at, parameter in enumerate(parameters(definition.arguments)):
@@ -110,7 +110,7 @@ def _follow_function(run: Run, *, joins_results: bool) -> None:
     run.given = list(frame.env.location.cells.values())
     given = reachable(run, [it for it in run.given if not isinstance(it, Instance)], site)
     run.arguments = {it.location for it in given if isinstance(it, Ref)}
-    for unknown in unresolved(annotations, definition):
+    for unknown in unresolved(declarations, definition):
         run.count(unknown)
     _check_override(frame, definition)
     if definition.is_trusted:
@@ -125,18 +125,18 @@ def _follow_function(run: Run, *, joins_results: bool) -> None:
 
 
 def _check_override(frame: Frame, definition: Definition) -> None:
-    annotations = frame.run.interpreter.annotations
-    own = annotations.signature(definition)
+    declarations = frame.run.interpreter.declarations
+    own = declarations.signature(definition)
     nodes = {it.arg: it.annotation for it in parameters(definition.arguments)}
     results: dict[str, Spec] = {}
-    for it in inherited(annotations, definition):
+    for it in inherited(declarations, definition):
         node = nodes.get(it.name) or getattr(definition.node, "returns", None) or definition.node
         label = f"{it.source.name}()" if it.name == "return" else f"{it.source.name}({it.name})"
         require_same(frame, own[it.name], it.spec, label, frame.at(node))
         results[label] = it.spec if it.name == "return" else UNANNOTATED
     if results and _is_decorated(definition):
         maybe(frame.run, functools.partial(_check_decorated, frame, results), definition.site)
-    overloaded = [annotations.signature(it)["return"] for it in overloads_of(definition)]
+    overloaded = [declarations.signature(it)["return"] for it in overloads_of(definition)]
     if any(map(has_unit, overloaded)) and not has_unit(frame.returns):
         frame.run.count(Unknown(Reason.MIXED_OVERLOADS, definition.site, definition.name))
 

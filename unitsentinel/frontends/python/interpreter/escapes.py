@@ -89,14 +89,14 @@ def _missing_parameters(callee: Value) -> list[str] | None:
 
 
 def _unchecked_methods(frame: Frame, kind: Definition) -> list[Definition]:
-    shape, annotations = outline(kind), frame.run.interpreter.annotations
+    shape, declarations = outline(kind), frame.run.interpreter.declarations
     return [
         it
         for it in shape.methods
         if shape.method(it.own_name) is it
         and takes_instance(it)
         and it.own_name not in CONSTRUCTORS
-        and not any(map(mentions_unit, signature(annotations, it).values()))
+        and not any(map(mentions_unit, signature(declarations, it).values()))
     ]
 
 

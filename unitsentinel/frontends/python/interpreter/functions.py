@@ -98,7 +98,7 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
         return unmodelled_call(
             frame, arguments.values, site, Unknown(Reason.MISFIT_ARGUMENTS, site)
         )
-    specs = signature(run.interpreter.annotations, definition)
+    specs = signature(run.interpreter.declarations, definition)
     call = Invocation(frame, function, specs, *matched, site)
     if definition.is_trusted:
         return _on_trust(call, Reason.TRUSTED)
@@ -157,7 +157,7 @@ def call_wrapped(frame: Frame, arguments: Arguments, site: At) -> Value:
         or (matched := matched_arguments(frame, function, given, site)) is None
     ):
         return unmodelled_call(frame, arguments.values, site)
-    specs = signature(frame.run.interpreter.annotations, function.definition)
+    specs = signature(frame.run.interpreter.declarations, function.definition)
     frame.run.callees[function.definition] = frame.run.interpreter.summary(function.definition)
     call = Invocation(frame, function, specs, *matched, site)
     return _on_trust(call, Reason.DECORATED)
@@ -170,7 +170,7 @@ def _declares_units(call: Invocation) -> bool:
 def _is_signature_complete(call: Invocation) -> bool:
     """Return whether the function's own check was made for arguments like these."""
     result, definition, run = call.specs["return"], call.definition, call.frame.run
-    is_annotated = any(map(has_unit, run.interpreter.annotations.signature(definition).values()))
+    is_annotated = any(map(has_unit, run.interpreter.declarations.signature(definition).values()))
     if not is_annotated or not is_complete(result) or _has_integer(result):
         return False
     if classes_in(result) or definition.own_name in CONSTRUCTORS or call.function.closure:

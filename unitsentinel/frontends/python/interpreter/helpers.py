@@ -43,7 +43,7 @@ def generalised(run: Run, arguments: Mapping[str, Value]) -> Helper | None:
             with run.from_outside():
                 values[name] = run.heap.allocate(run.draft.copy(variable, site))
     frame = Frame.within(run, function.scope, function.source)
-    specs = signature(run.interpreter.annotations, function)
+    specs = signature(run.interpreter.declarations, function)
     call = Invocation(frame, Function(function), specs, values, dict.fromkeys(values, site), site)
     try:
         result = inlined(call)

@@ -39,7 +39,7 @@ def global_value(states: States, run: Run, variable: Assigned) -> Value:
     name = shared_name(variable) or variable.name
     if run.root is module.body():
         return evaluated(run, variable, site)
-    spec = run.interpreter.annotations.variable(variable)
+    spec = run.interpreter.declarations.variable(variable)
     if not has_unit(spec):
         if scope is module and (
             patches_of(module).sets_any_global or module.is_imported_over(variable)

@@ -88,7 +88,7 @@ def follow_observed(frame: Frame, node: Observed) -> None:
 
 def _observe_columns(frame: Frame, node: Observed, site: At) -> None:
     run, table = frame.run, frame.get(node.variable)
-    headings, library = run.interpreter.annotations.headings, node.carried.library
+    headings, library = run.interpreter.declarations.headings, node.carried.library
     specs = {
         key: headings.spec(key, site) if unit is None else _spec(frame, key, unit, library, site)
         for key, unit in node.carried.columns.items()
@@ -103,7 +103,7 @@ def _observe_columns(frame: Frame, node: Observed, site: At) -> None:
 
 def _spec(frame: Frame, name: str, unit: object, library: str, site: At) -> Quantity | None:
     if isinstance(unit, str):
-        spec = frame.run.interpreter.annotations.headings.attribute(name, unit, site)
+        spec = frame.run.interpreter.declarations.headings.attribute(name, unit, site)
         return spec and attrs.evolve(spec, library=library)
     with contextlib.suppress(UnitError):
         return Quantity(frame.run.draft.registry.unit(unit), False, site, library)

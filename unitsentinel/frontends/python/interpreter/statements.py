@@ -27,7 +27,7 @@ _READING_LATER = ("groupby", "rolling", "resample", "expanding", "ewm")
 def assignment(frame: Frame, node: ast.Assign) -> None:
     run, calls = frame.run, len(frame.run.unmodelled)
     value, site = frame.eval(node.value), frame.at(node.value)
-    spec = run.interpreter.annotations.statement(frame.at(node), frame.scope)
+    spec = run.interpreter.declarations.statement(frame.at(node), frame.scope)
     is_stated = has_unit(spec)
     if len(run.unmodelled) > calls and (
         is_stated or any(_is_declared(frame, it) for it in node.targets)
@@ -66,7 +66,7 @@ def _vouch(run: Run, value: Value, calls: int, site: At, *, gives_unit: bool = T
 
 def annotated(frame: Frame, node: ast.AnnAssign) -> None:
     run, env, target = frame.run, frame.env, node.target
-    spec = run.interpreter.annotations.statement(frame.at(node), frame.scope)
+    spec = run.interpreter.declarations.statement(frame.at(node), frame.scope)
     name = target.id if isinstance(target, ast.Name) else frame.at(target).text()
     env.declared.pop(name, None)
     env.annotated.pop(name, None)

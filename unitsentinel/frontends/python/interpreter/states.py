@@ -79,7 +79,7 @@ def arguments_for(
     run: Run, function: Definition, make: Callable[[Spec, str, At], Value]
 ) -> Arguments:
     """Return a value for each parameter of a function, besides `self`."""
-    formal, specs = function.arguments, signature(run.interpreter.annotations, function)
+    formal, specs = function.arguments, signature(run.interpreter.declarations, function)
 
     def value(parameter: ast.arg) -> Value:
         return make(specs[parameter.arg], parameter.arg, At(function.source, parameter))

@@ -209,10 +209,10 @@ def _may_be_own(frame: Frame, method: Method) -> bool:
     content = frame.run.heap.content(method.receiver, method.site)
     if not (is_inferred(content) or isinstance(content, Unknown | Method)):
         return False
-    annotations, module = frame.run.interpreter.annotations, frame.scope.module
+    declarations, module = frame.run.interpreter.declarations, frame.scope.module
     functions = (it for scope in (module, *module.imported_modules()) for it in scope.functions())
     own = (it for it in functions if it.owner and it.own_name == method.name)
-    return any(has_unit(spec) for it in own for spec in annotations.signature(it).values())
+    return any(has_unit(spec) for it in own for spec in declarations.signature(it).values())
 
 
 def _are_plain(frame: Frame, arguments: Arguments, site: At) -> bool:

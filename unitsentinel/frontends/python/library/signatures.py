@@ -44,7 +44,7 @@ def stubbed(call: Call) -> Value:
 
 def called(call: Call, function: Definition) -> Value:
     """Hold a call to a function of a shipped stub."""
-    specs, formal = call.run.interpreter.annotations.signature(function), function.arguments
+    specs, formal = call.run.interpreter.declarations.signature(function), function.arguments
     given = [(it, call.take(it.arg)) for it in positional(formal)[function.owner is not None :]]
     given += [(it, call.option(it.arg)) for it in formal.kwonlyargs]
     others = call.rest() if formal.vararg else []
@@ -87,7 +87,7 @@ def _result(call: Call, spec: Spec, variables: Variables, plain: Value) -> Value
     if isinstance(spec, Classes) and outline(spec.kinds[0]).methods:
         return External(f"{call.name.rpartition('.')[0]}.{spec.kinds[0].own_name}{INSTANCE}")
     if isinstance(spec, Classes):
-        fields = call.run.interpreter.annotations.fields(spec.kinds[0]).items()
+        fields = call.run.interpreter.declarations.fields(spec.kinds[0]).items()
         return record({name: _result(call, it.spec, variables, plain) for name, it in fields})
     if isinstance(spec, Shaped):
         items = {key: _result(call, it, variables, plain) for key, it in spec.items.items()}

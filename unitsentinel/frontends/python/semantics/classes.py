@@ -65,7 +65,7 @@ _MOST_COPIED = 32
 
 def field_spec(run: Run, kind: Definition, name: str) -> tuple[Spec, At | None]:
     """Return the declaration of a field, and where it stands."""
-    field = run.interpreter.annotations.fields(kind).get(name)
+    field = run.interpreter.declarations.fields(kind).get(name)
     return (field.spec, field.site) if field else (UNANNOTATED, None)
 
 
@@ -385,7 +385,7 @@ def copy_of(
     unread = (
         ()
         if original.is_exact
-        else (*run.interpreter.annotations.fields(original.kind), *sorted(stored))
+        else (*run.interpreter.declarations.fields(original.kind), *sorted(stored))
     )
     for name in dict.fromkeys((*heap.keys(original.location), *unread)):
         if (field := heap.read(original.location, name, site)) is not BOTTOM:

@@ -102,7 +102,7 @@ def declare(
 
 def as_named(frame: Frame, value: Value, name: str, site: At) -> Value:
     """Hold an attribute, an entry or a keyword argument to the unit in its name, if that counts."""
-    spec = frame.run.interpreter.annotations.names.entry(name, site, frame.scope)
+    spec = frame.run.interpreter.declarations.names.entry(name, site, frame.scope)
     if spec is None or not isinstance(value, Op | Number | Ref | Unknown | Method):
         return value
     return declare(frame, value, spec, site.text(), site, trusting=True)
@@ -155,13 +155,13 @@ def _declare_functions(frame: Frame, value: Value, spec: Shaped, name: str, site
 
 def _check_stand_ins(frame: Frame, value: Value, spec: Spec, site: At) -> None:
     """Whatever is given for a class that it does not derive from must have that class's units."""
-    annotations, run = frame.run.interpreter.annotations, frame.run
+    declarations, run = frame.run.interpreter.declarations, frame.run
     kinds, are_types = classes_in(spec), getattr(spec, "are_types", False)
     for given, kind in itertools.product(_stand_ins(run, value, kinds, site), kinds):
         wanted = outline(kind)
-        names = dict.fromkeys((*annotations.fields(kind), *(it.own_name for it in wanted.methods)))
+        names = dict.fromkeys((*declarations.fields(kind), *(it.own_name for it in wanted.methods)))
         for name in (it for it in names if are_types or it not in CONSTRUCTORS):
-            own, theirs = (member_specs(annotations, it, name) for it in (given, kind))
+            own, theirs = (member_specs(declarations, it, name) for it in (given, kind))
             # Among several classes, a missing member only shows that it stands for another.
             for place in theirs if own or not kinds[1:] else ():
                 if mentions_unit(mine := own.get(place, UNANNOTATED)):

@@ -117,12 +117,12 @@ def declared_instance(run: Run, kinds: Sequence[Meaning | None], name: str) -> V
 
 def _is_declared(run: Run, kind: Definition) -> bool:
     """Return whether it declares all of its constructor's parameters, or all of its fields."""
-    annotations, constructor = run.interpreter.annotations, outline(kind).constructor
+    declarations, constructor = run.interpreter.declarations, outline(kind).constructor
     if constructor is None:
         return False
     stored = [it[1:] for it in method_mentions(kind).stores if it[0] == "."]
-    fields = [member_specs(annotations, kind, it).get("return", UNANNOTATED) for it in stored]
-    given = list(annotations.signature(constructor).values())[1:-1]
+    fields = [member_specs(declarations, kind, it).get("return", UNANNOTATED) for it in stored]
+    given = list(declarations.signature(constructor).values())[1:-1]
     return all(map(is_complete, given)) or (bool(fields) and all(map(is_complete, fields)))
 
 

@@ -60,7 +60,7 @@ class Arguments:
 class Services(Protocol):
     """The parts of the interpreter that the rules below it call back."""
 
-    annotations: Declarations
+    declarations: Declarations
     is_thorough: bool
 
     def eval(self, frame: Frame, node: ast.expr) -> Value: ...
@@ -349,7 +349,7 @@ class Frame:
         return self.env.location.cells.get(name, BOTTOM)
 
     def spec(self, node: ast.expr | None) -> Spec:
-        return self.run.interpreter.annotations.of(
+        return self.run.interpreter.declarations.of(
             node, self.scope, At(self.source, node or self.source.tree)
         )
 

@@ -46,7 +46,7 @@ def reveal(run: Run, holder: Value, named: Iterable[Value], site: At) -> None:
     """Give a table the columns that these indices or arguments name by a heading with a unit."""
     table = holder.holder if isinstance(holder, Indexer) else holder
     if isinstance(table, Ref) and is_table(run.heap.content(table, site)):
-        headings = run.interpreter.annotations.headings
+        headings = run.interpreter.declarations.headings
         texts = (it for value in named for it in _texts(run, value, site))
         add_columns(run, table, {it: headings.spec(it, site) for it in texts}, site)
 
@@ -98,7 +98,7 @@ def _texts(run: Run, value: Value, site: At) -> Iterator[str]:
 def _heading(frame: Frame, index: Value, site: At) -> tuple[str, Quantity | None]:
     last = parts_of(index)[-1]
     text = last.value or "" if isinstance(last, Text) else ""
-    return text, frame.run.interpreter.annotations.headings.spec(text, site)
+    return text, frame.run.interpreter.declarations.headings.spec(text, site)
 
 
 def read_under(frame: Frame, holder: Value, index: Value, value: Value, site: At) -> Value:

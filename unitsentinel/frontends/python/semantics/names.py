@@ -106,7 +106,7 @@ def value_of(run: Run, meaning: Meaning | None, site: At) -> Value:
 def _shipped_constant(run: Run, dotted: str, site: At) -> Op | None:
     variable = shipped(dotted) if ".constants." in dotted else None
     spec = (
-        run.interpreter.annotations.variable(variable) if isinstance(variable, Assigned) else None
+        run.interpreter.declarations.variable(variable) if isinstance(variable, Assigned) else None
     )
     return run.draft.constant(dotted, spec.unit, site) if isinstance(spec, Quantity) else None
 
@@ -115,7 +115,7 @@ def _described(run: Run, dotted: str, site: At) -> Value | None:
     """Return a constant whose unit a stub or an installed package states."""
     if is_sink(dotted) or "." not in dotted:
         return None
-    spec = run.interpreter.annotations.described_value(dotted, run.root.scope)
+    spec = run.interpreter.declarations.described_value(dotted, run.root.scope)
     return constant_from_spec(run, spec, site.text(), site) if has_unit(spec) else None
 
 
@@ -197,7 +197,7 @@ def globals_of(run: Run, module: Scope) -> Location:
 def set_global(frame: Frame, variable: Assigned, value: Value, site: At) -> None:
     """Follow a store to a module's variable from a function, or to a class's from anywhere."""
     run, module = frame.run, variable.scope
-    spec = run.interpreter.annotations.variable(variable)
+    spec = run.interpreter.declarations.variable(variable)
     value = declare(frame, value, spec, variable.name, site, trusting=True)
     if shared_name(variable):
         run.heap.write(globals_of(run, module), variable.name, value, site)
@@ -208,7 +208,7 @@ def set_global(frame: Frame, variable: Assigned, value: Value, site: At) -> None
 def evaluated(run: Run, variable: Assigned, use: At) -> Value:
     """Return a variable of a class or of an enclosing function."""
     site = variable.site
-    spec = run.interpreter.annotations.variable(variable, site)
+    spec = run.interpreter.declarations.variable(variable, site)
     is_shared = shared_name(variable) is not None
     is_fixed = is_shared or not _may_change(run, variable)
     if variable.is_parameter and (is_fixed or has_unit(spec)):

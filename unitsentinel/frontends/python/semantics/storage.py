@@ -160,7 +160,7 @@ def _takes_any_unit(run: Run, instance: Instance, field: str) -> bool:
     """Return whether it was made in this call, by a constructor that leaves some unit open."""
     shape = outline(instance.kind)
     if shape.constructor:
-        specs = list(run.interpreter.annotations.signature(shape.constructor).values())[1:-1]
+        specs = list(run.interpreter.declarations.signature(shape.constructor).values())[1:-1]
     else:
         specs = [classes.field_spec(run, instance.kind, field)[0]] if field in shape.fields else []
     return bool(instance.location.born) and any(isinstance(it, Inferred) for it in specs)

@@ -117,10 +117,10 @@ def involves_units(run: Run, spec: Spec) -> bool:
 def _declares_units(run: Run, kind: Definition, seen: set[Definition]) -> bool:
     """Return whether a class annotates a field or an argument of its constructor with a unit."""
     seen.add(kind)
-    annotations, shape = run.interpreter.annotations, outline(kind)
-    specs = [it.spec for it in annotations.fields(kind).values()]
+    declarations, shape = run.interpreter.declarations, outline(kind)
+    specs = [it.spec for it in declarations.fields(kind).values()]
     if constructor := shape.method("__init__"):
-        specs += annotations.signature(constructor).values()
+        specs += declarations.signature(constructor).values()
     inner = (it for spec in specs for it in classes_in(spec) if it not in seen)
     return any(map(mentions_unit, specs)) or any(_declares_units(run, it, seen) for it in inner)
 
@@ -212,7 +212,7 @@ def _uses_units(frame: Frame, callee: Function | Callback | Class, site: At) -> 
             run, Classes((callee.definition,)) if isinstance(callee, Class) else callee.signature
         )
     definition = callee.definition
-    if any(map(mentions_unit, signature(run.interpreter.annotations, definition).values())):
+    if any(map(mentions_unit, signature(run.interpreter.declarations, definition).values())):
         return True
     if definition in run.stack:
         return False
