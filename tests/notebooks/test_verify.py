@@ -112,6 +112,35 @@ def test_the_units_that_data_carries(plain, first):
         assert status(plain) == expected
 
 
+PUMP = """\
+import pandas as pd
+pd.DataFrame({"t [s]": [1.0, 2.0, 3.0], "p [kPa]": [2.0, 5.0, 3.0]}).to_csv("p.csv", index=False)
+df = pd.read_csv("p.csv")
+"""
+
+
+@either
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("df.dropna()", "verified"),
+        ("df.pct_change()", "unknown"),
+        ("df.pct_change().dropna()", "unknown"),
+        ("df.groupby(df['t [s]'] // 2).var()", "unknown"),
+        ("(df - df.mean()) / df.std()", "unknown"),
+        ("np.log(df)", "unknown"),
+        ("df * df", "unknown"),
+        ("df.rolling(2).var()", "unknown"),
+        ("pd.concat([df.pct_change(), df.pct_change()])", "unknown"),
+    ],
+)
+def test_headings_that_outlast_arithmetic(plain, first, table, expected):
+    plain.run(f"{first}\n{START}{PUMP}")
+    plain.run(f"new = {table}")
+    plain.run("def f() -> A[float, 'kPa']: return new['p [kPa]'].max()")
+    assert status(plain) == expected
+
+
 def test_a_repair_in_a_cell(plain):
     plain.run(f"{START}v = v0")
     plain.run(F)

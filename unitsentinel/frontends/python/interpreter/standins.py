@@ -65,6 +65,9 @@ def follow_observed(frame: Frame, node: Observed) -> None:
     site, name, value = frame.at(node), node.variable, frame.get(node.variable)
     content = frame.run.heap.content(value, site)
     is_unknown = isinstance(content, Unknown | Method | External)
+    is_left_over = isinstance(content, Unknown) and content.is_changed and not node.is_binding
+    if is_left_over and node.carried.library not in SELF_CONVERTING:
+        return  # Headings and attributes outlast the arithmetic that made it.
     if node.carried.unit is None:
         if is_unknown and node.carried.library == "xarray":
             dataset = Columns(Layout.NAMED, {}, True, True, roles={REST: Role.UNSURE})
