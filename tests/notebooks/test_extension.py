@@ -205,6 +205,20 @@ def test_one_converted_variable_leaves_the_rest_of_a_dataset_sound(kernel):
     assert [it.partition(":")[0] for it in kernel.units("p u").values()] == ["unknown", "m/s"]
 
 
+@pytest.mark.parametrize("guess", ["", ", p0=[5, 5]"])
+def test_a_fitted_parameter_keeps_its_unit_in_later_cells(kernel, guess):
+    kernel.run(
+        "import pandas as pd\nfrom scipy.optimize import curve_fit\nx = np.arange(1.0, 20.0)\n"
+        "data = pd.DataFrame({'t [ms]': x, 'U [V]': 5 * np.exp(-x / 7)})\n"
+        "def model(t, top, tau): return top * np.exp(-t / tau)\n"
+        f"best, _ = curve_fit(model, data['t [ms]'], data['U [V]']{guess})"
+    )
+    assert kernel.codes("top, tau = best") == []
+    assert kernel.codes("wrong: A[float, 'Hz'] = 1 / tau") == ["scale"]
+    assert kernel.codes("right: A[float, 'Hz'] = 1000 / tau") == []
+    assert kernel.units("top tau") == {"top": "V", "tau": "ms"}
+
+
 def test_columns_that_are_named_anew(kernel):
     kernel.run(TRIP)
     kernel.run("trip.columns = ['t [min]', 'v [mph]']")

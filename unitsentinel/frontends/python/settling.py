@@ -1,9 +1,9 @@
 """Judging the ops of one cell, and leaving them fit for later cells to build on.
 
 Later cells use the very same ops, so these are changed in place. One with no known unit is
-*lost*: nothing that is computed from it is judged. One that is declared, converted or has a long
-history is *pinned*: it becomes a constant of its unit. A short history is kept, so that a later
-cell can still settle how its literals are read.
+*lost*: nothing that is computed from it is judged. One that is declared, converted, solved from
+its uses or has a long history is *pinned*: it becomes a constant of its unit. A short history is
+kept, so that a later cell can still settle how its literals are read.
 """
 
 import weakref
@@ -109,13 +109,22 @@ class Settler:
 
     def _shorten(self, ops: Sequence[Op]) -> None:
         sizes: dict[Op, int] = {}
+        undeclared = set[Op]()
         for op in ops:
             sizes[op] = 1 + sum(sizes[it] for it in op.operands)
             is_declared = op.unit and op.operation in ("identity", "assume")
             is_long = sizes[op] > _LONGEST_HISTORY and op.operation not in _MASKS
-            if is_declared or is_long or self._has_converted(op):
+            if not op.unit and undeclared.issuperset(op.operands):
+                undeclared.add(op)
+            if is_declared or is_long or self._has_converted(op) or self._is_solved(op, undeclared):
+                undeclared.discard(op)
                 self._pin(op)
                 sizes[op] = 1
+
+    def _is_solved(self, op: Op, undeclared: Collection[Op]) -> bool:
+        """A fitted parameter has its unit from its uses, which no later cell's graph holds."""
+        is_literal = op.number is not None and not op.operands
+        return op in undeclared and op in self._units and not (is_literal or op.operation in _MASKS)
 
     def _has_converted(self, op: Op) -> bool:
         """A conversion stands, so that a later cell which forgets it is the one at fault."""
