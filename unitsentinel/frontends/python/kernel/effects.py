@@ -4,20 +4,13 @@ import ast
 from collections.abc import Collection, Iterator, Mapping
 from typing import TypeAlias
 
+from unitsentinel.frontends.python.kernel.loaders import KEEPING_UNITS, only_loads
+from unitsentinel.frontends.python.kernel.variables import Namespace
 from unitsentinel.frontends.python.modules.standins import Unseen
 from unitsentinel.frontends.python.modules.syntax import Index, bound_by, statements, targets
 
 Stale: TypeAlias = Mapping[str, Collection[str | None]]
 """The columns of each variable whose `units` are in doubt. None stands for all of it."""
-
-_KEEPING_UNITS = frozenset(
-    """
-    assign_coords astype chunk coarsen compute copy drop_vars dropna groupby interp isel load max
-    mean median min persist rename resample rolling sel sortby squeeze sum transpose weighted
-    """.split()
-)
-"""After these methods of xarray, a `units` attribute is still right. It survives most others."""
-_JOINING = ("concat", "merge")
 
 
 def bound_in(statement: ast.stmt) -> set[str]:
@@ -104,14 +97,16 @@ def _uses_stale(value: ast.expr, stale: Stale) -> bool:
     return any(isinstance(it, ast.Name) and stale.get(it.id) and it not in sound for it in nodes)
 
 
-def keeps_labels(statement: ast.stmt, labelled: Collection[str], stale: Stale) -> bool:
+def keeps_labels(
+    statement: ast.stmt, labelled: Collection[str], stale: Stale, variables: Namespace
+) -> bool:
     """Return whether it only loads or selects data, so that the `units` of its result are right.
 
     `labelled` are the variables that hold xarray objects.
     """
     if isinstance(statement, ast.With):
         parts = [ast.Expr(it.context_expr) for it in statement.items]
-        return all(keeps_labels(it, labelled, stale) for it in (*parts, *statement.body))
+        return all(keeps_labels(it, labelled, stale, variables) for it in (*parts, *statement.body))
     if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr) or not statement.value:
         return False
     node, calls = statement.value, list[ast.Call]()
@@ -124,9 +119,7 @@ def keeps_labels(statement: ast.stmt, labelled: Collection[str], stale: Stale) -
         return False
     if calls and node.id not in labelled:
         first = calls.pop()
-        is_join = getattr(first.func, "attr", "") in _JOINING and not Index([first]).nodes(
-            ast.BinOp
-        )
-        if not (is_join or mentioned_in(first).isdisjoint(labelled)):
+        in_doubt = {name for name, it in stale.items() if it} - mentioned_in(first)
+        if not only_loads(first, variables, in_doubt):
             return False
-    return all(getattr(it.func, "attr", "") in _KEEPING_UNITS for it in calls)
+    return all(getattr(it.func, "attr", "") in KEEPING_UNITS for it in calls)

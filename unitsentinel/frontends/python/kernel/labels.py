@@ -36,7 +36,7 @@ class Labels:
         }
         labelled = {name for name, it in carried.items() if it.library == "xarray"}
         last = {name: at for at, group in enumerate(bound) for name in group}
-        is_right = self._follow(body, bound, labelled)
+        is_right = self._follow(body, bound, labelled, variables)
         placed = defaultdict[int, list[Observed]](list)
         for name in sorted(carried, key=lambda it: last.get(it, -1)):
             # Two names for one object must not be taken for two objects.
@@ -54,14 +54,19 @@ class Labels:
         return placed
 
     def _follow(
-        self, body: Sequence[ast.stmt], bound: Sequence[set[str]], labelled: Collection[str]
+        self,
+        body: Sequence[ast.stmt],
+        bound: Sequence[set[str]],
+        labelled: Collection[str],
+        variables: Variables,
     ) -> list[bool]:
         """Return whether the attributes of what each statement binds are right."""
         answers = []
         for statement, names in zip(body, bound, strict=True):
             is_right = (
-                isinstance(statement, Unseen)
-                or effects.keeps_labels(statement, labelled, self.stale)
+                not labelled
+                or isinstance(statement, Unseen)
+                or effects.keeps_labels(statement, labelled, self.stale, variables)
                 or (isinstance(statement, ast.Assign) and effects.names_units(statement))
             )
             answers.append(is_right)
