@@ -199,6 +199,26 @@ def test_an_attribute_that_outlives_arithmetic_is_not_believed(kernel):
     assert units == ["°C", "unknown", "unknown"]
 
 
+@pytest.mark.parametrize(
+    ("helper", "call", "unit"),
+    [
+        ("def get(): return load()['p'].isel(x=0)", "get()", "hPa"),
+        ("def get(): return load()['p'] * 100", "get()", "unknown"),
+        ("def get():\n d = load()\n d['p'] = d['p'] / 10\n return d", "get()['p']", "unknown"),
+        ("def read(): return np.square(load().p)\ndef get(): return read()", "get()", "unknown"),
+        ("class Own:\n def load(self): return np.square(load().p)", "Own().load()", "unknown"),
+        ("big = np.square(load().p)\ndef get(): return big", "get()", "unknown"),
+        ("parts = [load().p]", "parts[0].var()", "unknown"),
+        ("", "np.square(load().p)", "unknown"),
+    ],
+)
+def test_an_attribute_on_what_the_users_function_gives(kernel, helper, call, unit):
+    kernel.run(f"{WEATHER}xr.set_options(keep_attrs=True)\n{helper}")
+    assert kernel.run(f"got = {call}\ngot.units") == "'hPa'"
+    shown = kernel.units("got")["got"].partition(":")[0]
+    assert shown == unit
+
+
 def test_one_converted_variable_leaves_the_rest_of_a_dataset_sound(kernel):
     kernel.run(f"{WEATHER}ds['p'] = ds.p.pipe(eval('lambda p: p * 100'))")
     kernel.run("p = ds.p.isel(x=0)\nu = ds.u.isel(x=0)")
@@ -217,6 +237,12 @@ def test_a_fitted_parameter_keeps_its_unit_in_later_cells(kernel, guess):
     assert kernel.codes("wrong: A[float, 'Hz'] = 1 / tau") == ["scale"]
     assert kernel.codes("right: A[float, 'Hz'] = 1000 / tau") == []
     assert kernel.units("top tau") == {"top": "V", "tau": "ms"}
+
+
+def test_a_conflict_that_was_never_shown_is_spelled_out(kernel):
+    kernel.run("far = 3.0  # km")
+    assert kernel.codes("if np.random.rand() > 2:\n    far = far * 1000") == []
+    assert kernel.units("far") == {"far": "unknown: cannot use one value for both m and km"}
 
 
 def test_columns_that_are_named_anew(kernel):

@@ -141,6 +141,23 @@ def test_headings_that_outlast_arithmetic(plain, first, table, expected):
     assert status(plain) == expected
 
 
+@either
+@pytest.mark.parametrize(
+    ("change", "unit", "expected"),
+    [
+        ("* 1000", "kPa", "unknown"),
+        ("/ 100", "kPa", "unknown"),
+        ("* 1000", "Pa", "verified"),
+        ("* 2", "kPa", "verified"),
+    ],
+)
+def test_a_conversion_that_has_run_stands(plain, first, change, unit, expected):
+    plain.run(f"{first}\n{START}{PUMP}")
+    plain.run(f"q = df['p [kPa]'].max() {change}")
+    plain.run(f"def f() -> A[float, {unit!r}]: return q")
+    assert status(plain) == expected
+
+
 def test_a_repair_in_a_cell(plain):
     plain.run(f"{START}v = v0")
     plain.run(F)

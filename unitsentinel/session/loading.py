@@ -86,11 +86,12 @@ def opened(
     if isinstance(source, Graph):
         return source if source.registry == registry else attrs.evolve(source, registry=registry)
     if function := function_of(source):
+        from unitsentinel.frontends.python.cells import with_conversions_standing
         from unitsentinel.frontends.python.checker import Checker
         from unitsentinel.session.unused import result_with_directives
 
         result = Checker(registry, limits, expands=whole).named(function)
-        return result_with_directives(result, function)
+        return result_with_directives(with_conversions_standing(result, function), function)
     assert isinstance(source, str | os.PathLike)
     return read_graph(Path(source), registry, canonical=canonical)
 

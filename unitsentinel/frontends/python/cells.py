@@ -15,7 +15,7 @@ import attrs
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.spans import Place
-from unitsentinel.diagnostics import messages
+from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import unit_name
 from unitsentinel.frontends.python.checker import Checker
@@ -27,6 +27,7 @@ from unitsentinel.frontends.python.interpreter.escapes import check_deferred
 from unitsentinel.frontends.python.interpreter.frozen import Frozen, Importer
 from unitsentinel.frontends.python.interpreter.module_states import follow_or_forget, with_declared
 from unitsentinel.frontends.python.kernel.effects import bound_in
+from unitsentinel.frontends.python.kernel.functions import is_in_a_kernel
 from unitsentinel.frontends.python.kernel.history import Block
 from unitsentinel.frontends.python.modules.project import Finder, Project, program_roots
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, RunningScope
@@ -36,6 +37,8 @@ from unitsentinel.frontends.python.semantics.frames import Run
 from unitsentinel.frontends.python.semantics.names import evaluated
 from unitsentinel.frontends.python.settling import Settler, why_lost
 from unitsentinel.frontends.python.summaries.ledger import Ledger
+from unitsentinel.frontends.verdicts import undecided
+from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.proof.result import Result
@@ -43,6 +46,7 @@ from unitsentinel.units.registry import Registry
 
 LIMITS = Limits(timeout_ms=2000)
 """For each part of the work on a cell, so that nobody waits long for it."""
+_UNUSED = (codes.NEEDLESS_CONVERSION, codes.NEEDLESS_OFFSET)
 _MOST_PASSES = 3
 _DEEPEST_LISTED = 2
 
@@ -113,7 +117,7 @@ class _Follower:
             interpreter=self._interpreter,
         )
 
-    def follow(self, block: Block) -> Outcome:
+    def follow(self, block: Block, *, is_quiet: bool) -> Outcome:
         """Go on with a block's statements, and return what is wrong with them."""
         frame, run = self._frame, self._frame.run
         frame.source, run.root = block.source, self._scope.body()
@@ -128,7 +132,7 @@ class _Follower:
             run.heap.journal.undo(mark)
             run.draft.ops.clear()
         run.heap.journal.commit()
-        results = self._settler.settle(run.root.site)
+        results = self._settler.settle(run.root.site, is_shown=not is_quiet)
         return Outcome(results, errors)
 
     def _follow(self, block: Block) -> list[Finding]:
@@ -205,7 +209,8 @@ class Cells:
         """Go on with a block. If it `is_quiet`, only what it leaves matters."""
         self._scope.advance(*block)
         self._notice_edits()
-        (results, errors), named = self._plain.follow(block), self._named.follow(block).results
+        results, errors = self._plain.follow(block, is_quiet=is_quiet)
+        named = self._named.follow(block, is_quiet=is_quiet).results
         if is_quiet:
             return Outcome([], [])
         if not results:
@@ -225,6 +230,31 @@ class Cells:
         if self._project.is_outdated(program_roots() if imports else None):
             self._project = Project(program_roots(), parser=self._project.parser)
             self._scope.import_afresh(Finder(self._project, Path("cell")))
+
+
+def with_conversions_standing(result: Result, function: Definition) -> Result:
+    """Withhold a proof which needs another statement's conversion to be a plain number.
+
+    In a kernel that conversion has run, so the value is in the new unit whatever is declared later.
+    """
+    if not (result and is_in_a_kernel(function)):
+        return result
+    last = getattr(function.node, "end_lineno", None) or function.first_line
+    own = function.site.place()
+    for finding in result.findings:
+        place = finding.place
+        is_inside = (place.path, place.cell) == (own.path, own.cell) and (
+            function.first_line <= place.line <= last
+        )
+        if finding.code in _UNUSED and not is_inside:
+            why = UndecidedError(
+                codes.UNDECLARED_STATE, str(messages.CONVERSION_HAS_RUN(place=place))
+            )
+            draft = Draft(function.name, result.graph.registry)
+            unknown = undecided(draft, function.site, why, result.limits)
+            findings = (*unknown.findings, *result.findings)
+            return attrs.evolve(unknown, findings=findings, needs_proof=result.needs_proof)
+    return result
 
 
 def _key(finding: Finding) -> tuple[Place, str]:

@@ -42,7 +42,7 @@ class Settler:
         self._run, self._limits = run, limits
         self._units = weakref.WeakKeyDictionary[Op, Unit]()
 
-    def settle(self, site: Site) -> list[Result]:
+    def settle(self, site: Site, *, is_shown: bool) -> list[Result]:
         """Return what is wrong with the draft's ops, and then take them out of it.
 
         Each round cuts out the ops that it finds fault with, so that no later cell repeats it.
@@ -57,7 +57,7 @@ class Settler:
             if shown := tuple(it for it in result.findings if it.level in ("conflict", "warning")):
                 in_order = sorted(shown, key=lambda it: (it.place.path, it.place.line))
                 results.append(attrs.evolve(result, findings=tuple(in_order)))
-            if not self._cut_out(result, ops) or result:
+            if not self._cut_out(result, ops, is_shown=is_shown) or result:
                 break
         self._shorten(ops)
         for op in ops:
@@ -70,7 +70,7 @@ class Settler:
         source = original(op)
         if not (op in self._units or source in self._units or source.unit or why_lost(source)):
             self._run.draft.op("identity", (op,), site)
-            self.settle(site)
+            self.settle(site, is_shown=False)
         return None if why_lost(op) else self._units.get(op, self._units.get(source, source.unit))
 
     def _judged(self, site: Site) -> Result | None:
@@ -93,17 +93,15 @@ class Settler:
             if why := next(filter(None, map(why_lost, (op, *op.operands))), None):
                 self._lose(op, why)
 
-    def _cut_out(self, result: Result, ops: Sequence[Op]) -> bool:
+    def _cut_out(self, result: Result, ops: Sequence[Op], *, is_shown: bool) -> bool:
         """Return whether any op was found at the place of a finding."""
         cut = [(op, it) for it in result.findings for op in _at(it, ops)]
         for op, finding in cut:
             if finding.level == "warning" or finding.code == codes.CONVERTED_TWICE:
                 self._pin(op)
             else:
-                is_conflict = finding.level == "conflict"
-                why = (
-                    messages.FROM_A_CONFLICT(place=finding.place) if is_conflict else finding.claim
-                )
+                is_cited = is_shown and finding.level == "conflict"
+                why = messages.FROM_A_CONFLICT(place=finding.place) if is_cited else finding.claim
                 self._lose(op, why)
         return bool(cut)
 

@@ -40,6 +40,10 @@ def definition_of(function: object, project: Project) -> Definition:
     return definition
 
 
+def is_in_a_kernel(function: Definition) -> bool:
+    return isinstance(function.scope.module, _Cells)
+
+
 def _unwrapped(given: object) -> types.FunctionType:
     """Return the function behind a wrapper, a method, or a model such as a torch module."""
     function = given
