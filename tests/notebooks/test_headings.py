@@ -109,3 +109,56 @@ def test_an_annotation_still_vouches_for_a_file(status):
 )
 def test_a_heading_is_not_believed_after_arithmetic_on_the_whole_table(status, table, changed):
     assert status(f'y = d + {changed.format(table)}["x [m]"]') == "unknown"
+
+
+POLARS = """\
+import polars as pl
+def f() -> A[float, {unit!r}]:
+    trips, far, time = pl.{reader}("a"), pl.col("d [km]"), pl.col("t [h]")
+    return {table}[{column!r}].max()
+"""
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "unit", "expected"),
+    [
+        ("trips", "d [km]", "km", "verified"),
+        ("trips", "d [km]", "m", "conflict"),
+        ("trips.with_columns(v=far / time)", "v", "km/h", "verified"),
+        ("trips.with_columns(v=far / time)", "v", "m/s", "conflict"),
+        ("trips.with_columns(v=far / time)", "t [h]", "h", "verified"),
+        ("trips.with_columns(v=far / time).filter(far > 0).sort('a')", "v", "km/h", "verified"),
+        ("trips.with_columns((far / time).alias('v [m/s]'))", "v [m/s]", "km/h", "conflict"),
+        ("trips.with_columns((far / time / 3.6).alias('v [m/s]'))", "v [m/s]", "m/s", "verified"),
+        ("trips.select(far / time)", "d [km]", "km", "conflict"),
+        ("trips.group_by('a').agg(far.sum())", "d [km]", "km", "verified"),
+        ("trips.group_by('a').agg(far.var())", "d [km]", "km", "conflict"),
+        ("trips.with_columns(v=far / time).var()", "d [km]", "km", "unknown"),
+        ("trips.with_columns(pl.all() ** 2)", "d [km]", "km", "unknown"),
+        ("trips.with_columns(far.map_elements(store.f))", "d [km]", "km", "unknown"),
+        ("trips.with_columns(far / time).drop('a')", "d [km]", "km", "unknown"),
+        ("trips.with_columns(far / time).join(other, on='a')", "d [km]", "km", "unknown"),
+        ("pl.concat([trips.with_columns(far / time)] * 2)", "d [km]", "km", "unknown"),
+        ("trips.group_by('a').len()", "len", "km", "conflict"),
+        ("(trips * trips)", "d [km]", "km", "unknown"),
+    ],
+)
+def test_a_table_that_polars_reads(status, table, column, unit, expected):
+    code = POLARS.format(reader="read_csv", table=table, column=column, unit=unit)
+    assert status(code, "f") == expected
+
+
+def test_a_table_that_polars_scans(status):
+    table = "trips.with_columns(v=far / time).collect()"
+    code = POLARS.format(reader="scan_parquet", table=table, column="v", unit="km/h")
+    assert status(code, "f") == "verified"
+
+
+@pytest.mark.parametrize("then", ["new.drop('a')", "new.join(other, on='a')", "pl.concat([new, new])"])
+def test_a_computed_column_of_polars_that_is_lost_sight_of(status, then):
+    code = (
+        "import polars as pl\n"
+        "new = pl.read_csv('a').with_columns(pl.col('d [km]') / pl.col('t [h]'))\n"
+        f"last = {then}\ndef f() -> A[float, 'km']: return last['d [km]'].max()"
+    )
+    assert status(code, "f") == "unknown"

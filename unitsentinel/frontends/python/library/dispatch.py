@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+import attrs
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout, has_unit
@@ -282,9 +284,12 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
 def _labelled(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
     """Apply a rule for polars or xarray, whose keywords are often the user's own names."""
     call = Call(frame, name, arguments, site, loads=True)
-    if any(map(_has_object, (*call.args, *call.keywords.values()))):
+    given = (*call.args, *call.keywords.values())
+    if any(map(_has_object, given)):
         return _unruled(frame, name, arguments, site)
     result = _finished(call, rule(call), arguments, ())
+    if isinstance(result, Unknown) and any(map(readers.may_belie_headings, given)):
+        return attrs.evolve(result, is_changed=True)
     if isinstance(result, Unknown | Ref) or (isinstance(result, Op) and result.scalar):
         return result
     return call.snapshot.shared(result, is_array=True)

@@ -39,6 +39,8 @@ from unitsentinel.frontends.python.semantics.steps import (
 )
 from unitsentinel.frontends.python.semantics.storing import mixed
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.headings import read_under, stored_under
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _SHORTHANDS = "sum mean median min max std var first last count n_unique".split()
@@ -106,7 +108,7 @@ class Context:
         """Return the columns that the arguments of `select` and its like give, by name."""
         outputs = self.listed(args)
         for name, given in keywords.items():
-            outputs.append(Output(name, self._one(given, by_name=True).value))
+            outputs.append(self._under(Text(name), self._one(given, by_name=True), self._call.site))
         named: dict[Key, Value] = {it.name: it.value for it in outputs if it.name is not None}
         if len(named) < len(outputs):
             raise NotFollowedError
@@ -149,6 +151,11 @@ class Context:
             return [Output(_LITERAL, given)]
         return [Output(self._run.headings.get(given) if isinstance(given, Op) else None, given)]
 
+    def _under(self, name: Value, output: Output, site: At) -> Output:
+        """Return an output under a new name, which declares its unit if it is such a heading."""
+        value = stored_under(self._call.frame, self._table, name, output.value, site)
+        return Output(key_of(name), self._run.load(value, site))
+
     def _either(self, options: list[list[Output]]) -> list[Output]:
         if len({tuple(it.name for it in option) for option in options}) > 1:
             raise NotFollowedError
@@ -167,6 +174,7 @@ class Context:
         if not (isinstance(given, Text) and given.value) or given.value.startswith("^"):
             raise NotFollowedError
         column = get_item(self._call.frame, self._table, given, step.site)
+        column = read_under(self._call.frame, self._table, given, column, step.site)
         return [Output(given.value, self._run.load(column, step.site))]
 
     def _every(self) -> list[Output]:
@@ -183,7 +191,7 @@ class Context:
         if name in (".then", ".otherwise"):
             return [self._chosen(step)]
         if name == ".alias" and len(args) == 2:
-            return [Output(key_of(args[1]), self._one(args[0]).value)]
+            return [self._under(args[1], self._one(args[0]), step.site)]
         if name in (".name.suffix", ".name.prefix") and (end := key_of(args[-1])):
             pattern = "{0}{1}" if name == ".name.suffix" else "{1}{0}"
             outputs = self._outputs(args[0])

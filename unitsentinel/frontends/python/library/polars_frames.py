@@ -102,7 +102,8 @@ def _select(call: Call) -> Value:
             {key: call.run.load(it, call.site) for (at, key), it in known if at is table}
         )
         table = attrs.evolve(table, is_open=True)
-    return _declared(table.like({**table.items, **new}), table)
+    whole = table.like({**table.items, **new})
+    return whole if REST in table.items else _declared(whole, table)
 
 
 def _filter(call: Call) -> Value:

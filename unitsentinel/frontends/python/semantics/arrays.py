@@ -77,6 +77,8 @@ def library_of(value: Value | None) -> str:
     if isinstance(value, Columns):
         if value.roles is not None:
             return "xarray"
+        if isinstance(rest := value.items.get(REST), Unknown) and rest.library and value.has_rows:
+            return rest.library
         return next(filter(None, map(library_of, value.items.values())), "")
     return value.library if isinstance(value, Op) else ""
 
@@ -88,5 +90,8 @@ def library_at(run: Run, value: Value, site: At) -> str:
         return content.library if isinstance(content, Op) else ""
     if content.roles is not None:
         return "xarray"
+    rest = run.heap.content(content.items[REST], site) if REST in content.items else None
+    if isinstance(rest, Unknown) and rest.library and not content.is_container:
+        return rest.library
     columns = () if content.is_container else content.items.values()
     return next(filter(None, (library_at(run, it, site) for it in columns)), "")

@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
     parts_of,
 )
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.arrays import library_at
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.declared import assume
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
@@ -31,14 +32,14 @@ _COMPUTING = frozenset(
     """
     add sub subtract mul multiply div divide truediv floordiv pow dot eval diff pct_change prod
     cumprod var std cov corr skew kurt count size nunique apply applymap map transform agg aggregate
-    rank
+    rank select with_columns
     """.split()
 )
 
 
-def unread_table(run: Run, site: At) -> Ref:
+def unread_table(run: Run, site: At, library: str = "") -> Ref:
     """Return a table of which no column is known yet."""
-    rest: dict[Key, Value] = {REST: Unknown(Reason.UNDECLARED_COLUMN, site)}
+    rest: dict[Key, Value] = {REST: Unknown(Reason.UNDECLARED_COLUMN, site, library=library)}
     return run.heap.allocate(Columns(Layout.NAMED, rest, True, True), is_array=True)
 
 
@@ -61,8 +62,9 @@ def add_columns(run: Run, table: Ref, specs: Mapping[str, Quantity | None], site
         old = content.items.get(key) or content.items.get(REST)
         if spec and (old is None or _is_as_read(run.heap.content(old, site))):
             start = len(run.draft.ops)
-            pandas = attrs.evolve(spec, library=spec.library or "pandas")
-            new[key] = assume(run, NONE, pandas, key, site, messages.DATA_SAYS_SO())
+            library = spec.library or library_at(run, table, site) or "pandas"
+            own = attrs.evolve(spec, library=library)
+            new[key] = assume(run, NONE, own, key, site, messages.DATA_SAYS_SO())
             for op in run.draft.ops[start:]:
                 op.optional = True
     if new:
