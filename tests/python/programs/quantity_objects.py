@@ -168,3 +168,10 @@ def bad_alias_converted_in_place(distance: Km) -> Km:
     length = other = Q(distance, "km") * 2
     other.ito("m")
     return length.magnitude  # error: [scale]
+
+
+def unk_magnitudes_converted_in_place(distances: Annotated[np.ndarray, "km"]) -> Km:
+    lengths = Q(distances * 1.0, "km")
+    plain = lengths.magnitude
+    lengths.ito("m")  # unknown: [unmodelled-statement]
+    return plain.max()  # unknown: [unmodelled-statement]

@@ -391,3 +391,13 @@ def bad_keyword_section(*, volume, mass):
 
 def ok_unit_object_is_no_name():
     return 20 * u.deg_C
+
+
+def unk_assorted_products(height, time):
+    """Each entry of the row has its own unit.
+
+    :param height: Height [m]
+    :param time: Time [s]
+    """
+    row = [height * height, height * time, time * time]
+    return np.ravel(row)  # unknown: [unmodelled-statement]

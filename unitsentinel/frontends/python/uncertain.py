@@ -148,7 +148,8 @@ def _of_unread_conversion(fault: Op, ops: Sequence[Op]) -> Iterator[Guess]:
 
 def _is_assorted(join: Op) -> bool:
     units = (held(op).unit for op in join.operands)
-    return len({unit.dimension for unit in units if unit}) > 2
+    is_computed = len(join.operands) > 2 and not any(op.unit for op in join.operands)
+    return is_computed or len({unit.dimension for unit in units if unit}) > 2
 
 
 def _of_plain_numbers(core: Sequence[Op]) -> Iterator[Guess]:

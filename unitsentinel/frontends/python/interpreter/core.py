@@ -148,7 +148,7 @@ class Interpreter:
         follow = _EXPRESSIONS.get(type(node), expressions.unmodelled)
         is_trusted = node in frame.source.trusted
         value = trusted_value(frame, node, follow) if is_trusted else follow(frame, node)
-        if type(value) is Op and value.library == "pint":
+        if type(value) is Op and value.library == "pint" and frame.source.may_convert_in_place:
             value = as_object(run, value, node)
         if run.expands:
             record(frame, node, value)

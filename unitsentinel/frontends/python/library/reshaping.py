@@ -34,6 +34,8 @@ def rearrange(call: Call) -> Value:
         return call.unknown()
     if isinstance(value, Columns) and value.layout is Layout.NAMED and call.is_method:
         return call.unknown() if integer(axis) else value.like(value.items)
+    if name in ("diag", "diagonal") and not given and (entries := _diagonal(value)):
+        return Columns.of(Layout.LOOSE, entries)
     if axis is None:
         axis = _implied_axis(call, given)
     if isinstance(value, Columns) and _keeps_columns(value, name, given, axis):
@@ -141,3 +143,12 @@ def transpose(call: Call) -> Value:
 def each_its_own(call: Call) -> Value:
     """Follow a function such as `meshgrid`, which gives one result for each argument."""
     return sequence(call.uniform(it) for it in call.rest())
+
+
+def _diagonal(matrix: Value) -> list[Value]:
+    """Return that of a square matrix whose entries are all known, as a fit's covariances are."""
+    rows = matrix.positions or [] if isinstance(matrix, Columns) and not matrix.has_rows else []
+    cells = [it.positions or [] if isinstance(it, Columns) else [] for it in rows]
+    is_square = all(len(row) == len(rows) for row in cells)
+    entries = [row[at] for at, row in enumerate(cells)] if is_square else []
+    return entries if all(isinstance(it, Op) and it.scalar for it in entries) else []

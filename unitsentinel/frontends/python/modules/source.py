@@ -84,6 +84,11 @@ class Source:
         return any("global" in it or "nonlocal" in it for it in self.lines)
 
     @functools.cached_property
+    def may_convert_in_place(self) -> bool:
+        """Whether pint's `ito` may be called here, or in a later cell."""
+        return not self.path.endswith(".py") or any(".ito" in it for it in self.lines)
+
+    @functools.cached_property
     def directives(self) -> list[Directive]:
         return directives_in(self.lines)
 

@@ -116,6 +116,8 @@ def _of_data(run: Run, holder: Value, name: str, site: At) -> Value:
         return Method(name, holder, site)
     if not snapshot.has_array or isinstance(result, Ref):
         return result
+    if name in quantities.MAGNITUDES and isinstance(result, Op) and isinstance(loaded, Op):
+        snapshot.alias(result, loaded)
     part = snapshot.shared(result, is_array=snapshot.is_array and not is_table(loaded))
     return export(run, part, site) if name in _SAME else part
 

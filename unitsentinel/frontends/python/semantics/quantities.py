@@ -13,6 +13,8 @@ from unitsentinel.units.unit import Kind, Unit
 
 UNIT = "unit"
 """The attribute of a constant that is a unit object, such as `u.km`."""
+MAGNITUDES = ("magnitude", "m", "value", "data", "values")
+"""The attributes that give an object's plain numbers, which share its memory."""
 _ATTACHED = "Quantity"
 _HEAT = 4
 """The place of temperature among the base dimensions."""
@@ -209,7 +211,7 @@ def attribute(run: Run, value: Op, name: str, site: At) -> Operand | None:
     """Return an attribute that only a quantity object has."""
     if not is_object(value):
         return None
-    if name in ("magnitude", "m", "value", "data", "values"):
+    if name in MAGNITUDES:
         return magnitude(run, value, site)
     if name in ("si", "cgs"):
         return (in_si if name == "si" else in_cgs)(run, value, site)
