@@ -154,7 +154,9 @@ def test_a_table_that_polars_scans(status):
     assert status(code, "f") == "verified"
 
 
-@pytest.mark.parametrize("then", ["new.drop('a')", "new.join(other, on='a')", "pl.concat([new, new])"])
+@pytest.mark.parametrize(
+    "then", ["new.drop('a')", "new.join(other, on='a')", "pl.concat([new, new])"]
+)
 def test_a_computed_column_of_polars_that_is_lost_sight_of(status, then):
     code = (
         "import polars as pl\n"

@@ -25,10 +25,12 @@ from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.polars_series import METHODS
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.arithmetic import RELATIONS
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.frames import Arguments, no_rule
+from unitsentinel.frontends.python.semantics.headings import read_under, stored_under
 from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.steps import (
     EXPRESSION,
@@ -39,8 +41,6 @@ from unitsentinel.frontends.python.semantics.steps import (
 )
 from unitsentinel.frontends.python.semantics.storing import mixed
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
-from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics.headings import read_under, stored_under
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _SHORTHANDS = "sum mean median min max std var first last count n_unique".split()

@@ -2,9 +2,9 @@
 
 from unitsentinel.frontends.python.domain.values import Columns, Text, Value
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.arrays import library_of
 from unitsentinel.frontends.python.semantics.frames import Arguments, Run
 from unitsentinel.frontends.python.semantics.headings import unread_table
-from unitsentinel.frontends.python.semantics.arrays import library_of
 from unitsentinel.ir.values import Unknown
 
 _READERS = frozenset(
