@@ -80,7 +80,7 @@ def _of_entries(inferred: Sequence[Op], ops: Sequence[Op]) -> Iterator[Guess]:
 def _of_guesses(core: Sequence[Op], ops: Sequence[Op]) -> Iterator[Guess]:
     """The same holds for a solver's guess, if it is a list of unknown length with no unit."""
     for guess in (op for op in behind(core) if op.is_any_entry and op.operation):
-        doubt = Unknown(Reason.MIXED_ENTRIES, guess.site, "x0")
+        doubt = Unknown(Reason.MIXED_ENTRIES, guess.site, subject="x0")
         yield from (Guess(op, doubt) for op in ops if guess in op.operands)
 
 
