@@ -23,6 +23,8 @@ def expected(unit):
     ("text", "unit"),
     [
         ("Diameter, [m]", "m"),
+        ("Inlet pressure in bar", "bar"),
+        ("The kind of chart (bar)", None),
         ("Acceleration in m/s**2", "m/s^2"),
         ("Density (kg*m**-3)", "kg/m^3"),
         ("Weights of shape [N]", None),

@@ -48,7 +48,7 @@ _AFTER_A_UNIT = frozenset(
 _PLAIN = re.compile(r"(?:^(?:the |an? )?|[,.;(] ?)((?:unit|dimension)-?less)\b", re.IGNORECASE)
 _EVERYDAY = frozenset(
     """
-    as at bar bits bytes count counts day foot grade hand hour in mil minute ratio rev second
+    as at bits bytes count counts day foot grade hand hour in mil minute ratio rev second
     stone turn turns us week yard
     """.split()
 )

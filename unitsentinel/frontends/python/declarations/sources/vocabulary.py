@@ -18,7 +18,8 @@ _QUANTITIES = {
     "T": "magnetic field induction",
     "V": "voltage potential volt v u",
     "W": "power heat load watt p",
-    "h": "time duration period interval age",
+    "bar": "pressure stress head p dp",
+    "h": "time duration period interval age elapsed t dt",
     "min": "time duration period interval delay timeout t dt",
 }
 """Symbols that are often something else, such as a size `N`, and the words that confirm each."""
