@@ -10,7 +10,7 @@ from harness.fixed.q16 import MAX, MIN, ONE, rounded
 from harness.formats.batches import Batches
 from harness.formats.steps import Log, Plan, Step, state_digest
 from harness.formats.weights import Format, preamble
-from harness.network.model import initial_weights
+from harness.train.network import initial_weights
 
 WHOLE, COARSE, FINE = (
     np.rint(2**20 * np.exp(-np.arange(256) / per_unit)).astype(np.int64)

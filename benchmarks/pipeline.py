@@ -10,12 +10,12 @@ from pathlib import Path
 import harness
 from benchmarks.timing import medians, timed
 from harness import pipeline
+from harness.data.pixels import read_labelled
 from harness.formats.batches import Batches
-from harness.inputs.pixels import read_labelled
 from harness.job import Job
-from harness.network.plain import PlainLayer
 from harness.stages.training import train
 from harness.stages.work import Work
+from harness.train.plain import PlainLayer
 
 
 def row(what: str, ours: float, peer: str, theirs: float) -> None:

@@ -8,7 +8,7 @@ from typing import TypeAlias, overload
 
 import attrs
 
-from harness.inputs.headings import listed
+from harness.data.headings import listed
 from harness.presenting.sentences import monitor_line
 from unitsentinel.report.terminal import as_text
 from unitsentinel.report.text import counted

@@ -8,10 +8,10 @@ from harness.artifacts import read_folder
 from harness.comparison import Comparison, compare_records
 from harness.comparison import load as load_record
 from harness.config import Config, Name, PathLike, as_path
+from harness.data.frames import Data
 from harness.errors import HarnessError
 from harness.export import sources
 from harness.formats.record import STAGES
-from harness.inputs.frames import Data
 from harness.job import Job
 from harness.predicting import Bundled, Model
 from harness.results import Result, StageResult, record_of

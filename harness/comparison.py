@@ -8,12 +8,12 @@ import attrs
 
 from harness.artifacts import read_folder, verify
 from harness.config import PathLike, as_path
+from harness.divergence import Artifacts, trace
 from harness.errors import HarnessError
 from harness.files import read_bytes
 from harness.formats import bundle, golden, report
 from harness.formats.bundle import Bundle, config_digest
 from harness.formats.record import STAGES, Record
-from harness.tracing import Artifacts, trace
 from unitsentinel.report.terminal import as_text
 
 MAX_BYTES = 2**20

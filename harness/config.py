@@ -11,14 +11,14 @@ from typing import Protocol, SupportsIndex, TypeAlias, runtime_checkable
 
 import attrs
 
-from harness.columns import TASKS
+from harness.data import documents
+from harness.data.columns import TASKS
+from harness.data.documents import Document
+from harness.data.frames import Data, Frame, frame_of
+from harness.data.splits import FEWEST_ROWS
 from harness.doubts import CHECKS
 from harness.errors import HarnessError
 from harness.fixed import q16
-from harness.inputs import documents
-from harness.inputs.documents import Document
-from harness.inputs.frames import Data, Frame, frame_of
-from harness.inputs.splits import FEWEST_ROWS
 from unitsentinel.base.errors import quote
 
 MAX_HIDDEN_LAYERS = 16

@@ -7,19 +7,19 @@ from pathlib import Path
 import attrs
 
 from harness.config import Config, with_names
+from harness.data import dense, measurements, splits, times
+from harness.data.declared import GivenUnits
+from harness.data.dense import Dense
+from harness.data.frames import Frame
+from harness.data.headings import Heading, listed
+from harness.data.leaks import Leaks, repeated
+from harness.data.measurements import Measurements
+from harness.data.pixels import Pixels, read_labelled
+from harness.data.sheet import Sheet, read_sheet
+from harness.data.splits import FEWEST_ROWS, RANDOM, Split
 from harness.doubts import Doubt
-from harness.draws import Draws
 from harness.errors import HarnessError
-from harness.inputs import dense, measurements, splits, times
-from harness.inputs.declared import GivenUnits
-from harness.inputs.dense import Dense
-from harness.inputs.frames import Frame
-from harness.inputs.headings import Heading, listed
-from harness.inputs.leaks import Leaks, repeated
-from harness.inputs.measurements import Measurements
-from harness.inputs.pixels import Pixels, read_labelled
-from harness.inputs.sheet import Sheet, read_sheet
-from harness.inputs.splits import FEWEST_ROWS, RANDOM, Split
+from harness.prng import Draws
 from unitsentinel.base.memory import collector_paused
 
 MAX_WEIGHTS = 4_000_000

@@ -8,16 +8,16 @@ from typing import Any
 
 from harness import jcs
 from harness.config import Config
+from harness.data import splits
+from harness.data.measurements import Measurements
+from harness.data.pixels import CLASSES
 from harness.dataset import MAX_WEIGHTS, Dataset, read_dataset
 from harness.doubts import Doubt
 from harness.errors import HarnessError
 from harness.fixed import q16
 from harness.formats.bundle import config_digest
 from harness.formats.steps import Plan
-from harness.inputs import policy as policies
-from harness.inputs import splits
-from harness.inputs.measurements import Measurements
-from harness.inputs.pixels import CLASSES
+from harness.monitor import policy as policies
 
 MAX_STEPS = 4_000_000
 

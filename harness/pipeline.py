@@ -10,20 +10,20 @@ import attrs
 from harness import jcs, requirements, swaps
 from harness.comparison import compare_records, load
 from harness.config import Config
+from harness.data.units import first_edition
+from harness.deployed import Deployed
 from harness.errors import StageError
 from harness.formats import bundle
 from harness.formats.record import STAGES, Record
 from harness.formats.report import Code
 from harness.identity import platform_name, self_hash
 from harness.job import Job
-from harness.network.packed import PackedLayer
-from harness.network.plain import Layer
 from harness.outputs import Outputs
 from harness.results import Result, StageResult, record_of
 from harness.stages import data, deploy, inference, monitor, quant, training, verify
-from harness.stages.deployed import Deployed
 from harness.stages.work import Work
-from harness.units import first_edition
+from harness.train.packed import PackedLayer
+from harness.train.plain import Layer
 from unitsentinel.base.memory import collector_paused
 
 Progress: TypeAlias = Callable[[str, int, int], None]

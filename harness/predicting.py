@@ -9,24 +9,24 @@ from typing import TypeAlias
 from harness import folders
 from harness.answers import Answer, Predictions
 from harness.artifacts import MAX_BYTES
-from harness.columns import Interface
 from harness.config import Name, PathLike, as_document, as_path
+from harness.data.columns import Interface
+from harness.data.frames import Data
+from harness.data.headings import listed
+from harness.deployed import Deployed
 from harness.errors import HarnessError, StageError
 from harness.files import read_bytes
 from harness.fixed.exact import decimal_text
 from harness.fixed.q16 import ONE
 from harness.formats import bundle, predictions
 from harness.formats.predictions import Prediction
-from harness.inputs import policy as policies
-from harness.inputs.frames import Data
-from harness.inputs.headings import listed
-from harness.inputs.ranges import SIDES
-from harness.network.model import predicted_class
-from harness.network.packed import PackedLayer
+from harness.monitor import policy as policies
+from harness.monitor.ranges import SIDES
+from harness.monitor.watcher import Limits, Watcher
 from harness.results import Result, limits_of
 from harness.rows import Rows, read_rows
-from harness.stages.deployed import Deployed
-from harness.stages.watcher import Limits, Watcher
+from harness.train.network import predicted_class
+from harness.train.packed import PackedLayer
 from unitsentinel.base.memory import collector_paused
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")

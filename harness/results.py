@@ -9,17 +9,17 @@ import attrs
 
 from harness.comparison import Comparison
 from harness.config import Config
+from harness.deployed import Deployed
 from harness.formats import bundle, ledger, report
 from harness.formats.record import STAGES, Record
 from harness.formats.report import Code
-from harness.inputs import policy as policies
-from harness.network.packed import PackedLayer
+from harness.monitor import policy as policies
+from harness.monitor.watcher import Limits
 from harness.presenting import sentences
 from harness.presenting.page import Page
 from harness.stages import monitor
-from harness.stages.deployed import Deployed
-from harness.stages.watcher import Limits
 from harness.stages.work import Work
+from harness.train.packed import PackedLayer
 from unitsentinel.report.terminal import as_text
 
 

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import attrs
 
-from harness.columns import Interface, Series
 from harness.config import Name, PathLike, as_document, as_names, as_table, with_names
+from harness.data.columns import Interface, Series
+from harness.data.declared import GivenUnits
+from harness.data.frames import Data, Frame
+from harness.data.headings import listed
+from harness.data.pixels import read_for_model
+from harness.data.sheet import read_sheet
+from harness.deployed import Deployed
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
-from harness.inputs.declared import GivenUnits
-from harness.inputs.frames import Data, Frame
-from harness.inputs.headings import listed
-from harness.inputs.pixels import read_for_model
-from harness.inputs.sheet import read_sheet
 from harness.stages.data import NORMALISED
-from harness.stages.deployed import Deployed
 
 
 @attrs.frozen(repr=False)

@@ -4,11 +4,11 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from harness.data.measurements import Measurements
 from harness.dataset import Dataset
+from harness.deployed import Deployed
 from harness.doubts import Doubt
-from harness.inputs.measurements import Measurements
-from harness.network.model import predicted_class
-from harness.stages.deployed import Deployed
+from harness.train.network import predicted_class
 from unitsentinel.base.errors import quote
 
 _FEWEST_ROWS, _MOST_ROWS = 20, 200

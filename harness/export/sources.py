@@ -8,7 +8,8 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from harness.columns import Column, Interface
+from harness.data.columns import Column, Interface
+from harness.deployed import Deployed
 from harness.errors import HarnessError
 from harness.export import literals
 from harness.export.literals import array, comment, integer, word
@@ -21,7 +22,6 @@ from harness.formats.predictions import Prediction
 from harness.hashing import digest
 from harness.predicting import answers
 from harness.rows import Rows
-from harness.stages.deployed import Deployed
 
 BANNER = "Written by certifiable-harness export-c, as harness.c/v1."
 MAX_CELLS = 2_000_000

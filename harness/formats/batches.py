@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from harness import jcs
-from harness.columns import Interface
+from harness.data.columns import Interface
+from harness.data.grid import MAX_COLUMNS
+from harness.data.pixels import CLASSES
 from harness.errors import HarnessError, StageError
 from harness.formats.binary import Reader, header
 from harness.hashing import merkle_root, sized, u32
-from harness.inputs.grid import MAX_COLUMNS
-from harness.inputs.pixels import CLASSES
 
 NAME = "batches.bin"
 

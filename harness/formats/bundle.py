@@ -5,14 +5,14 @@ from typing import Any
 import attrs
 
 from harness import jcs
-from harness.columns import Interface
+from harness.data.columns import Interface
 from harness.errors import HarnessError, StageError
 from harness.fixed.functions import ACTIVATIONS
 from harness.formats import weights
 from harness.formats.binary import Reader, header
 from harness.formats.weights import Format, Weights
 from harness.hashing import digest, merkle_root, sized
-from harness.network.model import relus
+from harness.train.network import relus
 
 NAME = "model.bundle"
 SCHEMA = "harness.manifest/v1"

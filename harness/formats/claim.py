@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from harness import jcs
-from harness.columns import Column, Interface
+from harness.data.columns import Column, Interface
 from harness.errors import StageError
 from harness.fixed import exact
 from harness.fixed.exact import Line

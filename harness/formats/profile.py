@@ -8,7 +8,7 @@ import attrs
 
 from harness.errors import StageError
 from harness.fixed import q16
-from harness.network.model import predicted_class
+from harness.train.network import predicted_class
 
 BINS = 16
 

@@ -9,7 +9,7 @@ import attrs
 
 from harness.formats.binary import Reader, header
 from harness.hashing import digest, sized, u32
-from harness.network.plain import Matrix
+from harness.train.plain import Matrix
 
 _MAGIC = b"CHWT"
 

@@ -8,11 +8,11 @@ import numpy as np
 from onnx import TensorProto
 from onnx.helper import tensor_dtype_to_np_dtype
 
+from harness.data.dense import DenseLayer, Feed
 from harness.errors import HarnessError
 from harness.fixed import q16
 from harness.fixed.exact import Line
 from harness.importing.values import Call, Choice, Constant, Rows, Value, require
-from harness.inputs.dense import DenseLayer, Feed
 from unitsentinel.base.errors import quote
 
 REALS = (TensorProto.FLOAT, TensorProto.DOUBLE)

@@ -8,16 +8,16 @@ import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
-from harness.columns import TASKS
+from harness.data.cells import class_names
+from harness.data.columns import TASKS
+from harness.data.declared import GivenUnits
+from harness.data.dense import Dense, Feed, ModelInput
+from harness.data.headings import check_text
+from harness.data.sheet import MAX_COLUMNS
+from harness.data.units import registry
 from harness.errors import HarnessError
 from harness.importing.operators import REALS, RULES, WHOLES
 from harness.importing.values import Call, Choice, Constant, Rows, Value, require
-from harness.inputs.cells import class_names
-from harness.inputs.declared import GivenUnits
-from harness.inputs.dense import Dense, Feed, ModelInput
-from harness.inputs.headings import check_text
-from harness.inputs.sheet import MAX_COLUMNS
-from harness.units import registry
 from unitsentinel.base.errors import UnitSentinelError, quote
 from unitsentinel.frontends.onnx import units_path
 from unitsentinel.frontends.onnx.declarations import Declarations, Declared, declarations, shape_of

@@ -8,9 +8,9 @@ import attrs
 import numpy as np
 import onnx
 
+from harness.data.dense import DenseLayer, Feed
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
-from harness.inputs.dense import DenseLayer, Feed
 from unitsentinel.base.errors import quote
 
 

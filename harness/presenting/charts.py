@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
-from harness.columns import Column
+from harness.data.columns import Column
 from harness.fixed import exact
 from unitsentinel.report.text import as_html, clipped
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import attrs
 
-from harness.columns import Column
+from harness.data.columns import Column
+from harness.data.pixels import CLASSES
+from harness.deployed import Deployed
 from harness.fixed import exact
-from harness.inputs.pixels import CLASSES
+from harness.monitor.watcher import Limits
 from harness.presenting import charts, sentences
 from harness.presenting.sentences import Summary
-from harness.stages.deployed import Deployed
-from harness.stages.watcher import Limits
 from unitsentinel.report.markup import framed, listed, prose, table
 from unitsentinel.report.style import PAGE_STYLE
 from unitsentinel.report.text import as_html

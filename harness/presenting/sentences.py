@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from decimal import ROUND_UP, Context
 from typing import Any, TypeAlias
 
-from harness.inputs.headings import listed
-from harness.network.errors import ERROR_BITS
+from harness.data.headings import listed
+from harness.ir.error_bounds import ERROR_BITS
 from unitsentinel.report.text import counted
 
 Summary: TypeAlias = Mapping[str, Any]

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from harness.columns import Column, Interface
+from harness.data.columns import Column, Interface
+from harness.data.dense import Dense
+from harness.data.measurements import Measurements
+from harness.data.pixels import Pixels
 from harness.fixed.q16 import MAX, MIN, ONE, rounded
 from harness.formats import batches
 from harness.formats.batches import Batch, Batches
 from harness.hashing import u32
-from harness.inputs.dense import Dense
-from harness.inputs.measurements import Measurements
-from harness.inputs.pixels import Pixels
 from harness.job import Job, batch_sizes
 from harness.stages.work import Work
 

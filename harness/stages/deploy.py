@@ -12,12 +12,12 @@ from harness.formats.batches import Batches
 from harness.formats.bundle import Bundle
 from harness.formats.profile import Profile, Span
 from harness.formats.weights import Format, Weights
-from harness.inputs import policy as policies
-from harness.inputs.policy import Policy
 from harness.job import Job
-from harness.network.model import DEPLOYED_BITS, Network
+from harness.monitor import policy as policies
+from harness.monitor.policy import Policy
 from harness.stages import quant, training
 from harness.stages.work import Work
+from harness.train.network import DEPLOYED_BITS, Network
 
 
 def run(work: Work, job: Job) -> None:

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
+from harness.deployed import Deployed
 from harness.fixed import exact
 from harness.fixed.q16 import rounded
 from harness.formats import batches, bundle, imported, predictions
 from harness.formats.batches import Batches
-from harness.network.model import predicted_class
-from harness.network.plain import PlainLayer
-from harness.stages.deployed import Deployed
 from harness.stages.work import Work
+from harness.train.network import predicted_class
+from harness.train.plain import PlainLayer
 
 _SPOT_CHECKS = 4
 

@@ -1,14 +1,14 @@
 """Stage 5: hold each prediction to the policy, and keep a ledger of what happened."""
 
 from harness import jcs
+from harness.deployed import Deployed
 from harness.errors import HaltError
 from harness.formats import batches, bundle, ledger, predictions
 from harness.formats.batches import Batches
-from harness.inputs import policy as policies
-from harness.inputs.policy import Policy
 from harness.job import Job
-from harness.stages.deployed import Deployed
-from harness.stages.watcher import Limits, Watcher
+from harness.monitor import policy as policies
+from harness.monitor.policy import Policy
+from harness.monitor.watcher import Limits, Watcher
 from harness.stages.work import Work
 
 POLICY = "policy.json"

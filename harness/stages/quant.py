@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from harness import jcs
-from harness.columns import Column, Interface
+from harness.data.columns import Column, Interface
 from harness.errors import StageError
 from harness.fixed import binary32, q16
 from harness.fixed.exact import decimal_text, magnitude
@@ -15,11 +15,11 @@ from harness.formats.batches import Batches
 from harness.formats.bundle import certificate_digest
 from harness.formats.profile import widened
 from harness.formats.weights import Format, Weights
-from harness.network.errors import ERROR_BITS, HALF_STEP, UNIT, measured, output_bound, up
-from harness.network.model import DEPLOYED_BITS, Network
-from harness.network.plain import Matrix
+from harness.ir.error_bounds import ERROR_BITS, HALF_STEP, UNIT, measured, output_bound, up
 from harness.stages import training
 from harness.stages.work import Work
+from harness.train.network import DEPLOYED_BITS, Network
+from harness.train.plain import Matrix
 
 NAME = "certificate.json"
 SCHEMA = "harness.certificate/v1"

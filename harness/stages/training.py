@@ -6,6 +6,7 @@ Or, for a model that was trained elsewhere, a commitment to its weights.
 import itertools
 from collections.abc import Sequence
 
+from harness.data.dense import Dense
 from harness.errors import HarnessError
 from harness.fixed import binary32, q16
 from harness.fixed.functions import ACTIVATIONS
@@ -13,11 +14,10 @@ from harness.formats import batches, imported, steps, weights
 from harness.formats.batches import Batches
 from harness.formats.steps import Log, Plan, Step, state_digest
 from harness.formats.weights import Format, Weights
-from harness.inputs.dense import Dense
 from harness.job import Job
-from harness.network.model import DEPLOYED_BITS, TRAINING_BITS, Network, initial_weights, relus
-from harness.network.plain import Matrix
 from harness.stages.work import Work
+from harness.train.network import DEPLOYED_BITS, TRAINING_BITS, Network, initial_weights, relus
+from harness.train.plain import Matrix
 from unitsentinel.base.errors import quote
 
 _PRIOR, _FEWEST_ROWS = 20, 160

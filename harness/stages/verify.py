@@ -11,12 +11,12 @@ from harness.formats.record import STAGES
 from harness.formats.steps import Log, Plan, state_digest
 from harness.formats.weights import Format, Weights
 from harness.hashing import digest, sized
-from harness.inputs import policy as policies
-from harness.inputs.policy import Policy
 from harness.job import batch_sizes, config_bytes
-from harness.network.model import initial_weights
+from harness.monitor import policy as policies
+from harness.monitor.policy import Policy
 from harness.stages import deploy, inference, monitor, quant, training
 from harness.stages.work import Work
+from harness.train.network import initial_weights
 
 NAME = "verification.json"
 SCHEMA = "harness.verification/v1"

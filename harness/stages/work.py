@@ -7,8 +7,8 @@ import attrs
 
 from harness.errors import StageError
 from harness.hashing import ZERO
-from harness.network.packed import PackedLayer
-from harness.network.plain import Layer
+from harness.train.packed import PackedLayer
+from harness.train.plain import Layer
 
 
 @attrs.define(repr=False)

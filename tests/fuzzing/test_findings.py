@@ -7,7 +7,7 @@ import pytest
 
 import harness
 import unitsentinel as us
-from harness.inputs import text
+from harness.data import text
 from tests.models.building import model, table
 
 

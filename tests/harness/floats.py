@@ -4,7 +4,7 @@ import numpy as np
 
 from harness.formats.batches import Batches
 from harness.formats.steps import Log
-from harness.network.model import initial_weights
+from harness.train.network import initial_weights
 
 
 def with_bias(x):

@@ -7,7 +7,7 @@ import harness
 from harness import jcs
 from harness.formats.bundle import Bundle
 from harness.formats.steps import Log
-from harness.network.model import Network
+from harness.train.network import Network
 from tests.harness import small
 
 RUN = small.run()

@@ -7,10 +7,10 @@ import pytest
 
 import harness
 from harness.comparison import load
+from harness.divergence import trace
 from harness.formats import golden, predictions
 from harness.formats.batches import Batches
 from harness.formats.steps import Log
-from harness.tracing import trace
 from tests.harness import small
 from tests.harness.small import FIXTURES
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import harness
 from harness.cli import main
-from harness.columns import Column
-from harness.inputs import scalers
+from harness.data import scalers
+from harness.data.columns import Column
 from harness.job import Job
 from tests.harness import air, networks
 from tests.harness.air import AIR, READINGS, TEXT, saved

@@ -13,10 +13,10 @@ import pytest
 from onnx import TensorProto
 
 import harness
+from harness.deployed import Deployed
 from harness.fixed import functions
 from harness.fixed.q16 import MAX, MIN, ONE
-from harness.network.plain import PlainLayer
-from harness.stages.deployed import Deployed
+from harness.train.plain import PlainLayer
 from tests.harness import air, compiling, networks
 from tests.harness.air import AIR, saved
 from tests.harness.compiling import STRICT, build_and_run

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from pymerkle import InmemoryTree
 
 from harness import HarnessError, jcs
-from harness.draws import Draws
 from harness.hashing import merkle_root
+from harness.prng import Draws
 
 documents = st.recursive(
     st.none() | st.booleans() | st.integers(1 - 2**53, 2**53 - 1) | st.text(),

@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 
 from harness import HarnessError
-from harness.inputs import grid, pixels, policy, text
-from harness.inputs.pixels import read_labelled
+from harness.data import grid, pixels, text
+from harness.data.pixels import read_labelled
+from harness.monitor import policy
 from tests.harness.small import DATA
 
 TEXT = DATA.read_text()

@@ -12,10 +12,10 @@ import harness
 from harness import pipeline
 from harness.fixed.q16 import MAX, MIN, ONE, Arithmetic
 from harness.formats.weights import Format, Weights
-from harness.network import packed
-from harness.network.model import Network, initial_weights
-from harness.network.packed import PackedLayer
-from harness.network.plain import PlainLayer
+from harness.train import packed
+from harness.train.network import Network, initial_weights
+from harness.train.packed import PackedLayer
+from harness.train.plain import PlainLayer
 from tests.harness import floats, small
 from tests.profiles import examples
 

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 
 import harness
 import unitsentinel as us
-from harness import units
 from harness.cli import main
-from harness.draws import Draws
+from harness.data import units
 from harness.formats.bundle import Bundle
+from harness.prng import Draws
 from tests.harness import air, small
 from tests.harness.air import AIR, HEADER, LINES, READINGS, saved
 from tests.profiles import examples

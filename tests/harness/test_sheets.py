@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import Config, HarnessError
-from harness.inputs import sheet, text
+from harness.data import sheet, text
 from harness.job import Job
 from tests.harness import air
 from tests.harness.air import HEADER, saved

@@ -17,16 +17,16 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 import harness
 import unitsentinel as us
 from harness import jcs, pipeline
-from harness.columns import Column, Series
+from harness.data.columns import Column, Series
 from harness.fixed import exact
 from harness.fixed.exact import Line
 from harness.fixed.q16 import ONE, Arithmetic
 from harness.formats.batches import Batches
 from harness.formats.bundle import Bundle
 from harness.formats.weights import Format, Weights
-from harness.network.model import Network, initial_weights
-from harness.network.packed import PackedLayer
-from harness.network.plain import PlainLayer
+from harness.train.network import Network, initial_weights
+from harness.train.packed import PackedLayer
+from harness.train.plain import PlainLayer
 from tests.harness import air, floats, networks
 from tests.harness.air import AIR, saved
 

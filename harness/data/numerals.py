@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from harness.inputs.cells import is_number
+from harness.data.cells import is_number
 
 _NARROW = str.maketrans("０１２３４５６７８９．，＋－\u00a0\u2009\u202f’", "0123456789.,+-   '")
 _GROUPED = re.compile(r"[+\-−]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)

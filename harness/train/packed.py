@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from harness.fixed.lanes import lanes_for
 from harness.fixed.q16 import MIN, ONE, Arithmetic
-from harness.network.plain import Matrix
+from harness.train.plain import Matrix
 
 _Picker: TypeAlias = Callable[[list[int]], Sequence[int]]
 

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
-from harness.columns import Column
+from harness.data.columns import Column
+from harness.deployed import Deployed
 from harness.fixed import q16
 from harness.fixed.drift import MEASURES
 from harness.formats.predictions import Prediction
 from harness.formats.profile import Span, widened
 from harness.hashing import digest, sized
-from harness.inputs import policy as policies
-from harness.inputs.policy import Policy
-from harness.inputs.ranges import ENDS, SIDES, key
-from harness.stages.deployed import Deployed
+from harness.monitor import policy as policies
+from harness.monitor.policy import Policy
+from harness.monitor.ranges import ENDS, SIDES, key
 
 _Violation: TypeAlias = tuple[str, dict[str, Any]]
 """Its kind, and the details for the ledger."""

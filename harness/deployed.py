@@ -7,8 +7,8 @@ from harness.fixed.q16 import MAX, MIN, Arithmetic
 from harness.formats.bundle import Bundle
 from harness.formats.predictions import Prediction
 from harness.formats.profile import Profile
-from harness.network.model import DEPLOYED_BITS, Network
-from harness.network.plain import Layer
+from harness.train.network import DEPLOYED_BITS, Network
+from harness.train.plain import Layer
 
 
 class Deployed:

@@ -9,8 +9,8 @@ from typing import Protocol, TypeAlias, runtime_checkable
 
 import attrs
 
+from harness.data import cells
 from harness.errors import HarnessError
-from harness.inputs import cells
 from unitsentinel.base.errors import quote
 
 MAX_CELLS = 64_000_000

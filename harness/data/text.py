@@ -9,8 +9,8 @@ from importlib.resources.abc import Traversable
 
 import charset_normalizer
 
+from harness.data.units import is_first_edition
 from harness.errors import HarnessError
-from harness.units import is_first_edition
 
 MAX_LINES = 2_000_000
 MAX_LINE = 4 * 2**20

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import attrs
 
-from harness.draws import Draws
 from harness.errors import HarnessError
 from harness.hashing import digest, u32
+from harness.prng import Draws
 
 FEWEST_ROWS = 5
 RANDOM, TEST, GROUP, TIME = "random", "test", "group", "time"

@@ -10,13 +10,13 @@ from typing import NamedTuple, TypeAlias
 
 import attrs
 
-from harness.columns import fold
+from harness.data import headings
+from harness.data.cells import SHEET_ERROR, is_missing, is_number
+from harness.data.columns import fold
+from harness.data.frames import Frame
+from harness.data.text import limit, read_lines
+from harness.data.units import is_first_edition
 from harness.errors import HarnessError
-from harness.inputs import headings
-from harness.inputs.cells import SHEET_ERROR, is_missing, is_number
-from harness.inputs.frames import Frame
-from harness.inputs.text import limit, read_lines
-from harness.units import is_first_edition
 from unitsentinel.base.errors import quote
 
 MAX_COLUMNS = 65_536

@@ -5,10 +5,10 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from harness.draws import Draws
 from harness.fixed.functions import ACTIVATIONS, exp_minus
 from harness.fixed.q16 import ONE, Arithmetic, rounded
-from harness.network.plain import Layer, Matrix
+from harness.prng import Draws
+from harness.train.plain import Layer, Matrix
 
 TRAINING_BITS = 24
 DEPLOYED_BITS = 16

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from operator import mul
 
 from harness.fixed import binary32, q16
-from harness.network.plain import Matrix
+from harness.train.plain import Matrix
 
 ERROR_BITS = 32
 """Sizes, errors and bounds are whole multiples of 2 to the minus this, rounded up."""

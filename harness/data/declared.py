@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from harness import jcs
-from harness.columns import fold
+from harness.data import documents, headings
+from harness.data.columns import fold
+from harness.data.documents import Document
+from harness.data.headings import Heading
+from harness.data.units import read_unit
 from harness.errors import HarnessError
-from harness.inputs import documents, headings
-from harness.inputs.documents import Document
-from harness.inputs.headings import Heading
-from harness.units import read_unit
 from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 

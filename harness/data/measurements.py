@@ -8,17 +8,17 @@ from fractions import Fraction
 import attrs
 
 from harness import jcs
-from harness.columns import TASKS, Column, Interface, Series
+from harness.data import headings as header
+from harness.data import totals
+from harness.data.cells import SHEET_ERROR
+from harness.data.columns import TASKS, Column, Interface, Series
+from harness.data.headings import Heading
+from harness.data.sheet import Sheet
 from harness.doubts import Doubt
 from harness.errors import HarnessError
 from harness.fixed import exact
 from harness.fixed.exact import Line
 from harness.hashing import digest, sized
-from harness.inputs import headings as header
-from harness.inputs import totals
-from harness.inputs.cells import SHEET_ERROR
-from harness.inputs.headings import Heading
-from harness.inputs.sheet import Sheet
 from unitsentinel.base.errors import quote
 
 MAX_CLASSES = 1000

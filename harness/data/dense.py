@@ -7,16 +7,16 @@ from fractions import Fraction
 import attrs
 
 from harness import jcs
-from harness.columns import TASKS, Column, Interface, Series
+from harness.data import cells, measurements, scalers
+from harness.data.columns import TASKS, Column, Interface, Series
+from harness.data.headings import Heading, check_text, listed
+from harness.data.measurements import Measurements
+from harness.data.sheet import Sheet
 from harness.doubts import Doubt
 from harness.errors import HarnessError
 from harness.fixed import binary32, q16
 from harness.fixed.exact import Line
 from harness.hashing import digest, sized, u32
-from harness.inputs import cells, measurements, scalers
-from harness.inputs.headings import Heading, check_text, listed
-from harness.inputs.measurements import Measurements
-from harness.inputs.sheet import Sheet
 from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 

@@ -7,12 +7,12 @@ from importlib import resources
 
 import attrs
 
+from harness.data import cells
+from harness.data.grid import Grid, NoNumbersError, Row, Source, opened
+from harness.data.text import limit
+from harness.data.units import is_first_edition
 from harness.errors import HarnessError
 from harness.hashing import digest, u32
-from harness.inputs import cells
-from harness.inputs.grid import Grid, NoNumbersError, Row, Source, opened
-from harness.inputs.text import limit
-from harness.units import is_first_edition
 from unitsentinel.base.errors import quote
 
 CLASSES = 10

@@ -7,12 +7,12 @@ from fractions import Fraction
 
 import attrs
 
-from harness.columns import Series
+from harness.data import cells
+from harness.data.columns import Series
+from harness.data.headings import Heading
+from harness.data.sheet import Sheet
 from harness.doubts import Doubt
 from harness.fixed import exact
-from harness.inputs import cells
-from harness.inputs.headings import Heading
-from harness.inputs.sheet import Sheet
 from unitsentinel.base.errors import quote
 
 _LAST_ROWS, _FEWEST_SUMMED, _MOST_COLUMNS = 8, 4, 32

@@ -4,8 +4,8 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from harness.columns import Series
-from harness.inputs.splits import Split
+from harness.data.columns import Series
+from harness.data.splits import Split
 
 _MOST_TRIED, _MOST_COLUMNS, _STRANGERS = 100, 64, 200
 _MOST_PLACES, _SAMPLED_CELLS = 8, 200_000

@@ -7,11 +7,11 @@ from fractions import Fraction
 
 import attrs
 
-from harness.columns import Column, Series
+from harness.data.columns import Column, Series
+from harness.data.measurements import Measurements
 from harness.doubts import Doubt
 from harness.fixed import exact
 from harness.fixed.q16 import ONE
-from harness.inputs.measurements import Measurements
 
 _MOST_ROWS, _MOST_SWAPPED = 2000, 24
 _NEAR, _FAR = Fraction(1, 2), Fraction(3, 2)

@@ -8,13 +8,14 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from harness import jcs
-from harness.columns import Interface
+from harness.data import documents
+from harness.data.columns import Interface
+from harness.data.documents import Document
 from harness.errors import HarnessError
 from harness.fixed import exact, q16
 from harness.fixed.drift import MEASURES
 from harness.hashing import digest, sized
-from harness.inputs import documents, ranges
-from harness.inputs.documents import Document
+from harness.monitor import ranges
 from unitsentinel.base.errors import quote
 
 SCHEMA = "harness.policy/v1"

@@ -8,16 +8,16 @@ from fractions import Fraction
 
 import attrs
 
-from harness.columns import Column, Series
+from harness.data import cells, numerals
+from harness.data import headings as header
+from harness.data.columns import Column, Series
+from harness.data.declared import Declared, GivenUnits
+from harness.data.grid import Row, Source, opened
+from harness.data.headings import Heading
+from harness.data.text import limit
+from harness.data.units import conversion, is_first_edition
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
-from harness.inputs import cells, numerals
-from harness.inputs import headings as header
-from harness.inputs.declared import Declared, GivenUnits
-from harness.inputs.grid import Row, Source, opened
-from harness.inputs.headings import Heading
-from harness.inputs.text import limit
-from harness.units import conversion, is_first_edition
 from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
+from harness.data import cells
+from harness.data.headings import Heading
+from harness.data.sheet import Sheet
 from harness.errors import HarnessError
-from harness.inputs import cells
-from harness.inputs.headings import Heading
-from harness.inputs.sheet import Sheet
 from unitsentinel.base.errors import quote
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from harness import jcs
-from harness.columns import Column, Interface, fold
+from harness.data.columns import Column, Interface, fold
+from harness.data.headings import lacking
+from harness.data.units import conversion, read_unit
 from harness.errors import HarnessError
 from harness.fixed import exact
-from harness.inputs.headings import lacking
-from harness.units import conversion, read_unit
 from unitsentinel.base.errors import quote
 
 SIDES = ("input_range", "output_range")

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from harness.columns import fold
+from harness.data.columns import fold
+from harness.data.units import is_convertible, is_first_edition, read_unit, unit_like
 from harness.errors import HarnessError
-from harness.units import is_convertible, is_first_edition, read_unit, unit_like
 from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import attrs
 
-from harness import jcs, units
+from harness import jcs
+from harness.data import units
 from harness.errors import HarnessError, StageError
 from harness.fixed import exact, q16
 from harness.fixed.exact import Line

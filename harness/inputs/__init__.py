@@ -1,1 +1,0 @@
-"""What users bring: a table of samples, and a policy."""

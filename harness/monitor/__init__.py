@@ -1,0 +1,1 @@
+"""The policy, and the checks that hold each prediction to it."""

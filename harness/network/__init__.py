@@ -1,1 +1,0 @@
-"""A dense network, on kernels that are plain or packed and give the same bits."""
