@@ -1,5 +1,6 @@
 """The public functions that join several layers."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 
 from harness import pipeline, predicting
@@ -9,13 +10,14 @@ from harness.comparison import Comparison, compare_records
 from harness.comparison import load as load_record
 from harness.config import Config, Name, PathLike, as_path
 from harness.data.frames import Data
+from harness.data.sensors import Raw
 from harness.errors import HarnessError
 from harness.export import sources
+from harness.export.templates import DEFAULT_PREFIX
 from harness.formats.record import STAGES
 from harness.job import Job
 from harness.predicting import Bundled, Model
 from harness.results import Result, StageResult, record_of
-from harness.rows import read_rows
 from harness.stages.work import Work
 from unitsentinel.base.errors import quote
 
@@ -64,10 +66,11 @@ def predict(
     policy: PathLike | Mapping[str, object] | None = None,
     columns: Iterable[Name] = (),
     assume_units: bool = False,
+    raw: Raw | None = None,
 ) -> Predictions:
     """Load a bundle, and run it on some rows as `Model.predict` does."""
     return load(bundle).predict(
-        data, units=units, policy=policy, columns=columns, assume_units=assume_units
+        data, units=units, policy=policy, columns=columns, assume_units=assume_units, raw=raw
     )
 
 
@@ -77,13 +80,31 @@ def export_c(
     folder: PathLike,
     *,
     units: PathLike | Mapping[str, object] | None = None,
+    policy: PathLike | Mapping[str, object] | None = None,
     columns: Iterable[Name] = (),
     assume_units: bool = False,
+    raw: Raw | None = None,
+    prefix: str = DEFAULT_PREFIX,
 ) -> str:
-    """Write a bundle as C99, with a self-test on some rows. Return the hash that it prints."""
-    deployed = load(bundle).deployed
-    rows = read_rows(deployed, data, units, columns, assume_units)
-    return sources.export(deployed, rows, as_path(folder))
+    """Write a bundle as C99, with a self-test on some rows. Return the hash that it prints.
+
+    The rows and the policy are read as `predict` reads them. Any part of the policy that the C
+    cannot keep raises a `UserWarning`.
+    """
+    export = sources.export(
+        load(bundle),
+        data,
+        folder,
+        units=units,
+        policy=policy,
+        columns=columns,
+        assume_units=assume_units,
+        raw=raw,
+        prefix=prefix,
+    )
+    for omission in export.omissions:
+        warnings.warn(omission, stacklevel=2)
+    return export.sha256
 
 
 def _checked(config: Config | None) -> Config:

@@ -12,6 +12,8 @@ import harness
 from harness.comparison import verdict
 from harness.doubts import CHECKS
 from harness.errors import HarnessError
+from harness.export import sources
+from harness.export.templates import DEFAULT_PREFIX
 from harness.outputs import golden_path
 from harness.pipeline import Progress
 from harness.results import describe
@@ -49,6 +51,11 @@ _Rows: TypeAlias = Annotated[str, _path("A CSV with the model's columns.")]
 _Units: TypeAlias = Annotated[str | None, _path("Units that the header lacks, in JSON.")]
 _Assume: TypeAlias = Annotated[
     bool, _flag("--assume-units", "Take a column with no unit to be in the bundle's.")
+]
+_Policy: TypeAlias = Annotated[str | None, _path("A policy, in place of the bundle's own.")]
+_Raw: TypeAlias = Annotated[
+    list[str] | None,
+    _path("Rows are a sensor's counts, as in '0.001 g_n'. May be repeated.", "[NAME=]SENSOR"),
 ]
 
 
@@ -163,11 +170,14 @@ def predict(
     data: _Rows,
     units: _Units = None,
     assume_units: _Assume = False,
-    policy: Annotated[str | None, _path("A policy, in place of the bundle's own.")] = None,
+    raw: _Raw = None,
+    policy: _Policy = None,
     as_json: Annotated[bool, _flag("--json", "Print JSON, not CSV.")] = False,
 ) -> None:
     """Predict for new rows, in any units that fit. Exits 1 if any row gets no answer."""
-    found = harness.predict(bundle, data, units=units, policy=policy, assume_units=assume_units)
+    found = harness.predict(
+        bundle, data, units=units, policy=policy, assume_units=assume_units, raw=raw or None
+    )
     if as_json:
         report(json.dumps(found.to_dict()).encode())
     elif found.halt is None:
@@ -184,10 +194,22 @@ def export_c(
     folder: Annotated[str, typer.Option("-o", "--output", metavar="DIR", help="Where to write.")],
     units: _Units = None,
     assume_units: _Assume = False,
+    raw: _Raw = None,
+    policy: _Policy = None,
+    prefix: Annotated[str, _path("What the C's names start with.", "NAME")] = DEFAULT_PREFIX,
 ) -> None:
     """Write the model as C99, with a self-test on the rows."""
-    sha256 = harness.export_c(bundle, data, folder, units=units, assume_units=assume_units)
-    _finish([f"Wrote model.h, model.c and selftest.c in {folder}", f"SHA-256: {sha256}"], True)
+    export = sources.export(
+        harness.load(bundle),
+        data,
+        folder,
+        units=units,
+        policy=policy,
+        assume_units=assume_units,
+        raw=raw or None,
+        prefix=prefix,
+    )
+    _finish(export.lines(), True)
 
 
 def _written(result: harness.Result) -> Iterator[str]:

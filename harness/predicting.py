@@ -13,6 +13,7 @@ from harness.config import Name, PathLike, as_document, as_path
 from harness.data.columns import Interface
 from harness.data.frames import Data
 from harness.data.headings import listed
+from harness.data.sensors import Raw
 from harness.deployed import Deployed
 from harness.errors import HarnessError, StageError
 from harness.files import read_bytes
@@ -54,22 +55,38 @@ class Model:
         policy: PathLike | Mapping[str, object] | None = None,
         columns: Iterable[Name] = (),
         assume_units: bool = False,
+        raw: Raw | None = None,
     ) -> Predictions:
         """Answer each row, under the bundle's own policy or another.
 
         Columns are found by name and converted to the bundle's units. A row that is empty,
         saturates or is outside the monitor's ranges gets None, and makes the result false.
+        With `raw`, the rows are the whole numbers that sensors give, such as "0.001 g_n" each.
         """
-        rows = read_rows(self.deployed, data, units, columns, assume_units)
+        rows = read_rows(self.deployed, data, units, columns, assume_units, raw)
         with _about(self._origin):
-            if policy is None:
-                return _predictions(self._limits, rows)
-            given = policies.read_policy(as_document(policy), self.deployed.interface)
-            return _predictions(Limits(self.deployed, given), rows)
+            return _predictions(self.limits(policy), rows)
+
+    def limits(self, policy: PathLike | Mapping[str, object] | None = None) -> Limits:
+        """Return the limits of a policy, or else of the one that the bundle was made with."""
+        with _about(self._origin):
+            if policy is not None:
+                given = policies.read_policy(as_document(policy), self.deployed.interface)
+                return Limits(self.deployed, given)
+            if self._own_limits is None:
+                raise StageError(
+                    "it was made with a policy that it does not hold, so give the policy"
+                )
+            return self._own_limits
+
+    @property
+    def holds_policy(self) -> bool:
+        """A bundle for pixels has only the digest of a policy that the user gave."""
+        with _about(self._origin):
+            return self._own_limits is not None
 
     @functools.cached_property
-    def _limits(self) -> Limits:
-        """Those of the policy that the bundle was made with."""
+    def _own_limits(self) -> Limits | None:
         if self._known_limits:
             return self._known_limits
         deployed = self.deployed
@@ -78,9 +95,8 @@ class Model:
             policy = policies.from_document(document, deployed.interface)
         except HarnessError as error:
             raise StageError(f"policy: {error}") from None
-        if policies.sha256(policy).hex() != deployed.bundle.document("config").get("policy"):
-            raise StageError("it was made with a policy that it does not hold, so give the policy")
-        return Limits(deployed, policy)
+        is_own = policies.sha256(policy).hex() == deployed.bundle.document("config").get("policy")
+        return Limits(deployed, policy) if is_own else None
 
 
 Bundled: TypeAlias = Model | Result | PathLike | bytes

@@ -11,6 +11,7 @@ from harness.data.declared import GivenUnits
 from harness.data.frames import Data, Frame
 from harness.data.headings import listed
 from harness.data.pixels import read_for_model
+from harness.data.sensors import Raw, Sensor, read_readings, read_sensors
 from harness.data.sheet import read_sheet
 from harness.deployed import Deployed
 from harness.errors import HarnessError
@@ -29,6 +30,8 @@ class Rows:
     series: Sequence[Series]
     """The columns, in the bundle's order and units."""
     warnings: tuple[str, ...] = ()
+    sensors: Sequence[Sensor] = ()
+    """If the rows are raw readings, each column's sensor. The series then count in readings."""
 
 
 def read_rows(
@@ -37,11 +40,14 @@ def read_rows(
     units: PathLike | Mapping[str, object] | None,
     columns: Iterable[Name],
     assume_units: bool,
+    raw: Raw | None = None,
 ) -> Rows:
     source, document = with_names(as_table(data), as_names(columns)), as_document(units)
     given = None if document is None else GivenUnits.read(document)
     if deployed.interface:
-        return _measured(deployed.interface, source, given, assume_units)
+        return _measured(deployed.interface, source, given, assume_units, raw)
+    if raw is not None:
+        raise HarnessError("--raw: the bundle is for pixels, which have no units")
     if given:
         raise HarnessError(f"{given.origin}: the bundle is for pixels, which have no units")
     pixels = read_for_model(source, deployed.model.sizes[0])
@@ -51,8 +57,13 @@ def read_rows(
 
 
 def _measured(
-    interface: Interface, source: Path | Frame, units: GivenUnits | None, assume_units: bool
+    interface: Interface,
+    source: Path | Frame,
+    units: GivenUnits | None,
+    assume_units: bool,
+    raw: Raw | None,
 ) -> Rows:
+    sensors = [] if raw is None else read_sensors(raw, interface.inputs)
     names = [it.name for it in interface.inputs]
     if isinstance(source, Frame) and not source.is_named:
         source = _named(source, names)
@@ -60,16 +71,21 @@ def _measured(
     pairs = [(whole.find_input(it), it) for it in interface.inputs]
     headings = [heading for heading, _ in pairs]
     sheet = whole.without_empty_rows(headings).with_plain_numbers(headings)
-    series, bare = sheet.series(pairs), listed(it.heading for it in sheet.bare(pairs))
+    warnings: tuple[str, ...] = ()
+    if sensors:
+        series, pairs, warnings = read_readings(sheet, pairs, sensors, assume_units)
+    else:
+        series = sheet.series(pairs)
+    bare = listed(it.heading for it in sheet.bare(pairs))
     if bare and not assume_units:
         raise HarnessError(
             f"{source}: a column has no unit, where the model takes {bare}; put each unit in the "
             "header or in --units, or give --assume-units if the numbers are in those units"
         )
-    raw = (column.standardised(it) for column, it in zip(interface.inputs, series, strict=True))
-    warnings = (f"{source} gives no unit, so the bundle's is assumed: {bare}",) * bool(bare)
+    scaled = (column.standardised(it) for column, it in zip(interface.inputs, series, strict=True))
+    warnings += (f"{source} gives no unit, so the bundle's is assumed: {bare}",) * bool(bare)
     empty = sorted(set(whole.rows) - set(sheet.rows))
-    return Rows(list(zip(*raw, strict=True)), sheet.rows, empty, series, warnings)
+    return Rows(list(zip(*scaled, strict=True)), sheet.rows, empty, series, warnings, sensors)
 
 
 def _named(frame: Frame, names: Sequence[str]) -> Frame:

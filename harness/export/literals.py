@@ -8,7 +8,7 @@ _LINE = 96
 
 def integer(number: int) -> str:
     """C has no negative literals, and the magnitude of the least int32_t does not fit one."""
-    return "INT32_MIN" if number == -(2**31) else str(number)
+    return {-(2**31): "INT32_MIN", -(2**63): "INT64_MIN"}.get(number) or str(number)
 
 
 def word(number: int) -> str:

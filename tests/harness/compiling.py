@@ -1,5 +1,6 @@
 """Exports that strain the generated C, and how to build them."""
 
+import ctypes
 import subprocess
 
 import numpy as np
@@ -9,9 +10,15 @@ from tests.harness import air, networks, small
 from tests.harness.air import AIR, saved
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic", "-Werror"]
+# Trapping needs no run-time library, which clang may lack.
+UBSAN = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
 EXTREMES = (
     "1e90,-1e90,0\n-1e9,1e-300,7e7\n3.00000000000000000000001e8,-0.1234567890123456789012,1\n"
 )
+
+
+class Decimal(ctypes.Structure):
+    _fields_ = [("digits", ctypes.c_int64), ("exponent", ctypes.c_int32)]
 
 
 def saturating(folder):
@@ -57,3 +64,11 @@ def build_and_run(compiler, sources, program, runner=(), **options):
     subprocess.run([*compiler, *STRICT, *sources, "-o", program], check=True, **options)
     done = subprocess.run([*runner, program], capture_output=True, timeout=120)
     return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+def library(folder, result, data, *sources, **options):
+    """Export a run's model, and load its C into this process."""
+    harness.export_c(saved(folder, "bundle", result), data, folder, **options)
+    flags = [*STRICT, *UBSAN, "-shared", "-fPIC", *sources]
+    subprocess.run(["gcc", *flags, folder / "model.c", "-o", folder / "model.so"], check=True)
+    return ctypes.CDLL(str(folder / "model.so"))

@@ -19,28 +19,26 @@ from harness.fixed.q16 import MAX, MIN, ONE
 from harness.train.plain import PlainLayer
 from tests.harness import air, compiling, networks
 from tests.harness.air import AIR, saved
-from tests.harness.compiling import STRICT, build_and_run
+from tests.harness.compiling import STRICT, UBSAN, Decimal, build_and_run, library
+from tests.profiles import is_thorough
 
 pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 
-# Trapping needs no run-time library, which clang may lack.
-UBSAN = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
-BUILDS = [["-O0", *UBSAN], ["-O3"], ["-O3", *UBSAN]]
+
+def builds():
+    """One with each compiler that is installed, and more in a thorough run."""
+    every = [["-O0", *UBSAN], ["-O3"], ["-O3", *UBSAN]]
+    for compiler, quick in (("gcc", every[0]), ("clang", ["-O1"])):
+        if shutil.which(compiler):
+            yield from ([compiler, *it] for it in (every if is_thorough() else [quick]))
 
 
-class Decimal(ctypes.Structure):
-    _fields_ = [("digits", ctypes.c_int64), ("exponent", ctypes.c_int32)]
-
-
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("name", compiling.CASES)
-def test_the_self_test_prints_pythons_hash(tmp_path, name, compiler):
-    if not shutil.which(compiler):
-        pytest.skip(f"needs {compiler}")
+def test_the_self_test_prints_pythons_hash(tmp_path, name):
     found = compiling.export(name, tmp_path)
     assert name == "pixels" or found.violations["fault_budget"] > 1
-    for flags in BUILDS:
-        done = build_and_run([compiler, *flags], tmp_path.glob("c/*.c"), tmp_path / "program")
+    for compiler in builds():
+        done = build_and_run(compiler, tmp_path.glob("c/*.c"), tmp_path / "program")
         assert done == (0, found.sha256 + "\n", "")
 
 
@@ -63,13 +61,6 @@ def test_the_model_needs_no_library_and_no_floats(tmp_path):
 def regression(data, model):
     given = {"data": data, "label": "y", "task": "regression", "model": model}
     return harness.run(harness.Config(**given, **networks.ANY_SCORE))
-
-
-def library(folder, result, data, *sources):
-    harness.export_c(saved(folder, "bundle", result), data, folder)
-    flags = [*STRICT, *UBSAN, "-O1", "-shared", "-fPIC", *sources]
-    subprocess.run(["gcc", *flags, folder / "model.c", "-o", folder / "model.so"], check=True)
-    return ctypes.CDLL(str(folder / "model.so"))
 
 
 @pytest.mark.parametrize("scale", [1, 1e-7, 3e40])
@@ -135,6 +126,56 @@ def test_users_text_stays_text(tmp_path):
     built = library(tmp_path, air.run("air", data=data), data)
     names = (ctypes.c_char_p * 3).in_dll(built, "model_class_names")
     assert [it.decode() for it in names] == sorted(classes.values())
+
+
+def test_two_models_link_into_one_program(tmp_path):
+    rows = AIR / "today.csv"
+    harness.export_c(air.run(), rows, tmp_path, prefix="density")
+    harness.export_c(air.run("air"), rows, tmp_path, prefix="air_2")
+    main = """
+        #include <stdio.h>
+        #include "air_2.h"
+        #include "density.h"
+        int main(void) {
+            const density_decimal first[DENSITY_INPUTS] = {{13, 0}, {102387, 0}, {127, -1}};
+            const air_2_decimal second[AIR_2_INPUTS] = {{13, 0}, {102387, 0}, {127, -1}};
+            static density_state a;
+            static air_2_state b;
+            int32_t y[DENSITY_OUTPUTS], z[AIR_2_OUTPUTS];
+            if (density_answer(&a, first, y) || air_2_answer(&b, second, z)) return 1;
+            printf("%lde%d ", (long)density_value(y).digits, (int)density_value(y).exponent);
+            puts(air_2_class_names[air_2_class(z)]);
+            return 0;
+        }
+    """
+    sources = [saved(tmp_path, "main.c", main), tmp_path / "density.c", tmp_path / "air_2.c"]
+    code, out, _ = build_and_run(["gcc"], sources, tmp_path / "program")
+    expected = [harness.predict(air.run(it), rows)[0] for it in ("density", "air")]
+    assert (code, [float(out.split()[0]), out.split()[1]]) == (0, expected)
+    own = [tmp_path / "air_2.c", tmp_path / "air_2_selftest.c"]
+    assert build_and_run(["gcc"], own, tmp_path / "program")[0] == 0
+    assert not re.search("model_|MODEL_", "".join(it.read_text() for it in tmp_path.glob("*.[ch]")))
+
+
+@pytest.mark.parametrize(
+    "prefix", ["", "2x", "Air", "a b", "../a", "a__b", "selftest", "stdint", 3]
+)
+def test_a_prefix_that_c_cannot_take_is_refused(tmp_path, prefix):
+    with pytest.raises(harness.HarnessError, match="--prefix: cannot use"):
+        harness.export_c(air.run(), AIR / "today.csv", tmp_path, prefix=prefix)
+    assert not any(tmp_path.iterdir())
+
+
+def test_the_stated_constants_are_those_that_the_compiler_keeps(tmp_path):
+    compiling.export("tanh", tmp_path)
+    source, built = tmp_path / "c" / "model.c", tmp_path / "model.o"
+    subprocess.run(["gcc", "-c", source, "-o", built], check=True)
+    symbols = [
+        it.split() for it in subprocess.check_output(["nm", "-S", built], text=True).splitlines()
+    ]
+    kept = sum(int(it[1], 16) for it in symbols if len(it) == 4 and it[2] not in "tT")
+    stated = re.search(r"Flash: ([\d,]+)", source.with_suffix(".h").read_text())[1]
+    assert int(stated.replace(",", "")) == kept
 
 
 def test_other_units_give_the_same_files_and_no_other_file_is_replaced(tmp_path):

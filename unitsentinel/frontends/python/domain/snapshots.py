@@ -89,9 +89,7 @@ class Snapshot:
                 is_mixed = isinstance(joined, Choice) and not is_callable
                 return Unknown(Reason.MIXED_KINDS, site) if is_mixed else joined
             case Method():
-                holder = self._heap.content(value.receiver, site)
-                is_column = isinstance(holder, Columns) and holder.is_open
-                return Unknown(Reason.UNDECLARED, value.site, value.name if is_column else "")
+                return Unknown(Reason.UNDECLARED, value.site)
             case Axes(parts):
                 return Axes(tuple(map(self.load, parts)))
             case Span(start, stop, step):

@@ -1,0 +1,88 @@
+"""The self-test: a `main` that holds some rows, and what Python computed for them."""
+
+import itertools
+import struct
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from harness.data.columns import Column
+from harness.errors import HarnessError
+from harness.export.design import Design
+from harness.export.literals import array, integer, word
+from harness.fixed import exact, q16
+from harness.formats import predictions
+from harness.formats.predictions import Prediction
+from harness.predicting import answers
+from harness.rows import Rows
+
+_DIGITS = 18
+
+
+def selftest(design: Design, rows: Rows, expected: Sequence[Prediction]) -> str:
+    digest = struct.unpack(">8I", predictions.commitment(expected))
+    primes = [it for it in range(2, 312) if all(it % factor for factor in range(2, it))]
+    tables = [
+        _rows(design, rows),
+        array("static const uint32_t expected_hash[8]", map(word, digest)),
+        array("static const uint32_t first_state[8]", _root_words(primes[:8], 2)),
+        array("static const uint32_t round_constants[64]", _root_words(primes, 3)),
+    ]
+    call = ["const uint32_t faults = model_predict(rows[row], outputs);"]
+    if design.monitor:
+        verdicts = design.monitor.verdicts(rows.standardised, expected)
+        tables.append(array("static const uint8_t expected_verdicts[ROWS]", map(str, verdicts)))
+        entry = "model_answer_raw" if design.sensors else "model_answer"
+        call = [
+            "static model_state state;",
+            f"const uint32_t verdict = {entry}(&state, rows[row], outputs);",
+            "const uint32_t faults = state.flags & MODEL_FAULTS;",
+            "differs |= verdict != expected_verdicts[row];",
+        ]
+    numbers = answers(design.deployed.interface, expected)
+    tables.append(array("static const int64_t expected_answers[ROWS]", map(str, numbers)))
+    answer = "model_class(outputs)" if design.classes else "model_value(outputs).digits"
+    call.append(f"differs |= {answer} != expected_answers[row];")
+    return design.templates.filled(
+        "selftest.c",
+        row_count=len(expected),
+        tag=predictions.TAG,
+        tables="\n\n".join(tables),
+        call=design.templates.renamed("\n".join(f"        {it}" for it in call)),
+    )
+
+
+def _rows(design: Design, rows: Rows) -> str:
+    cells = []
+    for series, column in zip(rows.series, design.columns, strict=True):
+        if design.sensors:
+            cells.append(list(map(integer, series.counts)))
+        else:
+            most = design.decimals.max_exponent
+            known = {it: _decimal(series.line(it), column, most) for it in set(series.counts)}
+            cells.append([known[it] for it in series.counts])
+    kind = "int32_t" if design.sensors else "model_decimal"
+    start = design.templates.renamed(f"static const {kind} rows[ROWS][MODEL_INPUTS] = {{")
+    lines = ("    {" + ", ".join(row) + "}," for row in zip(*cells, strict=True))
+    return "\n".join(itertools.chain([start], lines, ["};"]))
+
+
+def _root_words(primes: Sequence[int], degree: int) -> Iterator[str]:
+    """SHA-256's constants are the first 32 fraction bits of roots of primes."""
+    return (word(exact.root(it << 32 * degree, degree) % 2**32) for it in primes)
+
+
+def _decimal(value: Fraction, column: Column, most: int) -> str:
+    """The value, or if it takes over 18 digits, a neighbour that is standardised alike."""
+
+    def effect(number: Fraction) -> int:
+        return max(q16.MIN - 1, min(round(column.to_raw(number)), q16.MAX + 1))
+
+    exponent = max(-most, min(exact.magnitude(abs(value) or Fraction(1)) + 1 - _DIGITS, most))
+    step = Fraction(10) ** exponent
+    nearest = max(-(10**_DIGITS), min(round(value / step), 10**_DIGITS))
+    for digits in (nearest, nearest - 1, nearest + 1):
+        if digits * step == value or effect(digits * step) == effect(value):
+            while digits % 10 == 0 and exponent < 0:
+                digits, exponent = digits // 10, exponent + 1
+            return f"{{{digits}, {exponent}}}"
+    raise HarnessError(f"{column.name}: a value needs more than the {_DIGITS} digits that C takes")
