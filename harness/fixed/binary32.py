@@ -1,9 +1,14 @@
 """IEEE 754 binary32 numbers, held as their 32 bits."""
 
-from harness.fixed.q16 import rounded
+from fractions import Fraction
+
+from harness.fixed.q16 import MIN, rounded
 
 FRACTION_BITS = 149
 """Every finite binary32 is a whole multiple of 2 to the minus this."""
+
+MISSING_KEY = MIN
+INFINITE_KEY = 255 << 23
 
 _SIGN = 1 << 31
 _HIDDEN = 1 << 23
@@ -33,3 +38,14 @@ def from_exact(value: int) -> int:
     if abs(value) < _HIDDEN:
         return _SIGN * (value < 0) + abs(value)
     return from_fixed(value, FRACTION_BITS)
+
+
+def key(number: Fraction) -> int:
+    """Return the nearest binary32 as its bits without the sign, negated if it is negative.
+
+    Keys are in the order of their numbers, so a threshold can be compared with no rounding.
+    """
+    size, divisor = abs(number.numerator) << FRACTION_BITS, number.denominator
+    dropped = max((size // divisor).bit_length() - 24, 0)
+    bits = min(dropped * _HIDDEN + rounded(size, divisor << dropped), INFINITE_KEY)
+    return -bits if number < 0 else bits

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from harness.fixed.q16 import Arithmetic
 
 _WORD = 32
-_MOST_SHIFT = 24
+_TRAINING_SHIFT = 24
 _FLIP_TOP_BIT = bytes(byte ^ 128 for byte in range(256))
 
 
@@ -25,7 +25,7 @@ class Lanes:
         self._layout = struct.Struct("<" + f"i{words * 4 - 4}x" * count)
         self._ones = int.from_bytes(self._layout.pack(*[1] * count), "little")
         self._low = (self._ones << _WORD) - self._ones
-        self._rounding = {shift: self._constants(shift) for shift in (16, _MOST_SHIFT)}
+        self._rounding = functools.cache(self._constants)
         self.lift = self._ones << 31
         """What lifts a packed row."""
 
@@ -52,12 +52,12 @@ class Lanes:
         return bytes(words)
 
     def narrow(self, total: int, shift: int, arithmetic: Arithmetic) -> int:
-        """`arithmetic.shift` by 16 or 24 bits in every lane, as a lifted row.
+        """`arithmetic.shift` by one bit or more in every lane, as a lifted row.
 
         `total` is a packed row plus `lift << shift`. A lane that does not fit 32 bits then sets a
         high bit, by its own size or by borrowing, either before or after it is rounded.
         """
-        almost_half, outside = self._rounding[shift]
+        almost_half, outside = self._rounding(shift)
         nudged = total + almost_half + ((total >> shift) & self._ones)
         if (total | nudged) & outside:
             sums = self._wide_lanes(total - (self.lift << shift))
@@ -74,14 +74,17 @@ class Lanes:
         return [int.from_bytes(data[at : at + step], "little") - half for at in starts]
 
 
-def lanes_for(count: int, bound: int) -> Lanes:
-    """The narrowest layout in which no lane can disturb another, if none passes ±`bound`."""
-    return _lanes(count, _words_for(bound))
+def lanes_for(count: int, bound: int, shift: int = _TRAINING_SHIFT) -> Lanes:
+    """The narrowest layout in which no lane can disturb another, if none passes ±`bound`.
+
+    It can be narrowed by up to `shift` bits.
+    """
+    return _lanes(count, _words_for(bound, shift))
 
 
 _lanes = functools.lru_cache(maxsize=64)(Lanes)
 
 
-def _words_for(bound: int) -> int:
+def _words_for(bound: int, shift: int = _TRAINING_SHIFT) -> int:
     """Room for a sign, and for the lift and the nudge in `narrow`."""
-    return (bound + (1 << (_WORD + _MOST_SHIFT))).bit_length() // _WORD + 1
+    return (bound + (1 << (_WORD + shift))).bit_length() // _WORD + 1

@@ -12,7 +12,7 @@ from harness.data.dense import DenseLayer, Feed
 from harness.errors import HarnessError
 from harness.fixed import q16
 from harness.fixed.exact import Line
-from harness.importing.values import Call, Choice, Constant, Rows, Value, require
+from harness.importing.chain_values import Call, Choice, Constant, Rows, Value, require
 from unitsentinel.base.errors import quote
 
 REALS = (TensorProto.FLOAT, TensorProto.DOUBLE)

@@ -3,24 +3,14 @@
 from collections.abc import Callable, Sequence
 from operator import mul
 
-from harness.fixed import binary32, q16
+from harness.fixed import binary32, fine, q16
+from harness.ops.bounds import ERROR_BITS, HALF_STEP, UNIT, up
 from harness.train.plain import Matrix
-
-ERROR_BITS = 32
-"""Sizes, errors and bounds are whole multiples of 2 to the minus this, rounded up."""
-UNIT = 1 << ERROR_BITS
-HALF_STEP = UNIT >> 17
 
 _EXACT = binary32.FRACTION_BITS
 _STEP = 1 << (_EXACT - 16)
-_FINE_BITS = 96
-_FINE = 1 << _FINE_BITS
 _FLATTEST = {"sigmoid": 4, "tanh": 1}
 """One over the steepest slope."""
-
-
-def up(numerator: int, denominator: int) -> int:
-    return -(-numerator // denominator)
 
 
 def output_bound(
@@ -62,30 +52,18 @@ def measured(
     """The largest distance of Q16.16 `outputs` from those of the exact weights, at 96 bits."""
     columns, worst = [list(zip(*layer, strict=True)) for layer in layers], 0
     for row, ours in zip(inputs, outputs, strict=True):
-        values = [it << (_FINE_BITS - 16) for it in row]
+        values = [it << (fine.BITS - 16) for it in row]
         for layer, name in zip(columns, activations, strict=True):
-            fed = [*values, _FINE]
+            fed = [*values, fine.ONE]
             values = [_FINELY[name](sum(map(mul, fed, it)) >> _EXACT) for it in layer]
         pairs = zip(values, ours, strict=True)
-        worst = max(worst, *(abs(a - (b << (_FINE_BITS - 16))) for a, b in pairs))
-    return up(worst, _FINE >> ERROR_BITS)
-
-
-def _sigmoid(value: int) -> int:
-    """Through the series of exp at a 256th of the value, squared eight times."""
-    growth, term, order, small = 0, _FINE, 0, min(abs(value), 64 * _FINE) >> 8
-    while term:
-        growth, order = growth + term, order + 1
-        term = (term * small >> _FINE_BITS) // order
-    for _ in range(8):
-        growth = growth * growth >> _FINE_BITS
-    lower = _FINE * _FINE // (_FINE + growth)
-    return lower if value < 0 else _FINE - lower
+        worst = max(worst, *(abs(a - (b << (fine.BITS - 16))) for a, b in pairs))
+    return up(worst, fine.ONE >> ERROR_BITS)
 
 
 _FINELY: dict[str, Callable[[int], int]] = {
     "identity": int,
     "relu": lambda value: max(value, 0),
-    "sigmoid": _sigmoid,
-    "tanh": lambda value: 2 * _sigmoid(2 * value) - _FINE,
+    "sigmoid": fine.sigmoid,
+    "tanh": fine.tanh,
 }

@@ -15,7 +15,8 @@ from harness.formats.batches import Batches
 from harness.formats.bundle import certificate_digest
 from harness.formats.profile import widened
 from harness.formats.weights import Format, Weights
-from harness.ir.error_bounds import ERROR_BITS, HALF_STEP, UNIT, measured, output_bound, up
+from harness.ir.error_bounds import measured, output_bound
+from harness.ops.bounds import ERROR_BITS, HALF_STEP, UNIT, up
 from harness.stages import training
 from harness.stages.work import Work
 from harness.train.network import DEPLOYED_BITS, Network

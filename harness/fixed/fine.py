@@ -1,0 +1,38 @@
+"""Numbers with so many fraction bits that they stand for exact ones when an error is measured."""
+
+BITS = 96
+ONE = 1 << BITS
+
+
+def from_q16(raw: int) -> int:
+    return raw << (BITS - 16)
+
+
+def to_q16(value: int) -> int:
+    """Undo `from_q16`."""
+    return value >> (BITS - 16)
+
+
+def exp_minus(value: int) -> int:
+    """Return e to the minus a number that is not negative."""
+    return ONE * ONE // _growth(value)
+
+
+def sigmoid(value: int) -> int:
+    lower = ONE * ONE // (ONE + _growth(abs(value)))
+    return lower if value < 0 else ONE - lower
+
+
+def tanh(value: int) -> int:
+    return 2 * sigmoid(2 * value) - ONE
+
+
+def _growth(value: int) -> int:
+    """Return exp up to 64, through its series at a 256th of the value, squared eight times."""
+    growth, term, order, small = 0, ONE, 0, min(value, 64 * ONE) >> 8
+    while term:
+        growth, order = growth + term, order + 1
+        term = (term * small >> BITS) // order
+    for _ in range(8):
+        growth = growth * growth >> BITS
+    return growth

@@ -1,0 +1,75 @@
+"""C functions that several operators share. Each function here defines one and returns its name."""
+
+from harness.fixed.functions import exp_tables
+from harness.ops.base import Code
+
+_SATURATE = """\
+static int32_t saturate(int64_t value, uint32_t *faults)
+{
+    if (value > INT32_MAX) {
+        *faults |= 1u;
+        return INT32_MAX;
+    }
+    if (value < INT32_MIN) {
+        *faults |= 2u;
+        return INT32_MIN;
+    }
+    return (int32_t)value;
+}"""
+
+_SHIFTED = """\
+/* value / 2^bits, rounded half to even, for 1 to 62 bits. No negative number is shifted. */
+static int64_t shifted(int64_t value, uint32_t bits)
+{
+    const int64_t whole = value < 0 ? -1 - ((-1 - value) >> bits) : value >> bits;
+    const uint64_t half = UINT64_C(1) << (bits - 1), part = (uint64_t)value & (2 * half - 1);
+    return whole + (part + ((uint64_t)whole & 1) > half);
+}"""
+
+_ROUNDED = """\
+/* A quotient of two that are not negative, rounded half to even. */
+static int64_t rounded(int64_t numerator, int64_t denominator)
+{
+    const int64_t quotient = numerator / denominator;
+    return quotient + (2 * (numerator % denominator) + quotient % 2 > denominator);
+}"""
+
+_EXP_MINUS = """\
+/* e to the minus a Q16.16 number that is not negative, with 24 fraction bits. */
+static int64_t exp_minus(int64_t x)
+{{
+    if (x >= 16 * INT64_C(65536)) {{
+        return 0;
+    }}
+    return shifted((int64_t){whole}[x >> 16] * {coarse}[x >> 8 & 255] * {fine}[x & 255], 36);
+}}"""
+
+
+def saturate(code: Code) -> str:
+    """Define `int32_t saturate(int64_t value, uint32_t *faults)`."""
+    code.helper(_SATURATE)
+    return "saturate"
+
+
+def shifted(code: Code) -> str:
+    """Define `int64_t shifted(int64_t value, uint32_t bits)`."""
+    code.helper(_SHIFTED)
+    return "shifted"
+
+
+def narrowed(code: Code, value: str, bits: int) -> str:
+    """Return the C expression for `Arithmetic.shift` of an `int64_t`."""
+    return f"{saturate(code)}({shifted(code)}({value}, {bits}), faults)"
+
+
+def rounded(code: Code) -> str:
+    """Define `int64_t rounded(int64_t numerator, int64_t denominator)`."""
+    code.helper(_ROUNDED)
+    return "rounded"
+
+
+def exp_minus(code: Code) -> str:
+    """Define `int64_t exp_minus(int64_t x)`."""
+    shifted(code)
+    code.helper(_EXP_MINUS.format(**{name: code.table(it) for name, it in exp_tables().items()}))
+    return "exp_minus"

@@ -1,0 +1,26 @@
+"""Every operator, by the name that a stored graph gives it."""
+
+from harness.ops.base import Operator
+from harness.ops.concat import Concat
+from harness.ops.dense import Dense
+from harness.ops.literal import Literal
+from harness.ops.one_hot import OneHot
+from harness.ops.relu import Relu
+from harness.ops.scale import Scale
+from harness.ops.sigmoid import Sigmoid
+from harness.ops.take import Take
+from harness.ops.tanh import Tanh
+
+_ALL: tuple[type[Operator], ...] = (
+    Concat,
+    Dense,
+    Literal,
+    OneHot,
+    Relu,
+    Scale,
+    Sigmoid,
+    Take,
+    Tanh,
+)
+
+OPERATORS = {it.name: it for it in _ALL}
