@@ -11,7 +11,7 @@ from harness.fixed.q16 import rounded
 _TEXT = re.compile(r"-?\d{1,2000}([./]\d{1,2000})?", re.ASCII)
 
 
-@attrs.frozen
+@attrs.frozen(cache_hash=True)
 class Line:
     """The map from x to `gain` × x + `offset`."""
 
@@ -23,6 +23,9 @@ class Line:
 
     def then(self, other: "Line") -> "Line":
         return Line(other.gain * self.gain, other(self.offset))
+
+    def inverse(self) -> "Line":
+        return Line(1 / self.gain, -self.offset / self.gain)
 
     def integers(self) -> tuple[int, int, int]:
         """The least a, b and positive c for which the map is (a x + b) / c."""

@@ -21,7 +21,7 @@ def to_bytes(graph: Graph) -> bytes:
     parts = [header(_MAGIC), _field(graph.inputs), u32(len(graph.nodes))]
     for node in graph.nodes:
         fields = attrs.astuple(node.operator, recurse=False)
-        parts += map(_field, (node.operator.name, node.inputs, *fields))
+        parts += [_field(node.operator.name), _field(node.inputs), *map(_field, fields)]
     return b"".join((*parts, _field(graph.outputs)))
 
 

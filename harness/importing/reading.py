@@ -16,8 +16,8 @@ from harness.data.headings import check_text
 from harness.data.sheet import MAX_COLUMNS
 from harness.data.units import registry
 from harness.errors import HarnessError
-from harness.importing.operators import REALS, RULES, WHOLES
 from harness.importing.chain_values import Call, Choice, Constant, Rows, Value, require
+from harness.importing.operators import REALS, RULES, WHOLES
 from unitsentinel.base.errors import UnitSentinelError, quote
 from unitsentinel.frontends.onnx import units_path
 from unitsentinel.frontends.onnx.declarations import Declarations, Declared, declarations, shape_of

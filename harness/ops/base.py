@@ -86,7 +86,7 @@ class Operator(abc.ABC):
     def bound(self, inputs: Sequence[Bound]) -> Bound | None:
         """Return a proven bound on the output, or None if there is no usable one.
 
-        The graph checks that the output cannot saturate. Any inner value is the operator's to check.
+        The graph checks that the output cannot saturate. The operator checks any inner value.
         """
 
     @abc.abstractmethod

@@ -39,8 +39,8 @@ def weighted(size: int, gap: int, reach: int, bias: int, shift: int, terms: int)
     """Return the size and the gap of a sum of products and a bias, which we round once.
 
     `size` and `gap` are the inputs' sizes and gaps, summed with the magnitudes of weights that have
-    `shift` fraction bits. `reach` is the plain sum of the inputs' sizes. With x the original's input
-    and x' ours, w' x' - w x = w' (x' - x) + (w' - w) x, and each weight and the Q16.16 bias is
+    `shift` fraction bits. `reach` is the plain sum of the inputs' sizes. With x the original's
+    input and x' ours, w' x' - w x = w' (x' - x) + (w' - w) x. Each weight, and the Q16.16 bias, is
     within half a step of the original's.
     """
     slip = up(reach, 2 << shift) + HALF_STEP

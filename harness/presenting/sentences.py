@@ -5,7 +5,7 @@ from decimal import ROUND_UP, Context
 from typing import Any, TypeAlias
 
 from harness.data.headings import listed
-from harness.ir.error_bounds import ERROR_BITS
+from harness.ops.bounds import ERROR_BITS
 from unitsentinel.report.text import counted
 
 Summary: TypeAlias = Mapping[str, Any]

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 
 import numpy as np
 import onnx
@@ -17,6 +17,7 @@ from unitsentinel.frontends.onnx.cells import WEIGHTS, Cell
 from unitsentinel.frontends.onnx.declarations import Declarations
 from unitsentinel.frontends.onnx.files import ModelFile, node_count
 from unitsentinel.frontends.onnx.fitting import Cells
+from unitsentinel.frontends.onnx.nodes import bound_node, module_of
 from unitsentinel.frontends.onnx.rules import movement
 from unitsentinel.frontends.onnx.rules.table import NEWEST, RULES
 from unitsentinel.frontends.onnx.schemas import TensorType
@@ -107,7 +108,7 @@ class Lowering:
             first = str(next(filter(None, node.output), ""))
             name, operator = str(node.name or first), str(node.op_type)
             where = Where(
-                str(self._model), self._count, name, operator, first, _module(node), self.sites
+                str(self._model), self._count, name, operator, first, module_of(node), self.sites
             )
             outputs = self._outputs(node, scope, where)
             for name, tensor in zip(node.output, outputs, strict=False):
@@ -196,7 +197,7 @@ class Lowering:
         omitted, outer = set(function.input) - scope.keys(), self._opsets
         self._opsets = outer | schemas.opsets(function.opset_import)
         with self._nested():
-            self._walk((_bound(it, given, omitted) for it in function.node), scope)
+            self._walk((bound_node(it, given, omitted) for it in function.node), scope)
         self._opsets = outer
         return [self._look_up(scope, it, self._port(function.name)) for it in function.output]
 
@@ -275,36 +276,3 @@ def _captured(node: onnx.NodeProto) -> Iterable[str]:
                 names.update((name, None) for it in graph.node for name in it.input)
                 nodes += graph.node
     return names
-
-
-def _bound(
-    node: onnx.NodeProto, given: Mapping[str, onnx.AttributeProto], omitted: set[str]
-) -> onnx.NodeProto:
-    """Return a function's node with the attributes and the omitted inputs of one call."""
-    bound = onnx.NodeProto()
-    bound.CopyFrom(node)
-    bound.input[:] = ["" if it in omitted else it for it in node.input]
-    del bound.attribute[:]
-    for attribute in node.attribute:
-        if value := given.get(attribute.ref_attr_name) if attribute.ref_attr_name else attribute:
-            bound.attribute.add().CopyFrom(value)
-            bound.attribute[-1].name = attribute.name
-        if attribute.HasField("g"):
-            del bound.attribute[-1].g.node[:]
-            bound.attribute[-1].g.node.extend(_bound(it, given, omitted) for it in attribute.g.node)
-    return bound
-
-
-def _module(node: onnx.NodeProto) -> str:
-    """Return the torch module that a node was exported from, or else an empty string.
-
-    The legacy exporter puts its path in the node's name, and dynamo puts it in the metadata.
-    """
-    for entry in node.metadata_props:
-        if entry.key == "namespace":
-            return "".join(it.partition(":")[0] for it in str(entry.value).split("/")[-2:-1])
-    path: list[str] = []
-    for part in str(node.name).split("/")[1:-1] if str(node.name).startswith("/") else ():
-        # Each entry of a Sequential repeats its parent's name, as in `/mlp/mlp.2/Gemm`.
-        path[len(path) - bool(path and part.startswith(f"{path[-1]}.")) :] = [part]
-    return ".".join(path)

@@ -1,0 +1,217 @@
+"""The graph under construction, and what it has asked of each input column."""
+
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+import attrs
+import numpy as np
+
+from harness.errors import HarnessError
+from harness.fixed.exact import Line
+from harness.importing import quantising
+from harness.importing.values import Choice, Columns, Constant, Feed, Shape, Tensor, Value
+from harness.ir.graph import MAX_TOTAL_SIZE, Graph, Node, checked_size
+from harness.ops.base import Operator, require
+from harness.ops.concat import Concat
+from harness.ops.literal import Literal
+from harness.ops.one_hot import OneHot
+from harness.ops.scale import Scale
+from harness.ops.take import Take
+
+_VALUES, _KEYS = 0, 1
+
+
+@attrs.define
+class Source:
+    """What the graph takes of one input column."""
+
+    line: Line | None = None
+    """The graph's first input holds this of the column, rounded to Q16.16."""
+    has_key: bool = False
+    """Whether its second input holds the column's key: that of its binary32, or its category."""
+    fills: set[Fraction | None] = attrs.Factory(set)
+    """What each use takes a missing value for. None stands for a use that needs the value."""
+    may_be_missing: bool = False
+    categories: list[str] = attrs.Factory(list)
+    is_closed: bool = False
+    """Whether a word that is not among the categories is an error. Otherwise its key is -1."""
+
+
+@attrs.frozen(eq=False)
+class Affine:
+    """A dense layer as the model wrote it."""
+
+    given: Columns | Tensor
+    weights: Constant
+    """A row for each input."""
+    biases: Constant | None
+    name: str
+
+
+class Builder:
+    def __init__(self, columns: int, powers: Mapping[int, int]) -> None:
+        """Each column is divided by two to its power, and whatever takes it makes up for that."""
+        self.sources: dict[int, Source] = defaultdict(Source)
+        self.affines: dict[int, Affine] = {}
+        self.label = ""
+        """What to call the nodes that are added next."""
+        self._powers, self._columns = powers, columns
+        self._nodes: dict[int, Node] = {}
+        self._sizes, self._total = [columns, columns], 0
+        self._settled: dict[Value, Tensor] = {}
+
+    def node(self, tensor: int) -> Node | None:
+        return self._nodes.get(tensor)
+
+    def emit(self, operator: Operator, inputs: Sequence[Tensor], shape: Sequence[int]) -> Tensor:
+        """Add a node. Its inputs are as `tensor` or `keys` gave them."""
+        size = checked_size(operator.output_size([self._sizes[it.number] for it in inputs]))
+        require(size == math.prod(shape), "the shapes of its tensors do not fit together")
+        self._total += size
+        require(self._total <= MAX_TOTAL_SIZE, f"over the limit of {MAX_TOTAL_SIZE:,} values")
+        number = len(self._sizes)
+        self._nodes[number] = Node(operator, tuple(it.number for it in inputs), self.label)
+        self._sizes.append(size)
+        return Tensor(number, tuple(map(int, shape)))
+
+    def tensor(self, value: Value) -> Tensor:
+        """Return a tensor of the graph that holds the very numbers of a value."""
+        if value not in self._settled:
+            raw, gains, offsets = self._parts(value)
+            self._settled[value] = self.scaled(raw, gains, offsets)
+        return self._settled[value]
+
+    def factored(self, value: Value) -> tuple[Tensor, np.ndarray]:
+        """Return a tensor, and an array of its shape by which to multiply it to get the value.
+
+        Weights that take over these factors keep both very large and tiny inputs within Q16.16.
+        """
+        raw, gains, offsets = self._parts(value)
+        if offsets.any():
+            raw, gains = self.scaled(raw, gains, offsets), np.ones(())
+        return raw, np.broadcast_to(gains, raw.shape)
+
+    def keys(self, sources: Sequence[int], *, may_be_missing: bool) -> Tensor:
+        """Return the input that has a key for every column, and ask for those of these sources."""
+        for at in sources:
+            self.sources[at].has_key = True
+            if may_be_missing:
+                self.sources[at].may_be_missing = True
+            else:
+                self.sources[at].fills.add(None)
+        return Tensor(_KEYS, (self._columns,))
+
+    def scaled(self, tensor: Tensor, gains: np.ndarray, offsets: np.ndarray) -> Tensor:
+        """Multiply a tensor by doubles and add others, which broadcast to its shape."""
+        if (gains == 1).all() and not offsets.any():
+            return tensor
+        lines = np.stack([np.broadcast_to(it, tensor.shape).ravel() for it in (gains, offsets)], 1)
+        changes = np.flatnonzero((lines[1:] != lines[:-1]).any(axis=1)) + 1
+        repeat = math.gcd(len(lines), *changes.tolist())
+        lines = _period(lines[::repeat])
+        shift, factors = quantising.weights(lines[:, 0], self.label)
+        operator = Scale(shift, repeat, factors, quantising.words(lines[:, 1], self.label))
+        return self.emit(operator, [tensor], tensor.shape)
+
+    def taken(self, tensor: Tensor, places: np.ndarray) -> Tensor:
+        """Return the numbers at these flat places, in the shape of `places`."""
+        checked_size(places.size)
+        starts, counts, strides = places.ravel(), list[int](), list[int]()
+        if np.array_equal(starts, np.arange(self._sizes[tensor.number])):
+            return attrs.evolve(tensor, shape=places.shape)
+        while len(starts) > 1:
+            steps = np.diff(starts)
+            count = math.gcd(len(starts), *(np.flatnonzero(steps != steps[0]) + 1).tolist())
+            if count == 1:
+                break
+            starts, counts, strides = starts[::count], [count, *counts], [int(steps[0]), *strides]
+        operator = Take(tuple(starts.tolist()), tuple(counts), tuple(strides))
+        return attrs.evolve(self.emit(operator, [tensor], places.shape), line=tensor.line)
+
+    def broadcast(self, tensor: Tensor, shape: Shape) -> Tensor:
+        return self.taken(tensor, np.broadcast_to(places_of(tensor.shape), shape))
+
+    def graph(self, outputs: Sequence[Tensor]) -> Graph:
+        """Return the graph of these outputs, without the nodes that they do not need."""
+        needed = {_VALUES, *(it.number for it in outputs)}
+        for number in reversed(self._nodes):
+            if number in needed:
+                needed.update(self._nodes[number].inputs)
+        if any(it.has_key for it in self.sources.values()):
+            needed.add(_KEYS)
+        numbers = {old: new for new, old in enumerate(sorted(needed))}
+        nodes = tuple(
+            attrs.evolve(node, inputs=tuple(numbers[it] for it in node.inputs))
+            for number, node in self._nodes.items()
+            if number in needed
+        )
+        inputs = (self._columns,) * (len(needed) - len(nodes))
+        return Graph(inputs, nodes, tuple(numbers[it.number] for it in outputs))
+
+    def _parts(self, value: Value) -> tuple[Tensor, np.ndarray, np.ndarray]:
+        """Return a tensor, and the gains and offsets that turn it into the value."""
+        if isinstance(value, Choice):
+            raise HarnessError("it computes with a class, and not with numbers")
+        if isinstance(value, Constant):
+            literal = Literal(quantising.words(value.numbers(), value.name))
+            return self.emit(literal, [], value.shape), np.ones(()), np.zeros(())
+        if isinstance(value, Tensor):
+            gain, offset = np.array(_doubles(value.line))
+            return Tensor(value.number, value.shape), np.array(gain), np.array(offset)
+        require(value.kind != "whole", "it computes on whole numbers; cast them to floats first")
+        require(value.kind != "text", "it computes on text")
+        lines = np.array([self._fed(it) for it in value.feeds]).reshape(*value.shape, 2)
+        return self._gathered(value), lines[..., 0], lines[..., 1]
+
+    def _fed(self, feed: Feed) -> tuple[float, float]:
+        """Return the gain and offset from the graph's input to a feed. The first sets the input."""
+        if feed.keys:
+            return _doubles(feed.line)
+        source = self.sources[feed.source]
+        source.fills.add(feed.fill)
+        source.may_be_missing |= feed.fill is not None
+        source.line = source.line or _stored(feed.line, self._powers.get(feed.source, 0))
+        return _between(source.line, feed.line)
+
+    def _gathered(self, columns: Columns) -> Tensor:
+        places = np.array([it.source for it in columns.feeds])
+        values = Tensor(_VALUES, (self._columns,))
+        if hot := [(at, it.source, *it.keys) for at, it in enumerate(columns.feeds) if it.keys]:
+            ats, sources, least, most = zip(*hot, strict=True)
+            for at, source in zip(ats, sources, strict=True):
+                keys = self.keys([source], may_be_missing=columns.feeds[at].fill is not None)
+            ones = self.emit(OneHot(sources, least, most), [keys], [len(hot)])
+            values = self.emit(Concat(1), [values, ones], [self._columns + len(hot)])
+            places[list(ats)] = self._columns + np.arange(len(hot))
+        return self.taken(values, places.reshape(columns.shape))
+
+
+def places_of(shape: Shape) -> np.ndarray:
+    """Return each number's flat place, which shows where a rearrangement takes it."""
+    return np.arange(math.prod(shape)).reshape(shape)
+
+
+def _doubles(line: Line) -> tuple[float, float]:
+    return float(line.gain), float(line.offset)
+
+
+@functools.lru_cache(maxsize=256)
+def _stored(line: Line, power: int) -> Line:
+    """A column's spread is positive, so the graph itself changes any sign."""
+    return line.then(Line(Fraction(2) ** -power * (1 if line.gain > 0 else -1)))
+
+
+@functools.lru_cache(maxsize=256)
+def _between(stored: Line, wanted: Line) -> tuple[float, float]:
+    return _doubles(stored.inverse().then(wanted))
+
+
+def _period(rows: np.ndarray) -> np.ndarray:
+    """Return the shortest run of rows that repeats to make them all."""
+    for length in np.flatnonzero(len(rows) % np.arange(1, len(rows)) == 0) + 1:
+        if np.array_equal(rows[length:], rows[:-length]):
+            return rows[:length]
+    return rows

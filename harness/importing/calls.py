@@ -1,0 +1,128 @@
+"""One node of the model, as its reader sees it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+import onnx
+
+from harness.errors import HarnessError
+from harness.importing.builder import Builder
+from harness.importing.values import Constant, Shape, Tensor, Value
+from harness.ops.base import Operator, require
+from unitsentinel.frontends.onnx.files import ModelFile
+
+Outputs: TypeAlias = Value | Sequence[Value | None]
+Reader: TypeAlias = Callable[["Call"], Outputs | None]
+"""It returns None to leave the node to the next reader, and raises to refuse it."""
+
+
+@attrs.frozen
+class Context:
+    """What the readers of one model share."""
+
+    model: ModelFile
+    builder: Builder
+    dispatch: Callable[["Call"], Outputs]
+    batch: int
+    """How many rows the model says that it takes at once, or 1 if it leaves that open."""
+    rows: int
+    """How many rows it is being read for."""
+
+
+@attrs.frozen
+class Call:
+    context: Context
+    node: onnx.NodeProto
+    opset: int
+    inputs: Sequence[Value | None]
+    wanted: Sequence[bool] = (True,)
+    """Whether anything uses each output."""
+    seen: set[str] = attrs.Factory(set)
+    """The attributes that were read. Any other must have its default, or the node is refused."""
+
+    @property
+    def operator(self) -> str:
+        return str(self.node.op_type)
+
+    @property
+    def builder(self) -> Builder:
+        return self.context.builder
+
+    def wants(self, output: int) -> bool:
+        return output < len(self.wanted) and self.wanted[output]
+
+    def input(self, at: int) -> Value | None:
+        return self.inputs[at] if at < len(self.inputs) else None
+
+    def value(self, at: int = 0) -> Value:
+        if (value := self.input(at)) is None:
+            raise HarnessError(f"it lacks its input {at + 1}")
+        return value
+
+    def shape(self, at: int = 0) -> Shape:
+        return self.value(at).shape
+
+    def axis(self, axis: int, rank: int | None = None) -> int:
+        """Return an axis counted from the front, by default among those of the first input."""
+        rank = len(self.shape()) if rank is None else rank
+        require(-rank <= axis < rank, f"it has no axis {axis}")
+        return axis % rank
+
+    def constant(self, at: int) -> Constant:
+        if not isinstance(value := self.value(at), Constant):
+            raise HarnessError(f"its input {at + 1} depends on the data, and must be a constant")
+        return value
+
+    def tensor(self, at: int = 0) -> Tensor:
+        """Return an input as a tensor of the graph, whatever it was."""
+        return self.builder.tensor(self.value(at))
+
+    def factored(self, at: int = 0) -> tuple[Tensor, float]:
+        """Return an input as a tensor times one factor, for the caller's weights to take over."""
+        tensor, gains = self.builder.factored(self.value(at))
+        if (gains == gains.flat[0]).all():
+            return tensor, float(gains.flat[0])
+        return self.tensor(at), 1.0
+
+    def emit(self, operator: Operator, inputs: Sequence[Tensor], shape: Sequence[int]) -> Tensor:
+        return self.builder.emit(operator, inputs, shape)
+
+    def pointwise(self, operator: Operator) -> Tensor:
+        return self.emit(operator, [self.tensor()], self.shape())
+
+    def setting(self, name: str, default: Any = None) -> Any:
+        """Return an attribute as the `onnx` package gives it, with text as bytes."""
+        self.seen.add(name)
+        for attribute in self.node.attribute:
+            if attribute.name == name:
+                value = onnx.helper.get_attribute_value(attribute)
+                is_tensor = isinstance(value, onnx.TensorProto)
+                return self.context.model.array(value) if is_tensor else value
+        return default
+
+    def ignore(self, *names: str) -> None:
+        """Accept attributes that change nothing in inference."""
+        self.seen.update(names)
+
+    def listed(self, name: str, default: float | Sequence[float] = ()) -> Constant:
+        """Return an attribute's floats."""
+        return Constant(name, np.array(self.setting(name, default), np.float32))
+
+    def wholes(self, at: int, name: str) -> list[int] | None:
+        """Return integers that are an input in later opsets, and an attribute in earlier ones."""
+        given: list[int] | None = self.setting(name)
+        return given if self.input(at) is None else self.constant(at).wholes()
+
+    def apply(self, operator: str, *inputs: Value | np.ndarray, **settings: object) -> Value:
+        """Read another operator of the latest opset, as a part of this one."""
+        values = [Constant(operator, it) if isinstance(it, np.ndarray) else it for it in inputs]
+        node = onnx.helper.make_node(operator, [], self.node.output[:1])
+        node.attribute.extend(onnx.helper.make_attribute(*it) for it in settings.items())
+        result = self.context.dispatch(
+            Call(self.context, node, onnx.defs.onnx_opset_version(), values)
+        )
+        first = result[0] if isinstance(result, Sequence) else result
+        assert first is not None
+        return first

@@ -1,0 +1,24 @@
+"""Which readers are tried for an operator, and in what order."""
+
+import onnx
+
+from harness.importing.calls import Reader
+from harness.importing.readers import activations, affine, classes, constants, dense, moves
+
+_TABLES = (
+    # These take only some forms of an operator, and leave the rest to those below.
+    constants.READERS,
+    classes.READERS,
+    affine.READERS,
+    # The rest have no order.
+    activations.READERS,
+    dense.READERS,
+    moves.READERS,
+)
+
+
+def readers_of(node: onnx.NodeProto) -> list[Reader]:
+    """No name is in both of the standard domains, so a table has names alone."""
+    if node.domain not in ("", "ai.onnx", "ai.onnx.ml"):
+        return []
+    return [table[node.op_type] for table in _TABLES if node.op_type in table]

@@ -1,0 +1,122 @@
+"""What a tensor of the ONNX model is known to be, while the model is read for one row.
+
+Shapes are the model's own, with the axis of rows set to one. So a reader knows of no batch.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+import attrs
+import numpy as np
+
+from harness.fixed.exact import Line
+from harness.ops.base import require
+from unitsentinel.base.errors import quote
+
+Shape: TypeAlias = tuple[int, ...]
+Kind: TypeAlias = Literal["float", "double", "whole", "text"]
+FloatStep: TypeAlias = tuple[str, np.generic]
+"""An operator and its constant. `From` subtracts from the constant, `Fill` puts it in place of a
+NaN, and `Cast` converts to its type."""
+
+
+@attrs.frozen(eq=False)
+class Constant:
+    name: str
+    array: np.ndarray
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(self.array.shape)
+
+    def numbers(self) -> np.ndarray:
+        """Return it as finite doubles, which hold any narrower number exactly."""
+        require(self.array.dtype.kind not in "OSUc", f"{quote(self.name)} does not hold numbers")
+        numbers = self.array.astype(np.float64)
+        require(np.isfinite(numbers).all(), f"{quote(self.name)} has an infinity or a NaN")
+        return numbers
+
+    def wholes(self) -> list[int]:
+        """Return it as a flat list of integers."""
+        require(self.array.dtype.kind in "iu", f"{quote(self.name)} does not hold integers")
+        return list(self.array.ravel().tolist())
+
+
+@attrs.frozen(eq=False)
+class Feed:
+    """One number that follows from a single input column of the model, the `source`."""
+
+    source: int
+    line: Line = attrs.Factory(Line)
+    steps: tuple[FloatStep, ...] = ()
+    """How the original computes `line`."""
+    fill: Fraction | None = None
+    """What the source is taken to be where it is missing."""
+    keys: tuple[int, int] | None = None
+    """If given, `line` applies to a one-hot column: 1 where the source's key is in this range."""
+
+    def original(self, values: np.ndarray) -> np.ndarray:
+        """Return what the original computes from these values of the source, roundings and all."""
+        with np.errstate(all="ignore"):
+            for operator, constant in self.steps:
+                values = _FLOAT_STEPS[operator](values, constant)
+        return values
+
+
+_FLOAT_STEPS: dict[str, Callable[[np.ndarray, np.generic], np.ndarray]] = {
+    "Add": np.add,
+    "Sub": np.subtract,
+    "Mul": np.multiply,
+    "Div": np.divide,
+    "From": lambda values, constant: np.subtract(constant, values),
+    "Fill": lambda values, constant: np.where(np.isnan(values), constant, values),
+    "Cast": lambda values, constant: values.astype(constant.dtype),
+}
+
+
+@attrs.frozen(eq=False)
+class Columns:
+    """Inputs that have only been picked, joined, scaled, filled in or made one-hot.
+
+    They are not in the graph yet, so all of that can still be done before any rounding.
+    """
+
+    feeds: Sequence[Feed]
+    shape: Shape
+    kind: Kind
+
+
+@attrs.frozen(eq=False)
+class Tensor:
+    """A tensor of the graph."""
+
+    number: int
+    shape: Shape
+    line: Line = attrs.Factory(Line)
+    """The model's value is this of the graph's. An output keeps it, so it can pass ±32768."""
+    ranks: "Tensor | None" = None
+    """The scores that put the classes in the same order, as the input of a softmax does."""
+    classes: Sequence[object] | None = None
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def scores(self) -> "Tensor":
+        return self.ranks or self
+
+
+@attrs.frozen(eq=False)
+class Choice:
+    """The class with the first of the largest scores. A single score is set against zero."""
+
+    scores: Tensor
+    classes: Sequence[object] | None = None
+    """Its name for each class. Without them it is an index."""
+    shape: Shape = (1,)
+
+
+Value: TypeAlias = Constant | Columns | Tensor | Choice

@@ -1,0 +1,144 @@
+"""Following a model from its inputs to its outputs, and gathering every reason to refuse it."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import attrs
+import numpy as np
+import onnx
+from onnx import TensorProto
+
+from harness.errors import HarnessError
+from harness.importing.builder import Builder
+from harness.importing.calls import Call, Context, Outputs
+from harness.importing.layers import Layer, layers_of
+from harness.importing.readers.table import readers_of
+from harness.importing.values import Columns, Constant, Feed, Kind, Shape, Value
+from harness.ir.graph import checked_size
+from harness.ops.base import require
+from unitsentinel.base.errors import quote
+from unitsentinel.frontends.onnx import schemas
+from unitsentinel.frontends.onnx.files import ModelFile
+
+_MOST_NAMED = 20
+_KINDS: dict[int, Kind] = {
+    TensorProto.FLOAT: "float",
+    TensorProto.DOUBLE: "double",
+    TensorProto.STRING: "text",
+    **dict.fromkeys((TensorProto.INT8, TensorProto.UINT8, TensorProto.INT16), "whole"),
+    **dict.fromkeys((TensorProto.UINT16, TensorProto.INT32, TensorProto.INT64), "whole"),
+}
+
+
+@attrs.frozen
+class Port:
+    """An input of the model, in the shape that it is read for."""
+
+    name: str
+    shape: Shape
+    kind: Kind
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+def kind_of(port: onnx.ValueInfoProto) -> Kind:
+    kind = port.type.tensor_type.elem_type
+    require(
+        kind in _KINDS, f"the input {quote(port.name)} is not of floats, doubles, integers or text"
+    )
+    return _KINDS[kind]
+
+
+def walk(
+    model: ModelFile,
+    ports: Sequence[Port],
+    *,
+    batch: int = 1,
+    rows: int = 1,
+    powers: Mapping[int, int] | None = None,
+) -> tuple[Builder, dict[str, Value]]:
+    """Return the graph that was built, and what each output of the model is.
+
+    The input columns are numbered through the ports in order.
+    """
+    graph, first = model.proto.graph, 0
+    builder = Builder(checked_size(sum(it.size for it in ports)), powers or {})
+    context = Context(model, builder, _dispatch, batch, rows)
+    values: dict[str, Value | None] = {
+        it.name: Constant(it.name, model.array(it)) for it in graph.initializer
+    }
+    for port in ports:
+        feeds = list(map(Feed, range(first, first := first + port.size)))
+        values[port.name] = Columns(feeds, port.shape, port.kind)
+    layers = layers_of(model.proto)
+    used = {it.name for it in graph.output}.union(*(it.inputs for it in layers)) - {""}
+    refusals: dict[str, dict[str, None]] = {}
+    for layer in layers:
+        try:
+            values |= _read(context, layer, values, [it in used for it in layer.outputs])
+        except HarnessError as error:
+            refusals.setdefault(str(error), {})[layer.label] = None
+            values |= dict.fromkeys(layer.outputs)
+    if refusals:
+        raise HarnessError(_refusal(refusals))
+    outputs = {it.name: value for it in graph.output if (value := values.get(it.name))}
+    require(outputs.keys() == {it.name for it in graph.output}, "no node gives one of its outputs")
+    return builder, outputs
+
+
+def _read(
+    context: Context, layer: Layer, values: Mapping[str, Value | None], wanted: Sequence[bool]
+) -> Mapping[str, Value | None]:
+    """Return a node's outputs. Those that follow from a refused node are None."""
+    node = layer.node
+    require(readers_of(node), "the operator is not supported")
+    for name in filter(None, layer.inputs):
+        require(name in values, f"it is malformed: nothing gives its input {quote(name)}")
+    if any(it and values[it] is None for it in layer.inputs):
+        return dict.fromkeys(layer.outputs)
+    context.builder.label = layer.label
+    inputs = [values[it] if it else None for it in layer.inputs]
+    call = Call(context, node, layer.opsets.get(schemas.domain_of(node.domain), 0), inputs, wanted)
+    try:
+        with np.errstate(all="ignore"):
+            result = _dispatch(call)
+    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError):
+        raise HarnessError("it is malformed") from None
+    _require_defaults(call, layer)
+    results = result if isinstance(result, Sequence) else [result]
+    outputs = {name: it for name, it in zip(layer.outputs, results, strict=False) if name and it}
+    for name, own, is_wanted in zip(layer.outputs, node.output, wanted, strict=False):
+        fault = f"its output {quote(own)} is not supported; export the model without it"
+        require(name in outputs or not is_wanted, fault)
+    return outputs
+
+
+def _dispatch(call: Call) -> Outputs:
+    for reader in readers_of(call.node):
+        if (result := reader(call)) is not None:
+            return result
+    raise HarnessError(f"{call.operator} is not supported on these inputs")
+
+
+def _require_defaults(call: Call, layer: Layer) -> None:
+    """An attribute that no reader looked at might change what the node computes."""
+    for attribute in call.node.attribute:
+        if attribute.name not in call.seen:
+            schema, read = (
+                schemas.schema_of(call.node, layer.opsets),
+                onnx.helper.get_attribute_value,
+            )
+            known = schema.attributes.get(attribute.name) if schema else None
+            is_default = known and attribute.type and read(known.default_value) == read(attribute)
+            require(is_default, f"its attribute {quote(attribute.name)} is not supported")
+
+
+def _refusal(refusals: Mapping[str, Mapping[str, None]]) -> str:
+    lines = []
+    for reason, labels in refusals.items():
+        more = f" and {len(labels) - _MOST_NAMED:,} more" if len(labels) > _MOST_NAMED else ""
+        lines.append(f"{', '.join(list(labels)[:_MOST_NAMED])}{more}: {reason}")
+    more = f". And {len(lines) - _MOST_NAMED:,} more" if len(lines) > _MOST_NAMED else ""
+    return ". ".join(lines[:_MOST_NAMED]) + more
