@@ -96,7 +96,7 @@ def _dequantize(call: Call) -> Constant | None:
             return numbers.reshape(())
         at = call.axis(axis)
         if block:
-            return numbers.take(np.arange(value.shape[at]) // block, at)
+            return np.asarray(numbers.take(np.arange(value.shape[at]) // block, at))
         return numbers.reshape(-1, *[1] * (len(value.shape) - at - 1))
 
     zero = 0 if call.input(2) is None else spread(call.constant(2).numbers())
