@@ -14,7 +14,7 @@ from onnx import TensorProto
 
 import harness
 from harness.deployed import Deployed
-from harness.fixed import functions
+from harness.fixed import exact, functions
 from harness.fixed.q16 import MAX, MIN, ONE
 from harness.train.plain import PlainLayer
 from tests.harness import air, compiling, networks
@@ -81,6 +81,12 @@ def test_any_decimal_is_standardised_exactly(tmp_path, scale):
     for _ in range(2000):
         digits = rng.randint(-(10 ** (size := rng.randrange(19))), 10**size)
         cases.append((digits, near - size + rng.randint(-6, 6)))
+    for _ in range(1000):  # These are so near a half that an estimate could round them wrongly.
+        size = 2 ** rng.randrange(32)
+        raw = rng.randint(-size, size) + Fraction(1, 2) + Fraction(rng.randint(-99, 99), 2**28)
+        value = raw / ONE / Fraction(gain) + Fraction(centre)
+        power = exact.magnitude(abs(value)) - 17
+        cases.append((round(value / Fraction(10) ** power), power))
     output = ctypes.pointer(ctypes.c_int32())
     for digits, power in cases:
         raw = round((digits * Fraction(10) ** power - Fraction(centre)) * Fraction(gain) * ONE)
