@@ -11,10 +11,12 @@ from harness.data.sensors import Sensor
 from harness.deployed import Deployed
 from harness.export import literals
 from harness.export.monitor import Monitor
-from harness.export.network import network
+from harness.export.network import Program
 from harness.export.scaling import Decimals, readings_source
 from harness.export.tables import Tables
 from harness.export.templates import Templates
+from harness.ir.chains import graph_of
+from harness.ops import c_helpers
 
 _PIXEL = Column("pixel", None, spread=Fraction(255))
 _FRAMES = 512
@@ -77,7 +79,12 @@ class Design:
     @functools.cached_property
     def source(self) -> Source:
         templates, tables = self.templates, Tables()
-        body = network(self.deployed, tables)
+        program = Program(tables)
+        c_helpers.saturate(program)
+        body = program.add(
+            graph_of(self.deployed.model.layers, self.deployed.activations), "run_graph"
+        )
+        network = templates.checked(program.source())
         decimals, parts = self.decimals.source(templates, tables), []
         if self.monitor:
             parts.append(self.monitor.source(templates, tables))
@@ -87,7 +94,7 @@ class Design:
         text = templates.filled(
             "model.c",
             inputs_at=body.inputs_at,
-            network=templates.renamed(body.source),
+            network=network,
             decimals=decimals,
             parts="\n".join(parts).rstrip(),
         )

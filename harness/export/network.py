@@ -1,124 +1,122 @@
-"""The network, as C."""
+"""A graph as C: a function for each node, which its operator writes, and one that runs them."""
 
 import itertools
+import re
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import attrs
-
-from harness.deployed import Deployed
+from harness.export.buffers import Buffer, place
 from harness.export.literals import integer
 from harness.export.tables import Tables
-from harness.fixed.functions import exp_tables
+from harness.ir.graph import Graph
 
-_COMMON = """#define ONE INT32_C(65536)
-
-typedef enum { IDENTITY, RELU, SIGMOID, TANH } activation;
-
-static int32_t saturate(int64_t value, uint32_t *faults)
-{
-    if (value > INT32_MAX) {
-        *faults |= MODEL_OVERFLOW;
-        return INT32_MAX;
-    }
-    if (value < INT32_MIN) {
-        *faults |= MODEL_UNDERFLOW;
-        return INT32_MIN;
-    }
-    return (int32_t)value;
-}
-
-/* Narrows a sum of products to Q16.16, rounding half to even. */
-static int32_t narrow(int64_t sum, uint32_t *faults)
-{
-    sum += 32767 + (int64_t)((uint64_t)sum >> 16 & 1);
-    return saturate(sum < 0 ? ~(~sum >> 16) : sum >> 16, faults);
-}
-"""
-_CURVES = """/* A quotient of two that are not negative, rounded half to even. */
-static int64_t rounded(int64_t numerator, int64_t denominator)
-{
-    const int64_t quotient = numerator / denominator;
-    return quotient + (2 * (numerator % denominator) + quotient % 2 > denominator);
-}
-
-static int32_t curve(activation kind, int32_t value)
-{
-    const int64_t unit = INT64_C(1) << 24;
-    const int64_t size = (value < 0 ? -(int64_t)value : value) * (kind == TANH ? 2 : 1);
-    int64_t decay = 0, upper;
-    if (size < 16 * ONE) {
-        decay = (int64_t)exp_whole[size >> 16] * exp_coarse[size >> 8 & 255] * exp_fine[size & 255];
-        decay = rounded(decay, INT64_C(1) << 36);
-    }
-    upper = rounded(ONE * (kind == TANH ? unit - decay : unit), unit + decay);
-    return (int32_t)(value >= 0 ? upper : kind == TANH ? -upper : ONE - upper);
-}
-"""
-_DOT = """static int32_t dot(const int32_t *x, const int32_t *w, uint32_t count, uint32_t *faults)
-{
-    int64_t sum = (int64_t)w[count] * ONE;
-    for (; count >= 8; count -= 8, x += 8, w += 8) {
-        sum += (int64_t)x[0] * w[0];
-        sum += (int64_t)x[1] * w[1];
-        sum += (int64_t)x[2] * w[2];
-        sum += (int64_t)x[3] * w[3];
-        sum += (int64_t)x[4] * w[4];
-        sum += (int64_t)x[5] * w[5];
-        sum += (int64_t)x[6] * w[6];
-        sum += (int64_t)x[7] * w[7];
-    }
-    for (; count > 0; count--) {
-        sum += (int64_t)*x++ * *w++;
-    }
-    return narrow(sum, faults);
-}
-"""
-_WIDE_DOT = """/* Whole steps and fractions are summed apart, as the sum may pass 64 bits. */
-static int32_t wide_dot(const int32_t *x, const int32_t *w, uint32_t count, uint32_t *faults)
-{
-    int64_t whole = w[count], part = 0;
-    for (uint32_t at = 0; at < count; at++) {
-        const int64_t product = (int64_t)x[at] * w[at];
-        whole += product < 0 ? ~(~product >> 16) : product >> 16;
-        part += (int64_t)((uint64_t)product & 0xFFFFu);
-    }
-    whole += part >> 16;
-    return saturate(whole + (2 * (part & 0xFFFF) + (whole % 2 != 0) > ONE), faults);
-}
-"""
-_AFTER = {"identity": "value", "relu": "value < 0 ? 0 : value"}
+_Place = tuple[Buffer, int]
+"""A buffer, and where a tensor starts in it."""
 
 
-@attrs.frozen
-class Network:
-    source: str
-    """It defines `saturate`, and `run(work, outputs)`, which returns the faults."""
+class Layout(NamedTuple):
     work: int
+    """The words that all buffers share."""
     inputs_at: int
+    """Where the caller puts a row among them."""
 
 
-def network(deployed: Deployed, tables: Tables) -> Network:
-    sizes, helpers, steps = deployed.model.sizes, {_COMMON: None}, []
-    places = [0, max(sizes[:-1:2])]
-    if not {"sigmoid", "tanh"}.isdisjoint(deployed.activations):
-        helpers[_CURVES] = None
-        for name, table in exp_tables().items():
-            tables.add_integers(f"exp_{name}", table)
-    for at, (layer, after) in enumerate(
-        zip(deployed.model.layers, deployed.activations, strict=True)
-    ):
-        rows = list(zip(*layer, strict=True))
-        tables.add("int32_t", f"weights_{at}", map(integer, itertools.chain(*rows)), 4)
-        is_wide = max(sum(map(abs, it)) for it in rows) >= 2**32 - 1
-        helpers[_WIDE_DOT if is_wide else _DOT] = None
-        target = "outputs" if at == len(sizes) - 2 else f"(work + {places[1 - at % 2]})"
-        steps += [
-            f"for (uint32_t at = 0; at < {len(rows)}; at++) {{",
-            f"    const int32_t value = {'wide_' * is_wide}dot(work + {places[at % 2]}, "
-            f"weights_{at} + at * {len(layer)}, {len(layer) - 1}, &faults);",
-            f"    {target}[at] = {_AFTER.get(after, f'curve({after.upper()}, value)')};",
-            "}",
-        ]
-    body = "\n    ".join(["uint32_t faults = 0;", *steps, "return faults;"])
-    run = f"static uint32_t run(int32_t *work, int32_t *outputs)\n{{\n    {body}\n}}"
-    work = places[1] + max(sizes[1:-1:2], default=0)
-    return Network("\n".join([tables.take() + "\n", *helpers, run]), work, 0)
+class Program:
+    """The C of some graphs. Their operators write to it as their `Code`."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._names: dict[tuple[str, tuple[int, ...]], str] = {}
+        self._helpers: dict[str, None] = {}
+        self._functions: list[str] = []
+        self._scratch: dict[str, int] = {}
+
+    def table(self, values: Sequence[int], kind: str = "int32_t") -> str:
+        if (key := (kind, tuple(values))) not in self._names:
+            name = self._names[key] = f"table_{len(self._names)}"
+            suffix, size = "u" * kind.startswith("u"), int(re.sub(r"\D", "", kind)) // 8
+            self._tables.add(kind, name, (integer(it) + suffix for it in values), size)
+        return self._names[key]
+
+    def helper(self, source: str) -> None:
+        self._helpers[source] = None
+
+    def scratch(self, count: int) -> str:
+        name = f"scratch_{len(self._scratch)}"
+        self._scratch[name] = count
+        return name
+
+    def add(self, graph: Graph, name: str) -> Layout:
+        """Define `uint32_t NAME(int32_t *work, int32_t *outputs)`, which returns the faults."""
+        buffers, places = _tensors(graph)
+        steps = []
+        for at, node in enumerate(graph.nodes):
+            inputs, output = [f"tensor_{it}" for it in node.inputs], len(graph.inputs) + at
+            sizes, self._scratch = [graph.sizes[it] for it in node.inputs], {}
+            body = node.operator.c(self, f"tensor_{output}", inputs, sizes)
+            scratch = {name: Buffer(count, at, at) for name, count in self._scratch.items()}
+            buffers += scratch.values()
+            reads = {name: places[it] for name, it in zip(inputs, node.inputs, strict=True)}
+            writes = {f"tensor_{output}": places[output]} | {
+                n: (it, 0) for n, it in scratch.items()
+            }
+            steps.append((f"{name}_{at}_{node.operator.name}", reads, writes, body))
+        work = place(buffers)
+        self._functions += itertools.starmap(_step, steps)
+        lines = ["uint32_t faults = 0;", *(f"{it[0]}(work, &faults);" for it in steps)]
+        start = 0
+        for tensor in graph.outputs:
+            lines += [
+                f"for (uint32_t at = 0; at < {graph.sizes[tensor]}; at++) {{",
+                f"    outputs[{start} + at] = work[{_offset(places[tensor])} + at];",
+                "}",
+            ]
+            start += graph.sizes[tensor]
+        signature = f"uint32_t {name}(int32_t *work, int32_t *outputs)"
+        self._functions.append(_function(signature, [*lines, "return faults;"]))
+        return Layout(work, _offset(places[0]))
+
+    def source(self) -> str:
+        return "\n\n".join(filter(None, [self._tables.take(), *self._helpers, *self._functions]))
+
+
+def _tensors(graph: Graph) -> tuple[list[Buffer], list[_Place]]:
+    """Return the buffers, and each tensor's place. The inputs share one buffer, end to end."""
+    buffers = [Buffer(graph.input_size, -1, -1)]
+    places = [(buffers[0], it) for it in itertools.accumulate(graph.inputs[:-1], initial=0)]
+    for at, (node, freed) in enumerate(zip(graph.nodes, graph.last_uses, strict=True)):
+        for tensor in node.inputs:
+            places[tensor][0].last = at
+        size = graph.sizes[len(places)]
+        first, *others = node.inputs or [-1]
+        is_spare = first in freed and first not in others and graph.sizes[first] == size
+        if node.operator.in_place and is_spare:
+            places.append(places[first])
+        else:
+            buffers.append(Buffer(size, at, at))
+            places.append((buffers[-1], 0))
+    for tensor in graph.outputs:
+        places[tensor][0].last = len(graph.nodes)
+    return buffers, places
+
+
+def _offset(where: _Place) -> int:
+    return where[0].offset + where[1]
+
+
+def _step(name: str, reads: dict[str, _Place], writes: dict[str, _Place], body: str) -> str:
+    used = set(re.findall(r"\w+", body))
+    lines = [
+        f"{qualifier}int32_t *const {pointer} = all_buffers + {_offset(where)};"
+        for qualifier, pointers in (("const ", reads), ("", writes))
+        for pointer, where in pointers.items()
+        if pointer in used
+    ]
+    lines += ["(void)faults;"] * ("faults" not in used)
+    return _function(f"void {name}(int32_t *all_buffers, uint32_t *faults)", [*lines, body])
+
+
+def _function(signature: str, lines: Sequence[str]) -> str:
+    body = textwrap.indent("\n".join(lines), "    ")
+    return f"static {signature}\n{{\n{body}\n}}"

@@ -14,6 +14,7 @@ DEFAULT_PREFIX = "model"
 
 _PREFIX = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _LONGEST_PREFIX = 20
+_PUBLIC = "answer|answer_raw|predict|network|class|class_names|value|state|decimal"
 _TAKEN = re.compile(r"(.*_)?selftest|std(int|io|def|lib|arg)|features|limits|math|string|time")
 """A file of such a name would be another export's self-test, or hide one of C's own headers."""
 
@@ -39,6 +40,12 @@ class Templates:
     def renamed(self, code: str) -> str:
         code = re.sub(r"\bmodel(?=_|\.[ch]\b)", self.prefix, code)
         return re.sub(r"\bMODEL_", f"{self.prefix.upper()}_", code)
+
+    def checked(self, code: str) -> str:
+        """Return C that has no public names, if none of its own names has become one."""
+        if clash := re.search(rf"\b{self.prefix}_({_PUBLIC})\b", code):
+            raise HarnessError(f"--prefix: cannot use {quote(self.prefix)}: the C has a {clash[0]}")
+        return code
 
     def filled(self, name: str, **fields: object) -> str:
         text = (resources.files("harness.export") / f"{name}.in").read_text(encoding="utf-8")

@@ -6,15 +6,11 @@ from harness.ops.base import Code
 _SATURATE = """\
 static int32_t saturate(int64_t value, uint32_t *faults)
 {
-    if (value > INT32_MAX) {
-        *faults |= 1u;
-        return INT32_MAX;
+    if (value >= INT32_MIN && value <= INT32_MAX) {
+        return (int32_t)value;
     }
-    if (value < INT32_MIN) {
-        *faults |= 2u;
-        return INT32_MIN;
-    }
-    return (int32_t)value;
+    *faults |= value > 0 ? 1u : 2u;
+    return value > 0 ? INT32_MAX : INT32_MIN;
 }"""
 
 _SHIFTED = """\
@@ -24,6 +20,36 @@ static int64_t shifted(int64_t value, uint32_t bits)
     const int64_t whole = value < 0 ? -1 - ((-1 - value) >> bits) : value >> bits;
     const uint64_t half = UINT64_C(1) << (bits - 1), part = (uint64_t)value & (2 * half - 1);
     return whole + (part + ((uint64_t)whole & 1) > half);
+}"""
+
+_NARROW = """\
+/* value / 2^{bits}, rounded half to even and then saturated. */
+static int32_t narrow_{bits}(int64_t value, uint32_t *faults)
+{{
+    const int64_t whole = value < 0 ? ~(~value >> {bits}) : value >> {bits};
+    const uint64_t part = (uint64_t)value & {mask:#x}u;
+    return saturate(whole + (part + ((uint64_t)whole & 1) > {half:#x}u), faults);
+}}"""
+
+# A compiler that optimises for size unrolls nothing, and a loop's turn costs as much as a product.
+_DOT = """\
+static int64_t dot(const int32_t *x, const int32_t *weights, uint32_t count, int64_t sum)
+{
+    const int32_t *const end = x + count;
+    for (const int32_t *const last = end - count % 8; x != last; x += 8, weights += 8) {
+        sum += (int64_t)x[0] * weights[0];
+        sum += (int64_t)x[1] * weights[1];
+        sum += (int64_t)x[2] * weights[2];
+        sum += (int64_t)x[3] * weights[3];
+        sum += (int64_t)x[4] * weights[4];
+        sum += (int64_t)x[5] * weights[5];
+        sum += (int64_t)x[6] * weights[6];
+        sum += (int64_t)x[7] * weights[7];
+    }
+    while (x != end) {
+        sum += (int64_t)*x++ * *weights++;
+    }
+    return sum;
 }"""
 
 _ROUNDED = """\
@@ -59,7 +85,18 @@ def shifted(code: Code) -> str:
 
 def narrowed(code: Code, value: str, bits: int) -> str:
     """Return the C expression for `Arithmetic.shift` of an `int64_t`."""
-    return f"{saturate(code)}({shifted(code)}({value}, {bits}), faults)"
+    saturate(code)
+    code.helper(_NARROW.format(bits=bits, mask=2**bits - 1, half=2 ** (bits - 1)))
+    return f"narrow_{bits}({value}, faults)"
+
+
+def dot(code: Code) -> str:
+    """Define `int64_t dot(const int32_t *x, const int32_t *weights, uint32_t count, int64_t sum)`.
+
+    It adds the products to the sum, which the caller must have proved to stay within 64 bits.
+    """
+    code.helper(_DOT)
+    return "dot"
 
 
 def rounded(code: Code) -> str:

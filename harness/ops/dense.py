@@ -112,20 +112,17 @@ class Dense(Operator):
     def c(self, code: Code, output: str, inputs: Sequence[str], sizes: Sequence[int]) -> str:
         count, width, bias = self.inputs, len(self.biases), f"{code.table(self.biases)}[to]"
         if self.gain < 2**31:
-            body = f"""int64_t sum = {bias} * (INT64_C(1) << {self.shift});
-        for (uint32_t at = 0; at < {count}; at++) {{
-            sum += (int64_t)x[at] * weights[at];
-        }}
-        {output}[run * {width} + to] = {c_helpers.narrowed(code, "sum", self.shift)};"""
+            start = f"{bias} * (INT64_C(1) << {self.shift})"
+            total = f"{c_helpers.dot(code)}(x, weights, {count}, {start})"
+            value = c_helpers.narrowed(code, total, self.shift)
         else:
             c_helpers.shifted(code)
             code.helper(_WIDE_SUM)
             value = f"{c_helpers.saturate(code)}(wide_dot(x, weights, {count}, {bias}), faults)"
-            body = f"{output}[run * {width} + to] = {value};"
         return f"""for (uint32_t run = 0; run < {sizes[0] // count}; run++) {{
     const int32_t *x = {inputs[0]} + run * {count}, *weights = {code.table(self.weights)};
     for (uint32_t to = 0; to < {width}; to++, weights += {count}) {{
-        {body}
+        {output}[run * {width} + to] = {value};
     }}
 }}"""
 

@@ -15,6 +15,8 @@ import pytest
 from hypothesis import strategies as st
 
 from harness.errors import HarnessError
+from harness.export.network import Program
+from harness.export.tables import Tables
 from harness.fixed import binary32, fine
 from harness.fixed.q16 import MAX, MIN, ONE, Arithmetic
 from harness.formats import graph as stored
@@ -207,61 +209,38 @@ def refused_cases(*modules, data=(0,), tolerance=0.005):
     return refused
 
 
-class _Code:
-    def __init__(self):
-        self.tables, self.helpers, self.buffers = {}, {}, []
-
-    def table(self, values, kind="int32_t"):
-        return self.tables.setdefault((tuple(values), kind), f"table_{len(self.tables)}")
-
-    def helper(self, source):
-        self.helpers[source] = None
-
-    def scratch(self, count):
-        self.buffers.append(f"static int32_t buffer_{len(self.buffers)}[{count}];")
-        return f"buffer_{len(self.buffers) - 1}"
+_C_CHECK = """\
+static void check(uint32_t (*run)(int32_t *, int32_t *), size_t work_size, size_t inputs_at,
+                  const int32_t *row, size_t inputs, size_t count)
+{
+    int32_t *work = malloc(4 * work_size), *outputs = malloc(4 * count);
+    uint32_t faults;
+    memset(work, 0xA5, 4 * work_size);
+    memcpy(work + inputs_at, row, 4 * inputs);
+    faults = run(work, outputs);
+    for (size_t at = 0; at < count; at++) printf("%ld ", (long)outputs[at]);
+    printf("%lu\\n", (unsigned long)faults);
+    free(work);
+    free(outputs);
+}"""
 
 
 def assert_c_agrees(folder, cases):
     """Compile pairs of a graph and its rows as one program under UBSan, and hold it to Python."""
     if not (compiler := shutil.which("cc")):
         pytest.skip("there is no C compiler")
-    code, functions, calls, expected = _Code(), [], [], []
+    program, calls, expected = Program(Tables()), [], []
     for at, (graph, rows) in enumerate(cases):
-        functions.append(_function(code, f"graph_{at}", graph))
+        layout = program.add(graph, f"graph_{at}")
         for row in rows:
-            calls.append(f"graph_{at}({code.table(row)});")
+            arguments = (*layout, program.table(row), len(row), graph.output_size)
+            calls.append(f"check(graph_{at}, {', '.join(map(str, arguments))});")
             outputs, faults = checked_run(graph, row)
             expected.append([*outputs, faults])
-    tables = (
-        f"static const {kind} {name}[] = {{{', '.join(map(str, values))}}};"
-        for (values, kind), name in code.tables.items()
-    )
-    parts = ["#include <stdint.h>\n#include <stdio.h>", *tables, *code.buffers, *code.helpers]
-    source = "\n".join([*parts, *functions, "int main(void) {", *calls, "return 0; }\n"])
-    (folder / "graphs.c").write_text(source.replace(str(MIN), "INT32_MIN"))
+    includes = (f"#include <{it}.h>" for it in ("stdint", "stdio", "stdlib", "string"))
+    parts = [*includes, program.source(), _C_CHECK, "int main(void) {", *calls, "return 0; }\n"]
+    (folder / "graphs.c").write_text("\n".join(parts))
     flags = [*STRICT, "-fsanitize=undefined", "-fno-sanitize-recover=all"]
     subprocess.run([compiler, *flags, "graphs.c", "-o", "graphs"], cwd=folder, check=True)
     printed = subprocess.run([folder / "graphs"], stdout=subprocess.PIPE, check=True).stdout
     assert [list(map(int, it.split())) for it in printed.splitlines()] == expected
-
-
-def _function(code, name, graph):
-    tensors = [f"(row + {sum(graph.inputs[:at])})" for at in range(len(graph.inputs))]
-    lines = [f"static void {name}(const int32_t *row) {{ uint32_t flags = 0, *faults = &flags;"]
-    for node in graph.nodes:
-        output, inputs = (
-            code.scratch(graph.sizes[len(tensors)]),
-            [tensors[it] for it in node.inputs],
-        )
-        sizes = [graph.sizes[it] for it in node.inputs]
-        if node.operator.in_place and sizes[0] == graph.sizes[len(tensors)]:
-            lines.append(f"for (int i = 0; i < {sizes[0]}; i++) {output}[i] = {inputs[0]}[i];")
-            inputs[0] = output
-        lines.append(f"{{\n{node.operator.c(code, output, inputs, sizes)}\n}}")
-        tensors.append(output)
-    for it in graph.outputs:
-        lines.append(
-            f'for (int i = 0; i < {graph.sizes[it]}; i++) printf("%ld ", (long){tensors[it]}[i]);'
-        )
-    return "\n".join([*lines, '(void)row; printf("%lu\\n", (unsigned long)*faults); }'])

@@ -44,7 +44,7 @@ def test_the_self_test_prints_pythons_hash(tmp_path, name):
 
 def test_the_hash_is_computed_and_a_changed_weight_fails(tmp_path):
     found, source = compiling.export("trained", tmp_path), tmp_path / "c" / "model.c"
-    source.write_text(re.sub(r"(weights_1\[\] = \{\s*)-?\d+", r"\g<1>12345", source.read_text()))
+    source.write_text(re.sub(r"(table_2\[\] = \{\s*)-?\d+", r"\g<1>12345", source.read_text()))
     code, out, err = build_and_run(["gcc"], tmp_path.glob("c/*.c"), tmp_path / "program")
     assert (code, len(out), out.strip() != found.sha256, "failed" in err) == (1, 65, True, True)
 
