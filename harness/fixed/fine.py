@@ -27,6 +27,24 @@ def tanh(value: int) -> int:
     return 2 * sigmoid(2 * value) - ONE
 
 
+def log(value: int) -> int:
+    """Return the logarithm of a positive number."""
+    top = value.bit_length() - 1
+    return (top - BITS) * _LN_2 + _log_near_one((value << BITS) >> top)
+
+
+def _log_near_one(value: int) -> int:
+    """Return the logarithm of a number from 1 to 2, as twice an inverse hyperbolic tangent."""
+    term = (value - ONE << BITS) // (value + ONE)
+    total, order, square = 0, 1, term * term >> BITS
+    while term:
+        total, order, term = total + term // order, order + 2, term * square >> BITS
+    return 2 * total
+
+
+_LN_2 = _log_near_one(2 * ONE)
+
+
 def _growth(value: int) -> int:
     """Return exp up to 64, through its series at a 256th of the value, squared eight times."""
     growth, term, order, small = 0, ONE, 0, min(value, 64 * ONE) >> 8

@@ -4,10 +4,12 @@ from harness.ops.base import Operator
 from harness.ops.concat import Concat
 from harness.ops.dense import Dense
 from harness.ops.literal import Literal
+from harness.ops.normalize import Normalize
 from harness.ops.one_hot import OneHot
 from harness.ops.relu import Relu
 from harness.ops.scale import Scale
 from harness.ops.sigmoid import Sigmoid
+from harness.ops.softmax import Softmax
 from harness.ops.take import Take
 from harness.ops.tanh import Tanh
 
@@ -15,10 +17,12 @@ _ALL: tuple[type[Operator], ...] = (
     Concat,
     Dense,
     Literal,
+    Normalize,
     OneHot,
     Relu,
     Scale,
     Sigmoid,
+    Softmax,
     Take,
     Tanh,
 )

@@ -3,7 +3,7 @@
 import onnx
 
 from harness.importing.calls import Reader
-from harness.importing.readers import activations, affine, classes, constants, dense, moves
+from harness.importing.readers import activations, affine, classes, constants, dense, moves, shares
 
 _TABLES = (
     # These take only some forms of an operator, and leave the rest to those below.
@@ -14,6 +14,7 @@ _TABLES = (
     activations.READERS,
     dense.READERS,
     moves.READERS,
+    shares.READERS,
 )
 
 
