@@ -1,5 +1,7 @@
 """Softmaxes and normalisers."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -22,7 +24,7 @@ OPERATORS = [
 
 def test_the_onnx_packages_cases():
     refused = graphs.refused_cases("softmax", "logsoftmax", "lpnormalization")
-    assert all("input" in it for it in refused.values())  # It is a float16, or past ±32768.
+    assert all(re.search("float16|empty_input|tied_maxima", it) for it in refused)
 
 
 @settings(max_examples=examples(100))
