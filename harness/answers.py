@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias, overload
@@ -15,7 +16,7 @@ from unitsentinel.report.text import counted
 
 SCHEMA = "harness.predictions/v1"
 
-Answer: TypeAlias = float | int | str | None
+Answer: TypeAlias = float | int | str | tuple[float, ...] | None
 
 _FORMULA = re.compile(r"(?!-?[0-9]+(\.[0-9]+)?$)[=+\-@]")
 
@@ -29,10 +30,13 @@ class Predictions(Sequence[Answer]):
 
     sha256: str | None
     values: tuple[Answer, ...]
-    """Numbers in `unit`, or classes, which are integers if the model's all are. A row that gets
-    no answer has None."""
+    """Numbers in `unit`, or classes, which are integers if the model's all are. A model of several
+    numbers gives a tuple. A row that gets no answer has None."""
     scores: tuple[tuple[float, ...] | None, ...]
     """Each row's outputs: one for each of the `classes`, before any softmax, or else its value."""
+    outputs: tuple[tuple[float, ...] | None, ...]
+    """The numbers that the original model gives for each row, softmax included, end to end. The
+    bundle of a dense classifier with a label does not record how its scores end, and has None."""
     flags: tuple[tuple[str, ...], ...]
     """What is wrong with each row: `empty`, `input_range`, `output_range` or `saturated`."""
     label: str
@@ -48,6 +52,7 @@ class Predictions(Sequence[Answer]):
     warnings: tuple[str, ...]
     halt: str | None
     _texts: Sequence[str]
+    _columns: Sequence[str]
 
     def __bool__(self) -> bool:
         return self.halt is None and not self.unanswered
@@ -63,8 +68,8 @@ class Predictions(Sequence[Answer]):
         return self.values[at]
 
     def __repr__(self) -> str:
-        shown = listed(it or "None" for it in self._texts)
-        title = f"{counted(len(self), 'prediction')} of {self._heading}"
+        shown = listed(it or "None" for it in self._texts if len(self._columns) == 1)
+        title = f"{counted(len(self), 'prediction')} of {self._heading(self.label)}"
         return as_text([f"{title}: {shown}" if shown else title, *self.notes()])
 
     def to_dict(self) -> dict[str, object]:
@@ -75,8 +80,9 @@ class Predictions(Sequence[Answer]):
             "label": self.label,
             "unit": self.unit,
             "classes": list(self.classes),
-            "predictions": list(self.values),
+            "predictions": [list(it) if isinstance(it, tuple) else it for it in self.values],
             "scores": [it and list(it) for it in self.scores],
+            "outputs": [None if it is None else list(it) for it in self.outputs],
             "flags": list(map(list, self.flags)),
             "unanswered": list(self.unanswered),
             "violations": dict(self.violations),
@@ -87,10 +93,13 @@ class Predictions(Sequence[Answer]):
         }
 
     def to_csv(self) -> str:
-        """Return one column. Text that a spreadsheet would take for a formula starts with `'`."""
-        cells = ("'" * bool(_FORMULA.match(it)) + it for it in (self._heading, *self._texts))
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(zip(cells))
+        """Return a column for each number. Text that looks like a formula starts with `'`."""
+        width, text = len(self._columns), io.StringIO()
+        rows = ([it] if width == 1 else it.split(",") if it else [""] * width for it in self._texts)
+        csv.writer(text, lineterminator="\n").writerows(
+            ["'" * bool(_FORMULA.match(it)) + it for it in row]
+            for row in itertools.chain([list(map(self._heading, self._columns))], rows)
+        )
         return text.getvalue()
 
     def notes(self) -> Iterator[str]:
@@ -105,6 +114,5 @@ class Predictions(Sequence[Answer]):
             )
         yield f"The policy halts: {self.halt}" if self.halt else f"SHA-256: {self.sha256}"
 
-    @property
-    def _heading(self) -> str:
-        return f"{self.label} [{self.unit}]" if self.unit else self.label
+    def _heading(self, name: str) -> str:
+        return f"{name} [{self.unit}]" if self.unit else name

@@ -9,7 +9,7 @@ from harness import folders
 from harness.config import PathLike, as_path
 from harness.errors import HaltError, HarnessError
 from harness.files import read_bytes
-from harness.formats import batches, bundle, imported, ledger, predictions, steps
+from harness.formats import batches, bundle, graph, imported, ledger, predictions, steps
 from harness.formats.record import STAGES
 from harness.formats.weights import Format
 from harness.stages import monitor, quant
@@ -21,7 +21,7 @@ MAX_BYTES = 2**30
 
 _BY_STAGE = (
     (batches.NAME,),
-    (steps.NAME, imported.NAME, Format.Q24.file, Format.F32.file),
+    (steps.NAME, imported.NAME, graph.NAME, Format.Q24.file, Format.F32.file),
     (Format.Q16.file, quant.NAME),
     (bundle.NAME,),
     (predictions.NAME,),

@@ -46,9 +46,7 @@ def _fields(a: object, b: object) -> str:
 def _data(*files: bytes) -> str | None:
     runs = list(map(Batches.from_bytes, files))
     if runs[0].interface != runs[1].interface:
-        return (
-            f"the columns: {_fields(*(it.interface and it.interface.to_document() for it in runs))}"
-        )
+        return f"the columns: {_fields(*(it.interface.to_document() for it in runs))}"
     if not (found := _first(*(it.all for it in runs))):
         return None
     at, a, b = found

@@ -60,7 +60,7 @@ def _run(job: Job, reference: Record | None, progress: Progress, kernels: type[L
     summary = {key: fact for stage in stages for key, fact in stage.summary.items()}
     job.settle(requirements.doubts(summary))
     if config.model is not None and all(stages):
-        deployed = Deployed(stages[STAGES.index("deploy")].artifacts[bundle.NAME], kernels)
+        deployed = Deployed(stages[STAGES.index("deploy")].artifacts[bundle.NAME])
         job.settle(swaps.of_classes(job.dataset, stages[STAGES.index("inference")].scored))
         job.settle(swaps.of_columns(job.dataset, deployed))
     result = Result(
@@ -104,13 +104,16 @@ def _run_stages(job: Job, progress: Progress, kernels: type[Layer]) -> tuple[Sta
     """Each stage needs all those before it, so the first failure skips the rest."""
     done: list[StageResult] = []
     made: dict[str, bytes] = {}
+    memory: dict[object, object] = {}
     for name in STAGES:
         if failed := [stage.name for stage in done if not stage]:
             message = f"skipped, as the {failed[0]} stage failed"
             done.append(StageResult(name=name, result=Code.CH_ERR_SKIPPED, message=message))
             continue
         progress(name, 0, 1)
-        work = Work(made, kernels, functools.partial(progress, name), trusts_log=True)
+        work = Work(
+            made, kernels, functools.partial(progress, name), trusts_log=True, memory=memory
+        )
         done.append(run_stage(name, job, work))
         made = {**made, **done[-1].artifacts}
     return (*done[:-1], _held_to_claims(done, made))

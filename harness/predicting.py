@@ -4,15 +4,15 @@ import contextlib
 import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from harness import folders
 from harness.answers import Answer, Predictions
 from harness.artifacts import MAX_BYTES
 from harness.config import Name, PathLike, as_document, as_path
-from harness.data.columns import Interface
 from harness.data.frames import Data
 from harness.data.headings import listed
+from harness.data.interface import Interface
 from harness.data.sensors import Raw
 from harness.deployed import Deployed
 from harness.errors import HarnessError, StageError
@@ -27,11 +27,17 @@ from harness.monitor.watcher import Limits, Watcher
 from harness.results import Result, limits_of
 from harness.rows import Rows, read_rows
 from harness.train.network import predicted_class
-from harness.train.packed import PackedLayer
 from unitsentinel.base.memory import collector_paused
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _VIOLATION_OF = {"saturated": "fault_budget"}
+
+
+class Outcome(NamedTuple):
+    text: str = ""
+    value: Answer = None
+    scores: tuple[float, ...] | None = None
+    outputs: tuple[float, ...] | None = None
 
 
 class Model:
@@ -41,8 +47,9 @@ class Model:
         self.deployed, self._origin, self._known_limits = deployed, origin, limits
 
     def __repr__(self) -> str:
-        if not (interface := self.deployed.interface):
-            return f"Model of a digit, from {self.deployed.model.sizes[0]:,} pixels"
+        interface = self.deployed.interface
+        if interface.is_pixels:
+            return f"Model of a digit, from {len(interface.columns):,} pixels"
         inputs = listed(it.heading for it in interface.inputs)
         return f"Model of {interface.label.heading}, from {inputs}"
 
@@ -118,7 +125,7 @@ def load(source: Bundled) -> Model:
             path = folders.current(path) / bundle.NAME if path.is_dir() else path
         source, origin = read_bytes(path, MAX_BYTES), str(path)
     with _about(origin):
-        return Model(Deployed(source, PackedLayer), origin)
+        return Model(Deployed(source), origin)
 
 
 @contextlib.contextmanager
@@ -130,10 +137,10 @@ def _about(origin: str) -> Iterator[None]:
         raise HarnessError(f"{origin}: {str(error).removeprefix(f'{bundle.NAME}: ')}") from None
 
 
-def answers(interface: Interface | None, found: Sequence[Prediction]) -> list[int]:
-    """Return each one's class, or its value as a multiple of the label's power of ten."""
-    if interface is None or interface.classes:
-        return [predicted_class(it.outputs) for it in found]
+def answers(interface: Interface, found: Sequence[Prediction]) -> list[int]:
+    """Return each one's class, or its first output as a multiple of the label's power of ten."""
+    if interface.classes:
+        return [predicted_class(it.outputs[: len(interface.classes)]) for it in found]
     return interface.label.to_digits.nearest(it.outputs[0] for it in found)
 
 
@@ -149,24 +156,25 @@ def _predictions(limits: Limits, rows: Rows) -> Predictions:
         if watcher.halt:
             found, flags = [], {}
             break
-    classes = interface.classes if interface else tuple(map(str, range(deployed.model.sizes[-1])))
     # A reaction that the user gave is `log` or `warn` here, since `halt` leaves no rows.
     outcomes = {
         number: outcome
-        for number, outcome in zip(rows.numbers, _outcomes(interface, classes, found), strict=False)
+        for number, outcome in zip(rows.numbers, _outcomes(interface, found), strict=False)
         if all(f"reactions.{_VIOLATION_OF.get(it, it)}" in limits.given for it in flags[number])
     }
     order = sorted(flags)
-    placed = [outcomes.get(it, ("", None, None)) for it in order]
+    placed = [outcomes.get(it, Outcome()) for it in order]
     return Predictions(
         sha256=predictions.commitment(found).hex() if found else None,
-        texts=[text for text, _, _ in placed],
-        values=tuple(value for _, value, _ in placed),
-        scores=tuple(scores for _, _, scores in placed),
+        texts=[it.text for it in placed],
+        values=tuple(it.value for it in placed),
+        scores=tuple(it.scores for it in placed),
+        outputs=tuple(it.outputs for it in placed),
+        columns=_output_names(interface),
         flags=tuple(flags[it] for it in order),
-        label=interface.label.name if interface else "label",
-        unit=interface.label.unit.text if interface and interface.label.unit else None,
-        classes=classes,
+        label=interface.label.name,
+        unit=interface.label.unit.text if interface.label.unit else None,
+        classes=interface.classes,
         unanswered=tuple(
             f"row {it} ({', '.join(flags[it])})" for it in order if it not in outcomes
         ),
@@ -178,18 +186,30 @@ def _predictions(limits: Limits, rows: Rows) -> Predictions:
     )
 
 
-def _outcomes(
-    interface: Interface | None, classes: Sequence[str], found: Sequence[Prediction]
-) -> Iterator[tuple[str, Answer, tuple[float, ...] | None]]:
-    """Yield each answer as text and as a value, with its scores."""
-    numbers = answers(interface, found)
-    if interface and not classes:
-        exponent = interface.label.exponent
-        for text in (decimal_text(it, exponent) for it in numbers):
-            yield text, float(text), (float(text),)
+def _output_names(interface: Interface) -> tuple[str, ...]:
+    """Return a name for each number of an answer."""
+    if interface.classes or interface.outputs == 1 or not interface.layout:
+        return (interface.label.name,)
+    return tuple(
+        f"{port.name}_{at}" if port.size > 1 else port.name
+        for port in interface.layout.ports
+        for at in range(port.size)
+    )
+
+
+def _outcomes(interface: Interface, found: Sequence[Prediction]) -> Iterator[Outcome]:
+    classes, layout, label = interface.classes, interface.layout, interface.label
+    if not classes:
+        to_digits, exponent = label.to_digits, label.exponent
+        for prediction in found:
+            texts = [decimal_text(it, exponent) for it in to_digits.nearest(prediction.outputs)]
+            numbers = tuple(map(float, texts))
+            yield Outcome(",".join(texts), numbers if texts[1:] else numbers[0], numbers, numbers)
         return
     values: list[Answer] = [*classes]
     if all(map(_WHOLE.fullmatch, classes)):
         values = [*map(int, classes)]
-    for at, prediction in zip(numbers, found, strict=True):
-        yield classes[at], values[at], tuple(it / ONE for it in prediction.outputs)
+    for at, prediction in zip(answers(interface, found), found, strict=True):
+        numbers = tuple(it / ONE for it in prediction.outputs)
+        outputs = numbers[layout.first_port :] if layout else None
+        yield Outcome(classes[at], values[at], numbers[: len(classes)], outputs)

@@ -19,7 +19,6 @@ from harness.presenting import sentences
 from harness.presenting.page import Page
 from harness.stages import monitor
 from harness.stages.work import Work
-from harness.train.packed import PackedLayer
 from unitsentinel.report.terminal import as_text
 
 
@@ -131,7 +130,7 @@ class Result:
 
 def limits_of(artifacts: Mapping[str, bytes]) -> Limits:
     """Load a run's bundle, under the policy that the run was given."""
-    deployed = Deployed(artifacts[bundle.NAME], PackedLayer)
+    deployed = Deployed(artifacts[bundle.NAME])
     given = policies.from_document(monitor.given_policy(Work(artifacts)), deployed.interface)
     return Limits(deployed, given)
 

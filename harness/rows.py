@@ -6,10 +6,11 @@ from pathlib import Path
 import attrs
 
 from harness.config import Name, PathLike, as_document, as_names, as_table, with_names
-from harness.data.columns import Interface, Series
+from harness.data.columns import Series
 from harness.data.declared import GivenUnits
 from harness.data.frames import Data, Frame
 from harness.data.headings import listed
+from harness.data.interface import Interface
 from harness.data.pixels import read_for_model
 from harness.data.sensors import Raw, Sensor, read_readings, read_sensors
 from harness.data.sheet import read_sheet
@@ -44,13 +45,13 @@ def read_rows(
 ) -> Rows:
     source, document = with_names(as_table(data), as_names(columns)), as_document(units)
     given = None if document is None else GivenUnits.read(document)
-    if deployed.interface:
+    if not deployed.interface.is_pixels:
         return _measured(deployed.interface, source, given, assume_units, raw)
     if raw is not None:
         raise HarnessError("--raw: the bundle is for pixels, which have no units")
     if given:
         raise HarnessError(f"{given.origin}: the bundle is for pixels, which have no units")
-    pixels = read_for_model(source, deployed.model.sizes[0])
+    pixels = read_for_model(source, deployed.graph.input_size)
     rows = [list(map(NORMALISED.__getitem__, it)) for it in pixels.rows]
     series = [Series(it, Line()) for it in zip(*pixels.rows, strict=True)]
     return Rows(rows, pixels.numbers, pixels.empty, series)
@@ -82,10 +83,16 @@ def _measured(
             f"{source}: a column has no unit, where the model takes {bare}; put each unit in the "
             "header or in --units, or give --assume-units if the numbers are in those units"
         )
-    scaled = (column.standardised(it) for column, it in zip(interface.inputs, series, strict=True))
     warnings += (f"{source} gives no unit, so the bundle's is assumed: {bare}",) * bool(bare)
     empty = sorted(set(whole.rows) - set(sheet.rows))
-    return Rows(list(zip(*scaled, strict=True)), sheet.rows, empty, series, warnings, sensors)
+    return Rows(
+        list(zip(*interface.words(series), strict=True)),
+        sheet.rows,
+        empty,
+        series,
+        warnings,
+        sensors,
+    )
 
 
 def _named(frame: Frame, names: Sequence[str]) -> Frame:

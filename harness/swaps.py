@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from harness.data.columns import Series
 from harness.data.measurements import Measurements
 from harness.dataset import Dataset
 from harness.deployed import Deployed
@@ -38,31 +39,31 @@ def of_classes(dataset: Dataset, scored: Sequence[tuple[int, int]]) -> Iterator[
 def of_columns(dataset: Dataset, deployed: Deployed) -> Iterator[Doubt]:
     """Yield a doubt if an exchange does clearly better. Named inputs need no such trial."""
     table, model, interface = dataset.table, dataset.model, deployed.interface
-    if not (isinstance(table, Measurements) and model and model.is_positional and interface):
+    if not (isinstance(table, Measurements) and model and model.is_positional):
         return
     pairs = dataset.width * (dataset.width - 1) // 2
-    weights = sum(a * b for a, b in itertools.pairwise(deployed.model.sizes))
-    count = min(_MOST_PREDICTIONS, _MOST_PRODUCTS // weights) // max(pairs, 1)
+    count = min(_MOST_PREDICTIONS, _MOST_PRODUCTS // max(deployed.graph.work, 1)) // max(pairs, 1)
     rows = dataset.split.training[: min(count, _MOST_ROWS)]
     if len(rows) < _FEWEST_ROWS:
         return
     *inputs, labels = (it.of(rows) for it in table.series)
     truths = labels.counts if interface.classes else interface.label.standardised(labels)
 
-    def losses(columns: Sequence[Sequence[int]]) -> list[int]:
-        outputs = (deployed.predict(row).outputs for row in zip(*columns, strict=True))
+    def losses(columns: Sequence[Series]) -> list[int]:
+        outputs = (
+            deployed.predict(row).outputs for row in zip(*interface.words(columns), strict=True)
+        )
         if interface.classes:
-            return [predicted_class(it) != y for it, y in zip(outputs, truths, strict=True)]
+            return [
+                predicted_class(it[: len(interface.classes)]) != y
+                for it, y in zip(outputs, truths, strict=True)
+            ]
         return [abs(it[0] - y) for it, y in zip(outputs, truths, strict=True)]
 
-    as_given = [
-        it.standardised(series) for it, series in zip(interface.inputs, inputs, strict=True)
-    ]
-    own, better = losses(as_given), []
+    own, better = losses(inputs), []
     for a, b in itertools.combinations(range(dataset.width), 2):
-        columns = list(as_given)
-        columns[a] = interface.inputs[a].standardised(inputs[b])
-        columns[b] = interface.inputs[b].standardised(inputs[a])
+        columns = list(inputs)
+        columns[a], columns[b] = inputs[b], inputs[a]
         if _is_clearly_less(exchanged := losses(columns), own):
             better.append((sum(exchanged), a, b))
     if better:

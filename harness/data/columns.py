@@ -1,22 +1,17 @@
-"""What a model takes and gives: named columns, their units, and how each is standardised."""
+"""Named columns, their units, and how each is standardised."""
 
 import functools
 import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 import attrs
 
-from harness import jcs
 from harness.data import units
-from harness.errors import HarnessError, StageError
-from harness.fixed import exact, q16
+from harness.fixed import binary32, exact, q16
 from harness.fixed.exact import Line
-from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.units.unit import Unit
 
-SCHEMA = "harness.interface/v1"
 TASKS = ("classification", "regression")
 
 _PARTS = 10**6
@@ -34,9 +29,12 @@ class Series:
 
     counts: Sequence[int]
     line: Line
+    missing: frozenset[int] = frozenset()
+    """The rows that have no value. Their counts are copies of another row's."""
 
     def of(self, rows: Sequence[int]) -> "Series":
-        return Series([self.counts[it] for it in rows], self.line)
+        missing = (at for at, it in enumerate(rows) if it in self.missing) if self.missing else ()
+        return Series([self.counts[it] for it in rows], self.line, frozenset(missing))
 
 
 @attrs.frozen
@@ -47,6 +45,16 @@ class Column:
     unit: Unit | None
     centre: Fraction = Fraction(0)
     spread: Fraction = Fraction(1)
+    size: int = 1
+    """How many places of a row it takes. A tensor's values all share one column."""
+    has_key: bool = False
+    """Whether the network also takes its key, which a tree can compare with no rounding."""
+    fill: Fraction | None = None
+    """What a missing value is standardised as. Without one, a missing value is an error."""
+    categories: tuple[str, ...] | None = None
+    """If it holds words, its value is a word's index here, or -1 for any other word."""
+    is_closed: bool = False
+    """Whether any other word is an error."""
 
     @property
     def heading(self) -> str:
@@ -79,7 +87,31 @@ class Column:
 
     def standardised(self, series: Series) -> list[int]:
         """In Q16.16, rounded once and not yet saturated."""
-        return series.line.then(self.to_raw).nearest(series.counts)
+        values = series.line.then(self.to_raw).nearest(series.counts)
+        for at in series.missing:
+            values[at] = round(self.to_raw(self.fill or 0))
+        return values
+
+    def keys(self, series: Series) -> list[int]:
+        """Return each value's `binary32.key`, or its category's index."""
+        if not self.has_key:
+            return [0] * len(series.counts)
+        if self.categories is not None:
+            return list(series.counts)
+        known = {it: binary32.key(series.line(it)) for it in set(series.counts)}
+        keys = [known[it] for it in series.counts]
+        for at in series.missing:
+            keys[at] = binary32.MISSING_KEY
+        return keys
+
+    def allowed(self, least: int, most: int) -> tuple[int, int]:
+        """Extend a range in Q16.16 to whatever the model was made to take, though no row had it."""
+        if self.categories is not None:
+            return 0 if self.is_closed else -q16.ONE, (len(self.categories) - 1) * q16.ONE
+        if self.fill is None:
+            return least, most
+        fill = round(self.to_raw(self.fill))
+        return min(least, fill), max(most, fill)
 
     def shortest(self, raw: int) -> Fraction:
         """`from_raw`, rounded to the fewest digits that are standardised to `raw` again."""
@@ -110,72 +142,3 @@ class Column:
         part = Fraction(span, _PARTS)
         centre, spread = series.line(least + mean * part), series.line.gain * deviation * part
         return attrs.evolve(self, centre=centre, spread=spread)
-
-
-@attrs.frozen
-class Interface:
-    inputs: tuple[Column, ...]
-    label: Column
-    classes: tuple[str, ...]
-    """One for each output. A regression has none, and one output."""
-
-    @property
-    def outputs(self) -> int:
-        return len(self.classes) or 1
-
-    @property
-    def task(self) -> str:
-        return TASKS[not self.classes]
-
-    def sizes(self) -> list[int]:
-        return [len(self.inputs), self.outputs]
-
-    def to_document(self) -> dict[str, Any]:
-        label = self.label
-        output = {"name": label.name, "classes": list(self.classes)}
-        return {
-            "schema": SCHEMA,
-            "task": self.task,
-            "inputs": list(map(_document, self.inputs)),
-            "output": output if self.classes else _document(label),
-        }
-
-    def to_bytes(self) -> bytes:
-        return jcs.dumps(self.to_document())
-
-    @classmethod
-    def from_document(cls, document: Any, name: str) -> "Interface":
-        """Only what `to_document` writes is read. `name` is that of the file."""
-        try:
-            output, inputs = document["output"], tuple(map(_column, document["inputs"]))
-            classes = tuple(map(str, output.get("classes", ())))
-            label = Column(str(output["name"]), None) if classes else _column(output)
-            found = cls(inputs, label, classes)
-            if inputs and found.to_bytes() == jcs.dumps(document):
-                return found
-        except (
-            LookupError,
-            TypeError,
-            ValueError,
-            AttributeError,
-            HarnessError,
-            UnitSentinelError,
-        ):
-            pass
-        raise StageError(f"{name}: its columns are not described as {SCHEMA}")
-
-
-def _document(column: Column) -> dict[str, Any]:
-    return {
-        "name": column.name,
-        "unit": units.to_document(column.unit),
-        "centre": exact.to_text(column.centre),
-        "spread": exact.to_text(column.spread),
-    }
-
-
-def _column(document: Any) -> Column:
-    centre, spread = exact.from_text(document["centre"]), exact.from_text(document["spread"])
-    if centre is None or spread is None or spread <= 0:
-        raise ValueError(document)
-    return Column(str(document["name"]), units.from_document(document["unit"]), centre, spread)

@@ -8,8 +8,9 @@ import attrs
 
 from harness import jcs
 from harness.data import cells, measurements, scalers
-from harness.data.columns import TASKS, Column, Interface, Series
+from harness.data.columns import TASKS, Column, Series
 from harness.data.headings import Heading, check_text, listed
+from harness.data.interface import Interface
 from harness.data.measurements import Measurements
 from harness.data.sheet import Sheet
 from harness.doubts import Doubt

@@ -11,8 +11,9 @@ from harness import jcs
 from harness.data import headings as header
 from harness.data import totals
 from harness.data.cells import SHEET_ERROR
-from harness.data.columns import TASKS, Column, Interface, Series
+from harness.data.columns import TASKS, Column, Series
 from harness.data.headings import Heading
+from harness.data.interface import Interface
 from harness.data.sheet import Sheet
 from harness.doubts import Doubt
 from harness.errors import HarnessError

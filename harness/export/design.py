@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from fractions import Fraction
 
 import attrs
 
@@ -15,10 +14,8 @@ from harness.export.network import Program
 from harness.export.scaling import Decimals, readings_source
 from harness.export.tables import Tables
 from harness.export.templates import Templates
-from harness.ir.chains import graph_of
 from harness.ops import c_helpers
 
-_PIXEL = Column("pixel", None, spread=Fraction(255))
 _FRAMES = 512
 """The bytes of stack that are allowed for the compiler's own frames."""
 
@@ -58,19 +55,17 @@ class Design:
 
     @functools.cached_property
     def columns(self) -> Sequence[Column]:
-        interface = self.deployed.interface
-        return interface.inputs if interface else [_PIXEL] * self.deployed.model.sizes[0]
+        return self.deployed.interface.columns
 
     @functools.cached_property
     def classes(self) -> Sequence[str]:
-        interface = self.deployed.interface
-        return interface.classes if interface else [*map(str, range(self.deployed.model.sizes[-1]))]
+        return self.deployed.interface.classes
 
     @functools.cached_property
     def label(self) -> Column | None:
         """The column that a regression predicts."""
         interface = self.deployed.interface
-        return interface.label if interface and not interface.classes else None
+        return interface.label if not interface.classes else None
 
     @functools.cached_property
     def decimals(self) -> Decimals:
@@ -81,9 +76,7 @@ class Design:
         templates, tables = self.templates, Tables()
         program = Program(tables)
         c_helpers.saturate(program)
-        body = program.add(
-            graph_of(self.deployed.model.layers, self.deployed.activations), "run_graph"
-        )
+        body = program.add(self.deployed.graph, "run_graph")
         network = templates.checked(program.source())
         decimals, parts = self.decimals.source(templates, tables), []
         if self.monitor:

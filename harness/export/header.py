@@ -37,7 +37,7 @@ def header(design: Design, omissions: Sequence[str]) -> str:
         notes="\n".join(f" * {it}" for it in lines),
         root=design.deployed.bundle.root().hex(),
         inputs=len(design.columns),
-        outputs=design.deployed.model.sizes[-1],
+        outputs=design.deployed.interface.outputs,
         classes=len(design.classes),
         max_exponent=design.decimals.max_exponent,
         work=design.source.work,
@@ -47,7 +47,7 @@ def header(design: Design, omissions: Sequence[str]) -> str:
 
 
 def _places(design: Design) -> Iterator[str]:
-    if not design.deployed.interface:
+    if design.deployed.interface.is_pixels:
         yield "/* A row is the pixels in order, each from 0 to 255. */"
         return
     yield "/* Where each measurement goes in a row, and the unit that it must be in. */"

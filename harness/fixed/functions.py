@@ -1,7 +1,5 @@
 """The exponential, the logarithm and the activations. The specification fixes their last bits."""
 
-from collections.abc import Callable
-
 from harness.fixed.q16 import ONE, rounded
 
 LN2 = 2977044472
@@ -44,14 +42,6 @@ def tanh(raw: int) -> int:
     decay = exp_minus(2 * abs(raw))
     size = rounded(ONE * ((1 << 24) - decay), (1 << 24) + decay)
     return size if raw >= 0 else -size
-
-
-ACTIVATIONS: dict[str, Callable[[int], int]] = {
-    "identity": int,
-    "relu": lambda raw: raw if raw > 0 else 0,
-    "sigmoid": sigmoid,
-    "tanh": tanh,
-}
 
 
 def log2(number: int) -> int:

@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from harness import jcs
-from harness.data.columns import Interface
-from harness.data.grid import MAX_COLUMNS
-from harness.data.pixels import CLASSES
+from harness.data.interface import GRAPH, PIXELS, Interface
 from harness.errors import HarnessError, StageError
 from harness.formats.binary import Reader, header
 from harness.hashing import merkle_root, sized, u32
+from harness.ir.graph import MAX_SIZE
 
 NAME = "batches.bin"
 
@@ -24,12 +23,16 @@ class Batch:
     held_out: bool
     width: int
     labels: tuple[int, ...]
-    """Classes, or a regression's standardised Q16.16 values."""
+    """Classes, or a regression's standardised Q16.16 values. They are zero if there is no label."""
     values: bytes
     """The Q16.16 inputs, sample by sample."""
 
-    def rows(self) -> list[tuple[int, ...]]:
-        return list(struct.iter_unpack(f"<{self.width}i", self.values))
+    def rows(self) -> Iterator[tuple[int, ...]]:
+        return struct.iter_unpack(f"<{self.width}i", self.values)
+
+    def column(self, at: int) -> list[int]:
+        layout = f"<{4 * at}xi{4 * (self.width - at - 1)}x"
+        return [it for (it,) in struct.iter_unpack(layout, self.values)]
 
     def to_bytes(self) -> bytes:
         labels = struct.pack(f"<{len(self.labels)}i", *self.labels)
@@ -40,18 +43,17 @@ class Batch:
 class Batches:
     all: Sequence[Batch]
     root: bytes
-    interface: Interface | None
-    """None for pixels."""
+    interface: Interface
 
     @classmethod
-    def of(cls, batches: Sequence[Batch], interface: Interface | None = None) -> "Batches":
-        first = [interface.to_bytes()] if interface else []
+    def of(cls, batches: Sequence[Batch], interface: Interface) -> "Batches":
+        first = [] if interface.is_pixels else [interface.to_bytes()]
         leaves = itertools.chain(first, (batch.to_bytes() for batch in batches))
         return cls(batches, merkle_root(leaves), interface)
 
     @property
     def outputs(self) -> int:
-        return self.interface.outputs if self.interface else CLASSES
+        return self.interface.outputs
 
     @property
     def width(self) -> int:
@@ -65,26 +67,41 @@ class Batches:
     def held_out(self) -> list[Batch]:
         return [batch for batch in self.all if batch.held_out]
 
+    @property
+    def known(self) -> list[Batch]:
+        """The batches that stand for the training data. An imported graph may hold all out."""
+        return self.training or self.held_out
+
+    def column(self, at: int, batches: Sequence[Batch]) -> Iterator[Sequence[int]]:
+        """Yield the values of one of the interface's inputs, some at a time."""
+        if self.interface.is_tensor:
+            return (row for batch in batches for row in batch.rows())
+        return (batch.column(at) for batch in batches)
+
     def held_out_rows(self) -> Iterator[tuple[int, ...]]:
         return (row for batch in self.held_out for row in batch.rows())
 
     def to_bytes(self) -> bytes:
-        start = header(_MAGIC)
-        if self.interface:
-            start = header(_MAGIC, 2) + sized(self.interface.to_bytes())
+        start = header(_MAGIC, self.interface.version)
+        if not self.interface.is_pixels:
+            start += sized(self.interface.to_bytes())
         parts = (batch.to_bytes() for batch in self.all)
         return b"".join((start, u32(len(self.all)), *parts, self.root))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Batches":
-        reader = Reader(NAME, data, _MAGIC, latest=2)
-        interface = _interface(reader) if reader.version == 2 else None
-        classes = len(interface.classes) if interface else CLASSES
-        batches = cls.of([_batch(reader, classes) for _ in range(reader.u32())], interface)
+        reader = Reader(NAME, data, _MAGIC, latest=GRAPH)
+        stored = None if reader.version == PIXELS else _interface(reader)
+        classes = len((stored or Interface.of_pixels(1)).classes)
+        parts = [_batch(reader, classes) for _ in range(reader.u32())]
+        batches = cls.of(parts, stored or Interface.of_pixels(parts[0].width if parts else 0))
         reader.seal(batches.root)
-        reader.require(batches.training and batches.held_out, "no training or no held-out rows")
-        width = len(interface.inputs) if interface else batches.width
-        reader.require({it.width for it in batches.all} == {width}, "batches differ in width")
+        reader.require(
+            batches.held_out and (batches.training or reader.version == GRAPH),
+            "no training or no held-out rows",
+        )
+        widths = {batches.interface.sizes()[0], *(it.width for it in parts)}
+        reader.require(len(widths) == 1, "batches differ in width")
         return batches
 
 
@@ -94,14 +111,14 @@ def _interface(reader: Reader) -> Interface:
         document = jcs.loads(written)
     except HarnessError as error:
         raise StageError(f"{NAME}: its columns: {error}") from None
-    found = Interface.from_document(document, NAME)
+    found = Interface.from_document(document, NAME, reader.version)
     reader.require(found.to_bytes() == written, "its columns are not canonical JSON")
     return found
 
 
 def _batch(reader: Reader, classes: int) -> Batch:
     role, count, width = reader.words(3)
-    reader.require(role < 2 and count and 0 < width < MAX_COLUMNS, "not the start of a batch")
+    reader.require(role < 2 and count and 0 < width <= 2 * MAX_SIZE, "not the start of a batch")
     labels = reader.words(count, "i")
     is_class = min(labels) >= 0 and max(labels) < classes
     reader.require(is_class or not classes, f"a label is over {classes - 1}")

@@ -5,18 +5,19 @@ from typing import Any
 import attrs
 
 from harness import jcs
-from harness.data.columns import Interface
+from harness.data.interface import CHAIN, GRAPH, PIXELS, Interface
 from harness.errors import HarnessError, StageError
-from harness.fixed.functions import ACTIVATIONS
+from harness.formats import graph as graphs
 from harness.formats import weights
 from harness.formats.binary import Reader, header
 from harness.formats.weights import Format, Weights
 from harness.hashing import digest, merkle_root, sized
+from harness.ir import chains
+from harness.ir.graph import Graph
 from harness.train.network import relus
 
 NAME = "model.bundle"
-SCHEMA = "harness.manifest/v1"
-TABLE_SCHEMA = "harness.manifest/v2"
+SCHEMAS = {it: f"harness.manifest/v{it}" for it in (PIXELS, CHAIN, GRAPH)}
 
 _MAGIC = b"CHBN"
 
@@ -33,8 +34,10 @@ def config_digest(config: bytes) -> bytes:
 class Bundle:
     """The bytes of its sections."""
 
+    version: int
     manifest: bytes
     weights: bytes
+    """Those of a dense chain, or a whole graph."""
     certificate: bytes
     config: bytes
     claim: bytes | None = None
@@ -52,13 +55,15 @@ class Bundle:
         )
 
     def to_bytes(self) -> bytes:
-        sections = [sized(it) for it in attrs.astuple(self) if it is not None]
-        return b"".join((header(_MAGIC, 1 if self.claim is None else 2), *sections, self.root()))
+        sections = [sized(it) for it in attrs.astuple(self)[1:] if it is not None]
+        return b"".join((header(_MAGIC, self.version), *sections, self.root()))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Bundle":
-        reader = Reader(NAME, data, _MAGIC, latest=2)
-        bundle = cls(*(reader.sized() for _ in range(4 if reader.version == 1 else 5)))
+        reader = Reader(NAME, data, _MAGIC, latest=GRAPH)
+        bundle = cls(
+            reader.version, *(reader.sized() for _ in range(4 if reader.version == PIXELS else 5))
+        )
         reader.seal(bundle.root())
         return bundle
 
@@ -71,36 +76,37 @@ class Bundle:
             raise StageError(f"{NAME}: {section}: not a JSON object")
         return found
 
-    def model(self) -> Weights:
-        """The weights, checked to be those that the manifest and certificate describe."""
-        manifest, model = self.document("manifest"), Weights.from_bytes(self.weights, Format.Q16)
-        schema = SCHEMA if self.claim is None else TABLE_SCHEMA
+    def contents(self) -> tuple[Graph, Interface]:
+        """Return the network and its interface, if the other sections agree with them."""
+        manifest, schema = self.document("manifest"), SCHEMAS[self.version]
         if manifest.get("schema") != schema:
             raise StageError(f"{NAME}: manifest: the schema is not {schema}")
-        if manifest.get("layers") != model.sizes:
-            raise StageError(f"{NAME}: the manifest describes other layers than the weights have")
+        if self.version == GRAPH:
+            graph = graphs.from_bytes(self.weights)
+        else:
+            model, activations = self._chain()
+            graph = chains.graph_of(model.layers, activations)
         if self.document("certificate").get("quant_hash") != weights.sha256(self.weights).hex():
             raise StageError(f"{NAME}: the certificate is for other weights")
-        return model
-
-    def interface(self) -> Interface | None:
-        if self.claim is None:
-            return None
-        manifest = self.document("manifest")
-        found = Interface.from_document(manifest.get("interface"), NAME)
-        sizes = manifest.get("layers")
-        if not isinstance(sizes, list) or sizes[:1] + sizes[-1:] != found.sizes():
+        interface = Interface.of_pixels(graph.input_size)
+        if self.version != PIXELS:
+            interface = Interface.from_document(manifest.get("interface"), NAME, self.version)
+        if [graph.input_size, graph.output_size] != interface.sizes():
             raise StageError(f"{NAME}: the manifest describes other columns than layers")
-        return found
+        return graph, interface
 
-    def activations(self, layers: int) -> list[str]:
-        if self.claim is None:
-            return relus(layers)
-        return checked_activations(self.document("manifest").get("activations"), layers, NAME)
+    def _chain(self) -> tuple[Weights, list[str]]:
+        """Return the weights and the activations of a bundle that holds a dense chain."""
+        manifest, model = self.document("manifest"), Weights.from_bytes(self.weights, Format.Q16)
+        if manifest.get("layers") != model.sizes:
+            raise StageError(f"{NAME}: the manifest describes other layers than the weights have")
+        if self.version == PIXELS:
+            return model, relus(len(model.layers))
+        return model, checked_activations(manifest.get("activations"), len(model.layers), NAME)
 
 
 def checked_activations(names: object, layers: int, file: str) -> list[str]:
-    known = list(ACTIVATIONS)
+    known = list(chains.ACTIVATIONS)
     if not (isinstance(names, list) and len(names) == layers and all(it in known for it in names)):
         raise StageError(f"{file}: it does not name an activation for each layer")
     return names

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from harness import jcs
-from harness.data.columns import Column, Interface
+from harness.data.columns import Column
+from harness.data.interface import Interface
 from harness.errors import StageError
 from harness.fixed import exact
 from harness.fixed.exact import Line
@@ -24,9 +25,14 @@ SCHEMA = "harness.claim/v1"
 _DIGITS = 20
 
 
-def prove(interface: Interface, sizes: Sequence[int], activations: Sequence[str]) -> bytes:
-    """Verify the graph afresh. Making the claim again is therefore its replay."""
-    graph = _graph(interface, sizes, activations)
+def prove(
+    interface: Interface, layers: Sequence[int] = (), activations: Sequence[str] = ()
+) -> bytes:
+    """Verify the graph afresh. Making the claim again is therefore its replay.
+
+    A dense chain gives its layers. Any other network is one fitted step.
+    """
+    graph = _graph(interface, layers or interface.sizes(), activations or ["identity"])
     result = verify_graph(graph, Limits(timeout_ms=MAX_LIMIT, max_work=MAX_LIMIT))
     if not result:
         raise StageError(f"the model's units are not verified: {result.message}")
@@ -58,7 +64,7 @@ def _graph(interface: Interface, sizes: Sequence[int], activations: Sequence[str
         fed.append(step(_value(f"standard-{at}"), "scaler", [f"input:{column.name}"], line=line))
     for at, (size, activation) in enumerate(zip(sizes[1:], activations, strict=True)):
         sums = Value(f"layer-{at}", "1", "float32", ("row", size))
-        fed = [step(sums, "fitted", fed, name="dense")]
+        fed = [step(sums, "fitted", fed, name="graph" if interface.layout else "dense")]
         if activation != "identity":
             activated = Value(f"activation-{at}", None, "float32", ("row", size))
             fed = [step(activated, "function", fed, name=activation)]

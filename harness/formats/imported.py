@@ -10,6 +10,7 @@ from harness.hashing import digest, sized
 
 NAME = "import.json"
 SCHEMA = "harness.import/v1"
+GRAPH_SCHEMA = "harness.import/v2"
 
 
 def to_bytes(data_root: bytes, binary32_weights: bytes, activations: Sequence[str]) -> bytes:
@@ -21,6 +22,11 @@ def to_bytes(data_root: bytes, binary32_weights: bytes, activations: Sequence[st
             "activations": activations,
         }
     )
+
+
+def of_graph(data_root: bytes, graph: bytes) -> bytes:
+    model_hash = weights.sha256(graph).hex()
+    return jcs.dumps({"schema": GRAPH_SCHEMA, "data": data_root.hex(), "model_hash": model_hash})
 
 
 def commitment(record: bytes) -> bytes:

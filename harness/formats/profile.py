@@ -1,18 +1,23 @@
 """What the training data looks like. The manifest carries it, and the monitor compares with it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import attrs
 
+from harness.data.interface import Interface
 from harness.errors import StageError
 from harness.fixed import q16
+from harness.formats.batches import Batches
 from harness.train.network import predicted_class
 
 BINS = 16
 
 Counts: TypeAlias = list[int]
+Runs: TypeAlias = Iterable[Sequence[int]]
+
+_MOST_TALLIED = 2**14
 
 
 @attrs.frozen
@@ -24,28 +29,41 @@ class Span:
     histogram: Counts
 
     @classmethod
-    def of(cls, values: Counter[int]) -> "Span":
-        ends = cls(min(values), max(values), [])
-        return attrs.evolve(ends, histogram=ends.counts(values))
+    def of(cls, runs: Callable[[], Runs]) -> "Span":
+        """The values are read twice, so that they need never be held together."""
+        ends = cls(*extremes(runs()), [])
+        return attrs.evolve(ends, histogram=ends.counts(runs()))
 
-    @classmethod
-    def of_outputs(cls, outputs: Sequence[Sequence[int]]) -> "Span":
-        ends = cls(min(map(min, outputs)), max(map(max, outputs)), [])
-        return attrs.evolve(ends, histogram=ends.output_counts(outputs))
-
-    def counts(self, values: Counter[int]) -> Counts:
+    def counts(self, runs: Runs) -> Counts:
         """In equal bins over the range. The outer bins take what lies beyond."""
         counts, size = [0] * BINS, self.max - self.min + 1
-        for value, count in values.items():
-            counts[min(max((value - self.min) * BINS // size, 0), BINS - 1)] += count
+        for tally in _tallies(runs):
+            for value, count in tally.items():
+                counts[min(max((value - self.min) * BINS // size, 0), BINS - 1)] += count
         return counts
 
-    def output_counts(self, outputs: Sequence[Sequence[int]]) -> Counts:
-        """Of the predicted classes, or in bins if there is one output."""
-        if len(outputs[0]) == 1:
-            return self.counts(Counter(it for (it,) in outputs))
-        seen = Counter(map(predicted_class, outputs))
-        return [seen[at] for at in range(len(outputs[0]))]
+    def output_counts(self, outputs: Runs, classes: int) -> Counts:
+        """Of the predicted classes, or in bins if there are none."""
+        if not classes:
+            return self.counts(outputs)
+        seen = Counter(predicted_class(it[:classes]) for it in outputs)
+        return [seen[at] for at in range(classes)]
+
+
+def extremes(runs: Runs) -> tuple[int, int]:
+    least, most = zip(*((min(it), max(it)) for it in runs), strict=True)
+    return min(least), max(most)
+
+
+def _tallies(runs: Runs) -> Iterator[Counter[int]]:
+    tally = Counter[int]()
+    for run in runs:
+        tally.update(filter(None, run))
+        tally[0] += run.count(0)
+        if len(tally) > _MOST_TALLIED:
+            yield tally
+            tally = Counter()
+    yield tally
 
 
 def widened(least: int, most: int) -> tuple[int, int]:
@@ -57,28 +75,37 @@ def widened(least: int, most: int) -> tuple[int, int]:
 @attrs.frozen
 class Profile:
     inputs: Sequence[Span]
-    """One for each column of a table, or one for all pixels together."""
+    """One for each column of a table, or one for a whole tensor."""
     output: Span
 
-    def to_document(self, *, pixels: bool) -> dict[str, Any]:
-        if not pixels:
+    @classmethod
+    def of(cls, data: Batches, outputs: Sequence[Sequence[int]]) -> "Profile":
+        def span(at: int) -> Span:
+            return Span.of(lambda: data.column(at, data.known))
+
+        ends = Span(*extremes(outputs), [])
+        histogram = ends.output_counts(outputs, len(data.interface.classes))
+        inputs = list(map(span, range(len(data.interface.inputs))))
+        return cls(inputs, attrs.evolve(ends, histogram=histogram))
+
+    def to_document(self, interface: Interface) -> dict[str, Any]:
+        if not interface.is_pixels:
             return attrs.asdict(self)
         numbers = (*attrs.astuple(self.inputs[0]), *attrs.astuple(self.output))
         return dict(zip(_PIXEL_KEYS, numbers, strict=True))
 
     @classmethod
-    def from_document(cls, document: Any, columns: int | None, outputs: int) -> "Profile":
-        """Pixels have no `columns`."""
+    def from_document(cls, document: Any, interface: Interface) -> "Profile":
         try:
-            if columns is None:
+            if interface.is_pixels:
                 numbers = [document[key] for key in _PIXEL_KEYS]
                 found = cls([Span(*numbers[:3])], Span(*numbers[3:]))
             else:
                 found = cls([Span(**it) for it in document["inputs"]], Span(**document["output"]))
             if (
-                len(found.inputs) == (columns or 1)
+                len(found.inputs) == len(interface.inputs)
                 and all(_is_valid(it, BINS) for it in found.inputs)
-                and _is_valid(found.output, outputs if outputs > 1 else BINS)
+                and _is_valid(found.output, len(interface.classes) or BINS)
             ):
                 return found
         except (KeyError, TypeError):

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from harness import jcs
 from harness.data import documents
-from harness.data.columns import Interface
 from harness.data.documents import Document
+from harness.data.interface import Interface
 from harness.errors import HarnessError
 from harness.fixed import exact, q16
 from harness.fixed.drift import MEASURES
@@ -68,8 +68,9 @@ def read_policy(given: Document | None, interface: Interface | None = None) -> P
 
 def from_document(document: object, interface: Interface | None = None) -> Policy:
     policy: dict[str, Any] = {}
-    for path, content in _leaves(document, "", ranges.SIDES if interface else ()):
-        if interface and path in ranges.SIDES:
+    by_column = ranges.SIDES if interface and not interface.is_pixels else ()
+    for path, content in _leaves(document, "", by_column):
+        if interface and path in by_column:
             policy |= ranges.read(path, content, interface)
         elif (setting := _setting(_KINDS[path], content)) is None:
             raise HarnessError(f"{path}: expected {_KINDS[path].value}, found {jcs.show(content)}")

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from harness import jcs
-from harness.data.columns import Column, Interface, fold
+from harness.data.columns import Column, fold
 from harness.data.headings import lacking
+from harness.data.interface import Interface
 from harness.data.units import conversion, read_unit
 from harness.errors import HarnessError
 from harness.fixed import exact

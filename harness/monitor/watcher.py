@@ -1,5 +1,7 @@
 """Holding predictions to a policy, one at a time, in the pipeline or after it."""
 
+import array
+import functools
 import struct
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -7,11 +9,12 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from harness.data.columns import Column
+from harness.data.interface import Interface
 from harness.deployed import Deployed
 from harness.fixed import q16
 from harness.fixed.drift import MEASURES
 from harness.formats.predictions import Prediction
-from harness.formats.profile import Span, widened
+from harness.formats.profile import Runs, Span, widened
 from harness.hashing import digest, sized
 from harness.monitor import policy as policies
 from harness.monitor.policy import Policy
@@ -38,41 +41,41 @@ def _in_force(given: Policy, deployed: Deployed) -> Policy:
     """By default, the training data's ranges with room to spare, and only logging."""
     interface, profile = deployed.interface, deployed.profile
     drift = {
-        "input": _COLUMN_DRIFT if interface else _POOLED_DRIFT,
-        "output": _COLUMN_DRIFT if interface and not interface.classes else _CLASS_DRIFT,
+        "window": max(
+            _WINDOW_SAMPLES, -(-_WINDOW_VALUES // len(interface.columns)) * interface.is_pixels
+        ),
+        "input": _POOLED_DRIFT if interface.is_pixels else _COLUMN_DRIFT,
+        "output": _CLASS_DRIFT if interface.classes else _COLUMN_DRIFT,
     }
-    pooled = 0 if interface else -(-_WINDOW_VALUES // deployed.model.sizes[0])
-    document = {
-        "fault_budget": 0,
-        "drift": {"window": max(_WINDOW_SAMPLES, pooled), **drift},
-        "reactions": dict.fromkeys(policies.VIOLATIONS, "log"),
-    }
-    policy = dict(policies.from_document(document))
-    for side, spans in zip(SIDES, (profile.inputs, [profile.output]), strict=True):
-        for at, span in enumerate(spans):
-            for end, raw in zip(ENDS, widened(span.min, span.max), strict=True):
-                if column := _column(deployed, side, at):
-                    policy[key(side, column, end)] = column.shortest(raw)
-                else:
+    reactions = dict.fromkeys(policies.VIOLATIONS, "log")
+    policy = dict(
+        policies.from_document({"fault_budget": 0, "drift": drift, "reactions": reactions})
+    )
+    sides = (interface.inputs, profile.inputs), ([interface.label], [profile.output])
+    for side, (columns, spans) in zip(SIDES, sides, strict=True):
+        for column, span in zip(columns, spans, strict=True):
+            for end, raw in zip(ENDS, column.allowed(*widened(span.min, span.max)), strict=True):
+                if interface.is_pixels:
                     policy[f"{side}.{end}"] = raw
+                else:
+                    policy[key(side, column, end)] = column.shortest(raw)
     return policy | dict(given)
 
 
-def _column(deployed: Deployed, side: str, at: int) -> Column | None:
-    if deployed.interface is None:
-        return None
-    return deployed.interface.inputs[at] if side == SIDES[0] else deployed.interface.label
-
-
-def _range(deployed: Deployed, policy: Policy, side: str, at: int) -> _Range:
+def _ranges(
+    interface: Interface, policy: Policy, side: str, column: Column, count: int
+) -> list[_Range]:
     """A limit is standardised as a value is, so a value that equals it passes."""
-    subject = f"{side.removesuffix('_range')} {at}"
-    if not (column := _column(deployed, side, at)):
+    if interface.is_pixels:
         least, most = (int(policy[f"{side}.{end}"]) for end in ENDS)
-        return _Range(subject, least, most, q16.to_text)
-    least, most = (round(column.to_raw(Fraction(policy[key(side, column, it)]))) for it in ENDS)
-    is_score = side == SIDES[1] and deployed.model.sizes[-1] > 1
-    return _Range(subject if is_score else column.name, least, most, column.shown)
+    else:
+        least, most = (round(column.to_raw(Fraction(policy[key(side, column, it)]))) for it in ENDS)
+    shown = q16.to_text if interface.is_pixels else column.shown
+    if count == 1 and not interface.is_pixels:
+        return [_Range(column.name, least, most, shown)]
+    return [
+        _Range(f"{side.removesuffix('_range')} {at}", least, most, shown) for at in range(count)
+    ]
 
 
 class Limits:
@@ -80,10 +83,13 @@ class Limits:
 
     def __init__(self, deployed: Deployed, given: Policy) -> None:
         self.deployed, self.given, self.policy = deployed, given, _in_force(given, deployed)
-        sizes = deployed.model.sizes
+        interface = deployed.interface
+        ranges = functools.partial(_ranges, interface, self.policy)
         self.ranges = {
-            side: [_range(deployed, self.policy, side, at) for at in range(size)]
-            for side, size in zip(SIDES, (sizes[0], sizes[-1]), strict=True)
+            SIDES[0]: [
+                it for column in interface.inputs for it in ranges(SIDES[0], column, column.size)
+            ],
+            SIDES[1]: ranges(SIDES[1], interface.label, interface.outputs),
         }
         self.safe = {
             side: (max(it.least for it in ranges), min(it.most for it in ranges))
@@ -132,7 +138,8 @@ class Watcher:
         packed = struct.pack(f"<{len(row)}i", *held)
         sha256 = digest("CM:SAMPLE:v1", sized(packed), sized(prediction.to_bytes()))
         self._record("prediction", sample=sample, sha256=sha256.hex())
-        for kind, details in self._violations(row, prediction):
+        self._window.append((array.array("i", held), prediction.outputs))
+        for kind, details in self._violations(row[: len(self._ranges[SIDES[0]])], prediction):
             action = self._policy[f"reactions.{kind}"]
             self._record("violation", sample=sample, kind=kind, action=action, **details)
             self.violations[kind] += 1
@@ -164,7 +171,6 @@ class Watcher:
         budget = int(self._policy["fault_budget"])
         if prediction.faults and self._faulty > budget:
             yield "fault_budget", _details("faults", self._faulty, budget, str)
-        self._window.append((row, prediction.outputs))
         # Samples left over at the end join those just before them, to fill a last window.
         if self.seen % self._length == 0 or self.seen == len(self._places) > self._length:
             yield from self._drift()
@@ -173,7 +179,9 @@ class Watcher:
         output, (rows, outputs) = self._deployed.profile.output, zip(*self._window, strict=True)
         sides = {
             "input": [(of, span.counts(seen), span) for of, seen, span in self._inputs(rows)],
-            "output": [("", output.output_counts(outputs), output)],
+            "output": [
+                ("", output.output_counts(outputs, len(self._deployed.interface.classes)), output)
+            ],
         }
         worst = {
             f"{side}.{name}": max(
@@ -190,17 +198,14 @@ class Watcher:
             if distance > (limit := int(self._policy[f"drift.{name}"])):
                 yield "drift", _details(name + of, distance, limit, q16.to_text)
 
-    def _inputs(self, rows: Sequence[Sequence[int]]) -> Iterator[tuple[str, Counter[int], Span]]:
-        """A table's columns drift one by one, and pixels all together."""
+    def _inputs(self, rows: Sequence[Sequence[int]]) -> Iterator[tuple[str, Runs, Span]]:
+        """A table's columns drift one by one, and a tensor's values all together."""
         interface, spans = self._deployed.interface, self._deployed.profile.inputs
-        if interface:
-            columns = zip(interface.inputs, zip(*rows, strict=True), spans, strict=True)
-            yield from ((f" of {it.name}", Counter(values), span) for it, values, span in columns)
+        if interface.is_tensor or interface.is_pixels:
+            yield "", rows, spans[0]
         else:
-            pooled = Counter[int]()
-            for row in rows:
-                pooled.update(row)
-            yield "", pooled, spans[0]
+            columns = zip(interface.inputs, zip(*rows, strict=True), spans, strict=False)
+            yield from ((f" of {it.name}", [values], span) for it, values, span in columns)
 
 
 def _details(subject: str, value: int, limit: int, shown: Callable[[int], str]) -> dict[str, str]:

@@ -8,7 +8,6 @@ from typing import Any
 import attrs
 
 from harness.data.columns import Column
-from harness.data.pixels import CLASSES
 from harness.deployed import Deployed
 from harness.fixed import exact
 from harness.monitor.watcher import Limits
@@ -50,8 +49,8 @@ class Page:
         """Return an element to put in a page, whose colours it takes."""
         summary, parts = self.report["summary"], [*self._verdict()]
         if self.limits and "scored" in summary:
-            deployed = self.limits.deployed
-            parts += _section("Score", *_score(summary), self._chart(deployed))
+            parts += _section("Score", *_score(summary), self._chart(self.limits.deployed))
+        if self.limits and "held_out" in summary:
             parts += _section("Data", *self._data(summary, self.limits))
             parts += _section("Error from fixed point", *_errors(summary))
         if "violations" in summary:
@@ -98,26 +97,28 @@ class Page:
 
     def _chart(self, deployed: Deployed) -> str:
         interface = deployed.interface
-        if interface and not interface.classes:
+        if not interface.classes:
             return charts.residuals(self.scored, interface.label)
-        classes = interface.classes if interface else [*map(str, range(CLASSES))]
-        return charts.confusion(self.scored, classes)
+        return charts.confusion(self.scored, interface.classes)
 
     def _data(self, summary: Summary, limits: Limits) -> Iterator[str]:
         deployed = limits.deployed
-        layers = "-".join(map(str, deployed.model.sizes))
-        trained = f" of layers {layers}" * ("imported_layers" not in summary)
+        interface, layers = (
+            deployed.interface,
+            deployed.bundle.document("manifest").get("layers", ()),
+        )
+        trained = f" of layers {'-'.join(map(str, layers))}" * ("steps" in summary)
         yield _paragraph(f"From {self.source}: {sentences.data(summary)}{trained}.")
-        if not (interface := deployed.interface):
-            yield _paragraph(f"Each row has {deployed.model.sizes[0]:,} pixels, with no unit.")
+        if interface.is_pixels:
+            yield _paragraph(f"Each row has {len(interface.columns):,} pixels, with no unit.")
             return
         spans, ranges = deployed.profile.inputs, limits.ranges["input_range"]
         rows = [
             _column(column, "input", (span.min, span.max), (limit.least, limit.most))
-            for column, span, limit in zip(interface.inputs, spans, ranges, strict=True)
+            for column, span, limit in zip(interface.inputs, spans, ranges, strict=False)
         ]
         if not interface.classes:
-            (limit,) = limits.ranges["output_range"]
+            limit = limits.ranges["output_range"][0]
             answers, allowed = deployed.profile.output, (limit.least, limit.most)
             rows.insert(0, _column(interface.label, "answer", (answers.min, answers.max), allowed))
         headings = ("Column", "Role", "Unit", "Range in training", "Range that the monitor allows")

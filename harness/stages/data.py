@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from harness.data.columns import Column, Interface
+from harness.data.columns import Column
 from harness.data.dense import Dense
+from harness.data.interface import Interface
 from harness.data.measurements import Measurements
 from harness.data.pixels import Pixels
 from harness.fixed.q16 import MAX, MIN, ONE, rounded
@@ -25,7 +26,7 @@ _WORDS = u32(*NORMALISED)
 def run(work: Work, job: Job) -> None:
     dataset = job.dataset
     job.settle(dataset.doubts())
-    table, split, interface = dataset.table, dataset.split, None
+    table, split, interface = dataset.table, dataset.split, Interface.of_pixels(dataset.width)
     drawn = [*split.training, *(() if dataset.test else split.held_out)]
     work.check(len(set(drawn)) == len(drawn), "a sample was drawn twice")
     if isinstance(table, Measurements):
@@ -60,12 +61,11 @@ def run(work: Work, job: Job) -> None:
 
 
 def _samples(
-    table: Pixels | Measurements, interface: Interface | None, order: Sequence[int]
+    table: Pixels | Measurements, interface: Interface, order: Sequence[int]
 ) -> Iterator[tuple[int, bytes]]:
     """Yield each row's label and inputs."""
     if isinstance(table, Pixels):
         return ((table.labels[at], _normalised(table.rows[at])) for at in order)
-    assert interface is not None
     return _standardised(table, interface, order)
 
 

@@ -9,42 +9,45 @@ from harness.fixed import exact
 from harness.fixed.q16 import rounded
 from harness.formats import batches, bundle, imported, predictions
 from harness.formats.batches import Batches
+from harness.stages.network import Network
 from harness.stages.work import Work
 from harness.train.network import predicted_class
-from harness.train.plain import PlainLayer
-
-_SPOT_CHECKS = 4
 
 
 def run(work: Work, _job: object = None) -> None:
-    deployed = Deployed(work.read(bundle.NAME), work.kernels)
-    data = Batches.from_bytes(work.read(batches.NAME))
+    deployed = Deployed(work.read(bundle.NAME))
+    data, network = (
+        Batches.from_bytes(work.read(batches.NAME)),
+        Network(work, deployed.bundle.weights, deployed.graph),
+    )
+    interface = data.interface
     work.check(
-        (deployed.model.sizes[0], deployed.interface) == (data.width, data.interface),
+        deployed.interface == interface,
         "the bundle is for samples of another width, or other columns",
     )
-    found = list(map(deployed.predict, data.held_out_rows()))
-    reference = Deployed(work.read(bundle.NAME), PlainLayer)
-    for prediction, row in zip(found[:_SPOT_CHECKS], data.held_out_rows(), strict=False):
-        work.check(prediction == reference.predict(row), "the plain kernels predict otherwise")
+    found = [it for batch in data.held_out for it in network.predict(batch)]
+    work.check(
+        network.agrees_with_plain(data.held_out[0], found), "the plain kernels predict otherwise"
+    )
     work.artifacts[predictions.NAME] = predictions.to_bytes(found)
     work.commitment = predictions.commitment(found)
-    known = [label for batch in data.training for label in batch.labels]
+    work.summary["held_out"] = len(found)
+    if not interface.has_label:
+        return
+    known = [label for batch in data.known for label in batch.labels]
     labels = [label for batch in data.held_out for label in batch.labels]
-    work.summary["held_out"] = len(labels)
     # An imported model learnt nothing here, so all rows score it, unless the user chose which.
     if imported.NAME in work.inputs and "split" not in deployed.bundle.document("config"):
-        rest = (deployed.predict(row) for batch in data.training for row in batch.rows())
-        found, labels = [*found, *rest], [*labels, *known]
-        known = labels
-    is_class = data.interface is None or bool(data.interface.classes)
-    answers = (predicted_class(it.outputs) if is_class else it.outputs[0] for it in found)
+        found += (it for batch in data.training for it in network.predict(batch))
+        known = labels = [*labels, *(label for batch in data.training for label in batch.labels)]
+    count = len(interface.classes)
+    answers = (predicted_class(it.outputs[:count]) if count else it.outputs[0] for it in found)
     work.scored = list(zip(labels, answers, strict=True))
     work.summary["scored"] = len(labels)
-    if data.interface and not is_class:
-        work.summary |= _errors(work.scored, known, data.interface.label.from_raw.gain)
-    else:
+    if count:
         work.summary |= _accuracies(work.scored, known)
+    else:
+        work.summary |= _errors(work.scored, known, interface.label.from_raw.gain)
 
 
 def _accuracies(scored: Sequence[tuple[int, int]], known: Sequence[int]) -> dict[str, float]:

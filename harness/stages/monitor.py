@@ -24,11 +24,11 @@ def given_policy(work: Work) -> object:
 
 
 def watch(work: Work, given: Policy) -> None:
-    deployed = Deployed(work.read(bundle.NAME), work.kernels)
+    deployed = Deployed(work.read(bundle.NAME))
     data = Batches.from_bytes(work.read(batches.NAME))
     found = predictions.from_bytes(work.read(predictions.NAME))
     held_out = sum(len(batch.labels) for batch in data.held_out)
-    sizes = deployed.model.sizes
+    sizes = deployed.interface.sizes()
     work.check(
         (held_out, data.width, len(found[0].outputs)) == (len(found), sizes[0], sizes[-1]),
         "the predictions are not this bundle's, one for each held-out sample",

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from harness.data.dense import Dense
 from harness.errors import HarnessError
 from harness.fixed import binary32, q16
-from harness.fixed.functions import ACTIVATIONS
 from harness.formats import batches, imported, steps, weights
 from harness.formats.batches import Batches
 from harness.formats.steps import Log, Plan, Step, state_digest
 from harness.formats.weights import Format, Weights
+from harness.ir import chains
 from harness.job import Job
 from harness.stages.work import Work
-from harness.train.network import DEPLOYED_BITS, TRAINING_BITS, Network, initial_weights, relus
+from harness.train.network import TRAINING_BITS, Network, initial_weights
 from harness.train.plain import Matrix
 from unitsentinel.base.errors import quote
 
@@ -45,18 +45,12 @@ def commitment(work: Work) -> bytes:
     return Log.from_bytes(work.read(steps.NAME)).chain()
 
 
-def activations(work: Work, layers: int) -> list[str]:
-    if imported.NAME in work.inputs:
-        return imported.activations(work.read(imported.NAME), layers)
-    return relus(layers)
-
-
 def train(work: Work, data: Batches, plan: Plan) -> tuple[Log, bytes]:
     """The log, and the final weights. The rate falls in a straight line towards zero."""
-    first = initial_weights(plan.sizes, plan.seed, table=data.interface is not None)
-    network = Network(first, TRAINING_BITS, work.kernels)
+    first = initial_weights(plan.sizes, plan.seed, table=not data.interface.is_pixels)
+    network = Network(first, work.kernels)
     preamble, arithmetic = weights.preamble(Format.Q24, plan.sizes), q16.Arithmetic()
-    prepared = [(network.prepare(batch.rows()), batch.labels) for batch in data.training]
+    prepared = [(network.prepare(list(batch.rows())), batch.labels) for batch in data.training]
     current, misses = preamble + network.to_bytes(), 0
     initial, taken, total = state_digest(current, 0), [], plan.epochs * len(prepared)
     for done in range(total):
@@ -66,7 +60,7 @@ def train(work: Work, data: Batches, plan: Plan) -> tuple[Log, bytes]:
         current = preamble + network.to_bytes()
         if misses and at == len(prepared) - 1 and 4 * epoch >= plan.epochs:
             shrunk = _decayed(Weights.from_bytes(current, Format.Q24), data, rate, misses)
-            network = Network(shrunk, TRAINING_BITS, work.kernels)
+            network = Network(shrunk, work.kernels)
             current = preamble + network.to_bytes()
         taken.append(Step(epoch, at, state_digest(current, arithmetic.faults)))
         work.progress(done + 1, total)
@@ -103,23 +97,23 @@ def _import(work: Work, data: Batches, model: Dense) -> None:
 
 def _require_room(work: Work, data: Batches, model: Dense, layers: Sequence[Matrix]) -> None:
     """Run every row, and refuse the model if any sum saturates."""
-    step = 1 << (binary32.FRACTION_BITS - DEPLOYED_BITS)
-    kernels = [
-        work.kernels([[q16.rounded(binary32.exact(it) or 0, step) for it in row] for row in layer])
+    step = 1 << (binary32.FRACTION_BITS - 16)
+    fixed = [
+        [[q16.rounded(binary32.exact(it) or 0, step) for it in row] for row in layer]
         for layer in layers
     ]
+    graph = chains.graph_of(fixed, [it.activation for it in model.layers])
     for batch in data.all:
-        values: Matrix = batch.rows()
-        for kernel, layer in zip(kernels, model.layers, strict=True):
-            arithmetic = q16.Arithmetic()
-            sums = kernel.forward(work.kernels.prepare(values), DEPLOYED_BITS, arithmetic)
-            if arithmetic.faults:
+        for row in batch.rows():
+            if node := graph.first_fault(row):
+                layer = model.layers[
+                    [it for it in graph.nodes if it.operator.name == "dense"].index(node)
+                ]
                 raise HarnessError(
                     f"{model.origin}: the activation {quote(layer.output_name)}, from the weights "
                     f"{quote(layer.weights_name)}, cannot fit Q16.16: it passes ±32768 on this "
                     "data; train the model on scaled inputs and labels"
                 )
-            values = [list(map(ACTIVATIONS[layer.activation], row)) for row in sums]
 
 
 def to_binary32(work: Work, trained: Weights) -> bytes:

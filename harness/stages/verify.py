@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from harness import jcs
 from harness.errors import HaltError, HarnessError, StageError
 from harness.formats import batches, bundle, imported, ledger, steps
+from harness.formats import graph as graphs
 from harness.formats.batches import Batches
 from harness.formats.bundle import Bundle, config_digest
 from harness.formats.record import STAGES
@@ -14,7 +15,7 @@ from harness.hashing import digest, sized
 from harness.job import batch_sizes, config_bytes
 from harness.monitor import policy as policies
 from harness.monitor.policy import Policy
-from harness.stages import deploy, inference, monitor, quant, training
+from harness.stages import deploy, inference, monitor, network, quant, training
 from harness.stages.work import Work
 from harness.train.network import initial_weights
 
@@ -75,7 +76,7 @@ def _policy(document: object, data: Batches, place: str) -> Policy:
 
 
 def _bundled_policy(work: Work, deployed: Bundle, data: Batches) -> Policy:
-    if data.interface is None:
+    if data.interface.is_pixels:
         return {}
     policy = _policy(deployed.document("manifest").get("policy"), data, bundle.NAME)
     work.check(
@@ -100,7 +101,7 @@ def _require_same(work: Work, name: str, data: bytes) -> None:
 
 
 def _redo(work: Work, stage: Callable[[Work], None]) -> bytes:
-    again = Work(work.inputs, work.kernels)
+    again = Work(work.inputs, work.kernels, memory=work.memory)
     try:
         stage(again)
     except HaltError:
@@ -111,22 +112,43 @@ def _redo(work: Work, stage: Callable[[Work], None]) -> bytes:
 
 
 def _check_import(work: Work, data: Batches) -> None:
+    if data.interface.layout:
+        _check_graph(work, data)
+        return
+    work.check(graphs.NAME not in work.inputs, f"{graphs.NAME} is from another run")
     stored = work.read(Format.F32.file)
     sizes = Weights.from_bytes(stored, Format.F32).sizes
     work.check(
-        data.interface and [sizes[0], sizes[-1]] == data.interface.sizes(),
+        not data.interface.is_pixels and [sizes[0], sizes[-1]] == data.interface.sizes(),
         f"{Format.F32.file} is for other columns",
     )
     work.check(Format.Q24.file not in work.inputs, f"{Format.Q24.file} is from another run")
-    record = imported.to_bytes(data.root, stored, training.activations(work, len(sizes) - 1))
+    record = imported.to_bytes(data.root, stored, network.activations(work, len(sizes) - 1))
     work.check(
         record == work.read(imported.NAME),
         f"{imported.NAME} is not the record of {Format.F32.file} and these batches",
     )
 
 
+def _check_graph(work: Work, data: Batches) -> None:
+    stored = work.read(graphs.NAME)
+    graph = graphs.from_bytes(stored)
+    work.check(
+        [graph.input_size, graph.output_size] == data.interface.sizes(),
+        f"{graphs.NAME} is for other columns",
+    )
+    for it in Format:
+        work.check(it.file not in work.inputs, f"{it.file} is from another run")
+    work.check(
+        imported.of_graph(data.root, stored) == work.read(imported.NAME),
+        f"{imported.NAME} is not the record of {graphs.NAME} and these batches",
+    )
+
+
 def _check_training(work: Work, data: Batches, log: Log) -> None:
-    work.check(imported.NAME not in work.inputs, f"{imported.NAME} is from another run")
+    for name in (imported.NAME, graphs.NAME):
+        work.check(name not in work.inputs, f"{name} is from another run")
+    work.check(not data.interface.layout, f"{batches.NAME} is for an imported graph")
     plan, count = log.plan, len(data.training)
     work.check(log.data_root == data.root, f"{steps.NAME} is the log of other batches")
     work.check(
@@ -141,7 +163,7 @@ def _check_training(work: Work, data: Batches, log: Log) -> None:
     )
     trained = Weights.from_bytes(stored, Format.Q24)
     work.check(tuple(trained.sizes) == plan.sizes, f"{steps.NAME} plans other layers")
-    drawn = initial_weights(plan.sizes, plan.seed, table=data.interface is not None)
+    drawn = initial_weights(plan.sizes, plan.seed, table=not data.interface.is_pixels)
     first = Weights(Format.Q24, drawn).to_bytes()
     work.check(
         state_digest(first, 0) == log.initial_state,
@@ -173,7 +195,7 @@ def _check_config(work: Work, deployed: Bundle, data: Batches, plan: Plan | None
         type(size) is int
         and size > 0
         and tuple(batch_sizes(it, size) for it in rows) == sizes
-        and ("split" in config or rows[1] == samples // 5),
+        and ("split" in config or rows[1] == (samples if data.interface.layout else samples // 5)),
         f"{bundle.NAME}: its config does not describe the batches",
     )
     work.check(

@@ -1,14 +1,16 @@
 """What a stage works with."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import attrs
 
 from harness.errors import StageError
 from harness.hashing import ZERO
 from harness.train.packed import PackedLayer
-from harness.train.plain import Layer
+from harness.train.plain import Layer, PlainLayer
+
+_T = TypeVar("_T")
 
 
 @attrs.define(repr=False)
@@ -20,6 +22,8 @@ class Work:
     progress: Callable[[int, int], None] = lambda done, total: None
     trusts_log: bool = False
     """Whether an audit may leave out training again, as when this process has just trained."""
+    memory: dict[object, object] = attrs.Factory(dict)
+    """Costly results, which the stages of one run or audit share."""
     commitment: bytes = ZERO
     artifacts: dict[str, bytes] = attrs.Factory(dict)
     summary: dict[str, Any] = attrs.Factory(dict)
@@ -27,6 +31,16 @@ class Work:
     """Each scored row's label and answer: classes, or a regression's Q16.16 values."""
     tests_run: int = 0
     tests_passed: int = 0
+
+    @property
+    def is_plain(self) -> bool:
+        return self.kernels is PlainLayer
+
+    def once(self, key: object, compute: Callable[[], _T]) -> _T:
+        """The key must hold a digest of all that the result depends on."""
+        if key not in self.memory:
+            self.memory[key] = compute()
+        return cast(_T, self.memory[key])
 
     def read(self, name: str) -> bytes:
         if name not in self.inputs:

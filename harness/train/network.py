@@ -1,17 +1,16 @@
-"""Layers in a row: the forward pass, and one step of gradient descent."""
+"""Layers in a row, and one step of gradient descent on them."""
 
 import bisect
 import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from harness.fixed.functions import ACTIVATIONS, exp_minus
+from harness.fixed.functions import exp_minus
 from harness.fixed.q16 import ONE, Arithmetic, rounded
 from harness.prng import Draws
 from harness.train.plain import Layer, Matrix
 
 TRAINING_BITS = 24
-DEPLOYED_BITS = 16
 
 _FEWEST_AVERAGED = 32
 """A smaller batch takes a smaller step, so that no sample weighs more than in one of this size."""
@@ -48,21 +47,11 @@ def relus(layers: int) -> list[str]:
 
 
 class Network:
-    def __init__(
-        self,
-        weights: Sequence[Matrix],
-        weight_bits: int,
-        kernels: type[Layer],
-        activations: Sequence[str] = (),
-    ) -> None:
-        self._layers = [kernels(matrix) for matrix in weights]
-        self._weight_bits = weight_bits
-        self._activations = activations or relus(len(weights))
-        self.prepare = kernels.prepare
+    """A ReLU network in training, with Q8.24 weights."""
 
-    def predict(self, inputs: Matrix, arithmetic: Arithmetic) -> Matrix:
-        outputs = self._forward(self.prepare(inputs), arithmetic)[1][-1]
-        return _activated(outputs, self._activations[-1])
+    def __init__(self, weights: Sequence[Matrix], kernels: type[Layer]) -> None:
+        self._layers = [kernels(matrix) for matrix in weights]
+        self.prepare = kernels.prepare
 
     def learn(self, batch: Any, labels: Sequence[int], rate: int, arithmetic: Arithmetic) -> int:
         """One step of a ReLU network at a Q16.16 rate, on a prepared batch.
@@ -94,17 +83,12 @@ class Network:
 
     def _forward(self, batch: Any, arithmetic: Arithmetic) -> tuple[list[Any], list[Matrix]]:
         """What each layer took, and what it gave before its activation."""
-        batches, outputs = [batch], [self._layers[0].forward(batch, self._weight_bits, arithmetic)]
-        for layer, activation in zip(self._layers[1:], self._activations, strict=False):
-            batches.append(self.prepare(_activated(outputs[-1], activation)))
-            outputs.append(layer.forward(batches[-1], self._weight_bits, arithmetic))
+        batches, outputs = [batch], [self._layers[0].forward(batch, TRAINING_BITS, arithmetic)]
+        for layer in self._layers[1:]:
+            rectified = [[it if it > 0 else 0 for it in row] for row in outputs[-1]]
+            batches.append(self.prepare(rectified))
+            outputs.append(layer.forward(batches[-1], TRAINING_BITS, arithmetic))
         return batches, outputs
-
-
-def _activated(rows: Matrix, name: str) -> Matrix:
-    if name == "relu":  # Training spends its time here, so there is no call for each value.
-        return [[it if it > 0 else 0 for it in row] for row in rows]
-    return [list(map(ACTIVATIONS[name], row)) for row in rows]
 
 
 def _output_errors(outputs: Sequence[int], label: int, rate: int, count: int) -> list[int]:

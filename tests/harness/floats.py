@@ -31,7 +31,9 @@ def accuracy(artifacts):
         Log.from_bytes(artifacts["steps.bin"]).plan,
     )
     layers = [np.array(it) / 2**24 for it in initial_weights(plan.sizes, plan.seed)]
-    steps = [(np.array(it.rows()) / 2**16, list(it.labels)) for it in data.training] * plan.epochs
+    steps = [
+        (np.array([*it.rows()]) / 2**16, list(it.labels)) for it in data.training
+    ] * plan.epochs
     for done, (x, labels) in enumerate(steps):
         inputs, outputs = forward(layers, x)
         shares = np.exp(outputs - outputs.max(1, keepdims=True))

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from harness.fixed import binary32, drift, exact, functions, q16
 from harness.fixed.lanes import lanes_for
 from harness.fixed.q16 import MAX, MIN, ONE, Arithmetic
+from harness.ir.chains import graph_of
 from tests.harness import second as specified
 from tests.harness.small import FIXTURES
 
@@ -190,8 +191,9 @@ def test_the_last_bit_of_exp_is_the_specified_one():
     ],
 )
 def test_activations_agree_with_floats(name, curve):
+    graph = graph_of([[[ONE], [0]]], [name])
     for raw in (MIN, MAX, *range(-4, 5), *range(-17 * ONE, 17 * ONE, 4999)):
-        assert abs(functions.ACTIVATIONS[name](raw) - curve(raw / ONE) * ONE) <= 0.75, raw
+        assert abs(graph.run([raw], Arithmetic())[0] - curve(raw / ONE) * ONE) <= 0.75, raw
 
 
 def test_ln2_is_correctly_rounded():

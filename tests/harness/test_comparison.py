@@ -138,7 +138,9 @@ def test_a_trace_names_the_first_input_step_or_prediction():
     def other_input(data):
         found = Batches.from_bytes(data).all
         values = found[2].values[:28] + b"\0\0\2\0" + found[2].values[32:]
-        return Batches.of(replaced(found, 2, values=values)).to_bytes()
+        return Batches.of(
+            replaced(found, 2, values=values), Batches.from_bytes(data).interface
+        ).to_bytes()
 
     def other_step(data):
         log = Log.from_bytes(data)

@@ -13,10 +13,9 @@ import pytest
 from onnx import TensorProto
 
 import harness
-from harness.deployed import Deployed
+from harness.deployed import Deployed, predict
 from harness.fixed import exact, functions
 from harness.fixed.q16 import MAX, MIN, ONE
-from harness.train.plain import PlainLayer
 from tests.harness import air, compiling, networks
 from tests.harness.air import AIR, saved
 from tests.harness.compiling import STRICT, UBSAN, Decimal, build_and_run, library
@@ -109,17 +108,20 @@ def test_the_curves_are_pythons(tmp_path, name):
     )
     for raw in [*range(-17 * ONE, 17 * ONE, 97), 0, 8 * ONE, 16 * ONE, MIN, MAX]:
         network(ctypes.pointer(ctypes.c_int32(raw)), output)
-        assert output[0] == functions.ACTIVATIONS[name.lower()](raw)
+        assert output[0] == getattr(functions, name.lower())(raw)
 
 
 def test_the_network_is_the_plain_one_at_the_ends_of_the_range(tmp_path):
     result, data = compiling.saturating(tmp_path)
     network, rng = library(tmp_path, result, data).model_network, random.Random(0)
-    plain, outputs = Deployed(result.artifacts["model.bundle"], PlainLayer), (ctypes.c_int32 * 4)()
+    graph, outputs = Deployed(result.artifacts["model.bundle"]).graph, (ctypes.c_int32 * 4)()
     draws = [functools.partial(rng.randint, -it, it) for it in (3, ONE, MAX)]
     for _ in range(2000):
         row = [rng.choice([MIN, MAX, *(it() for it in draws)]) for _ in range(2)]
-        faults, expected = network((ctypes.c_int32 * 2)(*row), outputs), plain.predict(row)
+        faults, expected = (
+            network((ctypes.c_int32 * 2)(*row), outputs),
+            predict(graph, row, plain=True),
+        )
         assert (faults, tuple(outputs)) == (expected.faults, expected.outputs)
 
 

@@ -12,8 +12,9 @@ import harness
 from harness import pipeline
 from harness.fixed.q16 import MAX, MIN, ONE, Arithmetic
 from harness.formats.weights import Format, Weights
+from harness.ir.chains import graph_of
 from harness.train import packed
-from harness.train.network import Network, initial_weights
+from harness.train.network import Network, initial_weights, relus
 from harness.train.packed import PackedLayer
 from harness.train.plain import PlainLayer
 from tests.harness import floats, small
@@ -67,7 +68,7 @@ def test_a_step_follows_the_numerical_gradient(sizes):
     rng = np.random.default_rng(len(sizes))
     x, labels = rng.integers(0, ONE, (32, sizes[0])), rng.integers(0, 10, 32).tolist()
     start = initial_weights(sizes, 1)
-    network = Network(start, 24, PackedLayer)
+    network = Network(start, PackedLayer)
     network.learn(network.prepare(x.tolist()), labels, ONE, Arithmetic())
     layers, slopes = [np.array(it) / 2**24 for it in start], []
     for layer in layers:
@@ -105,7 +106,8 @@ def test_the_certified_bound_holds_against_measurement(seed, spread, sizes):
     x = np.vstack(
         [rng.choice([-ONE, ONE], (40, sizes[0])), rng.integers(-ONE, ONE, (40, sizes[0]))]
     )
-    ours = np.array(Network(fixed.layers, 16, PackedLayer).predict(x.tolist(), Arithmetic())) / ONE
+    graph = graph_of(fixed.layers, relus(len(fixed.layers)))
+    ours = np.array([graph.run(it, Arithmetic()) for it in x.tolist()]) / ONE
     assert (
         np.abs(ours - floats.forward(layers, x / ONE)[1]).max()
         <= certificate["output_error_bound"] / 2**32

@@ -94,7 +94,7 @@ def monitor_shifted(result, shift):
         return attrs.evolve(batch, values=struct.pack(f"<{len(values)}i", *values))
 
     data = Batches.from_bytes(result.artifacts["batches.bin"])
-    changed = Batches.of([*data.training, *map(shifted, data.held_out)])
+    changed = Batches.of([*data.training, *map(shifted, data.held_out)], data.interface)
     made = result.artifacts | {"batches.bin": changed.to_bytes()}
     made |= harness.run_stage("inference", result.config, made).artifacts
     return set(harness.run_stage("monitor", result.config, made).summary["violations"])

@@ -108,7 +108,7 @@ def test_a_regression_step_follows_the_gradient_of_hubers_loss():
     rng = np.random.default_rng(0)
     x, y = rng.integers(-ONE, ONE, (32, 3)), rng.integers(-5 * ONE, 5 * ONE, 32)
     start = initial_weights((3, 5, 4, 1), 1)
-    network = Network(start, 24, PackedLayer)
+    network = Network(start, PackedLayer)
     network.learn(network.prepare(x.tolist()), y.tolist(), ONE, Arithmetic())
     layers, expected = [np.array(it) / 2**24 for it in start], []
 

@@ -1,4 +1,4 @@
-"""How far Q16.16 inference is from the binary32 weights that it stands for: proven and measured."""
+"""How far a dense chain is from the binary32 weights that it stands for: proven and measured."""
 
 from collections.abc import Callable, Sequence
 from operator import mul
