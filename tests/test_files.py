@@ -1,5 +1,6 @@
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
@@ -34,16 +35,43 @@ def test_a_written_file_is_private(tmp_path):
 
 
 @posix
-@pytest.mark.parametrize("name", ["file-link", "folder-link/a"])
-def test_a_link_is_refused_with_the_real_path(tmp_path, name):
+def test_a_link_is_refused_with_the_real_path(tmp_path):
     real = tmp_path.resolve() / "folder" / "a"
     real.parent.mkdir()
     real.write_bytes(b"")
     (tmp_path / "file-link").symlink_to(real)
-    (tmp_path / "folder-link").symlink_to(real.parent)
     for use in (lambda path: read_file(path, 9), lambda path: write_new_file(path, b"x")):
         with pytest.raises(FileError, match=f"symbolic link; use {real}"):
-            use(tmp_path / name)
+            use(tmp_path / "file-link")
+
+
+@posix
+def test_a_file_in_a_linked_folder_is_written_and_read_back(tmp_path):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "tmp").symlink_to("private")
+    write_new_file(tmp_path / "tmp" / "a", b"data")
+    assert read_file(tmp_path / "tmp" / "a", 4) == (tmp_path / "private" / "a").read_bytes()
+
+
+def refuse(*_):
+    raise PermissionError(1, "Operation not permitted")
+
+
+def test_a_write_needs_no_hard_links(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "link", refuse)
+    path = tmp_path / "a"
+    write_new_file(path, b"first")
+    with pytest.raises(FileError, match="already exists"):
+        write_new_file(path, b"second")
+    assert (read_file(path, 5), list(tmp_path.iterdir())) == (b"first", [path])
+
+
+def test_a_failed_write_without_hard_links_leaves_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "link", refuse)
+    monkeypatch.setattr(Path, "replace", refuse)
+    with pytest.raises(FileError, match="a: cannot write: operation not permitted"):
+        write_new_file(tmp_path / "a", b"data")
+    assert list(tmp_path.iterdir()) == []
 
 
 @posix

@@ -19,10 +19,10 @@ _LARGEST_OUTPUT = 2**28
 
 
 def read_file(path: Path, max_bytes: int, *, follow_links: bool = False) -> bytes:
-    """Read a regular file. By default, neither it nor its folder may be a symbolic link."""
+    """Read a regular file. By default it may lie in a linked folder, but not be a link itself."""
     try:
         if not follow_links:
-            _refuse_links(path)
+            _refuse_link(path)
         flags = os.O_RDONLY | sum(getattr(os, name, 0) for name in _READ_FLAGS)
         descriptor = os.open(os.path.realpath(path) if follow_links else path, flags)
         try:
@@ -47,22 +47,39 @@ def read_file(path: Path, max_bytes: int, *, follow_links: bool = False) -> byte
 def write_new_file(path: Path, data: bytes) -> None:
     """Create `path` for its owner alone. It appears whole or not at all, and never over a file."""
     try:
-        _refuse_links(path)
+        _refuse_link(path)
         descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".unitsentinel-")
         try:
             with os.fdopen(descriptor, "wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(descriptor)
-            # Unlike a rename, a hard link fails when its target exists.
-            os.link(draft, path)
+            _publish(Path(draft), path)
         finally:
-            Path(draft).unlink()
+            Path(draft).unlink(missing_ok=True)
     except FileExistsError:
         raise FileError(f"{path}: already exists, and is never overwritten") from None
     except (OSError, ValueError) as error:
         raise FileError(f"{path}: cannot write: {_cause(error)}") from None
     _sync_folder(path.parent)
+
+
+def _publish(draft: Path, path: Path) -> None:
+    """Give a finished file its name, or raise FileExistsError if another file has that name."""
+    try:
+        # Unlike a rename, a hard link fails when its target exists.
+        os.link(draft, path)
+    except FileExistsError:
+        raise
+    except OSError:
+        # FAT and many network drives have no hard links. An empty file, which no reader takes for
+        # a document, claims the name until the rename puts the whole file in its place.
+        path.touch(0o600, exist_ok=False)
+        try:
+            draft.replace(path)
+        except BaseException:
+            path.unlink()
+            raise
 
 
 def replace_file(path: Path, data: bytes) -> None:
@@ -108,10 +125,9 @@ def repository_root(path: Path) -> Path | None:
     return next((it for it in (path, *path.parents) if os.path.lexists(it / ".git")), None)
 
 
-def _refuse_links(path: Path) -> None:
-    for part, what in ((path, "is"), (path.parent, "its folder is")):
-        if part.is_symlink():
-            raise FileError(f"{path}: {what} a symbolic link; use {os.path.realpath(path)}")
+def _refuse_link(path: Path) -> None:
+    if path.is_symlink():
+        raise FileError(f"{path}: is a symbolic link; use {os.path.realpath(path)}")
 
 
 def _sync_folder(folder: Path) -> None:
