@@ -89,7 +89,10 @@ class Snapshot:
                 is_mixed = isinstance(joined, Choice) and not is_callable
                 return Unknown(Reason.MIXED_KINDS, site) if is_mixed else joined
             case Method():
-                return Unknown(Reason.UNDECLARED, value.site)
+                holder = self._heap.content(value.receiver, site)
+                is_column = isinstance(holder, Columns) and holder.is_open
+                column = value.name if is_column else ""
+                return Unknown(Reason.UNDECLARED, value.site, column)
             case Axes(parts):
                 return Axes(tuple(map(self.load, parts)))
             case Span(start, stop, step):

@@ -8,6 +8,7 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     Bare,
+    Layout,
     Shaped,
     Spec,
     entry_name,
@@ -36,6 +37,7 @@ from unitsentinel.frontends.python.semantics.counts import is_product
 from unitsentinel.frontends.python.semantics.declared import assume, received
 from unitsentinel.frontends.python.semantics.frames import RESULT, Frame, Loop, no_rule
 from unitsentinel.frontends.python.semantics.iteration import element
+from unitsentinel.frontends.python.semantics.labels import is_passed_on
 from unitsentinel.frontends.python.semantics.storage import check_storage
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
@@ -160,6 +162,8 @@ def _numbers(
         if name.count("[") > _DEEPEST // 2:  # `a = a, a` doubles the paths to the same few numbers.
             entries = {key: it for it, key in {it: key for key, it in entries.items()}.items()}
         for key, entry in entries.items():
-            yield from _numbers(frame, entry, entry_name(name, key), site, seen)
+            # A column that the result declares has been held to that unit already.
+            if not (loaded.layout is Layout.NAMED and is_passed_on(entry)):
+                yield from _numbers(frame, entry, entry_name(name, key), site, seen)
     elif isinstance(loaded, Op | Number | Unknown):
         yield name, loaded

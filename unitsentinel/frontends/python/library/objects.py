@@ -119,8 +119,10 @@ def as_dict(call: Call) -> Value:
     record = call.first()
     if not (isinstance(record, Instance) and outline(record.kind).is_record):
         return call.unknown()
+    if (names := _dumped(call, list(outline(record.kind).fields))) is None:
+        return call.unknown()
     items: dict[Key, Value] = {}
-    for name in outline(record.kind).fields:
+    for name in names:
         field = get_attribute(call.frame, record, name, call.site)
         is_nested = any(isinstance(it, Instance) for it in reachable(call.run, [field], call.site))
         if call.bare == "_asdict":
@@ -131,6 +133,20 @@ def as_dict(call: Call) -> Value:
     if call.bare == "astuple":
         return sequence(items.values())
     return call.heap.allocate(Columns(Layout.NAMED, items))
+
+
+def _dumped(call: Call, fields: list[str]) -> list[str] | None:
+    """Return the fields that pydantic's `include` and `exclude` leave, if those are written out."""
+    call.option("mode")
+    for keyword in ("include", "exclude"):
+        if given := call.option(keyword):
+            # The value of a set keeps no entries, so they are read from its display.
+            entries = getattr(call.node_of(given), "elts", None)
+            if entries is None or not all(isinstance(it, ast.Constant) for it in entries):
+                return None
+            listed = {it.value for it in entries}
+            fields = [it for it in fields if (it in listed) == (keyword == "include")]
+    return fields
 
 
 def inherited(call: Call) -> Value:
@@ -156,7 +172,7 @@ def inherited(call: Call) -> Value:
         **dict.fromkeys(
             (".register_buffer", ".register_parameter", ".__setattr__"), store_attribute
         ),
-        **dict.fromkeys(("._asdict", ".model_dump"), as_dict),
+        **dict.fromkeys(("._asdict", ".model_dump", ".dict"), as_dict),
     }
     result = rules[call.name](call) if call.name in rules else call.unknown()
     if isinstance(result, Unknown) or call.args or call.keywords.keys() - {"persistent"}:

@@ -322,7 +322,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (tables.windows, ".rolling .expanding .ewm .resample"),
     *groups.ROWS,
     *summaries.ROWS,
-    (tables.frame, "pandas.DataFrame pandas.DataFrame.from_dict"),
+    (tables.frame, "pandas.DataFrame pandas.DataFrame.from_dict pandas.DataFrame.from_records"),
     (tables.series, "pandas.Series"),
     (tables.assign, ".assign"),
     (tables.rename, ".rename"),

@@ -82,8 +82,10 @@ def _indexed(call: Call, value: Value, index: Value | None) -> Value:
 
 def frame(call: Call) -> Value:
     data = call.take("data") or Columns(Layout.NAMED, {})
-    if call.bare == "from_dict" and call.args:
+    if call.bare != "DataFrame" and call.args:
         return call.unknown()
+    if call.bare == "from_records" and "index" in call.keywords:
+        return call.unknown()  # It names the column that becomes the index.
     index = call.take("index")
     return _indexed(call, _framed(call, data, call.take("columns")), index)
 

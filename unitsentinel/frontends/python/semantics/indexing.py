@@ -313,7 +313,9 @@ def _of_inferred_table(run: Run, holder: Op, index: Value, site: At) -> Value:
 def _by_name(run: Run, holder: Value, index: Value, site: At) -> Value:
     assert isinstance(holder, Columns)
     if (key := key_of(index)) is not None:
-        return holder.items.get(key) or holder.items.get(REST) or Unknown(Reason.UNDECLARED, site)
+        entry = holder.items.get(key) or holder.items.get(REST)
+        column = str(key) if holder.is_open else ""
+        return entry or Unknown(Reason.UNDECLARED, site, column)
     listed = (
         index.positions if isinstance(index, Columns) and index.layout is not Layout.NAMED else None
     )

@@ -15,6 +15,13 @@ from unitsentinel.ir.values import Op, Unknown
 _FURTHEST = 500
 
 
+def is_passed_on(column: Value) -> bool:
+    """Return whether it is a column with no declared unit, such as one of text, as it was given."""
+    if not isinstance(column, Unknown) or column.is_changed or column.beside:
+        return False
+    return column.reason is Reason.UNDECLARED and bool(column.subject)
+
+
 def is_table(value: Value | None) -> TypeGuard[Columns]:
     return isinstance(value, Columns) and value.layout is Layout.NAMED and value.has_rows
 

@@ -1,0 +1,58 @@
+"""The features of a table, and those of a single request."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Annotated
+
+import pandas as pd
+from pydantic import BaseModel
+
+Trips = Annotated[pd.DataFrame, {"kph": "km/h"}]
+Features = Annotated[pd.DataFrame, {"speed": "m/s"}]
+Timed = Annotated[pd.DataFrame, {"speed": "m/s", "took": "min"}]
+
+
+class Request(BaseModel):
+    start: datetime
+    end: datetime
+    road: str
+    speed: Annotated[float, "m/s"]
+
+
+@dataclass
+class Row:
+    road: str
+    speed: Annotated[float, "km/h"]
+
+
+def ok_times_and_text_in_a_table(df: Trips) -> Timed:
+    out = pd.DataFrame({"speed": df["kph"] / 3.6, "road": df["road"], "town": df.town})
+    out["took"] = (df["end"] - df["start"]).dt.total_seconds() / 60
+    out["hour"] = df["start"].dt.hour
+    return out
+
+
+def ok_times_and_text_in_a_request(req: Request) -> Timed:
+    took = (req.end - req.start).total_seconds() / 60
+    return pd.DataFrame([{"speed": req.speed, "took": took, "hour": req.end.hour, "r": req.road}])
+
+
+def unk_undeclared_column_under_a_declared_name(df: Trips) -> Features:
+    return pd.DataFrame({"speed": df["mps"]})  # unknown: [unsupported-operation]
+
+
+def unk_undeclared_column_in_arithmetic(df: Trips) -> Features:
+    # unknown: [unsupported-operation]
+    return pd.DataFrame({"speed": df["kph"] / 3.6, "far": df["hours"] * df["kph"]})
+
+
+def ok_dumped(req: Request) -> Features:
+    return pd.DataFrame.from_records([req.model_dump(exclude={"start", "end"})])
+
+
+def unk_dumped_without_the_column(req: Request) -> Features:
+    return pd.DataFrame([req.dict(include={"road"})])  # unknown: [unsupported-operation]
+
+
+def bad_record_in_another_unit(row: Row) -> Features:
+    return pd.DataFrame([asdict(row)])  # error: [scale]
