@@ -13,6 +13,13 @@ def to_q16(value: int) -> int:
     return value >> (BITS - 16)
 
 
+def clamped(values: list[int]) -> list[int]:
+    """Hold numbers within ±2**64, as a chain of products could otherwise fill any memory."""
+    most = ONE << 64
+    fits = min(values) >= -most and max(values) <= most
+    return values if fits else [max(-most, min(it, most)) for it in values]
+
+
 def exp_minus(value: int) -> int:
     """Return e to the minus a number that is not negative."""
     return ONE * ONE // _growth(value)

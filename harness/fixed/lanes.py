@@ -28,6 +28,8 @@ class Lanes:
         self._rounding = functools.cache(self._constants)
         self.lift = self._ones << 31
         """What lifts a packed row."""
+        self.bits = self._size * 8
+        """How long a row is."""
 
     def holds(self, bound: int) -> bool:
         return _words_for(bound) <= self._words
@@ -60,7 +62,7 @@ class Lanes:
         almost_half, outside = self._rounding(shift)
         nudged = total + almost_half + ((total >> shift) & self._ones)
         if (total | nudged) & outside:
-            sums = self._wide_lanes(total - (self.lift << shift))
+            sums = self.wide_numbers(total - (self.lift << shift))
             return self.lifted([arithmetic.shift(lane, shift) for lane in sums])
         return (nudged >> shift) & self._low
 
@@ -68,7 +70,8 @@ class Lanes:
         inside = (self._ones << (_WORD + shift)) - self._ones
         return (self._ones << shift >> 1) - self._ones, inside ^ ((1 << 8 * self._size) - 1)
 
-    def _wide_lanes(self, row: int) -> list[int]:
+    def wide_numbers(self, row: int) -> list[int]:
+        """The numbers of a packed row, which may pass 32 bits."""
         half, step = 1 << (self._words * _WORD - 1), self._words * 4
         data, starts = self.spread(row + half * self._ones), range(0, self._size, step)
         return [int.from_bytes(data[at : at + step], "little") - half for at in starts]

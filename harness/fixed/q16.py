@@ -58,6 +58,15 @@ class Arithmetic:
             return 0
         return self.saturate(rounded(number, 1 << bits))
 
+    def saturate_all(self, numbers: list[int]) -> list[int]:
+        fits = min(numbers) >= MIN and max(numbers) <= MAX
+        return numbers if fits else list(map(self.saturate, numbers))
+
+    def shift_all(self, numbers: list[int], bits: int) -> list[int]:
+        """Narrow each number as `shift` does, by 1 to 62 bits, in less time."""
+        nudge = (1 << bits - 1) - 1
+        return self.saturate_all([(it + nudge + (it >> bits & 1)) >> bits for it in numbers])
+
 
 def names(faults: int) -> list[str]:
     return [str(fault.name).lower() for fault in Fault if faults & fault]

@@ -5,7 +5,7 @@ a reshape is no operator at all.
 """
 
 import abc
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar, Protocol, TypeAlias
 
 import attrs
@@ -29,6 +29,11 @@ def product(numbers: Sequence[int]) -> int:
     for number in numbers:
         result *= number
     return result
+
+
+def runs(values: Vector, length: int) -> Iterator[Vector]:
+    """Cut a vector into pieces of one length."""
+    return (values[at : at + length] for at in range(0, len(values), length))
 
 
 class Code(Protocol):

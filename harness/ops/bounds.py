@@ -41,12 +41,20 @@ def weighted(size: int, gap: int, reach: int, bias: int, shift: int, terms: int)
     `size` and `gap` are the inputs' sizes and gaps, summed with the magnitudes of weights that have
     `shift` fraction bits. `reach` is the plain sum of the inputs' sizes. With x the original's
     input and x' ours, w' x' - w x = w' (x' - x) + (w' - w) x. Each weight, and the Q16.16 bias, is
-    within half a step of the original's.
+    within half a step of the original's. A batch normalization may have been folded into them: that
+    adds four roundings, and half a step for what the original loses on constants that cancel.
     """
     slip = up(reach, 2 << shift) + HALF_STEP
     total = up(size, 1 << shift) + (abs(bias) << 16) + slip
-    rounding = float_error(total, terms + 4)
+    rounding = float_error(total, terms + 8) + HALF_STEP
     return total + rounding, up(gap, 1 << shift) + slip + HALF_STEP + rounding
+
+
+def summed(size: int, gap: int, terms: int, divisor: int) -> tuple[int, int]:
+    """Return the size and the gap of a sum over a divisor, from the sums of those of its terms."""
+    size = up(size, divisor)
+    rounding = float_error(size, terms + 2)
+    return size + rounding, up(gap, divisor) + HALF_STEP + rounding
 
 
 def squashed(bound: Bound, flatness: int) -> Bound:

@@ -60,6 +60,18 @@ static int64_t rounded(int64_t numerator, int64_t denominator)
     return quotient + (2 * (numerator % denominator) + quotient % 2 > denominator);
 }"""
 
+_AVERAGE = """\
+/* A mean that fits 32 bits, rounded half to even. Most sums need no slow 64-bit division. */
+static int32_t average(int64_t sum, int32_t count)
+{
+    const uint64_t size = (uint64_t)(sum < 0 ? -sum : sum);
+    const uint32_t divisor = (uint32_t)count;
+    const uint32_t whole = size >> 32 ? (uint32_t)(size / divisor) : (uint32_t)size / divisor;
+    const uint32_t rest = (uint32_t)size - whole * divisor;
+    const int64_t mean = whole + (2 * rest + (whole & 1) > divisor);
+    return (int32_t)(sum < 0 ? -mean : mean);
+}"""
+
 _EXP_MINUS = """\
 /* e to the minus a Q16.16 number that is not negative, with 24 fraction bits. */
 static int64_t exp_minus(int64_t x)
@@ -103,6 +115,12 @@ def rounded(code: Code) -> str:
     """Define `int64_t rounded(int64_t numerator, int64_t denominator)`."""
     code.helper(_ROUNDED)
     return "rounded"
+
+
+def averaged(code: Code, total: str, count: int | str) -> str:
+    """Return the C expression for the rounded mean of `count` 32-bit numbers, given their sum."""
+    code.helper(_AVERAGE)
+    return f"average({total}, {count})"
 
 
 def exp_minus(code: Code) -> str:

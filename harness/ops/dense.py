@@ -1,7 +1,7 @@
 """A fully connected layer, applied to each run of as many numbers as it has inputs."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import compress
 from operator import mul
 
@@ -11,7 +11,7 @@ from harness.fixed import fine
 from harness.fixed.lanes import Lanes, lanes_for
 from harness.fixed.q16 import Arithmetic
 from harness.ops import c_helpers
-from harness.ops.base import Code, Operator, Vector, Words, require
+from harness.ops.base import Code, Operator, Vector, Words, require, runs
 from harness.ops.bounds import Bound, weighted
 
 MOST_SHIFT = 30
@@ -47,7 +47,7 @@ class Dense(Operator):
 
     @functools.cached_property
     def by_output(self) -> list[Vector]:
-        return list(_runs(self.weights, self.inputs))
+        return list(runs(self.weights, self.inputs))
 
     @functools.cached_property
     def gain(self) -> int:
@@ -70,7 +70,7 @@ class Dense(Operator):
     def plain(self, inputs: Sequence[Vector], arithmetic: Arithmetic) -> Vector:
         return [
             arithmetic.shift(sum(map(mul, run, weights)) + (bias << self.shift), self.shift)
-            for run in _runs(inputs[0], self.inputs)
+            for run in runs(inputs[0], self.inputs)
             for weights, bias in zip(self.by_output, self.biases, strict=True)
         ]
 
@@ -84,7 +84,7 @@ class Dense(Operator):
             self._packed[lanes] = rows, lanes.lifted(self.biases) << shift
         rows, start = self._packed[lanes]
         outputs: list[int] = []
-        for run in _runs(values, self.inputs):
+        for run in runs(values, self.inputs):
             total = sum(map(mul, filter(None, run), compress(rows, run)), start)
             outputs += lanes.numbers(lanes.narrow(total, shift, arithmetic))
         return outputs
@@ -96,13 +96,13 @@ class Dense(Operator):
     def precise(self, inputs: Sequence[Vector]) -> Vector:
         return [
             (sum(map(mul, run, weights)) >> self.shift) + fine.from_q16(bias)
-            for run in _runs(inputs[0], self.inputs)
+            for run in runs(inputs[0], self.inputs)
             for weights, bias in zip(self.by_output, self.biases, strict=True)
         ]
 
     def bound(self, inputs: Sequence[Bound]) -> Bound:
         magnitudes, results = [list(map(abs, it)) for it in self.by_output], []
-        for sizes, gaps in zip(*(_runs(it, self.inputs) for it in inputs[0]), strict=True):
+        for sizes, gaps in zip(*(runs(it, self.inputs) for it in inputs[0]), strict=True):
             reach = sum(sizes)
             for weights, bias in zip(magnitudes, self.biases, strict=True):
                 size, gap = sum(map(mul, weights, sizes)), sum(map(mul, weights, gaps))
@@ -125,7 +125,3 @@ class Dense(Operator):
         {output}[run * {width} + to] = {value};
     }}
 }}"""
-
-
-def _runs(values: Vector, length: int) -> Iterator[Vector]:
-    return (values[at : at + length] for at in range(0, len(values), length))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from harness.fixed import fine
-from harness.fixed.q16 import MAX, MIN, Arithmetic
+from harness.fixed.q16 import Arithmetic
 from harness.ops import c_helpers
 from harness.ops.base import Code, Operator, Vector, Words, require
 from harness.ops.bounds import Bound, weighted
@@ -40,12 +40,9 @@ class Scale(Operator):
         ]
 
     def fast(self, inputs: Sequence[Vector], arithmetic: Arithmetic) -> Vector:
-        shift, almost_half = self.shift, (1 << self.shift - 1) - 1
-        pairs = zip(inputs[0], self._lines(), strict=False)
+        shift, pairs = self.shift, zip(inputs[0], self._lines(), strict=False)
         sums = [x * gain + (offset << shift) for x, (gain, offset) in pairs]
-        outputs = [(it + almost_half + (it >> shift & 1)) >> shift for it in sums]
-        fits = min(outputs) >= MIN and max(outputs) <= MAX
-        return outputs if fits else list(map(arithmetic.saturate, outputs))
+        return arithmetic.shift_all(sums, shift)
 
     def precise(self, inputs: Sequence[Vector]) -> Vector:
         pairs = zip(inputs[0], self._lines(), strict=False)

@@ -1,0 +1,69 @@
+"""Arithmetic between tensors, which broadcast to one shape."""
+
+import functools
+import math
+
+import numpy as np
+
+from harness.fixed.exact import Line
+from harness.importing.calls import Call, Reader
+from harness.importing.readers.constants import require_small
+from harness.importing.values import Constant, Shape, Tensor, Value
+from harness.ops.base import require
+from harness.ops.elementwise import Elementwise
+
+
+def combined(call: Call, kind: str, first: Value, second: Value) -> Tensor:
+    shape = np.broadcast_shapes(first.shape, second.shape)
+    require_small(shape)
+    if kind not in ("sub", "div") and math.prod(first.shape) < math.prod(second.shape):
+        first, second = second, first
+    (left, line), (right, other_line) = call.unscaled(first), call.unscaled(second)
+    if kind in ("mul", "div") or line != other_line:
+        left, right, line = call.builder.tensor(first), call.builder.tensor(second), Line()
+    if not (repeat := _repeat(right.shape, shape)):
+        right, repeat = call.builder.broadcast(right, shape), 1
+    inputs = [call.builder.broadcast(left, shape), right]
+    return call.emit(Elementwise(kind, repeat), inputs, shape).under(line)
+
+
+def _repeat(small: Shape, shape: Shape) -> int | None:
+    """Return how often broadcasting repeats each number, if it does so only at the outer ends."""
+    long = [at for at in range(-len(small), 0) if small[at] > 1]
+    if not long:
+        return math.prod(shape)
+    repeat = math.prod(shape[long[-1] :][1:])
+    return repeat if math.prod(shape[long[0] :]) == repeat * math.prod(small) else None
+
+
+def _each(kind: str, call: Call) -> Value:
+    values = map(call.value, range(len(call.inputs)))
+    return functools.reduce(functools.partial(combined, call, kind), values)
+
+
+def _sum(call: Call) -> Value:
+    values = map(call.value, range(len(call.inputs)))
+    return functools.reduce(functools.partial(call.apply, "Add"), values)
+
+
+def _power(call: Call) -> Value:
+    """A whole power is a chain of products, and a half is a square root."""
+    exponents, base = call.constant(1).numbers(), call.value()
+    require(not isinstance(base, Constant), "it raises a constant to a power")
+    exponent = exponents.flat[0]
+    is_plain = (exponents == exponent).all() and abs(exponent) in (0.5, 1, 1.5, 2, 3, 4)
+    require(is_plain, "its exponent is not one of ±0.5, ±1, ±1.5, ±2, ±3 and ±4")
+    factors = [base] * int(abs(exponent)) + ([call.apply("Sqrt", base)] if exponent % 1 else [])
+    result = functools.reduce(functools.partial(call.apply, "Mul"), factors)
+    result = call.apply("Reciprocal", result) if exponent < 0 else result
+    return call.apply("Expand", result, np.array(exponents.shape, np.int64))
+
+
+READERS: dict[str, Reader] = {
+    **{it: functools.partial(_each, it.lower()) for it in ("Add", "Sub", "Mul", "Div", "Max", "Min")},
+    "Mean": lambda call: call.apply("Div", _sum(call), np.array(len(call.inputs), np.float32)),
+    "Neg": lambda call: call.apply("Mul", call.value(), np.array(-1, np.float32)),
+    "Pow": _power,
+    "Reciprocal": lambda call: call.apply("Div", np.array(1, np.float32), call.value()),
+    "Sum": _sum,
+}

@@ -1,0 +1,62 @@
+"""Sums, means and extremes along axes."""
+
+import functools
+import math
+from collections.abc import Iterable
+
+import attrs
+import numpy as np
+
+from harness.importing.calls import Call, Reader
+from harness.importing.readers.moves import moved
+from harness.importing.values import Constant, Tensor, Value
+from harness.ops.base import require
+from harness.ops.reduce import Reduce
+
+
+def reduced(call: Call, value: Value, kind: str, axes: Iterable[int]) -> Tensor:
+    """Reduce a value along axes, which are left with a length of one."""
+    require(math.prod(value.shape), "its input is empty")
+    chosen = set(axes)
+    shape = tuple(1 if at in chosen else it for at, it in enumerate(value.shape))
+    long = sorted(at for at in chosen if value.shape[at] > 1)
+    length = math.prod(value.shape) // math.prod(shape)
+    stride = math.prod(shape[long[-1] :]) if long else 1
+    if long and math.prod(shape[long[0] :]) != stride:
+        ends = range(-len(long), 0)
+        value, stride = moved(call, value, lambda array: np.moveaxis(array, long, ends)), 1
+    given, line = call.unscaled(value)
+    if length == 1:
+        return Tensor(given.number, shape, line)
+    return call.emit(Reduce(kind, length, stride), [given], shape).under(line)
+
+
+def _reduce(kind: str, before: str | None, after: str | None, call: Call) -> Value:
+    """`before` and `after` are operators for each number, as a norm has."""
+    value, rank = call.value(), len(call.shape())
+    is_whole = isinstance(value, Constant) and value.array.dtype.kind != "f"
+    require(not is_whole, "it reduces constants that are not floats")
+    given, keeps = call.wholes(1, "axes"), call.setting("keepdims", 1)
+    is_idle = call.setting("noop_with_empty_axes")
+    axes = list(map(call.axis, given or ([] if is_idle else range(rank))))
+    if before:
+        value = call.apply(before, *[value] * (2 if before == "Mul" else 1))
+    result = reduced(call, value, kind, axes)
+    shape = tuple(it for at, it in enumerate(result.shape) if keeps or at not in axes)
+    result = attrs.evolve(result, shape=shape)
+    return call.apply(after, result) if after else result
+
+
+_REDUCTIONS = {
+    "ReduceL1": ("sum", "Abs", None),
+    "ReduceL2": ("sum", "Mul", "Sqrt"),
+    "ReduceMax": ("max", None, None),
+    "ReduceMean": ("mean", None, None),
+    "ReduceMin": ("min", None, None),
+    "ReduceSum": ("sum", None, None),
+    "ReduceSumSquare": ("sum", "Mul", None),
+}
+
+READERS: dict[str, Reader] = {
+    name: functools.partial(_reduce, *steps) for name, steps in _REDUCTIONS.items()
+}
