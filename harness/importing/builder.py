@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
 import attrs
@@ -51,11 +51,23 @@ class Affine:
     name: str
 
 
+@attrs.frozen(eq=False)
+class Refit:
+    """How to make a layer again, with a gain and an offset for each channel folded into it."""
+
+    shape: Shape
+    terms: int
+    """How many products each of its outputs sums."""
+    biases: np.ndarray
+    make: Callable[[np.ndarray, np.ndarray], Tensor]
+
+
 class Builder:
     def __init__(self, columns: int, powers: Mapping[int, int]) -> None:
         """Each column is divided by two to its power, and whatever takes it makes up for that."""
         self.sources: dict[int, Source] = defaultdict(Source)
         self.affines: dict[int, Affine] = {}
+        self.refits: dict[int, Refit] = {}
         self.label = ""
         """What to call the nodes that are added next."""
         self._powers, self._columns = powers, columns

@@ -1,6 +1,7 @@
 """One node of the model, as its reader sees it."""
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import attrs
@@ -8,6 +9,7 @@ import numpy as np
 import onnx
 
 from harness.errors import HarnessError
+from harness.fixed.exact import Line
 from harness.importing.builder import Builder
 from harness.importing.values import Constant, Shape, Tensor, Value
 from harness.ops.base import Operator, require
@@ -85,6 +87,14 @@ class Call:
         if (gains == gains.flat[0]).all():
             return tensor, float(gains.flat[0])
         return self.tensor(at), 1.0
+
+    def unscaled(self, value: Value) -> tuple[Tensor, Line]:
+        """Return a value as a tensor and a positive gain, which a sum or a maximum can pass on."""
+        if not isinstance(value, Tensor) or not value.line.offset:
+            tensor, gains = self.builder.factored(value)
+            if gains.flat[0] > 0 and (gains == gains.flat[0]).all():
+                return tensor, Line(Fraction(gains.flat[0]))
+        return self.builder.tensor(value), Line()
 
     def emit(self, operator: Operator, inputs: Sequence[Tensor], shape: Sequence[int]) -> Tensor:
         return self.builder.emit(operator, inputs, shape)

@@ -108,6 +108,9 @@ class Tensor:
     def scores(self) -> "Tensor":
         return self.ranks or self
 
+    def under(self, line: Line) -> "Tensor":
+        return attrs.evolve(self, line=line)
+
 
 @attrs.frozen(eq=False)
 class Choice:

@@ -115,7 +115,9 @@ class Conv(Windowed):
     def bound(self, inputs: Sequence[Bound]) -> Bound:
         """Each input channel is taken at its worst, so each output channel has one bound."""
         step, count, results = product(self.lengths), product(self.kernel), []
-        for (channels, every_size), (_, every_gap) in zip(*map(self._groups, inputs[0]), strict=True):
+        for (channels, every_size), (_, every_gap) in zip(
+            *map(self._groups, inputs[0]), strict=True
+        ):
             sizes = list(map(max, runs(every_size, step))) * count
             gaps = list(map(max, runs(every_gap, step))) * count
             for channel in channels:
@@ -133,7 +135,9 @@ class Conv(Windowed):
             loop = f"for (int32_t at = 0; at != {self.depth * step}; at += {step})"
             copy, clear = c_block(loop, "*next++ = x[place + at];"), c_block(loop, clear)
         start = f"biases[to] * (INT64_C(1) << {self.shift})"
-        total = f"{c_helpers.dot(code)}({patch}, weights + to * {self.terms}, {self.terms}, {start})"
+        total = (
+            f"{c_helpers.dot(code)}({patch}, weights + to * {self.terms}, {self.terms}, {start})"
+        )
         products = c_block(
             f"for (int32_t to = 0; to < {self.width}; to++)",
             f"y[to * {count}] = {c_helpers.narrowed(code, total, self.shift)};",
@@ -191,7 +195,9 @@ int32_t *y = {output} + group * {self.width * count};
         for axis in late:
             offsets.append(sum(offsets[-1] << at * blocks * bits for at in range(axis.kernel)))
             blocks *= axis.kernel
-        columns = [it[at :: self.depth] for it in taps(values, early, 0) for at in range(self.depth)]
+        columns = [
+            it[at :: self.depth] for it in taps(values, early, 0) for at in range(self.depth)
+        ]
         offset = offsets.pop()
         totals = [
             sum(map(mul, filter(None, patch), compress(rows, patch)), offset)

@@ -103,7 +103,9 @@ class Elementwise(Operator):
 
     def _map(self, function: Callable[[int, int], int], inputs: Sequence[Vector]) -> list[int]:
         first, second = inputs
-        return list(map(function, first, second if len(second) == len(first) else self._spread(second)))
+        return list(
+            map(function, first, second if len(second) == len(first) else self._spread(second))
+        )
 
     def _spread(self, values: Vector) -> Iterable[int]:
         """Yield each value `repeat` times, round and round."""

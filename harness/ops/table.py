@@ -1,11 +1,17 @@
 """Every operator, by the name that a stored graph gives it."""
 
+from harness.ops.average_pool import AveragePool
 from harness.ops.base import Operator
 from harness.ops.concat import Concat
+from harness.ops.conv import Conv
 from harness.ops.dense import Dense
+from harness.ops.elementwise import Elementwise
 from harness.ops.literal import Literal
+from harness.ops.max_pool import MaxPool
 from harness.ops.normalize import Normalize
 from harness.ops.one_hot import OneHot
+from harness.ops.pad import Pad
+from harness.ops.reduce import Reduce
 from harness.ops.relu import Relu
 from harness.ops.scale import Scale
 from harness.ops.sigmoid import Sigmoid
@@ -14,11 +20,17 @@ from harness.ops.take import Take
 from harness.ops.tanh import Tanh
 
 _ALL: tuple[type[Operator], ...] = (
+    AveragePool,
     Concat,
+    Conv,
     Dense,
+    Elementwise,
     Literal,
+    MaxPool,
     Normalize,
     OneHot,
+    Pad,
+    Reduce,
     Relu,
     Scale,
     Sigmoid,

@@ -52,7 +52,7 @@ class Axis(NamedTuple):
 
 
 def taps(values: Vector, axes: Sequence[Axis], fill: int) -> Sequence[Vector]:
-    """For each tap, return what it sees in the first window of each plane, then the next, and on."""
+    """For each tap, return what it sees in the first window of each plane, then in the next."""
     if not axes:
         return [values]
     inner = [taps(it, axes[:-1], fill) for it in axes[-1].taps(values, fill)]

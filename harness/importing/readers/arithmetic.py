@@ -60,7 +60,10 @@ def _power(call: Call) -> Value:
 
 
 READERS: dict[str, Reader] = {
-    **{it: functools.partial(_each, it.lower()) for it in ("Add", "Sub", "Mul", "Div", "Max", "Min")},
+    **{
+        it: functools.partial(_each, it.lower())
+        for it in ("Add", "Sub", "Mul", "Div", "Max", "Min")
+    },
     "Mean": lambda call: call.apply("Div", _sum(call), np.array(len(call.inputs), np.float32)),
     "Neg": lambda call: call.apply("Mul", call.value(), np.array(-1, np.float32)),
     "Pow": _power,

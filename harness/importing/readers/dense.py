@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from harness.importing import quantising
-from harness.importing.builder import Affine
+from harness.importing.builder import Affine, Refit
 from harness.importing.calls import Call, Reader
 from harness.importing.readers.moves import moved
 from harness.importing.values import Choice, Columns, Constant, Tensor, Value
@@ -41,6 +41,13 @@ def dense(call: Call, given: Value, weights: Constant, biases: Constant | None =
     result = call.emit(operator, [tensor], (*given.shape[:-1], matrix.shape[1]))
     if isinstance(given, Columns | Tensor):
         call.builder.affines[result.number] = Affine(given, weights, biases, call.node.output[0])
+
+    def refit(scales: np.ndarray, shifts: np.ndarray) -> Tensor:
+        scaled = Constant(weights.name, weights.numbers() * scales)
+        return dense(call, given, scaled, Constant(weights.name, offsets * scales + shifts))
+
+    if len(result.shape) == 2:
+        call.builder.refits[result.number] = Refit(result.shape, width, offsets, refit)
     return result
 
 

@@ -3,7 +3,20 @@
 import onnx
 
 from harness.importing.calls import Reader
-from harness.importing.readers import activations, affine, classes, constants, dense, moves, shares
+from harness.importing.readers import (
+    activations,
+    affine,
+    arithmetic,
+    classes,
+    constants,
+    dense,
+    moves,
+    normalizing,
+    reductions,
+    resizing,
+    shares,
+    windows,
+)
 
 _TABLES = (
     # These take only some forms of an operator, and leave the rest to those below.
@@ -15,6 +28,11 @@ _TABLES = (
     dense.READERS,
     moves.READERS,
     shares.READERS,
+    arithmetic.READERS,
+    normalizing.READERS,
+    reductions.READERS,
+    resizing.READERS,
+    windows.READERS,
 )
 
 

@@ -13,7 +13,7 @@ from harness.importing.calls import Call, Reader
 from harness.importing.readers.constants import require_small
 from harness.importing.readers.moves import moved
 from harness.importing.readers.reductions import reduced
-from harness.importing.values import Constant, Shape, Tensor, Value
+from harness.importing.values import Shape, Tensor, Value
 from harness.ops.average_pool import AveragePool
 from harness.ops.base import Words, require
 from harness.ops.conv import Conv
@@ -57,12 +57,13 @@ def _axes(call: Call, kernel: Sequence[int], *, ceil: bool = False) -> tuple[lis
     require(mode == b"NOTSET" or not any(pads), "it has both pads and an auto_pad")
     require(min(pads) >= 0, "its padding is negative")
     parts = zip(call.shape()[2:], kernel, *_steps(call), pads[:rank], pads[rank:], strict=True)
-    for length, taps, stride, dilation, before, after in parts:
+    for length, taps, stride, dilation, *given in parts:
         span = (taps - 1) * dilation + 1
+        before, after = given
         if mode.startswith(b"SAME"):
             total = max((length - 1) // stride * stride + span - length, 0)
-            before = (total + (mode == b"SAME_LOWER")) // 2  # noqa: PLW2901
-            after = total - before  # noqa: PLW2901
+            before = (total + (mode == b"SAME_LOWER")) // 2
+            after = total - before
         last, rest = divmod(before + length + after - span, stride)
         # Rounding up adds a window, unless that would start in the padding at the end.
         last += ceil and rest > 0 and (last + 1) * stride < before + length
@@ -135,7 +136,7 @@ def _conv_transpose(call: Call) -> Value:
     require_small(shape)
     spread = np.zeros(shape)
     taps = (slice(0, span, it) for span, it in zip(spans, dilations, strict=True))
-    spread[..., *taps] = weights.reshape(*shape[:3], *kernel)
+    spread[:, :, :, *taps] = weights.reshape(*shape[:3], *kernel)
     spread = spread.reshape(*shape[:3], *np.ravel([reaches, strides], "F"))
     steps, phases = range(3, 3 + 2 * rank, 2), range(4, 3 + 2 * rank, 2)
     filters = np.flip(spread, tuple(steps)).transpose(0, 2, *phases, 1, *steps)
@@ -154,13 +155,13 @@ def _conv_transpose(call: Call) -> Value:
         array = array.transpose(0, 1, *(2 + at + it for at in range(rank) for it in (rank, 0)))
         parts = zip(befores, strides, counts, strict=True)
         crops = (slice(before % it, before % it + count) for before, it, count in parts)
-        return array.reshape(*array.shape[:2], *np.multiply(windows, strides))[..., *crops]
+        return array.reshape(*array.shape[:2], *np.multiply(windows, strides))[:, :, *crops]
 
     return moved(call, result, woven)
 
 
 def _cropping(call: Call, spans: Sequence[int]) -> tuple[list[int], list[int]]:
-    """Return how many places a transposed convolution drops at each start, and how many it keeps."""
+    """Return how much a transposed convolution drops at each start, and how much it keeps."""
     rank, mode, lengths, strides = _rank(call), _auto_pad(call), call.shape()[2:], _steps(call)[0]
     pads, extras = call.setting("pads", [0] * 2 * rank), call.setting("output_padding", [0] * rank)
     require(mode == b"NOTSET" or not any(pads), "it has both pads and an auto_pad")
