@@ -52,6 +52,19 @@ static int64_t dot(const int32_t *x, const int32_t *weights, uint32_t count, int
     return sum;
 }"""
 
+_WIDE_DOT = """\
+/* Whole steps and their fractions are summed apart, as the products' sum may pass 64 bits. */
+static int64_t wide_dot(const int32_t *x, const int32_t *weights, uint32_t count, int32_t bias)
+{
+    int64_t whole = bias, part = 0;
+    for (uint32_t at = 0; at < count; at++) {
+        const int64_t product = (int64_t)x[at] * weights[at];
+        whole += product / 65536;
+        part += product % 65536;
+    }
+    return whole - whole % 2 + shifted(part + whole % 2 * 65536, 16);
+}"""
+
 _ROUNDED = """\
 /* A quotient of two that are not negative, rounded half to even. */
 static int64_t rounded(int64_t numerator, int64_t denominator)
@@ -109,6 +122,13 @@ def dot(code: Code) -> str:
     """
     code.helper(_DOT)
     return "dot"
+
+
+def wide_dot(code: Code) -> str:
+    """Define `wide_dot`, which is like `dot` for any Q16.16 weights, and rounds to Q16.16."""
+    shifted(code)
+    code.helper(_WIDE_DOT)
+    return "wide_dot"
 
 
 def rounded(code: Code) -> str:

@@ -16,19 +16,6 @@ from harness.ops.bounds import Bound, weighted
 
 MOST_SHIFT = 30
 
-_WIDE_SUM = """\
-/* Whole steps and their fractions are summed apart, as the products' sum may pass 64 bits. */
-static int64_t wide_dot(const int32_t *x, const int32_t *weights, uint32_t count, int32_t bias)
-{
-    int64_t whole = bias, part = 0;
-    for (uint32_t at = 0; at < count; at++) {
-        const int64_t product = (int64_t)x[at] * weights[at];
-        whole += product / 65536;
-        part += product % 65536;
-    }
-    return whole - whole % 2 + shifted(part + whole % 2 * 65536, 16);
-}"""
-
 
 @attrs.frozen(repr=False, slots=False)
 class Dense(Operator):
@@ -116,9 +103,8 @@ class Dense(Operator):
             total = f"{c_helpers.dot(code)}(x, weights, {count}, {start})"
             value = c_helpers.narrowed(code, total, self.shift)
         else:
-            c_helpers.shifted(code)
-            code.helper(_WIDE_SUM)
-            value = f"{c_helpers.saturate(code)}(wide_dot(x, weights, {count}, {bias}), faults)"
+            total = f"{c_helpers.wide_dot(code)}(x, weights, {count}, {bias})"
+            value = f"{c_helpers.saturate(code)}({total}, faults)"
         return f"""for (uint32_t run = 0; run < {sizes[0] // count}; run++) {{
     const int32_t *x = {inputs[0]} + run * {count}, *weights = {code.table(self.weights)};
     for (uint32_t to = 0; to < {width}; to++, weights += {count}) {{

@@ -7,6 +7,7 @@ from harness.ops.conv import Conv
 from harness.ops.dense import Dense
 from harness.ops.elementwise import Elementwise
 from harness.ops.literal import Literal
+from harness.ops.matmul import MatMul
 from harness.ops.max_pool import MaxPool
 from harness.ops.normalize import Normalize
 from harness.ops.one_hot import OneHot
@@ -16,6 +17,7 @@ from harness.ops.relu import Relu
 from harness.ops.scale import Scale
 from harness.ops.sigmoid import Sigmoid
 from harness.ops.softmax import Softmax
+from harness.ops.standardize import Standardize
 from harness.ops.take import Take
 from harness.ops.tanh import Tanh
 
@@ -26,6 +28,7 @@ _ALL: tuple[type[Operator], ...] = (
     Dense,
     Elementwise,
     Literal,
+    MatMul,
     MaxPool,
     Normalize,
     OneHot,
@@ -35,6 +38,7 @@ _ALL: tuple[type[Operator], ...] = (
     Scale,
     Sigmoid,
     Softmax,
+    Standardize,
     Take,
     Tanh,
 )

@@ -8,9 +8,11 @@ import numpy as np
 from harness.fixed.exact import Line
 from harness.importing.calls import Call, Reader
 from harness.importing.readers.constants import require_small
+from harness.importing.readers.moves import moved
 from harness.importing.values import Constant, Shape, Tensor, Value
 from harness.ops.base import require
 from harness.ops.elementwise import Elementwise
+from harness.ops.matmul import MatMul
 
 
 def combined(call: Call, kind: str, first: Value, second: Value) -> Tensor:
@@ -46,6 +48,19 @@ def _sum(call: Call) -> Value:
     return functools.reduce(functools.partial(call.apply, "Add"), values)
 
 
+def _matmul(call: Call) -> Value:
+    left, right = call.value(0), call.value(1)
+    rows, columns = left.shape[-2:-1], right.shape[-1:] if len(right.shape) > 1 else ()
+    stack, terms = np.broadcast_shapes(left.shape[:-2], right.shape[:-2]), left.shape[-1]
+    right = moved(call, right, lambda array: array.swapaxes(-1, -2) if columns else array)
+    require(right.shape[-1] == terms, "its matrices do not fit together")
+    inputs = []
+    for value, lines in ((left, rows), (right, columns)):
+        require_small(shape := (*stack, *lines, terms))
+        inputs.append(call.builder.broadcast(call.builder.tensor(value), shape))
+    return call.emit(MatMul(math.prod(stack), terms), inputs, (*stack, *rows, *columns))
+
+
 def _power(call: Call) -> Value:
     """A whole power is a chain of products, and a half is a square root."""
     exponents, base = call.constant(1).numbers(), call.value()
@@ -64,6 +79,7 @@ READERS: dict[str, Reader] = {
         it: functools.partial(_each, it.lower())
         for it in ("Add", "Sub", "Mul", "Div", "Max", "Min")
     },
+    "MatMul": _matmul,
     "Mean": lambda call: call.apply("Div", _sum(call), np.array(len(call.inputs), np.float32)),
     "Neg": lambda call: call.apply("Mul", call.value(), np.array(-1, np.float32)),
     "Pow": _power,

@@ -23,9 +23,9 @@ _TABLES = (
     constants.READERS,
     classes.READERS,
     affine.READERS,
+    dense.READERS,
     # The rest have no order.
     activations.READERS,
-    dense.READERS,
     moves.READERS,
     shares.READERS,
     arithmetic.READERS,
