@@ -64,9 +64,8 @@ class Monitor:
         for row, prediction in zip(rows, predictions, strict=True):
             flags = prediction.faults
             faulty_rows += flags != 0
-            sides = zip(
-                (INPUT_RANGE, OUTPUT_RANGE), (row, prediction.outputs), self._ranges, strict=True
-            )
+            numbers = row[: len(self._ranges[0])], prediction.outputs
+            sides = zip((INPUT_RANGE, OUTPUT_RANGE), numbers, self._ranges, strict=True)
             for flag, values, ranges in sides:
                 if any(
                     not low <= it <= high for it, (low, high) in zip(values, ranges, strict=True)

@@ -9,7 +9,7 @@ from harness.data.columns import Column
 from harness.errors import HarnessError
 from harness.export.design import Design
 from harness.export.literals import array, integer, word
-from harness.fixed import exact, q16
+from harness.fixed import binary32, exact, q16
 from harness.formats import predictions
 from harness.formats.predictions import Prediction
 from harness.predicting import answers
@@ -38,9 +38,9 @@ def selftest(design: Design, rows: Rows, expected: Sequence[Prediction]) -> str:
             "const uint32_t faults = state.flags & MODEL_FAULTS;",
             "differs |= verdict != expected_verdicts[row];",
         ]
-    numbers = answers(design.deployed.interface, expected)
+    numbers = answers(design.interface, expected)
     tables.append(array("static const int64_t expected_answers[ROWS]", map(str, numbers)))
-    answer = "model_class(outputs)" if design.classes else "model_value(outputs).digits"
+    answer = "model_class(outputs)" if design.interface.classes else "model_value(outputs).digits"
     call.append(f"differs |= {answer} != expected_answers[row];")
     return design.templates.filled(
         "selftest.c",
@@ -52,14 +52,16 @@ def selftest(design: Design, rows: Rows, expected: Sequence[Prediction]) -> str:
 
 
 def _rows(design: Design, rows: Rows) -> str:
+    missing = design.templates.renamed("MODEL_MISSING" if design.sensors else "{0, MODEL_MISSING}")
     cells = []
-    for series, column in zip(rows.series, design.columns, strict=True):
+    for series, column in zip(rows.series, design.interface.columns, strict=True):
         if design.sensors:
-            cells.append(list(map(integer, series.counts)))
+            texts = list(map(integer, series.counts))
         else:
-            most = design.decimals.max_exponent
+            most = design.max_exponent
             known = {it: _decimal(series.line(it), column, most) for it in set(series.counts)}
-            cells.append([known[it] for it in series.counts])
+            texts = [known[it] for it in series.counts]
+        cells.append([missing if at in series.missing else it for at, it in enumerate(texts)])
     kind = "int32_t" if design.sensors else "model_decimal"
     start = design.templates.renamed(f"static const {kind} rows[ROWS][MODEL_INPUTS] = {{")
     lines = ("    {" + ", ".join(row) + "}," for row in zip(*cells, strict=True))
@@ -74,8 +76,9 @@ def _root_words(primes: Sequence[int], degree: int) -> Iterator[str]:
 def _decimal(value: Fraction, column: Column, most: int) -> str:
     """The value, or if it takes over 18 digits, a neighbour that is standardised alike."""
 
-    def effect(number: Fraction) -> int:
-        return max(q16.MIN - 1, min(round(column.to_raw(number)), q16.MAX + 1))
+    def effect(number: Fraction) -> tuple[int, int]:
+        raw = max(q16.MIN - 1, min(round(column.to_raw(number)), q16.MAX + 1))
+        return raw, binary32.key(number) if column.has_key else 0
 
     exponent = max(-most, min(exact.magnitude(abs(value) or Fraction(1)) + 1 - _DIGITS, most))
     step = Fraction(10) ** exponent

@@ -64,16 +64,16 @@ def export(
 ) -> Export:
     deployed, templates, target = model.deployed, Templates(prefix), as_path(folder)
     rows = read_rows(deployed, data, units, columns, assume_units, raw)
-    if (cells := len(rows.numbers) * len(rows.standardised[0])) > MAX_CELLS:
+    if (cells := len(rows.numbers) * len(deployed.interface.columns)) > MAX_CELLS:
         raise HarnessError(f"{cells:,} values for the self-test: over the limit of {MAX_CELLS:,}")
     has_policy = policy is not None or model.holds_policy
     monitor = Monitor(model.limits(policy)) if has_policy or rows.sensors else None
     omissions = tuple(monitor.omissions()) if monitor else (_NO_POLICY,)
     design = Design(deployed, templates, monitor, rows.sensors)
     expected = list(map(deployed.predict, rows.standardised))
-    texts = header(design, omissions), design.source.text, selftest(design, rows, expected)
+    texts = header(design, omissions), design.source, selftest(design, rows, expected)
     _write({target / name: it for name, it in zip(templates.file_names, texts, strict=True)})
-    sha256, footprint = predictions.commitment(expected).hex(), design.source.footprint
+    sha256, footprint = predictions.commitment(expected).hex(), design.footprint
     return Export(target, templates.file_names, sha256, footprint, rows.warnings, omissions)
 
 

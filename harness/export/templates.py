@@ -1,6 +1,7 @@
 """The fixed parts of the C, and the prefix that their public names get."""
 
 import re
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import resources
 from string import Template
 
@@ -14,7 +15,7 @@ DEFAULT_PREFIX = "model"
 
 _PREFIX = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _LONGEST_PREFIX = 20
-_PUBLIC = "answer|answer_raw|predict|network|class|class_names|value|state|decimal"
+_PUBLIC = "answer|answer_raw|predict|network|class|class_names|value|output|state|decimal"
 _TAKEN = re.compile(r"(.*_)?selftest|std(int|io|def|lib|arg)|features|limits|math|string|time")
 """A file of such a name would be another export's self-test, or hide one of C's own headers."""
 
@@ -48,11 +49,29 @@ class Templates:
         return code
 
     def filled(self, name: str, **fields: object) -> str:
+        """Fill in a template. A line `#if field` is settled here, and not left to C."""
         text = (resources.files("harness.export") / f"{name}.in").read_text(encoding="utf-8")
-        return Template(self.renamed(text)).substitute(banner=BANNER, **fields)
+        code = "".join(_chosen(text.splitlines(keepends=True), fields))
+        return Template(self.renamed(code)).substitute(banner=BANNER, **fields)
 
     @property
     def file_names(self) -> tuple[str, str, str]:
         """The names of the header, the source and the self-test."""
         test = "selftest" if self.prefix == DEFAULT_PREFIX else f"{self.prefix}_selftest"
         return f"{self.prefix}.h", f"{self.prefix}.c", f"{test}.c"
+
+
+def _chosen(lines: Iterable[str], fields: Mapping[str, object]) -> Iterator[str]:
+    """Yield the lines whose conditions hold. C's own `#ifdef` and `#ifndef` pass through."""
+    conditions: list[bool | None] = []
+    for line in lines:
+        directive, _, name = line.strip().partition(" ")
+        if directive in ("#if", "#ifdef", "#ifndef"):
+            conditions.append(bool(fields[name]) if directive == "#if" else None)
+        is_ours = directive in ("#if", "#else", "#endif") and conditions[-1] is not None
+        if not is_ours and False not in conditions:
+            yield line
+        if directive == "#else" and is_ours:
+            conditions[-1] = not conditions[-1]
+        elif directive == "#endif":
+            conditions.pop()
