@@ -22,6 +22,8 @@ from harness.ops.bounds import Bound, weighted
 from harness.ops.dense import MOST_SHIFT
 from harness.ops.windows import Axis, Windowed, by_plane, c_block, taps
 
+_MOST_UNROLLED = 32
+
 
 @attrs.frozen(repr=False, slots=False)
 class Conv(Windowed):
@@ -128,7 +130,22 @@ class Conv(Windowed):
         return Bound(*zip(*results, strict=True))
 
     def c(self, code: Code, output: str, inputs: Sequence[str], sizes: Sequence[int]) -> str:
-        """Each window is copied out once, and then meets the weights of each output channel."""
+        step, count = product(self.lengths), product(self.windows)
+        is_small = self.depth == self.width == 1 and self.terms <= _MOST_UNROLLED
+        fits = product([max(it.reach, it.length) for it in self.axes]) < 2**31
+        window = (self._c_unrolled(code) if is_small and fits else self._c_patch(code)) + "\ny++;"
+        group = "group" if sizes[0] == self.groups * self.depth * step else f"group % {self.groups}"
+        return c_block(
+            f"for (uint32_t group = 0; group < {sizes[0] // (self.depth * step)}; group++)",
+            f"""const int32_t *x = {inputs[0]} + group * {self.depth * step};
+const int32_t *weights = {code.table(self.weights)} + {group} * {self.width * self.terms};
+const int32_t *biases = {code.table(self.biases)} + {group} * {self.width};
+int32_t *y = {output} + group * {self.width * count};
+{self.c_windows(window)}""",
+        )
+
+    def _c_patch(self, code: Code) -> str:
+        """The window is copied out once, and then meets the weights of each output channel."""
         step, count, patch = product(self.lengths), product(self.windows), code.scratch(self.terms)
         copy, clear = "*next++ = x[place];", "*next++ = 0;"
         if self.depth > 1:
@@ -142,16 +159,13 @@ class Conv(Windowed):
             f"for (int32_t to = 0; to < {self.width}; to++)",
             f"y[to * {count}] = {c_helpers.narrowed(code, total, self.shift)};",
         )
-        window = f"int32_t *next = {patch};\n{self.c_taps(copy, clear)}\n{products}\ny++;"
-        group = "group" if sizes[0] == self.groups * self.depth * step else f"group % {self.groups}"
-        return c_block(
-            f"for (uint32_t group = 0; group < {sizes[0] // (self.depth * step)}; group++)",
-            f"""const int32_t *x = {inputs[0]} + group * {self.depth * step};
-const int32_t *weights = {code.table(self.weights)} + {group} * {self.width * self.terms};
-const int32_t *biases = {code.table(self.biases)} + {group} * {self.width};
-int32_t *y = {output} + group * {self.width * count};
-{self.c_windows(window)}""",
-        )
+        return f"int32_t *next = {patch};\n{self.c_taps(copy, clear)}\n{products}"
+
+    def _c_unrolled(self, code: Code) -> str:
+        """A window that meets only one channel's weights is not worth copying out."""
+        taps = self.c_each_tap(lambda tap, at: f"sum += (int64_t)x[{at}] * weights[{tap}];")
+        start = f"int64_t sum = *biases * (INT64_C(1) << {self.shift});"
+        return f"{start}\n{taps}\n*y = {c_helpers.narrowed(code, 'sum', self.shift)};"
 
     def _groups(self, values: Vector) -> Iterator[tuple[range, Vector]]:
         """For each group of each sample, yield its output channels and its input planes."""

@@ -8,7 +8,7 @@ import bisect
 import functools
 import itertools
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -29,6 +29,11 @@ class Axis(NamedTuple):
     before: int
     """How many places of padding come before the first number."""
     windows: int
+
+    @property
+    def reach(self) -> int:
+        """No place, in the axis or its padding, is further than this from the first."""
+        return self.windows * self.stride + self.kernel * self.dilation + abs(self.before)
 
     def places(self, window: int) -> range:
         """Return where the taps of a window fall. Those outside the axis are padding."""
@@ -89,8 +94,7 @@ class Windowed(Operator):
         require(len(ranks) == 1 and 0 < max(ranks) <= MOST_AXES, "it has not one to three axes")
         for axis in self.axes:
             least = min(axis.length, axis.kernel, axis.stride, axis.dilation, axis.windows)
-            reach = axis.windows * axis.stride + axis.kernel * axis.dilation + abs(axis.before)
-            require(least > 0 and reach <= 4 * _MOST_LENGTH, "its windows are misshapen")
+            require(least > 0 and axis.reach <= 4 * _MOST_LENGTH, "its windows are misshapen")
         require(len(sizes) == 1, "it takes one input")
         planes, rest = divmod(sizes[0], product(self.lengths))
         require(rest == 0, "its input has another size")
@@ -145,6 +149,25 @@ class Windowed(Operator):
             loop = f"for (int32_t {first}, {end}; t{at} != end{at}; t{at} += {axis.dilation})"
             body = c_block(loop, body)
         return body
+
+    def c_each_tap(self, statement: Callable[[int, str], str]) -> str:
+        """Return `statement(tap, place)` for each tap that is not in the padding, with no loop."""
+
+        def along(at: int, tap: int, offset: int) -> str:
+            if at == len(self.axes):
+                return statement(tap, f"corner + {offset}".replace("+ -", "- "))
+            axis, parts = self.axes[at], []
+            for index, first in enumerate(axis.places(0)):
+                part = along(at + 1, tap * axis.kernel + index, offset * axis.length + first)
+                least, most = -(first // axis.stride), (axis.length - 1 - first) // axis.stride
+                tests = [f"w{at} >= {least}"] * (least > 0)
+                tests += [f"w{at} <= {most}"] * (most < axis.windows - 1)
+                parts.append(c_block(f"if ({' && '.join(tests)})", part) if tests else part)
+            return "\n".join(parts)
+
+        steps = (it.stride * product(self.lengths[at + 1 :]) for at, it in enumerate(self.axes))
+        corner = " + ".join(f"w{at} * {it}" for at, it in enumerate(steps))
+        return f"const int32_t corner = {corner};\n{along(0, 0, 0)}"
 
     def c_planes(self, body: str, output: str, source: str, size: int) -> str:
         """Return C that runs `body` for each window of each plane `x`. It writes to `*next++`."""
