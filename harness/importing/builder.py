@@ -12,10 +12,12 @@ import numpy as np
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
 from harness.importing import quantising
-from harness.importing.values import Choice, Columns, Constant, Feed, Shape, Tensor, Value
+from harness.importing.values import Choice, Columns, Constant, Feed, Levels, Shape, Tensor, Value
 from harness.ir.graph import MAX_TOTAL_SIZE, Graph, Node, checked_size
+from harness.ops.among import Among
 from harness.ops.base import Operator, require
 from harness.ops.concat import Concat
+from harness.ops.dense import Dense
 from harness.ops.literal import Literal
 from harness.ops.one_hot import OneHot
 from harness.ops.scale import Scale
@@ -74,6 +76,7 @@ class Builder:
         self._nodes: dict[int, Node] = {}
         self._sizes, self._total = [columns, columns], 0
         self._settled: dict[Value, Tensor] = {}
+        self._keys, self._checks = Tensor(_KEYS, (columns,)), list[Tensor]()
 
     def node(self, tensor: int) -> Node | None:
         return self._nodes.get(tensor)
@@ -114,7 +117,13 @@ class Builder:
                 self.sources[at].may_be_missing = True
             else:
                 self.sources[at].fills.add(None)
-        return Tensor(_KEYS, (self._columns,))
+        return self._keys
+
+    def admit(self, source: int, allowed: Levels) -> None:
+        """Give no answer for a row where this function of a column is zero."""
+        least, most, _ = zip(*allowed.ranges(), strict=True)
+        keys = self.keys([source], may_be_missing=not math.isnan(allowed.values[0]))
+        self._checks.append(self.emit(Among(source, least, most), [keys], [1]))
 
     def scaled(self, tensor: Tensor, gains: np.ndarray, offsets: np.ndarray) -> Tensor:
         """Multiply a tensor by doubles and add others, which broadcast to its shape."""
@@ -148,7 +157,7 @@ class Builder:
 
     def graph(self, outputs: Sequence[Tensor]) -> Graph:
         """Return the graph of these outputs, without the nodes that they do not need."""
-        needed = {_VALUES, *(it.number for it in outputs)}
+        needed = {_VALUES, *(it.number for it in (*outputs, *self._checks))}
         for number in reversed(self._nodes):
             if number in needed:
                 needed.update(self._nodes[number].inputs)
@@ -180,7 +189,8 @@ class Builder:
 
     def _fed(self, feed: Feed) -> tuple[float, float]:
         """Return the gain and offset from the graph's input to a feed. The first sets the input."""
-        if feed.keys:
+        require(not feed.is_truncated, "it computes on the result of a Cast to integers")
+        if feed.levels:
             return _doubles(feed.line)
         source = self.sources[feed.source]
         source.fills.add(feed.fill)
@@ -189,16 +199,27 @@ class Builder:
         return _between(source.line, feed.line)
 
     def _gathered(self, columns: Columns) -> Tensor:
+        """Return each feed's source, or its function of the source's key."""
         places = np.array([it.source for it in columns.feeds])
-        values = Tensor(_VALUES, (self._columns,))
-        if hot := [(at, it.source, *it.keys) for at, it in enumerate(columns.feeds) if it.keys]:
-            ats, sources, least, most = zip(*hot, strict=True)
-            for at, source in zip(ats, sources, strict=True):
-                keys = self.keys([source], may_be_missing=columns.feeds[at].fill is not None)
-            ones = self.emit(OneHot(sources, least, most), [keys], [len(hot)])
-            values = self.emit(Concat(1), [values, ones], [self._columns + len(hot)])
-            places[list(ats)] = self._columns + np.arange(len(hot))
-        return self.taken(values, places.reshape(columns.shape))
+        parts, hot, size = [Tensor(_VALUES, (self._columns,))], {}, self._columns
+        for at, feed in enumerate(columns.feeds):
+            if feed.levels is None:
+                continue
+            self.keys([feed.source], may_be_missing=feed.may_be_missing)
+            least, most, values = zip(*feed.levels.ranges() or [(0, 0, 0.0)], strict=True)
+            if values == (1,):
+                hot[at] = feed.source, *least, *most
+                continue
+            flags = OneHot((feed.source,) * len(values), least, most)
+            total = Dense(16, quantising.words(np.array(values), self.label), (0,))
+            parts.append(self.emit(total, [self.emit(flags, [self._keys], [len(values)])], [1]))
+            places[at], size = size, size + 1
+        if hot:
+            ones = OneHot(*zip(*hot.values(), strict=True))
+            parts.append(self.emit(ones, [self._keys], [len(hot)]))
+            places[list(hot)] = size + np.arange(len(hot))
+        joined = self.emit(Concat(1), parts, [size + len(hot)]) if parts[1:] else parts[0]
+        return self.taken(joined, places.reshape(columns.shape))
 
 
 def places_of(shape: Shape) -> np.ndarray:

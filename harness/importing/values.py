@@ -6,12 +6,13 @@ Shapes are the model's own, with the axis of rows set to one. So a reader knows 
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
 
 from harness.fixed.exact import Line
+from harness.fixed.q16 import MAX
 from harness.ops.base import require
 from unitsentinel.base.errors import quote
 
@@ -19,7 +20,7 @@ Shape: TypeAlias = tuple[int, ...]
 Kind: TypeAlias = Literal["float", "double", "whole", "text"]
 FloatStep: TypeAlias = tuple[str, np.generic]
 """An operator and its constant. `From` subtracts from the constant, `Fill` puts it in place of a
-NaN, and `Cast` converts to its type."""
+NaN, `Cast` converts to its type, and `Truncate` drops the fraction."""
 
 
 @attrs.frozen(eq=False)
@@ -44,6 +45,20 @@ class Constant:
         return list(self.array.ravel().tolist())
 
 
+class Levels(NamedTuple):
+    """A step function of a column's key, such as a one-hot column."""
+
+    starts: Sequence[int]
+    """The least key of each piece, in order. The first piece holds only the missing key."""
+    values: Sequence[float]
+    """The first is NaN if the column may not be missing."""
+
+    def ranges(self) -> list[tuple[int, int, float]]:
+        """Return the least key, the greatest key and the value of each piece that is not zero."""
+        ends = [*(it - 1 for it in self.starts[1:]), MAX]
+        return [it for it in zip(self.starts, ends, self.values, strict=True) if abs(it[2]) > 0]
+
+
 @attrs.frozen(eq=False)
 class Feed:
     """One number that follows from a single input column of the model, the `source`."""
@@ -54,8 +69,21 @@ class Feed:
     """How the original computes `line`."""
     fill: Fraction | None = None
     """What the source is taken to be where it is missing."""
-    keys: tuple[int, int] | None = None
-    """If given, `line` applies to a one-hot column: 1 where the source's key is in this range."""
+    levels: Levels | None = None
+    """If given, `line` and `steps` apply to this function of the source, and not to the source."""
+    kind: Kind = "float"
+    """The type of the source."""
+
+    @property
+    def may_be_missing(self) -> bool:
+        return (
+            self.fill is not None if self.levels is None else not math.isnan(self.levels.values[0])
+        )
+
+    @property
+    def is_truncated(self) -> bool:
+        """Whether it was cast to an integer, which `line` cannot say. It can only be compared."""
+        return any(step == "Truncate" for step, _ in self.steps)
 
     def original(self, values: np.ndarray) -> np.ndarray:
         """Return what the original computes from these values of the source, roundings and all."""
@@ -72,6 +100,7 @@ _FLOAT_STEPS: dict[str, Callable[[np.ndarray, np.generic], np.ndarray]] = {
     "Div": np.divide,
     "From": lambda values, constant: np.subtract(constant, values),
     "Fill": lambda values, constant: np.where(np.isnan(values), constant, values),
+    "Truncate": lambda values, constant: np.trunc(values),
     "Cast": lambda values, constant: values.astype(constant.dtype),
 }
 

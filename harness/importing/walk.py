@@ -70,7 +70,8 @@ def walk(
         it.name: Constant(it.name, model.array(it)) for it in graph.initializer
     }
     for port in ports:
-        feeds = list(map(Feed, range(first, first := first + port.size)))
+        feeds = [Feed(it, kind=port.kind) for it in range(first, first + port.size)]
+        first += port.size
         values[port.name] = Columns(feeds, port.shape, port.kind)
     layers = layers_of(model.proto)
     used = {it.name for it in graph.output}.union(*(it.inputs for it in layers)) - {""}

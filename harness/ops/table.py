@@ -1,11 +1,13 @@
 """Every operator, by the name that a stored graph gives it."""
 
+from harness.ops.among import Among
 from harness.ops.average_pool import AveragePool
 from harness.ops.base import Operator
 from harness.ops.concat import Concat
 from harness.ops.conv import Conv
 from harness.ops.dense import Dense
 from harness.ops.elementwise import Elementwise
+from harness.ops.forest import Forest
 from harness.ops.literal import Literal
 from harness.ops.matmul import MatMul
 from harness.ops.max_pool import MaxPool
@@ -22,11 +24,13 @@ from harness.ops.take import Take
 from harness.ops.tanh import Tanh
 
 _ALL: tuple[type[Operator], ...] = (
+    Among,
     AveragePool,
     Concat,
     Conv,
     Dense,
     Elementwise,
+    Forest,
     Literal,
     MatMul,
     MaxPool,

@@ -121,7 +121,8 @@ def _words(source, cell):
         assert cell in source.categories or not source.is_closed
         return 0, source.categories.index(cell) if cell in source.categories else -1
     if cell != cell:
-        assert source.may_be_missing
+        if not source.may_be_missing:
+            raise HarnessError("an input is missing")
         (fill,) = source.fills or [0]
         return _words(source, fill)[0], binary32.MISSING_KEY
     if abs(cell) == np.inf:

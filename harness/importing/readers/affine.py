@@ -54,7 +54,9 @@ def scaled(call: Call, value: Value, gains: np.ndarray, offsets: np.ndarray) -> 
 
 def _stepped(feed: Feed, step: str, constant: np.generic) -> Feed:
     line = _then(feed.line, step, float(constant.item()))
-    return Feed(feed.source, line, (*feed.steps, (step, constant)), feed.fill, feed.keys)
+    return Feed(
+        feed.source, line, (*feed.steps, (step, constant)), feed.fill, feed.levels, feed.kind
+    )
 
 
 @functools.lru_cache(maxsize=256)

@@ -12,7 +12,7 @@ from onnx.helper import np_dtype_to_tensor_dtype
 from harness.importing.builder import places_of
 from harness.importing.calls import Call, Reader
 from harness.importing.readers.constants import constant, require_small
-from harness.importing.values import Choice, Columns, Constant, Kind, Tensor, Value
+from harness.importing.values import Choice, Columns, Constant, Feed, Kind, Tensor, Value
 from harness.ops.base import require
 from harness.ops.concat import Concat
 
@@ -135,6 +135,8 @@ def _cast(call: Call) -> Value:
     value, to = call.value(), call.setting("to")
     if isinstance(value, Columns) and (value.kind, to) == ("whole", TensorProto.INT64):
         return value
+    if isinstance(value, Columns) and value.kind != "text" and to == TensorProto.INT64:
+        return Columns(list(map(_truncated, value.feeds)), value.shape, "whole")
     require(
         to in _FLOATS,
         "it casts to something other than float or double; export the model without it",
@@ -147,6 +149,12 @@ def _cast(call: Call) -> Value:
         return value
     feeds = [attrs.evolve(it, steps=(*it.steps, ("Cast", zero))) for it in value.feeds]
     return Columns(feeds, value.shape, kind)
+
+
+def _truncated(feed: Feed) -> Feed:
+    if feed.levels and not feed.steps and not any(it % 1 > 0 for it in feed.levels.values):
+        return feed
+    return attrs.evolve(feed, steps=(*feed.steps, ("Truncate", np.int64(0))))
 
 
 def _cast_like(call: Call) -> Value:

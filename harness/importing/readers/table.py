@@ -10,6 +10,8 @@ from harness.importing.readers import (
     classes,
     constants,
     dense,
+    encoders,
+    ensembles,
     moves,
     normalizing,
     reductions,
@@ -26,12 +28,14 @@ _TABLES = (
     dense.READERS,
     # The rest have no order.
     activations.READERS,
-    moves.READERS,
-    shares.READERS,
     arithmetic.READERS,
+    encoders.READERS,
+    ensembles.READERS,
+    moves.READERS,
     normalizing.READERS,
     reductions.READERS,
     resizing.READERS,
+    shares.READERS,
     windows.READERS,
 )
 
