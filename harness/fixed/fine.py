@@ -1,7 +1,10 @@
 """Numbers with so many fraction bits that they stand for exact ones when an error is measured."""
 
+from harness.fixed.elementary import sqrt
+
 BITS = 96
 ONE = 1 << BITS
+PI = 3141592653589793238462643383279502884 * ONE // 10**36
 
 
 def from_q16(raw: int) -> int:
@@ -32,6 +35,30 @@ def sigmoid(value: int) -> int:
 
 def tanh(value: int) -> int:
     return 2 * sigmoid(2 * value) - ONE
+
+
+def exp(value: int) -> int:
+    """Return e to a number, or to 64 if that is less."""
+    return exp_minus(-value) if value < 0 else _growth(value)
+
+
+def root(value: int) -> int:
+    return sqrt(value << BITS)
+
+
+def erf(value: int) -> int:
+    """Return the error function, through a series whose terms are all positive."""
+    if abs(value) > 6 * ONE:
+        return ONE if value > 0 else -ONE
+    total, term, order, square = 0, abs(value), 1, value * value >> BITS
+    while term:
+        total, order = total + term, order + 2
+        term = (2 * term * square >> BITS) // order
+    size = 2 * total * exp_minus(square) // _ROOT_PI
+    return size if value > 0 else -size
+
+
+_ROOT_PI = root(PI)
 
 
 def log(value: int) -> int:

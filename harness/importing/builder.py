@@ -129,10 +129,7 @@ class Builder:
         """Multiply a tensor by doubles and add others, which broadcast to its shape."""
         if (gains == 1).all() and not offsets.any():
             return tensor
-        lines = np.stack([np.broadcast_to(it, tensor.shape).ravel() for it in (gains, offsets)], 1)
-        changes = np.flatnonzero((lines[1:] != lines[:-1]).any(axis=1)) + 1
-        repeat = math.gcd(len(lines), *changes.tolist())
-        lines = _period(lines[::repeat])
+        repeat, lines = periodic(tensor.shape, gains, offsets)
         shift, factors = quantising.weights(lines[:, 0], self.label)
         operator = Scale(shift, repeat, factors, quantising.words(lines[:, 1], self.label))
         return self.emit(operator, [tensor], tensor.shape)
@@ -225,6 +222,17 @@ class Builder:
 def places_of(shape: Shape) -> np.ndarray:
     """Return each number's flat place, which shows where a rearrangement takes it."""
     return np.arange(math.prod(shape)).reshape(shape)
+
+
+def periodic(shape: Shape, *arrays: np.ndarray) -> tuple[int, np.ndarray]:
+    """Broadcast arrays to a shape. Return how often each entry repeats, and the entries' cycle.
+
+    The cycle has a column for each array.
+    """
+    rows = np.stack([np.broadcast_to(it, shape).ravel() for it in arrays], 1)
+    changes = np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1)) + 1
+    repeat = math.gcd(len(rows), *changes.tolist())
+    return repeat, _period(rows[::repeat])
 
 
 def _doubles(line: Line) -> tuple[float, float]:

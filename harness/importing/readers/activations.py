@@ -1,12 +1,125 @@
 """Functions of each number alone."""
 
-from harness.importing.calls import Reader
+import math
+
+import attrs
+import numpy as np
+
+from harness.fixed import q16
+from harness.fixed.exact import Line
+from harness.importing import quantising
+from harness.importing.builder import periodic
+from harness.importing.calls import Call, Reader
+from harness.importing.readers.affine import scaled
+from harness.importing.values import Tensor, Value
+from harness.ops.base import require
+from harness.ops.clip import Clip
+from harness.ops.curve import Curve
+from harness.ops.elu import ALPHA_BITS, Elu
+from harness.ops.exp import Exp
+from harness.ops.hard_swish import HardSwish
+from harness.ops.leaky_relu import LeakyRelu
+from harness.ops.log import Log
 from harness.ops.relu import Relu
 from harness.ops.sigmoid import Sigmoid
+from harness.ops.softmax import Softmax
 from harness.ops.tanh import Tanh
 
+_GELUS = {b"none": "gelu", b"tanh": "gelu_tanh"}
+
+
+def _clip(call: Call) -> Value:
+    """A limit that is wider than Q16.16 is no limit, as a number out there has saturated."""
+    tensor, line = call.unscaled(call.value())
+    least, most = (
+        float(call.constant(at).array.item() if call.input(at) else call.setting(name, default))
+        for at, name, default in ((1, "min", -math.inf), (2, "max", math.inf))
+    )
+    require(not math.isnan(least) and not math.isnan(most), "a limit is NaN")
+    # A large gain's steps would lose a narrow range, and a tiny gain cannot reach a far limit.
+    if (line.gain > 1 and most - least < line.gain) or max(least, -most) > 2**14 * line.gain:
+        tensor, line = call.tensor(), Line()
+    least, most = (it / float(line.gain) for it in (min(least, most), most))
+    largest = q16.MAX / q16.ONE
+    limits = np.array([max(least, -(2.0**15)), min(most, largest)])
+    clip = Clip(*quantising.words(limits, call.builder.label))
+    return attrs.evolve(call.emit(clip, [tensor], tensor.shape), line=line)
+
+
+def _leaky(call: Call, slopes: np.ndarray) -> Value:
+    tensor, line = call.unscaled(call.value())
+    repeat, rows = periodic(tensor.shape, slopes)
+    shift, words = quantising.weights(rows, call.builder.label)
+    result = call.emit(LeakyRelu(shift, repeat, words), [tensor], tensor.shape)
+    return attrs.evolve(result, line=line)
+
+
+def _elu(call: Call, value: Value, alpha: np.ndarray) -> Tensor:
+    (word,) = quantising.words(alpha, "alpha", ALPHA_BITS)
+    return call.emit(Elu(word), [call.builder.tensor(value)], value.shape)
+
+
+def _selu(call: Call) -> Value:
+    unit = _elu(call, call.value(), call.listed("alpha", 1.6732632).numbers())
+    return call.apply("Mul", unit, call.listed("gamma", 1.050701))
+
+
+def _celu(call: Call) -> Value:
+    alpha = call.listed("alpha", 1)
+    require(alpha.numbers() > 0, "its alpha is not positive")
+    return call.apply("Mul", _elu(call, call.apply("Div", call.value(), alpha), np.ones(())), alpha)
+
+
+def _hard_sigmoid(call: Call) -> Value:
+    alpha, beta = call.listed("alpha", 0.2).numbers(), call.listed("beta", 0.5).numbers()
+    return call.emit(Clip(0, q16.ONE), [scaled(call, call.value(), alpha, beta)], call.shape())
+
+
+def _swish(call: Call) -> Value:
+    inner = call.apply("Mul", call.tensor(), call.listed("alpha", 1))
+    return call.apply("Mul", call.tensor(), call.apply("Sigmoid", inner))
+
+
+def _mish(call: Call) -> Value:
+    gate = call.apply("Tanh", call.pointwise(Curve("softplus")))
+    return call.apply("Mul", call.tensor(), gate)
+
+
+def _softsign(call: Call) -> Value:
+    divisor = call.apply("Add", call.apply("Abs", call.tensor()), np.ones((), np.float32))
+    return call.apply("Div", call.tensor(), divisor)
+
+
+def _log(call: Call) -> Value:
+    """The logarithm of a softmax is read as one step, as Q16.16 loses small probabilities."""
+    tensor = call.tensor()
+    node = call.builder.node(tensor.number)
+    if node and isinstance(node.operator, Softmax) and not node.operator.is_log:
+        scores = Tensor(node.inputs[0], tensor.shape)
+        result = call.emit(attrs.evolve(node.operator, is_log=True), [scores], tensor.shape)
+        return attrs.evolve(tensor, number=result.number)
+    return call.pointwise(Log())
+
+
 READERS: dict[str, Reader] = {
+    "Abs": lambda call: _leaky(call, -np.ones(())),
+    "Celu": _celu,
+    "Clip": _clip,
+    "Elu": lambda call: _elu(call, call.value(), call.listed("alpha", 1).numbers()),
+    "Erf": lambda call: call.pointwise(Curve("erf")),
+    "Exp": lambda call: call.pointwise(Exp()),
+    "Gelu": lambda call: call.pointwise(Curve(_GELUS[call.setting("approximate", b"none")])),
+    "HardSigmoid": _hard_sigmoid,
+    "HardSwish": lambda call: call.pointwise(HardSwish()),
+    "LeakyRelu": lambda call: _leaky(call, call.listed("alpha", 0.01).numbers()),
+    "Log": _log,
+    "Mish": _mish,
+    "PRelu": lambda call: _leaky(call, call.constant(1).numbers()),
     "Relu": lambda call: call.pointwise(Relu()),
+    "Selu": _selu,
     "Sigmoid": lambda call: call.pointwise(Sigmoid()),
+    "Softplus": lambda call: call.pointwise(Curve("softplus")),
+    "Softsign": _softsign,
+    "Swish": _swish,
     "Tanh": lambda call: call.pointwise(Tanh()),
 }
