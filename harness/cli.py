@@ -47,7 +47,7 @@ def _number(text: str) -> object:
 _Bundle: TypeAlias = Annotated[
     str, typer.Argument(metavar="BUNDLE", help="A model.bundle, or its folder.")
 ]
-_Rows: TypeAlias = Annotated[str, _path("A CSV with the model's columns.")]
+_Rows: TypeAlias = Annotated[str, _path("A CSV with the model's columns, or a .npy.")]
 _Units: TypeAlias = Annotated[str | None, _path("Units that the header lacks, in JSON.")]
 _Assume: TypeAlias = Annotated[
     bool, _flag("--assume-units", "Take a column with no unit to be in the bundle's.")
@@ -62,7 +62,7 @@ _Raw: TypeAlias = Annotated[
 @app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND ...]")
 def _run(
     context: typer.Context,
-    data: Annotated[str | None, _path("A CSV of measurements or pixels. Default: MNIST.")] = None,
+    data: Annotated[str | None, _path("A CSV or .npy of rows. Default: MNIST.")] = None,
     label: Annotated[str | None, _path("The column of measurements to predict.", "COLUMN")] = None,
     task: Annotated[str | None, _path("classification or regression.", "TASK")] = None,
     ignore: Annotated[list[str] | None, _path("Not an input. May be repeated.", "COLUMN")] = None,

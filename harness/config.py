@@ -14,7 +14,7 @@ import attrs
 from harness.data import documents
 from harness.data.columns import TASKS
 from harness.data.documents import Document
-from harness.data.frames import Data, Frame, frame_of
+from harness.data.frames import Data, Frame, frame_of, loaded, require_two_axes
 from harness.data.splits import FEWEST_ROWS
 from harness.doubts import CHECKS
 from harness.errors import HarnessError
@@ -50,7 +50,11 @@ def _optional_table(given: PathLike | Data | None) -> Path | Frame | None:
     return None if given is None else as_table(given)
 
 
-def with_names(table: Path | Frame, names: tuple[str, ...]) -> Path | Frame:
+def with_names(table: Path | Frame, names: tuple[str, ...], *, takes_tensors: bool) -> Path | Frame:
+    """Read any `.npy` file, and give an array's columns their names."""
+    table = loaded(table)
+    if isinstance(table, Frame) and table.array and not (takes_tensors or names):
+        require_two_axes(str(table), len(table.array.shape))
     if names and isinstance(table, Path):
         raise HarnessError(f"{table}: `columns` names those of an array; a file has a header")
     return table.named(names) if names and isinstance(table, Frame) else table
@@ -183,8 +187,8 @@ def _rate(given: str | float | Decimal | None) -> Decimal | None:
 class Config:
     """One run. Each field is the command's option of the same name.
 
-    With a `label` the data is a table of measurements, and without one it is pixels. A setting
-    that is None gets the default for that kind of data.
+    With a `label` or a `model` the data is a table of measurements, and without either it is
+    pixels. A setting that is None gets the default for that kind of data.
     """
 
     data: Path | Frame | None = attrs.field(default=None, converter=_optional_table)
@@ -227,13 +231,17 @@ class Config:
             )
         if (self.label is not None or self.columns) and self.data is None:
             raise HarnessError("a label names a column, so it takes data")
+        if self.model is not None and self.data is None:
+            raise HarnessError("a model takes data: some rows like those that it will be given")
         needy = {
-            "a model": self.model,
             "a units file": self.units,
             "ignoring a column": self.ignore,
             "a regression": self.task == TASKS[1],
             "a split by a column": self.group or self.time,
         }
+        if self.model is not None:
+            splits = self.test_data, self.group, self.time, self.in_order
+            needy = {"a split": any(splits), "a least score": self.min_score is not None}
         if self.label is None and (what := next(filter(needy.get, needy), None)):
             raise HarnessError(f"{what} takes data, and a label that names the column to predict")
         self._check_choices()

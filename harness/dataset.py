@@ -3,26 +3,32 @@
 import functools
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import attrs
 
 from harness.config import Config, with_names
-from harness.data import dense, measurements, splits, times
+from harness.data import feeding, measurements, splits, tensors, times
+from harness.data.arrays import Array
 from harness.data.declared import GivenUnits
-from harness.data.dense import Dense
 from harness.data.frames import Frame
 from harness.data.headings import Heading, listed
 from harness.data.leaks import Leaks, repeated
 from harness.data.measurements import Measurements
+from harness.data.models import GraphModel, Original
 from harness.data.pixels import Pixels, read_labelled
 from harness.data.sheet import Sheet, read_sheet
 from harness.data.splits import FEWEST_ROWS, RANDOM, Split
+from harness.data.tensors import Tensors
 from harness.doubts import Doubt
 from harness.errors import HarnessError
 from harness.prng import Draws
 from unitsentinel.base.memory import collector_paused
 
 MAX_WEIGHTS = 4_000_000
+MAX_IMPORTED_WEIGHTS = 16_000_000
+
+Table: TypeAlias = Pixels | Measurements | Tensors
 
 _PIXEL_SAMPLES = 1000
 _MOST_OVERLAPPING, _MOST_REPEATED, _MOST_FOLLOWING = 0.25, 0.25, 0.5
@@ -32,10 +38,10 @@ _SPLITS += "or other data with --test-data"
 
 @attrs.frozen(repr=False, slots=False)
 class Dataset:
-    table: Pixels | Measurements
-    test: Pixels | Measurements | None
+    table: Table
+    test: Table | None
     split: Split
-    model: Dense | None = None
+    model: Original | None = None
     model_doubts: tuple[Doubt, ...] = ()
 
     @property
@@ -48,8 +54,7 @@ class Dataset:
 
     @property
     def width(self) -> int:
-        table = self.table
-        return len(table.interface.inputs) if isinstance(table, Measurements) else table.width
+        return len(self.table.interface.columns)
 
     def doubts(self) -> Iterator[Doubt]:
         for table in (self.table, self.test):
@@ -81,8 +86,11 @@ class Dataset:
     def assumptions(self) -> Iterator[str]:
         """Yield what the run took on trust."""
         table = self.table
-        if not isinstance(table, Measurements):
+        if isinstance(table, Pixels):
             yield "Pixels are from 0 to 255."
+            return
+        if isinstance(table, Tensors):
+            yield "The array has the units and the order of axes that the model was trained on."
             return
         yield "Each column is in the unit that its header or the units file gives."
         if self.model:
@@ -90,9 +98,10 @@ class Dataset:
                 yield "The columns are in the order that the model was trained on."
             if bare := table.sheet.bare(table.quantities):
                 yield f"These have the model's units: {listed(it.heading for it in bare)}."
-            if not any(it.unit for it in self.model.sources):
+            if not any(it.column.unit for it in self.model.sources):
                 yield "The model declares no units, and was trained in those of the table."
-            yield "The model may have been trained on the rows that score it."
+            if table.interface.has_label:
+                yield "The model may have been trained on the rows that score it."
 
     @functools.cached_property
     def _leaks(self) -> Leaks | None:
@@ -105,11 +114,15 @@ class Dataset:
 
 @collector_paused()
 def read_dataset(config: Config) -> Dataset:
-    data, test = (it and with_names(it, config.columns) for it in (config.data, config.test_data))
-    if test and (test == data or _is_same_file(test, data)):
+    takes_tensors = config.model is not None and config.label is None
+    data, test = (
+        it and with_names(it, config.columns, takes_tensors=takes_tensors)
+        for it in (config.data, config.test_data)
+    )
+    if test and (test == data or _is_same_file(config.test_data, config.data)):
         raise HarnessError(f"{test}: the test data is the training data")
-    if config.label is not None and data is not None:
-        return _measured(config, config.label, data, test)
+    if (config.label is not None or config.model is not None) and data is not None:
+        return _measured(config, data, test)
     pixels, other = read_labelled(data), read_labelled(test) if test else None
     if other and other.width != pixels.width:
         raise HarnessError(f"{test}: a row has {other.width} pixels, and not {pixels.width}")
@@ -117,16 +130,17 @@ def read_dataset(config: Config) -> Dataset:
     return Dataset(pixels, other, _split(config, drawn, pixels, other))
 
 
-def _is_same_file(a: Path | Frame, b: Path | Frame | None) -> bool:
+def _is_same_file(a: Path | Frame | None, b: Path | Frame | None) -> bool:
     return isinstance(a, Path) and isinstance(b, Path) and a.resolve() == b.resolve()
 
 
-def _rows(table: Pixels | Measurements) -> int:
+def _rows(table: Table) -> int:
     return len(table.sheet.rows if isinstance(table, Measurements) else table.rows)
 
 
-def _drawn(config: Config, table: Pixels | Measurements, origin: str, default: int) -> list[int]:
-    if (rows := _rows(table)) < FEWEST_ROWS:
+def _drawn(config: Config, table: Table, origin: str, default: int) -> list[int]:
+    is_split = not table.interface.layout or config.group or config.time or config.in_order
+    if (rows := _rows(table)) < FEWEST_ROWS and is_split:
         raise HarnessError(f"{origin}: {rows} rows of data; a run takes at least {FEWEST_ROWS}")
     wanted = default if config.samples is None else config.samples
     return Draws(config.seed, "samples").choose(min(wanted or rows, rows), rows)
@@ -135,8 +149,8 @@ def _drawn(config: Config, table: Pixels | Measurements, origin: str, default: i
 def _split(
     config: Config,
     drawn: list[int],
-    table: Pixels | Measurements,
-    test: Pixels | Measurements | None,
+    table: Table,
+    test: Table | None,
     column: Heading | None = None,
 ) -> Split:
     if test:
@@ -145,7 +159,7 @@ def _split(
     if config.in_order:
         return splits.by_time(drawn, range(_rows(table)), None)
     if column is None or not isinstance(table, Measurements):
-        return splits.at_random(drawn)
+        return splits.none(drawn) if table.interface.layout else splits.at_random(drawn)
     sheet = table.sheet
     if config.time:
         ranks = times.ranks(sheet, column)
@@ -157,39 +171,70 @@ def _split(
         return splits.by_group(drawn, groups, column.name, labels, config.seed)
 
 
-def _measured(
-    config: Config, label_name: str, data: Path | Frame, test: Path | Frame | None
-) -> Dataset:
+def _measured(config: Config, data: Path | Frame, test: Path | Frame | None) -> Dataset:
     units, model = None if config.units is None else GivenUnits.read(config.units), None
+    wanted = [] if config.label is None else [config.label]
     if config.model is not None:
-        model, is_for_columns = _read_model(config.model, units)
+        array = data.array if isinstance(data, Frame) else None
+        model, is_for_columns = _read_model(config, config.model, units, array)
         units = units if is_for_columns else None
+        is_bare = isinstance(model, GraphModel) and not (wanted or config.ignore)
+        if is_bare and array and (whole := _tensors(config, model, array, str(data), units)):
+            return whole
+        if not model.is_positional:
+            names = [it.column.name for it in model.sources]
+            if isinstance(data, Frame) and not data.is_named and data.width == len(names):
+                data = data.named(names)
+            wanted = wanted or [*names, *(it.replace("_", " ") for it in names)]
 
     def sheet_of(source: Path | Frame, spare: list[str]) -> Sheet:
-        return read_sheet(source, [label_name]).without_empty_rows().with_units(units, spare)
+        return read_sheet(source, wanted).without_empty_rows().with_units(units, spare)
 
     sheet, name = sheet_of(data, []), config.group or config.time
-    label, splitter = sheet.find(label_name), sheet.find(name) if name else None
-    if splitter == label:
+    label, splitter = (sheet.find(it) if it else None for it in (config.label, name))
+    if splitter and splitter == label:
         raise HarnessError(f"{data}: {label} is the label, so it cannot split the rows too")
     inputs = measurements.input_headings(sheet, label, config.ignore, splitter)
-    sheet = sheet.with_plain_numbers([*inputs, label])
+    sheet = sheet.with_plain_numbers([*inputs, *filter(None, [label])])
     doubts: tuple[Doubt, ...] = ()
     if model:
-        imported = dense.for_model(model, sheet, label, inputs, config.task, config.classes)
+        imported = feeding.for_model(model, sheet, label, inputs, config.task, config.classes)
         model, table, doubts = imported.model, imported.table, tuple(imported.doubts)
     else:
+        assert label is not None
         table = measurements.for_training(sheet, label, inputs, config.task)
     other = table.alike(sheet_of(test, list(sheet.declared))) if test else None
     split = _split(config, _drawn(config, table, sheet.origin, 0), table, other, splitter)
     return Dataset(table, other, split, model, doubts)
 
 
-def _read_model(model: Path | bytes, units: GivenUnits | None) -> tuple[Dense, bool]:
+def _tensors(
+    config: Config, model: Original, array: Array, origin: str, units: GivenUnits | None
+) -> Dataset | None:
+    """Read an array whose rows are each one tensor. Return None if it is better read as a table."""
+    assert isinstance(model, GraphModel)
+    model, outputs = feeding.unlabelled(model, config.task, config.classes)
     try:
-        from harness.importing.reading import read_dense
+        tensors.require_shape(array, model.shape)
+        if units or not tensors.is_one_tensor(model, array):
+            return None
+        array.require_finite()
+    except HarnessError as error:
+        raise HarnessError(f"{origin}: {error}") from None
+    model, table = tensors.for_model(model, array, outputs)
+    return Dataset(table, None, splits.none(_drawn(config, table, origin, 0)), model)
+
+
+def _read_model(
+    config: Config, model: Path | bytes, units: GivenUnits | None, array: Array | None
+) -> tuple[Original, bool]:
+    try:
+        from harness.importing.reading import read_original
     except ImportError as error:
         raise HarnessError(
             f"reading a model needs {error.name or 'onnx'}: install this project's `onnx` extra"
         ) from None
-    return read_dense(model, units, MAX_WEIGHTS)
+    row_shape, has_label = array.shape[1:] if array else None, config.label is not None
+    return read_original(
+        model, units, MAX_IMPORTED_WEIGHTS, None if has_label else row_shape, may_be_chain=has_label
+    )

@@ -9,12 +9,14 @@ from typing import Any
 from harness import jcs
 from harness.config import Config
 from harness.data import splits
-from harness.data.measurements import Measurements
-from harness.data.pixels import CLASSES
+from harness.data.chain import Chain
+from harness.data.models import GraphModel, Original
 from harness.dataset import MAX_WEIGHTS, Dataset, read_dataset
 from harness.doubts import Doubt
 from harness.errors import HarnessError
 from harness.fixed import q16
+from harness.formats import graph as graphs
+from harness.formats import weights
 from harness.formats.bundle import config_digest
 from harness.formats.steps import Plan
 from harness.monitor import policy as policies
@@ -58,6 +60,14 @@ def config_bytes(given: Mapping[str, Any], samples: int, size: int, plan: Plan |
     return jcs.dumps(document)
 
 
+def _model_hash(model: Original) -> bytes:
+    if isinstance(model, Chain):
+        return model.sha256()
+    assert isinstance(model, GraphModel)
+    assert model.graph is not None
+    return weights.sha256(graphs.to_bytes(model.graph))
+
+
 class Job:
     """Each file is read when it is first needed.
 
@@ -76,8 +86,8 @@ class Job:
 
     @functools.cached_property
     def policy(self) -> policies.Policy:
-        table = None if self.config.label is None else self.dataset.table
-        interface = table.interface if isinstance(table, Measurements) else None
+        is_pixels = self.config.label is None and self.config.model is None
+        interface = None if is_pixels else self.dataset.table.interface
         return policies.read_policy(self.config.policy, interface)
 
     @property
@@ -110,8 +120,8 @@ class Job:
             raise HarnessError(
                 f"{epochs:,} epochs of {batches:,} batches: over the limit of {MAX_STEPS:,} steps"
             )
-        if (weights := sum(a * b for a, b in itertools.pairwise(sizes))) > MAX_WEIGHTS:
-            raise HarnessError(f"{weights:,} weights: over the limit of {MAX_WEIGHTS:,}")
+        if (count := sum(a * b for a, b in itertools.pairwise(sizes))) > MAX_WEIGHTS:
+            raise HarnessError(f"{count:,} weights: over the limit of {MAX_WEIGHTS:,}")
         if config.learning_rate is not None:
             rate = q16.from_decimal(config.learning_rate)
         return Plan(config.seed, epochs, rate, sizes)
@@ -121,12 +131,12 @@ class Job:
         dataset = self.dataset
         table, split, size, plan = dataset.table, dataset.split, self.config.batch_size, None
         given = {"data": table.sha256().hex(), "policy": policies.sha256(self.policy).hex()}
-        if split.kind != splits.RANDOM:
+        if split.kind not in (splits.RANDOM, splits.NONE):
             test = dataset.test.sha256() if dataset.test else b""
             given |= {"split": split.kind, "split_rows": split.sha256(test).hex()}
         if dataset.model:
-            given |= {"model": dataset.model.sha256().hex(), "seed": str(self.config.seed)}
+            given |= {"model": _model_hash(dataset.model).hex(), "seed": str(self.config.seed)}
         else:
-            outputs = table.interface.outputs if isinstance(table, Measurements) else CLASSES
+            outputs = table.interface.outputs
             plan = self.plan(dataset.width, outputs, len(batch_sizes(len(split.training), size)))
         return config_bytes(given, dataset.samples, size, plan)

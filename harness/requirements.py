@@ -16,7 +16,7 @@ def doubts(summary: Mapping[str, Any]) -> Iterator[Doubt]:
     if "scored" not in summary or "inputs" not in summary or sentences.beats_baseline(summary):
         return
     finding = f"{sentences.NO_BETTER}: {sentences.score(summary)}"
-    if "imported_layers" in summary:
+    if "steps" not in summary:
         remedy = "check the order and units of its columns, and the order of its classes"
         yield Doubt(finding, remedy, "baseline")
     elif summary["steps"] >= _FEWEST_STEPS and summary["scored"] >= _FEWEST_SCORED:
@@ -26,12 +26,12 @@ def doubts(summary: Mapping[str, Any]) -> Iterator[Doubt]:
 
 def shortfalls(summary: Mapping[str, Any], config: Config) -> Iterator[str]:
     """Yield each requirement of the user's that the model misses."""
-    if "scored" not in summary:
+    if "held_out" not in summary:
         return
-    score, least = summary["score"], config.min_score
+    score, least = summary.get("score"), config.min_score
     if least is not None and score is None:
         yield f"there is no score to hold to --min-score {least}, as the label never varies"
-    elif least is not None and score < float(least):
+    elif least is not None and score is not None and score < float(least):
         yield f"the score is {score:.6g}, below --min-score {least}"
     if config.require_bound and summary["output_error_bound"] is None:
         yield "no error bound could be proved, and --require-bound asks for one"

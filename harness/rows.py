@@ -1,19 +1,24 @@
 """New rows, read as a bundle takes them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import attrs
 
 from harness.config import Name, PathLike, as_document, as_names, as_table, with_names
-from harness.data.columns import Series
+from harness.data.arrays import Array, Computed, exactly
+from harness.data.columns import Column, Series
 from harness.data.declared import GivenUnits
 from harness.data.frames import Data, Frame
-from harness.data.headings import listed
+from harness.data.headings import Heading, listed
 from harness.data.interface import Interface
+from harness.data.measurements import input_headings
 from harness.data.pixels import read_for_model
 from harness.data.sensors import Raw, Sensor, read_readings, read_sensors
-from harness.data.sheet import read_sheet
+from harness.data.sheet import Sheet, read_sheet
+from harness.data.tensors import require_shape
+from harness.data.units import conversion
 from harness.deployed import Deployed
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
@@ -43,7 +48,8 @@ def read_rows(
     assume_units: bool,
     raw: Raw | None = None,
 ) -> Rows:
-    source, document = with_names(as_table(data), as_names(columns)), as_document(units)
+    document, takes_tensors = as_document(units), bool(deployed.interface.layout)
+    source = with_names(as_table(data), as_names(columns), takes_tensors=takes_tensors)
     given = None if document is None else GivenUnits.read(document)
     if not deployed.interface.is_pixels:
         return _measured(deployed.interface, source, given, assume_units, raw)
@@ -64,12 +70,13 @@ def _measured(
     assume_units: bool,
     raw: Raw | None,
 ) -> Rows:
-    sensors = [] if raw is None else read_sensors(raw, interface.inputs)
-    names = [it.name for it in interface.inputs]
-    if isinstance(source, Frame) and not source.is_named:
-        source = _named(source, names)
-    whole = read_sheet(source, names).with_units(units, [interface.label.name])
-    pairs = [(whole.find_input(it), it) for it in interface.inputs]
+    sensors = [] if raw is None else read_sensors(raw, interface.columns)
+    if isinstance(source, Frame) and source.array and interface.layout:
+        with _about(source):
+            require_shape(source.array, interface.layout.shape)
+        if interface.is_tensor and not sensors:
+            return _tensors(interface.inputs[0], source, source.array, units, assume_units)
+    whole, pairs = _sheet(interface, source, units)
     headings = [heading for heading, _ in pairs]
     sheet = whole.without_empty_rows(headings).with_plain_numbers(headings)
     warnings: tuple[str, ...] = ()
@@ -77,13 +84,7 @@ def _measured(
         series, pairs, warnings = read_readings(sheet, pairs, sensors, assume_units)
     else:
         series = sheet.series(pairs)
-    bare = listed(it.heading for it in sheet.bare(pairs))
-    if bare and not assume_units:
-        raise HarnessError(
-            f"{source}: a column has no unit, where the model takes {bare}; put each unit in the "
-            "header or in --units, or give --assume-units if the numbers are in those units"
-        )
-    warnings += (f"{source} gives no unit, so the bundle's is assumed: {bare}",) * bool(bare)
+    warnings += _assumed(sheet, pairs, assume_units)
     empty = sorted(set(whole.rows) - set(sheet.rows))
     return Rows(
         list(zip(*interface.words(series), strict=True)),
@@ -95,12 +96,91 @@ def _measured(
     )
 
 
+def _sheet(
+    interface: Interface, source: Path | Frame, units: GivenUnits | None
+) -> tuple[Sheet, list[tuple[Heading, Column]]]:
+    """Read a table, and find the heading of each place in a row."""
+    names = [it.name for it in interface.inputs]
+    is_numbered = bool(interface.layout) and names == list(map(str, range(len(names))))
+    if interface.is_tensor or is_numbered:
+        return _in_order(interface, read_sheet(source, []), units)
+    if isinstance(source, Frame) and not source.is_named:
+        # A graph keeps its inputs in the model's own order.
+        source = source.named(names) if interface.layout else _named(source, names)
+    sheet = read_sheet(source, names).with_units(units, [interface.label.name])
+    return sheet, [(sheet.find_input(it), it) for it in interface.inputs]
+
+
+def _in_order(
+    interface: Interface, sheet: Sheet, units: GivenUnits | None
+) -> tuple[Sheet, list[tuple[Heading, Column]]]:
+    """Take all of a table's columns, for a model that was given an array and knows no names."""
+    headings, columns = input_headings(sheet, None, (), None), interface.columns
+    if {it.name for it in headings} == {it.name for it in columns}:
+        headings = [sheet.find(it.name) for it in columns]
+    if len(headings) != len(columns):
+        raise HarnessError(
+            f"{sheet.origin}: it has {len(headings):,} columns, and the model takes "
+            f"{len(columns):,} in their order; remove any that are not its inputs"
+        )
+    pairs = [(attrs.evolve(a, name=b.name), b) for a, b in zip(headings, columns, strict=True)]
+    declared = _declared(sheet.origin, interface.inputs, units).declared
+    return attrs.evolve(sheet, declared=declared), pairs
+
+
+def _declared(origin: str, columns: Sequence[Column], units: GivenUnits | None) -> Sheet:
+    """Return a table with these columns and no rows, to hold their declared units."""
+    headings = [Heading(at, it.name, it.name) for at, it in enumerate(columns)]
+    return Sheet(origin, ",", headings, (), ()).with_units(units)
+
+
+def _tensors(
+    column: Column, source: Frame, array: Array, units: GivenUnits | None, assume_units: bool
+) -> Rows:
+    """Each row is standardised only when it is needed."""
+    sheet = _declared(str(source), [column], units)
+    (heading,) = sheet.headings
+    warnings, unit = _assumed(sheet, [(heading, column)], assume_units), sheet.unit(heading)
+    with _about(source):
+        array.require_finite()
+        line = conversion(unit, column.unit)
+
+    def converted(values: Sequence[float]) -> Series:
+        series = exactly(values)
+        return Series(series.counts, series.line.then(line))
+
+    rows = Computed(lambda at: column.standardised(converted(array.row(at))), len(array))
+    series = Computed(lambda at: converted(array.column(at)), array.width)
+    return Rows(rows, range(len(array)), (), series, warnings)
+
+
+def _assumed(
+    sheet: Sheet, pairs: Sequence[tuple[Heading, Column]], assume_units: bool
+) -> tuple[str, ...]:
+    """Return a warning if a column lacks the unit that the model has, and that may be assumed."""
+    bare = listed(dict.fromkeys(it.heading for it in sheet.bare(pairs)))
+    if bare and not assume_units:
+        raise HarnessError(
+            f"{sheet.origin}: a column has no unit, where the model takes {bare}; put each unit in "
+            "the header or in --units, or give --assume-units if the numbers are in those units"
+        )
+    return (f"{sheet.origin} gives no unit, so the bundle's is assumed: {bare}",) * bool(bare)
+
+
+@contextlib.contextmanager
+def _about(source: Frame) -> Iterator[None]:
+    try:
+        yield
+    except HarnessError as error:
+        raise HarnessError(f"{source}: {error}") from None
+
+
 def _named(frame: Frame, names: Sequence[str]) -> Frame:
     """Name an array's columns, if their order cannot be in doubt.
 
     A trained bundle sorts its inputs by name, which need not be the order that the user knows.
     """
-    distinct, width = set(names), len(frame.columns)
+    distinct, width = set(names), frame.width
     # Places are those of an array with or without its label, and not wavelengths or years.
     places = [str(at) for at in range(width + 1) if str(at) in distinct]
     if width == len(distinct) and len(distinct) in (1, len(places)):

@@ -39,7 +39,9 @@ def of_classes(dataset: Dataset, scored: Sequence[tuple[int, int]]) -> Iterator[
 def of_columns(dataset: Dataset, deployed: Deployed) -> Iterator[Doubt]:
     """Yield a doubt if an exchange does clearly better. Named inputs need no such trial."""
     table, model, interface = dataset.table, dataset.model, deployed.interface
-    if not (isinstance(table, Measurements) and model and model.is_positional):
+    if not (
+        isinstance(table, Measurements) and model and model.is_positional and interface.has_label
+    ):
         return
     pairs = dataset.width * (dataset.width - 1) // 2
     count = min(_MOST_PREDICTIONS, _MOST_PRODUCTS // max(deployed.graph.work, 1)) // max(pairs, 1)

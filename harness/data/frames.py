@@ -3,13 +3,16 @@
 No library is imported: each kind of table is known by what it offers.
 """
 
+import builtins
 import sys
-from collections.abc import Iterable, Mapping, Sequence, Set, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
+from pathlib import Path
 from typing import Protocol, TypeAlias, runtime_checkable
 
 import attrs
 
-from harness.data import cells
+from harness.data import arrays, cells
+from harness.data.arrays import Array
 from harness.errors import HarnessError
 from unitsentinel.base.errors import quote
 
@@ -32,28 +35,62 @@ class Tabular(Protocol):
     def __getitem__(self, name: str, /) -> object: ...
 
 
+class _Kind(Protocol):
+    @property
+    def str(self) -> builtins.str: ...
+
+
+@runtime_checkable
+class _Numbers(Protocol):
+    """An array of numpy."""
+
+    @property
+    def dtype(self) -> _Kind: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def tobytes(self) -> bytes: ...
+
+
 @attrs.frozen(repr=False)
 class Frame:
     """A copy of the table, which later changes to the original do not reach."""
 
     names: tuple[str, ...] | None
-    columns: tuple[tuple[str, ...], ...]
+    content: tuple[tuple[str, ...], ...] | Array
+    """The cells, column by column. An array becomes text only if that is asked for."""
+    origin: str = "the data"
 
     def __str__(self) -> str:
-        return "the data"
+        return self.origin
 
     def __repr__(self) -> str:
-        return f"<{len(self.columns[0]):,} rows of {len(self.columns):,} columns>"
+        rows = len(self.content if isinstance(self.content, Array) else self.content[0])
+        return f"<{rows:,} rows of {self.width:,} columns>"
+
+    @property
+    def array(self) -> Array | None:
+        """Its numbers, if it is an array whose columns have no names."""
+        return self.content if isinstance(self.content, Array) and not self.names else None
+
+    @property
+    def width(self) -> int:
+        return self.content.width if isinstance(self.content, Array) else len(self.content)
+
+    def rows(self) -> Iterator[tuple[str, ...]]:
+        content = self.content
+        columns = map(content.texts, range(self.width)) if isinstance(content, Array) else content
+        yield from zip(*columns, strict=True)
 
     @property
     def header(self) -> list[str]:
         """Columns with no names are numbered from 0, as pandas numbers them."""
-        return list(self.names or map(str, range(len(self.columns))))
+        return list(self.names or map(str, range(self.width)))
 
     @property
     def is_named(self) -> bool:
         """Whether its columns are more than numbered from 0."""
-        return self.header != list(map(str, range(len(self.columns))))
+        return self.header != list(map(str, range(self.width)))
 
     def named(self, names: Sequence[str]) -> "Frame":
         new = {name for name, old in zip(names, self.header, strict=False) if name != old}
@@ -62,19 +99,38 @@ class Frame:
                 f"{self}: `columns` would give one of its columns the name of another; "
                 "leave it out, since columns are found by name"
             )
-        if len(names) != len(self.columns):
+        if len(names) != self.width:
             raise HarnessError(
-                f"{self}: it has {len(self.columns):,} columns, and {len(names):,} names are given"
+                f"{self}: it has {self.width:,} columns, and {len(names):,} names are given"
             )
-        return Frame(tuple(names), self.columns)
+        return attrs.evolve(self, names=tuple(names))
 
 
 Data: TypeAlias = Frame | Tabular | Iterable[object]
 
 
+def loaded(source: Path | Frame) -> Path | Frame:
+    """Read a `.npy` file. Any other is left to be read as text."""
+    if isinstance(source, Path) and arrays.is_npy(source):
+        return Frame(None, arrays.read_npy(source), str(source))
+    return source
+
+
+def _is_plain(data: _Numbers) -> bool:
+    """A masked array hides values, and truths and halves print in ways of their own."""
+    kind = getattr(data.dtype, "str", None)
+    is_printed = hasattr(data, "mask") or (len(data.shape) == 2 and str(kind)[1:] in ("b1", "f2"))
+    return len(data.shape) > 1 and arrays.is_plain(kind) and not is_printed
+
+
 def frame_of(data: Data) -> Frame:
     if isinstance(data, Frame):
         return data
+    if hasattr(type(data), "tobytes") and isinstance(data, _Numbers) and _is_plain(data):
+        try:
+            return Frame(None, Array.of(data.dtype.str, data.shape, data.tobytes()))
+        except HarnessError as error:
+            raise HarnessError(f"the data: {error}") from None
     names, columns = _columns(data)
     size = len(columns[0]) if columns and isinstance(columns[0], Sized) else 0
     if size * len(columns) > MAX_CELLS:
@@ -104,16 +160,21 @@ def _columns(data: object) -> _Columns:
     if hasattr(data, "dtype") and hasattr(data, "ndim") and hasattr(data, "__getitem__"):
         if names := getattr(data.dtype, "names", None):
             return _of_items([(it, data[it]) for it in names])
-        if data.ndim == 2 and hasattr(data, "shape"):
+        require_two_axes("the data", data.ndim)
+        if hasattr(data, "shape"):
             return None, [data[:, at] for at in range(data.shape[1])]
-        raise HarnessError(
-            f"the data: an array has two axes, for rows and columns, and this one has {data.ndim}; "
-            "reshape it, or write one row as `[row]`"
-        )
     if _is_many(data):
         assert isinstance(data, Iterable)
         return _of_rows(list(data))
     raise HarnessError(f"expected a path, a DataFrame, an array or rows, not {quote(data)}")
+
+
+def require_two_axes(origin: str, axes: object) -> None:
+    if axes != 2:
+        raise HarnessError(
+            f"{origin}: an array has two axes, for rows and columns, and this one has {axes}; "
+            "reshape it, or write one row as `[row]`"
+        )
 
 
 def _of_items(items: Sequence[tuple[object, object]]) -> _Columns:

@@ -57,8 +57,8 @@ def opened(source: Source, wanted: Sequence[str], *, needs_header: bool = True) 
     """
     try:
         if isinstance(source, Frame):
-            rows = itertools.starmap(Row, enumerate(zip(*source.columns, strict=True)))
-            yield Grid(",", Row(0, source.header), len(source.columns), rows)
+            rows = itertools.starmap(Row, enumerate(source.rows()))
+            yield Grid(",", Row(0, source.header), source.width, rows)
         else:
             yield _parsed(enumerate(read_lines(source), 1), wanted, needs_header)
     except HarnessError as error:
@@ -68,11 +68,14 @@ def opened(source: Source, wanted: Sequence[str], *, needs_header: bool = True) 
 def _parsed(lines: Iterator[_Line], wanted: Sequence[str], needs_header: bool) -> Grid:
     sample = _sample(lines)
     names = set(map(fold, wanted))
-    guess = max(_guesses(sample, names), key=lambda it: it.rank, default=None)
+    guesses = list(_guesses(sample, names))
+    guess = max(guesses, key=lambda it: it.rank, default=None)
     if guess and guess.matches and (needs_header or guess.is_as_wide_as_a_row(sample)):
         at, separator, is_header = guess.at, guess.separator, True
+    elif guess and any(guess.cells) and not wanted:
+        at, separator, is_header = _first_as_wide(guess, guesses)
     elif needs_header:
-        raise _no_header(guess, wanted[0])
+        raise _no_header(guess, next(iter(wanted), ""))
     else:
         at, separator, is_header = _above_numbers(sample)
     remaining = itertools.chain(sample[at:], lines)
@@ -175,6 +178,17 @@ def _guesses(sample: Sequence[_Line], names: set[str]) -> Iterator[_Guess]:
                     spellings |= {it: headings.spellings(it) for it in {*cells} - spellings.keys()}
                     found = names.intersection(itertools.chain(*map(spellings.__getitem__, cells)))
                     yield _Guess(at, separator, cells, len(found), _is_comment(line[1]))
+
+
+def _first_as_wide(widest: _Guess, guesses: Sequence[_Guess]) -> tuple[int, str, bool]:
+    """With no name to look for, a table starts at its first full line, which may be a header."""
+    shape = widest.separator, len(_trimmed(widest.cells)), widest.is_comment
+    first = next(
+        it for it in guesses if (it.separator, len(_trimmed(it.cells)), it.is_comment) == shape
+    )
+    names = list(filter(None, first.cells))
+    is_numbered = len(names) > 1 and names == list(map(str, range(len(names))))
+    return first.at, first.separator, is_numbered or not any(map(is_number, names))
 
 
 def _no_header(guess: _Guess | None, name: str) -> HarnessError:

@@ -34,15 +34,16 @@ class Measurements:
     interface: Interface
     """Its centres and spreads are yet to be chosen, unless they are an imported model's."""
     headings: Sequence[Heading]
-    """Those of the inputs, and then that of the label."""
+    """Those of the inputs, and then that of the label if there is one."""
     series: Sequence[Series]
     """Likewise. A class is its index."""
 
     @property
     def quantities(self) -> list[tuple[Heading, Column]]:
-        """The columns that hold numbers, which classes do not."""
+        """The columns that hold numbers, which classes and categories do not."""
         label = () if self.interface.classes else (self.interface.label,)
-        return list(zip(self.headings, (*self.interface.inputs, *label), strict=False))
+        pairs = zip(self.headings, (*self.interface.inputs, *label), strict=False)
+        return [(heading, column) for heading, column in pairs if column.categories is None]
 
     def doubts(self) -> Iterator[Doubt]:
         """Yield those about its units and its text, and about rows that are no measurements."""
@@ -58,8 +59,9 @@ class Measurements:
                 yield Doubt(f"{place} is garbled", "export the table again, all in one encoding")
             elif SHEET_ERROR.fullmatch(text):
                 yield Doubt(f"{place} is a spreadsheet's error", "correct those cells")
-        measured = list(zip(self.headings, self.series, strict=True))
-        yield from totals.doubts(self.sheet, measured[: len(self.quantities)])
+        series = dict(zip(self.headings, self.series, strict=True))
+        whole = [(it, series[it]) for it, _ in self.quantities if not series[it].missing]
+        yield from totals.doubts(self.sheet, whole)
 
     def unit_warnings(self) -> list[str]:
         causes = ((it, it.hidden_unit()) for it, column in self.quantities if not column.unit)
@@ -86,13 +88,15 @@ class Measurements:
             for count in set(series.counts):
                 step = exact.common_divisor(step, abs(count - first))
             line = [exact.to_text(it) for it in (series.line(first), series.line.gain * step)]
-            counts = (str((it - first) // (step or 1)) for it in series.counts)
+            counts = [str((it - first) // (step or 1)) for it in series.counts]
+            for at in series.missing:
+                counts[at] = ""
             parts.append(sized(",".join([*line, *counts]).encode()))
         return digest("CH:TABLE:v2", sized(jcs.dumps(self.interface.to_document())), *parts)
 
 
 def input_headings(
-    sheet: Sheet, label: Heading, ignored: Sequence[str], splitter: Heading | None
+    sheet: Sheet, label: Heading | None, ignored: Sequence[str], splitter: Heading | None
 ) -> list[Heading]:
     """Return all other columns, but for pandas' unnamed index and empty ones."""
     dropped = {label, splitter}
@@ -107,7 +111,7 @@ def input_headings(
         with sheet.about(heading):
             if not heading.name:
                 raise HarnessError("it has no name; give it one, or remove it")
-            if twin := next((it for it in (label, *kept) if it.name == heading.name), None):
+            if twin := next((it for it in (label, *kept) if it and it.name == heading.name), None):
                 raise HarnessError(f"{twin} has the same name; rename or ignore one")
         kept.append(heading)
     if not kept:
@@ -178,15 +182,20 @@ def class_column(sheet: Sheet, label: Heading) -> Column:
 
 
 def measure(sheet: Sheet, interface: Interface, headings: Sequence[Heading]) -> Measurements:
-    """Read the inputs and then the label, in the interface's units."""
-    pairs = list(zip(headings, (*interface.inputs, interface.label), strict=True))
-    for heading, _ in pairs[:-1]:
-        if sheet.cells[heading.at][0] and not sheet.has_numbers(heading):
+    """Read the inputs and then any label, in the interface's units."""
+    pairs = list(zip(headings, (*interface.inputs, interface.label), strict=False))
+    for heading, column in pairs[: len(interface.inputs)]:
+        if (
+            column.categories is None
+            and column.fill is None
+            and sheet.cells[heading.at][0]
+            and not sheet.has_numbers(heading)
+        ):
             cause = (
                 f"{quote(sheet.cells[heading.at][0])} is not a plain number, nor is any below it"
             )
             raise sheet.fault(heading, 0, f"{cause}; ignore the column, or write it as numbers")
-    if not interface.classes:
+    if not interface.classes or len(pairs) == len(interface.inputs):
         return Measurements(sheet, interface, headings, sheet.series(pairs))
     series, names = sheet.series(pairs[:-1]), sheet.texts(headings[-1])
     indexes = {name: at for at, name in enumerate(interface.classes)}

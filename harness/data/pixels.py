@@ -9,6 +9,7 @@ import attrs
 
 from harness.data import cells
 from harness.data.grid import Grid, NoNumbersError, Row, Source, opened
+from harness.data.interface import Interface
 from harness.data.text import limit
 from harness.data.units import is_first_edition
 from harness.errors import HarnessError
@@ -38,6 +39,10 @@ class Pixels:
     @property
     def width(self) -> int:
         return len(self.rows[0])
+
+    @property
+    def interface(self) -> Interface:
+        return Interface.of_pixels(self.width)
 
     def sha256(self) -> bytes:
         return digest("CH:TABLE:v1", u32(len(self.rows), self.width), self.labels, *self.rows)

@@ -126,12 +126,19 @@ class Sheet:
         """Return the numbers under each heading, in the unit of its column."""
         lines = []
         for heading, column in pairs:
-            unit = self.unit(heading, column.unit)
+            unit = self.unit(heading, column.unit) if column.categories is None else None
             with self.about(heading):
                 lines.append(conversion(unit, column.unit))
-        found = [self._numbers(heading) for heading, _ in pairs]
-        self._check_marks([heading for heading, _ in pairs])
-        return [Series(it.counts, it.line.then(to)) for it, to in zip(found, lines, strict=True)]
+        found = [
+            self._numbers(heading, column)
+            if column.categories is None
+            else self._indexes(heading, column)
+            for heading, column in pairs
+        ]
+        self._check_marks([heading for heading, column in pairs if column.categories is None])
+        return [
+            attrs.evolve(it, line=it.line.then(to)) for it, to in zip(found, lines, strict=True)
+        ]
 
     def texts(self, heading: Heading) -> list[str]:
         """Return the cells as the names of classes."""
@@ -150,16 +157,32 @@ class Sheet:
         at = cell if isinstance(cell, int) else self.cells[heading.at].index(cell)
         return HarnessError(f"{self.origin}: row {self.rows[at]}, {heading}: {cause}")
 
-    def _numbers(self, heading: Heading) -> Series:
-        parsed = {}
-        for cell in dict.fromkeys(self.cells[heading.at]):
+    def _numbers(self, heading: Heading, column: Column) -> Series:
+        parsed, texts = {}, self.cells[heading.at]
+        distinct = dict.fromkeys(texts)
+        absent = set() if column.fill is None else set(filter(cells.is_missing, distinct))
+        for cell in itertools.filterfalse(absent.__contains__, distinct):
             try:
                 parsed[cell] = cells.number(cell)
             except HarnessError as error:
                 raise self.fault(heading, cell, str(error)) from None
+        parsed |= dict.fromkeys(absent, next(iter(parsed.values()), (0, 0)))
         least = min(exponent for _, exponent in parsed.values())
         counts = {cell: digits * 10 ** (power - least) for cell, (digits, power) in parsed.items()}
-        return Series([counts[it] for it in self.cells[heading.at]], Line(Fraction(10) ** least))
+        missing = (
+            frozenset(at for at, it in enumerate(texts) if it in absent) if absent else frozenset()
+        )
+        return Series([counts[it] for it in texts], Line(Fraction(10) ** least), missing)
+
+    def _indexes(self, heading: Heading, column: Column) -> Series:
+        """A word must be spelt as the model spells it, but for spaces around it."""
+        known = {name.strip(): at for at, name in enumerate(column.categories or ())}
+        indexes = [known.get(it, -1) for it in self.cells[heading.at]]
+        if column.is_closed and -1 in indexes:
+            at, names = indexes.index(-1), header.listed(map(quote, known))
+            cause = f"the model has no category {quote(self.cells[heading.at][at])}; it has {names}"
+            raise self.fault(heading, at, cause)
+        return Series(indexes, Line())
 
     def _check_marks(self, headings: Sequence[Heading]) -> None:
         """A comma is a decimal mark if one cell can mean nothing else, and none has a point."""
@@ -188,17 +211,20 @@ class Sheet:
 
 
 def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
-    """Read a table whose header should have the `wanted` names."""
+    """Read a table whose header should have the `wanted` names.
+
+    If none are wanted it need have no header, and its columns are then numbered from 0.
+    """
     with opened(source, wanted) as grid:
-        assert grid.header is not None
-        limit(grid.header.number, grid.width, MAX_COLUMNS, "columns")
+        top = grid.header or Row(0, list(map(str, range(grid.width))))
+        limit(top.number, grid.width, MAX_COLUMNS, "columns")
         rows: list[Row] = []
         for row in grid.rows:
             rows.append(row)
             limit(row.number, len(rows) * grid.width, MAX_CELLS, "cells")
         if not rows:
-            raise HarnessError(f"there are no rows below the header in row {grid.header.number}")
-        headings = header.read_headings(grid.header.cells)
+            raise HarnessError(f"there are no rows below the header in row {top.number}")
+        headings = header.read_headings(top.cells)
         filled = list(itertools.islice((it for it in rows if any(it.cells)), 2))
         if len(filled) == 2 and not is_first_edition() and (units := _row_of_units(*filled)):
             headings = [_with_unit(it, units.get(it.at)) for it in headings]

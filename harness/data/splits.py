@@ -10,7 +10,7 @@ from harness.hashing import digest, u32
 from harness.prng import Draws
 
 FEWEST_ROWS = 5
-RANDOM, TEST, GROUP, TIME = "random", "test", "group", "time"
+RANDOM, TEST, GROUP, TIME, NONE = "random", "test", "group", "time", "none"
 
 
 @attrs.frozen(repr=False)
@@ -29,6 +29,11 @@ class Split:
 def at_random(drawn: Sequence[int]) -> Split:
     cut = len(drawn) - len(drawn) // 5
     return Split(RANDOM, "a fifth of the rows, at random", drawn[:cut], drawn[cut:])
+
+
+def none(drawn: Sequence[int]) -> Split:
+    """Hold out every row, in the file's order, as nothing is learnt from them."""
+    return Split(NONE, "all the rows", (), sorted(drawn))
 
 
 def by_test_data(drawn: Sequence[int], rows: int, origin: str) -> Split:

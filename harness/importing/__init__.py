@@ -1,1 +1,1 @@
-"""ONNX models as dense networks. This needs the `onnx` extra, and runs no model."""
+"""ONNX models as integer graphs. This needs the `onnx` extra, and runs no model."""

@@ -32,6 +32,8 @@ class Source:
 
     line: Line | None = None
     """The graph's first input holds this of the column, rounded to Q16.16."""
+    scaler: Line = attrs.Factory(Line)
+    """What the model last scaled it by. It stands for `line` if only the key is taken."""
     has_key: bool = False
     """Whether its second input holds the column's key: that of its binary32, or its category."""
     fills: set[Fraction | None] = attrs.Factory(set)
@@ -65,14 +67,14 @@ class Refit:
 
 
 class Builder:
-    def __init__(self, columns: int, powers: Mapping[int, int]) -> None:
-        """Each column is divided by two to its power, and whatever takes it makes up for that."""
-        self.sources: dict[int, Source] = defaultdict(Source)
+    def __init__(self, columns: int, lines: Mapping[int, Line]) -> None:
+        """The graph holds these `lines` of some columns, and what takes one makes up for that."""
+        self.sources = defaultdict(Source, {at: Source(it) for at, it in lines.items()})
         self.affines: dict[int, Affine] = {}
         self.refits: dict[int, Refit] = {}
         self.label = ""
         """What to call the nodes that are added next."""
-        self._powers, self._columns = powers, columns
+        self._columns = columns
         self._nodes: dict[int, Node] = {}
         self._sizes, self._total = [columns, columns], 0
         self._settled: dict[Value, Tensor] = {}
@@ -192,7 +194,7 @@ class Builder:
         source = self.sources[feed.source]
         source.fills.add(feed.fill)
         source.may_be_missing |= feed.fill is not None
-        source.line = source.line or _stored(feed.line, self._powers.get(feed.source, 0))
+        source.line = source.line or rising(feed.line)
         return _between(source.line, feed.line)
 
     def _gathered(self, columns: Columns) -> Tensor:
@@ -239,10 +241,9 @@ def _doubles(line: Line) -> tuple[float, float]:
     return float(line.gain), float(line.offset)
 
 
-@functools.lru_cache(maxsize=256)
-def _stored(line: Line, power: int) -> Line:
+def rising(line: Line) -> Line:
     """A column's spread is positive, so the graph itself changes any sign."""
-    return line.then(Line(Fraction(2) ** -power * (1 if line.gain > 0 else -1)))
+    return line if line.gain > 0 else Line(-line.gain, -line.offset)
 
 
 @functools.lru_cache(maxsize=256)

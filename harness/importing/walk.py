@@ -9,6 +9,7 @@ import onnx
 from onnx import TensorProto
 
 from harness.errors import HarnessError
+from harness.fixed.exact import Line
 from harness.importing.builder import Builder
 from harness.importing.calls import Call, Context, Outputs
 from harness.importing.layers import Layer, layers_of
@@ -57,14 +58,14 @@ def walk(
     *,
     batch: int = 1,
     rows: int = 1,
-    powers: Mapping[int, int] | None = None,
+    lines: Mapping[int, Line] | None = None,
 ) -> tuple[Builder, dict[str, Value]]:
     """Return the graph that was built, and what each output of the model is.
 
     The input columns are numbered through the ports in order.
     """
     graph, first = model.proto.graph, 0
-    builder = Builder(checked_size(sum(it.size for it in ports)), powers or {})
+    builder = Builder(checked_size(sum(it.size for it in ports)), lines or {})
     context = Context(model, builder, _dispatch, batch, rows)
     values: dict[str, Value | None] = {
         it.name: Constant(it.name, model.array(it)) for it in graph.initializer

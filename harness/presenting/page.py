@@ -177,7 +177,7 @@ def _score(summary: Summary) -> Iterator[str]:
 
 def _errors(summary: Summary) -> Iterator[str]:
     bound, error = sentences.output_errors(summary)
-    output = "An answer" if "rmse" in summary else "A class's score"
+    output = "An answer" if "label_error" in summary else "A class's score"
     inputs = "any pixels"
     if "inputs" in summary:
         inputs = "inputs within the range of the data, with half its span more each way"

@@ -5,6 +5,7 @@ from decimal import ROUND_UP, Context
 from typing import Any, TypeAlias
 
 from harness.data.headings import listed
+from harness.data.splits import NONE
 from harness.ops.bounds import ERROR_BITS
 from unitsentinel.report.text import counted
 
@@ -14,26 +15,34 @@ NO_BETTER = "the model does no better than the baseline"
 
 
 def findings(summary: Summary) -> Iterator[str]:
-    if "scored" in summary:
+    if "held_out" in summary:
         yield f"Data: {data(summary)}"
         if "inputs" in summary:
             yield f"Inputs: {listed(summary['inputs'])}"
-        yield f"Split: {split(summary)}"
-        is_held_out = summary["scored"] == summary["held_out"]
-        yield f"Held-out {score(summary)}" if is_held_out else f"Overall {score(summary)}"
+        if "scored" in summary:
+            yield f"Split: {split(summary)}"
+            yield f"{'Overall' if _is_scored_whole(summary) else 'Held-out'} {score(summary)}"
         yield f"Quantisation error: {quantisation(summary)}"
     if "violations" in summary:
         yield monitor_line(summary)
 
 
 def data(summary: Summary) -> str:
-    layers = "-".join(map(str, summary.get("imported_layers", ())))
-    origin = f"imported layers {layers}" if layers else f"{summary['steps']:,} training steps"
+    if operators := summary.get("imported_operators"):
+        origin = "imported " + ", ".join(f"{count:,} {name}" for name, count in operators.items())
+    elif "steps" in summary:
+        origin = f"{summary['steps']:,} training steps"
+    else:
+        origin = f"imported layers {'-'.join(map(str, summary.get('imported_layers', ())))}"
     return f"{summary['samples']:,} of {summary['rows']:,} rows; {origin}"
 
 
+def _is_scored_whole(summary: Summary) -> bool:
+    return bool(summary["scored"] != summary["held_out"] or summary["split"] == NONE)
+
+
 def split(summary: Summary) -> str:
-    if summary["scored"] != summary["held_out"]:
+    if _is_scored_whole(summary):
         return f"none; the imported model is scored on all {summary['scored']:,} rows"
     return f"held out {summary['split_description']} ({counted(summary['held_out'], 'row')})"
 
@@ -70,9 +79,12 @@ def output_errors(summary: Summary) -> tuple[str | None, str | None]:
 
 def quantisation(summary: Summary) -> str:
     bound, error = output_errors(summary)
+    weights = f"weights {size(summary['max_error'])}, " if "max_error" in summary else ""
+    if bound is None and error:
+        rows = counted(summary["measured_rows"], "row")
+        return f"{weights}outputs not bounded; {error} on {rows}, which is only measured"
     proved = "not bounded" if bound is None else f"at most {bound}"
-    measured = f", and {error} as measured" if error else ""
-    return f"weights {size(summary['max_error'])}, outputs {proved}{measured}"
+    return f"{weights}outputs {proved}" + (f", and {error} as measured" if error else "")
 
 
 def size(error: int) -> str:
@@ -96,7 +108,7 @@ def warnings(summary: Summary) -> Iterator[str]:
     if "scored" in summary and not beats_baseline(summary) and not is_told:
         yield f"{NO_BETTER}; try more rows or epochs"
     if "output_error_bound" in summary and summary["output_error_bound"] is None:
-        yield (
-            "no error bound could be proved, since a sum may saturate for some inputs; "
-            "--require-bound makes this a failure"
-        )
+        cause = "a sum may saturate for some inputs"
+        if "imported_operators" in summary:
+            cause = "it grows too loose over the layers, so the error is only measured"
+        yield f"no error bound could be proved, since {cause}; --require-bound makes this a failure"

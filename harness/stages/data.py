@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
+from harness.data.chain import Chain
 from harness.data.columns import Column
-from harness.data.dense import Dense
 from harness.data.interface import Interface
 from harness.data.measurements import Measurements
+from harness.data.models import Original
 from harness.data.pixels import Pixels
+from harness.data.tensors import Tensors
+from harness.dataset import Table
 from harness.fixed.q16 import MAX, MIN, ONE, rounded
 from harness.formats import batches
 from harness.formats.batches import Batch, Batches
@@ -26,20 +29,21 @@ _WORDS = u32(*NORMALISED)
 def run(work: Work, job: Job) -> None:
     dataset = job.dataset
     job.settle(dataset.doubts())
-    table, split, interface = dataset.table, dataset.split, Interface.of_pixels(dataset.width)
+    table, split, interface = dataset.table, dataset.split, dataset.table.interface
     drawn = [*split.training, *(() if dataset.test else split.held_out)]
     work.check(len(set(drawn)) == len(drawn), "a sample was drawn twice")
-    if isinstance(table, Measurements):
+    if isinstance(table, Measurements) and not interface.layout:
         interface = _fitted(table, dataset.model, drawn, split.training)
+    if not interface.is_pixels:
         work.summary |= {
             "task": interface.task,
             "inputs": [it.heading for it in interface.inputs],
             "label": interface.label.name,
             "unit": interface.label.unit and interface.label.unit.text,
         }
-        if warnings := table.unit_warnings():
-            work.summary["unit_warnings"] = warnings
-    made, width = [], dataset.width
+    if isinstance(table, Measurements) and (warnings := table.unit_warnings()):
+        work.summary["unit_warnings"] = warnings
+    made, width = [], interface.sizes()[0]
     for held_out, (source, order) in enumerate(
         ((table, split.training), (dataset.test or table, split.held_out))
     ):
@@ -61,11 +65,13 @@ def run(work: Work, job: Job) -> None:
 
 
 def _samples(
-    table: Pixels | Measurements, interface: Interface, order: Sequence[int]
+    table: Table, interface: Interface, order: Sequence[int]
 ) -> Iterator[tuple[int, bytes]]:
     """Yield each row's label and inputs."""
     if isinstance(table, Pixels):
         return ((table.labels[at], _normalised(table.rows[at])) for at in order)
+    if isinstance(table, Tensors):
+        return ((0, table.rows[at]) for at in order)
     return _standardised(table, interface, order)
 
 
@@ -78,12 +84,12 @@ def _normalised(pixels: bytes) -> bytes:
 
 
 def _fitted(
-    table: Measurements, model: Dense | None, order: Sequence[int], rows: Sequence[int]
+    table: Measurements, model: Original | None, order: Sequence[int], rows: Sequence[int]
 ) -> Interface:
     """Constants to train with come from the training rows alone."""
     interface = table.interface
     pairs = enumerate(zip(interface.inputs, table.series, strict=False))
-    if model:
+    if isinstance(model, Chain):
         return attrs.evolve(
             interface, inputs=tuple(model.balanced(at, *pair, order) for at, pair in pairs)
         )
@@ -96,12 +102,16 @@ def _standardised(
     table: Measurements, interface: Interface, order: Sequence[int]
 ) -> Iterator[tuple[int, bytes]]:
     inputs = [_column(table, at, it, order) for at, it in enumerate(interface.inputs)]
-    if interface.classes:
+    if interface.has_keys:
+        inputs += (it.keys(table.series[at].of(order)) for at, it in enumerate(interface.inputs))
+    if not interface.has_label:
+        labels = [0] * len(order)
+    elif interface.classes:
         labels = [table.series[-1].counts[at] for at in order]
     else:
         labels = _column(table, -1, interface.label, order)
     rows = itertools.starmap(struct.Struct(f"<{len(inputs)}i").pack, zip(*inputs, strict=True))
-    return zip(labels, rows, strict=True)
+    yield from zip(labels, rows, strict=True)
 
 
 def _column(table: Measurements, at: int, column: Column, order: Sequence[int]) -> list[int]:

@@ -4,30 +4,44 @@ Or, for a model that was trained elsewhere, a commitment to its weights.
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 
-from harness.data.dense import Dense
+from harness.data.chain import Chain
+from harness.data.interface import CHAIN
+from harness.data.models import GraphModel
 from harness.errors import HarnessError
 from harness.fixed import binary32, q16
 from harness.formats import batches, imported, steps, weights
+from harness.formats import graph as graphs
 from harness.formats.batches import Batches
 from harness.formats.steps import Log, Plan, Step, state_digest
 from harness.formats.weights import Format, Weights
 from harness.ir import chains
 from harness.job import Job
+from harness.stages.network import Network as Stored
 from harness.stages.work import Work
 from harness.train.network import TRAINING_BITS, Network, initial_weights
 from harness.train.plain import Matrix
 from unitsentinel.base.errors import quote
 
 _PRIOR, _FEWEST_ROWS = 20, 160
+_TOO_LARGE = (
+    "cannot fit Q16.16: it passes ±32768 on this data; train the model on scaled inputs and labels"
+)
+_OUTSIDE = "has no value on this data: its input is outside what it accepts, as a zero divisor is"
 
 
 def run(work: Work, job: Job) -> None:
     data = Batches.from_bytes(work.read(batches.NAME))
-    if job.config.model is not None and job.dataset.model:
-        _import(work, data, job.dataset.model)
+    model = None if job.config.model is None else job.dataset.model
+    if isinstance(model, Chain):
+        _import_chain(work, data, model)
         return
+    if isinstance(model, GraphModel):
+        _import_graph(work, data, model)
+        return
+    work.check(not data.interface.layout, f"{batches.NAME} is for an imported graph")
     log, trained = train(work, data, job.plan(data.width, data.outputs, len(data.training)))
     work.artifacts |= {
         steps.NAME: log.to_bytes(),
@@ -79,13 +93,32 @@ def _decayed(trained: Weights, data: Batches, rate: int, misses: int) -> list[Ma
     ]
 
 
-def _import(work: Work, data: Batches, model: Dense) -> None:
+def _import_graph(work: Work, data: Batches, model: GraphModel) -> None:
+    graph = model.graph
+    assert graph is not None
     work.check(
-        data.interface
+        data.interface.layout and [graph.input_size, graph.output_size] == data.interface.sizes(),
+        "the model is for other columns",
+    )
+    network = Stored(work, graphs.to_bytes(graph), graph)
+    for batch in data.all:
+        for row, prediction in zip(batch.rows(), network.predict(batch), strict=True):
+            if prediction.faults and (node := graph.first_fault(row)):
+                is_outside = prediction.faults & (q16.Fault.DIV_ZERO | q16.Fault.DOMAIN)
+                cause = _OUTSIDE if is_outside else _TOO_LARGE
+                raise HarnessError(f"{model.origin}: the output of {node.label} {cause}")
+    record = imported.of_graph(data.root, network.data)
+    work.artifacts |= {graphs.NAME: network.data, imported.NAME: record}
+    work.commitment = imported.commitment(record)
+    work.summary["imported_operators"] = dict(Counter(it.operator.name for it in graph.nodes))
+
+
+def _import_chain(work: Work, data: Batches, model: Chain) -> None:
+    work.check(
+        data.interface.version == CHAIN
         and (len(model.feeds), len(model.layers[-1].weights[0])) == (data.width, data.outputs),
         "the model is for other columns",
     )
-    assert data.interface is not None
     layers = model.weights_for(data.interface)
     _require_room(work, data, model, layers)
     stored = Weights(Format.F32, layers).to_bytes()
@@ -95,7 +128,7 @@ def _import(work: Work, data: Batches, model: Dense) -> None:
     work.summary["imported_layers"] = [data.width, *(len(it[0]) for it in layers)]
 
 
-def _require_room(work: Work, data: Batches, model: Dense, layers: Sequence[Matrix]) -> None:
+def _require_room(work: Work, data: Batches, model: Chain, layers: Sequence[Matrix]) -> None:
     """Run every row, and refuse the model if any sum saturates."""
     step = 1 << (binary32.FRACTION_BITS - 16)
     fixed = [
@@ -111,8 +144,7 @@ def _require_room(work: Work, data: Batches, model: Dense, layers: Sequence[Matr
                 ]
                 raise HarnessError(
                     f"{model.origin}: the activation {quote(layer.output_name)}, from the weights "
-                    f"{quote(layer.weights_name)}, cannot fit Q16.16: it passes ±32768 on this "
-                    "data; train the model on scaled inputs and labels"
+                    f"{quote(layer.weights_name)}, {_TOO_LARGE}"
                 )
 
 

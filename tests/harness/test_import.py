@@ -147,6 +147,29 @@ def test_other_ways_to_write_a_chain(tmp_path, steps, shape):
     assert_within_bound(result, ours, runtime(model, ROWS.astype("f4")))
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [("MatMul", ..., W), ("Softmax", ...), ("MatMul", ..., V)],
+        [("MatMul", ..., W), ("Add", ..., "x"), ("MatMul", ..., V)],
+        [("MatMul", ..., W), ("Mul", ..., 2), ("MatMul", ..., V)],
+        [("MatMul", ..., W), ("Mul", ..., [2, 0]), ("Sub", ..., 3), ("MatMul", ..., V)],
+        [("MatMul", ..., V), ("Mul", ..., 2), ("Relu", ...)],
+        [("MatMul", ..., V), ("Mul", ..., -1)],
+        [("MatMul", ..., V), ("Relu", ...), ("Tanh", ...), ("Mul", ..., 1e6)],
+        [("MatMul", ..., V), ("Sigmoid", ...), ("Sub", 1, ...)],
+        [("Mul", ..., [-1e3, 1e-4]), ("Tanh", ...), ("Gemm", ..., V, [1], {"alpha": 2.0})],
+        [("Gather", ..., ints(0, 0), {"axis": 1}), ("MatMul", ..., V)],
+        [("Gather", ..., ints(1), {"axis": 1}), ("Mul", ..., 2)],
+    ],
+)
+def test_what_is_no_chain_is_imported_as_a_graph(tmp_path, steps):
+    model, data = networks.model(tmp_path / "m.onnx", steps), networks.table(tmp_path / "t", ROWS)
+    result, ours = imported(tmp_path, model, data, task="regression")
+    assert "model.graph" in result.artifacts
+    assert_within_bound(result, ours, runtime(model, ROWS.astype("f4")))
+
+
 def test_doubles_are_within_the_bound_too(tmp_path):
     steps = [("MatMul", ..., np.array([[20_000.001], [1e-60]]) / 3)]
     model = networks.model(tmp_path / "m.onnx", steps, kind=TensorProto.DOUBLE)
@@ -173,8 +196,8 @@ def test_a_model_that_names_no_classes_gives_indexes(tmp_path, steps, choose):
 @pytest.mark.parametrize(
     ("steps", "message"),
     [
-        ([("MatMul", ..., W), ("LeakyRelu", ...)], "node 'v1': the operator 'LeakyRelu' is not"),
-        ([("MatMul", ..., [[1], [40_000]])], "the weight 40000 in 'c0_1' cannot fit"),
+        ([("MatMul", ..., W), ("Sin", ...)], r"node 'v1' \(Sin\): the operator is not supported"),
+        ([("MatMul", ..., [[1], [40_000]])], r"output of node 'v0' \(MatMul\) cannot fit"),
         ([("Gemm", ..., V, [-1e30])], r"the weight -1e\+30 in 'c0_2' cannot fit"),
         ([("MatMul", ..., [[1], [np.nan]])], "'c0_1' has an infinity or a NaN"),
         (
@@ -188,33 +211,15 @@ def test_a_model_that_names_no_classes_gives_indexes(tmp_path, steps, choose):
         ([("Mul", ..., 1e30), ("MatMul", ..., [[0], [0]])], "times the input 'x0' cannot fit"),
         ([("MatMul", ..., W)], "it has 2 outputs; a regression has one"),
         ([("MatMul", ..., W), ("Softmax", ...)], "made for classification, not regression"),
-        ([("MatMul", ..., W), ("Softmax", ..., {"axis": 0})], "does not work along"),
+        ([("MatMul", ..., W), ("Softmax", ..., {"axis": 0})], "it mixes the rows"),
+        ([("MatMul", ..., V), ("ReduceMean", ..., ints(0)), ("Sub", "v0", ...)], "mixes the rows"),
+        ([("Add", ..., [[1], [2]])], "it mixes the rows"),
         ([("MatMul", ..., W), ("ArgMax", ...)], "does not work along"),
-        ([("MatMul", ..., W), ("Softmax", ...), ("MatMul", ..., V)], "is not the data"),
-        ([("MatMul", ..., W), ("Add", ..., "x")], r"node 'v1' \(Add\): .* not a constant"),
-        ([("MatMul", ..., W), ("Mul", ..., 2), ("MatMul", ..., V)], "only the inputs and the last"),
-        ([("MatMul", ..., V), ("Mul", ..., 2), ("Relu", ...)], "only the inputs and the last"),
-        ([("MatMul", ..., V), ("Mul", ..., -1)], "only the inputs and the last"),
-        ([("MatMul", ..., V), ("Relu", ...), ("Tanh", ...)], "follows no dense layer"),
-        (
-            [("MatMul", ..., V), ("Sigmoid", ...), ("Sub", 1, ...)],
-            "not all the result of one chain",
-        ),
-        ([("Relu", ...)], "follows no dense layer"),
-        ([("Mul", ..., 2)], "does not come from a dense layer"),
-        ([("Mul", ..., [1, 0])], "multiplies by zero"),
-        ([("Div", 1, ...)], "divides by the data"),
-        ([("Add", ..., [[1], [2]])], "one for each of 2 columns"),
-        ([("Gemm", ..., V, {"alpha": 2.0})], "alpha and beta must be 1"),
-        ([("MatMul", V, ...)], "is not the data"),
+        ([("Div", ..., [1, 0])], "divides by zero"),
+        ([("MatMul", ..., V), ("Relu", ..., {"alpha": 0.5})], "attribute 'alpha' is not supported"),
         ([("MatMul", ..., [[1]])], "a row for each of 2 columns"),
         ([("MatMul", ..., "nothing")], "is malformed"),
         ([("Cast", ..., {"to": TensorProto.INT64})], "other than float or double"),
-        ([("Reshape", ..., ints(-1, 1))], "one row of columns for each row"),
-        ([("Flatten", ..., {"axis": 0})], "one row of columns for each row"),
-        ([("Gather", ..., ints(0, 1))], "only pick a list of columns"),
-        ([("Concat", ..., ..., {"axis": 0})], "side by side"),
-        ([("Gather", ..., ints(0, 0), {"axis": 1}), ("MatMul", ..., V)], "a column .* twice"),
         ([("Dropout", ..., 0.5, np.array(True))], "training mode"),
         ([("MatMul", ..., V), ("Cast", ..., {"to": TensorProto.INT32})], "other than float"),
         (
@@ -226,7 +231,6 @@ def test_a_model_that_names_no_classes_gives_indexes(tmp_path, steps, choose):
             ],
             "changes the classes",
         ),
-        ([("Normalizer", ..., {"norm": "L1"})], "probabilities sum to one"),
     ],
 )
 def test_what_cannot_be_imported_is_refused_by_name(tmp_path, steps, message):
@@ -238,10 +242,10 @@ def test_what_cannot_be_imported_is_refused_by_name(tmp_path, steps, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"kind": TensorProto.FLOAT16}, "not of floats, doubles or integers"),
+        ({"kind": TensorProto.FLOAT16}, "not of floats, doubles, integers or text"),
         ({"kind": TensorProto.INT64}, "whole numbers"),
         ({"shape": ("rows", "columns")}, "fixed number of columns"),
-        ({"outputs": ["v0", "v1"]}, "not all the result of one chain"),
+        ({"outputs": ["v0", "v1"]}, "it has 3 outputs; a regression has one"),
     ],
 )
 def test_bad_inputs_and_outputs(tmp_path, options, message):
