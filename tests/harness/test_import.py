@@ -219,7 +219,7 @@ def test_a_model_that_names_no_classes_gives_indexes(tmp_path, steps, choose):
         ([("MatMul", ..., V), ("Relu", ..., {"alpha": 0.5})], "attribute 'alpha' is not supported"),
         ([("MatMul", ..., [[1]])], "a row for each of 2 columns"),
         ([("MatMul", ..., "nothing")], "is malformed"),
-        ([("Cast", ..., {"to": TensorProto.INT64})], "other than float or double"),
+        ([("Cast", ..., {"to": TensorProto.INT64})], "computes on whole numbers"),
         ([("Dropout", ..., 0.5, np.array(True))], "training mode"),
         ([("MatMul", ..., V), ("Cast", ..., {"to": TensorProto.INT32})], "other than float"),
         (
