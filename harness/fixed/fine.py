@@ -54,7 +54,7 @@ def erf(value: int) -> int:
     while term:
         total, order = total + term, order + 2
         term = (2 * term * square >> BITS) // order
-    size = 2 * total * exp_minus(square) // _ROOT_PI
+    size = 2 * total * ONE * ONE // (_growth(square) * _ROOT_PI)
     return size if value > 0 else -size
 
 
