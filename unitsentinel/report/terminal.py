@@ -52,11 +52,7 @@ def render_report(report: ReportView, *, verbose: bool = False) -> str:
 
 def render_variables(rows: Sequence[tuple[str, str, str]]) -> str:
     """A kernel's variables: each one's name, its unit, and a remark."""
-    column = min(max((width(name) for name, _, _ in rows), default=0), _WIDEST_COLUMN)
-    lines = (
-        f"{name}{' ' * (column - width(name))}  {unit}{why and f': {why}'}"
-        for name, unit, why in rows
-    )
+    lines = _aligned([(name, f"{unit}: {why}" if why else unit) for name, unit, why in rows])
     return as_text(lines) or content.NO_VARIABLES
 
 
@@ -105,14 +101,19 @@ def _notes(assumptions: Iterable[Note], warnings: Iterable[Note]) -> list[str]:
     return [f"  {heading}: {note}" for heading, notes in groups for note in notes]
 
 
+def _aligned(rows: Sequence[tuple[str, object]]) -> list[str]:
+    """Return a line for each name and value, with the values in one column."""
+    column = min(max((width(name) for name, _ in rows), default=0), _WIDEST_COLUMN)
+    return [f"{name}{' ' * (column - width(name))}  {value}" for name, value in rows]
+
+
 def _table(rows: Mapping[str, object], total: int) -> list[str]:
     """Two columns. Of many rows, the first and the last: a core ends at its fault."""
     names = list(rows)
     half = _MOST_ROWS // 2
     if len(names) > _MOST_ROWS:
         names = names[:half] + names[-half:]
-    column = min(max(map(width, names), default=0), _WIDEST_COLUMN)
-    lines = [f"  {name}{' ' * (column - width(name))}  {rows[name]}" for name in names]
+    lines = [f"  {it}" for it in _aligned([(name, rows[name]) for name in names])]
     if total > len(names):
         gap = half if len(rows) > _MOST_ROWS else len(lines)
         lines.insert(gap, f"  … and {total - len(names):,} more, which the JSON form lists")

@@ -30,7 +30,8 @@ from unitsentinel.frontends.python.kernel.effects import bound_in
 from unitsentinel.frontends.python.kernel.functions import is_in_a_kernel
 from unitsentinel.frontends.python.kernel.history import Block
 from unitsentinel.frontends.python.modules.project import Finder, Project, program_roots
-from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, RunningScope
+from unitsentinel.frontends.python.modules.running import RunningScope
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
 from unitsentinel.frontends.python.modules.source import SourceError, parse
 from unitsentinel.frontends.python.remarks import going_by_names
 from unitsentinel.frontends.python.semantics.frames import Run

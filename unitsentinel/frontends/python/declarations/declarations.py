@@ -96,12 +96,13 @@ class Declarations:
             # A function is too often named after what it takes.
             stated[-1] = {name: it for name, it in stated[-1].items() if name != "return"}
             rows += ([it.get(name) for it in stated] for name in stated[0])
-        for source, body in definition.inner.blocks:
-            for site in (
-                At(source, it) for it, _ in statements(body) if isinstance(it, Assignment)
-            ):
-                if has_unit(used := self.statement(site, definition.inner)):
-                    rows.append([used, *(it.variable(site, definition.inner) for it in sources)])
+        scope = definition.inner
+        sites = (
+            At(source, it) for source, it, _ in scope.statements() if isinstance(it, Assignment)
+        )
+        for site in sites:
+            if has_unit(used := self.statement(site, scope)):
+                rows.append([used, *(it.variable(site, scope) for it in sources)])
         for row in rows:
             specs = [it for it in row if isinstance(it, Quantity)]
             yield from ((specs[0], it) for it in specs[1:] if not _agree(specs[0], it))

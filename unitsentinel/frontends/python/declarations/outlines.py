@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import attrs
 
 from unitsentinel.frontends.python.modules.mentions import Mentions, mentions_in
+from unitsentinel.frontends.python.modules.running import per_scope
 from unitsentinel.frontends.python.modules.scopes import (
     Definition,
     External,
     Meaning,
     Scope,
-    per_scope,
 )
 from unitsentinel.frontends.python.modules.syntax import (
     DEFS,

@@ -25,12 +25,12 @@ from unitsentinel.frontends.python.declarations.specs import (
     has_unit,
     mentions_unit,
 )
+from unitsentinel.frontends.python.modules.running import per_scope
 from unitsentinel.frontends.python.modules.scopes import (
     Assigned,
     Definition,
     Meaning,
     Scope,
-    per_scope,
 )
 from unitsentinel.frontends.python.modules.syntax import DEFS, is_accessor, positional, statements
 

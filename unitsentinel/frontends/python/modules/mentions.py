@@ -12,7 +12,8 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from unitsentinel.frontends.python.modules.scopes import Definition, Scope, per_scope
+from unitsentinel.frontends.python.modules.running import per_scope
+from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.syntax import defaults, statements
 
 CLASS = "<class>"
