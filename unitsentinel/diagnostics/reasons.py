@@ -46,6 +46,11 @@ class Reason(enum.Enum):
         _NO_RULE,
         "`{text}` may pick rows or columns; index every axis, as in `[1:, :]`",
     )
+    ROW_OR_TABLE = (
+        _NO_RULE,
+        "`{text}` gives values if it is a row, and names if it is a table; select by name",
+    )
+    MIXED_KEY = _NO_RULE, "the keys of `{text}` are tuples whose quantities have several units"
     UNKNOWN_RANK = (
         _NO_RULE,
         "`{text}` depends on how many axes the stacked arrays have; "

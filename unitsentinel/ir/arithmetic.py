@@ -173,9 +173,15 @@ class Draft:
             op.optional = True
         beside = beside if isinstance(beside, Op) else None
         is_changed = unknown.is_changed or operation not in _KEEPING
-        if (beside, is_changed) == (unknown.beside, unknown.is_changed):
+        has_quantity = any(it.has_quantity for it in values if isinstance(it, Unknown)) or any(
+            is_measured(it) for it in values if isinstance(it, Op)
+        )
+        old = unknown.beside, unknown.is_changed, unknown.has_quantity
+        if (beside, is_changed, has_quantity) == old:
             return unknown
-        return attrs.evolve(unknown, beside=beside, is_changed=is_changed)
+        return attrs.evolve(
+            unknown, beside=beside, is_changed=is_changed, has_quantity=has_quantity
+        )
 
     def compare(self, left: Operand, right: Operand, relation: str, site: Site) -> Operand:
         """Its result is plain whatever is compared, but a unit against an unknown matters."""

@@ -109,6 +109,8 @@ class Unknown:
     """What its unit must be, if it was added to a quantity or stands in place of one."""
     is_changed: bool = False
     """Whether arithmetic may have left it in another unit than the data that it came from."""
+    has_quantity: bool = False
+    """Whether a value with a unit went into it."""
     library: str = ""
     """For the columns of a table that is read from a file: whose table it is, if not pandas'."""
 

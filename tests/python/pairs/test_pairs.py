@@ -109,7 +109,9 @@ def is_right(outcomes):
     return outcomes[0] not in SILENT and outcomes[1] != "conflict"
 
 
-@pytest.mark.parametrize("pair", read("state.txt", "control.txt"), ids=lambda it: it.name)
+@pytest.mark.parametrize(
+    "pair", read("state.txt", "control.txt", "data.txt"), ids=lambda it: it.name
+)
 def test_the_bug_is_reported_and_the_fix_is_no_conflict(pair, tmp_path):
     outcomes = confirmed_outcomes(pair, tmp_path)
     assert outcomes == pair.outcomes

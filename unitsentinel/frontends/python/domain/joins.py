@@ -34,6 +34,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.ir.arithmetic import Draft, any_of
+from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Factor, Number, Op, Site, Unknown
 from unitsentinel.literals import known
 
@@ -91,8 +92,9 @@ class Joiner:
         others: list[Value] = [self._data(data, site, doubt)] if data else []
         if any(_family(it) == "inert" for it in distinct):
             mixed = next((it for it in data if isinstance(it, Unknown)), None)
+            has_quantity = any(isinstance(it, Op) and is_measured(it) for it in data)
             others = [it for it in others if isinstance(it, Ref | Columns)]
-            others.append(mixed or Unknown(Reason.MIXED_KINDS, site))
+            others.append(mixed or Unknown(Reason.MIXED_KINDS, site, has_quantity=has_quantity))
         options = (*objects, *others)
         if len(options) > _MOST_OPTIONS:
             self.draft.term(unknown := Unknown(Reason.TOO_MANY_OBJECTS, site), site)
@@ -181,6 +183,7 @@ class Joiner:
             is_rough=any(it.is_rough or list(it.items) != keys for it in wide),
             key=key if isinstance(key, Op) else None,
             roles=_roles(wide, keys),
+            may_be_row=any(it.may_be_row for it in wide),
         )
 
 

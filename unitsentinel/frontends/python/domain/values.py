@@ -74,6 +74,8 @@ class Location:
     """For a result that other code may have kept: whether it may as well be a new array."""
     is_part: bool = False
     """Whether it is a view of only some entries of its parents, as a slice is."""
+    is_ranked: bool = False
+    """Whether it is a priority queue, which compares its entries with each other."""
     is_any: bool = False
     """Whether it is one of the many objects that its parent stands for."""
 
@@ -133,6 +135,8 @@ class Columns:
     """For a stack of arrays that may have any number of axes: the axis along which they lie."""
     roles: Mapping[Key, Role] | None = None
     """For a dataset of xarray's: which entries are coordinates. `REST` stands for all others."""
+    may_be_row: bool = False
+    """Whether it may be a row of pandas', so that iterating gives its values and not its keys."""
 
     @classmethod
     def of(cls, layout: Layout, items: Iterable[Value], has_rows: bool = False) -> Columns:
@@ -150,7 +154,12 @@ class Columns:
             self.key,
             self.stacked_at,
             self.roles,
+            self.may_be_row,
         )
+
+    def as_row(self) -> Columns:
+        """Return any one row of a table."""
+        return attrs.evolve(self, has_rows=False, may_be_row=True)
 
     def role(self, key: Key) -> Role:
         roles = self.roles or {}
@@ -194,6 +203,8 @@ class Duration:
     """Whether it is made of bare numbers."""
     resolution: str | None = None
     """For numpy's `timedelta64`: the unit that it counts, if that is known."""
+    equals: str | None = None
+    """The unit that it is as long as, as 24 hours are a day."""
 
 
 @attrs.define(eq=False)

@@ -140,8 +140,8 @@ def evaluate_test(frame: Frame, test: ast.expr) -> tuple[Value, bool | None]:
     if isinstance(test, ast.Compare) and len(test.ops) == 1 and _is_none(test.comparators[0]):
         value, is_negated = frame.eval(test.left), isinstance(test.ops[0], ast.IsNot | ast.NotEq)
         if value is NONE:
-            return NONE, not is_negated
-        return NONE, is_negated if _literal(frame, test.left) is not None else None
+            return Number(None), not is_negated
+        return Number(None), is_negated if _literal(frame, test.left) is not None else None
     value = frame.eval(test)
     classes.as_truth(frame, value, frame.at(test))
     if value is NONE:

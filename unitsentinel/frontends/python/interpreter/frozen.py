@@ -227,7 +227,7 @@ class Importer:
             copy = self._locations[original] = Location(
                 0, supply=supply, is_array=original.is_array, origin=origin
             )
-            copy.declared = original.declared
+            copy.declared, copy.is_ranked = original.declared, original.is_ranked
             if CONTENT in cells and original.parents:
                 copy.parents = tuple(self._location(it) for it in original.parents)
                 copy.cells[CONTENT] = supply(CONTENT)

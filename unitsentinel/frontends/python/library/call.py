@@ -74,6 +74,13 @@ class Call:
         value = self.args.pop(0)
         return None if value is NONE else value
 
+    def take_plain(self, *keywords: str) -> Value | None:
+        """Take an argument that has no bearing on the result's unit, and must have none itself."""
+        value = self.take(*keywords)
+        if isinstance(value, Op) and is_measured(value):
+            self.require_unit(value, self.draft.one, keywords[0])
+        return value
+
     def first(self, *keywords: str) -> Value:
         """Take an argument that the function cannot do without."""
         return self.args.pop(0) if self.args else self.option(*keywords, *_FIRST) or self.unknown()

@@ -8,6 +8,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import SECOND_OPERAND
 from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.ir.values import Op
 
 
@@ -28,14 +29,21 @@ def _second(call: Call, *keywords: str) -> Value:
 
 def close(call: Call) -> Value:
     left, right = call.first("actual"), _second(call, "desired")
-    call.take("rtol", "rel_tol")
+    call.take_plain("rtol", "rel_tol")
     if isinstance(margin := call.take("atol", "abs_tol"), Op):
         left, right = call.binary("subtract", left, right), margin
     return operators.compared(call.run, left, right, "==", call.at(left, right))
 
 
 def between(call: Call) -> Value:
-    value = call.uniform(call.first()) if "bisect" in call.name else call.first()
+    if "bisect" in call.name:
+        listed, sought = call.first(), call.first()
+        for bound in (call.take("lo"), call.take("hi")):
+            require_count(call.run, bound, call.at(bound))
+        entry = call.table.element(listed, call.site)
+        operators.compared(call.run, entry, sought, "<", call.at(listed, sought))
+        return call.plain()
+    value = call.first()
     call.option("invert", "sorter")
     for bound in (
         call.take("left", "v", "bins", "boundaries", "values", "test_elements"),

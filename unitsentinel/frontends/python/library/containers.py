@@ -73,7 +73,9 @@ def new_set(call: Call) -> Value:
 
 def new_queue(call: Call) -> Value:
     call.take("maxsize")
-    return call.heap.allocate(some(BOTTOM))
+    queue = call.heap.allocate(some(BOTTOM))
+    queue.location.is_ranked = call.bare == "PriorityQueue"
+    return queue
 
 
 def _mapping(call: Call) -> Columns | None:
@@ -180,11 +182,12 @@ def views(call: Call) -> Value:
         content = call.heap.content(holder, call.site)
         if not isinstance(content, Columns):
             return some(call.unknown())
+        content = attrs.evolve(content, may_be_row=False)
         pairs: dict[Key, tuple[Value, Value]]
         if content.positions is None or content.is_rough:
             pairs = {
                 REST: (
-                    element(call.frame, holder, call.site),
+                    element(call.frame, content, call.site),
                     call.table.element(content, call.site),
                 )
             }
@@ -257,7 +260,8 @@ def grow(call: Call) -> Value:
     new = new.map(lambda it: admitted(call.frame, holder, it, where))
     pair = [new, content] if call.bare == "appendleft" else [content, new]
     whole = operators.concatenated(call.run, pair, call.site)
-    if call.bare in ("add", "update", "heappush", "insort"):
+    is_ranked = isinstance(holder, Ref) and holder.location.is_ranked
+    if is_ranked or call.bare in ("add", "update", "heappush", "insort"):
         whole = operators.as_set(call.run, list(whole.items.values()), call.site)
     elif call.bare not in ("append", "appendleft", "extend"):
         whole = some(call.table.element(whole, call.site))

@@ -12,6 +12,7 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
     has_layout,
+    key_of,
     sequence,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
@@ -34,7 +35,7 @@ def same(operation: str, count: int = 1) -> Rule:
 
 def rounded(call: Call) -> Value:
     value = call.first()
-    call.take("decimals", "ndigits")
+    call.take_plain("decimals", "ndigits")
     return call.apply("round", [value])
 
 
@@ -93,6 +94,8 @@ def arithmetic(operation: str, *, is_reflected: bool = False) -> Rule:
             return with_item(call.run, left.holder, left.index, new, call.site)
         if call.is_method and has_layout(left, Layout.SEQUENCE):
             return call.unknown()
+        if has_layout(left, Layout.NAMED) and key_of(call.keywords.get("axis")) in (0, "index"):
+            right = right if has_layout(right, Layout.NAMED) else call.flat(right)
         if (weight := call.option("alpha")) is not None:
             right = call.binary("multiply", right, weight)
         if isinstance(call.keywords.get("fill_value"), Number):
@@ -121,7 +124,7 @@ def clip(call: Call) -> Value:
 
 def rectify(call: Call) -> Value:
     value = call.first()
-    call.take("negative_slope")
+    call.take_plain("negative_slope")
     return call.apply("maximum", [value, Number(0.0)])
 
 

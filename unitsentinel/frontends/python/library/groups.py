@@ -14,6 +14,7 @@ from unitsentinel.frontends.python.domain.values import (
     is_inferred,
     key_of,
 )
+from unitsentinel.frontends.python.library.arrays import plain
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.changes import in_place
 from unitsentinel.frontends.python.library.tables import is_named, names_of
@@ -88,6 +89,18 @@ def chosen(call: Call) -> Value:
     rows = labels.labelled(call.run, value, None, call.site)
     call.invoke(test, [rows])
     return rows
+
+
+def counts(call: Call) -> Value:
+    """Follow `value_counts`, whose index holds the values that it counts."""
+    value = call.args[0]
+    result = plain(call)
+    if not has_measure(value):
+        return result
+    result = call.array(result)
+    if isinstance(result, Op):
+        result.library = "pandas"
+    return labels.labelled(call.run, result, Label(value, None), call.site)
 
 
 def position(call: Call) -> Value:
@@ -216,5 +229,6 @@ def _heading(call: Call, series: Value) -> Key | None:
 ROWS: list[tuple[Rule, str]] = [
     (reindex, ".reindex .reindex_like"),
     (index_as_series, ".to_series"),
+    (counts, ".value_counts"),
     (in_place(update), ".update"),
 ]

@@ -100,15 +100,30 @@ def _whole(call: Call, value: Value, skipped: int = 0) -> Value:
 
 def as_row(call: Call, table: Value, result: Value) -> Value:
     """Return the result of reducing a table: one row, or one for each window or group."""
-    if not (labels.is_table(table) and labels.is_table(result)) or labels.grouping(call.run, table):
+    is_labelled = labels.is_table(table) or isinstance(table, Op)
+    if not (is_labelled and labels.is_table(result)) or labels.grouping(call.run, table):
         return result
-    is_windowed = any(isinstance(it, Op) and it in call.run.windows for it in table.items.values())
-    return attrs.evolve(result, has_rows=is_windowed)
+    is_windowed = any(isinstance(it, Op) and it in call.run.windows for it in _columns(table))
+    return result if is_windowed else result.as_row()
+
+
+def ranking(call: Call) -> Value:
+    """Follow a function such as `argmax`, which compares the entries along an axis."""
+    value, axis = call.first(), call.take("axis", "dim")
+    if axis is None and call.bare == "argsort":
+        axis = Number(-1.0)
+    if isinstance(value, Columns) and crosses(value, axis):
+        is_all = axis is None or value.layout is Layout.NAMED
+        value = call.flat(value) if is_all else call.table.element(value, call.site)
+    operators.require_agreement(call.run, value, call.site)
+    call.skip()
+    call.skip_keywords()
+    return call.plain()
 
 
 def trace(call: Call) -> Value:
     matrix = call.uniform(call.first())
-    call.take("offset")
+    call.take_plain("offset")
     return reduced(call, "sum", matrix, None)
 
 
@@ -246,7 +261,7 @@ def product(call: Call) -> Value:
 
 
 def norm(call: Call) -> Value:
-    value, order = call.first(), call.take("ord", "p")
+    value, order = call.first(), call.take_plain("ord", "p")
     return (
         call.unknown()
         if integer(order) == 0
@@ -257,7 +272,7 @@ def norm(call: Call) -> Value:
 def distance(call: Call) -> Value:
     start, end = call.first(), call.take("other", "x2") or call.unknown()
     gap = call.binary("subtract", as_array(start, call.site), as_array(end, call.site))
-    if integer(call.take("p")) == 0:
+    if integer(call.take_plain("p")) == 0:
         return call.unknown()
     return reduced(call, "hypot", gap, None)
 

@@ -12,6 +12,7 @@ from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.reductions import crosses, with_indices
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics.arrays import as_array, transposed
+from unitsentinel.frontends.python.semantics.operators import require_agreement
 from unitsentinel.frontends.python.semantics.storing import mixed
 from unitsentinel.ir.values import Number, Op
 
@@ -42,6 +43,8 @@ def rearrange(call: Call) -> Value:
         value = Columns(Layout.LAST, value.items, not _drops_axis(name, given))
         return with_indices(call, value) if name == "sort" and has_indices else value
     result = call.uniform(value)
+    if name in ("sort", "unique", "partition", "topk"):
+        require_agreement(call.run, result, call.site)
     if name == "pad" and (end := call.option("constant_values", "value") or _argument(given, 2)):
         result = mixed(call.run, result, call.flat(end), call.site)
     if name == "topk" or (name == "sort" and has_indices):

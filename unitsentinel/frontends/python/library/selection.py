@@ -9,6 +9,7 @@ from unitsentinel.frontends.python.domain.values import (
     Function,
     Value,
     has_layout,
+    integer,
 )
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.comparisons import is_mask
@@ -121,4 +122,5 @@ def substitute(call: Call) -> Value:
 
 def masked(call: Call) -> Value:
     call.take("condition")
-    return kept(call, call.first())
+    value, flag = call.first(), call.keywords.get("copy")
+    return kept(call, value) if flag is None or integer(flag) == 1 else value

@@ -25,7 +25,7 @@ def describe(call: Call) -> Value:
     def statistics(column: Value) -> Columns:
         items: dict[Key, Value] = {"count": count(call.run, call.site)}
         items.update((key, call.apply(it, [column])) for key, it in _STATISTICS.items())
-        return Columns(Layout.NAMED, items, has_rows=is_grouped)
+        return Columns(Layout.NAMED, items, has_rows=is_grouped, may_be_row=not is_grouped)
 
     if isinstance(value, Op) and not is_inferred(value):
         return statistics(value)

@@ -29,6 +29,7 @@ from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.frames import Label
+from unitsentinel.frontends.python.semantics.indexing import with_key
 from unitsentinel.frontends.python.semantics.iteration import key_value
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
@@ -54,6 +55,8 @@ def rows(call: Call) -> Value:
     value = call.first()
     call.skip()
     axis = call.option("axis")
+    if call.bare in ("sort_index", "interpolate"):
+        labels.require_one_index(call.run, value, call.site)
     if fill := call.option("fill_value"):
         value = mixed(call.run, value, fill, call.site)
     if "columns" in call.keywords:
@@ -114,7 +117,9 @@ def series(call: Call) -> Value:
     data, index = call.take("data") or Number(math.nan), call.take("index")
     call.skip()
     if is_named(data):
-        return kept(call, data)
+        return kept(call, data.as_row())
+    if index is not None and labels.label_of(call.run, data):
+        labels.look_up(call.run, data, index, call.site)  # The series is reindexed.
     return _indexed(call, call.flat(data), index)
 
 
@@ -150,6 +155,7 @@ def drop(call: Call) -> Value:
     if integer(axis) == 1 or axis == Text("columns"):
         call.keywords["columns"] = names or NONE
     if not is_named(table) or "columns" not in call.keywords:
+        labels.look_up(call.run, table, names or NONE, call.site)
         return table
     keys = names_of(call.option("columns"))
     return (
@@ -250,7 +256,7 @@ def apply(call: Call) -> Value:
     if call.name == ".apply" and is_table(value) and labels.grouping(call.run, value):
         call.option("include_groups")
         group = labels.labelled(call.run, value, None, call.site)
-        result = call.invoke(function, [group])
+        result = call.invoke(function, [group, *more])
         return (
             Columns(Layout.NAMED, result.items, True, result.is_open)
             if is_named(result)
@@ -261,7 +267,7 @@ def apply(call: Call) -> Value:
     name = function.name.rpartition(".")[2] if isinstance(function, External) else key_of(function)
     is_library, function = isinstance(function, External | Text), method_named(function)
     if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
-        return call.invoke(function, [Columns(Layout.NAMED, value.items, False, value.is_open)])
+        return call.invoke(function, [value.as_row(), *more])
     if is_named(value) and call.name == ".apply" and not is_library:
         # It may be a window or a resampling, which passes more than one column.
         return call.unknown()
@@ -302,7 +308,7 @@ def _summaries(call: Call, column: Op, functions: Columns | None) -> Value:
                 return call.unknown()
             plan[name] = function
     items = {key: call.invoke(method_named(it), [column]) for key, it in plan.items()}
-    return Columns(Layout.NAMED, items, True) if items else call.unknown()
+    return as_row(call, column, Columns(Layout.NAMED, items, True)) if items else call.unknown()
 
 
 def _aggregated(call: Call, table: Columns, functions: Columns | None) -> Value:
@@ -319,7 +325,11 @@ def _aggregated(call: Call, table: Columns, functions: Columns | None) -> Value:
             return call.unknown()
         column = call.item(table, pair[0])
         items[key] = call.invoke(method_named(pair[1]), [column])
-    return Columns(Layout.NAMED, items, True) if items else call.unknown()
+    return (
+        Columns(Layout.NAMED, items, True, may_be_row=not labels.grouping(call.run, table))
+        if items
+        else call.unknown()
+    )
 
 
 def to_frame(call: Call) -> Value:
@@ -335,6 +345,11 @@ def to_dict(call: Call) -> Value:
         return call.unknown()
     items: dict[Key, Value] = dict(value.items) if is_named(value) else {REST: value}
     mapping = Columns(Layout.NAMED, items, is_open=isinstance(value, Columns) and value.is_open)
+    if label := isinstance(value, Op) and labels.label_of(call.run, value):
+        mapping = with_key(call.run, mapping, label.values, call.site)
+    elif orient == "dict" and is_table(value) and (label := labels.label_of(call.run, value)):
+        inner = with_key(call.run, Columns(Layout.NAMED, {}), label.values, call.site)
+        mapping = mapping.map(lambda it: inner.like({REST: it}))
     return some(mapping) if orient == "records" else mapping
 
 
@@ -382,5 +397,5 @@ def each_row(call: Call) -> Value:
     if not is_named(table):
         return call.unknown()
     call.option("index", "name")
-    row = Columns(Layout.NAMED, table.items, False, True)
+    row = Columns(Layout.NAMED, table.items, is_open=True, may_be_row=True)
     return some(sequence([call.unknown(), row]) if call.name == ".iterrows" else row)

@@ -1,7 +1,8 @@
 """Rules for clocks, dates and durations."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from unitsentinel.frontends.python.domain.values import Duration, Text, Value, key_of
 from unitsentinel.frontends.python.library.call import Call
@@ -20,6 +21,8 @@ _SPELLINGS = {
     "ns": "nanoseconds nanosecond ns",
 }
 _UNITS = {name: unit for unit, names in _SPELLINGS.items() for name in names.split()}
+_SECONDS = dict(zip(_SPELLINGS, (604800, 86400, 3600, 60, 1, 1e-3, 1e-6, 1e-9), strict=True))
+_WRITTEN = re.compile(r"\s*(\d{1,9})?\s*([A-Za-z]+)")
 _TYPE = re.compile(r"(?:timedelta64|<?m8)\[(\w+)\]")
 _POSITIONS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
 TOTALS = tuple(
@@ -86,8 +89,10 @@ def duration(call: Call) -> Value:
         value, given = call.take("value", "arg"), call.take("unit")
         unit = key_of(given or Text("ns"))
         if isinstance(value, Text):
-            word = (value.value or "").removeprefix("1").strip()
-            return Duration(_UNITS.get(word), is_written=value.value is not None)
+            written = _WRITTEN.fullmatch(value.value or "")
+            if written and written[2] in _UNITS:
+                return _written({written[2]: float(written[1] or 1)}, None)
+            return Duration(is_written=value.value is not None)
         if not isinstance(unit, str) or unit not in _UNITS:
             return call.unknown()
         parts = {} if value is None else {unit: value}
@@ -95,9 +100,18 @@ def duration(call: Call) -> Value:
     parts |= {key: call.keywords.pop(key) for key in list(call.keywords) if key in _UNITS}
     for key, part in parts.items():
         _require(call, part, key)
-    ones = [_UNITS[key] for key, it in parts.items() if isinstance(it, Number) and it.value == 1]
-    is_written = all(isinstance(it, Number) for it in parts.values())
-    return Duration(ones[0] if ones and len(parts) == 1 else None, is_written, resolution)
+    numbers = {key: it.value for key, it in parts.items() if isinstance(it, Number)}
+    if len(numbers) < len(parts):
+        return Duration(resolution=resolution)
+    return _written(numbers, resolution)
+
+
+def _written(parts: Mapping[str, float | None], resolution: str | None) -> Duration:
+    """Return a duration that is made of bare numbers, each in the unit that its word names."""
+    sizes = (math.nan if it is None else it * _SECONDS[_UNITS[key]] for key, it in parts.items())
+    total = sum(sizes)
+    unit = next((unit for unit, size in _SECONDS.items() if math.isclose(total, size)), None)
+    return Duration(unit if [*parts.values()] == [1] else None, True, resolution, unit)
 
 
 def moment(call: Call) -> Value:

@@ -26,6 +26,7 @@ from unitsentinel.frontends.python.library.xarray_arguments import (
 )
 from unitsentinel.frontends.python.semantics import coordinates
 from unitsentinel.frontends.python.semantics.coordinates import is_dataset
+from unitsentinel.frontends.python.semantics.frames import Label
 from unitsentinel.frontends.python.semantics.storing import mixed
 from unitsentinel.ir.values import Number, Op, Unknown
 
@@ -174,7 +175,7 @@ def _one_dataset(call: Call, parts: list[Columns]) -> Value:
 
 
 def _to_pandas(call: Call) -> Value:
-    """The coordinates become an index of several levels, which is not followed."""
+    """Several coordinates become an index of several levels, which is not followed."""
     value = call.first()
 
     def series(array: Value) -> Value:
@@ -187,7 +188,11 @@ def _to_pandas(call: Call) -> Value:
     if is_dataset(value):
         items = {key: it for key, it in value.items.items() if value.role(key) is Role.DATA}
     elif call.bare == "to_series":
-        return series(value)
+        known = [it.values for it in coordinates.of(call.run, value, call.site).values()]
+        result = series(value)
+        if isinstance(result, Op) and len(known) == 1:
+            call.run.labels[result] = Label(known[0], None)
+        return result
     elif (name := key_of(call.take("name"))) is not None:
         items = {name: value}
     else:

@@ -13,6 +13,7 @@ from unitsentinel.frontends.python.domain.values import (
     Choice,
     Columns,
     Instance,
+    Lazy,
     Method,
     Ref,
     Text,
@@ -22,12 +23,13 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, operators
+from unitsentinel.frontends.python.semantics import classes, labels, operators
 from unitsentinel.frontends.python.semantics.arrays import library_at
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
-from unitsentinel.frontends.python.semantics.iteration import element, listed
+from unitsentinel.frontends.python.semantics.indexing import check_index
+from unitsentinel.frontends.python.semantics.iteration import element, iterated, listed
 from unitsentinel.frontends.python.semantics.storing import write_array
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
@@ -69,6 +71,10 @@ def operated(frame: Frame, operation: str, left: Value, right: Value, site: At) 
         return result or (
             Text() if isinstance(left, Text) else unmodelled_call(frame, (left, right), site)
         )
+    # The keys of a dict take part in the operations of sets.
+    left, right = (
+        iterated(frame, it, site) if isinstance(it, Lazy) else it for it in (left, right)
+    )
     one, other = run.heap.content(left, site), run.heap.content(right, site)
     if operation == "add" and any(has_layout(it, Layout.SEQUENCE) for it in (one, other)):
         # The sum of a list and something unknown may be a list that shares the first one's arrays.
@@ -179,6 +185,18 @@ def contains(frame: Frame, container: Value, member: Value, site: At) -> Value:
     if result := classes.call_special(frame, container, "__contains__", [member], site):
         return result
     loaded = run.load(member, site)
+    content = run.heap.content(container, site)
+    if (
+        isinstance(content, Op)
+        and content.library == "pandas"
+        and not labels.is_index(run, content)
+    ):
+        labels.look_up(run, content, loaded, site)  # A series is searched by its labels.
+        return operators.condition(run, site)
+    is_named = isinstance(content, Columns) and content.layout is Layout.NAMED
+    if is_named and (getattr(content, "may_be_row", False) or isinstance(loaded, Columns)):
+        check_index(run, content, loaded, site)
+        return operators.condition(run, site)
     among = run.load(element(frame, container, site), site)
     if isinstance(among, Instance) or isinstance(member, Instance):
         compared(frame, among, member, "==", site)

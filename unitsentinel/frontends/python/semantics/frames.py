@@ -171,6 +171,8 @@ class Run:
     """The name of such a column."""
     coordinates: dict[Op, Mapping[Key, Coordinate]] = attrs.Factory(dict)
     """Those of xarray's arrays, as far as they have been given or asked for."""
+    guesses: dict[Op, tuple[Value, Columns]] = attrs.Factory(dict)
+    """The columns such as `x[0]` that may be rows: the array, and what they then hold."""
     windows: set[Op] = attrs.Factory(set)
     """The columns of what `rolling` and its like give, whose reductions still have rows."""
     given: Sequence[Value] = ()

@@ -36,7 +36,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, codata, coordinates, labels
+from unitsentinel.frontends.python.semantics import classes, codata, coordinates, labels, ranks
 from unitsentinel.frontends.python.semantics.arrays import library_of, unstacked
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
@@ -79,6 +79,7 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
 
 
 def _of_array(run: Run, holder: Value, index: Value, site: At) -> Value:
+    holder = ranks.as_rows(run, holder, site, index)
     content = run.heap.content(holder, site)
     is_whole = all(it in (WHOLE, ELLIPSIS) for it in parts_of(index))
     if is_whole and isinstance(content, Op) and content.library == "numpy":
@@ -93,6 +94,7 @@ def _of_array(run: Run, holder: Value, index: Value, site: At) -> Value:
         result = _columns_at(run, loaded, kind, index, site)
     else:
         result = pick(run, loaded, index, site)
+        result = ranks.guessed(run, snapshot, holder, index, result, site)
     if not snapshot.has_array or isinstance(result, Indexer | Ref):
         return result
     is_slice = any(isinstance(it, Span) or it == ELLIPSIS for it in parts_of(index))
@@ -208,10 +210,25 @@ def or_default(frame: Frame, holder: Ref, index: Value, default: Value, site: At
 
 def with_key(run: Run, mapping: Columns, index: Value, site: At) -> Columns:
     """Return the mapping with one more key. Keys that are quantities must share their unit."""
-    if not (isinstance(index, Op) and is_measured(index)) or index is mapping.key:
-        return mapping
-    key = run.draft.op("equate", (mapping.key, index), site) if mapping.key else index
-    return attrs.evolve(mapping, key=key)
+    key = mapping.key
+    for part in _quantities(index):
+        if key and part is not key:
+            key = run.draft.op("equate", (key, part), site)
+            key.doubt = _doubt_of_key(index, site)
+        key = key or part
+    return mapping if key is mapping.key else attrs.evolve(mapping, key=key)
+
+
+def _quantities(key: Value) -> list[Op]:
+    """Return the key if it is a quantity, or else those in a tuple such as `(x, y)`."""
+    if isinstance(key, Columns | Axes):
+        parts = key.parts if isinstance(key, Axes) else key.items.values()
+        return [it for part in parts for it in _quantities(part)]
+    return [key] if isinstance(key, Op) and is_measured(key) else []
+
+
+def _doubt_of_key(key: Value, site: At) -> Unknown | None:
+    return None if isinstance(key, Op) else Unknown(Reason.MIXED_KEY, site)
 
 
 def pick(run: Run, holder: Value, index: Value, site: At) -> Value:
@@ -244,6 +261,8 @@ def check_index(run: Run, holder: Value, index: Value, site: At) -> None:
         labels.look_up(run, holder, index, site)
     elif isinstance(holder, Columns) and holder.key and isinstance(index, Op | Unknown):
         run.draft.compare(holder.key, index, "==", site)
+    elif isinstance(holder, Columns) and holder.key and isinstance(index, Columns | Axes):
+        with_key(run, holder, index, site)
     elif not _may_be_key(holder, index):
         require_index(run, index, site)
 
@@ -290,6 +309,8 @@ def _columns_at(run: Run, holder: Columns, kind: str, index: Value, site: At) ->
         row = holder.map(lambda it: _by_name(run, it, parts_of(index)[0], site))
         return _by_name(run, row, index.parts[-1], site) if isinstance(index, Axes) else row
     parts = parts_of(index) if holder.has_rows else (WHOLE, index)
+    if holder.has_rows and not (isinstance(parts[0], Span) or _is_picking(parts[0])):
+        holder = attrs.evolve(holder, may_be_row=True)
     if len(parts) == 1 or parts[-1] == WHOLE:
         return holder
     if kind in ("loc", "at"):
@@ -321,9 +342,9 @@ def _by_name(run: Run, holder: Value, index: Value, site: At) -> Value:
     )
     names = [it.value for it in listed or () if isinstance(it, Text) and it.value]
     if listed and len(names) == len(listed):
-        return Columns(
-            Layout.NAMED, {it: _by_name(run, holder, Text(it), site) for it in names}, True
-        )
+        picked: dict[Key, Value] = {it: _by_name(run, holder, Text(it), site) for it in names}
+        has_rows = holder.has_rows or not holder.may_be_row
+        return Columns(Layout.NAMED, picked, has_rows, may_be_row=holder.may_be_row)
     picks_rows = isinstance(index, Span) or (isinstance(index, Op) and not is_inferred(index))
     if holder.has_rows and picks_rows:
         return holder

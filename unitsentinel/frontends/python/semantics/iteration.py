@@ -20,8 +20,8 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, labels, operators
-from unitsentinel.frontends.python.semantics.arrays import unstacked
+from unitsentinel.frontends.python.semantics import classes, labels, operators, ranks
+from unitsentinel.frontends.python.semantics.arrays import library_at, unstacked
 from unitsentinel.frontends.python.semantics.branches import for_each, maybe
 from unitsentinel.frontends.python.semantics.declared import part_of
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
@@ -37,6 +37,7 @@ MOST_UNROLLED = 64
 def iterated(frame: Frame, value: Value, site: At) -> Value:
     """Run a generator or an object's `__iter__`, so that what is left can be looked into."""
     frame.run.heap.journal.may_raise()
+    value = ranks.as_rows(frame.run, value, site)
     for _ in range(MOST_UNROLLED):
         if isinstance(value, Lazy):
             return consumed(frame.run.heap, value, site)
@@ -77,10 +78,19 @@ def entries(frame: Frame, value: Value, site: At) -> list[Value] | None:
     if content.positions is None or (run.labels and labels.grouping(run, run.load(value, site))):
         return None
     if content.layout is Layout.NAMED:
-        return [key_value(it, site) for it in content.items]
+        if (gives_values := _gives_values(run, content, site)) is None:
+            return None
+        return content.positions if gives_values else [key_value(it, site) for it in content.items]
     if content.is_container or not isinstance(value, Ref):
         return content.positions
     return _columns_of(run, value, site)
+
+
+def _gives_values(run: Run, named: Columns, site: At) -> bool | None:
+    """Return whether iterating gives the values under the names, or None if that is not known."""
+    if named.may_be_row:
+        return None if named.has_rows else True
+    return library_at(run, named, site) == "polars"
 
 
 def _columns_of(run: Run, array: Value, site: At) -> list[Value] | None:
@@ -106,7 +116,7 @@ def element(frame: Frame, value: Value, site: At) -> Value:
         return for_each(run, value, lambda it: element(frame, it, site), site)
     content = run.heap.content(value, site)
     if isinstance(content, Columns) and content.is_container:
-        if content.layout is Layout.NAMED:
+        if content.layout is Layout.NAMED and not content.may_be_row:
             return content.key or _any_key(content, site)
         return run.heap.one_of(run.table.element(content, site))
     if not isinstance(value, Ref):
@@ -131,7 +141,11 @@ def _row(run: Run, value: Value, site: At) -> Value:
             return Columns(Layout.LOOSE, value.items)
         case Columns(layout=Layout.LAST):
             return Columns(Layout.LAST, value.items, stacked_at=value.stacked_at and -1)
-        case Columns(layout=Layout.NAMED) | Text():
+        case Columns(layout=Layout.NAMED) if _gives_values(run, value, site) is None:
+            return Unknown(Reason.ROW_OR_TABLE, site)
+        case Columns(layout=Layout.NAMED) if not _gives_values(run, value, site):
+            return Text()
+        case Text():
             return Text()
         case Columns():
             return run.table.element(value, site)

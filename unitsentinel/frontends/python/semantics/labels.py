@@ -92,7 +92,8 @@ def index_values(run: Run, value: Value, site: At) -> Value:
 
 def look_up(run: Run, holder: Value, rows: Value, site: At) -> None:
     """Labels, as in `loc[start:stop]`, must have the unit of the index."""
-    for bound in (rows.start, rows.stop) if isinstance(rows, Span) else (rows,):
+    listed = rows.items.values() if isinstance(rows, Columns) else (rows,)
+    for bound in (rows.start, rows.stop) if isinstance(rows, Span) else listed:
         if isinstance(bound, Op) and is_measured(bound):
             index = run.table.flat(index_values(run, holder, site), site)
             run.draft.compare(operand(index, site), bound, "==", site)
@@ -106,6 +107,17 @@ def align(run: Run, left: Value, right: Value, site: At) -> None:
     for one, other in itertools.product(ones, others):
         if one not in others and other not in ones:
             run.draft.compare(one, other, "==", At(site.source, site.node))
+
+
+def require_one_index(run: Run, value: Value, site: At) -> None:
+    """Rows that come from several tables are ordered by their labels, which must have one unit."""
+    for one, other in itertools.pairwise(_known_values(run, value)):
+        run.draft.compare(one, other, "<", site)
+
+
+def is_index(run: Run, value: Op) -> bool:
+    """Return whether it is the index of some table, and not a column."""
+    return any(it and it.values is value for it in run.labels.values())
 
 
 def _known_values(run: Run, value: Value) -> list[Op]:

@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import coordinates, labels, quantities, steps
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
-from unitsentinel.ir.origins import is_measured
+from unitsentinel.ir.origins import is_measured, original
 from unitsentinel.ir.quantity_objects import is_object
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 
@@ -49,6 +49,17 @@ NAMES: dict[type[ast.operator], str] = {
 _MOST_REPEATED = 64
 _MOST_LISTED = 1024
 _LONGEST_TEXT = 1000
+_OF_QUANTITIES = (
+    Reason.MAY_BE_VIEW,
+    Reason.MISALIGNED_COLUMNS,
+    Reason.MIXED_COLUMNS,
+    Reason.OPEN_COLUMNS,
+    Reason.ROW_OR_TABLE,
+    Reason.ROWS_OR_COLUMNS,
+    Reason.UNKNOWN_RANK,
+    Reason.UNORDERED_COLUMNS,
+)
+"""The reasons for which the unit of a part of an array or a table is not known."""
 
 
 def condition(run: Run, site: At) -> Op:
@@ -77,7 +88,9 @@ def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Val
 
 
 def align(run: Run, left: Value, right: Value, site: At) -> None:
-    """pandas and xarray match the entries of two operands by their labels."""
+    """pandas and xarray match the entries of two operands by their labels, and dicts by keys."""
+    if isinstance(left, Columns) and isinstance(right, Columns) and left.key and right.key:
+        run.draft.compare(left.key, right.key, "==", site)
     if run.labels:
         labels.align(run, left, right, site)
     coordinates.align(run, left, right, site)
@@ -103,8 +116,12 @@ def _of_durations(run: Run, operation: str, left: Value, right: Value, site: At)
         return unknown
     if operation in ("divide", "floor-divide") and isinstance(right, Duration):
         if right.is_written and not right.unit:
-            # It may count steps of that length, or give a unit such as `24h`.
-            return run.draft.constant(site.text(), None, site)
+            # Code may take a division by 24 hours for days, or for a plain count of steps.
+            steps_of = run.draft.constant(
+                site.text(), run.draft.registry.unit(right.equals or "1"), site
+            )
+            with run.doubting(no_rule(site)):
+                return run.draft.copy(steps_of, site)
         return run.draft.constant(site.text(), run.draft.registry.unit(right.unit or "1"), site)
     is_length = isinstance(other, Duration) or operation in ("multiply", "divide")
     return Duration() if is_length else Text()
@@ -211,9 +228,13 @@ def as_set(run: Run, entries: Sequence[Value], site: At) -> Columns:
 def require_agreement(run: Run, joined: Value, site: At) -> None:
     """Hold the values of a join to one unit, even if nothing uses it."""
     loaded = run.load(joined, site)
-    for op in loaded.items.values() if isinstance(loaded, Columns) else [loaded]:
-        if isinstance(op, Op) and op.operation == "equate":
-            run.draft.op("identity", (op,), site)
+    if isinstance(loaded, Columns):
+        for entry in loaded.items.values():
+            require_agreement(run, entry, site)
+    elif isinstance(loaded, Unknown) and _has_lost_a_unit(loaded):
+        run.count(loaded)
+    elif isinstance(loaded, Op) and original(loaded).operation == "equate":
+        run.draft.op("identity", (loaded,), site)
 
 
 def merged(run: Run, mappings: Sequence[Columns], site: At) -> Columns:
@@ -257,7 +278,10 @@ def compared(run: Run, left: Value | None, right: Value | None, relation: str, s
     if expression := steps.operated(relation, (left, right), site):
         return expression
     if Text in (type(left), type(right)):
-        return condition(run, site)
+        return _compared_with_text(run, left, right, relation, site)
+    if (ones := _listed(left)) and (others := _listed(right)):
+        # Tuples are compared as far as the shorter one goes.
+        left, right = sequence(ones[: len(others)]), sequence(others[: len(ones)])
     is_numeric = all(isinstance(it, Op | Number | Unknown | Columns) for it in (left, right))
     if not is_numeric and not any(
         has_measure(it) or isinstance(it, Columns) for it in (left, right)
@@ -265,14 +289,38 @@ def compared(run: Run, left: Value | None, right: Value | None, relation: str, s
         return condition(run, site)
 
     def single(one: Value, other: Value) -> Value:
-        if raises((one, other)) or Text in (type(one), type(other)):
+        if raises((one, other)):
             return condition(run, site)
+        if Text in (type(one), type(other)):
+            return _compared_with_text(run, one, other, relation, site)
+        if isinstance(one, Unknown) and isinstance(other, Unknown):
+            for lost in filter(_has_lost_a_unit, (one, other)):
+                run.count(lost)
         return run.draft.compare(operand(one, site), operand(other, site), relation, site)
 
     result = run.table.each(single, (left, right), site)
     return (
         result if isinstance(result, Op | Columns) else run.draft.term(operand(result, site), site)
     )
+
+
+def _listed(value: Value) -> list[Value] | None:
+    is_sequence = isinstance(value, Columns) and value.layout is Layout.SEQUENCE
+    return value.positions if isinstance(value, Columns) and is_sequence else None
+
+
+def _has_lost_a_unit(unknown: Unknown) -> bool:
+    """Return whether it is made from quantities, unlike a value that is only read from a file."""
+    return unknown.has_quantity or unknown.reason in _OF_QUANTITIES
+
+
+def _compared_with_text(run: Run, left: Value, right: Value, relation: str, site: At) -> Op:
+    """What a date's method gives may be a number, so only a known string is safe beside a unit."""
+    text, other = (left, right) if isinstance(left, Text) else (right, left)
+    is_string = isinstance(text, Text) and text.value is not None and relation in ("==", "!=")
+    if has_measure(other) and not is_string:
+        run.count(Unknown(Reason.NOT_A_NUMBER, site.part(text is right) or site))
+    return condition(run, site)
 
 
 def matmul(run: Run, left: Value, right: Value, site: At) -> Value:

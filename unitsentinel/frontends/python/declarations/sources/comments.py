@@ -43,7 +43,7 @@ class Comments(UnitSource):
             if match := _END_OF_HEADER.match(_without_texts(source.lines[line - 1])):
                 specs["return"] = self._read(match[1], function.own_name, source, line)
                 break
-        specs["return"] = specs.get("return") or self._above(function)
+        specs["return"] = specs.get("return") or self._returned(function) or self._above(function)
         return {name: it for name, it in specs.items() if it}
 
     def variable(self, statement: At, scope: Scope) -> Spec | None:
@@ -58,6 +58,15 @@ class Comments(UnitSource):
         if not spec and node.value and node.value.end_lineno != node.end_lineno:
             spec = self._after(node.value, statement.source, name)  # A formatter has wrapped it.
         return None if spec and _may_be_converted(node.value) else spec
+
+    def _returned(self, function: Definition) -> Spec | None:
+        """A comment on the only `return` describes the result."""
+        exits = [it for _, it, _ in function.inner.statements() if isinstance(it, ast.Return)]
+        value = exits[0].value if len(exits) == 1 else None
+        if value is None or isinstance(value, ast.Tuple | ast.List) or _may_be_converted(value):
+            return None
+        is_number = may_be_quantity(value) and gives_a_number(function)
+        return self._after(exits[0], function.source, function.own_name) if is_number else None
 
     def _above(self, function: Definition) -> Spec | None:
         """A comment above a function that takes nothing can only describe its result."""

@@ -20,7 +20,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Shaped,
     Spec,
 )
-from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
 from unitsentinel.frontends.python.modules.syntax import bound_by, parameters, statements
 
 LONGEST_DOCSTRING = 100_000
@@ -96,7 +96,7 @@ class Docstrings(UnitSource):
         specs = [self._spec(function, it) for it in entries]
         if not any(specs) or not entries[1:]:
             return next(filter(None, specs), None)
-        if not all(isinstance(it, ast.Call | ast.Tuple) for it in values):
+        if not all(_may_have_length(function, it, len(entries)) for it in values):
             return None
         items: dict[Key, Spec] = {at: it or UNANNOTATED for at, it in enumerate(specs)}
         return Shaped(Layout.SEQUENCE, items)
@@ -118,6 +118,15 @@ class Docstrings(UnitSource):
         line = _line_of(definition, entry, stated.text)
         is_scalar = is_numeric and not _MANY.search(kind)
         return texts.spec(stated, definition.source, line, scalar=is_scalar)
+
+
+def _may_have_length(function: Definition, result: ast.expr, length: int) -> bool:
+    """Return whether a result is a call or a tuple of this length, there or where it is bound."""
+    variable = function.inner.own(result.id) if isinstance(result, ast.Name) else None
+    value = variable.value if isinstance(variable, Assigned) else result
+    return isinstance(result, ast.Call) or (
+        isinstance(value, ast.Tuple) and len(value.elts) == length
+    )
 
 
 def _may_give_a_dict(function: Definition, results: Collection[ast.expr]) -> bool:

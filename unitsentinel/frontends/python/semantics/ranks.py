@@ -1,0 +1,75 @@
+"""One index on an array with columns, whose number of axes is not known.
+
+`x[0]` is read as the first column of a single row. If the code then indexes that or iterates over
+it, it cannot have been a number, so `x` has rows after all.
+"""
+
+import attrs
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.snapshots import Snapshot
+from unitsentinel.frontends.python.domain.values import (
+    Axes,
+    Columns,
+    Span,
+    Value,
+    integer,
+)
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.frames import Run
+from unitsentinel.ir.values import Op, Unknown
+
+_FURTHEST = 50
+
+
+def guessed(
+    run: Run, snapshot: Snapshot, holder: Value, index: Value, result: Value, site: At
+) -> Value:
+    """Return the result of a subscript, and note if the index may as well have picked rows."""
+    array = snapshot.load(holder)
+    if not isinstance(array, Columns) or array.layout is not Layout.LAST or array.has_rows:
+        return result
+    if result is array or not (isinstance(index, Span) or integer(index) is not None):
+        return result
+    rows = attrs.evolve(array, has_rows=isinstance(index, Span))
+
+    def noted(column: Value) -> Value:
+        if not isinstance(column, Op):
+            return column
+        guess = snapshot.alias(run.draft.copy(column, site), column)
+        run.guesses[guess] = holder, rows
+        return guess
+
+    return result.map(noted) if isinstance(result, Columns) else noted(result)
+
+
+def as_rows(run: Run, value: Value, site: At, index: Value | None = None) -> Value:
+    """Return what a value is, given that the code iterates over it or gives it this index."""
+    if not run.guesses:
+        return value
+    content = run.heap.content(value, site)
+    is_slice = isinstance(content, Columns) and content.layout is Layout.LOOSE
+    if isinstance(content, Columns) and is_slice and isinstance(index, Axes):
+        content = run.heap.content(next(iter(content.items.values()), content), site)
+    if not isinstance(content, Op) or not _is_guess(run, content):
+        return value
+    if content in run.guesses:
+        (holder, rows), snapshot = run.guesses[content], run.snapshot(site)
+        now = snapshot.load(holder)
+        if isinstance(now, Columns) and now.items == rows.items and rows.has_rows == is_slice:
+            return snapshot.shared(rows, is_array=True)
+    return Unknown(Reason.ROWS_OR_COLUMNS, site)
+
+
+def _is_guess(run: Run, op: Op) -> bool:
+    """Return whether it is computed from such columns, and from no other array."""
+    pending, seen = [op], {op}
+    while pending and len(seen) < _FURTHEST:
+        if (op := pending.pop()) in run.guesses or op.scalar or op.number:
+            continue
+        if not op.operands or op.operation in ("call", "assume"):
+            return False
+        pending += [it for it in op.operands if it not in seen]
+        seen.update(op.operands)
+    return not pending and not run.guesses.keys().isdisjoint(seen)
