@@ -8,6 +8,7 @@ row has 2**31 added to each lane, so that no 32-bit number borrows from its neig
 import array
 import functools
 import struct
+import sys
 from collections.abc import Iterable, Sequence
 
 from harness.fixed.q16 import Arithmetic
@@ -52,6 +53,15 @@ class Lanes:
         words = bytearray(array.array("I", b"".join(spread))[:: self._words])
         words[3::4] = words[3::4].translate(_FLIP_TOP_BIT)
         return bytes(words)
+
+    def words(self, lifted: Iterable[int]) -> "array.array[int]":
+        """The numbers of several lifted rows, end to end."""
+        numbers = array.array(
+            "i", self.gather([it.to_bytes(self._size, "little") for it in lifted])
+        )
+        if sys.byteorder == "big":
+            numbers.byteswap()
+        return numbers
 
     def narrow(self, total: int, shift: int, arithmetic: Arithmetic) -> int:
         """`arithmetic.shift` by one bit or more in every lane, as a lifted row.

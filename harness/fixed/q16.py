@@ -1,6 +1,7 @@
 """Q16.16 numbers, held as raw 32-bit integers. Results round half to even, then saturate."""
 
 import enum
+import struct
 from decimal import Decimal
 from fractions import Fraction
 
@@ -59,8 +60,11 @@ class Arithmetic:
         return self.saturate(rounded(number, 1 << bits))
 
     def saturate_all(self, numbers: list[int]) -> list[int]:
-        fits = min(numbers) >= MIN and max(numbers) <= MAX
-        return numbers if fits else list(map(self.saturate, numbers))
+        try:  # Packing them is the quickest way to learn that all fit.
+            struct.pack(f"={len(numbers)}i", *numbers)
+        except struct.error:
+            return list(map(self.saturate, numbers))
+        return numbers
 
     def shift_all(self, numbers: list[int], bits: int) -> list[int]:
         """Narrow each number as `shift` does, by 1 to 62 bits, in less time."""

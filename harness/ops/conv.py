@@ -1,15 +1,9 @@
-"""A convolution over one to three axes, with groups, strides, padding and dilation.
-
-The fast kernel multiplies each input that is not zero by one packed row of all the weights that it
-meets: those of every output channel, at every tap. The blocks of lanes in the products are then
-added up along each axis. After a rectifier, that skips about half of the work.
-"""
+"""A convolution over one to three axes, with groups, strides, padding and dilation."""
 
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from itertools import compress
-from operator import add, mul
+from operator import mul
 
 import attrs
 
@@ -20,7 +14,8 @@ from harness.ops import c_helpers
 from harness.ops.base import Code, Vector, Words, product, require, runs
 from harness.ops.bounds import Bound, weighted
 from harness.ops.dense import MOST_SHIFT
-from harness.ops.windows import Axis, Windowed, by_plane, c_block, taps
+from harness.ops.packed_conv import PackedConv
+from harness.ops.windows import Windowed, by_plane, c_block, taps
 
 _MOST_UNROLLED = 32
 
@@ -37,16 +32,16 @@ class Conv(Windowed):
     biases: Words
     """For each output channel, in Q16.16."""
 
-    @property
+    @functools.cached_property
     def terms(self) -> int:
         return len(self.weights) // len(self.biases)
 
-    @property
+    @functools.cached_property
     def depth(self) -> int:
         """How many input channels a group has."""
         return self.terms // product(self.kernel)
 
-    @property
+    @functools.cached_property
     def width(self) -> int:
         """How many output channels a group has."""
         return len(self.biases) // self.groups
@@ -93,13 +88,14 @@ class Conv(Windowed):
         (values,), shift = inputs, self.shift
         if self.depth == self.width == 1:
             return arithmetic.shift_all(self._depthwise(values, shift), shift)
-        most = max(max(values), -min(values)) * self.gain + (max(map(abs, self.biases)) << shift)
+        most = (self.gain << 31) + (max(map(abs, self.biases)) << shift)
         lanes, outputs = lanes_for(self.width, most, shift), list[int]()
         for channels, group in self._groups(values):
             start = lanes.lifted(self.biases[channels.start : channels.stop]) << shift
             totals = self._totals(group, channels, lanes, start)
-            rows = [lanes.numbers(lanes.narrow(it, shift, arithmetic)) for it in totals]
-            outputs += itertools.chain.from_iterable(zip(*rows, strict=True))
+            numbers = lanes.words([lanes.narrow(it, shift, arithmetic) for it in totals])
+            for at in range(self.width):
+                outputs += numbers[at :: self.width].tolist()
         return outputs
 
     def precise(self, inputs: Sequence[Vector]) -> Vector:
@@ -183,65 +179,12 @@ int32_t *y = {output} + group * {self.width * count};
         sums = list(map(sum, zip(*products, strict=True), biases))
         return by_plane(sums, len(values) // product(self.lengths))
 
-    @functools.cached_property
-    def _stages(self) -> tuple[list[Axis], list[Axis]]:
-        """The windows that are taken before the products, and those that are added up after.
-
-        Each axis is in one stage, and passes unchanged through the other.
-        """
-        early, late = [], []
-        for axis in self.axes:
-            is_late = axis.stride == 1 and 1 < axis.kernel < self.depth
-            length = axis.length if is_late else axis.windows
-            unchanged = Axis(length, 1, 1, 1, 0, length)
-            early.append(unchanged if is_late else axis)
-            late.append(axis if is_late else unchanged)
-        return early, late
-
-    def _totals(self, values: Vector, channels: range, lanes: Lanes, start: int) -> Vector:
-        """For each window of one group, return `start` plus its sums as a packed row."""
-        early, late = self._stages
-        if (channels, lanes) not in self._packed:
-            self._packed[channels, lanes] = self._rows(channels, lanes)
-        rows, bits, blocks = self._packed[channels, lanes], lanes.bits, 1
-        # Each block of lanes is offset by half its range, so that it borrows from no other.
-        offsets = [1 << bits - 1]
-        for axis in late:
-            offsets.append(sum(offsets[-1] << at * blocks * bits for at in range(axis.kernel)))
-            blocks *= axis.kernel
-        columns = [
-            it[at :: self.depth] for it in taps(values, early, 0) for at in range(self.depth)
-        ]
-        offset = offsets.pop()
-        totals = [
-            sum(map(mul, filter(None, patch), compress(rows, patch)), offset)
-            for patch in zip(*columns, strict=True)
-        ]
-        for axis in reversed(late):
-            blocks //= axis.kernel
-            seen, size = axis.taps(totals, offset), blocks * bits
-            mask, offset = (1 << size) - 1, offsets.pop()
-            extra = (1 - axis.kernel) * offset + (0 if offsets else start - offset)
-            totals = [extra + (it & mask) for it in next(seen)]
-            for at, tap in enumerate(seen, 1):
-                totals = list(map(add, totals, [it >> at * size & mask for it in tap]))
-        return totals
-
-    def _rows(self, channels: range, lanes: Lanes) -> list[int]:
-        """For each early tap and input channel, pack a block of weights for each late tap."""
-        early, late = self._stages
-        weights = self.weights[channels.start * self.terms : channels.stop * self.terms]
-        rows = [0] * (product([it.kernel for it in early]) * self.depth)
-        for number, tap in enumerate(itertools.product(*map(range, self.kernel))):
-            row, block, blocks = 0, 0, 1
-            for at, first, second in zip(tap, early, late, strict=True):
-                row = row * first.kernel + at % first.kernel
-                block, blocks = block + at % second.kernel * blocks, blocks * second.kernel
-            for at in range(self.depth):
-                packed = lanes.packed(weights[number * self.depth + at :: self.terms])
-                rows[row * self.depth + at] += packed << block * lanes.bits
-        return rows
+    def _totals(self, values: Vector, channels: range, lanes: Lanes, start: int) -> list[int]:
+        if (channels, lanes.bits) not in self._packed:
+            weights = self.weights[channels.start * self.terms : channels.stop * self.terms]
+            self._packed[channels, lanes.bits] = PackedConv(self.axes, weights, self.depth, lanes)
+        return self._packed[channels, lanes.bits].totals(values, start)
 
     @functools.cached_property
-    def _packed(self) -> dict[tuple[range, Lanes], list[int]]:
+    def _packed(self) -> dict[tuple[range, int], PackedConv]:
         return {}

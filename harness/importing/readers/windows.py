@@ -188,6 +188,14 @@ def _pool(kind: str, call: Call) -> Value:
     given, line = call.unscaled(call.value())
     if kind == "max":
         return call.emit(MaxPool(*geometry(axes)), [given], shape).under(line)
+    overhangs = (
+        it.dilation > 1 and it.places(it.windows - 1)[-1] >= it.length + after
+        for it, after in zip(axes, afters, strict=True)
+    )
+    require(
+        not (counts_pads and any(overhangs)),
+        "it has dilations, ceil_mode and count_include_pad, on which runtimes disagree",
+    )
     counted = [
         it._replace(length=it.before + it.length + after, before=0) if counts_pads else it
         for it, after in zip(axes, afters, strict=True)
