@@ -20,16 +20,18 @@ class PackedConv:
     def __init__(self, axes: Sequence[Axis], weights: Vector, depth: int, lanes: Lanes) -> None:
         """The weights are by output channel, by tap, and by each of `depth` input channels."""
         self._depth, self._bits = depth, lanes.bits
+        kernel = [it.kernel for it in axes]
         # Each axis has its windows taken early or late, and passes the other stage unchanged.
         self._early, self._late = list[Axis](), list[Axis]()
-        for axis in axes:
-            is_late = axis.stride == 1 and 1 < axis.kernel <= depth
+        for at, axis in enumerate(axes):
+            # Adding up blocks pays only if each holds enough products.
+            is_late = axis.stride == 1 and 1 < axis.kernel <= depth * product(kernel[at + 1 :]) // 3
             length = axis.length if is_late else axis.windows
             unchanged = Axis(length, 1, 1, 1, 0, length)
             self._early.append(unchanged if is_late else axis)
             self._late.append(axis if is_late else unchanged)
         self._rows = [0] * (product([it.kernel for it in self._early]) * depth)
-        every_tap = list(itertools.product(*(range(it.kernel) for it in axes)))
+        every_tap = list(itertools.product(*map(range, kernel)))
         for number, tap in enumerate(every_tap):
             row, block, blocks = 0, 0, 1
             for at, early, late in zip(tap, self._early, self._late, strict=True):
