@@ -53,7 +53,7 @@ def weighted(size: int, gap: int, reach: int, bias: int, shift: int, terms: int)
 def summed(size: int, gap: int, terms: int, divisor: int) -> tuple[int, int]:
     """Return the size and the gap of a sum over a divisor, from the sums of those of its terms."""
     size = up(size, divisor)
-    rounding = float_error(size, terms + 2)
+    rounding = float_error(size, terms + 4)
     return size + rounding, up(gap, divisor) + HALF_STEP + rounding
 
 

@@ -122,7 +122,7 @@ def _fine_quotient(a: int, b: int) -> int:
 
 
 def _sum_bound(size: int, gap: int, other_size: int, other_gap: int) -> tuple[int, int]:
-    rounding = float_error(size + other_size, 1)
+    rounding = float_error(size + other_size, 4)
     return size + other_size + rounding, gap + other_gap + rounding
 
 

@@ -29,6 +29,7 @@ from harness.ops.rnn import Rnn
 from harness.ops.scale import Scale
 from harness.ops.sigmoid import Sigmoid
 from harness.ops.softmax import Softmax
+from harness.ops.sqrt import Sqrt
 from harness.ops.standardize import Standardize
 from harness.ops.take import Take
 from harness.ops.tanh import Tanh
@@ -62,6 +63,7 @@ _ALL: tuple[type[Operator], ...] = (
     Scale,
     Sigmoid,
     Softmax,
+    Sqrt,
     Standardize,
     Take,
     Tanh,

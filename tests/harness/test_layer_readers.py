@@ -30,7 +30,7 @@ NOT_FLOATS = ("whole numbers", "is not of floats")
 EMPTY = ("values, not 0", "leaves nothing")
 CASES = {
     "conv convtranspose globalaveragepool globalmaxpool groupnormalization": (),
-    "rmsnormalization reducemean neg reciprocal sum mean matmul": (),
+    "rmsnormalization reducemean neg reciprocal sqrt sum mean matmul": (),
     "add sub mul div max min instance_normalization": NOT_FLOATS,
     "reducel1 reducel2 reducemax reducemin reducesum reducesumsquare pad": NOT_FLOATS + EMPTY,
     "batch_normalization": ("training_mode",),

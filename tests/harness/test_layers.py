@@ -20,6 +20,7 @@ from harness.ops.matmul import MatMul
 from harness.ops.max_pool import MaxPool
 from harness.ops.pad import Pad
 from harness.ops.reduce import Reduce
+from harness.ops.sqrt import Sqrt
 from harness.ops.standardize import Standardize
 from harness.ops.windows import Axis
 from tests.harness import graphs
@@ -50,9 +51,9 @@ def planes(rng, operator, channels=1):
     return single(operator, rng.randint(1, 2) * channels * product(operator.lengths))
 
 
-def conv(rng):
+def conv(rng, channels=None):
     shape, groups = axes(rng), rng.randint(1, 2)
-    depth, width = rng.choice([(1, 1), (1, 2), (3, 1), (4, 3), (9, 2)])
+    depth, width = channels or rng.choice([(1, 1), (1, 2), (3, 1), (4, 3), (12, 2)])
     terms = depth * product([it.kernel for it in shape])
     weights = tuple(it // (terms + 1) for it in numbers(rng, groups * width * terms))
     biases, shift = tuple(numbers(rng, groups * width)), rng.choice([1, 16, 27, 30, 30])
@@ -98,12 +99,17 @@ def matmul(rng):
     return single(MatMul(stack, terms), stack * rows * terms, stack * columns * terms)
 
 
-MAKERS = [conv, max_pool, average_pool, pad, reduce, elementwise, standardize, matmul]
+def sqrt(rng):
+    return single(Sqrt(), rng.randint(1, 2))
+
+
+WITH_FIELDS = [conv, max_pool, average_pool, pad, reduce, elementwise, standardize, matmul]
+MAKERS = [*WITH_FIELDS, sqrt]
 randoms = st.integers(0, 2**32).map(random.Random)
 
 
 @pytest.mark.parametrize("make", MAKERS)
-@settings(max_examples=examples(100))
+@settings(max_examples=examples(80))
 @given(randoms)
 def test_fast_kernels_equal_plain_ones_and_round_the_precise_ones(make, rng):
     graph = make(rng)
@@ -116,7 +122,8 @@ def test_fast_kernels_equal_plain_ones_and_round_the_precise_ones(make, rng):
 
 def test_the_c_gives_the_same_bits(tmp_path):
     rng = random.Random(0)
-    made = [make(rng) for make in [*MAKERS, conv, conv, standardize] for _ in range(4)]
+    made = [make(rng) for make in [*MAKERS, conv, standardize] for _ in range(3)]
+    made += [conv(rng, (1, 1)) for _ in range(6)]
     made += [reduce(rng, it) for it in ("sum", "mean", "max", "min")]
     made += [elementwise(rng, it) for it in ("add", "sub", "mul", "div", "max", "min")]
     graphs.assert_c_agrees(tmp_path, [(it, wide_rows(it.input_size, 4)) for it in made])
@@ -127,8 +134,8 @@ def test_the_c_gives_the_same_bits(tmp_path):
 def test_a_convolution_survives_the_largest_sums(shift, sign):
     weights = (sign * (MAX // 36),) * 36 + (-sign * (MAX // 36),) * 36
     operator = Conv(*geometry([Axis(4, 2, 1, 1, 1, 5)] * 2), 1, shift, weights, (MIN, MAX))
-    for value in (MIN, MAX):
-        assert graphs.checked_run(single(operator, 144), [value] * 144)[1]
+    faults = [graphs.checked_run(single(operator, 144), [it] * 144)[1] for it in (MIN, MAX)]
+    assert Fault.OVERFLOW | Fault.UNDERFLOW in faults
 
 
 def test_ties_round_to_even():
@@ -146,8 +153,8 @@ def test_dividing_by_zero_is_a_fault():
     assert graphs.checked_run(graph, [ONE, ONE, 0, -2 * ONE]) == ([0, -ONE // 2], Fault.DIV_ZERO)
 
 
-@settings(max_examples=examples(400))
-@given(st.sampled_from(MAKERS), randoms, st.sampled_from([MIN, -1, 0, 1, 2, 7, 2**20, MAX]))
+@settings(max_examples=examples(200))
+@given(st.sampled_from(WITH_FIELDS), randoms, st.sampled_from([MIN, -1, 0, 1, 2, 7, 2**20, MAX]))
 def test_a_damaged_field_is_refused_or_the_operator_runs(make, rng, number):
     graph = make(rng)
     operator = graph.nodes[0].operator

@@ -13,6 +13,7 @@ from harness.importing.values import Constant, Shape, Tensor, Value
 from harness.ops.base import require
 from harness.ops.elementwise import Elementwise
 from harness.ops.matmul import MatMul
+from harness.ops.sqrt import Sqrt
 
 
 def combined(call: Call, kind: str, first: Value, second: Value) -> Tensor:
@@ -84,5 +85,6 @@ READERS: dict[str, Reader] = {
     "Neg": lambda call: call.apply("Mul", call.value(), np.array(-1, np.float32)),
     "Pow": _power,
     "Reciprocal": lambda call: call.apply("Div", np.array(1, np.float32), call.value()),
+    "Sqrt": lambda call: call.pointwise(Sqrt()),
     "Sum": _sum,
 }
