@@ -1,6 +1,11 @@
-"""One inference on a Cortex-M0 and a Cortex-M4F, beside plain float C and emlearn."""
+"""One inference on a Cortex-M0 and a Cortex-M4F, beside plain float C and emlearn.
+
+MORE_MODELS adds ONNX files with one input to the second table.
+"""
 
 import itertools
+import os
+import re
 import struct
 import tempfile
 from collections.abc import Iterator
@@ -8,10 +13,12 @@ from pathlib import Path
 
 import emlearn.net
 import numpy as np
+import onnx
 
 import harness
 from benchmarks.cortex_m import CPUS, Measured, measure
 from harness.export.literals import array
+from harness.rows import read_rows
 from tests.harness import networks
 
 SIZES = (96, 32, 16, 4)
@@ -50,8 +57,10 @@ def ours(folder: Path, function: str, cells: list[str], outputs: tuple[int, ...]
         uint32_t once(int32_t *outputs) {{ return {function}({argument}row, outputs); }}
     """
     runs = on_each_cpu(folder, text, folder / "model.c")
+    stated = re.search(r"Stack: about (\S+) bytes, or (\S+)", (folder / "model.h").read_text())
     for it in runs:
         assert (it.status, struct.unpack_from(f"<{len(outputs)}i", it.results)) == (0, outputs)
+        assert it.stack <= int(stated[1 if state else 2].replace(",", ""))
     return runs
 
 
@@ -110,6 +119,45 @@ def dense(folder: Path) -> Iterator[tuple[str, list[Measured]]]:
         yield f"`{function}`", ours(folder, function, list(map(str, row)), outputs)
 
 
+def keyword_spotter(path: Path) -> Path:
+    """The architecture of MLPerf Tiny's keyword spotter, with random weights."""
+    rng = np.random.default_rng(0)
+
+    def conv(*shape: int, **settings: object) -> list[tuple]:
+        weights = rng.normal(0, (2 / np.prod(shape)) ** 0.5, (64, *shape)).astype("f4")
+        return [
+            ("Conv", ..., weights, rng.normal(0, 0.1, 64).astype("f4"), settings),
+            ("Relu", ...),
+        ]
+
+    steps = conv(1, 10, 4, strides=[2, 2], pads=[4, 1, 5, 1])
+    for _ in range(4):
+        steps += conv(1, 3, 3, group=64, pads=[1] * 4) + conv(64, 1, 1)
+    steps += [("AveragePool", ..., {"kernel_shape": [25, 5]}), ("Flatten", ...)]
+    steps += [("Gemm", ..., rng.normal(0, 0.1, (64, 12)).astype("f4")), ("Softmax", ...)]
+    return networks.model(path, steps, ("rows", 1, 49, 10))
+
+
+def larger(folder: Path, path: Path) -> str:
+    """Measure `model_answer_raw` on random readings, each a hundredth of the model's unit."""
+    axes = onnx.load(path).graph.input[0].type.tensor_type.shape.dim[1:]
+    counts = np.random.default_rng(0).integers(0, 100, (4, *(it.dim_value for it in axes)))
+    np.save(folder / "rows.npy", counts / 100)
+    model = harness.load(harness.run(harness.Config(model=path, data=folder / "rows.npy")))
+    harness.export_c(model, counts[:1], folder, raw="0.01")
+    (row,) = read_rows(model.deployed, counts[:1], None, (), False, "0.01").standardised
+    outputs = model.deployed.predict(row).outputs
+    runs = ours(folder, "model_answer_raw", list(map(str, counts[0].ravel())), outputs)
+    work = model.deployed.graph.work
+    cells = [f"{it.instructions:,} | {it.instructions / work:.1f}" for it in runs]
+    return f"| {path.stem} | {work:,} | {' | '.join(cells)} | {memory(runs)} |"
+
+
+def memory(runs: list[Measured]) -> str:
+    """Return the most flash, RAM and stack that any of the CPUs took."""
+    return " | ".join(f"{max(it):,}" for it in zip(*(it[1:4] for it in runs), strict=True))
+
+
 def main() -> None:
     print("| Code | M0 | × float | M4F | × float | Flash | RAM | Stack |\n|---|" + "--:|" * 7)
     with tempfile.TemporaryDirectory() as folder:
@@ -117,8 +165,13 @@ def main() -> None:
     for name, runs in rows.items():
         pairs = zip(runs, rows["plain float C"], strict=True)
         cells = [f"{a.instructions:,} | {a.instructions / b.instructions:.2f}" for a, b in pairs]
-        memory = f"{runs[-1].flash:,} | {runs[-1].ram:,} | {runs[-1].stack:,}"
-        print(f"| {name} | {' | '.join(cells)} | {memory} |")
+        print(f"| {name} | {' | '.join(cells)} | {memory(runs)} |")
+    print("\n| Model | Operations | M0 | Each | M4F | Each | Flash | RAM | Stack |")
+    print("|---|" + "--:|" * 8)
+    with tempfile.TemporaryDirectory() as folder:
+        more = filter(None, os.environ.get("MORE_MODELS", "").split(os.pathsep))
+        for path in [keyword_spotter(Path(folder, "ds-cnn.onnx")), *map(Path, more)]:
+            print(larger(Path(folder), path), flush=True)
 
 
 if __name__ == "__main__":

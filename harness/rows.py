@@ -7,6 +7,7 @@ from pathlib import Path
 import attrs
 
 from harness.config import Name, PathLike, as_document, as_names, as_table, with_names
+from harness.data import readings
 from harness.data.arrays import Array, Computed, exactly
 from harness.data.columns import Column, Series
 from harness.data.declared import GivenUnits
@@ -15,7 +16,7 @@ from harness.data.headings import Heading, listed
 from harness.data.interface import Interface
 from harness.data.measurements import input_headings
 from harness.data.pixels import read_for_model
-from harness.data.sensors import Raw, Sensor, read_readings, read_sensors
+from harness.data.sensors import Raw, Sensor, read_sensors
 from harness.data.sheet import Sheet, read_sheet
 from harness.data.tensors import require_shape
 from harness.data.units import conversion
@@ -70,18 +71,20 @@ def _measured(
     assume_units: bool,
     raw: Raw | None,
 ) -> Rows:
-    sensors = [] if raw is None else read_sensors(raw, interface.columns)
+    shape = interface.layout.shape if interface.layout else ()
+    sensors = [] if raw is None else read_sensors(raw, interface.columns, shape)
     if isinstance(source, Frame) and source.array and interface.layout:
         with _about(source):
             require_shape(source.array, interface.layout.shape)
-        if interface.is_tensor and not sensors:
-            return _tensors(interface.inputs[0], source, source.array, units, assume_units)
+        if interface.is_tensor:
+            return _tensors(interface.inputs[0], source, source.array, units, assume_units, sensors)
     whole, pairs = _sheet(interface, source, units)
     headings = [heading for heading, _ in pairs]
     sheet = whole.without_empty_rows(headings).with_plain_numbers(headings)
     warnings: tuple[str, ...] = ()
     if sensors:
-        series, pairs, warnings = read_readings(sheet, pairs, sensors, assume_units)
+        series, pairs = readings.from_sheet(sheet, pairs, sensors, assume_units)
+        warnings = readings.rounding_warning(sheet.origin, (it for _, it in pairs))
     else:
         series = sheet.series(pairs)
     warnings += _assumed(sheet, pairs, assume_units)
@@ -135,15 +138,26 @@ def _declared(origin: str, columns: Sequence[Column], units: GivenUnits | None) 
 
 
 def _tensors(
-    column: Column, source: Frame, array: Array, units: GivenUnits | None, assume_units: bool
+    column: Column,
+    source: Frame,
+    array: Array,
+    units: GivenUnits | None,
+    assume_units: bool,
+    sensors: Sequence[Sensor],
 ) -> Rows:
     """Each row is standardised only when it is needed."""
     sheet = _declared(str(source), [column], units)
     (heading,) = sheet.headings
-    warnings, unit = _assumed(sheet, [(heading, column)], assume_units), sheet.unit(heading)
+    is_counted = bool(sensors) and readings.is_counted(sheet, heading, column, assume_units)
+    measured = [] if is_counted else [(heading, column)]
+    warnings, unit = _assumed(sheet, measured, assume_units), sheet.unit(heading)
     with _about(source):
         array.require_finite()
         line = conversion(unit, column.unit)
+        if sensors:
+            taken = readings.from_array(array, column, sensors, None if is_counted else line)
+            warnings += readings.rounding_warning(sheet.origin, (it for _, it in measured))
+            return Rows(taken[0], range(len(array)), (), taken[1], warnings, sensors)
 
     def converted(values: Sequence[float]) -> Series:
         series = exactly(values)

@@ -1,5 +1,6 @@
 """Sensors that give whole numbers, and the measurement that each such reading stands for."""
 
+import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -7,22 +8,15 @@ from typing import TypeAlias
 
 import attrs
 
-from harness.data.columns import Column, Series, fold
-from harness.data.headings import Heading, lacking, listed
-from harness.data.sheet import Sheet
+from harness.data.columns import Column, fold
+from harness.data.headings import lacking, listed
 from harness.data.units import conversion, read_unit
 from harness.errors import HarnessError
-from harness.fixed import q16
-from harness.fixed.exact import Line, to_text
+from harness.fixed.exact import Line
 from unitsentinel.base.errors import quote
 
 Raw: TypeAlias = str | Iterable[str] | Mapping[str, str]
 """One sensor for all columns, or several as `NAME=SENSOR`, or a mapping from names to sensors."""
-
-_Pairs: TypeAlias = list[tuple[Heading, Column]]
-
-_COUNTS = ("count", "counts", "lsb", "raw")
-"""The units by which a header says that its column holds readings."""
 
 _ALL = "*"
 _MOST_TEXT = 200
@@ -31,15 +25,7 @@ _QUANTITY = re.compile(rf"([+-]?{_DECIMAL})(?:/({_DECIMAL}))?(?: +(.*))?", re.AS
 _SETTING = re.compile(r"(zero|offset) +(.*)")
 _POSITION = re.compile(r"[\W_]*\d+\W*")
 _FORMS = "as in '0.001 g_n', '3.3/4096 V, zero 2048' or '0.0625 degC, offset -40'"
-_NOT_WHOLE = "is not a whole number; if it is a measurement, give its unit or --assume-units"
-
-
-@attrs.define
-class NoReadingError(Exception):
-    """The number at some index is not one that a sensor can give."""
-
-    at: int
-    cause: str
+_INDEXES = re.compile(r"(.*?) ?\[((?: ?(?:\d{1,9}|:) ?,)* ?(?:\d{1,9}|:) ?)\]", re.ASCII)
 
 
 @attrs.frozen
@@ -49,77 +35,23 @@ class Sensor:
     line: Line
     """The map from a reading to the measurement, in the column's unit."""
 
-    def nearest(self, measured: Series) -> Series:
-        """Return the readings that are nearest to some measurements."""
-        gain, offset = self.line.gain, self.line.offset
-        inverse = measured.line.then(Line(1 / gain, -offset / gain))
-        return Series(inverse.nearest(measured.counts), Line())
 
-    def read(self, numbers: Series) -> Series:
-        """Return the measurements that some readings stand for, counted in readings."""
-        gain, offset, divisor = numbers.line.integers()
-        readings = []
-        for at, count in enumerate(numbers.counts):
-            reading, rest = divmod(gain * count + offset, divisor)
-            if rest or not q16.MIN <= reading <= q16.MAX:
-                cause = _NOT_WHOLE if rest else "does not fit 32 bits"
-                shown = quote(to_text(numbers.line(count)))
-                raise NoReadingError(at, f"the reading {shown} {cause}")
-            readings.append(reading)
-        return Series(readings, self.line)
+def read_sensors(raw: Raw, columns: Sequence[Column], shape: Sequence[int] = ()) -> list[Sensor]:
+    """Return the sensor of each place in a row. A category's reading is its index.
 
-
-def read_readings(
-    sheet: Sheet, pairs: _Pairs, sensors: Sequence[Sensor], assume_units: bool
-) -> tuple[list[Series], _Pairs, tuple[str, ...]]:
-    """Return each column's readings, the columns that held measurements instead, and a warning.
-
-    A column with no unit holds readings. One with a unit holds measurements, and each of those is
-    rounded to the reading that the sensor would have given.
+    A name is that of a column, or of a channel such as `ax` for `ax_00` to `ax_31`, or it indexes
+    the row's shape, as `[:, 2]` does. Of two sensors for one place, that for fewer places counts.
     """
-    counted = {it.at for it, column in pairs if _is_counted(sheet, it, column, assume_units)}
-    plain = [
-        (attrs.evolve(it, spelling=None), Column(column.name, None))
-        if it.at in counted
-        else (it, column)
-        for it, column in pairs
-    ]
-    series = []
-    for (heading, _), sensor, numbers in zip(pairs, sensors, sheet.series(plain), strict=True):
-        readings = numbers if heading.at in counted else sensor.nearest(numbers)
-        try:
-            series.append(sensor.read(readings))
-        except NoReadingError as error:
-            raise sheet.fault(heading, error.at, error.cause) from None
-    measured = [it for it in pairs if it[0].at not in counted]
-    names = listed(column.name for _, column in measured)
-    warning = f"{sheet.origin} has measurements, and each is rounded to a reading: {names}"
-    return series, measured, (warning,) * bool(measured)
-
-
-def _is_counted(sheet: Sheet, heading: Heading, column: Column, assume_units: bool) -> bool:
-    if heading.name in sheet.declared:
-        return False
-    if not heading.spelling:
-        return not assume_units
-    return heading.spelling.lower() in _COUNTS and str(column.unit) not in _COUNTS
-
-
-def read_sensors(raw: Raw, columns: Sequence[Column]) -> list[Sensor]:
-    """Return the sensor of each column.
-
-    A name is that of a column, or of a channel such as `ax` for `ax_00` to `ax_31`. A column's
-    own sensor comes before its channel's, and that before the one for all.
-    """
+    known: dict[tuple[str | None, int], Sensor] = {}
     try:
-        texts = _by_column(_by_name(raw), [it.name for it in columns])
-        known: dict[object, Sensor] = {}
-        for text, column in zip(texts, columns, strict=True):
-            if (text, column.unit) not in known:
-                known[text, column.unit] = _sensor(text, column)
+        texts = _by_place(_by_name(raw), columns, shape or [len(columns)])
+        keys = list(zip(texts, map(id, columns), strict=True))
+        for (text, _), column in zip(keys, columns, strict=True):
+            if (text, id(column)) not in known:
+                known[text, id(column)] = _sensor(text, column)
     except HarnessError as error:
         raise HarnessError(f"--raw: {error}") from None
-    return [known[text, column.unit] for text, column in zip(texts, columns, strict=True)]
+    return [known[it] for it in keys]
 
 
 def _by_name(raw: Raw) -> dict[str, str]:
@@ -142,18 +74,45 @@ def _by_name(raw: Raw) -> dict[str, str]:
     return given
 
 
-def _by_column(given: Mapping[str, str], names: Sequence[str]) -> list[str]:
-    texts: dict[str, str] = dict.fromkeys(names, given[_ALL]) if _ALL in given else {}
-    known = set(names)
-    # The longer of two channels is the more specific: `ch1` gives way to `ch12` for `ch12_0`.
-    for name in sorted(given.keys() - {_ALL}, key=lambda it: (it in known, len(it), it)):
-        members = [name] if name in known else _channel(name, names)
-        if not members:
-            raise HarnessError(lacking(name, names))
-        texts |= dict.fromkeys(members, given[name])
-    if missing := [quote(it) for it in names if it not in texts]:
+def _by_place(
+    given: Mapping[str, str], columns: Sequence[Column], shape: Sequence[int]
+) -> list[str | None]:
+    places: dict[str, list[int]] = {}
+    for at, column in enumerate(columns):
+        places.setdefault(column.name, []).append(at)
+    members = {name: _members(name, places, shape) for name in given if name != _ALL}
+    owners = [_ALL] * len(columns)
+    for name in sorted(members, key=lambda it: (-len(members[it]), it in places)):
+        for other in sorted({owners[at] for at in members[name]} - {_ALL}):
+            if not set(members[name]) <= set(members[other]):
+                raise HarnessError(f"{quote(other)} and {quote(name)} overlap")
+        for at in members[name]:
+            owners[at] = name
+    texts = [given.get(it) for it in owners]
+    if missing := [
+        quote(it.name) if it.size == 1 else f"value {at} of {quote(it.name)}"
+        for at, it in enumerate(columns)
+        if texts[at] is None and it.categories is None
+    ]:
         raise HarnessError(f"no sensor is given for {listed(missing)}")
-    return [texts[it] for it in names]
+    return texts
+
+
+def _members(name: str, places: Mapping[str, list[int]], shape: Sequence[int]) -> list[int]:
+    if name in places:
+        return places[name]
+    if (indexed := _INDEXES.fullmatch(name)) and (not indexed[1] or [indexed[1]] == [*places]):
+        indexes = indexed[2].replace(" ", "").split(",")
+        members = [0]
+        for length, index in itertools.zip_longest(shape, indexes):
+            if length is None or (index not in (":", None) and int(index) >= length):
+                raise HarnessError(f"{quote(name)} is outside a row, of the shape {list(shape)}")
+            chosen = range(length) if index in (":", None) else [int(index)]
+            members = [it * length + at for it in members for at in chosen]
+        return members
+    if channel := _channel(name, list(places)):
+        return [at for it in channel for at in places[it]]
+    raise HarnessError(lacking(name, list(places)))
 
 
 def _channel(name: str, names: Sequence[str]) -> list[str]:
@@ -166,7 +125,9 @@ def _channel(name: str, names: Sequence[str]) -> list[str]:
     ]
 
 
-def _sensor(text: str, column: Column) -> Sensor:
+def _sensor(text: str | None, column: Column) -> Sensor:
+    if text is None or column.categories is not None:
+        return Sensor("", Line())
     try:
         return Sensor(text, _line(text, column))
     except HarnessError as error:

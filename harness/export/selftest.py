@@ -4,6 +4,7 @@ import itertools
 import struct
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from typing import TypeAlias
 
 from harness.data.columns import Column
 from harness.errors import HarnessError
@@ -16,6 +17,8 @@ from harness.predicting import answers
 from harness.rows import Rows
 
 _DIGITS = 18
+
+_Integers: TypeAlias = tuple[int, int, int]
 
 
 def selftest(design: Design, rows: Rows, expected: Sequence[Prediction]) -> str:
@@ -58,8 +61,9 @@ def _rows(design: Design, rows: Rows) -> str:
         if design.sensors:
             texts = list(map(integer, series.counts))
         else:
-            most = design.max_exponent
-            known = {it: _decimal(series.line(it), column, most) for it in set(series.counts)}
+            gain, offset, divisor = series.line.integers()
+            how = column, column.to_raw.integers(), design.max_exponent
+            known = {it: _decimal(gain * it + offset, divisor, *how) for it in set(series.counts)}
             texts = [known[it] for it in series.counts]
         cells.append([missing if at in series.missing else it for at, it in enumerate(texts)])
     kind = "int32_t" if design.sensors else "model_decimal"
@@ -73,18 +77,23 @@ def _root_words(primes: Sequence[int], degree: int) -> Iterator[str]:
     return (word(exact.root(it << 32 * degree, degree) % 2**32) for it in primes)
 
 
-def _decimal(value: Fraction, column: Column, most: int) -> str:
-    """The value, or if it takes over 18 digits, a neighbour that is standardised alike."""
+def _decimal(numerator: int, divisor: int, column: Column, to_raw: _Integers, most: int) -> str:
+    """Write a ratio, or if it takes over 18 digits, a neighbour that the network takes alike."""
+    power = len(str(abs(numerator))) - len(str(divisor))
+    power -= abs(numerator) * 10 ** max(-power, 0) < divisor * 10 ** max(power, 0)
+    exponent = max(-most, min(power + 1 - _DIGITS, most))
+    up, down = 10 ** max(exponent, 0), 10 ** max(-exponent, 0)
+    nearest = q16.rounded(numerator * down, divisor * up)
+    nearest = max(-(10**_DIGITS), min(nearest, 10**_DIGITS))
+    gain, offset, below = to_raw
 
-    def effect(number: Fraction) -> tuple[int, int]:
-        raw = max(q16.MIN - 1, min(round(column.to_raw(number)), q16.MAX + 1))
-        return raw, binary32.key(number) if column.has_key else 0
+    def effect(top: int, bottom: int) -> tuple[int, int]:
+        raw = q16.rounded(gain * top + offset * bottom, below * bottom)
+        key = binary32.key(Fraction(top, bottom)) if column.has_key else 0
+        return max(q16.MIN - 1, min(raw, q16.MAX + 1)), key
 
-    exponent = max(-most, min(exact.magnitude(abs(value) or Fraction(1)) + 1 - _DIGITS, most))
-    step = Fraction(10) ** exponent
-    nearest = max(-(10**_DIGITS), min(round(value / step), 10**_DIGITS))
     for digits in (nearest, nearest - 1, nearest + 1):
-        if digits * step == value or effect(digits * step) == effect(value):
+        if effect(digits * up, down) == effect(numerator, divisor):
             while digits % 10 == 0 and exponent < 0:
                 digits, exponent = digits // 10, exponent + 1
             return f"{{{digits}, {exponent}}}"

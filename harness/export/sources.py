@@ -65,7 +65,9 @@ def export(
     deployed, templates, target = model.deployed, Templates(prefix), as_path(folder)
     rows = read_rows(deployed, data, units, columns, assume_units, raw)
     if (cells := len(rows.numbers) * len(deployed.interface.columns)) > MAX_CELLS:
-        raise HarnessError(f"{cells:,} values for the self-test: over the limit of {MAX_CELLS:,}")
+        raise HarnessError(
+            f"{cells:,} values for the self-test: over the limit of {MAX_CELLS:,}; give fewer rows"
+        )
     has_policy = policy is not None or model.holds_policy
     monitor = Monitor(model.limits(policy)) if has_policy or rows.sensors else None
     omissions = tuple(monitor.omissions()) if monitor else (_NO_POLICY,)

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 
 import harness
-from tests.harness import air, networks, small
+from tests.harness import air, networks, shipped, small
 from tests.harness.air import AIR, saved
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-pedantic", "-Werror"]
@@ -42,21 +42,32 @@ def readings(folder):
     return saved(folder, "rows.csv", "\n".join([header, *rows, EXTREMES]))
 
 
+def imported(name, folder, *, is_raw=False):
+    config = shipped.MODELS[name](folder)
+    options = {"assume_units": True, "raw": shipped.SENSORS[name] if is_raw else None}
+    return harness.run(config), config.data, options
+
+
 CASES = {
     "trained": lambda folder: (air.run(), readings(folder)),
     "tanh": lambda folder: (air.run(model=AIR / "density_torch.onnx"), readings(folder)),
     "sigmoid": lambda folder: (air.run("air", model=AIR / "air_sklearn.onnx"), readings(folder)),
     "saturating": saturating,
     "pixels": lambda _: (small.run(policy=None), small.DATA),
+    "cnn": lambda folder: imported("cnn", folder, is_raw=True),
+    "gru": lambda folder: imported("gru", folder),
+    "forest": lambda folder: imported("forest", folder),
+    "raw-forest": lambda folder: imported("forest", folder, is_raw=True),
 }
 
 
 def export(name, folder):
     """Write the case's C to `folder / "c"`, and give what Python predicts."""
-    result, data = CASES[name](folder)
+    result, data, *more = CASES[name](folder)
+    options = more[0] if more else {}
     bundle = saved(folder, "bundle", result)
-    found = harness.predict(bundle, data)
-    assert harness.export_c(bundle, data, folder / "c") == found.sha256
+    found = harness.predict(bundle, data, **options)
+    assert harness.export_c(bundle, data, folder / "c", **options) == found.sha256
     return found
 
 
@@ -66,9 +77,9 @@ def build_and_run(compiler, sources, program, runner=(), **options):
     return done.returncode, done.stdout.decode(), done.stderr.decode()
 
 
-def library(folder, result, data, *sources, **options):
+def library(folder, result, data, *sources, main="model.c", **options):
     """Export a run's model, and load its C into this process."""
     harness.export_c(saved(folder, "bundle", result), data, folder, **options)
     flags = [*STRICT, *UBSAN, "-shared", "-fPIC", *sources]
-    subprocess.run(["gcc", *flags, folder / "model.c", "-o", folder / "model.so"], check=True)
+    subprocess.run(["gcc", *flags, folder / main, "-o", folder / "model.so"], check=True)
     return ctypes.CDLL(str(folder / "model.so"))

@@ -2,6 +2,7 @@
 
 import ctypes
 import random
+import re
 import shutil
 from fractions import Fraction
 
@@ -14,8 +15,9 @@ from harness.cli import main
 from harness.data.columns import Column
 from harness.data.sensors import read_sensors
 from harness.data.units import read_unit
+from harness.fixed import binary32, exact
 from harness.fixed.q16 import MAX, MIN, ONE
-from tests.harness import air, networks, small
+from tests.harness import air, graphs, networks, shipped, small
 from tests.harness.air import AIR, saved
 from tests.harness.compiling import UBSAN, Decimal, build_and_run, library
 
@@ -126,10 +128,108 @@ def test_any_reading_is_standardised_exactly(tmp_path):
         size = 2 ** rng.choice([2, 2, 10, 20, 31])
         row = [rng.choice([0, 0, MIN, MAX, *it]) + rng.randint(-size, size) for it in edges]
         row = [max(MIN, min(it, MAX)) for it in row]
-        exact = [round(line(it) * ONE) for line, it in zip(lines, row, strict=True)]
+        scaled = [round(line(it) * ONE) for line, it in zip(lines, row, strict=True)]
         answer(memory, (ctypes.c_int32 * width)(*row), outputs)
-        assert list(outputs) == [max(MIN, min(it, MAX)) for it in exact]
-        assert memory[0] & 15 == (max(exact) > MAX) + 2 * (min(exact) < MIN)
+        assert list(outputs) == [max(MIN, min(it, MAX)) for it in scaled]
+        assert memory[0] & 15 == (max(scaled) > MAX) + 2 * (min(scaled) < MIN)
+
+
+def test_an_array_holds_readings_with_a_sensor_for_each_channel(tmp_path):
+    config = shipped.cnn(tmp_path)
+    model = harness.load(harness.run(config))
+    counts = np.random.default_rng(0).integers(-500, 500, (4, *shipped.WINDOW), "i2")
+    measured = counts / 512
+    measured[:, 2] = (counts[:, 2] - 8) / 256
+    measured[:, 2, 5] = counts[:, 2, 5] / 1024
+    raw = {"x": "1/512 g_n", "x[2]": "1/256 g_n, zero 8", "[2, 5]": "1/1024 g_n"}
+    expected = model.predict(measured, units=config.units).sha256
+    assert model.predict(counts, raw=raw).sha256 == expected
+    assert model.predict(measured + 1e-4, raw=raw, units=config.units).sha256 == expected
+    for wrong, cause in {
+        "x[3]": r"outside a row, of the shape \[3, 12\]",
+        "x[0, 0, 0]": "outside a row",
+        "x[:, 1]": r"'x\[2\]' and 'x\[:, 1\]' overlap",
+        "z[0]": "no column is called",
+    }.items():
+        with pytest.raises(harness.HarnessError, match=cause):
+            model.predict(counts, raw=raw | {wrong: "g_n"})
+    with pytest.raises(harness.HarnessError, match="no sensor is given for value 12 of 'x'"):
+        model.predict(counts, raw="x[0]=g_n")
+    with pytest.raises(harness.HarnessError, match=r"row 0, value 0: .* not a whole number"):
+        model.predict(measured, raw=raw)
+
+
+INSIDE = """#include "model.c"
+uint32_t decimals(const model_decimal *row, int32_t *to) { return take_decimals(row, to, 1); }
+uint32_t readings(const int32_t *row, int32_t *to) { return take_readings(row, to); }
+"""
+
+
+def near_ties(rng):
+    """Yield numbers at and beside the middle of two binary32 numbers, of every size."""
+    for _ in range(1500):
+        bits = rng.choice(
+            [rng.randrange(255 << 23), rng.randrange(9), (rng.randrange(255) + 1 << 23) - 1]
+        )
+        bits = rng.choice([bits, rng.randrange(140 << 23, 170 << 23)])
+        ends = binary32.exact(bits) + (binary32.exact(bits + 1) or 2**277)
+        middle = Fraction(ends, 2 << binary32.FRACTION_BITS)
+        power = exact.magnitude(middle) - rng.choice([17, 17, 8])
+        yield (
+            rng.choice([-1, 1]) * (round(middle / Fraction(10) ** power) + rng.randint(-1, 1)),
+            power,
+        )
+
+
+@needs_gcc
+@pytest.mark.parametrize("flow", ["1 L/s", f"0.3{'0' * 20}1 L/s, zero 7", "1e-50 L/s"])
+def test_a_key_is_the_nearest_binary32_in_c_too(tmp_path, flow):
+    config, rng = shipped.forest(tmp_path), random.Random(0)
+    result, raw = harness.run(config), {"flow": flow, "heat": "0.1 degF, offset -40"}
+    data = saved(tmp_path, "t.csv", "flow,heat,kind\n1,2,gear")
+    built = library(tmp_path, result, data, main=saved(tmp_path, "in.c", INSIDE), raw=raw)
+    words, columns = (ctypes.c_int32 * 6)(), harness.load(result).deployed.interface.columns
+    edges = [(it, power) for it in (0, 1, -(2**63), 2**63 - 1) for power in (-64, 0, 64)]
+    for digits, power in [*edges, *near_ties(rng)] if flow == "1 L/s" else ():
+        built.decimals((Decimal * 3)((digits, power), (0, MIN), (2, 0)), words)
+        assert words[3:] == [binary32.key(digits * Fraction(10) ** power), MIN, 2]
+    lines = [it.line for it in read_sensors(raw, columns)[:2]]
+    for _ in range(500):
+        size = 2 ** rng.choice([4, 10, 25, 31]) - 1
+        row = [rng.randint(-size, size) for _ in lines]
+        built.readings((ctypes.c_int32 * 3)(*row, -1), words)
+        keys = [binary32.key(line(it)) for line, it in zip(lines, row, strict=True)]
+        assert words[3:] == [*keys, -1]
+
+
+@needs_gcc
+def test_c_gives_no_answer_for_an_index_that_is_no_category(tmp_path):
+    config, policy = shipped.forest(tmp_path), {"reactions": LOGGED}
+    options = {"raw": shipped.SENSORS["forest"], "policy": policy}
+    built, output = library(tmp_path, harness.run(config), config.data, **options), state()
+    for index, is_known in {-2: False, -1: True, 2: True, 3: False, MIN: False}.items():
+        decimals = (Decimal * 3)((0, MIN), (20, 0), (index, 0))
+        assert (built.model_answer(state(), decimals, output) == 0) == is_known
+        readings = (ctypes.c_int32 * 3)(MIN, 1080, index)
+        assert (built.model_answer_raw(state(), readings, output) == 0) == is_known
+
+
+@needs_gcc
+def test_each_of_several_outputs_has_its_place_and_its_value(tmp_path):
+    config = shipped.cnn(tmp_path)
+    result, counts = harness.run(config), np.arange(36).reshape(1, *shipped.WINDOW) * 40 - 700
+    built = library(tmp_path, result, counts, raw="0.001 g_n")
+    header, outputs = (tmp_path / "model.h").read_text(), (ctypes.c_int32 * 10)()
+    assert built.model_answer_raw(state(), counts.astype("i4").ctypes, outputs) == 0
+    built.model_output.restype, ours = Decimal, []
+    for name in ("Y", "FEATURES"):
+        start, count = (
+            int(re.search(rf"_{it}_{name} (\d+)", header)[1]) for it in ("OUT", "COUNT")
+        )
+        values = (built.model_output(outputs, at) for at in range(start, start + count))
+        ours += [it.digits * 10.0**it.exponent for it in values]
+    theirs = graphs.runtime(str(config.model), {"x": (counts / 1000).astype("f4")})
+    assert ours == pytest.approx(np.concatenate(theirs, axis=None), abs=1e-4)
 
 
 NARROW = {"input_range": {"pressure": {"max": 102000}}, "output_range": {"min": 1.15}}

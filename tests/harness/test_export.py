@@ -16,7 +16,7 @@ import harness
 from harness.deployed import Deployed, predict
 from harness.fixed import exact, functions
 from harness.fixed.q16 import MAX, MIN, ONE
-from tests.harness import air, compiling, networks
+from tests.harness import air, compiling, networks, shipped
 from tests.harness.air import AIR, saved
 from tests.harness.compiling import STRICT, UBSAN, Decimal, build_and_run, library
 from tests.profiles import is_thorough
@@ -25,17 +25,17 @@ pytestmark = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 
 
 def builds():
-    """One with each compiler that is installed, and more in a thorough run."""
-    every = [["-O0", *UBSAN], ["-O3"], ["-O3", *UBSAN]]
-    for compiler, quick in (("gcc", every[0]), ("clang", ["-O1"])):
-        if shutil.which(compiler):
-            yield from ([compiler, *it] for it in (every if is_thorough() else [quick]))
+    """A thorough run has three with each compiler that is installed, and a quick run one in all."""
+    levels = [["-O0", *UBSAN], ["-O3"], ["-O3", *UBSAN]]
+    every = [[it, *flags] for it in filter(shutil.which, ["gcc", "clang"]) for flags in levels]
+    return every if is_thorough() else every[:1]
 
 
 @pytest.mark.parametrize("name", compiling.CASES)
 def test_the_self_test_prints_pythons_hash(tmp_path, name):
     found = compiling.export(name, tmp_path)
-    assert name == "pixels" or found.violations["fault_budget"] > 1
+    is_calm = name == "pixels" or name.removeprefix("raw-") in shipped.MODELS
+    assert is_calm or found.violations["fault_budget"] > 1
     for compiler in builds():
         done = build_and_run(compiler, tmp_path.glob("c/*.c"), tmp_path / "program")
         assert done == (0, found.sha256 + "\n", "")

@@ -1,5 +1,6 @@
 """Running the harness on another interpreter, with this environment's pure-Python packages."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,7 +8,10 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+import attrs
+
 import harness
+from tests.harness import shipped
 
 ROOT = Path(__file__).parents[2]
 GOLDEN = ROOT / "fixtures" / "harness" / "default.golden"
@@ -43,3 +47,22 @@ def against_table_golden(command, **environment):
     with tempfile.TemporaryDirectory() as folder:  # WebAssembly sees no other.
         options = ["--data", shutil.copy(AIR / "readings.csv", folder), *TABLE]
         return against_golden(command, AIR / "density.golden", options, **environment)
+
+
+def imported_models(folder):
+    """Import a CNN, a GRU and a forest here, as that needs numpy. Give each one's `predict`."""
+    expected = {}
+    for name, make in shipped.MODELS.items():
+        (own := Path(folder, name)).mkdir()
+        config = attrs.evolve(make(own), artifacts=own / "artifacts")
+        answers = harness.predict(harness.run(config), config.data, assume_units=True)
+        expected[config.artifacts, config.data] = json.loads(json.dumps(answers.to_dict()))
+    return expected
+
+
+def agrees_on_imported(command, artifacts, data, expected, **environment):
+    """Whether the audit passes over there, and `predict` gives all that it gave over here."""
+    audit = python(command, "-m", "harness", "verify", artifacts, **environment)
+    options = ["--data", data, "--assume-units", "--json"]
+    answers = python(command, "-m", "harness", "predict", artifacts, *options, **environment)
+    return "Verified: YES" in audit and json.loads(answers) == expected
