@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from unitsentinel.base.exports import lazily
 
 _HOMES = {
-    "api": "check compare convert from_onnx from_sympy plan repair replay unit verify",
+    "api": """check compare convert from_onnx from_sympy plan record_model repair replay unit
+        verify""",
     "comparing.plan": "Plan",
     "comparing.record": "Comparison decode_comparison",
     "base.errors": """CertificateError FileError GraphError MismatchError PlanError UnitError
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from unitsentinel.api import from_onnx as from_onnx
     from unitsentinel.api import from_sympy as from_sympy
     from unitsentinel.api import plan as plan
+    from unitsentinel.api import record_model as record_model
     from unitsentinel.api import repair as repair
     from unitsentinel.api import replay as replay
     from unitsentinel.api import unit as unit

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from unitsentinel.base.budgets import Limits
@@ -181,6 +182,18 @@ def from_onnx(
     is_path = isinstance(model, str | os.PathLike)
     registry = registry_of(model, registry) if is_path else chosen_registry(registry)  # type: ignore[arg-type]
     return open_model(model, units, registry).result(limits or Limits()).graph
+
+
+def record_model(
+    model: str | os.PathLike[str], training: Source, *, registry: Registry | None = None
+) -> Path:
+    """Write the contract of a saved model to the units file beside it, and return that file.
+
+    `training` is the function that fits it, or `"train.py:function"`. The model is only hashed.
+    """
+    from unitsentinel.session.recording import record
+
+    return record(Path(model), training, registry_of(training, registry), Limits())
 
 
 def from_sympy(

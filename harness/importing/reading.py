@@ -24,9 +24,9 @@ from harness.importing.endings import Ending
 from harness.importing.rows import RowModel, for_one_row
 from harness.ops.base import require
 from unitsentinel.base.errors import UnitSentinelError
-from unitsentinel.frontends.onnx import units_path
 from unitsentinel.frontends.onnx.declarations import Declarations, Declared, declarations
 from unitsentinel.frontends.onnx.files import ModelFile, read_model, tensors_of
+from unitsentinel.frontends.saved import units_path
 from unitsentinel.units.unit import Unit
 
 

@@ -18,7 +18,7 @@ from harness.fixed.q16 import MAX, MIN, ONE
 from tests.harness import air, networks
 from tests.harness.air import AIR, READINGS, saved
 from tests.profiles import examples
-from unitsentinel.frontends.onnx import METADATA_KEY
+from unitsentinel.frontends.saved import METADATA_KEY
 
 X = np.array([it.split(",")[:3] for it in air.LINES], "f4")
 ROWS = np.random.default_rng(0).normal(size=(10, 2)).round(3)

@@ -8,6 +8,7 @@ from typing import ParamSpec, TypeVar
 import pytest
 
 from unitsentinel import api
+from unitsentinel.base.budgets import Limits
 from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.base.files import replace_document
 from unitsentinel.comparing.record import Comparison
@@ -19,7 +20,8 @@ from unitsentinel.proof.result import Result
 from unitsentinel.repairing.record import Repair
 from unitsentinel.report.content import named_units
 from unitsentinel.report.terminal import as_text, render_finding
-from unitsentinel.session.loading import Source
+from unitsentinel.session.loading import Source, registry_of
+from unitsentinel.session.recording import staleness
 from unitsentinel.units.settings import project_settings
 
 P = ParamSpec("P")
@@ -123,6 +125,18 @@ class UnitContracts:
         has_all = found.drifts and {it.code for it in found.drifts} >= set(codes)
         _require(has_all, f"expected {', '.join(codes) or 'drift'}, but found\n{found!r}")
         return found
+
+    def assert_model_current(
+        self, model: str | os.PathLike[str], training: Source | None = None
+    ) -> None:
+        """The model has the bytes that were recorded, and its training code has not changed since.
+
+        `training` defaults to the function that the model's units file names.
+        """
+        __tracebackhide__ = True
+        registry = _called(registry_of, training or model, None)
+        cause = _called(staleness, Path(model), training, registry, Limits())
+        _require(cause is None, cause or "")
 
     def assert_repair(self, source: Source, value: str, unit: object) -> Repair:
         """The one proposal is to declare `value` in this unit."""

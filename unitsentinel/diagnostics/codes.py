@@ -95,6 +95,20 @@ CONVERTED_TWICE = _register(
     273.15`. Remove the conversion, or correct the declared unit. If the number is meant as a pure
     factor, declare its unit as `"1"`.""",
 )
+MODEL_UNIT = _register(
+    "model-unit",
+    "conflict",
+    "A model is given a column in another unit than it was trained on",
+    """A model that was fitted to power in kW is given W. Convert the column; or if the new unit is
+    meant, train the model again and record its contract.""",
+)
+MODEL_COLUMNS = _register(
+    "model-columns",
+    "conflict",
+    "A model is given other columns than it was trained on",
+    """A column is missing, added or out of order, or it lacks the logarithm that training took.
+    Build the features as the training code does.""",
+)
 OPEN_UNIT = _register(
     "open-unit",
     "underconstrained",
@@ -406,6 +420,13 @@ MODEL = _register(
     """The units file names an input that the model lacks, for example, or the `onnx` package is
     not installed. Correct what the message names; `unitsentinel units` writes a file to fill
     in.""",
+)
+STALE_MODEL = _register(
+    "stale-model",
+    "error",
+    "A model's file or its training code has changed since its contract was recorded",
+    """The model was replaced, or a feature is now computed in another way. Train the model with
+    the present code, and record it with `unitsentinel units MODEL --from train.py:FUNCTION`.""",
 )
 CONVERSION = _register(
     "conversion",

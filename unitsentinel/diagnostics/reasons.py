@@ -74,6 +74,37 @@ class Reason(enum.Enum):
     )
     UNMODELLED_CALL = _CALL, "`{text}` is given a quantity, and has no unit rule"
     UNMODELLED_CALLBACK = _CALL, "`{text}` is given a function with units, and has no unit rule"
+    NO_CONTRACT = (
+        _CALL,
+        "the model in `{text}` has no contract; record one with "
+        "`unitsentinel units {subject} --from train.py:FUNCTION`",
+    )
+    UNKNOWN_MODEL = (
+        _CALL,
+        "it is not known which model `{text}` uses; record its contract with "
+        "`unitsentinel units MODEL --from train.py:FUNCTION`, and annotate it as in "
+        '`Annotated[Any, "MODEL.units.json"]`',
+    )
+    AMBIGUOUS_MODEL = (
+        _CALL,
+        "`{text}` uses {subject}, which is in several folders; build its path from `__file__`",
+    )
+    SEVERAL_MODELS = _CALL, "`{text}` may use several models, and does not fit them all"
+    NO_TARGET_UNIT = _CALL, "the model in `{text}` has no declared unit for this output"
+    TRAINED_WITHOUT_UNIT = (
+        _CALL,
+        "`{text}` has a quantity in {subject}, for which the model has no declared unit",
+    )
+    TRAINED_BY_NAME = (
+        _CALL,
+        "`{text}` has no column names, and {subject} was trained with no known order of columns",
+    )
+    UNKNOWN_FEED = _CALL, "it is not known which input of the model each entry of `{text}` is for"
+    NOT_CHANNELS = (
+        _CALL,
+        "`{text}` is not known to have its channels on the second axis; stack them with `axis=1`",
+    )
+    TRANSFORMED = _NO_RULE, "the columns that `{text}` makes have no known unit"
     UNMODELLED_STORE = _STATEMENT, "a quantity is stored in `{text}`, which is not followed"
     UNMODELLED_STATEMENT = _STATEMENT, "`{text}` is not followed"
     UNSTABLE_LOOP = _STATEMENT, "a value changes its form with each round of this loop"

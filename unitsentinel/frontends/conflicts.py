@@ -55,7 +55,12 @@ class Diagnosis:
         return self.op.code or _CODES[self.aspect]
 
     def _claim(self) -> Message:
-        if self.op.code and self.op.unit and (computed := self.operand_units[-1]):
+        if self.op.code == codes.MODEL_UNIT:
+            trained, given = self.op.unit or self.operand_units[0], self.operand_units[-1]
+            if trained and given:
+                units = {"trained": unit_name(trained), "given": unit_name(given)}
+                return messages.TRAINED_IN(column=self.op.note, **units)
+        elif self.op.code and self.op.unit and (computed := self.operand_units[-1]):
             template = (
                 messages.OVERRIDES if self.op.code == codes.OVERRIDE else messages.LEFT_CHANGED
             )

@@ -45,7 +45,11 @@ class Hint(NamedTuple):
 
 
 def possible_hints(conflict: Diagnosis, budget: Budget) -> Iterator[Hint]:
-    if conflict.op.code:
+    if conflict.op.code == codes.MODEL_UNIT:
+        trained = conflict.op.unit or conflict.operand_units[0]
+        if trained and conflict.aspect is not Aspect.DIMENSION:
+            yield Hint(messages.CONVERT_OR_TRAIN(unit=trained))
+    elif conflict.op.code:
         # The change is most likely meant, and undoing it would bring another conflict.
         yield Hint(_keep_storage(conflict.op))
     elif conflict.fitted_power:

@@ -77,7 +77,7 @@ def judge_with_emission(
         result = attrs.evolve(result, place=site.place(), quotes=written)
         firm = [lint.finding for lint in lints if lint.finding.level == "conflict"]
         firm = [*_in_place(ops, lints)] or firm
-        findings = tuple(dict.fromkeys((*wrong_conversions(draft), *firm)))
+        findings = tuple(dict.fromkeys((*wrong_conversions(draft), *_misfits(ops), *firm)))
         if result.conflict:
             sentences = wording_of(result.conflict, emission, site).sentences()
             result = attrs.evolve(result, explanation=sentences)
@@ -138,6 +138,13 @@ def _lints(inference: LiteralInference, limits: Limits, budget: Budget) -> list[
     part = _inference(Draft(draft.name, draft.registry), ops, (), limits, budget, inference.given)
     lints = run_lints(part) if part.result else []
     return [lint for lint in lints if lint.finding.code in _UNUSED] or angles
+
+
+def _misfits(ops: Sequence[Op]) -> Iterator[Finding]:
+    """Yield the conflicts that lie in which columns a model is given, and not in their units."""
+    for op in ops:
+        if op.attribute == codes.MODEL_COLUMNS and op.operation == "opaque" and op.note:
+            yield Finding(codes.MODEL_COLUMNS, op.note, op.site.place())
 
 
 def _without_core(result: Result) -> Result:

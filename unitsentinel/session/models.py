@@ -12,8 +12,9 @@ import attrs
 
 from unitsentinel.base.errors import FileError, UnitSentinelError
 from unitsentinel.base.files import replace_file
-from unitsentinel.frontends.onnx import METADATA_KEY, SUFFIX, units_path
+from unitsentinel.frontends.onnx import SUFFIX
 from unitsentinel.frontends.onnx.near_names import misnamed_units
+from unitsentinel.frontends.saved import METADATA_KEY, units_path
 from unitsentinel.graph.model import Graph
 from unitsentinel.units.registry import Registry
 

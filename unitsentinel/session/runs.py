@@ -16,6 +16,7 @@ from unitsentinel.proof.result import Report, Result
 from unitsentinel.session.loading import split
 from unitsentinel.session.models import is_model, open_model
 from unitsentinel.session.pool import Pool
+from unitsentinel.session.recording import stale_models
 from unitsentinel.session.tasks import Entry, Options, Record, Store, Task
 from unitsentinel.session.walking import Walker
 
@@ -35,6 +36,9 @@ def check_paths(
                 read[key] = path
                 steps.append(_step(path, name, walker, pool.options))
     files = {path for path, _ in read}
+    for units in dict.fromkeys(walker.contracts):
+        registry = pool.options.registry or walker.settings(units.parent).registry
+        steps += stale_models(units, registry, pool.options.limits)
     steps += walker.unread_links(files)
     records = _records([it for it in steps if isinstance(it, Task)], pool)
     found = [

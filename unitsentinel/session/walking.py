@@ -11,6 +11,7 @@ from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
 from unitsentinel.session.models import has_units, is_model
+from unitsentinel.session.recording import has_contract
 from unitsentinel.units.settings import Settings, project_settings
 
 SUFFIXES = (".py", ".ipynb")
@@ -21,6 +22,8 @@ class Walker:
     def __init__(self) -> None:
         self.settings = functools.cache(self._settings)
         self._projects: set[Path] = set()
+        self.contracts: list[Path] = []
+        """The units files with a recorded contract that it has passed."""
         self._links: list[Path] = []
         """The links to folders that it has passed, and not followed."""
 
@@ -46,7 +49,8 @@ class Walker:
             inner = (Path(top, it) for it in sorted(folders))
             folders[:] = [it.name for it in inner if not (is_foreign(it) or excludes(it))]
             self._links += filter(os.path.islink, (Path(top, it) for it in folders))
-            found = (Path(top, it) for it in sorted(names) if not it.startswith("."))
+            found = [Path(top, it) for it in sorted(names) if not it.startswith(".")]
+            self.contracts += (it for it in found if has_contract(it) and not excludes(it))
             yield from (it for it in found if _is_checked(it) and not excludes(it))
         for fault in faults:
             message = f"cannot read: {fault.strerror}"

@@ -11,20 +11,26 @@ import attrs
 import onnx
 
 from unitsentinel.base import canonical
-from unitsentinel.base.canonical import expect
-from unitsentinel.base.errors import GraphError, UnitError, quote
+from unitsentinel.base.errors import GraphError, quote
 from unitsentinel.base.files import read_file
 from unitsentinel.base.strict_json import DocumentError, loads
-from unitsentinel.frontends.onnx import METADATA_KEY, units_path
 from unitsentinel.frontends.onnx.files import ModelFile
 from unitsentinel.frontends.onnx.near_names import misnamed_units
-from unitsentinel.frontends.onnx.tensors import MOST_COLUMNS
+from unitsentinel.frontends.saved import METADATA_KEY, units_path
+from unitsentinel.frontends.saved.contract import Contract, Form, Kind, Port
+from unitsentinel.frontends.saved.units_file import (
+    CHANNELS,
+    FIRST_SCHEMA,
+    MAX_BYTES,
+    SCHEMA,
+    SECTIONS,
+    UnitsFile,
+    decode,
+    port_of,
+)
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
 
-SCHEMA = "unitsentinel.units/v1"
-SECTIONS = ("inputs", "constants", "outputs")
-MAX_BYTES = 16 * 2**20
 UNFOLDED = "export with `optimize=False` (dynamo) or `do_constant_folding=False` (legacy)"
 
 _GIVEN = "the units"
@@ -33,6 +39,12 @@ _MOST_BLANKS = 64
 
 Declared: TypeAlias = Unit | tuple[Unit | None, ...]
 """One unit for a whole tensor, or one for each position of its last axis."""
+
+
+class Channels(tuple[Unit | None, ...]):
+    """One unit for each position of the second axis, as in an input of shape `(N, C, T)`."""
+
+    __slots__ = ()
 
 
 _Shapes: TypeAlias = dict[str, list[int | None] | None]
@@ -48,15 +60,17 @@ class Declarations:
     outputs: Mapping[str, Declared] = attrs.Factory(dict)
 
     def to_dict(self) -> dict[str, object]:
-        document: dict[str, object] = {"schema": SCHEMA}
+        has_channels = any(isinstance(it, Channels) for it in self.inputs.values())
+        document: dict[str, object] = {"schema": SCHEMA if has_channels else FIRST_SCHEMA}
         for key, section in zip(SECTIONS, (self.inputs, self.constants, self.outputs), strict=True):
             document[key] = {name: _written(it) for name, it in section.items()}
         return document
 
 
-def _written(declared: Declared) -> str | list[str | None]:
+def _written(declared: Declared) -> object:
     if isinstance(declared, tuple):
-        return [it.text if it else None for it in declared]
+        texts = [it.text if it else None for it in declared]
+        return {CHANNELS: texts} if isinstance(declared, Channels) else texts
     return declared.text
 
 
@@ -111,9 +125,57 @@ def _outer(model: ModelFile, given: object, registry: Registry) -> Declarations:
     try:
         if isinstance(given, str | os.PathLike):
             given = loads(read_file(Path(given), MAX_BYTES, follow_links=True))
-        return Declarations(origin, **_sections(given, model.proto, registry))
+        return _filled_and_recorded(decode(given, registry), origin, model, registry)
     except DocumentError as error:
         raise GraphError(f"{origin}: {error}") from None
+
+
+def _filled_and_recorded(
+    file: UnitsFile, origin: str, model: ModelFile, registry: Registry
+) -> Declarations:
+    """Return the units that are filled in, and those that follow from the recorded contract."""
+    filled, recording = Declarations(origin, **_sections(file, model.proto, registry)), None
+    if file.recording:
+        recording = file.recording_for(
+            model.path.name if model.path else "the model", model.sha256()
+        )
+    if recording is None:
+        return filled
+    recorded = Declarations(origin, **_of_contract(recording.contract, model.proto, registry))
+    merged, contradictions = _overlaid(recorded, filled)
+    if contradictions:
+        raise DocumentError(f"{contradictions[0]} that was recorded from {recording.function}")
+    return merged
+
+
+def _of_contract(
+    contract: Contract[Unit], model: onnx.ModelProto, registry: Registry
+) -> dict[str, dict[str, Declared]]:
+    """An export has an input for each named column, or one for all. Its first output predicts."""
+    names, features = _names(model.graph), contract.features
+    one = registry.unit("1")
+
+    def seen(port: Port[Unit]) -> list[Unit]:
+        return [one if it.log or not it.unit else it.unit for it in port.columns]
+
+    def whole(port: Port[Unit], place: str, shape: list[int | None] | None) -> Declared:
+        units = seen(port)
+        if len(set(units)) == 1 and (port.form is Form.BLOCKS or not units[1:]):
+            return units[0]
+        return _fitting(tuple(units), place, shape)
+
+    inputs, outputs = dict[str, Declared](), dict[str, Declared]()
+    by_name = dict(zip(features.names, seen(features), strict=False))
+    if names["inputs"].keys() <= by_name.keys():
+        inputs = {it: by_name[it] for it in names["inputs"]}
+    elif len(names["inputs"]) == 1 and features.form not in (Form.BY_NAME, Form.PARTIAL):
+        inputs = {
+            it: whole(features, "contract.features", names["inputs"][it]) for it in names["inputs"]
+        }
+    target, (first, shape) = contract.target, next(iter(names["outputs"].items()))
+    if target and contract.kind is Kind.REGRESSOR and all(it.unit for it in target.columns):
+        outputs[first] = whole(target, "contract.target", shape)
+    return {"inputs": inputs, "outputs": outputs}
 
 
 def _embedded_texts(model: ModelFile) -> list[str | bytes]:
@@ -129,7 +191,8 @@ def _inner(model: ModelFile, registry: Registry) -> Declarations:
             raise DocumentError(
                 f"the metadata has {len(texts)} entries {METADATA_KEY!r} that differ"
             )
-        return Declarations(origin, **_sections(loads(texts[0], MAX_BYTES), model.proto, registry))
+        file = decode(loads(texts[0], MAX_BYTES), registry)
+        return Declarations(origin, **_sections(file, model.proto, registry))
     except DocumentError as error:
         raise GraphError(f"{origin}: {error}") from None
 
@@ -147,6 +210,8 @@ def _overlaid(inner: Declarations, outer: Declarations) -> tuple[Declarations, l
 
 def _combined(inner: Declared, outer: Declared) -> tuple[Declared, list[str]]:
     widths = [len(it) for it in (outer, inner) if isinstance(it, tuple)]
+    if widths[1:] and isinstance(outer, Channels) != isinstance(inner, Channels):
+        return outer, [": the axis of these units contradicts that of those"]
     if len(set(widths)) > 1:
         return outer, [f": {widths[0]} units contradict the {widths[1]}"]
     ours, theirs = (
@@ -158,59 +223,47 @@ def _combined(inner: Declared, outer: Declared) -> tuple[Declared, list[str]]:
         for at, (new, old) in enumerate(pairs)
         if new and old and new != old
     ]
-    return tuple(new or old for new, old in pairs) if isinstance(
-        outer, tuple
-    ) else outer, differences
+    if not isinstance(outer, tuple):
+        return outer, differences
+    return type(outer)(new or old for new, old in pairs), differences
 
 
 def _sections(
-    document: object, model: onnx.ModelProto, registry: Registry
+    file: UnitsFile, model: onnx.ModelProto, registry: Registry
 ) -> dict[str, dict[str, Declared]]:
     sections, names = dict[str, dict[str, Declared]](), _names(model.graph)
-    for written, content in _mapping(document, "top level").items():
-        if (key := str(written).strip().lower()) == "schema":
-            if content != SCHEMA:
-                raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(content)}")
-            continue
-        if key not in SECTIONS or key in sections:
-            raise DocumentError(
-                f"unknown or repeated field {quote(written)}; there are {', '.join(SECTIONS)}"
-            )
+    for key, content in file.sections.items():
         sections[key] = section = {}
-        for name, spec in _mapping({} if content is None else content, key).items():
+        for name, spec in content.items():
             if not isinstance(name, str) or name not in names[key]:
                 raise DocumentError(_lacking(key, name, names, model))
-            if declared := _declared(spec, f"{key}.{name}", names[key][name], registry):
-                section[name] = declared
+            port = port_of(spec, place := f"{key}.{name}", registry)
+            units = tuple(it.unit for it in port.columns)
+            if port.form is not Form.UNIFORM:
+                listed = Channels(units) if port.form is Form.CHANNELS else units
+                section[name] = _fitting(listed, place, names[key][name])
+            elif units[0]:
+                section[name] = units[0]
     return sections
 
 
-def _mapping(item: object, place: str) -> Mapping[object, object]:
-    return item if isinstance(item, Mapping) else expect(item, dict, place)
-
-
-def _declared(
-    spec: object, place: str, shape: list[int | None] | None, registry: Registry
-) -> Declared | None:
-    if not isinstance(spec, list | tuple):
-        return _unit(spec, place, registry)
-    if not 0 < len(spec) <= MOST_COLUMNS:
-        raise DocumentError(f"{place}: a list has 1 to {MOST_COLUMNS:,} units, not {len(spec):,}")
-    width = 1 if shape == [] else shape and shape[-1]
-    if width is not None and width != len(spec):
-        raise DocumentError(f"{place}: {len(spec)} units, but its last axis has {width} positions")
-    return tuple(_unit(it, f"{place}[{at}]", registry) for at, it in enumerate(spec))
-
-
-def _unit(spec: object, place: str, registry: Registry) -> Unit | None:
-    if spec is None:
-        return None
-    if isinstance(spec, dict | list | int | float):
-        expect(spec, str, place)
-    try:
-        return registry.unit(spec)
-    except UnitError as error:
-        raise DocumentError(f"{place}: {error}") from None
+def _fitting(
+    units: tuple[Unit | None, ...], place: str, shape: list[int | None] | None
+) -> Declared:
+    """Return a list of units, if the axis that it is for has as many positions."""
+    if isinstance(units, Channels):
+        if shape is None or len(shape) < 2:
+            raise DocumentError(f"{place}: has {CHANNELS}, but is not known to have a second axis")
+        axis, width = "second", shape[1]
+    else:
+        axis, width = "last", 1 if shape == [] else shape[-1] if shape else None
+    if width is not None and width != len(units):
+        is_second = shape and shape[2:] and shape[1] == len(units) and place.startswith("inputs.")
+        advice = f'; for its second axis, write {{"{CHANNELS}": [...]}}' if is_second else ""
+        raise DocumentError(
+            f"{place}: {len(units)} units, but its {axis} axis has {width} positions{advice}"
+        )
+    return units
 
 
 def shape_of(value: onnx.ValueInfoProto) -> list[int | None] | None:
@@ -265,7 +318,7 @@ def template(model: ModelFile) -> bytes:
         and not str(it.name).startswith(("val_", "scalar_tensor_default", "onnx::"))
     ]
     names["constants"] = dict.fromkeys(numbers)
-    lines = [f'  "schema": "{SCHEMA}"']
+    lines = [f'  "schema": "{FIRST_SCHEMA}"']
     for key in SECTIONS:
         entries = [
             f"\n    {json.dumps(str(name))}: {json.dumps(_blank(shape))}"

@@ -1,6 +1,7 @@
 """A model's file, and the files of data beside it."""
 
 import functools
+import hashlib
 import math
 import os
 from collections.abc import Iterable, Iterator
@@ -25,6 +26,11 @@ class ModelFile:
 
     def __str__(self) -> str:
         return str(self.path or "the model")
+
+    def sha256(self) -> str:
+        if self.path is None:
+            return hashlib.sha256(self.proto.SerializeToString(deterministic=True)).hexdigest()
+        return hashlib.sha256(read_file(self.path, MAX_BYTES, follow_links=True)).hexdigest()
 
     def data_files(self) -> dict[str, Path]:
         """Return the file of each piece of external data. It must be in the model's folder."""

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from unitsentinel.frontends.onnx import UNITS_SUFFIX
+from unitsentinel.frontends.saved import UNITS_SUFFIX
 
 _ENDING = re.compile(r"(?:\.onnx)?[._ -]*([a-z]+)(?:[._](?:jso?n[c5l]?|txt|ya?ml|toml))*")
 

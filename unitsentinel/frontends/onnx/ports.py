@@ -7,7 +7,7 @@ import onnx
 from unitsentinel.base.errors import GraphError
 from unitsentinel.frontends.onnx.calls import NodeCall
 from unitsentinel.frontends.onnx.cells import Cell
-from unitsentinel.frontends.onnx.declarations import Declarations, Declared, shape_of
+from unitsentinel.frontends.onnx.declarations import Channels, Declarations, Declared, shape_of
 from unitsentinel.frontends.onnx.schemas import MOST_AXES
 from unitsentinel.frontends.onnx.sites import ModelSite, Where
 from unitsentinel.frontends.onnx.tensors import (
@@ -28,15 +28,20 @@ _MOST_CHANNELS = 64
 """A wider last axis is taken for columns only in a table, and not in a signal or an image."""
 
 
-def _form(value: onnx.ValueInfoProto, *, is_column: bool) -> tuple[str, tuple[int | str, ...]]:
-    """Return a port's dtype and shape. Each open axis is `n`, as exporters name them freely."""
+def _form(value: onnx.ValueInfoProto, axis: int | None) -> tuple[str, tuple[int | str, ...]]:
+    """Return a port's dtype and shape. For one column of it, that is without their `axis`.
+
+    Each open axis is `n`, as exporters name them freely.
+    """
     code = value.type.tensor_type.elem_type
     name = (
         onnx.TensorProto.DataType.Name(code).lower()
         if code in onnx.TensorProto.DataType.values()
         else ""
     )
-    shape = (shape_of(value) or [])[: -1 if is_column else None]
+    shape = shape_of(value) or []
+    if shape and axis is not None:
+        del shape[axis]
     sizes = tuple(it if it and it < 10**18 else "n" for it in shape[-MAX_AXES:])
     return _FLOATS.get(code) or (name if name in DTYPES else "other"), sizes
 
@@ -48,13 +53,14 @@ def input_(
     written, code = shape_of(value), value.type.tensor_type.elem_type
     shape = None if written is None or len(written) > MOST_AXES else [it or ANY for it in written]
     is_listed = isinstance(declared, tuple)
+    axis = 1 if isinstance(declared, Channels) else -1
     if isinstance(declared, tuple) and shape:
-        shape[-1] = len(declared)
+        shape[axis] = len(declared)
     ops = []
     for name, unit in _named(where.name, declared):
         unit = unit or (draft.one if code and code not in _FLOATS else None)
         ops.append(draft.input(name, unit, ModelSite(where, (name,))))
-        ops[-1].form = _form(value, is_column=is_listed)
+        ops[-1].form = _form(value, axis if is_listed else None)
     if (
         not is_listed
         and shape
@@ -62,7 +68,8 @@ def input_(
     ):
         # Columns of one unit are still told apart, so that a comparison sees them swapped.
         ops = [_column(draft, ops[0], at) for at in range(shape[-1])]
-    tensor = Tensor(grid_of(ops, [len(ops)] if len(ops) > 1 else []), shape)
+    later = [1] * (len(written or ()) - 2) if axis == 1 else []
+    tensor = Tensor(grid_of(ops, [len(ops), *later] if len(ops) > 1 else []), shape)
     tensor.element_type = code
     return tensor
 
@@ -74,6 +81,8 @@ def _column(draft: Draft, whole: Op, at: int) -> Op:
 
 
 def _named(name: str, declared: Declared | None) -> list[tuple[str, Unit | None]]:
+    if isinstance(declared, Channels):
+        return [(f"{name}[:, {at}]", it) for at, it in enumerate(declared)]
     if isinstance(declared, tuple):
         return [(f"{name}[{at}]", it) for at, it in enumerate(declared)]
     return [(name, declared)]
@@ -125,7 +134,7 @@ def output(call: NodeCall, tensor: Tensor, value: onnx.ValueInfoProto, units: De
     )
     for (name, unit), cells in zip(named, columns, strict=True):
         op = _declared(call, cells, name, unit)
-        op.form = _form(value, is_column=isinstance(declared, tuple))
+        op.form = _form(value, -1 if isinstance(declared, tuple) else None)
         call.cells.draft.outputs.append(op)
 
 

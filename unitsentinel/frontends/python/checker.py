@@ -304,13 +304,18 @@ class Checker:
 
     @collector_paused()
     def _lower(
-        self, function: Definition, doubted: Collection[Definition], *, uses_schemes: bool = True
+        self,
+        function: Definition,
+        doubted: Collection[Definition],
+        *,
+        uses_schemes: bool = True,
+        follows_tables: bool = False,
     ) -> _Lowered:
         self._interpreter.is_thorough = self._is_thorough
         with contextlib.suppress(SourceError):
             self._interpreter.is_thorough = self._is_thorough or self.is_annotated(function)
         run = self._interpreter.start(function, self._most_steps(function))
-        run.doubted, run.uses_schemes = doubted, uses_schemes
+        run.doubted, run.uses_schemes, run.follows_tables = doubted, uses_schemes, follows_tables
         error: UndecidedError | SourceError | None = None
         try:
             lower(run, joins_results=self.is_annotated(function))
@@ -322,7 +327,9 @@ class Checker:
             run.upset |= unfollowed_changes(function)
         ops = behind(run.draft.ops)
         if run.has_used_scheme and any(it.unit and it.unit.dimension[_TEMPERATURE] for it in ops):
-            return self._lower(function, doubted, uses_schemes=False)
+            return self._lower(function, doubted, uses_schemes=False, follows_tables=follows_tables)
+        if run.uses_model and run.callees and not follows_tables:
+            return self._lower(function, doubted, uses_schemes=uses_schemes, follows_tables=True)
         for reader in filter(None, map(self._lowered.get, self._ledger.upset(run.upset))):
             reader.result = None
             self.retracted += 1

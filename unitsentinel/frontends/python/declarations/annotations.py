@@ -49,6 +49,7 @@ from unitsentinel.frontends.python.modules.scopes import (
 from unitsentinel.frontends.python.modules.shipped import instance_name
 from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.modules.syntax import is_stub, parameters
+from unitsentinel.frontends.saved import UNITS_SUFFIX
 from unitsentinel.ir.values import Unknown
 from unitsentinel.units.registry import Registry
 
@@ -273,6 +274,8 @@ class Annotations:
             return Shaped(Layout.NAMED, {REST: _NUMERIC})
         if name in types.QUEUES and package in sys.stdlib_module_names:
             return Shaped(Layout.SEQUENCE, {REST: _NUMERIC})
+        if types.is_estimator(dotted) or dotted == "onnxruntime.InferenceSession":
+            return Inferred(model=("", site))
         bare = types.bare_type(dotted)
         if bare is None and (instance := instance_name(dotted)):
             bare = Inferred(instance=instance)
@@ -324,6 +327,9 @@ class Annotations:
 
     def _annotated(self, given: list[ast.expr], scope: Scope, site: At) -> Spec:
         base = self._part(given[0], scope, site)
+        for note in given[1:]:
+            if isinstance(text := _constant(note, scope), str) and text.endswith(UNITS_SUFFIX):
+                return Inferred(model=(text, _within(site, note)))
         if not (_is_numeric(base) or _is_open(base)):
             texts = (_constant(it, scope) for it in given[1:])
             is_lost = classes_in(base) and any(

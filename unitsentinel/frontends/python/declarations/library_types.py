@@ -48,6 +48,8 @@ _TEXTS = frozenset(
     datetime64 timedelta64
     """.split()
 )
+_BOOSTERS = ("xgboost", "lightgbm", "catboost", "ngboost")
+_NO_ESTIMATORS = frozenset("datasets inspection kernels metrics model_selection utils".split())
 _LIBRARIES = ("numpy", "torch", "pandas", "jax", "xarray", "polars", "pint", "astropy")
 
 
@@ -66,6 +68,17 @@ def bare_type(dotted: str) -> Spec | None:
     if name in SEQUENCES or name in ("tuple", "Tuple"):
         return Inferred(is_numeric=True)
     return UNANNOTATED if name in ("Any", "object") else None
+
+
+def is_estimator(dotted: str) -> bool:
+    """Return whether it is a class with scikit-learn's `fit`, by its name and its module's."""
+    package, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
+    if package in _BOOSTERS:
+        return name.endswith(("Regressor", "Classifier", "Ranker"))
+    if package not in ("sklearn", "imblearn") or not (name[:1].isupper() and name.isalnum()):
+        return False
+    is_other = not _NO_ESTIMATORS.isdisjoint(dotted.split(".")) or is_exception(dotted)
+    return name.endswith("SearchCV") or not is_other
 
 
 def is_exception(dotted: str) -> bool:

@@ -87,6 +87,8 @@ class Inferred:
     """In a stub: how its unit follows from those of the other parameters."""
     instance: str | None = None
     """For an object of a class that a shipped stub describes: its name."""
+    model: tuple[str, At] | None = None
+    """For a trained model: the path of its units file, which may be empty, and where it stands."""
 
 
 @attrs.frozen
@@ -170,6 +172,14 @@ def has_unit(spec: Spec) -> bool:
     if isinstance(spec, Shaped):
         return spec.key is not None or any(map(has_unit, spec.items.values()))
     return isinstance(spec, Quantity)
+
+
+def has_table(spec: Spec) -> bool:
+    """Return whether it is, or holds, a table or a dict whose entries are declared by name."""
+    if not isinstance(spec, Shaped):
+        return False
+    is_named = spec.layout is Layout.NAMED and REST not in spec.items
+    return is_named or any(map(has_table, spec.items.values()))
 
 
 def has_pattern(spec: Spec) -> bool:

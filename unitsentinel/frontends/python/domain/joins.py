@@ -22,6 +22,7 @@ from unitsentinel.frontends.python.domain.values import (
     Instance,
     Lazy,
     Method,
+    Model,
     Module,
     Partial,
     Ref,
@@ -53,7 +54,7 @@ def _family(value: Value) -> _Family:
             return "inert"
         case Instance() | Function() | Class() | Module() | External() | Callback():
             return "object"
-        case Method() | Partial() | Lazy() | Choice() | Super() | Indexer():
+        case Method() | Partial() | Lazy() | Model() | Choice() | Super() | Indexer():
             return "object"
         case _:
             assert_never(value)
@@ -160,6 +161,8 @@ class Joiner:
         if rows is None:
             return Unknown(Reason.MIXED_KINDS, site)
         joined = (self.join(row, site, doubt) for row in rows)
+        if len({it.headings for it in wide}) > 1:
+            lead = attrs.evolve(lead, headings=())
         return lead.like(dict(zip(lead.items, joined, strict=True)))
 
     def _named(self, wide: Sequence[Columns], site: Site, doubt: Unknown | None) -> Columns:

@@ -18,6 +18,7 @@ from unitsentinel.frontends.python.domain.values import (
     Lazy,
     Location,
     Method,
+    Model,
     Partial,
     Ref,
     Span,
@@ -84,7 +85,7 @@ class Snapshot:
                 return self.load(consumed(self._heap, value, site))
             case Choice(options):
                 joined = self._heap.join([self.load(it) for it in options], site)
-                kinds = Function | Instance | External | Partial
+                kinds = Function | Instance | External | Partial | Model
                 is_callable = all(isinstance(it, kinds) for it in options)
                 is_mixed = isinstance(joined, Choice) and not is_callable
                 return Unknown(Reason.MIXED_KINDS, site) if is_mixed else joined

@@ -13,6 +13,7 @@ from typing import Final, Literal, TypeAlias
 
 import attrs
 
+from unitsentinel.diagnostics.messages import Message
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     Key,
@@ -22,7 +23,11 @@ from unitsentinel.frontends.python.declarations.specs import (
     Spec,
 )
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Scope
+from unitsentinel.frontends.python.modules.source import At, SourceError
+from unitsentinel.frontends.saved.contract import Contract, Kind, Port
+from unitsentinel.frontends.saved.header import Header
 from unitsentinel.ir.values import Number, Op, Site, Unknown
+from unitsentinel.units.unit import Unit
 
 
 class Singleton(enum.Enum):
@@ -137,6 +142,8 @@ class Columns:
     """For a dataset of xarray's: which entries are coordinates. `REST` stands for all others."""
     may_be_row: bool = False
     """Whether it may be a row of pandas', so that iterating gives its values and not its keys."""
+    headings: tuple[str, ...] = ()
+    """For an array that was made from a table: the names that its columns had there."""
 
     @classmethod
     def of(cls, layout: Layout, items: Iterable[Value], has_rows: bool = False) -> Columns:
@@ -155,6 +162,7 @@ class Columns:
             self.stacked_at,
             self.roles,
             self.may_be_row,
+            self.headings,
         )
 
     def as_row(self) -> Columns:
@@ -192,6 +200,8 @@ class Text:
     """A string, a date, or anything else that has no unit and takes no part in arithmetic."""
 
     value: str | None = None
+    path: str | None = None
+    """The file that it names, or that it is opened or read from. It decides no test."""
 
 
 @attrs.frozen
@@ -289,6 +299,46 @@ class Lazy:
         return bool(self.sources)
 
 
+@attrs.frozen(eq=False)
+class Model:
+    """The state of a library's estimator, network or session. A `Ref` points to it."""
+
+    site: At
+    """Where it was last made, fitted or loaded."""
+    kind: Kind | None = None
+    contract: Contract[Unit | Op] | None = None
+    """A column that was fitted to a value whose unit is not solved yet holds that value."""
+    name: str = ""
+    picked: tuple[str, ...] | None = None
+    """For a pipeline that picks columns by name: those names, or none if it may pick any."""
+    header: Header | None = None
+    """For an ONNX session. It is empty if the model's file is missing."""
+    inputs: tuple[tuple[str, Port[Unit]], ...] = ()
+    outputs: tuple[tuple[str, Port[Unit]], ...] = ()
+    doubt: Unknown | None = None
+    """Why it has no contract, though it may have been trained."""
+    assumption: Message | None = None
+    error: SourceError | None = None
+
+    @property
+    def ops(self) -> list[Op]:
+        return [it for it in self.contract.units if isinstance(it, Op)] if self.contract else []
+
+    @functools.cached_property
+    def form(self) -> object:
+        """What two states have in common if they differ in nothing but their ops."""
+        contract: Contract[object] | None = None
+        if self.contract:
+            contract = self.contract.map(lambda it: Op if isinstance(it, Op) else it)
+        return self.site.node, self.name, self.kind, contract, self.inputs, self.outputs
+
+    def with_ops(self, change: Callable[[Op], Op]) -> Model:
+        if not (self.contract and self.ops):
+            return self
+        contract = self.contract.map(lambda it: change(it) if isinstance(it, Op) else it)
+        return attrs.evolve(self, contract=contract)
+
+
 @attrs.frozen
 class Choice:
     """One of several values that have no common form, such as two different functions."""
@@ -352,6 +402,7 @@ Value: TypeAlias = (
     | Method
     | Partial
     | Lazy
+    | Model
     | Choice
     | Super
     | Indexer

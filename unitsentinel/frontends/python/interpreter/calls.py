@@ -41,6 +41,7 @@ from unitsentinel.frontends.python.interpreter.decorators import FOREIGN_WRAPPER
 from unitsentinel.frontends.python.interpreter.described import call_described
 from unitsentinel.frontends.python.interpreter.functions import call_function, call_wrapped
 from unitsentinel.frontends.python.library import dispatch as library
+from unitsentinel.frontends.python.library.networks import call_object
 from unitsentinel.frontends.python.modules.project import INSTANCE
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
@@ -52,6 +53,7 @@ from unitsentinel.frontends.python.semantics.contracts import as_named, declare,
 from unitsentinel.frontends.python.semantics.declared import assume
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.iteration import iterated, spread
+from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.frontends.python.semantics.storage import check_shared_state
 from unitsentinel.frontends.python.semantics.unmodelled import (
     forget_attributes,
@@ -182,9 +184,10 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
                 [*callee.args, *arguments.args], {**callee.keywords, **arguments.keywords}
             )
             return call(frame, callee.callee, merged, site)
-        case Instance():
-            name = "__call__" if outline(callee.kind).lookup("__call__") else "forward"
-            return call(frame, get_attribute(frame, callee, name, site), arguments, site)
+        case Instance() | Ref() if isinstance(callee, Instance) or models_in(
+            frame.run, callee, site
+        ):
+            return call_object(frame, callee, arguments, site)
         case _ if raises([callee]):
             return BOTTOM
         case _:

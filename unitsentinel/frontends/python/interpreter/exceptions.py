@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.domain.journal import Catcher, Changes
-from unitsentinel.frontends.python.domain.values import NONE, Instance, Lazy, Value
+from unitsentinel.frontends.python.domain.values import NONE, Instance, Lazy, Text, Value
 from unitsentinel.frontends.python.interpreter.assigning import assign, bind
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning, Scope
 from unitsentinel.frontends.python.modules.source import At
@@ -149,7 +149,8 @@ def _entered(frame: Frame, manager: Value, prefix: str, site: At) -> Value:
         return element(frame, manager, site)
     if isinstance(manager, Instance):
         return classes.call_special(frame, manager, f"{prefix}enter__", [], site) or no_rule(site)
-    return manager if isinstance(manager, Unknown | External) else no_rule(site)
+    is_file = isinstance(manager, Text) and manager.path is not None
+    return manager if is_file or isinstance(manager, Unknown | External) else no_rule(site)
 
 
 def _left(frame: Frame, manager: Value, prefix: str, site: At) -> Value:

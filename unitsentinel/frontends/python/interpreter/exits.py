@@ -38,6 +38,7 @@ from unitsentinel.frontends.python.semantics.declared import assume, received
 from unitsentinel.frontends.python.semantics.frames import RESULT, Frame, Loop, no_rule
 from unitsentinel.frontends.python.semantics.iteration import element
 from unitsentinel.frontends.python.semantics.labels import is_passed_on
+from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.frontends.python.semantics.storage import check_storage
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
@@ -134,6 +135,9 @@ def _exit(frame: Frame, value: Value, site: At) -> None:
     for name, number in numbers.items() if run.expands else ():
         if isinstance(number, Number) and name != "return":
             record_fixed(run, "return", name, number, site)
+    if run.fitted:
+        parts = reachable(run, [value], site)
+        run.returned += [model for it in parts for model in models_in(run, it, site)]
     check_storage(frame, value, site)
     check_escaping(frame, value, site)
 

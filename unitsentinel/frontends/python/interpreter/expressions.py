@@ -39,6 +39,7 @@ from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item, mapping_of
 from unitsentinel.frontends.python.semantics.iteration import listed
 from unitsentinel.frontends.python.semantics.names import read_name
+from unitsentinel.frontends.python.semantics.texts import joined_path
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
@@ -179,7 +180,7 @@ def formatted(frame: Frame, node: ast.JoinedStr) -> Value:
     parts = [_piece(frame, it) for it in node.values]
     texts = [it.value for it in parts if isinstance(it, Text) and it.value is not None]
     is_known = len(texts) == len(parts) and all(len(it) < _LONGEST_TEXT for it in texts)
-    return Text("".join(texts) if is_known else None)
+    return Text("".join(texts)) if is_known else joined_path(parts)
 
 
 def _piece(frame: Frame, node: ast.expr) -> Value:

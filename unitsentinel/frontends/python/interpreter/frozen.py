@@ -22,6 +22,7 @@ from unitsentinel.frontends.python.domain.values import (
     Lazy,
     Location,
     Method,
+    Model,
     Partial,
     Ref,
     Super,
@@ -177,6 +178,8 @@ class Importer:
             case Partial(callee, args, keywords):
                 given = {key: self.value(it) for key, it in keywords.items()}
                 return Partial(self.value(callee), tuple(map(self.value, args)), given)
+            case Model():
+                return value.with_ops(self._op)
             case Function():
                 return attrs.evolve(
                     value,

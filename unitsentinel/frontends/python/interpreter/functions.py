@@ -18,6 +18,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Shaped,
     Spec,
     classes_in,
+    has_table,
     has_unit,
     is_complete,
 )
@@ -221,6 +222,8 @@ def _is_summary_enough(call: Invocation) -> bool:
     if not _is_signature_complete(call):
         return False
     run = call.frame.run
+    if run.follows_tables and has_table(call.specs["return"]):
+        return False
     summary = run.interpreter.summary(call.definition)
     sees_changes = summary.reads_state and (run.root.is_module or run.heap.written)
     is_lazy = call.definition.is_generator and (

@@ -28,6 +28,7 @@ from unitsentinel.frontends.python.domain.values import (
     Lazy,
     Location,
     Method,
+    Model,
     Module,
     Partial,
     Ref,
@@ -118,10 +119,15 @@ class Widening:
             return self._instance(old, new)
         if isinstance(new, Function):
             return self._function(old, new)
+        if isinstance(new, Model):
+            return old if isinstance(old, Model) else new.with_ops(self._stand_in)
         if isinstance(new, Lazy | Partial | Method | Indexer | Super):
             self.is_unstable = True
             return old if isinstance(old, Unknown) else Unknown(Reason.UNSTABLE_LOOP, self._site)
         return self._data(old, new)
+
+    def _stand_in(self, _: Op) -> Op:
+        return self._run.draft.term(Number(None), self._site)
 
     def _data(self, old: Value, new: Value) -> Value:
         if isinstance(old, Unknown) or (isinstance(old, Op) and isinstance(new, Op | Number)):
@@ -299,6 +305,9 @@ class Widening:
     def _tie_data(self, old: Value, new: Value) -> None:
         if isinstance(old, Op) and isinstance(new, Op):
             self._run.draft.op("equate", (old, new), new.site)
+        elif isinstance(old, Model) and isinstance(new, Model):
+            for one, other in zip(old.ops, new.ops, strict=True) if old.form == new.form else ():
+                self._tie(one, other)
         elif isinstance(old, Columns) and isinstance(new, Columns):
             self._tie(old.key or BOTTOM, new.key or BOTTOM)
             for key, entry in new.items.items():
@@ -323,6 +332,8 @@ def _kind(value: Value) -> object:
     """Values of one kind are merged. Those of different kinds stay the options of a `Choice`."""
     if isinstance(value, Instance):
         return Instance, value.kind
+    if isinstance(value, Model):
+        return value.form
     if isinstance(value, Function):
         return Function, value.definition, value.is_undecorated
     return value if isinstance(value, Class | Module | External | Callback) else None

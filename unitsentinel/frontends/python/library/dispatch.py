@@ -36,7 +36,10 @@ from unitsentinel.frontends.python.library import (
     distributions,
     groups,
     labelled,
+    models,
+    networks,
     objects,
+    paths,
     readers,
     signatures,
     stacking,
@@ -60,6 +63,7 @@ from unitsentinel.frontends.python.semantics import classes, operators
 from unitsentinel.frontends.python.semantics.arrays import library_of
 from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
+from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
 from unitsentinel.frontends.python.semantics.storing import export, write_array
 from unitsentinel.frontends.python.semantics.texts import RECASING, recased
@@ -76,6 +80,12 @@ def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
         return BOTTOM
     if name in traits.INSPECTING:
         return no_rule(site)
+    if name in paths.NAMES and (
+        path := paths.known_path(name, arguments, frame.scope.imports.disk)
+    ):
+        return path
+    if rule := models.function_rule(name):
+        return _structural(frame, rule, name, arguments, site)
     if is_sink(name):
         return _sink(frame, name, arguments, site)
     if name in traits.SPECIAL_METHODS and arguments.args:
@@ -102,16 +112,32 @@ def rule_of(name: str) -> Rule | None:
 
 
 def has_rule(name: str) -> bool:
-    is_listed = name in STRUCTURAL or name in labelled.FUNCTIONS
-    return is_sink(name) or is_listed or rule_of(name) is not None
+    is_listed = name in STRUCTURAL or name in labelled.FUNCTIONS or models.function_rule(name)
+    return is_sink(name) or bool(is_listed) or rule_of(name) is not None
 
 
 def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) -> Value:
     """Call a method by the kind of its object."""
+    if (result := _of_model_or_path(frame, method, arguments, site)) is not None:
+        return result
     if rule := labelled.method_rule(frame.run, method, arguments, site):
         given = arguments.after(method.receiver, arguments.nodes.get(-1))
         return _labelled(frame, rule, f".{method.name}", given, site)
     return _common_method(frame, method, arguments, site)
+
+
+def _of_model_or_path(frame: Frame, method: Method, arguments: Arguments, site: At) -> Value | None:
+    run, receiver, name = frame.run, method.receiver, f".{method.name}"
+    if isinstance(receiver, Text) and name in paths.NAMES:
+        return paths.known_path(name, arguments.after(receiver), frame.scope.imports.disk)
+    if models_in(run, receiver, site):
+        given = arguments.after(receiver, arguments.nodes.get(-1))
+        if rule := models.METHODS.get(name):
+            return _structural(frame, rule, name, given, site)
+        return unmodelled_call(frame, arguments.values, site)
+    if name == ".load_state_dict" and isinstance(receiver, Instance) and arguments.args:
+        return networks.load_weights(frame, receiver, arguments.args[0], site)
+    return None
 
 
 def _common_method(frame: Frame, method: Method, arguments: Arguments, site: At) -> Value:

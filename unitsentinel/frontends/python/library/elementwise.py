@@ -2,6 +2,7 @@
 
 import attrs
 
+from unitsentinel.diagnostics import codes, messages
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.values import (
@@ -17,7 +18,9 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics.logarithms import behind_logarithm
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item
+from unitsentinel.frontends.saved.contract import INVERSES
 from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.lints.suspicious_literals import is_like_degrees
 from unitsentinel.literals.known import TRIGONOMETRY
@@ -58,11 +61,25 @@ def needs_one(call: Call) -> Value:
                 return Number(None)
             angle = call.draft.term(first, call.at(*values).part(0) or call.site)
             return call.draft.op("function", (angle,), call.site, name)
+        if (
+            name in INVERSES.values()
+            and isinstance(first, Op)
+            and (logs := behind_logarithm(first))
+        ):
+            return _undone(call, logs)
         if name in ("exp", "log", "sigmoid", "softmax") and len(row) == 1:
             return call.table.apply(name, row, call.at(*values))
         return call.table.apply("function", row, call.at(*values), name.replace("arc", "a"))
 
     return call.table.each(single, values, call.site)
+
+
+def _undone(call: Call, logarithms: list[tuple[Op, str]]) -> Value:
+    """Return the quantity whose logarithm a model was trained on."""
+    for log in {name for _, name in logarithms if INVERSES[name] != call.bare}:
+        claim = messages.WRONG_INVERSE(text=call.site.text(), log=log, inverse=INVERSES[log])
+        call.draft.opaque(codes.MODEL_COLUMNS, claim, call.site)
+    return kept(call, call.run.join([op for op, _ in logarithms], call.site))
 
 
 def step(call: Call) -> Value:

@@ -11,6 +11,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.reductions import crosses, with_indices
 from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.semantics import arrays
 from unitsentinel.frontends.python.semantics.arrays import as_array, transposed
 from unitsentinel.frontends.python.semantics.operators import require_agreement
 from unitsentinel.frontends.python.semantics.storing import mixed
@@ -40,8 +41,13 @@ def rearrange(call: Call) -> Value:
     if axis is None:
         axis = _implied_axis(call, given)
     if isinstance(value, Columns) and _keeps_columns(value, name, given, axis):
-        value = Columns(Layout.LAST, value.items, not _drops_axis(name, given))
+        has_rows = not _drops_axis(name, given)
+        value = Columns(Layout.LAST, value.items, has_rows, headings=value.headings)
         return with_indices(call, value) if name == "sort" and has_indices else value
+    is_stack = isinstance(value, Columns) and value.layout in (Layout.LOOSE, Layout.FIRST)
+    if is_stack and name in ("unsqueeze", "expand_dims") and integer(axis) == 0:
+        assert isinstance(value, Columns)
+        return arrays.with_batch_axis(value)
     result = call.uniform(value)
     if name in ("sort", "unique", "partition", "topk"):
         require_agreement(call.run, result, call.site)
@@ -97,9 +103,7 @@ def _argument(given: list[Value], position: int) -> Value | None:
 
 def _keeps_columns(value: Columns, name: str, given: list[Value], axis: Value | None) -> bool:
     """Return whether the named function leaves each column where it is on the last axis."""
-    is_row = value.layout is Layout.LOOSE and all(
-        entry.scalar for entry in value.items.values() if isinstance(entry, Op)
-    )
+    is_row = value.layout is Layout.LOOSE and arrays.is_row(value)
     if value.layout is not Layout.LAST and not is_row:
         return False
     if name in ("reshape", "view"):

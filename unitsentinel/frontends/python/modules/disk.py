@@ -12,6 +12,7 @@ from pathlib import Path
 
 from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.frontends.python.modules import environment
+from unitsentinel.frontends.saved.header import Header, read_header
 from unitsentinel.units.settings import Settings, project_settings
 
 MAX_SOURCE_BYTES = 8 * 2**20
@@ -56,6 +57,18 @@ class Disk:
         self._record(f"content {path}", hashlib.sha256(data).hexdigest())
         return data
 
+    def digest(self, path: Path) -> str:
+        """Return the SHA-256 of a file of any size. It is empty if the file cannot be read."""
+        return self._ask("digest", _digest, path)
+
+    def header(self, path: Path) -> Header | None:
+        """Return what an ONNX model says of itself, or None if the file is no such model."""
+        with contextlib.suppress(OSError, ValueError):
+            if self.digest(path):
+                with path.open("rb") as file:
+                    return read_header(file)
+        return None
+
     def settings(self, folder: Path) -> Settings:
         if folder not in self._settings:
             try:
@@ -91,6 +104,14 @@ def _is_namespace(folder: Path) -> bool:
     walked = (name for _, _, names in os.walk(folder) for name in names)
     suffixes = (it for name in walked if (it := Path(name).suffix) in (".py", ".pyi"))
     return os.path.isdir(folder) and next(suffixes, ".py") == ".py"  # noqa: PTH112
+
+
+def _digest(path: Path) -> str:
+    with contextlib.suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
 
 
 def _content(path: Path) -> bytes:

@@ -116,7 +116,7 @@ class Finder:
 
     def __init__(self, project: Project, path: Path, *, is_outside: bool = False) -> None:
         self._project, self._path, self._is_outside = project, path, is_outside
-        self._disk = project.disk
+        self.disk = project.disk
         self._imported: dict[tuple[str, int], Scope | External] = {}
         self._described: dict[tuple[str, bool], Meaning | None] = {}
 
@@ -148,7 +148,7 @@ class Finder:
             return None
         inner = self._folder.relative_to(self._top).joinpath(self._path.stem)
         stems = [self._path.with_suffix(""), *self._stub_stems(inner.parts)]
-        path = next(filter(self._disk.is_file, (Path(f"{it}.pyi") for it in stems)), None)
+        path = next(filter(self.disk.is_file, (Path(f"{it}.pyi") for it in stems)), None)
         return self._checked(path) if path else None
 
     def described(self, dotted: str, *, installed: bool) -> Meaning | None:
@@ -157,7 +157,7 @@ class Finder:
             found = self._in_stubs(names) if all(names) else None
             is_library = names[0] in LIBRARIES or names[0] in sys.stdlib_module_names
             if found is None and installed and all(names) and not is_library:
-                stems = [it / names[0] for it in self._disk.installed_roots(self._settings.folder)]
+                stems = [it / names[0] for it in self.disk.installed_roots(self._settings.folder)]
                 found = _member(self._first(stems, is_outside=True), names[1:])
             self._described[dotted, installed] = found
         return self._described[dotted, installed]
@@ -168,7 +168,7 @@ class Finder:
             stems = self._stub_stems(names[:count])
             stems += [self._folder.joinpath(*names[:count])]
             files = (it for stem in stems for it in (Path(f"{stem}.pyi"), stem / "__init__.pyi"))
-            if path := next(filter(self._disk.is_file, files), None):
+            if path := next(filter(self.disk.is_file, files), None):
                 return _member(self._checked(path), names[count:])
         return None
 
@@ -193,11 +193,11 @@ class Finder:
         is_outside |= self._is_outside
         files = [it for stem in stems for it in (stem / "__init__.py", Path(f"{stem}.py"))]
         packages = (
-            it for it in stems if is_outside or self._disk.is_file(it.parent / "__init__.py")
+            it for it in stems if is_outside or self.disk.is_file(it.parent / "__init__.py")
         )
         files += (Path(f"{it}.pyi") for it in packages)
-        path = next(filter(self._disk.is_file, files), None) or next(
-            filter(self._disk.is_namespace, stems), None
+        path = next(filter(self.disk.is_file, files), None) or next(
+            filter(self.disk.is_namespace, stems), None
         )
         return self._project.module(path, is_outside=is_outside) if path else None
 
@@ -209,13 +209,13 @@ class Finder:
     def _top(self) -> Path:
         """The folder above the file's package."""
         top = self._folder
-        while self._disk.is_file(top / "__init__.py") and top != top.parent:
+        while self.disk.is_file(top / "__init__.py") and top != top.parent:
             top = top.parent
         return top
 
     @functools.cached_property
     def _settings(self) -> Settings:
-        return Settings() if self._is_outside else self._disk.settings(self._folder)
+        return Settings() if self._is_outside else self.disk.settings(self._folder)
 
     def _roots(self, package: str) -> list[Path]:
         """Return the folders in which to look for an absolute import.

@@ -13,6 +13,7 @@ from typing import Protocol, TypeAlias, TypeVar
 import attrs
 
 from unitsentinel.diagnostics.verdict import MODULE_BODY
+from unitsentinel.frontends.python.modules.disk import Disk
 from unitsentinel.frontends.python.modules.source import At, Source
 from unitsentinel.frontends.python.modules.standins import ANY_NAME
 from unitsentinel.frontends.python.modules.syntax import (
@@ -156,6 +157,8 @@ class Definition:
 
 
 class Imports(Protocol):
+    disk: Disk
+
     def module(self, name: str, level: int = 0) -> Scope | External:
         """Return what `import` finds from one module."""
 

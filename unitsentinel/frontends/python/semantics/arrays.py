@@ -2,12 +2,15 @@
 
 import math
 
+import attrs
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Layout
 from unitsentinel.frontends.python.domain.values import BOTTOM, NONE, Columns, Indexer, Value
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.ir.arithmetic import COUNT
+from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Number, Op, Unknown
 
 
@@ -26,13 +29,26 @@ def as_array(value: Value, site: At) -> Value:
         inner = as_array(value.items[REST], site)
         return Columns(Layout.LAST, inner.items, True) if isinstance(inner, Columns) else inner
     if value.layout is Layout.NAMED:
-        return Columns.of(Layout.LAST, value.items.values(), value.has_rows)
+        array = Columns.of(Layout.LAST, value.items.values(), value.has_rows)
+        return attrs.evolve(array, headings=tuple(map(str, value.items)))
     return Columns(Layout.LOOSE, value.map(lambda it: _as_entry(it, site)).items)
 
 
 def _as_entry(value: Value, site: At) -> Value:
     """An array of numbers holds None as a missing value."""
     return Number(math.nan) if value is NONE else as_array(value, site)
+
+
+def is_row(array: Columns) -> bool:
+    """Return whether the first axis holds single numbers. If one entry is such, all must be."""
+    ops = [it for it in array.items.values() if isinstance(it, Op)]
+    is_single = all(it.scalar for it in ops) or any(it.scalar and is_measured(it) for it in ops)
+    return array.layout in (Layout.LOOSE, Layout.SEQUENCE) and is_single
+
+
+def with_batch_axis(array: Columns) -> Columns:
+    """Return `array[None]` for one with a unit for each position of its first axis."""
+    return Columns(Layout.LAST, array.items, True, stacked_at=None if is_row(array) else 1)
 
 
 def transposed(value: Value, site: At) -> Value:

@@ -47,9 +47,11 @@ from unitsentinel.frontends.python.semantics.frames import Frame, Label, Run, no
 from unitsentinel.frontends.python.semantics.iteration import key_value
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.names import set_global, value_of
+from unitsentinel.frontends.python.semantics.saved_models import models_in, part_of_model
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.steps import Step
 from unitsentinel.frontends.python.semantics.storing import export, set_item, write_array
+from unitsentinel.frontends.python.semantics.texts import part_of_path
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     is_conversion,
@@ -89,6 +91,10 @@ def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
             return for_each(run, holder, lambda it: get_attribute(frame, it, name, site), site)
         case Function() if name.startswith("__"):
             return Text()
+        case Text(path=str(path)) if part := part_of_path(path, name):
+            return part
+        case Ref() if models_in(run, holder, site):
+            return part_of_model(run, holder, name, site) or Method(name, holder, site)
     content = run.heap.content(holder, site)
     if isinstance(content, Columns) and name in content.names:
         return content.items[content.names.index(name)]

@@ -12,6 +12,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     UNANNOTATED,
     Bare,
     Classes,
+    Inferred,
     Key,
     Layout,
     Quantity,
@@ -61,6 +62,7 @@ from unitsentinel.frontends.python.semantics.declared import (
 )
 from unitsentinel.frontends.python.semantics.frames import Coordinate, Frame, Run
 from unitsentinel.frontends.python.semantics.labels import is_table, label_of
+from unitsentinel.frontends.python.semantics.saved_models import as_annotated
 from unitsentinel.frontends.python.semantics.unmodelled import (
     involves_units,
     may_be_vouched_for,
@@ -84,6 +86,8 @@ def declare(
         return run.count(spec.cause)
     if isinstance(spec, Signature):
         return _declare_callable(frame, value, spec, name, site)
+    if isinstance(spec, Inferred) and spec.model and spec.model[0]:
+        return as_annotated(run, value, *spec.model)
     if trusting and isinstance(value, Instance) and outline(value.kind).lookup("__get__"):
         return value  # A descriptor is held to the annotation where its field is read.
     if classes_in(spec):

@@ -41,6 +41,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Coordinate, Label, Run
+from unitsentinel.frontends.python.semantics.saved_models import annotated_model
 from unitsentinel.ir.values import Held, Op, Operand, Unknown
 from unitsentinel.units.unit import Unit
 
@@ -71,6 +72,8 @@ def value_from_spec(run: Run, spec: Spec, name: str, make: Maker) -> Value:
             return any_instance(run, kinds, name)
         case Unreadable(cause):
             return cause
+        case Inferred(model=(path, site)):
+            return run.heap.allocate(annotated_model(run, path, site))
         case Inferred(instance=str(instance)):
             return External(instance)
         case Quantity() | Inferred():

@@ -25,6 +25,7 @@ from unitsentinel.frontends.python.domain.values import (
     Env,
     Instance,
     Location,
+    Model,
     Ref,
     SharedCell,
     Value,
@@ -175,6 +176,14 @@ class Run:
     """The columns such as `x[0]` that may be rows: the array, and what they then hold."""
     windows: set[Op] = attrs.Factory(set)
     """The columns of what `rolling` and its like give, whose reductions still have rows."""
+    uses_model: bool = False
+    """Whether a model has been fitted, or held to its contract."""
+    follows_tables: bool = False
+    """Whether to follow each function that returns a table, as its signature omits the order."""
+    fitted: list[Model] = attrs.Factory(list)
+    returned: list[Model] = attrs.Factory(list)
+    saved: dict[str, list[Model]] = attrs.Factory(dict)
+    """The models that it fits, those that it returns, and those that it saves under each name."""
     given: Sequence[Value] = ()
     """The arguments of the checked function."""
     arguments: set[Location] = attrs.Factory(set)

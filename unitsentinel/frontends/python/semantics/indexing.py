@@ -37,7 +37,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, codata, coordinates, labels, ranks
-from unitsentinel.frontends.python.semantics.arrays import library_of, unstacked
+from unitsentinel.frontends.python.semantics.arrays import library_of, unstacked, with_batch_axis
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.counts import is_product, require_index
@@ -45,6 +45,7 @@ from unitsentinel.frontends.python.semantics.declared import part_of
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.iteration import iterated
 from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.frontends.python.semantics.saved_models import BUNDLED, models_in
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 from unitsentinel.ir.origins import is_measured
@@ -69,6 +70,8 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
     if holder == External(codata.TABLE):
         return codata.entry(run, index, site)
     if isinstance(holder, Class) or (isinstance(holder, External) and is_sink(holder.name)):
+        return holder
+    if key_of(index) in BUNDLED and models_in(run, holder, site):
         return holder
     content, index = run.heap.content(holder, site), loaded_index(frame, holder, index, site)
     if isinstance(content, Columns) and content.is_container:
@@ -397,8 +400,8 @@ def _by_position(run: Run, holder: Value, index: Value, site: At) -> Value:
     if holder.is_rough and part != WHOLE and not _starts_at_first(holder, part):
         return table.uniform(holder, site)
     if part is None or (holder.layout is Layout.LAST and parts[-1] is NONE and parts[1:]):
-        if holder.layout is Layout.LOOSE and parts[0] is NONE:
-            return Columns(Layout.LAST, holder.items, True)
+        if holder.layout in (Layout.LOOSE, Layout.FIRST) and _only_adds_axis(holder, parts):
+            return with_batch_axis(holder)
         if part is None or isinstance(part, Span):
             uniform = table.uniform(holder, site)
             return (
@@ -419,6 +422,11 @@ def _by_position(run: Run, holder: Value, index: Value, site: At) -> Value:
     if isinstance(entry, Columns) and parts[1:] and holder.layout is not Layout.LAST:
         return pick(run, entry, Axes(parts[1:]), site)
     return entry
+
+
+def _only_adds_axis(holder: Columns, parts: tuple[Value, ...]) -> bool:
+    is_whole = all(it in (WHOLE, ELLIPSIS) for it in parts[1:])
+    return parts[0] is NONE and (is_whole or holder.layout is Layout.LOOSE)
 
 
 def fits_any_rank(holder: Columns, part: Value | None, parts: tuple[Value, ...]) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import math
+import os
 
 import attrs
 
@@ -16,6 +17,7 @@ from unitsentinel.frontends.python.domain.values import (
     Location,
     Module,
     Ref,
+    Text,
     Value,
 )
 from unitsentinel.frontends.python.modules.mentions import (
@@ -62,6 +64,8 @@ def read_name(frame: Frame, node: ast.Name) -> Value:
                 else value
             )
         last, env = env, env.parent
+    if name == "__file__" and frame.source.path.endswith(".py"):
+        return Text(path=os.path.abspath(frame.source.path))  # noqa: PTH100, as it drops `..`
     return value_of(run, _outside(frame, last.scope, name), frame.at(node))
 
 

@@ -26,6 +26,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import coordinates, labels, quantities, steps
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
+from unitsentinel.frontends.python.semantics.texts import joined_path
 from unitsentinel.ir.origins import is_measured, original
 from unitsentinel.ir.quantity_objects import is_object
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
@@ -105,6 +106,8 @@ def _of_texts(operation: str, left: Value, right: Value, site: At) -> Value:
         return Unknown(Reason.NOT_A_NUMBER, site)
     parts = [it.value for it in (left, right) if isinstance(it, Text) and it.value is not None]
     is_known = operation == "add" and len(parts) == 2 and max(map(len, parts)) < _LONGEST_TEXT
+    if not is_known and operation in ("add", "divide"):
+        return joined_path((left, right), by_slash=operation == "divide")
     return Text("".join(parts) if is_known else None)
 
 

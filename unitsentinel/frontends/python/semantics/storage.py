@@ -21,11 +21,13 @@ from unitsentinel.frontends.python.domain.values import (
     CONTENT,
     INDEX,
     NONE,
+    Choice,
     Columns,
     Duration,
     Held,
     Instance,
     Location,
+    Model,
     Origin,
     Ref,
     SharedCell,
@@ -196,7 +198,9 @@ def _is_harmless(old: Value, new: Value, *, is_entry: bool) -> bool:
             is_switched = None not in (old.value, new.value) and bool(old.value) != bool(new.value)
             return not (is_rekeyed or is_switched or _is_reconverted(old, new))
         case Text(), Text():
-            return old.value in (None, new.value)
+            return old.value in (None, new.value) and old.path in (None, new.path)
+        case Model() | Choice(), Model() | Choice():
+            return _forms(new) <= _forms(old) - {None}
         case Duration(), Duration():
             return old.unit in (None, new.unit) and old.resolution in (None, new.resolution)
         case Singleton(), Singleton():
@@ -208,6 +212,12 @@ def _is_harmless(old: Value, new: Value, *, is_entry: bool) -> bool:
             return not (is_entry or is_literal)
         case _:
             return False
+
+
+def _forms(state: Model | Choice) -> set[object]:
+    """Return the states that a model may be in. None stands for anything but a model."""
+    options = state.options if isinstance(state, Choice) else (state,)
+    return {it.form if isinstance(it, Model) else None for it in options}
 
 
 def _has_same_keys(old: Columns, new: Columns) -> bool:

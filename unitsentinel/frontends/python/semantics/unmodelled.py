@@ -42,6 +42,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import bound_by, positional, statements
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
+from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.ir.origins import is_measured, original
 from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.literals.known import telling
@@ -182,6 +183,8 @@ def _forget_undeclared(
 ) -> None:
     content = run.heap.content(reference, site)
     is_declared = reference.location.declared or (isinstance(content, Op) and content.unit)
+    if models_in(run, reference, site):
+        return  # Only data can give it another contract.
     if not (is_declared or is_inferred(content) or isinstance(content, Unknown)):
         is_array = isinstance(content, Columns) and not content.is_container
         is_only_read = _is_written_out(content) and (only_reads or _is_list_of_names(content))
