@@ -36,9 +36,6 @@ def check_paths(
                 read[key] = path
                 steps.append(_step(path, name, walker, pool.options))
     files = {path for path, _ in read}
-    for units in dict.fromkeys(walker.contracts):
-        registry = pool.options.registry or walker.settings(units.parent).registry
-        steps += stale_models(units, registry, pool.options.limits)
     steps += walker.unread_links(files)
     records = _records([it for it in steps if isinstance(it, Task)], pool)
     found = [
@@ -46,6 +43,7 @@ def check_paths(
         for step in steps
         for it in (_outcomes(records[step]) if isinstance(step, Task) else [step])
     ]
+    found += _stale_models(walker, pool.options, [it for it in found if isinstance(it, Finding)])
     if strict is None:
         homes = [it if os.path.isdir(it) else it.parent for it, _ in given]  # noqa: PTH112
         # A folder that is not strict may hold a project that is.
@@ -83,6 +81,16 @@ def _step(
         message = "check reads code and models; give a graph file to `unitsentinel verify`"
         return Finding(codes.UNREADABLE, VERBATIM(text=message), Place(str(path)))
     return Task(path, path.parent, name)
+
+
+def _stale_models(walker: Walker, options: Options, errors: Sequence[Finding]) -> Iterator[Finding]:
+    """Yield what is wrong with each recorded contract, unless the model's loader has said so."""
+    said = {it.message for it in errors}
+    for units in dict.fromkeys(walker.contracts):
+        registry = options.registry or walker.settings(units.parent).registry
+        for finding in stale_models(units, registry, options.limits):
+            if said.isdisjoint(f"{it}: {finding.message}" for it in (units, units.name)):
+                yield finding
 
 
 def _outcomes(record: Record) -> Iterator[Result | Finding]:

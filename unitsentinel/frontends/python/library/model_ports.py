@@ -178,7 +178,7 @@ class Holder:
             return self._by_name(Port(Form.TABLE, given.columns), Port(Form.TABLE, wanted.columns))
         if len(given.columns) == len(wanted.columns):
             return [(at, it.unit) for at, it in enumerate(given.columns)]
-        if Form.BLOCKS in (given.form, wanted.form):
+        if min(given, wanted, key=lambda it: len(it.columns)).form is Form.BLOCKS:
             self.run.count(Unknown(Reason.WRONG_LENGTH, self.site, str(len(wanted.columns))))
         else:
             counts = {"given": len(given.columns), "wanted": len(wanted.columns)}
