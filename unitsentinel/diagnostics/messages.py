@@ -101,14 +101,14 @@ CONVERTED_IN_PLACE = Template(
 BIND_A_NEW_VALUE = Template("convert into a new variable, and leave {subject} as it is")
 OVERRIDES = Template("{subject} is declared {declared}, but this override has {computed}")
 COLUMN_OF = Template("{model} was trained with {column}")
-TRAINED_IN = Template("{column} in {trained}, but is given {given}")
+TRAINED_IN = Template("{column} {way} {trained}, but is given {given}")
 CONVERT_OR_TRAIN = Template("convert it to {unit}, or train the model again")
 LACKS_COLUMNS = Template("`{text}` lacks {names}, which {model} takes")
 EXTRA_COLUMNS = Template("`{text}` has {names}, which {model} was not trained with")
 WRONG_ORDER = Template(
     "column {at} of `{text}` is `{given}`, but {model} was trained with `{wanted}` there"
 )
-WRONG_WIDTH = Template("`{text}` has {given} {what}, but {model} takes {wanted}")
+WRONG_WIDTH = Template("{model} takes {wanted} {what}, but `{text}` has {given}")
 WANTS_LOGARITHM = Template("{model} was trained with the `{log}` of {column}, which is not taken")
 WANTS_NO_LOGARITHM = Template("{model} was trained with {column} itself, but is given its `{log}`")
 WRONG_INVERSE = Template("the model predicts a `{log}`, which `{inverse}` undoes, and not `{text}`")

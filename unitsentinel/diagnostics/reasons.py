@@ -93,7 +93,7 @@ class Reason(enum.Enum):
     NO_TARGET_UNIT = _CALL, "the model in `{text}` has no declared unit for this output"
     TRAINED_WITHOUT_UNIT = (
         _CALL,
-        "`{text}` has a quantity in {subject}, for which the model has no declared unit",
+        "the model has no declared unit for {subject}, but `{text}` has one",
     )
     TRAINED_BY_NAME = (
         _CALL,

@@ -59,7 +59,8 @@ class Diagnosis:
             trained, given = self.op.unit or self.operand_units[0], self.operand_units[-1]
             if trained and given:
                 units = {"trained": unit_name(trained), "given": unit_name(given)}
-                return messages.TRAINED_IN(column=self.op.note, **units)
+                way = "as" if trained.text == "1" else "in"
+                return messages.TRAINED_IN(column=self.op.note, way=way, **units)
         elif self.op.code and self.op.unit and (computed := self.operand_units[-1]):
             template = (
                 messages.OVERRIDES if self.op.code == codes.OVERRIDE else messages.LEFT_CHANGED

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.errors import GraphError
+from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.alternatives import judge_with_alternatives
 from unitsentinel.frontends.python.declarations.specs import Spec, has_unit
@@ -21,6 +22,8 @@ from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
+
+_UNSURE = (codes.NEEDLESS_CONVERSION, codes.SPARE_POWER_OF_TEN)
 
 
 def trained_contract(
@@ -105,6 +108,14 @@ def _solved(
     if result.status is Status.CONFLICT or not all(it in units for it in names.values()):
         place = result.findings[0].place if result.findings else run.root.site.place()
         raise _refusal(run.root, f"does not verify: {place}: {result.message}")
+    literals = {op.factor.site.place() for op in behind(ops) if op.factor}
+    for warning in result.warnings:
+        # The recorded unit would rest on a guess at whether this number converts.
+        if warning.place in literals and not warning.is_ignored and warning.code in _UNSURE:
+            raise _refusal(
+                run.root,
+                f"leaves a unit in doubt: {warning.place}: {warning}; declare the unit of that feature",
+            )
     return [
         it.map(lambda unit: units[names[unit]] if isinstance(unit, Op) else unit)
         for it in contracts

@@ -90,7 +90,7 @@ class Port(Generic[U_co]):
         if (name := self.columns[at].name) is not None:
             return f"`{name}`"
         word = "channel" if self.form is Form.CHANNELS else "column"
-        return "every column" if self.form is Form.UNIFORM else f"{word} {at}"
+        return "its data" if self.form is Form.UNIFORM else f"{word} {at}"
 
     def map(self, change: Callable[[U_co], V | None]) -> Port[V]:
         columns = (

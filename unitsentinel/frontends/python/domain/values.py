@@ -64,6 +64,8 @@ class Location:
     supply: Callable[[str], Value] | None = None
     """Gives the value that a cell has until it is first written, as a field from outside has."""
     supplied: dict[str, Value] = attrs.Factory(dict)
+    copied: tuple[str, ...] = ()
+    """For a copy of another run's location: the cells that it can be supplied with."""
     name: str | None = None
     """For an object from outside: what the checked function calls it."""
     holds_variables: bool = False

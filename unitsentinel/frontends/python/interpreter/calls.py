@@ -7,6 +7,7 @@ import attrs
 from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.annotations import annotation_in
+from unitsentinel.frontends.python.declarations.library_types import is_estimator
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
@@ -78,7 +79,8 @@ def follow_call(frame: Frame, node: ast.Call) -> Value:
     if isinstance(callee, Method) and isinstance(node.func, ast.Attribute):
         arguments = attrs.evolve(arguments, nodes={**arguments.nodes, -1: node.func.value})
     frame.run.has_stopped = False
-    if is_known or library.is_sink_call(frame, callee, site):
+    is_model = isinstance(callee, External) and is_estimator(callee.name)
+    if is_known or is_model or library.is_sink_call(frame, callee, site):
         result = call(frame, callee, arguments, site)
     else:
         check_known_arguments(frame, callee, arguments, site)

@@ -63,7 +63,7 @@ class Frozen:
                 for location in _locations(run, value):
                     self._unite(name, self.reached_by.setdefault(location, name))
                     if location not in self.cells:
-                        keys = [CONTENT] if isinstance(value, Ref) else run.heap.keys(location)
+                        keys = [CONTENT] if isinstance(value, Ref) else _keys(run, location)
                         self.cells[location] = {
                             it: run.heap.read(location, it, site) for it in keys
                         }
@@ -90,6 +90,12 @@ class Frozen:
             if wanted & _names_set(statement):
                 wanted |= {it.id for it in ast.walk(statement) if isinstance(it, ast.Name)}
                 yield from applications
+
+
+def _keys(run: Run, location: Location) -> list[str]:
+    """Return the cells of an object, with those that were copied from a state and never read."""
+    unread = (key for it in run.heap.ancestry(location) for key in it.copied)
+    return list(dict.fromkeys((*run.heap.keys(location), *unread)))
 
 
 def _names_set(statement: ast.stmt) -> set[str]:
@@ -231,6 +237,7 @@ class Importer:
                 0, supply=supply, is_array=original.is_array, origin=origin
             )
             copy.declared, copy.is_ranked = original.declared, original.is_ranked
+            copy.copied = tuple(cells)
             if CONTENT in cells and original.parents:
                 copy.parents = tuple(self._location(it) for it in original.parents)
                 copy.cells[CONTENT] = supply(CONTENT)

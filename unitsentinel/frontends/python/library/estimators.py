@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from unitsentinel.frontends.python.domain.values import Model, Text, Value
+from unitsentinel.frontends.python.domain.values import CONTENT, Model, Ref, Text, Value
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.tables import names_of
 from unitsentinel.frontends.python.semantics.saved_models import models_in
@@ -28,6 +28,7 @@ _BY_NAME = {
             LogisticRegression LogisticRegressionCV Perceptron SVC NuSVC LinearSVC NearestCentroid
             LinearDiscriminantAnalysis QuadraticDiscriminantAnalysis
         """,
+        Kind.REGRESSOR: "CCA PLSCanonical",
         Kind.CLUSTERER: """
             IsolationForest OneClassSVM SGDOneClassSVM LocalOutlierFactor EllipticEnvelope
         """,
@@ -48,6 +49,12 @@ def estimator(call: Call) -> Value:
     if name in ("Pipeline", "make_pipeline"):
         listed = _steps(call) if name == "Pipeline" else call.args
         model = _pipeline(call, [_blank(call, it) for it in listed or ()])
+        for step in listed or ():
+            # A pipeline fits the very steps that it is given, so what they were fitted to is lost.
+            if isinstance(step, Ref) and any(
+                it.contract for it in models_in(call.run, step, call.site)
+            ):
+                call.heap.write(step.location, CONTENT, _blank(call, step), call.site)
     elif name in ("ColumnTransformer", "make_column_transformer"):
         model = Model(call.site, Kind.TRANSFORMER, picked=_picked(call))
     elif name.endswith(_WRAPPERS):
@@ -65,11 +72,14 @@ def _kind(call: Call) -> Kind:
     if kind := _BY_NAME.get(name):
         # With these options a scaler keeps the unit, and an imputer adds columns.
         is_changed = not {"with_std", "with_scaling", "add_indicator"}.isdisjoint(call.keywords)
-        return Kind.TRANSFORMER if is_changed else kind
+        is_unsure = bool(call.args) and not kind.predicts  # As in `StandardScaler(**options)`.
+        return Kind.TRANSFORMER if is_changed or is_unsure else kind
     if "Classifier" in name:
         return Kind.CLASSIFIER
-    if "Regress" in name or name.endswith("Ranker"):
-        return Kind.CLUSTERER if name.endswith("Ranker") else Kind.REGRESSOR
+    if "Regress" in name:
+        return Kind.REGRESSOR
+    if name.endswith("Ranker"):
+        return Kind.CLUSTERER  # Its scores are plain, whatever the target is.
     return _BY_MODULE.get(module, Kind.TRANSFORMER)
 
 
@@ -102,7 +112,11 @@ def _picked(call: Call) -> tuple[str, ...] | None:
     """Return the columns that a `ColumnTransformer` picks by name. With none listed, all count."""
     rows: Sequence[Value] | None = call.args
     if call.bare == "ColumnTransformer":
-        rows = call.entries((*call.args, call.keywords.get("transformers"))[0])
+        rows = (
+            None
+            if call.args[1:]
+            else call.entries((*call.args, call.keywords.get("transformers"))[0])
+        )
     names: list[str] = []
     is_all = not rows or call.keywords.get("remainder", Text("drop")) != Text("drop")
     for row in rows or ():

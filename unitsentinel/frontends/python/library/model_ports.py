@@ -28,7 +28,6 @@ _Pairs: TypeAlias = Sequence[tuple[int, Value | None]]
 
 _NAMED = (Form.TABLE, Form.BY_NAME, Form.PARTIAL)
 _LISTS = (Layout.SEQUENCE, Layout.LOOSE)
-_WITHOUT_UNIT = (Reason.UNDECLARED_COLUMN, Reason.TRANSFORMED)
 
 
 def columns_of(run: Run, data: Value, site: At, *, by_channel: bool = False) -> Port[Value]:
@@ -108,8 +107,9 @@ def _is_undeclared(op: Op) -> bool:
 
 def _has_no_unit(column: Unknown) -> bool:
     """Return whether it is data that nobody gave a unit, and no quantity whose unit was lost."""
-    is_as_read = column.reason in _WITHOUT_UNIT and not (column.beside or column.is_changed)
-    return is_as_read or is_passed_on(column)
+    if column.reason is Reason.UNDECLARED_COLUMN:
+        return not (column.beside or column.is_changed)
+    return (column.reason is Reason.TRANSFORMED and not column.beside) or is_passed_on(column)
 
 
 @attrs.frozen

@@ -240,7 +240,7 @@ def _for_each(call: Call, receiver: Value, use: Callable[[Model, str], Value | N
         if (result := use(model, _name(call, model, receiver))) is None:
             call.args, call.keywords = [], {}
             cause = model.doubt and attrs.evolve(model.doubt, site=call.site)
-            result = unmodelled_call(call.frame, given, call.site, cause or call.opaque())
+            result = unmodelled_call(call.frame, given, call.site, cause)
         else:
             run.uses_model = True
             if model.assumption:

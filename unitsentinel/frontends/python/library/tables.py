@@ -165,6 +165,27 @@ def drop(call: Call) -> Value:
     )
 
 
+def reindex(call: Call) -> Value:
+    """Follow `reindex(columns=names)`. A column that it has to fill in has no known unit."""
+    table, names = call.first(), call.option("columns")
+    if not (is_table(table) and names and names_of(names)):
+        return call.unknown()
+    if isinstance(call.keywords.get("fill_value"), Number):
+        call.option("fill_value")
+    return kept(call, call.item(table, names))
+
+
+def dummies(call: Call) -> Value:
+    """Follow `get_dummies`, which puts columns of flags in place of those of text."""
+    table, names = call.first(), call.option("columns")
+    listed = names_of(names) if names else []
+    if not is_table(table) or listed is None or REST in table.items:
+        return call.unknown()
+    call.skip_keywords()
+    items = {key: it for key, it in table.items.items() if key not in listed and isinstance(it, Op)}
+    return kept(call, Columns(Layout.NAMED, items, True, True))
+
+
 def merge(call: Call) -> Value:
     """Follow a join of two tables. A column that both have gets suffixes, unless it is a key."""
     left, right = call.first("left"), call.take("right", "other")
