@@ -30,6 +30,15 @@ def test_a_models_units_and_its_certificate(units):
     assert us.replay("fuel-certificate.json", us.from_onnx("fuel-embedded.onnx", units))
 
 
+def test_a_models_contract():
+    assert us.verify("contract/serve.py:good")
+    assert "`speed` in m/s, but is given km/h" in us.verify("contract/serve.py:bad").message
+
+
+def test_the_units_of_a_models_channels():
+    assert us.verify("signal.onnx").units["x[:, 1]"] == us.unit("km/h")
+
+
 def test_a_certificate_with_an_ignored_warning():
     assert us.replay("ignored-certificate.json", "ignored-graph.json")
 

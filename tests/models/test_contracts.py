@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 import json
 import os
 import runpy
@@ -12,8 +13,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import all_estimators
 
@@ -97,7 +96,7 @@ def test_the_contract_is_that_of_the_model_which_the_code_really_trains(tmp_path
 def test_a_service_is_verified_from_its_request_to_its_response(project):
     report = us.check(".")
     assert report
-    assert all(report.results)
+    assert [it.status for it in report.results] == ["verified"] * 4
 
 
 TRAIN, SERVE = "train.py", "serve.py"
@@ -124,7 +123,6 @@ LOAD, TEMP = '"load": req.load_lb * 0.00045359237,', '"temp": (temp_f - 32) / 1.
     ],
 )
 def test_a_change_on_either_side_fails_the_check(project, edits, expected):
-    assert us.check(".")
     for it in edits:
         edit(*it)
     report = us.check(".")
@@ -248,7 +246,7 @@ def test_each_file_gets_the_contract_of_the_model_that_is_saved_in_it(saved):
     [
         ("return Ridge().fit(smooth(x), y)", "no unit rule for `smooth"),
         ("return Ridge().fit(x, y + x[:, 0])", "does not verify"),
-        ("return Ridge().fit(x[:, :1] / 3.6, y)", "leaves a unit in doubt"),
+        ("return Ridge().fit(x, y * 3600)", "leaves a unit in doubt"),
         ("return x[:, 0]", "calls no model's `fit`"),
     ],
 )
@@ -286,6 +284,7 @@ def test_a_damaged_contract_is_an_error(saved, old, new, cause):
         us.verify("serve.py:f")
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_each_estimator_of_scikit_learn_predicts_what_its_tags_say(saved):
     lines, expected = [], {}
     for name, kind in all_estimators():
@@ -311,7 +310,7 @@ SESSION = 'S = onnxruntime.InferenceSession("m.onnx", providers=["CPUExecutionPr
 
 def test_an_export_shares_the_units_file_of_its_estimator(saved):
     onnx.save(model(LINEAR), "m.onnx")
-    with pytest.raises(us.GraphError, match="recorded for m.pkl, and not for m.onnx"):
+    with pytest.raises(us.GraphError, match=r"recorded for m\.pkl, and not for m\.onnx"):
         us.verify("m.onnx")
     us.record_model("m.onnx", "train.py:fit")
     assert us.verify("m.onnx").units["y"] == us.unit("kW")
@@ -362,7 +361,7 @@ def test_each_channel_has_its_own_unit(saved):
     assert "x[:, 1]" in repr(us.verify(us.from_onnx(model(SIGNAL), channels("m/s", "kg"))))
     with pytest.raises(us.GraphError, match="3 units, but its second axis has 2"):
         us.from_onnx(model(SIGNAL), channels("m/s", "km/h", "kg"))
-    with pytest.raises(us.GraphError, match='for its second axis, write {"channels"'):
+    with pytest.raises(us.GraphError, match=r'for its second axis, write \{"channels"'):
         us.from_onnx(model(SIGNAL), {"inputs": {"x": ["m/s", "km/h"]}})
     onnx.save(model(SIGNAL), "m.onnx")
     Path("m.units.json").write_text(json.dumps(channels("m/s", "km/h")), encoding="utf-8")
@@ -407,14 +406,14 @@ def test_the_header_is_what_onnx_reads(path):
     )
 
 
-@given(st.integers(0, 200), st.binary(max_size=12))
-def test_a_damaged_header_is_read_or_refused(at, noise):
-    data = model(LINEAR).SerializeToString()
-    try:
-        header = read_header(io.BytesIO(data[:at] + noise + data[at + len(noise) + 1 :]))
-    except ValueError:
-        return
-    assert header.outputs
+def test_a_damaged_header_is_read_or_refused():
+    data, refused = model(LINEAR).SerializeToString(), 0
+    for at, noise in itertools.product(range(len(data)), (b"", b"\0", b"\x7f", b"\xff" * 11)):
+        try:
+            assert read_header(io.BytesIO(data[:at] + noise + data[at + 1 :])).outputs
+        except ValueError:
+            refused += 1
+    assert refused > len(data)
 
 
 def test_the_fixture_fails_on_a_stale_model(project, unit_contracts):

@@ -114,7 +114,7 @@ def _solved(
         if warning.place in literals and not warning.is_ignored and warning.code in _UNSURE:
             raise _refusal(
                 run.root,
-                f"leaves a unit in doubt: {warning.place}: {warning}; declare the unit of that feature",
+                f"leaves a unit in doubt: {warning.place}: {warning}; declare it",
             )
     return [
         it.map(lambda unit: units[names[unit]] if isinstance(unit, Op) else unit)

@@ -17,12 +17,13 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.arrays import plain
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.changes import in_place
+from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.library.tables import is_named, names_of
 from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.frames import Label
 from unitsentinel.frontends.python.semantics.storing import mixed
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.ir.values import Number, Op, Unknown
 
 _ONE_ROW_EACH = """
     mean median sum min max std var sem first last agg aggregate count nunique prod
@@ -112,6 +113,10 @@ def reindex(call: Call) -> Value:
     """Follow `reindex`, whose labels are looked up in the index and then replace it."""
     value, new = call.first(), call.take("labels", "index", "other")
     gap, fill = call.option("tolerance"), call.option("fill_value")
+    if new is None and is_named(value) and names_of(call.keywords.get("columns")):
+        # A column that has to be filled in has no known unit.
+        picked = kept(call, call.item(value, call.keywords.pop("columns")))
+        return picked if isinstance(fill, Number | None) else call.unknown()
     if call.keywords.keys() & {"columns", "axis"} or new is None:
         return call.unknown()
     is_like = call.bare == "reindex_like"

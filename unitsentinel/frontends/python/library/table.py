@@ -327,7 +327,6 @@ _ROWS: list[tuple[Rule, str]] = [
     (tables.assign, ".assign"),
     (tables.rename, ".rename"),
     (tables.drop, ".drop"),
-    (tables.reindex, ".reindex"),
     (tables.dummies, "pandas.get_dummies"),
     (groups.set_index, ".set_index"),
     (groups.reset_index, ".reset_index"),

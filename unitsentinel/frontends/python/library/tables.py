@@ -165,16 +165,6 @@ def drop(call: Call) -> Value:
     )
 
 
-def reindex(call: Call) -> Value:
-    """Follow `reindex(columns=names)`. A column that it has to fill in has no known unit."""
-    table, names = call.first(), call.option("columns")
-    if not (is_table(table) and names and names_of(names)):
-        return call.unknown()
-    if isinstance(call.keywords.get("fill_value"), Number):
-        call.option("fill_value")
-    return kept(call, call.item(table, names))
-
-
 def dummies(call: Call) -> Value:
     """Follow `get_dummies`, which puts columns of flags in place of those of text."""
     table, names = call.first(), call.option("columns")
