@@ -48,8 +48,8 @@ def unk_index_as_column(df: Log) -> M:
     return df.x.reset_index()["index"]  # unknown: [unsupported-operation]
 
 
-def unk_reindexed(df: Log) -> Rows:
-    return df[["x", "t"]].reindex(columns=["t", "x"]).to_numpy()  # unknown: [unsupported-operation]
+def bad_reindexed(df: Log) -> Rows:
+    return df[["x", "t"]].reindex(columns=["t", "x"]).to_numpy()  # error: [dimension]
 
 
 def bad_evaluated(df: Log) -> Log:
