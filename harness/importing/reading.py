@@ -24,7 +24,7 @@ from harness.importing.endings import Ending
 from harness.importing.rows import RowModel, for_one_row
 from harness.ops.base import require
 from unitsentinel.base.errors import UnitSentinelError
-from unitsentinel.frontends.onnx.declarations import Declarations, Declared, declarations
+from unitsentinel.frontends.onnx.declarations import Channels, Declarations, Declared, declarations
 from unitsentinel.frontends.onnx.files import ModelFile, read_model, tensors_of
 from unitsentinel.frontends.saved import units_path
 from unitsentinel.units.unit import Unit
@@ -135,7 +135,9 @@ def _sources(reader: RowModel, ending: Ending, declared: Declarations) -> Iterat
             may_be_missing = use.may_be_missing and None not in use.fills and len(use.fills) < 2
             column = Column(
                 port.name,
-                _unit_at(units, at),
+                _unit_at(
+                    units, at // math.prod(port.shape[2:]) if isinstance(units, Channels) else at
+                ),
                 has_key=use.has_key,
                 fill=next(iter(use.fills), Fraction(0)) if may_be_missing else None,
                 categories=tuple(use.categories) if port.kind == "text" else None,
