@@ -60,7 +60,7 @@ flow [L/s],heat [degC],kind
 """
 
 
-def forest(folder):
+def forest(folder, word="screw", output="y"):
     """Values may be missing, one column holds words, and some rows are right at a threshold."""
     splits = [(0, 0.1), (1, 61.5), (2, 0.5), (0, 20.0), (3, 0.5)]
     trees = [tree for tree in range(len(splits)) for _ in range(3)]
@@ -73,12 +73,13 @@ def forest(folder):
             imputed_value_floats=[7.0, 40.0],
             replaced_value_float=np.nan,
         ),
-        node("OneHotEncoder", "kind", "hot", cats_strings=["piston", "screw", "gear"], zeros=1),
+        node("OneHotEncoder", "kind", "hot", cats_strings=["piston", word, "gear"], zeros=1),
         node("Flatten", "hot", "kinds"),
         node("Concat", "filled kinds", "features", axis=1),
         node(
             "TreeEnsembleRegressor",
             "features",
+            output,
             n_targets=1,
             nodes_treeids=trees,
             nodes_nodeids=[0, 1, 2] * len(splits),
@@ -95,7 +96,7 @@ def forest(folder):
     ]
     number = np.zeros((1, 1), "f4")
     feeds = {"flow": number, "heat": number, "kind": np.array([["gear"]], object)}
-    onnx.save(model_of(nodes, feeds), folder / "model.onnx")
+    onnx.save(model_of(nodes, feeds, output), folder / "model.onnx")
     (folder / "rows.csv").write_text(PUMPS)
     return harness.Config(model=folder / "model.onnx", data=folder / "rows.csv")
 

@@ -136,6 +136,14 @@ def test_users_text_stays_text(tmp_path):
     assert [it.decode() for it in names] == sorted(classes.values())
 
 
+def test_the_names_of_categories_and_outputs_stay_text(tmp_path):
+    config = shipped.forest(tmp_path, word="*/\n#error ??/", output="*/)/*\\")
+    sha256 = harness.export_c(harness.run(config), config.data, tmp_path)
+    done = build_and_run(["gcc"], tmp_path.glob("*.c"), tmp_path / "program")
+    assert done == (0, sha256 + "\n", "")
+    assert "#define MODEL_IS_KIND_ERROR 1 " in (tmp_path / "model.h").read_text()
+
+
 def test_two_models_link_into_one_program(tmp_path):
     rows = AIR / "today.csv"
     harness.export_c(air.run(), rows, tmp_path, prefix="density")
