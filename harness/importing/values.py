@@ -4,8 +4,9 @@ Shapes are the model's own, with the axis of rows set to one. So a reader knows 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from types import MappingProxyType
 from typing import Literal, NamedTuple, TypeAlias
 
 import attrs
@@ -73,6 +74,8 @@ class Feed:
     """If given, `line` and `steps` apply to this function of the source, and not to the source."""
     kind: Kind = "float"
     """The type of the source."""
+    words: Mapping[str, str] = MappingProxyType({})
+    """For text, what an imputer puts in place of some words, such as the empty one."""
 
     @property
     def may_be_missing(self) -> bool:

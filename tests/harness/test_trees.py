@@ -216,6 +216,30 @@ def test_encoded_columns_reach_a_layer_or_a_tree(is_tree):
     assert graphs.assert_agrees(model_of(nodes, ENCODED, w=np.eye(11, dtype="f")), ENCODED).bounds
 
 
+def test_an_imputer_of_text():
+    nodes = [
+        node("LabelEncoder", "zero", "fill", keys_int64s=[0], values_strings=["b"]),
+        node("LabelEncoder", "x", "flag", keys_strings=[""], values_int64s=[1], default_int64=0),
+        node("Cast", "flag", "is_empty", to=9),
+        node("Where", "is_empty fill x", "filled"),
+        node("OneHotEncoder", "filled", cats_strings=["a", "b"], zeros=0),
+    ]
+    feeds = {"x": np.array([["a"], [""], ["b"]], object)}
+    ours = graphs.assert_agrees(model_of(nodes, feeds, zero=[0]), feeds)
+    assert ours.outputs[0].argmax(-1).ravel().tolist() == [0, 1, 1]
+
+
+def test_a_word_that_only_an_open_encoder_knows_gets_no_answer():
+    nodes = [
+        node("OneHotEncoder", "x", "a", cats_strings=["p", "q"]),
+        node("OneHotEncoder", "x", "b", cats_strings=["q", "r"], zeros=0),
+        node("Concat", "a b", axis=-1),
+    ]
+    feeds = {"x": np.array([["q"]], object)}
+    graph = graphs.assert_agrees(model_of(nodes, feeds), feeds).graph
+    assert [graphs.checked_run(graph, [0, it])[1] for it in range(3)] == [Fault.DOMAIN, 0, 0]
+
+
 def test_a_number_that_is_no_category_gets_no_answer():
     feeds = {"x": np.array([[3]])}
     model = model_of([node("OneHotEncoder", cats_int64s=[1, 3], zeros=0)], feeds)

@@ -6,12 +6,13 @@ from fractions import Fraction
 
 import attrs
 import numpy as np
+from onnx import TensorProto
 
 from harness.errors import HarnessError
 from harness.fixed.binary32 import MISSING_KEY
 from harness.importing import thresholds
 from harness.importing.calls import Call, Reader
-from harness.importing.readers.constants import require_small
+from harness.importing.readers.constants import constant, require_small
 from harness.importing.values import Columns, Constant, Feed, Levels, Tensor, Value
 from harness.ops.base import require
 
@@ -52,15 +53,15 @@ def _filled(feed: Feed, number: float) -> Feed:
 def _one_hot(call: Call) -> Value:
     columns, is_closed = columns_of(call), not call.setting("zeros", 1)
     words, numbers = call.setting("cats_strings"), call.setting("cats_int64s")
-    categories = _categories(columns, words or numbers)
+    categories = _categories(columns, words or numbers or [])
     require_small([len(columns.feeds), len(categories)])
     if columns.kind != "text":
-        columns = _columns(call.apply("Cast", columns, to=7))
+        columns = _columns(call.apply("Cast", columns, to=TensorProto.INT64))
     feeds = []
     for feed in columns.feeds:
         places = _places(call, feed, categories)
         if is_closed:
-            _close(call, feed, categories, places)
+            _close(call, feed, places)
         # Each category looks only at its own pieces, so that the time is linear.
         owned: list[list[int]] = [[] for _ in categories]
         for at, place in enumerate(places.values):
@@ -78,23 +79,28 @@ def _flag(whole: Levels, chosen: list[int]) -> Levels:
     return _mapped(flags, float, may_be_missing=not math.isnan(whole.values[0]))
 
 
-def _close(call: Call, feed: Feed, categories: list[str] | list[float], places: Levels) -> None:
+def _close(call: Call, feed: Feed, places: Levels) -> None:
     """The original fails on a value that is no category, so such a row gets no answer."""
-    source = call.builder.sources[feed.source]
-    if feed.kind == "text" and set(source.categories) == set(categories):
-        source.is_closed = True
-        return
+    if feed.kind == "text":
+        call.builder.sources[feed.source].is_closed = True
+        if min(places.values[2:-1]) >= 0:
+            return
     allowed = _mapped(places, lambda place: place >= 0, may_be_missing=feed.may_be_missing)
     require(allowed.ranges(), "no value of its column is among its categories")
     call.builder.admit(feed.source, allowed)
 
 
-def _label_encoder(call: Call) -> Value | None:
-    if isinstance(call.value(), Constant):
-        return None
+def _label_encoder(call: Call) -> Value:
+    lists = (call.setting(f"keys_{it}") for it in ("strings", "int64s", "floats"))
+    keys: list[bytes] | list[float] = next(filter(None, lists), [])
+    if isinstance(value := call.value(), Constant):
+        names = dict(zip(keys, call.setting("values_strings") or (), strict=False))
+        require(names and value.array.dtype.kind == "i", "it does not name constant integers")
+        default = call.setting("default_string", b"_Unused")
+        words = [names.get(it, default).decode() for it in value.wholes()]
+        return constant(call, np.array(words, object).reshape(value.shape))
     columns = columns_of(call)
-    keys = [call.setting(f"keys_{it}") for it in ("strings", "int64s", "floats")]
-    categories = _categories(columns, next(filter(None, keys), None))
+    categories = _categories(columns, keys)
     wholes, floats = call.setting("values_int64s"), call.setting("values_floats")
     require(wholes or floats, "it does not give a list of numbers")
     defaults = call.setting("default_int64", -1), call.setting("default_float", 0)
@@ -110,6 +116,34 @@ def _label_encoder(call: Call) -> Value | None:
     return Columns(feeds, columns.shape, "whole" if wholes else "float")
 
 
+def _truth(call: Call) -> Value | None:
+    """Read a cast of zeros and ones to booleans."""
+    value = call.value()
+    if not (isinstance(value, Columns) and call.setting("to") == TensorProto.BOOL):
+        return None
+    are_flags = (
+        it.levels and not it.steps and {*it.levels.values[1:]} <= {0, 1} for it in value.feeds
+    )
+    return attrs.evolve(value, kind="whole") if all(are_flags) else None
+
+
+def _text_imputer(call: Call) -> Value | None:
+    """Read a choice between a constant word and a column of text, by a function of that column."""
+    flags, fill, text = map(call.value, range(3))
+    if not (isinstance(text, Columns) and text.kind == "text" and isinstance(fill, Constant)):
+        return None
+    feeds, word = [], fill.array.item()
+    for flag, feed in zip(columns_of(call).feeds, text.feeds, strict=True):
+        if flag.source != feed.source or flag.levels is None or flags.shape != text.shape:
+            return None
+        known, words = call.builder.sources[feed.source].categories, dict(feed.words)
+        for least, most, _ in flag.levels.ranges():
+            require(least >= 0, "it replaces words that it does not list")
+            words |= dict.fromkeys(known[least : most + 1], word)
+        feeds.append(attrs.evolve(feed, words=words))
+    return attrs.evolve(text, feeds=feeds)
+
+
 def _binarizer(call: Call) -> Value:
     columns, mark, feeds = columns_of(call), call.setting("threshold", 0.0), []
     for feed in columns.feeds:
@@ -119,11 +153,8 @@ def _binarizer(call: Call) -> Value:
     return attrs.evolve(columns, feeds=feeds)
 
 
-def _categories(
-    columns: Columns, given: list[bytes] | list[float] | None
-) -> list[str] | list[float]:
-    if not given:
-        raise HarnessError("it has no list of categories")
+def _categories(columns: Columns, given: list[bytes] | list[float]) -> list[str] | list[float]:
+    require(given, "it has no list of categories")
     require(len(given) <= MOST_CATEGORIES, f"over the limit of {MOST_CATEGORIES:,} categories")
     require(len(set(given)) == len(given), "it lists a category twice")
     words = [it.decode() for it in given if isinstance(it, bytes)]
@@ -142,9 +173,13 @@ def _places(call: Call, feed: Feed, categories: list[str] | list[float]) -> Leve
         values = thresholds.levels(feed, np.array(categories))
         return _mapped(values, lambda it: places.get(it, -1), may_be_missing=feed.may_be_missing)
     source = call.builder.sources[feed.source]
-    source.categories = list(dict.fromkeys([*source.categories, *map(str, categories)]))
+    if not source.is_closed:
+        source.categories = list(dict.fromkeys([*source.categories, *map(str, categories)]))
+    is_distinct = len({it.strip() for it in source.categories}) == len(source.categories)
+    require(is_distinct, "two of its categories differ only in the spaces around them")
+    known = (places.get(feed.words.get(it, it), -1) for it in source.categories)
     starts = [MISSING_KEY, MISSING_KEY + 1, *range(len(source.categories) + 1)]
-    return Levels(starts, [math.nan, -1, *(places.get(it, -1) for it in source.categories), -1])
+    return Levels(starts, [math.nan, -1, *known, -1])
 
 
 def _mapped(levels: Levels, function: Callable[[float], float], *, may_be_missing: bool) -> Levels:
@@ -165,7 +200,9 @@ def _columns(value: Value) -> Columns:
 
 READERS: dict[str, Reader] = {
     "Binarizer": _binarizer,
+    "Cast": _truth,
     "Imputer": _imputer,
     "LabelEncoder": _label_encoder,
     "OneHotEncoder": _one_hot,
+    "Where": _text_imputer,
 }

@@ -26,11 +26,11 @@ _TABLES = (
     constants.READERS,
     classes.READERS,
     affine.READERS,
+    encoders.READERS,
     dense.READERS,
     # The rest have no order.
     activations.READERS,
     arithmetic.READERS,
-    encoders.READERS,
     ensembles.READERS,
     moves.READERS,
     normalizing.READERS,
