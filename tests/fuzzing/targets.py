@@ -173,6 +173,15 @@ def units_file(data, folder):
     _exercise(us.from_onnx(_DRONE, _saved(folder / "units.json", data)))
 
 
+@target(mutations.of_json, lambda: _stored("formats/contract/model.units.json"))
+def contract(data, folder):
+    (project := folder / "service").mkdir(exist_ok=True)
+    for name in ("serve.py", "model.bin"):
+        _saved(project / name, *_stored(f"formats/contract/{name}"))
+    _saved(project / "model.units.json", data)
+    _show(us.check(project, cache=False))
+
+
 def _models():
     for path in sorted(FIXTURES.glob("onnx/*.onnx")):
         proto = onnx.load(path)

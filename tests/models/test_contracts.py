@@ -377,6 +377,7 @@ def test_each_channel_has_its_own_unit(saved):
         ("np.stack([a[None], b[None]], axis=1)", "verified"),
         ("np.array([[a, b]])", "verified"),
         ("np.stack([a, b], axis=-1).T[np.newaxis, ...]", "verified"),
+        ("np.stack([a[None], b[None]], axis=-1).transpose(0, 2, 1)", "verified"),
         ("np.stack([b, a])[None]", "conflict"),
         ("np.stack([a, b, b])[None]", "conflict"),
         ("np.stack([a, b], axis=-1)[None]", "unknown"),

@@ -1,5 +1,7 @@
 """Rules for functions that move the entries of an array and leave their units alone."""
 
+import attrs
+
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.values import (
     NONE,
@@ -140,6 +142,13 @@ def transpose(call: Call) -> Value:
         for part in given
         for axis in (part.items.values() if isinstance(part, Columns) else [part])
     ]
+    if (
+        isinstance(value, Columns)
+        and value.layout is Layout.LAST
+        and value.stacked_at in (None, -1)
+        and axes == [0, 2, 1]
+    ):
+        return attrs.evolve(value, has_rows=True, stacked_at=1)  # The columns become channels.
     is_swap = set(axes) in (set(), {0, 1}, {-1, -2}) and "axes" not in call.keywords
     # Only torch's `transpose` takes two axes to swap. The others take the new order of all.
     if call.bare == "permute" or (call.bare == "transpose" and call.library != "torch"):
