@@ -128,8 +128,9 @@ class Conv(Windowed):
     def c(self, code: Code, output: str, inputs: Sequence[str], sizes: Sequence[int]) -> str:
         step, count = product(self.lengths), product(self.windows)
         is_small = self.depth == self.width == 1 and self.terms <= _MOST_UNROLLED
-        fits = product([max(it.reach, it.length) for it in self.axes]) < 2**31
-        window = (self._c_unrolled(code) if is_small and fits else self._c_patch(code)) + "\ny++;"
+        window = (
+            self._c_unrolled(code) if is_small and self.can_unroll else self._c_patch(code)
+        ) + "\ny++;"
         group = "group" if sizes[0] == self.groups * self.depth * step else f"group % {self.groups}"
         return c_block(
             f"for (uint32_t group = 0; group < {sizes[0] // (self.depth * step)}; group++)",

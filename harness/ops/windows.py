@@ -150,6 +150,12 @@ class Windowed(Operator):
             body = c_block(loop, body)
         return body
 
+    @property
+    def can_unroll(self) -> bool:
+        """Whether `c_each_tap` has a tap outside the padding, and places that fit 32 bits."""
+        fits = product([max(it.reach, it.length) for it in self.axes]) < 2**31
+        return fits and all(any(map(it.inside, range(it.windows))) for it in self.axes)
+
     def c_each_tap(self, statement: Callable[[int, str], str]) -> str:
         """Return `statement(tap, place)` for each tap that is not in the padding, with no loop."""
 
@@ -160,6 +166,8 @@ class Windowed(Operator):
             for index, first in enumerate(axis.places(0)):
                 part = along(at + 1, tap * axis.kernel + index, offset * axis.length + first)
                 least, most = -(first // axis.stride), (axis.length - 1 - first) // axis.stride
+                if max(least, 0) > min(most, axis.windows - 1):
+                    continue
                 tests = [f"w{at} >= {least}"] * (least > 0)
                 tests += [f"w{at} <= {most}"] * (most < axis.windows - 1)
                 parts.append(c_block(f"if ({' && '.join(tests)})", part) if tests else part)
