@@ -1,5 +1,6 @@
-"""Scaling a graph's inputs by powers of two, so that 101325 Pa and 0.00001 m both suit Q16.16."""
+"""Scaling a graph's inputs and layers by powers of two, so that 101325 and 0.00001 suit Q16.16."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
@@ -8,10 +9,18 @@ import attrs
 
 from harness.data.columns import Column, Series
 from harness.data.interface import Interface, Layout
-from harness.data.models import GraphModel
+from harness.data.models import GraphModel, Scales
+from harness.errors import HarnessError
 from harness.fixed.exact import Line
+from harness.ir.graph import Graph
+from harness.ops.base import Vector
 
 _SMALLEST, _LARGEST, _AIM = Fraction(1, 4), 2**10, 16
+_MOST_RATIO = 2**8
+_FEWEST_BITS, _SMALL_AIM, _LARGE_AIM, _MOST_BITS = 13, 18, 27, 29
+"""Of a layer's largest raw output: those that are left alone, and what others are brought to."""
+_FEWEST_ROWS, _MOST_VALUES = 4, 2**20
+"""How many rows show the layers' sizes: a few, or as many as give so many values in all tensors."""
 
 
 def balanced(column: Column, size: Fraction) -> Column:
@@ -26,18 +35,26 @@ def size_of(column: Column, ends: Sequence[Fraction]) -> Fraction:
     return max(abs(it - column.centre) for it in ends) / column.spread
 
 
+def are_alike(sizes: Sequence[Fraction] | Sequence[float]) -> bool:
+    """Return whether one scale suits columns of these sizes. A few may be tiny by chance."""
+    ordered = sorted(Fraction(it) for it in sizes if it)
+    return not ordered or ordered[-1] <= _MOST_RATIO * ordered[len(ordered) // 20]
+
+
 def for_table(model: GraphModel, interface: Interface, series: Sequence[Series]) -> list[Column]:
-    """The columns of a grid are all scaled alike, since a convolution shares its weights."""
+    """A tensor's columns are scaled alike if they can be, as a convolution shares its weights."""
     columns, groups = list(interface.inputs), defaultdict(list)
     for at, source in enumerate(model.sources):
         if source.column.fill is not None and not source.has_own_fill:
             counts = sorted(series[at].counts)
             columns[at] = attrs.evolve(columns[at], fill=series[at].line(counts[len(counts) // 2]))
         if source.column.categories is None:
-            groups[source.column.name if source.is_in_grid else at].append(at)
+            groups[source.column.name].append(at)
     for places in groups.values():
-        size = max(size_of(columns[at], _ends(columns[at], series[at])) for at in places)
-        for at in places:
+        sizes = [size_of(columns[at], _ends(columns[at], series[at])) for at in places]
+        if are_alike(sizes):
+            sizes = [max(sizes)] * len(sizes)
+        for at, size in zip(places, sizes, strict=True):
             columns[at] = balanced(columns[at], size)
     return columns
 
@@ -48,15 +65,44 @@ def _ends(column: Column, series: Series) -> list[Fraction]:
 
 
 def compiled(
-    model: GraphModel, interface: Interface, inputs: Sequence[Column], *, has_label: bool
+    model: GraphModel, interface: Interface, rows: Sequence[Vector], *, has_label: bool
 ) -> tuple[GraphModel, Interface]:
-    """Make the graph for these columns, and the interface that goes with it."""
-    lines = [line for it in inputs for line in [Line(it.spread, it.centre).inverse()] * it.size]
+    """Make the graph for an interface's columns and these standardised rows, and complete both."""
+    lines = [
+        line for it in interface.inputs for line in [Line(it.spread, it.centre).inverse()] * it.size
+    ]
     pairs = zip(lines, model.feeds, strict=True)
-    changed = {feed.source: line for line, feed in pairs if line != feed.line}
-    result, label = model.compile(bool(interface.classes), changed), interface.label
-    if not interface.classes:
+    scales = Scales({feed.source: line for line, feed in pairs if line != feed.line})
+    has_classes, label = bool(interface.classes), interface.label
+    result = model.compile(has_classes, scales)
+    if powers := _powers(result.graph, rows, has_classes):
+        # A tiny output may be the difference of large terms, which then cannot be scaled up.
+        with contextlib.suppress(HarnessError):
+            result = model.compile(has_classes, attrs.evolve(scales, powers=powers))
+    if not has_classes:
         label = Column(label.name, label.unit, result.output_line.offset, result.output_line.gain)
     layout = Layout(model.shape, result.graph.output_size, result.ports, has_label)
-    interface = Interface(tuple(inputs), label, interface.classes, layout)
-    return attrs.evolve(model, graph=result.graph), interface
+    return attrs.evolve(model, graph=result.graph), attrs.evolve(
+        interface, label=label, layout=layout
+    )
+
+
+def _powers(graph: Graph, rows: Sequence[Vector], has_classes: bool) -> dict[int, int]:
+    """Choose a power for each layer whose outputs near the limit of Q16.16, or are all tiny.
+
+    The scores of classes are left as they are, since they are given out with no scale.
+    """
+    scores = graph.outputs[0] - len(graph.inputs) if has_classes else None
+    layers = {
+        at: it.layer for at, it in enumerate(graph.nodes) if it.layer is not None and at != scores
+    }
+    step = -(-len(rows) // max(_FEWEST_ROWS, _MOST_VALUES // sum(graph.sizes)))
+    peaks = [0] * len(graph.nodes)
+    for at in range(0, len(rows), step) if layers else ():
+        peaks = list(map(max, peaks, graph.peaks(rows[at])))
+    bits = {layer: peaks[at].bit_length() for at, layer in layers.items()}
+    return {
+        layer: it - (_LARGE_AIM if it > _MOST_BITS else _SMALL_AIM)
+        for layer, it in bits.items()
+        if it and not _FEWEST_BITS <= it <= _MOST_BITS
+    }

@@ -7,6 +7,7 @@ from typing import TypeVar
 import attrs
 
 from harness.data import balancing, cells, measurements, scalers
+from harness.data.arrays import Computed
 from harness.data.columns import TASKS, Column
 from harness.data.headings import Heading, check_text, listed
 from harness.data.interface import Interface
@@ -56,9 +57,16 @@ def for_model(
     doubts += scalers.doubts(table, model.origin)
     if isinstance(model, GraphModel):
         columns = balancing.for_table(model, table.interface, table.series)
-        model, interface = balancing.compiled(model, outputs, columns, has_label=bool(label))
+        interface = attrs.evolve(outputs, inputs=tuple(columns))
+        rows = Computed(lambda at: _row(interface, table, at), len(sheet.rows))
+        model, interface = balancing.compiled(model, interface, rows, has_label=bool(label))
         table = attrs.evolve(table, interface=interface)
     return Imported(model, table, doubts)
+
+
+def _row(interface: Interface, table: Measurements, at: int) -> list[int]:
+    series = [it.of([at]) for it in table.series[: len(interface.inputs)]]
+    return [it for (it,) in interface.words(series)]
 
 
 def unlabelled(model: _M, task: str | None, given_classes: Sequence[str]) -> tuple[_M, Interface]:

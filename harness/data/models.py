@@ -68,6 +68,16 @@ class Original(abc.ABC):
         return self
 
 
+@attrs.frozen
+class Scales:
+    """How a graph's numbers are scaled to suit Q16.16, which the data decides."""
+
+    lines: Mapping[int, Line] = attrs.Factory(dict)
+    """How each column is standardised, if not by its feed."""
+    powers: Mapping[int, int] = attrs.Factory(dict)
+    """The output of each of these layers is divided by two to its power."""
+
+
 @attrs.frozen(repr=False)
 class Compiled:
     graph: Graph
@@ -83,8 +93,8 @@ class GraphModel(Original):
     shape: tuple[int, ...]
     scores: int
     """How many it has as a classifier, or how many values it gives."""
-    compile: Callable[[bool, Mapping[int, Line]], Compiled]
-    """Takes whether it is a classifier, and how each column is standardised if not by its feed."""
+    compile: Callable[[bool, Scales], Compiled]
+    """Its first argument is whether the model is a classifier."""
     graph: Graph | None = None
     """It is made once the data has shown how large each input is."""
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 import attrs
 
 from harness.data import balancing
-from harness.data.arrays import Array, exactly
+from harness.data.arrays import Array, Computed, exactly
 from harness.data.columns import Column, fold
 from harness.data.interface import Interface
 from harness.data.models import GraphModel
@@ -18,7 +18,8 @@ from harness.ops.base import product, require
 
 _MOST_FEATURES = 64
 """A flat row of up to so many numbers is taken for separate measurements."""
-_MOST_RATIO, _MOST_SCALED = 2**10, 2**8
+_MOST_SCALED = 2**8
+"""How large a scaler may make a value, if it is to work on the rounded tensor."""
 
 
 @attrs.frozen(repr=False)
@@ -52,12 +53,10 @@ def is_one_tensor(model: GraphModel, array: Array) -> bool:
         return True
     if array.width <= _MOST_FEATURES and not first.is_in_grid:
         return False
-    sizes = sorted(filter(None, (max(map(abs, array.column(at))) for at in range(array.width))))
+    sizes = [max(map(abs, array.column(at))) for at in range(array.width)]
     lines = {it.line for it in model.feeds}
-    return not sizes or (
-        sizes[-1] <= _MOST_RATIO * sizes[len(sizes) // 20]
-        and (len(lines) == 1 or sizes[-1] * max(abs(it.gain) for it in lines) <= _MOST_SCALED)
-    )
+    is_scalable = len(lines) == 1 or max(sizes) * max(abs(it.gain) for it in lines) <= _MOST_SCALED
+    return is_scalable and balancing.are_alike(sizes)
 
 
 def for_model(model: GraphModel, array: Array, outputs: Interface) -> tuple[GraphModel, Tensors]:
@@ -70,7 +69,9 @@ def for_model(model: GraphModel, array: Array, outputs: Interface) -> tuple[Grap
         column = attrs.evolve(column, centre=line.inverse().offset, spread=1 / abs(line.gain))
     ends = [Fraction(min(array.values)), Fraction(max(array.values))]
     column = balancing.balanced(column, balancing.size_of(column, ends))
-    model, interface = balancing.compiled(model, outputs, [column], has_label=False)
-    pack = struct.Struct(f"<{array.width}i").pack
-    rows = [pack(*column.standardised(exactly(array.row(at)))) for at in range(len(array))]
+    layout = struct.Struct(f"<{array.width}i")
+    rows = [layout.pack(*column.standardised(exactly(array.row(at)))) for at in range(len(array))]
+    unpacked = Computed(lambda at: layout.unpack(rows[at]), len(rows))
+    interface = attrs.evolve(outputs, inputs=(column,))
+    model, interface = balancing.compiled(model, interface, unpacked, has_label=False)
     return model, Tensors(interface, rows)

@@ -64,6 +64,8 @@ class Refit:
     """How many products each of its outputs sums."""
     biases: np.ndarray
     make: Callable[[np.ndarray, np.ndarray], Tensor]
+    line: Line = attrs.Factory(Line)
+    """That of the layer's own result."""
 
 
 class Builder:
@@ -79,6 +81,11 @@ class Builder:
         self._sizes, self._total = [columns, columns], 0
         self._settled: dict[Value, Tensor] = {}
         self._keys, self._checks = Tensor(_KEYS, (columns,)), list[Tensor]()
+
+    @property
+    def count(self) -> int:
+        """How many tensors there are so far."""
+        return len(self._sizes)
 
     def node(self, tensor: int) -> Node | None:
         return self._nodes.get(tensor)
@@ -135,6 +142,18 @@ class Builder:
         shift, factors = quantising.weights(lines[:, 0], self.label)
         operator = Scale(shift, repeat, factors, quantising.words(lines[:, 1], self.label))
         return self.emit(operator, [tensor], tensor.shape)
+
+    def rescaled(self, tensor: Tensor, layer: int, power: int) -> Tensor:
+        """If weights made a tensor, let them divide it by two to a power, which its line undoes."""
+        if not (refit := self.refits.get(tensor.number)) or tensor.line != refit.line:
+            return tensor
+        if power:
+            ones = np.ones(len(refit.biases))
+            factor = tensor.line.gain * Fraction(2) ** power
+            made = refit.make(ones / float(factor), 0 * ones)
+            return Tensor(made.number, tensor.shape, made.line.then(Line(factor)))
+        self._nodes[tensor.number] = attrs.evolve(self._nodes[tensor.number], layer=layer)
+        return tensor
 
     def taken(self, tensor: Tensor, places: np.ndarray) -> Tensor:
         """Return the numbers at these flat places, in the shape of `places`."""

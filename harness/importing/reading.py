@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import TypedDict
@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 from harness.data.chain import Chain
 from harness.data.columns import TASKS, Column
 from harness.data.declared import GivenUnits
-from harness.data.models import Compiled, Feed, GraphModel, ModelInput, Original
+from harness.data.models import Compiled, Feed, GraphModel, ModelInput, Original, Scales
 from harness.data.sheet import MAX_COLUMNS
 from harness.data.units import registry
 from harness.errors import HarnessError
@@ -110,9 +110,11 @@ def _original(
     if chain:
         return Chain(**common, feeds=chain[0], layers=chain[1], output_line=chain[2])
 
-    def compile_for(has_classes: bool, lines: Mapping[int, Line]) -> Compiled:
+    def compile_for(has_classes: bool, scales: Scales) -> Compiled:
         with _about(reader.model):
-            return (reader.read(lines) if lines else ending).compiled(has_classes=has_classes)
+            return (ending if scales == Scales() else reader.read(scales)).compiled(
+                has_classes=has_classes
+            )
 
     feeds = [Feed(at, uses[at].line or uses[at].scaler) for at in range(len(sources))]
     shape = reader.inputs[0].row_shape if len(reader.inputs) == 1 else (len(sources),)
@@ -130,7 +132,7 @@ def _sources(reader: RowModel, ending: Ending, declared: Declarations) -> Iterat
     """Yield one for each column. Equal ones in a row are the same object, as an image has many."""
     uses, last = map(ending.builder.sources.__getitem__, itertools.count()), None
     for port in reader.inputs:
-        is_in_grid, units = sum(it > 1 for it in port.row_shape) > 1, declared.inputs.get(port.name)
+        is_in_grid, units = len(port.row_shape) > 1, declared.inputs.get(port.name)
         for at, use in zip(range(math.prod(port.shape)), uses, strict=False):
             may_be_missing = use.may_be_missing and None not in use.fills and len(use.fills) < 2
             column = Column(

@@ -6,14 +6,14 @@ This is the only place that knows of a batch. Everything else reads the model fo
 import contextlib
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
 import onnx
 
+from harness.data.models import Scales
 from harness.errors import HarnessError
-from harness.fixed.exact import Line
 from harness.fixed.q16 import ONE, Arithmetic
 from harness.importing.builder import places_of
 from harness.importing.endings import Ending
@@ -56,9 +56,9 @@ class RowModel:
     batch: int | None
     """How many rows the model takes at once, if it says."""
 
-    def read(self, lines: Mapping[int, Line] | None = None, rows: int = 1) -> Ending:
+    def read(self, scales: Scales | None = None, rows: int = 1) -> Ending:
         ports = [it.port(rows) for it in self.inputs]
-        return Ending(*walk(self.model, ports, batch=self.batch or 1, rows=rows, lines=lines))
+        return Ending(*walk(self.model, ports, batch=self.batch or 1, rows=rows, scales=scales))
 
 
 def for_one_row(model: ModelFile, row_shape: Sequence[int] | None) -> tuple[RowModel, Ending]:

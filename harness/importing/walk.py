@@ -8,13 +8,13 @@ import numpy as np
 import onnx
 from onnx import TensorProto
 
+from harness.data.models import Scales
 from harness.errors import HarnessError
-from harness.fixed.exact import Line
 from harness.importing.builder import Builder
 from harness.importing.calls import Call, Context, Outputs
 from harness.importing.layers import Layer, layers_of
 from harness.importing.readers.table import readers_of
-from harness.importing.values import Columns, Constant, Feed, Kind, Shape, Value
+from harness.importing.values import Columns, Constant, Feed, Kind, Shape, Tensor, Value
 from harness.ir.graph import checked_size
 from harness.ops.base import require
 from unitsentinel.base.errors import quote
@@ -58,14 +58,14 @@ def walk(
     *,
     batch: int = 1,
     rows: int = 1,
-    lines: Mapping[int, Line] | None = None,
+    scales: Scales | None = None,
 ) -> tuple[Builder, dict[str, Value]]:
     """Return the graph that was built, and what each output of the model is.
 
     The input columns are numbered through the ports in order.
     """
-    graph, first = model.proto.graph, 0
-    builder = Builder(checked_size(sum(it.size for it in ports)), lines or {})
+    graph, first, scales = model.proto.graph, 0, scales or Scales()
+    builder = Builder(checked_size(sum(it.size for it in ports)), scales.lines)
     context = Context(model, builder, _dispatch, batch, rows)
     values: dict[str, Value | None] = {
         it.name: Constant(it.name, model.array(it)) for it in graph.initializer
@@ -77,9 +77,13 @@ def walk(
     layers = layers_of(model.proto)
     used = {it.name for it in graph.output}.union(*(it.inputs for it in layers)) - {""}
     refusals: dict[str, dict[str, None]] = {}
-    for layer in layers:
+    for at, layer in enumerate(layers):
         try:
+            start = builder.count
             values |= _read(context, layer, values, [it in used for it in layer.outputs])
+            result = values.get(name := next(iter(layer.outputs)))
+            if isinstance(result, Tensor) and result.number >= start and not result.ranks:
+                values[name] = builder.rescaled(result, at, scales.powers.get(at, 0))
         except HarnessError as error:
             refusals.setdefault(str(error), {})[layer.label] = None
             values |= dict.fromkeys(layer.outputs)

@@ -1,4 +1,4 @@
-"""The graph, and the three walks over it: running it, running it precisely, and bounding it."""
+"""The graph, and the walks over it: running it, running it precisely, and bounding it."""
 
 import functools
 import itertools
@@ -29,6 +29,8 @@ class Node:
     inputs: tuple[int, ...]
     label: str = attrs.field(default="", eq=False)
     """What the original model calls this step, for messages. It is not stored."""
+    layer: int | None = attrs.field(default=None, eq=False)
+    """The importer's number for it, if its weights can take over a scale. Nor is that stored."""
 
 
 @attrs.frozen(repr=False, slots=False)
@@ -108,6 +110,24 @@ class Graph:
         """Return what the outputs would be if no step rounded, with `fine.BITS` fraction bits."""
         inputs = self._split(list(map(fine.from_q16, row)))
         return _joined(self._walk(inputs, lambda node, given: node.operator.precise(given)))
+
+    def peaks(self, row: Vector) -> list[int]:
+        """Return the largest magnitude in each node's output, in Q16.16 but without its limits."""
+        arithmetic, peaks = Arithmetic(), list[int]()
+
+        def measured(output: Vector) -> Vector:
+            peaks.append(max(max(output), -min(output)))
+            return output
+
+        self._walk(
+            self._split(row), lambda it, given: measured(it.operator.fast(given, arithmetic))
+        )
+        if not arithmetic.faults:
+            return peaks
+        peaks.clear()
+        inputs = self._split(list(map(fine.from_q16, row)))
+        self._walk(inputs, lambda it, given: measured(it.operator.precise(given)))
+        return list(map(fine.to_q16, peaks))
 
     def bound(self, row: Bound) -> Bound | None:
         """Return the outputs' bound. There is none if a node has none, or may saturate."""

@@ -101,6 +101,12 @@ def _log(call: Call) -> Value:
     return call.pointwise(Log())
 
 
+def _relu(call: Call) -> Tensor:
+    """A positive factor passes through, so that the next layer's weights can take it over."""
+    given, line = call.unscaled(call.value())
+    return call.emit(Relu(), [given], call.shape()).under(line)
+
+
 READERS: dict[str, Reader] = {
     "Abs": lambda call: _leaky(call, -np.ones(())),
     "Celu": _celu,
@@ -115,7 +121,7 @@ READERS: dict[str, Reader] = {
     "Log": _log,
     "Mish": _mish,
     "PRelu": lambda call: _leaky(call, call.constant(1).numbers()),
-    "Relu": lambda call: call.pointwise(Relu()),
+    "Relu": _relu,
     "Selu": _selu,
     "Sigmoid": lambda call: call.pointwise(Sigmoid()),
     "Softplus": lambda call: call.pointwise(Curve("softplus")),

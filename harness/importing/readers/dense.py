@@ -1,8 +1,11 @@
 """Products with a constant matrix."""
 
+from fractions import Fraction
+
 import attrs
 import numpy as np
 
+from harness.fixed.exact import Line
 from harness.importing import quantising
 from harness.importing.builder import Affine, Refit
 from harness.importing.calls import Call, Reader
@@ -12,6 +15,7 @@ from harness.ops.base import require
 from harness.ops.dense import Dense
 from unitsentinel.base.errors import quote
 
+_BIAS_BITS = 11
 _POST_TRANSFORMS = {b"LOGISTIC": "Sigmoid", b"SOFTMAX": "Softmax"}
 
 
@@ -28,15 +32,19 @@ def dense(call: Call, given: Value, weights: Constant, biases: Constant | None =
         matrix = matrix * gains[0][:, None]
     else:
         tensor = call.builder.tensor(given)
+    offsets = np.broadcast_to(biases.numbers().ravel() if biases else 0.0, matrix.shape[1:])
+    # An intercept such as a price is kept in a larger unit, which the result's line undoes.
+    largest = np.abs(offsets).max()
+    power = int(np.frexp(largest)[1]) - _BIAS_BITS if largest >= 2**15 else 0
+    matrix = np.ldexp(matrix, -power)
     # With 16 fraction bits a layer may have any weights that Q16.16 holds.
     shift = quantising.shift_for(matrix.T)
     if not shift or (shift < 16 and np.abs(matrix).max() < 2**15 - 2**-17):
         shift = 16
-    offsets = np.broadcast_to(biases.numbers().ravel() if biases else 0.0, matrix.shape[1:])
     operator = Dense(
         shift,
         quantising.words(matrix.T, weights.name, shift),
-        quantising.words(offsets, biases.name if biases else ""),
+        quantising.words(np.ldexp(offsets, -power), biases.name if biases else ""),
     )
     result = call.emit(operator, [tensor], (*given.shape[:-1], matrix.shape[1]))
     if isinstance(given, Columns | Tensor):
@@ -46,9 +54,10 @@ def dense(call: Call, given: Value, weights: Constant, biases: Constant | None =
         scaled = Constant(weights.name, weights.numbers() * scales)
         return dense(call, given, scaled, Constant(weights.name, offsets * scales + shifts))
 
+    line = Line(Fraction(2) ** power)
     if len(result.shape) == 2:
-        call.builder.refits[result.number] = Refit(result.shape, width, offsets, refit)
-    return result
+        call.builder.refits[result.number] = Refit(result.shape, width, offsets, refit, line)
+    return result.under(line)
 
 
 def _matmul(call: Call) -> Value | None:

@@ -13,6 +13,8 @@ from harness.importing.values import Constant, Tensor, Value
 from harness.ops.base import require
 from harness.ops.reduce import Reduce
 
+_MOST_FACTORS = 16
+
 
 def reduced(call: Call, value: Value, kind: str, axes: Iterable[int]) -> Tensor:
     """Reduce a value along axes, which are left with a length of one."""
@@ -47,6 +49,19 @@ def _reduce(kind: str, before: str | None, after: str | None, call: Call) -> Val
     return call.apply(after, result) if after else result
 
 
+def _product(call: Call) -> Value:
+    """Multiply the few numbers along one axis in turn, as polynomial features do."""
+    axes, keeps = call.wholes(1, "axes") or [], call.setting("keepdims", 1)
+    is_short = len(axes) == 1 and 0 < call.shape()[call.axis(axes[0])] <= _MOST_FACTORS
+    require(is_short, f"it may multiply up to {_MOST_FACTORS} numbers, along one axis")
+
+    def factor(at: int) -> Value:
+        return moved(call, call.value(), lambda array: array.take([at] if keeps else at, axes[0]))
+
+    factors = map(factor, range(call.shape()[axes[0]]))
+    return functools.reduce(functools.partial(call.apply, "Mul"), factors)
+
+
 _REDUCTIONS = {
     "ReduceL1": ("sum", "Abs", None),
     "ReduceL2": ("sum", "Mul", "Sqrt"),
@@ -58,5 +73,6 @@ _REDUCTIONS = {
 }
 
 READERS: dict[str, Reader] = {
-    name: functools.partial(_reduce, *steps) for name, steps in _REDUCTIONS.items()
+    **{name: functools.partial(_reduce, *steps) for name, steps in _REDUCTIONS.items()},
+    "ReduceProd": _product,
 }

@@ -100,14 +100,17 @@ def _convolved(call: Call, axes: Sequence[Axis], weights: np.ndarray, biases: np
     weights = np.moveaxis(weights, 1, -1).reshape(len(weights), -1) * factor
     shape = (samples, len(weights), *(it.windows for it in axes))
 
-    def make(gains: np.ndarray, offsets: np.ndarray) -> Tensor:
-        shift, words = quantising.weights(weights * gains[:, None], name)
-        bias_words = quantising.words(biases * gains + offsets, name)
-        return call.emit(Conv(*geometry(axes), groups, shift, words, bias_words), [given], shape)
+    def make(weights: np.ndarray, biases: np.ndarray) -> Tensor:
+        def refit(gains: np.ndarray, offsets: np.ndarray) -> Tensor:
+            return make(weights * gains[:, None], biases * gains + offsets)
 
-    result = make(np.ones(1), np.zeros(1))
-    call.builder.refits[result.number] = Refit(shape, weights.shape[1], biases, make)
-    return result
+        shift, words = quantising.weights(weights, name)
+        operator = Conv(*geometry(axes), groups, shift, words, quantising.words(biases, name))
+        result = call.emit(operator, [given], shape)
+        call.builder.refits[result.number] = Refit(shape, weights.shape[1], biases, refit)
+        return result
+
+    return make(weights, biases)
 
 
 def _unpadded(call: Call, given: Tensor, axes: Sequence[Axis]) -> tuple[Tensor, Sequence[Axis]]:
