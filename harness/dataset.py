@@ -10,6 +10,7 @@ import attrs
 from harness.config import Config, with_names
 from harness.data import feeding, measurements, splits, tensors, times
 from harness.data.arrays import Array
+from harness.data.chain import Chain
 from harness.data.declared import GivenUnits
 from harness.data.frames import Frame
 from harness.data.headings import Heading, listed
@@ -122,7 +123,8 @@ def read_dataset(config: Config) -> Dataset:
     if test and (test == data or _is_same_file(config.test_data, config.data)):
         raise HarnessError(f"{test}: the test data is the training data")
     if (config.label is not None or config.model is not None) and data is not None:
-        return _measured(config, data, test)
+        dataset = _measured(config, data, test, may_be_chain=config.label is not None)
+        return dataset if _has_room(dataset) else _measured(config, data, test, may_be_chain=False)
     pixels, other = read_labelled(data), read_labelled(test) if test else None
     if other and other.width != pixels.width:
         raise HarnessError(f"{test}: a row has {other.width} pixels, and not {pixels.width}")
@@ -171,12 +173,29 @@ def _split(
         return splits.by_group(drawn, groups, column.name, labels, config.seed)
 
 
-def _measured(config: Config, data: Path | Frame, test: Path | Frame | None) -> Dataset:
+def _has_room(dataset: Dataset) -> bool:
+    """A dense chain whose numbers pass Q16.16 is better read as a graph, which can scale them."""
+    model, table, split = dataset.model, dataset.table, dataset.split
+    if not (isinstance(model, Chain) and isinstance(table, Measurements)):
+        return True
+    test = dataset.test if isinstance(dataset.test, Measurements) else table
+    interface = model.balanced(table, [*split.training, *(split.held_out if test is table else ())])
+    parts = (table, split.training), (test, split.held_out)
+    return model.has_room(
+        interface, ([it.of(rows) for it in each.series[:-1]] for each, rows in parts)
+    )
+
+
+def _measured(
+    config: Config, data: Path | Frame, test: Path | Frame | None, *, may_be_chain: bool
+) -> Dataset:
     units, model = None if config.units is None else GivenUnits.read(config.units), None
     wanted = [] if config.label is None else [config.label]
     if config.model is not None:
         array = data.array if isinstance(data, Frame) else None
-        model, is_for_columns = _read_model(config, config.model, units, array)
+        model, is_for_columns = _read_model(
+            config.model, units, None if wanted else array, may_be_chain
+        )
         units = units if is_for_columns else None
         is_bare = isinstance(model, GraphModel) and not (wanted or config.ignore)
         if is_bare and array and (whole := _tensors(config, model, array, str(data), units)):
@@ -226,7 +245,7 @@ def _tensors(
 
 
 def _read_model(
-    config: Config, model: Path | bytes, units: GivenUnits | None, array: Array | None
+    model: Path | bytes, units: GivenUnits | None, array: Array | None, may_be_chain: bool
 ) -> tuple[Original, bool]:
     try:
         from harness.importing.reading import read_original
@@ -234,7 +253,5 @@ def _read_model(
         raise HarnessError(
             f"reading a model needs {error.name or 'onnx'}: install this project's `onnx` extra"
         ) from None
-    row_shape, has_label = array.shape[1:] if array else None, config.label is not None
-    return read_original(
-        model, units, MAX_IMPORTED_WEIGHTS, None if has_label else row_shape, may_be_chain=has_label
-    )
+    row_shape = array.shape[1:] if array else None
+    return read_original(model, units, MAX_IMPORTED_WEIGHTS, row_shape, may_be_chain=may_be_chain)

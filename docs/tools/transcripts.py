@@ -1,6 +1,6 @@
 """The `console` blocks of a page, run in a copy of `fixtures`.
 
-A `python` block whose first line is `# name.py` is saved there under that name.
+A block whose first line is `# name.py` or `/* name.c */` is saved there under that name.
 """
 
 import doctest
@@ -16,7 +16,9 @@ FIXTURES = Path(__file__).parents[2] / "fixtures"
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 _BLOCK = re.compile(r"(?<=^```console\n).*?(?=^```)", re.DOTALL | re.MULTILINE)
-_FILE = re.compile(r"^```python\n(# (\w+\.py)\n.*?)^```", re.DOTALL | re.MULTILINE)
+_FILE = re.compile(
+    r"^```(?:python|c)\n((?:#|/\*) (\w+\.(?:py|c))(?: \*/)?\n.*?)^```", re.DOTALL | re.MULTILINE
+)
 _EXAMPLE = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
 

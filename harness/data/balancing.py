@@ -11,14 +11,15 @@ from harness.data.columns import Column, Series
 from harness.data.interface import Interface, Layout
 from harness.data.models import GraphModel, Scales
 from harness.errors import HarnessError
+from harness.fixed import fine
 from harness.fixed.exact import Line
 from harness.ir.graph import Graph
 from harness.ops.base import Vector
 
 _SMALLEST, _LARGEST, _AIM = Fraction(1, 4), 2**10, 16
 _MOST_RATIO = 2**8
-_FEWEST_BITS, _SMALL_AIM, _LARGE_AIM, _MOST_BITS = 13, 18, 27, 29
-"""Of a layer's largest raw output: those that are left alone, and what others are brought to."""
+_FEWEST_BITS, _SMALL_AIM, _LARGE_AIM, _MOST_BITS = -3, 2, 11, 13
+"""Whole bits of a layer's largest output: the least and most that are left alone, and the aims."""
 _FEWEST_ROWS, _MOST_VALUES = 4, 2**20
 """How many rows show the layers' sizes: a few, or as many as give so many values in all tensors."""
 
@@ -97,12 +98,21 @@ def _powers(graph: Graph, rows: Sequence[Vector], has_classes: bool) -> dict[int
         at: it.layer for at, it in enumerate(graph.nodes) if it.layer is not None and at != scores
     }
     step = -(-len(rows) // max(_FEWEST_ROWS, _MOST_VALUES // sum(graph.sizes)))
-    peaks = [0] * len(graph.nodes)
-    for at in range(0, len(rows), step) if layers else ():
-        peaks = list(map(max, peaks, graph.peaks(rows[at])))
-    bits = {layer: peaks[at].bit_length() for at, layer in layers.items()}
-    return {
-        layer: it - (_LARGE_AIM if it > _MOST_BITS else _SMALL_AIM)
-        for layer, it in bits.items()
-        if it and not _FEWEST_BITS <= it <= _MOST_BITS
-    }
+
+    def powers(*, precisely: bool) -> dict[int, int]:
+        peaks = [0] * len(graph.nodes)
+        for at in range(0, len(rows), step):
+            peaks = list(map(max, peaks, graph.peaks(rows[at], precisely=precisely)))
+        bits = {
+            layer: peaks[at].bit_length() - fine.BITS
+            for at, layer in layers.items()
+            if peaks[at] or not precisely
+        }
+        return {
+            layer: it - (_LARGE_AIM if it > _MOST_BITS else _SMALL_AIM)
+            for layer, it in bits.items()
+            if not _FEWEST_BITS <= it <= _MOST_BITS
+        }
+
+    # Q16.16 shows that a layer is out of its range, but not by how much.
+    return powers(precisely=True) if layers and powers(precisely=False) else {}

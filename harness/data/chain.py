@@ -1,6 +1,6 @@
 """A chain of dense layers that was trained elsewhere, with its weights in binary32."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Self
 
@@ -9,12 +9,14 @@ import attrs
 from harness import jcs
 from harness.data.columns import TASKS, Column, Series
 from harness.data.interface import Interface
+from harness.data.measurements import Measurements
 from harness.data.models import Original
 from harness.errors import HarnessError
 from harness.fixed import binary32, q16
 from harness.fixed.exact import Line
 from harness.hashing import digest, sized, u32
-from unitsentinel.base.errors import quote
+from harness.ir import chains
+from harness.ops.base import require
 
 _LEAST_SHIFT = 3
 
@@ -23,8 +25,6 @@ _LEAST_SHIFT = 3
 class DenseLayer:
     weights: Sequence[Sequence[int]]
     """The bits of binary32 numbers: a row for each input, and then the biases."""
-    weights_name: str
-    output_name: str
     activation: str = "identity"
 
 
@@ -58,7 +58,29 @@ class Chain(Original):
         words = (u32(*row) for layer in self.layers for row in layer.weights)
         return digest("CH:MODEL:v1", sized(jcs.dumps([shape, signs])), *words)
 
-    def balanced(self, at: int, column: Column, series: Series, rows: Sequence[int]) -> Column:
+    def balanced(self, table: Measurements, rows: Sequence[int]) -> Interface:
+        """Return the table's interface, with spreads that suit the weights and these rows."""
+        pairs = enumerate(zip(table.interface.inputs, table.series, strict=False))
+        inputs = tuple(self._balanced(at, *pair, rows) for at, pair in pairs)
+        return attrs.evolve(table.interface, inputs=inputs)
+
+    def has_room(self, interface: Interface, parts: Iterable[Sequence[Series]]) -> bool:
+        """Return whether Q16.16 holds its weights, and its sums on these sets of columns."""
+        try:
+            layers = self.weights_for(interface)
+        except HarnessError:
+            return False
+        fixed = [
+            [[_fixed(binary32.exact(it) or 0) for it in row] for row in layer] for layer in layers
+        ]
+        graph = chains.graph_of(fixed, [it.activation for it in self.layers])
+        arithmetic = q16.Arithmetic()
+        for series in parts:
+            for row in zip(*interface.words(series), strict=True):
+                graph.run(list(map(arithmetic.saturate, row)), arithmetic)
+        return not arithmetic.faults
+
+    def _balanced(self, at: int, column: Column, series: Series, rows: Sequence[int]) -> Column:
         """With a spread that makes the input about as large as its weights, by a power of two.
 
         That changes no product, and lets both 101325 and its weight of 0.00001 fit Q16.16.
@@ -84,15 +106,12 @@ class Chain(Original):
             factor = column.spread * feed.line.gain
             scaled = [round((binary32.exact(it) or 0) * factor) for it in row]
             # A larger factor would magnify what tiny doubles lost in becoming binary32.
-            if not all(map(fits, scaled)) or abs(factor) > 2**64:
-                raise HarnessError(
-                    f"{self.origin}: the weights {quote(first.weights_name)} times the input "
-                    f"{quote(column.name)} cannot fit Q16.16; is the column in the model's unit?"
-                )
+            fits = all(q16.MIN <= _fixed(it) <= q16.MAX for it in scaled) and abs(factor) <= 2**64
+            require(fits, f"{self.origin}: its first layer cannot fit Q16.16")
             rows.append(list(map(binary32.from_exact, scaled)))
         return [[*rows, first.weights[-1]], *(it.weights for it in self.layers[1:])]
 
 
-def fits(weight: int) -> bool:
-    """Whether Q16.16 holds a number that has binary32's fraction bits."""
-    return q16.MIN <= q16.rounded(weight, 1 << (binary32.FRACTION_BITS - 16)) <= q16.MAX
+def _fixed(weight: int) -> int:
+    """Round a number that has binary32's fraction bits to Q16.16."""
+    return q16.rounded(weight, 1 << (binary32.FRACTION_BITS - 16))

@@ -52,7 +52,6 @@ class Affine:
     weights: Constant
     """A row for each input."""
     biases: Constant | None
-    name: str
 
 
 @attrs.frozen(eq=False)

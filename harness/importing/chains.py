@@ -30,7 +30,7 @@ def chain_of(
         affine = builder.affines.get(number)
         if given.line != Line() or not affine or not (bits := _bits(affine)):
             return None
-        layers.append(DenseLayer(bits, affine.weights.name, affine.name, activation))
+        layers.append(DenseLayer(bits, activation))
         given = affine.given
     feeds = [Feed(it.source, it.line) for it in given.feeds if not it.levels and it.fill is None]
     is_plain = len({it.source for it in feeds}) == len(given.feeds)

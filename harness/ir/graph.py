@@ -111,23 +111,18 @@ class Graph:
         inputs = self._split(list(map(fine.from_q16, row)))
         return _joined(self._walk(inputs, lambda node, given: node.operator.precise(given)))
 
-    def peaks(self, row: Vector) -> list[int]:
-        """Return the largest magnitude in each node's output, in Q16.16 but without its limits."""
-        arithmetic, peaks = Arithmetic(), list[int]()
+    def peaks(self, row: Vector, *, precisely: bool) -> list[int]:
+        """Return the largest magnitude in each node's output, with `fine.BITS` fraction bits."""
+        peaks = list[int]()
 
-        def measured(output: Vector) -> Vector:
+        def step(node: Node, inputs: list[Vector]) -> Vector:
+            operator = node.operator
+            output = operator.precise(inputs) if precisely else operator.fast(inputs, Arithmetic())
             peaks.append(max(max(output), -min(output)))
             return output
 
-        self._walk(
-            self._split(row), lambda it, given: measured(it.operator.fast(given, arithmetic))
-        )
-        if not arithmetic.faults:
-            return peaks
-        peaks.clear()
-        inputs = self._split(list(map(fine.from_q16, row)))
-        self._walk(inputs, lambda it, given: measured(it.operator.precise(given)))
-        return list(map(fine.to_q16, peaks))
+        self._walk(self._split(list(map(fine.from_q16, row)) if precisely else row), step)
+        return peaks if precisely else list(map(fine.from_q16, peaks))
 
     def bound(self, row: Bound) -> Bound | None:
         """Return the outputs' bound. There is none if a node has none, or may saturate."""

@@ -4,8 +4,6 @@ import itertools
 import struct
 from collections.abc import Iterator, Sequence
 
-import attrs
-
 from harness.data.chain import Chain
 from harness.data.columns import Column
 from harness.data.interface import Interface
@@ -90,9 +88,7 @@ def _fitted(
     interface = table.interface
     pairs = enumerate(zip(interface.inputs, table.series, strict=False))
     if isinstance(model, Chain):
-        return attrs.evolve(
-            interface, inputs=tuple(model.balanced(at, *pair, order) for at, pair in pairs)
-        )
+        return model.balanced(table, order)
     label = interface.label if interface.classes else interface.label.fitted(table.series[-1], rows)
     inputs = tuple(column.fitted(series, rows) for _, (column, series) in pairs)
     return Interface(inputs, label, interface.classes)

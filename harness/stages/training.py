@@ -5,7 +5,6 @@ Or, for a model that was trained elsewhere, a commitment to its weights.
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
 
 from harness.data.chain import Chain
 from harness.data.interface import CHAIN
@@ -17,13 +16,11 @@ from harness.formats import graph as graphs
 from harness.formats.batches import Batches
 from harness.formats.steps import Log, Plan, Step, state_digest
 from harness.formats.weights import Format, Weights
-from harness.ir import chains
 from harness.job import Job
 from harness.stages.network import Network as Stored
 from harness.stages.work import Work
 from harness.train.network import TRAINING_BITS, Network, initial_weights
 from harness.train.plain import Matrix
-from unitsentinel.base.errors import quote
 
 _PRIOR, _FEWEST_ROWS = 20, 160
 _TOO_LARGE = (
@@ -120,32 +117,11 @@ def _import_chain(work: Work, data: Batches, model: Chain) -> None:
         "the model is for other columns",
     )
     layers = model.weights_for(data.interface)
-    _require_room(work, data, model, layers)
     stored = Weights(Format.F32, layers).to_bytes()
     record = imported.to_bytes(data.root, stored, [it.activation for it in model.layers])
     work.artifacts |= {Format.F32.file: stored, imported.NAME: record}
     work.commitment = imported.commitment(record)
     work.summary["imported_layers"] = [data.width, *(len(it[0]) for it in layers)]
-
-
-def _require_room(work: Work, data: Batches, model: Chain, layers: Sequence[Matrix]) -> None:
-    """Run every row, and refuse the model if any sum saturates."""
-    step = 1 << (binary32.FRACTION_BITS - 16)
-    fixed = [
-        [[q16.rounded(binary32.exact(it) or 0, step) for it in row] for row in layer]
-        for layer in layers
-    ]
-    graph = chains.graph_of(fixed, [it.activation for it in model.layers])
-    for batch in data.all:
-        for row in batch.rows():
-            if node := graph.first_fault(row):
-                layer = model.layers[
-                    [it for it in graph.nodes if it.operator.name == "dense"].index(node)
-                ]
-                raise HarnessError(
-                    f"{model.origin}: the activation {quote(layer.output_name)}, from the weights "
-                    f"{quote(layer.weights_name)}, {_TOO_LARGE}"
-                )
 
 
 def to_binary32(work: Work, trained: Weights) -> bytes:

@@ -154,7 +154,17 @@ def test_other_ways_to_write_a_chain(tmp_path, steps, shape):
         [("MatMul", ..., W), ("Add", ..., "x"), ("MatMul", ..., V)],
         [("MatMul", ..., W), ("Mul", ..., 2), ("MatMul", ..., V)],
         [("MatMul", ..., W), ("Mul", ..., [2, 0]), ("Sub", ..., 3), ("MatMul", ..., V)],
-        [("MatMul", ..., V), ("Mul", ..., 2), ("Relu", ...)],
+        [("MatMul", ..., V), ("Sub", ..., 2), ("Mul", ..., 2), ("Relu", ...)],
+        [("MatMul", ..., [[1], [40_000]])],
+        [("Gemm", ..., V, [-3e5])],
+        [("MatMul", ..., W), ("MatMul", ..., [[3e4], [3e4]])],
+        [("MatMul", ..., [[3e4, 1], [-3e4, 1]]), ("Relu", ...), ("MatMul", ..., V)],
+        [
+            ("Tanh", ...),
+            ("MatMul", ..., [[1e-5, 2e-5]] * 2),
+            ("Relu", ...),
+            ("MatMul", ..., [[1e5], [2e5]]),
+        ],
         [("MatMul", ..., V), ("Mul", ..., -1)],
         [("MatMul", ..., V), ("Relu", ...), ("Tanh", ...), ("Mul", ..., 1e6)],
         [("MatMul", ..., V), ("Sigmoid", ...), ("Sub", 1, ...)],
@@ -166,8 +176,10 @@ def test_other_ways_to_write_a_chain(tmp_path, steps, shape):
 def test_what_is_no_chain_is_imported_as_a_graph(tmp_path, steps):
     model, data = networks.model(tmp_path / "m.onnx", steps), networks.table(tmp_path / "t", ROWS)
     result, ours = imported(tmp_path, model, data, task="regression")
+    theirs = runtime(model, ROWS.astype("f4"))
     assert "model.graph" in result.artifacts
-    assert_within_bound(result, ours, runtime(model, ROWS.astype("f4")))
+    assert_within_bound(result, ours, theirs)
+    assert np.abs(ours - theirs.ravel()).max() < 1e-4 * np.abs(theirs).max()
 
 
 def test_doubles_are_within_the_bound_too(tmp_path):
@@ -197,18 +209,12 @@ def test_a_model_that_names_no_classes_gives_indexes(tmp_path, steps, choose):
     ("steps", "message"),
     [
         ([("MatMul", ..., W), ("Sin", ...)], r"node 'v1' \(Sin\): the operator is not supported"),
-        ([("MatMul", ..., [[1], [40_000]])], r"output of node 'v0' \(MatMul\) cannot fit"),
-        ([("Gemm", ..., V, [-1e30])], r"the weight -1e\+30 in 'c0_2' cannot fit"),
         ([("MatMul", ..., [[1], [np.nan]])], "'c0_1' has an infinity or a NaN"),
         (
-            [("MatMul", ..., W), ("MatMul", ..., [[3e4], [3e4]])],
-            "the activation 'v1', from .*'c1_1'",
+            [("MatMul", ..., V), ("Mul", ..., 1e6), ("Tanh", ...)],
+            r"of node 'v2' \(Tanh\) cannot fit",
         ),
-        (
-            [("Mul", ..., 1e12), ("MatMul", ..., V)],
-            "weights 'c1_1' times the input 'x0' cannot fit",
-        ),
-        ([("Mul", ..., 1e30), ("MatMul", ..., [[0], [0]])], "times the input 'x0' cannot fit"),
+        ([("Mul", ..., 1e12), ("MatMul", ..., V)], "the weight .* in 'c1_1' cannot fit"),
         ([("MatMul", ..., W)], "it has 2 outputs; a regression has one"),
         ([("MatMul", ..., W), ("Softmax", ...)], "made for classification, not regression"),
         ([("MatMul", ..., W), ("Softmax", ..., {"axis": 0})], "it mixes the rows"),

@@ -48,7 +48,7 @@ def dense(call: Call, given: Value, weights: Constant, biases: Constant | None =
     )
     result = call.emit(operator, [tensor], (*given.shape[:-1], matrix.shape[1]))
     if isinstance(given, Columns | Tensor):
-        call.builder.affines[result.number] = Affine(given, weights, biases, call.node.output[0])
+        call.builder.affines[result.number] = Affine(given, weights, biases)
 
     def refit(scales: np.ndarray, shifts: np.ndarray) -> Tensor:
         scaled = Constant(weights.name, weights.numbers() * scales)
