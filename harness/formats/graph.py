@@ -14,7 +14,7 @@ from harness.ops.table import OPERATORS
 
 NAME = "model.graph"
 
-_MAGIC = b"CHGR"
+_MAGIC = b"CHMG"
 
 
 def to_bytes(graph: Graph) -> bytes:
