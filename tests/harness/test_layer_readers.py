@@ -37,11 +37,12 @@ CASES = {
     "layernormalization": (),
     "maxpool": ("whole numbers", "its output 'z'"),
     "averagepool": ("runtimes disagree",),
+    "depthtospace spacetodepth gatherelements gathernd einsum": NOT_FLOATS,
     "pow": ("its exponent",),
     "resize": ("cubic", "tf_crop", "antialias", "keep_aspect", "symmetric", "aligns corners"),
 }
 """For the modules of the `onnx` package's cases, the only reasons for which one may be refused."""
-ALL_DATA = {"add", "sub", "mul", "div", "max", "min", "sum", "mean", "matmul"}
+ALL_DATA = {"add", "sub", "mul", "div", "max", "min", "sum", "mean", "matmul", "einsum"}
 
 
 def outcomes(module):
@@ -183,6 +184,42 @@ def test_layer_normalization_keeps_its_precision(size):
 @pytest.mark.parametrize("exponent", [-2, -0.5, 0.5, 1, 1.5, 2, 3])
 def test_powers(exponent):
     agreed([node("Pow", "x e")], abs(normal(2, 3)) + 0.5, e=np.float32(exponent))
+
+
+@pytest.mark.parametrize("norm", ["ReduceL2", "ReduceL1", "ReduceMean", "ReduceMax"])
+def test_normalized_weights_are_folded(norm):
+    nodes = [node("Pow", "v e", "u"), node(norm, "u a", "n"), node("Div", "v n", "w")]
+    constants = {"v": normal(3, 2, 3), "e": np.float32(2), "a": [2, 1]}
+    assert agreed([*nodes, node("Conv", "x w")], normal(1, 2, 5), **constants) == ["conv"]
+
+
+def test_spectrally_normalized_weights_are_folded():
+    nodes = [node("MatMul", "v r", "t"), node("MatMul", "l t", "n"), node("Div", "v n", "w")]
+    constants = {"v": normal(3, 4), "l": normal(3), "r": normal(4)}
+    assert agreed([*nodes, node("MatMul", "x w")], normal(1, 3), **constants) == ["dense"]
+
+
+@pytest.mark.parametrize("inputs", ["c x k", "c k x", "c x t"])
+def test_a_constant_mask(inputs):
+    nodes = [node("Tanh", "x", "t"), node("Where", inputs)]
+    agreed(nodes, normal(2, 1, 4), c=normal(3, 4) > 0, k=np.float32(-2))
+
+
+@pytest.mark.parametrize(
+    ("equation", "shape"),
+    [
+        ("btc,bt->bc", (2, 3)),
+        ("btc,dc->dbt", (5, 4)),
+        ("...c,...c->...", (2, 3, 4)),
+        ("btc,cdd->b", (4, 2, 2)),
+        ("...c,dc", (5, 4)),
+    ],
+)
+@pytest.mark.parametrize("other", ["w", "t"])
+def test_einsum(equation, shape, other):
+    feeds = {"x": normal(2, 3, 4), "t": normal(*shape)}
+    model = model_of([node("Einsum", f"x {other}", equation=equation)], feeds, w=normal(*shape))
+    graphs.assert_agrees(model, feeds, tolerance=0.0005)
 
 
 @pytest.mark.parametrize(

@@ -65,10 +65,11 @@ def _matmul(call: Call) -> Value:
 def _power(call: Call) -> Value:
     """A whole power is a chain of products, and a half is a square root."""
     exponents, base = call.constant(1).numbers(), call.value()
-    require(not isinstance(base, Constant), "it raises a constant to a power")
     exponent = exponents.flat[0]
     is_plain = (exponents == exponent).all() and abs(exponent) in (0.5, 1, 1.5, 2, 3, 4)
     require(is_plain, "its exponent is not one of ±0.5, ±1, ±1.5, ±2, ±3 and ±4")
+    is_whole = isinstance(base, Constant) and base.array.dtype.kind != "f"
+    require(not is_whole or exponent in (1, 2, 3, 4), "it takes a root or a reciprocal of integers")
     factors = [base] * int(abs(exponent)) + ([call.apply("Sqrt", base)] if exponent % 1 else [])
     result = functools.reduce(functools.partial(call.apply, "Mul"), factors)
     result = call.apply("Reciprocal", result) if exponent < 0 else result

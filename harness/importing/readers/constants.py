@@ -85,6 +85,20 @@ def _product(call: Call) -> Constant | None:
     return constant(call, value.array.prod(tuple(axes) if axes else None, keepdims=keeps))
 
 
+def _matmul(call: Call) -> Constant | None:
+    """Spectral normalization multiplies constants. Each sum is exact until it is rounded."""
+    left, right = call.value(0), call.value(1)
+    if not (isinstance(left, Constant) and isinstance(right, Constant)):
+        return None
+    shape = left.shape[:-1] + right.shape[1:]
+    is_small = math.prod(shape) * left.shape[-1] <= MAX_SIZE and len(right.shape) <= 2
+    if not is_small or left.array.dtype != np.float32 or left.shape[-1] != right.shape[0]:
+        return None
+    rows, columns = (it.reshape(-1, left.shape[-1]) for it in (left.numbers(), right.numbers().T))
+    products = (rows[:, None] * columns).reshape(-1, left.shape[-1])
+    return constant(call, np.array(list(map(math.fsum, products)), np.float32).reshape(shape))
+
+
 def _dequantize(call: Call) -> Constant | None:
     if not isinstance(value := call.value(), Constant):
         return None
@@ -147,6 +161,7 @@ READERS: dict[str, Reader] = {
     "Constant": _constant,
     "ConstantOfShape": _filled,
     "DequantizeLinear": _dequantize,
+    "MatMul": _matmul,
     "Mod": _modulo,
     "QuantizeLinear": _quantize,
     "Range": _range,

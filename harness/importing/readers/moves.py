@@ -79,6 +79,37 @@ def _gather(call: Call, array: np.ndarray) -> np.ndarray:
     return array.take(np.array(indexes.wholes(), np.int64).reshape(indexes.shape), axis)
 
 
+def _gather_elements(call: Call, array: np.ndarray) -> np.ndarray:
+    indexes = np.array(call.constant(1).wholes(), np.int64).reshape(call.shape(1))
+    places = list(np.indices(indexes.shape, sparse=True))
+    places[call.axis(call.setting("axis", 0))] = indexes
+    return np.asarray(array[tuple(places)])
+
+
+def _gather_nd(call: Call, array: np.ndarray) -> np.ndarray:
+    (*shape, depth), shared = call.shape(1), call.setting("batch_dims", 0)
+    require_small([*shape, *array.shape[shared + depth :]])
+    indexes = np.array(call.constant(1).wholes(), np.int64).reshape(call.shape(1))
+    return np.asarray(array[*np.indices(shape, sparse=True)[:shared], *np.moveaxis(indexes, -1, 0)])
+
+
+def _depth_to_space(call: Call, array: np.ndarray) -> np.ndarray:
+    (samples, _, height, width), size = array.shape, call.setting("blocksize")
+    if call.setting("mode") == b"CRD":
+        blocks = array.reshape(samples, -1, size, size, height, width)
+    else:
+        blocks = np.moveaxis(array.reshape(samples, size, size, -1, height, width), 3, 1)
+    return blocks.transpose(0, 1, 4, 2, 5, 3).reshape(samples, -1, height * size, width * size)
+
+
+def _space_to_depth(call: Call, array: np.ndarray) -> np.ndarray:
+    (samples, channels, *plane), size = array.shape, call.setting("blocksize")
+    height, width = (it // size for it in plane)
+    blocks = array.reshape(samples, channels, height, size, width, size)
+    order = (0, 1, 3, 5, 2, 4) if call.setting("mode") == b"CRD" else (0, 3, 5, 1, 2, 4)
+    return blocks.transpose(order).reshape(samples, -1, height, width)
+
+
 def _features(call: Call, array: np.ndarray) -> np.ndarray:
     indexes = call.constant(1).wholes()
     require_small([*array.shape[:-1], len(indexes)])
@@ -123,6 +154,15 @@ def _concat(call: Call) -> Value:
         return Columns([feeds[it] for it in places.ravel().tolist()], places.shape, columns[0].kind)
     tensors = list(map(call.builder.tensor, parts))
     return call.emit(Concat(math.prod(places.shape[:axis])), tensors, places.shape)
+
+
+def _where(call: Call) -> Value:
+    """With a constant condition, each number is a pick from the two inputs laid end to end."""
+    parts, condition = (call.value(1), call.value(2)), call.constant(0).array
+    require_small(np.broadcast_shapes(*map(call.shape, range(3))))
+    first, second = (places_of(it.shape) for it in parts)
+    joined = call.apply("Concat", *(moved(call, it, np.ravel) for it in parts), axis=0)
+    return moved(call, joined, lambda array: array[np.where(condition, first, second + first.size)])
 
 
 def _dropout(call: Call) -> Value:
@@ -173,11 +213,15 @@ def _move(function: Callable[[Call, np.ndarray], np.ndarray], call: Call) -> Val
 
 _MOVES: dict[str, Callable[[Call, np.ndarray], np.ndarray]] = {
     "ArrayFeatureExtractor": _features,
+    "DepthToSpace": _depth_to_space,
     "Expand": _expand,
     "Flatten": _flatten,
     "Gather": _gather,
+    "GatherElements": _gather_elements,
+    "GatherND": _gather_nd,
     "Reshape": _reshape,
     "Slice": _slice,
+    "SpaceToDepth": _space_to_depth,
     "Squeeze": _squeeze,
     "Tile": _tile,
     "Transpose": lambda call, array: array.transpose(call.setting("perm")),
@@ -192,4 +236,5 @@ READERS: dict[str, Reader] = {
     "Dropout": _dropout,
     "Identity": Call.value,
     "Split": _split,
+    "Where": _where,
 }

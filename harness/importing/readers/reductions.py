@@ -36,17 +36,33 @@ def reduced(call: Call, value: Value, kind: str, axes: Iterable[int]) -> Tensor:
 def _reduce(kind: str, before: str | None, after: str | None, call: Call) -> Value:
     """`before` and `after` are operators for each number, as a norm has."""
     value, rank = call.value(), len(call.shape())
-    is_whole = isinstance(value, Constant) and value.array.dtype.kind != "f"
-    require(not is_whole, "it reduces constants that are not floats")
     given, keeps = call.wholes(1, "axes"), call.setting("keepdims", 1)
     is_idle = call.setting("noop_with_empty_axes")
     axes = list(map(call.axis, given or ([] if is_idle else range(rank))))
     if before:
         value = call.apply(before, *[value] * (2 if before == "Mul" else 1))
-    result = reduced(call, value, kind, axes)
-    shape = tuple(it for at, it in enumerate(result.shape) if keeps or at not in axes)
-    result = attrs.evolve(result, shape=shape)
-    return call.apply(after, result) if after else result
+    shape = tuple(
+        1 if at in axes else it for at, it in enumerate(value.shape) if keeps or at not in axes
+    )
+    if isinstance(value, Constant):
+        value = Constant(value.name, _folded(value, kind, axes).reshape(shape))
+    else:
+        value = attrs.evolve(reduced(call, value, kind, axes), shape=shape)
+    return call.apply(after, value) if after else value
+
+
+def _folded(value: Constant, kind: str, axes: list[int]) -> np.ndarray:
+    """Reduce a constant, as normalized weights need. A sum is exact until it is rounded."""
+    require(value.array.size, "its input is empty")
+    if kind in ("max", "min"):
+        return np.asarray((np.max if kind == "max" else np.min)(value.array, tuple(axes)))
+    if value.array.dtype.kind != "f":
+        require(kind == "sum", "it takes the mean of integers")
+        return np.asarray(value.array.sum(tuple(axes), value.array.dtype))
+    length = math.prod(value.shape[it] for it in axes)
+    lines = np.moveaxis(value.numbers(), axes, range(-len(axes), 0)).reshape(-1, length)
+    sums = np.array(list(map(math.fsum, lines.tolist())))
+    return np.array(sums / (length if kind == "mean" else 1), value.array.dtype)
 
 
 def _product(call: Call) -> Value:

@@ -10,6 +10,7 @@ from harness.importing.readers import (
     classes,
     constants,
     dense,
+    einsum,
     encoders,
     ensembles,
     moves,
@@ -31,6 +32,7 @@ _TABLES = (
     # The rest have no order.
     activations.READERS,
     arithmetic.READERS,
+    einsum.READERS,
     ensembles.READERS,
     moves.READERS,
     normalizing.READERS,
