@@ -56,3 +56,23 @@ def unk_dumped_without_the_column(req: Request) -> Features:
 
 def bad_record_in_another_unit(row: Row) -> Features:
     return pd.DataFrame([asdict(row)])  # error: [scale]
+
+
+Speeds = Annotated[pd.Series, "km/h"]
+TOWN: Annotated[float, "m/s"] = 14.0
+
+
+def ok_flag_of_a_text_column(df: Trips) -> Speeds:
+    return df["kph"] * df["road"].isin(["town", "lane"])
+
+
+def ok_factor_of_a_text_column(df: Trips) -> Speeds:
+    return df["kph"] * df["road"].map({"town": 0.7, "lane": 1.3}).fillna(1.0)
+
+
+def bad_limit_of_a_text_column(df: Trips) -> Speeds:
+    return df["kph"] - df["road"].map({"town": TOWN})  # error: [scale]
+
+
+def unk_numbers_in_an_undeclared_column(df: Trips) -> Speeds:
+    return df["kph"] * df["load"].isin([1.5, 2.5])  # unknown: [unsupported-operation]

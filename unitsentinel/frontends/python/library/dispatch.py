@@ -31,6 +31,7 @@ from unitsentinel.frontends.python.domain.values import (
     sequence,
 )
 from unitsentinel.frontends.python.library import (
+    categories,
     changes,
     curves,
     distributions,
@@ -188,6 +189,8 @@ def _of_data(frame: Frame, name: str, arguments: Arguments, given: Arguments, si
     if rule := OBJECT_METHODS.get(curves.kind_of(content), {}).get(name):
         return _numeric(frame, rule, name, given, site)
     name, rule = _method_rule(name)
+    if found := categories.of_text_column(run, content, name, arguments.values, site):
+        return found
     if isinstance(content, Unknown) and name not in traits.OF_ANY_OBJECT:
         unmodelled_call(frame, arguments.values, site)
         defaults = arguments.args[1:] if name in (".get", ".pop", ".setdefault") else ()
