@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.ir.identities import is_logarithm
-from unitsentinel.ir.origins import behind, is_measured
+from unitsentinel.ir.origins import behind, is_measured, uses
 from unitsentinel.ir.values import Op
 from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.lints.rates import names_angle
@@ -102,6 +102,8 @@ def _converted_twice(context: LintContext, group: tuple[Op, ...]) -> Lint | None
         return None
     if unit.text == "1" or not context.is_sure(group[-1]) or context.formulas.of[group[0]].is_fit:
         return None
+    if _is_undone(context, group[0]):
+        return None
     for before, after in known.ends_of(scale):
         for end, when in ((after, "already"), (before, "still")):
             if (end.dimension, end.scale) == (unit.dimension, unit.scale):
@@ -116,6 +118,17 @@ def _converted_twice(context: LintContext, group: tuple[Op, ...]) -> Lint | None
                 site, advice = factor_of(group[0]).site, messages.REMOVE_CONVERSION()
                 return context.warn(codes.CONVERTED_TWICE, group[0], site, claim, advice)
     return None
+
+
+def _is_undone(context: LintContext, op: Op) -> bool:
+    """Return whether the value goes there and back, as in `(v * 3.6).clip(0, 72) / 3.6`."""
+    factor = factor_of(op)
+    return any(
+        it.factor
+        and (it.factor.size, it.factor.divides) == (factor.size, not factor.divides)
+        and (uses(op, it) or uses(it, op))
+        for it in context.ops
+    )
 
 
 def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
