@@ -1,0 +1,1 @@
+"""Following a function with expressions in place of values, to learn what numbers it gives."""

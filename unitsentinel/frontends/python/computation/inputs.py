@@ -1,0 +1,169 @@
+"""The values that a function is given, with the forms that their annotations state."""
+
+import ast
+import contextlib
+
+import attrs
+
+from unitsentinel.frontends.python.computation import logic
+from unitsentinel.frontends.python.computation.entries import new_input
+from unitsentinel.frontends.python.computation.frames import Arguments, Frame
+from unitsentinel.frontends.python.computation.functions import default
+from unitsentinel.frontends.python.computation.objects import (
+    field_default,
+    finish,
+    forget_state,
+    has_base,
+    is_plain,
+    through_aliases,
+)
+from unitsentinel.frontends.python.computation.opaque import frozen, unfollowed
+from unitsentinel.frontends.python.computation.values import Function, Record, Shape, Value
+from unitsentinel.frontends.python.declarations.library_types import MAPPINGS, SEQUENCES
+from unitsentinel.frontends.python.declarations.outlines import field_options, outline
+from unitsentinel.frontends.python.fingerprints.digest import fingerprint
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External, Scope
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import defaults, positional
+from unitsentinel.ir.expressions import Expr, Form, Path, Sort
+
+_DEEPEST = 6
+_WRAPPERS = ("Annotated", "Optional", "Final", "Required", "NotRequired")
+_FORMS = {
+    **dict.fromkeys(
+        "int float float32 float64 Real PositiveInt PositiveFloat".split(),
+        (Form.SCALAR, Sort.NUMBER),
+    ),
+    **dict.fromkeys(
+        "NonNegativeInt NonNegativeFloat FiniteFloat confloat conint".split(),
+        (Form.SCALAR, Sort.NUMBER),
+    ),
+    **dict.fromkeys(
+        "str Literal datetime date timedelta Timestamp Timedelta".split(), (Form.SCALAR, Sort.OTHER)
+    ),
+    **dict.fromkeys("AwareDatetime NaiveDatetime UUID".split(), (Form.SCALAR, Sort.OTHER)),
+    **dict.fromkeys((*SEQUENCES, "tuple", "Tuple"), (Form.SEQUENCE, Sort.OTHER)),
+    **dict.fromkeys(("numpy.ndarray", "numpy.NDArray", "numpy.array"), (Form.ARRAY, Sort.OTHER)),
+    "bool": (Form.SCALAR, Sort.FLAG),
+    "pandas.Series": (Form.SERIES, Sort.OTHER),
+    "torch.Tensor": (Form.TENSOR, Sort.NUMBER),
+}
+
+
+def type_of(node: ast.expr | None, scope: Scope, depth: int = 2 * _DEEPEST) -> str | Definition:
+    """Return the class that an annotation names, without its units and its None."""
+    if node is None or not depth:
+        return ""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        with contextlib.suppress(SyntaxError, ValueError):
+            return type_of(ast.parse(node.value, mode="eval").body, scope, depth - 1)
+    head = node.value if isinstance(node, ast.Subscript) else getattr(node, "func", node)
+    meaning = scope.resolve(head)
+    name = meaning.name if isinstance(meaning, External) else ""
+    last, given = name.rpartition(".")[2], getattr(node, "slice", None)
+    options = (
+        [node.left, node.right] if isinstance(node, ast.BinOp) else getattr(given, "elts", [given])
+    )
+    if last in _WRAPPERS:
+        return type_of(options[0], scope, depth - 1)
+    if last == "Union" or isinstance(node, ast.BinOp):
+        kinds = {
+            type_of(it, scope, depth - 1) for it in options if getattr(it, "value", 0) is not None
+        }
+        return "float" if kinds == {"int", "float"} else kinds.pop() if len(kinds) == 1 else ""
+    if isinstance(meaning, Assigned):
+        return type_of(meaning.value, meaning.scope, depth - 1)
+    if isinstance(meaning, Definition):
+        return meaning if meaning.is_class else ""
+    return last if last in _FORMS or last in MAPPINGS else f"{name.partition('.')[0]}.{last}"
+
+
+def received(frame: Frame, path: Path, kind: str | Definition, site: At) -> Value:
+    """Return an input of some type."""
+    if isinstance(kind, Definition) and has_base(kind, "Enum", "StrEnum", "IntEnum"):
+        kind = "str"
+    elif isinstance(kind, Definition) and has_base(kind, "TypedDict"):
+        kind = "dict"
+    form, sort = _FORMS.get(str(kind), (Form.UNKNOWN, Sort.OTHER))
+    whole = new_input(frame, path, form, site, sort)
+    if len(path) == 1:
+        is_typed = isinstance(kind, str) and form is Form.UNKNOWN
+        frame.reading.inputs.append(frame.make.held(whole, str(kind) if is_typed else ""))
+    if isinstance(kind, Definition):
+        return _object(frame, whole, kind, site) if len(path) < _DEEPEST else whole
+    if kind == "pandas.DataFrame" or kind in MAPPINGS:
+        return frame.memory.new(Record(Shape.DICT if kind in MAPPINGS else Shape.TABLE, {}, whole))
+    count = 0
+    while (*path, count) in frame.reading.measured:
+        count += 1
+    if count and form is Form.SEQUENCE:
+        entries = [new_input(frame, (*path, at), Form.SCALAR, site) for at in range(count)]
+        return frame.new_list(entries)
+    if count:
+        return frame.memory.new(Record(Shape.MATRIX, {}, whole))
+    return whole
+
+
+def _object(frame: Frame, whole: Expr, kind: Definition, site: At) -> Value:
+    shape, path = outline(kind), whole.detail
+    if not is_plain(kind):
+        return unfollowed(frame, fingerprint(kind), [whole], kind.site)
+    instance = frame.memory.new(Record(Shape.OBJECT, {}, whole, kind=kind))
+    if constructor := shape.constructor:
+        formal, function = constructor.arguments, Function(constructor, bound=(instance,))
+        given = Arguments()
+        for it in (*positional(formal)[1:], *formal.kwonlyargs):
+            value = received(
+                frame,
+                (*path, it.arg),
+                type_of(it.annotation, constructor.scope),
+                At(constructor.source, it),
+            )
+            fallback = default(frame, function, it.arg) if it.arg in defaults(formal) else None
+            given.keywords[it.arg] = _or_default(frame, value, fallback, site)
+        frame.reading.follower.call(frame, function, given, site)
+    elif shape.is_record:
+        inputs, fields = {}, {}
+        for name in shape.fields:
+            statement, owner = shape.annotated[name]
+            place = At(owner.source, statement)
+            inputs[name] = received(
+                frame, (*path, name), type_of(statement.annotation, owner.scope), place
+            )
+            if isinstance(field := inputs[name], Expr) and field.form is Form.SCALAR:
+                field.is_required = not _allows_none(statement, owner.scope)
+            fields[name] = _or_default(frame, inputs[name], field_default(frame, kind, name), place)
+        finish(frame, instance, kind, fields, inputs, site)
+    forget_state(frame, instance, site)
+    return instance
+
+
+def _allows_none(field: ast.AnnAssign, scope: Scope) -> bool:
+    """Return whether a field has a default, or its type may be None."""
+    options = field_options(field.value, scope)
+    default = field.value if options is None else options.get("default")
+    is_given = default is None or getattr(default, "value", None) is ...
+    has_none = any(
+        getattr(it, "value", 0) is None
+        or "Optional" in (getattr(it, "id", 0), getattr(it, "attr", 0))
+        for it in through_aliases(field.annotation, scope)
+    )
+    is_quoted = isinstance(field.annotation, ast.Constant)
+    return has_none or is_quoted or not is_given or bool(options and "default_factory" in options)
+
+
+def _or_default(frame: Frame, value: Value, fallback: Value | None, site: At) -> Value:
+    """A field that a request leaves out gets its default, as `fillna` gives it to a column."""
+    if fallback is None or (isinstance(fallback, Expr) and fallback.is_none):
+        return value
+    given, otherwise = frozen(frame, value, site), frozen(frame, fallback, site)
+    if given.form is Form.SCALAR:
+        return logic.filled(frame.make, given, otherwise, site)
+    result = logic.choose(
+        frame.make,
+        frame.make.call("is absent", (given,), site, form=Form.SCALAR, sort=Sort.FLAG),
+        otherwise,
+        given,
+        site,
+    )
+    return attrs.evolve(result, form=given.form)

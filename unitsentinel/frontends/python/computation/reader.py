@@ -1,0 +1,136 @@
+"""What a function gives for its inputs."""
+
+from collections.abc import Collection
+
+from unitsentinel.base.budgets import Budget, Limits, UndecidedError
+from unitsentinel.base.stack import on_fresh_stack
+from unitsentinel.frontends.python.computation import calls, expressions, methods, statements
+from unitsentinel.frontends.python.computation.entries import column
+from unitsentinel.frontends.python.computation.frames import Arguments, Frame, Reading
+from unitsentinel.frontends.python.computation.functions import default
+from unitsentinel.frontends.python.computation.inputs import received, type_of
+from unitsentinel.frontends.python.computation.opaque import doubt, frozen
+from unitsentinel.frontends.python.computation.operators import as_array
+from unitsentinel.frontends.python.computation.values import (
+    COLUMNAR,
+    Function,
+    Items,
+    RaisedError,
+    Record,
+    Shape,
+    StatefulError,
+    UnfollowedError,
+    Value,
+    Variables,
+)
+from unitsentinel.frontends.python.declarations.outlines import takes_instance
+from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import defaults, parameters, positional
+from unitsentinel.ir.expressions import Computation, Expr, Expressions, Form, Key, Path
+
+MOST_STEPS = 500_000
+RESULT: Path = ("return",)
+_DEEPEST = 4
+
+
+class _Follower:
+    evaluate = staticmethod(expressions.evaluate)
+    execute = staticmethod(statements.execute)
+    call = staticmethod(calls.call)
+    method = staticmethod(methods.method)
+    attribute = staticmethod(methods.attribute)
+
+
+def computation_of(function: Definition, measured: Collection[Path], limits: Limits) -> Computation:
+    """Follow a function. `measured` are the inputs that have a unit.
+
+    If it cannot be followed at all, its one result is known only by the digest of its source.
+    """
+    try:
+        return on_fresh_stack(
+            lambda: _followed(_start(function, measured, limits.part(MOST_STEPS)))
+        )
+    except UndecidedError as error:
+        if error.reason != "work-limit":
+            raise
+    except (UnfollowedError, StatefulError, RaisedError, RecursionError):
+        pass
+    frame = _start(function, measured, limits)
+    for it in parameters(function.arguments):
+        kind = type_of(it.annotation, function.scope)
+        given = frame.make.new("input", (), frame.at(it), (it.arg,))
+        frame.reading.inputs.append(
+            frame.make.held(given, kind if isinstance(kind, str) else kind.name)
+        )
+    return Computation({RESULT: doubt(frame, function.site)}, {}, {}, {}, function.site)
+
+
+def _start(function: Definition, measured: Collection[Path], limits: Limits) -> Frame:
+    budget = Budget(limits)
+    reading = Reading(function, measured, budget, _Follower(), Expressions(budget))
+    return Frame(reading, function.scope, function.source, Variables(None))
+
+
+def _followed(frame: Frame) -> Computation:
+    root, site = frame.reading.root, frame.reading.root.site
+    formal, function = root.arguments, Function(root, is_decorated=True)
+    if root.is_module or formal.vararg or formal.kwarg or root.own_name == "__init__":
+        raise UnfollowedError
+    arguments, fallbacks = Arguments(), dict[Path, Expr]()
+    for at, it in enumerate(parameters(formal)):
+        kind = type_of(it.annotation, root.scope)
+        if at == 0 and root.owner and "builtins.classmethod" in root.decorators:
+            value: Value = Function(root.owner)
+        else:
+            is_self = at == 0 and root.owner and takes_instance(root)
+            value = received(
+                frame, (it.arg,), root.owner if is_self and root.owner else kind, frame.at(it)
+            )
+        if it in positional(formal):
+            arguments.positional.append(value)
+        else:
+            arguments.keywords[it.arg] = value
+        if it.arg in defaults(formal):
+            fallbacks[it.arg,] = frozen(frame, default(frame, function, it.arg), site)
+    outputs = _Outputs(frame, site)
+    outputs.add(RESULT, calls.call(frame, function, arguments, site))
+    if [*outputs.values] == [RESULT] and outputs.values[RESULT].is_none:
+        # It gives its results by changing what it is given.
+        for it, value in zip(parameters(formal), arguments.values, strict=True):
+            if isinstance(frame.view(value), Record | Items) or frame.view(value) is not value:
+                outputs.add((it.arg,), value)
+    return Computation(outputs.values, outputs.others, outputs.orders, fallbacks, site)
+
+
+class _Outputs:
+    def __init__(self, frame: Frame, site: At) -> None:
+        self._frame, self._site = frame, site
+        self.values: dict[Path, Expr] = {}
+        self.others: dict[Path, Expr] = {}
+        self.orders: dict[Path, tuple[tuple[Key, ...], bool]] = {}
+
+    def add(self, path: Path, value: Value) -> None:
+        frame, site = self._frame, self._site
+        content = frame.view(as_array(frame, value, site))
+        if len(path) > _DEEPEST or not isinstance(content, Record | Items):
+            self.values[path] = frozen(frame, content, site)
+        elif isinstance(content, Items):
+            if content.shape is Shape.SET or not content.values:
+                self.values[path] = frozen(frame, content, site)
+            for at, item in enumerate(content.values if content.shape is not Shape.SET else ()):
+                self.add((*path, at), item)
+        else:
+            self._add_record(path, content)
+
+    def _add_record(self, path: Path, record: Record) -> None:
+        frame = self._frame
+        if record.shape in (Shape.TABLE, Shape.DICT):
+            self.orders[path] = tuple(record.entries), record.shape is Shape.TABLE
+        if record.others and record.shape is not Shape.OBJECT:
+            self.others[path] = frame.make.over(record.others, record.rows, Form.UNKNOWN)
+        elif not record.entries:
+            self.values[path] = frozen(frame, record, self._site)
+        for key, value in record.entries.items():
+            is_column = record.shape in COLUMNAR
+            self.add((*path, key), column(frame, record, key, self._site) if is_column else value)
