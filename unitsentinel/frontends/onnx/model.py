@@ -43,6 +43,10 @@ class Model:
             return self
         return Model(self._stored.source(), self._units.to_dict(), registry)
 
+    def file(self) -> ModelFile:
+        """Read the model again, with its weights."""
+        return read_model(self._stored.source())
+
     def digests(self) -> dict[str, object]:
         return self._stored.digests()
 
@@ -54,7 +58,7 @@ class Model:
 
     @collector_paused()
     def judged(self, limits: Limits) -> tuple[Result, Draft]:
-        file, self._file = self._file or read_model(self._stored.source()), None
+        file, self._file = self._file or self.file(), None
         draft, budget = Draft(self._name, self._registry), Budget(limits)
         try:
             lowering = Lowering(file, self._units, draft, budget)
