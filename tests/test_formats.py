@@ -59,6 +59,16 @@ def test_a_plan_and_its_comparison():
     )
     for it in (stored, fresh):
         assert [drift.code for drift in it.drifts] == ["normalization-lineage-drift"]
+    assert stored.data == Path("comparison.json").read_bytes()
+
+
+def test_a_plan_and_a_certificate_that_pin_their_source():
+    sides = "pinned/features.py:table", "pinned/features.py:single"
+    stored = us.decode_comparison(Path("pinned/comparison.json").read_bytes())
+    fresh = us.compare(*sides, plan="pinned/plan.json", expect_plan_sha256=stored.plan_sha256)
+    assert (fresh.status, len(fresh.accepted)) == (stored.status, 1) == ("compatible", 1)
+    assert us.replay("pinned/certificate.json")
+    assert us.replay("pinned/certificate.json", sides[0])
 
 
 @pytest.mark.parametrize(

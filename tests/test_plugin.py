@@ -42,11 +42,12 @@ def test_assertions_that_hold(run):
         "assert_unit(good, 'si', 'meter/second')",
         "assert_unit(good, 'return', 'm/s')",
         "assert_compatible(good, good)",
-        "assert_compatible(good, capped, allow_differences=True)",
+        "assert_compatible(good, capped, scope='normalizations', accept=['gone-0'])",
+        "assert_compatible(good, good, accept=['gone-0'])",
         "assert_drift(good, doubtful, 'scale-drift')",
         "assert_repair(mislabelled, 'return', 'm^2/s^2')",
     ]
-    run(body).assert_outcomes(passed=9, warnings=2)
+    run(body).assert_outcomes(passed=10, warnings=2)
 
 
 @pytest.mark.parametrize(
@@ -61,10 +62,10 @@ def test_assertions_that_hold(run):
         ("assert_unit(good, 'si', 'km/h')", "*`si` is m/s, not km/h*"),
         ("assert_unit(good, 'speed', 'm/s')", "*no value 'speed' among v, si, return*"),
         ("assert_compatible(good, doubtful)", "*scale-drift: `v`: training has km/h*"),
-        ("assert_compatible(good, capped)", "*indeterminate: `return` differs outside*"),
+        ("assert_compatible(good, capped)", "*computation-drift: `return`: training has*"),
         (
-            "assert_compatible(good, capped, allow_differences=True, strict=True)",
-            "*warning: `return` differs outside*",
+            "assert_compatible(good, good, accept=['gone-0'], strict=True)",
+            "*warning: `gone-0` is accepted, but*",
         ),
         ("assert_drift(good, good)", "*expected drift, but found*"),
         ("assert_repair(bad, 'gust', 'm/s')", "*any one of 2 annotations*"),
@@ -83,7 +84,7 @@ def test_a_stored_certificate(run, pytester):
     run(body, "--unitsentinel-update").assert_outcomes(passed=1)
     run(body).assert_outcomes(passed=1)
     pytester.makepyfile(model=MODEL.replace("return si", "return 2 * si"))
-    run(body).stdout.fnmatch_lines(["*mismatch: the graph's sha256*"])
+    run(body).stdout.fnmatch_lines(["*mismatch: model.py:good, or something that it uses*"])
     run(body, "--unitsentinel-update").assert_outcomes(passed=1)
     other = pytester.makefile(".txt", notes="mine")
     run(["assert_certificate(good, 'notes.txt')"], "--unitsentinel-update").assert_outcomes(

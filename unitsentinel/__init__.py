@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from unitsentinel.base.exports import lazily
 
 _HOMES = {
-    "api": """check compare convert from_onnx from_sympy plan record_model repair replay unit
-        verify""",
+    "api": """certify check compare convert from_onnx from_sympy plan record_model repair replay
+        unit verify""",
     "comparing.plan": "Plan",
     "comparing.record": "Comparison decode_comparison",
     "base.errors": """CertificateError FileError GraphError MismatchError PlanError UnitError
@@ -19,7 +19,7 @@ _HOMES = {
     "graph.codec": "decode_graph",
     "graph.model": "Graph encode_graph",
     "base.budgets": "Limits",
-    "proof.certificate": "Certificate certify",
+    "proof.certificate": "Certificate",
     "proof.replay": "Replay",
     "repairing.budget": "RepairLimits",
     "repairing.record": "Repair",
@@ -43,6 +43,7 @@ def unload_ipython_extension(shell: object) -> None:
 
 
 if TYPE_CHECKING:
+    from unitsentinel.api import certify as certify
     from unitsentinel.api import check as check
     from unitsentinel.api import compare as compare
     from unitsentinel.api import convert as convert
@@ -72,7 +73,6 @@ if TYPE_CHECKING:
     from unitsentinel.graph.model import Graph as Graph
     from unitsentinel.graph.model import encode_graph as encode_graph
     from unitsentinel.proof.certificate import Certificate as Certificate
-    from unitsentinel.proof.certificate import certify as certify
     from unitsentinel.proof.replay import Replay as Replay
     from unitsentinel.proof.result import Report as Report
     from unitsentinel.proof.result import Result as Result

@@ -1,22 +1,23 @@
 """The public functions that join several layers. Each imports the larger ones only when called."""
 
+import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 from unitsentinel.base.budgets import Limits
-from unitsentinel.base.errors import GraphError, PlanError
+from unitsentinel.base.errors import CertificateError, GraphError, PlanError, quote
 from unitsentinel.comparing.plan import Plan
-from unitsentinel.comparing.record import Comparison
+from unitsentinel.comparing.record import SCOPES, Comparison, Scope
 from unitsentinel.graph.model import Graph
-from unitsentinel.proof.certificate import Certificate
+from unitsentinel.proof.certificate import Certificate, issue
 from unitsentinel.proof.replay import Replay, replay_graph
 from unitsentinel.proof.result import Report, Result
 from unitsentinel.repairing.budget import RepairLimits
 from unitsentinel.repairing.record import Repair
-from unitsentinel.session.loading import Source, judged, load, registry_of
+from unitsentinel.session.loading import Source, judged, load, registry_of, with_source
 from unitsentinel.session.models import open_model
 from unitsentinel.units.conversion import convert_value
 from unitsentinel.units.registry import Registry
@@ -86,9 +87,16 @@ def check(
     return Baselines(report, paths).applied() if baseline else report
 
 
+def certify(result: Result) -> Certificate:
+    """Issue a certificate for a verified result. The same result always gives the same bytes."""
+    if not isinstance(result, Result):
+        raise CertificateError(f"certify takes the result of verify, not {type(result).__name__}")
+    return issue(with_source(result) if result else result)
+
+
 def replay(
     certificate: Certificate | bytes | str | os.PathLike[str],
-    graph: Source,
+    graph: Source | None = None,
     *,
     expect_sha256: str | None = None,
     strict_toolchain: bool = False,
@@ -98,14 +106,19 @@ def replay(
 ) -> Replay:
     """Check a certificate's digest, bindings and contracts, then verify `graph` afresh.
 
+    `graph` is what was certified. Without it, the graph that the certificate carries is verified.
     `expect_sha256` pins the certificate's bytes. `strict_toolchain` requires that this very
     release issued it. A certificate or graph that is malformed raises an error.
     """
-    units, allowed = registry_of(graph, registry), limits or Limits()
+    allowed, home = limits or Limits(), graph
+    if home is None and isinstance(certificate, str | os.PathLike):
+        home = certificate
     return replay_graph(
         certificate,
-        lambda recorded: load(graph, recorded, allowed, canonical=canonical),
-        units,
+        None
+        if graph is None
+        else functools.partial(load, graph, limits=allowed, canonical=canonical),
+        registry_of(home, registry) if home is not None else chosen_registry(registry),
         allowed,
         expect_sha256=expect_sha256,
         strict_toolchain=strict_toolchain,
@@ -126,15 +139,18 @@ def plan(
     serving: Source,
     *,
     renames: Mapping[str, str] | None = None,
+    accept: Sequence[str] = (),
     registry: Registry | None = None,
 ) -> Plan:
-    """Pair inputs and outputs of equal names. `renames` maps training's names to serving's."""
+    """Pair inputs and outputs of equal names, and pin both sides as they are now.
+
+    `renames` maps training's names to serving's. `accept` names the differences that are meant.
+    """
     from unitsentinel.comparing import engine
 
     sources = (training, serving)
-    return engine.plan_for(
-        sources, renames or {}, engine.shared_registry(sources, registry), Limits()
-    )
+    units = engine.shared_registry(sources, registry)
+    return engine.plan_for(sources, renames or {}, accept, units, Limits())[0]
 
 
 def compare(
@@ -142,30 +158,35 @@ def compare(
     serving: Source,
     *,
     renames: Mapping[str, str] | None = None,
+    accept: Sequence[str] = (),
+    scope: Scope = "computation",
     plan: Plan | bytes | str | os.PathLike[str] | None = None,
     expect_plan_sha256: str | None = None,
-    allow_differences: bool = False,
     registry: Registry | None = None,
     limits: Limits | None = None,
 ) -> Comparison:
-    """Verify both afresh, and compare their inputs, outputs and normalizations.
+    """Verify both afresh, and say whether they give the same numbers.
 
-    Without a `plan`, one is drafted. A plan or a graph with the wrong digest raises an error.
-    A difference that is no drift leaves it `indeterminate`, or with `allow_differences` warns.
+    Without a `plan`, one is drafted. A plan or a side with the wrong digest raises an error.
+    `accept` names the differences that are meant. The scope `normalizations` compares only the
+    inputs, the outputs and the normalizations.
     """
     from unitsentinel.comparing import engine
 
-    if (renames and plan is not None) or (expect_plan_sha256 is not None and plan is None):
-        raise PlanError("give `renames`, or else a `plan` and its `expect_plan_sha256`")
-    pairing = (renames or {}) if plan is None else engine.read_plan(plan, expect_plan_sha256)
-    sources = (training, serving)
-    return engine.compare_sources(
-        sources,
-        pairing,
-        engine.shared_registry(sources, registry),
-        limits or Limits(),
-        allow_differences=allow_differences,
-    )
+    if scope not in SCOPES:
+        raise PlanError(f"the scope is {' or '.join(map(repr, SCOPES))}, not {quote(scope)}")
+    if (expect_plan_sha256 is not None) if plan is None else (renames or accept):
+        raise PlanError(
+            "give `renames` and `accept`, or else a `plan` and its `expect_plan_sha256`"
+        )
+    pinned = None if plan is None else engine.read_plan(plan, expect_plan_sha256)
+    sources, allowed = (training, serving), limits or Limits()
+    units = engine.shared_registry(sources, registry)
+    if pinned is None:
+        pinned, sides = engine.plan_for(sources, renames or {}, accept, units, allowed)
+    else:
+        sides = engine.open_under(pinned, sources, units, allowed)
+    return engine.compare_sides(sides, pinned, scope, allowed)
 
 
 def from_onnx(

@@ -95,9 +95,11 @@ def compare(write):
     ],
 )
 def test_lineage_is_put_in_words(compare, training, serving, words):
-    (drift,) = compare(training, serving).drifts
+    drift, *others = compare(training, serving).drifts
     assert drift.code == "normalization-lineage-drift"
     assert words in drift.message
+    assert {it.code for it in others} <= {"computation-drift"}
+    assert words in compare(training, serving, scope="normalizations").drifts[0].message
 
 
 @pytest.mark.parametrize(
@@ -124,68 +126,95 @@ def test_what_is_no_drift(compare, training, serving):
 @pytest.mark.parametrize(
     ("training", "serving", "words"),
     [
-        ("np.clip(v / A, 0, 1)", "np.clip(v / A, 0, 2)", "training has 1 where serving has 2"),
-        ("np.tanh(v / 2 / A)", "np.sin(v / 2 / A)", "where serving has sin("),
-        ("v.fillna(0) / A", "v / A", "only training has `fillna(0)` at t.py:12:"),
-        ("v / v.std()", "v / v.std(ddof=0)", "only serving has `std(ddof=0)`"),
-        ("v.dropna() / A", "v / A", "only training has `dropna`"),
-        ("v.head(2) / A", "v.tail(2) / A", "only training has `head(2)`"),
-        ("v.astype(int) / A", "v / A", "only training has `v.astype(int)`"),
-        ("v / v.mean()", "v / np.average(v, weights=w)", "only serving has `np.average("),
-    ],
-)
-def test_a_difference_with_no_code_passes_only_if_allowed(compare, training, serving, words):
-    found = compare(training, serving)
-    assert (found.status, words in found.message) == ("indeterminate", True)
-    found = compare(training, serving, allow_differences=True)
-    assert found.status == "compatible"
-    assert words in found.warnings[0]
-    assert found.warnings[0] in repr(found)
-    assert us.decode_comparison(found.data) == found
-
-
-@pytest.mark.parametrize(
-    ("training", "serving", "words"),
-    [
-        ("v / np.percentile(v, 90)", "v / np.percentile(v, q=99)", "serving `percentile(q=99)`"),
-        ("v / v.rolling(5).mean()", "v / v.rolling(2 * 5).mean()", "serving `rolling(10)`"),
-        ("v.fillna(0) / A", "v.fillna(5) / A", "`fillna(5)`"),
+        ("np.clip(v / A, 0, 1)", "np.clip(v / A, 0, 2)", "training has `1`, serving has `2`"),
+        ("np.tanh(v / 2 / A)", "np.sin(v / 2 / A)", "serving has `np.sin(v / 2 / A)`"),
+        ("v.fillna(0) / A", "v / A", "training has `v.fillna(0)`, serving has `v`"),
+        ("v / v.std()", "v / v.std(ddof=0)", "serving has `v.std(ddof=0)`"),
+        ("v.dropna() / A", "v / A", "training has `v.dropna()`"),
+        ("v.head(2) / A", "v.tail(2) / A", "training has `v.head(2)`"),
+        ("v.astype(int) / A", "v / A", "training has `v.astype(int)`"),
+        ("v / v.mean()", "v / np.average(v, weights=w)", "serving has `np.average("),
+        ("v / np.percentile(v, 90)", "v / np.percentile(v, 99)", "90 in training, and 99 in"),
+        ("v / v.rolling(5).mean()", "v / v.rolling(2 * 5).mean()", "5 in training, and 10 in"),
+        ("v.fillna(0) / A", "v.fillna(5) / A", "training has `0`, serving has `5`"),
         ("np.interp(v, [0, 30], [0, 1])", "np.interp(v, [0, 31], [0, 1])", "[0, 31]"),
-        ("v[v > 5] / A", "v[6 < v] / A", "training tests v > 5 m/s, serving 6 m/s < v"),
-        ("v / 2 if v > w else v", "v / 2 if v < w else v", "training tests v > w, serving v < w"),
-        ("v / (3 if v > w else 4)", "v / (4 if v > w else 3)", "serving `4 if v > w else 3`"),
-        ("v / np.log(2)", "v / np.log(3)", "serving `np.log(3)`"),
-        ("v / max(2, 3)", "v / min(2, 3)", "serving `min(2, 3)`"),
+        ("v[v > 5] / A", "v[6 < v] / A", "training has `5`, serving has `6`"),
+        ("v / 2 if v > w else v", "v / 2 if v < w else v", "`v > w`, serving has `v < w`"),
+        ("v / (3 if v > w else 4)", "v / (4 if v > w else 3)", "in another order"),
+        ("v / np.log(2)", "v / np.log(3)", "serving has `3`"),
+        ("v / max(2, 3)", "v / min(2, 3)", "serving has `min(2, 3)`"),
         ("v, np.where(v > w, 1, 0)", "v, np.where(v > w, 0, 1)", "`np.where(v > w, 0, 1)`"),
-        ("v, 1.0", "v, 2.0", "serving `return[1]` = 2"),
-        ("v.rank()", "w.rank()", "serving `w.rank()`"),
-        ("np.concatenate([v, w])", "np.concatenate([w, v])", "training has v where serving has w"),
-        ("v if v > w else w", "w if v > w else v", "of branches or joined arrays"),
+        ("v, 1.0", "v, 2.0", "serving has `2.0`"),
+        ("v.rank()", "w.rank()", "training has `v`, serving has `w`"),
+        ("np.concatenate([v, w])", "np.concatenate([w, v])", "in another order"),
+        ("v if v > w else w", "w if v > w else v", "in another order"),
+        ("v / v.mean(axis=0)", "v / v.mean(axis=1)", "`axis` is 0 in training, and 1 in serving"),
+        ("v[:-1] / A", "v / A", "training has `v[:-1]`"),
     ],
 )
-def test_a_change_that_is_not_followed_leaves_no_verdict(compare, training, serving, words):
+def test_any_other_difference_drifts_until_it_is_accepted(compare, training, serving, words):
     found = compare(training, serving)
-    assert (found.reason, found.drifts, found.warnings) == ("unseen-difference", (), ())
-    assert words in found.message
+    (drift,) = found.drifts
+    assert (drift.code, words in drift.message) == ("computation-drift", True), found
+    assert [it.split(":")[:2] for it in drift.lines] == [
+        ["training t.py", "12"],
+        ["serving s.py", "12"],
+    ]
+    assert us.decode_comparison(found.data) == found
+    accepted = compare(training, serving, accept=[drift.name])
+    assert (accepted.status, accepted.accepted) == (
+        "compatible",
+        (f"{drift.name}: {drift.message}",),
+    )
     same = compare(training, training)
     assert (same.status, same.warnings) == ("compatible", ())
 
 
+def test_accepting_one_difference_accepts_no_other(compare):
+    (drift,) = compare("v.fillna(0) / A", "v / A").drifts
+    for training, serving in (("v.fillna(1) / A", "v / A"), ("v.fillna(0) / A", "v / B")):
+        assert compare(training, serving, accept=[drift.name]).status == "drift"
+    assert compare("(v.fillna( 0 )) / A", "v/A", accept=[drift.name])
+    outdated = compare("v / A", "v / A", accept=[drift.name])
+    assert outdated.warnings == (f"`{drift.name}` is accepted, but no difference has that name",)
+
+
 @pytest.mark.parametrize(
-    ("training", "serving", "words"),
+    ("training", "serving", "expected"),
     [
-        ("v / v.mean(axis=0)", "v / v.mean(axis=1)", "only training has `mean` along axis 0"),
-        ("v[:-1] / A", "v / A", "only training has `v[:-1]`"),
+        ("np.clip(v / A, 0, 1)", "np.clip(v / A, 0, 2)", []),
+        ("v - w", "w - v", []),
+        ("v / v.rolling(5).mean()", "v / v.rolling(9).mean()", ["normalization-lineage-drift"]),
     ],
 )
-def test_what_a_batch_needs_is_a_warning(compare, training, serving, words):
-    found = compare(training, serving)
-    assert (found.status, words in found.warnings[0]) == ("compatible", True)
+def test_the_narrow_scope_asks_only_of_normalizations(compare, training, serving, expected):
+    found = compare(training, serving, scope="normalizations")
+    assert ([it.code for it in found.drifts], found.scope) == (expected, "normalizations")
+    assert bool(found) == any("not compared" in it for it in found.assumptions) == (not expected)
 
 
-def test_drift_outweighs_a_change_that_is_not_followed(compare):
-    found = compare("v.shift(1) / A", "v.shift(2) / B")
+def test_code_that_is_not_followed_is_named_on_both_sides(write):
+    text = """\
+        def f(v: Kph):
+            while v > {}:
+                v = v / 2
+            return v, v * {}
+    """
+    write("t.py", text.format(10, 2))
+    write("s.py", text.format(20, 2))
+    found = us.compare("t.py:f", "s.py:f")
+    assert (found.status, found.reason) == ("indeterminate", "unseen-difference")
+    assert found.message.startswith("training at t.py:4:5 and serving at s.py:4:5 may differ")
+    assert us.compare("t.py:f", "s.py:f", accept=[found.message.split("accept ")[1].split()[0]])
+    write("s.py", text.format(20, 3))
+    found = us.compare("t.py:f", "s.py:f")
     assert (found.status, len(found.warnings)) == ("drift", 1)
+
+
+def test_a_graph_cannot_vouch_for_what_it_does_not_hold(compare):
+    for body, status in (("v / A + 2", "compatible"), ("v.rolling(5).mean() / A", "indeterminate")):
+        compare(body, body)
+        assert us.compare("t.py:f", us.verify("s.py:f").graph).status == status
 
 
 def test_defaults_and_the_options_of_helpers_are_compared(write):
@@ -195,7 +224,11 @@ def test_defaults_and_the_options_of_helpers_are_compared(write):
         def f(v: Kph, {}: Kph = {}): return shift(v, 1) / {}
     """
     write("t.py", text.format(5, "top", 90, "top"))
-    for window, default, words in ((5, 90, "compatible"), (6, 90, "(6)"), (5, 80, "`limit=80`")):
+    for window, default, words in (
+        (5, 90, "compatible"),
+        (6, 90, "and 6 in"),
+        (5, 80, "default of `top`"),
+    ):
         write("s.py", text.format(window, "limit", default, "limit"))
         found = us.compare("t.py:f", "s.py:f", renames={"top": "limit"})
         assert words in repr(found)
@@ -214,7 +247,7 @@ def test_defaults_and_the_options_of_helpers_are_compared(write):
 def test_constants_that_the_graph_blurs_are_compared(write, text, ours, theirs):
     for name, it in (("t.py", ours), ("s.py", theirs)):
         write(name, f"import numpy as np\n{text.format(it)}")
-    assert us.compare("t.py:f", "s.py:f").reason == "unseen-difference"
+    assert {it.code for it in us.compare("t.py:f", "s.py:f").drifts} == {"computation-drift"}
     assert us.compare("t.py:f", "t.py:f")
 
 
@@ -238,10 +271,8 @@ def test_only_the_output_that_a_site_reaches_drifts(compare):
 
 
 def test_what_is_not_seen_is_said(compare):
-    assert [it.split()[0] for it in compare(*["fit(v) / LOADED"] * 2).assumptions] == [
-        "`LOADED`",
-        "`fit`",
-    ]
+    (assumed,) = compare(*["fit(v) / LOADED"] * 2).assumptions
+    assert assumed == "`load()` is not seen, and is taken to be the same on both sides"
     compare("unit(v)", "unit(v)")
     exports = us.compare(us.verify("t.py:f").graph, us.verify("s.py:f").graph)
     assert (exports.status, exports.reason) == ("indeterminate", "unseen-call")

@@ -53,7 +53,9 @@ def test_names_and_rounding_are_ignored_and_weights_are_said_to_be():
     assert found.assumptions == ("the weights of fitted layers are not compared",)
 
 
-def exported(form, mean, spread, order=(0, 1, 2), units=("m/s", "m/s", "Pa")):
+def exported(
+    form, mean, spread, order=(0, 1, 2), units=("m/s", "m/s", "Pa"), top=0.91, end="Identity"
+):
     mean, spread = np.array(mean), np.array(spread)
     if form == "Scaler":
         fitted = {"offset": mean.tolist(), "scale": (1 / spread).tolist()}
@@ -65,9 +67,10 @@ def exported(form, mean, spread, order=(0, 1, 2), units=("m/s", "m/s", "Pa")):
             helper.make_node(second, ["t", "b"], ["z"]),
         ]
     nodes.append(helper.make_node("Gather", ["z", "order"], ["fed"], axis=1))
-    nodes.append(helper.make_node("MatMul", ["fed", "w"], ["y"]))
+    nodes.append(helper.make_node("MatMul", ["fed", "w"], ["product"]))
+    nodes.append(helper.make_node(end, ["product"], ["y"]))
     a, b = (1 / spread, -mean / spread) if form == "Mul Add" else (mean, spread)
-    floats = {"a": a, "b": b, "w": np.linspace(0.13, 0.91, 6).reshape(3, 2)}
+    floats = {"a": a, "b": b, "w": np.linspace(0.13, top, 6).reshape(3, 2)}
     constants = [numpy_helper.from_array(it.astype("float32"), key) for key, it in floats.items()]
     constants.append(numpy_helper.from_array(np.array(order), "order"))
     ends = [
@@ -108,3 +111,19 @@ def test_two_exports_of_one_scaler_agree_and_a_refit_does_not(ours, theirs, mean
 def test_a_changed_model_drifts(change, words):
     serving = exported("Sub Div", **{"mean": MEAN, "spread": SPREAD} | change)
     assert words in us.compare(exported("Scaler", MEAN, SPREAD), serving).drifts[-1].message
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "words"),
+    [
+        ({"top": 0.92}, "drift", "MatMul node `product` have other weights"),
+        ({"end": "Relu"}, "indeterminate", "Relu node `y` are put together differently"),
+    ],
+)
+def test_layers_are_compared_though_their_graphs_are_equal(change, status, words):
+    pair = exported("Scaler", MEAN, SPREAD), exported("Sub Div", MEAN, SPREAD, **change)
+    found = us.compare(*pair)
+    assert (found.status, words in repr(found)) == (status, True), found
+    assert us.compare(*pair, scope="normalizations")
+    with pytest.raises(us.MismatchError, match="serving has changed"):
+        us.compare(*pair, plan=us.plan(pair[0], exported("Sub Div", MEAN, SPREAD)))

@@ -115,7 +115,7 @@ def test_a_map_covers_columns_and_wins_over_equal_names(write):
         'def g(y: Annotated[list, ["m", "s"]], x: M): pass',
     )
     assert us.compare("a.py:f", "a.py:g", renames={"x": "y", "y": "x"})
-    with pytest.raises(us.PlanError, match="give `renames`, or else"):
+    with pytest.raises(us.PlanError, match="or else a `plan`"):
         us.compare("a.py:f", "a.py:g", expect_plan_sha256="0" * 64)
     plan = us.plan("a.py:f", "a.py:f")
     assert (
@@ -158,11 +158,20 @@ def test_a_plan_that_gained_a_newline_is_said_to_have(run):
     assert (code, "added a final newline" in err) == (5, True)
 
 
-def test_an_allowed_difference_fails_only_a_strict_comparison(run, write):
+def test_a_plan_accepts_a_difference_and_a_narrow_scope_passes_it(run, write):
     write("a.py", "def f(v: Kph): return min(v, 50)\ndef g(v: Kph): return min(v, 60)")
-    line = run("plan a.py:f a.py:g -o plan.json")[1].rpartition("next: unitsentinel")[2]
-    assert run(line)[0] == 3
-    line += " --allow-differences"
+
+    def planned(options=""):
+        return run(f"plan a.py:f a.py:g -o plan.json {options}")[1].rpartition(
+            "next: unitsentinel"
+        )[2]
+
+    code, out, _ = run(line := planned())
+    assert (code, run(f"{line} --scope normalizations")[0]) == (5, 0)
+    name = out.partition("accept ")[2].split()[0]
+    code, out, _ = run(f"{planned(f'--accept {name}')} --strict")
+    assert (code, f"accepted: {name}: training has `50`" in out) == (0, True)
+    line = planned(f"--accept {name} --accept gone-0")
     assert (run(line)[0], run(f"{line} --strict")[0]) == (0, 5)
     write("pyproject.toml", "[tool.unitsentinel]\nstrict = true")
     assert (run(line)[0], run(f"{line} --no-strict")[0]) == (5, 0)
@@ -201,9 +210,7 @@ TABLES = """
 """
 
 
-@pytest.mark.parametrize(
-    ("serving", "status"), [("single", "compatible"), ("turned", "indeterminate")]
-)
+@pytest.mark.parametrize(("serving", "status"), [("single", "compatible"), ("turned", "drift")])
 def test_a_table_against_a_request(write, serving, status):
     path = write("tables.py", TABLES)
     found = us.compare(f"{path}:batch", f"{path}:{serving}", renames={"df": "request"})

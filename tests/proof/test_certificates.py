@@ -60,6 +60,7 @@ def test_a_certificate_is_canonical_and_binds_its_graph():
 @given(generators.cases(generators.thermal) | generators.cases(generators.mechanical))
 def test_exactly_the_verified_results_are_certified_and_replay(case):
     if result := case.verify():
+        assert us.replay(us.certify(result))
         assert us.replay(us.certify(result), us.decode_graph(us.encode_graph(result.graph)))
     else:
         with pytest.raises(us.CertificateError, match=f"the verdict {result.status}"):
@@ -106,6 +107,7 @@ def test_one_solution_of_several_does_not_replay():
 
     claims = us.certify(us.verify(graph("m"))).to_dict()
     claims["graph"]["sha256"] = graph(None).sha256
+    claims["document"] = json.loads(us.encode_graph(graph(None)))
     claims["constraints"].remove("declaration/x/unit")
     assert us.replay(resealed(claims), graph(None)).reason == "verdict"
 
@@ -130,6 +132,7 @@ def test_a_changed_factor_or_offset_does_not_replay(change, node):
     assert us.replay(certificate, other).reason == "graph"
     claims = certificate.to_dict()
     claims["graph"]["sha256"] = other.sha256
+    claims["document"] = json.loads(us.encode_graph(other))
     outcome = us.replay(resealed(claims), other)
     assert (outcome.status, outcome.reason) == ("mismatch", "contracts")
     assert f"node `make-{node}`" in outcome.message
@@ -168,3 +171,5 @@ def test_misuse(misuse, message):
 def test_stored_certificates_keep_replaying(name):
     graph = FIXTURES / f"{name}.json"
     assert us.replay(graph.with_name("certificate.json"), graph, canonical=True)
+    with pytest.raises(us.CertificateError, match="does not carry its graph"):
+        us.replay(graph.with_name("certificate.json"))

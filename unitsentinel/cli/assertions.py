@@ -1,7 +1,7 @@
 """The pytest plugin's fixture."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
@@ -11,11 +11,11 @@ from unitsentinel import api
 from unitsentinel.base.budgets import Limits
 from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.base.files import replace_document
-from unitsentinel.comparing.record import Comparison
+from unitsentinel.comparing.record import Comparison, Scope
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.modules.source import SourceError
-from unitsentinel.proof.certificate import SCHEMA, certify
+from unitsentinel.proof.certificate import SCHEMA
 from unitsentinel.proof.result import Result
 from unitsentinel.repairing.record import Repair
 from unitsentinel.report.content import named_units
@@ -84,11 +84,11 @@ class UnitContracts:
         __tracebackhide__ = True
         result, file = _called(api.verify, source), self._request.path.parent.resolve() / path
         _require(result, repr(result))
-        if (difference := _difference(file, result)) is None:
+        if (difference := _difference(file, source)) is None:
             return result
         _require(self._request.config.getoption("unitsentinel_update"), difference)
         file.parent.mkdir(parents=True, exist_ok=True)
-        replace_document(file, _called(certify, result).data, SCHEMA)
+        replace_document(file, _called(api.certify, result).data, SCHEMA)
         return result
 
     def assert_compatible(
@@ -97,14 +97,16 @@ class UnitContracts:
         serving: Source,
         *,
         renames: Mapping[str, str] | None = None,
-        allow_differences: bool = False,
+        accept: Sequence[str] = (),
+        scope: Scope = "computation",
         strict: bool | None = None,
     ) -> Comparison:
-        """`renames` maps training's names to serving's. With `strict`, a warning fails too."""
+        """The two give the same numbers, but for the differences that `accept` names.
+
+        `renames` maps training's names to serving's. With `strict`, a warning fails too.
+        """
         __tracebackhide__ = True
-        found = _called(
-            api.compare, training, serving, renames=renames, allow_differences=allow_differences
-        )
+        found = _called(api.compare, training, serving, renames=renames, accept=accept, scope=scope)
         _require(found, repr(found))
         is_refused = found.warnings and self._is_strict(strict)
         _require(not is_refused, f"a warning fails a strict comparison\n{found!r}")
@@ -166,11 +168,11 @@ def explained(error: UnitSentinelError) -> str:
     )
 
 
-def _difference(file: Path, result: Result) -> str | None:
+def _difference(file: Path, source: Source) -> str | None:
     if not file.exists():
         return f"{file} does not exist; {_UPDATE} writes it"
     try:
-        outcome = api.replay(file, result.graph)
+        outcome = api.replay(file, source)
     except UnitSentinelError as error:
         return f"{error}\n{_UPDATE} writes it anew."
     return (

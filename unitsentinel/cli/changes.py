@@ -24,6 +24,7 @@ from unitsentinel.cli.options import (
     usage,
     with_units,
 )
+from unitsentinel.comparing.record import Scope
 
 _REPAIR = us.RepairLimits()
 
@@ -83,6 +84,10 @@ def plan(
     pairs: Annotated[
         list[str] | None, typer.Option("--map", metavar="A=B", help="Training's A is serving's B.")
     ] = None,
+    accept: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A difference that is meant, as compare names it."),
+    ] = None,
     training_units: Units = None,
     serving_units: Units = None,
 ) -> None:
@@ -91,6 +96,7 @@ def plan(
         with_units(training, training_units),
         with_units(serving, serving_units),
         renames=_renames(pairs or []),
+        accept=accept or (),
     )
     drafted.write(output)
     words = [
@@ -127,10 +133,9 @@ def compare(
         str | None, typer.Option(metavar="PATH", help="Write the result here.")
     ] = None,
     json: Json = False,
-    allow_differences: Annotated[
-        bool,
-        typer.Option("--allow-differences", help="Only warn of a difference that is no drift."),
-    ] = False,
+    scope: Annotated[
+        Scope, typer.Option(help="Compare all of it, or only the interface and normalizations.")
+    ] = "computation",
     strict: Annotated[
         bool | None,
         typer.Option("--strict/--no-strict", help="Exit 5 on a warning.", show_default=False),
@@ -148,7 +153,7 @@ def compare(
         with_units(serving_graph, serving_units),
         plan=plan,
         expect_plan_sha256=expect_plan_sha256,
-        allow_differences=allow_differences,
+        scope=scope,
         limits=limits,
     )
     strict = is_strict(strict, serving_graph)

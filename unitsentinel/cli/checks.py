@@ -196,7 +196,9 @@ def verify(
 @app.command()
 def replay(
     certificate: Annotated[str, typer.Argument(metavar="CERT", help="A certificate file.")],
-    graph: Annotated[str, typer.Option("--graph", metavar="SOURCE", help=SOURCE_HELP)],
+    graph: Annotated[
+        str | None, typer.Option("--graph", metavar="SOURCE", help=SOURCE_HELP)
+    ] = None,
     units: Units = None,
     expect_sha256: Annotated[
         str | None,
@@ -210,14 +212,14 @@ def replay(
     timeout_ms: TimeoutMs = DEFAULT.timeout_ms,
     max_work: MaxWork = DEFAULT.max_work,
 ) -> None:
-    """Check a certificate against its graph, and verify the graph afresh.
+    """Check a certificate against its source, or by itself, and verify its graph afresh.
 
     Exits 0 if reproduced, 5 on a mismatch, 3 if unknown, 4 on bad input.
     """
     limits = limits_of(timeout_ms, max_work)
     outcome = us.replay(
         Path(certificate),
-        with_units(graph, units),
+        None if graph is None else with_units(graph, units),
         expect_sha256=expect_sha256,
         strict_toolchain=strict_toolchain,
         limits=limits,

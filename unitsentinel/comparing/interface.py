@@ -1,12 +1,12 @@
 """Where the inputs and outputs of two verified graphs differ."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from unitsentinel.comparing.plan import ROLES, Binding, Port
 from unitsentinel.comparing.record import Drift
-from unitsentinel.graph.model import Graph, units_of
+from unitsentinel.graph.model import units_of
 from unitsentinel.proof.result import Result
 from unitsentinel.units.naming import describe
 from unitsentinel.units.unit import Unit
@@ -53,24 +53,6 @@ def drifts(binding: Binding, ours: Contract | None, theirs: Contract | None) -> 
     elif theirs:
         message = f"serving has this {theirs.port.role}, in {theirs.unit}, and training does not"
         yield drift("extra-in-serving", binding, message)
-
-
-def reordered(bindings: Sequence[Binding], graphs: Sequence[Graph]) -> Iterator[str]:
-    """A table's columns are paired by name, but a model may well take them by position."""
-    pairs = [
-        (ours.value_id, theirs.value_id)
-        for ours, theirs in bindings
-        if ours and theirs and ours.role == theirs.role == "output"
-    ]
-    named = [pair for pair in pairs if all("['" in it for it in pair)]
-    places = [{name: at for at, name in enumerate(it.outputs)} for it in graphs]
-    training = sorted(named, key=lambda it: places[0][it[0]])
-    serving = sorted(named, key=lambda it: places[1][it[1]])
-    if moved := next(((a, b) for a, b in zip(training, serving, strict=True) if a != b), None):
-        yield (
-            f"the columns are in another order: where training gives `{moved[0][0]}`, "
-            f"serving gives `{moved[1][1]}`"
-        )
 
 
 def _differences(ours: Contract, theirs: Contract) -> Iterator[tuple[str, ...]]:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from unitsentinel.base.budgets import Budget
+from unitsentinel.base.budgets import Budget, UndecidedError
 from unitsentinel.comparing.interface import drift
 from unitsentinel.comparing.plan import Binding
 from unitsentinel.comparing.record import Drift
@@ -30,7 +30,7 @@ class Lineages:
         self._words = Contrast(self._sides, budget)
         self._ends = list(zip(*(it.ends for it in self._sides), strict=True))
         self.drifts: list[Drift] = []
-        self.warnings: list[str] = []
+        self.others: list[tuple[Binding, str]] = []
         """Outputs that are computed differently, though their normalizations agree."""
         self._explain(self._causes())
 
@@ -38,36 +38,28 @@ class Lineages:
         for name in sorted(self._sides[0].unseen | self._sides[1].unseen):
             what = "a number that the code works out" if name == "number" else f"`{name}`"
             yield f"{what} is not seen, and is taken to be the same on both sides"
-        if any(it.has_weights for it in self._sides):
-            yield "the weights of fitted layers are not compared"
 
-    def changed_tests(self) -> Iterator[str]:
-        """Where both sides test the same values, in another relation or to another constant."""
-        found = [defaultdict[tuple[object, ...], set[int]](set) for _ in self._sides]
-        for side, tests in zip(self._sides, found, strict=True):
-            for term in (side.term_of[it.output] for it in side.tests):
-                _, relation, operands = self._terms[term]
-                varying = [self._terms[it].operation != "constant" and it + 1 for it in operands]
-                if any(varying):
-                    tests[relation in ("<", "<="), *varying].add(term)
-                    tests[*sorted(operands)].add(term)
-        pairs = (
-            (min(ours - theirs), min(theirs - ours))
-            for key, ours in found[0].items()
-            if not (ours <= (theirs := found[1].get(key, ours)) or theirs <= ours)
-        )
-        for pair in dict.fromkeys(pairs):
-            yield "training tests {}, serving {}".format(*self._words.texts(*pair))
+    @property
+    def has_weights(self) -> bool:
+        return any(it.has_weights for it in self._sides)
 
-    def changed_joins(self) -> Iterator[str]:
-        """Where both sides join the same values in another order. A graph does not say how."""
-        ours, theirs = (it.joins for it in self._sides)
-        for term in sorted(ours.keys() & theirs.keys()):
-            if moved := [it for it in zip(ours[term], theirs[term], strict=True) if it[0] != it[1]]:
-                said = self._words.texts(*moved[0])
-                yield "of branches or joined arrays, training has {} where serving has {}".format(
-                    *said
+    def require_bodies(self) -> None:
+        for side in self._sides:
+            for name in side.unseen_calls:
+                raise UndecidedError(
+                    "unseen-call",
+                    f"`{side.result.graph.graph_id}` calls `{name}`, whose body is not in "
+                    "the graph; compare the functions, not their exports",
                 )
+
+    def is_normalized(self, output: str) -> bool:
+        """Return whether any normalization reaches one of training's outputs."""
+        sites = reached([it for row in self._sides[0].sites.values() for it in row])
+        return any(
+            sites >> at & 1
+            for at, it in enumerate(self._pairs)
+            if it.training and it.training.value_id == output
+        )
 
     def _causes(self) -> dict[int, list[Node | None]]:
         """For each pair of outputs, the first site that each side has more of."""
@@ -101,9 +93,7 @@ class Lineages:
                 words = "training gives {} here, and serving gives that as `{}`"
                 self.drifts.append(drift("position-drift", pair, words.format(*said)))
             else:
-                subject = drift("", pair, "").subject
-                words = self._words.of_terms(*ends)
-                self.warnings.append(f"{subject} differs outside its normalizations: {words}")
+                self.others.append((pair, self._words.of_terms(*ends)))
 
 
 def _surplus(sites: Sequence[list[Normalization]], budget: Budget) -> tuple[int, ...]:

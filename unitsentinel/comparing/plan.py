@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import NoneType
 from typing import Any, NamedTuple
@@ -18,7 +18,9 @@ from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.graph.model import Graph
 from unitsentinel.report.terminal import as_text, first_lines
 
-SCHEMA = "unitsentinel.plan/v1"
+SCHEMA = "unitsentinel.plan/v2"
+FIRST_SCHEMA = "unitsentinel.plan/v1"
+"""It pins only graphs, and has no `renames` and no `accepted`."""
 MAX_BYTES = 128 * 2**20
 SIDES = ("training", "serving")
 ROLES = ("input", "output")
@@ -53,12 +55,19 @@ class Plan:
     bindings: tuple[Binding, ...]
     digests: Mapping[str, str]
     """Of `training`, `serving` and `registry`."""
+    renames: Mapping[str, str]
+    """Training's names with serving's. They pair the values with no unit, which have no binding."""
+    accepted: tuple[str, ...]
+    """The names of the differences that are meant."""
+    pins_sources: bool
+    """False for a plan of the first version, whose digests are those of the graphs."""
 
     def __repr__(self) -> str:
         lines = first_lines([f"  {binding}" for binding in self.bindings])
         lacks_training = any(binding.training is None for binding in self.bindings)
         if lacks_training and any(binding.serving is None for binding in self.bindings):
             lines.append("  help: pair values that were renamed with a map, as in --map old=new")
+        lines += (f"  accepted: {name}" for name in self.accepted)
         return as_text([f"plan: sha256 {self.sha256}", *lines])
 
     @property
@@ -75,11 +84,17 @@ def ports(graph: Graph) -> list[Port]:
     return [Port("input", it) for it in graph.inputs] + [Port("output", it) for it in graph.outputs]
 
 
-def draft_plan(graphs: Sequence[Graph], digests: Sequence[str], renames: Mapping[str, str]) -> Plan:
-    """Pair what `renames` says, then equal names."""
+def draft_plan(
+    graphs: Sequence[Graph],
+    digests: Sequence[str],
+    renames: Mapping[str, str],
+    accepted: Sequence[str],
+    parameters: Sequence[Collection[str]],
+) -> Plan:
+    """Pair what `renames` says, then equal names. It may also name each side's `parameters`."""
     training, serving = graphs
     ours, spare = ports(training), dict.fromkeys(ports(serving))
-    mapped = dict(_mapped(renames, ours, list(spare)))
+    mapped = dict(_mapped(renames, ours, list(spare), parameters))
     partner: dict[Port, Port] = {}
     for is_mapped, is_same_role in ((True, True), (True, False), (False, True), (False, False)):
         for port in ours:
@@ -90,20 +105,24 @@ def draft_plan(graphs: Sequence[Graph], digests: Sequence[str], renames: Mapping
                 del spare[other]
     bindings = [Binding(it, partner.get(it)) for it in ours] + [Binding(None, it) for it in spare]
     bound = dict(zip(SIDES, digests, strict=True), registry=training.registry.sha256)
-    return _plan(tuple(bindings), bound)
+    return _plan(tuple(bindings), bound, dict(renames), tuple(sorted(set(accepted))))
 
 
 def _mapped(
-    renames: Mapping[str, str], ours: list[Port], theirs: list[Port]
+    renames: Mapping[str, str],
+    ours: list[Port],
+    theirs: list[Port],
+    parameters: Sequence[Collection[str]],
 ) -> Iterator[tuple[str, str]]:
     """The name of an array, a table or an object stands for each of its columns or fields."""
     if repeated := [name for name, count in Counter(renames.values()).items() if count > 1]:
         raise PlanError(f"two names are mapped to {quote(repeated[0])}")
-    for side, names, found in zip(SIDES, (renames, renames.values()), (ours, theirs), strict=True):
+    sides = zip(SIDES, (renames, renames.values()), (ours, theirs), parameters, strict=True)
+    for side, names, found, unmeasured in sides:
         known = {name: None for it in found for name in (parts(it.value_id)[0], it.value_id)}
         for name in names:
-            if name not in known:
-                listed = ", ".join(list(known)[:20])
+            if name not in known and name not in unmeasured:
+                listed = ", ".join([*(known | dict.fromkeys(unmeasured))][:20])
                 raise PlanError(f"{side} has no input or output {quote(name)}; it has {listed}")
     by_parts = {parts(it.value_id): it.value_id for it in theirs}
     for _, name in ours:
@@ -120,26 +139,39 @@ def parts(name: str) -> tuple[str, str]:
     return whole, re.sub(r"^\.(\w+)$", r"['\1']", name[len(whole) :])
 
 
-def _plan(bindings: tuple[Binding, ...], digests: Mapping[str, str]) -> Plan:
+def _plan(
+    bindings: tuple[Binding, ...],
+    digests: Mapping[str, str],
+    renames: Mapping[str, str],
+    accepted: tuple[str, ...],
+    schema: str = SCHEMA,
+) -> Plan:
     written = [
         {side: port and port._asdict() for side, port in it._asdict().items()} for it in bindings
     ]
-    data = canonical.dumps({"schema": SCHEMA, "sha256": digests, "bindings": written})
-    return Plan(data, bindings, digests)
+    document = {"schema": schema, "sha256": digests, "bindings": written}
+    if schema == SCHEMA:
+        document |= {"renames": renames, "accepted": list(accepted)}
+    return Plan(canonical.dumps(document), bindings, digests, renames, accepted, schema == SCHEMA)
 
 
 def decode_plan(data: bytes, name: str) -> Plan:
     try:
         root = expect(loads(data, MAX_BYTES), dict, "top level")
-        if root.get("schema") != SCHEMA:
-            raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(root.get('schema'))}")
-        fields(root, {"schema", "sha256", "bindings"}, "top level")
+        if (schema := root.get("schema")) not in (SCHEMA, FIRST_SCHEMA):
+            raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(schema)}")
+        added = ("renames", "accepted") if schema == SCHEMA else ()
+        fields(root, {"schema", "sha256", "bindings", *added}, "top level")
         digests = fields(root["sha256"], {*SIDES, "registry"}, "sha256")
-        for key, digest in digests.items():
-            expect(digest, str, f"sha256.{key}")
+        renames = expect(root.get("renames", {}), dict, "renames")
+        for section, texts in (("sha256", digests), ("renames", renames)):
+            for key, text in texts.items():
+                expect(text, str, f"{section}.{key}")
+        accepted = canonical.texts(root.get("accepted", []), "accepted")
         listed = expect(root["bindings"], list, "bindings")
         sides = canonical.columns(listed, dict.fromkeys(SIDES, (dict, NoneType)), "bindings")
-        plan = _plan(tuple(map(_binding, range(len(listed)), *sides)), digests)
+        bindings = tuple(map(_binding, range(len(listed)), *sides))
+        plan = _plan(bindings, digests, renames, accepted, str(schema))
         canonical.require_canonical(data, plan.data)
     except (DocumentError, UnicodeEncodeError) as error:
         raise PlanError(f"{name}: {error}") from None

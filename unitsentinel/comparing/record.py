@@ -1,9 +1,11 @@
 """The result of a comparison, and its canonical document."""
 
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from types import NoneType
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, get_args
 
 import attrs
 
@@ -12,12 +14,18 @@ from unitsentinel.base.budgets import MAX_LIMIT, Limits
 from unitsentinel.base.canonical import TEXT, columns, expect, fields, texts
 from unitsentinel.base.errors import PlanError, quote
 from unitsentinel.base.files import write_new_file
+from unitsentinel.base.spans import Place
 from unitsentinel.base.strict_json import DocumentError, loads
+from unitsentinel.ir import expressions
 from unitsentinel.report import markup
 from unitsentinel.report.terminal import as_text, first_lines
-from unitsentinel.report.text import as_html
+from unitsentinel.report.text import as_html, clipped
 
-SCHEMA = "unitsentinel.comparison/v1"
+SCHEMA = "unitsentinel.comparison/v2"
+FIRST_SCHEMA = "unitsentinel.comparison/v1"
+"""It has no `scope` and no `accepted`, and its drifts have no `name` and no `lines`."""
+Scope: TypeAlias = Literal["computation", "normalizations"]
+SCOPES = get_args(Scope)
 MAX_BYTES = 32 * 2**20
 CODES = (
     "missing-in-serving",
@@ -32,11 +40,52 @@ CODES = (
     "scale-drift",
     "offset-drift",
     "normalization-lineage-drift",
+    "computation-drift",
 )
 
-_FIXED = {"schema": SCHEMA, "authentication": "not-provided"}
-_TEXTS = ("status", "message", "plan_sha256", "registry_sha256", "verifier")
+_FIXED = {"authentication": "not-provided"}
+_ADDED = ("scope", "accepted")
+_LONGEST_LINE = 120
+_TEXTS = ("schema", "status", "message", "plan_sha256", "registry_sha256", "verifier")
 _NAME = (str, NoneType)
+_FIRST_DRIFT: canonical.Columns = {
+    "code": TEXT,
+    "training": _NAME,
+    "serving": _NAME,
+    "message": TEXT,
+}
+
+
+@attrs.define
+class Difference:
+    """One place where two computations part."""
+
+    name: str
+    """What a person gives to accept it. Any change to either side of it changes the name."""
+    message: str
+    places: tuple[Place, ...] = ()
+    outputs: list[tuple[expressions.Path | None, expressions.Path | None]] = attrs.Factory(list)
+    """Those that it reaches, in training and in serving."""
+    is_certain: bool = True
+    """False if it lies in something that is not followed, so that the numbers may be the same."""
+    is_scaled: bool = False
+    """Whether it is in a product or a quotient, and so may be part of a normalization."""
+
+    @classmethod
+    def named(
+        cls, stem: object, identity: object, message: str, places: Sequence[Place] = ()
+    ) -> "Difference":
+        digest = canonical.sha256(ascii(identity).encode())[:8]
+        word = re.sub(r"[^A-Za-z0-9_]+", "_", str(stem)).strip("_")[:24] or "output"
+        return cls(f"{word}-{digest}", message, tuple(places))
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        """Each side's place, with the line of source that is there."""
+        sides = zip(("training", "serving"), self.places, strict=False)
+        return tuple(
+            f"{side} {it}: {clipped(it.text.strip(), _LONGEST_LINE)}" for side, it in sides
+        )
 
 
 @attrs.frozen
@@ -46,6 +95,14 @@ class Drift:
     """The id of the input or output, and None if that side lacks it. Likewise `serving`."""
     serving: str | None
     message: str
+    name: str | None = None
+    """For a difference in the computation: the name by which a person can accept it."""
+    lines: tuple[str, ...] = attrs.field(default=(), converter=tuple[str, ...])
+    """For Python functions: where it is on each side, with the source."""
+
+    @property
+    def details(self) -> list[str]:
+        return [*self.lines, *([f"if it is meant, accept {self.name}"] if self.name else [])]
 
     @property
     def subject(self) -> str:
@@ -69,8 +126,12 @@ class Comparison:
     """When indeterminate: a code for why."""
     drifts: tuple[Drift, ...] = ()
     warnings: tuple[str, ...] = ()
-    """Differences that have no drift code, and may still change the numbers."""
+    """What deserves a look, and does not decide the status."""
     assumptions: tuple[str, ...] = ()
+    accepted: tuple[str, ...] = ()
+    """The differences that a person has accepted, each as its name and its words."""
+    scope: Scope = "computation"
+    schema: str = SCHEMA
     training: Side
     serving: Side
     plan_sha256: str
@@ -83,28 +144,41 @@ class Comparison:
 
     def __repr__(self) -> str:
         reason = f" [{self.reason}]" if self.reason else ""
-        lines = [f"  {drift.code}: {drift.subject}: {drift.message}" for drift in self.drifts]
+        lines = []
+        for drift in self.drifts:
+            lines.append(f"  {drift.code}: {drift.subject}: {drift.message}")
+            lines += (f"    {it}" for it in drift.details)
+        lines += (f"  accepted: {difference}" for difference in self.accepted)
         lines += (f"  warning: {warning}" for warning in self.warnings)
         lines += (f"  assumed: {assumption}" for assumption in self.assumptions)
         return as_text([f"{self.status}: {self.message}{reason}", *first_lines(lines)])
 
     def _repr_html_(self) -> str:
         rows = [
-            (as_html(drift.code), markup.prose(drift.subject), markup.prose(drift.message))
+            (
+                as_html(drift.code),
+                markup.prose(drift.subject),
+                "<br>".join((markup.prose(drift.message), *map(as_html, drift.details))),
+            )
             for drift in self.drifts
         ]
         return markup.framed(
             f'<div class="us-{self.status}">'
             f"<p>{markup.level(self.status)} {markup.prose(self.message)}</p>"
             f"{markup.table(('Drift', 'Value', 'What differs'), rows)}"
+            f"{markup.listed('Accepted', list(map(markup.prose, self.accepted)))}"
             f"{markup.listed('Warnings', list(map(markup.prose, self.warnings)))}"
             f"{markup.listed('Assumptions', list(map(markup.prose, self.assumptions)))}</div>"
         )
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` prints."""
-        claims = _FIXED | attrs.asdict(self)
-        claims |= {key: list(claims[key]) for key in ("drifts", "warnings", "assumptions")}
+        claims: dict[str, Any] = _FIXED | attrs.asdict(self)
+        claims |= {key: list(claims[key]) for key in ("warnings", "assumptions", "accepted")}
+        claims["drifts"] = [it | {"lines": list(it["lines"])} for it in claims["drifts"]]
+        if self.schema == FIRST_SCHEMA:
+            claims = {key: it for key, it in claims.items() if key not in _ADDED}
+            claims["drifts"] = [{key: it[key] for key in _FIRST_DRIFT} for it in claims["drifts"]]
         return claims | {"result_sha256": canonical.sha256(canonical.dumps(claims))}
 
     @property
@@ -135,11 +209,18 @@ def decode_comparison(data: bytes) -> Comparison:
 
 
 def _comparison(root: dict[str, Any]) -> Comparison:
+    is_first = root.get("schema") == FIRST_SCHEMA
+    if not is_first and root.get("schema") != SCHEMA:
+        raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(root.get('schema'))}")
     for key, wanted in _FIXED.items():
         if root.get(key) != wanted:
             raise DocumentError(f"{key}: expected {wanted!r}, found {quote(root.get(key))}")
-    fields(root, {*_FIXED, *attrs.fields_dict(Comparison), "result_sha256"}, "top level")
-    kinds: canonical.Columns = {"code": TEXT, "training": _NAME, "serving": _NAME, "message": TEXT}
+    names = {*_FIXED, *attrs.fields_dict(Comparison), "result_sha256"}
+    fields(root, names - set(_ADDED) if is_first else names, "top level")
+    if (scope := root.get("scope", "normalizations")) not in SCOPES:
+        raise DocumentError(f"scope: expected one of {', '.join(SCOPES)}, found {quote(scope)}")
+    added: canonical.Columns = {} if is_first else {"name": _NAME, "lines": [str]}
+    kinds = _FIRST_DRIFT | added
     listed = columns(expect(root["drifts"], list, "drifts"), kinds, "drifts")
     limits = _record(root, "limits", Limits, int)
     if min(limits.values()) < 1 or max(limits.values()) > MAX_LIMIT:
@@ -151,6 +232,8 @@ def _comparison(root: dict[str, Any]) -> Comparison:
         drifts=tuple(map(Drift, *listed)),
         warnings=texts(root["warnings"], "warnings"),
         assumptions=texts(root["assumptions"], "assumptions"),
+        accepted=texts(root.get("accepted", []), "accepted"),
+        scope=scope,
         training=Side(**_record(root, "training", Side, str)),
         serving=Side(**_record(root, "serving", Side, str)),
         limits=Limits(**limits),

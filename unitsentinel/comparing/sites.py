@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from unitsentinel.base.budgets import Budget, UndecidedError
+from unitsentinel.base.budgets import Budget
 from unitsentinel.comparing.plan import Port
 from unitsentinel.comparing.terms import PRODUCTS, TRANSPARENT, Terms, is_number
 from unitsentinel.graph.parts import Node
@@ -12,7 +12,7 @@ from unitsentinel.proof.result import Result
 
 LEARNED = ("scaler", "fitted")
 
-_NOTED = frozenset({"constant", "assume", "call", "fitted", "equate"})
+_NOTED = frozenset({"constant", "assume", "call", "fitted"})
 _NO_VALUE = ("count", "condition", "inf", "-inf", "nan")
 
 
@@ -40,11 +40,9 @@ class Lineage:
         """By their term."""
         self.unseen: set[str] = set()
         """What feeds an output, and has a value that the graph does not hold."""
+        self.unseen_calls: list[str] = []
+        """The functions that feed an output, and whose bodies the graph does not hold."""
         self.has_weights = False
-        self.tests: list[Node] = []
-        """Comparisons that lead to no output, as that of an `if` does."""
-        self.joins: dict[int, list[int]] = {}
-        """The operands in their order, by the term of each `equate` behind an output."""
         nodes = result.graph.nodes
         self._reciprocals = {
             it.output for it in nodes if it.operation == "power" and it.attribute.startswith("-")
@@ -58,7 +56,6 @@ class Lineage:
         for node in reversed(self.result.graph.nodes):
             operation, output = node.operation, node.output
             if not (outputs := reach.pop(output, 0)):
-                self.tests += [node] * (operation == "compare")
                 continue
             for operand in node.inputs:
                 reach[operand] = reach[operand] | outputs if operand in reach else outputs
@@ -98,16 +95,10 @@ class Lineage:
         name = node.attribute
         if node.operation == "fitted":
             self.has_weights = True
-        elif node.operation == "equate":
-            self.joins[self.term_of[node.output]] = [self.term_of[it] for it in node.inputs]
         elif node.operation == "assume":
             self.unseen.update(() if node.inputs else [node.output])
         elif node.operation == "call" and not is_assumed:
-            raise UndecidedError(
-                "unseen-call",
-                f"`{self.result.graph.graph_id}` calls `{name}`, whose body is not in "
-                "the graph; compare the functions, not their exports, and trust any that recurs",
-            )
+            self.unseen_calls.append(name)
         elif name not in _NO_VALUE and not all(map(is_number, name.split(" or "))):
             self.unseen.add(name)
 

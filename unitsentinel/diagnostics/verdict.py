@@ -1,7 +1,7 @@
 """A verdict as plain data, which is all that the renderers need of a `Result`."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import attrs
@@ -75,6 +75,8 @@ class Verdict:
     """When unknown because an inferred unit is past the limits: the id of that value."""
     quotes: Mapping[str, Quote] = attrs.Factory(dict)
     """For Python source: how the author wrote each value, by id."""
+    source_digest: Callable[[], str] | None = None
+    """For Python source: gives the digest of all that was read, which only an edit changes."""
     needs_proof: bool = True
     """Whether any verdict but `verified` fails a check. Otherwise only a conflict does."""
 

@@ -17,7 +17,6 @@ from unitsentinel.ir.identities import retire, rewritten, summed
 from unitsentinel.ir.origins import is_measured, original
 from unitsentinel.ir.quantity_objects import SELF_CONVERTING, object_op
 from unitsentinel.ir.values import (
-    Application,
     Attribute,
     Condition,
     Factor,
@@ -56,7 +55,6 @@ class Draft:
         self.name, self.registry = name, registry
         self.ops: list[Op] = []
         self.outputs: list[Op] = []
-        self.applications: list[Application] = []
         self.condition: Condition | None = None
         """The branch that the next ops are in."""
         self.one = registry.unit("1")

@@ -199,37 +199,3 @@ class Op:
 
 
 Operand: TypeAlias = Op | Number | Unknown
-
-
-@attrs.frozen
-class Argument:
-    """One argument of an `Application`."""
-
-    keyword: str | None
-    ops: tuple[Op, ...]
-    """The quantities that it holds."""
-    literal: str | None
-    """Its value as text, if that is the same at each call."""
-    is_numeric: bool = False
-    """Whether it is a bare number or a container."""
-    is_array: bool = False
-    """Whether it is one quantity or an array of them, with no columns."""
-    text: str = ""
-
-
-@attrs.frozen(eq=False)
-class Application:
-    """An operation as it was written, with the options that make no difference to units.
-
-    The graph has one `mean` for every window and one `median` for every percentile. Their
-    applications still tell `rolling(5)` from `rolling(50)`, and `where` from `mask`.
-    """
-
-    kind: str
-    """One of `call`, `index`, `choice`, `display`, `test`, `default` and `return`."""
-    name: str
-    arguments: tuple[Argument, ...]
-    result: Operand | None
-    site: Site
-    condition: Condition | None
-    receiver: Argument | None = None

@@ -15,18 +15,22 @@ from unitsentinel.base.files import write_new_file
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.base.version import __version__
-from unitsentinel.graph.model import Graph
+from unitsentinel.graph.model import Graph, encode_graph
 from unitsentinel.graph.operations import GIVEN
 from unitsentinel.proof.result import Result, unit_parts
 from unitsentinel.units.unit import Unit
 
-SCHEMA = "unitsentinel.certificate/v1"
-SCHEMA_WITH_IGNORED = "unitsentinel.certificate/v2"
-"""It adds the list `ignored`, and is issued only if that has a warning in it."""
+SCHEMA = "unitsentinel.certificate/v3"
+_ADDED = {
+    "unitsentinel.certificate/v1": (),
+    "unitsentinel.certificate/v2": ("ignored",),
+    SCHEMA: ("ignored", "document", "source"),
+}
+"""The fields that each version has besides those of the first."""
 MAX_BYTES = 256 * 2**20
 TOOLCHAIN = {"solver": "exact-elimination/1", "verifier": __version__}
 
-_FIXED = {"schema": SCHEMA, "authentication": "not-provided", "status": "verified"}
+_FIXED = {"authentication": "not-provided", "status": "verified"}
 _SECTIONS: dict[str, dict[str, type]] = {
     "graph": {"graph_id": str, "schema": str, "sha256": str},
     "registry": {"sha256": str, "version": str},
@@ -40,7 +44,7 @@ _LISTS: dict[str, Columns] = {
         "dimension": [str],
     },
 }
-_ROOT = frozenset({*_FIXED, *_SECTIONS, *_LISTS, "constraints", "result_sha256"})
+_ROOT = frozenset({"schema", *_FIXED, *_SECTIONS, *_LISTS, "constraints", "result_sha256"})
 _UNCONSTRAINED = ("constant", *GIVEN)
 
 
@@ -67,10 +71,8 @@ class Certificate:
 
 
 @collector_paused()
-def certify(result: Result) -> Certificate:
+def issue(result: Result) -> Certificate:
     """Issue a certificate for a verified result. The same result always gives the same bytes."""
-    if not isinstance(result, Result):
-        raise CertificateError(f"certify takes the result of verify, not {type(result).__name__}")
     if not result:
         raise CertificateError(f"no certificate for the verdict {result.status}: {result.message}")
     for warning in result.warnings:
@@ -79,6 +81,10 @@ def certify(result: Result) -> Certificate:
     registry = result.graph.registry
     claims = {
         **_FIXED,
+        "schema": SCHEMA,
+        "document": encode_graph(result.graph),
+        "source": result.source_digest and {"sha256": result.source_digest()},
+        "ignored": [{"code": it.code, "message": it.message} for it in result.warnings],
         "graph": graph_binding(result.graph),
         "registry": {"sha256": registry.sha256, "version": registry.version},
         "toolchain": TOOLCHAIN,
@@ -87,9 +93,6 @@ def certify(result: Result) -> Certificate:
         "constraints": catalog(result.graph),
         "assumptions": assumption_claims(result),
     }
-    if result.warnings:
-        claims["schema"] = SCHEMA_WITH_IGNORED
-        claims["ignored"] = [{"code": it.code, "message": it.message} for it in result.warnings]
     if result.graph.origin:
         claims["model"] = result.graph.origin.digests()
     written = {
@@ -157,13 +160,15 @@ def decode_claims(data: bytes) -> dict[str, Any]:
 
 def _claims(document: object) -> dict[str, Any]:
     root = expect(document, dict, "top level")
-    has_ignored = root.get("schema") == SCHEMA_WITH_IGNORED
-    for key, wanted in (_FIXED | ({"schema": SCHEMA_WITH_IGNORED} if has_ignored else {})).items():
+    if expect(root.get("schema"), str, "schema") not in _ADDED:
+        raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(root['schema'])}")
+    for key, wanted in _FIXED.items():
         if expect(root.get(key), str, key) != wanted:
             raise DocumentError(f"{key}: expected {wanted!r}, found {quote(root[key])}")
-    names = _ROOT | {"ignored"} if has_ignored else _ROOT
-    fields(root, names | (root.keys() & {"model"}), "top level")
-    if has_ignored:
+    fields(root, {*_ROOT, *_ADDED[root["schema"]], *(root.keys() & {"model"})}, "top level")
+    if root.get("source") is not None:
+        expect(fields(root["source"], {"sha256"}, "source")["sha256"], str, "source.sha256")
+    if "ignored" in root:
         columns(
             expect(root["ignored"], list, "ignored"), {"code": TEXT, "message": TEXT}, "ignored"
         )

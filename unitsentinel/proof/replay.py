@@ -1,6 +1,7 @@
 """Checking a certificate against a graph, trusting nothing that it says."""
 
 import os
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
@@ -8,22 +9,24 @@ from typing import Any, Literal
 import attrs
 
 from unitsentinel.base.budgets import Limits, UndecidedError
-from unitsentinel.base.canonical import is_digest, sha256
-from unitsentinel.base.errors import CertificateError, UnitError, quote
+from unitsentinel.base.canonical import dumps, is_digest, sha256
+from unitsentinel.base.errors import CertificateError, GraphError, UnitError, quote
 from unitsentinel.base.files import read_file
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.diagnostics.verdict import Status
+from unitsentinel.graph.codec import decode_graph
 from unitsentinel.graph.model import Graph
 from unitsentinel.proof import certificate as certificates
 from unitsentinel.proof.certificate import Certificate
 from unitsentinel.proof.recheck import recheck
-from unitsentinel.proof.result import unit_parts
+from unitsentinel.proof.result import Result, unit_parts
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
 
 SCHEMA = "unitsentinel.replay/v1"
 WRONG_PIN = "certificate-digest"
+_UNNAMED = "the certificate"
 
 
 @attrs.frozen(kw_only=True, repr=False)
@@ -53,14 +56,17 @@ class _MismatchError(Exception):
 @collector_paused()
 def replay_graph(
     certificate: object,
-    load: Callable[[Registry], Graph],
+    load: Callable[[Registry], Graph | Result] | None,
     registry: Registry,
     limits: Limits,
     *,
     expect_sha256: str | None,
     strict_toolchain: bool,
 ) -> Replay:
-    """The graph is loaded only once the certificate has passed its own checks."""
+    """`load` gives a graph or the verdict on a function, and without it the carried graph is used.
+
+    It is called only once the certificate has passed its own checks.
+    """
     if expect_sha256 is not None and not is_digest(expect_sha256):
         raise CertificateError(f"a SHA-256 digest is 64 hex digits, not {quote(expect_sha256)}")
     name, data = _read(certificate)
@@ -71,7 +77,8 @@ def replay_graph(
         claims = _decode(name, data)
         registry = registry.as_recorded(claims["registry"]["sha256"])
         _check_issue(claims, registry)
-        loaded = load(registry)
+        given = load(registry) if load else None
+        loaded = _graph_to_check(name, claims, given, registry)
         _check_bindings(claims, loaded, strict_toolchain)
         _check_contracts(claims, loaded, limits)
     except _MismatchError as error:
@@ -84,6 +91,13 @@ def replay_graph(
     message = f"a fresh verification of {loaded.graph_id} gives the certified contracts"
     if ignored := dict.fromkeys(warning["code"] for warning in claims.get("ignored", ())):
         message += f"; its source ignored {', '.join(map(quote, ignored))}"
+    if given is None and (claims["source"] or "model" in claims):
+        kind = "source" if claims["source"] else "model"
+        message += f"; its {kind} was not given, so it is not checked"
+    elif isinstance(given, Graph) and claims.get("source"):
+        message += "; only its graph was given, so its source is not checked"
+    elif isinstance(given, Result) and not claims.get("source"):
+        message += "; it pins only the graph, so issue it again to notice every edit"
     return Replay(status="reproduced", reason=None, message=message, certificate_sha256=digest)
 
 
@@ -95,7 +109,7 @@ def _read(certificate: object) -> tuple[str, bytes]:
         raise CertificateError(
             f"expected a certificate, bytes or a path, not {type(data).__name__}"
         )
-    return "the certificate", data
+    return _UNNAMED, data
 
 
 def _decode(name: str, data: bytes) -> dict[str, Any]:
@@ -120,11 +134,70 @@ def _check_issue(claims: dict[str, Any], registry: Registry) -> None:
     _require("registry", "the registry version", registry.version, claims["registry"]["version"])
 
 
-def _check_bindings(claims: dict[str, Any], graph: Graph, strict_toolchain: bool) -> None:
+def _graph_to_check(
+    name: str, claims: dict[str, Any], given: Graph | Result | None, registry: Registry
+) -> Graph:
+    """Return the graph whose contracts are claimed, if what was given is its source."""
+    if isinstance(given, Graph):
+        if "model" in claims:
+            _check_model(claims["model"], given)
+        return given
+    if given is not None:
+        _check_source(name, claims, given)
+        if given.graph.sha256 == claims["graph"]["sha256"]:
+            return given.graph
+    if "document" not in claims:
+        raise CertificateError(
+            f"{name}: it does not carry its graph, so give its source or its graph"
+        )
+    try:
+        carried = decode_graph(dumps(claims["document"]), registry=registry)
+    except GraphError as error:
+        raise CertificateError(f"{name}: document: {error}") from None
+    if given is not None:
+        _check_reading(claims, carried, given)
+    return carried
+
+
+def _check_source(name: str, claims: dict[str, Any], fresh: Result) -> None:
     if "model" in claims:
-        _check_model(claims["model"], graph)
+        _check_model(claims["model"], fresh.graph)
+    function = f"{fresh.place.path}:{fresh.graph.graph_id}" if fresh.place else "SOURCE"
+    target = "PATH" if name == _UNNAMED else name
+    command = shlex.join(["unitsentinel", "verify", function, "--certificate", target])
+    again = f"to issue it again, remove it and run `{command}`"
+    reason = "source" if fresh.graph.sha256 == claims["graph"]["sha256"] else "graph"
+    if claims.get("source") and fresh.source_digest:
+        if fresh.source_digest() != claims["source"]["sha256"]:
+            change = "or something that it uses, has been edited"
+            raise _MismatchError(reason, f"{function}, {change}; {again}")
+    elif reason == "graph":
+        change = "has changed, or this version reads it differently"
+        raise _MismatchError(reason, f"{function} {change}; {again}")
+
+
+def _check_reading(claims: dict[str, Any], carried: Graph, fresh: Result) -> None:
+    """The same source may give another graph, after a rename or in another version."""
+    if not fresh:
+        raise _MismatchError("verdict", f"read afresh, it is {fresh.status}: {fresh.message}")
+    claimed = _claimed_units(claims["contracts"], carried.registry)
+    for port in (*carried.inputs, *carried.outputs):
+        if port in fresh.units and port in claimed and fresh.units[port] != claimed[port]:
+            raise _MismatchError(
+                "contracts", f"`{port}` is {fresh.units[port]}, not {claimed[port]}"
+            )
+
+
+def _check_bindings(claims: dict[str, Any], graph: Graph, strict_toolchain: bool) -> None:
     for key, found in sorted(certificates.graph_binding(graph).items(), reverse=True):
         _require("graph", f"the graph's {key}", found, claims["graph"][key])
+    if "document" in claims:
+        _require(
+            "graph",
+            "the digest of the carried graph",
+            sha256(dumps(claims["document"])),
+            graph.sha256,
+        )
     if strict_toolchain:
         for key, found in certificates.TOOLCHAIN.items():
             _require("toolchain", f"this {key}", found, claims["toolchain"][key])

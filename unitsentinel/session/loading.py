@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import attrs
 
 from unitsentinel.base.budgets import SPENT, Limits, UndecidedError
-from unitsentinel.base.errors import GraphError
+from unitsentinel.base.errors import CertificateError, GraphError
 from unitsentinel.frontends.symbolic.builder import Builder
 from unitsentinel.graph.codec import read_graph
 from unitsentinel.graph.model import Graph
@@ -68,17 +68,9 @@ def is_graph_file(source: Source) -> bool:
 
 
 def opened(
-    source: Source,
-    registry: Registry,
-    limits: Limits,
-    *,
-    canonical: bool = False,
-    whole: bool = False,
+    source: Source, registry: Registry, limits: Limits, *, canonical: bool = False
 ) -> Graph | Result:
-    """Return a graph; or for a function or a model, whose graph depends on it, the verdict.
-
-    A `whole` graph holds the bodies of the functions that are called, not just their signatures.
-    """
+    """Return a graph; or for a function or a model, whose graph depends on it, the verdict."""
     if model := model_of(source, registry):
         return model.result(limits)
     if isinstance(source, Builder):
@@ -86,14 +78,23 @@ def opened(
     if isinstance(source, Graph):
         return source if source.registry == registry else attrs.evolve(source, registry=registry)
     if function := function_of(source):
-        from unitsentinel.frontends.python.cells import with_conversions_standing
-        from unitsentinel.frontends.python.checker import Checker
-        from unitsentinel.session.unused import result_with_directives
-
-        result = Checker(registry, limits, expands=whole).named(function)
-        return result_with_directives(with_conversions_standing(result, function), function)
+        return result_of(function, registry, limits)
     assert isinstance(source, str | os.PathLike)
     return read_graph(Path(source), registry, canonical=canonical)
+
+
+def result_of(
+    function: Definition, registry: Registry, limits: Limits, *, whole: bool = False
+) -> Result:
+    """A `whole` graph holds the bodies of the functions that are called, not their signatures."""
+    from unitsentinel.frontends.python.cells import with_conversions_standing
+    from unitsentinel.frontends.python.checker import Checker
+    from unitsentinel.frontends.python.fingerprints.digest import fingerprint
+    from unitsentinel.session.unused import result_with_directives
+
+    result = Checker(registry, limits, expands=whole).named(function)
+    result = result_with_directives(with_conversions_standing(result, function), function)
+    return attrs.evolve(result, source_digest=lambda: fingerprint(function).digest)
 
 
 def judged(source: Source, registry: Registry, limits: Limits, *, canonical: bool) -> Result:
@@ -101,11 +102,24 @@ def judged(source: Source, registry: Registry, limits: Limits, *, canonical: boo
     return verify_graph(loaded, limits) if isinstance(loaded, Graph) else loaded
 
 
-def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool) -> Graph:
+def load(source: Source, registry: Registry, limits: Limits, *, canonical: bool) -> Graph | Result:
+    """Return a graph, or the verdict on a function. A limit that is spent raises an error."""
     loaded = opened(source, registry, limits, canonical=canonical)
     if isinstance(loaded, Result) and loaded.reason in SPENT:
         raise UndecidedError(str(loaded.reason), loaded.message)
-    return loaded if isinstance(loaded, Graph) else loaded.graph
+    return loaded if isinstance(loaded, Graph) or loaded.source_digest else loaded.graph
+
+
+def with_source(result: Result) -> Result:
+    """Return one of the results of `check` with the digest of its source, which it has not kept."""
+    place = result.place
+    if result.source_digest or result.graph.origin or not (place and _CODE.fullmatch(place.path)):
+        return result
+    source = f"{place.path}:{result.graph.graph_id}"
+    fresh = judged(source, result.graph.registry, result.limits, canonical=False)
+    if fresh.graph.sha256 != result.graph.sha256:
+        raise CertificateError(f"{source} is now read differently; certify the result of `verify`")
+    return attrs.evolve(result, source_digest=fresh.source_digest)
 
 
 def function_of(source: Source, edits: Edits | None = None) -> Definition | None:

@@ -62,7 +62,7 @@ class Settler:
         self._shorten(ops)
         for op in ops:
             op.optional, op.condition = True, None
-        draft.ops, draft.applications = [], []
+        draft.ops = []
         return results
 
     def unit_of(self, op: Op, site: Site) -> Unit | None:

@@ -30,7 +30,6 @@ from unitsentinel.frontends.python.interpreter.entry import lower
 from unitsentinel.frontends.python.interpreter.helpers import generalised, pattern_of
 from unitsentinel.frontends.python.interpreter.module_states import global_value
 from unitsentinel.frontends.python.interpreter.patterns import follow_match
-from unitsentinel.frontends.python.interpreter.recording import record
 from unitsentinel.frontends.python.interpreter.states import States
 from unitsentinel.frontends.python.interpreter.trusting import trusted_value
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
@@ -150,8 +149,6 @@ class Interpreter:
         value = trusted_value(frame, node, follow) if is_trusted else follow(frame, node)
         if type(value) is Op and value.library == "pint" and frame.source.may_convert_in_place:
             value = as_object(run, value, node)
-        if run.expands:
-            record(frame, node, value)
         return value
 
     def exec_block(self, frame: Frame, body: Sequence[ast.stmt]) -> bool:

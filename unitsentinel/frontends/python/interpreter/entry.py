@@ -42,7 +42,6 @@ from unitsentinel.frontends.python.interpreter.binding import default_of, parame
 from unitsentinel.frontends.python.interpreter.escapes import check_deferred
 from unitsentinel.frontends.python.interpreter.exits import numbers_in
 from unitsentinel.frontends.python.interpreter.functions import follow_body
-from unitsentinel.frontends.python.interpreter.recording import record_fixed
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
@@ -211,10 +210,6 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
     if isinstance(default, ast.Constant) and spec == UNANNOTATED and not is_bound:
         spec = _BY_DEFAULT.get(type(default.value), spec)
     value = received(run, spec, name, site)
-    if default and run.expands:
-        record_fixed(
-            run, "default", name, default_of(run, Function(definition), name), frame.at(default)
-        )
     if default is None or isinstance(spec, Bare):
         return value
     fallback = default_of(run, Function(definition), name)

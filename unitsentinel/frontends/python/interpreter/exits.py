@@ -25,7 +25,6 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.interpreter.escapes import check_escaping
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
-from unitsentinel.frontends.python.interpreter.recording import record_fixed
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
@@ -131,10 +130,7 @@ def _exit(frame: Frame, value: Value, site: At) -> None:
             run.heap.journal.set(result, RESULT, value)
         frame.exits.append(run.heap.journal.changes(mark))
         return
-    frame.results.append(numbers := dict(numbers_in(frame, value, site)))
-    for name, number in numbers.items() if run.expands else ():
-        if isinstance(number, Number) and name != "return":
-            record_fixed(run, "return", name, number, site)
+    frame.results.append(dict(numbers_in(frame, value, site)))
     if run.fitted:
         parts = reachable(run, [value], site)
         run.returned += [model for it in parts for model in models_in(run, it, site)]

@@ -1,9 +1,7 @@
 """State that one run has worked out, in a form that any other run can copy from."""
 
-import ast
 import operator
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Iterator, Mapping
 
 import attrs
 
@@ -35,19 +33,14 @@ from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
-from unitsentinel.ir.values import Application, Number, Op, Unknown
-
-Written: TypeAlias = tuple[ast.stmt, Sequence[Application]]
-"""A statement, and the operations that were recorded while it was followed."""
+from unitsentinel.ir.values import Number, Op, Unknown
 
 
 class Frozen:
     """Some named values, and the cells of every location that they can reach."""
 
-    def __init__(
-        self, run: Run, values: Mapping[str, Value], site: At, written: Sequence[Written] = ()
-    ) -> None:
-        self.values, self.written, self.relied_on = values, written, run.relied_on
+    def __init__(self, run: Run, values: Mapping[str, Value], site: At) -> None:
+        self.values, self.relied_on = values, run.relied_on
         self.cells: dict[Location, dict[str, Value]] = {}
         self._groups = {name: [name] for name in values}
         self.holder = run.root if run.root.is_class else run.root.scope.module.body()
@@ -83,29 +76,11 @@ class Frozen:
         """Return the name, and all others through which something that it holds can be changed."""
         return self._groups.get(name, [name])
 
-    def applications(self, name: str) -> Iterator[Application]:
-        """Yield those of the statements that the value of a name may come from."""
-        wanted = set(name.split("."))
-        for statement, applications in reversed(self.written):
-            if wanted & _names_set(statement):
-                wanted |= {it.id for it in ast.walk(statement) if isinstance(it, ast.Name)}
-                yield from applications
-
 
 def _keys(run: Run, location: Location) -> list[str]:
     """Return the cells of an object, with those that were copied from a state and never read."""
     unread = (key for it in run.heap.ancestry(location) for key in it.copied)
     return list(dict.fromkeys((*run.heap.keys(location), *unread)))
-
-
-def _names_set(statement: ast.stmt) -> set[str]:
-    """Return the names that a statement binds, or may change an entry or an attribute of."""
-    if isinstance(statement, ast.Assign | ast.AnnAssign):
-        parts = [it for it in ast.iter_child_nodes(statement) if it is not statement.value]
-    else:
-        parts = [statement]
-    nodes = (it for part in parts for it in ast.walk(part))
-    return {getattr(it, "id", None) or getattr(it, "name", "") for it in nodes}
 
 
 def _locations(run: Run, value: Value) -> Iterator[Location]:
@@ -137,15 +112,8 @@ class Importer:
 
     def named(self, name: str) -> Value:
         self._run.relied_on |= self._frozen.relied_on
-        self._run.draft.applications += map(self._application, self._frozen.applications(name))
         self._reading = name
         return self.value(self._frozen.values.get(name, BOTTOM))
-
-    def _application(self, original: Application) -> Application:
-        """Return it with its options, and without the ops of the run that recorded it."""
-        arguments = tuple(attrs.evolve(it, ops=()) for it in original.arguments)
-        receiver = original.receiver and attrs.evolve(original.receiver, ops=())
-        return attrs.evolve(original, arguments=arguments, receiver=receiver, condition=None)
 
     def value(self, value: Value) -> Value:
         if isinstance(value, Number | Text):

@@ -161,7 +161,7 @@ class _Logs:
 
     def __init__(self, frame: Frame) -> None:
         self._frame, run = frame, frame.run
-        self.first_op, self._applications = len(run.draft.ops), len(run.draft.applications)
+        self.first_op = len(run.draft.ops)
         self._unmodelled, self._exits, self._results = (
             len(run.unmodelled),
             len(frame.exits),
@@ -170,7 +170,7 @@ class _Logs:
 
     def rewind(self) -> None:
         frame, run = self._frame, self._frame.run
-        del run.draft.ops[self.first_op :], run.draft.applications[self._applications :]
+        del run.draft.ops[self.first_op :]
         del (
             run.unmodelled[self._unmodelled :],
             frame.exits[self._exits :],

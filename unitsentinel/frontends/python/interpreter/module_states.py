@@ -28,7 +28,7 @@ from unitsentinel.frontends.python.semantics.names import (
     shared_name,
     shared_variables,
 )
-from unitsentinel.ir.values import Application, Op, Unknown
+from unitsentinel.ir.values import Op, Unknown
 
 _STEPS_FOR_A_STATEMENT = 20_000
 
@@ -97,13 +97,9 @@ def _after_import(states: States, module: Scope) -> Frozen:
     """Follow the module's body. A statement that cannot be followed costs only what it names."""
     run = states.start(module.body())
     frame = module_frame(run)
-    written: list[tuple[ast.stmt, list[Application]]] = []
     for frame.source, body in module.blocks:
         for statement in body:
-            recorded = len(run.draft.applications)
             follow_or_forget(frame, statement)
-            if applications := run.draft.applications[recorded:]:
-                written.append((statement, applications))
     site = run.root.site
     of_classes = {
         name: run.heap.read(run.globals[it.scope], it.name, site)
@@ -112,7 +108,7 @@ def _after_import(states: States, module: Scope) -> Frozen:
         for name, it in shared_variables(kind).items()
     }
     run.relied_on.clear()
-    return Frozen(run, frame.env.location.cells | of_classes, site, written)
+    return Frozen(run, frame.env.location.cells | of_classes, site)
 
 
 def follow_or_forget(frame: Frame, statement: ast.stmt) -> Exception | None:
@@ -153,7 +149,7 @@ def _after_calls(
         return run.heap.read(home, own, site)
 
     shared = [it for it in names if _writers(module, first, it) == writers]
-    return Frozen(run, {it: held(it) for it in shared}, site, first.written)
+    return Frozen(run, {it: held(it) for it in shared}, site)
 
 
 def _writers(module: Scope, first: Frozen, name: str) -> tuple[Definition, ...]:

@@ -192,8 +192,6 @@ class Run:
     """What copies each frozen state into this run."""
     settling: tuple[Scope, tuple[Definition, ...]] | None = None
     """For a scratch run: the module and the functions whose changes to it are being followed."""
-    evaluated: dict[ast.AST, Value] = attrs.Factory(dict)
-    """If it `expands`: the latest value of each expression."""
     reads: set[tuple[Location, str, int]] | None = None
     """In a loop: the identity of each value that was read from a variable."""
 

@@ -1,0 +1,105 @@
+"""What two equal graphs leave open, because their sources hold more than units need.
+
+A model's graph has one node for all of its layers. A function's graph has one `mean` for every
+window, and joins the two sides of an `if`.
+"""
+
+from collections.abc import Sequence
+
+from unitsentinel.base.budgets import Budget
+from unitsentinel.comparing.computations import path_of
+from unitsentinel.comparing.differences import quoted
+from unitsentinel.comparing.plan import SIDES, Plan, parts
+from unitsentinel.comparing.record import Difference
+from unitsentinel.comparing.sources import Opened
+from unitsentinel.frontends.python.computation.reader import computation_of
+from unitsentinel.ir.expressions import behind
+
+_HELD_BY_A_FUNCTION = frozenset(
+    """
+    input constant same add subtract multiply divide negate power abs minimum maximum exp log sin
+    cos tan tanh expit
+    """.split()
+)
+_HELD_BY_A_MODEL = frozenset(
+    """
+    Add Sub Mul Div Neg Pow Sqrt Abs Min Max Exp Log Sin Cos Tan Tanh Sigmoid Constant Identity
+    """.split()
+)
+
+
+def unheld_differences(
+    sides: Sequence[Opened], plan: Plan, budget: Budget
+) -> tuple[list[Difference], list[str]]:
+    """Return the differences that the graphs of two sides hide, and what is assumed."""
+    if all(it.graph.origin for it in sides):
+        return ([], []) if sides[0].digest == sides[1].digest else _of_models(sides, plan, budget)
+    for at, side in enumerate(sides):
+        if unheld := _of_function(side) or _of_model(side):
+            words = (
+                f"{SIDES[at]} has {unheld}, and a graph such as that of {SIDES[1 - at]} "
+                f"(`{sides[1 - at].graph.graph_id}`) cannot say whether it does the same"
+            )
+            found = Difference.named("graph", [it.digest for it in sides], words)
+            found.is_certain = False
+            return [found], []
+    return [], []
+
+
+def _of_function(side: Opened) -> str | None:
+    if side.function is None or side.result is None:
+        return None
+    measured = set(map(path_of, side.graph.inputs))
+    outputs = computation_of(side.function, measured, side.result.limits).outputs.values()
+    unheld = (it for it in behind(outputs) if it.operation not in _HELD_BY_A_FUNCTION | {"held"})
+    return next((f"{quoted(it)} at {it.site.place()}" for it in unheld), None)
+
+
+def _of_model(side: Opened) -> str | None:
+    nodes = side.graph.origin.file().proto.graph.node if side.graph.origin else ()
+    unheld = (it for it in nodes if it.op_type not in _HELD_BY_A_MODEL)
+    return next((f"the {it.op_type} node `{it.name or it.output[0]}`" for it in unheld), None)
+
+
+def _of_models(
+    sides: Sequence[Opened], plan: Plan, budget: Budget
+) -> tuple[list[Difference], list[str]]:
+    from unitsentinel.frontends.onnx.entries import Entries
+    from unitsentinel.frontends.onnx.tracing import OPEN_SIZES, Trace
+
+    pairs = ((ours.value_id, theirs.value_id) for ours, theirs in plan.bindings if ours and theirs)
+    names = {
+        it: other
+        for ours, theirs in pairs
+        for other, it in ((ours, theirs), (parts(ours)[0], parts(theirs)[0]))
+    }
+    entries = Entries()
+    training = Trace(sides[0].graph.origin.file(), {}, entries, 0, budget)
+    serving = Trace(sides[1].graph.origin.file(), names, entries, 1, budget)
+    theirs = {names.get(name, name): (name, it) for name, it in serving.outputs.items()}
+    differences = []
+    for name, ours in training.outputs.items():
+        other_name, other = theirs.get(name, ("", ours[:0] if ours.ndim else ours[None]))
+        if ours.shape != other.shape:
+            words, is_certain = "the shapes of this output could not be matched", False
+        elif unequal := [it for it in zip(ours.flat, other.flat, strict=True) if it[0] != it[1]][
+            :1
+        ]:
+            (first, second), is_certain = entries.parting(*map(int, unequal[0]))
+            said = [f"{it.operator} {it}".strip() for it in (first, second)]
+            cause = (
+                "have other weights, settings or inputs"
+                if is_certain
+                else "are put together differently"
+            )
+            words = f"training's {said[0]} and serving's {said[1]} {cause}"
+        else:
+            continue
+        differences.append(Difference.named(name, [name, *(it.digest for it in sides)], words))
+        differences[-1].outputs.append(((name,), (other_name,)))
+        differences[-1].is_certain = is_certain
+    is_open = training.has_open_sizes or serving.has_open_sizes
+    sizes = "what holds for a batch of {} and other open sizes of {} holds for any".format(
+        *OPEN_SIZES
+    )
+    return differences, [sizes] if is_open else []
