@@ -1,5 +1,6 @@
 """Following a model from its inputs to its outputs, and gathering every reason to refuse it."""
 
+import contextlib
 import math
 from collections.abc import Mapping, Sequence
 
@@ -17,11 +18,13 @@ from harness.importing.readers.table import readers_of
 from harness.importing.values import Columns, Constant, Feed, Kind, Shape, Tensor, Value
 from harness.ir.graph import checked_size
 from harness.ops.base import require
+from harness.ops.literal import Literal
 from unitsentinel.base.errors import quote
 from unitsentinel.frontends.onnx import schemas
 from unitsentinel.frontends.onnx.files import ModelFile
 
 _MOST_NAMED = 20
+_ONNX_ERRORS = (onnx.checker.ValidationError, onnx.shape_inference.InferenceError)
 _KINDS: dict[int, Kind] = {
     TensorProto.FLOAT: "float",
     TensorProto.DOUBLE: "double",
@@ -86,7 +89,7 @@ def walk(
                 values[name] = builder.rescaled(result, at, scales.powers.get(at, 0))
         except HarnessError as error:
             refusals.setdefault(str(error), {})[layer.label] = None
-            values |= dict.fromkeys(layer.outputs)
+            values |= dict.fromkeys(layer.outputs) | _stand_ins(builder, layer, values)
     if refusals:
         raise HarnessError(_refusal(refusals))
     outputs = {it.name: value for it in graph.output if (value := values.get(it.name))}
@@ -119,6 +122,32 @@ def _read(
         fault = f"its output {quote(own)} is not supported; export the model without it"
         require(name in outputs or not is_wanted, fault)
     return outputs
+
+
+def _stand_ins(
+    builder: Builder, layer: Layer, values: Mapping[str, Value | None]
+) -> dict[str, Value]:
+    """Return zeros in the shapes of a refused node's outputs, so that later nodes are still read."""
+    inputs = {name: values.get(it) for name, it in zip(layer.node.input, layer.inputs, strict=True) if it}
+    schema = schemas.schema_of(layer.node, layer.opsets)
+    if not (schema and all(inputs.values()) and any(isinstance(it, Tensor | Columns) for it in inputs.values())):
+        return {}
+    types, data, results = {}, {}, dict[str, Value]()
+    with contextlib.suppress(HarnessError, ValueError, RuntimeError, *_ONNX_ERRORS):
+        for name, value in inputs.items():
+            if isinstance(value, Constant):
+                data[name] = onnx.numpy_helper.from_array(value.array)
+            kind = data[name].data_type if name in data else TensorProto.FLOAT
+            types[name] = onnx.helper.make_tensor_type_proto(kind, value and value.shape)
+        imports = [onnx.helper.make_opsetid(*it) for it in layer.opsets.items()]
+        inferred = onnx.shape_inference.infer_node_outputs(schema, layer.node, types, data, None, imports)
+        for name, own in zip(layer.outputs, layer.node.output, strict=True):
+            tensor = inferred[own].tensor_type if own in inferred else None
+            if tensor and tensor.elem_type == TensorProto.FLOAT and tensor.HasField("shape"):
+                shape = [it.dim_value for it in tensor.shape.dim]
+                zeros = Literal((0,) * checked_size(math.prod(shape)))
+                results[name] = builder.emit(zeros, [], shape)
+    return results
 
 
 def _dispatch(call: Call) -> Outputs:

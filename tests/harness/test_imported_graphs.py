@@ -204,7 +204,7 @@ def test_all_unsupported_layers_are_named_at_once(tmp_path):
         run(model, ROWS)
     assert str(caught.value) == (
         "the model: layer 'front.wave' (Sin), layer 'turn_1' (Cos), node 'v4' (Sin): "
-        "the operator is not supported"
+        "the operator is not supported. node 'v3' (Dropout): it is in training mode"
     )
 
 
