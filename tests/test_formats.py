@@ -1,11 +1,14 @@
 """What an earlier release wrote must still open. See fixtures/formats/README.md."""
 
+import hashlib
 from pathlib import Path
 
 import pytest
 
 import harness
 import unitsentinel as us
+from harness.deployed import predict
+from harness.formats import graph as graphs
 
 STORED = Path(__file__).parents[1] / "fixtures" / "formats"
 READINGS, PIXELS = STORED / "readings.csv", STORED.parent / "harness"
@@ -77,8 +80,10 @@ def test_a_plan_and_a_certificate_that_pin_their_source():
         (PIXELS / "small", PIXELS / "small.csv", PIXELS / "small-policy.json", "6460d11b3d06e140"),
         ("table", READINGS, None, "7849acf4ae14541e"),
         ("imported", READINGS, None, "4dc9ddb2b88d7ca7"),
+        ("tensor", "../accel/windows.npy", None, "589b6bd6f119b491"),
+        ("words", "words.csv", None, "dfc00fec3aed129b"),
     ],
-    ids=["pixels", "table", "imported"],
+    ids=["pixels", "table", "imported", "tensor", "words"],
 )
 def test_artifacts_pass_an_audit_and_their_bundle_predicts_the_same(folder, data, policy, digest):
     assert harness.verify(folder)
@@ -97,6 +102,13 @@ def test_artifacts_pass_an_audit_and_their_bundle_predicts_the_same(folder, data
 )
 def test_reports_and_goldens(first, second):
     assert harness.compare(first, second)
+
+
+def test_each_stored_operator_gives_the_same_bits():
+    graph = graphs.from_bytes(Path("operators.graph").read_bytes())
+    prediction = predict(graph, [at * 7919 % 131072 - 40000 for at in range(graph.input_size)])
+    assert len({it.operator.name for it in graph.nodes}) == 32
+    assert hashlib.sha256(prediction.to_bytes()).hexdigest().startswith("f5a4d0a3c908e299")
 
 
 def test_a_table_with_its_units_and_policy_still_gives_its_golden():

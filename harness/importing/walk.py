@@ -127,10 +127,16 @@ def _read(
 def _stand_ins(
     builder: Builder, layer: Layer, values: Mapping[str, Value | None]
 ) -> dict[str, Value]:
-    """Return zeros in the shapes of a refused node's outputs, so that later nodes are still read."""
-    inputs = {name: values.get(it) for name, it in zip(layer.node.input, layer.inputs, strict=True) if it}
+    """Return zeros in the shapes of a refused node's outputs, so that later ones are read."""
+    inputs = {
+        name: values.get(it) for name, it in zip(layer.node.input, layer.inputs, strict=True) if it
+    }
     schema = schemas.schema_of(layer.node, layer.opsets)
-    if not (schema and all(inputs.values()) and any(isinstance(it, Tensor | Columns) for it in inputs.values())):
+    if not (
+        schema
+        and all(inputs.values())
+        and any(isinstance(it, Tensor | Columns) for it in inputs.values())
+    ):
         return {}
     types, data, results = {}, {}, dict[str, Value]()
     with contextlib.suppress(HarnessError, ValueError, RuntimeError, *_ONNX_ERRORS):
@@ -138,9 +144,11 @@ def _stand_ins(
             if isinstance(value, Constant):
                 data[name] = onnx.numpy_helper.from_array(value.array)
             kind = data[name].data_type if name in data else TensorProto.FLOAT
-            types[name] = onnx.helper.make_tensor_type_proto(kind, value and value.shape)
+            types[name] = onnx.helper.make_tensor_type_proto(kind, value.shape if value else None)
         imports = [onnx.helper.make_opsetid(*it) for it in layer.opsets.items()]
-        inferred = onnx.shape_inference.infer_node_outputs(schema, layer.node, types, data, None, imports)
+        inferred = onnx.shape_inference.infer_node_outputs(
+            schema, layer.node, types, data, None, imports
+        )
         for name, own in zip(layer.outputs, layer.node.output, strict=True):
             tensor = inferred[own].tensor_type if own in inferred else None
             if tensor and tensor.elem_type == TensorProto.FLOAT and tensor.HasField("shape"):

@@ -217,6 +217,9 @@ def golden(data, folder):
     repr(harness.compare(path, FIXTURES / "harness/small.json")).encode()
 
 
+_WINDOWS = FIXTURES / "accel/windows.npy"
+
+
 def _config(**given):
     return harness.Config(epochs=1, hidden=2, samples=10, **given)
 
@@ -227,6 +230,7 @@ def _runs():
         _config(data=_PIXELS),
         _config(data=_TABLE, label="density", ignore="air"),
         _config(data=_TABLE, label="air", ignore="density"),
+        harness.Config(model=FIXTURES / "accel/cnn.onnx", data=_WINDOWS, samples=5),
     )
     return [harness.run(it).artifacts for it in configs]
 
@@ -257,7 +261,7 @@ def _bundles():
                 it.document("manifest"),
                 it.weights.hex(),
                 it.document("config"),
-                it.claim and "claim",
+                it.version,
             ]
         )
         for it in found
@@ -266,14 +270,22 @@ def _bundles():
 
 def _packed(data):
     try:
-        manifest, written, config, claim = json.loads(data)
+        manifest, written, config, version = json.loads(data)
         numbers = bytes.fromhex(written)
-        sections = Bundle(json.dumps(manifest).encode(), numbers, b"", json.dumps(config).encode())
-    except (ValueError, TypeError, RecursionError):
+        sections = Bundle(
+            int(version) % 4,
+            json.dumps(manifest).encode(),
+            numbers,
+            b"",
+            json.dumps(config).encode(),
+        )
+    except (ValueError, TypeError, OverflowError, RecursionError):
         return data
     certificate = {"quant_hash": weights.sha256(numbers).hex()}
     return attrs.evolve(
-        sections, certificate=canonical.dumps(certificate), claim=b"{}" if claim else None
+        sections,
+        certificate=canonical.dumps(certificate),
+        claim=b"{}" if sections.version > 1 else None,
     ).to_bytes()
 
 
@@ -281,6 +293,7 @@ def _packed(data):
 def bundle(data, folder):
     path = _saved(folder / "model.bundle", _packed(data))
     rows = FIXTURES / "air/today-us.csv" if b"interface" in data else _PIXELS
+    rows = _WINDOWS if b"ports" in data else rows
     found = harness.predict(path, rows)
     _show(found)
     found.to_csv().encode()
@@ -291,6 +304,18 @@ def _run(**given):
     result = harness.run(_config(**given))
     _show(result)
     assert not result.all_passed or harness.verify(result.artifacts)
+
+
+@target(mutations.of_model, lambda: _stored("accel/*.onnx"))
+def imported(data, _):
+    result = harness.run(harness.Config(model=data, data=_WINDOWS, samples=5))
+    _show(result)
+    assert result
+
+
+@target(mutations.of_words, lambda: [_WINDOWS.read_bytes()])
+def array(data, folder):
+    _show(harness.predict(_runs()[-1]["model.bundle"], _saved(folder / "rows.npy", data)))
 
 
 @target(mutations.of_cells, lambda: [_PIXELS.read_bytes()])
