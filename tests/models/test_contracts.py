@@ -119,6 +119,7 @@ LOAD, TEMP = '"load": req.load_lb * 0.00045359237,', '"temp": (temp_f - 32) / 1.
             [(TRAIN, "    return out", '    return out.assign(n=df["n"])')],
             "`n` joined the features",
         ),
+        ([(TRAIN, "59.0", "50.0"), (SERVE, "59.0", "50.0")], "`train.py:fit` computes has changed"),
         ([(TRAIN, "def fit", "def learn")], "cannot be held to its training code"),
     ],
 )
@@ -128,6 +129,12 @@ def test_a_change_on_either_side_fails_the_check(project, edits, expected):
     report = us.check(".")
     assert not report
     assert expected in findings(report)
+
+
+def test_a_comment_or_a_renamed_local_leaves_the_model_current(project, unit_contracts):
+    edit(TRAIN, "hours", "duration")
+    edit(TRAIN, "    return out", "    # That is all.\n    return (\n        out\n    )")
+    unit_contracts.assert_model_current("model.joblib")
 
 
 def test_other_bytes_are_one_error_and_are_never_cached(project):

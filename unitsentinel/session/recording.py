@@ -136,13 +136,16 @@ def _function(training: Source) -> Definition:
 
 def _present(function: Definition, model: Path, registry: Registry, limits: Limits) -> Recording:
     """Return what would be recorded for the training code as it is now."""
+    from unitsentinel.frontends.python.fingerprints.digest import fingerprint
     from unitsentinel.frontends.python.training import trained_contract
 
     contract = trained_contract(function, model.name, registry, limits)
     source = Path(os.path.realpath(function.source.path))
     with contextlib.suppress(ValueError):  # On Windows, they may be on different drives.
         source = Path(os.path.relpath(source, os.path.realpath(model.parent)))
-    return Recording(contract, {}, f"{source.as_posix()}:{function.name}", None)
+    return Recording(
+        contract, {}, f"{source.as_posix()}:{function.name}", fingerprint(function).digest
+    )
 
 
 def _read(units: Path, registry: Registry) -> UnitsFile:
