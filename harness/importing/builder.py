@@ -24,6 +24,7 @@ from harness.ops.scale import Scale
 from harness.ops.take import Take
 
 _VALUES, _KEYS = 0, 1
+_MOST_OFFSET = 2**8
 
 
 @attrs.define
@@ -73,6 +74,10 @@ class Builder:
         self.sources = defaultdict(Source, {at: Source(it) for at, it in lines.items()})
         self.affines: dict[int, Affine] = {}
         self.refits: dict[int, Refit] = {}
+        self.shrinks: dict[int, Callable[[int], Tensor]] = {}
+        """For a product, a quotient or a sum, how to make it again at about 2**-power of its size.
+
+        The new tensor's line gives the old one's numbers."""
         self.label = ""
         """What to call the nodes that are added next."""
         self._columns = columns
@@ -117,6 +122,26 @@ class Builder:
             raw, gains = self.scaled(raw, gains, offsets), np.ones(())
         return raw, np.broadcast_to(gains, raw.shape)
 
+    def factor_of(self, value: Value) -> Fraction:
+        """Return a positive number over which a value is about as large as the graph holds it.
+
+        If its columns have different gains, that is the nearest to one among them.
+        """
+        if isinstance(value, Constant):
+            return Fraction(1)
+        _, gains, offsets = self._parts(value)
+        gain = np.clip(1.0, np.abs(gains).min(), np.abs(gains).max())
+        return Fraction(max(gain, np.abs(offsets).max() / _MOST_OFFSET) or 1)
+
+    def divided(self, value: Value, factor: Fraction) -> Tensor:
+        """Return a tensor of the graph that holds a value over a factor."""
+        if isinstance(value, Constant):
+            value = Constant(value.name, value.numbers() / float(factor))
+        elif factor != 1:
+            raw, gains, offsets = self._parts(value)
+            return self.scaled(raw, gains / float(factor), offsets / float(factor))
+        return self.tensor(value)
+
     def keys(self, sources: Sequence[int], *, may_be_missing: bool) -> Tensor:
         """Return the input that has a key for every column, and ask for those of these sources."""
         for at in sources:
@@ -143,10 +168,14 @@ class Builder:
         return self.emit(operator, [tensor], tensor.shape)
 
     def rescaled(self, tensor: Tensor, layer: int, power: int) -> Tensor:
-        """If weights made a tensor, let them divide it by two to a power, which its line undoes."""
-        if not (refit := self.refits.get(tensor.number)) or tensor.line != refit.line:
+        """Have what made a tensor divide it by two to a power, if it can. Its line undoes that."""
+        refit, shrink = self.refits.get(tensor.number), self.shrinks.get(tensor.number)
+        if not (shrink or (refit and tensor.line == refit.line)):
             return tensor
-        if power:
+        if power and shrink:
+            made = shrink(power)
+            return Tensor(made.number, tensor.shape, made.line.then(tensor.line))
+        if power and refit:
             ones = np.ones(len(refit.biases))
             factor = tensor.line.gain * Fraction(2) ** power
             made = refit.make(ones / float(factor), 0 * ones)

@@ -3,10 +3,12 @@
 import random
 
 import numpy as np
+import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import harness
 from harness.errors import HarnessError
 from tests.harness import graphs
 from tests.harness.nodes import model_of, node
@@ -173,6 +175,31 @@ def test_a_gain_passes_through(layer, gain):
     nodes = [node("Tanh", "x", "s"), node("Mul", "s g", "t"), layer]
     w = normal(1, 2, 2) / np.float32(gain)
     agreed(nodes, normal(1, 2, 5), g=np.float32(gain), p=[0, 0, 1, 0, 0, 1], w=w)
+
+
+@pytest.mark.parametrize("size", [1e-5, 0.01, 300, 1e5])
+def test_features_of_a_signal_keep_their_precision_at_any_size(tmp_path, size):
+    """The model gives a signal over its standard deviation, and its energy over its peak's."""
+    nodes = [
+        node("ReduceMean", "x a", "mean"),
+        node("Sub", "x mean", "d"),
+        node("Mul", "d d", "squares"),
+        node("ReduceMean", "squares a", "variance"),
+        node("Add", "variance e", "safe"),
+        node("Sqrt", "safe", "spread"),
+        node("Div", "d spread", "z"),
+        node("ReduceSum", "squares a", "energy"),
+        node("ReduceMax", "squares a", "peak"),
+        node("Div", "energy peak", "ratio"),
+        node("Concat", "z ratio", axis=1),
+    ]
+    x = normal(6, 200) * np.float32(size)
+    model = model_of(nodes, {"x": x[:1]}, a=[1], e=np.float32(size**2 / 1000))
+    onnx.save(model, path := tmp_path / "model.onnx")
+    np.save(rows := tmp_path / "rows.npy", x)
+    ours = harness.predict(harness.run(harness.Config(model=path, data=rows)), rows).outputs
+    theirs = [graphs.runtime(model, {"x": it[None]})[0][0] for it in x]
+    np.testing.assert_allclose(ours, theirs, rtol=0.0002, atol=0.0001)
 
 
 @pytest.mark.parametrize("size", [0.01, 1, 5000])

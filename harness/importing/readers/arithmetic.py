@@ -2,6 +2,7 @@
 
 import functools
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -16,18 +17,39 @@ from harness.ops.matmul import MatMul
 from harness.ops.sqrt import Sqrt
 
 
-def combined(call: Call, kind: str, first: Value, second: Value) -> Tensor:
-    shape = np.broadcast_shapes(first.shape, second.shape)
+def _combined(call: Call, kind: str, first: Value, second: Value) -> Tensor:
+    """The inputs' gains are passed on, so that huge and tiny numbers keep their precision."""
+    builder, shape = call.builder, np.broadcast_shapes(first.shape, second.shape)
     require_small(shape)
     if kind not in ("sub", "div") and math.prod(first.shape) < math.prod(second.shape):
         first, second = second, first
-    (left, line), (right, other_line) = call.unscaled(first), call.unscaled(second)
-    if kind in ("mul", "div") or line != other_line:
-        left, right, line = call.builder.tensor(first), call.builder.tensor(second), Line()
+    own, other = map(builder.factor_of, (first, second))
+    gain = {"mul": own * other, "div": own / other}.get(kind)
+    if gain is None:
+        gain = own = other = max(own, other)
+    left = builder.divided(first, own)
+    right = left if second is first else builder.divided(second, other)
     if not (repeat := _repeat(right.shape, shape)):
-        right, repeat = call.builder.broadcast(right, shape), 1
-    inputs = [call.builder.broadcast(left, shape), right]
-    return call.emit(Elementwise(kind, repeat), inputs, shape).under(line)
+        right, repeat = builder.broadcast(right, shape), 1
+
+    def shrunk(power: int) -> Tensor:
+        # A large factor could not be made larger, and only a square is known to have none.
+        factor = Fraction(2) ** (max(power, 0) if kind == "mul" and right is not left else power)
+        inputs = [builder.broadcast(builder.divided(left, factor), shape), right]
+        return call.emit(Elementwise(kind, repeat), inputs, shape).under(Line(factor))
+
+    result = shrunk(0)
+    if kind in ("mul", "div"):
+        builder.shrinks[result.number] = shrunk
+    return result.under(Line(gain))
+
+
+def _sqrt(call: Call) -> Value:
+    factor, root = call.builder.factor_of(call.value()), Fraction(1)
+    while not root**2 / 4 < factor <= root**2:
+        root = root * 2 if factor > root**2 else root / 2
+    given = call.builder.divided(call.value(), root**2)
+    return call.emit(Sqrt(), [given], given.shape).under(Line(root))
 
 
 def _repeat(small: Shape, shape: Shape) -> int | None:
@@ -41,7 +63,7 @@ def _repeat(small: Shape, shape: Shape) -> int | None:
 
 def _each(kind: str, call: Call) -> Value:
     values = map(call.value, range(len(call.inputs)))
-    return functools.reduce(functools.partial(combined, call, kind), values)
+    return functools.reduce(functools.partial(_combined, call, kind), values)
 
 
 def _sum(call: Call) -> Value:
@@ -86,6 +108,6 @@ READERS: dict[str, Reader] = {
     "Neg": lambda call: call.apply("Mul", call.value(), np.array(-1, np.float32)),
     "Pow": _power,
     "Reciprocal": lambda call: call.apply("Div", np.array(1, np.float32), call.value()),
-    "Sqrt": lambda call: call.pointwise(Sqrt()),
+    "Sqrt": _sqrt,
     "Sum": _sum,
 }

@@ -152,8 +152,13 @@ def _concat(call: Call) -> Value:
         feeds = [feed for it in columns for feed in it.feeds]
         require(len({it.kind for it in columns}) == 1, "it joins inputs of different types")
         return Columns([feeds[it] for it in places.ravel().tolist()], places.shape, columns[0].kind)
-    tensors = list(map(call.builder.tensor, parts))
-    return call.emit(Concat(math.prod(places.shape[:axis])), tensors, places.shape)
+    operator, tensors = (
+        Concat(math.prod(places.shape[:axis])),
+        [it for it in parts if isinstance(it, Tensor)],
+    )
+    if len(tensors) == len(parts) and len({it.line for it in tensors}) == 1:
+        return call.emit(operator, tensors, places.shape).under(tensors[0].line)
+    return call.emit(operator, list(map(call.builder.tensor, parts)), places.shape)
 
 
 def _where(call: Call) -> Value:

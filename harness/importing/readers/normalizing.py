@@ -50,15 +50,14 @@ def _batch(call: Call) -> Value:
 def _standardized(call: Call, length: int, *, centers: bool = True) -> Tensor:
     """Divide each run of this many numbers by its spread."""
     call.ignore("stash_type")
-    given, line = call.unscaled(call.value())
     epsilon = Fraction(call.setting("epsilon", _EPSILON)) * 2**EPSILON_BITS
     require(0 <= epsilon <= q16.MAX, "its epsilon is not from 0 to 0.5")
     # A gain on the input changes only the epsilon, so inputs of any size can do without it.
-    if epsilon / line.gain**2 <= q16.MAX:
-        epsilon /= line.gain**2
-    else:
-        given = call.tensor()
-    operator = Standardize(length, 1, centers, max(round(epsilon), 1))
+    factor = call.builder.factor_of(call.value())
+    while epsilon / factor**2 > q16.MAX:
+        factor *= 2
+    given = call.builder.divided(call.value(), factor)
+    operator = Standardize(length, 1, centers, max(round(epsilon / factor**2), 1))
     return call.emit(operator, [given], given.shape)
 
 

@@ -3,10 +3,12 @@
 import functools
 import math
 from collections.abc import Iterable
+from fractions import Fraction
 
 import attrs
 import numpy as np
 
+from harness.fixed.exact import Line
 from harness.importing.calls import Call, Reader
 from harness.importing.readers.moves import moved
 from harness.importing.values import Constant, Tensor, Value
@@ -30,7 +32,19 @@ def reduced(call: Call, value: Value, kind: str, axes: Iterable[int]) -> Tensor:
     given, line = call.unscaled(value)
     if length == 1:
         return Tensor(given.number, shape, line)
-    return call.emit(Reduce(kind, length, stride), [given], shape).under(line)
+    result = call.emit(Reduce(kind, length, stride), [given], shape)
+
+    def shrunk(power: int) -> Tensor:
+        """A sum that is too large is held as a mean."""
+        if power < 0:
+            return result
+        return call.emit(Reduce("mean", length, stride), [given], shape).under(
+            Line(Fraction(length))
+        )
+
+    if kind == "sum":
+        call.builder.shrinks[result.number] = shrunk
+    return result.under(line)
 
 
 def _reduce(kind: str, before: str | None, after: str | None, call: Call) -> Value:
