@@ -12,7 +12,17 @@ import numpy as np
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
 from harness.importing import quantising
-from harness.importing.values import Choice, Columns, Constant, Feed, Levels, Shape, Tensor, Value
+from harness.importing.values import (
+    Choice,
+    Columns,
+    Comparison,
+    Constant,
+    Feed,
+    Levels,
+    Shape,
+    Tensor,
+    Value,
+)
 from harness.ir.graph import MAX_TOTAL_SIZE, Graph, Node, checked_size
 from harness.ops.among import Among
 from harness.ops.base import Operator, require
@@ -222,6 +232,8 @@ class Builder:
         """Return a tensor, and the gains and offsets that turn it into the value."""
         if isinstance(value, Choice):
             raise HarnessError("it computes with a class, and not with numbers")
+        if isinstance(value, Comparison):
+            raise HarnessError("it uses a comparison (Greater), which rounding could change")
         if isinstance(value, Constant):
             literal = Literal(quantising.words(value.numbers(), value.name))
             return self.emit(literal, [], value.shape), np.ones(()), np.zeros(())

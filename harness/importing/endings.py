@@ -77,12 +77,10 @@ class Ending:
         return Compiled(self.builder.graph(tensors), ports, line)
 
     def _ranked(self) -> list[Tensor]:
+        """Return the scores behind the classes that it gives, or else behind its probabilities."""
         values = self.outputs.values()
-        return [
-            it.scores
-            for it in values
-            if isinstance(it, Choice) or (isinstance(it, Tensor) and it.ranks)
-        ]
+        chosen = [it.scores for it in values if isinstance(it, Choice)]
+        return chosen or [it.ranks for it in values if isinstance(it, Tensor) and it.ranks]
 
     def _scores(self) -> Tensor:
         """They are taken before a last sigmoid or tanh, which would round large ones alike."""

@@ -154,4 +154,15 @@ class Choice:
     shape: Shape = (1,)
 
 
-Value: TypeAlias = Constant | Columns | Tensor | Choice
+@attrs.frozen(eq=False)
+class Comparison:
+    """Whether each number is so large that it is its own softplus. It is never computed."""
+
+    value: Columns | Tensor
+
+    @property
+    def shape(self) -> Shape:
+        return self.value.shape
+
+
+Value: TypeAlias = Constant | Columns | Tensor | Choice | Comparison

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from harness.errors import HarnessError
 from harness.fixed import fine
 from harness.fixed.elementary import MOST_EXPONENT
 from harness.fixed.q16 import MAX, MIN, ONE, Arithmetic, Fault
@@ -88,7 +89,26 @@ def test_a_clip_keeps_the_range_of_what_it_is_given(gain):
     assert ours / gain == pytest.approx([2, 2, 2, 2, 3, 6, 7], abs=1e-4)
 
 
-def test_the_logarithm_of_a_tiny_probability():
+@pytest.mark.parametrize(("limit", "linear"), [(20, "a"), (3, "a"), (20, "b")])
+def test_a_softplus_with_a_threshold(limit, linear):
+    nodes = [node("Relu", "x", "a"), node("Mul", "a beta", "b"), node("Softplus", "b", "c")]
+    nodes += [node("Div", "c beta", "d"), node("Greater", "b limit", "e")]
+    feeds = {"x": np.array([0, 1, 9.9, 10.1, 50], "f")}
+    constants = {"beta": np.float32(2), "limit": np.float32(limit)}
+    model = model_of([*nodes, node("Where", f"e {linear} d")], feeds, **constants)
+    if (limit, linear) == (20, "a"):
+        assert graphs.assert_agrees(model, feeds, tolerance=1e-6).bounds
+    else:
+        with pytest.raises(HarnessError, match="Greater|Where"):
+            graphs.answer(model, feeds)
+
+
+@pytest.mark.parametrize("operator", ["Softmax", "Sigmoid"])
+def test_the_logarithm_of_a_tiny_probability(operator):
     feeds = {"x": np.array([[-20, 3, 1]], "f")}
-    nodes = [node("Softmax", "x", "p"), node("Log", "p")]
-    assert graphs.assert_agrees(model_of(nodes, feeds), feeds, tolerance=1e-5).bounds
+    model, powers = (
+        model_of([node(operator, "x", "p"), node("Log", "p")], feeds),
+        np.exp([[-20, 3, 1]]),
+    )
+    expected = np.log(powers / (powers.sum() if operator == "Softmax" else 1 + powers))
+    assert graphs.assert_agrees(model, feeds, [expected], tolerance=1e-5).bounds

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import harness
 from harness.fixed import fine
 from harness.fixed.q16 import MAX, MIN, ONE
 from harness.ops.normalize import Normalize
@@ -63,3 +64,16 @@ def test_normalised_probabilities_keep_their_bound(weights, transform):
     ]
     feeds = {"x": np.array([[0.3, 0.8]], np.float32)}
     assert graphs.assert_agrees(model_of(nodes, feeds), feeds).bounds
+
+
+def test_the_label_tells_the_class_where_shares_are_computed_apart():
+    """A one-against-the-rest classifier divides by the sum only after it has chosen."""
+    nodes = [node("Sigmoid", "x", "p"), node("ArgMax", "p", "label", axis=1)]
+    nodes += [node("ReduceSum", "p axes", "sum"), node("Div", "p sum", "shares")]
+    nodes.append(node("ZipMap", "shares", classlabels_int64s=[0, 1, 2]))
+    x = np.array([[1, 2, 0], [-1, -3, -2], [0, 1, 4]], "f")
+    model = model_of(nodes, {"x": x[:1]}, "label y", axes=[1])
+    ours = harness.predict(harness.run(harness.Config(model=model, data=x)), x)
+    assert list(map(int, ours)) == [1, 0, 2]
+    shares = 1 / (1 + np.exp(-x))
+    assert np.array(ours.outputs) == pytest.approx(shares / shares.sum(1)[:, None], abs=1e-4)

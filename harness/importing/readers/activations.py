@@ -11,7 +11,7 @@ from harness.importing import quantising
 from harness.importing.builder import periodic
 from harness.importing.calls import Call, Reader
 from harness.importing.readers.affine import scaled
-from harness.importing.values import Tensor, Value
+from harness.importing.values import Columns, Comparison, Constant, Tensor, Value
 from harness.ops.base import require
 from harness.ops.clip import Clip
 from harness.ops.curve import Curve
@@ -25,6 +25,8 @@ from harness.ops.sigmoid import Sigmoid
 from harness.ops.softmax import Softmax
 from harness.ops.tanh import Tanh
 
+_SOFTPLUS_LINEAR = 14
+"""From here on a softplus is within a tenth of a step of its input."""
 _GELUS = {b"none": "gelu", b"tanh": "gelu_tanh"}
 
 
@@ -85,19 +87,51 @@ def _mish(call: Call) -> Value:
     return call.apply("Mul", call.tensor(), gate)
 
 
+def _greater(call: Call) -> Value | None:
+    """Read the first half of PyTorch's softplus, which gives x itself above a threshold."""
+    value, limit = call.value(0), call.value(1)
+    if not (isinstance(value, Columns | Tensor) and isinstance(limit, Constant)):
+        return None
+    is_far = limit.shape == () and limit.array >= _SOFTPLUS_LINEAR
+    return Comparison(value) if is_far else None
+
+
+def _where(call: Call) -> Value | None:
+    """Read its second half. That far out both branches are the same, so the softplus serves."""
+    test, linear, curved = map(call.value, range(3))
+    if not (isinstance(test, Comparison) and isinstance(curved, Tensor)):
+        return None
+    node, given = call.builder.node(curved.number), test.value
+    if not (
+        node
+        and node.operator == Curve("softplus")
+        and node.inputs == (call.builder.tensor(given).number,)
+        and linear.shape == given.shape == curved.shape
+    ):
+        return None
+    if isinstance(given, Tensor) and isinstance(linear, Tensor):
+        is_same = (linear.number, linear.line) == (given.number, given.line.then(curved.line))
+    else:
+        is_same = linear is given and curved.line == Line()
+    return curved if is_same else None
+
+
 def _softsign(call: Call) -> Value:
     divisor = call.apply("Add", call.apply("Abs", call.tensor()), np.ones((), np.float32))
     return call.apply("Div", call.tensor(), divisor)
 
 
 def _log(call: Call) -> Value:
-    """The logarithm of a softmax is read as one step, as Q16.16 loses small probabilities."""
+    """The logarithm of a probability is taken from its score, as Q16.16 loses small ones."""
     tensor = call.tensor()
     node = call.builder.node(tensor.number)
     if node and isinstance(node.operator, Softmax) and not node.operator.is_log:
         scores = Tensor(node.inputs[0], tensor.shape)
         result = call.emit(attrs.evolve(node.operator, is_log=True), [scores], tensor.shape)
         return attrs.evolve(tensor, number=result.number)
+    if node and isinstance(node.operator, Sigmoid):
+        negated = call.apply("Neg", Tensor(node.inputs[0], tensor.shape))
+        return call.apply("Neg", call.apply("Softplus", negated))
     return call.pointwise(Log())
 
 
@@ -115,6 +149,7 @@ READERS: dict[str, Reader] = {
     "Erf": lambda call: call.pointwise(Curve("erf")),
     "Exp": lambda call: call.pointwise(Exp()),
     "Gelu": lambda call: call.pointwise(Curve(_GELUS[call.setting("approximate", b"none")])),
+    "Greater": _greater,
     "HardSigmoid": _hard_sigmoid,
     "HardSwish": lambda call: call.pointwise(HardSwish()),
     "LeakyRelu": lambda call: _leaky(call, call.listed("alpha", 0.01).numbers()),
@@ -128,4 +163,5 @@ READERS: dict[str, Reader] = {
     "Softsign": _softsign,
     "Swish": _swish,
     "Tanh": lambda call: call.pointwise(Tanh()),
+    "Where": _where,
 }

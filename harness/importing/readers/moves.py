@@ -12,7 +12,16 @@ from onnx.helper import np_dtype_to_tensor_dtype
 from harness.importing.builder import places_of
 from harness.importing.calls import Call, Reader
 from harness.importing.readers.constants import constant, require_small
-from harness.importing.values import Choice, Columns, Constant, Feed, Kind, Tensor, Value
+from harness.importing.values import (
+    Choice,
+    Columns,
+    Comparison,
+    Constant,
+    Feed,
+    Kind,
+    Tensor,
+    Value,
+)
 from harness.ops.base import require
 from harness.ops.concat import Concat
 
@@ -35,6 +44,8 @@ def moved(call: Call, value: Value, move: Callable[[np.ndarray], np.ndarray]) ->
     if isinstance(value, Choice):
         require(places.size == math.prod(value.shape), "it does not keep one class for each row")
         return attrs.evolve(value, shape=places.shape)
+    if isinstance(value, Comparison):
+        value = call.builder.tensor(value)
     return call.builder.taken(value, places)
 
 
