@@ -38,7 +38,10 @@ class Predictions(Sequence[Answer]):
     """The numbers that the original model gives for each row, softmax included, end to end. The
     bundle of a dense classifier with a label does not record how its scores end, and has None."""
     flags: tuple[tuple[str, ...], ...]
-    """What is wrong with each row: `empty`, `input_range`, `output_range` or `saturated`."""
+    """What is wrong with each row: `empty`, `input_range`, `output_range` or `saturated`.
+
+    It is `undefined` if a layer has no result for it, as for a number that is no category.
+    """
     label: str
     unit: str | None
     classes: tuple[str, ...]

@@ -18,7 +18,7 @@ from harness.deployed import Deployed
 from harness.errors import HarnessError, StageError
 from harness.files import read_bytes
 from harness.fixed.exact import decimal_text
-from harness.fixed.q16 import ONE
+from harness.fixed.q16 import ONE, Fault
 from harness.formats import bundle, predictions
 from harness.formats.predictions import Prediction
 from harness.monitor import policy as policies
@@ -30,7 +30,11 @@ from harness.train.network import predicted_class
 from unitsentinel.base.memory import collector_paused
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
-_VIOLATION_OF = {"saturated": "fault_budget"}
+_FAULTS = {
+    "saturated": Fault.OVERFLOW | Fault.UNDERFLOW,
+    "undefined": Fault.DIV_ZERO | Fault.DOMAIN,
+}
+_VIOLATION_OF = dict.fromkeys(_FAULTS, "fault_budget")
 
 
 class Outcome(NamedTuple):
@@ -144,6 +148,10 @@ def answers(interface: Interface, found: Sequence[Prediction]) -> list[int]:
     return interface.label.to_digits.nearest(it.outputs[0] for it in found)
 
 
+def _fault_names(faults: int) -> list[str]:
+    return [name for name, it in _FAULTS.items() if faults & it] if faults else []
+
+
 def _predictions(limits: Limits, rows: Rows) -> Predictions:
     deployed, interface = limits.deployed, limits.deployed.interface
     watcher = Watcher(limits, [f"row {it}" for it in rows.numbers])
@@ -152,7 +160,7 @@ def _predictions(limits: Limits, rows: Rows) -> Predictions:
     for number, row in zip(rows.numbers, rows.standardised, strict=True):
         found.append(deployed.predict(row))
         ranges = [it for it in watcher.observe(row, found[-1]) if it in SIDES]
-        flags[number] = (*ranges, *["saturated"] * bool(found[-1].faults))
+        flags[number] = (*ranges, *_fault_names(found[-1].faults))
         if watcher.halt:
             found, flags = [], {}
             break

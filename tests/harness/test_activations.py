@@ -99,7 +99,7 @@ def test_a_softplus_with_a_threshold(limit, linear):
     if (limit, linear) == (20, "a"):
         assert graphs.assert_agrees(model, feeds, tolerance=1e-6).bounds
     else:
-        with pytest.raises(HarnessError, match="Greater|Where"):
+        with pytest.raises(HarnessError, match=r"Greater|Where"):
             graphs.answer(model, feeds)
 
 

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import harness
 from harness.errors import HarnessError
 from harness.fixed import binary32
 from harness.fixed.q16 import MAX, MIN, ONE, Arithmetic, Fault
@@ -246,6 +247,8 @@ def test_a_number_that_is_no_category_gets_no_answer():
     graph = graphs.assert_agrees(model, feeds).graph
     faults = [graphs.checked_run(graph, [0, binary32.key(Fraction(it))])[1] for it in range(4)]
     assert faults == [Fault.DOMAIN, 0, Fault.DOMAIN, 0]
+    result = harness.run(harness.Config(model=model, data=np.array([[1], [3]])))
+    assert harness.predict(result, np.array([[2], [3]])).flags == (("undefined",), ())
 
 
 STUMP = stumps([0.5], MODES[:1], [0], inputs="a")
