@@ -1,4 +1,4 @@
-"""Comparing two graphs of 10,000 nodes with heavy sharing, beside verifying both."""
+"""Comparing two graphs, two functions or two models, beside verifying both."""
 
 import random
 import tempfile
@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import unitsentinel as us
-from benchmarks.timing import medians, timed
+from benchmarks.timing import cpu_timed, medians
 
 SIZE = 10_000
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def shared(scale: int, outputs: int) -> bytes:
@@ -24,9 +25,22 @@ def shared(scale: int, outputs: int) -> bytes:
     return us.encode_graph(b.build())
 
 
-def row(name: str, sources: Sequence[us.Graph | Path]) -> str:
+def chain(limit: int) -> str:
+    """Return a function of 1,000 statements, each of which uses the last and an earlier one."""
+    rng, steps = random.Random(1), ("{} + {}", "max({}, {})", "{} * 0.7 - {}", "abs({}) - {}")
+    lines = [f'def f(v: Annotated[float, "m/s"]):\n    x0 = min(v, {limit})']
+    for at in range(1, 1000):
+        lines.append(
+            f"    x{at} = " + rng.choice(steps).format(f"x{at - 1}", f"x{rng.randrange(at)}")
+        )
+    return "\n".join(["from typing import Annotated", *lines, "    return x999"])
+
+
+def row(name: str, sources: Sequence[us.Graph | Path | str], **renames: str) -> str:
     verify, compare = medians(
-        7, timed(lambda: [*map(us.verify, sources)]), timed(us.compare, *sources)
+        7,
+        cpu_timed(lambda: [*map(us.verify, sources)]),
+        cpu_timed(lambda: us.compare(*sources, renames=renames)),
     )
     return f"| {name} | {verify * 1000:,.0f} | {compare * 1000:,.0f} | {compare / verify:.1f}× |"
 
@@ -46,6 +60,15 @@ def main() -> None:
             graphs = [us.decode_graph(it.read_bytes()) for it in paths]
             print(row(f"{name} | {outputs:,} | memory", graphs))
             print(row(f"{name} | {outputs:,} | files", paths))
+        for name, limit in (("the same", 30), ("the first step differs", 31)):
+            for path, it in zip(paths, (30, limit), strict=True):
+                path.with_suffix(".py").write_text(chain(it))
+            sides = [f"{it.with_suffix('.py')}:f" for it in paths]
+            print(row(f"{name} | 1 | long functions", sides))
+    sides = [f"{FIXTURES}/serving/{it}.py:features" for it in ("train", "serve")]
+    print(row("the same | 4 | a table and a request", sides, df="req"))
+    models = [FIXTURES / f"onnx/{it}.onnx" for it in ("drone", "drone_legacy")]
+    print(row("the weights differ | 1 | two exporters' models", models))
 
 
 if __name__ == "__main__":
