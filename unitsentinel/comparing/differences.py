@@ -117,6 +117,8 @@ class Partings:
             return None
         regions = _region(ours), _region(theirs)
         self._budget.spend(sum(map(len, regions)))
+        if [it.operation for it in regions[0]] == [it.operation for it in regions[1]]:
+            return None  # They are grouped alike, so that a walk in step finds it.
         leaves = [
             {side.key(it): it for it in region if it.operation not in ARITHMETIC}
             for side, region in zip(self._sides, regions, strict=True)

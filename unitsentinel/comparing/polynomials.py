@@ -36,6 +36,8 @@ class Sum(NamedTuple):
     def times(self, factor: Fraction) -> "Sum":
         if factor == 1:
             return self
+        if factor == -1:
+            return Sum(tuple([(atom, -it) for atom, it in self.terms]), -self.constant)
         return Sum(tuple((atom, it * factor) for atom, it in self.terms), self.constant * factor)
 
     def shifted(self, constant: Fraction) -> "Sum":

@@ -10,7 +10,7 @@ from unitsentinel.frontends.python.fingerprints.text import bound_in, dotted, fr
 from unitsentinel.frontends.python.modules.running import per_scope
 from unitsentinel.frontends.python.modules.scopes import Definition, Meaning, Scope
 from unitsentinel.frontends.python.modules.standins import Unseen
-from unitsentinel.frontends.python.modules.syntax import DEFS, SCOPES, parameters
+from unitsentinel.frontends.python.modules.syntax import DEFS, SCOPES, parameters, statements
 
 _CHANGING = frozenset(
     """
@@ -51,8 +51,7 @@ class Changes:
         found = defaultdict[str, list[ast.stmt]](list)
         for statement in self.statements:
             names = {*statement.names} if isinstance(statement, Unseen) else bound_in([statement])
-            declared = (it for it in walk([statement]) if isinstance(it, ast.Global))
-            for name in names.union(*(it.names for it in declared)):
+            for name in names | _declared_global(statement):
                 found[name].append(statement)
         return found
 
@@ -69,7 +68,8 @@ class Changes:
         """By attribute: the statements that set or change it on something that is imported."""
         found = defaultdict[str, list[ast.stmt]](list)
         for statement in self.statements:
-            targets = (it for node in walk([statement]) for it, _ in self._targets(node))
+            nodes = (it for it in walk([statement]) if not isinstance(it, ast.Name | ast.BinOp))
+            targets = (it for node in nodes for it, _ in self._targets(node))
             for names in (_path(it) for it in targets):
                 binders = self.binders.get(names[0], ()) if names else ()
                 if any(isinstance(it, ast.Import | ast.ImportFrom) for it in binders):
@@ -82,7 +82,7 @@ class Changes:
 
         Whatever calls a function that does so counts too.
         """
-        found = [it for it in self.binders.get(name, ()) if _declares_global(it, name)]
+        found = [it for it in self.binders.get(name, ()) if name in _declared_global(it)]
         if not self._is_immutable(name):
             users = (it for alias in self._aliases(name) for it in self.users.get(alias, ()))
             found += [it for it in users if name in self.changed_by(it)]
@@ -108,10 +108,9 @@ class Changes:
 
     def _is_immutable(self, name: str) -> bool:
         values = (getattr(it, "value", it) for it in self.binders.get(name, ()))
-        plain = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.Tuple, ast.operator, ast.unaryop)
+        plain = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.Tuple)
         return name in self.binders and all(
-            isinstance(it, DEFS)
-            or (it and all(isinstance(node, (*plain, ast.Load)) for node in walk([it])))
+            isinstance(it, DEFS) or (it and all(isinstance(node, plain) for node in walk([it])))
             for it in values
         )
 
@@ -209,8 +208,9 @@ def _called(call: ast.Call) -> str:
     return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
 
 
-def _declares_global(statement: ast.stmt, name: str) -> bool:
-    return any(isinstance(it, ast.Global) and name in it.names for it in walk([statement]))
+def _declared_global(statement: ast.stmt) -> set[str]:
+    inner = (it for it, _ in statements([statement], deep=True))
+    return {name for it in inner if isinstance(it, ast.Global) for name in it.names}
 
 
 def _path(node: ast.expr) -> Sequence[str]:
@@ -219,10 +219,10 @@ def _path(node: ast.expr) -> Sequence[str]:
     return dotted(node)
 
 
-def _links_in(statements: Iterable[ast.AST]) -> defaultdict[str, list[_Link]]:
-    """Return, for each variable that the statements give a value, where that may come from."""
+def _links_in(code: Iterable[ast.AST]) -> defaultdict[str, list[_Link]]:
+    """Return, for each variable that the code gives a value, where that may come from."""
     found = defaultdict[str, list[_Link]](list)
-    for node in walk(statements):
+    for node in walk(code):
         pairs: list[tuple[ast.expr, list[_Link]]] = []
         if isinstance(node, ast.Assign):
             pairs = [(it, _links(node.value)) for it in node.targets]

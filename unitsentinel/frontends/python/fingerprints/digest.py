@@ -10,7 +10,6 @@ from unitsentinel.frontends.python.fingerprints.changes import changes_of
 from unitsentinel.frontends.python.fingerprints.text import (
     dotted,
     free_uses,
-    is_reflective,
     text_of,
     walk,
 )
@@ -49,9 +48,10 @@ def fingerprint(definition: Definition) -> Fingerprint:
         closure.add_meaning(definition.scope)
     else:
         closure.add_global(outermost.scope, outermost.own_name)
+    if isinstance(outermost.node, ast.Lambda):
         closure.add_uses([outermost.node], outermost.scope, {})
-    is_lambda = isinstance(outermost.node, ast.Lambda)
-    return closure.digest(text_of([outermost.node], {}) if is_lambda else definition.name)
+        return closure.digest(text_of([outermost.node], {}))
+    return closure.digest(definition.name)
 
 
 def fingerprint_of_code(
@@ -112,8 +112,9 @@ class _Closure:
         return Fingerprint(digest, frozenset(self._called), self._size)
 
     def add_uses(self, code: Sequence[ast.AST], module: Scope, local: Mapping[str, str]) -> None:
-        self.add(module, changes_of(module).statements if is_reflective(code) else ())
-        for first, *rest in free_uses(code):
+        for first, *rest in dict.fromkeys(free_uses(code)):
+            if first in ("eval", "exec", "globals"):
+                self.add(module, changes_of(module).statements)
             if first not in local:
                 self._add_use(module, first, rest)
         for node in walk(code):

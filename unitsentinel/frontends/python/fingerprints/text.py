@@ -1,6 +1,7 @@
 """A syntax tree as text that no comment, docstring, layout or version of Python changes."""
 
 import ast
+import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -8,10 +9,32 @@ from unitsentinel.frontends.python.modules.syntax import DEFS, SCOPES, bound_nam
 
 _FUNCTIONS = (*DEFS, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPED = (*_FUNCTIONS, *_COMPREHENSIONS)
 _LAYOUT = ("kind", "type_comment", "type_ignores", "simple")
 _REFLECTIVE = frozenset({"locals", "vars", "eval", "exec", "globals"})
+"""These reach a variable through its name as text."""
 _WORD = re.compile(r"[^\W\d]\w*")
 _QUERIED = re.compile(r"@([^\W\d]\w*)")
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """Return the nodes in a node, last first. Operators and the like are left out, for speed."""
+    found: list[ast.AST] = []
+    for field in _child_fields(type(node)):
+        value = getattr(node, field, None)
+        if isinstance(value, ast.AST):
+            found.append(value)
+        elif isinstance(value, list):
+            found += [it for it in reversed(value) if isinstance(it, ast.AST)]
+    return found
+
+
+@functools.cache
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    leaves = ("ctx", "op", "ops", "id", "attr", *_LAYOUT)
+    return (
+        () if kind is ast.Constant else tuple(it for it in kind._fields[::-1] if it not in leaves)
+    )
 
 
 def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -19,7 +42,7 @@ def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     pending = list(nodes)[::-1]
     while pending:
         yield (node := pending.pop())
-        pending += [*ast.iter_child_nodes(node)][::-1]
+        pending += children(node)
 
 
 def bound_in(nodes: Iterable[ast.AST]) -> set[str]:
@@ -39,7 +62,7 @@ def bound_in(nodes: Iterable[ast.AST]) -> set[str]:
             case _ if not isinstance(node, ast.expr):
                 names.update(filter(None, (getattr(node, it, None) for it in ("name", "rest"))))
         if not isinstance(node, (*SCOPES, ast.Lambda)):
-            pending += ast.iter_child_nodes(node)
+            pending += children(node)
     return names - outer
 
 
@@ -55,11 +78,12 @@ def free_uses(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ...]]:
             if names[0] not in bound:
                 yield names
             continue
-        yield from ((it,) for it in _quoted_names(node) if it not in bound)
-        own, inside = _own_scope(node)
-        inner = bound | own if own else bound
-        children = [*ast.iter_child_nodes(node)][::-1]
-        pending += [(it, inner if id(it) in inside else bound) for it in children]
+        for name in _quoted_names(node):
+            if name not in bound:
+                yield (name,)
+        own, inside = _own_scope(node) if isinstance(node, _SCOPED) else ((), ())
+        inner = bound.union(own) if own else bound
+        pending += [(it, inner if id(it) in inside else bound) for it in children(node)]
         if isinstance(node, _COMPREHENSIONS):
             pending.append((node.generators[0].iter, bound))
 
@@ -69,10 +93,8 @@ def _own_scope(node: ast.AST) -> tuple[set[str], set[int]]:
     if isinstance(node, _FUNCTIONS):
         body: Sequence[ast.AST] = node.body if isinstance(node.body, list) else [node.body]
         return {it.arg for it in parameters(node.args)} | bound_in(body), set(map(id, body))
-    if isinstance(node, _COMPREHENSIONS):
-        children = set(map(id, ast.iter_child_nodes(node)))
-        return bound_in(it.target for it in node.generators), children
-    return set(), set()
+    targets = (it.target for it in getattr(node, "generators", ()))
+    return bound_in(targets), set(map(id, children(node)))
 
 
 def dotted(node: ast.AST) -> tuple[str, ...]:
@@ -90,11 +112,6 @@ def _quoted_names(node: ast.AST) -> list[str]:
     note = getattr(node, "annotation", None) or getattr(node, "returns", None)
     is_quoted = isinstance(note, ast.Constant) and isinstance(note.value, str)
     return _WORD.findall(str(getattr(note, "value", ""))) if is_quoted else []
-
-
-def is_reflective(nodes: Iterable[ast.AST]) -> bool:
-    """Return whether code may reach a variable through its name as text."""
-    return any(getattr(it, "id", None) in _REFLECTIVE for it in walk(nodes))
 
 
 def numbered(nodes: Sequence[ast.AST], variables: Iterable[str]) -> dict[str, str]:
