@@ -5,13 +5,14 @@ import contextlib
 import itertools
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.base.spans import Place
 from unitsentinel.comparing.differences import Parting, Partings, label, quoted
-from unitsentinel.comparing.normal_forms import Domain, NormalForms
+from unitsentinel.comparing.normal_forms import ARITHMETIC, Domain, NormalForms
 from unitsentinel.comparing.plan import SIDES, Plan
 from unitsentinel.comparing.record import Difference
 from unitsentinel.frontends.python.computation.logic import NO_NAN
@@ -124,10 +125,14 @@ class Computations:
         return [*dict.fromkeys((*said, *flipped, *self._notes))]
 
     @property
-    def take_alike(self) -> bool:
-        """Whether both sides take their inputs in the same forms, and not as table and request."""
+    def are_alike(self) -> bool:
+        """Whether the sides take the same forms of input, or else differ only in arithmetic."""
         forms = [{it.form for it in side if it.operation == "input"} for side in self._all]
-        return forms[0] == forms[1]
+        steps = [
+            Counter(it.operation for it in side if it.operation not in (*ARITHMETIC, "input"))
+            for side in self._all
+        ]
+        return forms[0] == forms[1] or steps[0] == steps[1]
 
     def is_one_sided(self, side: int, output: Path) -> bool:
         """Return whether an output, or something that holds it, has no partner."""

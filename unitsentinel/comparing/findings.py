@@ -83,7 +83,7 @@ class Findings:
         differences = [it for it in self._open(found.differences) if not self._follows(it, found)]
         if differences:
             lineages = Lineages(self._results, self._plan.bindings, self._budget)
-            self._report(differences, lineages, are_alike=found.take_alike)
+            self._report(differences, lineages, are_alike=found.are_alike)
 
     def _follows(self, difference: Difference, found: Computations) -> bool:
         """Return whether a drift of the interface already accounts for a difference."""
