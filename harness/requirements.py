@@ -9,10 +9,20 @@ from harness.presenting import sentences
 
 _FEWEST_STEPS, _FEWEST_SCORED = 100, 20
 """A shorter or smaller training run is a trial of the pipeline, and its score says little."""
+_LEAST_PRECISION = 100
+"""The measured error may be one part in so many of the largest output."""
 
 
 def doubts(summary: Mapping[str, Any]) -> Iterator[Doubt]:
-    """Yield one if a model of a table has learnt nothing."""
+    """Yield one if fixed point spoils a graph, or a model of a table has learnt nothing."""
+    error, largest = summary.get("output_error", 0), summary.get("largest_output")
+    if largest is not None and error * _LEAST_PRECISION > largest:
+        yield Doubt(
+            f"fixed point is too coarse for the model: it is off by {sentences.size(error)}, where "
+            f"its largest output is {sentences.size(largest)}",
+            "scale its inputs and labels to about one, and train it again",
+            "error",
+        )
     if "scored" not in summary or "inputs" not in summary or sentences.beats_baseline(summary):
         return
     finding = f"{sentences.NO_BETTER}: {sentences.score(summary)}"

@@ -66,6 +66,8 @@ def for_one_row(model: ModelFile, row_shape: Sequence[int] | None) -> tuple[RowM
     constants = {it.name for it in model.proto.graph.initializer}
     ports = [it for it in model.proto.graph.input if it.name not in constants]
     require(ports, "it takes no input")
+    names = (it.name for it in (*ports, *model.proto.graph.output))
+    require(all(isinstance(it, str) for it in names), "an input's or output's name is not UTF-8")
     inputs = [_input(it, row_shape if len(ports) == 1 else None) for it in ports]
     pairs = [(shape_of(port) or [], it.axis) for port, it in zip(ports, inputs, strict=True)]
     counts = {shape[axis] for shape, axis in pairs if axis is not None}

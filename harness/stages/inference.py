@@ -32,6 +32,8 @@ def run(work: Work, _job: object = None) -> None:
     work.artifacts[predictions.NAME] = predictions.to_bytes(found)
     work.commitment = predictions.commitment(found)
     work.summary["held_out"] = len(found)
+    if interface.layout:
+        work.summary["largest_output"] = max(max(map(abs, it.outputs)) for it in found) << 16
     if not interface.has_label:
         return
     known = [label for batch in data.known for label in batch.labels]

@@ -160,6 +160,21 @@ def test_the_axis_of_rows_is_found(tmp_path, shape, steps):
     assert_agrees(result, harness.predict(result, ROWS), ROWS @ np.array(W))
 
 
+def test_a_model_that_fixed_point_spoils_is_stopped(tmp_path):
+    steps = [("Mul", ..., 1e-5), ("Tanh", ...), ("Mul", ..., [1e4, 2e4])]
+    model = networks.model(tmp_path / "m.onnx", steps)
+    with pytest.raises(harness.HarnessError, match=r"too coarse .*--accept error"):
+        run(model, ROWS)
+    assert run(model, ROWS, accept="error").accepted
+
+
+def test_a_policy_names_a_tensor_as_the_model_does(tmp_path):
+    model = onnx.load(networks.model(tmp_path / "m.onnx", [("Tanh", ...)], ("rows", 1, 2)))
+    model.graph.input[0].name = model.graph.node[0].input[0] = "onnx::Input.1"
+    result = run(model, ROWS, policy={"input_range": {"onnx::Input.1": {"max": 1}}})
+    assert [it is None for it in harness.predict(result, ROWS)] == (ROWS > 1).any(1).tolist()
+
+
 def test_a_first_axis_that_is_mixed_is_part_of_the_row(tmp_path):
     steps = [("ReduceMax", ..., np.array([0]))]
     x = ROWS.reshape(2, 3, 2)
