@@ -27,7 +27,7 @@ _POWERS_OF_A_BASE = (1, -1, 2, -2, -3)
 
 def number_in_two_units(context: LintContext) -> Iterator[Lint]:
     """Warn of `seconds > TIMEOUT or milliseconds > TIMEOUT`."""
-    uses = {constant: number for _, constant, number in _met_numbers(context)}
+    uses = {constant: number for _, constant, number in _met_numbers(context, may_vary=True)}
     for op in context.ops:
         if op.unit and op.number and op in context.units and not _fits_any_unit(op.number):
             uses[op] = op.number
@@ -84,16 +84,21 @@ def number_with_an_odd_unit(context: LintContext) -> Iterator[Lint]:
             )
 
 
-def _met_numbers(context: LintContext) -> Iterator[tuple[Op, Op, Number]]:
+def _met_numbers(
+    context: LintContext, *, may_vary: bool = False
+) -> Iterator[tuple[Op, Op, Number]]:
     """Yield each sum, bound or clamp with a bare number, that number's constant, and the number.
 
     A test of equality is left out, since it more often looks for a marker than for a quantity.
+    If it `may_vary`, a counter or a grid of bare numbers counts as one too.
     """
     for op in context.ops:
         if op.operation in _MEETING and op.attribute not in ("==", "!="):
             for constant in op.operands:
                 number = None if constant.unit else constant.number
-                if number and constant in context.units and not _fits_any_unit(number):
+                if not (number and constant in context.units):
+                    continue
+                if (may_vary and number.value is None) or not _fits_any_unit(number):
                     yield op, constant, number
 
 

@@ -294,7 +294,10 @@ def _add_outputs(frame: Frame, site: At, *, joins_results: bool) -> None:
         for output in [run.join(values, site)] if is_joined else values:
             if isinstance(output, Op):
                 run.draft.outputs.append(_named(run, output, name))
-            elif isinstance(output, Unknown) and not isinstance(returns, Bare | Signature):
+            elif isinstance(output, Unknown) and (
+                not isinstance(returns, Bare | Signature)
+                or (returns is Bare.INTEGER and output.has_quantity)
+            ):
                 run.draft.outputs.append(run.draft.term(output, site))
 
 

@@ -59,6 +59,8 @@ def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
         return path is not None and frame.exec_block(node.orelse)
 
     def handle(handler: ast.ExceptHandler) -> bool:
+        if isinstance(handler.type, ast.Call | ast.IfExp):
+            frame.eval(handler.type)
         if handler.name:
             named = (
                 getattr(handler.type, "elts", [handler.type]) if isinstance(node, ast.Try) else []

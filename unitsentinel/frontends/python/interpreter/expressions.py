@@ -30,7 +30,7 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     split,
 )
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.semantics import classes, headings, operators, steps
+from unitsentinel.frontends.python.semantics import classes, headings, operators, spelled, steps
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import maybe
@@ -60,6 +60,13 @@ def constant(frame: Frame, node: ast.Constant) -> Value:
 
 def binary(frame: Frame, node: ast.BinOp) -> Value:
     """A long sum is deep on its left, so that side is followed without recursion."""
+    match node:
+        case ast.BinOp(
+            ast.Call(ast.Name("str") as name, [shown], []), ast.Add(), ast.Constant(str())
+        ):
+            if frame.eval(name) == External("builtins.str"):
+                field = ast.copy_location(ast.FormattedValue(shown, -1, None), node.left)
+                return formatted(frame, ast.copy_location(ast.JoinedStr([field, node.right]), node))
     chain = [node]
     while type(left := chain[-1].left) is ast.BinOp:
         chain.append(left)
@@ -177,23 +184,26 @@ def dictionary(frame: Frame, node: ast.Dict) -> Value:
 
 
 def formatted(frame: Frame, node: ast.JoinedStr) -> Value:
-    parts = [_piece(frame, it) for it in node.values]
+    pieces = [_piece(frame, it) for it in node.values]
+    if len(pieces) == 2:
+        spelled.check_duration(frame.run, pieces[0][0], pieces[1][1], frame.at(node))
+    parts = [shown for _, shown in pieces]
     texts = [it.value for it in parts if isinstance(it, Text) and it.value is not None]
     is_known = len(texts) == len(parts) and all(len(it) < _LONGEST_TEXT for it in texts)
     return Text("".join(texts)) if is_known else joined_path(parts)
 
 
-def _piece(frame: Frame, node: ast.expr) -> Value:
-    """Evaluate the text or the field of an f-string or a t-string."""
+def _piece(frame: Frame, node: ast.expr) -> tuple[Value, Value]:
+    """Return the value of a text or a field of an f-string or a t-string, and what it shows."""
     if isinstance(node, ast.Constant):
-        return frame.eval(node)
+        return NONE, frame.eval(node)
     value, spec = frame.eval(vars(node)["value"]), vars(node)["format_spec"]
     classes.as_text(frame, value, frame.at(node))
     if spec:
-        frame.eval(spec)
+        spelled.check_percentage(frame.run, value, frame.eval(spec), frame.at(vars(node)["value"]))
         frame.run.heap.journal.may_raise()
     is_member = isinstance(value, Text) and (value.value or "").startswith(MEMBER)
-    return value if not (spec or is_member) and vars(node)["conversion"] == -1 else Text()
+    return value, value if not (spec or is_member) and vars(node)["conversion"] == -1 else Text()
 
 
 def unmodelled(frame: Frame, node: ast.expr) -> Value:

@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.library.times import take_seconds
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import classes, operators
-from unitsentinel.frontends.python.semantics.arithmetic import compared, contains
+from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, holds_objects
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.counts import require_count
@@ -263,6 +263,9 @@ def grow(call: Call) -> Value:
     is_ranked = isinstance(holder, Ref) and holder.location.is_ranked
     if is_ranked or call.bare in ("add", "update", "heappush", "insort"):
         whole = operators.as_set(call.run, list(whole.items.values()), call.site)
+        entry = whole.items.get(REST, BOTTOM)
+        if call.bare not in ("add", "update") and holds_objects(call.run, entry, call.site):
+            ranked(call, entry, None)
     elif call.bare not in ("append", "appendleft", "extend"):
         whole = some(call.table.element(whole, call.site))
     return _write(call, holder, whole)
@@ -318,7 +321,7 @@ def ranked(call: Call, entry: Value, key: Value | None) -> None:
     """Entries that are sorted are compared with each other, by their keys if there are any."""
     one = call.heap.one_of(entry)
     rank = call.invoke(key, [one]) if key else one
-    if isinstance(rank, Instance | Choice):
+    if isinstance(rank, Choice) or holds_objects(call.run, rank, call.site):
         compared(call.frame, rank, rank, "<", call.site)
     else:
         operators.require_agreement(call.run, rank, call.site)

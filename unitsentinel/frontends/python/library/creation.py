@@ -11,7 +11,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import kept
-from unitsentinel.frontends.python.semantics.arrays import as_array
+from unitsentinel.frontends.python.semantics.arrays import as_array, as_each_row, is_vector
 from unitsentinel.frontends.python.semantics.counts import is_product, require_count
 from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED
 from unitsentinel.ir.values import Number, Op
@@ -20,7 +20,9 @@ from unitsentinel.ir.values import Number, Op
 def blank(call: Call, value: Value, shape: Value | None) -> Value:
     """Return an array filled with a value. A bare number keeps the shape, for later stores."""
     if not isinstance(value, Number):
-        return _many(call, as_array(value, call.site))
+        has_rows = isinstance(shape, Columns) and len(shape.items) > 1
+        array = as_array(value, call.site)
+        return _many(call, call.array(as_each_row(array)) if has_rows else array)
     sizes = shape.items.values() if isinstance(shape, Columns) else [shape]
     return Number(value.value, value.factors, shape=tuple(map(integer, sizes)))
 
@@ -82,6 +84,8 @@ def spaced(*ends: str) -> Rule:
         result = call.apply("equate", [start or Number(0.0), stop or Number(0.0)])
         if step is not None:
             result = call.binary("add", result, step)
+        if call.bare in ("linspace", "geomspace") and is_vector(result):
+            return call.unknown() if "axis" in call.keywords else call.array(as_each_row(result))
         return Number(None) if isinstance(result, Number) else _many(call, result)
 
     return rule

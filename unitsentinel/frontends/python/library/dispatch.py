@@ -41,6 +41,7 @@ from unitsentinel.frontends.python.library import (
     networks,
     objects,
     paths,
+    ranking,
     readers,
     signatures,
     stacking,
@@ -60,12 +61,13 @@ from unitsentinel.frontends.python.library.table import (
 from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.shipped import instance_name, shipped
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, operators
+from unitsentinel.frontends.python.semantics import classes, operators, ranks
 from unitsentinel.frontends.python.semantics.arrays import library_of
 from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
+from unitsentinel.frontends.python.semantics.steps import is_expression
 from unitsentinel.frontends.python.semantics.storing import export, write_array
 from unitsentinel.frontends.python.semantics.texts import RECASING, recased
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
@@ -282,6 +284,9 @@ def _finished(call: Call, result: Value, arguments: Arguments, options: Collecti
 
 
 def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
+    if name.rpartition(".")[2] in traits.OF_SEVERAL and arguments.args:
+        data = ranks.as_array_of_one_column(frame.run, arguments.args[0], site)
+        arguments = attrs.evolve(arguments, args=[data, *arguments.args[1:]])
     call = Call(frame, name, arguments, site, loads=True)
     if call.is_method and not traits.applies(name, call.library):
         return _unruled(frame, name, arguments, site)
@@ -299,6 +304,7 @@ def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At
         library = package if package in traits.ARRAY_LIBRARIES else ""
         call.args = [labelled.converted(call, it, library) for it in call.args]
     _check_counts(call)
+    ranking.check_entries(call)
     is_copy = traits.copies(call)
     wide = [it for it in call.args if isinstance(it, Columns)]
     result = changes.with_effects(_keeping_index(rule) if frame.run.labels else rule, call)
@@ -316,6 +322,8 @@ def _labelled(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: A
     given = (*call.args, *call.keywords.values())
     if any(map(_has_object, given)):
         return _unruled(frame, name, arguments, site)
+    if call.args and not is_expression(call.args[0]):
+        ranking.check_entries(call)
     result = _finished(call, rule(call), arguments, ())
     if isinstance(result, Unknown) and any(map(readers.may_belie_headings, given)):
         return attrs.evolve(result, is_changed=True)

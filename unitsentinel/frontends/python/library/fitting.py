@@ -15,6 +15,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.semantics import codata, operators
+from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.ir.values import Number, Op
 from unitsentinel.literals.known import CYCLES
 
@@ -124,6 +125,7 @@ def histogram(call: Call) -> Value:
     value = call.uniform(call.first())
     bins, ends = call.take("bins"), call.take("range")
     is_count = isinstance(bins, Text) or (isinstance(bins, Op) and bins.scalar)
+    require_count(call.run, bins if is_count else None, call.at(bins))
     for edges in filter(None, (None if is_count else bins, ends)):
         operators.compared(call.run, value, call.flat(edges), "<", call.site)
     return sequence([call.plain(), call.apply("maximum", [value])])

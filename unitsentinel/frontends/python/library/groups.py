@@ -30,6 +30,7 @@ _ONE_ROW_EACH = """
 """
 _RENUMBERING = ("merge", "merge_asof", "merge_ordered", "resample", "explode", "melt", "describe")
 _TO_NUMBER = "mean median sum min max std var sem prod".split()
+_PLAIN_FOR_EACH_ROW = ".rank .isna .isnull .notna .notnull .duplicated .between .isin".split()
 _ALIGNING = frozenset(
     """
     .fillna .combine_first .where .mask .assign .insert .clip .corr .cov .dot .lt .le .gt .ge .eq
@@ -192,6 +193,8 @@ def with_index(
     if label is None and is_series and is_total and isinstance(result, Op):
         # One number has no labels, unlike the result for each window.
         result.scalar |= result is not receiver and not _is_windowed(call, receiver)
+    if call.name in _PLAIN_FOR_EACH_ROW and (own := labels.label_of(run, receiver)):
+        return labels.labelled(run, result, own, site)
     if label is None or call.bare not in _ONE_ROW_EACH.split():
         is_lost = label or renumbers or call.bare in _RENUMBERING
         return labels.labelled(run, result, None, site) if is_lost else result

@@ -26,6 +26,7 @@ from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, listed, spread
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
+from unitsentinel.ir.quantity_objects import is_object
 from unitsentinel.ir.values import Number, Op, Unknown
 
 
@@ -213,7 +214,8 @@ def extreme(operation: str) -> Rule:
             source = iterated(call.frame, values[0], call.site)
             values = call.entries(source) or [_any(call, source)]
         loaded = [call.snapshot.load(it) for it in (*values, *filter(None, [default]))]
-        if key is None and all(isinstance(it, Op | Number | Unknown) for it in loaded):
+        are_numbers = all(isinstance(it, Op | Number | Unknown) for it in loaded)
+        if key is None and are_numbers and not any(map(is_object, loaded)):
             site = call.at(*values)
             result = call.table.apply(operation, loaded, site)
             is_same = any(isinstance(it, Ref) and it.location.is_array for it in values)

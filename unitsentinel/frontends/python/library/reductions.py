@@ -107,20 +107,6 @@ def as_row(call: Call, table: Value, result: Value) -> Value:
     return result if is_windowed else result.as_row()
 
 
-def ranking(call: Call) -> Value:
-    """Follow a function such as `argmax`, which compares the entries along an axis."""
-    value, axis = call.first(), call.take("axis", "dim")
-    if axis is None and call.bare == "argsort":
-        axis = Number(-1.0)
-    if isinstance(value, Columns) and crosses(value, axis):
-        is_all = axis is None or value.layout is Layout.NAMED
-        value = call.flat(value) if is_all else call.table.element(value, call.site)
-    operators.require_agreement(call.run, value, call.site)
-    call.skip()
-    call.skip_keywords()
-    return call.plain()
-
-
 def trace(call: Call) -> Value:
     matrix = call.uniform(call.first())
     call.take_plain("offset")

@@ -33,8 +33,9 @@ def rearrange(call: Call) -> Value:
     given = call.rest()
     name, has_indices = call.bare, call.library == "torch" or "dim" in call.keywords
     axis = call.option("axis", "dim", "dims")
-    if (name == "unique" and given) or any(isinstance(it, External) for it in given):
-        # It gives counts too, or reads the bits as another type.
+    has_more = (name == "unique" and given) or (name in ("take", "compress") and given[2:])
+    if has_more or any(isinstance(it, External) for it in given):
+        # It gives counts too, has an `out`, or reads the bits as another type.
         return call.unknown()
     if isinstance(value, Columns) and value.layout is Layout.NAMED and call.is_method:
         return call.unknown() if integer(axis) else value.like(value.items)

@@ -260,14 +260,14 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         arrays.plain,
         """
-        isna isnull notna notnull isscalar any all argwhere nonzero flatnonzero count_nonzero
-        corrcoef correlation isreal iscomplex is_tensor
-        ndim shape .corr .count .duplicated .is_integer .dim .bool .startswith
+        isna isnull notna notnull isscalar any all argmax argmin
+        argsort nanargmax nanargmin argwhere nonzero flatnonzero count_nonzero corrcoef correlation
+        isreal iscomplex is_tensor
+        ndim shape .corr .count .nunique .rank .duplicated .is_integer .dim .bool .startswith
         .cumcount .ngroup pandas.qcut
         .endswith .index builtins.bool builtins.any builtins.all
         """,
     ),
-    (reductions.ranking, "argmax argmin argsort nanargmax nanargmin .nunique .rank"),
     (arrays.tested, "isnan isinf isfinite signbit isposinf isneginf"),
     (reductions.relative_change, ".pct_change"),
     (arrays.length, "size numel"),

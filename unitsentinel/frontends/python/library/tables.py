@@ -27,7 +27,7 @@ from unitsentinel.frontends.python.library.reductions import as_row
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
-from unitsentinel.frontends.python.semantics.counts import has_measure
+from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.frames import Label
 from unitsentinel.frontends.python.semantics.indexing import with_key
 from unitsentinel.frontends.python.semantics.iteration import key_value
@@ -241,7 +241,9 @@ def cut(call: Call) -> Value:
         return call.unknown()
     call.skip()
     call.skip_keywords()
-    if not (isinstance(bins, Op) and bins.scalar):
+    if isinstance(bins, Op) and bins.scalar:
+        require_count(call.run, bins, call.at(bins))
+    else:
         edges = call.flat(bins)
         operators.compared(call.run, value, edges, "<", call.at(value, bins))
     if integer(names) == 0:

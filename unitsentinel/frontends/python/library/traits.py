@@ -58,6 +58,8 @@ _COUNT_ROWS = [
         slice(1, 2),
         """
         repeat repeat_interleave tile roll pad diff take topk fft ifft rfft irfft delete
+        numpy.insert numpy.put numpy.add.at numpy.random.choice numpy.resize numpy.partition
+        take_along_axis broadcast_to
         sliding_window_view avg_pool1d max_pool1d split array_split chunk .head .tail .sample .shift
         .rolling .ewm .pct_change .nlargest .nsmallest collections.deque
         """,
@@ -68,6 +70,12 @@ _COUNT_ROWS = [
 COUNTS = {name: places for places, names in _COUNT_ROWS for name in names.split()}
 """The positional arguments that count entries. A method's object is its first."""
 
+
+OF_SEVERAL = _names("""
+    sum nansum cumsum mean nanmean average median std var min max ptp diff gradient trapezoid norm
+    argmin argmax argsort sort unique percentile quantile polyfit
+""")
+"""The functions that make no sense of a single number."""
 
 CHANGING_FIRST = _names("""
     fill put putmask copyto at place insert update shuffle sort fill_diagonal put_along_axis

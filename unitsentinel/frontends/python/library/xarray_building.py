@@ -177,22 +177,22 @@ def _one_dataset(call: Call, parts: list[Columns]) -> Value:
 def _to_pandas(call: Call) -> Value:
     """Several coordinates become an index of several levels, which is not followed."""
     value = call.first()
+    known = [Label(it.values, key) for key, it in coordinates_of(call, value).items()]
+    label = known[0] if len(known) == 1 else None
 
     def series(array: Value) -> Value:
         if not isinstance(array, Op):
             return array
         view = call.draft.copy(array, call.site)
         view.library = "pandas"
+        if label:
+            call.run.labels[view] = label
         return call.snapshot.alias(view, array)
 
     if is_dataset(value):
         items = {key: it for key, it in value.items.items() if value.role(key) is Role.DATA}
     elif call.bare == "to_series":
-        known = [it.values for it in coordinates.of(call.run, value, call.site).values()]
-        result = series(value)
-        if isinstance(result, Op) and len(known) == 1:
-            call.run.labels[result] = Label(known[0], None)
-        return result
+        return series(value)
     elif (name := key_of(call.take("name"))) is not None:
         items = {name: value}
     else:

@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
     has_layout,
     is_inferred,
+    sequence,
     some,
 )
 from unitsentinel.frontends.python.modules.source import At
@@ -161,21 +162,48 @@ def compared(frame: Frame, left: Value, right: Value, relation: str, site: At) -
         if result := result or classes.call_special(frame, right, mirrored, [left], site):
             return result
         if isinstance(left, Instance) and isinstance(right, Instance):
-            return _compared_fields(frame, left, right, site)
+            return _compared_fields(frame, left, right, relation, site)
+    elif holds_objects(run, left, site) and holds_objects(run, right, site):
+        return _compared_entries(frame, left, right, relation, site)
     snapshot = run.snapshot(site)
     loaded = snapshot.load(left), snapshot.load(right)
     operators.align(run, *loaded, site)
     return snapshot.fresh(operators.compared(run, *loaded, relation, site))
 
 
-def _compared_fields(frame: Frame, left: Instance, right: Instance, site: At) -> Value:
-    """Records of one class are compared field by field, and other objects by identity."""
-    run = frame.run
-    for name in outline(left.kind).fields if left.kind is right.kind else ():
+def holds_objects(run: Run, value: Value, site: At) -> bool:
+    """Return whether it is one of the project's objects, or a list or a tuple that has one."""
+    content = run.heap.content(value, site)
+    entries = content.items.values() if isinstance(content, Columns) else [content]
+    return any(isinstance(it, Instance) for it in entries)
+
+
+def _compared_fields(
+    frame: Frame, left: Instance, right: Instance, relation: str, site: At
+) -> Value:
+    """Records of one class and named tuples go field by field, and other objects by identity."""
+    run, kinds = frame.run, (left.kind, right.kind)
+    is_alike = left.kind is right.kind or all(outline(it).is_tuple for it in kinds)
+    if is_alike and kinds not in run.comparing:  # A record may hold another of its class.
+        run.comparing.append(kinds)
         one, other = (
-            run.load(run.heap.read(it.location, name, site), site) for it in (left, right)
+            sequence(run.heap.read(it.location, name, site) for name in outline(it.kind).fields)
+            for it in (left, right)
         )
-        operators.compared(run, one, other, "==", site)
+        _compared_entries(frame, one, other, relation, site)
+        run.comparing.pop()
+    return operators.condition(run, site)
+
+
+def _compared_entries(frame: Frame, left: Value, right: Value, relation: str, site: At) -> Value:
+    """Two lists or tuples are compared entry by entry, as the methods of each entry say."""
+    run = frame.run
+    sides = [run.heap.content(it, site) for it in (left, right)]
+    ones, others = (it.positions if isinstance(it, Columns) else None for it in sides)
+    if ones is None or others is None:
+        ones, others = ([run.table.element(it, site)] for it in sides)
+    for pair in zip(ones, others, strict=False):
+        compared(frame, *pair, relation, site)
     return operators.condition(run, site)
 
 
@@ -194,7 +222,9 @@ def contains(frame: Frame, container: Value, member: Value, site: At) -> Value:
         labels.look_up(run, content, loaded, site)  # A series is searched by its labels.
         return operators.condition(run, site)
     is_named = isinstance(content, Columns) and content.layout is Layout.NAMED
-    if is_named and (getattr(content, "may_be_row", False) or isinstance(loaded, Columns)):
+    if is_named and (
+        getattr(content, "may_be_row", False) or isinstance(loaded, Columns | Instance)
+    ):
         check_index(run, content, loaded, site)
         return operators.condition(run, site)
     among = run.load(element(frame, container, site), site)

@@ -75,6 +75,21 @@ def transposed(value: Value, site: At) -> Value:
     )
 
 
+def is_vector(value: Value | None) -> bool:
+    """Return whether it is an array of single numbers, each with a unit of its own."""
+    if not isinstance(value, Columns) or value.layout is not Layout.LOOSE:
+        return False
+    ops = [it for it in value.items.values() if not isinstance(it, Number)]
+    return bool(ops) and all(isinstance(it, Op) and it.scalar for it in ops)
+
+
+def as_each_row(value: Value) -> Value:
+    """Return the array that has a vector's units in every row. Any other value is kept."""
+    if not (isinstance(value, Columns) and is_vector(value)):
+        return value
+    return Columns(Layout.LAST, value.items, True)
+
+
 def is_one_column(piece: Value) -> bool:
     """An array with one unit may have several columns, unlike a series or a single number."""
     return not isinstance(piece, Op) or piece.scalar or piece.library == "pandas"

@@ -51,7 +51,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import coordinates
+from unitsentinel.frontends.python.semantics import coordinates, ranks
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.declared import (
     assume,
@@ -100,6 +100,8 @@ def declare(
         is_vouched = isinstance(spec, Classes) or spec in (Bare.FLAG, Bare.TEXT)
         is_unknown = isinstance(value, Unknown | Method) and may_be_vouched_for(value)
         return received(run, spec, name, site) if trusting and is_vouched and is_unknown else value
+    if isinstance(spec, Quantity) and spec.library == "numpy" and not spec.scalar:
+        value = ranks.as_array_of_one_column(run, value, site)
     checked = check_against(frame, run.load(value, site), spec, name, site, trusting=trusting)
     return _refined(run, value, checked, spec, name, site)
 

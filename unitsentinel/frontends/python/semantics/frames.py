@@ -172,6 +172,8 @@ class Run:
     """The name of such a column."""
     coordinates: dict[Op, Mapping[Key, Coordinate]] = attrs.Factory(dict)
     """Those of xarray's arrays, as far as they have been given or asked for."""
+    comparing: list[tuple[Definition, Definition]] = attrs.Factory(list)
+    """The classes of the records whose fields are being compared."""
     guesses: dict[Op, tuple[Value, Columns]] = attrs.Factory(dict)
     """The columns such as `x[0]` that may be rows: the array, and what they then hold."""
     windows: set[Op] = attrs.Factory(set)

@@ -37,7 +37,12 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, codata, coordinates, labels, ranks
-from unitsentinel.frontends.python.semantics.arrays import library_of, unstacked, with_batch_axis
+from unitsentinel.frontends.python.semantics.arrays import (
+    is_vector,
+    library_of,
+    unstacked,
+    with_batch_axis,
+)
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.counts import is_product, require_index
@@ -101,7 +106,7 @@ def _of_array(run: Run, holder: Value, index: Value, site: At) -> Value:
     if not snapshot.has_array or isinstance(result, Indexer | Ref):
         return result
     is_slice = any(isinstance(it, Span) or it == ELLIPSIS for it in parts_of(index))
-    if any(map(_is_picking, parts_of(index))) and library_of(loaded) != "xarray":
+    if any(map(is_picking, parts_of(index))) and library_of(loaded) != "xarray":
         return snapshot.fresh(result)
     is_slice |= coordinates.is_array(result)
     part = snapshot.shared(result, is_array=snapshot.is_array and is_slice)
@@ -214,7 +219,7 @@ def or_default(frame: Frame, holder: Ref, index: Value, default: Value, site: At
 def with_key(run: Run, mapping: Columns, index: Value, site: At) -> Columns:
     """Return the mapping with one more key. Keys that are quantities must share their unit."""
     key = mapping.key
-    for part in _quantities(index):
+    for part in _quantities(run, index, site):
         if key and part is not key:
             key = run.draft.op("equate", (key, part), site)
             key.doubt = _doubt_of_key(index, site)
@@ -222,11 +227,14 @@ def with_key(run: Run, mapping: Columns, index: Value, site: At) -> Columns:
     return mapping if key is mapping.key else attrs.evolve(mapping, key=key)
 
 
-def _quantities(key: Value) -> list[Op]:
-    """Return the key if it is a quantity, or else those in a tuple such as `(x, y)`."""
+def _quantities(run: Run, key: Value, site: At) -> list[Op]:
+    """Return the key if it is a quantity, or else those in a tuple or a record."""
+    if isinstance(key, Instance):
+        fields = (run.heap.read(key.location, it, site) for it in outline(key.kind).fields)
+        key = sequence(run.load(it, site) for it in fields if not isinstance(it, Instance))
     if isinstance(key, Columns | Axes):
         parts = key.parts if isinstance(key, Axes) else key.items.values()
-        return [it for part in parts for it in _quantities(part)]
+        return [it for part in parts for it in _quantities(run, part, site)]
     return [key] if isinstance(key, Op) and is_measured(key) else []
 
 
@@ -243,7 +251,7 @@ def pick(run: Run, holder: Value, index: Value, site: At) -> Value:
         by = _by_name if holder.layout is Layout.NAMED else _by_position
         return by(run, holder, index, site)
     if isinstance(holder, Op):
-        return run.draft.copy(holder, site) if _is_picking(index) else holder
+        return run.draft.copy(holder, site) if is_picking(index) else holder
     if isinstance(holder, Number | Unknown):
         return holder
     if isinstance(holder, Text):
@@ -253,6 +261,8 @@ def pick(run: Run, holder: Value, index: Value, site: At) -> Value:
 
 def check_index(run: Run, holder: Value, index: Value, site: At) -> None:
     """A position is plain, a label has the unit of the index, and a key that of the other keys."""
+    if isinstance(index, Op | Axes) and is_picking(mask := parts_of(index)[0]):
+        labels.align(run, holder.holder if isinstance(holder, Indexer) else holder, mask, site)
     if isinstance(holder, Indexer):
         if holder.kind == "loc" and library_of(holder) == "xarray":
             coordinates.look_up_all(run, holder.holder, index, site)
@@ -264,7 +274,9 @@ def check_index(run: Run, holder: Value, index: Value, site: At) -> None:
         labels.look_up(run, holder, index, site)
     elif isinstance(holder, Columns) and holder.key and isinstance(index, Op | Unknown):
         run.draft.compare(holder.key, index, "==", site)
-    elif isinstance(holder, Columns) and holder.key and isinstance(index, Columns | Axes):
+    elif (
+        isinstance(holder, Columns) and holder.key and isinstance(index, Columns | Axes | Instance)
+    ):
         with_key(run, holder, index, site)
     elif not _may_be_key(holder, index):
         require_index(run, index, site)
@@ -281,7 +293,7 @@ def _may_be_key(holder: Value, index: Value) -> bool:
     return not is_array and not is_product(index)
 
 
-def _is_picking(index: Value) -> bool:
+def is_picking(index: Value) -> bool:
     """Return whether it gives a copy, as a mask does. A slice or a row is a view."""
     return isinstance(index, Columns) or (
         isinstance(index, Op) and index.operation in ("compare", "function")
@@ -312,7 +324,7 @@ def _columns_at(run: Run, holder: Columns, kind: str, index: Value, site: At) ->
         row = holder.map(lambda it: _by_name(run, it, parts_of(index)[0], site))
         return _by_name(run, row, index.parts[-1], site) if isinstance(index, Axes) else row
     parts = parts_of(index) if holder.has_rows else (WHOLE, index)
-    if holder.has_rows and not (isinstance(parts[0], Span) or _is_picking(parts[0])):
+    if holder.has_rows and not (isinstance(parts[0], Span) or is_picking(parts[0])):
         holder = attrs.evolve(holder, may_be_row=True)
     if len(parts) == 1 or parts[-1] == WHOLE:
         return holder
@@ -397,6 +409,10 @@ def _by_position(run: Run, holder: Value, index: Value, site: At) -> Value:
     table, part, parts = run.table, column_index(holder, index), parts_of(index)
     if not fits_any_rank(holder, part, parts):
         return unstacked(run, holder, site)
+    if is_vector(holder) and len([it for it in parts if it not in (NONE, ELLIPSIS)]) > 1:
+        # A second axis shows that it was broadcast, and it is not known along which.
+        doubt = Unknown(Reason.ROWS_OR_COLUMNS, site)
+        return run.heap.join(list(holder.items.values()), site, doubt)
     if holder.is_rough and part != WHOLE and not _starts_at_first(holder, part):
         return table.uniform(holder, site)
     if part is None or (holder.layout is Layout.LAST and parts[-1] is NONE and parts[1:]):

@@ -100,7 +100,10 @@ def _columns_of(run: Run, array: Value, site: At) -> list[Value] | None:
     if not isinstance(loaded, Columns) or loaded.positions is None:
         return None
     is_array = loaded.layout is Layout.FIRST
-    return [snapshot.shared(it, is_array=is_array) for it in loaded.positions]
+    columns = loaded.positions
+    if loaded.layout is Layout.LAST:
+        columns = [ranks.as_guess(run, snapshot, array, it, site) for it in columns]
+    return [snapshot.shared(it, is_array=is_array) for it in columns]
 
 
 def key_value(key: Key, site: At) -> Value:

@@ -160,7 +160,9 @@ def _with_unknown(run: Run, operation: str, left: Operand, right: Operand, site:
     if operation in ("and", "or", "xor", "shift"):
         return next(it for it in (left, right) if isinstance(it, Unknown))
     unknown = run.draft.unknown_from(operation.removeprefix("floor-"), (left, right), site)
-    if operation in ("add", "subtract", "remainder") and (has_measure(left) or has_measure(right)):
+    are_quantities = all(isinstance(it, Unknown) and it.has_quantity for it in (left, right))
+    is_claim = are_quantities or has_measure(left) or has_measure(right)
+    if operation in ("add", "subtract", "remainder") and is_claim:
         run.unmodelled.append(unknown)
     return unknown
 

@@ -4,6 +4,8 @@
 it, it cannot have been a number, so `x` has rows after all.
 """
 
+import functools
+
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
@@ -30,18 +32,31 @@ def guessed(
     array = snapshot.load(holder)
     if not isinstance(array, Columns) or array.layout is not Layout.LAST or array.has_rows:
         return result
-    if result is array or not (isinstance(index, Span) or integer(index) is not None):
+    is_many = isinstance(index, Span | Columns)
+    if result is array or not (is_many or integer(index) is not None):
         return result
-    rows = attrs.evolve(array, has_rows=isinstance(index, Span))
-
-    def noted(column: Value) -> Value:
-        if not isinstance(column, Op):
-            return column
-        guess = snapshot.alias(run.draft.copy(column, site), column)
-        run.guesses[guess] = holder, rows
-        return guess
-
+    noted = functools.partial(as_guess, run, snapshot, holder, site=site, is_many=is_many)
     return result.map(noted) if isinstance(result, Columns) else noted(result)
+
+
+def as_guess(
+    run: Run, snapshot: Snapshot, holder: Value, column: Value, site: At, *, is_many: bool = False
+) -> Value:
+    """Return a view of a column of the holder, in whose place there may be one row or many."""
+    array = snapshot.load(holder)
+    if not (isinstance(column, Op) and isinstance(array, Columns)) or column.scalar:
+        return column
+    guess = snapshot.alias(run.draft.copy(column, site), column)
+    run.guesses[guess] = holder, attrs.evolve(array, has_rows=is_many)
+    return guess
+
+
+def as_array_of_one_column(run: Run, value: Value, site: At) -> Value:
+    """Return a value that the code takes for many numbers, which such a column cannot be."""
+    content = run.heap.content(value, site) if run.guesses else None
+    if isinstance(content, Op) and _is_guess(run, content):
+        return run.count(Unknown(Reason.ROWS_OR_COLUMNS, site))
+    return value
 
 
 def as_rows(run: Run, value: Value, site: At, index: Value | None = None) -> Value:

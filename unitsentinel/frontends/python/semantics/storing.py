@@ -36,7 +36,10 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, coordinates, labels, operators
-from unitsentinel.frontends.python.semantics.arrays import as_array, unstacked
+from unitsentinel.frontends.python.semantics.arrays import (
+    as_array,
+    unstacked,
+)
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
@@ -44,6 +47,7 @@ from unitsentinel.frontends.python.semantics.indexing import (
     check_index,
     column_index,
     fits_any_rank,
+    is_picking,
     loaded_index,
     picked_keys,
     with_key,
@@ -240,6 +244,11 @@ def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> 
     """Return what a loaded array or table becomes when the value is stored in it."""
     parts = parts_of(index)
     if isinstance(holder, Number) and holder.shape:
+        row = as_array(value, site)
+        is_row = parts[1:] in ((), (WHOLE,)) and not isinstance(parts[0], Span | External)
+        is_row &= len(holder.shape) == 2 and not is_picking(parts[0])
+        if is_row and isinstance(row, Columns) and row.layout is Layout.LOOSE:
+            return mixed(run, holder, Columns(Layout.LAST, row.items, True), site)
         holder = _opened(holder, holder.shape, parts)
     if isinstance(holder, Columns):
         if holder.layout is Layout.NAMED:

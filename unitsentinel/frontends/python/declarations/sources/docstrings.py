@@ -4,7 +4,7 @@ import ast
 import functools
 import inspect
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import attrs
 import docstring_parser
@@ -13,6 +13,7 @@ from unitsentinel.frontends.python.declarations.sources.interface import Assignm
 from unitsentinel.frontends.python.declarations.sources.prose import Stated
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
 from unitsentinel.frontends.python.declarations.specs import (
+    REST,
     UNANNOTATED,
     Key,
     Layout,
@@ -30,7 +31,8 @@ _NUMBERS = re.compile(r"float|int|num|scalar|real|double|array|series|tensor|com
 _MANY = re.compile(r"numeric|array|series|tensor|list|sequence|tuple|iterable", re.I)
 _TABLE = re.compile(r"list|iterable|sequence|tuple|callable|function", re.IGNORECASE)
 _NOT_NUMBERS = re.compile(
-    r"\bstr|bool|callable|func|dict|mapping|frame|dataset|quantity|time|index|path|point|['\"]",
+    r"\bstr|bool|callable|func|dict|mapping|frame|dataset|quantity"
+    r"|time(?! ?series)|index|path|point|['\"]",
     re.I,
 )
 _LABELLED = re.compile(r"(\w+) ([(\[].+[)\]])")
@@ -62,7 +64,7 @@ class Docstrings(UnitSource):
         if function.owner and function.own_name == "__init__":
             specs = self._named(function.owner, "param") | specs
         specs = {name: it for name, it in specs.items() if name in names}
-        result = None if function.is_generator else self._result(function)
+        result = self._yielded(function) if function.is_generator else self._result(function)
         specs |= {"return": result} if result else {}
         return {} if _is_generic(function, specs.values()) else specs
 
@@ -82,6 +84,21 @@ class Docstrings(UnitSource):
                     specs[name.strip("\\*` ").removeprefix(f"{definition.own_name}.")] = spec
         return specs
 
+    def _yielded(self, generator: Definition) -> Spec | None:
+        entries = [it for it in _entries(generator) if it.section == "yield"]
+        values = [it.value for _, it in generator.inner.nodes(ast.Yield)]
+        if len(entries) != 1 or any(isinstance(it, ast.Tuple | ast.Dict) for it in values):
+            return None
+        spec = self._spec(generator, entries[0])
+        return Shaped(Layout.SEQUENCE, {REST: spec}) if spec else None
+
+    def _by_key(self, function: Definition, entries: Sequence[_Entry]) -> Spec | None:
+        """Return the spec of a dict whose keys are the names of the documented results."""
+        items: dict[Key, Spec] = {
+            it.name: spec for it in entries if (spec := self._spec(function, it))
+        }
+        return Shaped(Layout.NAMED, items) if items else None
+
     def _result(self, function: Definition) -> Spec | None:
         """Several documented results are a tuple, unless the code returns another shape."""
         entries = [it for it in _entries(function) if it.section == "return"]
@@ -91,7 +108,11 @@ class Docstrings(UnitSource):
         exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
         values = [it.value for it in exits if it.value]
         lengths = {len(it.elts) for it in values if isinstance(it, ast.Tuple)}
-        if not values or lengths - {len(entries)} or _may_give_a_dict(function, values):
+        if values and entries and all(_has_keys(it, entries) for it in values):
+            return self._by_key(function, entries)
+        if lengths - {len(entries)} or _may_give_a_dict(function, values):
+            return None
+        if not (values or (function.owner and _is_left_to_subclasses(function))):
             return None
         specs = [self._spec(function, it) for it in entries]
         if not any(specs) or not entries[1:]:
@@ -125,7 +146,20 @@ def _may_have_length(function: Definition, result: ast.expr, length: int) -> boo
     variable = function.inner.own(result.id) if isinstance(result, ast.Name) else None
     value = variable.value if isinstance(variable, Assigned) else result
     return isinstance(result, ast.Call) or (
-        isinstance(value, ast.Tuple) and len(value.elts) == length
+        isinstance(value, ast.Tuple | ast.List) and len(value.elts) == length
+    )
+
+
+def _has_keys(result: ast.expr, entries: Sequence[_Entry]) -> bool:
+    keys = [getattr(it, "value", None) for it in getattr(result, "keys", ())]
+    return isinstance(result, ast.Dict) and all(it.name in keys for it in entries)
+
+
+def _is_left_to_subclasses(method: Definition) -> bool:
+    """Return whether it only raises, or is abstract, so that its result is that of overrides."""
+    body = method.body[1:]
+    return "abc.abstractmethod" in method.decorators or (
+        len(body) == 1 and isinstance(body[0], ast.Raise)
     )
 
 
@@ -176,10 +210,11 @@ def _parsed(text: str) -> Iterator[_Entry]:
         if isinstance(part, docstring_parser.DocstringParam):
             section = "field" if part.args[0] in _FIELD_SECTIONS else "param"
             yield _Entry(section, part.arg_name, kind, description)
-        elif isinstance(part, docstring_parser.DocstringReturns) and not part.is_generator:
+        elif isinstance(part, docstring_parser.DocstringReturns):
             is_sentence = not description and len(kind.split()) > 2
             name = part.return_name or ""
-            yield _Entry("return", name, *(("", kind) if is_sentence else (kind, description)))
+            section = "yield" if part.is_generator else "return"
+            yield _Entry(section, name, *(("", kind) if is_sentence else (kind, description)))
 
 
 def _with_fields_aligned(text: str) -> str:
