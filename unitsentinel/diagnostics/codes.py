@@ -299,7 +299,8 @@ NUMBER_IN_TWO_UNITS = _register(
     "warning",
     "One named number is read in two units of one dimension",
     """In `seconds > TIMEOUT or milliseconds > TIMEOUT`, the bare `TIMEOUT` stands for two
-    different times. Declare its unit, and convert the value that is in the other.""",
+    different times. So it is if two functions read one undeclared global or field in different
+    units. Declare its unit, and convert the value that is in the other.""",
 )
 NUMBER_WITH_AN_ODD_UNIT = _register(
     "number-with-an-odd-unit",

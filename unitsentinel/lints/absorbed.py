@@ -29,16 +29,18 @@ def number_in_two_units(context: LintContext) -> Iterator[Lint]:
     """Warn of `seconds > TIMEOUT or milliseconds > TIMEOUT`."""
     uses = {constant: number for _, constant, number in _met_numbers(context, may_vary=True)}
     for op in context.ops:
-        if op.unit and op.number and op in context.units and not _fits_any_unit(op.number):
+        if op.unit and op.number and op in context.units and not fits_any_unit(op.number):
             uses[op] = op.number
     first_uses: dict[tuple[Hashable, Dimension], Op] = {}
     for constant in filter(uses.__contains__, context.ops):
         number, unit = uses[constant], context.units[constant]
         name = _name_of(number)
-        identity = (name, abs(number.value or 0)) if name else number
+        # A helper that is followed twice makes its literal twice, in one place.
+        written = number.factors[0].site.place() if len(number.factors) == 1 else number
+        identity = (name or written, abs(number.value or 0))
         first = first_uses.setdefault((identity, unit.dimension), constant)
         other = context.units[first]
-        if _differ(unit, other) and first.site.place() != constant.site.place():
+        if differ(unit, other):
             text = constant.site.text()
             subject = name or (text if text.isidentifier() else str(number))
             claim = messages.NUMBER_IN_TWO_UNITS(
@@ -98,11 +100,11 @@ def _met_numbers(
                 number = None if constant.unit else constant.number
                 if not (number and constant in context.units):
                     continue
-                if (may_vary and number.value is None) or not _fits_any_unit(number):
+                if (may_vary and number.value is None) or not fits_any_unit(number):
                     yield op, constant, number
 
 
-def _fits_any_unit(number: Number) -> bool:
+def fits_any_unit(number: Number) -> bool:
     """Return whether its exact size does not matter, as with 0, 1e-9, infinity and -999."""
     if number.value is None or _MISSING_VALUE.fullmatch(str(number)):
         return True
@@ -120,7 +122,7 @@ def _name_of(number: Number) -> str | None:
     return text if all(map(str.isidentifier, text.split("."))) else None
 
 
-def _differ(one: Unit, other: Unit) -> bool:
+def differ(one: Unit, other: Unit) -> bool:
     """Return whether one number is two different amounts in these units of one dimension."""
     are_readings = one.kind is other.kind is Kind.ABSOLUTE
     return one.scale != other.scale or (are_readings and one.offset != other.offset)

@@ -21,10 +21,11 @@ from unitsentinel.frontends.python.interpreter.core import MOST_STEPS, Interpret
 from unitsentinel.frontends.python.interpreter.entry import lower
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
-from unitsentinel.frontends.python.remarks import Remarks
+from unitsentinel.frontends.python.remarks import Remarks, with_warnings
 from unitsentinel.frontends.python.repeats import leave_out, repeated
 from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.settling import drop_the_unknown
+from unitsentinel.frontends.python.shared_numbers import Shared, SharedNumbers, shared_in
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
 from unitsentinel.frontends.python.summaries.ledger import Ledger, minded, unfollowed_changes
 from unitsentinel.frontends.verdicts import undecided
@@ -59,6 +60,7 @@ class _Lowered:
     error: UndecidedError | SourceError | None = None
     relied_on: Mapping[SharedCell, str] = attrs.Factory(dict)
     followed: Collection[Definition] = ()
+    shared: Collection[Shared] = ()
     result: Result | None = None
 
 
@@ -89,6 +91,7 @@ class Checker:
             lambda: Checker(registry, limits, by_names=True, is_thorough=False, ledger=Ledger())
         )
         self._remarks = Remarks(self._interpreter.declarations, lambda it: named()._by_itself(it))
+        self._shared = SharedNumbers(self._shared_by)
         self._reach = Reach(self._interpreter.declarations)
         self._lowered: dict[Definition, _Lowered] = {}
         self._clean: set[Definition] = set()
@@ -155,7 +158,12 @@ class Checker:
         is_notebook = function.is_module and function.source.cell is not None
         if is_notebook and result.status is Status.UNKNOWN and not self._lowered[function].error:
             result = self._with_known_part(function, result)
-        return self._remarks.added_to(result, function)
+        shared = self._shared.findings(function) if self._lowered[function].shared else ()
+        return with_warnings(result, (*self._remarks.on(function), *shared))
+
+    def _shared_by(self, function: Definition) -> tuple[Result | None, Collection[Shared]]:
+        result = self._own_result(function)
+        return result, () if result is None else self._lowered[function].shared
 
     def _with_known_part(self, notebook: Definition, result: Result) -> Result:
         """Nearly every notebook has some unknown value, which must not hide a wrong conversion."""
@@ -334,6 +342,7 @@ class Checker:
             reader.result = None
             self.retracted += 1
             self._clean.clear()
+            self._shared.forget()
         summaries = self._interpreter.summaries
         summaries[function] = summaries.get(function, PURE) | run.summary
         # Where it could not be followed to its end, it is not known that no unit reaches it.
@@ -346,7 +355,10 @@ class Checker:
         has_units = has_units or any(degrees_as_radians(ops))
         computes = is_cut_short or (has_units and any(map(_computes, ops)))
         callees = {} if error else run.callees
-        return _Lowered(run.draft, callees, has_units, computes, error, run.relied_on, run.followed)
+        shared = shared_in(function, ops, run.relied_on) if has_units else ()
+        return _Lowered(
+            run.draft, callees, has_units, computes, error, run.relied_on, run.followed, shared
+        )
 
     @collector_paused()
     def _judged(self, function: Definition, lowered: _Lowered) -> Result:

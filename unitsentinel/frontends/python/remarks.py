@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
 
@@ -36,15 +36,6 @@ class Remarks:
             self._found[definition] = found
         return self._found[definition]
 
-    def added_to(self, result: Result, definition: Definition) -> Result:
-        """A function in conflict has enough to be mended first."""
-        if result.status is Status.CONFLICT or not (found := self.on(definition)):
-            return result
-        subject = result.graph.outputs[0]
-        notes = (Note(it.code, subject, it.claim, it.place) for it in found)
-        warnings = (*result.warnings, *notes) if result else result.warnings
-        return attrs.evolve(result, findings=(*result.findings, *found), warnings=warnings)
-
     def _misleading_names(self, definition: Definition) -> Iterator[Finding]:
         if definition.scope.imports.reads_names() or not any(map(unit_of, _names(definition))):
             return
@@ -53,6 +44,16 @@ class Remarks:
         except SourceError:
             return
         yield from going_by_names(findings)
+
+
+def with_warnings(result: Result, found: Sequence[Finding]) -> Result:
+    """Return the result with these too. A function in conflict has enough to be mended first."""
+    if result.status is Status.CONFLICT or not found:
+        return result
+    subject = result.graph.outputs[0]
+    notes = (Note(it.code, subject, it.claim, it.place) for it in found)
+    warnings = (*result.warnings, *notes) if result else result.warnings
+    return attrs.evolve(result, findings=(*result.findings, *found), warnings=warnings)
 
 
 def going_by_names(findings: Iterable[Finding]) -> Iterator[Finding]:

@@ -56,6 +56,7 @@ class Table:
             lead,
             layout=Layout.LOOSE if lead.layout is Layout.SEQUENCE else lead.layout,
             items=dict(zip(lead.items, results, strict=True)),
+            is_rough=lead.is_rough or _are_in_other_orders(wide),
         )
 
     def _of_datasets(
@@ -124,6 +125,11 @@ class Table:
         if value.layout in (Layout.SEQUENCE, Layout.LOOSE) or len(units - {Number}) < 2:
             return self.flat(value, site)
         return Unknown(Reason.MIXED_COLUMNS, site)
+
+
+def _are_in_other_orders(wide: Sequence[Columns]) -> bool:
+    """pandas sorts the columns of a result by name unless its operands have them in one order."""
+    return len({tuple(it.items) for it in wide if it.layout is Layout.NAMED}) > 1
 
 
 def _keeps_unit(old: Value, new: Value) -> bool:

@@ -81,7 +81,10 @@ class Joiner:
             return distinct[0] if distinct else BOTTOM
         if NONE in distinct:
             # Arithmetic on None raises, so only the other values can reach a unit.
-            return _optional(self.join([it for it in distinct if it is not NONE], site, doubt))
+            value = _optional(self.join([it for it in distinct if it is not NONE], site, doubt))
+            if isinstance(value, Ref):
+                value.location.may_be_none = True
+            return value
         data = [it for it in distinct if _family(it) == "data"]
         if len(data) == len(distinct):
             return self._data(data, site, doubt)

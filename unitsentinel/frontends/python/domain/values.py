@@ -81,6 +81,8 @@ class Location:
     """For a result that other code may have kept: whether it may as well be a new array."""
     is_part: bool = False
     """Whether it is a view of only some entries of its parents, as a slice is."""
+    may_be_none: bool = False
+    """Whether some variable holds either it or None."""
     is_ranked: bool = False
     """Whether it is a priority queue, which compares its entries with each other."""
     is_any: bool = False

@@ -37,6 +37,7 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
     has_layout,
+    sequence,
 )
 from unitsentinel.frontends.python.interpreter.binding import default_of, parameter_spec
 from unitsentinel.frontends.python.interpreter.escapes import check_deferred
@@ -57,7 +58,7 @@ from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import check_against, declare, require_same
 from unitsentinel.frontends.python.semantics.declared import any_class, assume, received
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
-from unitsentinel.frontends.python.semantics.storage import check_shared_state
+from unitsentinel.frontends.python.semantics.storage import check_objects, check_shared_state
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     is_quantity,
@@ -97,6 +98,7 @@ def _follow_module(run: Run) -> None:
             frame.exec_block([statement])
     check_deferred(frame, list(frame.env.location.cells.values()), run.root.site)
     check_shared_state(frame, run.root.site)
+    check_objects(frame, sequence(frame.env.location.cells.values()), run.root.site)
 
 
 def _follow_function(run: Run, *, joins_results: bool) -> None:

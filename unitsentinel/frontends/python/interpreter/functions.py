@@ -142,9 +142,11 @@ def _from_cache(call: Invocation, arguments: Arguments, result: Value) -> Value:
     """A cache keeps what it returns, and may return an earlier result in place of this one."""
     run, site = call.frame.run, call.site
     owners = [it.location for it in arguments.values if isinstance(it, Instance)]
-    if isinstance(result, Instance) or len(owners) == len(arguments.values):
+    is_same_call = isinstance(result, Instance) or len(owners) == len(arguments.values)
+    if is_same_call or owners or call.function.closure:
         key = f"{call.definition.name} {[*map(id, owners)]}"
-        result = run.join([run.heap.read(run.caches, key, site), result], site)
+        doubt = None if is_same_call else Unknown(Reason.SHARED_RESULTS, site, call.definition.name)
+        result = run.heap.join([run.heap.read(run.caches, key, site), result], site, doubt)
         run.heap.journal.set(run.caches, key, result)
     return run.lasting(result, site)
 

@@ -1,11 +1,12 @@
 """Calls that change an array in place."""
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.domain.values import ELLIPSIS, Value, integer
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
-from unitsentinel.ir.values import Number
+from unitsentinel.ir.values import Number, Op, Unknown
 
 
 def with_effects(rule: Rule, call: Call) -> Value:
@@ -13,10 +14,18 @@ def with_effects(rule: Rule, call: Call) -> Value:
     first = call.args[0] if call.args else None
     if (target := call.option("out")) is not None:
         is_partial = call.option("where") is not None
-        result = rule(call)
+        result, reference = rule(call), call.snapshot.origin(target)
+        if reference and reference.location.may_be_none:
+            doubt = Unknown(Reason.MAY_BE_SHARED, call.site)
+            stored = _stored(call, target, call.heap.join([target, result], call.site, doubt))
+            if is_partial or not (isinstance(result, Op) and isinstance(target, Op)):
+                return stored
+            return call.snapshot.alias(result, target)
         return _stored(
             call, target, mixed(call.run, target, result, call.site) if is_partial else result
         )
+    if call.bare == "nan_to_num" and call.library == "numpy" and call.args[1:]:
+        call.keywords["copy"] = call.args.pop(1)
     is_in_place = call.bare == "nan_to_num" and integer(call.keywords.get("copy")) == 0
     result = rule(call)
     if (flag := call.keywords.get("inplace")) is not None:

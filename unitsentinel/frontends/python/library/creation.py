@@ -16,6 +16,8 @@ from unitsentinel.frontends.python.semantics.counts import is_product, require_c
 from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED
 from unitsentinel.ir.values import Number, Op
 
+_LARGEST_IDENTITY = 9
+
 
 def blank(call: Call, value: Value, shape: Value | None) -> Value:
     """Return an array filled with a value. A bare number keeps the shape, for later stores."""
@@ -64,8 +66,19 @@ def filled(number: float | None) -> Rule:
 def any_number(call: Call) -> Value:
     if call.name.endswith("_like"):
         call.first()
+    size, number = integer(call.args[0]) if len(call.args) == 1 else None, Number(None)
     call.skip()
-    return Number(None)
+    if (
+        call.bare in ("eye", "identity")
+        and size
+        and size <= _LARGEST_IDENTITY
+        and not call.keywords
+    ):
+        number = Number(None, shape=(size, size))
+        call.run.identities.add(number)
+    elif call.bare in ("random", "rand"):
+        call.run.chances.add(number)
+    return number
 
 
 def spaced(*ends: str) -> Rule:

@@ -15,7 +15,8 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.semantics import codata, operators
-from unitsentinel.frontends.python.semantics.counts import require_count
+from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
+from unitsentinel.frontends.python.semantics.storing import mixed
 from unitsentinel.ir.values import Number, Op
 from unitsentinel.literals.known import CYCLES
 
@@ -32,6 +33,8 @@ def gradient(call: Call) -> Value:
 
 def integral(call: Call) -> Value:
     value, points, step = call.first("y"), call.take("x"), call.take("dx") or Number(1.0)
+    if points is not None and has_measure(step):  # It stands in for points that are None.
+        mixed(call.run, spacing(call, points), _step(call, step), call.at(points, step))
     call.option("initial")
     height = reduced(call, "mean", value, call.take("axis", "dim") or Number(-1.0))
     call.require_true_zero(height)

@@ -80,6 +80,9 @@ def group(call: Call) -> Value:
     label = _label(call, value, key) or Label(call.unknown(), None)
     call.skip_keywords()
     label = attrs.evolve(label, is_grouping=True, is_column=integer(as_index) == 0)
+    if is_named(value) and not (label.is_column and [*value.items][:1] == names_of(key)):
+        # The column of the keys leaves a result, or moves to its front.
+        value = attrs.evolve(value, is_rough=True)
     return labels.labelled(call.run, value, label, call.site)
 
 

@@ -11,6 +11,7 @@ from unitsentinel.frontends.python.domain.values import (
     Instance,
     Lazy,
     Ref,
+    Text,
     Value,
     has_layout,
     integer,
@@ -87,7 +88,12 @@ def ordered(call: Call) -> Value:
     """Follow `sorted`, and heapq's `nlargest` and `nsmallest`."""
     if call.bare != "sorted":
         require_count(call.run, call.run.load(call.first("n"), call.site), call.site)
-    entry = _any(call, call.first())
+    source = iterated(call.frame, call.first(), call.site)
+    known = call.entries(source) if call.bare == "sorted" and not call.keywords else None
+    names = [it.value for it in known or () if isinstance(it, Text) and it.value]
+    if known and len(names) == len(known):
+        return call.heap.allocate(sequence(map(Text, sorted(names))))
+    entry = _any(call, source)
     containers.ranked(call, entry, call.option("key"))
     return call.heap.allocate(some(entry))
 

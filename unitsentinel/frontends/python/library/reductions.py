@@ -126,7 +126,9 @@ def _finished(
     call: Call, operation: str, value: Value, axis: Value | None, *, has_rows: bool = False
 ) -> Value:
     """Reduce the value. A further array among the arguments is an `out`, and is left over."""
-    call.args = [it for it in call.args if isinstance(it, Op) and not it.scalar]
+    call.args = [
+        it for it in call.args if isinstance(it, Op) and (has_measure(it) or not it.scalar)
+    ]
     call.option("where")
     result = reduced(call, operation, value, axis)
     has_rows |= integer(call.option("keepdims", "keepdim") or Number(0.0)) != 0
@@ -180,7 +182,8 @@ def average(call: Call) -> Value:
 
 def difference(call: Call) -> Value:
     value = call.first()
-    call.take("n", "periods")
+    if integer(call.take("n", "periods")) == 0 and not call.is_method:
+        return value
     axis = call.take("axis", "dim") or (None if has_layout(value, Layout.NAMED) else Number(-1.0))
     for end in filter(None, (call.option("prepend"), call.option("append"))):
         value = mixed(call.run, value, end, call.site)

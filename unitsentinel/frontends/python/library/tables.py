@@ -61,6 +61,10 @@ def rows(call: Call) -> Value:
         value = mixed(call.run, value, fill, call.site)
     if "columns" in call.keywords:
         return call.unknown()
+    if is_named(value) and value.may_be_row:
+        value = attrs.evolve(value, is_rough=True)  # The entries of a row are its columns.
+    if is_named(value) and (clock := key_of(call.keywords.get("on"))) in value.items:
+        value = value.like({**value.items, clock or "": call.opaque()})  # It is not reduced.
     call.skip_keywords(besides=["inplace"])
     if axis is not None and integer(axis) != 0 and axis != Text("index"):
         return call.uniform(value)

@@ -100,7 +100,8 @@ def declare(
         is_vouched = isinstance(spec, Classes) or spec in (Bare.FLAG, Bare.TEXT)
         is_unknown = isinstance(value, Unknown | Method) and may_be_vouched_for(value)
         return received(run, spec, name, site) if trusting and is_vouched and is_unknown else value
-    if isinstance(spec, Quantity) and spec.library == "numpy" and not spec.scalar:
+    is_array = isinstance(spec, Quantity) and spec.library == "numpy" and not spec.scalar
+    if is_array and run.guesses and run.heap.content(value, site) in run.guesses:
         value = ranks.as_array_of_one_column(run, value, site)
     checked = check_against(frame, run.load(value, site), spec, name, site, trusting=trusting)
     return _refined(run, value, checked, spec, name, site)

@@ -174,6 +174,10 @@ class Run:
     """Those of xarray's arrays, as far as they have been given or asked for."""
     comparing: list[tuple[Definition, Definition]] = attrs.Factory(list)
     """The classes of the records whose fields are being compared."""
+    chances: set[Value] = attrs.Factory(set)
+    """The random numbers between 0 and 1. What is compared with one is a probability."""
+    identities: set[Value] = attrs.Factory(set)
+    """The small identity matrices, which get a unit for each entry once one is stored to."""
     guesses: dict[Op, tuple[Value, Columns]] = attrs.Factory(dict)
     """The columns such as `x[0]` that may be rows: the array, and what they then hold."""
     windows: set[Op] = attrs.Factory(set)

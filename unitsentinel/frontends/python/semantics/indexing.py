@@ -327,11 +327,13 @@ def _columns_at(run: Run, holder: Columns, kind: str, index: Value, site: At) ->
     if holder.has_rows and not (isinstance(parts[0], Span) or is_picking(parts[0])):
         holder = attrs.evolve(holder, may_be_row=True)
     if len(parts) == 1 or parts[-1] == WHOLE:
-        return holder
+        is_single = integer(parts[0]) is not None or getattr(parts[0], "scalar", False)
+        is_row = kind == "iloc" and is_single and library_of(holder) != "polars"
+        return holder.as_row() if is_row else holder
     if kind in ("loc", "at"):
         is_range = isinstance(parts[-1], Span)
         return no_rule(site) if is_range else _by_name(run, holder, parts[-1], site)
-    if holder.is_open:
+    if holder.is_open or holder.is_rough:
         return Unknown(Reason.UNORDERED_COLUMNS, site)
     keys = picked_keys(list(holder.items), parts[-1])
     if isinstance(keys, list):

@@ -24,7 +24,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import coordinates, labels, quantities, steps
-from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
+from unitsentinel.frontends.python.semantics.counts import has_measure, is_product, require_count
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.frontends.python.semantics.texts import joined_path
 from unitsentinel.ir.origins import is_measured, original
@@ -82,6 +82,8 @@ def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Val
     if isinstance(left, Duration) or isinstance(right, Duration):
         return _of_durations(run, operation, left, right, site)
     if isinstance(left, Text) or isinstance(right, Text):
+        for repeats in filter(is_product, (left, right) if operation == "multiply" else ()):
+            require_count(run, repeats, site)
         return _of_texts(operation, left, right, site)
     if operation == "matmul":
         return matmul(run, left, right, site)
@@ -141,7 +143,7 @@ def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> 
     if operation in ("and", "or", "xor"):
         return logical(run, operation, site, left, right)
     if operation == "shift":
-        return no_rule(site)
+        return Unknown(Reason.NO_RULE, site, has_quantity=has_measure(left) or has_measure(right))
     if is_object(left) or is_object(right):
         is_product = operation in ("multiply", "divide")
         if is_product and (made := quantities.times_unit(run, operation, left, right, site)):
@@ -296,6 +298,7 @@ def compared(run: Run, left: Value | None, right: Value | None, relation: str, s
     def single(one: Value, other: Value) -> Value:
         if raises((one, other)):
             return condition(run, site)
+        one, other = (condition(run, site) if it in run.chances else it for it in (one, other))
         if Text in (type(one), type(other)):
             return _compared_with_text(run, one, other, relation, site)
         if isinstance(one, Unknown) and isinstance(other, Unknown):

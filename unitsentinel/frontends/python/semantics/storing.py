@@ -243,6 +243,9 @@ def write_array(
 def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> Value:
     """Return what a loaded array or table becomes when the value is stored in it."""
     parts = parts_of(index)
+    if isinstance(holder, Number) and holder.shape and holder in run.identities:
+        is_entry = len(parts) == 2 and None not in map(integer, parts)
+        holder = _identity(holder.shape[0] or 0) if is_entry else Number(None)
     if isinstance(holder, Number) and holder.shape:
         row = as_array(value, site)
         is_row = parts[1:] in ((), (WHOLE,)) and not isinstance(parts[0], Span | External)
@@ -273,6 +276,11 @@ def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> 
     if isinstance(changed, Number) and isinstance(holder, Number):
         return attrs.evolve(changed, shape=holder.shape)
     return changed
+
+
+def _identity(size: int) -> Columns:
+    rows = ([Number(float(row == at)) for at in range(size)] for row in range(size))
+    return Columns.of(Layout.LOOSE, (Columns.of(Layout.LOOSE, it) for it in rows))
 
 
 def _is_whole(part: Value) -> bool:
