@@ -85,5 +85,5 @@ class SharedNumbers:
             if (unit := result.units.get(at)) and any(unit.dimension):
                 units[quote.name or quote.text][unit] = None
         # A function that reads it in two units has a warning of its own.
-        known = ((it, *units[it.name]) for it in reads if len(units[it.name]) == 1)
+        known = ((it, unit) for it in reads if len(units[it.name]) == 1 for unit in units[it.name])
         return {(read.cell, unit.dimension): (read, unit) for read, unit in known}
