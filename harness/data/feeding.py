@@ -156,7 +156,7 @@ def _classes(
         # An autoencoder has as many outputs as inputs, and nothing in it says that they are scores.
         is_sparse = 2 * len(present) <= count or len(present) < count == len(model.feeds)
         finding = f"{model.origin} has {count} outputs, and {place} only {len(present)} classes"
-        remedy = f"if it is a classifier, {naming}0,1,2`"
+        remedy = f"leave out the label, or if it is a classifier, {naming}0,1,2`"
         return indexes, [Doubt(finding, remedy)] * (is_sparse and model.task is None)
     classes = measurements.classes_of(sheet, label)
     if len(classes) != count:
