@@ -15,7 +15,11 @@ FILES = {
         class Units:
             DIGITS = 2
         def tighten(limits): limits["top"] = 80.0
+        def configure(window):
+            global WINDOW
+            WINDOW = window
     """,
+    "site_wide.py": "import settings\nsettings.LIMITS['top'] = 60.0",
     "helpers.py": """\
         from settings import WINDOW
         def smooth(v: Kph, least=1) -> Kph:
@@ -68,6 +72,10 @@ def holds_after(write):
         ("features.py", "# The end.", "settings.tighten(LIMITS)"),
         ("features.py", "# The end.", "settings.WINDOW = 6"),
         ("features.py", "# The end.", "settings.Units.DIGITS = 1"),
+        ("features.py", "# The end.", "settings.configure(9)"),
+        ("features.py", "# The end.", "import site_wide"),
+        ("features.py", "# The end.", "np.random.seed(1)"),
+        ("features.py", "# The end.", "globals().update(LIMITS={'top': 1.0})"),
         ("helpers.py", "least=1", "least=2"),
         ("helpers.py", "return 1", "global WINDOW; WINDOW = 7"),
         ("settings.py", "WINDOW = 5", "WINDOW = 50"),

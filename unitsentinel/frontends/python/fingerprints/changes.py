@@ -44,6 +44,13 @@ class Changes:
         self.module = module
         self.statements = [it for _, body in module.blocks for it in body]
         self._changed: dict[ast.AST, set[str]] = {}
+        self._uses: dict[ast.AST, list[tuple[str, ...]]] = {}
+
+    def uses(self, code: ast.AST) -> list[tuple[str, ...]]:
+        """Return the dotted names that some code takes from outside itself."""
+        if code not in self._uses:
+            self._uses[code] = [*dict.fromkeys(free_uses([code]))]
+        return self._uses[code]
 
     @functools.cached_property
     def binders(self) -> dict[str, list[ast.stmt]]:
@@ -59,7 +66,7 @@ class Changes:
     def users(self) -> dict[str, list[ast.stmt]]:
         found = defaultdict[str, list[ast.stmt]](list)
         for statement in self.statements:
-            for name in {it[0] for it in free_uses([statement])}:
+            for name in {it[0] for it in self.uses(statement)}:
                 found[name].append(statement)
         return found
 
@@ -78,20 +85,12 @@ class Changes:
         return found
 
     def writers(self, name: str) -> list[ast.stmt]:
-        """Return those that may change what a global holds, other than by a top-level binding.
-
-        Whatever calls a function that does so counts too.
-        """
+        """Return those that may change what a global holds, other than by a top-level binding."""
         found = [it for it in self.binders.get(name, ()) if name in _declared_global(it)]
         if not self._is_immutable(name):
             users = (it for alias in self._aliases(name) for it in self.users.get(alias, ()))
             found += [it for it in users if name in self.changed_by(it)]
             found += [it for it in self.statements if name in getattr(it, "touched", ())]
-        seen = set(found)
-        for statement in found:
-            callers = self.users.get(statement.name, ()) if isinstance(statement, SCOPES) else ()
-            found += [it for it in callers if it not in seen]
-            seen.update(callers)
         return found
 
     def names_for(self, variable: Meaning | None) -> list[str]:
@@ -133,7 +132,7 @@ class Changes:
     def _global_links(self) -> dict[str, list[_Link]]:
         links = _links_in(it for it in self.statements if not isinstance(it, SCOPES))
         for function in (it for it in self.statements if isinstance(it, DEFS)):
-            free = {it[0] for it in free_uses([function])}
+            free = {it[0] for it in self.uses(function)}
             results = (it.value for it in walk([function]) if isinstance(it, ast.Return))
             links[function.name] += [it for on in results for it in _links(on) if it.name in free]
         return links
@@ -150,7 +149,7 @@ class Changes:
                 if is_deep or not link.is_holder
             ]
             local, seen = _links_in([statement]), set(pending)
-            free = {it[0] for it in free_uses([statement])}
+            free = {it[0] for it in self.uses(statement)}
             for name, is_deep in pending:
                 is_global = name in free or name not in local
                 outer = self._global_links.get(name, ()) if is_global else ()

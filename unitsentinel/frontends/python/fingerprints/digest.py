@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from unitsentinel.base.canonical import sha256
 from unitsentinel.frontends.python.fingerprints.changes import changes_of
+from unitsentinel.frontends.python.fingerprints.program import Program
 from unitsentinel.frontends.python.fingerprints.text import (
     dotted,
-    free_uses,
     text_of,
     walk,
 )
@@ -21,7 +21,7 @@ from unitsentinel.frontends.python.modules.scopes import (
     Scope,
     member,
 )
-from unitsentinel.frontends.python.modules.syntax import DEFS
+from unitsentinel.frontends.python.modules.syntax import DEFS, SCOPES
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
@@ -41,42 +41,52 @@ def fingerprint(definition: Definition) -> Fingerprint:
     the project. It leaves out comments, docstrings, layout and the names of local variables, and
     it is the same on every version of Python. Libraries and data files are not covered.
     """
-    closure, outermost = _Closure(), definition
-    while outermost.scope.definition:
-        outermost = outermost.scope.definition
-    if definition.is_module:
-        closure.add_meaning(definition.scope)
-    else:
-        closure.add_global(outermost.scope, outermost.own_name)
-    if isinstance(outermost.node, ast.Lambda):
-        closure.add_uses([outermost.node], outermost.scope, {})
-        return closure.digest(text_of([outermost.node], {}))
+    program = Program(definition.scope.module)
+    closure = _closure_of(program, definition)
+    for module, statement in program.library_settings:
+        closure.add(module, [statement])
     return closure.digest(definition.name)
 
 
+def fingerprint_in(program: Program, definition: Definition) -> Fingerprint:
+    """Return the digest of a function, a class or a module, as a program has set it up."""
+    return _closure_of(program, definition).digest(definition.name)
+
+
 def fingerprint_of_code(
-    code: Sequence[ast.AST], module: Scope, names: Mapping[str, str]
+    program: Program, code: Sequence[ast.AST], module: Scope, names: Mapping[str, str]
 ) -> Fingerprint:
     """Return the digest of a piece of a module. `names` stand in for its local variables.
 
     A function's own name is left out, so that a copy under another name has the same digest.
     """
-    closure = _Closure()
+    closure = _Closure(program)
     closure.add_uses(code, module, names)
+    for function in (it for it in code if isinstance(it, SCOPES)):
+        closure.add_writers(module, function.name)
     unnamed = [_unnamed(it) if isinstance(it, DEFS) else it for it in code]
     return closure.digest(text_of(unnamed, names))
 
 
-def fingerprint_of_global(module: Scope, name: str, readers: Sequence[Scope]) -> Fingerprint:
-    """Return the digest of all that gives a global its value, there or in the `readers`."""
-    closure = _Closure()
+def fingerprint_of_global(program: Program, module: Scope, name: str) -> Fingerprint:
+    """Return the digest of all that gives a global its value."""
+    closure = _Closure(program)
     closure.add_global(module, name)
-    for reader in readers:
-        changes = changes_of(reader)
-        writers = (it for own in changes.names_for(module.own(name)) for it in changes.writers(own))
-        if statements := [*writers, *changes.setters.get(name, ())]:
-            closure.add(reader, statements)
     return closure.digest(name)
+
+
+def _closure_of(program: Program, definition: Definition) -> "_Closure":
+    closure, outermost = _Closure(program), definition
+    while outermost.scope.definition:
+        outermost = outermost.scope.definition
+    if definition.is_module:
+        closure.add_meaning(definition.scope)
+    elif isinstance(outermost.node, ast.Lambda):
+        closure.add_uses([outermost.node], outermost.scope, {})
+        closure.notes.append(text_of([outermost.node], {}))
+    else:
+        closure.add_global(outermost.scope, outermost.own_name)
+    return closure
 
 
 def _unnamed(function: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
@@ -86,7 +96,8 @@ def _unnamed(function: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
 
 
 class _Closure:
-    def __init__(self) -> None:
+    def __init__(self, program: Program) -> None:
+        self._program, self.notes = program, list[str]()
         self._statements: dict[Scope, set[ast.stmt]] = {}
         self._imports: dict[Scope, set[str]] = {}
         """What the imported names mean, as the order and grouping of imports is layout."""
@@ -95,16 +106,9 @@ class _Closure:
         self._called, self._size = set[str](), 0
 
     def digest(self, start: str) -> Fingerprint:
-        while True:
-            for module, statement in self._pending:
-                self.add_uses([statement], module, {})
-            self._pending = []
-            for module in list(self._statements):
-                setters = changes_of(module).setters
-                self.add(module, [it for _, name in self._globals for it in setters.get(name, ())])
-            if not self._pending:
-                break
-        texts = [start]
+        for module, statement in self._pending:
+            self.add_uses([statement], module, {})
+        texts = [start, *self.notes]
         for module, chosen in self._statements.items():
             ordered = [it for it in changes_of(module).statements if it in chosen]
             texts += [text_of(ordered, {}), *sorted(self._imports.get(module, ()))]
@@ -112,8 +116,9 @@ class _Closure:
         return Fingerprint(digest, frozenset(self._called), self._size)
 
     def add_uses(self, code: Sequence[ast.AST], module: Scope, local: Mapping[str, str]) -> None:
-        for first, *rest in dict.fromkeys(free_uses(code)):
-            if first in ("eval", "exec", "globals"):
+        uses = (it for node in code for it in changes_of(module).uses(node))
+        for first, *rest in dict.fromkeys(uses):
+            if first in ("eval", "exec", "globals") or "__subclasses__" in rest:
                 self.add(module, changes_of(module).statements)
             if first not in local:
                 self._add_use(module, first, rest)
@@ -121,6 +126,9 @@ class _Closure:
             self._size += 1
             if isinstance(node, ast.Call):
                 self._called.update(dotted(node.func) or [getattr(node.func, "attr", "")])
+                name = getattr(node.args[0], "value", None) if node.args else None
+                if "import_module" in dotted(node.func) and isinstance(name, str):
+                    self.add_meaning(module.imports.module(name))
             for alias in node.names if isinstance(node, _IMPORTS) else ():
                 self.add_meaning(module.imported(node, alias))
 
@@ -154,8 +162,17 @@ class _Closure:
             binders = changes.binders.get(name, [])
             if len(binders) == 1 and isinstance(binders[0], _IMPORTS):
                 binders = []
-            is_library = not binders and isinstance(module.lookup(name), External)
-            self.add(module, [*binders, *(() if is_library else changes.writers(name))])
+            self.add(module, binders)
+            if binders or not isinstance(module.lookup(name), External):
+                self.add_writers(module, name)
+            for statement in changes.binders.get("*", ()):
+                source = getattr(statement, "module", None) or "", getattr(statement, "level", 0)
+                if isinstance(starred := module.imports.module(*source), Scope):
+                    self.add_meaning(starred.exported(name))
+
+    def add_writers(self, module: Scope, name: str) -> None:
+        for home, statement in self._program.writers(module, name):
+            self.add(home, [statement])
 
     def add(self, module: Scope, statements: Sequence[ast.stmt]) -> None:
         chosen = self._statements.setdefault(module, set())

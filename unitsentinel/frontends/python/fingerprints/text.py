@@ -20,7 +20,7 @@ _QUERIED = re.compile(r"@([^\W\d]\w*)")
 def children(node: ast.AST) -> list[ast.AST]:
     """Return the nodes in a node, last first. Operators and the like are left out, for speed."""
     found: list[ast.AST] = []
-    for field in _child_fields(type(node)):
+    for field in () if isinstance(node, ast.Constant) else _child_fields(node._fields):
         value = getattr(node, field, None)
         if isinstance(value, ast.AST):
             found.append(value)
@@ -30,11 +30,8 @@ def children(node: ast.AST) -> list[ast.AST]:
 
 
 @functools.cache
-def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
-    leaves = ("ctx", "op", "ops", "id", "attr", *_LAYOUT)
-    return (
-        () if kind is ast.Constant else tuple(it for it in kind._fields[::-1] if it not in leaves)
-    )
+def _child_fields(fields: tuple[str, ...]) -> list[str]:
+    return [it for it in fields[::-1] if it not in ("ctx", "op", "ops", "id", "attr", *_LAYOUT)]
 
 
 def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
