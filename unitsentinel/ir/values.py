@@ -17,6 +17,8 @@ from unitsentinel.units.unit import Unit
 DOUBLE = 2.0**-48
 """How far, relatively, a few operations on float64 may stray. `SINGLE` is that for float32."""
 SINGLE = 2.0**-22
+_SMALLEST = 1e-300
+"""A smaller number converts nothing, and a product with it may round to zero."""
 
 Attribute: TypeAlias = str | tuple[str, ...] | None
 """The content of an operation's one attribute, such as the exponent of `power`."""
@@ -74,7 +76,7 @@ class Number:
     @classmethod
     def of(cls, value: float, site: Site, tolerance: float = DOUBLE) -> Number:
         tolerance = SINGLE if _is_widened(value) else tolerance
-        matters = math.isfinite(value) and abs(value) not in (0, 1)
+        matters = _SMALLEST < abs(value) < math.inf and abs(value) != 1
         return cls(value, (Factor(abs(value), site, False, tolerance),) * matters, tolerance)
 
     def named(self, site: Site) -> Number:
@@ -181,6 +183,8 @@ class Op:
     """For a value with no declared unit: whether it stands for every entry of a container."""
     is_guard: bool = False
     """Whether it is a comparison that only turns away impossible input."""
+    period: int | None = None
+    """For a field of a clock: how many of it make a round, as 24 hours do."""
     factor: Factor | None = None
     number: Number | None = None
     """For a constant, the bare number behind it."""

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Annotated
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
@@ -76,3 +77,19 @@ def bad_limit_of_a_text_column(df: Trips) -> Speeds:
 
 def unk_numbers_in_an_undeclared_column(df: Trips) -> Speeds:
     return df["kph"] * df["load"].isin([1.5, 2.5])  # unknown: [unsupported-operation]
+
+
+def ok_hour_as_a_phase(df: Trips) -> Speeds:
+    return df["kph"] * np.sin(2 * np.pi * df.start.dt.hour / 24)
+
+
+def unk_hour_with_no_period(df: Trips) -> Speeds:
+    return df["kph"] * np.sin(df["start"].dt.hour)  # unknown: [unsupported-operation]
+
+
+def ok_there_and_back(df: Trips) -> Speeds:
+    return (df["kph"] / 3.6).clip(0, 20) * 3.6
+
+
+def ok_least_float(df: Trips) -> Speeds:
+    return df["kph"] * 5e-324

@@ -16,6 +16,7 @@ from unitsentinel.ir.values import Op, Site
 from unitsentinel.literals.dimensioned import read_dimensions
 from unitsentinel.literals.fits import Formulas
 from unitsentinel.literals.inference import LiteralInference
+from unitsentinel.literals.known import TRIGONOMETRY
 from unitsentinel.proof.result import Result
 from unitsentinel.units.unit import Unit
 
@@ -23,6 +24,7 @@ _MOST_TRIALS = 24
 
 
 def judge_with_alternatives(draft: Draft, site: Site, limits: Limits) -> Result:
+    _read_phases(draft)
     if not any(map(_alternative, draft.ops)):
         return judge_with_doubts(draft, site, limits)
     first = {op: op.unit for op in needed(draft) if _alternative(op)}
@@ -34,6 +36,19 @@ def judge_with_alternatives(draft: Draft, site: Site, limits: Limits) -> Result:
     # A conflict that was given up may have hidden one that a second reading settles.
     _choose(draft, {op: unit for op, unit in first.items() if op.unit}, limits)
     return judge_with_doubts(draft, site, limits)
+
+
+def _read_phases(draft: Draft) -> None:
+    """In `sin(2 * pi * hour / 24)` the hour only numbers a part of the day, and is plain."""
+    if not any(op.period for op in draft.ops):
+        return
+    for wave in (op for op in draft.ops if op.attribute in TRIGONOMETRY and op.operands):
+        op, divisors = wave.operands[0], set[float]()
+        while op.operation in ("scale", "identity") and op.unit is None:
+            divisors |= {op.factor.size} if op.factor and op.factor.divides else set()
+            op = op.operands[0]
+        if op.period and divisors & {op.period, op.period / 2}:
+            op.unit = draft.one
 
 
 def _opaque(draft: Draft) -> int:

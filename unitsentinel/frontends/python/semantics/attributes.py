@@ -68,6 +68,7 @@ _INDEXERS = ("loc", "iloc", "at", "iat")
 _SIZES = {"polars": ("height", "width"), "xarray": ("sizes",)}
 _DURATIONS = {"days": "day", "seconds": "s", "microseconds": "us", "nanoseconds": "ns"}
 _CLOCK = {"hour": "h", "minute": "min", "second": "s", "microsecond": "us", "day": "1"}
+_PERIODS = {"hour": 24, "minute": 60, "second": 60}
 _ORDINALS = """
     year quarter month dayofyear day_of_year dayofweek day_of_week is_leap_year
     tm_year tm_mon tm_mday tm_yday tm_wday
@@ -174,6 +175,7 @@ def _of_time(run: Run, holder: Value, name: str, site: At) -> Value | None:
         unit = run.draft.registry.unit(_CLOCK.get(name, "1"))
         field = run.draft.constant(site.text(), unit, site)
         field.scalar = False
+        field.period = _PERIODS.get(name)
         # Code may as well take the day of the year for a time, or the hour for a plain number.
         with run.doubting(Unknown(Reason.UNDECLARED, site)):
             return run.draft.copy(field, site)
@@ -185,7 +187,9 @@ def _is_time(holder: Value, site: At) -> bool:
     match site.node:
         case ast.Attribute(ast.BinOp(op=ast.Sub())):
             return True
-        case ast.Attribute(ast.Attribute(ast.Call() | ast.Subscript() | ast.BinOp(), "dt")):
+        case ast.Attribute(
+            ast.Attribute(ast.Call() | ast.Subscript() | ast.BinOp() | ast.Attribute(), "dt")
+        ):
             return True
     return isinstance(holder, Op) and original(holder).operation == "subtract"
 
