@@ -175,6 +175,8 @@ def test_accepting_one_difference_accepts_no_other(compare):
     for training, serving in (("v.fillna(1) / A", "v / A"), ("v.fillna(0) / A", "v / B")):
         assert compare(training, serving, accept=[drift.name]).status == "drift"
     assert compare("(v.fillna( 0 )) / A", "v/A", accept=[drift.name])
+    (cap,) = compare("min(v, 5), min(w, 5)", "min(v, 6), min(w, 5)").drifts
+    assert not compare("min(v, 5), min(w, 5)", "min(v, 6), min(w, 6)", accept=[cap.name])
     outdated = compare("v / A", "v / A", accept=[drift.name])
     assert outdated.warnings == (f"`{drift.name}` is accepted, but no difference has that name",)
 

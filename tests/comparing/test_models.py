@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper, parser
 
 import unitsentinel as us
 
@@ -127,3 +127,14 @@ def test_layers_are_compared_though_their_graphs_are_equal(change, status, words
     assert us.compare(*pair, scope="normalizations")
     with pytest.raises(us.MismatchError, match="serving has changed"):
         us.compare(*pair, plan=us.plan(pair[0], exported("Sub Div", MEAN, SPREAD)))
+
+
+def test_a_window_is_compared_on_an_axis_of_any_length():
+    def recent(count):
+        numbers = {"start": -count, "end": 2**62, "axis": 1}
+        lines = [f"{name} = Constant<value = int64[1] {{{it}}}>()" for name, it in numbers.items()]
+        body = f"{' '.join(lines)} w = Slice(x, start, end, axis) y = ReduceMean<axes = [1]>(w)"
+        head = '<ir_version: 8, opset_import: ["" : 17]> g (float[N,T] x) => (float[N,1] y)'
+        return us.from_onnx(parser.parse_model(f"{head} {{ {body} }}"), {"inputs": {"x": "m/s"}})
+
+    assert not us.compare(recent(10), recent(50))

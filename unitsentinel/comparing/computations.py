@@ -142,6 +142,13 @@ class Computations:
         """Return whether an input, or something that holds it, may reach an output."""
         return any(path[:size] in self._read[side] for size in range(1, len(path) + 1))
 
+    def is_read_by_both(self, side: int, path: Path) -> bool:
+        shared = self._renamings[side](path)
+        return all(
+            shared in map(rename, read)
+            for rename, read in zip(self._renamings, self._read, strict=True)
+        )
+
     def inputs_behind(self, side: int, output: Path | None) -> set[Path]:
         end = self._sides[side].outputs.get(output or ())
         return {it.detail for it in behind([end] if end else []) if it.operation == "input"}
@@ -212,7 +219,10 @@ class Computations:
                 pairs.append((first, second))
             elif step := first or second:
                 side, end = SIDES[first is None], theirs if first else ours
+                is_certain = step.original.detail[:1] != ("rows",)
                 words = f"only {side} picks or orders its rows, by {quoted(step.original)}"
+                if not is_certain:
+                    words = f"the rows of {quoted(step.original)} in {side} are not known"
                 places = (step.original.site.place(), end.original.site.place())
                 self._add(
                     "rows",
@@ -220,14 +230,14 @@ class Computations:
                     words,
                     outputs,
                     places[:: 1 if first else -1],
-                )
+                ).is_certain = is_certain
         for first, second in pairs:
             for parting in self._partings.between(first, second):
                 self._add_parting(parting, outputs)
 
     def _add_parting(self, parting: Parting, outputs: tuple[Path | None, Path | None]) -> None:
-        ours, theirs, cause, is_scaled = parting
-        digest = self._partings.digest(ours, theirs)
+        ours, theirs, cause, context, is_scaled = parting
+        digest = self._partings.digest(ours, theirs, context or ours)
         places = ours.site.place(), theirs.site.place()
         words = f"training has {quoted(ours)}, serving has {quoted(theirs)}"
         if quoted(ours) == quoted(theirs):
@@ -277,6 +287,10 @@ class Computations:
     def _compare_orders(self) -> None:
         """A table's columns are paired by name, but a model may well take them by position."""
         training, serving = self._sides
+        for path, ours_is in training.layouts.items():
+            if (theirs_is := serving.layouts.get(path, ours_is)) != ours_is:
+                words = f"training gives {ours_is}, and serving {theirs_is}"
+                self._add("layout", (path, words), words, (path, path))
         for path in (it for it in training.orders if it in serving.orders):
             (ours, is_table), (theirs, is_other_table) = training.orders[path], serving.orders[path]
             renamed = {self._outputs((*path, it))[-1]: it for it in theirs}

@@ -20,6 +20,8 @@ class Parting(NamedTuple):
     ours: Expr
     theirs: Expr
     cause: str = ""
+    context: Expr | None = None
+    """The part of training that it is an operand of."""
     is_scaled: bool = False
     """Whether it is a product or a quotient, or feeds one."""
 
@@ -49,6 +51,7 @@ class Partings:
 
         Each step of two unequal expressions leads on to an unequal pair, or else is a parting.
         """
+        contexts: dict[Expr, Expr] = {}
         pending, seen = [(ours, theirs, False, True)], set[tuple[Expr, Expr]]()
         while pending:
             self._budget.spend(1)
@@ -62,8 +65,9 @@ class Partings:
                 self._steps[first, second, is_top] = step or self._step(first, second)
             if isinstance(inner := self._steps[first, second, is_top], str):
                 is_product = not _PRODUCTS.isdisjoint((first.operation, second.operation))
-                yield Parting(first, second, inner, is_scaled or is_product)
+                yield Parting(first, second, inner, contexts.get(first), is_scaled or is_product)
             else:
+                contexts |= {it.original: first for it, _ in inner}
                 is_sum = first.operation in ARITHMETIC
                 above = _region(first) if is_top and is_sum else [first]
                 is_scaled |= any(it.operation in _PRODUCTS for it in above)

@@ -77,6 +77,10 @@ class Findings:
         for binding, drifts in self._interface.items():
             contracts = [self._contracts[at][it] for at, it in enumerate(binding) if it]
             is_stated = is_declared or all(it.declared for it in contracts)
+            is_count = len(contracts) == 1 and contracts[0].unit.text == "1"
+            side = int(binding.training is None)
+            if is_count and found.is_read_by_both(side, path_of(contracts[0].port.value_id)):
+                drifts.clear()  # An `int` has the unit 1, and an undeclared column has none.
             self._interface[binding] = [
                 it for it in drifts if _matters(it, binding, found, is_stated=is_stated)
             ]

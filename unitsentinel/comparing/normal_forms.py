@@ -49,6 +49,8 @@ class Domain:
         """For each test that something is above zero, or at least zero: that something."""
         self.missing: dict[int, int] = {}
         """For each test that an atom is NaN: that atom."""
+        self.absent: dict[int, int] = {}
+        """The same for each test that a field is left out, which is one way to be missing."""
         self.has_excluded_nan = False
         """Whether a rule was used that holds only if a single value is never NaN."""
 
@@ -191,6 +193,12 @@ class NormalForms:
     def _extreme(self, expr: Expr, operands: Sequence[Sum]) -> Sum:
         return self._extreme_of(expr.operation, operands)
 
+    def _skipping_extreme(self, expr: Expr, operands: Sequence[Sum]) -> Sum:
+        """`fmax` skips NaN, so it is `maximum` where nothing can be missing."""
+        if any(self._missing(expr, [it]) != Sum(()) for it in operands):
+            return self._plain(expr, operands)
+        return self._extreme_of(f"{expr.operation[1:]}imum", operands)
+
     def _extreme_of(self, operation: str, operands: Sequence[Sum]) -> Sum:
         varying = [it for it in operands if it.terms]
         if not varying:
@@ -253,6 +261,11 @@ class NormalForms:
         self._domain.budget.spend(len(seen))
         return opposite(self._all(present))
 
+    def _left_out(self, expr: Expr, operands: Sequence[Sum]) -> Sum:
+        flag = self._plain(expr, operands)
+        self._domain.absent[_atom(flag)] = _atom(operands[0])
+        return flag
+
     def _and(self, _: Expr, operands: Sequence[Sum]) -> Sum:
         return self._all(operands)
 
@@ -268,7 +281,7 @@ class NormalForms:
         compared = [
             domain.sources(domain.orders[_atom(it)]) for it in parts if _atom(it) in domain.orders
         ]
-        needless = (it for it in parts if any(self._absent(opposite(it)) in on for on in compared))
+        needless = (it for it in parts if any(self._tested(opposite(it)) in on for on in compared))
         kept = tuple(sorted(parts - {Sum((), ONE), *needless}))
         if len(kept) < 2:
             return kept[0] if kept else Sum((), ONE)
@@ -276,7 +289,7 @@ class NormalForms:
         domain.conjunctions[_atom(flag)] = kept
         return flag
 
-    def _absent(self, flag: Sum) -> int | None:
+    def _tested(self, flag: Sum) -> int | None:
         return self._domain.missing.get(_atom(flag))
 
     def _choose(self, _: Expr, operands: Sequence[Sum]) -> Sum:
@@ -304,10 +317,11 @@ class NormalForms:
                 return opposite(rest) if second.constant else rest
         if not (first.terms or second.terms):
             return test.times(first.constant - second.constant).shifted(second.constant)
-        if first == domain.nan and self._absent(test) in domain.sources(second):
+        lacking = domain.absent.get(atom, self._tested(test))
+        if first == domain.nan and lacking in domain.sources(second):
             return second
         if second == domain.nan and atom in domain.conjunctions:
-            tested = {self._absent(opposite(it)) for it in domain.conjunctions[atom]}
+            tested = {self._tested(opposite(it)) for it in domain.conjunctions[atom]}
             return first if tested <= domain.sources(first) else None
         gap = self._algebra.add(first, second.times(-ONE))
         is_safe = not first.terms or (
@@ -351,11 +365,14 @@ class NormalForms:
         "linear": _linear,
         "minimum": _extreme,
         "maximum": _extreme,
+        "fmin": _skipping_extreme,
+        "fmax": _skipping_extreme,
         "not": _not,
         "less": _less,
         "less_equal": _less,
         "equal": _equal,
         "missing": _missing,
+        "absent": _left_out,
         "and": _and,
         "or": _or,
         "choose": _choose,

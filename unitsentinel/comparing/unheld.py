@@ -65,7 +65,7 @@ def _of_models(
     sides: Sequence[Opened], plan: Plan, budget: Budget
 ) -> tuple[list[Difference], list[str]]:
     from unitsentinel.frontends.onnx.entries import Entries
-    from unitsentinel.frontends.onnx.tracing import OPEN_SIZES, Trace
+    from unitsentinel.frontends.onnx.tracing import Trace, open_size
 
     pairs = ((ours.value_id, theirs.value_id) for ours, theirs in plan.bindings if ours and theirs)
     names = {
@@ -73,9 +73,10 @@ def _of_models(
         for ours, theirs in pairs
         for other, it in ((ours, theirs), (parts(ours)[0], parts(theirs)[0]))
     }
-    entries = Entries()
-    training = Trace(sides[0].graph.origin.file(), {}, entries, 0, budget)
-    serving = Trace(sides[1].graph.origin.file(), names, entries, 1, budget)
+    files = [it.graph.origin.file() for it in sides]
+    entries, size = Entries(), open_size(files)
+    training = Trace(files[0], {}, entries, 0, size, budget)
+    serving = Trace(files[1], names, entries, 1, size, budget)
     theirs = {names.get(name, name): (name, it) for name, it in serving.outputs.items()}
     differences = []
     for name, ours in training.outputs.items():
@@ -99,7 +100,7 @@ def _of_models(
         differences[-1].outputs.append(((name,), (other_name,)))
         differences[-1].is_certain = is_certain
     is_open = training.has_open_sizes or serving.has_open_sizes
-    sizes = "what holds for a batch of {} and other open sizes of {} holds for any".format(
-        *OPEN_SIZES
+    assumed = (
+        f"sizes that are left open were followed at about {size}, and others are taken to agree"
     )
-    return differences, [sizes] if is_open else []
+    return differences, [assumed] if is_open else []

@@ -24,6 +24,10 @@ Path: TypeAlias = tuple[Key, ...]
 """An input or an output. `df["speed"]` and `df.speed` are both `("df", "speed")`."""
 Constant: TypeAlias = int | float | complex | str | bytes | EllipsisType | None
 
+_KEEPING_TYPE = frozenset("add subtract multiply negate power abs minimum maximum choose".split())
+_GIVING_FLOATS = frozenset("divide exp log log2 log10 sin cos tan tanh total_seconds".split())
+_TYPED = ("full", "full_like", "zeros_like", "ones_like", "empty_like", "array", "astype()", "[]=")
+"""What these give depends on whether they are given integers or floats."""
 _LARGEST_FOLDED = 1e100
 _FOLDS: dict[str, Callable[..., float]] = {
     "add": operator.add,
@@ -48,8 +52,8 @@ class Form(enum.Enum):
     """What kind of object holds the numbers. One method may do different things on each."""
 
     SCALAR = "a single value"
-    BROADCAST = "one sample"
-    """A single value, unless a constant that is not seen has made it an array."""
+    BROADCAST = "a number of numpy's"
+    """It may also be an array, if a constant that is not seen has gone into it."""
     ARRAY = "a numpy array"
     TENSOR = "a tensor"
     SERIES = "a pandas column"
@@ -94,6 +98,8 @@ class Expr:
     known: Known | None = None
     is_fixed: bool = False
     """Whether it depends on no input."""
+    is_float: bool = False
+    """Whether it is surely no array of integers, which would cut off what is stored in it."""
     is_cell: bool = False
     """Whether it is one entry of a column, where a missing value is NaN and not None."""
     is_required: bool = False
@@ -141,7 +147,9 @@ class Computation:
     others: Mapping[Path, Expr]
     """For a table or a dict that passes on entries which the code does not name: their source."""
     orders: Mapping[Path, tuple[tuple[Key, ...], bool]]
-    """For each table or dict: its keys in order, and whether it is a table."""
+    """For each table or dict: its keys in order, and whether that order may count."""
+    layouts: Mapping[Path, str]
+    """For a result with entries by position, each of which has many values: what it is."""
     defaults: Mapping[Path, Expr]
     """Those of the function's own parameters."""
     site: Site
@@ -194,6 +202,7 @@ class Expressions:
         text = hex(value) if type(value) is int else repr(value)
         result = self.new("constant", (), site, (text,), Form.SCALAR, sort)
         result.known, result.sort = Known(value), Sort.FLAG if isinstance(value, bool) else sort
+        result.is_float = isinstance(value, float)
         return result
 
     def same(self, expr: Expr, site: Site, form: Form | None = None, assumption: str = "") -> Expr:
@@ -214,7 +223,9 @@ class Expressions:
         if expr.is_fixed and expr.form is not Form.ARRAY:
             return expr
         parts = (expr, expr.rows) if expr.rows else (expr,)
-        return self.new("held", parts, expr.site, (form or expr.form.value,), expr.form, expr.sort)
+        held = self.new("held", parts, expr.site, (form or expr.form.value,), expr.form, expr.sort)
+        held.is_float = expr.is_float
+        return held
 
     def call(
         self,
@@ -228,6 +239,8 @@ class Expressions:
         """Return the result of a call that has no rule."""
         named = sorted((keywords or {}).items())
         given = [*map(self.held, (*operands, *(it for _, it in named)))]
+        if name.rpartition(".")[2] in _TYPED:
+            name += f" of {[it.is_float for it in given]}"
         return self.new("call", given, site, (name, *(key for key, _ in named)), form, sort)
 
     def each(
@@ -250,6 +263,8 @@ class Expressions:
             form, rows = Form.UNKNOWN, None
         result = self.new(operation, operands, site, (), form, sort)
         result.rows, result.known = rows, _folded(operation, operands)
+        is_mixed = operation in _KEEPING_TYPE and any(it.is_float for it in operands)
+        result.is_float = is_mixed or operation in _GIVING_FLOATS
         return result
 
 

@@ -19,11 +19,11 @@ from onnx.reference import ReferenceEvaluator
 from unitsentinel.base.budgets import Budget
 from unitsentinel.frontends.onnx import schemas
 from unitsentinel.frontends.onnx.entries import Entries, Ids, Step, digest
-from unitsentinel.frontends.onnx.files import ModelFile
+from unitsentinel.frontends.onnx.files import ModelFile, tensors_of
 from unitsentinel.frontends.onnx.sites import Where
 
-OPEN_SIZES = (3, 5)
-"""What stands for a batch of any size, and for any other size that a model leaves open."""
+_LARGEST_INDEX = 2**30
+"""A larger number in a slice stands for its end."""
 _MOST_SINGLE, _MOST_ENTRIES = 4096, 2_000_000
 _MOVING = frozenset(
     "Reshape Flatten Squeeze Unsqueeze Transpose Slice Gather Split ArrayFeatureExtractor".split()
@@ -50,18 +50,40 @@ class Traced(NamedTuple):
     """Without one, a single number stands for the whole tensor."""
 
 
+def open_size(files: Sequence[ModelFile]) -> int:
+    """Return what stands for a size that is left open: more than any index in the models."""
+    largest = 0
+    for file in files:
+        nodes = file.proto.graph.node
+        shapes = {it.input[1] for it in nodes if it.op_type == "Reshape" and it.input[1:]}
+        for tensor in tensors_of(file.proto):
+            is_index = tensor.data_type in (tensor.INT64, tensor.INT32) and len(tensor.dims) < 2
+            if is_index and tensor.name not in shapes:
+                sizes = (abs(it) for it in file.array(tensor).ravel().tolist())
+                largest = max([largest, *(it for it in sizes if it < _LARGEST_INDEX)])
+        written = (it for node in nodes for one in node.attribute for it in (one.i, *one.ints))
+        largest = max([largest, *(abs(it) for it in written if abs(it) < _LARGEST_INDEX)])
+    return 2 * largest + 3
+
+
 class Trace:
-    """`names` gives the inputs the names that both sides share."""
+    """`names` gives the inputs the names that both sides share. `size` is that of an open batch."""
 
     def __init__(
-        self, file: ModelFile, names: Mapping[str, str], entries: Entries, side: int, budget: Budget
+        self,
+        file: ModelFile,
+        names: Mapping[str, str],
+        entries: Entries,
+        side: int,
+        size: int,
+        budget: Budget,
     ) -> None:
         self._file, self._entries, self._side, self._budget = file, entries, side, budget
         proto = file.proto
         with contextlib.suppress(*_FAILURES):
             proto = onnx.inliner.inline_local_functions(proto) if proto.functions else proto
         self._proto, self._opsets = proto, schemas.opsets(proto.opset_import)
-        self.has_open_sizes = False
+        self.has_open_sizes, self._size = False, size
         self._tensors = {it.name: self._constant(it) for it in proto.graph.initializer}
         for value in (it for it in proto.graph.input if it.name not in self._tensors):
             self._where = Where(str(file), 1, value.name)
@@ -79,7 +101,7 @@ class Trace:
     def _input(self, value: onnx.ValueInfoProto, name: str) -> Traced:
         dims = value.type.tensor_type.shape.dim
         self.has_open_sizes |= not all(it.dim_value for it in dims)
-        sizes = [it.dim_value or OPEN_SIZES[at > 0] for at, it in enumerate(dims)]
+        sizes = [it.dim_value or self._size + 2 * at for at, it in enumerate(dims)]
         shape = sizes if value.type.tensor_type.HasField("shape") else None
         return self._block(Step("an input", name, ()), value.type.tensor_type.elem_type, shape)
 

@@ -53,7 +53,7 @@ def _unpacked(frame: Frame, value: Value, count: int, site: At) -> list[Value]:
         if len(items) != count:
             raise RaisedError
         return items
-    whole = frame.make.call("unpack", (frozen(frame, value, site),), site)
+    whole = frame.make.call("unpack", (source := frozen(frame, value, site),), source.site)
     return [sharing(frame, part(frame, whole, at), [value]) for at in range(count)]
 
 

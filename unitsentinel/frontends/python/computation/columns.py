@@ -72,7 +72,8 @@ def statistic(
         operands.append(given.get("ddof", make.constant(int(is_pandas and not is_numpy), site)))
     names = ("skipna", "ddof")[: len(operands) - 1]
     detail = ("std" if plain == "var" else plain, *names)
-    result = make.new("linear", operands, site, detail, Form.SCALAR, Sort.NUMBER)
+    result = make.new("linear", operands, site, detail, Form.BROADCAST, Sort.NUMBER)
+    result.is_float = value.is_float or plain in ("mean", "std", "var")
     return make.each("multiply", (result, result), site) if plain == "var" else result
 
 

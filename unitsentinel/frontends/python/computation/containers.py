@@ -16,7 +16,7 @@ from unitsentinel.frontends.python.computation.values import (
 )
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.ir.expressions import Expr, Form, Key
+from unitsentinel.ir.expressions import Expr, Form, Key, Sort
 
 _LONGEST_RANGE = 2000
 _OVER_ITEMS = frozenset("list tuple len zip enumerate reversed sum min max".split())
@@ -121,7 +121,7 @@ def _over_items(frame: Frame, name: str, lists: list[list[Value]], site: At) -> 
 
 
 def _extreme(frame: Frame, name: str, values: list[Value], site: At) -> Expr | None:
-    operands = [frozen(frame, it, site) for it in values]
+    operands = [logic.not_none(frame.make, frozen(frame, it, site)) for it in values]
     if not operands or any(it.form is Form.SEQUENCE or not it.is_single for it in operands):
         return None
     result = operands[0]
@@ -191,5 +191,7 @@ def _got(frame: Frame, holder: Ref, record: Record, given: list[Value], site: At
     if not given[1:]:
         return value
     is_absent = logic.is_none(frame.make, value, site)
+    if key is not None:  # The dict may hold None, and `get` then gives that.
+        is_absent = frame.make.new("absent", (value,), site, (), Form.SCALAR, Sort.FLAG)
     result = logic.choose(frame.make, is_absent, frozen(frame, default, site), value, site)
     return sharing(frame, result, [holder, default])

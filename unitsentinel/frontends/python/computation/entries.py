@@ -80,11 +80,13 @@ def with_entry(frame: Frame, record: Record, key: Key, value: Value, site: At) -
     if not record.has_rows:
         is_column = given.form in (Form.SERIES, Form.ARRAY) and not given.is_fixed
         rows = given.rows if is_column else make.call("rows", (given,), site)
+        rows = renumbered(frame, rows, site) if is_column and given.form is Form.ARRAY else rows
         record = attrs.evolve(record, rows=rows, has_rows=True)
-    fits = given.form in (Form.SERIES, Form.ARRAY) and same_rows(given.rows, record.rows)
+    fits = given.form is Form.SERIES and same_rows(given.rows, record.rows)
+    fits |= given.form is Form.ARRAY and same_rows(_order(given.rows), _order(record.rows))
     if not (fits or (given.is_single and given.form is not Form.SEQUENCE)):
         rows_given = (record.rows,) if record.rows else ()
-        given = make.call("lined up", (given, *rows_given), site, sort=given.sort)
+        given = make.call("lined up", (given, *rows_given), given.site, sort=given.sort)
     stored = make.same(given, given.site, column_form(record))
     stored.rows = None
     return attrs.evolve(record, entries={**record.entries, key: stored})
@@ -102,6 +104,19 @@ def one_row(frame: Frame, site: At) -> Expr:
     rows = frame.make.new("one-row", (), site)
     rows.is_fixed = False
     return rows
+
+
+def renumbered(frame: Frame, rows: Expr | None, site: At) -> Expr:
+    """Return the same rows in the same order, with the labels 0, 1, 2 and so on."""
+    if rows and rows.operation in ("one-row", "relabelled"):
+        return rows
+    result = frame.make.new("relabelled", (rows,) if rows else (), site)
+    result.is_fixed = False
+    return result
+
+
+def _order(rows: Expr | None) -> Expr | None:
+    return next(iter(rows.operands), None) if rows and rows.operation == "relabelled" else rows
 
 
 def selection(frame: Frame, rows: Expr | None, how: Expr, site: At) -> Expr:

@@ -125,6 +125,16 @@ def _either(frame: Frame, node: ast.BoolOp, start: int = 0) -> Value:
     site, first = frame.at(node), frame.evaluate(node.values[start])
     if start == len(node.values) - 1:
         return first
+    is_or_zero = isinstance(node.op, ast.Or) and getattr(node.values[-1], "value", None) == 0
+    if (
+        is_or_zero
+        and start == len(node.values) - 2
+        and isinstance(given := frame.view(first), Expr)
+        and given.sort is Sort.NUMBER
+        and logic.may_be_none(given)
+    ):
+        zero = frozen(frame, frame.evaluate(node.values[-1]), site)
+        return logic.choose(frame.make, logic.is_none(frame.make, given, site), zero, given, site)
     sides = [lambda: _either(frame, node, start + 1), lambda: first]
     flag = condition(frame, first, site)
     return _chosen(frame, flag, sides if isinstance(node.op, ast.And) else sides[::-1], site)
@@ -156,7 +166,9 @@ def _relation(frame: Frame, relation: ast.cmpop, left: Value, right: Value, site
         if isinstance(other, Expr) or is_given:
             found = logic.is_none(make, second if first.is_none else first, site)
         found = found or frame.constant(False, site)
-    elif first.sort is second.sort is Sort.FLAG or "member" in (first.operation, second.operation):
+    elif first.operation == second.operation == "member":
+        found = logic.equal(make, first, second, site)
+    elif first.sort is second.sort is Sort.FLAG:
         found = make.call("is", (first, second), site, None, Form.SCALAR, Sort.FLAG)
     else:
         raise UnfollowedError

@@ -20,7 +20,8 @@ from unitsentinel.frontends.python.computation.values import (
     Value,
     Variables,
 )
-from unitsentinel.frontends.python.fingerprints.digest import Fingerprint, fingerprint
+from unitsentinel.frontends.python.fingerprints.digest import Fingerprint, fingerprint_in
+from unitsentinel.frontends.python.fingerprints.program import Program
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
 from unitsentinel.frontends.python.modules.source import At, Source
 from unitsentinel.ir.expressions import Constant, Expr, Expressions, Key, Path
@@ -68,10 +69,16 @@ class Reading:
     """For a module whose global is being worked out: the position of that statement."""
     active: list[Definition] = attrs.Factory(list)
     doubts: int = 0
+    _fingerprints: dict[Definition, Fingerprint] = attrs.Factory(dict)
 
     @functools.cached_property
-    def fingerprint(self) -> Fingerprint:
-        return fingerprint(self.root)
+    def program(self) -> Program:
+        return Program(self.root.scope.module)
+
+    def fingerprint(self, definition: Definition) -> Fingerprint:
+        if definition not in self._fingerprints:
+            self._fingerprints[definition] = fingerprint_in(self.program, definition)
+        return self._fingerprints[definition]
 
 
 @attrs.define(eq=False)

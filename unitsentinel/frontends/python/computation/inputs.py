@@ -10,18 +10,20 @@ from unitsentinel.frontends.python.computation.entries import new_input
 from unitsentinel.frontends.python.computation.frames import Arguments, Frame
 from unitsentinel.frontends.python.computation.functions import default
 from unitsentinel.frontends.python.computation.objects import (
+    ENUMS,
     field_default,
     finish,
     forget_state,
     has_base,
     is_plain,
-    through_aliases,
+    member,
+    validated,
 )
 from unitsentinel.frontends.python.computation.opaque import frozen, unfollowed
+from unitsentinel.frontends.python.computation.validators import through_aliases
 from unitsentinel.frontends.python.computation.values import Function, Record, Shape, Value
 from unitsentinel.frontends.python.declarations.library_types import MAPPINGS, SEQUENCES
-from unitsentinel.frontends.python.declarations.outlines import field_options, outline
-from unitsentinel.frontends.python.fingerprints.digest import fingerprint
+from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External, Scope
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults, positional
@@ -80,12 +82,13 @@ def type_of(node: ast.expr | None, scope: Scope, depth: int = 2 * _DEEPEST) -> s
 
 def received(frame: Frame, path: Path, kind: str | Definition, site: At) -> Value:
     """Return an input of some type."""
-    if isinstance(kind, Definition) and has_base(kind, "Enum", "StrEnum", "IntEnum"):
-        kind = "str"
-    elif isinstance(kind, Definition) and has_base(kind, "TypedDict"):
+    if isinstance(kind, Definition) and has_base(kind, *ENUMS):
+        return member(frame, kind, frozen(frame, received(frame, path, "str", site), site), site)
+    if isinstance(kind, Definition) and has_base(kind, "TypedDict"):
         kind = "dict"
     form, sort = _FORMS.get(str(kind), (Form.UNKNOWN, Sort.OTHER))
     whole = new_input(frame, path, form, site, sort)
+    whole.is_float = str(kind).startswith("float")
     if len(path) == 1:
         is_typed = isinstance(kind, str) and form is Form.UNKNOWN
         frame.reading.inputs.append(frame.make.held(whole, str(kind) if is_typed else ""))
@@ -107,7 +110,7 @@ def received(frame: Frame, path: Path, kind: str | Definition, site: At) -> Valu
 def _object(frame: Frame, whole: Expr, kind: Definition, site: At) -> Value:
     shape, path = outline(kind), whole.detail
     if not is_plain(kind):
-        return unfollowed(frame, fingerprint(kind), [whole], kind.site)
+        return unfollowed(frame, frame.reading.fingerprint(kind), [whole], kind.site)
     instance = frame.memory.new(Record(Shape.OBJECT, {}, whole, kind=kind))
     if constructor := shape.constructor:
         formal, function = constructor.arguments, Function(constructor, bound=(instance,))
@@ -120,50 +123,56 @@ def _object(frame: Frame, whole: Expr, kind: Definition, site: At) -> Value:
                 At(constructor.source, it),
             )
             fallback = default(frame, function, it.arg) if it.arg in defaults(formal) else None
-            given.keywords[it.arg] = _or_default(frame, value, fallback, site)
+            given.keywords[it.arg] = _or_default(
+                frame,
+                value,
+                value,
+                fallback,
+                site,
+                may_be_none=_allows_none(it.annotation, constructor.scope),
+            )
         frame.reading.follower.call(frame, function, given, site)
     elif shape.is_record:
-        inputs, fields = {}, {}
-        for name in shape.fields:
-            statement, owner = shape.annotated[name]
-            place = At(owner.source, statement)
-            inputs[name] = received(
-                frame, (*path, name), type_of(statement.annotation, owner.scope), place
-            )
-            if isinstance(field := inputs[name], Expr) and field.form is Form.SCALAR:
-                field.is_required = not _allows_none(statement, owner.scope)
-            fields[name] = _or_default(frame, inputs[name], field_default(frame, kind, name), place)
-        finish(frame, instance, kind, fields, inputs, site)
+        fields = {it: _field(frame, kind, (*path, it), it) for it in shape.fields}
+        finish(frame, instance, kind, fields, site)
     forget_state(frame, instance, site)
     return instance
 
 
-def _allows_none(field: ast.AnnAssign, scope: Scope) -> bool:
-    """Return whether a field has a default, or its type may be None."""
-    options = field_options(field.value, scope)
-    default = field.value if options is None else options.get("default")
-    is_given = default is None or getattr(default, "value", None) is ...
-    has_none = any(
+def _field(frame: Frame, kind: Definition, path: Path, name: str) -> Value:
+    statement, owner = outline(kind).annotated[name]
+    site, fallback = At(owner.source, statement), field_default(frame, kind, name)
+    given = received(frame, path, type_of(statement.annotation, owner.scope), site)
+    may_be_none = _allows_none(statement.annotation, owner.scope)
+    if isinstance(given, Expr) and given.form is Form.SCALAR:
+        given.is_required = fallback is None and not may_be_none
+    value = validated(frame, kind, name, given, site)
+    return _or_default(frame, given, value, fallback, site, may_be_none=may_be_none)
+
+
+def _allows_none(annotation: ast.expr | None, scope: Scope) -> bool:
+    if annotation is None or isinstance(annotation, ast.Constant):
+        return True
+    return any(
         getattr(it, "value", 0) is None
         or "Optional" in (getattr(it, "id", 0), getattr(it, "attr", 0))
-        for it in through_aliases(field.annotation, scope)
+        for it, _ in through_aliases(annotation, scope)
     )
-    is_quoted = isinstance(field.annotation, ast.Constant)
-    return has_none or is_quoted or not is_given or bool(options and "default_factory" in options)
 
 
-def _or_default(frame: Frame, value: Value, fallback: Value | None, site: At) -> Value:
-    """A field that a request leaves out gets its default, as `fillna` gives it to a column."""
-    if fallback is None or (isinstance(fallback, Expr) and fallback.is_none):
+def _or_default(
+    frame: Frame, given: Value, value: Value, fallback: Value | None, site: At, *, may_be_none: bool
+) -> Value:
+    """Return `value`, or the default where the input is left out.
+
+    A table has one way to lack a number. A request that may also send None has two, and only
+    leaving the field out gives its default.
+    """
+    if fallback is None or (value is given and isinstance(fallback, Expr) and fallback.is_none):
         return value
-    given, otherwise = frozen(frame, value, site), frozen(frame, fallback, site)
-    if given.form is Form.SCALAR:
-        return logic.filled(frame.make, given, otherwise, site)
-    result = logic.choose(
-        frame.make,
-        frame.make.call("is absent", (given,), site, form=Form.SCALAR, sort=Sort.FLAG),
-        otherwise,
-        given,
-        site,
+    source, kept, otherwise = (frozen(frame, it, site) for it in (given, value, fallback))
+    test = "missing" if source.form is Form.SCALAR and not may_be_none else "absent"
+    is_left_out = frame.make.new(test, (source,), site, (), Form.SCALAR, Sort.FLAG)
+    return attrs.evolve(
+        logic.choose(frame.make, is_left_out, otherwise, kept, site), form=kept.form
     )
-    return attrs.evolve(result, form=given.form)

@@ -33,6 +33,7 @@ from unitsentinel.frontends.python.computation.values import (
     Value,
 )
 from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.fingerprints.text import text_of
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.ir.expressions import Expr, Form, Key, Sort
@@ -58,6 +59,9 @@ _OTHER_MEANINGS = (
     ("torch", "sign"),
     ("pandas", "round"),
 )
+_SUMMARIES = dict.fromkeys(("ptp", "prod", "argmax", "argmin", "count_nonzero", "average"), 1)
+_SUMMARIES |= dict.fromkeys(("percentile", "quantile", "nanpercentile", "nanquantile"), 2)
+"""These give one number, if they have just this many arguments."""
 _ARRAYS = ("array", "asarray", "copy", "ascontiguousarray")
 _NOT_NUMBERS = ("matrix", "asmatrix", "mat", "dtype", "shape", "datetime64", "split", "nonzero")
 
@@ -133,12 +137,18 @@ def _builtin(frame: Frame, name: str, arguments: Arguments, site: At) -> Value |
         and (named := pointwise.bound("ndigits", operands[1:], keywords)) is not None
     ):
         digits = named.get("ndigits", frame.constant(None, site))
-        return pointwise.rounded(make, value, digits, site, is_exact=value.is_single)
+        return pointwise.rounded(make, value, digits, site, is_exact=value.form is Form.SCALAR)
     if name in ("float", "int", "bool") and len(arguments.values) == 1:
         if name == "float" and value.text in ("nan", "inf", "-inf"):
             return frame.constant(float(value.text), site)
-        result = pointwise.cast(make, value, name, site)
-        return result and (make.over(result, None, Form.SCALAR) if value.has_one_row else result)
+        result = pointwise.cast(
+            make, value if name == "bool" else logic.not_none(make, value), name, site
+        )
+        if result and value.has_one_row:
+            return make.over(result, None, Form.SCALAR)
+        return result and make.same(result, site, Form.SCALAR if value.is_single else None)
+    if name == "len" and value.form is Form.SCALAR:
+        return make.each("len", (value,), site)
     if name == "len" and value.form in (Form.SERIES, Form.ARRAY):
         return make.new(
             "call",
@@ -163,13 +173,28 @@ def _numeric(frame: Frame, package: str, name: str, arguments: Arguments, site: 
         return found
     given = [as_array(frame, it, site) for it in given]
     operands, keywords = _frozen(frame, Arguments(given, arguments.keywords), site)
+    if (package, name, len(operands)) == ("numpy", "ptp", 1) and operands[0].form is Form.ARRAY:
+        top, bottom = (
+            columns.statistic(make, it, operands[0], keywords, site, is_numpy=True)
+            for it in ("max", "min")
+        )
+        return top and bottom and make.each("subtract", (top, bottom), site)
     summary = columns.statistic(make, name, operands[0], keywords, site, is_numpy=True)
     if summary and package == "numpy" and len(operands) == 1:
         return summary
     if any(it.form is Form.SEQUENCE for it in operands) or (package, name) in _OTHER_MEANINGS:
         return None
-    rule = functools.partial(_pointwise, frame, package, name, keywords, site)
-    return per_entry(frame, given, rule, site)
+    found = per_entry(
+        frame, given, functools.partial(_pointwise, frame, package, name, keywords, site), site
+    )
+    is_own = package == "numpy" and isinstance(found, Expr) and not found.is_fixed
+    if (
+        is_own
+        and isinstance(found, Expr)
+        and (found.form is Form.SCALAR or name.startswith(("float", "int")))
+    ):
+        return make.same(found, site, Form.BROADCAST if found.is_single else Form.ARRAY)
+    return found
 
 
 def per_entry(
@@ -223,12 +248,14 @@ def _array(frame: Frame, name: str, arguments: Arguments, site: At) -> Value | N
     if not rest and (
         (name == "column_stack" and not arguments.keywords) or (name == "stack" and axis in (1, -1))
     ):
-        found = tables.stacked(frame, first, site)
-        record = found and frame.record(found, Shape.MATRIX)
-        is_scalars = (
-            record and record.rows and record.rows.operation == "one-row" and name == "stack"
+        parts = frame.view(first)
+        forms = {frozen(frame, it, site).form for it in getattr(parts, "values", ())}
+        # `stack` is `column_stack` only for what has one axis.
+        return (
+            tables.stacked(frame, first, site)
+            if name != "stack" or forms == {Form.SERIES}
+            else None
         )
-        return None if is_scalars else found
     if name == "select" and len(rest) in (1, 2) and arguments.keywords.keys() <= {"default"}:
         return _selected(frame, first, [*rest, *arguments.keywords.values()], site)
     if name not in _ARRAYS or arguments.keywords.keys() - {"dtype"} or len(arguments.values) > 2:
@@ -284,10 +311,23 @@ def _selected(frame: Frame, tests: Value, rest: list[Value], site: At) -> Value 
     return result
 
 
+def _varies(frame: Frame, name: str, arguments: Arguments, site: At) -> bool:
+    """Return whether a call reads the clock, or takes a set in its own order."""
+    given = [frozen(frame, it, site).original for it in arguments.values]
+    is_ordering = name in ("list", "tuple", "enumerate", "zip", "iter", "array")
+    has_set = any(it.detail[:1] in (("set",), ("builtins.set",)) for it in given)
+    return (is_ordering and has_set) or any(it.text in ("now", "today") for it in given)
+
+
 def _without_rule(frame: Frame, name: str, arguments: Arguments, site: At) -> Expr:
     words = name.split(".")
     result = library_call(frame, name, arguments, site)
-    if not VARYING.isdisjoint(words):
+    for module, statement in frame.reading.program.library_settings if words[0] == "os" else ():
+        if "environ" in (text := text_of([statement], {})):
+            result = frame.make.new(
+                "unfollowed", (result,), At(module.blocks[0][0], statement), (text,)
+            )
+    if not VARYING.isdisjoint(words) or _varies(frame, words[-1], arguments, site):
         result = frame.make.new("varying", (result,), site, (name,))
     is_pure = (
         (words[0] in _PURE or is_sink(name))
@@ -302,8 +342,16 @@ def _without_rule(frame: Frame, name: str, arguments: Arguments, site: At) -> Ex
             and not words[-1].startswith(("is", "logical", "all", "any"))
             else Sort.OTHER
         )
-    if words[0] == "math":
-        result.form = Form.SCALAR
+    if words[0] == "math" or name == "builtins.len":
+        result.form, result.sort = (
+            Form.SCALAR,
+            Sort.NUMBER if name == "builtins.len" else result.sort,
+        )
+    elif words[0] == "numpy" and words[-1] in _SUMMARIES and not arguments.keywords:
+        is_one = len(result.operands) == _SUMMARIES[words[-1]] and all(
+            it.known for it in result.operands[1:]
+        )
+        result.form = Form.BROADCAST if is_one else result.form
     if words[0] not in _PURE or words[-1].startswith(_READERS):
         result.assumption = (
             f"`{site.text()}` is not seen, and is taken to be the same on both sides"

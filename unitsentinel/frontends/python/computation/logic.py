@@ -14,10 +14,22 @@ def truth(make: Expressions, value: Expr, site: At) -> Expr:
     if value.sort is Sort.FLAG:
         return value
     if value.sort is Sort.NUMBER:
-        return negated(make, equal(make, value, make.constant(0, site), site), site)
+        is_not_zero = negated(make, equal(make, value, make.constant(0, site), site), site)
+        if not may_be_none(value):
+            return is_not_zero
+        return joined(
+            make, "and", (negated(make, is_none(make, value, site), site), is_not_zero), site
+        )
     if value.form is Form.SCALAR:
         return make.each("truth", (value,), site, Sort.FLAG)
     return make.call("bool", (value,), site, form=Form.SCALAR, sort=Sort.FLAG)
+
+
+def may_be_none(value: Expr) -> bool:
+    """Return whether it is a single number of a request, which is None where a column has NaN."""
+    is_passed_on = value.original.operation in ("input", "lookup", "choose")
+    is_single = value.form is Form.SCALAR and not any(it.is_cell for it in _copies(value))
+    return is_passed_on and is_single and not value.original.is_required
 
 
 def negated(make: Expressions, flag: Expr, site: At) -> Expr:
@@ -27,6 +39,11 @@ def negated(make: Expressions, flag: Expr, site: At) -> Expr:
 
 
 def equal(make: Expressions, left: Expr, right: Expr, site: At) -> Expr:
+    if (
+        left.operation == right.operation == "member"
+        and left.operands[1].serial == right.operands[1].serial
+    ):
+        left, right = left.operands[0], right.operands[0]
     if left.known and right.known:
         return make.constant(left.known.value == right.known.value, site)
     return make.each("equal", (left, right), site, Sort.FLAG)
@@ -83,6 +100,23 @@ def choose(make: Expressions, test: Expr, first: Expr, second: Expr, site: At) -
     sorts = {it.sort for it in (first, second) if not it.is_none}
     sort = Sort.OTHER if Sort.OTHER in sorts else Sort.FLAG if sorts == {Sort.FLAG} else Sort.NUMBER
     return make.each("choose", (test, first, second), site, sort)
+
+
+def not_none(make: Expressions, value: Expr) -> Expr:
+    """Return a value that Python computes with, and so raises on if it is None.
+
+    A default for a field that is left out is then a default for all that is missing.
+    """
+    chosen = value.original
+    if value.form is not Form.SCALAR or chosen.operation != "choose":
+        return value
+    test, default, given = chosen.operands
+    if test.operation != "absent" or test.operands[0].serial != given.serial:
+        return value
+    is_missing = make.same(
+        make.each("missing", (given,), test.site, Sort.FLAG), test.site, assumption=NO_NAN
+    )
+    return make.each("choose", (is_missing, default, given), chosen.site, value.sort)
 
 
 def filled(make: Expressions, value: Expr, default: Expr, site: At) -> Expr:

@@ -271,7 +271,9 @@ def _mapped(frame: Frame, column: Expr, name: str, given: Value, site: At) -> Va
         found = is_among(frame, column, given, site)
         return found if found and not found.known else None
     if name == "pipe":
-        return frame.call(given, [column], site)
+        return frame.call(
+            given, [_view(frame, frame.make.same(column, site), column) or column], site
+        )
     if name == "map" and (mapping := frame.record(given, Shape.DICT)) and not mapping.others:
         return looked_up(frame, mapping, column, site)
     if name in ("map", "apply") and isinstance(given, Function | Library):
@@ -299,7 +301,8 @@ def _predicted(frame: Frame, model: Expr, name: str, given: Value, site: At) -> 
 def _without_rule(frame: Frame, receiver: Value, name: str, arguments: Arguments, site: At) -> Expr:
     given = Arguments([receiver, *arguments.positional], arguments.keywords)
     result = library_call(frame, f".{name}()", given, site)
-    is_unseeded = name == "sample" and "random_state" not in arguments.keywords
+    seed = arguments.keywords.get("random_state")
+    is_unseeded = name == "sample" and not (seed and isinstance(frame.key(seed), int))
     if name in VARYING or is_unseeded:
         result = frame.make.new("varying", (result,), site, (name,))
     is_pandas = frame.record(receiver, Shape.TABLE) or result.operands[0].form is Form.SERIES

@@ -14,7 +14,7 @@ from unitsentinel.frontends.python.computation.values import (
     Variables,
 )
 from unitsentinel.frontends.python.fingerprints.changes import changes_of
-from unitsentinel.frontends.python.fingerprints.digest import fingerprint, fingerprint_of_global
+from unitsentinel.frontends.python.fingerprints.digest import fingerprint_of_global
 from unitsentinel.frontends.python.fingerprints.text import walk
 from unitsentinel.frontends.python.modules.scopes import (
     Assigned,
@@ -83,7 +83,7 @@ def _assigned(frame: Frame, variable: Assigned) -> Value:
     if scope.definition and (
         variable.value is None or is_changed(frame, scope.definition, variable)
     ):
-        whole = unfollowed(frame, fingerprint(scope.definition), (), site)
+        whole = unfollowed(frame, frame.reading.fingerprint(scope.definition), (), site)
         return _assumed(
             frame, frame.make.new("part", (whole,), site, (variable.name,)), variable.name
         )
@@ -105,17 +105,11 @@ def _assigned(frame: Frame, variable: Assigned) -> Value:
 
 def is_changed(frame: Frame, kind: Definition, attribute: Assigned) -> bool:
     """Return whether any code in sight sets or changes an attribute of that name."""
-    modules = {kind.scope.module, *_readers(frame)}
     return any(
-        attribute.name in changes_of(module).changed_attributes(statement)
-        for module in modules
-        for statement in changes_of(module).statements
+        attribute.name in changes.changed_attributes(statement)
+        for changes in map(changes_of, {kind.scope.module, *frame.reading.program.modules})
+        for statement in changes.statements
     )
-
-
-def _readers(frame: Frame) -> list[Scope]:
-    callers = (frame.reading.root, *frame.reading.active)
-    return [*dict.fromkeys((*(it.scope.module for it in callers), frame.scope.module))]
 
 
 def _is_settled(frame: Frame, variable: Assigned) -> bool:
@@ -125,16 +119,11 @@ def _is_settled(frame: Frame, variable: Assigned) -> bool:
         return False
     if any(isinstance(it, ast.For | ast.While) for it in walk(changes_of(module).binders[name])):
         return False
-    for reader in dict.fromkeys((module, *_readers(frame))):
-        changes = changes_of(reader)
-        names = [name] if reader is module else changes.names_for(variable)
-        if changes.setters.get(name) or any(map(changes.writers, names)):
-            return False
-    return True
+    return not frame.reading.program.writers(module, name)
 
 
 def _unseen(frame: Frame, module: Scope, name: str, site: At) -> Expr:
-    code = fingerprint_of_global(module, name, _readers(frame))
+    code = fingerprint_of_global(frame.reading.program, module, name)
     return _assumed(frame, unfollowed(frame, code, (), site), name)
 
 

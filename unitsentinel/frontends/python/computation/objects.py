@@ -1,14 +1,11 @@
 """Objects of the project's own classes: making them, and reading their attributes."""
 
-import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import attrs
 
-from unitsentinel.frontends.python.computation import logic
 from unitsentinel.frontends.python.computation.entries import entry
 from unitsentinel.frontends.python.computation.frames import Arguments, Frame
-from unitsentinel.frontends.python.computation.functions import decorator_name
 from unitsentinel.frontends.python.computation.names import frame_in, value_of
 from unitsentinel.frontends.python.computation.opaque import (
     frozen,
@@ -17,6 +14,7 @@ from unitsentinel.frontends.python.computation.opaque import (
     unfollowed,
     unfollowed_call,
 )
+from unitsentinel.frontends.python.computation.validators import validators_of
 from unitsentinel.frontends.python.computation.values import (
     Function,
     Library,
@@ -33,11 +31,9 @@ from unitsentinel.frontends.python.declarations.outlines import (
     outline,
 )
 from unitsentinel.frontends.python.fingerprints.changes import changes_of
-from unitsentinel.frontends.python.fingerprints.digest import fingerprint
-from unitsentinel.frontends.python.fingerprints.text import walk
-from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.ir.expressions import Expr, Key
+from unitsentinel.ir.expressions import Expr, Form
 
 _PLAIN_BASES = frozenset(
     """
@@ -45,15 +41,8 @@ _PLAIN_BASES = frozenset(
     dataclass define frozen mutable s NamedTuple BaseModel Struct
     """.split()
 )
+ENUMS = ("Enum", "StrEnum", "IntEnum", "Flag", "IntFlag")
 _HOOKS = ("__new__", "__getattr__", "__getattribute__", "__setattr__")
-_CONVERTING = frozenset(
-    """
-    AfterValidator BeforeValidator PlainValidator WrapValidator PlainSerializer StringConstraints
-    converter root_validator field_serializer model_serializer computed_field exclude to_lower
-    to_upper strip_whitespace str_to_lower str_to_upper str_strip_whitespace on_setattr InitVar
-    """.split()
-)
-"""What lets a library change the value of a field, in a way that is not followed."""
 
 
 def is_plain(kind: Definition) -> bool:
@@ -82,10 +71,13 @@ def construct(frame: Frame, callee: Function, arguments: Arguments, site: At) ->
         given = dict(zip(shape.positional, arguments.positional, strict=False)) | arguments.keywords
         if not given.keys() <= set(shape.fields):
             return unfollowed_call(frame, callee, arguments, site)
-        fields = {it: given.get(it) or field_default(frame, kind, it) for it in shape.fields}
-        if None in fields.values():
-            raise RaisedError
-        finish(frame, instance, kind, {name: it for name, it in fields.items() if it}, given, site)
+        fields = {}
+        for name in shape.fields:
+            value = validated(frame, kind, name, given[name], site) if name in given else None
+            if (value := value or field_default(frame, kind, name)) is None:
+                raise RaisedError
+            fields[name] = value
+        finish(frame, instance, kind, fields, site)
     elif arguments.values:
         return unfollowed_call(frame, callee, arguments, site)
     if frame.memory.is_lasting:
@@ -107,70 +99,30 @@ def field_default(frame: Frame, kind: Definition, name: str) -> Value | None:
 
 
 def finish(
-    frame: Frame,
-    instance: Ref,
-    kind: Definition,
-    fields: Mapping[str, Value],
-    given: Mapping[str, Value],
-    site: At,
+    frame: Frame, instance: Ref, kind: Definition, fields: Mapping[str, Value], site: At
 ) -> None:
-    """Store a record's fields, as its validators and its `__post_init__` leave them."""
-    shape, entries = outline(kind), dict[Key, Value](fields.items())
-    after = [it for it in map(shape.method, shape.finishers) if it]
-    is_followed = not any(map(_converts, shape.ancestry))
-    for method in shape.methods:
-        for call in (it for it in method.decorator_nodes if isinstance(it, ast.Call)):
-            mode = {it.arg: getattr(it.value, "value", None) for it in call.keywords}.get("mode")
-            names = [getattr(it, "value", None) for it in call.args]
-            if decorator_name(call) == "model_validator" and mode == "after":
-                after.append(method)
-            elif decorator_name(call).endswith("validator"):
-                is_simple = len(method.arguments.args) == 2 and names and mode in (None, "after")
-                is_followed &= bool(is_simple)
-                for name in (it for it in given if is_simple and (it in names or "*" in names)):
-                    entries[name] = _validated(frame, method, entries[name], given[name], site)
-    frame.memory.write(instance, Record(Shape.OBJECT, entries, kind=kind))
-    for method in after:
+    """Store a record's fields, and run what its library calls once they are all there."""
+    shape, checks = outline(kind), validators_of(kind)
+    frame.memory.write(instance, Record(Shape.OBJECT, dict(fields.items()), kind=kind))
+    for method in (*filter(None, map(shape.method, shape.finishers)), *checks.of_the_whole):
         extra = [frame.constant(None, site)] if method.own_name == "model_post_init" else []
         frame.call(Function(method), [instance, *extra], site)
-    if not is_followed:
+    if not checks.are_followed:
+        given = [frozen(frame, instance, site)]
         touch(
             frame,
             [instance],
-            unfollowed(frame, fingerprint(kind), [frozen(frame, instance, site)], kind.site),
+            unfollowed(frame, frame.reading.fingerprint(kind), given, kind.site),
             site,
         )
 
 
-def _validated(frame: Frame, method: Definition, value: Value, given: Value, site: At) -> Value:
-    """A default does not go through a validator."""
-    assert method.owner is not None
-    result = frame.call(Function(method), [Function(method.owner), given], site)
-    if value is given or not isinstance(value, Expr):
-        return result
-    if result is given:
-        return value
-    test, default, _ = value.original.operands
-    return logic.choose(frame.make, test, default, frozen(frame, result, site), site)
-
-
-def through_aliases(code: ast.AST, scope: Scope) -> Iterator[ast.AST]:
-    """Yield the nodes of some code, and those of the type aliases and constants that it names."""
-    pending, seen = [(code, scope)], set[Assigned]()
-    for tree, home in pending:
-        for node in walk([tree]):
-            yield node
-            alias = home.dotted(node) if isinstance(node, ast.Name | ast.Attribute) else None
-            if isinstance(alias, Assigned) and alias.value and alias not in seen:
-                seen.add(alias)
-                pending.append((alias.value, alias.scope))
-
-
-def _converts(kind: Definition) -> bool:
-    nodes = through_aliases(kind.node, kind.scope)
-    return any(
-        getattr(node, it, None) in _CONVERTING for node in nodes for it in ("id", "attr", "arg")
-    )
+def validated(frame: Frame, kind: Definition, field: str, value: Value, site: At) -> Value:
+    """Return a value that is given for a field, after its validators. A default skips them."""
+    for names, method in validators_of(kind).of_fields:
+        if field in names or "*" in names:
+            value = frame.call(Function(method), [Function(kind), value], site)
+    return value
 
 
 def forget_state(frame: Frame, instance: Ref, site: At) -> None:
@@ -179,20 +131,28 @@ def forget_state(frame: Frame, instance: Ref, site: At) -> None:
     if record is None or record.kind is None:
         return
     methods = (it for it in outline(record.kind).methods if it.own_name not in CONSTRUCTORS)
-    later = [
-        it for it in methods if "model_validator" not in map(decorator_name, it.decorator_nodes)
-    ]
+    later = [it for it in methods if it not in validators_of(record.kind).of_the_whole]
     changed = {
         name for it in later for name in changes_of(it.scope.module).changed_attributes(it.node)
     }
     if not changed:
         return
-    state = unfollowed(frame, fingerprint(record.kind), [frozen(frame, record, site)], site)
+    state = unfollowed(
+        frame, frame.reading.fingerprint(record.kind), [frozen(frame, record, site)], site
+    )
     entries = dict(record.entries)
     for name in sorted(changed):
         said = f"the attribute `{name}` is not seen, and is taken to be the same on both sides"
         entries[name] = frame.make.same(part(frame, state, name), site, assumption=said)
     frame.memory.write(instance, attrs.evolve(record, entries=entries))
+
+
+def member(frame: Frame, kind: Definition, value: Expr, site: At) -> Expr:
+    """Return the member of an enum with some value. Only some kinds of member equal their value."""
+    if has_base(kind, "str", "int", "StrEnum", "IntEnum", "IntFlag"):
+        return value
+    parts = value, frozen(frame, Function(kind), site)
+    return frame.make.new("member", parts, site, (), Form.SCALAR)
 
 
 def class_attribute(
@@ -207,15 +167,13 @@ def class_attribute(
     meaning = outline(kind).lookup(name, after)
     if meaning is None:
         return None
-    if isinstance(meaning, Assigned) and has_base(
-        kind, "Enum", "StrEnum", "IntEnum", "Flag", "IntFlag"
-    ):
+    if isinstance(meaning, Assigned) and has_base(kind, *ENUMS):
         value = frozen(frame, value_of(frame, meaning, site), site)
-        if value.known and has_base(kind, "str", "int", "StrEnum", "IntEnum"):
-            return value
-        return frame.make.new(
-            "member", (value, frozen(frame, Function(kind), site)), site, (name,), value.form
-        )
+        if not value.known:  # Such as `auto()`, which gives each member another value.
+            value = frame.make.call(
+                f".{name}", (frozen(frame, Function(kind), site),), site, form=Form.SCALAR
+            )
+        return member(frame, kind, value, site)
     if not isinstance(meaning, Definition) or meaning.is_class:
         found = value_of(frame, meaning, site)
         is_method = isinstance(found, Function) and not found.definition.is_class and instance
@@ -229,7 +187,15 @@ def class_attribute(
     elif "builtins.staticmethod" in meaning.decorators:
         bound = ()
     method = Function(meaning, bound=bound, is_decorated=True)
-    return frame.call(method, [], site) if is_property(meaning) and instance else method
+    if not (is_property(meaning) and instance):
+        return method
+    result = frame.call(method, [], site)
+    is_cached = "functools.cached_property" in meaning.decorators
+    if is_cached and isinstance(instance, Ref) and (record := frame.record(instance, Shape.OBJECT)):
+        frame.memory.cells[instance] = attrs.evolve(
+            record, entries={**record.entries, name: result}
+        )
+    return result
 
 
 def object_attribute(

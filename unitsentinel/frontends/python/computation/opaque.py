@@ -22,7 +22,6 @@ from unitsentinel.frontends.python.computation.values import (
 from unitsentinel.frontends.python.fingerprints.changes import changes_of
 from unitsentinel.frontends.python.fingerprints.digest import (
     Fingerprint,
-    fingerprint,
     fingerprint_of_code,
 )
 from unitsentinel.frontends.python.fingerprints.text import bound_in, free_uses, numbered
@@ -35,6 +34,7 @@ VARYING = frozenset(
     """
     random rand randn randint rand_like randn_like randperm default_rng RandomState secrets urandom
     now utcnow today time time_ns perf_counter monotonic uuid1 uuid4 dropout shuffle input
+    hash id rvs
     """.split()
 )
 """The names of what gives another value on each run."""
@@ -56,7 +56,7 @@ def frozen(frame: Frame, value: Value | Content, site: At) -> Expr:
         case Library():
             return frame.make.call(content.name, (), site)
         case Scope():
-            return unfollowed(frame, fingerprint(content.body()), (), site)
+            return unfollowed(frame, frame.reading.fingerprint(content.body()), (), site)
     return _frozen_function(frame, content, site)
 
 
@@ -83,9 +83,11 @@ def _frozen_function(frame: Frame, function: Function, site: At) -> Expr:
     captured = _captured(frame, function)
     names = {name: f"#outer{at}" for at, name in enumerate(captured)}
     digest = (
-        fingerprint(definition)
+        frame.reading.fingerprint(definition)
         if definition.owner
-        else fingerprint_of_code([definition.node], definition.scope.module, names)
+        else fingerprint_of_code(
+            frame.reading.program, [definition.node], definition.scope.module, names
+        )
     )
     parts = [frozen(frame, it, site) for it in (*given, *captured.values())]
     return unfollowed(frame, digest, parts, definition.site)
@@ -122,7 +124,11 @@ def doubt(frame: Frame, site: At) -> Expr:
     """Return a value that may depend on anything. Only the same function gives the same one."""
     reading = frame.reading
     reading.doubts += 1
-    return part(frame, unfollowed(frame, reading.fingerprint, reading.inputs, site), reading.doubts)
+    return part(
+        frame,
+        unfollowed(frame, reading.fingerprint(reading.root), reading.inputs, site),
+        reading.doubts,
+    )
 
 
 def change(frame: Frame, target: Expr | Ref, content: Content, site: At) -> None:
@@ -231,7 +237,7 @@ def unfollowed_code(frame: Frame, code: Sequence[ast.AST], site: At) -> Expr:
     names = {it: it for it in sorted({*used, *bound})} | numbered(code, {*used, *bound})
     ordered = sorted(used, key=names.__getitem__)
     operands = [frozen(frame, used[it], site) for it in ordered]
-    digest = fingerprint_of_code(code, module, names)
+    digest = fingerprint_of_code(frame.reading.program, code, module, names)
     roles = " ".join(names[it] for it in ordered)
     result = part(frame, unfollowed(frame, digest, operands, site), roles)
     values = [used[it] for it in ordered]

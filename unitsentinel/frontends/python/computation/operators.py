@@ -33,10 +33,13 @@ def as_array(frame: Frame, value: Value, site: At) -> Value:
     return value
 
 
-def by_column(
-    frame: Frame, values: Sequence[Value], compute: Callable[..., Expr], site: At
-) -> Value:
+def by_column(frame: Frame, values: Sequence[Value], rule: Callable[..., Expr], site: At) -> Value:
     """Apply an operation on each entry. A table whose columns are all known stays one."""
+
+    def compute(*operands: Expr) -> Expr:
+        result = rule(*operands)
+        return frame.make.same(result, site) if result in operands else result
+
     records = [it for it in map(frame.view, values) if isinstance(it, Record)]
     if not records or any(it.shape not in COLUMNAR or it.others for it in records):
         return compute(*(frozen(frame, it, site) for it in values))
@@ -82,6 +85,8 @@ def binary(frame: Frame, operation: str, left: Value, right: Value, site: At) ->
 
 
 def arithmetic(make: Expressions, operation: str, left: Expr, right: Expr, site: At) -> Expr:
+    if operation not in ("equal", "not_equal") and left.form is right.form is Form.SCALAR:
+        left, right = logic.not_none(make, left), logic.not_none(make, right)
     pair = left, right
     forms, sorts = {it.form for it in pair}, {it.sort for it in pair}
     is_listed = Form.SEQUENCE in forms and forms.isdisjoint((Form.ARRAY, Form.SERIES))

@@ -138,6 +138,7 @@ def cast(make: Expressions, value: Expr, dtype: str, site: At) -> Expr | None:
     if not (is_exact or dtype in _NARROW_FLOATS):
         return None
     result = make.same(value, site, assumption="" if is_exact else _ROUNDED)
+    result.is_float = not dtype.startswith(("int", "uint"))
     result.sort, result.known = Sort.NUMBER, value.known if value.number is not None else None
     return result
 
@@ -187,7 +188,9 @@ def _with_options(
         low, high = given.get("lower", none), given.get("upper", none)
         # pandas skips a missing bound, and swaps two bounds that are the wrong way round.
         is_swapped = low.number is not None and high.number is not None and low.number > high.number
-        is_plain = low.is_single and high.is_single and not is_swapped
+        is_plain = not is_swapped and all(
+            it.is_fixed or it.form is Form.SCALAR for it in (low, high)
+        )
         return (
             clipped(make, value, low, high, site) if is_plain or value.form is Form.ARRAY else None
         )

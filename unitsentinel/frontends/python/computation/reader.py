@@ -23,13 +23,13 @@ from unitsentinel.frontends.python.computation.values import (
     Value,
     Variables,
 )
-from unitsentinel.frontends.python.declarations.outlines import takes_instance
+from unitsentinel.frontends.python.declarations.outlines import outline, takes_instance
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults, parameters, positional
 from unitsentinel.ir.expressions import Computation, Expr, Expressions, Form, Key, Path
 
-MOST_STEPS = 500_000
+MOST_STEPS = 200_000
 RESULT: Path = ("return",)
 _DEEPEST = 4
 
@@ -63,7 +63,7 @@ def computation_of(function: Definition, measured: Collection[Path], limits: Lim
         frame.reading.inputs.append(
             frame.make.held(given, kind if isinstance(kind, str) else kind.name)
         )
-    return Computation({RESULT: doubt(frame, function.site)}, {}, {}, {}, function.site)
+    return Computation({RESULT: doubt(frame, function.site)}, {}, {}, {}, {}, function.site)
 
 
 def _start(function: Definition, measured: Collection[Path], limits: Limits) -> Frame:
@@ -100,7 +100,9 @@ def _followed(frame: Frame) -> Computation:
         for it, value in zip(parameters(formal), arguments.values, strict=True):
             if isinstance(frame.view(value), Record | Items) or frame.view(value) is not value:
                 outputs.add((it.arg,), value)
-    return Computation(outputs.values, outputs.others, outputs.orders, fallbacks, site)
+    return Computation(
+        outputs.values, outputs.others, outputs.orders, outputs.layouts, fallbacks, site
+    )
 
 
 class _Outputs:
@@ -108,6 +110,7 @@ class _Outputs:
         self._frame, self._site = frame, site
         self.values: dict[Path, Expr] = {}
         self.others: dict[Path, Expr] = {}
+        self.layouts: dict[Path, str] = {}
         self.orders: dict[Path, tuple[tuple[Key, ...], bool]] = {}
 
     def add(self, path: Path, value: Value) -> None:
@@ -116,6 +119,8 @@ class _Outputs:
         if len(path) > _DEEPEST or not isinstance(content, Record | Items):
             self.values[path] = frozen(frame, content, site)
         elif isinstance(content, Items):
+            if not all(frozen(frame, it, site).is_single for it in content.values):
+                self.layouts[path] = "a list of columns"
             if content.shape is Shape.SET or not content.values:
                 self.values[path] = frozen(frame, content, site)
             for at, item in enumerate(content.values if content.shape is not Shape.SET else ()):
@@ -125,8 +130,13 @@ class _Outputs:
 
     def _add_record(self, path: Path, record: Record) -> None:
         frame = self._frame
-        if record.shape in (Shape.TABLE, Shape.DICT):
-            self.orders[path] = tuple(record.entries), record.shape is Shape.TABLE
+        is_tuple = bool(record.kind and outline(record.kind).is_tuple)
+        if is_tuple or record.shape in (Shape.TABLE, Shape.DICT):
+            self.orders[path] = tuple(record.entries), record.shape is not Shape.DICT
+        if record.shape is Shape.MATRIX and not (
+            record.rows and record.rows.operation == "one-row"
+        ):
+            self.layouts[path] = "an array of rows"
         if record.others and record.shape is not Shape.OBJECT:
             self.others[path] = frame.make.over(record.others, record.rows, Form.UNKNOWN)
         elif not record.entries:

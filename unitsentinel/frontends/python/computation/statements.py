@@ -110,8 +110,8 @@ def _simple(frame: Frame, statement: ast.stmt) -> Sequence[ast.stmt]:
             frame.evaluate(statement.value)
         case ast.Raise():
             raise RaisedError
-        case ast.Assert() if not any(isinstance(it, ast.NamedExpr) for it in ast.walk(statement)):
-            pass
+        case ast.Assert():
+            frame.evaluate(statement.test)
         case ast.Pass() | ast.AnnAssign():
             pass
         case _:

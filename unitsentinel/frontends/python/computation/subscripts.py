@@ -184,8 +184,8 @@ def _rows(frame: Frame, holder: Ref, record: Record, axis: Axis, target: Subscri
         return frame.memory.new(attrs.evolve(record, rows=rows))
     if _is_only_row(frame, axis, record.rows) and not record.others:
         single = {
-            key: single_value(frame, frozen(frame, it, target.site))
-            for key, it in record.entries.items()
+            key: single_value(frame, entries.column(frame, record, key, target.site))
+            for key in record.entries
         }
         row = frame.memory.new(
             Record(Shape.VECTOR if record.shape is Shape.MATRIX else Shape.ROW, single)
@@ -198,7 +198,7 @@ def _rows(frame: Frame, holder: Ref, record: Record, axis: Axis, target: Subscri
 def single_value(frame: Frame, value: Expr) -> Expr:
     """Return the one entry of a column that has one row."""
     result = frame.make.over(value, None, Form.SCALAR)
-    result.is_cell = True
+    result.is_cell = not value.has_one_row
     return result
 
 
@@ -267,10 +267,15 @@ def store(frame: Frame, target: Subscript, value: Value) -> None:
     change(frame, holder, updated, site)
 
 
+def _keeps(array: Expr, value: Expr) -> bool:
+    """Return whether an array can hold a value as it is. One of integers would cut it off."""
+    return array.is_float or (value.number is not None and value.number % 1 == 0)
+
+
 def _masked(frame: Frame, column: Expr, axis: Axis, value: Value, site: At) -> Expr | None:
     """Return a column after `column[mask] = value`."""
     mask, given = _mask(frame, axis, column.rows), frozen(frame, value, site)
-    if mask is None:
+    if mask is None or (column.form is Form.ARRAY and not _keeps(column, given)):
         return None
     rows = entries.selection(frame, column.rows, mask, site)
     is_labelled = given.form is column.form is Form.SERIES and same_rows(given.rows, column.rows)
@@ -288,6 +293,10 @@ def _stored_in_record(
     site, key = target.site, _key(frame, last)
     if record.shape is Shape.OBJECT or target.indexer not in ("", "loc"):
         return None
+    if record.shape in (Shape.VECTOR, Shape.MATRIX):
+        held = [frozen(frame, it, site) for it in record.entries.values()]
+        if not any(_keeps(it, frozen(frame, value, site)) for it in held):
+            return None
     if not rows and not target.indexer and record.shape is not Shape.MATRIX:
         if (
             record.shape is Shape.TABLE

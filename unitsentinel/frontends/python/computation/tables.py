@@ -1,10 +1,11 @@
 """Making tables and arrays of columns, and the methods of a table."""
 
+import functools
 from collections.abc import Sequence
 
 import attrs
 
-from unitsentinel.frontends.python.computation import columns, entries
+from unitsentinel.frontends.python.computation import columns, entries, logic
 from unitsentinel.frontends.python.computation.frames import Arguments, Frame
 from unitsentinel.frontends.python.computation.memory import Layer
 from unitsentinel.frontends.python.computation.opaque import frozen
@@ -19,7 +20,7 @@ from unitsentinel.frontends.python.computation.values import (
     Value,
 )
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.ir.expressions import Expr, Form, Key, same_rows
+from unitsentinel.ir.expressions import Expr, Form, Key, Sort, same_rows
 
 _EMPTY = Record(Shape.TABLE, {}, has_rows=False)
 _PER_COLUMN = frozenset(
@@ -85,22 +86,28 @@ def _source(frame: Frame, data: Value, site: At) -> Record | None:
     content = frame.view(data)
     listed = content.values if isinstance(content, Items) and content.shape is Shape.LIST else ()
     if len(listed) == 1 and (row := frame.record(listed[0], Shape.DICT)):
-        single = {key: frozen(frame, it, site) for key, it in row.entries.items()}
-        table = Record(Shape.TABLE, single, row.others, entries.one_row(frame, site))
-        return table if all(it.is_single for it in single.values()) else None
+        single = {key: _cell(frame, frozen(frame, it, site)) for key, it in row.entries.items()}
+        return Record(Shape.TABLE, single, row.others, entries.one_row(frame, site))
     return frame.record(as_array(frame, data, site), Shape.TABLE, Shape.MATRIX, Shape.DICT)
+
+
+def _cell(frame: Frame, value: Expr) -> Expr:
+    is_column = value.form in (Form.SERIES, Form.ARRAY, Form.SEQUENCE)
+    return frame.make.held(value) if is_column else value
 
 
 def _rows_among(frame: Frame, values: Sequence[Value], site: At) -> Record:
     """A table of several columns has the rows that they share, or else all of their labels."""
     many = [it for it in (frozen(frame, value, site) for value in values) if not it.is_single]
-    lists = [it for it in many if it.form is Form.SEQUENCE]
-    if len(lists) == len(many):
+    if all(it.form is Form.SEQUENCE for it in many):
         return _EMPTY
+    if len(many) < len(values) and all(it.form is Form.ARRAY for it in many):
+        return Record(Shape.TABLE, {}, rows=entries.renumbered(frame, many[0].rows, site))
     if all(
         it.form in (Form.SERIES, Form.ARRAY) and same_rows(it.rows, many[0].rows) for it in many
     ):
-        return Record(Shape.TABLE, {}, rows=many[0].rows)
+        is_labelled = any(it.form is Form.SERIES for it in many)
+        return Record(Shape.TABLE, {}, rows=many[0].rows) if is_labelled else _EMPTY
     return Record(Shape.TABLE, {}, rows=frame.make.call("rows", many, site))
 
 
@@ -148,9 +155,7 @@ def relabelled(frame: Frame, rows: Expr | None, arguments: Arguments, site: At) 
     drop = frame.view(arguments.keywords.get("drop", frame.constant(False, site)))
     if len(arguments.values) != 1 or not (isinstance(drop, Expr) and drop.number):
         return None
-    result = frame.make.new("relabelled", (rows,) if rows else (), site)
-    result.is_fixed = False
-    return rows if rows and rows.operation == "one-row" else result
+    return entries.renumbered(frame, rows, site)
 
 
 def picked_rows(
@@ -189,8 +194,10 @@ def method(
             table = entries.with_entry(frame, table, key, column, site)
         return memory.new(table)
     if name == "pipe" and given:
+        copy = memory.new(table)
+        memory.share(copy, holder)  # Some versions of pandas pass the table itself.
         return frame.reading.follower.call(
-            frame, given[0], Arguments([holder, *given[1:]], keywords), site
+            frame, given[0], Arguments([copy, *given[1:]], keywords), site
         )
     if name in ("drop", "rename"):
         return _with_other_columns(frame, table, name, arguments, site)
@@ -201,6 +208,10 @@ def method(
         and "axis" in keywords
     ):
         return _by_row(frame, table, given[0], site)
+    if name in ("min", "max", "sum") and not given and [*keywords] == ["axis"]:
+        return (
+            _across_columns(frame, table, name, site) if frame.key(keywords["axis"]) == 1 else None
+        )
     if name in _PER_COLUMN:
         return _per_column(frame, table, name, arguments, site)
     rows = relabelled(frame, table.rows, arguments, site) if name == "reset_index" else None
@@ -257,6 +268,17 @@ def _with_other_columns(
     )
 
 
+def _across_columns(frame: Frame, table: Record, name: str, site: At) -> Expr | None:
+    """Return the `min`, `max` or `sum` of each row, which skips what is missing."""
+    make, parts = frame.make, [entries.column(frame, table, it, site) for it in table.entries]
+    if table.others or len(parts) < 2 or any(it.sort is not Sort.NUMBER for it in parts):
+        return None
+    if name == "sum":
+        parts = [logic.filled(make, it, make.constant(0, site), site) for it in parts]
+    operation = "add" if name == "sum" else f"f{name}"
+    return functools.reduce(lambda *pair: make.each(operation, pair, site), parts)
+
+
 def _per_column(
     frame: Frame, table: Record, name: str, arguments: Arguments, site: At
 ) -> Value | None:
@@ -290,7 +312,9 @@ def _is_plain(frame: Frame, value: Value, site: At) -> bool:
 
 
 def _by_row(frame: Frame, table: Record, function: Value, site: At) -> Value | None:
-    cells = {key: single_value(frame, frozen(frame, it, site)) for key, it in table.entries.items()}
+    cells = {
+        key: single_value(frame, entries.column(frame, table, key, site)) for key in table.entries
+    }
     row = frame.memory.new(Record(Shape.ROW, cells, table.others))
     return applied(frame, function, row, table.rows, site)
 

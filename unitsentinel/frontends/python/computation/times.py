@@ -18,6 +18,7 @@ _TEXT_METHODS = frozenset(
     isocalendar
     """.split()
 )
+_ONLY_OF_COLUMNS = {"len": Sort.NUMBER, "contains": Sort.FLAG, "match": Sort.FLAG}
 _PARSERS = (
     "pandas.to_datetime",
     "pandas.Timestamp",
@@ -50,6 +51,8 @@ def attribute(make: Expressions, value: Expr, name: str, site: At) -> Expr | Non
         return _field(make, value.operands[0], "day_of_year", site)
     if name == "week" and value.operation == "isocalendar":
         return _field(make, value.operands[0], "week", site)
+    if name == "value" and value.operation == "member":
+        return value.operands[0]
     if name == "value" and value.original.operation == "input" and value.form is Form.SCALAR:
         return value  # The value of a member of an enum, which a table holds as it is.
     inner = _unwrapped(value)
@@ -70,6 +73,12 @@ def method(
     if name in _TEXT_METHODS and all(it.is_fixed for it in operands):
         sort = Sort.FLAG if name.endswith("with") else Sort.OTHER
         return make.each(name, (inner, *operands), site, sort)
+    if (
+        value.operation == "str"
+        and name in _ONLY_OF_COLUMNS
+        and all(it.is_fixed for it in operands)
+    ):
+        return make.each(name, (inner, *operands), site, _ONLY_OF_COLUMNS[name])
     if operands:
         return None
     if name == "isoweekday":
