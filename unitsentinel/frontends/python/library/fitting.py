@@ -2,6 +2,7 @@
 
 import functools
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.values import (
     Columns,
@@ -17,7 +18,7 @@ from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.semantics import codata, operators
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.storing import mixed
-from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.literals.known import CYCLES
 
 _HIGHEST_DEGREE = 16
@@ -33,8 +34,12 @@ def gradient(call: Call) -> Value:
 
 def integral(call: Call) -> Value:
     value, points, step = call.first("y"), call.take("x"), call.take("dx") or Number(1.0)
+    given = None if points is None else call.snapshot.origin(points)
     if points is not None and has_measure(step):  # It stands in for points that are None.
         mixed(call.run, spacing(call, points), _step(call, step), call.at(points, step))
+    elif points is not None and given and given.location.may_be_none:
+        with call.run.doubting(Unknown(Reason.MIXED_KINDS, call.site)):
+            mixed(call.run, spacing(call, points), call.plain(), call.site)
     call.option("initial")
     height = reduced(call, "mean", value, call.take("axis", "dim") or Number(-1.0))
     call.require_true_zero(height)
