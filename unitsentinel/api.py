@@ -168,13 +168,13 @@ def compare(
     """Verify both afresh, and say whether they give the same numbers.
 
     Without a `plan`, one is drafted. A plan or a side with the wrong digest raises an error.
-    `accept` names the differences that are meant. The scope `normalizations` compares only the
-    inputs, the outputs and the normalizations.
+    `accept` names the differences that are meant. The scope `model-input` compares what each
+    function gives to its model, and `normalizations` only the inputs, outputs and normalizations.
     """
     from unitsentinel.comparing import engine
 
     if scope not in SCOPES:
-        raise PlanError(f"the scope is {' or '.join(map(repr, SCOPES))}, not {quote(scope)}")
+        raise PlanError(f"the scope is one of {', '.join(SCOPES)}, not {quote(scope)}")
     if (expect_plan_sha256 is not None) if plan is None else (renames or accept):
         raise PlanError(
             "give `renames` and `accept`, or else a `plan` and its `expect_plan_sha256`"

@@ -153,7 +153,7 @@ def test_a_certificate_records_an_ignored_warning(write, name):
     source = write("a.py", MEANT + "def caller(v: Kph): return f(v)") + f":{name}"
     assert main(["verify", source, "--strict", "--certificate", "c"]) == 0
     claims = json.loads(Path("c").read_bytes())
-    assert claims["schema"] == "unitsentinel.certificate/v2"
+    assert claims["schema"] == "unitsentinel.certificate/v3"
     assert [it["code"] for it in claims["ignored"]] == ["rounded-conversion"]
     outcome = us.replay("c", source)
     assert outcome

@@ -161,8 +161,10 @@ def test_two_commands_name_the_column(run):
     assert (code, "X[1]" in output, "X[0]" in output) == (5, True, False)
 
 
-def test_the_two_exporters_agree():
-    assert us.compare(EXPORTS / "drone.onnx", EXPORTS / "drone_legacy.onnx")
+def test_two_exports_with_other_weights_agree_only_in_their_normalizations():
+    pair = EXPORTS / "drone.onnx", EXPORTS / "drone_legacy.onnx"
+    assert us.compare(*pair, scope="normalizations")
+    assert "have other weights" in us.compare(*pair).drifts[0].message
 
 
 def test_a_certificate_binds_the_weights(run):

@@ -20,8 +20,8 @@ from unitsentinel.proof.result import Result
 from unitsentinel.repairing.record import Repair
 from unitsentinel.report.content import named_units
 from unitsentinel.report.terminal import as_text, render_finding
-from unitsentinel.session.loading import Source, registry_of
-from unitsentinel.session.recording import staleness
+from unitsentinel.session.loading import Source, function_of, registry_of, result_of
+from unitsentinel.session.recording import stale_models_of, staleness
 from unitsentinel.units.settings import project_settings
 
 P = ParamSpec("P")
@@ -52,9 +52,18 @@ class UnitContracts:
         self._request = request
 
     def assert_verified(self, source: Source, *, strict: bool | None = None) -> Result:
-        """With `strict`, which defaults to the project's setting, a warning fails too."""
+        """It verifies, and no model that it loads is stale.
+
+        With `strict`, which defaults to the project's setting, a warning fails too.
+        """
         __tracebackhide__ = True
-        result = _called(api.verify, source)
+        registry = _called(registry_of, source, None)
+        if function := _called(function_of, source):
+            result = _called(result_of, function, registry, Limits())
+            stale = _called(stale_models_of, function, registry, Limits())
+            _require(not stale, "\n".join(map(render_finding, stale)))
+        else:
+            result = _called(api.verify, source)
         _require(result and not result.fails(strict=self._is_strict(strict)), repr(result))
         warn_of(result.findings, self._request.node)
         return result

@@ -134,7 +134,7 @@ def compare(
     ] = None,
     json: Json = False,
     scope: Annotated[
-        Scope, typer.Option(help="Compare all of it, or only the interface and normalizations.")
+        Scope, typer.Option(help="All of it, what a model is fed, or only the normalizations.")
     ] = "computation",
     strict: Annotated[
         bool | None,

@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
+import attrs
+
 from unitsentinel.base.budgets import Budget
 from unitsentinel.base.spans import Place
 from unitsentinel.comparing.differences import Parting, Partings, label, quoted
@@ -16,6 +18,7 @@ from unitsentinel.comparing.normal_forms import ARITHMETIC, Domain, NormalForms
 from unitsentinel.comparing.plan import SIDES, Plan
 from unitsentinel.comparing.record import Difference
 from unitsentinel.frontends.python.computation.logic import NO_NAN
+from unitsentinel.frontends.python.computation.reader import RESULT
 from unitsentinel.ir.expressions import Computation, Expr, Form, Key, Path, Sort, behind
 from unitsentinel.proof.result import Result
 from unitsentinel.units.scale import PI
@@ -77,6 +80,19 @@ def _factors(result: Result) -> set[Fraction]:
         turns = dict(rest).get(PI, 0) if len(rest) == 1 else 0
         if not rest or (turns and Fraction(turns).denominator == 1):
             found.add(whole * Fraction(repr(math.pi)) ** int(turns))
+    return found
+
+
+def by_position(sides: Sequence[Computation]) -> list[Computation]:
+    """Number the columns of a table, if the other side gives its model an array."""
+    if not any((*RESULT, 0) in it.outputs for it in sides):
+        return list(sides)
+    found = []
+    for side in sides:
+        keys = side.orders[RESULT][0] if RESULT in side.orders and not side.others else ()
+        moved = {(*RESULT, key): (*RESULT, at) for at, key in enumerate(keys)}
+        outputs = {moved.get(path, path): it for path, it in side.outputs.items()}
+        found.append(attrs.evolve(side, outputs=outputs))
     return found
 
 
@@ -296,8 +312,6 @@ class Computations:
             renamed = {self._outputs((*path, it))[-1]: it for it in theirs}
             if path in training.others or path in serving.others:
                 self._notes[_IN_ORDER.format(label(path))] = None
-                known = {it[-1] for side in self._read for it in side}
-                ours = tuple(it for it in ours if it not in known)
             shared = [it for it in ours if it in renamed], [it for it in renamed if it in ours]
             moved = next((it for it in zip(*shared, strict=True) if it[0] != it[1]), None)
             if moved and (is_table or is_other_table):

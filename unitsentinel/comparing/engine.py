@@ -23,6 +23,7 @@ from unitsentinel.units.registry import Registry
 _RESAVED = "; an editor or a hook has added a final newline or a byte-order mark"
 _AGREEMENT = {
     "computation": "computes the same as",
+    "model-input": "gives its model the features of",
     "normalizations": "has the inputs, outputs and normalizations of",
 }
 
@@ -76,6 +77,8 @@ def open_under(
 
 @collector_paused()
 def compare_sides(sides: Sequence[Opened], plan: Plan, scope: Scope, limits: Limits) -> Comparison:
+    if scope == "model-input" and not all(it.function for it in sides):
+        raise PlanError("the scope 'model-input' compares two Python functions")
     results = [verify_graph(it.graph, limits) if it.result is None else it.result for it in sides]
     training, serving = (
         Side(it.graph.graph_id, it.graph.sha256, it.status.value) for it in results

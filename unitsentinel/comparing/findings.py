@@ -6,7 +6,7 @@ import attrs
 
 from unitsentinel.base.budgets import Budget
 from unitsentinel.comparing import interface
-from unitsentinel.comparing.computations import Computations, path_of
+from unitsentinel.comparing.computations import Computations, by_position, path_of
 from unitsentinel.comparing.differences import label
 from unitsentinel.comparing.lineage import Lineages
 from unitsentinel.comparing.plan import Binding, Plan
@@ -48,6 +48,7 @@ class Findings:
                 )
             ]
             for it in plan.bindings
+            if scope != "model-input" or all(port.role == "input" for port in it if port)
         }
         self._unused = dict.fromkeys(plan.accepted)
         if all(it.function for it in sides):
@@ -55,7 +56,7 @@ class Findings:
         else:
             self._of_graphs(sides)
         self.drifts += [drift for drifts in self._interface.values() for drift in drifts]
-        if scope == "computation":
+        if scope != "normalizations":
             self.warnings += [
                 f"`{it}` is accepted, but no difference has that name" for it in self._unused
             ]
@@ -63,12 +64,17 @@ class Findings:
             self.assumptions.append(_OLD_PLAN)
 
     def _of_functions(self, sides: Sequence[Opened]) -> None:
+        is_fed = self._scope == "model-input"
         read = [
-            computation_of(side.function, set(map(path_of, it.graph.inputs)), it.limits)
+            computation_of(
+                side.function, set(map(path_of, it.graph.inputs)), it.limits, up_to_model=is_fed
+            )
             for side, it in zip(sides, self._results, strict=True)
             if side.function
         ]
-        found = Computations(read, self._results, self._plan, self._budget)
+        found = Computations(
+            by_position(read) if is_fed else read, self._results, self._plan, self._budget
+        )
         self.warnings += found.warnings
         self.assumptions += found.assumptions()
         is_declared = any(
@@ -77,6 +83,8 @@ class Findings:
         for binding, drifts in self._interface.items():
             contracts = [self._contracts[at][it] for at, it in enumerate(binding) if it]
             is_stated = is_declared or all(it.declared for it in contracts)
+            if is_fed and len(contracts) == 1:
+                drifts.clear()  # Training also takes a target, and a difference shows in any case.
             is_count = len(contracts) == 1 and contracts[0].unit.text == "1"
             side = int(binding.training is None)
             if is_count and found.is_read_by_both(side, path_of(contracts[0].port.value_id)):
@@ -87,7 +95,7 @@ class Findings:
         differences = [it for it in self._open(found.differences) if not self._follows(it, found)]
         if differences:
             lineages = Lineages(self._results, self._plan.bindings, self._budget)
-            self._report(differences, lineages, are_alike=found.are_alike)
+            self._report(differences, lineages, are_alike=found.are_alike and not is_fed)
 
     def _follows(self, difference: Difference, found: Computations) -> bool:
         """Return whether a drift of the interface already accounts for a difference."""
@@ -157,7 +165,7 @@ class Findings:
                 self.drifts.append(drift)
         for it in (it for it in differences if it.name not in told):
             outputs = (label(path) for path, _ in it.outputs if path)
-            if self._scope == "computation":
+            if self._scope != "normalizations":
                 self._add(it, "computation-drift")
             elif it.is_scaled and any(map(lineages.is_normalized, outputs)):
                 self._add(it, _LINEAGE)

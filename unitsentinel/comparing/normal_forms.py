@@ -14,12 +14,13 @@ from unitsentinel.ir.expressions import Expr, Path, Sort, behind
 
 ARITHMETIC = ("add", "subtract", "multiply", "divide", "negate", "same", "constant")
 COMMUTING = ("add", "multiply", "minimum", "maximum", "fmin", "fmax", "equal", "and", "or")
+_CALENDAR = "year quarter month week day hour minute second weekday day_of_year".split()
 _KEEPING_NAN = frozenset(
     """
     sin cos tan sinh cosh tanh asin acos atan exp log log2 log10 floor ceil rint cbrt expit round
-    total_seconds year month day hour minute second weekday day_of_year days seconds
+    total_seconds days seconds number
     """.split()
-)
+).union(_CALENDAR)
 _ROUNDING = 2.0**-20
 """How far a literal may be from the exact factor of the conversion that it is verified as."""
 _HIGHEST_POWER = 8
@@ -51,6 +52,8 @@ class Domain:
         """For each test that an atom is NaN: that atom."""
         self.absent: dict[int, int] = {}
         """The same for each test that a field is left out, which is one way to be missing."""
+        self.unparsed: dict[Sum, Sum] = {}
+        """For each time that is parsed from an input: that input, which may be one already."""
         self.has_excluded_nan = False
         """Whether a rule was used that holds only if a single value is never NaN."""
 
@@ -97,6 +100,10 @@ class NormalForms:
             is_exact = operation == "power" and operands[1].constant.denominator == 1
             if not is_exact and not any(it.terms for it in operands):
                 return self._number(expr.number)
+        if operation == "number" and self._is_number(operands[0]):
+            return operands[0]
+        if operation == "subtract" or operation in _CALENDAR:
+            operands = [self._domain.unparsed.get(it, it) for it in operands]
         if operation == "plus" and any(map(self._is_number, operands)):
             operation = "add"
         if operation in ARITHMETIC[:-2] and self._domain.nan in operands:
@@ -261,6 +268,10 @@ class NormalForms:
         self._domain.budget.spend(len(seen))
         return opposite(self._all(present))
 
+    def _parsed(self, expr: Expr, operands: Sequence[Sum]) -> Sum:
+        self._domain.unparsed[time := self._plain(expr, operands)] = operands[0]
+        return time
+
     def _left_out(self, expr: Expr, operands: Sequence[Sum]) -> Sum:
         flag = self._plain(expr, operands)
         self._domain.absent[_atom(flag)] = _atom(operands[0])
@@ -373,6 +384,7 @@ class NormalForms:
         "equal": _equal,
         "missing": _missing,
         "absent": _left_out,
+        "parsed": _parsed,
         "and": _and,
         "or": _or,
         "choose": _choose,

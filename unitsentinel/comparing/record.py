@@ -24,7 +24,7 @@ from unitsentinel.report.text import as_html, clipped
 SCHEMA = "unitsentinel.comparison/v2"
 FIRST_SCHEMA = "unitsentinel.comparison/v1"
 """It has no `scope` and no `accepted`, and its drifts have no `name` and no `lines`."""
-Scope: TypeAlias = Literal["computation", "normalizations"]
+Scope: TypeAlias = Literal["computation", "model-input", "normalizations"]
 SCOPES = get_args(Scope)
 MAX_BYTES = 32 * 2**20
 CODES = (

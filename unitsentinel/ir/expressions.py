@@ -27,7 +27,7 @@ Constant: TypeAlias = int | float | complex | str | bytes | EllipsisType | None
 _KEEPING_TYPE = frozenset("add subtract multiply negate power abs minimum maximum choose".split())
 _GIVING_FLOATS = frozenset("divide exp log log2 log10 sin cos tan tanh total_seconds".split())
 _TYPED = ("full", "full_like", "zeros_like", "ones_like", "empty_like", "array", "astype()", "[]=")
-"""What these give depends on whether they are given integers or floats."""
+"""Even a single number shows its type in what these give. An array does in any call."""
 _LARGEST_FOLDED = 1e100
 _FOLDS: dict[str, Callable[..., float]] = {
     "add": operator.add,
@@ -223,7 +223,8 @@ class Expressions:
         if expr.is_fixed and expr.form is not Form.ARRAY:
             return expr
         parts = (expr, expr.rows) if expr.rows else (expr,)
-        held = self.new("held", parts, expr.site, (form or expr.form.value,), expr.form, expr.sort)
+        kind = f"{expr.form.value} of truth values" if expr.sort is Sort.FLAG else expr.form.value
+        held = self.new("held", parts, expr.site, (form or kind,), expr.form, expr.sort)
         held.is_float = expr.is_float
         return held
 
@@ -237,10 +238,14 @@ class Expressions:
         sort: Sort = Sort.OTHER,
     ) -> Expr:
         """Return the result of a call that has no rule."""
-        named = sorted((keywords or {}).items())
+        named = [*(keywords or {}).items()]
+        if all(it.known for _, it in named) and "assign" not in name:
+            named.sort(key=operator.itemgetter(0))  # Others may be columns, whose order counts.
         given = [*map(self.held, (*operands, *(it for _, it in named)))]
-        if name.rpartition(".")[2] in _TYPED:
-            name += f" of {[it.is_float for it in given]}"
+        is_typed = name.rpartition(".")[2] in _TYPED
+        typed = [it for it in given if is_typed or (it.form is Form.ARRAY and name != "[]")]
+        if any(it.is_float for it in typed):
+            name += f" of floats {[it.is_float for it in typed]}"
         return self.new("call", given, site, (name, *(key for key, _ in named)), form, sort)
 
     def each(

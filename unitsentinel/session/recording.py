@@ -112,6 +112,15 @@ def stale_models(units: Path, registry: Registry, limits: Limits) -> Iterator[Fi
         yield Finding(codes.MODEL, VERBATIM(text=cause), place)
 
 
+def stale_models_of(function: Definition, registry: Registry, limits: Limits) -> list[Finding]:
+    """Return an error for each stale model that a function was seen to load when it was checked."""
+    questions = list(function.scope.imports.disk.answers)
+    read = (Path(it.removeprefix("content ")) for it in questions if it.startswith("content "))
+    return [
+        it for path in read if has_contract(path) for it in stale_models(path, registry, limits)
+    ]
+
+
 def _cause(old: Recording, new: Recording, name: str) -> str | None:
     if not (changes := list(_changes(old, new))):
         return None

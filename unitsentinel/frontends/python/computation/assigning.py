@@ -19,7 +19,6 @@ from unitsentinel.frontends.python.computation.opaque import (
 from unitsentinel.frontends.python.computation.values import (
     COLUMNAR,
     Items,
-    RaisedError,
     Record,
     Ref,
     Shape,
@@ -51,7 +50,7 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
 def _unpacked(frame: Frame, value: Value, count: int, site: At) -> list[Value]:
     if (items := items_of(frame, value, site)) is not None:
         if len(items) != count:
-            raise RaisedError
+            raise UnfollowedError
         return items
     whole = frame.make.call("unpack", (source := frozen(frame, value, site),), source.site)
     return [sharing(frame, part(frame, whole, at), [value]) for at in range(count)]

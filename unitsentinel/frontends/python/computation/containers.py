@@ -28,7 +28,7 @@ def items_of(frame: Frame, value: Value, site: At) -> list[Value] | None:
     content = frame.view(value)
     if isinstance(content, Items) and content.shape is not Shape.SET:
         if content.shape is Shape.ITERATOR and isinstance(value, Ref):
-            change(frame, value, Items(Shape.ITERATOR, ()), site)
+            frame.memory.write(value, Items(Shape.ITERATOR, ()))
         return list(content.values)
     if not isinstance(content, Record):
         return None
@@ -94,7 +94,11 @@ def builtin(frame: Frame, name: str, arguments: Arguments, site: At) -> Value | 
         or any(getattr(it, "shape", None) is Shape.SET for it in contents)
     ):
         return None
-    return _over_items(frame, name, [required_items(frame, it, site) for it in given], site)
+    result = _over_items(frame, name, [required_items(frame, it, site) for it in given], site)
+    for source in given if name in ("zip", "enumerate", "reversed") else ():
+        if isinstance(result, Ref) and not frame.memory.is_kept(source):
+            frame.memory.share(result, source)  # It shows the later changes of its lists.
+    return result
 
 
 def _over_items(frame: Frame, name: str, lists: list[list[Value]], site: At) -> Value | None:
@@ -126,8 +130,15 @@ def _extreme(frame: Frame, name: str, values: list[Value], site: At) -> Expr | N
         return None
     result = operands[0]
     for other in operands[1:]:
-        result = logic.extreme(frame.make, f"{name}imum", result, other, site)
-    return frame.make.same(result, site, assumption="" if result.known else _NO_NAN)
+        if frame.reading.is_in_table:  # There a NaN is kept if it comes first, and else skipped.
+            pair = (result, other) if name == "max" else (other, result)
+            is_better = frame.make.each("less", pair, site, Sort.FLAG)
+            result = logic.choose(frame.make, is_better, other, result, site)
+        else:
+            result = logic.extreme(frame.make, f"{name}imum", result, other, site)
+    return frame.make.same(
+        result, site, assumption="" if result.known or frame.reading.is_in_table else _NO_NAN
+    )
 
 
 def list_method(

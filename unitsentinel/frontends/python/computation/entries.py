@@ -7,11 +7,11 @@ from unitsentinel.frontends.python.computation.opaque import frozen
 from unitsentinel.frontends.python.computation.values import (
     COLUMNAR,
     Items,
-    RaisedError,
     Record,
     Ref,
     Shape,
     Slot,
+    UnfollowedError,
     Value,
 )
 from unitsentinel.frontends.python.modules.source import At
@@ -36,10 +36,10 @@ def entry(frame: Frame, record: Record, key: Key, site: At) -> Value:
     if key in record.entries:
         return record.entries[key]
     if (source := record.others) is None:
-        raise RaisedError
+        raise UnfollowedError
     while source.operation == "without":
         if key in source.detail:
-            raise RaisedError
+            raise UnfollowedError
         source = source.operands[0]
     form = column_form(record)
     if source.operation == "input":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 import attrs
@@ -68,6 +68,10 @@ class Reading:
     progress: dict[Scope, float] = attrs.Factory(dict)
     """For a module whose global is being worked out: the position of that statement."""
     active: list[Definition] = attrs.Factory(list)
+    is_in_table: bool = False
+    """Whether the code at hand is applied to each entry of a table, which may be NaN."""
+    on_feed: Callable[[Value], None] | None = None
+    """It is called with what a model is given to fit, to predict from or to transform."""
     doubts: int = 0
     _fingerprints: dict[Definition, Fingerprint] = attrs.Factory(dict)
 

@@ -9,9 +9,9 @@ from unitsentinel.frontends.python.computation.names import frame_in
 from unitsentinel.frontends.python.computation.opaque import unfollowed_call
 from unitsentinel.frontends.python.computation.values import (
     Function,
-    RaisedError,
     Record,
     Shape,
+    UnfollowedError,
     Value,
     Variables,
 )
@@ -80,7 +80,7 @@ def _bind(frame: Frame, function: Function, given: Arguments) -> None:
                 keywords.pop(name) if name in keywords else default(frame, function, name)
             )
     if (extra and not formal.vararg) or (keywords and not formal.kwarg):
-        raise RaisedError
+        raise UnfollowedError
     if formal.vararg:
         values[formal.vararg.arg] = frame.new_list(extra, Shape.TUPLE)
     if formal.kwarg:
@@ -92,7 +92,7 @@ def _bind(frame: Frame, function: Function, given: Arguments) -> None:
 def default(frame: Frame, function: Function, name: str) -> Value:
     definition = function.definition
     if name not in (written := defaults(definition.arguments)):
-        raise RaisedError
+        raise UnfollowedError
     if function.defaults is not None:
         return dict(function.defaults)[name]
     progress, module = frame.reading.progress, definition.scope.module

@@ -17,6 +17,8 @@ from unitsentinel.frontends.python.computation.frames import Arguments, Frame
 from unitsentinel.frontends.python.computation.opaque import (
     VARYING,
     after_call,
+    captured,
+    doubt,
     frozen,
     library_call,
     sharing,
@@ -24,6 +26,7 @@ from unitsentinel.frontends.python.computation.opaque import (
 from unitsentinel.frontends.python.computation.operators import as_array, by_column
 from unitsentinel.frontends.python.computation.values import (
     COLUMNAR,
+    Function,
     Items,
     Library,
     Record,
@@ -289,12 +292,7 @@ def unlabelled(frame: Frame, value: Value, site: At) -> Expr | Ref | None:
             else frame.memory.new(attrs.evolve(content, shape=Shape.MATRIX, entries=positions))
         )
     if isinstance(content, Expr) and content.form in (Form.SERIES, Form.ARRAY):
-        is_dropped = (
-            content.form is Form.SERIES
-            and sum(it.form is Form.SERIES for it in frame.reading.inputs) > 1
-        )
-        said = "the columns that are given have one index" if is_dropped else ""
-        return frame.make.same(content, site, Form.ARRAY, said)
+        return frame.make.same(content, site, Form.ARRAY)
     if isinstance(content, Expr) and content.form in (Form.SCALAR, Form.BROADCAST):
         return frame.make.same(content, site, Form.BROADCAST)
     return None
@@ -321,6 +319,13 @@ def _varies(frame: Frame, name: str, arguments: Arguments, site: At) -> bool:
 
 def _without_rule(frame: Frame, name: str, arguments: Arguments, site: At) -> Expr:
     words = name.split(".")
+    is_lazy = name in ("builtins.map", "builtins.filter") and arguments.values
+    if (
+        is_lazy
+        and isinstance(function := arguments.values[0], Function)
+        and captured(frame, function)
+    ):
+        return doubt(frame, site)  # It reads those variables only once it is used.
     result = library_call(frame, name, arguments, site)
     for module, statement in frame.reading.program.library_settings if words[0] == "os" else ():
         if "environ" in (text := text_of([statement], {})):
@@ -334,7 +339,7 @@ def _without_rule(frame: Frame, name: str, arguments: Arguments, site: At) -> Ex
         and words[-1] not in _IN_PLACE
         and "shuffle" not in words
     )
-    if words[0] in ("numpy", "math", "torch") and words[-1] not in _NOT_NUMBERS:
+    if words[0] in ("numpy", "math", "torch") and not words[-1].endswith(_NOT_NUMBERS):
         result.sort = (
             Sort.NUMBER
             if all(it.sort is Sort.NUMBER or it.is_fixed for it in result.operands)

@@ -111,6 +111,8 @@ def not_none(make: Expressions, value: Expr) -> Expr:
     if value.form is not Form.SCALAR or chosen.operation != "choose":
         return value
     test, default, given = chosen.operands
+    if test.operation == "not":
+        test, default, given = test.operands[0], given, default
     if test.operation != "absent" or test.operands[0].serial != given.serial:
         return value
     is_missing = make.same(

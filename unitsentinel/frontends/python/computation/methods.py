@@ -116,12 +116,25 @@ def method(frame: Frame, receiver: Value, name: str, arguments: Arguments, site:
             frame, attribute(frame, receiver, name, site), arguments, site
         )
     assert isinstance(receiver, Expr | Ref)
+    if frame.reading.on_feed and isinstance(content, Expr) and content.form is Form.UNKNOWN:
+        _note_feed(frame, name, arguments)
     if name in ("query", "eval") and any("@" in str(frame.key(it)) for it in arguments.values):
         raise UnfollowedError
     if "inplace" in arguments.keywords:
         return _in_place(frame, receiver, name, arguments, site)
     found = _with_rule(frame, receiver, name, arguments, site)
     return _without_rule(frame, receiver, name, arguments, site) if found is None else found
+
+
+def _note_feed(frame: Frame, name: str, arguments: Arguments) -> None:
+    given = arguments.values
+    feeds = frame.record(given[1], Shape.DICT) if name == "run" and given[1:] else None
+    if feeds:
+        values = [*feeds.entries.values()]
+        given = values if len(values) == 1 else given[1:]
+    is_data = given and not isinstance(given[0], Function) and frame.key(given[0]) is None
+    if frame.reading.on_feed and is_data and (feeds or name in (*_BY_ROW, "fit", "fit_transform")):
+        frame.reading.on_feed(given[0])
 
 
 def _in_place(

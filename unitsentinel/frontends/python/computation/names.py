@@ -2,6 +2,7 @@
 
 import ast
 import math
+from pathlib import Path
 
 from unitsentinel.frontends.python.computation.frames import Frame
 from unitsentinel.frontends.python.computation.opaque import unfollowed
@@ -47,7 +48,9 @@ def lookup(frame: Frame, name: str, site: At) -> Value:
     if (value := frame.local(name)) is not None:
         return value
     if frame.variables.definition and frame.scope.binds(name):
-        raise RaisedError
+        raise UnfollowedError
+    if name == "__file__":
+        return Library(f"a file in {Path(frame.source.path).absolute().parent.name}")
     meaning, module = frame.scope.lookup(name), frame.scope.module
     if module in frame.reading.progress and meaning == module.lookup(name):
         meaning = module.lookup(name, frame.reading.progress[module])

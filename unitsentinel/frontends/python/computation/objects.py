@@ -18,10 +18,10 @@ from unitsentinel.frontends.python.computation.validators import validators_of
 from unitsentinel.frontends.python.computation.values import (
     Function,
     Library,
-    RaisedError,
     Record,
     Ref,
     Shape,
+    UnfollowedError,
     Value,
 )
 from unitsentinel.frontends.python.declarations.outlines import (
@@ -75,7 +75,7 @@ def construct(frame: Frame, callee: Function, arguments: Arguments, site: At) ->
         for name in shape.fields:
             value = validated(frame, kind, name, given[name], site) if name in given else None
             if (value := value or field_default(frame, kind, name)) is None:
-                raise RaisedError
+                raise UnfollowedError
             fields[name] = value
         finish(frame, instance, kind, fields, site)
     elif arguments.values:

@@ -80,8 +80,8 @@ def _frozen_record(frame: Frame, record: Record, site: At) -> Expr:
 def _frozen_function(frame: Frame, function: Function, site: At) -> Expr:
     definition = function.definition
     given = [*function.bound, *(it for _, it in function.defaults or ())]
-    captured = _captured(frame, function)
-    names = {name: f"#outer{at}" for at, name in enumerate(captured)}
+    outer = captured(frame, function)
+    names = {name: f"#outer{at}" for at, name in enumerate(outer)}
     digest = (
         frame.reading.fingerprint(definition)
         if definition.owner
@@ -89,11 +89,12 @@ def _frozen_function(frame: Frame, function: Function, site: At) -> Expr:
             frame.reading.program, [definition.node], definition.scope.module, names
         )
     )
-    parts = [frozen(frame, it, site) for it in (*given, *captured.values())]
+    parts = [frozen(frame, it, site) for it in (*given, *outer.values())]
     return unfollowed(frame, digest, parts, definition.site)
 
 
-def _captured(frame: Frame, function: Function) -> dict[str, Value]:
+def captured(frame: Frame, function: Function) -> dict[str, Value]:
+    """Return the variables that an inner function uses from around it."""
     if function.closure is None:
         return {}
     return _locals_used(attrs.evolve(frame, variables=function.closure), [function.definition.node])
@@ -162,7 +163,7 @@ def reachable(frame: Frame, values: Sequence[Value]) -> Iterator[Value]:
             case Record() if content.shape not in COLUMNAR:
                 parts = [*content.entries.values()]
             case Function():
-                parts = [*content.bound, *_captured(frame, content).values()]
+                parts = [*content.bound, *captured(frame, content).values()]
         pending += [it for it in dict.fromkeys(parts) if it not in seen]
         seen.update(parts)
 
@@ -215,7 +216,7 @@ def after_call(
         elif isinstance(content, Function):
             definition = content.definition
             names = changes_of(definition.scope.module).changed_by(definition.node)
-            touched += [it for name, it in _captured(frame, content).items() if name in names]
+            touched += [it for name, it in captured(frame, content).items() if name in names]
             if names & {it.arg for it in parameters(definition.arguments)}:
                 touched += arguments.values
     touch(frame, touched, result, site)
@@ -238,6 +239,8 @@ def unfollowed_code(frame: Frame, code: Sequence[ast.AST], site: At) -> Expr:
     ordered = sorted(used, key=names.__getitem__)
     operands = [frozen(frame, used[it], site) for it in ordered]
     digest = fingerprint_of_code(frame.reading.program, code, module, names)
+    if any(isinstance(getattr(it, "value", None), ast.GeneratorExp) for it in code):
+        operands.append(doubt(frame, site))  # It reads its variables only once it is used.
     roles = " ".join(names[it] for it in ordered)
     result = part(frame, unfollowed(frame, digest, operands, site), roles)
     values = [used[it] for it in ordered]

@@ -25,7 +25,12 @@ def as_array(frame: Frame, value: Value, site: At) -> Value:
         return value
     parts = [frame.view(it) for it in items.values]
     if all(isinstance(it, Expr) and it.form in (Form.SCALAR, Form.BROADCAST) for it in parts):
-        return frame.memory.new(Record(Shape.VECTOR, dict(enumerate(items.values))))
+        entries = [
+            frame.make.same(it, it.site, Form.BROADCAST) if it.sort is Sort.FLAG else it
+            for it in parts
+            if isinstance(it, Expr)
+        ]
+        return frame.memory.new(Record(Shape.VECTOR, dict(enumerate(entries))))
     if len(parts) == 1 and (
         row := frame.record(as_array(frame, items.values[0], site), Shape.VECTOR)
     ):
@@ -144,7 +149,8 @@ def is_among(frame: Frame, value: Expr, container: Value, site: At) -> Expr | No
             return frame.constant(key in content.entries, site)
         if key is not None and content.shape is Shape.DICT:
             found = frozen(frame, entry(frame, content, key, site), site)
-            return logic.negated(make, logic.is_none(make, found, site), site)
+            is_absent = make.new("absent", (found,), site, (), Form.SCALAR, Sort.FLAG)
+            return logic.negated(make, is_absent, site)
         if content.others:
             return None
         options = [frame.constant(it, site) for it in content.entries]

@@ -132,13 +132,13 @@ def cast(make: Expressions, value: Expr, dtype: str, site: At) -> Expr | None:
         return make.each("trunc", (value,), site)
     if dtype == "bool" and value.sort is not Sort.OTHER:
         return logic.truth(make, value, site)
-    is_exact = dtype in _FLOATS or (
-        value.sort is Sort.FLAG and dtype.startswith(("int", "uint", "float"))
-    )
+    is_exact = dtype in _FLOATS or (value.sort is Sort.FLAG and dtype.startswith(("int", "float")))
     if not (is_exact or dtype in _NARROW_FLOATS):
         return None
+    if value.sort is Sort.OTHER:  # It may be text.
+        value = make.each("number", (value,), site)
     result = make.same(value, site, assumption="" if is_exact else _ROUNDED)
-    result.is_float = not dtype.startswith(("int", "uint"))
+    result.is_float = not dtype.startswith("int")
     result.sort, result.known = Sort.NUMBER, value.known if value.number is not None else None
     return result
 
@@ -187,7 +187,9 @@ def _with_options(
     if name in ("clip", "clamp"):
         low, high = given.get("lower", none), given.get("upper", none)
         # pandas skips a missing bound, and swaps two bounds that are the wrong way round.
-        is_swapped = low.number is not None and high.number is not None and low.number > high.number
+        numbers = low.number, high.number
+        is_swapped = numbers[0] is not None and numbers[1] is not None and numbers[0] > numbers[1]
+        is_swapped |= not (low.is_fixed or high.is_fixed) and value.form is Form.SERIES
         is_plain = not is_swapped and all(
             it.is_fixed or it.form is Form.SCALAR for it in (low, high)
         )

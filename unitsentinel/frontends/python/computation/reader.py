@@ -1,5 +1,6 @@
 """What a function gives for its inputs."""
 
+import functools
 from collections.abc import Collection
 
 from unitsentinel.base.budgets import Budget, Limits, UndecidedError
@@ -27,11 +28,12 @@ from unitsentinel.frontends.python.declarations.outlines import outline, takes_i
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults, parameters, positional
-from unitsentinel.ir.expressions import Computation, Expr, Expressions, Form, Key, Path
+from unitsentinel.ir.expressions import Computation, Expr, Expressions, Form, Key, Path, behind
 
 MOST_STEPS = 200_000
 RESULT: Path = ("return",)
 _DEEPEST = 4
+_ONE_INDEX = "the tables and columns that are given have one index"
 
 
 class _Follower:
@@ -42,15 +44,17 @@ class _Follower:
     attribute = staticmethod(methods.attribute)
 
 
-def computation_of(function: Definition, measured: Collection[Path], limits: Limits) -> Computation:
+def computation_of(
+    function: Definition, measured: Collection[Path], limits: Limits, *, up_to_model: bool = False
+) -> Computation:
     """Follow a function. `measured` are the inputs that have a unit.
 
     If it cannot be followed at all, its one result is known only by the digest of its source.
+    `up_to_model`, its result is what it gives to a model, if it calls one.
     """
+    frame = _start(function, measured, limits.part(MOST_STEPS))
     try:
-        return on_fresh_stack(
-            lambda: _followed(_start(function, measured, limits.part(MOST_STEPS)))
-        )
+        return on_fresh_stack(lambda: _followed(frame, up_to_model=up_to_model))
     except UndecidedError as error:
         if error.reason != "work-limit":
             raise
@@ -72,7 +76,7 @@ def _start(function: Definition, measured: Collection[Path], limits: Limits) -> 
     return Frame(reading, function.scope, function.source, Variables(None))
 
 
-def _followed(frame: Frame) -> Computation:
+def _followed(frame: Frame, *, up_to_model: bool) -> Computation:
     root, site = frame.reading.root, frame.reading.root.site
     formal, function = root.arguments, Function(root, is_decorated=True)
     if root.is_module or formal.vararg or formal.kwarg or root.own_name == "__init__":
@@ -93,16 +97,37 @@ def _followed(frame: Frame) -> Computation:
             arguments.keywords[it.arg] = value
         if it.arg in defaults(formal):
             fallbacks[it.arg,] = frozen(frame, default(frame, function, it.arg), site)
-    outputs = _Outputs(frame, site)
-    outputs.add(RESULT, calls.call(frame, function, arguments, site))
+    feeds: list[_Outputs] = []
+    frame.reading.on_feed = functools.partial(_note_feed, frame, feeds) if up_to_model else None
+    result, outputs = calls.call(frame, function, arguments, site), _Outputs(frame, site)
+    if len({tuple(it.serial for it in feed.values.values()) for feed in feeds}) > 1:
+        raise UnfollowedError
+    if feeds:
+        outputs = feeds[0]
+    else:
+        outputs.add(RESULT, result)
     if [*outputs.values] == [RESULT] and outputs.values[RESULT].is_none:
         # It gives its results by changing what it is given.
         for it, value in zip(parameters(formal), arguments.values, strict=True):
             if isinstance(frame.view(value), Record | Items) or frame.view(value) is not value:
                 outputs.add((it.arg,), value)
+    labelled = (
+        it.form is Form.SERIES or "pandas.DataFrame" in it.detail for it in frame.reading.inputs
+    )
+    for path, output in outputs.values.items() if sum(labelled) > 1 else ():
+        outputs.values[path] = frame.make.same(output, output.site, assumption=_ONE_INDEX)
     return Computation(
         outputs.values, outputs.others, outputs.orders, outputs.layouts, fallbacks, site
     )
+
+
+def _note_feed(frame: Frame, feeds: "list[_Outputs]", value: Value) -> None:
+    """What one model gives to the next is no feature, so only a first step counts."""
+    feed = _Outputs(frame, frame.reading.root.site)
+    feed.add(RESULT, value)
+    steps = (it.detail[:1] or (it.operation,) for it in behind(feed.values.values()))
+    if not (feeds and any("transform" in str(name) or name == "predict" for (name,) in steps)):
+        feeds.append(feed)
 
 
 class _Outputs:
@@ -128,11 +153,23 @@ class _Outputs:
         else:
             self._add_record(path, content)
 
+    def _declared(self, record: Record) -> list[Key]:
+        """Return the columns with units that a table still has where its input had them."""
+        source, dropped = record.others, set[Key]()
+        while source and source.operation == "without":
+            source, dropped = source.operands[0], dropped | {*source.detail}
+        if not (source and source.operation == "input" and record.shape is Shape.TABLE):
+            return []
+        keys = (it[-1] for it in self._frame.reading.measured if it[:-1] == source.detail)
+        return sorted((it for it in keys if it not in dropped), key=str)
+
     def _add_record(self, path: Path, record: Record) -> None:
         frame = self._frame
         is_tuple = bool(record.kind and outline(record.kind).is_tuple)
         if is_tuple or record.shape in (Shape.TABLE, Shape.DICT):
-            self.orders[path] = tuple(record.entries), record.shape is not Shape.DICT
+            kept = {*self._declared(record)}
+            placed = (it for it in record.entries if it not in kept)
+            self.orders[path] = tuple(placed), record.shape is not Shape.DICT
         if record.shape is Shape.MATRIX and not (
             record.rows and record.rows.operation == "one-row"
         ):
@@ -141,6 +178,8 @@ class _Outputs:
             self.others[path] = frame.make.over(record.others, record.rows, Form.UNKNOWN)
         elif not record.entries:
             self.values[path] = frozen(frame, record, self._site)
+        for key in (it for it in self._declared(record) if it not in record.entries):
+            self.add((*path, key), column(frame, record, key, self._site))
         for key, value in record.entries.items():
             is_column = record.shape in COLUMNAR
             self.add((*path, key), column(frame, record, key, self._site) if is_column else value)

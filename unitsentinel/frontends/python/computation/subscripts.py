@@ -12,7 +12,6 @@ from unitsentinel.frontends.python.computation.operators import looked_up
 from unitsentinel.frontends.python.computation.values import (
     COLUMNAR,
     Items,
-    RaisedError,
     Record,
     Ref,
     Shape,
@@ -134,7 +133,7 @@ def _item(frame: Frame, items: Items, axis: Axis) -> Value | None:
             return frame.new_list(items.values[start:stop:step], items.shape)
     elif isinstance(at := frame.key(axis), int):
         if not -len(items.values) <= at < len(items.values):
-            raise RaisedError
+            raise UnfollowedError
         return items.values[at]
     return None
 

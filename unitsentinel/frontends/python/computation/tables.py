@@ -260,7 +260,8 @@ def _with_other_columns(
         **{it: entries.entry(frame, table, it, site) for it in renames if table.others},
     }
     renamed = {renames.get(key) or key: it for key, it in present.items()}
-    rest = entries.without(frame, table, [*renames], site)
+    # A renamed column keeps its place, so this is not the same as dropping one and adding another.
+    rest = entries.without(frame, table, [*renames, *(f"{it} renamed" for it in renames)], site)
     return (
         frame.memory.new(attrs.evolve(rest, entries=renamed))
         if len(renamed) == len(present)
@@ -324,8 +325,13 @@ def applied(
 ) -> Value | None:
     """Return a column of what a function gives for each entry, unless it changes something."""
     layer: Layer = {}
-    with frame.memory.within(layer):
-        result = frame.view(frame.call(function, [entry], site))
+    reading, was_in_table = frame.reading, frame.reading.is_in_table
+    reading.is_in_table = not (rows and rows.operation == "one-row")
+    try:
+        with frame.memory.within(layer):
+            result = frame.view(frame.call(function, [entry], site))
+    finally:
+        reading.is_in_table = was_in_table
     is_pure = all(
         isinstance(it, tuple) or (isinstance(it, Ref) and it not in frame.memory.cells)
         for it in layer

@@ -94,8 +94,13 @@ def function(
     make: Expressions, name: str, operands: Sequence[Expr], keywords: Mapping[str, Expr], site: At
 ) -> Expr | None:
     if name in _PARSERS and len(operands) == 1 and not keywords:
-        is_given = operands[0].original.operation == "input" and operands[0].sort is Sort.OTHER
-        return make.same(operands[0], site, assumption=_ONE_ZONE) if is_given else None
+        parsed = make.each("parsed", operands, site, Sort.OTHER)
+        parsed.assumption = _ONE_ZONE
+        return (
+            parsed
+            if operands[0].original.operation == "input" and operands[0].sort is Sort.OTHER
+            else None
+        )
     if name not in _DURATIONS:
         return None
     spans = dict(keywords)

@@ -21,7 +21,7 @@ class StatefulError(Exception):
 
 
 class RaisedError(Exception):
-    """The code at hand raises an exception, and so gives no numbers."""
+    """The code at hand comes to a `raise`, and so gives no numbers."""
 
 
 class Shape(enum.Enum):
