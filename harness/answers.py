@@ -34,9 +34,12 @@ class Predictions(Sequence[Answer]):
     numbers gives a tuple. A row that gets no answer has None."""
     scores: tuple[tuple[float, ...] | None, ...]
     """Each row's outputs: one for each of the `classes`, before any softmax, or else its value."""
-    outputs: tuple[tuple[float, ...] | None, ...]
-    """The numbers that the original model gives for each row, softmax included, end to end. The
-    bundle of a dense classifier with a label does not record how its scores end, and has None."""
+    outputs: tuple[tuple[float, ...] | None, ...] | None
+    """The numbers that the original model gives for each row, softmax included, end to end.
+
+    For a model that was trained here they are its scores. The whole is None for a dense classifier
+    that was imported with a label, as its bundle does not record how its scores end.
+    """
     flags: tuple[tuple[str, ...], ...]
     """What is wrong with each row: `empty`, `input_range`, `output_range` or `saturated`.
 
@@ -77,6 +80,7 @@ class Predictions(Sequence[Answer]):
 
     def to_dict(self) -> dict[str, object]:
         """Return what `--json` prints."""
+        outputs = [None if it is None else list(it) for it in self.outputs or ()]
         return {
             "schema": SCHEMA,
             "sha256": self.sha256,
@@ -85,7 +89,7 @@ class Predictions(Sequence[Answer]):
             "classes": list(self.classes),
             "predictions": [list(it) if isinstance(it, tuple) else it for it in self.values],
             "scores": [it and list(it) for it in self.scores],
-            "outputs": [None if it is None else list(it) for it in self.outputs],
+            **({} if self.outputs is None else {"outputs": outputs}),
             "flags": list(map(list, self.flags)),
             "unanswered": list(self.unanswered),
             "violations": dict(self.violations),

@@ -26,6 +26,16 @@ class Deployed:
             self.bundle.document("manifest").get("profile"), self.interface
         )
 
+    @functools.cached_property
+    def has_outputs(self) -> bool:
+        """Whether it gives the numbers that the original model does.
+
+        An imported classifier that is stored as a dense chain does not. It is stored alike
+        whether its scores end in a softmax, a sigmoid or nothing.
+        """
+        is_chain_of_scores = self.interface.classes and not self.interface.layout
+        return not (is_chain_of_scores and "model" in self.bundle.document("config"))
+
     def predict(self, row: Sequence[int]) -> Prediction:
         return predict(self.graph, row)
 

@@ -177,7 +177,7 @@ def _predictions(limits: Limits, rows: Rows) -> Predictions:
         texts=[it.text for it in placed],
         values=tuple(it.value for it in placed),
         scores=tuple(it.scores for it in placed),
-        outputs=tuple(it.outputs for it in placed),
+        outputs=tuple(it.outputs for it in placed) if deployed.has_outputs else None,
         columns=_output_names(interface),
         flags=tuple(flags[it] for it in order),
         label=interface.label.name,
@@ -219,5 +219,5 @@ def _outcomes(interface: Interface, found: Sequence[Prediction]) -> Iterator[Out
         values = [*map(int, classes)]
     for at, prediction in zip(answers(interface, found), found, strict=True):
         numbers = tuple(it / ONE for it in prediction.outputs)
-        outputs = numbers[layout.first_port :] if layout else None
+        outputs = numbers[layout.first_port :] if layout else numbers
         yield Outcome(classes[at], values[at], numbers[: len(classes)], outputs)
