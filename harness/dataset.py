@@ -114,7 +114,8 @@ class Dataset:
 
 
 @collector_paused()
-def read_dataset(config: Config) -> Dataset:
+def read_dataset(config: Config, *, keeps_chain: bool = False) -> Dataset:
+    """With `keeps_chain`, a dense chain stays one even if it saturates on some rows."""
     takes_tensors = config.model is not None and config.label is None
     data, test = (
         it and with_names(it, config.columns, takes_tensors=takes_tensors)
@@ -124,7 +125,9 @@ def read_dataset(config: Config) -> Dataset:
         raise HarnessError(f"{test}: the test data is the training data")
     if (config.label is not None or config.model is not None) and data is not None:
         dataset = _measured(config, data, test, may_be_chain=config.label is not None)
-        return dataset if _has_room(dataset) else _measured(config, data, test, may_be_chain=False)
+        if keeps_chain or _has_room(dataset):
+            return dataset
+        return _measured(config, data, test, may_be_chain=False)
     pixels, other = read_labelled(data), read_labelled(test) if test else None
     if other and other.width != pixels.width:
         raise HarnessError(f"{test}: a row has {other.width} pixels, and not {pixels.width}")

@@ -75,14 +75,16 @@ class Job:
     checks it must reproduce it, so any doubts are then reported and do not stop the run.
     """
 
-    def __init__(self, config: Config, golden_hash: str | None = None) -> None:
-        self.config, self._golden_hash = config, golden_hash
+    def __init__(
+        self, config: Config, golden_hash: str | None = None, *, keeps_chain: bool = False
+    ) -> None:
+        self.config, self._golden_hash, self._keeps_chain = config, golden_hash, keeps_chain
         self.accepted: list[str] = []
         """The doubts that were overruled."""
 
     @functools.cached_property
     def dataset(self) -> Dataset:
-        return read_dataset(self.config)
+        return read_dataset(self.config, keeps_chain=self._keeps_chain)
 
     @functools.cached_property
     def policy(self) -> policies.Policy:

@@ -90,6 +90,8 @@ class Builder:
         The new tensor's line gives the old one's numbers."""
         self.label = ""
         """What to call the nodes that are added next."""
+        self.refusals: list[str] = []
+        """Why the outputs cannot be computed, though the class that they give is known."""
         self._columns = columns
         self._nodes: dict[int, Node] = {}
         self._sizes, self._total = [columns, columns], 0
@@ -103,6 +105,10 @@ class Builder:
 
     def node(self, tensor: int) -> Node | None:
         return self._nodes.get(tensor)
+
+    def refuse_graph(self, reason: str) -> None:
+        """Let the model be only a dense chain, which keeps a classifier's scores and no more."""
+        self.refusals.append(f"{self.label}: {reason}")
 
     def emit(self, operator: Operator, inputs: Sequence[Tensor], shape: Sequence[int]) -> Tensor:
         """Add a node. Its inputs are as `tensor` or `keys` gave them."""

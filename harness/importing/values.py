@@ -131,6 +131,8 @@ class Tensor:
     ranks: "Tensor | None" = None
     """The scores that put the classes in the same order, as the input of a softmax does."""
     classes: Sequence[object] | None = None
+    is_scaled: bool = False
+    """Whether arithmetic has gone into `line`, even × 1. What is added after that is no bias."""
 
     @property
     def size(self) -> int:

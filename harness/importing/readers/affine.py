@@ -43,8 +43,8 @@ def _with_constant(call: Call, value: Value, step: str, constant: Constant) -> V
             return biased
         if is_reversible and (numbers == numbers.flat[0]).all():
             line = _then(value.line, step, float(numbers.flat[0]))
-            keeps_order = line.gain * value.line.gain > 0
-            return Tensor(value.number, value.shape, line, value.ranks if keeps_order else None)
+            ranks = value.ranks if line.gain * value.line.gain > 0 else None
+            return Tensor(value.number, value.shape, line, ranks, is_scaled=True)
     gains = {"Mul": numbers, "Div": 1 / numbers, "From": -np.ones(())}.get(step, np.ones(()))
     offsets = {"Add": numbers, "Sub": -numbers, "From": numbers}.get(step, np.zeros(()))
     return scaled(call, value, gains, offsets)
@@ -76,7 +76,7 @@ def _then(line: Line, step: str, constant: float) -> Line:
 def _biased(call: Call, tensor: Tensor, biases: Constant) -> Tensor | None:
     """Make the layer before again, with this as its bias, if it has none."""
     layer = call.builder.affines.get(tensor.number)
-    if layer is None or layer.biases or tensor.line != Line():
+    if layer is None or layer.biases or tensor.is_scaled or tensor.line != Line():
         return None
     size, width = math.prod(biases.shape), layer.weights.shape[1]
     if size > 1 and not size == width == biases.shape[-1] == tensor.shape[-1]:

@@ -34,8 +34,8 @@ def dense(call: Call, given: Value, weights: Constant, biases: Constant | None =
         tensor = call.builder.tensor(given)
     offsets = np.broadcast_to(biases.numbers().ravel() if biases else 0.0, matrix.shape[1:])
     # An intercept such as a price is kept in a larger unit, which the result's line undoes.
-    largest = np.abs(offsets).max()
-    power = int(np.frexp(largest)[1]) - _BIAS_BITS if largest >= 2**15 else 0
+    fits = -(2**15) <= offsets.min() <= offsets.max() < 2**15
+    power = 0 if fits else int(np.frexp(np.abs(offsets).max())[1]) - _BIAS_BITS
     matrix = np.ldexp(matrix, -power)
     # With 16 fraction bits a layer may have any weights that Q16.16 holds.
     shift = quantising.shift_for(matrix.T)
@@ -118,9 +118,14 @@ def _linear_classifier(call: Call) -> tuple[Value, Value | None]:
     choice = Choice(scores, classes, scores.shape[:1])
     if not call.wants(1):
         return choice, None
-    require(scores.shape[-1] > 1, "it has one row of coefficients for two classes")
-    require(transform in (b"NONE", *_POST_TRANSFORMS), f"its post_transform is {quote(transform)}")
-    shown = scores if transform == b"NONE" else call.apply(_POST_TRANSFORMS[transform], scores)
+    shown: Value = scores
+    if scores.shape[-1] == 1:
+        call.builder.refuse_graph("it has one row of coefficients for two classes")
+        shown = call.apply("Concat", scores, scores, axis=-1)
+    elif transform in _POST_TRANSFORMS:
+        shown = call.apply(_POST_TRANSFORMS[transform], scores)
+    elif transform != b"NONE":
+        call.builder.refuse_graph(f"its post_transform is {quote(transform.decode('latin-1'))}")
     assert isinstance(shown, Tensor)
     return choice, attrs.evolve(shown, ranks=scores, classes=classes)
 
