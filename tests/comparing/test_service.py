@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import unitsentinel as us
 from unitsentinel.cli.assertions import UnitContracts
 
 SERVICE = Path(__file__).parents[2] / "fixtures" / "serving"
@@ -48,3 +49,18 @@ def test_the_guide_shows_the_test_that_passes(request):
     run_the_guides_test(SERVICE, request)
     shown = (SERVICE / "test_service.py").read_text().partition("def ")[2]
     assert shown in (SERVICE.parents[1] / "docs" / "ci.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("order", "status"), [("a, b", "compatible"), ("b, a", "drift")])
+def test_an_array_for_a_session_matches_a_table_by_position(write, order, status):
+    text = """\
+        import numpy as np, pandas as pd
+        def training(df: Annotated[pd.DataFrame, {"a": "m", "b": "m"}]): return df[["a", "b"]]
+        def serving(a: M, b: M, session, name):  # unitsentinel: trust
+            return session.run(None, {name: np.array([[ORDER]], dtype=np.float32)})
+        def idle(a: M, b: M): return a, b
+    """
+    write("a.py", text.replace("ORDER", order))
+    options = {"renames": {"df['a']": "a", "df['b']": "b"}, "scope": "model-input"}
+    assert us.compare("a.py:training", "a.py:serving", **options).status == status
+    assert us.compare("a.py:training", "a.py:idle", **options).reason == "unseen-call"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from unitsentinel.base.budgets import Budget
+from unitsentinel.base.budgets import Budget, UndecidedError
 from unitsentinel.comparing import interface
 from unitsentinel.comparing.computations import Computations, by_position, path_of
 from unitsentinel.comparing.differences import label
@@ -72,6 +72,9 @@ class Findings:
             for side, it in zip(sides, self._results, strict=True)
             if side.function
         ]
+        if is_fed and not read[1].is_fed:
+            where = read[1].site.place()
+            raise UndecidedError("unseen-call", f"{where}: serving is not seen to feed one model")
         found = Computations(
             by_position(read) if is_fed else read, self._results, self._plan, self._budget
         )

@@ -153,6 +153,8 @@ class Computation:
     defaults: Mapping[Path, Expr]
     """Those of the function's own parameters."""
     site: Site
+    is_fed: bool = False
+    """Whether its outputs are what it gives to a model, and not what it returns."""
 
 
 def same_rows(left: Expr | None, right: Expr | None) -> bool:

@@ -183,6 +183,11 @@ def _display(frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:
 
 def _dict(frame: Frame, node: ast.Dict) -> Value:
     record = Record(Shape.DICT, {})
+    if len(node.keys) == 1 and node.keys[0]:
+        only, given = frame.evaluate(node.keys[0]), frame.evaluate(node.values[0])
+        if (name := frame.key(only)) is not None:
+            return frame.memory.new(Record(Shape.DICT, {name: given}))
+        return frame.memory.new(Record(Shape.PAIR, {"key": only, "value": given}))
     for key, value in zip(node.keys, node.values, strict=True):
         if key is not None:
             name = _known_key(frame, key)

@@ -120,6 +120,10 @@ def method(frame: Frame, receiver: Value, name: str, arguments: Arguments, site:
         _note_feed(frame, name, arguments)
     if name in ("query", "eval") and any("@" in str(frame.key(it)) for it in arguments.values):
         raise UnfollowedError
+    is_typed = [*arguments.keywords] in ([], ["dtype"]) and len(arguments.values) == 1
+    if name == "to_numpy" and is_typed:
+        array = method(frame, receiver, name, Arguments(), site)
+        return _view(frame, method(frame, array, "astype", arguments, site), array) or array
     if "inplace" in arguments.keywords:
         return _in_place(frame, receiver, name, arguments, site)
     found = _with_rule(frame, receiver, name, arguments, site)
@@ -128,11 +132,11 @@ def method(frame: Frame, receiver: Value, name: str, arguments: Arguments, site:
 
 def _note_feed(frame: Frame, name: str, arguments: Arguments) -> None:
     given = arguments.values
-    feeds = frame.record(given[1], Shape.DICT) if name == "run" and given[1:] else None
+    feeds = frame.record(given[1], Shape.DICT, Shape.PAIR) if name == "run" and given[1:] else None
     if feeds:
         values = [*feeds.entries.values()]
-        given = values if len(values) == 1 else given[1:]
-    is_data = given and not isinstance(given[0], Function) and frame.key(given[0]) is None
+        given = values[-1:] if len(values) == 1 or feeds.shape is Shape.PAIR else given[1:]
+    is_data = given and not isinstance(given[0], Function | Library) and frame.key(given[0]) is None
     if frame.reading.on_feed and is_data and (feeds or name in (*_BY_ROW, "fit", "fit_transform")):
         frame.reading.on_feed(given[0])
 

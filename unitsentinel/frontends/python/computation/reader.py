@@ -50,7 +50,7 @@ def computation_of(
     """Follow a function. `measured` are the inputs that have a unit.
 
     If it cannot be followed at all, its one result is known only by the digest of its source.
-    `up_to_model`, its result is what it gives to a model, if it calls one.
+    With `up_to_model`, its result is what it gives to a model, if it calls one.
     """
     frame = _start(function, measured, limits.part(MOST_STEPS))
     try:
@@ -117,7 +117,13 @@ def _followed(frame: Frame, *, up_to_model: bool) -> Computation:
     for path, output in outputs.values.items() if sum(labelled) > 1 else ():
         outputs.values[path] = frame.make.same(output, output.site, assumption=_ONE_INDEX)
     return Computation(
-        outputs.values, outputs.others, outputs.orders, outputs.layouts, fallbacks, site
+        outputs.values,
+        outputs.others,
+        outputs.orders,
+        outputs.layouts,
+        fallbacks,
+        site,
+        bool(feeds),
     )
 
 

@@ -290,7 +290,7 @@ def _stored_in_record(
 ) -> Record | None:
     *rows, last = target.axes
     site, key = target.site, _key(frame, last)
-    if record.shape is Shape.OBJECT or target.indexer not in ("", "loc"):
+    if record.shape in (Shape.OBJECT, Shape.PAIR) or target.indexer not in ("", "loc"):
         return None
     if record.shape in (Shape.VECTOR, Shape.MATRIX):
         held = [frozen(frame, it, site) for it in record.entries.values()]

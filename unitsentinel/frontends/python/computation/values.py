@@ -30,6 +30,8 @@ class Shape(enum.Enum):
     SET = "set"
     ITERATOR = "iterator"
     DICT = "dict"
+    PAIR = "pair"
+    """A dict of one entry whose key is not known, with the fields `key` and `value`."""
     OBJECT = "object"
     TABLE = "table"
     ROW = "row"
