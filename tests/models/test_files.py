@@ -257,7 +257,7 @@ def test_damage_gives_a_verdict_or_our_error(tmp_path_factory, name, seed):
 def test_without_the_extra(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     code, output = run("verify drone.onnx")
-    assert (code, "pip install 'unitsentinel[onnx]'" in output) == (4, True)
+    assert (code, "pip install onnx" in output) == (4, True)
 
 
 def test_a_graph_keeps_its_model_under_another_registry():

@@ -1,24 +1,20 @@
 """How the whole computations of two Python functions differ, output by output."""
 
-import ast
-import contextlib
 import itertools
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
-import attrs
-
 from unitsentinel.base.budgets import Budget
 from unitsentinel.base.spans import Place
-from unitsentinel.comparing.differences import Parting, Partings, label, quoted
-from unitsentinel.comparing.normal_forms import ARITHMETIC, Domain, NormalForms
+from unitsentinel.comparing.differences import Parting, Partings, quoted
+from unitsentinel.comparing.domain import Domain
+from unitsentinel.comparing.normal_forms import ARITHMETIC, NormalForms
+from unitsentinel.comparing.paths import Renaming, label
 from unitsentinel.comparing.plan import SIDES, Plan
 from unitsentinel.comparing.record import Difference
 from unitsentinel.frontends.python.computation.logic import NO_NAN
-from unitsentinel.frontends.python.computation.reader import RESULT
 from unitsentinel.ir.expressions import Computation, Expr, Form, Key, Path, Sort, behind
 from unitsentinel.proof.result import Result
 from unitsentinel.units.scale import PI
@@ -27,48 +23,6 @@ _ORDERS = ("less", "less_equal")
 _MAY_DIFFER = "training at {} and serving at {} may differ: {}"
 _NO_OTHERS = "{} has no more entries than `{}` has on the other side"
 _IN_ORDER = "the columns that `{}` passes on are in the same order on both sides"
-
-
-def path_of(value_id: str) -> Path:
-    """Return the path of an input or an output, such as `df['a']` or `request.speed`."""
-    first, rest = re.split(r"(?=[\[.]|$)", value_id, maxsplit=1)
-    keys: list[Key] = []
-    with contextlib.suppress(SyntaxError, ValueError):
-        node = ast.parse(f"_{rest}", mode="eval").body
-        while isinstance(node, ast.Attribute | ast.Subscript):
-            key = (
-                node.attr if isinstance(node, ast.Attribute) else getattr(node.slice, "value", None)
-            )
-            keys.append(key if isinstance(key, str | int) else "...")
-            node = node.value
-        return first, *keys[::-1]
-    return (value_id,)
-
-
-class _Renaming:
-    """Gives serving's inputs or outputs the paths of training's."""
-
-    def __init__(self, plan: Plan, role: str) -> None:
-        pairs = [*plan.renames.items()] + [
-            (ours.value_id, theirs.value_id)
-            for ours, theirs in plan.bindings
-            if ours and theirs and ours.role == theirs.role == role
-        ]
-        self._paths: dict[Path, Path] = {}
-        for ours, theirs in (map(path_of, it) for it in pairs):
-            self._paths[theirs] = ours
-            if ours[1:] == theirs[1:]:
-                self._paths.setdefault(theirs[:1], ours[:1])
-        self._taken = set(self._paths.values())
-
-    def __call__(self, path: Path) -> Path:
-        for size in range(len(path), 0, -1):
-            if path[:size] in self._paths:
-                renamed = self._paths[path[:size]] + path[size:]
-                is_taken = size < len(path) and renamed in self._taken
-                return ("serving", *path) if is_taken else renamed
-        is_taken = any(path[:size] in self._taken for size in range(1, len(path) + 1))
-        return ("serving", *path) if is_taken else path
 
 
 def _factors(result: Result) -> set[Fraction]:
@@ -80,19 +34,6 @@ def _factors(result: Result) -> set[Fraction]:
         turns = dict(rest).get(PI, 0) if len(rest) == 1 else 0
         if not rest or (turns and Fraction(turns).denominator == 1):
             found.add(whole * Fraction(repr(math.pi)) ** int(turns))
-    return found
-
-
-def by_position(sides: Sequence[Computation]) -> list[Computation]:
-    """Number the columns of a table, if the other side gives its model an array."""
-    if not any((*RESULT, 0) in it.outputs for it in sides):
-        return list(sides)
-    found = []
-    for side in sides:
-        keys = side.orders[RESULT][0] if RESULT in side.orders and not side.others else ()
-        moved = {(*RESULT, key): (*RESULT, at) for at, key in enumerate(keys)}
-        outputs = {moved.get(path, path): it for path, it in side.outputs.items()}
-        found.append(attrs.evolve(side, outputs=outputs))
     return found
 
 
@@ -111,7 +52,7 @@ class Computations:
         self, sides: Sequence[Computation], results: Sequence[Result], plan: Plan, budget: Budget
     ) -> None:
         self._sides, self._budget = sides, budget
-        self._inputs, self._outputs = _Renaming(plan, "input"), _Renaming(plan, "output")
+        self._inputs, self._outputs = Renaming(plan, "input"), Renaming(plan, "output")
         self._renamings: list[Callable[[Path], Path]] = [tuple, self._inputs]
         self._all = [behind(ends_of(it)) for it in sides]
         self._read = [{it.detail for it in side if it.operation == "input"} for side in self._all]

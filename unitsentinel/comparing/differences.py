@@ -7,7 +7,7 @@ from unitsentinel.base.budgets import Budget
 from unitsentinel.base.canonical import sha256
 from unitsentinel.comparing.normal_forms import ARITHMETIC, COMMUTING, NormalForms, opposite
 from unitsentinel.comparing.polynomials import Sum
-from unitsentinel.ir.expressions import Expr, Path, behind
+from unitsentinel.ir.expressions import Expr, behind
 
 _CALLS = ("call", "linear")
 _PRODUCTS = frozenset({"multiply", "divide"})
@@ -24,11 +24,6 @@ class Parting(NamedTuple):
     """The part of training that it is an operand of."""
     is_scaled: bool = False
     """Whether it is a product or a quotient, or feeds one."""
-
-
-def label(path: Path) -> str:
-    first, *rest = path
-    return f"{first}{''.join(f'[{it!r}]' for it in rest)}"
 
 
 def quoted(expr: Expr) -> str:
@@ -69,7 +64,7 @@ class Partings:
             else:
                 contexts |= {it.original: first for it, _ in inner}
                 is_sum = first.operation in ARITHMETIC
-                above = _region(first) if is_top and is_sum else [first]
+                above = behind([first], ARITHMETIC) if is_top and is_sum else [first]
                 is_scaled |= any(it.operation in _PRODUCTS for it in above)
                 pending += [
                     (*it, is_scaled, not is_sum or it[0].original.operation not in ARITHMETIC)
@@ -119,7 +114,7 @@ class Partings:
         """Return what differs beneath two formulas that are the same, though grouped otherwise."""
         if not {ours.operation, theirs.operation} & set(ARITHMETIC):
             return None
-        regions = _region(ours), _region(theirs)
+        regions = behind([ours], ARITHMETIC), behind([theirs], ARITHMETIC)
         self._budget.spend(sum(map(len, regions)))
         if [it.operation for it in regions[0]] == [it.operation for it in regions[1]]:
             return None  # They are grouped alike, so that a walk in step finds it.
@@ -163,20 +158,6 @@ class Partings:
             text = ascii((it.operation, it.detail, parts))
             known[it] = parts[0] if it.operation == "same" else sha256(text.encode())
         return sha256(" ".join(known[it] for it in ends).encode())
-
-
-def _region(top: Expr) -> list[Expr]:
-    """Return the arithmetic beneath an expression and what it starts from, each after its parts."""
-    ordered, seen, pending = [], set[Expr](), [(top, False)]
-    while pending:
-        expr, is_ready = pending.pop()
-        if is_ready:
-            ordered.append(expr)
-        elif expr not in seen:
-            seen.add(expr)
-            parts = expr.operands[::-1] if expr.operation in ARITHMETIC else ()
-            pending += [(expr, True), *((it, False) for it in parts)]
-    return ordered
 
 
 def _is_of_one_request(held: Expr) -> bool:

@@ -6,9 +6,9 @@ import attrs
 
 from unitsentinel.base.budgets import Budget, UndecidedError
 from unitsentinel.comparing import interface
-from unitsentinel.comparing.computations import Computations, by_position, path_of
-from unitsentinel.comparing.differences import label
+from unitsentinel.comparing.computations import Computations
 from unitsentinel.comparing.lineage import Lineages
+from unitsentinel.comparing.paths import by_position, label, path_of
 from unitsentinel.comparing.plan import Binding, Plan
 from unitsentinel.comparing.record import Difference, Drift, Scope
 from unitsentinel.comparing.sources import Opened
@@ -124,14 +124,14 @@ class Findings:
             differences.append(Difference.named(ours, (ours, *pins), words))
             differences[-1].is_scaled = len(differences) <= len(lineages.drifts)
             differences[-1].outputs.append(((str(ours),), (str(theirs),)))
-        is_whole = self._scope == "computation"
+        is_whole, differences = self._scope == "computation", self._open(differences)
         if is_whole and not (differences or any(self._interface.values())):
             unheld, assumed = unheld_differences(sides, self._plan, self._budget)
-            differences += unheld
+            differences = self._open(unheld)
             self.assumptions += assumed
         if lineages.has_weights and not (is_whole and all(it.graph.origin for it in sides)):
             self.assumptions.append("the weights of fitted layers are not compared")
-        self._report(self._open(differences), lineages, are_alike=True)
+        self._report(differences, lineages, are_alike=True)
 
     def _open(self, differences: Sequence[Difference]) -> list[Difference]:
         """List those that a person has accepted, and return the others."""

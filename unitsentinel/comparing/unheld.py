@@ -7,8 +7,8 @@ window, and joins the two sides of an `if`.
 from collections.abc import Sequence
 
 from unitsentinel.base.budgets import Budget
-from unitsentinel.comparing.computations import path_of
 from unitsentinel.comparing.differences import quoted
+from unitsentinel.comparing.paths import path_of
 from unitsentinel.comparing.plan import SIDES, Plan, parts
 from unitsentinel.comparing.record import Difference
 from unitsentinel.comparing.sources import Opened

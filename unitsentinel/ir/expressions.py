@@ -10,7 +10,7 @@ import contextlib
 import enum
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from types import EllipsisType
 from typing import NamedTuple, TypeAlias
 
@@ -161,8 +161,11 @@ def same_rows(left: Expr | None, right: Expr | None) -> bool:
     return (left and left.serial) == (right and right.serial)
 
 
-def behind(ends: Iterable[Expr]) -> list[Expr]:
-    """Return the expressions and all that they are made of, each after its parts."""
+def behind(ends: Iterable[Expr], through: Collection[str] | None = None) -> list[Expr]:
+    """Return the expressions and all that they are made of, each after its parts.
+
+    With `through`, only the operands of those operations count, and no rows.
+    """
     ordered, seen, pending = [], set[Expr](), [(it, False) for it in ends][::-1]
     while pending:
         expr, is_ready = pending.pop()
@@ -171,6 +174,8 @@ def behind(ends: Iterable[Expr]) -> list[Expr]:
         elif expr not in seen:
             seen.add(expr)
             parts = (*expr.operands, expr.rows) if expr.rows else expr.operands
+            if through is not None:
+                parts = expr.operands if expr.operation in through else ()
             pending += [(expr, True), *((it, False) for it in parts[::-1])]
     return ordered
 

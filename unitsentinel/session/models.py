@@ -99,7 +99,7 @@ def _require_extra(source: object) -> None:
         importlib.import_module("onnx")
     except ImportError:
         raise UnitSentinelError(
-            f"{source}: reading a model needs the onnx package: pip install 'unitsentinel[onnx]'"
+            f"{source}: reading a model needs the onnx package: pip install onnx"
         ) from None
 
 

@@ -11,7 +11,7 @@ from unitsentinel.frontends.python.computation.methods import attribute
 from unitsentinel.frontends.python.computation.opaque import (
     change,
     doubt,
-    doubt_sharers,
+    doubt_columns,
     frozen,
     part,
     sharing,
@@ -114,7 +114,6 @@ def _updated(frame: Frame, old: Value, operation: str, given: Value, site: At) -
         is_kept = new.form in (Form.SERIES, content.form) and same_rows(new.rows, content.rows)
         kept = attrs.evolve(new, form=content.form)
         new = kept if is_kept else frame.make.call("in place", (content, new), site)
-    for slot in [*frame.memory.slots.get(old, ())] if isinstance(old, Ref) else ():
-        doubt_sharers(frame, slot, site)
+    doubt_columns(frame, old, site)
     change(frame, old, new, site)
     return old

@@ -35,7 +35,7 @@ _SCALING = frozenset(
 _SAFE_OPTIONS = frozenset(
     "periods window min_periods center q ddof span alpha halflife com adjust by func limit".split()
 )
-_VALUES = "the values of all rows"
+ALL_ROWS = "the values of all rows"
 
 
 def options(name: str, positional: Sequence[Expr], keywords: Mapping[str, Expr]) -> dict[str, Expr]:
@@ -67,7 +67,7 @@ def statistic(
     is_pandas = value.form is Form.SERIES
     # numpy hands most of these to a column's own method.
     skips = plain != name or (is_pandas and not (is_numpy and plain == "median"))
-    operands = [make.held(value, _VALUES), given.get("skipna", make.constant(skips, site))]
+    operands = [make.held(value, ALL_ROWS), given.get("skipna", make.constant(skips, site))]
     if plain in ("std", "var"):
         operands.append(given.get("ddof", make.constant(int(is_pandas and not is_numpy), site)))
     names = ("skipna", "ddof")[: len(operands) - 1]

@@ -14,19 +14,15 @@ from unitsentinel.frontends.python.computation import (
     times,
 )
 from unitsentinel.frontends.python.computation.frames import Arguments, Frame
-from unitsentinel.frontends.python.computation.library import (
-    dtype_name,
-    dumped,
-    per_entry,
-    unlabelled,
-)
 from unitsentinel.frontends.python.computation.names import library, value_of
+from unitsentinel.frontends.python.computation.numerics import dtype_name, per_entry, unlabelled
 from unitsentinel.frontends.python.computation.opaque import (
     VARYING,
     after_call,
     change,
-    doubt_sharers,
+    doubt_columns,
     frozen,
+    frozen_arguments,
     library_call,
     sharing,
 )
@@ -78,7 +74,7 @@ def attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
 def _of_record(frame: Frame, holder: Ref, record: Record, name: str, site: At) -> Value | None:
     if record.shape is Shape.OBJECT:
         if name == "__dict__":
-            return dumped(frame, holder, is_shared=True)
+            return objects.dumped(frame, holder, is_shared=True)
         return objects.object_attribute(frame, holder, record, name, site)
     if record.shape is Shape.TABLE and name == "index":
         return tables.index_of(frame, record.rows, site) if record.has_rows else None
@@ -152,8 +148,7 @@ def _in_place(
     if not flag.known.value:
         return result
     content = frame.view(result)
-    for slot in [*frame.memory.slots.get(receiver, ())] if isinstance(receiver, Ref) else ():
-        doubt_sharers(frame, slot, site)
+    doubt_columns(frame, receiver, site)
     change(frame, receiver, content, site)
     return frame.constant(None, site)
 
@@ -190,7 +185,7 @@ def _with_rule(
 
 def _some_fields(frame: Frame, record: Ref, arguments: Arguments) -> Value | None:
     """Return `model_dump()`, which may `include` or `exclude` some fields."""
-    whole = dumped(frame, record)
+    whole = objects.dumped(frame, record)
     fields = frame.record(whole, Shape.DICT) if whole else None
     if fields is None or arguments.positional or arguments.keywords.keys() - {"include", "exclude"}:
         return None
@@ -233,8 +228,7 @@ def _of_column(
     is_column = value.form is Form.SERIES and value.operation not in times.ACCESSORS
     if has_one and is_column and (found := _mapped(frame, value, name, given[0], site)):
         return found
-    operands = [frozen(frame, it, site) for it in given]
-    keywords = {key: frozen(frame, it, site) for key, it in arguments.keywords.items()}
+    operands, keywords = frozen_arguments(frame, arguments, site)
     if not keywords and (found := times.method(make, value, name, operands, site)):
         return found
     if value.operation in times.ACCESSORS:
@@ -251,8 +245,7 @@ def _across_rows(
     frame: Frame, value: Expr, name: str, arguments: Arguments, site: At
 ) -> Value | None:
     make = frame.make
-    operands = [frozen(frame, it, site) for it in arguments.positional]
-    keywords = {key: frozen(frame, it, site) for key, it in arguments.keywords.items()}
+    operands, keywords = frozen_arguments(frame, arguments, site)
     if not operands and (
         found := columns.statistic(make, name, value, keywords, site, is_numpy=False)
     ):

@@ -211,3 +211,16 @@ def object_attribute(
     if found is None and record.others:
         return entry(frame, record, name, site)
     return found
+
+
+def dumped(frame: Frame, value: Value, *, is_shared: bool = False) -> Value | None:
+    """Return the fields of a record as a dict."""
+    record = frame.record(value, Shape.OBJECT)
+    if not (record and record.kind and outline(record.kind).is_record):
+        return None
+    fields = {it: record.entries[it] for it in outline(record.kind).fields if it in record.entries}
+    nested = {key: dumped(frame, it) or it for key, it in fields.items()}
+    result = frame.memory.new(Record(Shape.DICT, dict((fields if is_shared else nested).items())))
+    if is_shared:
+        frame.memory.share(result, value)
+    return result

@@ -60,6 +60,13 @@ def frozen(frame: Frame, value: Value | Content, site: At) -> Expr:
     return _frozen_function(frame, content, site)
 
 
+def frozen_arguments(
+    frame: Frame, arguments: Arguments, site: At
+) -> tuple[list[Expr], dict[str, Expr]]:
+    keywords = {key: frozen(frame, it, site) for key, it in arguments.keywords.items()}
+    return [frozen(frame, it, site) for it in arguments.positional], keywords
+
+
 def _frozen_record(frame: Frame, record: Record, site: At) -> Expr:
     make = frame.make
     if record.others and not (record.entries or record.kind or record.rows):
@@ -150,6 +157,12 @@ def doubt_sharers(frame: Frame, member: Member, site: At) -> None:
             memory.write(other.holder, attrs.evolve(table, entries=entries))
 
 
+def doubt_columns(frame: Frame, table: Expr | Ref, site: At) -> None:
+    """Note a change inside a table, which the columns that were read from it may show."""
+    for slot in [*frame.memory.slots.get(table, ())] if isinstance(table, Ref) else ():
+        doubt_sharers(frame, slot, site)
+
+
 def reachable(frame: Frame, values: Sequence[Value]) -> Iterator[Value]:
     """Yield the values and all that they hold, once each."""
     pending, seen = list(values), set(values)
@@ -174,9 +187,8 @@ def touch(frame: Frame, values: Sequence[Value], cause: Expr, site: At) -> None:
     touched = [it for it in reachable(frame, values) if isinstance(it, Expr | Ref)]
     touched = [it for it in touched if is_changeable(it) and not memory.is_kept(it)]
     for value in touched:
-        slots = memory.slots.get(value, ()) if isinstance(value, Ref) else ()
-        for member in (value, *slots):
-            doubt_sharers(frame, member, site)
+        doubt_sharers(frame, value, site)
+        doubt_columns(frame, value, site)
     for at, value in enumerate(touched):
         memory.write(value, part(frame, cause, at))
         memory.share(touched[0], value)
@@ -196,8 +208,7 @@ def library_call(
     frame: Frame, name: str, arguments: Arguments, site: At, form: Form = Form.UNKNOWN
 ) -> Expr:
     """Return the result of a call that has no rule."""
-    operands = [frozen(frame, it, site) for it in arguments.positional]
-    keywords = {key: frozen(frame, it, site) for key, it in arguments.keywords.items()}
+    operands, keywords = frozen_arguments(frame, arguments, site)
     return frame.make.call(name, operands, site, keywords, form)
 
 

@@ -7,7 +7,13 @@ import attrs
 
 from unitsentinel.frontends.python.computation import entries, logic
 from unitsentinel.frontends.python.computation.frames import Frame
-from unitsentinel.frontends.python.computation.opaque import change, doubt_sharers, frozen, sharing
+from unitsentinel.frontends.python.computation.opaque import (
+    change,
+    doubt_columns,
+    doubt_sharers,
+    frozen,
+    sharing,
+)
 from unitsentinel.frontends.python.computation.operators import looked_up
 from unitsentinel.frontends.python.computation.values import (
     COLUMNAR,
@@ -257,8 +263,7 @@ def store(frame: Frame, target: Subscript, value: Value) -> None:
         )
         form = content.form if isinstance(content, Expr) else Form.UNKNOWN
         updated = frame.make.call(f"{target.indexer}[]=", operands, site, form=form)
-        for slot in [*frame.memory.slots.get(holder, ())] if isinstance(holder, Ref) else ():
-            doubt_sharers(frame, slot, site)
+        doubt_columns(frame, holder, site)
         change(frame, holder, updated, site)
         if form not in _COLUMNS:
             frame.memory.share(holder, value)

@@ -8,7 +8,7 @@ import attrs
 from unitsentinel.frontends.python.computation import columns, entries, logic
 from unitsentinel.frontends.python.computation.frames import Arguments, Frame
 from unitsentinel.frontends.python.computation.memory import Layer
-from unitsentinel.frontends.python.computation.opaque import frozen
+from unitsentinel.frontends.python.computation.opaque import frozen, frozen_arguments
 from unitsentinel.frontends.python.computation.operators import as_array
 from unitsentinel.frontends.python.computation.subscripts import single_value
 from unitsentinel.frontends.python.computation.values import (
@@ -162,8 +162,7 @@ def picked_rows(
     frame: Frame, whole: Expr, name: str, arguments: Arguments, site: At
 ) -> Expr | None:
     """Return the rows that one of `ROW_METHODS` leaves."""
-    positional = [frozen(frame, it, site) for it in arguments.positional]
-    keywords = {key: frozen(frame, it, site) for key, it in arguments.keywords.items()}
+    positional, keywords = frozen_arguments(frame, arguments, site)
     is_across = "axis" in keywords or (name in ("dropna", "sort_index") and positional)
     if (
         name not in columns.ROW_METHODS
