@@ -24,6 +24,7 @@ from harness.deployed import Deployed
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
 from harness.stages.data import NORMALISED
+from unitsentinel.base.errors import quote
 
 
 @attrs.frozen(repr=False)
@@ -83,11 +84,11 @@ def _measured(
     sheet = whole.without_empty_rows(headings).with_plain_numbers(headings)
     warnings: tuple[str, ...] = ()
     if sensors:
-        series, pairs = readings.from_sheet(sheet, pairs, sensors, assume_units)
-        warnings = readings.rounding_warning(sheet.origin, (it for _, it in pairs))
+        series, measured = readings.from_sheet(sheet, pairs, sensors, assume_units)
+        warnings = readings.rounding_warning(sheet.origin, (it for _, it in measured))
     else:
-        series = sheet.series(pairs)
-    warnings += _assumed(sheet, pairs, assume_units)
+        series, measured = sheet.series(pairs), pairs
+    warnings += (*_assumed(sheet, measured, assume_units), *_unknown_words(sheet, pairs, series))
     empty = sorted(set(whole.rows) - set(sheet.rows))
     return Rows(
         list(zip(*interface.words(series), strict=True)),
@@ -179,6 +180,18 @@ def _assumed(
             "the header or in --units, or give --assume-units if the numbers are in those units"
         )
     return (f"{sheet.origin} gives no unit, so the bundle's is assumed: {bare}",) * bool(bare)
+
+
+def _unknown_words(
+    sheet: Sheet, pairs: Sequence[tuple[Heading, Column]], series: Sequence[Series]
+) -> Iterator[str]:
+    """Warn of words that the model takes for none of its categories, as they may be misspelt."""
+    for (heading, column), indexes in zip(pairs, series, strict=True):
+        if column.categories is not None and -1 in indexes.counts:
+            cells = zip(sheet.cells[heading.at], indexes.counts, strict=True)
+            words = listed(map(quote, dict.fromkeys(it for it, index in cells if index == -1)))
+            known = listed(map(quote, column.categories))
+            yield f"{sheet.origin}: {heading}: the model knows {known}, and not {words}"
 
 
 @contextlib.contextmanager

@@ -54,8 +54,8 @@ def from_sheet(
         else (it, column)
         for it, column in pairs
     ]
-    series = []
-    for (heading, column), sensor, numbers in zip(pairs, sensors, sheet.series(plain), strict=True):
+    series, written = [], sheet.series(plain, takes_indexes=True)
+    for (heading, column), sensor, numbers in zip(pairs, sensors, written, strict=True):
         try:
             readings = _readings(numbers, sensor, column, heading.at not in counted)
         except _NoReadingError as error:

@@ -122,8 +122,13 @@ class Sheet:
         column = self.cells[heading.at]
         return any(cells.is_number(it) or (truths and cells.is_truth(it)) for it in column)
 
-    def series(self, pairs: Sequence[tuple[Heading, Column]]) -> list[Series]:
-        """Return the numbers under each heading, in the unit of its column."""
+    def series(
+        self, pairs: Sequence[tuple[Heading, Column]], *, takes_indexes: bool = False
+    ) -> list[Series]:
+        """Return the numbers under each heading, in the unit of its column.
+
+        With `takes_indexes`, a category may be given by its index, as it is to exported C.
+        """
         lines = []
         for heading, column in pairs:
             unit = self.unit(heading, column.unit) if column.categories is None else None
@@ -132,7 +137,7 @@ class Sheet:
         found = [
             self._numbers(heading, column)
             if column.categories is None
-            else self._indexes(heading, column)
+            else self._indexes(heading, column, takes_indexes)
             for heading, column in pairs
         ]
         self._check_marks([heading for heading, column in pairs if column.categories is None])
@@ -174,10 +179,18 @@ class Sheet:
         )
         return Series([counts[it] for it in texts], Line(Fraction(10) ** least), missing)
 
-    def _indexes(self, heading: Heading, column: Column) -> Series:
+    def _indexes(self, heading: Heading, column: Column, takes_indexes: bool) -> Series:
         """A word must be spelt as the model spells it, but for spaces around it."""
         known = {name.strip(): at for at, name in enumerate(column.categories or ())}
-        indexes = [known.get(it, -1) for it in self.cells[heading.at]]
+        meant, count = dict(known), len(column.categories or ())
+        # If a category's own name is a number, every number is a name.
+        if takes_indexes and not any(map(cells.is_number, known)):
+            meant |= {f"{at}{end}": at for at in range(-1, count) for end in ("", ".0")}
+            for cell in filter(cells.is_number, dict.fromkeys(self.cells[heading.at])):
+                if cell not in meant:
+                    cause = f"{quote(cell)} is no category's index; they are 0 to {count - 1}"
+                    raise self.fault(heading, cell, cause)
+        indexes = [meant.get(it, -1) for it in self.cells[heading.at]]
         if column.is_closed and -1 in indexes:
             at, names = indexes.index(-1), header.listed(map(quote, known))
             cause = f"the model has no category {quote(self.cells[heading.at][at])}; it has {names}"

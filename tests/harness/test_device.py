@@ -214,6 +214,23 @@ def test_c_gives_no_answer_for_an_index_that_is_no_category(tmp_path):
         assert (built.model_answer_raw(state(), readings, output) == 0) == is_known
 
 
+def test_a_raw_category_may_be_its_index_and_an_unknown_word_is_named(tmp_path):
+    model = harness.load(harness.run(shipped.forest(tmp_path)))
+    words = model.deployed.interface.inputs[2].categories
+
+    def answers(*kinds):
+        text = "flow,heat,kind\n" + "".join(f",1080,{it}\n" for it in kinds)
+        return model.predict(saved(tmp_path, "t.csv", text), raw=shipped.SENSORS["forest"])
+
+    named = answers(*words, "Gear")
+    assert len(set(named.outputs)) > 1
+    assert answers(0, 1, 2, -1).sha256 == named.sha256
+    assert named.warnings[0].endswith("and not 'Gear'")
+    assert not answers(*words).warnings
+    with pytest.raises(harness.HarnessError, match=r"row 3, .*'3' is no category's index"):
+        answers(2, 3)
+
+
 @needs_gcc
 def test_each_of_several_outputs_has_its_place_and_its_value(tmp_path):
     config = shipped.cnn(tmp_path)
