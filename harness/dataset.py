@@ -8,7 +8,7 @@ from typing import TypeAlias
 import attrs
 
 from harness.config import Config, with_names
-from harness.data import feeding, measurements, splits, tensors, times
+from harness.data import feeding, measurements, scalers, splits, tensors, times
 from harness.data.arrays import Array
 from harness.data.chain import Chain
 from harness.data.declared import GivenUnits
@@ -243,8 +243,9 @@ def _tensors(
         array.require_finite()
     except HarnessError as error:
         raise HarnessError(f"{origin}: {error}") from None
+    doubts = tuple(scalers.tensor_doubts(model, array, origin))
     model, table = tensors.for_model(model, array, outputs)
-    return Dataset(table, None, splits.none(_drawn(config, table, origin, 0)), model)
+    return Dataset(table, None, splits.none(_drawn(config, table, origin, 0)), model, doubts)
 
 
 def _read_model(

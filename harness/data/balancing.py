@@ -15,6 +15,7 @@ from harness.fixed import fine
 from harness.fixed.exact import Line
 from harness.ir.graph import Graph
 from harness.ops.base import Vector
+from unitsentinel.base.errors import quote
 
 _SMALLEST, _LARGEST, _AIM = Fraction(1, 4), 2**10, 16
 _MOST_RATIO = 2**8
@@ -75,7 +76,17 @@ def compiled(
     pairs = zip(lines, model.feeds, strict=True)
     scales = Scales({feed.source: line for line, feed in pairs if line != feed.line})
     has_classes, label = bool(interface.classes), interface.label
-    result = model.compile(has_classes, scales)
+    try:
+        result = model.compile(has_classes, scales)
+    except HarnessError as error:
+        if not scales.lines:
+            raise
+        ratios = {at: it.gain / abs(model.feeds[at].line.gain) for at, it in scales.lines.items()}
+        at = max(ratios, key=lambda it: max(ratios[it], 1 / ratios[it]))
+        raise HarnessError(
+            f"{error}. Or look for a wild value or a wrong unit in the data: "
+            f"{quote(interface.columns[at].name)} is very {'large' if ratios[at] < 1 else 'small'}"
+        ) from None
     if powers := _powers(result.graph, rows, has_classes):
         # A tiny output may be the difference of large terms, which then cannot be scaled up.
         with contextlib.suppress(HarnessError):

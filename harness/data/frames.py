@@ -174,6 +174,8 @@ def require_two_axes(origin: str, axes: object) -> None:
         raise HarnessError(
             f"{origin}: an array has two axes, for rows and columns, and this one has {axes}; "
             "reshape it, or write one row as `[row]`"
+            + ". Only an imported model with no label takes more"
+            * (axes not in (0, 1))
         )
 
 

@@ -1,4 +1,4 @@
-"""Holding a table to an imported model's scaler, which remembers the data that it was fitted to."""
+"""Holding rows to an imported model's scaler, which remembers the data that it was fitted to."""
 
 import itertools
 from collections import defaultdict
@@ -7,13 +7,17 @@ from fractions import Fraction
 
 import attrs
 
+from harness.data.arrays import Array, exactly
 from harness.data.columns import Column, Series
 from harness.data.measurements import Measurements
+from harness.data.models import GraphModel
 from harness.doubts import Doubt
 from harness.fixed import exact
 from harness.fixed.q16 import ONE
+from harness.ops.base import product
+from harness.prng import Draws
 
-_MOST_ROWS, _MOST_SWAPPED = 2000, 24
+_MOST_ROWS, _MOST_SWAPPED, _MOST_CHANNELS = 2000, 24, 64
 _NEAR, _FAR = Fraction(1, 2), Fraction(3, 2)
 """Misfits that a fresh sample may show, and that it should not."""
 
@@ -60,56 +64,94 @@ def _unevenness(spread: Fraction) -> Fraction:
     return spread - 1 if spread >= 1 else (1 / (spread or Fraction(1, ONE)) - 1) / 2
 
 
+@attrs.frozen(eq=False)
+class _Group:
+    """The columns, or the places of a tensor, that a scaler treats alike."""
+
+    name: str
+    at: int
+    """Where the first stands in the data."""
+    column: Column
+    parts: Sequence[Series]
+
+
 def doubts(table: Measurements, origin: str) -> Iterator[Doubt]:
     """Yield a doubt about the columns that fit worst, if any is far off or two seem swapped."""
-    columns, count = table.interface.inputs, len(table.sheet.rows)
-    # A bare factor or a bare shift is more likely a conversion than something fitted.
-    if not any(it.centre and it.spread != 1 for it in columns):
-        return
-    sharing = defaultdict(list)
+    columns, sharing = table.interface.inputs, defaultdict(list)
     for at, it in enumerate(columns):
-        if it.spread != 1:
-            sharing[it.centre, it.spread].append(at)
-    slack = Fraction(3, exact.root(count))
-    by_kind = {
-        tuple(places): _Scaled.of(columns[places[0]], [table.series[it] for it in places]).misfits()
+        sharing[it.centre, it.spread].append(at)
+    groups = [
+        _Group(str(heading), heading.at, columns[places[0]], [table.series[it] for it in places])
         for places in sharing.values()
+        for heading in [table.headings[places[0]]]
+    ]
+    return _doubts(groups, len(table.sheet.rows), table.sheet.origin, origin, "columns")
+
+
+def tensor_doubts(model: GraphModel, array: Array, origin: str) -> Iterator[Doubt]:
+    """Do the same for rows that are each one tensor, from a sample of each channel's values."""
+    sharing, own = defaultdict(list), model.sources[0].column
+    for at, feed in enumerate(model.feeds):
+        sharing[feed.line].append(at)
+    groups, draws = [], Draws(0, "scaler")
+    for line, places in list(sharing.items())[:: -(-len(sharing) // _MOST_CHANNELS)]:
+        count = len(places) * len(array)
+        # Even steps could keep time with the signal, so the sample is drawn.
+        chosen = [draws.below(count) for _ in range(_MOST_ROWS)] if count > _MOST_ROWS else None
+        cells = (divmod(it, len(places)) for it in chosen or range(count))
+        values = exactly([array.values[row * array.width + places[at]] for row, at in cells])
+        column = attrs.evolve(own, centre=line.inverse().offset, spread=1 / abs(line.gain))
+        groups.append(_Group(own.name + _indexes(places, model.shape), places[0], column, [values]))
+    return _doubts(groups, len(array), origin, model.origin, "axes and channels")
+
+
+def _indexes(places: Sequence[int], shape: Sequence[int]) -> str:
+    """Return the slice of a row that has these flat places, such as `[2, :]`."""
+    texts = []
+    for axis, length in enumerate(shape):
+        stride = product(shape[axis + 1 :])
+        first, *others = {it // stride % length for it in places}
+        texts.append(":" if others else str(first))
+    return f"[{', '.join(texts)}]"
+
+
+def _doubts(
+    groups: Sequence[_Group], rows: int, data: str, model: str, parts: str
+) -> Iterator[Doubt]:
+    # A bare factor or a bare shift is more likely a conversion than something fitted.
+    if not any(it.column.centre and it.column.spread != 1 for it in groups):
+        return
+    slack = Fraction(3, exact.root(rows))
+    by_kind = {
+        it: _Scaled.of(it.column, it.parts).misfits() for it in groups if it.column.spread != 1
     }
-    misfits = {places: min(it) for places, it in by_kind.items()}
+    misfits = {group: min(it) for group, it in by_kind.items()}
     worst = sorted((it for it in misfits if misfits[it] > _NEAR + slack), key=misfits.__getitem__)
-    place = f"{table.sheet.origin}: "
+    reorder = f"put the {parts} in the order that the model was trained on"
     for a, b in itertools.combinations(worst[::-1][:_MOST_SWAPPED], 2):
         crossed = (
-            min(_Scaled.of(columns[ours[0]], [table.series[it] for it in theirs]).misfits())
+            min(_Scaled.of(ours.column, theirs.parts).misfits())
             for ours, theirs in ((a, b), (b, a))
         )
         if 3 * max(crossed) < min(misfits[a], misfits[b]):
-            first, second = sorted((table.headings[it[0]] for it in (a, b)), key=lambda it: it.at)
-            yield Doubt(
-                f"{place}{first} and {second} each fit the other's place in the scaler of {origin}",
-                "put the columns in the order that the model was trained on",
-                "scaler",
-            )
+            both = " and ".join(it.name for it in sorted((a, b), key=lambda it: it.at))
+            finding = f"{data}: {both} each fit the other's place in the scaler of {model}"
+            yield Doubt(finding, reorder, "scaler")
             return
     if worst and _misfit_among(worst[-1], by_kind) > _FAR + slack:
-        at = worst[-1][0]
-        column, series = columns[at], table.series[at]
+        name, column, series = worst[-1].name, worst[-1].column, worst[-1].parts[0]
         least, most = (_brief(series.line(it(series.counts))) for it in (min, max))
         yield Doubt(
-            f"{place}{table.headings[at]} is from {least} to {column.with_unit(most)}, where the "
-            f"scaler of {origin} subtracts {_brief(column.centre)} and divides by "
-            f"{_brief(column.spread)}",
-            "put the columns in the order that the model was trained on, "
-            "and declare the units that it was trained in with --units",
+            f"{data}: {name} is from {least} to {column.with_unit(most)}, where the scaler of "
+            f"{model} subtracts {_brief(column.centre)} and divides by {_brief(column.spread)}",
+            f"{reorder}, and declare the units that it was trained in with --units",
             "scaler",
         )
 
 
-def _misfit_among(
-    places: tuple[int, ...], by_kind: Mapping[tuple[int, ...], Sequence[Fraction]]
-) -> Fraction:
+def _misfit_among(group: _Group, by_kind: Mapping[_Group, Sequence[Fraction]]) -> Fraction:
     """Hold a column to the kinds of scaler that fit all the others, or to any if none does."""
-    own, others = by_kind[places], [it for key, it in by_kind.items() if key != places]
+    own, others = by_kind[group], [it for key, it in by_kind.items() if key is not group]
     shared = [it for kind, it in enumerate(own) if all(other[kind] < _NEAR for other in others)]
     return min(shared or own)
 

@@ -94,7 +94,9 @@ def _by_place(
         for at, it in enumerate(columns)
         if texts[at] is None and it.categories is None
     ]:
-        raise HarnessError(f"no sensor is given for {listed(missing)}")
+        hint = f"; a row has the shape {list(shape)}, so `[1]` and `[:, 1]` name parts of it"
+        is_indexed = len(shape) > 1 and any(map(_INDEXES.fullmatch, given))
+        raise HarnessError(f"no sensor is given for {listed(missing)}{hint * is_indexed}")
     return texts
 
 
@@ -150,7 +152,15 @@ def _line(text: str, column: Column) -> Line:
             raise HarnessError("a zero is in counts, and an offset in the unit of the gain")
         settings[setting[1]] = quantity[0]
     line = Line(gain, settings.get("offset", Fraction(0)) - gain * settings.get("zero", 0))
-    return line.then(conversion(read_unit(spelling) if spelling else None, column.unit))
+    try:
+        return line.then(conversion(read_unit(spelling) if spelling else None, column.unit))
+    except HarnessError as error:
+        if column.unit is not None:
+            raise
+        raise HarnessError(
+            f"{error}; give a plain gain, in whatever the model takes, or make the bundle again "
+            "with the model's units in --units"
+        ) from None
 
 
 def _quantity(text: str) -> tuple[Fraction, str] | None:

@@ -17,11 +17,18 @@ MAX_LINE = 4 * 2**20
 MAX_TEXT = 2 * 2**30
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ZIP = b"PK\3\4"
 
 
 def read_lines(source: Traversable) -> Iterator[str]:
     """Yield each line without its end, or the byte-order mark of a file that was joined on."""
-    text = decoded(_content(source))
+    if (content := _content(source)).startswith(_ZIP):
+        raise HarnessError(
+            "not text, but an archive, such as a workbook or a .npz; "
+            "save the table as CSV, or one array as .npy"
+        )
+    text = decoded(content)
+    del content
     for end in ("\r\r\n", "\r\n", "\r") if "\r" in text else ():
         text = text.replace(end, "\n")
     for number, line in enumerate(text.removesuffix("\n").split("\n", MAX_LINES), 1):

@@ -97,6 +97,13 @@ def _input(port: onnx.ValueInfoProto, row_shape: Sequence[int] | None) -> Input:
         axis = 0
     row = [it for at, it in enumerate(shape) if at != axis]
     if row_shape and len(row_shape) == len(row):
+        wanted = ", ".join(str(it or "any") for it in row)
+        require(
+            all(row)
+            or all(ours in (0, theirs) for ours, theirs in zip(row, row_shape, strict=True)),
+            f"the input {quote(port.name)} takes rows of the shape [{wanted}], and those of the "
+            f"data have {list(row_shape)}",
+        )
         row = [ours or theirs for ours, theirs in zip(row, row_shape, strict=True)]
     require(
         shape and all(it > 0 for it in row),

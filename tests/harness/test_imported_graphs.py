@@ -319,3 +319,49 @@ def test_a_bundle_reads_npy_without_numpy(cnn, tmp_path):
     arguments = [saved(tmp_path, "bundle", cnn), ACCEL / "windows.npy"]
     printed = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
     assert printed.strip() == cnn.commitments["inference"]
+
+
+@pytest.fixture
+def normalising(tmp_path):
+    """Return a network that standardises each of its three channels, and rows that fit it."""
+    means, deviations = np.array([[0.2], [-3], [9.8]], "f4"), np.array([[1.5], [0.5], [2]], "f4")
+    steps = [("Sub", ..., means), ("Div", ..., deviations), ("Conv", ..., np.ones((1, 3, 4), "f4"))]
+    rows = means + deviations * np.random.default_rng(0).normal(size=(70, 3, 32))
+    return networks.model(tmp_path / "m.onnx", steps, ("rows", 3, "time")), rows.astype("f4")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "finding"),
+    [
+        (lambda it: it / 9.8, r"x\[\d, :\] is from .* where the scaler"),
+        (lambda it: it[:, ::-1], r"x\[0, :\] and x\[2, :\] each fit the other's place"),
+        (lambda it: it.transpose(0, 2, 1).reshape(it.shape), "put the axes and channels in the"),
+        (lambda it: it.transpose(0, 2, 1), r"shape \[3, any\], and those of the data have \[32, 3"),
+        (lambda it: np.where(it == it.max(), 1e30, it), "a wild value .*: '[0-9]+' is very large"),
+    ],
+)
+def test_an_array_that_does_not_fit_the_model_is_refused(normalising, mistake, finding):
+    model, rows = normalising
+    with pytest.raises(harness.HarnessError, match=finding):
+        run(model, mistake(rows))
+
+
+def test_an_array_that_fits_the_scaler_passes_and_a_person_may_accept_another(normalising):
+    model, rows = normalising
+    assert not run(model, rows[:20]).accepted
+    assert "each fit" in run(model, rows[:20, ::-1], accept="scaler").accepted[0]
+
+
+@pytest.mark.parametrize(
+    ("raw", "remedy"),
+    [("0.004 g_n", "give a plain gain.* in --units"), ("[:, 0]=1", r"has the shape \[3, 16\]")],
+)
+def test_a_sensor_that_does_not_fit_a_tensor_is_told_what_would(cnn, raw, remedy):
+    with pytest.raises(harness.HarnessError, match=remedy):
+        harness.predict(cnn, WINDOWS.round(), raw=raw)
+
+
+def test_an_archive_of_arrays_is_told_to_be_one_array(cnn, tmp_path):
+    np.savez(tmp_path / "x.npz", WINDOWS)
+    with pytest.raises(harness.HarnessError, match=r"x\.npz: .* an archive, .* one array as \.npy"):
+        harness.predict(cnn, tmp_path / "x.npz")
