@@ -62,9 +62,9 @@ def scaling() -> None:
         return seconds
 
     times = medians(5, lambda: once(1), lambda: once(10))
-    print("| Samples | Seconds | Ratio | Peak, MB |\n|--:|--:|--:|--:|")
+    print("| Samples | Time, relative | Peak, MB |\n|--:|--:|--:|")
     for (copies, peak), seconds in zip(peaks.items(), times, strict=True):
-        print(f"| {1000 * copies:,} | {seconds:.2f} | {seconds / times[0]:.1f}× | {peak:.0f} |")
+        print(f"| {1000 * copies:,} | {seconds / times[0]:.1f}× | {peak:.0f} |")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ from unitsentinel.cli.progress import progress_line
 from unitsentinel.proof.replay import WRONG_PIN
 from unitsentinel.report import ci
 from unitsentinel.report.content import baseline_line
-from unitsentinel.report.terminal import render_finding, render_report
+from unitsentinel.report.terminal import as_text, render_finding, render_report
 
 
 def _write_page(path: str | None, shown: us.Result | us.Report) -> None:
@@ -95,13 +95,12 @@ def check(
         replace_output(Path(sarif), printed(ci.sarif(found)), "SARIF log", ci.is_sarif)
     if json:
         report(printed(found.to_dict()))
+    elif github:
+        # GitHub reads a step's output as UTF-8, whatever encoding the pipe claims.
+        lines = [*ci.github(found), *render_report(found, verbose=verbose).split("\n")]
+        report(as_text(lines).encode())
     else:
-        report(
-            [
-                *(ci.github(found) if github else ()),
-                *render_report(found, verbose=verbose).split("\n"),
-            ]
-        )
+        report(render_report(found, verbose=verbose).split("\n"))
     if found.errors:
         raise Finished(Exit.BAD_INPUT)
     if not (found.results or allow_empty):

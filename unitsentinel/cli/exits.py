@@ -13,6 +13,7 @@ from unitsentinel.base.errors import FileError
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.proof.result import Result
 from unitsentinel.report.terminal import as_text
+from unitsentinel.report.text import spelled_for
 
 NO_MEMORY = "out of memory: the input is too large for what this process may use"
 
@@ -72,7 +73,7 @@ def complain(*lines: str) -> None:
     """A stderr that is closed or full must not turn the exit code into that of a verdict."""
     try:
         if sys.stderr:
-            print(as_text(lines), file=sys.stderr, flush=True)
+            _print(lines, sys.stderr)
     except OSError:
         _abandon(sys.stderr)
 
@@ -88,7 +89,7 @@ def report(content: bytes | Iterable[str], end: bytes = b"\n") -> None:
             while rest:
                 rest = rest[sys.stdout.buffer.write(rest) :]
         else:
-            print(as_text(content))
+            _print(content, sys.stdout)
         sys.stdout.flush()
     except OSError as error:
         raise _unwritable(error) from None
@@ -107,6 +108,10 @@ def guarded_streams() -> Iterator[None]:
         if isinstance(error, OSError) and error.errno in _OUTPUT_FAULTS:
             raise _unwritable(error) from None
         raise
+
+
+def _print(lines: Iterable[str], stream: TextIO) -> None:
+    print(spelled_for(stream.encoding or "utf-8", as_text(lines)), file=stream, flush=True)
 
 
 def _unwritable(error: OSError) -> FileError:

@@ -1,7 +1,25 @@
 """Users' text, made safe to show and measured as a fixed-width font sets it."""
 
 import html
+import re
 import unicodedata
+
+_SPELLINGS = {
+    "Δ": "delta_",
+    "Ω": "ohm",
+    "π": "pi",
+    "µ": "u",
+    "°": "deg",
+    "·": "*",
+    "×": "*",
+    "√": "sqrt ",
+    "±": "+/-",
+    "→": "->",
+    "…": "...",
+}
+_RAISED = "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
+_LOWERED = str.maketrans(_RAISED, "-0123456789")
+_SYMBOL = re.compile(f"[{''.join(_SPELLINGS)}]|[{_RAISED}]+")
 
 
 def visible(text: str) -> str:
@@ -9,6 +27,18 @@ def visible(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(it if it.isprintable() else ascii(it)[1:-1] for it in text)
+
+
+def spelled_for(encoding: str, text: str) -> str:
+    """With each symbol of a unit that the encoding lacks spelled in ASCII, as in `K^4`."""
+
+    def spelled(found: re.Match[str]) -> str:
+        symbol = found[0]
+        if symbol.encode(encoding, "ignore").decode(encoding) == symbol:
+            return symbol
+        return _SPELLINGS.get(symbol) or f"^{symbol.translate(_LOWERED)}"
+
+    return _SYMBOL.sub(spelled, text)
 
 
 def as_html(text: str) -> str:
