@@ -82,9 +82,15 @@ class GraphSubject:
 class DraftSubject:
     """Its numbers are read afresh for each change."""
 
-    def __init__(self, draft: Draft, site: Site, function: Definition | None = None) -> None:
+    def __init__(
+        self,
+        draft: Draft,
+        site: Site,
+        function: Definition | None = None,
+        emission: Emission | None = None,
+    ) -> None:
         self.draft, self._site, self.function = draft, site, function
-        self.emission: Emission | None = None
+        self.emission = emission
         """How the unchanged draft was written as a graph."""
         self._ops: dict[str, list[Op]] = {}
 

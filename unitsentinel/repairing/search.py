@@ -34,16 +34,14 @@ def repair_source(source: Source, registry: Registry, limits: RepairLimits) -> R
     budget = SearchBudget(limits)
     first = Limits(timeout_ms=limits.total_timeout_ms)
     budget.spend("verifier_calls")
-    model = model_of(source, registry)
-    found = model.result(first) if model else opened(source, registry, first)
     subject: Subject
-    if not isinstance(found, Result):
-        subject = GraphSubject(found)
+    if model := model_of(source, registry):
+        found, draft, emission = model.judged(first)
+        subject = DraftSubject(draft, model.site, emission=emission)
+    elif not isinstance(loaded := opened(source, registry, first), Result):
+        subject = GraphSubject(loaded)
         found = subject.verified(first)
-    elif found.status is Status.CONFLICT and model:
-        subject = DraftSubject(model.judged(first)[1], model.site)
-        subject.verified(first)
-    elif found.status is Status.CONFLICT and (function := function_of(source)):
+    elif (found := loaded).status is Status.CONFLICT and (function := function_of(source)):
         subject = DraftSubject(
             Checker(registry, first).draft(function), At(function.source, function.node), function
         )

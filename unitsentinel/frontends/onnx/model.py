@@ -52,18 +52,23 @@ class Model:
 
     def result(self, limits: Limits) -> Result:
         if limits not in self._results:
-            self._results[limits] = result = self.judged(limits)[0]
-            object.__setattr__(result.graph, "origin", self)
+            self._results[limits] = self.judged(limits)[0]
         return self._results[limits]
 
+    def judged(self, limits: Limits) -> tuple[Result, Draft, Emission | None]:
+        """Return a fresh verdict, the model's ops, and how they were written as a graph."""
+        result, draft, emission = self._judge(limits)
+        object.__setattr__(result.graph, "origin", self)
+        return result, draft, emission
+
     @collector_paused()
-    def judged(self, limits: Limits) -> tuple[Result, Draft]:
+    def _judge(self, limits: Limits) -> tuple[Result, Draft, Emission | None]:
         file, self._file = self._file or self.file(), None
         draft, budget = Draft(self._name, self._registry), Budget(limits)
         try:
             lowering = Lowering(file, self._units, draft, budget)
         except UndecidedError as error:
-            return undecided(draft, self.site, error, limits), draft
+            return undecided(draft, self.site, error, limits), draft, None
         provisional = lowering.cells.provisional
         _give_up(draft, _after_open_inputs(draft).intersection(lowering.unruled), provisional)
         for rounds_left in reversed(range(_MOST_ROUNDS + 1)):
@@ -73,7 +78,7 @@ class Model:
             ):
                 break
             _give_up(draft, blamed if rounds_left > 1 else list(provisional), provisional)
-        return ModelWording(file, self._units, lowering.sites, emission).of(result), draft
+        return ModelWording(file, self._units, lowering.sites, emission).of(result), draft, emission
 
 
 def _after_open_inputs(draft: Draft) -> set[Op]:
