@@ -3,6 +3,7 @@ import json
 import math
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import attrs
 import pytest
@@ -63,6 +64,30 @@ def test_a_spent_limit_proposes_nothing(limit):
 def test_a_limit_on_the_alternatives_leaves_the_verdict():
     found = us.repair(mixed(), limits=us.RepairLimits(max_verifier_calls=7))
     assert (found.status, found.complete, len(found.conversions)) == ("abstained", False, 1)
+
+
+def test_the_headline_names_the_conversions_if_no_annotation_is_proposed(capsys):
+    assert main(["repair", f"{WHEEL.parent}/python/braking.py:stopping_distance"]) == 6
+    assert capsys.readouterr().out.splitlines()[:2] == [
+        "found: any one of 2 conversions makes it verify",
+        "  annotations: no plausible change to one annotation makes it verify [no-candidate]",
+    ]
+    one, none = (us.repair(mixed(), limits=us.RepairLimits(max_verifier_calls=it)) for it in (7, 5))
+    assert repr(one).startswith("found: one conversion makes it verify\n")
+    assert repr(none).startswith("abstained: any one of 2 annotations")
+
+
+def test_a_model_is_lowered_once():
+    pytest.importorskip("onnx")
+    from unitsentinel.frontends.onnx import model
+
+    path = WHEEL.parent / "onnx" / "drone_bug.onnx"
+    with mock.patch.object(model, "Lowering", wraps=model.Lowering) as lowering:
+        found = us.repair(path)
+    assert lowering.call_count == 1
+    assert found.source.to_dict() == us.verify(path).to_dict()
+    assert found.source.graph.origin
+    assert "convert `x[0]` from km/h to m/s" in repr(found)
 
 
 def test_a_wrong_target_and_a_declared_result():

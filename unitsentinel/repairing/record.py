@@ -62,6 +62,8 @@ class Repair:
     def __repr__(self) -> str:
         reason = f" [{self.reason}]" if self.reason else ""
         lines = [f"{self.status}: {self.message}{reason}"]
+        if self.conversions and not self:
+            lines = [self._conversions_headline(), f"  annotations: {self.message}{reason}"]
         if self.source.core:
             lines.append(f"  conflict: {self.source.message}")
         for kind, changes in (("annotation", self.candidates), ("conversion", self.conversions)):
@@ -73,6 +75,12 @@ class Repair:
         if self.status != "indeterminate" and not self.complete:
             lines.append("  note: a limit ended the search for conversions")
         return as_text([*lines, "application: not-performed"])
+
+    def _conversions_headline(self) -> str:
+        """Return the first line where no annotation is proposed, but the reader has a fix."""
+        if (count := len(self.conversions)) == 1:
+            return "found: one conversion makes it verify"
+        return f"found: any one of {count} conversions makes it verify"
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--json` prints."""
