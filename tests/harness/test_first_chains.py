@@ -39,6 +39,8 @@ FORMS = {
     ],
     "a late bias": [("MatMul", ..., V), ("Identity", ...), ("Flatten", ...), ("Add", ..., 0.3)],
     "the least bias": [("Gemm", ..., [[0, 1], [1, 2]], [-32768, 0]), ("Softmax", ...)],
+    "a large offset": [("Gemm", ..., W, [1, 2]), ("Add", ..., 40000), ("Softmax", ...)],
+    "a cast's idle option": [("MatMul", ..., V), ("Cast", ..., {"to": 1, "saturate": 0})],
     "saturating": [("MatMul", ..., [[0, 1], [20000, 2]]), ("Tanh", ...), ("MatMul", ..., V)],
     "one row of coefficients": (1, "LOGISTIC"),
     "probit": (2, "PROBIT"),
@@ -63,6 +65,14 @@ STORED = {
     "the least bias": (
         "35e841d5943b20647f7bcdafec5fd81602ff47d975fe28849134d5c0e99a1cf7",
         "8a9c434dc04b9f18",
+    ),
+    "a large offset": (
+        "b3d9fa95e379daef647a489381b5395e3089cf2d602624d7b0ab6ee4147b4e49",
+        "34d72fc7b969ed34",
+    ),
+    "a cast's idle option": (
+        "a104c2b97ef9426b30b242c089029d20e1d3b21dcc60e4ef3a62137ca6dce65f",
+        "1aadd0e5541825a2",
     ),
     "saturating": (
         "f48731924dcb6ff782f191ab7e5d16f1f418e92660c562f3b124618ce23d3941",

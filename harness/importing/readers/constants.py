@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import onnx
 from onnx.helper import tensor_dtype_to_np_dtype
 
 from harness.importing.calls import Call, Reader
@@ -71,6 +72,9 @@ def _modulo(call: Call) -> Constant | None:
 
 
 def _cast(call: Call) -> Constant | None:
+    """Every cast is offered here first. Two of its attributes concern only 8-bit floats."""
+    if not onnx.TensorProto.DataType.Name(call.setting("to")).startswith("FLOAT8"):
+        call.ignore("saturate", "round_mode")
     if not isinstance(value := call.value(), Constant):
         return None
     kind = tensor_dtype_to_np_dtype(call.setting("to"))

@@ -4,6 +4,8 @@ import math
 
 import attrs
 
+from harness.fixed.exact import Line
+from harness.fixed.q16 import MAX, ONE
 from harness.importing.calls import Call, Reader
 from harness.importing.readers.classes import ranked
 from harness.importing.values import Columns, Tensor, Value
@@ -22,7 +24,11 @@ def _softmax(call: Call) -> Value:
     if is_old:
         length, stride = length * stride, 1
     operator = Softmax(length, stride, call.operator == "LogSoftmax")
-    return ranked(call, call.pointwise(operator), axis)
+    if isinstance(value := call.value(), Tensor) and abs(value.line.offset) * ONE > MAX:
+        # The class is the same without the offset, but the original's roundings are not.
+        call.builder.refuse_graph("what is added to its inputs cannot fit Q16.16")
+        value = value.under(Line(value.line.gain))
+    return ranked(call, call.emit(operator, [call.builder.tensor(value)], shape), axis)
 
 
 def _normalizer(call: Call) -> Value:
