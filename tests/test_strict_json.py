@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from unitsentinel.base import strict_json
 from unitsentinel.base.strict_json import DocumentError, loads
 
 DOCUMENT = {"unit": "°C", "sizes": [1, -2.5, None, True]}
@@ -73,3 +74,26 @@ def test_any_text_is_refused_or_read_as_python_reads_it(text):
     except DocumentError:
         return
     assert document == json.loads(text)
+
+
+def test_only_brackets_outside_of_text_count_towards_the_limit(monkeypatch):
+    monkeypatch.setattr(strict_json, "MAX_CONTAINERS", 3)
+    document = [{'\\"[[[[': "{{{{\\"}, [], "[[[["]
+    for encoding in ("utf-8", "utf-16"):
+        assert loads(json.dumps(document).encode(encoding)) == document
+        with pytest.raises(DocumentError, match="over the limit of 3 JSON lists and objects"):
+            loads(json.dumps([*document, {}]).encode(encoding))
+
+
+def test_running_out_of_memory_is_a_clear_error():
+    def exhausted(_text):
+        raise MemoryError
+
+    with pytest.raises(DocumentError, match="too large to read in the memory"):
+        loads("[0.5]", parse_float=exhausted)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_lines_are_counted_however_they_end(end):
+    with pytest.raises(DocumentError, match="line 3, column 2: "):
+        loads(f"[{end}{end} x]")

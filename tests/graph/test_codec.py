@@ -139,6 +139,7 @@ def test_refusal_names_the_place(data, message):
         (model, "MAX_BYTES"),
         (codec, "MAX_BYTES"),
         (strict_json, "MAX_ITEMS"),
+        (strict_json, "MAX_CONTAINERS"),
     ],
 )
 def test_limits(module, limit, monkeypatch):

@@ -1,5 +1,6 @@
 """Reading JSON, with errors that name the line, the column and the cause."""
 
+import itertools
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -10,8 +11,11 @@ from unitsentinel.base.errors import quote
 MAX_DEPTH = 32
 MAX_DIGITS = 18
 MAX_ITEMS = 20_000_000
+MAX_CONTAINERS = 5_000_000
+"""A list or an object takes up to 200 bytes, however short. The largest certificate has fewer."""
 
 _TOKEN = re.compile(r'(?P<text>"(?:[^"\\]++|\\.)*+"?)(?P<key>\s*+:)?|[\[\]{}]|[-+.\w]++')
+_UP_TO_OPENING = re.compile(r'(?:[^"\[{]++|"(?:[^"\\]++|\\.)*+"?)*+([\[{]?)')
 _NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 # Each pattern is tried at the character where the parser stopped.
 _MISTAKES = {
@@ -74,6 +78,8 @@ def loads(
         before = error.object[: error.start].decode(error.encoding, "replace")
         cause = f"not {error.encoding.upper()} text; save the file as UTF-8"
         raise _error_at(before, len(before), cause) from None
+    except MemoryError:
+        raise DocumentError("too large to read in the memory that this process may use") from None
 
 
 class _Decoder(json.JSONDecoder):
@@ -86,6 +92,8 @@ class _Decoder(json.JSONDecoder):
         )
 
     def decode(self, s: str, _w: object = None) -> object:
+        if _has_too_many_containers(s):
+            raise DocumentError(f"over the limit of {MAX_CONTAINERS:,} JSON lists and objects")
         try:
             return super().decode(s)
         except json.JSONDecodeError as error:
@@ -93,6 +101,14 @@ class _Decoder(json.JSONDecoder):
         except (_RefusedError, RecursionError, ValueError, ArithmeticError):
             at, cause = next(_refusals(s, self.parse_float), (0, "nested too deeply"))
         raise _error_at(s, at, cause)
+
+
+def _has_too_many_containers(text: str) -> bool:
+    """Count all brackets first, which is quick, and then only those outside of strings."""
+    if len(text) <= MAX_CONTAINERS or text.count("[") + text.count("{") <= MAX_CONTAINERS:
+        return False
+    beyond = itertools.islice(_UP_TO_OPENING.finditer(text), MAX_CONTAINERS, None)
+    return any(opening[1] for opening in beyond)
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -113,9 +129,10 @@ def _constant(_name: str) -> NoReturn:
 
 
 def _error_at(text: str, at: int, cause: str) -> DocumentError:
-    lines = re.split(r"\r\n?|\n", text[:at])
-    error = DocumentError(f"line {len(lines)}, column {len(lines[-1]) + 1}: {cause}")
-    error.line = len(lines)
+    line = 1 + text.count("\n", 0, at) + text.count("\r", 0, at) - text.count("\r\n", 0, at)
+    column = at - max(text.rfind("\n", 0, at), text.rfind("\r", 0, at))
+    error = DocumentError(f"line {line}, column {column}: {cause}")
+    error.line = line
     return error
 
 

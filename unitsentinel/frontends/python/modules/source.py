@@ -6,7 +6,6 @@ import ast
 import bisect
 import functools
 import importlib.util
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -26,6 +25,7 @@ from unitsentinel.diagnostics.messages import VERBATIM
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.modules.disk import MAX_SOURCE_BYTES, Disk
 from unitsentinel.frontends.python.modules.magics import plain_cell, unread
+from unitsentinel.frontends.python.modules.size import MAX_TOKENS, has_too_many_tokens
 from unitsentinel.frontends.python.modules.standins import Unseen
 from unitsentinel.frontends.python.modules.syntax import Index, statements
 from unitsentinel.frontends.python.modules.trust import trusted_expressions
@@ -215,6 +215,7 @@ def _parsed(path: Path, content: bytes) -> tuple[list[Source], list[SourceError]
     try:
         if path.suffix.lower() != ".ipynb":
             text = importlib.util.decode_source(content)
+            _check_size([text])
             return [parse(text, str(path))], []
         cells, version = _cells(content)
         for number, text in cells:
@@ -259,6 +260,16 @@ def _cells(content: bytes) -> tuple[list[tuple[int, str]], str]:
         texts = [(at, "".join(it["source"])) for at, it in cells if it["cell_type"] == "code"]
     except (AttributeError, KeyError, TypeError):
         raise ValueError("not a notebook of format 4, with a list of `cells`") from None
-    if sum(len(text) for _, text in texts) > MAX_SOURCE_BYTES:
+    texts = [(at, text.replace("\r\n", "\n").replace("\r", "\n")) for at, text in texts]
+    _check_size([text for _, text in texts])
+    return texts, str(info.get("version", ""))
+
+
+def _check_size(texts: Sequence[str]) -> None:
+    if sum(map(len, texts)) > MAX_SOURCE_BYTES:
         raise ValueError(f"its code is over the limit of {MAX_SOURCE_BYTES:,} characters")
-    return [(at, re.sub("\r\n?", "\n", it)) for at, it in texts], str(info.get("version", ""))
+    if has_too_many_tokens(texts):
+        raise ValueError(
+            f"its code is over the limit of {MAX_TOKENS:,} tokens (names, numbers and signs); "
+            "move its data to a data file, or add it to the setting `exclude`"
+        )
