@@ -12,9 +12,11 @@ from pathlib import Path
 
 import atheris
 
-# The checker of Python source is half of the code, and no target feeds it.
+# The checker of Python source is half of the code, and only its declarations are fed.
 UNFED = [
-    ".".join(it.with_suffix("").parts) for it in Path("unitsentinel/frontends/python").rglob("*.py")
+    ".".join(it.with_suffix("").parts)
+    for it in Path("unitsentinel/frontends/python").rglob("*.py")
+    if "declarations" not in it.parts
 ]
 
 with atheris.instrument_imports(["unitsentinel", "harness"], exclude=UNFED):

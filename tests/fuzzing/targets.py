@@ -25,7 +25,7 @@ from harness.formats import weights
 from harness.formats.binary import Reader
 from harness.formats.bundle import Bundle
 from harness.hashing import digest
-from tests.fuzzing import mutations
+from tests.fuzzing import mutations, sources
 from unitsentinel.base import canonical
 from unitsentinel.proof.certificate import result_digest
 from unitsentinel.report.html import page
@@ -149,6 +149,32 @@ def baseline(data, folder):
     _saved(project / "tank.py", *_stored("formats/baseline/tank.py"))
     _saved(project / "unitsentinel-baseline.json", data)
     _show(us.check(project))
+
+
+def _check(folder, files):
+    (project := folder / "sources").mkdir(exist_ok=True)
+    for name, data in files.items():
+        _saved(project / name, data)
+    report = us.check(project, cache=False, jobs=1)
+    _show(report)
+    assert all(it.reason != "recheck-failed" for it in report.results)
+
+
+@target(mutations.of_cells, lambda: [it.encode() for it in sources.DOCSTRINGS])
+def docstring(data, folder):
+    text = data.decode(errors="replace")
+    _check(folder, {"trip.py": sources.DOCUMENTED.format(text, text).encode()})
+
+
+@target(mutations.of_cells, lambda: [it.encode() for it in sources.COMMENTS])
+def comment(data, folder):
+    text = " ".join(data.decode(errors="replace").splitlines())
+    _check(folder, {"trip.py": sources.COMMENTED.format(text).encode()})
+
+
+@target(mutations.of_cells, lambda: [sources.STUB.encode()])
+def stub(data, folder):
+    _check(folder, {"trip.py": sources.CALLER.encode(), "vendor.pyi": data})
 
 
 @target(mutations.of_json, lambda: [us.plan(*_PAIR).data])
