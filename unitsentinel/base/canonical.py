@@ -5,7 +5,7 @@ import itertools
 import json
 import operator
 import re
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from types import NoneType
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
@@ -25,12 +25,22 @@ _TYPE_NAMES: dict[type, str] = {
     NoneType: "null",
 }
 
+as_text = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
+).encode
+"""Writes what `dumps` does, as text."""
+quoted = json.encoder.encode_basestring
+"""Writes one string as `as_text` does, and is quicker."""
+
 
 def dumps(document: object, errors: str = "strict") -> bytes:
     """Write UTF-8 with sorted keys, no spaces, no escapes for non-ASCII and no final newline."""
-    return json.dumps(
-        document, sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
-    ).encode(errors=errors)
+    return as_text(document).encode(errors=errors)
+
+
+def listed(items: Iterable[str]) -> bytes:
+    """Return the canonical list whose items have these canonical texts."""
+    return f"[{','.join(items)}]".encode()
 
 
 def printed(record: object) -> bytes:

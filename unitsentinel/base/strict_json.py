@@ -70,7 +70,7 @@ def loads(
         raise DocumentError(f"{len(data):,} bytes, over the limit of {max_bytes:,}")
     if isinstance(data, str):
         data = data.encode(errors="surrogatepass")
-    if sum(map(data.count, (b",", b"[", b"{"))) > MAX_ITEMS:
+    if len(data) > MAX_ITEMS and sum(map(data.count, (b",", b"[", b"{"))) > MAX_ITEMS:
         raise DocumentError(f"over the limit of {MAX_ITEMS:,} JSON items")
     try:
         return json.loads(data, cls=_Decoder, parse_float=parse_float, is_strict=strict)

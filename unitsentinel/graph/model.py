@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 
 from unitsentinel.base import canonical
+from unitsentinel.base.canonical import as_text, quoted
 from unitsentinel.base.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import V1_OPERANDS
 from unitsentinel.graph.parts import FLOATS, Node, Value, check_name, check_parts
@@ -27,7 +28,7 @@ MAX_VALUES = 3 * MAX_NODES
 MAX_SPELLINGS = 10_000
 
 _DECLARED = ("call", "shift", "scaler", "fitted")
-_V1_ID = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_V1_ID = re.compile(r"[a-z0-9]++(?:-[a-z0-9]++)*+")
 
 
 def _by_id(values: Iterable[Value]) -> tuple[Value, ...]:
@@ -95,25 +96,16 @@ class Graph:
     @functools.cached_property
     def _encoded(self) -> bytes:
         unit_key = "unit_id" if self.schema == V1 else "unit"
-        values = [
-            {"dtype": it.dtype, "shape": it.shape, unit_key: it.unit, "value_id": it.value_id}
-            for it in self.values
-        ]
-        nodes = [
+        data = canonical.join(
             {
-                "attributes": (
-                    {unit_key: it.attribute} if it.operation == "convert" else dict(it.attributes)
-                ),
-                "inputs": it.inputs,
-                "node_id": it.node_id,
-                "operation": it.operation,
-                "output": it.output,
+                "graph_id": canonical.dumps(self.graph_id),
+                "inputs": canonical.dumps(self.inputs),
+                "nodes": canonical.listed(_written_nodes(self.nodes, unit_key)),
+                "outputs": canonical.dumps(self.outputs),
+                "schema": canonical.dumps(self.schema),
+                "values": canonical.listed(_written_values(self.values, unit_key)),
             }
-            for it in self.nodes
-        ]
-        head = {"schema": self.schema, "graph_id": self.graph_id}
-        wiring = {"inputs": self.inputs, "outputs": self.outputs}
-        data = canonical.dumps({**head, **wiring, "values": values, "nodes": nodes})
+        )
         if len(data) > MAX_BYTES:
             raise GraphError(f"{len(data):,} bytes when written, over the limit of {MAX_BYTES:,}")
         return data
@@ -134,6 +126,30 @@ def units_of(graph: Graph) -> Mapping[str, Unit]:
 def beyond_v1(graph: Graph) -> str | None:
     """The first thing in the graph that v1 cannot say, with its place."""
     return graph._beyond_v1
+
+
+def _written_values(values: Iterable[Value], unit_key: str) -> Iterator[str]:
+    """Yield each value's canonical text. Its id sorts last, so alike values share the rest."""
+    starts: dict[object, str] = {}
+    for value in values:
+        if (kind := (value.dtype, value.shape, value.unit)) not in starts:
+            shared = {"dtype": value.dtype, "shape": value.shape, unit_key: value.unit}
+            starts[kind] = as_text(shared).removesuffix("}")
+        yield f'{starts[kind]},"value_id":{quoted(value.value_id)}}}'
+
+
+def _written_nodes(nodes: Iterable[Node], unit_key: str) -> Iterator[str]:
+    """Yield each node's canonical text. This is quicker than giving `json` a dict for each."""
+    written: dict[object, str] = {(): "{}"}
+    for node in nodes:
+        pairs = ((unit_key, node.attribute),) if node.operation == "convert" else node.attributes
+        if pairs not in written:
+            written[pairs] = as_text(dict(pairs))
+        yield (
+            f'{{"attributes":{written[pairs]},"inputs":[{",".join(map(quoted, node.inputs))}],'
+            f'"node_id":{quoted(node.node_id)},"operation":"{node.operation}",'
+            f'"output":{quoted(node.output)}}}'
+        )
 
 
 def _check_declared(graph: Graph) -> None:
@@ -161,6 +177,13 @@ def _spellings(graph: Graph) -> Iterator[tuple[str, str, str]]:
             yield "node", node.node_id, node.attribute
 
 
+def _not_v1_ids(names: list[str]) -> Iterable[str]:
+    # No name is empty, so together they make one id only if each of them is an id.
+    if _V1_ID.fullmatch("-".join(names)):
+        return ()
+    return (name for name in names if not _V1_ID.fullmatch(name))
+
+
 def _v1_faults(graph: Graph) -> Iterator[str]:
     for node in graph.nodes:
         if V1_OPERANDS.get(node.operation) != len(node.inputs):
@@ -176,9 +199,8 @@ def _v1_faults(graph: Graph) -> Iterator[str]:
         ("node", [node.node_id for node in graph.nodes]),
         ("axis", sorted(axes)),
     ):
-        for name in names:
-            if not _V1_ID.fullmatch(name):
-                yield f"{what} {quote(name)}: a v1 id is lower-case words and digits joined by '-'"
+        for name in _not_v1_ids(names):
+            yield f"{what} {quote(name)}: a v1 id is lower-case words and digits joined by '-'"
     no_ids = {text for text in graph._units if graph.registry.by_id(text) is None}
     for what, owner, text in _spellings(graph) if no_ids else ():
         if text in no_ids:

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from unitsentinel.base import canonical
-from unitsentinel.base.canonical import TEXT, Columns, columns, expect, fields, texts
+from unitsentinel.base.canonical import TEXT, Columns, columns, expect, fields, quoted, texts
 from unitsentinel.base.errors import CertificateError, quote
 from unitsentinel.base.files import write_new_file
 from unitsentinel.base.memory import collector_paused
@@ -109,14 +109,10 @@ def _written_contracts(units: Mapping[str, Unit]) -> bytes:
     """The canonical list of contracts. The value's id sorts last, so each unit is written once."""
     distinct = {unit.text: unit for unit in units.values()}
     starts = {
-        text: canonical.dumps({"unit": text, **unit_parts(unit)}).decode()[:-1] + ',"value_id":'
+        text: canonical.as_text({"unit": text, **unit_parts(unit)})[:-1] + ',"value_id":'
         for text, unit in distinct.items()
     }
-    quoted = map(json.encoder.encode_basestring, units)
-    items = (
-        f"{starts[unit.text]}{name}}}" for unit, name in zip(units.values(), quoted, strict=True)
-    )
-    return f"[{','.join(items)}]".encode()
+    return canonical.listed(f"{starts[unit.text]}{quoted(name)}}}" for name, unit in units.items())
 
 
 def graph_binding(graph: Graph) -> dict[str, str]:

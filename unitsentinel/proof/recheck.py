@@ -22,19 +22,28 @@ def recheck(graph: Graph, units: Mapping[str, Unit]) -> str | None:
     """Return the first way in which `units` break the rules, or None if they keep them all."""
     if units.keys() != {value.value_id for value in graph.values}:
         return "the contracts are not for exactly the graph's values"
-    for unit in dict.fromkeys(units.values()):
+    # Each distinct unit gets a number, as numbers are much quicker to compare.
+    distinct: dict[Unit, int] = {}
+    number = {name: distinct.setdefault(unit, len(distinct)) for name, unit in units.items()}
+    for unit in distinct:
         if not _is_well_formed(unit):
             return f"{unit} has a kind or an offset that its dimension does not allow"
     spelled = units_of(graph)
+    declared = {text: distinct.get(unit) for text, unit in spelled.items()}
     for value in graph.values:
-        if value.unit is not None and units[value.value_id] != spelled[value.unit]:
+        if value.unit is not None and number[value.value_id] != declared[value.unit]:
             return f"`{value.value_id}` is declared {value.unit}, not {units[value.value_id]}"
     passed = set()
     for node in graph.nodes:
-        operands = tuple(map(units.__getitem__, node.inputs))
-        attribute = node.attributes[0][1] if node.attributes else None
-        case = (node.operation, operands, units[node.output], attribute)
+        case = (
+            node.operation,
+            node.attributes,
+            number[node.output],
+            *map(number.__getitem__, node.inputs),
+        )
         if case not in passed:
+            operands = [units[name] for name in node.inputs]
+            attribute = node.attributes[0][1] if node.attributes else None
             check = _CHECKS.get(node.operation)
             argument = spelled[node.attribute] if node.operation == "convert" else attribute
             if check is None or not check(operands, units[node.output], argument):
@@ -113,14 +122,17 @@ def _adds(operands: Sequence[Unit], result: Unit, weights: Sequence[str | int]) 
     return sum(abs(term) != 1 and term * missing > 0 for term in terms) >= abs(missing)
 
 
-def _multiplies(operands: Sequence[Unit], result: Unit, powers: Sequence[int | Fraction]) -> bool:
+def _multiplies(
+    operands: Sequence[Unit], result: Unit, powers: Sequence[int], root: int = 1
+) -> bool:
+    """Return whether the product of the operands' powers is the result to the power `root`."""
     if any(unit.offset for unit in (*operands, result)):
         return False
-    scaled = [unit.kind for unit, power in zip(operands, powers, strict=True) if power == 1]
+    scaled = [unit.kind for unit, power in zip(operands, powers, strict=True) if power == root]
     if _is_absolute(result) and Kind.DIFFERENCE in scaled:
         return False
     balance: dict[int, int | Fraction] = {}
-    for unit, power in zip((*operands, result), (*powers, -1), strict=True):
+    for unit, power in zip((*operands, result), (*powers, -root), strict=True):
         for base, exponent in (*enumerate(unit.dimension, -7), *unit.scale.powers):
             if exponent:
                 balance[base] = balance.get(base, 0) + power * exponent
@@ -144,7 +156,8 @@ def _shifts(operands: Sequence[Unit], result: Unit, added: str) -> bool:
 
 
 def _raises(operands: Sequence[Unit], result: Unit, exponent: str) -> bool:
-    return _multiplies(operands, result, [Fraction(exponent) if "/" in exponent else int(exponent)])
+    power, _, root = exponent.partition("/")
+    return _multiplies(operands, result, [int(power)], int(root or 1))
 
 
 _CHECKS: dict[str, Check] = {

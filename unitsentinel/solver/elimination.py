@@ -180,11 +180,8 @@ class System:
         for pivot in sorted(self._step_of):
             row = self._wide.get(pivot) or self._solved[pivot]
             self._budget.spend(len(row))
-            terms = [
-                _residue(number) * (point[key] if key in point else pow(key + 2, 65537, _PRIME))
-                for key, number in row.items()
-                if key >= 0
-            ]
+            point.update((key, pow(key + 2, 65537, _PRIME)) for key in row if key not in point)
+            terms = [_residue(number) * point[key] for key, number in row.items() if key >= 0]
             point[pivot] = sum(terms) % _PRIME
             if terms and not point[pivot]:
                 used: list[Number] = [1, self._step_of[pivot]]

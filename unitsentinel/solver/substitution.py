@@ -4,8 +4,6 @@ Both linear systems are then triangular, and one pass of substitution solves the
 faster than elimination. Any gap or contradiction is left to the elimination, which can explain it.
 """
 
-import operator
-
 from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import Rule
 from unitsentinel.solver.problem import IndexedNode, Problem
@@ -78,19 +76,20 @@ class _Measures:
         return number is not None
 
     def _product(self, weights: tuple[Rational, ...], operands: tuple[int, ...]) -> int | None:
-        dimension = DIMENSIONLESS
+        dimension = list(DIMENSIONLESS)
         powers: dict[int, Rational] = {}
         for weight, operand in zip(weights, operands, strict=True):
             if (number := self.known[operand]) is None:
                 return None
             exponents, scale = self.by_number[number]
-            weighted = (plain(weight * exponent) if exponent else 0 for exponent in exponents)
-            dimension = tuple(map(plain, map(operator.add, dimension, weighted)))
+            for axis, exponent in enumerate(exponents):
+                if exponent:
+                    dimension[axis] = plain(dimension[axis] + weight * exponent)
             for base, power in scale.powers:
                 powers[base] = powers.get(base, 0) + weight * power
         scale = Scale.of(powers)
         bounded = all(map(is_bounded, dimension)) and scale.is_bounded
-        return self._number(dimension, scale) if bounded else None
+        return self._number(tuple(dimension), scale) if bounded else None
 
     def _number(self, dimension: Dimension, scale: Scale) -> int:
         number = self._numbers.setdefault((dimension, scale), len(self.by_number))

@@ -6,7 +6,7 @@ possible for it are the bits of an integer, and each constraint narrows those of
 
 import functools
 import itertools
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -53,23 +53,22 @@ class States:
         return self._offsets[index % len(self._offsets)], Kind.ABSOLUTE
 
 
-def constraints(problem: Problem, states: States, thermal: Container[int]) -> Iterator[Constraint]:
+def constraints(problem: Problem, states: States, thermal: Set[int]) -> Iterator[Constraint]:
     """Every constraint on the `thermal` values: declarations first, then nodes in order."""
     for value, unit in sorted(problem.declared.items()):
         if value in thermal:
             yield Constraint(ASPECTS * value, (value,), _only(states.of[unit]))
     for step in problem.steps:
-        for aspect, values, narrow in _of_step(step, states.of, thermal):
-            yield Constraint(ASPECTS * step.output + aspect, values, narrow)
+        if step.output in thermal or not thermal.isdisjoint(step.operands):
+            for aspect, values, narrow in _of_step(step, states.of, thermal):
+                yield Constraint(ASPECTS * step.output + aspect, values, narrow)
 
 
 def _of_step(
-    step: IndexedNode, state_of: dict[Unit, int], thermal: Container[int]
+    step: IndexedNode, state_of: dict[Unit, int], thermal: Set[int]
 ) -> Iterator[tuple[Aspect, tuple[int, ...], Narrow]]:
     rule, output = step.operation.rule, step.output
-    values = tuple(value for value in (*step.operands, output) if value in thermal)
-    if not values:
-        return
+    values = tuple(filter(thermal.__contains__, (*step.operands, output)))
     if step.operation.needs_true_zero:
         yield Aspect.OFFSET, values, _only(NO_OFFSET)
     if rule in (Rule.SAME, Rule.COMPARE, Rule.SELECT, Rule.RESCALE):

@@ -69,7 +69,7 @@ class Temperatures:
 
     def _solve(self) -> set[int] | None:
         network = self._network
-        found = constraints(self._problem, self._states, network.states)
+        found = constraints(self._problem, self._states, set(network.states))
         for key, parts in itertools.groupby(found, lambda constraint: constraint.key):
             # A key stands for all of its parts, even when the first is enough for a conflict.
             self._by_key[key] = list(parts)

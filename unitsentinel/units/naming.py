@@ -187,6 +187,8 @@ def _weight(base: int) -> int:
 
 
 def _residue(number: Rational) -> int:
+    if isinstance(number, int):
+        return number
     return number.numerator * pow(number.denominator, -1, _MODULUS)
 
 

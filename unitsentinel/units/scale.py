@@ -48,12 +48,12 @@ class Scale:
     @property
     def is_bounded(self) -> bool:
         """Whether the scale is small enough to write out. Check this before expanding one."""
-        return (
-            len(self.powers) <= MAX_BASES
-            and all(power.denominator <= MAX_ROOT for _, power in self.powers)
-            and sum(max(power, -power) * max(base, 2).bit_length() for base, power in self.powers)
-            <= MAX_BITS
-        )
+        bits: Rational = 0
+        for base, power in self.powers:
+            if power.denominator > MAX_ROOT:
+                return False
+            bits += (power if power > 0 else -power) * max(base, 2).bit_length()
+        return len(self.powers) <= MAX_BASES and bits <= MAX_BITS
 
     def as_fraction(self) -> Fraction | None:
         """The exact value, or None if it holds π or a root."""
@@ -62,14 +62,17 @@ class Scale:
 
     def split(self) -> tuple[Fraction, tuple[tuple[int, Rational], ...]]:
         """The rational part, and the rest: a power of π and roots of primes between 0 and 1."""
-        whole = Fraction(1)
+        above = below = 1
         rest = []
         for base, power in self.powers:
             floor = 0 if base == PI else math.floor(power)
-            whole *= Fraction(base) ** floor
+            if floor < 0:
+                below *= base**-floor
+            else:
+                above *= base**floor
             if power != floor:
                 rest.append((base, power - floor))
-        return whole, tuple(rest)
+        return Fraction(above, below), tuple(rest)
 
     def __float__(self) -> float:
         whole, rest = self.split()
