@@ -34,7 +34,7 @@ from harness.ops.scale import Scale
 from harness.ops.take import Take
 
 _VALUES, _KEYS = 0, 1
-_MOST_OFFSET = 2**8
+_MOST_OFFSET, _MOST_DETOUR = 2**8, 2**14
 
 
 @attrs.define
@@ -90,6 +90,8 @@ class Builder:
         The new tensor's line gives the old one's numbers."""
         self.label = ""
         """What to call the nodes that are added next."""
+        self.detours: dict[int, int] = {}
+        """For each result of `detoured`, the tensor that has the same numbers."""
         self.refusals: list[str] = []
         """Why the outputs cannot be computed, though the class that they give is known."""
         self._columns = columns
@@ -183,6 +185,24 @@ class Builder:
         operator = Scale(shift, repeat, factors, quantising.words(lines[:, 1], self.label))
         return self.emit(operator, [tensor], tensor.shape)
 
+    def detoured(self, tensor: Tensor, offset: float) -> Tensor:
+        """Return the same numbers, with a bound that covers an offset which the original cancels.
+
+        Binary32 loses digits in x + 101325 - 101400, and a line, which is exact, does not show it.
+        So the graph adds a number and takes it away too. The bounds of those two nodes allow for
+        dozens of roundings, so a quarter of the offset is enough.
+        """
+        step = math.ceil(offset / 4)
+        if step > _MOST_DETOUR:
+            self.refuse_graph("it adds and takes away so much that few digits are left")
+        if not 0 < step <= _MOST_DETOUR:
+            return tensor
+        made = tensor
+        for it in (step, -step):
+            made = self.scaled(made, np.ones(()), np.array(float(it)))
+        self.detours[made.number] = self.detours.get(tensor.number, tensor.number)
+        return attrs.evolve(tensor, number=made.number)
+
     def rescaled(self, tensor: Tensor, layer: int, power: int) -> Tensor:
         """Have what made a tensor divide it by two to a power, if it can. Its line undoes that."""
         refit, shrink = self.refits.get(tensor.number), self.shrinks.get(tensor.number)
@@ -249,7 +269,9 @@ class Builder:
         require(value.kind != "whole", "it computes on whole numbers; cast them to floats first")
         require(value.kind != "text", "it computes on text")
         lines = np.array([self._fed(it) for it in value.feeds]).reshape(*value.shape, 2)
-        return self._gathered(value), lines[..., 0], lines[..., 1]
+        pairs = zip(value.feeds, lines[..., 0].flat, strict=True)
+        cancelled = max((_cancelled(*it) for it in pairs if it[0].cancelled), default=0)
+        return self.detoured(self._gathered(value), cancelled), lines[..., 0], lines[..., 1]
 
     def _fed(self, feed: Feed) -> tuple[float, float]:
         """Return the gain and offset from the graph's input to a feed. The first sets the input."""
@@ -300,6 +322,15 @@ def periodic(shape: Shape, *arrays: np.ndarray) -> tuple[int, np.ndarray]:
     changes = np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1)) + 1
     repeat = math.gcd(len(rows), *changes.tolist())
     return repeat, _period(rows[::repeat])
+
+
+def _cancelled(feed: Feed, gain: float) -> float:
+    """Return what a feed cancels, in the graph's input, unless its own offset is about as large.
+
+    The bound already allows for the roundings of that offset. `gain` is from the input to the feed.
+    """
+    own, offset = map(abs, _doubles(feed.line))
+    return feed.cancelled * own / abs(gain) if feed.cancelled * own > 1.5 * offset else 0
 
 
 def _doubles(line: Line) -> tuple[float, float]:

@@ -18,15 +18,16 @@ def chain_of(
 ) -> tuple[list[Feed], list[DenseLayer], Line] | None:
     """Return the inputs, the layers and the output's line, if all outputs come from one chain."""
     scores = [it.scores for it in outputs if isinstance(it, Tensor | Choice)]
-    ends = {(it.number, it.line) for it in scores}
+    ends = {(builder.detours.get(it.number, it.number), it.line) for it in scores}
     if len(ends) != 1 or len(scores) < len(outputs) or scores[0].line.gain < 0:
         return None
     given: Columns | Tensor = Tensor(scores[0].number, scores[0].shape)
     layers: list[DenseLayer] = []
     while isinstance(given, Tensor):
-        number, activation = given.number, "identity"
+        number, activation = builder.detours.get(given.number, given.number), "identity"
         if (node := builder.node(number)) and node.operator.name in ACTIVATIONS:
-            number, activation = node.inputs[0], node.operator.name
+            number = builder.detours.get(node.inputs[0], node.inputs[0])
+            activation = node.operator.name
         affine = builder.affines.get(number)
         if given.line != Line() or not affine or not (bits := _bits(affine)):
             return None

@@ -53,6 +53,7 @@ class Ending:
         return tuple(names)
 
     def compiled(self, *, has_classes: bool) -> Compiled:
+        require(not self.builder.refusals, ". ".join(dict.fromkeys(self.builder.refusals)))
         values = {name: it for name, it in self.outputs.items() if not isinstance(it, Choice)}
         require(
             has_classes or values == self.outputs, "it gives the classes of several classifiers"

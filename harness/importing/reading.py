@@ -96,7 +96,6 @@ def _original(
     # A chain's table is read as numbers alone, and column by column.
     is_small = may_be_chain and len(sources) <= MAX_COLUMNS
     chain = chain_of(ending.builder, ending.outputs.values()) if is_small else None
-    require(chain or not ending.builder.refusals, ". ".join(ending.builder.refusals))
     outputs = [declared.outputs.get(it) for it in ending.outputs]
     units = {it for each in outputs for it in (each if isinstance(each, tuple) else [each])}
     if chain:

@@ -76,6 +76,8 @@ class Feed:
     """The type of the source."""
     words: Mapping[str, str] = MappingProxyType({})
     """For text, what an imputer puts in place of some words, such as the empty one."""
+    cancelled: float = 0
+    """The largest offset that a later step made smaller, in the source's unit."""
 
     @property
     def may_be_missing(self) -> bool:

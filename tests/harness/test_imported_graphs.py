@@ -365,3 +365,19 @@ def test_an_archive_of_arrays_is_told_to_be_one_array(cnn, tmp_path):
     np.savez(tmp_path / "x.npz", WINDOWS)
     with pytest.raises(harness.HarnessError, match=r"x\.npz: .* an archive, .* one array as \.npy"):
         harness.predict(cnn, tmp_path / "x.npz")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [("Add", ..., 101325), ("Sub", ..., 101400), ("Div", ..., 20), ("MatMul", ..., W)],
+        [("Gemm", ..., np.array(W, "f4") / 64, [1, 2]), ("Add", ..., 30000), ("Sub", ..., 29999)],
+    ],
+    ids=["inputs", "outputs"],
+)
+def test_the_bound_covers_an_offset_that_the_original_adds_and_takes_away(tmp_path, steps):
+    rows = np.random.default_rng(0).normal(75, 20, (200, 2)).astype("f4")
+    model = networks.model(tmp_path / "m.onnx", steps)
+    result, (theirs,) = run(model, rows), runtime(model, {"x": rows})
+    error = np.abs(np.array(harness.predict(result, rows).outputs) - theirs).max()
+    assert 2e-4 < error <= float(result.summary["label_error_bound"]) < 0.05

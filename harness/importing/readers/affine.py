@@ -44,7 +44,8 @@ def _with_constant(call: Call, value: Value, step: str, constant: Constant) -> V
         if is_reversible and (numbers == numbers.flat[0]).all():
             line = _then(value.line, step, float(numbers.flat[0]))
             ranks = value.ranks if line.gain * value.line.gain > 0 else None
-            return Tensor(value.number, value.shape, line, ranks, is_scaled=True)
+            number = call.builder.detoured(value, _cancelled(value.line, line)).number
+            return Tensor(number, value.shape, line, ranks, is_scaled=True)
     gains = {"Mul": numbers, "Div": 1 / numbers, "From": -np.ones(())}.get(step, np.ones(()))
     offsets = {"Add": numbers, "Sub": -numbers, "From": numbers}.get(step, np.zeros(()))
     return scaled(call, value, gains, offsets)
@@ -58,9 +59,16 @@ def scaled(call: Call, value: Value, gains: np.ndarray, offsets: np.ndarray) -> 
 
 def _stepped(feed: Feed, step: str, constant: np.generic) -> Feed:
     line = _then(feed.line, step, float(constant.item()))
-    return Feed(
-        feed.source, line, (*feed.steps, (step, constant)), feed.fill, feed.levels, feed.kind
-    )
+    steps, cancelled = (*feed.steps, (step, constant)), feed.cancelled
+    if feed.line.offset and step not in ("Mul", "Div"):
+        cancelled = max(cancelled, _cancelled(feed.line, line))
+    return Feed(feed.source, line, steps, feed.fill, feed.levels, feed.kind, cancelled=cancelled)
+
+
+def _cancelled(before: Line, after: Line) -> float:
+    """Return a line's offset over its gain, if the next step makes that smaller, or else 0."""
+    old, new = (abs(it.offset / it.gain) for it in (before, after))
+    return float(old) if old > new else 0
 
 
 @functools.lru_cache(maxsize=256)
