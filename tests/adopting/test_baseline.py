@@ -54,7 +54,7 @@ def test_old_findings_are_counted_and_not_shown(accept, capsys):
     out = capsys.readouterr().out
     assert "accepts 2 findings" in out
     assert "cannot add" not in out
-    assert "tightened" not in out
+    assert "out of date" not in out
     assert main(["check", "--verbose"]) == 0
     assert "cannot add s to m [dimension] (accepted)" in capsys.readouterr().out
     assert main(["check", "--no-baseline"]) == 1
@@ -223,6 +223,13 @@ def test_cells_may_move(accept, write):
     assert [it.place.cell for it in us.check().findings()] == [4]
 
 
+def test_a_regression_is_headed_by_the_new_verdict(accept, write):
+    accept(a=LOOSE)
+    write("a.py", LOOSE.replace("G + G", "G + 0.37 * G * G"))
+    assert "underconstrained: the verdict on `loose` is underconstrained" in repr(us.check())
+    assert main(["check"]) == 2
+
+
 def test_models(accept):
     for name in ("drone.onnx", "drone.units.json", "drone_bug.onnx", "drone_bug.units.json"):
         shutil.copy(FIXTURES / "onnx" / name, name)
@@ -286,7 +293,7 @@ def test_it_says_when_it_can_be_tightened(accept, write, name, text):
     accept(a=BAD, b=GOOD)
     write(name, text)
     assert us.check()
-    assert "can be tightened, as 1 function " in repr(us.check())
+    assert "the baseline is out of date for 1 function: " in repr(us.check())
     accept()
     assert us.check().outdated == 0
 

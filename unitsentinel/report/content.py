@@ -144,8 +144,8 @@ def _silenced(report: ReportView) -> Iterator[str]:
     if worse := sum(it.code == codes.REGRESSION for it in findings):
         yield f"{counted(worse, 'function')} got worse than the baseline"
     if report.outdated:
-        changed = f"{counted(report.outdated, 'function')} improved, moved or went"
-        yield f"the baseline can be tightened, as {changed}: run `unitsentinel baseline`"
+        functions = counted(report.outdated, "function")
+        yield f"the baseline is out of date for {functions}: run `unitsentinel baseline`"
 
 
 def baseline_line(path: Path, entries: Sequence[Entry]) -> str:

@@ -195,6 +195,8 @@ class Baselines:
         assert result.place is not None
         claim = messages.GOT_WORSE(name=result.graph.graph_id, was=entry.verdict, now=result.status)
         finding = Finding(codes.REGRESSION, claim, result.place, advice=_ADVICE)
+        if result.status is Status.UNDERCONSTRAINED:
+            finding = attrs.evolve(finding, level="underconstrained")
         return attrs.evolve(result, findings=(*findings, finding), needs_proof=True)
 
     def _can_be_tightened(self, key: Key, result: Result) -> bool:
