@@ -214,14 +214,17 @@ def merge(call: Call) -> Value:
         labels.align(call.run, left, right, call.site)
     shared = left.items.keys() & right.items.keys()
     items = {key: it for key, it in {**left.items, **right.items}.items() if key not in shared}
+    equated: list[tuple[Value, Value]] = []
     for key in left.items:
         if key in shared and (is_natural or key in (names_of(on) or ())):
+            equated.append((left.items[key], right.items[key]))
             items[key] = mixed(call.run, left.items[key], right.items[key], call.site)
         elif key in shared and ends and None not in ends:
             ended = zip(ends, (left, right), strict=False)
             items |= {f"{key}{end}": it.items[key] for end, it in ended}
     for at, (one, other) in enumerate(zip(*sides, strict=False)):
-        if not all(by_index) and (has_measure(one) or has_measure(other)):
+        is_equated = isinstance(one, Op) and isinstance(other, Op) and (one, other) in equated
+        if not (all(by_index) or is_equated) and (has_measure(one) or has_measure(other)):
             operators.compared(call.run, one, other, "==", call.site)
         if isinstance(tolerance, Op) and not at:
             gap = call.binary("subtract", one, other)
