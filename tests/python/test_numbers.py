@@ -5,6 +5,7 @@ import pytest
 import unitsentinel as us
 
 HEAD = "import math\nimport numpy as np\nfrom typing import Annotated as A\n"
+M = 'A[float, "m"]'
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,11 @@ def test_degrees_as_radians_warn_with_no_declared_unit(write, body, warns):
     [
         ('(m: A[float, "kg"]) -> A[float, "N"]: return m * 9.81', "standard gravity, in m/s²"),
         ('(r: A[float, "kg/m^2"]) -> A[float, "mm"]: return r', "taken to be of water"),
-        ('(p: A[float, "%"]) -> A[float, "1"]: return p / 200', "converts % to 1, and halves it"),
+        ('(p: A[float, "%"]) -> A[float, "1"]: return p / 200', "% to a plain number, and halves"),
+        (f'(x: {M}, p: A[float, "%"]) -> {M}: return x * p / 200', "% to a plain number, and"),
+        (f'(v: A[float, "m/s"], t: A[float, "ms"]) -> {M}: return v * t / 1000', "ms to s"),
+        (f'(v: A[float, "km/h"], t: A[float, "s"]) -> {M}: return v * t / 3.6', "km/h to m/s"),
+        (f'(v: A[float, "m/s"], f: A[float, "kHz"]) -> {M}: return v / f / 1000', "mm to m"),
     ],
 )
 def test_what_is_assumed_is_listed_and_certified(write, text, assumption):
@@ -37,6 +42,49 @@ def test_what_is_assumed_is_listed_and_certified(write, text, assumption):
     (note,) = result.assumptions
     assert assumption in note.message
     assert us.replay(us.certify(result), us.decode_graph(us.encode_graph(result.graph)))
+
+
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [
+        ("360 / day * t", "number-in-another-unit"),
+        ("np.cos(360 * t / day) * angle", "number-in-another-unit"),
+        ("180 * (t / day - 1) / 2", "number-in-another-unit"),
+        ("np.mod(360 / day * t + math.pi, 2 * math.pi) - math.pi", "number-in-another-unit"),
+        ("2 * math.pi * t / day", None),
+        ("np.radians(360 * n / 365)", None),
+        ("360 * n / 365 * math.pi / 180", None),
+        ("np.cos(math.pi / 180 * 360 * n / 365)", None),
+        ("360 * angle", None),
+        ("360 * angle * math.pi / 180", "converted-twice"),
+        ("angle * (360 * t / day)", None),
+        ("t / day / 360", None),
+        ("23.45 * (math.pi / 180) * np.sin(angle)", None),
+        ("23.45 * np.sin(angle) * math.pi / 180", None),
+        ("0.409 * np.sin(angle) * math.pi / 180", "needless-conversion"),
+        ("23.45 * angle * math.pi / 180", "needless-conversion"),
+        ("23.45 * np.sin(angle) * angle * math.pi / 180", "needless-conversion"),
+    ],
+)
+def test_degrees_that_only_bare_numbers_state(write, body, code):
+    hours, radians = 'A[float, "h"]', 'A[float, "rad"]'
+    head = f"def f(t: {hours}, day: {hours}, angle: {radians}, n) -> {radians}"
+    result = us.verify(f"{write('a.py', f'{HEAD}{head}: return {body}')}:f")
+    assert [finding.code for finding in result.findings] == ([code] if code else [])
+    assert bool(result) == (code != "converted-twice")
+
+
+def test_a_merge_on_keys_in_two_units_is_one_conflict(write):
+    text = """\
+import pandas as pd
+def f(a: A[pd.DataFrame, {"t": "s"}], b: A[pd.DataFrame, {"t": "ms"}]): return a.merge(b, on="t")
+"""
+    assert [it.code for it in us.check(write("a.py", HEAD + text)).findings()] == ["scale"]
+
+
+def test_a_call_on_several_lines_is_quoted_with_both_brackets(write):
+    text = f"import lib\ndef f(x: {M}) -> {M}:\n    return lib.smooth(\n        x\n    )"
+    assert "`lib.smooth(…)`" in repr(us.check(write("a.py", HEAD + text)))
 
 
 def test_the_graph_of_a_fit_does_not_verify_by_itself(write):

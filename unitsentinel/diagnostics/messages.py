@@ -197,6 +197,10 @@ WRITE = Template("write {exact}")
 SPARE_POWER_OF_TEN = Template("a factor of {size:g} is left over beside a conversion")
 ONE_WITH_A_UNIT = Template("this 1 is read as 1 {unit}, and not as a plain number")
 LIKE_DEGREES = Template("{number:g} looks like degrees, but is read as radians")
+TURN_IN_DEGREES = Template(
+    "{number:g} makes an angle in degrees, but the result is used as radians"
+)
+WRITE_TURN = Template("write {radians} in its place")
 DEGREES_AS_RADIANS = Template("`{call}` takes radians, and is given an angle that was made degrees")
 TO_RADIANS = Template("convert the angle to radians, which multiplies it by pi/180")
 LIKE_RADIANS = Template("{number:g} looks like radians, but is read as degrees")

@@ -204,7 +204,10 @@ class Reason(enum.Enum):
     SET_BY_UNREAD_CELL = _STATE, "`{subject}` may have been set by a cell that cannot be read"
     SET_BY_FAILED_CELL = _STATE, "`{subject}` may have been set by a statement that did not finish"
     SET_ELSEWHERE = _STATE, "`{subject}` was set by code that is in no cell"
-    UNSET_FIELD = _STATE, "`{subject}` has no declared unit, and no value that is followed"
+    UNSET_FIELD = (
+        _STATE,
+        "the check cannot tell what `{subject}` holds; annotate the field with its unit or type",
+    )
     CHANGING_STATE = _STATE, "`{subject}` has no declared unit, and no single value here"
     UNDECLARED_ARGUMENT = _STATE, "`{text}` has no declared unit, and is stored for later calls"
     UNDECLARED_STORAGE = (

@@ -10,6 +10,7 @@ from unitsentinel.ir.origins import behind, is_measured, uses
 from unitsentinel.ir.values import Op
 from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.lints.rates import names_angle
+from unitsentinel.lints.suspicious_literals import is_trigonometric
 from unitsentinel.literals import known
 from unitsentinel.literals.inference import conversion_groups, factor_of
 from unitsentinel.literals.unconstrained_literals import usual_units
@@ -187,6 +188,7 @@ def _unused_conversions(context: LintContext) -> Iterator[tuple[Op, ...]]:
             group
             for group in groups
             if not (_is_coefficient(group, product) or _scales_plain(group, product, context))
+            and not _converts_bare_degrees(group, product)
         )
         # Of `* 5 / 9` done twice, the first 5 and the second 9 may be the ones read.
         for pair in conversion_groups(product):
@@ -207,6 +209,21 @@ def _is_coefficient(group: tuple[Op, ...], product: list[Op]) -> bool:
     while operand.operation == "multiply" and operand.operands[1].attribute == "-1":
         operand = operand.operands[0]
     return is_logarithm(operand) and not is_measured(product[-1])
+
+
+def _converts_bare_degrees(group: tuple[Op, ...], product: list[Op]) -> bool:
+    """Return whether the literals convert another literal, as in `23.45 * pi / 180 * sin(x)`.
+
+    That one must be too large to be in radians already, or be the 360 of `360 * day / 365`.
+    """
+    if known.telling(_size_of(group)) != known.DEGREE:
+        return False
+    others = tuple(op for op in product if op not in group)
+    if any(_size_of((op,)) == 360 for op in others):
+        return not any(op.unit or op.operation == "rescale" for op in behind(product))
+    return _size_of(others) > math.pi and all(
+        op.operands[0] in product or is_trigonometric(op.operands[0]) for op in product
+    )
 
 
 def _scales_plain(group: tuple[Op, ...], product: list[Op], context: LintContext) -> bool:

@@ -15,6 +15,8 @@ from unitsentinel.units.unit import Kind, Unit
 _MEETING = {"add", "subtract", "compare", "remainder", "minimum", "maximum"}
 _KEEPING = {"identity", "negate", "abs", "select", "equate", "mean", "diff", "weighted-sum"}
 _KEEPING |= _MEETING - {"compare"}
+_CARRYING = {*_KEEPING, "multiply", "divide"}
+_TURNS: dict[float, str] = {360: "2*pi", 180: "pi"}
 _RADIANS = re.compile(r"rad(ians?)?\b")
 
 
@@ -25,6 +27,7 @@ def is_like_degrees(number: float) -> bool:
 
 def number_in_another_unit(context: LintContext) -> Iterator[Lint]:
     """Warn of `90 - radians`, `celsius < 273.15` and `metres / kilometres > 1`."""
+    yield from _turns_in_degrees(context)
     if not any(op.number for op in context.ops):
         return
     units, radians, declared = context.units, set[Op](), set(context.declared)
@@ -48,6 +51,45 @@ def number_in_another_unit(context: LintContext) -> Iterator[Lint]:
                 site = constant.site
                 advice = if_meant(site, unit, str(constant.number))
                 yield context.warn(codes.NUMBER_IN_ANOTHER_UNIT, constant, site, claim, advice)
+
+
+def _turns_in_degrees(context: LintContext) -> Iterator[Lint]:
+    """Warn of `cos(360 * t / period)`, and of the same product where radians are declared.
+
+    A number such as π or 0.01745 may be what converts the product.
+    """
+    turns: dict[Op, Op] = {}
+    converted = set[Op]()
+    for op in context.ops:
+        sources = op.operands[:1] if op.operation == "divide" else op.operands
+        turn = next((turns[it] for it in sources if it in turns), None)
+        if is_trigonometric(op) or (op.unit and _RADIANS.match(op.unit.text)):
+            if turn and turn.factor and op in context.units:
+                size, site = turn.factor.size, turn.factor.site
+                claim = messages.TURN_IN_DEGREES(number=size)
+                advice = messages.WRITE_TURN(radians=_TURNS[size])
+                yield context.warn(codes.NUMBER_IN_ANOTHER_UNIT, op, site, claim, advice)
+            elif not is_trigonometric(op):
+                converted.add(op)  # An angle in radians, as in `360 * step`, stays one.
+        elif op.unit and not op.operands:
+            if not any(op.unit.dimension) and (op.number or op.unit.scale.powers):
+                converted.add(op)
+        elif _may_convert(op, context) or not converted.isdisjoint(op.operands):
+            converted.add(op)
+        elif op.factor and op.factor.size in _TURNS:
+            turns[op] = op
+        elif turn and (op.factor or op.operation in _CARRYING):
+            turns[op] = turn
+
+
+def _may_convert(op: Op, context: LintContext) -> bool:
+    """Return whether the op may be a part of a conversion from degrees to radians."""
+    if op.factor is None:
+        return op.operation == "rescale" or op.operation in ("atan2", "function")
+    is_read = op in context.readings.scales or op in context.readings.constants
+    if op.factor.size in _TURNS:
+        return is_read or op.factor.divides
+    return op in context.readings.constants or bool(op.factor.size * 4 % 1)
 
 
 def is_trigonometric(op: Op) -> bool:

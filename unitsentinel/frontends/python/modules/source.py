@@ -140,7 +140,10 @@ class At:
         place = self.place()
         is_whole = place.end_line == place.line
         text = place.text[place.column - 1 : place.end_column - 1 if is_whole else None]
-        return text if is_whole and len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"
+        if is_whole and len(text) <= _LONGEST_QUOTE:
+            return text
+        start = text[:_LONGEST_QUOTE]
+        return start + ("…)" if isinstance(self.node, ast.Call) and start.endswith("(") else "…")
 
     def part(self, index: int) -> At | None:
         node = self.parts[index] if index < len(self.parts) else None
