@@ -1,6 +1,6 @@
 """Writing the three files of an export, and never over a file that someone has edited."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import attrs
@@ -16,9 +16,10 @@ from harness.export.selftest import selftest
 from harness.export.templates import BANNER, DEFAULT_PREFIX, Templates
 from harness.files import prepare_to_write, read_bytes, write_files
 from harness.formats import predictions
+from harness.formats.predictions import Prediction
 from harness.hashing import digest
 from harness.predicting import Model
-from harness.rows import read_rows
+from harness.rows import Rows, read_rows
 
 MAX_CELLS = 2_000_000
 
@@ -37,7 +38,7 @@ class Export:
     """What the self-test must print."""
     footprint: Footprint
     warnings: tuple[str, ...]
-    """What was assumed about the rows."""
+    """What was assumed about the rows, and how many get no answer."""
     omissions: tuple[str, ...]
     """What the C does not take from the policy."""
 
@@ -76,7 +77,18 @@ def export(
     texts = header(design, omissions), design.source, selftest(design, rows, expected)
     _write({target / name: it for name, it in zip(templates.file_names, texts, strict=True)})
     sha256, footprint = predictions.commitment(expected).hex(), design.footprint
-    return Export(target, templates.file_names, sha256, footprint, rows.warnings, omissions)
+    warnings = (*rows.warnings, *(_unanswered(monitor, rows, expected) if monitor else ()))
+    return Export(target, templates.file_names, sha256, footprint, warnings, omissions)
+
+
+def _unanswered(monitor: Monitor, rows: Rows, expected: Sequence[Prediction]) -> Iterator[str]:
+    """A self-test passes even if it answers no row, as when a sensor's gain is wrong."""
+    if count := sum(map(bool, monitor.verdicts(rows.standardised, expected))):
+        suspect = "--raw" if rows.sensors else "the units"
+        yield (
+            f"the C gives no answer for {count:,} of these {len(expected):,} rows; `predict` says "
+            f"why. Unless they are meant to be wild, check {suspect}"
+        )
 
 
 def _write(texts: Mapping[Path, str]) -> None:

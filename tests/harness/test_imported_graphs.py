@@ -381,3 +381,12 @@ def test_the_bound_covers_an_offset_that_the_original_adds_and_takes_away(tmp_pa
     result, (theirs,) = run(model, rows), runtime(model, {"x": rows})
     error = np.abs(np.array(harness.predict(result, rows).outputs) - theirs).max()
     assert 2e-4 < error <= float(result.summary["label_error_bound"]) < 0.05
+
+
+@pytest.mark.parametrize(("gain", "is_wrong"), [("0.004", False), ("4", True)])
+def test_an_export_warns_if_the_gain_leaves_rows_unanswered(cnn, tmp_path, capsys, gain, is_wrong):
+    np.save(counts := tmp_path / "counts.npy", (WINDOWS * 250).astype("i2"))
+    bundle = saved(tmp_path, "model.bundle", cnn.artifacts["model.bundle"])
+    options = ["--data", str(counts), "--raw", gain, "-o", str(tmp_path / "c")]
+    assert main(["export-c", str(bundle), *options]) == 0
+    assert ("no answer for 12 of these 12 rows" in "".join(capsys.readouterr())) == is_wrong
