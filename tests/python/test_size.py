@@ -56,3 +56,17 @@ def test_the_cells_of_a_notebook_count_together(count, refused, tmp_path):
     cells = [{"cell_type": "code", "source": "x = 1"}] * count
     (tmp_path / "a.ipynb").write_text(json.dumps({"cells": cells}))
     assert len(refusals(tmp_path)) == refused
+
+
+@pytest.mark.parametrize(("items", "status"), [(5, "verified"), (60, "unknown")])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def f(x: \"Annotated[float, 'm', [{}]]\", y: M):\n    return x + y",
+        "def f(df: Annotated[object, {{'x': 'm'}}]):\n    return df.query('x in [{}]')",
+    ],
+)
+def test_code_in_a_string_has_the_same_limit(code, items, status, tmp_path):
+    head = "from typing import Annotated\nM = Annotated[float, 'm']\n"
+    (tmp_path / "a.py").write_text(head + code.format("1," * items))
+    assert us.verify(f"{tmp_path}/a.py:f").status == status

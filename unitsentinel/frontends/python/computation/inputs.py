@@ -25,6 +25,7 @@ from unitsentinel.frontends.python.computation.values import Function, Record, S
 from unitsentinel.frontends.python.declarations.library_types import MAPPINGS, SEQUENCES
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External, Scope
+from unitsentinel.frontends.python.modules.size import has_too_many_tokens
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults, positional
 from unitsentinel.ir.expressions import Expr, Form, Path, Sort
@@ -57,6 +58,8 @@ def type_of(node: ast.expr | None, scope: Scope, depth: int = 2 * _DEEPEST) -> s
     if node is None or not depth:
         return ""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        if has_too_many_tokens([node.value]):
+            return ""
         with contextlib.suppress(SyntaxError, ValueError):
             return type_of(ast.parse(node.value, mode="eval").body, scope, depth - 1)
     head = node.value if isinstance(node, ast.Subscript) else getattr(node, "func", node)

@@ -47,6 +47,7 @@ from unitsentinel.frontends.python.modules.scopes import (
     Scope,
 )
 from unitsentinel.frontends.python.modules.shipped import instance_name
+from unitsentinel.frontends.python.modules.size import has_too_many_tokens
 from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.modules.syntax import is_stub, parameters
 from unitsentinel.frontends.saved import UNITS_SUFFIX
@@ -227,6 +228,8 @@ class Annotations:
     def _quoted(self, text: object, scope: Scope, site: At) -> Spec:
         if not isinstance(text, str):
             return Bare.NONE
+        if has_too_many_tokens([text]):
+            return _unread(site)
         try:
             node = ast.parse(text.strip(), mode="eval").body
         except (SyntaxError, ValueError, MemoryError):

@@ -8,6 +8,7 @@ from unitsentinel.frontends.python.domain.values import Text, Value
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.size import has_too_many_tokens
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item
@@ -46,7 +47,7 @@ def _evaluated(call: Call, table: Value) -> tuple[str | None, Value]:
     """Return the column that the text assigns to, if any, and the value of its expression."""
     given, frame = call.take("expr"), call.frame.inner()
     node = call.node_of(given) or call.site.node
-    if (text := _text(frame, given, node)) is None:
+    if (text := _text(frame, given, node)) is None or has_too_many_tokens([text]):
         return None, call.unknown()
     code, origins, columns = _translated(text)
     try:
