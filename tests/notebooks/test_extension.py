@@ -317,3 +317,17 @@ def test_the_cells_in_the_manual(plain):
     cells = re.findall(r"^```ipython\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", text, re.S | re.M)
     assert len(cells) > 3
     assert [plain.run(cell) for cell, _ in cells] == [shown.rstrip() for _, shown in cells]
+
+
+def test_a_merge_of_tables_from_files_lists_only_real_columns(kernel):
+    kernel.run(TRIP)
+    kernel.run('stops = pd.read_csv("trip.csv")\nboth = trip.merge(stops, on="time [s]")')
+    assert set(kernel.units("both")) == {
+        f"both['{it}']" for it in ("time [s]", "speed [km/h]_x", "speed [km/h]_y")
+    }
+
+
+def test_a_table_is_annotated_after_its_columns_are_named_anew(kernel):
+    kernel.run(f'{TRIP}trip.columns = ["t", "v"]')
+    kernel.run('trip: A[pd.DataFrame, {"t": "s", "v": "km/h"}] = trip')
+    assert kernel.units("trip") == {"trip['t']": "s", "trip['v']": "km/h"}

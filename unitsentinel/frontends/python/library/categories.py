@@ -1,13 +1,39 @@
-"""Rules for a column with no declared unit, where a method's argument shows that it holds text."""
+"""Rules for a column with no declared unit, such as one of text or of dates."""
 
 from collections.abc import Sequence
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
-from unitsentinel.frontends.python.domain.values import Columns, Text, Value
+from unitsentinel.frontends.python.domain.values import Columns, Method, Text, Value
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics.frames import Run
-from unitsentinel.frontends.python.semantics.labels import is_passed_on
+from unitsentinel.frontends.python.semantics.arrays import library_of
+from unitsentinel.frontends.python.semantics.frames import Run, no_rule
+from unitsentinel.frontends.python.semantics.labels import is_passed_on, is_table
 from unitsentinel.frontends.python.semantics.operators import condition
+from unitsentinel.ir.values import Unknown
+
+_TESTS = (".isin", ".between", ".isna", ".isnull", ".notna", ".notnull", ".duplicated")
+
+
+def tested_column(run: Run, receiver: Value, name: str, site: At) -> Unknown | None:
+    """Return the column with no declared unit that a method such as `isin` makes a mask from."""
+    if name not in _TESTS:
+        return None
+    if isinstance(receiver, Method):
+        # In `trips.van.isin(vans)`, only a column has such a method.
+        table = run.heap.content(receiver.receiver, site)
+        is_column = is_table(table) and library_of(table) != "polars"
+        return Unknown(Reason.UNDECLARED, site, receiver.name) if is_column else None
+    if not isinstance(receiver, Unknown) or receiver.library:
+        return None
+    is_read = receiver.reason is Reason.UNDECLARED_COLUMN
+    return receiver if is_read or is_passed_on(receiver) else None
+
+
+def doubt_numbers(run: Run, bounds: Sequence[Value], site: At) -> None:
+    """Withhold a proof if such a column is tested against numbers, as it then may have a unit."""
+    if not all(isinstance(run.table.flat(run.load(it, site), site), Text) for it in bounds):
+        run.count(no_rule(site))
 
 
 def of_text_column(

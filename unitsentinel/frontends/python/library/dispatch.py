@@ -193,6 +193,9 @@ def _of_data(frame: Frame, name: str, arguments: Arguments, given: Arguments, si
     name, rule = _method_rule(name)
     if found := categories.of_text_column(run, content, name, arguments.values, site):
         return found
+    if rule and (column := categories.tested_column(run, content, name, site)):
+        categories.doubt_numbers(run, arguments.args, site)
+        return _numeric(frame, rule, name, arguments.after(column), site)
     if isinstance(content, Unknown) and name not in traits.OF_ANY_OBJECT:
         unmodelled_call(frame, arguments.values, site)
         defaults = arguments.args[1:] if name in (".get", ".pop", ".setdefault") else ()

@@ -3,7 +3,7 @@
 import attrs
 
 from unitsentinel.diagnostics import codes, messages
-from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.declarations.specs import REST, Layout
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
@@ -18,6 +18,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.logarithms import behind_logarithm
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item
 from unitsentinel.frontends.saved.contract import INVERSES
@@ -39,7 +40,22 @@ def same(operation: str, count: int = 1) -> Rule:
 def rounded(call: Call) -> Value:
     value = call.first()
     call.take_plain("decimals", "ndigits")
-    return call.apply("round", [value])
+    return on_each_column(call, "round", value)
+
+
+def on_each_column(call: Call, operation: str, value: Value) -> Value:
+    """Apply an operation that keeps units, also to a table of which only some columns are known."""
+    if not (is_table(value) and isinstance(rest := value.items.get(REST), Unknown)):
+        return call.apply(operation, [value])
+
+    def single(column: Value) -> Value:
+        # `resample("D").sum()["rain"]` also sums the temperatures, and then drops them.
+        if operation == "sum" and call.is_shifted(column):
+            return attrs.evolve(call.opaque(), is_changed=True, has_quantity=True)
+        return call.apply(operation, [column])
+
+    items = {key: single(it) for key, it in value.items.items() if key is not REST}
+    return value.like({**items, REST: rest}) if items else call.apply(operation, [value])
 
 
 def hypot(call: Call) -> Value:

@@ -87,10 +87,16 @@ def group(call: Call) -> Value:
 
 
 def chosen(call: Call) -> Value:
-    """Follow `filter`, which keeps the groups for which a function holds."""
-    value, test = call.first(), call.take("func")
+    """Follow `filter`, which keeps the groups that pass a test, or the columns that are listed."""
+    value, test = call.first(), call.take("func", "items")
     if not labels.grouping(call.run, value):
-        return call.unknown()
+        names = names_of(test) if isinstance(test, Columns) else None
+        if not (labels.is_table(value) and names) or value.may_be_row:
+            return call.unknown()
+        # A name that the table lacks is left out, so the positions of the others are not known.
+        items = {it: value.items[it] for it in names if it in value.items}
+        is_open = value.is_open or len(items) < len(names)
+        return kept(call, Columns(Layout.NAMED, items, True, is_open)) if items else call.unknown()
     rows = labels.labelled(call.run, value, None, call.site)
     call.invoke(test, [rows])
     return rows

@@ -16,6 +16,7 @@ from unitsentinel.frontends.python.domain.values import (
     integer,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.library.elementwise import on_each_column
 from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.counts import has_measure
@@ -25,6 +26,7 @@ from unitsentinel.ir.origins import is_measured, is_reading, original
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _WITH_INDICES = ("median", "nanmedian", "cummax", "cummin", "mode")
+_KEEPING_UNITS = ("sum", "mean", "median", "maximum", "minimum")
 _RUNNING = ("cum", "nancum", "accumulate")
 
 
@@ -62,7 +64,10 @@ def reduced(call: Call, operation: str, value: Value, axis: Value | None) -> Val
                 else reduced(call, "sum", total, None)
             )
         value = call.flat(value) if axis is None else call.table.element(value, call.site)
-    result = call.apply(operation, [value])
+    if operation in _KEEPING_UNITS:
+        result = on_each_column(call, operation, value)
+    else:
+        result = call.apply(operation, [value])
     if isinstance(result, Number):
         return result if result.value == 0 else Number(None)
     return result

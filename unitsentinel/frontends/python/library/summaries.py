@@ -6,7 +6,7 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.values import Columns, Text, Value, is_inferred, key_of
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.library.tables import is_named, method_named, names_of
+from unitsentinel.frontends.python.library.tables import is_named, is_series, method_named, names_of
 from unitsentinel.frontends.python.semantics import labels
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.frames import Label
@@ -82,12 +82,23 @@ def pivot(call: Call) -> Value:
     return labels.labelled(call.run, call.array(result), label, call.site)
 
 
+def unstack(call: Call) -> Value:
+    """Follow `unstack` on a series, whose entries are spread over columns."""
+    series, _, fill = call.first(), call.take_plain("level"), call.take("fill_value")
+    if not is_series(series):
+        return call.unknown()
+    values = series if fill is None else mixed(call.run, series, fill, call.site)
+    result = Columns(Layout.NAMED, {REST: values}, True, is_rough=True)
+    return labels.labelled(call.run, call.array(result), None, call.site)
+
+
 def _column(call: Call, table: Columns, name: Key) -> Value:
     return table.items.get(name) or Unknown(Reason.MISSING_COLUMN, call.site, repr(name))
 
 
 ROWS: list[tuple[Rule, str]] = [
     (describe, ".describe"),
+    (unstack, ".unstack"),
     (melt, ".melt pandas.melt"),
     (pivot, ".pivot .pivot_table pandas.pivot_table"),
 ]

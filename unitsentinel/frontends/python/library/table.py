@@ -315,7 +315,7 @@ _ROWS: list[tuple[Rule, str]] = [
         tables.rows,
         """
         .head .tail .sample .dropna .drop_duplicates .sort_values .sort_index
-        .shift .ffill .bfill .interpolate .asfreq
+        .shift .ffill .bfill .interpolate .asfreq .nth .convert_dtypes .infer_objects
         .tz_localize .tz_convert .between_time .first .last .nlargest .nsmallest
         """,
     ),
@@ -327,6 +327,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (tables.assign, ".assign"),
     (tables.rename, ".rename"),
     (tables.drop, ".drop"),
+    (tables.numeric, ".select_dtypes"),
     (tables.dummies, "pandas.get_dummies"),
     (groups.set_index, ".set_index"),
     (groups.reset_index, ".reset_index"),

@@ -143,6 +143,10 @@ def assign(call: Call) -> Value:
 
 def rename(call: Call) -> Value:
     table, mapping = call.first(), call.option("columns")
+    if is_series(table) and call.args and isinstance(call.args[0], Text | Unknown):
+        named = call.draft.copy(table, call.site)
+        call.run.headings[named] = key_of(call.take())
+        return named
     if not is_named(table) or (mapping is None and "axis" not in call.keywords):
         call.skip()
         return table if isinstance(table, Op | Columns) else call.unknown()
@@ -167,6 +171,16 @@ def drop(call: Call) -> Value:
         if keys
         else call.unknown()
     )
+
+
+def numeric(call: Call) -> Value:
+    """Follow `select_dtypes("number")`, which keeps every column that has a unit."""
+    table, kinds = call.first(), call.take("include")
+    listed = kinds.positions if isinstance(kinds, Columns) else [kinds]
+    if not is_table(table) or listed not in ([Text("number")], [External("numpy.number")]):
+        return call.unknown()
+    items = {key: it for key, it in table.items.items() if key is REST or has_measure(it)}
+    return kept(call, Columns(Layout.NAMED, items, True, True)) if items else call.unknown()
 
 
 def dummies(call: Call) -> Value:
@@ -200,6 +214,7 @@ def merge(call: Call) -> Value:
     if call.bare == "join":
         by_index, keys[1] = [on is None, True], []
     call.skip_keywords()
+    right = _beside(call, left, right)
     if not (is_named(left) and is_named(right)):
         return call.unknown()
     if any(it is not None and names_of(it) is None for it in given):
@@ -219,7 +234,7 @@ def merge(call: Call) -> Value:
         if key in shared and (is_natural or key in (names_of(on) or ())):
             equated.append((left.items[key], right.items[key]))
             items[key] = mixed(call.run, left.items[key], right.items[key], call.site)
-        elif key in shared and ends and None not in ends:
+        elif key in shared and key is not REST and ends and None not in ends:
             ended = zip(ends, (left, right), strict=False)
             items |= {f"{key}{end}": it.items[key] for end, it in ended}
     for at, (one, other) in enumerate(zip(*sides, strict=False)):
@@ -230,6 +245,16 @@ def merge(call: Call) -> Value:
             gap = call.binary("subtract", one, other)
             operators.compared(call.run, gap, tolerance, "<=", call.at(None, tolerance))
     return Columns(Layout.NAMED, items, True, True)
+
+
+def _beside(call: Call, table: Value, other: Value | None) -> Value | None:
+    """Return a named series as a table of one column, unless the first table has that name."""
+    if not (is_series(other) and is_named(table)):
+        return other
+    heading = call.run.headings.get(other)
+    if heading is None or heading in table.items:
+        return other
+    return Columns(Layout.NAMED, {heading: other}, True)
 
 
 def _key(call: Call, table: Columns, name: Key) -> Value:
