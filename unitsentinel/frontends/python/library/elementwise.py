@@ -45,7 +45,9 @@ def rounded(call: Call) -> Value:
 
 def on_each_column(call: Call, operation: str, value: Value) -> Value:
     """Apply an operation that keeps units, also to a table of which only some columns are known."""
-    if not (is_table(value) and isinstance(rest := value.items.get(REST), Unknown)):
+    if not (
+        is_table(value) and isinstance(value.items.get(REST), Unknown) and len(value.items) > 1
+    ):
         return call.apply(operation, [value])
 
     def single(column: Value) -> Value:
@@ -54,8 +56,7 @@ def on_each_column(call: Call, operation: str, value: Value) -> Value:
             return attrs.evolve(call.opaque(), is_changed=True, has_quantity=True)
         return call.apply(operation, [column])
 
-    items = {key: single(it) for key, it in value.items.items() if key is not REST}
-    return value.like({**items, REST: rest}) if items else call.apply(operation, [value])
+    return value.like({key: it if key is REST else single(it) for key, it in value.items.items()})
 
 
 def hypot(call: Call) -> Value:
