@@ -79,12 +79,17 @@ def _with_neighbours(ops: Sequence[Op], cut: Collection[Op]) -> Collection[Op]:
     return {*cut, *(op for op in ops if op.operands and line(op) in lines and is_formula(op))}
 
 
-def _is_sure(shift: Shift) -> bool:
-    """Return whether it adds 273.15 or the like to a value that is declared on the right scale."""
+def _fits_its_operand(shift: Shift) -> bool:
+    """Return whether it adds an offset to a value that is declared on the scale which needs it."""
     unit, target = original(shift.operand).unit, shift.unit
-    if unit is None or unit.scale != target.scale or abs(shift.added) < known.LARGEST_CHANGE:
+    if unit is None or unit.scale != target.scale:
         return False
     return unit.offset > 0 and unit.offset == target.offset + shift.added * unit.scale.split()[0]
+
+
+def _is_fahrenheit(group: tuple[Op, ...]) -> bool:
+    sizes = [factor_of(op).size for op in group]
+    return known.telling(sizes[0] / sizes[1] if sizes[1:] else sizes[0]) in _FAHRENHEIT
 
 
 def _refuses(op: Op, temperature: Op) -> bool:
@@ -143,7 +148,7 @@ class LiteralInference:
             self.result: Result = verify_graph(self.emission.graph, limits, budget)
             # An offset conversion that is part of a conflict was not needed after all.
             shifts = self.readings.shifts
-            wrong = [op for op in self.core_ops() if op in shifts and not _is_sure(shifts[op])]
+            wrong = [op for op in self.core_ops() if op in shifts and not self._is_sure(op)]
             if not wrong or _refuses(self.faulty_op(), wrong[-1]):
                 break
             del shifts[wrong[-1]]
@@ -252,11 +257,27 @@ class LiteralInference:
         if not choose_conversions(self.ops, options, self.units(), units_with):
             self.readings, self.emission, self.result = first
 
+    def _is_sure(self, op: Op) -> bool:
+        """Return whether an offset converts, whatever follows. A 32 does so only before a 5/9."""
+        shift = self.readings.shifts[op]
+        if not _fits_its_operand(shift):
+            return False
+        return abs(shift.added) >= known.LARGEST_CHANGE or op in self._rescaled_degrees
+
+    @functools.cached_property
+    def _rescaled_degrees(self) -> set[Op]:
+        """Return the factors of each product that also has a 5/9 or a 9/5."""
+        groups = (group for product in self.products for group in conversion_groups(product))
+        pending, found = [group[0] for group in groups if _is_fahrenheit(group)], set[Op]()
+        for op in pending:
+            new = set(map(original, op.operands)) - found
+            found |= new
+            pending += (it for it in new if it.operation in _MULTIPLYING)
+        return found
+
     def _is_degree_change(self, group: tuple[Op, ...]) -> bool:
         """Return whether these scale a temperature by 9/5, which converts whatever follows."""
-        sizes = [factor_of(op).size for op in group]
-        ratio = known.telling(sizes[0] / sizes[1] if sizes[1:] else sizes[0])
-        return ratio in _FAHRENHEIT and self._is_temperature(group[-1])
+        return _is_fahrenheit(group) and self._is_temperature(group[-1])
 
     def _read_shifts(self, ops: Sequence[Op]) -> None:
         """Read each literal such as 273.15 as an offset. A conflict may undo that later."""

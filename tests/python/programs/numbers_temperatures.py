@@ -154,6 +154,19 @@ def bad_needless_offset(t: K) -> K:
     return t + 273.15  # error: [converted-twice]
 
 
+def bad_converted_celsius_in_a_product(t: F, capacity: Heat):
+    celsius = (t - 32) * 5 / 9
+    return capacity * celsius  # error: [offset]
+
+
+def bad_converted_celsius_in_one_line(t: F, capacity: Heat):
+    return capacity * (t - 32) / 1.8  # error: [offset]
+
+
+def ok_converted_kelvins_in_a_product(t: F, capacity: Heat) -> J:
+    return capacity * (5 / 9 * (t - 32) + 273.15)
+
+
 def warn_needless_32(t: F) -> F:
     return t - 32  # warning: [needless-offset]
 

@@ -67,3 +67,13 @@ def unk_join_with_a_series_whose_name_was_set(log: Log) -> Mm:
     other.name = "usual"
     log["rain"] = log["rain"] / 25.4
     return log.join(other, on="station")["rain"]  # unknown: [unsupported-operation]
+
+
+def bad_celsius_heading_in_a_product(capacity: Annotated[float, "J/K"]):
+    log = pd.read_csv("log.csv")
+    return capacity * log["Supply (°C)"]  # error: [offset]
+
+
+def ok_celsius_heading_of_a_change(capacity: Annotated[float, "J/K"]) -> Annotated[pd.Series, "J"]:
+    log = pd.read_csv("log.csv")
+    return capacity * log["Spread (°C)"]

@@ -142,7 +142,8 @@ class Names(UnitSource):
         if text is None or not (self._everywhere or scope.imports.reads_names()):
             return None
         unit = self._registry.unit(text)
-        is_open = unit.kind is Kind.ABSOLUTE and vocabulary.temperature_kind(name, "") is None
+        kind = vocabulary.temperature_kind(name, "", has_offset=bool(unit.offset))
+        is_open = unit.kind is Kind.ABSOLUTE and kind is None
         other_kind = difference_of(unit, self._registry) if is_open else None
         return Quantity(unit, False, site, provenance=Provenance(NAMED, site, other_kind))
 

@@ -188,7 +188,7 @@ class Prose:
         if unit is None or unit.kind is not Kind.ABSOLUTE:
             return stated
         difference = difference_of(unit, self._registry)
-        match vocabulary.temperature_kind(name, sentence):
+        match vocabulary.temperature_kind(name, sentence, has_offset=bool(unit.offset)):
             case Kind.DIFFERENCE:
                 return Stated(difference, stated.text)
             case None:

@@ -35,7 +35,9 @@ _IS_CHANGE = re.compile(
 )
 _MAY_BE_CHANGE = re.compile(
     rf"\b{_CHANGE}\b|\bd ?t|Δ|δ|superheat|subcool|above|below|excess|correction|coeff|\bbias|noise"
-    r"|\beffect\b|adjustment"
+    r"|\beffect\b|adjustment|amplitude|spread|band\b|margin|\bgap|\bspan|hysteresis|accuracy"
+    r"|precision|resolution|residual|variation|gradient|shift|drift|warming|\bgain|\bloss"
+    r"|\b(?:std|sd|sigma|rmse|mae|eps|tol)\b"
 )
 _TEMPERATURE = re.compile(
     r"\btemp|\bdew ?point|(?:boiling|melting|freezing) point|\bt\b|^(?:celsius|fahrenheit|kelvin) $"
@@ -70,11 +72,14 @@ def is_misleading(text: str, unit: str, context: str) -> bool:
     return "accel" in context and "g" in re.findall(r"[^\W\d]+", unit)
 
 
-def temperature_kind(name: str, sentence: str) -> Kind | None:
-    """Return the kind of temperature that is described, or None if the words leave it open."""
+def temperature_kind(name: str, sentence: str, *, has_offset: bool) -> Kind | None:
+    """Return the kind of temperature that is described, or None if the words leave it open.
+
+    To read °C as a difference hides a missing `+ 273.15`, so that takes a word that suggests one.
+    """
     label, text = words_of(name), sentence.lower()
     if _IS_CHANGE.search(text):
         return Kind.DIFFERENCE
     if _MAY_BE_CHANGE.search(label) or _MAY_BE_CHANGE.search(text):
         return None
-    return Kind.ABSOLUTE if _TEMPERATURE.search(f"{label} {text}") else None
+    return Kind.ABSOLUTE if has_offset or _TEMPERATURE.search(f"{label} {text}") else None
