@@ -18,7 +18,8 @@ NOT_RUN = {
     (stem, name) for files in REASONS.values() for stem, names in files.items() for name in names
 }
 LEAST_OK_RUN = 330
-LEAST_SHARE_OF_BAD_SEEN = 0.6
+LEAST_BAD_SEEN = 275
+LEAST_SHARE_OF_BAD_SEEN = 0.7
 
 
 def runnable(stem):
@@ -44,6 +45,8 @@ def test_the_functions_that_are_not_run_exist():
     assert existing >= NOT_RUN
 
 
-def test_most_bad_functions_are_seen_to_misbehave():
+def test_most_bad_functions_that_run_are_seen_to_misbehave():
     kinds = [observe(stem, name).kind for stem in STEMS for name in functions(stem, "bad")]
-    assert kinds.count("misbehaves") / len(kinds) >= LEAST_SHARE_OF_BAD_SEEN
+    seen = kinds.count("misbehaves")
+    assert seen >= LEAST_BAD_SEEN
+    assert seen / (seen + kinds.count("behaves")) >= LEAST_SHARE_OF_BAD_SEEN

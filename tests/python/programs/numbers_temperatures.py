@@ -154,12 +154,12 @@ def bad_needless_offset(t: K) -> K:
     return t + 273.15  # error: [converted-twice]
 
 
-def bad_converted_celsius_in_a_product(t: F, capacity: Heat):
+def bad_converted_celsius_in_a_product(t: F, capacity: Heat) -> J:
     celsius = (t - 32) * 5 / 9
     return capacity * celsius  # error: [offset]
 
 
-def bad_converted_celsius_in_one_line(t: F, capacity: Heat):
+def bad_converted_celsius_in_one_line(t: F, capacity: Heat) -> J:
     return capacity * (t - 32) / 1.8  # error: [offset]
 
 
