@@ -115,7 +115,7 @@ class Dataset:
 
 @collector_paused()
 def read_dataset(config: Config, *, keeps_chain: bool = False) -> Dataset:
-    """With `keeps_chain`, a dense chain stays one even if it saturates on some rows."""
+    """With `keeps_chain`, a dense chain stays one even if a graph would suit it better."""
     takes_tensors = config.model is not None and config.label is None
     data, test = (
         it and with_names(it, config.columns, takes_tensors=takes_tensors)
@@ -125,7 +125,7 @@ def read_dataset(config: Config, *, keeps_chain: bool = False) -> Dataset:
         raise HarnessError(f"{test}: the test data is the training data")
     if (config.label is not None or config.model is not None) and data is not None:
         dataset = _measured(config, data, test, may_be_chain=config.label is not None)
-        if keeps_chain or _has_room(dataset):
+        if keeps_chain or _suits_a_chain(dataset):
             return dataset
         return _measured(config, data, test, may_be_chain=False)
     pixels, other = read_labelled(data), read_labelled(test) if test else None
@@ -176,11 +176,13 @@ def _split(
         return splits.by_group(drawn, groups, column.name, labels, config.seed)
 
 
-def _has_room(dataset: Dataset) -> bool:
-    """A dense chain whose numbers pass Q16.16 is better read as a graph, which can scale them."""
+def _suits_a_chain(dataset: Dataset) -> bool:
+    """Only a graph can scale numbers that pass Q16.16, or bound an offset that is cancelled."""
     model, table, split = dataset.model, dataset.table, dataset.split
     if not (isinstance(model, Chain) and isinstance(table, Measurements)):
         return True
+    if model.cancels_offset:
+        return False
     test = dataset.test if isinstance(dataset.test, Measurements) else table
     interface = model.balanced(table, [*split.training, *(split.held_out if test is table else ())])
     parts = (table, split.training), (test, split.held_out)

@@ -46,7 +46,7 @@ def run(
     signed_off = reference.config_hash if reference else signed_off
     job = Job(config, signed_off)
     if signed_off and not job.is_signed_off:
-        # The first release read some headers differently, and kept a dense chain that saturates.
+        # The first release read some headers differently, and kept every dense chain as one.
         with first_edition():
             if (as_first_read := Job(config, signed_off, keeps_chain=True)).is_signed_off:
                 return _run(as_first_read, reference, progress, kernels)

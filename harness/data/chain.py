@@ -31,6 +31,8 @@ class DenseLayer:
 @attrs.frozen(repr=False, kw_only=True)
 class Chain(Original):
     layers: Sequence[DenseLayer]
+    cancels_offset: bool = False
+    """Whether the original adds a large offset and takes it away, which no chain's bound covers."""
 
     @property
     def width(self) -> int:

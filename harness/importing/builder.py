@@ -92,6 +92,7 @@ class Builder:
         """What to call the nodes that are added next."""
         self.detours: dict[int, int] = {}
         """For each result of `detoured`, the tensor that has the same numbers."""
+        self.cancels_offset = False
         self.refusals: list[str] = []
         """Why the outputs cannot be computed, though the class that they give is known."""
         self._columns = columns
@@ -193,6 +194,7 @@ class Builder:
         dozens of roundings, so a quarter of the offset is enough.
         """
         step = math.ceil(offset / 4)
+        self.cancels_offset |= step > 0
         if step > _MOST_DETOUR:
             self.refuse_graph("it adds and takes away so much that few digits are left")
         if not 0 < step <= _MOST_DETOUR:

@@ -108,7 +108,8 @@ def _original(
         classes=ending.classes(),
     )
     if chain:
-        return Chain(**common, feeds=chain[0], layers=chain[1], output_line=chain[2])
+        (feeds, layers, line), cancels = chain, ending.builder.cancels_offset
+        return Chain(**common, feeds=feeds, layers=layers, output_line=line, cancels_offset=cancels)
 
     def compile_for(has_classes: bool, scales: Scales) -> Compiled:
         with _about(reader.model):

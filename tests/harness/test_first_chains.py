@@ -119,19 +119,20 @@ def test_probabilities_that_cannot_be_computed_are_refused_in_a_graph(tmp_path, 
 
 
 def test_a_chain_has_outputs_only_if_its_bundle_says_how_it_ends(tmp_path):
-    config = config_of(tmp_path, "there and back")
+    model = networks.model(tmp_path / "m.onnx", [("MatMul", ..., W), ("Softmax", ...)])
+    data = networks.table(tmp_path / "t.csv", X, np.arange(10) % 2)
 
     def answers(**settings):
-        result = harness.run(harness.Config(data=config.data, **networks.ANY_SCORE, **settings))
-        return harness.predict(result, config.data)
+        result = harness.run(harness.Config(data=data, **networks.ANY_SCORE, **settings))
+        return harness.predict(result, data)
 
     imported, trained = (
-        answers(model=config.model, label="y"),
+        answers(model=model, label="y"),
         answers(label="y", task="classification", epochs=1),
     )
     assert imported.outputs is None
     assert "outputs" not in imported.to_dict()
     assert trained.to_dict()["outputs"] == trained.to_dict()["scores"] != [None] * 10
     shares = np.exp(np.array(X) @ W)
-    whole = answers(model=config.model, ignore="y", classes="0,1")
+    whole = answers(model=model, ignore="y", classes="0,1")
     assert np.array(whole.outputs) == pytest.approx(shares / shares.sum(1)[:, None], abs=1e-4)

@@ -390,3 +390,14 @@ def test_an_export_warns_if_the_gain_leaves_rows_unanswered(cnn, tmp_path, capsy
     options = ["--data", str(counts), "--raw", gain, "-o", str(tmp_path / "c")]
     assert main(["export-c", str(bundle), *options]) == 0
     assert ("no answer for 12 of these 12 rows" in "".join(capsys.readouterr())) == is_wrong
+
+
+def test_the_bound_of_a_labelled_dense_chain_covers_such_an_offset(tmp_path):
+    rows = np.random.default_rng(0).normal(75, 20, (200, 2)).astype("f4")
+    steps = [("Add", ..., 101325), ("Sub", ..., 101400), ("Div", ..., 20)]
+    model = networks.model(tmp_path / "m.onnx", [*steps, ("MatMul", ..., [[1], [3]])])
+    (theirs,) = runtime(model, {"x": rows})
+    table = networks.table(tmp_path / "t.csv", rows.astype(float), theirs.ravel().astype(float))
+    result = run(model, table, label="y")
+    error = np.abs(np.array(harness.predict(result, table).outputs) - theirs).max()
+    assert 2e-4 < error <= float(result.summary["label_error_bound"]) < 0.05
