@@ -1,6 +1,7 @@
 """Bounded reads and atomic writes."""
 
 import contextlib
+import hashlib
 import os
 import re
 import stat
@@ -42,6 +43,15 @@ def read_file(path: Path, max_bytes: int, *, follow_links: bool = False) -> byte
     if len(data) != status.st_size:
         raise FileError(f"{path}: changed size while it was being read")
     return data
+
+
+def file_sha256(path: Path) -> str:
+    """Return the digest of a file of any size. The caller has seen that it is a regular one."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise FileError(f"{path}: cannot read: {error.strerror}") from None
 
 
 def write_new_file(path: Path, data: bytes) -> None:

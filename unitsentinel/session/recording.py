@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +12,7 @@ import attrs
 
 from unitsentinel.base.budgets import Limits
 from unitsentinel.base.errors import FileError, GraphError, UnitSentinelError
-from unitsentinel.base.files import read_file, replace_file
+from unitsentinel.base.files import file_sha256, read_file, replace_file
 from unitsentinel.base.spans import Place
 from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.diagnostics import codes
@@ -167,8 +166,4 @@ def _read(units: Path, registry: Registry) -> UnitsFile:
 def _sha256(model: Path) -> str:
     if not os.path.isfile(model) or model.name.endswith(UNITS_SUFFIX):  # noqa: PTH113
         raise FileError(f"{model}: no such model file")
-    try:
-        with model.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise FileError(f"{model}: cannot read: {error.strerror}") from None
+    return file_sha256(model)

@@ -1,6 +1,5 @@
 """The bytes of a model that was read. They are hashed only if a certificate asks for it."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import attrs
 
 from unitsentinel.base.canonical import sha256
 from unitsentinel.base.errors import FileError
+from unitsentinel.base.files import file_sha256
 from unitsentinel.frontends.onnx.files import ModelFile, read_model
 
 Stamp = tuple[int, int, int] | None
@@ -64,8 +64,4 @@ def _stamp(path: Path) -> Stamp:
 def _digest(path: Path) -> str:
     if not os.path.isfile(path):  # noqa: PTH113, as Path raises on long names
         raise FileError(f"{path}: a part of the model is missing, or is no regular file")
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise FileError(f"{path}: cannot read: {error.strerror}") from None
+    return file_sha256(path)
