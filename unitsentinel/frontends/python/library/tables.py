@@ -29,8 +29,8 @@ from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.frames import Label
-from unitsentinel.frontends.python.semantics.indexing import with_key
 from unitsentinel.frontends.python.semantics.iteration import key_value
+from unitsentinel.frontends.python.semantics.keys import with_key
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
 from unitsentinel.ir.values import Number, Op, Unknown

@@ -49,11 +49,11 @@ from unitsentinel.frontends.python.semantics.counts import is_product, require_i
 from unitsentinel.frontends.python.semantics.declared import part_of
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
 from unitsentinel.frontends.python.semantics.iteration import iterated
+from unitsentinel.frontends.python.semantics.keys import with_key
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.saved_models import BUNDLED, models_in
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
-from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _JOINERS = {"numpy.c_": "numpy.column_stack", "numpy.r_": "numpy.concatenate"}
@@ -214,32 +214,6 @@ def or_default(frame: Frame, holder: Ref, index: Value, default: Value, site: At
     changed = with_key(run, content.like({REST: entry}), index, site)
     run.heap.write(holder.location, CONTENT, changed, site)
     return run.heap.one_of(entry)
-
-
-def with_key(run: Run, mapping: Columns, index: Value, site: At) -> Columns:
-    """Return the mapping with one more key. Keys that are quantities must share their unit."""
-    key = mapping.key
-    for part in _quantities(run, index, site):
-        if key and part is not key:
-            key = run.draft.op("equate", (key, part), site)
-            key.doubt = _doubt_of_key(index, site)
-        key = key or part
-    return mapping if key is mapping.key else attrs.evolve(mapping, key=key)
-
-
-def _quantities(run: Run, key: Value, site: At) -> list[Op]:
-    """Return the key if it is a quantity, or else those in a tuple or a record."""
-    if isinstance(key, Instance):
-        fields = (run.heap.read(key.location, it, site) for it in outline(key.kind).fields)
-        key = sequence(run.load(it, site) for it in fields if not isinstance(it, Instance))
-    if isinstance(key, Columns | Axes):
-        parts = key.parts if isinstance(key, Axes) else key.items.values()
-        return [it for part in parts for it in _quantities(run, part, site)]
-    return [key] if isinstance(key, Op) and is_measured(key) else []
-
-
-def _doubt_of_key(key: Value, site: At) -> Unknown | None:
-    return None if isinstance(key, Op) else Unknown(Reason.MIXED_KEY, site)
 
 
 def pick(run: Run, holder: Value, index: Value, site: At) -> Value:

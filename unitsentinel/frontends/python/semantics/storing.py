@@ -50,9 +50,9 @@ from unitsentinel.frontends.python.semantics.indexing import (
     is_picking,
     loaded_index,
     picked_keys,
-    with_key,
 )
 from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED, listed
+from unitsentinel.frontends.python.semantics.keys import with_key
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_store
