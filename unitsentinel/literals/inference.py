@@ -191,8 +191,7 @@ class LiteralInference:
         ):
             return None
         sources = set(behind([self.faulty_op()]))
-        groups = (group for product in self.products for group in conversion_groups(product))
-        presumed = {op for group in groups for op in group if factor_of(op).fixed}
+        presumed = {op for group in self._groups for op in group if factor_of(op).fixed}
         if not (presumed := (presumed & sources) - self.readings.scales.keys()):
             return None
         try:
@@ -210,12 +209,7 @@ class LiteralInference:
         if not self.literals:
             return
         index = {op: at for at, op in enumerate(self.literals)}
-        groups = [
-            group
-            for product in self.products
-            for group in conversion_groups(product)
-            if group[0] in index
-        ]
+        groups = [group for group in self._groups if group[0] in index]
         constants = [self._value_of[self.emission.constant_of[op]] for op in self.literals]
         conversions = Conversions(
             list(map(factor_of, self.literals)),
@@ -267,8 +261,7 @@ class LiteralInference:
     @functools.cached_property
     def _rescaled_degrees(self) -> set[Op]:
         """Return the factors of each product that also has a 5/9 or a 9/5."""
-        groups = (group for product in self.products for group in conversion_groups(product))
-        pending, found = [group[0] for group in groups if _is_fahrenheit(group)], set[Op]()
+        pending, found = [it[0] for it in self._groups if _is_fahrenheit(it)], set[Op]()
         for op in pending:
             new = set(map(original, op.operands)) - found
             found |= new
@@ -292,6 +285,10 @@ class LiteralInference:
     def _is_temperature(self, op: Op) -> bool:
         row = self._dimensions.value(self._value_of[self.emission.id_of[op]])
         return row is not None and as_dimension(row) == TEMPERATURE
+
+    @functools.cached_property
+    def _groups(self) -> list[tuple[Op, ...]]:
+        return [group for product in self.products for group in conversion_groups(product)]
 
     @functools.cached_property
     def _namer(self) -> Namer:
