@@ -25,17 +25,17 @@ _TYPE_NAMES: dict[type, str] = {
     NoneType: "null",
 }
 
-as_text = json.JSONEncoder(
+json_text = json.JSONEncoder(
     sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
 ).encode
 """Writes what `dumps` does, as text."""
 quoted = json.encoder.encode_basestring
-"""Writes one string as `as_text` does, and is quicker."""
+"""Writes one string as `json_text` does, and is quicker."""
 
 
 def dumps(document: object, errors: str = "strict") -> bytes:
     """Write UTF-8 with sorted keys, no spaces, no escapes for non-ASCII and no final newline."""
-    return as_text(document).encode(errors=errors)
+    return json_text(document).encode(errors=errors)
 
 
 def listed(items: Iterable[str]) -> bytes:

@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from unitsentinel.base import canonical
-from unitsentinel.base.canonical import as_text, quoted
+from unitsentinel.base.canonical import json_text, quoted
 from unitsentinel.base.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import V1_OPERANDS
 from unitsentinel.graph.parts import FLOATS, Node, Value, check_name, check_parts
@@ -134,7 +134,7 @@ def _written_values(values: Iterable[Value], unit_key: str) -> Iterator[str]:
     for value in values:
         if (kind := (value.dtype, value.shape, value.unit)) not in starts:
             shared = {"dtype": value.dtype, "shape": value.shape, unit_key: value.unit}
-            starts[kind] = as_text(shared).removesuffix("}")
+            starts[kind] = json_text(shared).removesuffix("}")
         yield f'{starts[kind]},"value_id":{quoted(value.value_id)}}}'
 
 
@@ -144,7 +144,7 @@ def _written_nodes(nodes: Iterable[Node], unit_key: str) -> Iterator[str]:
     for node in nodes:
         pairs = ((unit_key, node.attribute),) if node.operation == "convert" else node.attributes
         if pairs not in written:
-            written[pairs] = as_text(dict(pairs))
+            written[pairs] = json_text(dict(pairs))
         yield (
             f'{{"attributes":{written[pairs]},"inputs":[{",".join(map(quoted, node.inputs))}],'
             f'"node_id":{quoted(node.node_id)},"operation":"{node.operation}",'

@@ -109,7 +109,7 @@ def _written_contracts(units: Mapping[str, Unit]) -> bytes:
     """The canonical list of contracts. The value's id sorts last, so each unit is written once."""
     distinct = {unit.text: unit for unit in units.values()}
     starts = {
-        text: canonical.as_text({"unit": text, **unit_parts(unit)})[:-1] + ',"value_id":'
+        text: canonical.json_text({"unit": text, **unit_parts(unit)})[:-1] + ',"value_id":'
         for text, unit in distinct.items()
     }
     return canonical.listed(f"{starts[unit.text]}{quoted(name)}}}" for name, unit in units.items())
