@@ -72,8 +72,8 @@ def test_strict_holds_across_a_sub_package(run, write, line, strict):
 
 @posix
 def test_a_linked_folder_that_was_not_read(run, write):
-    write("shared/bad.py", BAD)
-    Path("app/lib").symlink_to("../shared")
+    write("common/bad.py", BAD)
+    Path("app/lib").symlink_to("../common")
     code, output = run("check app")
     assert (code, "app/lib" in output, "name it as a path" in output) == (4, True, True)
     assert run("check app app/lib")[0] == run("check")[0] == 1
