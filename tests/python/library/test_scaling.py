@@ -8,9 +8,10 @@ from tests.python.library.test_conversions import CONVERTING
 from tests.python.library.waits import WAITS
 from unitsentinel.frontends.python.library import (
     labelled,
+    numeric_rules,
     polars_frames,
     polars_series,
-    table,
+    structural_rules,
     xarray_reductions,
 )
 from unitsentinel.frontends.python.modules.shipped import stub_files
@@ -73,13 +74,17 @@ def _is_method_in(forms, name):
 
 def test_every_rule_has_a_case():
     tested = {name for it in FAMILIES for name in it.names}
-    ruled = {*table.RULES, *table.STRUCTURAL, *table.CONTAINER_METHODS}
+    ruled = {
+        *numeric_rules.RULES,
+        *structural_rules.STRUCTURAL,
+        *structural_rules.CONTAINER_METHODS,
+    }
     ruled |= {name for module in stub_files() for name in stubbed(module)}
     tested |= {it.name for it in WAITS} | set(CONVERTING)
     forms = " ".join(form for it in FAMILIES for form in it.forms)
     untested = ruled - tested - {it for it in ruled if _is_method_in(forms, it)}
     assert untested == {name for it in WITHOUT_CASES.values() for name in it.split()}
-    methods = (name for it in table.OBJECT_METHODS.values() for name in it)
+    methods = (name for it in numeric_rules.OBJECT_METHODS.values() for name in it)
     assert [it for it in methods if f"){it}(" not in forms] == []
 
 
@@ -108,6 +113,6 @@ def test_every_rule_for_a_labelled_library_has_a_case(library, tables):
     ],
 )
 def test_a_wrong_rule_is_caught(name, other, form, fault, monkeypatch, tmp_path):
-    monkeypatch.setitem(table.RULES, name, table.RULES[other])
+    monkeypatch.setitem(numeric_rules.RULES, name, numeric_rules.RULES[other])
     trials = examine(Family("", (), (f"numpy.{name}",), (form,)), tmp_path / "cases.py")
     assert any(fault in text for it in trials for text in it.faults)

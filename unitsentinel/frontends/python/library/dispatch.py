@@ -1,18 +1,10 @@
-"""Choosing the rule for a library's function or method, and applying it."""
+"""Choosing the rule for a library's function or method."""
 
-from collections.abc import Collection
-
-import attrs
-
-from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout, has_unit
 from unitsentinel.frontends.python.domain.columns import raises
-from unitsentinel.frontends.python.domain.snapshots import boxed
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
-    CONTENT,
-    NONE,
     Callback,
     Class,
     Columns,
@@ -22,7 +14,6 @@ from unitsentinel.frontends.python.domain.values import (
     Lazy,
     Method,
     Partial,
-    Ref,
     Super,
     Text,
     Value,
@@ -31,50 +22,46 @@ from unitsentinel.frontends.python.domain.values import (
     sequence,
 )
 from unitsentinel.frontends.python.library import (
+    aggregation,
     categories,
     changes,
     curves,
     distributions,
-    groups,
     labelled,
     models,
     networks,
     objects,
     paths,
-    ranking,
     readers,
     signatures,
-    stacking,
     tables,
     tasks,
     times,
     traits,
 )
+from unitsentinel.frontends.python.library.applying import (
+    apply_labelled,
+    apply_numeric,
+    apply_structural,
+    without_rule,
+)
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.library.table import (
+from unitsentinel.frontends.python.library.numeric_rules import OBJECT_METHODS, RULES
+from unitsentinel.frontends.python.library.structural_rules import (
     CONTAINER_METHODS,
     FUTURE_METHODS,
-    OBJECT_METHODS,
-    RULES,
     STRUCTURAL,
 )
 from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.shipped import instance_name, shipped
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, operators, ranks
-from unitsentinel.frontends.python.semantics.arrays import library_of
-from unitsentinel.frontends.python.semantics.counts import require_count
+from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
-from unitsentinel.frontends.python.semantics.steps import is_expression
-from unitsentinel.frontends.python.semantics.storing import export, write_array
 from unitsentinel.frontends.python.semantics.texts import RECASING, recased
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
-from unitsentinel.ir.quantity_objects import SELF_CONVERTING, is_object
 from unitsentinel.ir.values import Op, Unknown
-
-_LABELLED = ("pandas", "polars", "xarray")
 
 
 def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
@@ -88,7 +75,7 @@ def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
     ):
         return path
     if rule := models.function_rule(name):
-        return _structural(frame, rule, name, arguments, site)
+        return apply_structural(frame, rule, name, arguments, site)
     if is_sink(name):
         return _sink(frame, name, arguments, site)
     if name in traits.SPECIAL_METHODS and arguments.args:
@@ -96,12 +83,14 @@ def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Va
         if result := classes.call_special(frame, first, traits.SPECIAL_METHODS[name], others, site):
             return result
     if rule := STRUCTURAL.get(name):
-        return _structural(frame, rule, name, arguments, site)
+        return apply_structural(frame, rule, name, arguments, site)
     if rule := labelled.function_rule(name, arguments.args):
-        return _labelled(frame, rule, name, arguments, site)
+        return apply_labelled(frame, rule, name, arguments, site)
     if rule := rule_of(name):
-        return _numeric(frame, rule, name, arguments, site)
-    return readers.as_read(frame.run, name, arguments, _unruled(frame, name, arguments, site), site)
+        return apply_numeric(frame, rule, name, arguments, site)
+    return readers.as_read(
+        frame.run, name, arguments, without_rule(frame, name, arguments, site), site
+    )
 
 
 def rule_of(name: str) -> Rule | None:
@@ -125,7 +114,7 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
         return result
     if rule := labelled.method_rule(frame.run, method, arguments, site):
         given = arguments.after(method.receiver, arguments.nodes.get(-1))
-        return _labelled(frame, rule, f".{method.name}", given, site)
+        return apply_labelled(frame, rule, f".{method.name}", given, site)
     return _common_method(frame, method, arguments, site)
 
 
@@ -136,7 +125,7 @@ def _of_model_or_path(frame: Frame, method: Method, arguments: Arguments, site: 
     if models_in(run, receiver, site):
         given = arguments.after(receiver, arguments.nodes.get(-1))
         if rule := models.METHODS.get(name):
-            return _structural(frame, rule, name, given, site)
+            return apply_structural(frame, rule, name, given, site)
         return unmodelled_call(frame, arguments.values, site)
     if name == ".load_state_dict" and isinstance(receiver, Instance) and arguments.args:
         return networks.load_weights(frame, receiver, arguments.args[0], site)
@@ -153,7 +142,7 @@ def _common_method(frame: Frame, method: Method, arguments: Arguments, site: At)
             return call_function(frame, inherited, arguments, site)
         return objects.inherited(Call(frame, name, given, site, loads=False))
     if rule := _timing_rule(name, content, arguments):
-        return _structural(frame, rule, name, given, site)
+        return apply_structural(frame, rule, name, given, site)
     if raises([content]):
         return BOTTOM
     if is_sink_call(frame, method, site):
@@ -161,7 +150,9 @@ def _common_method(frame: Frame, method: Method, arguments: Arguments, site: At)
     if name == ".map" and any(
         tables.is_series(run.heap.content(it, site)) for it in arguments.args
     ):
-        return _numeric(frame, tables.apply, name, given, site)  # The keys may be of any kind.
+        return apply_numeric(
+            frame, aggregation.apply, name, given, site
+        )  # The keys may be of any kind.
     if isinstance(content, Text) and method.name in RECASING and not arguments.values:
         return recased(content, method.name)
     if isinstance(content, Text | Duration) and name not in traits.OF_TIMES:
@@ -183,27 +174,27 @@ def _of_data(frame: Frame, name: str, arguments: Arguments, given: Arguments, si
         isinstance(content, Op) and not content.library and name in traits.ONLY_OF_CONTAINERS
     )
     if (rule := CONTAINER_METHODS.get(name)) and (is_container or is_list or may_be_container):
-        return _structural(frame, rule, name, given, site)
+        return apply_structural(frame, rule, name, given, site)
     if name == ".submit" and arguments.args and isinstance(arguments.args[0], Function):
-        return _structural(frame, tasks.submitted, name, arguments, site)
+        return apply_structural(frame, tasks.submitted, name, arguments, site)
     if name == ".pipe":
-        return _structural(frame, objects.piped, name, given, site)
+        return apply_structural(frame, objects.piped, name, given, site)
     if rule := OBJECT_METHODS.get(curves.kind_of(content), {}).get(name):
-        return _numeric(frame, rule, name, given, site)
+        return apply_numeric(frame, rule, name, given, site)
     name, rule = _method_rule(name)
     if found := categories.of_text_column(run, content, name, arguments.values, site):
         return found
     if rule and (column := categories.tested_column(run, content, name, site)):
         categories.doubt_numbers(run, arguments.args, site)
-        return _numeric(frame, rule, name, arguments.after(column), site)
+        return apply_numeric(frame, rule, name, arguments.after(column), site)
     if isinstance(content, Unknown) and name not in traits.OF_ANY_OBJECT:
         unmodelled_call(frame, arguments.values, site)
         defaults = arguments.args[1:] if name in (".get", ".pop", ".setdefault") else ()
         loaded = (run.load(it, site) for it in defaults)
         return run.join([content, *(it for it in loaded if isinstance(it, Op))], site)
     if rule is None or is_list or isinstance(content, Function | Method | Callback | Partial):
-        return _unruled(frame, name, given, site)
-    return _numeric(frame, rule, name, given, site)
+        return without_rule(frame, name, given, site)
+    return apply_numeric(frame, rule, name, given, site)
 
 
 def _timing_rule(name: str, content: Value, arguments: Arguments) -> Rule | None:
@@ -268,152 +259,3 @@ def _sink(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
     return External(
         name if not name.startswith(".") and is_sink(f"{name}.result") else "logging.result"
     )
-
-
-def _structural(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
-    call = Call(frame, name, arguments, site, loads=False)
-    _check_counts(call)
-    return _finished(call, rule(call), arguments, traits.CONTAINER_OPTIONS)
-
-
-def _finished(call: Call, result: Value, arguments: Arguments, options: Collection[str]) -> Value:
-    """A rule that gives up, or leaves an argument over, has not said what the call does."""
-    has_given_up = call.has_given_up(result)
-    call.skip_keywords(besides=call.keywords.keys() - options)
-    if has_given_up or call.args or call.keywords:
-        cause = result if isinstance(result, Unknown) and has_given_up else None
-        return _unruled(call.frame, call.name, arguments, call.site, cause)
-    return result
-
-
-def _numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
-    if name.rpartition(".")[2] in traits.OF_SEVERAL and arguments.args:
-        data = ranks.as_array_of_one_column(frame.run, arguments.args[0], site)
-        arguments = attrs.evolve(arguments, args=[data, *arguments.args[1:]])
-    call = Call(frame, name, arguments, site, loads=True)
-    if call.is_method and not traits.applies(name, call.library):
-        return _unruled(frame, name, arguments, site)
-    if not traits.keeps_quantities(name) and any(
-        map(_has_object, (*call.args, *call.keywords.values()))
-    ):
-        return _unruled(frame, name, arguments, site)
-    start, package = len(call.draft.ops), call.library
-    if package == "numpy" and not call.is_method and traits.is_ufunc(name, rule):
-        # The result is of the kind of its arguments, and they are matched by their labels.
-        package = next(filter(_LABELLED.__contains__, map(library_of, call.args)), package)
-        for other in call.args[1:]:
-            operators.align(frame.run, call.args[0], other, site)
-    if not call.is_method and package not in ("polars", "xarray", "builtins", "operator", "math"):
-        library = package if package in traits.ARRAY_LIBRARIES else ""
-        call.args = [labelled.converted(call, it, library) for it in call.args]
-    _check_counts(call)
-    ranking.check_entries(call)
-    is_copy = traits.copies(call)
-    wide = [it for it in call.args if isinstance(it, Columns)]
-    result = changes.with_effects(_keeping_index(rule) if frame.run.labels else rule, call)
-    result = stacking.of_open_rank(result, wide)
-    finished = _finished(call, result, arguments, traits.ARRAY_OPTIONS)
-    if finished is not result or isinstance(result, Ref):
-        return finished
-    _set_library(call, result, "numpy" if name in traits.GIVING_NUMPY else package, start)
-    return _stored(call, rule, result, is_copy=is_copy)
-
-
-def _labelled(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
-    """Apply a rule for polars or xarray, whose keywords are often the user's own names."""
-    call = Call(frame, name, arguments, site, loads=True)
-    given = (*call.args, *call.keywords.values())
-    if any(map(_has_object, given)):
-        return _unruled(frame, name, arguments, site)
-    if call.args and not is_expression(call.args[0]):
-        ranking.check_entries(call)
-    result = _finished(call, rule(call), arguments, ())
-    if isinstance(result, Unknown) and any(map(readers.may_belie_headings, given)):
-        return attrs.evolve(result, is_changed=True)
-    if isinstance(result, Unknown | Ref) or (isinstance(result, Op) and result.scalar):
-        return result
-    return call.snapshot.shared(result, is_array=True)
-
-
-def _has_object(value: Value) -> bool:
-    parts = value.items.values() if isinstance(value, Columns) else ()
-    return is_object(value) or any(map(_has_object, parts))
-
-
-def _set_library(call: Call, result: Value, library: str, start: int) -> None:
-    """The array that a function makes belongs to that function's library."""
-    if library in traits.ARRAY_LIBRARIES or (library in _LABELLED and not call.is_method):
-        for op in call.draft.ops[start:]:
-            op.library = (
-                op.library if op.library in SELF_CONVERTING and library == "numpy" else library
-            )
-
-
-def _stored(call: Call, rule: Rule, result: Value, *, is_copy: bool) -> Value:
-    """Put the result on the heap. It may share memory with an argument unless it is a copy."""
-    snapshot = call.snapshot
-    makes_array = rule in traits.MAKING_ARRAYS
-    is_single = call.name.startswith(traits.GIVING_NUMBERS) or not (
-        makes_array or snapshot.has_array
-    )
-    if is_single and not isinstance(result, Columns):
-        return result
-    is_array = makes_array or (snapshot.is_array and rule in traits.KEEPING_ARRAYS)
-    if is_copy:
-        return boxed(call.heap, result, is_array=is_array)
-    stored = snapshot.shared(result, is_array=is_array)
-    if isinstance(stored, Ref) and isinstance(result, Op) and call.name in traits.CHANGING_LIBRARY:
-        relabelled = call.draft.copy(result, call.site)
-        relabelled.library = traits.CHANGING_LIBRARY[call.name]
-        call.heap.refine(stored.location, CONTENT, relabelled)
-    is_bare = call.name in traits.GIVING_NUMPY or not (call.is_method or call.library == "pandas")
-    return export(call.run, stored, call.site) if is_bare else stored
-
-
-def _check_counts(call: Call) -> None:
-    places = traits.COUNTS.get(call.name) or traits.COUNTS.get(call.bare, slice(0))
-    named = (it for key, it in call.keywords.items() if key in traits.COUNTING_KEYWORDS)
-    for value in (*call.args[places], *(named if call.name not in traits.NAMING else ())):
-        require_count(call.run, call.run.load(value, call.site), call.at(value))
-        call.counts.append(value)
-
-
-def _keeping_index(rule: Rule) -> Rule:
-    def indexed(call: Call) -> Value:
-        receiver, renumbers = next(iter(call.args), NONE), "ignore_index" in call.keywords
-        groups.align_arguments(call)
-        has_axis = "axis" in call.keywords or bool(call.args[1:])
-        return groups.with_index(call, receiver, rule(call), renumbers=renumbers, has_axis=has_axis)
-
-    return indexed
-
-
-def _unruled(
-    frame: Frame, name: str, arguments: Arguments, site: At, cause: Unknown | None = None
-) -> Unknown:
-    """The result is unknown, and so is whatever the call seems to change in place."""
-    run, bare = frame.run, name.rpartition(".")[2]
-    if name in traits.RUNNING_TEXT:
-        run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
-    only_reads = traits.only_reads(name, run.heap.content((*arguments.args, NONE)[0], site))
-    unknown = unmodelled_call(frame, arguments.values, site, cause, only_reads=only_reads)
-    changed = [arguments.keywords.get("out")]
-    for first in arguments.args[:1]:
-        content = run.heap.content(first, site)
-        is_own = name.startswith(".") and isinstance(content, Columns) and content.is_container
-        if (
-            is_own
-            or "inplace" in arguments.keywords
-            or bare.endswith("_")
-            or bare in traits.CHANGING_FIRST
-        ):
-            changed.append(first)
-    if name.startswith("numpy.") and bare in RULES and arguments.args[1:]:
-        changed.append(arguments.args[-1])  # It may be a positional `out`.
-    for value in changed:
-        if isinstance(value, Ref) and not is_inferred(content := run.heap.content(value, site)):
-            if isinstance(content, Columns) and content.is_container:
-                run.heap.write(value.location, CONTENT, unknown, site)
-            else:
-                write_array(run, value, unknown, site)
-    return unknown

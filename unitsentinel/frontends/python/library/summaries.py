@@ -5,8 +5,9 @@ import functools
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.values import Columns, Text, Value, is_inferred, key_of
+from unitsentinel.frontends.python.library.aggregation import method_named
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.library.tables import is_named, is_series, method_named, names_of
+from unitsentinel.frontends.python.library.tables import is_named, is_series, names_of
 from unitsentinel.frontends.python.semantics import labels
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.frames import Label

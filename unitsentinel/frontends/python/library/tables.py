@@ -1,12 +1,10 @@
-"""Rules for pandas' tables and series."""
+"""Rules that make pandas' tables and series, pick their rows and columns, or take them apart."""
 
 import math
-from collections.abc import Sequence
 from typing import TypeGuard
 
 import attrs
 
-from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.values import (
     NONE,
@@ -23,7 +21,6 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.elementwise import kept
-from unitsentinel.frontends.python.library.reductions import as_row
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
@@ -35,12 +32,14 @@ from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
 from unitsentinel.ir.values import Number, Op, Unknown
 
-_REDUCTIONS = ("sum", "mean", "median", "min", "max", "std", "var", "sem", "ptp")
-
 
 def is_named(value: Value | None) -> TypeGuard[Columns]:
     """Return whether the value has named columns, as a table, a row or a dict has."""
     return isinstance(value, Columns) and value.layout is Layout.NAMED
+
+
+def is_series(value: Value | None) -> TypeGuard[Op]:
+    return isinstance(value, Op) and value.library == "pandas"
 
 
 def names_of(value: Value | None) -> list[Key] | None:
@@ -194,77 +193,6 @@ def dummies(call: Call) -> Value:
     return kept(call, Columns(Layout.NAMED, items, True, True))
 
 
-def merge(call: Call) -> Value:
-    """Follow a join of two tables. A column that both have gets suffixes, unless it is a key."""
-    left, right = call.first("left"), call.take("right", "other")
-    on, tolerance = call.option("on"), call.option("tolerance")
-    given = [call.option(it) or on for it in ("left_on", "right_on")]
-    keys = [names_of(it) or [] for it in given]
-    ends: Sequence[Key | None] | None = names_of(
-        call.option("suffixes") or sequence(map(Text, ("_x", "_y")))
-    )
-    if call.bare == "join":
-        ends = [key_of(call.option(it) or Text("")) for it in ("lsuffix", "rsuffix")]
-    by_index = [call.option(it) is not None for it in ("left_index", "right_index")]
-    by = [
-        names_of(call.option(it) or call.keywords.get("by")) or [] for it in ("left_by", "right_by")
-    ]
-    is_natural = on is None and call.bare == "merge" and not (any(keys) or any(by_index))
-    is_natural &= call.keywords.get("how") != Text("cross")
-    if call.bare == "join":
-        by_index, keys[1] = [on is None, True], []
-    call.skip_keywords()
-    right = _beside(call, left, right)
-    if not (is_named(left) and is_named(right)):
-        return call.unknown()
-    if any(it is not None and names_of(it) is None for it in given):
-        return call.unknown()
-    sides = [
-        [labels.index_values(call.run, table, call.site)]
-        if is_indexed
-        else [_key(call, table, it) for it in (*names, *more)]
-        for table, names, more, is_indexed in zip((left, right), keys, by, by_index, strict=True)
-    ]
-    if all(by_index):
-        labels.align(call.run, left, right, call.site)
-    shared = left.items.keys() & right.items.keys()
-    items = {key: it for key, it in {**left.items, **right.items}.items() if key not in shared}
-    equated: list[tuple[Value, Value]] = []
-    for key in left.items:
-        if key in shared and (is_natural or key in (names_of(on) or ())):
-            equated.append((left.items[key], right.items[key]))
-            items[key] = mixed(call.run, left.items[key], right.items[key], call.site)
-        elif key in shared and key is not REST and ends and None not in ends:
-            ended = zip(ends, (left, right), strict=False)
-            items |= {f"{key}{end}": it.items[key] for end, it in ended}
-    for at, (one, other) in enumerate(zip(*sides, strict=False)):
-        is_equated = isinstance(one, Op) and isinstance(other, Op) and (one, other) in equated
-        if not (all(by_index) or is_equated) and (has_measure(one) or has_measure(other)):
-            operators.compared(call.run, one, other, "==", call.site)
-        if isinstance(tolerance, Op) and not at:
-            gap = call.binary("subtract", one, other)
-            operators.compared(call.run, gap, tolerance, "<=", call.at(None, tolerance))
-    return Columns(Layout.NAMED, items, True, True)
-
-
-def _beside(call: Call, table: Value, other: Value | None) -> Value | None:
-    """Return a named series as a table of one column, unless the first table has that name."""
-    if not (is_series(other) and is_named(table)):
-        return other
-    heading = call.run.headings.get(other)
-    if heading is None or heading in table.items:
-        return other
-    return Columns(Layout.NAMED, {heading: other}, True)
-
-
-def _key(call: Call, table: Columns, name: Key) -> Value:
-    """Return the column of that name, or else the index if that has the name."""
-    label = None if name in table.items else labels.label_of(call.run, table)
-    if label and label.name == name:
-        return label.values
-    return table.items.get(name) or Unknown(Reason.MISSING_COLUMN, call.site, repr(name))
-
-
 def cut(call: Call) -> Value:
     """Follow `cut`. The edges of the bins must have the unit of the values."""
     value, bins = call.first(), call.take("bins")
@@ -281,100 +209,6 @@ def cut(call: Call) -> Value:
     if integer(names) == 0:
         return call.plain()
     return Text() if names is None else call.flat(names)
-
-
-def apply(call: Call) -> Value:
-    """Follow `apply`, `map`, `agg` and their like, which take a function or a method's name."""
-    value, function = call.first(), call.take("func", "arg")
-    axis = call.option("axis")
-    more = call.entries(call.option("args") or sequence(()))
-    if more is None:
-        return call.unknown()
-    if is_named(value) and (function is None or is_named(function)):
-        return _aggregated(call, value, function)
-    if (
-        isinstance(value, Op)
-        and call.bare.startswith("agg")
-        and (function is None or isinstance(function, Columns))
-    ):
-        return _summaries(call, value, function)
-    if call.name == ".apply" and is_table(value) and labels.grouping(call.run, value):
-        call.option("include_groups")
-        group = labels.labelled(call.run, value, None, call.site)
-        result = call.invoke(function, [group, *more])
-        return (
-            Columns(Layout.NAMED, result.items, True, result.is_open)
-            if is_named(result)
-            else result
-        )
-    if call.name == ".map" and is_series(function):
-        return _looked_up(call, value, function)
-    name = function.name.rpartition(".")[2] if isinstance(function, External) else key_of(function)
-    is_library, function = isinstance(function, External | Text), method_named(function)
-    if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
-        return call.invoke(function, [value.as_row(), *more])
-    if is_named(value) and call.name == ".apply" and not is_library:
-        # It may be a window or a resampling, which passes more than one column.
-        return call.unknown()
-    result = call.table.each(lambda it: call.invoke(function, [it, *more]), [value], call.site)
-    is_reduced = call.bare.startswith("agg") or (call.bare == "apply" and name in _REDUCTIONS)
-    return as_row(call, value, result) if is_reduced else result
-
-
-def is_series(value: Value | None) -> TypeGuard[Op]:
-    return isinstance(value, Op) and value.library == "pandas"
-
-
-def _looked_up(call: Call, keys: Value, series: Op) -> Value:
-    """Follow `keys.map(series)`. Keys that are not declared fit only an index without a unit."""
-    labels.look_up(call.run, series, call.flat(keys), call.site)
-    index = labels.index_values(call.run, series, call.site)
-    if isinstance(keys, Unknown) and (keys.is_changed or has_measure(index)):
-        return call.unknown()
-    call.option("na_action")
-    return labels.labelled(call.run, series, labels.label_of(call.run, keys), call.site)
-
-
-def method_named(function: Value | None) -> Value | None:
-    """Return the function to call. A string names a method, as in `agg("max")`."""
-    return (
-        Partial(External("<method>"), (function,), {}) if isinstance(function, Text) else function
-    )
-
-
-def _summaries(call: Call, column: Op, functions: Columns | None) -> Value:
-    """Follow `agg(["min", "max"])` or `agg(top="max")` on a series."""
-    plan: dict[Key, Value] = {}
-    plan.update(call.all_keywords().items())
-    if functions is not None:
-        plan = {}
-        for function in functions.items.values():
-            if (name := key_of(function)) is None:
-                return call.unknown()
-            plan[name] = function
-    items = {key: call.invoke(method_named(it), [column]) for key, it in plan.items()}
-    return as_row(call, column, Columns(Layout.NAMED, items, True)) if items else call.unknown()
-
-
-def _aggregated(call: Call, table: Columns, functions: Columns | None) -> Value:
-    """Follow `agg({"a": "sum"})` or `agg(total=("a", "sum"))` on a table."""
-    plan: dict[Key, list[Value] | None] = {}
-    if functions is None:
-        for name, given in call.all_keywords().items():
-            plan[name] = given.positions if isinstance(given, Columns) else None
-    elif REST not in functions.items:
-        plan = {key: [key_value(key, call.site), it] for key, it in functions.items.items()}
-    items: dict[Key, Value] = {}
-    for key, pair in plan.items():
-        if not (pair and len(pair) == 2 and key_of(pair[0]) is not None):
-            return call.unknown()
-        column = call.item(table, pair[0])
-        items[key] = call.invoke(method_named(pair[1]), [column])
-    return (
-        Columns(Layout.NAMED, items, True, may_be_row=not labels.grouping(call.run, table))
-        if items
-        else call.unknown()
-    )
 
 
 def to_frame(call: Call) -> Value:

@@ -12,7 +12,7 @@ from unitsentinel.frontends.python.library import (
     times,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.library.table import RULES
+from unitsentinel.frontends.python.library.numeric_rules import RULES
 from unitsentinel.ir.quantity_objects import SELF_CONVERTING
 from unitsentinel.ir.values import Number, Op
 
