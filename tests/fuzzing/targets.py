@@ -10,6 +10,7 @@ import importlib
 import json
 import pkgutil
 import re
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -27,9 +28,14 @@ from harness.formats.bundle import Bundle
 from harness.hashing import digest
 from tests.fuzzing import mutations, sources
 from unitsentinel.base import canonical
+from unitsentinel.frontends.python.modules.source import Parser
 from unitsentinel.proof.certificate import result_digest
 from unitsentinel.report.html import page
+from unitsentinel.session.cache import Cache
 from unitsentinel.session.models import write_embedded, write_template
+from unitsentinel.session.packing import pack
+from unitsentinel.session.performing import perform
+from unitsentinel.session.tasks import Options, Record, Task
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 OUR_ERRORS = (us.UnitSentinelError, harness.HarnessError)
@@ -149,6 +155,37 @@ def baseline(data, folder):
     _saved(project / "tank.py", *_stored("formats/baseline/tank.py"))
     _saved(project / "unitsentinel-baseline.json", data)
     _show(us.check(project))
+
+
+_OPTIONS = Options(None, us.Limits())
+_TASK = Task(FIXTURES / "formats/baseline/tank.py", FIXTURES)
+
+
+def _entries():
+    """Each is a JSON list of the disk's answers and the packed record."""
+    tasks = (_TASK, Task(FIXTURES / "python/braking.py", FIXTURES))
+    records = [pack(perform(it, _OPTIONS, Parser())[0]) for it in tasks]
+    return [b'[{"is_file absent.py":"False","digest absent.bin":""},%b]' % it for it in records]
+
+
+@target(mutations.of_json, _entries)
+def cache(data, folder):
+    """The bytes are tried as a whole file, and then signed at each layer of an entry."""
+    store = Cache(folder.absolute(), bytes(32), _OPTIONS)
+    path = store._path(_TASK)
+    _saved(path, data)
+    assert store.get(_TASK) is None
+    answers, _, packed = data[1:-1].partition(b",[[")
+    # With no slash, a damaged question stays in the scratch folder.
+    body = zlib.compress(answers.replace(b"/", b"") + b"\n[[" + packed, 1)
+    with contextlib.chdir(folder):
+        for content in (data, body[:-1], body):
+            _saved(path, store._signature(path, content) + content)
+            record = store.get(_TASK)
+            assert record is None or isinstance(record, Record)
+        _saved(path, store._signature(path, body) + body + b"\0")
+        assert store.get(_TASK) is None
+    return record
 
 
 def _check(folder, files):

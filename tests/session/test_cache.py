@@ -82,6 +82,16 @@ def test_a_corrupt_entry_is_made_again(write, home, performed, spoil):
     assert performed == ["a.py", "a.py"]
 
 
+@pytest.mark.parametrize(
+    ("answers", "packed"),
+    [({}, b"{"), ({}, pack(1)), ({}, b'[["tuple"],[[9,0]],0]'), ({"ask a.py": ""}, b""), ([], b"")],
+)
+def test_a_signed_entry_that_cannot_be_read_is_made_again(write, monkeypatch, answers, packed):
+    put = cache.Cache.put
+    monkeypatch.setattr(cache.Cache, "put", lambda self, task, *_: put(self, task, answers, packed))
+    assert outputs(us.check(write("a.py", BAD))) == outputs(us.check("a.py"))
+
+
 def test_the_entry_of_one_file_does_not_pass_for_another(write, home):
     us.check(write("a.py", GOOD))
     (good,) = entries(home)

@@ -78,6 +78,7 @@ class Cache:
             return None
 
     def get(self, task: Task) -> Record | None:
+        """Return a task's record, or None if its entry is missing, damaged or out of date."""
         path = self._path(task)
         try:
             data = read_file(path, MAX_BYTES)
@@ -86,13 +87,15 @@ class Cache:
         signature, body = data[:_DIGEST_BYTES], data[_DIGEST_BYTES:]
         if not hmac.compare_digest(signature, self._signature(path, body)):
             return None
-        answers, _, packed = zlib.decompress(body).partition(b"\n")
-        if not self._disk.agrees(json.loads(answers)):
+        try:
+            answers, _, packed = zlib.decompress(body).partition(b"\n")
+            record = unpack(packed) if self._disk.agrees(json.loads(answers)) else None
+        except Exception:  # Whatever keeps an entry from being read, the task can be done again.
+            return None
+        if not isinstance(record, Record):
             return None
         with contextlib.suppress(OSError):
             os.utime(path)
-        record = unpack(packed)
-        assert isinstance(record, Record)
         return record
 
     def put(self, task: Task, answers: Mapping[str, str], packed: bytes) -> None:
