@@ -104,11 +104,15 @@ def test_reports_and_goldens(first, second):
     assert harness.compare(first, second)
 
 
-def test_each_stored_operator_gives_the_same_bits():
-    graph = graphs.from_bytes(Path("operators.graph").read_bytes())
+@pytest.mark.parametrize(
+    ("name", "count", "digest"),
+    [("operators.graph", 32, "f5a4d0a3c908e299"), ("norms.graph", 2, "048c6c7a7006f09a")],
+)
+def test_each_stored_operator_gives_the_same_bits(name, count, digest):
+    graph = graphs.from_bytes(Path(name).read_bytes())
     prediction = predict(graph, [at * 7919 % 131072 - 40000 for at in range(graph.input_size)])
-    assert len({it.operator.name for it in graph.nodes}) == 32
-    assert hashlib.sha256(prediction.to_bytes()).hexdigest().startswith("f5a4d0a3c908e299")
+    assert len({it.operator.name for it in graph.nodes}) == count
+    assert hashlib.sha256(prediction.to_bytes()).hexdigest().startswith(digest)
 
 
 def test_a_table_with_its_units_and_policy_still_gives_its_golden():

@@ -17,7 +17,7 @@ from harness.ir.graph import Graph
 from harness.ops.base import Vector
 from unitsentinel.base.errors import quote
 
-_SMALLEST, _LARGEST, _AIM = Fraction(1, 4), 2**10, 16
+_SMALLEST, _LARGEST, _AIM, _FINE_AIM = Fraction(1, 4), 2**10, 16, 2**9
 _MOST_RATIO = 2**8
 _FEWEST_BITS, _SMALL_AIM, _LARGE_AIM, _MOST_BITS = -3, 2, 11, 13
 """Whole bits of a layer's largest output: the least and most that are left alone, and the aims."""
@@ -25,11 +25,15 @@ _FEWEST_ROWS, _MOST_VALUES = 4, 2**20
 """How many rows show the layers' sizes: a few, or as many as give so many values in all tensors."""
 
 
-def balanced(column: Column, size: Fraction) -> Column:
-    """Bring standardised values that reach `size` to about 16, unless they are of a fit size."""
-    if not size or _SMALLEST <= size < _LARGEST:
+def balanced(model: GraphModel, column: Column, size: Fraction) -> Column:
+    """Bring standardised values that reach `size` to about 16, unless they are of a fit size.
+
+    For a model that needs fine inputs, they are always brought to about 512.
+    """
+    if not size or (_SMALLEST <= size < _LARGEST and not model.needs_fine_inputs):
         return column
-    power = size.numerator.bit_length() - (_AIM * size.denominator).bit_length()
+    aim = _FINE_AIM if model.needs_fine_inputs else _AIM
+    power = size.numerator.bit_length() - (aim * size.denominator).bit_length()
     return attrs.evolve(column, spread=column.spread * Fraction(2) ** power)
 
 
@@ -57,7 +61,7 @@ def for_table(model: GraphModel, interface: Interface, series: Sequence[Series])
         if are_alike(sizes):
             sizes = [max(sizes)] * len(sizes)
         for at, size in zip(places, sizes, strict=True):
-            columns[at] = balanced(columns[at], size)
+            columns[at] = balanced(model, columns[at], size)
     return columns
 
 

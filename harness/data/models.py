@@ -95,6 +95,8 @@ class GraphModel(Original):
     """How many it has as a classifier, or how many values it gives."""
     compile: Callable[[bool, Scales], Compiled]
     """Its first argument is whether the model is a classifier."""
+    needs_fine_inputs: bool = False
+    """Whether it divides its inputs by their own spread, so that their last bits matter."""
     graph: Graph | None = None
     """It is made once the data has shown how large each input is."""
 

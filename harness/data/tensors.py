@@ -68,7 +68,7 @@ def for_model(model: GraphModel, array: Array, outputs: Interface) -> tuple[Grap
     if not others:
         column = attrs.evolve(column, centre=line.inverse().offset, spread=1 / abs(line.gain))
     ends = [Fraction(min(array.values)), Fraction(max(array.values))]
-    column = balancing.balanced(column, balancing.size_of(column, ends))
+    column = balancing.balanced(model, column, balancing.size_of(column, ends))
     layout = struct.Struct(f"<{array.width}i")
     rows = [layout.pack(*column.standardised(exactly(array.row(at)))) for at in range(len(array))]
     unpacked = Computed(lambda at: layout.unpack(rows[at]), len(rows))

@@ -31,6 +31,8 @@ class Context:
     """How many rows the model says that it takes at once, or 1 if it leaves that open."""
     rows: int
     """How many rows it is being read for."""
+    origins: dict[Value, "Call"] = attrs.Factory(dict)
+    """The innermost call that gave each tensor."""
 
 
 @attrs.frozen
@@ -125,14 +127,23 @@ class Call:
         given: list[int] | None = self.setting(name)
         return given if self.input(at) is None else self.constant(at).wholes()
 
+    def origin(self, value: Value | None) -> "Call | None":
+        """Return the call that computed a tensor."""
+        return None if value is None else self.context.origins.get(value)
+
+    def again(self, value: Value) -> Value:
+        """Read this node with another first input."""
+        return self._first_output(attrs.evolve(self, inputs=[value, *self.inputs[1:]]))
+
     def apply(self, operator: str, *inputs: Value | np.ndarray, **settings: object) -> Value:
         """Read another operator of the latest opset, as a part of this one."""
         values = [Constant(operator, it) if isinstance(it, np.ndarray) else it for it in inputs]
         node = onnx.helper.make_node(operator, [], self.node.output[:1])
         node.attribute.extend(onnx.helper.make_attribute(*it) for it in settings.items())
-        result = self.context.dispatch(
-            Call(self.context, node, onnx.defs.onnx_opset_version(), values)
-        )
+        return self._first_output(Call(self.context, node, onnx.defs.onnx_opset_version(), values))
+
+    def _first_output(self, call: "Call") -> Value:
+        result = self.context.dispatch(call)
         first = result[0] if isinstance(result, Sequence) else result
         assert first is not None
         return first

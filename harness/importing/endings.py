@@ -12,6 +12,7 @@ from harness.data.models import Compiled
 from harness.fixed.exact import Line
 from harness.importing.builder import Builder
 from harness.importing.values import Choice, Columns, Constant, Tensor, Value
+from harness.ir.graph import Graph
 from harness.ops.base import require
 from harness.ops.concat import Concat
 
@@ -37,6 +38,13 @@ class Ending:
         for value in self.outputs.values():
             if isinstance(value, Columns):
                 self.builder.tensor(value)
+
+    def numbers(self) -> Graph:
+        """Return the graph of its outputs' numbers, with no regard to classes or to their lines."""
+        builder = self.builder
+        values = (it.scores if isinstance(it, Choice) else it for it in self.outputs.values())
+        tensors = [it if isinstance(it, Tensor) else builder.tensor(it) for it in values]
+        return builder.graph(tensors)
 
     def classes(self) -> tuple[str, ...] | None:
         values = (it for it in self.outputs.values() if isinstance(it, Tensor | Choice))

@@ -21,6 +21,7 @@ from harness.errors import HarnessError
 from harness.fixed.exact import Line
 from harness.importing.chains import chain_of
 from harness.importing.endings import Ending
+from harness.importing.precision import needs_fine_inputs
 from harness.importing.rows import RowModel, for_one_row
 from harness.ops.base import require
 from unitsentinel.base.errors import UnitSentinelError
@@ -126,6 +127,7 @@ def _original(
         shape=shape,
         scores=ending.width,
         compile=compile_for,
+        needs_fine_inputs=needs_fine_inputs(ending.numbers()),
     )
 
 

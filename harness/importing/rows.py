@@ -17,9 +17,8 @@ from harness.errors import HarnessError
 from harness.fixed.q16 import ONE, Arithmetic
 from harness.importing.builder import places_of
 from harness.importing.endings import Ending
-from harness.importing.values import Choice, Kind, Tensor
+from harness.importing.values import Kind
 from harness.importing.walk import Port, kind_of, walk
-from harness.ir.graph import Graph
 from harness.ops.base import require
 from harness.prng import Draws
 from unitsentinel.base.errors import quote
@@ -123,7 +122,7 @@ def _require_apart(model: RowModel, one: Ending) -> None:
         # A model whose batch has no fixed size may yet be written for one row only.
         require(model.batch is None, _MIXES)
         return
-    single, double = _numbers(one), _numbers(two)
+    single, double = one.numbers(), two.numbers()
     require(double.output_size == 2 * single.output_size, _MIXES)
     if single.work > _MOST_TRIED:
         return
@@ -132,12 +131,6 @@ def _require_apart(model: RowModel, one: Ending) -> None:
     alone = (single.run(it * len(single.inputs), Arithmetic()) for it in rows)
     together = _batch(model.inputs, rows) * len(double.inputs)
     require(sorted(itertools.chain(*alone)) == sorted(double.run(together, Arithmetic())), _MIXES)
-
-
-def _numbers(ending: Ending) -> Graph:
-    builder = ending.builder
-    values = (it.scores if isinstance(it, Choice) else it for it in ending.outputs.values())
-    return builder.graph([it if isinstance(it, Tensor) else builder.tensor(it) for it in values])
 
 
 def _batch(inputs: Sequence[Input], rows: Sequence[Sequence[int]]) -> list[int]:

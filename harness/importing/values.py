@@ -144,6 +144,9 @@ class Tensor:
     def scores(self) -> "Tensor":
         return self.ranks or self
 
+    def flat(self) -> "Tensor":
+        return attrs.evolve(self, shape=(self.size,))
+
     def under(self, line: Line) -> "Tensor":
         return attrs.evolve(self, line=line)
 

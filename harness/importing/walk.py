@@ -86,7 +86,9 @@ def walk(
             values |= _read(context, layer, values, [it in used for it in layer.outputs])
             result = values.get(name := next(iter(layer.outputs)))
             if isinstance(result, Tensor) and result.number >= start and not result.ranks:
-                values[name] = builder.rescaled(result, at, scales.powers.get(at, 0))
+                values[name] = rescaled = builder.rescaled(result, at, scales.powers.get(at, 0))
+                if result in context.origins:
+                    context.origins[rescaled] = context.origins[result]
         except HarnessError as error:
             refusals.setdefault(str(error), {})[layer.label] = None
             values |= dict.fromkeys(layer.outputs) | _stand_ins(builder, layer, values)
@@ -161,6 +163,8 @@ def _stand_ins(
 def _dispatch(call: Call) -> Outputs:
     for reader in readers_of(call.node):
         if (result := reader(call)) is not None:
+            if isinstance(result, Tensor) and result not in call.inputs:
+                call.context.origins.setdefault(result, call)
             return result
     raise HarnessError(f"{call.operator} is not supported on these inputs")
 

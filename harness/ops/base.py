@@ -5,8 +5,9 @@ a reshape is no operator at all.
 """
 
 import abc
-from collections.abc import Iterator, Sequence
-from typing import ClassVar, Protocol, TypeAlias
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar, Protocol, TypeAlias, TypeVar
 
 import attrs
 
@@ -17,6 +18,8 @@ from harness.ops.bounds import Bound
 Vector: TypeAlias = Sequence[int]
 Words: TypeAlias = tuple[int, ...]
 """A field of 32-bit numbers."""
+
+_T = TypeVar("_T")
 
 
 def require(holds: object, fault: str) -> None:
@@ -34,6 +37,18 @@ def product(numbers: Sequence[int]) -> int:
 def runs(values: Vector, length: int) -> Iterator[Vector]:
     """Cut a vector into pieces of one length."""
     return (values[at : at + length] for at in range(0, len(values), length))
+
+
+def runs_along(values: Vector, length: int, stride: int) -> Iterator[Vector]:
+    """Yield the runs along the middle axis of an array of the shape [any, length, stride]."""
+    blocks = runs(values, length * stride)
+    return (block[first::stride] for block in blocks for first in range(stride))
+
+
+def repeated(values: Iterable[_T], times: int) -> Iterator[_T]:
+    """Yield each value so many times, round and round, as broadcasting does."""
+    repeats = (itertools.repeat(it, times) for it in itertools.cycle(values))
+    return itertools.chain.from_iterable(repeats)
 
 
 class Code(Protocol):

@@ -1,6 +1,5 @@
 """Arithmetic on two tensors, number by number. The second may be repeated to match the first."""
 
-import itertools
 import operator
 from collections.abc import Callable, Iterable, Sequence
 
@@ -9,7 +8,7 @@ import attrs
 from harness.fixed import fine
 from harness.fixed.q16 import Arithmetic
 from harness.ops import c_helpers
-from harness.ops.base import Code, Operator, Vector, require
+from harness.ops.base import Code, Operator, Vector, repeated, require
 from harness.ops.bounds import HALF_STEP, UNIT, Bound, float_error, up
 
 _EXACT: dict[str, Callable[[int, int], int]] = {
@@ -108,9 +107,7 @@ class Elementwise(Operator):
         )
 
     def _spread(self, values: Vector) -> Iterable[int]:
-        """Yield each value `repeat` times, round and round."""
-        repeats = (itertools.repeat(it, self.repeat) for it in itertools.cycle(values))
-        return itertools.chain.from_iterable(repeats)
+        return repeated(values, self.repeat)
 
 
 def _fine_product(a: int, b: int) -> int:

@@ -6,7 +6,7 @@ import attrs
 
 from harness.fixed.q16 import Arithmetic, rounded
 from harness.ops import c_helpers
-from harness.ops.base import Code, Operator, Vector, require, runs
+from harness.ops.base import Code, Operator, Vector, require, runs_along
 from harness.ops.bounds import Bound, summed
 
 _KINDS: dict[str, Callable[[Vector], int]] = {"sum": sum, "mean": sum, "max": max, "min": min}
@@ -72,5 +72,4 @@ for (const int32_t *x = {inputs[0]}; x != {inputs[0]} + {sizes[0]}; x += {block}
         return self.length if self.kind == "mean" else 1
 
     def _lines(self, values: Vector) -> Iterator[Vector]:
-        blocks = runs(values, self.length * self.stride)
-        return (it[first :: self.stride] for it in blocks for first in range(self.stride))
+        return runs_along(values, self.length, self.stride)

@@ -1,6 +1,5 @@
 """Multiplying by constants and adding others, as a scaler or a batch normalization does."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 import attrs
@@ -8,7 +7,7 @@ import attrs
 from harness.fixed import fine
 from harness.fixed.q16 import Arithmetic
 from harness.ops import c_helpers
-from harness.ops.base import Code, Operator, Vector, Words, require
+from harness.ops.base import Code, Operator, Vector, Words, repeated, require
 from harness.ops.bounds import Bound, weighted
 from harness.ops.dense import MOST_SHIFT
 
@@ -68,5 +67,4 @@ class Scale(Operator):
 
     def _lines(self) -> Iterator[tuple[int, int]]:
         """Yield the gain and the offset of each number in turn, without end."""
-        lines = itertools.cycle(zip(self.gains, self.offsets, strict=True))
-        return itertools.chain.from_iterable(itertools.repeat(it, self.repeat) for it in lines)
+        return repeated(zip(self.gains, self.offsets, strict=True), self.repeat)

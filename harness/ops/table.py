@@ -13,6 +13,7 @@ from harness.ops.elu import Elu
 from harness.ops.exp import Exp
 from harness.ops.forest import Forest
 from harness.ops.gru import Gru
+from harness.ops.guard import Guard
 from harness.ops.hard_swish import HardSwish
 from harness.ops.leaky_relu import LeakyRelu
 from harness.ops.literal import Literal
@@ -20,6 +21,7 @@ from harness.ops.log import Log
 from harness.ops.lstm import Lstm
 from harness.ops.matmul import MatMul
 from harness.ops.max_pool import MaxPool
+from harness.ops.norm import Norm
 from harness.ops.normalize import Normalize
 from harness.ops.one_hot import OneHot
 from harness.ops.pad import Pad
@@ -47,6 +49,7 @@ _ALL: tuple[type[Operator], ...] = (
     Exp,
     Forest,
     Gru,
+    Guard,
     HardSwish,
     LeakyRelu,
     Literal,
@@ -54,6 +57,7 @@ _ALL: tuple[type[Operator], ...] = (
     Lstm,
     MatMul,
     MaxPool,
+    Norm,
     Normalize,
     OneHot,
     Pad,

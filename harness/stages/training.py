@@ -17,6 +17,7 @@ from harness.formats.batches import Batches
 from harness.formats.steps import Log, Plan, Step, state_digest
 from harness.formats.weights import Format, Weights
 from harness.job import Job
+from harness.ops.guard import Guard
 from harness.stages.network import Network as Stored
 from harness.stages.work import Work
 from harness.train.network import TRAINING_BITS, Network, initial_weights
@@ -25,6 +26,10 @@ from harness.train.plain import Matrix
 _PRIOR, _FEWEST_ROWS = 20, 160
 _TOO_LARGE = (
     "cannot fit Q16.16: it passes ±32768 on this data; train the model on scaled inputs and labels"
+)
+_TOO_SMALL = (
+    "would be imprecise on this data: it divides by, or takes the logarithm of, a number too near "
+    "zero for Q16.16; add a larger epsilon to that number, or leave out such rows"
 )
 _OUTSIDE = "has no value on this data: its input is outside what it accepts, as a zero divisor is"
 
@@ -103,6 +108,8 @@ def _import_graph(work: Work, data: Batches, model: GraphModel) -> None:
             if prediction.faults and (node := graph.first_fault(row)):
                 is_outside = prediction.faults & (q16.Fault.DIV_ZERO | q16.Fault.DOMAIN)
                 cause = _OUTSIDE if is_outside else _TOO_LARGE
+                if isinstance(node.operator, Guard):
+                    cause = _TOO_SMALL
                 raise HarnessError(f"{model.origin}: the output of {node.label} {cause}")
     record = imported.of_graph(data.root, network.data)
     work.artifacts |= {graphs.NAME: network.data, imported.NAME: record}

@@ -16,8 +16,10 @@ from harness.ops.average_pool import AveragePool
 from harness.ops.base import product
 from harness.ops.conv import Conv
 from harness.ops.elementwise import Elementwise
+from harness.ops.guard import Guard
 from harness.ops.matmul import MatMul
 from harness.ops.max_pool import MaxPool
+from harness.ops.norm import Norm
 from harness.ops.pad import Pad
 from harness.ops.reduce import Reduce
 from harness.ops.sqrt import Sqrt
@@ -99,11 +101,22 @@ def matmul(rng):
     return single(MatMul(stack, terms), stack * rows * terms, stack * columns * terms)
 
 
+def norm(rng):
+    length, stride, blocks = (rng.randint(1, it) for it in (6, 3, 2))
+    return single(Norm(length, stride, rng.random() < 0.5), length * stride * blocks)
+
+
+def guard(rng):
+    repeat, size, rounds = (rng.randint(1, it) for it in (2, 4, 2))
+    return single(Guard(repeat, rng.choice([1, 3, ONE, MAX])), repeat * size * rounds, size)
+
+
 def sqrt(rng):
     return single(Sqrt(), rng.randint(1, 2))
 
 
 WITH_FIELDS = [conv, max_pool, average_pool, pad, reduce, elementwise, standardize, matmul]
+WITH_FIELDS += [norm, guard]
 MAKERS = [*WITH_FIELDS, sqrt]
 randoms = st.integers(0, 2**32).map(random.Random)
 
@@ -122,7 +135,7 @@ def test_fast_kernels_equal_plain_ones_and_round_the_precise_ones(make, rng):
 
 def test_the_c_gives_the_same_bits(tmp_path):
     rng = random.Random(0)
-    made = [make(rng) for make in [*MAKERS, conv, standardize] for _ in range(3)]
+    made = [make(rng) for make in [*MAKERS, conv, standardize, norm] for _ in range(3)]
     made += [conv(rng, (1, 1)) for _ in range(6)]
     made += [reduce(rng, it) for it in ("sum", "mean", "max", "min")]
     made += [elementwise(rng, it) for it in ("add", "sub", "mul", "div", "max", "min")]
@@ -151,6 +164,21 @@ def test_ties_round_to_even():
 def test_dividing_by_zero_is_a_fault():
     graph = single(Elementwise("div", 1), 2, 2)
     assert graphs.checked_run(graph, [ONE, ONE, 0, -2 * ONE]) == ([0, -ONE // 2], Fault.DIV_ZERO)
+
+
+@pytest.mark.parametrize(
+    ("row", "faults"),
+    [([1, 31], Fault.DOMAIN), ([-1, -31], Fault.DOMAIN), ([1, 32], 0), ([1, -32], 0), ([0, 1], 0)],
+)
+def test_a_guard_flags_a_small_divisor_unless_its_dividend_is_zero(row, faults):
+    assert graphs.checked_run(single(Guard(1, 32), 1, 1), row) == (row[:1], faults)
+
+
+def test_a_norm_keeps_the_smallest_numbers_and_saturates_the_largest():
+    graph = single(Norm(2, 1, is_mean=False), 2)
+    assert graphs.checked_run(graph, [3, -4]) == ([5], 0)
+    assert graphs.checked_run(graph, [MAX, 0]) == ([MAX], 0)
+    assert graphs.checked_run(graph, [MIN, 0]) == ([MAX], Fault.OVERFLOW)
 
 
 @settings(max_examples=examples(200))

@@ -1,15 +1,17 @@
 """Functions of each number alone."""
 
 import math
+from fractions import Fraction
 
 import attrs
 import numpy as np
 
-from harness.fixed import q16
+from harness.fixed import fine, q16
 from harness.fixed.exact import Line
 from harness.importing import quantising
 from harness.importing.builder import periodic
 from harness.importing.calls import Call, Reader
+from harness.importing.precision import guarded
 from harness.importing.readers.affine import scaled
 from harness.importing.values import Columns, Comparison, Constant, Tensor, Value
 from harness.ops.base import require
@@ -132,7 +134,11 @@ def _log(call: Call) -> Value:
     if node and isinstance(node.operator, Sigmoid):
         negated = call.apply("Neg", Tensor(node.inputs[0], tensor.shape))
         return call.apply("Neg", call.apply("Softplus", negated))
-    return call.pointwise(Log())
+    factor = call.builder.factor_of(call.value())
+    given = call.builder.divided(call.value(), factor)
+    result = call.emit(Log(), [guarded(call.builder, given, given)], given.shape)
+    offset = fine.log(factor.numerator) - fine.log(factor.denominator)
+    return result.under(Line(offset=Fraction(offset / fine.ONE)))
 
 
 def _relu(call: Call) -> Tensor:

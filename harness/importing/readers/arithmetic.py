@@ -8,6 +8,7 @@ import numpy as np
 
 from harness.fixed.exact import Line
 from harness.importing.calls import Call, Reader
+from harness.importing.precision import guarded, is_spread
 from harness.importing.readers.constants import require_small
 from harness.importing.readers.moves import moved
 from harness.importing.values import Constant, Shape, Tensor, Value
@@ -35,8 +36,13 @@ def _combined(call: Call, kind: str, first: Value, second: Value) -> Tensor:
     def shrunk(power: int) -> Tensor:
         # A large factor could not be made larger, and only a square is known to have none.
         factor = Fraction(2) ** (max(power, 0) if kind == "mul" and right is not left else power)
-        inputs = [builder.broadcast(builder.divided(left, factor), shape), right]
-        return call.emit(Elementwise(kind, repeat), inputs, shape).under(Line(factor))
+        given = builder.broadcast(builder.divided(left, factor), shape)
+        if kind == "div":
+            given = guarded(builder, given, right, repeat)
+        result = call.emit(Elementwise(kind, repeat), [given, right], shape)
+        if kind == "div" and isinstance(first, Constant) and is_spread(builder, right):
+            result = guarded(builder, result, result)  # A large spread leaves it few bits.
+        return result.under(Line(factor))
 
     result = shrunk(0)
     if kind in ("mul", "div"):
@@ -95,6 +101,8 @@ def _power(call: Call) -> Value:
     factors = [base] * int(abs(exponent)) + ([call.apply("Sqrt", base)] if exponent % 1 else [])
     result = functools.reduce(functools.partial(call.apply, "Mul"), factors)
     result = call.apply("Reciprocal", result) if exponent < 0 else result
+    if np.broadcast_shapes(result.shape, exponents.shape) == result.shape:
+        return result
     return call.apply("Expand", result, np.array(exponents.shape, np.int64))
 
 

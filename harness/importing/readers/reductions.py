@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Iterable
 from fractions import Fraction
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -11,15 +12,25 @@ import numpy as np
 from harness.fixed.exact import Line
 from harness.importing.calls import Call, Reader
 from harness.importing.readers.moves import moved
-from harness.importing.values import Constant, Tensor, Value
+from harness.importing.values import Constant, Shape, Tensor, Value
 from harness.ops.base import require
 from harness.ops.reduce import Reduce
 
 _MOST_FACTORS = 16
 
 
-def reduced(call: Call, value: Value, kind: str, axes: Iterable[int]) -> Tensor:
-    """Reduce a value along axes, which are left with a length of one."""
+class Runs(NamedTuple):
+    """A value in which the numbers that make each result are evenly spaced."""
+
+    value: Value
+    length: int
+    stride: int
+    shape: Shape
+    """That of the results, where each reduced axis has a length of one."""
+
+
+def gathered(call: Call, value: Value, axes: Iterable[int]) -> Runs:
+    """Arrange a value to be reduced along axes, moving them together if they are apart."""
     require(math.prod(value.shape), "its input is empty")
     chosen = set(axes)
     shape = tuple(1 if at in chosen else it for at, it in enumerate(value.shape))
@@ -29,6 +40,12 @@ def reduced(call: Call, value: Value, kind: str, axes: Iterable[int]) -> Tensor:
     if long and math.prod(shape[long[0] :]) != stride:
         ends = range(-len(long), 0)
         value, stride = moved(call, value, lambda array: np.moveaxis(array, long, ends)), 1
+    return Runs(value, length, stride, shape)
+
+
+def reduced(call: Call, value: Value, kind: str, axes: Iterable[int]) -> Tensor:
+    """Reduce a value along axes, which are left with a length of one."""
+    value, length, stride, shape = gathered(call, value, axes)
     given, line = call.unscaled(value)
     if length == 1:
         return Tensor(given.number, shape, line)
@@ -47,22 +64,30 @@ def reduced(call: Call, value: Value, kind: str, axes: Iterable[int]) -> Tensor:
     return result.under(line)
 
 
-def _reduce(kind: str, before: str | None, after: str | None, call: Call) -> Value:
-    """`before` and `after` are operators for each number, as a norm has."""
-    value, rank = call.value(), len(call.shape())
-    given, keeps = call.wholes(1, "axes"), call.setting("keepdims", 1)
-    is_idle = call.setting("noop_with_empty_axes")
-    axes = list(map(call.axis, given or ([] if is_idle else range(rank))))
-    if before:
-        value = call.apply(before, *[value] * (2 if before == "Mul" else 1))
+def axes_of(call: Call) -> list[int]:
+    """Return the axes that a reduction runs along, in order."""
+    given, is_idle = call.wholes(1, "axes"), call.setting("noop_with_empty_axes")
+    return sorted(map(call.axis, given or ([] if is_idle else range(len(call.shape())))))
+
+
+def _reduce(kind: str, call: Call) -> Value:
+    value, axes, keeps = call.value(), axes_of(call), call.setting("keepdims", 1)
     shape = tuple(
         1 if at in axes else it for at, it in enumerate(value.shape) if keeps or at not in axes
     )
     if isinstance(value, Constant):
-        value = Constant(value.name, _folded(value, kind, axes).reshape(shape))
-    else:
-        value = attrs.evolve(reduced(call, value, kind, axes), shape=shape)
-    return call.apply(after, value) if after else value
+        return Constant(value.name, _folded(value, kind, axes).reshape(shape))
+    return attrs.evolve(reduced(call, value, kind, axes), shape=shape)
+
+
+def _summed(call: Call, terms: Value) -> Value:
+    """Sum other terms than the node's input, along the node's axes."""
+    axes, keeps = np.array(axes_of(call), np.int64), call.setting("keepdims", 1)
+    return call.apply("ReduceSum", terms, axes, keepdims=keeps, noop_with_empty_axes=1)
+
+
+def _sum_of_squares(call: Call) -> Value:
+    return _summed(call, call.apply("Mul", call.value(), call.value()))
 
 
 def _folded(value: Constant, kind: str, axes: list[int]) -> np.ndarray:
@@ -92,17 +117,13 @@ def _product(call: Call) -> Value:
     return functools.reduce(functools.partial(call.apply, "Mul"), factors)
 
 
-_REDUCTIONS = {
-    "ReduceL1": ("sum", "Abs", None),
-    "ReduceL2": ("sum", "Mul", "Sqrt"),
-    "ReduceMax": ("max", None, None),
-    "ReduceMean": ("mean", None, None),
-    "ReduceMin": ("min", None, None),
-    "ReduceSum": ("sum", None, None),
-    "ReduceSumSquare": ("sum", "Mul", None),
-}
-
 READERS: dict[str, Reader] = {
-    **{name: functools.partial(_reduce, *steps) for name, steps in _REDUCTIONS.items()},
+    **{
+        f"Reduce{it}": functools.partial(_reduce, it.lower())
+        for it in ("Max", "Mean", "Min", "Sum")
+    },
+    "ReduceL1": lambda call: _summed(call, call.apply("Abs", call.value())),
+    "ReduceL2": lambda call: call.apply("Sqrt", _sum_of_squares(call)),
     "ReduceProd": _product,
+    "ReduceSumSquare": _sum_of_squares,
 }

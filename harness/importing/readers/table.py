@@ -19,6 +19,7 @@ from harness.importing.readers import (
     reductions,
     resizing,
     shares,
+    spreads,
     windows,
 )
 
@@ -29,6 +30,7 @@ _TABLES = (
     affine.READERS,
     encoders.READERS,
     dense.READERS,
+    spreads.READERS,
     # The rest have no order.
     activations.READERS,
     arithmetic.READERS,
