@@ -141,11 +141,18 @@ def test_running_out_of_memory_is_no_bug(line, monkeypatch, capsys):
     assert "out of memory" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("line", PRINTERS)
-def test_a_closed_pipe_is_no_verdict(line, capsys):
+@pytest.mark.parametrize("program", BAD_OUTPUT)
+def test_help_into_a_closed_pipe_ends_quietly(program, capsys):
     with closed_pipe() as pipe, contextlib.redirect_stdout(pipe):
-        assert run(line) == bad_output(line)
-    assert capsys.readouterr().err == "error: stdout: cannot write: Broken pipe\n"
+        assert run(f"{program} --help") == 0
+    assert capsys.readouterr().err == ""
+
+
+def test_a_failing_check_fails_quietly_when_its_reader_leaves():
+    with closed_pipe() as pipe:
+        command = [sys.executable, "-m", "unitsentinel", "check", "braking.py"]
+        done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, check=False)
+    assert (done.returncode, done.stderr) == (1, b"")
 
 
 @pytest.mark.parametrize("line", ["unitsentinel --help", "unitsentinel export verified.json"])
@@ -173,13 +180,14 @@ def test_a_broken_stderr_is_no_verdict(program, line):
 
 
 @pytest.mark.parametrize("line", PRINTERS)
-def test_an_ascii_terminal_or_none_changes_no_verdict(line, capsys):
+def test_an_ascii_terminal_a_closed_pipe_or_no_stdout_changes_no_verdict(line, capsys):
     codes = set()
-    for stream in (io.TextIOWrapper(io.BytesIO(), "ascii"), None):
-        shutil.rmtree("out")
-        Path("out").mkdir()
-        with contextlib.redirect_stdout(stream):
-            codes.add(run(line))
+    with closed_pipe() as pipe:
+        for stream in (io.TextIOWrapper(io.BytesIO(), "ascii"), pipe, None):
+            shutil.rmtree("out")
+            Path("out").mkdir()
+            with contextlib.redirect_stdout(stream):
+                codes.add(run(line))
     assert (len(codes), "error" in capsys.readouterr().err) == (1, False)
 
 

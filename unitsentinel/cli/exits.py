@@ -6,6 +6,7 @@ import errno
 import io
 import os
 import sys
+import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
@@ -79,7 +80,10 @@ def complain(*lines: str) -> None:
 
 
 def report(content: bytes | Iterable[str], end: bytes = b"\n") -> None:
-    """Print bytes, or lines of text, to stdout. If it is closed, the exit code is still wanted."""
+    """Print bytes, or lines of text, to stdout.
+
+    If it is closed, or its reader leaves as `head` does, the command goes on to its own exit code.
+    """
     if not sys.stdout:
         return
     try:
@@ -92,7 +96,9 @@ def report(content: bytes | Iterable[str], end: bytes = b"\n") -> None:
             _print(content, sys.stdout)
         sys.stdout.flush()
     except OSError as error:
-        raise _unwritable(error) from None
+        if not _has_reader_left(error):
+            raise _unwritable(error) from None
+        _abandon(sys.stdout)
 
 
 @contextlib.contextmanager
@@ -106,12 +112,26 @@ def guarded_streams() -> Iterator[None]:
         # Typer answers a closed pipe with exit code 1, which would read as a verdict.
         error = stop if isinstance(stop, OSError) else stop.__context__
         if isinstance(error, OSError) and error.errno in _OUTPUT_FAULTS:
+            if error.errno == errno.EPIPE and _is_from_help(error):
+                _abandon(sys.stdout)
+                raise SystemExit(0) from None
             raise _unwritable(error) from None
         raise
 
 
 def _print(lines: Iterable[str], stream: TextIO) -> None:
     print(spelled_for(stream.encoding or "utf-8", as_text(lines)), file=stream, flush=True)
+
+
+def _is_from_help(error: OSError) -> bool:
+    """Return whether typer was printing `--help`. Any other broken pipe must not pass."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_code.co_name == "show_help" for frame, _ in frames)
+
+
+def _has_reader_left(error: OSError) -> bool:
+    """Return whether a pipe is closed at its other end. Windows calls that an invalid argument."""
+    return error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL)
 
 
 def _unwritable(error: OSError) -> FileError:
