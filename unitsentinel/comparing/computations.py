@@ -11,10 +11,12 @@ from unitsentinel.base.spans import Place
 from unitsentinel.comparing.differences import Parting, Partings, quoted
 from unitsentinel.comparing.domain import Domain
 from unitsentinel.comparing.normal_forms import ARITHMETIC, NormalForms
+from unitsentinel.comparing.overlooked import dropped_labels, signed_zeros
 from unitsentinel.comparing.paths import Renaming, label
 from unitsentinel.comparing.plan import SIDES, Plan
 from unitsentinel.comparing.record import Difference
 from unitsentinel.frontends.python.computation.logic import NO_NAN
+from unitsentinel.frontends.python.computation.reader import RESULT
 from unitsentinel.ir.expressions import Computation, Expr, Form, Key, Path, Sort, behind
 from unitsentinel.proof.result import Result
 from unitsentinel.units.scale import PI
@@ -22,6 +24,7 @@ from unitsentinel.units.scale import PI
 _ORDERS = ("less", "less_equal")
 _MAY_DIFFER = "training at {} and serving at {} may differ: {}"
 _NO_OTHERS = "{} has no more entries than `{}` has on the other side"
+_ONE_INDEX = "the tables and columns that are given have one index"
 _IN_ORDER = "the columns that `{}` passes on are in the same order on both sides"
 
 
@@ -71,6 +74,8 @@ class Computations:
         self._compare_outputs()
         self._compare_orders()
         self._compare_defaults()
+        self._compare_zeros()
+        self._compare_labels()
 
     @property
     def differences(self) -> list[Difference]:
@@ -277,6 +282,37 @@ class Computations:
             elif (only := first or second) and not only.is_none:
                 side, place = SIDES[first is None], only.site.place()
                 self.warnings.append(f"only {side} has a default for `{label(path)}`, at {place}")
+
+    def _compare_zeros(self) -> None:
+        training, serving = map(signed_zeros, self._all, self._forms)
+        for key in (it for it in training if it in serving):
+            ours, theirs = training[key], serving[key]
+            if ours.keys() != theirs.keys():
+                calls = next(iter(ours.values())), next(iter(theirs.values()))
+                self._doubt("zero", calls, f"a zero may have another sign in {quoted(calls[1])}")
+
+    def _compare_labels(self) -> None:
+        has_several = [len(it.labelled) > 1 for it in self._sides]
+        if any(has_several):
+            self._notes[_ONE_INDEX] = None
+        if not all(has_several):
+            return
+        steps = [*map(dropped_labels, self._sides, self._all, self._renamings)]
+        for side in (0, 1):
+            if lone := [it for key, it in steps[side].items() if key not in steps[1 - side]]:
+                other = ends_of(self._sides[1 - side])[0].original
+                cause = (
+                    f"only {SIDES[side]} drops the index at {quoted(lone[0])}, so the rows of "
+                    "its inputs may be paired by position and not by label"
+                )
+                self._doubt("index", (other, lone[0]) if side else (lone[0], other), cause)
+                return
+
+    def _doubt(self, stem: str, ends: tuple[Expr, Expr], cause: str) -> None:
+        """Note a difference that the normal forms overlook, and that may change the numbers."""
+        places = [it.site.place() for it in ends]
+        words, identity = _MAY_DIFFER.format(*places, cause), (stem, self._partings.digest(*ends))
+        self._add(stem, identity, words, (RESULT, RESULT), places).is_certain = False
 
 
 def _row_steps(end: Expr) -> Iterator[Expr]:

@@ -155,6 +155,8 @@ class Computation:
     site: Site
     is_fed: bool = False
     """Whether its outputs are what it gives to a model, and not what it returns."""
+    labelled: Sequence[Path] = ()
+    """The inputs that it uses and that have an index of their own, as a table of pandas has."""
 
 
 def same_rows(left: Expr | None, right: Expr | None) -> bool:

@@ -64,6 +64,8 @@ class Reading:
     make: Expressions
     memory: Memory = attrs.Factory(Memory)
     inputs: list[Expr] = attrs.Factory(list)
+    labelled: list[Path] = attrs.Factory(list)
+    """The inputs that are tables or columns of pandas."""
     globals: dict[Assigned | Definition, Value] = attrs.Factory(dict)
     progress: dict[Scope, float] = attrs.Factory(dict)
     """For a module whose global is being worked out: the position of that statement."""

@@ -92,6 +92,8 @@ def received(frame: Frame, path: Path, kind: str | Definition, site: At) -> Valu
     form, sort = _FORMS.get(str(kind), (Form.UNKNOWN, Sort.OTHER))
     whole = new_input(frame, path, form, site, sort)
     whole.is_float = str(kind).startswith("float")
+    if kind in ("pandas.DataFrame", "pandas.Series"):
+        frame.reading.labelled.append(path)
     if len(path) == 1:
         is_typed = isinstance(kind, str) and form is Form.UNKNOWN
         frame.reading.inputs.append(frame.make.held(whole, str(kind) if is_typed else ""))

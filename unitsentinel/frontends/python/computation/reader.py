@@ -1,5 +1,6 @@
 """What a function gives for its inputs."""
 
+import ast
 import functools
 from collections.abc import Collection
 
@@ -33,7 +34,6 @@ from unitsentinel.ir.expressions import Computation, Expr, Expressions, Form, Ke
 MOST_STEPS = 200_000
 RESULT: Path = ("return",)
 _DEEPEST = 4
-_ONE_INDEX = "the tables and columns that are given have one index"
 
 
 class _Follower:
@@ -111,11 +111,7 @@ def _followed(frame: Frame, *, up_to_model: bool) -> Computation:
         for it, value in zip(parameters(formal), arguments.values, strict=True):
             if isinstance(frame.view(value), Record | Items) or frame.view(value) is not value:
                 outputs.add((it.arg,), value)
-    labelled = (
-        it.form is Form.SERIES or "pandas.DataFrame" in it.detail for it in frame.reading.inputs
-    )
-    for path, output in outputs.values.items() if sum(labelled) > 1 else ():
-        outputs.values[path] = frame.make.same(output, output.site, assumption=_ONE_INDEX)
+    used = {it.id for it in ast.walk(root.node) if isinstance(it, ast.Name)}
     return Computation(
         outputs.values,
         outputs.others,
@@ -124,6 +120,7 @@ def _followed(frame: Frame, *, up_to_model: bool) -> Computation:
         fallbacks,
         site,
         bool(feeds),
+        [it for it in frame.reading.labelled if it[0] in used],
     )
 
 

@@ -258,7 +258,8 @@ def _with_other_columns(
         **table.entries,
         **{it: entries.entry(frame, table, it, site) for it in renames if table.others},
     }
-    renamed = {renames.get(key) or key: it for key, it in present.items()}
+    names = {old: new for old, new in renames.items() if new is not None}
+    renamed = {names.get(key, key): it for key, it in present.items()}
     # A renamed column keeps its place, so this is not the same as dropping one and adding another.
     rest = entries.without(frame, table, [*renames, *(f"{it} renamed" for it in renames)], site)
     return (
