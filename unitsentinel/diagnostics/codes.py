@@ -330,6 +330,20 @@ COUNT_WITH_A_UNIT = _register(
     """`seconds // milliseconds` is 1000 times smaller than the count of periods. Convert both
     sides to one unit first.""",
 )
+MIXED_UNITS = _register(
+    "mixed-units",
+    "warning",
+    "A value that leaves the code mixes two units of one dimension",
+    """`np.hstack([metres, kilometres])` is returned, stored, printed or saved, and its reader
+    cannot tell the two apart. Convert one of them first.""",
+)
+LEFTOVER_SCALE = _register(
+    "leftover-scale",
+    "warning",
+    "A value leaves the code in a unit that does not cancel",
+    """`metres / kilometres` is 1000 times the plain ratio, and `kph * seconds` is no usual length.
+    Convert a factor first, or declare the unit if it is meant.""",
+)
 ANGULAR_RATE_AS_HERTZ = _register(
     "angular-rate-as-hertz",
     "warning",

@@ -147,6 +147,18 @@ class Reason(enum.Enum):
     BARE_TABLE = _STATEMENT, "`{text}` needs a unit for the entries of a table; declare it"
     POLYNOMIAL = _STATEMENT, "`{text}` evaluates a polynomial, whose coefficients differ in unit"
     GIVEN_OFFSET = _STATEMENT, "`{text}` converts by an offset that callers may change"
+    DECORATOR_CONVERTS = (
+        _STATEMENT,
+        "`{text}` changes the unit of the result that `{subject}` declares",
+    )
+    UNDECIDED_MODE = (
+        _STATEMENT,
+        "`{text}` picks a unit by an argument, and the check cannot tell which",
+    )
+    STOPS_ANYWHERE = (
+        _STATEMENT,
+        "`{text}` changes a unit between its yields, and may stop at any of them",
+    )
     HELPER_CONFLICTS = _STATEMENT, "it relies on `{subject}`, which has a conflict of its own"
     ANY_FIELD = _STATEMENT, "`{text}` may reach any field of the object; name the field"
     MAY_BE_ATTRIBUTE = _STATEMENT, "`{text}` is used as a quantity; declare what it belongs to"
@@ -191,6 +203,10 @@ class Reason(enum.Enum):
     SHARED_RESULTS = (
         _STATE,
         "`{text}` keeps the results of `{subject}` in shared state that has no declared unit",
+    )
+    OVERRIDDEN_ELSEWHERE = (
+        _STATE,
+        "`{subject}` does not declare its units, and a class in another module overrides it",
     )
     UPSET_UNFOLLOWED = (
         _STATE,

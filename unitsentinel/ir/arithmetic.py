@@ -31,6 +31,8 @@ from unitsentinel.units.unit import Unit
 
 COUNT = "count"
 """The attribute of a constant that is the length of something."""
+HANDED_OUT = "handed out"
+"""The attribute of an unused copy that marks a value as returned, stored, shown or saved."""
 TALLY, POSITION = "a count", "an index"
 """The attributes of a function that only says that its operand is used as one."""
 

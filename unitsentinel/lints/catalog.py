@@ -11,6 +11,7 @@ from unitsentinel.lints import (
     hidden_scales,
     rates,
     suspicious_literals,
+    undeclared_exits,
 )
 from unitsentinel.lints.context import Lint, LintContext
 from unitsentinel.literals.inference import LiteralInference
@@ -30,6 +31,8 @@ LINTS: dict[Code, Callable[[LintContext], Iterator[Lint]]] = {
     codes.NUMBER_IN_TWO_UNITS: absorbed.number_in_two_units,
     codes.DEFAULT_WITH_A_UNIT: absorbed.default_with_a_unit,
     codes.NUMBER_WITH_AN_ODD_UNIT: absorbed.number_with_an_odd_unit,
+    codes.MIXED_UNITS: undeclared_exits.mixed_units,
+    codes.LEFTOVER_SCALE: undeclared_exits.leftover_scale,
 }
 
 

@@ -8,6 +8,7 @@ from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.codes import Code
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import Message
+from unitsentinel.ir.arithmetic import HANDED_OUT
 from unitsentinel.ir.values import Op, Site, declaration
 from unitsentinel.literals.fits import Formulas
 from unitsentinel.literals.inference import LiteralInference, addition
@@ -35,6 +36,7 @@ class LintContext:
     def __init__(self, inference: LiteralInference) -> None:
         self.ops, self.units = inference.ops, inference.units()
         self.name = inference.draft.name
+        self.exits = [op for op in inference.draft.ops if op.attribute == HANDED_OUT]
         self.products, self.readings = inference.products, inference.readings
         self.declared = {op.unit.text: op.unit for op in self.ops if op.unit}.values()
         self.additions = [Addition(op, *term) for op in self.ops if (term := addition(op))]

@@ -27,11 +27,16 @@ from unitsentinel.frontends.python.semantics.unmodelled import is_quantity
 from unitsentinel.frontends.python.settling import drop_the_unknown
 from unitsentinel.frontends.python.shared_numbers import Shared, SharedNumbers, shared_in
 from unitsentinel.frontends.python.summaries.effects import PURE, Summary
-from unitsentinel.frontends.python.summaries.ledger import Ledger, minded, unfollowed_changes
+from unitsentinel.frontends.python.summaries.ledger import (
+    Ledger,
+    foreign_overrides,
+    minded,
+    unfollowed_changes,
+)
 from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
-from unitsentinel.ir.values import Op
+from unitsentinel.ir.values import Op, Site
 from unitsentinel.lints.degrees import degrees_as_radians, may_use_degrees
 from unitsentinel.proof.result import Result
 from unitsentinel.units.dimension import TEMPERATURE
@@ -119,6 +124,8 @@ class Checker:
 
     def has_units(self, function: Definition) -> bool:
         """Return whether any unit reaches it, if only through a field, a global or a call."""
+        if function.is_module:
+            self._note_upset(foreign_overrides(function.inner))
         if self.states_units(function):
             return True
         if self._reach.may_have_units(function) or may_use_degrees(_text_of(function)):
@@ -338,11 +345,7 @@ class Checker:
             return self._lower(function, doubted, uses_schemes=False, follows_tables=follows_tables)
         if run.uses_model and run.callees and not follows_tables:
             return self._lower(function, doubted, uses_schemes=uses_schemes, follows_tables=True)
-        for reader in filter(None, map(self._lowered.get, self._ledger.upset(run.upset))):
-            reader.result = None
-            self.retracted += 1
-            self._clean.clear()
-            self._shared.forget()
+        self._note_upset(run.upset)
         summaries = self._interpreter.summaries
         summaries[function] = summaries.get(function, PURE) | run.summary
         # Where it could not be followed to its end, it is not known that no unit reaches it.
@@ -359,6 +362,14 @@ class Checker:
         return _Lowered(
             run.draft, callees, has_units, computes, error, run.relied_on, run.followed, shared
         )
+
+    def _note_upset(self, cells: Mapping[SharedCell, Site]) -> None:
+        """Withdraw the results that rest on these cells."""
+        for reader in filter(None, map(self._lowered.get, self._ledger.upset(cells))):
+            reader.result = None
+            self.retracted += 1
+            self._clean.clear()
+            self._shared.forget()
 
     @collector_paused()
     def _judged(self, function: Definition, lowered: _Lowered) -> Result:

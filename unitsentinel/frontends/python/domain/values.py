@@ -231,6 +231,8 @@ class Env:
     is_comprehension: bool = False
     settled: set[str] = attrs.Factory(set)
     """Variables that hold a literal argument, so that a test on them can be decided."""
+    modes: set[str] = attrs.Factory(set)
+    """The parameters that were given a bare number or a known text, whatever they hold now."""
     declared: dict[str, Spec] = attrs.Factory(dict)
     """Variables that were annotated before they had a value."""
     annotated: dict[str, tuple[Value, Spec]] = attrs.Factory(dict)
@@ -248,6 +250,8 @@ class Function:
     """For a local function: its defaults, as they were when it was defined."""
     is_undecorated: bool = False
     """Whether it is the function that the project's decorators are given."""
+    is_cached: bool = False
+    """Whether a call of `functools.cache` has wrapped it."""
 
 
 @attrs.frozen

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import attrs
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.journal import Changes
@@ -51,9 +52,11 @@ def follow_cases(
 ) -> bool:
     """Follow the first case whose test holds, and return whether control goes on afterwards."""
     run, journal, outer = frame.run, frame.run.heap.journal, frame.run.draft.condition
-    mark, paths = journal.mark(), []
+    mark, paths, doubt = journal.mark(), [], None
     for case in cases:
         true, false, test = case.test()
+        if true is not None and false is not None and not test and _is_on_modes(frame, case.site):
+            doubt = frame.exit_doubt = Unknown(Reason.UNDECIDED_MODE, case.site)
         before, untaken = journal.mark(), run.draft.condition
         if true is not None:
             run.heap.merge([true], site)
@@ -74,8 +77,21 @@ def follow_cases(
             paths.append(journal.changes(mark))
     journal.undo(mark)
     run.draft.condition = outer
-    run.heap.merge(paths, site)
+    run.heap.merge(paths, site, doubt)
     return bool(paths)
+
+
+def _is_on_modes(frame: Frame, test: At) -> bool:
+    """Return whether a test reads only literal arguments, so that one side may never run."""
+    if not frame.env.modes:
+        return False
+    names = {it.id for it in ast.walk(test.node) if isinstance(it, ast.Name)}
+    variables: set[str] = set()
+    env: Env | None = frame.env
+    while env:
+        variables.update(filter(env.scope.binds, names))
+        env = env.parent
+    return bool(variables) and variables <= frame.env.modes
 
 
 def split(frame: Frame, test: ast.expr) -> Outcomes:

@@ -18,6 +18,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Inferred,
     Layout,
     Quantity,
+    Shaped,
     Signature,
     Spec,
     has_unit,
@@ -65,7 +66,7 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
     reachable,
 )
 from unitsentinel.ir.origins import uses
-from unitsentinel.ir.values import Number, Op, Operand, Unknown
+from unitsentinel.ir.values import Condition, Number, Op, Operand, Unknown
 
 _BY_DEFAULT: dict[type, Spec] = {bool: Bare.FLAG, str: Bare.TEXT}
 
@@ -118,7 +119,7 @@ def _follow_function(run: Run, *, joins_results: bool) -> None:
         _trust(frame, definition)
     else:
         if _is_decorated(definition) and has_unit(frame.returns) and not run.expands:
-            _check_kept_results(frame)
+            _check_wrapper(frame)
         follow_body(frame, definition)
     if definition.own_name in CONSTRUCTORS:
         frame.results.clear()
@@ -164,11 +165,13 @@ def _call_decorated(frame: Frame, site: At) -> Value:
     return frame.run.interpreter.call(frame, Function(definition), given, site)
 
 
-def _check_kept_results(frame: Frame) -> None:
-    """A decorator may convert, but not answer from a dict that other functions also fill."""
+def _check_wrapper(frame: Frame) -> None:
+    """Hold what callers get through the project's decorators to the declared result.
+
+    Nor may a decorator answer from a dict that other functions also fill.
+    """
     run, heap, site = frame.run, frame.run.heap, frame.at(frame.run.root.decorator_nodes[0])
-    doubt, start = Unknown(Reason.SHARED_RESULTS, site, run.root.name), len(run.draft.ops)
-    relied_on = dict(run.relied_on)
+    start, relied_on = len(run.draft.ops), dict(run.relied_on)
     with run.trial():
         result = run.load(_call_decorated(frame, site), site)
         tables = [
@@ -176,12 +179,22 @@ def _check_kept_results(frame: Frame) -> None:
         ]
         tables = [it for it in tables if has_layout(it, Layout.NAMED)]
         kept = [it for it in reachable(run, tables, site) if isinstance(it, Op) and is_quantity(it)]
+    made, run.relied_on = run.draft.ops[start:], relied_on
     del run.draft.ops[start:]
-    run.relied_on = relied_on
     if isinstance(result, Op) and any(
         uses(result, it) for it in kept if it.operation != "constant"
     ):
-        run.count(doubt)
+        run.count(Unknown(Reason.SHARED_RESULTS, site, run.root.name))
+    elif isinstance(result, Op | Columns) and isinstance(frame.returns, Quantity | Shaped):
+        with run.doubting(Unknown(Reason.DECORATOR_CONVERTS, site, run.root.name)), run.trial():
+            # A decorator may convert the arguments, so only the steps after the call are kept.
+            # It may convert on purpose, so those count as a branch, where a lint only warns.
+            for op in made:
+                op.optional, op.condition = True, Condition(None, True, site, None)
+                if op.unit and op.operands:
+                    op.operation, op.operands, op.attribute = "constant", (), op.site.text()
+            run.draft.ops += made
+            check_against(frame, result, frame.returns, "return", site)
 
 
 def _trust(frame: Frame, definition: Definition) -> None:

@@ -176,9 +176,13 @@ def _swallows(frame: Frame, manager: Value, node: ast.expr, prefix: str) -> bool
     return _swallows_by_name(frame.scope, node)
 
 
+def is_manager(generator: Definition) -> bool:
+    return any(it.endswith("contextmanager") for it in generator.decorators)
+
+
 def generator_swallows(generator: Definition) -> bool | None:
     """Return the same of a generator that `contextmanager` makes a manager of."""
-    if not any(it.endswith("contextmanager") for it in generator.decorators):
+    if not is_manager(generator):
         return False
     nodes = list(ast.walk(generator.node))
     managers = (it.context_expr for it in nodes if isinstance(it, ast.withitem))

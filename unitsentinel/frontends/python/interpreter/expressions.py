@@ -36,6 +36,7 @@ from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import as_named
 from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
+from unitsentinel.frontends.python.semantics.handing_out import hand_out
 from unitsentinel.frontends.python.semantics.indexing import get_item, mapping_of
 from unitsentinel.frontends.python.semantics.iteration import listed
 from unitsentinel.frontends.python.semantics.names import read_name
@@ -199,6 +200,7 @@ def _piece(frame: Frame, node: ast.expr) -> tuple[Value, Value]:
         return NONE, frame.eval(node)
     value, spec = frame.eval(vars(node)["value"]), vars(node)["format_spec"]
     classes.as_text(frame, value, frame.at(node))
+    hand_out(frame.run, [value], frame.at(vars(node)["value"]))
     if spec:
         spelled.check_percentage(frame.run, value, frame.eval(spec), frame.at(vars(node)["value"]))
         frame.run.heap.journal.may_raise()

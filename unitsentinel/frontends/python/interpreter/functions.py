@@ -33,6 +33,7 @@ from unitsentinel.frontends.python.domain.values import (
     Lazy,
     Module,
     Ref,
+    Text,
     Value,
     sequence,
     some,
@@ -43,7 +44,7 @@ from unitsentinel.frontends.python.interpreter.decorators import (
     has_unknown_decorator,
     is_cached,
 )
-from unitsentinel.frontends.python.interpreter.exceptions import generator_swallows
+from unitsentinel.frontends.python.interpreter.exceptions import generator_swallows, is_manager
 from unitsentinel.frontends.python.interpreter.exits import leave_with
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
@@ -61,7 +62,7 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
     reachable,
     unmodelled_call,
 )
-from unitsentinel.ir.values import Op, Operand, Unknown
+from unitsentinel.ir.values import Number, Op, Operand, Unknown
 from unitsentinel.units.unit import Unit
 
 MOST_DEPTH = 40
@@ -126,7 +127,8 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
         definition.is_generator or is_implicit
     ):
         _note_coroutine(run, arguments, mark, site)
-    return _from_cache(call, arguments, result) if is_cached(definition) else result
+    has_cache = function.is_cached or is_cached(definition)
+    return _from_cache(call, arguments, result) if has_cache else result
 
 
 def _note_coroutine(run: Run, arguments: Arguments, mark: Mark, site: At) -> None:
@@ -401,10 +403,25 @@ def followed(call: Invocation) -> Value:
     for name, value in call.values.items():
         frame.set(name, value)
     frame.env.settled.update(call.values)
+    frame.env.modes = {name for name, it in call.values.items() if _is_literal(run, it, call.site)}
     follow_body(frame, definition)
     run.heap.journal.undo(entry)
-    run.heap.merge(frame.exits, definition.site)
-    return run.heap.read(result, RESULT, definition.site)
+    site = definition.site
+    if not definition.is_generator or is_manager(definition) or run.is_scratch:
+        run.heap.merge(frame.exits, site, frame.exit_doubt)
+        return run.heap.read(result, RESULT, site)
+    # It is not known at which `yield` the consumer stops, but all that is yielded does meet.
+    run.heap.merge(frame.exits, site, Unknown(Reason.STOPS_ANYWHERE, call.site))
+    yielded = run.heap.content(value := run.heap.read(result, RESULT, site), site)
+    for op in yielded.items.values() if isinstance(yielded, Columns) else [yielded]:
+        if isinstance(op, Op) and op.doubt and op.doubt.site is call.site:
+            op.doubt = frame.exit_doubt
+    return value
+
+
+def _is_literal(run: Run, value: Value, site: At) -> bool:
+    content = run.heap.content(value, site)
+    return isinstance(content, Number | Text) and content.value is not None
 
 
 def follow_body(frame: Frame, definition: Definition) -> None:

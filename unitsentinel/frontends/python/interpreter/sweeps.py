@@ -25,7 +25,7 @@ from unitsentinel.frontends.python.domain.values import (
     sequence,
 )
 from unitsentinel.frontends.python.interpreter.assigning import assign
-from unitsentinel.frontends.python.modules.syntax import DEFS
+from unitsentinel.frontends.python.modules.syntax import DEFS, statements
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.frames import Frame
@@ -152,11 +152,24 @@ class Sweep:
         return any(it.lineno > last or it in kept for it in uses)
 
     def end_round(self) -> None:
-        self.frame.set(self._done, done := self.frame.get(self._current))
+        done = self.frame.get(self._current)
+        self._doubt_handlers(done)
+        self.frame.set(self._done, done)
         if self._either:
             draft, site = self.frame.run.draft, self.frame.at(self.neighbours[0])
             new = draft.term(operand(self.frame.run.load(done, site), site), site)
             draft.op("equate", (self._either, new), site)
+
+    def _doubt_handlers(self, done: Value) -> None:
+        """`xs[i]` hardly ever raises, so a handler for that may never see the old entry."""
+        blocks = (it for it, _ in statements(self.loop.body) if isinstance(it, ast.Try))
+        for handler in (it for block in blocks for it in block.handlers):
+            if getattr(handler.type, "id", "") in ("IndexError", "KeyError", "LookupError"):
+                joins = [done] if isinstance(done, Op) else []
+                for op in joins:
+                    if op.operation == "equate" and op.optional and not op.doubt:
+                        op.doubt = Unknown(Reason.UNIT_BY_BRANCH, self.frame.at(handler))
+                        joins += op.operands
 
     def finish(self) -> None:
         run, site = self.frame.run, self.frame.at(self.loop)

@@ -57,6 +57,7 @@ from unitsentinel.frontends.python.modules.shipped import instance_name, shipped
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
+from unitsentinel.frontends.python.semantics.handing_out import hand_out
 from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
 from unitsentinel.frontends.python.semantics.texts import RECASING, recased
@@ -146,6 +147,8 @@ def _common_method(frame: Frame, method: Method, arguments: Arguments, site: At)
     if raises([content]):
         return BOTTOM
     if is_sink_call(frame, method, site):
+        if name.startswith((".to_", ".write_", ".tofile", ".plot", ".hist")):
+            hand_out(run, [receiver], site)
         return _sink(frame, name, arguments, site)
     if name == ".map" and any(
         tables.is_series(run.heap.content(it, site)) for it in arguments.args
@@ -250,9 +253,10 @@ def _sink(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
     """What a sink is given is still computed, and a generator among it is run."""
     for value in arguments.values:
         classes.as_text(frame, value, site)
-        if isinstance(value, Lazy):
-            frame.run.load(value, site)
-        elif isinstance(value, Function) and not name.startswith(("builtins.", "unitsentinel.")):
+        hand_out(
+            frame.run, [frame.run.load(value, site) if isinstance(value, Lazy) else value], site
+        )
+        if isinstance(value, Function) and not name.startswith(("builtins.", "unitsentinel.")):
             unmodelled_call(frame, arguments.values, site)  # It may be called with the others.
     if name.startswith("builtins.") or name in (".format", ".join"):
         return Text()

@@ -2,6 +2,8 @@
 
 import ast
 
+import attrs
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Key, Layout
@@ -208,15 +210,18 @@ def unchanged(call: Call) -> Value:
     """Follow a wrapper such as `jax.jit`, whose result behaves as the function that it is given."""
     function = call.take("fun", "pyfunc", "user_function")
     call.all_keywords()
-    return (
-        function
-        if isinstance(function, Function | Partial | External | Choice)
-        else External(UNCHANGED)
-    )
+    if isinstance(function, Function | Partial | Choice) and call.bare.endswith("cache"):
+        return (
+            attrs.evolve(function, is_cached=True)
+            if isinstance(function, Function)
+            else call.unknown()
+        )
+    is_callable = isinstance(function, Function | Partial | External | Choice)
+    return function if is_callable else External(call.name)
 
 
-UNCHANGED = "functools.cache"
-"""A wrapper that stands for what `lru_cache(maxsize=8)` or `wraps(f)` gives."""
+UNCHANGED = "<unchanged>"
+"""A wrapper that stands for what `wraps(f)` gives."""
 
 
 def wrapper(call: Call) -> Value:

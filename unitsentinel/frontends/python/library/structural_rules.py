@@ -97,6 +97,7 @@ _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
     (objects.as_dict, "dataclasses.asdict dataclasses.astuple attrs.asdict"),
     (objects.partial, "functools.partial"),
     (objects.unchanged, "jax.jit jax.vmap numpy.vectorize functools.cache functools.lru_cache"),
+    (objects.unchanged, objects.UNCHANGED),
     (objects.wraps, "functools.wraps"),
     (operator_module.getter("<item>"), "operator.itemgetter"),
     (operator_module.getter("<attribute>"), "operator.attrgetter"),

@@ -29,6 +29,7 @@ from unitsentinel.frontends.python.semantics.arrays import library_at
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.handing_out import hand_out
 from unitsentinel.frontends.python.semantics.indexing import check_index
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, listed
 from unitsentinel.frontends.python.semantics.storing import write_array
@@ -65,6 +66,7 @@ def operated(frame: Frame, operation: str, left: Value, right: Value, site: At) 
         return for_each(run, right, lambda it: operated(frame, operation, left, it, site), site)
     if isinstance(left, Text):
         classes.as_text(frame, right, site)
+        hand_out(run, [right], site)
     if isinstance(left, Instance) or isinstance(right, Instance):
         name = _DUNDERS.get(operation, operation)
         result = classes.call_special(frame, left, f"__{name}__", [right], site)

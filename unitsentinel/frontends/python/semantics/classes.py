@@ -19,6 +19,7 @@ from unitsentinel.frontends.python.declarations.outlines import (
     subclasses,
     takes_instance,
 )
+from unitsentinel.frontends.python.declarations.signatures import signature
 from unitsentinel.frontends.python.declarations.specs import (
     UNANNOTATED,
     Inferred,
@@ -27,6 +28,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Spec,
     has_unit,
     is_complete,
+    mentions_unit,
 )
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
@@ -58,6 +60,7 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
     unmodelled_call,
     unmodelled_store,
 )
+from unitsentinel.frontends.python.summaries.ledger import override_cell
 from unitsentinel.ir.values import Number, Unknown
 
 _MOST_COPIED = 32
@@ -145,6 +148,7 @@ def get_attribute(frame: Frame, holder: Instance | Class | Super, name: str, sit
         return run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
     if name == "__dict__":
         return exposed(frame, holder, site)
+    _rely_on_member(run, holder, name)
     options = _by_meaning(run, holder, lambda shape: shape.method(name))
     method = outline(holder.kind).method(name)
     if method and is_abstract(method):
@@ -154,6 +158,18 @@ def get_attribute(frame: Frame, holder: Instance | Class | Super, name: str, sit
     return chosen(
         run, [functools.partial(_of_instance, frame, it, name, site) for it in options], site
     )
+
+
+def _rely_on_member(run: Run, instance: Instance, name: str) -> None:
+    """Note that a subclass which is not seen from here may override an undeclared member."""
+    if instance.is_exact or not (meaning := outline(instance.kind).lookup(name)):
+        return
+    specs = [field_spec(run, instance.kind, name)[0]]
+    if isinstance(meaning, Definition) and not meaning.is_class:
+        specs = list(signature(run.interpreter.declarations, meaning).values())
+        specs = specs[takes_instance(meaning) :]
+    if not all(is_complete(it) or mentions_unit(it) for it in specs):
+        run.relied_on[override_cell(instance.kind, name)] = f"{instance.kind.own_name}.{name}"
 
 
 def _as_member(kind: Definition, value: Value) -> Value:

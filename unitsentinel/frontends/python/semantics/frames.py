@@ -166,6 +166,8 @@ class Run:
     globals: dict[Scope, Location] = attrs.Factory(dict)
     parts: dict[tuple[Op, Key], Value] = attrs.Factory(dict)
     """The inputs that stand for the entries of a parameter without a unit."""
+    first_keys: dict[Op, Key] = attrs.Factory(dict)
+    """For an input that stands for all entries of a dict: the first key that was looked up."""
     labels: dict[Op, Label | None] = attrs.Factory(dict)
     """The pandas index that a column was given. None is for one that is not known."""
     headings: dict[Op, Key | None] = attrs.Factory(dict)
@@ -174,6 +176,8 @@ class Run:
     """Those of xarray's arrays, as far as they have been given or asked for."""
     comparing: list[tuple[Definition, Definition]] = attrs.Factory(list)
     """The classes of the records whose fields are being compared."""
+    weighted: dict[Unknown, Op] = attrs.Factory(dict)
+    """The quantity in each product of one with an unknown, as in `weight * distance`."""
     chances: set[Value] = attrs.Factory(set)
     """The random numbers between 0 and 1. What is compared with one is a probability."""
     identities: set[Value] = attrs.Factory(set)
@@ -328,6 +332,8 @@ class Frame:
     """The moment of the call, and where its result goes. The checked function has neither."""
     exits: list[Changes] = attrs.Factory(list)
     """For a call: the state at each `return` and `yield`."""
+    exit_doubt: Unknown | None = None
+    """Why some of those may never be reached, if that is so."""
     results: list[dict[str, Operand]] = attrs.Factory(list)
     """For the checked function: the numbers that each `return` and `yield` gives, by name."""
     blocks: list[Loop | Cleanup] = attrs.Factory(list)

@@ -174,6 +174,8 @@ def _of_container(frame: Frame, holder: Value, content: Columns, index: Value, s
         key = key_of(index)
         if key is not None and key in content.items:
             return content.items[key]
+        if key is not None and (entry := _setting(run, content, key, site)):
+            return entry
         if has_layout(index, Layout.SEQUENCE):
             return boxed(run.heap, _by_name(run, run.load(content, site), index, site))
         return run.heap.one_of(_by_name(run, content, index, site))
@@ -193,6 +195,17 @@ def _of_container(frame: Frame, holder: Value, content: Columns, index: Value, s
     return part
 
 
+def _setting(run: Run, mapping: Columns, key: Key, site: At) -> Op | None:
+    """Return an entry of a `dict[str, float]` that may differ in unit from one read before."""
+    entries = mapping.items.get(REST)
+    if not (isinstance(entries, Op) and entries.is_any_entry):
+        return None
+    if run.first_keys.setdefault(entries, key) == key:
+        return None
+    with run.doubting(Unknown(Reason.MIXED_ENTRIES, site, str(entries.name))):
+        return run.draft.copy(entries, site)
+
+
 def _may_be_array(run: Run, container: Ref) -> bool:
     specs = (it.declared[0] for it in run.heap.ancestry(container.location) if it.declared)
     return any(isinstance(it, Shaped) and it.may_be_array for it in specs)
@@ -205,8 +218,10 @@ def or_default(frame: Frame, holder: Ref, index: Value, default: Value, site: At
     items, key = dict(content.items), key_of(index)
     default = admitted(frame, holder, default, site)
     if key is not None and (key in items or REST not in items):
-        is_maybe_absent = key not in items or content.is_rough or isinstance(default, Op)
-        entry = run.join([items.get(key, BOTTOM), default], site) if is_maybe_absent else items[key]
+        is_there = key in items and not content.is_rough
+        entry = items[key] if is_there else run.join([items.get(key, BOTTOM), default], site)
+        if is_there and isinstance(default, Op):  # Other code may have taken the entry out.
+            entry = run.heap.join([entry, default], site, Unknown(Reason.UNIT_BY_BRANCH, site))
         if entry is not items.get(key):
             run.heap.write(holder.location, CONTENT, content.like({**items, key: entry}), site)
         return entry
@@ -254,6 +269,9 @@ def check_index(run: Run, holder: Value, index: Value, site: At) -> None:
         with_key(run, holder, index, site)
     elif not _may_be_key(holder, index):
         require_index(run, index, site)
+    elif isinstance(holder, Columns) and holder.layout is not Layout.NAMED:
+        with run.doubting(Unknown(Reason.COUNTS_STEPS, site)):
+            require_index(run, index, site)
 
 
 def _may_be_key(holder: Value, index: Value) -> bool:

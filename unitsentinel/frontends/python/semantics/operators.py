@@ -26,6 +26,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import coordinates, labels, quantities, steps
 from unitsentinel.frontends.python.semantics.counts import has_measure, is_product, require_count
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
+from unitsentinel.frontends.python.semantics.handing_out import hand_out_together
 from unitsentinel.frontends.python.semantics.texts import joined_path
 from unitsentinel.ir.origins import is_measured, original
 from unitsentinel.ir.quantity_objects import is_object
@@ -162,10 +163,20 @@ def _with_unknown(run: Run, operation: str, left: Operand, right: Operand, site:
     if operation in ("and", "or", "xor", "shift"):
         return next(it for it in (left, right) if isinstance(it, Unknown))
     unknown = run.draft.unknown_from(operation.removeprefix("floor-"), (left, right), site)
+    unknown = attrs.evolve(unknown) if unknown in run.weighted else unknown
     are_quantities = all(isinstance(it, Unknown) and it.has_quantity for it in (left, right))
     is_claim = are_quantities or has_measure(left) or has_measure(right)
     if operation in ("add", "subtract", "remainder") and is_claim:
         run.unmodelled.append(unknown)
+        # An annotation may vouch for the weights in `w * a + w * b`, but they convert nothing.
+        terms = (
+            run.weighted.get(it, it) if isinstance(it, Unknown) else it for it in (left, right)
+        )
+        hand_out_together(run, terms, site)
+    elif operation == "multiply" or (operation == "divide" and isinstance(left, Op)):
+        quantity, weight = (left, right) if isinstance(left, Op) else (right, left)
+        if isinstance(quantity, Op) and isinstance(weight, Unknown) and not weight.has_quantity:
+            run.weighted[unknown := attrs.evolve(unknown)] = quantity
     return unknown
 
 

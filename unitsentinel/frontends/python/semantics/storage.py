@@ -43,6 +43,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels
 from unitsentinel.frontends.python.semantics.contracts import check_against
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
+from unitsentinel.frontends.python.semantics.handing_out import hand_out
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     is_conversion,
@@ -66,10 +67,12 @@ def check_storage(frame: Frame, returned: Value, site: At) -> None:
     roots = [it for chain in chains for it in chain]
     if any(not it.born for it in roots) or len(set(roots)) < len(roots):
         run.note(shares=True)
+    hand_out(run, [returned], site)
     whole = {it for chain in chains if _is_one_whole(chain) for it in chain}
     for (location, key), write in list(heap.written.items()):
         value = heap.read(location, key, site)
         where = write.site if isinstance(write.site, At) else site
+        hand_out(run, [Ref(location) if key == CONTENT else value], where)
         if key == CONTENT or not isinstance(value, Op | Number | Unknown | Text):
             run.note(has_effects=True)
         if location in whole and has_unit(frame.returns) and location in run.arguments:

@@ -8,11 +8,14 @@ import enum
 from collections.abc import Callable, Iterator, Mapping
 
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.domain.values import Held, SharedCell
 from unitsentinel.frontends.python.modules.mentions import ANYTHING, changes_by
-from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import bound_by, statements
 from unitsentinel.ir.values import Site, Unknown
+from unitsentinel.literals.known import telling
 
 
 class Blind(enum.Enum):
@@ -28,7 +31,9 @@ class Blind(enum.Enum):
         return None, f"{attribute} {self.name}"
 
 
+_OVERRIDDEN = "OVERRIDDEN"
 _REASONS = {
+    _OVERRIDDEN: Reason.OVERRIDDEN_ELSEWHERE,
     Blind.SCALED_IN_PLACE.name: Reason.SCALED_BLINDLY,
     Blind.UNFOLLOWED.name: Reason.UPSET_UNFOLLOWED,
 }
@@ -40,9 +45,42 @@ def unfollowed_changes(definition: Definition) -> dict[SharedCell, At]:
     return dict.fromkeys(map(Blind.UNFOLLOWED.cell, names), definition.site)
 
 
+def override_cell(kind: Definition, name: str) -> SharedCell:
+    """Return the cell that stands for a member being what this class's own module makes it."""
+    return kind, f"{name} {_OVERRIDDEN}"
+
+
+def foreign_overrides(module: Scope) -> dict[SharedCell, At]:
+    """Return what a module's classes upset by overriding members of another module's classes."""
+    upset: dict[SharedCell, At] = {}
+    for kind in (it for it in module.definitions() if it.is_class):
+        shape = outline(kind)
+        for base in (it for it in shape.ancestry if it.scope.module is not module):
+            for name in _members(kind):
+                own, theirs = shape.lookup(name), outline(base).lookup(name)
+                if theirs and isinstance(own, Assigned | Definition) and _may_differ(own, theirs):
+                    upset[override_cell(base, name)] = own.site
+    return upset
+
+
+def _members(kind: Definition) -> list[str]:
+    """Return the names that a class binds, with those that it gets from its bases."""
+    bodies = (it for known in outline(kind).ancestry for it, _ in statements(known.body))
+    return list(dict.fromkeys(name for it in bodies for name, _ in bound_by(it)))
+
+
+def _may_differ(own: Assigned | Definition, theirs: Meaning) -> bool:
+    """One bare number may replace another, unless either is a conversion or switches a branch."""
+    if own is theirs:
+        return False
+    values = [getattr(getattr(it, "value", None), "value", None) for it in (own, theirs)]
+    return not all(isinstance(it, int | float) and it and not telling(abs(it)) for it in values)
+
+
 def minded(relied_on: Mapping[SharedCell, str]) -> Iterator[tuple[SharedCell, str]]:
     """Yield these cells, and those that code upsets where only the names are known."""
     yield from relied_on.items()
+    relied_on = {cell: it for cell, it in relied_on.items() if not cell[1].endswith(_OVERRIDDEN)}
     yield from (((None, key), name) for (_, key), name in relied_on.items())
     yield from ((Blind.UNFOLLOWED.cell(it), name) for it, name in _names(relied_on))
 
@@ -50,7 +88,9 @@ def minded(relied_on: Mapping[SharedCell, str]) -> Iterator[tuple[SharedCell, st
 def _names(relied_on: Mapping[SharedCell, str]) -> Iterator[tuple[str, str]]:
     """Yield each name under which code may change these cells, and what their reader calls it."""
     for (origin, key), name in relied_on.items():
-        attribute = key.partition(" ")[0]
+        attribute, _, change = key.partition(" ")
+        if change == _OVERRIDDEN:
+            continue
         yield f".{attribute}", name
         if Blind.SCALED_IN_PLACE.cell(attribute) in relied_on:
             yield attribute, name

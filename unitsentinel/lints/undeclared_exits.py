@@ -1,0 +1,85 @@
+"""Warnings about a value that is returned, stored, shown or saved with no declared unit to meet.
+
+Nothing in the function constrains such a value, so a missing conversion causes no conflict.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+
+from unitsentinel.diagnostics import codes, messages
+from unitsentinel.diagnostics.findings import Finding
+from unitsentinel.diagnostics.messages import unit_name
+from unitsentinel.ir.origins import behind, original
+from unitsentinel.ir.values import Op
+from unitsentinel.lints.absorbed import differ
+from unitsentinel.lints.context import Lint, LintContext
+from unitsentinel.literals import known
+from unitsentinel.literals.unconstrained_literals import usual_units
+from unitsentinel.units.scale import UNSCALED
+from unitsentinel.units.unit import Unit
+
+
+def mixed_units(context: LintContext) -> Iterator[Lint]:
+    """Warn of `np.hstack([metres, kilometres])`, or of printing `far_km if is_far else near_m`."""
+    seen = set[Op]()
+    for exit_ in context.exits:
+        members: dict[Unit, Op] = {}
+        for op, unit in _members(exit_.operands[0], context.units, seen):
+            members.setdefault(unit, op)
+        for one, other in itertools.combinations(members, 2):
+            if one.dimension != other.dimension or not differ(one, other):
+                continue
+            # `d / 1609.344 if in_miles else d` shows one quantity in the unit that was asked for.
+            if _sources(members[one]) != _sources(members[other]):
+                claim = messages.MIXED_UNITS(unit=unit_name(one), other=unit_name(other))
+                advice, place = messages.CONVERT_BEFORE_MIXING(), exit_.site.place()
+                yield Lint(
+                    exit_, Finding(codes.MIXED_UNITS, claim, place, (), advice, (one, other))
+                )
+                break
+
+
+def leftover_scale(context: LintContext) -> Iterator[Lint]:
+    """Warn of returning `metres / kilometres` or `kph * seconds`, whose units do not cancel."""
+    declared = {(unit.dimension, unit.scale) for unit in context.declared}
+    for exit_ in context.exits:
+        op = original(exit_.operands[0])
+        unit = context.units.get(op)
+        if unit is None or op.unit or op not in context.derived or not _is_simple(unit):
+            continue
+        usual = {it.scale for it in usual_units(unit.dimension) if it.dimension == unit.dimension}
+        if not any(unit.dimension):
+            usual = {known.PERCENT, known.DEGREE}
+        is_usual = unit.scale in (UNSCALED, *usual) or (unit.dimension, unit.scale) in declared
+        if not (is_usual or any(_may_convert(it, context) for it in behind([op]))):
+            claim = messages.LEFTOVER_SCALE(unit=unit_name(unit))
+            advice = messages.CONVERT_OR_DECLARE(unit=unit)
+            yield context.warn(codes.LEFTOVER_SCALE, op, op.site, claim, advice)
+
+
+def _members(start: Op, units: Mapping[Op, Unit], seen: set[Op]) -> Iterator[tuple[Op, Unit]]:
+    """Yield the values that an op may be, through the joins that nothing has held to one unit."""
+    pending = [start]
+    for op in pending:
+        if unit := units.get(op) or op.unit:
+            yield op, unit
+        elif op.operation in ("identity", "equate") and not op.doubt and op not in seen:
+            seen.add(op)
+            pending += op.operands
+
+
+def _sources(op: Op) -> set[object]:
+    """Return the inputs and the named constants that an op is computed from."""
+    return {it.name or it for it in behind([op]) if not (it.operands or it.number)}
+
+
+def _is_simple(unit: Unit) -> bool:
+    """Return whether it is plain or of one base dimension, where the usual units are few."""
+    return [power for power in unit.dimension if power] in ([], [1])
+
+
+def _may_convert(op: Op, context: LintContext) -> bool:
+    """Return whether it applies a literal that was left unread, and may cancel the scale."""
+    if op.factor is None or op in context.readings.scales:
+        return False
+    return not op.factor.fixed or op.factor.size > 2 or op.factor.size < 0.5
