@@ -51,7 +51,11 @@ def leftover_scale(context: LintContext) -> Iterator[Lint]:
         if not any(unit.dimension):
             usual = {known.PERCENT, known.DEGREE}
         is_usual = unit.scale in (UNSCALED, *usual) or (unit.dimension, unit.scale) in declared
-        if not (is_usual or any(_may_convert(it, context) for it in behind([op]))):
+        if is_usual or op.operation in ("floor", "ceil"):  # Another lint covers a count.
+            continue
+        steps = behind([op])
+        is_product = any(it.operation in ("multiply", "divide", "matmul") for it in steps)
+        if is_product and not any(_may_convert(it, context) for it in steps):
             claim = messages.LEFTOVER_SCALE(unit=unit_name(unit))
             advice = messages.CONVERT_OR_DECLARE(unit=unit)
             yield context.warn(codes.LEFTOVER_SCALE, op, op.site, claim, advice)

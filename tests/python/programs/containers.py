@@ -159,8 +159,8 @@ def bad_function_given(t: S) -> Km:
     return ok_callback(lambda it: it, print, t)  # error: [dimension]
 
 
-def bad_set_by_default(d: M, t: S) -> M:
-    found = {"d": d}
+def bad_set_by_default(d: M, t: S, is_known: bool) -> M:
+    found = {"d": d} if is_known else {}
     return found.setdefault("d", t)  # error: [dimension]
 
 

@@ -216,8 +216,9 @@ def unchanged(call: Call) -> Value:
             if isinstance(function, Function)
             else call.unknown()
         )
-    is_callable = isinstance(function, Function | Partial | External | Choice)
-    return function if is_callable else External(call.name)
+    if isinstance(function, Function | Partial | External | Choice):
+        return function
+    return External(call.name)
 
 
 UNCHANGED = "<unchanged>"

@@ -174,8 +174,8 @@ def _of_container(frame: Frame, holder: Value, content: Columns, index: Value, s
         key = key_of(index)
         if key is not None and key in content.items:
             return content.items[key]
-        if key is not None and (entry := _setting(run, content, key, site)):
-            return entry
+        if key is not None and (setting := _setting(run, content, key, site)):
+            return setting
         if has_layout(index, Layout.SEQUENCE):
             return boxed(run.heap, _by_name(run, run.load(content, site), index, site))
         return run.heap.one_of(_by_name(run, content, index, site))
