@@ -47,7 +47,7 @@ from unitsentinel.frontends.python.modules.project import INSTANCE
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
-from unitsentinel.frontends.python.semantics import classes, headings
+from unitsentinel.frontends.python.semantics import classes, construction, headings
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import as_named, declare, may_fill
@@ -176,7 +176,7 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
             result = library.call_method(frame, callee, arguments, site)
             return headings.after_method(frame.run, callee.name, result, site)
         case Class():
-            return classes.construct(frame, callee, arguments, site)
+            return construction.construct(frame, callee, arguments, site)
         case Choice():
             return for_each(frame.run, callee, lambda it: call(frame, it, arguments, site), site)
         case Callback() if _fits(callee, arguments):

@@ -44,7 +44,7 @@ from unitsentinel.frontends.python.modules.mentions import Mentions, mentions_in
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import defaults
-from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics import classes, construction
 from unitsentinel.frontends.python.semantics.declared import received
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.unmodelled import is_conversion, is_quantity
@@ -111,7 +111,9 @@ class _Fields:
         value = received(run, spec, f"{self._name}.{field}", site or kind.site)
         written = getattr(site and site.node, "value", None)
         if isinstance(value, Op) and not value.unit and isinstance(written, ast.Constant):
-            given = classes.field_default(Frame.within(run, kind.scope, kind.source), kind, field)
+            given = construction.field_default(
+                Frame.within(run, kind.scope, kind.source), kind, field
+            )
             value.default = given if isinstance(given, Number) else None
         return value
 
@@ -163,14 +165,14 @@ def _constructed(states: States, kind: Definition) -> tuple[Run, Instance]:
     """Follow the class's constructor on inputs, in a scratch run."""
     run = states.start(kind)
     frame = Frame.within(run, kind.scope, kind.source)
-    instance = classes.new_instance(run, Class(kind))
+    instance = construction.new_instance(run, Class(kind))
     instance.location.name = "self"
     if constructor := outline(kind).constructor:
         given = arguments_for(run, constructor, functools.partial(_argument, run, constructor))
         run.interpreter.call(frame, Function(constructor, receiver=instance), given, kind.site)
     else:
         receive_fields(frame, instance, "self")
-        classes.finish(frame, instance, kind.site)
+        construction.finish(frame, instance, kind.site)
     return run, instance
 
 

@@ -10,7 +10,7 @@ from unitsentinel.frontends.python.interpreter.decorators import decorated
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import DEFS, Def, bound_by, bound_name, defaults
-from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics import classes, construction
 from unitsentinel.frontends.python.semantics.contracts import declare, require_same
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
 from unitsentinel.frontends.python.semantics.names import shared_variables, value_of
@@ -95,7 +95,7 @@ def _check_attribute(
             require_same(
                 body, spec, theirs, f"{base.own_name}.{name}", body.at(statement.annotation)
             )
-    if statement.value and (value := classes.field_default(body, kind, name)) is not None:
+    if statement.value and (value := construction.field_default(body, kind, name)) is not None:
         calls = len(run.unmodelled)
         if has_unit(spec):
             value = declare(body, value, spec, body.prefix + name, site, trusting=True)
@@ -112,7 +112,7 @@ def _check_member(body: Frame, kind: Definition, name: str, value: Value, site: 
         and name[0] != "_"
         and any(it.startswith("enum.") for it in shape.library_bases)
     ):
-        member = classes.new_instance(body.run, Class(kind))
+        member = construction.new_instance(body.run, Class(kind))
         given = value.positions if isinstance(value, Columns) else None
         body.call(Function(shape.constructor, receiver=member), given or [value], site)
 

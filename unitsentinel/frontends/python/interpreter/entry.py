@@ -43,7 +43,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.interpreter.binding import default_of, parameter_spec
 from unitsentinel.frontends.python.interpreter.escapes import check_deferred
 from unitsentinel.frontends.python.interpreter.exits import numbers_in
-from unitsentinel.frontends.python.interpreter.functions import follow_body
+from unitsentinel.frontends.python.interpreter.inlining import follow_body
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
@@ -54,7 +54,7 @@ from unitsentinel.frontends.python.modules.syntax import (
     positional,
     statements,
 )
-from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics import classes, construction
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import check_against, declare, require_same
 from unitsentinel.frontends.python.semantics.declared import any_class, assume, received
@@ -268,7 +268,7 @@ def _receiver(frame: Frame, kind: Definition, name: str, site: At) -> Value:
     run = frame.run
     if run.root.own_name not in CONSTRUCTORS:
         return run.interpreter.instance_from_outside(run, kind, name)
-    instance = classes.new_instance(run, Class(kind))
+    instance = construction.new_instance(run, Class(kind))
     instance.location.name = name
     if run.root.own_name != "__init__":
         receive_fields(frame, instance, name)
@@ -284,7 +284,7 @@ def receive_fields(frame: Frame, instance: Instance, name: str) -> None:
             value: Value | None = received(run, spec, f"{name}.{field}", site or instance.kind.site)
         else:
             is_own = classes.class_attribute(run, instance.kind, field) is BOTTOM
-            value = classes.field_default(frame, instance.kind, field) if is_own else None
+            value = construction.field_default(frame, instance.kind, field) if is_own else None
             value = value and declare(
                 frame, value, spec, f"{name}.{field}", site or instance.kind.site, trusting=True
             )

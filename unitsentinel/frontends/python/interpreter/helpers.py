@@ -7,7 +7,8 @@ import attrs
 from unitsentinel.base.budgets import UndecidedError
 from unitsentinel.frontends.python.declarations.signatures import signature
 from unitsentinel.frontends.python.domain.values import NONE, Columns, Function, Ref, Text, Value
-from unitsentinel.frontends.python.interpreter.functions import Invocation, inlined
+from unitsentinel.frontends.python.interpreter.inlining import inlined
+from unitsentinel.frontends.python.interpreter.invocations import Invocation
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.semantics.frames import Frame, Helper, Run
 from unitsentinel.frontends.python.semantics.unmodelled import reachable

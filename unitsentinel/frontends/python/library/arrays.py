@@ -19,7 +19,7 @@ from unitsentinel.frontends.python.library.quantities import converted, is_conve
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import classes, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array, count
-from unitsentinel.frontends.python.semantics.storing import with_item
+from unitsentinel.frontends.python.semantics.replacing import with_item
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _DEVICES = ("cpu", "cuda", "mps", "xpu", "meta")

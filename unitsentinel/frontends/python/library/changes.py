@@ -5,7 +5,8 @@ from unitsentinel.frontends.python.domain.values import ELLIPSIS, Value, integer
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.semantics.labels import is_table
-from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
+from unitsentinel.frontends.python.semantics.replacing import mixed, with_item
+from unitsentinel.frontends.python.semantics.storing import write_array
 from unitsentinel.ir.values import Number, Op, Unknown
 
 

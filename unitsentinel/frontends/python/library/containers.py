@@ -25,7 +25,7 @@ from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.library.times import take_seconds
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.semantics import classes, operators
+from unitsentinel.frontends.python.semantics import construction, operators
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, holds_objects
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.contracts import admitted
@@ -36,7 +36,7 @@ from unitsentinel.frontends.python.semantics.indexing import (
     or_default,
 )
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, key_value, listed
-from unitsentinel.frontends.python.semantics.storing import without
+from unitsentinel.frontends.python.semantics.replacing import without
 from unitsentinel.ir.arithmetic import POSITION
 from unitsentinel.ir.values import Number, Op
 
@@ -147,7 +147,7 @@ def copied(call: Call, value: Value, memo: dict[Value, Value] | None) -> Value:
         hooks = ("copy", "deepcopy", "getstate", "setstate", "reduce", "reduce_ex")
         if any(outline(value.kind).lookup(f"__{it}__") for it in hooks):
             return call.unknown()
-        duplicate: Value = classes.copy_of(call.run, value, inner, memo)
+        duplicate: Value = construction.copy_of(call.run, value, inner, memo)
     elif isinstance(content, Columns) and content.is_container:
         duplicate = (
             heap.allocate(content.map(inner)) if isinstance(value, Ref) else content.map(inner)

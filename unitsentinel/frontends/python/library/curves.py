@@ -17,7 +17,7 @@ from unitsentinel.frontends.python.library.fitting import spacing
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
-from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number
 
 CURVE, SURFACE, TREE = "<curve>", "<surface>", "<tree>"

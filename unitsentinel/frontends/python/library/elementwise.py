@@ -20,7 +20,7 @@ from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.logarithms import behind_logarithm
-from unitsentinel.frontends.python.semantics.storing import mixed, with_item
+from unitsentinel.frontends.python.semantics.replacing import mixed, with_item
 from unitsentinel.frontends.saved.contract import INVERSES
 from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.lints.suspicious_literals import is_like_degrees

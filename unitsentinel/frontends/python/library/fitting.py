@@ -17,7 +17,7 @@ from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.semantics import codata, operators
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
-from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.literals.known import CYCLES
 

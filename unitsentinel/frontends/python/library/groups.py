@@ -22,7 +22,7 @@ from unitsentinel.frontends.python.library.tables import is_named, names_of
 from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.frames import Label
-from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _ONE_ROW_EACH = """

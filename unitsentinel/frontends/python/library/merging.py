@@ -15,7 +15,7 @@ from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.tables import is_named, is_series, names_of
 from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.counts import has_measure
-from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Op, Unknown
 
 

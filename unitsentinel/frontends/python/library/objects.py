@@ -25,7 +25,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library import containers
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics import classes, construction
 from unitsentinel.frontends.python.semantics.attributes import get_attribute, set_attribute
 from unitsentinel.frontends.python.semantics.branches import for_each, maybe
 from unitsentinel.frontends.python.semantics.frames import Arguments
@@ -113,7 +113,7 @@ def replaced(call: Call) -> Value:
         if it not in given
     }
     arguments = Arguments([], fields | given, dict[int | str, ast.AST](nodes.items()))
-    return classes.construct(call.frame, Class(old.kind, old.closure), arguments, call.site)
+    return construction.construct(call.frame, Class(old.kind, old.closure), arguments, call.site)
 
 
 def as_dict(call: Call) -> Value:
@@ -156,7 +156,7 @@ def inherited(call: Call) -> Value:
     receiver = call.args[0]
     instance = receiver.receiver if isinstance(receiver, Super) else receiver
     if call.name == ".__init__" and isinstance(instance, Instance):
-        classes.initialise(
+        construction.initialise(
             call.frame, instance, Arguments(call.rest()[1:], call.all_keywords()), call.site
         )
         return NONE
@@ -201,7 +201,9 @@ def blank_object(call: Call) -> Value:
     return for_each(
         call.run,
         kind,
-        lambda it: classes.new_instance(call.run, it) if isinstance(it, Class) else call.unknown(),
+        lambda it: (
+            construction.new_instance(call.run, it) if isinstance(it, Class) else call.unknown()
+        ),
         call.site,
     )
 

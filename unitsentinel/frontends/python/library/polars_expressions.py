@@ -32,6 +32,7 @@ from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.frames import Arguments, no_rule
 from unitsentinel.frontends.python.semantics.headings import read_under, stored_under
 from unitsentinel.frontends.python.semantics.indexing import get_item
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.frontends.python.semantics.steps import (
     EXPRESSION,
     Step,
@@ -39,7 +40,6 @@ from unitsentinel.frontends.python.semantics.steps import (
     is_expression,
     step_of,
 )
-from unitsentinel.frontends.python.semantics.storing import mixed
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 from unitsentinel.ir.values import Number, Op, Unknown
 

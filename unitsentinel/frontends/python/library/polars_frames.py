@@ -25,8 +25,8 @@ from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.library.tables import is_named, names_of
 from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.frontends.python.semantics.steps import GROUPS, Step, defer, step_of
-from unitsentinel.frontends.python.semantics.storing import mixed
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _LEAVING = {".to_numpy": "numpy", ".to_pandas": "pandas"}

@@ -15,7 +15,7 @@ from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.counts import require_count
-from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op
 
 _NUMERIC_TYPES = ("float", "int", "uint", "decimal")

@@ -12,7 +12,7 @@ from unitsentinel.frontends.python.modules.size import has_too_many_tokens
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item
-from unitsentinel.frontends.python.semantics.storing import with_item
+from unitsentinel.frontends.python.semantics.replacing import with_item
 from unitsentinel.ir.values import Unknown
 
 _TOKEN = re.compile(

@@ -20,7 +20,7 @@ from unitsentinel.frontends.python.library.elementwise import on_each_column
 from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.counts import has_measure
-from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.identities import is_logarithm, log_ratio
 from unitsentinel.ir.origins import is_measured, is_reading, original
 from unitsentinel.ir.values import Number, Op, Unknown

@@ -21,7 +21,7 @@ from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.reductions import crosses
 from unitsentinel.frontends.python.semantics import labels
 from unitsentinel.frontends.python.semantics.arrays import as_array, is_one_column
-from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op
 
 

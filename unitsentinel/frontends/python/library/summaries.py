@@ -11,7 +11,7 @@ from unitsentinel.frontends.python.library.tables import is_named, is_series, na
 from unitsentinel.frontends.python.semantics import labels
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.frames import Label
-from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Op, Unknown
 
 _STATISTICS = {"mean": "mean", "std": "std", "min": "minimum"}

@@ -29,7 +29,8 @@ from unitsentinel.frontends.python.semantics.frames import Label
 from unitsentinel.frontends.python.semantics.iteration import key_value
 from unitsentinel.frontends.python.semantics.keys import with_key
 from unitsentinel.frontends.python.semantics.labels import is_table
-from unitsentinel.frontends.python.semantics.storing import mixed, with_item, write_array
+from unitsentinel.frontends.python.semantics.replacing import mixed, with_item
+from unitsentinel.frontends.python.semantics.storing import write_array
 from unitsentinel.ir.values import Number, Op, Unknown
 
 

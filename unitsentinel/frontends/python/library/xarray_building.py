@@ -27,7 +27,7 @@ from unitsentinel.frontends.python.library.xarray_arguments import (
 from unitsentinel.frontends.python.semantics import coordinates
 from unitsentinel.frontends.python.semantics.coordinates import is_dataset
 from unitsentinel.frontends.python.semantics.frames import Label
-from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op, Unknown
 
 

@@ -23,7 +23,7 @@ from unitsentinel.frontends.python.library.xarray_arguments import (
 from unitsentinel.frontends.python.semantics import coordinates, operators
 from unitsentinel.frontends.python.semantics.coordinates import is_dataset
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
-from unitsentinel.frontends.python.semantics.storing import mixed
+from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op
 
 

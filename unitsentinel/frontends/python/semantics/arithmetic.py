@@ -30,8 +30,8 @@ from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.handing_out import hand_out
-from unitsentinel.frontends.python.semantics.indexing import check_index
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, listed
+from unitsentinel.frontends.python.semantics.picking import check_index
 from unitsentinel.frontends.python.semantics.storing import write_array
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,

@@ -1,4 +1,4 @@
-"""The project's classes: their fields, their methods and their instances."""
+"""Reading and setting the fields and methods of the project's classes and their objects."""
 
 import ast
 import functools
@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.features import unfollowed_feature
-from unitsentinel.frontends.python.declarations.library_types import is_exception
 from unitsentinel.frontends.python.declarations.outlines import (
     Outline,
     field_options,
@@ -53,8 +51,8 @@ from unitsentinel.frontends.python.semantics.branches import chosen, maybe
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.declared import any_class
-from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run, no_rule
-from unitsentinel.frontends.python.semantics.names import as_when_defined, set_global, value_of
+from unitsentinel.frontends.python.semantics.frames import Frame, Run
+from unitsentinel.frontends.python.semantics.names import set_global, value_of
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
     unmodelled_call,
@@ -62,8 +60,6 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
 )
 from unitsentinel.frontends.python.summaries.ledger import override_cell
 from unitsentinel.ir.values import Number, Unknown
-
-_MOST_COPIED = 32
 
 
 def field_spec(run: Run, kind: Definition, name: str) -> tuple[Spec, At | None]:
@@ -204,8 +200,8 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
         return _bound(frame, instance, method, site)
     if not method and (getter := shape.getters.get(name)):
         return frame.call(Function(getter, instance.closure, instance), [], site)
-    made = _made(run, instance, name)
-    if _has_special(made, "__get__") and _has_special(made, "__set__"):
+    made = made_by_call(run, instance, name)
+    if has_special(made, "__get__") and has_special(made, "__set__"):
         return _described(frame, made, instance, name, site)
     value = run.heap.read(instance.location, name, site)
     if (
@@ -218,7 +214,7 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
     if isinstance(value, Number) and value.shape is None:
         return value.named(site)
     if value is not BOTTOM:
-        is_descriptor = isinstance(shown, Assigned) and _has_special(value, "__get__")
+        is_descriptor = isinstance(shown, Assigned) and has_special(value, "__get__")
         return _described(frame, value, instance, name, site) if is_descriptor else value
     if method:
         return _bound(frame, instance, method, site)
@@ -316,18 +312,18 @@ def set_field(frame: Frame, instance: Instance, name: str, value: Value, site: A
     label = f"{instance.location.name or instance.kind.own_name}.{name}"
     value, made = (
         declare(frame, value, spec, label, site, trusting=True),
-        _made(run, instance, name),
+        made_by_call(run, instance, name),
     )
     if call_special(frame, made, "__set__", [instance, value], site):
         return
     if isinstance(made, Unknown):
         unmodelled_store(run, value, site)
-    _store(run, instance, name, value, label, site)
+    store_field(run, instance, name, value, label, site)
     if not (has_unit(spec) or _is_own_store(frame, instance)):
         run.foreign_stores[instance.location, name] = site
 
 
-def _made(run: Run, instance: Instance, name: str) -> Value:
+def made_by_call(run: Run, instance: Instance, name: str) -> Value:
     """Return the class's attribute of this name if a call makes it, as one makes a descriptor."""
     variable = outline(instance.kind).lookup(name)
     if not (isinstance(variable, Assigned) and isinstance(variable.value, ast.Call)):
@@ -336,7 +332,7 @@ def _made(run: Run, instance: Instance, name: str) -> Value:
     return BOTTOM if is_field else value_of(run, variable, variable.site)
 
 
-def _has_special(value: Value, name: str) -> bool:
+def has_special(value: Value, name: str) -> bool:
     return isinstance(value, Instance) and outline(value.kind).lookup(name) is not None
 
 
@@ -359,7 +355,9 @@ def _is_own_store(frame: Frame, instance: Instance) -> bool:
     return is_self and len({it.scope for it in ancestry}) == 1
 
 
-def _store(run: Run, instance: Instance, name: str, value: Value, label: str, site: At) -> None:
+def store_field(
+    run: Run, instance: Instance, name: str, value: Value, label: str, site: At
+) -> None:
     spec, _ = field_spec(run, instance.kind, name)
     run.heap.write(instance.location, name, value, site)
     if isinstance(spec, Signature) or (has_unit(spec) and isinstance(value, Ref | Columns)):
@@ -377,43 +375,6 @@ def set_class_attribute(frame: Frame, kind: Definition, name: str, value: Value,
         unmodelled_store(frame.run, value, site)
 
 
-def new_instance(run: Run, kind: Class) -> Instance:
-    """Return an object that has no fields of its own yet."""
-    supply = functools.partial(class_attribute, run, kind.definition)
-    return Instance(kind.definition, run.heap.new_object(supply), closure=kind.closure)
-
-
-def copy_of(
-    run: Run,
-    original: Instance,
-    copy_field: Callable[[Value], Value],
-    memo: dict[Value, Value] | None,
-) -> Instance:
-    """Return a new object with the fields that another has now."""
-    heap, site = run.heap, original.kind.site
-    duplicate = attrs.evolve(
-        new_instance(run, Class(original.kind, original.closure)), is_exact=original.is_exact
-    )
-    if memo is not None:
-        memo[original] = duplicate
-    # An object from outside has the fields that its class may set, whether or not they were read.
-    stored = (it[1:] for it in method_mentions(original.kind).stores if it[0] == ".")
-    unread = (
-        ()
-        if original.is_exact
-        else (*run.interpreter.declarations.fields(original.kind), *sorted(stored))
-    )
-    for name in dict.fromkeys((*heap.keys(original.location), *unread)):
-        if (field := heap.read(original.location, name, site)) is not BOTTOM:
-            is_nested = (
-                isinstance(field, Instance)
-                and not field.is_exact
-                and len(memo or ()) > _MOST_COPIED
-            )
-            heap.refine(duplicate.location, name, no_rule(site) if is_nested else copy_field(field))
-    return duplicate
-
-
 def class_attribute(run: Run, kind: Definition, name: str) -> Value:
     """Return the variable of the class that an object shows until it sets its own."""
     meaning = outline(kind).lookup(name)
@@ -424,84 +385,3 @@ def class_attribute(run: Run, kind: Definition, name: str) -> Value:
         if field_options(meaning.value, meaning.scope) is not None
         else value_of(run, meaning, meaning.site)
     )
-
-
-def construct(frame: Frame, kind: Class, arguments: Arguments, site: At) -> Value:
-    run, shape = frame.run, outline(kind.definition)
-    if any(it.startswith("enum.") for it in shape.library_bases):
-        return unmodelled_call(frame, arguments.values, site)
-    instance = new_instance(run, kind)
-    if constructor := shape.constructor:
-        run.interpreter.call(frame, Function(constructor, kind.closure, instance), arguments, site)
-    else:
-        initialise(frame, instance, arguments, site)
-    if feature := unfollowed_feature(kind.definition):
-        cause = Unknown(Reason.UNFOLLOWED_FEATURE, site, feature.text())
-        return unmodelled_call(frame, [instance, *arguments.values], site, cause)
-    return instance
-
-
-def initialise(frame: Frame, instance: Instance, arguments: Arguments, site: At) -> None:
-    """Follow the constructor that a dataclass gets, or that a library's base class has."""
-    kind, shape = instance.kind, outline(instance.kind)
-    given = {**dict(zip(shape.positional, arguments.args, strict=False)), **arguments.keywords}
-    names = {*shape.fields, *(it.lstrip("_") for it in shape.fields)}
-    is_misfit = len(arguments.args) > len(shape.positional) or not given.keys() <= names
-    if is_misfit and not any(map(is_exception, shape.library_bases)):
-        unmodelled_call(frame, arguments.values, site, Unknown(Reason.MISFIT_ARGUMENTS, site))
-    for name in shape.annotated if shape.is_record else ():
-        key = name if name in given else name.lstrip("_")
-        position = shape.positional.index(name) if name in shape.positional else -1
-        node = arguments.nodes.get(key) or arguments.nodes.get(position)
-        value = given.get(key) or field_default(frame, kind, name)
-        if value is not None and (
-            name in shape.fields or class_attribute(frame.run, kind, name) is BOTTOM
-        ):
-            spec, label = field_spec(frame.run, kind, name)[0], f"{kind.own_name}.{name}"
-            where = frame.at(node) if node else site
-            value = _converted(frame, kind, name, value, where)
-            value = declare(frame, value, spec, label, where, trusting=key not in given)
-            if shape.method("__setattr__") or _has_special(
-                _made(frame.run, instance, name), "__set__"
-            ):
-                set_attribute(frame, instance, name, value, where)
-            else:
-                _store(frame.run, instance, name, value, label, site)
-    finish(frame, instance, site)
-
-
-def _converted(frame: Frame, kind: Definition, name: str, value: Value, site: At) -> Value:
-    """Follow the `converter` of an attrs field."""
-    variable = outline(kind).lookup(name)
-    if isinstance(variable, Assigned) and (
-        node := (field_options(variable.value, variable.scope) or {}).get("converter")
-    ):
-        home = Frame.within(frame.run, variable.scope, variable.site.source)
-        return frame.call(home.eval(node), [value], site)
-    return value
-
-
-def finish(frame: Frame, instance: Instance, site: At) -> None:
-    """Call `__post_init__` or its like. It is given the fields that are only its arguments."""
-    for name in outline(instance.kind).finishers:
-        if method := outline(instance.kind).method(name):
-            annotated = outline(instance.kind).annotated.items()
-            names = [it for it, (node, _) in annotated if "InitVar" in ast.dump(node.annotation)]
-            names = names or [it.arg for it in method.arguments.args[1:]]
-            given = [frame.run.heap.read(instance.location, it, site) for it in names]
-            frame.call(Function(method, instance.closure, instance), given, site)
-
-
-def field_default(frame: Frame, kind: Definition, name: str) -> Value | None:
-    """Return the default of a record's field, or None if it has none."""
-    variable = outline(kind).lookup(name)
-    if not (isinstance(variable, Assigned) and variable.value):
-        return None
-    home = Frame.within(frame.run, variable.scope, variable.site.source)
-    home.prefix, home.before = f"{name}.", variable.order
-    if (options := field_options(variable.value, variable.scope)) is None:
-        return as_when_defined(home, variable.value, home.eval(variable.value))
-    if factory := options.get("default_factory") or options.get("factory"):
-        return home.call(home.eval(factory), [], home.at(variable.value))
-    default = options.get("default")
-    return None if default is None or getattr(default, "value", 0) is ... else home.eval(default)

@@ -26,8 +26,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     has_unit,
     mentions_unit,
 )
-from unitsentinel.frontends.python.domain.columns import operand, raises
-from unitsentinel.frontends.python.domain.snapshots import boxed
+from unitsentinel.frontends.python.domain.columns import operand
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
@@ -62,11 +61,11 @@ from unitsentinel.frontends.python.semantics.declared import (
 )
 from unitsentinel.frontends.python.semantics.frames import Coordinate, Frame, Run
 from unitsentinel.frontends.python.semantics.labels import is_table, label_of
+from unitsentinel.frontends.python.semantics.refining import refined
 from unitsentinel.frontends.python.semantics.saved_models import as_annotated
 from unitsentinel.frontends.python.semantics.unmodelled import (
     involves_units,
     may_be_vouched_for,
-    reachable,
     unmodelled_call,
 )
 from unitsentinel.ir.quantity_objects import converted, held, is_object
@@ -104,7 +103,7 @@ def declare(
     if is_array and run.guesses and run.heap.content(value, site) in run.guesses:
         value = ranks.as_array_of_one_column(run, value, site)
     checked = check_against(frame, run.load(value, site), spec, name, site, trusting=trusting)
-    return _refined(run, value, checked, spec, name, site)
+    return refined(run, value, checked, spec, name, site)
 
 
 def as_named(frame: Frame, value: Value, name: str, site: At) -> Value:
@@ -200,75 +199,6 @@ def _stand_ins(
                 pending += [it for it in parts if it not in seen]
                 seen.update(parts)
     return found
-
-
-def _refined(run: Run, value: Value, checked: Value, spec: Spec, name: str, site: At) -> Value:
-    """Give the checked units to the value's own storage, so that it keeps its aliases."""
-    run.budget.spend(1)
-    content = run.heap.content(value, site)
-    if isinstance(content, Columns):
-        if isinstance(checked, Columns) and isinstance(spec, Shaped):
-            content = _refined_entries(run, content, checked, spec, name, site)
-        elif isinstance(spec, Quantity):
-            content = _with_unit(run, content, checked, spec, name, site)
-    elif isinstance(value, Instance | Lazy | Choice) or raises([content, checked]):
-        return value
-    elif isinstance(checked, Columns):
-        content = run.heap.content(boxed(run.heap, checked), site)
-    elif not (
-        isinstance(value, Ref) and not value.location.born and _is_same_unit(content, checked)
-    ):
-        content = checked
-    if not isinstance(value, Ref):
-        is_single = isinstance(content, Op) and (content.scalar or isinstance(value, Op | Number))
-        if is_single or isinstance(value, Columns):
-            return content
-        value = run.heap.allocate(content)
-    elif content is not run.heap.content(value, site):
-        run.heap.refine(value.location, CONTENT, content)
-    value.location.is_array |= bool(getattr(spec, "library", ""))
-    if not value.location.declared and (
-        isinstance(spec, Shaped) or getattr(content, "is_container", False)
-    ):
-        value.location.declared = spec, name
-    return value
-
-
-def _is_same_unit(one: Value, other: Value) -> bool:
-    return isinstance(one, Op) and isinstance(other, Op) and one.unit == other.unit
-
-
-def _with_unit(
-    run: Run, content: Columns, checked: Value, spec: Quantity, name: str, site: At
-) -> Value:
-    """Give one declared unit to the bare numbers in an array or a list."""
-    entries = [it for it in reachable(run, [content], site) if not isinstance(it, Ref | Columns)]
-    if not content.is_container and not any(isinstance(it, Op) for it in entries):
-        return checked
-    if all(isinstance(it, Op) for it in entries):
-        return content
-    parts = checked.items if isinstance(checked, Columns) else {}
-    return content.like(
-        {
-            key: _refined(run, it, parts.get(key, checked), spec, name, site)
-            for key, it in content.items.items()
-        }
-    )
-
-
-def _refined_entries(
-    run: Run, content: Columns, checked: Columns, spec: Shaped, name: str, site: At
-) -> Columns:
-    if content.items.keys() != checked.items.keys():
-        return content
-    items = dict(content.items)
-    for key, entry in content.items.items():
-        wanted = spec.items.get(key) or spec.items.get(REST)
-        if wanted and has_unit(wanted):
-            items[key] = _refined(
-                run, entry, checked.items[key], wanted, entry_name(name, key), site
-            )
-    return content.like(items)
 
 
 def _declare_callable(frame: Frame, value: Value, spec: Signature, name: str, site: At) -> Value:

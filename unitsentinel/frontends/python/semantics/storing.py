@@ -1,9 +1,5 @@
 """Storing to subscripts, and changing arrays in place."""
 
-from collections.abc import Mapping
-
-import attrs
-
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.columns import raises
@@ -11,7 +7,6 @@ from unitsentinel.frontends.python.domain.snapshots import Snapshot, boxed
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
-    ELLIPSIS,
     NONE,
     WHOLE,
     Axes,
@@ -25,8 +20,6 @@ from unitsentinel.frontends.python.domain.values import (
     Span,
     Text,
     Value,
-    has_layout,
-    integer,
     is_inferred,
     key_of,
     parts_of,
@@ -36,29 +29,19 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, coordinates, labels, operators
-from unitsentinel.frontends.python.semantics.arrays import (
-    as_array,
-    unstacked,
-)
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
-from unitsentinel.frontends.python.semantics.indexing import (
-    check_index,
-    column_index,
-    fits_any_rank,
-    is_picking,
-    loaded_index,
-    picked_keys,
-)
-from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED, listed
+from unitsentinel.frontends.python.semantics.indexing import loaded_index
+from unitsentinel.frontends.python.semantics.iteration import listed
 from unitsentinel.frontends.python.semantics.keys import with_key
 from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.frontends.python.semantics.picking import check_index, picked_keys
+from unitsentinel.frontends.python.semantics.replacing import mixed, with_item, without
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_store
 from unitsentinel.frontends.python.summaries.ledger import Blind
-from unitsentinel.ir.arithmetic import any_of
-from unitsentinel.ir.origins import original, uses
+from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Number, Op, Unknown
 
 
@@ -240,157 +223,6 @@ def write_array(
         heap.write(target.location, CONTENT, shape.like(items), site)
 
 
-def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> Value:
-    """Return what a loaded array or table becomes when the value is stored in it."""
-    parts = parts_of(index)
-    if isinstance(holder, Number) and holder.shape and holder in run.identities:
-        is_entry = len(parts) == 2 and None not in map(integer, parts)
-        holder = _identity(holder.shape[0] or 0) if is_entry else Number(None)
-    if isinstance(holder, Number) and holder.shape:
-        row = as_array(value, site)
-        is_row = parts[1:] in ((), (WHOLE,)) and not isinstance(parts[0], Span | External)
-        is_row &= len(holder.shape) == 2 and not is_picking(parts[0])
-        if is_row and isinstance(row, Columns) and row.layout is Layout.LOOSE:
-            return mixed(run, holder, Columns(Layout.LAST, row.items, True), site)
-        holder = _opened(holder, holder.shape, parts)
-    if isinstance(holder, Columns):
-        if holder.layout is Layout.NAMED:
-            return _with_name(run, holder, index, value, site)
-        return _with_position(run, holder, parts, value, site)
-    if is_inferred(holder) and isinstance(index, Text) and index.value:
-        known = {
-            key: run.load(it, site) for (whole, key), it in run.parts.items() if whole is holder
-        }
-        return Columns(Layout.NAMED, {**known, index.value: value}, True, True)
-    # An array may be converted in place, but one that is only filled keeps its declared unit.
-    is_filled = (
-        isinstance(holder, Op)
-        and holder.unit
-        and not (isinstance(value, Op) and uses(value, holder))
-    )
-    if all(map(_is_whole, parts)) and (not is_filled or integer(value) == 0):
-        if isinstance(value, Number):
-            return attrs.evolve(value, shape=getattr(holder, "shape", None))
-        return as_array(value, site)
-    changed = mixed(run, holder, value, site)
-    if isinstance(changed, Number) and isinstance(holder, Number):
-        return attrs.evolve(changed, shape=holder.shape)
-    return changed
-
-
-def _identity(size: int) -> Columns:
-    rows = ([Number(float(row == at)) for at in range(size)] for row in range(size))
-    return Columns.of(Layout.LOOSE, (Columns.of(Layout.LOOSE, it) for it in rows))
-
-
-def _is_whole(part: Value) -> bool:
-    return part in (ELLIPSIS, WHOLE)
-
-
-def mixed(run: Run, old: Value, new: Value, site: At) -> Value:
-    """Return an array of which some entries are replaced."""
-
-    def single(old: Value, new: Value) -> Value:
-        if isinstance(old, Number) and isinstance(new, Number):
-            return any_of([old, new])
-        if isinstance(old, Op | Number) and isinstance(new, Op | Number):
-            op = run.draft.apply("equate", (old, new), site)
-        elif isinstance(old, Op) and isinstance(new, Unknown):
-            op = run.draft.apply("equate", (old, run.draft.term(new, site)), site)
-        else:
-            return run.join([old, new], site)
-        if isinstance(op, Op):
-            op.scalar = False
-        return op
-
-    return run.table.each(single, (old, new), site)
-
-
-def _opened(blank: Number, shape: tuple[int | None, ...], parts: tuple[Value, ...]) -> Value:
-    """An array of zeros gets columns when one is filled by its number."""
-    last, width = parts[-1], shape[-1]
-    is_range = isinstance(last, Span) and not last.is_whole and picked_keys([], last) is not None
-    is_column = (integer(last) is not None or is_range) and (
-        len(parts) == len(shape) or ELLIPSIS in parts
-    )
-    if not (is_column and width and 1 < width <= MOST_UNROLLED):
-        return blank
-    columns = [Number(blank.value, blank.factors) for _ in range(width)]
-    return Columns.of(Layout.LAST if shape[1:] else Layout.LOOSE, columns, bool(shape[1:]))
-
-
-def _with_name(run: Run, holder: Columns, index: Value, value: Value, site: At) -> Columns:
-    rows, part = (index.parts[0], index.parts[-1]) if isinstance(index, Axes) else (WHOLE, index)
-    names = (
-        part.positions if isinstance(part, Columns) and part.layout is Layout.SEQUENCE else [part]
-    )
-    keys = [key for key in map(key_of, names or ()) if key is not None]
-    if not names or len(keys) < len(names):
-        if holder.has_rows and isinstance(part, Op | Span):
-            return _with_row(run, holder, value, site)
-        if holder.has_rows:
-            return holder.like({REST: no_rule(site)})
-        return holder.like({REST: run.join([*holder.items.values(), value], site)})
-    items = dict(holder.items)
-    values = _spread(run, value, len(keys), site) if isinstance(part, Columns) else [value]
-    for key, entry in zip(keys, values, strict=True):
-        entry = run.table.flat(entry, site) if has_layout(entry, Layout.SEQUENCE) else entry
-        old = items.get(key, no_rule(site) if holder.is_open else None)
-        items[key] = entry if rows == WHOLE or old is None else mixed(run, old, entry, site)
-    return holder.like(items)
-
-
-def _with_row(run: Run, table: Columns, row: Value, site: At) -> Columns:
-    """A row is matched with the columns by name, or else by position if their order is known."""
-    if not isinstance(row, Columns) or REST in row.items:
-        entry = run.table.element(row, site)
-        return table.map(lambda it: mixed(run, it, entry, site))
-    entries: Mapping[Key, Value] = row.items
-    if row.layout is not Layout.NAMED:
-        is_ordered = not table.is_open and len(row.items) == len(table.items)
-        unordered = Unknown(Reason.UNORDERED_COLUMNS, site)
-        values = row.items.values() if is_ordered else [unordered] * len(table.items)
-        entries = dict(zip(table.items, values, strict=True))
-    return table.like(
-        {key: mixed(run, it, entries.get(key, BOTTOM), site) for key, it in table.items.items()}
-    )
-
-
-def _spread(run: Run, value: Value, count: int, site: At) -> list[Value]:
-    is_row = isinstance(value, Columns) and value.layout is not Layout.FIRST
-    positions = value.positions if isinstance(value, Columns) and is_row else None
-    if positions and len(positions) == count:
-        return positions
-    return [run.table.element(value, site)] * count
-
-
-def _with_position(
-    run: Run, holder: Columns, parts: tuple[Value, ...], value: Value, site: At
-) -> Columns:
-    part = column_index(holder, Axes(parts))
-    if not fits_any_rank(holder, part, parts):
-        stored_in = mixed(run, unstacked(run, holder, site), run.table.flat(value, site), site)
-        return holder.map(lambda _: stored_in)
-    keys = None if REST in holder.items else picked_keys(list(holder.items), part)
-    others = list(parts)
-    if part is not None and part in others:
-        others.remove(part)
-    is_all = keys is not None and all(map(_is_whole, others))
-    if keys is None:
-        keys, value = list(holder.items), run.table.flat(value, site)
-    if isinstance(keys, list):
-        stored = dict(zip(keys, _spread(run, value, len(keys), site), strict=True))
-    else:
-        stored = {keys: value}
-    items = dict(holder.items)
-    for key, entry in stored.items():
-        if others and isinstance(old := items[key], Columns) and holder.layout is not Layout.LAST:
-            items[key] = with_item(run, old, Axes(tuple(others)), entry, site)
-        else:
-            items[key] = entry if is_all else mixed(run, items[key], entry, site)
-    return holder.like(items)
-
-
 def delete_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
     """Follow `del holder[index]`."""
     run = frame.run
@@ -401,16 +233,3 @@ def delete_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
         check_index(run, content, index, site)
         run.heap.write(holder.location, CONTENT, without(run, content, index, site), site)
     return classes.call_special(frame, holder, "__delitem__", [index], site) or NONE
-
-
-def without(run: Run, content: Columns, index: Value, site: At) -> Columns:
-    """Return a container or a table with the entries at an index taken out."""
-    if content.layout is Layout.NAMED:
-        if (key := key_of(index)) is None:
-            return attrs.evolve(content, is_rough=True, is_open=content.is_open or content.has_rows)
-        return content.like({at: it for at, it in content.items.items() if at != key})
-    keys = None if REST in content.items else picked_keys(list(content.items), index)
-    if keys is None:
-        return some(run.table.element(content, site))
-    removed = keys if isinstance(keys, list) else [keys]
-    return sequence(it for at, it in content.items.items() if at not in removed)
