@@ -1,5 +1,7 @@
 import hashlib
 import json
+import re
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -9,7 +11,7 @@ import unitsentinel as us
 from tests.solver import generators
 from tests.wheel import DIGEST, wheel
 from unitsentinel.base import canonical, strict_json
-from unitsentinel.graph import codec, model
+from unitsentinel.graph import codec, model, scanning
 
 DATA = us.encode_graph(wheel())
 V2 = "unitsentinel.graph/v2"
@@ -136,16 +138,68 @@ def test_refusal_names_the_place(data, message):
         (model, "MAX_NODES"),
         (model, "MAX_VALUES"),
         (model, "MAX_SPELLINGS"),
-        (model, "MAX_BYTES"),
         (codec, "MAX_BYTES"),
         (strict_json, "MAX_ITEMS"),
-        (strict_json, "MAX_CONTAINERS"),
     ],
 )
 def test_limits(module, limit, monkeypatch):
     monkeypatch.setattr(module, limit, 3)
     with pytest.raises(us.GraphError, match=r"(limit of|more than) 3"):
         us.decode_graph(DATA)
+
+
+def test_a_graph_too_large_to_read_is_not_written(monkeypatch):
+    monkeypatch.setattr(model, "MAX_BYTES", 3)
+    with pytest.raises(us.GraphError, match="when written, over the limit of 3"):
+        us.encode_graph(wheel())
+
+
+def test_too_many_parts_are_refused_before_any_is_read(monkeypatch):
+    monkeypatch.setattr(codec, "_FEW_BYTES", 0)
+    monkeypatch.setattr(model, "MAX_NODES", 3)
+    with pytest.raises(us.GraphError, match="nodes: 6 of them, over the limit of 3"):
+        us.decode_graph(DATA[:-1])
+
+
+def outcome(data):
+    try:
+        graph = us.decode_graph(data)
+    except us.GraphError as error:
+        return str(error)
+    return graph, us.encode_graph(graph)
+
+
+SAMPLES = [
+    DATA,
+    edited(("values", 1, "shape", ["n", 3, "m"]), ("values", 2, "shape", [])),
+    one_node("weighted-sum", ["x", "x"], weights=["1", "-1/2"]),
+    one_node("convert", ["x"], None, unit="km/h"),
+    one_node("call", [], name="],é:{"),
+]
+PIECES = [*'",:[]{} \t\\0é', "", '","', "null", '""', "weights", "unit", "unit_id", "v1", "v2"]
+
+
+@given(st.sampled_from(SAMPLES), st.randoms(use_true_random=True))
+def test_scanning_gives_what_the_general_reader_does(sample, rng):
+    assert scanning.scan(sample)
+    pieces = re.findall(r"\w+|.", sample.decode())
+    for _ in range(4):
+        changed, at = pieces.copy(), rng.randrange(len(pieces))
+        changed[at : at + rng.randrange(3)] = rng.choice(rng.choice((PIECES, pieces)))
+        data = "".join(changed).encode()
+        with mock.patch.object(codec, "scan", return_value=None):
+            expected = outcome(data)
+        assert outcome(data) == expected
+
+
+@pytest.mark.parametrize("name", ['a"b', "a\\b", ",", "°"])
+def test_names_that_json_escapes_are_read_and_certified(name):
+    builder = us.Builder("names")
+    builder.output(f"{name}2", builder.input(name, "m") * builder.input("t", "s"))
+    graph = us.decode_graph(us.encode_graph(builder.build()))
+    certificate = us.certify(us.verify(graph))
+    assert f"declaration/{name}/unit" in certificate.to_dict()["constraints"]
+    assert us.replay(certificate, graph)
 
 
 def test_a_file_may_be_laid_out_freely_unless_it_must_be_canonical(tmp_path):

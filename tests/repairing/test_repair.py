@@ -119,7 +119,7 @@ def test_every_proposal_verifies(units, steps):
     assert bool(found) == (len(found.candidates) == 1)
     for it in found.candidates:
         values = [
-            attrs.evolve(old, unit=it.after.text) if old.value_id == it.value_id else old
+            old._replace(unit=it.after.text) if old.value_id == it.value_id else old
             for old in graph.values
         ]
         assert us.verify(attrs.evolve(graph, values=values))

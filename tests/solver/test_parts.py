@@ -24,6 +24,11 @@ UNKNOWNS = range(9)
 CONSTANTS = (-1, -2)
 
 
+def substituted(problem):
+    result = substitute(problem, meter())
+    return result and [result.distinct[number] for number in result.numbers]
+
+
 def meter():
     return Budget(Limits())
 
@@ -125,7 +130,7 @@ def test_substitution_and_elimination_each_follow_the_rules(text):
     for row in itertools.product(spellings, repeat=len(bare.values)):
         case = bare.annotated({k: unit(it) for k, it in zip(bare.values, row, strict=True) if it})
         problem, expected = Problem.of(case.graph()), oracle.decide(case)
-        linear, quick = Linear(problem, meter()), substitute(problem, meter())
+        linear, quick = Linear(problem, meter()), substituted(problem)
         assert (linear.clash is not None) == (expected.status == "conflict"), case
         if expected.status != "verified":
             assert quick is None, case
@@ -140,7 +145,7 @@ def test_substitution_and_elimination_each_follow_the_rules(text):
 def test_substitution_follows_a_chain_of_nodes():
     case = parse("a: degF; b = shift[45967/100] a: degR; c = power[2] b; r = power[1/2] c")
     expected = measures(map(unit, ("degF", "degR", "degR^2", "degR")))
-    assert substitute(Problem.of(case.graph()), meter()) == expected
+    assert substituted(Problem.of(case.graph())) == expected
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -50,7 +50,9 @@ def printed(record: object) -> bytes:
 
 def join(written: dict[str, bytes]) -> bytes:
     """Return the canonical object whose fields have these canonical bytes."""
-    parts = [part for key in sorted(written) for part in (b",", dumps(key), b":", written[key])]
+    parts = [
+        part for key in sorted(written) for part in (b",", quoted(key).encode(), b":", written[key])
+    ]
     return b"".join([b"{", *parts[1:], b"}"])
 
 

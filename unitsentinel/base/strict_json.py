@@ -66,12 +66,9 @@ def loads(
     `strict` refuses what Python's parser lets by: a repeated key, NaN, infinity, and an integer
     of more than 18 digits. Turn it off only for a format that another program owns.
     """
-    if max_bytes is not None and len(data) > max_bytes:
-        raise DocumentError(f"{len(data):,} bytes, over the limit of {max_bytes:,}")
     if isinstance(data, str):
         data = data.encode(errors="surrogatepass")
-    if len(data) > MAX_ITEMS and sum(map(data.count, (b",", b"[", b"{"))) > MAX_ITEMS:
-        raise DocumentError(f"over the limit of {MAX_ITEMS:,} JSON items")
+    check_length(data, max_bytes)
     try:
         return json.loads(data, cls=_Decoder, parse_float=parse_float, is_strict=strict)
     except UnicodeDecodeError as error:
@@ -80,6 +77,14 @@ def loads(
         raise _error_at(before, len(before), cause) from None
     except MemoryError:
         raise DocumentError("too large to read in the memory that this process may use") from None
+
+
+def check_length(data: bytes, max_bytes: int | None) -> None:
+    """Refuse a document of too many bytes or items, without parsing it."""
+    if max_bytes is not None and len(data) > max_bytes:
+        raise DocumentError(f"{len(data):,} bytes, over the limit of {max_bytes:,}")
+    if len(data) > MAX_ITEMS and sum(map(data.count, (b",", b"[", b"{"))) > MAX_ITEMS:
+        raise DocumentError(f"over the limit of {MAX_ITEMS:,} JSON items")
 
 
 class _Decoder(json.JSONDecoder):

@@ -15,12 +15,24 @@ from unitsentinel.base.canonical import (
 from unitsentinel.base.errors import GraphError, quote
 from unitsentinel.base.files import read_file
 from unitsentinel.base.memory import collector_paused
-from unitsentinel.base.strict_json import DocumentError, loads
-from unitsentinel.graph.model import MAX_BYTES, V1, V2, Graph, beyond_v1, check_size, encode_graph
-from unitsentinel.graph.parts import Node, Value
+from unitsentinel.base.strict_json import DocumentError, check_length, loads
+from unitsentinel.graph.model import (
+    MAX_BYTES,
+    UNIT_KEYS,
+    V1,
+    V2,
+    Graph,
+    beyond_v1,
+    check_size,
+    encode_graph,
+    keep_encoding,
+)
+from unitsentinel.graph.parts import Attributes, Node, Value
+from unitsentinel.graph.scanning import Parts, scan
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.settings import chosen_registry
 
+_FEW_BYTES = 2**24
 _ROOT = frozenset({"graph_id", "inputs", "nodes", "outputs", "schema", "values"})
 _NODE: Columns = {
     "node_id": TEXT,
@@ -29,14 +41,13 @@ _NODE: Columns = {
     "output": TEXT,
     "attributes": (dict,),
 }
-_UNIT_KEY = {V1: "unit_id", V2: "unit"}
 
 
 def decode_graph(data: bytes, *, registry: Registry | None = None) -> Graph:
     """Read a graph from its canonical bytes, and from no other spelling of them."""
     if not isinstance(data, bytes | bytearray):
         raise GraphError(f"a graph document is bytes, not {type(data).__name__}")
-    return _decode(data, chosen_registry(registry), canonical=True)
+    return _decode(bytes(data), chosen_registry(registry), canonical=True)
 
 
 def read_graph(path: Path, registry: Registry, *, canonical: bool) -> Graph:
@@ -51,38 +62,47 @@ def read_graph(path: Path, registry: Registry, *, canonical: bool) -> Graph:
 @collector_paused()
 def _decode(data: bytes, registry: Registry, *, canonical: bool) -> Graph:
     try:
-        graph = _graph(loads(data, MAX_BYTES), registry)
-        if canonical:
+        check_length(data, MAX_BYTES)
+        # These keys are counted first, as so many objects might not fit in memory.
+        if len(data) > _FEW_BYTES:
+            check_size(data.count(b'"node_id":'), data.count(b'"value_id":'))
+        scanned = scan(data)
+        parts = scanned or _parts(loads(data))
+        graph = Graph(
+            parts.graph_id, parts.inputs, parts.outputs, parts.values, parts.nodes, registry
+        )
+        if parts.schema == V1 and (fault := beyond_v1(graph)):
+            raise DocumentError(f"{fault}; {V2} allows this")
+        if scanned and (graph.schema, graph.values) == (parts.schema, parts.values):
+            keep_encoding(graph, data)
+        elif canonical:
             require_canonical(data, encode_graph(graph))
     except DocumentError as error:
         raise GraphError(str(error)) from None
     return graph
 
 
-def _graph(document: object, registry: Registry) -> Graph:
+def _parts(document: object) -> Parts:
     if "schema" not in (root := expect(document, dict, "top level")):
         raise DocumentError(f"top level: missing field 'schema', which is {V1!r} or {V2!r}")
     schema = expect(root["schema"], str, "schema")
-    if schema not in _UNIT_KEY:
+    if schema not in UNIT_KEYS:
         raise DocumentError(f"schema: expected {V1!r} or {V2!r}, found {quote(schema)}")
     fields(root, _ROOT, "top level")
     values, nodes = expect(root["values"], list, "values"), expect(root["nodes"], list, "nodes")
     check_size(len(nodes), len(values))
-    unit_key = _UNIT_KEY[schema]
-    graph = Graph(
+    unit_key = UNIT_KEYS[schema]
+    return Parts(
+        schema,
         expect(root["graph_id"], str, "graph_id"),
         texts(root["inputs"], "inputs"),
         texts(root["outputs"], "outputs"),
         _values(values, unit_key),
         _nodes(nodes, unit_key),
-        registry,
     )
-    if schema == V1 and (fault := beyond_v1(graph)):
-        raise DocumentError(f"{fault}; {V2} allows this")
-    return graph
 
 
-def _values(items: list[object], unit_key: str) -> list[Value]:
+def _values(items: list[object], unit_key: str) -> tuple[Value, ...]:
     types: Columns = {
         "value_id": TEXT,
         unit_key: (str, NoneType),
@@ -90,29 +110,27 @@ def _values(items: list[object], unit_key: str) -> list[Value]:
         "shape": [int, str],
     }
     ids, units, dtypes, shapes = columns(items, types, "values")
-    return list(map(Value, ids, units, dtypes, map(tuple, shapes)))
+    return tuple(map(Value, ids, units, dtypes, map(tuple, shapes)))
 
 
 def _nodes(items: list[object], unit_key: str) -> tuple[Node, ...]:
     ids, operations, inputs, outputs, attributes = columns(items, _NODE, "nodes")
     pairs = [
-        _attributes(found, operation, unit_key, f"nodes[{index}].attributes")
-        if found or operation == "convert"
+        _attributes(record, operation, unit_key, f"nodes[{index}].attributes")
+        if record or operation == "convert"
         else ()
-        for index, (found, operation) in enumerate(zip(attributes, operations, strict=True))
+        for index, (record, operation) in enumerate(zip(attributes, operations, strict=True))
     ]
     return tuple(map(Node, ids, operations, map(tuple, inputs), outputs, pairs))
 
 
-def _attributes(
-    found: dict[str, object], operation: str, unit_key: str, place: str
-) -> tuple[tuple[str, str | tuple[str, ...]], ...]:
+def _attributes(record: dict[str, object], operation: str, unit_key: str, place: str) -> Attributes:
     if operation == "convert":
-        target = fields(found, {unit_key}, place)[unit_key]
+        target = fields(record, {unit_key}, place)[unit_key]
         return (("unit", expect(target, str, f"{place}.{unit_key}")),)
     return tuple(
         (name, _attribute(name, content, f"{place}[{quote(name)}]"))
-        for name, content in sorted(found.items())
+        for name, content in sorted(record.items())
     )
 
 

@@ -14,13 +14,15 @@ from unitsentinel.base import canonical
 from unitsentinel.base.canonical import json_text, quoted
 from unitsentinel.base.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import V1_OPERANDS
-from unitsentinel.graph.parts import FLOATS, Node, Value, check_name, check_parts
-from unitsentinel.graph.topology import check_wiring, leading_to
+from unitsentinel.graph.parts import FLOATS, Node, Outline, Value, check_name, check_parts
+from unitsentinel.graph.topology import check_wiring, dead_ends
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Kind, Unit
 
 V1 = "unitsentinel.graph/v1"
 V2 = "unitsentinel.graph/v2"
+UNIT_KEYS = {V1: "unit_id", V2: "unit"}
+"""The field that holds a unit, in each format."""
 
 MAX_BYTES = 128 * 2**20
 MAX_NODES = 250_000
@@ -58,8 +60,8 @@ class Graph:
     def __attrs_post_init__(self) -> None:
         check_size(len(self.nodes), len(self.values))
         check_name(self.graph_id, "graph")
-        check_parts(self.values, self.nodes)
-        check_wiring(self.values, self.inputs, self.nodes, self.outputs)
+        check_parts(self._outline)
+        check_wiring(self._outline, self.inputs, self.nodes, self.outputs)
         _ = self._units
         _check_declared(self)
 
@@ -75,6 +77,10 @@ class Graph:
     def sha256(self) -> str:
         """The digest of the canonical document."""
         return canonical.sha256(self._encoded)
+
+    @functools.cached_property
+    def _outline(self) -> Outline:
+        return Outline.of(self.values, self.nodes)
 
     @functools.cached_property
     def _units(self) -> Mapping[str, Unit]:
@@ -95,7 +101,7 @@ class Graph:
 
     @functools.cached_property
     def _encoded(self) -> bytes:
-        unit_key = "unit_id" if self.schema == V1 else "unit"
+        unit_key = UNIT_KEYS[self.schema]
         data = canonical.join(
             {
                 "graph_id": canonical.dumps(self.graph_id),
@@ -116,6 +122,11 @@ def encode_graph(graph: Graph) -> bytes:
     if not isinstance(graph, Graph):
         raise GraphError(f"expected a graph, as from Builder.build(), not {type(graph).__name__}")
     return graph._encoded
+
+
+def keep_encoding(graph: Graph, data: bytes) -> None:
+    """Spare writing a graph whose canonical bytes its reader already has."""
+    object.__setattr__(graph, "_encoded", data)
 
 
 def units_of(graph: Graph) -> Mapping[str, Unit]:
@@ -153,9 +164,10 @@ def _written_nodes(nodes: Iterable[Node], unit_key: str) -> Iterator[str]:
 
 
 def _check_declared(graph: Graph) -> None:
-    nodes = [node for node in graph.nodes if node.operation in _DECLARED]
-    declared = {value.value_id: value.unit for value in graph.values} if nodes else {}
-    for node in nodes:
+    if not any(node.operation in _DECLARED for node in graph._outline.nodes):
+        return
+    declared = {value.value_id: value.unit for value in graph.values}
+    for node in (node for node in graph.nodes if node.operation in _DECLARED):
         if (unit := graph._units.get(declared[node.output] or "")) is None:
             raise GraphError(
                 f"node {quote(node.node_id)}: the output of a {node.operation} needs a unit"
@@ -169,10 +181,11 @@ def _check_declared(graph: Graph) -> None:
 
 
 def _spellings(graph: Graph) -> Iterator[tuple[str, str, str]]:
-    for value in graph.values:
+    """Yield each unit text, with the kind and the id of the first parts that have it."""
+    for value in graph._outline.values:
         if value.unit is not None:
             yield "value", value.value_id, value.unit
-    for node in graph.nodes:
+    for node in graph._outline.nodes:
         if node.operation == "convert":
             yield "node", node.node_id, node.attribute
 
@@ -185,18 +198,19 @@ def _not_v1_ids(names: list[str]) -> Iterable[str]:
 
 
 def _v1_faults(graph: Graph) -> Iterator[str]:
-    for node in graph.nodes:
+    outline = graph._outline
+    for node in outline.nodes:
         if V1_OPERANDS.get(node.operation) != len(node.inputs):
             usage = f"{node.operation} of {len(node.inputs)} input(s)"
             yield f"node {quote(node.node_id)}: v1 has no {usage}"
-    for value in graph.values:
+    for value in outline.values:
         if value.dtype not in FLOATS:
             yield f"value {quote(value.value_id)}: v1 has no dtype {quote(value.dtype)}"
-    axes = {axis for value in graph.values for axis in value.shape if isinstance(axis, str)}
+    axes = {axis for value in outline.values for axis in value.shape if isinstance(axis, str)}
     for what, names in (
         ("graph", [graph.graph_id]),
-        ("value", [value.value_id for value in graph.values]),
-        ("node", [node.node_id for node in graph.nodes]),
+        ("value", outline.value_ids),
+        ("node", outline.node_ids),
         ("axis", sorted(axes)),
     ):
         for name in _not_v1_ids(names):
@@ -207,7 +221,5 @@ def _v1_faults(graph: Graph) -> Iterator[str]:
             known = graph.registry.id_of(graph._units[text])
             hint = f" (write {known!r})" if known else ""
             yield f"{what} {quote(owner)}: {quote(text)} is not a registry id{hint}"
-    needed = leading_to(graph.outputs, graph.nodes)
-    for value in graph.values:
-        if value.value_id not in needed:
-            yield f"value {quote(value.value_id)}: leads to no output"
+    for value_id in dead_ends(outline.value_ids, graph.nodes, graph.outputs):
+        yield f"value {quote(value_id)}: leads to no output"

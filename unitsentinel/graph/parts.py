@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 from fractions import Fraction
-
-import attrs
+from typing import NamedTuple, TypeAlias
 
 from unitsentinel.base.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import MANY, OPERATIONS, RELATIONS
@@ -27,8 +26,11 @@ _PATTERNS = {
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-@attrs.frozen
-class Value:
+Attributes: TypeAlias = tuple[tuple[str, str | tuple[str, ...]], ...]
+"""Pairs of name and content, sorted by name."""
+
+
+class Value(NamedTuple):
     """A tensor, with the unit declared for it, if any."""
 
     value_id: str
@@ -37,16 +39,14 @@ class Value:
     shape: tuple[int | str, ...]
 
 
-@attrs.frozen
-class Node:
+class Node(NamedTuple):
     """One operation, from the values `inputs` to the value `output`."""
 
     node_id: str
     operation: str
     inputs: tuple[str, ...]
     output: str
-    attributes: tuple[tuple[str, str | tuple[str, ...]], ...] = ()
-    """Pairs of name and content, sorted by name."""
+    attributes: Attributes = ()
 
     @property
     def attribute(self) -> str:
@@ -64,6 +64,32 @@ class Node:
         return count.isdigit() and self.output == f"{self.operation}-{count}"
 
 
+class Outline(NamedTuple):
+    """What one pass over a graph's parts finds, so that its checks need not each make their own."""
+
+    value_ids: list[str]
+    node_ids: list[str]
+    values: list[Value]
+    """The first value with each unit, dtype and shape."""
+    nodes: list[Node]
+    """The first node with each operation, number of inputs and attributes."""
+
+    @classmethod
+    def of(cls, values: Sequence[Value], nodes: Sequence[Node]) -> "Outline":
+        first_values: dict[object, Value] = {}
+        for value in values:
+            first_values.setdefault(value[1:], value)
+        first_nodes: dict[object, Node] = {}
+        for node in nodes:
+            first_nodes.setdefault((node.operation, len(node.inputs), node.attributes), node)
+        return cls(
+            [value.value_id for value in values],
+            [node.node_id for node in nodes],
+            list(first_values.values()),
+            list(first_nodes.values()),
+        )
+
+
 def check_name(name: object, what: str) -> None:
     if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME or _NOT_TEXT.search(name):
         raise GraphError(
@@ -71,20 +97,17 @@ def check_name(name: object, what: str) -> None:
         )
 
 
-def check_parts(values: Sequence[Value], nodes: Sequence[Node]) -> None:
+def check_parts(outline: Outline) -> None:
     """Check every id, and one of each group of parts that differ in nothing else."""
-    for what, names in (
-        ("value", [value.value_id for value in values]),
-        ("node", [node.node_id for node in nodes]),
-    ):
+    for what, names in (("value", outline.value_ids), ("node", outline.node_ids)):
         if not (all(names) and "".join(names).isprintable()) or (
             max(map(len, names), default=0) > MAX_NAME
         ):
             for name in names:
                 check_name(name, what)
-    for value in {(it.dtype, it.shape): it for it in reversed(values)}.values():
+    for value in outline.values:
         _check_value(value)
-    for node in {(it.operation, len(it.inputs), it.attributes): it for it in nodes[::-1]}.values():
+    for node in outline.nodes:
         check_node(node)
 
 

@@ -1,18 +1,18 @@
 """How the parts of a graph must be wired together."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Sequence, Set
 
 from unitsentinel.base.errors import GraphError, quote
-from unitsentinel.graph.parts import Node, Value
+from unitsentinel.graph.parts import Node, Outline
 
 
 def check_wiring(
-    values: Sequence[Value], inputs: Sequence[str], nodes: Sequence[Node], outputs: Sequence[str]
+    outline: Outline, inputs: Sequence[str], nodes: Sequence[Node], outputs: Sequence[str]
 ) -> None:
     """Ids are distinct, and each value is an input or comes from one node, before it is used."""
-    listed = _distinct([value.value_id for value in values], "values")
-    if shared := listed & _distinct([node.node_id for node in nodes], "nodes"):
+    listed = _distinct(outline.value_ids, "values")
+    if shared := listed & _distinct(outline.node_ids, "nodes"):
         raise GraphError(f"node {quote(min(shared))}: a value has the same id")
     if not outputs:
         raise GraphError("outputs: a graph needs at least one")
@@ -28,20 +28,23 @@ def check_wiring(
         raise GraphError(f"value {quote(min(listed - ready))}: no input, and no node produces it")
 
 
-def leading_to(outputs: Iterable[str], nodes: Sequence[Node]) -> set[str]:
-    """The values that the outputs depend on, themselves included."""
+def dead_ends(value_ids: Sequence[str], nodes: Sequence[Node], outputs: Sequence[str]) -> list[str]:
+    """Return the values of a well-wired graph on which no output depends."""
+    # With no cycle, there is a dead end only if some value is not used at all.
+    if len(set(outputs).union(*[node.inputs for node in nodes])) == len(value_ids):
+        return []
     needed = set(outputs)
     for node in reversed(nodes):
         if node.output in needed:
             needed.update(node.inputs)
-    return needed
+    return [value_id for value_id in value_ids if value_id not in needed]
 
 
 def _distinct(ids: Sequence[str], place: str) -> set[str]:
-    found = set(ids)
-    if len(found) < len(ids):
+    distinct = set(ids)
+    if len(distinct) < len(ids):
         raise GraphError(f"{place}: {quote(Counter(ids).most_common(1)[0][0])} is listed twice")
-    return found
+    return distinct
 
 
 def _fault(node: Node, nodes: Sequence[Node], listed: Set[str], ready: Set[str]) -> str:

@@ -17,7 +17,7 @@ from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.base.version import __version__
 from unitsentinel.graph.model import Graph, encode_graph
 from unitsentinel.graph.operations import GIVEN
-from unitsentinel.proof.result import Result, unit_parts
+from unitsentinel.proof.result import Result
 from unitsentinel.units.unit import Unit
 
 SCHEMA = "unitsentinel.certificate/v3"
@@ -90,7 +90,7 @@ def issue(result: Result) -> Certificate:
         "toolchain": TOOLCHAIN,
         "limits": attrs.asdict(result.limits),
         "contracts": _written_contracts(result.units),
-        "constraints": catalog(result.graph),
+        "constraints": written_constraints(result.graph),
         "assumptions": assumption_claims(result),
     }
     if result.graph.origin:
@@ -107,28 +107,34 @@ def issue(result: Result) -> Certificate:
 
 def _written_contracts(units: Mapping[str, Unit]) -> bytes:
     """The canonical list of contracts. The value's id sorts last, so each unit is written once."""
-    distinct = {unit.text: unit for unit in units.values()}
-    starts = {
-        text: canonical.json_text({"unit": text, **unit_parts(unit)})[:-1] + ',"value_id":'
-        for text, unit in distinct.items()
-    }
-    return canonical.listed(f"{starts[unit.text]}{quoted(name)}}}" for name, unit in units.items())
+    starts: dict[str, str] = {}
+    contracts = []
+    for value_id, unit in units.items():
+        if (start := starts.get(unit.text)) is None:
+            dimension = '","'.join(map(str, unit.dimension))
+            start = starts[unit.text] = (
+                f'{{"dimension":["{dimension}"],"kind":"{unit.kind!s}","offset":"{unit.offset!s}",'
+                f'"scale":"{unit.scale!s}","unit":{quoted(unit.text)},"value_id":'
+            )
+        contracts.append(f"{start}{quoted(value_id)}}}")
+    return canonical.listed(contracts)
 
 
 def graph_binding(graph: Graph) -> dict[str, str]:
     return {"graph_id": graph.graph_id, "schema": graph.schema, "sha256": graph.sha256}
 
 
-def catalog(graph: Graph) -> list[str]:
-    """The ids of a graph's constraints: declarations by value, then each node's in order."""
-    ids = [f"declaration/{value.value_id}/unit" for value in graph.values if value.unit]
+def written_constraints(graph: Graph) -> bytes:
+    """Return the canonical list of constraints' ids: declarations by value, then each node's."""
+    declared = [quoted(value.value_id)[1:-1] for value in graph.values if value.unit]
+    nodes = [quoted(it.node_id)[1:-1] for it in graph.nodes if it.operation not in _UNCONSTRAINED]
+    ids = [f'"declaration/{value}/unit"' for value in declared]
     ids += [
-        f"operation/{node.node_id}/{aspect}"
-        for node in graph.nodes
-        if node.operation not in _UNCONSTRAINED
-        for aspect in ("dimension", "scale", "offset", "kind")
+        f'"operation/{node}/dimension","operation/{node}/scale",'
+        f'"operation/{node}/offset","operation/{node}/kind"'
+        for node in nodes
     ]
-    return ids
+    return canonical.listed(ids)
 
 
 def assumption_claims(result: Result) -> list[dict[str, str]]:

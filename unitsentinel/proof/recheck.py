@@ -14,6 +14,8 @@ from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.units.factoring import read_scale
 from unitsentinel.units.unit import Kind, Unit
 
+_LINEAR, _ABSOLUTE = Kind.LINEAR, Kind.ABSOLUTE
+
 Check: TypeAlias = Callable[[Sequence[Unit], Unit, Any], bool]
 """Takes the operands' units, the result's, and the attribute (for a conversion, its unit)."""
 
@@ -23,8 +25,11 @@ def recheck(graph: Graph, units: Mapping[str, Unit]) -> str | None:
     if units.keys() != {value.value_id for value in graph.values}:
         return "the contracts are not for exactly the graph's values"
     # Each distinct unit gets a number, as numbers are much quicker to compare.
+    # Many values share one object, which is then hashed only once.
     distinct: dict[Unit, int] = {}
-    number = {name: distinct.setdefault(unit, len(distinct)) for name, unit in units.items()}
+    objects = dict(zip(map(id, units.values()), units.values(), strict=True))
+    by_object = {key: distinct.setdefault(unit, len(distinct)) for key, unit in objects.items()}
+    number = {name: by_object[id(unit)] for name, unit in units.items()}
     for unit in distinct:
         if not _is_well_formed(unit):
             return f"{unit} has a kind or an offset that its dimension does not allow"
@@ -33,32 +38,26 @@ def recheck(graph: Graph, units: Mapping[str, Unit]) -> str | None:
     for value in graph.values:
         if value.unit is not None and number[value.value_id] != declared[value.unit]:
             return f"`{value.value_id}` is declared {value.unit}, not {units[value.value_id]}"
-    passed = set()
-    for node in graph.nodes:
-        case = (
-            node.operation,
-            node.attributes,
-            number[node.output],
-            *map(number.__getitem__, node.inputs),
-        )
+    passed, number_of = set(), number.__getitem__
+    for node_id, operation, inputs, output, attributes in graph.nodes:
+        case = (operation, attributes, number[output], *map(number_of, inputs))
         if case not in passed:
-            operands = [units[name] for name in node.inputs]
-            attribute = node.attributes[0][1] if node.attributes else None
-            check = _CHECKS.get(node.operation)
-            argument = spelled[node.attribute] if node.operation == "convert" else attribute
-            if check is None or not check(operands, units[node.output], argument):
-                return f"node `{node.node_id}` does not give {units[node.output]}"
+            attribute = attributes[0][1] if attributes else None
+            argument = spelled[str(attribute)] if operation == "convert" else attribute
+            check = _CHECKS.get(operation)
+            if not (check and check([units[name] for name in inputs], units[output], argument)):
+                return f"node `{node_id}` does not give {units[output]}"
             passed.add(case)
     return None
 
 
 def _is_well_formed(unit: Unit) -> bool:
     is_temperature = unit.dimension == (0, 0, 0, 0, 1, 0, 0)
-    return is_temperature != (unit.kind is Kind.LINEAR) and (_is_absolute(unit) or not unit.offset)
+    return is_temperature != (unit.kind is _LINEAR) and (_is_absolute(unit) or not unit.offset)
 
 
 def _is_absolute(unit: Unit) -> bool:
-    return unit.kind is Kind.ABSOLUTE
+    return unit.kind is _ABSOLUTE
 
 
 def _are_plain(*units: Unit) -> bool:
@@ -66,7 +65,7 @@ def _are_plain(*units: Unit) -> bool:
 
 
 def _are_equal(*units: Unit) -> bool:
-    return len(set(units)) == 1
+    return units.count(units[0]) == len(units)
 
 
 def _are_alike(*units: Unit) -> bool:
@@ -111,6 +110,8 @@ def _converts(operands: Sequence[Unit], result: Unit, target: Unit) -> bool:
 
 
 def _adds(operands: Sequence[Unit], result: Unit, weights: Sequence[str | int]) -> bool:
+    if result.kind is _LINEAR:
+        return _are_equal(*operands, result)
     offsets = {unit.offset for unit in (*operands, result) if _is_absolute(unit)}
     if not _are_alike(*operands, result) or len(offsets) > 1:
         return False
@@ -126,16 +127,17 @@ def _multiplies(
     operands: Sequence[Unit], result: Unit, powers: Sequence[int], root: int = 1
 ) -> bool:
     """Return whether the product of the operands' powers is the result to the power `root`."""
-    if any(unit.offset for unit in (*operands, result)):
-        return False
-    scaled = [unit.kind for unit, power in zip(operands, powers, strict=True) if power == root]
-    if _is_absolute(result) and Kind.DIFFERENCE in scaled:
-        return False
     balance: dict[int, int | Fraction] = {}
     for unit, power in zip((*operands, result), (*powers, -root), strict=True):
-        for base, exponent in (*enumerate(unit.dimension, -7), *unit.scale.powers):
+        if unit.kind is not _LINEAR:
+            is_scaled_difference = power == root and not _is_absolute(unit)
+            if unit.offset or (is_scaled_difference and _is_absolute(result)):
+                return False
+        for axis, exponent in enumerate(unit.dimension, -7):
             if exponent:
-                balance[base] = balance.get(base, 0) + power * exponent
+                balance[axis] = balance.get(axis, 0) + power * exponent
+        for base, exponent in unit.scale.powers:
+            balance[base] = balance.get(base, 0) + power * exponent
     return not any(balance.values())
 
 

@@ -201,7 +201,7 @@ def _check_bindings(claims: dict[str, Any], graph: Graph, strict_toolchain: bool
     if strict_toolchain:
         for key, found in certificates.TOOLCHAIN.items():
             _require("toolchain", f"this {key}", found, claims["toolchain"][key])
-    if claims["constraints"] != certificates.catalog(graph):
+    if dumps(claims["constraints"]) != certificates.written_constraints(graph):
         raise _MismatchError("constraints", "the listed constraints are not the graph's")
 
 

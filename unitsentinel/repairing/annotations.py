@@ -67,9 +67,7 @@ class GraphSubject:
 
     def changed(self, name: str, unit: Unit | None, limits: Limits) -> Result | None:
         text = spelled(self.graph, unit)
-        values = [
-            attrs.evolve(it, unit=text) if it.value_id == name else it for it in self.graph.values
-        ]
+        values = [it._replace(unit=text) if it.value_id == name else it for it in self.graph.values]
         try:
             return verify_graph(attrs.evolve(self.graph, values=values), limits)
         except GraphError:

@@ -106,7 +106,7 @@ def _with_node(graph: Graph, spot: Spot, target: Unit | None) -> tuple[Graph, st
     while {new, f"convert-{new}"} & taken:
         new += "-2"
     value = next(it for it in graph.values if it.value_id == old)
-    values = [*graph.values, attrs.evolve(value, value_id=new, unit=None)]
+    values = [*graph.values, value._replace(value_id=new, unit=None)]
     unit = spelled(graph, target)
     operation, attributes = ("convert", (("unit", unit),)) if unit else ("assume", ())
     before, after = (old, new) if spot.users else (new, old)
@@ -117,16 +117,16 @@ def _with_node(graph: Graph, spot: Spot, target: Unit | None) -> tuple[Graph, st
                 node is spot.users[0]
             )
             nodes.append(
-                attrs.evolve(node, inputs=tuple(new if it == old else it for it in node.inputs))
+                node._replace(inputs=tuple(new if it == old else it for it in node.inputs))
             )
         elif node.output != old or users:
             nodes.append(node)
         elif node.operation == "convert":
             before, values = node.inputs[0], [*graph.values]
-            nodes.append(attrs.evolve(node, operation=operation, attributes=attributes))
+            nodes.append(node._replace(operation=operation, attributes=attributes))
         else:
             nodes += [
-                attrs.evolve(node, output=new),
+                node._replace(output=new),
                 Node(f"convert-{new}", operation, (new,), old, attributes),
             ]
     return attrs.evolve(graph, values=values, nodes=tuple(nodes)), before, after

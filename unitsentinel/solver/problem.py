@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import enum
 import functools
+import itertools
 from fractions import Fraction
 from typing import NamedTuple
 
 import attrs
 
 from unitsentinel.graph.model import Graph, units_of
-from unitsentinel.graph.operations import OPERATIONS, Operation, Rule
+from unitsentinel.graph.operations import OPERATIONS, Operation
 from unitsentinel.graph.parts import Node
 from unitsentinel.units.dimension import Rational, plain
 from unitsentinel.units.unit import Unit
@@ -79,20 +80,22 @@ class Problem:
 
     @classmethod
     def of(cls, graph: Graph) -> Problem:
-        value_ids = [*graph.inputs, *(node.output for node in graph.nodes)]
-        number = {value_id: index for index, value_id in enumerate(value_ids)}
+        value_ids = [*graph.inputs, *[node.output for node in graph.nodes]]
+        number_of = dict(zip(value_ids, itertools.count())).__getitem__
         units = units_of(graph)
-        declared = {number[it.value_id]: units[it.unit] for it in graph.values if it.unit}
+        declared = {number_of(it.value_id): units[it.unit] for it in graph.values if it.unit}
         steps = []
         for output, node in enumerate(graph.nodes, len(graph.inputs)):
             operation = OPERATIONS[node.operation]
             weights: tuple[Rational, ...] = operation.weights
+            target = None
             if operation.attribute in ("exponent", "weights"):
                 weights = _numbers(node.attributes[0][1])
-            target = units[node.attribute] if operation.attribute == "unit" else None
-            if operation.rule is Rule.SHIFT:
+            elif operation.attribute == "unit":
+                target = units[node.attribute]
+            elif operation.attribute == "offset":
                 target = _before_shift(declared[output], Fraction(node.attribute))
-            operands = tuple(map(number.__getitem__, node.inputs))
+            operands = tuple(map(number_of, node.inputs))
             steps.append(IndexedNode(node, operation, operands, output, weights, target))
         return cls(value_ids, declared, steps)
 

@@ -1,7 +1,6 @@
 """The solver's three outcomes. Limits and unsupported constructs raise `UndecidedError`."""
 
 import functools
-from collections.abc import Sequence
 
 import attrs
 
@@ -12,7 +11,7 @@ from unitsentinel.solver.cores import shrink
 from unitsentinel.solver.explain import Explanation, explain
 from unitsentinel.solver.linear import Clash, Linear, retry
 from unitsentinel.solver.problem import Problem
-from unitsentinel.solver.substitution import substitute
+from unitsentinel.solver.substitution import Measures, substitute
 from unitsentinel.solver.temperatures import Temperatures
 from unitsentinel.units.dimension import Dimension, is_bounded
 from unitsentinel.units.naming import Namer
@@ -44,40 +43,41 @@ class Gap:
     suggestions: tuple[str, ...]
 
 
-@attrs.frozen
-class _Measured:
-    """Dimensions and scales by value, with None where they wait on the `free` values."""
-
-    dimensions: Sequence[Dimension | None]
-    scales: Sequence[Scale | None]
-    free: list[int]
-
-
 def solve(graph: Graph, budget: Budget) -> Solution | Conflict | Gap:
     problem = Problem.of(graph)
     namer = Namer(graph.registry, units_of(graph).values())
-    found = _measure(problem, budget)
-    if isinstance(found, Clash):
-        again = functools.partial(retry, problem, found.aspect, budget)
-        core, minimal = shrink(found.culprits, again, budget)
-        return Conflict(explain(problem, core, found, namer, budget), minimal)
-    temperatures = Temperatures(problem, found.dimensions, found.free, budget)
+    measured = _measure(problem, budget)
+    if isinstance(measured, Clash):
+        again = functools.partial(retry, problem, measured.aspect, budget)
+        core, minimal = shrink(measured.culprits, again, budget)
+        return Conflict(explain(problem, core, measured, namer, budget), minimal)
+    measures, free = measured
+    dimensions = [measures.distinct[number][0] for number in measures.numbers]
+    temperatures = Temperatures(problem, dimensions, free, budget)
     if temperatures.culprits:
         core, minimal = shrink(temperatures.culprits, temperatures.retry, budget)
         return Conflict(explain(problem, core, None, namer, budget), minimal)
     _require_rules(graph)
-    if open_values := found.free + temperatures.open:
-        _require_bounds(problem, found)
+    if open_values := free + temperatures.open:
+        _require_bounds(problem, measures)
         return Gap(tuple(sorted(problem.value_ids[value] for value in open_values)))
-    units = _named(problem, found, temperatures, namer, budget)
+    named = _named(problem, measures, temperatures, namer, budget)
+    units = dict(zip(problem.value_ids, named, strict=True))
     return Solution({value.value_id: units[value.value_id] for value in graph.values})
 
 
-def _measure(problem: Problem, budget: Budget) -> _Measured | Clash:
-    if pairs := substitute(problem, budget):
-        return _Measured([pair[0] for pair in pairs], [pair[1] for pair in pairs], [])
+def _measure(problem: Problem, budget: Budget) -> tuple[Measures, list[int]] | Clash:
+    """Return the measures, and the free values on which the undetermined ones wait."""
+    if measures := substitute(problem, budget):
+        return measures, []
     linear = Linear(problem, budget)
-    return linear.clash or _Measured(linear.dimensions(), linear.scales(), linear.free())
+    return linear.clash or (_numbered(linear), linear.free())
+
+
+def _numbered(linear: Linear) -> Measures:
+    distinct: dict[tuple[Dimension | None, Scale | None], int] = {}
+    pairs = zip(linear.dimensions(), linear.scales(), strict=True)
+    return Measures([distinct.setdefault(pair, len(distinct)) for pair in pairs], list(distinct))
 
 
 def _require_rules(graph: Graph) -> None:
@@ -89,10 +89,10 @@ def _require_rules(graph: Graph) -> None:
             )
 
 
-def _require_bounds(problem: Problem, found: _Measured) -> None:
-    pairs = list(zip(found.dimensions, found.scales, strict=True))
-    for pair, value_id in dict(zip(pairs[::-1], problem.value_ids[::-1], strict=True)).items():
-        _require_bounded(value_id, *pair)
+def _require_bounds(problem: Problem, measures: Measures) -> None:
+    first = dict(zip(measures.numbers[::-1], problem.value_ids[::-1], strict=True))
+    for number, value_id in first.items():
+        _require_bounded(value_id, *measures.distinct[number])
 
 
 def _require_bounded(value_id: str, dimension: Dimension | None, scale: Scale | None) -> None:
@@ -103,21 +103,19 @@ def _require_bounded(value_id: str, dimension: Dimension | None, scale: Scale | 
 
 
 def _named(
-    problem: Problem, found: _Measured, temperatures: Temperatures, namer: Namer, budget: Budget
-) -> dict[str, Unit]:
-    """Each value's unit. A declared one keeps its spelling."""
-    units = {problem.value_ids[value]: unit for value, unit in problem.declared.items()}
+    problem: Problem, measures: Measures, temperatures: Temperatures, namer: Namer, budget: Budget
+) -> list[Unit]:
+    """Return each value's unit. A declared one keeps its spelling."""
+    units, declared, states = [], problem.declared, temperatures.states
     inferred: dict[object, Unit] = {}
-    rows = zip(problem.value_ids, found.dimensions, found.scales, strict=True)
-    for value, (value_id, dimension, scale) in enumerate(rows):
-        if value_id in units:
-            continue
-        key = (dimension, scale, temperatures.state(value))
-        if (unit := inferred.get(key)) is None:
+    for value, number in enumerate(measures.numbers):
+        key = (number, states[value]) if value in states else number
+        if (unit := declared.get(value) or inferred.get(key)) is None:
+            dimension, scale = measures.distinct[number]
             assert dimension is not None
             assert scale is not None
             budget.check()
-            _require_bounded(value_id, dimension, scale)
+            _require_bounded(problem.value_ids[value], dimension, scale)
             unit = inferred[key] = namer.name(Unit(dimension, scale, *temperatures.meaning(value)))
-        units[value_id] = unit
+        units.append(unit)
     return units

@@ -4,6 +4,10 @@ Both linear systems are then triangular, and one pass of substitution solves the
 faster than elimination. Any gap or contradiction is left to the elimination, which can explain it.
 """
 
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
 from unitsentinel.base.budgets import Budget
 from unitsentinel.graph.operations import Rule
 from unitsentinel.solver.problem import IndexedNode, Problem
@@ -13,39 +17,64 @@ from unitsentinel.units.scale import UNSCALED, Scale
 
 _PLAIN = 0
 _ALL_ALIKE = (Rule.SAME, Rule.SUM, Rule.TOTAL, Rule.SPREAD, Rule.SHIFT)
+_AXES = len(DIMENSIONLESS)
+
+_Exponents: TypeAlias = tuple[tuple[int, Rational], ...]
+"""A dimension and a scale as one sorted vector with no zeros. Axes are keys below 0."""
 
 
-def substitute(problem: Problem, budget: Budget) -> list[tuple[Dimension, Scale]] | None:
-    """The dimension and scale of every value, or None if this way does not find them all."""
-    measures = _Measures(problem)
-    budget.spend(sum(1 + len(step.operands) for step in problem.steps))
-    if not all(map(measures.follow, problem.steps)):
-        return None
-    found = [measures.by_number[number] for number in measures.known if number is not None]
-    return found if len(found) == len(measures.known) else None
+class Measures(NamedTuple):
+    """Each value's dimension and scale. A graph has few different pairs, so they are numbered."""
+
+    numbers: Sequence[int]
+    """For each value, its position in `distinct`."""
+    distinct: Sequence[tuple[Dimension | None, Scale | None]]
+    """A part is None where it is not determined."""
 
 
-class _Measures:
-    """Numbers each distinct pair of dimension and scale, so that comparing two is cheap."""
+def substitute(problem: Problem, budget: Budget) -> Measures | None:
+    """Return the measure of every value, or None if this way does not find them all."""
+    budget.spend(len(problem.steps) + sum([len(step.operands) for step in problem.steps]))
+    return _Substitution(problem).run()
 
+
+class _Substitution:
     def __init__(self, problem: Problem) -> None:
-        self.by_number = [(DIMENSIONLESS, UNSCALED)]
-        self._numbers = {self.by_number[_PLAIN]: _PLAIN}
-        self._products: dict[object, int | None] = {}
-        self.known: list[int | None] = [None] * len(problem.value_ids)
+        self._steps = problem.steps
+        self._distinct = [(DIMENSIONLESS, UNSCALED)]
+        self._exponents: list[_Exponents] = [()]
+        self._numbers: dict[_Exponents, int] = {(): _PLAIN}
+        self._known: list[int | None] = [None] * len(problem.value_ids)
+        number_of = {
+            it: self._number(it.dimension, it.scale) for it in set(problem.declared.values())
+        }
         for value, unit in problem.declared.items():
-            self.known[value] = self._number(unit.dimension, unit.scale)
+            self._known[value] = number_of[unit]
 
-    def follow(self, step: IndexedNode) -> bool:
+    def run(self) -> Measures | None:
+        known = self._known
+        # The same operation on the same measures gives the same result, so it is followed once.
+        results: dict[object, int | None] = {}
+        for step in self._steps:
+            operands = [known[operand] for operand in step.operands]
+            case = (step.node.operation, step.node.attributes, *operands)
+            result = results.get(case)
+            if result is not None and known[step.output] is None:
+                known[step.output] = result
+            elif not self._follow(step):
+                return None
+            elif None not in operands and step.operation.rule is not Rule.FREE:
+                results[case] = known[step.output]
+        numbers = [number for number in known if number is not None]
+        return Measures(numbers, self._distinct) if len(numbers) == len(known) else None
+
+    def _follow(self, step: IndexedNode) -> bool:
         """Note what the step forces. False if it contradicts that, or leaves something open."""
         rule, operands, output = step.operation.rule, step.operands, step.output
         if rule in _ALL_ALIKE:
             return self._unify((*operands, output))
         if rule is Rule.PRODUCT:
-            case = (step.weights, *map(self.known.__getitem__, operands))
-            if case not in self._products:
-                self._products[case] = self._product(step.weights, operands)
-            product = self._products[case]
+            product = self._product(step.weights, operands)
             return product is not None and self._unify((output,), product)
         if rule is Rule.PLAIN:
             return self._unify((*operands, output), _PLAIN)
@@ -53,46 +82,60 @@ class _Measures:
             return self._unify(operands) and self._unify((output,), _PLAIN)
         if rule is Rule.SELECT:
             return self._unify(operands[:1], _PLAIN) and self._unify((*operands[1:], output))
-        source = self.known[operands[0]] if operands else None
+        source = self._known[operands[0]] if operands else None
         if rule is Rule.RESCALE and source is not None:
-            dimension, scale = self.by_number[source]
+            dimension, scale = self._distinct[source]
             scale /= read_scale(step.node.attribute)
             return scale.is_bounded and self._unify((output,), self._number(dimension, scale))
         if target := step.target:
-            fits = source is not None and self.by_number[source][0] == target.dimension
+            fits = source is not None and self._distinct[source][0] == target.dimension
             return fits and self._unify((output,), self._number(target.dimension, target.scale))
         return rule is Rule.FREE
 
     def _unify(self, values: tuple[int, ...], number: int | None = None) -> bool:
-        known = self.known
+        known = self._known
         for value in values:
-            found = known[value]
+            own = known[value]
             if number is None:
-                number = found
-            elif found is not None and found != number:
+                number = own
+            elif own is not None and own != number:
                 return False
         for value in values:
             known[value] = number
         return number is not None
 
     def _product(self, weights: tuple[Rational, ...], operands: tuple[int, ...]) -> int | None:
-        dimension = list(DIMENSIONLESS)
-        powers: dict[int, Rational] = {}
+        totals: dict[int, Rational] = {}
         for weight, operand in zip(weights, operands, strict=True):
-            if (number := self.known[operand]) is None:
+            if (number := self._known[operand]) is None:
                 return None
-            exponents, scale = self.by_number[number]
-            for axis, exponent in enumerate(exponents):
-                if exponent:
-                    dimension[axis] = plain(dimension[axis] + weight * exponent)
-            for base, power in scale.powers:
-                powers[base] = powers.get(base, 0) + weight * power
-        scale = Scale.of(powers)
-        bounded = all(map(is_bounded, dimension)) and scale.is_bounded
-        return self._number(tuple(dimension), scale) if bounded else None
+            above, below = weight.as_integer_ratio()
+            for key, power in self._exponents[number]:
+                # A root of a square stays among the integers, which are many times faster.
+                term = power * above
+                if below != 1:
+                    term = Fraction(term, below) if term % below else term // below
+                if total := totals.pop(key, 0) + term:
+                    totals[key] = total if type(total) is int else plain(total)
+        exponents = tuple(sorted(totals.items()))
+        if (number := self._numbers.get(exponents)) is not None:
+            return number
+        dimension, axes = list(DIMENSIONLESS), 0
+        for key, power in exponents:
+            if key < 0:
+                dimension[key], axes = power, axes + 1
+                if not is_bounded(power):
+                    return None
+        scale = Scale(exponents[axes:])
+        return self._add(exponents, tuple(dimension), scale) if scale.is_bounded else None
 
     def _number(self, dimension: Dimension, scale: Scale) -> int:
-        number = self._numbers.setdefault((dimension, scale), len(self.by_number))
-        if number == len(self.by_number):
-            self.by_number.append((dimension, scale))
+        exponents = (*[axis for axis in enumerate(dimension, -_AXES) if axis[1]], *scale.powers)
+        number = self._numbers.get(exponents)
+        return self._add(exponents, dimension, scale) if number is None else number
+
+    def _add(self, exponents: _Exponents, dimension: Dimension, scale: Scale) -> int:
+        number = self._numbers[exponents] = len(self._distinct)
+        self._exponents.append(exponents)
+        self._distinct.append((dimension, scale))
         return number

@@ -14,7 +14,8 @@ import attrs
 
 from unitsentinel.graph.operations import Rule
 from unitsentinel.solver.problem import ASPECTS, Aspect, IndexedNode, Problem
-from unitsentinel.units.dimension import Rational
+from unitsentinel.units.dimension import TEMPERATURE, Rational
+from unitsentinel.units.product import ZERO
 from unitsentinel.units.unit import Kind, Unit
 
 DIFFERENCE = 0b01
@@ -39,11 +40,15 @@ class States:
     """Gives a bit to each offset in a problem, and one more to stand for every other offset."""
 
     def __init__(self, problem: Problem) -> None:
-        units = {*problem.declared.values(), *(it.target for it in problem.steps if it.target)}
-        self._offsets = [Fraction(0), *sorted({unit.offset for unit in units} - {0})]
-        bits = {offset: FROM_ZERO << index for index, offset in enumerate(self._offsets)}
-        self.of = {u: bits[u.offset] if u.kind is Kind.ABSOLUTE else DIFFERENCE for u in units}
+        units = [*problem.declared.values(), *[it.target for it in problem.steps if it.target]]
+        offsets = {unit.offset for unit in units if unit.dimension == TEMPERATURE}
+        self._offsets = [ZERO, *sorted(offsets - {ZERO})]
+        self._bits = {offset: FROM_ZERO << index for index, offset in enumerate(self._offsets)}
         self.every = (FROM_ZERO << len(self._offsets) + 1) - 1
+
+    def of(self, unit: Unit) -> int:
+        """Return the one state of a declared unit, or of the target of a conversion."""
+        return self._bits[unit.offset] if unit.kind is Kind.ABSOLUTE else DIFFERENCE
 
     def meaning(self, states: int) -> tuple[Fraction, Kind]:
         """The offset and kind of the first of these states."""
@@ -55,17 +60,16 @@ class States:
 
 def constraints(problem: Problem, states: States, thermal: Set[int]) -> Iterator[Constraint]:
     """Every constraint on the `thermal` values: declarations first, then nodes in order."""
-    for value, unit in sorted(problem.declared.items()):
-        if value in thermal:
-            yield Constraint(ASPECTS * value, (value,), _only(states.of[unit]))
+    for value in sorted(thermal & problem.declared.keys()):
+        yield Constraint(ASPECTS * value, (value,), _only(states.of(problem.declared[value])))
     for step in problem.steps:
         if step.output in thermal or not thermal.isdisjoint(step.operands):
-            for aspect, values, narrow in _of_step(step, states.of, thermal):
+            for aspect, values, narrow in _of_step(step, states, thermal):
                 yield Constraint(ASPECTS * step.output + aspect, values, narrow)
 
 
 def _of_step(
-    step: IndexedNode, state_of: dict[Unit, int], thermal: Set[int]
+    step: IndexedNode, states: States, thermal: Set[int]
 ) -> Iterator[tuple[Aspect, tuple[int, ...], Narrow]]:
     rule, output = step.operation.rule, step.output
     values = tuple(filter(thermal.__contains__, (*step.operands, output)))
@@ -87,9 +91,9 @@ def _of_step(
             yield Aspect.KIND, values, _scaled_difference
     elif rule is Rule.SHIFT and step.target:
         yield Aspect.KIND, values, _only(ABSOLUTE)
-        yield Aspect.OFFSET, step.operands, _only(_offset_class(state_of[step.target]))
+        yield Aspect.OFFSET, step.operands, _only(_offset_class(states.of(step.target)))
     elif step.target:
-        target = state_of[step.target]
+        target = states.of(step.target)
         yield Aspect.KIND, values, _only(DIFFERENCE if target == DIFFERENCE else ABSOLUTE)
         yield Aspect.OFFSET, (output,), _only(_offset_class(target))
 

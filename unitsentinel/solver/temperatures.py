@@ -1,7 +1,7 @@
 """Deciding the kind and offset of each temperature, once dimensions are known."""
 
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -37,7 +37,7 @@ class Temperatures:
     ) -> None:
         self._problem, self._budget, self._annotated = problem, budget, set(annotated)
         self._states = States(problem)
-        thermal = [value for value, found in enumerate(dimensions) if found == TEMPERATURE]
+        thermal = [value for value, own in enumerate(dimensions) if own == TEMPERATURE]
         self._network = Network(thermal, self._states.every, budget)
         self._factors: dict[int, frozenset[int]] = {}
         self._by_key: dict[int, list[Constraint]] = {}
@@ -46,11 +46,13 @@ class Temperatures:
         self.culprits = self._solve() if thermal else None
         """The keys of constraints that cannot all hold, if there are any."""
 
-    def state(self, value: int) -> int | None:
-        return self._network.states.get(value)
+    @property
+    def states(self) -> Mapping[int, int]:
+        """The state of each value that is a temperature."""
+        return self._network.states
 
     def meaning(self, value: int) -> tuple[Fraction, Kind]:
-        states = self.state(value)
+        states = self._network.states.get(value)
         return _LINEAR if states is None else self._states.meaning(states)
 
     def retry(self, keys: Collection[int]) -> tuple[set[int], set[int]] | None:
@@ -69,8 +71,8 @@ class Temperatures:
 
     def _solve(self) -> set[int] | None:
         network = self._network
-        found = constraints(self._problem, self._states, set(network.states))
-        for key, parts in itertools.groupby(found, lambda constraint: constraint.key):
+        posted = constraints(self._problem, self._states, set(network.states))
+        for key, parts in itertools.groupby(posted, lambda constraint: constraint.key):
             # A key stands for all of its parts, even when the first is enough for a conflict.
             self._by_key[key] = list(parts)
             for constraint in self._by_key[key]:
@@ -85,15 +87,16 @@ class Temperatures:
     def _find_factors(self) -> None:
         """Note the temperatures behind each product, looking through products of other kinds."""
         thermal = self._network.states
+        reached = set(thermal)
         for step in self._problem.steps:
-            if step.operation.rule is Rule.PRODUCT:
+            if not reached.isdisjoint(step.operands) and step.operation.rule is Rule.PRODUCT:
                 parts = [
                     frozenset({operand}) if operand in thermal else self._factors[operand]
                     for operand in step.operands
-                    if operand in thermal or operand in self._factors
+                    if operand in reached
                 ]
-                if parts:
-                    self._factors[step.output] = self._union(parts)
+                self._factors[step.output] = self._union(parts)
+                reached.add(step.output)
 
     def _union(self, parts: list[frozenset[int]]) -> frozenset[int]:
         """Keep only what a default depends on: an absolute factor, else those still open."""
@@ -131,10 +134,10 @@ class Temperatures:
         chosen = self._choose(group)
         if chosen:
             solution = {value: network.states[value] for value in group}
-            found = list(self._find_open(chosen, group))
+            sources = list(self._find_open(chosen, group))
             if len(group) <= _SMALL_GROUP:
-                self._drop_spares(found, solution, start)
-            self.open += found
+                self._drop_spares(sources, solution, start)
+            self.open += sources
             network.states.update(solution)
         return chosen is not None
 
@@ -190,14 +193,14 @@ class Temperatures:
                 proven = True
                 yield value
 
-    def _drop_spares(self, found: list[int], solution: dict[int, int], start: int) -> None:
-        """Remove from `found` each source that annotating the others would settle."""
+    def _drop_spares(self, sources: list[int], solution: dict[int, int], start: int) -> None:
+        """Remove from `sources` each source that annotating the others would settle."""
         network, group = self._network, list(solution)
         annotated = [value for value in group if value in self._annotated]
-        for value in found[:]:
-            if others := annotated + [other for other in found if other != value]:
+        for value in sources[:]:
+            if others := annotated + [other for other in sources if other != value]:
                 network.undo(start)
                 for other in others:
                     network.restrict(other, solution[other])
                 if next(self._find_open(self._choose(group) or [], group), None) is None:
-                    found.remove(value)
+                    sources.remove(value)

@@ -7,7 +7,6 @@ from fractions import Fraction
 
 from unitsentinel.base.errors import UnitError, quote
 from unitsentinel.units.naming import describe
-from unitsentinel.units.scale import PI
 from unitsentinel.units.unit import Kind, Unit
 
 MAX_DECIMAL_DIGITS = 10_000
@@ -34,15 +33,8 @@ def convert_value(value: object, source: Unit, target: Unit) -> Fraction | float
     parts = [(number, source.scale / target.scale)]
     if source.offset != target.offset:
         parts.append((source.offset - target.offset, target.scale**-1))
-    total, is_exact = Fraction(0), True
-    for amount, scale in parts:
-        whole, rest = scale.split()
-        for base, power in rest:
-            # A power of π may be beyond a float's range although the result is not.
-            size = math.pi if base == PI else base
-            whole *= Fraction(size) ** math.floor(power) * Fraction(math.pow(size, power % 1))
-        total += amount * whole
-        is_exact = is_exact and not rest
+    total = sum((amount * scale.approximation() for amount, scale in parts), Fraction(0))
+    is_exact = all(scale.as_fraction() is not None for _, scale in parts)
     try:
         return total if is_exact else float(total)
     except OverflowError:

@@ -14,7 +14,7 @@ from unitsentinel.units.dimension import Rational, plain
 from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.parsing import broken_limit, parse
 from unitsentinel.units.printing import si_text
-from unitsentinel.units.product import Product
+from unitsentinel.units.product import ONE, Product
 from unitsentinel.units.reading import Reader
 from unitsentinel.units.scale import MAX_ROOT, PI, Scale
 from unitsentinel.units.scanning import MAX_POWER
@@ -68,7 +68,7 @@ def _checked(product: Product) -> Product:
 def _pint(unit: Any, reader: Reader) -> Product:
     if hasattr(unit, "magnitude") or not hasattr(unit, "_units"):
         raise UnitError("it is not a unit; of a quantity, pass `.units`")
-    product = Product()
+    product = ONE
     for name, power in unit._units.items():
         try:
             zero, one = (unit._REGISTRY.Quantity(n, name).to_root_units() for n in (0, 1))
@@ -107,7 +107,7 @@ def _sympy(expression: Any, reader: Reader) -> Product:
     if isinstance(expression, Prefix):
         return _sympy(expression.scale_factor, reader)
     if isinstance(expression, sympy.Mul):
-        return math.prod((_sympy(part, reader) for part in expression.args), start=Product())
+        return math.prod((_sympy(part, reader) for part in expression.args), start=ONE)
     if isinstance(expression, sympy.Pow) and expression.exp.is_Number:
         return _sympy(expression.base, reader) ** _exponent(expression.exp)
     if isinstance(expression, sympy.Rational):
@@ -136,7 +136,7 @@ def _sympy_quantity(quantity: Any, reader: Reader) -> Product:
 def _roots(
     name: str, parts: Iterable[tuple[str, Any]], known: Mapping[str, str], reader: Reader
 ) -> Product:
-    product = Product()
+    product = ONE
     for root, power in parts:
         if root not in known:
             raise UnitError(f"{quote(name)} does not reduce to SI units")

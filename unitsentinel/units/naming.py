@@ -2,18 +2,16 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Set
 from fractions import Fraction
 from typing import TypeAlias
-
-import attrs
 
 from unitsentinel.units.dimension import BASES, Dimension, Rational, plain
 from unitsentinel.units.printing import quotient_text, si_text
 from unitsentinel.units.product import Atom, Product
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.scale import UNSCALED
-from unitsentinel.units.unit import Kind, Unit
+from unitsentinel.units.unit import Kind, Unit, spelled
 
 # Each dimension's name, and its customary units with the coherent one first.
 QUANTITIES: dict[Dimension, tuple[str, str]] = {
@@ -74,6 +72,7 @@ _POWERS = (1, -1, 2, -2, 3, -3, Fraction(1, 2), Fraction(-1, 2), 4, -4)
 _POWERS_IN_A_TRIPLE = (1, -1, 2, -2)
 _MOST_PIECES = 48
 _MOST_PIECES_IN_A_TRIPLE = 16
+_MOST_CHOICES = 8
 _MODULUS = 2**61 - 1
 
 _Piece: TypeAlias = tuple[Product, Rational]
@@ -100,12 +99,19 @@ class Namer:
 
     def name(self, unit: Unit) -> Unit:
         """The same unit with a text, which reads back."""
-        if unit not in self._named:
-            text = next((text for text in self._texts(unit) if self._reader.means(text, unit)), "")
-            self._named[unit] = attrs.evolve(unit, text=text or si_text(unit))
-        return self._named[unit]
+        if (named := self._named.get(unit)) is None:
+            named = self._named[unit] = spelled(unit, self._text(unit) or si_text(unit))
+        return named
 
-    def _texts(self, unit: Unit) -> Iterator[str]:
+    def _text(self, unit: Unit) -> str | None:
+        for text in self._ready_texts(unit):
+            if self._reader.means(text, unit):
+                return text
+        if unit.kind is Kind.LINEAR and (product := self._compose(_logarithm(unit))):
+            return self._reader.spelling(product, unit)
+        return None
+
+    def _ready_texts(self, unit: Unit) -> Iterator[str]:
         if unit in self._declared:
             yield self._declared[unit]
         if unit.kind is Kind.DIFFERENCE:
@@ -114,24 +120,23 @@ class Namer:
                     yield f"Δ{text}"
         if unit.dimension in QUANTITIES:
             yield from QUANTITIES[unit.dimension][1].split()
-        if unit.kind is Kind.LINEAR and (product := self._compose(_logarithm(unit))):
-            yield self._reader.written(product).text
 
     def _compose(self, target: int) -> Product | None:
         """The simplest product of powers of one, two or three pieces that hits the target."""
         singles = self._singles
         if target in singles:
             return _multiply([singles[target]])
-        found = [
-            [piece, singles[rest]]
-            for key, piece in singles.items()
-            if (rest := (target - key) % _MODULUS) in singles
+        # Each pair is met in both orders, of which the first is kept.
+        firsts = _splits(target, singles, self._single_rests)
+        choices: list[tuple[_Piece, ...]] = [
+            (singles[key], singles[rest])
+            for at, key in enumerate(firsts)
+            if (rest := (target - key) % _MODULUS) not in firsts[:at]
         ] or [
-            [piece, *self._pairs[rest]]
-            for key, piece in self._small_singles.items()
-            if (rest := (target - key) % _MODULUS) in self._pairs
+            (self._small_singles[key], *self._pairs[(target - key) % _MODULUS])
+            for key in _splits(target, self._small_singles, self._pair_rests)
         ]
-        return min(map(_multiply, found[:8]), key=_complexity, default=None)
+        return min(map(_multiply, choices), key=_complexity, default=None)
 
     @functools.cached_property
     def _pieces(self) -> list[Product]:
@@ -161,14 +166,33 @@ class Namer:
             pairs.setdefault((a + b) % _MODULUS, (first, second))
         return pairs
 
+    @functools.cached_property
+    def _single_rests(self) -> set[int]:
+        return _unreduced(self._singles)
+
+    @functools.cached_property
+    def _pair_rests(self) -> set[int]:
+        return _unreduced(self._pairs)
+
+
+def _unreduced(keys: Collection[int]) -> set[int]:
+    """Return each difference of two logarithms that equals one of these, before it is reduced."""
+    return {*keys, *[key - _MODULUS for key in keys]}
+
+
+def _splits(target: int, keys: Iterable[int], rests: Set[int]) -> list[int]:
+    """Return the first few keys that leave one of `rests` when taken from the target."""
+    return [key for key in keys if target - key in rests][:_MOST_CHOICES]
+
 
 def _powers_of(pieces: list[Product], powers: Iterable[Rational]) -> dict[int, _Piece]:
     keys = [_logarithm(piece.unit()) for piece in pieces]
     table: dict[int, _Piece] = {}
     for power in powers:
+        residue = _residue(power)
         for key, piece in zip(keys, pieces, strict=True):
             if key:
-                table.setdefault(key * _residue(power) % _MODULUS, (piece, power))
+                table.setdefault(key * residue % _MODULUS, (piece, power))
     return table
 
 
@@ -177,8 +201,11 @@ def _logarithm(unit: Unit) -> int:
 
     A collision costs only a good name, since every name is read back before it is used.
     """
-    powers = itertools.chain(enumerate(unit.dimension, -len(BASES)), unit.scale.powers)
-    return sum(_weight(base) * _residue(power) for base, power in powers if power) % _MODULUS
+    total = 0
+    for base, power in (*enumerate(unit.dimension, -len(BASES)), *unit.scale.powers):
+        if power:
+            total += _weight(base) * (power if type(power) is int else _residue(power))
+    return total % _MODULUS
 
 
 @functools.lru_cache(maxsize=1024)
@@ -205,4 +232,7 @@ def _multiply(pieces: Iterable[_Piece]) -> Product:
 
 
 def _complexity(product: Product) -> Rational:
-    return sum(1 + max(power, -power) for _, power in product.terms) + len(product.factor.powers)
+    size: Rational = len(product.terms) + len(product.factor.powers)
+    for _, power in product.terms:
+        size += power if power > 0 else -power
+    return size

@@ -17,7 +17,7 @@ from unitsentinel.units.dimension import (
 from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.lexicon import Lexicon, either
 from unitsentinel.units.printing import product_text
-from unitsentinel.units.product import Product
+from unitsentinel.units.product import ONE, Product
 from unitsentinel.units.remarks import Remarks
 from unitsentinel.units.scale import PI, UNSCALED, Scale
 from unitsentinel.units.scanning import MAX_DIGITS, Scanner, UnknownWordError
@@ -153,7 +153,7 @@ class _Parser:
         """
         scanner = self._scanner
         leads = scanner.peek(_DIVIDE) and not scanner.peek(_PER_NAME)
-        result = Product() if leads else self._product()
+        result = ONE if leads else self._product()
         while divide := scanner.take(_DIVIDE):
             above, below = result, self._denominator(result, in_words=bool(divide[1]))
             result = above * below**-1
@@ -263,9 +263,9 @@ class _Parser:
             inner = self._quotient()
             if not scanner.take(_CLOSE[opened[1]]):
                 raise scanner.error(f"the {quote(opened[1])} is not closed", opened.start())
-            return Product(), inner
+            return ONE, inner
         if scanner.take(_PI):
-            return Product(), Product(factor=Scale(((PI, 1),)))
+            return ONE, Product(factor=Scale(((PI, 1),)))
         if delta := scanner.take(_DELTA):
             head, degree = self._word()
             sole = degree.sole_atom
@@ -273,7 +273,7 @@ class _Parser:
                 raise scanner.error("only a temperature has a `delta`", delta.start())
             return head, Product.of(sole.difference())
         number = self._number()
-        return (Product(), number) if number else self._word()
+        return (ONE, number) if number else self._word()
 
     def _number(self) -> Product | None:
         """number, as the scanner has it; positive, and short enough to factor"""
@@ -290,7 +290,7 @@ class _Parser:
         """qualified name | word, with no bracket attached: `hour(s)` is no product"""
         scanner, start = self._scanner, self._scanner.at
         if qualified := self._remarks.qualified_name():
-            return Product(), qualified
+            return ONE, qualified
         if not scanner.peek(WORD):
             found = quote(scanner.rest[0]) if scanner.rest else "the end"
             raise scanner.error(f"expected a unit or a number, found {found}")

@@ -36,9 +36,14 @@ def quotient_text(
     words: Iterable[tuple[str, Rational]], factor: Scale, factor_below: bool = False
 ) -> str:
     """Powers of words around one slash, as in `kg/(m²·s)`, with a factor."""
-    words = list(words)
-    above = "·".join(_raised(word, power) for word, power in words if power > 0)
-    below = "·".join(_raised(word, -power) for word, power in words if power < 0)
+    raised: list[str] = []
+    lowered: list[str] = []
+    for word, power in words:
+        if power > 0:
+            raised.append(_raised(word, power))
+        elif power:
+            lowered.append(_raised(word, -power))
+    above, below = "·".join(raised), "·".join(lowered)
     if factor.powers and factor_below and below:
         below = f"{_scale_text(factor**-1)} {below}"
     elif factor.powers:

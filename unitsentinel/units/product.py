@@ -52,12 +52,12 @@ class Product:
         merged: dict[tuple[Atom, bool], Rational] = {}
         for atom, power in self.terms + other.terms:
             merged[atom, power > 0] = merged.get((atom, power > 0), 0) + power
-        terms = tuple((atom, plain(power)) for (atom, _), power in merged.items())
+        terms = tuple([(atom, plain(power)) for (atom, _), power in merged.items()])
         factor = self.factor * other.factor if other.factor.powers else self.factor
         return Product(terms, factor, self.factor_below or other.factor_below)
 
     def __pow__(self, exponent: Rational) -> Product:
-        terms = tuple((atom, plain(power * exponent)) for atom, power in self.terms if exponent)
+        terms = tuple([(atom, plain(power * exponent)) for atom, power in self.terms if exponent])
         below = bool(exponent < 0 and terms and self.factor.powers)
         return Product(terms, self.factor**exponent, below)
 
@@ -84,3 +84,6 @@ class Product:
         if sole := self.sole_atom:
             return Unit(TEMPERATURE, scale, sole.unit.offset, sole.unit.kind)
         return Unit(TEMPERATURE, scale, ZERO, Kind.DIFFERENCE)
+
+
+ONE = Product()

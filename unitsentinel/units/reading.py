@@ -3,15 +3,13 @@
 import functools
 from collections.abc import Iterator
 
-import attrs
-
 from unitsentinel.base.errors import UnitError
 from unitsentinel.units.catalog import built_in_catalog
 from unitsentinel.units.lexicon import Lexicon
 from unitsentinel.units.parsing import parse
 from unitsentinel.units.printing import product_text, si_text
 from unitsentinel.units.product import Product
-from unitsentinel.units.unit import Unit
+from unitsentinel.units.unit import Unit, spelled
 
 _CACHED_TEXTS = 4096
 _MOST_ATOMS_TRIED = 8
@@ -36,8 +34,14 @@ class Reader:
     def written(self, product: Product) -> Unit:
         """The unit of a product, with the shortest of its spellings that reads back."""
         unit = product.unit()
-        text = next((text for text in _spellings(product) if self.means(text, unit)), None)
-        return attrs.evolve(unit, text=text or si_text(unit))
+        return spelled(unit, self.spelling(product, unit) or si_text(unit))
+
+    def spelling(self, product: Product, unit: Unit) -> str | None:
+        """Return the shortest spelling of a product that reads back as `unit`, if one does."""
+        for text in _spellings(product):
+            if self.means(text, unit):
+                return text
+        return None
 
     def product(self, text: str) -> Product:
         if isinstance(parsed := self._parsed(text), UnitError):
@@ -58,8 +62,8 @@ class Reader:
 def _spellings(product: Product) -> Iterator[str]:
     """All symbols; then one name among symbols, as in `coulomb/min`; then all names."""
     if product.factor.is_bounded:
-        atoms = [atom for atom, _ in product.terms]
         yield product_text(product)
+        atoms = [atom for atom, _ in product.terms]
         yield from (product_text(product, [atom]) for atom in atoms[:_MOST_ATOMS_TRIED])
         yield product_text(product, atoms)
 

@@ -17,7 +17,7 @@ from unitsentinel.units.definitions import define_all
 from unitsentinel.units.parsing import broken_limit
 from unitsentinel.units.printing import si_text
 from unitsentinel.units.reading import Reader, built_in_reader, new_lexicon
-from unitsentinel.units.unit import Unit
+from unitsentinel.units.unit import Unit, spelled
 
 _ID = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*")
 
@@ -68,7 +68,7 @@ class Registry:
             if cause := broken_limit(spec):
                 raise UnitError(f"cannot use the unit {quote(spec.text)}: {cause}")
             reads_back = self.reader.means(spec.text, spec)
-            return spec if reads_back else attrs.evolve(spec, text=si_text(spec))
+            return spec if reads_back else spelled(spec, si_text(spec))
         from unitsentinel.units.foreign import foreign_product
 
         return self.reader.written(foreign_product(spec, built_in_reader(self.version)))

@@ -43,8 +43,7 @@ class Remarks:
     def __init__(self, scanner: Scanner, lexicon: Lexicon) -> None:
         self._scanner, self._lexicon = scanner, lexicon
         self._words = lexicon.catalog.remarks
-        self._last: _Factor | None = None
-        self._has_amount = False
+        self._factors: list[_Factor] = []
         self._divisors: list[tuple[str, int]] = []
 
     def qualified_name(self) -> Product | None:
@@ -98,8 +97,7 @@ class Remarks:
                 "keep the one that the values are in, or write `*` between them",
                 start,
             )
-        self._last = _Factor(factor, scanner.at)
-        self._has_amount = self._has_amount or _is_amount(factor)
+        self._factors.append(_Factor(factor, scanner.at))
 
     def check_product(self, product: Product) -> None:
         """Refuse an element that is a unit only when it divides, if it does not."""
@@ -109,9 +107,11 @@ class Remarks:
 
     def _neighbour(self, start: int | None = None) -> Product | None:
         """The unit just before a factor, if no operator stands between them."""
-        scanner, last = self._scanner, self._last
+        if not self._factors:
+            return None
+        scanner, last = self._scanner, self._factors[-1]
         at = scanner.at if start is None else start
-        if last is None or last.end > at or not last.product.terms:
+        if last.end > at or not last.product.terms:
             return None
         return last.product if _LOOSE_JOINER.fullmatch(scanner.text, last.end, at) else None
 
@@ -167,7 +167,8 @@ class Remarks:
         if not (formula := self._formula(words, scanner.at)):
             return
         ends_rate = previous.terms[-1][1] < 0 and not scanner.exponent_at(formula.end())
-        if _is_amount(previous) or (self._has_amount and ends_rate):
+        candidates = [factor.product for factor in self._factors] if ends_rate else [previous]
+        if any(map(_is_amount, candidates)):
             if (symbol := formula[0].rstrip("0123456789")) not in words.divisors:
                 raise scanner.error(_substance(formula[0]))
             self._divisors.append((symbol, scanner.at))

@@ -31,7 +31,7 @@ class Scale:
     @classmethod
     def of(cls, powers: Mapping[int, Rational]) -> Scale:
         """Build a scale from exponents by base, in any order and zeros allowed."""
-        return cls(tuple((base, plain(power)) for base, power in sorted(powers.items()) if power))
+        return cls(tuple([(base, plain(power)) for base, power in sorted(powers.items()) if power]))
 
     def __mul__(self, other: Scale) -> Scale:
         powers = dict(self.powers)
@@ -43,6 +43,8 @@ class Scale:
         return self * other**-1
 
     def __pow__(self, exponent: Rational) -> Scale:
+        if not self.powers:
+            return self
         return Scale.of({base: power * exponent for base, power in self.powers})
 
     @property
@@ -75,11 +77,15 @@ class Scale:
         return Fraction(above, below), tuple(rest)
 
     def __float__(self) -> float:
+        return float(self.approximation())
+
+    def approximation(self) -> Fraction:
+        """Return the value to a float's precision, even beyond a float's range."""
         whole, rest = self.split()
         for base, power in rest:
-            whole *= Fraction(math.pi if base == PI else base) ** math.floor(power)
-            whole *= Fraction(math.pow(math.pi if base == PI else base, power % 1))
-        return float(whole)
+            size = math.pi if base == PI else base
+            whole *= Fraction(size) ** math.floor(power) * Fraction(math.pow(size, power % 1))
+        return whole
 
     def __str__(self) -> str:
         """The one canonical spelling: `5/18`, `1/180*pi`, `10*2^(1/2)*5^(1/2)`."""

@@ -71,7 +71,7 @@ class Scanner:
         if not match:
             return None
         digits, exponent = self._decimal(match[1]), self._decimal(match[2] or "0")
-        if abs(exponent) > MAX_DECIMAL_EXPONENT:
+        if max(exponent, -exponent) > MAX_DECIMAL_EXPONENT:
             raise self.error(f"a power of ten may be at most {MAX_DECIMAL_EXPONENT}")
         self.at = match.end()
         return digits * Fraction(10) ** int(exponent)
@@ -91,8 +91,10 @@ class Scanner:
         divisor = self._decimal(bottom)
         if not divisor:
             raise self.error("an exponent divides by zero")
-        power = self._decimal(top) / divisor
-        if abs(power) > MAX_POWER or power.denominator > MAX_ROOT:
+        power = self._decimal(top)
+        if divisor != 1:
+            power = Fraction(power, divisor)
+        if max(power, -power) > MAX_POWER or power.denominator > MAX_ROOT:
             raise self.error(
                 f"an exponent may be at most {MAX_POWER}, with a denominator of at most {MAX_ROOT}"
             )
@@ -108,7 +110,7 @@ class Scanner:
         self.at = before
         return power
 
-    def _decimal(self, digits: str) -> Fraction:
+    def _decimal(self, digits: str) -> Rational:
         if len(digits) > MAX_DIGITS:
             raise self.error(f"a number may have at most {MAX_DIGITS} digits")
-        return Fraction(digits)
+        return Fraction(digits) if "." in digits else int(digits)

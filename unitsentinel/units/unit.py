@@ -36,3 +36,8 @@ class Unit:
 
     def __repr__(self) -> str:
         return f"unit({self.text!r})"
+
+
+def spelled(unit: Unit, text: str) -> Unit:
+    """Return the same unit, shown as `text`."""
+    return Unit(unit.dimension, unit.scale, unit.offset, unit.kind, text)

@@ -9,7 +9,7 @@ from unitsentinel.base.errors import quote
 from unitsentinel.units.doubts import doubt
 from unitsentinel.units.lexicon import Lexicon, RefusedWordError, choice, either
 from unitsentinel.units.printing import product_text
-from unitsentinel.units.product import Product
+from unitsentinel.units.product import ONE, Product
 from unitsentinel.units.scanning import Scanner, UnknownWordError
 from unitsentinel.units.unit import Kind
 
@@ -101,7 +101,7 @@ class Words:
     def _read(self, word: str, end: int) -> tuple[Product, Product] | None:
         if _JOINER.search(word):
             found = self._lexicon.as_typed(word)
-            return (Product(), found) if found and not self._falls_apart(word, found, end) else None
+            return (ONE, found) if found and not self._falls_apart(word, found, end) else None
         found = self._lexicon.as_typed(word)
         is_fused = word in self._lexicon.catalog.fused
         if (found is None or is_fused) and (pair := self._unfused(word, end, found)):
@@ -110,7 +110,7 @@ class Words:
             found = self._in_any_case(word, end)
         elif found and self._all_capitals and not self._stands_as_typed(word, end):
             raise UnknownWordError(word)
-        return (Product(), found) if found else None
+        return (ONE, found) if found else None
 
     def _falls_apart(self, words: str, joined: Product, end: int) -> bool:
         """Whether a power belongs to the last word alone: `watt hour-1`, but not `deg C-1`."""
