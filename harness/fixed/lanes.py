@@ -63,18 +63,23 @@ class Lanes:
             numbers.byteswap()
         return numbers
 
-    def narrow(self, total: int, shift: int, arithmetic: Arithmetic) -> int:
-        """`arithmetic.shift` by one bit or more in every lane, as a lifted row.
+    def narrow(self, totals: Sequence[int], shift: int, arithmetic: Arithmetic) -> list[int]:
+        """Return lifted rows with `arithmetic.shift` by one bit or more in every lane.
 
-        `total` is a packed row plus `lift << shift`. A lane that does not fit 32 bits then sets a
-        high bit, by its own size or by borrowing, either before or after it is rounded.
+        Each total is a packed row plus `lift << shift`. A lane that does not fit 32 bits once it is
+        rounded then sets a high bit, by its own size or by borrowing.
         """
-        almost_half, outside = self._rounding(shift)
-        nudged = total + almost_half + ((total >> shift) & self._ones)
-        if (total | nudged) & outside:
-            sums = self.wide_numbers(total - (self.lift << shift))
-            return self.lifted([arithmetic.shift(lane, shift) for lane in sums])
-        return (nudged >> shift) & self._low
+        (almost_half, outside), ones, low = self._rounding(shift), self._ones, self._low
+        rows, every_bit = [], 0
+        for total in totals:
+            total += almost_half
+            total += (total >> shift) & ones
+            every_bit |= total
+            rows.append((total >> shift) & low)
+        if not every_bit & outside:
+            return rows
+        sums = (self.wide_numbers(total - (self.lift << shift)) for total in totals)
+        return [self.lifted([arithmetic.shift(lane, shift) for lane in row]) for row in sums]
 
     def _constants(self, shift: int) -> tuple[int, int]:
         inside = (self._ones << (_WORD + shift)) - self._ones

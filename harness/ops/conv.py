@@ -93,7 +93,7 @@ class Conv(Windowed):
         for channels, group in self._groups(values):
             start = lanes.lifted(self.biases[channels.start : channels.stop]) << shift
             totals = self._totals(group, channels, lanes, start)
-            numbers = lanes.words([lanes.narrow(it, shift, arithmetic) for it in totals])
+            numbers = lanes.words(lanes.narrow(totals, shift, arithmetic))
             for at in range(self.width):
                 outputs += numbers[at :: self.width].tolist()
         return outputs

@@ -71,9 +71,12 @@ class Dense(Operator):
             self._packed[lanes] = rows, lanes.lifted(self.biases) << shift
         rows, start = self._packed[lanes]
         outputs: list[int] = []
-        for run in runs(values, self.inputs):
-            total = sum(map(mul, filter(None, run), compress(rows, run)), start)
-            outputs += lanes.numbers(lanes.narrow(total, shift, arithmetic))
+        totals = [
+            sum(map(mul, filter(None, run), compress(rows, run)), start)
+            for run in runs(values, self.inputs)
+        ]
+        for row in lanes.narrow(totals, shift, arithmetic):
+            outputs += lanes.numbers(row)
         return outputs
 
     @functools.cached_property

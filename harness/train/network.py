@@ -3,6 +3,7 @@
 import bisect
 import itertools
 from collections.abc import Sequence
+from operator import mul
 from typing import Any
 
 from harness.fixed.functions import exp_minus
@@ -72,8 +73,8 @@ class Network:
             passed_back = layer.backward(errors, arithmetic)
             layer.update(batches.pop(), errors, arithmetic)
             errors = [
-                [error if output > 0 else 0 for error, output in zip(*rows, strict=True)]
-                for rows in zip(passed_back, outputs.pop(), strict=True)
+                list(map(mul, row, map(bool, rectified)))
+                for row, rectified in zip(passed_back, outputs.pop(), strict=True)
             ]
         self._layers[0].update(batch, errors, arithmetic)
         return sum(it * it for it in misses)
@@ -85,8 +86,8 @@ class Network:
         """What each layer took, and what it gave before its activation."""
         batches, outputs = [batch], [self._layers[0].forward(batch, TRAINING_BITS, arithmetic)]
         for layer in self._layers[1:]:
-            rectified = [[it if it > 0 else 0 for it in row] for row in outputs[-1]]
-            batches.append(self.prepare(rectified))
+            outputs[-1] = [[it if it > 0 else 0 for it in row] for row in outputs[-1]]
+            batches.append(self.prepare(outputs[-1]))
             outputs.append(layer.forward(batches[-1], TRAINING_BITS, arithmetic))
         return batches, outputs
 
@@ -94,8 +95,8 @@ class Network:
 def _output_errors(outputs: Sequence[int], label: int, rate: int, count: int) -> list[int]:
     """rate × (one-hot − softmax) / count, in Q8.24."""
     top = max(outputs)
-    shortfalls = [-exp_minus(top - output) for output in outputs]
-    total = -sum(shortfalls)
-    shortfalls[label] += total
-    factor, divisor = rate << 8, total * count
-    return [it and rounded(it * factor, divisor) for it in shortfalls]
+    excesses = [exp_minus(top - output) for output in outputs]
+    total = sum(excesses)
+    excesses[label] -= total
+    factor, divisor = -rate << 8, total * count
+    return [it and rounded(it * factor, divisor) for it in excesses]

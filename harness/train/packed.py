@@ -1,8 +1,9 @@
 """The fast kernels. A row of weights is one big integer, and zeros in a wide input are skipped."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import compress
+from itertools import chain, compress, count
 from operator import itemgetter, mul
 from typing import NamedTuple, TypeAlias
 
@@ -18,61 +19,84 @@ SPARSE_FROM = 64
 _LARGEST = -MIN
 
 
-class _Sample(NamedTuple):
-    values: tuple[int, ...]
-    """Its inputs that are not zero, and the one for the bias."""
-    pick: _Picker
-    """Picks the rows that they multiply."""
-    total: int
-
-
-class _Products(NamedTuple):
-    """A sample's inputs repeat, so each distinct one is multiplied by its error only once."""
-
-    values: list[int]
-    pick_errors: _Picker
-    features: list[tuple[int, _Picker]]
-    """Each row of weights that changes, and what picks the products to add to it."""
-
-
-class Batch:
-    """A batch's inputs, arranged once for all epochs."""
+class DenseBatch:
+    """A batch's inputs, each with a one for the bias."""
 
     def __init__(self, inputs: Matrix) -> None:
-        self._places = _indices(len(inputs[0]) + 1)
-        self.is_sparse = len(inputs[0]) >= SPARSE_FROM
-        self.samples = []
-        for row in inputs:
-            if self.is_sparse:
-                values, used = (*filter(None, row), ONE), [*compress(self._places, row), len(row)]
-                self.samples.append(_Sample(values, _picker(used), sum(values)))
-            else:
-                self.samples.append(_Sample((*row, ONE), tuple, sum(row) + ONE))
-        self.reach = max(sum(map(abs, sample.values)) for sample in self.samples)
+        self._samples = [(*row, ONE) for row in inputs]
+        self.totals = list(map(sum, self._samples))
+        """The sum of each sample."""
+        self.reach = max(sum(map(abs, sample)) for sample in self._samples)
         """The largest sum of magnitudes in one sample."""
+        self.places: Sequence[int] = range(len(self._samples[0]))
+        """The rows of weights that the batch changes."""
 
-    def terms(self, errors: list[int]) -> Iterable[tuple[int, Iterable[int]]]:
-        """Each row of weights that changes, and its inputs times their samples' packed errors."""
-        if not self.is_sparse:
-            columns = zip(*(it.values for it in self.samples), strict=True)
-            return enumerate(map(mul, column, errors) for column in columns)
-        values, pick_errors, features = self._products
-        products = list(map(mul, values, pick_errors(errors)))
-        return ((at, pick(products)) for at, pick in features)
+    def sums(self, rows: list[int], starts: Iterable[int]) -> list[int]:
+        """Return each sample's inputs times their packed rows of weights, added to its start."""
+        return [
+            sum(map(mul, filter(None, sample), compress(rows, sample)), start)
+            for sample, start in zip(self._samples, starts, strict=True)
+        ]
 
-    @functools.cached_property
-    def _products(self) -> _Products:
-        distinct: list[int] = []
-        owners: list[int] = []
-        uses: list[list[int]] = [[] for _ in self._places]
-        for owner, (values, pick, _) in enumerate(self.samples):
-            slots = {value: at for at, value in enumerate(dict.fromkeys(values), len(distinct))}
-            distinct += slots
-            owners += [owner] * len(slots)
-            for place, value in zip(pick(self._places), values, strict=True):
+    def changed(self, rows: list[int], errors: list[int]) -> list[int]:
+        """Return for each place its row, with 16 more bits, plus its inputs times their errors."""
+        columns = zip(zip(*self._samples, strict=True), rows, strict=True)
+        return [sum(map(mul, filter(None, column), compress(errors, column)), row << 16) for column, row in columns]
+
+
+class _Sample(NamedTuple):
+    commonest: int
+    """The input that it has most often, other than zero."""
+    pick_commonest: _Picker
+    """Picks the rows that this multiplies."""
+    others: list[int]
+    """Its other inputs that are not zero."""
+    pick_others: _Picker
+
+
+class SparseBatch:
+    """Like a `DenseBatch`, arranged once for all epochs so that few products are needed.
+
+    Zeros are skipped. Going forward, the rows that meet a sample's commonest input are summed
+    before they are multiplied. In an update, each distinct input meets its sample's error once.
+    """
+
+    def __init__(self, inputs: Matrix) -> None:
+        indices = _indices(len(inputs[0]) + 1)
+        uses: list[list[int]] = [[] for _ in indices]
+        self._samples, self._distinct, owners = list[_Sample](), list[int](), list[int]()
+        self.totals, self.reach, shared = list[int](), 0, dict[int, int]()
+        for owner, row in enumerate(inputs):
+            values, places = [*filter(None, row), ONE], [*compress(indices, row), len(row)]
+            values = list(map(shared.setdefault, values, values))  # Fewer objects stay in cache.
+            counts = Counter(values)
+            slots = dict(zip(counts, count(len(self._distinct)), strict=False))
+            for place, value in zip(places, values, strict=True):
                 uses[place].append(slots[value])
-        features = [(place, _picker(used)) for place, used in enumerate(uses) if used]
-        return _Products(distinct, _picker(owners), features)
+            self._distinct += counts
+            owners += [owner] * len(counts)
+            self._samples.append(_sample(values, places, max(counts, key=counts.__getitem__)))
+            self.totals.append(sum(values))
+            self.reach = max(self.reach, sum(map(abs, values)))
+        self.places: Sequence[int] = list(compress(indices, uses))
+        self._pick_errors = _picker(owners)
+        self._pick_terms = list(map(_picker, filter(None, uses)))
+
+    def sums(self, rows: list[int], starts: Iterable[int]) -> list[int]:
+        return [
+            sum(map(mul, others, pick_others(rows)), start + commonest * sum(pick(rows)))
+            for (commonest, pick, others, pick_others), start in zip(
+                self._samples, starts, strict=True
+            )
+        ]
+
+    def changed(self, rows: list[int], errors: list[int]) -> list[int]:
+        products = list(map(mul, self._distinct, self._pick_errors(errors)))
+        pairs = zip(self.places, self._pick_terms, strict=True)
+        return [sum(pick(products), rows[at] << 16) for at, pick in pairs]
+
+
+Batch: TypeAlias = DenseBatch | SparseBatch
 
 
 class PackedLayer:
@@ -83,34 +107,31 @@ class PackedLayer:
 
     @staticmethod
     def prepare(inputs: Matrix) -> Batch:
-        return Batch(inputs)
+        return SparseBatch(inputs) if len(inputs[0]) >= SPARSE_FROM else DenseBatch(inputs)
 
     def forward(self, batch: Batch, weight_bits: int, arithmetic: Arithmetic) -> Matrix:
         self._make_room(batch.reach * _LARGEST)
-        rows, lanes, outputs = self._rows, self._lanes, []
-        for values, pick, total in batch.samples:
-            # Lifted rows bring `total` lifts to the sum, where `narrow` wants 2**weight_bits.
-            sums = sum(map(mul, values, pick(rows)), ((1 << weight_bits) - total) * lanes.lift)
-            outputs.append(lanes.numbers(lanes.narrow(sums, weight_bits, arithmetic)))
-        return outputs
+        lanes = self._lanes
+        # Lifted rows bring `total` lifts to a sum, where narrowing wants 2**weight_bits.
+        starts = [((1 << weight_bits) - total) * lanes.lift for total in batch.totals]
+        sums = batch.sums(self._rows, starts)
+        return list(map(lanes.numbers, lanes.narrow(sums, weight_bits, arithmetic)))
 
     def backward(self, errors: Matrix, arithmetic: Arithmetic) -> Matrix:
         lanes = lanes_for(len(self._rows) - 1, max(sum(map(abs, it)) for it in errors) * _LARGEST)
         weights = map(self._lanes.numbers, self._rows[:-1])
         columns, lift = list(map(lanes.packed, zip(*weights, strict=True))), lanes.lift << 24
-        return [
-            lanes.numbers(lanes.narrow(sum(map(mul, row, columns), lift), 24, arithmetic))
-            for row in errors
-        ]
+        sums = [sum(map(mul, row, columns), lift) for row in errors]
+        return list(map(lanes.numbers, lanes.narrow(sums, 24, arithmetic)))
 
     def update(self, batch: Batch, errors: Matrix, arithmetic: Arithmetic) -> None:
-        largest_error = max(max(map(max, errors)), -min(map(min, errors)))
+        largest_error = max(map(abs, chain.from_iterable(errors)))
         self._make_room(len(errors) * batch.reach * largest_error + ONE * _LARGEST)
-        rows, spread_rows = self._rows, self._spread
-        narrow, spread = self._lanes.narrow, self._lanes.spread
-        for at, terms in batch.terms(list(map(self._lanes.packed, errors))):
-            rows[at] = row = narrow(sum(terms, rows[at] << 16), 16, arithmetic)
-            spread_rows[at] = spread(row)
+        lanes, rows, spread = self._lanes, self._rows, self._spread
+        sums = batch.changed(rows, list(map(lanes.packed, errors)))
+        size = lanes.bits // 8
+        for at, row in zip(batch.places, lanes.narrow(sums, 16, arithmetic), strict=True):
+            rows[at], spread[at] = row, row.to_bytes(size, "little")
 
     def to_bytes(self) -> bytes:
         return self._lanes.gather(self._spread)
@@ -126,9 +147,18 @@ class PackedLayer:
             self._store(weights)
 
 
+def _sample(values: list[int], places: list[int], commonest: int) -> _Sample:
+    is_other = list(map(commonest.__ne__, values))
+    shared = list(compress(places, map(commonest.__eq__, values)))
+    others, other_places = list(compress(values, is_other)), list(compress(places, is_other))
+    return _Sample(commonest, _picker(shared), others, _picker(other_places))
+
+
 def _picker(indices: list[int]) -> _Picker:
-    """With one index, a plain `itemgetter` would give an item and not a sequence."""
-    return itemgetter(*indices) if indices[1:] else itemgetter(slice(indices[0], indices[0] + 1))
+    """With fewer than two indices, a plain `itemgetter` would not give a sequence."""
+    if len(indices) > 1:
+        return itemgetter(*indices)
+    return itemgetter(slice(indices[0], indices[0] + 1) if indices else slice(0))
 
 
 @functools.lru_cache(maxsize=16)

@@ -103,7 +103,8 @@ def test_lanes_narrow_as_scalars_do(case):
     lanes = lanes_for(len(sums), max(map(abs, sums)))
     units = [lanes.packed([int(at == j) for j in range(len(sums))]) for at in range(len(sums))]
     packed, plain = Arithmetic(), Arithmetic()
-    row = lanes.narrow(sum(map(int.__mul__, sums, units), lanes.lift << shift), shift, packed)
+    total = sum(map(int.__mul__, sums, units), lanes.lift << shift)
+    (row,) = lanes.narrow([total], shift, packed)
     assert list(lanes.numbers(row)) == [plain.shift(it, shift) for it in sums]
     assert packed.faults == plain.faults
     assert row == lanes.lifted(lanes.numbers(row))
@@ -117,13 +118,24 @@ def test_a_lane_that_saturates_leaves_its_neighbours_alone(shift, size):
         units = map(lanes.packed, ([1, 0, 0], [0, 1, 0], [0, 0, 1]))
         total = sum(map(int.__mul__, sums, units), lanes.lift << shift)
         expected = [min(max(round(Fraction(it, 2**shift)), MIN), MAX) for it in sums]
-        assert lanes.narrow(total, shift, Arithmetic()) == lanes.lifted(expected)
+        assert lanes.narrow([total], shift, Arithmetic()) == [lanes.lifted(expected)]
 
 
 @pytest.mark.parametrize("shift", [16, 24])
 def test_lanes_that_fit_are_narrowed_all_at_once(shift):
     lanes, numbers = lanes_for(5, 2**60), [MIN, -1, 0, 1, MAX]
-    assert lanes.narrow(lanes.lifted(numbers) << shift, shift, None) == lanes.lifted(numbers)
+    assert lanes.narrow([lanes.lifted(numbers) << shift], shift, None) == [lanes.lifted(numbers)]
+
+
+@pytest.mark.parametrize("shift", [1, 2, 16])
+def test_a_lane_that_rounds_back_into_range_leaves_its_neighbours_ties_alone(shift):
+    lanes, half = lanes_for(3, 2**60), 1 << shift - 1
+    units = list(map(lanes.packed, ([1, 0, 0], [0, 1, 0], [0, 0, 1])))
+    edges = [(MIN << shift) + half * halves + it for halves in (-1, 1, 3) for it in (-1, 0, 1)]
+    for sums in itertools.product(edges, repeat=3):
+        total = sum(map(int.__mul__, sums, units), lanes.lift << shift)
+        expected = lanes.lifted([Arithmetic().shift(it, shift) for it in sums])
+        assert lanes.narrow([total], shift, Arithmetic()) == [expected]
 
 
 def test_a_layout_holds_no_more_than_its_width_allows():
