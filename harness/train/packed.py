@@ -41,7 +41,10 @@ class DenseBatch:
     def changed(self, rows: list[int], errors: list[int]) -> list[int]:
         """Return for each place its row, with 16 more bits, plus its inputs times their errors."""
         columns = zip(zip(*self._samples, strict=True), rows, strict=True)
-        return [sum(map(mul, filter(None, column), compress(errors, column)), row << 16) for column, row in columns]
+        return [
+            sum(map(mul, filter(None, column), compress(errors, column)), row << 16)
+            for column, row in columns
+        ]
 
 
 class _Sample(NamedTuple):
