@@ -19,7 +19,7 @@ from unitsentinel.ir.arithmetic import POSITION, TALLY
 from unitsentinel.ir.emission import Fix
 from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Op, Site, declaration
-from unitsentinel.lints.rates import counts_turns, is_angular, is_hertz, names_angle
+from unitsentinel.lints.rates import counts_turns, is_angular, names_angle
 from unitsentinel.lints.suspicious_literals import is_trigonometric
 from unitsentinel.literals import known
 from unitsentinel.literals.fits import is_mathematical
@@ -217,7 +217,7 @@ def _is_likely_angle(conflict: Diagnosis, at: int, has_coefficients: bool) -> bo
     declared = [op.unit for op in conflict.core if op.unit]
     if original(conflict.op.operands[at]).operation == "rescale":
         return False  # It would only undo a call such as `np.radians`.
-    if any(map(is_hertz, declared)) and any(map(is_angular, declared)):
+    if any(map(known.is_hertz, declared)) and any(map(is_angular, declared)):
         return False  # Hertz count cycles, so the factor that fits is wrong by 2π.
     if any(map(counts_turns, declared)) and not _wants_angle(conflict):
         return False  # The revolutions are more likely a count than an angle.

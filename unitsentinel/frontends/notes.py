@@ -9,6 +9,7 @@ from unitsentinel.diagnostics.findings import Note
 from unitsentinel.diagnostics.messages import unit_name
 from unitsentinel.ir.values import Op
 from unitsentinel.lints.context import Lint
+from unitsentinel.literals import known
 from unitsentinel.literals.inference import LiteralInference, addition
 from unitsentinel.proof.result import Result
 from unitsentinel.units.naming import Namer
@@ -52,7 +53,9 @@ def _assumption(note: Note, inference: LiteralInference) -> Note:
     claim = messages.CONVERTS(
         subject=f"`{site.text()}`", before=unit_name(before), after=unit_name(after)
     )
-    if op.factor and (fold := inference.readings.folds.get(op)):
+    if (fold := inference.readings.folds.get(op)) in known.TURNS.values():
+        claim = messages.GIVES_DEGREES(subject=f"`{site.text()}`")
+    elif op.factor and fold:
         verb = "halves" if (fold > 1) == op.factor.divides else "doubles"
         claim = messages.CONVERTS_FOLDED(claim=claim, verb=verb)
     return attrs.evolve(note, claim=claim, place=site.place())

@@ -48,7 +48,7 @@ class Readings:
     """The exact size of each conversion."""
     shifts: dict[Op, Shift] = attrs.Factory(dict)
     folds: dict[Op, float] = attrs.Factory(dict)
-    """The pure 2 or ½ that a literal holds beside its conversion, as 200 does beside 100."""
+    """The pure number that a literal holds beside its conversion, as 200 holds 2 beside 100."""
     constants: dict[Op, Assumed] = attrs.Factory(dict)
     bridges: dict[Op, Assumed] = attrs.Factory(dict)
     """The declared ops whose operand is first multiplied by a 1 with a unit."""

@@ -15,7 +15,7 @@ from unitsentinel.literals import known
 from unitsentinel.literals.inference import conversion_groups, factor_of
 from unitsentinel.literals.unconstrained_literals import usual_units
 from unitsentinel.units.factoring import scale_of
-from unitsentinel.units.scale import PI
+from unitsentinel.units.scale import PI, UNSCALED, Scale
 from unitsentinel.units.unit import Unit
 
 _OFTEN_PURE = (60, 1.8)
@@ -155,8 +155,14 @@ def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
     factors = [context.units.get(part, unit) for op in formula.ops for part in op.operands]
     if any(_is_part(end, own) for end, _ in known.ends_of(scale) for own in factors):
         return True
+    last = next(op for op in formula.ops if op.operation != "identity")
+    whole = context.units.get(last, unit) if last.operation in ("multiply", "divide") else unit
+    return any(_leads_to_usual_unit(context, it, scale) for it in (unit, whole))
+
+
+def _leads_to_usual_unit(context: LintContext, unit: Unit, scale: Scale) -> bool:
     others = [*context.declared, *usual_units(unit.dimension)]
-    scales = {other.scale for other in others if other.dimension == unit.dimension}
+    scales = {UNSCALED, *(other.scale for other in others if other.dimension == unit.dimension)}
     return not scales.isdisjoint((unit.scale * scale, unit.scale / scale))
 
 

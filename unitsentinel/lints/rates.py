@@ -9,10 +9,11 @@ from unitsentinel.ir.values import Op
 from unitsentinel.lints.context import Lint, LintContext
 from unitsentinel.lints.suspicious_literals import is_trigonometric
 from unitsentinel.literals import known
+from unitsentinel.literals.known import is_hertz
+from unitsentinel.units.dimension import PER_TIME
 from unitsentinel.units.scale import PI
 from unitsentinel.units.unit import Unit
 
-_PER_TIME = (0, 0, -1, 0, 0, 0, 0)
 _PER_LENGTH = (-1, 0, 0, 0, 0, 0, 0)
 _TURNS = re.compile(r"rpm|rps|rev|turn")
 _ANGLES = re.compile(r"rad|deg|°")
@@ -31,13 +32,9 @@ def names_angle(unit: Unit) -> bool:
 
 
 def is_angular(unit: Unit | None) -> bool:
-    if unit is None or unit.dimension != _PER_TIME:
+    if unit is None or unit.dimension != PER_TIME:
         return False
     return counts_turns(unit) or names_angle(unit)
-
-
-def is_hertz(unit: Unit | None) -> bool:
-    return unit is not None and unit.dimension == _PER_TIME and unit.text.endswith("Hz")
 
 
 def angular_rate_as_hertz(context: LintContext) -> Iterator[Lint]:
@@ -46,7 +43,7 @@ def angular_rate_as_hertz(context: LintContext) -> Iterator[Lint]:
         return
     rate_behind: dict[Op, Unit] = {}
     for op in context.ops:
-        if op not in context.units or context.units[op].dimension != _PER_TIME:
+        if op not in context.units or context.units[op].dimension != PER_TIME:
             continue
         rate = next(filter(None, map(rate_behind.get, op.operands)), None)
         if op.unit and is_angular(op.unit):

@@ -49,6 +49,8 @@ CONSTANTS = (
     Constant("the Boltzmann constant", 8.617333262e-5, "eV/K"),
     Constant("the Boltzmann constant over the elementary charge", 8.617333262e-5, "V/K"),
     Constant("the Stefan-Boltzmann constant", 5.670374419e-8, "W/(m^2*K^4)"),
+    Constant("the Stefan-Boltzmann constant", 4.903e-9, "MJ/(m^2*day*K^4)"),
+    Constant("the Stefan-Boltzmann constant", 2.043e-10, "MJ/(m^2*h*K^4)"),
     Constant("the elementary charge", 1.602176634e-19, "A*s"),
     Constant("the elementary charge", 1.6e-19, "A*s"),
     Constant("the mass of the electron", 9.1093837e-31, "kg"),
@@ -102,6 +104,18 @@ CONSTANTS = (
     Constant("the molar mass of water", 18.01528, "g/mol", "water|h2o|vapou?r|steam|humid", step=3),
     Constant("the molar mass of carbon dioxide", 44.0095, "g/mol", "co2|carbon"),
 )
+
+PERIODS = (
+    Constant("one day", 24.0, "h"),
+    Constant("one day", 1440.0, "min"),
+    Constant("one day", 86400.0, "s"),
+    Constant("one week", 7.0, "day"),
+    Constant("one week", 168.0, "h"),
+    Constant("one year", 365.0, "day"),
+    Constant("one year", 365.25, "day"),
+    Constant("one year", 8760.0, "h"),
+)
+"""These count only where they divide a turn, as in `sin(2 * pi * t / 24)`."""
 
 
 class Match(NamedTuple):

@@ -12,6 +12,7 @@ from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.literals import known
+from unitsentinel.units.dimension import TIME
 from unitsentinel.units.product import Atom, Product
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Unit
@@ -23,7 +24,6 @@ _CONVERTING = {"conversion", "convert", "conv"}
 _FILLERS = {"factor", "a", "an", "one", *_CONVERTING}
 _BOUNDS = {"min", "max", "minimum", "maximum", "limit", "threshold", "floor", "tol", "tolerance"}
 _BOUNDS |= {"eps", "epsilon"}
-_TIME = (0, 0, 1, 0, 0, 0, 0)
 _HOUR = 3600
 
 
@@ -107,7 +107,7 @@ def _are_units(words: list[str], declared: Product, registry: Registry) -> bool:
 def _is_working_time(declared: Product) -> bool:
     """Return whether it is like `h/day`, of which a job may take only 8."""
     units = [atom.unit for atom in _atoms(declared)]
-    return all(unit.dimension == _TIME and float(unit.scale) >= _HOUR for unit in units)
+    return all(unit.dimension == TIME and float(unit.scale) >= _HOUR for unit in units)
 
 
 def _atoms(product: Product) -> set[Atom]:

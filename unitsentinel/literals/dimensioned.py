@@ -5,6 +5,7 @@ then leaves equations among those literals alone, so that one pass finds all tha
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from unitsentinel.graph.operations import OPERATIONS, Rule
 from unitsentinel.ir.emission import Assumed, Readings
 from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Op
-from unitsentinel.literals.constants import Match, matches
+from unitsentinel.literals.constants import PERIODS, Match, matches
 from unitsentinel.literals.fits import Formulas, is_exponential, is_fitted_power
 from unitsentinel.literals.inference import addition, factor_of
 from unitsentinel.solver.elimination import Row, System
@@ -38,7 +39,8 @@ def read_dimensions(
     ops: Sequence[Op], formulas: Formulas, registry: Registry, budget: Budget
 ) -> Readings:
     """Return the constants to assume, and the ops to leave loose, for the dimensions to agree."""
-    options = {op: found for op in ops if op.factor and (found := _options(op))}
+    scalings = (op for op in ops if op.factor)
+    options = {op: own for op in scalings if (own := (*_periods(op, formulas), *_options(op)))}
     ratios = {match for op in options for match in options[op] if _is_in_a_ratio(op, match)}
     options = {op: tuple(_firm(it) if it in ratios else it for it in options[op]) for op in options}
     coefficients = dict.fromkeys(filter(formulas.is_coefficient, ops))
@@ -74,6 +76,15 @@ def rivals(readings: Readings, registry: Registry) -> Iterator[tuple[Op, Assumed
 
 def _options(op: Op) -> tuple[Match, ...]:
     return matches(factor_of(op).size) if factor_of(op).fixed else ()
+
+
+def _periods(op: Op, formulas: Formulas) -> list[Match]:
+    """Return the day or the year that a literal may be, if it divides a product with π or 360."""
+    factor = factor_of(op)
+    periods = [it for it in PERIODS if it.value == factor.size and factor.divides and factor.fixed]
+    beside = (it.factor for it in formulas.of[op].ops if it.factor and not it.factor.divides)
+    has_turn = periods and any(it.size in (360, math.pi, math.tau) for it in beside)
+    return [Match(it, 1, 1, 0) for it in periods if has_turn]
 
 
 def _assumed(op: Op, match: Match, registry: Registry) -> Assumed:

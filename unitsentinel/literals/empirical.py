@@ -17,6 +17,7 @@ from unitsentinel.ir.identities import is_logarithm
 from unitsentinel.ir.origins import is_measured, is_shifted, uses
 from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
+from unitsentinel.literals.constants import matches
 from unitsentinel.literals.customary import bridges
 from unitsentinel.literals.dimensioned import read_dimensions, rivals
 from unitsentinel.literals.fits import (
@@ -165,7 +166,15 @@ def _has_law(formula: Formula, readings: Readings) -> bool:
     """Return whether it multiplies by something per kelvin, such as the gas constant."""
     units = [operand.unit for op in formula.ops for operand in op.operands if operand.unit]
     units += [readings.constants[op].unit for op in formula.ops if op in readings.constants]
-    return any(unit.dimension[_KELVIN] < 0 and any(unit.dimension[:_KELVIN]) for unit in units)
+    return any(map(_applies_radiation_law, formula.ops)) or any(
+        unit.dimension[_KELVIN] < 0 and any(unit.dimension[:_KELVIN]) for unit in units
+    )
+
+
+def _applies_radiation_law(op: Op) -> bool:
+    """Return whether its literal is the σ of σT⁴, which stays a law among fitted numbers."""
+    constants = matches(op.factor.size) if op.factor else ()
+    return any(it.is_plain and it.dimension[_KELVIN] == -4 for it in constants)
 
 
 def _fitted_ops(inference: LiteralInference, formulas: Formulas) -> set[Op]:

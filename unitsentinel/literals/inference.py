@@ -20,7 +20,7 @@ from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.solver.elimination import System
 from unitsentinel.solver.linear import as_dimension, constants_of, rows_of
 from unitsentinel.solver.problem import Aspect, Problem
-from unitsentinel.units.dimension import TEMPERATURE
+from unitsentinel.units.dimension import TEMPERATURE, TIME, Dimension
 from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.naming import Namer
 from unitsentinel.units.scale import UNSCALED
@@ -214,6 +214,7 @@ class LiteralInference:
         conversions = Conversions(
             list(map(factor_of, self.literals)),
             [tuple(index[op] for op in group if op in index) for group in groups],
+            {at for op, at in index.items() if self._gives_degrees_of_period(op)},
             list(equations(self._problem, constants, self._budget)),
             self._budget,
         )
@@ -228,6 +229,24 @@ class LiteralInference:
             self.readings.scales[op] = exact
             if fold := known.fold_of(factor_of(op), exact):
                 self.readings.folds[op] = fold
+
+    def _gives_degrees_of_period(self, op: Op) -> bool:
+        """Return whether it is the 360 of `360 * t / period`, `360 / period` or `360 * hertz`."""
+        if factor_of(op).divides or factor_of(op).size not in known.TURNS:
+            return False
+        operand = original(op.operands[0])
+        if operand.operation == "divide" or (operand.operation, operand.attribute) == (
+            "power",
+            "-1",
+        ):
+            return all(self._dimension_of(it) == TIME for it in operand.operands)
+        is_share = self._dimension_of(operand) == TIME and op in self._divided_by_time
+        return is_share or known.is_hertz(operand.unit)
+
+    @functools.cached_property
+    def _divided_by_time(self) -> set[Op]:
+        quotients = (op.operands for op in self.ops if op.operation == "divide")
+        return {top for top, bottom in quotients if self._dimension_of(bottom) == TIME}
 
     def _read_unconstrained(self) -> None:
         options = []
@@ -283,8 +302,11 @@ class LiteralInference:
                 self.readings.shifts[op] = Shift(shift[0], operand, self._namer.name(shift[1]))
 
     def _is_temperature(self, op: Op) -> bool:
+        return self._dimension_of(op) == TEMPERATURE
+
+    def _dimension_of(self, op: Op) -> Dimension | None:
         row = self._dimensions.value(self._value_of[self.emission.id_of[op]])
-        return row is not None and as_dimension(row) == TEMPERATURE
+        return None if row is None else as_dimension(row)
 
     @functools.cached_property
     def _groups(self) -> list[tuple[Op, ...]]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from unitsentinel.ir.values import Factor
-from unitsentinel.units.dimension import TEMPERATURE, Dimension
+from unitsentinel.units.dimension import PER_TIME, TEMPERATURE, Dimension
 from unitsentinel.units.factoring import read_scale, scale_of
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.scale import PI, UNSCALED, Scale
@@ -42,7 +42,13 @@ DEGREES = (Fraction(1), Fraction(5, 9))
 """The sizes, in kelvins, of their degrees."""
 LARGEST_CHANGE = 100
 """An offset past this, unlike 32, is no change of temperature that happens to equal one."""
+TURNS = {360.0: 2 * math.pi, 180.0: math.pi}
+"""The radians in these degrees. Times a share of a period, each holds that pure number."""
 PERCENT, DEGREE = read_scale("1/100"), read_scale("1/180*pi")
+
+
+def is_hertz(unit: Unit | None) -> bool:
+    return unit is not None and unit.dimension == PER_TIME and unit.text.endswith("Hz")
 
 
 def has_pi(scale: Scale) -> bool:
@@ -145,7 +151,9 @@ def is_exactly(factor: Factor, scale: Scale) -> bool:
 
 
 def fold_of(factor: Factor, scale: Scale) -> float | None:
-    """Return 2 or ½ if the factor is that times the conversion."""
+    """Return the pure number, such as 2, that the factor holds beside the conversion."""
+    if scale == DEGREE**-1 and factor.size in TURNS:
+        return TURNS[factor.size]
     ratio = math.log(factor.size) - logarithm(scale)
     return next((fold for fold in FOLDS if abs(ratio - math.log(fold)) <= ROUNDED), None)
 

@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -72,20 +72,31 @@ def choices(
 
 
 def folded_choices(
-    factors: Sequence[Factor], powers: Mapping[int, Rational], wanted: Scale, budget: Budget
+    factors: Sequence[Factor],
+    turns: Collection[int],
+    powers: Mapping[int, Rational],
+    wanted: Scale,
+    budget: Budget,
 ) -> Iterator[Choice]:
-    """Yield the ways in which one factor is twice or half of its conversion, as 200 is of 100."""
+    """Yield the ways in which one factor holds a pure number beside its conversion."""
     if len(powers) > _MOST_BESIDE_A_FOLD:
         return
-    for at, fold in itertools.product(powers, known.FOLDS):
-        unfolded = attrs.evolve(factors[at], size=factors[at].size / fold)
-        scale = known.telling(unfolded.size) or (_HALF_TURN if unfolded.size == 180 else None)
-        if scale and known.is_exactly(unfolded, scale) and not known.telling(factors[at].size):
-            others = {other: power for other, power in powers.items() if other != at}
-            if not (left := wanted / scale ** powers[at]).powers:
-                yield {at: scale}
-            elif others:
-                yield from ({at: scale, **rest} for rest in choices(factors, others, left, budget))
+    folded = [(at, scale) for at in powers for scale in _unfolded(factors[at])]
+    for at, scale in (*folded, *((at, known.DEGREE**-1) for at in powers if at in turns)):
+        others = {other: power for other, power in powers.items() if other != at}
+        if not (left := wanted / scale ** powers[at]).powers:
+            yield {at: scale}
+        elif others:
+            yield from ({at: scale, **rest} for rest in choices(factors, others, left, budget))
+
+
+def _unfolded(factor: Factor) -> Iterator[Scale]:
+    """Yield the conversions that a factor is twice or half of, as 200 is of 100."""
+    for fold in () if known.telling(factor.size) else known.FOLDS:
+        rest = attrs.evolve(factor, size=factor.size / fold)
+        scale = known.telling(rest.size) or (_HALF_TURN if rest.size == 180 else None)
+        if scale and known.is_exactly(rest, scale):
+            yield scale
 
 
 def _near(

@@ -8,6 +8,8 @@ Dimension: TypeAlias = tuple[Rational, ...]
 
 BASES = ("length", "mass", "time", "current", "temperature", "amount", "luminous intensity")
 DIMENSIONLESS: Dimension = (0, 0, 0, 0, 0, 0, 0)
+TIME: Dimension = (0, 0, 1, 0, 0, 0, 0)
+PER_TIME: Dimension = (0, 0, -1, 0, 0, 0, 0)
 TEMPERATURE: Dimension = (0, 0, 0, 0, 1, 0, 0)
 
 MAX_NUMERATOR = 64

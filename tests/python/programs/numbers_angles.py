@@ -127,3 +127,35 @@ def ok_rpm_to_hertz(n: Rpm) -> Hz:
 
 def bad_rpm_without_pi(n: Rpm) -> Radps:
     return n / 60  # error: [scale]
+
+
+Hours = Annotated[float, "h"]
+Seconds = Annotated[float, "s"]
+
+
+def ok_degrees_of_a_period(t: Hours, period: Hours) -> One:
+    return np.sin(np.radians(360 * t / period))
+
+
+def ok_degrees_of_a_share(t: Hours, period: Hours) -> Deg:
+    return t / period * 360 + 180 / period * t
+
+
+def ok_degrees_of_cycles(f: Hz, t: Seconds) -> Deg:
+    return 360 * f * t
+
+
+def bad_turns_of_an_angle(w: Radps, t: Seconds) -> Deg:
+    return 360 * w * t  # error: [scale]
+
+
+def bad_share_in_two_units(t: Seconds, period: Hours) -> Deg:
+    return 360 * t / period  # error: [scale]
+
+
+def ok_daily_cycle(t: Hours) -> One:
+    return np.sin(2 * np.pi * t / 24)
+
+
+def bad_daily_cycle(t: Seconds) -> One:
+    return np.sin(2 * np.pi * t / 24)  # error: [scale]

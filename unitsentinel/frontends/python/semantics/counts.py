@@ -12,11 +12,11 @@ from unitsentinel.ir.arithmetic import POSITION, TALLY
 from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
+from unitsentinel.units.dimension import TIME
 
 _ADJUSTING = {"identity", "floor", "ceil", "round", "abs", "negate", "scale", "remainder"}
 _ADJUSTING |= {"add", "subtract", "minimum", "maximum", "equate"}
 _FURTHEST = 200
-_TIME = (0, 0, 1, 0, 0, 0, 0)
 _HOUR = math.log(3599)
 
 
@@ -87,7 +87,7 @@ def _is_calendar(value: Value) -> bool:
     """Hours and days are numbered one by one, as in `load[hour]` and `range(days)`."""
     chain = list(_adjusted(value)) if isinstance(value, Op) else []
     unit = chain[-1].unit if chain and not any(it.factor for it in chain) else None
-    return unit is not None and unit.dimension == _TIME and known.logarithm(unit.scale) >= _HOUR
+    return unit is not None and unit.dimension == TIME and known.logarithm(unit.scale) >= _HOUR
 
 
 def _is_bin(op: Op) -> bool:
