@@ -18,15 +18,15 @@ from unitsentinel.ir.values import Unknown
 _TYPE_COMMENT = re.compile(r"#\s*type:(?!\s*ignore)(.*)")
 
 
-def unresolved(annotations: Declarations, function: Definition) -> Iterator[Unknown]:
-    """Yield those that may well hold a unit.
+def unresolved(declarations: Declarations, function: Definition) -> Iterator[Unknown]:
+    """Yield why each annotation of a function that may well hold a unit cannot be read.
 
     A type from a module that was not found is most likely a class, unless the function does
     arithmetic with the value.
     """
-    if any(_has_unit(annotations, function, it) for it in _type_comments(function)):
+    if any(_has_unit(declarations, function, it) for it in _type_comments(function)):
         yield Unknown(Reason.TYPE_COMMENT, function.site, function.name)
-    for name, spec in signature(annotations, function).items():
+    for name, spec in signature(declarations, function).items():
         for part in unreadable_parts(spec):
             is_missing = not _is_installed(part.cause.subject.partition(".")[0])
             if part.is_suspect or (is_missing and name in _computed(function)):
@@ -38,12 +38,12 @@ def _type_comments(function: Definition) -> Iterator[str]:
     return (found[1] for it in lines if "type:" in it and (found := _TYPE_COMMENT.search(it)))
 
 
-def _has_unit(annotations: Declarations, function: Definition, comment: str) -> bool:
+def _has_unit(declarations: Declarations, function: Definition, comment: str) -> bool:
     """Return whether a `# type:` comment names `Annotated`, or an alias with a unit."""
     names = re.findall(r"[A-Za-z_][\w.]*", comment)
     texts = (ast.copy_location(ast.Constant(it), function.node) for it in names)
     return any(it.endswith("Annotated") for it in names) or any(
-        mentions_unit(annotations.of(it, function.scope, function.site)) for it in texts
+        mentions_unit(declarations.of(it, function.scope, function.site)) for it in texts
     )
 
 

@@ -40,10 +40,10 @@ def global_value(states: States, run: Run, variable: Assigned) -> Value:
     if run.root is module.body():
         return evaluated(run, variable, site)
     spec = run.interpreter.declarations.variable(variable)
+    if scope is module and module.is_imported_over(variable):
+        return Unknown(Reason.CHANGING_STATE, site, name)
     if not has_unit(spec):
-        if scope is module and (
-            patches_of(module).sets_any_global or module.is_imported_over(variable)
-        ):
+        if scope is module and patches_of(module).sets_any_global:
             return Unknown(Reason.CHANGING_STATE, site, name)
         run.relied_on[scope, variable.name] = name
     is_rebound = _is_rebound(variable)

@@ -30,7 +30,6 @@ LIBRARIES = (
     "attrs",
     "pydantic",
     "pint",
-    "xarray",
 )
 INSTANCE = "()"
 """Marks an object of an external class in a dotted name, as in `pvlib.location.Location().tz`."""

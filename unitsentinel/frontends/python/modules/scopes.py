@@ -299,6 +299,17 @@ class Scope:
         """Return whether a later magic, such as `%run`, may bind the variable's name again."""
         return any(it.order > variable.order for it in self._bindings.get(ANY_NAME, ()))
 
+    def is_bound_around(self, name: str, site: At) -> bool:
+        """Return whether the name is bound both above and below a site in this scope's code."""
+        if len(bindings := self._bindings.get(name, [])) < 2:
+            return False
+        order = {source: at for at, (source, _) in enumerate(self.blocks)}
+        first, last = (
+            (order.get(it.source, -1), getattr(it.statement, "lineno", 0))
+            for it in (bindings[0], bindings[-1])
+        )
+        return first < (order.get(site.source, math.inf), getattr(site.node, "lineno", 0)) < last
+
     def is_bound_after(self, name: str, line: int) -> bool:
         """Return whether a statement below this line, or an inner function, binds the name."""
         return any(
