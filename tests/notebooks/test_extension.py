@@ -331,3 +331,8 @@ def test_a_table_is_annotated_after_its_columns_are_named_anew(kernel):
     kernel.run(f'{TRIP}trip.columns = ["t", "v"]')
     kernel.run('trip: A[pd.DataFrame, {"t": "s", "v": "km/h"}] = trip')
     assert kernel.units("trip") == {"trip['t']": "s", "trip['v']": "km/h"}
+
+
+def test_a_comment_that_only_looks_like_a_unit_is_mentioned(kernel):
+    assert kernel.run("price = 1.8  # EUR/L").endswith("no unit is taken from `EUR/L`")
+    assert kernel.run("cost = price * 2") == ""

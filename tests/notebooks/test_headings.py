@@ -164,3 +164,19 @@ def test_a_computed_column_of_polars_that_is_lost_sight_of(status, then):
         f"last = {then}\ndef f() -> A[float, 'km']: return last['d [km]'].max()"
     )
     assert status(code, "f") == "unknown"
+
+
+@pytest.mark.parametrize(("unit", "expected"), [("km/s", "verified"), ("m/s", "conflict")])
+@pytest.mark.parametrize(
+    "start",
+    [
+        't = df[["d [km]", "Runtime (s)"]]\nt.columns = ["d", "t"]',
+        't = pd.read_csv("b.csv")\nt: A[pd.DataFrame, {"d": "km", "t": "s"}]',
+    ],
+)
+def test_units_reach_plain_headings(status, start, unit, expected):
+    assert status(f'{start}\nv: A[float, {unit!r}] = t["d"] / t["t"]') == expected
+
+
+def test_minutes_in_a_heading(status):
+    assert status('x: A[float, "h"] = df["Runtime (min)"]') == "conflict"

@@ -95,8 +95,18 @@ def test_a_description(text, unit):
         ("delay", "in milliseconds", "ms"),
         ("power", "W", "W"),
         ("timeout", "min", "min"),
-        ("width", "W", None),
-        ("lowest", "min", None),
+        ("heater", "W", "W"),
+        ("ambient", "K", "K"),
+        ("charging", "min", "min"),
+        ("litres", "L", "L"),
+        ("day", "h", "h"),
+        ("width", "W", DOUBTFUL),
+        ("lowest", "min", DOUBTFUL),
+        ("n_clusters", "K", DOUBTFUL),
+        ("layers", "L", DOUBTFUL),
+        ("pooled", "B", DOUBTFUL),
+        ("price", "EUR/L", DOUBTFUL),
+        ("split", "train/test", None),
         ("timeout", "5 minutes", None),
         ("other", "second", None),
         ("root", "sqrt(3.0)", None),
@@ -105,7 +115,7 @@ def test_a_description(text, unit):
     ],
 )
 def test_a_comment(name, comment, unit):
-    assert reading(PROSE.bare(name, comment)) == expected(unit)
+    assert reading(PROSE.comment(name, comment)) == expected(unit)
 
 
 def test_a_project_says_what_its_spellings_mean():

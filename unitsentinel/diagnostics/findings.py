@@ -24,6 +24,8 @@ class Finding:
     """That of the code, unless the input was too large or too deep even to read."""
     is_accepted: bool = attrs.field(default=False, kw_only=True)
     """Whether the baseline lists it."""
+    rests_on_a_name: bool = attrs.field(default=False, kw_only=True, eq=False)
+    """For a conflict: whether one of its units was read from a name, such as `speed_kph`."""
 
     @level.default
     def _level_of_code(self) -> Level:

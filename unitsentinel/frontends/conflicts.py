@@ -5,7 +5,6 @@ from fractions import Fraction
 
 from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes, messages
-from unitsentinel.diagnostics.codes import Code
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import Message, unit_name
 from unitsentinel.frontends.quoting import wording_of
@@ -47,12 +46,15 @@ class Diagnosis:
         """Return the finding without a hint, which is chosen once all conflicts are known."""
         marks = (*tuple(self._marks())[:MOST_MARKS], *tuple(self._provenances())[:MOST_MARKS])
         units = {unit.text: unit for unit in (*self.operand_units, self.fault.declared) if unit}
-        place = self.op.site.place()
-        return Finding(self._code(), self._claim(), place, marks, units=tuple(units.values()))
-
-    def _code(self) -> Code:
-        """Choose the code of the conflict at `self.op`."""
-        return self.op.code or _CODES[self.aspect]
+        sources = (it.provenance for it in (self.op, *self.core) if it.provenance)
+        return Finding(
+            self.op.code or _CODES[self.aspect],
+            self._claim(),
+            self.op.site.place(),
+            marks,
+            units=tuple(units.values()),
+            rests_on_a_name=any(it.is_a_name for it in sources),
+        )
 
     def _claim(self) -> Message:
         if self.op.code == codes.MODEL_UNIT:
@@ -107,12 +109,8 @@ class Diagnosis:
         for provenance, unit in stated.items():
             place, verb = provenance.site.place(), provenance.verb
             if unit and verb:
-                yield (
-                    place,
-                    str(
-                        messages.DECLARED_ON_LINE(unit=unit_name(unit), verb=verb, line=place.line)
-                    ),
-                )
+                label = messages.DECLARED_ON_LINE(unit=unit_name(unit), verb=verb, line=place.line)
+                yield place, str(label)
 
     def _marks(self) -> Iterator[tuple[Place, str]]:
         op = self.op

@@ -132,6 +132,7 @@ class Provenance:
     """Another unit that the same words may mean, as `K` may mean a difference."""
     may_be_plain: bool = False
     """Whether its type also allows a number with no unit, as `float | Quantity[u.kg]` does."""
+    is_a_name: bool = False
 
 
 class Held(NamedTuple):

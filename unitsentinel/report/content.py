@@ -131,8 +131,8 @@ def _doubtful(report: ReportView, *, verbose: bool) -> Iterator[str]:
         yield f"no unit is taken from {texts}" + ("" if verbose else ", which --verbose lists")
 
 
-def doubtful_lines(report: ReportView) -> list[str]:
-    return [f"{at}: no unit is taken from `{text}`" for at, text in report.doubtful.items()]
+def doubtful_lines(doubtful: Mapping[Place, str]) -> list[str]:
+    return [f"{at}: no unit is taken from `{text}`" for at, text in doubtful.items()]
 
 
 def _silenced(report: ReportView) -> Iterator[str]:

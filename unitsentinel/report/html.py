@@ -44,7 +44,9 @@ def page(subject: Verdict | ReportView) -> str:
 
 
 @collector_paused()
-def cell_fragment(results: Sequence[Verdict], errors: Sequence[Finding]) -> str:
+def cell_fragment(
+    results: Sequence[Verdict], errors: Sequence[Finding], notes: Sequence[str]
+) -> str:
     """The findings on one cell of a kernel. Each result's picture is folded away."""
     parts = list(map(_finding, errors))
     for result in results:
@@ -53,6 +55,7 @@ def cell_fragment(results: Sequence[Verdict], errors: Sequence[Finding]) -> str:
             f'<details class="us-{result.status}"><summary class="us-quiet">Show the picture'
             f"</summary>{_figure(result)}</details>"
         )
+    parts += (f'<p class="us-quiet">{prose(it)}</p>' for it in notes)
     return framed("".join(parts))
 
 
@@ -81,7 +84,7 @@ def _report(report: ReportView) -> str:
     parts += (f"<p>{as_html(line)}</p>" for line in details)
     if not report.results and not report.errors:
         parts.append(_help(content.HOW_TO_START))
-    if lines := [f"<p>{as_html(it)}</p>" for it in content.doubtful_lines(report)]:
+    if lines := [f"<p>{as_html(it)}</p>" for it in content.doubtful_lines(report.doubtful)]:
         parts.append(f"<details><summary>doubtful texts</summary>{''.join(lines)}</details>")
     parts += map(_finding, findings)
     shown = {(it.place, it.message) for it in findings}

@@ -43,7 +43,7 @@ def render_report(report: ReportView, *, verbose: bool = False) -> str:
     if verbose and report.results:
         blocks.append(as_text(line for result in report.results for line in _listed(result)))
     if verbose and report.doubtful:
-        blocks.append(as_text(content.doubtful_lines(report)))
+        blocks.append(as_text(content.doubtful_lines(report.doubtful)))
     blocks.append(as_text(content.summary(report, findings, verbose=verbose)))
     if not report.results and not report.errors:
         blocks[-1] += f"\n  help: {content.HOW_TO_START}"

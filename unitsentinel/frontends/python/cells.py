@@ -6,7 +6,7 @@ Each cell's ops are judged and settled when it ends, so its cost does not depend
 
 import ast
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,6 +56,8 @@ class Outcome(NamedTuple):
     results: list[Result]
     """Those with something to say, each with only the findings to show."""
     errors: list[Finding]
+    doubtful: Mapping[Place, str] = {}
+    """The texts that seem to state a unit, and declare nothing."""
 
 
 class Variable(NamedTuple):
@@ -164,6 +166,9 @@ class _Follower:
                 errors.append(error.finding)
         return Outcome(results, errors)
 
+    def doubtful_texts(self) -> dict[Place, str]:
+        return self._checker.doubtful_texts(self._scope)
+
     def variables(self, names: Collection[str]) -> list[Variable]:
         """Return the units of these variables, with a row for each column, entry or field."""
         self._frame.run.budget.restart()
@@ -210,7 +215,7 @@ class Cells:
         """Go on with a block. If it `is_quiet`, only what it leaves matters."""
         self._scope.advance(*block)
         self._notice_edits()
-        results, errors = self._plain.follow(block, is_quiet=is_quiet)
+        results, errors, _ = self._plain.follow(block, is_quiet=is_quiet)
         named = self._named.follow(block, is_quiet=is_quiet).results
         if is_quiet:
             return Outcome([], [])
@@ -220,7 +225,8 @@ class Cells:
         own = _unseen(functions.results, set())
         self._in_functions.update(_key(it) for result in own for it in result.findings)
         others = _unseen(results, self._in_functions)
-        return Outcome([*own, *others], [*dict.fromkeys((*functions.errors, *errors))])
+        errors = [*dict.fromkeys((*functions.errors, *errors))]
+        return Outcome([*own, *others], errors, self._plain.doubtful_texts())
 
     def variables(self, names: Collection[str]) -> list[Variable]:
         return self._plain.variables(names)

@@ -1,7 +1,6 @@
 """Warnings about what a function says of its units: two sources disagree, or a name misleads."""
 
 import ast
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
@@ -11,14 +10,12 @@ from unitsentinel.diagnostics.findings import Finding, Note
 from unitsentinel.diagnostics.messages import unit_name
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.declarations.declarations import Declarations
-from unitsentinel.frontends.python.declarations.sources.names import NAMED, name_in, unit_of
+from unitsentinel.frontends.python.declarations.sources.names import name_in, unit_of
 from unitsentinel.frontends.python.declarations.specs import Quantity
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.modules.syntax import parameters
 from unitsentinel.proof.result import Result
-
-_NAMED_MARK = re.compile(rf", {NAMED} on line \d+$")
 
 
 class Remarks:
@@ -59,7 +56,7 @@ def with_warnings(result: Result, found: Sequence[Finding]) -> Result:
 def going_by_names(findings: Iterable[Finding]) -> Iterator[Finding]:
     """Yield a warning for each conflict that arises only if names declare their units."""
     for it in findings:
-        if it.level == "conflict" and any(_NAMED_MARK.search(label) for _, label in it.marks):
+        if it.rests_on_a_name:
             claim = messages.GOING_BY_NAMES(claim=it.claim)
             yield Finding(codes.MISLEADING_NAME, claim, it.place, it.marks, it.advice, it.units)
 

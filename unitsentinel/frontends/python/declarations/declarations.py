@@ -15,7 +15,11 @@ from unitsentinel.frontends.python.declarations.outlines import is_property, out
 from unitsentinel.frontends.python.declarations.sources.comments import Comments
 from unitsentinel.frontends.python.declarations.sources.docstrings import Docstrings
 from unitsentinel.frontends.python.declarations.sources.headings import Headings
-from unitsentinel.frontends.python.declarations.sources.interface import Assignment, UnitSource
+from unitsentinel.frontends.python.declarations.sources.interface import (
+    Assignment,
+    Described,
+    UnitSource,
+)
 from unitsentinel.frontends.python.declarations.sources.names import Names
 from unitsentinel.frontends.python.declarations.sources.quantities import QuantityDecorators
 from unitsentinel.frontends.python.declarations.sources.stubs import Stubs
@@ -36,7 +40,8 @@ from unitsentinel.frontends.python.declarations.specs import (
 )
 from unitsentinel.frontends.python.modules.environment import SITES
 from unitsentinel.frontends.python.modules.project import INSTANCE
-from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
+from unitsentinel.frontends.python.modules.running import per_scope
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External, Scope
 from unitsentinel.frontends.python.modules.source import At, SourceError
 from unitsentinel.frontends.python.modules.syntax import positional, statements
 from unitsentinel.ir.quantity_objects import SELF_CONVERTING
@@ -62,12 +67,13 @@ class Declarations:
             Stubs(self.annotations),
             QuantityDecorators(registry),
             Docstrings(self.texts),
-            Comments(self.texts),
+            Comments(self.texts, self._may_use_units),
             self.names,
         ]
         self._signatures: dict[Definition, dict[str, Spec]] = {}
         self._statements: dict[ast.AST, Spec] = {}
         self._fields: dict[Definition, dict[str, Field]] = {}
+        self.expressions = per_scope(self._expressions)
 
     def of(self, node: ast.expr | None, scope: Scope, site: At) -> Spec:
         """Return what an annotation says."""
@@ -156,6 +162,18 @@ class Declarations:
             stated = (it.variable(site, scope) for it in self._sources)
             self._statements[site.node] = _merged(spec, stated)
         return self._statements[site.node]
+
+    def _expressions(self, scope: Scope) -> Mapping[ast.expr, Described]:
+        """Return the expressions of a scope that a comment or a docstring gives a unit."""
+        return {it.node: it for source in self._sources[::-1] for it in source.expressions(scope)}
+
+    def _may_use_units(self, call: ast.Call, scope: Scope) -> bool:
+        """Return whether the callee is read. Any other call with a quantity is `unknown`."""
+        callee = scope.resolve(call.func)
+        if not isinstance(callee, External):
+            return isinstance(callee, Definition)
+        described = self.described(callee.name, scope, installed=True)
+        return callee.name == "builtins.dict" or described is not None
 
     def variable(self, variable: Assigned, site: At | None = None) -> Spec:
         """Return the spec of a global, or of a variable of a class or of an enclosing function."""

@@ -112,6 +112,7 @@ class Reach:
         for source, statement, _ in scope.statements():
             if isinstance(statement, ast.Assign | ast.AnnAssign):
                 specs.append(declarations.statement(At(source, statement), scope))
+        specs += (it.spec for it in declarations.expressions(scope).values())
         if scope.imports.reads_names():
             entries = scope.nodes(ast.Attribute, ast.Subscript)
             named = (declarations.names.entry(name_in(it), At(at, it), scope) for at, it in entries)

@@ -36,6 +36,7 @@ from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.standins import Observed, Unseen
 from unitsentinel.frontends.python.modules.syntax import DEFS
+from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Helper, Run
 from unitsentinel.frontends.python.semantics.names import read_name
 from unitsentinel.frontends.python.semantics.quantities import as_object
@@ -147,6 +148,9 @@ class Interpreter:
         follow = _EXPRESSIONS.get(type(node), expressions.unmodelled)
         is_trusted = node in frame.source.trusted
         value = trusted_value(frame, node, follow) if is_trusted else follow(frame, node)
+        if stated := self.declarations.expressions(frame.scope).get(node):
+            name, site = frame.prefix + stated.name, frame.at(node)
+            value = declare(frame, value, stated.spec, name, site, trusting=True)
         if type(value) is Op and value.library == "pint" and frame.source.may_convert_in_place:
             value = as_object(run, value, node)
         return value

@@ -73,6 +73,8 @@ def annotated(frame: Frame, node: ast.AnnAssign) -> None:
     if node.value is None:
         if isinstance(target, ast.Name) and mentions_unit(spec):
             env.declared[name] = spec
+            if (current := frame.get(name)) is not BOTTOM:
+                assign(frame, target, current, frame.at(target))
         return
     site, calls = frame.at(node.value), len(run.unmodelled)
     value = frame.eval(node.value)

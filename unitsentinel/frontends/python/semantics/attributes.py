@@ -10,6 +10,7 @@ from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.snapshots import Snapshot
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
+    CONTENT,
     INDEX,
     MEMBER,
     NONE,
@@ -28,6 +29,7 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
     has_layout,
     is_inferred,
+    key_of,
     sequence,
     some,
 )
@@ -262,8 +264,25 @@ def _set_on_array(frame: Frame, holder: Ref, name: str, value: Value, site: At) 
         write_array(run, holder, changed, site, replaces_columns=True)
     elif isinstance(content, Columns) and (name in content.items or content.is_container):
         set_item(frame, holder, Text(name), value, site)
+    elif name == "columns" and (renamed := _with_headings(frame, content, value, site)):
+        run.heap.write(holder.location, CONTENT, renamed, site)
     elif name in (*_SAME, "columns", "flat") or (name == "shape" and isinstance(content, Columns)):
         write_array(run, holder, no_rule(site), site)
         unmodelled_store(run, value, site)
     else:
         unmodelled_store(run, value, site)
+
+
+def _with_headings(frame: Frame, table: Value, names: Value, site: At) -> Columns | None:
+    """Return a table after `table.columns = names`, if the order of its columns is known."""
+    given = frame.run.load(names, site)
+    if not (is_table(table) and isinstance(given, Columns) and given.layout is Layout.SEQUENCE):
+        return None
+    columns, keys = table.positions, [it for it in map(key_of, given.positions or ()) if it]
+    if (
+        not columns
+        or INDEX in table.items
+        or not len(columns) == len(set(keys)) == len(given.items)
+    ):
+        return None
+    return table.like(dict(zip(keys, columns, strict=True)))

@@ -1,15 +1,19 @@
 """Units in a comment at the end of a line: `# m/s`, `# [kg]`, `# in milliseconds`."""
 
 import ast
+import itertools
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from unitsentinel.frontends.python.declarations.sources.interface import (
     Assignment,
+    Described,
     UnitSource,
     gives_a_number,
     may_be_quantity,
 )
+from unitsentinel.frontends.python.declarations.sources.names import name_in
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
 from unitsentinel.frontends.python.declarations.specs import Quantity, Spec
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
@@ -25,8 +29,8 @@ _CONVERSIONS = (24, 60, 1000, 1024, 3600, 86400, 1e-2, 1e-3, 1e-6, 1e-9, 1e6, 1e
 
 
 class Comments(UnitSource):
-    def __init__(self, texts: Texts) -> None:
-        self._texts = texts
+    def __init__(self, texts: Texts, may_use_units: Callable[[ast.Call, Scope], bool]) -> None:
+        self._texts, self._may_use_units = texts, may_use_units
 
     def signature(self, function: Definition) -> Mapping[str, Spec]:
         """A parameter's comment is on a line of its own. That of the `def` is about the result."""
@@ -53,11 +57,76 @@ class Comments(UnitSource):
         target = node.targets[-1] if isinstance(node, ast.Assign) else node.target
         if isinstance(target, ast.Tuple | ast.List) or not may_be_quantity(node.value):
             return None
-        name = getattr(target, "id", None) or getattr(target, "attr", "")
+        if self._is_about_last_keyword(node, statement.source):
+            return None
+        name = name_in(target)
         spec = self._after(node, statement.source, name)
         if not spec and node.value and node.value.end_lineno != node.end_lineno:
             spec = self._after(node.value, statement.source, name)  # A formatter has wrapped it.
         return None if spec and _may_be_converted(node.value) else spec
+
+    def expressions(self, scope: Scope) -> Iterator[Described]:
+        """Yield the dict entries, keyword arguments and parts of `x, y = …` that have a comment."""
+        for source, mapping in scope.nodes(ast.Dict):
+            if mapping.lineno != mapping.end_lineno:
+                names = [None if it is None else _name_of_key(it) for it in mapping.keys]
+                yield from self._entries(mapping.values, names, source)
+        for source, call in scope.nodes(ast.Call):
+            keywords = call.lineno != call.end_lineno and list(self._keywords(call, source))
+            if keywords and self._may_use_units(call, scope):
+                yield from keywords
+        for source, statement in scope.nodes(ast.Assign):
+            match statement:
+                case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                    yield from self._unpacked(statement, targets, values, source)
+
+    def _entries(
+        self, values: Sequence[ast.expr], names: Sequence[str | None], source: Source
+    ) -> Iterator[Described]:
+        """Yield each named value that ends a line of its own, and has a unit there."""
+        lines = Counter(it.end_lineno for it in values)
+        for value, name in zip(values, names, strict=True):
+            is_readable = may_be_quantity(value) and not _may_be_converted(value)
+            is_alone = name is not None and lines[value.end_lineno] == 1
+            if is_alone and is_readable and (spec := self._after(value, source, name or "")):
+                yield Described(value, name or At(source, value).text(), spec)
+
+    def _keywords(self, call: ast.Call, source: Source) -> Iterator[Described]:
+        """A comment on a call's first line may be about its result, so it is not read."""
+        values = [*call.args, *(it.value for it in call.keywords)]
+        names = [it.arg if it.lineno > call.lineno else None for it in call.keywords]
+        return self._entries(values, [*(None for _ in call.args), *names], source)
+
+    def _is_about_last_keyword(self, statement: Assignment, source: Source) -> bool:
+        """Return whether a call's keywords have comments, and the last one ends the statement."""
+        call = statement.value
+        if not (isinstance(call, ast.Call) and call.keywords and call.lineno != call.end_lineno):
+            return False
+        *earlier, last = call.keywords
+        commented = (self._after(it.value, source, it.arg or "") for it in earlier)
+        return last.end_lineno == statement.end_lineno and any(commented)
+
+    def _unpacked(
+        self,
+        statement: ast.Assign,
+        targets: Sequence[ast.expr],
+        values: Sequence[ast.expr],
+        source: Source,
+    ) -> Iterator[Described]:
+        """The comment has one unit for all of the values, or one for each, as in `# m, s`."""
+        parts = (*targets, *values)
+        is_paired = len(targets) == len(values) and ast.Starred not in map(type, parts)
+        if not (is_paired and (comment := _comment_after(statement, source))):
+            return
+        texts = comment.split(",")
+        if len(texts) not in (1, len(values)):
+            return
+        line = statement.end_lineno or statement.lineno
+        for target, value, text in zip(targets, values, itertools.cycle(texts), strict=False):
+            if may_be_quantity(value) and not _may_be_converted(value):
+                is_number = isinstance(value, ast.Constant)
+                if spec := self._read(text, name_in(target), source, line, scalar=is_number):
+                    yield Described(value, At(source, target).text(), spec)
 
     def _returned(self, function: Definition) -> Spec | None:
         """A comment on the only `return` describes the result."""
@@ -82,22 +151,35 @@ class Comments(UnitSource):
         stated = self._texts.description(function.own_name, comment)
         return self._texts.spec(stated, function.source, line, scalar=False) if stated else None
 
-    def _after(self, node: ast.stmt | ast.expr | ast.arg, source: Source, name: str) -> Spec | None:
-        line = getattr(node, "end_lineno", None) or 0
-        if not 0 < line <= len(source.lines) or "#" not in source.lines[line - 1]:
+    def _after(
+        self, node: ast.stmt | ast.expr | ast.arg, source: Source, name: str
+    ) -> Quantity | None:
+        if not (comment := _comment_after(node, source)):
             return None
-        rest = source.lines[line - 1].encode()[node.end_col_offset :].decode(errors="ignore")
-        match = _COMMENT.match(rest)
         is_number = isinstance(getattr(node, "value", None), int | float | ast.Constant)
-        return self._read(match[1], name, source, line, scalar=is_number) if match else None
+        return self._read(comment, name, source, node.end_lineno or 0, scalar=is_number)
 
     def _read(
         self, comment: str, name: str, source: Source, line: int, *, scalar: bool = False
     ) -> Quantity | None:
         comment, texts = comment.strip(), self._texts
         is_labelled = _LABELLED.fullmatch(comment) and not _CONVERTS.search(comment)
-        stated = texts.description(name, comment) if is_labelled else texts.bare(name, comment)
+        stated = texts.description(name, comment) if is_labelled else texts.comment(name, comment)
         return texts.spec(stated, source, line, scalar=scalar) if stated else None
+
+
+def _name_of_key(key: ast.expr) -> str:
+    return str(key.value) if isinstance(key, ast.Constant) else name_in(key)
+
+
+def _comment_after(node: ast.stmt | ast.expr | ast.arg, source: Source) -> str:
+    """Return the text of a comment that follows the node, with at most a comma between them."""
+    line = getattr(node, "end_lineno", None) or 0
+    if not 0 < line <= len(source.lines) or "#" not in source.lines[line - 1]:
+        return ""
+    rest = source.lines[line - 1].encode()[node.end_col_offset :].decode(errors="ignore")
+    match = _COMMENT.match(rest)
+    return match[1] if match else ""
 
 
 def _without_texts(line: str) -> str:

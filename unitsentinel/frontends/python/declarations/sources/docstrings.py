@@ -9,7 +9,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import attrs
 import docstring_parser
 
-from unitsentinel.frontends.python.declarations.sources.interface import Assignment, UnitSource
+from unitsentinel.frontends.python.declarations.sources.interface import (
+    Assignment,
+    Described,
+    UnitSource,
+)
+from unitsentinel.frontends.python.declarations.sources.names import name_in
 from unitsentinel.frontends.python.declarations.sources.prose import Stated
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
 from unitsentinel.frontends.python.declarations.specs import (
@@ -21,7 +26,8 @@ from unitsentinel.frontends.python.declarations.specs import (
     Shaped,
     Spec,
 )
-from unitsentinel.frontends.python.modules.scopes import Assigned, Definition
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
+from unitsentinel.frontends.python.modules.source import Source
 from unitsentinel.frontends.python.modules.syntax import bound_by, parameters, statements
 
 LONGEST_DOCSTRING = 100_000
@@ -76,6 +82,43 @@ class Docstrings(UnitSource):
         specs = {name: it for name, it in given.items() if name in listed}
         return specs | self._named(kind, "field")
 
+    def expressions(self, scope: Scope) -> Iterator[Described]:
+        """Yield the documented values that the signature has no place for."""
+        function = scope.definition
+        if function and not function.is_class and _entries(function):
+            yield from self._keywords_read(function)
+            if not self._result(function):
+                yield from self._results_by_name(function)
+
+    def _keywords_read(self, function: Definition) -> Iterator[Described]:
+        """Yield each `options["gain"]` and `options.get("gain")` of a documented `**options`."""
+        if not (options := function.arguments.kwarg):
+            return
+        specs = self._named(function, "param")
+        reads: Iterator[tuple[Source, ast.expr]] = function.inner.nodes(ast.Subscript, ast.Call)
+        for _, node in reads:
+            match node:
+                case ast.Subscript(ast.Name(options.arg), ast.Constant(str(key))) | ast.Call(
+                    ast.Attribute(ast.Name(options.arg), "get" | "pop"),
+                    [ast.Constant(str(key)), *_],
+                ) if isinstance(spec := specs.get(key), Quantity):
+                    yield Described(node, key, spec)
+
+    def _results_by_name(self, function: Definition) -> Iterator[Described]:
+        """Yield each variable that is returned under the name of a documented result."""
+        entries = {it.name: it for it in _results(function)}
+        for _, statement in function.inner.nodes(ast.Return):
+            value = statement.value
+            for part in value.elts if isinstance(value, ast.Tuple) else [value]:
+                entry = isinstance(part, ast.Name) and entries.get(part.id)
+                if (
+                    part
+                    and entry
+                    and entries.keys() - {entry.name}
+                    and (spec := self._spec(function, entry))
+                ):
+                    yield Described(part, entry.name, spec)
+
     def _named(self, definition: Definition, section: str) -> dict[str, Spec]:
         specs: dict[str, Spec] = {}
         for entry in (it for it in _entries(definition) if it.section == section):
@@ -101,14 +144,11 @@ class Docstrings(UnitSource):
 
     def _result(self, function: Definition) -> Spec | None:
         """Several documented results are a tuple, unless the code returns another shape."""
-        entries = [it for it in _entries(function) if it.section == "return"]
-        entries = [
-            attrs.evolve(it, name=name.strip()) for it in entries for name in it.name.split(",")
-        ] or _summary(function)
+        entries = _results(function) or _summary(function)
         exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
         values = [it.value for it in exits if it.value]
         lengths = {len(it.elts) for it in values if isinstance(it, ast.Tuple)}
-        if values and entries and all(_has_keys(it, entries) for it in values):
+        if values and entries and all(_has_keys(function, it, entries) for it in values):
             return self._by_key(function, entries)
         if lengths - {len(entries)} or _may_give_a_dict(function, values):
             return None
@@ -150,9 +190,27 @@ def _may_have_length(function: Definition, result: ast.expr, length: int) -> boo
     )
 
 
-def _has_keys(result: ast.expr, entries: Sequence[_Entry]) -> bool:
-    keys = [getattr(it, "value", None) for it in getattr(result, "keys", ())]
-    return isinstance(result, ast.Dict) and all(it.name in keys for it in entries)
+def _results(function: Definition) -> list[_Entry]:
+    """Return the documented results, with an entry for each name of `x, y : float`."""
+    entries = (it for it in _entries(function) if it.section == "return")
+    return [attrs.evolve(it, name=name.strip()) for it in entries for name in it.name.split(",")]
+
+
+def _has_keys(function: Definition, result: ast.expr, entries: Sequence[_Entry]) -> bool:
+    """Return whether a result is a dict that is written out, or filled, with these names."""
+    keys = list(result.keys) if isinstance(result, ast.Dict) else []
+    variable = function.inner.own(result.id) if isinstance(result, ast.Name) else None
+    if isinstance(variable, Assigned) and isinstance(variable.value, ast.Dict):
+        stored = (
+            target
+            for _, statement, is_certain in function.inner.statements()
+            if is_certain and isinstance(statement, ast.Assign)
+            for target in statement.targets
+            if isinstance(target, ast.Subscript) and name_in(target.value) == variable.name
+        )
+        keys = [*variable.value.keys, *(it.slice for it in stored)]
+    written = {it.value for it in keys if isinstance(it, ast.Constant)}
+    return all(it.name in written for it in entries)
 
 
 def _is_left_to_subclasses(method: Definition) -> bool:

@@ -12,7 +12,6 @@ _HEADING = re.compile(
     r"([^\W\d][^\[\]{}\n]{0,80}?)[ _]?\[([^\[\]]{1,40})\]"
     r"|([^\W\d][^(){}\n]{0,80}?)[ _]\((.{1,40})\)"
 )
-_TIME = re.compile("time|duration|delay|elapsed|period|interval|wait", re.IGNORECASE)
 _LOGARITHM = re.compile(r"(?<![a-z])(?:log|ln)(?![a-z])", re.IGNORECASE)
 
 
@@ -40,8 +39,6 @@ class Headings:
             words, text = found[1].replace("_", " "), f"[{found[2]}]"
         else:
             words, text = found[3].replace("_", " "), f"({found[4]})"
-        if found[4] == "min" and not _TIME.search(words):
-            return None  # It may be a minimum.
         return self._prose.description(words, f"{words} {text}")
 
 

@@ -1,9 +1,10 @@
 """What each source of units is asked, and what it answers."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from unitsentinel.frontends.python.declarations.specs import Spec
+from unitsentinel.frontends.python.declarations.specs import Quantity, Spec
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
@@ -27,6 +28,14 @@ def gives_a_number(function: Definition) -> bool:
     )
 
 
+class Described(NamedTuple):
+    """An expression whose unit is stated, and the name by which messages call it."""
+
+    node: ast.expr
+    name: str
+    spec: Quantity
+
+
 class UnitSource:
     """One way of stating units. It answers only with specs that hold a unit."""
 
@@ -41,3 +50,7 @@ class UnitSource:
     def variable(self, statement: At, scope: Scope) -> Spec | None:
         """Return the unit of what an assignment binds."""
         return None
+
+    def expressions(self, scope: Scope) -> Iterator[Described]:
+        """Yield the units of values that have no variable of their own, such as a dict's entry."""
+        return iter(())

@@ -21,8 +21,6 @@ from unitsentinel.ir.values import Provenance
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.unit import Kind
 
-NAMED = "named"
-
 _SPELLINGS = {
     "km/h": "kph kmh kmph",
     "mph": "mph",
@@ -145,7 +143,8 @@ class Names(UnitSource):
         kind = vocabulary.temperature_kind(name, "", has_offset=bool(unit.offset))
         is_open = unit.kind is Kind.ABSOLUTE and kind is None
         other_kind = difference_of(unit, self._registry) if is_open else None
-        return Quantity(unit, False, site, provenance=Provenance(NAMED, site, other_kind))
+        provenance = Provenance("named", site, other_kind, is_a_name=True)
+        return Quantity(unit, False, site, provenance=provenance)
 
 
 def _is_factor(name: str) -> bool:

@@ -60,6 +60,7 @@ _NO_BARE_UNIT = re.compile(
 _NOT_THE_VALUE = re.compile(r"^(?:the )?(?:natural |base.\d+ )?(?:log|ln|logarithm|log10)\b", re.I)
 _DERIVED = re.compile(r"^(?:the |an? )?(?:variance|square|cube|inverse|reciprocal)\b", re.I)
 """In "variance of the height in m", the unit may be that of the height."""
+_QUOTIENT = re.compile(r"([^\s/]{1,12})/([^\s/]{1,12})")
 _SHAPE_BEFORE = re.compile(r"\b(?:shape|dims|of size)\W*$", re.I)
 _SUBSTANCE = ("water", "mercury", "hg", "h2o")
 _SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bdeg)(?<!\bvs)\.\s+(?=[A-Z\[(.])|$")
@@ -111,6 +112,18 @@ class Prose:
         text = text[lead.end() :] if (lead := _PHRASE.match(text)) else text
         stated = None if text == "-" else self._unmarked(text, name)
         return stated and self._with_kind(stated, name, "")
+
+    def comment(self, name: str, text: str) -> Stated | None:
+        """Return the unit of a comment on `name`. One that only looks like a unit is doubtful."""
+        if stated := self.bare(name, text):
+            return stated
+        if vocabulary.needs_confirming(text):
+            if vocabulary.may_be_label(text, name):
+                return Stated(None, text)
+            return self.bare(name, f"[{text}]")
+        parts = _QUOTIENT.fullmatch(text)
+        has_unit = parts and any(self._unit(it, name) for it in parts.groups())
+        return Stated(None, text) if has_unit and not _NO_BARE_UNIT.search(text) else None
 
     def _in_square_brackets(self, text: str, context: str) -> Iterator[Stated]:
         """Yield each. One that follows a number, as in `at 10 [m]`, may be that number's."""

@@ -4,26 +4,34 @@ import re
 
 from unitsentinel.units.unit import Kind
 
+_DURATION = (
+    r"\w*time|duration|period|interval|age|elapsed|delay|timeout|wait|waiting|idle|day|night|shift"
+    r"|hour|minute|t|dt"
+)
 _QUANTITIES = {
-    "A": "current amperage i",
-    "B": "byte size",
+    "A": r"current|amperage|amp|i|i(?:in|out|sc|mp|max|load)",
+    "B": "byte|size",
     "F": "capacitance",
-    "G": "magnetic field",
+    "G": "magnetic|field",
     "H": "inductance",
-    "J": "energy work heat enthalpy e",
-    "K": "temperature temp t dt tc ts",
-    "L": "volume capacity",
-    "N": "force thrust weight drag lift load tension f",
+    "J": "energy|work|heat|enthalpy|joule|e",
+    "K": "temperature|temp|kelvin|t|dt|tc|ts",
+    "L": "volume|vol|capacity|litre|liter|fuel|tank|diesel|petrol|water|oil",
+    "N": "force|thrust|weight|drag|lift|load|tension|newton|f",
     "S": "conductance",
-    "T": "magnetic field induction",
-    "V": "voltage potential volt v u",
-    "W": "power heat load watt p",
-    "bar": "pressure stress head p dp",
-    "h": "time duration period interval age elapsed t dt",
-    "min": "time duration period interval delay timeout t dt",
+    "T": "magnetic|field|induction",
+    "V": r"voltage|potential|volt|v|u|v(?:in|out|oc|mp|max|ref|cc|dd|bat)",
+    "W": "power|heat|load|watt|p",
+    "bar": "pressure|stress|head|p|dp",
+    "h": _DURATION,
+    "min": _DURATION,
 }
 """Symbols that are often something else, such as a size `N`, and the words that confirm each."""
 
+_SIZES = frozenset("BFGHNST")
+"""In a comment these most often name an array's axis, as in `x = x.mean(1)  # B`."""
+_COUNTING = re.compile(r"\b(?:n|k|num|number|count|size|shape|dim|len|top|index|idx)\b|[^s]s$")
+_LOWEST = re.compile(r"\b(?:min|minimum|lo|low|lower|lowest|least|floor|start|a)\b|min$")
 _PLAIN_LETTERS = frozenset("msg%°Ω-")
 _HEAT = re.compile(r"temp|therm|\bheat|\bdew|bulb|boiling|melting|freezing|\bt[a-z]?\b")
 _CHANGE = (
@@ -52,9 +60,23 @@ def words_of(name: str) -> str:
 def is_confirmed(symbol: str, context: str) -> bool:
     """Return whether a bare symbol is meant as a unit. `(N)` is one only beside a force."""
     if symbol in _QUANTITIES:
-        words = {it.removesuffix("s") for it in words_of(context).split()}
-        return not words.isdisjoint(it.removesuffix("s") for it in _QUANTITIES[symbol].split())
+        return bool(re.search(rf"\b(?:{_QUANTITIES[symbol]})s?\b", words_of(context)))
     return len(symbol) > 1 or symbol in _PLAIN_LETTERS
+
+
+def needs_confirming(symbol: str) -> bool:
+    """Return whether a bare symbol is a unit only beside some words."""
+    return symbol in _QUANTITIES
+
+
+def may_be_label(symbol: str, name: str) -> bool:
+    """Return whether a comment's symbol may just stand for the name, as in `width = 3  # W`."""
+    words = words_of(name)
+    is_initial = any(it.startswith(symbol.lower()) for it in words.split())
+    is_bound = symbol == "min" and _LOWEST.search(words)
+    return bool(
+        symbol in _SIZES or len(words) < 3 or is_initial or is_bound or _COUNTING.search(words)
+    )
 
 
 def is_about_heat(context: str) -> bool:
