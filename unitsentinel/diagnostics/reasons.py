@@ -50,6 +50,8 @@ class Reason(enum.Enum):
         _NO_RULE,
         "`{text}` gives values if it is a row, and names if it is a table; select by name",
     )
+    SOME_ENTRIES = _NO_RULE, "it is not known which entries `{text}` gives, and their units differ"
+    HALF_TURNS = _CALL, "`{text}` multiplies its argument by pi; divide an angle by pi first"
     MIXED_KEY = _NO_RULE, "the keys of `{text}` are tuples whose quantities have several units"
     UNKNOWN_RANK = (
         _NO_RULE,

@@ -64,6 +64,8 @@ class Number:
     """With no `value`: the few that it may have, if they are known."""
     shape: tuple[int | None, ...] | None = None
     """The sizes of an array such as `zeros((n, 3))`, which may yet be filled column by column."""
+    end: float | None = None
+    """For any number of a range: where the range ends."""
     name: str | None = None
     """The global that it was read from, so that all uses of one threshold can be compared."""
     may_be_none: bool = False

@@ -36,7 +36,7 @@ def number_in_two_units(context: LintContext) -> Iterator[Lint]:
         number, unit = uses[constant], context.units[constant]
         name = _name_of(number)
         # A helper that is followed twice makes its literal twice, in one place.
-        written = number.factors[0].site.place() if len(number.factors) == 1 else number
+        written = tuple(it.site.place() for it in number.factors) or number
         identity = (name or written, abs(number.value or 0))
         first = first_uses.setdefault((identity, unit.dimension), constant)
         other = context.units[first]

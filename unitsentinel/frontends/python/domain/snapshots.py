@@ -40,9 +40,11 @@ def consumed(heap: Heap, lazy: Lazy, site: Site) -> Value:
         return entries
     earlier = heap.read(lazy.location, CONTENT, site)
     if earlier is not BOTTOM:
+        is_listed = isinstance(entries, Columns) and entries.positions is not None
         entries = heap.join([earlier, entries], site)
         if isinstance(entries, Columns):
-            entries = some(heap.join(list(entries.items.values()), site))
+            doubt = Unknown(Reason.SOME_ENTRIES, site) if is_listed else None
+            entries = some(heap.join(list(entries.items.values()), site, doubt))
     heap.journal.set(lazy.location, CONTENT, entries)
     return entries
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import enum
 import functools
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final, Literal, TypeAlias
 
@@ -46,6 +47,17 @@ INDEX: Final = "index"
 """Among the declared columns of a table, the name of its index."""
 MEMBER: Final = "\N{ZERO WIDTH SPACE}"
 """Goes before the text of a member of a plain `Enum`, which is another key than that text."""
+SECONDS: Final = {
+    "week": 604800,
+    "day": 86400,
+    "h": 3600,
+    "min": 60,
+    "s": 1,
+    "ms": 1e-3,
+    "us": 1e-6,
+    "ns": 1e-9,
+}
+"""The length of each unit that a `Duration` can have."""
 
 
 @attrs.define(eq=False)
@@ -145,7 +157,7 @@ class Columns:
     roles: Mapping[Key, Role] | None = None
     """For a dataset of xarray's: which entries are coordinates. `REST` stands for all others."""
     may_be_row: bool = False
-    """Whether it may be a row of pandas', so that iterating gives its values and not its keys."""
+    """Whether it may be one row. One of pandas' gives its values and not its keys when iterated."""
     headings: tuple[str, ...] = ()
     """For an array that was made from a table: the names that its columns had there."""
 
@@ -217,8 +229,14 @@ class Duration:
     """Whether it is made of bare numbers."""
     resolution: str | None = None
     """For numpy's `timedelta64`: the unit that it counts, if that is known."""
-    equals: str | None = None
-    """The unit that it is as long as, as 24 hours are a day."""
+    seconds: float | None = None
+    """Its length, if that is known."""
+
+    @property
+    def equals(self) -> str | None:
+        """The unit that it is as long as, as 24 hours are a day."""
+        length = self.seconds or 0.0
+        return next((unit for unit, size in SECONDS.items() if math.isclose(length, size)), None)
 
 
 @attrs.define(eq=False)

@@ -229,6 +229,8 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
         return value
     fallback = default_of(run, Function(definition), name)
     given = run.load(fallback, site)
+    if fallback is NONE and isinstance(value, Ref) and not _is_tested(definition, name):
+        value.location.may_be_none = True
     if isinstance(fallback, Ref) and spec == UNANNOTATED and _is_store(definition, name, given):
         return fallback
     if isinstance(fallback, Module | Class | Function | Instance) and spec == UNANNOTATED:
@@ -244,6 +246,15 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
     elif holds_quantity(run, given, site):
         check_against(frame, given, spec, f"{name}'s default", frame.at(default))
     return value
+
+
+def _is_tested(function: Definition, name: str) -> bool:
+    """Return whether a function asks if one of its parameters is None."""
+    tests = (it for _, it in function.inner.nodes(ast.Compare))
+    return any(
+        isinstance(it.ops[0], ast.Is | ast.IsNot) and getattr(it.left, "id", None) == name
+        for it in tests
+    )
 
 
 def _is_ordered(function: Definition, name: str) -> bool:

@@ -6,7 +6,6 @@ from unitsentinel.frontends.python.domain.values import (
     Partial,
     Text,
     Value,
-    integer,
     key_of,
     sequence,
 )
@@ -26,12 +25,12 @@ _REDUCTIONS = ("sum", "mean", "median", "min", "max", "std", "var", "sem", "ptp"
 def apply(call: Call) -> Value:
     """Follow `apply`, `map`, `agg` and their like, which take a function or a method's name."""
     value, function = call.first(), call.take("func", "arg")
-    axis = call.option("axis")
+    is_across = call.across_columns()
     more = call.entries(call.option("args") or sequence(()))
     if more is None:
         return call.unknown()
     if is_named(value) and (function is None or is_named(function)):
-        return _aggregated(call, value, function)
+        return call.unknown() if is_across else _aggregated(call, value, function)
     if (
         isinstance(value, Op)
         and call.bare.startswith("agg")
@@ -51,7 +50,7 @@ def apply(call: Call) -> Value:
         return _looked_up(call, value, function)
     name = function.name.rpartition(".")[2] if isinstance(function, External) else key_of(function)
     is_library, function = isinstance(function, External | Text), method_named(function)
-    if is_named(value) and (integer(axis) == 1 or axis == Text("columns")):
+    if is_named(value) and is_across:
         return call.invoke(function, [value.as_row(), *more])
     if is_named(value) and call.name == ".apply" and not is_library:
         # It may be a window or a resampling, which passes more than one column.

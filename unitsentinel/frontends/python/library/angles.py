@@ -3,6 +3,7 @@
 import itertools
 
 from unitsentinel.diagnostics import messages
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.domain.values import (
     Columns,
     Value,
@@ -10,7 +11,9 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import needs_one
-from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.origins import behind
+from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.lints.rates import names_angle
 from unitsentinel.literals import known
 from unitsentinel.units.scale import PI
 
@@ -69,6 +72,16 @@ def phase(call: Call) -> Value:
     result = call.apply("atan2", [value, value])
     result = result if isinstance(result, Op | Columns) else call.plain()
     return call.apply("rescale", [result], TO_DEGREES) if flag else result
+
+
+def sinc(call: Call) -> Value:
+    """Follow `sinc`, which is sin(πx)/(πx), so that an angle must be divided by π first."""
+    ops = behind(it for it in call.args[:1] if isinstance(it, Op))
+    scales = filter(None, (known.familiar(it.factor.size) for it in ops if it.factor))
+    has_angle = any(it.unit and names_angle(it.unit) for it in ops)
+    if has_angle and not any(PI in dict(it.powers) for it in scales):
+        call.run.count(Unknown(Reason.HALF_TURNS, call.site))
+    return needs_one(call)
 
 
 def unwrap(call: Call) -> Value:

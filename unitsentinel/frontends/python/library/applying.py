@@ -1,6 +1,6 @@
 """Applying a rule to a call: what is checked before it, and what becomes of its result."""
 
-from collections.abc import Collection
+import functools
 
 import attrs
 
@@ -18,12 +18,13 @@ from unitsentinel.frontends.python.library import (
     changes,
     groups,
     labelled,
+    leftovers,
     ranking,
     readers,
     stacking,
     traits,
 )
-from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.library.call import Call, NotFollowedError, Rule
 from unitsentinel.frontends.python.library.numeric_rules import RULES
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import operators, ranks
@@ -42,13 +43,21 @@ _LABELLED = ("pandas", "polars", "xarray")
 def apply_structural(frame: Frame, rule: Rule, name: str, arguments: Arguments, site: At) -> Value:
     call = Call(frame, name, arguments, site, loads=False)
     _check_counts(call)
-    return _finished(call, rule(call), arguments, traits.CONTAINER_OPTIONS)
+    result = _attempted(rule, call)
+    call.skip_keywords(leftovers.CONTAINER_OPTIONS)
+    return _finished(call, result, arguments)
 
 
-def _finished(call: Call, result: Value, arguments: Arguments, options: Collection[str]) -> Value:
+def _attempted(rule: Rule, call: Call) -> Value:
+    try:
+        return rule(call)
+    except NotFollowedError:
+        return call.unknown()
+
+
+def _finished(call: Call, result: Value, arguments: Arguments) -> Value:
     """A rule that gives up, or leaves an argument over, has not said what the call does."""
     has_given_up = call.has_given_up(result)
-    call.skip_keywords(besides=call.keywords.keys() - options)
     if has_given_up or call.args or call.keywords:
         cause = result if isinstance(result, Unknown) and has_given_up else None
         return without_rule(call.frame, call.name, arguments, call.site, cause)
@@ -79,9 +88,15 @@ def apply_numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, sit
     ranking.check_entries(call)
     is_copy = traits.copies(call)
     wide = [it for it in call.args if isinstance(it, Columns)]
-    result = changes.with_effects(_keeping_index(rule) if frame.run.labels else rule, call)
+    data, *others = *call.args, *call.keywords.values(), NONE
+    indexed = _keeping_index(rule) if frame.run.labels else rule
+    result = _attempted(functools.partial(changes.with_effects, indexed), call)
+    leftovers.skip_array_options(call, data)
     result = stacking.of_open_rank(result, wide)
-    finished = _finished(call, result, arguments, traits.ARRAY_OPTIONS)
+    if call.may_move_columns and not isinstance(result, Ref):
+        result = leftovers.without_columns(call, result)
+    finished = _finished(call, result, arguments)
+    leftovers.check_dropped(call, others, finished, start)
     if finished is not result or isinstance(result, Ref):
         return finished
     _set_library(call, result, "numpy" if name in traits.GIVING_NUMPY else package, start)
@@ -96,7 +111,7 @@ def apply_labelled(frame: Frame, rule: Rule, name: str, arguments: Arguments, si
         return without_rule(frame, name, arguments, site)
     if call.args and not is_expression(call.args[0]):
         ranking.check_entries(call)
-    result = _finished(call, rule(call), arguments, ())
+    result = _finished(call, _attempted(rule, call), arguments)
     if isinstance(result, Unknown) and any(map(readers.may_belie_headings, given)):
         return attrs.evolve(result, is_changed=True)
     if isinstance(result, Unknown | Ref) or (isinstance(result, Op) and result.scalar):
@@ -144,7 +159,7 @@ def _check_counts(call: Call) -> None:
     named = (it for key, it in call.keywords.items() if key in traits.COUNTING_KEYWORDS)
     for value in (*call.args[places], *(named if call.name not in traits.NAMING else ())):
         require_count(call.run, call.run.load(value, call.site), call.at(value))
-        call.counts.append(value)
+        call.disregard(value)
 
 
 def _keeping_index(rule: Rule) -> Rule:

@@ -24,6 +24,11 @@ from unitsentinel.ir.values import Number, Op, Unknown
 
 _DEVICES = ("cpu", "cuda", "mps", "xpu", "meta")
 _NO_QUANTITY = ("time", "str", "<m8", "m8", "category")
+_OF_TWO_SAMPLES = ("corr", "corrcoef", "correlation")
+_OF_QUESTIONS = """
+    axis dim where ascending na_option pct dropna subset keep normalize sort other y rowvar q labels
+    duplicates precision na bool_only as_tuple
+"""
 
 
 def copy(call: Call) -> Value:
@@ -90,10 +95,12 @@ def as_list(call: Call) -> Value:
 
 def plain(call: Call) -> Value:
     """Follow a function whose result is plain whatever it is given, such as `isnan`."""
+    if call.bare in _OF_TWO_SAMPLES:
+        call.disregard(*call.args, *map(call.keywords.get, ("other", "y")))
     for value in call.rest():
         for entry in value.items.values() if isinstance(value, Columns) else [value]:
             classes.as_truth(call.frame, entry, call.site)
-    call.skip_keywords()
+    call.skip_keywords(_OF_QUESTIONS)
     return call.plain()
 
 

@@ -1,7 +1,7 @@
 """One call of a library function, as a rule sees it."""
 
 import ast
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from unitsentinel.diagnostics.reasons import Reason
@@ -13,6 +13,8 @@ from unitsentinel.frontends.python.domain.values import (
     Function,
     Lazy,
     Value,
+    integer,
+    key_of,
 )
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import operators
@@ -29,8 +31,14 @@ from unitsentinel.units.unit import Unit
 _FIRST = ("a", "x", "input", "data", "arr", "array", "m", "x1", "ary", "object", "tensor")
 
 
+class NotFollowedError(Exception):
+    """A rule cannot tell what the call does, so it is treated as a call without a rule."""
+
+
 class Call:
     """A rule takes the arguments that it understands. Any left over make the result unknown.
+
+    A quantity that a rule takes and then drops must be plain, unless the rule `disregards` it.
 
     A rule that only computes gets its arguments loaded, and its result is put on the heap for it.
     A rule for containers and objects gets them as they are, since it must keep their identity.
@@ -51,8 +59,10 @@ class Call:
         self._nodes = {
             id(given[key]): node for key, node in arguments.nodes.items() if key in given
         }
-        self.counts: list[Value] = []
-        """The arguments that have been required to be counts."""
+        self.settled: list[Value] = []
+        """The arguments whose units need no further check, though no result depends on them."""
+        self.may_move_columns = False
+        """Whether an option that no rule took may change the axes of the result."""
         self.library = library_of(self.args[0]) if self.is_method else name.partition(".")[0]
         """The library of the function, or of the method's object. It is empty if not known."""
 
@@ -97,25 +107,62 @@ class Call:
         values, self.keywords = self.keywords, {}
         return values
 
-    def skip(self) -> None:
-        """Take the remaining positional arguments, as options that have no bearing on units."""
-        self.args = [it for it in self.args if not self.is_option(it)]
+    def flag(self, keyword: str, *, default: bool) -> bool:
+        """Take an option that is true or false, which must be known."""
+        given = self.option(keyword)
+        if given is not None and integer(given) is None:
+            raise NotFollowedError
+        return default if given is None else bool(integer(given))
 
-    def skip_keywords(self, *, besides: Collection[str] = ()) -> None:
-        """Take the remaining keywords in the same way."""
-        words = self.keywords.items()
-        self.keywords = {key: it for key, it in words if key in besides or not self.is_option(it)}
+    def across_columns(self) -> bool:
+        """Take the `axis` of a table's method, which must be known to be its rows or columns."""
+        axis = key_of(self.option("axis") or Number(0.0))
+        if axis not in (0, 1, "index", "rows", "columns"):
+            raise NotFollowedError
+        return axis in (1, "columns")
+
+    def skip(self, most: int | None = None) -> None:
+        """Take the next positional arguments, as options that have no bearing on units."""
+        skipped = self.args[:most]
+        self.args[: len(skipped)] = [it for it in skipped if not self.is_option(it)]
+
+    def skip_keywords(self, names: str) -> None:
+        """Take in the same way those of the keywords that are among these words."""
+        known = names.split() if self.keywords else ()
+        for name in [it for it in self.keywords if it in known]:
+            if self.is_option(self.keywords[name]):
+                del self.keywords[name]
 
     def is_option(self, value: Value) -> bool:
         """Return whether it can be an option: a function cannot, and its numbers must be plain."""
         parts = list(reachable(self.run, [value], self.site))
         if any(isinstance(it, Function | Callback | Lazy) for it in parts):
             return False
-        doubt = Unknown(Reason.UNMODELLED_CALL, self.site)
-        for op in (it for it in parts if isinstance(it, Op) and is_measured(it)):
-            if value not in self.counts:
-                self.draft.op("function", (op,), self.site, TALLY).doubt = doubt
+        self.require_plain(value, parts)
         return True
+
+    def require_plain(self, argument: Value, parts: Iterable[Value]) -> None:
+        """Make the verdict `unknown` if any of these parts of an argument has a unit."""
+        if argument in self.settled:
+            return
+        self.settled.append(argument)
+        doubt = Unknown(Reason.UNMODELLED_CALL, self.site)
+        for part in parts:
+            if isinstance(part, Op) and is_measured(part):
+                self.draft.op("function", (part,), self.site, TALLY).doubt = doubt
+            elif isinstance(part, Unknown) and part.has_quantity:
+                self.run.unmodelled.append(doubt)
+
+    def disregard(self, *values: Value | None) -> None:
+        """Note that these arguments may have any units, as a mask or the model of a shape may."""
+        self.settled += filter(None, values)
+
+    def require_weights(self, weights: Value | None) -> None:
+        """Weights may have any one unit that has a true zero, since only their ratios matter."""
+        if weights is not None:
+            self.disregard(weights)
+            operators.require_agreement(self.run, self.flat(weights), self.site)
+            self.require_true_zero(weights)
 
     def node_of(self, value: Value | None) -> ast.AST | None:
         return self._nodes.get(id(value))
@@ -172,6 +219,7 @@ class Call:
 
     def require_unit(self, value: Value | None, unit: Unit, name: str) -> None:
         """Hold an argument to a unit. Bare numbers and counts, as in `2**attempt`, fit any."""
+        self.disregard(value)
         node, number = self.node_of(value), self.flat(self.run.load(value or NONE, self.site))
         if isinstance(number, Number) or raises([number]):
             return
@@ -203,6 +251,7 @@ class Call:
         keywords: Mapping[str, Value] | None = None,
     ) -> Value:
         """Call a function that the library was given."""
+        self.disregard(*args, *(keywords or {}).values())
         if self._loads:
             args = [self._stored(it) for it in args]
             keywords = {key: self._stored(it) for key, it in (keywords or {}).items()}

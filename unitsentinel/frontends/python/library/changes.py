@@ -14,7 +14,8 @@ def with_effects(rule: Rule, call: Call) -> Value:
     """Return the rule's result, after storing it where `out` or `inplace` says."""
     first = call.args[0] if call.args else None
     if (target := call.option("out")) is not None:
-        is_partial = call.option("where") is not None
+        call.disregard(target, mask := call.option("where"))
+        is_partial = mask is not None
         result, reference = rule(call), call.snapshot.origin(target)
         if reference and reference.location.may_be_none:
             doubt = Unknown(Reason.MAY_BE_SHARED, call.site)

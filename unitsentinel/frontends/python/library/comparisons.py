@@ -59,6 +59,7 @@ def is_mask(value: Value | None) -> TypeGuard[Op]:
 
 
 def logical(call: Call) -> Value:
+    call.disregard(*call.args)
     tests = [it for it in call.rest() if is_mask(it)]
     name = call.name.rpartition("_")[2]
     return operators.logical(call.run, name, call.site, *tests) if tests else call.plain()

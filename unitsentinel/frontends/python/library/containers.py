@@ -2,6 +2,7 @@
 
 import attrs
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.snapshots import boxed
@@ -14,6 +15,7 @@ from unitsentinel.frontends.python.domain.values import (
     Instance,
     Lazy,
     Ref,
+    Text,
     Value,
     has_layout,
     integer,
@@ -38,7 +40,7 @@ from unitsentinel.frontends.python.semantics.indexing import (
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, key_value, listed
 from unitsentinel.frontends.python.semantics.replacing import without
 from unitsentinel.ir.arithmetic import POSITION
-from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Number, Op, Unknown
 
 
 def _content(call: Call, holder: Value) -> Columns:
@@ -60,7 +62,11 @@ def new_list(call: Call) -> Value:
         return call.snapshot.shared(call.snapshot.load(source), is_array=False)
     entries = listed(call.frame, source, call.site)
     if call.bare == "deque" and call.take("maxlen") is not None and entries.items:
-        entries = some(call.table.element(entries, call.site))
+        entry = call.table.element(entries, call.site)
+        if isinstance(entry, Op) and entries.positions:  # Later entries may push these out.
+            entry = call.draft.copy(entry, call.site)
+            entry.doubt = Unknown(Reason.SOME_ENTRIES, call.site)
+        entries = some(entry)
     if call.bare == "deque" and not entries.items:
         entries = some(BOTTOM)
     return entries if call.bare == "tuple" else call.heap.allocate(entries)
@@ -291,10 +297,20 @@ def search(call: Call) -> Value:
     """Follow `index`, `count`, `remove` and `discard`, which compare a value with each entry."""
     holder, sought = call.first(), call.first()
     contains(call.frame, holder, sought, call.at(None, sought))
+    if call.bare == "index" and not call.args and (at := _position(call, holder, sought)):
+        return at
     call.skip()
     if call.bare in ("index", "count"):
         return count(call.run, call.site)
     return _write(call, holder, some(call.table.element(_content(call, holder), call.site)))
+
+
+def _position(call: Call, holder: Value, sought: Value) -> Number | None:
+    """Return where a known string is in a list of known strings."""
+    texts = [key_of(it) if isinstance(it, Text) else None for it in call.entries(holder) or ()]
+    if None in texts or key_of(sought) not in texts:
+        return None
+    return Number.of(float(texts.index(key_of(sought))), call.site)
 
 
 def reorder(call: Call) -> Value:

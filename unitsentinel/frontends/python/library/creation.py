@@ -44,6 +44,8 @@ def filled(number: float | None) -> Rule:
         if call.is_method:
             call.take()
         shape = call.take("shape", "size", "a", "input")
+        if call.name.endswith("_like"):
+            call.disregard(shape)
         value = (call.take("fill_value") or call.unknown()) if number is None else Number(number)
         rest = call.rest()
         if call.name.endswith("_like"):
@@ -99,7 +101,10 @@ def spaced(*ends: str) -> Rule:
             result = call.binary("add", result, step)
         if call.bare in ("linspace", "geomspace") and is_vector(result):
             return call.unknown() if "axis" in call.keywords else call.array(as_each_row(result))
-        return Number(None) if isinstance(result, Number) else _many(call, result)
+        if not isinstance(result, Number):
+            return _many(call, result)
+        last = stop or start
+        return Number(None, end=last.value if isinstance(last, Number) else None)
 
     return rule
 

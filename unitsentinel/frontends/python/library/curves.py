@@ -48,10 +48,12 @@ def curve(call: Call) -> Value:
     x, y = call.flat(call.first("x")), call.uniform(call.first("y"))
     if call.bare in ("interp1d", "make_interp_spline", "fit"):
         call.take("kind", "k", "deg")
-    call.require_true_zero(call.option("w"))
+    call.require_weights(call.option("w"))
     if not isinstance(fill := call.option("fill_value") or Text(), Text):
         y = mixed(call.run, y, call.flat(fill), call.site)
-    call.skip_keywords(besides=["full", "full_output"])
+    call.skip_keywords(
+        "axis bounds_error assume_sorted extrapolate ext bc_type k s per check_finite"
+    )
     return Partial(External(CURVE), (x, y), {})
 
 
@@ -134,7 +136,7 @@ def surface(call: Call) -> Value:
         return call.unknown()
     if fill := call.option("fill_value"):
         values = mixed(call.run, values, fill, call.site)
-    call.skip_keywords()
+    call.skip_keywords("bounds_error kx ky s")
     return Partial(External(SURFACE), (as_array(axes.map(call.flat), call.site), values), {})
 
 

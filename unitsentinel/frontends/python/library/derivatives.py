@@ -32,7 +32,7 @@ def of_outputs(call: Call) -> Value:
         call.require_true_zero(weights)
         outputs = call.binary("multiply", call.apply("diff", [outputs]), call.flat(weights))
     call.skip()
-    call.skip_keywords(besides=("is_grads_batched",))
+    call.skip_keywords("retain_graph create_graph only_inputs allow_unused materialize_grads")
     points = inputs if has_layout(inputs, Layout.SEQUENCE) else sequence([inputs])
     return _slope(call, outputs, points)
 
@@ -43,7 +43,7 @@ def jacobian(call: Call) -> Value:
         return call.unknown()
     value = call.invoke(function, [point])
     call.skip()
-    call.skip_keywords()
+    call.skip_keywords("create_graph vectorize strategy")
     return call.opaque() if isinstance(value, Columns) else _slope(call, value, point)
 
 

@@ -13,7 +13,6 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
     has_layout,
-    key_of,
     sequence,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
@@ -28,6 +27,7 @@ from unitsentinel.literals.known import TRIGONOMETRY
 
 SECOND_OPERAND = ("other", "y", "b", "x2", "exponent", "target")
 """The keywords by which the libraries take the second of two operands."""
+_ENDS_IN_DEGREES = (90, 180, 360)
 
 
 def same(operation: str, count: int = 1) -> Rule:
@@ -74,6 +74,8 @@ def needs_one(call: Call) -> Value:
 
     def single(*row: Value) -> Value:
         if isinstance(first := row[0], Number) and all(isinstance(it, Number) for it in row):
+            if first.end in _ENDS_IN_DEGREES:
+                first = Number(first.end)
             if not (name in TRIGONOMETRY and is_like_degrees(first.value or 0)):
                 return Number(None)
             angle = call.draft.term(first, call.at(*values).part(0) or call.site)
@@ -128,7 +130,7 @@ def arithmetic(operation: str, *, is_reflected: bool = False) -> Rule:
             return with_item(call.run, left.holder, left.index, new, call.site)
         if call.is_method and has_layout(left, Layout.SEQUENCE):
             return call.unknown()
-        if has_layout(left, Layout.NAMED) and key_of(call.keywords.get("axis")) in (0, "index"):
+        if has_layout(left, Layout.NAMED) and "axis" in call.keywords and not call.across_columns():
             right = right if has_layout(right, Layout.NAMED) else call.flat(right)
         if (weight := call.option("alpha")) is not None:
             right = call.binary("multiply", right, weight)
@@ -164,7 +166,8 @@ def rectify(call: Call) -> Value:
 
 def copysign(call: Call) -> Value:
     value = call.first()
-    call.take()
+    call.require_true_zero(sign := call.take())
+    call.disregard(sign)
     return call.apply("abs", [value])
 
 
@@ -183,8 +186,7 @@ def limits(call: Call) -> Value:
 
 
 def nothing(call: Call) -> Value:
-    call.rest()
-    call.all_keywords()
+    call.disregard(*call.rest(), *call.all_keywords().values())
     return NONE
 
 

@@ -26,7 +26,10 @@ _HIGHEST_DEGREE = 16
 
 def gradient(call: Call) -> Value:
     value, steps = call.first("f"), [*call.rest(), *filter(None, [call.option("spacing")])]
-    change = reduced(call, "diff", value, call.option("axis", "dim"))
+    axis = call.option("axis", "dim")
+    if axis is None and has_layout(value, Layout.LAST, Layout.FIRST):
+        value = call.uniform(value)  # It gives a result for each axis.
+    change = reduced(call, "diff", value, axis)
     slopes = [call.binary("divide", change, _step(call, it)) for it in steps]
     result = sequence(slopes) if slopes[1:] else slopes[0] if slopes else change
     return sequence([result]) if call.name.startswith("torch") and not slopes[1:] else result
@@ -91,7 +94,7 @@ def polynomial(call: Call) -> Value:
 def polynomial_fit(call: Call) -> Value:
     x, y = (call.take(it) or call.unknown() for it in "xy")
     degree = integer(call.take("deg"))
-    call.require_true_zero(call.option("w"))
+    call.require_weights(call.option("w"))
     if degree is None or not 0 <= degree <= _HIGHEST_DEGREE or has_layout(y, Layout.LAST):
         return call.unknown()
     coefficients = _coefficients(call, call.uniform(x), call.uniform(y), degree)

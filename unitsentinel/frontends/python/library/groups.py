@@ -10,7 +10,6 @@ from unitsentinel.frontends.python.domain.values import (
     INDEX,
     Columns,
     Value,
-    integer,
     is_inferred,
     key_of,
 )
@@ -42,7 +41,7 @@ _ALIGNING = frozenset(
 
 def set_index(call: Call) -> Value:
     table, key = call.first(), call.take("keys")
-    stays = integer(call.option("drop")) == 0
+    stays = not call.flag("drop", default=True)
     if not is_named(table):
         return labels.labelled(call.run, table, None, call.site)
     keys = names_of(key) or []
@@ -56,7 +55,7 @@ def set_index(call: Call) -> Value:
 
 
 def reset_index(call: Call) -> Value:
-    value, drops = call.first(), integer(call.option("drop"))
+    value, drops = call.first(), call.flag("drop", default=False)
     heading = key_of(call.option("name")) or _heading(call, value)
     label = None if call.rest() or call.option("level") else labels.label_of(call.run, value)
     if not (drops or is_named(value)):
@@ -76,10 +75,10 @@ def group(call: Call) -> Value:
     value, key = call.first(), call.take("by")
     if call.args or "axis" in call.keywords:
         return call.unknown()
-    as_index = call.option("as_index")
+    as_index = call.flag("as_index", default=True)
     label = _label(call, value, key) or Label(call.unknown(), None)
-    call.skip_keywords()
-    label = attrs.evolve(label, is_grouping=True, is_column=integer(as_index) == 0)
+    call.skip_keywords("level sort group_keys observed dropna")
+    label = attrs.evolve(label, is_grouping=True, is_column=not as_index)
     if is_named(value) and not (label.is_column and [*value.items][:1] == names_of(key)):
         # The column of the keys leaves a result, or moves to its front.
         value = attrs.evolve(value, is_rough=True)
@@ -141,7 +140,7 @@ def reindex(call: Call) -> Value:
     if has_measure(gap):
         step = call.apply("diff", [labels.index_values(call.run, value, call.site)])
         operators.compared(call.run, step, gap, "<=", call.at(None, gap))
-    call.skip_keywords()
+    call.skip_keywords("level")
     old = labels.label_of(call.run, value)
     if fill is not None:
         value = mixed(call.run, value, fill, call.site)

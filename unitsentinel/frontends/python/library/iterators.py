@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
@@ -105,10 +106,18 @@ def reverse(call: Call) -> Value:
 
 def following(call: Call) -> Value:
     """Follow `next` and `random.choice`."""
-    return call.run.join([_any(call, call.first()), *call.rest()], call.site)
+    source = iterated(call.frame, call.first(), call.site)
+    if call.bare == "next" and (known := call.entries(source)):
+        entry = call.heap.join(known, call.site, Unknown(Reason.SOME_ENTRIES, call.site))
+    else:
+        entry = _any(call, source)
+    return call.run.join([entry, *call.rest()], call.site)
 
 
 def _zipped(call: Call, given: Sequence[Value]) -> Columns:
+    # Several sources may be one iterator, and each then gets only some of its entries.
+    for shared in {it: None for it in given if isinstance(it, Lazy) and given.count(it) > 1}:
+        iterated(call.frame, shared, call.site)
     sources = [iterated(call.frame, it, call.site) for it in given]
     columns = [call.entries(it) for it in sources]
     sizes = {len(it) for it in columns if it is not None}

@@ -19,7 +19,7 @@ from unitsentinel.frontends.python.library import (
     xarray_selection,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.library.xarray_arguments import guarded
+from unitsentinel.frontends.python.library.xarray_arguments import with_common_options
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.arrays import library_at
 from unitsentinel.frontends.python.semantics.coordinates import is_dataset
@@ -44,10 +44,10 @@ FUNCTIONS: dict[str, Rule] = {
     "builtins.slice": _slice,
     **dict.fromkeys(polars_expressions.BUILDERS, polars_expressions.built),
     **{name: polars_frames.owned(it) for name, it in polars_frames.FUNCTIONS.items()},
-    **{name: guarded(it) for part in _XARRAY for name, it in part.FUNCTIONS.items()},
+    **{name: with_common_options(it) for part in _XARRAY for name, it in part.FUNCTIONS.items()},
 }
 XARRAY_METHODS: dict[str, Rule] = {
-    name: guarded(it) for part in _XARRAY for name, it in part.METHODS.items()
+    name: with_common_options(it) for part in _XARRAY for name, it in part.METHODS.items()
 }
 
 
@@ -107,4 +107,4 @@ def _of_deferred(receiver: Partial, name: str) -> Rule | None:
         rule = polars_frames.GROUP_METHODS.get(name)
         return rule and polars_frames.owned(rule)
     rule = xarray_reductions.GROUP_METHODS.get(name)
-    return rule and guarded(rule)
+    return rule and with_common_options(rule)

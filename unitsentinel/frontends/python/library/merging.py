@@ -30,7 +30,7 @@ def merge(call: Call) -> Value:
     )
     if call.bare == "join":
         ends = [key_of(call.option(it) or Text("")) for it in ("lsuffix", "rsuffix")]
-    by_index = [call.option(it) is not None for it in ("left_index", "right_index")]
+    by_index = [call.flag(it, default=False) for it in ("left_index", "right_index")]
     by = [
         names_of(call.option(it) or call.keywords.get("by")) or [] for it in ("left_by", "right_by")
     ]
@@ -38,7 +38,7 @@ def merge(call: Call) -> Value:
     is_natural &= call.keywords.get("how") != Text("cross")
     if call.bare == "join":
         by_index, keys[1] = [on is None, True], []
-    call.skip_keywords()
+    call.skip_keywords("how sort validate indicator direction allow_exact_matches fill_method by")
     right = _beside(call, left, right)
     if not (is_named(left) and is_named(right)):
         return call.unknown()

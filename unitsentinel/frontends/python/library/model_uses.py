@@ -33,6 +33,11 @@ from unitsentinel.frontends.saved.contract import Column, Contract, Form, Kind, 
 from unitsentinel.ir.values import Op, Unknown
 from unitsentinel.units.unit import Unit
 
+_OF_FITTING = """
+    verbose classes eval_metric eval_names early_stopping_rounds callbacks categorical_feature
+    cat_features feature_name
+"""
+
 
 def _name(call: Call, model: Model, receiver: Value) -> str:
     node = call.node_of(receiver)
@@ -56,11 +61,11 @@ def fit(call: Call) -> Value:
         return call.unknown()
     run.uses_model = True
     for keyword in [it for it in call.keywords if it.endswith(("sample_weight", "groups"))]:
-        call.require_true_zero(run.load(call.option(keyword) or NONE, call.site))
+        call.require_weights(run.load(call.option(keyword) or NONE, call.site))
     checks = [
         it for key in list(call.keywords) if key.endswith("eval_set") for it in _pairs(call, key)
     ]
-    call.skip_keywords()
+    call.skip_keywords(_OF_FITTING)
     fitted = []
     for model in models:
         contract = _contract(call, model, data, target)

@@ -33,6 +33,9 @@ from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 
 _FILE = ("filename", "file", "f", "path_or_bytes", "fname")
 _SPLITTER = "sklearn.model_selection.KFold()"
+_OF_SPLITTERS = """
+    n_splits n_repeats n_groups p shuffle random_state test_size train_size max_train_size gap
+"""
 _PLAIN_SCORES = (None, "r2", "accuracy", "f1", "roc_auc", "precision", "recall", "neg_log_loss")
 
 
@@ -80,14 +83,14 @@ def _split(call: Call) -> Value:
     """Follow `train_test_split`, which gives two parts of each array."""
     arrays = [call.run.load(it, call.site) for it in call.rest()]
     call.option("stratify")
-    call.skip_keywords()
+    call.skip_keywords("test_size train_size random_state shuffle")
     parts = (boxed(call.heap, kept(call, it)) for it in arrays for _ in range(2))
     return call.heap.allocate(sequence(parts))
 
 
 def _splitter(call: Call) -> Value:
     call.skip()
-    call.skip_keywords()
+    call.skip_keywords(_OF_SPLITTERS)
     return External(_SPLITTER)
 
 
@@ -110,7 +113,7 @@ def _cross_validated(call: Call) -> Value:
     call.take("X")
     call.take("y")
     call.option("groups")
-    call.skip_keywords()
+    call.skip_keywords("cv n_jobs verbose error_score method return_train_score return_estimator")
     return call.heap.allocate(call.array(call.plain())) if is_plain else call.opaque()
 
 
@@ -125,7 +128,7 @@ def _same(call: Call) -> Value:
 def _load_into(call: Call) -> Value:
     """Follow `load_state_dict` and `load_model`, which give a model what was saved of another."""
     receiver, saved = call.first(), call.first("state_dict", *_FILE)
-    call.skip_keywords()
+    call.skip_keywords("strict assign")
     content = call.heap.content(saved, call.site)
     if not models_in(call.run, saved, call.site):
         content = loaded_model(call.run, spelling(saved), call.site)

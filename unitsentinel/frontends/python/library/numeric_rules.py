@@ -48,13 +48,14 @@ _ROWS: list[tuple[Rule, str]] = [
     (
         elementwise.needs_one,
         """
-        exp exp2 expm1 log log2 log10 log1p logaddexp xlogy sin cos tan sinh cosh tanh sinc
+        exp exp2 expm1 log log2 log10 log1p logaddexp xlogy sin cos tan sinh cosh tanh
         asin acos atan asinh acosh atanh arcsin arccos arctan arcsinh arccosh arctanh
         erf erfc erfinv gamma lgamma gammaln factorial comb sigmoid expit logit softmax log_softmax
         logsumexp softplus gelu silu elu cumprod lambertw
         perm logspace ndtr erfcx i0 j0 j1 ellipk ellipe
         """,
     ),
+    (angles.sinc, "sinc"),
     (angles.unwrap, "unwrap"),
     (elementwise.step, "heaviside"),
     (elementwise.power(1 / 2), "sqrt isqrt"),

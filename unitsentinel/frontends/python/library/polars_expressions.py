@@ -21,7 +21,7 @@ from unitsentinel.frontends.python.domain.values import (
     sequence,
 )
 from unitsentinel.frontends.python.library import elementwise, selection
-from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.library.call import Call, NotFollowedError
 from unitsentinel.frontends.python.library.polars_series import METHODS
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.modules.scopes import External
@@ -73,10 +73,6 @@ class Output(NamedTuple):
     name: Key | None
     """None if it is not known."""
     value: Value
-
-
-class NotFollowedError(Exception):
-    """It is not known which columns an expression gives."""
 
 
 def built(call: Call) -> Value:

@@ -1,6 +1,5 @@
 """Rules for polars' tables, eager and lazy, and for their groups."""
 
-import contextlib
 import functools
 
 import attrs
@@ -18,8 +17,8 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.library import arrays, polars_series, summaries, tables
-from unitsentinel.frontends.python.library.call import Call, Rule, by_name
-from unitsentinel.frontends.python.library.polars_expressions import Context, NotFollowedError
+from unitsentinel.frontends.python.library.call import Call, NotFollowedError, Rule, by_name
+from unitsentinel.frontends.python.library.polars_expressions import Context
 from unitsentinel.frontends.python.library.polars_series import take_options
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.library.tables import is_named, names_of
@@ -48,12 +47,10 @@ def owned(rule: Rule) -> Rule:
         return copy
 
     def owning(call: Call) -> Value:
-        with contextlib.suppress(NotFollowedError):
-            result = rule(call)
-            is_number = isinstance(result, Op) and call.name in _TO_NUMBER
-            is_python = is_number or getattr(result, "layout", None) is Layout.SEQUENCE
-            return own(call, result, "" if is_python else _LEAVING.get(call.name, "polars"))
-        return call.unknown()
+        result = rule(call)
+        is_number = isinstance(result, Op) and call.name in _TO_NUMBER
+        is_python = is_number or getattr(result, "layout", None) is Layout.SEQUENCE
+        return own(call, result, "" if is_python else _LEAVING.get(call.name, "polars"))
 
     return owning
 
@@ -159,7 +156,7 @@ def _group(call: Call) -> Value:
         named = call.all_keywords()
     else:
         keys = [*filter(None, [call.option("group_by"), call.option("index_column")]), *keys]
-        call.skip_keywords()
+        call.skip_keywords("every period offset closed label start_by include_boundaries")
     context = Context(call, table)
     columns = {REST if it.name is None else it.name: it.value for it in context.listed(keys)}
     columns |= context.columns([], named)
@@ -217,7 +214,9 @@ def _join(call: Call) -> Value:
         for side in ("left", "right")
     ]
     keys = [Context(call, it).listed(side) for it, side in zip((left, right), sides, strict=True)]
-    call.skip_keywords()
+    call.skip_keywords(
+        "validate nulls_equal maintain_order strategy allow_exact_matches check_sortedness"
+    )
     for at, (one, other) in enumerate(zip(*keys, strict=False)):
         operators.compared(call.run, one.value, other.value, "==", call.site)
         if isinstance(tolerance, Op) and not at:
@@ -294,7 +293,7 @@ def _item(call: Call) -> Value:
 
 def _rows(call: Call) -> Value:
     table = _known(call.first())
-    is_named_row = call.bare == "to_dicts" or integer(call.option("named")) == 1
+    is_named_row = call.bare == "to_dicts" or call.flag("named", default=False)
     take_options(call)
     if not is_named_row and table.positions is None:
         return Unknown(Reason.UNORDERED_COLUMNS, call.site)

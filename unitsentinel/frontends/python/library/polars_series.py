@@ -20,13 +20,18 @@ from unitsentinel.ir.values import Number, Op
 
 _NUMERIC_TYPES = ("float", "int", "uint", "decimal")
 _COUNTS = ("n", "k", "window_size", "span", "com", "half_life", "min_samples", "limit", "length")
+_OPTIONS = """
+    descending nulls_last maintain_order reverse keep fraction with_replacement shuffle seed offset
+    method ddof quantile interpolation center closed adjust alpha bias ignore_nulls null_behavior
+    mapping_strategy index engine
+"""
 
 
 def take_options(call: Call) -> None:
     """Take the remaining arguments. Those that come by position count rows, or have no number."""
     for value in (*call.rest(), *(call.option(it) for it in _COUNTS)):
         require_count(call.run, value, call.at(value))
-    call.skip_keywords()
+    call.skip_keywords(_OPTIONS)
 
 
 def same_rows(call: Call) -> Value:
@@ -55,7 +60,7 @@ def shift(call: Call) -> Value:
 def fill(call: Call) -> Value:
     value, new = call.first(), call.take("value", "fill_value")
     call.skip()
-    call.skip_keywords()
+    call.skip_keywords("strategy limit")
     return value if new is None else mixed(call.run, value, new, call.at(value, new))
 
 
@@ -95,7 +100,7 @@ def _between(call: Call) -> Value:
     for bound in (call.take("lower_bound", "other", "element"), call.take("upper_bound")):
         operators.compared(call.run, value, call.flat(bound), "<", call.at(value, bound))
     call.skip()
-    call.skip_keywords()
+    call.skip_keywords("closed nulls_equal side descending")
     return call.plain()
 
 
@@ -113,7 +118,7 @@ def _change(call: Call) -> Value:
 def _plain(call: Call) -> Value:
     call.first()
     call.skip()
-    call.skip_keywords()
+    call.skip_keywords("ignore_nulls method descending seed reverse nulls_last")
     return call.plain()
 
 
@@ -143,7 +148,7 @@ def _cut(call: Call) -> Value:
 def _mapped(call: Call) -> Value:
     value, function = call.first(), call.take("function")
     call.skip()
-    call.skip_keywords()
+    call.skip_keywords("return_dtype skip_nulls returns_scalar is_elementwise")
     return call.invoke(function, [value])
 
 

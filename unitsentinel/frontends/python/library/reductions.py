@@ -131,6 +131,8 @@ def _finished(
     call: Call, operation: str, value: Value, axis: Value | None, *, has_rows: bool = False
 ) -> Value:
     """Reduce the value. A further array among the arguments is an `out`, and is left over."""
+    # A number after the axis may be a `keepdims`.
+    call.may_move_columns |= any(isinstance(it, Number) and it.value != 0 for it in call.args)
     call.args = [
         it for it in call.args if isinstance(it, Op) and (has_measure(it) or not it.scalar)
     ]
@@ -139,6 +141,8 @@ def _finished(
     has_rows |= integer(call.option("keepdims", "keepdim") or Number(0.0)) != 0
     if not has_rows and call.bare != "mode":
         result = as_row(call, value, result)
+        if isinstance(result, Columns) and result.layout is Layout.LAST and result.has_rows:
+            result = attrs.evolve(result, may_be_row=True)  # Its only other axis may be gone.
     elif isinstance(result, Columns) and result.layout is Layout.LAST:
         result = attrs.evolve(result, has_rows=True)
     if operation not in ("sum", "maximum", "minimum") or (start := call.option("initial")) is None:
@@ -181,7 +185,7 @@ def average(call: Call) -> Value:
     if call.args[place + 1 :]:
         # That is `returned`.
         return call.unknown()
-    call.require_true_zero(call.args.pop() if call.args[place:] else call.option("weights"))
+    call.require_weights(call.args.pop() if call.args[place:] else call.option("weights"))
     return reduce("mean")(call)
 
 

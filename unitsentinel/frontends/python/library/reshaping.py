@@ -8,6 +8,7 @@ from unitsentinel.frontends.python.domain.values import (
     Columns,
     Value,
     integer,
+    key_of,
     sequence,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
@@ -19,6 +20,7 @@ from unitsentinel.frontends.python.semantics.operators import require_agreement
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op
 
+_ADDING_AN_AXIS = ("reshape", "view", "tile", "atleast_2d", "unsqueeze", "expand_dims")
 _AXIS_POSITIONS = {
     **dict.fromkeys(("squeeze", "unsqueeze", "expand_dims", "flip", "sort", "index_select"), 0),
     **dict.fromkeys(("repeat", "repeat_interleave", "roll", "take", "delete"), 1),
@@ -33,19 +35,27 @@ def rearrange(call: Call) -> Value:
     given = call.rest()
     name, has_indices = call.bare, call.library == "torch" or "dim" in call.keywords
     axis = call.option("axis", "dim", "dims")
+    if name == "expand_as":
+        call.disregard(*given)
     has_more = (name == "unique" and given) or (name in ("take", "compress") and given[2:])
     if has_more or any(isinstance(it, External) for it in given):
         # It gives counts too, has an `out`, or reads the bits as another type.
         return call.unknown()
     if isinstance(value, Columns) and value.layout is Layout.NAMED and call.is_method:
-        return call.unknown() if integer(axis) else value.like(value.items)
+        is_by_rows = key_of(axis or _argument(given, 1) or Number(0.0)) in (0, "index")
+        return value.like(value.items) if is_by_rows else call.unknown()
     if name in ("diag", "diagonal") and not given and (entries := _diagonal(value)):
         return Columns.of(Layout.LOOSE, entries)
     if axis is None:
         axis = _implied_axis(call, given)
     if isinstance(value, Columns) and _keeps_columns(value, name, given, axis):
         has_rows = not _drops_axis(name, given)
-        value = Columns(Layout.LAST, value.items, has_rows, headings=value.headings)
+        # Along the first axis of a single row, the columns themselves would move.
+        may_be_row = value.may_be_row or not value.has_rows
+        may_be_row &= has_rows and name not in _ADDING_AN_AXIS
+        value = Columns(
+            Layout.LAST, value.items, has_rows, may_be_row=may_be_row, headings=value.headings
+        )
         return with_indices(call, value) if name == "sort" and has_indices else value
     is_stack = isinstance(value, Columns) and value.layout in (Layout.LOOSE, Layout.FIRST)
     if is_stack and name in ("unsqueeze", "expand_dims") and integer(axis) == 0:

@@ -55,7 +55,7 @@ def _from_numbers(call: Call) -> Value:
     elif call.bare == "from_matrix":
         call.apply("function", [call.flat(call.first("matrix"))], call.bare)
     call.skip()
-    call.skip_keywords()
+    call.skip_keywords("num rng random_state scalar_first")
     return _rotation()
 
 
@@ -80,7 +80,7 @@ def _as_angles(call: Call) -> Value:
 def _as_numbers(call: Call) -> Value:
     call.first()
     call.skip()
-    call.skip_keywords()
+    call.skip_keywords("canonical scalar_first")
     return call.array(call.plain())
 
 

@@ -18,8 +18,11 @@ from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Number, Op
 
-_RESHAPING = ("full_output", "retall", "tfirst", "weight", "col_deriv", "vectorized")
-"""The options that change the form of the result, or how the function is called."""
+_OPTIONS = """
+    tol rtol atol xtol ftol gtol epsabs epsrel epsfcn maxiter maxfev maxfun max_nfev mxstep options
+    disp verbose loss x_scale diff_step dense_output check_finite nan_policy points
+"""
+"""The options that change neither the form of the result nor how the function is called."""
 
 
 def _point(call: Call, *given: Value | None) -> Value:
@@ -54,10 +57,6 @@ def _sampled(call: Call, function: Value | None, arguments: Sequence[Value]) -> 
     return _counted(call, as_array(call.invoke(function, arguments), call.site))
 
 
-def _options(call: Call) -> None:
-    call.skip_keywords(besides=_RESHAPING)
-
-
 def _scalar_root(
     call: Call, function: Value | None, point: Value, more: list[Value], slope: Value | None
 ) -> None:
@@ -69,7 +68,7 @@ def _scalar_root(
             _agree(call, value, call.invoke(derivative, [point, *more]))
     if not isinstance(margin := call.option("xtol", "tol"), Number):
         _agree(call, step, margin)
-    _options(call)
+    call.skip_keywords(_OPTIONS)
 
 
 def bracketed(call: Call) -> Value:
@@ -115,7 +114,7 @@ def search(*, gives_point: bool) -> Rule:
         value = _sampled(call, function, [point, *more])
         if is_squares:
             _counted(call, call.apply("hypot", [call.flat(value)]))
-        _options(call)
+        call.skip_keywords(_OPTIONS)
         return point if gives_point else _outcome(call, x=point, fun=value)
 
     return rule
@@ -136,7 +135,7 @@ def minimize_scalar(call: Call) -> Value:
     ends = [call.flat(it) for it in map(call.take, ("bracket", "bounds")) if it]
     point = _point(call, *ends or [Number(None)])
     value = _sampled(call, function, [point, *_extras(call, call.take("args"))])
-    _options(call)
+    call.skip_keywords(_OPTIONS)
     return _outcome(call, x=point, fun=value)
 
 
@@ -151,10 +150,14 @@ def curve_fit(call: Call) -> Value:
     parameters = [_point(call, it) for it in guess.positions]
     fitted = Columns.of(Layout.LOOSE, parameters)
     _agree(call, _sampled(call, model, [as_array(x, call.site), *parameters]), call.flat(y))
-    call.require_true_zero(call.take("sigma"))
+    call.require_weights(errors := call.take("sigma"))
+    if call.flag("absolute_sigma", default=False):  # The covariances then scale with the errors.
+        if errors is None:
+            return call.unknown()
+        _agree(call, spacing(call, y), call.flat(errors))
     for bound in _bounds(call, call.option("bounds"), are_sides=True):
         _agree(call, fitted, bound)
-    _options(call)
+    call.skip_keywords(_OPTIONS)
     steps = [spacing(call, it) for it in parameters]
     rows = (Columns.of(Layout.LOOSE, [call.binary("multiply", a, b) for b in steps]) for a in steps)
     return sequence([fitted, Columns.of(Layout.LOOSE, rows)])
@@ -164,7 +167,7 @@ def quadrature(call: Call) -> Value:
     function, point = call.first("func"), _point(call, call.first("a"), call.first("b"))
     height = _sampled(call, function, [point, *_extras(call, call.take("args"))])
     area = call.binary("multiply", call.flat(height), spacing(call, point))
-    _options(call)
+    call.skip_keywords(_OPTIONS)
     return sequence([area, area])
 
 
@@ -174,7 +177,7 @@ def _integrate(call: Call, rates: Value, state: Value, time: Value) -> None:
     _agree(call, call.binary("divide", call.apply("diff", [state]), step), rates)
     for limit in map(call.option, ("max_step", "first_step", "hmax", "h0")):
         _agree(call, step, limit)
-    _options(call)
+    call.skip_keywords(_OPTIONS)
 
 
 def _history(state: Value, layout: Layout) -> Value:

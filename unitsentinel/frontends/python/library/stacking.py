@@ -95,11 +95,11 @@ def join(default_axis: float | None) -> Rule:
         if integer(axis) == 0 and not (
             is_vector and len({len(it.items) for it in wide}) + (len(wide) < len(pieces)) > 1
         ):
-            return (
-                _rows(call, parts)
-                if not is_vector or all(it.layout is Layout.LAST for it in wide)
-                else _beside(pieces, Layout.LOOSE)
-            )
+            if is_vector and any(it.layout is not Layout.LAST for it in wide):
+                return _beside(pieces, Layout.LOOSE)
+            rows = _rows(call, parts)
+            may_be_row = all(it.may_be_row or not it.has_rows for it in wide)
+            return attrs.evolve(rows, may_be_row=may_be_row) if isinstance(rows, Columns) else rows
         if integer(axis) not in (0, 1, -1) or any(
             it.layout is Layout.FIRST or REST in it.items for it in wide
         ):
@@ -185,7 +185,7 @@ def _beside(pieces: list[Value], layout: Layout, has_rows: bool = False) -> Colu
 
 def _tables(call: Call, pieces: list[Value], axis: Value) -> Value:
     """Join tables along an axis. Columns that have the same name must have the same unit."""
-    if not all(isinstance(it, Columns) and it.layout is Layout.NAMED for it in pieces):
+    if integer(axis) is None or not all(has_layout(it, Layout.NAMED) for it in pieces):
         return call.unknown()
     tables = [it for it in pieces if isinstance(it, Columns)]
     items: dict[Key, Value] = {}
@@ -197,4 +197,7 @@ def _tables(call: Call, pieces: list[Value], axis: Value) -> Value:
     if integer(axis) == 0:
         unsure = [key for key in items if any(it.is_open and key not in it.items for it in tables)]
         items = {key: it for key, it in items.items() if key not in unsure}
-    return Columns(Layout.NAMED, items, True, any(it.is_open for it in tables))
+    # Side by side, two columns of one name both stay.
+    has_twins = bool(integer(axis)) and len(items) < sum(len(it.items) for it in tables)
+    is_rough = has_twins or any(it.is_rough for it in tables)
+    return Columns(Layout.NAMED, items, True, any(it.is_open for it in tables), is_rough)

@@ -33,6 +33,14 @@ from unitsentinel.frontends.python.semantics.replacing import mixed, with_item
 from unitsentinel.frontends.python.semantics.storing import write_array
 from unitsentinel.ir.values import Number, Op, Unknown
 
+_OF_ROWS = """
+    n frac replace random_state how thresh subset keep by ascending na_position level sort_remaining
+    freq limit_area limit_direction order normalize dropna tz ambiguous nonexistent start_time
+    end_time window center win_type on closed step com span halflife alpha adjust ignore_na times
+    rule label convention origin offset group_keys dtype_backend
+"""
+"""The options of the methods that pick, order or group rows."""
+
 
 def is_named(value: Value | None) -> TypeGuard[Columns]:
     """Return whether the value has named columns, as a table, a row or a dict has."""
@@ -53,22 +61,21 @@ def names_of(value: Value | None) -> list[Key] | None:
 def rows(call: Call) -> Value:
     """Follow a method that picks, orders or groups rows, and leaves the columns as they are."""
     value = call.first()
-    call.skip()
-    axis = call.option("axis")
+    call.skip(2)
+    is_across = call.across_columns()
+    call.require_weights(call.option("weights"))
     if call.bare in ("sort_index", "interpolate"):
         labels.require_one_index(call.run, value, call.site)
     if fill := call.option("fill_value"):
         value = mixed(call.run, value, fill, call.site)
-    if "columns" in call.keywords:
-        return call.unknown()
+    if call.bare in ("nlargest", "nsmallest"):
+        call.skip_keywords("columns")
     if is_named(value) and value.may_be_row:
         value = attrs.evolve(value, is_rough=True)  # The entries of a row are its columns.
     if is_named(value) and (clock := key_of(call.keywords.get("on"))) in value.items:
         value = value.like({**value.items, clock or "": call.opaque()})  # It is not reduced.
-    call.skip_keywords(besides=["inplace"])
-    if axis is not None and integer(axis) != 0 and axis != Text("index"):
-        return call.uniform(value)
-    return kept(call, value)
+    call.skip_keywords(_OF_ROWS)
+    return call.uniform(value) if is_across else kept(call, value)
 
 
 def windows(call: Call) -> Value:
@@ -99,7 +106,7 @@ def frame(call: Call) -> Value:
 
 def _framed(call: Call, data: Value, names: Value | None) -> Value:
     """Return the table that holds the data, under these names if they are given."""
-    if has_layout(data, Layout.SEQUENCE):
+    if is_listed := has_layout(data, Layout.SEQUENCE):
         data = call.table.element(data, call.site)
     if names is None:
         if is_named(data):
@@ -112,7 +119,10 @@ def _framed(call: Call, data: Value, names: Value | None) -> Value:
         items = {key: data.items.get(key, call.unknown()) for key in keys}
         return Columns(Layout.NAMED, items, True)
     columns = data.positions if isinstance(data, Columns) else [data] * len(keys)
-    if not columns or len(keys) != len(columns) or has_layout(data, Layout.FIRST):
+    is_by_rows = has_layout(data, Layout.FIRST) or (
+        has_layout(data, Layout.LOOSE) and not is_listed
+    )
+    if not columns or len(keys) != len(columns) or is_by_rows:
         return call.unknown()
     return Columns(Layout.NAMED, dict(zip(keys, columns, strict=True)), True)
 
@@ -155,12 +165,14 @@ def rename(call: Call) -> Value:
     renamed = {old: new for old, it in mapping.items.items() if (new := key_of(it)) is not None}
     if len(renamed) < len(mapping.items):
         return call.unknown()
-    return table.like({renamed.get(key, key): it for key, it in table.items.items()})
+    items = {renamed.get(key, key): it for key, it in table.items.items()}
+    # Two columns may get one name, and pandas keeps both.
+    return table.like(items) if len(items) == len(table.items) else call.unknown()
 
 
 def drop(call: Call) -> Value:
-    table, names, axis = call.first(), call.take("labels"), call.option("axis")
-    if integer(axis) == 1 or axis == Text("columns"):
+    table, names = call.first(), call.take("labels")
+    if call.across_columns():
         call.keywords["columns"] = names or NONE
     if not is_named(table) or "columns" not in call.keywords:
         labels.look_up(call.run, table, names or NONE, call.site)
@@ -189,7 +201,7 @@ def dummies(call: Call) -> Value:
     listed = names_of(names) if names else []
     if not is_table(table) or listed is None or REST in table.items:
         return call.unknown()
-    call.skip_keywords()
+    call.skip_keywords("prefix prefix_sep dummy_na drop_first sparse")
     items = {key: it for key, it in table.items.items() if key not in listed and isinstance(it, Op)}
     return kept(call, Columns(Layout.NAMED, items, True, True))
 
@@ -201,7 +213,7 @@ def cut(call: Call) -> Value:
     if bins is None or call.args[1:] or "retbins" in call.keywords:
         return call.unknown()
     call.skip()
-    call.skip_keywords()
+    call.skip_keywords("right precision include_lowest duplicates ordered")
     if isinstance(bins, Op) and bins.scalar:
         require_count(call.run, bins, call.at(bins))
     else:

@@ -1,10 +1,19 @@
 """Rules for clocks, dates and durations."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 
-from unitsentinel.frontends.python.domain.values import Duration, Text, Value, key_of
+import attrs
+
+from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.values import (
+    SECONDS,
+    Duration,
+    Text,
+    Value,
+    has_layout,
+    key_of,
+)
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.ir.origins import is_measured
@@ -21,10 +30,12 @@ _SPELLINGS = {
     "ns": "nanoseconds nanosecond ns",
 }
 _UNITS = {name: unit for unit, names in _SPELLINGS.items() for name in names.split()}
-_SECONDS = dict(zip(_SPELLINGS, (604800, 86400, 3600, 60, 1, 1e-3, 1e-6, 1e-9), strict=True))
 _WRITTEN = re.compile(r"\s*(\d{1,9})?\s*([A-Za-z]+)")
 _TYPE = re.compile(r"(?:timedelta64|<?m8)\[(\w+)\]")
 _POSITIONS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
+_OF_DATES = """
+    tz tzinfo utc format dayfirst yearfirst origin exact cache year month day hour minute second
+"""
 TOTALS = tuple(
     f".total_{it}"
     for it in "days hours minutes seconds milliseconds microseconds nanoseconds".split()
@@ -108,10 +119,9 @@ def duration(call: Call) -> Value:
 
 def _written(parts: Mapping[str, float | None], resolution: str | None) -> Duration:
     """Return a duration that is made of bare numbers, each in the unit that its word names."""
-    sizes = (math.nan if it is None else it * _SECONDS[_UNITS[key]] for key, it in parts.items())
-    total = sum(sizes)
-    unit = next((unit for unit, size in _SECONDS.items() if math.isclose(total, size)), None)
-    return Duration(unit if [*parts.values()] == [1] else None, True, resolution, unit)
+    sizes = [it * SECONDS[_UNITS[key]] for key, it in parts.items() if it is not None]
+    length = Duration(None, True, resolution, sum(sizes) if len(sizes) == len(parts) else None)
+    return attrs.evolve(length, unit=length.equals) if [*parts.values()] == [1] else length
 
 
 def moment(call: Call) -> Value:
@@ -120,14 +130,15 @@ def moment(call: Call) -> Value:
     unit = key_of(call.option("unit") or Text("ns" if "pandas" in call.name else "s"))
     if not isinstance(unit, str) or unit not in _UNITS:
         return call.unknown()
-    if isinstance(value, Op) and (value.operation or value.unit):
+    entry = call.flat(value) if has_layout(value, Layout.SEQUENCE, Layout.LOOSE) else value
+    if value and isinstance(entry, Op) and (entry.operation or entry.unit):
         _require(call, value, unit)
     return now(call)
 
 
 def now(call: Call) -> Value:
     call.skip()
-    call.skip_keywords()
+    call.skip_keywords(_OF_DATES)
     return Text()
 
 

@@ -29,17 +29,6 @@ ARRAY_MODULES = _names("""
 """The modules whose functions follow the rule of their bare name."""
 ARRAY_LIBRARIES = ("numpy", "torch", "pandas", "jax")
 
-CONTAINER_OPTIONS = _names("persistent reverse strict")
-"""The keywords that a rule for containers and objects need not take."""
-ARRAY_OPTIONS = _names("""
-    axis dim dtype device keepdims keepdim copy order ddof correction unbiased skipna numeric_only
-    requires_grad non_blocking size num steps endpoint shape ndmin method interpolation mode side
-    edge_order equal_nan strict reverse descending kind stable index name errors ignore_index
-    reduction min_count indexing shift repeats reps pad_width k rounding_mode persistent inclusive
-    generator start_dim end_dim in_axes out_axes static_argnums otypes limit maxlen newshape axes
-    largest sorted periods min_periods verify_integrity overwrite_input na_value raw
-""")
-"""The same for a rule that computes."""
 COUNTING_KEYWORDS = _names("""
     size num steps shape newshape shift shifts repeats reps pad_width k n periods min_periods maxlen
     limit window span halflife com kernel_size

@@ -7,7 +7,7 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
     is_inferred,
 )
-from unitsentinel.frontends.python.library.call import Call, Rule
+from unitsentinel.frontends.python.library.call import Call, NotFollowedError, Rule
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.library.tables import is_named
 from unitsentinel.frontends.python.semantics import coordinates
@@ -17,25 +17,19 @@ from unitsentinel.ir.values import Number, Op
 _OPTIONS = """
     drop method missing_dims assume_sorted center min_periods boundary side skipna keep_attrs
     roll_coords label closed origin offset copy
-""".split()
+"""
 """The keywords that are no names of dimensions."""
 
 
-class NotFollowedError(Exception):
-    """The dimensions or the variables that a call names are not known."""
+def with_common_options(rule: Rule) -> Rule:
+    """Return the rule, which also takes the options that many of xarray's methods have."""
 
-
-def guarded(rule: Rule) -> Rule:
-    def guarding(call: Call) -> Value:
-        try:
-            result = rule(call)
-        except NotFollowedError:
-            return call.unknown()
-        for name in ("keep_attrs", "skipna", "drop"):
-            call.option(name)
+    def taking(call: Call) -> Value:
+        result = rule(call)
+        call.skip_keywords("keep_attrs skipna drop")
         return result
 
-    return guarding
+    return taking
 
 
 def coordinates_of(call: Call, value: Value | None) -> Coordinates:
@@ -62,8 +56,7 @@ def entries_of(value: Value | None) -> Mapping[Key, Value]:
 def by_dimension(call: Call, *, has_options: bool = True) -> dict[Key, Value]:
     """Take the arguments that are given for each dimension, in a dict or as keywords."""
     given = dict(entries_of(call.take("indexers", "coords", "dim")))
-    for name in _OPTIONS if has_options else ():
-        call.option(name)
+    call.skip_keywords(_OPTIONS if has_options else "")
     given.update(call.all_keywords().items())
     return given
 

@@ -14,11 +14,10 @@ from unitsentinel.frontends.python.domain.values import (
     key_of,
 )
 from unitsentinel.frontends.python.library import changes, elementwise
-from unitsentinel.frontends.python.library.call import Call, by_name
+from unitsentinel.frontends.python.library.call import Call, NotFollowedError, by_name
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.library.tables import names_of
 from unitsentinel.frontends.python.library.xarray_arguments import (
-    NotFollowedError,
     by_dimension,
     coordinates_of,
     entries_of,
@@ -141,7 +140,7 @@ def _combined(call: Call) -> Value:
     """Follow `concat` and `merge`. What has the same name in two parts must have one unit."""
     listed = call.take("objs", "objects")
     along = call.take("dim") if call.bare == "concat" else None
-    call.skip_keywords()
+    call.skip_keywords("data_vars coords compat join combine_attrs")
     if not (isinstance(listed, Columns) and listed.layout is Layout.SEQUENCE and listed.items):
         return call.unknown()
     parts, run, site = list(listed.items.values()), call.run, call.site

@@ -9,11 +9,10 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
     key_of,
 )
-from unitsentinel.frontends.python.library.call import Call, Rule, by_name
+from unitsentinel.frontends.python.library.call import Call, NotFollowedError, Rule, by_name
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.library.tables import names_of
 from unitsentinel.frontends.python.library.xarray_arguments import (
-    NotFollowedError,
     as_dimension,
     by_dimension,
     coordinates_of,

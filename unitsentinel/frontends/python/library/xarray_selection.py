@@ -11,9 +11,8 @@ from unitsentinel.frontends.python.domain.values import (
     integer,
 )
 from unitsentinel.frontends.python.library import arrays, elementwise, selection
-from unitsentinel.frontends.python.library.call import Call, Rule, by_name
+from unitsentinel.frontends.python.library.call import Call, NotFollowedError, Rule, by_name
 from unitsentinel.frontends.python.library.xarray_arguments import (
-    NotFollowedError,
     by_dimension,
     coordinates_of,
     copied,
@@ -25,6 +24,11 @@ from unitsentinel.frontends.python.semantics.coordinates import is_dataset
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op
+
+_OPTIONS = """
+    dim axis how thresh subset ascending variables method limit use_coordinate max_gap missing_dims
+    transpose_coords chunks create_index
+"""
 
 
 def _after_picking(call: Call, value: Value, picked: Mapping[Key, Value]) -> Value:
@@ -80,7 +84,8 @@ def _same(call: Call) -> Value:
     ):
         return call.unknown()
     call.skip()
-    call.skip_keywords()
+    names_its_own = call.bare in ("assign_attrs", "chunk", "expand_dims", "stack")
+    call.skip_keywords(" ".join(call.keywords) if names_its_own else _OPTIONS)
     if call.bare in ("squeeze", "stack", "unstack"):
         return with_coordinates(call, value, coordinates.unsure(coordinates_of(call, value)))
     return value

@@ -28,7 +28,7 @@ from unitsentinel.frontends.python.semantics.counts import has_measure, is_produ
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.frontends.python.semantics.handing_out import hand_out_together
 from unitsentinel.frontends.python.semantics.texts import joined_path
-from unitsentinel.ir.origins import is_measured, original
+from unitsentinel.ir.origins import behind, is_measured, original
 from unitsentinel.ir.quantity_objects import is_object
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 
@@ -130,7 +130,21 @@ def _of_durations(run: Run, operation: str, left: Value, right: Value, site: At)
                 return run.draft.copy(steps_of, site)
         return run.draft.constant(site.text(), run.draft.registry.unit(right.unit or "1"), site)
     is_length = isinstance(other, Duration) or operation in ("multiply", "divide")
-    return Duration() if is_length else Text()
+    return _computed_duration(run, operation, left, right, site) if is_length else Text()
+
+
+def _computed_duration(run: Run, operation: str, left: Value, right: Value, site: At) -> Duration:
+    """One that is worked out from bare numbers alone is as good as written, as `minute * 60` is."""
+    pair = [
+        Number(it.seconds) if isinstance(it, Duration) and it.is_written else it
+        for it in (left, right)
+    ]
+    if operation not in ("add", "subtract", "multiply", "divide") or not (
+        isinstance(pair[0], Number) and isinstance(pair[1], Number)
+    ):
+        return Duration()
+    length = run.draft.binary(operation, pair[0], pair[1], site)
+    return Duration(is_written=True, seconds=length.value if isinstance(length, Number) else None)
 
 
 def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> Value:
@@ -342,6 +356,13 @@ def _compared_with_text(run: Run, left: Value, right: Value, relation: str, site
     return condition(run, site)
 
 
+def _has_bare_one(array: Value) -> bool:
+    """Return whether its entries are a mix of quantities and the number 1."""
+    if not isinstance(array, Op) or (mix := original(array)).operation != "equate":
+        return False
+    return any(it.number and 1 in (it.number.value, *it.number.options) for it in behind([mix]))
+
+
 def matmul(run: Run, left: Value, right: Value, site: At) -> Value:
     """Columns meet the first axis of the other side, one by one."""
     table = run.table
@@ -358,5 +379,9 @@ def matmul(run: Run, left: Value, right: Value, site: At) -> Value:
             ]
             return functools.reduce(lambda a, b: binary(run, "add", a, b, site), terms)
     pair = table.uniform(left, site), table.uniform(right, site)
+    for matrix, vector in ((pair[0], right), (pair[1], left)):
+        # In homogeneous coordinates, the 1 after a point and the 1s of the matrix stay plain.
+        if isinstance(matrix, Op) and _has_bare_one(matrix) and _has_bare_one(vector):
+            original(matrix).doubt = Unknown(Reason.MIXED_COLUMNS, site)
     is_product = all(isinstance(it, Op) for it in pair)
     return _single(run, "matmul" if is_product else "multiply", site, *pair)

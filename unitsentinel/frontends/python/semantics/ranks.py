@@ -30,13 +30,27 @@ def guessed(
 ) -> Value:
     """Return the result of a subscript, and note if the index may as well have picked rows."""
     array = snapshot.load(holder)
-    if not isinstance(array, Columns) or array.layout is not Layout.LAST or array.has_rows:
+    if not isinstance(array, Columns) or array.layout is not Layout.LAST:
         return result
+    if array.has_rows:
+        is_single = integer(index) is not None or (isinstance(index, Span) and index.step)
+        return _doubted(run, snapshot, result, site) if array.may_be_row and is_single else result
     is_many = isinstance(index, Span | Columns)
     if result is array or not (is_many or integer(index) is not None):
         return result
     noted = functools.partial(as_guess, run, snapshot, holder, site=site, is_many=is_many)
     return result.map(noted) if isinstance(result, Columns) else noted(result)
+
+
+def _doubted(run: Run, snapshot: Snapshot, rows: Value, site: At) -> Value:
+    """Return a view of rows that may really be columns, so that they prove no conflict."""
+    if isinstance(rows, Columns):
+        return rows.map(lambda it: _doubted(run, snapshot, it, site))
+    if not isinstance(rows, Op):
+        return rows
+    view = snapshot.alias(run.draft.copy(rows, site), rows)
+    view.doubt = Unknown(Reason.ROWS_OR_COLUMNS, site)
+    return view
 
 
 def as_guess(

@@ -205,7 +205,8 @@ def _is_harmless(old: Value, new: Value, *, is_entry: bool) -> bool:
         case Model() | Choice(), Model() | Choice():
             return _forms(new) <= _forms(old) - {None}
         case Duration(), Duration():
-            return old.unit in (None, new.unit) and old.resolution in (None, new.resolution)
+            is_as_long = old.unit in (None, new.unit) and old.equals in (None, new.equals)
+            return is_as_long and old.resolution in (None, new.resolution)
         case Singleton(), Singleton():
             return True
         case Singleton(), Number() | Text() | Duration():

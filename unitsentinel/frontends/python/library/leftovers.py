@@ -1,0 +1,86 @@
+"""What becomes of the arguments that a rule leaves over, or takes and then drops.
+
+Only what is known to be harmless passes. A keyword must be listed here or by the rule, an option
+that may move axes loses track of the columns, and a quantity must count for something.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.domain.values import NONE, Columns, Text, Value, held_by, key_of
+from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.frontends.python.semantics.unmodelled import reachable
+from unitsentinel.ir.origins import original
+from unitsentinel.ir.values import Op, Unknown
+
+CONTAINER_OPTIONS = "persistent reverse strict"
+"""The keywords that a rule for containers and objects need not take."""
+_ARRAY_OPTIONS = """
+    device copy ddof correction unbiased skipna numeric_only requires_grad non_blocking size num
+    steps endpoint method interpolation mode side edge_order equal_nan strict reverse descending
+    kind stable index name errors ignore_index reduction min_count indexing shift repeats reps
+    pad_width k rounding_mode persistent inclusive generator limit maxlen largest sorted periods
+    min_periods verify_integrity overwrite_input na_value raw
+"""
+"""The same for a rule that computes."""
+_AXIS_OPTIONS: dict[str, tuple[int | str, ...]] = {
+    **dict.fromkeys(("axis", "dim", "axes", "shape", "newshape", "start_dim", "end_dim"), ()),
+    **dict.fromkeys(("keepdims", "keepdim"), (0,)),
+    "ndmin": (0, 1),
+    "order": ("C",),
+}
+"""The keywords that may move entries to other axes, each with the values that do not."""
+_TIME_TYPES = ("timedelta", "datetime", "m8", "M8", "<m8", "<M8")
+
+
+def skip_array_options(call: Call, data: Value) -> None:
+    """Take the keywords that a rule for arrays has left, if they have no bearing on units."""
+    for name, given in call.keywords.items():
+        if name in _AXIS_OPTIONS and given is not NONE:
+            is_by_rows = name == "axis" and is_table(data) and key_of(given) in (0, "index")
+            call.may_move_columns |= not (is_by_rows or key_of(given) in _AXIS_OPTIONS[name])
+    if call.keywords:
+        call.skip_keywords(f"{_ARRAY_OPTIONS} {' '.join(_AXIS_OPTIONS)}")
+    kind = call.keywords.get("dtype")
+    if not (isinstance(kind, Text) and (kind.value or "").startswith(_TIME_TYPES)):
+        call.skip_keywords("dtype")  # A type of time would read each number in its own unit.
+
+
+def without_columns(call: Call, result: Value) -> Value:
+    """Return a result whose entries may have moved. It has a unit only if they all have that."""
+    if not isinstance(result, Columns):
+        return result
+    if result.is_container:
+        return result.map(lambda it: without_columns(call, it))
+    parts = [it for it in _parts(result) if isinstance(it, Op)]
+    if len({original(it).unit or original(it) for it in parts}) > 1:
+        return Unknown(Reason.MIXED_COLUMNS, call.at(), has_quantity=True)
+    return result
+
+
+def check_dropped(call: Call, given: Sequence[Value], result: Value, start: int) -> None:
+    """Require an argument to be plain if the rule has drawn nothing from it.
+
+    `start` is the number of ops that there were before the rule was applied.
+    """
+    given = [it for it in given if isinstance(it, Op | Columns | Unknown)]
+    if not given or isinstance(result, Unknown):
+        return
+    made = call.draft.ops[start:]
+    used = {*reachable(call.run, [result], call.site), *(it for it in made if not it.optional)}
+    for op in reversed(made):
+        if op in used:
+            label = call.run.labels.get(op)
+            used.update(op.operands, _parts(label.values) if label else ())
+    has_unknown = any(isinstance(it, Unknown) for it in used)
+    for argument in given if not has_unknown else ():
+        if used.isdisjoint(parts := list(_parts(argument))):
+            call.require_plain(argument, parts)
+
+
+def _parts(value: Value) -> Iterator[Value]:
+    """Yield a loaded value and all that it holds."""
+    yield value
+    for part in held_by(value):
+        yield from _parts(part)
