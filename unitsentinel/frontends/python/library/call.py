@@ -154,7 +154,7 @@ class Call:
                 self.run.unmodelled.append(doubt)
 
     def disregard(self, *values: Value | None) -> None:
-        """Note that these arguments may have any units, as a mask or the model of a shape may."""
+        """Note that these arguments need no further check, as the model of a shape needs none."""
         self.settled += filter(None, values)
 
     def require_weights(self, weights: Value | None) -> None:

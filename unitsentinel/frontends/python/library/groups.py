@@ -135,6 +135,7 @@ def reindex(call: Call) -> Value:
         and not (is_named(new) and new.items.keys() <= value.items.keys())
     ):
         return call.unknown()
+    call.disregard(new if is_like else None)
     new = labels.index_values(call.run, new, call.site) if is_like else call.flat(new)
     labels.look_up(call.run, value, new, call.site)
     if has_measure(gap):

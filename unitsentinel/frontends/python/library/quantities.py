@@ -105,6 +105,7 @@ def temperature(call: Call) -> Value:
 
 
 def _unit(call: Call, given: Value | None, library: str) -> Op | None:
+    call.disregard(given)
     if isinstance(given, Text) and given.value is not None:
         unit = library_unit(library, given.value, call.draft.registry)
         return quantities.unit_object(call.run, unit, library, call.site) if unit else None

@@ -24,6 +24,7 @@ from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.shipped import instance_name, shipped
 from unitsentinel.frontends.python.modules.syntax import positional
 from unitsentinel.frontends.python.semantics.counts import require_count
+from unitsentinel.frontends.python.semantics.operators import require_agreement
 from unitsentinel.frontends.python.semantics.patterns import Variables
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 from unitsentinel.ir.values import Number, Op
@@ -57,6 +58,8 @@ def called(call: Call, function: Definition) -> Value:
         if isinstance(spec := specs[name], Inferred) and spec.pattern:
             number = operand(call.uniform(value), call.site)
             number = Number(None) if isinstance(number, Number) else number
+            call.disregard(value)  # Its entries must agree even if nothing else has its variable.
+            require_agreement(call.run, number, call.site)
             variables.match(spec.pattern, number, call.at(value).part(0) or call.site)
         elif isinstance(spec, Quantity) and spec.unit == call.draft.one:
             plain.append(call.flat(value))

@@ -165,9 +165,21 @@ def rename(call: Call) -> Value:
     renamed = {old: new for old, it in mapping.items.items() if (new := key_of(it)) is not None}
     if len(renamed) < len(mapping.items):
         return call.unknown()
-    items = {renamed.get(key, key): it for key, it in table.items.items()}
-    # Two columns may get one name, and pandas keeps both.
-    return table.like(items) if len(items) == len(table.items) else call.unknown()
+    items: dict[Key, Value] = {}
+    for old, column in table.items.items():
+        if (key := renamed.get(old, old)) not in items:
+            items[key] = column
+        elif _is_only_heading(call, column):
+            with call.run.doubting(call.opaque()):  # The code may convert the column next.
+                call.apply("equate", [items[key], column])
+        else:
+            return call.unknown()  # Two columns get one name, and pandas keeps both.
+    return table.like(items)
+
+
+def _is_only_heading(call: Call, column: Value) -> bool:
+    """Return whether a column is known only from a heading in this call, such as `x [m]`."""
+    return isinstance(column, Op) and getattr(column.site, "node", None) is call.site.node
 
 
 def drop(call: Call) -> Value:
@@ -255,6 +267,7 @@ def insert(call: Call) -> Value:
     reference = call.snapshot.origin(table)
     if not (is_table(table) and reference):
         return call.unknown()
+    call.disregard(column)
     changed = with_item(call.run, table, name, column, call.site)
     if not isinstance(changed, Columns):
         return call.unknown()
