@@ -94,7 +94,9 @@ def compiled(
     if powers := _powers(result.graph, rows, has_classes):
         # A tiny output may be the difference of large terms, which then cannot be scaled up.
         with contextlib.suppress(HarnessError):
-            result = model.compile(has_classes, attrs.evolve(scales, powers=powers))
+            result = model.compile(
+                has_classes, attrs.evolve(scales, powers=powers, gains=result.gains)
+            )
     if not has_classes:
         label = Column(label.name, label.unit, result.output_line.offset, result.output_line.gain)
     layout = Layout(model.shape, result.graph.output_size, result.ports, has_label)

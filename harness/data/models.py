@@ -2,6 +2,7 @@
 
 import abc
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import Self
 
 import attrs
@@ -76,6 +77,8 @@ class Scales:
     """How each column is standardised, if not by its feed."""
     powers: Mapping[int, int] = attrs.Factory(dict)
     """The output of each of these layers is divided by two to its power."""
+    gains: Mapping[int, Fraction] = attrs.Factory(dict)
+    """The `gains` of the graph on which those powers were measured."""
 
 
 @attrs.frozen(repr=False)
@@ -84,6 +87,8 @@ class Compiled:
     ports: tuple[Port, ...]
     output_line: Line
     """From the graph's outputs to the model's."""
+    gains: Mapping[int, Fraction]
+    """For each layer that is a product, a quotient or a sum, from its numbers to the model's."""
 
 
 @attrs.frozen(repr=False, kw_only=True)

@@ -83,7 +83,7 @@ class Ending:
             scores = self._scores()
             if [it.number for it in tensors] != [scores.number]:
                 tensors.insert(0, scores)
-        return Compiled(self.builder.graph(tensors), ports, line)
+        return Compiled(self.builder.graph(tensors), ports, line, self.builder.gains)
 
     def _ranked(self) -> list[Tensor]:
         """Return the scores behind the classes that it gives, or else behind its probabilities."""

@@ -93,7 +93,7 @@ def _original(
     reader: RowModel, ending: Ending, declared: Declarations, may_be_chain: bool
 ) -> Original:
     ending.settle()
-    sources, uses = list(_sources(reader, ending, declared)), ending.builder.sources
+    sources, uses = list(_sources(reader, ending, declared)), ending.builder.inputs.sources
     # A chain's table is read as numbers alone, and column by column.
     is_small = may_be_chain and len(sources) <= MAX_COLUMNS
     chain = chain_of(ending.builder, ending.outputs.values()) if is_small else None
@@ -133,7 +133,7 @@ def _original(
 
 def _sources(reader: RowModel, ending: Ending, declared: Declarations) -> Iterator[ModelInput]:
     """Yield one for each column. Equal ones in a row are the same object, as an image has many."""
-    uses, last = map(ending.builder.sources.__getitem__, itertools.count()), None
+    uses, last = map(ending.builder.inputs.sources.__getitem__, itertools.count()), None
     for port in reader.inputs:
         is_in_grid, units = len(port.row_shape) > 1, declared.inputs.get(port.name)
         for at, use in zip(range(math.prod(port.shape)), uses, strict=False):

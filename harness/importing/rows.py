@@ -15,8 +15,8 @@ import onnx
 from harness.data.models import Scales
 from harness.errors import HarnessError
 from harness.fixed.q16 import ONE, Arithmetic
-from harness.importing.builder import places_of
 from harness.importing.endings import Ending
+from harness.importing.places import places_of
 from harness.importing.values import Kind
 from harness.importing.walk import Port, kind_of, walk
 from harness.ops.base import require

@@ -68,7 +68,7 @@ def walk(
     The input columns are numbered through the ports in order.
     """
     graph, first, scales = model.proto.graph, 0, scales or Scales()
-    builder = Builder(checked_size(sum(it.size for it in ports)), scales.lines)
+    builder = Builder(checked_size(sum(it.size for it in ports)), scales)
     context = Context(model, builder, _dispatch, batch, rows)
     values: dict[str, Value | None] = {
         it.name: Constant(it.name, model.array(it)) for it in graph.initializer
@@ -86,7 +86,7 @@ def walk(
             values |= _read(context, layer, values, [it in used for it in layer.outputs])
             result = values.get(name := next(iter(layer.outputs)))
             if isinstance(result, Tensor) and result.number >= start and not result.ranks:
-                values[name] = rescaled = builder.rescaled(result, at, scales.powers.get(at, 0))
+                values[name] = rescaled = builder.rescaled(result, at)
                 if result in context.origins:
                     context.origins[rescaled] = context.origins[result]
         except HarnessError as error:

@@ -80,7 +80,9 @@ def answer(model, feeds):
     ]
     graph = builder.graph(tensors)
     cells = [cell for it in ports for cell in feeds[it.name].ravel().tolist()]
-    raws, keys = zip(*(_words(builder.sources[at], it) for at, it in enumerate(cells)), strict=True)
+    raws, keys = zip(
+        *(_words(builder.inputs.sources[at], it) for at, it in enumerate(cells)), strict=True
+    )
     row, count = [*raws, *keys][: graph.input_size], len(raws)
     outputs, faults = checked_run(graph, row)
     assert not faults

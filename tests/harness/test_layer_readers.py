@@ -202,6 +202,15 @@ def test_features_of_a_signal_keep_their_precision_at_any_size(tmp_path, size):
     np.testing.assert_allclose(ours, theirs, rtol=0.0002, atol=0.0001)
 
 
+@pytest.mark.parametrize("size", [50, 150])
+def test_a_product_of_large_products_is_scaled_down_only_as_far_as_it_must_be(tmp_path, size):
+    x = normal(4, 100) * np.float32(size)
+    model = model_of([node("Mul", "x x", "s"), node("Mul", "s s")], {"x": x[:1]})
+    onnx.save(model, path := tmp_path / "model.onnx")
+    ours = harness.predict(harness.run(harness.Config(model=path, data=x)), x).outputs
+    np.testing.assert_allclose(ours, x**4, atol=(x**4).max() / 10_000)
+
+
 @pytest.mark.parametrize("size", [0.01, 1, 5000])
 def test_layer_normalization_keeps_its_precision(size):
     x, layer = normal(2, 64) * np.float32(size), node("LayerNormalization", "x s")

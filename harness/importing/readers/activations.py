@@ -9,8 +9,8 @@ import numpy as np
 from harness.fixed import fine, q16
 from harness.fixed.exact import Line
 from harness.importing import quantising
-from harness.importing.builder import periodic
 from harness.importing.calls import Call, Reader
+from harness.importing.places import periodic
 from harness.importing.precision import guarded
 from harness.importing.readers.affine import scaled
 from harness.importing.values import Columns, Comparison, Constant, Tensor, Value

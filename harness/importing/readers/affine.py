@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from harness.fixed.exact import Line
-from harness.importing.builder import rising
 from harness.importing.calls import Call, Reader
+from harness.importing.inputs import rising
 from harness.importing.readers.dense import dense
 from harness.importing.readers.moves import moved
 from harness.importing.values import Columns, Constant, Feed, Tensor, Value
@@ -36,7 +36,7 @@ def _with_constant(call: Call, value: Value, step: str, constant: Constant) -> V
         feeds = [_stepped(feed, step, it) for feed, it in zip(value.feeds, constants, strict=True)]
         for feed in feeds:
             if not feed.levels:
-                call.builder.sources[feed.source].scaler = rising(feed.line)
+                call.builder.inputs.sources[feed.source].scaler = rising(feed.line)
         return attrs.evolve(value, feeds=feeds)
     if isinstance(value, Tensor):
         if step == "Add" and (biased := _biased(call, value, constant)):

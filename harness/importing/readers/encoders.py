@@ -82,12 +82,12 @@ def _flag(whole: Levels, chosen: list[int]) -> Levels:
 def _close(call: Call, feed: Feed, places: Levels) -> None:
     """The original fails on a value that is no category, so such a row gets no answer."""
     if feed.kind == "text":
-        call.builder.sources[feed.source].is_closed = True
+        call.builder.inputs.sources[feed.source].is_closed = True
         if min(places.values[2:-1]) >= 0:
             return
     allowed = _mapped(places, lambda place: place >= 0, may_be_missing=feed.may_be_missing)
     require(allowed.ranges(), "no value of its column is among its categories")
-    call.builder.admit(feed.source, allowed)
+    call.builder.inputs.admit(feed.source, allowed)
 
 
 def _label_encoder(call: Call) -> Value:
@@ -136,7 +136,7 @@ def _text_imputer(call: Call) -> Value | None:
     for flag, feed in zip(columns_of(call).feeds, text.feeds, strict=True):
         if flag.source != feed.source or flag.levels is None or flags.shape != text.shape:
             return None
-        known, words = call.builder.sources[feed.source].categories, dict(feed.words)
+        known, words = call.builder.inputs.sources[feed.source].categories, dict(feed.words)
         for least, most, _ in flag.levels.ranges():
             require(least >= 0, "it replaces words that it does not list")
             words |= dict.fromkeys(known[least : most + 1], word)
@@ -172,7 +172,7 @@ def _places(call: Call, feed: Feed, categories: list[str] | list[float]) -> Leve
     if feed.kind != "text":
         values = thresholds.levels(feed, np.array(categories))
         return _mapped(values, lambda it: places.get(it, -1), may_be_missing=feed.may_be_missing)
-    source = call.builder.sources[feed.source]
+    source = call.builder.inputs.sources[feed.source]
     if not source.is_closed:
         source.categories = list(dict.fromkeys([*source.categories, *map(str, categories)]))
     is_distinct = len({it.strip() for it in source.categories}) == len(source.categories)

@@ -158,7 +158,7 @@ def _keys(call: Call, splits: Sequence[Split], feeds: Sequence[Feed]) -> Tensor:
     for feed in feeds:
         is_plain = not (feed.levels or feed.kind == "whole" or feed.is_truncated)
         may_be_missing = feed.may_be_missing or (expects_missing and is_plain)
-        keys = call.builder.keys([feed.source], may_be_missing=may_be_missing)
+        keys = call.builder.inputs.keys([feed.source], may_be_missing=may_be_missing)
     return keys
 
 

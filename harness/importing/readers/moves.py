@@ -9,8 +9,8 @@ import numpy as np
 from onnx import TensorProto
 from onnx.helper import np_dtype_to_tensor_dtype
 
-from harness.importing.builder import places_of
 from harness.importing.calls import Call, Reader
+from harness.importing.places import places_of
 from harness.importing.readers.constants import constant, require_small
 from harness.importing.values import (
     Choice,

@@ -7,8 +7,8 @@ import numpy as np
 
 from harness.errors import HarnessError
 from harness.importing import quantising
-from harness.importing.builder import places_of
 from harness.importing.calls import Call, Reader
+from harness.importing.places import places_of
 from harness.importing.readers.moves import moved
 from harness.importing.values import Constant, Tensor, Value
 from harness.ops.base import Words, require
