@@ -15,7 +15,6 @@ from harness.formats.batches import Batches
 from harness.job import Job
 from harness.stages.training import train
 from harness.stages.work import Work
-from harness.train.plain import PlainLayer
 
 
 def row(what: str, ours: float, peer: str, theirs: float) -> None:
@@ -28,7 +27,7 @@ def beside_peers() -> None:
     print("\n| What | Ours, s | Peer, with the same commitments | Peer, s | Peer / ours |")
     print("|---|--:|---|--:|--:|")
     packed, start = harness.run(), time.perf_counter()
-    plain = pipeline.run(harness.Config(), lambda *_: None, PlainLayer)
+    plain = pipeline.run(harness.Config(), lambda *_: None, is_plain=True)
     seconds = time.perf_counter() - start
     assert plain.commitments == packed.commitments
     row("the default run", medians(3, timed(harness.run))[0], "the plain kernels", seconds)

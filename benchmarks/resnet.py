@@ -13,7 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 from benchmarks.numpy_peer import narrow, shift
 from benchmarks.timing import cpu_timed, medians
 from harness.fixed.q16 import MAX, MIN, ONE, Arithmetic
-from harness.importing.walk import Port, walk
+from harness.importing.walk import InputTensor, walk
 from harness.ir.graph import Graph
 from harness.ops.base import Operator
 from harness.ops.conv import Conv
@@ -57,7 +57,7 @@ def resnet() -> Graph:
     x = node("Gemm", x, weights(10, 64), weights(10), transB=1)
     ports = ([helper.make_tensor_value_info(it, TensorProto.FLOAT, None)] for it in ("x", x))
     model = helper.make_model(helper.make_graph(nodes, "resnet", *ports, constants))
-    builder, values = walk(read_model(model), [Port("x", SHAPE, "float")])
+    builder, values = walk(read_model(model), [InputTensor("x", SHAPE, "float")])
     return builder.graph([builder.tensor(values[x])])
 
 

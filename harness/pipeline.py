@@ -22,8 +22,6 @@ from harness.outputs import Outputs
 from harness.results import Result, StageResult, record_of
 from harness.stages import data, deploy, inference, monitor, quant, training, verify
 from harness.stages.work import Work
-from harness.train.packed import PackedLayer
-from harness.train.plain import Layer
 from unitsentinel.base.memory import collector_paused
 
 Progress: TypeAlias = Callable[[str, int, int], None]
@@ -35,7 +33,8 @@ _MODULES = (data, training, quant, deploy, inference, monitor, verify)
 def run(
     config: Config,
     progress: Progress,
-    kernels: type[Layer] = PackedLayer,
+    *,
+    is_plain: bool = False,
     signed_off: str | None = None,
 ) -> Result:
     """Everything that can be refused is refused before any file is written.
@@ -49,15 +48,15 @@ def run(
         # The first release read some headers differently, and kept every dense chain as one.
         with first_edition():
             if (as_first_read := Job(config, signed_off, keeps_chain=True)).is_signed_off:
-                return _run(as_first_read, reference, progress, kernels)
-    return _run(job, reference, progress, kernels)
+                return _run(as_first_read, reference, progress, is_plain)
+    return _run(job, reference, progress, is_plain)
 
 
-def _run(job: Job, reference: Record | None, progress: Progress, kernels: type[Layer]) -> Result:
+def _run(job: Job, reference: Record | None, progress: Progress, is_plain: bool) -> Result:
     config, config_hash = job.config, job.config_hash
     outputs = Outputs(config)
     timestamp = time.time_ns() // 10**9
-    stages = _run_stages(job, progress, kernels)
+    stages = _run_stages(job, progress, is_plain)
     summary = {key: fact for stage in stages for key, fact in stage.summary.items()}
     job.settle(requirements.doubts(summary))
     if config.model is not None and all(stages):
@@ -101,7 +100,7 @@ def run_stage(name: str, job: Job, work: Work) -> StageResult:
     )
 
 
-def _run_stages(job: Job, progress: Progress, kernels: type[Layer]) -> tuple[StageResult, ...]:
+def _run_stages(job: Job, progress: Progress, is_plain: bool) -> tuple[StageResult, ...]:
     """Each stage needs all those before it, so the first failure skips the rest."""
     done: list[StageResult] = []
     made: dict[str, bytes] = {}
@@ -113,7 +112,7 @@ def _run_stages(job: Job, progress: Progress, kernels: type[Layer]) -> tuple[Sta
             continue
         progress(name, 0, 1)
         work = Work(
-            made, kernels, functools.partial(progress, name), trusts_log=True, memory=memory
+            made, is_plain, functools.partial(progress, name), trusts_log=True, memory=memory
         )
         done.append(run_stage(name, job, work))
         made = {**made, **done[-1].artifacts}

@@ -15,7 +15,7 @@ _Place = tuple[Buffer, int]
 """A buffer, and where a tensor starts in it."""
 
 
-class Layout(NamedTuple):
+class Workspace(NamedTuple):
     work: int
     """The words that all buffers share."""
     inputs_at: int
@@ -47,7 +47,7 @@ class Program:
         self._scratch[name] = count
         return name
 
-    def add(self, graph: Graph, name: str) -> Layout:
+    def add(self, graph: Graph, name: str) -> Workspace:
         """Define `uint32_t NAME(int32_t *work, int32_t *outputs)`, which returns the faults."""
         buffers, places = _tensors(graph)
         steps = []
@@ -75,7 +75,7 @@ class Program:
             start += graph.sizes[tensor]
         signature = f"uint32_t {name}(int32_t *work, int32_t *outputs)"
         self._functions.append(_function(signature, [*lines, "return faults;"]))
-        return Layout(work, _offset(places[0]))
+        return Workspace(work, _offset(places[0]))
 
     def source(self) -> str:
         return "\n\n".join(filter(None, [self._tables.take(), *self._helpers, *self._functions]))

@@ -40,11 +40,11 @@ class Line:
 
 def root(number: int, degree: int = 2) -> int:
     """The largest whole number whose power is at most `number`."""
-    found = 0
+    result = 0
     for bit in range(number.bit_length() // degree, -1, -1):
-        if (found | 1 << bit) ** degree <= number:
-            found |= 1 << bit
-    return found
+        if (result | 1 << bit) ** degree <= number:
+            result |= 1 << bit
+    return result
 
 
 def common_divisor(a: int, b: int) -> int:

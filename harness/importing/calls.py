@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias, TypeVar
 
 import attrs
 import numpy as np
@@ -18,6 +18,8 @@ from unitsentinel.frontends.onnx.files import ModelFile
 Outputs: TypeAlias = Value | Sequence[Value | None]
 Reader: TypeAlias = Callable[["Call"], Outputs | None]
 """It returns None to leave the node to the next reader, and raises to refuse it."""
+
+_T = TypeVar("_T")
 
 
 @attrs.frozen
@@ -104,15 +106,36 @@ class Call:
     def pointwise(self, operator: Operator) -> Tensor:
         return self.emit(operator, [self.tensor()], self.shape())
 
-    def setting(self, name: str, default: Any = None) -> Any:
-        """Return an attribute as the `onnx` package gives it, with text as bytes."""
+    def attribute(self, name: str) -> object:
+        """Return an attribute as the `onnx` package gives it, or None. A tensor is an array."""
         self.seen.add(name)
         for attribute in self.node.attribute:
             if attribute.name == name:
                 value = onnx.helper.get_attribute_value(attribute)
                 is_tensor = isinstance(value, onnx.TensorProto)
                 return self.context.model.array(value) if is_tensor else value
-        return default
+        return None
+
+    def setting(self, name: str, default: _T) -> _T:
+        """Return an attribute, which must be of its default's type."""
+        value = self.attribute(name)
+        return default if value is None else _expected(value, type(default), name)
+
+    def required(self, name: str, kind: type[_T]) -> _T:
+        require((value := self.attribute(name)) is not None, f"it lacks its attribute {name!r}")
+        return _expected(value, kind, name)
+
+    def text(self, name: str, default: str) -> str:
+        return self.setting(name, default.encode()).decode(errors="replace")
+
+    def items(self, name: str, kind: type[_T]) -> list[_T]:
+        """Return an attribute that is a list, or else an empty one. Its text is bytes."""
+        return [_expected(it, kind, name) for it in self.setting(name, list[object]())]
+
+    def labels(self, words: str, numbers: str) -> Sequence[bytes | int]:
+        """Return a list that may be either of two attributes: one of text, or one of integers."""
+        texts, wholes = self.items(words, bytes), self.items(numbers, int)
+        return texts or wholes
 
     def ignore(self, *names: str) -> None:
         """Accept attributes that change nothing in inference."""
@@ -120,11 +143,12 @@ class Call:
 
     def listed(self, name: str, default: float | Sequence[float] = ()) -> Constant:
         """Return an attribute's floats."""
-        return Constant(name, np.array(self.setting(name, default), np.float32))
+        value = self.attribute(name)
+        return Constant(name, np.array(default if value is None else value, np.float32))
 
-    def wholes(self, at: int, name: str) -> list[int] | None:
+    def wholes(self, at: int, name: str) -> list[int]:
         """Return integers that are an input in later opsets, and an attribute in earlier ones."""
-        given: list[int] | None = self.setting(name)
+        given = self.items(name, int)
         return given if self.input(at) is None else self.constant(at).wholes()
 
     def origin(self, value: Value | None) -> "Call | None":
@@ -147,3 +171,9 @@ class Call:
         first = result[0] if isinstance(result, Sequence) else result
         assert first is not None
         return first
+
+
+def _expected(value: object, kind: type[_T], name: str) -> _T:
+    if not isinstance(value, kind):
+        raise HarnessError(f"its attribute {name!r} is of the wrong type")
+    return value

@@ -13,8 +13,8 @@ from harness.fixed.exact import Line
 from harness.importing import quantising
 from harness.importing.nodes import KEYS, VALUES, Nodes
 from harness.importing.values import (
+    ColumnFeed,
     Columns,
-    Feed,
     Levels,
     Tensor,
 )
@@ -86,7 +86,7 @@ class Inputs:
         cancelled = max((_cancelled(*it) for it in pairs if it[0].cancelled), default=0)
         return self._gathered(columns), lines, cancelled
 
-    def _line(self, feed: Feed) -> tuple[float, float]:
+    def _line(self, feed: ColumnFeed) -> tuple[float, float]:
         """Return the gain and offset from the graph's input to a feed. The first sets the input."""
         require(not feed.is_truncated, "it computes on the result of a Cast to integers")
         if feed.levels:
@@ -123,7 +123,7 @@ class Inputs:
         return self._nodes.taken(joined, places.reshape(columns.shape))
 
 
-def _cancelled(feed: Feed, gain: float) -> float:
+def _cancelled(feed: ColumnFeed, gain: float) -> float:
     """Return what a feed cancels, in the graph's input, unless its own offset is about as large.
 
     The bound already allows for the roundings of that offset. `gain` is from the input to the feed.

@@ -18,7 +18,7 @@ from harness.fixed.q16 import ONE, Arithmetic
 from harness.importing.endings import Ending
 from harness.importing.places import places_of
 from harness.importing.values import Kind
-from harness.importing.walk import Port, kind_of, walk
+from harness.importing.walk import InputTensor, kind_of, walk
 from harness.ops.base import require
 from harness.prng import Draws
 from unitsentinel.base.errors import quote
@@ -43,9 +43,9 @@ class Input:
     def row_shape(self) -> tuple[int, ...]:
         return tuple(it for at, it in enumerate(self.shape) if at != self.axis) or (1,)
 
-    def port(self, rows: int) -> Port:
+    def port(self, rows: int) -> InputTensor:
         shape = tuple(rows if at == self.axis else it for at, it in enumerate(self.shape))
-        return Port(self.name, shape, self.kind)
+        return InputTensor(self.name, shape, self.kind)
 
 
 @attrs.frozen

@@ -7,14 +7,14 @@ reverses the order of the numbers, so bisection through those very steps finds t
 import numpy as np
 
 from harness.fixed.binary32 import INFINITE_KEY, MISSING_KEY
-from harness.importing.values import Feed, Levels
+from harness.importing.values import ColumnFeed, Levels
 from harness.ops.base import require
 
 _EXACT_WHOLES_KEY = 151 << 23
 """The key of 2**24. A binary32 holds every integer below that."""
 
 
-def pieces(feed: Feed, marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def pieces(feed: ColumnFeed, marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cut a source's keys so that no comparison of the feed with a mark changes within a piece.
 
     Return each piece's least key and the feed's value there, with a row for each mark. The first
@@ -32,14 +32,14 @@ def pieces(feed: Feed, marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return starts, _values_at(feed, starts)
 
 
-def levels(feed: Feed, marks: np.ndarray) -> Levels:
+def levels(feed: ColumnFeed, marks: np.ndarray) -> Levels:
     """Return the feed's value on pieces within which no comparison with any mark changes."""
     starts, values = pieces(feed, marks[:1] if feed.levels else marks)
     keys, firsts = np.unique(starts, return_index=True)
     return Levels(keys.tolist(), values.ravel()[firsts].tolist())
 
 
-def _crossings(feed: Feed, marks: np.ndarray) -> np.ndarray:
+def _crossings(feed: ColumnFeed, marks: np.ndarray) -> np.ndarray:
     """Return for each mark the first key at which the feed reaches it, and the first past it."""
     sign, is_past = (1 if feed.line.gain > 0 else -1), np.array([False, True])
     marks = sign * marks.astype(np.float64)[:, None]
@@ -54,13 +54,13 @@ def _crossings(feed: Feed, marks: np.ndarray) -> np.ndarray:
     return after
 
 
-def _values_at(feed: Feed, keys: np.ndarray) -> np.ndarray:
+def _values_at(feed: ColumnFeed, keys: np.ndarray) -> np.ndarray:
     sizes = np.minimum(np.abs(keys), INFINITE_KEY).astype(np.uint32).view(np.float32)
     numbers = np.where(keys == MISSING_KEY, np.float32("nan"), np.where(keys < 0, -sizes, sizes))
     return feed.original(numbers if feed.kind == "float" else numbers.astype(np.float64))
 
 
-def _require_binary32(feed: Feed, crossings: np.ndarray) -> None:
+def _require_binary32(feed: ColumnFeed, crossings: np.ndarray) -> None:
     """A key is that of a binary32, so it cannot settle what the original decides on finer ones."""
     first = next((it for it in feed.steps if it[0] != "Fill"), None)
     if feed.kind == "float" or (first and first[0] == "Cast" and first[1].dtype == np.float32):

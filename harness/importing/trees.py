@@ -11,7 +11,7 @@ import numpy as np
 
 from harness.fixed.binary32 import MISSING_KEY
 from harness.importing import thresholds
-from harness.importing.values import Feed
+from harness.importing.values import ColumnFeed
 from harness.ops.base import require
 from harness.ops.forest import Forest
 
@@ -63,7 +63,7 @@ class _Cuts(NamedTuple):
     """Each key at which the answer changes."""
 
 
-def forest(trees: Trees, feeds: Sequence[Feed]) -> tuple[Forest, int]:
+def forest(trees: Trees, feeds: Sequence[ColumnFeed]) -> tuple[Forest, int]:
     """Return the operator for one row's features, and how many fraction bits its sums have."""
     cuts, orders = _cuts(trees.splits, feeds), _orders(trees)
     bits = _fraction_bits(trees, orders)
@@ -123,7 +123,7 @@ def _fraction_bits(trees: Trees, orders: Sequence[Sequence[int]]) -> int:
     return 30 - math.frexp(reach)[1]
 
 
-def _cuts(splits: Sequence[Split], feeds: Sequence[Feed]) -> list[_Cuts]:
+def _cuts(splits: Sequence[Split], feeds: Sequence[ColumnFeed]) -> list[_Cuts]:
     marks: dict[int, set[float]] = defaultdict(set)
     comparisons = 0
     for split in splits:
@@ -165,7 +165,7 @@ def _rows(
     splits: Sequence[Split],
     order: Sequence[int],
     cuts: Sequence[_Cuts],
-    feeds: Sequence[Feed],
+    feeds: Sequence[ColumnFeed],
     leaves: Sequence[int],
 ) -> Iterator[tuple[int, int, int, int]]:
     """Yield a tree's tests, thresholds and branches. A split takes one for each of its flips."""

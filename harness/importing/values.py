@@ -61,7 +61,7 @@ class Levels(NamedTuple):
 
 
 @attrs.frozen(eq=False)
-class Feed:
+class ColumnFeed:
     """One number that follows from a single input column of the model, the `source`."""
 
     source: int
@@ -117,7 +117,7 @@ class Columns:
     They are not in the graph yet, so all of that can still be done before any rounding.
     """
 
-    feeds: Sequence[Feed]
+    feeds: Sequence[ColumnFeed]
     shape: Shape
     kind: Kind
 

@@ -15,7 +15,7 @@ from harness.importing.builder import Builder
 from harness.importing.calls import Call, Context, Outputs
 from harness.importing.layers import Layer, layers_of
 from harness.importing.readers.table import readers_of
-from harness.importing.values import Columns, Constant, Feed, Kind, Shape, Tensor, Value
+from harness.importing.values import ColumnFeed, Columns, Constant, Kind, Shape, Tensor, Value
 from harness.ir.graph import checked_size
 from harness.ops.base import require
 from harness.ops.literal import Literal
@@ -35,7 +35,7 @@ _KINDS: dict[int, Kind] = {
 
 
 @attrs.frozen
-class Port:
+class InputTensor:
     """An input of the model, in the shape that it is read for."""
 
     name: str
@@ -57,7 +57,7 @@ def kind_of(port: onnx.ValueInfoProto) -> Kind:
 
 def walk(
     model: ModelFile,
-    ports: Sequence[Port],
+    ports: Sequence[InputTensor],
     *,
     batch: int = 1,
     rows: int = 1,
@@ -74,7 +74,7 @@ def walk(
         it.name: Constant(it.name, model.array(it)) for it in graph.initializer
     }
     for port in ports:
-        feeds = [Feed(it, kind=port.kind) for it in range(first, first + port.size)]
+        feeds = [ColumnFeed(it, kind=port.kind) for it in range(first, first + port.size)]
         first += port.size
         values[port.name] = Columns(feeds, port.shape, port.kind)
     layers = layers_of(model.proto)

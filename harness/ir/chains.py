@@ -7,8 +7,7 @@ from harness.ir.graph import Graph, Node
 from harness.ops.base import Operator, Vector
 from harness.ops.dense import Dense
 from harness.ops.relu import Relu
-from harness.ops.sigmoid import Sigmoid
-from harness.ops.tanh import Tanh
+from harness.ops.squashing import Sigmoid, Tanh
 
 ACTIVATIONS: dict[str, tuple[Operator, ...]] = {
     "identity": (),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import attrs
 
 from harness.fixed.q16 import Arithmetic
-from harness.ops.base import Code, Operator, Vector, require
+from harness.ops.base import Code, Operator, Vector, count_runs
 from harness.ops.bounds import Bound
 
 
@@ -21,10 +21,7 @@ class Along(Operator):
     """How far apart they are, which is the size of all the later axes."""
 
     def output_size(self, sizes: Sequence[int]) -> int:
-        require(self.length > 0 < self.stride, "its axis is empty")
-        is_even = len(sizes) == 1 and sizes[0] % (self.length * self.stride) == 0
-        require(is_even, "its input has another size")
-        return sizes[0]
+        return count_runs(sizes, self.length, self.stride) * self.length
 
     def plain(self, inputs: Sequence[Vector], arithmetic: Arithmetic) -> Vector:
         return self._mapped(inputs[0], lambda run: self.plain_run(run, arithmetic))

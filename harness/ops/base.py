@@ -6,6 +6,7 @@ a reshape is no operator at all.
 
 import abc
 import itertools
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, Protocol, TypeAlias, TypeVar
 
@@ -39,6 +40,13 @@ def runs(values: Vector, length: int) -> Iterator[Vector]:
     return (values[at : at + length] for at in range(0, len(values), length))
 
 
+def count_runs(sizes: Sequence[int], length: int, stride: int) -> int:
+    """Check that the one input has the shape [any, length, stride], and count its `runs_along`."""
+    require(min(length, stride) > 0, "its axis is empty")
+    require(len(sizes) == 1 and sizes[0] % (length * stride) == 0, "its input has another size")
+    return sizes[0] // length
+
+
 def runs_along(values: Vector, length: int, stride: int) -> Iterator[Vector]:
     """Yield the runs along the middle axis of an array of the shape [any, length, stride]."""
     blocks = runs(values, length * stride)
@@ -49,6 +57,10 @@ def repeated(values: Iterable[_T], times: int) -> Iterator[_T]:
     """Yield each value so many times, round and round, as broadcasting does."""
     repeats = (itertools.repeat(it, times) for it in itertools.cycle(values))
     return itertools.chain.from_iterable(repeats)
+
+
+def c_block(head: str, body: str) -> str:
+    return f"{head} {{\n{textwrap.indent(body, '    ')}\n}}"
 
 
 class Code(Protocol):

@@ -55,9 +55,3 @@ def summed(size: int, gap: int, terms: int, divisor: int) -> tuple[int, int]:
     size = up(size, divisor)
     rounding = float_error(size, terms + 4)
     return size + rounding, up(gap, divisor) + HALF_STEP + rounding
-
-
-def squashed(bound: Bound, flatness: int) -> Bound:
-    """Return the bound after a sigmoid or a tanh, whose steepest slope is one over `flatness`."""
-    gaps = [up(it, flatness) + 2 * HALF_STEP for it in bound.gaps]
-    return Bound([UNIT + HALF_STEP] * len(gaps), gaps)

@@ -11,11 +11,11 @@ from harness.fixed import fine
 from harness.fixed.lanes import Lanes, lanes_for
 from harness.fixed.q16 import Arithmetic
 from harness.ops import c_helpers
-from harness.ops.base import Code, Vector, Words, product, require, runs
+from harness.ops.base import Code, Vector, Words, c_block, product, require, runs
 from harness.ops.bounds import Bound, weighted
 from harness.ops.dense import MOST_SHIFT
 from harness.ops.packed_conv import PackedConv
-from harness.ops.windows import Windowed, by_plane, c_block, taps
+from harness.ops.windows import Windowed, by_plane, taps
 
 _MOST_UNROLLED = 32
 

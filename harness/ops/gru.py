@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import attrs
 
 from harness.fixed.q16 import ONE
-from harness.ops import c_helpers, sigmoid, tanh
+from harness.ops import c_helpers
 from harness.ops.base import Code
 from harness.ops.dense import Dense
 from harness.ops.recurrent import Algebra, Number, Recurrent, c_each, c_gated, c_sum
+from harness.ops.squashing import Sigmoid, Tanh
 
 
 @attrs.frozen(repr=False, slots=False)
@@ -40,7 +41,7 @@ class Gru(Recurrent):
         reset, last = "resets[at]", f"{2 * units} + at"
         lines = [
             to_gates.c(code, "kept", ["state"], [units]),
-            c_each(2 * units, f"kept[at] = {sigmoid.c_function(code)}({c_sum(code, 'at')});"),
+            c_each(2 * units, f"kept[at] = {Sigmoid.c_function(code)}({c_sum(code, 'at')});"),
             f"int32_t *resets = kept + {units}, *last = kept + {2 * units};",
         ]
         if self.resets_after:
@@ -52,7 +53,7 @@ class Gru(Recurrent):
         mixed = f"(int64_t)kept[at] * state[at] + (int64_t)({ONE} - kept[at]) * candidate"
         update = c_each(
             units,
-            f"const int32_t candidate = {tanh.c_function(code)}({c_sum(code, last)});",
+            f"const int32_t candidate = {Tanh.c_function(code)}({c_sum(code, last)});",
             f"state[at] = {c_helpers.narrowed(code, mixed, 16)};",
         )
         return "\n".join([*lines, update])

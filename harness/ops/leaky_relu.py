@@ -1,13 +1,12 @@
 """Multiplying each negative number by a slope: LeakyReLU, PReLU and the absolute value."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 import attrs
 
 from harness.fixed.q16 import Arithmetic
 from harness.ops import c_helpers
-from harness.ops.base import Code, Operator, Vector, Words, require
+from harness.ops.base import Code, Operator, Vector, Words, repeated, require
 from harness.ops.bounds import Bound, weighted
 from harness.ops.dense import MOST_SHIFT
 
@@ -61,8 +60,7 @@ class LeakyRelu(Operator):
 
     def _slopes(self) -> Iterator[int]:
         """Yield the slope of each number in turn, without end."""
-        slopes = itertools.cycle(self.slopes)
-        return itertools.chain.from_iterable(itertools.repeat(it, self.repeat) for it in slopes)
+        return repeated(self.slopes, self.repeat)
 
     def _products(self, values: Vector) -> list[int]:
         pairs = zip(values, self._slopes(), strict=False)

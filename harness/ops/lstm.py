@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import attrs
 
-from harness.ops import c_helpers, sigmoid, tanh
+from harness.ops import c_helpers
 from harness.ops.base import Code
 from harness.ops.recurrent import Algebra, Number, Recurrent, c_each, c_gated, c_sum
+from harness.ops.squashing import Sigmoid, Tanh
 
 
 @attrs.frozen(repr=False, slots=False)
@@ -27,9 +28,9 @@ class Lstm(Recurrent):
         return [*map(algebra.gated, gates[units : 2 * units], map(algebra.tanh, cells)), *cells]
 
     def c_cell(self, code: Code) -> str:
-        units, squash = self.units, tanh.c_function(code)
+        units, squash = self.units, Tanh.c_function(code)
         cell, candidate = f"state[{units} + at]", f"{squash}({c_sum(code, f'{3 * units} + at')})"
-        gates = c_each(3 * units, f"kept[at] = {sigmoid.c_function(code)}({c_sum(code, 'at')});")
+        gates = c_each(3 * units, f"kept[at] = {Sigmoid.c_function(code)}({c_sum(code, 'at')});")
         update = c_each(
             units,
             f"const int32_t candidate = {candidate};",

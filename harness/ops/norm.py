@@ -8,7 +8,7 @@ import attrs
 from harness.fixed import elementary
 from harness.fixed.q16 import Arithmetic
 from harness.ops import c_elementary, c_helpers
-from harness.ops.base import Code, Operator, Vector, require, runs_along
+from harness.ops.base import Code, Operator, Vector, count_runs, runs_along
 from harness.ops.bounds import Bound
 
 _NORM = """\
@@ -48,10 +48,7 @@ class Norm(Operator):
         return self.length if self.is_mean else 1
 
     def output_size(self, sizes: Sequence[int]) -> int:
-        require(min(self.length, self.stride) > 0, "its axis is misshapen")
-        fits = len(sizes) == 1 and sizes[0] % (self.length * self.stride) == 0
-        require(fits, "its input has another size")
-        return sizes[0] // self.length
+        return count_runs(sizes, self.length, self.stride)
 
     def work(self, sizes: Sequence[int]) -> int:
         return sizes[0]

@@ -5,7 +5,6 @@ A cell is written once, in terms of `Algebra`. One algebra rounds, one is precis
 
 import abc
 import functools
-import textwrap
 from collections.abc import Sequence
 from typing import ClassVar, Generic, TypeVar
 
@@ -14,9 +13,10 @@ import attrs
 from harness.fixed import elementary, fine, functions
 from harness.fixed.q16 import ONE, Arithmetic
 from harness.ops import c_helpers
-from harness.ops.base import Code, Operator, Vector, Words, require
-from harness.ops.bounds import HALF_STEP, UNIT, Bound, float_error, squashed, up
+from harness.ops.base import Code, Operator, Vector, Words, c_block, require
+from harness.ops.bounds import HALF_STEP, UNIT, Bound, float_error, up
 from harness.ops.dense import Dense
+from harness.ops.squashing import Sigmoid, Tanh
 
 Number = TypeVar("Number")
 
@@ -120,10 +120,10 @@ class _Bounded(Algebra[_Pair]):
         return self._weighed(max(opened[0], closed[0]), gap)
 
     def sigmoid(self, value: _Pair) -> _Pair:
-        return self._squashed(value, 4)
+        return Sigmoid.squashed(value[1])
 
     def tanh(self, value: _Pair) -> _Pair:
-        return self._squashed(value, 1)
+        return Tanh.squashed(value[1])
 
     def relu(self, value: _Pair) -> _Pair:
         return value
@@ -131,10 +131,6 @@ class _Bounded(Algebra[_Pair]):
     def _weighed(self, size: int, gap: int) -> _Pair:
         rounding = float_error(size, 8)
         return self._checked(size + rounding, gap + HALF_STEP + rounding)
-
-    def _squashed(self, value: _Pair, flatness: int) -> _Pair:
-        (size,), (gap,) = squashed(Bound([value[0]], [value[1]]), flatness)
-        return size, gap
 
     def _checked(self, size: int, gap: int) -> _Pair:
         if gap > UNIT or Bound([size], [gap]).may_saturate():
@@ -257,8 +253,8 @@ class Recurrent(Operator):
 
 
 def c_each(count: int, *statements: str, counter: str = "at") -> str:
-    body = textwrap.indent("\n".join(statements), "    ")
-    return f"for (uint32_t {counter} = 0; {counter} < {count}; {counter}++) {{\n{body}\n}}"
+    head = f"for (uint32_t {counter} = 0; {counter} < {count}; {counter}++)"
+    return c_block(head, "\n".join(statements))
 
 
 def c_sum(code: Code, place: str) -> str:

@@ -6,7 +6,7 @@ import attrs
 
 from harness.fixed.q16 import Arithmetic, rounded
 from harness.ops import c_helpers
-from harness.ops.base import Code, Operator, Vector, require, runs_along
+from harness.ops.base import Code, Operator, Vector, count_runs, require, runs_along
 from harness.ops.bounds import Bound, summed
 
 _KINDS: dict[str, Callable[[Vector], int]] = {"sum": sum, "mean": sum, "max": max, "min": min}
@@ -24,10 +24,7 @@ class Reduce(Operator):
 
     def output_size(self, sizes: Sequence[int]) -> int:
         require(self.kind in _KINDS, "it is of an unknown kind")
-        require(min(self.length, self.stride) > 0, "its axis is misshapen")
-        fits = len(sizes) == 1 and sizes[0] % (self.length * self.stride) == 0
-        require(fits, "its input has another size")
-        return sizes[0] // self.length
+        return count_runs(sizes, self.length, self.stride)
 
     def work(self, sizes: Sequence[int]) -> int:
         return sizes[0]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import attrs
 
-from harness.ops import tanh
 from harness.ops.base import Code
 from harness.ops.recurrent import Algebra, Number, Recurrent, c_each, c_sum
+from harness.ops.squashing import Tanh
 
 
 @attrs.frozen(repr=False, slots=False)
@@ -24,7 +24,7 @@ class Rnn(Recurrent):
         return list(map(algebra.relu if self.is_rectified else algebra.tanh, sums))
 
     def c_cell(self, code: Code) -> str:
-        value = "sum > 0 ? sum : 0" if self.is_rectified else f"{tanh.c_function(code)}(sum)"
+        value = "sum > 0 ? sum : 0" if self.is_rectified else f"{Tanh.c_function(code)}(sum)"
         update = f"const int32_t sum = {c_sum(code, 'at')};", f"state[at] = {value};"
         sums = self.from_state.c(code, "kept", ["state"], [self.units])
         return f"{sums}\n{c_each(self.units, *update)}"

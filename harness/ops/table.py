@@ -29,12 +29,11 @@ from harness.ops.reduce import Reduce
 from harness.ops.relu import Relu
 from harness.ops.rnn import Rnn
 from harness.ops.scale import Scale
-from harness.ops.sigmoid import Sigmoid
 from harness.ops.softmax import Softmax
 from harness.ops.sqrt import Sqrt
+from harness.ops.squashing import Sigmoid, Tanh
 from harness.ops.standardize import Standardize
 from harness.ops.take import Take
-from harness.ops.tanh import Tanh
 
 _ALL: tuple[type[Operator], ...] = (
     Among,

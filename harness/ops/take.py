@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from harness.ops.base import Code, Movement, Vector, Words, product, require
+from harness.ops.base import Code, Movement, Vector, Words, c_block, product, require
 
 MOST_AXES = 24
 
@@ -52,6 +52,5 @@ class Take(Movement):
             start = f"{code.table(self.starts)}[block]"
         text = f"*next++ = {inputs[0]}[{' + '.join([start, *terms])}];"
         for index, count in reversed(loops):
-            body = text.replace("\n", "\n    ")
-            text = f"for (int32_t {index} = 0; {index} < {count}; {index}++) {{\n    {body}\n}}"
+            text = c_block(f"for (int32_t {index} = 0; {index} < {count}; {index}++)", text)
         return f"int32_t *next = {output};\n{text}"

@@ -7,13 +7,12 @@ place in the window.
 import bisect
 import functools
 import itertools
-import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import attrs
 
-from harness.ops.base import Operator, Vector, Words, product, require
+from harness.ops.base import Operator, Vector, Words, c_block, product, require
 
 MOST_AXES = 3
 MOST_TAPPED = 2**25
@@ -182,7 +181,3 @@ class Windowed(Operator):
         step = product(self.lengths)
         loop = f"for (const int32_t *x = {source}; x != {source} + {size}; x += {step})"
         return f"int32_t *next = {output};\n{c_block(loop, self.c_windows(body))}"
-
-
-def c_block(head: str, body: str) -> str:
-    return f"{head} {{\n{textwrap.indent(body, '    ')}\n}}"

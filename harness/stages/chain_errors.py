@@ -1,16 +1,16 @@
 """How far a dense chain is from the binary32 weights that it stands for: proven and measured."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from operator import mul
 
 from harness.fixed import binary32, fine, q16
-from harness.ops.bounds import ERROR_BITS, HALF_STEP, UNIT, up
+from harness.ir.chains import ACTIVATIONS
+from harness.ops.bounds import ERROR_BITS, HALF_STEP, UNIT, float_error, up
+from harness.ops.squashing import Squashing
 from harness.train.plain import Matrix
 
 _EXACT = binary32.FRACTION_BITS
 _STEP = 1 << (_EXACT - 16)
-_FLATTEST = {"sigmoid": 4, "tanh": 1}
-"""One over the steepest slope."""
 
 
 def output_bound(
@@ -33,14 +33,15 @@ def output_bound(
             magnitudes = [abs(it) * _STEP for it in column]
             slip = sum(map(mul, slips, inputs))
             size = up(sum(map(mul, magnitudes, inputs)) + slip, 1 << _EXACT)
-            # Higham's γ: one rounding for each term, and one for weights that were doubles.
-            rounding = floats * up(size * (len(column) + 1), 2**24 - len(column) - 1)
+            # There is one rounding for each term, and one for weights that were doubles.
+            rounding = float_error(size, len(column) + 1) if floats else 0
             gap = up(sum(map(mul, magnitudes, input_gaps)) + slip, 1 << _EXACT)
             size, gap = size + rounding, gap + HALF_STEP + rounding
             if size + gap > q16.MAX << 16:
                 return None, 0
-            if activation in _FLATTEST:
-                size, gap = UNIT + HALF_STEP, up(gap, _FLATTEST[activation]) + 2 * HALF_STEP
+            for operator in ACTIVATIONS[activation]:
+                if isinstance(operator, Squashing):
+                    size, gap = operator.squashed(gap)
             sizes.append(size)
             gaps.append(gap)
     return max(gaps), max(sizes)
@@ -52,18 +53,12 @@ def measured(
     """The largest distance of Q16.16 `outputs` from those of the exact weights, at 96 bits."""
     columns, worst = [list(zip(*layer, strict=True)) for layer in layers], 0
     for row, ours in zip(inputs, outputs, strict=True):
-        values = [it << (fine.BITS - 16) for it in row]
+        values = list(map(fine.from_q16, row))
         for layer, name in zip(columns, activations, strict=True):
             fed = [*values, fine.ONE]
-            values = [_FINELY[name](sum(map(mul, fed, it)) >> _EXACT) for it in layer]
+            values = [sum(map(mul, fed, it)) >> _EXACT for it in layer]
+            for operator in ACTIVATIONS[name]:
+                values = list(operator.precise([values]))
         pairs = zip(values, ours, strict=True)
-        worst = max(worst, *(abs(a - (b << (fine.BITS - 16))) for a, b in pairs))
+        worst = max(worst, *(abs(a - fine.from_q16(b)) for a, b in pairs))
     return up(worst, fine.ONE >> ERROR_BITS)
-
-
-_FINELY: dict[str, Callable[[int], int]] = {
-    "identity": int,
-    "relu": lambda value: max(value, 0),
-    "sigmoid": fine.sigmoid,
-    "tanh": fine.tanh,
-}

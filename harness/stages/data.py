@@ -41,17 +41,17 @@ def run(work: Work, job: Job) -> None:
         }
     if isinstance(table, Measurements) and (warnings := table.unit_warnings()):
         work.summary["unit_warnings"] = warnings
-    made, width = [], interface.sizes()[0]
+    cut, width = [], interface.sizes()[0]
     for held_out, (source, order) in enumerate(
         ((table, split.training), (dataset.test or table, split.held_out))
     ):
         samples = _samples(source, interface, order)
         for size in batch_sizes(len(order), job.config.batch_size):
             labels, rows = zip(*itertools.islice(samples, size), strict=True)
-            made.append(Batch(bool(held_out), width, labels, b"".join(rows)))
-            work.check(len(made[-1].values) == 4 * size * width, "a batch is short of inputs")
-    found = Batches.of(made, interface)
-    work.artifacts[batches.NAME], work.commitment = found.to_bytes(), found.root
+            cut.append(Batch(bool(held_out), width, labels, b"".join(rows)))
+            work.check(len(cut[-1].values) == 4 * size * width, "a batch is short of inputs")
+    data = Batches.of(cut, interface)
+    work.artifacts[batches.NAME], work.commitment = data.to_bytes(), data.root
     work.summary |= {
         "rows": dataset.rows,
         "samples": len(drawn),
@@ -86,11 +86,11 @@ def _fitted(
 ) -> Interface:
     """Constants to train with come from the training rows alone."""
     interface = table.interface
-    pairs = enumerate(zip(interface.inputs, table.series, strict=False))
     if isinstance(model, Chain):
         return model.balanced(table, order)
     label = interface.label if interface.classes else interface.label.fitted(table.series[-1], rows)
-    inputs = tuple(column.fitted(series, rows) for _, (column, series) in pairs)
+    pairs = zip(interface.inputs, table.series, strict=False)
+    inputs = tuple(column.fitted(series, rows) for column, series in pairs)
     return Interface(inputs, label, interface.classes)
 
 

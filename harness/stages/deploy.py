@@ -1,7 +1,5 @@
 """Stage 3: one bundle of the network, its certificate, the config, a manifest and a claim."""
 
-from typing import Any
-
 from harness import jcs
 from harness.formats import batches, bundle, claim
 from harness.formats.batches import Batches
@@ -11,8 +9,9 @@ from harness.job import Job
 from harness.monitor import policy as policies
 from harness.monitor.policy import Policy
 from harness.stages import quant, training
-from harness.stages.network import Network
+from harness.stages.network import StoredNetwork
 from harness.stages.work import Work
+from unitsentinel.base.json_types import JsonObject
 
 
 def run(work: Work, job: Job) -> None:
@@ -21,14 +20,14 @@ def run(work: Work, job: Job) -> None:
 
 def package(work: Work, config: bytes, policy: Policy) -> None:
     """A bundle for pixels has no units to claim, and only the digest of its policy."""
-    data, network = Batches.from_bytes(work.read(batches.NAME)), Network.stored(work)
+    data, network = Batches.from_bytes(work.read(batches.NAME)), StoredNetwork.read(work)
     interface, graph = data.interface, network.graph
     work.check(
         [graph.input_size, graph.output_size] == interface.sizes(),
         "the weights are for samples of another width",
     )
     outputs = [it.outputs for batch in data.known for it in network.predict(batch)]
-    manifest: dict[str, Any] = {
+    manifest: JsonObject = {
         "schema": bundle.SCHEMAS[interface.version],
         "number_format": "Q16.16",
         "data": data.root.hex(),
@@ -37,16 +36,17 @@ def package(work: Work, config: bytes, policy: Policy) -> None:
     }
     units = None
     if interface.is_pixels:
-        manifest |= {"layers": network.manifest["layers"], "activation": "relu"}
+        manifest |= {"layers": network.layers, "activation": "relu"}
     else:
-        manifest |= network.manifest
+        if network.layers:
+            manifest |= {"layers": network.layers, "activations": network.activations}
         manifest |= {"interface": interface.to_document(), "policy": policies.to_document(policy)}
-        units = claim.prove(interface, **network.manifest)
+        units = claim.prove(interface, network.layers, network.activations)
     sections = jcs.dumps(manifest), network.data, work.read(quant.NAME), config
-    made = Bundle(interface.version, *sections, units)
-    packed = made.to_bytes()
+    packaged = Bundle(interface.version, *sections, units)
+    packed = packaged.to_bytes()
     work.check(
         Bundle.from_bytes(packed).contents() == (graph, interface),
         "the bundle does not load as it was made",
     )
-    work.artifacts[bundle.NAME], work.commitment = packed, made.root()
+    work.artifacts[bundle.NAME], work.commitment = packed, packaged.root()

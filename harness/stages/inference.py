@@ -9,7 +9,7 @@ from harness.fixed import exact
 from harness.fixed.q16 import rounded
 from harness.formats import batches, bundle, imported, predictions
 from harness.formats.batches import Batches
-from harness.stages.network import Network
+from harness.stages.network import StoredNetwork
 from harness.stages.work import Work
 from harness.train.network import predicted_class
 
@@ -18,32 +18,33 @@ def run(work: Work, _job: object = None) -> None:
     deployed = Deployed(work.read(bundle.NAME))
     data, network = (
         Batches.from_bytes(work.read(batches.NAME)),
-        Network(work, deployed.bundle.weights, deployed.graph),
+        StoredNetwork(work, deployed.bundle.weights, deployed.graph),
     )
     interface = data.interface
     work.check(
         deployed.interface == interface,
         "the bundle is for samples of another width, or other columns",
     )
-    found = [it for batch in data.held_out for it in network.predict(batch)]
+    predicted = [it for batch in data.held_out for it in network.predict(batch)]
     work.check(
-        network.agrees_with_plain(data.held_out[0], found), "the plain kernels predict otherwise"
+        network.agrees_with_plain(data.held_out[0], predicted),
+        "the plain kernels predict otherwise",
     )
-    work.artifacts[predictions.NAME] = predictions.to_bytes(found)
-    work.commitment = predictions.commitment(found)
-    work.summary["held_out"] = len(found)
+    work.artifacts[predictions.NAME] = predictions.to_bytes(predicted)
+    work.commitment = predictions.commitment(predicted)
+    work.summary["held_out"] = len(predicted)
     if interface.layout:
-        work.summary["largest_output"] = max(max(map(abs, it.outputs)) for it in found) << 16
+        work.summary["largest_output"] = max(max(map(abs, it.outputs)) for it in predicted) << 16
     if not interface.has_label:
         return
     known = [label for batch in data.known for label in batch.labels]
     labels = [label for batch in data.held_out for label in batch.labels]
     # An imported model learnt nothing here, so all rows score it, unless the user chose which.
     if imported.NAME in work.inputs and "split" not in deployed.bundle.document("config"):
-        found += (it for batch in data.training for it in network.predict(batch))
+        predicted += (it for batch in data.training for it in network.predict(batch))
         known = labels = [*labels, *(label for batch in data.training for label in batch.labels)]
     count = len(interface.classes)
-    answers = (predicted_class(it.outputs[:count]) if count else it.outputs[0] for it in found)
+    answers = (predicted_class(it.outputs[:count]) if count else it.outputs[0] for it in predicted)
     work.scored = list(zip(labels, answers, strict=True))
     work.summary["scored"] = len(labels)
     if count:

@@ -26,11 +26,11 @@ def given_policy(work: Work) -> object:
 def watch(work: Work, given: Policy) -> None:
     deployed = Deployed(work.read(bundle.NAME))
     data = Batches.from_bytes(work.read(batches.NAME))
-    found = predictions.from_bytes(work.read(predictions.NAME))
+    predicted = predictions.from_bytes(work.read(predictions.NAME))
     held_out = sum(len(batch.labels) for batch in data.held_out)
     sizes = deployed.interface.sizes()
     work.check(
-        (held_out, data.width, len(found[0].outputs)) == (len(found), sizes[0], sizes[-1]),
+        (held_out, data.width, len(predicted[0].outputs)) == (len(predicted), sizes[0], sizes[-1]),
         "the predictions are not this bundle's, one for each held-out sample",
     )
     work.check(
@@ -44,10 +44,10 @@ def watch(work: Work, given: Policy) -> None:
         "start",
         schema=ledger.SCHEMA,
         policy=policies.to_document(given),
-        predictions=predictions.commitment(found).hex(),
+        predictions=predictions.commitment(predicted).hex(),
     )
     watcher = Watcher(limits, [f"sample {at}" for at in range(held_out)], book.append)
-    for row, prediction in zip(data.held_out_rows(), found, strict=True):
+    for row, prediction in zip(data.held_out_rows(), predicted, strict=True):
         if watcher.halt is None:
             watcher.observe(row, prediction)
     book.append("end", samples=watcher.seen, violations=watcher.violations.total())

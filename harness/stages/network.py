@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
 
 import attrs
 
@@ -24,24 +23,24 @@ _SPOT_CHECKS, _SPOT_WORK = 4, 2**22
 
 
 @attrs.frozen(repr=False, slots=False)
-class Network:
+class StoredNetwork:
     work: Work
     data: bytes
     """As the bundle holds it."""
     graph: Graph
-    manifest: dict[str, Any] = attrs.Factory(dict)
-    """What a manifest says of a dense chain, whose bytes are only its weights."""
+    layers: Sequence[int] = ()
+    activations: Sequence[str] = ()
+    """These two are what a manifest says of a dense chain, whose bytes are only its weights."""
 
     @classmethod
-    def stored(cls, work: Work) -> "Network":
+    def read(cls, work: Work) -> "StoredNetwork":
         if graphs.NAME in work.inputs:
             data = work.read(graphs.NAME)
             return cls(work, data, graphs.from_bytes(data))
         data = work.read(Format.Q16.file)
         model = Weights.from_bytes(data, Format.Q16)
         names = activations(work, len(model.layers))
-        manifest = {"layers": model.sizes, "activations": names}
-        return cls(work, data, chains.graph_of(model.layers, names), manifest)
+        return cls(work, data, chains.graph_of(model.layers, names), model.sizes, names)
 
     @functools.cached_property
     def sha256(self) -> bytes:
@@ -66,7 +65,7 @@ class Network:
 
 
 def activations(work: Work, layers: int) -> list[str]:
-    """Return those of a dense chain."""
+    """Return the activation of each layer of a dense chain."""
     if imported.NAME in work.inputs:
         return imported.activations(work.read(imported.NAME), layers)
     return relus(layers)

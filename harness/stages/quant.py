@@ -13,7 +13,7 @@ from harness.formats.batches import Batches
 from harness.formats.bundle import certificate_digest
 from harness.ops.bounds import ERROR_BITS, HALF_STEP, Bound, up
 from harness.stages import certificates, chain_quant
-from harness.stages.network import Network
+from harness.stages.network import StoredNetwork
 from harness.stages.work import Work
 
 NAME = "certificate.json"
@@ -35,7 +35,7 @@ def run(work: Work, _job: object = None) -> None:
 
 
 def _for_graph(work: Work) -> dict[str, Any]:
-    data, network = Batches.from_bytes(work.read(batches.NAME)), Network.stored(work)
+    data, network = Batches.from_bytes(work.read(batches.NAME)), StoredNetwork.read(work)
     work.check(
         [network.graph.input_size, network.graph.output_size] == data.interface.sizes(),
         "the graph is for other columns",
@@ -48,7 +48,7 @@ def _for_graph(work: Work) -> dict[str, Any]:
     return claims
 
 
-def _certify(data: Batches, network: Network) -> dict[str, Any]:
+def _certify(data: Batches, network: StoredNetwork) -> dict[str, Any]:
     """A bound that is larger than every output says nothing of use, so it is left out."""
     interface, graph, sizes = data.interface, network.graph, certificates.input_bounds(data)
     count = max(2, min(certificates.MOST_MEASURED, _MEASURED_VALUES // sum(graph.sizes)))

@@ -18,10 +18,11 @@ from harness.formats.steps import Log, Plan, Step, state_digest
 from harness.formats.weights import Format, Weights
 from harness.job import Job
 from harness.ops.guard import Guard
-from harness.stages.network import Network as Stored
+from harness.stages.network import StoredNetwork
 from harness.stages.work import Work
 from harness.train.network import TRAINING_BITS, Network, initial_weights
-from harness.train.plain import Matrix
+from harness.train.packed import PackedLayer
+from harness.train.plain import Layer, Matrix, PlainLayer, Prepared
 
 _PRIOR, _FEWEST_ROWS = 20, 160
 _TOO_LARGE = (
@@ -55,16 +56,24 @@ def run(work: Work, job: Job) -> None:
 
 
 def commitment(work: Work) -> bytes:
-    """This stage's, from its artifacts."""
+    """Work out this stage's commitment from its artifacts."""
     if imported.NAME in work.inputs:
         return imported.commitment(work.read(imported.NAME))
     return Log.from_bytes(work.read(steps.NAME)).chain()
 
 
 def train(work: Work, data: Batches, plan: Plan) -> tuple[Log, bytes]:
-    """The log, and the final weights. The rate falls in a straight line towards zero."""
+    """Return the log and the final weights. The rate falls in a straight line towards zero."""
+    if work.is_plain:
+        return _train(work, data, plan, PlainLayer)
+    return _train(work, data, plan, PackedLayer)
+
+
+def _train(
+    work: Work, data: Batches, plan: Plan, kernels: type[Layer[Prepared]]
+) -> tuple[Log, bytes]:
     first = initial_weights(plan.sizes, plan.seed, table=not data.interface.is_pixels)
-    network = Network(first, work.kernels)
+    network = Network(first, kernels)
     preamble, arithmetic = weights.preamble(Format.Q24, plan.sizes), q16.Arithmetic()
     prepared = [(network.prepare(list(batch.rows())), batch.labels) for batch in data.training]
     current, misses = preamble + network.to_bytes(), 0
@@ -76,7 +85,7 @@ def train(work: Work, data: Batches, plan: Plan) -> tuple[Log, bytes]:
         current = preamble + network.to_bytes()
         if misses and at == len(prepared) - 1 and 4 * epoch >= plan.epochs:
             shrunk = _decayed(Weights.from_bytes(current, Format.Q24), data, rate, misses)
-            network = Network(shrunk, work.kernels)
+            network = Network(shrunk, kernels)
             current = preamble + network.to_bytes()
         taken.append(Step(epoch, at, state_digest(current, arithmetic.faults)))
         work.progress(done + 1, total)
@@ -102,7 +111,7 @@ def _import_graph(work: Work, data: Batches, model: GraphModel) -> None:
         data.interface.layout and [graph.input_size, graph.output_size] == data.interface.sizes(),
         "the model is for other columns",
     )
-    network = Stored(work, graphs.to_bytes(graph), graph)
+    network = StoredNetwork(work, graphs.to_bytes(graph), graph)
     for batch in data.all:
         for row, prediction in zip(batch.rows(), network.predict(batch), strict=True):
             if prediction.faults and (node := graph.first_fault(row)):

@@ -86,9 +86,9 @@ def _bundled_policy(work: Work, deployed: Bundle, data: Batches) -> Policy:
     return policy
 
 
-def require_stored(work: Work, made: Work) -> None:
+def require_stored(work: Work, again: Work) -> None:
     """Hold the stored artifacts to those that were just made again."""
-    for name, data in made.artifacts.items():
+    for name, data in again.artifacts.items():
         _require_same(work, name, data)
 
 
@@ -101,7 +101,7 @@ def _require_same(work: Work, name: str, data: bytes) -> None:
 
 
 def _redo(work: Work, stage: Callable[[Work], None]) -> bytes:
-    again = Work(work.inputs, work.kernels, memory=work.memory)
+    again = Work(work.inputs, work.is_plain, memory=work.memory)
     try:
         stage(again)
     except HaltError:

@@ -7,8 +7,6 @@ import attrs
 
 from harness.errors import StageError
 from harness.hashing import ZERO
-from harness.train.packed import PackedLayer
-from harness.train.plain import Layer, PlainLayer
 
 _T = TypeVar("_T")
 
@@ -18,7 +16,8 @@ class Work:
     """One stage's inputs, and all that it has made. That is kept even if the stage then fails."""
 
     inputs: Mapping[str, bytes]
-    kernels: type[Layer] = PackedLayer
+    is_plain: bool = False
+    """Whether to compute as the specification words it, and not with the fast kernels."""
     progress: Callable[[int, int], None] = lambda done, total: None
     trusts_log: bool = False
     """Whether an audit may leave out training again, as when this process has just trained."""
@@ -31,10 +30,6 @@ class Work:
     """Each scored row's label and answer: classes, or a regression's Q16.16 values."""
     tests_run: int = 0
     tests_passed: int = 0
-
-    @property
-    def is_plain(self) -> bool:
-        return self.kernels is PlainLayer
 
     def once(self, key: object, compute: Callable[[], _T]) -> _T:
         """The key must hold a digest of all that the result depends on."""

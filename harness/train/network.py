@@ -1,15 +1,15 @@
 """Layers in a row, and one step of gradient descent on them."""
 
-import bisect
 import itertools
 from collections.abc import Sequence
 from operator import mul
-from typing import Any
+from typing import Generic
 
+from harness.fixed.elementary import sqrt
 from harness.fixed.functions import exp_minus
 from harness.fixed.q16 import ONE, Arithmetic, rounded
 from harness.prng import Draws
-from harness.train.plain import Layer, Matrix
+from harness.train.plain import Layer, Matrix, Prepared
 
 TRAINING_BITS = 24
 
@@ -29,8 +29,7 @@ def initial_weights(sizes: Sequence[int], seed: int, *, table: bool = False) -> 
     draws = Draws(seed, "weights")
     layers: list[Matrix] = []
     for inputs, outputs in itertools.pairwise(sizes):
-        square = (6 << 2 * TRAINING_BITS) // inputs
-        limit = bisect.bisect(range(4 << TRAINING_BITS), square, key=lambda root: root * root) - 1
+        limit = sqrt((6 << 2 * TRAINING_BITS) // inputs)
         drawn = inputs if not table else (inputs + 1) * (len(layers) < len(sizes) - 2)
         rows = [[draws.below(2 * limit + 1) - limit for _ in range(outputs)] for _ in range(drawn)]
         layers.append(rows + [[0] * outputs] * (inputs + 1 - drawn))
@@ -47,14 +46,16 @@ def relus(layers: int) -> list[str]:
     return ["relu"] * (layers - 1) + ["identity"]
 
 
-class Network:
+class Network(Generic[Prepared]):
     """A ReLU network in training, with Q8.24 weights."""
 
-    def __init__(self, weights: Sequence[Matrix], kernels: type[Layer]) -> None:
+    def __init__(self, weights: Sequence[Matrix], kernels: type[Layer[Prepared]]) -> None:
         self._layers = [kernels(matrix) for matrix in weights]
         self.prepare = kernels.prepare
 
-    def learn(self, batch: Any, labels: Sequence[int], rate: int, arithmetic: Arithmetic) -> int:
+    def learn(
+        self, batch: Prepared, labels: Sequence[int], rate: int, arithmetic: Arithmetic
+    ) -> int:
         """One step of a ReLU network at a Q16.16 rate, on a prepared batch.
 
         Several outputs learn classes by softmax cross-entropy. One learns a Q16.16 label by
@@ -82,8 +83,10 @@ class Network:
     def to_bytes(self) -> bytes:
         return b"".join(layer.to_bytes() for layer in self._layers)
 
-    def _forward(self, batch: Any, arithmetic: Arithmetic) -> tuple[list[Any], list[Matrix]]:
-        """What each layer took, and what it gave before its activation."""
+    def _forward(
+        self, batch: Prepared, arithmetic: Arithmetic
+    ) -> tuple[list[Prepared], list[Matrix]]:
+        """What each layer took, and what it gave."""
         batches, outputs = [batch], [self._layers[0].forward(batch, TRAINING_BITS, arithmetic)]
         for layer in self._layers[1:]:
             outputs[-1] = [[it if it > 0 else 0 for it in row] for row in outputs[-1]]

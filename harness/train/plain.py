@@ -3,33 +3,35 @@
 import struct
 from collections.abc import Sequence
 from operator import mul
-from typing import Any, Protocol, TypeAlias
+from typing import Protocol, TypeAlias, TypeVar
 
 from harness.fixed.q16 import ONE, Arithmetic
 
 Matrix: TypeAlias = Sequence[Sequence[int]]
+Prepared = TypeVar("Prepared")
+"""A batch of inputs, in the form that one kind of layer takes."""
 
 
-class Layer(Protocol):
-    """One row of weights for each input, then a row of biases, whose input is always one."""
+class Layer(Protocol[Prepared]):
+    """It has a row of weights for each input, then a row of biases, whose input is always one."""
 
     def __init__(self, weights: Matrix) -> None: ...
 
     @staticmethod
-    def prepare(inputs: Matrix) -> Any:
-        """A batch of Q16.16 inputs, in the form that `forward` and `update` take."""
+    def prepare(inputs: Matrix) -> Prepared:
+        """Arrange a batch of Q16.16 inputs for `forward` and `update`."""
 
-    def forward(self, batch: Any, weight_bits: int, arithmetic: Arithmetic) -> Matrix:
-        """The Q16.16 outputs, given how many fraction bits the weights have."""
+    def forward(self, batch: Prepared, weight_bits: int, arithmetic: Arithmetic) -> Matrix:
+        """Return the Q16.16 outputs, given how many fraction bits the weights have."""
 
     def backward(self, errors: Matrix, arithmetic: Arithmetic) -> Matrix:
-        """The errors of the inputs from those of the outputs. Errors and weights are Q8.24."""
+        """Return the inputs' errors, given the outputs'. Errors and weights are Q8.24."""
 
-    def update(self, batch: Any, errors: Matrix, arithmetic: Arithmetic) -> None:
+    def update(self, batch: Prepared, errors: Matrix, arithmetic: Arithmetic) -> None:
         """Add to each weight its input times its output's error, over the batch."""
 
     def to_bytes(self) -> bytes:
-        """The weights row by row, as little-endian 32-bit words."""
+        """Return the weights row by row, as little-endian 32-bit words."""
 
 
 class PlainLayer:

@@ -21,7 +21,7 @@ from harness.fixed import binary32, fine
 from harness.fixed.q16 import MAX, MIN, ONE, Arithmetic
 from harness.formats import graph as stored
 from harness.importing.values import Choice, Tensor
-from harness.importing.walk import Port, kind_of, walk
+from harness.importing.walk import InputTensor, kind_of, walk
 from harness.ir.graph import Graph, Node
 from harness.ops.bounds import HALF_STEP, UNIT, Bound
 from unitsentinel.frontends.onnx.files import read_model
@@ -69,7 +69,9 @@ def answer(model, feeds):
     """Import a model for inputs of just these shapes, and run it once. No axis is for rows."""
     file = read_model(model)
     ports = [it for it in file.proto.graph.input if it.name in feeds]
-    builder, values = walk(file, [Port(it.name, feeds[it.name].shape, kind_of(it)) for it in ports])
+    builder, values = walk(
+        file, [InputTensor(it.name, feeds[it.name].shape, kind_of(it)) for it in ports]
+    )
     tensors = [
         it.scores
         if isinstance(it, Choice)

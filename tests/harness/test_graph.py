@@ -18,9 +18,8 @@ from harness.ops.literal import Literal
 from harness.ops.one_hot import OneHot
 from harness.ops.relu import Relu
 from harness.ops.scale import Scale
-from harness.ops.sigmoid import Sigmoid
+from harness.ops.squashing import Sigmoid, Tanh
 from harness.ops.take import Take
-from harness.ops.tanh import Tanh
 from tests.harness import graphs
 from tests.harness.graphs import single, vectors
 from tests.profiles import examples

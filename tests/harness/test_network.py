@@ -59,7 +59,7 @@ def test_packed_kernels_equal_plain_ones_at_saturation_too(rng):
 
 
 def test_a_whole_run_is_the_same_on_plain_kernels():
-    plain = pipeline.run(small.config(), lambda *_: None, PlainLayer)
+    plain = pipeline.run(small.config(), lambda *_: None, is_plain=True)
     assert plain.artifacts == small.run().artifacts
 
 

@@ -26,7 +26,6 @@ from harness.formats.bundle import Bundle
 from harness.formats.weights import Format, Weights
 from harness.train.network import Network, initial_weights
 from harness.train.packed import PackedLayer
-from harness.train.plain import PlainLayer
 from tests.harness import air, floats, networks
 from tests.harness.air import AIR, saved
 
@@ -51,7 +50,7 @@ def test_stored_goldens_and_bundles_still_hold(name):
     result = air.run(**RUNS[name])
     assert harness.compare(AIR / f"{name}.golden", result)
     assert all(0 < it.tests_run == it.tests_passed for it in result.stages)
-    plain = pipeline.run(result.config, lambda *_: None, PlainLayer)
+    plain = pipeline.run(result.config, lambda *_: None, is_plain=True)
     assert plain.artifacts == result.artifacts
 
 

@@ -23,20 +23,19 @@ from harness.ops.hard_swish import HardSwish
 from harness.ops.leaky_relu import LeakyRelu
 from harness.ops.log import Log
 from harness.ops.relu import Relu
-from harness.ops.sigmoid import Sigmoid
 from harness.ops.softmax import Softmax
-from harness.ops.tanh import Tanh
+from harness.ops.squashing import Sigmoid, Tanh
 
 _SOFTPLUS_LINEAR = 14
 """From here on a softplus is within a tenth of a step of its input."""
-_GELUS = {b"none": "gelu", b"tanh": "gelu_tanh"}
+_GELUS = {"none": "gelu", "tanh": "gelu_tanh"}
 
 
 def _clip(call: Call) -> Value:
     """A limit that is wider than Q16.16 is no limit, as a number out there has saturated."""
     tensor, line = call.unscaled(call.value())
     least, most = (
-        float(call.constant(at).array.item() if call.input(at) else call.setting(name, default))
+        float(call.constant(at).array.item()) if call.input(at) else call.setting(name, default)
         for at, name, default in ((1, "min", -math.inf), (2, "max", math.inf))
     )
     require(not math.isnan(least) and not math.isnan(most), "a limit is NaN")
@@ -154,7 +153,7 @@ READERS: dict[str, Reader] = {
     "Elu": lambda call: _elu(call, call.value(), call.listed("alpha", 1).numbers()),
     "Erf": lambda call: call.pointwise(Curve("erf")),
     "Exp": lambda call: call.pointwise(Exp()),
-    "Gelu": lambda call: call.pointwise(Curve(_GELUS[call.setting("approximate", b"none")])),
+    "Gelu": lambda call: call.pointwise(Curve(_GELUS[call.text("approximate", "none")])),
     "Greater": _greater,
     "HardSigmoid": _hard_sigmoid,
     "HardSwish": lambda call: call.pointwise(HardSwish()),

@@ -12,7 +12,7 @@ from harness.importing.calls import Call, Reader
 from harness.importing.inputs import rising
 from harness.importing.readers.dense import dense
 from harness.importing.readers.moves import moved
-from harness.importing.values import Columns, Constant, Feed, Tensor, Value
+from harness.importing.values import ColumnFeed, Columns, Constant, Tensor, Value
 from harness.ops.base import require
 
 
@@ -57,12 +57,14 @@ def scaled(call: Call, value: Value, gains: np.ndarray, offsets: np.ndarray) -> 
     return call.builder.scaled(tensor, factors * gains, offsets)
 
 
-def _stepped(feed: Feed, step: str, constant: np.generic) -> Feed:
+def _stepped(feed: ColumnFeed, step: str, constant: np.generic) -> ColumnFeed:
     line = _then(feed.line, step, float(constant.item()))
     steps, cancelled = (*feed.steps, (step, constant)), feed.cancelled
     if feed.line.offset and step not in ("Mul", "Div"):
         cancelled = max(cancelled, _cancelled(feed.line, line))
-    return Feed(feed.source, line, steps, feed.fill, feed.levels, feed.kind, cancelled=cancelled)
+    return ColumnFeed(
+        feed.source, line, steps, feed.fill, feed.levels, feed.kind, cancelled=cancelled
+    )
 
 
 def _cancelled(before: Line, after: Line) -> float:

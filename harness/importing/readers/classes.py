@@ -12,7 +12,7 @@ from harness.importing.calls import Call, Reader
 from harness.importing.values import Choice, Tensor, Value
 from harness.ops.base import require
 from harness.ops.concat import Concat
-from harness.ops.sigmoid import Sigmoid
+from harness.ops.squashing import Sigmoid
 
 _NUMBERS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.INT32, TensorProto.INT64)
 _COMPLEMENT = Line(Fraction(-1), Fraction(1))
@@ -40,7 +40,7 @@ def _scores(call: Call) -> Tensor:
 
 
 def _argmax(call: Call) -> Value:
-    require(not call.setting("select_last_index"), "it takes the last of equal scores")
+    require(not call.setting("select_last_index", 0), "it takes the last of equal scores")
     axis, shape, scores = call.axis(call.setting("axis", 0)), call.shape(), _scores(call)
     require(_is_along_classes(call, axis), "it does not work along all the scores of a row")
     kept = (1,) if call.setting("keepdims", 1) else ()
@@ -59,7 +59,7 @@ def _name_classes(call: Call) -> Value | None:
 def _cast(call: Call) -> Value | None:
     if not isinstance(choice := call.value(), Choice):
         return None
-    to, own = call.setting("to"), np.array(choice.classes or ())
+    to, own = call.required("to", int), np.array(choice.classes or ())
     if to == TensorProto.STRING and own.dtype.kind in "SU":
         return choice
     is_number = to in _NUMBERS and own.dtype.kind in "fiu"
@@ -69,7 +69,7 @@ def _cast(call: Call) -> Value | None:
 
 
 def _zipmap(call: Call) -> Value:
-    names = call.setting("classlabels_strings") or call.setting("classlabels_int64s")
+    names = call.labels("classlabels_strings", "classlabels_int64s")
     require(_is_along_classes(call, -1), "it does not work along all the scores of a row")
     scores = _scores(call)
     return attrs.evolve(scores, ranks=scores.scores, classes=names)
@@ -84,7 +84,7 @@ def _pair(call: Call) -> Value | None:
     if not (
         (first.number, first.line, second.line) == (second.number, _COMPLEMENT, Line())
         and first.shape == second.shape == (rows, 1)
-        and call.axis(call.setting("axis")) == 1
+        and call.axis(call.required("axis", int)) == 1
         and node
         and isinstance(node.operator, Sigmoid)
     ):

@@ -31,11 +31,11 @@ def _constant(call: Call) -> Constant:
     (attribute,) = call.node.attribute
     require(attribute.name != "sparse_value", "sparse constants are not supported")
     kind = np.float32 if "float" in attribute.name else None
-    return constant(call, np.asarray(call.setting(attribute.name), kind))
+    return constant(call, np.asarray(call.attribute(attribute.name), kind))
 
 
 def _shape(call: Call) -> Constant:
-    lengths = call.shape()[call.setting("start") : call.setting("end")]
+    lengths = call.shape()[call.setting("start", 0) : call.setting("end", len(call.shape()))]
     return constant(call, np.array(lengths, np.int64))
 
 
@@ -68,16 +68,16 @@ def _fold(function: Callable[..., object], call: Call) -> Constant | None:
 
 
 def _modulo(call: Call) -> Constant | None:
-    return _fold(np.fmod if call.setting("fmod") else np.mod, call)
+    return _fold(np.fmod if call.setting("fmod", 0) else np.mod, call)
 
 
 def _cast(call: Call) -> Constant | None:
     """Every cast is offered here first. Two of its attributes concern only 8-bit floats."""
-    if not onnx.TensorProto.DataType.Name(call.setting("to")).startswith("FLOAT8"):
+    if not onnx.TensorProto.DataType.Name(call.required("to", int)).startswith("FLOAT8"):
         call.ignore("saturate", "round_mode")
     if not isinstance(value := call.value(), Constant):
         return None
-    kind = tensor_dtype_to_np_dtype(call.setting("to"))
+    kind = tensor_dtype_to_np_dtype(call.required("to", int))
     require(kind.kind != "O" and value.array.dtype.kind != "O", "it casts to or from text")
     return Constant(value.name, value.array.astype(kind))
 

@@ -16,7 +16,7 @@ from harness.ops.dense import Dense
 from unitsentinel.base.errors import quote
 
 _BIAS_BITS = 11
-_POST_TRANSFORMS = {b"LOGISTIC": "Sigmoid", b"SOFTMAX": "Softmax"}
+_POST_TRANSFORMS = {"LOGISTIC": "Sigmoid", "SOFTMAX": "Softmax"}
 
 
 def dense(call: Call, given: Value, weights: Constant, biases: Constant | None = None) -> Tensor:
@@ -80,9 +80,9 @@ def _swapped(call: Call, value: Value) -> Value:
 
 
 def _gemm(call: Call) -> Value:
-    given = _swapped(call, call.value()) if call.setting("transA") else call.value()
-    weights, alpha, beta = call.constant(1), call.setting("alpha", 1), call.setting("beta", 1)
-    matrix = weights.numbers().T if call.setting("transB") else weights.numbers()
+    given = _swapped(call, call.value()) if call.setting("transA", 0) else call.value()
+    weights, alpha, beta = call.constant(1), call.setting("alpha", 1.0), call.setting("beta", 1.0)
+    matrix = weights.numbers().T if call.setting("transB", 0) else weights.numbers()
     weights, biases = Constant(weights.name, matrix * alpha), call.input(2)
     if biases is None:
         return dense(call, given, weights)
@@ -106,15 +106,15 @@ def _linear(call: Call) -> Tensor:
 
 
 def _linear_regressor(call: Call) -> Value:
-    require(call.setting("post_transform", b"NONE") == b"NONE", "it has a post_transform")
+    require(call.text("post_transform", "NONE") == "NONE", "it has a post_transform")
     call.ignore("targets")
     return _linear(call)
 
 
 def _linear_classifier(call: Call) -> tuple[Value, Value | None]:
-    classes = call.setting("classlabels_strings") or call.setting("classlabels_ints")
-    call.ignore("classlabels_ints", "multi_class")
-    scores, transform = _linear(call), call.setting("post_transform", b"NONE")
+    classes = call.labels("classlabels_strings", "classlabels_ints")
+    call.ignore("multi_class")
+    scores, transform = _linear(call), call.text("post_transform", "NONE")
     choice = Choice(scores, classes, scores.shape[:1])
     if not call.wants(1):
         return choice, None
@@ -124,8 +124,8 @@ def _linear_classifier(call: Call) -> tuple[Value, Value | None]:
         shown = call.apply("Concat", scores, scores, axis=-1)
     elif transform in _POST_TRANSFORMS:
         shown = call.apply(_POST_TRANSFORMS[transform], scores)
-    elif transform != b"NONE":
-        call.builder.refuse_graph(f"its post_transform is {quote(transform.decode('latin-1'))}")
+    elif transform != "NONE":
+        call.builder.refuse_graph(f"its post_transform is {quote(transform)}")
     assert isinstance(shown, Tensor)
     return choice, attrs.evolve(shown, ranks=scores, classes=classes)
 

@@ -46,7 +46,7 @@ def _einsum(call: Call) -> Value:
 
 def _equation(call: Call) -> tuple[list[str], str]:
     """Return the letters of each input and of the output, with letters in place of an ellipsis."""
-    text = call.setting("equation").decode().replace(" ", "")
+    text = call.required("equation", bytes).decode().replace(" ", "")
     given, arrow, result = text.partition("->")
     if not arrow:
         result = "..." + "".join(

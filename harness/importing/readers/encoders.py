@@ -1,7 +1,7 @@
 """Imputers and the encoders of categories. They act on input columns, before any rounding."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
 import attrs
@@ -13,7 +13,7 @@ from harness.fixed.binary32 import MISSING_KEY
 from harness.importing import thresholds
 from harness.importing.calls import Call, Reader
 from harness.importing.readers.constants import constant, require_small
-from harness.importing.values import Columns, Constant, Feed, Levels, Tensor, Value
+from harness.importing.values import ColumnFeed, Columns, Constant, Levels, Tensor, Value
 from harness.ops.base import require
 
 MOST_CATEGORIES = 10_000
@@ -32,7 +32,7 @@ def columns_of(call: Call) -> Columns:
 def _imputer(call: Call) -> Value:
     value, fills = call.value(), call.listed("imputed_value_floats")
     call.ignore("imputed_value_int64s", "replaced_value_int64")
-    is_nan = fills.array.size and math.isnan(call.setting("replaced_value_float", 0))
+    is_nan = fills.array.size and math.isnan(call.setting("replaced_value_float", 0.0))
     require(is_nan, "it replaces a number, and not a missing value (NaN)")
     if isinstance(value, Tensor):
         return value
@@ -43,7 +43,7 @@ def _imputer(call: Call) -> Value:
     return attrs.evolve(columns, feeds=feeds)
 
 
-def _filled(feed: Feed, number: float) -> Feed:
+def _filled(feed: ColumnFeed, number: float) -> ColumnFeed:
     if feed.levels or feed.may_be_missing or feed.is_truncated:
         return feed
     steps = (*feed.steps, ("Fill", np.float32(number)))
@@ -52,8 +52,7 @@ def _filled(feed: Feed, number: float) -> Feed:
 
 def _one_hot(call: Call) -> Value:
     columns, is_closed = columns_of(call), not call.setting("zeros", 1)
-    words, numbers = call.setting("cats_strings"), call.setting("cats_int64s")
-    categories = _categories(columns, words or numbers or [])
+    categories = _categories(columns, call.labels("cats_strings", "cats_int64s"))
     require_small([len(columns.feeds), len(categories)])
     if columns.kind != "text":
         columns = _columns(call.apply("Cast", columns, to=TensorProto.INT64))
@@ -67,7 +66,7 @@ def _one_hot(call: Call) -> Value:
         for at, place in enumerate(places.values):
             if place >= 0:
                 owned[int(place)].append(at)
-        feeds += [Feed(feed.source, levels=_flag(places, it)) for it in owned]
+        feeds += [ColumnFeed(feed.source, levels=_flag(places, it)) for it in owned]
     return Columns(feeds, (*columns.shape, len(categories)), "float")
 
 
@@ -79,7 +78,7 @@ def _flag(whole: Levels, chosen: list[int]) -> Levels:
     return _mapped(flags, float, may_be_missing=not math.isnan(whole.values[0]))
 
 
-def _close(call: Call, feed: Feed, places: Levels) -> None:
+def _close(call: Call, feed: ColumnFeed, places: Levels) -> None:
     """The original fails on a value that is no category, so such a row gets no answer."""
     if feed.kind == "text":
         call.builder.inputs.sources[feed.source].is_closed = True
@@ -91,19 +90,19 @@ def _close(call: Call, feed: Feed, places: Levels) -> None:
 
 
 def _label_encoder(call: Call) -> Value:
-    lists = (call.setting(f"keys_{it}") for it in ("strings", "int64s", "floats"))
-    keys: list[bytes] | list[float] = next(filter(None, lists), [])
+    keys: Sequence[bytes | float] = call.labels("keys_strings", "keys_int64s")
+    keys = keys or call.items("keys_floats", float)
     if isinstance(value := call.value(), Constant):
-        names = dict(zip(keys, call.setting("values_strings") or (), strict=False))
+        names = dict(zip(keys, call.items("values_strings", bytes), strict=False))
         require(names and value.array.dtype.kind == "i", "it does not name constant integers")
         default = call.setting("default_string", b"_Unused")
         words = [names.get(it, default).decode() for it in value.wholes()]
         return constant(call, np.array(words, object).reshape(value.shape))
     columns = columns_of(call)
     categories = _categories(columns, keys)
-    wholes, floats = call.setting("values_int64s"), call.setting("values_floats")
+    wholes, floats = call.items("values_int64s", int), call.items("values_floats", float)
     require(wholes or floats, "it does not give a list of numbers")
-    defaults = call.setting("default_int64", -1), call.setting("default_float", 0)
+    defaults = call.setting("default_int64", -1), call.setting("default_float", 0.0)
     call.ignore("default_string")
     codes = [*(wholes or floats), defaults[not wholes]]
     require(len(codes) == len(categories) + 1, "it has not one code for each category")
@@ -112,14 +111,14 @@ def _label_encoder(call: Call) -> Value:
     for feed in columns.feeds:
         places = _places(call, feed, categories)
         levels = _mapped(places, lambda at: codes[int(at)], may_be_missing=feed.may_be_missing)
-        feeds.append(Feed(feed.source, levels=levels))
+        feeds.append(ColumnFeed(feed.source, levels=levels))
     return Columns(feeds, columns.shape, "whole" if wholes else "float")
 
 
 def _truth(call: Call) -> Value | None:
     """Read a cast of zeros and ones to booleans."""
     value = call.value()
-    if not (isinstance(value, Columns) and call.setting("to") == TensorProto.BOOL):
+    if not (isinstance(value, Columns) and call.required("to", int) == TensorProto.BOOL):
         return None
     are_flags = (
         it.levels and not it.steps and {*it.levels.values[1:]} <= {0, 1} for it in value.feeds
@@ -149,11 +148,11 @@ def _binarizer(call: Call) -> Value:
     for feed in columns.feeds:
         values = thresholds.levels(feed, np.array([mark]))
         levels = _mapped(values, lambda it: it > mark, may_be_missing=feed.may_be_missing)
-        feeds.append(Feed(feed.source, levels=levels))
+        feeds.append(ColumnFeed(feed.source, levels=levels))
     return attrs.evolve(columns, feeds=feeds)
 
 
-def _categories(columns: Columns, given: list[bytes] | list[float]) -> list[str] | list[float]:
+def _categories(columns: Columns, given: Sequence[bytes | float]) -> list[str] | list[float]:
     require(given, "it has no list of categories")
     require(len(given) <= MOST_CATEGORIES, f"over the limit of {MOST_CATEGORIES:,} categories")
     require(len(set(given)) == len(given), "it lists a category twice")
@@ -166,7 +165,7 @@ def _categories(columns: Columns, given: list[bytes] | list[float]) -> list[str]
     return numbers
 
 
-def _places(call: Call, feed: Feed, categories: list[str] | list[float]) -> Levels:
+def _places(call: Call, feed: ColumnFeed, categories: list[str] | list[float]) -> Levels:
     """Return the place of the feed's value among the categories, or -1, for each key."""
     places: Mapping[object, int] = {it: at for at, it in enumerate(categories)}
     if feed.kind != "text":

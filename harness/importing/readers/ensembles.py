@@ -13,7 +13,7 @@ from harness.importing.calls import Call, Reader
 from harness.importing.readers.dense import dense
 from harness.importing.readers.encoders import columns_of
 from harness.importing.trees import MODES, MOST_SPLITS, Split, Trees, forest
-from harness.importing.values import Choice, Columns, Constant, Feed, Tensor, Value
+from harness.importing.values import Choice, ColumnFeed, Columns, Constant, Tensor, Value
 from harness.ops.base import require
 from harness.ops.concat import Concat
 from unitsentinel.base.errors import quote
@@ -24,18 +24,20 @@ _AGGREGATES = ("AVERAGE", "SUM", "MIN", "MAX")
 
 
 def _regressor(call: Call) -> Value:
-    trees = _listed_trees(call, "target", call.setting("n_targets"))
-    trees = _aggregated(trees, call.setting("aggregate_function", b"SUM").decode())
+    trees = _listed_trees(call, "target", call.required("n_targets", int))
+    trees = _aggregated(trees, call.text("aggregate_function", "SUM"))
     sums = _sums(call, _with_base(call, trees))
-    return _transformed(call, sums, call.setting("post_transform", b"NONE").decode())
+    return _transformed(call, sums, call.text("post_transform", "NONE"))
 
 
 def _classifier(call: Call) -> tuple[Value, Value]:
-    words, numbers = call.setting("classlabels_strings"), call.setting("classlabels_int64s")
-    classes, transform = words or numbers, call.setting("post_transform", b"NONE").decode()
+    classes = call.labels("classlabels_strings", "classlabels_int64s")
+    transform = call.text("post_transform", "NONE")
     require(len(classes) > 1, "it has only one class")
     is_binary = len(classes) == 2
-    is_one_score = set(call.setting("class_ids")) == {0} and len(_numbers(call, "base_values")) < 2
+    is_one_score = (
+        set(call.items("class_ids", int)) == {0} and len(_numbers(call, "base_values")) < 2
+    )
     require(is_one_score or not is_binary, "runtimes disagree on two scores for two classes")
     trees = _listed_trees(call, "class", 1 if is_binary else len(classes))
     # Rounding the sums makes equal scores of tied votes, so that the first class wins.
@@ -59,23 +61,30 @@ def _ensemble(call: Call) -> Value:
     call.ignore("nodes_hitrates")
     members = call.setting("membership_values", np.zeros(0)).tolist()
     sets = (list(it) for is_end, it in itertools.groupby(members, math.isnan) if not is_end)
-    modes = [list(MODES)[it] for it in call.setting("nodes_modes").tolist()]
+    modes = [list(MODES)[it] for it in call.required("nodes_modes", np.ndarray).tolist()]
+    splits = call.required("nodes_splits", np.ndarray).tolist()
     marks = [
         next(sets, [math.nan]) if mode == "BRANCH_MEMBER" else [mark]
-        for mode, mark in zip(modes, call.setting("nodes_splits").tolist(), strict=True)
+        for mode, mark in zip(modes, splits, strict=True)
     ]
     branches = []
     for side in ("true", "false"):
-        places, are_leaves = (call.setting(f"nodes_{side}{it}") for it in ("nodeids", "leafs"))
+        places, are_leaves = (call.items(f"nodes_{side}{it}", int) for it in ("nodeids", "leafs"))
         require(min(places) >= 0, "a branch leads nowhere")
         branches.append([~at if it else at for at, it in zip(places, are_leaves, strict=True)])
-    columns = call.setting("nodes_featureids"), modes, marks, _tracks(call, len(modes)), *branches
-    weights = Constant("leaf_weights", call.setting("leaf_weights")).numbers().tolist()
+    columns = (
+        call.items("nodes_featureids", int),
+        modes,
+        marks,
+        _tracks(call, len(modes)),
+        *branches,
+    )
+    weights = Constant("leaf_weights", call.required("leaf_weights", np.ndarray)).numbers().tolist()
     trees = Trees(
-        call.setting("tree_roots"),
+        call.items("tree_roots", int),
         list(itertools.starmap(Split, zip(*columns, strict=True))),
-        [dict([it]) for it in zip(call.setting("leaf_targetids"), weights, strict=True)],
-        call.setting("n_targets"),
+        [dict([it]) for it in zip(call.items("leaf_targetids", int), weights, strict=True)],
+        call.required("n_targets", int),
     )
     sums = _sums(call, _aggregated(trees, _AGGREGATES[call.setting("aggregate_function", 1)]))
     return _transformed(call, sums, _TRANSFORMS[call.setting("post_transform", 0)])
@@ -84,16 +93,16 @@ def _ensemble(call: Call) -> Value:
 def _listed_trees(call: Call, prefix: str, outputs: int) -> Trees:
     """Read the older operators' lists, in which a node goes by its tree's number and its own."""
     call.ignore("nodes_hitrates", "nodes_hitrates_as_tensor")
-    modes = [it.decode() for it in call.setting("nodes_modes")]
+    modes = [it.decode() for it in call.items("nodes_modes", bytes)]
     require(len(modes) <= 2 * MOST_SPLITS, f"over the limit of {MOST_SPLITS:,} splits")
     require(set(modes) <= {"LEAF", *MODES}, "a split has an unknown mode")
-    owners, names = call.setting("nodes_treeids"), call.setting("nodes_nodeids")
+    owners, names = call.items("nodes_treeids", int), call.items("nodes_nodeids", int)
     counts = itertools.count(), itertools.count(-1, -1)
     places = [next(counts[it == "LEAF"]) for it in modes]
     by_name = dict(zip(zip(owners, names, strict=True), places, strict=True))
     require(len(by_name) == len(places), "two of its nodes have the same number")
     marks, roots, splits = _numbers(call, "nodes_values"), dict[int, int](), []
-    lists = (call.setting(f"nodes_{it}ids") for it in ("feature", "truenode", "falsenode"))
+    lists = (call.items(f"nodes_{it}ids", int) for it in ("feature", "truenode", "falsenode"))
     nodes = zip(owners, places, modes, marks, _tracks(call, len(modes)), *lists, strict=True)
     for tree, place, mode, mark, tracks, feature, if_true, if_false in nodes:
         roots.setdefault(tree, place)
@@ -101,7 +110,7 @@ def _listed_trees(call: Call, prefix: str, outputs: int) -> Trees:
             branches = by_name[tree, if_true], by_name[tree, if_false]
             splits.append(Split(feature, mode, (mark,), tracks, *branches))
     leaves: list[dict[int, float]] = [{} for _ in range(len(modes) - len(splits))]
-    lists = (call.setting(f"{prefix}_{it}ids") for it in ("tree", "node", ""))
+    lists = (call.items(f"{prefix}_{it}ids", int) for it in ("tree", "node", ""))
     for weight, tree, name, target in zip(_numbers(call, f"{prefix}_weights"), *lists, strict=True):
         require(by_name[tree, name] < 0, "a weight is not on a leaf")
         require(target not in (leaf := leaves[~by_name[tree, name]]), "a leaf repeats an output")
@@ -110,12 +119,12 @@ def _listed_trees(call: Call, prefix: str, outputs: int) -> Trees:
 
 
 def _numbers(call: Call, name: str) -> list[float]:
-    listed, tensor = call.setting(name, []), call.setting(f"{name}_as_tensor")
-    return list(listed if tensor is None else tensor.tolist())
+    listed = call.items(name, float)
+    return list(call.setting(f"{name}_as_tensor", np.zeros(0)).tolist()) or listed
 
 
 def _tracks(call: Call, count: int) -> list[bool]:
-    return list(map(bool, call.setting("nodes_missing_value_tracks_true") or [0] * count))
+    return list(map(bool, call.items("nodes_missing_value_tracks_true", int) or [0] * count))
 
 
 def _aggregated(trees: Trees, function: str) -> Trees:
@@ -152,7 +161,7 @@ def _sums(call: Call, trees: Trees) -> Tensor:
     return attrs.evolve(sums, line=Line(Fraction(2) ** (16 - bits)))
 
 
-def _keys(call: Call, splits: Sequence[Split], feeds: Sequence[Feed]) -> Tensor:
+def _keys(call: Call, splits: Sequence[Split], feeds: Sequence[ColumnFeed]) -> Tensor:
     """Trees that never send a missing value to the true side show no sign of expecting one."""
     expects_missing = any(it.holds_if_missing for it in splits)
     for feed in feeds:

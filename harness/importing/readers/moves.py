@@ -14,10 +14,10 @@ from harness.importing.places import places_of
 from harness.importing.readers.constants import constant, require_small
 from harness.importing.values import (
     Choice,
+    ColumnFeed,
     Columns,
     Comparison,
     Constant,
-    Feed,
     Kind,
     Tensor,
     Value,
@@ -50,7 +50,7 @@ def moved(call: Call, value: Value, move: Callable[[np.ndarray], np.ndarray]) ->
 
 
 def _reshape(call: Call, array: np.ndarray) -> np.ndarray:
-    shape, keeps_zero = call.constant(1).wholes(), call.setting("allowzero")
+    shape, keeps_zero = call.constant(1).wholes(), call.setting("allowzero", 0)
     shape = [it if it or keeps_zero else array.shape[at] for at, it in enumerate(shape)]
     batch, rows = call.context.batch, call.context.rows
     # A model that was exported for a fixed number of rows has that number in its shapes.
@@ -75,7 +75,7 @@ def _squeeze(call: Call, array: np.ndarray) -> np.ndarray:
 
 
 def _slice(call: Call, array: np.ndarray) -> np.ndarray:
-    starts, ends = call.wholes(1, "starts") or [], call.wholes(2, "ends") or []
+    starts, ends = call.wholes(1, "starts"), call.wholes(2, "ends")
     axes, steps = call.wholes(3, "axes") or range(len(starts)), call.wholes(4, "steps")
     slices = [slice(None)] * array.ndim
     for axis, start, end, step in zip(axes, starts, ends, steps or [1] * len(starts), strict=True):
@@ -105,8 +105,8 @@ def _gather_nd(call: Call, array: np.ndarray) -> np.ndarray:
 
 
 def _depth_to_space(call: Call, array: np.ndarray) -> np.ndarray:
-    (samples, _, height, width), size = array.shape, call.setting("blocksize")
-    if call.setting("mode") == b"CRD":
+    (samples, _, height, width), size = array.shape, call.required("blocksize", int)
+    if call.text("mode", "DCR") == "CRD":
         blocks = array.reshape(samples, -1, size, size, height, width)
     else:
         blocks = np.moveaxis(array.reshape(samples, size, size, -1, height, width), 3, 1)
@@ -114,10 +114,10 @@ def _depth_to_space(call: Call, array: np.ndarray) -> np.ndarray:
 
 
 def _space_to_depth(call: Call, array: np.ndarray) -> np.ndarray:
-    (samples, channels, *plane), size = array.shape, call.setting("blocksize")
+    (samples, channels, *plane), size = array.shape, call.required("blocksize", int)
     height, width = (it // size for it in plane)
     blocks = array.reshape(samples, channels, height, size, width, size)
-    order = (0, 1, 3, 5, 2, 4) if call.setting("mode") == b"CRD" else (0, 3, 5, 1, 2, 4)
+    order = (0, 1, 3, 5, 2, 4) if call.text("mode", "DCR") == "CRD" else (0, 3, 5, 1, 2, 4)
     return blocks.transpose(order).reshape(samples, -1, height, width)
 
 
@@ -150,7 +150,10 @@ def _split(call: Call) -> list[Value | None]:
 
 
 def _concat(call: Call) -> Value:
-    parts, axis = list(map(call.value, range(len(call.inputs)))), call.axis(call.setting("axis"))
+    parts, axis = (
+        list(map(call.value, range(len(call.inputs)))),
+        call.axis(call.required("axis", int)),
+    )
     require_small([sum(math.prod(it.shape) for it in parts)])
     if len(arrays := [it.array for it in parts if isinstance(it, Constant)]) == len(parts):
         return constant(call, np.concatenate(arrays, axis))
@@ -188,7 +191,7 @@ def _dropout(call: Call) -> Value:
 
 
 def _cast(call: Call) -> Value:
-    value, to = call.value(), call.setting("to")
+    value, to = call.value(), call.required("to", int)
     if isinstance(value, Columns) and (value.kind, to) == ("whole", TensorProto.INT64):
         return value
     if isinstance(value, Columns) and value.kind != "text" and to == TensorProto.INT64:
@@ -207,7 +210,7 @@ def _cast(call: Call) -> Value:
     return Columns(feeds, value.shape, kind)
 
 
-def _truncated(feed: Feed) -> Feed:
+def _truncated(feed: ColumnFeed) -> ColumnFeed:
     if feed.levels and not feed.steps and not any(it % 1 > 0 for it in feed.levels.values):
         return feed
     return attrs.evolve(feed, steps=(*feed.steps, ("Truncate", np.int64(0))))
@@ -240,8 +243,8 @@ _MOVES: dict[str, Callable[[Call, np.ndarray], np.ndarray]] = {
     "SpaceToDepth": _space_to_depth,
     "Squeeze": _squeeze,
     "Tile": _tile,
-    "Transpose": lambda call, array: array.transpose(call.setting("perm")),
-    "Unsqueeze": lambda call, array: np.expand_dims(array, call.wholes(1, "axes") or ()),
+    "Transpose": lambda call, array: array.transpose(call.items("perm", int) or None),
+    "Unsqueeze": lambda call, array: np.expand_dims(array, call.wholes(1, "axes")),
 }
 
 READERS: dict[str, Reader] = {

@@ -18,13 +18,13 @@ from harness.ops.lstm import Lstm
 from harness.ops.recurrent import Recurrent
 from harness.ops.rnn import Rnn
 
-_DIRECTIONS = {b"forward": (False,), b"reverse": (True,), b"bidirectional": (False, True)}
+_DIRECTIONS = {"forward": (False,), "reverse": (True,), "bidirectional": (False, True)}
 _SEQUENCE_LENGTHS, _FIRST_STATE, _PEEPHOLES = 4, 5, 7
 
 
 def _gru(call: Call) -> list[Value | None]:
     _activations(call, "sigmoid tanh")
-    resets_after = bool(call.setting("linear_before_reset"))
+    resets_after = bool(call.setting("linear_before_reset", 0))
     return _layer(call, Gru, functools.partial(Gru, resets_after=resets_after))
 
 
@@ -42,15 +42,15 @@ def _rnn(call: Call) -> list[Value | None]:
 
 def _activations(call: Call, *known: str) -> str:
     """Return which of the known lists each direction has. The first is the default."""
-    names = b" ".join(call.setting("activations", [])).decode().lower() or known[0]
+    names = b" ".join(call.items("activations", bytes)).decode().lower() or known[0]
     matches = [it for it in known if names in (it, f"{it} {it}")]
     require(matches, f"its activations are other than {' or '.join(known)}")
     return matches[0]
 
 
 def _layer(call: Call, kind: type[Recurrent], make: Callable[..., Recurrent]) -> list[Value | None]:
-    directions = _DIRECTIONS[call.setting("direction", b"forward")]
-    is_batch_first, builder = bool(call.setting("layout")), call.builder
+    directions = _DIRECTIONS[call.text("direction", "forward")]
+    is_batch_first, builder = bool(call.setting("layout", 0)), call.builder
     (given, factor), units = call.factored(), call.shape(2)[-1]
     places = places_of(given.shape) if is_batch_first else places_of(given.shape).swapaxes(0, 1)
     batch, steps, width = places.shape
@@ -109,7 +109,7 @@ def _first_state(call: Call, memories: int, index: tuple[int, int], units: int) 
 
 def _for_these_rows(call: Call, state: Value) -> Value:
     """A model that was exported for a fixed number of rows has a constant state for each one."""
-    axis = 0 if call.setting("layout") else 1
+    axis = 0 if call.setting("layout", 0) else 1
     if state.shape[axis] == (batch := call.shape()[axis]):
         return state
     if not isinstance(state, Constant):

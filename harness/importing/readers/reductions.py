@@ -66,7 +66,7 @@ def reduced(call: Call, value: Value, kind: str, axes: Iterable[int]) -> Tensor:
 
 def axes_of(call: Call) -> list[int]:
     """Return the axes that a reduction runs along, in order."""
-    given, is_idle = call.wholes(1, "axes"), call.setting("noop_with_empty_axes")
+    given, is_idle = call.wholes(1, "axes"), call.setting("noop_with_empty_axes", 0)
     return sorted(map(call.axis, given or ([] if is_idle else range(len(call.shape())))))
 
 
@@ -106,7 +106,7 @@ def _folded(value: Constant, kind: str, axes: list[int]) -> np.ndarray:
 
 def _product(call: Call) -> Value:
     """Multiply the few numbers along one axis in turn, as polynomial features do."""
-    axes, keeps = call.wholes(1, "axes") or [], call.setting("keepdims", 1)
+    axes, keeps = call.wholes(1, "axes"), call.setting("keepdims", 1)
     is_short = len(axes) == 1 and 0 < call.shape()[call.axis(axes[0])] <= _MOST_FACTORS
     require(is_short, f"it may multiply up to {_MOST_FACTORS} numbers, along one axis")
 

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Literal
 
 import numpy as np
 
@@ -18,17 +19,23 @@ from harness.ops.windows import MOST_AXES, Axis
 from unitsentinel.base.errors import quote
 
 _HALF = Fraction(1, 2)
+_COPYING: dict[str, Literal["edge", "reflect", "wrap"]] = {
+    "edge": "edge",
+    "reflect": "reflect",
+    "wrap": "wrap",
+}
+"""The modes of padding that copy the input's own numbers."""
 
 
 def _pad(call: Call) -> Value:
-    value, mode, rank = call.value(), call.setting("mode", b"constant").decode(), len(call.shape())
+    value, mode, rank = call.value(), call.text("mode", "constant"), len(call.shape())
     axes = range(rank) if call.input(3) is None else list(map(call.axis, call.constant(3).wholes()))
-    amounts, pads = call.wholes(1, "pads") or [], np.zeros((2, rank), np.int64)
+    amounts, pads = call.wholes(1, "pads"), np.zeros((2, rank), np.int64)
     pads[:, axes] = np.reshape(amounts, (2, -1))
     shape = [a + b + c for a, b, c in zip(value.shape, *pads.tolist(), strict=True)]
     require(min(shape) > 0, "it leaves nothing")
     require_small([max(*it) for it in zip(shape, value.shape, *abs(pads).tolist(), strict=True)])
-    require(mode in ("constant", "edge", "reflect", "wrap"), f"its mode is {quote(mode)}")
+    require(mode in ("constant", *_COPYING), f"its mode is {quote(mode)}")
     fill = call.listed("value", 0) if call.input(2) is None else call.constant(2)
     if mode == "constant" and pads.any() and not isinstance(value, Constant):
         return _filled(call, pads[0].tolist(), shape, fill)
@@ -39,7 +46,7 @@ def _pad(call: Call) -> Value:
         return Constant(value.name, np.pad(value.array, pads.T, constant_values=fill.array.item()))
     for axis in np.flatnonzero(pads.any(axis=0)).tolist():
         (before, after), length = pads[:, axis], value.shape[axis]
-        places = np.pad(np.arange(length), (before, after), mode)
+        places = np.pad(np.arange(length), (before, after), _COPYING[mode])
         parts = (it for it in np.split(places, [before, before + length]) if len(it))
         joined = [call.apply("Gather", value, it, axis=axis) for it in parts]
         value = call.apply("Concat", *joined, axis=axis)
@@ -64,11 +71,11 @@ def _filled(call: Call, befores: list[int], shape: list[int], fill: Constant) ->
 
 
 def _resize(call: Call) -> Value:
-    value, mode = call.value(), call.setting("mode", b"nearest")
+    value, mode = call.value(), call.text("mode", "nearest")
     require(call.opset > 10, "it is of an opset before 11; export the model with a later one")
-    require(mode in (b"nearest", b"linear"), f"its mode is {quote(mode)}")
+    require(mode in ("nearest", "linear"), f"its mode is {quote(mode)}")
     call.ignore("cubic_coeff_a", "exclude_outside", "extrapolation_value", "nearest_mode")
-    axes = list(map(call.axis, call.setting("axes", range(len(value.shape)))))
+    axes = list(map(call.axis, call.items("axes", int) or range(len(value.shape))))
     lengths = [value.shape[it] for it in axes]
     if call.input(3) is not None and call.constant(3).array.size:
         counts = call.constant(3).wholes()
@@ -82,7 +89,7 @@ def _resize(call: Call) -> Value:
     require_small(counts)
     for axis, length, count, scale in zip(axes, lengths, counts, scales, strict=True):
         places = _sources(call, length, count, scale)
-        if mode == b"nearest":
+        if mode == "nearest":
             nearest = np.clip([_nearest(call, it, scale) for it in places], 0, length - 1)
             if not np.array_equal(nearest, np.arange(length)):
                 value = call.apply("Gather", value, nearest, axis=axis)
@@ -94,30 +101,30 @@ def _resize(call: Call) -> Value:
 
 def _sources(call: Call, length: int, count: int, scale: Fraction) -> list[Fraction]:
     """Return where each output lies along an axis of the input."""
-    mode = call.setting("coordinate_transformation_mode", b"half_pixel")
-    if mode == b"asymmetric":
+    mode = call.text("coordinate_transformation_mode", "half_pixel")
+    if mode == "asymmetric":
         return [at / scale for at in range(count)]
-    if mode == b"align_corners":
+    if mode == "align_corners":
         require(count == scale * length, "it aligns corners, and its size is not a whole number")
         return [Fraction(at * (length - 1), max(count - 1, 1)) for at in range(count)]
-    is_known = mode in (b"half_pixel", b"pytorch_half_pixel")
+    is_known = mode in ("half_pixel", "pytorch_half_pixel")
     require(is_known, f"its coordinate_transformation_mode is {quote(mode)}")
-    if count == 1 and mode == b"pytorch_half_pixel":
+    if count == 1 and mode == "pytorch_half_pixel":
         return [Fraction(0)]
     return [(at + _HALF) / scale - _HALF for at in range(count)]
 
 
 def _nearest(call: Call, place: Fraction, scale: Fraction) -> int:
-    mode: bytes = call.setting("nearest_mode", b"round_prefer_floor")
-    shifted = place if mode in (b"floor", b"ceil") else place - _HALF
+    mode = call.text("nearest_mode", "round_prefer_floor")
+    shifted = place if mode in ("floor", "ceil") else place - _HALF
     # Runtimes work in binary32, so they may fall on either side of a near tie.
     is_exact = Fraction(float(np.float32(scale))) == scale and shifted.denominator == 1
     is_clear = abs(shifted - round(shifted)) > abs(place) / 2**21
     require(is_clear or is_exact or not place, "which number is nearest depends on rounding")
-    if mode in (b"ceil", b"round_prefer_floor"):
+    if mode in ("ceil", "round_prefer_floor"):
         return math.ceil(shifted)
-    require(mode in (b"floor", b"round_prefer_ceil"), f"its nearest_mode is {quote(mode)}")
-    return math.floor(shifted) + (mode != b"floor")
+    require(mode in ("floor", "round_prefer_ceil"), f"its nearest_mode is {quote(mode)}")
+    return math.floor(shifted) + (mode != "floor")
 
 
 def _blended(call: Call, value: Value, axis: int, places: list[Fraction]) -> Value:

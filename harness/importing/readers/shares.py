@@ -12,8 +12,8 @@ from harness.importing.values import Columns, Tensor, Value
 from harness.ops.base import require
 from harness.ops.dense import Dense
 from harness.ops.normalize import Normalize
-from harness.ops.sigmoid import Sigmoid
 from harness.ops.softmax import Softmax
+from harness.ops.squashing import Sigmoid
 
 
 def _softmax(call: Call) -> Value:
@@ -36,7 +36,7 @@ def _normalizer(call: Call) -> Value:
     value = call.value()
     if isinstance(value, Columns) and value.kind == "whole":
         call = attrs.evolve(call, inputs=[call.apply("Cast", value, to=1)])
-    return _normalized(call, call.setting("norm", b"MAX").decode().lower(), call.axis(-1))
+    return _normalized(call, call.text("norm", "MAX").lower(), call.axis(-1))
 
 
 def _lp_normalization(call: Call) -> Value:

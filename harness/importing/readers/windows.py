@@ -38,31 +38,38 @@ def _rank(call: Call) -> int:
 
 
 def _steps(call: Call) -> tuple[list[int], list[int]]:
-    strides, dilations = (call.setting(it, [1] * _rank(call)) for it in ("strides", "dilations"))
+    strides, dilations = (
+        call.items(it, int) or [1] * _rank(call) for it in ("strides", "dilations")
+    )
     require(min(strides + dilations) > 0, "a stride or a dilation is not positive")
     return strides, dilations
 
 
-def _auto_pad(call: Call) -> bytes:
-    mode: bytes = call.setting("auto_pad", b"NOTSET")
-    known = (b"NOTSET", b"VALID", b"SAME_UPPER", b"SAME_LOWER")
+def _auto_pad(call: Call) -> str:
+    mode = call.text("auto_pad", "NOTSET")
+    known = ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
     require(mode in known, f"its auto_pad is {quote(mode)}")
     return mode
+
+
+def _pads(call: Call) -> list[int]:
+    pads = call.items("pads", int) or [0] * 2 * _rank(call)
+    require(_auto_pad(call) == "NOTSET" or not any(pads), "it has both pads and an auto_pad")
+    return pads
 
 
 def _axes(call: Call, kernel: Sequence[int], *, ceil: bool = False) -> tuple[list[Axis], list[int]]:
     """Return the windows along each axis, and how much padding the model puts after each."""
     rank, mode, axes, afters = _rank(call), _auto_pad(call), [], []
-    pads = call.setting("pads", [0] * 2 * rank)
-    require(mode == b"NOTSET" or not any(pads), "it has both pads and an auto_pad")
+    pads = _pads(call)
     require(min(pads) >= 0, "its padding is negative")
     parts = zip(call.shape()[2:], kernel, *_steps(call), pads[:rank], pads[rank:], strict=True)
     for length, taps, stride, dilation, *given in parts:
         span = (taps - 1) * dilation + 1
         before, after = given
-        if mode.startswith(b"SAME"):
+        if mode.startswith("SAME"):
             total = max((length - 1) // stride * stride + span - length, 0)
-            before = (total + (mode == b"SAME_LOWER")) // 2
+            before = (total + (mode == "SAME_LOWER")) // 2
             after = total - before
         last, rest = divmod(before + length + after - span, stride)
         # Rounding up adds a window, unless that would start in the padding at the end.
@@ -76,7 +83,7 @@ def _axes(call: Call, kernel: Sequence[int], *, ceil: bool = False) -> tuple[lis
 def _filters(call: Call) -> np.ndarray:
     weights = call.constant(1)
     kernel = list(weights.shape[2:])
-    fits = len(kernel) == _rank(call) and call.setting("kernel_shape", kernel) == kernel
+    fits = len(kernel) == _rank(call) and call.items("kernel_shape", int) in ([], kernel)
     require(fits and weights.array.size, f"{quote(weights.name)} does not fit its input")
     return weights.numbers()
 
@@ -166,24 +173,23 @@ def _conv_transpose(call: Call) -> Value:
 def _cropping(call: Call, spans: Sequence[int]) -> tuple[list[int], list[int]]:
     """Return how much a transposed convolution drops at each start, and how much it keeps."""
     rank, mode, lengths, strides = _rank(call), _auto_pad(call), call.shape()[2:], _steps(call)[0]
-    pads, extras = call.setting("pads", [0] * 2 * rank), call.setting("output_padding", [0] * rank)
-    require(mode == b"NOTSET" or not any(pads), "it has both pads and an auto_pad")
+    pads, extras = _pads(call), call.items("output_padding", int) or [0] * rank
     wholes = (np.subtract(lengths, 1) * strides + spans) + extras
-    counts = call.setting("output_shape")
-    if counts is None and not mode.startswith(b"SAME"):
+    given = call.items("output_shape", int)
+    if not given and not mode.startswith("SAME"):
         return pads[:rank], (wholes - pads[:rank] - pads[rank:]).tolist()
-    counts = np.multiply(lengths, strides) if counts is None else np.array(counts[-rank:])
-    is_short = mode.startswith(b"SAME") and (wholes < counts).any()
+    counts = np.array(given[-rank:]) if given else np.multiply(lengths, strides)
+    is_short = mode.startswith("SAME") and (wholes < counts).any()
     require(not is_short, "it has an auto_pad, and a kernel that is shorter than its stride")
-    befores = (np.maximum(wholes - counts, 0) + (mode != b"SAME_UPPER")) // 2
+    befores = (np.maximum(wholes - counts, 0) + (mode != "SAME_UPPER")) // 2
     return befores.tolist(), counts.tolist()
 
 
 def _pool(kind: str, call: Call) -> Value:
     call.ignore("storage_order")
-    kernel = call.setting("kernel_shape")
-    axes, afters = _axes(call, kernel, ceil=bool(call.setting("ceil_mode")))
-    counts_pads = call.setting("count_include_pad")
+    kernel = call.items("kernel_shape", int)
+    axes, afters = _axes(call, kernel, ceil=bool(call.setting("ceil_mode", 0)))
+    counts_pads = call.setting("count_include_pad", 0)
     if all(it.windows == 1 and it.places(0) == range(it.length) for it in axes):
         return _global(kind, call)
     shape: Shape = (*call.shape()[:2], *(it.windows for it in axes))
