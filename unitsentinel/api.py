@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from unitsentinel.base.budgets import Limits
 from unitsentinel.base.errors import CertificateError, GraphError, PlanError, quote
@@ -24,6 +24,8 @@ from unitsentinel.units.registry import Registry
 from unitsentinel.units.settings import chosen_registry
 from unitsentinel.units.unit import Unit
 
+_Symbol = TypeVar("_Symbol")
+
 
 def unit(spec: object, *, registry: Registry | None = None) -> Unit:
     """Read a unit from text such as `"km/h"`, or from a pint, astropy or SymPy unit."""
@@ -31,7 +33,7 @@ def unit(spec: object, *, registry: Registry | None = None) -> Unit:
 
 
 def convert(
-    value: Any, source: object, target: object, *, registry: Registry | None = None
+    value: object, source: object, target: object, *, registry: Registry | None = None
 ) -> Fraction | float:
     """Convert a number between units: exactly, unless π or a root makes that impossible."""
     registry = chosen_registry(registry)
@@ -191,7 +193,7 @@ def compare(
 
 def from_onnx(
     model: object,
-    units: Mapping[str, Any] | str | os.PathLike[str] | None = None,
+    units: Mapping[str, object] | str | os.PathLike[str] | None = None,
     *,
     registry: Registry | None = None,
     limits: Limits | None = None,
@@ -200,8 +202,10 @@ def from_onnx(
 
     `units` is a units file or its content. The default is `NAME.units.json`, or embedded units.
     """
-    is_path = isinstance(model, str | os.PathLike)
-    registry = registry_of(model, registry) if is_path else chosen_registry(registry)  # type: ignore[arg-type]
+    if isinstance(model, str | os.PathLike):
+        registry = registry_of(model, registry)
+    else:
+        registry = chosen_registry(registry)
     return open_model(model, units, registry).result(limits or Limits()).graph
 
 
@@ -219,7 +223,7 @@ def record_model(
 
 def from_sympy(
     expr: object,
-    units: Mapping[Any, object] | None = None,
+    units: Mapping[_Symbol, object] | None = None,
     result: object = None,
     *,
     name: str = "formula",

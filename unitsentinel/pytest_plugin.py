@@ -48,7 +48,7 @@ def pytest_pycollect_makemodule(
 
 @pytest.fixture
 def unit_contracts(request: pytest.FixtureRequest) -> UnitContracts:
-    """Assertions on the units of functions and graphs."""
+    """Return an object whose methods assert the units of functions and graphs."""
     from unitsentinel.cli.assertions import UnitContracts
 
     return UnitContracts(request)

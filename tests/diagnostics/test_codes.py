@@ -53,7 +53,11 @@ def test_each_code_in_the_source_is_registered():
 
 def test_each_warning_has_a_lint():
     warnings = {code for code in codes.REGISTRY.values() if code.level == "warning"}
-    assert set(LINTS) == warnings - {*codes.ABOUT_THE_CHECK, *codes.ABOUT_DECLARATIONS}
+    assert set(LINTS) == warnings - {
+        *codes.ABOUT_THE_CHECK,
+        codes.UNITS_DISAGREE,
+        codes.MISLEADING_NAME,
+    }
 
 
 def test_each_template_is_used():

@@ -9,6 +9,8 @@ import harness
 import unitsentinel as us
 from harness.data import text
 from tests.models.building import model, table
+from unitsentinel.cli import main
+from unitsentinel.diagnostics import baseline
 
 
 def test_too_many_nodes_are_refused_before_any_is_read():
@@ -42,3 +44,20 @@ def test_too_much_text_is_refused_by_its_size_zipped_or_not(tmp_path, monkeypatc
     (tmp_path / "rows").write_bytes(pack(b"1,2\n" * 26))
     with pytest.raises(harness.HarnessError, match=r"rows: .*over the limit of 100 bytes"):
         harness.run(harness.Config(data=tmp_path / "rows"))
+
+
+def test_a_file_of_idle_directives_gets_only_its_first_warnings(write):
+    report = us.check(write("a.py", "# unitsentinel: ignore[scale]\n" * 150))
+    assert [it.code for it in report.notices] == ["unused-directive"] * 100
+
+
+def test_a_baseline_that_could_not_be_read_back_is_not_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(baseline, "MAX_BYTES", 50)
+    with pytest.raises(us.FileError, match=r"not written.*over the limit of 50"):
+        baseline.write_baseline(tmp_path / "b.json", {("a.py", "f"): baseline.Entry("verified")})
+    assert not [*tmp_path.iterdir()]
+
+
+def test_a_sarif_log_does_not_replace_a_script_that_reads_one(write):
+    script = write("upload.py", 'print(sarif["runs"])')
+    assert main(["check", script, "--sarif", script, "--allow-empty"]) == 4

@@ -2,6 +2,8 @@
 
 import attrs
 
+from unitsentinel.base.json_types import JsonObject
+
 
 @attrs.frozen
 class Place:
@@ -32,5 +34,5 @@ class Place:
         """Whether its line numbers count in its file, and not in a cell or a model."""
         return self.cell is None and self.node is None
 
-    def to_dict(self) -> dict[str, object]:
+    def to_dict(self) -> JsonObject:
         return attrs.asdict(self, filter=lambda field, _: field.name not in ("text", "ignored"))

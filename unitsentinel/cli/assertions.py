@@ -84,8 +84,8 @@ class UnitContracts:
         _require(
             value in result.units, f"no value {value!r} among {', '.join(named_units(result))}"
         )
-        found, wanted = result.units[value], api.unit(unit, registry=result.graph.registry)
-        _require(found == wanted, f"`{value}` is {found}, not {wanted}\n{result!r}")
+        actual, wanted = result.units[value], api.unit(unit, registry=result.graph.registry)
+        _require(actual == wanted, f"`{value}` is {actual}, not {wanted}\n{result!r}")
         return result
 
     def assert_certificate(self, source: Source, path: str | os.PathLike[str]) -> Result:
@@ -115,13 +115,15 @@ class UnitContracts:
         `renames` maps training's names to serving's. With `strict`, a warning fails too.
         """
         __tracebackhide__ = True
-        found = _called(api.compare, training, serving, renames=renames, accept=accept, scope=scope)
-        _require(found, repr(found))
-        is_refused = found.warnings and self._is_strict(strict)
-        _require(not is_refused, f"a warning fails a strict comparison\n{found!r}")
-        for warning in found.warnings:
+        comparison = _called(
+            api.compare, training, serving, renames=renames, accept=accept, scope=scope
+        )
+        _require(comparison, repr(comparison))
+        is_refused = comparison.warnings and self._is_strict(strict)
+        _require(not is_refused, f"a warning fails a strict comparison\n{comparison!r}")
+        for warning in comparison.warnings:
             self._request.node.warn(UnitsWarning(as_text([warning])))
-        return found
+        return comparison
 
     def assert_drift(
         self,
@@ -132,10 +134,10 @@ class UnitContracts:
     ) -> Comparison:
         """There is drift, with at least these codes."""
         __tracebackhide__ = True
-        found = _called(api.compare, training, serving, renames=renames)
-        has_all = found.drifts and {it.code for it in found.drifts} >= set(codes)
-        _require(has_all, f"expected {', '.join(codes) or 'drift'}, but found\n{found!r}")
-        return found
+        comparison = _called(api.compare, training, serving, renames=renames)
+        has_all = comparison.drifts and {it.code for it in comparison.drifts} >= set(codes)
+        _require(has_all, f"expected {', '.join(codes) or 'drift'}, but found\n{comparison!r}")
+        return comparison
 
     def assert_model_current(
         self, model: str | os.PathLike[str], training: Source | None = None
@@ -152,11 +154,11 @@ class UnitContracts:
     def assert_repair(self, source: Source, value: str, unit: object) -> Repair:
         """The one proposal is to declare `value` in this unit."""
         __tracebackhide__ = True
-        found = _called(api.repair, source)
-        wanted = [(value, api.unit(unit, registry=found.source.graph.registry))]
-        proposed = [(it.value_id, it.after) for it in found.candidates]
-        _require(proposed == wanted, f"expected `{value}` as {unit}, but found\n{found!r}")
-        return found
+        repair = _called(api.repair, source)
+        wanted = [(value, api.unit(unit, registry=repair.source.graph.registry))]
+        proposed = [(it.value_id, it.after) for it in repair.candidates]
+        _require(proposed == wanted, f"expected `{value}` as {unit}, but found\n{repair!r}")
+        return repair
 
     def _is_strict(self, asked: bool | None) -> bool:
         return project_settings(self._request.path.parent).strict if asked is None else asked

@@ -62,16 +62,16 @@ def repair(
             max_work_items=max_work_items,
             total_timeout_ms=total_timeout_ms,
         )
-    found = us.repair(with_units(source, units), limits=limits)
-    report(printed(found.to_dict()) if json else f"{found}".split("\n"))
-    raise Finished(EXIT_OF[found.status])
+    outcome = us.repair(with_units(source, units), limits=limits)
+    report(printed(outcome.to_dict()) if json else f"{outcome}".split("\n"))
+    raise Finished(EXIT_OF[outcome.status])
 
 
 def _renames(pairs: list[str]) -> dict[str, str]:
-    found = {old.strip(): new.strip() for old, _, new in (it.partition("=") for it in pairs)}
-    if len(found) < len(pairs) or not all([*found, *found.values()]):
+    renames = {old.strip(): new.strip() for old, _, new in (it.partition("=") for it in pairs)}
+    if len(renames) < len(pairs) or not all([*renames, *renames.values()]):
         raise typer.BadParameter("write --map TRAINING=SERVING, once for each name")
-    return found
+    return renames
 
 
 @app.command()
@@ -148,7 +148,7 @@ def compare(
     Exits 0 if compatible, 5 on drift or a wrong digest, 3 if indeterminate, 4 on bad input.
     """
     limits = limits_of(timeout_ms, max_work)
-    found = us.compare(
+    comparison = us.compare(
         with_units(training_graph, training_units),
         with_units(serving_graph, serving_units),
         plan=plan,
@@ -157,9 +157,9 @@ def compare(
         limits=limits,
     )
     strict = is_strict(strict, serving_graph)
-    data = found.data
+    data, lines = comparison.data, f"{comparison}".split("\n")
     if result is not None:
-        found.write(result)
-    written = [f"result: {result}, sha256 {sha256(data)}", UNSIGNED] * (result is not None)
-    report(data if json else [*f"{found}".split("\n"), *written])
-    raise Finished(Exit.MISMATCH if strict and found.warnings else EXIT_OF[found.status])
+        comparison.write(result)
+        lines += [f"result: {result}, sha256 {sha256(data)}", UNSIGNED]
+    report(data if json else lines)
+    raise Finished(Exit.MISMATCH if strict and comparison.warnings else EXIT_OF[comparison.status])

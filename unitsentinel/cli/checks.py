@@ -80,7 +80,7 @@ def check(
     if json and github:
         raise typer.BadParameter("--json and --github both print to stdout; give one")
     with progress_line() as progress:
-        found = us.check(
+        checked = us.check(
             *paths or (),
             strict=strict,
             allow_empty=allow_empty,
@@ -90,22 +90,22 @@ def check(
             jobs=jobs,
             progress=progress,
         )
-    _write_page(html, found)
+    _write_page(html, checked)
     if sarif is not None:
-        replace_output(Path(sarif), printed(ci.sarif(found)), "SARIF log", ci.is_sarif)
+        replace_output(Path(sarif), printed(ci.sarif(checked)), "SARIF log", ci.is_sarif)
     if json:
-        report(printed(found.to_dict()))
+        report(printed(checked.to_dict()))
     elif github:
         # GitHub reads a step's output as UTF-8, whatever encoding the pipe claims.
-        lines = [*ci.github(found), *render_report(found, verbose=verbose).split("\n")]
+        lines = [*ci.github(checked), *render_report(checked, verbose=verbose).split("\n")]
         report(as_text(lines).encode())
     else:
-        report(render_report(found, verbose=verbose).split("\n"))
-    if found.errors:
+        report(render_report(checked, verbose=verbose).split("\n"))
+    if checked.errors:
         raise Finished(Exit.BAD_INPUT)
-    if not (found.results or allow_empty):
+    if not (checked.results or allow_empty):
         raise Finished(Exit.UNKNOWN)
-    raise Finished(exit_of(found.results, found.failing_notices(), strict=found.strict))
+    raise Finished(exit_of(checked.results, checked.failing_notices(), strict=checked.strict))
 
 
 @app.command()
@@ -125,7 +125,7 @@ def baseline(
     from unitsentinel.session.baselines import Baselines
 
     with progress_line() as progress:
-        found = us.check(
+        checked = us.check(
             *paths or (),
             baseline=False,
             limits=limits_of(timeout_ms, max_work),
@@ -133,13 +133,13 @@ def baseline(
             jobs=jobs,
             progress=progress,
         )
-    if found.errors:
-        report("\n\n".join(map(render_finding, found.errors)).split("\n"))
+    if checked.errors:
+        report("\n\n".join(map(render_finding, checked.errors)).split("\n"))
         message = "no baseline is written; correct these errors, or add their files to `exclude`"
         raise Finished(fail(Exit.BAD_INPUT, message))
-    written = Baselines(found, paths or ()).write()
+    written = Baselines(checked, paths or ()).write()
     if not written:
-        report(render_report(found).split("\n"))
+        report(render_report(checked).split("\n"))
         raise Finished(Exit.UNKNOWN)
     report(baseline_line(path, entries) for path, entries in written.items())
     raise Finished(Exit.OK)

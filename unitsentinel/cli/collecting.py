@@ -66,10 +66,10 @@ class SourceFile(pytest.File):
         try:
             if isinstance(outcomes := self.config.stash[_OUTCOMES], UnitSentinelError):
                 raise outcomes
-            found = outcomes.of(Path(os.path.relpath(self.path)))
+            own_outcomes = outcomes.of(Path(os.path.relpath(self.path)))
         except UnitSentinelError as error:
             raise self.CollectError(explained(error)) from None
-        for it in found:
+        for it in own_outcomes:
             name = it.graph.graph_id if isinstance(it, Result) else f"line {it.place.line}"
             item = UnitsItem.from_parent(self, name=f"units[{name}]")
             item.outcome = it

@@ -55,7 +55,7 @@ def check_digest(text: str | None) -> str | None:
 
 @contextlib.contextmanager
 def usage() -> Iterator[None]:
-    """What the API refuses here is an option's fault."""
+    """Report what the API refuses in this block as an option's fault."""
     try:
         yield
     except us.UnitSentinelError as error:
@@ -68,7 +68,7 @@ def limits_of(timeout_ms: int, max_work: int) -> us.Limits:
 
 
 def is_strict(asked: bool | None, source: str) -> bool:
-    """As the option says, or else as the source's project does."""
+    """Return what the option says, or else what the source's project does."""
     return project_settings(split(source)[0].parent).strict if asked is None else asked
 
 

@@ -30,14 +30,14 @@ _IN_ORDER = "the columns that `{}` passes on are in the same order on both sides
 
 def _factors(result: Result) -> set[Fraction]:
     """Return the exact factors of the conversions that were verified."""
-    found = set()
+    factors = set()
     for node in (it for it in result.graph.nodes if it.operation == "rescale"):
         scale = result.units[node.inputs[0]].scale / result.units[node.output].scale
         whole, rest = scale.split()
         turns = dict(rest).get(PI, 0) if len(rest) == 1 else 0
         if not rest or (turns and Fraction(turns).denominator == 1):
-            found.add(whole * Fraction(repr(math.pi)) ** int(turns))
-    return found
+            factors.add(whole * Fraction(repr(math.pi)) ** int(turns))
+    return factors
 
 
 def ends_of(computation: Computation) -> list[Expr]:
@@ -208,8 +208,10 @@ class Computations:
             why = "may differ on each run" if unseen.operation == "varying" else "is not followed"
             words = _MAY_DIFFER.format(*places, f"{quoted(unseen)} {why}")
         stem = (outputs[0] or outputs[1] or ("",))[-1]
-        found = self._add(stem, (digest,), f"{words}: {cause}" if cause else words, outputs, places)
-        found.is_certain, found.is_scaled = not unseen, found.is_scaled or is_scaled
+        difference = self._add(
+            stem, (digest,), f"{words}: {cause}" if cause else words, outputs, places
+        )
+        difference.is_certain, difference.is_scaled = not unseen, difference.is_scaled or is_scaled
 
     def _add(
         self,
@@ -222,9 +224,9 @@ class Computations:
         fresh = Difference.named(stem, identity, message, places)
         digest = fresh.name.rpartition("-")[2]
         self._found.setdefault(digest, fresh)
-        if outputs not in (found := self._found[digest]).outputs:
-            found.outputs.append(outputs)
-        return found
+        if outputs not in (difference := self._found[digest]).outputs:
+            difference.outputs.append(outputs)
+        return difference
 
     def _on_one_side(self, path: Path, side: int, outputs: tuple[Path | None, Path | None]) -> None:
         other = self._sides[1 - side]

@@ -140,12 +140,12 @@ class Partings:
 
     def unseen(self, parting: Parting) -> Expr | None:
         """Return a part of one side that is not followed, and that the other side lacks."""
-        found = [
+        parts = [
             {side.key(it): it for it in behind([end]) if it.operation in _UNSEEN}
             for side, end in zip(self._sides, parting[:2], strict=True)
         ]
         self._budget.spend(1)
-        own = (it for at in (0, 1) for key, it in found[at].items() if key not in found[1 - at])
+        own = (it for at in (0, 1) for key, it in parts[at].items() if key not in parts[1 - at])
         return next(own, None)
 
     def digest(self, *ends: Expr) -> str:

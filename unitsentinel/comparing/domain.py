@@ -40,10 +40,10 @@ class Domain:
 
     def sources(self, value: Sum) -> set[int]:
         """Return the atoms that make a value NaN if they are."""
-        found = [atom for atom, _ in value.terms]
-        seen = set(found)
-        for atom in found:
+        atoms = [atom for atom, _ in value.terms]
+        seen = set(atoms)
+        for atom in atoms:
             self.budget.spend(1)
-            found += [it for it in self.algebra.parts.get(atom, ()) if it not in seen]
+            atoms += [it for it in self.algebra.parts.get(atom, ()) if it not in seen]
             seen.update(self.algebra.parts.get(atom, ()))
         return seen

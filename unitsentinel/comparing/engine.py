@@ -101,23 +101,23 @@ def compare_sides(sides: Sequence[Opened], plan: Plan, scope: Scope, limits: Lim
                     f"{side}-{result.status}",
                     f"{side} is not verified: {result.status}: {where}{result.message}",
                 )
-        found = Findings(sides, results, plan, scope, Budget(limits))
+        findings = Findings(sides, results, plan, scope, Budget(limits))
     except UndecidedError as error:
         return outcome(status="indeterminate", reason=error.reason, message=str(error))
     lists = functools.partial(
-        outcome, accepted=tuple(found.accepted), assumptions=tuple(found.assumptions)
+        outcome, accepted=tuple(findings.accepted), assumptions=tuple(findings.assumptions)
     )
-    if found.doubts and not found.drifts:
+    if findings.doubts and not findings.drifts:
         return lists(
             status="indeterminate",
             reason="unseen-difference",
-            message=found.doubts[0],
-            warnings=(*found.doubts[1:], *found.warnings),
+            message=findings.doubts[0],
+            warnings=(*findings.doubts[1:], *findings.warnings),
         )
-    verb = "differs from" if found.drifts else _AGREEMENT[scope]
+    verb = "differs from" if findings.drifts else _AGREEMENT[scope]
     return lists(
-        status="drift" if found.drifts else "compatible",
+        status="drift" if findings.drifts else "compatible",
         message=f"serving (`{serving.graph_id}`) {verb} training (`{training.graph_id}`)",
-        drifts=tuple(sorted(found.drifts, key=lambda it: CODES.index(it.code))),
-        warnings=(*found.doubts, *found.warnings),
+        drifts=tuple(sorted(findings.drifts, key=lambda it: CODES.index(it.code))),
+        warnings=(*findings.doubts, *findings.warnings),
     )

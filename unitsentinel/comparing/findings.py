@@ -75,11 +75,11 @@ class Findings:
         if is_fed and not read[1].is_fed:
             where = read[1].site.place()
             raise UndecidedError("unseen-call", f"{where}: serving is not seen to feed one model")
-        found = Computations(
+        compared = Computations(
             by_position(read) if is_fed else read, self._results, self._plan, self._budget
         )
-        self.warnings += found.warnings
-        self.assumptions += found.assumptions()
+        self.warnings += compared.warnings
+        self.assumptions += compared.assumptions()
         is_declared = any(
             getattr(it.function and it.function.node, "returns", None) for it in sides
         )
@@ -90,22 +90,27 @@ class Findings:
                 drifts.clear()  # Training also takes a target, and a difference shows in any case.
             is_count = len(contracts) == 1 and contracts[0].unit.text == "1"
             side = int(binding.training is None)
-            if is_count and found.is_read_by_both(side, path_of(contracts[0].port.value_id)):
+            if is_count and compared.is_read_by_both(side, path_of(contracts[0].port.value_id)):
                 drifts.clear()  # An `int` has the unit 1, and an undeclared column has none.
             self._interface[binding] = [
-                it for it in drifts if _matters(it, binding, found, is_stated=is_stated)
+                it for it in drifts if _matters(it, binding, compared, is_stated=is_stated)
             ]
-        differences = [it for it in self._open(found.differences) if not self._follows(it, found)]
+        differences = [
+            it for it in self._open(compared.differences) if not self._follows(it, compared)
+        ]
         if differences:
             lineages = Lineages(self._results, self._plan.bindings, self._budget)
-            self._report(differences, lineages, are_alike=found.are_alike and not is_fed)
+            self._report(differences, lineages, are_alike=compared.are_alike and not is_fed)
 
-    def _follows(self, difference: Difference, found: Computations) -> bool:
+    def _follows(self, difference: Difference, compared: Computations) -> bool:
         """Return whether a drift of the interface already accounts for a difference."""
         drifting = [binding for binding, drifts in self._interface.items() if drifts]
         paths = [{path_of(port.value_id) for it in drifting if (port := it[at])} for at in (0, 1)]
         return bool(drifting) and all(
-            any(it[at] in paths[at] or found.inputs_behind(at, it[at]) & paths[at] for at in (0, 1))
+            any(
+                it[at] in paths[at] or compared.inputs_behind(at, it[at]) & paths[at]
+                for at in (0, 1)
+            )
             for it in difference.outputs
         )
 
@@ -198,7 +203,7 @@ class Findings:
         return next(known, label(path)) if path else None
 
 
-def _matters(drift: Drift, binding: Binding, found: Computations, *, is_stated: bool) -> bool:
+def _matters(drift: Drift, binding: Binding, compared: Computations, *, is_stated: bool) -> bool:
     """Return whether a drift between the graphs of two functions is one between the functions.
 
     A graph has an input for a declared column that nothing reads. It has an output for each
@@ -207,11 +212,11 @@ def _matters(drift: Drift, binding: Binding, found: Computations, *, is_stated: 
     ports = [(at, port.role, path_of(port.value_id)) for at, port in enumerate(binding) if port]
     side, role, path = ports[0]
     if len(ports) == 1 and role == "input":
-        return found.is_read(side, path) or not (len(path) > 1 and isinstance(path[-1], str))
+        return compared.is_read(side, path) or not (len(path) > 1 and isinstance(path[-1], str))
     if len(ports) == 1:
-        return found.is_one_sided(side, path)
+        return compared.is_one_sided(side, path)
     if "input" in (role, ports[1][1]):
         return True
     if drift.code == "position-drift":
         return path != ports[1][2]
-    return is_stated or any(path in it for other in found.differences for it in other.outputs)
+    return is_stated or any(path in it for other in compared.differences for it in other.outputs)

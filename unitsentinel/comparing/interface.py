@@ -26,7 +26,7 @@ class Contract(NamedTuple):
 
 
 def contracts(result: Result) -> dict[Port, Contract]:
-    graph, found = result.graph, {}
+    graph, by_port = result.graph, {}
     values, meanings = {it.value_id: it for it in graph.values}, units_of(graph)
     for role, ids in zip(ROLES, (graph.inputs, graph.outputs), strict=True):
         positions: dict[str, int] = {}
@@ -34,8 +34,8 @@ def contracts(result: Result) -> dict[Port, Contract]:
             port, declared = Port(role, value.value_id), meanings.get(value.unit or "")
             whole, unit = _BY_NAME.sub("", value.value_id), result.units[value.value_id]
             place = positions.setdefault(whole, len(positions)), whole != value.value_id
-            found[port] = Contract(port, *place, value.dtype, value.shape, declared, unit)
-    return found
+            by_port[port] = Contract(port, *place, value.dtype, value.shape, declared, unit)
+    return by_port
 
 
 def drift(code: str, binding: Binding, message: str) -> Drift:

@@ -62,10 +62,10 @@ class Lineages:
         )
 
     def _causes(self) -> dict[int, list[Node | None]]:
-        """For each pair of outputs, the first site that each side has more of."""
+        """Return, for each pair of outputs, the first site that each side has more of."""
         ours, theirs = (it.sites for it in self._sides)
         unequal = sum(1 << at for at, ends in enumerate(self._ends) if ends[0] != ends[1])
-        found = defaultdict[int, list[Node | None]](lambda: [None, None])
+        causes = defaultdict[int, list[Node | None]](lambda: [None, None])
         left = [(1 << len(self._pairs)) - 1] * 2
         for term in sorted(ours.keys() | theirs.keys()):
             if not any(left):
@@ -77,8 +77,8 @@ class Lineages:
                     outputs &= unequal | reached(sites[1 - at])
                     left[at] &= ~outputs
                     for pair in _bits(outputs):
-                        found[pair][at] = sites[at][-1].node
-        return found
+                        causes[pair][at] = sites[at][-1].node
+        return causes
 
     def _explain(self, causes: dict[int, list[Node | None]]) -> None:
         unequal = [at for at, ends in enumerate(self._ends) if ends[0] != ends[1]]
@@ -97,7 +97,7 @@ class Lineages:
 
 
 def _surplus(sites: Sequence[list[Normalization]], budget: Budget) -> tuple[int, ...]:
-    """For each side, the outputs that more of its sites reach than of the other's."""
+    """Return, for each side, the outputs that more of its sites reach than of the other's."""
     if not all(sites) or len(sites[0]) == len(sites[1]) == 1:
         ours, theirs = map(reached, sites)
         return (0, 0) if ours == theirs else (ours & ~theirs, theirs & ~ours)

@@ -63,10 +63,10 @@ def by_position(sides: Sequence[Computation]) -> list[Computation]:
     """Number the columns of a table, if the other side gives its model an array."""
     if not any((*RESULT, 0) in it.outputs for it in sides):
         return list(sides)
-    found = []
+    numbered = []
     for side in sides:
         keys = side.orders[RESULT][0] if RESULT in side.orders and not side.others else ()
         moved = {(*RESULT, key): (*RESULT, at) for at, key in enumerate(keys)}
         outputs = {moved.get(path, path): it for path, it in side.outputs.items()}
-        found.append(attrs.evolve(side, outputs=outputs))
-    return found
+        numbered.append(attrs.evolve(side, outputs=outputs))
+    return numbered

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import NoneType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import attrs
 
@@ -76,7 +76,7 @@ class Plan:
         return canonical.sha256(self.data)
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Of existing files, it replaces only a plan."""
+        """Write the plan. An existing file is replaced only if it is a plan too."""
         replace_document(Path(path), self.data, SCHEMA)
 
 
@@ -118,8 +118,8 @@ def _mapped(
     if repeated := [name for name, count in Counter(renames.values()).items() if count > 1]:
         raise PlanError(f"two names are mapped to {quote(repeated[0])}")
     sides = zip(SIDES, (renames, renames.values()), (ours, theirs), parameters, strict=True)
-    for side, names, found, unmeasured in sides:
-        known = {name: None for it in found for name in (parts(it.value_id)[0], it.value_id)}
+    for side, names, own_ports, unmeasured in sides:
+        known = {name: None for it in own_ports for name in (parts(it.value_id)[0], it.value_id)}
         for name in names:
             if name not in known and name not in unmeasured:
                 listed = ", ".join([*(known | dict.fromkeys(unmeasured))][:20])
@@ -134,7 +134,7 @@ def _mapped(
 
 
 def parts(name: str) -> tuple[str, str]:
-    """The whole, and the entry of it. `df['a']` and `request.a` have the same entry."""
+    """Split a name into a whole and its entry. `df['a']` and `request.a` have the same entry."""
     whole = re.split(r"\[|(?<=\w)\.(?=[^\W\d]\w*$)", name, maxsplit=1)[0]
     return whole, re.sub(r"^\.(\w+)$", r"['\1']", name[len(whole) :])
 
@@ -178,18 +178,22 @@ def decode_plan(data: bytes, name: str) -> Plan:
     return plan
 
 
-def _binding(at: int, *sides: dict[str, Any] | None) -> Binding:
-    found: list[Port | None] = []
-    for side, given in zip(SIDES, sides, strict=True):
-        place = f"bindings[{at}].{side}"
-        if given is not None:
-            expect(fields(given, {*Port._fields}, place)["value_id"], str, f"{place}.value_id")
-            if given["role"] not in ROLES:
-                raise DocumentError(f"{place}.role: expected 'input' or 'output'")
-        found.append(Port(**given) if given else None)
-    if not any(found):
+def _binding(at: int, training: object, serving: object) -> Binding:
+    if training is None and serving is None:
         raise DocumentError(f"bindings[{at}]: binds nothing")
-    return Binding(*found)
+    return Binding(
+        _port(training, f"bindings[{at}].training"), _port(serving, f"bindings[{at}].serving")
+    )
+
+
+def _port(written: object, place: str) -> Port | None:
+    if written is None:
+        return None
+    record = fields(written, {*Port._fields}, place)
+    value_id = expect(record["value_id"], str, f"{place}.value_id")
+    if record["role"] not in ROLES:
+        raise DocumentError(f"{place}.role: expected 'input' or 'output'")
+    return Port(str(record["role"]), value_id)
 
 
 def check_coverage(plan: Plan, side: str, graph: Graph) -> None:

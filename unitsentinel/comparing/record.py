@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 from types import NoneType
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, TypeVar, get_args
 
 import attrs
 
@@ -14,6 +14,7 @@ from unitsentinel.base.budgets import MAX_LIMIT, Limits
 from unitsentinel.base.canonical import TEXT, columns, expect, fields, texts
 from unitsentinel.base.errors import PlanError, quote
 from unitsentinel.base.files import write_new_file
+from unitsentinel.base.json_types import JsonObject
 from unitsentinel.base.spans import Place
 from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.ir import expressions
@@ -26,6 +27,7 @@ FIRST_SCHEMA = "unitsentinel.comparison/v1"
 """It has no `scope` and no `accepted`, and its drifts have no `name` and no `lines`."""
 Scope: TypeAlias = Literal["computation", "model-input", "normalizations"]
 SCOPES = get_args(Scope)
+Status: TypeAlias = Literal["compatible", "drift", "indeterminate"]
 MAX_BYTES = 32 * 2**20
 CODES = (
     "missing-in-serving",
@@ -43,6 +45,7 @@ CODES = (
     "computation-drift",
 )
 
+_Field = TypeVar("_Field")
 _FIXED = {"authentication": "not-provided"}
 _ADDED = ("scope", "accepted")
 _LONGEST_LINE = 120
@@ -120,7 +123,7 @@ class Side:
 class Comparison:
     """Whether serving matches training. It is true only when they are compatible."""
 
-    status: Literal["compatible", "drift", "indeterminate"]
+    status: Status
     message: str
     reason: str | None = None
     """When indeterminate: a code for why."""
@@ -171,14 +174,20 @@ class Comparison:
             f"{markup.listed('Assumptions', list(map(markup.prose, self.assumptions)))}</div>"
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """The record that `--json` prints."""
-        claims: dict[str, Any] = _FIXED | attrs.asdict(self)
-        claims |= {key: list(claims[key]) for key in ("warnings", "assumptions", "accepted")}
-        claims["drifts"] = [it | {"lines": list(it["lines"])} for it in claims["drifts"]]
-        if self.schema == FIRST_SCHEMA:
-            claims = {key: it for key, it in claims.items() if key not in _ADDED}
-            claims["drifts"] = [{key: it[key] for key in _FIRST_DRIFT} for it in claims["drifts"]]
+    def to_dict(self) -> JsonObject:
+        """Return the record that `--json` prints."""
+        is_first = self.schema == FIRST_SCHEMA
+        drifts = [attrs.asdict(it) | {"lines": list(it.lines)} for it in self.drifts]
+        claims: JsonObject = {
+            **_FIXED,
+            **attrs.asdict(self),
+            "drifts": [{key: it[key] for key in _FIRST_DRIFT} if is_first else it for it in drifts],
+            "warnings": list(self.warnings),
+            "assumptions": list(self.assumptions),
+            "accepted": list(self.accepted),
+        }
+        for key in _ADDED if is_first else ():
+            del claims[key]
         return claims | {"result_sha256": canonical.sha256(canonical.dumps(claims))}
 
     @property
@@ -199,16 +208,16 @@ def decode_comparison(data: bytes) -> Comparison:
         raise PlanError(f"a comparison is bytes, not {type(data).__name__}")
     try:
         root = expect(loads(data, MAX_BYTES), dict, "top level")
-        found = _comparison(root)
-        if root["result_sha256"] != found.to_dict()["result_sha256"]:
+        comparison = _comparison(root)
+        if root["result_sha256"] != comparison.to_dict()["result_sha256"]:
             raise DocumentError("result_sha256: is not the digest of the other fields")
-        canonical.require_canonical(data, found.data)
+        canonical.require_canonical(data, comparison.data)
     except (DocumentError, UnicodeEncodeError) as error:
         raise PlanError(str(error)) from None
-    return found
+    return comparison
 
 
-def _comparison(root: dict[str, Any]) -> Comparison:
+def _comparison(root: dict[str, object]) -> Comparison:
     is_first = root.get("schema") == FIRST_SCHEMA
     if not is_first and root.get("schema") != SCHEMA:
         raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(root.get('schema'))}")
@@ -225,31 +234,39 @@ def _comparison(root: dict[str, Any]) -> Comparison:
     limits = _record(root, "limits", Limits, int)
     if min(limits.values()) < 1 or max(limits.values()) > MAX_LIMIT:
         raise DocumentError("limits: out of range")
-    given: dict[str, Any] = {key: expect(root[key], str, key) for key in _TEXTS}
-    found = Comparison(
-        **given,
-        reason=None if root["reason"] is None else expect(root["reason"], str, "reason"),
+    codes = listed[0]
+    if not set(codes) <= set(CODES) or codes != sorted(codes, key=CODES.index):
+        raise DocumentError("drifts: the codes are unknown, or out of order")
+    reason = None if root["reason"] is None else expect(root["reason"], str, "reason")
+    training, serving = (Side(**_record(root, it, Side, str)) for it in ("training", "serving"))
+    is_verified = training.status == serving.status == "verified"
+    status: Status = "drift" if codes else "indeterminate" if reason else "compatible"
+    text = {key: expect(root[key], str, key) for key in _TEXTS}
+    if text["status"] != status or (codes and reason) or not (is_verified or reason):
+        raise DocumentError(
+            f"status: {quote(text['status'])} does not follow from the other fields"
+        )
+    return Comparison(
+        status=status,
+        message=text["message"],
+        reason=reason,
         drifts=tuple(map(Drift, *listed)),
         warnings=texts(root["warnings"], "warnings"),
         assumptions=texts(root["assumptions"], "assumptions"),
         accepted=texts(root.get("accepted", []), "accepted"),
-        scope=scope,
-        training=Side(**_record(root, "training", Side, str)),
-        serving=Side(**_record(root, "serving", Side, str)),
+        scope=SCOPES[SCOPES.index(scope)],
+        schema=text["schema"],
+        training=training,
+        serving=serving,
+        plan_sha256=text["plan_sha256"],
+        registry_sha256=text["registry_sha256"],
         limits=Limits(**limits),
+        verifier=text["verifier"],
     )
-    codes = listed[0]
-    if not set(codes) <= set(CODES) or codes != sorted(codes, key=CODES.index):
-        raise DocumentError("drifts: the codes are unknown, or out of order")
-    is_verified = found.training.status == found.serving.status == "verified"
-    status = "drift" if codes else "indeterminate" if found.reason else "compatible"
-    if found.status != status or (codes and found.reason) or not (is_verified or found.reason):
-        raise DocumentError(f"status: {quote(found.status)} does not follow from the other fields")
-    return found
 
 
 def _record(
-    root: dict[str, Any], key: str, model: type[Side | Limits], kind: type
-) -> dict[str, Any]:
-    found = fields(root[key], attrs.fields_dict(model).keys(), key)
-    return {name: expect(it, kind, f"{key}.{name}") for name, it in found.items()}
+    root: dict[str, object], key: str, model: type[Side | Limits], kind: type[_Field]
+) -> dict[str, _Field]:
+    record = fields(root[key], attrs.fields_dict(model).keys(), key)
+    return {name: expect(it, kind, f"{key}.{name}") for name, it in record.items()}

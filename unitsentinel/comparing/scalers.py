@@ -36,7 +36,7 @@ class Scaler(NamedTuple):
 
 
 def contrast(ours: Scaler, theirs: Scaler) -> tuple[str, str]:
-    """Both in words, with enough digits to tell them apart."""
+    """Describe both scalers, with enough digits to tell them apart."""
     digits = _FEWEST_DIGITS
     while digits < _MOST_DIGITS and ours.constants(digits) == theirs.constants(digits):
         digits += 1

@@ -72,7 +72,7 @@ class Lineage:
         self._add_scalings(scalings)
 
     def _is_ratio(self, node: Node) -> bool:
-        """A division with a dimensionless result. Multiplying by a reciprocal is one too."""
+        """Return whether a node divides to a plain number, or multiplies by a reciprocal."""
         units = self.result.units
         if any(units[node.output].dimension):
             return False
@@ -104,7 +104,7 @@ class Lineage:
 
 
 def reached(sites: Sequence[Normalization]) -> int:
-    found = 0
+    outputs = 0
     for it in sites:
-        found |= it.outputs
-    return found
+        outputs |= it.outputs
+    return outputs

@@ -57,11 +57,11 @@ def open_source(
         # A docstring or a comment may declare a unit, and the source's digest leaves those out.
         claims = [fingerprint(function).digest, _declared_units(result.graph)]
         return Opened(result.graph, sha256(dumps(claims)), result, function)
-    found = opened(source, registry, limits)
-    if isinstance(found, Graph):
-        return Opened(found, found.sha256)
-    claims = [found.graph.sha256, found.graph.origin.digests()]
-    return Opened(found.graph, sha256(dumps(claims)), found)
+    loaded = opened(source, registry, limits)
+    if isinstance(loaded, Graph):
+        return Opened(loaded, loaded.sha256)
+    claims = [loaded.graph.sha256, loaded.graph.origin.digests()]
+    return Opened(loaded.graph, sha256(dumps(claims)), loaded)
 
 
 def _declared_units(graph: Graph) -> dict[str, str]:
@@ -83,17 +83,17 @@ def open_planned(
                 f"{_again(plan, sources)}, and compare will say whether they still agree"
             )
 
-    found = open_source(source, registry, limits, check)
-    if found.is_spent:
-        return found
-    if plan.pins_sources or found.result is None:
-        check(found.digest)
-    elif found.function:
-        check(found.graph.sha256, "has changed, or this version reads its source differently")
+    loaded = open_source(source, registry, limits, check)
+    if loaded.is_spent:
+        return loaded
+    if plan.pins_sources or loaded.result is None:
+        check(loaded.digest)
+    elif loaded.function:
+        check(loaded.graph.sha256, "has changed, or this version reads its source differently")
     else:
-        check(found.graph.sha256)
-    check_coverage(plan, side, found.graph)
-    return found
+        check(loaded.graph.sha256)
+    check_coverage(plan, side, loaded.graph)
+    return loaded
 
 
 def _again(plan: Plan, sources: Sequence[Source]) -> str:

@@ -73,15 +73,15 @@ class Spelling:
         return f"({text})" if is_compound else text
 
     def subject(self, term: int) -> str:
-        """What a scaler or a fitted layer is fed, named by its column if it has one."""
+        """Return what a scaler or a fitted layer is fed, named by its column if it has one."""
         node = self.node(term)
         if node and node.operation == "scaler":
             inner = self.node(source := self.operands(node)[0])
             if not (inner and inner.operation == "scaler"):
                 return f"scaled {self.subject(source)}"
-        found = _COLUMN.fullmatch(text := self.text(term))
+        match = _COLUMN.fullmatch(text := self.text(term))
         is_column = node is None or node.operation == "column"
-        return f"column {found[1]}[:, {found[2]}]" if found and is_column else text
+        return f"column {match[1]}[:, {match[2]}]" if match and is_column else text
 
     def action(self, node: Node) -> str:
         operands = self.operands(node)

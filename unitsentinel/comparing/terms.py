@@ -52,23 +52,23 @@ class Terms:
         return Expression(*self.terms[term])
 
     def is_scaled(self, term: int) -> bool:
-        """Whether it is something times a plain number other than 1 or -1."""
+        """Return whether it is something times a plain number other than 1 or -1."""
         factor, above, below = self._products.get(term, (1, (), ()))
         return abs(factor) != 1 and bool(above or below)
 
     def of(self, result: Result, roots: Mapping[str, int]) -> dict[str, int]:
-        """The term of each value. `roots` tells apart the inputs, alike for both graphs."""
-        found = {it: self._number("input", roots[it], ()) for it in result.graph.inputs}
-        term_of, units = found.__getitem__, result.units
+        """Return the term of each value. `roots` tells apart the inputs, alike for both graphs."""
+        terms = {it: self._number("input", roots[it], ()) for it in result.graph.inputs}
+        term_of, units = terms.__getitem__, result.units
         for node in result.graph.nodes:
             operation, inputs = node.operation, node.inputs
             if operation in TRANSPARENT:
-                found[node.output] = found[inputs[0]]
+                terms[node.output] = terms[inputs[0]]
             elif operation in ("multiply", "divide"):
-                found[node.output] = self._times(found[inputs[0]], found[inputs[1]], operation)
+                terms[node.output] = self._times(terms[inputs[0]], terms[inputs[1]], operation)
             else:
-                found[node.output] = self._of_node(node, tuple(map(term_of, inputs)), units)
-        return found
+                terms[node.output] = self._of_node(node, tuple(map(term_of, inputs)), units)
+        return terms
 
     def _of_node(self, node: Node, operands: tuple[int, ...], units: Mapping[str, Unit]) -> int:
         operation = node.operation
@@ -98,18 +98,18 @@ class Terms:
         return self._number(operation, detail, operands)
 
     def _line(self, line: Scaler, fed: Hashable) -> Scaler:
-        """The first line that was applied to the same thing, and differs only by rounding."""
+        """Return the first line applied to the same thing that differs only by rounding."""
         self._budget.spend(len(known := self._lines[fed]))
-        if found := next(filter(line.is_near, known), None):
-            return found
+        if near := next(filter(line.is_near, known), None):
+            return near
         known.append(line)
         return line
 
     def _raised(self, base: int, exponent: int) -> int:
-        found = self._product(1, (), ())
+        product = self._product(1, (), ())
         for _ in range(abs(exponent)):
-            found = self._times(found, base, "multiply" if exponent > 0 else "divide")
-        return found
+            product = self._times(product, base, "multiply" if exponent > 0 else "divide")
+        return product
 
     def _times(self, left: int, right: int, operation: str) -> int:
         """A short product is one term however it is grouped. Nothing in it cancels."""
@@ -161,7 +161,7 @@ def is_number(text: str) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _quantity(text: str, unit: Unit) -> Hashable:
-    """In SI, so that 108 km/h is 30 m/s. A plain number is just its fraction."""
+    """Return a constant in SI, so that 108 km/h is 30 m/s. A plain number is its fraction."""
     if not is_number(text):
         return text, unit
     whole, rest = unit.scale.split()

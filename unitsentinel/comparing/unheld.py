@@ -40,9 +40,9 @@ def unheld_differences(
                 f"{SIDES[at]} has {unheld}, and a graph such as that of {SIDES[1 - at]} "
                 f"(`{sides[1 - at].graph.graph_id}`) cannot say whether it does the same"
             )
-            found = Difference.named("graph", [it.digest for it in sides], words)
-            found.is_certain = False
-            return [found], []
+            difference = Difference.named("graph", [it.digest for it in sides], words)
+            difference.is_certain = False
+            return [difference], []
     return [], []
 
 
@@ -58,7 +58,9 @@ def _of_function(side: Opened) -> str | None:
 def _of_model(side: Opened) -> str | None:
     nodes = side.graph.origin.file().proto.graph.node if side.graph.origin else ()
     unheld = (it for it in nodes if it.op_type not in _HELD_BY_A_MODEL)
-    return next((f"the {it.op_type} node `{it.name or it.output[0]}`" for it in unheld), None)
+    return next(
+        (f"the {it.op_type} node `{it.name or ''.join(it.output[:1])}`" for it in unheld), None
+    )
 
 
 def _of_models(
@@ -83,10 +85,9 @@ def _of_models(
         other_name, other = theirs.get(name, ("", ours[:0] if ours.ndim else ours[None]))
         if ours.shape != other.shape:
             words, is_certain = "the shapes of this output could not be matched", False
-        elif unequal := [it for it in zip(ours.flat, other.flat, strict=True) if it[0] != it[1]][
-            :1
-        ]:
-            (first, second), is_certain = entries.parting(*map(int, unequal[0]))
+        elif (unequal := ours != other).any():
+            at = unequal.argmax()
+            (first, second), is_certain = entries.parting(int(ours.flat[at]), int(other.flat[at]))
             said = [f"{it.operator} {it}".strip() for it in (first, second)]
             cause = (
                 "have other weights, settings or inputs"

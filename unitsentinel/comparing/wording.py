@@ -22,7 +22,7 @@ class Contrast:
         return self._training.text(ours), self._serving.text(theirs)
 
     def of_terms(self, ours: int, theirs: int) -> str:
-        """The place where two unequal terms part."""
+        """Describe the place where two unequal terms part."""
         said = self.texts(*self._parting(ours, theirs))
         if said[0] == said[1]:
             return f"`{said[0]}` is another input, or has other units, in serving"

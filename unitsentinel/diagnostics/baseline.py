@@ -82,4 +82,9 @@ def write_baseline(path: Path, entries: Entries) -> None:
         parts = {key: it for key, it in entry._asdict().items() if it}
         files.setdefault(file, {})[name] = parts if len(parts) > 1 else entry.verdict
     text = json.dumps({"schema": SCHEMA, "files": files}, indent=2, ensure_ascii=False)
-    replace_file(path, f"{text}\n".encode(errors="backslashreplace"))
+    if len(data := f"{text}\n".encode(errors="backslashreplace")) > MAX_BYTES:
+        raise FileError(
+            f"{path}: not written, as it would have {len(data):,} bytes, over the limit of "
+            f"{MAX_BYTES:,}; give parts of the project their own `[tool.unitsentinel]`"
+        )
+    replace_file(path, data)

@@ -394,8 +394,6 @@ REGRESSION = _register(
     takes or gives another unit where it declares none. Restore the proof, or run
     `unitsentinel baseline` to accept the change.""",
 )
-ABOUT_DECLARATIONS = (UNITS_DISAGREE, MISLEADING_NAME)
-"""The warnings that come from what a function says of its units, and not from a lint."""
 ABOUT_THE_CHECK = (BAD_DIRECTIVE, UNUSED_DIRECTIVE, REGRESSION)
 """These say nothing of the units in the code, and no comment silences them."""
 SYNTAX = _register(

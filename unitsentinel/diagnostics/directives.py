@@ -1,11 +1,12 @@
 """The comments `# unitsentinel: ignore[code]` and `# unitsentinel: trust`, and near misses."""
 
 import difflib
+import functools
 import itertools
 import re
 import tokenize
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import attrs
 
@@ -18,11 +19,11 @@ MENTION = re.compile(r"#\s*(unit[-_ ]?s[ent]{2}\w*|\w{2,6}[-_ ]?sentinel)", re.I
 _DIRECTIVE = re.compile(MENTION.pattern + r"\s*(:?)\s*([\w-]*)(?:\s*\[([^\]#]*)\])?", re.IGNORECASE)
 _VERBS = ("ignore", "trust")
 _NOT_CODE = (tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT)
-_IGNORABLE = {
+_IGNORABLE = frozenset(
     name
     for name, code in codes.REGISTRY.items()
     if code.level not in ("error", "assumption") and code not in codes.ABOUT_THE_CHECK
-}
+)
 
 
 @attrs.frozen
@@ -37,10 +38,6 @@ class Directive:
     """Those that it ignores."""
     advice: Message | None = None
     """How to correct it, if all or part of it is not understood."""
-
-    def covers(self, line: int, end_line: int) -> bool:
-        """Return whether it applies to code that spans these lines."""
-        return self.first_line <= end_line and line <= self.line
 
 
 def directives_in(lines: Sequence[str]) -> list[Directive]:
@@ -62,12 +59,21 @@ def directives_in(lines: Sequence[str]) -> list[Directive]:
     return directives
 
 
+def codes_by_line(directives: Iterable[Directive]) -> dict[int, set[str]]:
+    """Return the codes that are ignored on each line that has any."""
+    ignored: dict[int, set[str]] = {}
+    for first, last, names in {(it.first_line, it.line, it.codes) for it in directives if it.codes}:
+        for line in range(first, last + 1):
+            ignored.setdefault(line, set()).update(names)
+    return ignored
+
+
 def _read(comment: tokenize.TokenInfo, first_line: int) -> Iterator[Directive]:
     line, offset = comment.start
     for match in _DIRECTIVE.finditer(comment.string):
         tool, colon, verb = match[1].lower(), match[2], match[3].lower()
-        meant = difflib.get_close_matches(verb[:20], _VERBS, 1, 0.7)
-        is_ours = difflib.get_close_matches(tool[:30], ["unitsentinel"], 1, 0.85)
+        meant = _nearest(verb[:20], _VERBS, 0.7)
+        is_ours = _nearest(tool[:30], ("unitsentinel",), 0.85)
         if not is_ours or not (colon or meant):
             continue
         directive = Directive(line, offset + match.start() + 1, match[0].rstrip(), first_line)
@@ -81,6 +87,12 @@ def _read(comment: tokenize.TokenInfo, first_line: int) -> Iterator[Directive]:
             yield attrs.evolve(directive, advice=messages.either(map(forms.get, meant or _VERBS)))
 
 
+@functools.lru_cache(maxsize=256)
+def _nearest(word: str, options: Collection[str], least: float) -> tuple[str, ...]:
+    """Return the option that is most like the word, if one is alike enough."""
+    return tuple(difflib.get_close_matches(word, options, 1, least))
+
+
 def _with_codes(directive: Directive, names: list[str]) -> Directive:
     advice = next((_instead_of(name) for name in names if name not in _IGNORABLE), None)
     known = dict.fromkeys(name for name in names if name in _IGNORABLE)
@@ -90,6 +102,6 @@ def _with_codes(directive: Directive, names: list[str]) -> Directive:
 def _instead_of(name: str) -> Message:
     if name in codes.REGISTRY:
         return messages.CANNOT_BE_IGNORED(code=name)
-    for close in difflib.get_close_matches(name.lower()[:50], _IGNORABLE, 1):
+    for close in _nearest(name.lower()[:50], _IGNORABLE, 0.6):
         return messages.DID_YOU_MEAN_CODE(name=name, code=close)
     return messages.FIND_THE_CODE()

@@ -2,6 +2,7 @@
 
 import attrs
 
+from unitsentinel.base.json_types import JsonObject
 from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics.codes import Code, Level
 from unitsentinel.diagnostics.messages import Message
@@ -47,7 +48,7 @@ class Finding:
     def hint(self) -> str | None:
         return None if self.advice is None else str(self.advice)
 
-    def to_dict(self) -> dict[str, object]:
+    def to_dict(self) -> JsonObject:
         return {
             "level": self.level,
             "code": str(self.code),
@@ -81,6 +82,6 @@ class Note:
     def __str__(self) -> str:
         return self.message
 
-    def to_dict(self) -> dict[str, object]:
+    def to_dict(self) -> JsonObject:
         words = {"code": str(self.code), "subject": self.subject, "message": self.message}
         return {**words, **(self.place.to_dict() if self.place else {})}

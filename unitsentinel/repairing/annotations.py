@@ -41,8 +41,8 @@ def core_declarations(conflict: Result) -> set[str]:
 def declared_in_core(conflict: Result) -> dict[str, Unit]:
     graph, declarations = conflict.graph, core_declarations(conflict)
     ruled = {it.output for it in graph.nodes if it.operation in _BY_RULE}
-    found = (it for it in graph.values if it.value_id in declarations)
-    return {it.value_id: units_of(graph)[str(it.unit)] for it in found if it.value_id not in ruled}
+    values = (it for it in graph.values if it.value_id in declarations)
+    return {it.value_id: units_of(graph)[str(it.unit)] for it in values if it.value_id not in ruled}
 
 
 def spelled(graph: Graph, unit: Unit | None) -> str | None:
@@ -58,12 +58,12 @@ class GraphSubject:
 
     def sites(self, conflict: Result) -> dict[str, Unit]:
         """The numbers in a formula are plain by rule, and not by an annotation."""
-        found = declared_in_core(conflict)
+        units = declared_in_core(conflict)
         for node in self.graph.nodes:
-            is_plain = node.output in found and found[node.output].text == "1"
+            is_plain = node.output in units and units[node.output].text == "1"
             if node.operation == "constant" and is_plain and node.is_unnamed:
-                del found[node.output]
-        return found
+                del units[node.output]
+        return units
 
     def changed(self, name: str, unit: Unit | None, limits: Limits) -> Result | None:
         text = spelled(self.graph, unit)
@@ -99,15 +99,15 @@ class DraftSubject:
     def sites(self, conflict: Result) -> dict[str, Unit]:
         """Not those of a function that it calls, which that function's own body answers for."""
         assert self.emission is not None
-        found = {}
+        units = {}
         for value_id, unit in declared_in_core(conflict).items():
             op = self.emission.op_of[value_id]
             if op.unit != unit:
                 continue  # It is the unit of a bare number, or of a shift, which no one wrote.
             if op.name and "(" not in op.name and op.operation not in ("assume", "call"):
                 alike = (it for it in self.emission.id_of if (it.name, it.unit) == (op.name, unit))
-                self._ops[op.name], found[op.name] = list(alike), unit
-        return found
+                self._ops[op.name], units[op.name] = list(alike), unit
+        return units
 
     def changed(self, name: str, unit: Unit | None, limits: Limits) -> Result:
         ops = self._ops[name]

@@ -39,7 +39,7 @@ class SearchBudget:
             self.spend("work_items", count)
 
     def call(self) -> Limits:
-        """The limits of the next verification."""
+        """Return the limits of the next verification."""
         self.spend("verifier_calls")
         if (left := int((self._deadline - time.monotonic()) * 1000)) < 1:
             raise UndecidedError(

@@ -28,7 +28,7 @@ class Spot(NamedTuple):
 
 
 def spots(conflict: Result) -> Iterator[Spot]:
-    """From the fault backwards."""
+    """Yield the places in the core where a conversion could go, from the fault backwards."""
     graph, declarations = conflict.graph, core_declarations(conflict)
     core_nodes = {member.node_id for member in conflict.constraints}
     users, seen = _users(graph), set()
@@ -46,7 +46,7 @@ def spots(conflict: Result) -> Iterator[Spot]:
 
 
 def other_uses(conflict: Result) -> Iterator[Spot]:
-    """Of the core's inputs. Where numbers are not yet read, the core may blame the wrong use."""
+    """Yield the uses of the core's inputs outside it, as the core may blame the wrong use."""
     graph, declarations = conflict.graph, core_declarations(conflict)
     core_nodes = {member.node_id for member in conflict.constraints}
     users = _users(graph)
@@ -65,15 +65,15 @@ def _users(graph: Graph) -> defaultdict[str, list[Node]]:
 
 
 def needed(graph: Graph, spot: Spot, budget: SearchBudget) -> tuple[Unit, Unit] | None:
-    """The unit at the spot and the one that it should have, if a conversion leads there."""
+    """Return the unit at the spot and the one that it should have, if a conversion leads there."""
     budget.spend("work_items")
     try:
         cut, before, after = _with_node(graph, spot, None)
     except GraphError:
         return None
-    if not (found := decided(verify_graph(cut, budget.call()))):
+    if not (result := decided(verify_graph(cut, budget.call()))):
         return None
-    units = found.units[before], found.units[after]
+    units = result.units[before], result.units[after]
     return units if converts(*units) and is_familiar(units[1], graph) else None
 
 
@@ -97,7 +97,7 @@ def graph_conversions(conflict: Result, budget: SearchBudget) -> Iterator[Candid
 
 
 def _with_node(graph: Graph, spot: Spot, target: Unit | None) -> tuple[Graph, str, str]:
-    """With a conversion at the spot, or else a gap; and the values before and after that."""
+    """Return the graph with a conversion or a gap at the spot, and the values around that."""
     taken = {*(it.value_id for it in graph.values), *(it.node_id for it in graph.nodes)}
     old, new = (
         spot.value_id,
@@ -113,9 +113,8 @@ def _with_node(graph: Graph, spot: Spot, target: Unit | None) -> tuple[Graph, st
     nodes, users = list[Node](), {it.node_id for it in spot.users}
     for node in graph.nodes:
         if node.node_id in users:
-            nodes += [Node(f"convert-{new}", operation, (old,), new, attributes)] * (
-                node is spot.users[0]
-            )
+            if node is spot.users[0]:
+                nodes.append(Node(f"convert-{new}", operation, (old,), new, attributes))
             nodes.append(
                 node._replace(inputs=tuple(new if it == old else it for it in node.inputs))
             )

@@ -16,12 +16,12 @@ from unitsentinel.units.unit import Unit
 def missing(
     draft: Draft, op: Op, users: Collection[Op], budget: SearchBudget
 ) -> tuple[Unit, Unit] | None:
-    """The unit that the op has, and the one in which these users need it."""
+    """Return the unit that the op has, and the one in which these users need it."""
     return _across(*with_gap(draft, op, users), budget)
 
 
 def with_gap(draft: Draft, op: Op, users: Collection[Op]) -> tuple[Draft, Op]:
-    """A copy, in which these users take the op through one that ties no units."""
+    """Return a copy, in which these users take the op through one that ties no units."""
     copy, twins = _copied(draft)
     gap = Op(twins[op].serial + 1, "assume", (twins[op],), op.site)
     copy.ops.append(gap)
@@ -33,7 +33,7 @@ def with_gap(draft: Draft, op: Op, users: Collection[Op]) -> tuple[Draft, Op]:
 def instead(
     draft: Draft, source: Op, chain: Sequence[Op], budget: SearchBudget
 ) -> tuple[Unit, Unit] | None:
-    """The unit of `source`, and the one that the chain of ops after it should end in."""
+    """Return the unit of `source`, and the one that the chain of ops after it should end in."""
     copy, twins = _copied(draft)
     for op in chain:
         twins[op].optional = True
@@ -43,7 +43,7 @@ def instead(
 
 
 def _copied(draft: Draft) -> tuple[Draft, dict[Op, Op]]:
-    """With room for one more op after each."""
+    """Return a copy with room for one more op after each, and the twin of each op."""
     copy, twins = Draft(draft.name, draft.registry), dict[Op, Op]()
     pending = [*draft.outputs, *draft.ops]
     while pending:

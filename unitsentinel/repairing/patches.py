@@ -91,8 +91,8 @@ class Patcher:
     def _units(self, spot: Spot, op: Op) -> Iterator[tuple[Unit, Unit]]:
         """Where a gap leaves the unit open, those beside it are tried."""
         conflict, users = self._conflict, [self._emission.op_of[it.output] for it in spot.users]
-        if found := gaps.missing(self._draft, op, users, self._budget):
-            yield found
+        if units := gaps.missing(self._draft, op, users, self._budget):
+            yield units
         elif before := conflict.partial_units.get(spot.value_id):
             user = spot.users[0]
             beside = [conflict.partial_units.get(it) for it in (*user.inputs, user.output)]
@@ -100,7 +100,7 @@ class Patcher:
             yield from ((before, it) for it in beside if it and converts(before, it))
 
     def _replacing(self, spot: Spot, op: Op) -> Iterator[Edit]:
-        """In place of the numbers that the value was last multiplied by, or had added."""
+        """Yield edits that replace the numbers by which the value was last scaled or shifted."""
         outer, chain = op.site, list[Op]()
         while isinstance(outer, At) and self._is_own(outer) and (kept := _beside_number(op)):
             chain.insert(0, op)
@@ -156,7 +156,7 @@ class Patcher:
         )
 
     def _replaced(self, site: At, kept: At, conversion: str) -> str:
-        """With no more brackets than the meaning needs."""
+        """Return the source with a conversion at the site, and no needless brackets."""
         start, end = self._span(site)
         whole = "\n".join(self._lines)
         inner = whole[slice(*self._span(kept))]
@@ -173,7 +173,7 @@ class Patcher:
         return next(starts) + place.column - 1, next(starts) + place.end_column - 1
 
     def _conversion(self, before: Unit, after: Unit) -> str:
-        """A template. Fahrenheit's zero is moved in its own degrees, as people write it."""
+        """Return a template of the conversion. Fahrenheit's zero moves in its own degrees."""
         scaling, shift = self._scaling(before.scale / after.scale), before.offset - after.offset
         if not shift:
             return "{}" + scaling
@@ -212,7 +212,7 @@ def _beside_number(op: Op) -> At | None:
 
 
 def _seem_to_convert(chain: Sequence[Op], units: tuple[Unit, Unit]) -> bool:
-    """Whether each number is known from conversions, or is near what this one needs."""
+    """Return whether each number is known from conversions, or is near what this one needs."""
     before, after = units
     scaling = known.logarithm(before.scale / after.scale)
     shifts = [abs(float(before.offset - after.offset) / float(it.scale)) for it in units]
@@ -254,7 +254,7 @@ def _term(number: float) -> str:
 
 
 def _ratio(factor: Fraction) -> str:
-    """The shortest exact way to write it."""
+    """Return the shortest exact way to write it."""
     if factor == 1:
         return ""
     ways = [

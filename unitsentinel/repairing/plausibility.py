@@ -11,7 +11,7 @@ _IDLE_NUMBERS = (codes.NEEDLESS_CONVERSION, codes.NEEDLESS_OFFSET, codes.SPARE_P
 
 
 def is_familiar(unit: Unit, graph: Graph) -> bool:
-    """Whether it is coherent SI or customary, or the source declares it."""
+    """Return whether it is coherent SI or customary, or the source declares it."""
     is_whole = all(it.denominator == 1 for it in unit.dimension)
     customary = QUANTITIES.get(unit.dimension, ("", ""))[1].split()
     return (
@@ -22,7 +22,7 @@ def is_familiar(unit: Unit, graph: Graph) -> bool:
 
 
 def is_usual(unit: Unit, graph: Graph) -> bool:
-    """Whether it is familiar, or whole powers of named units, one to a dimension.
+    """Return whether it is familiar, or whole powers of named units, one to a dimension.
 
     Nearly any conflict ends if an annotation may be `kg^(1/2)` or `m·h/km`.
     """

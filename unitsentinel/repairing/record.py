@@ -1,9 +1,10 @@
 """What a search for repairs found."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 
+from unitsentinel.base.json_types import JsonObject
 from unitsentinel.base.spans import Place
 from unitsentinel.proof.result import Result
 from unitsentinel.repairing.budget import RepairLimits
@@ -26,7 +27,7 @@ class Candidate:
     diff: str | None = None
     """For a conversion in Python: the change, as a unified diff."""
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> JsonObject:
         return {
             "value_id": self.value_id,
             "before": self.before.text,
@@ -34,7 +35,7 @@ class Candidate:
             "message": self.message,
             "graph_sha256": self.result.graph.sha256,
             "warnings": [it.message for it in self.result.warnings],
-            "place": self.place and self.place.to_dict(),
+            "place": self.place.to_dict() if self.place else None,
             "diff": self.diff,
         }
 
@@ -82,8 +83,8 @@ class Repair:
             return "found: one conversion makes it verify"
         return f"found: any one of {count} conversions makes it verify"
 
-    def to_dict(self) -> dict[str, Any]:
-        """The record that `--json` prints."""
+    def to_dict(self) -> JsonObject:
+        """Return the record that `--json` prints."""
         graph = self.source.graph
         return {
             "schema": SCHEMA,

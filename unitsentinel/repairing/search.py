@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any
 
 from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
@@ -36,33 +35,35 @@ def repair_source(source: Source, registry: Registry, limits: RepairLimits) -> R
     budget.spend("verifier_calls")
     subject: Subject
     if model := model_of(source, registry):
-        found, draft, emission = model.judged(first)
+        result, draft, emission = model.judged(first)
         subject = DraftSubject(draft, model.site, emission=emission)
     elif not isinstance(loaded := opened(source, registry, first), Result):
         subject = GraphSubject(loaded)
-        found = subject.verified(first)
-    elif (found := loaded).status is Status.CONFLICT and (function := function_of(source)):
+        result = subject.verified(first)
+    elif (result := loaded).status is Status.CONFLICT and (function := function_of(source)):
         subject = DraftSubject(
             Checker(registry, first).draft(function), At(function.source, function.node), function
         )
-        found = subject.verified(first)
-    outcome = functools.partial(Repair, source=found, limits=limits)
-    if found.status is not Status.CONFLICT:
-        message = _NO_CONFLICT[found.status].format(found.message)
-        is_unknown = found.status is Status.UNKNOWN
-        status: Any = "indeterminate" if is_unknown else "abstained"
+        result = subject.verified(first)
+    outcome = functools.partial(Repair, source=result, limits=limits)
+    if result.status is not Status.CONFLICT:
+        message = _NO_CONFLICT[result.status].format(result.message)
+        is_unknown = result.status is Status.UNKNOWN
         return outcome(
-            status=status, reason=f"source-{found.status}", message=message, complete=not is_unknown
+            status="indeterminate" if is_unknown else "abstained",
+            reason=f"source-{result.status}",
+            message=message,
+            complete=not is_unknown,
         )
     try:
-        candidates = tuple(_candidates(subject, found, budget))
+        candidates = tuple(_candidates(subject, result, budget))
     except UndecidedError as error:
         return outcome(
             status="indeterminate", reason=error.reason, message=str(error), complete=False
         )
     conversions, complete = list[Candidate](), True
     try:
-        conversions.extend(_conversions(source, subject, found, budget))
+        conversions.extend(_conversions(source, subject, result, budget))
     except UndecidedError:
         complete = False
     reason, message = _verdict(candidates)

@@ -4,11 +4,11 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from unitsentinel.base.canonical import printed, sha256
 from unitsentinel.base.files import repository_root
+from unitsentinel.base.json_types import JsonObject
 from unitsentinel.base.spans import Place
 from unitsentinel.base.version import __version__
 from unitsentinel.diagnostics.findings import Finding
@@ -25,17 +25,17 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def github(report: ReportView) -> list[str]:
-    """One workflow command for each finding, to print on a line of its own."""
+    """Return one workflow command for each finding, to print on a line of its own."""
     return list(map(_annotation, report.findings()))
 
 
-def sarif(report: ReportView) -> dict[str, Any]:
-    """A SARIF 2.1.0 log of one run. Ignored and accepted findings are marked as suppressed."""
+def sarif(report: ReportView) -> JsonObject:
+    """Return a SARIF 2.1.0 log, in which ignored and accepted findings are suppressed."""
     findings = report.findings(silenced=True)
     examples = {finding.code: finding for finding in reversed(findings)}
     indices = {code: index for index, code in enumerate(sorted(examples))}
     rules = [_rule(examples[code]) for code in indices]
-    run = {
+    run: JsonObject = {
         "tool": {"driver": {"name": "unitsentinel", "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
         "results": [
@@ -47,7 +47,8 @@ def sarif(report: ReportView) -> dict[str, Any]:
 
 
 def is_sarif(data: bytes) -> bool:
-    return b'"runs"' in data and b"sarif" in data.lower()
+    """Return whether a file is a SARIF log, and not just one that speaks of such a log."""
+    return data.lstrip().startswith(b"{") and b'"runs"' in data and b"sarif" in data.lower()
 
 
 def _annotation(finding: Finding) -> str:
@@ -65,7 +66,7 @@ def _annotation(finding: Finding) -> str:
     return f"::{_severity(finding)} {listed}::{_message(finding).translate(_IN_MESSAGE)}"
 
 
-def _rule(finding: Finding) -> dict[str, Any]:
+def _rule(finding: Finding) -> JsonObject:
     return {
         "id": str(finding.code),
         "shortDescription": {"text": finding.code.summary},
@@ -90,14 +91,14 @@ def _fingerprints(report: ReportView, findings: list[Finding]) -> Iterator[str]:
         yield f"{digest}:{counts[digest]}"
 
 
-def _result(finding: Finding, rule: int, fingerprint: str) -> dict[str, Any]:
-    related = [
+def _result(finding: Finding, rule: int, fingerprint: str) -> JsonObject:
+    related: list[JsonObject] = [
         {"id": index, **_location(place), "message": _sarif_text(_in_cell(place) + visible(label))}
         for index, (place, label) in enumerate(finding.marks, 1)
         if label
     ]
     suppression = {"kind": "inSource" if finding.is_ignored else "external"}
-    return {
+    result: JsonObject = {
         "ruleId": str(finding.code),
         "ruleIndex": rule,
         "level": _severity(finding),
@@ -105,17 +106,18 @@ def _result(finding: Finding, rule: int, fingerprint: str) -> dict[str, Any]:
         "locations": [_location(finding.place)],
         "partialFingerprints": {"primaryLocationLineHash": fingerprint},
         "suppressions": [suppression] if finding.is_silenced else [],
-    } | ({"relatedLocations": related} if related else {})
+    }
+    return result | {"relatedLocations": related} if related else result
 
 
 def _sarif_text(text: str) -> dict[str, str]:
-    """In SARIF, `{0}` would be a placeholder and `[a](b)` a link."""
+    """Escape what SARIF would take for a placeholder, as `{0}`, or for a link."""
     if "](" in text:
         text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
     return {"text": text.replace("{", "{{").replace("}", "}}")}
 
 
-def _location(place: Place) -> dict[str, Any]:
+def _location(place: Place) -> JsonObject:
     """GitHub requires a region, so a place in a notebook or a model is given the first line."""
     path = _path(place)
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
@@ -152,7 +154,7 @@ def _marked(place: Place) -> str:
 
 
 def _subject(place: Place) -> str:
-    """The marked source if it is short and on one line, or else where it is."""
+    """Return the marked source if it is short and on one line, or else where it is."""
     text = _marked(place)
     return f"`{text}`" if place.end_line == place.line and 0 < len(text) <= 60 else str(place)
 

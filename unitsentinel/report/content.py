@@ -54,7 +54,7 @@ def declared_units(graph: Graph) -> dict[str, Unit]:
 
 
 def named_units(result: Verdict) -> dict[str, Unit]:
-    """The known units of the outputs and of the values with names, in the order of the graph."""
+    """Return the known units of the outputs and of the named values, in the graph's order."""
     graph = result.graph
     units = result.units or {**result.partial_units, **declared_units(graph)}
     outputs = set(graph.outputs)
@@ -78,7 +78,7 @@ def listed_units(result: Verdict) -> dict[str, Unit]:
 
 
 def is_explained(result: Verdict) -> bool:
-    """Whether the findings give the reason for the verdict, so that the message adds nothing."""
+    """Return whether the findings explain the verdict, so that the message adds nothing."""
     return any(finding.level != "warning" for finding in result.findings)
 
 
@@ -98,7 +98,7 @@ def tag(finding: Finding) -> str:
 
 
 def other_warnings(result: Verdict) -> list[Note]:
-    """Those that are not also findings."""
+    """Return the warnings that are not also findings."""
     shown = {finding.message for finding in result.findings}
     return [note for note in result.warnings if note.message not in shown]
 

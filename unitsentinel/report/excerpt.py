@@ -29,7 +29,7 @@ class _Span(NamedTuple):
 
 
 def excerpt(finding: Finding) -> list[Row]:
-    """The finding's own file and cell come first. A line from another is headed by its place."""
+    """Return the rows to show. Lines of another file or cell come last, under their place."""
     home = finding.place
     lines: dict[tuple[str, int, int], list[tuple[Place, str]]] = {}
     for place, label in dict.fromkeys(finding.marks):
@@ -65,7 +65,7 @@ def _span(place: Place, label: str) -> _Span:
 
 
 def _set(source: str, spans: list[_Span]) -> tuple[str, list[_Span]]:
-    """The line as it is shown, and the cells of each span in it."""
+    """Return the line as it is shown, and the cells of each span in it."""
     ends = sorted({end for span in spans for end in span[:2]})
     for context in _CONTEXTS:
         text, cells = _around(source, ends, context)
@@ -77,7 +77,7 @@ def _set(source: str, spans: list[_Span]) -> tuple[str, list[_Span]]:
 
 
 def _around(source: str, ends: list[int], context: int) -> tuple[str, dict[int, int]]:
-    """The source near `ends`, with an ellipsis for each stretch left out, and each end's cell."""
+    """Return the source near `ends`, with an ellipsis for each gap, and each end's cell."""
 
     def shown(start: int, stop: int, head: int, tail: int) -> str:
         text = source[start:stop]

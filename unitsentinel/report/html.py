@@ -25,13 +25,13 @@ _LEGEND = {
 
 @collector_paused()
 def fragment(subject: Verdict | ReportView) -> str:
-    """An element to put in a page, whose colours it takes."""
+    """Return an element to put in a page, whose colours it takes."""
     body = _result(subject) if isinstance(subject, Verdict) else _report(subject)
     return framed(body)
 
 
 def page(subject: Verdict | ReportView) -> str:
-    """A whole document, to be saved as UTF-8."""
+    """Return a whole document, to be saved as UTF-8."""
     title = (
         f"{subject.graph.graph_id}: {subject.status}" if isinstance(subject, Verdict) else "check"
     )
@@ -47,7 +47,7 @@ def page(subject: Verdict | ReportView) -> str:
 def cell_fragment(
     results: Sequence[Verdict], errors: Sequence[Finding], notes: Sequence[str]
 ) -> str:
-    """The findings on one cell of a kernel. Each result's picture is folded away."""
+    """Return the findings on one cell of a kernel. Each result's picture is folded away."""
     parts = list(map(_finding, errors))
     for result in results:
         parts += map(_finding, result.findings)
@@ -60,7 +60,7 @@ def cell_fragment(
 
 
 def variables_fragment(rows: Sequence[tuple[str, str, str]]) -> str:
-    """A table of a kernel's variables: each one's name, its unit, and a remark."""
+    """Return a table of a kernel's variables: each one's name, its unit, and a remark."""
     cells = [
         (
             f"<code>{as_html(name)}</code>",
@@ -73,7 +73,7 @@ def variables_fragment(rows: Sequence[tuple[str, str, str]]) -> str:
 
 
 def is_page(data: bytes) -> bool:
-    """Whether a file is one that `page` gave."""
+    """Return whether a file is one that `page` gave."""
     return b"<title>unitsentinel: " in data[:1024]
 
 
@@ -134,7 +134,7 @@ def _source_row(row: Row) -> str:
 
 
 def _evidence(result: Verdict, *, pictured: bool) -> str:
-    """Everything but the verdict and the findings."""
+    """Return everything but the verdict and the findings."""
     omitted = f'<p class="us-quiet">Only the first {_MOST_PICTURES} functions are drawn.</p>'
     figure = _figure(result) if pictured else omitted
     parts = [f'<div class="us-body">{_units(result)}{figure}</div>']

@@ -62,7 +62,7 @@ def lay_out(widths: Mapping[str, float], edges: Sequence[Edge]) -> Placement:
 
 
 def _layers(names: Iterable[str], edges: Sequence[Edge]) -> dict[str, int]:
-    """As early as its operands allow, and then down to just above its first use."""
+    """Put each box as early as its operands allow, and then just above its first use."""
     layers = dict.fromkeys(names, 0)
     targets = {name: [target for source, target in edges if source == name] for name in layers}
     for name in layers:
@@ -74,7 +74,7 @@ def _layers(names: Iterable[str], edges: Sequence[Edge]) -> dict[str, int]:
 
 
 def _first_rows(above: _Links, below: _Links) -> list[list[_Slot]]:
-    """Depth first from the ends: a tree has no crossings, and operands read left to right."""
+    """Order each layer depth first from the ends, so that a tree has no crossings."""
     rows: list[list[_Slot]] = [[] for _ in range(max(slot.layer for slot in above) + 1)]
     pending, seen = [slot for slot in reversed(below) if not below[slot]], set()
     while pending:
@@ -86,7 +86,7 @@ def _first_rows(above: _Links, below: _Links) -> list[list[_Slot]]:
 
 
 def _ordered(rows: list[list[_Slot]], above: _Links, below: _Links) -> list[list[_Slot]]:
-    """The best of several sweeps, each sorting by the neighbours' mean rank and then swapping."""
+    """Return the best of several sweeps, which sort by the neighbours' mean rank and swap."""
     rank = {slot: index for row in rows for index, slot in enumerate(row)}
 
     def crossed(left: _Slot, right: _Slot, *sides: _Links) -> int:
@@ -126,7 +126,10 @@ def _centres(
 
 
 def _spread(wanted: list[float], widths: list[float]) -> list[float]:
-    """The centres nearest those wanted that keep order and gaps, by pooling adjacent violators."""
+    """Return the centres nearest those wanted that keep their order and their gaps.
+
+    This is the algorithm that pools adjacent violators.
+    """
     offsets = [0.0]
     for left, right in pairwise(widths):
         offsets.append(offsets[-1] + (left + right) / 2 + _GAP)

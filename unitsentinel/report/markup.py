@@ -50,7 +50,7 @@ def listed(heading: str, items: list[str]) -> str:
 
 
 def abridged(items: list[str], gap: str) -> str:
-    """Of many, the first and the last: a core ends at its fault, and a graph at its outputs."""
+    """Join the items. Of many, keep the first and the last, as a core ends at its fault."""
     if len(items) > _MOST_ROWS:
         half = _MOST_ROWS // 2
         more = gap.format(f"… and {len(items) - _MOST_ROWS:,} more")

@@ -58,7 +58,7 @@ def _top(layer: int) -> int:
 
 
 def _lines(box: Box) -> list[str]:
-    """What the value is, its unit, and a remark on the unit. A long formula is named or cut."""
+    """Return what the value is, its unit, and a remark. A long formula is named or cut."""
     is_named = box.operation and len(box.formula) > _LONGEST
     formula = f"{box.operation}(…)" if is_named else clipped(box.formula, _LONGEST)
     name, unit, declared = (clipped(it, _LONGEST) for it in (box.name, box.unit, box.declared))

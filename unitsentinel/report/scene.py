@@ -99,7 +99,7 @@ def scene_of(result: Verdict) -> Scene:
 
 
 def _roles(result: Verdict) -> tuple[dict[str, Role], set[str]]:
-    """The values to highlight, and those of them whose operation is in the core."""
+    """Return the values to highlight, and those of them whose operation is in the core."""
     nodes = result.graph.nodes
     blamed = [member.value_id for member in result.constraints if not member.is_declaration]
     roles = {member.value_id: Role.CORE for member in result.constraints}
@@ -116,7 +116,7 @@ def _near(
     users: Mapping[str, list[str]],
     roles: Mapping[str, Role],
 ) -> set[str]:
-    """Breadth first: through highlighted values while there are any, and then through all."""
+    """Return the values near the seeds. Highlighted ones are taken before the others."""
     kept = dict.fromkeys(islice(seeds, _MOST_PER_STEP), 0)
     for allowed in (roles, users):
         for step in range(_MOST_STEPS):

@@ -24,7 +24,7 @@ def render_finding(finding: Finding) -> str:
 
 
 def render_result(result: Verdict) -> str:
-    """A function's findings, under its units if it is verified; or a graph's evidence."""
+    """Return a function's findings, under its units if it is verified; or a graph's evidence."""
     if result.place is None:
         return as_text(_evidence(result, result.units))
     blocks = list(map(render_finding, content.shown_findings(result)))
@@ -51,7 +51,7 @@ def render_report(report: ReportView, *, verbose: bool = False) -> str:
 
 
 def render_variables(rows: Sequence[tuple[str, str, str]]) -> str:
-    """A kernel's variables: each one's name, its unit, and a remark."""
+    """Return a kernel's variables: each one's name, its unit, and a remark."""
     lines = _aligned([(name, f"{unit}: {why}" if why else unit) for name, unit, why in rows])
     return as_text(lines) or content.NO_VARIABLES
 
@@ -108,7 +108,7 @@ def _aligned(rows: Sequence[tuple[str, object]]) -> list[str]:
 
 
 def _table(rows: Mapping[str, object], total: int) -> list[str]:
-    """Two columns. Of many rows, the first and the last: a core ends at its fault."""
+    """Return two columns. Of many rows, keep the first and the last, where a fault is."""
     names = list(rows)
     half = _MOST_ROWS // 2
     if len(names) > _MOST_ROWS:

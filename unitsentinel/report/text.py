@@ -23,17 +23,17 @@ _SYMBOL = re.compile(f"[{''.join(_SPELLINGS)}]|[{_RAISED}]+")
 
 
 def visible(text: str) -> str:
-    """With escapes for whatever a terminal or a browser would obey instead of show."""
+    """Escape whatever a terminal or a browser would obey instead of show."""
     if text.isprintable():
         return text
     return "".join(it if it.isprintable() else ascii(it)[1:-1] for it in text)
 
 
 def spelled_for(encoding: str, text: str) -> str:
-    """With each symbol of a unit that the encoding lacks spelled in ASCII, as in `K^4`."""
+    """Spell in ASCII each symbol of a unit that the encoding lacks, as in `K^4`."""
 
-    def spelled(found: re.Match[str]) -> str:
-        symbol = found[0]
+    def spelled(match: re.Match[str]) -> str:
+        symbol = match[0]
         if symbol.encode(encoding, "ignore").decode(encoding) == symbol:
             return symbol
         return _SPELLINGS.get(symbol) or f"^{symbol.translate(_LOWERED)}"
@@ -42,17 +42,17 @@ def spelled_for(encoding: str, text: str) -> str:
 
 
 def as_html(text: str) -> str:
-    """Safe as the content of an element, or of a quoted attribute."""
+    """Escape text for use as the content of an element, or of a quoted attribute."""
     return html.escape(visible(text))
 
 
 def width(text: str) -> int:
-    """The cells that printable text fills: two for a wide character, none for an accent."""
+    """Return the cells that printable text fills: two for a wide character, none for an accent."""
     return len(text) if text.isascii() else sum(map(_cells, text))
 
 
 def clipped(text: str, most: int) -> str:
-    """At most `most` characters. The middle goes, since long names often differ at an end."""
+    """Cut text to `most` characters. The middle goes, as long names often differ at an end."""
     if len(text) <= most:
         return text
     tail = (most - 1) // 2

@@ -115,14 +115,14 @@ class Cache:
         """Delete the entries that were used longest ago, until the rest fit the limit."""
         if not self._has_grown:
             return
-        found = []
+        entries = []
         with contextlib.suppress(OSError):
             for path in (it for it in self._folder.iterdir() if _OWN_FILE.fullmatch(it.name)):
                 with contextlib.suppress(OSError):
                     status = path.lstat()
-                    found.append((status.st_mtime_ns, max(status.st_size, _BLOCK), path))
+                    entries.append((status.st_mtime_ns, max(status.st_size, _BLOCK), path))
         total = 0
-        for _, size, path in sorted(found, reverse=True):
+        for _, size, path in sorted(entries, reverse=True):
             if (total := total + size) > MAX_BYTES:
                 with contextlib.suppress(OSError):
                     path.unlink()

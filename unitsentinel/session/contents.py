@@ -87,16 +87,18 @@ def _decorator_names(function: Definition) -> set[str]:
 def _node_at(source: Source, place: Place) -> ast.AST | None:
     """Return the innermost node with this span."""
     span = (place.line, place.column, place.end_line, place.end_column)
-    found, pending = None, list[ast.AST](source.tree.body)
+    innermost, pending = None, list[ast.AST](source.tree.body)
     while pending:
         node = pending.pop()
         line = getattr(node, "lineno", None)
         if line == place.line:
             own = At(source, node).place()
-            found = node if (own.line, own.column, own.end_line, own.end_column) == span else found
+            innermost = (
+                node if (own.line, own.column, own.end_line, own.end_column) == span else innermost
+            )
         is_around = line is None or line <= place.line <= getattr(node, "end_lineno", line)
         pending += ast.iter_child_nodes(node) if is_around else getattr(node, "decorator_list", ())
-    return found
+    return innermost
 
 
 def _written(node: ast.AST) -> str:

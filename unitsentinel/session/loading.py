@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from unitsentinel.frontends.python.modules.project import Edits
     from unitsentinel.frontends.python.modules.scopes import Definition
 
-Source: TypeAlias = Graph | Builder | str | os.PathLike[str] | Callable[..., Any]
+Source: TypeAlias = Graph | Builder | str | os.PathLike[str] | Callable[..., object]
 
 _CODE = re.compile(r"(.*\.(?:py|ipynb))(?:::?([\w.]+|<module>))?", re.IGNORECASE | re.DOTALL)
 

@@ -137,8 +137,8 @@ def _maker(name: str) -> Callable[..., object]:
     names, restore = [it.name for it in attrs.fields(kind)], vars(kind)["__setstate__"]
 
     def restored(*values: object) -> object:
-        made = object.__new__(kind)
-        restore(made, dict(zip(names, values, strict=True)))
-        return made
+        instance = object.__new__(kind)
+        restore(instance, dict(zip(names, values, strict=True)))
+        return instance
 
     return restored

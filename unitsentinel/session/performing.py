@@ -33,8 +33,8 @@ def perform(
 
 def _definitions_in(module: Scope) -> list[Definition]:
     """Return a module's body and its functions, less those that only declare an overload."""
-    found = (module.body(), *module.functions()) if module.blocks else ()
-    return [it for it in found if "typing.overload" not in it.decorators]
+    definitions = (module.body(), *module.functions()) if module.blocks else ()
+    return [it for it in definitions if "typing.overload" not in it.decorators]
 
 
 class _Work:

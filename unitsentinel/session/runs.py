@@ -38,22 +38,24 @@ def check_paths(
     files = {path for path, _ in read}
     steps += walker.unread_links(files)
     records = _records([it for it in steps if isinstance(it, Task)], pool)
-    found = [
+    outcomes = [
         it
         for step in steps
         for it in (_outcomes(records[step]) if isinstance(step, Task) else [step])
     ]
-    found += _stale_models(walker, pool.options, [it for it in found if isinstance(it, Finding)])
+    outcomes += _stale_models(
+        walker, pool.options, [it for it in outcomes if isinstance(it, Finding)]
+    )
     if strict is None:
         homes = [it if os.path.isdir(it) else it.parent for it, _ in given]  # noqa: PTH112
         # A folder that is not strict may hold a project that is.
-        warned = (it.place for it in found if isinstance(it, Result) and it.warnings)
+        warned = (it.place for it in outcomes if isinstance(it, Result) and it.warnings)
         homes += (Path(it.path).parent for it in warned if it)
         strict = any(walker.settings(it).strict for it in homes)
     entries = (it for record in records.values() for it in record.entries.values())
     return Report(
-        results=tuple(it for it in found if isinstance(it, Result)),
-        errors=tuple(dict.fromkeys(it for it in found if isinstance(it, Finding))),
+        results=tuple(it for it in outcomes if isinstance(it, Result)),
+        errors=tuple(dict.fromkeys(it for it in outcomes if isinstance(it, Finding))),
         files=len(files),
         sources=tuple((path, name) for (_, name), path in read.items()),
         strict=strict,

@@ -1,8 +1,11 @@
 """Finding the directives that are misspelt, or that have no effect."""
 
 import contextlib
+import functools
+import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import attrs
@@ -17,29 +20,38 @@ from unitsentinel.frontends.python.modules.project import Project
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import Source
 from unitsentinel.proof.result import Report, Result
+from unitsentinel.report.text import clipped
 from unitsentinel.session.models import is_model
+
+_LONGEST_QUOTED = 200
+MOST_WARNINGS = 100
+"""How many of these warnings one file gets. Once they are mended, the next ones show."""
 
 
 def report_with_directives(report: Report) -> Report:
     """Add a warning for each such directive in the files that were checked."""
-    warnings: list[Finding] = []
+    warnings, results = list[Finding](), _Results(report.results)
     unreadable = {os.path.realpath(error.place.path) for error in report.errors}
     for path, name in report.sources:
         if os.path.realpath(path) not in unreadable and _may_have_directives(path):
-            found = _faults(Project().module(path), report.results)
-            warnings += (finding for owner, finding in found if name in (None, owner.name))
+            faults = _faults(Project().module(path), results, functools.partial(_has_name, name))
+            warnings += itertools.islice(faults, MOST_WARNINGS)
     return attrs.evolve(report, notices=(*report.notices, *dict.fromkeys(warnings)))
 
 
 def result_with_directives(result: Result, function: Definition) -> Result:
     """Add a warning for each such directive in a function that is verified by itself."""
-    found = [it for owner, it in _faults(function.scope.module, [result]) if owner is function]
-    if not found:
+    every = _faults(function.scope.module, _Results([result]), lambda it: it is function)
+    if not (faults := list(itertools.islice(every, MOST_WARNINGS))):
         return result
-    notes = (Note(it.code, function.name, it.claim, it.place) for it in found)
+    notes = (Note(it.code, function.name, it.claim, it.place) for it in faults)
     return attrs.evolve(
-        result, findings=(*result.findings, *found), warnings=(*result.warnings, *notes)
+        result, findings=(*result.findings, *faults), warnings=(*result.warnings, *notes)
     )
+
+
+def _has_name(name: str | None, definition: Definition) -> bool:
+    return name in (None, definition.name)
 
 
 def _may_have_directives(path: Path) -> bool:
@@ -53,55 +65,69 @@ def _may_have_directives(path: Path) -> bool:
     return False
 
 
-def _faults(module: Scope, results: Sequence[Result]) -> Iterator[tuple[Definition, Finding]]:
-    """Yield each warning, with the function or the module body that its directive is in."""
+class _Results:
+    """What the results say of each place, so that no directive has to search them all."""
+
+    def __init__(self, results: Sequence[Result]) -> None:
+        self._real = functools.cache(os.path.realpath)
+        self._verdicts: dict[tuple[str, str, int | None], Status] = {}
+        self._ignored = set[tuple[str, int | None, int, str]]()
+        for result in results:
+            if place := result.place:
+                key = self._key(place.path, result.graph.graph_id, place.line)
+                self._verdicts.setdefault(key, result.status)
+            for finding in (it for it in result.findings if it.is_ignored):
+                place, path = finding.place, self._real(finding.place.path)
+                lines = range(place.line, place.end_line + 1)
+                self._ignored.update((path, place.cell, it, finding.code) for it in lines)
+
+    def verdict(self, owner: Definition) -> Status | None:
+        return self._verdicts.get(self._key(owner.source.path, owner.name, owner.line))
+
+    def has_ignored(self, source: Source, directive: Directive, code: str) -> bool:
+        path, lines = self._real(source.path), range(directive.first_line, directive.line + 1)
+        return any((path, source.cell, it, code) in self._ignored for it in lines)
+
+    def _key(self, path: str, name: str, line: int) -> tuple[str, str, int | None]:
+        return self._real(path), name, None if name == MODULE_BODY else line
+
+
+def _faults(
+    module: Scope, results: _Results, is_wanted: Callable[[Definition], bool]
+) -> Iterator[Finding]:
+    """Yield the warnings for the directives in the functions, or the body, that are wanted."""
+    functions = defaultdict[int | None, list[Definition]](list)
+    for function in module.functions():
+        functions[function.source.cell].append(function)
     for source in (source for source, _ in module.blocks if source.directives):
-        path = os.path.realpath(source.path)
-        functions = [it for it in module.functions() if it.source is source]
-        ignored = [
-            finding
-            for result in results
-            for finding in result.findings
-            if finding.is_ignored and finding.place.cell == source.cell
-            if os.path.realpath(finding.place.path) == path
-        ]
+        owners = {line: it for it in functions[source.cell] for line in _lines_of(it)}
         trusting = set[int]().union(*source.trusted.values())
         for directive in source.directives:
-            around = [it for it in functions if _holds(it, directive)]
-            owner = around[-1] if around else module.body()
+            if not is_wanted(owner := owners.get(directive.line) or module.body()):
+                continue
             place = _place(source, directive)
             if directive.advice:
-                claim = messages.NOT_UNDERSTOOD(text=directive.text)
-                yield owner, Finding(codes.BAD_DIRECTIVE, claim, place, advice=directive.advice)
+                claim = messages.NOT_UNDERSTOOD(text=clipped(directive.text, _LONGEST_QUOTED))
+                yield Finding(codes.BAD_DIRECTIVE, claim, place, advice=directive.advice)
             is_placed = directive.line in owner.heading or directive.line in trusting
             if directive.is_trust and not is_placed:
                 claim, advice = messages.TRUSTS_NOTHING(), messages.MOVE_TRUST()
-                yield owner, Finding(codes.UNUSED_DIRECTIVE, claim, place, advice=advice)
-            used = {it.code for it in ignored if directive.covers(it.place.line, it.place.end_line)}
+                yield Finding(codes.UNUSED_DIRECTIVE, claim, place, advice=advice)
             for code in directive.codes:
-                if code not in used and not _may_be_hidden(code, _verdict(owner, results)):
+                is_used = results.has_ignored(source, directive, code)
+                if not (is_used or _may_be_hidden(code, results.verdict(owner))):
                     claim, advice = messages.IGNORES_NOTHING(code=code), messages.MOVE_IGNORE()
-                    yield owner, Finding(codes.UNUSED_DIRECTIVE, claim, place, advice=advice)
+                    yield Finding(codes.UNUSED_DIRECTIVE, claim, place, advice=advice)
 
 
-def _holds(function: Definition, directive: Directive) -> bool:
-    return function.heading.start <= directive.line <= getattr(function.node, "end_lineno", 0)
+def _lines_of(function: Definition) -> range:
+    return range(function.heading.start, getattr(function.node, "end_lineno", 0) + 1)
 
 
 def _place(source: Source, directive: Directive) -> Place:
     line, column = directive.line, directive.column
     end_column = column + len(directive.text)
     return Place(source.path, line, column, line, end_column, source.lines[line - 1], source.cell)
-
-
-def _verdict(owner: Definition, results: Sequence[Result]) -> Status | None:
-    path = os.path.realpath(owner.source.path)
-    for result in results:
-        if result.graph.graph_id == owner.name and (place := result.place):
-            is_same = owner.name == MODULE_BODY or place.line == owner.line
-            if is_same and os.path.realpath(place.path) == path:
-                return result.status
-    return None
 
 
 def _may_be_hidden(code: str, verdict: Status | None) -> bool:

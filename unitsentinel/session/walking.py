@@ -41,7 +41,8 @@ class Walker:
 
     def files(self, path: Path) -> Iterator[Path | Finding]:
         if not os.path.isdir(path):  # noqa: PTH112, as Path raises on long names
-            yield from [path] * (not self.settings(path.parent).excludes(path))
+            if not self.settings(path.parent).excludes(path):
+                yield path
             return
         faults: list[OSError] = []
         for top, folders, names in os.walk(path, onerror=faults.append):
@@ -49,9 +50,9 @@ class Walker:
             inner = (Path(top, it) for it in sorted(folders))
             folders[:] = [it.name for it in inner if not (is_foreign(it) or excludes(it))]
             self._links += filter(os.path.islink, (Path(top, it) for it in folders))
-            found = [Path(top, it) for it in sorted(names) if not it.startswith(".")]
-            self.contracts += (it for it in found if has_contract(it) and not excludes(it))
-            yield from (it for it in found if _is_checked(it) and not excludes(it))
+            paths = [Path(top, it) for it in sorted(names) if not it.startswith(".")]
+            self.contracts += (it for it in paths if has_contract(it) and not excludes(it))
+            yield from (it for it in paths if _is_checked(it) and not excludes(it))
         for fault in faults:
             message = f"cannot read: {fault.strerror}"
             yield Finding(codes.UNREADABLE, VERBATIM(text=message), Place(fault.filename))
@@ -86,6 +87,6 @@ def _is_checked(path: Path) -> bool:
 
 
 def is_foreign(folder: Path) -> bool:
-    """Whether it is hidden, or holds installed packages."""
+    """Return whether it is hidden, or holds installed packages."""
     marks = (folder / "pyvenv.cfg", folder / "conda-meta")
     return folder.name.startswith(".") or folder.name in _FOREIGN or any(map(os.path.exists, marks))

@@ -81,12 +81,12 @@ class Entries:
         if line == Line(line.base):
             return line.base
         known = (it for it in self._near[line.base] if self._lines[it].is_near(line))
-        if (found := next(known, None)) is None:
+        if (number := next(known, None)) is None:
             step = Step("a gain and an offset", line[1:], (np.array(line.base),))
-            self._lines[found := self.first_of(step, 1, side, where)] = line
-            self._near[line.base].append(found)
-        self._places[side].setdefault(found, where)
-        return found
+            self._lines[number := self.first_of(step, 1, side, where)] = line
+            self._near[line.base].append(number)
+        self._places[side].setdefault(number, where)
+        return number
 
     def parting(self, ours: int, theirs: int) -> Parting:
         """Go back from two unequal entries for as long as they are computed alike."""

@@ -1,7 +1,6 @@
 """A model's file, and the files of data beside it."""
 
 import functools
-import hashlib
 import math
 import os
 from collections.abc import Iterable, Iterator
@@ -12,8 +11,9 @@ import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
+from unitsentinel.base.canonical import sha256
 from unitsentinel.base.errors import FileError, GraphError, quote
-from unitsentinel.base.files import read_file
+from unitsentinel.base.files import file_sha256, read_file
 
 MAX_BYTES = 2**31 - 1
 
@@ -29,8 +29,8 @@ class ModelFile:
 
     def sha256(self) -> str:
         if self.path is None:
-            return hashlib.sha256(self.proto.SerializeToString(deterministic=True)).hexdigest()
-        return hashlib.sha256(read_file(self.path, MAX_BYTES, follow_links=True)).hexdigest()
+            return sha256(self.proto.SerializeToString(deterministic=True))
+        return file_sha256(self.path)
 
     def data_files(self) -> dict[str, Path]:
         """Return the file of each piece of external data. It must be in the model's folder."""

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import attrs
 
-from unitsentinel.base.canonical import sha256
 from unitsentinel.base.errors import FileError
 from unitsentinel.base.files import file_sha256
 from unitsentinel.frontends.onnx.files import ModelFile, read_model
@@ -39,10 +38,7 @@ class Stored:
         return self._written if is_same else self._file
 
     def digests(self) -> dict[str, object]:
-        if isinstance(self._file, Path):
-            digest = _digest(self._file)
-        else:
-            digest = sha256(self._file.proto.SerializeToString(deterministic=True))
+        digest = _digest(self._file) if isinstance(self._file, Path) else self._file.sha256()
         external = [{"location": name, "sha256": _digest(it)} for name, it in self._data.items()]
         self._require_unchanged()
         return {"sha256": digest, "external_data": external}

@@ -132,8 +132,8 @@ class Trace:
         is_standard = schemas.schema_of(node, self._opsets) is not None
         if is_standard and all(it.has_shape for it in present):
             with contextlib.suppress(*_FAILURES), np.errstate(all="ignore"):
-                if (found := self._with_rule(node, given, present)) is not None:
-                    return found
+                if (outputs := self._with_rule(node, given, present)) is not None:
+                    return outputs
         return self._whole(node, given)
 
     def _with_rule(
@@ -169,8 +169,8 @@ class Trace:
             return [Traced(it, present[0].element_type) for it in arrays]
         if operator == "Gemm":
             return [self._gemm(settings, present)]
-        if present and (found := self._each(node, settings, given)):
-            return [found]
+        if present and (output := self._each(node, settings, given)):
+            return [output]
         return None
 
     def _applied(
@@ -195,9 +195,8 @@ class Trace:
         (product,) = self._whole(onnx.helper.make_node("MatMul", ["a", "b"], ["c"]), pair)
         if len(given) < 3:
             return product
-        return self._outputs(onnx.helper.make_node("Add", ["c", "d"], ["e"]), [product, given[2]])[
-            0
-        ]
+        addition = onnx.helper.make_node("Add", ["c", "d"], ["e"])
+        return self._outputs(addition, [product, given[2]])[0]
 
     def _each(
         self, node: onnx.NodeProto, settings: Mapping[str, object], given: Sequence[Traced | None]
@@ -254,15 +253,15 @@ class Trace:
         }
         small = (it for it in named.items() if it[1].is_constant and it[1].array.size <= 64)
         data = {name: onnx.numpy_helper.from_array(it.array) for name, it in small}
-        found: Mapping[str, onnx.TypeProto] = {}
+        inferred: Mapping[str, onnx.TypeProto] = {}
         errors = (*_FAILURES, onnx.checker.ValidationError, onnx.shape_inference.InferenceError)
         if schema := schemas.schema_of(node, self._opsets):
             with contextlib.suppress(*errors):
                 imports = list(self._proto.opset_import)
-                found = onnx.shape_inference.infer_node_outputs(
+                inferred = onnx.shape_inference.infer_node_outputs(
                     schema, node, types, data, None, imports
                 )
-        tensors = [found.get(it, onnx.TypeProto()).tensor_type for it in node.output]
+        tensors = [inferred.get(it, onnx.TypeProto()).tensor_type for it in node.output]
         return [
             (it.elem_type, sizes if it.HasField("shape") and all(sizes) else None)
             for it in tensors
@@ -274,11 +273,13 @@ def _settings(node: onnx.NodeProto, opsets: Mapping[str, int]) -> dict[str, obje
     """Return a node's attributes, with the defaults of those that it leaves out."""
     schema = schemas.schema_of(node, opsets)
     defaults = [it.default_value for it in schema.attributes.values()] if schema else []
-    found: dict[str, object] = {}
+    settings: dict[str, object] = {}
     for it in (*(it for it in defaults if it.name), *node.attribute):
         is_plain = it.type in (it.INT, it.INTS, it.FLOAT, it.FLOATS, it.STRING, it.STRINGS)
-        found[it.name] = onnx.helper.get_attribute_value(it) if is_plain else it.SerializeToString()
-    return found
+        settings[it.name] = (
+            onnx.helper.get_attribute_value(it) if is_plain else it.SerializeToString()
+        )
+    return settings
 
 
 def _line(

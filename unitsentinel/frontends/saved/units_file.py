@@ -14,6 +14,7 @@ import attrs
 
 from unitsentinel.base.canonical import expect, fields, is_digest
 from unitsentinel.base.errors import UnitError, quote
+from unitsentinel.base.json_types import JsonObject
 from unitsentinel.base.strict_json import DocumentError
 from unitsentinel.frontends.saved.contract import INVERSES, Column, Contract, Form, Kind, Port
 from unitsentinel.units.registry import Registry
@@ -41,7 +42,7 @@ class Recording:
     digest: str | None
     """It stands for all that the function computes."""
 
-    def to_dict(self) -> dict[str, object]:
+    def to_dict(self) -> JsonObject:
         contract = self.contract
         return {
             "sha256": dict(sorted(self.sha256.items())),
@@ -49,7 +50,7 @@ class Recording:
             "digest": self.digest,
             "kind": contract.kind.value,
             "features": _written(contract.features),
-            "target": contract.target and _written(contract.target),
+            "target": _written(contract.target) if contract.target else None,
         }
 
 
@@ -213,9 +214,13 @@ def _column(item: object, place: str, registry: Registry) -> Column[Unit]:
 _COLUMN = {"name", "unit", "log"}
 
 
-def _written(port: Port[Unit]) -> dict[str, object]:
+def _written(port: Port[Unit]) -> JsonObject:
     columns = []
     for column in port.columns:
-        entry = {"name": column.name, "unit": column.unit and column.unit.text, "log": column.log}
+        entry = {
+            "name": column.name,
+            "unit": column.unit.text if column.unit else None,
+            "log": column.log,
+        }
         columns.append({key: it for key, it in entry.items() if it is not None or key == "unit"})
     return {"form": port.form.value, "columns": columns}

@@ -51,7 +51,7 @@ class Builder:
         return term
 
     def constant(self, number: object, unit: object = None) -> Term:
-        """A number. Without a unit it is plain, except that zero and infinity fit any unit."""
+        """Return a number. Without a unit it is plain, but zero and infinity fit any unit."""
         if not numbers.is_number(number):
             raise GraphError(f"expected a term or a number, not {quote(number)}")
         if unit is None and not numbers.fits_any_unit(number):
@@ -72,15 +72,15 @@ class Builder:
         self._outputs[name] = term
         return term
 
-    def apply(self, operation: str, *operands: Operand, **attributes: object) -> Term:
-        """Any operation of the graph format, such as `apply("function", x, name="erf")`."""
+    def apply(self, operation: str, *operands: object, **attributes: object) -> Term:
+        """Apply an operation to terms or numbers, as in `apply("function", x, name="erf")`."""
         terms = tuple(map(self._term, operands))
         pairs = tuple((key, self._attribute(key, it)) for key, it in sorted(attributes.items()))
         check_node(Node(operation, operation, ("",) * len(terms), "", pairs))
         return Term(self, operation, terms, pairs)
 
     def build(self) -> Graph:
-        """The graph so far. The builder can be added to afterwards."""
+        """Return the graph so far. The builder can be added to afterwards."""
         terms = _in_order([*self._inputs.values(), *self._outputs.values()])
         ids = self._ids(terms)
         values, nodes = [], []
@@ -105,14 +105,14 @@ class Builder:
         return attrs.evolve(term, unit=self._spelling(unit, owner))
 
     def _spelling(self, unit: object, owner: str) -> str | None:
-        """What the graph will say for this unit: its registry id if it has one, as v1 needs."""
+        """Return the graph's text for a unit: its registry id if it has one, as v1 needs."""
         if unit is None:
             return None
         try:
-            found = self.registry.unit(unit)
+            meaning = self.registry.unit(unit)
         except UnitError as error:
             raise UnitError(f"the unit of {quote(owner)}: {error}") from None
-        return self.registry.id_of(found) or found.text
+        return self.registry.id_of(meaning) or meaning.text
 
     def _attribute(self, key: str, content: object) -> str | tuple[str, ...]:
         if key == "unit":
@@ -122,7 +122,7 @@ class Builder:
         return _fraction(content) if key == "exponent" else str(content)
 
     def _ids(self, terms: list[Term]) -> dict[Term, tuple[str, str]]:
-        """A value id and a node id for each term. Those not given are `add-1`, `compute-add-1`."""
+        """Return each term's value id and node id, by default like `add-1` and `compute-add-1`."""
         names = Counter(name for term in terms for name in (term._name, term._node) if name)
         if repeated := [name for name, count in names.items() if count > 1]:
             raise GraphError(
@@ -147,8 +147,8 @@ class Builder:
 
 
 def _fraction(number: object) -> str:
-    found = numbers.exact(number)
-    return numbers.written(number if found is None else found)
+    fraction = numbers.exact(number)
+    return numbers.written(number if fraction is None else fraction)
 
 
 def _in_order(roots: list[Term]) -> list[Term]:

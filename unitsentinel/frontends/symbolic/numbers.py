@@ -2,9 +2,9 @@
 
 import math
 import numbers
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
 
 from unitsentinel.graph.parts import MAX_DIGITS
 
@@ -16,24 +16,24 @@ def is_number(thing: object) -> bool:
 
 
 def exact(number: object) -> Fraction | None:
-    """The number as a fraction short enough for a graph, or None.
+    """Return the number as a fraction short enough for a graph, or None.
 
     A float is the simple fraction that rounds to it (`1/3`), or else its shortest decimal.
     """
     if isinstance(number, numbers.Rational):
-        found = Fraction(int(number.numerator), int(number.denominator))
+        fraction = Fraction(int(number.numerator), int(number.denominator))
     elif isinstance(number, numbers.Real | Decimal) and math.isfinite(number):
         if number and not float(number):
             return None
-        found = _as_meant(number)
+        fraction = _as_meant(number)
     else:
         return None
-    return found if max(abs(found.numerator), found.denominator) < 10**MAX_DIGITS else None
+    return fraction if max(abs(fraction.numerator), fraction.denominator) < 10**MAX_DIGITS else None
 
 
-def _as_meant(number: Any) -> Fraction:
+def _as_meant(number: numbers.Real | Decimal) -> Fraction:
     # numpy's floats round, and print their shortest decimal, at their own precision.
-    kind = type(number) if hasattr(number, "dtype") else float
+    kind: Callable[..., object] = type(number) if hasattr(number, "dtype") else float
     simple = Fraction(float(number)).limit_denominator(_SIMPLE_DENOMINATOR)
     if kind(float(simple)) == kind(number):
         # At low precision several simple fractions round alike, so a shorter decimal wins.
@@ -42,7 +42,7 @@ def _as_meant(number: Any) -> Fraction:
 
 
 def written(number: object) -> str:
-    """The text of a constant."""
+    """Return the text of a constant."""
     if isinstance(number, numbers.Rational):
         # Through `Decimal`, as `str` refuses integers of thousands of digits.
         top, bottom = Decimal(int(number.numerator)), Decimal(int(number.denominator))

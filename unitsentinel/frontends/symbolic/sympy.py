@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Callable, Generator, Iterable, Mapping
 from decimal import Decimal
-from typing import Any, TypeAlias, cast
+from typing import TypeAlias, TypeVar
 
 import sympy
 from sympy.core.function import AppliedUndef, UndefinedFunction
@@ -16,7 +16,8 @@ from unitsentinel.frontends.symbolic.terms import Term
 from unitsentinel.graph.model import Graph
 from unitsentinel.units.registry import Registry
 
-Expr: TypeAlias = Any
+Expr: TypeAlias = sympy.Basic
+_Symbol = TypeVar("_Symbol")
 Lowering: TypeAlias = Generator[Expr, Term, Term]
 """Yields each subexpression that it needs and is sent its term, so that depth costs no stack."""
 
@@ -49,15 +50,16 @@ _CONSTANTS_USED_AS_UNITS = ("electronvolt", "atomic_mass_constant")
 
 
 def lower(
-    expr: object, units: Mapping[Any, object], result: object, name: str, registry: Registry
+    expr: object, units: Mapping[_Symbol, object], result: object, name: str, registry: Registry
 ) -> Graph:
     builder = Builder(name, registry=registry)
     named = _by_name(units)
     lowerer = _Lowerer(builder, named)
     if isinstance(expr, sympy.Equality) and _are_matching_matrices(*expr.args):
         expr = [sympy.Eq(*sides, evaluate=False) for sides in zip(*expr.args, strict=True)]
-    several = isinstance(expr, list | tuple | sympy.Tuple | sympy.MatrixBase)
-    formulas: Iterable[object] = expr if several else [expr]  # type: ignore[assignment]
+    formulas, several = [expr], False
+    if isinstance(expr, (list, tuple, sympy.Tuple, sympy.MatrixBase)):
+        formulas, several = list(expr), True
     try:
         _require_used(named, map(_sympified, formulas))
         for index, formula in enumerate(formulas):
@@ -93,7 +95,7 @@ def _sympified(formula: object) -> Expr:
     return formula
 
 
-def _by_name(units: Mapping[Any, object]) -> dict[str, object]:
+def _by_name(units: Mapping[_Symbol, object]) -> dict[str, object]:
     if not isinstance(units, Mapping):
         raise GraphError(f"units must map symbols to units, and not be {quote(units)}")
     named: dict[str, object] = {}
@@ -151,7 +153,7 @@ class _Lowerer:
         self._terms: dict[Expr, Term] = {}
         self._dummies = 0
         self._first_arguments: dict[tuple[str, int, int], Expr] = {}
-        self._rules: list[tuple[Any, Callable[[Expr], Lowering]]] = [
+        self._rules: list[tuple[type | tuple[type, ...], Callable[[Expr], Lowering]]] = [
             (sympy.Add, self._add),
             (sympy.Mul, self._multiply),
             (sympy.Pow, self._power),
@@ -175,11 +177,11 @@ class _Lowerer:
         if root in self._terms:
             return self._terms[root]
         stack: list[tuple[Expr, Lowering]] = [(root, self._lowering(root))]
-        term: Any = None
+        term: Term | None = None
         while stack:
             expr, lowering = stack[-1]
             try:
-                needed = lowering.send(term)
+                needed = next(lowering) if term is None else lowering.send(term)
             except StopIteration as finished:
                 term = finished.value
                 # Each zero or infinity takes the unit of the place where it stands.
@@ -189,7 +191,8 @@ class _Lowerer:
             else:
                 if (term := self._terms.get(needed)) is None:
                     stack.append((needed, self._lowering(needed)))
-        return cast(Term, term)
+        assert term is not None
+        return term
 
     def _lowering(self, expr: Expr) -> Lowering:
         if (leaf := self._leaf(expr)) is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
 
 import attrs
 
@@ -31,7 +31,7 @@ _OPTIONS_WITHOUT_UNITS = frozenset({"axis", "ddof", "dtype", "keepdims"})
 class Maker(Protocol):
     """What a term needs of its builder."""
 
-    def apply(self, operation: str, *operands: Operand, **attributes: object) -> Term: ...
+    def apply(self, operation: str, *operands: object, **attributes: object) -> Term: ...
 
     def _spelling(self, unit: object, owner: str) -> str | None: ...
 
@@ -99,12 +99,16 @@ class Term:
     # A numpy scalar on the left then reaches us as it is, and not widened to a Python float.
     __array_priority__ = 1
 
-    def _compared(self, relation: str, other: Any) -> Term:
-        """A term, since Python's own `False` would pass as a condition with nothing checked."""
+    def _compared(self, relation: str, other: object) -> Term:
+        """Return a term, as Python's own `False` would pass as an unchecked condition."""
         return self._maker.apply("compare", self, other, relation=relation)
 
     def __array_function__(
-        self, function: Any, _types: object, operands: Sequence[Any], options: Mapping[str, object]
+        self,
+        function: Callable[..., object],
+        _types: object,
+        operands: Sequence[object],
+        options: Mapping[str, object],
     ) -> Term:
         """Left alone, numpy takes a term for one element, and `np.prod(x)` would be `x`."""
         name = function.__name__
@@ -125,7 +129,7 @@ class Term:
         dtype: str | None = None,
         shape: Shape | None = None,
     ) -> Term:
-        """This value under an id, and with a declared unit if one is given. `node` ids its node."""
+        """Return this value under an id, with a unit if one is given. `node` ids its node."""
         check_name(name, "value")
         if node is not None:
             check_name(node, "node")
@@ -152,7 +156,7 @@ class Term:
         return attrs.evolve(self._maker.apply("assume", self), unit=spelling)
 
     def where(self, condition: Operand, otherwise: Operand) -> Term:
-        """This value where `condition` holds, and `otherwise` elsewhere."""
+        """Return this value where `condition` holds, and `otherwise` elsewhere."""
         return self._maker.apply("select", condition, self, otherwise)
 
     def __pow__(self, exponent: Operand) -> Term:

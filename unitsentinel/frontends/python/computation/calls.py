@@ -33,8 +33,8 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
         return follow(frame, callee, arguments, site)
     if (record := frame.record(callee, Shape.OBJECT)) and record.kind:
         name = "forward" if objects.has_base(record.kind, "Module") else "__call__"
-        if found := objects.class_attribute(frame, record.kind, name, callee, site):
-            return call(frame, found, arguments, site)
+        if own_method := objects.class_attribute(frame, record.kind, name, callee, site):
+            return call(frame, own_method, arguments, site)
     return unfollowed_call(frame, callee, arguments, site)
 
 
@@ -101,8 +101,10 @@ def _inherited(frame: Frame, name: str, arguments: Arguments, site: At) -> Value
     record = instance and frame.record(instance, Shape.OBJECT)
     if not (definition and record and record.kind):
         raise UnfollowedError
-    if found := objects.class_attribute(frame, record.kind, name, instance, site, definition.owner):
-        return call(frame, found, arguments, site)
+    if inherited := objects.class_attribute(
+        frame, record.kind, name, instance, site, definition.owner
+    ):
+        return call(frame, inherited, arguments, site)
     if name != "__init__" or arguments.values:
         raise UnfollowedError
     return frame.constant(None, site)

@@ -42,22 +42,22 @@ def items_of(frame: Frame, value: Value, site: At) -> list[Value] | None:
 
 
 def required_items(frame: Frame, value: Value, site: At) -> list[Value]:
-    if (found := items_of(frame, value, site)) is None:
+    if (items := items_of(frame, value, site)) is None:
         raise UnfollowedError
-    return found
+    return items
 
 
 def mapping_of(frame: Frame, value: Value, site: At) -> dict[Key, Value]:
     """Return the entries of a dict, or of a list of pairs."""
     if (record := frame.record(value, Shape.DICT)) and not record.others:
         return dict(record.entries)
-    found: dict[Key, Value] = {}
+    mapping: dict[Key, Value] = {}
     for pair in required_items(frame, value, site):
         parts = required_items(frame, pair, site)
         if len(parts) != 2 or (key := frame.key(parts[0])) is None:
             raise UnfollowedError
-        found[key] = parts[1]
-    return found
+        mapping[key] = parts[1]
+    return mapping
 
 
 def builtin(frame: Frame, name: str, arguments: Arguments, site: At) -> Value | None:

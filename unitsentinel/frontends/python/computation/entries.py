@@ -43,9 +43,9 @@ def entry(frame: Frame, record: Record, key: Key, site: At) -> Value:
         source = source.operands[0]
     form = column_form(record)
     if source.operation == "input":
-        found = new_input(frame, (*source.detail, key), form, site)
-        found.is_cell = record.shape is Shape.ROW
-        return found
+        given = new_input(frame, (*source.detail, key), form, site)
+        given.is_cell = record.shape is Shape.ROW
+        return given
     return frame.make.call("[]", (source, frame.constant(key, site)), site)
 
 

@@ -155,26 +155,24 @@ def _relation(frame: Frame, relation: ast.cmpop, left: Value, right: Value, site
     if type(relation) in OPERATIONS:
         return operators.binary(frame, OPERATIONS[type(relation)], left, right, site)
     first, second = frozen(frame, left, site), frozen(frame, right, site)
-    found = None
+    flag = None
     if isinstance(relation, ast.In | ast.NotIn):
         if first.form is Form.SCALAR:
-            found = operators.is_among(frame, first, right, site)
-        found = found or make.call("in", (first, second), site, None, Form.SCALAR, Sort.FLAG)
+            flag = operators.is_among(frame, first, right, site)
+        flag = flag or make.call("in", (first, second), site, None, Form.SCALAR, Sort.FLAG)
     elif first.is_none or second.is_none:
         other = frame.view(right if first.is_none else left)
         is_given = isinstance(other, Record) and other.others is not None
         if isinstance(other, Expr) or is_given:
-            found = logic.is_none(make, second if first.is_none else first, site)
-        found = found or frame.constant(False, site)
+            flag = logic.is_none(make, second if first.is_none else first, site)
+        flag = flag or frame.constant(False, site)
     elif first.operation == second.operation == "member":
-        found = logic.equal(make, first, second, site)
+        flag = logic.equal(make, first, second, site)
     elif first.sort is second.sort is Sort.FLAG:
-        found = make.call("is", (first, second), site, None, Form.SCALAR, Sort.FLAG)
+        flag = make.call("is", (first, second), site, None, Form.SCALAR, Sort.FLAG)
     else:
         raise UnfollowedError
-    return (
-        logic.negated(make, found, site) if isinstance(relation, ast.NotIn | ast.IsNot) else found
-    )
+    return logic.negated(make, flag, site) if isinstance(relation, ast.NotIn | ast.IsNot) else flag
 
 
 def _display(frame: Frame, node: ast.List | ast.Tuple | ast.Set) -> Value:

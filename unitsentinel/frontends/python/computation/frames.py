@@ -134,19 +134,19 @@ class Frame:
         return self.memory.new(Items(shape, tuple(values)))
 
     def record(self, value: Value, *shapes: Shape) -> Record | None:
-        found = self.view(value)
-        return found if isinstance(found, Record) and found.shape in shapes else None
+        content = self.view(value)
+        return content if isinstance(content, Record) and content.shape in shapes else None
 
     def key(self, value: Value) -> Key | None:
         """Return a value that is a known text or whole number."""
-        found = self.view(value)
-        known = found.known.value if isinstance(found, Expr) and found.known else None
+        content = self.view(value)
+        known = content.known.value if isinstance(content, Expr) and content.known else None
         return known if isinstance(known, str) or type(known) is int else None
 
     def keys(self, value: Value) -> list[Key] | None:
         """Return a list of known texts or whole numbers."""
-        found = self.view(value)
-        if not (isinstance(found, Items) and found.shape in (Shape.LIST, Shape.TUPLE)):
+        content = self.view(value)
+        if not (isinstance(content, Items) and content.shape in (Shape.LIST, Shape.TUPLE)):
             return None
-        keys = [it for it in map(self.key, found.values) if it is not None]
-        return keys if len(keys) == len(found.values) else None
+        keys = [it for it in map(self.key, content.values) if it is not None]
+        return keys if len(keys) == len(content.values) else None

@@ -48,14 +48,16 @@ def call_library(frame: Frame, name: str, arguments: Arguments, site: At) -> Val
     if name in (*_REFLECTIVE, "pandas.eval"):
         raise UnfollowedError
     package, _, last = name.rpartition(".")
-    found = None
+    result = None
     if package == "builtins":
-        found = containers.builtin(frame, last, arguments, site)
-        found = found or scalars.builtin(frame, last, arguments, site)
+        result = containers.builtin(frame, last, arguments, site)
+        result = result or scalars.builtin(frame, last, arguments, site)
     elif package in numerics.PACKAGES:
-        found = numerics.function(frame, package, last, arguments, site)
+        result = numerics.function(frame, package, last, arguments, site)
     return (
-        found or _other(frame, name, arguments, site) or _without_rule(frame, name, arguments, site)
+        result
+        or _other(frame, name, arguments, site)
+        or _without_rule(frame, name, arguments, site)
     )
 
 

@@ -36,9 +36,9 @@ class Memory:
 
     def view(self, value: Value | Content) -> Content:
         """Return what a value holds now."""
-        found = self.cells.get(value, value) if isinstance(value, Expr | Ref) else value
-        assert not isinstance(found, Ref)
-        return found
+        content = self.cells.get(value, value) if isinstance(value, Expr | Ref) else value
+        assert not isinstance(content, Ref)
+        return content
 
     def write(self, address: Expr | Ref, content: Content) -> None:
         if self.is_kept(address):
@@ -50,9 +50,9 @@ class Memory:
         return isinstance(value, Ref) and value.is_shared and not self.is_lasting
 
     def variable(self, variables: Variables, name: str) -> Value | None:
-        found = self.cells.get((variables, name))
-        assert found is None or isinstance(found, Value)
-        return found
+        value = self.cells.get((variables, name))
+        assert value is None or isinstance(value, Value)
+        return value
 
     def share(self, first: Member, second: Value | Slot) -> None:
         """Note that a change to one may show in the other."""

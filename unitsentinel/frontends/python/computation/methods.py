@@ -52,20 +52,20 @@ _COLUMNS = (Form.SERIES, Form.ARRAY)
 
 
 def attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
-    content, found = frame.view(holder), None
+    content, value = frame.view(holder), None
     if isinstance(content, Library):
         return library(frame, f"{content.name}.{name}", site)
     if isinstance(content, Scope):
         meaning = member(content, name)
-        found = value_of(frame, meaning, site) if meaning else None
+        value = value_of(frame, meaning, site) if meaning else None
     elif isinstance(content, Function) and content.definition.is_class:
-        found = objects.class_attribute(frame, content.definition, name, None, site)
+        value = objects.class_attribute(frame, content.definition, name, None, site)
     elif isinstance(content, Record) and isinstance(holder, Ref):
-        found = _of_record(frame, holder, content, name, site)
+        value = _of_record(frame, holder, content, name, site)
     elif isinstance(content, Expr):
-        found = _of_expression(frame, holder, content, name, site)
-    if found is not None:
-        return found
+        value = _of_expression(frame, holder, content, name, site)
+    if value is not None:
+        return value
     return sharing(
         frame, frame.make.call(f".{name}", (frozen(frame, content, site),), site), [holder]
     )
@@ -122,8 +122,8 @@ def method(frame: Frame, receiver: Value, name: str, arguments: Arguments, site:
         return _view(frame, method(frame, array, "astype", arguments, site), array) or array
     if "inplace" in arguments.keywords:
         return _in_place(frame, receiver, name, arguments, site)
-    found = _with_rule(frame, receiver, name, arguments, site)
-    return _without_rule(frame, receiver, name, arguments, site) if found is None else found
+    result = _with_rule(frame, receiver, name, arguments, site)
+    return _without_rule(frame, receiver, name, arguments, site) if result is None else result
 
 
 def _note_feed(frame: Frame, name: str, arguments: Arguments) -> None:
@@ -222,22 +222,24 @@ def _of_column(
     make, given = frame.make, arguments.positional
     if value.form is Form.SEQUENCE:
         return None
-    if not arguments.values and (found := _copy(frame, receiver, value, name, site)) is not None:
-        return found
+    if not arguments.values and (result := _copy(frame, receiver, value, name, site)) is not None:
+        return result
     has_one = len(arguments.values) == len(given) == 1
     is_column = value.form is Form.SERIES and value.operation not in times.ACCESSORS
-    if has_one and is_column and (found := _mapped(frame, value, name, given[0], site)):
-        return found
+    if has_one and is_column and (result := _mapped(frame, value, name, given[0], site)):
+        return result
     operands, keywords = frozen_arguments(frame, arguments, site)
-    if not keywords and (found := times.method(make, value, name, operands, site)):
-        return found
+    if not keywords and (result := times.method(make, value, name, operands, site)):
+        return result
     if value.operation in times.ACCESSORS:
         return None
     is_model = value.is_fixed or value.original.operation in ("input", "part")
     if has_one and name in _BY_ROW and is_model and value.form is Form.UNKNOWN:
         return _predicted(frame, value, name, given[0], site)
-    if value.form is not Form.WINDOW and (found := _per_entry(frame, value, name, arguments, site)):
-        return found
+    if value.form is not Form.WINDOW and (
+        result := _per_entry(frame, value, name, arguments, site)
+    ):
+        return result
     return _across_rows(frame, value, name, arguments, site)
 
 
@@ -247,19 +249,19 @@ def _across_rows(
     make = frame.make
     operands, keywords = frozen_arguments(frame, arguments, site)
     if not operands and (
-        found := columns.statistic(make, name, value, keywords, site, is_numpy=False)
+        result := columns.statistic(make, name, value, keywords, site, is_numpy=False)
     ):
-        return found
+        return result
     if value.form is Form.SERIES:
         rows = (
             tables.relabelled(frame, value.rows, arguments, site) if name == "reset_index" else None
         )
         if rows := rows or tables.picked_rows(frame, value, name, arguments, site):
             return make.same(make.over(value, rows, Form.SERIES), site)
-    found = columns.across_rows(make, value, name, columns.options(name, operands, keywords), site)
-    if found:
-        after_call(frame, found, arguments, site)
-    return _view(frame, found, value) if found and found.form is Form.WINDOW else found
+    result = columns.across_rows(make, value, name, columns.options(name, operands, keywords), site)
+    if result:
+        after_call(frame, result, arguments, site)
+    return _view(frame, result, value) if result and result.form is Form.WINDOW else result
 
 
 def _copy(frame: Frame, receiver: Value, value: Expr, name: str, site: At) -> Value | None:
@@ -278,8 +280,8 @@ def _copy(frame: Frame, receiver: Value, value: Expr, name: str, site: At) -> Va
 
 def _mapped(frame: Frame, column: Expr, name: str, given: Value, site: At) -> Value | None:
     if name == "isin":
-        found = is_among(frame, column, given, site)
-        return found if found and not found.known else None
+        flag = is_among(frame, column, given, site)
+        return flag if flag and not flag.known else None
     if name == "pipe":
         return frame.call(
             given, [_view(frame, frame.make.same(column, site), column) or column], site

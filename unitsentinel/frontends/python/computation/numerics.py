@@ -43,8 +43,8 @@ def dtype_name(frame: Frame, value: Value) -> str:
 def function(frame: Frame, package: str, name: str, arguments: Arguments, site: At) -> Value | None:
     if not arguments.positional or f"{package}.{name}" in _OTHER_MEANINGS:
         return None
-    if package == "numpy" and (found := _array(frame, name, arguments, site)) is not None:
-        return found
+    if package == "numpy" and (result := _array(frame, name, arguments, site)) is not None:
+        return result
     given = [as_array(frame, it, site) for it in arguments.positional]
     operands, keywords = frozen_arguments(frame, Arguments(given, arguments.keywords), site)
     if any(it.form is Form.SEQUENCE for it in operands):
@@ -53,13 +53,13 @@ def function(frame: Frame, package: str, name: str, arguments: Arguments, site: 
     if package != "numpy":
         return per_entry(frame, given, rule, site)
     summary = _statistic(frame, name, operands[0], keywords, site) if len(operands) == 1 else None
-    found = summary or per_entry(frame, given, rule, site)
-    if not isinstance(found, Expr) or found.is_fixed:
-        return found
+    result = summary or per_entry(frame, given, rule, site)
+    if not isinstance(result, Expr) or result.is_fixed:
+        return result
     # What numpy gives is one of its own numbers or arrays.
-    is_changed = found.form is Form.SCALAR or name.startswith(("float", "int"))
-    form = Form.BROADCAST if found.is_single else Form.ARRAY
-    return frame.make.same(found, site, form) if is_changed else found
+    is_changed = result.form is Form.SCALAR or name.startswith(("float", "int"))
+    form = Form.BROADCAST if result.is_single else Form.ARRAY
+    return frame.make.same(result, site, form) if is_changed else result
 
 
 def _statistic(
@@ -113,9 +113,9 @@ def _pointwise(
     if (
         len(operands) == 1
         and name.startswith(("float", "int"))
-        and (found := pointwise.cast(make, first, name, site))
+        and (converted := pointwise.cast(make, first, name, site))
     ):
-        return found
+        return converted
     return pointwise.function(make, name, operands, site)
 
 

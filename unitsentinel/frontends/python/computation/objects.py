@@ -175,12 +175,12 @@ def class_attribute(
             )
         return member(frame, kind, value, site)
     if not isinstance(meaning, Definition) or meaning.is_class:
-        found = value_of(frame, meaning, site)
-        is_method = isinstance(found, Function) and not found.definition.is_class and instance
-        if is_method or frame.record(found, Shape.OBJECT):  # It may be a descriptor.
+        stored = value_of(frame, meaning, site)
+        is_method = isinstance(stored, Function) and not stored.definition.is_class and instance
+        if is_method or frame.record(stored, Shape.OBJECT):  # It may be a descriptor.
             whole = frozen(frame, instance or Function(kind), site)
             return frame.make.call(f".{name}", (whole,), site)
-        return found
+        return stored
     bound: tuple[Value, ...] = () if instance is None else (instance,)
     if "builtins.classmethod" in meaning.decorators:
         bound = (Function(kind),)
@@ -207,10 +207,10 @@ def object_attribute(
     default = outline(record.kind).lookup(name) if record.kind else None
     if is_declared and record.others and getattr(default, "value", None) is None:
         return entry(frame, record, name, site)
-    found = class_attribute(frame, record.kind, name, instance, site) if record.kind else None
-    if found is None and record.others:
+    inherited = class_attribute(frame, record.kind, name, instance, site) if record.kind else None
+    if inherited is None and record.others:
         return entry(frame, record, name, site)
-    return found
+    return inherited
 
 
 def dumped(frame: Frame, value: Value, *, is_shared: bool = False) -> Value | None:

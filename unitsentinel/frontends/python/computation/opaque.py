@@ -108,10 +108,10 @@ def captured(frame: Frame, function: Function) -> dict[str, Value]:
 
 
 def _locals_used(frame: Frame, code: Sequence[ast.AST]) -> dict[str, Value]:
-    found = {names[0]: frame.local(names[0]) for names in free_uses(code)}
+    values = {names[0]: frame.local(names[0]) for names in free_uses(code)}
     return {
         name: it
-        for name, it in found.items()
+        for name, it in values.items()
         if it is not None and not (isinstance(it, Function) and it.definition.node in code)
     }
 

@@ -148,8 +148,8 @@ def is_among(frame: Frame, value: Expr, container: Value, site: At) -> Expr | No
         if key is not None and (key in content.entries or not content.others):
             return frame.constant(key in content.entries, site)
         if key is not None and content.shape is Shape.DICT:
-            found = frozen(frame, entry(frame, content, key, site), site)
-            is_absent = make.new("absent", (found,), site, (), Form.SCALAR, Sort.FLAG)
+            stored = frozen(frame, entry(frame, content, key, site), site)
+            is_absent = make.new("absent", (stored,), site, (), Form.SCALAR, Sort.FLAG)
             return logic.negated(make, is_absent, site)
         if content.others:
             return None

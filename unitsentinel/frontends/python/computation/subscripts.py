@@ -111,17 +111,17 @@ def _frozen_axes(frame: Frame, target: Subscript) -> list[Expr]:
 
 def read(frame: Frame, target: Subscript) -> Value:
     content, site = frame.view(target.holder), target.site
-    found: Value | None = None
+    picked: Value | None = None
     if isinstance(content, Record) and content.kind and outline(content.kind).is_tuple:
         content = Items(Shape.TUPLE, tuple(content.entries.values()))
     if isinstance(content, Items) and len(target.axes) == 1:
-        found = _item(frame, content, target.axes[0])
+        picked = _item(frame, content, target.axes[0])
     elif isinstance(content, Record) and isinstance(target.holder, Ref):
-        found = _of_record(frame, target.holder, content, target)
+        picked = _of_record(frame, target.holder, content, target)
     elif isinstance(content, Expr):
-        found = _of_column(frame, content, target)
-    if found is not None:
-        return found
+        picked = _of_column(frame, content, target)
+    if picked is not None:
+        return picked
     whole = frozen(frame, content, site)
     result = frame.make.call(f"{target.indexer}[]", (whole, *_frozen_axes(frame, target)), site)
     if whole.sort is Sort.NUMBER and whole.form is not Form.SEQUENCE:
@@ -231,8 +231,8 @@ def _of_column(frame: Frame, column: Expr, target: Subscript) -> Value | None:
     (axis, *more), site = target.axes, target.site
     key = _key(frame, axis)
     if column.operation == "input" and isinstance(key, str) and not (more or target.indexer):
-        found = entries.new_input(frame, (*column.detail, key), Form.UNKNOWN, site)
-        return sharing(frame, found, [target.holder])
+        given = entries.new_input(frame, (*column.detail, key), Form.UNKNOWN, site)
+        return sharing(frame, given, [target.holder])
     if more or column.form not in _COLUMNS:
         return None
     if _is_only_row(frame, axis, column.rows):

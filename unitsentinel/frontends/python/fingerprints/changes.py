@@ -55,25 +55,25 @@ class Changes:
     @functools.cached_property
     def binders(self) -> dict[str, list[ast.stmt]]:
         """The statements that bind each name, or that declare it `global`."""
-        found = defaultdict[str, list[ast.stmt]](list)
+        by_name = defaultdict[str, list[ast.stmt]](list)
         for statement in self.statements:
             names = {*statement.names} if isinstance(statement, Unseen) else bound_in([statement])
             for name in names | _declared_global(statement):
-                found[name].append(statement)
-        return found
+                by_name[name].append(statement)
+        return by_name
 
     @functools.cached_property
     def users(self) -> dict[str, list[ast.stmt]]:
-        found = defaultdict[str, list[ast.stmt]](list)
+        by_name = defaultdict[str, list[ast.stmt]](list)
         for statement in self.statements:
             for name in {it[0] for it in self.uses(statement)}:
-                found[name].append(statement)
-        return found
+                by_name[name].append(statement)
+        return by_name
 
     @functools.cached_property
     def setters(self) -> dict[str, list[ast.stmt]]:
         """By attribute: the statements that set or change it on something that is imported."""
-        found = defaultdict[str, list[ast.stmt]](list)
+        by_attribute = defaultdict[str, list[ast.stmt]](list)
         for statement in self.statements:
             nodes = (it for it in walk([statement]) if not isinstance(it, ast.Name | ast.BinOp))
             targets = (it for node in nodes for it, _ in self._targets(node))
@@ -81,17 +81,17 @@ class Changes:
                 binders = self.binders.get(names[0], ()) if names else ()
                 if any(isinstance(it, ast.Import | ast.ImportFrom) for it in binders):
                     for attribute in names[1:]:
-                        found[attribute].append(statement)
-        return found
+                        by_attribute[attribute].append(statement)
+        return by_attribute
 
     def writers(self, name: str) -> list[ast.stmt]:
         """Return those that may change what a global holds, other than by a top-level binding."""
-        found = [it for it in self.binders.get(name, ()) if name in _declared_global(it)]
+        writers = [it for it in self.binders.get(name, ()) if name in _declared_global(it)]
         if not self._is_immutable(name):
             users = (it for alias in self._aliases(name) for it in self.users.get(alias, ()))
-            found += [it for it in users if name in self.changed_by(it)]
-            found += [it for it in self.statements if name in getattr(it, "touched", ())]
-        return found
+            writers += [it for it in users if name in self.changed_by(it)]
+            writers += [it for it in self.statements if name in getattr(it, "touched", ())]
+        return writers
 
     def names_for(self, variable: Meaning | None) -> list[str]:
         """Return the names under which the module imports a global of another."""
@@ -115,18 +115,18 @@ class Changes:
 
     def _aliases(self, name: str) -> list[str]:
         """Return the globals and functions through which a global's object may be reached."""
-        found = [name]
-        for known in found:
-            found += [it for it in self._givers.get(known, ()) if it not in found]
-        return found
+        aliases = [name]
+        for known in aliases:
+            aliases += [it for it in self._givers.get(known, ()) if it not in aliases]
+        return aliases
 
     @functools.cached_property
     def _givers(self) -> dict[str, list[str]]:
-        found = defaultdict[str, list[str]](list)
+        givers = defaultdict[str, list[str]](list)
         for name, links in self._global_links.items():
             for link in links:
-                found[link.name].append(name)
-        return found
+                givers[link.name].append(name)
+        return givers
 
     @functools.cached_property
     def _global_links(self) -> dict[str, list[_Link]]:
@@ -220,7 +220,7 @@ def _path(node: ast.expr) -> Sequence[str]:
 
 def _links_in(code: Iterable[ast.AST]) -> defaultdict[str, list[_Link]]:
     """Return, for each variable that the code gives a value, where that may come from."""
-    found = defaultdict[str, list[_Link]](list)
+    by_name = defaultdict[str, list[_Link]](list)
     for node in walk(code):
         pairs: list[tuple[ast.expr, list[_Link]]] = []
         if isinstance(node, ast.Assign):
@@ -233,8 +233,8 @@ def _links_in(code: Iterable[ast.AST]) -> defaultdict[str, list[_Link]]:
             is_stored = isinstance(target, ast.Attribute | ast.Subscript)
             given = links if isinstance(target, ast.Name) else _parts(links)
             for it in _links(target):
-                found[it.name] += _holders(links) if is_stored else given
-    return found
+                by_name[it.name] += _holders(links) if is_stored else given
+    return by_name
 
 
 def _parts(links: Iterable[_Link]) -> list[_Link]:

@@ -23,22 +23,22 @@ class Program:
 
     @functools.cached_property
     def modules(self) -> list[Scope]:
-        found = {self._start: None}
-        pending = [self._start]
-        for module in pending:
-            pending += [it for it in dict.fromkeys(_imported_by(module)) if it not in found]
-            found |= dict.fromkeys(pending)
-        return pending
+        modules, seen = [self._start], {self._start}
+        for module in modules:
+            fresh = [it for it in dict.fromkeys(_imported_by(module)) if it not in seen]
+            modules += fresh
+            seen.update(fresh)
+        return modules
 
     def writers(self, module: Scope, name: str) -> list[Statement]:
         """Return the statements that may change a global, and those that call them."""
         if (module, name) not in self._writers:
-            found = dict.fromkeys(self._direct_writers(module, name))
-            pending = [*found]
+            seen = dict.fromkeys(self._direct_writers(module, name))
+            pending = [*seen]
             for _, statement in pending:
                 callers = self._mentions.get(getattr(statement, "name", ""), ())
-                pending += [it for it in callers if it not in found]
-                found |= dict.fromkeys(callers)
+                pending += [it for it in callers if it not in seen]
+                seen |= dict.fromkeys(callers)
             self._writers[module, name] = pending
         return self._writers[module, name]
 
@@ -61,7 +61,7 @@ class Program:
     @functools.cached_property
     def _mentions(self) -> dict[str, list[Statement]]:
         """By a name: the statements that use it, under any alias or as an attribute."""
-        found = defaultdict[str, list[Statement]](list)
+        by_word = defaultdict[str, list[Statement]](list)
         for module in self.modules:
             changes = changes_of(module)
             imports = (it for it in changes.statements if isinstance(it, ast.ImportFrom))
@@ -69,18 +69,18 @@ class Program:
             for statement in changes.statements:
                 words = {word for names in changes.uses(statement) for word in names}
                 for word in words | {aliases[it] for it in words if it in aliases}:
-                    found[word].append((module, statement))
-        return found
+                    by_word[word].append((module, statement))
+        return by_word
 
     @functools.cached_property
     def _changing_methods(self) -> set[str]:
         """The names of the project's methods that change their object or their class."""
-        found = set[str]()
+        names = set[str]()
         for changes in map(changes_of, self.modules):
             classes = (it for it in changes.statements if isinstance(it, ast.ClassDef))
             methods = (it for kind in classes for it in kind.body if isinstance(it, DEFS))
-            found |= {it.name for it in methods if changes.changed_attributes(it)}
-        return found.difference(_CONSTRUCTORS)
+            names |= {it.name for it in methods if changes.changed_attributes(it)}
+        return names.difference(_CONSTRUCTORS)
 
     @functools.cached_property
     def library_settings(self) -> list[Statement]:
@@ -95,7 +95,7 @@ class Program:
 
 def _imported_by(module: Scope) -> Iterator[Scope]:
     """Yield the modules that one imports anywhere, and the packages around them and around it."""
-    found = [module.imports.module("", 1)]
+    imported = [module.imports.module("", 1)]
     for node, _ in statements(changes_of(module).statements, deep=True):
         names, level = (
             [it.name for it in getattr(node, "names", ()) if isinstance(it, ast.alias)],
@@ -104,10 +104,10 @@ def _imported_by(module: Scope) -> Iterator[Scope]:
         if isinstance(node, ast.ImportFrom):
             names, level = [f"{node.module or ''}.{it}".lstrip(".") for it in names], node.level
         for parts in (it.split(".") for it in names):
-            found += [
+            imported += [
                 module.imports.module(".".join(parts[: at + 1]), level) for at in range(len(parts))
             ]
-    return (it for it in found if isinstance(it, Scope))
+    return (it for it in imported if isinstance(it, Scope))
 
 
 def _sets_library_state(module: Scope, statement: ast.stmt) -> bool:

@@ -19,14 +19,14 @@ _QUERIED = re.compile(r"@([^\W\d]\w*)")
 
 def children(node: ast.AST) -> list[ast.AST]:
     """Return the nodes in a node, last first. Operators and the like are left out, for speed."""
-    found: list[ast.AST] = []
+    nodes: list[ast.AST] = []
     for field in () if isinstance(node, ast.Constant) else _child_fields(node._fields):
         value = getattr(node, field, None)
         if isinstance(value, ast.AST):
-            found.append(value)
+            nodes.append(value)
         elif isinstance(value, list):
-            found += [it for it in reversed(value) if isinstance(it, ast.AST)]
-    return found
+            nodes += [it for it in reversed(value) if isinstance(it, ast.AST)]
+    return nodes
 
 
 @functools.cache

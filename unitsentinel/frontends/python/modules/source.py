@@ -19,7 +19,7 @@ from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.spans import Place
 from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.diagnostics.codes import REGISTRY
-from unitsentinel.diagnostics.directives import Directive, directives_in
+from unitsentinel.diagnostics.directives import Directive, codes_by_line, directives_in
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
 from unitsentinel.diagnostics.reasons import Reason
@@ -97,11 +97,16 @@ class Source:
         """The lines on which statements start, in order."""
         return sorted({getattr(it, "lineno", 0) for it, _ in statements(self.tree.body, deep=True)})
 
+    @functools.cached_property
+    def _ignored(self) -> dict[int, set[str]]:
+        return codes_by_line(self.directives)
+
     def ignored(self, line: int, end_line: int) -> tuple[str, ...]:
         """Return the codes that comments silence for code that spans these lines."""
-        return tuple(
-            code for it in self.directives if it.covers(line, end_line) for code in it.codes
-        )
+        if not (ignored := self._ignored):
+            return ()
+        lines = range(line, end_line + 1)
+        return tuple(sorted({code for it in lines for code in ignored.get(it, ())}))
 
     @functools.cached_property
     def trusted(self) -> dict[ast.AST, set[int]]:
