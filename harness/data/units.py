@@ -10,7 +10,6 @@ from typing import Any
 from harness.errors import HarnessError
 from harness.fixed.exact import Line, root
 from unitsentinel.base.errors import UnitSentinelError
-from unitsentinel.proof.result import unit_parts
 from unitsentinel.units.catalog import VERSIONS
 from unitsentinel.units.conversion import convert_value
 from unitsentinel.units.dimension import DIMENSIONLESS
@@ -18,7 +17,7 @@ from unitsentinel.units.printing import si_text
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.scale import PI, UNSCALED, Scale
 from unitsentinel.units.settings import project_registry
-from unitsentinel.units.unit import Kind, Unit
+from unitsentinel.units.unit import Kind, Unit, unit_parts
 
 PLAIN = Unit(DIMENSIONLESS, UNSCALED, Fraction(0), Kind.LINEAR, "1")
 PLACES = 50

@@ -15,10 +15,10 @@ from harness.fixed.exact import Line
 from unitsentinel.base.budgets import MAX_LIMIT, Limits
 from unitsentinel.graph.model import Graph, encode_graph
 from unitsentinel.graph.parts import Node, Value
-from unitsentinel.proof.result import unit_parts
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.units.printing import si_text
 from unitsentinel.units.registry import Registry
+from unitsentinel.units.unit import unit_parts
 
 SCHEMA = "harness.claim/v1"
 

@@ -83,7 +83,9 @@ def _canonical(data, *, sealed=False):
     with contextlib.suppress(ValueError, RecursionError):
         document = json.loads(data)
         if sealed and isinstance(document, dict):
-            document["result_sha256"] = result_digest(document)
+            document["result_sha256"] = result_digest(
+                {key: canonical.dumps(it) for key, it in document.items()}
+            )
         return canonical.dumps(document)
     return data
 

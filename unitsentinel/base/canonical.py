@@ -5,7 +5,7 @@ import itertools
 import json
 import operator
 import re
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from types import NoneType
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
@@ -48,7 +48,7 @@ def printed(record: object) -> bytes:
     return dumps(record, "backslashreplace")
 
 
-def join(written: dict[str, bytes]) -> bytes:
+def join(written: Mapping[str, bytes]) -> bytes:
     """Return the canonical object whose fields have these canonical bytes."""
     parts = [
         part for key in sorted(written) for part in (b",", quoted(key).encode(), b":", written[key])

@@ -1,8 +1,11 @@
-"""Keeping Python's cycle collector out of work on large graphs."""
+"""Work on large inputs: keeping Python's cycle collector out of it, and running out of memory."""
 
 import contextlib
 import gc
+import traceback
 from collections.abc import Iterator
+
+TOO_LARGE = "too large to read in the memory that this process may use"
 
 
 @contextlib.contextmanager
@@ -26,3 +29,14 @@ def collector_slowed() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
+
+
+@contextlib.contextmanager
+def refused_without_memory(error: type[Exception]) -> Iterator[None]:
+    """Raise `error` in place of a MemoryError, for input that is within its limits."""
+    try:
+        yield
+    except MemoryError as cause:
+        # The frames hold what was read, and the caller needs that memory to report the error.
+        traceback.clear_frames(cause.__traceback__)
+        raise error(TOO_LARGE) from None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from unitsentinel.base.errors import quote
+from unitsentinel.base.memory import TOO_LARGE
 
 MAX_DEPTH = 32
 MAX_DIGITS = 18
@@ -76,7 +77,7 @@ def loads(
         cause = f"not {error.encoding.upper()} text; save the file as UTF-8"
         raise _error_at(before, len(before), cause) from None
     except MemoryError:
-        raise DocumentError("too large to read in the memory that this process may use") from None
+        raise DocumentError(TOO_LARGE) from None
 
 
 def check_length(data: bytes, max_bytes: int | None) -> None:

@@ -14,7 +14,7 @@ from unitsentinel.base.canonical import (
 )
 from unitsentinel.base.errors import GraphError, quote
 from unitsentinel.base.files import read_file
-from unitsentinel.base.memory import collector_paused
+from unitsentinel.base.memory import collector_paused, refused_without_memory
 from unitsentinel.base.strict_json import DocumentError, check_length, loads
 from unitsentinel.graph.model import (
     MAX_BYTES,
@@ -60,6 +60,7 @@ def read_graph(path: Path, registry: Registry, *, canonical: bool) -> Graph:
 
 
 @collector_paused()
+@refused_without_memory(GraphError)
 def _decode(data: bytes, registry: Registry, *, canonical: bool) -> Graph:
     try:
         check_length(data, MAX_BYTES)

@@ -84,11 +84,12 @@ class Graph:
 
     @functools.cached_property
     def _units(self) -> Mapping[str, Unit]:
+        spellings = list(_spellings(self))
+        if len({text for _, _, text in spellings}) > MAX_SPELLINGS:
+            raise GraphError(f"more than {MAX_SPELLINGS:,} different units")
         units: dict[str, Unit] = {}
-        for what, owner, text in _spellings(self):
+        for what, owner, text in spellings:
             if text not in units:
-                if len(units) == MAX_SPELLINGS:
-                    raise GraphError(f"more than {MAX_SPELLINGS:,} different units")
                 try:
                     units[text] = self.registry.by_id(text) or self.registry.unit(text)
                 except UnitError as error:

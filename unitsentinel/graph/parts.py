@@ -140,8 +140,8 @@ def _node_fault(node: Node) -> str | None:
         return f"unknown operation {quote(node.operation)}; there are {', '.join(OPERATIONS)}"
     fewest, most = operation.fewest, operation.most
     if not fewest <= len(node.inputs) <= most:
-        limit = "" if fewest == most else " or more" if most == MANY else f" or {most}"
-        return f"{node.operation} takes {fewest}{limit} input(s), not {len(node.inputs)}"
+        limit = "" if fewest == most else f" to {most:,}" if most == MANY else f" or {most}"
+        return f"{node.operation} takes {fewest}{limit} input(s), not {len(node.inputs):,}"
     if operation.attribute is None:
         return f"{node.operation} takes no attributes" if node.attributes else None
     if len(node.attributes) != 1 or node.attributes[0][0] != operation.attribute:

@@ -4,16 +4,15 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import attrs
 
 from unitsentinel.base import canonical
-from unitsentinel.base.canonical import TEXT, Columns, columns, expect, fields, quoted, texts
-from unitsentinel.base.errors import CertificateError, quote
+from unitsentinel.base.canonical import quoted
+from unitsentinel.base.errors import CertificateError
 from unitsentinel.base.files import write_new_file
+from unitsentinel.base.json_types import JsonObject
 from unitsentinel.base.memory import collector_paused
-from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.base.version import __version__
 from unitsentinel.graph.model import Graph, encode_graph
 from unitsentinel.graph.operations import GIVEN
@@ -21,30 +20,10 @@ from unitsentinel.proof.result import Result
 from unitsentinel.units.unit import Unit
 
 SCHEMA = "unitsentinel.certificate/v3"
-_ADDED = {
-    "unitsentinel.certificate/v1": (),
-    "unitsentinel.certificate/v2": ("ignored",),
-    SCHEMA: ("ignored", "document", "source"),
-}
-"""The fields that each version has besides those of the first."""
 MAX_BYTES = 256 * 2**20
 TOOLCHAIN = {"solver": "exact-elimination/1", "verifier": __version__}
 
-_FIXED = {"authentication": "not-provided", "status": "verified"}
-_SECTIONS: dict[str, dict[str, type]] = {
-    "graph": {"graph_id": str, "schema": str, "sha256": str},
-    "registry": {"sha256": str, "version": str},
-    "toolchain": {"solver": str, "verifier": str},
-    "limits": {"max_work": int, "timeout_ms": int},
-}
-_LISTS: dict[str, Columns] = {
-    "assumptions": {"code": TEXT, "subject": TEXT},
-    "contracts": {
-        **dict.fromkeys(("value_id", "unit", "scale", "offset", "kind"), TEXT),
-        "dimension": [str],
-    },
-}
-_ROOT = frozenset({"schema", *_FIXED, *_SECTIONS, *_LISTS, "constraints", "result_sha256"})
+FIXED = {"authentication": "not-provided", "status": "verified"}
 _UNCONSTRAINED = ("constant", *GIVEN)
 
 
@@ -62,7 +41,7 @@ class Certificate:
         """The digest to pin when replaying."""
         return canonical.sha256(self.data)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> JsonObject:
         return dict(json.loads(self.data))
 
     def write(self, path: str | os.PathLike[str]) -> None:
@@ -80,7 +59,7 @@ def issue(result: Result) -> Certificate:
             raise CertificateError(f"no certificate for a result with a warning: {warning}")
     registry = result.graph.registry
     claims = {
-        **_FIXED,
+        **FIXED,
         "schema": SCHEMA,
         "document": encode_graph(result.graph),
         "source": result.source_digest and {"sha256": result.source_digest()},
@@ -91,22 +70,22 @@ def issue(result: Result) -> Certificate:
         "limits": attrs.asdict(result.limits),
         "contracts": _written_contracts(result.units),
         "constraints": written_constraints(result.graph),
-        "assumptions": assumption_claims(result),
+        "assumptions": written_assumptions(result),
     }
     if result.graph.origin:
         claims["model"] = result.graph.origin.digests()
     written = {
-        key: it if isinstance(it, bytes) else canonical.dumps(it) for key, it in claims.items()
+        key: claim if isinstance(claim, bytes) else canonical.dumps(claim)
+        for key, claim in claims.items()
     }
-    digest = canonical.dumps(canonical.sha256(canonical.join(written)))
-    data = canonical.join(written | {"result_sha256": digest})
+    data = canonical.join(written | {"result_sha256": canonical.dumps(result_digest(written))})
     if len(data) > MAX_BYTES:
         raise CertificateError(f"the certificate would be over the limit of {MAX_BYTES:,} bytes")
     return Certificate(data)
 
 
 def _written_contracts(units: Mapping[str, Unit]) -> bytes:
-    """The canonical list of contracts. The value's id sorts last, so each unit is written once."""
+    """Return the list of contracts. The value's id sorts last, so each unit is written once."""
     starts: dict[str, str] = {}
     contracts = []
     for value_id, unit in units.items():
@@ -137,53 +116,11 @@ def written_constraints(graph: Graph) -> bytes:
     return canonical.listed(ids)
 
 
-def assumption_claims(result: Result) -> list[dict[str, str]]:
-    return [{"code": note.code, "subject": note.subject} for note in result.assumptions]
+def written_assumptions(result: Result) -> bytes:
+    return canonical.dumps([{"code": it.code, "subject": it.subject} for it in result.assumptions])
 
 
-def result_digest(claims: dict[str, Any]) -> str:
-    """What `result_sha256` must be: the digest of the certificate without that field."""
-    return canonical.sha256(
-        canonical.dumps({key: claim for key, claim in claims.items() if key != "result_sha256"})
-    )
-
-
-def decode_claims(data: bytes) -> dict[str, Any]:
-    """Read a certificate's canonical bytes. This checks their form, and not their truth."""
-    try:
-        claims = _claims(loads(data, MAX_BYTES))
-        canonical.require_canonical(data, canonical.dumps(claims))
-    except DocumentError as error:
-        raise CertificateError(str(error)) from None
-    except UnicodeEncodeError:
-        raise CertificateError("it holds half of a surrogate pair, which is not text") from None
-    return claims
-
-
-def _claims(document: object) -> dict[str, Any]:
-    root = expect(document, dict, "top level")
-    if expect(root.get("schema"), str, "schema") not in _ADDED:
-        raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(root['schema'])}")
-    for key, wanted in _FIXED.items():
-        if expect(root.get(key), str, key) != wanted:
-            raise DocumentError(f"{key}: expected {wanted!r}, found {quote(root[key])}")
-    fields(root, {*_ROOT, *_ADDED[root["schema"]], *(root.keys() & {"model"})}, "top level")
-    if root.get("source") is not None:
-        expect(fields(root["source"], {"sha256"}, "source")["sha256"], str, "source.sha256")
-    if "ignored" in root:
-        columns(
-            expect(root["ignored"], list, "ignored"), {"code": TEXT, "message": TEXT}, "ignored"
-        )
-    if "model" in root:
-        model = fields(root["model"], {"sha256", "external_data"}, "model")
-        expect(model["sha256"], str, "model.sha256")
-        files = expect(model["external_data"], list, "model.external_data")
-        columns(files, {"location": TEXT, "sha256": TEXT}, "model.external_data")
-    for key, types in _SECTIONS.items():
-        for name, content in fields(root[key], types.keys(), key).items():
-            expect(content, types[name], f"{key}.{name}")
-    for key, spec in _LISTS.items():
-        columns(expect(root[key], list, key), spec, key)
-    texts(root["constraints"], "constraints")
-    expect(root["result_sha256"], str, "result_sha256")
-    return root
+def result_digest(written: Mapping[str, bytes]) -> str:
+    """Return the digest of a certificate with these fields, less its `result_sha256`."""
+    others = {key: claim for key, claim in written.items() if key != "result_sha256"}
+    return canonical.sha256(canonical.join(others))

@@ -1,14 +1,15 @@
 """Checks claimed units against a graph, one node at a time.
 
 This is the second opinion on every `verified`. It solves nothing, and it uses neither the solver,
-the table of operations nor the arithmetic of scales, so that one mistake cannot pass both.
+the table of operations nor the arithmetic of scales, so that one mistake cannot pass both. It does
+share the readers that give a unit's text and a factor their meaning.
 """
 
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.units.factoring import read_scale
@@ -16,8 +17,8 @@ from unitsentinel.units.unit import Kind, Unit
 
 _LINEAR, _ABSOLUTE = Kind.LINEAR, Kind.ABSOLUTE
 
-Check: TypeAlias = Callable[[Sequence[Unit], Unit, Any], bool]
-"""Takes the operands' units, the result's, and the attribute (for a conversion, its unit)."""
+Check: TypeAlias = Callable[[Sequence[Unit], Unit, Sequence[str]], bool]
+"""A check takes the operands' units, the result's, and the text or texts of the attribute."""
 
 
 def recheck(graph: Graph, units: Mapping[str, Unit]) -> str | None:
@@ -42,11 +43,15 @@ def recheck(graph: Graph, units: Mapping[str, Unit]) -> str | None:
     for node_id, operation, inputs, output, attributes in graph.nodes:
         case = (operation, attributes, number[output], *map(number_of, inputs))
         if case not in passed:
-            attribute = attributes[0][1] if attributes else None
-            argument = spelled[str(attribute)] if operation == "convert" else attribute
-            check = _CHECKS.get(operation)
-            if not (check and check([units[name] for name in inputs], units[output], argument)):
-                return f"node `{node_id}` does not give {units[output]}"
+            content = attributes[0][1] if attributes else ()
+            texts = (content,) if isinstance(content, str) else content
+            operands, result = [units[name] for name in inputs], units[output]
+            if operation == "convert":
+                holds = _converts(operands, result, spelled[texts[0]])
+            else:
+                holds = operation in _CHECKS and _CHECKS[operation](operands, result, texts)
+            if not holds:
+                return f"node `{node_id}` does not give {result}"
             passed.add(case)
     return None
 
@@ -141,8 +146,8 @@ def _multiplies(
     return not any(balance.values())
 
 
-def _rescales(operands: Sequence[Unit], result: Unit, factor: str) -> bool:
-    (source,) = operands
+def _rescales(operands: Sequence[Unit], result: Unit, texts: Sequence[str]) -> bool:
+    (source,), (factor,) = operands, texts
     balance = Counter(dict(result.scale.powers))
     balance.update(dict(read_scale(factor).powers))
     balance.subtract(dict(source.scale.powers))
@@ -150,15 +155,15 @@ def _rescales(operands: Sequence[Unit], result: Unit, factor: str) -> bool:
     return rest[0] == rest[1] and not any(balance.values())
 
 
-def _shifts(operands: Sequence[Unit], result: Unit, added: str) -> bool:
-    (source,) = operands
+def _shifts(operands: Sequence[Unit], result: Unit, texts: Sequence[str]) -> bool:
+    (source,), (added,) = operands, texts
     degree = math.prod(Fraction(base) ** int(power) for base, power in result.scale.powers)
     moved = source.offset == result.offset + degree * Fraction(added)
     return moved and _are_alike(source, result) and _is_absolute(source) and _is_absolute(result)
 
 
-def _raises(operands: Sequence[Unit], result: Unit, exponent: str) -> bool:
-    power, _, root = exponent.partition("/")
+def _raises(operands: Sequence[Unit], result: Unit, texts: Sequence[str]) -> bool:
+    power, _, root = texts[0].partition("/")
     return _multiplies(operands, result, [int(power)], int(root or 1))
 
 
@@ -173,7 +178,6 @@ _CHECKS: dict[str, Check] = {
     "compare": _compares,
     "select": _selects,
     "sum": _totals,
-    "convert": _converts,
     "add": lambda operands, result, _: _adds(operands, result, (1, 1)),
     "subtract": lambda operands, result, _: _adds(operands, result, (1, -1)),
     "weighted-sum": _adds,

@@ -2,27 +2,29 @@
 
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 
 from unitsentinel.base.budgets import Limits, UndecidedError
-from unitsentinel.base.canonical import dumps, is_digest, sha256
+from unitsentinel.base.canonical import is_digest, sha256
 from unitsentinel.base.errors import CertificateError, GraphError, UnitError, quote
 from unitsentinel.base.files import read_file
-from unitsentinel.base.memory import collector_paused
+from unitsentinel.base.json_types import JsonObject
+from unitsentinel.base.memory import collector_paused, refused_without_memory
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.graph.codec import decode_graph
 from unitsentinel.graph.model import Graph
 from unitsentinel.proof import certificate as certificates
 from unitsentinel.proof.certificate import Certificate
+from unitsentinel.proof.claims import Claims, StatedUnit, decode_claims
 from unitsentinel.proof.recheck import recheck
-from unitsentinel.proof.result import Result, unit_parts
+from unitsentinel.proof.result import Result
 from unitsentinel.proof.verifier import verify_graph
 from unitsentinel.units.registry import Registry
-from unitsentinel.units.unit import Unit
+from unitsentinel.units.unit import Unit, unit_parts
 
 SCHEMA = "unitsentinel.replay/v1"
 WRONG_PIN = "certificate-digest"
@@ -44,8 +46,8 @@ class Replay:
     def __repr__(self) -> str:
         return f"{self.status}: {self.message}"
 
-    def to_dict(self) -> dict[str, Any]:
-        """The record that `--json` prints."""
+    def to_dict(self) -> JsonObject:
+        """Return the record that `--json` prints."""
         return {"schema": SCHEMA, "authentication": "not-provided", **attrs.asdict(self)}
 
 
@@ -54,6 +56,7 @@ class _MismatchError(Exception):
 
 
 @collector_paused()
+@refused_without_memory(CertificateError)
 def replay_graph(
     certificate: object,
     load: Callable[[Registry], Graph | Result] | None,
@@ -75,7 +78,7 @@ def replay_graph(
         if expect_sha256 is not None:
             _require(WRONG_PIN, f"the digest of {name}", digest, expect_sha256.lower(), "the pin")
         claims = _decode(name, data)
-        registry = registry.as_recorded(claims["registry"]["sha256"])
+        registry = registry.as_recorded(str(claims.registry["sha256"]))
         _check_issue(claims, registry)
         given = load(registry) if load else None
         loaded = _graph_to_check(name, claims, given, registry)
@@ -89,14 +92,14 @@ def replay_graph(
             status="unknown", reason=error.reason, message=str(error), certificate_sha256=digest
         )
     message = f"a fresh verification of {loaded.graph_id} gives the certified contracts"
-    if ignored := dict.fromkeys(warning["code"] for warning in claims.get("ignored", ())):
+    if ignored := dict.fromkeys(claims.ignored_codes):
         message += f"; its source ignored {', '.join(map(quote, ignored))}"
-    if given is None and (claims["source"] or "model" in claims):
-        kind = "source" if claims["source"] else "model"
+    if given is None and (claims.source_sha256 is not None or claims.model):
+        kind = "source" if claims.source_sha256 is not None else "model"
         message += f"; its {kind} was not given, so it is not checked"
-    elif isinstance(given, Graph) and claims.get("source"):
+    elif isinstance(given, Graph) and claims.source_sha256 is not None:
         message += "; only its graph was given, so its source is not checked"
-    elif isinstance(given, Result) and not claims.get("source"):
+    elif isinstance(given, Result) and claims.source_sha256 is None:
         message += "; it pins only the graph, so issue it again to notice every edit"
     return Replay(status="reproduced", reason=None, message=message, certificate_sha256=digest)
 
@@ -112,46 +115,48 @@ def _read(certificate: object) -> tuple[str, bytes]:
     return _UNNAMED, data
 
 
-def _decode(name: str, data: bytes) -> dict[str, Any]:
+def _decode(name: str, data: bytes) -> Claims:
     try:
-        return certificates.decode_claims(data)
+        return decode_claims(data)
     except CertificateError as error:
         raise CertificateError(f"{name}: {error}") from None
 
 
 def _require(
-    reason: str, what: str, found: object, claimed: object, source: str = "the certificate"
+    reason: str, what: str, actual: object, claimed: object, source: str = "the certificate"
 ) -> None:
-    if found != claimed:
-        raise _MismatchError(reason, f"{what} is {quote(found)}, but {source} has {quote(claimed)}")
+    if actual != claimed:
+        raise _MismatchError(
+            reason, f"{what} is {quote(actual)}, but {source} has {quote(claimed)}"
+        )
 
 
-def _check_issue(claims: dict[str, Any], registry: Registry) -> None:
-    digest = certificates.result_digest(claims)
-    _require("result-digest", "the digest of the claims", digest, claims["result_sha256"])
+def _check_issue(claims: Claims, registry: Registry) -> None:
+    digest = claims.digest()
+    _require("result-digest", "the digest of the claims", digest, claims.result_sha256)
     what = "the fingerprint of the registry, with your own units,"
-    _require("registry", what, registry.sha256, claims["registry"]["sha256"])
-    _require("registry", "the registry version", registry.version, claims["registry"]["version"])
+    _require("registry", what, registry.sha256, claims.registry["sha256"])
+    _require("registry", "the registry version", registry.version, claims.registry["version"])
 
 
 def _graph_to_check(
-    name: str, claims: dict[str, Any], given: Graph | Result | None, registry: Registry
+    name: str, claims: Claims, given: Graph | Result | None, registry: Registry
 ) -> Graph:
     """Return the graph whose contracts are claimed, if what was given is its source."""
     if isinstance(given, Graph):
-        if "model" in claims:
-            _check_model(claims["model"], given)
+        if claims.model:
+            _check_model(claims.model, given)
         return given
     if given is not None:
         _check_source(name, claims, given)
-        if given.graph.sha256 == claims["graph"]["sha256"]:
+        if given.graph.sha256 == claims.graph["sha256"]:
             return given.graph
-    if "document" not in claims:
+    if "document" not in claims.written:
         raise CertificateError(
             f"{name}: it does not carry its graph, so give its source or its graph"
         )
     try:
-        carried = decode_graph(dumps(claims["document"]), registry=registry)
+        carried = decode_graph(claims.written["document"], registry=registry)
     except GraphError as error:
         raise CertificateError(f"{name}: document: {error}") from None
     if given is not None:
@@ -159,16 +164,16 @@ def _graph_to_check(
     return carried
 
 
-def _check_source(name: str, claims: dict[str, Any], fresh: Result) -> None:
-    if "model" in claims:
-        _check_model(claims["model"], fresh.graph)
+def _check_source(name: str, claims: Claims, fresh: Result) -> None:
+    if claims.model:
+        _check_model(claims.model, fresh.graph)
     function = f"{fresh.place.path}:{fresh.graph.graph_id}" if fresh.place else "SOURCE"
     target = "PATH" if name == _UNNAMED else name
     command = shlex.join(["unitsentinel", "verify", function, "--certificate", target])
     again = f"to issue it again, remove it and run `{command}`"
-    reason = "source" if fresh.graph.sha256 == claims["graph"]["sha256"] else "graph"
-    if claims.get("source") and fresh.source_digest:
-        if fresh.source_digest() != claims["source"]["sha256"]:
+    reason = "source" if fresh.graph.sha256 == claims.graph["sha256"] else "graph"
+    if claims.source_sha256 is not None and fresh.source_digest:
+        if fresh.source_digest() != claims.source_sha256:
             change = "or something that it uses, has been edited"
             raise _MismatchError(reason, f"{function}, {change}; {again}")
     elif reason == "graph":
@@ -176,11 +181,11 @@ def _check_source(name: str, claims: dict[str, Any], fresh: Result) -> None:
         raise _MismatchError(reason, f"{function} {change}; {again}")
 
 
-def _check_reading(claims: dict[str, Any], carried: Graph, fresh: Result) -> None:
+def _check_reading(claims: Claims, carried: Graph, fresh: Result) -> None:
     """The same source may give another graph, after a rename or in another version."""
     if not fresh:
         raise _MismatchError("verdict", f"read afresh, it is {fresh.status}: {fresh.message}")
-    claimed = _claimed_units(claims["contracts"], carried.registry)
+    claimed = _claimed_units(claims, carried.registry)
     for port in (*carried.inputs, *carried.outputs):
         if port in fresh.units and port in claimed and fresh.units[port] != claimed[port]:
             raise _MismatchError(
@@ -188,36 +193,36 @@ def _check_reading(claims: dict[str, Any], carried: Graph, fresh: Result) -> Non
             )
 
 
-def _check_bindings(claims: dict[str, Any], graph: Graph, strict_toolchain: bool) -> None:
-    for key, found in sorted(certificates.graph_binding(graph).items(), reverse=True):
-        _require("graph", f"the graph's {key}", found, claims["graph"][key])
-    if "document" in claims:
+def _check_bindings(claims: Claims, graph: Graph, strict_toolchain: bool) -> None:
+    for key, actual in sorted(certificates.graph_binding(graph).items(), reverse=True):
+        _require("graph", f"the graph's {key}", actual, claims.graph[key])
+    if "document" in claims.written:
         _require(
             "graph",
             "the digest of the carried graph",
-            sha256(dumps(claims["document"])),
+            sha256(claims.written["document"]),
             graph.sha256,
         )
     if strict_toolchain:
-        for key, found in certificates.TOOLCHAIN.items():
-            _require("toolchain", f"this {key}", found, claims["toolchain"][key])
-    if dumps(claims["constraints"]) != certificates.written_constraints(graph):
+        for key, actual in certificates.TOOLCHAIN.items():
+            _require("toolchain", f"this {key}", actual, claims.toolchain[key])
+    if claims.written["constraints"] != certificates.written_constraints(graph):
         raise _MismatchError("constraints", "the listed constraints are not the graph's")
 
 
-def _check_model(claimed: dict[str, Any], graph: Graph) -> None:
+def _check_model(claimed: Mapping[str, object], graph: Graph) -> None:
     if graph.origin is None:
         raise _MismatchError("model", "the certificate binds a model's bytes, so give that model")
-    found = graph.origin.digests()
-    _require("model", "the model's sha256", found["sha256"], claimed["sha256"])
-    if found != claimed:
+    digests = graph.origin.digests()
+    _require("model", "the model's sha256", digests["sha256"], claimed["sha256"])
+    if digests != claimed:
         raise _MismatchError("model", "the model's external data is not what was certified")
 
 
-def _check_contracts(claims: dict[str, Any], graph: Graph, limits: Limits) -> None:
-    if [it["value_id"] for it in claims["contracts"]] != [it.value_id for it in graph.values]:
+def _check_contracts(claims: Claims, graph: Graph, limits: Limits) -> None:
+    if claims.value_ids != [it.value_id for it in graph.values]:
         raise _MismatchError("contracts", "the contracts are not one for each value, in order")
-    units = _claimed_units(claims["contracts"], graph.registry)
+    units = _claimed_units(claims, graph.registry)
     if fault := recheck(graph, units):
         raise _MismatchError("contracts", f"the contracts break the rules: {fault}")
     fresh = verify_graph(graph, limits)
@@ -228,26 +233,27 @@ def _check_contracts(claims: dict[str, Any], graph: Graph, limits: Limits) -> No
     for value_id, unit in fresh.units.items():
         if unit != units[value_id]:
             raise _MismatchError("contracts", f"`{value_id}` is {unit}, not {units[value_id]}")
-    if claims["assumptions"] != certificates.assumption_claims(fresh):
+    if claims.written["assumptions"] != certificates.written_assumptions(fresh):
         raise _MismatchError("assumptions", "the listed assumptions are not the graph's")
 
 
-def _claimed_units(contracts: list[dict[str, Any]], registry: Registry) -> dict[str, Unit]:
-    """Read each contract's unit from its text, and hold its four parts to that."""
-    read: dict[str, tuple[Unit, dict[str, Any]]] = {}
+def _claimed_units(claims: Claims, registry: Registry) -> dict[str, Unit]:
+    read: dict[StatedUnit, Unit] = {}
     units = {}
-    for contract in contracts:
-        value_id, text = contract["value_id"], contract["unit"]
-        if text not in read:
-            try:
-                unit = registry.unit(text)
-            except UnitError as error:
-                raise _MismatchError(
-                    "contracts", f"the contract of `{value_id}`: {error}"
-                ) from None
-            read[text] = unit, unit_parts(unit)
-        units[value_id], parts = read[text]
-        for key, part in parts.items():
-            if part != contract[key]:
-                _require("contracts", f"the {key} of `{value_id}`'s unit", part, contract[key])
+    for value_id, stated in zip(claims.value_ids, claims.units, strict=True):
+        if stated not in read:
+            read[stated] = _claimed_unit(value_id, stated, registry)
+        units[value_id] = read[stated]
     return units
+
+
+def _claimed_unit(value_id: str, stated: StatedUnit, registry: Registry) -> Unit:
+    """Read a contract's unit from its text, and hold its four parts to that."""
+    try:
+        unit = registry.unit(stated.text)
+    except UnitError as error:
+        raise _MismatchError("contracts", f"the contract of `{value_id}`: {error}") from None
+    claimed = stated._asdict() | {"dimension": list(stated.dimension)}
+    for key, part in unit_parts(unit).items():
+        _require("contracts", f"the {key} of `{value_id}`'s unit", part, claimed[key])
+    return unit

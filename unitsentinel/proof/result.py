@@ -1,17 +1,18 @@
 """What a verification found."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import attrs
 
+from unitsentinel.base.json_types import JsonObject
 from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics.findings import Finding, Note
 from unitsentinel.diagnostics.verdict import Verdict
 from unitsentinel.report.html import fragment
 from unitsentinel.report.terminal import render_report, render_result
-from unitsentinel.units.unit import Unit
+from unitsentinel.units.unit import Unit, unit_parts
 
 SCHEMA = "unitsentinel.result/v1"
 REPORT_SCHEMA = "unitsentinel.check/v1"
@@ -27,7 +28,7 @@ class Result(Verdict):
     def _repr_html_(self) -> str:
         return fragment(self)
 
-    def to_dict(self, *, strict: bool = False) -> dict[str, Any]:
+    def to_dict(self, *, strict: bool = False) -> JsonObject:
         """Return the record that `--json` prints. With `strict`, a warning counts as `failed`."""
         origin = self.place and {
             "path": self.place.path,
@@ -44,7 +45,7 @@ class Result(Verdict):
             "graph_id": self.graph.graph_id,
             "graph_sha256": self.graph.sha256,
             "registry_sha256": self.graph.registry.sha256,
-            "contracts": contracts(self.units),
+            "contracts": _contracts(self.units),
             "core": list(self.core),
             "core_minimal": self.core_minimal,
             "explanation": dict(self.explanation),
@@ -95,7 +96,7 @@ class Report:
         return fragment(self)
 
     def findings(self, *, verbose: bool = False, silenced: bool = False) -> list[Finding]:
-        """Return them in the order of the source, and one in a helper only once.
+        """Return the findings in the order of the source, and one in a helper only once.
 
         With `silenced`, they include those that are ignored or accepted. With `verbose`, they also
         include why a function is not proved where it need not be.
@@ -106,15 +107,15 @@ class Report:
             for finding in result.findings
             if verbose or result.is_held or finding.level == "warning"
         )
-        found = [*self.errors, *self.notices, *shown]
+        findings = [*self.errors, *self.notices, *shown]
         # A helper's finding may be accepted in one caller and new in another. The last one stays.
-        found.sort(key=lambda it: not it.is_silenced)
-        distinct = {(it.place, it.message): it for it in found}.values()
+        findings.sort(key=lambda it: not it.is_silenced)
+        distinct = {(it.place, it.message): it for it in findings}.values()
         listed = (it for it in distinct if verbose or silenced or not it.is_silenced)
         return sorted(listed, key=lambda it: (it.place.path, it.place.cell or 0, it.place.line))
 
-    def to_dict(self) -> dict[str, Any]:
-        """The record that `check --json` prints."""
+    def to_dict(self) -> JsonObject:
+        """Return the record that `check --json` prints."""
         return {
             "schema": REPORT_SCHEMA,
             "files": self.files,
@@ -127,8 +128,8 @@ class Report:
         }
 
 
-def contracts(units: Mapping[str, Unit]) -> list[dict[str, Any]]:
-    """Each value's unit as a JSON object."""
+def _contracts(units: Mapping[str, Unit]) -> list[JsonObject]:
+    """Return each value's unit as a JSON object. No two of them share a list."""
     distinct = {unit.text: unit for unit in units.values()}
     parts = {text: unit_parts(unit) for text, unit in distinct.items()}
     return [
@@ -136,16 +137,7 @@ def contracts(units: Mapping[str, Unit]) -> list[dict[str, Any]]:
             "value_id": value_id,
             "unit": unit.text,
             **parts[unit.text],
-            "dimension": [*parts[unit.text]["dimension"]],
+            "dimension": copy.copy(parts[unit.text]["dimension"]),
         }
         for value_id, unit in units.items()
     ]
-
-
-def unit_parts(unit: Unit) -> dict[str, Any]:
-    return {
-        "dimension": [str(exponent) for exponent in unit.dimension],
-        "scale": str(unit.scale),
-        "offset": str(unit.offset),
-        "kind": unit.kind.value,
-    }

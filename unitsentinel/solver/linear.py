@@ -71,16 +71,16 @@ class Linear:
         """Each value's solution, or None where it is open. Equal ones mostly share an object."""
         system.settle()
         built: dict[object, T] = {}
-        found: list[T | None] = []
+        solutions: list[T | None] = []
         for row in map(system.value, range(self._size)):
             if row is None:
-                found.append(None)
+                solutions.append(None)
                 continue
             key = tuple(row.items())
             if key not in built:
                 built[key] = build(row)
-            found.append(built[key])
-        return found
+            solutions.append(built[key])
+        return solutions
 
 
 def as_dimension(row: Row) -> Dimension:

@@ -3,9 +3,9 @@
 import functools
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict, cast
 
 VERSIONS = ("1", "2")
 LATEST = VERSIONS[-1]
@@ -23,6 +23,40 @@ _PLURAL_ENDINGS = (
 _SHORTEST_PLURAL = 4
 # All that an informal symbol takes: `msec` and `klux` are units, but `ramp` and `flux` are not.
 _USUAL_PREFIXES = "p n µ m k M G"
+
+
+# Functional syntax, as `is` is a keyword. The comments in the registry's files explain each key.
+_Row = TypedDict(
+    "_Row",
+    {"base": str, "is": str, "expand": bool, "symbols": str, "names": str, "prefixes": str},
+    total=False,
+)
+
+
+class _RemarkTable(TypedDict):
+    elements: str
+    divisors: str
+    english: str
+    leading: str
+    labels: dict[str, str]
+    bracketed: dict[str, str]
+
+
+class _Data(TypedDict):
+    """A registry's file, merged with the one that it extends."""
+
+    version: str
+    ids: str
+    everyday: str
+    fused: str
+    prefixes: dict[str, dict[str, str]]
+    units: dict[str, _Row]
+    phrases: dict[str, str]
+    refused: dict[str, str]
+    refused_alone: dict[str, str]
+    refused_names: NotRequired[dict[str, str]]
+    marks: NotRequired[dict[str, str]]
+    remarks: NotRequired[_RemarkTable]
 
 
 class Entry(NamedTuple):
@@ -72,12 +106,12 @@ def _by_word(table: dict[str, str]) -> dict[str, str]:
 class Catalog:
     """Finds the rows that a word may stand for."""
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, data: _Data) -> None:
         self.data = data
-        self.version: str = data["version"]
-        self.rows: dict[str, dict[str, Any]] = data["units"]
-        self.prefixes: dict[str, dict[str, str]] = data["prefixes"]
-        self.ids: list[str] = data["ids"].split()
+        self.version = data["version"]
+        self.rows = data["units"]
+        self.prefixes = data["prefixes"]
+        self.ids = data["ids"].split()
         self.everyday = frozenset(data["everyday"].split())
         self.fused = frozenset(data["fused"].split())
         self.refused = _by_word(data["refused"])
@@ -188,7 +222,9 @@ def built_in_catalog(version: str) -> Catalog:
     """The catalog of one of the `VERSIONS` that ship with the package."""
     path = Path(__file__).with_name(f"registry-{version}.toml")
     data = tomllib.loads(path.read_text(encoding="utf-8"))
-    earlier = built_in_catalog(data["extends"]).data if "extends" in data else {}
+    earlier: Mapping[str, object] = (
+        built_in_catalog(data["extends"]).data if "extends" in data else {}
+    )
     for key, entry in earlier.items():
         data[key] = entry | data.get(key, {}) if isinstance(entry, dict) else data.get(key, entry)
-    return Catalog(data)
+    return Catalog(cast("_Data", data))

@@ -48,10 +48,10 @@ def read_scale(text: str) -> Scale:
     """The scale whose `factor_text` this is."""
     scale = Scale()
     for part in text.split("*", MAX_BASES):
-        if not (found := _FACTOR.fullmatch(part)):
+        if not (match := _FACTOR.fullmatch(part)):
             raise UnitError("expected the form of '5/18' or '1/180*pi'")
-        base = Scale(((PI, 1),)) if found[1] == "pi" else scale_of(Fraction(found[1]))
-        scale *= base ** Fraction(found[2] or 1)
+        base = Scale(((PI, 1),)) if match[1] == "pi" else scale_of(Fraction(match[1]))
+        scale *= base ** Fraction(match[2] or 1)
     if not scale.is_bounded:
         raise UnitError("it is too long to write out")
     if factor_text(scale) != text:

@@ -7,7 +7,7 @@ the same dimension and size. No library is imported unless one of its objects is
 import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any, SupportsFloat, TypeAlias
 
 from unitsentinel.base.errors import UnitError, quote
 from unitsentinel.units.dimension import Rational, plain
@@ -18,6 +18,12 @@ from unitsentinel.units.product import ONE, Product
 from unitsentinel.units.reading import Reader
 from unitsentinel.units.scale import MAX_ROOT, PI, Scale
 from unitsentinel.units.scanning import MAX_POWER
+
+if TYPE_CHECKING:
+    from sympy.physics.units import Quantity
+
+_Foreign: TypeAlias = Any
+"""An object of pint or astropy. Neither is a dependency, so their types cannot be named here."""
 
 TOLERANCE = 1e-7
 """Wider than the gap between editions of measured constants, narrower than mmHg against torr."""
@@ -65,7 +71,7 @@ def _checked(product: Product) -> Product:
     return product
 
 
-def _pint(unit: Any, reader: Reader) -> Product:
+def _pint(unit: _Foreign, reader: Reader) -> Product:
     if hasattr(unit, "magnitude") or not hasattr(unit, "_units"):
         raise UnitError("it is not a unit; of a quantity, pass `.units`")
     product = ONE
@@ -80,7 +86,7 @@ def _pint(unit: Any, reader: Reader) -> Product:
     return product
 
 
-def _astropy(unit: Any, reader: Reader) -> Product:
+def _astropy(unit: _Foreign, reader: Reader) -> Product:
     if not hasattr(type(unit), "bases"):
         raise UnitError("it is not a linear unit; of a quantity, pass `.unit`")
     product = _float_factor(unit.scale)
@@ -97,7 +103,7 @@ def _astropy(unit: Any, reader: Reader) -> Product:
     return product
 
 
-def _sympy(expression: Any, reader: Reader) -> Product:
+def _sympy(expression: object, reader: Reader) -> Product:
     import sympy
     from sympy.physics.units import Quantity
     from sympy.physics.units.prefixes import Prefix
@@ -119,7 +125,7 @@ def _sympy(expression: Any, reader: Reader) -> Product:
     raise UnitError(f"{quote(expression)} is not a product of units and numbers")
 
 
-def _sympy_quantity(quantity: Any, reader: Reader) -> Product:
+def _sympy_quantity(quantity: "Quantity", reader: Reader) -> Product:
     from sympy.physics.units.systems.si import SI
 
     name = str(quantity.name)
@@ -134,7 +140,7 @@ def _sympy_quantity(quantity: Any, reader: Reader) -> Product:
 
 
 def _roots(
-    name: str, parts: Iterable[tuple[str, Any]], known: Mapping[str, str], reader: Reader
+    name: str, parts: Iterable[tuple[str, SupportsFloat]], known: Mapping[str, str], reader: Reader
 ) -> Product:
     product = ONE
     for root, power in parts:
@@ -171,7 +177,7 @@ def _agreed(
     raise UnitError(causes[0])
 
 
-def _exponent(power: Any) -> Rational:
+def _exponent(power: SupportsFloat) -> Rational:
     size = float(power)
     if abs(size) <= MAX_POWER:
         exact = Fraction(size).limit_denominator(MAX_ROOT)

@@ -74,8 +74,8 @@ class Lexicon:
         typed = self.as_typed(word)
         entry = None if self.is_users(word) else self.catalog.by_symbol(word)
         if entry is None:
-            if found := typed or self._named(word):
-                return found
+            if product := typed or self._named(word):
+                return product
             if reason := self.catalog.refusal_in_any_case(word):
                 raise RefusedWordError(reason)
         elif trust_capitals and (word in self.catalog.everyday or word[0].islower()):
@@ -156,11 +156,11 @@ class Lexicon:
         return product
 
     def _recased(self, word: str, trust_capitals: bool) -> dict[Unit, Entry]:
-        found = dict(self.catalog.recased(word))
-        chosen = [symbol for symbol in found if symbol in self.catalog.everyday]
+        entries = dict(self.catalog.recased(word))
+        chosen = [symbol for symbol in entries if symbol in self.catalog.everyday]
         if trust_capitals and word.startswith("M"):
             chosen = [symbol for symbol in chosen if symbol.startswith("M")] or chosen
         if not chosen:
             # Nearly any two letters are some prefix on some rare unit, so short ones don't count.
-            chosen = [s for s, entry in found.items() if len(s) > 1 + bool(entry.prefix)]
-        return {self.product(found[symbol]).unit(): found[symbol] for symbol in chosen}
+            chosen = [s for s, entry in entries.items() if len(s) > 1 + bool(entry.prefix)]
+        return {self.product(entries[symbol]).unit(): entries[symbol] for symbol in chosen}

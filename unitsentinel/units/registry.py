@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import hashlib
-import json
 import re
 from collections.abc import Mapping
 
 import attrs
 
+from unitsentinel.base import canonical
 from unitsentinel.base.errors import UnitError, quote
 from unitsentinel.units.catalog import LATEST, VERSIONS, built_in_catalog
 from unitsentinel.units.definitions import define_all
 from unitsentinel.units.parsing import broken_limit
 from unitsentinel.units.printing import si_text
 from unitsentinel.units.reading import Reader, built_in_reader, new_lexicon
-from unitsentinel.units.unit import Unit, spelled
+from unitsentinel.units.unit import Unit, spelled, unit_parts
 
 _ID = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)*")
 
@@ -107,18 +106,9 @@ class Registry:
 
 
 def _fingerprint(user_units: Mapping[str, Unit], version: str) -> str:
-    resolved = {
-        name: {
-            "dimension": [str(exponent) for exponent in unit.dimension],
-            "kind": unit.kind.value,
-            "offset": str(unit.offset),
-            "scale": str(unit.scale),
-        }
-        for name, unit in user_units.items()
-    }
+    resolved = {name: unit_parts(unit) for name, unit in user_units.items()}
     document = {"built_in": built_in_catalog(version).data, "user": resolved}
-    canonical = json.dumps(document, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return hashlib.sha256(canonical.encode()).hexdigest()
+    return canonical.sha256(canonical.dumps(document))
 
 
 @functools.cache

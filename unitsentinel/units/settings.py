@@ -8,7 +8,6 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import attrs
 
@@ -35,44 +34,39 @@ _KIND_NAMES = {list: "a list of strings", bool: "true or false", dict: "a table"
 class Settings:
     folder: Path = Path()
     registry: Registry = attrs.Factory(Registry)
-    table: dict[str, Any] = attrs.Factory(dict)
-
-    @property
-    def strict(self) -> bool:
-        return bool(self.table.get("strict"))
-
-    @property
-    def names(self) -> bool:
-        """Whether a name such as `speed_kph` declares its unit."""
-        return bool(self.table.get("names"))
+    strict: bool = False
+    names: bool = False
+    """Whether a name such as `speed_kph` declares its unit."""
+    lists: Mapping[str, list[str]] = attrs.Factory(dict)
+    """The settings that list paths or patterns, by their keys."""
 
     @property
     def paths(self) -> list[Path]:
         """What `check` reads when it is given nothing."""
-        found = [Path(os.path.relpath(self.folder / it)) for it in self.table.get("paths", ())]
-        return found or [Path()]
+        given = [Path(os.path.relpath(self.folder / it)) for it in self.lists.get("paths", ())]
+        return given or [Path()]
 
     @property
     def import_roots(self) -> list[Path]:
-        return [self.folder / it for it in self.table.get("import-roots", ())]
+        return [self.folder / it for it in self.lists.get("import-roots", ())]
 
     def excludes(self, path: Path) -> bool:
-        return self._lists("exclude", path)
+        return self._is_listed("exclude", path)
 
     def proves(self, path: Path) -> bool:
         """Return whether all of a file's code must verify, and not only its annotated functions."""
-        return self._lists("prove", path)
+        return self._is_listed("prove", path)
 
     def unmatched(self, setting: str, paths: Iterable[Path]) -> list[str]:
         """Return the patterns of a setting that match none of these paths."""
-        left = list(self.table.get(setting, ()))
+        left = list(self.lists.get(setting, ()))
         for path in paths if left else ():
             if not (left := [it for it in left if not self._matches([it], path)]):
                 break
         return left
 
-    def _lists(self, setting: str, path: Path) -> bool:
-        return setting in self.table and self._matches(self.table[setting], path)
+    def _is_listed(self, setting: str, path: Path) -> bool:
+        return setting in self.lists and self._matches(self.lists[setting], path)
 
     def _matches(self, patterns: list[str], path: Path) -> bool:
         """A pattern may match the name, or the path in the project, of it or of a folder above."""
@@ -82,7 +76,7 @@ class Settings:
 
 
 def chosen_registry(given: Registry | None) -> Registry:
-    """The one that a caller gave, or else the project's."""
+    """Return the registry that a caller gave, or else the project's."""
     if not isinstance(given, Registry | None):
         raise UnitError(f"expected a Registry, not {type(given).__name__}; write Registry({{…}})")
     return given or project_registry()
@@ -93,7 +87,7 @@ def project_registry(folder: Path | None = None) -> Registry:
 
 
 def project_settings(folder: Path | None = None) -> Settings:
-    """Those of the nearest `pyproject.toml` that has our table, at or above a folder.
+    """Return the settings of the nearest `pyproject.toml` that has our table, at or above a folder.
 
     If none has it, they are the defaults, in the folder of the nearest such file.
     """
@@ -141,9 +135,12 @@ def _settings_of(path: Path, content: bytes) -> Settings | None:
     for key, value in table.items():
         _check_setting(path, key, value)
     try:
-        return Settings(path.parent, Registry(table.get("units", {})), table)
+        registry = Registry(table.get("units", {}))
     except UnitError as error:
         raise UnitError(f"{path}: [tool.unitsentinel.units]: {error}") from None
+    lists = {key: value for key, value in table.items() if isinstance(value, list)}
+    strict, names = table.get("strict", False), table.get("names", False)
+    return Settings(path.parent, registry, strict, names, lists)
 
 
 def _near_tables(document: Mapping[str, object]) -> Iterator[str]:
@@ -164,7 +161,7 @@ def _is_near(name: str) -> bool:
     return bool(difflib.get_close_matches(letters, ["unitsentinel"], cutoff=0.82))
 
 
-def _check_setting(path: Path, key: str, value: Any) -> None:
+def _check_setting(path: Path, key: str, value: object) -> None:
     if key not in _KINDS:
         known = ", ".join(_KINDS)
         raise UnitError(f"{path}: [tool.unitsentinel] has no setting {quote(key)}, only {known}")

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import attrs
 
+from unitsentinel.base.json_types import JsonObject
 from unitsentinel.units.dimension import Dimension
 from unitsentinel.units.scale import Scale
 
@@ -41,3 +42,13 @@ class Unit:
 def spelled(unit: Unit, text: str) -> Unit:
     """Return the same unit, shown as `text`."""
     return Unit(unit.dimension, unit.scale, unit.offset, unit.kind, text)
+
+
+def unit_parts(unit: Unit) -> JsonObject:
+    """Return the four parts as results, certificates and the registry's fingerprint write them."""
+    return {
+        "dimension": [str(exponent) for exponent in unit.dimension],
+        "scale": str(unit.scale),
+        "offset": str(unit.offset),
+        "kind": unit.kind.value,
+    }

@@ -64,14 +64,14 @@ class Words:
         for end in self._ends():
             word = scanner.text[start:end]
             try:
-                found = self._read(word, end)
+                product = self._read(word, end)
             except RefusedWordError as refusal:
                 raise scanner.error(f"{quote(word)} {refusal}") from None
-            if found:
+            if product:
                 if not self._lexicon.is_users(word):
                     self._seen.append((word, start))
                 scanner.at = end
-                return found
+                return product
         word = match[0] if (match := scanner.peek(WORD)) else ""
         error = scanner.error(f"{quote(word)} is not a known unit")
         raise UnknownWordError(
@@ -100,17 +100,17 @@ class Words:
 
     def _read(self, word: str, end: int) -> tuple[Product, Product] | None:
         if _JOINER.search(word):
-            found = self._lexicon.as_typed(word)
-            return (ONE, found) if found and not self._falls_apart(word, found, end) else None
-        found = self._lexicon.as_typed(word)
+            product = self._lexicon.as_typed(word)
+            return (ONE, product) if product and not self._falls_apart(word, product, end) else None
+        product = self._lexicon.as_typed(word)
         is_fused = word in self._lexicon.catalog.fused
-        if (found is None or is_fused) and (pair := self._unfused(word, end, found)):
+        if (product is None or is_fused) and (pair := self._unfused(word, end, product)):
             return pair
         if self._any_case:
-            found = self._in_any_case(word, end)
-        elif found and self._all_capitals and not self._stands_as_typed(word, end):
+            product = self._in_any_case(word, end)
+        elif product and self._all_capitals and not self._stands_as_typed(word, end):
             raise UnknownWordError(word)
-        return (ONE, found) if found else None
+        return (ONE, product) if product else None
 
     def _falls_apart(self, words: str, joined: Product, end: int) -> bool:
         """Whether a power belongs to the last word alone: `watt hour-1`, but not `deg C-1`."""
@@ -165,10 +165,10 @@ class Words:
             if {"second", "siemens"} <= rows or {"hour", "henry"} <= rows:
                 raise RefusedWordError(choice(entries))
         trust_capitals = not self._all_capitals or self._is_whole_text(end)
-        found = self._lexicon.in_any_case(word, trust_capitals=trust_capitals)
+        product = self._lexicon.in_any_case(word, trust_capitals=trust_capitals)
         for symbol, entry in catalog.recased(word):
-            if symbol in catalog.fused and found == self._lexicon.product(entry):
+            if symbol in catalog.fused and product == self._lexicon.product(entry):
                 # `MS-1` and `KG/MS` are in as much doubt as `ms-1` and `kg/ms`.
-                self._unfused(symbol, end, found)
+                self._unfused(symbol, end, product)
                 self._seen.append((symbol, scanner.at))
-        return found
+        return product

@@ -76,7 +76,7 @@ class Disk:
             except UnitSentinelError as error:
                 self._record(f"settings {folder}", repr(error))
                 raise
-            self._record(f"settings {folder}", f"{found.folder} {found.table}")
+            self._record(f"settings {folder}", repr(found))
         return self._settings[folder]
 
     def agrees(self, earlier: Mapping[str, str]) -> bool:
