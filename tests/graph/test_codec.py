@@ -123,6 +123,7 @@ def test_damage_is_refused_or_is_another_graph(at, junk):
         (one_node("shift", ["x"], "pi K", offset="32"), "with a rational scale"),
         (one_node("call", ["x"]), "takes one attribute, 'name'"),
         (one_node("call", ["x"], None, name="f"), "node 'n': the output of a call needs a unit"),
+        (one_node("mean", []), "mean takes 1 to 1,000,000 input"),
         (one_node("assume", ["x", "x"]), "assume takes 0 or 1 input"),
     ],
     ids=lambda it: it if isinstance(it, str) and len(it) < 99 else "",
@@ -159,6 +160,14 @@ def test_too_many_parts_are_refused_before_any_is_read(monkeypatch):
     monkeypatch.setattr(model, "MAX_NODES", 3)
     with pytest.raises(us.GraphError, match="nodes: 6 of them, over the limit of 3"):
         us.decode_graph(DATA[:-1])
+
+
+def test_running_out_of_memory_is_a_clear_error():
+    with (
+        mock.patch.object(codec, "Graph", side_effect=MemoryError),
+        pytest.raises(us.GraphError, match="too large to read in the memory"),
+    ):
+        us.decode_graph(DATA)
 
 
 def outcome(data):

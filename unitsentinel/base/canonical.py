@@ -7,7 +7,7 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from types import NoneType
-from typing import Any, NoReturn, TypeAlias, TypeVar
+from typing import NoReturn, TypeAlias, TypeVar, cast
 
 from unitsentinel.base.errors import quote
 from unitsentinel.base.strict_json import DocumentError
@@ -71,7 +71,7 @@ def expect(item: object, kind: type[T], place: str) -> T:
     return item
 
 
-def fields(item: object, names: Set[str], place: str) -> dict[str, Any]:
+def fields(item: object, names: Set[str], place: str) -> dict[str, object]:
     """Return `item` if it is an object with these fields and no others."""
     record = expect(item, dict, place)
     if record.keys() != names:
@@ -83,20 +83,23 @@ def fields(item: object, names: Set[str], place: str) -> dict[str, Any]:
 
 def texts(item: object, place: str) -> tuple[str, ...]:
     """Return `item` as a tuple if it is a list of text."""
-    return tuple(_require_types(expect(item, list, place), TEXT, lambda at: f"{place}[{at}]"))
+    entries = expect(item, list, place)
+    _require_types(entries, TEXT, lambda at: f"{place}[{at}]")
+    return tuple(entries)
 
 
-def columns(items: list[Any], types: Columns, place: str) -> list[list[Any]]:
+def columns(items: list[object], types: Columns, place: str) -> list[list[object]]:
     """Check a list of objects with the same fields, and return each field's contents in turn.
 
     This looks at whole columns, which is several times faster than one object at a time.
     """
     _require_types(items, (dict,), lambda at: f"{place}[{at}]")
+    records = cast("list[dict[str, object]]", items)
     try:
-        table = [list(map(operator.itemgetter(name), items)) for name in types]
+        table = [list(map(operator.itemgetter(name), records)) for name in types]
     except KeyError:
         table = []
-    if not table or sum(map(len, items)) != len(items) * len(types):
+    if not table or sum(map(len, records)) != len(items) * len(types):
         for index, item in enumerate(items):
             fields(item, types.keys(), f"{place}[{index}]")
     for column, (name, allowed) in zip(table, types.items(), strict=True):
@@ -105,22 +108,22 @@ def columns(items: list[Any], types: Columns, place: str) -> list[list[Any]]:
 
 
 def _check_column(
-    column: list[Any], allowed: tuple[type, ...] | list[type], place: str, name: str
+    column: list[object], allowed: tuple[type, ...] | list[type], place: str, name: str
 ) -> None:
     is_list = isinstance(allowed, list)
     _require_types(column, (list,) if is_list else allowed, lambda at: f"{place}[{at}].{name}")
-    if is_list and not set(map(type, itertools.chain.from_iterable(column))) <= set(allowed):
-        for index, entries in enumerate(column):
+    lists = cast("list[list[object]]", column) if is_list else []
+    if not set(map(type, itertools.chain.from_iterable(lists))) <= set(allowed):
+        for index, entries in enumerate(lists):
             _require_types(entries, allowed, f"{place}[{index}].{name}[{{}}]".format)
 
 
 def _require_types(
-    items: list[Any], allowed: Sequence[type], place: Callable[[int], str]
-) -> list[Any]:
+    items: list[object], allowed: Sequence[type], place: Callable[[int], str]
+) -> None:
     if not set(map(type, items)) <= set(allowed):
         index = next(at for at, item in enumerate(items) if type(item) not in allowed)
         _refuse(items[index], " or ".join(_TYPE_NAMES[kind] for kind in allowed), place(index))
-    return items
 
 
 def require_canonical(data: bytes, canonical: bytes) -> None:

@@ -162,11 +162,11 @@ def decode_plan(data: bytes, name: str) -> Plan:
             raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(schema)}")
         added = ("renames", "accepted") if schema == SCHEMA else ()
         fields(root, {"schema", "sha256", "bindings", *added}, "top level")
-        digests = fields(root["sha256"], {*SIDES, "registry"}, "sha256")
+        pinned = fields(root["sha256"], {*SIDES, "registry"}, "sha256")
+        digests = {key: expect(digest, str, f"sha256.{key}") for key, digest in pinned.items()}
         renames = expect(root.get("renames", {}), dict, "renames")
-        for section, texts in (("sha256", digests), ("renames", renames)):
-            for key, text in texts.items():
-                expect(text, str, f"{section}.{key}")
+        for key, new_name in renames.items():
+            expect(new_name, str, f"renames.{key}")
         accepted = canonical.texts(root.get("accepted", []), "accepted")
         listed = expect(root["bindings"], list, "bindings")
         sides = canonical.columns(listed, dict.fromkeys(SIDES, (dict, NoneType)), "bindings")

@@ -60,6 +60,7 @@ def open_source(
     loaded = opened(source, registry, limits)
     if isinstance(loaded, Graph):
         return Opened(loaded, loaded.sha256)
+    assert loaded.graph.origin is not None
     claims = [loaded.graph.sha256, loaded.graph.origin.digests()]
     return Opened(loaded.graph, sha256(dumps(claims)), loaded)
 

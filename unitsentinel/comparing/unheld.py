@@ -14,6 +14,7 @@ from unitsentinel.comparing.record import Difference
 from unitsentinel.comparing.sources import Opened
 from unitsentinel.frontends.python.computation.reader import computation_of
 from unitsentinel.ir.expressions import behind
+from unitsentinel.session.models import origin_of
 
 _HELD_BY_A_FUNCTION = frozenset(
     """
@@ -56,7 +57,8 @@ def _of_function(side: Opened) -> str | None:
 
 
 def _of_model(side: Opened) -> str | None:
-    nodes = side.graph.origin.file().proto.graph.node if side.graph.origin else ()
+    model = origin_of(side.graph)
+    nodes = model.file().proto.graph.node if model else ()
     unheld = (it for it in nodes if it.op_type not in _HELD_BY_A_MODEL)
     return next(
         (f"the {it.op_type} node `{it.name or ''.join(it.output[:1])}`" for it in unheld), None
@@ -75,7 +77,7 @@ def _of_models(
         for ours, theirs in pairs
         for other, it in ((ours, theirs), (parts(ours)[0], parts(theirs)[0]))
     }
-    files = [it.graph.origin.file() for it in sides]
+    files = [model.file() for side in sides if (model := origin_of(side.graph))]
     entries, size = Entries(), open_size(files)
     training = Trace(files[0], {}, entries, 0, size, budget)
     serving = Trace(files[1], names, entries, 1, size, budget)

@@ -1,7 +1,9 @@
-"""Reading graph documents."""
+"""Reading graph documents, and saying what is wrong with one that cannot be read."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from types import NoneType
+from typing import cast
 
 from unitsentinel.base.canonical import (
     TEXT,
@@ -27,7 +29,7 @@ from unitsentinel.graph.model import (
     encode_graph,
     keep_encoding,
 )
-from unitsentinel.graph.parts import Attributes, Node, Value
+from unitsentinel.graph.parts import Attributes, Node, Value, from_rows
 from unitsentinel.graph.scanning import Parts, scan
 from unitsentinel.units.registry import Registry
 from unitsentinel.units.settings import chosen_registry
@@ -111,18 +113,25 @@ def _values(items: list[object], unit_key: str) -> tuple[Value, ...]:
         "shape": [int, str],
     }
     ids, units, dtypes, shapes = columns(items, types, "values")
-    return tuple(map(Value, ids, units, dtypes, map(tuple, shapes)))
+    return from_rows(Value, zip(ids, units, dtypes, _tuples(shapes), strict=True))
 
 
 def _nodes(items: list[object], unit_key: str) -> tuple[Node, ...]:
     ids, operations, inputs, outputs, attributes = columns(items, _NODE, "nodes")
+    usages = cast(
+        "Iterable[tuple[dict[str, object], str]]", zip(attributes, operations, strict=True)
+    )
     pairs = [
         _attributes(record, operation, unit_key, f"nodes[{index}].attributes")
         if record or operation == "convert"
         else ()
-        for index, (record, operation) in enumerate(zip(attributes, operations, strict=True))
+        for index, (record, operation) in enumerate(usages)
     ]
-    return tuple(map(Node, ids, operations, map(tuple, inputs), outputs, pairs))
+    return from_rows(Node, zip(ids, operations, _tuples(inputs), outputs, pairs, strict=True))
+
+
+def _tuples(lists: list[object]) -> Iterable[tuple[object, ...]]:
+    return map(tuple, cast("list[list[object]]", lists))
 
 
 def _attributes(record: dict[str, object], operation: str, unit_key: str, place: str) -> Attributes:

@@ -6,7 +6,7 @@ import functools
 import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Protocol
 
 import attrs
 
@@ -43,6 +43,13 @@ def check_size(nodes: int, values: int) -> None:
             raise GraphError(f"{what}: {count:,} of them, over the limit of {limit:,}")
 
 
+class Origin(Protocol):
+    """A model, as far as a graph that was made from it needs to know."""
+
+    def digests(self) -> Mapping[str, object]:
+        """Return the digests of the model's bytes, as a certificate writes them."""
+
+
 @attrs.frozen(repr=False)
 class Graph:
     """A well-formed computation, from `Builder`, `from_sympy`, `from_onnx` or `decode_graph`."""
@@ -54,7 +61,7 @@ class Graph:
     nodes: tuple[Node, ...]
     registry: Registry = attrs.field(eq=False)
     """Gives the unit texts their meaning. It is not part of the document."""
-    origin: Any = attrs.field(init=False, eq=False, default=None)
+    origin: Origin | None = attrs.field(init=False, eq=False, default=None)
     """The model that it was made from, which a certificate also binds. A changed copy has none."""
 
     def __attrs_post_init__(self) -> None:
@@ -119,7 +126,7 @@ class Graph:
 
 
 def encode_graph(graph: Graph) -> bytes:
-    """The canonical bytes of a graph: v1 if it fits, else v2."""
+    """Return the canonical bytes of a graph: v1 if it fits, else v2."""
     if not isinstance(graph, Graph):
         raise GraphError(f"expected a graph, as from Builder.build(), not {type(graph).__name__}")
     return graph._encoded
@@ -131,12 +138,12 @@ def keep_encoding(graph: Graph, data: bytes) -> None:
 
 
 def units_of(graph: Graph) -> Mapping[str, Unit]:
-    """The meaning of each unit text in the graph's declarations and conversions."""
+    """Return the meaning of each unit text in the graph's declarations and conversions."""
     return graph._units
 
 
 def beyond_v1(graph: Graph) -> str | None:
-    """The first thing in the graph that v1 cannot say, with its place."""
+    """Return the first thing in the graph that v1 cannot say, with its place."""
     return graph._beyond_v1
 
 

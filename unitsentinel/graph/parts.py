@@ -1,9 +1,10 @@
 """The parts of a graph, and the checks that each can pass alone."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from unitsentinel.base.errors import GraphError, UnitError, quote
 from unitsentinel.graph.operations import MANY, OPERATIONS, RELATIONS
@@ -62,6 +63,17 @@ class Node(NamedTuple):
         """
         count = self.output[len(self.operation) + 1 :]
         return count.isdigit() and self.output == f"{self.operation}-{count}"
+
+
+_Part = TypeVar("_Part", Node, Value)
+
+
+def from_rows(kind: type[_Part], rows: Iterable[tuple[object, ...]]) -> tuple[_Part, ...]:
+    """Return a part for each row of fields, whose types the caller has checked.
+
+    This does what `kind._make` does, without a call in Python for each row.
+    """
+    return tuple(map(tuple.__new__, itertools.repeat(kind), rows))
 
 
 class Outline(NamedTuple):

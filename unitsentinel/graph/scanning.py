@@ -8,13 +8,10 @@ explain no fault: all other documents are left to the general reader in `codec.p
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from unitsentinel.graph.model import UNIT_KEYS
-from unitsentinel.graph.parts import Attributes, Node, Value
-
-_Part = TypeVar("_Part", Node, Value)
+from unitsentinel.graph.parts import Attributes, Node, Value, from_rows
 
 _ESCAPED = bytes(range(32)) + b"\\"
 _TEXT = '[^"]*+'
@@ -100,7 +97,7 @@ def _texts(lists: Iterable[str | None]) -> list[tuple[str, ...]]:
 def _values(text: str, unit_key: str) -> tuple[Value, ...]:
     dtypes, shapes, units, ids = _columns(_VALUE[unit_key], text)
     axes = {shape: tuple(json.loads(shape)) for shape in set(shapes)}
-    return _records(Value, zip(ids, units, dtypes, map(axes.get, shapes), strict=True))
+    return from_rows(Value, zip(ids, units, dtypes, map(axes.get, shapes), strict=True))
 
 
 def _nodes(text: str, unit_key: str) -> tuple[Node, ...]:
@@ -108,7 +105,7 @@ def _nodes(text: str, unit_key: str) -> tuple[Node, ...]:
     usages = list(zip(operations, objects, strict=True))
     pairs = {usage: _attributes(*usage, unit_key) for usage in set(usages)}
     rows = zip(ids, operations, _texts(inputs), outputs, map(pairs.get, usages), strict=True)
-    return _records(Node, rows)
+    return from_rows(Node, rows)
 
 
 def _attributes(operation: str, text: str, unit_key: str) -> Attributes:
@@ -120,8 +117,3 @@ def _attributes(operation: str, text: str, unit_key: str) -> Attributes:
             raise _NoMatchError
         name = "unit"
     return ((name, tuple(contents) if name == "weights" else contents[0]),) if contents else ()
-
-
-def _records(kind: type[_Part], rows: Iterable[tuple[object, ...]]) -> tuple[_Part, ...]:
-    """Do what `kind._make` does to each row, without a call in Python for each."""
-    return tuple(map(tuple.__new__, repeat(kind), rows))

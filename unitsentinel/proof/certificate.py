@@ -58,7 +58,7 @@ def issue(result: Result) -> Certificate:
         if not warning.is_ignored:
             raise CertificateError(f"no certificate for a result with a warning: {warning}")
     registry = result.graph.registry
-    claims = {
+    claims: dict[str, object] = {
         **FIXED,
         "schema": SCHEMA,
         "document": encode_graph(result.graph),

@@ -30,14 +30,17 @@ class Result(Verdict):
 
     def to_dict(self, *, strict: bool = False) -> JsonObject:
         """Return the record that `--json` prints. With `strict`, a warning counts as `failed`."""
-        origin = self.place and {
-            "path": self.place.path,
-            "name": self.graph.graph_id,
-            "line": self.place.line,
-            "cell": self.place.cell,
-            "findings": list(map(Finding.to_dict, self.findings)),
-        }
-        return (origin or {}) | {
+        origin: JsonObject = {}
+        if self.place:
+            origin = {
+                "path": self.place.path,
+                "name": self.graph.graph_id,
+                "line": self.place.line,
+                "cell": self.place.cell,
+                "findings": list(map(Finding.to_dict, self.findings)),
+            }
+        return {
+            **origin,
             "schema": SCHEMA,
             "status": self.status.value,
             "failed": self.fails(strict=strict),

@@ -6,7 +6,7 @@ import importlib
 import mmap
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import attrs
 
@@ -46,10 +46,15 @@ def has_units(path: Path) -> bool:
     return misnamed_units(path, has_embedded=False) is not None
 
 
+def origin_of(graph: Graph) -> Model | None:
+    """Return the model that a graph was made from, if there is one."""
+    return cast("Model | None", graph.origin)
+
+
 def model_of(source: object, registry: Registry) -> Model | None:
     """Return the model that a source is, or that a graph was made from."""
     if isinstance(source, Graph):
-        origin: Model | None = source.origin
+        origin = origin_of(source)
         return origin.under(registry) if origin else None
     if isinstance(source, ModelWithUnits):
         return open_model(source.path, source.units, registry)
