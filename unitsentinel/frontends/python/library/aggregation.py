@@ -49,8 +49,9 @@ def apply(call: Call) -> Value:
     if call.name == ".map" and is_series(function):
         return _looked_up(call, value, function)
     name = function.name.rpartition(".")[2] if isinstance(function, External) else key_of(function)
-    is_library, function = isinstance(function, External | Text), method_named(function)
-    if is_named(value) and is_across:
+    is_by_name, is_library = isinstance(function, Text), isinstance(function, External | Text)
+    function = method_named(function)
+    if is_named(value) and (is_across or (is_by_name and not value.has_rows)):
         return call.invoke(function, [value.as_row(), *more])
     if is_named(value) and call.name == ".apply" and not is_library:
         # It may be a window or a resampling, which passes more than one column.

@@ -91,6 +91,8 @@ def apply_numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, sit
     data, *others = *call.args, *call.keywords.values(), NONE
     indexed = _keeping_index(rule) if frame.run.labels else rule
     result = _attempted(functools.partial(changes.with_effects, indexed), call)
+    if "numeric_only" in call.keywords:
+        result = leftovers.without_order(data, result)
     leftovers.skip_array_options(call, data)
     result = stacking.of_open_rank(result, wide)
     if call.may_move_columns and not isinstance(result, Ref):

@@ -78,7 +78,8 @@ def new_set(call: Call) -> Value:
 
 
 def new_queue(call: Call) -> Value:
-    call.take("maxsize")
+    size = call.take("maxsize")
+    require_count(call.run, size and call.run.load(size, call.site), call.at(size))
     queue = call.heap.allocate(some(BOTTOM))
     queue.location.is_ranked = call.bare == "PriorityQueue"
     return queue

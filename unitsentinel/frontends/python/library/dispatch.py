@@ -185,8 +185,8 @@ def _of_data(frame: Frame, name: str, arguments: Arguments, given: Arguments, si
     if rule := OBJECT_METHODS.get(curves.kind_of(content), {}).get(name):
         return apply_numeric(frame, rule, name, given, site)
     name, rule = _method_rule(name)
-    if found := categories.of_text_column(run, content, name, arguments.values, site):
-        return found
+    if result := categories.of_text_column(run, content, name, arguments.values, site):
+        return result
     if rule and (column := categories.tested_column(run, content, name, site)):
         categories.doubt_numbers(run, arguments.args, site)
         return apply_numeric(frame, rule, name, arguments.after(column), site)

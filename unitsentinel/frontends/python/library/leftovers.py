@@ -6,6 +6,8 @@ that may move axes loses track of the columns, and a quantity must count for som
 
 from collections.abc import Iterator, Sequence
 
+import attrs
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.domain.values import NONE, Columns, Text, Value, held_by, key_of
 from unitsentinel.frontends.python.library.call import Call
@@ -47,6 +49,14 @@ def skip_array_options(call: Call, data: Value) -> None:
         call.skip_keywords("dtype")  # A type of time would read each number in its own unit.
 
 
+def without_order(data: Value, result: Value) -> Value:
+    """Return the result of a call that leaves out the columns that hold no numbers."""
+    if not (is_table(data) and isinstance(result, Columns)):
+        return result
+    has_others = not all(isinstance(it, Op) for it in data.items.values())
+    return attrs.evolve(result, is_rough=True) if has_others else result
+
+
 def without_columns(call: Call, result: Value) -> Value:
     """Return a result whose entries may have moved. It has a unit only if they all have that."""
     if not isinstance(result, Columns):
@@ -67,9 +77,9 @@ def check_dropped(call: Call, given: Sequence[Value], result: Value, start: int)
     given = [it for it in given if isinstance(it, Op | Columns | Unknown)]
     if not given or isinstance(result, Unknown):
         return
-    made = call.draft.ops[start:]
-    used = {*reachable(call.run, [result], call.site), *(it for it in made if not it.optional)}
-    for op in reversed(made):
+    new_ops = call.draft.ops[start:]
+    used = {*reachable(call.run, [result], call.site), *(it for it in new_ops if not it.optional)}
+    for op in reversed(new_ops):
         if op in used:
             label = call.run.labels.get(op)
             used.update(op.operands, _parts(label.values) if label else ())

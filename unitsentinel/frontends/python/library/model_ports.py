@@ -237,7 +237,7 @@ class Holder:
 def given_back(run: Run, port: Wanted, inputs: Sequence[Op], name: str, site: At) -> Value:
     """Return an array with these columns, which a model computes from its inputs."""
 
-    def made(column: Column[Unit | Op]) -> Value:
+    def output(column: Column[Unit | Op]) -> Value:
         if column.unit is None:
             return Unknown(Reason.NO_TARGET_UNIT, site)
         if isinstance(column.unit, Op):
@@ -250,6 +250,6 @@ def given_back(run: Run, port: Wanted, inputs: Sequence[Op], name: str, site: At
         return op
 
     if port.form is Form.UNIFORM or not port.columns[1:]:
-        return made(port.columns[0])
-    array = Columns.of(Layout.LAST, map(made, port.columns), True)
+        return output(port.columns[0])
+    array = Columns.of(Layout.LAST, map(output, port.columns), True)
     return attrs.evolve(array, is_rough=port.form is Form.BLOCKS, headings=tuple(port.names))

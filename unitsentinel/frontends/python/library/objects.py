@@ -19,6 +19,7 @@ from unitsentinel.frontends.python.domain.values import (
     Super,
     Text,
     Value,
+    integer,
     key_of,
     sequence,
 )
@@ -30,7 +31,7 @@ from unitsentinel.frontends.python.semantics.attributes import get_attribute, se
 from unitsentinel.frontends.python.semantics.branches import for_each, maybe
 from unitsentinel.frontends.python.semantics.frames import Arguments
 from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmodelled_call
-from unitsentinel.ir.values import Unknown
+from unitsentinel.ir.values import Number, Unknown
 
 _KEEPING_THE_OBJECT = (".to", ".eval", ".train", ".cpu", ".cuda", ".float", ".double")
 _REPLACING = ("._replace", ".model_copy")
@@ -211,7 +212,11 @@ def blank_object(call: Call) -> Value:
 def unchanged(call: Call) -> Value:
     """Follow a wrapper such as `jax.jit`, whose result behaves as the function that it is given."""
     function = call.take("fun", "pyfunc", "user_function")
-    call.all_keywords()
+    call.skip_keywords("maxsize typed otypes excluded cache static_argnums static_argnames")
+    axes = call.run.load(call.option("in_axes") or NONE, call.site)
+    each_axis = axes.items.values() if isinstance(axes, Columns) else [axes]
+    if any(it is not NONE and integer(it) != 0 for it in each_axis):
+        return call.unknown()  # The function would get columns, and not rows.
     if isinstance(function, Function | Partial | Choice) and call.bare.endswith("cache"):
         return (
             attrs.evolve(function, is_cached=True)
@@ -220,7 +225,7 @@ def unchanged(call: Call) -> Value:
         )
     if isinstance(function, Function | Partial | External | Choice):
         return function
-    return External(call.name)
+    return External(call.name) if isinstance(function, Number | None) else call.unknown()
 
 
 UNCHANGED = "<unchanged>"
@@ -243,8 +248,8 @@ def stands_for(name: str) -> Rule:
     """The result is a layer or a generator that behaves as this function or module does."""
 
     def rule(call: Call) -> Value:
-        call.rest()
-        call.all_keywords()
+        call.skip()
+        call.skip_keywords("seed p negative_slope inplace")
         return External(name)
 
     return rule

@@ -5,7 +5,7 @@ though their results do not show that, so they hold its entries to one unit them
 """
 
 from unitsentinel.frontends.python.declarations.specs import Layout
-from unitsentinel.frontends.python.domain.values import Columns, Text, Value
+from unitsentinel.frontends.python.domain.values import Columns, Text, Value, has_layout, integer
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.reductions import crosses
 from unitsentinel.frontends.python.semantics.labels import is_table
@@ -58,6 +58,11 @@ def _along(call: Call, data: Value, axis: Value | None) -> Value:
 
 def _samples(call: Call, data: Value) -> Value:
     """Without rows, the entries are the samples of one variable, unless each is an array."""
+    if call.bare == "corrcoef" and has_layout(data, Layout.LAST, Layout.FIRST, Layout.NAMED):
+        # Each row is a variable, or with `rowvar=False` each column.
+        by_rows = integer(call.keywords.get("rowvar", Number(1.0))) if not call.args[2:] else None
+        is_apart = by_rows == int(has_layout(data, Layout.FIRST))
+        return data if is_apart else call.flat(data)
     if not isinstance(data, Columns) or data.has_rows:
         return data
     is_joined = data.is_rough or data.may_be_row

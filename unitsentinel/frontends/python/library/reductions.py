@@ -38,7 +38,8 @@ def crosses(value: Columns, axis: Value | None) -> bool:
         )
     axes = _axes(axis)
     if value.layout is Layout.LAST:
-        return any(it not in (0, -2) for it in axes)
+        along_rows = (0, -2) if value.stacked_at in (None, -1) else (0,)
+        return any(it not in along_rows for it in axes)
     return any(
         it is None or it == 0 or (it < 0 and value.layout is not Layout.FIRST) for it in axes
     )
@@ -133,16 +134,16 @@ def _finished(
     """Reduce the value. A further array among the arguments is an `out`, and is left over."""
     # A number after the axis may be a `keepdims`.
     call.may_move_columns |= any(isinstance(it, Number) and it.value != 0 for it in call.args)
-    call.args = [
-        it for it in call.args if isinstance(it, Op) and (has_measure(it) or not it.scalar)
-    ]
+    call.args = list(filter(_may_be_out, call.args))
     call.option("where")
     result = reduced(call, operation, value, axis)
     has_rows |= integer(call.option("keepdims", "keepdim") or Number(0.0)) != 0
     if not has_rows and call.bare != "mode":
         result = as_row(call, value, result)
         if isinstance(result, Columns) and result.layout is Layout.LAST and result.has_rows:
-            result = attrs.evolve(result, may_be_row=True)  # Its only other axis may be gone.
+            # Its only other axis may be gone, and so the axis of a stack may have moved.
+            is_rough = result.is_rough or result.stacked_at not in (None, -1)
+            result = attrs.evolve(result, may_be_row=True, is_rough=is_rough)
     elif isinstance(result, Columns) and result.layout is Layout.LAST:
         result = attrs.evolve(result, has_rows=True)
     if operation not in ("sum", "maximum", "minimum") or (start := call.option("initial")) is None:
@@ -150,6 +151,14 @@ def _finished(
     if operation == "sum":
         return call.binary("add", start, result)
     return call.apply(operation, [result, start])
+
+
+def _may_be_out(argument: Value) -> bool:
+    if isinstance(argument, Op):
+        return has_measure(argument) or not argument.scalar
+    if isinstance(argument, Number):
+        return argument.shape is not None
+    return isinstance(argument, Columns) and not argument.is_container
 
 
 def _is_torch(call: Call) -> bool:
@@ -331,6 +340,8 @@ def solve(call: Call) -> Value:
 def relative_change(call: Call) -> Value:
     value = call.first()
     call.take("periods")
+    if isinstance(value, Columns) and not value.has_rows:
+        value = call.uniform(value)  # The entries of a single row are divided by each other.
     return call.binary("divide", value, value)
 
 

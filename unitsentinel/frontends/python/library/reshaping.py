@@ -43,7 +43,8 @@ def rearrange(call: Call) -> Value:
         return call.unknown()
     if isinstance(value, Columns) and value.layout is Layout.NAMED and call.is_method:
         is_by_rows = key_of(axis or _argument(given, 1) or Number(0.0)) in (0, "index")
-        return value.like(value.items) if is_by_rows else call.unknown()
+        is_rough = value.is_rough or value.may_be_row  # The entries of a row are its columns.
+        return attrs.evolve(value, is_rough=is_rough) if is_by_rows else call.unknown()
     if name in ("diag", "diagonal") and not given and (entries := _diagonal(value)):
         return Columns.of(Layout.LOOSE, entries)
     if axis is None:

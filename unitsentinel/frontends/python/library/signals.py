@@ -1,4 +1,4 @@
-"""Rules for scipy's filters, peaks and interpolators."""
+"""Rules for scipy's filters and peaks."""
 
 import math
 
@@ -109,8 +109,9 @@ def smoothing(*widths: str, axis: float | None) -> Rule:
 
 
 def peaks(call: Call) -> Value:
-    value, height = call.first(), call.take("height")
+    value, height = call.flat(call.first()), call.take("height")
     change = call.apply("diff", [value])
+    operators.require_agreement(call.run, value, call.site)
     pairs = [(value, height), *((change, call.option(it)) for it in ("threshold", "prominence"))]
     for measured, limit in pairs:
         bound = call.flat(limit)

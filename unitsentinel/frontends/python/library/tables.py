@@ -33,6 +33,11 @@ from unitsentinel.frontends.python.semantics.replacing import mixed, with_item
 from unitsentinel.frontends.python.semantics.storing import write_array
 from unitsentinel.ir.values import Number, Op, Unknown
 
+_KEEPING_LABELS = """
+    head tail sample dropna drop_duplicates sort_index sort_values nlargest nsmallest nth
+    convert_dtypes infer_objects tz_localize tz_convert between_time
+""".split()
+"""These leave each value under its label. The others may mix the entries of a single row."""
 _OF_ROWS = """
     n frac replace random_state how thresh subset keep by ascending na_position level sort_remaining
     freq limit_area limit_direction order normalize dropna tz ambiguous nonexistent start_time
@@ -63,6 +68,8 @@ def rows(call: Call) -> Value:
     value = call.first()
     call.skip(2)
     is_across = call.across_columns()
+    if is_named(value) and value.may_be_row and call.bare not in _KEEPING_LABELS:
+        is_across = True
     call.require_weights(call.option("weights"))
     if call.bare in ("sort_index", "interpolate"):
         labels.require_one_index(call.run, value, call.site)

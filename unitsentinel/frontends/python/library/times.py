@@ -65,8 +65,8 @@ def take_seconds(call: Call, name: str) -> None:
 
 def _resolution(kind: Value) -> str | None:
     """Return the unit of a type such as `timedelta64[ms]`."""
-    found = _TYPE.fullmatch(kind.value or "") if isinstance(kind, Text) else None
-    return _UNITS.get(found[1]) if found else None
+    match = _TYPE.fullmatch(kind.value or "") if isinstance(kind, Text) else None
+    return _UNITS.get(match[1]) if match else None
 
 
 def is_cast(content: Value, given: Sequence[Value]) -> bool:
