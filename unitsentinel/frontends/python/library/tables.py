@@ -97,6 +97,7 @@ def _indexed(call: Call, value: Value, index: Value | None) -> Value:
     """Return the value with this index, or if there is none, with an index that is not known."""
     if index is None and not call.run.labels:
         return value
+    call.disregard(index)
     label = Label(call.flat(index), None) if index else None
     return labels.labelled(call.run, value, label, call.site)
 
