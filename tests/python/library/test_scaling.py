@@ -61,7 +61,7 @@ WITHOUT_CASES = {
     """,
     "other names lead to them": """
         <attribute> <caller> <curve> <grad> <item> <method> <starred> <surface> <value_and_grad>
-        numpy.random.integers
+        <unchanged> numpy.random.integers
     """,
 }
 
