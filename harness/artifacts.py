@@ -8,7 +8,7 @@ import attrs
 from harness import folders
 from harness.config import PathLike, as_path
 from harness.errors import HaltError, HarnessError
-from harness.files import read_bytes
+from unitsentinel.base.files import attempt, read_file_or_pipe
 from harness.formats import batches, bundle, graph, imported, ledger, predictions, steps
 from harness.formats.record import STAGES
 from harness.formats.weights import Format
@@ -53,12 +53,10 @@ class Audit:
 
 
 def present_in(folder: Path) -> dict[str, bytes]:
-    try:
+    with attempt("read", folder, HarnessError):
         folder = folders.current(folder)
         present = [name for name in NAMES if (folder / name).is_file()]
-    except OSError as error:
-        raise HarnessError(f"{folder}: cannot read: {error.strerror}") from None
-    return {name: read_bytes(folder / name, MAX_BYTES) for name in present}
+    return {name: read_file_or_pipe(folder / name, MAX_BYTES, HarnessError) for name in present}
 
 
 def read_folder(folder: Path) -> dict[str, bytes]:

@@ -10,7 +10,7 @@ from harness.artifacts import read_folder, verify
 from harness.config import PathLike, as_path
 from harness.divergence import Artifacts, trace
 from harness.errors import HarnessError
-from harness.files import read_bytes
+from unitsentinel.base.files import read_file_or_pipe
 from harness.formats import bundle, golden, report
 from harness.formats.bundle import Bundle, config_digest
 from harness.formats.record import STAGES, Record
@@ -116,7 +116,7 @@ def load(path: PathLike) -> Record:
     with contextlib.suppress(OSError):
         if path.is_dir():
             return _audited(path)
-    data = read_bytes(path, MAX_BYTES)
+    data = read_file_or_pipe(path, MAX_BYTES, HarnessError)
     try:
         if data.startswith(golden.MAGIC):
             return attrs.evolve(golden.decode(data, str(path)), artifacts=_artifacts_beside(path))
@@ -130,7 +130,7 @@ def _artifacts_beside(path: Path) -> Path | None:
     beside = path.with_suffix("")
     with contextlib.suppress(HarnessError, OSError):
         if path.suffix == ".golden" and beside.is_file():
-            return report.decode(read_bytes(beside, MAX_BYTES), beside).artifacts
+            return report.decode(read_file_or_pipe(beside, MAX_BYTES, HarnessError), beside).artifacts
     return None
 
 

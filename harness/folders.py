@@ -13,7 +13,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from harness.errors import HarnessError
-from harness.files import cause_of, write_durably, write_files
+from unitsentinel.base.files import attempt, write_durably, replace_files
 
 _INCOMING = ".incoming-artifacts"
 _AT_FDCWD, _EXCHANGE = -100, 2
@@ -29,15 +29,14 @@ def replace(folder: Path, files: Mapping[str, bytes], names: Collection[str]) ->
     real = folder.resolve()
     draft = real / f".artifacts.{os.getpid()}.draft"
     try:
-        _finish(real, names, draft)
-        draft.mkdir()
-        for name, data in files.items():
-            write_durably(draft / name, data, like=real / name)
-        if not _swapped(real, draft, names):
-            draft.rename(real / _INCOMING)
+        with attempt("write", folder, HarnessError):
             _finish(real, names, draft)
-    except OSError as error:
-        raise HarnessError(f"{folder}: cannot write: {cause_of(error)}") from None
+            draft.mkdir()
+            for name, data in files.items():
+                write_durably(draft / name, data, like=real / name)
+            if not _swapped(real, draft, names):
+                draft.rename(real / _INCOMING)
+                _finish(real, names, draft)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -50,7 +49,7 @@ def _finish(folder: Path, names: Collection[str], spare: Path) -> None:
     for name in names:
         (folder / name).unlink(missing_ok=True)
     for path in incoming.iterdir():
-        write_files({folder / path.name: path.read_bytes()})
+        replace_files({folder / path.name: path.read_bytes()}, HarnessError)
         shutil.copymode(path, folder / path.name)
     shutil.rmtree(incoming.rename(spare))
 

@@ -9,7 +9,7 @@ import attrs
 from harness import artifacts, folders
 from harness.config import Config
 from harness.errors import HarnessError
-from harness.files import prepare_to_write, write_files
+from unitsentinel.base.files import prepare_to_write, replace_files
 from harness.formats import golden
 from harness.results import Result, record_of
 from harness.stages import verify
@@ -31,7 +31,7 @@ class Outputs:
             parts = map(config.golden.joinpath, artifacts.NAMES)
             taken |= {it.resolve(): "part of the golden" for it in parts}
         for path, role in self._paths():
-            prepare_to_write(path)
+            prepare_to_write(path, HarnessError)
             if path.resolve() in taken:
                 raise HarnessError(f"{path}: cannot write: it is also {taken[path.resolve()]}")
             taken[path.resolve()] = role
@@ -59,7 +59,7 @@ class Outputs:
             if result.saved_in:
                 folders.replace(result.saved_in, result.artifacts, artifacts.NAMES)
 
-        write_files(files, replace_artifacts)
+        replace_files(files, HarnessError, replace_artifacts)
         return result
 
     def _paths(self) -> Iterator[tuple[Path, str]]:

@@ -16,7 +16,7 @@ from harness.data.interface import Interface
 from harness.data.sensors import Raw
 from harness.deployed import Deployed
 from harness.errors import HarnessError, StageError
-from harness.files import read_bytes
+from unitsentinel.base.files import read_file_or_pipe
 from harness.fixed.exact import decimal_text
 from harness.fixed.q16 import ONE, Fault
 from harness.formats import bundle, predictions
@@ -127,7 +127,7 @@ def load(source: Bundled) -> Model:
         path = as_path(source)
         with contextlib.suppress(OSError):
             path = folders.current(path) / bundle.NAME if path.is_dir() else path
-        source, origin = read_bytes(path, MAX_BYTES), str(path)
+        source, origin = read_file_or_pipe(path, MAX_BYTES, HarnessError), str(path)
     with _about(origin):
         return Model(Deployed(source), origin)
 

@@ -23,7 +23,7 @@ def harness_golden(request: pytest.FixtureRequest) -> Callable[..., harness.Resu
 
     The path is relative to the test's file. A result may stand in for the config.
     """
-    from harness.files import prepare_to_write, write_files
+    from unitsentinel.base.files import prepare_to_write, replace_files
     from harness.formats import golden
     from harness.results import record_of
 
@@ -41,10 +41,10 @@ def harness_golden(request: pytest.FixtureRequest) -> Callable[..., harness.Resu
         if not update:
             hint = "If the change is meant, pytest --harness-update writes the golden anew."
             pytest.fail(f"{difference}\n{hint}", pytrace=False)
-        prepare_to_write(file)
+        prepare_to_write(file, harness.HarnessError)
         if file.exists() and not golden.MAGIC.startswith(file.read_bytes()[: len(golden.MAGIC)]):
             pytest.fail(f"{file} is not a golden file, so it is not replaced", pytrace=False)
-        write_files({file: golden.encode(record_of(result))})
+        replace_files({file: golden.encode(record_of(result))}, harness.HarnessError)
         return result
 
     return check

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from unitsentinel import FileError
-from unitsentinel.base.files import read_file, write_new_file
+from unitsentinel.base.files import (
+ prepare_to_write, read_file, read_file_or_pipe, replace_files, write_new_file)
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
 
@@ -89,3 +90,37 @@ def test_reads_are_bounded_and_need_no_posix_flags(tmp_path, monkeypatch):
     assert read_file(tmp_path / "a", 4) == b"1234"
     with pytest.raises(FileError, match="4 bytes, over the limit of 3"):
         read_file(tmp_path / "a", 3)
+
+
+@posix
+def test_a_pipe_is_read_up_to_the_limit():
+    def piped(limit):
+        reading, writing = os.pipe()
+        os.write(writing, b"1234")
+        os.close(writing)
+        try:
+            return read_file_or_pipe(Path(f"/dev/fd/{reading}"), limit)
+        finally:
+            os.close(reading)
+
+    assert piped(4) == piped(2**60) == b"1234"
+    with pytest.raises(FileError, match="over the limit of 3 bytes"):
+        piped(3)
+
+
+@posix
+def test_a_replaced_file_keeps_its_permissions_and_its_links(tmp_path):
+    (tmp_path / "a").touch(0o640)
+    (tmp_path / "link").symlink_to("a")
+    replace_files({tmp_path / "link": b"new"})
+    assert stat.S_IMODE((tmp_path / "a").stat().st_mode) == 0o640
+    assert ((tmp_path / "a").read_bytes(), (tmp_path / "link").is_symlink()) == (b"new", True)
+
+
+def test_one_file_that_cannot_be_written_keeps_all_as_they_were(tmp_path):
+    (tmp_path / "a").write_bytes(b"old")
+    with pytest.raises(LookupError, match="b: cannot write: no such file"):
+        replace_files({tmp_path / "a": b"new", tmp_path / "no" / "b": b""}, LookupError)
+    with pytest.raises(LookupError, match="a is not a folder"):
+        prepare_to_write(tmp_path / "a" / "b", LookupError)
+    assert [it.read_bytes() for it in tmp_path.iterdir()] == [b"old"]

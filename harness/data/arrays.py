@@ -13,7 +13,7 @@ import attrs
 
 from harness.data.columns import Series
 from harness.errors import HarnessError
-from harness.files import read_bytes
+from unitsentinel.base.files import read_file_or_pipe
 from harness.fixed.exact import Line
 from harness.ops.base import product, require
 from unitsentinel.base.errors import quote
@@ -112,7 +112,7 @@ def is_npy(path: Path) -> bool:
 
 def read_npy(path: Path) -> Array:
     """Only plain numbers are read, so nothing in the file is ever unpickled."""
-    data = read_bytes(path, 8 * MAX_VALUES + 2 * _MOST_HEADER)
+    data = read_file_or_pipe(path, 8 * MAX_VALUES + 2 * _MOST_HEADER, HarnessError)
     try:
         require(data[:6] == _MAGIC and data[6:7] in (b"\1", b"\2", b"\3"), "not a .npy file")
         start = 10 if data[6] == 1 else 12

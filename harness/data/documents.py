@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from harness import jcs
 from harness.errors import HarnessError
-from harness.files import read_bytes
+from unitsentinel.base.files import read_file_or_pipe
 
 Document: TypeAlias = Path | dict[str, object]
 
@@ -31,7 +31,7 @@ def read(document: Document, what: str, max_bytes: int) -> tuple[str, object]:
     """Return what a message calls the document, and its content."""
     if not isinstance(document, Path):
         return f"the {what}", document
-    data = read_bytes(document, max_bytes)
+    data = read_file_or_pipe(document, max_bytes, HarnessError)
     try:
         return str(document), jcs.loads(data)
     except HarnessError as error:

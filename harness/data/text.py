@@ -11,6 +11,7 @@ import charset_normalizer
 
 from harness.data.units import is_first_edition
 from harness.errors import HarnessError
+from unitsentinel.base.files import cause_of
 
 MAX_LINES = 2_000_000
 MAX_LINE = 4 * 2**20
@@ -65,8 +66,7 @@ def _content(source: Traversable) -> bytes:
                 unzipped.seek(0)
             return b"".join(_chunks(unzipped))
     except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or str(error)
-        raise HarnessError(f"cannot read: {cause.lower()}") from None
+        raise HarnessError(f"cannot read: {cause_of(error)}") from None
 
 
 def _chunks(file: io.BufferedIOBase) -> Iterator[bytes]:

@@ -14,7 +14,7 @@ from harness.export.header import header
 from harness.export.monitor import Monitor
 from harness.export.selftest import selftest
 from harness.export.templates import BANNER, DEFAULT_PREFIX, Templates
-from harness.files import prepare_to_write, read_bytes, write_files
+from unitsentinel.base.files import prepare_to_write, read_file_or_pipe, replace_files
 from harness.formats import predictions
 from harness.formats.predictions import Prediction
 from harness.hashing import digest
@@ -93,12 +93,12 @@ def _unanswered(monitor: Monitor, rows: Rows, expected: Sequence[Prediction]) ->
 
 def _write(texts: Mapping[Path, str]) -> None:
     for path in texts:
-        prepare_to_write(path)
-        if path.exists() and (fault := _reason_to_keep(read_bytes(path, 2**31))):
+        prepare_to_write(path, HarnessError)
+        if path.exists() and (fault := _reason_to_keep(read_file_or_pipe(path, 2**31, HarnessError))):
             raise HarnessError(
                 f"{path}: cannot write: it exists, and {fault}; move it, or use another folder"
             )
-    write_files({path: _sealed(text.encode()) for path, text in texts.items()})
+    replace_files({path: _sealed(text.encode()) for path, text in texts.items()}, HarnessError)
 
 
 def _sealed(source: bytes) -> bytes:

@@ -1,12 +1,16 @@
-"""Bounded reads and atomic writes."""
+"""Bounded reads and atomic writes, for both packages.
+
+A failure raises `FileError`. The harness passes its own class as `error`.
+"""
 
 import contextlib
 import hashlib
+import io
 import os
 import re
+import shutil
 import stat
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from unitsentinel.base.errors import FileError
@@ -17,11 +21,28 @@ _READ_FLAGS = ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK")
 _SOURCES = (".py", ".ipynb", ".toml")
 _SCHEMA = re.compile(rb'"schema"\s*:\s*"([\w.]+)/')
 _LARGEST_OUTPUT = 2**28
+_CHUNK = 2**20
+
+
+@contextlib.contextmanager
+def attempt(verb: str, path: Path, error: type[Exception] = FileError) -> Iterator[None]:
+    """Turn a failure of the system into an error such as `PATH: cannot read: no such file`."""
+    try:
+        yield
+    # A path with a null byte raises ValueError, and before Python 3.13 a loop of links may
+    # raise RuntimeError.
+    except (OSError, ValueError, RuntimeError) as failure:
+        raise error(f"{path}: cannot {verb}: {cause_of(failure)}") from None
+
+
+def cause_of(failure: Exception) -> str:
+    """Return the system's words for a failure, without its number or path."""
+    return (getattr(failure, "strerror", None) or str(failure)).lower()
 
 
 def read_file(path: Path, max_bytes: int, *, follow_links: bool = False) -> bytes:
     """Read a regular file. By default it may lie in a linked folder, but not be a link itself."""
-    try:
+    with attempt("read", path):
         if not follow_links:
             _refuse_link(path)
         flags = os.O_RDONLY | sum(getattr(os, name, 0) for name in _READ_FLAGS)
@@ -38,40 +59,68 @@ def read_file(path: Path, max_bytes: int, *, follow_links: bool = False) -> byte
                 data = file.read(status.st_size + 1)
         finally:
             os.close(descriptor)
-    except (OSError, ValueError) as error:
-        raise FileError(f"{path}: cannot read: {_cause(error)}") from None
     if len(data) != status.st_size:
         raise FileError(f"{path}: changed size while it was being read")
     return data
 
 
+def read_file_or_pipe(path: Path, max_bytes: int, error: type[Exception] = FileError) -> bytes:
+    """Read whatever a path leads to. A pipe has no size, so it is read until it passes the limit."""
+    content = io.BytesIO()
+    with attempt("read", path, error), path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if 0 < size <= max_bytes:
+            return file.read(size)
+        while size <= max_bytes and (chunk := file.read(_CHUNK)):
+            size += content.write(chunk)
+    if size > max_bytes:
+        raise error(f"{path}: over the limit of {max_bytes:,} bytes")
+    return content.getvalue()
+
+
 def file_sha256(path: Path) -> str:
     """Return the digest of a file of any size. The caller has seen that it is a regular one."""
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise FileError(f"{path}: cannot read: {error.strerror}") from None
+    with attempt("read", path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_durably(path: Path, data: bytes, *, like: Path | None) -> None:
+    """Create a file, and write it through to the disk.
+
+    It gets the permissions of the file `like` if that exists. With None, it is its owner's alone.
+    """
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    with os.fdopen(os.open(path, flags, 0o666 if like else 0o600), "wb") as file:
+        if like:
+            with contextlib.suppress(OSError):
+                shutil.copymode(like, path)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def write_new_file(path: Path, data: bytes) -> None:
     """Create `path` for its owner alone. It appears whole or not at all, and never over a file."""
-    try:
+    with attempt("write", path):
         _refuse_link(path)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".unitsentinel-")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(descriptor)
-            _publish(Path(draft), path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-    except FileExistsError:
-        raise FileError(f"{path}: already exists, and is never overwritten") from None
-    except (OSError, ValueError) as error:
-        raise FileError(f"{path}: cannot write: {_cause(error)}") from None
+        with _draft_beside(path) as draft:
+            write_durably(draft, data, like=None)
+            try:
+                _publish(draft, path)
+            except FileExistsError:
+                raise FileError(f"{path}: already exists, and is never overwritten") from None
     _sync_folder(path.parent)
+
+
+@contextlib.contextmanager
+def _draft_beside(path: Path) -> Iterator[Path]:
+    """Give an unused hidden name in the same folder, and remove any file left under it."""
+    draft = path.parent / f".unitsentinel-{os.urandom(8).hex()}.draft"
+    try:
+        yield draft
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 def _publish(draft: Path, path: Path) -> None:
@@ -92,22 +141,50 @@ def _publish(draft: Path, path: Path) -> None:
             raise
 
 
+def prepare_to_write(path: Path, error: type[Exception] = FileError) -> None:
+    """Make a file's folder, and find out before a long job if the file cannot go there."""
+    with attempt("write", path, error):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except FileExistsError:
+            raise error(f"{path}: cannot write: {path.parent} is not a folder") from None
+        with _draft_beside(_replaceable(path, error)) as draft:
+            draft.touch()
+
+
+def _replaceable(path: Path, error: type[Exception]) -> Path:
+    """Return where a path leads, unless that is a folder, a device or a pipe."""
+    with contextlib.suppress(FileNotFoundError):
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise error(f"{path}: cannot write: it exists, and is not a regular file")
+    return path.resolve()
+
+
+def replace_files(
+    files: Mapping[Path, bytes],
+    error: type[Exception] = FileError,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> None:
+    """Replace files. None changes until all are safely on disk, and `meanwhile` has succeeded."""
+    with contextlib.ExitStack() as drafts:
+        moves = []
+        for path, data in files.items():
+            with attempt("write", path, error):
+                target = _replaceable(path, error)
+                draft = drafts.enter_context(_draft_beside(target))
+                write_durably(draft, data, like=target)
+            moves.append((path, draft, target))
+        meanwhile()
+        for path, draft, target in moves:
+            with attempt("write", path, error):
+                draft.replace(target)
+
+
 def replace_file(path: Path, data: bytes) -> None:
-    """Write a file that can be made again. It changes whole or not at all."""
+    """Write a file that can be made again, unless it has the name of a source file."""
     if path.suffix.lower() in _SOURCES:
         raise FileError(f"{path}: has the name of a source file, and is not written")
-    try:
-        target = path.resolve()
-        if target.exists() and not target.is_file():
-            raise FileError(f"{path}: cannot write: not a regular file")
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".unitsentinel-") as folder:
-            with Path(folder, "draft").open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            Path(file.name).replace(target)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise FileError(f"{path}: cannot write: {_cause(error)}") from None
+    replace_files({path: data})
 
 
 def replace_output(path: Path, data: bytes, kind: str, is_kind: Callable[[bytes], bool]) -> None:
@@ -148,7 +225,3 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def _cause(error: Exception) -> str:
-    return (getattr(error, "strerror", None) or str(error)).lower()
