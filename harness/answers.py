@@ -18,6 +18,8 @@ SCHEMA = "harness.predictions/v1"
 
 Answer: TypeAlias = float | int | str | tuple[float, ...] | None
 
+_SHOWN = 6
+"""How many rows of several numbers `repr` shows."""
 _FORMULA = re.compile(r"(?!-?[0-9]+(\.[0-9]+)?$)[=+\-@]")
 
 
@@ -74,9 +76,14 @@ class Predictions(Sequence[Answer]):
         return self.values[at]
 
     def __repr__(self) -> str:
-        shown = listed(it or "None" for it in self._texts if len(self._columns) == 1)
-        title = f"{counted(len(self), 'prediction')} of {self._heading(self.label)}"
-        return as_text([f"{title}: {shown}" if shown else title, *self.notes()])
+        title = f"{counted(len(self), 'prediction')} of {listed(map(self._heading, self._columns))}"
+        if len(self._columns) == 1:
+            shown = listed(it or "None" for it in self._texts)
+            return as_text([f"{title}: {shown}" if shown else title, *self.notes()])
+        rows = [f"  ({listed(it.split(','))})" if it else "  None" for it in self._texts[:_SHOWN]]
+        if len(self) > _SHOWN:
+            rows.append(f"  and {len(self) - _SHOWN:,} more")
+        return as_text([f"{title}:" if rows else title, *rows, *self.notes()])
 
     def to_dict(self) -> dict[str, object]:
         """Return what `--json` prints."""

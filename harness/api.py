@@ -88,8 +88,8 @@ def export_c(
 ) -> str:
     """Write a bundle as C99, with a self-test on some rows. Return the hash that it prints.
 
-    The rows and the policy are read as `predict` reads them. Any part of the policy that the C
-    cannot keep raises a `UserWarning`.
+    The rows and the policy are read as `predict` reads them. Each warning that the command
+    would print is issued as a `UserWarning`.
     """
     export = sources.export(
         load(bundle),
@@ -102,8 +102,8 @@ def export_c(
         raw=raw,
         prefix=prefix,
     )
-    for omission in export.omissions:
-        warnings.warn(omission, stacklevel=2)
+    for warning in (*export.warnings, *export.omissions):
+        warnings.warn(warning, stacklevel=2)
     return export.sha256
 
 

@@ -8,13 +8,13 @@ import attrs
 from harness import folders
 from harness.config import PathLike, as_path
 from harness.errors import HaltError, HarnessError
-from unitsentinel.base.files import attempt, read_file_or_pipe
 from harness.formats import batches, bundle, graph, imported, ledger, predictions, steps
 from harness.formats.record import STAGES
 from harness.formats.weights import Format
 from harness.stages import monitor, quant
 from harness.stages import verify as verify_stage
 from harness.stages.work import Work
+from unitsentinel.base.files import attempt, read_file_or_pipe
 from unitsentinel.report.terminal import as_text
 
 MAX_BYTES = 2**30

@@ -10,10 +10,10 @@ from harness.artifacts import read_folder, verify
 from harness.config import PathLike, as_path
 from harness.divergence import Artifacts, trace
 from harness.errors import HarnessError
-from unitsentinel.base.files import read_file_or_pipe
 from harness.formats import bundle, golden, report
 from harness.formats.bundle import Bundle, config_digest
 from harness.formats.record import STAGES, Record
+from unitsentinel.base.files import read_file_or_pipe
 from unitsentinel.report.terminal import as_text
 
 MAX_BYTES = 2**20
@@ -130,7 +130,9 @@ def _artifacts_beside(path: Path) -> Path | None:
     beside = path.with_suffix("")
     with contextlib.suppress(HarnessError, OSError):
         if path.suffix == ".golden" and beside.is_file():
-            return report.decode(read_file_or_pipe(beside, MAX_BYTES, HarnessError), beside).artifacts
+            return report.decode(
+                read_file_or_pipe(beside, MAX_BYTES, HarnessError), beside
+            ).artifacts
     return None
 
 

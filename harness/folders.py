@@ -13,7 +13,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from harness.errors import HarnessError
-from unitsentinel.base.files import attempt, write_durably, replace_files
+from unitsentinel.base.files import attempt, replace_files, write_durably
 
 _INCOMING = ".incoming-artifacts"
 _AT_FDCWD, _EXCHANGE = -100, 2

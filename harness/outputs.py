@@ -9,10 +9,10 @@ import attrs
 from harness import artifacts, folders
 from harness.config import Config
 from harness.errors import HarnessError
-from unitsentinel.base.files import prepare_to_write, replace_files
 from harness.formats import golden
 from harness.results import Result, record_of
 from harness.stages import verify
+from unitsentinel.base.files import prepare_to_write, replace_files
 
 
 def golden_path(output: Path) -> Path:

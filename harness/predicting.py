@@ -16,7 +16,6 @@ from harness.data.interface import Interface
 from harness.data.sensors import Raw
 from harness.deployed import Deployed
 from harness.errors import HarnessError, StageError
-from unitsentinel.base.files import read_file_or_pipe
 from harness.fixed.exact import decimal_text
 from harness.fixed.q16 import ONE, Fault
 from harness.formats import bundle, predictions
@@ -27,6 +26,7 @@ from harness.monitor.watcher import Limits, Watcher
 from harness.results import Result, limits_of
 from harness.rows import Rows, read_rows
 from harness.train.network import predicted_class
+from unitsentinel.base.files import read_file_or_pipe
 from unitsentinel.base.memory import collector_paused
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")

@@ -23,9 +23,9 @@ def harness_golden(request: pytest.FixtureRequest) -> Callable[..., harness.Resu
 
     The path is relative to the test's file. A result may stand in for the config.
     """
-    from unitsentinel.base.files import prepare_to_write, replace_files
     from harness.formats import golden
     from harness.results import record_of
+    from unitsentinel.base.files import prepare_to_write, replace_files
 
     def check(
         path: str | os.PathLike[str], run: harness.Config | harness.Result | None = None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import attrs
 
+from harness import gains
 from harness.config import Name, PathLike, as_document, as_names, as_table, with_names
 from harness.data import readings
 from harness.data.arrays import Array, Computed, exactly
@@ -54,7 +55,7 @@ def read_rows(
     source = with_names(as_table(data), as_names(columns), takes_tensors=takes_tensors)
     given = None if document is None else GivenUnits.read(document)
     if not deployed.interface.is_pixels:
-        return _measured(deployed.interface, source, given, assume_units, raw)
+        return _measured(deployed, source, given, assume_units, raw)
     if raw is not None:
         raise HarnessError("--raw: the bundle is for pixels, which have no units")
     if given:
@@ -66,19 +67,20 @@ def read_rows(
 
 
 def _measured(
-    interface: Interface,
+    deployed: Deployed,
     source: Path | Frame,
     units: GivenUnits | None,
     assume_units: bool,
     raw: Raw | None,
 ) -> Rows:
+    interface = deployed.interface
     shape = interface.layout.shape if interface.layout else ()
     sensors = [] if raw is None else read_sensors(raw, interface.columns, shape)
     if isinstance(source, Frame) and source.array and interface.layout:
         with _about(source):
             require_shape(source.array, interface.layout.shape)
         if interface.is_tensor:
-            return _tensors(interface.inputs[0], source, source.array, units, assume_units, sensors)
+            return _tensors(deployed, source, source.array, units, assume_units, sensors)
     whole, pairs = _sheet(interface, source, units)
     headings = [heading for heading, _ in pairs]
     sheet = whole.without_empty_rows(headings).with_plain_numbers(headings)
@@ -90,14 +92,11 @@ def _measured(
         series, measured = sheet.series(pairs), pairs
     warnings += (*_assumed(sheet, measured, assume_units), *_unknown_words(sheet, pairs, series))
     empty = sorted(set(whole.rows) - set(sheet.rows))
-    return Rows(
-        list(zip(*interface.words(series), strict=True)),
-        sheet.rows,
-        empty,
-        series,
-        warnings,
-        sensors,
-    )
+    rows = list(zip(*interface.words(series), strict=True))
+    if sensors:
+        counted = {column.name for _, column in pairs} - {column.name for _, column in measured}
+        warnings += (*gains.warnings(deployed, rows, sensors, counted),)
+    return Rows(rows, sheet.rows, empty, series, warnings, sensors)
 
 
 def _sheet(
@@ -139,7 +138,7 @@ def _declared(origin: str, columns: Sequence[Column], units: GivenUnits | None) 
 
 
 def _tensors(
-    column: Column,
+    deployed: Deployed,
     source: Frame,
     array: Array,
     units: GivenUnits | None,
@@ -147,6 +146,7 @@ def _tensors(
     sensors: Sequence[Sensor],
 ) -> Rows:
     """Each row is standardised only when it is needed."""
+    (column,) = deployed.interface.inputs
     sheet = _declared(str(source), [column], units)
     (heading,) = sheet.headings
     is_counted = bool(sensors) and readings.is_counted(sheet, heading, column, assume_units)
@@ -156,9 +156,12 @@ def _tensors(
         array.require_finite()
         line = conversion(unit, column.unit)
         if sensors:
-            taken = readings.from_array(array, column, sensors, None if is_counted else line)
+            to_unit = None if is_counted else line
+            words, counts = readings.from_array(array, column, sensors, to_unit)
             warnings += readings.rounding_warning(sheet.origin, (it for _, it in measured))
-            return Rows(taken[0], range(len(array)), (), taken[1], warnings, sensors)
+            if is_counted:
+                warnings += (*gains.warnings(deployed, words, sensors, [column.name]),)
+            return Rows(words, range(len(array)), (), counts, warnings, sensors)
 
     def converted(values: Sequence[float]) -> Series:
         series = exactly(values)

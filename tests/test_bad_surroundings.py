@@ -155,6 +155,15 @@ def test_a_failing_check_fails_quietly_when_its_reader_leaves():
     assert (done.returncode, done.stderr) == (1, b"")
 
 
+@pytest.mark.parametrize("line", PRINTERS)
+def test_a_closed_pipe_changes_no_verdict_and_is_no_error(line, capsys):
+    expected = run(line), capsys.readouterr().err
+    shutil.rmtree("out")
+    Path("out").mkdir()
+    with closed_pipe() as pipe, contextlib.redirect_stdout(pipe):
+        assert (run(line), capsys.readouterr().err) == expected
+
+
 @pytest.mark.parametrize("line", ["unitsentinel --help", "unitsentinel export verified.json"])
 @pytest.mark.parametrize("buffering", [0, -1])
 def test_stdout_on_a_full_disk(line, buffering, capsys):

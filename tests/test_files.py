@@ -6,7 +6,12 @@ import pytest
 
 from unitsentinel import FileError
 from unitsentinel.base.files import (
- prepare_to_write, read_file, read_file_or_pipe, replace_files, write_new_file)
+    prepare_to_write,
+    read_file,
+    read_file_or_pipe,
+    replace_files,
+    write_new_file,
+)
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
 

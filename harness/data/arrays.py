@@ -13,10 +13,10 @@ import attrs
 
 from harness.data.columns import Series
 from harness.errors import HarnessError
-from unitsentinel.base.files import read_file_or_pipe
 from harness.fixed.exact import Line
 from harness.ops.base import product, require
 from unitsentinel.base.errors import quote
+from unitsentinel.base.files import read_file_or_pipe
 
 MAX_VALUES = 64_000_000
 

@@ -34,6 +34,8 @@ class Sensor:
     """As the user wrote it."""
     line: Line
     """The map from a reading to the measurement, in the column's unit."""
+    pivot: Fraction = Fraction(0)
+    """The measurement at the sensor's zero, which a wrong gain does not change."""
 
 
 def read_sensors(raw: Raw, columns: Sequence[Column], shape: Sequence[int] = ()) -> list[Sensor]:
@@ -131,12 +133,12 @@ def _sensor(text: str | None, column: Column) -> Sensor:
     if text is None or column.categories is not None:
         return Sensor("", Line())
     try:
-        return Sensor(text, _line(text, column))
+        return _parsed(text, column)
     except HarnessError as error:
         raise HarnessError(f"{quote(text)} for {column.heading}: {error}") from None
 
 
-def _line(text: str, column: Column) -> Line:
+def _parsed(text: str, column: Column) -> Sensor:
     step, *parts = (it.strip() for it in text.split(","))
     gain, spelling = _quantity(step) or (Fraction(1), step)
     if not (gain and step):
@@ -153,7 +155,7 @@ def _line(text: str, column: Column) -> Line:
         settings[setting[1]] = quantity[0]
     line = Line(gain, settings.get("offset", Fraction(0)) - gain * settings.get("zero", 0))
     try:
-        return line.then(conversion(read_unit(spelling) if spelling else None, column.unit))
+        line = line.then(conversion(read_unit(spelling) if spelling else None, column.unit))
     except HarnessError as error:
         if column.unit is not None:
             raise
@@ -161,6 +163,7 @@ def _line(text: str, column: Column) -> Line:
             f"{error}; give a plain gain, in whatever the model takes, or make the bundle again "
             "with the model's units in --units"
         ) from None
+    return Sensor(text, line, line(settings.get("zero", 0)))
 
 
 def _quantity(text: str) -> tuple[Fraction, str] | None:

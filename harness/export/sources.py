@@ -14,12 +14,12 @@ from harness.export.header import header
 from harness.export.monitor import Monitor
 from harness.export.selftest import selftest
 from harness.export.templates import BANNER, DEFAULT_PREFIX, Templates
-from unitsentinel.base.files import prepare_to_write, read_file_or_pipe, replace_files
 from harness.formats import predictions
 from harness.formats.predictions import Prediction
 from harness.hashing import digest
 from harness.predicting import Model
 from harness.rows import Rows, read_rows
+from unitsentinel.base.files import prepare_to_write, read_file_or_pipe, replace_files
 
 MAX_CELLS = 2_000_000
 
@@ -94,7 +94,9 @@ def _unanswered(monitor: Monitor, rows: Rows, expected: Sequence[Prediction]) ->
 def _write(texts: Mapping[Path, str]) -> None:
     for path in texts:
         prepare_to_write(path, HarnessError)
-        if path.exists() and (fault := _reason_to_keep(read_file_or_pipe(path, 2**31, HarnessError))):
+        if path.exists() and (
+            fault := _reason_to_keep(read_file_or_pipe(path, 2**31, HarnessError))
+        ):
             raise HarnessError(
                 f"{path}: cannot write: it exists, and {fault}; move it, or use another folder"
             )

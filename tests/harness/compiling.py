@@ -2,6 +2,7 @@
 
 import ctypes
 import subprocess
+import warnings
 
 import numpy as np
 
@@ -61,13 +62,20 @@ CASES = {
 }
 
 
+def _export_c(*arguments, **options):
+    """These rows are wild or rounded on purpose. Any other warning is still raised."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*(gives no answer|is rounded|is assumed|model knows)")
+        return harness.export_c(*arguments, **options)
+
+
 def export(name, folder):
     """Write the case's C to `folder / "c"`, and give what Python predicts."""
     result, data, *more = CASES[name](folder)
     options = more[0] if more else {}
     bundle = saved(folder, "bundle", result)
     found = harness.predict(bundle, data, **options)
-    assert harness.export_c(bundle, data, folder / "c", **options) == found.sha256
+    assert _export_c(bundle, data, folder / "c", **options) == found.sha256
     return found
 
 
@@ -79,7 +87,7 @@ def build_and_run(compiler, sources, program, runner=(), **options):
 
 def library(folder, result, data, *sources, main="model.c", **options):
     """Export a run's model, and load its C into this process."""
-    harness.export_c(saved(folder, "bundle", result), data, folder, **options)
+    _export_c(saved(folder, "bundle", result), data, folder, **options)
     flags = [*STRICT, *UBSAN, "-shared", "-fPIC", *sources]
     subprocess.run(["gcc", *flags, folder / main, "-o", folder / "model.so"], check=True)
     return ctypes.CDLL(str(folder / "model.so"))

@@ -132,6 +132,9 @@ def test_several_outputs_are_given_end_to_end(tmp_path, capsys):
     assert_agrees(result, ours, np.hstack(runtime(model, {"x": ROWS})))
     header, *rows = csv.reader(io.StringIO(ours.to_csv()))
     assert header == ["v3", "v1_0", "v1_1"]
+    title, first, *_ = repr(ours).splitlines()
+    assert title == f"{len(ROWS)} predictions of v3, v1_0, v1_1:"
+    assert first == f"  ({', '.join(rows[0])})"
     assert [tuple(map(float, it)) for it in rows] == list(ours)
     assert main(["predict", str(tmp_path / "out"), "--data", str(data), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["outputs"] == list(map(list, ours.outputs))

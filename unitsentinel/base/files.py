@@ -65,7 +65,7 @@ def read_file(path: Path, max_bytes: int, *, follow_links: bool = False) -> byte
 
 
 def read_file_or_pipe(path: Path, max_bytes: int, error: type[Exception] = FileError) -> bytes:
-    """Read whatever a path leads to. A pipe has no size, so it is read until it passes the limit."""
+    """Read whatever a path leads to. A pipe has no size, so it is read up to the limit."""
     content = io.BytesIO()
     with attempt("read", path, error), path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size

@@ -1,0 +1,78 @@
+"""A wrong sensor is noticed even if every row stays inside the monitor's ranges."""
+
+import functools
+import random
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import harness
+from tests.harness import air
+
+ACCEL = air.AIR.parent / "accel"
+WINDOWS = pd.read_csv(ACCEL / "windows.csv")
+VALUES = WINDOWS.drop(columns="activity").to_numpy("float32").reshape(-1, 3, 16)
+COUNTS = np.round(VALUES / 0.004).astype(int)
+READINGS = pd.read_csv(air.AIR / "readings.csv")
+
+
+def suspicions(predictions):
+    return [it for it in predictions.warnings if "check --raw" in it]
+
+
+@functools.cache
+def cnn():
+    units = {"inputs": {"window": "g_n"}}
+    config = harness.Config(model=ACCEL / "cnn.onnx", data=VALUES[::2], units=units)
+    return harness.load(harness.run(config))
+
+
+def weather(rows, humidity):
+    counts = {
+        "pressure": rows["pressure [Pa]"],
+        "temperature": (rows["temperature [°C]"] * 10).round(),
+        "humidity": rows["humidity [%]"] * 4 + 2048,
+    }
+    raw = {"pressure": "1 Pa", "temperature": "0.1 degC", "humidity": humidity}
+    return harness.predict(air.run(), counts, raw=raw)
+
+
+def test_half_the_gain_is_noticed_though_every_row_is_answered():
+    predictions = weather(READINGS, "0.125 %, zero 2048")
+    (warning,) = suspicions(predictions)
+    assert predictions
+    said = map(float, re.match(r"the readings of humidity are about (\d+) ± (\d+) %", warning).groups())
+    halved = READINGS["humidity [%]"] / 2
+    assert list(said) == pytest.approx([halved.mean(), halved.std()], abs=1)
+
+
+@pytest.mark.parametrize(("gain", "warnings"), [(0.002, 1), (0.004, 0), (0.008, 1)])
+def test_the_gain_of_a_tensor(gain, warnings):
+    assert len(suspicions(cnn().predict(COUNTS[1::2], raw=f"{gain} g_n"))) == warnings
+
+
+def test_few_rows_raise_no_alarm():
+    draws = random.Random(0)
+    for count in [1, 2, 3, 4, 6, 10, 20] * 3:
+        rows = READINGS.iloc[draws.sample(range(len(READINGS)), count)]
+        assert suspicions(weather(rows, "0.25 %, zero 2048")) == []
+
+
+def test_a_narrow_part_of_the_data_raises_no_alarm():
+    humid = READINGS[READINGS["humidity [%]"] > 70]
+    assert suspicions(weather(humid, "0.25 %, zero 2048")) == []
+    assert suspicions(cnn().predict(COUNTS[WINDOWS.activity == "rest"], raw="0.004 g_n")) == []
+
+
+def test_a_stuck_reading_is_left_to_the_monitor():
+    counts = COUNTS[:12].copy()
+    counts[3, 1, 4] = 32767
+    predictions = cnn().predict(counts, raw="0.004 g_n")
+    assert (len(predictions.unanswered), suspicions(predictions)) == (1, [])
+
+
+def test_export_c_issues_what_the_command_prints(tmp_path):
+    with pytest.warns(UserWarning, match="check --raw '0.002 g_n'"):
+        harness.export_c(cnn(), COUNTS[1::2], tmp_path, raw="0.002 g_n")
