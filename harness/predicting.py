@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeAlias
 
 from harness import folders
 from harness.answers import Answer, Predictions
-from harness.artifacts import MAX_BYTES
 from harness.config import Name, PathLike, as_document, as_path
 from harness.data.frames import Data
 from harness.data.headings import listed
@@ -127,7 +126,7 @@ def load(source: Bundled) -> Model:
         path = as_path(source)
         with contextlib.suppress(OSError):
             path = folders.current(path) / bundle.NAME if path.is_dir() else path
-        source, origin = read_file_or_pipe(path, MAX_BYTES, HarnessError), str(path)
+        source, origin = read_file_or_pipe(path, bundle.MAX_BYTES, HarnessError), str(path)
     with _about(origin):
         return Model(Deployed(source), origin)
 

@@ -2,9 +2,10 @@
 
 import array
 import ast
+import itertools
 import struct
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Generic, TypeVar, overload
@@ -12,16 +13,20 @@ from typing import Generic, TypeVar, overload
 import attrs
 
 from harness.data.columns import Series
+from harness.data.packed import batched
+from harness.data.text import MAX_LINES
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
+from harness.ir.graph import MAX_SIZE
 from harness.ops.base import product, require
 from unitsentinel.base.errors import quote
-from unitsentinel.base.files import read_file_or_pipe
+from unitsentinel.base.files import attempt
 
 MAX_VALUES = 64_000_000
 
 _MAGIC = b"\x93NUMPY"
 _MOST_HEADER, _MOST_AXES = 10_000, 32
+_CHUNK, _PRINTED_AT_ONCE = 2**20, 2**16
 _CODES = {
     **{"f2": "e", "f4": "f", "f8": "d", "b1": "B"},
     **{"i1": "b", "i2": "h", "i4": "i", "i8": "q", "u1": "B", "u2": "H", "u4": "I", "u8": "Q"},
@@ -37,21 +42,30 @@ class Array:
     values: "array.array[float]" = attrs.field(hash=False)
 
     @classmethod
-    def of(cls, kind: str, shape: Sequence[int], data: bytes | memoryview) -> "Array":
+    def of(cls, kind: str, shape: Sequence[int], chunks: Iterable[bytes]) -> "Array":
         """Read row-major bytes. `kind` is numpy's name for their type, such as `<f4`."""
         require(is_plain(kind), f"it holds {quote(kind)}, and not plain numbers; save it as floats")
-        code, count = _CODES[kind[1:]], product(shape)
+        code, count, item_size = _CODES[kind[1:]], product(shape), int(kind[2:])
         require(count <= MAX_VALUES, f"over the limit of {MAX_VALUES:,} values")
         require(count > 0, "it has no rows, or empty ones")
-        wanted = count * int(kind[2:])
-        require(len(data) == wanted, f"it has {len(data):,} bytes of values, and not {wanted:,}")
+        require(shape[0] <= MAX_LINES, f"over the limit of {MAX_LINES:,} rows")
+        require(count // shape[0] <= MAX_SIZE, f"over the limit of {MAX_SIZE:,} values in a row")
+        wanted, size = count * item_size, 0
         values: array.array[float] = array.array("f" if code == "e" else code)
-        if code == "e":
-            values.extend(it for (it,) in struct.iter_unpack(f"{kind[0]}e", data))
-        else:
-            values.frombytes(data)
-            if kind[0] == (">" if sys.byteorder == "little" else "<"):
-                values.byteswap()
+        for chunk in chunks:
+            size += len(chunk)
+            require(size <= wanted, f"it has more bytes of values than its shape's {wanted:,}")
+            if size % item_size:
+                break
+            if code == "e":
+                values.extend(
+                    struct.unpack(f"{kind[0].replace('|', '=')}{len(chunk) // 2}e", chunk)
+                )
+            else:
+                values.frombytes(chunk)
+        require(size == wanted, f"it has {size:,} bytes of values, and not {wanted:,}")
+        if code != "e" and kind[0] == (">" if sys.byteorder == "little" else "<"):
+            values.byteswap()
         return cls(tuple(shape), values)
 
     def __len__(self) -> int:
@@ -74,11 +88,14 @@ class Array:
                 for place, value in enumerate(self.row(at)):
                     require(value - value == 0, f"row {at}, value {place}: {value} is not a number")
 
-    def texts(self, at: int) -> tuple[str, ...]:
-        """Return a column as numpy prints it, with the shortest decimals. A NaN is empty."""
+    def texts(self) -> Iterator[tuple[str, ...]]:
+        """Yield each row as numpy prints it, with the shortest decimals. A NaN is empty."""
         text = _shortest if self.values.typecode == "f" else str
-        known = {it: text(it) for it in set(self.column(at)) if it == it}
-        return tuple(known.get(it, "") for it in self.column(at))
+        step = max(_PRINTED_AT_ONCE // self.width, 1) * self.width
+        for start in range(0, len(self.values), step):
+            values = self.values[start : start + step]
+            known = {it: text(it) for it in set(values) if it == it}
+            yield from batched(map(known.get, values, itertools.repeat("")), self.width)
 
 
 def is_plain(kind: object) -> bool:
@@ -112,18 +129,18 @@ def is_npy(path: Path) -> bool:
 
 def read_npy(path: Path) -> Array:
     """Only plain numbers are read, so nothing in the file is ever unpickled."""
-    data = read_file_or_pipe(path, 8 * MAX_VALUES + 2 * _MOST_HEADER, HarnessError)
-    try:
-        require(data[:6] == _MAGIC and data[6:7] in (b"\1", b"\2", b"\3"), "not a .npy file")
-        start = 10 if data[6] == 1 else 12
-        end = start + int.from_bytes(data[8:start], "little")
-        require(end <= min(len(data), _MOST_HEADER), "its header is damaged")
-        kind, shape, is_by_column = _header(data[start:end])
-        require(shape, "it holds one number, and not rows")
-        stored = Array.of(kind, shape, memoryview(data)[end:])
-        return _transposed(stored) if is_by_column else stored
-    except HarnessError as error:
-        raise HarnessError(f"{path}: {error}") from None
+    with attempt("read", path, HarnessError), path.open("rb") as file:
+        try:
+            magic, version = file.read(len(_MAGIC)), file.read(2)[:1]
+            require(magic == _MAGIC and version in (b"\1", b"\2", b"\3"), "not a .npy file")
+            length = int.from_bytes(file.read(2 if version == b"\1" else 4), "little")
+            require(length <= _MOST_HEADER, "its header is damaged")
+            kind, shape, is_by_column = _header(file.read(length))
+            require(shape, "it holds one number, and not rows")
+            stored = Array.of(kind, shape, iter(lambda: file.read(_CHUNK), b""))
+        except HarnessError as error:
+            raise HarnessError(f"{path}: {error}") from None
+    return _transposed(stored) if is_by_column else stored
 
 
 def _header(text: bytes) -> tuple[str, tuple[int, ...], bool]:

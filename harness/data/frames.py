@@ -65,8 +65,7 @@ class Frame:
         return self.origin
 
     def __repr__(self) -> str:
-        rows = len(self.content if isinstance(self.content, Array) else self.content[0])
-        return f"<{rows:,} rows of {self.width:,} columns>"
+        return f"<{self.height:,} rows of {self.width:,} columns>"
 
     @property
     def array(self) -> Array | None:
@@ -77,10 +76,13 @@ class Frame:
     def width(self) -> int:
         return self.content.width if isinstance(self.content, Array) else len(self.content)
 
+    @property
+    def height(self) -> int:
+        return len(self.content if isinstance(self.content, Array) else self.content[0])
+
     def rows(self) -> Iterator[tuple[str, ...]]:
         content = self.content
-        columns = map(content.texts, range(self.width)) if isinstance(content, Array) else content
-        yield from zip(*columns, strict=True)
+        return content.texts() if isinstance(content, Array) else zip(*content, strict=True)
 
     @property
     def header(self) -> list[str]:
@@ -123,12 +125,17 @@ def _is_plain(data: _Numbers) -> bool:
     return len(data.shape) > 1 and arrays.is_plain(kind) and not is_printed
 
 
+def _bytes_of(data: _Numbers) -> Iterator[bytes]:
+    """Copy the array only once its shape has been accepted."""
+    yield data.tobytes()
+
+
 def frame_of(data: Data) -> Frame:
     if isinstance(data, Frame):
         return data
     if hasattr(type(data), "tobytes") and isinstance(data, _Numbers) and _is_plain(data):
         try:
-            return Frame(None, Array.of(data.dtype.str, data.shape, data.tobytes()))
+            return Frame(None, Array.of(data.dtype.str, data.shape, _bytes_of(data)))
         except HarnessError as error:
             raise HarnessError(f"the data: {error}") from None
     names, columns = _columns(data)

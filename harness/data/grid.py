@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +15,7 @@ from harness.data import headings
 from harness.data.cells import SHEET_ERROR, is_missing, is_number
 from harness.data.columns import fold
 from harness.data.frames import Frame
-from harness.data.text import limit, read_lines
+from harness.data.text import MAX_LINE, MAX_LINES, limit, read_lines
 from harness.data.units import is_first_edition
 from harness.errors import HarnessError
 from unitsentinel.base.errors import quote
@@ -50,19 +51,31 @@ class Grid:
 
 
 @contextlib.contextmanager
-def opened(source: Source, wanted: Sequence[str], *, needs_header: bool = True) -> Iterator[Grid]:
+def opened(
+    source: Source, wanted: Sequence[str], most_cells: int, *, needs_header: bool = True
+) -> Iterator[Grid]:
     """Open a table whose header should have some `wanted` names, which tell it from a title.
 
     An error that is raised while the table is open gets the file's name.
     """
     try:
         if isinstance(source, Frame):
+            limit(MAX_LINES, source.height, MAX_LINES, "rows")
+            limit(most_cells // source.width, source.height * source.width, most_cells, "cells")
             rows = itertools.starmap(Row, enumerate(source.rows()))
             yield Grid(",", Row(0, source.header), source.width, rows)
         else:
-            yield _parsed(enumerate(read_lines(source), 1), wanted, needs_header)
+            with contextlib.closing(read_lines(source)) as lines:
+                grid = _parsed(enumerate(lines, 1), wanted, needs_header)
+                yield attrs.evolve(grid, rows=_at_most(grid.rows, most_cells, grid.width))
     except HarnessError as error:
         raise type(error)(f"{source}: {error}") from None
+
+
+def _at_most(rows: Iterator[Row], most_cells: int, width: int) -> Iterator[Row]:
+    yield from itertools.islice(rows, most_cells // max(width, 1))
+    if extra := next(rows, None):
+        raise HarnessError(f"row {extra.number}: over the limit of {most_cells:,} cells")
 
 
 def _parsed(lines: Iterator[_Line], wanted: Sequence[str], needs_header: bool) -> Grid:
@@ -94,11 +107,12 @@ def _parsed(lines: Iterator[_Line], wanted: Sequence[str], needs_header: bool) -
 
 def _sample(lines: Iterator[_Line]) -> list[_Line]:
     """Take the first lines. Comments do not count, since a logger may write hundreds."""
-    sample, left = [], _SAMPLED_ROWS
+    sample, left, size = [], _SAMPLED_ROWS, 0
     for line in itertools.islice(lines, _SAMPLED_LINES):
         sample.append(line)
         left -= _has_content(line[1])
-        if not left:
+        size += len(line[1])
+        if not left or size > 2 * MAX_LINE:
             break
     return sample
 
@@ -169,15 +183,19 @@ class _Guess:
 def _guesses(sample: Sequence[_Line], names: set[str]) -> Iterator[_Guess]:
     last = next((text for _, text in reversed(sample) if _has_content(text)), "")
     is_spaced = not any(it in last for it in _SEPARATORS)
-    spellings: dict[str, set[str]] = {}
+    spellings = functools.lru_cache(MAX_COLUMNS)(headings.spellings)
     for at, line in enumerate(sample):
         for separator in _SEPARATORS + " " * is_spaced:
             if separator in line[1] or (separator == "," and line[1].strip()):
                 with contextlib.suppress(HarnessError):
                     cells = _row(line, iter(sample[at + 1 :]), separator, is_header=True).cells
-                    spellings |= {it: headings.spellings(it) for it in {*cells} - spellings.keys()}
-                    found = names.intersection(itertools.chain(*map(spellings.__getitem__, cells)))
-                    yield _Guess(at, separator, cells, len(found), _is_comment(line[1]))
+                    matches = {
+                        name
+                        for cell in (set(cells) if names else ())
+                        for name in ((cell.lower(),) if is_number(cell) else spellings(cell))
+                        if name in names
+                    }
+                    yield _Guess(at, separator, cells, len(matches), _is_comment(line[1]))
 
 
 def _first_as_wide(widest: _Guess, guesses: Sequence[_Guess]) -> tuple[int, str, bool]:

@@ -1,43 +1,59 @@
 """Numbers as people format them, with marks between thousands or in full-width digits."""
 
+import functools
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from harness.data.cells import is_number
+from harness.data.packed import batched, joined
 
+_CACHED = 2**16
 _NARROW = str.maketrans("０１２３４５６７８９．，＋－\u00a0\u2009\u202f’", "0123456789.,+-   '")
 _GROUPED = re.compile(r"[+\-−]?[1-9]\d{0,2}([ ',.])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
 
 
 def is_numeral(cell: str) -> bool:
     """Return whether it is a number, plain or formatted."""
-    text = cell.translate(_NARROW)
-    return is_number(text) or _GROUPED.fullmatch(text) is not None
+    text, mark = _read(cell)
+    return is_number(text) or bool(mark)
 
 
-def plain_spellings(columns: Sequence[Sequence[str]]) -> dict[str, str]:
-    """Return each formatted number in these columns, with its plain spelling.
+def plain_speller(columns: Sequence[Sequence[str]]) -> Callable[[str], str] | None:
+    """Return a function that spells these columns' numbers plainly, or None if they already are.
 
     `1,250` may be a fraction. It loses its comma only if another cell proves that commas stand
     between thousands, as `2,426.5` does, and no cell such as `1,5` says otherwise.
     """
-    if not any(map(_may_be_formatted, columns)):
-        return {}
-    narrow = {cell: cell.translate(_NARROW) for column in columns for cell in set(column)}
-    mark_of = {it: found[1] for it in narrow.values() if (found := _GROUPED.fullmatch(it))}
-    numbers = set(filter(is_number, narrow.values()))
-    marks = {
-        mark
-        for mark in {mark for text, mark in mark_of.items() if text not in numbers}
-        if all(mark_of.get(it) == mark for it in (*numbers, *mark_of) if mark in it)
-    }
-    plain = {
-        cell: text.replace(mark_of[text], "") if mark_of.get(text) in marks else text
-        for cell, text in narrow.items()
-    }
-    return {cell: text for cell, text in plain.items() if text != cell and is_number(text)}
+    if not any(_may_be_formatted(text) for column in columns for text in joined(column)):
+        return None
+    proved, disproved, has_wide = set[str](), set[str](), False
+    for block in batched(itertools.chain(*columns), _CACHED):
+        for cell in set(block):
+            text, mark = _read(cell)
+            has_wide |= text != cell
+            is_plain = is_number(text)
+            if mark and not is_plain:
+                proved.add(mark)
+            if mark or is_plain:
+                disproved.update(it for it in ",." if it != mark and it in text)
+    marks = proved - disproved
+
+    @functools.lru_cache(_CACHED)
+    def plain(cell: str) -> str:
+        text, mark = _read(cell)
+        text = text.replace(mark, "") if mark in marks else text
+        return text if is_number(text) else cell
+
+    return plain if marks or has_wide else None
 
 
-def _may_be_formatted(column: Sequence[str]) -> bool:
-    text = "".join(column)
+def _read(cell: str) -> tuple[str, str]:
+    """Return the cell in ASCII digits, and the mark that may stand between its thousands."""
+    text = cell if cell.isascii() else cell.translate(_NARROW)
+    grouped = _GROUPED.fullmatch(text)
+    return text, grouped[1] if grouped else ""
+
+
+def _may_be_formatted(text: str) -> bool:
     return not text.isascii() or any(mark in text for mark in " ,'")

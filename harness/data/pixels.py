@@ -10,7 +10,6 @@ import attrs
 from harness.data import cells
 from harness.data.grid import Grid, NoNumbersError, Row, Source, opened
 from harness.data.interface import Interface
-from harness.data.text import limit
 from harness.data.units import is_first_edition
 from harness.errors import HarnessError
 from harness.hashing import digest, u32
@@ -52,7 +51,7 @@ def read_labelled(source: Source | None) -> Pixels:
     """Read samples to learn from. With no source, they are the digits in the package."""
     digits = resources.files("harness") / "digits" / "mnist-1000.csv.gz"
     try:
-        with opened(source or digits, _LABEL_NAMES, needs_header=False) as grid:
+        with opened(source or digits, _LABEL_NAMES, MAX_CELLS, needs_header=False) as grid:
             layout, pixels = _read(grid, None)
             if layout.label is None:
                 last_column = {row[-1] for row in pixels.rows}
@@ -66,7 +65,7 @@ def read_labelled(source: Source | None) -> Pixels:
 
 def read_for_model(source: Source, width: int) -> Pixels:
     """Read rows for a model that takes `width` pixels. They need no label."""
-    with opened(source, _LABEL_NAMES, needs_header=False) as grid:
+    with opened(source, _LABEL_NAMES, MAX_CELLS, needs_header=False) as grid:
         pixels = _read(grid, width)[1]
         if pixels.width != width:
             raise HarnessError(f"a row has {pixels.width} pixels, and the model takes {width}")
@@ -175,7 +174,6 @@ def _read(grid: Grid, width: int | None) -> tuple[_Layout, Pixels]:
         labels += label
         rows.append(values[:label_at] + values[label_at + 1 :])
         numbers.append(row.number)
-        limit(row.number, len(rows) * grid.width, MAX_CELLS, "cells")
     if not rows:
         raise NoNumbersError("found no rows of numbers")
     return layout, Pixels(bytes(labels), rows, numbers, empty)

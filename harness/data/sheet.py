@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 import attrs
@@ -14,6 +14,7 @@ from harness.data.columns import Column, Series
 from harness.data.declared import Declared, GivenUnits
 from harness.data.grid import Row, Source, opened
 from harness.data.headings import Heading
+from harness.data.packed import BLOCK, Packed, batched, joined
 from harness.data.text import limit
 from harness.data.units import conversion, is_first_edition
 from harness.errors import HarnessError
@@ -23,7 +24,9 @@ from unitsentinel.units.unit import Unit
 
 MAX_COLUMNS = 4096
 MAX_CELLS = 10_000_000
+MAX_CHARACTERS = 2**28
 
+_PARSED_AT_ONCE = 2**16
 _STARTS_AS_NUMBER = re.compile(r"(?!1/\D)[+\-−]?[.,]?\d")
 
 
@@ -75,7 +78,7 @@ class Sheet:
         is_kept = [True] * len(self.rows)
         for at in empty:
             is_kept[at] = False
-        columns = [list(itertools.compress(it, is_kept)) for it in self.cells]
+        columns = [Packed(itertools.compress(it, is_kept)) for it in self.cells]
         if not columns[0]:
             raise HarnessError(f"{self.origin}: every row is empty")
         return attrs.evolve(self, rows=list(itertools.compress(self.rows, is_kept)), cells=columns)
@@ -83,11 +86,11 @@ class Sheet:
     def with_plain_numbers(self, headings: Sequence[Heading]) -> "Sheet":
         """Take any marks between thousands out of these columns."""
         columns = list(self.cells)
-        plain = numerals.plain_spellings([columns[it.at] for it in headings])
-        if not plain or is_first_edition():
+        plain = numerals.plain_speller([columns[it.at] for it in headings])
+        if plain is None or is_first_edition():
             return self
-        for it in headings:
-            columns[it.at] = [plain.get(cell, cell) for cell in columns[it.at]]
+        for at in {it.at for it in headings}:
+            columns[at] = Packed(map(plain, columns[at]))
         return attrs.evolve(self, cells=columns)
 
     def unit(self, heading: Heading, target: Unit | None = None) -> Unit | None:
@@ -163,21 +166,30 @@ class Sheet:
         return HarnessError(f"{self.origin}: row {self.rows[at]}, {heading}: {cause}")
 
     def _numbers(self, heading: Heading, column: Column) -> Series:
-        parsed, texts = {}, self.cells[heading.at]
-        distinct = dict.fromkeys(texts)
-        absent = set() if column.fill is None else set(filter(cells.is_missing, distinct))
-        for cell in itertools.filterfalse(absent.__contains__, distinct):
+        texts, missing = self.cells[heading.at], frozenset[int]()
+        present: Iterable[str] = texts
+        if column.fill is not None:
+            missing = frozenset(at for at, it in enumerate(texts) if cells.is_missing(it))
+            stand_in = next(itertools.filterfalse(cells.is_missing, texts), "0")
+            present = (stand_in if at in missing else it for at, it in enumerate(texts))
+        parts = [self._counts(heading, it) for it in batched(present, _PARSED_AT_ONCE)]
+        least, counts = min(exponent for _, exponent in parts), list[int]()
+        for part, exponent in parts:
+            factor = 10 ** (exponent - least)
+            counts += part if factor == 1 else (it * factor for it in part)
+        return Series(counts, Line(Fraction(10) ** least), missing)
+
+    def _counts(self, heading: Heading, texts: Sequence[str]) -> tuple[list[int], int]:
+        """Return some cells as multiples of one power of ten, and its exponent."""
+        parsed = {}
+        for cell in dict.fromkeys(texts):
             try:
                 parsed[cell] = cells.number(cell)
             except HarnessError as error:
                 raise self.fault(heading, cell, str(error)) from None
-        parsed |= dict.fromkeys(absent, next(iter(parsed.values()), (0, 0)))
         least = min(exponent for _, exponent in parsed.values())
         counts = {cell: digits * 10 ** (power - least) for cell, (digits, power) in parsed.items()}
-        missing = (
-            frozenset(at for at, it in enumerate(texts) if it in absent) if absent else frozenset()
-        )
-        return Series([counts[it] for it in texts], Line(Fraction(10) ** least), missing)
+        return [counts[it] for it in texts], least
 
     def _indexes(self, heading: Heading, column: Column, takes_indexes: bool) -> Series:
         """A word must be spelt as the model spells it, but for spaces around it."""
@@ -201,7 +213,9 @@ class Sheet:
         """A comma is a decimal mark if one cell can mean nothing else, and none has a point."""
 
         def having(mark: str) -> Iterator[tuple[Heading, str]]:
-            marked = (it for it in headings if mark in "".join(self.cells[it.at]))
+            marked = (
+                it for it in headings if any(mark in text for text in joined(self.cells[it.at]))
+            )
             return ((it, cell) for it in marked for cell in self.cells[it.at] if mark in cell)
 
         def may_group(mark: str) -> bool:
@@ -228,22 +242,46 @@ def read_sheet(source: Source, wanted: Sequence[str]) -> Sheet:
 
     If none are wanted it need have no header, and its columns are then numbered from 0.
     """
-    with opened(source, wanted) as grid:
+    with opened(source, wanted, MAX_CELLS) as grid:
         top = grid.header or Row(0, list(map(str, range(grid.width))))
         limit(top.number, grid.width, MAX_COLUMNS, "columns")
-        rows: list[Row] = []
-        for row in grid.rows:
-            rows.append(row)
-            limit(row.number, len(rows) * grid.width, MAX_CELLS, "cells")
-        if not rows:
+        units, rows = _below_units(grid.rows)
+        headings = [_with_unit(it, units.get(it.at)) for it in header.read_headings(top.cells)]
+        numbers, columns = list[int](), [Packed() for _ in headings]
+        for block in batched(_within(rows), BLOCK):
+            numbers += (it.number for it in block)
+            for column, texts in zip(
+                columns, zip(*(it.cells for it in block), strict=True), strict=True
+            ):
+                column.add_block(texts)
+        if not numbers:
             raise HarnessError(f"there are no rows below the header in row {top.number}")
-        headings = header.read_headings(top.cells)
-        filled = list(itertools.islice((it for it in rows if any(it.cells)), 2))
-        if len(filled) == 2 and not is_first_edition() and (units := _row_of_units(*filled)):
-            headings = [_with_unit(it, units.get(it.at)) for it in headings]
-            rows = [it for it in rows if it.number > filled[0].number and it.cells != filled[0][1]]
-    numbers, values = zip(*rows, strict=True)
-    return Sheet(str(source), grid.separator, headings, numbers, list(zip(*values, strict=True)))
+    return Sheet(str(source), grid.separator, headings, numbers, columns)
+
+
+def _within(rows: Iterator[Row]) -> Iterator[Row]:
+    """Pass the rows on, until their text is more than a table may hold."""
+    size = 0
+    for row in rows:
+        size += sum(map(len, row.cells))
+        limit(row.number, size, MAX_CHARACTERS, "characters in a table")
+        yield row
+
+
+def _below_units(rows: Iterator[Row]) -> tuple[dict[int, str], Iterator[Row]]:
+    """Return the units in any row of them under the header, and the rows of data."""
+    start: list[Row] = []
+    filled: list[Row] = []
+    while len(filled) < 2 and (row := next(rows, None)):
+        start.append(row)
+        if any(row.cells):
+            filled.append(row)
+    rows = itertools.chain(start, rows)
+    if len(filled) < 2 or is_first_edition() or not (units := _row_of_units(*filled)):
+        return {}, rows
+    return units, (
+        it for it in rows if it.number > filled[0].number and it.cells != filled[0].cells
+    )
 
 
 def _row_of_units(first: Row, second: Row) -> dict[int, str]:

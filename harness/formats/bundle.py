@@ -18,6 +18,8 @@ from harness.train.network import relus
 
 NAME = "model.bundle"
 SCHEMAS = {it: f"harness.manifest/v{it}" for it in (PIXELS, CHAIN, GRAPH)}
+MAX_BYTES = 2**27
+"""Twice what the most weights take. Loading a bundle needs about 12 times its size."""
 
 _MAGIC = b"CHBN"
 
@@ -60,6 +62,8 @@ class Bundle:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Bundle":
+        if len(data) > MAX_BYTES:
+            raise StageError(f"{NAME}: over the limit of {MAX_BYTES:,} bytes")
         reader = Reader(NAME, data, _MAGIC, latest=GRAPH)
         bundle = cls(
             reader.version, *(reader.sized() for _ in range(4 if reader.version == PIXELS else 5))

@@ -9,6 +9,7 @@ import attrs
 
 from harness.formats.binary import Reader, header
 from harness.hashing import digest, sized, u32
+from harness.ir.graph import MAX_SIZE
 from harness.train.plain import Matrix
 
 _MAGIC = b"CHWT"
@@ -49,6 +50,7 @@ class Weights:
         reader.require(reader.u32() == wanted, "it holds another number format")
         sizes = reader.words(reader.u32())
         reader.require(len(sizes) > 1 and all(sizes), "it has no layer, or an empty one")
+        reader.require(max(sizes) <= MAX_SIZE, f"a layer is over the limit of {MAX_SIZE:,} values")
         layers = [
             [reader.words(outputs, wanted.code) for _ in range(inputs + 1)]
             for inputs, outputs in itertools.pairwise(sizes)

@@ -43,7 +43,9 @@ def test_half_the_gain_is_noticed_though_every_row_is_answered():
     predictions = weather(READINGS, "0.125 %, zero 2048")
     (warning,) = suspicions(predictions)
     assert predictions
-    said = map(float, re.match(r"the readings of humidity are about (\d+) ± (\d+) %", warning).groups())
+    said = map(
+        float, re.match(r"the readings of humidity are about (\d+) ± (\d+) %", warning).groups()
+    )
     halved = READINGS["humidity [%]"] / 2
     assert list(said) == pytest.approx([halved.mean(), halved.std()], abs=1)
 

@@ -295,7 +295,7 @@ def test_any_npy_file_of_numbers_is_read(tmp_path_factory, array, order):
     np.testing.assert_array_equal(np.array(ours.values, array.dtype), array.ravel())
     if array.dtype.itemsize > 2:
         printed = [str(it) if it == it else "nan" for it in array.reshape(len(array), -1)[:, 0]]
-        texts = [it or "nan" for it in ours.texts(0)]
+        texts = [row[0] or "nan" for row in ours.texts()]
         np.testing.assert_array_equal(np.array(texts, "f8"), np.array(printed, "f8"))
 
 

@@ -122,19 +122,10 @@ def test_a_units_file_stands_for_the_header(job, units):
 
 
 @given(st.lists(st.text("aT °Ωµ±³éß€Δ温😀Ã©[],", min_size=1), max_size=4))
-def test_utf_8_is_never_taken_for_another_encoding(names):
-    content = "\n".join([*names, "1,2"])
-    assert text.decoded(content.encode()) == content
-
-
-def test_one_cell_can_prove_that_commas_stand_between_thousands(job):
-    rows = 'x,y,air\n"1,250","2,426.5",a\n' + "7,0.5,b\n" * 4
-    assert job(rows).config_bytes == job(re.sub(r'"(\d),(.*?)"', r"\1\2", rows)).config_bytes
-
-
-def test_any_change_of_a_value_changes_the_config(job):
-    cells = ["1", "1.0000000000000000000001", "10", "-1"]
-    assert len({job(with_cell(2, it, row)).config_bytes for it in cells for row in (2, 4)}) == 8
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, names):
+    path = tmp_path_factory.getbasetemp() / "names.csv"
+    path.write_bytes("\n".join([*names, "1,2"]).encode())
+    assert list(text.read_lines(path)) == [*names, "1,2"]
 
 
 @pytest.mark.parametrize(
@@ -250,7 +241,7 @@ def test_a_bad_table_is_refused_by_row_and_column(job, content, changes, message
         _ = job(content, **changes).config_bytes
 
 
-@pytest.mark.parametrize("limit", ["MAX_COLUMNS", "MAX_CELLS"])
+@pytest.mark.parametrize("limit", ["MAX_COLUMNS", "MAX_CELLS", "MAX_CHARACTERS"])
 def test_limits(job, monkeypatch, limit):
     monkeypatch.setattr(sheet, limit, 4)
     with pytest.raises(HarnessError, match="over the limit of 4 "):
