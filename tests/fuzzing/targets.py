@@ -10,6 +10,7 @@ import importlib
 import json
 import pkgutil
 import re
+import warnings
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -362,7 +363,8 @@ def bundle(data, folder):
     found = harness.predict(path, rows)
     _show(found)
     found.to_csv().encode()
-    harness.export_c(path, rows, folder / "c")
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        harness.export_c(path, rows, folder / "c")
 
 
 def _run(**given):

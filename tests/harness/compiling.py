@@ -65,7 +65,9 @@ CASES = {
 def _export_c(*arguments, **options):
     """These rows are wild or rounded on purpose. Any other warning is still raised."""
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*(gives no answer|is rounded|is assumed|model knows)")
+        warnings.filterwarnings(
+            "ignore", ".*(gives no answer|is rounded|is assumed|model knows|unusual)"
+        )
         return harness.export_c(*arguments, **options)
 
 

@@ -138,7 +138,8 @@ def test_users_text_stays_text(tmp_path):
 
 def test_the_names_of_categories_and_outputs_stay_text(tmp_path):
     config = shipped.forest(tmp_path, word="*/\n#error ??/", output="*/)/*\\")
-    sha256 = harness.export_c(harness.run(config), config.data, tmp_path)
+    with pytest.warns(UserWarning, match="the model knows"):
+        sha256 = harness.export_c(harness.run(config), config.data, tmp_path)
     done = build_and_run(["gcc"], tmp_path.glob("*.c"), tmp_path / "program")
     assert done == (0, sha256 + "\n", "")
     assert "#define MODEL_IS_KIND_ERROR 1 " in (tmp_path / "model.h").read_text()
