@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from unitsentinel.base.errors import UnitSentinelError
-from unitsentinel.base.spans import Place
 from unitsentinel.frontends.python.cells import Cells
 from unitsentinel.frontends.python.kernel.history import WATCHED, History
 from unitsentinel.frontends.python.kernel.objects import may_hold_numbers
@@ -18,7 +17,7 @@ from unitsentinel.frontends.python.kernel.shell import (
     stop_of,
     variables_of,
 )
-from unitsentinel.report import content, html, terminal
+from unitsentinel.report import html, terminal
 from unitsentinel.report.text import visible
 from unitsentinel.units.settings import project_registry
 
@@ -97,14 +96,13 @@ class _Watcher:
         earlier, self._earlier = self._earlier, []
         blocks = self._history.add([*earlier, *inputs], variables_of(self._shell))
         labels, results, errors = {it.label for it in inputs}, [], []
-        doubtful: dict[Place, str] = {}
+        notes: list[str] = []
         for block in blocks:
             outcome = self._cells.check(block, is_quiet=block.source.path not in labels)
             results += outcome.results
             errors += outcome.errors
-            doubtful |= outcome.doubtful
+            notes += outcome.notes
         findings = [*errors, *(it for result in results for it in result.findings)]
-        notes = content.doubtful_lines(doubtful)
         if findings or notes:
             blocks_of_text = [*map(terminal.render_finding, findings), *map(visible, notes)]
             _show("\n\n".join(blocks_of_text), html.cell_fragment(results, errors, notes))

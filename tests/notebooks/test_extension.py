@@ -334,5 +334,14 @@ def test_a_table_is_annotated_after_its_columns_are_named_anew(kernel):
 
 
 def test_a_comment_that_only_looks_like_a_unit_is_mentioned(kernel):
-    assert kernel.run("price = 1.8  # EUR/L").endswith("no unit is taken from `EUR/L`")
+    assert "no unit is taken from `EUR/L`" in kernel.run("price = 1.8  # EUR/L")
     assert kernel.run("cost = price * 2") == ""
+
+
+def test_a_formula_with_an_undeclared_column_is_not_shown_as_checked(kernel):
+    kernel.run(TRIP)
+    kernel.run('pd.DataFrame({"no3": [1.0]}).to_csv("q.csv")\nq = pd.read_csv("q.csv")')
+    assert '`load` is not checked: no unit is declared for `q["no3"]`' in kernel.run(
+        'load = kph * q["no3"]  # kg/day'
+    )
+    assert "not checked" in kernel.run("%units load")

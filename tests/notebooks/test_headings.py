@@ -180,3 +180,8 @@ def test_units_reach_plain_headings(status, start, unit, expected):
 
 def test_minutes_in_a_heading(status):
     assert status('x: A[float, "h"] = df["Runtime (min)"]') == "conflict"
+
+
+def test_a_comment_does_not_vouch_for_a_formula_with_an_undeclared_column(status):
+    assert status('load = d * df["no3"] * 86400  # kg/day') == "unknown"
+    assert status('load: A[float, "kg/day"] = d * df["no3"] * 86400') == "verified"

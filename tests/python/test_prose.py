@@ -115,7 +115,7 @@ def test_a_description(text, unit):
     ],
 )
 def test_a_comment(name, comment, unit):
-    assert reading(PROSE.comment(name, comment)) == expected(unit)
+    assert reading(PROSE.alone(name, comment)) == expected(unit)
 
 
 def test_a_project_says_what_its_spellings_mean():
@@ -131,3 +131,28 @@ PIECES = "[ ] ( ) in m K / ^ 2 - deg C . , or per ` \\ :sup: of units temperatur
 def test_no_text_is_an_error(text):
     for stated in (PROSE.description("x", text), PROSE.bare("x", text)):
         assert stated is None or stated.unit is None or us.unit(stated.unit.text) == stated.unit
+
+
+@pytest.mark.parametrize(
+    ("comment", "unit"),
+    [
+        ("catchment area, km2", "km^2"),
+        ("channel width (m)", "m"),
+        ("width in m", "m"),
+        ("m, old mill weir", "m"),
+        ("kg/s (dry air)", "kg/s"),
+        ("day", "day"),
+        ("kg/ha/yr", DOUBTFUL),
+        ("m, s", DOUBTFUL),
+        ("convert from feet, m", DOUBTFUL),
+        ("was in km", DOUBTFUL),
+        ("m, per cell", DOUBTFUL),
+        ("first, second", None),
+        ("done in place", None),
+    ],
+)
+def test_a_comment_with_words_beside_its_unit(tmp_path, comment, unit):
+    (tmp_path / "a.py").write_text(f"size = 2.0  # {comment}\ny = size * size\n", encoding="utf-8")
+    report = us.check(tmp_path / "a.py")
+    units = [it.units["size"] for it in report.results]
+    assert (DOUBTFUL if report.doubtful else next(iter(units), None)) == expected(unit)

@@ -62,6 +62,14 @@ class Finding:
 
 
 @attrs.frozen
+class Doubt:
+    """A text that seems to state a unit, and declares nothing."""
+
+    text: str
+    cause: str = ""
+
+
+@attrs.frozen
 class Note:
     """Something about one value that is taken on trust, or is worth a second look."""
 

@@ -46,6 +46,8 @@ class Message:
 
 def unit_name(unit: Unit) -> str:
     """Return the unit as a sentence names it."""
+    if "@" in unit.text:
+        return f"on no named temperature scale ({unit.text})"
     return "a plain number" if unit.text == "1" else unit.text
 
 
@@ -153,15 +155,19 @@ MATCH_ZERO = Template("convert {subject} to the unit of the other")
 TO_KELVINS = Template("convert {subject} to K first")
 AS_DIFFERENCE = Template("if {subject} is a change in temperature, make it {unit}")
 WEIGHTED_MEAN = Template("for a weighted mean, write `a + w * (b - a)`")
-TRUST = Template("if the formula is empirical, put `# unitsentinel: trust` on its `def`")
+TRUST = Template("if the formula is empirical, mark it `# unitsentinel: trust`")
 DIVIDE_BY_REFERENCE = Template("divide it by a reference value first")
+MULTIPLY_BY_STEP = Template(
+    "a sum of rates needs the time between its entries; declare it, as in `step = 1  # [h]`, "
+    "and multiply by it"
+)
 DIVIDE_BY_STEP = Template(
     "divide it by the step from one entry to the next, or multiply it by their rate"
 )
 COUNT_TURNS = Template(
     "a revolution is 2*pi here; if {subject} only counts turns, declare it `{unit}`"
 )
-CHECK_ON_LINE = Template("check {literals}, on line {line}")
+CHECK_ON_LINE = Template("check {literals}, on line {line}{cell}")
 CHECK_IN_NODE = Template("check {literals}, in node `{node}`")
 TO_GET = Template("to get {unit}, {recipe}")
 SCALE = Template("{verb} {subject} by {size}")
@@ -179,9 +185,7 @@ IF_MEANT = Template("if it is meant, declare its unit, as in `{declaration}`")
 NEEDLESS_CONVERSION = Template(
     "{literals} {look} like a conversion, but none is needed: the value stays {unit}"
 )
-CONVERTS_AGAIN = Template(
-    "{literals} {convert} {before} to {after}, but the value is {when} in {unit}"
-)
+CONVERTS_AGAIN = Template("{literals} {convert} {before} to {after}, but {reason} in {unit}")
 REMOVE_CONVERSION = Template("remove it, or correct the declared unit")
 SUBSTANCE_FACTOR = Template("{claim}, but nothing here names that substance")
 NAME_SUBSTANCE = Template("name the substance, as in the function's name or the constant's")
@@ -241,6 +245,8 @@ ACCEPTS_UNITS = Template("`{call}` has no rule; it is taken to accept these unit
 TAKEN_AS_DEGREES = Template("the numbers in `{call}` are taken to be in degrees")
 NO_KNOWN_UNIT = Template("`{text}` has no known unit")
 IS_CAST = Template("it is cast")
+CODE_SAYS_SO = Template("it is read from a file, and the code says so")
+NOT_CHECKED = Template("not checked: {reason}")
 DATA_SAYS_SO = Template("the data is labelled so")
 FROM_A_CONFLICT = Template("it comes from the conflict at {place}")
 CONVERSION_HAS_RUN = Template("its units agree only if the number at {place} converts nothing")

@@ -23,7 +23,7 @@ class Reason(enum.Enum):
     UNDECLARED = _NO_RULE, "`{text}` has no declared unit"
     UNDECLARED_COLUMN = (
         _NO_RULE,
-        "a column of this table has no declared unit; head it as in `speed [km/h]`, or annotate it",
+        "no unit is declared for `{text}`; annotate the table, or use a heading like `x [km]`",
     )
     UNDECLARED_PART = _NO_RULE, "`{subject}` has no declared unit"
     SELF_DEFINED = _NO_RULE, "`{subject}` is defined in terms of itself"

@@ -4,6 +4,7 @@ A hint that gives an exact change comes with that change as a `Fix`, and is show
 has verified. A fix that would verify is still left out where another cause is as likely.
 """
 
+import operator
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ from unitsentinel.literals.mistaken import temperature_ends
 from unitsentinel.literals.undeclared import undeclared_literal
 from unitsentinel.solver.explain import Cure, converts
 from unitsentinel.solver.problem import Aspect
+from unitsentinel.units.dimension import TIME
 from unitsentinel.units.factoring import read_scale
 from unitsentinel.units.naming import Namer
 from unitsentinel.units.scale import UNSCALED, Scale
@@ -56,13 +58,14 @@ def possible_hints(conflict: Diagnosis, budget: Budget) -> Iterator[Hint]:
         yield Hint(either([messages.DIVIDE_BY_REFERENCE(), _trust(conflict)]))
     elif conflict.aspect is Aspect.DIMENSION:
         yield from _declare_literal(conflict, budget)
+        yield from _integrate(conflict)
         yield from _make_plain(conflict)
     else:
         yield from _count_turns(conflict)
         if conflict.wrong_factor:
-            yield _check([factor.site for factor in conflict.wrong_factor.factors])
+            yield _check(conflict, [factor.site for factor in conflict.wrong_factor.factors])
         elif conflict.wrong_offset:
-            yield _check([conflict.wrong_offset.site])
+            yield _check(conflict, [conflict.wrong_offset.site])
         else:
             yield from _temperature_formula(conflict)
             yield from _missing_conversion(conflict)
@@ -78,11 +81,23 @@ def _trust(conflict: Diagnosis) -> Message | None:
     return messages.TRUST() if is_python(conflict.op.site) else None
 
 
-def _check(sites: list[Site]) -> Hint:
-    literals = ", ".join(f"`{site.text()}`" for site in sites[:MOST_MARKS])
-    if (place := sites[0].place()).node is None:
-        return Hint(messages.CHECK_ON_LINE(literals=literals, line=place.line))
-    return Hint(messages.CHECK_IN_NODE(literals=literals, node=place.node))
+def _check(conflict: Diagnosis, sites: list[Site]) -> Hint:
+    literals = ", ".join(dict.fromkeys(f"`{site.text()}`" for site in sites[:MOST_MARKS]))
+    place, own = sites[0].place(), conflict.op.site.place()
+    if place.node is not None:
+        return Hint(messages.CHECK_IN_NODE(literals=literals, node=place.node))
+    home = place.path if place.cell is None else f"cell {place.cell}"
+    cell = "" if (place.path, place.cell) == (own.path, own.cell) else f" of {home}"
+    return Hint(messages.CHECK_ON_LINE(literals=literals, line=place.line, cell=cell))
+
+
+def _integrate(conflict: Diagnosis) -> Iterator[Hint]:
+    """Offer the time step where rates are summed, and an amount is declared."""
+    declared, computed = conflict.op.unit, next(iter(conflict.operand_units), None)
+    if declared and computed and any(op.operation == "sum" for op in conflict.core):
+        gap = map(operator.sub, declared.dimension, computed.dimension)
+        if tuple(gap) == TIME and is_python(conflict.op.site):
+            yield Hint(messages.MULTIPLY_BY_STEP())
 
 
 def _declare_literal(conflict: Diagnosis, budget: Budget) -> Iterator[Hint]:

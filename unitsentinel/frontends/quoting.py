@@ -122,10 +122,11 @@ class PythonWording(OpWording):
     def operand(self, step: IndexedNode, value: int) -> str:
         """Quote a name as this expression spells it, which in a helper is its own parameter."""
         op, operand = self.op(step.output), self.op(value)
-        if operand.name and operand in op.operands:
-            site = op.site.part(op.operands.index(operand))
-            if site and site.text().isidentifier():
-                return f"`{site.text()}`"
+        site = op.site.part(op.operands.index(operand)) if operand in op.operands else None
+        if site and operand.name and site.text().isidentifier():
+            return f"`{site.text()}`"
+        if site and not operand.name and operand.site.place().text != site.place().text:
+            return f"`{site.text()}`"  # It was computed in another statement, as a column is.
         return self.label(value)
 
     def formula(self, step: IndexedNode) -> str:

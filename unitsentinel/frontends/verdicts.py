@@ -9,6 +9,7 @@ from unitsentinel.base.budgets import SPENT, Budget, Limits, UndecidedError
 from unitsentinel.base.errors import GraphError
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.findings import Finding
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.diagnostics.wording import out_of_range
 from unitsentinel.frontends.conflicts import Diagnosis
@@ -261,7 +262,8 @@ def _unknowns(inference: LiteralInference, site: Site) -> Iterator[Finding]:
         opaque = (op for op in inference.ops if op.operation == "opaque")
         causes = {(op.site.place(), op.note): str(op.attribute) for op in opaque if op.note}
         for (place, claim), code in causes.items():
-            advice = _ADVICE.get(code)
+            is_column = claim.template is Reason.UNDECLARED_COLUMN.template
+            advice = None if is_column else _ADVICE.get(code)
             yield Finding(codes.REGISTRY[code], claim, place, advice=advice() if advice else None)
     elif result.reason:
         claim = messages.VERBATIM(text=result.message)

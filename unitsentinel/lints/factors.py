@@ -106,14 +106,14 @@ def _converted_twice(context: LintContext, group: tuple[Op, ...]) -> Lint | None
     if _is_undone(context, group[0]):
         return None
     for before, after in known.ends_of(scale):
-        for end, when in ((after, "already"), (before, "still")):
+        for end, reason in ((after, "the value is already"), (before, "what follows needs it")):
             if (end.dimension, end.scale) == (unit.dimension, unit.scale):
                 claim = messages.CONVERTS_AGAIN(
                     literals=_literals(group),
                     convert="convert" if group[1:] else "converts",
                     before=before,
                     after=after,
-                    when=when,
+                    reason=reason,
                     unit=unit,
                 )
                 site, advice = factor_of(group[0]).site, messages.REMOVE_CONVERSION()

@@ -16,7 +16,10 @@ from unitsentinel.units.unit import Unit
 Units: TypeAlias = Mapping[Op, Unit]
 
 _MOST_ROUNDS = 4
-_MORE = "week acre ha gal oz kcal cal Btu eV hp atm mbar mmHg inHg kHz MHz GHz ppm mm/h mm/day"
+_MORE = """
+    week acre ha gal oz kcal cal Btu eV hp atm mbar mmHg inHg kHz MHz GHz ppm mm/h mm/day
+    g/s kg/h kg/day t/h t/day L/h L/day m³/day
+"""
 
 
 def choose_conversions(

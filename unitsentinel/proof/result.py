@@ -8,7 +8,7 @@ import attrs
 
 from unitsentinel.base.json_types import JsonObject
 from unitsentinel.base.spans import Place
-from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.findings import Doubt, Finding, Note
 from unitsentinel.diagnostics.verdict import Verdict
 from unitsentinel.report.html import fragment
 from unitsentinel.report.terminal import render_report, render_result
@@ -79,7 +79,7 @@ class Report:
     """Findings that belong to no result: on directives, and on functions that lost their units."""
     outdated: int = 0
     """How many functions are better than the baseline says, or have moved or gone."""
-    doubtful: Mapping[Place, str] = attrs.Factory(dict)
+    doubtful: Mapping[Place, Doubt] = attrs.Factory(dict)
     """The texts in docstrings and comments that seem to state a unit, and declare nothing."""
 
     def __bool__(self) -> bool:
@@ -127,7 +127,7 @@ class Report:
             "errors": list(map(Finding.to_dict, self.errors)),
             "notices": list(map(Finding.to_dict, self.notices)),
             "outdated": self.outdated,
-            "doubtful": [{**at.to_dict(), "text": it} for at, it in self.doubtful.items()],
+            "doubtful": [{**at.to_dict(), **attrs.asdict(it)} for at, it in self.doubtful.items()],
         }
 
 

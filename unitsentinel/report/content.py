@@ -8,7 +8,7 @@ from typing import Protocol
 from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.baseline import Entry
-from unitsentinel.diagnostics.findings import Finding, Note
+from unitsentinel.diagnostics.findings import Doubt, Finding, Note
 from unitsentinel.diagnostics.verdict import MODULE_BODY, Status, Verdict
 from unitsentinel.graph.model import Graph, units_of
 from unitsentinel.report.text import counted
@@ -43,7 +43,7 @@ class ReportView(Protocol):
     def outdated(self) -> int: ...
 
     @property
-    def doubtful(self) -> Mapping[Place, str]: ...
+    def doubtful(self) -> Mapping[Place, Doubt]: ...
 
     def findings(self, *, verbose: bool = False, silenced: bool = False) -> list[Finding]: ...
 
@@ -131,8 +131,11 @@ def _doubtful(report: ReportView, *, verbose: bool) -> Iterator[str]:
         yield f"no unit is taken from {texts}" + ("" if verbose else ", which --verbose lists")
 
 
-def doubtful_lines(doubtful: Mapping[Place, str]) -> list[str]:
-    return [f"{at}: no unit is taken from `{text}`" for at, text in doubtful.items()]
+def doubtful_lines(doubtful: Mapping[Place, Doubt]) -> list[str]:
+    return [
+        f"{at}: no unit is taken from `{it.text}`" + (f": {it.cause}" if it.cause else "")
+        for at, it in doubtful.items()
+    ]
 
 
 def _silenced(report: ReportView) -> Iterator[str]:

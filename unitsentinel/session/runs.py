@@ -61,7 +61,7 @@ def check_paths(
         strict=strict,
         without_units=sum(it.is_without_units for it in entries),
         allow_empty=allow_empty,
-        doubtful={at: text for it in records.values() for at, text in it.doubtful.items()},
+        doubtful={at: doubt for it in records.values() for at, doubt in it.doubtful.items()},
     )
 
 

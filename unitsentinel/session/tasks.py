@@ -11,7 +11,7 @@ import attrs
 
 from unitsentinel.base.budgets import Limits
 from unitsentinel.base.spans import Place
-from unitsentinel.diagnostics.findings import Finding
+from unitsentinel.diagnostics.findings import Doubt, Finding
 from unitsentinel.frontends.python.modules.environment import running_sites
 from unitsentinel.proof.result import Result
 from unitsentinel.units.registry import Registry
@@ -84,4 +84,4 @@ class Record:
     waiting: Mapping[str, tuple[int, ...]]
     """The positions of the code with no unit that was not followed, by each name it may change."""
     relied_modules: tuple[Path, ...]
-    doubtful: Mapping[Place, str]
+    doubtful: Mapping[Place, Doubt]

@@ -6,7 +6,7 @@ Each cell's ops are judged and settled when it ends, so its cost does not depend
 
 import ast
 import contextlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +43,7 @@ from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.proof.result import Result
+from unitsentinel.report.content import doubtful_lines
 from unitsentinel.units.registry import Registry
 
 LIMITS = Limits(timeout_ms=2000)
@@ -56,8 +57,8 @@ class Outcome(NamedTuple):
     results: list[Result]
     """Those with something to say, each with only the findings to show."""
     errors: list[Finding]
-    doubtful: Mapping[Place, str] = {}
-    """The texts that seem to state a unit, and declare nothing."""
+    notes: Sequence[str] = ()
+    """A line for each unit that the cell seems to state, and that is not checked."""
 
 
 class Variable(NamedTuple):
@@ -135,8 +136,14 @@ class _Follower:
             run.heap.journal.undo(mark)
             run.draft.ops.clear()
         run.heap.journal.commit()
+        ops = run.draft.ops
         results = self._settler.settle(run.root.site, is_shown=not is_quiet)
-        return Outcome(results, errors)
+        notes = [
+            f"{op.site.place()}: `{op.name}` is {why}"
+            for op in ops
+            if (why := self._settler.unchecked.get(op))
+        ]
+        return Outcome(results, errors, [*dict.fromkeys(notes)])
 
     def _follow(self, block: Block) -> list[Finding]:
         frame, run = self._frame, self._frame.run
@@ -166,8 +173,8 @@ class _Follower:
                 errors.append(error.finding)
         return Outcome(results, errors)
 
-    def doubtful_texts(self) -> dict[Place, str]:
-        return self._checker.doubtful_texts(self._scope)
+    def doubtful_texts(self) -> list[str]:
+        return doubtful_lines(self._checker.doubtful_texts(self._scope))
 
     def variables(self, names: Collection[str]) -> list[Variable]:
         """Return the units of these variables, with a row for each column, entry or field."""
@@ -179,9 +186,10 @@ class _Follower:
         match heap.content(value, site):
             case Op() as op if unit := self._settler.unit_of(op, site):
                 is_exact = not op.held or op.held.is_certain
-                yield Variable(
-                    name, unit_name(unit), "" if is_exact else str(messages.ANY_SUCH_UNIT())
+                remark = self._settler.unchecked.get(original(op)) or (
+                    "" if is_exact else messages.ANY_SUCH_UNIT()
                 )
+                yield Variable(name, unit_name(unit), str(remark))
             case Op() as op:
                 yield Variable(name, "unknown", str(why_lost(op) or why_lost(original(op)) or ""))
             case Number() if not depth:
@@ -215,7 +223,7 @@ class Cells:
         """Go on with a block. If it `is_quiet`, only what it leaves matters."""
         self._scope.advance(*block)
         self._notice_edits()
-        results, errors, _ = self._plain.follow(block, is_quiet=is_quiet)
+        results, errors, notes = self._plain.follow(block, is_quiet=is_quiet)
         named = self._named.follow(block, is_quiet=is_quiet).results
         if is_quiet:
             return Outcome([], [])
@@ -226,7 +234,7 @@ class Cells:
         self._in_functions.update(_key(it) for result in own for it in result.findings)
         others = _unseen(results, self._in_functions)
         errors = [*dict.fromkeys((*functions.errors, *errors))]
-        return Outcome([*own, *others], errors, self._plain.doubtful_texts())
+        return Outcome([*own, *others], errors, [*notes, *self._plain.doubtful_texts()])
 
     def variables(self, names: Collection[str]) -> list[Variable]:
         return self._plain.variables(names)
@@ -265,7 +273,9 @@ def with_conversions_standing(result: Result, function: Definition) -> Result:
 
 
 def _key(finding: Finding) -> tuple[Place, str]:
-    return finding.place, str(finding.code)
+    """One mistake may be found at several steps of a line, and is shown once."""
+    place = finding.place
+    return Place(place.path, place.line, cell=place.cell), str(finding.code)
 
 
 def _unseen(results: list[Result], old: Collection[tuple[Place, str]]) -> list[Result]:

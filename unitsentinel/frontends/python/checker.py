@@ -10,6 +10,7 @@ from unitsentinel.base.budgets import Limits, UndecidedError
 from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.spans import Place
 from unitsentinel.diagnostics import codes
+from unitsentinel.diagnostics.findings import Doubt
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.alternatives import judge_with_alternatives
@@ -146,7 +147,7 @@ class Checker:
         )
         return is_listed or bool(self._remarks.on(definition))
 
-    def doubtful_texts(self, module: Scope) -> dict[Place, str]:
+    def doubtful_texts(self, module: Scope) -> dict[Place, Doubt]:
         """Return the texts in a checked module that seem to state a unit, and declare nothing."""
         paths = {source.path for source, _ in module.blocks}
         texts = self._interpreter.declarations.texts.doubtful

@@ -26,6 +26,7 @@ from unitsentinel.ir.quantity_objects import held, is_object
 from unitsentinel.ir.values import Op, Site
 from unitsentinel.literals.inference import addition
 from unitsentinel.proof.result import Result
+from unitsentinel.units.naming import Namer
 from unitsentinel.units.unit import Unit
 
 _MOST_ROUNDS = 6
@@ -41,6 +42,9 @@ class Settler:
     def __init__(self, run: Run, limits: Limits) -> None:
         self._run, self._limits = run, limits
         self._units = weakref.WeakKeyDictionary[Op, Unit]()
+        self._declared: dict[Unit, None] = {}
+        self.unchecked = weakref.WeakKeyDictionary[Op, Message]()
+        """The values with a declared unit that come from a formula with an unknown part."""
 
     def settle(self, site: Site, *, is_shown: bool) -> list[Result]:
         """Return what is wrong with the draft's ops, and then take them out of it.
@@ -49,6 +53,10 @@ class Settler:
         """
         draft, results = self._run.draft, []
         draft.ops = ops = behind(draft.ops)
+        self._declared |= {op.unit: None for op in ops if op.unit}
+        for op in ops:
+            if op.unit and op.operation == "identity" and (why := why_lost(op.operands[0])):
+                self.unchecked[op] = messages.NOT_CHECKED(reason=why)
         for _ in range(_MOST_ROUNDS):
             self._cut_off_the_lost(ops)
             result = self._judged(site)
@@ -71,7 +79,11 @@ class Settler:
         if not (op in self._units or source in self._units or source.unit or why_lost(source)):
             self._run.draft.op("identity", (op,), site)
             self.settle(site, is_shown=False)
-        return None if why_lost(op) else self._units.get(op, self._units.get(source, source.unit))
+        unit = None if why_lost(op) else self._units.get(op, self._units.get(source, source.unit))
+        if unit is None or unit.text[0] not in "(0123456789":
+            return unit
+        # A unit with a factor in its name, such as 10000 m², may have one from another cell.
+        return Namer(self._run.draft.registry, reversed(self._declared)).name(unit)
 
     def _judged(self, site: Site) -> Result | None:
         draft, limits = self._run.draft, self._limits

@@ -243,15 +243,14 @@ def check_against(
     if isinstance(value, Instance) and outline(value.kind).is_tuple:
         fields = outline(value.kind).fields
         value = run.load(sequence(run.heap.read(value.location, it, site) for it in fields), site)
-    if trusting and may_be_vouched_for(value):
+    if trusting and may_be_vouched_for(value) and not _is_unchecked_formula(value, spec):
         if isinstance(value, Unknown) and value.beside:
             with run.doubting(Unknown(Reason.VOUCHED_OTHERWISE, site, name)):
                 check_against(frame, value.beside, spec, name, site)
-        why = (
-            value.message
-            if isinstance(value, Unknown)
-            else messages.NO_KNOWN_UNIT(text=site.text())
-        )
+        why = messages.NO_KNOWN_UNIT(text=site.text())
+        if isinstance(value, Unknown):
+            is_as_read = value.reason is Reason.UNDECLARED_COLUMN and not value.is_changed
+            why = messages.CODE_SAYS_SO() if is_as_read else value.message
         return run.load(assume(run, value, spec, name, site, why), site)
     if isinstance(spec, Shaped):
         return _check_shaped(frame, value, spec, name, site, trusting)
@@ -265,6 +264,16 @@ def check_against(
             frame, run.table.flat(value, site), spec, name, site, trusting=trusting
         )
     return _check_quantity(frame, operand(value, site), spec, name, site)
+
+
+def _is_unchecked_formula(value: Value, spec: Spec) -> bool:
+    """Return whether a comment or a heading gives the unit of a quantity times an unknown.
+
+    Its author expects the formula to be checked, so only `Annotated` vouches for it.
+    """
+    if not (isinstance(value, Unknown) and isinstance(spec, Quantity) and spec.provenance):
+        return False
+    return value.is_changed and value.has_quantity and not value.beside
 
 
 def _check_quantity(frame: Frame, given: Operand, spec: Quantity, name: str, site: At) -> Op:

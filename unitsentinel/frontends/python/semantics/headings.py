@@ -106,15 +106,28 @@ def _heading(frame: Frame, index: Value, site: At) -> tuple[str, Quantity | None
 def read_under(frame: Frame, holder: Value, index: Value, value: Value, site: At) -> Value:
     """Return an entry, with the unit of its heading if it has none of its own."""
     heading, spec = _heading(frame, index, site)
-    if spec is None:
-        return value
     heap = frame.run.heap
     content = heap.content(value, site)
+    if spec is None:
+        is_column = isinstance(content, Unknown) and content.reason is Reason.UNDECLARED_COLUMN
+        return _named_at(frame.run, value, site) if heading and is_column else value
     if _is_as_read(content):
         return assume(frame.run, NONE, spec, heading, site, messages.DATA_SAYS_SO())
     # A number in a dict may be a factor or a limit for that column.
     is_data = isinstance(content, Number) and is_table(heap.content(holder, site))
     return declare(frame, value, spec, heading, site) if is_data or is_inferred(content) else value
+
+
+def _named_at(run: Run, column: Value, site: At) -> Value:
+    """Return the same undeclared column, with messages that point to where it is selected."""
+    content = run.heap.content(column, site)
+    assert isinstance(content, Unknown)
+    named = attrs.evolve(content, site=site)
+    if not isinstance(column, Ref):
+        return named
+    view = run.heap.view([column.location])
+    run.heap.refine(view, CONTENT, named)
+    return Ref(view)
 
 
 def stored_under(frame: Frame, holder: Value | None, index: Value, value: Value, site: At) -> Value:

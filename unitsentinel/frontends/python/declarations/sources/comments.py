@@ -14,6 +14,7 @@ from unitsentinel.frontends.python.declarations.sources.interface import (
     may_be_quantity,
 )
 from unitsentinel.frontends.python.declarations.sources.names import name_in
+from unitsentinel.frontends.python.declarations.sources.prose import Stated
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
 from unitsentinel.frontends.python.declarations.specs import Quantity, Spec
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
@@ -24,7 +25,24 @@ _COMMENT = re.compile(r"\s*,?\s*#:?\s*([^#]*)")
 _END_OF_HEADER = re.compile(r"[^#'\"]*:\s*#\s*([^#]*)")
 _LABELLED = re.compile(r"[^\[\]=>]*\s\[[^\[\]]+\]\.?")
 """A few words and then a unit in square brackets, as in `dry mass [kg]`."""
-_CONVERTS = re.compile(r"\b(?:from|to|into|convert\w*|was|per|not|in|see|eq|ref)\b", re.I)
+_WORDS = r"(?P<words>[^\W\d][\w'-]*(?: [\w'-]+){0,6})"
+_UNIT = r"(?P<unit>[^\s,;:]{1,30}?)"
+_BESIDE_WORDS = [
+    re.compile(rf"{form}\.?")
+    for form in (
+        rf"{_WORDS}(?:,? in|[,:]| -) {_UNIT}",
+        rf"{_WORDS} \({_UNIT}\)",
+        rf"{_UNIT}(?:[,;]| -) {_WORDS}",
+        rf"{_UNIT} \({_WORDS}\)",
+    )
+]
+"""Such as `catchment area, km2`, `width in m`, `width (m)` and `m, old weir`."""
+_CONVERTS = re.compile(
+    r"\b(?:from|to|into|convert\w*|was|per|not|no|or|if|when|for|with|see|eq|ref|todo|factor"
+    r"|number|log|squared?|cubic|result\w*|input\w*|assum\w*|needs?|expects?|since|because)\b",
+    re.I,
+)
+"""Beside one of these words, a unit may be that of some other value."""
 _CONVERSIONS = (24, 60, 1000, 1024, 3600, 86400, 1e-2, 1e-3, 1e-6, 1e-9, 1e6, 1e9)
 
 
@@ -162,10 +180,24 @@ class Comments(UnitSource):
     def _read(
         self, comment: str, name: str, source: Source, line: int, *, scalar: bool = False
     ) -> Quantity | None:
-        comment, texts = comment.strip(), self._texts
-        is_labelled = _LABELLED.fullmatch(comment) and not _CONVERTS.search(comment)
-        stated = texts.description(name, comment) if is_labelled else texts.comment(name, comment)
-        return texts.spec(stated, source, line, scalar=scalar) if stated else None
+        stated = self._stated(name, comment.strip())
+        return self._texts.spec(stated, source, line, scalar=scalar) if stated else None
+
+    def _stated(self, name: str, comment: str) -> Stated | None:
+        texts = self._texts
+        if stated := texts.alone(name, comment):
+            return stated
+        if _LABELLED.fullmatch(comment):
+            is_clear = not (_CONVERTS.search(comment) or " in " in comment)
+            return texts.description(name, comment) if is_clear else None
+        for parts in filter(None, (it.fullmatch(comment) for it in _BESIDE_WORDS)):
+            words, context = parts["words"], f"{name} {parts['words']}"
+            stated = texts.alone(context, parts["unit"])
+            if stated and (len(words) < 3 or _CONVERTS.search(words) or texts.bare(name, words)):
+                return Stated(None, stated.text, cause="the words beside it may change its meaning")
+            if stated:
+                return stated
+        return None
 
 
 def _name_of_key(key: ast.expr) -> str:

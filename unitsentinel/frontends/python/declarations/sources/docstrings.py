@@ -4,6 +4,7 @@ import ast
 import functools
 import inspect
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import attrs
@@ -17,6 +18,7 @@ from unitsentinel.frontends.python.declarations.sources.interface import (
 from unitsentinel.frontends.python.declarations.sources.names import name_in
 from unitsentinel.frontends.python.declarations.sources.prose import Stated
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
+from unitsentinel.frontends.python.declarations.sources.vocabulary import words_of
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
     UNANNOTATED,
@@ -31,6 +33,7 @@ from unitsentinel.frontends.python.modules.source import Source
 from unitsentinel.frontends.python.modules.syntax import bound_by, parameters, statements
 
 LONGEST_DOCSTRING = 100_000
+_LONGEST_PROSE = 2000
 
 _MAY_STATE_A_UNIT = re.compile(r"[\[(]|\bin\s|unit|less", re.I)
 _NUMBERS = re.compile(r"float|int|num|scalar|real|double|array|series|tensor|complex", re.I)
@@ -43,10 +46,13 @@ _NOT_NUMBERS = re.compile(
 )
 _LABELLED = re.compile(r"(\w+) ([(\[].+[)\]])")
 """A name with its unit, as in `declination (radians)`."""
+_OWN_LINE = re.compile(r"^[ \t*-]*`*(\w+)`*(?: ?:| --?) +(\S.*)$", re.M)
+_BEFORE_BRACKETS = re.compile(r"(?:^|(?<=[\s,]))`*(\w+)`* (\([^()\n]+\)|\[[^\[\]\n]+\])(?![*/^])")
 _INDENTED_FIELD = re.compile(r"^[ \t]+(?=:(?:param|type|returns?|rtype|ivar)[ :])", re.M)
 _KEYWORDS = re.compile(r"^( *)(?:Keyword Arg(?:ument)?s|Kwargs):$", re.M)
 _FIELD_SECTIONS = ("attribute", "ivar", "cvar", "var")
 _GIVES = re.compile(r"(?:returns?|calculates?|computes?|gets?|estimates?)\b", re.I)
+_INPUTS_FOLLOW = re.compile(r",? (?:from|given|for|using) ")
 _TAKES = re.compile(r"\b(?:given|from|for|at|using|with|into|to|if|when|and)\b", re.I)
 
 
@@ -70,6 +76,7 @@ class Docstrings(UnitSource):
         if function.owner and function.own_name == "__init__":
             specs = self._named(function.owner, "param") | specs
         specs = {name: it for name, it in specs.items() if name in names}
+        specs = specs or self._in_prose(function, names)
         result = self._yielded(function) if function.is_generator else self._result(function)
         specs |= {"return": result} if result else {}
         return {} if _is_generic(function, specs.values()) else specs
@@ -89,6 +96,22 @@ class Docstrings(UnitSource):
             yield from self._keywords_read(function)
             if not self._result(function):
                 yield from self._results_by_name(function)
+
+    def _in_prose(self, function: Definition, names: Collection[str]) -> dict[str, Spec]:
+        """Read `flow (m3/s)` and `flow: in m3/s` in a docstring with no section of parameters."""
+        node = _docstring(function)
+        text = str(node.value) if node else ""
+        if len(text) > _LONGEST_PROSE or any(it.section == "param" for it in _entries(function)):
+            return {}
+        entries = [
+            _Entry("param", it[1], "", it[2])
+            for pattern in (_OWN_LINE, _BEFORE_BRACKETS)
+            for it in pattern.finditer(text)
+            if it[1] in names
+        ]
+        specs = [(it.name, spec) for it in entries if (spec := self._spec(function, it))]
+        units = Counter(name for name, _ in {(name, spec.unit) for name, spec in specs})
+        return {name: spec for name, spec in specs if units[name] == 1}
 
     def _keywords_read(self, function: Definition) -> Iterator[Described]:
         """Yield each `options["gain"]` and `options.get("gain")` of a documented `**options`."""
@@ -281,17 +304,17 @@ def _with_fields_aligned(text: str) -> str:
 
 
 def _summary(function: Definition) -> list[_Entry]:
-    """Return the first sentence, if all it can describe is the result: `Return the mass in kg.`"""
+    """Return the start of the first sentence, if it describes the result: `Return the mass in kg.`"""
     node = _docstring(function)
     first = " ".join(str(node.value).strip().partition("\n\n")[0].split()) if node else ""
     sentence = first.partition(". ")[0]
-    names = [it.arg for it in parameters(function.arguments)][bool(function.owner) :]
-    is_about_result = not names or (
-        _GIVES.match(sentence)
-        and not _TAKES.search(sentence)
-        and {*names}.isdisjoint(re.findall(r"\w+", sentence))
-    )
-    return [_Entry("return", "", "", sentence)] if sentence and is_about_result else []
+    if names := [it.arg for it in parameters(function.arguments)][bool(function.owner) :]:
+        sentence = _INPUTS_FOLLOW.split(sentence)[0]
+        is_named = sentence.lower().startswith(f"{words_of(function.own_name)} in ")
+        mentions_input = _TAKES.search(sentence) or {*names} & {*re.findall(r"\w+", sentence)}
+        if mentions_input or not (is_named or _GIVES.match(sentence)):
+            return []
+    return [_Entry("return", "", "", sentence)] if sentence else []
 
 
 def _line_of(definition: Definition, entry: _Entry, text: str) -> int:

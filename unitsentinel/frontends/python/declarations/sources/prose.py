@@ -60,7 +60,10 @@ _NO_BARE_UNIT = re.compile(
 _NOT_THE_VALUE = re.compile(r"^(?:the )?(?:natural |base.\d+ )?(?:log|ln|logarithm|log10)\b", re.I)
 _DERIVED = re.compile(r"^(?:the |an? )?(?:variance|square|cube|inverse|reciprocal)\b", re.I)
 """In "variance of the height in m", the unit may be that of the height."""
-_QUOTIENT = re.compile(r"([^\s/]{1,12})/([^\s/]{1,12})")
+_EVERYDAY_TIMES = ("day", "hour", "minute", "week")
+_REFUSED = ("year", "years", "yr", "month", "months", "dB")
+_ONE_TOKEN = re.compile(r"[\w/*^°µ$€£-]{1,30}")
+_PARTS = re.compile(r"[/*^]")
 _SHAPE_BEFORE = re.compile(r"\b(?:shape|dims|of size)\W*$", re.I)
 _SUBSTANCE = ("water", "mercury", "hg", "h2o")
 _SENTENCE_END = re.compile(r"(?<!\b[a-z])(?<!\bdeg)(?<!\bvs)\.\s+(?=[A-Z\[(.])|$")
@@ -77,6 +80,8 @@ class Stated:
     """The words that state it."""
     other_kind: Unit | None = None
     """For a temperature that may be a difference: that difference."""
+    cause: str = ""
+    """For a doubtful text: why it is not read, if there is more to say."""
 
 
 class Prose:
@@ -99,8 +104,9 @@ class Prose:
             return None
         is_clear = len({it.unit for it in found}) == 1 and not _NOT_THE_VALUE.match(text)
         is_clear = is_clear and not (worded and not marked and _DERIVED.match(text))
+        first = found[0]
         return (
-            self._with_kind(found[0], name, sentence) if is_clear else Stated(None, found[0].text)
+            self._with_kind(first, name, sentence) if is_clear else attrs.evolve(first, unit=None)
         )
 
     def bare(self, name: str, text: str) -> Stated | None:
@@ -113,17 +119,29 @@ class Prose:
         stated = None if text == "-" else self._unmarked(text, name)
         return stated and self._with_kind(stated, name, "")
 
-    def comment(self, name: str, text: str) -> Stated | None:
-        """Return the unit of a comment on `name`. One that only looks like a unit is doubtful."""
+    def alone(self, name: str, text: str) -> Stated | None:
+        """Return the unit of a text that stands where a unit is expected, as a comment does.
+
+        Here `day` is no English word. A text that only looks like a unit is doubtful.
+        """
         if stated := self.bare(name, text):
             return stated
-        if vocabulary.needs_confirming(text):
-            if vocabulary.may_be_label(text, name):
-                return Stated(None, text)
+        if vocabulary.needs_confirming(text) and vocabulary.may_be_label(text, name):
+            return Stated(None, text, cause=f"it may be a label; write `[{text}]` for the unit")
+        if vocabulary.needs_confirming(text) or text in _EVERYDAY_TIMES:
             return self.bare(name, f"[{text}]")
-        parts = _QUOTIENT.fullmatch(text)
-        has_unit = parts and any(self._unit(it, name) for it in parts.groups())
-        return Stated(None, text) if has_unit and not _NO_BARE_UNIT.search(text) else None
+        parts = _PARTS.split(text) if _ONE_TOKEN.fullmatch(text) else []
+        has_unit = parts[1:] and any(self._unit(it, name) for it in parts if it.isalpha())
+        if (has_unit or text in _REFUSED) and not _NO_BARE_UNIT.search(text):
+            return self._doubtful(text)
+        return None
+
+    def _doubtful(self, text: str) -> Stated:
+        try:
+            self._registry.unit(text)
+        except UnitError as error:
+            return Stated(None, text, cause=str(error))
+        return Stated(None, text)
 
     def _in_square_brackets(self, text: str, context: str) -> Iterator[Stated]:
         """Yield each. One that follows a number, as in `at 10 [m]`, may be that number's."""
@@ -133,7 +151,8 @@ class Prose:
         own = [it for it in brackets if not _VALUE_BEFORE.search(before[it])]
         for it in own or (it for it in brackets if not _MEASURED_BEFORE.search(before[it])):
             is_cut = re.match(r"\s*(?:per\b|/|\^)", text[it.end() :])
-            yield Stated(None if is_cut else self._unit(it[1], context), it[1])
+            unit = None if is_cut else self._unit(it[1], context)
+            yield Stated(unit, it[1]) if unit else self._doubtful(it[1])
 
     def _in_parentheses(self, text: str, name: str, context: str) -> Iterator[Stated]:
         for it in _ROUND.finditer(text):

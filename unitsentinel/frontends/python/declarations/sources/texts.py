@@ -3,6 +3,7 @@
 import ast
 
 from unitsentinel.base.spans import Place
+from unitsentinel.diagnostics.findings import Doubt
 from unitsentinel.frontends.python.declarations.sources.prose import Prose, Stated
 from unitsentinel.frontends.python.declarations.specs import Quantity
 from unitsentinel.frontends.python.modules.source import At, Source
@@ -13,13 +14,13 @@ from unitsentinel.units.registry import Registry
 class Texts(Prose):
     def __init__(self, registry: Registry) -> None:
         super().__init__(registry)
-        self.doubtful: dict[Place, str] = {}
+        self.doubtful: dict[Place, Doubt] = {}
         """The texts that seem to state a unit, and declare nothing."""
 
     def spec(self, stated: Stated, source: Source, line: int, *, scalar: bool) -> Quantity | None:
         site = _span(source, line, stated.text)
         if stated.unit is None:
-            self.doubtful[site.place()] = stated.text
+            self.doubtful[site.place()] = Doubt(stated.text, stated.cause)
             return None
         provenance = Provenance("documented", site, stated.other_kind)
         return Quantity(stated.unit, scalar, site, provenance=provenance)
