@@ -22,8 +22,10 @@ def bad_rows_picked_by_an_undeclared_column() -> Inches:
 
 
 def unk_undeclared_column_between_quantities(low: Annotated[float, "m"]) -> Mm:
-    log: Log = pd.read_csv("log.csv")  # unknown: [unsupported-operation]
-    return log[log["height"].between(low, 2 * low)].rain  # unknown: [unsupported-operation]
+    log: Log = pd.read_csv("log.csv")
+    # unknown: [unsupported-operation]
+    # unknown: [unsupported-operation]
+    return log[log["height"].between(low, 2 * low)].rain
 
 
 def ok_mean_of_every_column() -> Celsius:
@@ -47,8 +49,8 @@ def unk_sum_whose_temperatures_are_used() -> Celsius:
 
 
 def unk_mean_of_an_undeclared_column() -> Mm:
-    log: Log = pd.read_csv("log.csv")  # unknown: [unsupported-operation]
-    return log.groupby("station").mean()["snow"]
+    log: Log = pd.read_csv("log.csv")
+    return log.groupby("station").mean()["snow"]  # unknown: [unsupported-operation]
 
 
 def ok_merge_with_a_named_series(log: Log) -> Mm:

@@ -304,7 +304,7 @@ def _with_fields_aligned(text: str) -> str:
 
 
 def _summary(function: Definition) -> list[_Entry]:
-    """Return the start of the first sentence, if it describes the result: `Return the mass in kg.`"""
+    """Return the first sentence up to its inputs, if it is like `Return the mass in kg.`"""
     node = _docstring(function)
     first = " ".join(str(node.value).strip().partition("\n\n")[0].split()) if node else ""
     sentence = first.partition(". ")[0]
