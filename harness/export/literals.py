@@ -16,25 +16,25 @@ def word(number: int) -> str:
 
 
 def words(number: int, count: int) -> str:
-    """In two's complement, low words first."""
+    """Write a number as words in two's complement, low words first."""
     return "{" + ", ".join(word(number >> 32 * at & 0xFFFFFFFF) for at in range(count)) + "}"
 
 
 def string(text: str) -> str:
-    """A literal in which no byte can end it, or form an escape or a trigraph."""
+    """Write a string literal that no byte can end, and that has no escape or trigraph by chance."""
     plain = re.compile(rb"[A-Za-z0-9 _.,:;+=()-]")
     parts = (chr(it) if plain.match(bytes([it])) else f"\\{it:03o}" for it in text.encode())
     return f'"{"".join(parts)}"'
 
 
 def comment(text: str) -> str:
-    """Text for the middle of a comment's line, which it can neither end, nest nor splice."""
+    """Make text safe for the middle of a comment's line, so that it cannot end or splice it."""
     safe = "".join(it if it.isprintable() and it != "\\" else "_" for it in text)
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", safe)
 
 
 def identifiers(names: Sequence[str]) -> list[str]:
-    """In capitals. If that makes two alike, all end in their position."""
+    """Return names in capitals. If that makes two alike, all end in their position."""
     plain = ["_".join(re.findall("[A-Z0-9]+", it.upper()))[:40] for it in names]
     if all(plain) and len(set(plain)) == len(plain):
         return plain

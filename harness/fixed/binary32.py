@@ -15,7 +15,7 @@ _HIDDEN = 1 << 23
 
 
 def from_fixed(raw: int, fraction_bits: int) -> int:
-    """The nearest binary32 to a 32-bit fixed-point number, and the even one of two."""
+    """Return the nearest binary32 to a 32-bit fixed-point number, and the even one of two."""
     if raw == 0:
         return 0
     length = abs(raw).bit_length()
@@ -25,7 +25,7 @@ def from_fixed(raw: int, fraction_bits: int) -> int:
 
 
 def exact(bits: int) -> int | None:
-    """The value with `FRACTION_BITS` fraction bits, or None for an infinity or a NaN."""
+    """Return the value with `FRACTION_BITS` fraction bits, or None for an infinity or a NaN."""
     exponent, mantissa = divmod(bits % _SIGN, _HIDDEN)
     if exponent == 255:
         return None
@@ -34,7 +34,7 @@ def exact(bits: int) -> int | None:
 
 
 def from_exact(value: int) -> int:
-    """The nearest binary32 to a value with `FRACTION_BITS` fraction bits, below 2**127."""
+    """Return the nearest binary32 to a value with `FRACTION_BITS` fraction bits, below 2**127."""
     if abs(value) < _HIDDEN:
         return _SIGN * (value < 0) + abs(value)
     return from_fixed(value, FRACTION_BITS)

@@ -14,14 +14,14 @@ def total_variation(first: Counts, second: Counts) -> int:
 
 
 def jensen_shannon(first: Counts, second: Counts) -> int:
-    """In bits, so from 0 to 1."""
+    """Return the Jensen-Shannon divergence in bits, so from 0 to 1."""
     pairs, total = _shares(first, second)
     terms = (it * (log2(2 * it) - log2(p + q)) for p, q in pairs for it in (p, q) if it)
     return rounded(sum(terms), 2 * total << 16)
 
 
 def psi(first: Counts, second: Counts) -> int:
-    """The population stability index. One is added to each count, as an empty bin has none."""
+    """Return the population stability index. Each count gains one, as zero has no logarithm."""
     pairs, total = _shares([it + 1 for it in first], [it + 1 for it in second])
     return rounded(LN2 * sum((p - q) * (log2(p) - log2(q)) for p, q in pairs), total << 48)
 
@@ -34,6 +34,6 @@ MEASURES: dict[str, Callable[[Counts, Counts], int]] = {
 
 
 def _shares(first: Counts, second: Counts) -> tuple[list[tuple[int, int]], int]:
-    """Both histograms over one denominator."""
+    """Return both histograms over one denominator, and that denominator."""
     m, n = sum(first), sum(second)
     return [(a * n, b * m) for a, b in zip(first, second, strict=True)], m * n

@@ -28,18 +28,18 @@ class Line:
         return Line(1 / self.gain, -self.offset / self.gain)
 
     def integers(self) -> tuple[int, int, int]:
-        """The least a, b and positive c for which the map is (a x + b) / c."""
+        """Return the least a, b and positive c for which the map is (a x + b) / c."""
         divisor = self.gain.denominator * (self.offset * self.gain.denominator).denominator
         return int(self.gain * divisor), int(self.offset * divisor), divisor
 
     def nearest(self, numbers: Iterable[int]) -> list[int]:
-        """The image of each, rounded once."""
+        """Return the image of each number, rounded once."""
         gain, offset, divisor = self.integers()
         return [rounded(gain * it + offset, divisor) for it in numbers]
 
 
 def root(number: int, degree: int = 2) -> int:
-    """The largest whole number whose power is at most `number`."""
+    """Return the largest whole number whose power is at most `number`."""
     result = 0
     for bit in range(number.bit_length() // degree, -1, -1):
         if (result | 1 << bit) ** degree <= number:
@@ -54,13 +54,13 @@ def common_divisor(a: int, b: int) -> int:
 
 
 def magnitude(number: Fraction) -> int:
-    """The exponent of the largest power of ten that a positive number reaches."""
+    """Return the exponent of the largest power of ten that a positive number reaches."""
     guess = len(str(number.numerator)) - len(str(number.denominator))
     return guess - (number < Fraction(10) ** guess)
 
 
 def decimal_text(digits: int, exponent: int) -> str:
-    """`digits` × 10 ** `exponent` written out, with no needless zero."""
+    """Write out `digits` × 10 ** `exponent`, with no needless zero."""
     if exponent >= 0:
         return str(digits * 10**exponent)
     whole, part = divmod(abs(digits), 10**-exponent)
@@ -68,14 +68,14 @@ def decimal_text(digits: int, exponent: int) -> str:
 
 
 def to_text(number: Fraction) -> str:
-    """A decimal if there is one, and else a fraction in lowest terms."""
+    """Write a number as a decimal if it has one, and else as a fraction in lowest terms."""
     places = number.denominator.bit_length()
     shifted = number * 10**places
     return decimal_text(int(shifted), -places) if shifted.denominator == 1 else str(number)
 
 
 def from_text(text: object) -> Fraction | None:
-    """The number of which this is `to_text`, if any."""
+    """Return the number that `to_text` writes as this text, or None if there is none."""
     if not (isinstance(text, str) and _TEXT.fullmatch(text)) or re.search("/0", text):
         return None
     return number if to_text(number := Fraction(text)) == text else None

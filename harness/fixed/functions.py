@@ -10,7 +10,7 @@ _SERIES_BITS = 96
 
 
 def _decay(raw: int) -> int:
-    """e to the minus a Q16.16 number, correctly rounded to `_TABLE_BITS`."""
+    """Return e to the minus a Q16.16 number, correctly rounded to `_TABLE_BITS`."""
     total, term, order = 0, 1 << _SERIES_BITS, 0
     while term:
         total, order = total + term, order + 1
@@ -24,7 +24,7 @@ _FINE = [_decay(at) for at in range(256)]
 
 
 def exp_minus(raw: int) -> int:
-    """e to the minus a non-negative Q16.16 number, with 24 fraction bits."""
+    """Return e to the minus a non-negative Q16.16 number, with 24 fraction bits."""
     if raw >= 16 * ONE:
         return 0
     product = _WHOLE[raw >> 16] * _COARSE[raw >> 8 & 255] * _FINE[raw & 255]
@@ -33,7 +33,7 @@ def exp_minus(raw: int) -> int:
 
 
 def sigmoid(raw: int) -> int:
-    """In Q16.16, and like `tanh` within three quarters of a step."""
+    """Return the logistic function in Q16.16. Like `tanh`, it is within 3/4 of a step."""
     upper = rounded(ONE << 24, (1 << 24) + exp_minus(abs(raw)))
     return upper if raw >= 0 else ONE - upper
 
@@ -45,7 +45,7 @@ def tanh(raw: int) -> int:
 
 
 def log2(number: int) -> int:
-    """The base-2 logarithm of a positive integer with 32 fraction bits, by repeated squaring."""
+    """Return a positive integer's base-2 logarithm with 32 fraction bits, by repeated squaring."""
     result = number.bit_length() - 1
     mantissa = (number << 62) >> result
     for _ in range(32):
@@ -56,5 +56,5 @@ def log2(number: int) -> int:
 
 
 def exp_tables() -> dict[str, list[int]]:
-    """The three factors of `exp_minus`, for another implementation to use."""
+    """Return the tables of the three factors of `exp_minus`, for another implementation to use."""
     return {"whole": _WHOLE, "coarse": _COARSE, "fine": _FINE}

@@ -36,7 +36,7 @@ class Lanes:
         return _words_for(bound) <= self._words
 
     def lifted(self, numbers: Sequence[int]) -> int:
-        """A lifted row of 32-bit numbers."""
+        """Pack 32-bit numbers into a lifted row."""
         return int.from_bytes(self._layout.pack(*numbers), "little") ^ self.lift
 
     def packed(self, numbers: Sequence[int]) -> int:
@@ -49,13 +49,13 @@ class Lanes:
         return lifted.to_bytes(self._size, "little")
 
     def gather(self, spread: Iterable[bytes]) -> bytes:
-        """Spread rows as little-endian 32-bit numbers. Whole words move, in any byte order."""
+        """Join the results of `spread` as little-endian 32-bit numbers, on any machine."""
         words = bytearray(array.array("I", b"".join(spread))[:: self._words])
         words[3::4] = words[3::4].translate(_FLIP_TOP_BIT)
         return bytes(words)
 
     def words(self, lifted: Iterable[int]) -> "array.array[int]":
-        """The numbers of several lifted rows, end to end."""
+        """Return the numbers of several lifted rows, end to end."""
         numbers = array.array(
             "i", self.gather([it.to_bytes(self._size, "little") for it in lifted])
         )
@@ -86,14 +86,14 @@ class Lanes:
         return (self._ones << shift >> 1) - self._ones, inside ^ ((1 << 8 * self._size) - 1)
 
     def wide_numbers(self, row: int) -> list[int]:
-        """The numbers of a packed row, which may pass 32 bits."""
+        """Return the numbers of a packed row, which may pass 32 bits."""
         half, step = 1 << (self._words * _WORD - 1), self._words * 4
         data, starts = self.spread(row + half * self._ones), range(0, self._size, step)
         return [int.from_bytes(data[at : at + step], "little") - half for at in starts]
 
 
 def lanes_for(count: int, bound: int, shift: int = _TRAINING_SHIFT) -> Lanes:
-    """The narrowest layout in which no lane can disturb another, if none passes ±`bound`.
+    """Return the narrowest layout in which no lane can disturb another, if none passes ±`bound`.
 
     It can be narrowed by up to `shift` bits.
     """
@@ -104,5 +104,5 @@ _lanes = functools.lru_cache(maxsize=64)(Lanes)
 
 
 def _words_for(bound: int, shift: int = _TRAINING_SHIFT) -> int:
-    """Room for a sign, and for the lift and the nudge in `narrow`."""
+    """Return a lane's width, with room for a sign and for the lift and rounding in `narrow`."""
     return (bound + (1 << (_WORD + shift))).bit_length() // _WORD + 1

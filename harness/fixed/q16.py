@@ -20,7 +20,7 @@ class Fault(enum.IntFlag):
 
 
 def rounded(numerator: int, denominator: int) -> int:
-    """The nearest integer to a quotient, and the even one of two. The denominator is positive."""
+    """Return the nearest integer to a quotient, ties to even. The denominator is positive."""
     quotient, rest = divmod(numerator, denominator)
     return quotient + (2 * rest + (quotient & 1) > denominator)
 
@@ -77,12 +77,12 @@ def names(faults: int) -> list[str]:
 
 
 def from_decimal(number: Decimal) -> int:
-    """The nearest raw value, which may be out of range."""
+    """Return the nearest raw value, which may be out of range."""
     return round(Fraction(number) * ONE)
 
 
 def to_text(raw: int) -> str:
-    """The decimal with the fewest places that reads back as this value."""
+    """Return the decimal with the fewest places that reads back as this value."""
     places = 0
     while rounded((digits := rounded(abs(raw) * 10**places, ONE)) * ONE, 10**places) != abs(raw):
         places += 1

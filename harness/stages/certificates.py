@@ -7,6 +7,7 @@ from harness.fixed.exact import decimal_text, magnitude
 from harness.formats.batches import Batches
 from harness.formats.profile import extremes, widened
 from harness.ops.bounds import HALF_STEP, UNIT, up
+from unitsentinel.base.json_types import JsonObject
 
 MOST_MEASURED = 256
 
@@ -22,11 +23,11 @@ def input_bounds(data: Batches) -> list[int]:
 
 
 def scaler_slack(column: Column, size: int) -> int:
-    """What a binary32 runtime may lose on a scaler: four roundings, of the value or the centre."""
+    """Return what binary32 may lose on a scaler: four roundings, of the value or the centre."""
     return up(size + int(2 * UNIT * abs(column.centre) / column.spread), 2**22)
 
 
-def label_errors(label: Column, bound: int | None, error: int) -> dict[str, str | None]:
+def label_errors(label: Column, bound: int | None, error: int) -> JsonObject:
     """Return the bound and the measured error in the label's unit."""
     total = None
     if bound is not None:
@@ -35,7 +36,7 @@ def label_errors(label: Column, bound: int | None, error: int) -> dict[str, str 
 
 
 def _rounded_up(number: Fraction) -> str:
-    """To three digits."""
+    """Write a number as a decimal, rounded up to three digits."""
     if not number:
         return "0"
     exponent = magnitude(number) - 2

@@ -2,9 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
-from harness.data.interface import Interface
 from harness.errors import StageError
 from harness.fixed import binary32, q16
 from harness.formats import batches, imported, weights
@@ -17,6 +15,7 @@ from harness.stages.certificates import MOST_MEASURED, input_bounds, label_error
 from harness.stages.chain_errors import measured, output_bound
 from harness.stages.work import Work
 from harness.train.plain import Matrix
+from unitsentinel.base.json_types import JsonObject
 
 SCHEMA = "harness.certificate/v1"
 TABLE_SCHEMA = "harness.certificate/v2"
@@ -25,7 +24,7 @@ _EXACT = binary32.FRACTION_BITS
 _STEP = 1 << (_EXACT - 16)
 
 
-def quantise(work: Work) -> dict[str, Any]:
+def quantise(work: Work) -> JsonObject:
     """Add the Q16.16 weights to the artifacts, and return the certificate."""
     source = work.read(Format.F32.file)
     layers = Weights.from_bytes(source, Format.F32).layers
@@ -37,7 +36,7 @@ def quantise(work: Work) -> dict[str, Any]:
         work.check(fits, f"{Format.F32.file}: layer {at} has a weight that Q16.16 cannot hold")
         work.check(2 * max(map(max, errors[at])) <= _STEP, f"layer {at} is not rounded to nearest")
     quantised = Weights(Format.Q16, fixed).to_bytes()
-    claims: dict[str, Any] = {
+    claims: JsonObject = {
         "model_hash": weights.sha256(source).hex(),
         "quant_hash": weights.sha256(quantised).hex(),
         "error_bits": ERROR_BITS,
@@ -48,7 +47,7 @@ def quantise(work: Work) -> dict[str, Any]:
     # Pixels lie within ±1, so their certificate needs no data.
     data = Batches.from_bytes(work.read(batches.NAME)) if batches.NAME in work.inputs else None
     if data and not data.interface.is_pixels:
-        claims |= _for_table(work, data, data.interface, exact, steps)
+        claims |= _for_table(work, data, exact, steps)
     else:
         width = len(fixed[0]) - 1
         bound, _ = output_bound(steps, [UNIT] * width, [0] * width)
@@ -60,12 +59,11 @@ def quantise(work: Work) -> dict[str, Any]:
 def _for_table(
     work: Work,
     data: Batches,
-    interface: Interface,
     exact: Sequence[Matrix],
     steps: Sequence[tuple[Matrix, Matrix, str]],
-) -> dict[str, Any]:
+) -> JsonObject:
     """The bound covers every row here, and any other that the default policy would pass."""
-    fixed, _, activations = zip(*steps, strict=True)
+    interface, (fixed, _, activations) = data.interface, zip(*steps, strict=True)
     work.check(
         [len(fixed[0]) - 1, len(fixed[-1][0])] == interface.sizes(),
         "the weights are for other columns",
@@ -80,7 +78,7 @@ def _for_table(
     ours = [graph.run(it, q16.Arithmetic(), plain=work.is_plain) for it in rows]
     error = measured(exact, activations, rows, ours)
     work.check(bound is None or error <= bound, "the measured error is above its bound")
-    claims = {
+    claims: JsonObject = {
         "schema": TABLE_SCHEMA,
         "input_bounds": sizes,
         "output_error_bound": bound,

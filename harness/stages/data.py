@@ -74,7 +74,7 @@ def _samples(
 
 
 def _normalised(pixels: bytes) -> bytes:
-    """Each pixel over 255 as a Q16.16 word, looked up one byte of the word at a time."""
+    """Return each pixel over 255 as a Q16.16 word, looked up one byte of the word at a time."""
     words = bytearray(4 * len(pixels))
     for byte in range(4):
         words[byte::4] = pixels.translate(_WORDS[byte::4])

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 from harness import jcs
 from harness.fixed import fine
@@ -15,6 +14,7 @@ from harness.ops.bounds import ERROR_BITS, HALF_STEP, Bound, up
 from harness.stages import certificates, chain_quant
 from harness.stages.network import StoredNetwork
 from harness.stages.work import Work
+from unitsentinel.base.json_types import JsonObject
 
 NAME = "certificate.json"
 SCHEMA = "harness.certificate/v3"
@@ -34,22 +34,23 @@ def run(work: Work, _job: object = None) -> None:
     work.summary |= {key: claims[key] for key in _SUMMARY if key in claims}
 
 
-def _for_graph(work: Work) -> dict[str, Any]:
+def _for_graph(work: Work) -> JsonObject:
     data, network = Batches.from_bytes(work.read(batches.NAME)), StoredNetwork.read(work)
     work.check(
         [network.graph.input_size, network.graph.output_size] == data.interface.sizes(),
         "the graph is for other columns",
     )
-    claims = work.once(("certify", network.sha256, data.root), lambda: _certify(data, network))
-    bound = claims["output_error_bound"]
-    work.check(
-        bound is None or claims["output_error"] <= bound, "the measured error is above its bound"
-    )
+    key = "certify", network.sha256, data.root
+    claims, is_within = work.once(key, lambda: _certify(data, network))
+    work.check(is_within, "the measured error is above its bound")
     return claims
 
 
-def _certify(data: Batches, network: StoredNetwork) -> dict[str, Any]:
-    """A bound that is larger than every output says nothing of use, so it is left out."""
+def _certify(data: Batches, network: StoredNetwork) -> tuple[JsonObject, bool]:
+    """Return the certificate, and whether the measured error is within any bound.
+
+    A bound that is larger than every output says nothing of use, so it is left out.
+    """
     interface, graph, sizes = data.interface, network.graph, certificates.input_bounds(data)
     count = max(2, min(certificates.MOST_MEASURED, _MEASURED_VALUES // sum(graph.sizes)))
     answered = (zip(it.rows(), network.predict(it), strict=True) for it in data.held_out)
@@ -62,7 +63,8 @@ def _certify(data: Batches, network: StoredNetwork) -> dict[str, Any]:
     if proved and max(proved.gaps) <= max(largest << 16, 1 << 24):
         bound = max(proved.gaps)
     error = up(max(misses), fine.ONE >> ERROR_BITS)
-    claims = {
+    is_within = bound is None or error <= bound
+    claims: JsonObject = {
         "schema": SCHEMA,
         "quant_hash": network.sha256.hex(),
         "error_bits": ERROR_BITS,
@@ -72,10 +74,10 @@ def _certify(data: Batches, network: StoredNetwork) -> dict[str, Any]:
         "measured_rows": len(misses),
     }
     if interface.classes:
-        return claims
+        return claims, is_within
     if proved and bound is not None:
         bound += certificates.scaler_slack(interface.label, max(proved.sizes))
-    return claims | certificates.label_errors(interface.label, bound, error)
+    return claims | certificates.label_errors(interface.label, bound, error), is_within
 
 
 def _input_bound(data: Batches, sizes: Sequence[int]) -> Bound:

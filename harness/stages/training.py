@@ -93,7 +93,7 @@ def _train(
 
 
 def _decayed(trained: Weights, data: Batches, rate: int, misses: int) -> list[Matrix]:
-    """An epoch's weight decay for a regression: more for noisy labels, and less for many rows."""
+    """Decay a regression's weights for an epoch: more for noisy labels, less for many rows."""
     rows, size = sum(len(it.labels) for it in data.training), len(data.training[0].labels)
     divisor = max(size, 32) * max(rows, _FEWEST_ROWS) << 24
     whole = 1 << TRAINING_BITS
@@ -150,7 +150,7 @@ def to_binary32(work: Work, trained: Weights) -> bytes:
 
 
 def _is_close(raw: int, bits: int) -> bool:
-    """Whether they differ by at most one part in 2**24."""
+    """Return whether a weight and its binary32 differ by at most one part in 2**24."""
     back = binary32.exact(bits)
     exact = raw << (binary32.FRACTION_BITS - TRAINING_BITS)
     return back is not None and abs(back - exact) <= abs(exact) >> 24

@@ -46,7 +46,7 @@ def conclude(work: Work, commitments: list[bytes]) -> None:
 
 
 def recompute(work: Work) -> Iterator[bytes]:
-    """The commitments of the first six stages in turn. An error is the fault of the next one."""
+    """Yield the first six stages' commitments in turn. An error is the fault of the next one."""
     data = Batches.from_bytes(work.read(batches.NAME))
     yield data.root
     plan = None

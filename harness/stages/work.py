@@ -32,7 +32,7 @@ class Work:
     tests_passed: int = 0
 
     def once(self, key: object, compute: Callable[[], _T]) -> _T:
-        """The key must hold a digest of all that the result depends on."""
+        """Compute a result once. The key must hold a digest of all that the result depends on."""
         if key not in self.memory:
             self.memory[key] = compute()
         return cast(_T, self.memory[key])

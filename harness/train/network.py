@@ -21,7 +21,7 @@ _LARGEST_MISS = 2 * ONE
 
 
 def initial_weights(sizes: Sequence[int], seed: int, *, table: bool = False) -> list[Matrix]:
-    """Q8.24 weights, uniform within ±√(6 / inputs), and biases of zero.
+    """Return Q8.24 weights, uniform within ±√(6 / inputs), and biases of zero.
 
     A table may have few columns, so its biases are drawn too, or every ReLU would bend at the
     origin. Its last layer starts at zero.
@@ -37,12 +37,12 @@ def initial_weights(sizes: Sequence[int], seed: int, *, table: bool = False) -> 
 
 
 def predicted_class(outputs: Sequence[int]) -> int:
-    """The first of the largest outputs."""
+    """Return the index of the first of the largest outputs."""
     return outputs.index(max(outputs))
 
 
 def relus(layers: int) -> list[str]:
-    """The activations of a network that is trained here."""
+    """Return the activations of a network that is trained here."""
     return ["relu"] * (layers - 1) + ["identity"]
 
 
@@ -56,7 +56,7 @@ class Network(Generic[Prepared]):
     def learn(
         self, batch: Prepared, labels: Sequence[int], rate: int, arithmetic: Arithmetic
     ) -> int:
-        """One step of a ReLU network at a Q16.16 rate, on a prepared batch.
+        """Take one step at a Q16.16 rate, on a prepared batch.
 
         Several outputs learn classes by softmax cross-entropy. One learns a Q16.16 label by
         Huber's loss, and then the result is the sum of its squared misses.
@@ -86,7 +86,7 @@ class Network(Generic[Prepared]):
     def _forward(
         self, batch: Prepared, arithmetic: Arithmetic
     ) -> tuple[list[Prepared], list[Matrix]]:
-        """What each layer took, and what it gave."""
+        """Return what each layer took, and what it gave."""
         batches, outputs = [batch], [self._layers[0].forward(batch, TRAINING_BITS, arithmetic)]
         for layer in self._layers[1:]:
             outputs[-1] = [[it if it > 0 else 0 for it in row] for row in outputs[-1]]
@@ -96,7 +96,7 @@ class Network(Generic[Prepared]):
 
 
 def _output_errors(outputs: Sequence[int], label: int, rate: int, count: int) -> list[int]:
-    """rate × (one-hot − softmax) / count, in Q8.24."""
+    """Return rate × (one-hot − softmax) / count, in Q8.24."""
     top = max(outputs)
     excesses = [exp_minus(top - output) for output in outputs]
     total = sum(excesses)
