@@ -1,4 +1,4 @@
-"""The sign of a zero and the labels of two columns, each held to what running both sides gives."""
+"""Signed zeros, the labels of columns and overwritten arguments, held to what running shows."""
 
 import numpy as np
 import pandas as pd
@@ -53,3 +53,33 @@ def test_only_sides_that_give_the_same_are_compatible(tmp_path, inputs, training
         assert comparison.reason == "unseen-difference"
         assert us.compare(*sides, accept=[comparison.message.split()[-4]])
         assert us.compare(sides[1], sides[1])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "np.add(x, y, x)",
+        "np.abs(y, x)",
+        "y.cumsum(0, None, x)",
+        "np.nan_to_num(x, False)",
+        "operator.iadd(x, y)",
+        "operator.setitem(x, 0, y[0])",
+        "np.percentile(x[:3], 50)",
+        "np.add(x, y)",
+        "y.cumsum(0)",
+    ],
+)
+def test_a_call_that_overwrites_its_argument_is_noticed(tmp_path, call):
+    head = (
+        "import operator, typing\nimport numpy as np\n"
+        'Array = typing.Annotated[np.ndarray, "m"]\n'
+        "def f(x: Array, y: Array) -> Array:  # unitsentinel: trust\n"
+    )
+    results = []
+    for name, line in (("t", "pass"), ("s", f"kept = {call}")):
+        (tmp_path / f"{name}.py").write_text(text := f"{head}    {line}\n    return x")
+        exec(text, names := {})
+        results.append(names["f"](np.array([3.0, np.nan, 1.0]), np.array([4.0, 5.0, 6.0])))
+    comparison = us.compare(f"{tmp_path}/t.py:f", f"{tmp_path}/s.py:f")
+    assert comparison.serving.status == "verified"
+    assert bool(comparison) == np.array_equal(*results, equal_nan=True)

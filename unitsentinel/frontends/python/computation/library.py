@@ -1,5 +1,7 @@
 """Calls of libraries. One with no rule stays a call, with all of its arguments and their forms."""
 
+import re
+
 from unitsentinel.frontends.python.computation import (
     containers,
     numerics,
@@ -35,6 +37,8 @@ _PURE = frozenset(
 _IN_PLACE = frozenset(
     "put put_along_axis putmask place copyto fill_diagonal at next setattr delattr".split()
 )
+_CHANGING_OPERATORS = re.compile(r"operator\.(__)?(i(?!ndex|nv|s_)|setitem|delitem)")
+_RANDOM = ("torch.normal", "torch.bernoulli", "torch.multinomial", "torch.poisson")
 _REFLECTIVE = ("builtins.locals", "builtins.globals", "builtins.eval", "builtins.exec")
 _READERS = ("open", "load", "read", "genfromtxt", "fromfile", "getenv")
 _SUMMARIES = dict.fromkeys(("ptp", "prod", "argmax", "argmin", "count_nonzero", "average"), 1)
@@ -87,14 +91,17 @@ def _without_rule(frame: Frame, name: str, arguments: Arguments, site: At) -> Ex
     _describe(result, package, last, has_keywords=bool(arguments.keywords))
     if package == "os":
         result = _in_environment(frame, result)
-    if not VARYING.isdisjoint(words) or _varies(frame, last, arguments, site):
+    if name in _RANDOM or not VARYING.isdisjoint(words) or _varies(frame, last, arguments, site):
         result = frame.make.new("varying", (result,), site, (name,))
     if package not in _PURE or last.startswith(_READERS):
         result.assumption = (
             f"`{site.text()}` is not seen, and is taken to be the same on both sides"
         )
     is_pure = (package in _PURE or is_sink(name)) and last not in (*_IN_PLACE, "shuffle")
-    after_call(frame, result, arguments, site, changed=() if is_pure else arguments.values)
+    changed = [] if is_pure and not _CHANGING_OPERATORS.match(name) else arguments.values
+    if package in ("numpy", "scipy"):
+        changed += numerics.overwritten(frame, last, arguments.positional)
+    after_call(frame, result, arguments, site, changed)
     return sharing(frame, result, arguments.values)
 
 

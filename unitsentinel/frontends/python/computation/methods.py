@@ -15,7 +15,12 @@ from unitsentinel.frontends.python.computation import (
 )
 from unitsentinel.frontends.python.computation.frames import Arguments, Frame
 from unitsentinel.frontends.python.computation.names import library, value_of
-from unitsentinel.frontends.python.computation.numerics import dtype_name, per_entry, unlabelled
+from unitsentinel.frontends.python.computation.numerics import (
+    dtype_name,
+    overwritten,
+    per_entry,
+    unlabelled,
+)
 from unitsentinel.frontends.python.computation.opaque import (
     VARYING,
     after_call,
@@ -319,5 +324,8 @@ def _without_rule(frame: Frame, receiver: Value, name: str, arguments: Arguments
         result = frame.make.new("varying", (result,), site, (name,))
     is_pandas = frame.record(receiver, Shape.TABLE) or result.operands[0].form is Form.SERIES
     is_changing = is_changing_method(name) and not (is_pandas and name.startswith("set"))
-    after_call(frame, result, given, site, given.values if is_changing else ())
+    changed = given.values if is_changing else []
+    if result.operands[0].form is Form.ARRAY:
+        changed += overwritten(frame, name, given.positional)
+    after_call(frame, result, given, site, changed)
     return sharing(frame, result, given.values)

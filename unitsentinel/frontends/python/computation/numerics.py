@@ -1,7 +1,7 @@
 """The functions of numpy, `math` and their like that have a rule."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import attrs
 
@@ -27,11 +27,27 @@ from unitsentinel.frontends.python.computation.values import (
     Value,
 )
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.ir.expressions import Expr, Form, Key
+from unitsentinel.ir.expressions import Expr, Form, Key, Sort
 
 PACKAGES = ("numpy", "math", "torch", "jax.numpy", "scipy.special", "torch.nn.functional", "pandas")
 _OTHER_MEANINGS = ("math.remainder", "torch.equal", "torch.sign", "pandas.round")
 _ARRAYS = ("array", "asarray", "copy", "ascontiguousarray")
+_OPERAND_COUNTS = {
+    **pointwise.OPERAND_COUNTS,
+    **dict.fromkeys((*columns.STATISTICS, "prod", "cumsum", "cumprod"), 1),
+    **dict.fromkeys(("dot", "matmul"), 2),
+}
+
+
+def overwritten(frame: Frame, name: str, positional: Sequence[Value]) -> list[Value]:
+    """Return the arguments that a call of numpy with no rule may overwrite, going by position.
+
+    It may be given `out` in that way, or a flag such as `copy` or `overwrite_input`.
+    """
+    outputs = positional[_OPERAND_COUNTS.get(name, len(positional)) :]
+    options = map(frame.view, positional[1:])
+    has_flag = any(isinstance(it, Expr) and it.known and it.sort is Sort.FLAG for it in options)
+    return [*outputs, *(positional[:1] if has_flag else ())]
 
 
 def dtype_name(frame: Frame, value: Value) -> str:

@@ -34,7 +34,7 @@ VARYING = frozenset(
     """
     random rand randn randint rand_like randn_like randperm default_rng RandomState secrets urandom
     now utcnow today time time_ns perf_counter monotonic uuid1 uuid4 dropout shuffle input
-    hash id rvs
+    hash id rvs process_time thread_time perf_counter_ns monotonic_ns
     """.split()
 )
 """The names of what gives another value on each run."""
@@ -217,7 +217,7 @@ def after_call(
 ) -> None:
     """Note what a library's call may change: `changed`, and what its options and callbacks say."""
     options = arguments.keywords
-    touched = [*changed, *(it for key, it in options.items() if key == "out")]
+    touched = [*changed, *(it for key, it in options.items() if key in ("out", "output"))]
     if any(key == "copy" or key.startswith("overwrite") for key in options):
         touched += arguments.positional[:1]
     for value in reachable(frame, arguments.values):

@@ -41,6 +41,12 @@ _PARAMETERS = {
     "between": "left right",
     "round": "decimals",
 }
+OPERAND_COUNTS = {
+    **dict.fromkeys((*_UNARY, *_SPELLINGS, "sqrt", "square", "log1p", "expm1", "reciprocal"), 1),
+    **dict.fromkeys((*BINARY, *_OTHER_BINARY, "minimum", "maximum", "hypot"), 2),
+    "clip": 3,
+}
+"""How many operands each of these takes. numpy writes its result to an array that follows them."""
 _FLOATS = frozenset("float float64 double f8 Float64".split())
 _NARROW_FLOATS = frozenset("float32 single f4 Float32".split())
 _INTEGERS = frozenset("int int32 int64 int_ i8".split())
