@@ -14,6 +14,7 @@ from unitsentinel.base import canonical
 from unitsentinel.base.canonical import expect, fields
 from unitsentinel.base.errors import PlanError, quote
 from unitsentinel.base.files import replace_document
+from unitsentinel.base.memory import collector_paused
 from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.graph.model import Graph
 from unitsentinel.report.terminal import as_text, first_lines
@@ -105,7 +106,20 @@ def draft_plan(
                 del spare[other]
     bindings = [Binding(it, partner.get(it)) for it in ours] + [Binding(None, it) for it in spare]
     bound = dict(zip(SIDES, digests, strict=True), registry=training.registry.sha256)
-    return _plan(tuple(bindings), bound, dict(renames), tuple(sorted(set(accepted))))
+    names = tuple(sorted(set(accepted)))
+    written = [
+        {side: port and port._asdict() for side, port in it._asdict().items()} for it in bindings
+    ]
+    data = canonical.dumps(
+        {
+            "schema": SCHEMA,
+            "sha256": bound,
+            "bindings": written,
+            "renames": dict(renames),
+            "accepted": names,
+        }
+    )
+    return Plan(data, tuple(bindings), bound, dict(renames), names, pins_sources=True)
 
 
 def _mapped(
@@ -139,22 +153,7 @@ def parts(name: str) -> tuple[str, str]:
     return whole, re.sub(r"^\.(\w+)$", r"['\1']", name[len(whole) :])
 
 
-def _plan(
-    bindings: tuple[Binding, ...],
-    digests: Mapping[str, str],
-    renames: Mapping[str, str],
-    accepted: tuple[str, ...],
-    schema: str = SCHEMA,
-) -> Plan:
-    written = [
-        {side: port and port._asdict() for side, port in it._asdict().items()} for it in bindings
-    ]
-    document = {"schema": schema, "sha256": digests, "bindings": written}
-    if schema == SCHEMA:
-        document |= {"renames": renames, "accepted": list(accepted)}
-    return Plan(canonical.dumps(document), bindings, digests, renames, accepted, schema == SCHEMA)
-
-
+@collector_paused()
 def decode_plan(data: bytes, name: str) -> Plan:
     try:
         root = expect(loads(data, MAX_BYTES), dict, "top level")
@@ -162,20 +161,21 @@ def decode_plan(data: bytes, name: str) -> Plan:
             raise DocumentError(f"schema: expected {SCHEMA!r}, found {quote(schema)}")
         added = ("renames", "accepted") if schema == SCHEMA else ()
         fields(root, {"schema", "sha256", "bindings", *added}, "top level")
-        pinned = fields(root["sha256"], {*SIDES, "registry"}, "sha256")
-        digests = {key: expect(digest, str, f"sha256.{key}") for key, digest in pinned.items()}
-        renames = expect(root.get("renames", {}), dict, "renames")
-        for key, new_name in renames.items():
-            expect(new_name, str, f"renames.{key}")
+        digests = _texts(fields(root["sha256"], {*SIDES, "registry"}, "sha256"), "sha256")
+        renames = _texts(root.get("renames", {}), "renames")
         accepted = canonical.texts(root.get("accepted", []), "accepted")
         listed = expect(root["bindings"], list, "bindings")
         sides = canonical.columns(listed, dict.fromkeys(SIDES, (dict, NoneType)), "bindings")
         bindings = tuple(map(_binding, range(len(listed)), *sides))
-        plan = _plan(bindings, digests, renames, accepted, str(schema))
-        canonical.require_canonical(data, plan.data)
+        canonical.require_canonical(data, canonical.dumps(root))
     except (DocumentError, UnicodeEncodeError) as error:
         raise PlanError(f"{name}: {error}") from None
-    return plan
+    return Plan(data, bindings, digests, renames, accepted, pins_sources=schema == SCHEMA)
+
+
+def _texts(written: object, place: str) -> dict[str, str]:
+    entries = expect(written, dict, place).items()
+    return {key: expect(text, str, f"{place}.{key}") for key, text in entries}
 
 
 def _binding(at: int, training: object, serving: object) -> Binding:

@@ -15,11 +15,13 @@ from unitsentinel.diagnostics.verdict import Status
 FILE_NAME = "unitsentinel-baseline.json"
 SCHEMA = "unitsentinel.baseline/v1"
 MAX_BYTES = 64 * 2**20
+MAX_ENTRIES = 250_000
 
 _MEND = (
     "restore the file from version control (after a merge, from either side) or delete it, "
     "and then run `unitsentinel baseline`"
 )
+_SPLIT = "give each part of the project its own `[tool.unitsentinel]`, and so its own baseline"
 
 
 class Entry(NamedTuple):
@@ -45,9 +47,14 @@ def read_baseline(path: Path) -> Entries:
                 raise FileError(f"{path}: {message}; upgrade unitsentinel to read it")
             raise DocumentError(message)
         files = expect(fields(root, {"schema", "files"}, "top level")["files"], dict, "files")
+        if (
+            sum(len(it) if isinstance(it, dict) and it else 1 for it in files.values())
+            > MAX_ENTRIES
+        ):
+            raise FileError(f"{path}: over the limit of {MAX_ENTRIES:,} functions; {_SPLIT}")
         return {
-            (_checked_path(file), name): _entry(entry, f"{quote(file)}: {quote(name)}")
-            for file, entries in files.items()
+            (file, name): _entry(entry, f"{quote(file)}: {quote(name)}")
+            for file, entries in zip(map(_checked_path, files), files.values(), strict=True)
             for name, entry in expect(entries, dict, quote(file)).items()
         }
     except DocumentError as error:
@@ -82,9 +89,10 @@ def write_baseline(path: Path, entries: Entries) -> None:
         parts = {key: it for key, it in entry._asdict().items() if it}
         files.setdefault(file, {})[name] = parts if len(parts) > 1 else entry.verdict
     text = json.dumps({"schema": SCHEMA, "files": files}, indent=2, ensure_ascii=False)
-    if len(data := f"{text}\n".encode(errors="backslashreplace")) > MAX_BYTES:
+    data = f"{text}\n".encode(errors="backslashreplace")
+    if len(data) > MAX_BYTES or len(entries) > MAX_ENTRIES:
         raise FileError(
-            f"{path}: not written, as it would have {len(data):,} bytes, over the limit of "
-            f"{MAX_BYTES:,}; give parts of the project their own `[tool.unitsentinel]`"
+            f"{path}: not written, as it would be over the limit of {MAX_BYTES:,} bytes or "
+            f"{MAX_ENTRIES:,} functions; {_SPLIT}"
         )
     replace_file(path, data)

@@ -1,6 +1,7 @@
 """Holding a finished report to the baselines of its projects, and writing them."""
 
 import functools
+import itertools
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -131,16 +132,17 @@ class Baselines:
         present = {key for key, _ in self._results}
         unreadable = {self._real(error.place.path) for error in self._report.errors}
         absent: dict[Key, Place | None] = {}
-        for key in self._stored:
-            if key in present or self._real(key.path) in unreadable:
+        for (home, file), keys in itertools.groupby(self._stored, lambda it: (it.home, it.file)):
+            lacking = [key for key in keys if key not in present]
+            if not lacking or self._real(whole := home / file) in unreadable:
                 continue
-            path = _shown(key.path)
-            if (key.home, key.file, None) in self._read:
-                absent[key] = self._contents.place_of(path, key.name)
-            elif any(map(key.path.is_relative_to, self._folders)):
+            path = _shown(whole)
+            if (home, file, None) in self._read:
+                absent |= {key: self._contents.place_of(path, key.name) for key in lacking}
+            elif any(map(whole.is_relative_to, self._folders)):
                 if not os.path.lexists(path) or project_settings(path.parent).excludes(path):
-                    absent[key] = None
-                elif key.name == MODEL and not has_units(path):
+                    absent |= dict.fromkeys(lacking)
+                elif (key := Key(home, file, MODEL)) in lacking and not has_units(path):
                     absent[key] = Place(str(path), node="")
         return absent
 

@@ -24,6 +24,7 @@ class Contents:
     def __init__(self) -> None:
         self.module = functools.cache(Project().module)
         self.names = functools.cache(self._names)
+        self._functions = functools.cache(self._functions_by_name)
         self._code_at = functools.cache(self._find_code)
 
     def _names(self, path: Path) -> dict[tuple[int | None, int], str]:
@@ -55,9 +56,12 @@ class Contents:
         module = self.module(path)
         if name == MODULE_BODY:
             return module.body().site.place() if module.blocks else None
-        names = self.names(path)
-        named = (it for it in module.functions() if names.get((it.source.cell, it.line)) == name)
-        return next((function.site.place() for function in named), None)
+        function = self._functions(path).get(name)
+        return function.site.place() if function else None
+
+    def _functions_by_name(self, path: Path) -> dict[str | None, Definition]:
+        names, functions = self.names(path), list(self.module(path).functions())
+        return {names.get((it.source.cell, it.line)): it for it in reversed(functions)}
 
     def line_of(self, finding: Finding) -> str:
         """Describe a finding without its position or wording, as in `scale: a + b [m, km]`."""

@@ -18,11 +18,10 @@ from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.diagnostics import codes
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import VERBATIM
-from unitsentinel.frontends.saved import UNITS_SUFFIX, units_path
+from unitsentinel.frontends.saved import MAX_UNITS_BYTES, UNITS_SUFFIX, units_path
 from unitsentinel.frontends.saved.contract import differences
 from unitsentinel.frontends.saved.units_file import (
     CONTRACT,
-    MAX_BYTES,
     OtherBytesError,
     Recording,
     UnitsFile,
@@ -78,7 +77,7 @@ def has_contract(path: Path) -> bool:
     try:
         is_units = path.name.endswith(UNITS_SUFFIX)
         return is_units and f'"{CONTRACT}":'.encode() in read_file(
-            path, MAX_BYTES, follow_links=True
+            path, MAX_UNITS_BYTES, follow_links=True
         )
     except FileError:
         return False
@@ -158,7 +157,7 @@ def _present(function: Definition, model: Path, registry: Registry, limits: Limi
 
 def _read(units: Path, registry: Registry) -> UnitsFile:
     try:
-        return decode(loads(read_file(units, MAX_BYTES, follow_links=True)), registry)
+        return decode(loads(read_file(units, MAX_UNITS_BYTES, follow_links=True)), registry)
     except DocumentError as error:
         raise GraphError(f"{units}: {error}") from None
 

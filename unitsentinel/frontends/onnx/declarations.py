@@ -16,12 +16,11 @@ from unitsentinel.base.files import read_file
 from unitsentinel.base.strict_json import DocumentError, loads
 from unitsentinel.frontends.onnx.files import ModelFile
 from unitsentinel.frontends.onnx.near_names import misnamed_units
-from unitsentinel.frontends.saved import METADATA_KEY, units_path
+from unitsentinel.frontends.saved import MAX_UNITS_BYTES, METADATA_KEY, units_path
 from unitsentinel.frontends.saved.contract import Contract, Form, Kind, Port
 from unitsentinel.frontends.saved.units_file import (
     CHANNELS,
     FIRST_SCHEMA,
-    MAX_BYTES,
     SCHEMA,
     SECTIONS,
     UnitsFile,
@@ -124,7 +123,7 @@ def _outer(model: ModelFile, given: object, registry: Registry) -> Declarations:
     origin = os.fspath(given) if isinstance(given, str | os.PathLike) else _GIVEN
     try:
         if isinstance(given, str | os.PathLike):
-            given = loads(read_file(Path(given), MAX_BYTES, follow_links=True))
+            given = loads(read_file(Path(given), MAX_UNITS_BYTES, follow_links=True))
         return _filled_and_recorded(decode(given, registry), origin, model, registry)
     except DocumentError as error:
         raise GraphError(f"{origin}: {error}") from None
@@ -191,7 +190,7 @@ def _inner(model: ModelFile, registry: Registry) -> Declarations:
             raise DocumentError(
                 f"the metadata has {len(texts)} entries {METADATA_KEY!r} that differ"
             )
-        file = decode(loads(texts[0], MAX_BYTES), registry)
+        file = decode(loads(texts[0], MAX_UNITS_BYTES), registry)
         return Declarations(origin, **_sections(file, model.proto, registry))
     except DocumentError as error:
         raise GraphError(f"{origin}: {error}") from None

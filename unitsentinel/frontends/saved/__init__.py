@@ -3,6 +3,7 @@
 from pathlib import Path
 
 UNITS_SUFFIX = ".units.json"
+MAX_UNITS_BYTES = 16 * 2**20
 METADATA_KEY = "unitsentinel.units"
 """The entry of an ONNX model's metadata that holds its units."""
 

@@ -8,7 +8,7 @@ import io
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from unitsentinel.frontends.saved import METADATA_KEY
+from unitsentinel.frontends.saved import MAX_UNITS_BYTES, METADATA_KEY
 
 # The numbers of the fields in onnx.proto.
 _GRAPH, _METADATA = 7, 14
@@ -17,7 +17,6 @@ _TENSOR_NAME, _NAME, _KEY, _VALUE = 8, 1, 1, 2
 
 _VARINT, _BYTES = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
-_LONGEST_TEXT = 16 * 2**20
 
 
 class Header(NamedTuple):
@@ -81,7 +80,7 @@ def _varint(file: BinaryIO) -> int:
 
 def _text(file: BinaryIO, message: range, field: int) -> str:
     spans = [span for number, span in _fields(file, message) if number == field] or [range(0)]
-    if len(spans[-1]) > _LONGEST_TEXT:
+    if len(spans[-1]) > MAX_UNITS_BYTES:
         raise ValueError("a text is too long")
     file.seek(spans[-1].start)
     return file.read(len(spans[-1])).decode()

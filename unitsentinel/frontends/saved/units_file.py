@@ -23,7 +23,6 @@ from unitsentinel.units.unit import Unit
 FIRST_SCHEMA, SCHEMA = "unitsentinel.units/v1", "unitsentinel.units/v2"
 SECTIONS = ("inputs", "constants", "outputs")
 CONTRACT, CHANNELS = "contract", "channels"
-MAX_BYTES = 16 * 2**20
 MOST_COLUMNS = 10_000
 
 _Choice = TypeVar("_Choice", bound=StrEnum)

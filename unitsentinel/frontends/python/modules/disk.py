@@ -12,6 +12,7 @@ from pathlib import Path
 
 from unitsentinel.base.errors import UnitSentinelError
 from unitsentinel.frontends.python.modules import environment
+from unitsentinel.frontends.saved import MAX_UNITS_BYTES, UNITS_SUFFIX
 from unitsentinel.frontends.saved.header import Header, read_header
 from unitsentinel.units.settings import Settings, project_settings
 
@@ -116,6 +117,8 @@ def _digest(path: Path) -> str:
 
 def _content(path: Path) -> bytes:
     limit = MAX_NOTEBOOK_BYTES if path.suffix.lower() == ".ipynb" else MAX_SOURCE_BYTES
+    if path.name.endswith(UNITS_SUFFIX):
+        limit = MAX_UNITS_BYTES
     if (size := path.stat().st_size) > limit:
         raise ValueError(f"{size:,} bytes, over the limit of {limit:,}")
     if not path.is_file():
