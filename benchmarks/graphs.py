@@ -56,7 +56,7 @@ def tangled(size: int) -> bytes:
             if sum(map(abs, powers.values())) > 4:
                 continue
         else:
-            y = rng.choice([term for term, found in pool if found == powers])
+            y = rng.choice([term for term, own in pool if own == powers])
             y = y if rng.random() < 0.7 else b.input(f"inferred{len(pool)}")
         pool.append((b.apply(name, x, y), powers))
         unused = unused - {x, y} | {pool[-1][0]}

@@ -16,7 +16,7 @@ from unitsentinel.graph.operations import Rule
 from unitsentinel.solver.linear import Clash, Linear, as_dimension, as_scale
 from unitsentinel.solver.problem import ASPECTS, Aspect, Constraint, IndexedNode, Problem
 from unitsentinel.solver.temperatures import Temperatures
-from unitsentinel.units.dimension import DIMENSIONLESS, Dimension, is_bounded
+from unitsentinel.units.dimension import DIMENSIONLESS, Dimension, are_bounded
 from unitsentinel.units.naming import Namer
 from unitsentinel.units.scale import UNSCALED, Scale
 from unitsentinel.units.unit import Kind, Unit
@@ -151,7 +151,7 @@ def _solved(part: Problem, values: list[int], namer: Namer, budget: Budget) -> d
         dimension, scale = dimensions[value], scales[value]
         if dimension is None or scale is None:
             return Known(None, dimension)
-        if not (scale.is_bounded and all(map(is_bounded, dimension))):
+        if not (scale.is_bounded and are_bounded(dimension)):
             return Known(None, dimension)
         return Known(namer.name(Unit(dimension, scale, *temperatures.meaning(value))), dimension)
 

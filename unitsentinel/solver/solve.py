@@ -13,7 +13,7 @@ from unitsentinel.solver.linear import Clash, Linear, retry
 from unitsentinel.solver.problem import Problem
 from unitsentinel.solver.substitution import Measures, substitute
 from unitsentinel.solver.temperatures import Temperatures
-from unitsentinel.units.dimension import Dimension, is_bounded
+from unitsentinel.units.dimension import Dimension, are_bounded
 from unitsentinel.units.naming import Namer
 from unitsentinel.units.scale import Scale
 from unitsentinel.units.unit import Unit
@@ -96,7 +96,7 @@ def _require_bounds(problem: Problem, measures: Measures) -> None:
 
 
 def _require_bounded(value_id: str, dimension: Dimension | None, scale: Scale | None) -> None:
-    if dimension is not None and not all(map(is_bounded, dimension)):
+    if dimension is not None and not are_bounded(dimension):
         raise OutOfRangeError("exponent-range", value_id)
     if scale is not None and not scale.is_bounded:
         raise OutOfRangeError("scale-range", value_id)

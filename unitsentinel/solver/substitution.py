@@ -17,6 +17,7 @@ from unitsentinel.units.scale import UNSCALED, Scale
 
 _PLAIN = 0
 _ALL_ALIKE = (Rule.SAME, Rule.SUM, Rule.TOTAL, Rule.SPREAD, Rule.SHIFT)
+_PRODUCT, _FREE = Rule.PRODUCT, Rule.FREE  # Each look-up in an enum is a slow call.
 _AXES = len(DIMENSIONLESS)
 
 _Exponents: TypeAlias = tuple[tuple[int, Rational], ...]
@@ -52,18 +53,17 @@ class _Substitution:
             self._known[value] = number_of[unit]
 
     def run(self) -> Measures | None:
-        known = self._known
+        known, number_of = self._known, self._known.__getitem__
         # The same operation on the same measures gives the same result, so it is followed once.
         results: dict[object, int | None] = {}
         for step in self._steps:
-            operands = [known[operand] for operand in step.operands]
-            case = (step.node.operation, step.node.attributes, *operands)
+            case = (step.node.operation, step.node.attributes, *map(number_of, step.operands))
             result = results.get(case)
             if result is not None and known[step.output] is None:
                 known[step.output] = result
             elif not self._follow(step):
                 return None
-            elif None not in operands and step.operation.rule is not Rule.FREE:
+            elif None not in case and step.operation.rule is not _FREE:
                 results[case] = known[step.output]
         numbers = [number for number in known if number is not None]
         return Measures(numbers, self._distinct) if len(numbers) == len(known) else None
@@ -73,7 +73,7 @@ class _Substitution:
         rule, operands, output = step.operation.rule, step.operands, step.output
         if rule in _ALL_ALIKE:
             return self._unify((*operands, output))
-        if rule is Rule.PRODUCT:
+        if rule is _PRODUCT:
             product = self._product(step.weights, operands)
             return product is not None and self._unify((output,), product)
         if rule is Rule.PLAIN:
@@ -90,7 +90,7 @@ class _Substitution:
         if target := step.target:
             fits = source is not None and self._distinct[source][0] == target.dimension
             return fits and self._unify((output,), self._number(target.dimension, target.scale))
-        return rule is Rule.FREE
+        return rule is _FREE
 
     def _unify(self, values: tuple[int, ...], number: int | None = None) -> bool:
         known = self._known

@@ -17,10 +17,11 @@ from unitsentinel.solver.temperature_rules import (
     constraints,
 )
 from unitsentinel.units.dimension import TEMPERATURE, Dimension
+from unitsentinel.units.product import ZERO
 from unitsentinel.units.unit import Kind
 
 _SMALL_GROUP = 200
-_LINEAR = (Fraction(0), Kind.LINEAR)
+_LINEAR = (ZERO, Kind.LINEAR)
 
 _Choice: TypeAlias = tuple[int, Decision]
 
@@ -78,7 +79,8 @@ class Temperatures:
             for constraint in self._by_key[key]:
                 if culprits := network.post(constraint):
                     return culprits
-        self._find_factors()
+        if any(map(network.is_open, network.states)):
+            self._find_factors()
         for group, touched in network.groups():
             if not self._decide(group):
                 return network.blame(touched)

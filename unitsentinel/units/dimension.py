@@ -21,6 +21,11 @@ def is_bounded(exponent: Rational) -> bool:
     return abs(exponent.numerator) <= MAX_NUMERATOR and exponent.denominator <= MAX_DENOMINATOR
 
 
+def are_bounded(dimension: Dimension) -> bool:
+    """Return whether a dimension may have all of these exponents."""
+    return all(map(is_bounded, filter(None, dimension)))
+
+
 def plain(number: Rational) -> Rational:
     """Turn a whole `Fraction` into an `int`, whose arithmetic is many times faster."""
     return number.numerator if number.denominator == 1 else number

@@ -12,7 +12,7 @@ from unitsentinel.units.dimension import (
     MAX_NUMERATOR,
     TEMPERATURE,
     Rational,
-    is_bounded,
+    are_bounded,
 )
 from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.lexicon import Lexicon, either
@@ -84,7 +84,7 @@ def parse(text: str, lexicon: Lexicon, *, as_typed_only: bool = False) -> Produc
 
 def broken_limit(unit: Unit) -> str | None:
     """Why a unit is too large to work with, if it is."""
-    if not all(map(is_bounded, unit.dimension)):
+    if not are_bounded(unit.dimension):
         return (
             f"a dimension's exponent may have a numerator of at most {MAX_NUMERATOR}"
             f" and a denominator of at most {MAX_DENOMINATOR}"

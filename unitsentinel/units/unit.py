@@ -18,7 +18,7 @@ class Kind(enum.StrEnum):
     DIFFERENCE = "temperature-difference"
 
 
-@attrs.frozen(cache_hash=True, repr=False)
+@attrs.frozen(unsafe_hash=True, cache_hash=True, repr=False)
 class Unit:
     """A physical unit: value in SI = `scale` × number + `offset`.
 
@@ -31,6 +31,13 @@ class Unit:
     kind: Kind
     text: str = attrs.field(default="", eq=False)
     """A spelling that `unit()` reads back as an equal unit."""
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Unit):
+            return NotImplemented
+        # Tuples compare shared parts by identity, and a Fraction's own comparison is slow.
+        ours = (self.dimension, self.scale.powers, self.offset, self.kind)
+        return ours == (other.dimension, other.scale.powers, other.offset, other.kind)
 
     def __str__(self) -> str:
         return self.text
