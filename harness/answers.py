@@ -111,14 +111,16 @@ class Predictions(Sequence[Answer]):
         width, text = len(self._columns), io.StringIO()
         rows = ([it] if width == 1 else it.split(",") if it else [""] * width for it in self._texts)
         csv.writer(text, lineterminator="\n").writerows(
-            ["'" * bool(_FORMULA.match(it)) + it for it in row]
+            [f"'{it}" if _FORMULA.match(it) else it for it in row]
             for row in itertools.chain([list(map(self._heading, self._columns))], rows)
         )
         return text.getvalue()
 
     def notes(self) -> Iterator[str]:
         yield from (f"warning: {text}" for text in self.warnings)
-        yield monitor_line({"violations": self.violations, "drift_windows": self.drift_windows})
+        yield monitor_line(
+            {"violations": dict(self.violations), "drift_windows": self.drift_windows}
+        )
         yield from (f"  first {text}" for text in self.first_violations.values())
         if self.unanswered:
             yield f"No answer for {listed(self.unanswered)}"

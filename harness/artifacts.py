@@ -79,10 +79,10 @@ def verify(
     work = Work(files, trusts_log=quick)
     if progress:
         work.progress = lambda done, total: progress(STAGES[1], done, total)
-    found, error = _audit(work)
-    commitments = {name: it.hex() for name, it in zip(STAGES, found, strict=False)}
+    digests, error = _audit(work)
+    commitments = {name: it.hex() for name, it in zip(STAGES, digests, strict=False)}
     if error:
-        failed = STAGES[len(found)]
+        failed = STAGES[len(digests)]
         message = f"the {failed} stage fails: {error}"
         return Audit(commitments=commitments, failed_stage=failed, message=message)
     message, left_out = "every commitment and binding follows from the artifacts", None
@@ -93,15 +93,15 @@ def verify(
 
 def _audit(work: Work) -> tuple[list[bytes], HarnessError | None]:
     """Return the commitments of the stages that pass, and the fault of the next."""
-    found: list[bytes] = []
+    commitments: list[bytes] = []
     try:
         for commitment in verify_stage.recompute(work):
-            found.append(commitment)
-        verify_stage.conclude(work, found)
+            commitments.append(commitment)
+        verify_stage.conclude(work, commitments)
         verify_stage.require_stored(work, work)
     except HarnessError as error:
-        return found, error
-    return [*found, work.commitment], None
+        return commitments, error
+    return [*commitments, work.commitment], None
 
 
 def require_replaceable(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -90,7 +90,7 @@ def _run(
     batch_size: Annotated[int, _number("Samples in a batch.")] = _DEFAULT.batch_size,
     epochs: Annotated[int | None, _number("Passes over the training data.")] = None,
     hidden: Annotated[str | None, _path("Hidden layers; 0 for none. Default: 32.", "N,N")] = None,
-    learning_rate: Annotated[str | None, _path("That of the first step.", "RATE")] = None,
+    learning_rate: Annotated[str | None, _path("The rate of the first step.", "RATE")] = None,
     seed: Annotated[int, _number("Decides the draw and the first weights.")] = _DEFAULT.seed,
     verbose: Annotated[bool, _flag("--verbose", "Show checks and times.")] = False,
     version: Annotated[bool, _flag("--version", "Show the version.")] = False,
@@ -175,16 +175,16 @@ def predict(
     as_json: Annotated[bool, _flag("--json", "Print JSON, not CSV.")] = False,
 ) -> None:
     """Predict for new rows, in any units that fit. Exits 1 if any row gets no answer."""
-    found = harness.predict(
+    predictions = harness.predict(
         bundle, data, units=units, policy=policy, assume_units=assume_units, raw=raw or None
     )
     if as_json:
-        report(json.dumps(found.to_dict()).encode())
-    elif found.halt is None:
-        report(found.to_csv().encode(), end=b"")
-    if not (as_json and found):
-        complain(*found.notes())
-    raise typer.Exit(0 if found else FAILED)
+        report(json.dumps(predictions.to_dict()).encode())
+    elif predictions.halt is None:
+        report(predictions.to_csv().encode(), end=b"")
+    if not (as_json and predictions):
+        complain(*predictions.notes())
+    raise typer.Exit(0 if predictions else FAILED)
 
 
 @app.command("export-c")
@@ -217,7 +217,7 @@ def _written(result: harness.Result) -> Iterator[str]:
     if result.saved_in:
         yield f"Artifacts: {result.saved_in}"
     elif config.artifacts:
-        advice = "; to keep them, give an empty folder" * (not result.shortfalls)
+        advice = "" if result.shortfalls else "; to keep them, give an empty folder"
         yield f"Artifacts: not saved in {config.artifacts}, as the run failed{advice}"
     if config.html:
         yield f"Page: {config.html}"
@@ -235,7 +235,7 @@ def _finish(lines: Sequence[str], success: bool) -> None:
 
 @contextlib.contextmanager
 def _progress_line() -> Iterator[Progress]:
-    """One line on a terminal, rewritten when it changes and wiped at the end."""
+    """Show progress on one line of a terminal, and wipe it at the end."""
     shown = ""
 
     def show(text: str) -> None:

@@ -9,7 +9,7 @@ import attrs
 from harness.artifacts import read_folder, verify
 from harness.config import PathLike, as_path
 from harness.divergence import Artifacts, trace
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from harness.formats import bundle, golden, report
 from harness.formats.bundle import Bundle, config_digest
 from harness.formats.record import STAGES, Record
@@ -97,11 +97,11 @@ def compare_records(
     """`held` has the artifacts of either run that are in memory."""
     pairs = ((it, reference.commitments[it], other.commitments[it]) for it in STAGES)
     mismatches = tuple(Mismatch(stage, a, b) for stage, a, b in pairs if a is None or a != b)
-    found = None
+    divergence = None
     if mismatches:
         stage, runs = mismatches[0].stage, zip((reference, other), held, strict=True)
-        found = trace(stage, [(it or _saved(run), run.commitments[stage]) for run, it in runs])
-    return Comparison(reference=reference, other=other, mismatches=mismatches, trace=found)
+        divergence = trace(stage, [(it or _saved(run), run.commitments[stage]) for run, it in runs])
+    return Comparison(reference=reference, other=other, mismatches=mismatches, trace=divergence)
 
 
 def _saved(record: Record) -> Artifacts:
@@ -117,12 +117,10 @@ def load(path: PathLike) -> Record:
         if path.is_dir():
             return _audited(path)
     data = read_file_or_pipe(path, MAX_BYTES, HarnessError)
-    try:
+    with about(path):
         if data.startswith(golden.MAGIC):
             return attrs.evolve(golden.decode(data, str(path)), artifacts=_artifacts_beside(path))
         return report.decode(data, path)
-    except HarnessError as error:
-        raise HarnessError(f"{path}: {error}") from None
 
 
 def _artifacts_beside(path: Path) -> Path | None:

@@ -12,7 +12,7 @@ from typing import Protocol, SupportsIndex, TypeAlias, runtime_checkable
 import attrs
 
 from harness.data import documents
-from harness.data.columns import TASKS
+from harness.data.columns import REGRESSION, TASKS
 from harness.data.documents import Document
 from harness.data.frames import Data, Frame, frame_of, loaded, require_two_axes
 from harness.data.splits import FEWEST_ROWS
@@ -27,7 +27,7 @@ MAX_RATE = 16
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Name: TypeAlias = str | SupportsIndex
-"""Of a column. Those of an array are numbered from 0."""
+"""The name of a column. An array's columns are numbered from 0."""
 
 _DECIMAL = re.compile(r"(\d{1,9}\.?\d{0,40}|\.\d{1,40})([eE][+-]?\d{1,2})?", re.ASCII)
 
@@ -129,13 +129,13 @@ def as_names(given: Name | Iterable[Name] | None) -> tuple[str, ...]:
 
 
 def _words(given: str | Iterable[object] | None) -> tuple[str, ...]:
-    """From a list, or from one text with commas."""
+    """Read words from a list, or from one text with commas."""
     words = given.split(",") if isinstance(given, str) else [] if given is None else _several(given)
     return tuple(str(it).strip() for it in words)
 
 
 def _checks(given: str | Iterable[str] | None) -> tuple[str, ...]:
-    checks = tuple(it.lower() for words in _words(given) for it in _words(words))
+    checks = tuple(it.lower() for words in _words(given) for it in _words(words) if it)
     if unknown := next((it for it in checks if it not in CHECKS), None):
         raise HarnessError(f"accept takes {', '.join(CHECKS)}, not {quote(unknown)}")
     return checks
@@ -159,7 +159,7 @@ def _task(given: str | None) -> str | None:
 
 
 def _widths(given: str | SupportsIndex | Iterable[SupportsIndex] | None) -> tuple[int, ...] | None:
-    """From `(32, 16)`, `"32,16"` or `32`. None of them, or 0, is a linear model."""
+    """Read widths from `(32, 16)`, `"32,16"` or `32`. An empty list or 0 is a linear model."""
     if given is None:
         return None
     parts = _words(given if isinstance(given, Iterable) else str(given))
@@ -236,7 +236,7 @@ class Config:
         needy = {
             "a units file": self.units,
             "ignoring a column": self.ignore,
-            "a regression": self.task == TASKS[1],
+            "a regression": self.task == REGRESSION,
             "a split by a column": self.group or self.time,
         }
         if self.model is not None:
@@ -250,7 +250,7 @@ class Config:
         is_imported = self.model is not None
         if is_imported and (self.epochs, self.hidden, self.learning_rate) != (None, None, None):
             raise HarnessError("a model is not trained here: leave out epochs, hidden and the rate")
-        if self.classes and (not is_imported or self.task == TASKS[1]):
+        if self.classes and (not is_imported or self.task == REGRESSION):
             raise HarnessError("classes name the outputs of an imported classifier, so give one")
         if sum(map(bool, (self.test_data, self.group, self.time, self.in_order))) > 1:
             raise HarnessError("choose one split: test data, a group, a time or the file's order")

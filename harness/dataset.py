@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from os.path import realpath
 from pathlib import Path
 from typing import TypeAlias
 
@@ -22,7 +23,7 @@ from harness.data.sheet import Sheet, read_sheet
 from harness.data.splits import FEWEST_ROWS, RANDOM, Split
 from harness.data.tensors import Tensors
 from harness.doubts import Doubt
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from harness.prng import Draws
 from unitsentinel.base.memory import collector_paused
 
@@ -136,7 +137,7 @@ def read_dataset(config: Config, *, keeps_chain: bool = False) -> Dataset:
 
 
 def _is_same_file(a: Path | Frame | None, b: Path | Frame | None) -> bool:
-    return isinstance(a, Path) and isinstance(b, Path) and a.resolve() == b.resolve()
+    return isinstance(a, Path) and isinstance(b, Path) and realpath(a) == realpath(b)
 
 
 def _rows(table: Table) -> int:
@@ -238,13 +239,11 @@ def _tensors(
     """Read an array whose rows are each one tensor. Return None if it is better read as a table."""
     assert isinstance(model, GraphModel)
     model, outputs = feeding.unlabelled(model, config.task, config.classes)
-    try:
+    with about(origin):
         tensors.require_shape(array, model.shape)
         if units or not tensors.is_one_tensor(model, array):
             return None
         array.require_finite()
-    except HarnessError as error:
-        raise HarnessError(f"{origin}: {error}") from None
     doubts = tuple(scalers.tensor_doubts(model, array, origin))
     model, table = tensors.for_model(model, array, outputs)
     return Dataset(table, None, splits.none(_drawn(config, table, origin, 0)), model, doubts)

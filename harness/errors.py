@@ -1,5 +1,8 @@
 """Everything that the package raises on purpose."""
 
+import contextlib
+from collections.abc import Iterator
+
 
 class HarnessError(Exception):
     """Bad input or output. The message names the file, the place and the cause."""
@@ -11,3 +14,12 @@ class StageError(HarnessError):
 
 class HaltError(StageError):
     """The monitor's policy stopped the run."""
+
+
+@contextlib.contextmanager
+def about(place: object) -> Iterator[None]:
+    """Start the message of any `HarnessError` with a place, such as a file or a column."""
+    try:
+        yield
+    except HarnessError as error:
+        raise HarnessError(f"{place}: {error}") from None

@@ -15,7 +15,7 @@ def u64(number: int) -> bytes:
 
 
 def sized(data: bytes) -> bytes:
-    """A field of varying length, after that length."""
+    """Put a field's length before it."""
     return u64(len(data)) + data
 
 
@@ -27,7 +27,7 @@ def digest(tag: str, *fields: bytes) -> bytes:
 
 
 def merkle_root(leaves: Iterable[bytes]) -> bytes:
-    """The tree of RFC 6962: distinct prefixes for leaves and nodes, and odd nodes promoted."""
+    """Return the root of RFC 6962's tree, in which an odd node moves up unchanged."""
     level = [digest("\x00", leaf) for leaf in leaves]
     while len(level) > 1:
         pairs = [digest("\x01", *level[at : at + 2]) for at in range(0, len(level) - 1, 2)]

@@ -20,7 +20,7 @@ def platform_name() -> str:
 
 
 def self_hash() -> bytes:
-    """A digest of the package's source, the same for any line ends."""
+    """Return a digest of the package's source, the same for any line ends."""
     sources = sorted(_sources(resources.files("harness"), ""))
     return digest("CH:SELF:v1", *(sized(name.encode()) + sized(text) for name, text in sources))
 

@@ -2,9 +2,8 @@
 
 import json
 from decimal import Decimal
-from typing import Any
 
-from harness.errors import HarnessError
+from harness.errors import HarnessError, StageError
 from unitsentinel.base import strict_json
 from unitsentinel.base.errors import quote
 
@@ -12,7 +11,7 @@ _LARGEST = 2**53 - 1
 
 
 def dumps(document: object) -> bytes:
-    """The canonical bytes of a document whose only numbers are integers that a double can hold."""
+    """Return a document's canonical bytes. Its numbers must be integers that a double can hold."""
     return json.dumps(_ordered(document), separators=(",", ":"), ensure_ascii=False).encode()
 
 
@@ -27,7 +26,7 @@ def _ordered(item: object) -> object:
     raise HarnessError(f"{show(item)} has no canonical form")
 
 
-def loads(data: bytes) -> Any:
+def loads(data: bytes) -> object:
     """Parse JSON. A number with a point or an exponent becomes an exact `Decimal`."""
     try:
         return strict_json.loads(data, parse_float=Decimal)
@@ -35,8 +34,34 @@ def loads(data: bytes) -> Any:
         raise HarnessError(str(error)) from None
 
 
+def load_stored(data: bytes, place: str) -> object:
+    """Parse JSON that is part of an artifact, which `place` names."""
+    try:
+        return loads(data)
+    except HarnessError as error:
+        raise StageError(f"{place}: {error}") from None
+
+
+def as_object(item: object) -> dict[str, object]:
+    if not isinstance(item, dict):
+        raise HarnessError(f"expected an object, found {show(item)}")
+    return item
+
+
+def as_list(item: object) -> list[object]:
+    if not isinstance(item, list):
+        raise HarnessError(f"expected a list, found {show(item)}")
+    return item
+
+
+def as_integer(item: object) -> int:
+    if type(item) is not int:
+        raise HarnessError(f"expected an integer, found {show(item)}")
+    return item
+
+
 def show(item: object) -> str:
-    """A part of a document, for a message."""
+    """Describe a part of a document, for a message."""
     if isinstance(item, dict | list):
         return "an object" if isinstance(item, dict) else "a list"
     if isinstance(item, Decimal):

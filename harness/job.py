@@ -4,7 +4,6 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from harness import jcs
 from harness.config import Config
@@ -34,13 +33,13 @@ def batch_sizes(rows: int, batch_size: int) -> list[int]:
     return [min(batch_size, rows - start) for start in range(0, rows, batch_size)]
 
 
-def config_bytes(given: Mapping[str, Any], samples: int, size: int, plan: Plan | None) -> bytes:
-    """What the config hash covers: digests in place of paths, and every setting that matters.
+def config_bytes(given: Mapping[str, object], samples: int, size: int, plan: Plan | None) -> bytes:
+    """Return what the config hash covers: every setting that matters, and digests for files.
 
-    `given` has what no artifact shows. An imported model has no plan.
+    `given` has the digests and settings that no artifact shows. An imported model has no plan.
     """
     keys = ("data", "policy") if plan else ("data", "policy", "model", "seed")
-    document: dict[str, Any] = {key: str(given.get(key)) for key in keys}
+    document: dict[str, object] = {key: str(given.get(key)) for key in keys}
     version = 1
     if "split" in given:
         version = 2
@@ -69,7 +68,7 @@ def _model_hash(model: Original) -> bytes:
 
 
 class Job:
-    """Each file is read when it is first needed.
+    """A configuration and its files, each of which is read when it is first needed.
 
     A golden file that was made with this very config is a person's sign-off of it. The run that
     checks it must reproduce it, so any doubts are then reported and do not stop the run.

@@ -19,7 +19,7 @@ from harness.formats.report import Code
 from harness.identity import platform_name, self_hash
 from harness.job import Job
 from harness.outputs import Outputs
-from harness.results import Result, StageResult, record_of
+from harness.results import Result, StageResult, record_of, summary_of
 from harness.stages import data, deploy, inference, monitor, quant, training, verify
 from harness.stages.work import Work
 from unitsentinel.base.memory import collector_paused
@@ -57,7 +57,7 @@ def _run(job: Job, reference: Record | None, progress: Progress, is_plain: bool)
     outputs = Outputs(config)
     timestamp = time.time_ns() // 10**9
     stages = _run_stages(job, progress, is_plain)
-    summary = {key: fact for stage in stages for key, fact in stage.summary.items()}
+    summary = summary_of(stages)
     job.settle(requirements.doubts(summary))
     if config.model is not None and all(stages):
         deployed = Deployed(stages[STAGES.index("deploy")].artifacts[bundle.NAME])
@@ -103,7 +103,7 @@ def run_stage(name: str, job: Job, work: Work) -> StageResult:
 def _run_stages(job: Job, progress: Progress, is_plain: bool) -> tuple[StageResult, ...]:
     """Each stage needs all those before it, so the first failure skips the rest."""
     done: list[StageResult] = []
-    made: dict[str, bytes] = {}
+    artifacts: dict[str, bytes] = {}
     memory: dict[object, object] = {}
     for name in STAGES:
         if failed := [stage.name for stage in done if not stage]:
@@ -112,18 +112,20 @@ def _run_stages(job: Job, progress: Progress, is_plain: bool) -> tuple[StageResu
             continue
         progress(name, 0, 1)
         work = Work(
-            made, is_plain, functools.partial(progress, name), trusts_log=True, memory=memory
+            artifacts, is_plain, functools.partial(progress, name), trusts_log=True, memory=memory
         )
         done.append(run_stage(name, job, work))
-        made = {**made, **done[-1].artifacts}
-    return (*done[:-1], _held_to_claims(done, made))
+        artifacts = {**artifacts, **done[-1].artifacts}
+    return (*done[:-1], _held_to_claims(done, artifacts))
 
 
-def _held_to_claims(stages: list[StageResult], made: Mapping[str, bytes]) -> StageResult:
+def _held_to_claims(stages: list[StageResult], artifacts: Mapping[str, bytes]) -> StageResult:
     """The verify stage sees only artifacts. What it finds must be what the others claimed."""
     *earlier, last = stages
-    found = jcs.loads(made[verify.NAME])["commitments"] if last else {}
-    if wrong := [it.name for it in earlier if found.get(it.name, it.hash) != it.hash]:
+    if not last:
+        return last
+    recomputed = jcs.as_object(jcs.as_object(jcs.loads(artifacts[verify.NAME]))["commitments"])
+    if wrong := [it.name for it in earlier if recomputed.get(it.name, it.hash) != it.hash]:
         message = f"the {wrong[0]} stage claimed another commitment than its artifacts have"
         return attrs.evolve(last, result=Code.CH_ERR_STAGE, message=message)
     return last

@@ -140,11 +140,11 @@ def _about(origin: str) -> Iterator[None]:
         raise HarnessError(f"{origin}: {str(error).removeprefix(f'{bundle.NAME}: ')}") from None
 
 
-def answers(interface: Interface, found: Sequence[Prediction]) -> list[int]:
+def answers(interface: Interface, predicted: Sequence[Prediction]) -> list[int]:
     """Return each one's class, or its first output as a multiple of the label's power of ten."""
     if interface.classes:
-        return [predicted_class(it.outputs[: len(interface.classes)]) for it in found]
-    return interface.label.to_digits.nearest(it.outputs[0] for it in found)
+        return [predicted_class(it.outputs[: len(interface.classes)]) for it in predicted]
+    return interface.label.to_digits.nearest(it.outputs[0] for it in predicted)
 
 
 def _fault_names(faults: int) -> list[str]:
@@ -154,25 +154,25 @@ def _fault_names(faults: int) -> list[str]:
 def _predictions(limits: Limits, rows: Rows) -> Predictions:
     deployed, interface = limits.deployed, limits.deployed.interface
     watcher = Watcher(limits, [f"row {it}" for it in rows.numbers])
-    found: list[Prediction] = []
+    predicted: list[Prediction] = []
     flags: dict[int, tuple[str, ...]] = dict.fromkeys(rows.empty, ("empty",))
     for number, row in zip(rows.numbers, rows.standardised, strict=True):
-        found.append(deployed.predict(row))
-        ranges = [it for it in watcher.observe(row, found[-1]) if it in SIDES]
-        flags[number] = (*ranges, *_fault_names(found[-1].faults))
+        predicted.append(deployed.predict(row))
+        ranges = [it for it in watcher.observe(row, predicted[-1]) if it in SIDES]
+        flags[number] = (*ranges, *_fault_names(predicted[-1].faults))
         if watcher.halt:
-            found, flags = [], {}
+            predicted, flags = [], {}
             break
     # A reaction that the user gave is `log` or `warn` here, since `halt` leaves no rows.
     outcomes = {
         number: outcome
-        for number, outcome in zip(rows.numbers, _outcomes(interface, found), strict=False)
+        for number, outcome in zip(rows.numbers, _outcomes(interface, predicted), strict=False)
         if all(f"reactions.{_VIOLATION_OF.get(it, it)}" in limits.given for it in flags[number])
     }
     order = sorted(flags)
     placed = [outcomes.get(it, Outcome()) for it in order]
     return Predictions(
-        sha256=predictions.commitment(found).hex() if found else None,
+        sha256=predictions.commitment(predicted).hex() if predicted else None,
         texts=[it.text for it in placed],
         values=tuple(it.value for it in placed),
         scores=tuple(it.scores for it in placed),
@@ -204,11 +204,11 @@ def _output_names(interface: Interface) -> tuple[str, ...]:
     )
 
 
-def _outcomes(interface: Interface, found: Sequence[Prediction]) -> Iterator[Outcome]:
+def _outcomes(interface: Interface, predicted: Sequence[Prediction]) -> Iterator[Outcome]:
     classes, layout, label = interface.classes, interface.layout, interface.label
     if not classes:
         to_digits, exponent = label.to_digits, label.exponent
-        for prediction in found:
+        for prediction in predicted:
             texts = [decimal_text(it, exponent) for it in to_digits.nearest(prediction.outputs)]
             numbers = tuple(map(float, texts))
             yield Outcome(",".join(texts), numbers if texts[1:] else numbers[0], numbers, numbers)
@@ -216,7 +216,7 @@ def _outcomes(interface: Interface, found: Sequence[Prediction]) -> Iterator[Out
     values: list[Answer] = [*classes]
     if all(map(_WHOLE.fullmatch, classes)):
         values = [*map(int, classes)]
-    for at, prediction in zip(answers(interface, found), found, strict=True):
+    for at, prediction in zip(answers(interface, predicted), predicted, strict=True):
         numbers = tuple(it / ONE for it in prediction.outputs)
         outputs = numbers[layout.first_port :] if layout else numbers
         yield Outcome(classes[at], values[at], numbers[: len(classes)], outputs)

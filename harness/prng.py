@@ -21,7 +21,7 @@ class Draws:
         return word % bound
 
     def choose(self, count: int, total: int) -> list[int]:
-        """The first `count` of a Fisher-Yates shuffle of 0 to `total` - 1."""
+        """Return the first `count` of a Fisher-Yates shuffle of 0 to `total` - 1."""
         order = list(range(total))
         for at in range(count):
             other = at + self.below(total - at)

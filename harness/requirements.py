@@ -1,10 +1,10 @@
 """What a model must achieve, beyond giving the same bits."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from harness.config import Config
 from harness.doubts import Doubt
+from harness.formats.summary import Summary
 from harness.presenting import sentences
 
 _FEWEST_STEPS, _FEWEST_SCORED = 100, 20
@@ -13,7 +13,7 @@ _LEAST_PRECISION = 100
 """The measured error may be one part in so many of the largest output."""
 
 
-def doubts(summary: Mapping[str, Any]) -> Iterator[Doubt]:
+def doubts(summary: Summary) -> Iterator[Doubt]:
     """Yield one if fixed point spoils a graph, or a model of a table has learnt nothing."""
     error, largest = summary.get("output_error", 0), summary.get("largest_output")
     if largest is not None and error * _LEAST_PRECISION > largest:
@@ -34,7 +34,7 @@ def doubts(summary: Mapping[str, Any]) -> Iterator[Doubt]:
         yield Doubt(finding, remedy, "baseline")
 
 
-def shortfalls(summary: Mapping[str, Any], config: Config) -> Iterator[str]:
+def shortfalls(summary: Summary, config: Config) -> Iterator[str]:
     """Yield each requirement of the user's that the model misses."""
     if "held_out" not in summary:
         return

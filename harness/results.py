@@ -1,9 +1,8 @@
 """What a run found, as objects, as a report and as text."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import attrs
 
@@ -13,6 +12,7 @@ from harness.deployed import Deployed
 from harness.formats import bundle, ledger, report
 from harness.formats.record import STAGES, Record
 from harness.formats.report import Code
+from harness.formats.summary import Summary
 from harness.monitor import policy as policies
 from harness.monitor.watcher import Limits
 from harness.presenting import sentences
@@ -33,7 +33,7 @@ class StageResult:
     message: str | None = None
     """Why it failed or was skipped."""
     artifacts: Mapping[str, bytes] = attrs.field(factory=dict, repr=False)
-    summary: Mapping[str, Any] = attrs.field(factory=dict, repr=False)
+    summary: Summary = attrs.field(factory=Summary, repr=False)
     scored: Sequence[tuple[int, int]] = attrs.field(default=(), repr=False)
     """Each scored row's label and answer: classes, or a regression's Q16.16 values."""
 
@@ -73,7 +73,7 @@ class Result:
 
     @property
     def bit_identical(self) -> bool:
-        """False when there was no golden to compare with."""
+        """Whether the golden agrees. It is false if there was none to compare with."""
         return bool(self.comparison)
 
     @property
@@ -85,14 +85,16 @@ class Result:
         return {name: data for stage in self.stages for name, data in stage.artifacts.items()}
 
     @property
-    def summary(self) -> dict[str, Any]:
-        """Counts and measurements. No commitment covers them."""
-        facts = {key: fact for stage in self.stages for key, fact in stage.summary.items()}
-        return facts | {"accepted": list(self.accepted), "shortfalls": list(self.shortfalls)}
+    def summary(self) -> Summary:
+        """The run's counts and measurements. No commitment covers them."""
+        return summary_of(self.stages) | {
+            "accepted": list(self.accepted),
+            "shortfalls": list(self.shortfalls),
+        }
 
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON report."""
-        document = {
+    def to_dict(self) -> report.Report:
+        """Return the JSON report."""
+        document: report.Report = {
             "version": report.VERSION,
             "platform": self.platform,
             "timestamp": self.timestamp,
@@ -128,6 +130,13 @@ class Result:
         return as_text(describe(self, verbose=False))
 
 
+def summary_of(stages: Iterable[StageResult]) -> Summary:
+    summary = Summary()
+    for stage in stages:
+        summary |= stage.summary
+    return summary
+
+
 def limits_of(artifacts: Mapping[str, bytes]) -> Limits:
     """Load a run's bundle, under the policy that the run was given."""
     deployed = Deployed(artifacts[bundle.NAME])
@@ -146,16 +155,23 @@ def record_of(result: Result) -> Record:
     )
 
 
-def _stage_document(stage: StageResult) -> dict[str, Any]:
-    counts = ("hash", "tests_run", "tests_passed", "duration_us", "message")
-    head = {"stage": STAGES.index(stage.name), "name": stage.name, "result": stage.result.name}
-    return head | {key: getattr(stage, key) for key in counts}
+def _stage_document(stage: StageResult) -> report.StageEntry:
+    return {
+        "stage": STAGES.index(stage.name),
+        "name": stage.name,
+        "result": stage.result.name,
+        "hash": stage.hash,
+        "tests_run": stage.tests_run,
+        "tests_passed": stage.tests_passed,
+        "duration_us": stage.duration_us,
+        "message": stage.message,
+    }
 
 
-def _comparison_document(comparison: Comparison | None) -> dict[str, Any] | None:
+def _comparison_document(comparison: Comparison | None) -> report.GoldenComparison | None:
     if comparison is None:
         return None
-    mismatches = [
+    mismatches: list[report.MismatchEntry] = [
         {
             "stage": STAGES.index(it.stage),
             "name": it.stage,
@@ -177,7 +193,7 @@ def _comparison_document(comparison: Comparison | None) -> dict[str, Any] | None
 
 
 def _from_report(saved_in: Path | None, output: Path | None) -> str | None:
-    """The artifacts' folder as seen from the report, so that the two can be moved together."""
+    """Return the artifacts' folder relative to the report, so the two can be moved together."""
     if saved_in is None or output is None:
         return None
     folder = saved_in.resolve()
@@ -195,7 +211,7 @@ def describe(result: Result, *, verbose: bool) -> Iterator[str]:
     for it in result.stages:
         line = f"  {it.name:<10} {it.result.name}  {it.hash if it else it.message}"
         detail = f"  {it.tests_passed}/{it.tests_run} checks, {it.duration_us // 1000:,} ms"
-        yield line + detail * verbose
+        yield line + detail if verbose else line
     yield from sentences.findings(result.summary)
     yield from (f"warning: {text}" for text in sentences.warnings(result.summary))
     yield f"All stages passed: {'YES' if result.all_passed else 'NO'}"

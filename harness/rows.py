@@ -1,6 +1,5 @@
 """New rows, read as a bundle takes them."""
 
-import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from harness.data.sheet import Sheet, read_sheet
 from harness.data.tensors import require_shape
 from harness.data.units import conversion
 from harness.deployed import Deployed
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from harness.fixed.exact import Line
 from harness.stages.data import NORMALISED
 from unitsentinel.base.errors import quote
@@ -31,7 +30,7 @@ from unitsentinel.base.errors import quote
 @attrs.frozen(repr=False)
 class Rows:
     standardised: Sequence[Sequence[int]]
-    """Not yet saturated."""
+    """Each row in Q16.16. Its values are not yet saturated."""
     numbers: Sequence[int]
     """Where each stands in the data."""
     empty: Sequence[int]
@@ -77,7 +76,7 @@ def _measured(
     shape = interface.layout.shape if interface.layout else ()
     sensors = [] if raw is None else read_sensors(raw, interface.columns, shape)
     if isinstance(source, Frame) and source.array and interface.layout:
-        with _about(source):
+        with about(source):
             require_shape(source.array, interface.layout.shape)
         if interface.is_tensor:
             return _tensors(deployed, source, source.array, units, assume_units, sensors)
@@ -152,7 +151,7 @@ def _tensors(
     is_counted = bool(sensors) and readings.is_counted(sheet, heading, column, assume_units)
     measured = [] if is_counted else [(heading, column)]
     warnings, unit = _assumed(sheet, measured, assume_units), sheet.unit(heading)
-    with _about(source):
+    with about(source):
         array.require_finite()
         line = conversion(unit, column.unit)
         if sensors:
@@ -182,7 +181,7 @@ def _assumed(
             f"{sheet.origin}: a column has no unit, where the model takes {bare}; put each unit in "
             "the header or in --units, or give --assume-units if the numbers are in those units"
         )
-    return (f"{sheet.origin} gives no unit, so the bundle's is assumed: {bare}",) * bool(bare)
+    return (f"{sheet.origin} gives no unit, so the bundle's is assumed: {bare}",) if bare else ()
 
 
 def _unknown_words(
@@ -195,14 +194,6 @@ def _unknown_words(
             words = listed(map(quote, dict.fromkeys(it for it, index in cells if index == -1)))
             known = listed(map(quote, column.categories))
             yield f"{sheet.origin}: {heading}: the model knows {known}, and not {words}"
-
-
-@contextlib.contextmanager
-def _about(source: Frame) -> Iterator[None]:
-    try:
-        yield
-    except HarnessError as error:
-        raise HarnessError(f"{source}: {error}") from None
 
 
 def _named(frame: Frame, names: Sequence[str]) -> Frame:

@@ -9,6 +9,7 @@ from harness.data.measurements import Measurements
 from harness.dataset import Dataset
 from harness.deployed import Deployed
 from harness.doubts import Doubt
+from harness.prng import Draws
 from harness.train.network import predicted_class
 from unitsentinel.base.errors import quote
 
@@ -45,7 +46,9 @@ def of_columns(dataset: Dataset, deployed: Deployed) -> Iterator[Doubt]:
         return
     pairs = dataset.width * (dataset.width - 1) // 2
     count = min(_MOST_PREDICTIONS, _MOST_PRODUCTS // max(deployed.graph.work, 1)) // max(pairs, 1)
-    rows = dataset.split.training[: min(count, _MOST_ROWS)]
+    # A graph holds out all its rows, in the file's order, which may be sorted by class.
+    size, count = len(table.sheet.rows), min(count, _MOST_ROWS)
+    rows = dataset.split.training[:count] or Draws(0, "swaps").choose(min(count, size), size)
     if len(rows) < _FEWEST_ROWS:
         return
     *inputs, labels = (it.of(rows) for it in table.series)

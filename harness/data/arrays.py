@@ -15,7 +15,7 @@ import attrs
 from harness.data.columns import Series
 from harness.data.packed import batched
 from harness.data.text import MAX_LINES
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from harness.fixed.exact import Line
 from harness.ir.graph import MAX_SIZE
 from harness.ops.base import product, require
@@ -129,17 +129,14 @@ def is_npy(path: Path) -> bool:
 
 def read_npy(path: Path) -> Array:
     """Only plain numbers are read, so nothing in the file is ever unpickled."""
-    with attempt("read", path, HarnessError), path.open("rb") as file:
-        try:
-            magic, version = file.read(len(_MAGIC)), file.read(2)[:1]
-            require(magic == _MAGIC and version in (b"\1", b"\2", b"\3"), "not a .npy file")
-            length = int.from_bytes(file.read(2 if version == b"\1" else 4), "little")
-            require(length <= _MOST_HEADER, "its header is damaged")
-            kind, shape, is_by_column = _header(file.read(length))
-            require(shape, "it holds one number, and not rows")
-            stored = Array.of(kind, shape, iter(lambda: file.read(_CHUNK), b""))
-        except HarnessError as error:
-            raise HarnessError(f"{path}: {error}") from None
+    with attempt("read", path, HarnessError), path.open("rb") as file, about(path):
+        magic, version = file.read(len(_MAGIC)), file.read(2)[:1]
+        require(magic == _MAGIC and version in (b"\1", b"\2", b"\3"), "not a .npy file")
+        length = int.from_bytes(file.read(2 if version == b"\1" else 4), "little")
+        require(length <= _MOST_HEADER, "its header is damaged")
+        kind, shape, is_by_column = _header(file.read(length))
+        require(shape, "it holds one number, and not rows")
+        stored = Array.of(kind, shape, iter(lambda: file.read(_CHUNK), b""))
     return _transposed(stored) if is_by_column else stored
 
 

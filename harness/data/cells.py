@@ -39,18 +39,18 @@ def may_group_thousands(cell: str) -> bool:
 
 def require_present(cell: str) -> None:
     if is_missing(cell):
-        found = f"{quote(cell)} marks a missing value" if cell else "the cell is empty"
-        raise HarnessError(f"{found}; fill it in, or remove the row")
+        cause = f"{quote(cell)} marks a missing value" if cell else "the cell is empty"
+        raise HarnessError(f"{cause}; fill it in, or remove the row")
 
 
 def number(cell: str) -> tuple[int, int]:
     """Return its digits, and the power of ten that they count. `true` is 1, and `false` 0."""
-    if not (found := _NUMBER.fullmatch(cell.replace("−", "-"))):
+    if not (parts := _NUMBER.fullmatch(cell.replace("−", "-"))):
         require_present(cell)
         if is_truth(cell):
             return _TRUTHS[cell.lower()]
         raise HarnessError(f"{quote(cell)} is not a plain number; write one such as -12.5")
-    sign, whole, part, power = found.groups("")
+    sign, whole, part, power = parts.groups("")
     if int(power or 0) not in EXPONENTS:
         raise HarnessError(f"{quote(cell)}: an exponent is from {EXPONENTS[0]} to {EXPONENTS[-1]}")
     digits = (whole + part).rstrip("0")

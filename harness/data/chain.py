@@ -7,7 +7,7 @@ from typing import Self
 import attrs
 
 from harness import jcs
-from harness.data.columns import TASKS, Column, Series
+from harness.data.columns import REGRESSION, Column, Series
 from harness.data.interface import Interface
 from harness.data.measurements import Measurements
 from harness.data.models import Original
@@ -42,7 +42,7 @@ class Chain(Original):
         """A classifier's scores are its last sums, and a single one is set against zero."""
         super().for_task(task, has_label=has_label)
         last, outputs = self.layers[-1], self.width
-        if task == TASKS[1]:
+        if task == REGRESSION:
             return self
         if outputs == 1 and last.activation == "relu":
             raise HarnessError(f"{self.origin}: one output after a ReLU tells no classes apart")
@@ -54,7 +54,7 @@ class Chain(Original):
         return attrs.evolve(self, layers=[*self.layers[:-1], scores])
 
     def sha256(self) -> bytes:
-        """Of its values alone. The table's digest covers its scalers and units."""
+        """Return a digest of the weights alone. The table's digest covers its scalers and units."""
         shape = [[len(it.weights), it.activation] for it in self.layers]
         signs = [it.line.gain < 0 for it in self.feeds]
         words = (u32(*row) for layer in self.layers for row in layer.weights)
@@ -83,7 +83,7 @@ class Chain(Original):
         return not arithmetic.faults
 
     def _balanced(self, at: int, column: Column, series: Series, rows: Sequence[int]) -> Column:
-        """With a spread that makes the input about as large as its weights, by a power of two.
+        """Scale a column by a power of two, to make it about as large as its weights.
 
         That changes no product, and lets both 101325 and its weight of 0.00001 fit Q16.16.
         """
@@ -102,7 +102,7 @@ class Chain(Original):
         return attrs.evolve(column, spread=column.spread * Fraction(2) ** shift)
 
     def weights_for(self, interface: Interface) -> list[Sequence[Sequence[int]]]:
-        """Each layer's, with the first making up for how the columns were balanced."""
+        """Return each layer's weights. The first layer's undo the scaling of the columns."""
         first, rows = self.layers[0], []
         for feed, column, row in zip(self.feeds, interface.inputs, first.weights, strict=False):
             factor = column.spread * feed.line.gain

@@ -12,14 +12,14 @@ from harness.fixed import binary32, exact, q16
 from harness.fixed.exact import Line
 from unitsentinel.units.unit import Unit
 
-TASKS = ("classification", "regression")
+CLASSIFICATION, REGRESSION = TASKS = ("classification", "regression")
 
 _PARTS = 10**6
 """A fitted centre and spread are whole numbers of this many parts of the column's range."""
 
 
 def fold(name: str) -> str:
-    """A column's name as it is matched and recorded: in lower case, with single spaces."""
+    """Return a name as it is matched and recorded: in lower case, with single spaces."""
     return " ".join(unicodedata.normalize("NFC", name).lower().split())
 
 
@@ -86,7 +86,7 @@ class Column:
         return self.from_raw.then(Line(Fraction(10) ** -self.exponent))
 
     def standardised(self, series: Series) -> list[int]:
-        """In Q16.16, rounded once and not yet saturated."""
+        """Return the values in Q16.16, rounded once and not yet saturated."""
         values = series.line.then(self.to_raw).nearest(series.counts)
         for at in series.missing:
             values[at] = round(self.to_raw(self.fill or 0))
@@ -114,7 +114,7 @@ class Column:
         return min(least, fill), max(most, fill)
 
     def shortest(self, raw: int) -> Fraction:
-        """`from_raw`, rounded to the fewest digits that are standardised to `raw` again."""
+        """Return the value with the fewest digits that is standardised to `raw`."""
         value = self.from_raw(raw)
         exponent = exact.magnitude(abs(value) + self.spread)
         while round(self.to_raw(round(value, -exponent))) != raw:
@@ -128,7 +128,7 @@ class Column:
         return f"{number} {self.unit}" if self.has_unit else number
 
     def fitted(self, series: Series, rows: Sequence[int]) -> "Column":
-        """With the mean and standard deviation of some rows.
+        """Return the column with the mean and standard deviation of some rows.
 
         Both are rounded against the range and not the unit, so that they convert exactly.
         """

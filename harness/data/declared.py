@@ -10,7 +10,7 @@ from harness.data.columns import fold
 from harness.data.documents import Document
 from harness.data.headings import Heading
 from harness.data.units import read_unit
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
 
@@ -39,26 +39,24 @@ class GivenUnits:
         """Return the unit of each name. It may name a `spare` column that is not present."""
         absent = [it for it in spare if not headings.matching(present, it)]
         known = [*present, *(Heading(len(present), it, fold(it)) for it in dict.fromkeys(absent))]
-        found: dict[str, Declared] = {}
+        units: dict[str, Declared] = {}
         for name, spelling in self._entries():
-            try:
+            with about(quote(name)):
                 heading = headings.find(known, name)
                 if spelling is None or (isinstance(spelling, str) and not spelling):
                     continue
-                if heading.name in found:
+                if heading.name in units:
                     raise HarnessError("it is listed twice")
-                found[heading.name] = Declared(
+                units[heading.name] = Declared(
                     _unit(spelling), spelling if type(spelling) is str else None
                 )
-            except HarnessError as error:
-                raise HarnessError(f"{quote(name)}: {error}") from None
-        return found
+        return units
 
     def _entries(self) -> Iterator[tuple[str, object]]:
         """Units stand at the top level, or in sections."""
         if not isinstance(self.document, dict):
-            found = jcs.show(self.document)
-            raise HarnessError(f"expected an object of columns and units, found {found}")
+            shown = jcs.show(self.document)
+            raise HarnessError(f"expected an object of columns and units, found {shown}")
         for key, content in self.document.items():
             if fold(key) in ("inputs", "constants", "outputs") and isinstance(content, dict):
                 yield from content.items()

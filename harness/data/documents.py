@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from harness import jcs
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from unitsentinel.base.files import read_file_or_pipe
 
 Document: TypeAlias = Path | dict[str, object]
@@ -32,7 +32,5 @@ def read(document: Document, what: str, max_bytes: int) -> tuple[str, object]:
     if not isinstance(document, Path):
         return f"the {what}", document
     data = read_file_or_pipe(document, max_bytes, HarnessError)
-    try:
+    with about(document):
         return str(document), jcs.loads(data)
-    except HarnessError as error:
-        raise HarnessError(f"{document}: {error}") from None

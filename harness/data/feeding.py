@@ -8,7 +8,7 @@ import attrs
 
 from harness.data import balancing, cells, measurements, scalers
 from harness.data.arrays import Computed
-from harness.data.columns import TASKS, Column
+from harness.data.columns import CLASSIFICATION, REGRESSION, Column
 from harness.data.headings import Heading, check_text, listed
 from harness.data.interface import Interface
 from harness.data.measurements import Measurements
@@ -71,9 +71,9 @@ def _row(interface: Interface, table: Measurements, at: int) -> list[int]:
 
 def unlabelled(model: _M, task: str | None, given_classes: Sequence[str]) -> tuple[_M, Interface]:
     """Return the model for its task, and an interface that has only its outputs."""
-    task = TASKS[0] if given_classes else task or model.task or TASKS[1]
+    task = CLASSIFICATION if given_classes else task or model.task or REGRESSION
     model = model.for_task(task, has_label=False)
-    if task == TASKS[1]:
+    if task == REGRESSION:
         return model, Interface((), Column("output", model.output_unit), ())
     classes = model.classes or tuple(map(str, range(model.width)))
     if given_classes:
@@ -84,9 +84,9 @@ def unlabelled(model: _M, task: str | None, given_classes: Sequence[str]) -> tup
 def _labelled(
     model: Original, sheet: Sheet, label: Heading, task: str | None, given_classes: Sequence[str]
 ) -> tuple[Original, Interface, list[Doubt]]:
-    task = TASKS[0] if given_classes else task or model.task or _task(model, sheet, label)
+    task = CLASSIFICATION if given_classes else task or model.task or _task(model, sheet, label)
     model = model.for_task(task, has_label=True)
-    if task == TASKS[0]:
+    if task == CLASSIFICATION:
         column = measurements.class_column(sheet, label)
         classes, doubts = _classes(model, sheet, label, given_classes)
         return model, Interface((), column, classes), doubts
@@ -106,14 +106,14 @@ def _require_whole(model: Original, table: Measurements) -> None:
 def _task(model: Original, sheet: Sheet, label: Heading) -> str:
     """Several outputs can only be scores, and one cannot tell three classes apart."""
     if model.width > 1:
-        return TASKS[0]
+        return CLASSIFICATION
     if sheet.is_numeric(label) and len(set(sheet.texts(label))) > 2:
-        return TASKS[1]
+        return REGRESSION
     return measurements.task_of(sheet, label)
 
 
 def _sources(model: Original, sheet: Sheet, inputs: Sequence[Heading]) -> Sequence[Heading]:
-    """In the file's order, unless the model has several inputs, which are named for columns."""
+    """Return the column for each input: by name if the inputs have names, or else in order."""
     names = [it.column.name for it in model.sources]
     present = listed(quote(it.name) for it in inputs)
     if model.is_positional:
@@ -123,16 +123,16 @@ def _sources(model: Original, sheet: Sheet, inputs: Sequence[Heading]) -> Sequen
                 f"{present}; ignore any that are not its inputs"
             )
         return inputs
-    found = []
+    sources = []
     for name in names:
         same = [it for it in inputs if _words(name) in (_words(it.written), _words(it.name))]
-        if len(same) != 1 or same[0] in found:
+        if len(same) != 1 or same[0] in sources:
             raise HarnessError(
                 f"{model.origin} has several inputs, so each must be one column of its name, "
                 f"and {quote(name)} is not: {sheet.origin} has {present}"
             )
-        found += same
-    return found
+        sources += same
+    return sources
 
 
 def _words(name: str) -> list[str]:
@@ -157,7 +157,7 @@ def _classes(
         is_sparse = 2 * len(present) <= count or len(present) < count == len(model.feeds)
         finding = f"{model.origin} has {count} outputs, and {place} only {len(present)} classes"
         remedy = f"leave out the label, or if it is a classifier, {naming}0,1,2`"
-        return indexes, [Doubt(finding, remedy)] * (is_sparse and model.task is None)
+        return indexes, [Doubt(finding, remedy)] if is_sparse and model.task is None else []
     classes = measurements.classes_of(sheet, label)
     if len(classes) != count:
         raise HarnessError(

@@ -13,7 +13,7 @@ import attrs
 
 from harness.data import arrays, cells
 from harness.data.arrays import Array
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from unitsentinel.base.errors import quote
 
 MAX_CELLS = 64_000_000
@@ -134,10 +134,8 @@ def frame_of(data: Data) -> Frame:
     if isinstance(data, Frame):
         return data
     if hasattr(type(data), "tobytes") and isinstance(data, _Numbers) and _is_plain(data):
-        try:
+        with about("the data"):
             return Frame(None, Array.of(data.dtype.str, data.shape, _bytes_of(data)))
-        except HarnessError as error:
-            raise HarnessError(f"the data: {error}") from None
     names, columns = _columns(data)
     size = len(columns[0]) if columns and isinstance(columns[0], Sized) else 0
     if size * len(columns) > MAX_CELLS:
@@ -178,11 +176,10 @@ def _columns(data: object) -> _Columns:
 
 def require_two_axes(origin: str, axes: object) -> None:
     if axes != 2:
+        more = "" if axes in (0, 1) else ". Only an imported model with no label takes more"
         raise HarnessError(
             f"{origin}: an array has two axes, for rows and columns, and this one has {axes}; "
-            "reshape it, or write one row as `[row]`"
-            + ". Only an imported model with no label takes more"
-            * (axes not in (0, 1))
+            f"reshape it, or write one row as `[row]`{more}"
         )
 
 

@@ -185,7 +185,7 @@ def _guesses(sample: Sequence[_Line], names: set[str]) -> Iterator[_Guess]:
     is_spaced = not any(it in last for it in _SEPARATORS)
     spellings = functools.lru_cache(MAX_COLUMNS)(headings.spellings)
     for at, line in enumerate(sample):
-        for separator in _SEPARATORS + " " * is_spaced:
+        for separator in f"{_SEPARATORS} " if is_spaced else _SEPARATORS:
             if separator in line[1] or (separator == "," and line[1].strip()):
                 with contextlib.suppress(HarnessError):
                     cells = _row(line, iter(sample[at + 1 :]), separator, is_header=True).cells
@@ -269,7 +269,8 @@ class _Body:
         for line in lines:
             if not line[1].strip():
                 # A blank line is how a table of one column has an empty cell.
-                empty += [line[0]] * (width == 1 or self.separator == "\t" in line[1])
+                if width == 1 or (self.separator == "\t" and "\t" in line[1]):
+                    empty.append(line[0])
                 continue
             if _is_comment(line[1]) and not is_first_edition() and self._is_remark(line):
                 continue
@@ -280,7 +281,7 @@ class _Body:
             if header and (line[1] in self.titles or _repeats(cells, header)):
                 continue
             if len(cells) < width or any(cells[width:]):
-                first = f"{'the header in ' * self.is_headed}row {self.first.number}"
+                first = f"{'the header in ' if self.is_headed else ''}row {self.first.number}"
                 raise _ragged(number, len(cells), first, width)
             yield from (Row(it, [""] * width) for it in empty)
             empty.clear()

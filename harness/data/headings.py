@@ -46,7 +46,7 @@ class Heading:
     name: str
     """Folded, and without the unit. It is empty for a column with no name."""
     spelling: str | None = None
-    """Of its unit."""
+    """How the header spells its unit."""
 
     @functools.cached_property
     def folded(self) -> str:
@@ -79,7 +79,7 @@ class Heading:
         if spelling in ("g", "mg", "G", "mG") and _ACCELERATION.search(self.name):
             read = "gram" if spelling.endswith("g") else "gauss"
             meant = "g_n" if len(spelling) == 1 else "0.001 g_n"
-            rival = "milli" * (len(spelling) == 2) + read
+            rival = read if len(spelling) == 1 else f"milli{read}"
             return f"`{spelling}` could be g-force or {rival}", f"write `{meant}` or `{rival}`"
         if spelling in _IN_CAPITALS and self.written.isupper() and len(self.name) > 2:
             read, rival = _IN_CAPITALS[spelling]
@@ -88,9 +88,9 @@ class Heading:
 
     def unread(self) -> str | None:
         """Return why the parentheses that end its name hold no unit."""
-        if self.spelling is None and (found := _PARENTHESES.fullmatch(self.written[:MAX_NAME])):
+        if self.spelling is None and (parts := _PARENTHESES.fullmatch(self.written[:MAX_NAME])):
             try:
-                read_unit(found[2])
+                read_unit(parts[2])
             except HarnessError as error:
                 return str(error)
         return None
@@ -131,13 +131,13 @@ def _heading(at: int, text: str, stems: Counter[str]) -> Heading:
     if _PANDAS_INDEX.fullmatch(fold(text)):
         return Heading(at, text, "")
     if len(text) <= MAX_NAME and not _SUBSCRIPT.fullmatch(narrow := _narrow(text)):
-        if found := _BRACKETS.fullmatch(narrow):
-            return Heading(at, text, fold(found[1]), found[2].strip() or None)
+        if parts := _BRACKETS.fullmatch(narrow):
+            return Heading(at, text, fold(parts[1]), parts[2].strip() or None)
         for form in (_PARENTHESES,) if is_first_edition() else (_SLASH, _PARENTHESES):
-            if (found := form.fullmatch(narrow)) and stems[fold(found[1])] == 1:
-                is_humidity = not is_first_edition() and _HUMIDITY.fullmatch(found[2])
-                if is_humidity or is_unit(found[2]):
-                    return Heading(at, text, fold(found[1]), found[2])
+            if (parts := form.fullmatch(narrow)) and stems[fold(parts[1])] == 1:
+                is_humidity = not is_first_edition() and _HUMIDITY.fullmatch(parts[2])
+                if is_humidity or is_unit(parts[2]):
+                    return Heading(at, text, fold(parts[1]), parts[2])
     return Heading(at, text, fold(text))
 
 
@@ -158,8 +158,8 @@ def matching(headings: Sequence[Heading], name: str) -> list[Heading]:
 
 
 def find(headings: Sequence[Heading], name: str) -> Heading:
-    found = matching(headings, name)
-    if not found:
+    matches = matching(headings, name)
+    if not matches:
         for it in headings:
             if fold(name) in spellings(it.written) and (cause := it.unread()):
                 raise HarnessError(
@@ -167,9 +167,9 @@ def find(headings: Sequence[Heading], name: str) -> Heading:
                     f"are part of its name: {cause}"
                 )
         raise HarnessError(lacking(name, [it.name for it in headings if it.name]))
-    if found[1:]:
-        raise HarnessError(f"{found[0]} and {found[1]} have the same name")
-    return found[0]
+    if matches[1:]:
+        raise HarnessError(f"{matches[0]} and {matches[1]} have the same name")
+    return matches[0]
 
 
 def find_input(headings: Sequence[Heading], name: str, unit: Unit | None) -> Heading:
@@ -179,8 +179,8 @@ def find_input(headings: Sequence[Heading], name: str, unit: Unit | None) -> Hea
             for form in (_PARENTHESES, _TIGHT_SLASH):
                 if (parts := form.fullmatch(it.written[:MAX_NAME])) and fold(parts[1]) == name:
                     headings = [*headings, Heading(it.at, it.written, name, parts[2])]
-    found = find(headings, name)
-    return found if found.name == name else Heading(found.at, found.written, name)
+    heading = find(headings, name)
+    return heading if heading.name == name else Heading(heading.at, heading.written, name)
 
 
 def lacking(name: str, names: Sequence[str]) -> str:

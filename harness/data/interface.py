@@ -1,20 +1,21 @@
 """What a model takes and gives, as its batches and its bundle record it."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any
 
 import attrs
 
 from harness import jcs
 from harness.data import units
-from harness.data.columns import TASKS, Column, Series
+from harness.data.columns import CLASSIFICATION, REGRESSION, Column, Series
 from harness.errors import HarnessError, StageError
 from harness.fixed import exact
 from harness.ir.graph import MAX_SIZE
 from harness.ops.base import product
 from unitsentinel.base.errors import UnitSentinelError
+from unitsentinel.base.json_types import JsonObject
 
 DIGITS = tuple(map(str, range(10)))
 PIXEL = Column("pixel", None, spread=Fraction(255))
@@ -75,7 +76,7 @@ class Interface:
 
     @property
     def task(self) -> str:
-        return TASKS[not self.classes]
+        return CLASSIFICATION if self.classes else REGRESSION
 
     @property
     def is_tensor(self) -> bool:
@@ -104,9 +105,9 @@ class Interface:
         keys = [column.keys(it) for column, it in pairs] if self.has_keys else []
         return [*(column.standardised(it) for column, it in pairs), *keys]
 
-    def to_document(self) -> dict[str, Any]:
-        output = {"name": self.label.name, "classes": list(self.classes)}
-        document = {
+    def to_document(self) -> JsonObject:
+        output: JsonObject = {"name": self.label.name, "classes": list(self.classes)}
+        document: JsonObject = {
             "schema": _SCHEMAS.get(self.version),
             "task": self.task,
             "inputs": [_document(it, is_general=bool(self.layout)) for it in self.inputs],
@@ -118,24 +119,17 @@ class Interface:
         return jcs.dumps(self.to_document())
 
     @classmethod
-    def from_document(cls, document: Any, name: str, version: int) -> "Interface":
-        """Only what `to_document` writes is read. `name` is that of the file."""
-        try:
-            output, inputs = document["output"], tuple(map(_column, document["inputs"]))
-            classes = tuple(map(str, output.get("classes", ())))
+    def from_document(cls, document: object, name: str, version: int) -> "Interface":
+        """Read what `to_document` writes, and refuse all else. `name` is that of the file."""
+        with contextlib.suppress(KeyError, ValueError, HarnessError, UnitSentinelError):
+            record = jcs.as_object(document)
+            inputs = tuple(_column(jcs.as_object(it)) for it in jcs.as_list(record["inputs"]))
+            output = jcs.as_object(record["output"])
+            classes = tuple(map(str, jcs.as_list(output.get("classes", []))))
             label = Column(str(output["name"]), None) if classes else _column(output)
-            found = cls(inputs, label, classes, _layout(document) if version == GRAPH else None)
-            if inputs and found._is_consistent() and found.to_bytes() == jcs.dumps(document):
-                return found
-        except (
-            LookupError,
-            TypeError,
-            ValueError,
-            AttributeError,
-            HarnessError,
-            UnitSentinelError,
-        ):
-            pass
+            read = cls(inputs, label, classes, _layout(record) if version == GRAPH else None)
+            if inputs and read._is_consistent() and read.to_bytes() == jcs.dumps(document):
+                return read
         raise StageError(f"{name}: its columns are not described as {_SCHEMAS[version]}")
 
     def _is_consistent(self) -> bool:
@@ -153,14 +147,14 @@ class Interface:
         )
 
 
-def _document(column: Column, *, is_general: bool = False) -> dict[str, Any]:
-    document = {
+def _document(column: Column, *, is_general: bool = False) -> JsonObject:
+    document: JsonObject = {
         "name": column.name,
         "unit": units.to_document(column.unit),
         "centre": exact.to_text(column.centre),
         "spread": exact.to_text(column.spread),
     }
-    general = {
+    general: JsonObject = {
         "size": column.size,
         "has_key": column.has_key,
         "fill": None if column.fill is None else exact.to_text(column.fill),
@@ -170,7 +164,7 @@ def _document(column: Column, *, is_general: bool = False) -> dict[str, Any]:
     return {**document, **general} if is_general else document
 
 
-def _column(document: Any) -> Column:
+def _column(document: Mapping[str, object]) -> Column:
     centre, spread = exact.from_text(document["centre"]), exact.from_text(document["spread"])
     if centre is None or spread is None or spread <= 0:
         raise ValueError(document)
@@ -180,15 +174,16 @@ def _column(document: Any) -> Column:
         units.from_document(document["unit"]),
         centre,
         spread,
-        size=int(document.get("size", 1)),
+        size=jcs.as_integer(document.get("size", 1)),
         has_key=bool(document.get("has_key")),
         fill=exact.from_text(document.get("fill")),
-        categories=None if categories is None else tuple(map(str, categories)),
+        categories=None if categories is None else tuple(map(str, jcs.as_list(categories))),
         is_closed=bool(document.get("is_closed")),
     )
 
 
-def _layout(document: Any) -> Layout:
-    ports = tuple(Port(str(it["name"]), int(it["size"])) for it in document["ports"])
-    shape = tuple(map(int, document["shape"]))
-    return Layout(shape, int(document["outputs"]), ports, bool(document["has_label"]))
+def _layout(document: Mapping[str, object]) -> Layout:
+    records = map(jcs.as_object, jcs.as_list(document["ports"]))
+    ports = tuple(Port(str(it["name"]), jcs.as_integer(it["size"])) for it in records)
+    shape = tuple(map(jcs.as_integer, jcs.as_list(document["shape"])))
+    return Layout(shape, jcs.as_integer(document["outputs"]), ports, bool(document["has_label"]))

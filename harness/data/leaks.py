@@ -55,14 +55,14 @@ class Leaks:
         """
         width = len(self._series)
         near, far = (it.bit_length() + _SPARE_BITS for it in (width**2, width**2 * len(self._rows)))
-        found = set()
+        overlaps = set()
         for row in self._tried:
             for other in self._training.intersection((row - 1, row + 1)):
                 if self._shares([row], [other], 2, 1, near):
-                    found.add(row)
+                    overlaps.add(row)
         size = min(max(width // 4, 2), 4)
-        found |= self._shares(self._tried, sorted(self._training), size, max(size - 2, 1), far)
-        return len(found) / len(self._tried)
+        overlaps |= self._shares(self._tried, sorted(self._training), size, max(size - 2, 1), far)
+        return len(overlaps) / len(self._tried)
 
     def following(self) -> float:
         """Return the share that are more like the next row of the file than like any stranger."""
@@ -90,14 +90,14 @@ class Leaks:
             for at, piece in _pieces(self._rows[row], size, 1):
                 if len(set(piece)) > 1 and len(places[piece]) < _MOST_PLACES:
                     places[piece].append((row, at))
-        found: set[int] = set()
+        sharing: set[int] = set()
         for other in others:
             for start, piece in _pieces(self._rows[other], size, step):
                 for row, at in places.get(piece, ()):
-                    is_new = at != start and row not in found
+                    is_new = at != start and row not in sharing
                     if is_new and self._evidence(self._rows[row], at, other, start) >= bits:
-                        found.add(row)
-        return found
+                        sharing.add(row)
+        return sharing
 
     def _evidence(self, values: _Row, at: int, other: int, start: int) -> int:
         """Return how unlikely, in bits, is what two rows have in common from these places on."""

@@ -11,7 +11,7 @@ from harness import jcs
 from harness.data import headings as header
 from harness.data import totals
 from harness.data.cells import SHEET_ERROR
-from harness.data.columns import TASKS, Column, Series
+from harness.data.columns import CLASSIFICATION, REGRESSION, TASKS, Column, Series
 from harness.data.headings import Heading
 from harness.data.interface import Interface
 from harness.data.sheet import Sheet
@@ -36,7 +36,7 @@ class Measurements:
     headings: Sequence[Heading]
     """Those of the inputs, and then that of the label if there is one."""
     series: Sequence[Series]
-    """Likewise. A class is its index."""
+    """The values under each heading. A class is its index."""
 
     @property
     def quantities(self) -> list[tuple[Heading, Column]]:
@@ -46,7 +46,7 @@ class Measurements:
         return [(heading, column) for heading, column in pairs if column.categories is None]
 
     def doubts(self) -> Iterator[Doubt]:
-        """Yield those about its units and its text, and about rows that are no measurements."""
+        """Yield doubts about its units and its text, and about rows that are no measurements."""
         for heading, column in self.quantities:
             place, hidden = f"{self.sheet.origin}: {heading}", heading.hidden_unit()
             if ambiguity := self.sheet.ambiguity(heading):
@@ -123,15 +123,15 @@ def task_of(sheet: Sheet, label: Heading) -> str:
     """Words are classes, and fractions or a unit mean a quantity. Whole numbers may be either."""
     if (word := sheet.first_word(label)) is not None:
         if sheet.unit(label) is None and not sheet.has_numbers(label, truths=False):
-            return TASKS[0]
+            return CLASSIFICATION
         raise sheet.fault(
             label,
             word,
             f"{quote(word)} is not a plain number; write numbers alone, with any unit in the "
-            f"header, or if these are classes give the task, {TASKS[0]}",
+            f"header, or if these are classes give the task, {CLASSIFICATION}",
         )
     if sheet.unit(label) or any("." in it for it in set(sheet.texts(label))):
-        return TASKS[1]
+        return REGRESSION
     raise HarnessError(
         f"{sheet.origin}: {label}: it may hold classes or quantities; give the task, "
         f"{' or '.join(TASKS)}"
@@ -139,7 +139,7 @@ def task_of(sheet: Sheet, label: Heading) -> str:
 
 
 def classes_of(sheet: Sheet, label: Heading) -> tuple[str, ...]:
-    """Numbers in their order, and words by their code points."""
+    """Return the label's classes, sorted by value if numbers and by code point if words."""
     names = sorted(set(sheet.texts(label)))
     with sheet.about(label):
         if not 1 < len(names) <= MAX_CLASSES:
@@ -163,7 +163,7 @@ def for_training(
     """The inputs are sorted by name, so that the file's order of columns changes nothing."""
     inputs = sorted(inputs, key=lambda it: (re.sub("[0-9]+", _padded, it.name), it.name))
     columns = tuple(Column(it.name, sheet.unit(it)) for it in inputs)
-    if (task or task_of(sheet, label)) == TASKS[0]:
+    if (task or task_of(sheet, label)) == CLASSIFICATION:
         interface = Interface(columns, class_column(sheet, label), classes_of(sheet, label))
     else:
         interface = Interface(columns, Column(label.name, sheet.unit(label)), ())
@@ -171,7 +171,7 @@ def for_training(
 
 
 def _padded(digits: re.Match[str]) -> str:
-    """So that x2 comes before x10."""
+    """Pad a number with zeros, so that x2 sorts before x10."""
     return digits[0].zfill(header.MAX_NAME)
 
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import attrs
 
-from harness.data.columns import TASKS, Column
+from harness.data.columns import REGRESSION, Column
 from harness.data.interface import Port
 from harness.errors import HarnessError
 from harness.fixed.exact import Line
@@ -61,7 +61,7 @@ class Original(abc.ABC):
     def for_task(self, task: str, *, has_label: bool) -> Self:
         if self.task not in (None, task):
             raise HarnessError(f"{self.origin}: it is made for {self.task}, not {task}")
-        if task == TASKS[1] and self.width > 1 and has_label:
+        if task == REGRESSION and self.width > 1 and has_label:
             raise HarnessError(
                 f"{self.origin}: it has {self.width} outputs; a regression has one. "
                 "Leave out the label to certify it as it is"
@@ -112,4 +112,4 @@ class GraphModel(Original):
     def for_task(self, task: str, *, has_label: bool) -> Self:
         """A single score is set against zero."""
         super().for_task(task, has_label=has_label)
-        return attrs.evolve(self, scores=max(self.scores, 1 + (task != TASKS[1])))
+        return attrs.evolve(self, scores=max(self.scores, 1 + (task != REGRESSION)))

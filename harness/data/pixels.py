@@ -182,16 +182,16 @@ def _read(grid: Grid, width: int | None) -> tuple[_Layout, Pixels]:
 def _refuse_doubtful_labels(labels: set[int], last_column: set[int], column: int) -> None:
     """With no header to say so, the first column may be a pixel and not the label."""
     alike = len(labels) == 1
-    found = f"every label is {min(labels)}" if alike else f"there are {len(labels)} classes only"
+    sign = f"every label is {min(labels)}" if alike else f"there are {len(labels)} classes only"
     more_varied = max(last_column) < CLASSES and len(last_column) > len(labels)
     if more_varied and (alike or len(last_column) == CLASSES):
         raise HarnessError(
-            f"column {column}: {found}, and the last column looks like the labels; "
+            f"column {column}: {sign}, and the last column looks like the labels; "
             "move it first, or add a header that calls the right one `label`"
         )
     if alike:
         raise HarnessError(
-            f"column {column}: {found}, so it may be a pixel; "
+            f"column {column}: {sign}, so it may be a pixel; "
             "put the labels first, or add a header that calls the right column `label`"
         )
 
@@ -205,8 +205,8 @@ def _fault(row: Row, layout: _Layout, label_at: int) -> str:
                 break
         except KeyError:
             break
-    found = quote(row.cells[at]) if row.cells[at] else "an empty cell"
+    shown = quote(row.cells[at]) if row.cells[at] else "an empty cell"
     return (
         f"row {row.number}, column {at + 1}: a {what} is a whole number from 0 to {most}, "
-        f"not {found}"
+        f"not {shown}"
     )

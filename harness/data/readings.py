@@ -40,7 +40,9 @@ def is_counted(sheet: Sheet, heading: Heading, column: Column, assume_units: boo
 
 def rounding_warning(origin: str, measured: Iterable[Column]) -> tuple[str, ...]:
     names = listed(dict.fromkeys(it.name for it in measured))
-    return (f"{origin} has measurements, and each is rounded to a reading: {names}",) * bool(names)
+    return (
+        (f"{origin} has measurements, and each is rounded to a reading: {names}",) if names else ()
+    )
 
 
 def from_sheet(

@@ -11,7 +11,7 @@ import attrs
 from harness.data.columns import Column, fold
 from harness.data.headings import lacking, listed
 from harness.data.units import conversion, read_unit
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from harness.fixed.exact import Line
 from unitsentinel.base.errors import quote
 
@@ -45,14 +45,12 @@ def read_sensors(raw: Raw, columns: Sequence[Column], shape: Sequence[int] = ())
     the row's shape, as `[:, 2]` does. Of two sensors for one place, that for fewer places counts.
     """
     known: dict[tuple[str | None, int], Sensor] = {}
-    try:
+    with about("--raw"):
         texts = _by_place(_by_name(raw), columns, shape or [len(columns)])
         keys = list(zip(texts, map(id, columns), strict=True))
         for (text, _), column in zip(keys, columns, strict=True):
             if (text, id(column)) not in known:
                 known[text, id(column)] = _sensor(text, column)
-    except HarnessError as error:
-        raise HarnessError(f"--raw: {error}") from None
     return [known[it] for it in keys]
 
 
@@ -98,7 +96,7 @@ def _by_place(
     ]:
         hint = f"; a row has the shape {list(shape)}, so `[1]` and `[:, 1]` name parts of it"
         is_indexed = len(shape) > 1 and any(map(_INDEXES.fullmatch, given))
-        raise HarnessError(f"no sensor is given for {listed(missing)}{hint * is_indexed}")
+        raise HarnessError(f"no sensor is given for {listed(missing)}{hint if is_indexed else ''}")
     return texts
 
 
@@ -132,10 +130,8 @@ def _channel(name: str, names: Sequence[str]) -> list[str]:
 def _sensor(text: str | None, column: Column) -> Sensor:
     if text is None or column.categories is not None:
         return Sensor("", Line())
-    try:
+    with about(f"{quote(text)} for {column.heading}"):
         return _parsed(text, column)
-    except HarnessError as error:
-        raise HarnessError(f"{quote(text)} for {column.heading}: {error}") from None
 
 
 def _parsed(text: str, column: Column) -> Sensor:

@@ -17,7 +17,7 @@ from harness.data.headings import Heading
 from harness.data.packed import BLOCK, Packed, batched, joined
 from harness.data.text import limit
 from harness.data.units import conversion, is_first_edition
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from harness.fixed.exact import Line
 from unitsentinel.base.errors import quote
 from unitsentinel.units.unit import Unit
@@ -42,14 +42,9 @@ class Sheet:
     declared: Mapping[str, Declared] = attrs.Factory(dict)
     """What a units file says."""
 
-    @contextlib.contextmanager
-    def about(self, heading: Heading | None = None) -> Iterator[None]:
+    def about(self, heading: Heading | None = None) -> contextlib.AbstractContextManager[None]:
         """Give an error its place."""
-        try:
-            yield
-        except HarnessError as error:
-            place = f"{heading}: " if heading else ""
-            raise HarnessError(f"{self.origin}: {place}{error}") from None
+        return about(f"{self.origin}: {heading}" if heading else self.origin)
 
     def find(self, name: str) -> Heading:
         with self.about():
@@ -63,10 +58,8 @@ class Sheet:
         """Add declared units. They may name the `spare` columns even if those are not here."""
         if units is None:
             return self
-        try:
+        with about(f"{units.origin}: for {self.origin}"):
             return attrs.evolve(self, declared=units.by_column(self.headings, spare))
-        except HarnessError as error:
-            raise HarnessError(f"{units.origin}: for {self.origin}: {error}") from None
 
     def without_empty_rows(self, headings: Sequence[Heading] = ()) -> "Sheet":
         """Leave out each row that has no value in these columns, or else in any."""
@@ -137,7 +130,7 @@ class Sheet:
             unit = self.unit(heading, column.unit) if column.categories is None else None
             with self.about(heading):
                 lines.append(conversion(unit, column.unit))
-        found = [
+        written = [
             self._numbers(heading, column)
             if column.categories is None
             else self._indexes(heading, column, takes_indexes)
@@ -145,7 +138,7 @@ class Sheet:
         ]
         self._check_marks([heading for heading, column in pairs if column.categories is None])
         return [
-            attrs.evolve(it, line=it.line.then(to)) for it, to in zip(found, lines, strict=True)
+            attrs.evolve(it, line=it.line.then(to)) for it, to in zip(written, lines, strict=True)
         ]
 
     def texts(self, heading: Heading) -> list[str]:

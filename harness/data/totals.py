@@ -53,8 +53,8 @@ class _Column:
         """Return the last digit that a cell shows, in counts, or a float's if that is coarser."""
         text = self.texts[row]
         shown = cells.number(text)[1] if "e" in text.lower() else 0
-        if found := re.fullmatch(r"[^.,]*[.,](\d*)", text):
-            shown = -len(found[1])
+        if decimals := re.fullmatch(r"[^.,]*[.,](\d*)", text):
+            shown = -len(decimals[1])
         return max(int(10 ** max(shown - self.least_power, 0)), abs(self.counts[row]) // 10**6)
 
 
@@ -64,9 +64,9 @@ def doubts(sheet: Sheet, measured: Sequence[tuple[Heading, Series]]) -> Iterator
     columns = [_Column.of(it, sheet.cells[heading.at]) for heading, it in varied[-_MOST_COLUMNS:]]
     numeric = {heading.at for heading, _ in measured}
     others = [it for it in sheet.headings if it.at not in numeric]
-    found = [*_labelled(sheet, others), *_computed(columns, len(sheet.rows))]
-    if found:
-        row, sign = min(found)
+    suspects = [*_labelled(sheet, others), *_computed(columns, len(sheet.rows))]
+    if suspects:
+        row, sign = min(suspects)
         yield Doubt(
             f"{sheet.origin}: row {sheet.rows[row]} is not a measurement: {sign}",
             "remove that row, and any others like it",

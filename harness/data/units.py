@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from contextvars import ContextVar
 from fractions import Fraction
-from typing import Any
 
+from harness import jcs
 from harness.errors import HarnessError
 from harness.fixed.exact import Line, root
 from unitsentinel.base.errors import UnitSentinelError
+from unitsentinel.base.json_types import JsonObject
 from unitsentinel.units.catalog import VERSIONS
 from unitsentinel.units.conversion import convert_value
 from unitsentinel.units.dimension import DIMENSIONLESS
@@ -92,7 +93,7 @@ def _may_be_mega(text: str) -> bool:
 
 
 def conversion(source: Unit | None, target: Unit | None) -> Line:
-    """From one unit to another. Numbers that come with no unit are in the target's."""
+    """Return the map from one unit to another. Numbers with no unit are in the target's."""
     if source is None or source == (target or PLAIN):
         return Line()
     if target is None:
@@ -115,13 +116,14 @@ def _number(scale: Scale) -> Fraction:
     return number
 
 
-def to_document(unit: Unit | None) -> dict[str, Any] | None:
+def to_document(unit: Unit | None) -> JsonObject | None:
     """`si` means the same to every registry, where `text` may name a project's own unit."""
     return {"text": unit.text, "si": si_text(unit), **unit_parts(unit)} if unit else None
 
 
-def from_document(document: Any) -> Unit | None:
+def from_document(document: object) -> Unit | None:
     if document is None:
         return None
-    unit = Registry().unit(str(document["si"]))
-    return Unit(unit.dimension, unit.scale, unit.offset, unit.kind, str(document["text"]))
+    record = jcs.as_object(document)
+    unit = Registry().unit(str(record["si"]))
+    return Unit(unit.dimension, unit.scale, unit.offset, unit.kind, str(record["text"]))

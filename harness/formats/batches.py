@@ -8,7 +8,6 @@ import attrs
 
 from harness import jcs
 from harness.data.interface import GRAPH, PIXELS, Interface
-from harness.errors import HarnessError, StageError
 from harness.formats.binary import Reader, header
 from harness.hashing import merkle_root, sized, u32
 from harness.ir.graph import MAX_SIZE
@@ -107,13 +106,10 @@ class Batches:
 
 def _interface(reader: Reader) -> Interface:
     written = reader.sized()
-    try:
-        document = jcs.loads(written)
-    except HarnessError as error:
-        raise StageError(f"{NAME}: its columns: {error}") from None
-    found = Interface.from_document(document, NAME, reader.version)
-    reader.require(found.to_bytes() == written, "its columns are not canonical JSON")
-    return found
+    document = jcs.load_stored(written, f"{NAME}: its columns")
+    interface = Interface.from_document(document, NAME, reader.version)
+    reader.require(interface.to_bytes() == written, "its columns are not canonical JSON")
+    return interface
 
 
 def _batch(reader: Reader, classes: int) -> Batch:

@@ -1,12 +1,10 @@
 """`model.bundle`: all that a device needs, under one attestation root."""
 
-from typing import Any
-
 import attrs
 
 from harness import jcs
 from harness.data.interface import CHAIN, GRAPH, PIXELS, Interface
-from harness.errors import HarnessError, StageError
+from harness.errors import StageError
 from harness.formats import graph as graphs
 from harness.formats import weights
 from harness.formats.binary import Reader, header
@@ -71,14 +69,11 @@ class Bundle:
         reader.seal(bundle.root())
         return bundle
 
-    def document(self, section: str) -> dict[str, Any]:
-        try:
-            found = jcs.loads(getattr(self, section))
-        except HarnessError as error:
-            raise StageError(f"{NAME}: {section}: {error}") from None
-        if not isinstance(found, dict):
+    def document(self, section: str) -> dict[str, object]:
+        content = jcs.load_stored(getattr(self, section), f"{NAME}: {section}")
+        if not isinstance(content, dict):
             raise StageError(f"{NAME}: {section}: not a JSON object")
-        return found
+        return content
 
     def contents(self) -> tuple[Graph, Interface]:
         """Return the network and its interface, if the other sections agree with them."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from harness import jcs
-from harness.errors import HarnessError, StageError
 from harness.formats import weights
 from harness.formats.bundle import checked_activations
 from harness.hashing import digest, sized
@@ -34,9 +33,6 @@ def commitment(record: bytes) -> bytes:
 
 
 def activations(record: bytes, layers: int) -> list[str]:
-    try:
-        document = jcs.loads(record)
-    except HarnessError as error:
-        raise StageError(f"{NAME}: {error}") from None
+    document = jcs.load_stored(record, NAME)
     names = document.get("activations") if isinstance(document, dict) else None
     return checked_activations(names, layers, NAME)

@@ -1,7 +1,6 @@
 """`ledger.jsonl`: the monitor's events, one a line, as a hash chain."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from harness import jcs
 from harness.errors import HarnessError, StageError
@@ -25,8 +24,8 @@ class Ledger:
         return b"".join(self._lines)
 
 
-def entries(data: bytes) -> Iterator[dict[str, Any]]:
-    """What each line says. This does not check the chain."""
+def entries(data: bytes) -> Iterator[dict[str, object]]:
+    """Yield what each line says. This does not check the chain."""
     for number, line in enumerate(data.removesuffix(b"\n").split(b"\n"), 1):
         try:
             record = jcs.loads(line)
@@ -38,5 +37,5 @@ def entries(data: bytes) -> Iterator[dict[str, Any]]:
 
 
 def stated_head(data: bytes) -> str:
-    """The digest on the last line."""
+    """Return the digest on the last line."""
     return data.rpartition(b'{"digest":"')[2][:64].decode(errors="replace")

@@ -1,16 +1,19 @@
 """What the training data looks like. The manifest carries it, and the monitor compares with it."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import attrs
 
+from harness import jcs
 from harness.data.interface import Interface
-from harness.errors import StageError
+from harness.errors import HarnessError, StageError
 from harness.fixed import q16
 from harness.formats.batches import Batches
 from harness.train.network import predicted_class
+from unitsentinel.base.json_types import JsonObject
 
 BINS = 16
 
@@ -35,7 +38,7 @@ class Span:
         return attrs.evolve(ends, histogram=ends.counts(runs()))
 
     def counts(self, runs: Runs) -> Counts:
-        """In equal bins over the range. The outer bins take what lies beyond."""
+        """Count values in equal bins over the range. The outer bins take what lies beyond."""
         counts, size = [0] * BINS, self.max - self.min + 1
         for tally in _tallies(runs):
             for value, count in tally.items():
@@ -43,7 +46,7 @@ class Span:
         return counts
 
     def output_counts(self, outputs: Runs, classes: int) -> Counts:
-        """Of the predicted classes, or in bins if there are none."""
+        """Count each predicted class, or count the outputs in bins if there are no classes."""
         if not classes:
             return self.counts(outputs)
         seen = Counter(predicted_class(it[:classes]) for it in outputs)
@@ -67,7 +70,7 @@ def _tallies(runs: Runs) -> Iterator[Counter[int]]:
 
 
 def widened(least: int, most: int) -> tuple[int, int]:
-    """A range with half its span to spare each way."""
+    """Return a range with half its span to spare each way."""
     spare = (most - least) // 2
     return max(least - spare, q16.MIN), min(most + spare, q16.MAX)
 
@@ -88,28 +91,28 @@ class Profile:
         inputs = list(map(span, range(len(data.interface.inputs))))
         return cls(inputs, attrs.evolve(ends, histogram=histogram))
 
-    def to_document(self, interface: Interface) -> dict[str, Any]:
+    def to_document(self, interface: Interface) -> JsonObject:
         if not interface.is_pixels:
             return attrs.asdict(self)
         numbers = (*attrs.astuple(self.inputs[0]), *attrs.astuple(self.output))
         return dict(zip(_PIXEL_KEYS, numbers, strict=True))
 
     @classmethod
-    def from_document(cls, document: Any, interface: Interface) -> "Profile":
-        try:
+    def from_document(cls, document: object, interface: Interface) -> "Profile":
+        with contextlib.suppress(KeyError, HarnessError):
+            record = jcs.as_object(document)
             if interface.is_pixels:
-                numbers = [document[key] for key in _PIXEL_KEYS]
-                found = cls([Span(*numbers[:3])], Span(*numbers[3:]))
+                fields = [record[key] for key in _PIXEL_KEYS]
+                *inputs, output = _span(*fields[:3]), _span(*fields[3:])
             else:
-                found = cls([Span(**it) for it in document["inputs"]], Span(**document["output"]))
+                spans = map(jcs.as_object, [*jcs.as_list(record["inputs"]), record["output"]])
+                *inputs, output = (_span(it["min"], it["max"], it["histogram"]) for it in spans)
             if (
-                len(found.inputs) == len(interface.inputs)
-                and all(_is_valid(it, BINS) for it in found.inputs)
-                and _is_valid(found.output, len(interface.classes) or BINS)
+                len(inputs) == len(interface.inputs)
+                and all(_is_valid(it, BINS) for it in inputs)
+                and _is_valid(output, len(interface.classes) or BINS)
             ):
-                return found
-        except (KeyError, TypeError):
-            pass
+                return cls(inputs, output)
         raise StageError("the bundle's manifest has no valid profile")
 
 
@@ -119,10 +122,14 @@ _PIXEL_KEYS = (
 )
 
 
+def _span(least: object, most: object, histogram: object) -> Span:
+    counts = list(map(jcs.as_integer, jcs.as_list(histogram)))
+    return Span(jcs.as_integer(least), jcs.as_integer(most), counts)
+
+
 def _is_valid(span: Span, length: int) -> bool:
     return (
-        all(type(it) is int for it in (span.min, span.max, *span.histogram))
-        and q16.MIN <= span.min <= span.max <= q16.MAX
+        q16.MIN <= span.min <= span.max <= q16.MAX
         and len(span.histogram) == length
         and min(span.histogram) >= 0
         and any(span.histogram)

@@ -6,11 +6,12 @@ import struct
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict, cast
 
 from harness import jcs
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from harness.formats.record import STAGES, Record, recorded
+from harness.formats.summary import Summary
 from harness.hashing import digest, sized, u32, u64
 
 VERSION = "1.0.0"
@@ -30,7 +31,55 @@ class Code(enum.IntEnum):
     CH_ERR_GOLDEN = 6
 
 
-def report_hash(report: dict[str, Any]) -> str:
+class StageEntry(TypedDict):
+    stage: int
+    name: str
+    result: str
+    hash: str
+    tests_run: int
+    tests_passed: int
+    duration_us: int
+    message: str | None
+
+
+class MismatchEntry(TypedDict):
+    stage: int
+    name: str
+    expected: str | None
+    actual: str | None
+    first_diff_byte: int | None
+
+
+class GoldenComparison(TypedDict):
+    result: str
+    golden_platform: str
+    golden_timestamp: int | None
+    golden_config_hash: str | None
+    config_differs: bool
+    mismatches: list[MismatchEntry]
+    trace: str | None
+
+
+class Report(TypedDict):
+    """The last two hashes are added once the rest is known."""
+
+    version: str
+    platform: str
+    timestamp: int
+    config_hash: str
+    harness_hash: str
+    stages: list[StageEntry]
+    stages_completed: int
+    all_passed: bool
+    bit_identical: bool
+    golden_comparison: GoldenComparison | None
+    summary: Summary
+    artifacts: str | None
+    report_hash: NotRequired[str]
+    summary_hash: NotRequired[str]
+
+
+def report_hash(report: Report) -> str:
     stages = (
         u32(it["stage"], Code[it["result"]])
         + bytes.fromhex(it["hash"])
@@ -40,7 +89,8 @@ def report_hash(report: dict[str, Any]) -> str:
     )
     return digest(
         "CH:REPORT:v1",
-        *(sized(report[key].encode()) for key in ("version", "platform")),
+        sized(report["version"].encode()),
+        sized(report["platform"].encode()),
         u64(report["timestamp"]),
         bytes.fromhex(report["config_hash"]),
         *stages,
@@ -66,11 +116,10 @@ def _without_floats(item: object) -> object:
 
 
 def decode(data: bytes, path: Path) -> Record:
-    try:
-        report = jcs.loads(data)
-    except HarnessError as error:
-        raise HarnessError(f"neither a golden file nor a JSON report: {error}") from None
-    stages = report.get("stages") if isinstance(report, dict) else None
+    with about("neither a golden file nor a JSON report"):
+        document = jcs.loads(data)
+    report: dict[str, object] = document if isinstance(document, dict) else {}
+    stages = report.get("stages")
     if not isinstance(stages, list) or len(stages) != len(STAGES):
         raise HarnessError(f"not a report: it has no list of {len(STAGES)} stages")
     if not str(report.get("version")).startswith("1."):
@@ -97,8 +146,8 @@ def decode(data: bytes, path: Path) -> Record:
 def _commitment(stage: object, at: int) -> str | None:
     if not isinstance(stage, dict) or stage.get("name") != STAGES[at]:
         raise HarnessError(f"stages[{at}]: expected the {STAGES[at]} stage")
-    found = _digest(stage.get("hash"), f"stages[{at}].hash")
-    return found if stage.get("result") == Code.OK.name else None
+    stated = _digest(stage.get("hash"), f"stages[{at}].hash")
+    return stated if stage.get("result") == Code.OK.name else None
 
 
 def _digest(text: object, place: str) -> str | None:
@@ -107,14 +156,15 @@ def _digest(text: object, place: str) -> str | None:
     return recorded(bytes.fromhex(text))
 
 
-def _should_have(report: dict[str, Any], field: str) -> bool:
+def _should_have(report: Mapping[str, object], field: str) -> bool:
     """The C tool writes neither hash. A summary that names its split was written with both."""
     summary = report.get("summary")
     return field in report or (isinstance(summary, dict) and "split" in summary)
 
 
-def _has(report: dict[str, Any], field: str, compute: Callable[[dict[str, Any]], str]) -> bool:
+def _has(report: Mapping[str, object], field: str, compute: Callable[[Report], str]) -> bool:
+    """Return whether a hash is right. A field of the wrong type makes computing it fail."""
     try:
-        return compute(report) == str(report[field]).lower()
+        return compute(cast(Report, report)) == str(report[field]).lower()
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
         return False

@@ -5,18 +5,19 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from harness import jcs
 from harness.data import documents
 from harness.data.documents import Document
 from harness.data.interface import Interface
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from harness.fixed import exact, q16
 from harness.fixed.drift import MEASURES
 from harness.hashing import digest, sized
 from harness.monitor import ranges
 from unitsentinel.base.errors import quote
+from unitsentinel.base.json_types import JsonObject
 
 SCHEMA = "harness.policy/v1"
 MAX_BYTES = 2**20
@@ -33,7 +34,7 @@ _DECIMAL = re.compile(r"[+-]?(\d{1,40}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3}
 
 
 class _Kind(enum.Enum):
-    """Each says what it expects."""
+    """The kinds of setting. Each value describes what is expected, for a message."""
 
     REAL = "a number from -32768 to 32767.99998"
     DISTANCE = "a number from 0 to 32767.99998"
@@ -60,14 +61,12 @@ def read_policy(given: Document | None, interface: Interface | None = None) -> P
     if given is None:
         return {}
     origin, document = documents.read(given, "policy", MAX_BYTES)
-    try:
+    with about(origin):
         return from_document(document, interface)
-    except HarnessError as error:
-        raise HarnessError(f"{origin}: {error}") from None
 
 
 def from_document(document: object, interface: Interface | None = None) -> Policy:
-    policy: dict[str, Any] = {}
+    policy: dict[str, int | str | Fraction] = {}
     by_column = ranges.SIDES if interface and not interface.is_pixels else ()
     for path, content in _leaves(document, "", by_column):
         if interface and path in by_column:
@@ -78,24 +77,31 @@ def from_document(document: object, interface: Interface | None = None) -> Polic
             policy[path] = setting
     policy.pop("schema", None)
     for path, least in policy.items():
-        if path.endswith(".min") and least > policy.get(f"{path[:-4]}.max", least):
+        if path.endswith(".min") and Fraction(least) > Fraction(
+            policy.get(f"{path[:-4]}.max", least)
+        ):
             raise HarnessError(f"{path[:-4]}: min is above max")
     return policy
 
 
-def to_document(policy: Policy) -> dict[str, Any]:
+def to_document(policy: Policy) -> JsonObject:
     """Real numbers become decimal text, so that the document holds no float."""
-    document: dict[str, Any] = {"schema": SCHEMA}
+    leaves: dict[tuple[str, ...], int | str] = {("schema",): SCHEMA}
     for path, setting in policy.items():
         above, _, key = path.rpartition(".")
-        place = document
-        for parent in filter(None, above.split(".", 1)):  # A column's name may have dots.
-            place = place.setdefault(parent, {})
+        keys = (*filter(None, above.split(".", 1)), key)  # A column's name may have dots.
         if isinstance(setting, Fraction):
-            place[key] = exact.to_text(setting)
+            leaves[keys] = exact.to_text(setting)
         else:
-            place[key] = q16.to_text(int(setting)) if _KINDS[path] in _REALS else setting
-    return document
+            leaves[keys] = q16.to_text(int(setting)) if _KINDS[path] in _REALS else setting
+    return _nested(leaves)
+
+
+def _nested(leaves: Mapping[tuple[str, ...], int | str]) -> JsonObject:
+    groups: dict[str, dict[tuple[str, ...], int | str]] = {}
+    for (first, *rest), leaf in leaves.items():
+        groups.setdefault(first, {})[tuple(rest)] = leaf
+    return {key: group[()] if () in group else _nested(group) for key, group in groups.items()}
 
 
 def sha256(policy: Policy) -> bytes:

@@ -9,11 +9,11 @@ from harness.data.columns import Column, fold
 from harness.data.headings import lacking
 from harness.data.interface import Interface
 from harness.data.units import conversion, read_unit
-from harness.errors import HarnessError
+from harness.errors import HarnessError, about
 from harness.fixed import exact
 from unitsentinel.base.errors import quote
 
-SIDES = ("input_range", "output_range")
+INPUT_RANGE, OUTPUT_RANGE = SIDES = ("input_range", "output_range")
 ENDS = ("min", "max")
 
 _QUANTITY = re.compile(
@@ -24,12 +24,12 @@ _QUANTITY = re.compile(
 
 
 def key(side: str, column: Column, end: str) -> str:
-    return f"{side}.{column.name}.{end}" if side == SIDES[0] else f"{side}.{end}"
+    return f"{side}.{column.name}.{end}" if side == INPUT_RANGE else f"{side}.{end}"
 
 
 def read(side: str, document: object, interface: Interface) -> dict[str, Fraction]:
     """Ends that stand under no column's name are for each column that has none of its own."""
-    columns = interface.inputs if side == SIDES[0] else (interface.label,)
+    columns = interface.inputs if side == INPUT_RANGE else (interface.label,)
     given, names = _keyed(document, side), [it.name for it in columns]
     shared = {name: it for name, it in given.items() if not isinstance(it, dict)}
     for name, content in given.items():
@@ -39,7 +39,7 @@ def read(side: str, document: object, interface: Interface) -> dict[str, Fractio
                 if isinstance(content, dict)
                 else f"{side}: {quote(name)}: expected an object with min or max"
             )
-    found = {}
+    ends = {}
     for column in columns:
         place = f"{side}.{column.name}"
         own = {} if column.name in shared else _keyed(given.get(column.name, {}), place)
@@ -50,11 +50,9 @@ def read(side: str, document: object, interface: Interface) -> dict[str, Fractio
         for end in ENDS:
             source = own if end in own else shared
             if end in source:
-                try:
-                    found[key(side, column, end)] = _quantity(source, end, column)
-                except HarnessError as error:
-                    raise HarnessError(f"{place}.{end}: {error}") from None
-    return found
+                with about(f"{place}.{end}"):
+                    ends[key(side, column, end)] = _quantity(source, end, column)
+    return ends
 
 
 def _keyed(document: object, place: str) -> dict[str, object]:
@@ -69,10 +67,10 @@ def _keyed(document: object, place: str) -> dict[str, object]:
 def _quantity(ends: Mapping[str, object], end: str, column: Column) -> Fraction:
     text, spelling = str(ends[end]).strip().replace("−", "-"), ends.get("unit")
     if (number := exact.from_text(text)) is None:
-        if not (found := _QUANTITY.fullmatch(text)):
+        if not (parts := _QUANTITY.fullmatch(text)):
             raise HarnessError(
                 f"expected a number, alone or with a unit as in '1.5 km', "
                 f"found {jcs.show(ends[end])}"
             )
-        number, spelling = Fraction(found[1]), found[2] or found[3] or spelling
+        number, spelling = Fraction(parts[1]), parts[2] or parts[3] or spelling
     return conversion(None if spelling is None else read_unit(str(spelling)), column.unit)(number)

@@ -6,7 +6,7 @@ import struct
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from harness.data.columns import Column
 from harness.data.interface import Interface
@@ -15,12 +15,13 @@ from harness.fixed import q16
 from harness.fixed.drift import MEASURES
 from harness.formats.predictions import Prediction
 from harness.formats.profile import Runs, Span, widened
+from harness.formats.summary import Summary
 from harness.hashing import digest, sized
 from harness.monitor import policy as policies
 from harness.monitor.policy import Policy
-from harness.monitor.ranges import ENDS, SIDES, key
+from harness.monitor.ranges import ENDS, INPUT_RANGE, OUTPUT_RANGE, SIDES, key
 
-_Violation: TypeAlias = tuple[str, dict[str, Any]]
+_Violation: TypeAlias = tuple[str, dict[str, str]]
 """Its kind, and the details for the ledger."""
 
 _POOLED_DRIFT = {"total_variation": "0.1", "jensen_shannon": "0.02", "psi": "0.2"}
@@ -38,12 +39,11 @@ class _Range(NamedTuple):
 
 
 def _in_force(given: Policy, deployed: Deployed) -> Policy:
-    """By default, the training data's ranges with room to spare, and only logging."""
+    """Fill in the defaults: the training data's ranges with room to spare, and only logging."""
     interface, profile = deployed.interface, deployed.profile
+    pooled_rows = -(-_WINDOW_VALUES // len(interface.columns)) if interface.is_pixels else 0
     drift = {
-        "window": max(
-            _WINDOW_SAMPLES, -(-_WINDOW_VALUES // len(interface.columns)) * interface.is_pixels
-        ),
+        "window": max(_WINDOW_SAMPLES, pooled_rows),
         "input": _POOLED_DRIFT if interface.is_pixels else _COLUMN_DRIFT,
         "output": _CLASS_DRIFT if interface.classes else _COLUMN_DRIFT,
     }
@@ -86,10 +86,10 @@ class Limits:
         interface = deployed.interface
         ranges = functools.partial(_ranges, interface, self.policy)
         self.ranges = {
-            SIDES[0]: [
-                it for column in interface.inputs for it in ranges(SIDES[0], column, column.size)
+            INPUT_RANGE: [
+                it for column in interface.inputs for it in ranges(INPUT_RANGE, column, column.size)
             ],
-            SIDES[1]: ranges(SIDES[1], interface.label, interface.outputs),
+            OUTPUT_RANGE: ranges(OUTPUT_RANGE, interface.label, interface.outputs),
         }
         self.safe = {
             side: (max(it.least for it in ranges), min(it.most for it in ranges))
@@ -99,7 +99,10 @@ class Limits:
 
 
 class Watcher:
-    """`record` takes each event for a ledger. `places` say where each row is, for messages."""
+    """Checks rows one at a time against some limits, and counts the violations.
+
+    `record` takes each event for a ledger. `places` say where each row is, for messages.
+    """
 
     def __init__(
         self,
@@ -121,7 +124,7 @@ class Watcher:
         self.halt: str | None = None
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Summary:
         warned = (kind for kind in self.first if self._policy[f"reactions.{kind}"] == "warn")
         return {
             "drift_windows": self.windows,
@@ -139,7 +142,7 @@ class Watcher:
         sha256 = digest("CM:SAMPLE:v1", sized(packed), sized(prediction.to_bytes()))
         self._record("prediction", sample=sample, sha256=sha256.hex())
         self._window.append((array.array("i", held), prediction.outputs))
-        for kind, details in self._violations(row[: len(self._ranges[SIDES[0]])], prediction):
+        for kind, details in self._violations(row[: len(self._ranges[INPUT_RANGE])], prediction):
             action = self._policy[f"reactions.{kind}"]
             self._record("violation", sample=sample, kind=kind, action=action, **details)
             self.violations[kind] += 1
@@ -156,8 +159,10 @@ class Watcher:
         return kinds
 
     def _allowed(self, kind: str, subject: str) -> str:
-        it = next((it for it in self._ranges.get(kind, ()) if it.subject == subject), None)
-        return f"; its range is {it.shown(it.least)} to {it.shown(it.most)}" if it else ""
+        for name, least, most, shown in self._ranges.get(kind, ()):
+            if name == subject:
+                return f"; its range is {shown(least)} to {shown(most)}"
+        return ""
 
     def _violations(self, row: Sequence[int], prediction: Prediction) -> Iterator[_Violation]:
         for side, values in zip(SIDES, (row, prediction.outputs), strict=True):

@@ -1,18 +1,19 @@
 """A run as one self-contained page, for the person who signs its model off."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from fractions import Fraction
-from typing import Any
 
 import attrs
 
+from harness import jcs
 from harness.data.columns import Column
 from harness.deployed import Deployed
 from harness.fixed import exact
+from harness.formats.report import Report
+from harness.formats.summary import Summary
 from harness.monitor.watcher import Limits
 from harness.presenting import charts, sentences
-from harness.presenting.sentences import Summary
 from unitsentinel.report.markup import framed, listed, prose, table
 from unitsentinel.report.style import PAGE_STYLE
 from unitsentinel.report.text import as_html
@@ -36,8 +37,7 @@ _MOST_COLUMNS = 24
 
 @attrs.frozen
 class Page:
-    report: Mapping[str, Any]
-    """The JSON report."""
+    report: Report
     is_success: bool
     source: str
     """What the data is called."""
@@ -103,11 +103,10 @@ class Page:
 
     def _data(self, summary: Summary, limits: Limits) -> Iterator[str]:
         deployed = limits.deployed
-        interface, layers = (
-            deployed.interface,
-            deployed.bundle.document("manifest").get("layers", ()),
-        )
-        trained = f" of layers {'-'.join(map(str, layers))}" * ("steps" in summary)
+        interface, trained = deployed.interface, ""
+        if "steps" in summary:
+            layers = jcs.as_list(deployed.bundle.document("manifest")["layers"])
+            trained = f" of layers {'-'.join(map(str, layers))}"
         yield _paragraph(f"From {self.source}: {sentences.data(summary)}{trained}.")
         if interface.is_pixels:
             yield _paragraph(f"Each row has {len(interface.columns):,} pixels, with no unit.")
@@ -135,15 +134,15 @@ class Page:
             f"These were made on {report['platform']}, on {moment:%Y-%m-%d at %H:%M} UTC."
         )
         rows = [
-            (it["name"], _code(it["hash"]) if it["result"] == "OK" else prose(it["message"]))
+            (it["name"], _code(it["hash"]) if it["result"] == "OK" else prose(it["message"] or ""))
             for it in report["stages"]
         ]
         yield table(("Stage", "Commitment"), rows)
         hashes = (
-            ("data, policy and settings", "config_hash"),
-            ("harness's source", "harness_hash"),
+            ("data, policy and settings", report["config_hash"]),
+            ("harness's source", report["harness_hash"]),
         )
-        yield table(("Of the", "Hash"), [(name, _code(report[key])) for name, key in hashes])
+        yield table(("Of the", "Hash"), [(name, _code(digest)) for name, digest in hashes])
 
 
 def _section(title: str, *parts: str) -> list[str]:
@@ -161,7 +160,7 @@ def _code(text: str) -> str:
 def _score(summary: Summary) -> Iterator[str]:
     yield _paragraph(f"Split: {sentences.split(summary)}.")
     if "rmse" in summary:
-        unit = "" if summary["unit"] in (None, "1") else as_html(f" {summary['unit']}")
+        unit = as_html(sentences.unit(summary))
         explained = "none" if summary["score"] is None else f"{summary['score']:.4f}"
         rows = [
             ("this model", f"<b>{summary['rmse']:.4g}{unit}</b>", f"<b>{explained}</b>"),
@@ -191,8 +190,8 @@ def _errors(summary: Summary) -> Iterator[str]:
 
 
 def _monitor(summary: Summary) -> Iterator[str]:
-    found = sentences.monitor_line(summary).removeprefix("Monitor: ")
-    yield _paragraph(f"On {summary['held_out']:,} rows: {found}.")
+    counts = sentences.monitor_line(summary).removeprefix("Monitor: ")
+    yield _paragraph(f"On {summary['held_out']:,} rows: {counts}.")
     if not summary["drift_windows"]:
         yield _paragraph("Drift was not measured, since the rows do not fill one window.")
     yield listed("The first of each kind", list(map(as_html, summary["first_violations"].values())))

@@ -1,15 +1,13 @@
 """What a run's summary says, in words that the terminal and the page share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from decimal import ROUND_UP, Context
-from typing import Any, TypeAlias
 
 from harness.data.headings import listed
 from harness.data.splits import NONE
+from harness.formats.summary import Summary
 from harness.ops.bounds import ERROR_BITS
 from unitsentinel.report.text import counted
-
-Summary: TypeAlias = Mapping[str, Any]
 
 NO_BETTER = "the model does no better than the baseline"
 
@@ -38,7 +36,7 @@ def data(summary: Summary) -> str:
 
 
 def _is_scored_whole(summary: Summary) -> bool:
-    return bool(summary["scored"] != summary["held_out"] or summary["split"] == NONE)
+    return summary["scored"] != summary["held_out"] or summary["split"] == NONE
 
 
 def split(summary: Summary) -> str:
@@ -47,13 +45,16 @@ def split(summary: Summary) -> str:
     return f"held out {summary['split_description']} ({counted(summary['held_out'], 'row')})"
 
 
-def _unit(summary: Summary) -> str:
+def unit(summary: Summary) -> str:
+    """Return what follows a number in the label's unit."""
     return "" if summary["unit"] in (None, "1") else f" {summary['unit']}"
 
 
 def score(summary: Summary) -> str:
     if "rmse" in summary:
-        ours, trivial = (f"{summary[key]:.4g}{_unit(summary)}" for key in ("rmse", "baseline_rmse"))
+        ours, trivial = (
+            f"{it:.4g}{unit(summary)}" for it in (summary["rmse"], summary["baseline_rmse"])
+        )
         explained = "" if summary["score"] is None else f"; R² {summary['score']:.4f}"
         return f"RMSE: {ours} (baseline {trivial}, from always giving the mean){explained}"
     line = "accuracy: {accuracy:.1%} ({correct:,} of {scored:,}"
@@ -64,16 +65,16 @@ def score(summary: Summary) -> str:
 
 def beats_baseline(summary: Summary) -> bool:
     if "rmse" in summary:
-        return bool(summary["rmse"] < summary["baseline_rmse"])
-    return bool(summary["accuracy"] > summary["baseline_accuracy"])
+        return summary["rmse"] < summary["baseline_rmse"]
+    return summary["accuracy"] > summary["baseline_accuracy"]
 
 
 def output_errors(summary: Summary) -> tuple[str | None, str | None]:
     """Return the proved bound and the measured error, in the label's unit for a regression."""
     if "label_error" in summary:
-        bound, error = (summary[key] for key in ("label_error_bound", "label_error"))
-        return bound and bound + _unit(summary), error + _unit(summary)
-    bound, error = (summary.get(key) for key in ("output_error_bound", "output_error"))
+        proved = summary["label_error_bound"]
+        return proved and proved + unit(summary), summary["label_error"] + unit(summary)
+    bound, error = summary.get("output_error_bound"), summary.get("output_error")
     return None if bound is None else size(bound), None if error is None else size(error)
 
 
@@ -101,8 +102,9 @@ def warnings(summary: Summary) -> Iterator[str]:
     """Yield what a reader must know before relying on a run that passed."""
     if summary.get("training_faults"):
         yield f"training saturated: {', '.join(summary['training_faults'])}"
-    for key in ("warnings", "unit_warnings", "cautions"):
-        yield from summary.get(key, ())
+    yield from summary.get("warnings", ())
+    yield from summary.get("unit_warnings", ())
+    yield from summary.get("cautions", ())
     yield from (f"accepted: {it}" for it in summary["accepted"])
     is_told = any(it.startswith(NO_BETTER) for it in summary["accepted"])
     if "scored" in summary and not beats_baseline(summary) and not is_told:

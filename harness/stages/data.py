@@ -37,7 +37,7 @@ def run(work: Work, job: Job) -> None:
             "task": interface.task,
             "inputs": [it.heading for it in interface.inputs],
             "label": interface.label.name,
-            "unit": interface.label.unit and interface.label.unit.text,
+            "unit": interface.label.unit.text if interface.label.unit else None,
         }
     if isinstance(table, Measurements) and (warnings := table.unit_warnings()):
         work.summary["unit_warnings"] = warnings

@@ -9,6 +9,7 @@ from harness.fixed import exact
 from harness.fixed.q16 import rounded
 from harness.formats import batches, bundle, imported, predictions
 from harness.formats.batches import Batches
+from harness.formats.summary import Summary
 from harness.stages.network import StoredNetwork
 from harness.stages.work import Work
 from harness.train.network import predicted_class
@@ -53,7 +54,7 @@ def run(work: Work, _job: object = None) -> None:
         work.summary |= _errors(work.scored, known, interface.label.from_raw.gain)
 
 
-def _accuracies(scored: Sequence[tuple[int, int]], known: Sequence[int]) -> dict[str, float]:
+def _accuracies(scored: Sequence[tuple[int, int]], known: Sequence[int]) -> Summary:
     """The baseline always gives the commonest of the `known` classes."""
     ((commonest, _),) = Counter(known).most_common(1)
     correct = sum(label == answer for label, answer in scored)
@@ -65,9 +66,7 @@ def _accuracies(scored: Sequence[tuple[int, int]], known: Sequence[int]) -> dict
     }
 
 
-def _errors(
-    scored: Sequence[tuple[int, int]], known: Sequence[int], step: Fraction
-) -> dict[str, float | None]:
+def _errors(scored: Sequence[tuple[int, int]], known: Sequence[int], step: Fraction) -> Summary:
     """The baseline always gives the mean of the `known` labels. `step` is the size of a count."""
     mean = rounded(sum(known), len(known))
     ours = sum((answer - label) ** 2 for label, answer in scored)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import cast
 
 from harness import jcs
 from harness.fixed import fine
@@ -10,6 +11,7 @@ from harness.formats import batches
 from harness.formats import graph as graphs
 from harness.formats.batches import Batches
 from harness.formats.bundle import certificate_digest
+from harness.formats.summary import Summary
 from harness.ops.bounds import ERROR_BITS, HALF_STEP, Bound, up
 from harness.stages import certificates, chain_quant
 from harness.stages.network import StoredNetwork
@@ -31,7 +33,7 @@ def run(work: Work, _job: object = None) -> None:
     claims = _for_graph(work) if graphs.NAME in work.inputs else chain_quant.quantise(work)
     work.artifacts[NAME] = certificate = jcs.dumps(claims)
     work.commitment = certificate_digest(certificate)
-    work.summary |= {key: claims[key] for key in _SUMMARY if key in claims}
+    work.summary |= cast(Summary, {key: claims[key] for key in _SUMMARY if key in claims})
 
 
 def _for_graph(work: Work) -> JsonObject:

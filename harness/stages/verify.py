@@ -189,11 +189,11 @@ def _train_again(work: Work, data: Batches, log: Log) -> None:
 def _check_config(work: Work, deployed: Bundle, data: Batches, plan: Plan | None) -> None:
     config = deployed.document("config")
     sizes = tuple([len(batch.labels) for batch in part] for part in (data.training, data.held_out))
-    rows, size = list(map(sum, sizes)), config.get("batch_size", 0)
+    rows, stated = list(map(sum, sizes)), config.get("batch_size")
+    size = stated if type(stated) is int else 0
     samples = sum(rows)
     work.check(
-        type(size) is int
-        and size > 0
+        size > 0
         and tuple(batch_sizes(it, size) for it in rows) == sizes
         and ("split" in config or rows[1] == (samples if data.interface.layout else samples // 5)),
         f"{bundle.NAME}: its config does not describe the batches",

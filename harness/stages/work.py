@@ -1,11 +1,12 @@
 """What a stage works with."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import attrs
 
 from harness.errors import StageError
+from harness.formats.summary import Summary
 from harness.hashing import ZERO
 
 _T = TypeVar("_T")
@@ -25,7 +26,7 @@ class Work:
     """Costly results, which the stages of one run or audit share."""
     commitment: bytes = ZERO
     artifacts: dict[str, bytes] = attrs.Factory(dict)
-    summary: dict[str, Any] = attrs.Factory(dict)
+    summary: Summary = attrs.Factory(Summary)
     scored: Sequence[tuple[int, int]] = ()
     """Each scored row's label and answer: classes, or a regression's Q16.16 values."""
     tests_run: int = 0

@@ -174,6 +174,18 @@ def test_swapped_columns_of_the_same_scale_are_found_by_trying_them(tmp_path):
         harness.run(harness.Config(data=data[:, [0, 2, 1, 3]], label=3, model=model))
 
 
+def test_exchanged_columns_are_noticed_in_a_model_that_is_no_dense_chain(tmp_path):
+    weights = np.array([[3], [2], [1]], "f4")
+    model = networks.model(tmp_path / "m.onnx", [("Abs", ...), ("MatMul", ..., weights)], ("n", 3))
+    x = np.random.default_rng(0).normal(size=(80, 3))
+    data = np.c_[x, abs(x) @ weights]
+    assert (
+        "imported_operators" in harness.run(harness.Config(data=data, label=3, model=model)).summary
+    )
+    with pytest.raises(harness.HarnessError, match=r"column 2 .* column 3 .* exchanged"):
+        harness.run(harness.Config(data=data[:, [0, 2, 1, 3]], label=3, model=model))
+
+
 def test_an_imported_model_is_scored_on_all_rows():
     result = air.run(model=AIR / "density_sklearn.onnx")
     errors = np.array(harness.predict(result, READINGS)) - FRAME[DENSITY]
