@@ -16,8 +16,8 @@ from harness.train.network import relus
 
 NAME = "model.bundle"
 SCHEMAS = {it: f"harness.manifest/v{it}" for it in (PIXELS, CHAIN, GRAPH)}
-MAX_BYTES = 2**27
-"""Twice what the most weights take. Loading a bundle needs about 12 times its size."""
+MAX_BYTES = 96 * 2**20
+"""The most weights that a model may have take 61 MiB. Loading needs about 15 times the size."""
 
 _MAGIC = b"CHBN"
 
