@@ -93,7 +93,7 @@ def apply_numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, sit
     result = _attempted(functools.partial(changes.with_effects, indexed), call)
     if "numeric_only" in call.keywords:
         result = leftovers.without_order(data, result)
-    leftovers.skip_array_options(call, data)
+    leftovers.skip_array_options(call, data, result)
     result = stacking.of_open_rank(result, wide)
     if call.may_move_columns and not isinstance(result, Ref):
         result = leftovers.without_columns(call, result)

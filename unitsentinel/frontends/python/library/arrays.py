@@ -23,7 +23,8 @@ from unitsentinel.frontends.python.semantics.replacing import with_item
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _DEVICES = ("cpu", "cuda", "mps", "xpu", "meta")
-_NO_QUANTITY = ("time", "str", "<m8", "m8", "category")
+NO_QUANTITY = ("time", "str", "<m8", "m8", "category")
+"""The beginnings of the names of types whose entries are not numbers in the same unit."""
 _OF_TWO_SAMPLES = ("corr", "corrcoef", "correlation")
 _OF_QUESTIONS = """
     axis dim where ascending na_option pct dropna subset keep normalize sort other y rowvar q labels
@@ -47,14 +48,14 @@ def view(call: Call) -> Value:
         if may_convert and option and option is not NONE and not _is_placement(option):
             return Unknown(Reason.WHICH_LIBRARY, call.site)
         if isinstance(option, Columns) and call.name == ".astype":
-            kinds = map(_type_name, option.items.values())
-            if any(it.startswith(("bool", *_NO_QUANTITY)) for it in kinds):
+            kinds = map(type_name, option.items.values())
+            if any(it.startswith(("bool", *NO_QUANTITY)) for it in kinds):
                 return call.unknown()
-        kind = _type_name(option)
+        kind = type_name(option)
         if kind.startswith("bool"):
             return call.plain()
         is_other = call.name == ".to" and isinstance(option, Text) and kind
-        if kind.startswith(_NO_QUANTITY) or (is_other and not kind.startswith(_DEVICES)):
+        if kind.startswith(NO_QUANTITY) or (is_other and not kind.startswith(_DEVICES)):
             return call.unknown()
     return value
 
@@ -66,7 +67,13 @@ def _is_placement(option: Value) -> bool:
     return isinstance(option, Text) and (option.value or "").startswith(_DEVICES)
 
 
-def _type_name(value: Value | None) -> str:
+def data_type(call: Call) -> Value:
+    """Follow `numpy.dtype`, for which its name stands."""
+    kind = call.first("dtype")
+    return kind if isinstance(kind, Text | External) else call.unknown()
+
+
+def type_name(value: Value | None) -> str:
     if isinstance(value, External):
         return value.name.rpartition(".")[2].lower().removeprefix("date")
     return (value.value or "").lower().removeprefix("date") if isinstance(value, Text) else ""

@@ -9,8 +9,10 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.domain.values import NONE, Columns, Text, Value, held_by, key_of
+from unitsentinel.frontends.python.domain.values import NONE, Columns, Value, held_by, key_of
+from unitsentinel.frontends.python.library.arrays import NO_QUANTITY, type_name
 from unitsentinel.frontends.python.library.call import Call
+from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.origins import original
@@ -33,10 +35,9 @@ _AXIS_OPTIONS: dict[str, tuple[int | str, ...]] = {
     "order": ("C",),
 }
 """The keywords that may move entries to other axes, each with the values that do not."""
-_TIME_TYPES = ("timedelta", "datetime", "m8", "M8", "<m8", "<M8")
 
 
-def skip_array_options(call: Call, data: Value) -> None:
+def skip_array_options(call: Call, data: Value, result: Value) -> None:
     """Take the keywords that a rule for arrays has left, if they have no bearing on units."""
     for name, given in call.keywords.items():
         if name in _AXIS_OPTIONS and given is not NONE:
@@ -44,9 +45,9 @@ def skip_array_options(call: Call, data: Value) -> None:
             call.may_move_columns |= not (is_by_rows or key_of(given) in _AXIS_OPTIONS[name])
     if call.keywords:
         call.skip_keywords(f"{_ARRAY_OPTIONS} {' '.join(_AXIS_OPTIONS)}")
-    kind = call.keywords.get("dtype")
-    if not (isinstance(kind, Text) and (kind.value or "").startswith(_TIME_TYPES)):
-        call.skip_keywords("dtype")  # A type of time would read each number in its own unit.
+    kind = type_name(call.keywords.get("dtype"))
+    if not (kind.startswith(("bool", *NO_QUANTITY)) and any(map(has_measure, _parts(result)))):
+        call.skip_keywords("dtype")
 
 
 def without_order(data: Value, result: Value) -> Value:
@@ -83,8 +84,9 @@ def check_dropped(call: Call, given: Sequence[Value], result: Value, start: int)
         if op in used:
             label = call.run.labels.get(op)
             used.update(op.operands, _parts(label.values) if label else ())
-    has_unknown = any(isinstance(it, Unknown) for it in used)
-    for argument in given if not has_unknown else ():
+    if any(isinstance(it, Unknown) and it.has_quantity for it in used):
+        return  # The arguments may have gone into that.
+    for argument in given:
         if used.isdisjoint(parts := list(_parts(argument))):
             call.require_plain(argument, parts)
 

@@ -1,6 +1,7 @@
 """The rules of the functions that pass containers, objects and functions around, by name."""
 
 from unitsentinel.frontends.python.library import (
+    arrays,
     containers,
     derivatives,
     iterators,
@@ -20,6 +21,7 @@ def _of_pools(methods: str) -> str:
 
 
 _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
+    (arrays.data_type, "numpy.dtype"),
     (objects.wrapper, "functools.update_wrapper"),
     (objects.variables, "builtins.vars"),
     (objects.called, "operator.call"),

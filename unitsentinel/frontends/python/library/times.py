@@ -30,7 +30,7 @@ _SPELLINGS = {
     "ns": "nanoseconds nanosecond ns",
 }
 _UNITS = {name: unit for unit, names in _SPELLINGS.items() for name in names.split()}
-_WRITTEN = re.compile(r"\s*(\d{1,9})?\s*([A-Za-z]+)")
+_WRITTEN = re.compile(r"\s*(\d{1,9}(?:\.\d{0,9})?)?\s*([A-Za-z]+)")
 _TYPE = re.compile(r"(?:timedelta64|<?m8)\[(\w+)\]")
 _POSITIONS = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
 _OF_DATES = """
