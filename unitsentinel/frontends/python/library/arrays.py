@@ -43,6 +43,8 @@ def view(call: Call) -> Value:
     if call.name == ".to" and is_conversion(call):
         return converted(call)
     value = call.first()
+    if call.name in (".to", ".type_as"):
+        call.disregard(*call.args)  # A second tensor gives only its type and its device.
     may_convert = call.name == ".to" and call.library != "torch" and isinstance(value, Op | Columns)
     for option in (*call.rest(), call.option("dtype")):
         if may_convert and option and option is not NONE and not _is_placement(option):
