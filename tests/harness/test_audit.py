@@ -25,7 +25,8 @@ def test_a_changed_byte_fails_and_names_the_stage(name):
     data = RUN.artifacts[name]
     changed = [data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :] for at in places(name)]
     for damaged in [*changed, data[:-1], data + b"\n", b""]:
-        audit = harness.verify(RUN.artifacts | {name: damaged})
+        # Training again is slow, and can only find fault with the training stage.
+        audit = harness.verify(RUN.artifacts | {name: damaged}, quick=OWNERS[name] != "training")
         assert (bool(audit), audit.failed_stage) == (False, OWNERS[name])
         assert name in audit.message or "policy" in audit.message
 
