@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import heapq
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
@@ -9,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 from harness import folders
 from harness.answers import Answer, Predictions
 from harness.config import Name, PathLike, as_document, as_path
+from harness.data.arrays import Computed
 from harness.data.frames import Data
 from harness.data.headings import listed
 from harness.data.interface import Interface
@@ -153,38 +155,42 @@ def _fault_names(faults: int) -> list[str]:
 
 def _predictions(limits: Limits, rows: Rows) -> Predictions:
     deployed, interface = limits.deployed, limits.deployed.interface
-    watcher = Watcher(limits, [f"row {it}" for it in rows.numbers])
+    watcher = Watcher(limits, Computed(lambda at: f"row {rows.numbers[at]}", len(rows.numbers)))
     predicted: list[Prediction] = []
-    flags: dict[int, tuple[str, ...]] = dict.fromkeys(rows.empty, ("empty",))
-    for number, row in zip(rows.numbers, rows.standardised, strict=True):
+    findings: list[tuple[str, ...]] = []
+    for row in rows.standardised:
         predicted.append(deployed.predict(row))
         ranges = [it for it in watcher.observe(row, predicted[-1]) if it in SIDES]
-        flags[number] = (*ranges, *_fault_names(predicted[-1].faults))
+        findings.append((*ranges, *_fault_names(predicted[-1].faults)))
         if watcher.halt:
-            predicted, flags = [], {}
+            predicted, findings = [], []
             break
-    # A reaction that the user gave is `log` or `warn` here, since `halt` leaves no rows.
-    outcomes = {
-        number: outcome
-        for number, outcome in zip(rows.numbers, _outcomes(interface, predicted), strict=False)
-        if all(f"reactions.{_VIOLATION_OF.get(it, it)}" in limits.given for it in flags[number])
-    }
-    order = sorted(flags)
-    placed = [outcomes.get(it, Outcome()) for it in order]
+    filled = zip(rows.numbers, findings, _outcomes(interface, predicted), strict=False)
+    empty = ((it, ("empty",), Outcome()) for it in rows.empty if not watcher.halt)
+    texts, values, scores, outputs, flags, unanswered = [], [], [], [], [], []
+    for number, faults, computed in heapq.merge(filled, empty):
+        # A reaction that the user gave is `log` or `warn` here, since `halt` leaves no rows.
+        is_answered = all(f"reactions.{_VIOLATION_OF.get(it, it)}" in limits.given for it in faults)
+        outcome = computed if is_answered else Outcome()
+        texts.append(outcome.text)
+        values.append(outcome.value)
+        scores.append(outcome.scores)
+        outputs.append(outcome.outputs)
+        flags.append(faults)
+        if not is_answered:
+            unanswered.append(f"row {number} ({', '.join(faults)})")
     return Predictions(
         sha256=predictions.commitment(predicted).hex() if predicted else None,
-        texts=[it.text for it in placed],
-        values=tuple(it.value for it in placed),
-        scores=tuple(it.scores for it in placed),
-        outputs=tuple(it.outputs for it in placed) if deployed.has_outputs else None,
+        texts=texts,
+        values=tuple(values),
+        scores=tuple(scores),
+        outputs=tuple(outputs) if deployed.has_outputs else None,
         columns=_output_names(interface),
-        flags=tuple(flags[it] for it in order),
+        flags=tuple(flags),
         label=interface.label.name,
         unit=interface.label.unit.text if interface.label.unit else None,
         classes=interface.classes,
-        unanswered=tuple(
-            f"row {it} ({', '.join(flags[it])})" for it in order if it not in outcomes
-        ),
+        unanswered=tuple(unanswered),
         violations=dict(watcher.violations),
         first_violations=watcher.explained,
         drift_windows=watcher.windows,

@@ -41,5 +41,7 @@ def from_bytes(data: bytes) -> list[Prediction]:
 
 
 def _body(predictions: Sequence[Prediction]) -> bytes:
-    records = b"".join(it.to_bytes() for it in predictions)
-    return u32(len(predictions), len(predictions[0].outputs)) + records
+    body = bytearray(u32(len(predictions), len(predictions[0].outputs)))
+    for prediction in predictions:
+        body += prediction.to_bytes()
+    return bytes(body)
