@@ -83,3 +83,13 @@ def test_a_call_that_overwrites_its_argument_is_noticed(tmp_path, call):
     comparison = us.compare(f"{tmp_path}/t.py:f", f"{tmp_path}/s.py:f")
     assert comparison.serving.status == "verified"
     assert bool(comparison) == np.array_equal(*results, equal_nan=True)
+
+
+@pytest.mark.parametrize(("start", "expected"), [("zeros_like", True), ("empty_like", False)])
+def test_an_array_that_starts_unfilled_may_hold_anything(tmp_path, start, expected):
+    (tmp_path / "a.py").write_text(
+        "import typing\nimport numpy as np\n"
+        'Array = typing.Annotated[np.ndarray, "m"]\n'
+        f"def f(x: Array) -> Array:\n    return x + np.{start}(x)\n"
+    )
+    assert bool(us.compare(f"{tmp_path}/a.py:f", f"{tmp_path}/a.py:f")) == expected

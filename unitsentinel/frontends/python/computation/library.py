@@ -38,6 +38,8 @@ _IN_PLACE = frozenset(
     "put put_along_axis putmask place copyto fill_diagonal at next setattr delattr".split()
 )
 _CHANGING_OPERATORS = re.compile(r"operator\.(__)?(i(?!ndex|nv|s_)|setitem|delitem)")
+_UNFILLED = ("numpy.empty", "numpy.empty_like", "torch.empty", "torch.empty_like")
+"""An entry that is never set holds whatever was in memory."""
 _RANDOM = ("torch.normal", "torch.bernoulli", "torch.multinomial", "torch.poisson")
 _REFLECTIVE = ("builtins.locals", "builtins.globals", "builtins.eval", "builtins.exec")
 _READERS = ("open", "load", "read", "genfromtxt", "fromfile", "getenv")
@@ -91,7 +93,11 @@ def _without_rule(frame: Frame, name: str, arguments: Arguments, site: At) -> Ex
     _describe(result, package, last, has_keywords=bool(arguments.keywords))
     if package == "os":
         result = _in_environment(frame, result)
-    if name in _RANDOM or not VARYING.isdisjoint(words) or _varies(frame, last, arguments, site):
+    if (
+        name in (*_RANDOM, *_UNFILLED)
+        or not VARYING.isdisjoint(words)
+        or _varies(frame, last, arguments, site)
+    ):
         result = frame.make.new("varying", (result,), site, (name,))
     if package not in _PURE or last.startswith(_READERS):
         result.assumption = (
