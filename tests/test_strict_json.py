@@ -97,3 +97,11 @@ def test_running_out_of_memory_is_a_clear_error():
 def test_lines_are_counted_however_they_end(end):
     with pytest.raises(DocumentError, match="line 3, column 2: "):
         loads(f"[{end}{end} x]")
+
+
+def test_only_commas_outside_of_text_count_towards_the_limit(monkeypatch):
+    monkeypatch.setattr(strict_json, "MAX_ITEMS", 4)
+    document = ["1,2,3,4,5", '",,,,,', "plain", 1]
+    assert loads(json.dumps(document)) == document
+    with pytest.raises(DocumentError, match="over the limit of 4 JSON items"):
+        loads(json.dumps([*document, 2]))

@@ -1,6 +1,5 @@
 """Reading JSON, with errors that name the line, the column and the cause."""
 
-import itertools
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -16,7 +15,7 @@ MAX_CONTAINERS = 5_000_000
 """A list or an object takes up to 200 bytes, however short. The largest certificate has fewer."""
 
 _TOKEN = re.compile(r'(?P<text>"(?:[^"\\]++|\\.)*+"?)(?P<key>\s*+:)?|[\[\]{}]|[-+.\w]++')
-_UP_TO_OPENING = re.compile(r'(?:[^"\[{]++|"(?:[^"\\]++|\\.)*+"?)*+([\[{]?)')
+_UP_TO_PUNCTUATED_TEXT = re.compile(r'(?:[^"]++|"[^"\\,\[{]*+")*+("(?:[^"\\]++|\\.)*+"?|)')
 _NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 # Each pattern is tried at the character where the parser stopped.
 _MISTAKES = {
@@ -47,7 +46,7 @@ _PLAINER = {
 class DocumentError(Exception):
     """A fault in a JSON document. Each format's reader adds the file's name in its own error."""
 
-    line = 1
+    line: int | None = None
     """Where the JSON itself is at fault, the line that the message names."""
 
 
@@ -81,11 +80,13 @@ def loads(
 
 
 def check_length(data: bytes, max_bytes: int | None) -> None:
-    """Refuse a document of too many bytes or items, without parsing it."""
     if max_bytes is not None and len(data) > max_bytes:
         raise DocumentError(f"{len(data):,} bytes, over the limit of {max_bytes:,}")
-    if len(data) > MAX_ITEMS and sum(map(data.count, (b",", b"[", b"{"))) > MAX_ITEMS:
-        raise DocumentError(f"over the limit of {MAX_ITEMS:,} JSON items")
+
+
+def has_few_items(data: bytes) -> bool:
+    """Return whether a document is surely within the limit on items, without parsing it."""
+    return len(data) <= MAX_ITEMS or sum(map(data.count, (b",", b"[", b"{"))) <= MAX_ITEMS
 
 
 class _Decoder(json.JSONDecoder):
@@ -98,7 +99,9 @@ class _Decoder(json.JSONDecoder):
         )
 
     def decode(self, s: str, _w: object = None) -> object:
-        if _has_too_many_containers(s):
+        if _has_more_than(MAX_ITEMS, ",[{", s):
+            raise DocumentError(f"over the limit of {MAX_ITEMS:,} JSON items")
+        if _has_more_than(MAX_CONTAINERS, "[{", s):
             raise DocumentError(f"over the limit of {MAX_CONTAINERS:,} JSON lists and objects")
         try:
             return super().decode(s)
@@ -109,12 +112,16 @@ class _Decoder(json.JSONDecoder):
         raise _error_at(s, at, cause)
 
 
-def _has_too_many_containers(text: str) -> bool:
-    """Count all brackets first, which is quick, and then only those outside of strings."""
-    if len(text) <= MAX_CONTAINERS or text.count("[") + text.count("{") <= MAX_CONTAINERS:
+def _has_more_than(limit: int, marks: str, text: str) -> bool:
+    """Count all the marks first, which is quick, and then only those outside of strings."""
+    if len(text) <= limit or sum(map(text.count, marks)) <= limit:
         return False
-    beyond = itertools.islice(_UP_TO_OPENING.finditer(text), MAX_CONTAINERS, None)
-    return any(opening[1] for opening in beyond)
+    count = 0
+    for seen, part in enumerate(_UP_TO_PUNCTUATED_TEXT.finditer(text)):
+        count += sum(text.count(mark, part.start(), part.start(1)) for mark in marks)
+        if count > limit or seen > MAX_ITEMS:
+            return True
+    return False
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -17,7 +17,7 @@ from unitsentinel.base.canonical import (
 from unitsentinel.base.errors import GraphError, quote
 from unitsentinel.base.files import read_file
 from unitsentinel.base.memory import collector_paused, refused_without_memory
-from unitsentinel.base.strict_json import DocumentError, check_length, loads
+from unitsentinel.base.strict_json import DocumentError, check_length, has_few_items, loads
 from unitsentinel.graph.model import (
     MAX_BYTES,
     UNIT_KEYS,
@@ -69,7 +69,7 @@ def _decode(data: bytes, registry: Registry, *, canonical: bool) -> Graph:
         # These keys are counted first, as so many objects might not fit in memory.
         if len(data) > _FEW_BYTES:
             check_size(data.count(b'"node_id":'), data.count(b'"value_id":'))
-        scanned = scan(data)
+        scanned = scan(data) if has_few_items(data) else None
         parts = scanned or _parts(loads(data))
         graph = Graph(
             parts.graph_id, parts.inputs, parts.outputs, parts.values, parts.nodes, registry

@@ -244,7 +244,8 @@ def _unreadable(path: Path, error: Exception) -> SourceError:
     if isinstance(error, OSError):
         cause = error.strerror or cause
     elif isinstance(error, DocumentError):
-        cause, line = f"not JSON: {error}", error.line
+        cause = f"not JSON: {error}" if error.line else f"{error}; clear the notebook's outputs"
+        line = error.line or 1
     elif isinstance(undecoded := error.__context__ or error, UnicodeDecodeError):
         cause = f"not {undecoded.encoding.upper()} text; save the file as UTF-8"
         line = undecoded.object.count(b"\n", 0, undecoded.start) + 1
