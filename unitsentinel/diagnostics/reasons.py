@@ -161,6 +161,10 @@ class Reason(enum.Enum):
         _STATEMENT,
         "`{text}` changes a unit between its yields, and may stop at any of them",
     )
+    NO_VALUE = (
+        _STATEMENT,
+        "an operand of `{text}` is None or unset, as far as the check can see",
+    )
     HELPER_CONFLICTS = _STATEMENT, "it relies on `{subject}`, which has a conflict of its own"
     ANY_FIELD = _STATEMENT, "`{text}` may reach any field of the object; name the field"
     MAY_BE_ATTRIBUTE = _STATEMENT, "`{text}` is used as a quantity; declare what it belongs to"

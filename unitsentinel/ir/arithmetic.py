@@ -352,6 +352,8 @@ def _folded(operation: str, left: Number, right: Number, site: Site) -> Number:
         if value is None or len(factors) <= _MOST_FACTORS:
             table = right.step_of if operation == "divide" else ()
             return Number(value, factors[:_MOST_FACTORS], tolerance, per_step_of=table)
+    if operation in ("add", "subtract") and left.is_tally and right.value == 1:
+        return left
     if operation == "subtract" and _is_entry(left) and left.factors == right.factors:
         return Number(None, step_of=left.factors)
     return Number(None) if value is None else Number.of(value, site, tolerance)

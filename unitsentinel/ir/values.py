@@ -70,6 +70,8 @@ class Number:
     """The global that it was read from, so that all uses of one threshold can be compared."""
     may_be_none: bool = False
     """Whether another branch gives None in its place, so that no test on it can be decided."""
+    is_tally: bool = False
+    """Whether a loop counts it up by one."""
     step_of: tuple[Factor, ...] = ()
     """For the difference of two entries of a table: the table's numbers."""
     per_step_of: tuple[Factor, ...] = ()

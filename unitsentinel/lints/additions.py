@@ -35,10 +35,14 @@ def _may_be_fit(context: LintContext, op: Op, number: float) -> bool:
 
 
 def one_with_a_unit(context: LintContext) -> Iterator[Lint]:
-    """Warn of `1 - humidity` in percent, where the 1 is read as 1%."""
+    """Warn of `1 - humidity` in percent, where the 1 is read as 1%, and of a tally with a unit."""
     for op, constant, number in context.plain_additions():
         unit = context.units[op]
         if abs(number) == 1 and (any(unit.dimension) or unit.scale.powers):
             claim = messages.ONE_WITH_A_UNIT(unit=unit)
             advice = if_meant(constant.site, context.units[constant], "1")
             yield context.warn(codes.ONE_WITH_A_UNIT, op, constant.site, claim, advice)
+    for op in context.ops:
+        if op.number and op.number.is_tally and any((unit := context.units[op]).dimension):
+            claim, advice = messages.TALLY_WITH_A_UNIT(unit=unit), messages.MULTIPLY_BY_STEP()
+            yield context.warn(codes.ONE_WITH_A_UNIT, op, op.site, claim, advice)

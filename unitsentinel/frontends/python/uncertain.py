@@ -35,7 +35,7 @@ def guesses(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) 
     core = list(dict.fromkeys(core))
     counts = Counter(it for op in core for it in dict.fromkeys(op.operands) if _is_undeclared(it))
     inferred = [op for op, count in counts.items() if count > 1]
-    found = [
+    kinds = [
         _of_entries(inferred, ops),
         _of_guesses(core, ops),
         _of_modes(inferred, core),
@@ -44,17 +44,17 @@ def guesses(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) 
         _of_unread_conversion(core[-1], ops),
     ]
     if Aspect.DIMENSION in aspects:
-        found += [
+        kinds += [
             _of_steps(core),
             _of_tables(core, ops),
             _of_polynomials(core),
             _of_bare_formulas(core),
         ]
     elif Aspect.SCALE in aspects:
-        found += [_of_objects(core), _of_revolutions(core)]
+        kinds += [_of_objects(core), _of_revolutions(core)]
     else:
-        found.append(_of_given_offsets(core))
-    return next(filter(None, map(list, found)), [])
+        kinds.append(_of_given_offsets(core))
+    return next(filter(None, map(list, kinds)), [])
 
 
 def _is_from_annotated(op: Op) -> bool:

@@ -273,6 +273,7 @@ def _number(numbers: Sequence[Number]) -> Number:
     number = first if is_same else _with_conversion(any_of(numbers), numbers)
     shape = first.shape if all(it.shape == first.shape for it in numbers) else None
     may_be_none = any(it.may_be_none for it in numbers)
-    if (number.shape, number.may_be_none) == (shape, may_be_none):
+    is_tally = all(it.is_tally for it in numbers)
+    if (number.shape, number.may_be_none, number.is_tally) == (shape, may_be_none, is_tally):
         return number
-    return attrs.evolve(number, shape=shape, may_be_none=may_be_none)
+    return attrs.evolve(number, shape=shape, may_be_none=may_be_none, is_tally=is_tally)

@@ -56,16 +56,16 @@ def define_class(frame: Frame, node: ast.ClassDef) -> None:
     elif frame.scope.is_runnable:
         for variable in shared_variables(kind).values():
             value_of(frame.run, variable, frame.at(node))
-    made, site = Class(kind, closure_of(frame)), frame.at(node)
+    class_value, site = Class(kind, closure_of(frame)), frame.at(node)
     if keywords := {it.arg: it.value for it in node.keywords if it.arg not in (None, "metaclass")}:
         given = {str(name): frame.eval(it) for name, it in keywords.items()}
         arguments = Arguments([], given, {str(name): it for name, it in keywords.items()})
         if hook := outline(kind).method("__init_subclass__", after=kind):
-            frame.run.interpreter.call(frame, Function(hook, receiver=made), arguments, site)
+            frame.run.interpreter.call(frame, Function(hook, receiver=class_value), arguments, site)
     for decorator, name in zip(kind.decorator_nodes, kind.decorators, strict=True):
         if not name:  # One of the project's may set the class's attributes.
-            frame.call(frame.eval(decorator), [made], frame.at(decorator))
-    bind(frame, node.name, made, site)
+            frame.call(frame.eval(decorator), [class_value], frame.at(decorator))
+    bind(frame, node.name, class_value, site)
 
 
 def _check_class_body(frame: Frame, kind: Definition) -> None:

@@ -44,7 +44,7 @@ from unitsentinel.frontends.python.interpreter.binding import default_of, parame
 from unitsentinel.frontends.python.interpreter.escapes import check_deferred
 from unitsentinel.frontends.python.interpreter.exits import numbers_in
 from unitsentinel.frontends.python.interpreter.inlining import follow_body
-from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
     defaults,
@@ -59,6 +59,7 @@ from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.contracts import check_against, declare, require_same
 from unitsentinel.frontends.python.semantics.declared import any_class, assume, received
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, Run
+from unitsentinel.frontends.python.semantics.handing_out import hand_out_together
 from unitsentinel.frontends.python.semantics.storage import check_objects, check_shared_state
 from unitsentinel.frontends.python.semantics.unmodelled import (
     holds_quantity,
@@ -68,6 +69,7 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
 from unitsentinel.ir.origins import uses
 from unitsentinel.ir.values import Condition, Number, Op, Operand, Unknown
 
+_LITERAL = External("typing.Literal")
 _BY_DEFAULT: dict[type, Spec] = {bool: Bare.FLAG, str: Bare.TEXT}
 
 
@@ -179,7 +181,7 @@ def _check_wrapper(frame: Frame) -> None:
         ]
         tables = [it for it in tables if has_layout(it, Layout.NAMED)]
         kept = [it for it in reachable(run, tables, site) if isinstance(it, Op) and is_quantity(it)]
-    made, run.relied_on = run.draft.ops[start:], relied_on
+    steps, run.relied_on = run.draft.ops[start:], relied_on
     del run.draft.ops[start:]
     if isinstance(result, Op) and any(
         uses(result, it) for it in kept if it.operation != "constant"
@@ -189,11 +191,11 @@ def _check_wrapper(frame: Frame) -> None:
         with run.doubting(Unknown(Reason.DECORATOR_CONVERTS, site, run.root.name)), run.trial():
             # A decorator may convert the arguments, so only the steps after the call are kept.
             # It may convert on purpose, so those count as a branch, where a lint only warns.
-            for op in made:
+            for op in steps:
                 op.optional, op.condition = True, Condition(None, True, site, None)
                 if op.unit and op.operands:
                     op.operation, op.operands, op.attribute = "constant", (), op.site.text()
-            run.draft.ops += made
+            run.draft.ops += steps
             check_against(frame, result, frame.returns, "return", site)
 
 
@@ -220,6 +222,11 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
             if takes_instance(definition)
             else any_class(run, [owner])
         )
+    match parameter.annotation:
+        case ast.Subscript(head, ast.Constant(str(text))) if (
+            definition.scope.resolve(head) == _LITERAL
+        ):
+            return Text(text)
     default = defaults(definition.arguments).get(name)
     is_bound = getattr(default, "value", None) is False and _is_ordered(definition, name)
     if isinstance(default, ast.Constant) and spec == UNANNOTATED and not is_bound:
@@ -316,7 +323,8 @@ def _add_outputs(frame: Frame, site: At, *, joins_results: bool) -> None:
     if is_empty and isinstance(returns, Quantity):
         run.count(Unknown(Reason.NO_RESULT, site, definition.name))
     for name, values in by_name.items():
-        is_joined = joins_results or has_unit(returns)
+        if not (is_joined := joins_results or has_unit(returns)):
+            hand_out_together(run, values, values[-1].site if isinstance(values[-1], Op) else site)
         for output in [run.join(values, site)] if is_joined else values:
             if isinstance(output, Op):
                 run.draft.outputs.append(_named(run, output, name))

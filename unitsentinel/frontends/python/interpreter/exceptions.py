@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.domain.journal import Catcher, Changes
-from unitsentinel.frontends.python.domain.values import NONE, Instance, Lazy, Text, Value
+from unitsentinel.frontends.python.domain.values import NONE, Choice, Instance, Lazy, Text, Value
 from unitsentinel.frontends.python.interpreter.assigning import assign, bind
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning, Scope
 from unitsentinel.frontends.python.modules.source import At
@@ -133,7 +133,7 @@ def follow_with(frame: Frame, node: ast.With | ast.AsyncWith, at: int = 0) -> bo
         assign(frame, item.optional_vars, entered, site)
     block = functools.partial(follow_with, frame, node, at + 1)
     swallows = _swallows(frame, manager, item.context_expr, prefix)
-    if swallows is False and not isinstance(manager, Instance | Lazy):
+    if swallows is False and not isinstance(manager, Instance | Lazy | Choice):
         return block()
 
     def leave() -> bool:
@@ -165,6 +165,9 @@ def _left(frame: Frame, manager: Value, prefix: str, site: At) -> Value:
 
 def _swallows(frame: Frame, manager: Value, node: ast.expr, prefix: str) -> bool | None:
     """Return whether the manager can swallow an exception, or None if that is not known."""
+    if isinstance(manager, Choice):
+        answers = {_swallows(frame, it, node, prefix) for it in manager.options}
+        return True in answers or (None if None in answers else False)
     if isinstance(manager, Lazy):
         return manager.swallows
     if isinstance(manager, Instance):

@@ -13,6 +13,7 @@ from unitsentinel.frontends.python.interpreter.conditions import Case, Outcomes,
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import targets
 from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics.attributes import delete_attribute
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.storage import check_objects
@@ -161,18 +162,14 @@ def delete(frame: Frame, node: ast.Delete) -> None:
         frame.run.heap.journal.may_raise()
         if isinstance(target, ast.Subscript):
             delete_item(frame, frame.eval(target.value), index_of(frame, target), site)
-        elif isinstance(target, ast.Name):
+        elif isinstance(target, ast.Attribute):
+            delete_attribute(frame, frame.eval(target.value), target.attr, site)
+        elif isinstance(target, ast.Name) and target.id not in frame.scope.outer_names:
             frame.set(target.id, BOTTOM)
-        elif isinstance(target, ast.Attribute) and isinstance(
-            holder := frame.eval(target.value), Instance
-        ):
-            # The class's attribute of that name shows again, if there is one.
-            shown = classes.class_attribute(frame.run, holder.kind, target.attr)
-            frame.run.heap.write(holder.location, target.attr, shown, site)
 
 
 def nothing(frame: Frame, node: ast.stmt) -> None:
-    """Follow `pass`, `global`, `nonlocal` and `type`, which compute nothing."""
+    """Follow `pass`, `global` and `nonlocal`, which compute nothing."""
 
 
 def unmodelled_statement(frame: Frame, node: ast.stmt) -> None:

@@ -34,6 +34,7 @@ from unitsentinel.frontends.python.domain.values import (
     Ref,
     Super,
     Value,
+    integer,
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
@@ -138,10 +139,7 @@ class Widening:
             self._stand_ins.append(op)
             return op
         if isinstance(old, Number) and isinstance(new, Number):
-            is_covered = old.value in (None, new.value) and old.may_be_none >= new.may_be_none
-            if is_covered:
-                return old
-            return Number(None, any_of([old, new]).factors, shape=old.shape, may_be_none=True)
+            return _number(old, new)
         if isinstance(new, Columns):
             return self._columns(old, new)
         if isinstance(old, Columns) and isinstance(new, Op | Number):
@@ -319,6 +317,18 @@ class Widening:
         elif isinstance(new, Columns):
             for entry in new.items.values():
                 self._tie(old, entry)
+
+
+def _number(old: Number, new: Number) -> Number:
+    """Widen a bare number. It is a tally if each round adds one to it, or leaves it alone."""
+    is_covered = old.value in (None, new.value) and old.may_be_none >= new.may_be_none
+    if is_covered and new.is_tally >= old.is_tally:
+        return old
+    values = new.options or [new.value]
+    start = integer(old)
+    is_tally = start is not None and all(it in (start, start + 1) for it in values)
+    factors = any_of([old, new]).factors
+    return Number(None, factors, shape=old.shape, may_be_none=True, is_tally=is_tally)
 
 
 def _matching(key: Key, items: Mapping[Key, Value], layout: Layout) -> list[Key]:

@@ -7,6 +7,7 @@ import attrs
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
@@ -23,11 +24,13 @@ from unitsentinel.frontends.python.domain.values import (
     sequence,
     some,
 )
+from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, labels, operators
 from unitsentinel.frontends.python.semantics.arrays import library_at
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
+from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.handing_out import hand_out
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, listed
@@ -49,6 +52,7 @@ _DUNDERS = {
     "remainder": "mod",
     "power": "pow",
 }
+_NOT_IMPLEMENTED = External("builtins.NotImplemented")
 RELATIONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">=": "ge", ">": "gt"}
 _MIRRORED = {"<": ">", "<=": ">=", "==": "==", "!=": "==", ">=": "<=", ">": "<"}
 
@@ -60,6 +64,8 @@ def operated(frame: Frame, operation: str, left: Value, right: Value, site: At) 
         run.heap.journal.may_raise()
     if type(left) in (Op, Number) and type(right) in (Op, Number):
         return operators.binary(run, operation, left, right, site)
+    if raises((left, right)) and not run.stack[1:]:
+        _require_no_quantity(run, (left, right), site)
     if isinstance(left, Choice):
         return for_each(run, left, lambda it: operated(frame, operation, it, right, site), site)
     if isinstance(right, Choice):
@@ -70,7 +76,11 @@ def operated(frame: Frame, operation: str, left: Value, right: Value, site: At) 
     if isinstance(left, Instance) or isinstance(right, Instance):
         name = _DUNDERS.get(operation, operation)
         result = classes.call_special(frame, left, f"__{name}__", [right], site)
-        result = result or classes.call_special(frame, right, f"__r{name}__", [left], site)
+        if result is None or _may_defer(result, left, right, f"__r{name}__"):
+            reflected = classes.call_special(frame, right, f"__r{name}__", [left], site)
+            result = (
+                run.join([result, reflected], site) if result and reflected else result or reflected
+            )
         return result or (
             Text() if isinstance(left, Text) else unmodelled_call(frame, (left, right), site)
         )
@@ -90,6 +100,25 @@ def operated(frame: Frame, operation: str, left: Value, right: Value, site: At) 
     snapshot = run.snapshot(site)
     loaded = snapshot.load(left), snapshot.load(right)
     return snapshot.fresh(_keeping_shape(operators.binary(run, operation, *loaded, site), loaded))
+
+
+def _require_no_quantity(run: Run, operands: Sequence[Value], site: At) -> None:
+    """Code is seldom written to raise, so a store to the other operand may have been missed."""
+    contents = [run.heap.content(it, site) for it in operands]
+    if any(map(has_measure, contents)):
+        run.count(Unknown(Reason.NO_VALUE, site))
+
+
+def _may_defer(result: Value, left: Value, right: Value, reflected: str) -> bool:
+    """Return whether the right operand's method may give the result, though the left has one."""
+    if not (isinstance(left, Instance) and isinstance(right, Instance)):
+        return False
+    own, theirs = outline(left.kind), outline(right.kind)
+    goes_first = left.kind in theirs.ancestry and own.lookup(reflected) is not theirs.lookup(
+        reflected
+    )
+    options = result.options if isinstance(result, Choice) else (result,)
+    return goes_first or (left.kind is not right.kind and _NOT_IMPLEMENTED in options)
 
 
 def _may_raise(operation: str, left: Value, right: Value) -> bool:
@@ -163,6 +192,10 @@ def compared(frame: Frame, left: Value, right: Value, relation: str, site: At) -
         mirrored = f"__{RELATIONS[_MIRRORED[relation]]}__"
         if result := result or classes.call_special(frame, right, mirrored, [left], site):
             return result
+        # `total_ordering` makes the missing orders of whichever one the class has.
+        for name in ("lt", "le", "gt", "ge") if relation not in ("==", "!=") else ():
+            if result := classes.call_special(frame, left, f"__{name}__", [right], site):
+                return result
         if isinstance(left, Instance) and isinstance(right, Instance):
             return _compared_fields(frame, left, right, relation, site)
     elif holds_objects(run, left, site) and holds_objects(run, right, site):
@@ -233,7 +266,7 @@ def contains(frame: Frame, container: Value, member: Value, site: At) -> Value:
     if isinstance(among, Instance) or isinstance(member, Instance):
         compared(frame, among, member, "==", site)
     if (
-        holds_quantity(run, loaded, site)
+        (holds_quantity(run, loaded, site) or (isinstance(loaded, Op) and has_measure(among)))
         and isinstance(among, Op | Columns | Unknown)
         and not is_inferred(among)
     ):

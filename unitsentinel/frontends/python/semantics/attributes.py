@@ -242,6 +242,18 @@ def set_attribute(frame: Frame, holder: Value, name: str, value: Value, site: At
     return NONE
 
 
+def delete_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
+    """Follow `del holder.name`, after which the class's attribute of that name shows again."""
+    run = frame.run
+    if isinstance(holder, Choice):
+        return for_each(run, holder, lambda it: delete_attribute(frame, it, name, site), site)
+    if isinstance(holder, Instance) and classes.is_plain_field(run, holder, name):
+        run.heap.write(holder.location, name, classes.class_attribute(run, holder.kind, name), site)
+    elif isinstance(holder, Instance | Class | Module):
+        run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
+    return NONE
+
+
 def _store_blindly(run: Run, name: str, value: Value, site: At) -> None:
     """The object may be of any class. A parameter is accounted for at each call that gives it."""
     if holds_quantity(run, value, site) or is_conversion(value):

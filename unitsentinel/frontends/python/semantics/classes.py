@@ -42,6 +42,7 @@ from unitsentinel.frontends.python.domain.values import (
     Super,
     Text,
     Value,
+    held_by,
 )
 from unitsentinel.frontends.python.modules.mentions import patches_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External, Meaning
@@ -103,14 +104,18 @@ def as_truth(frame: Frame, value: Value, site: At) -> None:
 
 def as_text(frame: Frame, value: Value, site: At) -> None:
     """Follow the methods that make a text of an object, as `print` and f-strings call them."""
-    if isinstance(content := frame.run.heap.content(value, site), Columns):
-        for entry in (it for it in content.items.values() if isinstance(it, Instance)):
-            as_text(frame, entry, site)
-    elif isinstance(value, Instance) and value.is_exact:
-        for name, args in (("__str__", []), ("__repr__", []), ("__format__", [Text()])):
-            if (method := outline(value.kind).method(name)) and method not in frame.run.stack:
-                bound = Function(method, value.closure, value)
-                maybe(frame.run, functools.partial(frame.call, bound, args, site), site)
+    run, shown = frame.run, [value]
+    seen = {value}
+    for part in shown:
+        content = run.heap.content(part, site)
+        if isinstance(content, Columns | Choice):
+            shown += (fresh := [it for it in held_by(content) if it not in seen])
+            seen.update(fresh)
+        elif isinstance(part, Instance) and part.is_exact:
+            for name, args in (("__str__", []), ("__repr__", []), ("__format__", [Text()])):
+                if (method := outline(part.kind).method(name)) and method not in run.stack:
+                    bound = Function(method, part.closure, part)
+                    maybe(run, functools.partial(frame.call, bound, args, site), site)
 
 
 def _by_meaning(run: Run, instance: Instance, key: Callable[[Outline], object]) -> list[Instance]:
@@ -200,9 +205,9 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
         return _bound(frame, instance, method, site)
     if not method and (getter := shape.getters.get(name)):
         return frame.call(Function(getter, instance.closure, instance), [], site)
-    made = made_by_call(run, instance, name)
-    if has_special(made, "__get__") and has_special(made, "__set__"):
-        return _described(frame, made, instance, name, site)
+    descriptor = made_by_call(run, instance, name)
+    if has_special(descriptor, "__get__") and has_special(descriptor, "__set__"):
+        return _described(frame, descriptor, instance, name, site)
     value = run.heap.read(instance.location, name, site)
     if (
         isinstance(shown := shape.lookup(name), Assigned)
@@ -241,7 +246,7 @@ def _of_super(frame: Frame, holder: Super, name: str, site: At) -> Value:
         return Method(name, receiver, site)
     run = frame.run
 
-    def found(meaning: Meaning | None) -> Value:
+    def inherited(meaning: Meaning | None) -> Value:
         if isinstance(meaning, Definition) and not meaning.is_class:
             return _bound(frame, receiver, meaning, site)
         return value_of(run, meaning, site) if meaning else Method(name, holder, site)
@@ -251,7 +256,7 @@ def _of_super(frame: Frame, holder: Super, name: str, site: At) -> Value:
         possible_kinds(run, receiver) if isinstance(receiver, Instance) else [receiver.definition]
     )
     meanings = dict.fromkeys(outline(it).lookup(name, holder.after) for it in kinds)
-    return chosen(run, [functools.partial(found, it) for it in meanings], site)
+    return chosen(run, [functools.partial(inherited, it) for it in meanings], site)
 
 
 def _bound(frame: Frame, holder: Instance | Class, method: Definition, site: At) -> Value:
@@ -310,13 +315,13 @@ def set_field(frame: Frame, instance: Instance, name: str, value: Value, site: A
         return
     spec, _ = field_spec(run, instance.kind, name)
     label = f"{instance.location.name or instance.kind.own_name}.{name}"
-    value, made = (
+    value, descriptor = (
         declare(frame, value, spec, label, site, trusting=True),
         made_by_call(run, instance, name),
     )
-    if call_special(frame, made, "__set__", [instance, value], site):
+    if call_special(frame, descriptor, "__set__", [instance, value], site):
         return
-    if isinstance(made, Unknown):
+    if isinstance(descriptor, Unknown):
         unmodelled_store(run, value, site)
     store_field(run, instance, name, value, label, site)
     if not (has_unit(spec) or _is_own_store(frame, instance)):
@@ -330,6 +335,16 @@ def made_by_call(run: Run, instance: Instance, name: str) -> Value:
         return BOTTOM
     is_field = field_options(variable.value, variable.scope) is not None
     return BOTTOM if is_field else value_of(run, variable, variable.site)
+
+
+def is_plain_field(run: Run, instance: Instance, name: str) -> bool:
+    """Return whether deleting an attribute runs none of the project's code."""
+    for shape in map(outline, possible_kinds(run, instance)):
+        method = shape.method(name)
+        is_cached = method and any(it.endswith("cached_property") for it in method.decorators)
+        if shape.lookup("__delattr__") or name in shape.getters or (method and not is_cached):
+            return False
+    return not has_special(made_by_call(run, instance, name), "__delete__")
 
 
 def has_special(value: Value, name: str) -> bool:

@@ -106,7 +106,7 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, site: At)
         key = name if name in given else name.lstrip("_")
         position = shape.positional.index(name) if name in shape.positional else -1
         node = arguments.nodes.get(key) or arguments.nodes.get(position)
-        value = given.get(key) or field_default(frame, kind, name)
+        value = given.get(key) or field_default(frame, _declarer(kind, name), name)
         if value is not None and (
             name in shape.fields or class_attribute(frame.run, kind, name) is BOTTOM
         ):
@@ -121,6 +121,17 @@ def initialise(frame: Frame, instance: Instance, arguments: Arguments, site: At)
             else:
                 store_field(frame.run, instance, name, value, label, site)
     finish(frame, instance, site)
+
+
+def _declarer(kind: Definition, field: str) -> Definition:
+    """Return the class whose default a record's constructor has. A plain subclass's is ignored."""
+    for known in outline(kind).ancestry:
+        shape = outline(known)
+        is_annotated = field in shape.annotated and shape.annotated[field][1] is known
+        is_by_decorator = any(it.decorators for it in shape.ancestry)
+        if is_annotated and (known.decorators or not is_by_decorator):
+            return known
+    return kind
 
 
 def _converted(frame: Frame, kind: Definition, name: str, value: Value, site: At) -> Value:

@@ -180,7 +180,7 @@ def _stand_ins(
     run: Run, value: Value, kinds: Sequence[Definition], site: At
 ) -> Iterable[Definition | Scope]:
     """Return the other classes, the functions and the modules that a value is or has as entries."""
-    found: dict[Definition | Scope, None] = {}
+    stand_ins: dict[Definition | Scope, None] = {}
     pending, seen = [value], {value}
     while pending:
         match content := run.heap.content(pending.pop(), site):
@@ -189,16 +189,16 @@ def _stand_ins(
             case Partial():
                 run.count(Unknown(Reason.UNDECLARED, site))
             case Instance(kind) | Class(kind) if not {*kinds} & {*outline(kind).ancestry}:
-                found[kind] = None
+                stand_ins[kind] = None
             case Function(definition):
-                found[definition] = None
+                stand_ins[definition] = None
             case Module(scope):
-                found[scope] = None
+                stand_ins[scope] = None
             case Columns() | Choice():
                 parts = content.options if isinstance(content, Choice) else content.items.values()
                 pending += [it for it in parts if it not in seen]
                 seen.update(parts)
-    return found
+    return stand_ins
 
 
 def _declare_callable(frame: Frame, value: Value, spec: Signature, name: str, site: At) -> Value:

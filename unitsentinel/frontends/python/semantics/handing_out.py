@@ -8,10 +8,11 @@ from collections.abc import Iterable, Sequence
 from unitsentinel.frontends.python.declarations.specs import REST, Layout
 from unitsentinel.frontends.python.domain.values import Choice, Columns, Instance, Ref, Value
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.arrays import is_vector
 from unitsentinel.frontends.python.semantics.frames import Run
 from unitsentinel.ir.arithmetic import HANDED_OUT
 from unitsentinel.ir.quantity_objects import is_object
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.ir.values import Op, Site, Unknown
 
 
 def hand_out(run: Run, values: Iterable[Value], site: At) -> None:
@@ -25,7 +26,7 @@ def hand_out(run: Run, values: Iterable[Value], site: At) -> None:
         parts: Sequence[Value] = ()
         if isinstance(content, Columns):
             parts = [it for key, it in content.items.items() if not _is_any_field(content, key)]
-            if _is_series(run, value, content):
+            if _is_series(run, value, content, site):
                 hand_out_together(run, parts, site)
         elif isinstance(content, Choice):
             parts = content.options
@@ -38,7 +39,7 @@ def hand_out(run: Run, values: Iterable[Value], site: At) -> None:
         seen.update(parts)
 
 
-def hand_out_together(run: Run, values: Iterable[Value], site: At) -> None:
+def hand_out_together(run: Run, values: Iterable[Value], site: Site) -> None:
     """Mark values that their reader will take to be in one unit."""
     contents = (run.heap.content(it, site) for it in values)
     known = (it.beside if isinstance(it, Unknown) else it for it in contents)
@@ -55,8 +56,11 @@ def _is_any_field(content: Columns, key: object) -> bool:
     return key is REST and content.layout is Layout.NAMED
 
 
-def _is_series(run: Run, value: Value, content: Columns) -> bool:
-    """Return whether its entries are alike, as those of a joined array or a growing list are."""
+def _is_series(run: Run, value: Value, content: Columns, site: At) -> bool:
+    """Return whether its entries are alike, as in a flat array or in a growing list."""
     if content.layout is Layout.SEQUENCE:
         return isinstance(value, Ref) and value.location in run.heap.changed
-    return content.layout is not Layout.NAMED and content.is_rough and not content.has_rows
+    is_flat = content.layout is not Layout.NAMED and not content.has_rows
+    return is_flat and (
+        content.is_rough or is_vector(content.map(lambda it: run.heap.content(it, site)))
+    )

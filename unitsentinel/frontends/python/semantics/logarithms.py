@@ -42,12 +42,12 @@ def behind_logarithm(op: Op, depth: int = 0) -> list[tuple[Op, str]]:
         return [(op.operands[0], name)]
     if op.operation not in _PASSING or depth > _DEEPEST or len(op.operands) > _DEEPEST:
         return []
-    found = []
+    quantities = []
     for operand in (it for it in op.operands if not it.number):
         if not (part := behind_logarithm(operand, depth + len(op.operands))):
             return []
-        found += part
-    return found
+        quantities += part
+    return quantities
 
 
 def _marked(op: Op) -> str | None:

@@ -28,6 +28,7 @@ from unitsentinel.frontends.python.semantics.counts import has_measure, is_produ
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.frontends.python.semantics.handing_out import hand_out_together
 from unitsentinel.frontends.python.semantics.texts import joined_path
+from unitsentinel.frontends.python.semantics.unmodelled import is_conversion
 from unitsentinel.ir.origins import behind, is_measured, original
 from unitsentinel.ir.quantity_objects import is_object
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
@@ -152,6 +153,8 @@ def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> 
         return BOTTOM
     draft, left, right = run.draft, operand(first, site), operand(second, site)
     if operation == "power":
+        if is_conversion(left) and getattr(right, "value", None) is None:
+            return no_rule(site)  # As in `1000 ** prefix`, it is any of several conversions.
         return draft.power(left, right, site)
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return _with_unknown(run, operation, left, right, site)
@@ -161,8 +164,8 @@ def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> 
         return Unknown(Reason.NO_RULE, site, has_quantity=has_measure(left) or has_measure(right))
     if is_object(left) or is_object(right):
         is_product = operation in ("multiply", "divide")
-        if is_product and (made := quantities.times_unit(run, operation, left, right, site)):
-            return made
+        if is_product and (quantity := quantities.times_unit(run, operation, left, right, site)):
+            return quantity
         left, right = _never_converting(left), _never_converting(right)
     if operation != "floor-divide":
         return draft.binary(operation, left, right, site)

@@ -101,9 +101,9 @@ def _is_just_made(op: Op, site: At) -> bool:
     return isinstance(site.node, ast.BinOp) and site.node.left is getattr(op.site, "node", None)
 
 
-def _with_longer_unit(run: Run, operation: str, made: Op, unit: Op, site: At) -> Op | None:
+def _with_longer_unit(run: Run, operation: str, quantity: Op, unit: Op, site: At) -> Op | None:
     """In `x * u.m / u.s` the number is in m/s, and not in the metres that it got first."""
-    made.optional, (number, first) = True, made.operands
+    quantity.optional, (number, first) = True, quantity.operands
     number.optional = True
     whole = run.draft.op(operation, (first, unit), site)
     return attached(run, number.operands[0] if number.operands else Number(None), whole, site)

@@ -49,14 +49,14 @@ def loaded_model(run: Run, written: str | None, site: At, *, is_onnx: bool = Fal
         return Model(site, doubt=Unknown(Reason.UNKNOWN_MODEL, site))
     disk = run.root.scope.imports.disk
     places = _places(run, written, site)
-    found = {
+    by_folder = {
         disk.real_path(it.parent): it
         for it in places
         if disk.is_file(it) or disk.is_file(units_path(it))
     }
-    if len(found) > 1:
+    if len(by_folder) > 1:
         return Model(site, doubt=Unknown(Reason.AMBIGUOUS_MODEL, site, written))
-    return _read(run, next(iter(found.values()), places[0]), site, is_onnx=is_onnx)
+    return _read(run, next(iter(by_folder.values()), places[0]), site, is_onnx=is_onnx)
 
 
 def annotated_model(run: Run, written: str, site: At) -> Model:

@@ -251,7 +251,10 @@ class _Keeper:
     def keep(self, initial: Value, value: Value, depth: int = 0) -> None:
         run, heap, site = self.run, self.run.heap, self.site
         run.budget.spend(1)
-        if initial == value or depth > _DEEPEST:
+        if initial == value:
+            return
+        if depth > _DEEPEST:
+            self._upset()
             return
         old = heap.initial(initial.location, CONTENT, site) if isinstance(initial, Ref) else initial
         new = heap.content(value, site)
@@ -266,21 +269,21 @@ class _Keeper:
         elif isinstance(old, Columns) and isinstance(new, Columns):
             self._entries(old, new, depth)
         elif isinstance(old, Instance) and isinstance(new, Instance):
-            if old.kind is not new.kind and (
-                old.is_exact or old.kind not in outline(new.kind).ancestry
-            ):
-                self._upset()
-            for key in heap.keys(new.location):
-                if not has_unit(classes.field_spec(run, new.kind, key)[0]):
-                    self.keep(
-                        heap.initial(old.location, key, site),
-                        heap.read(new.location, key, site),
-                        depth + 1,
-                    )
+            self._fields(old, new, depth)
         elif isinstance(old, Columns):
             self._entries(old, old.map(lambda _: value), depth)
         else:
             self._unexpected(old, value, depth)
+
+    def _fields(self, old: Instance, new: Instance, depth: int) -> None:
+        run, heap, site = self.run, self.run.heap, self.site
+        is_subclass = not old.is_exact and old.kind in outline(new.kind).ancestry
+        if old.kind is not new.kind and not is_subclass:
+            self._upset()
+        for key in heap.keys(new.location):
+            if not has_unit(classes.field_spec(run, new.kind, key)[0]):
+                initial = heap.initial(old.location, key, site)
+                self.keep(initial, heap.read(new.location, key, site), depth + 1)
 
     def _as_it_was_read(self, old: Op, new: Value, depth: int) -> None:
         """An undeclared entry that is both read and stored may be read again by the next call."""

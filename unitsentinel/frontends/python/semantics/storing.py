@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
     Span,
     Text,
     Value,
+    integer,
     is_inferred,
     key_of,
     parts_of,
@@ -76,9 +77,13 @@ def _container_with(
 ) -> Columns:
     run = frame.run
     if isinstance(index, Span):
-        new = [
-            admitted(frame, holder, it, site) for it in listed(frame, value, site).items.values()
-        ]
+        given = listed(frame, value, site)
+        new = [admitted(frame, holder, it, site) for it in given.items.values()]
+        entries = content.positions if content.layout is Layout.SEQUENCE else None
+        is_known = index.step is None and picked_keys([], index) is not None
+        if is_known and entries is not None and given.positions is not None:
+            entries[integer(index.start) : integer(index.stop)] = new
+            return sequence(entries)
         kept = () if index.is_whole else content.items.values()
         return some(run.join([*kept, *new], site))
     value = admitted(frame, holder, value, site)

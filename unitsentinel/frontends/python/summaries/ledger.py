@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.domain.values import Held, SharedCell
-from unitsentinel.frontends.python.modules.mentions import ANYTHING, changes_by
+from unitsentinel.frontends.python.modules.mentions import ANYTHING, changes_by, mentions_in
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Meaning, Scope
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import bound_by, statements
@@ -43,6 +43,14 @@ def unfollowed_changes(definition: Definition) -> dict[SharedCell, At]:
     """Return what code upsets if it was not followed to its end: all that it may change."""
     names = sorted(changes_by(definition) - {ANYTHING})
     return dict.fromkeys(map(Blind.UNFOLLOWED.cell, names), definition.site)
+
+
+def _inherited_stores(method: Definition) -> set[str]:
+    """Return the fields that a method sets, if a base in another module may read them."""
+    bases = outline(method.owner).ancestry if method.owner else ()
+    if all(it.scope.module is method.scope.module for it in bases):
+        return set()
+    return {it for it in mentions_in([method]).stores if it.startswith(".")}
 
 
 def override_cell(kind: Definition, name: str) -> SharedCell:
@@ -111,7 +119,7 @@ class Ledger:
 
     def matters(self, definition: Definition) -> bool:
         """Return whether code with no unit may change what is relied on. If not, it waits."""
-        names = changes_by(definition)
+        names = changes_by(definition) | _inherited_stores(definition)
         if names & self.watched:
             return True
         for name in names:

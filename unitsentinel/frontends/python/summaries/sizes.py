@@ -51,9 +51,9 @@ class Sizes:
         """One whose result has a unit is left out, as its signature can stand for it."""
         if function not in self._callees:
             signature = self._declarations.signature
-            found = ((_callee(function, node), count) for node, count in _text(function).calls)
+            callees = ((_callee(function, node), count) for node, count in _text(function).calls)
             self._callees[function] = [
-                (it, count) for it, count in found if it and not has_unit(signature(it)["return"])
+                (it, count) for it, count in callees if it and not has_unit(signature(it)["return"])
             ]
         return self._callees[function]
 
