@@ -18,7 +18,6 @@ from unitsentinel.frontends.python.declarations.specs import (
     Inferred,
     Layout,
     Quantity,
-    Shaped,
     Signature,
     Spec,
     has_unit,
@@ -44,6 +43,7 @@ from unitsentinel.frontends.python.interpreter.binding import default_of, parame
 from unitsentinel.frontends.python.interpreter.escapes import check_deferred
 from unitsentinel.frontends.python.interpreter.exits import numbers_in
 from unitsentinel.frontends.python.interpreter.inlining import follow_body
+from unitsentinel.frontends.python.modules.mentions import mentions_of
 from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
@@ -187,7 +187,7 @@ def _check_wrapper(frame: Frame) -> None:
         uses(result, it) for it in kept if it.operation != "constant"
     ):
         run.count(Unknown(Reason.SHARED_RESULTS, site, run.root.name))
-    elif isinstance(result, Op | Columns) and isinstance(frame.returns, Quantity | Shaped):
+    elif isinstance(result, Op | Columns) and not _is_used_in_its_module(run.root):
         with run.doubting(Unknown(Reason.DECORATOR_CONVERTS, site, run.root.name)), run.trial():
             # A decorator may convert the arguments, so only the steps after the call are kept.
             # It may convert on purpose, so those count as a branch, where a lint only warns.
@@ -197,6 +197,14 @@ def _check_wrapper(frame: Frame) -> None:
                     op.operation, op.operands, op.attribute = "constant", (), op.site.text()
             run.draft.ops += steps
             check_against(frame, result, frame.returns, "return", site)
+
+
+def _is_used_in_its_module(function: Definition) -> bool:
+    """Such a use follows the decorators, and is checked with the unit that they give."""
+    name = f".{function.own_name}" if function.owner else function.own_name
+    return any(
+        it is not function for it in mentions_of(function.scope.module).escapes.get(name, ())
+    )
 
 
 def _trust(frame: Frame, definition: Definition) -> None:
