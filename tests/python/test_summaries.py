@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import unitsentinel as us
 from tests.profiles import examples
-from unitsentinel.frontends.python.interpreter import functions
+from unitsentinel.frontends.python.interpreter import inlining
 
 HEAD = """\
 from typing import Annotated
@@ -60,9 +60,9 @@ def test_a_scheme_gives_the_verdict_and_the_unit_that_inlining_gives(
     text = f"def g(x, t): return x * {formula}\ndef f(x: M, t: S, k: Km):\n"
     text += f"    g(x, x)\n    return g({second})\n"
     outcomes = []
-    for most in (functions.MOST_INLINED, -1):
+    for most in (inlining.MOST_INLINED, -1):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(functions, "MOST_INLINED", most)
+            patch.setattr(inlining, "MOST_INLINED", most)
             result = check(tmp_path_factory.mktemp("helper"), a=text)["f"]
         outcomes.append((result.status, result.units["return"] if result else None))
     assert outcomes[0] == outcomes[1]

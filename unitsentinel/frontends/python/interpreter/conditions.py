@@ -17,6 +17,7 @@ from unitsentinel.frontends.python.domain.values import (
     Choice,
     Env,
     Instance,
+    Ref,
     Text,
     Value,
     has_layout,
@@ -45,6 +46,8 @@ class Case:
     test: Callable[[], Outcomes]
     body: Callable[[], bool]
     site: At
+    subject: ast.expr | None = None
+    """For a `match`: what is matched."""
 
 
 def follow_cases(
@@ -55,7 +58,7 @@ def follow_cases(
     mark, paths, doubt = journal.mark(), [], None
     for case in cases:
         true, false, test = case.test()
-        if true is not None and false is not None and not test and _is_on_modes(frame, case.site):
+        if true is not None and false is not None and not test and _is_on_modes(frame, case):
             doubt = frame.exit_doubt = Unknown(Reason.UNDECIDED_MODE, case.site)
         before, untaken = journal.mark(), run.draft.condition
         if true is not None:
@@ -81,11 +84,21 @@ def follow_cases(
     return bool(paths)
 
 
-def _is_on_modes(frame: Frame, test: At) -> bool:
-    """Return whether a test reads only literal arguments, so that one side may never run."""
+def _is_on_modes(frame: Frame, case: Case) -> bool:
+    """Return whether a helper's arguments settle a test, so that one side never runs in this call.
+
+    That is so if it reads only literal arguments, or asks for the type of a number or an array.
+    """
+    test = case.site.node
+    match case.subject, test:
+        case (ast.Name(name), ast.MatchClass() | ast.MatchSequence()) | (
+            None,
+            ast.Call(ast.Name("isinstance"), [ast.Name(name), _]),
+        ) if name in frame.env.settled and isinstance(frame.get(name), Op | Ref):
+            return True
     if not frame.env.modes:
         return False
-    names = {it.id for it in ast.walk(test.node) if isinstance(it, ast.Name)}
+    names = {it.id for it in ast.walk(case.subject or test) if isinstance(it, ast.Name)}
     variables: set[str] = set()
     env: Env | None = frame.env
     while env:

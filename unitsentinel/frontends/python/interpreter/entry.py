@@ -230,11 +230,8 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
             if takes_instance(definition)
             else any_class(run, [owner])
         )
-    match parameter.annotation:
-        case ast.Subscript(head, ast.Constant(str(text))) if (
-            definition.scope.resolve(head) == _LITERAL
-        ):
-            return Text(text)
+    if text := _only_text(definition, parameter):
+        return text
     default = defaults(definition.arguments).get(name)
     is_bound = getattr(default, "value", None) is False and _is_ordered(definition, name)
     if isinstance(default, ast.Constant) and spec == UNANNOTATED and not is_bound:
@@ -270,6 +267,14 @@ def _is_tested(function: Definition, name: str) -> bool:
         isinstance(it.ops[0], ast.Is | ast.IsNot) and getattr(it.left, "id", None) == name
         for it in tests
     )
+
+
+def _only_text(function: Definition, parameter: ast.arg) -> Text | None:
+    """Return the value of a parameter whose type allows just one, as `Literal["km"]` does."""
+    match parameter.annotation:
+        case ast.Subscript(head, ast.Constant(str(text))):
+            return Text(text) if function.scope.resolve(head) == _LITERAL else None
+    return None
 
 
 def _is_ordered(function: Definition, name: str) -> bool:

@@ -35,7 +35,7 @@ def follow_match(frame: Frame, node: ast.Match) -> bool:
         if case.guard:
             tests.append(functools.partial(split, frame, case.guard))
         test = functools.partial(in_turn, frame.run, tests, site, needs_all=True)
-        return Case(test, functools.partial(frame.exec_block, case.body), site)
+        return Case(test, functools.partial(frame.exec_block, case.body), site, node.subject)
 
     return follow_cases(frame, map(case_of, node.cases), lambda: True, frame.at(node))
 

@@ -25,7 +25,7 @@ from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.arithmetic import operated
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.branches import maybe
-from unitsentinel.frontends.python.semantics.counts import require_count
+from unitsentinel.frontends.python.semantics.counts import require_count, require_plain_length
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, listed, spread
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 from unitsentinel.ir.quantity_objects import is_object
@@ -210,6 +210,7 @@ def running_total(call: Call) -> Value:
 
 def length(call: Call) -> Value:
     value = call.first()
+    require_plain_length(call.frame, call.node_of(value), value, call.site)
     content = call.heap.content(value, call.site)
     if (
         isinstance(content, Columns)

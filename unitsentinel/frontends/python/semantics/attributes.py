@@ -249,6 +249,8 @@ def delete_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
         return for_each(run, holder, lambda it: delete_attribute(frame, it, name, site), site)
     if isinstance(holder, Instance) and classes.is_plain_field(run, holder, name):
         run.heap.write(holder.location, name, classes.class_attribute(run, holder.kind, name), site)
+    elif isinstance(holder, Instance) and (deleter := classes.sole_deleter(run, holder, name)):
+        frame.call(Function(deleter, holder.closure, holder), [], site)
     elif isinstance(holder, Instance | Class | Module):
         run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
     return NONE

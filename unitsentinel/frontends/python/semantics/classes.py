@@ -47,7 +47,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.mentions import patches_of
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External, Meaning
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.modules.syntax import parameters
+from unitsentinel.frontends.python.modules.syntax import is_accessor, parameters
 from unitsentinel.frontends.python.semantics.branches import chosen, maybe
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.counts import require_count
@@ -192,7 +192,15 @@ def any_field(frame: Frame, objects: Sequence[Value], site: At) -> Unknown:
 def exposed(frame: Frame, instance: Instance, site: At) -> Value:
     """Follow `vars(instance)`, through which any undeclared field may be set."""
     run, unknown = frame.run, any_field(frame, [instance], site)
-    for name in run.heap.keys(instance.location) if instance.is_exact else ():
+    declarations = run.interpreter.declarations
+    # A new field hides a method of its name too, unless that is special or a property.
+    hidden = (
+        method.own_name
+        for method in outline(instance.kind).methods
+        if not (method.own_name.startswith("__") or is_property(method) or method in run.stack)
+        and not any(map(has_unit, declarations.signature(method).values()))
+    )
+    for name in (*run.heap.keys(instance.location), *hidden) if instance.is_exact else ():
         if not has_unit(field_spec(run, instance.kind, name)[0]):
             run.heap.write(instance.location, name, unknown, site)
     return unknown
@@ -345,6 +353,19 @@ def is_plain_field(run: Run, instance: Instance, name: str) -> bool:
         if shape.lookup("__delattr__") or name in shape.getters or (method and not is_cached):
             return False
     return not has_special(made_by_call(run, instance, name), "__delete__")
+
+
+def sole_deleter(run: Run, instance: Instance, name: str) -> Definition | None:
+    """Return the deleter of a property, if it is all that deleting the attribute can run."""
+    shapes = list(map(outline, possible_kinds(run, instance)))
+    deleters = {
+        method
+        for shape in shapes
+        for method in shape.methods
+        if method.own_name == name and is_accessor(method.node, ("deleter",))
+    }
+    has_hook = any(shape.lookup("__delattr__") for shape in shapes)
+    return deleters.pop() if len(deleters) == 1 and not has_hook else None
 
 
 def has_special(value: Value, name: str) -> bool:

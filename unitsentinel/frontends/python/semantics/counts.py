@@ -60,6 +60,16 @@ def require_repeats(
             require_count(frame.run, one, frame.at(call, *call.args[-1:]))
 
 
+def require_plain_length(frame: Frame, node: ast.AST | None, numbers: Value, site: At) -> None:
+    """`len(range(n))` is `n` again, so `n` must be plain."""
+    if not (isinstance(node, ast.Call) and len(node.args) < 3):
+        return
+    if frame.scope.resolve(node.func) == External("builtins.range"):
+        one = frame.run.table.flat(frame.run.load(numbers, site), site)
+        if not _is_calendar(one):
+            require_count(frame.run, one, frame.at(node, *node.args[-1:]))
+
+
 def is_product(value: Value | None) -> bool:
     """Return whether it is worked out from two values, as `int(duration / step) + 1` is."""
     return isinstance(value, Op) and [*_adjusted(value)][-1].operation in ("multiply", "divide")
