@@ -239,6 +239,12 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
     value = received(run, spec, name, site)
     if default is None or isinstance(spec, Bare):
         return value
+    return _with_default(frame, value, spec, name, default)
+
+
+def _with_default(frame: Frame, value: Value, spec: Spec, name: str, default: ast.expr) -> Value:
+    """Hold a parameter's default to its annotation, and return what the parameter may be."""
+    run, definition, site = frame.run, frame.run.root, frame.at(default)
     fallback = default_of(run, Function(definition), name)
     given = run.load(fallback, site)
     if fallback is NONE and isinstance(value, Ref) and not _is_tested(definition, name):
@@ -249,14 +255,14 @@ def _parameter(frame: Frame, at: int, parameter: ast.arg, specs: Mapping[str, Sp
         return Choice((fallback, value))
     if isinstance(op := run.heap.content(value, site), Op) and isinstance(spec, Inferred):
         if isinstance(given, Op):
-            run.draft.op("equate", (op, given), frame.at(default))
+            run.draft.op("equate", (op, given), site)
         op.default = given if isinstance(given, Number) else None
     elif isinstance(given, Number) and isinstance(spec, Quantity):
-        run.draft.declared(given, spec.unit, name, frame.at(default)).optional = True
+        run.draft.declared(given, spec.unit, name, site).optional = True
     elif not has_unit(spec):
-        declare(frame, fallback, spec, f"{name}'s default", frame.at(default))
+        declare(frame, fallback, spec, f"{name}'s default", site)
     elif holds_quantity(run, given, site):
-        check_against(frame, given, spec, f"{name}'s default", frame.at(default))
+        check_against(frame, given, spec, f"{name}'s default", site)
     return value
 
 
