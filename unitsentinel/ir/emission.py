@@ -123,7 +123,8 @@ class Emission:
         """What each value stands for, if it is a number that is taken to have a unit."""
         self._reserved = {op.name: op for op in draft.outputs}
         shifts = readings.shifts.items()
-        unused = {term for op, shift in shifts for term in op.operands if term is not shift.operand}
+        terms = (term for op, shift in shifts for term in op.operands if term is not shift.operand)
+        unused = {term for term in terms if not (term.unit or term.operands)}
         for op in ops:
             if op in cut or op in readings.loose:
                 self.id_of[op] = self._add(op, "constant", (), "?", op.unit)

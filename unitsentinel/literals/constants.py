@@ -115,7 +115,7 @@ PERIODS = (
     Constant("one year", 365.25, "day"),
     Constant("one year", 8760.0, "h"),
 )
-"""These count only where they divide a turn, as in `sin(2 * pi * t / 24)`."""
+"""These count only in a quotient with a turn, as in `sin(2 * pi * t / 24)`."""
 
 
 class Match(NamedTuple):

@@ -1,14 +1,18 @@
 """Conversions that are written with no factor for what they assume, as kg/m² of rain is mm."""
 
+import operator
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from unitsentinel.diagnostics import messages
 from unitsentinel.ir.emission import Assumed
+from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op
+from unitsentinel.literals.inference import LiteralInference
 from unitsentinel.units.registry import Registry
 
+_ENERGY_PER_MASS = (2, 0, -2, 0, 0, 0, 0)
 _CARRYING = {"identity", "scale", "round", "abs", "mean", "median", "sum", "maximum", "minimum"}
 
 
@@ -50,6 +54,18 @@ def bridges(ops: Sequence[Op], registry: Registry) -> Iterator[tuple[Op, Assumed
             for start, end, text in ((one, other, factor), (other, one, f"1/({factor})")):
                 if re.fullmatch(start, source.unit.text) and re.fullmatch(end, op.unit.text):
                     yield op, Assumed(registry.unit(text), messages.VERBATIM(text=claim))
+
+
+def evaporation(inference: LiteralInference) -> dict[Op, Assumed]:
+    """Return the custom for a conflict such as `radiation / latent_heat`, declared in mm/day."""
+    water, op = CUSTOMS[0], inference.faulty_op()
+    computed = inference.partial_unit(op.operands[0]) if op.operation == "identity" else None
+    if not (computed and op.unit and re.fullmatch(water.other, op.unit.text)):
+        return {}
+    factor = inference.draft.registry.unit(water.factor)
+    fits = tuple(map(operator.add, computed.dimension, factor.dimension)) == op.unit.dimension
+    has_heat = any(it.unit and it.unit.dimension == _ENERGY_PER_MASS for it in behind([op]))
+    return {op: Assumed(factor, messages.VERBATIM(text=water.claim))} if fits and has_heat else {}
 
 
 def _source(op: Op) -> Op:

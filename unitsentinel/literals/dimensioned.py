@@ -79,10 +79,12 @@ def _options(op: Op) -> tuple[Match, ...]:
 
 
 def _periods(op: Op, formulas: Formulas) -> list[Match]:
-    """Return the day or the year that a literal may be, if it divides a product with π or 360."""
+    """Return the day or the year that a literal may be, as in `2 * pi * t / 24` or `24 / pi`."""
     factor = factor_of(op)
-    periods = [it for it in PERIODS if it.value == factor.size and factor.divides and factor.fixed]
-    beside = (it.factor for it in formulas.of[op].ops if it.factor and not it.factor.divides)
+    periods = [it for it in PERIODS if it.value == factor.size and factor.fixed]
+    beside = (
+        it.factor for it in formulas.of[op].ops if it.factor and it.factor.divides != factor.divides
+    )
     has_turn = periods and any(it.size in (360, math.pi, math.tau) for it in beside)
     return [Match(it, 1, 1, 0) for it in periods if has_turn]
 

@@ -18,7 +18,7 @@ from unitsentinel.ir.origins import is_measured, is_shifted, uses
 from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
 from unitsentinel.literals.constants import matches
-from unitsentinel.literals.customary import bridges
+from unitsentinel.literals.customary import bridges, evaporation
 from unitsentinel.literals.dimensioned import read_dimensions, rivals
 from unitsentinel.literals.fits import (
     MANY_FITTED,
@@ -53,10 +53,30 @@ def infer_with_fits(
     if inference.result.conflict and (customary := dict(bridges(ops, draft.registry))):
         inference = infer(given := attrs.evolve(given, bridges=customary))
     for _ in range(_MOST_ROUNDS):
+        if not (settled := _with_wider_reading(inference, infer)):
+            break
+        inference, given = settled, settled.given
+    for _ in range(_MOST_ROUNDS):
         if not (more := explained(inference, formulas)):
             break
         inference = infer(given := attrs.evolve(given, loose=given.loose | more))
     return inference
+
+
+def _with_wider_reading(
+    inference: LiteralInference, infer: Callable[[Readings], LiteralInference]
+) -> LiteralInference | None:
+    """Return the inference with a declared 273.15 K as an offset, or with evaporated water."""
+    if not inference.result.conflict:
+        return None
+    given, shifts, customs = inference.given, inference.declared_offsets(), evaporation(inference)
+    if shifts.keys() <= given.shifts.keys() and customs.keys() <= given.bridges.keys():
+        return None
+    other = infer(
+        attrs.evolve(given, shifts=given.shifts | shifts, bridges=given.bridges | customs)
+    )
+    is_kept = shifts.keys() <= other.readings.shifts.keys() - set(other.core_ops())
+    return other if is_kept else None
 
 
 def explained(inference: LiteralInference, formulas: Formulas) -> set[Op]:

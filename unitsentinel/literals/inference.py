@@ -27,6 +27,7 @@ from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Unit
 
 _MULTIPLYING = ("scale", "multiply", "divide", "matmul")
+_ICE_POINT = float(known.ZEROS[1])
 _MOST_SINGLE_ROUNDS = 2
 _TAKING_PLAIN = ("log", "exp", "sigmoid", "softmax", "function")
 _FAHRENHEIT = (scale_of(Fraction(9, 5)), scale_of(Fraction(5, 9)))
@@ -87,6 +88,14 @@ def _fits_its_operand(shift: Shift) -> bool:
     return unit.offset > 0 and unit.offset == target.offset + shift.added * unit.scale.split()[0]
 
 
+def _is_ice_point(op: Op) -> bool:
+    unit = op.unit
+    in_kelvins = (
+        unit and (unit.dimension, unit.scale) == (TEMPERATURE, UNSCALED) and not unit.offset
+    )
+    return bool(in_kelvins and op.number and op.number.value == _ICE_POINT)
+
+
 def _is_fahrenheit(group: tuple[Op, ...]) -> bool:
     sizes = [factor_of(op).size for op in group]
     return known.telling(sizes[0] / sizes[1] if sizes[1:] else sizes[0]) in _FAHRENHEIT
@@ -127,7 +136,7 @@ class LiteralInference:
         self._unbound: Collection[Op] = ()
         cut = _with_neighbours(ops, cut)
         scales = {op: known.exact_value(factor_of(op)) for op in presumed}
-        self.readings = attrs.evolve(given, scales=scales, shifts={}, folds={})
+        self.readings = attrs.evolve(given, scales=scales, shifts=dict(given.shifts), folds={})
         self.emission = Emission(draft, ops, self.readings, cut, fix)
         settled = {*cut, *fix.literal_units, *given.constants, *given.loose}
         live = [op for op in ops if op not in settled]
@@ -180,6 +189,17 @@ class LiteralInference:
 
     def partial_unit(self, op: Op) -> Unit | None:
         return self.result.partial_units.get(self.emission.id_of.get(op, ""))
+
+    def declared_offsets(self) -> dict[Op, Shift]:
+        """Return the core's sums with a constant that is declared as 273.15 K, read as offsets."""
+        shifts = {}
+        for op in (it for it in self.core_ops() if it.operation in ("add", "subtract")):
+            for at in (0, 1) if op.operation == "add" else (1,):
+                if _is_ice_point(original(op.operands[at])):
+                    offset = known.offset(_ICE_POINT if op.operation == "add" else -_ICE_POINT)
+                    assert offset is not None
+                    shifts[op] = Shift(offset[0], op.operands[1 - at], self._namer.name(offset[1]))
+        return shifts
 
     def with_missing_conversion(self) -> "LiteralInference | None":
         """Return the conflict read anew, if one operand converts rightly and another fails to.
