@@ -368,3 +368,13 @@ def test_a_lost_declaration_hides_no_change(accept, write, edited, passes):
     write("a.py", edited)
     assert bool(report := us.check()) is passes
     assert ("1 function got worse than the baseline" in repr(report)) is not passes
+
+
+def test_a_function_that_is_annotated_later_must_be_proved(accept, write):
+    body = "    d = 2.0  # m\n    send(d)\n"
+    accept(a=f"def vague():\n{body}")
+    assert stored()["a.py"]["vague"]["optional"]
+    write("a.py", f"def vague(t: S):\n{body}")
+    assert not us.check()
+    accept()
+    assert "optional" not in stored()["a.py"]["vague"]

@@ -32,6 +32,8 @@ class Entry(NamedTuple):
     """One line for each, in sorted order. Two findings that are alike have two lines."""
     units: Mapping[str, str] = MappingProxyType({})
     """If it is verified: the SI unit of each parameter and result."""
+    optional: bool = False
+    """If it is not proved: whether it needed no proof, as it had no `Annotated` unit."""
 
 
 Entries: TypeAlias = Mapping[tuple[str, str], Entry]
@@ -71,7 +73,9 @@ def _checked_path(file: str) -> str:
 
 def _entry(written: object, place: str) -> Entry:
     given = written if isinstance(written, dict) else {"verdict": written}
-    record = fields({"findings": [], "units": {}} | given, set(Entry._fields), place)
+    record = fields(
+        {"findings": [], "units": {}, "optional": False} | given, set(Entry._fields), place
+    )
     if (verdict := expect(record["verdict"], str, place)) not in list(Status):
         raise DocumentError(f"{place}: expected one of {', '.join(Status)}, found {quote(verdict)}")
     units = {
@@ -79,7 +83,8 @@ def _entry(written: object, place: str) -> Entry:
         for name, unit in expect(record["units"], dict, f"{place}: units").items()
     }
     findings = texts(record["findings"], f"{place}: findings")
-    return Entry(Status(verdict), tuple(sorted(findings)), units)
+    is_optional = expect(record["optional"], bool, f"{place}: optional")
+    return Entry(Status(verdict), tuple(sorted(findings)), units, is_optional)
 
 
 def write_baseline(path: Path, entries: Entries) -> None:

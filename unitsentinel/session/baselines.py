@@ -171,7 +171,7 @@ class Baselines:
 
     def _entry(self, result: Result) -> Entry:
         lines = (self._contents.line_of(it) for it in result.findings if not it.is_ignored)
-        return Entry(result.status, tuple(sorted(lines)), _port_units(result))
+        return Entry(result.status, tuple(sorted(lines)), _port_units(result), not result.is_held)
 
     def _changed_units(self) -> Iterator[Finding]:
         """A function that declares little can stay verified, yet take or give other units."""
@@ -185,6 +185,8 @@ class Baselines:
 
     def _compared(self, result: Result, entry: Entry) -> Result:
         """Each line of the entry accepts one finding. A worse verdict always fails."""
+        if entry.optional and result.needs_proof:
+            return result  # It has been annotated since, to ask for a proof.
         unspent, findings = Counter(entry.findings), []
         for finding in result.findings:
             if not finding.is_ignored and unspent[line := self._contents.line_of(finding)]:
