@@ -182,7 +182,10 @@ class Declarations:
             return self.signature(function)[variable.name]
         if mentions_unit(spec) or not isinstance(variable.site.node, Assignment):
             return spec
-        return _merged(spec, [self.statement(variable.site, variable.scope)])
+        kind = variable.scope.definition
+        sources = self._sources if kind and kind.is_class else []
+        as_field = (it.fields(kind).get(variable.name) for it in sources if kind)
+        return _merged(spec, [*as_field, self.statement(variable.site, variable.scope)])
 
     def fields(self, kind: Definition) -> Mapping[str, Field]:
         """Return each field that a class or one of its bases annotates, or gives a unit."""

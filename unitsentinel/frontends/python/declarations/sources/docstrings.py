@@ -49,10 +49,16 @@ _LABELLED = re.compile(r"(\w+) ([(\[].+[)\]])")
 _OWN_LINE = re.compile(r"^[ \t*-]*`*(\w+)`*(?: ?:| --?) +(\S.*)$", re.M)
 _BEFORE_BRACKETS = re.compile(r"(?:^|(?<=[\s,]))`*(\w+)`* (\([^()\n]+\)|\[[^\[\]\n]+\])(?![*/^])")
 _INDENTED_FIELD = re.compile(r"^[ \t]+(?=:(?:param|type|returns?|rtype|ivar)[ :])", re.M)
+_NAME_AS_FIELD = re.compile(r"^([ \t]+):(?!(?:returns?|rtype|raises|yields?):)(\w+):(?= )", re.M)
+"""An entry that is written as `:name: description` under a heading such as `Attributes:`."""
 _KEYWORDS = re.compile(r"^( *)(?:Keyword Arg(?:ument)?s|Kwargs):$", re.M)
 _FIELD_SECTIONS = ("attribute", "ivar", "cvar", "var")
 _GIVES = re.compile(r"(?:returns?|calculates?|computes?|gets?|estimates?)\b", re.I)
 _INPUTS_FOLLOW = re.compile(r",? (?:from|given|for|using) ")
+_TITLE = re.compile(
+    r"(?!\w*(?:onvert|et|heck|lot)s?\b)[A-Z][a-z]*(?: [\w'-]+){0,5},? \[[^\[\]]+\]\.?"
+)
+"""A summary that only names a quantity, as `Air density [kg/m3].` does."""
 _TAKES = re.compile(r"\b(?:given|from|for|at|using|with|into|to|if|when|and)\b", re.I)
 
 
@@ -128,19 +134,21 @@ class Docstrings(UnitSource):
                     yield Described(node, key, spec)
 
     def _results_by_name(self, function: Definition) -> Iterator[Described]:
-        """Yield each variable that is returned under the name of a documented result."""
-        entries = {it.name: it for it in _results(function)}
-        for _, statement in function.inner.nodes(ast.Return):
-            value = statement.value
-            for part in value.elts if isinstance(value, ast.Tuple) else [value]:
-                entry = isinstance(part, ast.Name) and entries.get(part.id)
-                if (
-                    part
-                    and entry
-                    and entries.keys() - {entry.name}
-                    and (spec := self._spec(function, entry))
-                ):
-                    yield Described(part, entry.name, spec)
+        """Yield each variable that is returned under the name of a documented result.
+
+        Any other documented result is doubtful, as it is not known where the code returns it.
+        """
+        results = [
+            (it.name, spec) for it in _results(function) if (spec := self._spec(function, it))
+        ]
+        values = [it.value for _, it in function.inner.nodes(ast.Return) if it.value]
+        parts = [it for value in values for it in getattr(value, "elts", [value])]
+        for name, spec in results if values else ():
+            own = [it for it in parts if isinstance(it, ast.Name) and it.id == name]
+            if own and _results(function)[1:]:
+                yield from (Described(it, name, spec) for it in own)
+            else:
+                self._texts.doubt(spec.site, "it is not clear which returned value has it")
 
     def _named(self, definition: Definition, section: str) -> dict[str, Spec]:
         specs: dict[str, Spec] = {}
@@ -178,6 +186,8 @@ class Docstrings(UnitSource):
         if not (values or (function.owner and _is_left_to_subclasses(function))):
             return None
         specs = [self._spec(function, it) for it in entries]
+        if specs == [None] and _states_nothing(entries[0]):
+            specs = [self._spec(function, it) for it in _summary(function)]
         if not any(specs) or not entries[1:]:
             return next(filter(None, specs), None)
         if not all(_may_have_length(function, it, len(entries)) for it in values):
@@ -204,6 +214,12 @@ class Docstrings(UnitSource):
         return texts.spec(stated, definition.source, line, scalar=is_scalar)
 
 
+def _states_nothing(result: _Entry) -> bool:
+    """Return whether a result may be a number, and its description has nothing like a unit."""
+    text = f"{result.type_name} {result.description}"
+    return not (_NOT_NUMBERS.search(result.type_name) or _MAY_STATE_A_UNIT.search(text))
+
+
 def _may_have_length(function: Definition, result: ast.expr, length: int) -> bool:
     """Return whether a result is a call or a tuple of this length, there or where it is bound."""
     variable = function.inner.own(result.id) if isinstance(result, ast.Name) else None
@@ -215,7 +231,11 @@ def _may_have_length(function: Definition, result: ast.expr, length: int) -> boo
 
 def _results(function: Definition) -> list[_Entry]:
     """Return the documented results, with an entry for each name of `x, y : float`."""
-    entries = (it for it in _entries(function) if it.section == "return")
+    entries = [it for it in _entries(function) if it.section == "return"]
+    if entries[1:] and not entries[0].type_name and not any(it.name for it in entries):
+        # The parser takes each line of a sentence that is not indented for a result.
+        sentence = " ".join(f"{it.type_name} {it.description}".strip() for it in entries)
+        entries = [_Entry("return", "", "", sentence)]
     return [attrs.evolve(it, name=name.strip()) for it in entries for name in it.name.split(",")]
 
 
@@ -283,7 +303,8 @@ def _entries_in(text: str) -> list[_Entry]:
 
 def _parsed(text: str) -> Iterator[_Entry]:
     try:
-        parts = docstring_parser.parse(_KEYWORDS.sub(r"\1Params:", _with_fields_aligned(text))).meta
+        text = _KEYWORDS.sub(r"\1Params:", _NAME_AS_FIELD.sub(r"\1\2:", _with_fields_aligned(text)))
+        parts = docstring_parser.parse(text).meta
     except (docstring_parser.ParseError, LookupError, ValueError):
         return
     for part in parts:
@@ -311,6 +332,7 @@ def _summary(function: Definition) -> list[_Entry]:
     if names := [it.arg for it in parameters(function.arguments)][bool(function.owner) :]:
         sentence = _INPUTS_FOLLOW.split(sentence)[0]
         is_named = sentence.lower().startswith(f"{words_of(function.own_name)} in ")
+        is_named |= bool(_TITLE.fullmatch(sentence))
         mentions_input = _TAKES.search(sentence) or {*names} & {*re.findall(r"\w+", sentence)}
         if mentions_input or not (is_named or _GIVES.match(sentence)):
             return []

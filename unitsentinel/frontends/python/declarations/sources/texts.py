@@ -25,6 +25,10 @@ class Texts(Prose):
         provenance = Provenance("documented", site, stated.other_kind)
         return Quantity(stated.unit, scalar, site, provenance=provenance)
 
+    def doubt(self, site: At, cause: str) -> None:
+        """Note that a text which does state a unit is not used."""
+        self.doubtful[site.place()] = Doubt(site.text(), cause)
+
 
 def _span(source: Source, line: int, text: str) -> At:
     """Return the site of the last such text on a line, or else of the whole line."""
