@@ -9,7 +9,10 @@ from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import SECOND_OPERAND
 from unitsentinel.frontends.python.semantics import operators
 from unitsentinel.frontends.python.semantics.counts import require_count
-from unitsentinel.ir.values import Op
+from unitsentinel.ir.values import Number, Op
+
+_ROUNDING = 1e-5
+"""A relative tolerance up to this only allows for rounding."""
 
 
 def compare(relation: str) -> Rule:
@@ -29,7 +32,11 @@ def _second(call: Call, *keywords: str) -> Value:
 
 def close(call: Call) -> Value:
     left, right = call.first("actual"), _second(call, "desired")
-    call.take_plain("rtol", "rel_tol")
+    share = call.take_plain("rtol", "rel_tol") or Number(0.0)
+    size = share.value if isinstance(share, Number) else None
+    if size is None or size > _ROUNDING:  # A share of a reading depends on the scale's zero.
+        with call.run.doubting(call.opaque()):
+            call.require_true_zero(right)
     if isinstance(margin := call.take("atol", "abs_tol"), Op):
         left, right = call.binary("subtract", left, right), margin
     return operators.compared(call.run, left, right, "==", call.at(left, right))

@@ -61,14 +61,12 @@ def new_list(call: Call) -> Value:
     if isinstance(content, Columns) and content.layout is Layout.LAST:
         return call.snapshot.shared(call.snapshot.load(source), is_array=False)
     entries = listed(call.frame, source, call.site)
-    if call.bare == "deque" and call.take("maxlen") is not None and entries.items:
-        entry = call.table.element(entries, call.site)
+    if call.bare == "deque" and call.take("maxlen") is not None:
+        entry = call.table.element(entries, call.site) if entries.items else BOTTOM
         if isinstance(entry, Op) and entries.positions:  # Later entries may push these out.
             entry = call.draft.copy(entry, call.site)
             entry.doubt = Unknown(Reason.SOME_ENTRIES, call.site)
         entries = some(entry)
-    if call.bare == "deque" and not entries.items:
-        entries = some(BOTTOM)
     return entries if call.bare == "tuple" else call.heap.allocate(entries)
 
 
@@ -265,7 +263,9 @@ def grow(call: Call) -> Value:
     parts = [listed(call.frame, it, call.site) if is_many else sequence([it]) for it in given]
     new = operators.concatenated(call.run, parts, call.site) if parts[1:] else parts[0]
     new = new.map(lambda it: admitted(call.frame, holder, it, where))
-    pair = [new, content] if call.bare == "appendleft" else [content, new]
+    if call.bare == "extendleft" and new.positions:
+        new = sequence(reversed(new.positions))
+    pair = [new, content] if call.bare.endswith("left") else [content, new]
     whole = operators.concatenated(call.run, pair, call.site)
     is_ranked = isinstance(holder, Ref) and holder.location.is_ranked
     if is_ranked or call.bare in ("add", "update", "heappush", "insort"):
@@ -273,7 +273,7 @@ def grow(call: Call) -> Value:
         entry = whole.items.get(REST, BOTTOM)
         if call.bare not in ("add", "update") and holds_objects(call.run, entry, call.site):
             ranked(call, entry, None)
-    elif call.bare not in ("append", "appendleft", "extend"):
+    elif call.bare not in ("append", "appendleft", "extend", "extendleft"):
         whole = some(call.table.element(whole, call.site))
     return _write(call, holder, whole)
 

@@ -81,7 +81,11 @@ def named_attribute(call: Call) -> Value:
             if is_own
             else call.unknown()
         )
-    return call.run.join([get_attribute(call.frame, holder, name, call.site), *default], call.site)
+    # A property gives the default only if it fails.
+    is_defined = isinstance(holder, Instance) and outline(holder.kind).method(name)
+    doubt = Unknown(Reason.MIXED_KINDS, call.site) if is_defined else None
+    attribute = get_attribute(call.frame, holder, name, call.site)
+    return call.heap.join([attribute, *default], call.site, doubt)
 
 
 def store_attribute(call: Call) -> Value:
