@@ -146,6 +146,7 @@ def test_no_text_is_an_error(text):
         ("m, s", DOUBTFUL),
         ("convert from feet, m", DOUBTFUL),
         ("was in km", DOUBTFUL),
+        ("all tables are in inches", DOUBTFUL),
         ("m, per cell", DOUBTFUL),
         ("first, second", None),
         ("done in place", None),

@@ -39,7 +39,7 @@ _BESIDE_WORDS = [
 """Such as `catchment area, km2`, `width in m`, `width (m)` and `m, old weir`."""
 _CONVERTS = re.compile(
     r"\b(?:from|to|into|convert\w*|was|per|not|no|or|if|when|for|with|see|eq|ref|todo|factor"
-    r"|number|log|squared?|cubic|result\w*|input\w*|assum\w*|needs?|expects?|since|because)\b",
+    r"|number|log|squared?|cubic|result\w*|input\w*|assum\w*|needs?|expects?|since|because|all|are)\b",
     re.I,
 )
 """Beside one of these words, a unit may be that of some other value."""
