@@ -83,7 +83,7 @@ def followed(call: Invocation) -> Value:
 
 def _is_literal(run: Run, value: Value, site: At) -> bool:
     content = run.heap.content(value, site)
-    return isinstance(content, Number) or (isinstance(content, Text) and content.value is not None)
+    return isinstance(content, Number | Text) and content.value is not None
 
 
 def follow_body(frame: Frame, definition: Definition) -> None:
