@@ -296,3 +296,13 @@ def test_a_policy_is_the_same_in_any_units(job, tmp_path, ranges):
 def test_a_bad_range_is_refused(job, tmp_path, ranges, message):
     with pytest.raises(HarnessError, match=f"policy.json: .*{message}"):
         _ = job(TEXT, policy=saved(tmp_path, "policy.json", {"input_range": ranges})).config_bytes
+
+
+def test_one_cell_can_prove_that_commas_stand_between_thousands(job):
+    rows = 'x,y,air\n"1,250","2,426.5",a\n' + "7,0.5,b\n" * 4
+    assert job(rows).config_bytes == job(re.sub(r'"(\d),(.*?)"', r"\1\2", rows)).config_bytes
+
+
+def test_any_change_of_a_value_changes_the_config(job):
+    cells = ["1", "1.0000000000000000000001", "10", "-1"]
+    assert len({job(with_cell(2, it, row)).config_bytes for it in cells for row in (2, 4)}) == 8
