@@ -85,11 +85,13 @@ def export_c(
     assume_units: bool = False,
     raw: Raw | None = None,
     prefix: str = DEFAULT_PREFIX,
+    accept: str | None = None,
 ) -> str:
-    """Write a bundle as C99, with a self-test on some rows. Return the hash that it prints.
+    """Write a bundle as C99, with a self-test on some rows. Return the first hash it prints.
 
     The rows and the policy are read as `predict` reads them. Each warning that the command
-    would print is issued as a `UserWarning`.
+    would print is issued as a `UserWarning`. A gain in `raw` that is plainly wrong raises,
+    unless `accept` is "gain".
     """
     export = sources.export(
         load(bundle),
@@ -101,6 +103,7 @@ def export_c(
         assume_units=assume_units,
         raw=raw,
         prefix=prefix,
+        accept=accept,
     )
     for warning in (*export.warnings, *export.omissions):
         warnings.warn(warning, stacklevel=2)

@@ -197,6 +197,7 @@ def export_c(
     raw: _Raw = None,
     policy: _Policy = None,
     prefix: Annotated[str, _path("What the C's names start with.", "NAME")] = DEFAULT_PREFIX,
+    accept: Annotated[str | None, _path("`gain` overrules the check of --raw.", "CHECK")] = None,
 ) -> None:
     """Write the model as C99, with a self-test on the rows."""
     export = sources.export(
@@ -208,6 +209,7 @@ def export_c(
         assume_units=assume_units,
         raw=raw or None,
         prefix=prefix,
+        accept=accept,
     )
     _finish(export.lines(), True)
 

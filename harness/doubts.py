@@ -2,7 +2,7 @@
 
 import attrs
 
-CHECKS = ("baseline", "error", "order", "overlap", "scaler", "totals")
+CHECKS = ("baseline", "error", "order", "overlap", "scaler", "thresholds", "totals", "units")
 """The checks that rest on evidence and not on proof, so that `--accept` can overrule them."""
 
 

@@ -1,13 +1,13 @@
 """Noticing a wrong `--raw` sensor whose readings still fall inside the monitor's ranges.
 
-A bundle has a histogram of each input in the run's data. The new readings go into the same bins,
-and the centre and spread of the two are compared. This only gives warnings, so it may use floats.
+A bundle has a histogram of each input in the run's data. Its centre and spread are compared with
+those of the new readings. This only gives warnings, so it may use floats.
 """
 
 import contextlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
@@ -75,9 +75,10 @@ def _difference(
     expected, seen, new_rows, old_rows = _Bins(), _Bins(), 0, 0
     for at in places[:: -(-len(places) // _MOST_COLUMNS)]:
         column, span = deployed.interface.inputs[at], deployed.profile.inputs[at]
-        counts = _histogram(span, [row[at : at + column.size] for row in rows])
-        expected += _bins(column, span, Counter(dict(enumerate(span.histogram))))
-        seen += _bins(column, span, counts)
+        counts = _tally(span, [row[at : at + column.size] for row in rows])
+        width = Fraction(span.max - span.min + 1, BINS)
+        expected += _bins(column, span.min + width / 2, width, dict(enumerate(span.histogram)))
+        seen += _bins(column, Fraction(0), Fraction(1), counts)
         new_rows = max(new_rows, counts.total() // column.size)
         old_rows = sum(span.histogram) // column.size
     if min(new_rows, old_rows) < _FEWEST_ROWS:
@@ -90,18 +91,16 @@ def _difference(
     return f"about {_shown(new, column)}, where the model's data was about {_shown(old, column)}"
 
 
-def _histogram(span: Span, runs: Sequence[Sequence[int]]) -> Counter[int]:
-    """Count values in the span's bins and beyond. Wild ones are left for the monitor to report."""
-    (least, most), size = widened(span.min, span.max), span.max - span.min + 1
-    return Counter(
-        (value - span.min) * BINS // size for run in runs for value in run if least <= value <= most
-    )
+def _tally(span: Span, runs: Sequence[Sequence[int]]) -> Counter[int]:
+    """Count each value. Wild ones are left for the monitor to report."""
+    least, most = widened(span.min, span.max)
+    return Counter(value for run in runs for value in run if least <= value <= most)
 
 
-def _bins(column: Column, span: Span, counts: Counter[int]) -> _Bins:
-    start = float(column.from_raw(span.min))
-    width = float(column.from_raw.gain * (span.max - span.min + 1) / BINS)
-    return [(start + (at + 0.5) * width, width, count) for at, count in counts.items()]
+def _bins(column: Column, first: Fraction, size: Fraction, counts: Mapping[int, int]) -> _Bins:
+    """Convert numbered bins to the column's unit, given the middle and size of bin 0 in Q16.16."""
+    start, width = float(column.from_raw(first)), float(column.from_raw.gain * size)
+    return [(start + at * width, width, count) for at, count in counts.items()]
 
 
 def _moments(bins: _Bins) -> _Moments | None:

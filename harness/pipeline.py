@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import attrs
 
-from harness import jcs, requirements, swaps
+from harness import jcs, requirements, trials
 from harness.comparison import compare_records, load
 from harness.config import Config
 from harness.data.units import first_edition
@@ -61,8 +61,8 @@ def _run(job: Job, reference: Record | None, progress: Progress, is_plain: bool)
     job.settle(requirements.doubts(summary))
     if config.model is not None and all(stages):
         deployed = Deployed(stages[STAGES.index("deploy")].artifacts[bundle.NAME])
-        job.settle(swaps.of_classes(job.dataset, stages[STAGES.index("inference")].scored))
-        job.settle(swaps.of_columns(job.dataset, deployed))
+        job.settle(trials.of_classes(job.dataset, stages[STAGES.index("inference")].scored))
+        job.settle(trials.of_columns(job.dataset, deployed))
     result = Result(
         config=config,
         platform=platform_name(),

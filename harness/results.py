@@ -219,4 +219,18 @@ def describe(result: Result, *, verbose: bool) -> Iterator[str]:
         yield f"Requirements met: {'YES' if result.is_usable else 'NO'}"
         yield from (f"  {text}" for text in result.shortfalls)
     if result.comparison is not None:
-        yield from repr(result.comparison).split("\n")
+        yield from _against_golden(result.comparison, result.config)
+
+
+def _against_golden(comparison: Comparison, config: Config) -> Iterator[str]:
+    *lines, verdict = repr(comparison).split("\n")
+    yield from lines
+    if not comparison and comparison.config_differs:
+        yield "The golden is of another job: it has other data, another model or other settings"
+        if config.data is None and config.model is None:
+            yield "  With no --data or --model, this run was the built-in demo on digits"
+        yield (
+            "  A golden holds only hashes, so give the options that made it. To check saved "
+            "artifacts against it, use `compare DIR GOLDEN`"
+        )
+    yield verdict

@@ -178,7 +178,8 @@ def _assumed(
     bare = listed(dict.fromkeys(it.heading for it in sheet.bare(pairs)))
     if bare and not assume_units:
         raise HarnessError(
-            f"{sheet.origin}: a column has no unit, where the model takes {bare}; put each unit in "
+            f"{sheet.origin}: a column has no unit, where the model takes {bare}; if the numbers "
+            "are a sensor's counts, say what one is worth with --raw. Otherwise put each unit in "
             "the header or in --units, or give --assume-units if the numbers are in those units"
         )
     return (f"{sheet.origin} gives no unit, so the bundle's is assumed: {bare}",) if bare else ()

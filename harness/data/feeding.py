@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import attrs
 
-from harness.data import balancing, cells, measurements, scalers
+from harness.data import balancing, cells, measurements, scalers, thresholds
 from harness.data.arrays import Computed
 from harness.data.columns import CLASSIFICATION, REGRESSION, Column
 from harness.data.headings import Heading, check_text, listed
@@ -61,6 +61,7 @@ def for_model(
         rows = Computed(lambda at: _row(interface, table, at), len(sheet.rows))
         model, interface = balancing.compiled(model, interface, rows, has_label=bool(label))
         table = attrs.evolve(table, interface=interface)
+        doubts += thresholds.doubts(table, model)
     return Imported(model, table, doubts)
 
 

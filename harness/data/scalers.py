@@ -140,10 +140,10 @@ def _doubts(
             return
     if worst and _misfit_among(worst[-1], by_kind) > _FAR + slack:
         name, column, series = worst[-1].name, worst[-1].column, worst[-1].parts[0]
-        least, most = (_brief(series.line(it(series.counts))) for it in (min, max))
+        least, most = (brief(series.line(it(series.counts))) for it in (min, max))
         yield Doubt(
             f"{data}: {name} is from {least} to {column.with_unit(most)}, where the scaler of "
-            f"{model} subtracts {_brief(column.centre)} and divides by {_brief(column.spread)}",
+            f"{model} subtracts {brief(column.centre)} and divides by {brief(column.spread)}",
             f"{reorder}, and declare the units that it was trained in with --units",
             "scaler",
         )
@@ -156,5 +156,6 @@ def _misfit_among(group: _Group, by_kind: Mapping[_Group, Sequence[Fraction]]) -
     return min(shared or own)
 
 
-def _brief(number: Fraction) -> str:
+def brief(number: Fraction) -> str:
+    """Write a number to four significant digits."""
     return exact.to_text(round(number, 3 - exact.magnitude(abs(number)))) if number else "0"

@@ -1,5 +1,6 @@
 """Sensors that give whole numbers, and the measurement that each such reading stands for."""
 
+import contextlib
 import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,7 +11,7 @@ import attrs
 
 from harness.data.columns import Column, fold
 from harness.data.headings import lacking, listed
-from harness.data.units import conversion, read_unit
+from harness.data.units import conversion, is_convertible, read_unit
 from harness.errors import HarnessError, about
 from harness.fixed.exact import Line
 from unitsentinel.base.errors import quote
@@ -25,6 +26,9 @@ _QUANTITY = re.compile(rf"([+-]?{_DECIMAL})(?:/({_DECIMAL}))?(?: +(.*))?", re.AS
 _SETTING = re.compile(r"(zero|offset) +(.*)")
 _POSITION = re.compile(r"[\W_]*\d+\W*")
 _FORMS = "as in '0.001 g_n', '3.3/4096 V, zero 2048' or '0.0625 degC, offset -40'"
+_PER_COUNT = re.compile(r" ?(?:/| per ) ?(?:lsb|counts?|digit)$", re.IGNORECASE)
+_COUNTS_PER = re.compile(r"(?:lsb|counts?|digits?) ?(?:/| per ) ?(.+)", re.IGNORECASE)
+_FULL_SCALES = [2**bits for bits in range(32, 7, -1)]
 _INDEXES = re.compile(r"(.*?) ?\[((?: ?(?:\d{1,9}|:) ?,)* ?(?:\d{1,9}|:) ?)\]", re.ASCII)
 
 
@@ -36,6 +40,8 @@ class Sensor:
     """The map from a reading to the measurement, in the column's unit."""
     pivot: Fraction = Fraction(0)
     """The measurement at the sensor's zero, which a wrong gain does not change."""
+    full_scale: int | None = None
+    """How many counts its converter has, if the text shows that."""
 
 
 def read_sensors(raw: Raw, columns: Sequence[Column], shape: Sequence[int] = ()) -> list[Sensor]:
@@ -139,6 +145,8 @@ def _parsed(text: str, column: Column) -> Sensor:
     gain, spelling = _quantity(step) or (Fraction(1), step)
     if not (gain and step):
         raise HarnessError(f"expected what one count is worth, {_FORMS}")
+    spelling, is_inverse = _without_counts(spelling, column)
+    gain = 1 / gain if is_inverse else gain
     if column.has_unit and not spelling:
         raise HarnessError(f"it needs a unit, {_FORMS}")
     settings = {}
@@ -159,7 +167,34 @@ def _parsed(text: str, column: Column) -> Sensor:
             f"{error}; give a plain gain, in whatever the model takes, or make the bundle again "
             "with the model's units in --units"
         ) from None
-    return Sensor(text, line, line(settings.get("zero", 0)))
+    zero = settings.get("zero", Fraction(0))
+    return Sensor(text, line, line(zero), _full_scale("" if is_inverse else step, zero))
+
+
+def _without_counts(spelling: str, column: Column) -> tuple[str, bool]:
+    """Return the unit in a datasheet's `mV/LSB` or `LSB/mV`, and whether it is the second."""
+    with contextlib.suppress(HarnessError):
+        if column.unit and is_convertible(read_unit(spelling), column.unit):
+            return _PER_COUNT.sub("", spelling), False
+    inverse = _COUNTS_PER.fullmatch(spelling)
+    unit = inverse[1] if inverse else _PER_COUNT.sub("", spelling)
+    if unit in ("g", "mg") and column.unit and is_convertible(read_unit("g_n"), column.unit):
+        raise HarnessError(
+            f"`{unit}` is a mass; write `g_n` for standard gravity, as in '0.004 g_n/LSB' for "
+            "4 mg/LSB, or '256 LSB/g_n'"
+        )
+    return unit, bool(inverse)
+
+
+def _full_scale(step: str, zero: Fraction) -> int | None:
+    """Return the 4,096 that `3.3/4096 V` or `zero 2048` implies.
+
+    A gain such as `1/4096 hPa` or `100/4096 Pa` only says how fine a count is.
+    """
+    sizes, ratio = [2 * zero], _QUANTITY.fullmatch(step)
+    if ratio and ratio[2] and ratio[1].strip("+-0.") != "1":
+        sizes.append(Fraction(ratio[2]))
+    return next((it for it in _FULL_SCALES if it in sizes or it - 1 in sizes), None)
 
 
 def _quantity(text: str) -> tuple[Fraction, str] | None:

@@ -30,7 +30,7 @@ def header(design: Design, omissions: Sequence[str]) -> str:
         max_exponent=design.max_exponent,
         work=design.work,
         places="\n\n".join(filter(None, places)),
-        monitor=design.monitor,
+        monitor=design.monitor and design.monitor.sha256().hex(),
         sensors=design.sensors,
         keys=interface.has_keys,
         label=comment(interface.label.heading),

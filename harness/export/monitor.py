@@ -7,6 +7,7 @@ from harness.export.tables import Tables
 from harness.export.templates import Templates
 from harness.fixed.q16 import MAX, MIN
 from harness.formats.predictions import Prediction
+from harness.hashing import digest, u32, u64
 from harness.monitor.ranges import SIDES
 from harness.monitor.watcher import Limits
 
@@ -26,6 +27,12 @@ class Monitor:
         self._halting = sum(flag for flag, it in reactions.items() if it == "halt")
         self._budget = int(limits.policy["fault_budget"])
         self._ranges = [[_held(it.least, it.most) for it in limits.ranges[side]] for side in SIDES]
+
+    def sha256(self) -> bytes:
+        """Return a hash of all that decides which rows the C refuses."""
+        ends = (it % 2**32 for side in self._ranges for pair in side for it in pair)
+        settings = u32(self._passing, self._halting), u64(self._budget)
+        return digest("CH:C-MONITOR:v1", *settings, u32(*ends))
 
     def omissions(self) -> Iterator[str]:
         """Say where the C does otherwise than a policy that the user gave."""

@@ -10,36 +10,45 @@ from harness.data.columns import Column
 from harness.errors import HarnessError
 from harness.export.design import Design
 from harness.export.literals import array, integer, word
+from harness.export.monitor import Monitor
 from harness.fixed import binary32, exact, q16
 from harness.formats import predictions
 from harness.formats.predictions import Prediction
+from harness.hashing import digest, u32
 from harness.predicting import answers
 from harness.rows import Rows
 
 _DIGITS = 18
+_BEHAVIOUR_TAG = "CH:C-BEHAVIOUR:v1"
 
 _Integers: TypeAlias = tuple[int, int, int]
 
 
+def behaviour_hash(monitor: Monitor, rows: Rows, expected: Sequence[Prediction]) -> bytes:
+    """Return a hash of the monitor's limits, its verdict on each row, and the predictions."""
+    verdicts = u32(*monitor.verdicts(rows.standardised, expected))
+    limits = monitor.sha256().hex().encode()
+    return digest(_BEHAVIOUR_TAG, limits, verdicts, predictions.commitment(expected))
+
+
 def selftest(design: Design, rows: Rows, expected: Sequence[Prediction]) -> str:
-    digest = struct.unpack(">8I", predictions.commitment(expected))
     primes = [it for it in range(2, 312) if all(it % factor for factor in range(2, it))]
     tables = [
         _rows(design, rows),
-        array("static const uint32_t expected_hash[8]", map(word, digest)),
+        _hash_table("expected_hash", predictions.commitment(expected)),
         array("static const uint32_t first_state[8]", _root_words(primes[:8], 2)),
         array("static const uint32_t round_constants[64]", _root_words(primes, 3)),
     ]
     call = ["const uint32_t faults = model_predict(rows[row], outputs);"]
     if design.monitor:
-        verdicts = design.monitor.verdicts(rows.standardised, expected)
-        tables.append(array("static const uint8_t expected_verdicts[ROWS]", map(str, verdicts)))
+        behaviour = behaviour_hash(design.monitor, rows, expected)
+        tables.append(_hash_table("expected_behaviour", behaviour))
         entry = "model_answer_raw" if design.sensors else "model_answer"
         call = [
             "static model_state state;",
             f"const uint32_t verdict = {entry}(&state, rows[row], outputs);",
             "const uint32_t faults = state.flags & MODEL_FAULTS;",
-            "differs |= verdict != expected_verdicts[row];",
+            "put_word(&behaviour, verdict);",
         ]
     numbers = answers(design.interface, expected)
     tables.append(array("static const int64_t expected_answers[ROWS]", map(str, numbers)))
@@ -49,9 +58,15 @@ def selftest(design: Design, rows: Rows, expected: Sequence[Prediction]) -> str:
         "selftest.c",
         row_count=len(expected),
         tag=predictions.TAG,
+        behaviour_tag=_BEHAVIOUR_TAG,
+        monitor=design.monitor,
         tables="\n\n".join(tables),
         call=design.templates.renamed("\n".join(f"        {it}" for it in call)),
     )
+
+
+def _hash_table(name: str, sha256: bytes) -> str:
+    return array(f"static const uint32_t {name}[8]", map(word, struct.unpack(">8I", sha256)))
 
 
 def _rows(design: Design, rows: Rows) -> str:

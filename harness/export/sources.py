@@ -9,16 +9,18 @@ from harness.config import Name, PathLike, as_path
 from harness.data.frames import Data
 from harness.data.sensors import Raw
 from harness.errors import HarnessError
+from harness.export import counts
 from harness.export.design import Design, Footprint
 from harness.export.header import header
 from harness.export.monitor import Monitor
-from harness.export.selftest import selftest
+from harness.export.selftest import behaviour_hash, selftest
 from harness.export.templates import BANNER, DEFAULT_PREFIX, Templates
 from harness.formats import predictions
 from harness.formats.predictions import Prediction
 from harness.hashing import digest
 from harness.predicting import Model
 from harness.rows import Rows, read_rows
+from unitsentinel.base.errors import quote
 from unitsentinel.base.files import prepare_to_write, read_file_or_pipe, replace_files
 
 MAX_CELLS = 2_000_000
@@ -35,7 +37,10 @@ class Export:
     folder: Path
     files: tuple[str, str, str]
     sha256: str
-    """What the self-test must print."""
+    """What the self-test must print first, as `predict` does."""
+    behaviour: str | None
+    """What it must print next, if the C has a monitor. This covers the refusals too."""
+    sensors: Sequence[counts.Counts]
     footprint: Footprint
     warnings: tuple[str, ...]
     """What was assumed about the rows, and how many get no answer."""
@@ -47,7 +52,9 @@ class Export:
             *(f"warning: {it}" for it in (*self.warnings, *self.omissions)),
             "Wrote {}, {} and {} in {}".format(*self.files, self.folder),
             *self.footprint.lines(),
+            *counts.lines(self.sensors),
             f"SHA-256: {self.sha256}",
+            *([f"With refusals: {self.behaviour}"] if self.behaviour else ()),
         ]
 
 
@@ -62,7 +69,10 @@ def export(
     assume_units: bool = False,
     raw: Raw | None = None,
     prefix: str = DEFAULT_PREFIX,
+    accept: str | None = None,
 ) -> Export:
+    if accept not in (None, counts.CHECK):
+        raise HarnessError(f"an export's accept takes {counts.CHECK}, not {quote(str(accept))}")
     deployed, templates, target = model.deployed, Templates(prefix), as_path(folder)
     rows = read_rows(deployed, data, units, columns, assume_units, raw)
     if (cells := len(rows.numbers) * len(deployed.interface.columns)) > MAX_CELLS:
@@ -73,12 +83,27 @@ def export(
     monitor = Monitor(model.limits(policy)) if has_policy or rows.sensors else None
     omissions = tuple(monitor.omissions()) if monitor else (_NO_POLICY,)
     design = Design(deployed, templates, monitor, rows.sensors)
+    sensors = counts.of_sensors(deployed, rows)
+    doubts = [doubt for it in sensors for doubt in it.doubts()]
+    if doubts and not accept:
+        raise HarnessError(str(doubts[0]))
     expected = list(map(deployed.predict, rows.standardised))
     texts = header(design, omissions), design.source, selftest(design, rows, expected)
     _write({target / name: it for name, it in zip(templates.file_names, texts, strict=True)})
-    sha256, footprint = predictions.commitment(expected).hex(), design.footprint
-    warnings = (*rows.warnings, *(_unanswered(monitor, rows, expected) if monitor else ()))
-    return Export(target, templates.file_names, sha256, footprint, warnings, omissions)
+    return Export(
+        folder=target,
+        files=templates.file_names,
+        sha256=predictions.commitment(expected).hex(),
+        behaviour=behaviour_hash(monitor, rows, expected).hex() if monitor else None,
+        sensors=sensors,
+        footprint=design.footprint,
+        warnings=(
+            *(f"accepted: {it.finding}" for it in doubts),
+            *rows.warnings,
+            *(_unanswered(monitor, rows, expected) if monitor else ()),
+        ),
+        omissions=omissions,
+    )
 
 
 def _unanswered(monitor: Monitor, rows: Rows, expected: Sequence[Prediction]) -> Iterator[str]:

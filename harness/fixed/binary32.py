@@ -49,3 +49,9 @@ def key(number: Fraction) -> int:
     dropped = max((size // divisor).bit_length() - 24, 0)
     bits = min(dropped * _HIDDEN + rounded(size, divisor << dropped), INFINITE_KEY)
     return -bits if number < 0 else bits
+
+
+def from_key(ordered: int) -> Fraction:
+    """Return the number that has this `key`, or the largest finite one for an infinity."""
+    size = exact(min(abs(ordered), INFINITE_KEY - 1)) or 0
+    return Fraction(-size if ordered < 0 else size, 1 << FRACTION_BITS)

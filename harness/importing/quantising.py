@@ -16,7 +16,8 @@ def words(numbers: np.ndarray, name: str, shift: int = 16) -> Words:
     if len(outside):
         raise HarnessError(
             f"the weight {numbers.ravel()[outside[0]]:g} in {quote(name)} cannot fit 32 bits, "
-            f"which hold ±{2 ** (31 - shift)} here; train the model on scaled inputs and labels"
+            f"which hold ±{2 ** (31 - shift)} here; train the model on scaled inputs and labels, "
+            "with the scaler as its first step, before any other such as PolynomialFeatures"
         )
     return tuple(raw.astype(np.int64).tolist())
 
@@ -39,7 +40,8 @@ def weights(by_output: np.ndarray, name: str) -> tuple[int, Words]:
     if not (shift := shift_for(by_output)):
         raise HarnessError(
             f"the weights in {quote(name)} reach {np.abs(by_output).max():g}, and cannot fit "
-            "32 bits; train the model on scaled inputs and labels"
+            "32 bits; train the model on scaled inputs and labels, "
+            "with the scaler as its first step, before any other such as PolynomialFeatures"
         )
     return shift, words(by_output, name, shift)
 

@@ -66,7 +66,7 @@ def _export_c(*arguments, **options):
     """These rows are wild or rounded on purpose. Any other warning is still raised."""
     with warnings.catch_warnings():
         warnings.filterwarnings(
-            "ignore", ".*(gives no answer|is rounded|is assumed|model knows|unusual)"
+            "ignore", ".*(gives no answer|is rounded|is assumed|model knows|unusual|accepted)"
         )
         return harness.export_c(*arguments, **options)
 
@@ -85,6 +85,12 @@ def build_and_run(compiler, sources, program, runner=(), **options):
     subprocess.run([*compiler, *STRICT, *sources, "-o", program], check=True, **options)
     done = subprocess.run([*runner, program], capture_output=True, timeout=120)
     return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+def passed_with(done):
+    """Return the first hash that a self-test printed, or None unless it passed in silence."""
+    code, out, err = done
+    return out.split("\n")[0] if (code, err) == (0, "") else None
 
 
 def library(folder, result, data, *sources, main="model.c", **options):

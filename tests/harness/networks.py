@@ -32,7 +32,7 @@ def model(path, steps, shape=("rows", 2), kind=TensorProto.FLOAT, outputs=None):
     return path
 
 
-ANY_SCORE = {"accept": "baseline,order,scaler"}
+ANY_SCORE = {"accept": "baseline,order,scaler,thresholds,units"}
 """For a model with made-up weights, whose arithmetic is under test."""
 
 

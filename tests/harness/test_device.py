@@ -101,10 +101,11 @@ def test_the_commands_give_one_hash_for_raw_readings(tmp_path, capsys):
     assert main(["predict", *options]) == 1
     sha256 = capsys.readouterr().err.split()[-1]
     assert main(["export-c", *options, "-o", str(tmp_path)]) == 0
-    assert capsys.readouterr().out.split()[-1] == sha256
+    *_, first, second = capsys.readouterr().out.splitlines()
+    assert first == f"SHA-256: {sha256}"
     assert "model_answer_raw(" in (tmp_path / "selftest.c").read_text()
     done = build_and_run(["gcc", *UBSAN], tmp_path.glob("*.c"), tmp_path / "program")
-    assert done == (0, sha256 + "\n", "")
+    assert done == (0, f"{sha256}\n{second}\n", "")
 
 
 @needs_gcc
@@ -120,7 +121,7 @@ def test_any_reading_is_standardised_exactly(tmp_path):
     config = {"data": data, "label": "y", "classes": range(width), "model": model}
     result = harness.run(harness.Config(**config, **networks.ANY_SCORE))
     raw = {f"x{at}": f"{gains[at]}, offset {offsets[at]}" for at in range(width)}
-    answer = library(tmp_path, result, data, raw=raw).model_answer_raw
+    answer = library(tmp_path, result, data, raw=raw, accept="gain").model_answer_raw
     lines = [it.line for it in read_sensors(raw, [Column(it, None) for it in raw])]
     edges = [[(end * 32768 - it.offset) // it.gain for end in (-1, 1)] for it in lines]
     outputs, memory = (ctypes.c_int32 * width)(), state()

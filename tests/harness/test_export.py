@@ -14,6 +14,7 @@ from onnx import TensorProto
 
 import harness
 from harness.deployed import Deployed, predict
+from harness.export.sources import export
 from harness.fixed import exact, functions
 from harness.fixed.q16 import MAX, MIN, ONE
 from tests.harness import air, compiling, networks, shipped
@@ -38,14 +39,29 @@ def test_the_self_test_prints_pythons_hash(tmp_path, name):
     assert is_calm or found.violations["fault_budget"] > 1
     for compiler in builds():
         done = build_and_run(compiler, tmp_path.glob("c/*.c"), tmp_path / "program")
-        assert done == (0, found.sha256 + "\n", "")
+        assert compiling.passed_with(done) == found.sha256
 
 
 def test_the_hash_is_computed_and_a_changed_weight_fails(tmp_path):
     found, source = compiling.export("trained", tmp_path), tmp_path / "c" / "model.c"
     source.write_text(re.sub(r"(table_2\[\] = \{\s*)-?\d+", r"\g<1>12345", source.read_text()))
     code, out, err = build_and_run(["gcc"], tmp_path.glob("c/*.c"), tmp_path / "program")
-    assert (code, len(out), out.strip() != found.sha256, "failed" in err) == (1, 65, True, True)
+    first = out.split()[0]
+    assert (code, len(first), first != found.sha256, "failed" in err) == (1, 64, True, True)
+
+
+def test_the_second_hash_tells_two_policies_apart(tmp_path):
+    model, strict = harness.load(air.run()), {"input_range": {"pressure": {"max": 100000}}}
+    first, second = (
+        export(model, air.AIR / "today.csv", tmp_path / name, policy=policy)
+        for name, policy in (("a", None), ("b", strict))
+    )
+    assert (first.sha256 == second.sha256, first.behaviour == second.behaviour) == (True, False)
+    # The header and the self-test are the second's, so only the verdicts can give it away.
+    shutil.copy(tmp_path / "a" / "model.c", tmp_path / "b")
+    code, out, err = build_and_run(["gcc"], tmp_path.glob("b/*.c"), tmp_path / "program")
+    assert (code, out.split()[0], "refusals" in err) == (1, first.sha256, True)
+    assert out.split()[-1] not in (first.behaviour, second.behaviour)
 
 
 def test_the_model_needs_no_library_and_no_floats(tmp_path):
@@ -141,7 +157,7 @@ def test_the_names_of_categories_and_outputs_stay_text(tmp_path):
     with pytest.warns(UserWarning, match="the model knows"):
         sha256 = harness.export_c(harness.run(config), config.data, tmp_path)
     done = build_and_run(["gcc"], tmp_path.glob("*.c"), tmp_path / "program")
-    assert done == (0, sha256 + "\n", "")
+    assert compiling.passed_with(done) == sha256
     assert "#define MODEL_IS_KIND_ERROR 1 " in (tmp_path / "model.h").read_text()
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import harness
+from harness.export import sources
 from tests.harness import air
 
 ACCEL = air.AIR.parent / "accel"
@@ -78,3 +79,62 @@ def test_a_stuck_reading_is_left_to_the_monitor():
 def test_export_c_issues_what_the_command_prints(tmp_path):
     with pytest.warns(UserWarning, match="check --raw '0.002 g_n'"):
         harness.export_c(cnn(), COUNTS[1::2], tmp_path, raw="0.002 g_n")
+
+
+SENSORS = {"pressure": "1/64 Pa", "temperature": "0.01 degC", "humidity": "125/4096 %"}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"temperature": "10 degC"}, "too few to tell its values apart"),
+        ({"humidity": "0.125/4096 %"}, "seems to have 4,096 counts"),
+        ({"temperature": "0.00002 degC, zero 2048"}, "seems to have 4,096 counts"),
+    ],
+)
+def test_a_plainly_wrong_gain_stops_an_export(tmp_path, change, cause):
+    arguments, raw = (air.run(), READINGS[:3], tmp_path / "c"), SENSORS | change
+    with pytest.raises(harness.HarnessError, match=f"{cause}.*--accept gain"):
+        harness.export_c(*arguments, raw=raw)
+    assert not (tmp_path / "c").exists()
+    with pytest.warns(UserWarning, match="accepted|rounded") as caught:
+        harness.export_c(*arguments, raw=raw, accept="gain")
+    assert cause in str(caught[0].message)
+
+
+def test_readings_that_are_all_far_off_stop_an_export(tmp_path):
+    with pytest.raises(harness.HarnessError, match="every reading is far from the model's data"):
+        harness.export_c(cnn(), COUNTS[:20] + 2048, tmp_path, raw="0.004 g_n")
+
+
+@pytest.mark.parametrize("gain", ["1/64 Pa", "1/4096 hPa", "100/4096 Pa", "4096 LSB/hPa"])
+def test_an_export_prints_the_counts_and_millions_may_be_right(tmp_path, gain):
+    export = sources.export(
+        harness.load(air.run()), READINGS[:3], tmp_path, raw=SENSORS | {"pressure": gain}
+    )
+    counts = READINGS["pressure [Pa]"][:3] * (64 if "64 " in gain else 40.96)
+    start = f"Counts of pressure: {counts.min():,.0f} to {counts.max():,.0f} in these rows, and "
+    assert any(it.startswith(start) for it in export.lines())
+
+
+def test_a_gain_that_shrinks_the_readings_into_one_bin_is_noticed():
+    assert len(suspicions(cnn().predict(COUNTS[1::2], raw="0.000004 g_n"))) == 1
+
+
+@pytest.mark.parametrize(
+    "gain", ["0.004 g_n/LSB", "0.004 g_n / count", "0.004 g_n per lsb", "250 LSB/g_n"]
+)
+def test_a_datasheets_spelling_means_the_same(gain):
+    expected = cnn().predict(COUNTS[:2], raw="0.004 g_n").sha256
+    assert cnn().predict(COUNTS[:2], raw=gain).sha256 == expected
+
+
+@pytest.mark.parametrize("gain", ["250 LSB/g", "4 mg/LSB"])
+def test_a_datasheets_g_is_told_how_to_be_written(gain):
+    with pytest.raises(harness.HarnessError, match="write `g_n` for standard gravity"):
+        cnn().predict(COUNTS[:2], raw=gain)
+
+
+def test_counts_with_no_sensor_are_pointed_to_raw():
+    with pytest.raises(harness.HarnessError, match=r"counts, say what one is worth with --raw"):
+        cnn().predict(COUNTS[:2])

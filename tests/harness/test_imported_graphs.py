@@ -391,7 +391,7 @@ def test_an_export_warns_if_the_gain_leaves_rows_unanswered(cnn, tmp_path, capsy
     np.save(counts := tmp_path / "counts.npy", (WINDOWS * 250).astype("i2"))
     bundle = saved(tmp_path, "model.bundle", cnn.artifacts["model.bundle"])
     options = ["--data", str(counts), "--raw", gain, "-o", str(tmp_path / "c")]
-    assert main(["export-c", str(bundle), *options]) == 0
+    assert main(["export-c", str(bundle), *options, "--accept", "gain"]) == 0
     assert ("no answer for 12 of these 12 rows" in "".join(capsys.readouterr())) == is_wrong
 
 

@@ -1,8 +1,10 @@
 """A likely slip gets a message that says where it is and what to write."""
 
+import numpy as np
 import pytest
 
 import harness
+from harness.importing import quantising
 from harness.presenting.sentences import monitor_line
 from tests.harness import air, small
 from tests.harness.air import AIR, TEXT, saved
@@ -85,3 +87,17 @@ def test_a_label_that_is_no_number_is_named_before_the_task(tmp_path, rows):
     config = harness.Config(data=saved(tmp_path, "t.csv", f"x,soc (%)\n{rows}"), label="soc")
     with pytest.raises(harness.HarnessError, match=r"row 2, column 2 .*'30.4%' is not a plain"):
         harness.run(config)
+
+
+def test_a_golden_of_another_job_is_called_that(tmp_path):
+    harness.run(air.config(output=tmp_path / "r.json", generate_golden=True))
+    demo = harness.Config(golden=tmp_path / "r.json.golden", samples=10, epochs=1, hidden=0)
+    *_, other, default, advice, verdict = repr(harness.run(demo)).splitlines()
+    assert (other[:28], verdict) == ("The golden is of another job", "Bit-identical: NO")
+    assert "no --data or --model" in default
+    assert "compare DIR GOLDEN" in advice
+
+
+def test_a_weight_that_is_too_large_says_where_the_scaler_goes():
+    with pytest.raises(harness.HarnessError, match="with the scaler as its first step"):
+        quantising.words(np.array([-95524.4]), "Scaler")

@@ -48,7 +48,7 @@ def main(cache):
                 for level in ("-O0", "-O3"):
                     build = [*compiler, level], folder.glob("c/*.c"), folder / cpu, runner
                     done = compiling.build_and_run(*build, env=environment)
-                    agreed.append(done == (0, sha256 + "\n", ""))
+                    agreed.append(compiling.passed_with(done) == sha256)
                     if not agreed[-1]:
                         print(cpu, folder.name, level, done, file=sys.stderr)
             version = output(compiler[0], "-dumpfullversion")
