@@ -34,15 +34,23 @@ _BESIDE_WORDS = [
         rf"{_WORDS} \({_UNIT}\)",
         rf"{_UNIT}(?:[,;]| -) {_WORDS}",
         rf"{_UNIT} \({_WORDS}\)",
+        rf"(?P<unit>\[[^\[\]]{{1,30}}\])[,:]? {_WORDS}",
+        rf"\({_UNIT}\) {_WORDS}",
+        rf"(?P<unit>[^\s,;:/]{{1,15}}/[^\s,;:]{{1,15}}) {_WORDS}",
     )
 ]
-"""Such as `catchment area, km2`, `width in m`, `width (m)` and `m, old weir`."""
+"""Such as `catchment area, km2`, `width in m`, `width (m)`, `m, old weir` and `[km] radius`."""
 _CONVERTS = re.compile(
     r"\b(?:from|to|into|convert\w*|was|per|not|no|or|if|when|for|with|see|eq|ref|todo|factor"
     r"|number|log|squared?|cubic|result\w*|input\w*|assum\w*|needs?|expects?|since|because|all|are)\b",
     re.I,
 )
 """Beside one of these words, a unit may be that of some other value."""
+_PLAINLY_A_UNIT = re.compile(
+    r"(?<![\w\]])\[[^\W\d][^\[\]]{0,20}\]|(?<![\w/.*])[^\W\d]+\d?/[^\W\d][\w^/]*"
+)
+_LONGEST = 200
+_UNCLEAR = "the words beside it may change its meaning"
 _CONVERSIONS = (24, 60, 1000, 1024, 3600, 86400, 1e-2, 1e-3, 1e-6, 1e-9, 1e6, 1e9)
 
 
@@ -189,15 +197,28 @@ class Comments(UnitSource):
             return stated
         if _LABELLED.fullmatch(comment):
             is_clear = not (_CONVERTS.search(comment) or " in " in comment)
-            return texts.description(name, comment) if is_clear else None
+            return (texts.description if is_clear else self._among_words)(name, comment)
         for parts in filter(None, (it.fullmatch(comment) for it in _BESIDE_WORDS)):
             words, context = parts["words"], f"{name} {parts['words']}"
             stated = texts.alone(context, parts["unit"])
-            if stated and (len(words) < 3 or _CONVERTS.search(words) or texts.bare(name, words)):
-                return Stated(None, stated.text, cause="the words beside it may change its meaning")
-            if stated:
-                return stated
-        return None
+            if not stated:
+                continue
+            # The unit may go on in the words after it, as in `kg/h kPa`.
+            follows = parts.start("words") > parts.start("unit")
+            more = texts.bare(name, words.split()[0] if follows else words)
+            is_unclear = more or len(words) < 3 or _CONVERTS.search(words)
+            return Stated(None, stated.text, cause=_UNCLEAR) if is_unclear else stated
+        return self._among_words(name, comment)
+
+    def _among_words(self, name: str, comment: str) -> Stated | None:
+        """Read `m/s^2 or N/kg`. In any other comment, a unit such as `[m]` or `m/s` is doubtful."""
+        texts = self._texts
+        options = [texts.bare(name, it) for it in comment.split(" or ", 1)]
+        if all(options) and len({it.unit for it in options if it}) == 1:
+            return options[0]
+        marked = (texts.bare(name, it) for it in _PLAINLY_A_UNIT.findall(comment[:_LONGEST]))
+        stated = next((it for it in marked if it and it.unit), None)
+        return stated and Stated(None, stated.text, cause=_UNCLEAR)
 
 
 def _name_of_key(key: ast.expr) -> str:

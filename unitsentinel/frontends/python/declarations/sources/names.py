@@ -62,7 +62,10 @@ _SPELLINGS = {
 _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 _TIME = "time|timeout|delay|duration|interval|period|latency|elapsed|uptime|dt|sleep|wait|ttl"
 _LENGTH = "length|height|width|depth|distance|dist|altitude|alt|elevation|radius|diameter"
-_ANGLE = "angle|lat|lon|latitude|longitude|azimuth|zenith|heading|bearing|yaw|pitch|roll|theta|tilt"
+_ANGLE = (
+    "angle|lat|lon|latitude|longitude|azimuth|zenith|heading|bearing|yaw|pitch|roll|theta|tilt"
+    "|altitude|elevation|declination|inclination|incidence|slope|phase|phi|alpha|beta|direction"
+)
 _GIVING = re.compile(
     rf"(?:^|_)(?:to|as|in|get|speed|temp|temperature|pressure|{_TIME}|{_LENGTH}|{_ANGLE})_[^_]+$"
 )
