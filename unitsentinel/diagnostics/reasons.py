@@ -146,7 +146,7 @@ class Reason(enum.Enum):
     )
     COUNTS_STEPS = _STATEMENT, "`{text}` counts an amount in steps of its unit"
     COUNTS_REVOLUTIONS = _STATEMENT, "`{text}` is a plain number only if it counts revolutions"
-    BARE_TABLE = _STATEMENT, "`{text}` needs a unit for the entries of a table; declare it"
+    BARE_TABLE = _STATEMENT, "`{text}` needs a unit for a value that is one of several bare numbers"
     POLYNOMIAL = _STATEMENT, "`{text}` evaluates a polynomial, whose coefficients differ in unit"
     GIVEN_OFFSET = _STATEMENT, "`{text}` converts by an offset that callers may change"
     DECORATOR_CONVERTS = (

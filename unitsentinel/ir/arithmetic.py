@@ -204,9 +204,12 @@ class Draft:
             for it in (left, right) if operation == "multiply" else (left,):
                 if isinstance(it, Number) and it.value is not None and not abs(it.value) > 0:
                     return Number(it.value)
+            if operation == "multiply" and (signed := _signed(left, right)):
+                return signed
             if _interpolates(operation, left, right):
                 return Number(None)
             return self._product(operation, left, right, site)
+        left, right = _as_added(left), _as_added(right)
         result = self.apply(operation, (left, right), site)
         if operation != "remainder" and isinstance(left, Op) and isinstance(right, Op):
             assert isinstance(result, Op)
@@ -280,6 +283,21 @@ class Draft:
             return result
         retire(result, terms := tuple(term for term, _ in weights))
         return self.op("weighted-sum", terms, result.site, tuple(map(str, exact)))
+
+
+def _signed(left: Op | Number, right: Op | Number) -> Number | None:
+    """`sign(x) * 90` is a bare number, which takes the unit that it meets."""
+    for op, number in ((left, right), (right, left)):
+        if isinstance(op, Op) and op.operation == "sign" and isinstance(number, Number):
+            return any_of([number, Number(0.0)])
+    return None
+
+
+def _as_added(term: Op | Number) -> Op | Number:
+    """`360 * (x < 0)` in a sum is a bare number that is added or not."""
+    if not (isinstance(term, Op) and term.factor and term.operands[0].operation == "compare"):
+        return term
+    return any_of([Number(term.factor.size, (term.factor,)), Number(0.0)])
 
 
 def _may_be_count(value: Op | Number) -> bool:

@@ -79,7 +79,7 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
         fill_arguments(call)
         run.lend(call.values.values(), site)
         return run.lasting(by_signature(call), site, is_sure=False)
-    if definition in run.stack or len(run.stack) > MOST_DEPTH:
+    if _is_recursive(run, function) or len(run.stack) > MOST_DEPTH:
         return recursive_result(call)
     mark = run.heap.journal.mark()
     if not run.expands and not run.is_scratch and _is_summary_enough(call):
@@ -95,6 +95,15 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
         _note_coroutine(run, arguments, mark, site)
     has_cache = function.is_cached or is_cached(definition)
     return _from_cache(call, arguments, result) if has_cache else result
+
+
+def _is_recursive(run: Run, function: Function) -> bool:
+    """One wrapper may serve several functions. If one of those calls itself, that is seen there."""
+    if function.definition not in run.stack:
+        return False
+    caller = run.stack[-1]
+    is_nested = caller.scope.definition is not None and not caller.owner
+    return is_nested or caller is function.definition or not function.closure
 
 
 def _note_coroutine(run: Run, arguments: Arguments, mark: Mark, site: At) -> None:
