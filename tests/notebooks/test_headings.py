@@ -185,3 +185,9 @@ def test_minutes_in_a_heading(status):
 def test_a_comment_does_not_vouch_for_a_formula_with_an_undeclared_column(status):
     assert status('load = d * df["no3"] * 86400  # kg/day') == "unknown"
     assert status('load: A[float, "kg/day"] = d * df["no3"] * 86400') == "verified"
+
+
+def test_a_sum_of_rates_is_told_of_the_time_step(tmp_path):
+    (tmp_path / "a.py").write_text(f'{START}total = df["q [m3/s]"].sum() * 3600  # m3\n')
+    (finding,) = us.check(tmp_path / "a.py").findings()
+    assert "needs the time between its entries" in finding.hint

@@ -15,6 +15,13 @@ def reading(stated):
     return stated and (stated.unit or DOUBTFUL)
 
 
+def declared(folder, line):
+    (folder / "a.py").write_text(f"size = {line}\ny = size * size\n", encoding="utf-8")
+    report = us.check(folder / "a.py")
+    units = [it.units["size"] for it in report.results]
+    return DOUBTFUL if report.doubtful else next(iter(units), None)
+
+
 def expected(unit):
     return unit if unit in (None, DOUBTFUL) else us.unit(unit)
 
@@ -159,7 +166,19 @@ def test_no_text_is_an_error(text):
     ],
 )
 def test_a_comment_with_words_beside_its_unit(tmp_path, comment, unit):
-    (tmp_path / "a.py").write_text(f"size = 2.0  # {comment}\ny = size * size\n", encoding="utf-8")
-    report = us.check(tmp_path / "a.py")
-    units = [it.units["size"] for it in report.results]
-    assert (DOUBTFUL if report.doubtful else next(iter(units), None)) == expected(unit)
+    assert declared(tmp_path, f"2.0  # {comment}") == expected(unit)
+
+
+@pytest.mark.parametrize(
+    ("line", "unit"),
+    [
+        ("10 / 60  # [h]", "h"),
+        ("5 * 60  # seconds", "s"),
+        ("24 * 3600  # s", "s"),
+        ("5 * 60  # minutes", DOUBTFUL),
+        ("500 / 1000  # ms", DOUBTFUL),
+        ("2 * 60 * 60  # hours", DOUBTFUL),
+    ],
+)
+def test_a_comment_on_a_product_of_literals(tmp_path, line, unit):
+    assert declared(tmp_path, line) == expected(unit)

@@ -157,7 +157,7 @@ AS_DIFFERENCE = Template("if {subject} is a change in temperature, make it {unit
 WEIGHTED_MEAN = Template("for a weighted mean, write `a + w * (b - a)`")
 TRUST = Template("if the formula is empirical, mark it `# unitsentinel: trust`")
 DIVIDE_BY_REFERENCE = Template("divide it by a reference value first")
-MULTIPLY_BY_STEP = Template(
+DECLARE_TIME_STEP = Template(
     "a sum of rates needs the time between its entries; declare it, as in `step = 1  # [h]`, "
     "and multiply by it"
 )

@@ -97,7 +97,7 @@ def _integrate(conflict: Diagnosis) -> Iterator[Hint]:
     if declared and computed and any(op.operation == "sum" for op in conflict.core):
         gap = map(operator.sub, declared.dimension, computed.dimension)
         if tuple(gap) == TIME and is_python(conflict.op.site):
-            yield Hint(messages.MULTIPLY_BY_STEP())
+            yield Hint(messages.DECLARE_TIME_STEP())
 
 
 def _declare_literal(conflict: Diagnosis, budget: Budget) -> Iterator[Hint]:

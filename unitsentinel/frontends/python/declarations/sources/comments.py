@@ -2,9 +2,11 @@
 
 import ast
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
 
 from unitsentinel.frontends.python.declarations.sources.interface import (
     Assignment,
@@ -20,6 +22,8 @@ from unitsentinel.frontends.python.declarations.specs import Quantity, Spec
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At, Source
 from unitsentinel.frontends.python.modules.syntax import DEFS, defaults, parameters
+from unitsentinel.literals.unconstrained_literals import usual_units
+from unitsentinel.units.factoring import scale_of
 
 _COMMENT = re.compile(r"\s*,?\s*#:?\s*([^#]*)")
 _END_OF_HEADER = re.compile(r"[^#'\"]*:\s*#\s*([^#]*)")
@@ -89,7 +93,7 @@ class Comments(UnitSource):
         spec = self._after(node, statement.source, name)
         if not spec and node.value and node.value.end_lineno != node.end_lineno:
             spec = self._after(node.value, statement.source, name)  # A formatter has wrapped it.
-        return None if spec and _may_be_converted(node.value) else spec
+        return self._unless_converted(spec, node.value)
 
     def expressions(self, scope: Scope) -> Iterator[Described]:
         """Yield the dict entries, keyword arguments and parts of `x, y = …` that have a comment."""
@@ -112,10 +116,11 @@ class Comments(UnitSource):
         """Yield each named value that ends a line of its own, and has a unit there."""
         lines = Counter(it.end_lineno for it in values)
         for value, name in zip(values, names, strict=True):
-            is_readable = may_be_quantity(value) and not _may_be_converted(value)
-            is_alone = name is not None and lines[value.end_lineno] == 1
-            if is_alone and is_readable and (spec := self._after(value, source, name or "")):
-                yield Described(value, name or At(source, value).text(), spec)
+            if name is not None and lines[value.end_lineno] == 1 and may_be_quantity(value):
+                spec = self._unless_converted(self._after(value, source, name), value)
+                yield from (
+                    [Described(value, name or At(source, value).text(), spec)] if spec else ()
+                )
 
     def _keywords(self, call: ast.Call, source: Source) -> Iterator[Described]:
         """A comment on a call's first line may be about its result, so it is not read."""
@@ -149,19 +154,35 @@ class Comments(UnitSource):
             return
         line = statement.end_lineno or statement.lineno
         for target, value, text in zip(targets, values, itertools.cycle(texts), strict=False):
-            if may_be_quantity(value) and not _may_be_converted(value):
+            if may_be_quantity(value):
                 is_number = isinstance(value, ast.Constant)
-                if spec := self._read(text, name_in(target), source, line, scalar=is_number):
+                read = self._read(text, name_in(target), source, line, scalar=is_number)
+                if spec := self._unless_converted(read, value):
                     yield Described(value, At(source, target).text(), spec)
 
     def _returned(self, function: Definition) -> Spec | None:
         """A comment on the only `return` describes the result."""
         exits = [it for _, it, _ in function.inner.statements() if isinstance(it, ast.Return)]
         value = exits[0].value if len(exits) == 1 else None
-        if value is None or isinstance(value, ast.Tuple | ast.List) or _may_be_converted(value):
+        if value is None or isinstance(value, ast.Tuple | ast.List):
             return None
         is_number = may_be_quantity(value) and gives_a_number(function)
-        return self._after(exits[0], function.source, function.own_name) if is_number else None
+        spec = self._after(exits[0], function.source, function.own_name) if is_number else None
+        return self._unless_converted(spec, value)
+
+    def _unless_converted(self, spec: Quantity | None, value: ast.expr | None) -> Quantity | None:
+        """`5 * 60  # minutes` may well be in seconds. `10 / 60  # hours` can only be in hours."""
+        if spec is None or not (factors := list(_conversions_in(value))):
+            return spec
+        unit = spec.unit
+        usual = {it.scale for it in usual_units(unit.dimension) if it.dimension == unit.dimension}
+        scales = (
+            unit.scale / scale_of(it) for it in (*factors, math.prod(factors, start=Fraction(1)))
+        )
+        if usual.isdisjoint(scales):
+            return spec
+        self._texts.doubt(spec.site, "the code may convert from that unit; use `Annotated` here")
+        return None
 
     def _above(self, function: Definition) -> Spec | None:
         """A comment above a function that takes nothing can only describe its result."""
@@ -239,9 +260,13 @@ def _without_texts(line: str) -> str:
     return re.sub(r"'[^'#]*'|\"[^\"#]*\"", "", line)
 
 
-def _may_be_converted(value: ast.expr | None) -> bool:
-    """`5 * 60  # minutes` may well be in seconds, so the comment on such a product is not read."""
+def _conversions_in(value: ast.expr | None) -> Iterator[Fraction]:
+    """Yield what a product of literals multiplies by, for each that looks like a conversion."""
     parts = [it for it in ast.walk(value) if isinstance(it, ast.expr)] if value else []
-    is_literal = all(isinstance(it, ast.Constant | ast.BinOp | ast.UnaryOp) for it in parts)
-    factors = (it.value for it in parts if isinstance(it, ast.Constant))
-    return isinstance(value, ast.BinOp) and is_literal and any(it in _CONVERSIONS for it in factors)
+    if not all(isinstance(it, ast.Constant | ast.BinOp | ast.UnaryOp) for it in parts):
+        return
+    for part in (it for it in parts if isinstance(it, ast.BinOp)):
+        for side in (part.left, part.right):
+            if isinstance(side, ast.Constant) and side.value in _CONVERSIONS:
+                size = Fraction(str(side.value))
+                yield 1 / size if side is part.right and isinstance(part.op, ast.Div) else size

@@ -48,6 +48,7 @@ _LABELLED = re.compile(r"(\w+) ([(\[].+[)\]])")
 """A name with its unit, as in `declination (radians)`."""
 _OWN_LINE = re.compile(r"^[ \t*-]*`*(\w+)`*(?: ?:| --?) +(\S.*)$", re.M)
 _BEFORE_BRACKETS = re.compile(r"(?:^|(?<=[\s,]))`*(\w+)`* (\([^()\n]+\)|\[[^\[\]\n]+\])(?![*/^])")
+_BEFORE_IN = re.compile(r"(?<=[\s,])`*(\w+)`* (?:is )?(in [^\s,;]+)(?=[.,;]?$|[,;] | and )", re.M)
 _INDENTED_FIELD = re.compile(r"^[ \t]+(?=:(?:param|type|returns?|rtype|ivar)[ :])", re.M)
 _NAME_AS_FIELD = re.compile(r"^([ \t]+):(?!(?:returns?|rtype|raises|yields?):)(\w+):(?= )", re.M)
 """An entry that is written as `:name: description` under a heading such as `Attributes:`."""
@@ -59,6 +60,8 @@ _TITLE = re.compile(
     r"(?!\w*(?:onvert|et|heck|lot)s?\b)[A-Z][a-z]*(?: [\w'-]+){0,5},? \[[^\[\]]+\]\.?"
 )
 """A summary that only names a quantity, as `Air density [kg/m3].` does."""
+_NOUN_IN = re.compile(r"(?!Convert)[A-Z][a-z]+(?: \w+){0,2} in \S+")
+"""The start of a summary such as `Power in kW, for a speed in m/s.`"""
 _TAKES = re.compile(r"\b(?:given|from|for|at|using|with|into|to|if|when|and)\b", re.I)
 
 
@@ -111,7 +114,7 @@ class Docstrings(UnitSource):
             return {}
         entries = [
             _Entry("param", it[1], "", it[2])
-            for pattern in (_OWN_LINE, _BEFORE_BRACKETS)
+            for pattern in (_OWN_LINE, _BEFORE_BRACKETS, _BEFORE_IN)
             for it in pattern.finditer(text)
             if it[1] in names
         ]
@@ -330,9 +333,9 @@ def _summary(function: Definition) -> list[_Entry]:
     first = " ".join(str(node.value).strip().partition("\n\n")[0].split()) if node else ""
     sentence = first.partition(". ")[0]
     if names := [it.arg for it in parameters(function.arguments)][bool(function.owner) :]:
-        sentence = _INPUTS_FOLLOW.split(sentence)[0]
+        sentence, *inputs = _INPUTS_FOLLOW.split(sentence)
         is_named = sentence.lower().startswith(f"{words_of(function.own_name)} in ")
-        is_named |= bool(_TITLE.fullmatch(sentence))
+        is_named |= bool(_TITLE.fullmatch(sentence) or (inputs and _NOUN_IN.fullmatch(sentence)))
         mentions_input = _TAKES.search(sentence) or {*names} & {*re.findall(r"\w+", sentence)}
         if mentions_input or not (is_named or _GIVES.match(sentence)):
             return []

@@ -60,6 +60,8 @@ _SPELLINGS = {
     "%": "percent",
 }
 _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
+_BY_CASE = "Wh kWh MWh GWh kW MW GW kJ MJ hPa kPa MPa kN kHz MHz mV mA".split()
+"""These are read as they are written, since `mw` may be milliwatts or megawatts."""
 _TIME = "time|timeout|delay|duration|interval|period|latency|elapsed|uptime|dt|sleep|wait|ttl"
 _LENGTH = "length|height|width|depth|distance|dist|altitude|alt|elevation|radius|diameter"
 _ANGLE = (
@@ -101,6 +103,9 @@ _SHORT_ALONE = ("mm", "cm", "kw", "km")
 @functools.lru_cache(maxsize=4096)
 def unit_of(name: str) -> str | None:
     """Return the unit that a name ends in, unless the words before it may change its meaning."""
+    stem, _, ending = name.rpartition("_")
+    if ending in _BY_CASE and stem:
+        return ending if unit_of(f"{stem}_kwh") else None
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|[\W_]+", " ", name).lower()
     *before, last = re.sub(r"deg ([cf])$", r"deg\1", spaced).split() or [""]
     is_compound = bool(before) and (before[-1] in _UNITS or before[-1][-1].isdigit())

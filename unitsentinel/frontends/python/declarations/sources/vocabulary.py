@@ -74,9 +74,7 @@ def may_be_label(symbol: str, name: str) -> bool:
     words = words_of(name)
     is_initial = any(it.startswith(symbol.lower()) for it in words.split())
     is_bound = symbol == "min" and _LOWEST.search(words)
-    return bool(
-        symbol in _SIZES or len(words) < 3 or is_initial or is_bound or _COUNTING.search(words)
-    )
+    return bool(symbol in _SIZES or is_initial or is_bound or _COUNTING.search(words))
 
 
 def is_about_heat(context: str) -> bool:
