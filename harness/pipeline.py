@@ -58,11 +58,13 @@ def _run(job: Job, reference: Record | None, progress: Progress, is_plain: bool)
     timestamp = time.time_ns() // 10**9
     stages = _run_stages(job, progress, is_plain)
     summary = summary_of(stages)
-    job.settle(requirements.doubts(summary))
+    job.settle(requirements.precision_doubts(summary))
     if config.model is not None and all(stages):
         deployed = Deployed(stages[STAGES.index("deploy")].artifacts[bundle.NAME])
         job.settle(trials.of_classes(job.dataset, stages[STAGES.index("inference")].scored))
         job.settle(trials.of_columns(job.dataset, deployed))
+    # A poor score comes last, since the trials may name its cause.
+    job.settle(requirements.score_doubts(summary))
     result = Result(
         config=config,
         platform=platform_name(),

@@ -13,8 +13,8 @@ _LEAST_PRECISION = 100
 """The measured error may be one part in so many of the largest output."""
 
 
-def doubts(summary: Summary) -> Iterator[Doubt]:
-    """Yield one if fixed point spoils a graph, or a model of a table has learnt nothing."""
+def precision_doubts(summary: Summary) -> Iterator[Doubt]:
+    """Yield a doubt if fixed point spoils a graph."""
     error, largest = summary.get("output_error", 0), summary.get("largest_output")
     if largest is not None and error * _LEAST_PRECISION > largest:
         yield Doubt(
@@ -23,6 +23,10 @@ def doubts(summary: Summary) -> Iterator[Doubt]:
             "scale its inputs and labels to about one, and train it again",
             "error",
         )
+
+
+def score_doubts(summary: Summary) -> Iterator[Doubt]:
+    """Yield a doubt if a model of a table has learnt nothing."""
     if "scored" not in summary or "inputs" not in summary or sentences.beats_baseline(summary):
         return
     finding = f"{sentences.NO_BETTER}: {sentences.score(summary)}"

@@ -1,6 +1,6 @@
 """Trying an imported model on a table that is changed as a likely mistake would need.
 
-The changes are two classes exchanged, two columns exchanged, and one column in another unit.
+The changes are classes out of order, two columns exchanged, and one column in another unit.
 """
 
 import itertools
@@ -12,6 +12,7 @@ import attrs
 
 from harness.data import other_units
 from harness.data.columns import Series
+from harness.data.headings import listed
 from harness.data.measurements import Measurements
 from harness.data.models import Original
 from harness.dataset import Dataset
@@ -31,31 +32,43 @@ _PRODUCTS_PER_SPLIT = 8
 """About how many products take as long as one step down a tree."""
 _NEGLIGIBLE = 100
 """An error of one part in so many of the label's spread needs no explaining."""
-_REMEDIES = {
-    "order": "check that the columns are in the order that the model was trained on. A column in "
-    "another unit can look like this too, so check their units before you move any",
-    "units": "check which unit the model was trained in, and declare it with --units",
-}
+_CHECK_ORDER = (
+    "check that the columns are in the order that the model was trained on. A column in "
+    "another unit can look like this too, so check their units before you move any"
+)
 _CHECK_BOTH = "check both the units and the order that the model was trained on"
 
 
 def of_classes(dataset: Dataset, scored: Sequence[tuple[int, int]]) -> Iterator[Doubt]:
-    """Yield a doubt if two classes are each taken for the other clearly more often than not."""
+    """Yield a doubt if some classes are taken for one another clearly more often than not."""
     table, counts = dataset.table, Counter(scored)
     if not (isinstance(table, Measurements) and dataset.model and table.interface.classes):
         return
-    for a, b in sorted(counts):
-        wrong, right = counts[a, b] + counts[b, a], counts[a, a] + counts[b, b]
-        is_mutual = counts[a, b] > counts[a, a] and counts[b, a] > counts[b, b]
+    for ring in itertools.chain(sorted(counts), _rings(counts)):
+        pairs = list(zip(ring, [*ring[1:], ring[0]], strict=True))
+        wrong, right = sum(counts[it] for it in pairs), sum(counts[it, it] for it in ring)
+        is_mutual = all(counts[a, b] > counts[a, a] for a, b in pairs)
         if is_mutual and (wrong - right) ** 2 > 9 * (wrong + right):
-            first, second = (quote(table.interface.classes[it]) for it in (a, b))
+            *others, last = (quote(table.interface.classes[it]) for it in ring)
+            whom = "one another" if others[1:] else "each other"
             yield Doubt(
-                f"{table.sheet.origin}: {dataset.model.origin} takes {first} and {second} for each "
-                f"other in {wrong:,} rows, and gets them right in {right:,}",
+                f"{table.sheet.origin}: {dataset.model.origin} takes {listed(others)} and {last} "
+                f"for {whom} in {wrong:,} rows, and gets them right in {right:,}",
                 "check the order of --classes, the labels, and the order of the columns",
                 "order",
             )
             return
+
+
+def _rings(counts: Counter[tuple[int, int]]) -> Iterator[Sequence[int]]:
+    """Yield each ring of three or more classes, in which each is most often taken for the next."""
+    usual = dict(sorted(counts, key=lambda it: (counts[it], it)))
+    while usual:
+        path = [next(iter(usual))]
+        while path[-1] in usual:
+            path.append(usual.pop(path[-1]))
+        if len(ring := path[path.index(path[-1]) : -1]) > 2:
+            yield ring
 
 
 class _Change(NamedTuple):
@@ -132,7 +145,7 @@ def of_columns(dataset: Dataset, deployed: Deployed) -> Iterator[Doubt]:
             better += trial.improvements(
                 _converted(table, at, inputs[at], other_units.ROUGH_FACTORS)
             )
-    if doubt := _weighed(better, own, model.origin, is_regression=not interface.classes):
+    if doubt := _weighed(better, own, model, is_regression=not interface.classes):
         yield attrs.evolve(doubt, finding=f"{table.sheet.origin}: {doubt.finding}")
 
 
@@ -168,7 +181,7 @@ def _converted(
 
 
 def _weighed(
-    better: Sequence[_Outcome], own: Sequence[int], model: str, *, is_regression: bool
+    better: Sequence[_Outcome], own: Sequence[int], model: Original, *, is_regression: bool
 ) -> Doubt | None:
     """Say what the changes that do clearly better than the table as it is are evidence of."""
 
@@ -180,15 +193,16 @@ def _weighed(
     if not any(it.change.check == "order" or 2 * _total(it.errors) < _total(own) for it in ranked):
         return None
     best, *others = ranked
-    check, remedy = best.change.check, _REMEDIES[best.change.check]
-    finding = f"with {best.change.words}, the error of {model} is {gain(best)}"
+    check = best.change.check
+    remedy = _CHECK_ORDER if check == "order" else model.units_advice
+    finding = f"with {best.change.words}, the error of {model.origin} is {gain(best)}"
     # A change can help merely by moving every answer, which says nothing about its columns.
     if is_regression and _is_clearly_less(_centred(own), best.errors):
         side = "high" if sum(own) > 0 else "low"
         finding = (
-            f"the answers of {model} are too {side} on the whole: taking away a constant makes its "
-            f"error {1 - _total(_centred(own)) / _total(own):.0%} less, and no change that was "
-            "tried on the columns does as well"
+            f"the answers of {model.origin} are too {side} on the whole: taking away a constant "
+            f"makes its error {1 - _total(_centred(own)) / _total(own):.0%} less, and no change "
+            "that was tried on the columns does as well"
         )
         check = "units"
         remedy = "check the units of the columns and of the label, and then the columns' order"

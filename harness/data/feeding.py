@@ -9,7 +9,7 @@ import attrs
 from harness.data import balancing, cells, measurements, scalers, thresholds
 from harness.data.arrays import Computed
 from harness.data.columns import CLASSIFICATION, REGRESSION, Column
-from harness.data.headings import Heading, check_text, listed
+from harness.data.headings import Heading, UnitClashError, check_text, listed
 from harness.data.interface import Interface
 from harness.data.measurements import Measurements
 from harness.data.models import GraphModel, Original
@@ -44,6 +44,7 @@ def for_model(
     else:
         model, outputs, doubts = _labelled(model, sheet, label, task, given_classes)
     sources, columns = _sources(model, sheet, inputs), []
+    _refuse_clashes(model, sheet, sources)
     for feed in model.feeds:
         heading, own, line = sources[feed.source], model.sources[feed.source].column, feed.line
         unit = own.unit or sheet.unit(heading) if own.categories is None else None
@@ -54,7 +55,7 @@ def for_model(
     headings = [*(sources[it.source] for it in model.feeds), *filter(None, [label])]
     table = measurements.measure(sheet, attrs.evolve(outputs, inputs=tuple(columns)), headings)
     _require_whole(model, table)
-    doubts += scalers.doubts(table, model.origin)
+    doubts += scalers.doubts(table, model)
     if isinstance(model, GraphModel):
         columns = balancing.for_table(model, table.interface, table.series)
         interface = attrs.evolve(outputs, inputs=tuple(columns))
@@ -63,6 +64,20 @@ def for_model(
         table = attrs.evolve(table, interface=interface)
         doubts += thresholds.doubts(table, model)
     return Imported(model, table, doubts)
+
+
+def _refuse_clashes(model: Original, sheet: Sheet, sources: Sequence[Heading]) -> None:
+    """A units file that contradicts the header was probably meant to describe the model."""
+    for heading, source in zip(sources, model.sources, strict=True):
+        if (declared := sheet.declared.get(heading.name)) and source.column.categories is None:
+            with sheet.about(heading):
+                try:
+                    heading.unit(declared.unit)
+                except UnitClashError as error:
+                    raise HarnessError(
+                        f"{error}; a file that names columns describes the table. "
+                        f"To convert the table, {model.units_advice}"
+                    ) from None
 
 
 def _row(interface: Interface, table: Measurements, at: int) -> list[int]:

@@ -39,6 +39,10 @@ _IN_CAPITALS = {
 _MOST_LISTED = 12
 
 
+class UnitClashError(HarnessError):
+    """A header and a units file give one column different units."""
+
+
 @attrs.frozen
 class Heading:
     at: int
@@ -68,7 +72,7 @@ class Heading:
         expected = declared or target
         own = unit_like(spelling, expected) if expected else read_unit(spelling)
         if declared not in (None, own):
-            raise HarnessError(f"the header says {own}, and the units file {declared}")
+            raise UnitClashError(f"the header says {own}, and the units file {declared}")
         if target and not is_convertible(own, target) and (ambiguity := self.ambiguity()):
             raise HarnessError("; ".join(ambiguity))
         return own

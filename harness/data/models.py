@@ -1,6 +1,8 @@
 """A model that was trained elsewhere, as the rest of the harness sees it."""
 
 import abc
+import json
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Self
@@ -52,6 +54,20 @@ class Original(abc.ABC):
         """Whether only their order tells the columns apart, and not the names of its inputs."""
         names = {it.column.name for it in self.sources}
         return len(names) == 1 or len(names) < len(self.sources)
+
+    @property
+    def units_advice(self) -> str:
+        """How to declare the units of its inputs. A file that names columns does not do that."""
+        sizes = Counter(it.column.name for it in self.sources)
+        entries = [
+            json.dumps(name) + (": [...]" if size > 1 else ': "..."')
+            for name, size in sizes.items()
+        ]
+        shown = ", ".join([*entries[:3], "..."] if entries[3:] else entries)
+        return (
+            "declare the units that the model was trained in with --units, in a file such as "
+            f'{{"inputs": {{{shown}}}}}'
+        )
 
     @property
     @abc.abstractmethod

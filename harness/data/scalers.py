@@ -10,7 +10,7 @@ import attrs
 from harness.data.arrays import Array, exactly
 from harness.data.columns import Column, Series
 from harness.data.measurements import Measurements
-from harness.data.models import GraphModel
+from harness.data.models import GraphModel, Original
 from harness.doubts import Doubt
 from harness.fixed import exact
 from harness.fixed.q16 import ONE
@@ -75,7 +75,7 @@ class _Group:
     parts: Sequence[Series]
 
 
-def doubts(table: Measurements, origin: str) -> Iterator[Doubt]:
+def doubts(table: Measurements, model: Original) -> Iterator[Doubt]:
     """Yield a doubt about the columns that fit worst, if any is far off or two seem swapped."""
     columns, sharing = table.interface.inputs, defaultdict(list)
     for at, it in enumerate(columns):
@@ -85,7 +85,7 @@ def doubts(table: Measurements, origin: str) -> Iterator[Doubt]:
         for places in sharing.values()
         for heading in [table.headings[places[0]]]
     ]
-    return _doubts(groups, len(table.sheet.rows), table.sheet.origin, origin, "columns")
+    return _doubts(groups, len(table.sheet.rows), table.sheet.origin, model, "columns")
 
 
 def tensor_doubts(model: GraphModel, array: Array, origin: str) -> Iterator[Doubt]:
@@ -102,7 +102,7 @@ def tensor_doubts(model: GraphModel, array: Array, origin: str) -> Iterator[Doub
         values = exactly([array.values[row * array.width + places[at]] for row, at in cells])
         column = attrs.evolve(own, centre=line.inverse().offset, spread=1 / abs(line.gain))
         groups.append(_Group(own.name + _indexes(places, model.shape), places[0], column, [values]))
-    return _doubts(groups, len(array), origin, model.origin, "axes and channels")
+    return _doubts(groups, len(array), origin, model, "axes and channels")
 
 
 def _indexes(places: Sequence[int], shape: Sequence[int]) -> str:
@@ -116,7 +116,7 @@ def _indexes(places: Sequence[int], shape: Sequence[int]) -> str:
 
 
 def _doubts(
-    groups: Sequence[_Group], rows: int, data: str, model: str, parts: str
+    groups: Sequence[_Group], rows: int, data: str, model: Original, parts: str
 ) -> Iterator[Doubt]:
     # A bare factor or a bare shift is more likely a conversion than something fitted.
     if not any(it.column.centre and it.column.spread != 1 for it in groups):
@@ -135,7 +135,7 @@ def _doubts(
         )
         if 3 * max(crossed) < min(misfits[a], misfits[b]):
             both = " and ".join(it.name for it in sorted((a, b), key=lambda it: it.at))
-            finding = f"{data}: {both} each fit the other's place in the scaler of {model}"
+            finding = f"{data}: {both} each fit the other's place in the scaler of {model.origin}"
             yield Doubt(finding, reorder, "scaler")
             return
     if worst and _misfit_among(worst[-1], by_kind) > _FAR + slack:
@@ -143,8 +143,9 @@ def _doubts(
         least, most = (brief(series.line(it(series.counts))) for it in (min, max))
         yield Doubt(
             f"{data}: {name} is from {least} to {column.with_unit(most)}, where the scaler of "
-            f"{model} subtracts {brief(column.centre)} and divides by {brief(column.spread)}",
-            f"{reorder}, and declare the units that it was trained in with --units",
+            f"{model.origin} subtracts {brief(column.centre)} "
+            f"and divides by {brief(column.spread)}",
+            f"{reorder}, and {model.units_advice}",
             "scaler",
         )
 

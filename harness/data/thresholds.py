@@ -64,7 +64,7 @@ def doubts(table: Measurements, model: GraphModel) -> Iterator[Doubt]:
     if apart := next((it for it in misfits if it.is_apart()), None):
         yield Doubt(
             f"{start}{apart} in the trees of {model.origin}",
-            "declare the units that it was trained in with --units, and check the columns' order",
+            f"{model.units_advice}, and check the columns' order",
             "thresholds",
         )
 

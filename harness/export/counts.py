@@ -18,9 +18,12 @@ from unitsentinel.base.errors import quote
 
 CHECK = "gain"
 
+_REMEDY = "check the gain, its unit and the zero"
 _MOST_LINES, _FEWEST_ROWS = 12, 20
 _MOST_FULL_SCALES = 8
 """Data from another source may pass a converter's full scale, but not so many times over."""
+_MOST_FULL_SCALES_OF_PART = 64
+"""A tensor's range may be that of a larger channel, so one channel is allowed more."""
 
 
 class Counts(NamedTuple):
@@ -31,15 +34,20 @@ class Counts(NamedTuple):
     rows: int
     given: tuple[int, int] | None
     """The range in the rows of the self-test, unless all their values are missing."""
-    known: tuple[int, int] | None
-    """The range in the run's data, unless the bundle has only one for several sensors."""
+    known: tuple[int, int]
+    """The range in the run's data."""
+    is_part: bool
+    """Whether these are only some places of a tensor. The bundle has one range for all of it."""
     allowed: tuple[int, int]
     """The range that the monitor allows by default."""
     levels: int
     """The run's data has at least so many different values in one of these places."""
 
     def __str__(self) -> str:
-        ranges = {"in these rows": self.given, "in the model's data": self.known}
+        ranges = {
+            "in these rows": self.given,
+            "in the model's data": None if self.is_part else self.known,
+        }
         texts = (f"{_shown(it)} {where}" for where, it in ranges.items() if it)
         return f"Counts of {self.name}: {', and '.join(texts) or 'none'}"
 
@@ -47,16 +55,21 @@ class Counts(NamedTuple):
         """Yield a doubt if the gain is plainly wrong."""
         for fault in self._faults():
             finding = f"--raw: with {quote(self.sensor.text)} for {self.name}, {fault}"
-            yield Doubt(finding, "check the gain, its unit and the zero", CHECK)
+            yield Doubt(finding, _REMEDY, CHECK)
+
+    def strays(self) -> bool:
+        """Return whether any reading is outside the monitor's default range."""
+        low, high = self.allowed
+        return any(not low <= it <= high for it in self.given or ())
 
     def _faults(self) -> Iterator[str]:
-        if self.known:
-            (least, most), full = self.known, self.sensor.full_scale
-            start = f"the model's data would be the counts {_shown(self.known)}"
-            if 2 * (most - least + 1) < self.levels:
-                yield f"{start}, which are too few to tell its values apart"
-            if full and max(-least, most) > _MOST_FULL_SCALES * full:
-                yield f"{start}, where that sensor seems to have {full:,} counts in all"
+        (least, most), full = self.known, self.sensor.full_scale
+        start = f"the model's data would be the counts {_shown(self.known)}"
+        if 2 * (most - least + 1) < self.levels:
+            yield f"{start}, which are too few to tell its values apart"
+        scales = _MOST_FULL_SCALES_OF_PART if self.is_part else _MOST_FULL_SCALES
+        if full and max(-least, most) > scales * full:
+            yield f"{start}, where that sensor seems to have {full:,} counts in all"
         if self.given and self.rows >= _FEWEST_ROWS:
             (least, most), (low, high) = self.given, self.allowed
             if most < low or least > high:
@@ -85,11 +98,24 @@ def of_sensors(deployed: Deployed, rows: Rows) -> list[Counts]:
         allowed = _in_counts(sensor, [(column, widened(it.min, it.max)) for column, it in spans])
         given, levels = _given(rows, places), max(_levels(it) for _, it in spans)
         counts.append(
-            Counts(
-                name, sensor, len(rows.numbers), given, None if is_part else known, allowed, levels
-            )
+            Counts(name, sensor, len(rows.numbers), given, known, is_part, allowed, levels)
         )
     return counts
+
+
+def doubts(counts: Sequence[Counts], *, is_all_refused: bool) -> Iterator[Doubt]:
+    """Yield the doubts about each sensor, and then one if the C would answer none of the rows."""
+    for it in counts:
+        yield from it.doubts()
+    if counts and is_all_refused:
+        strays = [it for it in counts if it.strays()]
+        finding = "--raw: the C would give no answer for any of these rows"
+        if strays and (given := strays[0].given):
+            finding += (
+                f": with {quote(strays[0].sensor.text)}, the readings of {strays[0].name} are "
+                f"{_shown(given)}, and the monitor's default range is {_shown(strays[0].allowed)}"
+            )
+        yield Doubt(finding, _REMEDY, CHECK)
 
 
 def lines(counts: Sequence[Counts]) -> Iterator[str]:

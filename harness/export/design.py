@@ -11,6 +11,7 @@ from harness.export.network import Program
 from harness.export.scaling import Scaling
 from harness.export.tables import Tables
 from harness.export.templates import Templates
+from harness.hashing import digest
 from harness.ops import c_helpers
 
 _FRAMES = 512
@@ -64,3 +65,8 @@ class Design:
         )
         self.max_exponent = scaling.max_exponent
         self.footprint = Footprint(tables.size, 4 * (self.work + 3), scaling.stack + _FRAMES)
+
+    def sensors_sha256(self) -> bytes:
+        """Return a hash of the map from counts to measurements at each place of a row."""
+        maps = ("{} {} {};".format(*it.line.integers()) for it in self.sensors)
+        return digest("CH:C-SENSORS:v1", "".join(maps).encode())

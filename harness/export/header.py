@@ -31,7 +31,7 @@ def header(design: Design, omissions: Sequence[str]) -> str:
         work=design.work,
         places="\n\n".join(filter(None, places)),
         monitor=design.monitor and design.monitor.sha256().hex(),
-        sensors=design.sensors,
+        sensors=design.sensors and design.sensors_sha256().hex(),
         keys=interface.has_keys,
         label=comment(interface.label.heading),
     )

@@ -18,17 +18,25 @@ from harness.hashing import digest, u32
 from harness.predicting import answers
 from harness.rows import Rows
 
+BEHAVIOUR_NAME = "Model, sensors and monitor"
+
 _DIGITS = 18
 _BEHAVIOUR_TAG = "CH:C-BEHAVIOUR:v1"
 
 _Integers: TypeAlias = tuple[int, int, int]
 
 
-def behaviour_hash(monitor: Monitor, rows: Rows, expected: Sequence[Prediction]) -> bytes:
-    """Return a hash of the monitor's limits, its verdict on each row, and the predictions."""
+def behaviour_hash(
+    design: Design, monitor: Monitor, rows: Rows, expected: Sequence[Prediction]
+) -> bytes:
+    """Return a hash of all that decides the C's answers, and of its answers for these rows."""
     verdicts = u32(*monitor.verdicts(rows.standardised, expected))
-    limits = monitor.sha256().hex().encode()
-    return digest(_BEHAVIOUR_TAG, limits, verdicts, predictions.commitment(expected))
+    parts = [design.deployed.bundle.root(), monitor.sha256()]
+    if design.sensors:
+        parts.append(design.sensors_sha256())
+    return digest(
+        _BEHAVIOUR_TAG, b"".join(parts).hex().encode(), verdicts, predictions.commitment(expected)
+    )
 
 
 def selftest(design: Design, rows: Rows, expected: Sequence[Prediction]) -> str:
@@ -41,7 +49,7 @@ def selftest(design: Design, rows: Rows, expected: Sequence[Prediction]) -> str:
     ]
     call = ["const uint32_t faults = model_predict(rows[row], outputs);"]
     if design.monitor:
-        behaviour = behaviour_hash(design.monitor, rows, expected)
+        behaviour = behaviour_hash(design, design.monitor, rows, expected)
         tables.append(_hash_table("expected_behaviour", behaviour))
         entry = "model_answer_raw" if design.sensors else "model_answer"
         call = [
@@ -59,7 +67,9 @@ def selftest(design: Design, rows: Rows, expected: Sequence[Prediction]) -> str:
         row_count=len(expected),
         tag=predictions.TAG,
         behaviour_tag=_BEHAVIOUR_TAG,
+        behaviour_name=BEHAVIOUR_NAME,
         monitor=design.monitor,
+        sensors=design.sensors,
         tables="\n\n".join(tables),
         call=design.templates.renamed("\n".join(f"        {it}" for it in call)),
     )

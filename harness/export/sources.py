@@ -13,10 +13,9 @@ from harness.export import counts
 from harness.export.design import Design, Footprint
 from harness.export.header import header
 from harness.export.monitor import Monitor
-from harness.export.selftest import behaviour_hash, selftest
+from harness.export.selftest import BEHAVIOUR_NAME, behaviour_hash, selftest
 from harness.export.templates import BANNER, DEFAULT_PREFIX, Templates
 from harness.formats import predictions
-from harness.formats.predictions import Prediction
 from harness.hashing import digest
 from harness.predicting import Model
 from harness.rows import Rows, read_rows
@@ -39,7 +38,7 @@ class Export:
     sha256: str
     """What the self-test must print first, as `predict` does."""
     behaviour: str | None
-    """What it must print next, if the C has a monitor. This covers the refusals too."""
+    """What it must print next, if the C has a monitor. It covers all that decides an answer."""
     sensors: Sequence[counts.Counts]
     footprint: Footprint
     warnings: tuple[str, ...]
@@ -54,7 +53,7 @@ class Export:
             *self.footprint.lines(),
             *counts.lines(self.sensors),
             f"SHA-256: {self.sha256}",
-            *([f"With refusals: {self.behaviour}"] if self.behaviour else ()),
+            *([f"{BEHAVIOUR_NAME}: {self.behaviour}"] if self.behaviour else ()),
         ]
 
 
@@ -84,35 +83,36 @@ def export(
     omissions = tuple(monitor.omissions()) if monitor else (_NO_POLICY,)
     design = Design(deployed, templates, monitor, rows.sensors)
     sensors = counts.of_sensors(deployed, rows)
-    doubts = [doubt for it in sensors for doubt in it.doubts()]
+    expected = list(map(deployed.predict, rows.standardised))
+    refused = sum(map(bool, monitor.verdicts(rows.standardised, expected))) if monitor else 0
+    doubts = list(counts.doubts(sensors, is_all_refused=refused == len(expected)))
     if doubts and not accept:
         raise HarnessError(str(doubts[0]))
-    expected = list(map(deployed.predict, rows.standardised))
     texts = header(design, omissions), design.source, selftest(design, rows, expected)
     _write({target / name: it for name, it in zip(templates.file_names, texts, strict=True)})
     return Export(
         folder=target,
         files=templates.file_names,
         sha256=predictions.commitment(expected).hex(),
-        behaviour=behaviour_hash(monitor, rows, expected).hex() if monitor else None,
+        behaviour=behaviour_hash(design, monitor, rows, expected).hex() if monitor else None,
         sensors=sensors,
         footprint=design.footprint,
         warnings=(
             *(f"accepted: {it.finding}" for it in doubts),
             *rows.warnings,
-            *(_unanswered(monitor, rows, expected) if monitor else ()),
+            *_unanswered(refused, rows),
         ),
         omissions=omissions,
     )
 
 
-def _unanswered(monitor: Monitor, rows: Rows, expected: Sequence[Prediction]) -> Iterator[str]:
+def _unanswered(count: int, rows: Rows) -> Iterator[str]:
     """A self-test passes even if it answers no row, as when a sensor's gain is wrong."""
-    if count := sum(map(bool, monitor.verdicts(rows.standardised, expected))):
+    if count:
         suspect = "--raw" if rows.sensors else "the units"
         yield (
-            f"the C gives no answer for {count:,} of these {len(expected):,} rows; `predict` says "
-            f"why. Unless they are meant to be wild, check {suspect}"
+            f"the C gives no answer for {count:,} of these {len(rows.numbers):,} rows; "
+            f"`predict` says why. Unless they are meant to be wild, check {suspect}"
         )
 
 

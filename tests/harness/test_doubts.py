@@ -1,6 +1,7 @@
 """A mistake that would give a wrong model stops the run, and says what to do."""
 
 import json
+import types
 from fractions import Fraction
 
 import attrs
@@ -108,13 +109,14 @@ def test_damaged_text_is_not_taken_for_a_name_or_a_class(tmp_path):
 
 
 def test_a_column_is_held_to_the_kind_of_scaler_that_fits_the_others():
+    model = types.SimpleNamespace(origin="the model", units_advice="declare its units")
     values = np.random.default_rng(0).uniform(-5, 35, (150, 4))
     columns = tuple(Column(str(at), None, Fraction(-5), Fraction(40 + at)) for at in range(3))
 
     def doubts(values):
         table = Job(harness.Config(data=values, label=3)).dataset.table
         interface = attrs.evolve(table.interface, inputs=columns)
-        return list(scalers.doubts(attrs.evolve(table, interface=interface), "the model"))
+        return list(scalers.doubts(attrs.evolve(table, interface=interface), model))
 
     assert doubts(values) == []
     values[:, 1] = values[:, 1] * 1.8 + 32
@@ -206,7 +208,7 @@ def test_word_labels_need_the_order_of_the_models_classes():
 @pytest.mark.parametrize(
     ("model", "classes", "message"),
     [
-        ("air_torch", "thin,dense,normal", "no better than the baseline"),
+        ("air_torch", "thin,dense,normal", "for one another.*order of --classes"),
         ("air_torch", "dense,normal", "takes 3 different names"),
         ("air_linear", "thin,normal,dense", "calls its classes 'dense', 'normal', 'thin'"),
     ],

@@ -64,6 +64,20 @@ def test_the_second_hash_tells_two_policies_apart(tmp_path):
     assert out.split()[-1] not in (first.behaviour, second.behaviour)
 
 
+def test_the_second_hash_tells_sensors_apart_but_not_their_spellings(tmp_path):
+    model, raw = harness.load(air.run()), {"pressure": "1 Pa", "humidity": "1 %"}
+    texts = ["0.1 degC", "-0.1 degC", "0.1 degC, offset -40", "0.1 degC, zero 2048"]
+    exports = [
+        export(model, AIR / "today.csv", tmp_path / str(at), raw=raw | {"temperature": text})
+        for at, text in enumerate([*texts, "1/10 degC, zero 400"])
+    ]
+    assert len({it.sha256 for it in exports}) == 1
+    assert len({it.behaviour for it in exports[:4]}) == 4
+    assert exports[4].behaviour == exports[2].behaviour
+    code, out, _ = build_and_run(["gcc"], tmp_path.glob("3/*.c"), tmp_path / "program")
+    assert (code, out.splitlines()[1]) == (0, exports[3].lines()[-1])
+
+
 def test_the_model_needs_no_library_and_no_floats(tmp_path):
     compiling.export("tanh", tmp_path)
     source, built = tmp_path / "c" / "model.c", tmp_path / "model.o"

@@ -138,3 +138,44 @@ def test_a_datasheets_g_is_told_how_to_be_written(gain):
 def test_counts_with_no_sensor_are_pointed_to_raw():
     with pytest.raises(harness.HarnessError, match=r"counts, say what one is worth with --raw"):
         cnn().predict(COUNTS[:2])
+
+
+@pytest.mark.parametrize("channel", range(3))
+@pytest.mark.parametrize(
+    ("gain", "cause"), [("0.000004", "seems to have 4,096 counts"), ("4", "too few to tell")]
+)
+def test_a_plainly_wrong_gain_on_one_channel_stops_an_export(tmp_path, channel, gain, cause):
+    raw = ["0.004 g_n, zero 2048", f"[{channel}]={gain} g_n, zero 2048"]
+    with pytest.raises(harness.HarnessError, match=f"value {16 * channel} of window .*{cause}"):
+        harness.export_c(cnn(), COUNTS[:3] + 2048, tmp_path, raw=raw)
+
+
+@pytest.mark.parametrize("channel", range(3))
+def test_a_faint_channel_is_named_and_a_right_one_is_not(tmp_path, channel):
+    (warning,) = suspicions(cnn().predict(COUNTS[:30], raw=["0.004 g_n", f"[{channel}]=4e-6 g_n"]))
+    assert f"value {16 * channel} of" in warning
+    assert "0.004" not in warning.partition("--raw")[2]
+    for counts in (COUNTS[:30], COUNTS[WINDOWS.activity == "rest"][:20]):
+        raw = ["0.004 g_n", f"[{channel}]=250 LSB/g_n"]
+        assert sources.export(cnn(), counts, tmp_path, raw=raw).warnings == ()
+
+
+@pytest.mark.parametrize("gain", ["1", "1.0"], ids=["one sensor", "two sensors"])
+def test_exchanged_columns_are_noticed_though_in_range(gain):
+    a, b = np.random.default_rng(0).normal([[500], [650]], 100, (2, 200)).round()
+    data = {"a": a, "b": b, "y": a - b}
+    config = harness.Config(data=data, label="y", task="regression", epochs=1, hidden=2)
+    model, raw = harness.load(harness.run(config)), {"a": "1", "b": gain}
+    assert suspicions(model.predict({"a": a, "b": b}, raw=raw)) == []
+    assert "order of the columns" in suspicions(model.predict({"a": b, "b": a}, raw=raw))[0]
+
+
+def test_a_forgotten_zero_stops_an_export_though_some_readings_are_in_range(tmp_path):
+    counts = COUNTS[:40] + 800
+    with pytest.raises(harness.HarnessError, match=r"no answer for any .*--accept gain"):
+        harness.export_c(cnn(), counts, tmp_path / "c", raw="0.004 g_n")
+    assert not (tmp_path / "c").exists()
+    export = sources.export(cnn(), counts, tmp_path, raw="0.004 g_n", accept="gain")
+    said = re.search(r"are about (\S+) ± (\S+)", " ".join(export.warnings)).groups()
+    true = counts * 0.004
+    assert list(map(float, said)) == pytest.approx([true.mean(), true.std()], abs=0.01)

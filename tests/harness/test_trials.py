@@ -87,6 +87,24 @@ def test_following_the_advice_gives_the_right_score(tmp_path):
     assert mended.summary["rmse"] == pytest.approx(right.summary["rmse"], rel=1e-3)
 
 
+def test_the_cause_is_named_before_the_poor_score(tmp_path):
+    config = {"data": SWAPPED.assign(y=LABELS), "label": "y", "model": line(tmp_path)}
+    with pytest.raises(harness.HarnessError, match=r"exchanged.*--accept order"):
+        harness.run(harness.Config(**config))
+    with pytest.raises(harness.HarnessError, match="no better than the baseline"):
+        harness.run(harness.Config(**config, accept="order"))
+
+
+@pytest.mark.parametrize(
+    ("make", "units"), [(line, None), (trees, None), (trees, {"inputs": {"heat": "degC"}})]
+)
+def test_advice_on_units_shows_the_form_that_works(tmp_path, make, units):
+    data = FAHRENHEIT.assign(y=LABELS)
+    with pytest.raises(harness.HarnessError) as refusal:
+        harness.run(harness.Config(data=data, label="y", model=make(tmp_path), units=units))
+    assert '{"inputs": {"x": [...]}}' in str(refusal.value)
+
+
 def test_an_exchange_that_only_moves_every_answer_is_not_advised(tmp_path):
     with pytest.raises(harness.HarnessError, match="too high on the whole") as refusal:
         run(line(tmp_path), RIGHT, LABELS - 50)
