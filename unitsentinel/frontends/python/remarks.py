@@ -11,7 +11,7 @@ from unitsentinel.diagnostics.messages import unit_name
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.declarations.sources.names import name_in, unit_of
-from unitsentinel.frontends.python.declarations.specs import Quantity
+from unitsentinel.frontends.python.declarations.specs import Quantity, has_unit
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.modules.syntax import parameters
@@ -34,7 +34,8 @@ class Remarks:
         return self._found[definition]
 
     def _misleading_names(self, definition: Definition) -> Iterator[Finding]:
-        if definition.scope.imports.reads_names() or not any(map(unit_of, _names(definition))):
+        names = _undeclared_names(self._declarations, definition)
+        if definition.scope.imports.reads_names() or not any(map(unit_of, names)):
             return
         try:
             findings = self._by_names(definition).findings
@@ -61,11 +62,19 @@ def going_by_names(findings: Iterable[Finding]) -> Iterator[Finding]:
             yield Finding(codes.MISLEADING_NAME, claim, it.place, it.marks, it.advice, it.units)
 
 
-def _names(definition: Definition) -> Iterator[str]:
-    """Yield the names and keys in it, and the parameters of the functions that it calls."""
-    yield from (definition.own_name, *(it.arg for it in parameters(definition.arguments)))
-    scope = definition.inner
-    yield from (name_in(it) for _, it in scope.nodes(ast.Name, ast.Attribute, ast.Subscript))
+def _undeclared_names(declarations: Declarations, definition: Definition) -> Iterator[str]:
+    """Yield the names and keys in it, and the parameters of the functions that it calls.
+
+    A parameter that has a declared unit, and is never bound again, says nothing by its name.
+    """
+    scope, specs = definition.inner, declarations.signature(definition)
+    settled = {
+        name for name, it in specs.items() if has_unit(it) and not scope.is_bound_twice(name)
+    }
+    variables = (it.id for _, it in scope.nodes(ast.Name))
+    yield definition.own_name
+    yield from (it for it in (*specs, *variables) if it not in settled)
+    yield from (name_in(it) for _, it in scope.nodes(ast.Attribute, ast.Subscript))
     yield from (it.arg or "" for _, it in scope.nodes(ast.keyword))
     for callee in dict.fromkeys(scope.resolve(it.func) for _, it in scope.nodes(ast.Call)):
         if isinstance(callee, Definition):

@@ -178,11 +178,12 @@ class Docstrings(UnitSource):
 
     def _result(self, function: Definition) -> Spec | None:
         """Several documented results are a tuple, unless the code returns another shape."""
-        entries = _results(function) or _summary(function)
+        if not (entries := _results(function) or _summary(function)):
+            return None
         exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
         values = [it.value for it in exits if it.value]
         lengths = {len(it.elts) for it in values if isinstance(it, ast.Tuple)}
-        if values and entries and all(_has_keys(function, it, entries) for it in values):
+        if values and all(_has_keys(function, it, entries) for it in values):
             return self._by_key(function, entries)
         if lengths - {len(entries)} or _may_give_a_dict(function, values):
             return None
