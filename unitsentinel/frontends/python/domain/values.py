@@ -218,6 +218,8 @@ class Text:
     value: str | None = None
     path: str | None = None
     """The file that it names, or that it is opened or read from. It decides no test."""
+    shows: Op | None = attrs.field(default=None, eq=False)
+    """The number that it spells out, if it holds nothing else. As a key, it stands for that."""
 
 
 @attrs.frozen

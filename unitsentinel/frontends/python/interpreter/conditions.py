@@ -15,6 +15,7 @@ from unitsentinel.frontends.python.domain.values import (
     MEMBER,
     NONE,
     Choice,
+    Columns,
     Env,
     Instance,
     Ref,
@@ -87,7 +88,8 @@ def follow_cases(
 def _is_on_modes(frame: Frame, case: Case) -> bool:
     """Return whether a helper's arguments settle a test, so that one side never runs in this call.
 
-    That is so if it reads only literal arguments, or asks for the type of a number or an array.
+    That is so if it reads only literal arguments or a known text within an argument, or asks for
+    the type of a number or an array.
     """
     test = case.site.node
     match case.subject, test:
@@ -96,6 +98,8 @@ def _is_on_modes(frame: Frame, case: Case) -> bool:
             ast.Call(ast.Name("isinstance"), [ast.Name(name), _]),
         ) if name in frame.env.settled and isinstance(frame.get(name), Op | Ref):
             return True
+    if any(_is_known_tag(frame, *it, case.site) for it in _tags(case)):
+        return True
     if not frame.env.modes:
         return False
     names = {it.id for it in ast.walk(case.subject or test) if isinstance(it, ast.Name)}
@@ -105,6 +109,34 @@ def _is_on_modes(frame: Frame, case: Case) -> bool:
         variables.update(filter(env.scope.binds, names))
         env = env.parent
     return bool(variables) and variables <= frame.env.modes
+
+
+def _tags(case: Case) -> list[tuple[str, object]]:
+    """Return each variable and key or field that a test such as `x.unit == "km"` asks about."""
+    test = case.site.node
+    if isinstance(case.subject, ast.Name) and isinstance(test, ast.MatchMapping):
+        entries = zip(test.keys, test.patterns, strict=True)
+        keys = (key for key, it in entries if isinstance(it, ast.MatchValue | ast.MatchOr))
+        return [(case.subject.id, it.value) for it in keys if isinstance(it, ast.Constant)]
+    match case.subject or (test.left if isinstance(test, ast.Compare) else None):
+        case ast.Attribute(ast.Name(name), field):
+            return [(name, field)]
+        case ast.Subscript(ast.Name(name), ast.Constant(key)):
+            return [(name, key)]
+    return []
+
+
+def _is_known_tag(frame: Frame, name: str, key: object, site: At) -> bool:
+    """Return whether a helper's argument is an object or a dict with a known text under the key."""
+    holder, heap = frame.get(name), frame.run.heap
+    if name not in frame.env.settled or not isinstance(key, str):
+        return False
+    if isinstance(holder, Instance):
+        tag = holder.location.cells.get(key)
+    else:
+        content = heap.content(holder, site)
+        tag = content.items.get(key) if isinstance(content, Columns) else None
+    return isinstance(tag, Text) and tag.value is not None
 
 
 def split(frame: Frame, test: ast.expr) -> Outcomes:

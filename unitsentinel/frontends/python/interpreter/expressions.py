@@ -40,7 +40,7 @@ from unitsentinel.frontends.python.semantics.handing_out import hand_out
 from unitsentinel.frontends.python.semantics.indexing import get_item, mapping_of
 from unitsentinel.frontends.python.semantics.iteration import listed
 from unitsentinel.frontends.python.semantics.names import read_name
-from unitsentinel.frontends.python.semantics.texts import joined_path
+from unitsentinel.frontends.python.semantics.texts import joined_path, showing
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
@@ -188,6 +188,10 @@ def formatted(frame: Frame, node: ast.JoinedStr) -> Value:
     pieces = [_piece(frame, it) for it in node.values]
     if len(pieces) == 2:
         spelled.check_duration(frame.run, pieces[0][0], pieces[1][1], frame.at(node))
+    if len(pieces) == 1:
+        number = frame.run.heap.content(pieces[0][0], frame.at(node))
+        if isinstance(number, Op):
+            return showing(number)
     parts = [shown for _, shown in pieces]
     texts = [it.value for it in parts if isinstance(it, Text) and it.value is not None]
     is_known = len(texts) == len(parts) and all(len(it) < _LONGEST_TEXT for it in texts)

@@ -116,6 +116,8 @@ class Importer:
         return self.value(self._frozen.values.get(name, BOTTOM))
 
     def value(self, value: Value) -> Value:
+        if isinstance(value, Text) and value.shows:
+            return Text()
         if isinstance(value, Number | Text):
             return value
         if value not in self._copies:

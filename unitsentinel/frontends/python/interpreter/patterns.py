@@ -42,10 +42,12 @@ def follow_match(frame: Frame, node: ast.Match) -> bool:
 
 def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern) -> Outcomes:
     journal, truth = frame.run.heap.journal, _truth(frame, node, pattern)
-    if (
-        isinstance(pattern, ast.MatchMapping)
-        and (truth := _has_keys(frame, subject, pattern)) is False
-    ):
+    is_counted = isinstance(pattern, ast.MatchSequence) and _is_arguments(frame, node)
+    if isinstance(pattern, ast.MatchMapping):
+        truth = _has_keys(frame, subject, pattern)
+    elif isinstance(pattern, ast.MatchSequence) and is_counted:
+        truth = _has_length(frame, subject, pattern)
+    if truth is False and (is_counted or isinstance(pattern, ast.MatchMapping)):
         return Outcomes(None, Changes())
     settled = frame.env.settled & {
         it.name for it in ast.walk(pattern) if isinstance(it, ast.MatchAs)
@@ -63,6 +65,26 @@ def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern)
     path = journal.changes(mark)
     journal.undo(mark)
     return Outcomes(None if truth is False else path, None if truth else rest)
+
+
+def _is_arguments(frame: Frame, node: ast.expr) -> bool:
+    """Return whether it names the `*args` of a helper, as they were given."""
+    function = frame.scope.definition
+    starred = function.arguments.vararg if function else None
+    is_named = isinstance(node, ast.Name) and node.id in frame.env.settled
+    return is_named and starred is not None and starred.arg == getattr(node, "id", None)
+
+
+def _has_length(frame: Frame, subject: Value, pattern: ast.MatchSequence) -> bool | None:
+    """Return whether a pattern matches, if the length of a tuple settles that."""
+    content = frame.run.heap.content(subject, frame.at(pattern))
+    if not isinstance(content, Columns) or content.positions is None:
+        return None
+    single = [it for it in pattern.patterns if not isinstance(it, ast.MatchStar)]
+    spare = len(content.positions) - len(single)
+    if spare < 0 or (spare and len(single) == len(pattern.patterns)):
+        return False
+    return all(isinstance(it, ast.MatchAs) and not it.pattern for it in single) or None
 
 
 def _has_keys(frame: Frame, subject: Value, pattern: ast.MatchMapping) -> bool | None:

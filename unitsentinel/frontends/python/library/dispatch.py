@@ -60,7 +60,7 @@ from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_
 from unitsentinel.frontends.python.semantics.handing_out import hand_out
 from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
-from unitsentinel.frontends.python.semantics.texts import RECASING, recased
+from unitsentinel.frontends.python.semantics.texts import RECASING, recased, showing
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
 from unitsentinel.ir.values import Op, Unknown
 
@@ -258,6 +258,8 @@ def _sink(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
         )
         if isinstance(value, Function) and not name.startswith(("builtins.", "unitsentinel.")):
             unmodelled_call(frame, arguments.values, site)  # It may be called with the others.
+    if name in ("builtins.str", "builtins.repr", "builtins.format") and arguments.args:
+        return showing(frame.run.heap.content(arguments.args[0], site))
     if name.startswith("builtins.") or name in (".format", ".join"):
         return Text()
     return External(

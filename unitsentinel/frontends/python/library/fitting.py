@@ -5,6 +5,7 @@ import functools
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.values import (
+    NONE,
     Columns,
     Text,
     Value,
@@ -134,12 +135,29 @@ def covariance(call: Call) -> Value:
 
 def histogram(call: Call) -> Value:
     value = call.uniform(call.first())
-    bins, ends = call.take("bins"), call.take("range")
+    return sequence([call.plain(), _edges(call, value, call.take("bins"), call.take("range"))])
+
+
+def histogram_2d(call: Call) -> Value:
+    """Follow `histogram2d`. A pair of bins or of ranges has one for each axis."""
+    values = [call.uniform(call.first(it)) for it in "xy"]
+    bins, ends = (_for_both_axes(call.take(it)) for it in ("bins", "range"))
+    edges = (_edges(call, *axis) for axis in zip(values, bins, ends, strict=True))
+    return sequence([call.plain(), *edges])
+
+
+def _for_both_axes(given: Value | None) -> list[Value | None]:
+    pair = given.positions if isinstance(given, Columns) else None
+    return [None if it is NONE else it for it in pair] if pair and len(pair) == 2 else [given] * 2
+
+
+def _edges(call: Call, value: Value, bins: Value | None, ends: Value | None) -> Value:
+    """Return the edges of the bins along one axis, which are given as such or by their number."""
     is_count = isinstance(bins, Text) or (isinstance(bins, Op) and bins.scalar)
     require_count(call.run, bins if is_count else None, call.at(bins))
     for edges in filter(None, (None if is_count else bins, ends)):
         operators.compared(call.run, value, call.flat(edges), "<", call.site)
-    return sequence([call.plain(), call.apply("maximum", [value])])
+    return call.apply("maximum", [value])
 
 
 def spectrum(call: Call) -> Value:
@@ -147,7 +165,11 @@ def spectrum(call: Call) -> Value:
     call.take("n")
     axis = call.take("axis", "dim") or Number(-1.0)
     call.take("norm")
-    return reduced(call, "sum", value, axis)
+    if not call.is_shifted(value):
+        return reduced(call, "sum", value, axis)
+    # Only the first bin depends on where the zero of °C lies, and most uses leave that bin out.
+    with call.run.doubting(call.opaque()):
+        return reduced(call, "sum", value, axis)
 
 
 def physical_constant(call: Call) -> Value:

@@ -173,6 +173,7 @@ _ROWS: list[tuple[Rule, str]] = [
     (solvers.solve_ivp, "scipy.integrate.solve_ivp"),
     (solvers.odeint, "scipy.integrate.odeint"),
     (fitting.histogram, "numpy.histogram jax.numpy.histogram"),
+    (fitting.histogram_2d, "numpy.histogram2d jax.numpy.histogram2d"),
     (signals.design, "scipy.signal.butter scipy.signal.bessel scipy.signal.firwin"),
     (signals.filtering("b", "a"), "scipy.signal.lfilter scipy.signal.filtfilt"),
     (signals.filtering("sos"), "scipy.signal.sosfilt scipy.signal.sosfiltfilt"),

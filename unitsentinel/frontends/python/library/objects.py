@@ -196,6 +196,12 @@ def piped(call: Call) -> Value:
     return call.invoke(function, [value, *call.rest()], call.all_keywords())
 
 
+def weakly_held(call: Call) -> Value:
+    """Follow a weak proxy, which stands for its object, and a weak reference, which returns it."""
+    target = call.first()
+    return target if call.bare == "proxy" else Partial(External("weakref.proxy"), (target,), {})
+
+
 def called(call: Call) -> Value:
     """Follow `operator.call`, which calls a function with the other arguments."""
     return call.invoke(call.first(), call.rest(), call.all_keywords())

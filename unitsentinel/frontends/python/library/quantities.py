@@ -1,5 +1,7 @@
 """The functions and methods of pint and astropy that make and convert quantities."""
 
+import ast
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.unit_objects import PINT_REGISTRY
 from unitsentinel.frontends.python.domain.columns import operand
@@ -43,7 +45,19 @@ def new_quantity(call: Call) -> Value:
         return value if isinstance(value, Unknown) else call.unknown()
     if isinstance(value, Op) and is_object(value):
         return quantities.in_unit(call.run, value, target, call.site)
-    return quantities.attached(call.run, value, target, call.site) or call.unknown()
+    result = quantities.attached(call.run, value, target, call.site)
+    if result and isinstance(value, Op) and _is_wrapped(call, value):
+        return call.snapshot.alias(result, value)
+    return result or call.unknown()
+
+
+def _is_wrapped(call: Call, value: Op) -> bool:
+    """Return whether the quantity shares an array with other names. astropy makes a copy."""
+    match call.node_of(value):
+        case ast.BinOp() | ast.Call(ast.Attribute(attr="copy"), [], []):
+            return False
+    source = call.snapshot.origin(value)
+    return call.library == "pint" and source is not None and source.location.is_array
 
 
 def converted(call: Call) -> Value:

@@ -21,8 +21,9 @@ from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.replacing import mixed
+from unitsentinel.ir.arithmetic import COUNT
 from unitsentinel.ir.identities import is_logarithm, log_ratio
-from unitsentinel.ir.origins import is_measured, is_reading, original
+from unitsentinel.ir.origins import behind, is_measured, is_reading, original
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _WITH_INDICES = ("median", "nanmedian", "cummax", "cummin", "mode")
@@ -91,10 +92,19 @@ def reduce(operation: str, *between: str) -> Rule:
             value = call.binary("subtract", value, centre)
         is_many = isinstance(shares, Columns) or call.bare.startswith(_RUNNING)
         result = _finished(call, operation, value, axis, has_rows=is_many)
+        if call.is_method and call.run.labels and (call.bare == "mode" or _are_several(shares)):
+            result = labels.labelled(call.run, result, None, call.site)  # Its rows are new ones.
         has_indices &= axis is not None or call.bare == "mode"
         return with_indices(call, result) if has_indices else result
 
     return rule
+
+
+def _are_several(shares: Value | None) -> bool:
+    """Return whether a quantile may be asked for more than one share."""
+    if isinstance(shares, Number):
+        return shares.value is None
+    return shares is not None and not (isinstance(shares, Op) and shares.scalar)
 
 
 def _whole(call: Call, value: Value, skipped: int = 0) -> Value:
@@ -123,9 +133,19 @@ def _check_share(call: Call, share: Value) -> None:
     """Require the share of a quantile to be plain, and that of a percentile to be in percent."""
     if not isinstance(share, Op):
         return
-    if (share.unit is not None and not share.optional) or has_measure(share):
+    is_declared = (share.unit is not None and not share.optional) or has_measure(share)
+    if is_declared or _is_share_of_length(share):
         unit = call.draft.registry.unit("%" if "percentile" in call.bare else "1")
         call.draft.declared(share, unit, f"{call.bare}(q)", call.at(share).part(0) or call.site)
+
+
+def _is_share_of_length(share: Op) -> bool:
+    """Return whether it is a count over a length, with no factor that may make it a percentage."""
+    quotient = original(share)
+    if quotient.operation != "divide" or original(quotient.operands[1]).attribute != COUNT:
+        return False
+    sizes = (it.number.value if it.number else 1 for it in behind([quotient]))
+    return all(it in (0.5, 1) for it in sizes) and not any(it.factor for it in behind([quotient]))
 
 
 def _finished(
@@ -264,7 +284,15 @@ def product(call: Call) -> Value:
     ):
         return functools.reduce(lambda a, b: call.binary("multiply", a, b), value.positions)
     value = call.flat(value)
-    return Number(None) if isinstance(value, Number) else call.apply("function", [value], "prod")
+    if isinstance(value, Number):
+        return Number(None)
+    result = call.apply("function", [value], "prod")
+    if isinstance(result, Op) and any(
+        it.unit and any(it.unit.dimension) for it in behind([result])
+    ):
+        # The sides of a box have a product too, whose unit depends on how many there are.
+        result.doubt = call.opaque()
+    return result
 
 
 def norm(call: Call) -> Value:

@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.semantics.operators import require_agreement
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op
 
+_LONGEST_DIAGONAL = 9
 _ADDING_AN_AXIS = ("reshape", "view", "tile", "atleast_2d", "unsqueeze", "expand_dims")
 _AXIS_POSITIONS = {
     **dict.fromkeys(("squeeze", "unsqueeze", "expand_dims", "flip", "sort", "index_select"), 0),
@@ -47,8 +48,9 @@ def rearrange(call: Call) -> Value:
         return attrs.evolve(value, is_rough=is_rough) if is_by_rows else call.unknown()
     if name in ("diag", "diagonal") and not given and (entries := _diagonal(value)):
         return Columns.of(Layout.LOOSE, entries)
-    if axis is None:
-        axis = _implied_axis(call, given)
+    if name in ("diag", "diagflat") and not given and (matrix := _with_diagonal(call, value)):
+        return matrix
+    axis = _implied_axis(call, given) if axis is None else axis
     if isinstance(value, Columns) and _keeps_columns(value, name, given, axis):
         has_rows = not _drops_axis(name, given)
         # Along the first axis of a single row, the columns themselves would move.
@@ -70,6 +72,18 @@ def rearrange(call: Call) -> Value:
     if name == "topk" or (name == "sort" and has_indices):
         return with_indices(call, result)
     return result
+
+
+def _with_diagonal(call: Call, vector: Value) -> Columns | None:
+    """Return the matrix that `diag` makes of a few quantities, each of which keeps its unit."""
+    entries = (vector.positions if isinstance(vector, Columns) else None) or []
+    ops = [it for it in entries if isinstance(it, Op)]
+    are_single = all(it.scalar if isinstance(it, Op) else isinstance(it, Number) for it in entries)
+    if not (are_single and ops[1:]) or len(entries) > _LONGEST_DIAGONAL or "k" in call.keywords:
+        return None
+    places = range(len(entries))
+    rows = ([entries[row] if at == row else Number(0.0) for at in places] for row in places)
+    return Columns.of(Layout.LOOSE, (Columns.of(Layout.LOOSE, it) for it in rows))
 
 
 def _drops_axis(name: str, given: list[Value]) -> bool:

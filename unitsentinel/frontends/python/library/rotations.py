@@ -1,5 +1,7 @@
 """Rules for scipy's `Rotation`, which is followed as a `Partial` of a made-up function."""
 
+import math
+
 from unitsentinel.frontends.python.domain.values import Partial, Value, integer
 from unitsentinel.frontends.python.library.call import Call, by_name
 from unitsentinel.frontends.python.library.reductions import reduced
@@ -22,10 +24,12 @@ def _angle_unit(call: Call) -> Unit | None:
 
 
 def _is_made_as_angle(op: Op) -> bool:
-    """Counts fit either unit, but not once a function such as `arctan2` has made them radians."""
+    """Counts fit degrees, but not once π or a function like `arctan2` makes them radians."""
     pending, seen = [op], {op}
     for part in pending:
         if part.operation in _MAKING_ANGLES or (part.unit and part.unit.text != "1"):
+            return True
+        if part.factor and part.factor.size == math.pi:
             return True
         pending += [it for it in part.operands if it not in seen]
         seen.update(part.operands)
@@ -39,7 +43,9 @@ def _from_angles(call: Call) -> Value:
     angles, unit = call.first(name), _angle_unit(call)
     if unit is None:
         return call.unknown()
-    if isinstance(angle := call.flat(angles), Op) and _is_made_as_angle(angle):
+    if isinstance(angle := call.flat(angles), Op) and (
+        unit.text == "rad" or _is_made_as_angle(angle)
+    ):
         call.draft.declared(
             angle, unit, f"{call.bare}({name})", call.at(angles).part(0) or call.site
         )

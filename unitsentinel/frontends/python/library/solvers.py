@@ -198,6 +198,7 @@ def solve_ivp(call: Call) -> Value:
 def odeint(call: Call) -> Value:
     function, state = call.first("func"), _point(call, call.first("y0"))
     time = _point(call, call.flat(call.first("t")))
-    rates = call.invoke(function, [state, time, *_extras(call, call.take("args"))])
+    leading = [time, state] if call.flag("tfirst", default=False) else [state, time]
+    rates = call.invoke(function, [*leading, *_extras(call, call.take("args"))])
     _integrate(call, rates, state, time)
     return call.array(_history(state, Layout.LAST))

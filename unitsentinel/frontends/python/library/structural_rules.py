@@ -24,6 +24,7 @@ _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
     (arrays.data_type, "numpy.dtype"),
     (objects.wrapper, "functools.update_wrapper"),
     (objects.variables, "builtins.vars"),
+    (objects.weakly_held, "weakref.proxy weakref.ref"),
     (objects.called, "operator.call"),
     (tasks.thread, "threading.Thread multiprocessing.Process"),
     (tasks.timer, "threading.Timer"),

@@ -256,16 +256,30 @@ class Scope:
             return None
         if bindings and bindings[-1].order >= before:
             bindings = [it for it in bindings if it.order < before]
-        if bindings and (known := self._meanings.get((name, bindings[-1].order))):
+        has_stars = "*" in self._bindings
+        if bindings and not has_stars and (known := self._meanings.get((name, bindings[-1].order))):
             return known
         self._seeking.add(name)
         try:
             if bindings:
-                return self._meaning(name, bindings)
+                meaning = self._meaning(name, bindings)
+                if isinstance(meaning, Assigned) or not has_stars:
+                    return meaning
+                return self._starred_over(name, bindings[-1].order, before) or meaning
             starred = (it.exported(name) for it in self._starred[::-1] if isinstance(it, Scope))
             return next(filter(None, starred), None)
         finally:
             self._seeking.discard(name)
+
+    def _starred_over(self, name: str, after: int, before: float) -> Meaning | None:
+        """Return what a later `from module import *` puts in place of an import or a definition."""
+        stars = zip(self._bindings["*"], self._starred, strict=True)
+        for star, module in reversed(list(stars)):
+            if after < star.order < before and star.is_certain and isinstance(module, Scope):
+                is_hidden = name.startswith("_") and module._exports is None
+                if not is_hidden and (meaning := module.exported(name)):
+                    return meaning
+        return None
 
     def exported(self, name: str) -> Meaning | None:
         """Return what `from module import *` takes from it under a name."""

@@ -8,6 +8,7 @@ from unitsentinel.frontends.python.domain.values import (
     Axes,
     Columns,
     Instance,
+    Text,
     Value,
     sequence,
 )
@@ -29,7 +30,9 @@ def with_key(run: Run, mapping: Columns, index: Value, site: At) -> Columns:
 
 
 def _quantities(run: Run, key: Value, site: At) -> list[Op]:
-    """Return the key if it is a quantity, or else those in a tuple or a record."""
+    """Return the key if it is a quantity, or else those in a text, a tuple or a record."""
+    if isinstance(key, Text):
+        return [key.shows] if key.shows else []
     if isinstance(key, Instance):
         fields = (run.heap.read(key.location, it, site) for it in outline(key.kind).fields)
         key = sequence(run.load(it, site) for it in fields if not isinstance(it, Instance))
@@ -40,4 +43,4 @@ def _quantities(run: Run, key: Value, site: At) -> list[Op]:
 
 
 def _doubt_of_key(key: Value, site: At) -> Unknown | None:
-    return None if isinstance(key, Op) else Unknown(Reason.MIXED_KEY, site)
+    return None if isinstance(key, Op | Text) else Unknown(Reason.MIXED_KEY, site)

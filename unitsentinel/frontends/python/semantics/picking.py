@@ -74,7 +74,9 @@ def check_index(run: Run, holder: Value, index: Value, site: At) -> None:
     elif isinstance(holder, Columns) and holder.key and isinstance(index, Op | Unknown):
         run.draft.compare(holder.key, index, "==", site)
     elif (
-        isinstance(holder, Columns) and holder.key and isinstance(index, Columns | Axes | Instance)
+        isinstance(holder, Columns)
+        and holder.key
+        and isinstance(index, Columns | Axes | Instance | Text)
     ):
         with_key(run, holder, index, site)
     elif not _may_be_key(holder, index):

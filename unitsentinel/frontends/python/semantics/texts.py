@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from unitsentinel.frontends.python.domain.values import MEMBER, Text, Value, sequence
+from unitsentinel.ir.origins import is_measured
+from unitsentinel.ir.values import Op
 
 RECASING = {"lower": str.lower, "upper": str.upper, "casefold": str.casefold}
 _LONGEST_PATH = 4096
@@ -23,6 +25,11 @@ def joined_path(parts: Sequence[Value], *, by_slash: bool = False) -> Text:
     if len(texts) < len(parts) or all(getattr(it, "path", None) is None for it in parts):
         return Text()
     return Text(path=str(PurePath(*texts)) if by_slash else "".join(texts))
+
+
+def showing(number: Value) -> Text:
+    """Return the text that `str` or a lone field of an f-string makes of a value."""
+    return Text(shows=number if isinstance(number, Op) and is_measured(number) else None)
 
 
 def part_of_path(path: str, attribute: str) -> Value | None:
