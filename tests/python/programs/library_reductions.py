@@ -236,8 +236,8 @@ def unk_positional_out(y: M, t: S) -> M:
     return y
 
 
-def bad_spectrum_of_temperatures(c: Celsius):
-    return np.fft.fft(c)  # error: [kind]
+def unk_spectrum_of_temperatures(c: Celsius):
+    return np.fft.fft(c)  # unknown: [unsupported-operation]
 
 
 def ok_shares(x: M, p: Annotated[float, "%"], q: Annotated[float, "1"], n: int) -> M:

@@ -287,10 +287,9 @@ def product(call: Call) -> Value:
     if isinstance(value, Number):
         return Number(None)
     result = call.apply("function", [value], "prod")
-    if isinstance(result, Op) and any(
-        it.unit and any(it.unit.dimension) for it in behind([result])
-    ):
-        # The sides of a box have a product too, whose unit depends on how many there are.
+    parts = behind([result]) if isinstance(result, Op) and axis is not None else ()
+    if isinstance(result, Op) and any(it.unit and any(it.unit.dimension) for it in parts):
+        # An axis may hold the sides of a box, and the unit then depends on how many there are.
         result.doubt = call.opaque()
     return result
 
