@@ -1,4 +1,4 @@
-"""Units in a comment at the end of a line: `# m/s`, `# [kg]`, `# in milliseconds`."""
+"""Which value a comment such as `# m/s` is about: a variable, a parameter, a result or an entry."""
 
 import ast
 import itertools
@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
+from unitsentinel.frontends.python.declarations.sources.comment_texts import stated_in
 from unitsentinel.frontends.python.declarations.sources.interface import (
     Assignment,
     Described,
@@ -16,7 +17,6 @@ from unitsentinel.frontends.python.declarations.sources.interface import (
     may_be_quantity,
 )
 from unitsentinel.frontends.python.declarations.sources.names import name_in
-from unitsentinel.frontends.python.declarations.sources.prose import Stated
 from unitsentinel.frontends.python.declarations.sources.texts import Texts
 from unitsentinel.frontends.python.declarations.specs import Quantity, Spec
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
@@ -27,34 +27,7 @@ from unitsentinel.units.factoring import scale_of
 
 _COMMENT = re.compile(r"\s*,?\s*#:?\s*([^#]*)")
 _END_OF_HEADER = re.compile(r"[^#'\"]*:\s*#\s*([^#]*)")
-_LABELLED = re.compile(r"[^\[\]=>]*\s\[[^\[\]]+\]\.?")
-"""A few words and then a unit in square brackets, as in `dry mass [kg]`."""
-_WORDS = r"(?P<words>[^\W\d][\w'-]*(?: [\w'-]+){0,6})"
-_UNIT = r"(?P<unit>[^\s,;:]{1,30}?)"
-_BESIDE_WORDS = [
-    re.compile(rf"{form}\.?")
-    for form in (
-        rf"{_WORDS}(?:,? in|[,:]| -) {_UNIT}",
-        rf"{_WORDS} \({_UNIT}\)",
-        rf"{_UNIT}(?:[,;]| -) {_WORDS}",
-        rf"{_UNIT} \({_WORDS}\)",
-        rf"(?P<unit>\[[^\[\]]{{1,30}}\])[,:]? {_WORDS}",
-        rf"\({_UNIT}\) {_WORDS}",
-        rf"(?P<unit>[^\s,;:/]{{1,15}}/[^\s,;:]{{1,15}}) {_WORDS}",
-    )
-]
-"""Such as `catchment area, km2`, `width in m`, `width (m)`, `m, old weir` and `[km] radius`."""
-_CONVERTS = re.compile(
-    r"\b(?:from|to|into|convert\w*|was|per|not|no|or|if|when|for|with|see|eq|ref|todo|factor"
-    r"|number|log|squared?|cubic|result\w*|input\w*|assum\w*|needs?|expects?|since|because|all|are)\b",
-    re.I,
-)
-"""Beside one of these words, a unit may be that of some other value."""
-_PLAINLY_A_UNIT = re.compile(
-    r"(?<![\w\]])\[[^\W\d][^\[\]]{0,20}\]|(?<![\w/.*])[^\W\d]+\d?/[^\W\d][\w^/]*"
-)
-_LONGEST = 200
-_UNCLEAR = "the words beside it may change its meaning"
+_MOST_FACTORS = 8
 _CONVERSIONS = (24, 60, 1000, 1024, 3600, 86400, 1e-2, 1e-3, 1e-6, 1e-9, 1e6, 1e9)
 
 
@@ -117,10 +90,9 @@ class Comments(UnitSource):
         lines = Counter(it.end_lineno for it in values)
         for value, name in zip(values, names, strict=True):
             if name is not None and lines[value.end_lineno] == 1 and may_be_quantity(value):
-                spec = self._unless_converted(self._after(value, source, name), value)
-                yield from (
-                    [Described(value, name or At(source, value).text(), spec)] if spec else ()
-                )
+                read = self._after(value, source, name)
+                if spec := self._unless_converted(read, value):
+                    yield Described(value, name or At(source, value).text(), spec)
 
     def _keywords(self, call: ast.Call, source: Source) -> Iterator[Described]:
         """A comment on a call's first line may be about its result, so it is not read."""
@@ -172,7 +144,9 @@ class Comments(UnitSource):
 
     def _unless_converted(self, spec: Quantity | None, value: ast.expr | None) -> Quantity | None:
         """`5 * 60  # minutes` may well be in seconds. `10 / 60  # hours` can only be in hours."""
-        if spec is None or not (factors := list(_conversions_in(value))):
+        if spec is None or not (
+            factors := list(itertools.islice(_conversions_in(value), _MOST_FACTORS))
+        ):
             return spec
         unit = spec.unit
         usual = {it.scale for it in usual_units(unit.dimension) if it.dimension == unit.dimension}
@@ -209,37 +183,8 @@ class Comments(UnitSource):
     def _read(
         self, comment: str, name: str, source: Source, line: int, *, scalar: bool = False
     ) -> Quantity | None:
-        stated = self._stated(name, comment.strip())
+        stated = stated_in(self._texts, name, comment.strip())
         return self._texts.spec(stated, source, line, scalar=scalar) if stated else None
-
-    def _stated(self, name: str, comment: str) -> Stated | None:
-        texts = self._texts
-        if stated := texts.alone(name, comment):
-            return stated
-        if _LABELLED.fullmatch(comment):
-            is_clear = not (_CONVERTS.search(comment) or " in " in comment)
-            return (texts.description if is_clear else self._among_words)(name, comment)
-        for parts in filter(None, (it.fullmatch(comment) for it in _BESIDE_WORDS)):
-            words, context = parts["words"], f"{name} {parts['words']}"
-            stated = texts.alone(context, parts["unit"])
-            if not stated:
-                continue
-            # The unit may go on in the words after it, as in `kg/h kPa`.
-            follows = parts.start("words") > parts.start("unit")
-            more = texts.bare(name, words.split()[0] if follows else words)
-            is_unclear = more or len(words) < 3 or _CONVERTS.search(words)
-            return Stated(None, stated.text, cause=_UNCLEAR) if is_unclear else stated
-        return self._among_words(name, comment)
-
-    def _among_words(self, name: str, comment: str) -> Stated | None:
-        """Read `m/s^2 or N/kg`. In any other comment, a unit such as `[m]` or `m/s` is doubtful."""
-        texts = self._texts
-        options = [texts.bare(name, it) for it in comment.split(" or ", 1)]
-        if all(options) and len({it.unit for it in options if it}) == 1:
-            return options[0]
-        marked = (texts.bare(name, it) for it in _PLAINLY_A_UNIT.findall(comment[:_LONGEST]))
-        stated = next((it for it in marked if it and it.unit), None)
-        return stated and Stated(None, stated.text, cause=_UNCLEAR)
 
 
 def _name_of_key(key: ast.expr) -> str:
