@@ -1,6 +1,7 @@
 """Warnings about what a function says of its units: two sources disagree, or a name misleads."""
 
 import ast
+import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import attrs
@@ -68,17 +69,24 @@ def _undeclared_names(declarations: Declarations, definition: Definition) -> Ite
     A parameter that has a declared unit, and is never bound again, says nothing by its name.
     """
     scope, specs = definition.inner, declarations.signature(definition)
-    settled = {
-        name for name, it in specs.items() if has_unit(it) and not scope.is_bound_twice(name)
-    }
+    settled = _settled(declarations, definition)
     variables = (it.id for _, it in scope.nodes(ast.Name))
     yield definition.own_name
     yield from (it for it in (*specs, *variables) if it not in settled)
     yield from (name_in(it) for _, it in scope.nodes(ast.Attribute, ast.Subscript))
     yield from (it.arg or "" for _, it in scope.nodes(ast.keyword))
     for callee in dict.fromkeys(scope.resolve(it.func) for _, it in scope.nodes(ast.Call)):
-        if isinstance(callee, Definition):
-            yield from (it.arg for it in parameters(callee.arguments))
+        given = parameters(callee.arguments) if isinstance(callee, Definition) else []
+        if isinstance(callee, Definition) and (
+            named := {it.arg for it in given if unit_of(it.arg)}
+        ):
+            with contextlib.suppress(SourceError):  # The check of its own file reports that.
+                yield from named - _settled(declarations, callee)
+
+
+def _settled(declarations: Declarations, function: Definition) -> set[str]:
+    specs, scope = declarations.signature(function), function.inner
+    return {name for name, it in specs.items() if has_unit(it) and not scope.is_bound_twice(name)}
 
 
 def _disagreement(used: Quantity, other: Quantity) -> Finding:
