@@ -13,7 +13,7 @@ from unitsentinel.lints.rates import names_angle
 from unitsentinel.lints.suspicious_literals import is_trigonometric
 from unitsentinel.literals import known
 from unitsentinel.literals.inference import conversion_groups, factor_of
-from unitsentinel.literals.unconstrained_literals import usual_units
+from unitsentinel.literals.unconstrained_literals import usual_scales
 from unitsentinel.units.factoring import scale_of
 from unitsentinel.units.scale import PI, UNSCALED, Scale
 from unitsentinel.units.unit import Unit
@@ -161,8 +161,8 @@ def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
 
 
 def _leads_to_usual_unit(context: LintContext, unit: Unit, scale: Scale) -> bool:
-    others = [*context.declared, *usual_units(unit.dimension)]
-    scales = {UNSCALED, *(other.scale for other in others if other.dimension == unit.dimension)}
+    declared = (it.scale for it in context.declared if it.dimension == unit.dimension)
+    scales = {UNSCALED, *declared, *usual_scales(unit.dimension)}
     return not scales.isdisjoint((unit.scale * scale, unit.scale / scale))
 
 

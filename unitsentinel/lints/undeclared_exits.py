@@ -14,7 +14,7 @@ from unitsentinel.ir.values import Op
 from unitsentinel.lints.absorbed import differ
 from unitsentinel.lints.context import Lint, LintContext
 from unitsentinel.literals import known
-from unitsentinel.literals.unconstrained_literals import usual_units
+from unitsentinel.literals.unconstrained_literals import usual_scales
 from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Unit
 
@@ -47,7 +47,7 @@ def leftover_scale(context: LintContext) -> Iterator[Lint]:
         unit = context.units.get(op)
         if unit is None or op.unit or op not in context.derived or not _is_simple(unit):
             continue
-        usual = {it.scale for it in usual_units(unit.dimension) if it.dimension == unit.dimension}
+        usual = usual_scales(unit.dimension)
         if not any(unit.dimension):
             usual = {known.PERCENT, known.DEGREE}
         is_usual = unit.scale in (UNSCALED, *usual) or (unit.dimension, unit.scale) in declared

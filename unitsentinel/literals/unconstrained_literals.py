@@ -11,6 +11,7 @@ from unitsentinel.ir.values import Op
 from unitsentinel.units.dimension import Dimension
 from unitsentinel.units.naming import QUANTITIES
 from unitsentinel.units.registry import Registry
+from unitsentinel.units.scale import Scale
 from unitsentinel.units.unit import Unit
 
 Units: TypeAlias = Mapping[Op, Unit]
@@ -73,4 +74,8 @@ def _fits(
 @functools.cache
 def usual_units(dimension: Dimension) -> set[Unit]:
     texts = QUANTITIES.get(dimension, ("", ""))[1].split() + _MORE.split()
-    return set(map(Registry().unit, texts))
+    return {it for it in map(Registry().unit, texts) if it.dimension == dimension}
+
+
+def usual_scales(dimension: Dimension) -> set[Scale]:
+    return {it.scale for it in usual_units(dimension)}

@@ -22,7 +22,7 @@ from unitsentinel.frontends.python.declarations.specs import Quantity, Spec
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At, Source
 from unitsentinel.frontends.python.modules.syntax import DEFS, defaults, parameters
-from unitsentinel.literals.unconstrained_literals import usual_units
+from unitsentinel.literals.unconstrained_literals import usual_scales
 from unitsentinel.units.factoring import scale_of
 
 _COMMENT = re.compile(r"\s*,?\s*#:?\s*([^#]*)")
@@ -149,11 +149,10 @@ class Comments(UnitSource):
         ):
             return spec
         unit = spec.unit
-        usual = {it.scale for it in usual_units(unit.dimension) if it.dimension == unit.dimension}
         scales = (
             unit.scale / scale_of(it) for it in (*factors, math.prod(factors, start=Fraction(1)))
         )
-        if usual.isdisjoint(scales):
+        if usual_scales(unit.dimension).isdisjoint(scales):
             return spec
         self._texts.doubt(spec.site, "the code may convert from that unit; use `Annotated` here")
         return None
