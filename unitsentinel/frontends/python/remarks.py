@@ -76,10 +76,9 @@ def _undeclared_names(declarations: Declarations, definition: Definition) -> Ite
     yield from (name_in(it) for _, it in scope.nodes(ast.Attribute, ast.Subscript))
     yield from (it.arg or "" for _, it in scope.nodes(ast.keyword))
     for callee in dict.fromkeys(scope.resolve(it.func) for _, it in scope.nodes(ast.Call)):
-        given = parameters(callee.arguments) if isinstance(callee, Definition) else []
-        if isinstance(callee, Definition) and (
-            named := {it.arg for it in given if unit_of(it.arg)}
-        ):
+        if not isinstance(callee, Definition):
+            continue
+        if named := {it.arg for it in parameters(callee.arguments) if unit_of(it.arg)}:
             with contextlib.suppress(SourceError):  # The check of its own file reports that.
                 yield from named - _settled(declarations, callee)
 
