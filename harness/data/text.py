@@ -3,8 +3,9 @@
 import gzip
 import io
 import os
+import re
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from importlib.resources.abc import Traversable
 
 import charset_normalizer
@@ -20,15 +21,17 @@ MAX_TEXT = 2 * 2**30
 _CHUNK = 2**20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ZIP, _GZIP = b"PK\3\4", b"\x1f\x8b"
+_LINE = re.compile(r"(?!\Z)([^\n]*)\n?")
 _LINE_ENDS = ("\r\r\n", "\r\n", "\r")
 
 
 def read_lines(source: Traversable) -> Generator[str, None, None]:
     """Yield each line without its end, or the byte-order mark of a file that was joined on."""
-    text = _decoded(_content(source))
-    for number, line in _lines(text[at : at + _CHUNK] for at in range(0, len(text), _CHUNK)):
+    text = _with_newlines(_decoded(_content(source)))
+    for number, match in enumerate(_LINE.finditer(text), 1):
+        limit(number, match.end(1) - match.start(1), MAX_LINE, "characters in a row")
         limit(number, number, MAX_LINES, "rows")
-        if "\0" in line:
+        if "\0" in (line := match[1]):
             raise HarnessError(f"row {number}: not text; save the table as CSV")
         yield line.removeprefix("\ufeff")
 
@@ -74,24 +77,6 @@ def _chunks(file: io.BufferedIOBase) -> Iterator[bytes]:
         limit(rows + 1, size, MAX_TEXT, "bytes")
         limit(MAX_LINES + 1, rows, MAX_LINES, "rows")
         yield chunk
-
-
-def _lines(texts: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Yield the numbered lines of a text that comes in pieces."""
-    number, rest = 1, ""
-    for piece in texts:
-        text = rest + piece
-        # The last few carriage returns may turn out to be the start of one line end.
-        cut = max(len(text.rstrip("\r")), len(text) - 3)
-        *lines, unfinished = _with_newlines(text[:cut]).split("\n")
-        for line in lines:
-            limit(number, len(line), MAX_LINE, "characters in a row")
-            yield number, line
-            number += 1
-        limit(number, len(unfinished), MAX_LINE, "characters in a row")
-        rest = unfinished + text[cut:]
-    if rest:
-        yield from enumerate(_with_newlines(rest).removesuffix("\n").split("\n"), number)
 
 
 def _with_newlines(text: str) -> str:
