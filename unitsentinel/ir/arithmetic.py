@@ -215,7 +215,7 @@ class Draft:
             assert isinstance(result, Op)
             if (other := rewritten(result, self.op)) is not result:
                 return other
-            weights = _weights(left, 1) + _weights(right, 1 if operation == "add" else -1)
+            weights = weights_of(left, 1) + weights_of(right, 1 if operation == "add" else -1)
             return self._as_average(result, weights)
         return result
 
@@ -263,7 +263,7 @@ class Draft:
             return self.op("identity", (term,), site)
         if result is term:
             result = self.op("multiply", (term, self.constant(str(number), self.one, site)), site)
-        return self._as_average(result, _weights(term, number.value)) if number.value else result
+        return self._as_average(result, weights_of(term, number.value)) if number.value else result
 
     def _as_average(self, result: Op, weights: tuple[tuple[Op, float], ...]) -> Op:
         """Turn `(a + b) / 2` and its like into one weighted sum, which °C and °F may enter."""
@@ -346,7 +346,8 @@ def any_of(numbers: Sequence[Number]) -> Number:
     return Number(None, tuple(factors), options=tuple(listed) if is_listed else ())
 
 
-def _weights(term: Op, factor: float) -> tuple[tuple[Op, float], ...]:
+def weights_of(term: Op, factor: float) -> tuple[tuple[Op, float], ...]:
+    """Return `factor * term` as a sum of ops with literal weights."""
     if term.weighted is None:
         return ((term, factor),)
     return tuple([(it, weight * factor) for it, weight in term.weighted])

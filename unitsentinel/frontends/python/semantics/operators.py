@@ -29,9 +29,9 @@ from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.frontends.python.semantics.handing_out import hand_out_together
 from unitsentinel.frontends.python.semantics.texts import joined_path
 from unitsentinel.frontends.python.semantics.unmodelled import is_conversion
-from unitsentinel.ir.identities import retire
-from unitsentinel.ir.origins import behind, is_measured, is_reading, is_shifted, original
+from unitsentinel.ir.origins import behind, is_measured, original
 from unitsentinel.ir.quantity_objects import converted, is_object
+from unitsentinel.ir.temperature_sums import blended, stencil
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 
 NAMES: dict[type[ast.operator], str] = {
@@ -53,7 +53,6 @@ NAMES: dict[type[ast.operator], str] = {
 _MOST_REPEATED = 64
 _MOST_LISTED = 1024
 _LONGEST_TEXT = 1000
-_HEAVIEST_WEIGHT = 30
 _OF_QUANTITIES = (
     Reason.MAY_BE_VIEW,
     Reason.MISALIGNED_COLUMNS,
@@ -176,13 +175,13 @@ def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> 
 def _computed(run: Run, operation: str, left: Op | Number, right: Op | Number, site: At) -> Operand:
     """Return the result of arithmetic on two values that are known."""
     draft = run.draft
-    if operation == "matmul" and (mean := _blended(run, left, right, site)):
+    if operation == "matmul" and (mean := blended(draft, left, right, site)):
         return mean
     if operation != "floor-divide":
         result = draft.binary(operation, left, right, site)
         is_sum = operation in ("add", "subtract")
         if is_sum and isinstance(left, Op) and isinstance(right, Op) and isinstance(result, Op):
-            return _stencil(run, operation, left, right, result) or result
+            return stencil(draft, operation, left, right, result) or result
         return result
     quotient = draft.binary("divide", left, right, site)
     if isinstance(quotient, Number):
@@ -199,29 +198,6 @@ def _is_prefix(base: Operand, exponent: Operand) -> bool:
     given = original(exponent)
     given = original(given.operands[0]) if given.operation == "negate" else given
     return given.operation is None and given.unit is not None and not given.is_annotated
-
-
-def _stencil(run: Run, operation: str, left: Op, right: Op, total: Op) -> Op | None:
-    """Return a sum such as `a - 2 * b + c` of temperatures as a sum of their differences."""
-    if not (left.weighted or right.weighted):
-        return None
-    draft, site, sign = run.draft, total.site, 1 if operation == "add" else -1
-    weights = [*(left.weighted or [(left, 1.0)])]
-    weights += [(it, sign * weight) for it, weight in right.weighted or [(right, 1.0)]]
-    sizes = {abs(weight) for _, weight in weights}
-    if len(weights) < 3 or sum(weight for _, weight in weights) or sizes == {1}:
-        return None
-    terms = [it for it, _ in weights]
-    if any(it % 1 or it > _HEAVIEST_WEIGHT for it in sizes) or not all(map(is_reading, terms)):
-        return None
-    retire(total, terms)
-    parts = []
-    for term, weight in weights[1:]:
-        gap = draft.op("subtract", (term, terms[0]), site)
-        parts.append(
-            draft.op("multiply", (gap, draft.constant(f"{weight:g}", draft.one, site)), site)
-        )
-    return functools.reduce(lambda a, b: draft.op("add", (a, b), site), parts)
 
 
 def _with_unknown(run: Run, operation: str, left: Operand, right: Operand, site: At) -> Unknown:
@@ -413,25 +389,6 @@ def _has_bare_one(array: Value) -> bool:
     if not isinstance(array, Op) or (mix := original(array)).operation != "equate":
         return False
     return any(it.number and 1 in (it.number.value, *it.number.options) for it in behind([mix]))
-
-
-def _blended(run: Run, left: Operand, right: Operand, site: At) -> Operand | None:
-    """Return `(w / w.sum()) @ t` as `(w @ t) / w.sum()`, a weighted mean, which °C may enter."""
-    for shares, values in ((left, right), (right, left)):
-        if isinstance(values, Op) and (parts := _as_shares(shares)) and is_shifted(values):
-            factors = (parts[0], values) if shares is left else (values, parts[0])
-            total = run.draft.binary("matmul", *factors, site)
-            return run.draft.binary("divide", total, parts[1], site)
-    return None
-
-
-def _as_shares(value: Value) -> tuple[Op, ...] | None:
-    """Return the weights and their total, if the value is `w / w.sum()`."""
-    if not isinstance(value, Op) or (quotient := original(value)).operation != "divide":
-        return None
-    weights, total = map(original, quotient.operands)
-    is_own = total.operation == "sum" and original(total.operands[0]) is weights
-    return quotient.operands if is_own else None
 
 
 def matmul(run: Run, left: Value, right: Value, site: At) -> Value:
