@@ -22,7 +22,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.interpreter.assigning import assign
 from unitsentinel.frontends.python.interpreter.conditions import Case, follow_cases, in_turn, split
 from unitsentinel.frontends.python.interpreter.loops import repeat
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import combining
 from unitsentinel.frontends.python.semantics.counts import require_repeats
 from unitsentinel.frontends.python.semantics.frames import Frame
 from unitsentinel.frontends.python.semantics.indexing import mapping_of
@@ -62,7 +62,7 @@ class _Builder:
             mapping = mapping_of(frame.run, pairs, self._site)
             return mapping if self._is_sized else attrs.evolve(mapping, is_rough=True)
         if isinstance(node, ast.SetComp):
-            return operators.as_set(frame.run, items, self._site)
+            return combining.as_set(frame.run, items, self._site)
         return sequence(items) if self._is_sized else some(frame.run.join(items, self._site))
 
     def _loop(self, level: int, source: Value) -> None:

@@ -30,7 +30,15 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     split,
 )
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.semantics import classes, headings, operators, spelled, steps
+from unitsentinel.frontends.python.semantics import (
+    classes,
+    combining,
+    headings,
+    operators,
+    relations,
+    spelled,
+    steps,
+)
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import maybe
@@ -83,7 +91,7 @@ def unary(frame: Frame, node: ast.UnaryOp) -> Value:
         _, truth = evaluate_test(frame, node.operand)
         unsure = truth is None or frame.run.expands
         return (
-            operators.condition(frame.run, frame.at(node)) if unsure else Number(float(not truth))
+            relations.condition(frame.run, frame.at(node)) if unsure else Number(float(not truth))
         )
     run, value, site = frame.run, frame.eval(node.operand), frame.at(node, node.operand)
     if isinstance(node.op, ast.USub):
@@ -97,7 +105,7 @@ def unary(frame: Frame, node: ast.UnaryOp) -> Value:
         return expression
     if isinstance(node.op, ast.Invert) and isinstance(mask := run.load(value, site), Op):
         return run.heap.allocate(operators.logical(run, "not", site, mask))
-    return operators.condition(run, site)
+    return relations.condition(run, site)
 
 
 def boolean(frame: Frame, node: ast.BoolOp) -> Value:
@@ -126,7 +134,7 @@ def comparison(frame: Frame, node: ast.Compare) -> Value:
             result = compared(frame, left, right, _RELATIONS[type(relation)], site)
         elif isinstance(relation, ast.In | ast.NotIn):
             result = contains(frame, right, left, site)
-    return result or operators.condition(frame.run, frame.at(node))
+    return result or relations.condition(frame.run, frame.at(node))
 
 
 def _if_reached(frame: Frame, node: ast.expr) -> Value:
@@ -162,7 +170,7 @@ def display(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
         else:
             items.append(frame.eval(part))
     if isinstance(node, ast.Set):
-        return run.heap.allocate(operators.as_set(run, items, site))
+        return run.heap.allocate(combining.as_set(run, items, site))
     content = sequence(items) if is_sized else some(run.join(items, site))
     return content if isinstance(node, ast.Tuple) else run.heap.allocate(content)
 
@@ -181,7 +189,7 @@ def dictionary(frame: Frame, node: ast.Dict) -> Value:
         parts += [mapping_of(run, pairs, site), other]
         pairs = []
     last = mapping_of(run, pairs, site)
-    return run.heap.allocate(operators.merged(run, [*parts, last], site) if parts else last)
+    return run.heap.allocate(combining.merged(run, [*parts, last], site) if parts else last)
 
 
 def formatted(frame: Frame, node: ast.JoinedStr) -> Value:

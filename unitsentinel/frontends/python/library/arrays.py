@@ -17,7 +17,7 @@ from unitsentinel.frontends.python.library.creation import blank
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.library.quantities import converted, is_conversion
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.semantics import classes, operators
+from unitsentinel.frontends.python.semantics import classes, relations
 from unitsentinel.frontends.python.semantics.arrays import as_array, count
 from unitsentinel.frontends.python.semantics.replacing import with_item
 from unitsentinel.ir.values import Number, Op, Unknown
@@ -117,7 +117,7 @@ def tested(call: Call) -> Value:
     """Follow a test of each entry. A second argument is an `out`, and is left over."""
     others, call.args = call.args[1:], call.args[:1]
     if call.bare == "signbit" and call.args:
-        operators.compared(call.run, call.args[0], Number(0.0), "<", call.site)
+        relations.compared(call.run, call.args[0], Number(0.0), "<", call.site)
     result = plain(call)
     call.args = others
     return result

@@ -17,7 +17,7 @@ from unitsentinel.frontends.python.domain.values import (
     key_of,
 )
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import operators, relations
 from unitsentinel.frontends.python.semantics.arrays import library_of
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item
@@ -161,7 +161,7 @@ class Call:
         """Weights may have any one unit that has a true zero, since only their ratios matter."""
         if weights is not None:
             self.disregard(weights)
-            operators.require_agreement(self.run, self.flat(weights), self.site)
+            relations.require_agreement(self.run, self.flat(weights), self.site)
             self.require_true_zero(weights)
 
     def node_of(self, value: Value | None) -> ast.AST | None:
@@ -183,7 +183,7 @@ class Call:
         return is_own and getattr(result, "reason", None) in (Reason.NO_RULE, Reason.WHICH_LIBRARY)
 
     def plain(self) -> Op:
-        return operators.condition(self.run, self.site)
+        return relations.condition(self.run, self.site)
 
     def apply(
         self, operation: str, values: Sequence[Value | None], attribute: Attribute = None

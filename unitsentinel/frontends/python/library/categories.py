@@ -9,7 +9,7 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.arrays import library_of
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.frontends.python.semantics.labels import is_passed_on, is_table
-from unitsentinel.frontends.python.semantics.operators import condition
+from unitsentinel.frontends.python.semantics.relations import condition
 from unitsentinel.ir.values import Unknown
 
 _TESTS = (".isin", ".between", ".isna", ".isnull", ".notna", ".notnull", ".duplicated")

@@ -7,7 +7,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import SECOND_OPERAND
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import operators, relations
 from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.ir.values import Number, Op
 
@@ -18,7 +18,7 @@ _ROUNDING = 1e-5
 def compare(relation: str) -> Rule:
     def rule(call: Call) -> Value:
         left, right = call.first(), _second(call)
-        return operators.compared(call.run, left, right, relation, call.at(left, right))
+        return relations.compared(call.run, left, right, relation, call.at(left, right))
 
     return rule
 
@@ -39,7 +39,7 @@ def close(call: Call) -> Value:
             call.require_true_zero(right)
     if isinstance(margin := call.take("atol", "abs_tol"), Op):
         left, right = call.binary("subtract", left, right), margin
-    return operators.compared(call.run, left, right, "==", call.at(left, right))
+    return relations.compared(call.run, left, right, "==", call.at(left, right))
 
 
 def between(call: Call) -> Value:
@@ -48,7 +48,7 @@ def between(call: Call) -> Value:
         for bound in (call.take("lo"), call.take("hi")):
             require_count(call.run, bound, call.at(bound))
         entry = call.table.element(listed, call.site)
-        operators.compared(call.run, entry, sought, "<", call.at(listed, sought))
+        relations.compared(call.run, entry, sought, "<", call.at(listed, sought))
         return call.plain()
     value = call.first()
     call.option("invert", "sorter")
@@ -56,7 +56,7 @@ def between(call: Call) -> Value:
         call.take("left", "v", "bins", "boundaries", "values", "test_elements"),
         call.take("right"),
     ):
-        operators.compared(call.run, value, call.flat(bound), "<", call.at(value, bound))
+        relations.compared(call.run, value, call.flat(bound), "<", call.at(value, bound))
     return call.plain()
 
 

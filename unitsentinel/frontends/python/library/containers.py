@@ -27,7 +27,7 @@ from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.library.times import take_seconds
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.semantics import construction, operators
+from unitsentinel.frontends.python.semantics import combining, construction, relations
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, holds_objects
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.contracts import admitted
@@ -72,7 +72,7 @@ def new_list(call: Call) -> Value:
 
 def new_set(call: Call) -> Value:
     entries = listed(call.frame, call.take() or sequence(()), call.site)
-    return call.heap.allocate(operators.as_set(call.run, list(entries.items.values()), call.site))
+    return call.heap.allocate(combining.as_set(call.run, list(entries.items.values()), call.site))
 
 
 def new_queue(call: Call) -> Value:
@@ -101,7 +101,7 @@ def _mapping(call: Call) -> Columns | None:
         is_rough=content.is_rough,
         key=content.key,
     )
-    return operators.merged(
+    return combining.merged(
         call.run,
         [first, Columns(Layout.NAMED, dict[Key, Value](call.all_keywords().items()))],
         call.site,
@@ -261,15 +261,15 @@ def grow(call: Call) -> Value:
     is_many = call.bare in ("extend", "extendleft", "update")
     where = call.at(given[-1]).part(0) or call.site
     parts = [listed(call.frame, it, call.site) if is_many else sequence([it]) for it in given]
-    new = operators.concatenated(call.run, parts, call.site) if parts[1:] else parts[0]
+    new = combining.concatenated(call.run, parts, call.site) if parts[1:] else parts[0]
     new = new.map(lambda it: admitted(call.frame, holder, it, where))
     if call.bare == "extendleft" and new.positions:
         new = sequence(reversed(new.positions))
     pair = [new, content] if call.bare.endswith("left") else [content, new]
-    whole = operators.concatenated(call.run, pair, call.site)
+    whole = combining.concatenated(call.run, pair, call.site)
     is_ranked = isinstance(holder, Ref) and holder.location.is_ranked
     if is_ranked or call.bare in ("add", "update", "heappush", "insort"):
-        whole = operators.as_set(call.run, list(whole.items.values()), call.site)
+        whole = combining.as_set(call.run, list(whole.items.values()), call.site)
         entry = whole.items.get(REST, BOTTOM)
         if call.bare not in ("add", "update") and holds_objects(call.run, entry, call.site):
             ranked(call, entry, None)
@@ -286,7 +286,7 @@ def update(call: Call) -> Value:
     if new is None or content.factory == External("builtins.int"):
         return call.unknown()
     new = new.map(lambda it: admitted(call.frame, holder, it, call.site))
-    return _write(call, holder, operators.merged(call.run, [content, new], call.site))
+    return _write(call, holder, combining.merged(call.run, [content, new], call.site))
 
 
 def clear(call: Call) -> Value:
@@ -341,7 +341,7 @@ def ranked(call: Call, entry: Value, key: Value | None) -> None:
     if isinstance(rank, Choice) or holds_objects(call.run, rank, call.site):
         compared(call.frame, rank, rank, "<", call.site)
     else:
-        operators.require_agreement(call.run, rank, call.site)
+        relations.require_agreement(call.run, rank, call.site)
 
 
 def take_first(call: Call) -> Value:

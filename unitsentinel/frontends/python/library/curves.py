@@ -15,7 +15,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.fitting import spacing
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import relations
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number
@@ -71,7 +71,7 @@ def _derived(call: Call, x: Value, y: Value, order: Value | None, sign: int = 1)
 
 
 def _at(call: Call, x: Value, y: Value, place: Value) -> Value:
-    operators.compared(call.run, place, x, "<", call.at(place, None))
+    relations.compared(call.run, place, x, "<", call.at(place, None))
     result = call.apply("mean", [y])
     return Number(None) if isinstance(result, Number) else result
 
@@ -120,7 +120,7 @@ def calculus(sign: int) -> Rule:
 def area(call: Call) -> Value:
     x, y = _points(call)
     for end in (call.first("a"), call.first("b")):
-        operators.compared(call.run, end, x, "<", call.at(end, None))
+        relations.compared(call.run, end, x, "<", call.at(end, None))
     return _derived(call, x, y, Number(1.0), -1)
 
 
@@ -181,7 +181,7 @@ def nearest(call: Call) -> Value:
     gap = call.binary("subtract", _points(call)[0], call.flat(call.first("x")))
     is_ball = call.bare == "query_ball_point"
     limit = call.take("r") if is_ball else call.option("distance_upper_bound")
-    operators.compared(call.run, gap, limit, "<", call.site)
+    relations.compared(call.run, gap, limit, "<", call.site)
     if is_ball:
         return call.plain()
     call.skip()

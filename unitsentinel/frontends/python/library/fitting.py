@@ -16,7 +16,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.reductions import reduced
-from unitsentinel.frontends.python.semantics import codata, operators
+from unitsentinel.frontends.python.semantics import codata, relations
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op, Unknown
@@ -71,7 +71,7 @@ def interpolate(call: Call) -> Value:
         return call.unknown()
     call.require_true_zero(period := call.option("period"))
     for other in filter(None, (known, period)):
-        operators.compared(call.run, at, call.flat(other), "<", call.at(at, other))
+        relations.compared(call.run, at, call.flat(other), "<", call.at(at, other))
     ends = filter(None, (call.take("left"), call.take("right")))
     result = call.apply("mean", [call.flat(values), *ends])
     return Number(None) if isinstance(result, Number) else result
@@ -156,7 +156,7 @@ def _edges(call: Call, value: Value, bins: Value | None, ends: Value | None) -> 
     is_count = isinstance(bins, Text) or (isinstance(bins, Op) and bins.scalar)
     require_count(call.run, bins if is_count else None, call.at(bins))
     for edges in filter(None, (None if is_count else bins, ends)):
-        operators.compared(call.run, value, call.flat(edges), "<", call.site)
+        relations.compared(call.run, value, call.flat(edges), "<", call.site)
     return call.apply("maximum", [value])
 
 

@@ -18,7 +18,7 @@ from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.changes import in_place
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.library.tables import is_named, names_of
-from unitsentinel.frontends.python.semantics import labels, operators
+from unitsentinel.frontends.python.semantics import labels, relations
 from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.frames import Label
 from unitsentinel.frontends.python.semantics.replacing import mixed
@@ -140,7 +140,7 @@ def reindex(call: Call) -> Value:
     labels.look_up(call.run, value, new, call.site)
     if has_measure(gap):
         step = call.apply("diff", [labels.index_values(call.run, value, call.site)])
-        operators.compared(call.run, step, gap, "<=", call.at(None, gap))
+        relations.compared(call.run, step, gap, "<=", call.at(None, gap))
     call.skip_keywords("level")
     old = labels.label_of(call.run, value)
     if fill is not None:

@@ -13,7 +13,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.tables import is_named, is_series, names_of
-from unitsentinel.frontends.python.semantics import labels, operators
+from unitsentinel.frontends.python.semantics import labels, relations
 from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Op, Unknown
@@ -65,10 +65,10 @@ def merge(call: Call) -> Value:
     for at, (one, other) in enumerate(zip(*sides, strict=False)):
         is_equated = isinstance(one, Op) and isinstance(other, Op) and (one, other) in equated
         if not (all(by_index) or is_equated) and (has_measure(one) or has_measure(other)):
-            operators.compared(call.run, one, other, "==", call.site)
+            relations.compared(call.run, one, other, "==", call.site)
         if isinstance(tolerance, Op) and not at:
             gap = call.binary("subtract", one, other)
-            operators.compared(call.run, gap, tolerance, "<=", call.at(None, tolerance))
+            relations.compared(call.run, gap, tolerance, "<=", call.at(None, tolerance))
     return Columns(Layout.NAMED, items, True, True)
 
 

@@ -6,7 +6,7 @@ from unitsentinel.frontends.python.domain.values import NONE, Instance, Method, 
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame
-from unitsentinel.frontends.python.semantics.operators import require_agreement
+from unitsentinel.frontends.python.semantics.relations import require_agreement
 from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.ir.values import Unknown
 

@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.library.polars_series import METHODS
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import operators, relations
 from unitsentinel.frontends.python.semantics.arithmetic import RELATIONS
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.frames import Arguments, no_rule
@@ -269,7 +269,7 @@ class Context:
         self.listed(predicates)
         for name, given in wanted.items():
             pair = self._one(Text(name), by_name=True).value, self._one(given).value
-            operators.compared(self._run, *pair, "==", self._call.site)
+            relations.compared(self._run, *pair, "==", self._call.site)
         self.has_others = had_others
 
     def _computed(self, step: Step) -> list[Output]:
@@ -302,7 +302,7 @@ class Context:
     def _applied(self, step: Step, args: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
         run, frame, name, site = self._run, self._call.frame, step.name, step.site
         if name in RELATIONS:
-            return operators.compared(run, args[0], args[1], name, site)
+            return relations.compared(run, args[0], args[1], name, site)
         if name == "negate":
             return operators.negated(run, args[0], site)
         if name == "not":

@@ -22,7 +22,7 @@ from unitsentinel.frontends.python.library.polars_expressions import Context
 from unitsentinel.frontends.python.library.polars_series import take_options
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.library.tables import is_named, names_of
-from unitsentinel.frontends.python.semantics import labels, operators
+from unitsentinel.frontends.python.semantics import labels, relations
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.frontends.python.semantics.steps import GROUPS, Step, defer, step_of
@@ -218,10 +218,10 @@ def _join(call: Call) -> Value:
         "validate nulls_equal maintain_order strategy allow_exact_matches check_sortedness"
     )
     for at, (one, other) in enumerate(zip(*keys, strict=False)):
-        operators.compared(call.run, one.value, other.value, "==", call.site)
+        relations.compared(call.run, one.value, other.value, "==", call.site)
         if isinstance(tolerance, Op) and not at:
             gap = call.binary("subtract", one.value, other.value)
-            operators.compared(call.run, gap, tolerance, "<=", call.at(None, tolerance))
+            relations.compared(call.run, gap, tolerance, "<=", call.at(None, tolerance))
     if how is None or suffix is None:
         return call.unknown()
     if how in ("semi", "anti"):

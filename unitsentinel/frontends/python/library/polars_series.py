@@ -13,7 +13,7 @@ from unitsentinel.frontends.python.library import (
 from unitsentinel.frontends.python.library.call import Call, Rule, by_name
 from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import relations
 from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op
@@ -98,7 +98,7 @@ def _clip(call: Call) -> Value:
 def _between(call: Call) -> Value:
     value = call.first()
     for bound in (call.take("lower_bound", "other", "element"), call.take("upper_bound")):
-        operators.compared(call.run, value, call.flat(bound), "<", call.at(value, bound))
+        relations.compared(call.run, value, call.flat(bound), "<", call.at(value, bound))
     call.skip()
     call.skip_keywords("closed nulls_equal side descending")
     return call.plain()
@@ -139,7 +139,7 @@ def _scattered(call: Call) -> Value:
 
 def _cut(call: Call) -> Value:
     value, edges = call.first(), call.take("breaks")
-    operators.compared(call.run, value, call.flat(edges), "<", call.at(value, edges))
+    relations.compared(call.run, value, call.flat(edges), "<", call.at(value, edges))
     call.option("labels")
     call.option("left_closed")
     return Text()

@@ -9,7 +9,7 @@ from unitsentinel.frontends.python.domain.values import Columns, Text, Value, ha
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.reductions import crosses
 from unitsentinel.frontends.python.semantics.labels import is_table
-from unitsentinel.frontends.python.semantics.operators import require_agreement
+from unitsentinel.frontends.python.semantics.relations import require_agreement
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.values import Number
 

@@ -16,7 +16,7 @@ from unitsentinel.frontends.python.library.reductions import crosses, with_indic
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics import arrays
 from unitsentinel.frontends.python.semantics.arrays import as_array, transposed
-from unitsentinel.frontends.python.semantics.operators import require_agreement
+from unitsentinel.frontends.python.semantics.relations import require_agreement
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op
 

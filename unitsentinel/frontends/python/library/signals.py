@@ -12,7 +12,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.reductions import reduced
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import relations
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Number, Op, Unknown
@@ -38,7 +38,7 @@ def design(call: Call) -> Value:
     if isinstance(analog := call.keywords.get("analog"), Number) and not analog.value:
         call.option("analog")
     if rate is not None:
-        operators.compared(call.run, cutoff, rate, "<", call.at(given, rate))
+        relations.compared(call.run, cutoff, rate, "<", call.at(given, rate))
     elif isinstance(cutoff, Op | Unknown) and "analog" not in call.keywords:
         call.apply("function", [call.draft.term(cutoff, call.site)], call.bare)
     if band is None:
@@ -111,11 +111,11 @@ def smoothing(*widths: str, axis: float | None) -> Rule:
 def peaks(call: Call) -> Value:
     value, height = call.flat(call.first()), call.take("height")
     change = call.apply("diff", [value])
-    operators.require_agreement(call.run, value, call.site)
+    relations.require_agreement(call.run, value, call.site)
     pairs = [(value, height), *((change, call.option(it)) for it in ("threshold", "prominence"))]
     for measured, limit in pairs:
         bound = call.flat(limit)
-        operators.compared(call.run, measured, bound, "<", call.at(measured, limit))
+        relations.compared(call.run, measured, bound, "<", call.at(measured, limit))
     for width in map(call.option, ("distance", "width", "wlen")):
         require_count(call.run, width, call.at(width))
     return sequence([call.plain(), call.unknown()])

@@ -24,8 +24,8 @@ from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.shipped import instance_name, shipped
 from unitsentinel.frontends.python.modules.syntax import positional
 from unitsentinel.frontends.python.semantics.counts import require_count
-from unitsentinel.frontends.python.semantics.operators import require_agreement
 from unitsentinel.frontends.python.semantics.patterns import Variables
+from unitsentinel.frontends.python.semantics.relations import require_agreement
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 from unitsentinel.ir.values import Number, Op
 

@@ -22,7 +22,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.frontends.python.semantics import labels, operators
+from unitsentinel.frontends.python.semantics import labels, relations
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.frames import Label
@@ -238,7 +238,7 @@ def cut(call: Call) -> Value:
         require_count(call.run, bins, call.at(bins))
     else:
         edges = call.flat(bins)
-        operators.compared(call.run, value, edges, "<", call.at(value, bins))
+        relations.compared(call.run, value, edges, "<", call.at(value, bins))
     if integer(names) == 0:
         return call.plain()
     return Text() if names is None else call.flat(names)

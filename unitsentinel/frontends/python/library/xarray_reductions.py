@@ -20,7 +20,7 @@ from unitsentinel.frontends.python.library.xarray_arguments import (
     is_single,
     with_coordinates,
 )
-from unitsentinel.frontends.python.semantics import coordinates, operators
+from unitsentinel.frontends.python.semantics import coordinates, relations
 from unitsentinel.frontends.python.semantics.coordinates import Coordinates, is_dataset
 from unitsentinel.frontends.python.semantics.counts import require_count
 from unitsentinel.frontends.python.semantics.frames import Coordinate
@@ -152,7 +152,7 @@ def _windows(call: Call) -> Value:
             edges = call.first("bins")
             if not is_single(edges):
                 known = key if isinstance(key, Op) else labels
-                operators.compared(call.run, known, call.flat(edges), "<", call.at(None, edges))
+                relations.compared(call.run, known, call.flat(edges), "<", call.at(None, edges))
             call.option("labels")
             call.option("right")
         if is_dataset(value) and (name := key_of(key)) in value.items and name is not None:

@@ -19,7 +19,7 @@ from unitsentinel.frontends.python.library.xarray_arguments import (
     is_single,
     with_coordinates,
 )
-from unitsentinel.frontends.python.semantics import coordinates, operators
+from unitsentinel.frontends.python.semantics import coordinates, relations
 from unitsentinel.frontends.python.semantics.coordinates import is_dataset
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.replacing import mixed
@@ -48,7 +48,7 @@ def _by_label(call: Call) -> Value:
         coordinates.look_up(call.run, value, name, labels, call.at(None, labels))
         if has_measure(gap):
             step = call.apply("diff", [coordinates.named(call.run, value, name, call.site)])
-            operators.compared(call.run, step, gap, "<=", call.at(None, gap))
+            relations.compared(call.run, step, gap, "<=", call.at(None, gap))
     if call.bare == "interp":
         value = copied(call, value)
     if new is not None:

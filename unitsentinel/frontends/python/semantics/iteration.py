@@ -20,7 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, labels, operators, ranks
+from unitsentinel.frontends.python.semantics import classes, labels, ranks, relations
 from unitsentinel.frontends.python.semantics.arrays import library_at, unstacked
 from unitsentinel.frontends.python.semantics.branches import for_each, maybe
 from unitsentinel.frontends.python.semantics.declared import part_of
@@ -60,7 +60,7 @@ def _next_of(frame: Frame, instance: Instance, site: At) -> Value:
     """Two steps stand for all, since the second starts from the state that the first leaves."""
 
     def advance() -> Value:
-        counter = [operators.condition(frame.run, site)]
+        counter = [relations.condition(frame.run, site)]
         for name, given in (("__next__", []), ("__anext__", []), ("__getitem__", counter)):
             if result := classes.call_special(frame, instance, name, given, site):
                 return result

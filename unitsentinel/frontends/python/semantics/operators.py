@@ -1,32 +1,30 @@
-"""Python's operators, on loaded values."""
+"""Python's arithmetic operators, on loaded values."""
 
 import ast
 import functools
-from collections.abc import Sequence
 
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.outlines import outline
-from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
+from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import operand, raises
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     Columns,
     Duration,
-    Instance,
     Partial,
     Text,
     Value,
-    integer,
-    sequence,
-    some,
 )
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import coordinates, labels, quantities, steps
+from unitsentinel.frontends.python.semantics.combining import concatenated as concatenated
+from unitsentinel.frontends.python.semantics.combining import of_containers as of_containers
 from unitsentinel.frontends.python.semantics.counts import has_measure, is_product, require_count
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.frontends.python.semantics.handing_out import hand_out_together
+from unitsentinel.frontends.python.semantics.relations import compared as compared
+from unitsentinel.frontends.python.semantics.relations import condition as condition
 from unitsentinel.frontends.python.semantics.texts import joined_path
 from unitsentinel.frontends.python.semantics.unmodelled import is_conversion
 from unitsentinel.ir.origins import behind, is_measured, original
@@ -50,25 +48,7 @@ NAMES: dict[type[ast.operator], str] = {
     ast.RShift: "shift",
 }
 
-_MOST_REPEATED = 64
-_MOST_LISTED = 1024
 _LONGEST_TEXT = 1000
-_OF_QUANTITIES = (
-    Reason.MAY_BE_VIEW,
-    Reason.MISALIGNED_COLUMNS,
-    Reason.MIXED_COLUMNS,
-    Reason.OPEN_COLUMNS,
-    Reason.ROW_OR_TABLE,
-    Reason.ROWS_OR_COLUMNS,
-    Reason.UNKNOWN_RANK,
-    Reason.UNORDERED_COLUMNS,
-)
-"""The reasons for which the unit of a part of an array or a table is not known."""
-
-
-def condition(run: Run, site: At) -> Op:
-    """Return a plain value of which nothing more is followed."""
-    return run.draft.constant("condition", run.draft.one, site)
 
 
 def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Value:
@@ -237,89 +217,6 @@ def logical(run: Run, name: str, site: At, *operands: Operand) -> Operand:
     return run.draft.apply("function", operands, site, name)
 
 
-def of_containers(run: Run, operation: str, left: Value, right: Value, site: At) -> Columns | None:
-    """Lists are joined and repeated, and dicts merged, where arrays are added and multiplied.
-
-    The operands are the contents of the two values. None is for any other operation.
-    """
-    containers = [it for it in (left, right) if isinstance(it, Columns) and it.is_container]
-    lists = [it for it in containers if it.layout is Layout.SEQUENCE]
-    if len(lists) == 2 and operation == "add":
-        return concatenated(run, lists, site)
-    if len(lists) == 2 and operation in ("subtract", "and", "or", "xor"):
-        return as_set(run, [entry for it in lists for entry in it.items.values()], site)
-    if len(containers) == 2 and not lists and operation == "or":
-        if all(it.factory for it in containers):  # Two `Counter`s keep the larger of each count.
-            either = run.join(containers, site)
-            return either if isinstance(either, Columns) else None
-        return merged(run, containers, site)
-    if len(lists) != 1 or operation != "multiply":
-        return None
-    other = right if lists[0] is left else left
-    count, positions = integer(other), lists[0].positions
-    if is_object(other) or (isinstance(other, Number) and other.shape is not None):
-        return None
-    if count is not None and positions is not None and count * len(positions) <= _MOST_REPEATED:
-        return sequence(positions * count)
-    if not (isinstance(other, Number) or (isinstance(other, Op) and other.scalar)):
-        return None
-    require_count(run, other, At(site.source, site.node, site.parts[lists[0] is left :]))
-    return some(run.table.element(lists[0], site))
-
-
-def concatenated(run: Run, lists: Sequence[Columns], site: At) -> Columns:
-    entries = [entry for it in lists for entry in it.items.values()]
-    run.budget.spend(len(entries) // 16)
-    if len(entries) > _MOST_LISTED or any(REST in it.items for it in lists):
-        return some(run.join(entries, site))
-    return sequence(entries)
-
-
-def as_set(run: Run, entries: Sequence[Value], site: At) -> Columns:
-    """The entries of a set are compared with each other, so they must have one unit."""
-    entry = run.join(entries, site)
-    require_agreement(run, entry, site)
-    if isinstance(entry, Instance) and entries[1:]:
-        for name in outline(entry.kind).fields:
-            require_agreement(run, run.heap.read(entry.location, name, site), site)
-    return some(entry) if entries else sequence(())
-
-
-def require_agreement(run: Run, joined: Value, site: At) -> None:
-    """Hold the values of a join to one unit, even if nothing uses it."""
-    loaded = run.load(joined, site)
-    if isinstance(loaded, Columns):
-        for entry in loaded.items.values():
-            require_agreement(run, entry, site)
-    elif isinstance(loaded, Unknown) and _has_lost_a_unit(loaded):
-        run.count(loaded)
-    elif isinstance(loaded, Op) and original(loaded).operation == "equate":
-        run.draft.op("identity", (loaded,), site)
-
-
-def merged(run: Run, mappings: Sequence[Columns], site: At) -> Columns:
-    """Return a dict with the entries of all, where a later one replaces an earlier one."""
-    items: dict[Key, Value] = {}
-    for mapping in mappings:
-        earlier = items
-        if mapping.is_open:
-            items = dict.fromkeys(items, Unknown(Reason.OPEN_COLUMNS, site))
-        elif REST in mapping.items:
-            items = {key: run.join([it, mapping.items[REST]], site) for key, it in items.items()}
-        for key, entry in mapping.items.items():
-            is_sure = key is not REST and not mapping.is_rough
-            items[key] = entry if is_sure else run.join([earlier.get(key, BOTTOM), entry], site)
-    keys = run.join([it.key for it in mappings if it.key], site)
-    require_agreement(run, keys, site)
-    return attrs.evolve(
-        mappings[0],
-        items=items,
-        is_open=any(it.is_open for it in mappings),
-        is_rough=any(it.is_rough for it in mappings),
-        key=keys if isinstance(keys, Op) else None,
-    )
-
-
 def negated(run: Run, value: Value, site: At) -> Value:
     def single(entry: Value) -> Value:
         if isinstance(entry, Number):
@@ -329,59 +226,6 @@ def negated(run: Run, value: Value, site: At) -> Value:
     if expression := steps.operated("negate", (value,), site):
         return expression
     return value if isinstance(value, Duration) else run.table.each(single, (value,), site)
-
-
-def compared(run: Run, left: Value | None, right: Value | None, relation: str, site: At) -> Value:
-    """The result is plain. Anything but a number beside a quantity makes the verdict unknown."""
-    if left is None or right is None or raises((left, right)):
-        return condition(run, site)
-    if expression := steps.operated(relation, (left, right), site):
-        return expression
-    if Text in (type(left), type(right)):
-        return _compared_with_text(run, left, right, relation, site)
-    if (ones := _listed(left)) and (others := _listed(right)):
-        # Tuples are compared as far as the shorter one goes.
-        left, right = sequence(ones[: len(others)]), sequence(others[: len(ones)])
-    is_numeric = all(isinstance(it, Op | Number | Unknown | Columns) for it in (left, right))
-    if not is_numeric and not any(
-        has_measure(it) or isinstance(it, Columns) for it in (left, right)
-    ):
-        return condition(run, site)
-
-    def single(one: Value, other: Value) -> Value:
-        if raises((one, other)):
-            return condition(run, site)
-        one, other = (condition(run, site) if it in run.chances else it for it in (one, other))
-        if Text in (type(one), type(other)):
-            return _compared_with_text(run, one, other, relation, site)
-        if isinstance(one, Unknown) and isinstance(other, Unknown):
-            for lost in filter(_has_lost_a_unit, (one, other)):
-                run.count(lost)
-        return run.draft.compare(operand(one, site), operand(other, site), relation, site)
-
-    result = run.table.each(single, (left, right), site)
-    return (
-        result if isinstance(result, Op | Columns) else run.draft.term(operand(result, site), site)
-    )
-
-
-def _listed(value: Value) -> list[Value] | None:
-    is_sequence = isinstance(value, Columns) and value.layout is Layout.SEQUENCE
-    return value.positions if isinstance(value, Columns) and is_sequence else None
-
-
-def _has_lost_a_unit(unknown: Unknown) -> bool:
-    """Return whether it is made from quantities, unlike a value that is only read from a file."""
-    return unknown.has_quantity or unknown.reason in _OF_QUANTITIES
-
-
-def _compared_with_text(run: Run, left: Value, right: Value, relation: str, site: At) -> Op:
-    """What a date's method gives may be a number, so only a known string is safe beside a unit."""
-    text, other = (left, right) if isinstance(left, Text) else (right, left)
-    is_string = isinstance(text, Text) and text.value is not None and relation in ("==", "!=")
-    if has_measure(other) and not is_string:
-        run.count(Unknown(Reason.NOT_A_NUMBER, site.part(text is right) or site))
-    return condition(run, site)
 
 
 def _has_bare_one(array: Value) -> bool:

@@ -29,7 +29,12 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, coordinates, labels, operators
+from unitsentinel.frontends.python.semantics import (
+    classes,
+    coordinates,
+    labels,
+    relations,
+)
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
 from unitsentinel.frontends.python.semantics.frames import Frame, Run, no_rule
@@ -129,7 +134,7 @@ def _store_in_array(
             index, new = Text(), no_rule(site)
             unmodelled_store(run, value, site)
         elif not isinstance(index, Axes):
-            index = operators.condition(run, site)
+            index = relations.condition(run, site)
         elif isinstance(names := index.parts[-1], Columns) and is_table(new):
             # `loc` matches the columns of a table by name, where `[]` takes them in order.
             keys = [it for it in map(key_of, names.items.values()) if it is not None]
