@@ -65,6 +65,10 @@ class Outline:
         return "typing.NamedTuple" in self.library_bases
 
     @property
+    def is_enum(self) -> bool:
+        return any(it.startswith("enum.") for it in self.library_bases)
+
+    @property
     def is_record(self) -> bool:
         """Whether its constructor is made from its annotations, as a dataclass's is."""
         return any(it.rpartition(".")[2] in _RECORDS for it in self.library_bases)

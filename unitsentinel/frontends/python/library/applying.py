@@ -99,6 +99,8 @@ def apply_numeric(frame: Frame, rule: Rule, name: str, arguments: Arguments, sit
         result = leftovers.without_columns(call, result)
     finished = _finished(call, result, arguments)
     leftovers.check_dropped(call, others, finished, start)
+    if finished is result and leftovers.drops_code(call, others, result):
+        return without_rule(frame, name, arguments, site)
     if finished is not result or isinstance(result, Ref):
         return finished
     _set_library(call, result, "numpy" if name in traits.GIVING_NUMPY else package, start)

@@ -45,7 +45,8 @@ def view(call: Call) -> Value:
     value = call.first()
     if call.name in (".to", ".type_as"):
         call.disregard(*call.args)  # A second tensor gives only its type and its device.
-    may_convert = call.name == ".to" and call.library != "torch" and isinstance(value, Op | Columns)
+    is_tensor = call.library == "torch" or (isinstance(value, Number) and value.shape is not None)
+    may_convert = call.name == ".to" and not is_tensor
     for option in (*call.rest(), call.option("dtype")):
         if may_convert and option and option is not NONE and not _is_placement(option):
             return Unknown(Reason.WHICH_LIBRARY, call.site)

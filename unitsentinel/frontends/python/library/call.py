@@ -9,6 +9,7 @@ from unitsentinel.frontends.python.domain.columns import operand, raises
 from unitsentinel.frontends.python.domain.values import (
     NONE,
     Callback,
+    Class,
     Columns,
     Function,
     Lazy,
@@ -136,7 +137,7 @@ class Call:
     def is_option(self, value: Value) -> bool:
         """Return whether it can be an option: a function cannot, and its numbers must be plain."""
         parts = list(reachable(self.run, [value], self.site))
-        if any(isinstance(it, Function | Callback | Lazy) for it in parts):
+        if any(isinstance(it, Function | Callback | Class | Lazy) for it in parts):
             return False
         self.require_plain(value, parts)
         return True
@@ -251,7 +252,7 @@ class Call:
         keywords: Mapping[str, Value] | None = None,
     ) -> Value:
         """Call a function that the library was given."""
-        self.disregard(*args, *(keywords or {}).values())
+        self.disregard(function, *args, *(keywords or {}).values())
         if self._loads:
             args = [self._stored(it) for it in args]
             keywords = {key: self._stored(it) for key, it in (keywords or {}).items()}

@@ -1,7 +1,8 @@
 """Choosing the rule for a library's function or method."""
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
-from unitsentinel.frontends.python.declarations.specs import Layout, has_unit
+from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
@@ -18,7 +19,6 @@ from unitsentinel.frontends.python.domain.values import (
     Text,
     Value,
     has_layout,
-    is_inferred,
     sequence,
 )
 from unitsentinel.frontends.python.library import (
@@ -55,14 +55,15 @@ from unitsentinel.frontends.python.library.structural_rules import (
 from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.shipped import instance_name, shipped
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes
+from unitsentinel.frontends.python.semantics import classes, enums
+from unitsentinel.frontends.python.semantics.duck_typing import is_untyped, own_method
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.handing_out import hand_out
 from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
 from unitsentinel.frontends.python.semantics.texts import RECASING, recased, showing
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.ir.values import Number, Op, Unknown
 
 
 def call_function(frame: Frame, name: str, arguments: Arguments, site: At) -> Value:
@@ -111,8 +112,13 @@ def has_rule(name: str) -> bool:
 
 def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) -> Value:
     """Call a method by the kind of its object."""
+    if own := enums.own_attribute(frame, method.receiver, method.name, site):
+        return frame.run.interpreter.call(frame, own, arguments, site)
     if (result := _of_model_or_path(frame, method, arguments, site)) is not None:
         return result
+    if cause := own_method(frame, method.receiver, method.name, site):
+        given = arguments.after(method.receiver, arguments.nodes.get(-1))
+        return without_rule(frame, f".{method.name}", given, site, cause)
     if rule := labelled.method_rule(frame.run, method, arguments, site):
         given = arguments.after(method.receiver, arguments.nodes.get(-1))
         return apply_labelled(frame, rule, f".{method.name}", given, site)
@@ -171,6 +177,11 @@ def _of_data(frame: Frame, name: str, arguments: Arguments, given: Arguments, si
     """Call a method of a container, an array or an unknown. `given` starts with that object."""
     run = frame.run
     content = run.heap.content(given.args[0], site)
+    may_be_member = isinstance(content, Number) and content.value and content.shape is None
+    if may_be_member and not _are_plain(frame, arguments, site):
+        return without_rule(frame, name, given, site)
+    if is_untyped(content) and not _fits_any_type(frame, name, arguments, site):
+        return without_rule(frame, name, given, site, Unknown(Reason.WHICH_LIBRARY, site))
     is_container = isinstance(content, Columns) and content.is_container
     is_list = has_layout(content, Layout.SEQUENCE) or isinstance(content, Lazy)
     may_be_container = (
@@ -198,6 +209,14 @@ def _of_data(frame: Frame, name: str, arguments: Arguments, given: Arguments, si
     if rule is None or is_list or isinstance(content, Function | Method | Callback | Partial):
         return without_rule(frame, name, given, site)
     return apply_numeric(frame, rule, name, given, site)
+
+
+def _fits_any_type(frame: Frame, name: str, arguments: Arguments, site: At) -> bool:
+    """Return whether a method's name alone says what it does with the quantities that it gets."""
+    if name in traits.UNAMBIGUOUS:
+        return True
+    checked = arguments.args[:1] if name in (".get", ".pop") else arguments.values
+    return _are_plain(frame, Arguments(list(checked), {}), site)
 
 
 def _timing_rule(name: str, content: Value, arguments: Arguments) -> Rule | None:
@@ -229,20 +248,9 @@ def is_sink_call(frame: Frame, callee: Value, site: At) -> bool:
         return is_text or (
             callee.name in SINK_METHODS
             and not isinstance(callee.receiver, Instance)
-            and not _may_be_own(frame, callee)
+            and not own_method(frame, callee.receiver, callee.name, site)
         )
     return isinstance(callee, External) and is_sink(callee.name)
-
-
-def _may_be_own(frame: Frame, method: Method) -> bool:
-    """Return whether an unannotated object may be of a class whose own such method has units."""
-    content = frame.run.heap.content(method.receiver, method.site)
-    if not (is_inferred(content) or isinstance(content, Unknown | Method)):
-        return False
-    declarations, module = frame.run.interpreter.declarations, frame.scope.module
-    functions = (it for scope in (module, *module.imported_modules()) for it in scope.functions())
-    own = (it for it in functions if it.owner and it.own_name == method.name)
-    return any(has_unit(spec) for it in own for spec in declarations.signature(it).values())
 
 
 def _are_plain(frame: Frame, arguments: Arguments, site: At) -> bool:

@@ -9,7 +9,16 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.domain.values import NONE, Columns, Value, held_by, key_of
+from unitsentinel.frontends.python.domain.values import (
+    NONE,
+    Callback,
+    Class,
+    Columns,
+    Function,
+    Value,
+    held_by,
+    key_of,
+)
 from unitsentinel.frontends.python.library.arrays import NO_QUANTITY, type_name
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.semantics.counts import has_measure
@@ -18,6 +27,7 @@ from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Op, Unknown
 
+_CODE = (Function, Callback, Class)
 CONTAINER_OPTIONS = "persistent reverse strict"
 """The keywords that a rule for containers and objects need not take."""
 _ARRAY_OPTIONS = """
@@ -89,6 +99,12 @@ def check_dropped(call: Call, given: Sequence[Value], result: Value, start: int)
     for argument in given:
         if used.isdisjoint(parts := list(_parts(argument))):
             call.require_plain(argument, parts)
+
+
+def drops_code(call: Call, given: Sequence[Value], result: Value) -> bool:
+    """Return whether a rule took a function or a class of the project's, and never used it."""
+    unused = [it for it in given if isinstance(it, _CODE) and it not in call.settled]
+    return bool(unused) and not {*unused} <= {*reachable(call.run, [result], call.site)}
 
 
 def _parts(value: Value) -> Iterator[Value]:

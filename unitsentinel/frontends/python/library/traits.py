@@ -109,6 +109,8 @@ _AGREED = _names("""
     .sum .mean .median .std .var .min .max .abs .round .copy .clone .astype .item .reshape .ravel
     .flatten .squeeze .cumsum .clip .any .all .argmax .argmin .tolist .to_list .to_numpy .dot
 """)
+UNAMBIGUOUS = _AGREED | _names(".append .appendleft .extend .pipe .submit .fillna .clamp")
+"""The methods that may be given a quantity though the type of their object is not known."""
 _OF_QUANTITIES = _names("""
     .ito .to_value .m_as .to_base_units .ito_base_units .decompose .to_compact .to_reduced_units
     .ito_reduced_units .to_root_units .ito_root_units

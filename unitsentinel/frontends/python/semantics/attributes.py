@@ -2,8 +2,6 @@
 
 import ast
 
-import attrs
-
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Layout
 from unitsentinel.frontends.python.domain.columns import raises
@@ -12,7 +10,6 @@ from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
     INDEX,
-    MEMBER,
     NONE,
     Choice,
     Class,
@@ -38,6 +35,8 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import (
     classes,
     coordinates,
+    duck_typing,
+    enums,
     labels,
     quantities,
     steps,
@@ -88,16 +87,26 @@ def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
             return value_of(run, External(f"{holder.name}.{name}"), site)
         case Module(scope):
             return value_of(run, member(scope, name), site)
-        case Instance() | Class() | Super():
+        case Class():
+            value = classes.get_attribute(frame, holder, name, site)
+            return enums.as_member(frame, holder, name, value, site)
+        case Instance() | Super():
             return classes.get_attribute(frame, holder, name, site)
         case Choice():
             return for_each(run, holder, lambda it: get_attribute(frame, it, name, site), site)
         case Function() if name.startswith("__"):
             return Text()
+        case Text() | Number() if own := enums.own_attribute(frame, holder, name, site):
+            return own
         case Text(path=str(path)) if part := part_of_path(path, name):
             return part
         case Ref() if models_in(run, holder, site):
             return part_of_model(run, holder, name, site) or Method(name, holder, site)
+    return _of_value(frame, holder, name, site)
+
+
+def _of_value(frame: Frame, holder: Value, name: str, site: At) -> Value:
+    run = frame.run
     content = run.heap.content(holder, site)
     if isinstance(content, Columns) and name in content.names:
         return content.items[content.names.index(name)]
@@ -105,7 +114,10 @@ def get_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value:
         return Indexer(holder, name)
     if isinstance(content, Columns) and content.is_container and name in content.items:
         return content.items[name]
-    return _of_data(run, holder, name, site)
+    value = _of_data(run, holder, name, site)
+    if isinstance(value, Method):
+        return value
+    return duck_typing.own_field(frame, holder, name, site) or value
 
 
 def _of_data(run: Run, holder: Value, name: str, site: At) -> Value:
@@ -203,7 +215,7 @@ def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:
     if isinstance(holder, Op) and (own := quantities.attribute(run, holder, name, site)):
         return own
     if name == "value" and (isinstance(holder, Number | Text) or getattr(holder, "scalar", False)):
-        return _value_of_member(holder)
+        return enums.value_of_member(holder)
     if not isinstance(holder, Op | Number | Columns) or has_layout(holder, Layout.SEQUENCE):
         return None
     if name in _LABELS:
@@ -213,13 +225,6 @@ def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:
     if name == "flat":
         return run.table.uniform(holder, site)
     return as_array(holder, site) if name in _SAME else None
-
-
-def _value_of_member(member: Value) -> Value:
-    """Return the value of a member of an `Enum`."""
-    if isinstance(member, Text) and member.value:
-        return Text(member.value.removeprefix(MEMBER))
-    return attrs.evolve(member, may_be_none=False) if isinstance(member, Number) else member
 
 
 def set_attribute(frame: Frame, holder: Value, name: str, value: Value, site: At) -> Value:

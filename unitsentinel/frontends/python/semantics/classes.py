@@ -30,7 +30,6 @@ from unitsentinel.frontends.python.declarations.specs import (
 )
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
-    MEMBER,
     NONE,
     Choice,
     Class,
@@ -142,7 +141,7 @@ def get_attribute(frame: Frame, holder: Instance | Class | Super, name: str, sit
                 if name.startswith("__") and name != "__init__"
                 else Method(name, holder, site)
             )
-        return _as_member(holder.definition, value_of(run, meaning, site))
+        return value_of(run, meaning, site)
     if name == "__class__":
         return class_of(run, holder)
     if outline(holder.kind).method("__getattribute__"):
@@ -171,15 +170,6 @@ def _rely_on_member(run: Run, instance: Instance, name: str) -> None:
         specs = specs[takes_instance(meaning) :]
     if not all(is_complete(it) or mentions_unit(it) for it in specs):
         run.relied_on[override_cell(instance.kind, name)] = f"{instance.kind.own_name}.{name}"
-
-
-def _as_member(kind: Definition, value: Value) -> Value:
-    """A member of a plain `Enum` stands for its value, but does not equal it and is always true."""
-    if {*outline(kind).library_bases} != {"enum.Enum"}:
-        return value
-    if isinstance(value, Number) and not value.value:
-        return attrs.evolve(value, may_be_none=True)
-    return Text(MEMBER + value.value) if isinstance(value, Text) and value.value else value
 
 
 def any_field(frame: Frame, objects: Sequence[Value], site: At) -> Unknown:
@@ -225,7 +215,8 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
     ):
         value = run.join([value, value_of(run, shown, site)], site)  # The class's has been set.
     if isinstance(value, Number) and value.shape is None:
-        return value.named(site)
+        is_reading = _is_shifted_by_getter(frame, shape, name)
+        return run.draft.constant(site.text(), None, site) if is_reading else value.named(site)
     if value is not BOTTOM:
         is_descriptor = isinstance(shown, Assigned) and has_special(value, "__get__")
         return _described(frame, value, instance, name, site) if is_descriptor else value
@@ -236,6 +227,18 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
     return call_special(frame, instance, "__getattr__", [Text(name)], site) or Method(
         name, instance, site
     )
+
+
+def _is_shifted_by_getter(frame: Frame, shape: Outline, field: str) -> bool:
+    """Return whether the running getter adds an offset to a field that its setter stores.
+
+    A bare number in that field has a unit of its own, which folding it with the offset would lose.
+    """
+    getter = frame.scope.definition
+    if not (getter and is_property(getter) and (setter := shape.setters.get(getter.own_name))):
+        return False
+    has_sum = any(isinstance(it.op, ast.Add | ast.Sub) for _, it in getter.inner.nodes(ast.BinOp))
+    return has_sum and setter in method_mentions(shape.ancestry[0]).stores.get(f".{field}", ())
 
 
 def _described(frame: Frame, descriptor: Value, instance: Instance, name: str, site: At) -> Value:
@@ -316,7 +319,8 @@ def set_attribute(frame: Frame, instance: Instance, name: str, value: Value, sit
 def set_field(frame: Frame, instance: Instance, name: str, value: Value, site: At) -> None:
     """Follow what `object.__setattr__` does."""
     run, shape = frame.run, outline(instance.kind)
-    if name in ("__dict__", "__class__") or _is_mangled_twice(shape, name):
+    changes_member = shape.is_enum and shape.constructor not in run.stack and instance.is_exact
+    if changes_member or name in ("__dict__", "__class__") or _is_mangled_twice(shape, name):
         run.count(Unknown(Reason.UNMODELLED_STATEMENT, site))
     if setter := shape.setters.get(name):
         frame.call(Function(setter, instance.closure, instance), [value], site)

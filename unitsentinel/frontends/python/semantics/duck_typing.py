@@ -1,0 +1,54 @@
+"""Whether an object of unknown type may be of one of the project's classes, and not a library's."""
+
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import is_property
+from unitsentinel.frontends.python.declarations.signatures import member_specs
+from unitsentinel.frontends.python.declarations.specs import mentions_unit
+from unitsentinel.frontends.python.domain.values import Method, Value, is_inferred
+from unitsentinel.frontends.python.modules.running import per_scope
+from unitsentinel.frontends.python.modules.scopes import Definition, Scope
+from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.semantics.frames import Frame
+from unitsentinel.ir.values import Op, Unknown
+
+
+def is_untyped(content: Value) -> bool:
+    """Return whether it is an input of which not even the kind is known."""
+    return (
+        isinstance(content, Op) and is_inferred(content) and not (content.scalar or content.library)
+    )
+
+
+def own_method(frame: Frame, holder: Value, name: str, site: At) -> Unknown | None:
+    """Return why a method has no rule, if its object may be of a class that defines it.
+
+    A method that calls its own name on another object most often wraps a library's.
+    """
+    content = frame.run.heap.content(holder, site)
+    if not (is_untyped(content) or isinstance(content, Unknown | Method)):
+        return None
+    for kind in classes_in_sight(frame.scope.module):
+        method = kind.inner.own(name) if kind.inner.binds(name) else None
+        is_own = isinstance(method, Definition) and not is_property(method)
+        if is_own and method is not frame.scope.definition:
+            return Unknown(Reason.MAY_BE_OWN, site, f"{kind.own_name}.{name}")
+    return None
+
+
+def own_field(frame: Frame, holder: Value, name: str, site: At) -> Unknown | None:
+    """Return why an attribute has no rule, if it may be a field or a property that has a unit."""
+    if not is_untyped(frame.run.heap.content(holder, site)):
+        return None
+    declarations = frame.run.interpreter.declarations
+    for kind in classes_in_sight(frame.scope.module):
+        specs = member_specs(declarations, kind, name)
+        if "return" in specs and mentions_unit(specs["return"]):
+            return Unknown(Reason.MAY_BE_OWN, site, f"{kind.own_name}.{name}")
+    return None
+
+
+@per_scope
+def classes_in_sight(module: Scope) -> list[Definition]:
+    """Return the classes of a module, and of the project's modules that it imports."""
+    kinds = (it for scope in {module, *module.imported_modules()} for it in scope.definitions())
+    return sorted((it for it in kinds if it.is_class), key=lambda it: (it.name, it.source.path))
