@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import attrs
 
@@ -60,8 +60,11 @@ _NUMERIC = Inferred(is_numeric=True)
 
 
 class Annotations:
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    def __init__(
+        self, registry: Registry, as_key: Callable[[Spec, ast.AnnAssign, Definition], Spec]
+    ) -> None:
+        """`as_key` adds what other sources say to the annotation of a `TypedDict`'s key."""
+        self._registry, self._as_key = registry, as_key
         self._specs: dict[ast.expr, Spec] = {}
         self._reading: set[object] = set()
         self._recursive: set[Meaning | None] = set()
@@ -213,7 +216,7 @@ class Annotations:
         for statement in kind.body if fields is not None else ():
             if isinstance(statement, ast.AnnAssign) and fields is not None:
                 spec = self._part(statement.annotation, kind.scope, kind.site)
-                fields[ast.unparse(statement.target)] = spec
+                fields[ast.unparse(statement.target)] = self._as_key(spec, statement, kind)
         return fields
 
     def _called(self, node: ast.Call, scope: Scope, site: At) -> Spec:

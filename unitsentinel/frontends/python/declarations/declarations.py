@@ -12,8 +12,10 @@ import attrs
 
 from unitsentinel.frontends.python.declarations.annotations import Annotations
 from unitsentinel.frontends.python.declarations.outlines import is_property, outline
+from unitsentinel.frontends.python.declarations.sources.commented_values import CommentedValues
 from unitsentinel.frontends.python.declarations.sources.comments import Comments
 from unitsentinel.frontends.python.declarations.sources.docstrings import Docstrings
+from unitsentinel.frontends.python.declarations.sources.field_options import FieldOptions
 from unitsentinel.frontends.python.declarations.sources.headings import Headings
 from unitsentinel.frontends.python.declarations.sources.interface import (
     Assignment,
@@ -61,13 +63,15 @@ class Declarations:
             Names(registry, everywhere=by_names),
             Names(registry, everywhere=True),
         )
-        self.annotations, self.texts = Annotations(registry), Texts(registry)
+        self.annotations, self.texts = Annotations(registry, self._as_key), Texts(registry)
         self.headings = Headings(registry)
         self._sources: list[UnitSource] = [
             Stubs(self.annotations),
             QuantityDecorators(registry),
+            FieldOptions(self.texts),
             Docstrings(self.texts),
-            Comments(self.texts, self._may_use_units),
+            Comments(self.texts),
+            CommentedValues(self.texts, self._may_use_units),
             self.names,
         ]
         self._signatures: dict[Definition, dict[str, Spec]] = {}
@@ -162,6 +166,14 @@ class Declarations:
             stated = (it.variable(site, scope) for it in self._sources)
             self._statements[site.node] = _merged(spec, stated)
         return self._statements[site.node]
+
+    def _as_key(self, annotated: Spec, statement: ast.AnnAssign, record: Definition) -> Spec:
+        """Return the spec of a key of a `TypedDict`, with any unit that is stated for it."""
+        name, site = ast.unparse(statement.target), At(record.source, statement)
+        listed = (it.fields(record).get(name) for it in self._sources)
+        return _merged(
+            annotated, (*listed, *(it.variable(site, record.inner) for it in self._sources))
+        )
 
     def _expressions(self, scope: Scope) -> Mapping[ast.expr, Described]:
         """Return the expressions of a scope that a comment or a docstring gives a unit."""

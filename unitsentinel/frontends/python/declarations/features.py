@@ -45,7 +45,7 @@ _CLASS_OPTIONS = frozenset(
 _FIELD_OPTIONS = frozenset(
     """
     compare converter default default_factory description eq examples factory frozen hash init
-    kw_only metadata order pytree_node repr static title
+    json_schema_extra kw_only metadata order pytree_node repr static title
     """.split()
 )
 _BOUNDS = frozenset("ge gt le lt max_length min_length".split())

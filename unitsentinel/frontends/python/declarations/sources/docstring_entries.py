@@ -2,13 +2,13 @@
 
 import ast
 import functools
-import inspect
 import re
 from collections.abc import Iterator
 
 import attrs
 import docstring_parser
 
+from unitsentinel.frontends.python.declarations.sources.docstring_layouts import in_usual_layout
 from unitsentinel.frontends.python.declarations.sources.vocabulary import words_of
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.syntax import parameters
@@ -16,14 +16,11 @@ from unitsentinel.frontends.python.modules.syntax import parameters
 LONGEST_DOCSTRING = 100_000
 _LONGEST_PROSE = 2000
 
-MAY_STATE_A_UNIT = re.compile(r"[\[(]|\bin\s|unit|less", re.I)
+MAY_STATE_A_UNIT = re.compile(r"[\[(]|\bin\s|unit|less|, \S+$", re.I | re.M)
+_MAY_HAVE_ENTRIES = re.compile(r":|---|[@\\](?:param|return)")
 _OWN_LINE = re.compile(r"^[ \t*-]*`*(\w+)`*(?: ?:| --?) +(\S.*)$", re.M)
 _BEFORE_BRACKETS = re.compile(r"(?:^|(?<=[\s,]))`*(\w+)`* (\([^()\n]+\)|\[[^\[\]\n]+\])(?![*/^])")
 _BEFORE_IN = re.compile(r"(?<=[\s,])`*(\w+)`* (?:is )?(in [^\s,;]+)(?=[.,;]?$|[,;] | and )", re.M)
-_INDENTED_FIELD = re.compile(r"^[ \t]+(?=:(?:param|type|returns?|rtype|ivar)[ :])", re.M)
-_NAME_AS_FIELD = re.compile(r"^([ \t]+):(?!(?:returns?|rtype|raises|yields?):)(\w+):(?= )", re.M)
-"""An entry that is written as `:name: description` under a heading such as `Attributes:`."""
-_KEYWORDS = re.compile(r"^( *)(?:Keyword Arg(?:ument)?s|Kwargs):$", re.M)
 _FIELD_SECTIONS = ("attribute", "ivar", "cvar", "var")
 _GIVES = re.compile(r"(?:returns?|calculates?|computes?|gets?|estimates?)\b", re.I)
 _INPUTS_FOLLOW = re.compile(r",? (?:from|given|for|using) ")
@@ -69,15 +66,14 @@ def entries_of(definition: Definition) -> list[Entry]:
 
 @functools.lru_cache(maxsize=4096)
 def _entries_in(text: str) -> list[Entry]:
-    if len(text) > LONGEST_DOCSTRING or (":" not in text and "---" not in text):
+    if len(text) > LONGEST_DOCSTRING or not _MAY_HAVE_ENTRIES.search(text):
         return []
     return list(_parsed(text)) if MAY_STATE_A_UNIT.search(text) else []
 
 
 def _parsed(text: str) -> Iterator[Entry]:
     try:
-        text = _KEYWORDS.sub(r"\1Params:", _NAME_AS_FIELD.sub(r"\1\2:", _with_fields_aligned(text)))
-        parts = docstring_parser.parse(text).meta
+        parts = docstring_parser.parse(in_usual_layout(text)).meta
     except (docstring_parser.ParseError, LookupError, ValueError):
         return
     for part in parts:
@@ -90,11 +86,6 @@ def _parsed(text: str) -> Iterator[Entry]:
             name = part.return_name or ""
             section = "yield" if part.is_generator else "return"
             yield Entry(section, name, *(("", kind) if is_sentence else (kind, description)))
-
-
-def _with_fields_aligned(text: str) -> str:
-    """The parser sees a Sphinx field only at the margin, and people indent them."""
-    return _INDENTED_FIELD.sub("", inspect.cleandoc(text)) if _INDENTED_FIELD.search(text) else text
 
 
 def summary_of(function: Definition) -> list[Entry]:

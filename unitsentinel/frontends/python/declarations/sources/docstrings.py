@@ -1,10 +1,12 @@
 """Units in docstrings of the numpydoc, Google and Sphinx styles."""
 
 import ast
+import itertools
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from unitsentinel.frontends.python.declarations.outlines import CONSTRUCTORS
 from unitsentinel.frontends.python.declarations.sources.docstring_entries import (
     MAY_STATE_A_UNIT,
     Entry,
@@ -18,6 +20,7 @@ from unitsentinel.frontends.python.declarations.sources.interface import (
     Assignment,
     Described,
     UnitSource,
+    may_be_quantity,
 )
 from unitsentinel.frontends.python.declarations.sources.names import name_in
 from unitsentinel.frontends.python.declarations.sources.prose import Stated
@@ -31,8 +34,9 @@ from unitsentinel.frontends.python.declarations.specs import (
     Shaped,
     Spec,
 )
+from unitsentinel.frontends.python.modules.running import per_scope
 from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, Scope
-from unitsentinel.frontends.python.modules.source import Source
+from unitsentinel.frontends.python.modules.source import At, Source
 from unitsentinel.frontends.python.modules.syntax import bound_by, parameters, statements
 
 _NUMBERS = re.compile(r"float|int|num|scalar|real|double|array|series|tensor|complex", re.I)
@@ -45,11 +49,16 @@ _NOT_NUMBERS = re.compile(
 )
 _LABELLED = re.compile(r"(\w+) ([(\[].+[)\]])")
 """A name with its unit, as in `declination (radians)`."""
+_OPTIONAL = re.compile(r", (?:optional|default).*")
+_HAS_PARTS = re.compile(r"\b(?:dataframe|dict|dictionary|columns)\b", re.I)
+_TYPED = re.compile(r"([\w.\[\]]+):")
+"""A description that starts with a type, as in `float: The depth`."""
 
 
 class Docstrings(UnitSource):
     def __init__(self, texts: Texts) -> None:
         self._texts = texts
+        self._globals = per_scope(self._of_module)
 
     def signature(self, function: Definition) -> Mapping[str, Spec]:
         names = {it.arg for it in parameters(function.arguments)}
@@ -69,6 +78,31 @@ class Docstrings(UnitSource):
         listed = {it.id for it in annotated if isinstance(it, ast.Name)}
         specs = {name: it for name, it in given.items() if name in listed}
         return specs | self._named(kind, "field")
+
+    def variable(self, statement: At, scope: Scope) -> Spec | None:
+        """A text under an assignment describes it, as does a module's `Attributes` section."""
+        node = statement.node
+        if not (isinstance(node, Assignment) and may_be_quantity(node.value)):
+            return None
+        name = name_in(node.targets[-1] if isinstance(node, ast.Assign) else node.target)
+        if name and (below := _texts_below(scope).get(node)):
+            whole = str(below.value)
+            text, typed = whole.strip().partition("\n\n")[0], _TYPED.match(whole.strip())
+            kind = ast.unparse(node.annotation) if isinstance(node, ast.AnnAssign) else ""
+            if _NOT_NUMBERS.search(f"{kind} {typed[1] if typed else ''}") or _HAS_PARTS.search(
+                text
+            ):
+                return None
+            stated = self._texts.description(name, text) or self._texts.bare(name, text)
+            if stated:
+                line = below.lineno + whole.partition(stated.text)[0].count("\n")
+                line = min(line, below.end_lineno or line)
+                return self._texts.spec(stated, statement.source, line, scalar=False)
+        return None if scope.definition else self._globals(scope).get(name)
+
+    def _of_module(self, module: Scope) -> dict[str, Spec]:
+        specs = self._named(module.body(), "field") if module.blocks else {}
+        return {name: it for name, it in specs.items() if not module.is_bound_twice(name)}
 
     def expressions(self, scope: Scope) -> Iterator[Described]:
         """Yield the documented values that the signature has no place for."""
@@ -170,7 +204,9 @@ class Docstrings(UnitSource):
         if (label := _LABELLED.fullmatch(name)) and (own := texts.bare(label[1], label[2])):
             stated: Stated | None = own
         elif kind and not is_numeric:  # The unit may stand in place of the type: `speed (m/s): …`.
-            stated = texts.bare(f"{name} {entry.description}", kind)
+            stated = texts.bare(f"{name} {entry.description}", _OPTIONAL.sub("", kind))
+            if not (stated or entry.description):  # So may the description: `d : depth in feet`.
+                stated = texts.description(name, kind)
         else:
             stated = texts.description(name, entry.description) or texts.description(name, kind)
             stated = stated or texts.bare(name, entry.description)
@@ -181,9 +217,26 @@ class Docstrings(UnitSource):
         return texts.spec(stated, definition.source, line, scalar=is_scalar)
 
 
+@per_scope
+def _texts_below(scope: Scope) -> dict[ast.AST, ast.Constant]:
+    """Return the string that stands under each assignment of a global or of a field."""
+    holder = scope.definition
+    if holder and not (holder.is_class or holder.own_name in CONSTRUCTORS):
+        return {}
+    return {
+        above: below.value
+        for _, body in scope.blocks
+        for above, below in itertools.pairwise(body)
+        if isinstance(below, ast.Expr)
+        and isinstance(below.value, ast.Constant)
+        and isinstance(below.value.value, str)
+        and below.lineno - 1 == above.end_lineno
+    }
+
+
 def _states_nothing(result: Entry) -> bool:
     """Return whether a result may be a number, and its description has nothing like a unit."""
-    text = f"{result.type_name} {result.description}"
+    text = f"{result.type_name} {result.description}".replace(",", "")
     return not (_NOT_NUMBERS.search(result.type_name) or MAY_STATE_A_UNIT.search(text))
 
 

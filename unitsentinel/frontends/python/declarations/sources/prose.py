@@ -27,6 +27,20 @@ _SYMBOL = ", "
 _DEGREE_SIGN = re.compile(r"\^\{?\\circ\}?")
 _STARS = re.compile(r"(?<=[\w)])\*\*(?=[-(]?\d)")
 _RAISED = re.compile(r"\\? ?:sup:`([^`]*)`|\^\{([^{}]*)\}")
+_REMARK = re.compile(
+    r"(?<=[^\s(\[])[,;] (?:optional|defaults?\b[^()\[\]]{0,40})(?=[)\]])"
+    r"|(?<=\()(?:float|int|optional), |(?<=[(\[])units? ?= ?"
+)
+"""What shares its brackets with a unit, as in `(ms, default 20)` and `(float, ms)`."""
+_AFTER_COMMA = re.compile(r"[^,]*[^\W\d]{3}, ([^\s,.]+)\.?")
+"""A sentence that is a few words and a unit, as in `Depth of the well, ft`."""
+_NO_SYMBOL = re.compile(
+    r".*[/^%°].*|[a-z]{4,}s|[kcm]m|[km]g|ms|feet|ft|rad|deg|[kMG]?(?:Pa|Hz|Wh)|[kM]W"
+)
+"""After a comma, any other unit may be the symbol of a formula, as in `Mass, m`."""
+_OF_DEFAULT = re.compile(
+    r"\bdefault(?:s to| is|:)? [-+]?\d[\d.e+-]* ?([^\s\d.,;()][^\s,;()]*)", re.I
+)
 _SQUARE = re.compile(r"(?<![\w\]])\[([^\[\]]{1,40})\](?![_(\w])")
 _EMPTY_BRACKETS = re.compile(r"(?<![dD]efault)(?<!\bis)(?<!\bto)(?<!\bor)(?<![:=]) \[ ?\]$")
 """At the end of a description they say that there is no unit, unless they are a default."""
@@ -35,7 +49,7 @@ _NO_UNIT = re.compile(r"[\d\s.,:+-]*\d[\d\s.,:+-]*|.*['\",].*|optional.*|default
 """What stands in brackets and is plainly something else: a citation, an interval or a list."""
 _VALUE_BEFORE = re.compile(r"(?:^|[\s=(])[-+]?\d[\d.e+-]*\s*$")
 _MEASURED_BEFORE = re.compile(r"\b(?:at|of|above|below|within|over|every|per|than)\s+\S+\s*$", re.I)
-_LEAD = r"(?:in (?:the )?units? of|(?:has |with )?units? (?:of|are|is)|units?:|in)"
+_LEAD = r"(?:in (?:the )?units? of|(?:has |with )?units? (?:of|are|is)|units? ?[:=]|in)"
 _PHRASE = re.compile(rf"(?<![\w-]){_LEAD}\s+", re.I)
 _ANNOUNCED = re.compile(r"(?:^|measured|given|expressed|specified|provided|values?|be)\s*$", re.I)
 _AFTER_A_UNIT = frozenset(
@@ -45,7 +59,9 @@ _AFTER_A_UNIT = frozenset(
     units used when where which with
     """.split()
 )
-_PLAIN = re.compile(r"(?:^(?:the |an? )?|[,.;(] ?)((?:unit|dimension)-?less)\b", re.IGNORECASE)
+_PLAIN = re.compile(
+    r"(?:^(?:the |an? )?|[,.;(] ?)((?:unit|dimension)-?less)\b(?!\.\w)", re.IGNORECASE
+)
 _EVERYDAY = frozenset(
     """
     as at bits bytes count counts day foot grade hand hour in mil minute ratio rev second
@@ -54,7 +70,7 @@ _EVERYDAY = frozenset(
 )
 """These are units, and more often just English. In square brackets they count."""
 _NO_BARE_UNIT = re.compile(
-    r"(?:^|[\s(*])[-+.]?\d(?!\s*/)|^(?:pi|one)\b|\d-[a-z]|\[|\s(?:in|a[st])$|^[\d\s./]+$"
+    r"(?:^|[\s(*])[-+.]?\d(?!\s*/)|^(?:pi|one|sqrt)\b|\d-[a-z]|\[|\s(?:in|a[st])$|^[\d\s./]+$"
 )
 """An amount, a fraction, a range such as `k1-k6`, or a unit and the English word after it."""
 _NOT_THE_VALUE = re.compile(r"^(?:the )?(?:natural |base.\d+ )?(?:log|ln|logarithm|log10)\b", re.I)
@@ -90,7 +106,7 @@ class Prose:
 
     def description(self, name: str, text: str) -> Stated | None:
         """Return what a description of `name` says of its unit, if it says anything."""
-        text = _EMPTY_BRACKETS.sub(" [-]", _plain(text))
+        text = _EMPTY_BRACKETS.sub(" [-]", _REMARK.sub("", _plain(text)))
         ending = _SENTENCE_END.search(text)
         sentence = text[: ending.start()] if ending else text
         context = f"{name} {sentence}"
@@ -100,8 +116,9 @@ class Prose:
         found = [*marked, *worded] or list(self._in_parentheses(text, name, context))
         if not found and (word := _PLAIN.search(text)):
             found = [Stated(self._registry.unit("1"), word[1])]
+        found = found or list(self._after_comma(sentence, context))
         if not found:
-            return None
+            return self._of_default(text, context)
         is_clear = len({it.unit for it in found}) == 1 and not _NOT_THE_VALUE.match(text)
         is_clear = is_clear and not (worded and not marked and _DERIVED.match(text))
         first = found[0]
@@ -109,9 +126,21 @@ class Prose:
             self._with_kind(first, name, sentence) if is_clear else attrs.evolve(first, unit=None)
         )
 
+    def _after_comma(self, sentence: str, context: str) -> Iterator[Stated]:
+        last = _AFTER_COMMA.fullmatch(sentence)
+        if last and (stated := self._unmarked(last[1], context)):
+            cause = f"it may be a symbol; write `[{last[1]}]` for the unit"
+            yield stated if _NO_SYMBOL.fullmatch(last[1]) else Stated(None, last[1], cause=cause)
+
+    def _of_default(self, text: str, context: str) -> Stated | None:
+        """In `default 1 atm`, the unit need not be the one in which the value is given."""
+        default = _OF_DEFAULT.search(text)
+        stated = self._unmarked(default[1].removesuffix("."), context) if default else None
+        return stated and Stated(None, stated.text, cause="it is only the unit of the default")
+
     def bare(self, name: str, text: str) -> Stated | None:
         """Return the unit of a text that is nothing else: `m/s`, `[kg]` or `in milliseconds`."""
-        text = _plain(text).removesuffix(".")
+        text = _REMARK.sub("", _plain(text)).removesuffix(".")
         if _SQUARE.fullmatch(text):
             return self.description(name, text)
         text = text[1:-1] if _ROUND.fullmatch(text) else text
