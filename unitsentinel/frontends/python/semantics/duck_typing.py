@@ -8,7 +8,9 @@ from unitsentinel.frontends.python.domain.values import Method, Value, is_inferr
 from unitsentinel.frontends.python.modules.running import per_scope
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
 from unitsentinel.frontends.python.modules.source import At
+from unitsentinel.frontends.python.modules.syntax import positional
 from unitsentinel.frontends.python.semantics.frames import Frame
+from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS
 from unitsentinel.ir.values import Op, Unknown
 
 
@@ -29,10 +31,18 @@ def own_method(frame: Frame, holder: Value, name: str, site: At) -> Unknown | No
         return None
     for kind in classes_in_sight(frame.scope.module):
         method = kind.inner.own(name) if kind.inner.binds(name) else None
-        is_own = isinstance(method, Definition) and not is_property(method)
-        if is_own and method is not frame.scope.definition:
+        if not isinstance(method, Definition) or method is frame.scope.definition:
+            continue
+        if not is_property(method) and (name not in SINK_METHODS or _takes_data(frame, method)):
             return Unknown(Reason.MAY_BE_OWN, site, f"{kind.own_name}.{name}")
     return None
+
+
+def _takes_data(frame: Frame, method: Definition) -> bool:
+    """A method such as `plot` that needs no argument and states no unit only shows its object."""
+    formal, specs = method.arguments, frame.run.interpreter.declarations.signature(method)
+    is_given = len(positional(formal)) - len(formal.defaults) > 1
+    return is_given or any(map(mentions_unit, specs.values()))
 
 
 def own_field(frame: Frame, holder: Value, name: str, site: At) -> Unknown | None:

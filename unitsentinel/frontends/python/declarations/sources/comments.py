@@ -21,6 +21,7 @@ from unitsentinel.frontends.python.declarations.sources.interface import (
     Assignment,
     UnitSource,
     gives_a_number,
+    makes_object,
     may_be_quantity,
 )
 from unitsentinel.frontends.python.declarations.sources.names import name_in
@@ -76,6 +77,7 @@ class Comments(UnitSource):
             spec or stated_in(self._texts, name, comment_after(node, statement.source).strip())
         ):
             spec = self._heading(node, name, statement.source)
+            spec = None if spec and makes_object(node.value, scope) else spec
         return self._reader.unless_converted(spec, node.value)
 
     def _heading(self, statement: Assignment, name: str, source: Source) -> Quantity | None:

@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.declarations.sources.interface import (
     Assignment,
     Described,
     UnitSource,
+    makes_object,
     may_be_quantity,
 )
 from unitsentinel.frontends.python.declarations.sources.names import name_in
@@ -85,7 +86,11 @@ class Docstrings(UnitSource):
         if not (isinstance(node, Assignment) and may_be_quantity(node.value)):
             return None
         name = name_in(node.targets[-1] if isinstance(node, ast.Assign) else node.target)
-        if name and (below := _texts_below(scope).get(node)):
+        if (
+            name
+            and (below := _texts_below(scope).get(node))
+            and not makes_object(node.value, scope)
+        ):
             whole = str(below.value)
             text, typed = whole.strip().partition("\n\n")[0], _TYPED.match(whole.strip())
             kind = ast.unparse(node.annotation) if isinstance(node, ast.AnnAssign) else ""

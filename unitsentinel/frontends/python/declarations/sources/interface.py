@@ -19,6 +19,12 @@ def may_be_quantity(value: ast.expr | None) -> bool:
     return not isinstance(value, _NOT_NUMBERS)
 
 
+def makes_object(value: ast.expr | None, scope: Scope) -> bool:
+    """Return whether it calls one of the project's classes, whose objects have no one unit."""
+    maker = scope.resolve(value.func) if isinstance(value, ast.Call) else None
+    return isinstance(maker, Definition) and maker.is_class
+
+
 def gives_a_number(function: Definition) -> bool:
     """Return whether it returns something, and that may be one number or array."""
     exits = (it for it, _ in statements(function.body) if isinstance(it, ast.Return))
