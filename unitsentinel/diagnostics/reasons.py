@@ -65,7 +65,7 @@ class Reason(enum.Enum):
         _NO_RULE,
         "libraries differ on what `{text}` does; annotate its object with the array's type",
     )
-    MAY_BE_OWN = _NO_RULE, "`{text}` may use `{subject}`; annotate its object with a type"
+    MAY_BE_OWN = _CALL, "`{text}` may use `{subject}`; annotate its object with a type"
     TOO_LARGE = _NO_RULE, "`{subject}` is too large to follow from code that needs no proof"
     UNKNOWN_HELD_UNIT = (
         _STATEMENT,

@@ -1,6 +1,5 @@
 """Choosing the rule for a library's function or method."""
 
-from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.columns import raises
@@ -181,7 +180,7 @@ def _of_data(frame: Frame, name: str, arguments: Arguments, given: Arguments, si
     if may_be_member and not _are_plain(frame, arguments, site):
         return without_rule(frame, name, given, site)
     if is_untyped(content) and not _fits_any_type(frame, name, arguments, site):
-        return without_rule(frame, name, given, site, Unknown(Reason.WHICH_LIBRARY, site))
+        return without_rule(frame, name, given, site)
     is_container = isinstance(content, Columns) and content.is_container
     is_list = has_layout(content, Layout.SEQUENCE) or isinstance(content, Lazy)
     may_be_container = (
