@@ -30,6 +30,13 @@ def expected(unit):
     ("text", "unit"),
     [
         ("Diameter, [m]", "m"),
+        ("Latency (ms, default 20)", "ms"),
+        ("Latency (float, ms)", "ms"),
+        ("Depth of the well, ft.", "ft"),
+        ("Mass, m", DOUBTFUL),
+        ("A short name, e.g. for a key", None),
+        ("The pressure, default 1 atm", DOUBTFUL),
+        ("Alias to `formulary.dimensionless.beta`", None),
         ("Inlet pressure in bar", "bar"),
         ("The kind of chart (bar)", None),
         ("Acceleration in m/s**2", "m/s^2"),
@@ -182,3 +189,32 @@ def test_a_comment_with_words_beside_its_unit(tmp_path, comment, unit):
 )
 def test_a_comment_on_a_product_of_literals(tmp_path, line, unit):
     assert declared(tmp_path, line) == expected(unit)
+
+
+@pytest.mark.parametrize(
+    ("code", "outcome"),
+    [
+        ("#: The depth of the well,\n#: in feet.\nx = g", "conflict"),
+        ('x = g\n"""The depth (ft)."""', "conflict"),
+        ('x = g\n"""A table whose columns are in feet."""', None),
+        ("x = [\n    g,  # ft\n    g,  # m\n]", "conflict"),
+        ("x: Annotated[float, Field(description='Depth in feet')] = g", "conflict"),
+        ("x: Annotated[float, Field(json_schema_extra={'unit': 'ft'})] = g", "conflict"),
+        ("x: Annotated[float, Field(json_schema_extra={'unit': 'bananas'})] = g", DOUBTFUL),
+        ("x: Annotated[float, Doc('Depth in feet')] = g", "conflict"),
+        ("# depths [ft]\nx = g\ny = g", DOUBTFUL),
+        ("# L.Foot\nx = g", DOUBTFUL),
+        ("x = (\n    1,  # byte\n    2,  # text\n)", DOUBTFUL),
+        ("for x in [g]:  # ft\n    pass", DOUBTFUL),
+        ("x, y = divmod(g, g)  # ft", DOUBTFUL),
+        ("x = 20.0\nx += 273.15  # kelvin", DOUBTFUL),
+        ("def f(a):\n    if a:\n        return g  # m\n    return g  # ft", DOUBTFUL),
+    ],
+)
+def test_a_unit_is_read_or_counted_wherever_it_stands(tmp_path, code, outcome):
+    head = "from typing import Annotated\nfrom pydantic import Field\n"
+    head += "from typing_extensions import Doc\ng = 2.0  # m\n\n"
+    (tmp_path / "a.py").write_text(f"{head}{code}\n", encoding="utf-8")
+    report = us.check(tmp_path / "a.py")
+    conflicts = [str(it.status) for it in report.results if it.status == "conflict"]
+    assert next(iter(conflicts), DOUBTFUL if report.doubtful else None) == outcome

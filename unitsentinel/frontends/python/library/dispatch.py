@@ -117,7 +117,8 @@ def call_method(frame: Frame, method: Method, arguments: Arguments, site: At) ->
         return result
     if cause := own_method(frame, method.receiver, method.name, site):
         given = arguments.after(method.receiver, arguments.nodes.get(-1))
-        return without_rule(frame, f".{method.name}", given, site, cause)
+        without_rule(frame, f".{method.name}", given, site)
+        return cause
     if rule := labelled.method_rule(frame.run, method, arguments, site):
         given = arguments.after(method.receiver, arguments.nodes.get(-1))
         return apply_labelled(frame, rule, f".{method.name}", given, site)
