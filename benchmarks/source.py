@@ -2,6 +2,7 @@
 
 import ast
 import compileall
+import functools
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -66,15 +67,15 @@ def helpers(calls: int, *, declared: bool) -> str:
     return "\n".join(lines) + "\n"
 
 
-def package(folder: str, count: int) -> str:
-    """Write files of 20 assignments. Each but the first imports and calls an earlier one."""
-    root = Path(folder, f"package{count}")
+def package(folder: str, count: int, *, is_chain: bool) -> str:
+    """Write files of 20 assignments. Each calls the one before, or else its parent in a tree."""
+    root = Path(folder, f"{'chain' if is_chain else 'tree'}{count}")
     root.mkdir()
     written(str(root), "__init__", "")
     written(str(root), "m0", assignments(20, declared=False))
     for at in range(1, count):
         expressions = [*(FORMS * 5)[:19], "{x} + earlier(d, t, v, km, kph, ft)"]
-        prelude = f"from .m{at // 2} import f as earlier"
+        prelude = f"from .m{at - 1 if is_chain else at // 2} import f as earlier"
         written(str(root), f"m{at}", function(expressions, prelude=prelude))
     return str(root)
 
@@ -150,7 +151,8 @@ def growth(folder: str) -> None:
         counts,
         lambda count: written(folder, f"module{count}", module_body(count)),
     )
-    growth_rows("files", (50, 200, 1_000), lambda count: package(folder, count))
+    for name, is_chain in (("files in a tree", False), ("files in a chain", True)):
+        growth_rows(name, (50, 200, 1_000), functools.partial(package, folder, is_chain=is_chain))
 
 
 def nested_helpers(folder: str) -> None:

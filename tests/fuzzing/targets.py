@@ -29,10 +29,10 @@ from harness.formats.bundle import Bundle
 from harness.hashing import digest
 from tests.fuzzing import mutations, sources
 from unitsentinel.base import canonical
-from unitsentinel.frontends.python.modules.source import Parser
 from unitsentinel.proof.certificate import result_digest
 from unitsentinel.report.html import page
 from unitsentinel.session.cache import Cache
+from unitsentinel.session.callees import Probes
 from unitsentinel.session.models import write_embedded, write_template
 from unitsentinel.session.packing import pack
 from unitsentinel.session.performing import perform
@@ -167,7 +167,7 @@ _TASK = Task(FIXTURES / "formats/baseline/tank.py", FIXTURES)
 def _entries():
     """Each is a JSON list of the disk's answers and the packed record."""
     tasks = (_TASK, Task(FIXTURES / "python/braking.py", FIXTURES))
-    records = [pack(perform(it, _OPTIONS, Parser())[0]) for it in tasks]
+    records = [pack(perform(it, _OPTIONS, Probes())[0]) for it in tasks]
     return [b'[{"is_file absent.py":"False","digest absent.bin":""},%b]' % it for it in records]
 
 

@@ -16,9 +16,9 @@ def performed(monkeypatch):
     """The names of the files that this process has worked on, and not taken from the cache."""
     names, perform = [], performing.perform
 
-    def noting(task, options, parser):
+    def noting(task, options, probes):
         names.append(task.path.name)
-        return perform(task, options, parser)
+        return perform(task, options, probes)
 
     monkeypatch.setattr(performing, "perform", noting)
     return names

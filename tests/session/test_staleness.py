@@ -14,7 +14,7 @@ import unitsentinel as us
 from tests.conftest import HEAD
 from tests.profiles import examples
 from tests.session.outputs import outputs
-from unitsentinel.frontends.python.modules.source import Parser
+from unitsentinel.session.callees import Probes
 from unitsentinel.session.performing import perform
 from unitsentinel.session.tasks import Options, Task
 
@@ -151,11 +151,11 @@ def test_a_task_records_every_path_that_it_looks_at(monkeypatch):
 
     with project():
         task, options = Task(Path("main.py"), Path()), Options(None, us.Limits())
-        perform(task, options, Parser())  # The first reads the product's own data.
+        perform(task, options, Probes())  # The first reads the product's own data.
         with monkeypatch.context() as patch:
             for module, name in ((os, "stat"), (os, "scandir"), (os, "listdir"), (io, "open")):
                 patch.setattr(module, name, watched(getattr(module, name)))
-            _, answers = perform(task, options, Parser())
+            _, answers = perform(task, options, Probes())
         recorded = {Path(it.partition(" ")[2]).resolve() for it in answers}
         assert Path("deep.py").resolve() in touched
     # The settings and the folders of installed packages are each recorded as one answer.

@@ -9,26 +9,27 @@ import attrs
 
 from unitsentinel.base.stack import on_fresh_stack
 from unitsentinel.diagnostics.findings import Finding
-from unitsentinel.frontends.python.checker import Checker
-from unitsentinel.frontends.python.domain.values import Held, SharedCell
 from unitsentinel.frontends.python.modules.disk import Disk
 from unitsentinel.frontends.python.modules.lookup import function_in
 from unitsentinel.frontends.python.modules.project import Project
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
-from unitsentinel.frontends.python.modules.source import Parser, SourceError
+from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.summaries.ledger import Ledger
+from unitsentinel.frontends.python.summaries.other_files import OtherFiles
 from unitsentinel.proof.result import Result
-from unitsentinel.session.tasks import Entry, Options, Record, Store, Task
+from unitsentinel.session.addresses import Addresses
+from unitsentinel.session.callees import Callees, Probes
+from unitsentinel.session.probing import Mode
+from unitsentinel.session.tasks import Entry, Options, Record, Task
 
 
 def perform(
-    task: Task, options: Options, parser: Parser
+    task: Task, options: Options, probes: Probes
 ) -> tuple[Record, Mapping[str, str] | None]:
     """Return the record and the disk's answers. None is for a record that must not be kept."""
-    start, project = time.monotonic(), Project(disk=Disk(options.sites), parser=parser)
-    record = on_fresh_stack(_Work(task, options, project).record)
-    may_have_met_deadline = (time.monotonic() - start) * 1000 >= options.limits.timeout_ms
-    return record, None if may_have_met_deadline else project.disk.answers
+    start, project = time.monotonic(), Project(disk=Disk(options.sites), parser=probes.parser)
+    record = on_fresh_stack(lambda: _Work(task, options, project, probes).record())
+    return record, None if options.may_have_met_deadline(start) else project.disk.answers
 
 
 def _definitions_in(module: Scope) -> list[Definition]:
@@ -38,24 +39,21 @@ def _definitions_in(module: Scope) -> list[Definition]:
 
 
 class _Work:
-    def __init__(self, task: Task, options: Options, project: Project) -> None:
+    def __init__(self, task: Task, options: Options, project: Project, probes: Probes) -> None:
         self._task, self._project = task, project
         settings = project.disk.settings(task.home)
         self._is_to_prove = settings.proves(task.path)
-        self._addresses: dict[SharedCell, str] = {}
-        stores = dict(task.stores)
-        self._ledger = Ledger(lambda cell: stores.get(self._address(cell)))
-        registry = options.registry or settings.registry
-        self._checker = Checker(
-            registry,
-            options.limits,
-            is_thorough=self._is_to_prove or bool(task.name),
-            ledger=self._ledger,
-        )
+        self._addresses, stores = Addresses(project), dict(task.stores)
+        self._ledger = Ledger(lambda cell: stores.get(self._addresses.cell(cell)))
+        self._module = project.module(task.path)
+        is_thorough = self._is_to_prove or bool(task.name)
+        mode = Mode(options, options.registry or settings.registry, is_thorough)
+        self._callees = Callees(probes, mode, project, self._module)
+        # A probe knows nothing of the stores that other tasks have seen.
+        self._checker = mode.checker(self._ledger, OtherFiles() if stores else self._callees)
 
     def record(self) -> Record:
-        task, ledger = self._task, self._ledger
-        module = self._project.module(task.path)
+        task, ledger, module = self._task, self._ledger, self._module
         named = task.name and function_in(self._project, task.path, task.name)
         definitions = [named] if named else _definitions_in(module)
         chosen = {at: definitions[at] for at in task.positions or range(len(definitions))}
@@ -66,31 +64,26 @@ class _Work:
                 with contextlib.suppress(SourceError):
                     self._checker.has_units(definition)
         position = {it: at for at, it in chosen.items()}
+        entries = self._entries(chosen) if task.judges else {}
+        followed, judged = self._callees.followed.values(), self._callees.judged.values()
+        stores = {cell: at for it in reversed(followed) for cell, at in it.stores.items()}
+        modules = [Path(it.body().source.path) for it in self._checker.relied_modules]
+        modules += (path for it in judged for path in it.relied_modules)
         return Record(
             errors=() if named else tuple(it.finding for it in module.errors),
-            entries=self._entries(chosen) if task.judges else {},
-            stores={
-                self._address(cell): Store(site.place(), site.text())
-                for cell, site in reversed(ledger.sites.items())
-            },
-            watched=tuple(sorted(ledger.watched)),
+            entries=entries,
+            stores=stores | self._addresses.stores(ledger),
+            watched=tuple(sorted(ledger.watched.union(*(it.watched for it in judged)))),
             waiting={
                 name: tuple(sorted({position[it] for it in waiting}))
                 for name, waiting in ledger.waiting.items()
             },
-            relied_modules=tuple(
-                Path(it.body().source.path) for it in self._checker.relied_modules
-            ),
+            relied_modules=tuple(dict.fromkeys(modules)),
             doubtful={} if named else self._checker.doubtful_texts(module),
         )
 
     def _entries(self, chosen: Mapping[int, Definition]) -> dict[int, Entry]:
-        """Judging may follow more code, whose stores withdraw a result that was given before."""
-        while True:
-            retracted = self._checker.retracted
-            entries = {at: self._entry(it) for at, it in chosen.items()}
-            if self._checker.retracted == retracted:
-                return entries
+        return self._checker.once_stable(lambda: {at: self._entry(it) for at, it in chosen.items()})
 
     def _entry(self, definition: Definition) -> Entry:
         outcome: Result | Finding | None = None
@@ -106,22 +99,6 @@ class _Work:
         except SourceError as error:
             outcome = error.finding
         cells = self._checker.relied_on(definition) - self._ledger.sites.keys()
-        return Entry(outcome, False, tuple(sorted(set(map(self._address, cells)))))
-
-    def _address(self, cell: SharedCell) -> str:
-        """Return a name for the cell that is the same in every task."""
-        if cell not in self._addresses:
-            origin, key = cell
-            if isinstance(origin, Held):
-                owner = f"in {origin.name} of {self._where(origin.holder)}"
-            elif isinstance(origin, Scope):
-                is_empty = not (origin.definition or origin.blocks)
-                owner = "folder" if is_empty else self._where(origin.definition or origin.body())
-            else:
-                owner = f"object of {self._where(origin)}" if origin else "any object"
-            self._addresses[cell] = f"{key} {owner}"
-        return self._addresses[cell]
-
-    def _where(self, definition: Definition) -> str:
-        path = self._project.disk.real_path(Path(definition.source.path))
-        return f"{definition.name} {definition.source.cell} {definition.line} {path}"
+        told = map(self._callees.relied_on, self._checker.told_of(definition))
+        addresses = set(map(self._addresses.cell, cells)).union(*told)
+        return Entry(outcome, False, tuple(sorted(addresses)))

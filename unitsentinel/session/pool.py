@@ -110,10 +110,10 @@ class Pool:
     @functools.cached_property
     def _perform(self) -> Callable[[Task], tuple[Record, Mapping[str, str] | None]]:
         """The interpreter is imported late, as a run that the cache answers does not need it."""
-        from unitsentinel.frontends.python.modules.source import Parser
+        from unitsentinel.session.callees import Probes
         from unitsentinel.session.performing import perform
 
-        return functools.partial(perform, options=self.options, parser=Parser())
+        return functools.partial(perform, options=self.options, probes=Probes())
 
 
 def _drained(queue: collections.deque[Task]) -> Iterator[Task]:

@@ -1,9 +1,11 @@
 """The pieces that a run is split into, and what each gives back.
 
-A task starts from nothing. So its record depends only on the task, the options and what the disk
-answered, and is the same whichever process made it, in whichever run.
+A task starts from nothing, and so do the probes that tell it of its callees in other files. So its
+record depends only on the task, the options and what the disk answered, and is the same whichever
+process made it, in whichever run.
 """
 
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -25,6 +27,10 @@ class Options:
     limits: Limits
     sites: tuple[Path, ...] = attrs.Factory(running_sites)
     """The folders of installed packages in the process that started the run."""
+
+    def may_have_met_deadline(self, start: float) -> bool:
+        """Return that for work which began at this reading of `time.monotonic`."""
+        return (time.monotonic() - start) * 1000 >= self.limits.timeout_ms
 
 
 @attrs.frozen

@@ -76,10 +76,10 @@ class Worker:
 @collector_slowed()
 def serve() -> None:
     """Do tasks until the input ends, as it does when the run that started this one is killed."""
-    from unitsentinel.frontends.python.modules.source import Parser
+    from unitsentinel.session.callees import Probes
     from unitsentinel.session.performing import perform
 
-    parser, replies = Parser(), sys.stdout.buffer
+    probes, replies = Probes(), sys.stdout.buffer
     replies.write(f"{product_digest()}\n".encode())
     replies.flush()
     for line in sys.stdin.buffer:
@@ -87,7 +87,7 @@ def serve() -> None:
         match unpack(line):
             case Task() as task, Options() as options:
                 with contextlib.suppress(UnitSentinelError):
-                    record, answers = perform(task, options, parser)
+                    record, answers = perform(task, options, probes)
                     packed = pack(record)
         replies.write(b"%b\n%b\n" % (packed, json.dumps(answers).encode()))
         replies.flush()

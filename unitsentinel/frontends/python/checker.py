@@ -2,7 +2,8 @@
 
 import contextlib
 import functools
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 import attrs
 
@@ -34,6 +35,7 @@ from unitsentinel.frontends.python.summaries.ledger import (
     minded,
     unfollowed_changes,
 )
+from unitsentinel.frontends.python.summaries.other_files import OtherFiles
 from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
@@ -49,6 +51,7 @@ STEPS_FOR_A_LINE = 50
 LEAST_WORK, WORK_FOR_AN_OP = 400_000, 200
 """The limit on the solver's steps for one function, over all the readings that are tried."""
 
+_T = TypeVar("_T")
 _TEMPERATURE = TEMPERATURE.index(1)
 _HOW = 'annotate a parameter, as in `speed: Annotated[float, "km/h"]`'
 
@@ -82,19 +85,31 @@ class Checker:
         by_names: bool = False,
         is_thorough: bool = True,
         ledger: Ledger | None = None,
+        other_files: OtherFiles | None = None,
         interpreter: Interpreter | None = None,
     ) -> None:
         """A caller that gives a `ledger` must survey the modules of `relied_modules` by itself.
 
+        One that gives `other_files` must mind the state that those callees rely on and upset.
         Unless it `is_thorough`, only functions with an `Annotated` unit follow large helpers.
         """
         self._limits, self._is_thorough = limits, is_thorough
         self._interpreter = interpreter or Interpreter(
             registry, limits, expands=expands, by_names=by_names
         )
+        self._other_files = other_files or OtherFiles()
+        self._told: set[Definition] = set()
+        """The callees that `other_files` has answered for, and that are therefore not followed."""
         # Only the conflicts of this second checker are used, so it surveys no module.
         named = functools.cache(
-            lambda: Checker(registry, limits, by_names=True, is_thorough=False, ledger=Ledger())
+            lambda: Checker(
+                registry,
+                limits,
+                by_names=True,
+                is_thorough=False,
+                ledger=Ledger(),
+                other_files=self._other_files.by_names(),
+            )
         )
         self._remarks = Remarks(self._interpreter.declarations, lambda it: named()._by_itself(it))
         self._shared = SharedNumbers(self._shared_by)
@@ -104,8 +119,15 @@ class Checker:
         self._ledger, self._surveys = ledger or Ledger(), ledger is None
         self.relied_modules: dict[Scope, None] = {}
         """Those whose code may change the undeclared state that some result rests on."""
-        self.retracted = 0
+        self._retracted = 0
         """How many results have been given and have since turned out to rest on upset state."""
+
+    def once_stable(self, ask: Callable[[], _T]) -> _T:
+        """Judging may follow more code, whose stores withdraw a result that was given before."""
+        while True:
+            retracted, answer = self._retracted, ask()
+            if self._retracted == retracted:
+                return answer
 
     def is_annotated(self, function: Definition) -> bool:
         """Return whether its own signature has a unit, so that nothing but a proof will do."""
@@ -188,7 +210,7 @@ class Checker:
         """Return its result, with the warnings of the callees that it takes at their signature."""
         result = self._without_repeats(function)
         callees = self._lowered[function].callees
-        reached = {it: self._troubled(it) for it in callees if it is not function}
+        reached = {it: self.troubled(it) for it in callees if it is not function}
         if result and (doubted := [it for it, results in reached.items() if not all(results)]):
             result = self._judged(function, self._lower(function, doubted))
         others = dict.fromkeys(it for results in reached.values() for it in results if it)
@@ -226,22 +248,36 @@ class Checker:
         assert draft is not None
         return draft
 
+    def summary(self, function: Definition) -> Summary:
+        """Return the summary of a function that has been followed."""
+        return self._interpreter.summary(function)
+
     def relied_on(self, function: Definition) -> set[SharedCell]:
-        """Return the undeclared state that its result rests on, if only through a callee."""
-        cells, seen, pending = set[SharedCell](), {function}, [function]
+        """Return the undeclared state that its or a followed callee's result rests on."""
+        lowered = filter(None, map(self._lowered.get, self._reached(function)))
+        return {cell for it in lowered for cell, _ in minded(it.relied_on)}
+
+    def told_of(self, function: Definition) -> list[Definition]:
+        """Return the callees that its result rests on, and that `other_files` has answered for."""
+        return [it for it in self._reached(function) if it in self._told]
+
+    def _reached(self, function: Definition) -> Iterator[Definition]:
+        seen, pending = {function}, [function]
         while pending:
-            if lowered := self._lowered.get(pending.pop()):
-                cells.update(cell for cell, _ in minded(lowered.relied_on))
+            yield (callee := pending.pop())
+            if lowered := self._lowered.get(callee):
                 pending += [it for it in lowered.callees if it not in seen]
                 seen.update(lowered.callees)
-        return cells
 
-    def _troubled(self, function: Definition) -> list[Result | None]:
+    def troubled(self, function: Definition) -> list[Result | None]:
         """Return those of its and its callees' results that fail or warn. None is bad input."""
         results: list[Result | None] = []
         seen, pending = {function}, [function]
         while pending:
             if (callee := pending.pop()) in self._clean:
+                continue
+            if callee in self._told:
+                results += self._other_files.troubled(callee)
                 continue
             try:
                 result = self._by_itself(callee)
@@ -293,7 +329,7 @@ class Checker:
                 if (next_one := pending.pop()) not in self._lowered:
                     self._lowered[next_one] = self._lower(next_one, ())
                     fresh.append(next_one)
-                    pending += self._lowered[next_one].callees
+                    pending += filter(self._must_follow, self._lowered[next_one].callees)
             for caller in dict.fromkeys(fresh):
                 assumed = self._lowered[caller].callees
                 if any(summaries.get(it, PURE) != summary for it, summary in assumed.items()):
@@ -305,6 +341,12 @@ class Checker:
         if not lowered.has_units:
             lowered.draft = None
         return lowered
+
+    def _must_follow(self, callee: Definition) -> bool:
+        if callee not in self._told and (summary := self._other_files.summary(callee)):
+            self._told.add(callee)
+            self._interpreter.summaries[callee] = self.summary(callee) | summary
+        return callee not in self._told
 
     def _most_steps(self, function: Definition) -> int:
         """A short script that drives a large package must not cost as much as a long proof."""
@@ -368,7 +410,7 @@ class Checker:
         """Withdraw the results that rest on these cells."""
         for reader in filter(None, map(self._lowered.get, self._ledger.upset(cells))):
             reader.result = None
-            self.retracted += 1
+            self._retracted += 1
             self._clean.clear()
             self._shared.forget()
 

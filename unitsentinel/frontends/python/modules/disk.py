@@ -91,6 +91,11 @@ class Disk:
                 return False
         return True
 
+    def adopt(self, answers: Mapping[str, str]) -> None:
+        """Record the answers behind work that was done with another disk, and is used here."""
+        for question, answer in answers.items():
+            self._record(question, answer)
+
     def _ask(self, method: str, ask: Callable[[Path], object], path: Path) -> str:
         if (question := f"{method} {path}") not in self.answers:
             self.answers[question] = str(ask(path))

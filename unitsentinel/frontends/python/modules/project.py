@@ -53,7 +53,7 @@ class ModuleFile(Scope):
     is_runnable = True
 
     def __init__(self, project: Project, path: Path, *, is_outside: bool) -> None:
-        is_folder = project.disk.is_folder(path)
+        self.is_outside, is_folder = is_outside, project.disk.is_folder(path)
         sources, self.errors = ([], []) if is_folder else project.parser.read(path, project.disk)
         imports = Finder(
             project, path / "__init__.py" if is_folder else path, is_outside=is_outside
@@ -108,6 +108,10 @@ class Project:
         if keep:
             self._kept.add(module)
         return module
+
+    def holds(self, module: Scope) -> bool:
+        """Return whether this is a module of its own that it keeps, and not an installed one."""
+        return isinstance(module, ModuleFile) and module in self._kept and not module.is_outside
 
 
 class Finder:

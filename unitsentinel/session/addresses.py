@@ -1,0 +1,54 @@
+"""Names for functions and for undeclared state that are the same in every task."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from unitsentinel.frontends.python.domain.values import Held, SharedCell
+from unitsentinel.frontends.python.modules.project import Project
+from unitsentinel.frontends.python.modules.scopes import Definition, Scope
+from unitsentinel.frontends.python.modules.syntax import DEFS
+from unitsentinel.frontends.python.summaries.ledger import Ledger
+from unitsentinel.session.tasks import Store
+
+
+class Callee(NamedTuple):
+    """Where a `def` stands. The path is spelled as in the findings."""
+
+    path: str
+    line: int
+
+
+class Addresses:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._cells: dict[SharedCell, str] = {}
+
+    def callee(self, function: Definition) -> Callee | None:
+        """Return None for a lambda, and for a function that is not in a module of the project."""
+        source = function.source
+        if not isinstance(function.node, DEFS) or source.cell is not None:
+            return None
+        is_own = self._project.holds(function.scope.module)
+        return Callee(source.path, function.line) if is_own else None
+
+    def cell(self, cell: SharedCell) -> str:
+        if cell not in self._cells:
+            origin, key = cell
+            if isinstance(origin, Held):
+                owner = f"in {origin.name} of {self._where(origin.holder)}"
+            elif isinstance(origin, Scope):
+                is_empty = not (origin.definition or origin.blocks)
+                owner = "folder" if is_empty else self._where(origin.definition or origin.body())
+            else:
+                owner = f"object of {self._where(origin)}" if origin else "any object"
+            self._cells[cell] = f"{key} {owner}"
+        return self._cells[cell]
+
+    def stores(self, ledger: Ledger) -> dict[str, Store]:
+        """Return the first place at which each cell is upset, by the cell's address."""
+        sites = reversed(ledger.sites.items())
+        return {self.cell(cell): Store(site.place(), site.text()) for cell, site in sites}
+
+    def _where(self, definition: Definition) -> str:
+        path = self._project.disk.real_path(Path(definition.source.path))
+        return f"{definition.name} {definition.source.cell} {definition.line} {path}"
