@@ -1,3 +1,5 @@
+import compileall
+import gc
 import textwrap
 
 import pytest
@@ -12,6 +14,19 @@ HEAD = """\
 from typing import Annotated
 M, S, Kph = Annotated[float, "m"], Annotated[float, "s"], Annotated[float, "km/h"]
 """
+
+
+def pytest_configure(config):
+    """Compile the packages once. Under PYTHONDONTWRITEBYTECODE, each subprocess would do so."""
+    if not hasattr(config, "workerinput"):
+        for package in ("unitsentinel", "harness"):
+            compileall.compile_dir(config.rootpath / package, quiet=2)
+    gc.set_threshold(50_000, 20, 20)
+
+
+def pytest_collection_finish():
+    """The libraries and the tests stay to the end, so the cycle collector need not walk them."""
+    gc.freeze()
 
 
 @pytest.fixture
