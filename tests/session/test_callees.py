@@ -1,4 +1,4 @@
-"""A task learns of its callees in other files from probes, which a process makes once."""
+"""A task learns of its callees in other files from probes and links, each made once."""
 
 import itertools
 from collections import Counter
@@ -9,6 +9,7 @@ import pytest
 import unitsentinel as us
 from tests.session.outputs import outputs
 from unitsentinel.frontends.python import checker
+from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.session import callees, probing
 from unitsentinel.session.packing import pack
 from unitsentinel.session.performing import perform
@@ -86,6 +87,43 @@ def test_a_record_and_its_answers_are_the_same_in_any_order(write, end):
             record, answers = perform(task, options, probes)
             outcomes.add((task, pack(record), frozenset(answers.items())))
     assert len(outcomes) == len(tasks)
+
+
+def bare_chain(write, count, end):
+    names = [write("m0.py", end)]
+    for at in range(1, count):
+        names.append(write(f"m{at}.py", f"import m{at - 1}\ndef f(d): return m{at - 1}.f(d)"))
+    return names
+
+
+def test_the_search_for_units_does_not_read_a_function_again_for_each_caller(write, monkeypatch):
+    counts, specs, most = Counter(), Reach._specs, []
+
+    def counting(self, definition):
+        counts[definition.source.path, definition.name] += 1
+        return specs(self, definition)
+
+    monkeypatch.setattr(Reach, "_specs", counting)
+    for count in (4, 12):
+        counts.clear()
+        assert not us.check(*bare_chain(write, count, "def f(d): return d"), cache=False).results
+        most.append(max(counts.values()))
+    assert most[0] == most[1]
+
+
+def test_a_unit_that_appears_far_down_a_chain_is_seen_through_the_cache(write):
+    names = bare_chain(write, 4, "def f(d): return d")
+    assert not us.check(*names).results
+    write("m0.py", "GAP: M = 1.0\ndef f(d): return d + GAP")
+    assert us.check(names[-1]).results
+
+
+def test_bad_settings_behind_an_unused_function_are_not_met(write):
+    write("other/pyproject.toml", "[tool.unitsentinel]\nnonsense = 1")
+    write("other/far.py", "import json\ndef h(d): return json.dumps(d)")
+    write("near.py", "def f(d): return d\ndef g(d):\n    from other.far import h\n    return h(d)")
+    write("main.py", "from near import f\ndef top(d): return f(d)")
+    assert us.check("main.py", allow_empty=True)
 
 
 def test_a_chain_may_be_deeper_than_the_stack(write):

@@ -1,18 +1,18 @@
 """Names for functions and for undeclared state that are the same in every task."""
 
+import ast
 from pathlib import Path
 from typing import NamedTuple
 
 from unitsentinel.frontends.python.domain.values import Held, SharedCell
 from unitsentinel.frontends.python.modules.project import Project
 from unitsentinel.frontends.python.modules.scopes import Definition, Scope
-from unitsentinel.frontends.python.modules.syntax import DEFS
 from unitsentinel.frontends.python.summaries.ledger import Ledger
 from unitsentinel.session.tasks import Store
 
 
-class Callee(NamedTuple):
-    """Where a `def` stands. The path is spelled as in the findings."""
+class Address(NamedTuple):
+    """Where a `def` or a `class` stands, or 0 for a module's body. Findings have this path."""
 
     path: str
     line: int
@@ -23,13 +23,15 @@ class Addresses:
         self._project = project
         self._cells: dict[SharedCell, str] = {}
 
-    def callee(self, function: Definition) -> Callee | None:
-        """Return None for a lambda, and for a function that is not in a module of the project."""
-        source = function.source
-        if not isinstance(function.node, DEFS) or source.cell is not None:
+    def definition(self, definition: Definition) -> Address | None:
+        """Return None for a lambda, and for code that is not in a module of the project."""
+        source = definition.source
+        if isinstance(definition.node, ast.Lambda) or source.cell is not None:
             return None
-        is_own = self._project.holds(function.scope.module)
-        return Callee(source.path, function.line) if is_own else None
+        is_own = self._project.holds(definition.scope.module)
+        return (
+            Address(source.path, 0 if definition.is_module else definition.line) if is_own else None
+        )
 
     def cell(self, cell: SharedCell) -> str:
         if cell not in self._cells:

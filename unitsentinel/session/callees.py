@@ -1,5 +1,6 @@
 """Probing each function once in a process, and telling a task of its callees from those probes."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
@@ -12,29 +13,31 @@ from unitsentinel.frontends.python.modules.source import Parser
 from unitsentinel.frontends.python.summaries.effects import Summary
 from unitsentinel.frontends.python.summaries.other_files import OtherFiles
 from unitsentinel.proof.result import Result
-from unitsentinel.session.addresses import Addresses, Callee
+from unitsentinel.session.addresses import Address, Addresses
+from unitsentinel.session.links import Search, links_in
 from unitsentinel.session.probing import Mode, Probe, probe
 
 
 class Probes:
-    """All that the tasks of a process share in one run: parsed source, and the probes."""
+    """All that the tasks of a process share in one run: parsed source, probes and links."""
 
     def __init__(self) -> None:
         self.parser = Parser()
-        self._done = defaultdict[Mode, dict[Callee, Probe]](dict)
-        self._settled = defaultdict[Mode, dict[Callee, Summary]](dict)
+        self.links_in = functools.cache(functools.partial(links_in, parser=self.parser))
+        self._done = defaultdict[Mode, dict[Address, Probe]](dict)
+        self._settled = defaultdict[Mode, dict[Address, Summary]](dict)
         """The summaries of the functions that lead to no cycle of calls between files."""
 
-    def covering(self, first: Callee, mode: Mode) -> Mapping[Callee, Probe]:
+    def covering(self, first: Address, mode: Mode) -> Mapping[Address, Probe]:
         """Return probes that include this function's, and those of all that it leads to.
 
         A probe is made again if it assumed the wrong summary of a callee. One that leads to a cycle
         is not, as the outcome would depend on where the cycle was entered.
         """
         done, settled = self._done[mode], self._settled[mode]
-        stack: dict[Callee, tuple[Disk, Probe]] = {}
+        stack: dict[Address, tuple[Disk, Probe]] = {}
 
-        def push(callee: Callee, disk: Disk, assumed: Mapping[Callee, Summary]) -> None:
+        def push(callee: Address, disk: Disk, assumed: Mapping[Address, Summary]) -> None:
             stack[callee] = disk, probe(callee, mode, self.parser, disk, assumed)
 
         if first not in done:
@@ -61,18 +64,21 @@ class Callees(OtherFiles):
     def __init__(self, probes: Probes, mode: Mode, project: Project, own: Scope) -> None:
         self._probes, self._mode, self._project, self._own = probes, mode, project, own
         self._addresses = Addresses(project)
+        self._search = Search(lambda path: probes.links_in(path, mode), project.disk)
         self._has_given_up = False
-        self.followed: dict[Callee, Probe] = {}
+        self.followed: dict[Address, Probe] = {}
         """The probes of all that the task would otherwise have followed."""
-        self.judged: dict[Callee, Probe] = {}
+        self.judged: dict[Address, Probe] = {}
         """The probes of all that it would have judged too."""
-        self._behind: dict[Definition, dict[Callee, Probe]] = {}
+        self._behind: dict[Definition, dict[Address, Probe]] = {}
+
+    def may_have_units(self, definition: Definition) -> bool | None:
+        address = self._address_elsewhere(definition)
+        return address and self._search.finds_units(address)
 
     def summary(self, callee: Definition) -> Summary | None:
         """Once a probe has failed, or assumed a wrong summary, the task follows its own callees."""
-        if self._has_given_up or callee.scope.module is self._own:
-            return None
-        if (address := self._addresses.callee(callee)) is None:
+        if self._has_given_up or (address := self._address_elsewhere(callee)) is None:
             return None
         probes = self._probes.covering(address, self._mode)
         fresh = dict(_walk(address, probes, lambda it: it.assumed.keys(), self.followed))
@@ -98,20 +104,25 @@ class Callees(OtherFiles):
         mode = attrs.evolve(self._mode, is_thorough=False, by_names=True)
         return Callees(self._probes, mode, self._project, self._own)
 
-    def _probes_behind(self, callee: Definition) -> dict[Callee, Probe]:
+    def _address_elsewhere(self, definition: Definition) -> Address | None:
+        return (
+            None if definition.scope.module is self._own else self._addresses.definition(definition)
+        )
+
+    def _probes_behind(self, callee: Definition) -> dict[Address, Probe]:
         if callee not in self._behind:
-            address = self._addresses.callee(callee)
+            address = self._addresses.definition(callee)
             assert address is not None
             self._behind[callee] = dict(_walk(address, self.followed, lambda it: it.callees, {}))
         return self._behind[callee]
 
 
 def _walk(
-    first: Callee,
-    probes: Mapping[Callee, Probe],
-    leads_to: Callable[[Probe], Iterable[Callee]],
-    left_out: Mapping[Callee, Probe],
-) -> Iterator[tuple[Callee, Probe]]:
+    first: Address,
+    probes: Mapping[Address, Probe],
+    leads_to: Callable[[Probe], Iterable[Address]],
+    left_out: Mapping[Address, Probe],
+) -> Iterator[tuple[Address, Probe]]:
     seen, pending = {first}, [first]
     while pending:
         if (callee := pending.pop()) not in left_out:

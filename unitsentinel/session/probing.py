@@ -23,7 +23,7 @@ from unitsentinel.frontends.python.summaries.effects import PURE, Summary
 from unitsentinel.frontends.python.summaries.ledger import Ledger
 from unitsentinel.frontends.python.summaries.other_files import OtherFiles
 from unitsentinel.proof.result import Result
-from unitsentinel.session.addresses import Addresses, Callee
+from unitsentinel.session.addresses import Address, Addresses
 from unitsentinel.session.tasks import Options, Store
 from unitsentinel.units.registry import Registry
 
@@ -55,9 +55,9 @@ class Probe:
     answers: Mapping[str, str]
     summary: Summary | None = None
     """It is None if the probe met bad input, or may have met the deadline."""
-    assumed: Mapping[Callee, Summary] = attrs.Factory(dict)
+    assumed: Mapping[Address, Summary] = attrs.Factory(dict)
     """The summary that was taken for each function of another file."""
-    callees: tuple[Callee, ...] = ()
+    callees: tuple[Address, ...] = ()
     """Those of them that its verdict rests on."""
     troubled: tuple[Result | None, ...] = ()
     """The results that warn, and None for each that fails."""
@@ -70,19 +70,19 @@ class Probe:
 class _Assumptions(OtherFiles):
     """The summaries that a probe was given. Any other callee is assumed to have no effects."""
 
-    def __init__(self, addresses: Addresses, path: str, given: Mapping[Callee, Summary]) -> None:
+    def __init__(self, addresses: Addresses, path: str, given: Mapping[Address, Summary]) -> None:
         self._addresses, self._path = addresses, path
         self.assumed = dict(given)
 
     def summary(self, callee: Definition) -> Summary | None:
-        address = self._addresses.callee(callee)
+        address = self._addresses.definition(callee)
         if address is None or address.path == self._path:
             return None
         return self.assumed.setdefault(address, PURE)
 
 
 def probe(
-    callee: Callee, mode: Mode, parser: Parser, disk: Disk, assumed: Mapping[Callee, Summary]
+    callee: Address, mode: Mode, parser: Parser, disk: Disk, assumed: Mapping[Address, Summary]
 ) -> Probe:
     start, project = time.monotonic(), Project(disk=disk, parser=parser)
     # The caller then follows the function itself, and so meets and reports the same trouble.
@@ -93,7 +93,9 @@ def probe(
     return Probe(disk.answers)
 
 
-def _probe(callee: Callee, mode: Mode, project: Project, given: Mapping[Callee, Summary]) -> Probe:
+def _probe(
+    callee: Address, mode: Mode, project: Project, given: Mapping[Address, Summary]
+) -> Probe:
     functions = project.module(Path(callee.path)).functions()
     function = next((it for it in functions if it.line == callee.line), None)
     if function is None:  # The file has changed since its caller read it.
@@ -106,7 +108,7 @@ def _probe(callee: Callee, mode: Mode, project: Project, given: Mapping[Callee, 
         answers=project.disk.answers,
         summary=checker.summary(function),
         assumed=assumptions.assumed,
-        callees=tuple(filter(None, map(addresses.callee, checker.told_of(function)))),
+        callees=tuple(filter(None, map(addresses.definition, checker.told_of(function)))),
         troubled=tuple(it or None for it in troubled),
         relied_on=frozenset(map(addresses.cell, checker.relied_on(function))),
         stores=addresses.stores(ledger),

@@ -15,7 +15,6 @@ from unitsentinel.diagnostics.findings import Doubt
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.alternatives import judge_with_alternatives
-from unitsentinel.frontends.python.declarations.reach import Reach
 from unitsentinel.frontends.python.declarations.specs import is_annotated, mentions_unit
 from unitsentinel.frontends.python.declarations.unresolved_annotations import unresolved
 from unitsentinel.frontends.python.domain.values import Held, Origin, SharedCell
@@ -36,6 +35,7 @@ from unitsentinel.frontends.python.summaries.ledger import (
     unfollowed_changes,
 )
 from unitsentinel.frontends.python.summaries.other_files import OtherFiles
+from unitsentinel.frontends.python.summaries.reaching import ReachInFile
 from unitsentinel.frontends.verdicts import undecided
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.origins import behind
@@ -113,7 +113,7 @@ class Checker:
         )
         self._remarks = Remarks(self._interpreter.declarations, lambda it: named()._by_itself(it))
         self._shared = SharedNumbers(self._shared_by)
-        self._reach = Reach(self._interpreter.declarations)
+        self._reach = ReachInFile(self._interpreter.declarations, self._other_files)
         self._lowered: dict[Definition, _Lowered] = {}
         self._clean: set[Definition] = set()
         self._ledger, self._surveys = ledger or Ledger(), ledger is None

@@ -8,6 +8,10 @@ from unitsentinel.proof.result import Result
 class OtherFiles:
     """This base class tells nothing, so the checker follows every callee."""
 
+    def may_have_units(self, definition: Definition) -> bool | None:
+        """Return whether any unit can reach it, or None if the checker must find that out."""
+        return None
+
     def summary(self, callee: Definition) -> Summary | None:
         """Return its summary, or None if the checker must follow it."""
         return None
