@@ -155,6 +155,13 @@ def test_the_entries_used_longest_ago_make_room(write, home, performed, monkeypa
     assert performed == ["b.py"]
 
 
+def test_a_small_check_does_not_measure_the_folder(write, home, monkeypatch):
+    monkeypatch.setattr(cache, "MAX_BYTES", 2**60)
+    monkeypatch.setattr(cache, "_OWN_FILE", None)
+    assert us.check(write("a.py", GOOD))
+    assert entries(home)
+
+
 def test_runs_at_the_same_time_agree(write, home):
     for at in range(8):
         write(f"file{at}.py", GOOD + BAD)

@@ -34,6 +34,8 @@ _FOLDER = "records-v1"
 _LIBRARIES = ("attrs", "docstring_parser")
 _BLOCK = 8192
 """The least that an entry counts for, which bounds their number too."""
+_TRIMS = 64
+"""About how often the folder is measured while `MAX_BYTES` are written to it."""
 _DIGEST_BYTES = 32
 _OWN_FILE = re.compile(r"[0-9a-f]{64}|draft-\w+")
 
@@ -58,7 +60,7 @@ def product_digest() -> str:
 
 class Cache:
     def __init__(self, folder: Path, secret: bytes, options: Options) -> None:
-        self._folder, self._disk, self._has_grown = folder, Disk(options.sites), False
+        self._folder, self._disk, self._is_due = folder, Disk(options.sites), False
         # Paths in a record are relative to the working folder.
         self._context = pack((Path.cwd(), options))
         self._secret = secret + product_digest().encode()
@@ -100,20 +102,24 @@ class Cache:
 
     def put(self, task: Task, answers: Mapping[str, str], packed: bytes) -> None:
         """Store a record. It is not flushed, as a torn entry only fails its signature."""
-        path, self._has_grown = self._path(task), True
+        path = self._path(task)
         body = zlib.compress(json.dumps(answers).encode() + b"\n" + packed, 1)
+        signature = self._signature(path, body)
+        # Measuring a full folder takes longer than a small check. The signature draws the lot.
+        lot = int.from_bytes(signature) % (MAX_BYTES // _TRIMS)
+        self._is_due |= lot < max(len(body), _BLOCK)
         with contextlib.suppress(OSError):
             descriptor, draft = tempfile.mkstemp(dir=self._folder, prefix="draft-")
             try:
                 with os.fdopen(descriptor, "wb") as file:
-                    file.write(self._signature(path, body) + body)
+                    file.write(signature + body)
                 Path(draft).replace(path)
             finally:
                 Path(draft).unlink(missing_ok=True)
 
     def trim(self) -> None:
-        """Delete the entries that were used longest ago, until the rest fit the limit."""
-        if not self._has_grown:
+        """Now and then, delete the entries that were used longest ago until the rest fit."""
+        if not self._is_due:
             return
         entries = []
         with contextlib.suppress(OSError):
