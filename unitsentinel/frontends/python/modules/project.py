@@ -122,6 +122,7 @@ class Finder:
         self.disk = project.disk
         self._imported: dict[tuple[str, int], Scope | External] = {}
         self._described: dict[tuple[str, bool], Meaning | None] = {}
+        self._stub_files: dict[tuple[str, ...], Path | None] = {}
 
     def module(self, name: str, level: int = 0) -> Scope | External:
         if (name, level) not in self._imported:
@@ -168,12 +169,16 @@ class Finder:
     def _in_stubs(self, names: list[str]) -> Meaning | None:
         """A stub may leave out modules and names, so the longest module that has one is taken."""
         for count in reversed(range(1, len(names))):
-            stems = self._stub_stems(names[:count])
-            stems += [self._folder.joinpath(*names[:count])]
-            files = (it for stem in stems for it in (Path(f"{stem}.pyi"), stem / "__init__.pyi"))
-            if path := next(filter(self.disk.is_file, files), None):
+            if path := self._stub_file(tuple(names[:count])):
                 return _member(self._checked(path), names[count:])
         return None
+
+    def _stub_file(self, module: tuple[str, ...]) -> Path | None:
+        if module not in self._stub_files:
+            stems = [*self._stub_stems(module), self._folder.joinpath(*module)]
+            files = (it for stem in stems for it in (Path(f"{stem}.pyi"), stem / "__init__.pyi"))
+            self._stub_files[module] = next(filter(self.disk.is_file, files), None)
+        return self._stub_files[module]
 
     def _stub_stems(self, names: Sequence[str]) -> list[Path]:
         packages = (names[0], f"{names[0]}-stubs")
