@@ -26,3 +26,8 @@ def is_thorough():
 def examples(count):
     """A test's number of examples: `count` in a thorough run, and a share of it in a quick one."""
     return math.ceil(count * settings().max_examples / THOROUGH)
+
+
+def slow_examples(count):
+    """The same for examples that each take a whole check. A quick run has a smaller share."""
+    return count if is_thorough() else math.ceil(examples(count) / 2)

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
 from pathlib import Path
@@ -19,11 +20,17 @@ AIR = ROOT / "fixtures" / "air"
 TABLE = ["--label", "density", "--ignore", "air", "--hidden", "6", "--epochs", "4"]
 
 
+def _is_running_python(command):
+    return Path(command[0]).resolve() == Path(sys.executable).resolve()
+
+
 def python(command, *arguments, **environment):
-    """The output of an interpreter, which writes its bytecode apart from ours."""
+    """The output of an interpreter. Any but the running one writes its bytecode apart from ours."""
     with tempfile.TemporaryDirectory() as cache:
         paths = os.pathsep.join([str(ROOT), sysconfig.get_path("purelib")])
-        environment |= {"PYTHONPATH": paths, "PYTHONPYCACHEPREFIX": cache}
+        environment |= {"PYTHONPATH": paths}
+        if not _is_running_python(command):
+            environment |= {"PYTHONPYCACHEPREFIX": cache}
         done = subprocess.run(
             [*map(str, command), *map(str, arguments)],
             env=os.environ | environment,

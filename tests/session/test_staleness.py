@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import unitsentinel as us
 from tests.conftest import HEAD
-from tests.profiles import examples
+from tests.profiles import slow_examples
 from tests.session.outputs import outputs
 from unitsentinel.session.callees import Probes
 from unitsentinel.session.performing import perform
@@ -129,7 +129,7 @@ def test_each_edit_changes_what_is_said_of_another_file(name, version):
 PATHS = [["."], ["main.py"], ["writer.py", "main.py"], ["main.py:by_field"]]
 
 
-@settings(max_examples=examples(40))
+@settings(max_examples=slow_examples(40))
 @given(st.lists(st.tuples(st.sampled_from(EDITS), st.sampled_from(PATHS)), min_size=1, max_size=4))
 def test_any_edits_give_what_a_run_without_the_cache_gives(steps):
     with project():

@@ -14,12 +14,13 @@ from hypothesis import Phase, event, given, settings
 from hypothesis import strategies as st
 
 import unitsentinel as us
+from tests.profiles import slow_examples
 from tests.python.generated.programs import FAMILIES, programs
 from tests.python.generated.running import fault
 
 EXAMPLES = int(os.environ.get("SOUNDNESS_EXAMPLES", "100"))
 SETTINGS = settings(
-    max_examples=3 * EXAMPLES // 2,
+    max_examples=slow_examples(3 * EXAMPLES // 2),
     phases=[Phase.generate, Phase.shrink],
     report_multiple_bugs=False,
 )
@@ -32,7 +33,7 @@ def verdict(source):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "program.py")
         path.write_text(source, encoding="utf-8")
-        report = us.check(path)
+        report = us.check(path, cache=False)
     assert not report.errors, f"{report}\n{source}"
     (entry,) = [it for it in report.results if it.graph.graph_id == "entry"]
     if any(it.status == "conflict" for it in report.results):
@@ -46,7 +47,7 @@ def verdict(source):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@settings(SETTINGS, max_examples=3 * EXAMPLES // 2)
+@SETTINGS
 @given(data=st.data())
 def test_a_verified_program_never_mixes_units(family, data):
     slips = data.draw(st.sampled_from([True] * 7 + [False]), label="slips")
@@ -69,7 +70,7 @@ def sample(strategy, size):
 
 
 def test_most_programs_without_a_slip_verify():
-    sources = sample(programs(slips=False), 3 * EXAMPLES)
+    sources = sample(programs(slips=False), slow_examples(3 * EXAMPLES))
     for source in sources:
         assert fault(source) is None, f"The grammar has a wrong rule:\n\n{source}"
     verdicts = Counter(map(verdict, sources))

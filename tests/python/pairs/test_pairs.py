@@ -61,7 +61,7 @@ class Pair(NamedTuple):
 
     def gives_the_right_number(self, folder):
         with pytest.MonkeyPatch.context() as patch:
-            patch.syspath_prepend(folder)
+            patch.setattr(sys, "path", [str(folder), *sys.path])
             try:
                 names = vars(importlib.import_module("case"))
                 result = np.asarray(eval(self.call, names), float)
@@ -72,7 +72,7 @@ class Pair(NamedTuple):
 
     def outcome(self, folder):
         """Return a conflict or a warning anywhere, or else the function's verdict or the run's."""
-        report = us.check(folder)
+        report = us.check(folder, cache=False)
         assert not report.errors
         if any(it.status == "conflict" for it in report.results):
             return "conflict"
