@@ -43,6 +43,21 @@ def write(tmp_path, monkeypatch):
     return write
 
 
+@pytest.fixture
+def performed(monkeypatch):
+    """The names of the files that this process has worked on, and not taken from the cache."""
+    from unitsentinel.session import performing  # Late, so that the packages are compiled first.
+
+    names, perform = [], performing.perform
+
+    def noting(task, options, probes):
+        names.append(task.path.name)
+        return perform(task, options, probes)
+
+    monkeypatch.setattr(performing, "perform", noting)
+    return names
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _cache_in_a_temporary_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

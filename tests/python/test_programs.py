@@ -15,6 +15,7 @@ import pytest
 
 import unitsentinel as us
 from tests.python.labelled import comments
+from tests.session.outputs import outputs
 
 FILES = sorted((Path(__file__).parent / "programs").rglob("*.py"))
 FITS = {
@@ -25,7 +26,17 @@ FITS = {
     "open": lambda it: it.status == "underconstrained",
     "not": lambda it: not it or it.warnings,
 }
-check = functools.cache(us.check)
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("programs")
+
+
+@pytest.fixture(scope="module")
+def check(cache):
+    """Gives the report of a file's first check."""
+    return functools.cache(lambda path: us.check(path, cache=cache / path.stem))
 
 
 def label(result):
@@ -47,7 +58,7 @@ def findings(report, path):
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
-def test_verdicts(path):
+def test_verdicts(path, check):
     report = check(path)
     labelled = [it for it in report.results if label(it) in FITS]
     wrong = [f"{it.graph.graph_id}: {it}" for it in labelled if not FITS[label(it)](it)]
@@ -60,7 +71,7 @@ def test_verdicts(path):
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
-def test_findings(path):
+def test_findings(path, check):
     text = path.read_text(encoding="utf-8")
     actual, expected = Counter(findings(check(path), path)), Counter(comments.read(text))
     if os.environ.get("REWRITE_FINDINGS") == "1" and actual != expected:
@@ -72,6 +83,14 @@ def test_findings(path):
         for line, level, code in items
     ]
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_a_second_run_does_no_work_and_says_the_same(path, check, cache, performed):
+    first = outputs(check(path))
+    performed.clear()
+    assert outputs(us.check(path, cache=cache / path.stem)) == first
+    assert not performed
 
 
 def test_comments_are_read_as_they_were_written():

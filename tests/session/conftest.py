@@ -1,7 +1,5 @@
 import pytest
 
-from unitsentinel.session import performing
-
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
@@ -9,16 +7,3 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
     return folder / "unitsentinel"
-
-
-@pytest.fixture
-def performed(monkeypatch):
-    """The names of the files that this process has worked on, and not taken from the cache."""
-    names, perform = [], performing.perform
-
-    def noting(task, options, probes):
-        names.append(task.path.name)
-        return perform(task, options, probes)
-
-    monkeypatch.setattr(performing, "perform", noting)
-    return names

@@ -14,21 +14,12 @@ from unitsentinel.cli import main
 from unitsentinel.session import cache
 from unitsentinel.session.packing import pack, unpack
 
-PROGRAMS = sorted((Path(__file__).parents[1] / "python" / "programs").glob("*.py"))
 GOOD = "def good(d: M) -> M: return 2 * d\n"
 BAD = "def bad(d: M, t: S): return d + t\n"
 
 
 def entries(folder):
     return sorted(Path(folder).glob("records-v1/[!.]*"))
-
-
-@pytest.mark.parametrize("path", PROGRAMS, ids=lambda it: it.stem)
-def test_a_second_run_does_no_work_and_says_the_same(path, performed):
-    first = outputs(us.check(path))
-    performed.clear()
-    assert outputs(us.check(path)) == first
-    assert not performed
 
 
 def test_a_cached_result_gets_the_same_certificate(write):
