@@ -106,7 +106,7 @@ def as_list(call: Call) -> Value:
 def plain(call: Call) -> Value:
     """Follow a function whose result is plain whatever it is given, such as `isnan`."""
     if call.bare in _OF_TWO_SAMPLES:
-        call.disregard(*call.args, *map(call.keywords.get, ("other", "y")))
+        call.disregard(*call.args[:2], *map(call.keywords.get, ("other", "y")))
     for value in call.rest():
         for entry in value.items.values() if isinstance(value, Columns) else [value]:
             classes.as_truth(call.frame, entry, call.site)

@@ -1,7 +1,9 @@
 """Whether an object of unknown type may be of one of the project's classes, and not a library's."""
 
+import itertools
+
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.outlines import is_property
+from unitsentinel.frontends.python.declarations.outlines import is_property, outline
 from unitsentinel.frontends.python.declarations.signatures import member_specs
 from unitsentinel.frontends.python.declarations.specs import mentions_unit
 from unitsentinel.frontends.python.domain.values import Method, Value, is_inferred
@@ -13,12 +15,19 @@ from unitsentinel.frontends.python.semantics.frames import Frame
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS
 from unitsentinel.ir.values import Op, Unknown
 
+_PASSING_ON = ("identity", "equate", "select")
+_FURTHEST = 32
+
 
 def is_untyped(content: Value) -> bool:
-    """Return whether it is an input of which not even the kind is known."""
-    return (
-        isinstance(content, Op) and is_inferred(content) and not (content.scalar or content.library)
-    )
+    """Return whether it may be an input of which not even the kind is known, or a copy of one."""
+    pending = [content]
+    for op in itertools.islice(pending, _FURTHEST):
+        if isinstance(op, Op) and not (op.scalar or op.library or op.unit):
+            if is_inferred(op):
+                return True
+            pending += op.operands if op.operation in _PASSING_ON else ()
+    return False
 
 
 def own_method(frame: Frame, holder: Value, name: str, site: At) -> Unknown | None:
@@ -59,6 +68,7 @@ def own_field(frame: Frame, holder: Value, name: str, site: At) -> Unknown | Non
 
 @per_scope
 def classes_in_sight(module: Scope) -> list[Definition]:
-    """Return the classes of a module, and of the project's modules that it imports."""
+    """Return the classes of a module and of the modules that it imports, and their bases."""
     kinds = (it for scope in {module, *module.imported_modules()} for it in scope.definitions())
-    return sorted((it for it in kinds if it.is_class), key=lambda it: (it.name, it.source.path))
+    with_bases = (base for it in kinds if it.is_class for base in outline(it).ancestry)
+    return sorted({*with_bases}, key=lambda it: (it.name, it.source.path, it.line))
