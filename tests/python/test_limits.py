@@ -25,7 +25,7 @@ OUTCOMES = {
     "doubling list": (f"{DEF} a = [x]\n" + " a = a + a\n" * 80 + " return a[0]", "verified"),
     "doubling list of two units": (
         f"{DEF} a = [x, x * x]\n" + " a = a + a\n" * 80 + " return a[1]",
-        "conflict",
+        "unknown",
     ),
     "doubling tuple": (f"{DEF} a = x\n" + " a = a, a\n" * 80 + " return a", "verified"),
     "list in itself": (f"{DEF} a = [x]\n a[0] = a\n return a", "unknown"),

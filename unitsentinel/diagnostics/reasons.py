@@ -158,6 +158,32 @@ class Reason(enum.Enum):
         _STATEMENT,
         "`{text}` picks a unit by an argument, and the check cannot tell which",
     )
+    UNLIKELY_PATH = (
+        _STATEMENT,
+        "the units disagree on a path that `{text}` seems to rule out",
+    )
+    PICKED_FACTOR = (
+        _STATEMENT,
+        "`{text}` converts by one of several numbers, and the check cannot tell which",
+    )
+    PICKED_ENTRY = (
+        _STATEMENT,
+        "`{text}` picks among different quantities, and the check cannot tell which",
+    )
+    INTERLEAVED = (
+        _STATEMENT,
+        "`{text}` takes entries of several units by position, and their order is not known",
+    )
+    TAGGED_ROWS = _STATEMENT, "`{text}` puts different quantities in one column"
+    NAMED_FIELDS = _STATEMENT, "`{text}` gives the fields of an array different units"
+    EITHER_OBJECT = (
+        _STATEMENT,
+        "`{text}` changes a unit in one of several objects, and the check cannot tell which",
+    )
+    PART_CONVERTED = (
+        _STATEMENT,
+        "`{text}` converts some entries, and the check cannot tell whether the others matter",
+    )
     STOPS_ANYWHERE = (
         _STATEMENT,
         "`{text}` changes a unit between its yields, and may stop at any of them",

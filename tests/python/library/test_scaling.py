@@ -54,7 +54,7 @@ WITHOUT_CASES = {
     "they need a class or a coroutine, which a form cannot define": """
         .train asyncio.to_thread attrs.asdict attrs.evolve builtins.object.__new__
         builtins.object.__setattr__ builtins.super builtins.vars dataclasses.asdict
-        dataclasses.astuple dataclasses.replace
+        dataclasses.astuple dataclasses.fields dataclasses.replace
     """,
     "they need a device, a package or a version that the tests do without": """
         .cuda sumprod tqdm.auto.tqdm tqdm.tqdm trapz

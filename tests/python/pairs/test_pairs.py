@@ -110,7 +110,9 @@ def is_right(outcomes):
 
 
 @pytest.mark.parametrize(
-    "pair", read("state.txt", "control.txt", "data.txt", "sources.txt"), ids=lambda it: it.name
+    "pair",
+    read("state.txt", "control.txt", "data.txt", "sources.txt", "precision.txt"),
+    ids=lambda it: it.name,
 )
 def test_the_bug_is_reported_and_the_fix_is_no_conflict(pair, tmp_path):
     outcomes = confirmed_outcomes(pair, tmp_path)

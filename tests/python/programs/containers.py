@@ -117,7 +117,14 @@ def bad_any_entry(d: M, t: S, name: str) -> M:
     found = defaultdict(list)
     found["d"].append(d)
     found[name].append(t)  # error: [dimension]
-    return found["d"][-1]
+    return max(found["d"])
+
+
+def unk_last_of_any_entry(d: M, t: S, name: str) -> M:
+    found = defaultdict(list)
+    found["d"].append(d)
+    found[name].append(t)
+    return found["d"][-1]  # unknown: [unmodelled-statement]
 
 
 def ok_searched(marks: list[M], d: Km) -> M:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from unitsentinel.base.budgets import Budget, Limits
 from unitsentinel.diagnostics.verdict import Status
-from unitsentinel.frontends.python.uncertain import Guess, guesses
+from unitsentinel.frontends.python.uncertain import Guess, excused, guesses
 from unitsentinel.frontends.verdicts import judge, judge_with_emission
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.emission import needed
@@ -25,13 +25,14 @@ def judge_with_doubts(draft: Draft, site: Site, limits: Limits) -> Result:
             return result
         core = [emission.op_of[it.value_id] for it in result.constraints]
         aspects = {it.aspect for it in result.constraints}
-        if not give_up(core) and not _give_up_guesses(guesses(core, aspects, draft.ops)):
+        is_excused = give_up(excused(core, aspects, needed(draft)))
+        if not is_excused and not _give_up_guesses(guesses(core, aspects, draft.ops)):
             break
     else:
         give_up(needed(draft))
         return judge(draft, site, limits, Budget(limits))
     # The first conflict is real. The others are listed only if they are real too.
-    is_changed = result.findings[1:] and give_up(needed(draft))
+    is_changed = result.findings[1:] and give_up(set(needed(draft)).difference(core))
     return judge(draft, site, limits, Budget(limits)) if is_changed else result
 
 

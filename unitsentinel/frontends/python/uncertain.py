@@ -18,6 +18,11 @@ from unitsentinel.literals import known
 from unitsentinel.literals.inference import is_offset
 from unitsentinel.solver.problem import Aspect
 
+_SET_ASIDE = (Reason.UNLIKELY_PATH, Reason.PART_CONVERTED)
+_OF_DIMENSIONS = (Reason.PICKED_ENTRY, Reason.TAGGED_ROWS)
+"""These excuse different quantities. Two scales of one quantity are more often a bug."""
+_OF_MERGES = (*_OF_DIMENSIONS, Reason.INTERLEAVED, Reason.NAMED_FIELDS, Reason.EITHER_OBJECT)
+
 
 class Guess(NamedTuple):
     """An op to give up, and why."""
@@ -26,6 +31,39 @@ class Guess(NamedTuple):
     doubt: Unknown
     is_of_unit: bool = False
     """Whether its declared unit is in doubt, and not just how it is computed."""
+
+
+def excused(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) -> list[Op]:
+    """Return the doubtful ops that can explain the conflict with this core."""
+    if any(op.note and op.note.template is Reason.UPSET_STATE.template for op in ops):
+        # Other code changes what this reads, so no test can be taken at its first value.
+        for op in (it for it in ops if it.doubt and it.doubt.reason is Reason.UNLIKELY_PATH):
+            op.doubt = None
+    # These may be outside the core, and have kept a literal from being read as a conversion.
+    if aside := [op for op in ops if op.doubt and op.doubt.reason in _SET_ASIDE]:
+        return aside
+    at_fault = [op for op in core if _explains(op, core, aspects)]
+    merges = {op: op.doubt for op in at_fault if op.doubt and op.doubt.reason in _OF_MERGES}
+    # Each use of merged entries may have picked another, so nothing ties the uses together.
+    for op in ops if merges else ():
+        if doubt := next((merges[it] for it in op.operands if it in merges), None):
+            op.doubt = doubt
+            at_fault.append(op)
+            if op.unit is None:
+                merges[op] = doubt
+    return at_fault
+
+
+def _explains(op: Op, core: Sequence[Op], aspects: Collection[Aspect]) -> bool:
+    if op.doubt is None:
+        return False
+    reason, is_of_dimension = op.doubt.reason, Aspect.DIMENSION in aspects
+    if reason is Reason.PICKED_FACTOR:
+        return not is_of_dimension
+    if reason in _OF_DIMENSIONS and not is_of_dimension:
+        return False
+    # Merged entries that agree with each other have lost nothing.
+    return reason not in _OF_MERGES or op is core[-1] or len({*op.operands} & {*core}) > 1
 
 
 def guesses(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) -> list[Guess]:

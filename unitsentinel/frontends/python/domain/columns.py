@@ -36,7 +36,7 @@ class Table:
     """Applies a draft's operations column by column."""
 
     def __init__(self, draft: Draft, heap: Heap, budget: Budget) -> None:
-        self._draft, self._join, self._budget = draft, heap.join, budget
+        self._draft, self._join, self._merges, self._budget = draft, heap.join, heap.merges, budget
 
     def each(self, operation: Callable[..., Value], values: Sequence[Value], site: Site) -> Value:
         """Broadcast: a value with no columns meets every column of the others."""
@@ -108,7 +108,14 @@ class Table:
             return value
         if value.is_open:
             return Unknown(Reason.OPEN_COLUMNS, site)
-        return self._join(list(value.items.values()), site) if value.items else Number(0.0)
+        return self.merged(list(value.items.values()), site) if value.items else Number(0.0)
+
+    def merged(self, entries: Sequence[Value], site: Site) -> Value:
+        """Return one entry that stands for all of these, whose positions are then lost."""
+        start = len(self._draft.ops)
+        entry = self._join(entries, site)
+        self._merges.note_joins(self._draft.ops[start:])
+        return entry
 
     def flat(self, value: Value, site: Site) -> Value:
         """Return any one of the numbers, through every level of columns."""

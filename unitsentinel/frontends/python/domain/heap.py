@@ -15,6 +15,7 @@ from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.joins import Joiner
 from unitsentinel.frontends.python.domain.journal import Catcher, Changes, Journal
 from unitsentinel.frontends.python.domain.liveness import live_cells
+from unitsentinel.frontends.python.domain.merges import Merges
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
@@ -28,10 +29,11 @@ from unitsentinel.frontends.python.domain.values import (
     has_layout,
 )
 from unitsentinel.ir.arithmetic import Draft
-from unitsentinel.ir.values import Op, Site, Unknown
+from unitsentinel.ir.values import Number, Op, Site, Unknown
 
 _EXISTS = "<exists>"
 """Set in a view or an object when it is made. A path on which it is not set never had it."""
+_UNLIKELY = "<unlikely>"
 
 
 class Write(NamedTuple):
@@ -43,14 +45,32 @@ class Write(NamedTuple):
 
 class Heap:
     def __init__(self, draft: Draft, budget: Budget) -> None:
-        self._budget = budget
-        self.journal = Journal(budget)
-        self.join = Joiner(draft, budget, self._join_references, self._join_instances).join
+        self._draft, self._budget = draft, budget
+        self.journal, self.merges = Journal(budget), Merges()
+        joiner = Joiner(draft, budget, self.merges, self._join_references, self._join_instances)
+        self.join = joiner.join
+        self._path = Location(0, holds_variables=True)
+        """Holds why the present path seems never to run, so that this is undone and merged too."""
         self.written: dict[Cell, Write] = {}
         """The cells that existed before the checked call, and that it has written on any path."""
         self.writes = 0
         self.changed: set[Location] = set()
         """The locations of any age that it has written."""
+
+    @property
+    def unlikely(self) -> Unknown | None:
+        """Why the present path seems never to run, if that is so."""
+        doubt = self._path.cells.get(_UNLIKELY)
+        return doubt if isinstance(doubt, Unknown) else None
+
+    def as_unlikely(self, path: Changes, site: Site) -> Changes:
+        """Return the path with a note that the code at the site seems to rule it out."""
+        return path | {(self._path, _UNLIKELY): Unknown(Reason.UNLIKELY_PATH, site)}
+
+    def doubt_of(self, path: Changes) -> Unknown | None:
+        """Return why a path that has been undone seems never to run, if that is so."""
+        doubt = path.get((self._path, _UNLIKELY))
+        return doubt if isinstance(doubt, Unknown) else self.unlikely
 
     def location(self) -> Location:
         return Location(self.journal.tick())
@@ -204,7 +224,11 @@ class Heap:
             return
         cells = dict.fromkeys(cell for path in paths for cell in path)
         self._budget.spend(len(cells) * len(paths) // 8)
+        doubts = list(map(self.doubt_of, paths)) if (self._path, _UNLIKELY) in cells else []
+        cells.pop((self._path, _UNLIKELY), None)
         merged = [(cell, self._merged(paths, *cell, site, doubt)) for cell in cells]
+        if doubts and all(doubts):
+            merged.append(((self._path, _UNLIKELY), doubts[0] or NONE))
         for (location, key), value in merged:
             self.journal.set(location, key, value)
 
@@ -221,20 +245,52 @@ class Heap:
         # The paths that changed the cell come first, which is the order of the graph's operands.
         ordered = sorted(paths, key=lambda path: (location, key) not in path)
         values = [self.read_on(path, location, key, site) for path in ordered]
-        value = self.join(values, site, doubt)
+        value = self._join_paths(ordered, values, site, doubt)
         if isinstance(value, Ref) and value not in values:
             # An array may have one unit on the path that picks it, and another on the other paths.
             contents = [
                 self.read_on(path, it.location, CONTENT, site) if isinstance(it, Ref) else it
                 for path, it in zip(ordered, values, strict=True)
             ]
-            self.refine(value.location, CONTENT, self.join(contents, site, doubt))
+            self.refine(value.location, CONTENT, self._join_paths(ordered, contents, site, doubt))
+        return value
+
+    def _join_paths(
+        self, paths: Sequence[Changes], values: Sequence[Value], site: Site, doubt: Unknown | None
+    ) -> Value:
+        """Join what each path leaves. What only an unlikely one leaves can be given up alone."""
+        if not any((self._path, _UNLIKELY) in it for it in paths):
+            return self.join(values, site, doubt)
+        pairs = list(zip(values, map(self.doubt_of, paths), strict=True))
+        likely = [it for it, why in pairs if not why and it is not BOTTOM and it is not NONE]
+        values = [self._set_aside(it, likely, why) if why else it for it, why in pairs]
+        joined = self.join(values, site, doubt)
+        if len(likely) == 1 and isinstance(likely[0], Number | Columns) and joined is not likely[0]:
+            self.merges.note_pick(joined)
+        return joined
+
+    def _set_aside(self, value: Value, likely: Sequence[Value], doubt: Unknown) -> Value:
+        if not likely or value in likely:
+            return value
+        if isinstance(value, Columns):
+            self._budget.spend(len(value.items))
+            others = [it.items for it in likely if isinstance(it, Columns)]
+            return value.like(
+                {
+                    key: self._set_aside(it, [row[key] for row in others if key in row], doubt)
+                    for key, it in value.items.items()
+                }
+            )
+        if isinstance(value, Op):
+            value = self._draft.copy(value, doubt.site)
+            value.doubt = doubt
         return value
 
     def enter_handler(self, catcher: Catcher, site: Site, doubt: Unknown | None = None) -> None:
         """Go from the catcher's mark to any state in which its block can have raised."""
         merged = []
         held = {cell: seen.values() for cell, seen in catcher.values.items()}
+        held.pop((self._path, _UNLIKELY), None)
         for location, key in live_cells(held, catcher.mark.born, self._budget):
             seen = catcher.values[location, key]
             values = [it for it in seen.values() if it is not None]

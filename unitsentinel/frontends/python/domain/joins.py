@@ -8,6 +8,7 @@ import attrs
 from unitsentinel.base.budgets import Budget
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout, Role
+from unitsentinel.frontends.python.domain.merges import Merges
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     NONE,
@@ -43,6 +44,8 @@ _Family: TypeAlias = Literal["data", "inert", "object"]
 
 _PRECEDENCE = (Layout.NAMED, Layout.LAST, Layout.FIRST, Layout.LOOSE, Layout.SEQUENCE)
 _MOST_OPTIONS = 32
+_OF_ONE_OPERAND = (Reason.UNLIKELY_PATH, Reason.PICKED_FACTOR)
+"""A value with such a doubt is given up by itself, so the others that it meets still count."""
 
 
 def _family(value: Value) -> _Family:
@@ -66,6 +69,7 @@ class Joiner:
 
     draft: Draft
     budget: Budget
+    merges: Merges
     references: Callable[[Sequence[Value], Site], Value]
     instances: Callable[[Sequence[Instance]], Instance]
 
@@ -141,10 +145,14 @@ class Joiner:
             return self._columns(values, site, doubt)
         numbers = [it for it in operands if isinstance(it, Number)]
         if len(numbers) == len(operands):
-            return _number(numbers)
+            number = _number(numbers)
+            if doubt:
+                self.merges.note_pick(number)
+            return number
         op = self.draft.op("equate", tuple(self.draft.term(it, site) for it in operands), site)
         doubts = (it.doubt for it in op.operands if it.doubt)
-        op.optional, op.doubt = True, doubt or next(doubts, None)
+        inherited = (it for it in doubts if it.reason not in _OF_ONE_OPERAND)
+        op.optional, op.doubt = True, doubt or next(inherited, None)
         return op
 
     def _columns(self, values: Sequence[Value], site: Site, doubt: Unknown | None) -> Value:

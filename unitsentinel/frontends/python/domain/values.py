@@ -47,6 +47,8 @@ INDEX: Final = "index"
 """Among the declared columns of a table, the name of its index."""
 MEMBER: Final = "\N{ZERO WIDTH SPACE}"
 """Goes before the text of a member of a plain `Enum`, which is another key than that text."""
+PART: Final = "\N{INVISIBLE SEPARATOR}"
+"""Goes after each text of a tuple that is a key of a dict."""
 SECONDS: Final = {
     "week": 604800,
     "day": 86400,
@@ -485,6 +487,17 @@ def integer(value: Value | None) -> int | None:
 def key_of(value: Value | None) -> str | int | None:
     """Return the string or the integer that the value surely is."""
     return value.value if isinstance(value, Text) else integer(value)
+
+
+def entry_key(value: Value | None) -> str | int | None:
+    """Return the key of a dict that the value surely is. It may also be a tuple of strings."""
+    parts = value.parts if isinstance(value, Axes) else None
+    if isinstance(value, Columns) and value.layout is Layout.SEQUENCE and not value.names:
+        parts = tuple(value.positions or ())
+    if not parts:
+        return key_of(value)
+    texts = [it.value for it in parts if isinstance(it, Text) and it.value is not None]
+    return "".join(it + PART for it in texts) if len(texts) == len(parts) else None
 
 
 def parts_of(index: Value) -> tuple[Value, ...]:

@@ -22,7 +22,12 @@ from unitsentinel.frontends.python.semantics.attributes import get_attribute, se
 from unitsentinel.frontends.python.semantics.contracts import declare
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.indexing import get_item
-from unitsentinel.frontends.python.semantics.iteration import element, iterated, spread, unpacked
+from unitsentinel.frontends.python.semantics.iteration import (
+    by_position,
+    iterated,
+    spread,
+    unpacked,
+)
 from unitsentinel.frontends.python.semantics.names import set_global
 from unitsentinel.frontends.python.semantics.storing import set_item
 from unitsentinel.frontends.python.semantics.texts import recasing
@@ -133,7 +138,7 @@ def shares(frame: Frame, parts: Sequence[ast.AST], value: Value, site: At) -> li
     heap, value = frame.run.heap, iterated(frame, value, site)
     known = spread(frame, value, site)
     if known is None or len(known) < len(parts) - 1:
-        one = element(frame, value, site)
+        one = by_position(frame, value, site)
         return [
             heap.allocate(some(one)) if at == star else heap.one_of(one) for at in range(len(parts))
         ]

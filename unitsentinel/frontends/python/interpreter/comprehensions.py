@@ -20,8 +20,13 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.interpreter.assigning import assign
-from unitsentinel.frontends.python.interpreter.conditions import Case, follow_cases, in_turn, split
-from unitsentinel.frontends.python.interpreter.loops import repeat
+from unitsentinel.frontends.python.interpreter.conditions import (
+    Case,
+    follow_cases,
+    in_turn,
+    split,
+)
+from unitsentinel.frontends.python.interpreter.loops import repeat, settle_texts
 from unitsentinel.frontends.python.semantics import combining
 from unitsentinel.frontends.python.semantics.counts import require_repeats
 from unitsentinel.frontends.python.semantics.frames import Frame
@@ -63,7 +68,9 @@ class _Builder:
             return mapping if self._is_sized else attrs.evolve(mapping, is_rough=True)
         if isinstance(node, ast.SetComp):
             return combining.as_set(frame.run, items, self._site)
-        return sequence(items) if self._is_sized else some(frame.run.join(items, self._site))
+        return (
+            sequence(items) if self._is_sized else some(frame.run.table.merged(items, self._site))
+        )
 
     def _loop(self, level: int, source: Value) -> None:
         frame, part = self._frame, self._node.generators[level]
@@ -104,15 +111,18 @@ class _Builder:
     def _round(self, level: int, item: Value) -> bool:
         frame, part = self._frame, self._node.generators[level]
         assign(frame, part.target, item, frame.at(part.iter))
-        if isinstance(part.target, ast.Name) and isinstance(item, Text):
-            frame.env.settled.add(part.target.id)
+        settle_texts(frame, part.target)
         body = functools.partial(self._body, level)
         if not part.ifs:
             return body()
         tests = [functools.partial(split, frame, it) for it in part.ifs]
-        test = functools.partial(in_turn, frame.run, tests, self._site, needs_all=True)
+        outcomes = in_turn(frame.run, tests, self._site, needs_all=True)
+        if outcomes.true is None or outcomes.false is None:
+            frame.run.heap.merge([outcomes.true or outcomes.false or {}], self._site)
+            return outcomes.true is None or body()
         self._is_sized = False
-        return follow_cases(frame, [Case(test, body, self._site)], lambda: True, self._site)
+        case = Case(lambda: outcomes, body, self._site)
+        return follow_cases(frame, [case], lambda: True, self._site)
 
     def _body(self, level: int) -> bool:
         frame, node = self._frame, self._node

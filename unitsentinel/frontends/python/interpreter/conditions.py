@@ -15,7 +15,6 @@ from unitsentinel.frontends.python.domain.values import (
     MEMBER,
     NONE,
     Choice,
-    Columns,
     Env,
     Instance,
     Ref,
@@ -23,6 +22,7 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
     has_layout,
 )
+from unitsentinel.frontends.python.interpreter.truths import truth_of
 from unitsentinel.frontends.python.modules.scopes import Definition, Meaning
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
@@ -58,8 +58,9 @@ def follow_cases(
     run, journal, outer = frame.run, frame.run.heap.journal, frame.run.draft.condition
     mark, paths, doubt = journal.mark(), [], None
     for case in cases:
-        true, false, test = case.test()
-        if true is not None and false is not None and not test and _is_on_modes(frame, case):
+        true, false, test = run.on_path(case.test)
+        is_open = all(it is not None and not run.heap.doubt_of(it) for it in (true, false))
+        if is_open and not test and _is_on_modes(frame, case):
             doubt = frame.exit_doubt = Unknown(Reason.UNDECIDED_MODE, case.site)
         before, untaken = journal.mark(), run.draft.condition
         if true is not None:
@@ -67,7 +68,7 @@ def follow_cases(
             run.draft.condition = (
                 untaken if false is None else Condition(test, True, case.site, untaken)
             )
-            if case.body():
+            if run.on_path(case.body):
                 paths.append(journal.changes(mark))
             journal.undo(before)
         if false is None:
@@ -77,7 +78,7 @@ def follow_cases(
             untaken if true is None else Condition(test, False, case.site, untaken)
         )
     else:
-        if otherwise():
+        if run.on_path(otherwise):
             paths.append(journal.changes(mark))
     journal.undo(mark)
     run.draft.condition = outer
@@ -88,8 +89,7 @@ def follow_cases(
 def _is_on_modes(frame: Frame, case: Case) -> bool:
     """Return whether a helper's arguments settle a test, so that one side never runs in this call.
 
-    That is so if it reads only literal arguments or a known text within an argument, or asks for
-    the type of a number or an array.
+    That is so if it reads only literal arguments, or asks for the type of a number or an array.
     """
     test = case.site.node
     match case.subject, test:
@@ -98,8 +98,6 @@ def _is_on_modes(frame: Frame, case: Case) -> bool:
             ast.Call(ast.Name("isinstance"), [ast.Name(name), _]),
         ) if name in frame.env.settled and isinstance(frame.get(name), Op | Ref):
             return True
-    if any(_is_known_tag(frame, *it, case.site) for it in _tags(case)):
-        return True
     if not frame.env.modes:
         return False
     names = {it.id for it in ast.walk(case.subject or test) if isinstance(it, ast.Name)}
@@ -111,32 +109,23 @@ def _is_on_modes(frame: Frame, case: Case) -> bool:
     return bool(variables) and variables <= frame.env.modes
 
 
-def _tags(case: Case) -> list[tuple[str, object]]:
-    """Return each variable and key or field that a test such as `x.unit == "km"` asks about."""
-    test = case.site.node
-    if isinstance(case.subject, ast.Name) and isinstance(test, ast.MatchMapping):
-        entries = zip(test.keys, test.patterns, strict=True)
-        keys = (key for key, it in entries if isinstance(it, ast.MatchValue | ast.MatchOr))
-        return [(case.subject.id, it.value) for it in keys if isinstance(it, ast.Constant)]
-    match case.subject or (test.left if isinstance(test, ast.Compare) else None):
-        case ast.Attribute(ast.Name(name), field):
-            return [(name, field)]
-        case ast.Subscript(ast.Name(name), ast.Constant(key)):
-            return [(name, key)]
-    return []
+def leaning(
+    frame: Frame, outcomes: Outcomes, likely: bool | None, subject: ast.expr, site: At
+) -> Outcomes:
+    """Mark the side of an undecided test that is not the `likely` one."""
+    heap, (true, false, test) = frame.run.heap, outcomes
+    if likely is None or true is None or false is None or _reads_given_object(frame, subject):
+        return outcomes
+    if likely:
+        return Outcomes(true, heap.as_unlikely(false, site), test)
+    return Outcomes(heap.as_unlikely(true, site), false, test)
 
 
-def _is_known_tag(frame: Frame, name: str, key: object, site: At) -> bool:
-    """Return whether a helper's argument is an object or a dict with a known text under the key."""
-    holder, heap = frame.get(name), frame.run.heap
-    if name not in frame.env.settled or not isinstance(key, str):
-        return False
-    if isinstance(holder, Instance):
-        tag = holder.location.cells.get(key)
-    else:
-        content = heap.content(holder, site)
-        tag = content.items.get(key) if isinstance(content, Columns) else None
-    return isinstance(tag, Text) and tag.value is not None
+def _reads_given_object(frame: Frame, node: ast.expr) -> bool:
+    """Return whether it reads an object from outside, in whose fields a caller may put anything."""
+    values = (frame.get(it.id) for it in ast.walk(node) if isinstance(it, ast.Name))
+    objects = (it.location for it in values if isinstance(it, Instance))
+    return not all(root.born for it in objects for root in frame.run.heap.ancestry(it))
 
 
 def split(frame: Frame, test: ast.expr) -> Outcomes:
@@ -160,11 +149,12 @@ def split(frame: Frame, test: ast.expr) -> Outcomes:
     journal.undo(mark)
     true, false = _narrowed(frame, test, path)
     is_comparison = isinstance(op, Op) and op.operation in ("compare", "function")
-    return Outcomes(
+    outcomes = Outcomes(
         None if truth is False else true,
         None if truth else false,
         op if isinstance(op, Op) and is_comparison else None,
     )
+    return leaning(frame, outcomes, truth_of(frame.run, value), test, frame.at(test))
 
 
 def in_turn(
@@ -174,7 +164,7 @@ def in_turn(
     journal = run.heap.journal
     mark, stopped, through, ops = journal.mark(), [], None, []
     for test in tests:
-        true, false, op = test()
+        true, false, op = run.on_path(test)
         ops += [op] if op else []
         stop, go_on = (false, true) if needs_all else (true, false)
         if stop is not None:
@@ -211,6 +201,16 @@ def evaluate_test(frame: Frame, test: ast.expr) -> tuple[Value, bool | None]:
         return value, compared_text(frame, test.left, test.ops[0], test.comparators[0])
     literal = _literal(frame, test)
     return value, None if literal is None else bool(literal)
+
+
+def decided(frame: Frame, test: ast.expr) -> bool | None:
+    """Return the outcome of a test such as `unit == "km"`, if it needs no code to be followed."""
+    match test:
+        case ast.Compare(left, [relation], [right]) if frame.env.settled and all(
+            isinstance(it, ast.Constant) for it in getattr(right, "elts", [right])
+        ):
+            return compared_text(frame, left, relation, right)
+    return None
 
 
 def _is_none(node: ast.expr) -> bool:

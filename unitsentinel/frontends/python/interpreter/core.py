@@ -1,6 +1,7 @@
 """The interpreter: which handler follows each kind of node, and what its runs share."""
 
 import ast
+import functools
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
@@ -159,7 +160,7 @@ class Interpreter:
         frame.run.budget.spend(len(body))
         for statement in body:
             handler = _STATEMENTS.get(type(statement), statements.unmodelled_statement)
-            if handler(frame, statement) is False:
+            if frame.run.on_path(functools.partial(handler, frame, statement)) is False:
                 return False
         return True
 

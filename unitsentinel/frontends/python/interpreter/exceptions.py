@@ -22,6 +22,7 @@ from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.storage import check_lent
 from unitsentinel.ir.values import Unknown
 
+_LOOKUPS = [External(f"builtins.{it}Error") for it in ("Key", "Index", "Lookup")]
 _NEVER_SWALLOWING = re.compile(
     r"builtins\.open|\.open$|errstate|printoptions|no_grad|enable_grad|inference_mode|autocast"
     r"|catch_warnings|^tempfile\.|^threading\.|Executor|Pool$|nullcontext|closing|redirect_std"
@@ -74,6 +75,8 @@ def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
         run.heap.enter_handler(catcher, site)
         if catcher.can_raise:
             run.heap.journal.may_raise()  # No handler may match.
+        elif _catches_lookups(frame, node.handlers[at]):
+            run.heap.merge([run.heap.as_unlikely({}, frame.at(node.body[0]))], site)
         # One group of exceptions may run each of several `except*` handlers in turn.
         later = node.handlers[at + 1 :] if isinstance(node, ast.TryStar) else []
         return handle(node.handlers[at]) and all(
@@ -83,6 +86,12 @@ def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     return branches(
         run, [completed, *(functools.partial(raised, at) for at in range(len(node.handlers)))], site
     )
+
+
+def _catches_lookups(frame: Frame, handler: ast.ExceptHandler) -> bool:
+    """Return whether it catches only what a subscript raises. Nearly anything can raise others."""
+    named = getattr(handler.type, "elts", [handler.type])
+    return handler.type is not None and all(frame.scope.resolve(it) in _LOOKUPS for it in named)
 
 
 def _undeclared_error(kinds: Sequence[Meaning | None], site: At) -> Unknown:

@@ -125,10 +125,11 @@ def _declared(frame: Frame, value: Value, spec: Spec, name: str, site: At) -> Va
 def _exit(frame: Frame, value: Value, site: At) -> None:
     run = frame.run
     if frame.entry:
-        mark, result = frame.entry
+        (mark, result), before = frame.entry, run.heap.journal.mark()
         if value is not BOTTOM:
             run.heap.journal.set(result, RESULT, value)
         frame.exits.append(run.heap.journal.changes(mark))
+        run.heap.journal.undo(before)  # A generator goes on, and its next exit has its own value.
         return
     frame.results.append(dict(numbers_in(frame, value, site)))
     if run.fitted:

@@ -15,6 +15,7 @@ from unitsentinel.frontends.python.domain.values import (
     WHOLE,
     Axes,
     Columns,
+    Instance,
     Span,
     Text,
     Value,
@@ -29,7 +30,9 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     follow_cases,
     split,
 )
+from unitsentinel.frontends.python.interpreter.truths import compared_truth, truth_of
 from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import (
     classes,
     combining,
@@ -41,7 +44,7 @@ from unitsentinel.frontends.python.semantics import (
 )
 from unitsentinel.frontends.python.semantics.arithmetic import compared, contains, negated, operated
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
-from unitsentinel.frontends.python.semantics.branches import maybe
+from unitsentinel.frontends.python.semantics.branches import for_each, maybe
 from unitsentinel.frontends.python.semantics.contracts import as_named
 from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
 from unitsentinel.frontends.python.semantics.handing_out import hand_out
@@ -49,9 +52,11 @@ from unitsentinel.frontends.python.semantics.indexing import get_item, mapping_o
 from unitsentinel.frontends.python.semantics.iteration import listed
 from unitsentinel.frontends.python.semantics.names import read_name
 from unitsentinel.frontends.python.semantics.texts import joined_path, showing
+from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
+_UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 _VALUE = "<value>"
 _LONGEST_TEXT = 1000
 
@@ -88,24 +93,39 @@ def binary(frame: Frame, node: ast.BinOp) -> Value:
 
 def unary(frame: Frame, node: ast.UnaryOp) -> Value:
     if isinstance(node.op, ast.Not):
-        _, truth = evaluate_test(frame, node.operand)
-        unsure = truth is None or frame.run.expands
-        return (
-            relations.condition(frame.run, frame.at(node)) if unsure else Number(float(not truth))
-        )
-    run, value, site = frame.run, frame.eval(node.operand), frame.at(node, node.operand)
-    if isinstance(node.op, ast.USub):
+        return _negation(frame, node)
+    value, site = frame.eval(node.operand), frame.at(node, node.operand)
+    return for_each(frame.run, value, lambda it: _unary(frame, node.op, it, site), site)
+
+
+def _unary(frame: Frame, operator: ast.unaryop, value: Value, site: At) -> Value:
+    run = frame.run
+    if isinstance(value, Instance):
+        result = classes.call_special(frame, value, _UNARY[type(operator)], [], site)
+        return result or unmodelled_call(frame, [value], site)
+    if isinstance(operator, ast.USub):
         return negated(frame, value, site)
-    if isinstance(node.op, ast.UAdd):
+    if isinstance(operator, ast.UAdd):
         snapshot = run.snapshot(site)
-        return classes.call_special(frame, value, "__pos__", [], site) or snapshot.fresh(
-            snapshot.load(value)
-        )
+        return snapshot.fresh(snapshot.load(value))
     if expression := steps.operated("not", (value,), site):
         return expression
-    if isinstance(node.op, ast.Invert) and isinstance(mask := run.load(value, site), Op):
+    mask = run.load(value, site)
+    if isinstance(mask, Op):
         return run.heap.allocate(operators.logical(run, "not", site, mask))
+    if isinstance(mask, Unknown) and mask.reason is Reason.UNFOLLOWED_FEATURE:
+        return mask
     return relations.condition(run, site)
+
+
+def _negation(frame: Frame, node: ast.UnaryOp) -> Value:
+    run, (value, truth) = frame.run, evaluate_test(frame, node.operand)
+    if truth is not None and not run.expands:
+        return Number(float(not truth))
+    result = relations.condition(run, frame.at(node))
+    if (likely := truth_of(run, value)) is not None:
+        run.truths[result] = not likely
+    return result
 
 
 def boolean(frame: Frame, node: ast.BoolOp) -> Value:
@@ -134,7 +154,11 @@ def comparison(frame: Frame, node: ast.Compare) -> Value:
             result = compared(frame, left, right, _RELATIONS[type(relation)], site)
         elif isinstance(relation, ast.In | ast.NotIn):
             result = contains(frame, right, left, site)
-    return result or relations.condition(frame.run, frame.at(node))
+    result = result or relations.condition(frame.run, frame.at(node))
+    if isinstance(result, Op) and result.operation == "constant" and not values[2:]:
+        truth = compared_truth(frame.run, values[0], node.ops[0], values[1], site)
+        frame.run.truths.update({} if truth is None else {result: truth})
+    return result
 
 
 def _if_reached(frame: Frame, node: ast.expr) -> Value:
@@ -171,7 +195,7 @@ def display(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:
             items.append(frame.eval(part))
     if isinstance(node, ast.Set):
         return run.heap.allocate(combining.as_set(run, items, site))
-    content = sequence(items) if is_sized else some(run.join(items, site))
+    content = sequence(items) if is_sized else some(run.table.merged(items, site))
     return content if isinstance(node, ast.Tuple) else run.heap.allocate(content)
 
 

@@ -73,7 +73,9 @@ def followed(call: Invocation) -> Value:
         run.heap.merge(frame.exits, site, frame.exit_doubt)
         return run.heap.read(result, RESULT, site)
     # It is not known at which `yield` the consumer stops, but all that is yielded does meet.
+    start = len(run.draft.ops)
     run.heap.merge(frame.exits, site, Unknown(Reason.STOPS_ANYWHERE, call.site))
+    run.heap.merges.note_joins(run.draft.ops[start:])
     yielded = run.heap.content(value := run.heap.read(result, RESULT, site), site)
     for op in yielded.items.values() if isinstance(yielded, Columns) else [yielded]:
         if isinstance(op, Op) and op.doubt and op.doubt.site is call.site:

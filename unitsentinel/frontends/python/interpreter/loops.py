@@ -32,7 +32,7 @@ def follow_for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
         known = iterated(frame, source, site)
         source = source if isinstance(source, Lazy) else known
         items = entries(frame, known, site)
-        if items is not None and len(items) <= MOST_UNROLLED and not jumps:
+        if items is not None and len(items) <= MOST_UNROLLED:
             return _unrolled(frame, node, source, items)
     if not jumps and (sweep := Sweep.of(frame, node)):
         return _swept(frame, node, sweep)
@@ -46,15 +46,43 @@ def _jumps(loop: ast.For | ast.AsyncFor) -> bool:
 def _unrolled(
     frame: Frame, node: ast.For | ast.AsyncFor, source: Value, items: Sequence[Value]
 ) -> bool:
+    """Follow a round for each entry. Each starts from all the ways in which the last can end."""
+    if not _jumps(node):
+        return _rounds(frame, node, source, items, lambda: frame.exec_block(node.body))
+    heap, site = frame.run.heap, frame.at(node)
+    loop = Loop(heap.journal.mark())
+
+    def round_() -> bool:
+        frame.blocks.append(loop)
+        if frame.exec_block(node.body):
+            loop.continues.append(heap.journal.changes(loop.mark))
+        frame.blocks.pop()
+        ends, loop.continues = loop.continues, []
+        heap.journal.undo(loop.mark)
+        heap.merge(ends, site, frame.exit_doubt)
+        return bool(ends)
+
+    if _rounds(frame, node, source, items, round_):
+        loop.breaks.append(heap.journal.changes(loop.mark))
+    heap.journal.undo(loop.mark)
+    heap.merge(loop.breaks, site, frame.exit_doubt)
+    return bool(loop.breaks)
+
+
+def _rounds(
+    frame: Frame,
+    node: ast.For | ast.AsyncFor,
+    source: Value,
+    items: Sequence[Value],
+    round_: Callable[[], bool],
+) -> bool:
     site, heap = frame.at(node.iter), frame.run.heap
     watched = [source] if isinstance(source, Ref) else getattr(source, "sources", ())
     before = [heap.content(it, site) for it in watched]
     for at in range(len(items)):
         assign(frame, node.target, items[at], site)
-        for target in getattr(node.target, "elts", [node.target]):
-            if isinstance(target, ast.Name) and isinstance(frame.get(target.id), Text):
-                frame.env.settled.add(target.id)
-        if not frame.exec_block(node.body):
+        settle_texts(frame, node.target)
+        if not round_():
             return False
         if (now := [heap.content(it, site) for it in watched]) != before:
             # The body has changed what it loops over.
@@ -64,6 +92,13 @@ def _unrolled(
                 return _for_any(frame, node, source)
             items = changed
     return frame.exec_block(node.orelse)
+
+
+def settle_texts(frame: Frame, target: ast.expr) -> None:
+    """Let tests be decided by the texts that one round of a loop has bound to its target."""
+    for part in getattr(target, "elts", [target]):
+        if isinstance(part, ast.Name) and isinstance(frame.get(part.id), Text):
+            frame.env.settled.add(part.id)
 
 
 def _for_any(frame: Frame, node: ast.For | ast.AsyncFor, source: Value) -> bool:

@@ -2,11 +2,17 @@
 
 import ast
 import functools
+from collections.abc import Sequence
 
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.journal import Changes
-from unitsentinel.frontends.python.domain.values import Columns, Ref, Value
+from unitsentinel.frontends.python.domain.values import (
+    Columns,
+    Ref,
+    Value,
+    has_layout,
+)
 from unitsentinel.frontends.python.interpreter.assigning import bind, shares
 from unitsentinel.frontends.python.interpreter.conditions import (
     Case,
@@ -14,16 +20,25 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     compared_text,
     follow_cases,
     in_turn,
+    leaning,
     split,
     split_by_class,
 )
+from unitsentinel.frontends.python.interpreter.truths import (
+    all_of,
+    any_of,
+    are_equal,
+    compared_truth,
+)
 from unitsentinel.frontends.python.modules.scopes import Definition, External
+from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.arithmetic import compared
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
 from unitsentinel.frontends.python.semantics.branches import branches
 from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
+from unitsentinel.ir.values import Number
 
 
 def follow_match(frame: Frame, node: ast.Match) -> bool:
@@ -59,12 +74,25 @@ def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern)
             frame.set(node.id, fitting)
         if other and not (pattern.patterns or pattern.kwd_patterns):
             rest[frame.env.location, node.id] = other
-    _capture(frame, pattern, subject)
+    likely = _capture(frame, pattern, subject)
     if getattr(node, "id", "") in frame.env.settled:
+        if likely is False and isinstance(subject, Columns) and _is_of_tags(pattern):
+            truth = False  # Nothing can change a tuple.
         frame.env.settled |= settled  # One argument is replaced by a part of another.
     path = journal.changes(mark)
     journal.undo(mark)
-    return Outcomes(None if truth is False else path, None if truth else rest)
+    outcomes = Outcomes(None if truth is False else path, None if truth else rest)
+    return leaning(frame, outcomes, likely, node, frame.at(pattern))
+
+
+def _is_of_tags(pattern: ast.pattern) -> bool:
+    """Return whether it is like `(x, "km")`, with nothing but names and strings."""
+    parts = pattern.patterns if isinstance(pattern, ast.MatchSequence) else [None]
+    return all(
+        (isinstance(it, ast.MatchAs) and not it.pattern)
+        or (isinstance(it, ast.MatchValue) and isinstance(getattr(it.value, "value", None), str))
+        for it in parts
+    )
 
 
 def _is_arguments(frame: Frame, node: ast.expr) -> bool:
@@ -78,13 +106,20 @@ def _is_arguments(frame: Frame, node: ast.expr) -> bool:
 def _has_length(frame: Frame, subject: Value, pattern: ast.MatchSequence) -> bool | None:
     """Return whether a pattern matches, if the length of a tuple settles that."""
     content = frame.run.heap.content(subject, frame.at(pattern))
-    if not isinstance(content, Columns) or content.positions is None:
-        return None
     single = [it for it in pattern.patterns if not isinstance(it, ast.MatchStar)]
-    spare = len(content.positions) - len(single)
-    if spare < 0 or (spare and len(single) == len(pattern.patterns)):
-        return False
-    return all(isinstance(it, ast.MatchAs) and not it.pattern for it in single) or None
+    is_open = all(isinstance(it, ast.MatchAs) and not it.pattern for it in single)
+    return all_of([_fits(content, pattern.patterns), is_open or None])
+
+
+def _fits(content: Value, parts: Sequence[ast.pattern]) -> bool | None:
+    """Return whether a list or a tuple has as many entries as the parts of a pattern take."""
+    if (
+        not has_layout(content, Layout.SEQUENCE)
+        or (entries := getattr(content, "positions", None)) is None
+    ):
+        return None
+    stars = sum(isinstance(it, ast.MatchStar) for it in parts)
+    return len(entries) >= len(parts) - 1 if stars else len(entries) == len(parts)
 
 
 def _has_keys(frame: Frame, subject: Value, pattern: ast.MatchMapping) -> bool | None:
@@ -111,8 +146,7 @@ def _truth(frame: Frame, node: ast.expr, pattern: ast.pattern) -> bool | None:
     if isinstance(pattern, ast.MatchValue):
         return compared_text(frame, node, ast.Eq(), pattern.value)
     if isinstance(pattern, ast.MatchOr):
-        truths = [_truth(frame, node, it) for it in pattern.patterns]
-        return any(truths) or (None if None in truths else False)
+        return any_of([_truth(frame, node, it) for it in pattern.patterns])
     if isinstance(pattern, ast.MatchSequence) and len(parts := getattr(node, "elts", ())) == len(
         pattern.patterns
     ):
@@ -120,55 +154,69 @@ def _truth(frame: Frame, node: ast.expr, pattern: ast.pattern) -> bool | None:
             isinstance(it, ast.Starred | ast.MatchStar) for it in (*parts, *pattern.patterns)
         ):
             return None
-        truths = [_truth(frame, *pair) for pair in zip(parts, pattern.patterns, strict=True)]
-        return False not in truths and (None if None in truths else True)
+        return all_of([_truth(frame, *pair) for pair in zip(parts, pattern.patterns, strict=True)])
     return True if isinstance(pattern, ast.MatchAs) and not pattern.pattern else None
 
 
-def _capture(frame: Frame, pattern: ast.pattern, value: Value) -> None:
-    """Bind the names of a pattern, given that the value matches it."""
+def _capture(frame: Frame, pattern: ast.pattern, value: Value) -> bool | None:
+    """Bind the names of a pattern, given that the value matches. Return whether it seems to."""
     site = frame.at(pattern)
+    content = frame.run.heap.content(value, site)
     match pattern:
         case ast.MatchValue():
-            compared(frame, value, frame.eval(pattern.value), "==", site)
+            compared(frame, value, wanted := frame.eval(pattern.value), "==", site)
+            return are_equal(value, wanted)
+        case ast.MatchSingleton(bool(flag)):
+            return are_equal(value, Number(float(flag)))
         case ast.MatchOr(options):
-            sides = [functools.partial(_captured, frame, it, value) for it in options]
-            branches(frame.run, sides, site)
+            return _capture_any(frame, options, value, site)
         case ast.MatchSequence(parts):
-            for part, entry in zip(parts, shares(frame, parts, value, site), strict=True):
-                _capture(frame, part, entry)
+            pairs = zip(parts, shares(frame, parts, value, site), strict=True)
+            return all_of([_fits(content, parts), *(_capture(frame, *it) for it in pairs)])
         case ast.MatchMapping(keys, parts, rest):
-            for key, part in zip(keys, parts, strict=True):
-                _capture(frame, part, get_item(frame, value, frame.eval(key), site))
+            truths = []
+            for key, part in zip(map(frame.eval, keys), parts, strict=True):
+                truths.append(compared_truth(frame.run, key, ast.In(), value, site))
+                truths.append(_capture(frame, part, get_item(frame, value, key, site)))
             if rest:
                 bind(frame, rest, unmodelled_call(frame, [value], site), site)
+            return all_of(truths) if truths else None
         case ast.MatchClass():
-            _capture_fields(frame, pattern, value)
+            return _capture_fields(frame, pattern, value)
         case ast.MatchAs(name=name) | ast.MatchStar(name=name):
-            if inner := getattr(pattern, "pattern", None):
-                _capture(frame, inner, value)
+            inner = getattr(pattern, "pattern", None)
+            truth = _capture(frame, inner, value) if inner else True
             if name:
                 bind(frame, name, value, site)
+            return truth
+    return None
 
 
-def _captured(frame: Frame, pattern: ast.pattern, value: Value) -> bool:
-    _capture(frame, pattern, value)
-    return True
+def _capture_any(
+    frame: Frame, options: Sequence[ast.pattern], value: Value, site: At
+) -> bool | None:
+    truths = []
+
+    def side(option: ast.pattern) -> bool:
+        truths.append(_capture(frame, option, value))
+        return True
+
+    branches(frame.run, [functools.partial(side, it) for it in options], site)
+    return any_of(truths)
 
 
-def _capture_fields(frame: Frame, pattern: ast.MatchClass, value: Value) -> None:
+def _capture_fields(frame: Frame, pattern: ast.MatchClass, value: Value) -> bool | None:
     kind, site = frame.scope.resolve(pattern.cls), frame.at(pattern)
-    value = split_by_class(value, [kind])[0] or value
+    fitting, other = split_by_class(value, [kind])
+    value, truths = fitting or value, [None if bool(fitting) == bool(other) else bool(fitting)]
     is_record = isinstance(kind, Definition) and not outline(kind).lookup("__match_args__")
     names = outline(kind).positional if isinstance(kind, Definition) and is_record else []
     for at, part in enumerate(pattern.patterns):
         if isinstance(kind, External) and kind.name.startswith("builtins."):
-            _capture(frame, part, value)
+            field = value
         else:
-            _capture(
-                frame,
-                part,
-                get_attribute(frame, value, names[at], site) if names[at:] else no_rule(site),
-            )
+            field = get_attribute(frame, value, names[at], site) if names[at:] else no_rule(site)
+        truths.append(_capture(frame, part, field))
     for name, part in zip(pattern.kwd_attrs, pattern.kwd_patterns, strict=True):
-        _capture(frame, part, get_attribute(frame, value, name, site))
+        truths.append(_capture(frame, part, get_attribute(frame, value, name, site)))
+    return all_of(truths)

@@ -9,7 +9,13 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Bare, Classes, has_unit, mentions_unit
 from unitsentinel.frontends.python.domain.values import BOTTOM, Instance, Method, Ref, Value
 from unitsentinel.frontends.python.interpreter.assigning import assign, index_of
-from unitsentinel.frontends.python.interpreter.conditions import Case, Outcomes, follow_cases, split
+from unitsentinel.frontends.python.interpreter.conditions import (
+    Case,
+    Outcomes,
+    decided,
+    follow_cases,
+    split,
+)
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import targets
 from unitsentinel.frontends.python.semantics import classes
@@ -19,7 +25,7 @@ from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.storage import check_objects
 from unitsentinel.frontends.python.semantics.storing import delete_item
 from unitsentinel.frontends.python.semantics.unmodelled import may_be_vouched_for, reachable
-from unitsentinel.ir.values import Unknown
+from unitsentinel.ir.values import Number, Unknown
 
 _READING_LATER = ("groupby", "rolling", "resample", "expanding", "ewm")
 """What these methods return reads its table only once it is reduced."""
@@ -27,7 +33,8 @@ _READING_LATER = ("groupby", "rolling", "resample", "expanding", "ewm")
 
 def assignment(frame: Frame, node: ast.Assign) -> None:
     run, calls = frame.run, len(frame.run.unmodelled)
-    value, site = frame.eval(node.value), frame.at(node.value)
+    site, truth = frame.at(node.value), None if run.expands else decided(frame, node.value)
+    value = frame.eval(node.value) if truth is None else Number(float(truth))
     spec = run.interpreter.declarations.statement(frame.at(node), frame.scope)
     is_stated = has_unit(spec)
     if len(run.unmodelled) > calls and (
@@ -42,6 +49,8 @@ def assignment(frame: Frame, node: ast.Assign) -> None:
             run.lend([frame.get(table)], site)
     for target in node.targets:
         assign(frame, target, value, site)
+        if truth is not None and isinstance(target, ast.Name):
+            frame.env.settled.add(target.id)
 
 
 def _is_declared(frame: Frame, target: ast.expr) -> bool:

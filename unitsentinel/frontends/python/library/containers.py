@@ -17,6 +17,7 @@ from unitsentinel.frontends.python.domain.values import (
     Ref,
     Text,
     Value,
+    entry_key,
     has_layout,
     integer,
     key_of,
@@ -227,12 +228,12 @@ def get(call: Call) -> Value:
         return entry
     default, index = call.take("default"), call.run.load(key or NONE, call.site)
     if isinstance(content, Columns):
-        if content.positions is not None and key_of(index) not in (None, *content.items):
+        if content.positions is not None and entry_key(index) not in (None, *content.items):
             return default or NONE
         entry = get_item(call.frame, attrs.evolve(content, factory=None), index, call.site)
         if call.name == ".pop":
             _write(call, holder, without(call.run, content, index, call.site))
-        is_there = key_of(index) in content.items and not (content.is_rough or content.is_open)
+        is_there = entry_key(index) in content.items and not (content.is_rough or content.is_open)
         if is_there and isinstance(entry, Number) and isinstance(default, Number):
             return entry
     else:
@@ -248,9 +249,10 @@ def _take_timeout(call: Call) -> None:
 
 def grow(call: Call) -> Value:
     """Follow `append`, `extend`, `insert` and the like, on a list, a set or a queue."""
-    holder = call.first()
+    holder, place = call.first(), None
     if call.bare == "insert":
-        require_count(call.run, call.run.load(call.first(), call.site), call.site, POSITION)
+        place = call.run.load(call.first(), call.site)
+        require_count(call.run, place, call.site, POSITION)
     given = call.rest() if call.bare == "update" else [call.first("item")]
     if call.bare == "put":
         _take_timeout(call)
@@ -273,6 +275,8 @@ def grow(call: Call) -> Value:
         entry = whole.items.get(REST, BOTTOM)
         if call.bare not in ("add", "update") and holds_objects(call.run, entry, call.site):
             ranked(call, entry, None)
+    elif (at := integer(place)) is not None and (old := content.positions) is not None:
+        whole = sequence([*old[:at], *new.items.values(), *old[at:]])
     elif call.bare not in ("append", "appendleft", "extend", "extendleft"):
         whole = some(call.table.element(whole, call.site))
     return _write(call, holder, whole)

@@ -1,6 +1,7 @@
 """Rules for functions that work on the project's objects and functions."""
 
 import ast
+import re
 
 import attrs
 
@@ -21,11 +22,12 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
     integer,
     key_of,
+    record,
     sequence,
 )
 from unitsentinel.frontends.python.library import containers
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.semantics import classes, construction
 from unitsentinel.frontends.python.semantics.attributes import get_attribute, set_attribute
 from unitsentinel.frontends.python.semantics.branches import for_each, maybe
@@ -34,6 +36,7 @@ from unitsentinel.frontends.python.semantics.unmodelled import reachable, unmode
 from unitsentinel.ir.values import Number, Unknown
 
 _KEEPING_THE_OBJECT = (".to", ".eval", ".train", ".cpu", ".cuda", ".float", ".double")
+_NO_FIELD = re.compile("ClassVar|InitVar|KW_ONLY")
 _REPLACING = ("._replace", ".model_copy")
 
 
@@ -93,6 +96,8 @@ def store_attribute(call: Call) -> Value:
     holder, name, value = call.first(), key_of(call.take("name")), call.first("value", "param")
     holder = holder.receiver if isinstance(holder, Super) else holder
     if not isinstance(name, str):
+        if isinstance(holder, Instance):
+            classes.exposed(call.frame, holder, call.site)
         return call.unknown()
     site = call.at(value).part(0) or call.site
     if call.bare == "__setattr__" and isinstance(holder, Instance):
@@ -140,6 +145,24 @@ def as_dict(call: Call) -> Value:
     if call.bare == "astuple":
         return sequence(items.values())
     return call.heap.allocate(Columns(Layout.NAMED, items))
+
+
+def record_fields(call: Call) -> Value:
+    """Follow `dataclasses.fields`, of whose entries only the names are known."""
+    given = call.first()
+    kind = given.definition if isinstance(given, Class) else None
+    kind = given.kind if isinstance(given, Instance) and given.is_exact else kind
+    if kind is None or not outline(kind).is_record or not _has_only_plain_fields(kind):
+        return call.unknown()
+    return sequence(record({"name": Text(it)}) for it in outline(kind).fields)
+
+
+def _has_only_plain_fields(kind: Definition) -> bool:
+    """Return whether each annotated name of a class and its bases is listed among its fields."""
+    ancestry = outline(kind).ancestry
+    annotations = (it for base in ancestry for it in base.body if isinstance(it, ast.AnnAssign))
+    is_special = any(_NO_FIELD.search(ast.unparse(it.annotation)) for it in annotations)
+    return not is_special and all("dataclasses.dataclass" in it.decorators for it in ancestry)
 
 
 def _dumped(call: Call, fields: list[str]) -> list[str] | None:

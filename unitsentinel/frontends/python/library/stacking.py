@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.values import (
     NONE,
@@ -22,7 +23,7 @@ from unitsentinel.frontends.python.library.reductions import crosses
 from unitsentinel.frontends.python.semantics import labels
 from unitsentinel.frontends.python.semantics.arrays import as_array, is_one_column
 from unitsentinel.frontends.python.semantics.replacing import mixed
-from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Number, Op, Unknown
 
 
 def stack(call: Call) -> Value:
@@ -191,9 +192,12 @@ def _tables(call: Call, pieces: list[Value], axis: Value) -> Value:
     items: dict[Key, Value] = {}
     for other in tables[1:] if integer(axis) else ():
         labels.align(call.run, tables[0], other, call.site)
+    start = len(call.draft.ops)
     for piece in tables:
         for key, column in piece.items.items():
             items[key] = mixed(call.run, items[key], column, call.site) if key in items else column
+    for op in call.draft.ops[start:] if _are_tagged(tables) else ():
+        op.doubt = op.doubt or Unknown(Reason.TAGGED_ROWS, call.site)
     if integer(axis) == 0:
         unsure = [key for key in items if any(it.is_open and key not in it.items for it in tables)]
         items = {key: it for key, it in items.items() if key not in unsure}
@@ -201,3 +205,9 @@ def _tables(call: Call, pieces: list[Value], axis: Value) -> Value:
     has_twins = bool(integer(axis)) and len(items) < sum(len(it.items) for it in tables)
     is_rough = has_twins or any(it.is_rough for it in tables)
     return Columns(Layout.NAMED, items, True, any(it.is_open for it in tables), is_rough)
+
+
+def _are_tagged(tables: Sequence[Columns]) -> bool:
+    """Return whether a column of texts tells which table each row is from, as in a long table."""
+    columns = ({it.items.get(key) for it in tables} for key in tables[0].items)
+    return any(len(tags) > 1 and all(isinstance(it, Text) for it in tags) for tags in columns)

@@ -98,6 +98,7 @@ _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
     (objects.store_attribute, "builtins.setattr builtins.object.__setattr__"),
     (objects.replaced, "dataclasses.replace attrs.evolve"),
     (objects.as_dict, "dataclasses.asdict dataclasses.astuple attrs.asdict"),
+    (objects.record_fields, "dataclasses.fields"),
     (objects.partial, "functools.partial"),
     (objects.unchanged, "jax.jit jax.vmap numpy.vectorize functools.cache functools.lru_cache"),
     (objects.unchanged, objects.UNCHANGED),

@@ -17,7 +17,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.ir.origins import is_measured
-from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.ir.values import Number, Op, Provenance, Unknown
 
 _SPELLINGS = {
     "week": "weeks W w",
@@ -45,11 +45,15 @@ TOTALS = tuple(
 
 def total(call: Call) -> Value:
     """Follow `timestamp`, and `total_seconds` and its like."""
-    call.first()
+    given = call.heap.content(call.first(), call.site)
     call.option("fractional")
-    return _reading(
-        call, "s" if call.bare == "timestamp" else _UNITS[call.bare.removeprefix("total_")]
-    )
+    unit = "s" if call.bare == "timestamp" else _UNITS[call.bare.removeprefix("total_")]
+    reading = _reading(call, unit)
+    if isinstance(given, Duration) and given.is_written and given.equals not in (None, unit):
+        # The seconds of one hour are a time, and are also the factor that converts hours.
+        factor = call.draft.registry.unit(f"{unit}/{given.equals}")
+        reading.provenance = Provenance("", call.site, factor)
+    return reading
 
 
 def _reading(call: Call, unit: str) -> Op:

@@ -1,12 +1,13 @@
 """Following each side of a branch, and joining them."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from unitsentinel.frontends.python.domain.values import BOTTOM, Choice, Value
+from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.domain.values import BOTTOM, Choice, Instance, Location, Value
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Run
-from unitsentinel.ir.values import Unknown
+from unitsentinel.ir.values import Op, Unknown
 
 _CHOSEN = "<chosen>"
 
@@ -45,7 +46,21 @@ def for_each(run: Run, value: Value, action: Callable[[Value], Value], site: At)
     """Apply the action to the value, or to each option of a `Choice` as a branch."""
     if not isinstance(value, Choice):
         return action(value)
-    return chosen(run, [functools.partial(action, it) for it in value.options], site)
+    made = [it.location for it in value.options if isinstance(it, Instance) and it.location.born]
+    fields = {it: dict(it.cells) for it in made}
+    result = chosen(run, [functools.partial(action, it) for it in value.options], site)
+    for location, before in fields.items():
+        _doubt_old_fields(run, location, before, site)
+    return result
+
+
+def _doubt_old_fields(run: Run, location: Location, before: Mapping[str, Value], site: At) -> None:
+    """An object keeps its old field only if another was picked, and may then never be read."""
+    for name, field in location.cells.items():
+        if field is not (old := before.get(name)):
+            run.heap.merges.note_pick(field)
+            if isinstance(field, Op) and field.operation == "equate" and old in field.operands:
+                field.doubt = field.doubt or Unknown(Reason.EITHER_OBJECT, site)
 
 
 def maybe(run: Run, action: Callable[[], Value], site: At, doubt: Unknown | None = None) -> Value:

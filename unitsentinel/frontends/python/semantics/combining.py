@@ -61,7 +61,7 @@ def concatenated(run: Run, lists: Sequence[Columns], site: At) -> Columns:
     entries = [entry for it in lists for entry in it.items.values()]
     run.budget.spend(len(entries) // 16)
     if len(entries) > _MOST_LISTED or any(REST in it.items for it in lists):
-        return some(run.join(entries, site))
+        return some(run.table.merged(entries, site))
     return sequence(entries)
 
 

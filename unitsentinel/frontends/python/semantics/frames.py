@@ -6,7 +6,7 @@ import ast
 import contextlib
 import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import attrs
 
@@ -36,6 +36,8 @@ from unitsentinel.frontends.python.summaries.effects import PURE, Summary
 from unitsentinel.frontends.python.summaries.schemes import Scheme
 from unitsentinel.ir.arithmetic import Draft
 from unitsentinel.ir.values import Op, Operand, Site, Unknown
+
+_Result = TypeVar("_Result")
 
 RESULT = "<result>"
 """The variable that holds what a call returns or yields."""
@@ -178,6 +180,10 @@ class Run:
     """The classes of the records whose fields are being compared."""
     weighted: dict[Unknown, Op] = attrs.Factory(dict)
     """The quantity in each product of one with an unknown, as in `weight * distance`."""
+    filled: dict[Op, Value] = attrs.Factory(dict)
+    """For an array that was blank until one store: the rows that this filled."""
+    truths: dict[Op, bool] = attrs.Factory(dict)
+    """The outcome that each comparison of known texts or numbers seems to have."""
     chances: set[Value] = attrs.Factory(set)
     """The random numbers between 0 and 1. What is compared with one is a probability."""
     identities: set[Value] = attrs.Factory(set)
@@ -256,6 +262,15 @@ class Run:
         yield
         for op in self.draft.ops[start:]:
             op.doubt = op.doubt or doubt
+
+    def on_path(self, follow: Callable[[], _Result]) -> _Result:
+        """Follow code. If the present path seems never to run, a conflict there proves no bug."""
+        if not (doubt := self.heap.unlikely):
+            return follow()
+        start, result = len(self.draft.ops), follow()
+        for op in (it for it in self.draft.ops[start:] if it.operands):
+            op.doubt = op.doubt or doubt
+        return result
 
     @contextlib.contextmanager
     def trial(self) -> Iterator[None]:

@@ -10,6 +10,7 @@ from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
     CONTENT,
     ELLIPSIS,
+    PART,
     WHOLE,
     Axes,
     Choice,
@@ -22,7 +23,9 @@ from unitsentinel.frontends.python.domain.values import (
     Span,
     Text,
     Value,
+    entry_key,
     has_layout,
+    integer,
     is_inferred,
     key_of,
     parts_of,
@@ -54,14 +57,15 @@ from unitsentinel.frontends.python.semantics.picking import (
 from unitsentinel.frontends.python.semantics.saved_models import BUNDLED, models_in
 from unitsentinel.frontends.python.semantics.sinks import is_sink
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
-from unitsentinel.ir.values import Op, Unknown
+from unitsentinel.ir.values import Number, Op, Unknown
 
 _JOINERS = {"numpy.c_": "numpy.column_stack", "numpy.r_": "numpy.concatenate"}
 
 
 def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
     run = frame.run
-    run.heap.journal.may_raise()
+    if not _is_there(run, holder, index, site):
+        run.heap.journal.may_raise()
     if isinstance(holder, Choice):
         return for_each(run, holder, lambda it: get_item(frame, it, index, site), site)
     if isinstance(holder, Instance):
@@ -84,6 +88,15 @@ def get_item(frame: Frame, holder: Value, index: Value, site: At) -> Value:
     if isinstance(content, Op) and is_inferred(content) and isinstance(index, Text):
         return part_of(run, content, index.value, site) if index.value else no_rule(site)
     return _of_array(run, holder, index, site)
+
+
+def _is_there(run: Run, holder: Value, index: Value, site: At) -> bool:
+    """Return whether a dict surely has a bare number under the key, so that nothing is raised."""
+    table = run.heap.content(holder, site) if isinstance(index, Text | Axes | Columns) else None
+    if not (isinstance(table, Columns) and table.is_container) or table.is_rough or table.is_open:
+        return False
+    key = entry_key(index)
+    return key is not None and isinstance(table.items.get(key), Number)
 
 
 def _of_array(run: Run, holder: Value, index: Value, site: At) -> Value:
@@ -171,14 +184,15 @@ def _of_container(frame: Frame, holder: Value, content: Columns, index: Value, s
     if content.factory is not None and isinstance(holder, Ref):
         return or_default(frame, holder, index, frame.call(content.factory, [], site), site)
     if content.layout is Layout.NAMED:
-        key = key_of(index)
+        key = entry_key(index)
         if key is not None and key in content.items:
             return content.items[key]
         if key is not None and (setting := _setting(run, content, key, site)):
             return setting
-        if has_layout(index, Layout.SEQUENCE):
+        if has_layout(index, Layout.SEQUENCE) and not any(PART in str(it) for it in content.items):
             return boxed(run.heap, by_name(run, run.load(content, site), index, site))
-        return run.heap.one_of(by_name(run, content, index, site))
+        entry = by_name(run, content, Text(key) if isinstance(key, str) else index, site)
+        return run.heap.one_of(entry if key is not None else _picked(run, entry, index, site))
     keys = None if REST in content.items else picked_keys(list(content.items), index)
     if isinstance(keys, list):
         return run.heap.allocate(sequence(content.items[key] for key in keys))
@@ -187,12 +201,29 @@ def _of_container(frame: Frame, holder: Value, content: Columns, index: Value, s
     if isinstance(index, Axes):
         return boxed(run.heap, pick(run, run.load(content, site), index, site))
     entry = run.table.element(content, site)
-    if not isinstance(index, Span):
-        return run.heap.one_of(entry)
+    if isinstance(index, Span):
+        return _slice_of(run, holder, entry, index, site)
+    return run.heap.one_of(_picked(run, entry, index, site))
+
+
+def _slice_of(run: Run, holder: Value, entry: Value, index: Span, site: At) -> Ref:
+    """Return a part of a list for which one entry stands. It may leave out some of the units."""
+    if index.step is not None and integer(index.step) not in (1, -1):
+        run.heap.merges.doubt_joins(entry, Unknown(Reason.INTERLEAVED, site))
+    elif integer(index.start) is not None or integer(index.stop) is not None:
+        run.heap.merges.doubt_joins(entry, Unknown(Reason.PICKED_ENTRY, site))
     part = run.heap.allocate(some(entry))
     if isinstance(holder, Ref) and _may_be_array(run, holder):
         run.lent[part] = run.load(part, site)
     return part
+
+
+def _picked(run: Run, entry: Value, index: Value, site: At) -> Value:
+    """The code may know which entry it picks. Only an argument can surely pick any of them."""
+    if not any(index is it for it in run.given):
+        run.heap.merges.doubt_joins(entry, Unknown(Reason.PICKED_ENTRY, site))
+        run.heap.merges.note_pick(entry)
+    return entry
 
 
 def _setting(run: Run, mapping: Columns, key: Key, site: At) -> Op | None:
@@ -215,7 +246,7 @@ def or_default(frame: Frame, holder: Ref, index: Value, default: Value, site: At
     """Return the entry of a dict, which is set to the default if there is none."""
     run, content = frame.run, frame.run.heap.content(holder, site)
     assert isinstance(content, Columns)
-    items, key = dict(content.items), key_of(index)
+    items, key = dict(content.items), entry_key(index)
     default = admitted(frame, holder, default, site)
     if key is not None and (key in items or REST not in items):
         is_there = key in items and not content.is_rough
@@ -233,7 +264,7 @@ def or_default(frame: Frame, holder: Ref, index: Value, default: Value, site: At
 
 def mapping_of(run: Run, pairs: Sequence[tuple[Value, Value]], site: At) -> Columns:
     """Return a dict with these keys and values. If a key is not known, it may be any entry."""
-    keys = [key_of(key) for key, _ in pairs]
+    keys = [entry_key(key) for key, _ in pairs]
     known: dict[Key, Value] = {
         key: it for key, (_, it) in zip(keys, pairs, strict=True) if key is not None
     }

@@ -7,6 +7,7 @@ from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.snapshots import boxed, consumed
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
+    PART,
     Choice,
     Columns,
     Instance,
@@ -109,6 +110,8 @@ def _columns_of(run: Run, array: Value, site: At) -> list[Value] | None:
 def key_value(key: Key, site: At) -> Value:
     if isinstance(key, int):
         return Number.of(float(key), site)
+    if isinstance(key, str) and key.endswith(PART):
+        return sequence(map(Text, key.split(PART)[:-1]))
     return Text(key if isinstance(key, str) else None)
 
 
@@ -187,5 +190,12 @@ def unpacked(frame: Frame, value: Value, count: int, site: At) -> list[Value]:
         return [part_of(run, whole, at, site) for at in range(count)]
     if isinstance(whole, Columns) and whole.stacked_at == -1:
         return [unstacked(run, run.load(value, site), site)] * count
-    one = element(frame, value, site)
+    one = by_position(frame, value, site)
     return [run.heap.one_of(one) for _ in range(count)]
+
+
+def by_position(frame: Frame, value: Value, site: At) -> Value:
+    """Return any one entry, for code that takes each by its place and may give it its own unit."""
+    one, heap = element(frame, value, site), frame.run.heap
+    heap.merges.doubt_joins(heap.content(one, site), Unknown(Reason.INTERLEAVED, site))
+    return one

@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import operator
 
 import attrs
 
@@ -48,6 +49,7 @@ NAMES: dict[type[ast.operator], str] = {
     ast.RShift: "shift",
 }
 
+_BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 _LONGEST_TEXT = 1000
 
 
@@ -149,6 +151,9 @@ def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> 
         if is_product and (quantity := quantities.times_unit(run, operation, left, right, site)):
             return quantity
         left, right = _never_converting(left), _never_converting(right)
+    if run.heap.merges.is_picked(left) or run.heap.merges.is_picked(right):
+        with run.doubting(Unknown(Reason.PICKED_FACTOR, site)):
+            return _computed(run, operation, left, right, site)
     return _computed(run, operation, left, right, site)
 
 
@@ -209,6 +214,12 @@ def _never_converting(value: Op | Number) -> Op | Number:
 
 
 def logical(run: Run, name: str, site: At, *operands: Operand) -> Operand:
+    bits = [
+        it.value for it in operands if isinstance(it, Number) and it.value and it.value % 1 == 0
+    ]
+    if name in _BITWISE and len(bits) == len(operands) == 2:
+        # The members of an `enum.Flag` decide no test, and nor does their union.
+        return Number(float(_BITWISE[name](*map(int, bits))), may_be_none=True)
     ops = [it for it in operands if isinstance(it, Op)]
     if ops and all(
         it.operation in ("compare", "function") or it.unit == run.draft.one for it in ops

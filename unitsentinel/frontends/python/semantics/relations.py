@@ -78,6 +78,7 @@ def require_agreement(run: Run, joined: Value, site: At) -> None:
         run.count(loaded)
     elif isinstance(loaded, Op) and original(loaded).operation == "equate":
         run.draft.op("identity", (loaded,), site)
+        run.heap.merges.confirm_joins(loaded)
 
 
 def _listed(value: Value) -> list[Value] | None:

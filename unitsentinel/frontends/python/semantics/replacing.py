@@ -15,6 +15,7 @@ from unitsentinel.frontends.python.domain.values import (
     Span,
     Text,
     Value,
+    entry_key,
     has_layout,
     integer,
     is_inferred,
@@ -38,8 +39,11 @@ from unitsentinel.frontends.python.semantics.picking import (
     picked_keys,
 )
 from unitsentinel.ir.arithmetic import any_of
-from unitsentinel.ir.origins import uses
+from unitsentinel.ir.origins import original, uses
 from unitsentinel.ir.values import Number, Op, Unknown
+
+_PRESENT = ("isfinite", "notna", "notnull")
+_MISSING = ("isnan", "isinf", "isna", "isnull")
 
 
 def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> Value:
@@ -74,10 +78,56 @@ def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> 
         if isinstance(value, Number):
             return attrs.evolve(value, shape=getattr(holder, "shape", None))
         return as_array(value, site)
-    changed = mixed(run, holder, value, site)
+    if isinstance(index, Text):
+        # A structured array starts blank. Any other is taken for a series with labels.
+        earlier = holder.doubt.reason if isinstance(holder, Op) and holder.doubt else None
+        has_fields = isinstance(holder, Number) or earlier is Reason.NAMED_FIELDS
+        with run.doubting(Unknown(Reason.NAMED_FIELDS if has_fields else Reason.TAGGED_ROWS, site)):
+            return mixed(run, holder, value, site)
+    changed = _with_part(run, holder, parts[0], value, site)
+    if isinstance(changed, Op) and isinstance(holder, Number) and not abs(holder.value or 0) > 0:
+        run.filled[changed] = parts[0]
     if isinstance(changed, Number) and isinstance(holder, Number):
         return attrs.evolve(changed, shape=holder.shape)
     return changed
+
+
+def _with_part(run: Run, old: Value, rows: Value, new: Value, site: At) -> Value:
+    """Return an array of which some rows are replaced. Those may be all that have a unit."""
+    if not (isinstance(old, Op) and isinstance(new, Op)):
+        return mixed(run, old, new, site)
+    doubt, is_converted = Unknown(Reason.PART_CONVERTED, site), uses(new, old)
+    if is_converted and run.reads is not None and _is_chunk(rows):
+        with run.doubting(doubt):
+            return mixed(run, old, new, site)
+    if is_converted and (_picks_all_valid(run, rows) or run.filled.get(old) == rows):
+        old = run.draft.copy(old, site)
+        old.doubt = doubt
+    return mixed(run, old, new, site)
+
+
+def _is_chunk(rows: Value) -> bool:
+    """Return whether it is a slice with both ends computed, which a loop may move over an array."""
+    ends = (rows.start, rows.stop) if isinstance(rows, Span) else (None,)
+    return all(it is not None and integer(it) is None for it in ends)
+
+
+def _picks_all_valid(run: Run, mask: Value, *, is_inverted: bool = False) -> bool:
+    """Return whether a mask leaves out only missing values, or those that equal a marker."""
+    if not isinstance(mask, Op):
+        return False
+    mask = original(mask)
+    if mask.attribute == "not":
+        return _picks_all_valid(run, mask.operands[0], is_inverted=not is_inverted)
+    if mask.attribute == ("or" if is_inverted else "and"):
+        return all(_picks_all_valid(run, it, is_inverted=is_inverted) for it in mask.operands)
+    if mask.operation == "compare":
+        is_marker = any(it.number for it in mask.operands)
+        return is_marker and mask.attribute == ("==" if is_inverted else "!=")
+    call = mask.site.node if isinstance(mask.site, At) else None
+    test = getattr(call, "func", None)
+    name = getattr(test, "attr", None) or getattr(test, "id", None)
+    return name in (_MISSING if is_inverted else _PRESENT)
 
 
 def _identity(size: int) -> Columns:
@@ -138,7 +188,9 @@ def _with_name(run: Run, holder: Columns, index: Value, value: Value, site: At) 
     for key, entry in zip(keys, values, strict=True):
         entry = run.table.flat(entry, site) if has_layout(entry, Layout.SEQUENCE) else entry
         old = items.get(key, no_rule(site) if holder.is_open else None)
-        items[key] = entry if rows == WHOLE or old is None else mixed(run, old, entry, site)
+        items[key] = (
+            entry if rows == WHOLE or old is None else _with_part(run, old, rows, entry, site)
+        )
     return holder.like(items)
 
 
@@ -196,7 +248,7 @@ def _with_position(
 def without(run: Run, content: Columns, index: Value, site: At) -> Columns:
     """Return a container or a table with the entries at an index taken out."""
     if content.layout is Layout.NAMED:
-        if (key := key_of(index)) is None:
+        if (key := entry_key(index) if content.is_container else key_of(index)) is None:
             return attrs.evolve(content, is_rough=True, is_open=content.is_open or content.has_rows)
         return content.like({at: it for at, it in content.items.items() if at != key})
     keys = None if REST in content.items else picked_keys(list(content.items), index)

@@ -20,6 +20,7 @@ from unitsentinel.frontends.python.domain.values import (
     Span,
     Text,
     Value,
+    entry_key,
     integer,
     is_inferred,
     key_of,
@@ -90,16 +91,16 @@ def _container_with(
             entries[integer(index.start) : integer(index.stop)] = new
             return sequence(entries)
         kept = () if index.is_whole else content.items.values()
-        return some(run.join([*kept, *new], site))
+        return some(run.table.merged([*kept, *new], site))
     value = admitted(frame, holder, value, site)
     if content.layout is Layout.NAMED:
-        key: Key | list[Key] | None = key_of(index)
+        key: Key | list[Key] | None = entry_key(index)
     else:
         key = None if REST in content.items else picked_keys(list(content.items), index)
     if key is not None and not isinstance(key, list):
         return content.like({**content.items, key: value})
     if content.layout is Layout.SEQUENCE:
-        return some(run.join([*content.items.values(), value], site))
+        return some(run.table.merged([*content.items.values(), value], site))
     # Keys that are imported from unread code most often differ, so their entries' units may too.
     held = (run.heap.content(it, site) for it in (*content.items.values(), value))
     units = {original(it).unit for it in held if isinstance(it, Op)} - {None}
