@@ -122,7 +122,8 @@ UNDECLARED_COEFFICIENT = _register(
     "An empirical formula has coefficients with no declared unit",
     """In `5.7 + 3.8 * wind` as W/(m²·K), the 3.8 has a unit that nothing states, so the formula can
     be neither proved nor refuted. Its callers are still held to its signature. Declare the units of
-    the coefficients, or mark the formula with `# unitsentinel: trust`.""",
+    the coefficients, or mark the formula with `# unitsentinel: trust`. A grid such as
+    `t = np.linspace(0, 10)` gets this code too, where `speed * t` needs it to be a time.""",
 )
 UNSUPPORTED_OPERATION = _register(
     "unsupported-operation",
@@ -286,6 +287,14 @@ ONE_WITH_A_UNIT = _register(
     "A literal 1 takes a unit from the value beside it",
     """In `1 - humidity`, with `humidity` in percent, the 1 is read as 1%. Divide the percentage
     by 100 first, or declare the literal's unit.""",
+)
+MISSING_STEP = _register(
+    "missing-step",
+    "warning",
+    "Steps of one are used where the function has a step of its own",
+    """`np.arange(100)` as seconds takes each step to be one second, and `level[hours]` takes each
+    entry to be one hour. That is suspect if the function has a step, such as `dt`, which they leave
+    out. The same goes for standard noise beside a spread that is never used.""",
 )
 NUMBER_IN_ANOTHER_UNIT = _register(
     "number-in-another-unit",

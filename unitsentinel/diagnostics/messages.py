@@ -72,6 +72,10 @@ DECLARE_UNIT = Template("declare a unit for {names}")
 UNDECLARED_COEFFICIENT = Template(
     "the formula looks empirical: its units agree only if {numbers} {have} a unit"
 )
+UNDECLARED_GRID = Template("the units agree only if the bare numbers in `{text}` have a unit")
+DECLARE_GRID = Template(
+    'declare their unit where they are made, as in `t: Annotated[np.ndarray, "s"] = ...`'
+)
 BARE_MAGNITUDE = Template(
     "the formula looks empirical: `{text}` holds only for the units that it was fitted in"
 )
@@ -227,8 +231,17 @@ HIDDEN_CONVERSION = Template(
 DECLARE_PLAIN = Template('declare `{name}` as "1" if it is a plain number, or else as "{unit}"')
 COUNT_WITH_A_UNIT = Template("this whole number is in {unit}, and is not a plain count")
 CONVERT_RATIO = Template("convert both sides of the ratio to one unit first")
-TALLY_WITH_A_UNIT = Template("this counts rounds of a loop, and each is read as 1 {unit}")
+TALLY_WITH_A_UNIT = Template("this counts rounds or entries, and each is read as 1 {unit}")
 MULTIPLY_BY_STEP = Template("multiply it by the step; or if that is the step, declare its unit")
+SIZE_ONE_WITH_A_UNIT = Template(
+    "these bare numbers are read in {unit} as they are, and are not scaled by `{step}`"
+)
+COUNTS_WHOLE_UNITS = Template("this counts steps of 1 {unit}, and not steps of `{step}`")
+SCALE_BY_STEP = Template("work `{step}` into it; or if it is meant, declare the unit of the value")
+RADIANS_AS_DEGREES = Template("this is worked out in radians, but is read as degrees")
+CHECK_ANGLE = Template("convert it to degrees, or remove a conversion that takes it for degrees")
+FRACTIONS_AS_PERCENT = Template("these numbers end at 1, but are read as percentages")
+CHECK_SHARE = Template("multiply them by 100, or divide the percentage by 100")
 MIXED_UNITS = Template("this mixes values in {unit} with values in {other}")
 CONVERT_BEFORE_MIXING = Template("convert them to one unit first")
 LEFTOVER_SCALE = Template("this is in {unit}, as the units of its factors do not cancel")

@@ -20,6 +20,11 @@ def fit_findings(inference: LiteralInference) -> tuple[Finding, ...]:
     if not loose or result.conflict or (result.reason and not result.out_of_range):
         return ()
     ops = [op for op in inference.ops if op in loose]
+    if all(op.grid for op in ops):
+        claim, place = messages.UNDECLARED_GRID(text=ops[0].site.text()), ops[0].site.place()
+        return (
+            Finding(codes.UNDECLARED_COEFFICIENT, claim, place, advice=messages.DECLARE_GRID()),
+        )
     factors = sorted((op.factor for op in ops if op.factor), key=lambda it: look_of(it.size))
     if texts := [*dict.fromkeys(f"`{factor.site.text()}`" for factor in factors)]:
         *named, last = [*texts[:_MOST_NAMED], "others"] if texts[_MOST_NAMED:] else texts

@@ -57,6 +57,7 @@ def _assumption(note: Note, inference: LiteralInference) -> Note:
         claim = messages.GIVES_DEGREES(subject=f"`{site.text()}`")
     elif op.factor and fold:
         verb = "halves" if (fold > 1) == op.factor.divides else "doubles"
+        verb = "quarters" if fold == known.QUARTER else verb
         claim = messages.CONVERTS_FOLDED(claim=claim, verb=verb)
     return attrs.evolve(note, claim=claim, place=site.place())
 

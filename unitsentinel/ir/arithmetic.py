@@ -1,25 +1,23 @@
 """Operations on single values: ops, bare numbers, and values with no rule."""
 
-import contextlib
 import itertools
 import math
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 import attrs
 
 from unitsentinel.base.budgets import UndecidedError
 from unitsentinel.diagnostics.messages import Message
-from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.graph.model import MAX_NODES
 from unitsentinel.ir.identities import retire, rewritten, summed
+from unitsentinel.ir.numbers import any_of, folded, inverse, raised
 from unitsentinel.ir.origins import is_measured, original
 from unitsentinel.ir.quantity_objects import SELF_CONVERTING, object_op
 from unitsentinel.ir.values import (
     Attribute,
     Condition,
-    Factor,
+    Nature,
     Number,
     Op,
     Operand,
@@ -35,17 +33,11 @@ HANDED_OUT = "handed out"
 """The attribute of an unused copy that marks a value as returned, stored, shown or saved."""
 TALLY, POSITION = "a count", "an index"
 """The attributes of a function that only says that its operand is used as one."""
+NUMBERS_ENTRIES, NUMBERS_ROUNDS = "numbers entries", "numbers rounds"
+"""The attributes of an unused copy that marks hours or days as an index, or as a loop's count."""
 
-_FOLDS: dict[str, Callable[[float, float], float]] = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-    "remainder": operator.mod,
-}
 _PRODUCTS = ("multiply", "divide", "matmul")
 _KEEPING = set("identity select equate minimum maximum mean median sum abs round".split())
-_MOST_FACTORS = 8
 _MOST_AVERAGED = 16
 _MOST_OPS = MAX_NODES // 2
 
@@ -196,7 +188,11 @@ class Draft:
 
     def binary(self, operation: str, left: Operand, right: Operand, site: Site) -> Operand:
         if isinstance(left, Number) and isinstance(right, Number):
-            return _folded("multiply" if operation == "matmul" else operation, left, right, site)
+            result: Operand = folded(operation.replace("matmul", "multiply"), left, right, site)
+            is_share = operation == "divide" and left.nature is right.nature is Nature.COUNT
+            if is_share and isinstance(result, Number):
+                return self._scaled(self.constant("share", self.one, site), result, site)
+            return result
         if isinstance(left, Unknown) or isinstance(right, Unknown):
             return self.unknown_from(operation, (left, right), site)
         if operation in _PRODUCTS:
@@ -224,7 +220,7 @@ class Draft:
             return base if isinstance(base, Unknown) else exponent
         known = exponent.value if isinstance(exponent, Number) else None
         if isinstance(base, Number) and known is not None:
-            return _raised(base, known, site)
+            return raised(base, known, site)
         if isinstance(exponent, Op) or known is None or not abs(known) < 2**31:
             return self.apply("function", (base, exponent), site, "pow")
         ratio = Fraction(known).limit_denominator(1000)
@@ -238,7 +234,7 @@ class Draft:
             return self.op("mean", (term,), site)
         if isinstance(right, Number):
             assert isinstance(left, Op)
-            return self._scaled(left, right if operation == "multiply" else _inverse(right), site)
+            return self._scaled(left, right if operation == "multiply" else inverse(right), site)
         if isinstance(left, Number):
             term = right if operation == "multiply" else self.op("power", (right,), site, "-1")
             return self._scaled(term, left, site)
@@ -256,6 +252,9 @@ class Draft:
         result = term
         if number.factors and (number.value or 0) < 0:
             result = self.op("multiply", (term, self.constant("-1", self.one, site)), site)
+        if number.is_grid:
+            result = self.op("multiply", (result, self.constant(str(number), self.one, site)), site)
+            result.grid = number
         for factor in number.factors:
             result = self.op("scale", (result,), site)
             result.factor = factor
@@ -326,63 +325,8 @@ def _is_literal(op: Op) -> bool:
     return op.operation == "constant" and op.attribute == str(Number(None))
 
 
-def _is_entry(number: Number) -> bool:
-    """Return whether it is one of several numbers that are written out."""
-    return number.value is None and any(not it.fixed for it in number.factors)
-
-
-def any_of(numbers: Sequence[Number]) -> Number:
-    """A bare number that is not known, and may be any of these."""
-    if len({it.value for it in numbers}) == 1 and numbers[0].value in (0, 1, None):
-        return max(numbers, key=lambda it: len(it.factors))
-    factors: dict[Factor, None] = {}
-    for it in (it for one in numbers for it in one.factors):
-        factors[attrs.evolve(it, fixed=False) if it.fixed else it] = None
-        if len(factors) == _MOST_FACTORS:
-            break
-    options = {it for one in numbers for it in one.options or [one.value]}
-    listed = sorted(it for it in options if it is not None)
-    is_listed = len(listed) == len(options) <= _MOST_FACTORS
-    return Number(None, tuple(factors), options=tuple(listed) if is_listed else ())
-
-
 def weights_of(term: Op, factor: float) -> tuple[tuple[Op, float], ...]:
     """Return `factor * term` as a sum of ops with literal weights."""
     if term.weighted is None:
         return ((term, factor),)
     return tuple([(it, weight * factor) for it, weight in term.weighted])
-
-
-def _inverse(number: Number) -> Number:
-    factors = tuple(
-        Factor(it.size, it.site, not it.divides, it.tolerance, it.fixed) for it in number.factors
-    )
-    return Number(1 / number.value if number.value else None, factors, number.tolerance)
-
-
-def _folded(operation: str, left: Number, right: Number, site: Site) -> Number:
-    tolerance = max(left.tolerance, right.tolerance)
-    value = None
-    if left.value is not None and right.value is not None:
-        with contextlib.suppress(ArithmeticError):
-            value = _FOLDS[operation](left.value, right.value)
-    if operation in ("multiply", "divide"):
-        factors = left.factors + (right if operation == "multiply" else _inverse(right)).factors
-        if value is None or len(factors) <= _MOST_FACTORS:
-            table = right.step_of if operation == "divide" else ()
-            return Number(value, factors[:_MOST_FACTORS], tolerance, per_step_of=table)
-    if operation in ("add", "subtract") and left.is_tally and right.value == 1:
-        return left
-    if operation == "subtract" and _is_entry(left) and left.factors == right.factors:
-        return Number(None, step_of=left.factors)
-    return Number(None) if value is None else Number.of(value, site, tolerance)
-
-
-def _raised(base: Number, exponent: float, site: Site) -> Number | Unknown:
-    try:
-        value = None if base.value is None else math.pow(base.value, exponent)
-    except OverflowError:
-        return Unknown(Reason.LARGE_NUMBER, site)
-    except ValueError:
-        value = None
-    return Number(None) if value is None else Number.of(value, site, base.tolerance)

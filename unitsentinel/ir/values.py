@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import math
 import struct
 from typing import NamedTuple, Protocol, TypeAlias
@@ -53,6 +54,21 @@ class Factor:
     """False for one of several that a variable may hold, which cannot be a conversion."""
 
 
+class Nature(enum.Enum):
+    """What the way in which a bare number was computed says of its unit."""
+
+    COUNT = enum.auto()
+    """It goes up by one for each round or entry. Its `factors` may then scale it."""
+    STEPS = enum.auto()
+    """It is any of some whole numbers in a row, as `range(100)` gives."""
+    GRID = enum.auto()
+    """It is any point of a grid or a search, such as `linspace(0, 10)`."""
+    SIZE_ONE = enum.auto()
+    """It is a sine or a standard random number, which people multiply by an amplitude."""
+    RADIANS = enum.auto()
+    """It is the result of `asin` or its like, or a point of a grid that ends at π or 2π."""
+
+
 @attrs.frozen(eq=False)
 class Number:
     """A value made only of bare numbers. Each use of it is read by itself."""
@@ -70,8 +86,7 @@ class Number:
     """The global that it was read from, so that all uses of one threshold can be compared."""
     may_be_none: bool = False
     """Whether another branch gives None in its place, so that no test on it can be decided."""
-    is_tally: bool = False
-    """Whether a loop counts it up by one."""
+    nature: Nature | None = None
     step_of: tuple[Factor, ...] = ()
     """For the difference of two entries of a table: the table's numbers."""
     per_step_of: tuple[Factor, ...] = ()
@@ -82,6 +97,15 @@ class Number:
         tolerance = SINGLE if _is_widened(value) else tolerance
         matters = _SMALLEST < abs(value) < math.inf and abs(value) != 1
         return cls(value, (Factor(abs(value), site, False, tolerance),) * matters, tolerance)
+
+    @property
+    def is_count(self) -> bool:
+        return self.nature is Nature.COUNT and not self.factors
+
+    @property
+    def is_grid(self) -> bool:
+        """Whether it varies in a way that times and positions do, so that it may be one."""
+        return not (self.is_count or self.nature in (None, Nature.SIZE_ONE))
 
     def named(self, site: Site) -> Number:
         """Return it as a single factor written at `site`, however it was worked out."""
@@ -193,6 +217,8 @@ class Op:
     factor: Factor | None = None
     number: Number | None = None
     """For a constant, the bare number behind it."""
+    grid: Number | None = None
+    """For a product: the grid of bare numbers that it multiplies by."""
     default: Number | None = None
     """For a parameter with no declared unit, the bare number that is its default."""
     note: Message | None = None

@@ -168,8 +168,8 @@ def _is_power(op: Op) -> bool:
 def _simple_dimensions(end: Op, context: LintContext) -> set[Dimension]:
     """Return the dimensions that an author would expect of a value, given how it is computed.
 
-    These are any power of a sole source, a product or a rate of two sources, such as K/s or
-    kg/m², and a power of any of those that is written as a power.
+    These are any power of a sole source, the inverse of any, a product or a rate of two, such as
+    K/s or kg/m², and a power of any of those that is written as a power.
     """
     ops = [op for op in behind([end]) if op in context.units]
     dimension_of = {op: context.units[op].dimension for op in ops}
@@ -177,7 +177,7 @@ def _simple_dimensions(end: Op, context: LintContext) -> set[Dimension]:
     sources = set(filter(any, sources))
     if len(sources) == 1:
         return set(dimension_of.values())
-    simple = {*QUANTITIES, *sources}
+    simple = {*QUANTITIES, *sources, *(tuple(-power for power in it) for it in sources)}
     for one, other in itertools.permutations(sources, 2):
         is_base = [power for power in other if power] == [1]
         for power in _POWERS_OF_A_BASE if is_base else (1, -1):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.ir.origins import uses
 from unitsentinel.ir.values import Op
+from unitsentinel.lints.computed_numbers import counts_with_a_unit
 from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.literals.inference import addition, is_offset
 from unitsentinel.literals.known import LARGEST_CHANGE
@@ -14,7 +15,9 @@ from unitsentinel.units.unit import Kind
 def needless_offset(context: LintContext) -> Iterator[Lint]:
     """Warn of `fahrenheit - 32`, which stays in °F. `kelvins + 273.15` is a conflict."""
     for op, constant, number in context.plain_additions():
-        if context.units[op].kind is not Kind.LINEAR and is_offset(number):
+        is_temperature = context.units[op].kind is not Kind.LINEAR
+        has_digits = abs(number) > LARGEST_CHANGE and number % 1 != 0
+        if is_offset(number) and (is_temperature or has_digits):
             size, code = f"{abs(number):.12g}", codes.NEEDLESS_OFFSET
             claim = messages.NEEDLESS_OFFSET(size=size, unit=context.units[op])
             advice = if_meant(constant.site, context.units[constant], size)
@@ -35,14 +38,11 @@ def _may_be_fit(context: LintContext, op: Op, number: float) -> bool:
 
 
 def one_with_a_unit(context: LintContext) -> Iterator[Lint]:
-    """Warn of `1 - humidity` in percent, where the 1 is read as 1%, and of a tally with a unit."""
+    """Warn of `1 - humidity` in percent, where the 1 is read as 1%, and of a count with a unit."""
     for op, constant, number in context.plain_additions():
         unit = context.units[op]
         if abs(number) == 1 and (any(unit.dimension) or unit.scale.powers):
             claim = messages.ONE_WITH_A_UNIT(unit=unit)
             advice = if_meant(constant.site, context.units[constant], "1")
             yield context.warn(codes.ONE_WITH_A_UNIT, op, constant.site, claim, advice)
-    for op in context.ops:
-        if op.number and op.number.is_tally and any((unit := context.units[op]).dimension):
-            claim, advice = messages.TALLY_WITH_A_UNIT(unit=unit), messages.MULTIPLY_BY_STEP()
-            yield context.warn(codes.ONE_WITH_A_UNIT, op, op.site, claim, advice)
+    yield from counts_with_a_unit(context)

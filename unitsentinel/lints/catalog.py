@@ -7,6 +7,7 @@ from unitsentinel.diagnostics.codes import Code
 from unitsentinel.lints import (
     absorbed,
     additions,
+    computed_numbers,
     factors,
     hidden_scales,
     rates,
@@ -23,6 +24,7 @@ LINTS: dict[Code, Callable[[LintContext], Iterator[Lint]]] = {
     codes.NEEDLESS_CONVERSION: factors.needless_conversion,
     codes.NEEDLESS_OFFSET: additions.needless_offset,
     codes.ONE_WITH_A_UNIT: additions.one_with_a_unit,
+    codes.MISSING_STEP: computed_numbers.missing_step,
     codes.ANGULAR_RATE_AS_HERTZ: rates.angular_rate_as_hertz,
     codes.HERTZ_AS_ANGULAR_RATE: rates.hertz_as_angular_rate,
     codes.HIDDEN_CONVERSION: hidden_scales.hidden_conversion,

@@ -36,7 +36,9 @@ class LintContext:
     def __init__(self, inference: LiteralInference) -> None:
         self.ops, self.units = inference.ops, inference.units()
         self.name = inference.draft.name
-        self.exits = [op for op in inference.draft.ops if op.attribute == HANDED_OUT]
+        self.all_ops = inference.draft.ops
+        """Also the ops that are not in the graph, such as the marks on how a value is used."""
+        self.exits = [op for op in self.all_ops if op.attribute == HANDED_OUT]
         self.products, self.readings = inference.products, inference.readings
         self.declared = {op.unit.text: op.unit for op in self.ops if op.unit}.values()
         self.additions = [Addition(op, *term) for op in self.ops if (term := addition(op))]

@@ -145,7 +145,7 @@ def _could_convert(context: LintContext, group: tuple[Op, ...]) -> bool:
         return False  # It is one of several coefficients, as in `100 * f if angled else 50 * f`.
     size = _size_of(group)
     scale = known.familiar(size)
-    if scale is None:
+    if scale is None or (not group[1:] and _is_own_ratio(group[0], context)):
         return True  # It is the ratio of two units that the function declares.
     unit = context.units[group[-1]]
     if scale == known.PERCENT and not any(op.unit for op in behind(group)):
@@ -189,7 +189,11 @@ def _unused_conversions(context: LintContext) -> Iterator[tuple[Op, ...]]:
             if len(group) > 1 or known.is_rounding(factor_of(group[0]).size)
         ]
         grouped = {op for group in groups for op in group}
-        groups += [(op,) for op in pure if op not in grouped and ratios.include(factor_of(op))]
+        groups += [
+            (op,)
+            for op in pure
+            if op not in grouped and (ratios.include(factor_of(op)) or _is_own_ratio(op, context))
+        ]
         yield from (
             group
             for group in groups
@@ -201,6 +205,16 @@ def _unused_conversions(context: LintContext) -> Iterator[tuple[Op, ...]]:
             if any(op in scales for op in pair):
                 halves += [op for op in pair if op not in scales and op not in grouped]
     yield from conversion_groups(halves)
+
+
+def _is_own_ratio(op: Op, context: LintContext) -> bool:
+    """Return whether it is the 12 of `inches * 12`, in a function that declares feet too."""
+    factor, unit = factor_of(op), context.units[op]
+    if not factor.fixed or factor.size in known.FOLDS or not any(unit.dimension):
+        return False
+    others = (it for it in context.declared if it.dimension == unit.dimension)
+    ratios = (it.scale / unit.scale for it in others)
+    return any(known.is_exactly(factor, way) for it in ratios for way in (it, it**-1))
 
 
 def _is_coefficient(group: tuple[Op, ...], product: list[Op]) -> bool:

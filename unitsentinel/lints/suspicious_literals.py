@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.messages import Message
 from unitsentinel.ir.values import Op
+from unitsentinel.lints.computed_numbers import ratios_in_another_unit
 from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.literals.known import DEGREE, PERCENT, TRIGONOMETRY
 from unitsentinel.units.scale import Scale
@@ -28,11 +29,12 @@ def is_like_degrees(number: float) -> bool:
 def number_in_another_unit(context: LintContext) -> Iterator[Lint]:
     """Warn of `90 - radians`, `celsius < 273.15` and `metres / kilometres > 1`."""
     yield from _turns_in_degrees(context)
+    yield from ratios_in_another_unit(context)
     if not any(op.number for op in context.ops):
         return
     units, radians, declared = context.units, set[Op](), set(context.declared)
     for op in context.ops:
-        if op in units and _is_in_radians(op, units, radians):
+        if op in units and _is_angle(op, units, radians):
             radians.add(op)
         if op.operation not in _MEETING and not is_trigonometric(op):
             continue
@@ -96,7 +98,7 @@ def is_trigonometric(op: Op) -> bool:
     return op.operation == "function" and op.attribute in TRIGONOMETRY
 
 
-def _is_in_radians(op: Op, units: Mapping[Op, Unit], radians: set[Op]) -> bool:
+def _is_angle(op: Op, units: Mapping[Op, Unit], radians: set[Op]) -> bool:
     """Return whether the op is an angle. As a unit the radian is 1, so only its origin tells."""
     if op.unit:
         return bool(_RADIANS.match(op.unit.text))

@@ -7,7 +7,7 @@ leaves equations among the literals alone. A literal is pure unless one of these
 
 import itertools
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import attrs
 
@@ -62,18 +62,18 @@ def equations(problem: Problem, constants: Sequence[int], budget: Budget) -> Ite
 class Conversions:
     """Chooses the conversions when it is built. `groups` are the factors that look like one.
 
-    `turns` are those that may give the degrees of a share of a period, as in `360 * t / day`.
+    `special` has the conversion that some may hold in their place, as in `360 * t / day`.
     """
 
     def __init__(
         self,
         factors: Sequence[Factor],
         groups: Sequence[tuple[int, ...]],
-        turns: Collection[int],
+        special: Mapping[int, Scale],
         system: Sequence[Equation],
         budget: Budget,
     ) -> None:
-        self._factors, self._turns, self._budget = factors, turns, budget
+        self._factors, self._special, self._budget = factors, special, budget
         self._groups = [{at: known.exact_value(factors[at]) for at in group} for group in groups]
         self._apparent = {at: apparent for group in self._groups for at, apparent in group.items()}
         self._watchers: defaultdict[int, list[Equation]] = defaultdict(list)
@@ -154,4 +154,4 @@ class Conversions:
             yield obvious
         if search and powers and left.is_bounded:
             yield from choices(self._factors, powers, left, self._budget)
-            yield from folded_choices(self._factors, self._turns, powers, left, self._budget)
+            yield from folded_choices(self._factors, self._special, powers, left, self._budget)

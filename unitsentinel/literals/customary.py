@@ -11,9 +11,11 @@ from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op
 from unitsentinel.literals.inference import LiteralInference
 from unitsentinel.units.registry import Registry
+from unitsentinel.units.unit import Unit
 
 _ENERGY_PER_MASS = (2, 0, -2, 0, 0, 0, 0)
 _CARRYING = {"identity", "scale", "round", "abs", "mean", "median", "sum", "maximum", "minimum"}
+_CARRYING |= {"multiply", "divide", "add", "subtract"}
 
 
 class Custom(NamedTuple):
@@ -48,11 +50,11 @@ def bridges(ops: Sequence[Op], registry: Registry) -> Iterator[tuple[Op, Assumed
         if not (op.unit and op.operation == "identity"):
             continue
         source = _source(op.operands[0])
-        if not source.unit or source.unit == op.unit:
+        if not source or source == op.unit:
             continue
         for one, other, factor, claim in CUSTOMS:
             for start, end, text in ((one, other, factor), (other, one, f"1/({factor})")):
-                if re.fullmatch(start, source.unit.text) and re.fullmatch(end, op.unit.text):
+                if re.fullmatch(start, source.text) and re.fullmatch(end, op.unit.text):
                     yield op, Assumed(registry.unit(text), messages.VERBATIM(text=claim))
 
 
@@ -68,15 +70,15 @@ def evaporation(inference: LiteralInference) -> dict[Op, Assumed]:
     return {op: Assumed(factor, messages.VERBATIM(text=water.claim))} if fits and has_heat else {}
 
 
-def _source(op: Op) -> Op:
-    """Return the value that this is a multiple of, by literals and by plain numbers."""
-    while not op.unit and (op.operation in _CARRYING or op.operation == "multiply"):
-        quantities = [
-            operand
-            for operand in op.operands
-            if not (operand.unit.text == "1" if operand.unit else operand.number)
-        ]
-        if len(quantities) != 1:
-            break
-        op = quantities[0]
-    return op
+def _source(op: Op) -> Unit | None:
+    """Return the one declared unit that this is a multiple of, by literals and by plain numbers."""
+    pending, seen, units = [op], {op}, set[Unit]()
+    for op in pending:
+        if op.unit and op.unit.text not in ("1", "%"):
+            units.add(op.unit)
+        elif not (op.unit or op.number):
+            if op.operation not in _CARRYING:
+                return None
+            pending += [it for it in op.operands if it not in seen]
+            seen.update(op.operands)
+    return units.pop() if len(units) == 1 else None

@@ -79,14 +79,21 @@ def _options(op: Op) -> tuple[Match, ...]:
 
 
 def _periods(op: Op, formulas: Formulas) -> list[Match]:
-    """Return the day or the year that a literal may be, as in `2 * pi * t / 24` or `24 / pi`."""
+    """Return the day or the year that a literal may be, as in `2 * pi * t / 24` or `24 / pi`.
+
+    A named number, such as `omega = 2 * pi / 24`, is a single literal that holds the period.
+    """
     factor = factor_of(op)
     periods = [it for it in PERIODS if it.value == factor.size and factor.fixed]
     beside = (
         it.factor for it in formulas.of[op].ops if it.factor and it.factor.divides != factor.divides
     )
     has_turn = periods and any(it.size in (360, math.pi, math.tau) for it in beside)
-    return [Match(it, 1, 1, 0) for it in periods if has_turn]
+    rates = (
+        it for it in PERIODS if factor.fixed and math.isclose(factor.size, math.tau / it.value)
+    )
+    whole = [Match(it, 1, 1, 0) for it in periods if has_turn]
+    return whole + [Match(it, -1, 1 / math.tau, 0) for it in rates]
 
 
 def _assumed(op: Op, match: Match, registry: Registry) -> Assumed:

@@ -28,6 +28,7 @@ from unitsentinel.literals.fits import (
     is_fitted_power,
     is_open_power,
 )
+from unitsentinel.literals.grids import products_with_grids
 from unitsentinel.literals.inference import LiteralInference
 from unitsentinel.literals.mistaken import is_near_miss, wrong_factor
 from unitsentinel.solver.explain import Cause
@@ -94,6 +95,7 @@ def explained(inference: LiteralInference, formulas: Formulas) -> set[Op]:
             found |= formulas.table_readers
         # An earlier contradiction may have hidden that these need a dimension.
         found |= set(filter(formulas.is_coefficient, core)) - inference.readings.constants.keys()
+        found |= products_with_grids(core, inference.ops)
     elif Aspect.SCALE in aspects:
         if _is_fitted_scale(inference, core, formulas):
             found |= _fitted_ops(inference, formulas)

@@ -14,6 +14,7 @@ from unitsentinel.ir.origins import behind, is_shifted, original
 from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
 from unitsentinel.literals.conversions import Conversions, Equation, equations
+from unitsentinel.literals.geometry import circle_conversions
 from unitsentinel.literals.unconstrained_literals import choose_conversions
 from unitsentinel.proof.result import Result
 from unitsentinel.proof.verifier import verify_graph
@@ -231,10 +232,12 @@ class LiteralInference:
         index = {op: at for at, op in enumerate(self.literals)}
         groups = [group for group in self._groups if group[0] in index]
         constants = [self._value_of[self.emission.constant_of[op]] for op in self.literals]
+        special = {op: known.DEGREE**-1 for op in index if self._gives_degrees_of_period(op)}
+        special.update(circle_conversions(self.ops))
         conversions = Conversions(
             list(map(factor_of, self.literals)),
             [tuple(index[op] for op in group if op in index) for group in groups],
-            {at for op, at in index.items() if self._gives_degrees_of_period(op)},
+            {index[op]: scale for op, scale in special.items() if op in index},
             list(equations(self._problem, constants, self._budget)),
             self._budget,
         )

@@ -22,6 +22,8 @@ CYCLES = "cycles"
 TRIGONOMETRY = ("sin", "cos", "tan")
 FOLDS = (2, 0.5)
 """The pure numbers that people fold into a conversion."""
+QUARTER = 4
+"""They fold this one into a divisor only for the area of a circle."""
 
 # The size of each of these quotients is rarely anything but a conversion.
 _TELLING = """
@@ -155,7 +157,7 @@ def fold_of(factor: Factor, scale: Scale) -> float | None:
     if scale == DEGREE**-1 and factor.size in TURNS:
         return TURNS[factor.size]
     ratio = math.log(factor.size) - logarithm(scale)
-    return next((fold for fold in FOLDS if abs(ratio - math.log(fold)) <= ROUNDED), None)
+    return next((it for it in (*FOLDS, QUARTER) if abs(ratio - math.log(it)) <= ROUNDED), None)
 
 
 @functools.lru_cache(maxsize=1024)

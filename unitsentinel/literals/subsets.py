@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
@@ -73,7 +73,7 @@ def choices(
 
 def folded_choices(
     factors: Sequence[Factor],
-    turns: Collection[int],
+    special: Mapping[int, Scale],
     powers: Mapping[int, Rational],
     wanted: Scale,
     budget: Budget,
@@ -82,7 +82,7 @@ def folded_choices(
     if len(powers) > _MOST_BESIDE_A_FOLD:
         return
     folded = [(at, scale) for at in powers for scale in _unfolded(factors[at])]
-    for at, scale in (*folded, *((at, known.DEGREE**-1) for at in powers if at in turns)):
+    for at, scale in (*folded, *((at, special[at]) for at in powers if at in special)):
         others = {other: power for other, power in powers.items() if other != at}
         if not (left := wanted / scale ** powers[at]).powers:
             yield {at: scale}

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from unitsentinel.frontends.onnx.cells import WEIGHTS, Cell, Learned
 from unitsentinel.frontends.onnx.tensors import distinct
-from unitsentinel.ir.arithmetic import COUNT, Draft, any_of
+from unitsentinel.ir.arithmetic import COUNT, Draft
+from unitsentinel.ir.numbers import any_of
 from unitsentinel.ir.values import Attribute, Number, Op, Operand, Site, Unknown
 from unitsentinel.units.unit import Kind, Unit
 

@@ -35,7 +35,8 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.ir.arithmetic import Draft, any_of
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.numbers import any_of
 from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Factor, Number, Op, Site, Unknown
 from unitsentinel.literals import known
@@ -281,7 +282,6 @@ def _number(numbers: Sequence[Number]) -> Number:
     number = first if is_same else _with_conversion(any_of(numbers), numbers)
     shape = first.shape if all(it.shape == first.shape for it in numbers) else None
     may_be_none = any(it.may_be_none for it in numbers)
-    is_tally = all(it.is_tally for it in numbers)
-    if (number.shape, number.may_be_none, number.is_tally) == (shape, may_be_none, is_tally):
+    if (number.shape, number.may_be_none) == (shape, may_be_none):
         return number
-    return attrs.evolve(number, shape=shape, may_be_none=may_be_none, is_tally=is_tally)
+    return attrs.evolve(number, shape=shape, may_be_none=may_be_none)

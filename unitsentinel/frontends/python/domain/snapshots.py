@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.modules.scopes import External
-from unitsentinel.ir.arithmetic import any_of
+from unitsentinel.ir.numbers import any_of
 from unitsentinel.ir.values import Number, Op, Site, Unknown
 
 _PASSIVE = (Op, Number, Unknown)

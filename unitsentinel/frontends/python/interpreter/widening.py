@@ -39,8 +39,9 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Run
-from unitsentinel.ir.arithmetic import any_of
-from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.ir.numbers import any_of
+from unitsentinel.ir.values import Nature, Number, Op, Unknown
+from unitsentinel.literals import known
 
 _MULTIPLYING = ("multiply", "divide", "scale", "power")
 
@@ -320,15 +321,20 @@ class Widening:
 
 
 def _number(old: Number, new: Number) -> Number:
-    """Widen a bare number. It is a tally if each round adds one to it, or leaves it alone."""
+    """Widen a bare number. It is a count if each round adds one to it, or leaves it alone."""
+    sizes = {it.size for it in old.factors}
+    has_conversion = any(known.telling(it.size) and it.size not in sizes for it in new.factors)
     is_covered = old.value in (None, new.value) and old.may_be_none >= new.may_be_none
-    if is_covered and new.is_tally >= old.is_tally:
-        return old
-    values = new.options or [new.value]
-    start = integer(old)
-    is_tally = start is not None and all(it in (start, start + 1) for it in values)
+    keeps_nature = old.nature in (new.nature, Nature.GRID) or new.value == 0
     factors = any_of([old, new]).factors
-    return Number(None, factors, shape=old.shape, may_be_none=True, is_tally=is_tally)
+    if is_covered and keeps_nature and not (has_conversion and len(factors) > len(old.factors)):
+        return old
+    start = integer(old)
+    steps = (it in (start, start + 1) for it in new.options or [new.value] if start is not None)
+    if start is not None and (new.is_count or all(steps)):
+        return Number(None, shape=old.shape, may_be_none=True, nature=Nature.COUNT)
+    nature = new.nature if old.value is not None or keeps_nature else None
+    return Number(None, factors, shape=old.shape, may_be_none=True, nature=nature or Nature.GRID)
 
 
 def _matching(key: Key, items: Mapping[Key, Value], layout: Layout) -> list[Key]:

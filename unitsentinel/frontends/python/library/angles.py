@@ -15,6 +15,7 @@ from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.lints.rates import names_angle
 from unitsentinel.literals import known
+from unitsentinel.literals.geometry import is_in_radians
 from unitsentinel.units.scale import PI
 
 TO_RADIANS, TO_DEGREES = "1/180*pi", "180*pi^(-1)"
@@ -27,6 +28,10 @@ def angle(factor: str, unit: str) -> Rule:
 
     def rule(call: Call) -> Value:
         def single(value: Value) -> Value:
+            if unit == "rad" and isinstance(value, Number) and is_in_radians(value):
+                # It is read as degrees here, which a lint then warns of.
+                degrees = call.draft.registry.unit("deg")
+                value = call.draft.declared(value, degrees, f"{call.bare}(x)", call.site)
             if isinstance(value, Number):
                 return call.draft.constant(
                     f"{unit} of {value}", call.draft.registry.unit(unit), call.site

@@ -12,9 +12,10 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.semantics.arrays import as_array, as_each_row, is_vector
-from unitsentinel.frontends.python.semantics.counts import is_product, require_count
+from unitsentinel.frontends.python.semantics.counts import has_measure, is_product, require_count
 from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED
-from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Nature, Number, Op
+from unitsentinel.literals.geometry import is_in_radians
 
 _LARGEST_IDENTITY = 9
 
@@ -68,7 +69,10 @@ def filled(number: float | None) -> Rule:
 def any_number(call: Call) -> Value:
     if call.name.endswith("_like"):
         call.first()
-    size, number = integer(call.args[0]) if len(call.args) == 1 else None, Number(None)
+    size, number = (
+        integer(call.args[0]) if len(call.args) == 1 else None,
+        Number(None, nature=Nature.SIZE_ONE),
+    )
     call.skip()
     if (
         call.bare in ("eye", "identity")
@@ -99,12 +103,20 @@ def spaced(*ends: str) -> Rule:
         result = call.apply("equate", [start or Number(0.0), stop or Number(0.0)])
         if step is not None:
             result = call.binary("add", result, step)
+        elif call.bare == "arange" and stop is not None and has_measure(result):
+            result = call.binary("add", result, Number(None, nature=Nature.STEPS))
         if call.bare in ("linspace", "geomspace") and is_vector(result):
             return call.unknown() if "axis" in call.keywords else call.array(as_each_row(result))
         if not isinstance(result, Number):
             return _many(call, result)
         last = stop or start
-        return Number(None, end=last.value if isinstance(last, Number) else None)
+        if not isinstance(last, Number):
+            return Number(None)
+        is_by_one = bool(ends[2:]) and (step is None or integer(step) in (1, -1))
+        nature = Nature.STEPS if is_by_one else Nature.GRID
+        return Number(
+            None, end=last.value, nature=Nature.RADIANS if is_in_radians(last) else nature
+        )
 
     return rule
 
@@ -124,4 +136,7 @@ def normal(call: Call) -> Value:
     centre, spread = call.take("loc", "mean", "mu"), call.take("scale", "std", "sigma")
     call.skip()
     result = call.binary("add", centre or Number(0.0), spread or Number(0.0))
-    return Number(None) if isinstance(result, Number) else result
+    if not isinstance(result, Number):
+        return result
+    is_standard = result.value in (0, 1) and integer(centre or Number(0.0)) == 0
+    return Number(None, nature=Nature.SIZE_ONE if is_standard else None)

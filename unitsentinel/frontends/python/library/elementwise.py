@@ -21,13 +21,17 @@ from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.logarithms import behind_logarithm
 from unitsentinel.frontends.python.semantics.replacing import mixed, with_item
 from unitsentinel.frontends.saved.contract import INVERSES
-from unitsentinel.ir.values import Number, Op, Unknown
+from unitsentinel.ir.values import Nature, Number, Op, Unknown
 from unitsentinel.lints.suspicious_literals import is_like_degrees
 from unitsentinel.literals.known import TRIGONOMETRY
 
 SECOND_OPERAND = ("other", "y", "b", "x2", "exponent", "target")
 """The keywords by which the libraries take the second of two operands."""
 _ENDS_IN_DEGREES = (90, 180, 360)
+_NATURES = {
+    **dict.fromkeys(("asin", "acos", "atan", "atan2"), Nature.RADIANS),
+    **dict.fromkeys(("sin", "cos"), Nature.SIZE_ONE),
+}
 
 
 def same(operation: str, count: int = 1) -> Rule:
@@ -77,7 +81,7 @@ def needs_one(call: Call) -> Value:
             if first.end in _ENDS_IN_DEGREES:
                 first = Number(first.end)
             if not (name in TRIGONOMETRY and is_like_degrees(first.value or 0)):
-                return Number(None)
+                return Number(None, nature=_NATURES.get(name.replace("arc", "a")))
             angle = call.draft.term(first, call.at(*values).part(0) or call.site)
             return call.draft.op("function", (angle,), call.site, name)
         if (
@@ -112,7 +116,9 @@ def to_plain(operation: str, count: int) -> Rule:
 
     def rule(call: Call) -> Value:
         result = same(operation, count)(call)
-        return Number(None) if isinstance(result, Number) else result
+        return (
+            Number(None, nature=_NATURES.get(operation)) if isinstance(result, Number) else result
+        )
 
     return rule
 
@@ -213,7 +219,7 @@ def number(call: Call) -> Value:
         and call.name.endswith("int")
         and not (value.value or 0.0).is_integer()
     ):
-        return Number(None)
+        return Number(None, nature=value.nature)
     result = kept(call, call.flat(value))
     if isinstance(result, Op):
         result.scalar = True

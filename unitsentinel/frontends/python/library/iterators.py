@@ -28,6 +28,7 @@ from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.counts import require_count, require_plain_length
 from unitsentinel.frontends.python.semantics.iteration import element, iterated, listed, spread
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
+from unitsentinel.ir.numbers import total_of
 from unitsentinel.ir.quantity_objects import is_object
 from unitsentinel.ir.values import Number, Op, Unknown
 
@@ -261,6 +262,6 @@ def total(call: Call) -> Value:
     ):
         return _repeatedly(call, lambda so_far: added(so_far, entry), start or Number(0.0))
     result = call.apply("sum", [call.snapshot.load(entry)])
-    result = Number(None) if isinstance(result, Number) and result.value != 0 else result
+    result = total_of(result) if isinstance(result, Number) else result
     result = call.snapshot.fresh(result, is_array=False)
     return result if start is None else added(start, result)

@@ -23,6 +23,7 @@ from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.arithmetic import COUNT
 from unitsentinel.ir.identities import is_logarithm, log_ratio
+from unitsentinel.ir.numbers import is_flag, total_of
 from unitsentinel.ir.origins import behind, is_measured, is_reading, original
 from unitsentinel.ir.values import Number, Op, Unknown
 
@@ -70,9 +71,13 @@ def reduced(call: Call, operation: str, value: Value, axis: Value | None) -> Val
         result = on_each_column(call, operation, value)
     else:
         result = call.apply(operation, [value])
-    if isinstance(result, Number):
-        return result if result.value == 0 else Number(None)
-    return result
+    if not isinstance(result, Number) or result.value == 0:
+        return result
+    if operation == "mean" and is_flag(result):
+        return call.plain()
+    if operation == "sum":
+        return total_of(result)
+    return Number(None, nature=result.nature if operation in _KEEPING_UNITS else None)
 
 
 def reduce(operation: str, *between: str) -> Rule:
@@ -133,7 +138,7 @@ def _check_share(call: Call, share: Value) -> None:
     """Require the share of a quantile to be plain, and that of a percentile to be in percent."""
     if not isinstance(share, Op):
         return
-    is_declared = (share.unit is not None and not share.optional) or has_measure(share)
+    is_declared = has_measure(share) or any(it.is_annotated for it in behind([share]))
     if is_declared or _is_share_of_length(share):
         unit = call.draft.registry.unit("%" if "percentile" in call.bare else "1")
         call.draft.declared(share, unit, f"{call.bare}(q)", call.at(share).part(0) or call.site)

@@ -16,7 +16,7 @@ from unitsentinel.frontends.python.library.comparisons import is_mask
 from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics.replacing import mixed
-from unitsentinel.ir.arithmetic import any_of
+from unitsentinel.ir.numbers import any_of
 from unitsentinel.ir.values import Number, Op, Unknown
 
 

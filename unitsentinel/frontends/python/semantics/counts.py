@@ -8,7 +8,7 @@ from unitsentinel.frontends.python.domain.values import Columns, Span, Value, pa
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
-from unitsentinel.ir.arithmetic import POSITION, TALLY
+from unitsentinel.ir.arithmetic import NUMBERS_ENTRIES, NUMBERS_ROUNDS, POSITION, TALLY
 from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Op
 from unitsentinel.literals import known
@@ -37,8 +37,9 @@ def require_count(run: Run, value: Value | None, site: At, role: str = TALLY) ->
 def require_index(run: Run, value: Value, site: At) -> None:
     where = getattr(site.node, "slice", site.node)
     for part in parts_of(value):
-        if not _is_calendar(part):
-            require_count(run, part, At(site.source, where, (where,)), POSITION)
+        index = At(site.source, where, (where,))
+        if not _numbers_by_calendar(run, part, index, NUMBERS_ENTRIES):
+            require_count(run, part, index, POSITION)
 
 
 def require_repeats(
@@ -54,10 +55,10 @@ def require_repeats(
         return
     if has_measure(one) and frame.scope.resolve(call.func) == External("builtins.range"):
         names = (it for part in body for it in ast.walk(part) if isinstance(it, ast.Name))
-        if not _is_calendar(one) and not any(
-            it.id == target.id and it is not target for it in names
-        ):
-            require_count(frame.run, one, frame.at(call, *call.args[-1:]))
+        site = frame.at(call, *call.args[-1:])
+        is_read = any(it.id == target.id and it is not target for it in names)
+        if not (is_read or _numbers_by_calendar(frame.run, one, site, NUMBERS_ROUNDS)):
+            require_count(frame.run, one, site)
 
 
 def require_plain_length(frame: Frame, node: ast.AST | None, numbers: Value, site: At) -> None:
@@ -66,8 +67,9 @@ def require_plain_length(frame: Frame, node: ast.AST | None, numbers: Value, sit
         return
     if frame.scope.resolve(node.func) == External("builtins.range"):
         one = frame.run.table.flat(frame.run.load(numbers, site), site)
-        if not _is_calendar(one):
-            require_count(frame.run, one, frame.at(node, *node.args[-1:]))
+        where = frame.at(node, *node.args[-1:])
+        if not _numbers_by_calendar(frame.run, one, where, NUMBERS_ROUNDS):
+            require_count(frame.run, one, where)
 
 
 def is_product(value: Value | None) -> bool:
@@ -93,11 +95,17 @@ def _adjusted(op: Op) -> Iterator[Op]:
         yield op
 
 
-def _is_calendar(value: Value) -> bool:
-    """Hours and days are numbered one by one, as in `load[hour]` and `range(days)`."""
+def _numbers_by_calendar(run: Run, value: Value, site: At, role: str) -> bool:
+    """Return whether it is in hours or days, which are numbered one by one, as in `load[hour]`.
+
+    Such a use is marked, so that a lint can look for a step that it leaves out.
+    """
     chain = list(_adjusted(value)) if isinstance(value, Op) else []
     unit = chain[-1].unit if chain and not any(it.factor for it in chain) else None
-    return unit is not None and unit.dimension == TIME and known.logarithm(unit.scale) >= _HOUR
+    if unit is None or unit.dimension != TIME or known.logarithm(unit.scale) < _HOUR:
+        return False
+    run.draft.plain_op("identity", (chain[-1],), site, role).optional = True
+    return True
 
 
 def _is_bin(op: Op) -> bool:

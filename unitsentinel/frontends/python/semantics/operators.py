@@ -231,7 +231,9 @@ def logical(run: Run, name: str, site: At, *operands: Operand) -> Operand:
 def negated(run: Run, value: Value, site: At) -> Value:
     def single(entry: Value) -> Value:
         if isinstance(entry, Number):
-            return Number(entry.value and -entry.value, entry.factors, entry.tolerance)
+            return Number(
+                entry.value and -entry.value, entry.factors, entry.tolerance, nature=entry.nature
+            )
         return run.table.apply("negate", (entry,), site)
 
     if expression := steps.operated("negate", (value,), site):

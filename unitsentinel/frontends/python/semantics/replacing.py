@@ -38,7 +38,7 @@ from unitsentinel.frontends.python.semantics.picking import (
     is_picking,
     picked_keys,
 )
-from unitsentinel.ir.arithmetic import any_of
+from unitsentinel.ir.numbers import any_of
 from unitsentinel.ir.origins import original, uses
 from unitsentinel.ir.values import Number, Op, Unknown
 
