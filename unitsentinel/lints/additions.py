@@ -9,15 +9,17 @@ from unitsentinel.lints.computed_numbers import counts_with_a_unit
 from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.literals.inference import addition, is_offset
 from unitsentinel.literals.known import LARGEST_CHANGE
+from unitsentinel.units.dimension import TEMPERATURE
 from unitsentinel.units.unit import Kind
+
+_KELVIN = TEMPERATURE.index(1)
 
 
 def needless_offset(context: LintContext) -> Iterator[Lint]:
     """Warn of `fahrenheit - 32`, which stays in °F. `kelvins + 273.15` is a conflict."""
     for op, constant, number in context.plain_additions():
-        is_temperature = context.units[op].kind is not Kind.LINEAR
-        has_digits = abs(number) > LARGEST_CHANGE and number % 1 != 0
-        if is_offset(number) and (is_temperature or has_digits):
+        is_rate = context.units[op].dimension[_KELVIN] == 1 and abs(number) > LARGEST_CHANGE
+        if is_offset(number) and (context.units[op].kind is not Kind.LINEAR or is_rate):
             size, code = f"{abs(number):.12g}", codes.NEEDLESS_OFFSET
             claim = messages.NEEDLESS_OFFSET(size=size, unit=context.units[op])
             advice = if_meant(constant.site, context.units[constant], size)

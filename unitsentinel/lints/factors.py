@@ -210,7 +210,8 @@ def _unused_conversions(context: LintContext) -> Iterator[tuple[Op, ...]]:
 def _is_own_ratio(op: Op, context: LintContext) -> bool:
     """Return whether it is the 12 of `inches * 12`, in a function that declares feet too."""
     factor, unit = factor_of(op), context.units[op]
-    if not factor.fixed or factor.size in known.FOLDS or not any(unit.dimension):
+    is_small = max(factor.size, 1 / factor.size) < 10  # `3 * feet` is as often three of them.
+    if is_small or not (factor.fixed and any(unit.dimension)):
         return False
     others = (it for it in context.declared if it.dimension == unit.dimension)
     ratios = (it.scale / unit.scale for it in others)

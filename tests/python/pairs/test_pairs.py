@@ -111,7 +111,7 @@ def is_right(outcomes):
 
 @pytest.mark.parametrize(
     "pair",
-    read("state.txt", "control.txt", "data.txt", "sources.txt", "precision.txt"),
+    read(*(it.name for it in sorted(Path(__file__).parent.glob("*.txt")) if it.stem != "gaps")),
     ids=lambda it: it.name,
 )
 def test_the_bug_is_reported_and_the_fix_is_no_conflict(pair, tmp_path):

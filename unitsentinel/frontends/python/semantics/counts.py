@@ -36,10 +36,11 @@ def require_count(run: Run, value: Value | None, site: At, role: str = TALLY) ->
 
 def require_index(run: Run, value: Value, site: At) -> None:
     where = getattr(site.node, "slice", site.node)
-    for part in parts_of(value):
-        index = At(site.source, where, (where,))
-        if not _numbers_by_calendar(run, part, index, NUMBERS_ENTRIES):
-            require_count(run, part, index, POSITION)
+    index = At(site.source, where, (where,))
+    for axis in parts_of(value):
+        for part in filter(None, _parts(axis) if isinstance(axis, Span) else [axis]):
+            if not _numbers_by_calendar(run, part, index, NUMBERS_ENTRIES):
+                require_count(run, part, index, POSITION)
 
 
 def require_repeats(
