@@ -20,13 +20,14 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import operators, relations
 from unitsentinel.frontends.python.semantics.arrays import library_of
+from unitsentinel.frontends.python.semantics.counts import is_numbering
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.iteration import entries
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.arithmetic import TALLY
 from unitsentinel.ir.origins import is_measured, is_shifted, may_have_unit
-from unitsentinel.ir.values import Attribute, Number, Op, Unknown
+from unitsentinel.ir.values import Attribute, Nature, Number, Op, Unknown
 from unitsentinel.units.unit import Unit
 
 _FIRST = ("a", "x", "input", "data", "arr", "array", "m", "x1", "ary", "object", "tensor")
@@ -222,7 +223,9 @@ class Call:
         """Hold an argument to a unit. Bare numbers and counts, as in `2**attempt`, fit any."""
         self.disregard(value)
         node, number = self.node_of(value), self.flat(self.run.load(value or NONE, self.site))
-        if isinstance(number, Number) or raises([number]):
+        if is_numbering(number):
+            number = Number(None, nature=Nature.STEPS)  # A lint looks for a step that it lacks.
+        elif isinstance(number, Number) or raises([number]):
             return
         if not isinstance(number, Op) or may_have_unit(number):
             site = self.frame.at(node) if node else self.site

@@ -17,7 +17,8 @@ from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED
 from unitsentinel.ir.values import Nature, Number, Op
 from unitsentinel.literals.geometry import is_in_radians
 
-_LARGEST_IDENTITY = 9
+_LONGEST_STATE = 9
+"""A state vector has up to this many entries, which may each have their own unit."""
 
 
 def blank(call: Call, value: Value, shape: Value | None) -> Value:
@@ -74,12 +75,7 @@ def any_number(call: Call) -> Value:
         Number(None, nature=Nature.SIZE_ONE),
     )
     call.skip()
-    if (
-        call.bare in ("eye", "identity")
-        and size
-        and size <= _LARGEST_IDENTITY
-        and not call.keywords
-    ):
+    if call.bare in ("eye", "identity") and size and size <= _LONGEST_STATE and not call.keywords:
         number = Number(None, shape=(size, size))
         call.run.identities.add(number)
     elif call.bare in ("random", "rand"):
@@ -124,7 +120,11 @@ def spaced(*ends: str) -> Rule:
 def counted(call: Call) -> Value:
     """Follow `range`. A short one gives its very numbers, since they may pick columns."""
     ends = [it for it in map(integer, call.args) if it is not None and abs(it) <= MOST_UNROLLED]
-    if 0 < len(ends) == len(call.args) < 4 and ends[2:] != [0] and 0 < len(range(*ends)) <= 4:
+    if (
+        0 < len(ends) == len(call.args) < 4
+        and ends[2:] != [0]
+        and 0 < len(range(*ends)) <= _LONGEST_STATE
+    ):
         call.skip()
         return sequence(Number(float(it)) for it in range(*ends))
     for end in filter(is_product, call.args if len(call.args) == 2 else ()):

@@ -162,6 +162,9 @@ def _common_method(frame: Frame, method: Method, arguments: Arguments, site: At)
         return apply_numeric(
             frame, aggregation.apply, name, given, site
         )  # The keys may be of any kind.
+    match content, name, arguments.values:
+        case Text(str(text)), ".split", (Text(str(mark)),) if mark and not arguments.keywords:
+            return run.heap.allocate(sequence(map(Text, text.split(mark))))
     if isinstance(content, Text) and method.name in RECASING and not arguments.values:
         return recased(content, method.name)
     if isinstance(content, Text | Duration) and name not in traits.OF_TIMES:

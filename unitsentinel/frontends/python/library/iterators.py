@@ -21,7 +21,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.library import containers
 from unitsentinel.frontends.python.library.call import Call, Rule
-from unitsentinel.frontends.python.semantics import operators
+from unitsentinel.frontends.python.semantics import combining
 from unitsentinel.frontends.python.semantics.arithmetic import operated
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.branches import maybe
@@ -187,7 +187,7 @@ def _repeatedly(call: Call, step: Callable[[Value], Value], start: Value) -> Val
 
 def chained(call: Call) -> Value:
     sources = _listed(call, call.first()) if call.bare == "from_iterable" else sequence(call.rest())
-    whole = operators.concatenated(
+    whole = combining.concatenated(
         call.run, [_listed(call, it) for it in sources.items.values()], call.site
     )
     return whole if sources.positions is not None else some(call.table.element(whole, call.site))

@@ -292,7 +292,7 @@ def product(call: Call) -> Value:
     if isinstance(value, Number):
         return Number(None)
     result = call.apply("function", [value], "prod")
-    parts = behind([result]) if isinstance(result, Op) and axis is not None else ()
+    parts = behind([result]) if isinstance(result, Op) else ()
     if isinstance(result, Op) and any(it.unit and any(it.unit.dimension) for it in parts):
         # An axis may hold the sides of a box, and the unit then depends on how many there are.
         result.doubt = call.opaque()

@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
-from unitsentinel.frontends.python.semantics import classes, labels, operators
+from unitsentinel.frontends.python.semantics import classes, combining, labels, operators, relations
 from unitsentinel.frontends.python.semantics.arrays import library_at
 from unitsentinel.frontends.python.semantics.branches import for_each
 from unitsentinel.frontends.python.semantics.contracts import admitted
@@ -95,7 +95,7 @@ def operated(frame: Frame, operation: str, left: Value, right: Value, site: At) 
         unknown = [it for it in (one, other) if isinstance(it, Unknown)]
         if unknown and any(isinstance(it, Ref | Instance) for it in held):
             return run.heap.allocate(some(run.join([*held, *unknown], site)))
-    if (container := operators.of_containers(run, operation, one, other, site)) is not None:
+    if (container := combining.of_containers(run, operation, one, other, site)) is not None:
         return run.heap.allocate(container)
     snapshot = run.snapshot(site)
     loaded = snapshot.load(left), snapshot.load(right)
@@ -203,7 +203,7 @@ def compared(frame: Frame, left: Value, right: Value, relation: str, site: At) -
     snapshot = run.snapshot(site)
     loaded = snapshot.load(left), snapshot.load(right)
     operators.align(run, *loaded, site)
-    return snapshot.fresh(operators.compared(run, *loaded, relation, site))
+    return snapshot.fresh(relations.compared(run, *loaded, relation, site))
 
 
 def holds_objects(run: Run, value: Value, site: At) -> bool:
@@ -227,7 +227,7 @@ def _compared_fields(
         )
         _compared_entries(frame, one, other, relation, site)
         run.comparing.pop()
-    return operators.condition(run, site)
+    return relations.condition(run, site)
 
 
 def _compared_entries(frame: Frame, left: Value, right: Value, relation: str, site: At) -> Value:
@@ -239,7 +239,7 @@ def _compared_entries(frame: Frame, left: Value, right: Value, relation: str, si
         ones, others = ([run.table.element(it, site)] for it in sides)
     for pair in zip(ones, others, strict=False):
         compared(frame, *pair, relation, site)
-    return operators.condition(run, site)
+    return relations.condition(run, site)
 
 
 def contains(frame: Frame, container: Value, member: Value, site: At) -> Value:
@@ -255,13 +255,13 @@ def contains(frame: Frame, container: Value, member: Value, site: At) -> Value:
         and not labels.is_index(run, content)
     ):
         labels.look_up(run, content, loaded, site)  # A series is searched by its labels.
-        return operators.condition(run, site)
+        return relations.condition(run, site)
     is_named = isinstance(content, Columns) and content.layout is Layout.NAMED
     if is_named and (
         getattr(content, "may_be_row", False) or isinstance(loaded, Columns | Instance)
     ):
         check_index(run, content, loaded, site)
-        return operators.condition(run, site)
+        return relations.condition(run, site)
     among = run.load(element(frame, container, site), site)
     if isinstance(among, Instance) or isinstance(member, Instance):
         compared(frame, among, member, "==", site)
@@ -270,5 +270,5 @@ def contains(frame: Frame, container: Value, member: Value, site: At) -> Value:
         and isinstance(among, Op | Columns | Unknown)
         and not is_inferred(among)
     ):
-        return operators.compared(run, loaded, among, "==", site)
-    return operators.condition(run, site)
+        return relations.compared(run, loaded, among, "==", site)
+    return relations.condition(run, site)

@@ -219,7 +219,10 @@ def _of_array(run: Run, holder: Value, name: str, site: At) -> Value | None:
     if not isinstance(holder, Op | Number | Columns) or has_layout(holder, Layout.SEQUENCE):
         return None
     if name in _LABELS:
-        return Text()
+        is_mask = (
+            name == "dtype" and isinstance(holder, Op) and original(holder).operation == "compare"
+        )
+        return Text("bool" if is_mask else None)
     if name in ("T", "mT"):
         return transposed(holder, site)
     if name == "flat":

@@ -8,9 +8,9 @@ from unitsentinel.frontends.python.domain.values import Columns, Span, Value, pa
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
-from unitsentinel.ir.arithmetic import NUMBERS_ENTRIES, NUMBERS_ROUNDS, POSITION, TALLY
+from unitsentinel.ir.arithmetic import COUNT, NUMBERS_ENTRIES, NUMBERS_ROUNDS, POSITION, TALLY
 from unitsentinel.ir.origins import is_measured
-from unitsentinel.ir.values import Op
+from unitsentinel.ir.values import Nature, Number, Op
 from unitsentinel.literals import known
 from unitsentinel.units.dimension import TIME
 
@@ -76,6 +76,14 @@ def require_plain_length(frame: Frame, node: ast.AST | None, numbers: Value, sit
 def is_product(value: Value | None) -> bool:
     """Return whether it is worked out from two values, as `int(duration / step) + 1` is."""
     return isinstance(value, Op) and [*_adjusted(value)][-1].operation in ("multiply", "divide")
+
+
+def is_numbering(value: Value | None) -> bool:
+    """Return whether it numbers entries one by one, as `range(100)` and `arange(len(x))` do."""
+    if isinstance(value, Number):
+        return value.nature is Nature.STEPS
+    chain = list(_adjusted(value)) if isinstance(value, Op) else []
+    return bool(chain) and chain[-1].attribute == COUNT and not any(it.factor for it in chain)
 
 
 def _parts(value: Value | None) -> Sequence[Value | None]:

@@ -19,13 +19,9 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import coordinates, labels, quantities, steps
-from unitsentinel.frontends.python.semantics.combining import concatenated as concatenated
-from unitsentinel.frontends.python.semantics.combining import of_containers as of_containers
 from unitsentinel.frontends.python.semantics.counts import has_measure, is_product, require_count
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.frontends.python.semantics.handing_out import hand_out_together
-from unitsentinel.frontends.python.semantics.relations import compared as compared
-from unitsentinel.frontends.python.semantics.relations import condition as condition
 from unitsentinel.frontends.python.semantics.texts import joined_path
 from unitsentinel.frontends.python.semantics.unmodelled import is_conversion
 from unitsentinel.ir.origins import behind, is_measured, original
