@@ -113,8 +113,8 @@ def ok_product(d: Length, dt: Time) -> Ms:
     return math.prod([d, dt])
 
 
-def bad_product(xs: list[Length]):
-    return math.prod(xs)  # error: [dimension]
+def unknown_product(xs: list[Length]):
+    return math.prod(xs)  # unknown: [unsupported-operation]
 
 
 def ok_distance(d: Length) -> M:

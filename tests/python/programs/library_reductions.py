@@ -95,8 +95,8 @@ def ok_product(r: One, rows: Rows) -> Ms:
     return np.prod(rows, axis=1) * np.prod(r) * np.cumprod(r, 0) * np.prod(np.ones(3))
 
 
-def bad_product(x: M):
-    return np.prod(x)  # error: [dimension]
+def unknown_product(x: M):
+    return np.prod(x)  # unknown: [unsupported-operation]
 
 
 def ok_norm(x: M) -> M:

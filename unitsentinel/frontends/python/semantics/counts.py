@@ -38,7 +38,8 @@ def require_index(run: Run, value: Value, site: At) -> None:
     where = getattr(site.node, "slice", site.node)
     index = At(site.source, where, (where,))
     for axis in parts_of(value):
-        for part in filter(None, _parts(axis) if isinstance(axis, Span) else [axis]):
+        is_window = isinstance(axis, Span) and axis.start and axis.stop
+        for part in filter(None, _parts(axis) if is_window else [axis]):
             if not _numbers_by_calendar(run, part, index, NUMBERS_ENTRIES):
                 require_count(run, part, index, POSITION)
 
