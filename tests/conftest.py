@@ -24,6 +24,10 @@ def pytest_configure(config):
     gc.set_threshold(50_000, 20, 20)
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda it: not it.get_closest_marker("long"))
+
+
 def pytest_collection_finish():
     """The libraries and the tests stay to the end, so the cycle collector need not walk them."""
     gc.freeze()

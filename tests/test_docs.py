@@ -47,6 +47,7 @@ def test_python_examples(page):
     assert doctest.DocTestRunner(optionflags=FLAGS).run(test).failed == 0
 
 
+@pytest.mark.long
 def test_transcripts_and_pictures_are_those_of_real_runs():
     command = [sys.executable, "-m", "docs.tools", "--check"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")

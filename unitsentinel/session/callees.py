@@ -105,9 +105,8 @@ class Callees(OtherFiles):
         return Callees(self._probes, mode, self._project, self._own)
 
     def _address_elsewhere(self, definition: Definition) -> Address | None:
-        return (
-            None if definition.scope.module is self._own else self._addresses.definition(definition)
-        )
+        is_own = definition.scope.module is self._own
+        return None if is_own else self._addresses.definition(definition)
 
     def _probes_behind(self, callee: Definition) -> dict[Address, Probe]:
         if callee not in self._behind:
