@@ -113,7 +113,7 @@ def ok_product(d: Length, dt: Time) -> Ms:
     return math.prod([d, dt])
 
 
-def unknown_product(xs: list[Length]):
+def unk_product(xs: list[Length]):
     return math.prod(xs)  # unknown: [unsupported-operation]
 
 

@@ -95,7 +95,7 @@ def ok_product(r: One, rows: Rows) -> Ms:
     return np.prod(rows, axis=1) * np.prod(r) * np.cumprod(r, 0) * np.prod(np.ones(3))
 
 
-def unknown_product(x: M):
+def unk_product(x: M):
     return np.prod(x)  # unknown: [unsupported-operation]
 
 
