@@ -217,6 +217,7 @@ LIKE_CELSIUS = Template(
     "{number:g} looks like °C, but is read as {unit}, which is never below zero"
 )
 LIKE_RATIO = Template("{number:g} looks like a plain ratio, but is read as {number:g} {unit}")
+LIKE_PERCENT = Template("100 looks like a percentage, but the value beside it is a plain share")
 NUMBER_IN_TWO_UNITS = Template("`{name}` is read as {unit} here, and as {other} before")
 DECLARE_ONE_UNIT = Template("declare the unit of `{name}`, and convert where the other is needed")
 NUMBER_WITH_AN_ODD_UNIT = Template("{value} is read as {value} {unit}, which is an unlikely unit")

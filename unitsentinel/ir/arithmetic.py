@@ -231,6 +231,10 @@ class Draft:
     def _product(self, operation: str, left: Op | Number, right: Op | Number, site: Site) -> Op:
         is_mean = operation == "divide" and _may_be_count(right)
         if is_mean and isinstance(left, Op) and (term := summed(left, self.ops)):
+            if isinstance(right, Number) and _removes_prefix(right, term):
+                total = self.op("sum", (self._scaled(term, inverse(right), site),), site)
+                total.optional = True
+                return total
             return self.op("mean", (term,), site)
         if isinstance(right, Number):
             assert isinstance(left, Op)
@@ -304,6 +308,12 @@ def _may_be_count(value: Op | Number) -> bool:
         return value.value is None or (value.value > 1 and value.value % 1 == 0)
     unit = original(value).unit
     return unit is not None and unit.text == "1"
+
+
+def _removes_prefix(divisor: Number, term: Op) -> bool:
+    """Return whether it is the 1000 of `sum(millikelvins) / 1000`, which is then no count."""
+    unit = original(term).unit
+    return bool(unit and divisor.value and math.isclose(float(unit.scale) * divisor.value, 1))
 
 
 def _interpolates(operation: str, left: Op | Number, right: Op | Number) -> bool:

@@ -31,6 +31,8 @@ def rewritten(formula: Op, make: Maker) -> Op:
         return _blend(formula, left, right, make) or _blend(formula, right, left, make) or formula
     if formula.operation == "divide" and right.operation in ("add", "sum"):
         return _weighted_mean(formula, left, right, make) or formula
+    if formula.operation == "subtract" and left.operation == right.operation == "multiply":
+        return _factored(formula, left, right, make) or formula
     if formula.operation == "subtract" and is_logarithm(left):
         return log_ratio(formula, left, right, make) or formula
     if formula.operation == "subtract" and left.factor and right.factor:
@@ -130,6 +132,15 @@ def log_ratio(formula: Op, left: Op, right: Op, make: Maker) -> Op | None:
     return make(str(left.operation), (ratio,), formula.site, left.attribute)
 
 
+def logged(op: Op) -> Op | None:
+    """If it is the logarithm of a quantity, leave it out unless it is used, and return that."""
+    log = original(op)
+    if not (is_logarithm(log) and is_measured(log.operands[0])):
+        return None
+    retire(op, log.operands)
+    return log.operands[0]
+
+
 def retire(formula: Op, kept: Collection[Op]) -> None:
     """Leave out the ops from those that are kept up to this one, unless they have other uses."""
     pending = [formula]
@@ -137,6 +148,20 @@ def retire(formula: Op, kept: Collection[Op]) -> None:
         if (part := pending.pop()) not in kept:
             part.optional = True
             pending += part.operands
+
+
+def _factored(formula: Op, left: Op, right: Op, make: Maker) -> Op | None:
+    """`m * c * a - m * c * b` is `m * c * (a - b)`, which °C may enter."""
+    sides = [_parts(it, ("multiply",)) for it in (left, right)]
+    ends = [[it for it in side if is_reading(it) and is_shifted(it)] for side in sides]
+    shared = [[it for it in side if it not in end] for side, end in zip(sides, ends, strict=True)]
+    if [*map(len, ends)] != [1, 1] or Counter(shared[0]) != Counter(shared[1]):
+        return None
+    retire(formula, [*sides[0], *sides[1]])
+    result = make("subtract", (*ends[0], *ends[1]), formula.site, None)
+    for factor in shared[0]:
+        result = make("multiply", (factor, result), formula.site, None)
+    return result
 
 
 def _blend(formula: Op, one: Op, other: Op, make: Maker) -> Op | None:
@@ -179,8 +204,13 @@ def _factors(term: Op) -> tuple[bool, Sequence[Op]]:
 
 
 def _tally(terms: Sequence[tuple[bool, Sequence[Op]]]) -> Counter[tuple[int, ...]]:
+    """Return the weights in a form to compare. A literal 1 is the same as no factor."""
     return Counter(
-        (is_summed, *sorted(it.serial for it in factors)) for is_summed, factors in terms
+        (
+            is_summed,
+            *sorted(it.serial for it in factors if not (it.number and it.number.value == 1)),
+        )
+        for is_summed, factors in terms
     )
 
 

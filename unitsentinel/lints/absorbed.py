@@ -76,7 +76,8 @@ def number_with_an_odd_unit(context: LintContext) -> Iterator[Lint]:
         if unit.dimension in settled or has_own_warning:
             continue
         settled.add(unit.dimension)
-        if unit.dimension not in _simple_dimensions(op, context):
+        is_ratio_test = op.operation == "compare" and number.value == 1 and _is_quotient(op)
+        if is_ratio_test or unit.dimension not in _simple_dimensions(op, context):
             claim = messages.NUMBER_WITH_AN_ODD_UNIT(value=number, unit=unit)
             advice = messages.BOTH(
                 first=messages.CHECK_FORMULA(), second=if_meant(constant.site, unit, str(number))
@@ -84,6 +85,10 @@ def number_with_an_odd_unit(context: LintContext) -> Iterator[Lint]:
             yield context.warn(
                 codes.NUMBER_WITH_AN_ODD_UNIT, constant, constant.site, claim, advice
             )
+
+
+def _is_quotient(test: Op) -> bool:
+    return any(original(it).operation == "divide" for it in test.operands)
 
 
 def _met_numbers(

@@ -6,7 +6,7 @@ from unitsentinel.diagnostics import codes, messages
 from unitsentinel.ir.origins import uses
 from unitsentinel.ir.values import Op
 from unitsentinel.lints.computed_numbers import counts_with_a_unit
-from unitsentinel.lints.context import Lint, LintContext, if_meant
+from unitsentinel.lints.context import Addition, Lint, LintContext, if_meant
 from unitsentinel.literals.inference import addition, is_offset
 from unitsentinel.literals.known import LARGEST_CHANGE
 from unitsentinel.units.dimension import TEMPERATURE
@@ -17,16 +17,25 @@ _KELVIN = TEMPERATURE.index(1)
 
 def needless_offset(context: LintContext) -> Iterator[Lint]:
     """Warn of `fahrenheit - 32`, which stays in °F. `kelvins + 273.15` is a conflict."""
-    for op, constant, number in context.plain_additions():
+    for op, constant, number in (*context.plain_additions(), *_picked_offsets(context)):
         is_rate = context.units[op].dimension[_KELVIN] == 1 and abs(number) > LARGEST_CHANGE
         if is_offset(number) and (context.units[op].kind is not Kind.LINEAR or is_rate):
             size, code = f"{abs(number):.12g}", codes.NEEDLESS_OFFSET
             claim = messages.NEEDLESS_OFFSET(size=size, unit=context.units[op])
             advice = if_meant(constant.site, context.units[constant], size)
             is_reading = context.units[op].kind is Kind.ABSOLUTE and context.is_sure(op)
+            is_reading &= addition(op) is not None
             if is_reading and abs(number) > LARGEST_CHANGE and not _may_be_fit(context, op, number):
                 code, advice = codes.CONVERTED_TWICE, messages.REMOVE_CONVERSION()
             yield context.warn(code, op, constant.site, claim, advice)
+
+
+def _picked_offsets(context: LintContext) -> Iterator[Addition]:
+    """Yield the sums with an entry of a table of offsets, as if each offset stood there."""
+    for op in (it for it in context.ops if it.operation in ("add", "subtract")):
+        for constant in (it for it in op.operands if it.number and not it.unit):
+            options = constant.number.options if constant.number else ()
+            yield from (Addition(op, constant, it) for it in options if abs(it) > LARGEST_CHANGE)
 
 
 def _may_be_fit(context: LintContext, op: Op, number: float) -> bool:

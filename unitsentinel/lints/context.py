@@ -35,7 +35,7 @@ class LintContext:
 
     def __init__(self, inference: LiteralInference) -> None:
         self.ops, self.units = inference.ops, inference.units()
-        self.name = inference.draft.name
+        self.name, self.registry = inference.draft.name, inference.draft.registry
         self.all_ops = inference.draft.ops
         """Also the ops that are not in the graph, such as the marks on how a value is used."""
         self.exits = [op for op in self.all_ops if op.attribute == HANDED_OUT]

@@ -12,6 +12,7 @@ from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.lints.rates import names_angle
 from unitsentinel.lints.suspicious_literals import is_trigonometric
 from unitsentinel.literals import known
+from unitsentinel.literals.declared import is_named_as_conversion, is_named_as_count
 from unitsentinel.literals.inference import conversion_groups, factor_of
 from unitsentinel.literals.unconstrained_literals import usual_scales
 from unitsentinel.units.factoring import scale_of
@@ -103,7 +104,7 @@ def _converted_twice(context: LintContext, group: tuple[Op, ...]) -> Lint | None
         return None
     if unit.text == "1" or not context.is_sure(group[-1]) or context.formulas.of[group[0]].is_fit:
         return None
-    if _is_undone(context, group[0]):
+    if _is_undone(context, group[0]) or not factor_of(group[0]).fixed:
         return None
     for before, after in known.ends_of(scale):
         for end, reason in ((after, "the value is already"), (before, "what follows needs it")):
@@ -182,7 +183,7 @@ def _unused_conversions(context: LintContext) -> Iterator[tuple[Op, ...]]:
     scales, ratios = context.readings.scales, known.Ratios(set(context.declared))
     halves: list[Op] = []
     for product in context.products:
-        pure = [op for op in product if op not in scales]
+        pure = [op for op in product if not (op in scales or is_named_as_count(factor_of(op)))]
         groups = [
             group
             for group in conversion_groups(pure)
@@ -208,8 +209,13 @@ def _unused_conversions(context: LintContext) -> Iterator[tuple[Op, ...]]:
 
 
 def _is_own_ratio(op: Op, context: LintContext) -> bool:
-    """Return whether it is the 12 of `inches * 12`, in a function that declares feet too."""
+    """Return whether it is the 12 of `inches * 12`, in a function that declares feet too.
+
+    A name such as `DAYS_PER_WEEK` says as much.
+    """
     factor, unit = factor_of(op), context.units[op]
+    if is_named_as_conversion(factor, context.registry):
+        return True
     is_small = max(factor.size, 1 / factor.size) < 10  # `3 * feet` is as often three of them.
     if is_small or not (factor.fixed and any(unit.dimension)):
         return False

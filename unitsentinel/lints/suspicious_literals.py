@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.messages import Message
+from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op
 from unitsentinel.lints.computed_numbers import ratios_in_another_unit
 from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.literals.known import DEGREE, PERCENT, TRIGONOMETRY
-from unitsentinel.units.scale import Scale
+from unitsentinel.units.scale import UNSCALED, Scale
 from unitsentinel.units.unit import Kind, Unit
 
 _MEETING = {"add", "subtract", "compare", "remainder", "minimum", "maximum"}
@@ -49,6 +50,7 @@ def number_in_another_unit(context: LintContext) -> Iterator[Lint]:
             if others and not claim:
                 claim = _odd_temperature(op, number, others[0])
                 claim = claim or _odd_ratio(op, number, unit, unit in declared)
+                claim = claim or _odd_hundred(op, number, unit)
             if claim:
                 site = constant.site
                 advice = if_meant(site, unit, str(constant.number))
@@ -154,3 +156,12 @@ def _odd_ratio(op: Op, number: float, unit: Unit, is_declared: bool) -> Message 
     if is_capped or (not is_named and 0 < abs(number) <= 1):
         return messages.LIKE_RATIO(number=number, unit=unit)
     return None
+
+
+def _odd_hundred(op: Op, number: float, unit: Unit) -> Message | None:
+    """Describe the 100 in `100 - share`, where the share was converted from a percentage."""
+    if number != 100 or not _is_ratio(unit, UNSCALED):
+        return None
+    sources = [it.unit for it in behind([op]) if it.unit and it.is_annotated]
+    is_converted = bool(sources) and all(_is_ratio(it, PERCENT) for it in sources)
+    return messages.LIKE_PERCENT() if is_converted else None

@@ -10,13 +10,15 @@ from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import unit_name
 from unitsentinel.ir.origins import behind, original
-from unitsentinel.ir.values import Op
-from unitsentinel.lints.absorbed import differ
+from unitsentinel.ir.values import Number, Op
+from unitsentinel.lints.absorbed import differ, fits_any_unit
 from unitsentinel.lints.context import Lint, LintContext
 from unitsentinel.literals import known
 from unitsentinel.literals.unconstrained_literals import usual_scales
 from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Unit
+
+_MEETING = {"add", "subtract", "compare", "remainder", "minimum", "maximum", "hypot"}
 
 
 def mixed_units(context: LintContext) -> Iterator[Lint]:
@@ -40,25 +42,45 @@ def mixed_units(context: LintContext) -> Iterator[Lint]:
 
 
 def leftover_scale(context: LintContext) -> Iterator[Lint]:
-    """Warn of returning `metres / kilometres` or `kph * seconds`, whose units do not cancel."""
+    """Warn of `metres / kilometres` or `kph * seconds`, whose units do not cancel.
+
+    That matters where the value is handed out, or meets a threshold or a table of bare numbers.
+    """
     declared = {(unit.dimension, unit.scale) for unit in context.declared}
-    for exit_ in context.exits:
-        op = original(exit_.operands[0])
+    ends = [*(exit_.operands[0] for exit_ in context.exits), *_beside_numbers(context)]
+    for op in dict.fromkeys(map(original, ends)):
         unit = context.units.get(op)
         if unit is None or op.unit or op not in context.derived or not _is_simple(unit):
             continue
-        usual = usual_scales(unit.dimension)
-        if not any(unit.dimension):
-            usual = {known.PERCENT, known.DEGREE}
+        usual = usual_scales(unit.dimension) if any(unit.dimension) else {known.DEGREE}
         is_usual = unit.scale in (UNSCALED, *usual) or (unit.dimension, unit.scale) in declared
         if is_usual or op.operation in ("floor", "ceil"):  # Another lint covers a count.
             continue
         steps = behind([op])
         is_product = any(it.operation in ("multiply", "divide", "matmul") for it in steps)
+        is_percent = unit.scale == known.PERCENT and not any(unit.dimension)
+        if is_percent and any(it.factor for it in steps):
+            continue
         if is_product and not any(_may_convert(it, context) for it in steps):
             claim = messages.LEFTOVER_SCALE(unit=unit_name(unit))
             advice = messages.CONVERT_OR_DECLARE(unit=unit)
             yield context.warn(codes.LEFTOVER_SCALE, op, op.site, claim, advice)
+
+
+def _beside_numbers(context: LintContext) -> Iterator[Op]:
+    """Yield the values that give their unit to a bare number whose size matters."""
+    for op in (it for it in context.ops if it.operation in _MEETING):
+        numbers = (it.number for it in op.operands if it.number and not it.unit)
+        if any(_has_size(number, op) for number in numbers):
+            yield from (it for it in op.operands if not it.number)
+
+
+def _has_size(number: Number, user: Op) -> bool:
+    if number.value is None:
+        return bool(number.factors) or number.is_grid
+    if abs(number.value) <= 1 and user.operation != "hypot":
+        return False  # Other lints warn of a 1 or a fraction that takes a unit.
+    return not fits_any_unit(number)
 
 
 def _members(start: Op, units: Mapping[Op, Unit], seen: set[Op]) -> Iterator[tuple[Op, Unit]]:

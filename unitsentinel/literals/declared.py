@@ -1,8 +1,9 @@
-"""Constants that are declared in a unit such as `m/ft`, and hold the wrong conversion.
+"""What the name of a constant says, and constants in a unit like `m/ft` with a wrong value.
 
 The units of `feet * M_PER_FT` fit whatever the value is, so the solver cannot see these.
 """
 
+import contextlib
 import math
 import re
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from unitsentinel.base.errors import UnitError
 from unitsentinel.diagnostics import codes, messages
 from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.values import Factor
 from unitsentinel.literals import known
 from unitsentinel.units.dimension import TIME
 from unitsentinel.units.product import Atom, Product
@@ -24,6 +26,7 @@ _CONVERTING = {"conversion", "convert", "conv"}
 _FILLERS = {"factor", "a", "an", "one", *_CONVERTING}
 _BOUNDS = {"min", "max", "minimum", "maximum", "limit", "threshold", "floor", "tol", "tolerance"}
 _BOUNDS |= {"eps", "epsilon"}
+_SUBDIVIDING = {"per", "in", "seconds", "secs", "minutes", "mins", "hours", "days", "ms", "millis"}
 _HOUR = 3600
 
 
@@ -95,6 +98,26 @@ def _says_it_converts(name: str, value: float, unit: Unit, registry: Registry) -
             units = [word for word in words if word not in ("to", "2")]
             is_directed = not {"to", "2"}.isdisjoint(words[1:-1])
             return is_directed and _are_units(units, declared, registry)
+
+
+def is_named_as_conversion(factor: Factor, registry: Registry) -> bool:
+    """Return whether a bare number is called like `DAYS_PER_WEEK`, and has that very size."""
+    name = factor.site.text().rpartition(".")[2]
+    match _words(name) if name.isidentifier() else []:
+        case [one, "per" | "to" | "in", other] | [one, "in", "a" | "an", other]:
+            with contextlib.suppress(UnitError):
+                ratio = registry.unit(f"{one}/{other}")
+                ways = (ratio.scale, ratio.scale**-1)
+                return not any(ratio.dimension) and any(known.is_exactly(factor, it) for it in ways)
+    return False
+
+
+def is_named_as_count(factor: Factor) -> bool:
+    """Return whether a bare number is called like `N_SAMPLES`, and so converts nothing."""
+    name = factor.site.text().rpartition(".")[2]
+    words = _words(name) if name.isidentifier() else []
+    is_count = words[1:] and (words[0] in ("n", "num", "number") or words[-1] == "count")
+    return bool(is_count) and factor.size % 1 == 0 and _SUBDIVIDING.isdisjoint(words)
 
 
 def _are_units(words: list[str], declared: Product, registry: Registry) -> bool:

@@ -14,6 +14,7 @@ from unitsentinel.ir.origins import behind, is_shifted, original
 from unitsentinel.ir.values import Factor, Op
 from unitsentinel.literals import known
 from unitsentinel.literals.conversions import Conversions, Equation, equations
+from unitsentinel.literals.declared import is_named_as_count
 from unitsentinel.literals.geometry import circle_conversions
 from unitsentinel.literals.unconstrained_literals import choose_conversions
 from unitsentinel.proof.result import Result
@@ -143,7 +144,8 @@ class LiteralInference:
         live = [op for op in ops if op not in settled]
         self.products = products(live)
         unread = (op for product in self.products for op in product if op not in presumed)
-        self.literals = [op for op in unread if factor_of(op).fixed]
+        fixed = (op for op in unread if factor_of(op).fixed)
+        self.literals = [op for op in fixed if not is_named_as_count(factor_of(op))]
         self.unmet: Equation | None = None
         self._read_scales()
         self._read_shifts(live)
@@ -254,9 +256,14 @@ class LiteralInference:
                 self.readings.folds[op] = fold
 
     def _gives_degrees_of_period(self, op: Op) -> bool:
-        """Return whether it is the 360 of `360 * t / period`, `360 / period` or `360 * hertz`."""
-        if factor_of(op).divides or factor_of(op).size not in known.TURNS:
+        """Return whether it is the 360 of `360 * t / period`, `360 / period` or `360 * hertz`.
+
+        `degrees / 360 * period` goes the other way.
+        """
+        if factor_of(op).size not in known.TURNS:
             return False
+        if factor_of(op).divides:
+            return factor_of(op).size == 360 and op in self._multiplied_by_time
         operand = original(op.operands[0])
         if operand.operation == "divide" or (operand.operation, operand.attribute) == (
             "power",
@@ -270,6 +277,11 @@ class LiteralInference:
     def _divided_by_time(self) -> set[Op]:
         quotients = (op.operands for op in self.ops if op.operation == "divide")
         return {top for top, bottom in quotients if self._dimension_of(bottom) == TIME}
+
+    @functools.cached_property
+    def _multiplied_by_time(self) -> set[Op]:
+        products = (op for op in self.ops if op.operation in ("multiply", "scale"))
+        return {it for op in products if self._dimension_of(op) == TIME for it in op.operands}
 
     def _read_unconstrained(self) -> None:
         options = []

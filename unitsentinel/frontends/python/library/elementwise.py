@@ -21,6 +21,8 @@ from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.logarithms import behind_logarithm
 from unitsentinel.frontends.python.semantics.replacing import mixed, with_item
 from unitsentinel.frontends.saved.contract import INVERSES
+from unitsentinel.ir.identities import logged, retire
+from unitsentinel.ir.origins import original
 from unitsentinel.ir.values import Nature, Number, Op, Unknown
 from unitsentinel.lints.suspicious_literals import is_like_degrees
 from unitsentinel.literals.known import TRIGONOMETRY
@@ -90,11 +92,26 @@ def needs_one(call: Call) -> Value:
             and (logs := behind_logarithm(first))
         ):
             return _undone(call, logs)
+        if name == "exp" and isinstance(first, Op) and (mean := _geometric_mean(call, first)):
+            return mean
         if name in ("exp", "log", "sigmoid", "softmax") and len(row) == 1:
             return call.table.apply(name, row, call.at(*values))
         return call.table.apply("function", row, call.at(*values), name.replace("arc", "a"))
 
     return call.table.each(single, values, call.site)
+
+
+def _geometric_mean(call: Call, exponent: Op) -> Op | None:
+    """`exp(mean(log(x)))` has the unit of `x`, which needs a true zero."""
+    mean = original(exponent)
+    is_of_logs = mean.operation in ("mean", "median") and len(mean.operands) == 1
+    if not (is_of_logs and original(mean.operands[0]).operation == "log"):
+        return None
+    if (quantity := logged(mean.operands[0])) is None:
+        return None
+    retire(exponent, [quantity])
+    call.require_true_zero(quantity)
+    return call.draft.op("mean", (quantity,), call.site)
 
 
 def _undone(call: Call, logarithms: list[tuple[Op, str]]) -> Value:

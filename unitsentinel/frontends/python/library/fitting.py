@@ -19,6 +19,7 @@ from unitsentinel.frontends.python.library.reductions import reduced
 from unitsentinel.frontends.python.semantics import codata, relations
 from unitsentinel.frontends.python.semantics.counts import has_measure, require_count
 from unitsentinel.frontends.python.semantics.replacing import mixed
+from unitsentinel.ir.identities import logged
 from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.literals.known import CYCLES
 
@@ -104,6 +105,11 @@ def polynomial_fit(call: Call) -> Value:
 
 def _coefficients(call: Call, x: Value, y: Value, degree: int) -> list[Value]:
     """Return those of a fit, the constant first. All but the last depend on the zero of `x`."""
+    if isinstance(y, Op) and (quantity := logged(y)):
+        # The unit of a logarithm's operand moves only the constant.
+        call.require_true_zero(quantity)
+        call.disregard(y)
+        return [call.opaque(), *_coefficients(call, x, call.plain(), degree)[1:]]
     coefficients, change = [call.apply("mean", [y])], spacing(call, y)
     for _ in range(degree):
         change = call.binary("divide", change, spacing(call, x))

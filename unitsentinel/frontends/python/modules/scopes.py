@@ -392,6 +392,8 @@ class Scope:
         if (name, last.order) not in self._meanings:
             notes = [getattr(it.statement, "annotation", None) for it in bindings]
             settled = self._settled(bindings)
+            if self.definition and not self.definition.is_class and _reads(settled, name):
+                notes = notes[-1:]  # `v = v / 3.6` may leave the unit that `v` was declared in.
             self._meanings[name, last.order] = (
                 Assigned(
                     name,
@@ -466,6 +468,11 @@ def _stands_in_for(first: External, other: object) -> bool:
     name = other.name if isinstance(other, External | Definition) else ""
     is_maths = first.name.startswith(("math.", "cmath.", "numpy.", "scipy."))
     return is_maths and name.rpartition(".")[2] == first.name.rpartition(".")[2]
+
+
+def _reads(value: Meaning | ast.expr | None, name: str) -> bool:
+    parts = ast.walk(value) if isinstance(value, ast.expr) else ()
+    return any(isinstance(it, ast.Name) and it.id == name for it in parts)
 
 
 def _is_none(node: object) -> bool:

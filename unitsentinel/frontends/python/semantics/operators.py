@@ -63,6 +63,8 @@ def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Val
     if isinstance(left, Duration) or isinstance(right, Duration):
         return _of_durations(run, operation, left, right, site)
     if isinstance(left, Text) or isinstance(right, Text):
+        if Text() in (left, right):  # It may be a duration, as the difference of two dates is.
+            _scale_duration(run, operation, (left, right), site)
         for repeats in filter(is_product, (left, right) if operation == "multiply" else ()):
             require_count(run, repeats, site)
         return _of_texts(operation, left, right, site)
@@ -122,9 +124,18 @@ def _computed_duration(run: Run, operation: str, left: Value, right: Value, site
     if operation not in ("add", "subtract", "multiply", "divide") or not (
         isinstance(pair[0], Number) and isinstance(pair[1], Number)
     ):
+        _scale_duration(run, operation, (left, right), site)
         return Duration()
     length = run.draft.binary(operation, pair[0], pair[1], site)
     return Duration(is_written=True, seconds=length.value if isinstance(length, Number) else None)
+
+
+def _scale_duration(run: Run, operation: str, operands: tuple[Value, Value], site: At) -> None:
+    """Apply a conversion to the seconds of a duration, so that a lint finds that it needs none."""
+    for factor in operands if operation in ("multiply", "divide") else ():
+        if isinstance(factor, Number) and is_conversion(factor):
+            scaled = run.draft.binary(operation, run.draft.term(Number(None), site), factor, site)
+            run.draft.declared(scaled, run.draft.registry.unit("s"), "duration", site)
 
 
 def _single(run: Run, operation: str, site: At, first: Value, second: Value) -> Value:
