@@ -349,7 +349,7 @@ MIXED_UNITS = _register(
 LEFTOVER_SCALE = _register(
     "leftover-scale",
     "warning",
-    "A value leaves the code in a unit that does not cancel",
+    "A value leaves the code, or meets a bare number, in a unit that does not cancel",
     """`metres / kilometres` is 1000 times the plain ratio, and `kph * seconds` is no usual length.
     Convert a factor first, or declare the unit if it is meant.""",
 )

@@ -15,9 +15,12 @@ from unitsentinel.lints.absorbed import differ, fits_any_unit
 from unitsentinel.lints.context import Lint, LintContext
 from unitsentinel.literals import known
 from unitsentinel.literals.unconstrained_literals import usual_scales
+from unitsentinel.units.factoring import read_scale
 from unitsentinel.units.scale import UNSCALED
 from unitsentinel.units.unit import Unit
 
+_MASS = (0, 1, 0, 0, 0, 0, 0)
+_ANGLES = (known.DEGREE, known.DEGREE / read_scale("60"), known.DEGREE / read_scale("3600"))
 _MEETING = {"add", "subtract", "compare", "remainder", "minimum", "maximum", "hypot"}
 
 
@@ -52,7 +55,7 @@ def leftover_scale(context: LintContext) -> Iterator[Lint]:
         unit = context.units.get(op)
         if unit is None or op.unit or op not in context.derived or not _is_simple(unit):
             continue
-        usual = usual_scales(unit.dimension) if any(unit.dimension) else {known.DEGREE}
+        usual = usual_scales(unit.dimension) if any(unit.dimension) else _ANGLES
         is_usual = unit.scale in (UNSCALED, *usual) or (unit.dimension, unit.scale) in declared
         if is_usual or op.operation in ("floor", "ceil"):  # Another lint covers a count.
             continue
@@ -72,7 +75,14 @@ def _beside_numbers(context: LintContext) -> Iterator[Op]:
     for op in (it for it in context.ops if it.operation in _MEETING):
         numbers = (it.number for it in op.operands if it.number and not it.unit)
         if any(_has_size(number, op) for number in numbers):
-            yield from (it for it in op.operands if not it.number)
+            yield from (it for it in op.operands if not (it.number or _is_dose(it, context)))
+
+
+def _is_dose(op: Op, context: LintContext) -> bool:
+    """Return whether it is one mass over another. Limits on those are given in mg/kg or g/kg."""
+    quotient = original(op)
+    units = map(context.units.get, quotient.operands)
+    return quotient.operation == "divide" and all(it and it.dimension == _MASS for it in units)
 
 
 def _has_size(number: Number, user: Op) -> bool:
