@@ -218,6 +218,10 @@ LIKE_CELSIUS = Template(
 )
 LIKE_RATIO = Template("{number:g} looks like a plain ratio, but is read as {number:g} {unit}")
 LIKE_PERCENT = Template("100 looks like a percentage, but the value beside it is a plain share")
+HIDDEN_BY_A_FACTOR = Template(
+    "the factors with known units give {part}, so this is in {whole} only if another converts it"
+)
+CONVERT_OR_NAME_FACTOR = Template("convert it; or give that factor a variable with its own unit")
 NUMBER_IN_TWO_UNITS = Template("`{name}` is read as {unit} here, and as {other} before")
 DECLARE_ONE_UNIT = Template("declare the unit of `{name}`, and convert where the other is needed")
 NUMBER_WITH_AN_ODD_UNIT = Template("{value} is read as {value} {unit}, which is an unlikely unit")

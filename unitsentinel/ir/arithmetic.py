@@ -33,6 +33,8 @@ HANDED_OUT = "handed out"
 """The attribute of an unused copy that marks a value as returned, stored, shown or saved."""
 TALLY, POSITION = "a count", "an index"
 """The attributes of a function that only says that its operand is used as one."""
+VOUCHED_PRODUCT = "vouched product"
+"""The attribute of an unused op that pairs the known part of a product with its declared whole."""
 NUMBERS_ENTRIES, NUMBERS_ROUNDS = "numbers entries", "numbers rounds"
 """The attributes of an unused copy that marks hours or days as an index, or as a loop's count."""
 

@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from unitsentinel.diagnostics import codes, messages
+from unitsentinel.diagnostics.messages import unit_name
+from unitsentinel.ir.arithmetic import VOUCHED_PRODUCT
+from unitsentinel.ir.origins import behind
 from unitsentinel.ir.values import Op
 from unitsentinel.lints.context import Lint, LintContext
 from unitsentinel.literals import known
@@ -20,6 +23,21 @@ def hidden_conversion(context: LintContext) -> Iterator[Lint]:
         claim = messages.HIDDEN_CONVERSION(name=op.name, unit=unit, factor=factor)
         advice = messages.DECLARE_PLAIN(name=op.name, unit=unit)
         yield context.warn(codes.HIDDEN_CONVERSION, op, op.site, claim, advice)
+    yield from _hidden_by_unknown_factors(context)
+
+
+def _hidden_by_unknown_factors(context: LintContext) -> Iterator[Lint]:
+    """Warn of `power: W = load("gain") * volts * milliamps`, where the call absorbs the 1000."""
+    for mark in (op for op in context.all_ops if op.attribute == VOUCHED_PRODUCT):
+        part, whole = map(context.units.get, mark.operands)
+        if not (part and whole) or part.dimension != whole.dimension:
+            continue
+        literals = (op for op in behind(mark.operands[:1]) if op.factor)
+        may_convert = any(op not in context.readings.scales for op in literals)
+        if part.scale != whole.scale and not may_convert:
+            claim = messages.HIDDEN_BY_A_FACTOR(part=unit_name(part), whole=unit_name(whole))
+            advice = messages.CONVERT_OR_NAME_FACTOR()
+            yield context.warn(codes.HIDDEN_CONVERSION, mark.operands[1], mark.site, claim, advice)
 
 
 def count_with_a_unit(context: LintContext) -> Iterator[Lint]:

@@ -223,13 +223,15 @@ class Call:
         """Hold an argument to a unit. Bare numbers and counts, as in `2**attempt`, fit any."""
         self.disregard(value)
         node, number = self.node_of(value), self.flat(self.run.load(value or NONE, self.site))
+        site, name = self.frame.at(node) if node else self.site, f"{self.bare}({name})"
         if is_numbering(number):
-            number = Number(None, nature=Nature.STEPS)  # A lint looks for a step that it lacks.
-        elif isinstance(number, Number) or raises([number]):
-            return
-        if not isinstance(number, Op) or may_have_unit(number):
-            site = self.frame.at(node) if node else self.site
-            self.draft.declared(operand(number, site), unit, f"{self.bare}({name})", site)
+            # Steps of one take the unit, so that a lint can look for a step that they lack.
+            steps = self.draft.term(Number(None, nature=Nature.STEPS), site)
+            self.draft.declared(steps, unit, name, site)
+        elif not (isinstance(number, Number) or raises([number])) and (
+            not isinstance(number, Op) or may_have_unit(number)
+        ):
+            self.draft.declared(operand(number, site), unit, name, site)
 
     def is_shifted(self, value: Value | None) -> bool:
         """Return whether an argument may be computed from a temperature in °C or °F."""

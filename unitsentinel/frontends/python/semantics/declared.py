@@ -42,6 +42,7 @@ from unitsentinel.frontends.python.modules.scopes import Definition, External, M
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Coordinate, Label, Run
 from unitsentinel.frontends.python.semantics.saved_models import annotated_model
+from unitsentinel.ir.arithmetic import VOUCHED_PRODUCT
 from unitsentinel.ir.values import Held, Op, Operand, Unknown
 from unitsentinel.units.unit import Unit
 
@@ -204,6 +205,9 @@ def assume(run: Run, value: Value, spec: Spec, name: str, site: At, why: Message
         claim = messages.TAKEN_TO_BE(subject=f"`{entry}`", unit=unit)
         op = run.draft.assumed(unit, messages.BECAUSE(claim=claim, reason=why), site, *computed)
         op.name = entry
+        if isinstance(loaded, Unknown) and (known := run.weighted.get(loaded)):
+            pair = run.draft.op("identity", (known,), site), op
+            run.draft.plain_op("identity", pair, site, VOUCHED_PRODUCT).optional = True
         return op
 
     return value_from_spec(run, spec, name, make)

@@ -179,7 +179,7 @@ class Run:
     comparing: list[tuple[Definition, Definition]] = attrs.Factory(list)
     """The classes of the records whose fields are being compared."""
     weighted: dict[Unknown, Op] = attrs.Factory(dict)
-    """The quantity in each product of one with an unknown, as in `weight * distance`."""
+    """The known part of each product with an unknown, as `d / t` is that of `weight * d / t`."""
     filled: dict[Op, Value] = attrs.Factory(dict)
     """For an array that was blank until one store: the rows that this filled."""
     truths: dict[Op, bool] = attrs.Factory(dict)

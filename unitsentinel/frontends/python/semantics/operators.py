@@ -24,7 +24,7 @@ from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.frontends.python.semantics.handing_out import hand_out_together
 from unitsentinel.frontends.python.semantics.texts import joined_path
 from unitsentinel.frontends.python.semantics.unmodelled import is_conversion
-from unitsentinel.ir.origins import behind, is_measured, original
+from unitsentinel.ir.origins import behind, is_measured, is_shifted, original
 from unitsentinel.ir.quantity_objects import converted, is_object
 from unitsentinel.ir.temperature_sums import blended, stencil
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
@@ -207,11 +207,31 @@ def _with_unknown(run: Run, operation: str, left: Operand, right: Operand, site:
             run.weighted.get(it, it) if isinstance(it, Unknown) else it for it in (left, right)
         )
         hand_out_together(run, terms, site)
-    elif operation == "multiply" or (operation == "divide" and isinstance(left, Op)):
-        quantity, weight = (left, right) if isinstance(left, Op) else (right, left)
-        if isinstance(quantity, Op) and isinstance(weight, Unknown) and not weight.has_quantity:
-            run.weighted[unknown := attrs.evolve(unknown)] = quantity
+    elif operation in ("multiply", "divide") and (
+        known := _known_part(run, operation, (left, right), site)
+    ):
+        run.weighted[unknown := attrs.evolve(unknown)] = known
     return unknown
+
+
+def _known_part(run: Run, operation: str, pair: tuple[Operand, Operand], site: At) -> Op | None:
+    """Return a product as it would be if its unknown factors, which hold no quantity, were 1."""
+    factors: list[Operand] = []
+    for factor in pair:
+        if isinstance(factor, Unknown) and factor not in run.weighted:
+            if factor.has_quantity:
+                return None
+            factors.append(Number(1.0))
+        else:
+            factors.append(run.weighted[factor] if isinstance(factor, Unknown) else factor)
+    ops = [it for it in factors if isinstance(it, Op)]
+    if not ops or any(map(is_shifted, ops)):
+        return None
+    start = len(run.draft.ops)
+    product = run.draft.binary(operation, factors[0], factors[1], site)
+    for op in run.draft.ops[start:]:
+        op.optional = True
+    return product if isinstance(product, Op) else None
 
 
 def _never_converting(value: Op | Number) -> Op | Number:
