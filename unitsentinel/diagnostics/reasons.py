@@ -156,8 +156,14 @@ class Reason(enum.Enum):
     )
     UNDECIDED_MODE = (
         _STATEMENT,
-        "`{text}` picks a unit by an argument, and the check cannot tell which",
+        "`{text}` picks a unit by a value that is fixed here, and the check cannot tell which",
     )
+    BY_ROUND = _STATEMENT, "a value in this loop may be meant to have another unit in a later round"
+    GROWING = (
+        _STATEMENT,
+        "a value has another dimension in each round, and the rounds are not counted",
+    )
+    ZERO_GUARD = _STATEMENT, "`{text}` leaves some entries in their old unit, and they may be zero"
     UNLIKELY_PATH = (
         _STATEMENT,
         "the units disagree on a path that `{text}` seems to rule out",
@@ -276,6 +282,10 @@ class Reason(enum.Enum):
         codes.UNDECLARED_INDEX,
         "the index in `{text}` has no declared unit; use `set_index`, or declare it among "
         'a table\'s columns, as in `{{"index": "s"}}`',
+    )
+    UNDECLARED_LABELS = (
+        codes.UNDECLARED_INDEX,
+        "a column of `{text}` is picked by a quantity, and the labels have no known unit",
     )
     UNDECLARED_COORDINATE = (
         codes.UNDECLARED_INDEX,

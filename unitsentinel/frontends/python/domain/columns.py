@@ -43,8 +43,13 @@ class Table:
         wide = [it for it in values if isinstance(it, Columns)]
         if not wide:
             return operation(*values)
+        keys = dict.fromkeys(it.key for it in wide if it.key and it.key.operation != "opaque")
+        if len(keys) > 1:  # Columns are matched by their labels.
+            self._draft.op("equate", tuple(keys), site)
         if any(REST in it.items or not it.items for it in wide):
-            return self.each(operation, [self._unsized(it, site) for it in values], site)
+            result = self.each(operation, [self._unsized(it, site) for it in values], site)
+            is_pivoted = all(it.key and it.has_rows and [*it.items] == [REST] for it in wide)
+            return wide[0].like({REST: result}) if is_pivoted else result
         lead = leading(wide)
         self._budget.spend(len(lead.items))
         if lead.roles is not None:

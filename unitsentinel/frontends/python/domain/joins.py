@@ -172,6 +172,9 @@ class Joiner:
         rows = aligned(values, lead)
         if rows is None:
             return Unknown(Reason.MIXED_KINDS, site)
+        if lead.layout is Layout.SEQUENCE and any(map(_are_conversions, rows)):
+            # Each record may carry the factor for its own unit.
+            doubt = doubt or Unknown(Reason.PICKED_FACTOR, site)
         joined = (self.join(row, site, doubt) for row in rows)
         if len({it.headings for it in wide}) > 1:
             lead = attrs.evolve(lead, headings=())
@@ -200,6 +203,14 @@ class Joiner:
             roles=_roles(wide, keys),
             may_be_row=any(it.may_be_row for it in wide),
         )
+
+
+def _are_conversions(values: Sequence[Value]) -> bool:
+    """Return whether these are several bare numbers, of which one looks like a conversion."""
+    numbers = [it for it in values if isinstance(it, Number)]
+    if len(numbers) < len(values) or len({it.value for it in numbers}) < 2:
+        return False
+    return any(known.telling(it.size) for number in numbers for it in number.factors)
 
 
 def _roles(wide: Sequence[Columns], keys: Sequence[Key]) -> dict[Key, Role] | None:

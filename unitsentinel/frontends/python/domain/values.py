@@ -312,6 +312,15 @@ class Partial:
 
 
 @attrs.frozen(eq=False)
+class Entered:
+    """A `contextmanager` at its `yield`. Each way to go on says whether it reaches its end."""
+
+    value: Value
+    leave: Callable[[], bool]
+    fail: Callable[[], bool]
+
+
+@attrs.frozen(eq=False)
 class Lazy:
     """A generator or an iterator. Its code runs when it is consumed, and not when it is made."""
 
@@ -323,6 +332,8 @@ class Lazy:
     """For one that runs no code, as `zip` runs none: the lists and dicts that it reads."""
     swallows: bool | None = False
     """For a `contextmanager`: whether it may catch an exception, or None if that is not known."""
+    enter: Callable[[], Entered] | None = None
+    """For a `contextmanager` that can be followed in two halves: runs the first."""
 
     @property
     def is_passive(self) -> bool:

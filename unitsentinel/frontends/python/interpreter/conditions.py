@@ -17,11 +17,11 @@ from unitsentinel.frontends.python.domain.values import (
     Choice,
     Env,
     Instance,
-    Ref,
     Text,
     Value,
     has_layout,
 )
+from unitsentinel.frontends.python.interpreter.fixed_tests import is_fixed
 from unitsentinel.frontends.python.interpreter.truths import truth_of
 from unitsentinel.frontends.python.modules.scopes import Definition, Meaning
 from unitsentinel.frontends.python.modules.source import At
@@ -60,7 +60,7 @@ def follow_cases(
     for case in cases:
         true, false, test = run.on_path(case.test)
         is_open = all(it is not None and not run.heap.doubt_of(it) for it in (true, false))
-        if is_open and not test and _is_on_modes(frame, case):
+        if is_open and not test and is_fixed(frame, case.site.node, case.subject):
             doubt = frame.exit_doubt = Unknown(Reason.UNDECIDED_MODE, case.site)
         before, untaken = journal.mark(), run.draft.condition
         if true is not None:
@@ -84,29 +84,6 @@ def follow_cases(
     run.draft.condition = outer
     run.heap.merge(paths, site, doubt)
     return bool(paths)
-
-
-def _is_on_modes(frame: Frame, case: Case) -> bool:
-    """Return whether a helper's arguments settle a test, so that one side never runs in this call.
-
-    That is so if it reads only literal arguments, or asks for the type of a number or an array.
-    """
-    test = case.site.node
-    match case.subject, test:
-        case (ast.Name(name), ast.MatchClass() | ast.MatchSequence()) | (
-            None,
-            ast.Call(ast.Name("isinstance"), [ast.Name(name), _]),
-        ) if name in frame.env.settled and isinstance(frame.get(name), Op | Ref):
-            return True
-    if not frame.env.modes:
-        return False
-    names = {it.id for it in ast.walk(case.subject or test) if isinstance(it, ast.Name)}
-    variables: set[str] = set()
-    env: Env | None = frame.env
-    while env:
-        variables.update(filter(env.scope.binds, names))
-        env = env.parent
-    return bool(variables) and variables <= frame.env.modes
 
 
 def leaning(
@@ -199,8 +176,24 @@ def evaluate_test(frame: Frame, test: ast.expr) -> tuple[Value, bool | None]:
         return value, False
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
         return value, compared_text(frame, test.left, test.ops[0], test.comparators[0])
+    if (has_affix := _has_affix(frame, test)) is not None:
+        return value, has_affix
     literal = _literal(frame, test)
     return value, None if literal is None else bool(literal)
+
+
+def _has_affix(frame: Frame, test: ast.expr) -> bool | None:
+    """Decide a test such as `name.endswith("_km")`, if the variable surely holds one text."""
+    match test:
+        case ast.Call(ast.Attribute(subject, "startswith" | "endswith" as method), [affix], []):
+            parts = affix.elts if isinstance(affix, ast.Tuple) else [affix]
+            given = (
+                it.value if isinstance(it, ast.Constant) else _literal(frame, it) for it in parts
+            )
+            texts, text = tuple(it for it in given if isinstance(it, str)), _literal(frame, subject)
+            if isinstance(text, str) and not text.startswith(MEMBER) and len(texts) == len(parts):
+                return text.startswith(texts) if method == "startswith" else text.endswith(texts)
+    return None
 
 
 def decided(frame: Frame, test: ast.expr) -> bool | None:
@@ -246,13 +239,14 @@ def compared_text(
         return None
     other = frame.run.load(frame.eval(right), frame.at(right))
     options: Sequence[Value] | None = None
-    if isinstance(relation, ast.Eq | ast.NotEq):
+    is_of_members = text.startswith(MEMBER) and isinstance(relation, ast.Is | ast.IsNot)
+    if is_of_members or isinstance(relation, ast.Eq | ast.NotEq):
         options = [other]
     elif isinstance(relation, ast.In | ast.NotIn) and has_layout(other, Layout.SEQUENCE):
         options = getattr(other, "positions", None)
     if options is None or not all(isinstance(it, Text) and it.value is not None for it in options):
         return None
-    return (Text(text) in options) != isinstance(relation, ast.NotEq | ast.NotIn)
+    return (Text(text) in options) != isinstance(relation, ast.NotEq | ast.IsNot | ast.NotIn)
 
 
 def _narrowed(frame: Frame, test: ast.expr, path: Changes) -> tuple[Changes, Changes]:

@@ -10,6 +10,7 @@ from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.domain.journal import Catcher, Changes
 from unitsentinel.frontends.python.domain.values import NONE, Choice, Instance, Lazy, Text, Value
 from unitsentinel.frontends.python.interpreter.assigning import assign, bind
+from unitsentinel.frontends.python.interpreter.managers import is_manager
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning, Scope
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
@@ -122,7 +123,7 @@ def _with_cleanup(
         journal.undo(catcher.mark)
     if catcher.can_raise:
         heap.enter_handler(catcher, site, doubt)
-        if cleanup.run():
+        if (cleanup.on_error or cleanup.run)():
             check_lent(frame.run, frame.run.thrown, site)
             journal.may_raise()
             if swallows:
@@ -137,7 +138,11 @@ def follow_with(frame: Frame, node: ast.With | ast.AsyncWith, at: int = 0) -> bo
         return frame.exec_block(node.body)
     item, prefix = node.items[at], "__a" if isinstance(node, ast.AsyncWith) else "__"
     manager, site = frame.eval(item.context_expr), frame.at(item.context_expr)
-    entered = for_each(frame.run, manager, lambda it: _entered(frame, it, prefix, site), site)
+    paused = manager.enter() if isinstance(manager, Lazy) and manager.enter else None
+    if paused:
+        entered = paused.value
+    else:
+        entered = for_each(frame.run, manager, lambda it: _entered(frame, it, prefix, site), site)
     if item.optional_vars:
         assign(frame, item.optional_vars, entered, site)
     block = functools.partial(follow_with, frame, node, at + 1)
@@ -150,8 +155,9 @@ def follow_with(frame: Frame, node: ast.With | ast.AsyncWith, at: int = 0) -> bo
         return True
 
     doubt = Unknown(Reason.MAY_SWALLOW, site) if swallows is None else None
+    cleanup = Cleanup(paused.leave, paused.fail) if paused else Cleanup(leave)
     return _with_cleanup(
-        frame, block, Cleanup(leave), frame.at(node), swallows=swallows is not False, doubt=doubt
+        frame, block, cleanup, frame.at(node), swallows=swallows is not False, doubt=doubt
     )
 
 
@@ -186,10 +192,6 @@ def _swallows(frame: Frame, manager: Value, node: ast.expr, prefix: str) -> bool
         values = [it.value for it in exits if isinstance(it, ast.Return) and it.value]
         return None if None in methods else any(getattr(it, "value", True) for it in values)
     return _swallows_by_name(frame.scope, node)
-
-
-def is_manager(generator: Definition) -> bool:
-    return any(it.endswith("contextmanager") for it in generator.decorators)
 
 
 def generator_swallows(generator: Definition) -> bool | None:

@@ -25,6 +25,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.interpreter.escapes import check_escaping
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
+from unitsentinel.frontends.python.interpreter.managers import is_manager
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (
@@ -42,6 +43,8 @@ from unitsentinel.frontends.python.semantics.storage import check_storage
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 
+YIELDED = "<yielded>"
+"""Starts the name of each variable that holds an object which a generator has yielded."""
 _DEEPEST = 12
 
 
@@ -72,13 +75,23 @@ def follow_yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     value, site = frame.eval(node.value) if node.value else NONE, frame.at(node.value or node)
     if isinstance(node, ast.YieldFrom):
         value = element(frame, value, site)
-    if frame.entry and frame.scope.definition and _is_reused(frame.scope.definition, node.value):
-        value = frame.run.lasting(value, site)
+    generator = frame.scope.definition if frame.entry and not frame.is_halved else None
+    if generator and _is_reused(generator, node.value):
+        if is_manager(generator) and isinstance(value, Ref | Instance):
+            # Its second half is not followed on the object that the block has changed.
+            frame.run.count(Unknown(Reason.UNMODELLED_STATEMENT, frame.at(node)))
+        # What the generator does to it afterwards reaches a consumer that has kept it.
+        kept = frame.run.lasting(value, site)
+        value = frame.run.join([value, kept], site) if isinstance(value, Ref) else kept
     _lend_buffers(frame, value, site)
     spec, sent = frame.returns, None
     if isinstance(spec, Shaped) and REST in spec.items:
         sent, spec = spec.sent, spec.items[REST]
-    _exit(frame, _declared(frame, value, spec, "yield", site), site)
+    value = _declared(frame, value, spec, "yield", site)
+    if generator and frame.entry and not isinstance(value, Op | Number | Unknown):
+        # A consumer may keep it, so the later exits must say what has become of it.
+        frame.run.heap.journal.set(frame.entry[1], f"{YIELDED}{len(frame.exits)}", value)
+    _exit(frame, value, site)
     if not frame.entry:
         frame.run.lend([value], site)
     frame.run.heap.journal.may_raise()

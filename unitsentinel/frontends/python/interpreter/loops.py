@@ -8,6 +8,7 @@ from unitsentinel.frontends.python.domain.values import CONTENT, Lazy, Ref, Text
 from unitsentinel.frontends.python.interpreter.assigning import assign
 from unitsentinel.frontends.python.interpreter.conditions import split
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
+from unitsentinel.frontends.python.interpreter.rounds import Rounds, doubt_rounds, rounds_of
 from unitsentinel.frontends.python.interpreter.sweeps import Sweep, counting_loop
 from unitsentinel.frontends.python.interpreter.widening import Widening
 from unitsentinel.frontends.python.modules.source import At
@@ -116,7 +117,7 @@ def _for_any(frame: Frame, node: ast.For | ast.AsyncFor, source: Value) -> bool:
         return frame.exec_block(node.orelse)
 
     _unsettle(frame, node)
-    return repeat(frame, round_, exhausted, frame.at(node))
+    return repeat(frame, round_, exhausted, frame.at(node), rounds_of(frame, node))
 
 
 def _swept(frame: Frame, node: ast.For | ast.AsyncFor, sweep: Sweep) -> bool:
@@ -157,7 +158,7 @@ def follow_while(frame: Frame, node: ast.While) -> bool:
         return not is_endless and frame.exec_block(node.orelse)
 
     _unsettle(frame, node)
-    return repeat(frame, round_, exhausted, site)
+    return repeat(frame, round_, exhausted, site, rounds_of(frame, node))
 
 
 def _unsettle(frame: Frame, loop: ast.stmt) -> None:
@@ -214,7 +215,11 @@ class _Logs:
 
 
 def repeat(
-    frame: Frame, round_: Callable[[], bool], exhausted: Callable[[], bool], site: At
+    frame: Frame,
+    round_: Callable[[], bool],
+    exhausted: Callable[[], bool],
+    site: At,
+    rounds: Rounds = Rounds.ANY,
 ) -> bool:
     """Follow a round until the state that it starts from stands for all, and keep that last pass.
 
@@ -245,6 +250,7 @@ def repeat(
         run.count(Unknown(Reason.UNSTABLE_LOOP, site))
     mark = journal.mark()
     run.heap.merge([{}, *loop.continues], site)
+    doubt_rounds(draft.ops[logs.first_op :], widening, rounds, site)
     if exhausted():
         loop.breaks.append(journal.changes(mark))
     journal.undo(mark)

@@ -6,8 +6,16 @@ covers it too, but a conflict there makes the verdict `unknown`.
 
 import ast
 
+from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
-from unitsentinel.frontends.python.domain.values import MEMBER, Columns, Text, Value, integer
+from unitsentinel.frontends.python.domain.values import (
+    MEMBER,
+    Columns,
+    Instance,
+    Text,
+    Value,
+    integer,
+)
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Run
 from unitsentinel.ir.values import Number, Op
@@ -25,13 +33,21 @@ def compared_truth(
 ) -> bool | None:
     """Return the outcome of a test for equality or membership."""
     if isinstance(relation, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
-        truth = are_equal(left, right)
+        truth = are_equal(*(_named(run, it, site) for it in (left, right)))
     elif isinstance(relation, ast.In | ast.NotIn):
         truth = _is_among(left, run.heap.content(right, site))
     else:
         return None
     is_negated = isinstance(relation, ast.NotEq | ast.IsNot | ast.NotIn)
     return None if truth is None else truth != is_negated
+
+
+def _named(run: Run, value: Value, site: At) -> Value:
+    """A member of an enum that is kept as an object is told from the others by its name."""
+    if isinstance(value, Instance) and outline(value.kind).is_enum:
+        name = _known(run.heap.read(value.location, "name", site))
+        return value if name is None else Text(f"{MEMBER}{value.kind.name}.{name}")
+    return value
 
 
 def are_equal(left: Value, right: Value) -> bool | None:

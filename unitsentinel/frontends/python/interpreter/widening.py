@@ -57,6 +57,10 @@ class Widening:
         self._path: Changes = {}
         self._born = 0
         self._has_writes = self._has_changed = False
+        self.tied: set[Op] = set()
+        """The ops at the head that a round replaces."""
+        self.products: set[Op] = set()
+        """Those that are bare numbers at first, and that a round only multiplies."""
         self.is_unstable = False
         """Whether it gave up on a value that may hold objects, whose effects are then lost."""
 
@@ -271,6 +275,7 @@ class Widening:
         for op, operations in uses.items():
             if operations and operations.issubset(_MULTIPLYING):
                 op.unit = self._run.draft.one
+                self.products.add(op)
 
     def _tie(self, old: Value, new: Value) -> None:
         run, heap, site = self._run, self._heap, self._site
@@ -304,6 +309,7 @@ class Widening:
     def _tie_data(self, old: Value, new: Value) -> None:
         if isinstance(old, Op) and isinstance(new, Op):
             self._run.draft.op("equate", (old, new), new.site)
+            self.tied.add(old)
         elif isinstance(old, Model) and isinstance(new, Model):
             for one, other in zip(old.ops, new.ops, strict=True) if old.form == new.form else ():
                 self._tie(one, other)

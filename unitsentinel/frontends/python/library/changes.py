@@ -7,6 +7,7 @@ from unitsentinel.frontends.python.library.elementwise import kept
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.replacing import mixed, with_item
 from unitsentinel.frontends.python.semantics.storing import write_array
+from unitsentinel.ir.origins import original, uses
 from unitsentinel.ir.values import Number, Op, Unknown
 
 
@@ -15,7 +16,7 @@ def with_effects(rule: Rule, call: Call) -> Value:
     first = call.args[0] if call.args else None
     if (target := call.option("out")) is not None:
         call.disregard(target, mask := call.option("where"))
-        is_partial = mask is not None
+        is_partial, is_guarded = mask is not None, _guards_zeros(call, target, mask)
         result, reference = rule(call), call.snapshot.origin(target)
         if reference and reference.location.may_be_none:
             doubt = Unknown(Reason.MAY_BE_SHARED, call.site)
@@ -23,6 +24,9 @@ def with_effects(rule: Rule, call: Call) -> Value:
             if is_partial or not (isinstance(result, Op) and isinstance(target, Op)):
                 return stored
             return call.snapshot.alias(result, target)
+        if is_guarded:
+            doubt = Unknown(Reason.ZERO_GUARD, call.site)
+            return _stored(call, target, call.heap.join([target, result], call.site, doubt))
         return _stored(
             call, target, mixed(call.run, target, result, call.site) if is_partial else result
         )
@@ -36,6 +40,17 @@ def with_effects(rule: Rule, call: Call) -> Value:
         is_in_place = bool(flag.value)
         call.option("inplace")
     return _stored(call, first, result) if is_in_place and first else result
+
+
+def _guards_zeros(call: Call, target: Value, mask: Value | None) -> bool:
+    """In `divide(x, norm, out=x.copy(), where=norm > 0)`, the entries that stay may all be zero."""
+    if call.bare not in ("divide", "true_divide") or len(call.args) != 2:
+        return False
+    top, bottom = call.args
+    if not (isinstance(top, Op) and isinstance(target, Op) and isinstance(mask, Op)):
+        return False
+    is_computed = isinstance(bottom, Op) and uses(bottom, original(top))
+    return is_computed and original(target) is original(top) and bottom in original(mask).operands
 
 
 def in_place(rule: Rule) -> Rule:

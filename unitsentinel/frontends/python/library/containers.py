@@ -1,5 +1,7 @@
 """Rules for the methods of lists, dicts and sets, and for the functions that make them."""
 
+import itertools
+
 import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
@@ -342,6 +344,10 @@ def ranked(call: Call, entry: Value, key: Value | None) -> None:
     """Entries that are sorted are compared with each other, by their keys if there are any."""
     one = call.heap.one_of(entry)
     rank = call.invoke(key, [one]) if key else one
+    parts = rank.positions or [] if isinstance(rank, Columns) and rank.is_container else []
+    for payload in itertools.dropwhile(lambda it: not isinstance(it, Text), parts):
+        # What follows a tag is compared only between entries that have the same tag.
+        call.heap.merges.doubt_joins(payload, Unknown(Reason.PICKED_ENTRY, call.site))
     if isinstance(rank, Choice) or holds_objects(call.run, rank, call.site):
         compared(call.frame, rank, rank, "<", call.site)
     else:

@@ -7,6 +7,7 @@ from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
+    NONE,
     Choice,
     Columns,
     Instance,
@@ -26,7 +27,13 @@ from unitsentinel.frontends.python.semantics.arithmetic import operated
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.branches import maybe
 from unitsentinel.frontends.python.semantics.counts import require_count, require_plain_length
-from unitsentinel.frontends.python.semantics.iteration import element, iterated, listed, spread
+from unitsentinel.frontends.python.semantics.iteration import (
+    by_position,
+    element,
+    iterated,
+    listed,
+    spread,
+)
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 from unitsentinel.ir.numbers import total_of
 from unitsentinel.ir.quantity_objects import is_object
@@ -73,9 +80,23 @@ def same_entries(call: Call) -> Value:
 
 
 def some_entries(call: Call) -> Value:
-    """Follow `islice`, `cycle` and `random.sample`: some of the entries, in some order."""
+    """Follow `cycle` and `random.sample`: some of the entries, in some order."""
     entry = _any(call, call.first())
     call.skip()
+    return some(entry)
+
+
+def sliced(call: Call) -> Value:
+    """Follow `islice`, which takes entries by their positions."""
+    source, bounds = iterated(call.frame, call.first(), call.site), call.rest()
+    ends = [integer(it) for it in bounds]
+    is_known = all(it is NONE or integer(it) is not None for it in bounds) and 0 not in ends[2:]
+    if is_known and 0 < len(ends) <= 3 and (known := call.entries(source)) is not None:
+        return sequence(known[slice(*ends)])
+    if bounds[2:]:
+        return some(by_position(call.frame, source, call.site))
+    entry = _any(call, source)
+    call.heap.merges.doubt_joins(entry, Unknown(Reason.PICKED_ENTRY, call.site))
     return some(entry)
 
 
@@ -92,12 +113,22 @@ def ordered(call: Call) -> Value:
         require_count(call.run, call.run.load(call.first("n"), call.site), call.site)
     source = iterated(call.frame, call.first(), call.site)
     known = call.entries(source) if call.bare == "sorted" and not call.keywords else None
-    names = [it.value for it in known or () if isinstance(it, Text) and it.value]
-    if known and len(names) == len(known):
-        return call.heap.allocate(sequence(map(Text, sorted(names))))
+    names = {_leading_text(it) for it in known or ()}
+    if (
+        known
+        and "" not in names
+        and (len(names) == len(known) or all(isinstance(it, Text) for it in known))
+    ):
+        return call.heap.allocate(sequence(sorted(known, key=_leading_text)))
     entry = _any(call, source)
     containers.ranked(call, entry, call.option("key"))
     return call.heap.allocate(some(entry))
+
+
+def _leading_text(entry: Value) -> str:
+    """Return the known text that an entry is, or that a tuple starts with."""
+    first = (entry.positions or [entry])[0] if isinstance(entry, Columns) else entry
+    return first.value or "" if isinstance(first, Text) else ""
 
 
 def reverse(call: Call) -> Value:
@@ -117,8 +148,9 @@ def following(call: Call) -> Value:
 
 def _zipped(call: Call, given: Sequence[Value]) -> Columns:
     # Several sources may be one iterator, and each then gets only some of its entries.
-    for shared in {it: None for it in given if isinstance(it, Lazy) and given.count(it) > 1}:
-        iterated(call.frame, shared, call.site)
+    shared = {it: None for it in given if isinstance(it, Lazy) and given.count(it) > 1}
+    for iterator in shared:
+        iterated(call.frame, iterator, call.site)
     sources = [iterated(call.frame, it, call.site) for it in given]
     columns = [call.entries(it) for it in sources]
     sizes = {len(it) for it in columns if it is not None}
@@ -132,7 +164,12 @@ def _zipped(call: Call, given: Sequence[Value]) -> Columns:
             columns[at] = row
     known = [it for it in columns if it is not None]
     if len(known) < len(columns):
-        return some(sequence(_any(call, it) for it in sources))
+        takers = (by_position if it in shared else element for it in given)
+        return some(
+            sequence(
+                take(call.frame, it, call.site) for take, it in zip(takers, sources, strict=True)
+            )
+        )
     return sequence(map(sequence, zip(*known, strict=False)))
 
 
@@ -237,7 +274,7 @@ def extreme(operation: str) -> Rule:
             result = call.table.apply(operation, loaded, site)
             is_same = any(isinstance(it, Ref) and it.location.is_array for it in values)
             return call.run.join(values, site) if is_same else result
-        entry = call.run.join(values, call.site)
+        entry = call.table.merged(values, call.site)
         containers.ranked(call, entry, key)
         return call.run.join([entry, default or BOTTOM], call.site)
 

@@ -19,6 +19,7 @@ from unitsentinel.frontends.python.semantics.arrays import as_array, transposed
 from unitsentinel.frontends.python.semantics.relations import require_agreement
 from unitsentinel.frontends.python.semantics.replacing import mixed
 from unitsentinel.ir.values import Number, Op
+from unitsentinel.literals.known import telling
 
 _LONGEST_DIAGONAL = 9
 _ADDING_AN_AXIS = ("reshape", "view", "tile", "atleast_2d", "unsqueeze", "expand_dims")
@@ -75,11 +76,18 @@ def rearrange(call: Call) -> Value:
 
 
 def _with_diagonal(call: Call, vector: Value) -> Columns | None:
-    """Return the matrix that `diag` makes of a few quantities, each of which keeps its unit."""
+    """Return the matrix that `diag` makes of a few quantities or conversions, which stay apart."""
     entries = (vector.positions if isinstance(vector, Columns) else None) or []
     ops = [it for it in entries if isinstance(it, Op)]
     are_single = all(it.scalar if isinstance(it, Op) else isinstance(it, Number) for it in entries)
-    if not (are_single and ops[1:]) or len(entries) > _LONGEST_DIAGONAL or "k" in call.keywords:
+    converts = any(
+        telling(it.size) for one in entries if isinstance(one, Number) for it in one.factors
+    )
+    if (
+        not (are_single and (ops[1:] or converts))
+        or len(entries) > _LONGEST_DIAGONAL
+        or "k" in call.keywords
+    ):
         return None
     places = range(len(entries))
     rows = ([entries[row] if at == row else Number(0.0) for at in places] for row in places)

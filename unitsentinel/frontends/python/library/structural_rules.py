@@ -68,7 +68,8 @@ _STRUCTURAL_ROWS: list[tuple[Rule, str]] = [
     (containers.take_first, "heapq.heappop"),
     (containers.reorder, "heapq.heapify random.shuffle"),
     (iterators.lazily(iterators.same_entries), "builtins.iter tqdm.tqdm tqdm.auto.tqdm"),
-    (iterators.lazily(iterators.some_entries), "itertools.islice itertools.cycle"),
+    (iterators.lazily(iterators.some_entries), "itertools.cycle"),
+    (iterators.lazily(iterators.sliced), "itertools.islice"),
     (
         iterators.lazily(iterators.filtered),
         "builtins.filter itertools.takewhile itertools.dropwhile",

@@ -79,7 +79,9 @@ def pivot(call: Call) -> Value:
         items = {REST: items[names[0]]}
     elif columns is not None:
         return call.unknown()
-    result = Columns(Layout.NAMED, items, True, is_rough=True)
+    across = names_of(columns) or []
+    key = _key(call, _column(call, table, across[0]) if len(across) == 1 else None)
+    result = Columns(Layout.NAMED, items, True, is_rough=True, key=key if columns else None)
     return labels.labelled(call.run, call.array(result), label, call.site)
 
 
@@ -89,8 +91,17 @@ def unstack(call: Call) -> Value:
     if not is_series(series):
         return call.unknown()
     values = series if fill is None else mixed(call.run, series, fill, call.site)
-    result = Columns(Layout.NAMED, {REST: values}, True, is_rough=True)
+    result = Columns(Layout.NAMED, {REST: values}, True, is_rough=True, key=_key(call, None))
     return labels.labelled(call.run, call.array(result), None, call.site)
+
+
+def _key(call: Call, values: Value | None) -> Op:
+    """Return what labels the columns. If that is not known, it counts only once it is looked up."""
+    if isinstance(values, Op):
+        return values
+    key = call.draft.term(Unknown(Reason.UNDECLARED_LABELS, call.site), call.site)
+    key.optional = True
+    return key
 
 
 def _column(call: Call, table: Columns, name: Key) -> Value:

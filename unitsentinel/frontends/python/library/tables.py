@@ -257,6 +257,8 @@ def to_dict(call: Call) -> Value:
         return call.unknown()
     items: dict[Key, Value] = dict(value.items) if is_named(value) else {REST: value}
     mapping = Columns(Layout.NAMED, items, is_open=isinstance(value, Columns) and value.is_open)
+    if is_named(value):
+        mapping = attrs.evolve(mapping, key=value.key)
     if label := isinstance(value, Op) and labels.label_of(call.run, value):
         mapping = with_key(call.run, mapping, label.values, call.site)
     elif orient == "dict" and is_table(value) and (label := labels.label_of(call.run, value)):

@@ -1,5 +1,6 @@
 """Python's operators, on values that may be references or objects."""
 
+import ast
 from collections.abc import Sequence
 
 import attrs
@@ -24,7 +25,7 @@ from unitsentinel.frontends.python.domain.values import (
     sequence,
     some,
 )
-from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes, combining, labels, operators, relations
 from unitsentinel.frontends.python.semantics.arrays import library_at
@@ -222,12 +223,28 @@ def _compared_fields(
     if is_alike and kinds not in run.comparing:  # A record may hold another of its class.
         run.comparing.append(kinds)
         one, other = (
-            sequence(run.heap.read(it.location, name, site) for name in outline(it.kind).fields)
+            sequence(
+                run.heap.read(it.location, name, site)
+                for name in _compared_names(it.kind, relation)
+            )
             for it in (left, right)
         )
         _compared_entries(frame, one, other, relation, site)
         run.comparing.pop()
     return relations.condition(run, site)
+
+
+def _compared_names(kind: Definition, relation: str) -> list[str]:
+    """Return the fields of a record, but for those with an option such as `compare=False`."""
+    options = ("compare", "eq") if relation in ("==", "!=") else ("compare", "eq", "order")
+    is_left_out: dict[str, bool] = {}
+    for node in (it for base in reversed(outline(kind).ancestry) for it in base.body):
+        if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
+            given = node.value.keywords if isinstance(node.value, ast.Call) else []
+            is_left_out[node.target.id] = any(
+                it.arg in options and getattr(it.value, "value", None) is False for it in given
+            )
+    return [it for it in outline(kind).fields if not is_left_out.get(it)]
 
 
 def _compared_entries(frame: Frame, left: Value, right: Value, relation: str, site: At) -> Value:

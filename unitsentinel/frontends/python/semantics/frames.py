@@ -329,6 +329,8 @@ class Cleanup:
     """A `finally` block or the end of a `with`. It says whether control goes on after it."""
 
     run: Callable[[], bool]
+    on_error: Callable[[], bool] | None = None
+    """What runs in its place if the block raises."""
 
 
 @attrs.define(eq=False)
@@ -347,6 +349,8 @@ class Frame:
     """The moment of the call, and where its result goes. The checked function has neither."""
     exits: list[Changes] = attrs.Factory(list)
     """For a call: the state at each `return` and `yield`."""
+    is_halved: bool = False
+    """Whether it is a `contextmanager` that stops at its `yield`, and is resumed from there."""
     exit_doubt: Unknown | None = None
     """Why some of those may never be reached, if that is so."""
     results: list[dict[str, Operand]] = attrs.Factory(list)

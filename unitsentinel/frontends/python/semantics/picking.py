@@ -38,6 +38,7 @@ from unitsentinel.frontends.python.semantics.declared import part_of
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.frontends.python.semantics.keys import with_key
 from unitsentinel.frontends.python.semantics.labels import is_table
+from unitsentinel.ir.origins import is_measured
 from unitsentinel.ir.values import Number, Op, Unknown
 
 
@@ -66,11 +67,15 @@ def check_index(run: Run, holder: Value, index: Value, site: At) -> None:
         if holder.kind == "loc" and library_of(holder) == "xarray":
             coordinates.look_up_all(run, holder.holder, index, site)
         elif holder.kind == "loc" or (holder.kind == "at" and is_table(holder.holder)):
+            if is_table(holder.holder) and isinstance(index, Axes):
+                _look_up_columns(run, holder.holder, index.parts[-1], site)
             labels.look_up(run, holder.holder, parts_of(index)[0], site)
         else:
             require_index(run, index, site)
     elif isinstance(index, Op) and isinstance(holder, Op) and labels.label_of(run, holder):
         labels.look_up(run, holder, index, site)
+    elif is_table(holder) and not isinstance(index, Span):
+        _look_up_columns(run, holder, index, site)
     elif isinstance(holder, Columns) and holder.key and isinstance(index, Op | Unknown):
         run.draft.compare(holder.key, index, "==", site)
     elif (
@@ -84,6 +89,15 @@ def check_index(run: Run, holder: Value, index: Value, site: At) -> None:
     elif isinstance(holder, Columns) and holder.layout is not Layout.NAMED:
         with run.doubting(Unknown(Reason.COUNTS_STEPS, site)):
             require_index(run, index, site)
+
+
+def _look_up_columns(run: Run, table: Columns, index: Value, site: At) -> None:
+    """A quantity that picks a column, as of a pivot table, must have the unit of the labels."""
+    listed = index.items.values() if isinstance(index, Columns) else parts_of(index)
+    for label in (index.start, index.stop) if isinstance(index, Span) else listed:
+        if isinstance(label, Op) and is_measured(label) and not is_picking(label):
+            key = table.key or Unknown(Reason.UNDECLARED_LABELS, site)
+            run.draft.compare(key, label, "==", site)
 
 
 def _may_be_key(holder: Value, index: Value) -> bool:
