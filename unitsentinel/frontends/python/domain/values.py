@@ -46,7 +46,7 @@ CONTENT: Final = "<content>"
 INDEX: Final = "index"
 """Among the declared columns of a table, the name of its index."""
 MEMBER: Final = "\N{ZERO WIDTH SPACE}"
-"""Goes before the text of a member of a plain `Enum`, which is another key than that text."""
+"""Goes before the class and the text of a member of a plain `Enum`, which equals no other."""
 PART: Final = "\N{INVISIBLE SEPARATOR}"
 """Goes after each text of a tuple that is a key of a dict."""
 SECONDS: Final = {

@@ -43,13 +43,15 @@ def as_member(frame: Frame, kind: Class, name: str, value: Value, site: At) -> V
     # A member of a plain `Enum` does not equal its value, and is always true.
     if isinstance(value, Number) and not value.value:
         return attrs.evolve(value, may_be_none=True)
-    return Text(MEMBER + value.value) if isinstance(value, Text) and value.value else value
+    if isinstance(value, Text) and value.value:
+        return Text(f"{MEMBER}{kind.definition.name}{MEMBER}{value.value}")
+    return value
 
 
 def value_of_member(member: Value) -> Value:
     """Follow `member.value`, for a member that stands for its value."""
     if isinstance(member, Text) and member.value:
-        return Text(member.value.removeprefix(MEMBER))
+        return Text(member.value.split(MEMBER, 2)[-1])
     return attrs.evolve(member, may_be_none=False) if isinstance(member, Number) else member
 
 
