@@ -101,6 +101,9 @@ class Heap:
         self._budget.spend(len(location.parents) // 8)
         location.is_array = all(it.is_array for it in location.parents)
         location.is_any = is_any
+        location.doubt = next(
+            (it.doubt for it in parents if _is_transparent(it) and it.doubt), None
+        )
         self.journal.set(location, _EXISTS, NONE)
         return location
 
@@ -138,7 +141,8 @@ class Heap:
                 location.supplied[key] = BOTTOM  # In case its value is defined by itself.
                 location.supplied[key] = location.supply(key)
             return location.supplied[key]
-        value = self.join([self.read_on(path, it, key, site) for it in location.parents], site)
+        options = [self.read_on(path, it, key, site) for it in location.parents]
+        value = self.join(options, site, location.doubt)
         if location.taken and location.taken[0] is not value:
             first, where = location.taken
             return self.join([first, value], where, Unknown(Reason.MAY_BE_VIEW, where))
@@ -315,9 +319,11 @@ class Heap:
         ]
         return self.join([it for it in held if it is not None], site)
 
-    def _join_references(self, values: Sequence[Value], site: Site) -> Value:
+    def _join_references(self, values: Sequence[Value], site: Site, doubt: Unknown | None) -> Value:
         boxed = (it if isinstance(it, Ref) else self.allocate(it) for it in values)
-        return Ref(self.view([it.location for it in boxed]))
+        view = self.view([it.location for it in boxed])
+        view.doubt = doubt or view.doubt
+        return Ref(view)
 
     def _join_instances(self, instances: Sequence[Instance]) -> Instance:
         locations = list(dict.fromkeys(it.location for it in instances))

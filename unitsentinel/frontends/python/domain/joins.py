@@ -71,7 +71,7 @@ class Joiner:
     draft: Draft
     budget: Budget
     merges: Merges
-    references: Callable[[Sequence[Value], Site], Value]
+    references: Callable[[Sequence[Value], Site, Unknown | None], Value]
     instances: Callable[[Sequence[Instance]], Instance]
 
     def join(self, values: Sequence[Value], site: Site, doubt: Unknown | None = None) -> Value:
@@ -133,7 +133,7 @@ class Joiner:
         if len(values) == 1:
             return values[0]
         if any(isinstance(it, Ref) for it in values):
-            return self.references(values, site)
+            return self.references(values, site, doubt)
         if any(isinstance(it, Unknown) for it in values):
             singles = [it for it in values if isinstance(it, Op | Unknown)]
             unknown = (

@@ -101,6 +101,8 @@ class Location:
     """Whether it is a priority queue, which compares its entries with each other."""
     is_any: bool = False
     """Whether it is one of the many objects that its parent stands for."""
+    doubt: Unknown | None = None
+    """For a view of parents that may never meet: what its content becomes if they conflict."""
 
 
 @attrs.frozen
