@@ -222,6 +222,7 @@ HIDDEN_BY_A_FACTOR = Template(
     "the factors with known units give {part}, so this is in {whole} only if another converts it"
 )
 CONVERT_OR_NAME_FACTOR = Template("convert it; or give that factor a variable with its own unit")
+TURN_OF_RADIANS = Template("360 is a full turn in degrees, but it divides an angle in radians")
 NUMBER_IN_TWO_UNITS = Template("`{name}` is read as {unit} here, and as {other} before")
 DECLARE_ONE_UNIT = Template("declare the unit of `{name}`, and convert where the other is needed")
 NUMBER_WITH_AN_ODD_UNIT = Template("{value} is read as {value} {unit}, which is an unlikely unit")

@@ -9,7 +9,6 @@ from unitsentinel.diagnostics.verdict import Quote
 from unitsentinel.diagnostics.wording import GraphWording
 from unitsentinel.ir.arithmetic import POSITION, TALLY
 from unitsentinel.ir.emission import Emission
-from unitsentinel.ir.identities import WEIGHT
 from unitsentinel.ir.values import Op, Site
 from unitsentinel.solver.explain import Cause, Explanation
 from unitsentinel.solver.problem import IndexedNode, Problem
@@ -77,7 +76,7 @@ class OpWording(GraphWording):
     def action(self, step: IndexedNode) -> str:
         if step.node.operation == "equate":
             return "use one value for both {all}"
-        if step.node.operation == "function" and step.attribute in (TALLY, POSITION, WEIGHT):
+        if step.node.operation == "function" and step.attribute in (TALLY, POSITION):
             return "use {all} as {it}"
         return super().action(step)
 

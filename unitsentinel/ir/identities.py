@@ -12,9 +12,6 @@ from unitsentinel.units.dimension import is_bounded
 
 Maker: TypeAlias = Callable[[str, tuple[Op, ...], Site, Attribute], Op]
 
-WEIGHT = "a weight"
-"""The attribute of a function that only says that its operand is used as one."""
-
 _PRODUCTS = ("multiply", "matmul")
 _MOST_PARTS = 16
 
@@ -27,12 +24,8 @@ def rewritten(formula: Op, make: Maker) -> Op:
     if formula.operation == "add" and left.operation == "negate" and is_shifted(left):
         retire(formula, pair := (formula.operands[1], *left.operands))
         return make("subtract", pair, formula.site, None)  # `-a + b` negates no temperature.
-    if formula.operation == "add" and left.operation == right.operation == "multiply":
-        return _blend(formula, left, right, make) or _blend(formula, right, left, make) or formula
     if formula.operation == "divide" and right.operation in ("add", "sum"):
         return _weighted_mean(formula, left, right, make) or formula
-    if formula.operation == "subtract" and left.operation == right.operation == "multiply":
-        return _factored(formula, left, right, make) or formula
     if formula.operation == "subtract" and is_logarithm(left):
         return log_ratio(formula, left, right, make) or formula
     if formula.operation == "subtract" and left.factor and right.factor:
@@ -150,36 +143,6 @@ def retire(formula: Op, kept: Collection[Op]) -> None:
             pending += part.operands
 
 
-def _factored(formula: Op, left: Op, right: Op, make: Maker) -> Op | None:
-    """`m * c * a - m * c * b` is `m * c * (a - b)`, which °C may enter."""
-    sides = [_parts(it, ("multiply",)) for it in (left, right)]
-    ends = [[it for it in side if is_reading(it) and is_shifted(it)] for side in sides]
-    shared = [[it for it in side if it not in end] for side, end in zip(sides, ends, strict=True)]
-    if [*map(len, ends)] != [1, 1] or Counter(shared[0]) != Counter(shared[1]):
-        return None
-    retire(formula, [*sides[0], *sides[1]])
-    result = make("subtract", (*ends[0], *ends[1]), formula.site, None)
-    for factor in shared[0]:
-        result = make("multiply", (factor, result), formula.site, None)
-    return result
-
-
-def _blend(formula: Op, one: Op, other: Op, make: Maker) -> Op | None:
-    """`w * a + (1 - w) * b` is a mean of `a` and `b`."""
-    for rest, second in (other.operands, other.operands[::-1]):
-        rest = original(rest)
-        whole = rest.operands[0].number if rest.operation == "subtract" else None
-        if not (whole and whole.value == 1):
-            continue
-        for weight, first in (one.operands, one.operands[::-1]):
-            is_complement = original(weight) is original(rest.operands[1])
-            if is_complement and (is_shifted(first) or is_shifted(second)):
-                retire(formula, (weight, rest, first, second))
-                make("function", (weight,), formula.site, WEIGHT)
-                return make("mean", (first, second), formula.site, None)
-    return None
-
-
 def _weighted_mean(formula: Op, top: Op, bottom: Op, make: Maker) -> Op | None:
     """`(u * a + w * b) / (u + w)` and `sum(w * a) / sum(w)` are means of `a` and `b`."""
     values, kept, weights = list[Op](), [bottom], list[tuple[bool, Sequence[Op]]]()
@@ -204,13 +167,8 @@ def _factors(term: Op) -> tuple[bool, Sequence[Op]]:
 
 
 def _tally(terms: Sequence[tuple[bool, Sequence[Op]]]) -> Counter[tuple[int, ...]]:
-    """Return the weights in a form to compare. A literal 1 is the same as no factor."""
     return Counter(
-        (
-            is_summed,
-            *sorted(it.serial for it in factors if not (it.number and it.number.value == 1)),
-        )
-        for is_summed, factors in terms
+        (is_summed, *sorted(it.serial for it in factors)) for is_summed, factors in terms
     )
 
 

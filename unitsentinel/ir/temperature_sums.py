@@ -1,35 +1,164 @@
-"""Rewrites sums of temperatures that are sound in °C and °F, though their terms are not."""
+"""Rewrites formulas that are sound in °C and °F, though their terms are not.
 
-import functools
+`r * a + (1 - 2 * r) * b + r * c` multiplies readings, which have no true zero. But its weights
+total one, so it equals `a` plus the same formula of the differences from `a`. If the weights total
+zero, as in `k * a - k * b`, it equals the formula of the differences alone.
+"""
 
-from unitsentinel.ir.arithmetic import Draft, weights_of
-from unitsentinel.ir.identities import retire
-from unitsentinel.ir.origins import is_reading, is_shifted, original
-from unitsentinel.ir.values import Op, Operand, Site
+import hashlib
+import math
 
-_HEAVIEST_WEIGHT = 30
+from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.origins import is_shifted, original
+from unitsentinel.ir.values import Number, Op, Operand, Site
+from unitsentinel.units.unit import Kind
+
+_SUMS = {"add": 1, "subtract": -1}
+_LINEAR = {*_SUMS, "multiply", "divide", "scale", "negate", "identity"}
+_AVERAGING = {"equate", "minimum", "maximum", "mean", "median", "weighted-sum", "round"}
+_MOST_STEPS = 512
+_ICE_POINTS = (273.15, 273)
 
 
-def stencil(draft: Draft, operation: str, left: Op, right: Op, total: Op) -> Op | None:
-    """Return a sum such as `a - 2 * b + c` of temperatures as a sum of their differences."""
-    if not (left.weighted or right.weighted):
+class _NotLinearError(Exception):
+    pass
+
+
+class _Form:
+    """A formula as a sum of readings with weights, at one arbitrary value of each other part."""
+
+    def __init__(self) -> None:
+        self.weights: dict[Op, float] = {}
+        """The total weight of the readings in each part that holds any."""
+        self.readings: list[Op] = []
+        self._steps = 0
+
+    def weigh(self, op: Op) -> float | None:
+        """Return the total weight of its readings, or None if it is sound as it is with none."""
+        self._step()
+        if self._is_reading(op):
+            self.readings.append(op)
+            self.weights[op] = 1
+            return 1
+        if op.unit or op.operation not in _LINEAR or self._is_difference(op):
+            return None
+        parts = list(map(self.weigh, op.operands))
+        if all(it is None for it in parts):
+            return None
+        first, last = parts[0], parts[-1]
+        if op.operation in _SUMS:
+            weight = (first or 0) + _SUMS[op.operation] * (last or 0)
+        elif first is not None and (len(parts) == 1 or last is None):
+            weight = self._applied(op, first)
+        elif first is None and last is not None and op.operation == "multiply":
+            weight = self._operand(op, 0) * last
+        else:
+            raise _NotLinearError
+        self.weights[op] = weight
+        return weight
+
+    def _step(self) -> None:
+        self._steps += 1
+        if self._steps > _MOST_STEPS:
+            raise _NotLinearError
+
+    def _is_reading(self, op: Op) -> bool:
+        self._step()
+        op = original(op)
+        if op.unit:
+            return op.unit.kind is Kind.ABSOLUTE
+        if op.operation in _SUMS:
+            left, right = map(self._is_reading, op.operands)
+            is_moved = left != right and (left or op.operation == "add")
+            return is_moved and not self._holds_reading(op.operands[left])
+        return op.operation in _AVERAGING and any(map(self._is_reading, op.operands))
+
+    def _holds_reading(self, op: Op) -> bool:
+        if self._is_reading(op):
+            return True
+        is_open = not (op.unit or self._is_difference(op)) and op.operation in _LINEAR
+        return is_open and any(map(self._holds_reading, op.operands))
+
+    def _is_difference(self, op: Op) -> bool:
+        return op.operation == "subtract" and all(map(self._is_reading, op.operands))
+
+    def _applied(self, op: Op, first: float) -> float:
+        """Return what an op that is not a sum makes of the value of its first operand."""
+        if op.factor:
+            size = op.factor.size if op.factor.fixed else _arbitrary(op)
+            return first / size if op.factor.divides else first * size
+        if op.operation in ("identity", "negate"):
+            return -first if op.operation == "negate" else first
+        other = self._operand(op, 1)
+        return first * other if op.operation == "multiply" else first / other
+
+    def _operand(self, user: Op, at: int) -> float:
+        """One op stands for all the entries of an array, so `w[0]` and `w[1]` differ by text."""
+        self._step()
+        op = user.operands[at]
+        if op.operation == "constant" and (op.number or op.attribute == "-1"):
+            number = op.number.value if op.number else -1
+            if number is not None:
+                return number
+        is_single = op.scalar or op.name is None
+        if is_single and op.operation in _SUMS and not self._is_difference(op):
+            return self._operand(op, 0) + _SUMS[op.operation] * self._operand(op, 1)
+        if (op.operation, op.attribute) == ("power", "-1"):
+            return 1 / self._operand(op, 0)
+        if is_single and op.operation in _LINEAR and not self._is_difference(op):
+            return self._applied(op, self._operand(op, 0))
+        is_lone = len(user.operands) == 1  # The other part of its site is then a bare number.
+        parts = filter(None, map(user.site.part, (0, 1) if is_lone else (at,)))
+        names = (it.text() for it in parts)
+        return _arbitrary(op, "".join(it for it in names if not _is_number(it)))
+
+
+def _is_number(text: str) -> bool:
+    return text[:1].isdigit()
+
+
+def _arbitrary(op: Op, text: str = "") -> float:
+    """Return a number at which no identity holds by chance."""
+    return 1 + int.from_bytes(hashlib.sha256(f"{op.serial} {text}".encode()).digest()[:6]) / 2**48
+
+
+def rebased(draft: Draft, formula: Op) -> Op | None:
+    """Return the formula in terms of differences, if its weights total one or zero."""
+    form = _Form()
+    if formula.operation not in _LINEAR or not is_shifted(formula):
         return None
-    site, sign = total.site, 1 if operation == "add" else -1
-    weights = weights_of(left, 1) + weights_of(right, sign)
-    sizes = {abs(weight) for _, weight in weights}
-    if len(weights) < 3 or sum(weight for _, weight in weights) != 0 or sizes == {1}:
+    try:
+        weight = form.weigh(formula)
+    except (_NotLinearError, ArithmeticError):
         return None
-    terms = [it for it, _ in weights]
-    if any(it % 1 or it > _HEAVIEST_WEIGHT for it in sizes) or not all(map(is_reading, terms)):
+    if weight is None or len(form.readings) < 2 or not any(map(is_shifted, form.readings)):
         return None
-    retire(total, terms)
-    parts = []
-    for term, weight in weights[1:]:
-        gap = draft.op("subtract", (term, terms[0]), site)
-        parts.append(
-            draft.op("multiply", (gap, draft.constant(f"{weight:g}", draft.one, site)), site)
-        )
-    return functools.reduce(lambda a, b: draft.op("add", (a, b), site), parts)
+    largest = max(map(abs, form.weights.values()))
+    is_mean = math.isclose(weight, 1, rel_tol=1e-12)
+    if not (is_mean or abs(weight) < largest * 1e-12):
+        return None
+    base, copies = form.readings[0], dict[Op, Op]()
+    for op in form.weights:
+        if op in form.readings:
+            copies[op] = draft.op("subtract", (op, base), formula.site)
+        else:
+            operands = tuple(copies.get(it, it) for it in op.operands)
+            copies[op] = draft.op(op.operation, operands, op.site)
+            copies[op].factor, op.optional = op.factor, True
+    return draft.op("add", (base, copies[formula]), formula.site) if is_mean else copies[formula]
+
+
+def from_ice_point(draft: Draft, left: Operand, right: Operand, site: Site) -> Operand | None:
+    """Return `1 + t / 273.15` as `(t + 273.15) / 273.15`, in which the offset shows."""
+    for one, share in ((left, right), (right, left)):
+        factor = share.factor if isinstance(share, Op) else None
+        is_one = isinstance(one, Number) and one.value == 1
+        is_by_zero = factor and factor.divides and factor.fixed and factor.size in _ICE_POINTS
+        if is_one and isinstance(share, Op) and factor and is_by_zero:
+            share.optional, zero = True, Number.of(factor.size, factor.site)
+            kelvins = draft.binary("add", share.operands[0], zero, site)
+            return draft.binary("divide", kelvins, zero, site)
+    return None
 
 
 def blended(draft: Draft, left: Operand, right: Operand, site: Site) -> Operand | None:

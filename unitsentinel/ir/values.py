@@ -87,6 +87,8 @@ class Number:
     may_be_none: bool = False
     """Whether another branch gives None in its place, so that no test on it can be decided."""
     nature: Nature | None = None
+    member_of: str = ""
+    """The plain `Enum` whose member it stands for. As a key, that is not the same as its value."""
     step_of: tuple[Factor, ...] = ()
     """For the difference of two entries of a table: the table's numbers."""
     per_step_of: tuple[Factor, ...] = ()

@@ -31,12 +31,17 @@ def number_in_another_unit(context: LintContext) -> Iterator[Lint]:
     """Warn of `90 - radians`, `celsius < 273.15` and `metres / kilometres > 1`."""
     yield from _turns_in_degrees(context)
     yield from ratios_in_another_unit(context)
-    if not any(op.number for op in context.ops):
+    if not any(op.number or op.factor for op in context.ops):
         return
     units, radians, declared = context.units, set[Op](), set(context.declared)
     for op in context.ops:
         if op in units and _is_angle(op, units, radians):
             radians.add(op)
+        if _divides_by_a_turn(op, context) and op.operands[0] in radians and op.factor:
+            site, advice = op.factor.site, messages.WRITE_TURN(radians=f"({_TURNS[360]})")
+            yield context.warn(
+                codes.NUMBER_IN_ANOTHER_UNIT, op, site, messages.TURN_OF_RADIANS(), advice
+            )
         if op.operation not in _MEETING and not is_trigonometric(op):
             continue
         for constant in op.operands:
@@ -55,6 +60,11 @@ def number_in_another_unit(context: LintContext) -> Iterator[Lint]:
                 site = constant.site
                 advice = if_meant(site, unit, str(constant.number))
                 yield context.warn(codes.NUMBER_IN_ANOTHER_UNIT, constant, site, claim, advice)
+
+
+def _divides_by_a_turn(op: Op, context: LintContext) -> bool:
+    is_turn = op.factor is not None and op.factor.divides and op.factor.size == 360
+    return is_turn and op not in context.readings.scales
 
 
 def _turns_in_degrees(context: LintContext) -> Iterator[Lint]:

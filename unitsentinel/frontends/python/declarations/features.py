@@ -62,7 +62,8 @@ _SPECIAL_METHODS = frozenset(
             init post_init attrs_post_init init_subclass call getattr setattr get set delete
             set_name str repr format rich rich_repr sizeof dir bool hash eq ne lt le gt ge abs neg
             invert pos float int round len contains getitem setitem delitem missing iter next aiter
-            anext enter exit aenter aexit array copy deepcopy getstate setstate reduce reduce_ex
+            anext reversed enter exit aenter aexit array copy deepcopy getstate setstate reduce
+            reduce_ex
             """.split()
         ),
     ]

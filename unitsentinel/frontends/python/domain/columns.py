@@ -134,9 +134,17 @@ class Table:
             return value
         entries = value.items.values()
         units = {it.unit or it if isinstance(it, Op) else type(it) for it in entries}
-        if value.layout in (Layout.SEQUENCE, Layout.LOOSE) or len(units - {Number}) < 2:
-            return self.flat(value, site)
-        return Unknown(Reason.MIXED_COLUMNS, site)
+        is_listed = value.layout in (Layout.SEQUENCE, Layout.LOOSE)
+        # A column of ones beside a quantity is plain, as in the matrix of a linear fit.
+        has_ones = any(isinstance(it, Number) and it.value == 1 for it in entries)
+        if not is_listed and len(units if has_ones else units - {Number}) > 1:
+            return Unknown(Reason.MIXED_COLUMNS, site)
+        start, entry = len(self._draft.ops), self.flat(value, site)
+        if any(isinstance(it, Columns) for it in entries):
+            # The rows and the columns of a matrix that is written out may each have a unit.
+            for op in (it for it in self._draft.ops[start:] if it.operation == "equate"):
+                op.doubt = op.doubt or Unknown(Reason.MIXED_COLUMNS, site)
+        return entry
 
 
 def _are_in_other_orders(wide: Sequence[Columns]) -> bool:

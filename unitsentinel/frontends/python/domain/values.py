@@ -49,6 +49,8 @@ MEMBER: Final = "\N{ZERO WIDTH SPACE}"
 """Goes before the class and the text of a member of a plain `Enum`, which equals no other."""
 PART: Final = "\N{INVISIBLE SEPARATOR}"
 """Goes after each text of a tuple that is a key of a dict."""
+NUMBERED: Final = "\N{ZERO WIDTH JOINER}"
+"""In the key for a member of a plain `Enum`, this goes between its class and its number."""
 SECONDS: Final = {
     "week": 604800,
     "day": 86400,
@@ -504,6 +506,8 @@ def key_of(value: Value | None) -> str | int | None:
 
 def entry_key(value: Value | None) -> str | int | None:
     """Return the key of a dict that the value surely is. It may also be a tuple of strings."""
+    if isinstance(value, Number) and value.member_of and value.value is not None:
+        return f"{value.member_of}{NUMBERED}{value.value!r}"
     parts = value.parts if isinstance(value, Axes) else None
     if isinstance(value, Columns) and value.layout is Layout.SEQUENCE and not value.names:
         parts = tuple(value.positions or ())

@@ -16,10 +16,11 @@ from unitsentinel.ir.values import Number, Op, Unknown
 from unitsentinel.lints.rates import names_angle
 from unitsentinel.literals import known
 from unitsentinel.literals.geometry import is_in_radians
+from unitsentinel.units.factoring import read_scale
 from unitsentinel.units.scale import PI
 
 TO_RADIANS, TO_DEGREES = "1/180*pi", "180*pi^(-1)"
-_ARITHMETIC = ("identity", "negate", "scale", "multiply", "divide", "add", "subtract")
+_ARITHMETIC = ("identity", "negate", "scale", "multiply", "divide", "power", "add", "subtract")
 _MOST_PARTS = 64
 
 
@@ -32,6 +33,10 @@ def angle(factor: str, unit: str) -> Rule:
                 # It is read as degrees here, which a lint then warns of.
                 degrees = call.draft.registry.unit("deg")
                 value = call.draft.declared(value, degrees, f"{call.bare}(x)", call.site)
+            if isinstance(value, Number) and value.value == 1:
+                return Number.of(
+                    float(read_scale(factor)), call.site
+                )  # It is the conversion itself.
             if isinstance(value, Number):
                 return call.draft.constant(
                     f"{unit} of {value}", call.draft.registry.unit(unit), call.site

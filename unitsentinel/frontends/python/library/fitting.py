@@ -47,8 +47,11 @@ def integral(call: Call) -> Value:
             mixed(call.run, spacing(call, points), call.plain(), call.site)
     call.option("initial")
     height = reduced(call, "mean", value, call.take("axis", "dim") or Number(-1.0))
-    call.require_true_zero(height)
-    return call.binary("multiply", height, _step(call, step if points is None else points))
+    width = _step(call, step if points is None else points)
+    if not call.is_shifted(height):
+        return call.binary("multiply", height, width)
+    with call.run.doubting(call.opaque()):  # Divided by the whole width, it is a mean of °C.
+        return call.binary("multiply", height, width)
 
 
 def _step(call: Call, given: Value) -> Value:

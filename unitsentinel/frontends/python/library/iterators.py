@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
@@ -26,6 +27,7 @@ from unitsentinel.frontends.python.semantics import combining
 from unitsentinel.frontends.python.semantics.arithmetic import operated
 from unitsentinel.frontends.python.semantics.arrays import count
 from unitsentinel.frontends.python.semantics.branches import maybe
+from unitsentinel.frontends.python.semantics.classes import call_special
 from unitsentinel.frontends.python.semantics.counts import require_count, require_plain_length
 from unitsentinel.frontends.python.semantics.iteration import (
     by_position,
@@ -132,7 +134,14 @@ def _leading_text(entry: Value) -> str:
 
 
 def reverse(call: Call) -> Value:
-    entries = _listed(call, call.first())
+    source = call.first()
+    if (own := call_special(call.frame, source, "__reversed__", [], call.site)) is not None:
+        return _listed(call, own)
+    if isinstance(source, Instance) and not outline(source.kind).is_tuple:
+        # Python then counts down through `__getitem__`, whatever `__iter__` does.
+        entry = call_special(call.frame, source, "__getitem__", [call.plain()], call.site)
+        return some(entry or unmodelled_call(call.frame, [source], call.site))
+    entries = _listed(call, source)
     return sequence(reversed(entries.positions)) if entries.positions else entries
 
 

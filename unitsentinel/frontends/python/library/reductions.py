@@ -364,9 +364,14 @@ def _window(value: Value, kernel: Value) -> str | None:
 
 
 def solve(call: Call) -> Value:
-    matrix = call.uniform(call.first())
-    known = call.take("b") if call.bare == "solve" else None
-    return call.binary("divide", call.uniform(known or Number(1.0)), matrix)
+    matrix = call.first()
+    known = (call.take("b") if call.bare == "solve" else None) or Number(1.0)
+    if not isinstance(matrix, Columns):
+        return call.binary("divide", call.uniform(known), matrix)
+    # Each equation that is written out may have its own unit.
+    with call.run.doubting(Unknown(Reason.MIXED_COLUMNS, call.site)):
+        sides = call.uniform(known), call.uniform(matrix)
+    return call.binary("divide", *sides)
 
 
 def relative_change(call: Call) -> Value:

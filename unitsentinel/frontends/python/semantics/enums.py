@@ -41,8 +41,8 @@ def as_member(frame: Frame, kind: Class, name: str, value: Value, site: At) -> V
     if "enum.Enum" not in shape.library_bases or {*shape.library_bases} & _MIXINS:
         return value
     # A member of a plain `Enum` does not equal its value, and is always true.
-    if isinstance(value, Number) and not value.value:
-        return attrs.evolve(value, may_be_none=True)
+    if isinstance(value, Number):
+        return attrs.evolve(value, may_be_none=not value.value, member_of=kind.definition.name)
     if isinstance(value, Text) and value.value:
         return Text(f"{MEMBER}{kind.definition.name}{MEMBER}{value.value}")
     return value
@@ -52,7 +52,9 @@ def value_of_member(member: Value) -> Value:
     """Follow `member.value`, for a member that stands for its value."""
     if isinstance(member, Text) and member.value:
         return Text(member.value.split(MEMBER, 2)[-1])
-    return attrs.evolve(member, may_be_none=False) if isinstance(member, Number) else member
+    if isinstance(member, Number):
+        return attrs.evolve(member, may_be_none=False, member_of="")
+    return member
 
 
 def own_attribute(frame: Frame, holder: Value, name: str, site: At) -> Value | None:

@@ -1,5 +1,9 @@
 """What iterating over a value gives."""
 
+import re
+
+import attrs
+
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Key, Layout
@@ -7,6 +11,7 @@ from unitsentinel.frontends.python.domain.columns import raises
 from unitsentinel.frontends.python.domain.snapshots import boxed, consumed
 from unitsentinel.frontends.python.domain.values import (
     BOTTOM,
+    NUMBERED,
     PART,
     Choice,
     Columns,
@@ -31,6 +36,7 @@ from unitsentinel.frontends.python.semantics.steps import GROUPS, step_of
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
 from unitsentinel.ir.values import Number, Op, Unknown
 
+_MEMBER_KEY = re.compile(rf"([\w.]+){NUMBERED}(-?\d+(?:\.\d+)?(?:e[-+]\d+)?|-?inf|nan)")
 MOST_UNROLLED = 64
 """A loop over more entries than this is followed for any one of them."""
 
@@ -110,6 +116,9 @@ def _columns_of(run: Run, array: Value, site: At) -> list[Value] | None:
 def key_value(key: Key, site: At) -> Value:
     if isinstance(key, int):
         return Number.of(float(key), site)
+    if isinstance(key, str) and (member := _MEMBER_KEY.fullmatch(key)):
+        number = Number.of(float(member[2]), site)
+        return attrs.evolve(number, may_be_none=not number.value, member_of=member[1])
     if isinstance(key, str) and key.endswith(PART):
         return sequence(map(Text, key.split(PART)[:-1]))
     return Text(key if isinstance(key, str) else None)
@@ -132,7 +141,9 @@ def element(frame: Frame, value: Value, site: At) -> Value:
 
 
 def _any_key(mapping: Columns, site: At) -> Value:
-    is_numbered = bool(mapping.items) and all(isinstance(it, int) for it in mapping.items)
+    is_numbered = bool(mapping.items) and all(
+        isinstance(it, int) or _MEMBER_KEY.fullmatch(str(it)) for it in mapping.items
+    )
     return Number(None) if is_numbered else Text()
 
 

@@ -14,7 +14,7 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Run
-from unitsentinel.ir.origins import is_measured
+from unitsentinel.ir.origins import is_measured, original
 from unitsentinel.ir.values import Op, Unknown
 
 
@@ -25,6 +25,9 @@ def with_key(run: Run, mapping: Columns, index: Value, site: At) -> Columns:
         if key and part is not key:
             key = run.draft.op("equate", (key, part), site)
             key.doubt = _doubt_of_key(index, site)
+        elif key is None and original(part).operation == "equate":
+            # It stands for many keys, which meet each other even if nothing looks one up.
+            key = run.draft.op("identity", (part,), site)
         key = key or part
     return mapping if key is mapping.key else attrs.evolve(mapping, key=key)
 

@@ -26,7 +26,7 @@ from unitsentinel.frontends.python.semantics.texts import joined_path
 from unitsentinel.frontends.python.semantics.unmodelled import is_conversion
 from unitsentinel.ir.origins import behind, is_measured, is_shifted, original
 from unitsentinel.ir.quantity_objects import converted, is_object
-from unitsentinel.ir.temperature_sums import blended, stencil
+from unitsentinel.ir.temperature_sums import blended, from_ice_point, rebased
 from unitsentinel.ir.values import Number, Op, Operand, Unknown
 
 NAMES: dict[type[ast.operator], str] = {
@@ -63,10 +63,7 @@ def binary(run: Run, operation: str, left: Value, right: Value, site: At) -> Val
     if isinstance(left, Duration) or isinstance(right, Duration):
         return _of_durations(run, operation, left, right, site)
     if isinstance(left, Text) or isinstance(right, Text):
-        if Text() in (left, right):  # It may be a duration, as the difference of two dates is.
-            _scale_duration(run, operation, (left, right), site)
-        for repeats in filter(is_product, (left, right) if operation == "multiply" else ()):
-            require_count(run, repeats, site)
+        _check_factor_of_text(run, operation, left, right, site)
         return _of_texts(operation, left, right, site)
     if operation == "matmul":
         return matmul(run, left, right, site)
@@ -80,6 +77,18 @@ def align(run: Run, left: Value, right: Value, site: At) -> None:
     if run.labels:
         labels.align(run, left, right, site)
     coordinates.align(run, left, right, site)
+
+
+def _check_factor_of_text(run: Run, operation: str, left: Value, right: Value, site: At) -> None:
+    if Text() in (left, right):  # It may be a duration, as the difference of two dates is.
+        _scale_duration(run, operation, (left, right), site)
+    for repeats in (left, right) if operation == "multiply" else ():
+        if is_product(repeats):
+            require_count(run, repeats, site)
+        elif Text() in (left, right) and isinstance(repeats, Op):
+            # A bar may have a mark for each metre, but a duration takes only a plain factor.
+            with run.doubting(Unknown(Reason.NOT_A_NUMBER, site)):
+                require_count(run, repeats, site)
 
 
 def _of_texts(operation: str, left: Value, right: Value, site: At) -> Value:
@@ -169,12 +178,11 @@ def _computed(run: Run, operation: str, left: Op | Number, right: Op | Number, s
     draft = run.draft
     if operation == "matmul" and (mean := blended(draft, left, right, site)):
         return mean
+    if operation == "add" and (ratio := from_ice_point(draft, left, right, site)):
+        return ratio
     if operation != "floor-divide":
         result = draft.binary(operation, left, right, site)
-        is_sum = operation in ("add", "subtract")
-        if is_sum and isinstance(left, Op) and isinstance(right, Op) and isinstance(result, Op):
-            return stencil(draft, operation, left, right, result) or result
-        return result
+        return (isinstance(result, Op) and rebased(draft, result)) or result
     quotient = draft.binary("divide", left, right, site)
     if isinstance(quotient, Number):
         return Number(None) if quotient.value is None else Number.of(quotient.value // 1, site)

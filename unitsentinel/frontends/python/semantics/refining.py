@@ -67,7 +67,9 @@ def _with_unit(
     run: Run, content: Columns, checked: Value, spec: Quantity, name: str, site: At
 ) -> Value:
     """Give one declared unit to the bare numbers in an array or a list."""
-    entries = [it for it in reachable(run, [content], site) if not isinstance(it, Ref | Columns)]
+    levels = [it for it in reachable(run, [content], site) if isinstance(it, Columns)]
+    held = (run.heap.content(it, site) for level in levels for it in level.items.values())
+    entries = [it for it in held if not isinstance(it, Columns)]
     if not content.is_container and not any(isinstance(it, Op) for it in entries):
         return checked
     if all(isinstance(it, Op) for it in entries):
