@@ -47,6 +47,8 @@ class _Form:
             return None
         first, last = parts[0], parts[-1]
         if op.operation in _SUMS:
+            if any(it.number and it.number.value and not it.unit for it in op.operands):
+                raise _NotLinearError  # It may be the offset of a conversion, as 32 is.
             weight = (first or 0) + _SUMS[op.operation] * (last or 0)
         elif first is not None and (len(parts) == 1 or last is None):
             weight = self._applied(op, first)

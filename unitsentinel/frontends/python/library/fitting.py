@@ -47,11 +47,9 @@ def integral(call: Call) -> Value:
             mixed(call.run, spacing(call, points), call.plain(), call.site)
     call.option("initial")
     height = reduced(call, "mean", value, call.take("axis", "dim") or Number(-1.0))
-    width = _step(call, step if points is None else points)
-    if not call.is_shifted(height):
-        return call.binary("multiply", height, width)
     with call.run.doubting(call.opaque()):  # Divided by the whole width, it is a mean of °C.
-        return call.binary("multiply", height, width)
+        height = call.apply("abs", [height]) if call.is_shifted(height) else height
+    return call.binary("multiply", height, _step(call, step if points is None else points))
 
 
 def _step(call: Call, given: Value) -> Value:

@@ -79,6 +79,12 @@ def is_product(value: Value | None) -> bool:
     return isinstance(value, Op) and [*_adjusted(value)][-1].operation in ("multiply", "divide")
 
 
+def is_time(value: Value | None) -> bool:
+    """Return whether it is a declared time, perhaps rounded or scaled."""
+    unit = [*_adjusted(value)][-1].unit if isinstance(value, Op) else None
+    return unit is not None and unit.dimension == TIME
+
+
 def is_numbering(value: Value | None) -> bool:
     """Return whether it numbers entries one by one, as `range(100)` and `arange(len(x))` do."""
     if isinstance(value, Number):

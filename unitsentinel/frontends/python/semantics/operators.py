@@ -19,7 +19,12 @@ from unitsentinel.frontends.python.domain.values import (
 )
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import coordinates, labels, quantities, steps
-from unitsentinel.frontends.python.semantics.counts import has_measure, is_product, require_count
+from unitsentinel.frontends.python.semantics.counts import (
+    has_measure,
+    is_product,
+    is_time,
+    require_count,
+)
 from unitsentinel.frontends.python.semantics.frames import Run, no_rule
 from unitsentinel.frontends.python.semantics.handing_out import hand_out_together
 from unitsentinel.frontends.python.semantics.texts import joined_path
@@ -85,8 +90,8 @@ def _check_factor_of_text(run: Run, operation: str, left: Value, right: Value, s
     for repeats in (left, right) if operation == "multiply" else ():
         if is_product(repeats):
             require_count(run, repeats, site)
-        elif Text() in (left, right) and isinstance(repeats, Op):
-            # A bar may have a mark for each metre, but a duration takes only a plain factor.
+        elif Text() in (left, right) and is_time(repeats):
+            # A bar may have a mark for each second, but a duration takes only a plain factor.
             with run.doubting(Unknown(Reason.NOT_A_NUMBER, site)):
                 require_count(run, repeats, site)
 
