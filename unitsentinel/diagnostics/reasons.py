@@ -181,6 +181,10 @@ class Reason(enum.Enum):
         "`{text}` takes entries of several units by position, and their order is not known",
     )
     TAGGED_ROWS = _STATEMENT, "`{text}` puts different quantities in one column"
+    TESTED_TAG = (
+        _STATEMENT,
+        "`{text}` tells apart entries of different units, which the check has merged",
+    )
     NAMED_FIELDS = _STATEMENT, "`{text}` gives the fields of an array different units"
     EITHER_OBJECT = (
         _STATEMENT,
@@ -310,6 +314,10 @@ class Reason(enum.Enum):
     TYPE_COMMENT = (
         _ANNOTATION,
         "`{subject}` has a unit in a `# type:` comment, which is not read; make it an annotation",
+    )
+    UNION_OF_RECORDS = (
+        _ANNOTATION,
+        "the members of `{text}` declare different entries, and the check cannot tell them apart",
     )
     UNREAD_ANNOTATION = (
         _ANNOTATION,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import attrs
 
+from unitsentinel.frontends.python.declarations.specs import has_table
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations import library_types as types
 from unitsentinel.frontends.python.declarations.metadata import (
@@ -260,6 +261,8 @@ class Annotations:
             if len({getattr(it, "unit", it) for it in units if has_unit(it)}) > 1:
                 if not any(map(is_annotated, units)):
                     return Inferred(is_numeric=True, library=getattr(units[0], "library", ""))
+                if all(isinstance(it, Shaped) and has_table(it) for it in units):
+                    return Unreadable(Unknown(Reason.UNION_OF_RECORDS, site))
                 message = "a value has one unit, and this union gives it several"
                 raise SourceError("annotation", message, site.place())
             first = next((it for it in units if isinstance(it, Unreadable)), units[0])

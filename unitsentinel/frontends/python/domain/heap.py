@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import attrs
 
+from unitsentinel.frontends.python.domain.facts import Facts
 from unitsentinel.base.budgets import Budget
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
@@ -47,6 +48,7 @@ class Heap:
     def __init__(self, draft: Draft, budget: Budget) -> None:
         self._draft, self._budget = draft, budget
         self.journal, self.merges = Journal(budget), Merges()
+        self.facts = Facts(self.journal)
         joiner = Joiner(draft, budget, self.merges, self._join_references, self._join_instances)
         self.join = joiner.join
         self._path = Location(0, holds_variables=True)
@@ -183,6 +185,7 @@ class Heap:
     def _replace(self, location: Location, key: str, value: Value, site: Site) -> None:
         self.changed.add(location)
         self.writes += 1
+        self.facts.forget()
         if not location.born:
             self.written[location, key] = Write(self.initial(location, key, site), site)
         self.refine(location, key, value)

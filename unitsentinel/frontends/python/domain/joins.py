@@ -1,6 +1,6 @@
 """The join: one value that stands for any of several, as where branches meet."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Literal, TypeAlias, assert_never
 
 import attrs
@@ -84,6 +84,8 @@ class Joiner:
         distinct = [it for it in dict.fromkeys(flat) if it is not BOTTOM]
         if len(distinct) < 2:
             return distinct[0] if distinct else BOTTOM
+        if len(general := self.merges.without_cases(distinct)) < len(distinct):
+            return self.join(general, site, doubt)
         if NONE in distinct:
             # Arithmetic on None raises, so only the other values can reach a unit.
             value = _optional(self.join([it for it in distinct if it is not NONE], site, doubt))
@@ -175,7 +177,9 @@ class Joiner:
         if lead.layout is Layout.SEQUENCE and any(map(_are_conversions, rows)):
             # Each record may carry the factor for its own unit.
             doubt = doubt or Unknown(Reason.PICKED_FACTOR, site)
-        joined = (self.join(row, site, doubt) for row in rows)
+        joined = [self.join(row, site, doubt) for row in rows]
+        if any(map(are_tags, rows)):
+            self.merges.note_tags(joined)
         if len({it.headings for it in wide}) > 1:
             lead = attrs.evolve(lead, headings=())
         return lead.like(dict(zip(lead.items, joined, strict=True)))
@@ -211,6 +215,11 @@ def _are_conversions(values: Sequence[Value]) -> bool:
     if len(numbers) < len(values) or len({it.value for it in numbers}) < 2:
         return False
     return any(known.telling(it.size) for number in numbers for it in number.factors)
+
+
+def are_tags(values: Collection[Value | None]) -> bool:
+    """Return whether these are texts that differ."""
+    return all(isinstance(it, Text) for it in values) and len({*values}) > 1
 
 
 def _roles(wide: Sequence[Columns], keys: Sequence[Key]) -> dict[Key, Role] | None:

@@ -4,9 +4,9 @@ A list that holds a time, a distance, a time and so on has one entry for all of 
 conflict if the code sums the list, and no proof of one if the code picks from it by position.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from unitsentinel.frontends.python.domain.values import Columns, Value
+from unitsentinel.frontends.python.domain.values import Columns, Text, Value
 from unitsentinel.ir.values import Number, Op, Site, Unknown
 from unitsentinel.literals.inference import is_offset
 from unitsentinel.literals.known import telling
@@ -18,6 +18,29 @@ class Merges:
     def __init__(self) -> None:
         self._joins: set[Op] = set()
         self._factors: set[Site] = set()
+        self._cases: dict[Number, Value] = {}
+        self._tags: dict[int, tuple[Text, list[Op]]] = {}
+
+    def note_tags(self, merged: Collection[Value]) -> None:
+        """Note the fields of a record or the columns of a table that stands for several."""
+        joins = [it for it in merged if isinstance(it, Op) and it.operation == "equate"]
+        for tag in (it for it in merged if joins and isinstance(it, Text) and it.value is None):
+            self._tags.setdefault(id(tag), (tag, []))[1].extend(joins)
+
+    def doubt_tagged(self, tag: Value, doubt: Unknown) -> None:
+        """The code tests a tag, so it may keep apart the records that were merged with it."""
+        for op in self._tags[id(tag)][1] if id(tag) in self._tags else ():
+            op.doubt = doubt
+
+    def note_case(self, case: Number, value: Value) -> None:
+        """Note that a test has shown a value to be this number on one path."""
+        self._cases[case] = value
+
+    def without_cases(self, values: list[Value]) -> list[Value]:
+        """Leave out each number that is only one case of another of the values."""
+        if not self._cases:
+            return values
+        return [it for it in values if not (isinstance(it, Number) and self._cases.get(it) in values)]
 
     def note_joins(self, ops: Iterable[Op]) -> None:
         """Note the ops that merge the entries of one container."""

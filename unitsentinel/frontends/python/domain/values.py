@@ -258,7 +258,7 @@ class Env:
     settled: set[str] = attrs.Factory(set)
     """Variables that hold a literal argument, so that a test on them can be decided."""
     modes: set[str] = attrs.Factory(set)
-    """The parameters that were given a bare number or a known text, whatever they hold now."""
+    """The parameters that were given a bare number or a known text, and texts made from those."""
     declared: dict[str, Spec] = attrs.Factory(dict)
     """Variables that were annotated before they had a value."""
     annotated: dict[str, tuple[Value, Spec]] = attrs.Factory(dict)

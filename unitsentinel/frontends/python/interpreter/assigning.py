@@ -72,6 +72,7 @@ def _name_column(frame: Frame, index: Value, value: Value, target: At) -> None:
 
 def bind(frame: Frame, name: str, value: Value, site: At) -> None:
     run, env = frame.run, frame.env
+    run.heap.facts.rebind(name)
     if not env.is_comprehension and name in env.scope.outer_names:
         owner = _owner(env, name)
         if owner is None:

@@ -1,6 +1,7 @@
 """Following calls, whatever is called."""
 
 import ast
+import re
 
 import attrs
 
@@ -64,6 +65,9 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
 )
 from unitsentinel.ir.values import Unknown
 
+_HARMLESS = re.compile(r"(math|numpy|logging|warnings)\.|builtins\.(abs|float|isinstance|len|print)$")
+"""A call of one of these leaves each field and entry alone, unless its rule stores to it."""
+
 
 def follow_call(frame: Frame, node: ast.Call) -> Value:
     site = frame.at(node)
@@ -84,6 +88,7 @@ def follow_call(frame: Frame, node: ast.Call) -> Value:
         result = call(frame, callee, arguments, site)
     else:
         check_known_arguments(frame, callee, arguments, site)
+        frame.run.heap.facts.forget()
         unknown = Unknown(Reason.UNKNOWN_ARGUMENTS, site)
         result = unmodelled_call(frame, [callee, *arguments.values], site, unknown)
     frame.run.has_stopped = result is BOTTOM and _only_raises(callee)
@@ -162,6 +167,8 @@ def _arguments(frame: Frame, node: ast.Call) -> tuple[Arguments, bool]:
 
 def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
     frame.run.budget.spend(8)
+    if not (isinstance(callee, External) and _HARMLESS.match(callee.name)):
+        frame.run.heap.facts.forget()
     match callee:
         case Function() | Class() if _is_beside_the_point(frame, callee, arguments, site):
             return unmodelled_call(frame, arguments.values, site)

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import attrs
 
+from unitsentinel.frontends.python.interpreter.flags import note_joined, sides_of
+from unitsentinel.frontends.python.interpreter.narrowing import narrow
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
-from unitsentinel.frontends.python.domain.journal import Changes
+from unitsentinel.frontends.python.domain.journal import Changes, Mark
 from unitsentinel.frontends.python.domain.values import (
     MEMBER,
     NONE,
@@ -57,7 +59,9 @@ def follow_cases(
     """Follow the first case whose test holds, and return whether control goes on afterwards."""
     run, journal, outer = frame.run, frame.run.heap.journal, frame.run.draft.condition
     mark, paths, doubt = journal.mark(), [], None
+    tests = list[ast.AST]()
     for case in cases:
+        tests.append(case.site.node)
         true, false, test = run.on_path(case.test)
         is_open = all(it is not None and not run.heap.doubt_of(it) for it in (true, false))
         if is_open and not test and is_fixed(frame, case.site.node, case.subject):
@@ -82,7 +86,10 @@ def follow_cases(
             paths.append(journal.changes(mark))
     journal.undo(mark)
     run.draft.condition = outer
+    is_two_way = (len(tests), len(paths)) == (1, 2)
+    sides = sides_of(frame, tests[0], *paths) if is_two_way else {}
     run.heap.merge(paths, site, doubt)
+    note_joined(frame, sides)
     return bool(paths)
 
 
@@ -122,9 +129,8 @@ def split(frame: Frame, test: ast.expr) -> Outcomes:
     mark = journal.mark()
     value, truth = evaluate_test(frame, test)
     op = frame.run.heap.content(value, frame.at(test))
-    path = journal.changes(mark)
+    true, false = (_narrowed(frame, test, it, mark) for it in (True, False))
     journal.undo(mark)
-    true, false = _narrowed(frame, test, path)
     is_comparison = isinstance(op, Op) and op.operation in ("compare", "function")
     outcomes = Outcomes(
         None if truth is False else true,
@@ -249,44 +255,11 @@ def compared_text(
     return (Text(text) in options) != isinstance(relation, ast.NotEq | ast.IsNot | ast.NotIn)
 
 
-def _narrowed(frame: Frame, test: ast.expr, path: Changes) -> tuple[Changes, Changes]:
-    """After `isinstance(x, Road)`, the variable holds only the objects that fit each outcome."""
-    is_check = isinstance(test, ast.Call) and getattr(test.func, "id", "") == "isinstance"
-    subject, *kinds = test.args if isinstance(test, ast.Call) and is_check and test.args else [test]
-    if not (kinds and isinstance(subject, ast.Name)):
-        return path, path
-    named = kinds[0].elts if isinstance(kinds[0], ast.Tuple) else kinds[:1]
-    value, meanings = frame.get(subject.id), [frame.scope.resolve(it) for it in named]
-    sides = split_by_class(value, meanings)
-    if isinstance(value, Unknown):
-        sides = declared_instance(frame.run, meanings, subject.id), None
-    cell = frame.env.location, subject.id
-    true, false = (path if it is None else path | {cell: it} for it in sides)
-    return true, false
-
-
-def split_by_class(
-    value: Value, kinds: Sequence[Meaning | None]
-) -> tuple[Value | None, Value | None]:
-    """Return what the value may be if it has one of the classes, and if it has none of them."""
-    wanted = [it for it in kinds if isinstance(it, Definition) and it.is_class]
-    is_structural = any("typing.Protocol" in outline(it).library_bases for it in wanted)
-    if not isinstance(value, Instance | Choice) or len(wanted) < len(kinds) or is_structural:
-        return None, None
-    fitting, others = list[Value](), list[Value]()
-    for option in value.options if isinstance(value, Choice) else (value,):
-        if not isinstance(option, Instance):
-            fitting.append(option)
-            others.append(option)
-        elif any(it in outline(option.kind).ancestry for it in wanted):
-            fitting.append(option)
-        else:
-            below = [
-                it for it in wanted if option.kind in outline(it).ancestry and not option.is_exact
-            ]
-            fitting += [attrs.evolve(option, kind=it) for it in below]
-            others.append(option)
-    true, false = (
-        Choice(tuple(it)) if it[1:] else it[0] if it else None for it in (fitting, others)
-    )
-    return true, false
+def _narrowed(frame: Frame, test: ast.expr, outcome: bool, mark: Mark) -> Changes:
+    """Return the path from the mark to one outcome of a test that has just been evaluated."""
+    journal = frame.run.heap.journal
+    tested = journal.mark()
+    narrow(frame, test, outcome)
+    path = journal.changes(mark)
+    journal.undo(tested)
+    return path

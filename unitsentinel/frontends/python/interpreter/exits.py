@@ -4,6 +4,7 @@ import ast
 import operator
 from collections.abc import Iterator
 
+from unitsentinel.frontends.python.interpreter.narrowing import passed_on
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
@@ -54,7 +55,7 @@ def follow_return(frame: Frame, node: ast.Return) -> bool:
 
 def leave_with(frame: Frame, node: ast.expr | None, site: At) -> bool:
     """Return the value of an expression. A `finally` may still change it, or never let it leave."""
-    run, value = frame.run, frame.eval(node) if node else NONE
+    run, value = frame.run, passed_on(frame, node) if node else NONE
     if frame.returns is Bare.INTEGER and is_product(op := run.heap.content(value, site)):
         assert isinstance(op, Op)
         value = run.draft.op("floor", (op,), site)
@@ -91,6 +92,7 @@ def follow_yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
     if generator and frame.entry and not isinstance(value, Op | Number | Unknown):
         # A consumer may keep it, so the later exits must say what has become of it.
         frame.run.heap.journal.set(frame.entry[1], f"{YIELDED}{len(frame.exits)}", value)
+    frame.run.heap.facts.forget()
     _exit(frame, value, site)
     if not frame.entry:
         frame.run.lend([value], site)

@@ -5,6 +5,7 @@ import functools
 
 import attrs
 
+from unitsentinel.frontends.python.interpreter.narrowing import as_false, narrow, passed_on
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.sources.names import name_in
 from unitsentinel.frontends.python.declarations.specs import REST, Layout
@@ -134,11 +135,15 @@ def boolean(frame: Frame, node: ast.BoolOp) -> Value:
     mark, paths, stops_at = heap.journal.mark(), [], isinstance(node.op, ast.Or)
     for operand in node.values:
         value, truth = evaluate_test(frame, operand)
-        heap.journal.set(holder, _VALUE, value)
-        if truth in (None, stops_at) or operand is node.values[-1]:
+        is_last, tested = operand is node.values[-1], heap.journal.mark()
+        if truth in (None, stops_at) or is_last:
+            result = value if stops_at or is_last else as_false(frame, operand, value)
+            heap.journal.set(holder, _VALUE, result)
             paths.append(heap.journal.changes(mark))
-        if truth is stops_at:
+            heap.journal.undo(tested)
+        if truth is stops_at or is_last:
             break
+        narrow(frame, operand, not stops_at)
     heap.journal.undo(mark)
     heap.merge(paths, site)
     return heap.read(holder, _VALUE, site)
@@ -150,6 +155,9 @@ def comparison(frame: Frame, node: ast.Compare) -> Value:
     frame.run.heap.journal.may_raise()
     for at, relation in enumerate(node.ops):
         site, (left, right) = frame.at(node, *nodes[at : at + 2]), values[at : at + 2]
+        tag = frame.run.heap.content(left, site)
+        if isinstance(tag, Text):
+            frame.run.heap.merges.doubt_tagged(tag, Unknown(Reason.TESTED_TAG, site))
         if type(relation) in _RELATIONS:
             result = compared(frame, left, right, _RELATIONS[type(relation)], site)
         elif isinstance(relation, ast.In | ast.NotIn):
@@ -170,7 +178,7 @@ def conditional(frame: Frame, node: ast.IfExp) -> Value:
     heap, holder = frame.run.heap, frame.run.heap.variables()
 
     def side(part: ast.expr) -> bool:
-        heap.journal.set(holder, _VALUE, frame.eval(part))
+        heap.journal.set(holder, _VALUE, passed_on(frame, part))
         return True
 
     site = frame.at(node, node.body, node.orelse)
@@ -268,6 +276,7 @@ def subscript(frame: Frame, node: ast.Subscript) -> Value:
     holder, index = _subscripted(frame, node), index_of(frame, node)
     headings.reveal(frame.run, holder, [index], site)
     value = headings.read_under(frame, holder, index, get_item(frame, holder, index, site), site)
+    value = frame.run.heap.facts.applied(frame.env, node, value)
     return as_named(frame, value, key, site) if (key := name_in(node)) else value
 
 
@@ -288,7 +297,7 @@ def attribute(frame: Frame, node: ast.Attribute) -> Value:
     value = get_attribute(frame, holder, node.attr, site)
     if isinstance(holder, External) and holder.name.startswith(("astropy.units", "pint", "scipy")):
         return value  # `u.deg_C` is a unit, and not a number in that unit.
-    return as_named(frame, value, node.attr, site)
+    return as_named(frame, frame.run.heap.facts.applied(frame.env, node, value), node.attr, site)
 
 
 def span(frame: Frame, node: ast.Slice) -> Value:
@@ -305,6 +314,7 @@ def awaited(frame: Frame, node: ast.Await) -> Value:
     run.awaits += 1
     value = frame.eval(node.value)
     run.awaits -= 1
+    run.heap.facts.forget()
     run.heap.journal.may_raise()
     run.unawaited = {
         key: (site, {it: run.heap.content(it, site) for it in held})

@@ -10,7 +10,7 @@ import re
 from unitsentinel.frontends.python.domain.values import Columns, Env, Instance, Ref, Text, Value
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics.frames import Frame
-from unitsentinel.ir.values import Number, Op
+from unitsentinel.ir.values import Number, Op, Unknown
 
 _OF_FORMS = ("isinstance", "type", "hasattr", "callable")
 _PURE = re.compile(r"builtins\.(?!input|open|next)|(re|fnmatch|operator|math)\.|numpy\.(?!random)")
@@ -22,6 +22,16 @@ def is_fixed(frame: Frame, test: ast.AST, subject: ast.expr | None) -> bool:
         return True
     answers = _answers(frame, subject or test)
     return bool(answers) and all(answers)
+
+
+def note_fixed(frame: Frame, node: ast.Assign, value: Value) -> None:
+    """A text that is worked out from fixed values is fixed too, though it may not be known."""
+    content = frame.run.heap.content(value, frame.at(node))
+    parts = content.items.values() if isinstance(content, Columns) else [content]
+    is_text = bool(parts) and all(isinstance(it, Text | Unknown) for it in parts)
+    if is_text and is_fixed(frame, node.value, None):
+        names = (it for target in node.targets for it in getattr(target, "elts", [target]))
+        frame.env.modes.update(it.id for it in names if isinstance(it, ast.Name))
 
 
 def _answers(frame: Frame, node: ast.AST) -> list[bool]:

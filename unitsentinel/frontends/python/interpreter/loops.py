@@ -228,6 +228,7 @@ def repeat(
     run, journal, draft = frame.run, frame.run.heap.journal, frame.run.draft
     outer_reads, condition, widening = run.reads, draft.condition, Widening(run, site)
     logs = _Logs(frame)
+    run.heap.facts.forget()
     for rounds_left in reversed(range(_MOST_ROUNDS)):
         loop, run.reads = Loop(journal.mark()), set()
         frame.blocks.append(loop)

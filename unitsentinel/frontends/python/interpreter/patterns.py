@@ -4,6 +4,8 @@ import ast
 import functools
 from collections.abc import Sequence
 
+from unitsentinel.frontends.python.semantics.blanks import as_none
+from unitsentinel.frontends.python.interpreter.narrowing import narrow_to_blank, split_by_class
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.journal import Changes
@@ -22,7 +24,6 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     in_turn,
     leaning,
     split,
-    split_by_class,
 )
 from unitsentinel.frontends.python.interpreter.truths import (
     all_of,
@@ -74,6 +75,8 @@ def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern)
             frame.set(node.id, fitting)
         if other and not (pattern.patterns or pattern.kwd_patterns):
             rest[frame.env.location, node.id] = other
+    if not frame.run.expands:
+        _narrow_to_none(frame, node, subject, pattern)
     likely = _capture(frame, pattern, subject)
     if getattr(node, "id", "") in frame.env.settled:
         if likely is False and isinstance(subject, Columns) and _is_of_tags(pattern):
@@ -83,6 +86,17 @@ def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern)
     journal.undo(mark)
     outcomes = Outcomes(None if truth is False else path, None if truth else rest)
     return leaning(frame, outcomes, likely, node, frame.at(pattern))
+
+
+def _narrow_to_none(frame: Frame, node: ast.expr, value: Value, pattern: ast.pattern) -> None:
+    """A variable that is matched with `None`, by itself or in a tuple, holds None."""
+    match node, value, pattern:
+        case ast.Name(name), _, ast.MatchSingleton(None) if frame.get(name) is value:
+            narrow_to_blank(frame, node, as_none)
+        case ast.Tuple(nodes), Columns(positions=[*values]), ast.MatchSequence(parts):
+            is_starred = any(isinstance(it, ast.Starred | ast.MatchStar) for it in (*nodes, *parts))
+            for row in () if is_starred else zip(nodes, values, parts, strict=False):
+                _narrow_to_none(frame, *row)
 
 
 def _is_of_tags(pattern: ast.pattern) -> bool:

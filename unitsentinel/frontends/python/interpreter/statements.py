@@ -4,6 +4,7 @@ import ast
 import functools
 import itertools
 
+from unitsentinel.frontends.python.interpreter.fixed_tests import note_fixed
 from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Bare, Classes, has_unit, mentions_unit
@@ -47,6 +48,7 @@ def assignment(frame: Frame, node: ast.Assign) -> None:
     match node.value:
         case ast.Call(ast.Attribute(ast.Name(table), method)) if method in _READING_LATER:
             run.lend([frame.get(table)], site)
+    note_fixed(frame, node, value)
     for target in node.targets:
         assign(frame, target, value, site)
         if truth is not None and isinstance(target, ast.Name):

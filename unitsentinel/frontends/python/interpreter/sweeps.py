@@ -50,7 +50,7 @@ class Sweep:
     @classmethod
     def of(cls, frame: Frame, loop: ast.For | ast.AsyncFor) -> "Sweep | None":
         """Return the sweep that a loop is, if it changes nothing but its own entry."""
-        name, style = _swept_name(frame, loop.iter)
+        name, style = _swept_name(frame, loop)
         target = (
             loop.target.elts[0]
             if isinstance(loop.target, ast.Tuple) and loop.target.elts
@@ -212,11 +212,11 @@ def counting_loop(frame: Frame, loop: ast.While) -> ast.For | None:
     return None
 
 
-def _swept_name(frame: Frame, node: ast.expr) -> tuple[str, str]:
+def _swept_name(frame: Frame, loop: ast.For | ast.AsyncFor) -> tuple[str, str]:
     """Return the variable whose every index or key a loop takes, and how it takes them."""
-    match node:
-        case ast.Call(ast.Name("range"), [ast.Call(ast.Name("len"), [ast.Name(name)], [])], []):
-            return name, "range"
+    match loop.iter:
+        case ast.Call(ast.Name("range"), [length], []):
+            return _measured(_as_stored(frame, loop, length)), "range"
         case ast.Call(ast.Name("enumerate"), [ast.Name(name)], []):
             return name, "enumerate"
         case ast.Call(ast.Attribute(ast.Name(name), "keys" | "items" as style), [], []):
@@ -224,6 +224,35 @@ def _swept_name(frame: Frame, node: ast.expr) -> tuple[str, str]:
         case ast.Name(name):
             return name, "keys"
     return "", ""
+
+
+def _measured(length: ast.expr) -> str:
+    """Return the `x` of `len(x)` or `x.shape[0]`."""
+    match length:
+        case ast.Call(ast.Name("len"), [ast.Name(name)], []):
+            return name
+        case ast.Subscript(ast.Attribute(ast.Name(name), "shape"), ast.Constant(0)):
+            return name
+    return ""
+
+
+def _as_stored(frame: Frame, loop: ast.stmt, length: ast.expr) -> ast.expr:
+    """Return what a variable was given just before the loop, with only constants set since."""
+    function = frame.scope.definition
+    if not (function and isinstance(length, ast.Name)):
+        return length
+    blocks = [function.body, *(getattr(it, "body", []) for it, _ in statements(function.body))]
+    block = next((it for it in blocks if loop in it), [loop])
+    others = set[str]()
+    for statement in reversed(block[: block.index(loop)]):
+        match statement:
+            case ast.Assign([ast.Name(length.id)], value) if _measured(value) not in others:
+                return value
+            case ast.Assign([ast.Name(name)], ast.Constant()) if name != length.id:
+                others.add(name)
+            case _:
+                break
+    return length
 
 
 def _fits(content: Value, style: str) -> bool:

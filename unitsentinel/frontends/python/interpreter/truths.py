@@ -5,6 +5,7 @@ covers it too, but a conflict there makes the verdict `unknown`.
 """
 
 import ast
+import operator
 
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
@@ -20,6 +21,8 @@ from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.frames import Run
 from unitsentinel.ir.values import Number, Op
 
+_ORDERS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
+
 
 def truth_of(run: Run, value: Value) -> bool | None:
     if isinstance(value, Op):
@@ -31,13 +34,15 @@ def truth_of(run: Run, value: Value) -> bool | None:
 def compared_truth(
     run: Run, left: Value, relation: ast.cmpop, right: Value, site: At
 ) -> bool | None:
-    """Return the outcome of a test for equality or membership."""
+    """Return the outcome of a test for equality, order or membership."""
     if isinstance(relation, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
         truth = are_equal(*(_named(run, it, site) for it in (left, right)))
     elif isinstance(relation, ast.In | ast.NotIn):
         truth = _is_among(left, run.heap.content(right, site))
     else:
-        return None
+        one, other = integer(left), integer(right)
+        is_known = one is not None and other is not None and _known(left) == one
+        return _ORDERS[type(relation)](one, other) if is_known and _known(right) == other else None
     is_negated = isinstance(relation, ast.NotEq | ast.IsNot | ast.NotIn)
     return None if truth is None else truth != is_negated
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from unitsentinel.frontends.python.domain.joins import are_tags
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
 from unitsentinel.frontends.python.domain.values import (
@@ -196,8 +197,10 @@ def _tables(call: Call, pieces: list[Value], axis: Value) -> Value:
     for piece in tables:
         for key, column in piece.items.items():
             items[key] = mixed(call.run, items[key], column, call.site) if key in items else column
-    for op in call.draft.ops[start:] if _are_tagged(tables) else ():
-        op.doubt = op.doubt or Unknown(Reason.TAGGED_ROWS, call.site)
+    if _are_tagged(tables):
+        call.run.heap.merges.note_tags(items.values())
+        for op in call.draft.ops[start:]:
+            op.doubt = op.doubt or Unknown(Reason.TAGGED_ROWS, call.site)
     if integer(axis) == 0:
         unsure = [key for key in items if any(it.is_open and key not in it.items for it in tables)]
         items = {key: it for key, it in items.items() if key not in unsure}
@@ -209,5 +212,4 @@ def _tables(call: Call, pieces: list[Value], axis: Value) -> Value:
 
 def _are_tagged(tables: Sequence[Columns]) -> bool:
     """Return whether a column of texts tells which table each row is from, as in a long table."""
-    columns = ({it.items.get(key) for it in tables} for key in tables[0].items)
-    return any(len(tags) > 1 and all(isinstance(it, Text) for it in tags) for tags in columns)
+    return any(are_tags([it.items.get(key) for it in tables]) for key in tables[0].items)

@@ -359,6 +359,8 @@ class Frame:
     """What a `break` or a `return` would have to leave, the innermost last."""
     swept: dict[ast.AST, str] = attrs.Factory(dict)
     """In a loop that replaces each entry in turn: the variable that stands for a subscript."""
+    flagged: dict[tuple[Op, str, bool], Value] = attrs.Factory(dict)
+    """What each join of the two sides of a flag's test is, for one outcome of that flag."""
 
     @classmethod
     def within(cls, run: Run, scope: Scope, source: Source, closure: Env | None = None) -> Frame:

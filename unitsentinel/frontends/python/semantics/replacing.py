@@ -84,7 +84,7 @@ def with_item(run: Run, holder: Value, index: Value, value: Value, site: At) -> 
         has_fields = isinstance(holder, Number) or earlier is Reason.NAMED_FIELDS
         with run.doubting(Unknown(Reason.NAMED_FIELDS if has_fields else Reason.TAGGED_ROWS, site)):
             return mixed(run, holder, value, site)
-    changed = _with_part(run, holder, parts[0], value, site)
+    changed = _with_part(run, holder, index if _is_cell(parts) else parts[0], value, site)
     if isinstance(changed, Op) and isinstance(holder, Number) and not abs(holder.value or 0) > 0:
         run.filled[changed] = parts[0]
     if isinstance(changed, Number) and isinstance(holder, Number):
@@ -97,7 +97,7 @@ def _with_part(run: Run, old: Value, rows: Value, new: Value, site: At) -> Value
     if not (isinstance(old, Op) and isinstance(new, Op)):
         return mixed(run, old, new, site)
     doubt, is_converted = Unknown(Reason.PART_CONVERTED, site), uses(new, old)
-    if is_converted and run.reads is not None and _is_chunk(rows):
+    if is_converted and run.reads is not None and (_is_chunk(rows) or _is_cell(parts_of(rows))):
         with run.doubting(doubt):
             return mixed(run, old, new, site)
     if is_converted and (_picks_all_valid(run, rows) or run.filled.get(old) == rows):
@@ -110,6 +110,12 @@ def _is_chunk(rows: Value) -> bool:
     """Return whether it is a slice with both ends computed, which a loop may move over an array."""
     ends = (rows.start, rows.stop) if isinstance(rows, Span) else (None,)
     return all(it is not None and integer(it) is None for it in ends)
+
+
+def _is_cell(parts: tuple[Value, ...]) -> bool:
+    """Return whether it has a computed position on each of several axes, as nested loops give."""
+    are_positions = (isinstance(it, Op) and it.scalar or isinstance(it, Number) for it in parts)
+    return len({*parts}) > 1 and all(are_positions) and all(integer(it) is None for it in parts)
 
 
 def _picks_all_valid(run: Run, mask: Value, *, is_inverted: bool = False) -> bool:
