@@ -21,7 +21,13 @@ from unitsentinel.solver.problem import Aspect
 _SET_ASIDE = (Reason.UNLIKELY_PATH, Reason.PART_CONVERTED)
 _OF_DIMENSIONS = (Reason.PICKED_ENTRY, Reason.TAGGED_ROWS, Reason.GROWING)
 """These excuse different quantities. Two scales of one quantity are more often a bug."""
-_OF_MERGES = (*_OF_DIMENSIONS, Reason.TESTED_TAG, Reason.INTERLEAVED, Reason.NAMED_FIELDS, Reason.EITHER_OBJECT)
+_OF_MERGES = (
+    *_OF_DIMENSIONS,
+    Reason.TESTED_TAG,
+    Reason.INTERLEAVED,
+    Reason.NAMED_FIELDS,
+    Reason.EITHER_OBJECT,
+)
 
 
 class Guess(NamedTuple):

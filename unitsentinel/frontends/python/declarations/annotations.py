@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 import attrs
 
-from unitsentinel.frontends.python.declarations.specs import has_table
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations import library_types as types
 from unitsentinel.frontends.python.declarations.metadata import (
@@ -32,6 +31,7 @@ from unitsentinel.frontends.python.declarations.specs import (
     Spec,
     Unreadable,
     classes_near,
+    has_table,
     has_unit,
     is_annotated,
     mentions_unit,

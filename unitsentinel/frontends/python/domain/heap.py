@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import attrs
 
-from unitsentinel.frontends.python.domain.facts import Facts
 from unitsentinel.base.budgets import Budget
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.facts import Facts
 from unitsentinel.frontends.python.domain.joins import Joiner
 from unitsentinel.frontends.python.domain.journal import Catcher, Changes, Journal
 from unitsentinel.frontends.python.domain.liveness import live_cells

@@ -4,7 +4,7 @@ A list that holds a time, a distance, a time and so on has one entry for all of 
 conflict if the code sums the list, and no proof of one if the code picks from it by position.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from unitsentinel.frontends.python.domain.values import Columns, Text, Value
 from unitsentinel.ir.values import Number, Op, Site, Unknown
@@ -36,11 +36,13 @@ class Merges:
         """Note that a test has shown a value to be this number on one path."""
         self._cases[case] = value
 
-    def without_cases(self, values: list[Value]) -> list[Value]:
+    def without_cases(self, values: Sequence[Value]) -> Sequence[Value]:
         """Leave out each number that is only one case of another of the values."""
         if not self._cases:
             return values
-        return [it for it in values if not (isinstance(it, Number) and self._cases.get(it) in values)]
+        return [
+            it for it in values if not (isinstance(it, Number) and self._cases.get(it) in values)
+        ]
 
     def note_joins(self, ops: Iterable[Op]) -> None:
         """Note the ops that merge the entries of one container."""

@@ -65,7 +65,9 @@ from unitsentinel.frontends.python.semantics.unmodelled import (
 )
 from unitsentinel.ir.values import Unknown
 
-_HARMLESS = re.compile(r"(math|numpy|logging|warnings)\.|builtins\.(abs|float|isinstance|len|print)$")
+_HARMLESS = re.compile(
+    r"(math|numpy|logging|warnings)\.|builtins\.(abs|float|isinstance|len|print)$"
+)
 """A call of one of these leaves each field and entry alone, unless its rule stores to it."""
 
 
@@ -167,8 +169,7 @@ def _arguments(frame: Frame, node: ast.Call) -> tuple[Arguments, bool]:
 
 def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
     frame.run.budget.spend(8)
-    if not (isinstance(callee, External) and _HARMLESS.match(callee.name)):
-        frame.run.heap.facts.forget()
+    _forget_facts(frame, callee)
     match callee:
         case Function() | Class() if _is_beside_the_point(frame, callee, arguments, site):
             return unmodelled_call(frame, arguments.values, site)
@@ -202,6 +203,11 @@ def call(frame: Frame, callee: Value, arguments: Arguments, site: At) -> Value:
         case _:
             check_shared_state(frame, site)  # It may be a function that reads any field or global.
             return unmodelled_call(frame, arguments.values, site)
+
+
+def _forget_facts(frame: Frame, callee: Value) -> None:
+    if not (isinstance(callee, External) and _HARMLESS.match(callee.name)):
+        frame.run.heap.facts.forget()
 
 
 def _call_own(frame: Frame, callee: Function, arguments: Arguments, site: At) -> Value:

@@ -7,16 +7,12 @@ from typing import NamedTuple
 
 import attrs
 
-from unitsentinel.frontends.python.interpreter.flags import note_joined, sides_of
-from unitsentinel.frontends.python.interpreter.narrowing import narrow
 from unitsentinel.diagnostics.reasons import Reason
-from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.journal import Changes, Mark
 from unitsentinel.frontends.python.domain.values import (
     MEMBER,
     NONE,
-    Choice,
     Env,
     Instance,
     Text,
@@ -24,11 +20,11 @@ from unitsentinel.frontends.python.domain.values import (
     has_layout,
 )
 from unitsentinel.frontends.python.interpreter.fixed_tests import is_fixed
+from unitsentinel.frontends.python.interpreter.flags import note_joined, sides_of
+from unitsentinel.frontends.python.interpreter.narrowing import narrow
 from unitsentinel.frontends.python.interpreter.truths import truth_of
-from unitsentinel.frontends.python.modules.scopes import Definition, Meaning
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
-from unitsentinel.frontends.python.semantics.declared import declared_instance
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
 from unitsentinel.frontends.python.semantics.texts import recased, recasing
 from unitsentinel.ir.values import Condition, Number, Op, Unknown

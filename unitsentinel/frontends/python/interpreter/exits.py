@@ -4,7 +4,6 @@ import ast
 import operator
 from collections.abc import Iterator
 
-from unitsentinel.frontends.python.interpreter.narrowing import passed_on
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import (
     REST,
@@ -27,6 +26,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.interpreter.escapes import check_escaping
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
 from unitsentinel.frontends.python.interpreter.managers import is_manager
+from unitsentinel.frontends.python.interpreter.narrowing import passed_on
 from unitsentinel.frontends.python.modules.scopes import Definition
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import (

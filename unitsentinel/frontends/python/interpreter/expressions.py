@@ -5,7 +5,6 @@ import functools
 
 import attrs
 
-from unitsentinel.frontends.python.interpreter.narrowing import as_false, narrow, passed_on
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.sources.names import name_in
 from unitsentinel.frontends.python.declarations.specs import REST, Layout
@@ -31,6 +30,7 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     follow_cases,
     split,
 )
+from unitsentinel.frontends.python.interpreter.narrowing import as_false, narrow, passed_on
 from unitsentinel.frontends.python.interpreter.truths import compared_truth, truth_of
 from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.modules.source import At

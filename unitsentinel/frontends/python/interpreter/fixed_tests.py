@@ -7,8 +7,9 @@ that the code has made. One side then never runs, so a conflict between the side
 import ast
 import re
 
+from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.domain.values import Columns, Env, Instance, Ref, Text, Value
-from unitsentinel.frontends.python.modules.scopes import External
+from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.semantics.frames import Frame
 from unitsentinel.ir.values import Number, Op, Unknown
 
@@ -32,6 +33,16 @@ def note_fixed(frame: Frame, node: ast.Assign, value: Value) -> None:
     if is_text and is_fixed(frame, node.value, None):
         names = (it for target in node.targets for it in getattr(target, "elts", [target]))
         frame.env.modes.update(it.id for it in names if isinstance(it, ast.Name))
+
+
+def names_members(frame: Frame, node: ast.AST) -> bool:
+    """Return whether it is a member of an enum, or a union such as `Raw.FEET | Raw.MINUTES`."""
+    match node:
+        case ast.BinOp(left, ast.BitOr(), right):
+            return names_members(frame, left) and names_members(frame, right)
+        case ast.Attribute(holder) if isinstance(kind := frame.scope.resolve(holder), Definition):
+            return kind.is_class and outline(kind).is_enum
+    return False
 
 
 def _answers(frame: Frame, node: ast.AST) -> list[bool]:

@@ -17,6 +17,7 @@ from unitsentinel.frontends.python.domain.values import (
 from unitsentinel.frontends.python.interpreter.binding import parameter_spec
 from unitsentinel.frontends.python.interpreter.exceptions import generator_swallows
 from unitsentinel.frontends.python.interpreter.exits import YIELDED, leave_with
+from unitsentinel.frontends.python.interpreter.fixed_tests import names_members
 from unitsentinel.frontends.python.interpreter.invocations import (
     Invocation,
     is_signature_complete,
@@ -89,6 +90,7 @@ def _frame_of(call: Invocation) -> Frame:
         frame.set(name, value)
     frame.env.settled.update(call.values)
     frame.env.modes = {name for name, it in call.values.items() if _is_literal(run, it, call.site)}
+    frame.env.modes |= {key for key, it in call.sites.items() if names_members(call.frame, it.node)}
     return frame
 
 

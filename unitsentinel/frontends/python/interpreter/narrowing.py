@@ -20,11 +20,17 @@ from unitsentinel.ir.values import Unknown
 
 _Blank = Callable[[Run, At, Value], Value]
 
-_OF_CONTENT = (blanks.as_empty, blanks.as_no_entries)
+_OF_CONTENT = (blanks.as_empty, blanks.as_no_entries, blanks.as_missing_entry)
+_OF_NAN = (blanks.as_missing, blanks.as_missing_entry)
 _LIBRARIES = ("math", "numpy", "pandas", "torch")
 _MISSING = {"isnan": True, "isna": True, "isnull": True, "isinf": True}
 _MISSING |= {"isfinite": False, "notna": False, "notnull": False}
 """The outcome that each of these functions has for a number with no unit."""
+_EMPTY: dict[tuple[type[ast.cmpop], float], bool] = {
+    **dict.fromkeys([(ast.Eq, 0), (ast.LtE, 0), (ast.Lt, 1)], True),
+    **dict.fromkeys([(ast.NotEq, 0), (ast.Gt, 0), (ast.GtE, 1)], False),
+}
+"""The outcome that each comparison of a length has if that is zero, and only then."""
 
 
 class _Shown(NamedTuple):
@@ -58,7 +64,9 @@ def narrow_to_blank(frame: Frame, subject: ast.expr, blank: _Blank) -> None:
 def as_false(frame: Frame, node: ast.expr, value: Value) -> Value:
     """Return what is left of a value at which `and` stops."""
     run, site = frame.run, frame.at(node)
-    return value if run.expands else blanks.as_no_entries(run, site, blanks.as_zero(run, site, value))
+    return (
+        value if run.expands else blanks.as_no_entries(run, site, blanks.as_zero(run, site, value))
+    )
 
 
 def passed_on(frame: Frame, node: ast.expr) -> Value:
@@ -108,17 +116,14 @@ def _shown(frame: Frame, test: ast.expr) -> _Shown:
         case ast.Compare(left, [ast.Is() | ast.IsNot() as relation], [ast.Constant(None)]):
             return _Shown(left, isinstance(relation, ast.Is), (blanks.as_none,))
         case ast.Compare(left, [relation], [ast.Constant(int() | float() as bound)]):
-            if sized := _sized(frame, left):
-                outcomes = {(ast.Eq, 0): True, (ast.LtE, 0): True, (ast.Lt, 1): True}
-                outcomes |= {(ast.NotEq, 0): False, (ast.Gt, 0): False, (ast.GtE, 1): False}
-                for (kind, size), outcome in outcomes.items():
-                    if isinstance(relation, kind) and bound == size:
-                        return _Shown(sized, outcome, (blanks.as_empty,))
-            elif bound == 0 and isinstance(relation, ast.Eq | ast.NotEq):
+            sized = _sized(frame, left)
+            if sized and (outcome := _EMPTY.get((type(relation), bound))) is not None:
+                return _Shown(sized, outcome, (blanks.as_empty,))
+            if bound == 0 and isinstance(relation, ast.Eq | ast.NotEq):
                 return _Shown(left, isinstance(relation, ast.Eq), (blanks.as_zero,))
         case ast.Compare(left, [ast.Eq() | ast.NotEq() as relation], [right]):
             if is_place(left) and is_place(right) and ast.dump(left) == ast.dump(right):
-                return _Shown(left, isinstance(relation, ast.NotEq), (blanks.as_missing,))
+                return _Shown(left, isinstance(relation, ast.NotEq), _OF_NAN)
         case ast.Attribute(table, "empty"):
             return _Shown(table, True, (blanks.as_empty,))
         case _ if sized := _sized(frame, test):
@@ -126,7 +131,7 @@ def _shown(frame: Frame, test: ast.expr) -> _Shown:
         case ast.Call(callee, [subject], []):
             library, _, name = _library_name(frame, callee).partition(".")
             if library in _LIBRARIES and name in _MISSING:
-                return _Shown(subject, _MISSING[name], (blanks.as_missing,))
+                return _Shown(subject, _MISSING[name], _OF_NAN)
         case _:
             return _Shown(test, False, (blanks.as_zero, blanks.as_no_entries))
     return _Shown(test, False, ())

@@ -4,8 +4,6 @@ import ast
 import functools
 from collections.abc import Sequence
 
-from unitsentinel.frontends.python.semantics.blanks import as_none
-from unitsentinel.frontends.python.interpreter.narrowing import narrow_to_blank, split_by_class
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.journal import Changes
@@ -25,6 +23,7 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     leaning,
     split,
 )
+from unitsentinel.frontends.python.interpreter.narrowing import narrow_to_blank, split_by_class
 from unitsentinel.frontends.python.interpreter.truths import (
     all_of,
     any_of,
@@ -35,6 +34,7 @@ from unitsentinel.frontends.python.modules.scopes import Definition, External
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.arithmetic import compared
 from unitsentinel.frontends.python.semantics.attributes import get_attribute
+from unitsentinel.frontends.python.semantics.blanks import as_none
 from unitsentinel.frontends.python.semantics.branches import branches
 from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item

@@ -4,7 +4,6 @@ import ast
 import functools
 import itertools
 
-from unitsentinel.frontends.python.interpreter.fixed_tests import note_fixed
 from unitsentinel.diagnostics import messages
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Bare, Classes, has_unit, mentions_unit
@@ -17,6 +16,7 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     follow_cases,
     split,
 )
+from unitsentinel.frontends.python.interpreter.fixed_tests import note_fixed
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import targets
 from unitsentinel.frontends.python.semantics import classes

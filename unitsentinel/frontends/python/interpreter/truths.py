@@ -40,9 +40,11 @@ def compared_truth(
     elif isinstance(relation, ast.In | ast.NotIn):
         truth = _is_among(left, run.heap.content(right, site))
     else:
-        one, other = integer(left), integer(right)
-        is_known = one is not None and other is not None and _known(left) == one
-        return _ORDERS[type(relation)](one, other) if is_known and _known(right) == other else None
+        one, other = _known(left), _known(right)
+        if isinstance(one, float | int) and isinstance(other, float | int):
+            are_whole = None not in (integer(left), integer(right))
+            return bool(_ORDERS[type(relation)](one, other)) if are_whole else None
+        return None
     is_negated = isinstance(relation, ast.NotEq | ast.IsNot | ast.NotIn)
     return None if truth is None else truth != is_negated
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import attrs
 
-from unitsentinel.frontends.python.domain.joins import are_tags
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import REST, Key, Layout
+from unitsentinel.frontends.python.domain.joins import are_tags
 from unitsentinel.frontends.python.domain.values import (
     NONE,
     Columns,

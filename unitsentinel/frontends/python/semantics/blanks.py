@@ -19,6 +19,13 @@ def as_missing(run: Run, site: At, value: Value) -> Value:
     return _in_place_of(run, value, math.nan) if _single(run, value, site) else value
 
 
+def as_missing_entry(run: Run, site: At, value: Value) -> Value:
+    """An array that a test shows to be NaN has one entry, which a later store may replace."""
+    content = run.heap.content(value, site)
+    is_plain = isinstance(content, Op) and not is_object(content)
+    return _in_place_of(run, value, math.nan) if is_plain else value
+
+
 def as_zero(run: Run, site: At, value: Value) -> Value:
     number = _single(run, value, site)
     return _in_place_of(run, value, 0.0) if number and _has_true_zero(run, number) else value

@@ -217,6 +217,11 @@ def _of_instance(frame: Frame, instance: Instance, name: str, site: At) -> Value
     if isinstance(value, Number) and value.shape is None:
         is_reading = _is_shifted_by_getter(frame, shape, name)
         return run.draft.constant(site.text(), None, site) if is_reading else value.named(site)
+    if isinstance(shown, Assigned) and isinstance(value, Function) and not value.receiver:
+        is_alias = value.definition.owner in shape.ancestry and takes_instance(value.definition)
+        is_plain = not (value.is_cached or value.is_undecorated or name in instance.location.cells)
+        if is_alias and is_plain:  # As in `__call__ = read`.
+            return _bound(frame, instance, value.definition, site)
     if value is not BOTTOM:
         is_descriptor = isinstance(shown, Assigned) and has_special(value, "__get__")
         return _described(frame, value, instance, name, site) if is_descriptor else value

@@ -42,7 +42,7 @@ from unitsentinel.ir.numbers import any_of
 from unitsentinel.ir.origins import original, uses
 from unitsentinel.ir.values import Number, Op, Unknown
 
-_PRESENT = ("isfinite", "notna", "notnull")
+_PRESENT = ("isfinite", "notna", "notnull", "nonzero", "flatnonzero")
 _MISSING = ("isnan", "isinf", "isna", "isnull")
 
 
@@ -114,8 +114,8 @@ def _is_chunk(rows: Value) -> bool:
 
 def _is_cell(parts: tuple[Value, ...]) -> bool:
     """Return whether it has a computed position on each of several axes, as nested loops give."""
-    are_positions = (isinstance(it, Op) and it.scalar or isinstance(it, Number) for it in parts)
-    return len({*parts}) > 1 and all(are_positions) and all(integer(it) is None for it in parts)
+    are_computed = all(isinstance(it, Op | Number) and integer(it) is None for it in parts)
+    return are_computed and len({*parts}) > 1
 
 
 def _picks_all_valid(run: Run, mask: Value, *, is_inverted: bool = False) -> bool:
