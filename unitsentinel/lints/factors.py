@@ -20,6 +20,8 @@ from unitsentinel.units.scale import PI, UNSCALED, Scale
 from unitsentinel.units.unit import Unit
 
 _OFTEN_PURE = (60, 1.8)
+_WHOLE_RATIOS = ((24, "h", "day"), (7, "day", "week"), (12, "in", "ft"))
+"""These numbers are most often pure, except beside one of their two units."""
 
 
 def rounded_conversion(context: LintContext) -> Iterator[Lint]:
@@ -209,12 +211,15 @@ def _unused_conversions(context: LintContext) -> Iterator[tuple[Op, ...]]:
 
 
 def _is_own_ratio(op: Op, context: LintContext) -> bool:
-    """Return whether it is the 12 of `inches * 12`, in a function that declares feet too.
+    """Return whether it is the ratio of the value's unit to another, as in `inches * 12`.
 
-    A name such as `DAYS_PER_WEEK` says as much.
+    The other is a usual one, or a declared one, or in a name like `HOURS_PER_DAY`.
     """
     factor, unit = factor_of(op), context.units[op]
     if is_named_as_conversion(factor, context.registry):
+        return True
+    pairs = (it for it in _WHOLE_RATIOS if math.isclose(it[0], max(factor.size, 1 / factor.size)))
+    if factor.fixed and any(unit == context.registry.unit(end) for it in pairs for end in it[1:]):
         return True
     is_small = max(factor.size, 1 / factor.size) < 10  # `3 * feet` is as often three of them.
     if is_small or not (factor.fixed and any(unit.dimension)):

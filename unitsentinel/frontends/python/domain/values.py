@@ -226,6 +226,8 @@ class Text:
     """The file that it names, or that it is opened or read from. It decides no test."""
     shows: Op | None = attrs.field(default=None, eq=False)
     """The number that it spells out, if it holds nothing else. As a key, it stands for that."""
+    is_member: bool = attrs.field(default=False, eq=False)
+    """Whether it is a member of an `Enum`, which formatting may spell by its name."""
 
 
 @attrs.frozen

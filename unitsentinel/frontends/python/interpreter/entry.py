@@ -72,6 +72,8 @@ from unitsentinel.ir.values import Condition, Number, Op, Operand, Unknown
 _LITERAL = External("typing.Literal")
 _BY_DEFAULT: dict[type, Spec] = {bool: Bare.FLAG, str: Bare.TEXT}
 
+_MEETING = ("add", "subtract", "compare", "minimum", "maximum")
+
 
 def lower(run: Run, *, joins_results: bool = True) -> None:
     """Fill the run's draft. Unless it `joins_results`, each `return` may have its own unit."""
@@ -192,7 +194,9 @@ def _check_wrapper(frame: Frame) -> None:
             # A decorator may convert the arguments, so only the steps after the call are kept.
             # It may convert on purpose, so those count as a branch, where a lint only warns.
             for op in steps:
-                op.optional, op.condition = True, Condition(None, True, site, None)
+                # Where it compares or adds two quantities, those must agree wherever that is.
+                is_meeting = op.operation in _MEETING and all(map(is_quantity, op.operands))
+                op.optional, op.condition = not is_meeting, Condition(None, True, site, None)
                 if op.unit and op.operands:
                     op.operation, op.operands, op.attribute = "constant", (), op.site.text()
             run.draft.ops += steps

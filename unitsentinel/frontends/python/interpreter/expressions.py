@@ -248,7 +248,7 @@ def _piece(frame: Frame, node: ast.expr) -> tuple[Value, Value]:
     if spec:
         spelled.check_percentage(frame.run, value, frame.eval(spec), frame.at(vars(node)["value"]))
         frame.run.heap.journal.may_raise()
-    is_member = isinstance(value, Text) and (value.value or "").startswith(MEMBER)
+    is_member = isinstance(value, Text) and (value.is_member or MEMBER in (value.value or ""))
     return value, value if not (spec or is_member) and vars(node)["conversion"] == -1 else Text()
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import attrs
 
-from unitsentinel.frontends.python.declarations.outlines import outline
+from unitsentinel.frontends.python.declarations.outlines import outline, subclasses
 from unitsentinel.frontends.python.domain.facts import Narrowing, is_place
 from unitsentinel.frontends.python.domain.values import BOTTOM, Choice, Instance, Ref, Value
 from unitsentinel.frontends.python.interpreter.flags import separate
@@ -187,12 +187,22 @@ def split_by_class(
         elif any(it in outline(option.kind).ancestry for it in wanted):
             fitting.append(option)
         else:
-            below = [
-                it for it in wanted if option.kind in outline(it).ancestry and not option.is_exact
-            ]
+            below = [] if option.is_exact else _also_of(option.kind, wanted)
             fitting += [attrs.evolve(option, kind=it) for it in below]
             others.append(option)
     true, false = (
         Choice(tuple(it)) if it[1:] else it[0] if it else None for it in (fitting, others)
     )
     return true, false
+
+
+def _also_of(kind: Definition, wanted: Sequence[Definition]) -> list[Definition]:
+    """Return the subclasses of a class that are wanted, or that also inherit from one that is."""
+    direct = [it for it in wanted if kind in outline(it).ancestry]
+    mixed = (
+        it
+        for other in wanted
+        for it in subclasses(kind, other.scope)
+        if other in outline(it).ancestry and other not in direct
+    )
+    return list(dict.fromkeys((*direct, *mixed)))

@@ -168,7 +168,8 @@ def _of_table(run: Run, holder: Value, name: str, site: At) -> Value | None:
         return labels.index_values(run, holder, site)
     if not (isinstance(holder, Columns) and holder.layout is Layout.NAMED):
         return None
-    if name in holder.items and name not in (*_COUNTS, *_SAME):
+    is_own = name in ("T", "columns") and holder.has_rows and holder.roles is None
+    if name in holder.items and not (is_own or name in (*_COUNTS, *_SAME)):
         return holder.items[name]
     if name != "columns":
         return None

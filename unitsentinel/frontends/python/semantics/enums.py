@@ -39,12 +39,14 @@ def as_member(frame: Frame, kind: Class, name: str, value: Value, site: At) -> V
     if any(it.startswith("__") or isinstance(value, Columns) for it in names):
         return _as_object(frame, kind, name, value, site)
     if "enum.Enum" not in shape.library_bases or {*shape.library_bases} & _MIXINS:
+        if isinstance(value, Text) and "enum.StrEnum" not in shape.library_bases:
+            return attrs.evolve(value, is_member=True)
         return value
     # A member of a plain `Enum` does not equal its value, and is always true.
     if isinstance(value, Number):
         return attrs.evolve(value, may_be_none=not value.value, member_of=kind.definition.name)
     if isinstance(value, Text) and value.value:
-        return Text(f"{MEMBER}{kind.definition.name}{MEMBER}{value.value}")
+        return Text(f"{MEMBER}{kind.definition.name}{MEMBER}{value.value}", is_member=True)
     return value
 
 
