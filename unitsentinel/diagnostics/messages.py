@@ -189,6 +189,9 @@ IF_MEANT = Template("if it is meant, declare its unit, as in `{declaration}`")
 NEEDLESS_CONVERSION = Template(
     "{literals} {look} like a conversion, but none is needed: the value stays {unit}"
 )
+NEEDLESS_CONSTANT = Template(
+    "`{literal}` looks like {name}, but is read as a plain number: the value stays in {unit}"
+)
 CONVERTS_AGAIN = Template("{literals} {convert} {before} to {after}, but {reason} in {unit}")
 REMOVE_CONVERSION = Template("remove it, or correct the declared unit")
 SUBSTANCE_FACTOR = Template("{claim}, but nothing here names that substance")

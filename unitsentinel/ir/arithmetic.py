@@ -294,7 +294,7 @@ def _signed(left: Op | Number, right: Op | Number) -> Number | None:
     """`sign(x) * 90` is a bare number, which takes the unit that it meets."""
     for op, number in ((left, right), (right, left)):
         if isinstance(op, Op) and op.operation == "sign" and isinstance(number, Number):
-            return any_of([number, Number(0.0)])
+            return Number(None, number.factors, options=any_of([number, Number(0.0)]).options)
     return None
 
 

@@ -9,6 +9,7 @@ import hashlib
 import math
 
 from unitsentinel.ir.arithmetic import Draft
+from unitsentinel.ir.identities import retire
 from unitsentinel.ir.origins import is_shifted, original
 from unitsentinel.ir.values import Number, Op, Operand, Site
 from unitsentinel.units.unit import Kind
@@ -109,6 +110,8 @@ class _Form:
             return 1 / self._operand(op, 0)
         if is_single and op.operation in _LINEAR and not self._is_difference(op):
             return self._applied(op, self._operand(op, 0))
+        if is_single and op.operation in ("exp", "sigmoid") and not op.unit:
+            return 2 + math.sin(self._operand(op, 0) + len(op.operation))  # Any function will do.
         is_lone = len(user.operands) == 1  # The other part of its site is then a bare number.
         parts = filter(None, map(user.site.part, (0, 1) if is_lone else (at,)))
         names = (it.text() for it in parts)
@@ -171,6 +174,17 @@ def blended(draft: Draft, left: Operand, right: Operand, site: Site) -> Operand 
             total = draft.binary("matmul", *factors, site)
             return draft.binary("divide", total, parts[1], site)
     return None
+
+
+def summed_shares(draft: Draft, terms: Op) -> Operand | None:
+    """Return the sum of `w / w.sum() * t` as the same weighted mean."""
+    product = original(terms)
+    if product.operation != "multiply" or product.unit:
+        return None
+    mean = blended(draft, product.operands[0], product.operands[1], product.site)
+    if mean is not None:
+        retire(terms, product.operands)
+    return mean
 
 
 def _as_shares(value: Operand) -> tuple[Op, ...] | None:

@@ -12,6 +12,7 @@ from unitsentinel.lints.context import Lint, LintContext, if_meant
 from unitsentinel.lints.rates import names_angle
 from unitsentinel.lints.suspicious_literals import is_trigonometric
 from unitsentinel.literals import known
+from unitsentinel.literals.constants import matches
 from unitsentinel.literals.declared import is_named_as_conversion, is_named_as_count
 from unitsentinel.literals.inference import conversion_groups, factor_of
 from unitsentinel.literals.unconstrained_literals import usual_scales
@@ -20,8 +21,12 @@ from unitsentinel.units.scale import PI, UNSCALED, Scale
 from unitsentinel.units.unit import Unit
 
 _OFTEN_PURE = (60, 1.8)
-_WHOLE_RATIOS = ((24, "h", "day"), (7, "day", "week"), (12, "in", "ft"))
-"""These numbers are most often pure, except beside one of their two units."""
+_WHOLE_RATIOS: dict[float, str] = {
+    24: r"(.*/)?(h|hr|hours?|d|days?)",
+    7: r"(.*/)?(d|days?|weeks?)",
+    12: r"in|inch|inches|ft|foot|feet",
+}
+"""These numbers are most often pure, except beside a value whose unit is spelled like this."""
 
 
 def rounded_conversion(context: LintContext) -> Iterator[Lint]:
@@ -82,12 +87,39 @@ def needless_conversion(context: LintContext) -> Iterator[Lint]:
                 yield lint
             elif _could_convert(context, group):
                 yield _needless(context, group)
+        yield from _unused_constants(context)
     for op in context.ops:
         is_call = op.operation == "rescale" and op in context.derived
         if is_call and dict(context.units[op].scale.powers).get(PI) in (2, -1):
             claim = messages.NEEDLESS_ANGLE_CALL(call=op.site.text())
             advice = messages.REMOVE_CALL()
             yield context.warn(codes.NEEDLESS_CONVERSION, op, op.site, claim, advice)
+
+
+def _unused_constants(context: LintContext) -> Iterator[Lint]:
+    """Warn of `newtons * 9.81`, where the units agree only if gravity is a plain number."""
+    read = {*context.readings.scales, *context.readings.constants}
+    for op in (op for product in context.products for op in product if op not in read):
+        factor, formula = factor_of(op), context.formulas.of[op]
+        likely = (it.constant for it in matches(factor.size) if it.is_plain)
+        constant = next((it for it in likely if not (it.often_converts or it.substance)), None)
+        is_quantity = op in context.derived and any(context.units[op].dimension)
+        is_other = formula.fitted or known.telling(factor.size)
+        if constant and is_quantity and not is_other and _must_be_plain(op, context):
+            claim = messages.NEEDLESS_CONSTANT(
+                literal=factor.site.text(), name=constant.name, unit=context.units[op]
+            )
+            advice = if_meant(factor.site, 1, f"{factor.size:.12g}")
+            yield context.warn(codes.NEEDLESS_CONVERSION, op, factor.site, claim, advice)
+
+
+def _must_be_plain(op: Op, context: LintContext) -> bool:
+    """Return whether the op's literal leads to a declared unit, with no twin that may cancel it."""
+    size = factor_of(op).size
+    if any(it is not op and it.factor and it.factor.size == size for it in context.ops):
+        return False
+    declared = (it for it in context.ops if it.is_annotated and it.operation == "identity")
+    return any(it.operands[0] in context.derived and uses(it, op) for it in declared)
 
 
 def _size_of(group: tuple[Op, ...]) -> float:
@@ -218,9 +250,9 @@ def _is_own_ratio(op: Op, context: LintContext) -> bool:
     factor, unit = factor_of(op), context.units[op]
     if is_named_as_conversion(factor, context.registry):
         return True
-    pairs = (it for it in _WHOLE_RATIOS if math.isclose(it[0], max(factor.size, 1 / factor.size)))
-    if factor.fixed and any(unit == context.registry.unit(end) for it in pairs for end in it[1:]):
-        return True
+    spelling = _WHOLE_RATIOS.get(round(max(factor.size, 1 / factor.size), 9))
+    if factor.fixed and spelling and re.fullmatch(spelling, unit.text):
+        return not _is_undone(context, op)
     is_small = max(factor.size, 1 / factor.size) < 10  # `3 * feet` is as often three of them.
     if is_small or not (factor.fixed and any(unit.dimension)):
         return False

@@ -101,14 +101,14 @@ def _says_it_converts(name: str, value: float, unit: Unit, registry: Registry) -
 
 
 def is_named_as_conversion(factor: Factor, registry: Registry) -> bool:
-    """Return whether a bare number is called like `DAYS_PER_WEEK`, and has that very size."""
+    """Return whether a bare number is called like `DAYS_PER_WEEK`, and has about that size."""
     name = factor.site.text().rpartition(".")[2]
     match _words(name) if name.isidentifier() else []:
         case [one, "per" | "to" | "in", other] | [one, "in", "a" | "an", other]:
             with contextlib.suppress(UnitError):
                 ratio = registry.unit(f"{one}/{other}")
-                ways = (ratio.scale, ratio.scale**-1)
-                return not any(ratio.dimension) and any(known.is_exactly(factor, it) for it in ways)
+                gap = abs(known.logarithm(ratio.scale)) - abs(math.log(factor.size))
+                return not any(ratio.dimension) and abs(gap) <= _ROUGH
     return False
 
 

@@ -244,6 +244,13 @@ class Call:
         if self.is_shifted(value):
             self.apply("abs", [value])
 
+    def integrand(self, value: Value) -> Value:
+        """An integral of °C has no unit, but is no conflict: it may be on its way to a mean."""
+        if not self.is_shifted(value):
+            return value
+        with self.run.doubting(self.opaque()):
+            return self.apply("abs", [value])
+
     def item(self, holder: Value, index: Value) -> Value:
         return self.snapshot.load(get_item(self.frame, holder, index, self.site))
 

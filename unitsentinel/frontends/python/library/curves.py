@@ -65,7 +65,7 @@ def _derived(call: Call, x: Value, y: Value, order: Value | None, sign: int = 1)
     if count and isinstance(x, Number):
         return call.unknown()  # The unit of a bare table's steps is not known.
     for _ in range(count):
-        y = call.apply("diff", [y]) if sign > 0 else y
+        y = call.apply("diff", [y]) if sign > 0 else call.integrand(y)
         y = call.binary("divide" if sign > 0 else "multiply", y, spacing(call, x))
     return y
 

@@ -47,9 +47,8 @@ def integral(call: Call) -> Value:
             mixed(call.run, spacing(call, points), call.plain(), call.site)
     call.option("initial")
     height = reduced(call, "mean", value, call.take("axis", "dim") or Number(-1.0))
-    with call.run.doubting(call.opaque()):  # Divided by the whole width, it is a mean of °C.
-        height = call.apply("abs", [height]) if call.is_shifted(height) else height
-    return call.binary("multiply", height, _step(call, step if points is None else points))
+    width = _step(call, step if points is None else points)
+    return call.binary("multiply", call.integrand(height), width)
 
 
 def _step(call: Call, given: Value) -> Value:

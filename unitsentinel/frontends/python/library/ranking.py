@@ -11,7 +11,7 @@ from unitsentinel.frontends.python.library.reductions import crosses
 from unitsentinel.frontends.python.semantics.labels import is_table
 from unitsentinel.frontends.python.semantics.relations import require_agreement
 from unitsentinel.frontends.python.semantics.unmodelled import reachable
-from unitsentinel.ir.values import Number
+from unitsentinel.ir.values import Number, Op
 
 _ALONG_AN_AXIS = frozenset(
     """
@@ -34,6 +34,8 @@ def check_entries(call: Call) -> None:
     if not call.args:
         return
     data, *others = call.args
+    if call.bare in _ALONG_AN_AXIS and isinstance(data, Op) and data.operation == "negate":
+        data.optional = True  # `argsort(-t)` only turns the order round, which °C allows.
     if call.bare in _ALONG_AN_AXIS:
         axis = next(filter(None, (*map(call.keywords.get, ("axis", "dim")), *others)), None)
         compared = [_along(call, data, axis or (Number(-1.0) if call.bare == "argsort" else None))]

@@ -1,6 +1,7 @@
 """Rules for functions that combine many entries."""
 
 import functools
+import math
 
 import attrs
 
@@ -25,6 +26,7 @@ from unitsentinel.ir.arithmetic import COUNT
 from unitsentinel.ir.identities import is_logarithm, log_ratio
 from unitsentinel.ir.numbers import is_flag, total_of
 from unitsentinel.ir.origins import behind, is_measured, is_reading, original
+from unitsentinel.ir.temperature_sums import summed_shares
 from unitsentinel.ir.values import Number, Op, Unknown
 
 _WITH_INDICES = ("median", "nanmedian", "cummax", "cummin", "mode")
@@ -67,6 +69,8 @@ def reduced(call: Call, operation: str, value: Value, axis: Value | None) -> Val
                 else reduced(call, "sum", total, None)
             )
         value = call.flat(value) if axis is None else call.table.element(value, call.site)
+    if operation == "sum" and isinstance(value, Op) and (mean := summed_shares(call.draft, value)):
+        return mean
     if operation in _KEEPING_UNITS:
         result = on_each_column(call, operation, value)
     else:
@@ -357,6 +361,9 @@ def _window(value: Value, kernel: Value) -> str | None:
     """
     if not (isinstance(value, Op) and is_reading(value)):
         return None
+    if isinstance(kernel, Columns) and (listed := kernel.positions):
+        sizes = [it.value if isinstance(it, Number) and it.value else math.nan for it in listed]
+        return "mean" if math.isclose(sum(sizes), 1) else None
     if isinstance(kernel, Number):
         return "sum" if kernel.value == 1 else "mean" if 0 < (kernel.value or 0) < 1 else None
     weights = original(kernel) if isinstance(kernel, Op) and not is_measured(kernel) else None

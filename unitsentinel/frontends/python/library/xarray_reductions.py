@@ -122,8 +122,7 @@ def _calculus(call: Call) -> Value:
 def _along(call: Call, step: Value, value: Value) -> Value:
     if call.bare == "differentiate":
         return call.binary("divide", call.apply("diff", [value]), step)
-    call.require_true_zero(value)
-    return call.binary("multiply", call.apply("mean", [value]), step)
+    return call.binary("multiply", call.integrand(call.apply("mean", [value])), step)
 
 
 def _position(call: Call) -> Value:
