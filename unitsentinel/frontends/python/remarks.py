@@ -13,7 +13,7 @@ from unitsentinel.diagnostics.verdict import Status
 from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.declarations.sources.names import name_in, unit_of
 from unitsentinel.frontends.python.declarations.specs import Quantity, has_unit
-from unitsentinel.frontends.python.modules.scopes import Definition
+from unitsentinel.frontends.python.modules.scopes import Assigned, Definition, External, Scope
 from unitsentinel.frontends.python.modules.source import SourceError
 from unitsentinel.frontends.python.modules.syntax import parameters
 from unitsentinel.proof.result import Result
@@ -70,7 +70,9 @@ def _undeclared_names(declarations: Declarations, definition: Definition) -> Ite
     """
     scope, specs = definition.inner, declarations.signature(definition)
     settled = _settled(declarations, definition)
-    variables = (it.id for _, it in scope.nodes(ast.Name))
+    variables = (
+        it.id for _, it in scope.nodes(ast.Name) if unit_of(it.id) and not _is_alias(it, scope)
+    )
     yield definition.own_name
     yield from (it for it in (*specs, *variables) if it not in settled)
     yield from (name_in(it) for _, it in scope.nodes(ast.Attribute, ast.Subscript))
@@ -81,6 +83,14 @@ def _undeclared_names(declarations: Declarations, definition: Definition) -> Ite
         if named := {it.arg for it in parameters(callee.arguments) if unit_of(it.arg)}:
             with contextlib.suppress(SourceError):  # The check of its own file reports that.
                 yield from named - _settled(declarations, callee)
+
+
+def _is_alias(name: ast.Name, scope: Scope) -> bool:
+    """Return whether it names a type, as `Kph = Annotated[float, "km/h"]` does."""
+    meaning = scope.resolve(name)
+    if not (isinstance(meaning, Assigned) and isinstance(meaning.value, ast.Subscript)):
+        return False
+    return meaning.scope.resolve(meaning.value.value) == External("typing.Annotated")
 
 
 def _settled(declarations: Declarations, function: Definition) -> set[str]:
