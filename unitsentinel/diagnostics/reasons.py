@@ -185,6 +185,19 @@ class Reason(enum.Enum):
         _STATEMENT,
         "`{text}` tells apart entries of different units, which the check has merged",
     )
+    MAY_BE_BLANK = (
+        _STATEMENT,
+        "a value is passed on unconverted, and `{text}` may show that it needs no unit",
+    )
+    TESTED_AGAIN = (
+        _STATEMENT,
+        "`{text}` leaves a value in either of two units, and a later test may tell which",
+    )
+    REFILLED = (
+        _STATEMENT,
+        "`{text}` adds entries in another unit, and the old ones may all have been taken out",
+    )
+    BY_PHASE = _STATEMENT, "a value in this loop may be meant to have another unit in each phase"
     NAMED_FIELDS = _STATEMENT, "`{text}` gives the fields of an array different units"
     EITHER_OBJECT = (
         _STATEMENT,

@@ -27,6 +27,10 @@ _OF_MERGES = (
     Reason.INTERLEAVED,
     Reason.NAMED_FIELDS,
     Reason.EITHER_OBJECT,
+    Reason.MAY_BE_BLANK,
+    Reason.TESTED_AGAIN,
+    Reason.REFILLED,
+    Reason.BY_PHASE,
 )
 
 
@@ -48,6 +52,8 @@ def excused(core: Sequence[Op], aspects: Collection[Aspect], ops: Sequence[Op]) 
     # These may be outside the core, and have kept a literal from being read as a conversion.
     if aside := [op for op in ops if op.doubt and op.doubt.reason in _SET_ASIDE]:
         return aside
+    if not core:  # A conversion is at odds with what follows it, which may be such a join.
+        return [op for op in ops if op.doubt and op.doubt.reason is Reason.TESTED_AGAIN]
     at_fault = [op for op in core if _explains(op, core, aspects)]
     merges = {op: op.doubt for op in at_fault if op.doubt and op.doubt.reason in _OF_MERGES}
     # Each use of merged entries may have picked another, so nothing ties the uses together.

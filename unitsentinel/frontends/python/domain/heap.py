@@ -271,6 +271,9 @@ class Heap:
         pairs = list(zip(values, map(self.doubt_of, paths), strict=True))
         likely = [it for it, why in pairs if not why and it is not BOTTOM and it is not NONE]
         values = [self._set_aside(it, likely, why) if why else it for it, why in pairs]
+        if all(has_layout(it, Layout.NAMED) and getattr(it, "has_rows", False) for it in values):
+            # The columns of a table are references, which cannot be set aside one by one.
+            doubt = doubt or next((why for _, why in pairs if why and likely), None)
         joined = self.join(values, site, doubt)
         if len(likely) == 1 and isinstance(likely[0], Number | Columns) and joined is not likely[0]:
             self.merges.note_pick(joined)
@@ -293,8 +296,19 @@ class Heap:
             value.doubt = doubt
         return value
 
-    def enter_handler(self, catcher: Catcher, site: Site, doubt: Unknown | None = None) -> None:
-        """Go from the catcher's mark to any state in which its block can have raised."""
+    def enter_handler(
+        self,
+        catcher: Catcher,
+        site: Site,
+        doubt: Unknown | None = None,
+        *,
+        of_lookups: bool = False,
+    ) -> None:
+        """Go from the catcher's mark to any state in which its block can have raised.
+
+        For a handler `of_lookups`, a state in which only arithmetic can fail is unlikely.
+        """
+        usual = catcher.of_lookups if of_lookups else None
         merged = []
         held = {cell: seen.values() for cell, seen in catcher.values.items()}
         held.pop((self._path, _UNLIKELY), None)
@@ -303,6 +317,11 @@ class Heap:
             values = [it for it in seen.values() if it is not None]
             if len(values) < len(seen) and key != _EXISTS:
                 values.insert(0, self._before(catcher, location, key, site))
+            if usual and usual.can_raise and location.born < catcher.mark.born:
+                options = usual.values.get((location, key), {id(None): None}).values()
+                likely = [it or self.read(location, key, site) for it in options]
+                unlikely = Unknown(Reason.UNLIKELY_PATH, site)
+                values = [self._set_aside(it, likely, unlikely) for it in values]
             merged.append((location, key, self.join(values, site, doubt)))
         for location, key, value in merged:
             if value is not BOTTOM:

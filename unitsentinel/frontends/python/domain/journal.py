@@ -1,6 +1,7 @@
 """A record of every write to the heap, so that a branch can be followed and then undone."""
 
 import itertools
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import attrs
@@ -30,6 +31,16 @@ class Catcher:
     can_raise: bool = False
     values: dict[Cell, dict[int, Value | None]] = attrs.Factory(dict)
     """What each changed cell held at some such point. None is for what it held at the mark."""
+    of_lookups: "Catcher | None" = None
+    """Collects the same, but for the points at which only arithmetic can fail."""
+
+    def note(self, touched: Sequence[Cell]) -> None:
+        for cell in touched[self.cursor :]:
+            if cell not in self.values:
+                self.values[cell] = {id(None): None} if self.can_raise else {}
+            value = cell[0].cells.get(cell[1])
+            self.values[cell][id(value)] = value
+        self.cursor, self.can_raise = len(touched), True
 
 
 class Journal:
@@ -91,7 +102,8 @@ class Journal:
                 location.born = 0
 
     def start_catching(self) -> Catcher:
-        self._catchers.append(Catcher(self.mark(), len(self._touched)))
+        mark, cursor = self.mark(), len(self._touched)
+        self._catchers.append(Catcher(mark, cursor, of_lookups=Catcher(mark, cursor)))
         return self._catchers[-1]
 
     def stop_catching(self, catcher: Catcher) -> None:
@@ -100,14 +112,11 @@ class Journal:
         if not self._catchers:
             self._touched.clear()
 
-    def may_raise(self) -> None:
+    def may_raise(self, *, is_numeric: bool = False) -> None:
         """Tell the innermost catcher that an exception can leave from the present state."""
         if not self._catchers:
             return
         catcher = self._catchers[-1]
-        for cell in self._touched[catcher.cursor :]:
-            if cell not in catcher.values:
-                catcher.values[cell] = {id(None): None} if catcher.can_raise else {}
-            value = cell[0].cells.get(cell[1])
-            catcher.values[cell][id(value)] = value
-        catcher.cursor, catcher.can_raise = len(self._touched), True
+        catcher.note(self._touched)
+        if catcher.of_lookups and not is_numeric:
+            catcher.of_lookups.note(self._touched)

@@ -55,6 +55,7 @@ from unitsentinel.frontends.python.semantics.contracts import as_named, declare,
 from unitsentinel.frontends.python.semantics.declared import assume
 from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_rule
 from unitsentinel.frontends.python.semantics.iteration import iterated, spread
+from unitsentinel.frontends.python.semantics.names import value_of
 from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.frontends.python.semantics.storage import check_shared_state
 from unitsentinel.frontends.python.semantics.unmodelled import (
@@ -69,6 +70,8 @@ _HARMLESS = re.compile(
     r"(math|numpy|logging|warnings)\.|builtins\.(abs|float|isinstance|len|print)$"
 )
 """A call of one of these leaves each field and entry alone, unless its rule stores to it."""
+_NUMERIC = re.compile(r"math\.|numpy\.(?!take|put|delete|insert)|builtins\.(abs|float|int|round)$")
+"""A call of one of these looks nothing up, so it raises no `KeyError` or `IndexError`."""
 
 
 def follow_call(frame: Frame, node: ast.Call) -> Value:
@@ -81,7 +84,8 @@ def follow_call(frame: Frame, node: ast.Call) -> Value:
         value, name = frame.eval(node.args[0]), frame.at(annotation).text()
         return declare(frame, value, frame.spec(annotation), name, frame.at(node.args[0]))
     arguments, is_known = _arguments(frame, node)
-    frame.run.heap.journal.may_raise()
+    is_numeric = isinstance(callee, External) and bool(_NUMERIC.match(callee.name))
+    frame.run.heap.journal.may_raise(is_numeric=is_numeric)
     if isinstance(callee, Method) and isinstance(node.func, ast.Attribute):
         arguments = attrs.evolve(arguments, nodes={**arguments.nodes, -1: node.func.value})
     frame.run.has_stopped = False
@@ -105,6 +109,8 @@ def _callee(frame: Frame, node: ast.expr) -> Value:
 
 
 def _member(frame: Frame, holder: Value, name: str, site: At) -> Value:
+    if isinstance(holder, External) and _NUMERIC.match(whole := f"{holder.name}.{name}"):
+        return value_of(frame.run, External(whole), site)  # Naming it cannot raise.
     if isinstance(holder, External | Module | Class | Instance | Super):
         return get_attribute(frame, holder, name, site)
     return Method(name, holder, site)

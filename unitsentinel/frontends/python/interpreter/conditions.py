@@ -19,9 +19,11 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
     has_layout,
 )
+from unitsentinel.frontends.python.interpreter.blank_tests import note_tested
 from unitsentinel.frontends.python.interpreter.fixed_tests import is_fixed
 from unitsentinel.frontends.python.interpreter.flags import note_joined, sides_of
 from unitsentinel.frontends.python.interpreter.narrowing import narrow
+from unitsentinel.frontends.python.interpreter.repeated_tests import doubt_if_repeated
 from unitsentinel.frontends.python.interpreter.truths import truth_of
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
@@ -55,33 +57,40 @@ def follow_cases(
     """Follow the first case whose test holds, and return whether control goes on afterwards."""
     run, journal, outer = frame.run, frame.run.heap.journal, frame.run.draft.condition
     mark, paths, doubt = journal.mark(), [], None
-    tests = list[ast.AST]()
+    tests, tested, going_on = list[ast.AST](), frame.tested, []
     for case in cases:
         tests.append(case.site.node)
         true, false, test = run.on_path(case.test)
         is_open = all(it is not None and not run.heap.doubt_of(it) for it in (true, false))
         if is_open and not test and is_fixed(frame, case.site.node, case.subject):
             doubt = frame.exit_doubt = Unknown(Reason.UNDECIDED_MODE, case.site)
-        before, untaken = journal.mark(), run.draft.condition
+        doubt = doubt or doubt_if_repeated(frame, case.site.node)
+        before, untaken, earlier = journal.mark(), run.draft.condition, frame.tested
         if true is not None:
             run.heap.merge([true], site)
             run.draft.condition = (
                 untaken if false is None else Condition(test, True, case.site, untaken)
             )
+            note_tested(frame, case.site, case.subject, outcome=True)
             if run.on_path(case.body):
                 paths.append(journal.changes(mark))
+                going_on.append(frame.tested)
             journal.undo(before)
+            frame.tested = earlier
         if false is None:
             break
         run.heap.merge([false], site)
+        note_tested(frame, case.site, case.subject, outcome=False)
         run.draft.condition = (
             untaken if true is None else Condition(test, False, case.site, untaken)
         )
     else:
         if run.on_path(otherwise):
             paths.append(journal.changes(mark))
+            going_on.append(frame.tested)
     journal.undo(mark)
     run.draft.condition = outer
+    frame.tested = going_on[0] if len(going_on) == 1 else tested
     is_two_way = (len(tests), len(paths)) == (1, 2)
     sides = sides_of(frame, tests[0], *paths) if is_two_way else {}
     run.heap.merge(paths, site, doubt)
@@ -120,7 +129,8 @@ def split(frame: Frame, test: ast.expr) -> Outcomes:
         return Outcomes(inner.false, inner.true, negation)
     if isinstance(test, ast.BoolOp):
         tests = [functools.partial(split, frame, it) for it in test.values]
-        return in_turn(frame.run, tests, frame.at(test), needs_all=isinstance(test.op, ast.And))
+        needs_all, doubt = isinstance(test.op, ast.And), doubt_if_repeated(frame, test)
+        return in_turn(frame.run, tests, frame.at(test), needs_all=needs_all, doubt=doubt)
     journal = frame.run.heap.journal
     mark = journal.mark()
     value, truth = evaluate_test(frame, test)
@@ -137,7 +147,12 @@ def split(frame: Frame, test: ast.expr) -> Outcomes:
 
 
 def in_turn(
-    run: Run, tests: Sequence[Callable[[], Outcomes]], site: At, *, needs_all: bool
+    run: Run,
+    tests: Sequence[Callable[[], Outcomes]],
+    site: At,
+    *,
+    needs_all: bool,
+    doubt: Unknown | None = None,
 ) -> Outcomes:
     """Return the outcomes of tests joined by `and` if it `needs_all`, and otherwise by `or`."""
     journal = run.heap.journal
@@ -154,7 +169,7 @@ def in_turn(
     else:
         through = journal.changes(mark)
     journal.undo(mark)
-    run.heap.merge(stopped, site)
+    run.heap.merge(stopped, site, doubt)
     early = journal.changes(mark) if stopped else None
     journal.undo(mark)
     whole = (

@@ -73,10 +73,12 @@ def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
         return frame.exec_block(handler.body)
 
     def raised(at: int) -> bool:
-        run.heap.enter_handler(catcher, site)
+        caught = node.handlers[at].type
+        of_lookups = _are_lookups(frame, getattr(caught, "elts", [caught]) if caught else [])
+        run.heap.enter_handler(catcher, site, of_lookups=of_lookups)
         if catcher.can_raise:
             run.heap.journal.may_raise()  # No handler may match.
-        elif _catches_lookups(frame, node.handlers[at]):
+        elif of_lookups:
             run.heap.merge([run.heap.as_unlikely({}, frame.at(node.body[0]))], site)
         # One group of exceptions may run each of several `except*` handlers in turn.
         later = node.handlers[at + 1 :] if isinstance(node, ast.TryStar) else []
@@ -89,10 +91,9 @@ def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
     )
 
 
-def _catches_lookups(frame: Frame, handler: ast.ExceptHandler) -> bool:
-    """Return whether it catches only what a subscript raises. Nearly anything can raise others."""
-    named = getattr(handler.type, "elts", [handler.type])
-    return handler.type is not None and all(frame.scope.resolve(it) in _LOOKUPS for it in named)
+def _are_lookups(frame: Frame, errors: Sequence[ast.expr]) -> bool:
+    """Return whether they are only what a subscript raises. Nearly anything can raise others."""
+    return bool(errors) and all(frame.scope.resolve(it) in _LOOKUPS for it in errors)
 
 
 def _undeclared_error(kinds: Sequence[Meaning | None], site: At) -> Unknown:
@@ -109,6 +110,7 @@ def _with_cleanup(
     *,
     swallows: bool = False,
     doubt: Unknown | None = None,
+    of_lookups: bool = False,
 ) -> bool:
     """Follow a block, and then the cleanup on each way out of it."""
     heap, journal = frame.run.heap, frame.run.heap.journal
@@ -122,7 +124,7 @@ def _with_cleanup(
             paths.append(journal.changes(catcher.mark))
         journal.undo(catcher.mark)
     if catcher.can_raise:
-        heap.enter_handler(catcher, site, doubt)
+        heap.enter_handler(catcher, site, doubt, of_lookups=of_lookups)
         if (cleanup.on_error or cleanup.run)():
             check_lent(frame.run, frame.run.thrown, site)
             journal.may_raise()
@@ -156,8 +158,15 @@ def follow_with(frame: Frame, node: ast.With | ast.AsyncWith, at: int = 0) -> bo
 
     doubt = Unknown(Reason.MAY_SWALLOW, site) if swallows is None else None
     cleanup = Cleanup(paused.leave, paused.fail) if paused else Cleanup(leave)
+    of_lookups = _are_lookups(frame, getattr(item.context_expr, "args", []))
     return _with_cleanup(
-        frame, block, cleanup, frame.at(node), swallows=swallows is not False, doubt=doubt
+        frame,
+        block,
+        cleanup,
+        frame.at(node),
+        swallows=swallows is not False,
+        doubt=doubt,
+        of_lookups=of_lookups,
     )
 
 

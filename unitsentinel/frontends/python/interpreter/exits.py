@@ -23,6 +23,7 @@ from unitsentinel.frontends.python.domain.values import (
     Ref,
     Value,
 )
+from unitsentinel.frontends.python.interpreter.blank_tests import doubt_of_result
 from unitsentinel.frontends.python.interpreter.escapes import check_escaping
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
 from unitsentinel.frontends.python.interpreter.managers import is_manager
@@ -60,13 +61,18 @@ def leave_with(frame: Frame, node: ast.expr | None, site: At) -> bool:
         assert isinstance(op, Op)
         value = run.draft.op("floor", (op,), site)
 
+    doubt = doubt_of_result(frame, node, value) if node else None
+    frame.exit_doubt = frame.exit_doubt or doubt
+
     def leave() -> None:
         if frame.scope.definition and frame.scope.definition.is_generator:
             if isinstance(frame.returns, Shaped) and frame.returns.returned:
                 declare(frame, value, frame.returns.returned, f"{frame.prefix}return", site)
             _exit(frame, BOTTOM, site)
         else:
-            _exit(frame, _declared(frame, value, frame.returns, "return", site), site)
+            with run.doubting(doubt):
+                result = _declared(frame, value, frame.returns, "return", site)
+            _exit(frame, result, site)
 
     return unwound(frame, leave)
 

@@ -24,6 +24,7 @@ from unitsentinel.frontends.python.domain.values import (
     some,
 )
 from unitsentinel.frontends.python.interpreter.assigning import bind, index_of
+from unitsentinel.frontends.python.interpreter.blank_tests import doubt_of_result
 from unitsentinel.frontends.python.interpreter.conditions import (
     Case,
     evaluate_test,
@@ -152,7 +153,7 @@ def boolean(frame: Frame, node: ast.BoolOp) -> Value:
 def comparison(frame: Frame, node: ast.Compare) -> Value:
     nodes, result = [node.left, *node.comparators], None
     values = [*map(frame.eval, nodes[:2]), *(_if_reached(frame, it) for it in nodes[2:])]
-    frame.run.heap.journal.may_raise()
+    frame.run.heap.journal.may_raise(is_numeric=True)
     for at, relation in enumerate(node.ops):
         site, (left, right) = frame.at(node, *nodes[at : at + 2]), values[at : at + 2]
         tag = frame.run.heap.content(left, site)
@@ -177,8 +178,11 @@ def _if_reached(frame: Frame, node: ast.expr) -> Value:
 def conditional(frame: Frame, node: ast.IfExp) -> Value:
     heap, holder = frame.run.heap, frame.run.heap.variables()
 
+    doubts = list[Unknown | None]()
+
     def side(part: ast.expr) -> bool:
-        heap.journal.set(holder, _VALUE, passed_on(frame, part))
+        heap.journal.set(holder, _VALUE, value := passed_on(frame, part))
+        doubts.append(doubt_of_result(frame, part, value))
         return True
 
     site = frame.at(node, node.body, node.orelse)
@@ -188,7 +192,10 @@ def conditional(frame: Frame, node: ast.IfExp) -> Value:
         frame.at(node.test),
     )
     follow_cases(frame, [case], functools.partial(side, node.orelse), site)
-    return heap.read(holder, _VALUE, site)
+    result = heap.read(holder, _VALUE, site)
+    if isinstance(join := heap.content(result, site), Op) and join.site is site:
+        join.doubt = join.doubt or next(filter(None, doubts), None)
+    return result
 
 
 def display(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Value:

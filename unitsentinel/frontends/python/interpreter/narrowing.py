@@ -33,7 +33,7 @@ _EMPTY: dict[tuple[type[ast.cmpop], float], bool] = {
 """The outcome that each comparison of a length has if that is zero, and only then."""
 
 
-class _Shown(NamedTuple):
+class Shown(NamedTuple):
     subject: ast.expr
     outcome: bool
     blanks: tuple[_Blank, ...]
@@ -51,7 +51,7 @@ def narrow(frame: Frame, test: ast.expr, outcome: bool) -> None:
             _narrow_subject(frame, subject, of_class)
         case _ if not frame.run.expands:
             separate(frame, test, outcome)
-            if (shown := _shown(frame, test)).outcome == outcome:
+            if (shown := shown_by(frame, test)).outcome == outcome:
                 for blank in shown.blanks:
                     narrow_to_blank(frame, shown.subject, blank)
 
@@ -111,30 +111,30 @@ def _shared(function: ast.AST) -> frozenset[str]:
     )
 
 
-def _shown(frame: Frame, test: ast.expr) -> _Shown:
+def shown_by(frame: Frame, test: ast.expr) -> Shown:
     match test:
         case ast.Compare(left, [ast.Is() | ast.IsNot() as relation], [ast.Constant(None)]):
-            return _Shown(left, isinstance(relation, ast.Is), (blanks.as_none,))
+            return Shown(left, isinstance(relation, ast.Is), (blanks.as_none,))
         case ast.Compare(left, [relation], [ast.Constant(int() | float() as bound)]):
             sized = _sized(frame, left)
             if sized and (outcome := _EMPTY.get((type(relation), bound))) is not None:
-                return _Shown(sized, outcome, (blanks.as_empty,))
+                return Shown(sized, outcome, (blanks.as_empty,))
             if bound == 0 and isinstance(relation, ast.Eq | ast.NotEq):
-                return _Shown(left, isinstance(relation, ast.Eq), (blanks.as_zero,))
+                return Shown(left, isinstance(relation, ast.Eq), (blanks.as_zero,))
         case ast.Compare(left, [ast.Eq() | ast.NotEq() as relation], [right]):
             if is_place(left) and is_place(right) and ast.dump(left) == ast.dump(right):
-                return _Shown(left, isinstance(relation, ast.NotEq), _OF_NAN)
+                return Shown(left, isinstance(relation, ast.NotEq), _OF_NAN)
         case ast.Attribute(table, "empty"):
-            return _Shown(table, True, (blanks.as_empty,))
+            return Shown(table, True, (blanks.as_empty,))
         case _ if sized := _sized(frame, test):
-            return _Shown(sized, False, (blanks.as_empty,))
+            return Shown(sized, False, (blanks.as_empty,))
         case ast.Call(callee, [subject], []):
             library, _, name = _library_name(frame, callee).partition(".")
             if library in _LIBRARIES and name in _MISSING:
-                return _Shown(subject, _MISSING[name], _OF_NAN)
+                return Shown(subject, _MISSING[name], _OF_NAN)
         case _:
-            return _Shown(test, False, (blanks.as_zero, blanks.as_no_entries))
-    return _Shown(test, False, ())
+            return Shown(test, False, (blanks.as_zero, blanks.as_no_entries))
+    return Shown(test, False, ())
 
 
 def _sized(frame: Frame, node: ast.expr) -> ast.expr | None:

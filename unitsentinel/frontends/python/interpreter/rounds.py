@@ -26,6 +26,8 @@ class Rounds(enum.Enum):
     """A helper's argument limits them to a few, as the order of a derivative does."""
     OF_ENTRIES = enum.auto()
     """There is one for each entry of a list, whose length the code may know."""
+    IN_PHASES = enum.auto()
+    """Each tests a variable that an earlier one has set to a text, as a state machine does."""
 
 
 def rounds_of(frame: Frame, loop: ast.For | ast.AsyncFor | ast.While) -> Rounds:
@@ -33,7 +35,23 @@ def rounds_of(frame: Frame, loop: ast.For | ast.AsyncFor | ast.While) -> Rounds:
     names = {it.id for it in ast.walk(head) if isinstance(it, ast.Name)}
     if any(0 < (integer(frame.get(it)) or 0) <= _HIGHEST_ORDER for it in names & frame.env.modes):
         return Rounds.FEW
+    if _has_phases(loop):
+        return Rounds.IN_PHASES
     return Rounds.ANY if isinstance(loop, ast.While) or "range" in names else Rounds.OF_ENTRIES
+
+
+def _has_phases(loop: ast.stmt) -> bool:
+    named, tested = set(), set()
+    for node in ast.walk(loop):
+        match node:
+            case ast.Assign([target], value):
+                parts = (getattr(it, "elts", [it]) for it in (target, value))
+                for name, text in zip(*parts, strict=False):
+                    if isinstance(name, ast.Name) and isinstance(getattr(text, "value", 0), str):
+                        named.add(name.id)
+            case ast.If(ast.Compare(ast.Name(phase))) | ast.Match(ast.Name(phase)):
+                tested.add(phase)
+    return not named.isdisjoint(tested)
 
 
 def doubt_rounds(ops: Sequence[Op], widening: Widening, rounds: Rounds, site: At) -> None:
@@ -42,6 +60,8 @@ def doubt_rounds(ops: Sequence[Op], widening: Widening, rounds: Rounds, site: At
     growing = {Rounds.FEW: heads, Rounds.OF_ENTRIES: widening.products}.get(rounds, set())
     joins = [op for op in ops if op.operation == "equate"]
     reasons = dict.fromkeys(growing, Reason.GROWING)
+    if rounds is Rounds.IN_PHASES:
+        reasons = dict.fromkeys((*heads, *joins), Reason.BY_PHASE)
     for join in joins:
         for changed in filter(_is_in_one_round, map(original, join.operands)):
             given = set(map(original, changed.operands))

@@ -227,6 +227,8 @@ def get(call: Call) -> Value:
         entry = get_item(call.frame, holder, index, call.site)
         if isinstance(content, Columns):
             _write(call, holder, without(call.run, content, index, call.site))
+        if isinstance(holder, Ref) and call.run.reads is not None:
+            call.run.drained.add(holder.location)
         return entry
     default, index = call.take("default"), call.run.load(key or NONE, call.site)
     if isinstance(content, Columns):
@@ -270,7 +272,9 @@ def grow(call: Call) -> Value:
     if call.bare == "extendleft" and new.positions:
         new = sequence(reversed(new.positions))
     pair = [new, content] if call.bare.endswith("left") else [content, new]
-    whole = combining.concatenated(call.run, pair, call.site)
+    is_drained = isinstance(holder, Ref) and holder.location in call.run.drained
+    with call.run.doubting(Unknown(Reason.REFILLED, call.site) if is_drained else None):
+        whole = combining.concatenated(call.run, pair, call.site)
     is_ranked = isinstance(holder, Ref) and holder.location.is_ranked
     if is_ranked or call.bare in ("add", "update", "heappush", "insort"):
         whole = combining.as_set(call.run, list(whole.items.values()), call.site)

@@ -60,7 +60,7 @@ from unitsentinel.frontends.python.semantics.frames import Arguments, Frame, no_
 from unitsentinel.frontends.python.semantics.handing_out import hand_out
 from unitsentinel.frontends.python.semantics.saved_models import models_in
 from unitsentinel.frontends.python.semantics.sinks import SINK_METHODS, is_sink
-from unitsentinel.frontends.python.semantics.texts import RECASING, recased, showing
+from unitsentinel.frontends.python.semantics.texts import RECASING, recased, showing, trimmed
 from unitsentinel.frontends.python.semantics.unmodelled import holds_quantity, unmodelled_call
 from unitsentinel.ir.values import Number, Op, Unknown
 
@@ -165,6 +165,8 @@ def _common_method(frame: Frame, method: Method, arguments: Arguments, site: At)
     match content, name, arguments.values:
         case Text(str(text)), ".split", (Text(str(mark)),) if mark and not arguments.keywords:
             return run.heap.allocate(sequence(map(Text, text.split(mark))))
+        case Text(str(text)), ".removeprefix" | ".removesuffix", (Text(str(affix)),):
+            return trimmed(text, affix, method.name)
     if isinstance(content, Text) and method.name in RECASING and not arguments.values:
         return recased(content, method.name)
     if isinstance(content, Text | Duration) and name not in traits.OF_TIMES:

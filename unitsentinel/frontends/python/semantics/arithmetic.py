@@ -62,7 +62,7 @@ def operated(frame: Frame, operation: str, left: Value, right: Value, site: At) 
     """Return `left` and `right` combined by a binary operator."""
     run = frame.run
     if _may_raise(operation, left, right):
-        run.heap.journal.may_raise()
+        run.heap.journal.may_raise(is_numeric=True)
     if type(left) in (Op, Number) and type(right) in (Op, Number):
         return operators.binary(run, operation, left, right, site)
     if raises((left, right)) and not run.stack[1:]:

@@ -28,7 +28,7 @@ def as_missing_entry(run: Run, site: At, value: Value) -> Value:
 
 def as_zero(run: Run, site: At, value: Value) -> Value:
     number = _single(run, value, site)
-    return _in_place_of(run, value, 0.0) if number and _has_true_zero(run, number) else value
+    return _in_place_of(run, value, 0.0) if number and has_true_zero(run, number) else value
 
 
 def as_empty(run: Run, site: At, value: Value) -> Value:
@@ -78,7 +78,7 @@ def _single(run: Run, value: Value, site: At) -> Op | None:
     return content if content is value or content.scalar else None
 
 
-def _has_true_zero(run: Run, number: Op) -> bool:
+def has_true_zero(run: Run, number: Op) -> bool:
     """Return whether it is surely a quantity, and no temperature: 0 °C is not 0 K."""
     if number.operation in ("compare", "function") or number.unit == run.draft.one:
         return False

@@ -6,7 +6,7 @@ import ast
 import contextlib
 import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import attrs
 
@@ -182,6 +182,10 @@ class Run:
     """The known part of each product with an unknown, as `d / t` is that of `weight * d / t`."""
     filled: dict[Op, Value] = attrs.Factory(dict)
     """For an array that was blank until one store: the rows that this filled."""
+    part_converted: dict[Op, tuple[Value, frozenset[float]]] = attrs.Factory(dict)
+    """For an array of which the last store converted a part: those rows, and the factors."""
+    drained: set[Location] = attrs.Factory(set)
+    """The lists that a loop has taken entries from, so that none of the old ones may be left."""
     truths: dict[Op, bool] = attrs.Factory(dict)
     """The outcome that each comparison of known texts or numbers seems to have."""
     chances: set[Value] = attrs.Factory(set)
@@ -256,11 +260,11 @@ class Run:
         )
 
     @contextlib.contextmanager
-    def doubting(self, doubt: Unknown) -> Iterator[None]:
+    def doubting(self, doubt: Unknown | None) -> Iterator[None]:
         """A conflict in the ops that are made meanwhile only makes the verdict `unknown`."""
         start = len(self.draft.ops)
         yield
-        for op in self.draft.ops[start:]:
+        for op in self.draft.ops[start:] if doubt else ():
             op.doubt = op.doubt or doubt
 
     def on_path(self, follow: Callable[[], _Result]) -> _Result:
@@ -333,6 +337,18 @@ class Cleanup:
     """What runs in its place if the block raises."""
 
 
+class Tested(NamedTuple):
+    """The expressions that a test on the present path may have shown to be blank."""
+
+    places: frozenset[str]
+    site: At
+    serial: int
+    """That of the last op before the branch."""
+    writes: int
+    variables: Mapping[str, Value]
+    """How many stores there had been by then, and what the variables in the test held."""
+
+
 @attrs.define(eq=False)
 class Frame:
     run: Run
@@ -361,6 +377,7 @@ class Frame:
     """In a loop that replaces each entry in turn: the variable that stands for a subscript."""
     flagged: dict[tuple[Op, str, bool], Value] = attrs.Factory(dict)
     """What each join of the two sides of a flag's test is, for one outcome of that flag."""
+    tested: tuple[Tested, ...] = ()
 
     @classmethod
     def within(cls, run: Run, scope: Scope, source: Source, closure: Env | None = None) -> Frame:

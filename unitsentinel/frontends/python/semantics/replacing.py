@@ -103,7 +103,23 @@ def _with_part(run: Run, old: Value, rows: Value, new: Value, site: At) -> Value
     if is_converted and (_picks_all_valid(run, rows) or run.filled.get(old) == rows):
         old = run.draft.copy(old, site)
         old.doubt = doubt
-    return mixed(run, old, new, site)
+    changed = mixed(run, old, new, site)
+    if is_converted and isinstance(changed, Op) and (factors := _factors(new, old)):
+        run.part_converted[changed] = rows, factors
+        earlier = run.part_converted.get(original(old))
+        if earlier and earlier[0] != rows and earlier[1] == factors:
+            changed.doubt = original(old).doubt = doubt  # The parts may cover the array.
+    return changed
+
+
+def _factors(new: Op, old: Op) -> frozenset[float]:
+    """Return the sizes of the bare numbers that lead from the old value to the new one."""
+    sizes = set()
+    while new.serial > old.serial and new.operands:
+        numbers = (it.number.value for it in new.operands if it.number)
+        sizes |= {new.factor.size} if new.factor else {abs(it) for it in numbers if it}
+        new = next((it for it in new.operands if not it.number), old)
+    return frozenset(sizes)
 
 
 def _is_chunk(rows: Value) -> bool:
@@ -257,6 +273,8 @@ def without(run: Run, content: Columns, index: Value, site: At) -> Columns:
         if (key := entry_key(index) if content.is_container else key_of(index)) is None:
             return attrs.evolve(content, is_rough=True, is_open=content.is_open or content.has_rows)
         return content.like({at: it for at, it in content.items.items() if at != key})
+    if index == WHOLE and content.layout is Layout.SEQUENCE:
+        return sequence(())
     keys = None if REST in content.items else picked_keys(list(content.items), index)
     if keys is None:
         return some(run.table.element(content, site))

@@ -43,6 +43,13 @@ def recased(text: Text, method: str) -> Text:
     return Text() if value is None or value.startswith(MEMBER) else Text(RECASING[method](value))
 
 
+def trimmed(text: str, affix: str, method: str) -> Text:
+    """Return what `removeprefix` or `removesuffix` leaves."""
+    if text.startswith(MEMBER) or affix.startswith(MEMBER):
+        return Text()
+    return Text(text.removeprefix(affix) if method == "removeprefix" else text.removesuffix(affix))
+
+
 def recasing(node: ast.AST) -> tuple[ast.Name, str] | None:
     """Return the variable and the method of an expression such as `name.lower()`."""
     match node:

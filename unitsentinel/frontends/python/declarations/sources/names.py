@@ -141,7 +141,8 @@ class Names(UnitSource):
 
     def entry(self, name: str, site: At, scope: Scope) -> Quantity | None:
         """Return the unit of a variable, an attribute or a key, unless that may be a factor."""
-        return self._spec(name, site, scope) if unit_of(name) and not _is_factor(name) else None
+        is_quantity = unit_of(name) and not (_is_factor(name) or _is_flag(name))
+        return self._spec(name, site, scope) if is_quantity else None
 
     def _spec(self, name: str, site: At, scope: Scope) -> Quantity | None:
         text = unit_of(name)
@@ -160,6 +161,11 @@ def _is_factor(name: str) -> bool:
     words = vocabulary.words_of(name).split()
     is_alone = name.isupper() and not words[1:]
     return is_alone or "to" in words or (words[1:2] == ["in"] and words[0] in _UNITS)
+
+
+def _is_flag(name: str) -> bool:
+    """Return whether it is named like a choice of unit, as `in_feet` is."""
+    return vocabulary.words_of(name).split()[:-1] == ["in"]
 
 
 def name_in(node: ast.AST) -> str:
