@@ -30,6 +30,8 @@ class Facts:
         self._journal = journal
         self._path = Location(0, cells={_LABEL: _NO_FACTS}, holds_variables=True)
         self._labelled: dict[Value, Mapping[tuple[Env, str], _Fact]] = {}
+        self.upsets = 0
+        """How many stores and calls there have been."""
 
     @property
     def _present(self) -> Mapping[tuple[Env, str], _Fact]:
@@ -50,6 +52,7 @@ class Facts:
         return fact.narrow(value) if fact else value
 
     def forget(self) -> None:
+        self.upsets += 1
         if self._present:
             self._journal.set(self._path, _LABEL, _NO_FACTS)
 

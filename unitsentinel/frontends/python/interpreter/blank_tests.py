@@ -31,23 +31,29 @@ def note_tested(frame: Frame, test: At, subject: ast.expr | None, outcome: bool)
     if places and (ops := frame.run.draft.ops):
         names = (it.id for it in ast.walk(subject or test.node) if isinstance(it, ast.Name))
         variables = {it: frame.get(it) for it in names}
-        frame.tested += (Tested(places, test, ops[-1].serial, frame.run.heap.writes, variables),)
+        frame.tested += (
+            Tested(places, test, ops[-1].serial, frame.run.heap.facts.upsets, variables),
+        )
 
 
 def doubt_of_result(frame: Frame, node: ast.expr, value: Value) -> Unknown | None:
     """Return a doubt if the result is a value that may be blank, just as it was tested."""
     function = frame.scope.definition
     for tested in frame.tested:
-        if (shared := tested.places & _places(node)) and _is_as_tested(frame, value, tested):
-            if function is None or shared & _computed_with(function.node, node):
-                return Unknown(Reason.MAY_BE_BLANK, tested.site)
+        shared = tested.places & _places(node)
+        if frame.run.heap.facts.upsets != tested.upsets:
+            shared = shared.intersection(tested.variables)  # A field may have been set since.
+        if shared and function:
+            shared &= _computed_with(function.node, node)
+        if shared and _is_as_tested(frame, value, tested):
+            return Unknown(Reason.MAY_BE_BLANK, tested.site)
     return None
 
 
 def _is_as_tested(frame: Frame, value: Value, tested: Tested) -> bool:
-    """Return whether it is a quantity from before the test, and nothing has changed since."""
+    """Return whether it is a quantity from before the test, whose variables are unchanged."""
     run, held = frame.run, tested.variables.items()
-    if run.heap.writes != tested.writes or any(frame.get(name) is not it for name, it in held):
+    if any(frame.get(name) is not it for name, it in held):
         return False
     op = run.heap.content(value, tested.site)
     return isinstance(op, Op) and original(op).serial <= tested.serial and has_true_zero(run, op)

@@ -344,9 +344,9 @@ class Tested(NamedTuple):
     site: At
     serial: int
     """That of the last op before the branch."""
-    writes: int
+    upsets: int
     variables: Mapping[str, Value]
-    """How many stores there had been by then, and what the variables in the test held."""
+    """How many stores and calls there had been by then, and what the variables in the test held."""
 
 
 @attrs.define(eq=False)
