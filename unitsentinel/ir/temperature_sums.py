@@ -17,7 +17,7 @@ from unitsentinel.units.unit import Kind
 _SUMS = {"add": 1, "subtract": -1}
 _LINEAR = {*_SUMS, "multiply", "divide", "scale", "negate", "identity"}
 _AVERAGING = {"equate", "minimum", "maximum", "mean", "median", "weighted-sum", "round"}
-_MOST_STEPS = 512
+_MOST_STEPS, _MOST_PRESUMED = 512, 4
 _ICE_POINTS = (273.15, 273)
 
 
@@ -28,7 +28,10 @@ class _NotLinearError(Exception):
 class _Form:
     """A formula as a sum of readings with weights, at one arbitrary value of each other part."""
 
-    def __init__(self) -> None:
+    def __init__(self, presumed: Op | None = None) -> None:
+        self.presumed = presumed
+        self.open: dict[Op, None] = {}
+        """The parts with no unit yet, any of which may be a reading, as a loop's last result is."""
         self.weights: dict[Op, float] = {}
         """The total weight of the readings in each part that holds any."""
         self.readings: list[Op] = []
@@ -70,6 +73,9 @@ class _Form:
         op = original(op)
         if op.unit:
             return op.unit.kind is Kind.ABSOLUTE
+        if not (op.operands or (op.number and op.number.value)):
+            self.open[op] = None
+            return op is self.presumed
         if op.operation in _SUMS:
             left, right = map(self._is_reading, op.operands)
             is_moved = left != right and (left or op.operation == "add")
@@ -129,20 +135,32 @@ def _arbitrary(op: Op, text: str = "") -> float:
 
 def rebased(draft: Draft, formula: Op) -> Op | None:
     """Return the formula in terms of differences, if its weights total one or zero."""
-    form = _Form()
     if formula.operation not in _LINEAR or not is_shifted(formula):
         return None
+    result = _in_differences(draft, formula, first := _Form())
+    for presumed in list(first.open)[:_MOST_PRESUMED]:
+        result = result or _in_differences(draft, formula, _Form(presumed))
+    return result
+
+
+def _in_differences(draft: Draft, formula: Op, form: _Form) -> Op | None:
     try:
         weight = form.weigh(formula)
     except (_NotLinearError, ArithmeticError):
         return None
-    if weight is None or len(form.readings) < 2 or not any(map(is_shifted, form.readings)):
+    base = next(filter(is_shifted, form.readings), None)
+    if weight is None or base is None or len(form.readings) < 2:
         return None
     largest = max(map(abs, form.weights.values()))
     is_mean = math.isclose(weight, 1, rel_tol=1e-12)
+    is_scaled = any(
+        op.operation not in (*_SUMS, "identity") for op in form.weights.keys() - form.readings
+    )
+    if form.presumed and not is_scaled:
+        return None  # In `t - x`, an open `x` may as well be a difference.
     if not (is_mean or abs(weight) < largest * 1e-12):
         return None
-    base, copies = form.readings[0], dict[Op, Op]()
+    copies: dict[Op, Op] = {}
     for op in form.weights:
         if op in form.readings:
             copies[op] = draft.op("subtract", (op, base), formula.site)

@@ -104,7 +104,8 @@ def _unused_constants(context: LintContext) -> Iterator[Lint]:
         likely = (it.constant for it in matches(factor.size) if it.is_plain)
         constant = next((it for it in likely if not (it.often_converts or it.substance)), None)
         is_quantity = op in context.derived and any(context.units[op].dimension)
-        is_other = formula.fitted or known.telling(factor.size)
+        # A factor near one, such as 1.204, is more often a coefficient than a density.
+        is_other = formula.fitted or known.telling(factor.size) or 0.1 < factor.size < 5
         if constant and is_quantity and not is_other and _must_be_plain(op, context):
             claim = messages.NEEDLESS_CONSTANT(
                 literal=factor.site.text(), name=constant.name, unit=context.units[op]

@@ -105,7 +105,7 @@ def ok_moving_means(t: Temperatures, n: int) -> tuple[Temperatures, Temperatures
 
 
 def bad_moving_difference(t: Temperatures) -> Temperatures:
-    return np.convolve(t, [1, -1])  # error: [offset]
+    return np.convolve(t, [1, -1])  # error: [kind]
 
 
 def ok_sum_converted(a: Temperatures, b: Temperatures, k: Annotated[float, "m/K"]) -> Km:

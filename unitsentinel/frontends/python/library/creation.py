@@ -92,6 +92,10 @@ def spaced(*ends: str) -> Rule:
         if call.bare == "linspace" and call.args[2:]:
             return call.unknown()
         call.skip()
+        bounds = integer(start or Number(0.0)), integer(stop or Number(1.0))
+        if call.bare == "uniform" and bounds == (0, 1):
+            call.run.chances.add(chance := Number(None, nature=Nature.SIZE_ONE))
+            return chance
         if call.bare == "geomspace":
             call.require_true_zero(start)
         if ends[2:] and stop is None and is_product(start):

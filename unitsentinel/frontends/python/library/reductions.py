@@ -22,7 +22,6 @@ from unitsentinel.frontends.python.semantics import labels, operators
 from unitsentinel.frontends.python.semantics.arrays import as_array
 from unitsentinel.frontends.python.semantics.counts import has_measure
 from unitsentinel.frontends.python.semantics.replacing import mixed
-from unitsentinel.ir.arithmetic import COUNT
 from unitsentinel.ir.identities import is_logarithm, log_ratio
 from unitsentinel.ir.numbers import is_flag, total_of
 from unitsentinel.ir.origins import behind, is_measured, is_reading, original
@@ -143,18 +142,21 @@ def _check_share(call: Call, share: Value) -> None:
     if not isinstance(share, Op):
         return
     is_declared = has_measure(share) or any(it.is_annotated for it in behind([share]))
-    if is_declared or _is_share_of_length(share):
+    if is_declared or _is_share_of_counts(share):
         unit = call.draft.registry.unit("%" if "percentile" in call.bare else "1")
         call.draft.declared(share, unit, f"{call.bare}(q)", call.at(share).part(0) or call.site)
 
 
-def _is_share_of_length(share: Op) -> bool:
-    """Return whether it is a count over a length, with no factor that may make it a percentage."""
-    quotient = original(share)
-    if quotient.operation != "divide" or original(quotient.operands[1]).attribute != COUNT:
-        return False
-    sizes = (it.number.value if it.number else 1 for it in behind([quotient]))
-    return all(it in (0.5, 1) for it in sizes) and not any(it.factor for it in behind([quotient]))
+def _is_share_of_counts(share: Op) -> bool:
+    """Return whether it divides by a count, with no factor that may make it a percentage."""
+    parts = behind([share])
+    is_quotient = any(
+        it.operation == "divide" or (it.operation, it.attribute) == ("power", "-1") for it in parts
+    )
+    is_plain = all(
+        it.number.value in (0.5, 1) if it.number else it.unit or it.operands for it in parts
+    )
+    return is_quotient and is_plain and not any(it.factor or it.grid for it in parts)
 
 
 def _finished(
@@ -362,8 +364,9 @@ def _window(value: Value, kernel: Value) -> str | None:
     if not (isinstance(value, Op) and is_reading(value)):
         return None
     if isinstance(kernel, Columns) and (listed := kernel.positions):
-        sizes = [it.value if isinstance(it, Number) and it.value else math.nan for it in listed]
-        return "mean" if math.isclose(sum(sizes), 1) else None
+        sizes = [it.value for it in listed if isinstance(it, Number) and it.value is not None]
+        total = round(sum(sizes), 9) if len(sizes) == len(listed) else math.nan
+        return {1.0: "mean", 0.0: "diff"}.get(total)
     if isinstance(kernel, Number):
         return "sum" if kernel.value == 1 else "mean" if 0 < (kernel.value or 0) < 1 else None
     weights = original(kernel) if isinstance(kernel, Op) and not is_measured(kernel) else None

@@ -39,7 +39,10 @@ def as_member(frame: Frame, kind: Class, name: str, value: Value, site: At) -> V
     if any(it.startswith("__") or isinstance(value, Columns) for it in names):
         return _as_object(frame, kind, name, value, site)
     if "enum.Enum" not in shape.library_bases or {*shape.library_bases} & _MIXINS:
-        if isinstance(value, Text) and "enum.StrEnum" not in shape.library_bases:
+        shows_value = "enum.StrEnum" in shape.library_bases and not any(
+            map(shape.lookup, _FOR_SHOWING)
+        )
+        if isinstance(value, Text) and not shows_value:
             return attrs.evolve(value, is_member=True)
         return value
     # A member of a plain `Enum` does not equal its value, and is always true.
