@@ -181,6 +181,14 @@ class Reason(enum.Enum):
         "`{text}` takes entries of several units by position, and their order is not known",
     )
     TAGGED_ROWS = _STATEMENT, "`{text}` puts different quantities in one column"
+    CHOSEN_TOGETHER = (
+        _STATEMENT,
+        "a value is chosen together with its conversion here, and the check has merged the choices",
+    )
+    SWEPT = (
+        _STATEMENT,
+        "`{text}` changes an entry's unit, and the check cannot tell whether it reaches them all",
+    )
     TESTED_TAG = (
         _STATEMENT,
         "`{text}` tells apart entries of different units, which the check has merged",

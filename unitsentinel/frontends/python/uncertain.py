@@ -24,12 +24,14 @@ _OF_DIMENSIONS = (Reason.PICKED_ENTRY, Reason.TAGGED_ROWS, Reason.GROWING)
 _OF_MERGES = (
     *_OF_DIMENSIONS,
     Reason.TESTED_TAG,
+    Reason.CHOSEN_TOGETHER,
     Reason.INTERLEAVED,
     Reason.NAMED_FIELDS,
     Reason.EITHER_OBJECT,
     Reason.MAY_BE_BLANK,
     Reason.TESTED_AGAIN,
     Reason.REFILLED,
+    Reason.SWEPT,
     Reason.BY_PHASE,
 )
 

@@ -177,6 +177,8 @@ class Joiner:
         if lead.layout is Layout.SEQUENCE and any(map(_are_conversions, rows)):
             # Each record may carry the factor for its own unit.
             doubt = doubt or Unknown(Reason.PICKED_FACTOR, site)
+        if lead.layout is Layout.SEQUENCE and any(map(_are_functions, rows)):
+            doubt = doubt or Unknown(Reason.CHOSEN_TOGETHER, site)
         joined = [self.join(row, site, doubt) for row in rows]
         if any(map(are_tags, rows)):
             self.merges.note_tags(joined)
@@ -215,6 +217,15 @@ def _are_conversions(values: Sequence[Value]) -> bool:
     if len(numbers) < len(values) or len({it.value for it in numbers}) < 2:
         return False
     return any(known.telling(it.size) for number in numbers for it in number.factors)
+
+
+def _are_functions(values: Sequence[Value]) -> bool:
+    return all(isinstance(it, Function) for it in values) and len({*values}) > 1
+
+
+def may_convert(values: Sequence[Value]) -> bool:
+    """Return whether these are numbers or functions that may each convert from another unit."""
+    return _are_conversions(values) or _are_functions(values)
 
 
 def are_tags(values: Collection[Value | None]) -> bool:

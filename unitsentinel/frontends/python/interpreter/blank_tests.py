@@ -5,16 +5,16 @@ In `if is_missing(x): return x`, the result may be None or NaN, and so need no c
 
 import ast
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.domain.facts import is_place
-from unitsentinel.frontends.python.domain.values import Value
+from unitsentinel.frontends.python.domain.values import Columns, Value
 from unitsentinel.frontends.python.interpreter.narrowing import shown_by
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics.blanks import has_true_zero
 from unitsentinel.frontends.python.semantics.frames import Frame, Tested
-from unitsentinel.ir.origins import original
+from unitsentinel.ir.origins import original, uses
 from unitsentinel.ir.values import Op, Unknown
 
 _ORDERS = ast.Lt | ast.LtE | ast.Gt | ast.GtE
@@ -28,8 +28,17 @@ def note_tested(frame: Frame, test: At, subject: ast.expr | None, outcome: bool)
     else:
         is_open = isinstance(test.node, ast.MatchAs) and not test.node.pattern
         places = _places(subject) if outcome and is_place(subject) and not is_open else frozenset()
+    _note(frame, places, subject or test.node, test)
+
+
+def note_failed(frame: Frame, statement: ast.stmt) -> None:
+    """Note that whatever a statement reads may be None, since it has raised `TypeError`."""
+    _note(frame, _places(statement), statement, frame.at(statement))
+
+
+def _note(frame: Frame, places: frozenset[str], node: ast.AST, test: At) -> None:
     if places and (ops := frame.run.draft.ops):
-        names = (it.id for it in ast.walk(subject or test.node) if isinstance(it, ast.Name))
+        names = (it.id for it in ast.walk(node) if isinstance(it, ast.Name))
         variables = {it: frame.get(it) for it in names}
         frame.tested += (
             Tested(places, test, ops[-1].serial, frame.run.heap.facts.upsets, variables),
@@ -50,12 +59,26 @@ def doubt_of_result(frame: Frame, node: ast.expr, value: Value) -> Unknown | Non
     return None
 
 
+def doubt_unconverted(frame: Frame, joins: Sequence[Op], tests: Sequence[Tested]) -> None:
+    """Doubt each join of a variable that may be blank with what another path made of it."""
+    for tested in tests if joins else ():
+        for name in tested.places.intersection(tested.variables):
+            old, join = tested.variables[name], frame.get(name)
+            if not (isinstance(old, Op) and isinstance(join, Op) and join in joins):
+                continue
+            is_converted = old in join.operands and all(uses(it, old) for it in join.operands)
+            if is_converted and has_true_zero(frame.run, old):
+                join.doubt = join.doubt or Unknown(Reason.MAY_BE_BLANK, tested.site)
+
+
 def _is_as_tested(frame: Frame, value: Value, tested: Tested) -> bool:
     """Return whether it is a quantity from before the test, whose variables are unchanged."""
     run, held = frame.run, tested.variables.items()
     if any(frame.get(name) is not it for name, it in held):
         return False
     op = run.heap.content(value, tested.site)
+    if isinstance(op, Columns) and op.is_container and len(op.items) == 1:
+        (op,) = op.items.values()
     return isinstance(op, Op) and original(op).serial <= tested.serial and has_true_zero(run, op)
 
 

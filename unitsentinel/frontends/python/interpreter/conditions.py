@@ -9,6 +9,7 @@ import attrs
 
 from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.specs import Layout
+from unitsentinel.frontends.python.domain.joins import may_convert
 from unitsentinel.frontends.python.domain.journal import Changes, Mark
 from unitsentinel.frontends.python.domain.values import (
     MEMBER,
@@ -19,12 +20,13 @@ from unitsentinel.frontends.python.domain.values import (
     Value,
     has_layout,
 )
-from unitsentinel.frontends.python.interpreter.blank_tests import note_tested
+from unitsentinel.frontends.python.interpreter.blank_tests import doubt_unconverted, note_tested
 from unitsentinel.frontends.python.interpreter.fixed_tests import is_fixed
 from unitsentinel.frontends.python.interpreter.flags import note_joined, sides_of
 from unitsentinel.frontends.python.interpreter.narrowing import narrow
 from unitsentinel.frontends.python.interpreter.repeated_tests import doubt_if_repeated
 from unitsentinel.frontends.python.interpreter.truths import truth_of
+from unitsentinel.frontends.python.interpreter.unlikely_paths import covers_every_case
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.semantics import classes
 from unitsentinel.frontends.python.semantics.frames import Frame, Run
@@ -49,17 +51,21 @@ class Case:
     site: At
     subject: ast.expr | None = None
     """For a `match`: what is matched."""
+    is_guarded: bool = False
 
 
 def follow_cases(
-    frame: Frame, cases: Iterable[Case], otherwise: Callable[[], bool], site: At
+    frame: Frame, cases: Iterable[Case], otherwise: Callable[[], bool] | None, site: At
 ) -> bool:
     """Follow the first case whose test holds, and return whether control goes on afterwards."""
     run, journal, outer = frame.run, frame.run.heap.journal, frame.run.draft.condition
     mark, paths, doubt = journal.mark(), [], None
     tests, tested, going_on = list[ast.AST](), frame.tested, []
+    unguarded, subject = list[ast.AST](), None
     for case in cases:
         tests.append(case.site.node)
+        unguarded += [] if case.is_guarded else [case.site.node]
+        subject = case.subject
         true, false, test = run.on_path(case.test)
         is_open = all(it is not None and not run.heap.doubt_of(it) for it in (true, false))
         if is_open and not test and is_fixed(frame, case.site.node, case.subject):
@@ -85,7 +91,9 @@ def follow_cases(
             untaken if true is None else Condition(test, False, case.site, untaken)
         )
     else:
-        if run.on_path(otherwise):
+        if not otherwise and covers_every_case(frame, unguarded, subject):
+            run.heap.merge([run.heap.as_unlikely({}, frame.at(subject or tests[-1]))], site)
+        if not otherwise or run.on_path(otherwise):
             paths.append(journal.changes(mark))
             going_on.append(frame.tested)
     journal.undo(mark)
@@ -93,9 +101,25 @@ def follow_cases(
     frame.tested = going_on[0] if len(going_on) == 1 else tested
     is_two_way = (len(tests), len(paths)) == (1, 2)
     sides = sides_of(frame, tests[0], *paths) if is_two_way else {}
+    start, is_with_conversion = len(run.draft.ops), _choose_conversion(paths)
     run.heap.merge(paths, site, doubt)
+    joins = [op for op in run.draft.ops[start:] if op.operation == "equate"]
+    for join in joins if is_with_conversion else ():
+        join.doubt = join.doubt or Unknown(Reason.CHOSEN_TOGETHER, site)
+    doubt_unconverted(frame, joins, [it for path in going_on for it in path[len(tested) :]])
     note_joined(frame, sides)
     return bool(paths)
+
+
+def _choose_conversion(paths: Sequence[Changes]) -> bool:
+    """Return whether the paths leave different factors or functions in one variable."""
+    cells = (
+        {cell for path in paths for cell in path if cell[0].holds_variables} if paths[1:] else ()
+    )
+    return any(
+        may_convert([path.get((at, name)) or at.cells.get(name, NONE) for path in paths])
+        for at, name in cells
+    )
 
 
 def leaning(

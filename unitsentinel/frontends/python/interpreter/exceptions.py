@@ -10,6 +10,7 @@ from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.domain.journal import Catcher, Changes
 from unitsentinel.frontends.python.domain.values import NONE, Choice, Instance, Lazy, Text, Value
 from unitsentinel.frontends.python.interpreter.assigning import assign, bind
+from unitsentinel.frontends.python.interpreter.blank_tests import note_failed
 from unitsentinel.frontends.python.interpreter.managers import is_manager
 from unitsentinel.frontends.python.modules.scopes import Definition, External, Meaning, Scope
 from unitsentinel.frontends.python.modules.source import At
@@ -70,7 +71,12 @@ def _handled(frame: Frame, node: ast.Try | ast.TryStar) -> bool:
             kinds = list(map(frame.scope.resolve, named))
             error = declared_instance(run, kinds, handler.name)
             bind(frame, handler.name, error or _undeclared_error(kinds, frame.at(handler)), site)
-        return frame.exec_block(handler.body)
+        tested = frame.tested
+        if getattr(handler.type, "id", "") == "TypeError":
+            note_failed(frame, node.body[0])
+        goes_on = frame.exec_block(handler.body)
+        frame.tested = tested
+        return goes_on
 
     def raised(at: int) -> bool:
         caught = node.handlers[at].type

@@ -281,6 +281,8 @@ def subscript(frame: Frame, node: ast.Subscript) -> Value:
         return read_name(frame, ast.Name(frame.swept[node]))
     site = frame.at(node)
     holder, index = _subscripted(frame, node), index_of(frame, node)
+    if isinstance(index, Text):
+        frame.run.heap.merges.doubt_tagged(index, Unknown(Reason.TESTED_TAG, site))
     headings.reveal(frame.run, holder, [index], site)
     value = headings.read_under(frame, holder, index, get_item(frame, holder, index, site), site)
     value = frame.run.heap.facts.applied(frame.env, node, value)

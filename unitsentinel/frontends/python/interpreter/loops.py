@@ -4,12 +4,15 @@ import ast
 from collections.abc import Callable, Sequence
 
 from unitsentinel.diagnostics.reasons import Reason
+from unitsentinel.frontends.python.domain.journal import Changes
 from unitsentinel.frontends.python.domain.values import CONTENT, Lazy, Ref, Text, Value
 from unitsentinel.frontends.python.interpreter.assigning import assign
 from unitsentinel.frontends.python.interpreter.conditions import split
 from unitsentinel.frontends.python.interpreter.exceptions import unwound
+from unitsentinel.frontends.python.interpreter.loose_sweeps import doubt_sweep
 from unitsentinel.frontends.python.interpreter.rounds import Rounds, doubt_rounds, rounds_of
 from unitsentinel.frontends.python.interpreter.sweeps import Sweep, counting_loop
+from unitsentinel.frontends.python.interpreter.unlikely_paths import seems_to_run
 from unitsentinel.frontends.python.interpreter.widening import Widening
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import statements
@@ -37,7 +40,11 @@ def follow_for(frame: Frame, node: ast.For | ast.AsyncFor) -> bool:
             return _unrolled(frame, node, source, items)
     if not jumps and (sweep := Sweep.of(frame, node)):
         return _swept(frame, node, sweep)
-    return _for_any(frame, node, source)
+    start = len(frame.run.draft.ops)
+    goes_on = _for_any(frame, node, source)
+    if not jumps:
+        doubt_sweep(frame, node, frame.run.draft.ops[start:])
+    return goes_on
 
 
 def _jumps(loop: ast.For | ast.AsyncFor) -> bool:
@@ -117,7 +124,8 @@ def _for_any(frame: Frame, node: ast.For | ast.AsyncFor, source: Value) -> bool:
         return frame.exec_block(node.orelse)
 
     _unsettle(frame, node)
-    return repeat(frame, round_, exhausted, frame.at(node), rounds_of(frame, node))
+    skipping = frame.run.heap.as_unlikely({}, site) if seems_to_run(frame, node) else None
+    return repeat(frame, round_, exhausted, frame.at(node), rounds_of(frame, node), skipping)
 
 
 def _swept(frame: Frame, node: ast.For | ast.AsyncFor, sweep: Sweep) -> bool:
@@ -220,10 +228,12 @@ def repeat(
     exhausted: Callable[[], bool],
     site: At,
     rounds: Rounds = Rounds.ANY,
+    skipping: Changes | None = None,
 ) -> bool:
     """Follow a round until the state that it starts from stands for all, and keep that last pass.
 
-    `exhausted` follows what happens when the loop ends without a `break`.
+    `exhausted` follows what happens when the loop ends without a `break`. `skipping` is the
+    path on which it has no round.
     """
     run, journal, draft = frame.run, frame.run.heap.journal, frame.run.draft
     outer_reads, condition, widening = run.reads, draft.condition, Widening(run, site)
@@ -250,7 +260,9 @@ def repeat(
     if widening.is_unstable:
         run.count(Unknown(Reason.UNSTABLE_LOOP, site))
     mark = journal.mark()
-    run.heap.merge([{}, *loop.continues], site)
+    if widening.products or rounds in (Rounds.FEW, Rounds.IN_PHASES) or not loop.continues:
+        skipping = None  # A unit that changes by design is only seen beside the one that it had.
+    run.heap.merge([skipping or {}, *loop.continues], site)
     doubt_rounds(draft.ops[logs.first_op :], widening, rounds, site)
     if exhausted():
         loop.breaks.append(journal.changes(mark))

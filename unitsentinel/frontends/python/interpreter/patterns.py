@@ -4,6 +4,7 @@ import ast
 import functools
 from collections.abc import Sequence
 
+from unitsentinel.diagnostics.reasons import Reason
 from unitsentinel.frontends.python.declarations.outlines import outline
 from unitsentinel.frontends.python.declarations.specs import Layout
 from unitsentinel.frontends.python.domain.journal import Changes
@@ -39,7 +40,7 @@ from unitsentinel.frontends.python.semantics.branches import branches
 from unitsentinel.frontends.python.semantics.frames import Frame, no_rule
 from unitsentinel.frontends.python.semantics.indexing import get_item
 from unitsentinel.frontends.python.semantics.unmodelled import unmodelled_call
-from unitsentinel.ir.values import Number
+from unitsentinel.ir.values import Number, Op, Unknown
 
 
 def follow_match(frame: Frame, node: ast.Match) -> bool:
@@ -51,9 +52,10 @@ def follow_match(frame: Frame, node: ast.Match) -> bool:
         if case.guard:
             tests.append(functools.partial(split, frame, case.guard))
         test = functools.partial(in_turn, frame.run, tests, site, needs_all=True)
-        return Case(test, functools.partial(frame.exec_block, case.body), site, node.subject)
+        body = functools.partial(frame.exec_block, case.body)
+        return Case(test, body, site, node.subject, is_guarded=case.guard is not None)
 
-    return follow_cases(frame, map(case_of, node.cases), lambda: True, frame.at(node))
+    return follow_cases(frame, map(case_of, node.cases), None, frame.at(node))
 
 
 def _matched(frame: Frame, node: ast.expr, subject: Value, pattern: ast.pattern) -> Outcomes:
@@ -200,6 +202,9 @@ def _capture(frame: Frame, pattern: ast.pattern, value: Value) -> bool | None:
         case ast.MatchAs(name=name) | ast.MatchStar(name=name):
             inner = getattr(pattern, "pattern", None)
             truth = _capture(frame, inner, value) if inner else True
+            if isinstance(inner, ast.MatchSingleton) and isinstance(value, Op) and name:
+                value = frame.run.draft.copy(value, site)
+                value.doubt = Unknown(Reason.MAY_BE_BLANK, site)
             if name:
                 bind(frame, name, value, site)
             return truth

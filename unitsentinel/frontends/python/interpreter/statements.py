@@ -17,6 +17,7 @@ from unitsentinel.frontends.python.interpreter.conditions import (
     split,
 )
 from unitsentinel.frontends.python.interpreter.fixed_tests import note_fixed
+from unitsentinel.frontends.python.interpreter.unlikely_paths import seems_to_stop
 from unitsentinel.frontends.python.modules.source import At
 from unitsentinel.frontends.python.modules.syntax import targets
 from unitsentinel.frontends.python.semantics import classes
@@ -104,6 +105,9 @@ def expression(frame: Frame, node: ast.Expr) -> bool:
     frame.eval(node.value)
     if node.value in frame.run.unawaited:
         frame.run.count(Unknown(Reason.NEVER_AWAITED, frame.at(node.value)))
+    if seems_to_stop(frame, node.value):
+        heap, site = frame.run.heap, frame.at(node.value)
+        heap.merge([heap.as_unlikely({}, site)], site)
     return not (isinstance(node.value, ast.Call) and frame.run.has_stopped)
 
 
@@ -136,7 +140,8 @@ def follow_if(frame: Frame, node: ast.If) -> bool:
             Case(test, functools.partial(frame.exec_block, link.body), frame.at(link.test))
         )
         rest = link.orelse
-    return follow_cases(frame, cases, functools.partial(frame.exec_block, rest), frame.at(node))
+    otherwise = functools.partial(frame.exec_block, rest) if rest else None
+    return follow_cases(frame, cases, otherwise, frame.at(node))
 
 
 def assertion(frame: Frame, node: ast.Assert) -> bool:

@@ -154,6 +154,7 @@ class Sweep:
     def end_round(self) -> None:
         done = self.frame.get(self._current)
         self._doubt_handlers(done)
+        self._doubt_none(done)
         self.frame.set(self._done, done)
         if self._either:
             draft, site = self.frame.run.draft, self.frame.at(self.neighbours[0])
@@ -170,6 +171,19 @@ class Sweep:
                     if op.operation == "equate" and op.optional and not op.doubt:
                         op.doubt = Unknown(Reason.UNIT_BY_BRANCH, self.frame.at(handler))
                         joins += op.operands
+
+    def _doubt_none(self, done: Value) -> None:
+        """After a test of its other name, the entry is left as it was only if it is None."""
+        match self.loop.target, self.loop.body:
+            case (
+                ast.Tuple([_, ast.Name(entry)]),
+                [
+                    ast.If(
+                        ast.Compare(ast.Name(tested), [ast.IsNot()], [ast.Constant(None)]) as test
+                    )
+                ],
+            ) if entry == tested and isinstance(done, Op) and done.operation == "equate":
+                done.doubt = done.doubt or Unknown(Reason.MAY_BE_BLANK, self.frame.at(test))
 
     def finish(self) -> None:
         run, site = self.frame.run, self.frame.at(self.loop)

@@ -88,6 +88,8 @@ def only_reads(name: str, first: Value) -> bool:
 INSPECTING = ("inspect.signature", "inspect.getfullargspec", "typing.get_type_hints")
 """These read a function and never call it, so it need not be followed."""
 NEVER_RETURNING = _names("sys.exit builtins.exit builtins.quit os._exit os.abort")
+STOPPING_METHODS = dict.fromkeys(("error", "exit"), "argparse.ArgumentParser")
+"""The class in which each of these methods never returns."""
 RUNNING_TEXT = _names("builtins.exec builtins.eval builtins.locals builtins.globals")
 """These can read or change any variable."""
 SPECIAL_METHODS = {
