@@ -12,7 +12,7 @@ from unitsentinel.diagnostics.messages import Message
 from unitsentinel.graph.model import MAX_NODES
 from unitsentinel.ir.identities import retire, rewritten, summed
 from unitsentinel.ir.numbers import any_of, folded, inverse, raised
-from unitsentinel.ir.origins import is_measured, original
+from unitsentinel.ir.origins import is_measured, is_shifted, original
 from unitsentinel.ir.quantity_objects import SELF_CONVERTING, object_op
 from unitsentinel.ir.values import (
     Attribute,
@@ -77,6 +77,7 @@ class Draft:
             raise UndecidedError("too-large", f"it takes more than {_MOST_OPS:,} operations")
         if operands:
             first, last = operands[0], operands[-1]
+            op.follows_offset = any(map(is_shifted, operands))
             op.scalar, op.library = first.scalar and last.scalar, first.library or last.library
             if last.library == "xarray" and not last.scalar and operation != "equate":
                 op.library = last.library  # Its arrays take over arithmetic with numpy's.
@@ -89,7 +90,7 @@ class Draft:
         self.ops[-1] = copy = attrs.evolve(
             op, serial=blank.serial, operands=operands, condition=self.condition
         )
-        copy.optional, copy.weighted = True, None
+        copy.optional, copy.weighted, copy.follows_offset = True, None, blank.follows_offset
         copy.first_condition = op.first_condition or op.condition
         return copy
 

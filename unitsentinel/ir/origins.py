@@ -27,7 +27,7 @@ def may_have_unit(op: Op) -> bool:
 
 def is_shifted(op: Op) -> bool:
     """Whether it may be computed from a temperature in °C or °F."""
-    return _is_reached(op, lambda it: bool(it.unit and it.unit.offset), lambda it: it.unit)
+    return bool(op.unit.offset) if op.unit else op.follows_offset
 
 
 def is_reading(op: Op) -> bool:

@@ -17,7 +17,7 @@ from unitsentinel.units.unit import Kind
 _SUMS = {"add": 1, "subtract": -1}
 _LINEAR = {*_SUMS, "multiply", "divide", "scale", "negate", "identity"}
 _AVERAGING = {"equate", "minimum", "maximum", "mean", "median", "weighted-sum", "round"}
-_MOST_STEPS, _MOST_PRESUMED = 512, 4
+_MOST_STEPS, _MOST_PRESUMED = 256, 4
 _ICE_POINTS = (273.15, 273)
 
 

@@ -212,6 +212,8 @@ class Op:
     held: Held | None = None
     is_any_entry: bool = False
     """For a value with no declared unit: whether it stands for every entry of a container."""
+    follows_offset: bool = False
+    """Whether some operand is in °C or °F, or is computed from such a value."""
     is_guard: bool = False
     """Whether it is a comparison that only turns away impossible input."""
     period: int | None = None
