@@ -95,7 +95,7 @@ def folded(operation: str, left: Number, right: Number, site: Site) -> Number:
 def _of_product(operation: str, left: Number, right: Number) -> Nature | None:
     pairs = [(left, right), (right, left)] if operation == "multiply" else [(left, right)]
     for number, factor in pairs:
-        is_angle = number.nature is Nature.RADIANS and abs(factor.value or 0) in (0.5, 1, 2)
+        is_angle = number.nature is Nature.RADIANS and 0.1 < abs(factor.value or 0) < 10
         if is_angle or (number.nature is Nature.COUNT and factor.value):
             return number.nature
     return Nature.GRID if left.is_grid or right.is_grid else None

@@ -45,7 +45,9 @@ def ratios_in_another_unit(context: LintContext) -> Iterator[Lint]:
 def missing_step(context: LintContext) -> Iterator[Lint]:
     """Warn of `range(100)` as seconds, or of `level[hours]`, beside a step that they leave out."""
     marks = [op for op in context.all_ops if op.attribute in (NUMBERS_ENTRIES, NUMBERS_ROUNDS)]
-    numbers = [it for it in _numbers(context) if _has_size_one(it[1]) and not _is_declared(it[0])]
+    numbers = [
+        it for it in _numbers(context) if _may_lack_a_step(it[1]) and not _is_declared(it[0])
+    ]
     if not (marks or numbers):
         return
     unused, steps = unused_parameters(context.all_ops), step_parameters(context.ops)
@@ -70,8 +72,8 @@ def _is_declared(op: Op) -> bool:
     return op.is_annotated and op.name != "return" and str(op.name).isidentifier()
 
 
-def _has_size_one(number: Number) -> bool:
-    return number.nature in (Nature.STEPS, Nature.SIZE_ONE) or number.end == 1
+def _may_lack_a_step(number: Number) -> bool:
+    return number.is_grid or number.nature is Nature.SIZE_ONE
 
 
 def _step_for(op: Op, unit: Unit, candidates: Sequence[Op]) -> Op | None:

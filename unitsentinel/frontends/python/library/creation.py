@@ -6,11 +6,13 @@ from unitsentinel.frontends.python.domain.values import (
     Columns,
     Value,
     integer,
+    key_of,
     sequence,
     some,
 )
 from unitsentinel.frontends.python.library.call import Call, Rule
 from unitsentinel.frontends.python.library.elementwise import kept
+from unitsentinel.frontends.python.modules.scopes import External
 from unitsentinel.frontends.python.semantics.arrays import as_array, as_each_row, is_vector
 from unitsentinel.frontends.python.semantics.counts import has_measure, is_product, require_count
 from unitsentinel.frontends.python.semantics.iteration import MOST_UNROLLED
@@ -39,6 +41,12 @@ def _many(call: Call, value: Value) -> Value:
     return result
 
 
+def _is_of_integers(call: Call) -> bool:
+    kind = call.keywords.get("dtype")
+    name = kind.name if isinstance(kind, External) else key_of(kind)
+    return "int" in str(name).rpartition(".")[2]
+
+
 def filled(number: float | None) -> Rule:
     """Return the rule for an array filled with this number, or if None, with an argument."""
 
@@ -50,6 +58,8 @@ def filled(number: float | None) -> Rule:
             call.disregard(shape)
         value = (call.take("fill_value") or call.unknown()) if number is None else Number(number)
         rest = call.rest()
+        if isinstance(value, Number) and integer(value) is None and _is_of_integers(call):
+            return call.unknown()  # The number is cut to a whole one, so it converts nothing.
         if call.name.endswith("_like"):
             if isinstance(value, Columns):
                 return blank(call, value, None)
