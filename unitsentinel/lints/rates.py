@@ -80,7 +80,8 @@ def hertz_as_angular_rate(context: LintContext) -> Iterator[Lint]:
             is_literal = (op.number and not op.unit) or op.attribute == COUNT
             if in_radians or not (is_literal or any(context.units[op].dimension)):
                 may_hold_pi.add(op)
-        elif takes_pi or _power_of_pi(op) > 0:
+        elif takes_pi or _power_of_pi(op) > 0 or (_power_of_pi(op) and not source):
+            # A step may be divided by 2π, but the cycles themselves must be multiplied by it.
             may_hold_pi.add(op)
         elif source:
             source_of[op] = source
