@@ -7,6 +7,7 @@ from pathlib import Path
 import attrs
 
 from unitsentinel.base.errors import UnitSentinelError
+from unitsentinel.base.reachability import reaches_goal
 from unitsentinel.base.stack import on_fresh_stack
 from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.modules.disk import Disk
@@ -46,6 +47,10 @@ def links_in(path: str, mode: Mode, parser: Parser) -> Links:
     return Links(project.disk.answers, {})
 
 
+class _NoLinksError(Exception):
+    pass
+
+
 class Search:
     """One task's search through the links. The answers behind those it uses go to its `disk`."""
 
@@ -56,23 +61,15 @@ class Search:
 
     def finds_units(self, first: Address) -> bool | None:
         """Return whether it leads to a unit, or None if a file on the way has no links."""
-        came_from: dict[Address, Address | None] = {first: None}
-        pending = [first]
-        for node in pending:
-            if self._known.get(node) is False:
-                continue
-            if node.line not in (by_line := self._file(node.path).by_line):
-                return None
-            if self._known.get(node) or (named := by_line[node.line]) is None:
-                step: Address | None = node
-                while step:
-                    self._known[step], step = True, came_from[step]
-                return True
-            fresh = [it for it in named if it not in came_from]
-            came_from.update(dict.fromkeys(fresh, node))
-            pending += fresh
-        self._known.update(dict.fromkeys(pending, False))
-        return False
+        try:
+            return reaches_goal(first, self._known, self._next_from)
+        except _NoLinksError:
+            return None
+
+    def _next_from(self, node: Address) -> tuple[Address, ...] | None:
+        if node.line not in (by_line := self._file(node.path).by_line):
+            raise _NoLinksError
+        return by_line[node.line]
 
     def _file(self, path: str) -> Links:
         if path not in self._files:

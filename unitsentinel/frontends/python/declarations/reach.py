@@ -9,6 +9,7 @@ import ast
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from unitsentinel.base.reachability import reaches_goal
 from unitsentinel.frontends.python.declarations.annotations import annotation_in
 from unitsentinel.frontends.python.declarations.declarations import Declarations
 from unitsentinel.frontends.python.declarations.library_types import SINK_PACKAGES
@@ -46,23 +47,12 @@ class Reach:
         self._edges: dict[_Node, list[_Node] | None] = {}
 
     def may_have_units(self, definition: Definition) -> bool:
-        came_from: dict[_Node, _Node | None] = {definition: None}
-        pending: list[_Node] = [definition]
-        for node in pending:
-            if self._answers.get(node) is False:
-                continue
-            if node not in self._edges:
-                self._edges[node] = self._leads_to(node)
-            if self._answers.get(node) or (edges := self._edges[node]) is None:
-                step: _Node | None = node
-                while step:
-                    self._answers[step], step = True, came_from[step]
-                return True
-            fresh = [it for it in edges if it not in came_from]
-            came_from.update(dict.fromkeys(fresh, node))
-            pending += fresh
-        self._answers.update(dict.fromkeys(pending, False))
-        return False
+        return reaches_goal(definition, self._answers, self._edges_of)
+
+    def _edges_of(self, node: _Node) -> list[_Node] | None:
+        if node not in self._edges:
+            self._edges[node] = self._leads_to(node)
+        return self._edges[node]
 
     def _leads_to(self, node: _Node) -> list[_Node] | None:
         """Return what it may use, or None if it has a unit of its own."""
