@@ -16,9 +16,9 @@ from unitsentinel.units.dimension import Dimension
 from unitsentinel.units.naming import QUANTITIES
 from unitsentinel.units.unit import Kind, Unit
 
-_MEETING = {"add", "subtract", "compare", "remainder", "minimum", "maximum", "hypot"}
+MEETING = {"add", "subtract", "compare", "remainder", "minimum", "maximum", "hypot"}
 _KEEPING = {"identity", "negate", "abs", "equate", "select", "scale", "weighted-sum"}
-_KEEPING |= {"floor", "ceil", "round", *_MEETING}
+_KEEPING |= {"floor", "ceil", "round", *MEETING}
 _TINY, _TINY_IF_NAMED, _HUGE = 1e-5, 1e-3, 1e15
 _GUARD_NAME = re.compile(r"(?<![a-z])(eps|epsilon|tiny|small)(?![a-z])", re.IGNORECASE)
 _MISSING_VALUE = re.compile(r"-9{3,}(\.9+)?")
@@ -100,7 +100,7 @@ def _met_numbers(
     If it `may_vary`, a counter or a grid of bare numbers counts as one too.
     """
     for op in context.ops:
-        if op.operation in _MEETING and op.attribute not in ("==", "!="):
+        if op.operation in MEETING and op.attribute not in ("==", "!="):
             for constant in op.operands:
                 number = None if constant.unit else constant.number
                 if not (number and constant in context.units):

@@ -11,7 +11,7 @@ from unitsentinel.diagnostics.findings import Finding
 from unitsentinel.diagnostics.messages import unit_name
 from unitsentinel.ir.origins import behind, original
 from unitsentinel.ir.values import Number, Op
-from unitsentinel.lints.absorbed import differ, fits_any_unit
+from unitsentinel.lints.absorbed import MEETING, differ, fits_any_unit
 from unitsentinel.lints.context import Lint, LintContext
 from unitsentinel.literals import known
 from unitsentinel.literals.unconstrained_literals import usual_scales
@@ -21,7 +21,6 @@ from unitsentinel.units.unit import Unit
 
 _MASS = (0, 1, 0, 0, 0, 0, 0)
 _ANGLES = (known.DEGREE, known.DEGREE / read_scale("60"), known.DEGREE / read_scale("3600"))
-_MEETING = {"add", "subtract", "compare", "remainder", "minimum", "maximum", "hypot"}
 
 
 def mixed_units(context: LintContext) -> Iterator[Lint]:
@@ -72,7 +71,7 @@ def leftover_scale(context: LintContext) -> Iterator[Lint]:
 
 def _beside_numbers(context: LintContext) -> Iterator[Op]:
     """Yield the values that give their unit to a bare number whose size matters."""
-    for op in (it for it in context.ops if it.operation in _MEETING):
+    for op in (it for it in context.ops if it.operation in MEETING):
         numbers = (it.number for it in op.operands if it.number and not it.unit)
         if any(_has_size(number, op) for number in numbers):
             yield from (it for it in op.operands if not (it.number or _is_dose(it, context)))
